@@ -1,0 +1,3 @@
+//! The `shadersim` program.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Installs, starts and bridges real Mesa.

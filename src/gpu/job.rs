@@ -1,0 +1,12 @@
+//! The work that a driver hands to the kernel.
+
+/// One submit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Job {
+    /// Adreno command streams, to run in order.
+    Adreno(Vec<super::Buffer>),
+    /// The frame words of a Mali geometry job.
+    MaliGp(Vec<u32>),
+    /// The frame words of a Mali-400 fragment job.
+    MaliPp(Vec<u32>),
+}

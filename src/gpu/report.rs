@@ -1,0 +1,40 @@
+//! What a device saw while it ran jobs.
+
+use crate::{Finding, Listing, Stage};
+
+/// One distinct shader that a job bound.
+#[derive(Clone, Debug)]
+pub struct ShaderReport {
+    /// The stage that it was bound to.
+    pub stage: Stage,
+    /// Its machine code.
+    pub code: Vec<u8>,
+    /// Its disassembly.
+    pub listing: Listing,
+    /// The findings of the static check, then those seen while it ran.
+    pub findings: Vec<Finding>,
+    /// How often each instruction was issued with at least one live lane.
+    pub issued: Vec<u64>,
+    /// How many vertices, fragments or compute invocations it ran for.
+    pub invocations: u64,
+    /// Modelled cycles, summed over all waves or threads.
+    pub cycles: u64,
+}
+
+/// A picture in 8-bit RGBA, with rows in memory order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Image {
+    /// Pixels in a row.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+    /// Four bytes for each pixel.
+    pub rgba: Vec<u8>,
+}
+
+/// Everything that a device saw since its last report.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// The shaders, in the order in which they were first bound.
+    pub shaders: Vec<ShaderReport>,
+}

@@ -1,0 +1,1 @@
+//! The Adreno shader core, a3xx to a7xx.

@@ -1,0 +1,32 @@
+//! The rules that the checkers enforce, as `isa/` states them.
+
+use serde::Deserialize;
+
+use crate::Severity;
+
+/// One rule and the evidence for it.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    /// The name that findings carry.
+    pub id: String,
+    /// How the rule is known: `hw`, `wa` (a workaround), `policy` or `model` (our own guard).
+    pub class: String,
+    /// The severity of a plain breach.
+    pub severity: Severity,
+    /// The GPUs that have the rule, in words.
+    pub gpus: String,
+    /// What a program must do.
+    pub statement: String,
+    /// Why we believe it.
+    pub evidence: String,
+}
+
+/// Parses a table of `[[rule]]` entries that is compiled into the program.
+pub fn parse_table(text: &str) -> Vec<Rule> {
+    #[derive(Deserialize)]
+    struct Table {
+        rule: Vec<Rule>,
+    }
+    toml::from_str::<Table>(text).expect("the rule tables in isa/ are well formed").rule
+}
