@@ -1,0 +1,431 @@
+//! piglit's `.shader_test` files, split into sections.
+//!
+//! This layer knows the section headers and the `[require]` lines, and keeps all else as text. So it accepts
+//! sections and commands that only piglit's `shader_runner` can run.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till, take_while1};
+use nom::character::complete::{char, space0, space1, u32 as number};
+use nom::combinator::{opt, value};
+use nom::sequence::{delimited, preceded, separated_pair};
+use nom::{IResult, Parser};
+
+use crate::error::{Error, Location, Result};
+
+/// A stage that the front end compiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Stage {
+    /// Runs once per vertex.
+    Vertex,
+    /// Runs once per pixel.
+    Fragment,
+    /// Runs once per invocation of a dispatch.
+    Compute,
+}
+
+impl Stage {
+    /// The stage of a bare shader, from its file's extension: `vert`, `frag` or `comp`.
+    pub fn from_extension(extension: &str) -> Option<Self> {
+        match extension {
+            "vert" => Some(Self::Vertex),
+            "frag" => Some(Self::Fragment),
+            "comp" => Some(Self::Compute),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Vertex => "vertex",
+            Self::Fragment => "fragment",
+            Self::Compute => "compute",
+        })
+    }
+}
+
+/// A version of GLSL, such as 1.30 or ES 3.00.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    /// As `#version` writes it: 130, 300.
+    pub number: u32,
+    /// Whether it is GLSL ES.
+    pub es: bool,
+}
+
+impl Version {
+    /// The version of a shader's `#version` line.
+    fn declared_in(source: &str) -> Option<Self> {
+        source.lines().find_map(|line| {
+            let start = (space0, char('#'), space0, tag("version"), space1);
+            let parsed: IResult<_, _> = preceded(start, (number, opt((space1, tag("es"))))).parse(line);
+            parsed.ok().map(|(_, (number, es))| Self { number, es: es.is_some() || number == 100 })
+        })
+    }
+
+    /// The `#version` line that selects it, without a line end.
+    pub fn directive(self) -> String {
+        format!("#version {}{}", self.number, if self.es && self.number != 100 { " es" } else { "" })
+    }
+}
+
+/// What a section holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SectionKind {
+    /// `[require]`
+    Require,
+    /// `[vertex shader]`, `[fragment shader]` or `[compute shader]`
+    Shader(Stage),
+    /// `[vertex shader passthrough]`
+    VertexPassthrough,
+    /// `[vertex data]`
+    VertexData,
+    /// `[test]`
+    Test,
+    /// Any other section, by the name between its brackets.
+    Other(String),
+}
+
+impl SectionKind {
+    fn named(name: &str) -> Self {
+        match name {
+            "require" => Self::Require,
+            "vertex shader" => Self::Shader(Stage::Vertex),
+            "fragment shader" => Self::Shader(Stage::Fragment),
+            "compute shader" => Self::Shader(Stage::Compute),
+            "vertex shader passthrough" => Self::VertexPassthrough,
+            "vertex data" => Self::VertexData,
+            "test" => Self::Test,
+            _ => Self::Other(name.to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for SectionKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Require => f.write_str("[require]"),
+            Self::Shader(stage) => write!(f, "[{stage} shader]"),
+            Self::VertexPassthrough => f.write_str("[vertex shader passthrough]"),
+            Self::VertexData => f.write_str("[vertex data]"),
+            Self::Test => f.write_str("[test]"),
+            Self::Other(name) => write!(f, "[{name}]"),
+        }
+    }
+}
+
+/// One section of a test.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Section {
+    /// What its header says.
+    pub kind: SectionKind,
+    /// The lines below the header, each ending in `\n`.
+    pub text: String,
+    /// The line of the file at which `text` starts.
+    pub first_line: u32,
+}
+
+/// A comparison operator, as `[require]` lines and probes write it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+    Greater,
+    GreaterEqual,
+}
+
+impl Comparison {
+    /// Whether `left` stands in this relation to `right`.
+    pub fn holds<T: PartialOrd>(self, left: T, right: T) -> bool {
+        match self {
+            Self::Equal => left == right,
+            Self::NotEqual => left != right,
+            Self::Less => left < right,
+            Self::LessEqual => left <= right,
+            Self::Greater => left > right,
+            Self::GreaterEqual => left >= right,
+        }
+    }
+
+    pub(crate) fn parse(input: &str) -> IResult<&str, Self> {
+        let operator = alt((
+            value(Self::Equal, tag("==")),
+            value(Self::NotEqual, tag("!=")),
+            value(Self::LessEqual, tag("<=")),
+            value(Self::GreaterEqual, tag(">=")),
+            value(Self::Less, tag("<")),
+            value(Self::Greater, tag(">")),
+        ));
+        delimited(space0, operator, space0).parse(input)
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::Less => "<",
+            Self::LessEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterEqual => ">=",
+        })
+    }
+}
+
+/// One line of `[require]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Requirement {
+    /// `GLSL >= 1.30`, `GLSL ES >= 3.00`
+    Glsl(Version),
+    /// `GL >= 3.3` (version 33), `GL ES >= 2.0`. `CORE` and `COMPAT` are accepted and not kept.
+    Gl { es: bool, comparison: Comparison, version: u32 },
+    /// `GL_ARB_name`, or `!GL_ARB_name` for one that must be absent.
+    Extension { name: String, present: bool },
+    /// `GL_MAX_VARYING_COMPONENTS >= 16`
+    Limit { name: String, comparison: Comparison, value: u32 },
+    /// `SIZE 20 20`: the size of the window.
+    Size { width: u32, height: u32 },
+    /// `depthbuffer`
+    DepthBuffer,
+    /// Any other line. `shader_runner` ignores those that it does not know.
+    Other(String),
+}
+
+fn requirement(line: &str) -> IResult<&str, Requirement> {
+    let es = || opt((space1, tag("ES"))).map(|es| es.is_some());
+    let dotted = || separated_pair(number, char('.'), number);
+    let name = || take_while1(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    let gl_name = || nom::combinator::recognize((tag("GL_"), name())).map(str::to_owned);
+    let join = |major: u32, scale: u32, minor: u32| major.saturating_mul(scale).saturating_add(minor);
+    let profile = opt((space1, alt((tag("CORE"), tag("COMPAT")))));
+    alt((
+        (tag("GLSL"), es(), space0, tag(">="), space0, dotted())
+            .map(|(_, es, _, _, _, (major, minor))| Requirement::Glsl(Version { number: join(major, 100, minor), es })),
+        (tag("GL"), profile, es(), Comparison::parse, dotted()).map(|(_, _, es, comparison, (major, minor))| {
+            Requirement::Gl { es, comparison, version: join(major, 10, minor) }
+        }),
+        (opt((tag("INT"), space1)), gl_name(), Comparison::parse, number)
+            .map(|(_, name, comparison, value)| Requirement::Limit { name, comparison, value }),
+        (opt(char('!')), gl_name()).map(|(not, name)| Requirement::Extension { name, present: not.is_none() }),
+        (tag("SIZE"), space1, number, space1, number)
+            .map(|(_, _, width, _, height)| Requirement::Size { width, height }),
+        value(Requirement::DepthBuffer, tag("depthbuffer")),
+    ))
+    .parse(line)
+}
+
+fn header(line: &str) -> IResult<&str, &str> {
+    delimited(char('['), take_till(|c| c == ']'), char(']')).parse(line)
+}
+
+const PASSTHROUGH: &str = "\
+#if __VERSION__ < 130
+attribute
+#else
+in
+#endif
+vec4 piglit_vertex;
+void main() { gl_Position = piglit_vertex; }
+";
+
+/// The side of `shader_runner`'s window when no `SIZE` is required.
+const DEFAULT_WINDOW_SIDE: u32 = 250;
+
+/// A shader as GL would be given it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source<'a> {
+    /// Its stage.
+    pub stage: Stage,
+    /// Its text, with a `#version` line from `[require]` put in front if it had none.
+    pub text: Cow<'a, str>,
+    /// The line of the file that the first line of `text` stands for.
+    pub first_line: u32,
+}
+
+/// A `.shader_test` file. Printing it gives a file that `shader_runner` reads the same way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ShaderTest {
+    /// The name that errors carry, usually the path.
+    pub name: String,
+    /// The text before the first section, which is a comment.
+    pub preface: String,
+    /// The sections, in the file's order.
+    pub sections: Vec<Section>,
+}
+
+impl ShaderTest {
+    /// Reads a `.shader_test`, or a bare shader if `name` ends in `.vert`, `.frag` or `.comp`.
+    pub fn read(name: &str, text: &str) -> Result<Self> {
+        match name.rsplit_once('.').and_then(|(_, extension)| Stage::from_extension(extension)) {
+            Some(stage) => Ok(Self::from_shader(name, stage, text)),
+            None => Self::parse(name, text),
+        }
+    }
+
+    /// Splits the text of a `.shader_test` into sections.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        let mut test = Self { name: name.to_owned(), preface: String::new(), sections: Vec::new() };
+        for (line, number) in without_byte_order_mark(text).lines().zip(1..) {
+            // `[test]` runs to the end of the file.
+            let in_test = test.sections.last().is_some_and(|section| section.kind == SectionKind::Test);
+            if line.starts_with('[') && !in_test {
+                let unclosed = |_| Error::invalid("this section header lacks its `]`").at(Location::line(number));
+                let (_, title) = header(line).map_err(|error| unclosed(error).in_file(name))?;
+                let kind = SectionKind::named(title);
+                test.sections.push(Section { kind, text: String::new(), first_line: number + 1 });
+            } else {
+                let body = test.sections.last_mut().map_or(&mut test.preface, |section| &mut section.text);
+                body.push_str(line);
+                body.push('\n');
+            }
+        }
+        if test.sections.is_empty() {
+            let error = Error::invalid("no section, such as `[require]` or `[fragment shader]`");
+            return Err(error.at(Location::line(1)).in_file(name));
+        }
+        Ok(test)
+    }
+
+    /// A test of one shader, which requires the version that the shader declares.
+    pub fn from_shader(name: &str, stage: Stage, source: &str) -> Self {
+        let source = without_byte_order_mark(source);
+        let Version { number, es } = Version::declared_in(source).unwrap_or(Version { number: 110, es: false });
+        let require = format!("GLSL {}>= {}.{:02}\n", if es { "ES " } else { "" }, number / 100, number % 100);
+        let text = source.lines().flat_map(|line| [line, "\n"]).collect();
+        let sections = vec![
+            Section { kind: SectionKind::Require, text: require, first_line: 1 },
+            Section { kind: SectionKind::Shader(stage), text, first_line: 1 },
+        ];
+        Self { name: name.to_owned(), preface: String::new(), sections }
+    }
+
+    /// The first section of a kind.
+    pub fn section(&self, kind: &SectionKind) -> Option<&Section> {
+        self.sections.iter().find(|section| section.kind == *kind)
+    }
+
+    /// Whether there is a `[test]` section.
+    pub fn has_test(&self) -> bool {
+        self.section(&SectionKind::Test).is_some()
+    }
+
+    /// The lines of `[require]`, without blank lines and `#` comments.
+    pub fn requirements(&self) -> impl Iterator<Item = Requirement> {
+        let sections = self.sections.iter().filter(|section| section.kind == SectionKind::Require);
+        sections
+            .flat_map(|section| section.text.lines().map(str::trim))
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .map(|line| requirement(line).map_or_else(|_| Requirement::Other(line.to_owned()), |(_, parsed)| parsed))
+    }
+
+    /// The version of GLSL that `[require]` asks for.
+    pub fn glsl_version(&self) -> Option<Version> {
+        self.requirements().fold(None, |found, requirement| match requirement {
+            Requirement::Glsl(version) => Some(version),
+            _ => found,
+        })
+    }
+
+    /// The width and height of the window.
+    pub fn window_size(&self) -> (u32, u32) {
+        let required = self.requirements().find_map(|requirement| match requirement {
+            Requirement::Size { width, height } => Some((width, height)),
+            _ => None,
+        });
+        required.unwrap_or((DEFAULT_WINDOW_SIDE, DEFAULT_WINDOW_SIDE))
+    }
+
+    /// The vertex, fragment and compute shaders, the passthrough one spelled out.
+    pub fn shaders(&self) -> impl Iterator<Item = Source<'_>> {
+        let version = self.glsl_version();
+        self.sections.iter().filter_map(move |section| {
+            let (stage, text) = match section.kind {
+                SectionKind::Shader(stage) => (stage, section.text.as_str()),
+                SectionKind::VertexPassthrough => (Stage::Vertex, PASSTHROUGH),
+                _ => return None,
+            };
+            Some(match version {
+                Some(version) if Version::declared_in(text).is_none() => {
+                    let text = format!("{}\n{text}", version.directive()).into();
+                    Source { stage, text, first_line: section.first_line.saturating_sub(1) }
+                }
+                _ => Source { stage, text: text.into(), first_line: section.first_line },
+            })
+        })
+    }
+}
+
+fn without_byte_order_mark(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+impl fmt::Display for ShaderTest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.preface)?;
+        for section in &self.sections {
+            writeln!(f, "{}", section.kind)?;
+            for line in section.text.lines() {
+                // A bare shader may start a line with `[`, which would read as a header.
+                let is_shader = matches!(section.kind, SectionKind::Shader(_));
+                writeln!(f, "{}{line}", if is_shader && line.starts_with('[') { " " } else { "" })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+
+    use super::*;
+
+    const SAMPLE: &str = "# note\n[require]\nGLSL ES >= 3.00\nGL COMPAT >= 3.2\n# why\n!GL_EXT_a\nGL_MAX_B >= 4\n\
+        SIZE 8 4\nSSO ENABLED\n[vertex shader passthrough]\n[geometry shader]\nx\n[test]\nfrobnicate\n[not a header\n";
+
+    #[test]
+    fn keeps_unknown_sections_and_commands_and_prints_them_back() {
+        let test = ShaderTest::parse("a", &SAMPLE.replace('\n', "\r\n")).unwrap();
+        assert_eq!(test.sections[2].kind, SectionKind::Other("geometry shader".into()));
+        assert_eq!((test.sections[3].first_line, test.has_test()), (14, true));
+        assert_eq!(test.to_string(), SAMPLE);
+    }
+
+    #[test]
+    fn reads_requirements() {
+        let test = ShaderTest::parse("a", SAMPLE).unwrap();
+        let expected = [
+            Requirement::Glsl(Version { number: 300, es: true }),
+            Requirement::Gl { es: false, comparison: Comparison::GreaterEqual, version: 32 },
+            Requirement::Extension { name: "GL_EXT_a".into(), present: false },
+            Requirement::Limit { name: "GL_MAX_B".into(), comparison: Comparison::GreaterEqual, value: 4 },
+            Requirement::Size { width: 8, height: 4 },
+            Requirement::Other("SSO ENABLED".into()),
+        ];
+        assert_eq!(test.requirements().collect::<Vec<_>>(), expected);
+        assert!(test.shaders().next().unwrap().text.starts_with("#version 300 es\n"));
+    }
+
+    #[test]
+    fn a_bare_shader_requires_its_own_version() {
+        let test = ShaderTest::read("a.frag", "#version 100\nfloat a\n[2];").unwrap();
+        assert_eq!(test.to_string(), "[require]\nGLSL ES >= 1.00\n[fragment shader]\n#version 100\nfloat a\n [2];\n");
+    }
+
+    #[test]
+    fn an_unclosed_header_names_its_line() {
+        let error = ShaderTest::parse("a", "[require]\n[test\n").unwrap_err();
+        assert_eq!(error.to_string(), "a:2:1: this section header lacks its `]`");
+    }
+}
