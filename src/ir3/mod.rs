@@ -1,1 +1,15 @@
-//! The Adreno shader core, a3xx to a7xx.
+//! The shader core of Adreno a3xx to a7xx, whose instruction set Mesa calls ir3.
+
+mod directives;
+mod instruction;
+mod opcode;
+mod operand;
+mod profile;
+mod shader;
+
+pub use directives::{Buffer, Constants, Directives, Prefetch, Variable};
+pub use instruction::{Condition, Flags, Indexing, Instruction, Rounding, Type};
+pub use opcode::{AtomicOp, AtomicSpace, Opcode};
+pub use operand::{FLOAT_TABLE, FloatConstant, Kind, Modifiers, Operand};
+pub use profile::{Distances, Features, Latencies, Occupancy, Profile, Sourced};
+pub use shader::Shader;

@@ -1,0 +1,84 @@
+//! What a shader's machine code does not say: the `@` lines of a listing, or the driver's state.
+
+use super::Operand;
+
+/// A buffer that the shader is given: `@buf` or `@ubo`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Buffer {
+    /// Its length in 32-bit words.
+    pub words: u32,
+    /// The const component that receives its 64-bit address.
+    pub address_const: Option<u16>,
+    /// Its leading words; there may be fewer than `words`.
+    pub initial: Vec<u32>,
+}
+
+/// `@const`: the values of four consts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Constants {
+    /// The first component.
+    pub first: u16,
+    /// The bits of each.
+    pub values: [u32; 4],
+}
+
+/// `@in` or `@out`: registers that hold a value at entry, or are read at `end`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Variable {
+    /// Its name in the listing.
+    pub name: String,
+    /// The register of component x.
+    pub register: Operand,
+    /// The components in use, x in bit 0.
+    pub mask: u8,
+}
+
+/// `@tex`: a texture fetch that is in flight when a fragment shader starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Prefetch {
+    /// The register of component x.
+    pub register: Operand,
+    /// The components written, x in bit 0.
+    pub mask: u8,
+    /// The location of the varying that holds the coordinates.
+    pub location: u8,
+    /// Whether the sampler and texture are bindless.
+    pub bindless: bool,
+    /// The sampler's index.
+    pub sampler: u16,
+    /// The texture's index.
+    pub texture: u16,
+}
+
+/// Everything that `@` lines can say.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Directives {
+    /// `@localsize`.
+    pub local_size: Option<[u32; 3]>,
+    /// `@buf`, in order.
+    pub buffers: Vec<Buffer>,
+    /// `@ubo`, in order.
+    pub ubos: Vec<Buffer>,
+    /// `@const`.
+    pub constants: Vec<Constants>,
+    /// `@invocationid`: the first of three registers.
+    pub invocation_id: Option<Operand>,
+    /// `@wgid`: the first of three shared registers or, before a5xx, consts.
+    pub workgroup_id: Option<Operand>,
+    /// `@numwg`: the first of three consts.
+    pub workgroup_count: Option<Operand>,
+    /// `@branchstack`.
+    pub branch_stack: Option<u32>,
+    /// `@pvtmem`, in bytes for each lane.
+    pub private_memory: Option<u32>,
+    /// `@localmem`, in bytes.
+    pub local_memory: Option<u32>,
+    /// `@constlen`, in vec4.
+    pub const_length: Option<u32>,
+    /// `@in`.
+    pub inputs: Vec<Variable>,
+    /// `@out`.
+    pub outputs: Vec<Variable>,
+    /// `@tex`.
+    pub prefetches: Vec<Prefetch>,
+}
