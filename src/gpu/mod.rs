@@ -1,5 +1,12 @@
 //! What feeds the shader cores: memory, jobs and the fixed-function stages.
 
+pub mod blend;
+pub mod depth;
+pub mod format;
+pub mod raster;
+pub mod surface;
+pub mod texture;
+
 mod job;
 mod memory;
 mod report;

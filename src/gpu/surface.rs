@@ -1,0 +1,140 @@
+//! Two-dimensional arrays of elements in GPU memory: render targets and the layers of textures.
+
+use std::ops::Range;
+
+use super::format::{Format, Texel, saturate};
+use super::{Image, Memory};
+use crate::Fault;
+
+/// The order of a surface's elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Row after row.
+    Linear,
+    /// Mali's 16x16 tiles in row order, each in its interleaved order.
+    Tiled16,
+}
+
+const TILE_SIDE: u32 = 16;
+
+/// A picture in GPU memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Surface {
+    /// The first byte.
+    pub address: u64,
+    /// Elements in a row.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+    /// Bytes from one row to the next. For tiles: a sixteenth of those from one row of tiles to the next.
+    pub pitch: u32,
+    /// The order of the elements.
+    pub layout: Layout,
+    /// The format of each element.
+    pub format: Format,
+}
+
+impl Surface {
+    /// The address of an element.
+    #[inline]
+    pub fn address_of(&self, x: u32, y: u32) -> u64 {
+        self.address.wrapping_add(self.offset_of(x, y))
+    }
+
+    #[inline]
+    fn offset_of(&self, x: u32, y: u32) -> u64 {
+        let (row, element) = match self.layout {
+            Layout::Linear => (y, u64::from(x)),
+            Layout::Tiled16 => {
+                let within = spread_bits(y % TILE_SIDE) << 1 | spread_bits((x ^ y) % TILE_SIDE);
+                (y - y % TILE_SIDE, u64::from(x - x % TILE_SIDE) * u64::from(TILE_SIDE) + u64::from(within))
+            }
+        };
+        u64::from(row) * u64::from(self.pitch) + element * self.format.size() as u64
+    }
+
+    /// Reads one element.
+    #[inline]
+    pub fn read(&self, memory: &Memory, x: u32, y: u32) -> Result<Texel, Fault> {
+        Ok(self.format.decode(memory.read(self.address_of(x, y), self.format.size())?))
+    }
+
+    /// Writes one element.
+    pub fn write(&self, memory: &mut Memory, x: u32, y: u32, texel: Texel) -> Result<(), Fault> {
+        self.format.encode(texel, memory.write(self.address_of(x, y), self.format.size())?);
+        Ok(())
+    }
+
+    /// Borrows whole rows, which checks their bounds once for many pixels.
+    pub fn rows_mut<'m>(&self, memory: &'m mut Memory, rows: Range<u32>) -> Result<Rows<'m>, Fault> {
+        let step = if self.layout == Layout::Tiled16 { TILE_SIDE } else { 1 };
+        let start = self.offset_of(0, rows.start - rows.start % step);
+        let last_row = rows.end.saturating_sub(1).max(rows.start);
+        let last_row_size = u64::from(self.width.next_multiple_of(step)) * u64::from(step) * self.format.size() as u64;
+        let size = self.offset_of(0, last_row - last_row % step) + last_row_size - start;
+        Ok(Rows { surface: *self, start, bytes: memory.write(self.address.wrapping_add(start), size as usize)? })
+    }
+
+    /// The whole surface in 8-bit RGBA. Integers are limited to 0..=255.
+    pub fn to_image(&self, memory: &Memory) -> Result<Image, Fault> {
+        let to_byte = |component: u32| match self.format.is_integer() {
+            true => component.min(255) as u8,
+            false => (saturate(f32::from_bits(component)) * 255.0 + 0.5) as u8,
+        };
+        let mut rgba = Vec::new();
+        for y in 0..self.height {
+            for x in 0..self.width {
+                rgba.extend(self.read(memory, x, y)?.map(to_byte));
+            }
+        }
+        Ok(Image { width: self.width, height: self.height, rgba })
+    }
+}
+
+/// Moves four bits to the even places of a byte.
+fn spread_bits(nibble: u32) -> u32 {
+    let pairs = (nibble | nibble << 2) & 0x33;
+    (pairs | pairs << 1) & 0x55
+}
+
+/// Some rows of a surface, borrowed for writing.
+pub struct Rows<'m> {
+    surface: Surface,
+    start: u64,
+    bytes: &'m mut [u8],
+}
+
+impl Rows<'_> {
+    /// The bytes of a pixel, which must lie in the borrowed rows and within the surface's width.
+    #[inline]
+    pub fn pixel(&mut self, x: u32, y: u32) -> &mut [u8] {
+        &mut self.bytes[(self.surface.offset_of(x, y) - self.start) as usize..][..self.surface.format.size()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::Buffer;
+
+    const TILED: Surface =
+        Surface { address: 0x1000, width: 20, height: 20, pitch: 128, layout: Layout::Tiled16, format: Format::RGBA8 };
+
+    #[test]
+    fn a_tile_interleaves_y_with_x_xor_y() {
+        let index = |x, y| (TILED.address_of(x, y) - TILED.address) / 4;
+        assert_eq!([index(0, 0), index(1, 0), index(1, 1), index(0, 1), index(2, 0)], [0, 1, 2, 3, 4]);
+        assert_eq!([index(0, 15), index(16, 0), index(0, 16)], [255, 256, 512]);
+    }
+
+    #[test]
+    fn borrowed_rows_reach_their_last_pixel() {
+        let mut memory = Memory::private().unwrap();
+        memory.set_buffers(&[Buffer { address: 0x1000, size: 0x1000 }]);
+        for surface in [TILED, Surface { layout: Layout::Linear, ..TILED }] {
+            surface.rows_mut(&mut memory, 3..20).unwrap().pixel(19, 19).copy_from_slice(&[1, 2, 3, 4]);
+            assert!(surface.to_image(&memory).unwrap().rgba.ends_with(&[1, 2, 3, 4]));
+            assert!(surface.rows_mut(&mut memory, 0..33).is_err());
+        }
+    }
+}
