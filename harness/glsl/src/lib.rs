@@ -1,7 +1,12 @@
 //! The `.shader_test` and GLSL front end, the typed IR and the reference interpreter.
 
 mod error;
+pub mod ir;
+pub mod program;
+pub mod script;
 pub mod shader_test;
 
 pub use error::{Error, ErrorKind, Location};
+pub use program::Program;
+pub use script::Script;
 pub use shader_test::{ShaderTest, Stage};
