@@ -1,5 +1,6 @@
 //! A hazard checker and cycle-aware emulator for Adreno ir3 and Mali-400 PP shader cores.
 
+mod chip;
 mod error;
 mod finding;
 mod listing;
@@ -17,6 +18,9 @@ pub mod pp;
 #[doc(hidden)]
 pub mod rule;
 
+#[doc(hidden)]
+pub use chip::Family;
+pub use chip::Gpu;
 pub use error::{Fault, InputError, Place, Unsupported};
 pub use finding::{Finding, Occurrence, Severity};
 pub use listing::Listing;

@@ -1,7 +1,5 @@
 //! GPU memory: one flat address space, of which a job may touch only its own buffers.
 
-use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io;
 use std::ops::Range;
@@ -13,8 +11,6 @@ use crate::Fault;
 
 /// The size of the address space, which is that of the file behind Mesa's drm-shim.
 const ADDRESS_SPACE: usize = 1 << 32;
-/// A journal notes accesses in pieces of this many bytes.
-const CHUNK_SIZE: usize = 256;
 
 /// A range of GPU addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,43 +21,18 @@ pub struct Buffer {
     pub size: u64,
 }
 
-/// Bytes at a GPU address.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Chunk {
-    /// Where the bytes lie.
-    pub address: u64,
-    /// The contents.
-    pub bytes: Vec<u8>,
-}
-
-/// The part of memory that a job touched.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Journal {
-    /// What it read or wrote, as that was before the job.
-    pub before: Vec<Chunk>,
-    /// What it wrote, as that was after the job.
-    pub after: Vec<Chunk>,
-}
-
-#[derive(Default)]
-struct Touched {
-    before: BTreeMap<usize, Vec<u8>>,
-    written: BTreeSet<usize>,
-}
-
 /// The address space, with every access checked against the current buffers.
 pub struct Memory {
     bytes: MmapMut,
     /// Sorted by address.
     buffers: Vec<Buffer>,
-    touched: Option<RefCell<Touched>>,
 }
 
 impl Memory {
     /// Memory of this process alone, all zero and with no buffers. Only touched pages take up room.
     pub fn private() -> io::Result<Self> {
         let bytes = MmapOptions::new().len(ADDRESS_SPACE).no_reserve_swap().map_anon()?;
-        Ok(Self { bytes, buffers: Vec::new(), touched: None })
+        Ok(Self { bytes, buffers: Vec::new() })
     }
 
     /// The memory of a driver in another process, for which GPU address equals offset in `file`.
@@ -71,7 +42,7 @@ impl Memory {
         // SAFETY: the driver does not shrink the file, and it waits for our reply while a job runs,
         // so the job's buffers hold still. Were it to write anyway, any bytes are valid `u8`s.
         let bytes = unsafe { MmapOptions::new().len(ADDRESS_SPACE).map_mut(file)? };
-        Ok(Self { bytes, buffers: Vec::new(), touched: None })
+        Ok(Self { bytes, buffers: Vec::new() })
     }
 
     /// Replaces the set of buffers that may be touched. They must not overlap.
@@ -79,6 +50,11 @@ impl Memory {
         self.buffers.clear();
         self.buffers.extend_from_slice(buffers);
         self.buffers.sort_unstable();
+    }
+
+    /// The buffers that may be touched, in address order.
+    pub fn buffers(&self) -> &[Buffer] {
+        &self.buffers
     }
 
     /// The buffer that holds an address.
@@ -90,15 +66,12 @@ impl Memory {
 
     /// Borrows bytes that lie within one buffer.
     pub fn read(&self, address: u64, size: usize) -> Result<&[u8], Fault> {
-        let range = self.locate(address, size)?;
-        self.note(&range, false);
-        Ok(&self.bytes[range])
+        Ok(&self.bytes[self.locate(address, size)?])
     }
 
     /// Borrows bytes that lie within one buffer, to change them.
     pub fn write(&mut self, address: u64, size: usize) -> Result<&mut [u8], Fault> {
         let range = self.locate(address, size)?;
-        self.note(&range, true);
         Ok(&mut self.bytes[range])
     }
 
@@ -119,19 +92,6 @@ impl Memory {
         Ok(())
     }
 
-    /// Starts to note which memory is touched.
-    pub fn start_journal(&mut self) {
-        self.touched = Some(RefCell::default());
-    }
-
-    /// Returns what was touched since [`Memory::start_journal`], and stops noting.
-    pub fn take_journal(&mut self) -> Journal {
-        let touched = self.touched.take().unwrap_or_default().into_inner();
-        let before = touched.before.iter().map(|(&index, bytes)| (index, bytes.as_slice()));
-        let after = touched.written.iter().map(|&index| (index, self.chunk(index)));
-        Journal { before: join_chunks(before), after: join_chunks(after) }
-    }
-
     fn locate(&self, address: u64, size: usize) -> Result<Range<usize>, Fault> {
         if size == 0 {
             return Ok(0..0);
@@ -142,34 +102,6 @@ impl Memory {
             _ => Err(Fault::OutOfBounds { address, size }),
         }
     }
-
-    fn chunk(&self, index: usize) -> &[u8] {
-        &self.bytes[index * CHUNK_SIZE..][..CHUNK_SIZE]
-    }
-
-    fn note(&self, range: &Range<usize>, written: bool) {
-        let Some(touched) = &self.touched else { return };
-        let mut touched = touched.borrow_mut();
-        for index in range.start / CHUNK_SIZE..range.end.div_ceil(CHUNK_SIZE) {
-            touched.before.entry(index).or_insert_with(|| self.chunk(index).to_vec());
-            if written {
-                touched.written.insert(index);
-            }
-        }
-    }
-}
-
-/// Joins neighbouring pieces, given in address order.
-fn join_chunks<'a>(pieces: impl Iterator<Item = (usize, &'a [u8])>) -> Vec<Chunk> {
-    let mut chunks: Vec<Chunk> = Vec::new();
-    for (index, bytes) in pieces {
-        let address = (index * CHUNK_SIZE) as u64;
-        match chunks.last_mut() {
-            Some(last) if last.address + last.bytes.len() as u64 == address => last.bytes.extend_from_slice(bytes),
-            _ => chunks.push(Chunk { address, bytes: bytes.to_vec() }),
-        }
-    }
-    chunks
 }
 
 #[cfg(test)]
@@ -189,17 +121,5 @@ mod tests {
         for address in [0xfff, 0x1ffe, 0x3000, u64::MAX] {
             assert_eq!(memory.read_u32(address), Err(Fault::OutOfBounds { address, size: 4 }));
         }
-    }
-
-    #[test]
-    fn a_journal_holds_old_and_new_contents() {
-        let mut memory = memory();
-        memory.write_u32(0x1100, 1).unwrap();
-        memory.start_journal();
-        memory.read_u32(0x1000).unwrap();
-        memory.write_u32(0x1100, 2).unwrap();
-        let Journal { before, after } = memory.take_journal();
-        assert_eq!((before.len(), before[0].address, before[0].bytes[0x100]), (1, 0x1000, 1));
-        assert_eq!((after.len(), after[0].address, after[0].bytes[0]), (1, 0x1100, 2));
     }
 }

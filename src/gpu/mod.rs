@@ -7,10 +7,13 @@ pub mod raster;
 pub mod surface;
 pub mod texture;
 
+mod device;
 mod job;
 mod memory;
+pub mod recording;
 mod report;
 
+pub use device::Device;
 pub use job::Job;
-pub use memory::{Buffer, Chunk, Journal, Memory};
+pub use memory::{Buffer, Memory};
 pub use report::{Image, Report, ShaderReport};
