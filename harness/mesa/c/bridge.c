@@ -1,0 +1,155 @@
+/* The bridge: preloaded in front of Mesa's no-op drm-shim, it shows the
+ * driver's ioctls to shadersim and gives the shim shadersim's memory file.
+ * It only copies bytes. src/kernel.rs gives them their meaning.
+ *
+ * SHADERSIM_BRIDGE holds "SOCKET MEMORY KERNEL": two inherited descriptors,
+ * and "msm" or "lima". */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "stream.h"
+
+enum {
+    DRM_TYPE = 'd',
+    GEM_CLOSE = 0x09,
+    GET_PARAM = 0x40,
+    LIMA_SUBMIT = 0x43,
+    MSM_SUBMIT = 0x46,
+    SYNCOBJ_HANDLE_TO_FD = 0xc1,
+};
+
+/* The leading members of the kernel's structures. */
+struct msm_submit {
+    uint32_t flags, fence, buffer_count, command_count;
+    uint64_t buffers, commands;
+    int32_t fence_fd;
+};
+struct lima_submit {
+    uint32_t context, pipe, buffer_count, frame_size;
+    uint64_t buffers, frame;
+};
+struct syncobj_handle {
+    uint32_t handle, flags;
+    int32_t fd;
+};
+enum { MSM_BUFFER_SIZE = 16, MSM_COMMAND_SIZE = 32, MSM_FENCE_FD_OUT = 0x20000000 };
+
+/* Followed by the ioctl's argument and the two arrays that it points at. */
+struct header {
+    uint32_t number, device, wants_reply, sizes[3];
+};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int (*shim_ioctl)(int, unsigned long, ...);
+static int socket_fd = -1, memory_fd = -1;
+static bool is_lima;
+
+static void attach(void)
+{
+    const char *setting = getenv("SHADERSIM_BRIDGE");
+    char kernel[8];
+    if (!setting || sscanf(setting, "%d %d %7s", &socket_fd, &memory_fd, kernel) != 3) {
+        fputs("shadersim's bridge was loaded without SHADERSIM_BRIDGE\n", stderr);
+        _exit(STREAM_LOST);
+    }
+    is_lima = strcmp(kernel, "lima") == 0;
+    fcntl(socket_fd, F_SETFD, FD_CLOEXEC);
+    fcntl(memory_fd, F_SETFD, FD_CLOEXEC);
+    shim_ioctl = (int (*)(int, unsigned long, ...))dlsym(RTLD_NEXT, "ioctl");
+}
+
+int memfd_create(const char *name, unsigned int flags)
+{
+    /* The shim starts afresh if libc is called after its exit handler. That
+     * second instance must not hand out the first one's addresses. */
+    static bool given;
+    pthread_once(&once, attach);
+    if (given || strcmp(name, "shim mem") != 0)
+        return (int)syscall(SYS_memfd_create, name, flags);
+    given = true;
+    return memory_fd;
+}
+
+/* The shim's own fence descriptors never signal, so glFinish would hang. */
+static int signalled_fence(void)
+{
+    return eventfd(1, EFD_CLOEXEC);
+}
+
+static void forward(int device, unsigned long request, void *argument)
+{
+    struct header header = {_IOC_NR(request), (uint32_t)device, _IOC_NR(request) == GET_PARAM, {_IOC_SIZE(request)}};
+    uint64_t arrays[2] = {0, 0};
+
+    if (is_lima && header.number == LIMA_SUBMIT) {
+        const struct lima_submit *submit = argument;
+        header.wants_reply = true;
+        header.sizes[1] = submit->frame_size;
+        arrays[0] = submit->frame;
+    } else if (!is_lima && header.number == MSM_SUBMIT) {
+        struct msm_submit *submit = argument;
+        header.wants_reply = true;
+        header.sizes[1] = submit->buffer_count * MSM_BUFFER_SIZE;
+        header.sizes[2] = submit->command_count * MSM_COMMAND_SIZE;
+        arrays[0] = submit->buffers;
+        arrays[1] = submit->commands;
+        if (submit->flags & MSM_FENCE_FD_OUT)
+            submit->fence_fd = signalled_fence();
+    }
+
+    struct iovec parts[] = {
+        {&header, sizeof header},
+        {argument, header.sizes[0]},
+        {(void *)(uintptr_t)arrays[0], header.sizes[1]},
+        {(void *)(uintptr_t)arrays[1], header.sizes[2]},
+    };
+    stream_write(socket_fd, parts, 4);
+    if (header.wants_reply)
+        stream_read(socket_fd, argument, header.sizes[0]);
+}
+
+int ioctl(int fd, unsigned long request, ...)
+{
+    va_list arguments;
+    va_start(arguments, request);
+    void *argument = va_arg(arguments, void *);
+    va_end(arguments);
+
+    pthread_once(&once, attach);
+    if (_IOC_TYPE(request) != DRM_TYPE)
+        return shim_ioctl(fd, request, argument);
+
+    unsigned number = _IOC_NR(request);
+    if (number == SYNCOBJ_HANDLE_TO_FD) {
+        ((struct syncobj_handle *)argument)->fd = signalled_fence();
+        return 0;
+    }
+
+    /* Handles are reused, so shadersim must see the calls of all threads in
+     * the order in which the shim did. */
+    pthread_mutex_lock(&lock);
+    int result = shim_ioctl(fd, request, argument);
+    int error = errno;
+    bool is_wanted = number == GEM_CLOSE || (number >= GET_PARAM && number <= LIMA_SUBMIT) ||
+                     (!is_lima && number == MSM_SUBMIT);
+    if (result == 0 && is_wanted)
+        forward(fd, request, argument);
+    pthread_mutex_unlock(&lock);
+    errno = error;
+    return result;
+}

@@ -1,0 +1,289 @@
+//! A long-lived GL process that calls whatever EGL or GL function we name. `c/client.c` is the other end.
+//!
+//! Calls that return nothing are queued, so a long run of them costs one exchange.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+
+use byteorder::{ByteOrder, LittleEndian};
+use rustix::event::PollFlags;
+use shadersim::gpu::Device;
+
+use crate::driver::Driver;
+use crate::error::{Context, Error};
+use crate::gl::{self, egl};
+use crate::session::{Emulation, Event, Observed, Session, Stop};
+
+const MAX_NAME: usize = 64;
+const MAX_WORDS: usize = 12;
+const MAX_FLOATS: usize = 4;
+
+/// One argument of a call.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument<'a> {
+    /// An integer, an enum, or a handle that the client gave us.
+    Word(u64),
+    /// A `float`. No function that takes a `double` can be called.
+    Float(f32),
+    /// A pointer to these bytes, which a zero follows. It is valid during the call alone.
+    In(&'a [u8]),
+    /// A pointer to such a pointer, as `glShaderSource` takes.
+    Indirect(&'a [u8]),
+    /// A pointer to this many zeroed bytes, which come back in [`Reply::output`].
+    Out(usize),
+}
+
+impl From<u32> for Argument<'_> {
+    fn from(word: u32) -> Self {
+        Self::Word(word.into())
+    }
+}
+
+impl From<i32> for Argument<'_> {
+    fn from(word: i32) -> Self {
+        Self::Word(i64::from(word) as u64)
+    }
+}
+
+impl From<f32> for Argument<'_> {
+    fn from(float: f32) -> Self {
+        Self::Float(float)
+    }
+}
+
+impl<'a> From<&'a str> for Argument<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::In(text.as_bytes())
+    }
+}
+
+/// A list of [`Argument`]s, from anything that converts to one.
+#[macro_export]
+macro_rules! arguments {
+    ($($argument:expr),* $(,)?) => { &[$($crate::client::Argument::from($argument)),*] };
+}
+
+/// What a call returned.
+#[derive(Clone, Debug)]
+pub struct Reply {
+    /// The whole return register. Only as many bits count as the function's type has.
+    pub word: u64,
+    /// The bytes of every [`Argument::Out`], one after another.
+    pub output: Vec<u8>,
+}
+
+impl Reply {
+    /// The result of a function that returns 32 bits.
+    pub fn result(&self) -> u32 {
+        self.word as u32
+    }
+
+    /// The first 32 bits of the output.
+    pub fn first_output(&self) -> u32 {
+        self.output.get(..4).map_or(0, LittleEndian::read_u32)
+    }
+
+    /// The output as a C string.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(self.output.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
+    }
+}
+
+/// Why a call did not return. The client is of no more use after either.
+#[derive(Debug, thiserror::Error)]
+pub enum Interruption {
+    /// The driver crashed or hung, or a job faulted. This is the verdict of the case in hand.
+    #[error("Mesa stopped")]
+    Stopped(Stop),
+    /// Something is wrong with the set-up.
+    #[error(transparent)]
+    Failed(#[from] Error),
+}
+
+/// The result of a call.
+pub type Answer<T> = Result<T, Interruption>;
+
+/// A kind of context. Mesa gives the highest version that it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    /// Desktop GL's compatibility profile.
+    Desktop,
+    /// GL ES 2 or later.
+    Es,
+}
+
+#[derive(Clone, Copy)]
+enum ReplyKind {
+    None,
+    Word,
+    String,
+}
+
+/// The client process. It must stay on the thread that started it, with which it ends.
+pub struct Client {
+    session: Session,
+    socket: UnixStream,
+    queued: Vec<u8>,
+    printed: Vec<String>,
+    display: u64,
+    context: Option<(Api, u64)>,
+}
+
+impl Client {
+    /// Starts a client. Without `emulation`, jobs are dropped.
+    pub fn start(driver: &Driver, emulation: Option<&Emulation>) -> Result<Self, Error> {
+        let (socket, theirs) = UnixStream::pair().doing("make a socket")?;
+        socket.set_nonblocking(true).doing("make a socket")?;
+        let mut command = driver.command(&driver.client_program())?;
+        command.arg(theirs.as_raw_fd().to_string());
+        let session = Session::supervised(driver, command, emulation, Some(theirs.into()))?;
+        let mut client = Self { session, socket, queued: Vec::new(), printed: Vec::new(), display: 0, context: None };
+        match client.open_display() {
+            Ok(true) => Ok(client),
+            Err(Interruption::Failed(error)) => Err(error),
+            Ok(false) | Err(Interruption::Stopped(_)) => {
+                Err(Error::Setup(format!("{} does not start:\n{}", driver.description(), client.printed.join("\n"))))
+            }
+        }
+    }
+
+    fn open_display(&mut self) -> Answer<bool> {
+        self.display = self.ask("eglGetPlatformDisplay", arguments![egl::PLATFORM_SURFACELESS_MESA, 0, 0])?.word;
+        Ok(self.ask("eglInitialize", arguments![Argument::Word(self.display), 0, 0])?.result() != 0)
+    }
+
+    /// Replaces the context by a new one, which has no window.
+    pub fn new_context(&mut self, api: Api) -> Answer<()> {
+        let display = Argument::Word(self.display);
+        if let Some((_, old)) = self.context.take() {
+            self.call("eglMakeCurrent", arguments![display, 0, 0, 0]);
+            self.call("eglDestroyContext", arguments![display, Argument::Word(old)]);
+        }
+        let (name, version) = if api == Api::Es { (egl::OPENGL_ES_API, 2) } else { (egl::OPENGL_API, 1) };
+        let attributes = [egl::CONTEXT_MAJOR_VERSION, version, egl::NONE].map(u32::to_le_bytes).concat();
+        self.call("eglBindAPI", arguments![name]);
+        let context = self.ask("eglCreateContext", arguments![display, 0, 0, Argument::In(&attributes)])?.word;
+        if context == 0 {
+            return Err(Error::Setup(format!("Mesa makes no context:\n{}", self.printed.join("\n"))).into());
+        }
+        self.call("eglMakeCurrent", arguments![display, 0, 0, Argument::Word(context)]);
+        self.context = Some((api, context));
+        Ok(())
+    }
+
+    /// Makes sure that the context is of this kind, keeping the current one if it is.
+    pub fn use_api(&mut self, api: Api) -> Answer<()> {
+        if self.context.is_some_and(|(current, _)| current == api) { Ok(()) } else { self.new_context(api) }
+    }
+
+    /// Whether the context has an extension.
+    pub fn has_extension(&mut self, name: &str) -> Answer<bool> {
+        Ok(self.ask_string("glGetString", arguments![gl::EXTENSIONS])?.split(' ').any(|extension| extension == name))
+    }
+
+    /// Queues a call whose result is not needed.
+    pub fn call(&mut self, function: &str, arguments: &[Argument]) {
+        self.queue(function, arguments, ReplyKind::None);
+    }
+
+    /// Makes a call, after all that are queued, and waits for its result.
+    pub fn ask(&mut self, function: &str, arguments: &[Argument]) -> Answer<Reply> {
+        let output_size = self.queue(function, arguments, ReplyKind::Word);
+        let word = LittleEndian::read_u64(&self.exchange(8)?);
+        Ok(Reply { word, output: self.exchange(output_size)? })
+    }
+
+    /// Calls a function that returns a C string.
+    pub fn ask_string(&mut self, function: &str, arguments: &[Argument]) -> Answer<String> {
+        self.queue(function, arguments, ReplyKind::String);
+        let length = LittleEndian::read_u64(&self.exchange(8)?);
+        Ok(String::from_utf8_lossy(&self.exchange(length as usize)?).into_owned())
+    }
+
+    /// Gives the driver a fresh allowance of time, and forgets what it has printed.
+    pub fn begin_case(&mut self) {
+        self.session.begin_case();
+        self.printed.clear();
+    }
+
+    /// The lines that the driver has printed since the last call, or since the case began.
+    pub fn take_printed(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.printed)
+    }
+
+    /// What the emulator has seen since the last call.
+    pub fn take_observed(&mut self) -> Observed {
+        self.session.take_observed()
+    }
+
+    /// The emulated GPU, unless the driver needs none or only compiles.
+    pub fn device(&mut self) -> Option<&mut Device> {
+        self.session.device()
+    }
+
+    /// Appends a `struct call` and its inputs. Returns the size of its outputs.
+    fn queue(&mut self, function: &str, arguments: &[Argument], reply: ReplyKind) -> usize {
+        let (mut words, mut floats, mut inputs, mut output_size) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        for &argument in arguments {
+            match argument {
+                Argument::Word(word) => words.push([0, word]),
+                Argument::Float(float) => floats.push(float),
+                Argument::In(bytes) | Argument::Indirect(bytes) => {
+                    // At least one zero ends a string, and the next input stays aligned.
+                    let (start, size) = (inputs.len(), (bytes.len() + 1).next_multiple_of(8));
+                    inputs.extend_from_slice(bytes);
+                    inputs.resize(start + size, 0);
+                    words.push([if matches!(argument, Argument::In(_)) { 1 } else { 2 }, size as u64]);
+                }
+                Argument::Out(size) => {
+                    output_size += size;
+                    words.push([3, size as u64]);
+                }
+            }
+        }
+        assert!(function.len() < MAX_NAME && words.len() <= MAX_WORDS && floats.len() <= MAX_FLOATS, "{function}");
+        let count = words.len() as u32;
+        floats.resize(MAX_FLOATS, 0.0);
+        words.resize(MAX_WORDS, [0, 0]);
+
+        self.queued.extend(function.bytes().chain(std::iter::repeat(0)).take(MAX_NAME));
+        self.queued.extend((inputs.len() as u64).to_le_bytes());
+        self.queued.extend([reply as u32, count].into_iter().flat_map(u32::to_le_bytes));
+        self.queued.extend(floats.into_iter().flat_map(f32::to_le_bytes));
+        self.queued.extend(words.into_iter().flatten().flat_map(u64::to_le_bytes));
+        self.queued.extend(inputs);
+        output_size
+    }
+
+    /// Sends what is queued and receives `size` bytes, running the driver's jobs meanwhile.
+    fn exchange(&mut self, size: usize) -> Answer<Vec<u8>> {
+        let queued = std::mem::take(&mut self.queued);
+        let mut reply = vec![0; size];
+        self.transfer(queued.len(), PollFlags::OUT, |socket, done| socket.write(&queued[done..]))?;
+        self.transfer(size, PollFlags::IN, |socket, done| socket.read(&mut reply[done..]))?;
+        Ok(reply)
+    }
+
+    fn transfer(
+        &mut self,
+        size: usize,
+        direction: PollFlags,
+        mut step: impl FnMut(&mut UnixStream, usize) -> io::Result<usize>,
+    ) -> Answer<()> {
+        let (mut done, mut is_open) = (0, true);
+        while done < size {
+            match self.session.next(is_open.then(|| (self.socket.as_fd(), direction)))? {
+                Event::Line(line) => self.printed.push(line),
+                Event::Stopped(stop) => return Err(Interruption::Stopped(stop)),
+                Event::Ready => match step(&mut self.socket, done) {
+                    Ok(count @ 1..) => done += count,
+                    Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                    // The client is going; the session will tell how.
+                    Ok(0) | Err(_) => is_open = false,
+                },
+            }
+        }
+        Ok(())
+    }
+}

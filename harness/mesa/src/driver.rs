@@ -1,0 +1,148 @@
+//! One of Mesa's drivers, set up for one GPU: the command line and the variables that start a program on it.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use shadersim::{Family, Gpu};
+
+use crate::arch::Arch;
+use crate::cache::Cache;
+use crate::error::{Error, Result};
+use crate::helpers::{BRIDGE, Helpers};
+use crate::install::piglit_root;
+use crate::kernel;
+use crate::runtime::{Mesa, Runtime};
+use crate::series::DriverKind;
+
+/// Rendering goes straight to linear surfaces in memory. The shaders stay as they are by default.
+/// `serialc` compiles on the calling thread, so that a message or a crash belongs to the case in hand.
+const FREEDRENO_FLAGS: &str = "sysmem,notile,nolrz,serialc";
+/// The shim never reuses an address, and a growable heap takes 32 MB of them for each context.
+const LIMA_FLAGS: &str = "nogrowheap";
+
+/// What a driver renders on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// A GPU that we emulate.
+    Emulated(Gpu),
+    /// Mesa's software driver of this name, such as `llvmpipe`.
+    Software(&'static str),
+}
+
+impl Target {
+    /// The driver for it.
+    pub fn driver(self) -> DriverKind {
+        match self {
+            Self::Emulated(gpu) if gpu.family() == Family::Mali => DriverKind::Lima,
+            Self::Emulated(_) => DriverKind::Freedreno,
+            Self::Software(_) => DriverKind::Software,
+        }
+    }
+}
+
+/// Everything that is needed to start programs on one driver.
+#[derive(Clone, Debug)]
+pub struct Driver {
+    target: Target,
+    runtime: Runtime,
+    helpers: Helpers,
+    /// The root of piglit's packages in the cache, which may not exist.
+    piglit_root: PathBuf,
+    variables: BTreeMap<String, String>,
+    pub(crate) time_limit: Duration,
+}
+
+impl Driver {
+    /// Finds the build and prepares the bridge for it. Mesa may spend `time_limit` of CPU time on one case.
+    pub fn new(cache: &Cache, mesa: &Mesa, target: Target, time_limit: Duration) -> Result<Self> {
+        let runtime = Runtime::find(cache, mesa, target.driver())?;
+        let (helpers, piglit_root) = (Helpers::build(cache, runtime.arch)?, piglit_root(cache, runtime.arch));
+        let driver = Self { target, runtime, helpers, piglit_root, variables: BTreeMap::new(), time_limit }
+            .with_variable("MESA_SHADER_CACHE_DISABLE", "true")
+            .with_variable("EGL_PLATFORM", "surfaceless")
+            .with_variable("PIGLIT_PLATFORM", "surfaceless_egl")
+            .with_variable("PIGLIT_NO_WINDOW", "1");
+        Ok(match target {
+            Target::Emulated(gpu) => match gpu.family() {
+                Family::Adreno(profile) => driver
+                    .with_variable("MESA_LOADER_DRIVER_OVERRIDE", "msm")
+                    .with_variable("FD_GPU_ID", &kernel::shim_model(profile).to_string())
+                    .with_flags("FD_MESA_DEBUG", FREEDRENO_FLAGS),
+                Family::Mali => {
+                    driver.with_variable("MESA_LOADER_DRIVER_OVERRIDE", "lima").with_flags("LIMA_DEBUG", LIMA_FLAGS)
+                }
+            },
+            Target::Software(name) => {
+                driver.with_variable("LIBGL_ALWAYS_SOFTWARE", "1").with_variable("GALLIUM_DRIVER", name)
+            }
+        })
+    }
+
+    /// Sets one of Mesa's variables, in place of the user's value.
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Adds to a variable that Mesa reads as a list, such as `IR3_SHADER_DEBUG`. The user's entries stay.
+    pub fn with_flags(self, name: &str, flags: &str) -> Self {
+        let separator = if name == "MESA_EXTENSION_OVERRIDE" { ' ' } else { ',' };
+        match self.variables.get(name).cloned().or_else(|| env::var(name).ok()).filter(|old| !old.is_empty()) {
+            Some(old) => self.with_variable(name, &format!("{old}{separator}{flags}")),
+            None => self.with_variable(name, flags),
+        }
+    }
+
+    /// What it renders on.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Its name and exact version, such as `freedreno 26.1.6-1~bpo13+1`.
+    pub fn description(&self) -> String {
+        format!("{} {}", self.target.driver().name(), self.runtime.version)
+    }
+
+    pub(crate) fn arch(&self) -> Arch {
+        self.runtime.arch
+    }
+
+    pub(crate) fn client_program(&self) -> PathBuf {
+        self.helpers.client()
+    }
+
+    /// One of piglit's programs: from the user's own build if piglit's variable names one, else Debian's.
+    pub(crate) fn piglit_program(&self, name: &str) -> Result<PathBuf> {
+        let own = env::var_os("PIGLIT_BUILD_DIR").map(PathBuf::from);
+        let debian =
+            [&self.piglit_root, Path::new("/")].map(|root| root.join(self.arch().library_folder()).join("piglit"));
+        let mut candidates = own.into_iter().chain(debian).map(|folder| folder.join("bin").join(name));
+        candidates.find(|path| Arch::of_file(path) == Some(self.arch())).ok_or_else(|| {
+            Error::Setup(format!(
+                "piglit's {name} for {} is missing; run `shadersim mesa install 26.1`, which brings it, \
+                 or set PIGLIT_BUILD_DIR to your own build",
+                self.arch().name()
+            ))
+        })
+    }
+
+    /// A command that runs a program on this driver. Only [`crate::session::Session`] can start it.
+    pub(crate) fn command(&self, program: &Path) -> Result<Command> {
+        let mut folders = vec![self.helpers.folder.clone()];
+        if program.starts_with(&self.piglit_root) {
+            let libraries = self.piglit_root.join(self.arch().library_folder());
+            folders.extend([libraries.join("piglit/lib"), libraries]);
+        }
+        let mut command = self.runtime.loader(&folders)?;
+        if let Some(shim) = self.target.driver().shim() {
+            // The bridge must come first, or it sees nothing. Bare names, as this list cannot hold spaces.
+            command.arg("--preload").arg(format!("{BRIDGE} {shim}"));
+            command.env_remove("LIBGL_ALWAYS_SOFTWARE").env_remove("GALLIUM_DRIVER");
+        }
+        command.arg(program).envs(&self.variables);
+        Ok(command)
+    }
+}

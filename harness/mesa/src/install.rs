@@ -1,0 +1,163 @@
+//! Unpacks Debian's Mesa and piglit into the cache.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde::{Deserialize, Serialize};
+
+use crate::apt::{Apt, Mirror};
+use crate::arch::Arch;
+use crate::cache::Cache;
+use crate::error::{Context, Error, Result};
+use crate::helpers::Helpers;
+use crate::series::{DriverKind, Series};
+use crate::tool;
+
+/// These come from Mesa's source and must be of one version.
+const MESA_PACKAGES: [&str; 4] = ["libegl-mesa0", "mesa-libgallium", "libgbm1", "mesa-drm-shim"];
+/// The GL dispatch libraries, and what `shader_runner` links to.
+const CLIENT_PACKAGES: [&str; 6] = ["libegl1", "libgl1", "libgles2", "libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"];
+
+/// The results that the docs give, and the lists of tests that pass on real boards, are for this suite's piglit.
+const PIGLIT_SUITE: &str = "bookworm";
+/// With piglit come those of its libraries that a machine with its own Mesa build may still lack.
+const PIGLIT_PACKAGES: [&str; 4] = ["piglit", "libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"];
+
+const MANIFEST: &str = "shadersim.json";
+const MANIFEST_FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    format: u32,
+    version: String,
+}
+
+/// One build of Mesa in the cache.
+#[derive(Clone, Debug)]
+pub struct Installed {
+    /// Its series.
+    pub series: Series,
+    /// What it was built for.
+    pub arch: Arch,
+    /// Debian's exact version.
+    pub version: String,
+    /// The root of its unpacked packages.
+    pub root: PathBuf,
+}
+
+impl Installed {
+    /// The build of a series for one architecture, if the cache has it.
+    pub fn find(cache: &Cache, series: Series, arch: Arch) -> Result<Option<Self>> {
+        let root = cache.path(&series.cache_entry(arch));
+        if !root.is_dir() {
+            return Ok(None);
+        }
+        let manifest = fs::read(root.join(MANIFEST)).ok().and_then(|text| serde_json::from_slice(&text).ok());
+        match manifest {
+            Some(Manifest { format: MANIFEST_FORMAT, version }) => Ok(Some(Self { series, arch, version, root })),
+            _ => Err(Error::Setup(format!("{} is damaged; delete it and install Mesa {series} again", root.display()))),
+        }
+    }
+
+    /// Every build in the cache.
+    pub fn all(cache: &Cache) -> Result<Vec<Self>> {
+        let builds = Series::ALL.into_iter().flat_map(|series| Arch::ALL.map(|arch| Self::find(cache, series, arch)));
+        builds.filter_map(Result::transpose).collect()
+    }
+
+    /// The drivers for which this is the build that gets used.
+    pub fn drivers(&self) -> impl Iterator<Item = DriverKind> {
+        DriverKind::ALL.into_iter().filter(|&driver| self.series.arch_for(driver) == self.arch)
+    }
+}
+
+/// The root of the piglit packages in the cache, whether or not they are there.
+pub(crate) fn piglit_root(cache: &Cache, arch: Arch) -> PathBuf {
+    cache.path(&piglit_entry(arch))
+}
+
+/// The folder in the cache that holds piglit's `tests` and `generated_tests`.
+pub fn piglit_tests(cache: &Cache) -> Option<PathBuf> {
+    let folders = Arch::ALL.map(|arch| piglit_root(cache, arch).join(arch.library_folder()).join("piglit"));
+    folders.into_iter().find(|folder| folder.join("tests").is_dir())
+}
+
+fn piglit_entry(arch: Arch) -> String {
+    format!("piglit-{PIGLIT_SUITE}-{}", arch.name())
+}
+
+/// Installs what a series needs to run one driver. What is already there is kept.
+///
+/// `mirror` is asked only when something must be downloaded, and `progress` hears of each slow step.
+pub fn install(
+    cache: &Cache,
+    series: Series,
+    driver: DriverKind,
+    mirror: &dyn Fn() -> Result<Mirror>,
+    progress: &dyn Fn(&str),
+) -> Result<Installed> {
+    let arch = series.arch_for(driver);
+    // The quick checks come before the downloads.
+    arch.emulator()?;
+    Helpers::build(cache, arch)?;
+
+    cache.get_or_make(&series.cache_entry(arch), |root| {
+        progress(&format!("fetching Mesa {series} for {}", arch.name()));
+        unpack_mesa(root, series, arch, &mirror()?)
+    })?;
+    cache.get_or_make(&piglit_entry(arch), |root| {
+        progress(&format!("fetching piglit for {}", arch.name()));
+        unpack_piglit(root, arch, &mirror()?, piglit_tests(cache).is_none())
+    })?;
+    Installed::find(cache, series, arch)?.ok_or_else(|| Error::Setup("the cache was emptied meanwhile".to_owned()))
+}
+
+fn unpack_mesa(root: &Path, series: Series, arch: Arch, mirror: &Mirror) -> Result<()> {
+    let apt = Apt::update(root.join("apt"), mirror, series.suites, arch)?;
+    let offered = apt.versions(MESA_PACKAGES[0])?;
+    let Some(version) = offered.iter().find(|version| series.includes(version)) else {
+        return Err(Error::Setup(format!(
+            "this mirror has Mesa {}, but no longer {series}; give --mirror a snapshot of Debian's archive that has it",
+            offered.join(" and ")
+        )));
+    };
+    let mut packages = MESA_PACKAGES.map(|package| format!("{package}={version}")).to_vec();
+    packages.extend(CLIENT_PACKAGES.map(str::to_owned));
+    for package in apt.download_with_dependencies(series.suites[0], &packages)? {
+        unpack(&package, root, &[])?;
+    }
+    apt.remove()?;
+    let manifest = serde_json::to_vec(&Manifest { format: MANIFEST_FORMAT, version: version.clone() });
+    fs::write(root.join(MANIFEST), manifest.doing("write the manifest")?).at("write in", root)
+}
+
+fn unpack_piglit(root: &Path, arch: Arch, mirror: &Mirror, with_tests: bool) -> Result<()> {
+    // All of piglit is 2.1 GB, of which 1.8 GB are tests of 64-bit vertex attributes.
+    let mut members = vec!["--wildcards", "--exclude=*/vs_in/*", "*/bin/shader_runner*", "*/lib/libpiglitutil*"];
+    members.extend(with_tests.then_some("*.shader_test"));
+
+    let apt = Apt::update(root.join("apt"), mirror, &[PIGLIT_SUITE], arch)?;
+    for package in apt.download(&PIGLIT_PACKAGES)? {
+        let is_piglit = package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("piglit_"));
+        unpack(&package, root, if is_piglit { &members } else { &[] })?;
+    }
+    apt.remove()
+}
+
+/// Unpacks the members of a package that tar's arguments select.
+fn unpack(package: &Path, root: &Path, selection: &[&str]) -> Result<()> {
+    let mut reader = Command::new("dpkg-deb");
+    reader.arg("--fsys-tarfile").arg(package).stdin(Stdio::null()).stdout(Stdio::piped());
+    let mut reader = reader.spawn().doing("run dpkg-deb")?;
+    let mut writer = Command::new(tool::require(&["tar"], "tar")?);
+    writer.args(["--extract", "--no-same-owner"]).args(selection).current_dir(root);
+    let written = writer.stdin(reader.stdout.take().map_or(Stdio::null(), Stdio::from)).status();
+    // Closes our end of the pipe, so that dpkg-deb cannot wait for a tar that failed.
+    drop(writer);
+    let read = reader.wait().doing("run dpkg-deb")?;
+    if !(written.doing("run tar")?.success() && read.success()) {
+        return Err(Error::Setup(format!("cannot unpack {}", package.display())));
+    }
+    Ok(())
+}

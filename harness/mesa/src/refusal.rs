@@ -1,0 +1,65 @@
+//! Recognises, in what Mesa prints, that it did not compile a shader.
+
+/// Words by which GLSL's compiler and linker say that the program is right but asks for too much.
+const LACKS: [&str; 9] = [
+    "not supported",
+    "unsupported",
+    "too many",
+    "too large",
+    "too much",
+    "exceed",
+    "insufficient",
+    "maximum",
+    "must be unrolled",
+];
+
+/// Why Mesa made no machine code. Each carries Mesa's own message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The GPU or its driver lacks something that the shader needs.
+    Lacks(String),
+    /// The shader breaks the rules of its language.
+    Invalid(String),
+}
+
+impl Refusal {
+    /// Judges the log of a compile or link that failed.
+    pub fn of_info_log(log: &str) -> Self {
+        let errors: Vec<_> = log.lines().filter(|line| line.contains("error")).take(3).collect();
+        let message = if errors.is_empty() { log.trim().to_owned() } else { errors.join("\n") };
+        let lowercase = message.to_lowercase();
+        if LACKS.iter().any(|words| lowercase.contains(words)) { Self::Lacks(message) } else { Self::Invalid(message) }
+    }
+
+    /// Looks for a back end's complaint. GL hears nothing of these: the driver just drops the draw.
+    pub fn of_back_end<'a>(output: impl IntoIterator<Item = &'a str>) -> Option<Self> {
+        let is_complaint = |line: &&str| {
+            line.starts_with("ppir: ")
+                || line.starts_with("gpir: ")
+                || line.starts_with("lima: ") && line.contains("too big")
+                || line.starts_with("MESA: error: ") && line.contains(" failed!")
+        };
+        output.into_iter().find(is_complaint).map(|line| Self::Lacks(line.trim().to_owned()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_is_not_the_shaders_fault() {
+        let limit = "error: Too many fragment shader uniform components";
+        assert_eq!(Refusal::of_info_log(limit), Refusal::Lacks(limit.to_owned()));
+        let typo = "0:3(2): error: `colour' undeclared";
+        let log = format!("0:1(1): warning: extension `GL_X' unsupported\n{typo}\n");
+        assert_eq!(Refusal::of_info_log(&log), Refusal::Invalid(typo.to_owned()));
+    }
+
+    #[test]
+    fn a_dropped_draw_is_noticed() {
+        let complaint = "ppir: unsupported nir_op: fdot3";
+        assert_eq!(Refusal::of_back_end(["Probe color", complaint]), Some(Refusal::Lacks(complaint.to_owned())));
+        assert_eq!(Refusal::of_back_end(["MESA: info: nop"]), None);
+    }
+}

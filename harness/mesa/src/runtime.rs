@@ -1,0 +1,156 @@
+//! Finds a build of Mesa, and works out how its libraries can be loaded on this machine.
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::str::FromStr;
+
+use walkdir::WalkDir;
+
+use crate::arch::Arch;
+use crate::cache::Cache;
+use crate::error::{Context, Error, Result};
+use crate::install::Installed;
+use crate::series::{DriverKind, Series};
+use crate::tool;
+
+/// Deep enough for `src/gallium/drivers/lima/drm-shim` in a build tree.
+const SEARCH_DEPTH: usize = 7;
+
+/// Which Mesa to use: the part of `--compiler` after `mesa:`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Mesa {
+    /// Debian's build, from the cache.
+    Series(Series),
+    /// The user's own install prefix or build tree.
+    Folder(PathBuf),
+}
+
+impl FromStr for Mesa {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match Series::named(text) {
+            Some(series) => Ok(Self::Series(series)),
+            None if Path::new(text).is_dir() => Ok(Self::Folder(text.into())),
+            None => {
+                let known = Series::ALL.map(|series| series.to_string()).join(", ");
+                Err(Error::Setup(format!("`{text}` is neither a folder nor a series of Mesa ({known})")))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Mesa {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Series(series) => write!(f, "mesa:{series}"),
+            Self::Folder(folder) => write!(f, "mesa:{}", folder.display()),
+        }
+    }
+}
+
+/// A build of Mesa and the C library that it runs on.
+#[derive(Clone, Debug)]
+pub(crate) struct Runtime {
+    pub(crate) arch: Arch,
+    /// The exact version where it is known, and otherwise the folder.
+    pub(crate) version: String,
+    pub(crate) emulator: Option<PathBuf>,
+    loader: PathBuf,
+    library_folders: Vec<PathBuf>,
+    /// Variables that keep Mesa away from the files of the machine's own Mesa.
+    variables: Vec<(&'static str, PathBuf)>,
+}
+
+impl Runtime {
+    pub(crate) fn find(cache: &Cache, mesa: &Mesa, driver: DriverKind) -> Result<Self> {
+        match mesa {
+            Mesa::Series(series) => match Installed::find(cache, *series, series.arch_for(driver))? {
+                Some(installed) => Self::installed(installed),
+                None => Err(Error::Setup(format!(
+                    "Mesa {series} with {} is not installed; run: shadersim mesa install {series}",
+                    driver.name()
+                ))),
+            },
+            Mesa::Folder(folder) => Self::in_folder(cache, &folder.canonicalize().at("open", folder)?, driver),
+        }
+    }
+
+    fn installed(Installed { arch, version, root, .. }: Installed) -> Result<Self> {
+        let variables = vec![
+            ("__EGL_VENDOR_LIBRARY_FILENAMES", root.join("usr/share/glvnd/egl_vendor.d/50_mesa.json")),
+            ("DRIRC_CONFIGDIR", root.join("usr/share/drirc.d")),
+        ];
+        let (loader, library_folders) = (arch.loader_in(&root), vec![root.join(arch.library_folder())]);
+        Ok(Self { arch, version, emulator: arch.emulator()?, loader, library_folders, variables })
+    }
+
+    fn in_folder(cache: &Cache, folder: &Path, driver: DriverKind) -> Result<Self> {
+        let entries = WalkDir::new(folder).max_depth(SEARCH_DEPTH).sort_by_file_name().into_iter().flatten();
+        let files: Vec<_> = entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).collect();
+        let find = |prefix: &str| {
+            let has_prefix = |name: &OsStr| name.as_encoded_bytes().starts_with(prefix.as_bytes());
+            files.iter().find(|path| path.file_name().is_some_and(has_prefix))
+        };
+        let lacks = |what: &str, option: &str| {
+            Error::Setup(format!("{} has no {what}; configure Mesa with {option}", folder.display()))
+        };
+
+        let gallium =
+            find("libgallium").ok_or_else(|| lacks("libgallium", &format!("-Dgallium-drivers={}", driver.name())))?;
+        let egl =
+            find("libEGL_mesa.so.0").or_else(|| find("libEGL.so.1")).ok_or_else(|| lacks("libEGL", "-Degl=enabled"))?;
+        let shim = driver.shim().map(|shim| find(&shim).ok_or_else(|| lacks(&shim, "-Dtools=drm-shim"))).transpose()?;
+        let arch = Arch::of_file(gallium).ok_or_else(|| lacks("amd64 or arm64 libgallium", "one of those targets"))?;
+
+        let libraries = [Some(gallium), Some(egl), shim, find("libgbm.so"), find("libglapi.so"), find("libGLESv2.so")];
+        let mut library_folders: Vec<_> =
+            libraries.iter().filter_map(|&path| Some(path?.parent()?.to_owned())).collect();
+        library_folders.dedup();
+        let variables = find("50_mesa.json").map(|path| ("__EGL_VENDOR_LIBRARY_FILENAMES", path.clone()));
+        let own_loader = arch.system_loader().file_name().and_then(|name| find(name.to_str()?));
+        let mut runtime = Self {
+            arch,
+            version: folder.display().to_string(),
+            emulator: arch.emulator()?,
+            loader: own_loader.map_or(arch.system_loader(), PathBuf::as_path).to_owned(),
+            library_folders,
+            variables: variables.into_iter().collect(),
+        };
+        let Err(complaint) = runtime.can_load(egl) else { return Ok(runtime) };
+
+        // It was built on another system. Debian's libraries in the cache may serve it.
+        let debian = Installed::all(cache)?.into_iter().rfind(|installed| installed.arch == arch);
+        if let Some(Installed { root, .. }) = debian {
+            runtime.loader = arch.loader_in(&root);
+            runtime.library_folders.push(root.join(arch.library_folder()));
+            if runtime.can_load(egl).is_ok() {
+                return Ok(runtime);
+            }
+        }
+        Err(Error::Setup(format!("{} cannot be loaded on this machine: {complaint}", egl.display())))
+    }
+
+    fn can_load(&self, library: &Path) -> Result<()> {
+        tool::run(self.loader(&[])?.arg("--list").arg(library)).map(drop)
+    }
+
+    /// The dynamic loader, ready to be given a program that will use this Mesa.
+    pub(crate) fn loader(&self, more_library_folders: &[PathBuf]) -> Result<Command> {
+        let mut command = Command::new(self.emulator.as_ref().unwrap_or(&self.loader));
+        if self.emulator.is_some() {
+            // qemu's default processor has pointer authentication, which doubles the start-up time.
+            command.args(["-cpu", "cortex-a53"]).arg(&self.loader);
+        }
+        // The user's own setting keeps its effect, after Mesa's folders.
+        let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_else(OsString::new);
+        let inherited = std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
+        let folders = self.library_folders.iter().chain(more_library_folders).cloned().chain(inherited);
+        let path = std::env::join_paths(folders)
+            .map_err(|_| Error::Setup("Mesa cannot be loaded from a folder with a colon in its path".to_owned()))?;
+        command.arg("--library-path").arg(path).envs(self.variables.iter().cloned());
+        Ok(command)
+    }
+}
