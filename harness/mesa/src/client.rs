@@ -10,10 +10,11 @@ use byteorder::{ByteOrder, LittleEndian};
 use rustix::event::PollFlags;
 use shadersim::gpu::Device;
 
+use crate::bridge::{Emulation, Observed};
 use crate::driver::Driver;
 use crate::error::{Context, Error};
 use crate::gl::{self, egl};
-use crate::session::{Emulation, Event, Observed, Session, Stop};
+use crate::session::{Event, Session, Stop};
 
 const MAX_NAME: usize = 64;
 const MAX_WORDS: usize = 12;
@@ -90,6 +91,15 @@ impl Reply {
     }
 }
 
+/// The lines that the driver printed.
+#[derive(Clone, Debug, Default)]
+pub struct Printed {
+    /// On standard output, where lima's listings go.
+    pub output: Vec<String>,
+    /// On standard error, where freedreno's listings and all complaints go.
+    pub diagnostics: Vec<String>,
+}
+
 /// Why a call did not return. The client is of no more use after either.
 #[derive(Debug, thiserror::Error)]
 pub enum Interruption {
@@ -125,7 +135,7 @@ pub struct Client {
     session: Session,
     socket: UnixStream,
     queued: Vec<u8>,
-    printed: Vec<String>,
+    printed: Printed,
     display: u64,
     context: Option<(Api, u64)>,
 }
@@ -138,13 +148,16 @@ impl Client {
         let mut command = driver.command(&driver.client_program())?;
         command.arg(theirs.as_raw_fd().to_string());
         let session = Session::supervised(driver, command, emulation, Some(theirs.into()))?;
-        let mut client = Self { session, socket, queued: Vec::new(), printed: Vec::new(), display: 0, context: None };
+        let mut client =
+            Self { session, socket, queued: Vec::new(), printed: Printed::default(), display: 0, context: None };
         match client.open_display() {
             Ok(true) => Ok(client),
             Err(Interruption::Failed(error)) => Err(error),
-            Ok(false) | Err(Interruption::Stopped(_)) => {
-                Err(Error::Setup(format!("{} does not start:\n{}", driver.description(), client.printed.join("\n"))))
-            }
+            Ok(false) | Err(Interruption::Stopped(_)) => Err(Error::Setup(format!(
+                "{} does not start:\n{}",
+                driver.description(),
+                client.printed.diagnostics.join("\n")
+            ))),
         }
     }
 
@@ -165,7 +178,7 @@ impl Client {
         self.call("eglBindAPI", arguments![name]);
         let context = self.ask("eglCreateContext", arguments![display, 0, 0, Argument::In(&attributes)])?.word;
         if context == 0 {
-            return Err(Error::Setup(format!("Mesa makes no context:\n{}", self.printed.join("\n"))).into());
+            return Err(Error::Setup(format!("Mesa makes no context:\n{}", self.printed.diagnostics.join("\n"))).into());
         }
         self.call("eglMakeCurrent", arguments![display, 0, 0, Argument::Word(context)]);
         self.context = Some((api, context));
@@ -204,11 +217,11 @@ impl Client {
     /// Gives the driver a fresh allowance of time, and forgets what it has printed.
     pub fn begin_case(&mut self) {
         self.session.begin_case();
-        self.printed.clear();
+        self.printed = Printed::default();
     }
 
     /// The lines that the driver has printed since the last call, or since the case began.
-    pub fn take_printed(&mut self) -> Vec<String> {
+    pub fn take_printed(&mut self) -> Printed {
         std::mem::take(&mut self.printed)
     }
 
@@ -274,7 +287,8 @@ impl Client {
         let (mut done, mut is_open) = (0, true);
         while done < size {
             match self.session.next(is_open.then(|| (self.socket.as_fd(), direction)))? {
-                Event::Line(line) => self.printed.push(line),
+                Event::Output(line) => self.printed.output.push(line),
+                Event::Diagnostic(line) => self.printed.diagnostics.push(line),
                 Event::Stopped(stop) => return Err(Interruption::Stopped(stop)),
                 Event::Ready => match step(&mut self.socket, done) {
                     Ok(count @ 1..) => done += count,

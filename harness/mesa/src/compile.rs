@@ -7,7 +7,7 @@ use shadersim_glsl::shader_test::{Requirement, SectionKind};
 use shadersim_glsl::{ShaderTest, Stage};
 
 use crate::arguments;
-use crate::client::{Answer, Api, Argument, Client, Interruption};
+use crate::client::{Answer, Api, Argument, Client, Interruption, Printed};
 use crate::driver::{Driver, Target};
 use crate::error::Result;
 use crate::gl;
@@ -119,7 +119,7 @@ fn load_assembly_programs(client: &mut Client, test: &ShaderTest) -> Answer<Opti
 #[derive(Debug)]
 pub struct Compiled {
     /// What the driver printed, which holds a listing of each shader that it did compile.
-    pub log: Vec<String>,
+    pub printed: Printed,
     /// Why it did not compile them all.
     pub refusal: Option<Refusal>,
     /// Why the driver did not get to the end.
@@ -150,14 +150,17 @@ impl Compiler {
             None => Client::start(&self.driver, None)?,
         };
         let outcome = self.compile_on(&mut client, test);
-        let log = client.take_printed();
+        let printed = client.take_printed();
         match outcome {
             Ok(refusal) => {
                 self.client = Some(client);
-                let refusal = refusal.or_else(|| Refusal::of_back_end(log.iter().map(String::as_str)));
-                Ok(Compiled { log, refusal, stop: None })
+                Ok(Compiled {
+                    refusal: refusal.or_else(|| Refusal::of_back_end(&printed.diagnostics)),
+                    printed,
+                    stop: None,
+                })
             }
-            Err(Interruption::Stopped(stop)) => Ok(Compiled { log, refusal: None, stop: Some(stop) }),
+            Err(Interruption::Stopped(stop)) => Ok(Compiled { printed, refusal: None, stop: Some(stop) }),
             Err(Interruption::Failed(error)) => Err(error),
         }
     }

@@ -4,9 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::arch::Arch;
+use crate::bridge::{Emulation, Observed};
 use crate::driver::Driver;
 use crate::error::{Error, Result};
-use crate::session::{Emulation, Event, Observed, Session, Stop};
+use crate::session::{Event, Session, Stop};
 use crate::tool;
 
 /// Runs a program until it ends, or until one of its jobs faults.

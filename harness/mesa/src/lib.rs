@@ -5,6 +5,7 @@
 
 mod apt;
 mod arch;
+mod bridge;
 mod cache;
 pub mod client;
 pub mod compile;
@@ -15,6 +16,7 @@ pub mod gl;
 mod helpers;
 mod install;
 mod kernel;
+mod lines;
 pub mod piglit;
 mod refusal;
 mod runtime;
@@ -25,6 +27,7 @@ mod watchdog;
 
 pub use apt::Mirror;
 pub use arch::Arch;
+pub use bridge::{Emulation, Observed};
 pub use cache::Cache;
 pub use driver::{Driver, Target};
 pub use error::{Error, Result};
@@ -32,4 +35,4 @@ pub use install::{Installed, install, piglit_tests};
 pub use refusal::Refusal;
 pub use runtime::Mesa;
 pub use series::{DriverKind, Series};
-pub use session::{Emulation, Observed, Stop};
+pub use session::Stop;

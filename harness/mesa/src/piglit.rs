@@ -3,21 +3,24 @@
 //! `shader_runner` does not reset all of GL's state between tests. So a test that fails where an earlier one
 //! may be to blame is run again at the head of a fresh process, and that second result is the one that counts.
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use shadersim_glsl::ShaderTest;
 use shadersim_glsl::shader_test::{Requirement, SectionKind};
 
+use crate::bridge::{Emulation, Observed};
+use crate::client::Printed;
 use crate::driver::Driver;
 use crate::error::{Context, Error, Result};
 use crate::refusal::Refusal;
-use crate::session::{Emulation, Event, Observed, Session, Stop};
+use crate::session::{Event, Session, Stop};
 
 /// Commands whose effects `shader_runner` undoes before the next test.
 const TIDY_COMMANDS: [&str; 10] =
     ["uniform ", "draw ", "probe ", "relative probe ", "clear", "ortho", "tolerance ", "link ", "compute ", "#"];
-/// A test that prints more than this is not made clearer by the rest.
-const MAX_LOG_LINES: usize = 1000;
+/// `shader_runner` prints this on both streams before each test of several.
+const ANNOUNCEMENT: &str = "PIGLIT TEST: ";
 
 /// A test as `shader_runner` needs it.
 #[derive(Clone, Debug)]
@@ -75,22 +78,25 @@ pub struct Outcome {
     /// How it ended.
     pub ending: Ending,
     /// What `shader_runner` and Mesa printed.
-    pub log: Vec<String>,
+    pub printed: Printed,
     /// What the emulator saw.
     pub observed: Observed,
 }
 
 impl Outcome {
-    fn new(result: std::result::Result<Ending, Stop>, log: Vec<String>, observed: Observed) -> Self {
+    fn new(result: std::result::Result<Ending, Stop>, printed: Printed, observed: Observed) -> Self {
+        let lines = &printed.diagnostics;
         let info_log =
-            log.iter().position(|line| line.starts_with("Failed to compile") || line.starts_with("Failed to link"));
-        let ending = match (result, Refusal::of_back_end(log.iter().map(String::as_str)), info_log) {
+            lines.iter().position(|line| line.starts_with("Failed to compile") || line.starts_with("Failed to link"));
+        let ending = match (result, Refusal::of_back_end(lines), info_log) {
             (Err(stop), _, _) => Ending::Stopped(stop),
             (Ok(_), Some(refusal), _) => Ending::Refused(refusal),
-            (Ok(Ending::Failed), None, Some(start)) => Ending::Refused(Refusal::of_info_log(&log[start..].join("\n"))),
+            (Ok(Ending::Failed), None, Some(start)) => {
+                Ending::Refused(Refusal::of_info_log(&lines[start..].join("\n")))
+            }
             (Ok(ending), None, _) => ending,
         };
-        Self { ending, log, observed }
+        Self { ending, printed, observed }
     }
 
     /// Whether it could have gone better at the head of a process.
@@ -130,23 +136,28 @@ fn run_process(
     command.args(cases.iter().map(|case| &case.path)).args(["-auto", "-fbo", "-report-subtests"]);
     let mut session = Session::supervised(driver, command, Some(emulation), None)?;
 
+    // Standard error can be ahead of standard output, so each of its lines waits with the number of its test.
+    let (mut announced, mut diagnostics) = (0, VecDeque::new());
     for index in 0..cases.len() {
-        let mut log = Vec::new();
+        let mut printed = Printed::default();
         let (result, process_goes_on) = loop {
             match session.next(None)? {
-                Event::Line(line) => match parse_result(&line) {
+                Event::Output(line) => match parse_result(&line) {
                     Some((ending, is_subtest)) => break (Ok(ending), is_subtest),
-                    None if log.len() < MAX_LOG_LINES && !line.starts_with("PIGLIT") => log.push(line),
-                    None => {}
+                    None => printed.output.extend((!line.starts_with(ANNOUNCEMENT)).then_some(line)),
                 },
+                Event::Diagnostic(line) if line.starts_with(ANNOUNCEMENT) => announced += 1,
+                Event::Diagnostic(line) => diagnostics.push_back((announced, line)),
                 Event::Stopped(stop) => break (Err(stop), false),
                 Event::Ready => {}
             }
         };
-        if let Some(line) = log.iter().find(|line| is_start_up_failure(line)) {
+        let own = diagnostics.partition_point(|&(number, _)| number <= index + 1);
+        printed.diagnostics.extend(diagnostics.drain(..own).map(|(_, line)| line));
+        if let Some(line) = printed.diagnostics.iter().find(|line| is_start_up_failure(line)) {
             return Err(Error::Setup(format!("shader_runner does not start on {}: {line}", driver.description())));
         }
-        let outcome = Outcome::new(result, log, session.take_observed());
+        let outcome = Outcome::new(result, printed, session.take_observed());
         if index > 0 && outcome.is_in_doubt(cases[..index].iter().any(|case| case.leaves_traces)) {
             return Ok(index);
         }
@@ -192,7 +203,8 @@ mod tests {
 
     #[test]
     fn a_test_that_passes_with_its_draw_dropped_is_no_pass() {
-        let outcome = Outcome::new(Ok(Ending::Passed), vec!["gpir: too many".to_owned()], Observed::default());
+        let printed = Printed { diagnostics: vec!["gpir: too many".to_owned()], ..Printed::default() };
+        let outcome = Outcome::new(Ok(Ending::Passed), printed, Observed::default());
         assert_eq!(outcome.ending, Ending::Refused(Refusal::Lacks("gpir: too many".to_owned())));
     }
 

@@ -31,15 +31,15 @@ impl Refusal {
         if LACKS.iter().any(|words| lowercase.contains(words)) { Self::Lacks(message) } else { Self::Invalid(message) }
     }
 
-    /// Looks for a back end's complaint. GL hears nothing of these: the driver just drops the draw.
-    pub fn of_back_end<'a>(output: impl IntoIterator<Item = &'a str>) -> Option<Self> {
-        let is_complaint = |line: &&str| {
+    /// Looks for a back end's complaint among the lines on standard error. GL hears nothing of these: the driver just drops the draw.
+    pub fn of_back_end(diagnostics: &[String]) -> Option<Self> {
+        let is_complaint = |line: &&String| {
             line.starts_with("ppir: ")
                 || line.starts_with("gpir: ")
                 || line.starts_with("lima: ") && line.contains("too big")
                 || line.starts_with("MESA: error: ") && line.contains(" failed!")
         };
-        output.into_iter().find(is_complaint).map(|line| Self::Lacks(line.trim().to_owned()))
+        diagnostics.iter().find(is_complaint).map(|line| Self::Lacks(line.trim().to_owned()))
     }
 }
 
@@ -59,7 +59,10 @@ mod tests {
     #[test]
     fn a_dropped_draw_is_noticed() {
         let complaint = "ppir: unsupported nir_op: fdot3";
-        assert_eq!(Refusal::of_back_end(["Probe color", complaint]), Some(Refusal::Lacks(complaint.to_owned())));
-        assert_eq!(Refusal::of_back_end(["MESA: info: nop"]), None);
+        assert_eq!(
+            Refusal::of_back_end(&["PIGLIT TEST: 1 - a", complaint].map(str::to_owned)),
+            Some(Refusal::Lacks(complaint.to_owned()))
+        );
+        assert_eq!(Refusal::of_back_end(&["MESA: info: nop".to_owned()]), None);
     }
 }

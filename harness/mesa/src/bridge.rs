@@ -1,0 +1,122 @@
+//! Our end of the bridge: the emulated GPU that serves one process's ioctls.
+
+use std::fs::File;
+use std::io::{self, BufReader, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+
+use rustix::fs::{MemfdFlags, memfd_create};
+use shadersim::gpu::recording::{Recorder, Recording};
+use shadersim::gpu::{Device, Image, Job, Memory, Report};
+use shadersim::{Fault, Gpu, RunOptions};
+
+use crate::kernel::{Ioctl, Kernel};
+
+/// What to do with the jobs that the driver submits.
+#[derive(Clone, Debug, Default)]
+pub struct Emulation {
+    /// How shaders run.
+    pub options: RunOptions,
+    /// Keep a recording of the jobs.
+    pub record: bool,
+    /// Keep the last render target.
+    pub keep_target: bool,
+}
+
+/// What the emulator saw of one case.
+#[derive(Debug, Default)]
+pub struct Observed {
+    /// The shaders that were bound.
+    pub report: Report,
+    /// How many jobs were submitted.
+    pub jobs: usize,
+    /// The last render target, if it was asked for.
+    pub target: Option<Image>,
+    /// The jobs since the process began, if they were asked for.
+    pub recording: Option<Recording>,
+}
+
+pub(crate) struct Bridge {
+    /// Absent once the child has closed its end, or sent nonsense.
+    socket: Option<BufReader<UnixStream>>,
+    kernel: Kernel,
+    memory: Memory,
+    /// Absent when the driver is only asked to compile.
+    device: Option<Device>,
+    recorder: Option<Recorder>,
+    keep_target: bool,
+    observed: Observed,
+}
+
+impl Bridge {
+    /// Also returns the socket and the memory file that the child must inherit.
+    pub(crate) fn new(gpu: Gpu, origin: String, emulation: Option<&Emulation>) -> io::Result<(Self, [OwnedFd; 2])> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let file = File::from(memfd_create("shadersim", MemfdFlags::CLOEXEC)?);
+        let bridge = Self {
+            socket: Some(BufReader::new(ours)),
+            kernel: Kernel::new(gpu),
+            memory: Memory::shared(&file)?,
+            device: emulation.map(|emulation| Device::new(gpu, emulation.options.clone())),
+            recorder: emulation.filter(|emulation| emulation.record).map(|_| Recorder::new(gpu, origin)).transpose()?,
+            keep_target: emulation.is_some_and(|emulation| emulation.keep_target),
+            observed: Observed::default(),
+        };
+        Ok((bridge, [theirs.into(), file.into()]))
+    }
+
+    pub(crate) fn kernel_name(&self) -> &'static str {
+        self.kernel.name()
+    }
+
+    pub(crate) fn device(&mut self) -> Option<&mut Device> {
+        self.device.as_mut()
+    }
+
+    /// The socket, while it is open.
+    pub(crate) fn fd(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.socket.as_ref()?.get_ref().as_fd())
+    }
+
+    /// Whether an ioctl waits that polling the socket would not show.
+    pub(crate) fn has_buffered_ioctl(&self) -> bool {
+        self.socket.as_ref().is_some_and(|socket| !socket.buffer().is_empty())
+    }
+
+    /// Serves one ioctl. After a fault the child gets no reply, so it goes no further.
+    pub(crate) fn serve(&mut self) -> Result<(), Fault> {
+        // Unless all goes well the socket is dropped, which ends a child that is still there.
+        let Some(mut socket) = self.socket.take() else { return Ok(()) };
+        let Ok(mut ioctl) = Ioctl::read(&mut socket) else { return Ok(()) };
+        let Ok(job) = self.kernel.serve(&mut ioctl) else { return Ok(()) };
+        job.map(|job| self.run(&job)).transpose()?;
+        if !ioctl.wants_reply || socket.get_mut().write_all(&ioctl.argument).is_ok() {
+            self.socket = Some(socket);
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, job: &Job) -> Result<(), Fault> {
+        let Some(device) = &mut self.device else { return Ok(()) };
+        self.observed.jobs += 1;
+        self.memory.set_buffers(&self.kernel.buffers());
+        let outcome = match &mut self.recorder {
+            Some(recorder) => recorder.run(device, &mut self.memory, job),
+            None => device.run(&mut self.memory, job),
+        };
+        if self.keep_target {
+            // Now, because the driver may free the target before the case ends.
+            self.observed.target = device.last_target(&self.memory).or(self.observed.target.take());
+        }
+        outcome
+    }
+
+    /// What the emulator has seen since the last call. A recording ends with the first.
+    pub(crate) fn take_observed(&mut self) -> Observed {
+        Observed {
+            report: self.device.as_mut().map(Device::take_report).unwrap_or_default(),
+            recording: self.recorder.take().and_then(Recorder::finish),
+            ..std::mem::take(&mut self.observed)
+        }
+    }
+}
