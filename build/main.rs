@@ -1,23 +1,40 @@
-//! Turns the encoding tables in `isa/ir3` into Rust.
+//! Generates `ir3::Opcode` from the `op` rows of the tables in `isa/ir3`.
 
+use std::error::Error;
 use std::fmt::Write;
-use std::{env, fs, path::Path};
+use std::path::Path;
+use std::{env, fs};
 
-fn main() {
-    let (mut variants, mut rows) = (String::new(), String::new());
-    for category in 0..8 {
-        let path = format!("isa/ir3/cat{category}.isa");
+const TABLES: [&str; 9] = ["cat0", "cat1", "cat2", "cat3", "cat4", "cat5", "cat6", "cat7", "common"];
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let mut opcodes: Vec<(String, String)> = Vec::new();
+    for table in TABLES {
+        let path = format!("isa/ir3/{table}.isa");
         println!("cargo::rerun-if-changed={path}");
-        let text = fs::read_to_string(&path).expect("the table exists");
-        for mnemonic in text.lines().filter_map(|line| line.strip_prefix("op ")?.split_whitespace().next()) {
-            let name: String = mnemonic.split(['.', '_']).map(|part| part[..1].to_uppercase() + &part[1..]).collect();
-            writeln!(variants, "/// `{mnemonic}`\n{name},").unwrap();
-            writeln!(rows, "(Opcode::{name}, {mnemonic:?}, {category}),").unwrap();
+        let mut category = "";
+        let text = fs::read_to_string(&path)?;
+        for line in text.lines() {
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                ["category", number] => category = number,
+                // An opcode has one row for each of its encodings.
+                ["op", mnemonic, ..] if !opcodes.iter().any(|(known, _)| known == mnemonic) => {
+                    opcodes.push((mnemonic.to_owned(), category.to_owned()));
+                }
+                _ => {}
+            }
         }
+    }
+
+    let (mut variants, mut rows) = (String::new(), String::new());
+    for (mnemonic, category) in opcodes {
+        let name: String = mnemonic.split(['.', '_']).map(|part| part[..1].to_uppercase() + &part[1..]).collect();
+        writeln!(variants, "/// `{mnemonic}`\n{name},")?;
+        writeln!(rows, "(Opcode::{name}, {mnemonic:?}, {category}),")?;
     }
     let code = format!(
         "/// An operation.\n#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]\n\
-         pub enum Opcode {{ {variants} }}\nconst OPCODES: &[(Opcode, &str, u8)] = &[{rows}];"
+         pub enum Opcode {{\n{variants}}}\nconst OPCODES: &[(Opcode, &str, u8)] = &[\n{rows}];\n"
     );
-    fs::write(Path::new(&env::var("OUT_DIR").unwrap()).join("ir3_opcodes.rs"), code).unwrap();
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("ir3_opcodes.rs"), code)?)
 }

@@ -86,6 +86,8 @@ bitflags::bitflags! {
         const HIGH = 1 << 28;
         /// `img_bindless.ssd`: squared rather than absolute differences.
         const SQUARED = 1 << 29;
+        /// A bit of `alias` that Mesa 25.0 sets and 26.1 clears. Neither prints it, and no effect is known.
+        const OLD_ALIAS = 1 << 30;
     }
 }
 
@@ -201,12 +203,12 @@ pub struct Instruction {
     /// The rounding of a move.
     pub rounding: Rounding,
     /// A branch's distance in instructions, from the branch itself; the immediate added to an address;
-    /// the first component of `ldc`; the location of `ldlv`; the index of `brac`.
+    /// the first component of `ldc`; the location of `ldlv`.
     pub offset: i32,
     /// `ldg.a` and `stg.a` on a6xx: the index is shifted left by this much before `offset` is added.
     pub shift: u8,
     /// Category 6: the number of components (`ldc.k`: of vec4). `getlast` and `brcst.active`: the cluster
-    /// size. An alias: the table's size minus one, as in the text.
+    /// size. An alias: the table's size minus one, as in the text. `brac`: its index.
     pub count: u16,
     /// The N of `.Nd` in category 6.
     pub dimensions: u8,
@@ -324,6 +326,16 @@ impl Instruction {
     /// The index that it branches to, if it stands at `index` and the target is not before the start.
     pub fn target(&self, index: usize) -> Option<usize> {
         self.opcode.has_target().then(|| index.checked_add_signed(self.offset as isize)).flatten()
+    }
+
+    /// Whether it is the move that Mesa prints as `mova` or `mova1`.
+    pub fn is_mova(&self) -> bool {
+        let ty = match self.dst.kind {
+            Kind::Address(0) => Type::S16,
+            Kind::Address(1) => Type::U16,
+            _ => return false,
+        };
+        self.opcode == Opcode::Mov && self.src_type == ty && self.ty == ty
     }
 
     /// Whether it runs on the scalar ALU, on a GPU that has one.

@@ -1,13 +1,16 @@
 //! The shader core of Adreno a3xx to a7xx, whose instruction set Mesa calls ir3.
 
 mod directives;
+mod encoding;
 mod instruction;
 mod opcode;
 mod operand;
 mod profile;
 mod shader;
+mod text;
 
 pub use directives::{Buffer, Constants, Directives, Prefetch, Variable};
+pub use encoding::EncodeError;
 pub use instruction::{Condition, Flags, Indexing, Instruction, Rounding, Type};
 pub use opcode::{AtomicOp, AtomicSpace, Opcode};
 pub use operand::{FLOAT_TABLE, FloatConstant, Kind, Modifiers, Operand};

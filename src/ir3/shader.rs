@@ -1,7 +1,12 @@
 //! A whole program for one GPU.
 
-use super::{Directives, Instruction, Profile};
-use crate::Stage;
+use byteorder::{ByteOrder, LittleEndian};
+
+use super::{Directives, EncodeError, Instruction, Profile};
+use crate::{InputError, Stage};
+
+/// The bytes of one instruction.
+const WORD_BYTES: usize = 8;
 
 /// An ir3 program, with what is known of the state around it.
 #[derive(Clone, Debug)]
@@ -25,6 +30,28 @@ impl Shader {
     pub fn new(profile: &'static Profile, instructions: Vec<Instruction>) -> Self {
         let directives = Directives::default();
         Self { profile, stage: None, early_preamble: false, instructions, directives, source_lines: Vec::new() }
+    }
+
+    /// Reads machine code. A word that means nothing on this GPU becomes [`Opcode::Raw`](super::Opcode::Raw).
+    pub fn decode(profile: &'static Profile, code: &[u8]) -> Result<Self, InputError> {
+        let words = code.chunks_exact(WORD_BYTES);
+        match words.remainder().len() {
+            0 if code.is_empty() => Err(InputError::at_byte(0, "there is no instruction")),
+            0 => Ok(Self::new(
+                profile,
+                words.map(|word| Instruction::decode(profile, LittleEndian::read_u64(word))).collect(),
+            )),
+            extra => Err(InputError::at_byte(code.len() - extra, "the last instruction has fewer than 8 bytes")),
+        }
+    }
+
+    /// Its machine code. This cannot fail for a shader that was decoded or assembled and not changed since.
+    pub fn encode(&self) -> Result<Vec<u8>, EncodeError> {
+        let mut code = Vec::with_capacity(self.instructions.len() * WORD_BYTES);
+        for instruction in &self.instructions {
+            code.extend(instruction.encode(self.profile)?.to_le_bytes());
+        }
+        Ok(code)
     }
 
     /// The 1-based line of the text that an instruction was read from.
