@@ -2,6 +2,7 @@
 
 mod directives;
 mod encoding;
+pub mod exec;
 mod instruction;
 mod opcode;
 mod operand;

@@ -1,0 +1,251 @@
+//! Prepares the instructions of categories 1 to 4: one row for each opcode.
+
+use smallvec::SmallVec;
+
+use super::arithmetic::{DotProduct, Function, IntegerRange, Resize};
+use super::source::{Reading, Source, Target};
+use crate::Unsupported;
+use crate::ir3::{Flags, Instruction, Kind, Modifiers, Opcode, Operand, Profile, Rounding, Type};
+
+/// An instruction of categories 1 to 4, with its repeats written out.
+#[derive(Clone, Debug)]
+pub(super) struct AluOp {
+    pub function: Function,
+    /// The width of the sources: 16 or 32.
+    pub bits: u32,
+    /// Whether a float result is clamped to [0, 1].
+    pub saturate: bool,
+    pub resize: Resize,
+    /// How many slots after its issue source 3 is read.
+    pub late_source: u8,
+    pub steps: SmallVec<[Step; 1]>,
+}
+
+/// What an [`AluOp`] does in one slot.
+#[derive(Clone, Debug)]
+pub(super) struct Step {
+    pub sources: SmallVec<[Source; 3]>,
+    pub target: Target,
+}
+
+/// The type of a result, which decides how it changes width.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Yield {
+    Float,
+    Unsigned,
+    Signed,
+    /// 32 bits, even from half sources.
+    Wide,
+}
+
+/// `None` if the opcode is not an arithmetic one that the interpreter knows.
+pub(super) fn prepare(instruction: &Instruction, profile: &Profile) -> Option<Result<AluOp, Unsupported>> {
+    if matches!(instruction.opcode, Opcode::Mov | Opcode::Movs | Opcode::Swz | Opcode::Gat | Opcode::Sct) {
+        return Some(prepare_move(instruction));
+    }
+    let (function, reading, yields) = semantics(instruction, profile)?;
+    Some(prepare_arithmetic(instruction, profile, function, reading, yields))
+}
+
+fn semantics(instruction: &Instruction, profile: &Profile) -> Option<(Function, Reading, Yield)> {
+    use Function as F;
+    use Opcode::*;
+    let float = |function| (function, Reading::Float, Yield::Float);
+    let unsigned = |function| (function, Reading::Unsigned, Yield::Unsigned);
+    let signed = |function| (function, Reading::Signed, Yield::Signed);
+    let logic = |function| (function, Reading::Logic, Yield::Unsigned);
+    Some(match instruction.opcode {
+        AddF => float(F::AddF),
+        MulF => float(F::MulF),
+        MadF16 => float(F::MadF16),
+        MadF32 => float(F::MadF32),
+        MinF => float(F::MinF),
+        MaxF => float(F::MaxF),
+        SignF => float(F::SignF),
+        AbsnegF => float(F::Copy),
+        FloorF => float(F::Whole(Rounding::Down)),
+        CeilF => float(F::Whole(Rounding::Up)),
+        RndneF => float(F::Whole(Rounding::Even)),
+        TruncF => float(F::Whole(Rounding::Zero)),
+        CmpsF => (F::CompareF(instruction.condition), Reading::Float, Yield::Wide),
+        CmpsU => (F::CompareU(instruction.condition), Reading::Unsigned, Yield::Wide),
+        CmpsS => (F::CompareS(instruction.condition), Reading::Signed, Yield::Wide),
+        AddU | SubU => unsigned(sum(instruction, false)),
+        AddS | SubS => signed(sum(instruction, true)),
+        SadS16 | SadS32 => signed(F::Sad),
+        MinU => unsigned(F::MinU),
+        MaxU => unsigned(F::MaxU),
+        MinS => signed(F::MinS),
+        MaxS => signed(F::MaxS),
+        AbsnegS => signed(F::Copy),
+        MulU24 => (F::MulU24, Reading::Unsigned, Yield::Wide),
+        MulS24 => (F::MulS24, Reading::Signed, Yield::Wide),
+        MadU16 | MadU24 => unsigned(F::MadU24),
+        MadS16 | MadS24 => signed(F::MadS24),
+        MullU => unsigned(F::MullU),
+        MadshM16 => unsigned(F::MadshM16),
+        Dp2acc | Dp4acc => signed(F::Dot(dot_product(instruction, profile))),
+        AndB => logic(F::And),
+        OrB => logic(F::Or),
+        XorB => logic(F::Xor),
+        NotB => logic(F::Not),
+        ShlB => logic(F::Shl),
+        ShrB => logic(F::Shr),
+        AshrB => (F::Ashr, Reading::SignedLogic, Yield::Unsigned),
+        Shrm => logic(F::Shrm),
+        Shlm => logic(F::Shlm),
+        Shrg => logic(F::Shrg),
+        Shlg => logic(F::Shlg),
+        Andg => logic(F::Andg),
+        BfrevB => logic(F::Bfrev),
+        CbitsB => logic(F::Cbits),
+        ClzB => (F::ClzB, Reading::Logic, Yield::Wide),
+        ClzS => (F::ClzS, Reading::Signed, Yield::Wide),
+        SelB16 | SelB32 => (F::Select, Reading::Selected, Yield::Unsigned),
+        Rcp => float(F::Rcp),
+        Rsq | Hrsq => float(F::Rsq),
+        Sqrt => float(F::Sqrt),
+        Log2 | Hlog2 => float(F::Log2),
+        Exp2 | Hexp2 => float(F::Exp2),
+        Sin => float(F::Sin),
+        Cos => float(F::Cos),
+        _ => return None,
+    })
+}
+
+fn sum(instruction: &Instruction, signed: bool) -> Function {
+    let range = IntegerRange { signed, bits: if instruction.srcs[0].half { 16 } else { 32 } };
+    let adds = matches!(instruction.opcode, Opcode::AddU | Opcode::AddS);
+    match (adds, instruction.has(Flags::SAT)) {
+        (true, _) if instruction.has(Flags::EI) => Function::Average(range),
+        (true, false) => Function::Add,
+        (true, true) => Function::AddSaturated(range),
+        (false, false) => Function::Sub,
+        (false, true) => Function::SubSaturated(range),
+    }
+}
+
+fn dot_product(instruction: &Instruction, profile: &Profile) -> DotProduct {
+    let (mixed, high, saturate) = [Flags::MIXED, Flags::HIGH, Flags::SAT].map(|flag| instruction.has(flag)).into();
+    if instruction.opcode == Opcode::Dp2acc {
+        return DotProduct { first_byte: if high { 2 } else { 0 }, bytes: 2, signed: [mixed, false], saturate };
+    }
+    let compliant = profile.features.compliant_dp4acc;
+    DotProduct {
+        first_byte: 0,
+        bytes: 4,
+        signed: [mixed, high && compliant],
+        saturate: saturate && (mixed || compliant),
+    }
+}
+
+fn prepare_arithmetic(
+    instruction: &Instruction,
+    profile: &Profile,
+    function: Function,
+    reading: Reading,
+    yields: Yield,
+) -> Result<AluOp, Unsupported> {
+    if let Some(what) = unknown_variant(instruction, profile, function, reading, yields) {
+        return Err(Unsupported(format!("{what} on `{}`", instruction.opcode)));
+    }
+    let half = instruction.srcs[0].half;
+    let resize = match (yields, half, instruction.dst.half) {
+        (Yield::Float, true, true) => Resize::Narrow(Rounding::Even),
+        (Yield::Float, false, true) => Resize::Narrow(Rounding::Zero),
+        (Yield::Float, true, false) => Resize::ThroughHalf,
+        (Yield::Unsigned, true, false) => Resize::ZeroExtend,
+        (Yield::Signed, true, false) => Resize::SignExtend,
+        _ => Resize::Keep,
+    };
+    let steps = (0..=instruction.repeat).map(|step| {
+        let sources = instruction.sources().take(3).map(|source| Source::new(repeated(source, step), reading));
+        Ok(Step { sources: sources.collect::<Result<_, _>>()?, target: Target::new(instruction.dst.advanced(step))? })
+    });
+    Ok(AluOp {
+        function,
+        bits: if half { 16 } else { 32 },
+        saturate: yields == Yield::Float && instruction.has(Flags::SAT),
+        resize,
+        late_source: if instruction.opcode.reads_third_source_late() { profile.distances.late_source } else { 0 },
+        steps: steps.collect::<Result<_, Unsupported>>()?,
+    })
+}
+
+/// A combination that can be encoded, but of which nobody has recorded the effect.
+fn unknown_variant(
+    instruction: &Instruction,
+    profile: &Profile,
+    function: Function,
+    reading: Reading,
+    yields: Yield,
+) -> Option<&'static str> {
+    let saturates = yields == Yield::Float && instruction.opcode.is_alu()
+        || matches!(function, Function::AddSaturated(_) | Function::SubSaturated(_) | Function::Dot(_));
+    let any_source = |test: fn(Operand) -> bool| instruction.sources().any(test);
+    if instruction.has(Flags::SAT) && !saturates {
+        Some("(sat)")
+    } else if instruction.has(Flags::EI) && !matches!(function, Function::Average(_)) {
+        Some("(ei)")
+    } else if reading == Reading::Float && any_source(|source| matches!(source.kind, Kind::Immediate(1..))) {
+        Some("an integer immediate")
+    } else if reading == Reading::Selected
+        && !profile.features.sel_negates_floats
+        && any_source(|source| source.has(Modifiers::NEG))
+    {
+        Some("(neg)")
+    } else {
+        None
+    }
+}
+
+/// A source as repetition `step` sees it.
+pub(super) fn repeated(source: Operand, step: u8) -> Operand {
+    if source.has(Modifiers::REPEAT) { source.advanced(step) } else { source }
+}
+
+fn prepare_move(instruction: &Instruction) -> Result<AluOp, Unsupported> {
+    let (from, to) = (instruction.src_type, instruction.ty);
+    let saturate = instruction.has(Flags::SAT);
+    let copies = from == to && !saturate;
+    let reading = match from {
+        Type::F16 | Type::F32 if copies => Reading::FloatBits,
+        _ if copies => Reading::Unsigned,
+        _ => Reading::of(from),
+    };
+    let steps = moved_pairs(instruction).into_iter().map(|(target, source)| {
+        Ok(Step { sources: [Source::new(source, reading)?].into_iter().collect(), target: Target::new(target)? })
+    });
+    Ok(AluOp {
+        function: if copies { Function::Copy } else { conversion(from, to, instruction.rounding, saturate) },
+        bits: 32,
+        saturate: saturate && to.is_float(),
+        resize: if to == Type::F16 && !copies { Resize::Narrow(instruction.rounding) } else { Resize::Keep },
+        late_source: 0,
+        steps: steps.collect::<Result<_, Unsupported>>()?,
+    })
+}
+
+/// The destination and the source of each slot of a move.
+fn moved_pairs(instruction: &Instruction) -> SmallVec<[(Operand, Operand); 4]> {
+    let (dst, src) = (instruction.dst, instruction.srcs[0]);
+    match instruction.opcode {
+        Opcode::Swz => instruction.destinations().zip(instruction.srcs).collect(),
+        Opcode::Gat => (0..).map(|step| dst.advanced(step)).zip(instruction.srcs).collect(),
+        Opcode::Sct => instruction.destinations().zip((0..).map(|step| src.advanced(step))).collect(),
+        _ => (0..=instruction.repeat).map(|step| (dst.advanced(step), repeated(src, step))).collect(),
+    }
+}
+
+fn conversion(from: Type, to: Type, rounding: Rounding, saturate: bool) -> Function {
+    let signed = Reading::of(from) != Reading::Unsigned;
+    let range = IntegerRange { signed: to.is_signed(), bits: 8 * to.bytes().min(4) };
+    match (from.is_float(), to.is_float()) {
+        (true, true) => Function::Copy,
+        (true, false) => Function::FloatToInteger(rounding, range),
+        (false, true) => Function::IntegerToFloat { rounding, signed },
+        (false, false) if saturate => Function::Clamp { from: IntegerRange { signed, bits: 32 }, to: range },
+        (false, false) if to.bytes() == 1 => Function::LowByte,
+        (false, false) => Function::Copy,
+    }
+}

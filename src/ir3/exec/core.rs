@@ -1,0 +1,154 @@
+//! One shader on the core: what draws and dispatches call.
+
+use super::host::Host;
+use super::lanes::{ALL_LANES, LaneMask, Lanes};
+use super::launch::{Component, Launch};
+use super::machine::{self, Context, Machine, Pause};
+use super::program::Program;
+use super::record::{Breach, Record, Recorder, Rule};
+use super::wave::Wave;
+use crate::ir3::Shader;
+use crate::{Fault, RunOptions};
+
+/// An interpreter for one shader.
+///
+/// Call [`Core::begin`] for each draw or dispatch. Then either call [`Core::dispatch`], or for each
+/// wave [`Core::new_wave`], [`Core::run_wave`] and [`Core::output`].
+pub struct Core {
+    pub(super) program: Program,
+    pub(super) context: Context,
+    pub(super) recorder: Recorder,
+    /// The waves of a workgroup; a draw uses the first alone. Never empty.
+    pub(super) waves: Vec<Wave>,
+    pub(super) options: RunOptions,
+}
+
+impl Core {
+    /// Prepares a shader. An instruction that cannot be executed is a fault only when a wave reaches it.
+    pub fn new(shader: &Shader, options: &RunOptions) -> Self {
+        Self {
+            program: Program::new(shader),
+            context: Context { cycle_limit: options.cycle_limit, ..Context::default() },
+            recorder: Recorder::new(shader.instructions.len()),
+            waves: vec![Wave::new(options.stale_reads)],
+            options: options.clone(),
+        }
+    }
+
+    /// Starts a draw or a dispatch. The preamble runs with, or before, its first wave.
+    pub fn begin(&mut self, launch: Launch) {
+        let previous_constants = self.options.stale_reads.then(|| launch.constants.clone());
+        self.context =
+            Context { launch, previous_constants, cycle_limit: self.options.cycle_limit, ..Context::default() };
+    }
+
+    /// Starts a wave of `lanes`, of which `helpers` only feed derivatives. All its registers are poison.
+    pub fn new_wave(&mut self, lanes: LaneMask, helpers: LaneMask) -> &mut Wave {
+        self.restart_wave(0, lanes, helpers)
+    }
+
+    /// Runs the wave of [`Core::new_wave`] to its end.
+    pub fn run_wave(&mut self, host: &mut dyn Host) -> Result<(), Fault> {
+        self.run_early_preamble(host)?;
+        self.machine(0, host)?.prefetch()?;
+        let outcome = self.run_alone(0, host);
+        self.account_for(0);
+        outcome
+    }
+
+    /// The lanes of the last wave that are neither helpers nor killed.
+    pub fn survivors(&self) -> LaneMask {
+        self.waves[0].flow.kept()
+    }
+
+    /// Copies a register of the last wave, a half into the low 16 bits, and returns its poison lanes.
+    pub fn output(&self, component: Component, values: &mut Lanes) -> LaneMask {
+        let wave = &self.waves[0];
+        let Some(cell) = component.cell() else { return ALL_LANES };
+        wave.registers.load(cell, &mut values[..wave.width]);
+        wave.registers.poison(cell)
+    }
+
+    /// What `alias.rt` has bound to a component of a colour target: its bits, and whether they are a half.
+    pub fn aliased_output(&self, target: usize, component: usize) -> Option<(u32, bool)> {
+        *self.context.aliased_outputs.get(4 * target + component)?
+    }
+
+    /// Warns that poison in an output of the last wave has reached a position, a colour or a depth.
+    pub fn report_poison(&mut self, component: Component, lanes: LaneMask) {
+        let (wave, register) = (&self.waves[0], component.operand());
+        let breach = Breach {
+            rule: Rule::PoisonOutput,
+            lanes: lanes & wave.flow.kept(),
+            producer: None,
+            register: Some(register),
+        };
+        self.recorder.report(breach, wave.flow.pc, wave.clock.cycle, || {
+            (format!("the output {register} comes from state that nothing wrote"), None)
+        });
+    }
+
+    /// Whether this draw or dispatch has stored poison in any of `size` bytes of global memory.
+    pub fn stored_poison(&self, address: u64, size: u64) -> bool {
+        self.context.poisoned.overlaps(address, size)
+    }
+
+    /// Everything that it has seen since the last call.
+    pub fn take_record(&mut self) -> Record {
+        self.recorder.take()
+    }
+
+    pub(super) fn restart_wave(&mut self, index: usize, lanes: LaneMask, helpers: LaneMask) -> &mut Wave {
+        let wave = self.spare_wave(index, lanes, helpers);
+        let invocations = wave.flow.kept().count_ones();
+        self.recorder.record.waves += 1;
+        self.recorder.record.invocations += u64::from(invocations);
+        &mut self.waves[index]
+    }
+
+    fn spare_wave(&mut self, index: usize, lanes: LaneMask, helpers: LaneMask) -> &mut Wave {
+        while self.waves.len() <= index {
+            self.waves.push(Wave::new(self.options.stale_reads));
+        }
+        self.waves[index].restart(&self.context.launch, lanes, helpers);
+        &mut self.waves[index]
+    }
+
+    /// An early preamble has a wave of its own, with one lane and no inputs.
+    pub(super) fn run_early_preamble(&mut self, host: &mut dyn Host) -> Result<(), Fault> {
+        const INDEX: usize = 1;
+        if !self.program.early_preamble || self.context.preamble_taken {
+            return Ok(());
+        }
+        self.spare_wave(INDEX, 1, 0);
+        let outcome = self.run_alone(INDEX, host);
+        self.account_for(INDEX);
+        outcome
+    }
+
+    fn run_alone(&mut self, index: usize, host: &mut dyn Host) -> Result<(), Fault> {
+        while self.resume(index, host)? != Pause::Ended {}
+        Ok(())
+    }
+
+    pub(super) fn resume(&mut self, index: usize, host: &mut dyn Host) -> Result<Pause, Fault> {
+        machine::run(&mut self.machine(index, host)?)
+    }
+
+    pub(super) fn machine<'a>(&'a mut self, index: usize, host: &'a mut dyn Host) -> Result<Machine<'a>, Fault> {
+        let Self { program, context, recorder, waves, .. } = self;
+        let op = program.ops.first().ok_or_else(|| Fault::unsupported("a shader with no instructions"))?;
+        Ok(Machine { program, op, wave: &mut waves[index], context, recorder, host })
+    }
+
+    /// Adds a finished wave's cycles to the record.
+    pub(super) fn account_for(&mut self, index: usize) {
+        let (clock, record) = (&self.waves[index].clock, &mut self.recorder.record);
+        record.cycles += clock.cycle;
+        record.issue_cycles += clock.issue_cycles;
+        record.nop_cycles += clock.nop_cycles;
+        for (total, busy) in record.busy.iter_mut().zip(clock.busy) {
+            *total += busy;
+        }
+    }
+}

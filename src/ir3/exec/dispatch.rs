@@ -1,0 +1,99 @@
+//! Compute: workgroups run one after the other, and their waves take turns between barriers.
+
+use super::core::Core;
+use super::host::Host;
+use super::lanes::leading_lanes;
+use super::launch::{Component, Dispatch};
+use super::machine::Pause;
+use super::record::{Stall, Wait};
+use crate::Fault;
+
+/// Sixteen double waves.
+const MAX_INVOCATIONS: u64 = 2048;
+
+impl Core {
+    /// Runs every workgroup of a grid. Invocations fill waves in the order of their linear index.
+    pub fn dispatch(&mut self, dispatch: &Dispatch, host: &mut dyn Host) -> Result<(), Fault> {
+        let local_ids = local_ids(dispatch.local_size)?;
+        let waves = local_ids[0].len().div_ceil(self.context.launch.wave_size.lanes());
+        let [columns, rows, layers] = dispatch.groups;
+        if dispatch.groups.contains(&0) {
+            return Ok(());
+        }
+        self.run_early_preamble(host)?;
+        for z in 0..layers {
+            for y in 0..rows {
+                for x in 0..columns {
+                    self.start_group(dispatch, [x, y, z], &local_ids);
+                    let outcome = self.run_group(waves, host);
+                    (0..waves).for_each(|index| self.account_for(index));
+                    outcome?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn start_group(&mut self, dispatch: &Dispatch, group: [u32; 3], local_ids: &[Vec<u32>; 3]) {
+        self.context.local.restart(dispatch.local_bytes, 1);
+        let (width, invocations) = (self.context.launch.wave_size.lanes(), local_ids[0].len());
+        for (index, first) in (0..invocations).step_by(width).enumerate() {
+            let lanes = width.min(invocations - first);
+            let wave = self.restart_wave(index, leading_lanes(lanes), 0);
+            for axis in 0..3 {
+                let component = |first: Option<u8>| first?.checked_add(axis as u8).map(Component::full);
+                if let Some(component) = component(dispatch.local_id) {
+                    wave.set(component, &local_ids[axis][first..][..lanes]);
+                }
+                if let Some(component) = component(dispatch.group_id) {
+                    wave.set(component, &[group[axis]; super::MAX_LANES]);
+                }
+            }
+        }
+    }
+
+    /// A wave that has ended no longer counts at a barrier.
+    fn run_group(&mut self, waves: usize, host: &mut dyn Host) -> Result<(), Fault> {
+        let mut pauses = vec![Pause::Yielded; waves];
+        while pauses.iter().any(|&pause| pause != Pause::Ended) {
+            if !pauses.contains(&Pause::Yielded) {
+                self.open_barrier(&mut pauses);
+            }
+            for (index, pause) in pauses.iter_mut().enumerate() {
+                if *pause == Pause::Yielded {
+                    *pause = self.resume(index, host)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn open_barrier(&mut self, pauses: &mut [Pause]) {
+        let mut waiting: Vec<_> =
+            self.waves.iter_mut().zip(pauses).filter(|(_, pause)| **pause == Pause::AtBarrier).collect();
+        let opens = waiting.iter().map(|(wave, _)| wave.clock.cycle).max().unwrap_or(0);
+        for (wave, pause) in &mut waiting {
+            let cycles = opens - std::mem::replace(&mut wave.clock.cycle, opens);
+            if cycles > 0 {
+                self.recorder.add_stall(Stall {
+                    waiter: wave.flow.pc - 1,
+                    producer: None,
+                    wait: Wait::Barrier,
+                    cycles,
+                });
+            }
+            **pause = Pause::Yielded;
+        }
+    }
+}
+
+/// The x, y and z of each invocation of a workgroup.
+pub(super) fn local_ids(size: [u32; 3]) -> Result<[Vec<u32>; 3], Fault> {
+    let [width, height, depth] = size;
+    let count = size.iter().fold(1, |count: u64, &length| count.saturating_mul(length.into()));
+    if !(1..=MAX_INVOCATIONS).contains(&count) {
+        return Err(Fault::unsupported(format!("a workgroup of {width} x {height} x {depth} invocations")));
+    }
+    let axis = |stride: u32, length: u32| (0..count as u32).map(|index| index / stride % length).collect();
+    Ok([axis(1, width), axis(width, height), axis(width * height, depth)])
+}

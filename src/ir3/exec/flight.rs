@@ -1,0 +1,178 @@
+//! The work that one wave has in flight.
+//!
+//! ALU results are ready after a fixed number of slots, so each half of a register remembers its
+//! last write. All other work stays on a list until a flag waits for it. One word for each half
+//! and each const says which kinds of work touch it, so an access that is in order never sees a list.
+
+use std::ops::Range;
+
+use super::lanes::LaneMask;
+use super::launch::CONST_SLOTS;
+use super::record::Wait;
+use super::registers::{Cell, HALVES, boxed_array};
+
+bitflags::bitflags! {
+    /// The kinds of work that only a flag completes.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(super) struct Work: u16 {
+        /// The result of the SFU, of local memory or of `shfl`.
+        const SHORT_RESULT = 1 << 0;
+        /// The result of a texture or memory instruction.
+        const LONG_RESULT = 1 << 1;
+        const PREFETCH = 1 << 2;
+        /// A shared register, written by the vector ALU.
+        const SHARED_WRITE = 1 << 3;
+        const SCALAR_FULL = 1 << 4;
+        const SCALAR_HALF = 1 << 5;
+        const SCALAR_PREDICATE = 1 << 6;
+        /// `a1.x`, written in an early preamble.
+        const EARLY_ADDRESS = 1 << 7;
+        /// A const, written by `stc`.
+        const CONST_STORE = 1 << 8;
+        /// A const, written by `ldc.k` or `ldg.k`.
+        const CONST_LOAD = 1 << 9;
+        /// A source that only `(ss)` shows to have been read.
+        const SHORT_READ = 1 << 10;
+        /// A source of a long result, which either flag shows to have been read.
+        const LONG_READ = 1 << 11;
+        const SCALAR_READ = 1 << 12;
+    }
+}
+
+impl Work {
+    pub const READS: Work = Work::SHORT_READ.union(Work::LONG_READ).union(Work::SCALAR_READ);
+    pub const CONSTS: Work = Work::CONST_STORE.union(Work::CONST_LOAD);
+    pub const NEEDS_SY: Work = Work::LONG_RESULT.union(Work::PREFETCH).union(Work::CONST_LOAD);
+
+    /// The flags that complete it.
+    pub fn cure(self) -> &'static str {
+        match self {
+            Work::LONG_READ => "needs (ss) or (sy)",
+            _ if self.intersects(Work::NEEDS_SY) => "needs (sy)",
+            _ => "needs (ss)",
+        }
+    }
+
+    fn list(self) -> usize {
+        match self {
+            Work::LONG_READ => EITHER_LIST,
+            _ if self.intersects(Work::NEEDS_SY) => SY_LIST,
+            _ => SS_LIST,
+        }
+    }
+}
+
+const SS_LIST: usize = 0;
+const SY_LIST: usize = 1;
+const EITHER_LIST: usize = 2;
+
+/// Consts are numbered after the halves of the registers.
+pub(super) fn const_storage(slots: Range<usize>) -> Range<usize> {
+    HALVES + slots.start.min(CONST_SLOTS)..HALVES + slots.end.min(CONST_SLOTS)
+}
+
+/// One piece of work in flight.
+#[derive(Clone, Debug)]
+pub(super) struct Pending {
+    pub work: Work,
+    /// Halves of registers, or the result of [`const_storage`].
+    pub storage: Range<usize>,
+    pub lanes: LaneMask,
+    /// The instruction that started it. A prefetch has none.
+    pub producer: Option<usize>,
+}
+
+/// The last write of one half of a register.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct LastWrite {
+    pub lanes: LaneMask,
+    pub slot: u64,
+    pub producer: u32,
+    /// Whether the vector ALU made it, so that readers must keep their distance.
+    pub by_alu: bool,
+    pub half: bool,
+}
+
+/// Everything in flight in one wave.
+pub(super) struct Flight {
+    work: Box<[Work; HALVES + CONST_SLOTS]>,
+    last_writes: Box<[LastWrite; HALVES]>,
+    lists: [Vec<Pending>; 3],
+    /// What the current instruction starts. It cannot conflict with the instruction's own accesses.
+    starting: Vec<Pending>,
+}
+
+impl Flight {
+    pub fn new() -> Self {
+        let (work, last_writes) = (boxed_array(Work::empty()), boxed_array(LastWrite::default()));
+        Self { work, last_writes, lists: Default::default(), starting: Vec::new() }
+    }
+
+    /// Forgets all work that needs a flag. ALU results age by themselves.
+    pub fn reset(&mut self) {
+        self.starting.clear();
+        self.complete(Wait::Ss);
+        self.complete(Wait::Sy);
+    }
+
+    #[inline(always)]
+    pub fn work_at(&self, storage: usize) -> Work {
+        self.work[storage]
+    }
+
+    #[inline(always)]
+    pub fn last_write(&self, half: usize) -> &LastWrite {
+        &self.last_writes[half]
+    }
+
+    #[inline(always)]
+    pub fn set_last_write(&mut self, cell: Cell, write: LastWrite) {
+        for half in cell.ends() {
+            self.last_writes[half] = write;
+        }
+    }
+
+    pub fn pending(&self) -> impl Iterator<Item = &Pending> {
+        self.lists.iter().flatten()
+    }
+
+    pub fn start(&mut self, pending: Pending) {
+        self.starting.push(pending);
+    }
+
+    /// Puts the current instruction's work in flight.
+    #[inline(always)]
+    pub fn issue(&mut self) {
+        while let Some(pending) = self.starting.pop() {
+            self.add(pending);
+        }
+    }
+
+    fn add(&mut self, new: Pending) {
+        let list = &mut self.lists[new.work.list()];
+        let kinds = &mut self.work[new.storage.clone()];
+        // Without this, a loop that never waits would grow the list on every trip.
+        if kinds.first().is_some_and(|kinds| kinds.contains(new.work)) {
+            let subsumed = |old: &&mut Pending| {
+                (old.work, &old.storage) == (new.work, &new.storage)
+                    && (old.producer == new.producer || old.lanes & !new.lanes == 0)
+            };
+            if let Some(old) = list.iter_mut().find(subsumed) {
+                old.lanes |= new.lanes;
+                old.producer = new.producer;
+                return;
+            }
+        }
+        kinds.iter_mut().for_each(|kinds| kinds.insert(new.work));
+        list.push(new);
+    }
+
+    /// Completes everything that a flag waits for.
+    pub fn complete(&mut self, wait: Wait) {
+        for list in [if wait == Wait::Sy { SY_LIST } else { SS_LIST }, EITHER_LIST] {
+            for done in self.lists[list].drain(..) {
+                self.work[done.storage].iter_mut().for_each(|kinds| kinds.remove(done.work));
+            }
+        }
+    }
+}

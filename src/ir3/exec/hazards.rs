@@ -1,0 +1,293 @@
+//! The dynamic rules: which accesses conflict with which work in flight.
+//!
+//! A conflict on a per-lane register needs a lane that takes part on both sides. A killed lane takes
+//! part in none, since nothing that it computes is kept.
+
+use std::ops::Range;
+
+use super::flight::{LastWrite, Pending, Work, const_storage};
+use super::lanes::{ALL_LANES, LaneMask, whole_quads};
+use super::machine::Machine;
+use super::record::{Breach, Rule};
+use super::registers::Cell;
+use crate::ir3::{Opcode, Operand};
+
+/// What an instruction does to storage.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Read,
+    Write,
+    /// `end` hands it to the next stage.
+    Output,
+}
+
+impl Machine<'_> {
+    /// Checks a read `delay` slots after issue, and returns the lanes for which it is too early.
+    #[inline(always)]
+    pub fn note_read(&mut self, cell: Cell, lanes: LaneMask, delay: u8) -> LaneMask {
+        let slot = self.wave.clock.slot + u64::from(delay);
+        let flight = &self.wave.flight;
+        let [first, last] = cell.ends();
+        let conflicts = (flight.work_at(first) | flight.work_at(last)) & self.op.blocked_by(cell) & !Work::READS;
+        let mut too_early = 0;
+        if !conflicts.is_empty() {
+            too_early = self.report_conflicts(cell.halves(), cell.operand(), conflicts, Access::Read, lanes);
+        }
+        for half in [first, last] {
+            let write = self.wave.flight.last_write(half);
+            if write.by_alu && slot <= write.slot + self.distance_needed(cell, write) {
+                too_early |= self.report_distance(cell, *write, slot, lanes);
+            }
+        }
+        if !self.op.holds_sources.is_empty() && (!self.op.scalar || cell.is_shared() || cell == Cell::A0) {
+            self.start(self.op.holds_sources, cell, lanes);
+        }
+        too_early
+    }
+
+    /// Checks a read of a const, and returns whether it is too early.
+    #[inline(always)]
+    pub fn note_const_read(&mut self, slot: usize, lanes: LaneMask) -> bool {
+        let storage = const_storage(slot..slot + 1);
+        let conflicts = self.wave.flight.work_at(storage.start);
+        !conflicts.is_empty()
+            && self.report_conflicts(storage, Operand::constant(slot as u16), conflicts, Access::Read, lanes) != 0
+    }
+
+    /// Checks a write `delay` slots after issue, and puts its result in flight.
+    #[inline(always)]
+    pub fn note_write(&mut self, cell: Cell, lanes: LaneMask, delay: u8) {
+        let flight = &self.wave.flight;
+        let [first, last] = cell.ends();
+        let conflicts =
+            (flight.work_at(first) | flight.work_at(last)) & self.op.blocked_by(cell) & !Work::EARLY_ADDRESS;
+        if !conflicts.is_empty() {
+            self.report_conflicts(cell.halves(), cell.operand(), conflicts, Access::Write, lanes);
+        }
+        let write = LastWrite {
+            lanes: if cell.is_uniform() { ALL_LANES } else { lanes },
+            slot: self.wave.clock.slot + u64::from(delay),
+            producer: self.wave.flow.pc as u32,
+            by_alu: self.op.has_fixed_latency,
+            half: cell.is_half(),
+        };
+        self.wave.flight.set_last_write(cell, write);
+        if !self.op.result.is_empty() {
+            self.start(self.op.result, cell, lanes);
+        }
+    }
+
+    fn start(&mut self, work: Work, cell: Cell, lanes: LaneMask) {
+        let lanes = if cell.is_uniform() || self.op.scalar { ALL_LANES } else { lanes };
+        self.wave.flight.start(Pending { work, storage: cell.halves(), lanes, producer: Some(self.wave.flow.pc) });
+    }
+
+    /// The slots that must lie between an ALU's write and this instruction's read.
+    #[inline(always)]
+    fn distance_needed(&self, cell: Cell, write: &LastWrite) -> u64 {
+        let distances = &self.program.profile.distances;
+        let forwarded = self.op.is_alu && write.half == cell.is_half() && !cell.is_address();
+        u64::from(if forwarded { distances.alu } else { distances.other })
+    }
+
+    #[cold]
+    fn report_distance(&mut self, cell: Cell, write: LastWrite, slot: u64, lanes: LaneMask) -> LaneMask {
+        let lanes = self.exposed(lanes, cell.is_uniform()) & write.lanes;
+        let rule = match (cell.is_general(), self.op.is_alu) {
+            _ if cell.is_address() => Rule::AddrDelay,
+            // No distance is known for an ALU that reads a predicate.
+            (false, true) => return 0,
+            (false, false) => Rule::PredDelay,
+            (true, false) => Rule::AluOther,
+            (true, true) if write.half == cell.is_half() => Rule::AluAlu,
+            (true, true) => Rule::AluWidth,
+        };
+        let needed = self.distance_needed(cell, &write);
+        let missing = write.slot + needed + 1 - slot;
+        let register = cell.operand();
+        self.report(Breach { rule, lanes, producer: Some(write.producer as usize), register: Some(register) }, || {
+            let between = needed.saturating_sub(missing);
+            let fix = format!("{missing} more nop{}", if missing == 1 { "" } else { "s" });
+            (format!("{register} is read with {between} of the {needed} slots that its result takes"), Some(fix))
+        });
+        if cell.is_uniform() && lanes != 0 { ALL_LANES } else { lanes }
+    }
+
+    /// The lanes on whose behalf storage is accessed. An instruction that is predicated off still
+    /// issues, and so still reaches what the wave has only once.
+    fn exposed(&self, lanes: LaneMask, whole_wave: bool) -> LaneMask {
+        let flow = &self.wave.flow;
+        (if whole_wave && lanes == 0 { flow.active } else { lanes }) & !flow.killed
+    }
+
+    #[cold]
+    fn report_conflicts(
+        &mut self,
+        storage: Range<usize>,
+        register: Operand,
+        kinds: Work,
+        access: Access,
+        lanes: LaneMask,
+    ) -> LaneMask {
+        let whole_wave = self.op.scalar || Cell::of(register).is_none_or(Cell::is_uniform);
+        let lanes = self.exposed(lanes, whole_wave);
+        let overlaps = |pending: &&Pending| {
+            kinds.contains(pending.work)
+                && pending.storage.start < storage.end
+                && storage.start < pending.storage.end
+                && pending.lanes & lanes != 0
+        };
+        let conflicts: Vec<Pending> = self.wave.flight.pending().filter(overlaps).cloned().collect();
+        let mut too_early = 0;
+        for Pending { work, lanes: pending_lanes, producer, .. } in conflicts {
+            too_early |= pending_lanes;
+            let rule = if access == Access::Output { Rule::EndOutputs } else { self.rule_for(work, access) };
+            let source = self.name_of(producer);
+            self.report(Breach { rule, lanes: lanes & pending_lanes, producer, register: Some(register) }, || {
+                let verb = match access {
+                    Access::Read => "read",
+                    Access::Write => "overwritten",
+                    Access::Output => "handed on",
+                };
+                let unfinished = if work.intersects(Work::READS) { "read" } else { "written" };
+                let message = format!("{register} is {verb} while {source} may not have {unfinished} it yet");
+                (message, Some(work.cure().to_owned()))
+            });
+        }
+        too_early
+    }
+
+    fn rule_for(&self, work: Work, access: Access) -> Rule {
+        match work {
+            Work::SHORT_RESULT | Work::LONG_RESULT if access == Access::Write => Rule::WawAsync,
+            Work::SHORT_RESULT => Rule::RawSs,
+            Work::LONG_RESULT => Rule::RawSy,
+            Work::PREFETCH => Rule::Prefetch,
+            Work::SHARED_WRITE => Rule::SharedWrite,
+            Work::SCALAR_FULL | Work::SCALAR_HALF if self.op.scalar => Rule::SaluWidth,
+            Work::SCALAR_FULL | Work::SCALAR_HALF => Rule::SaluOut,
+            Work::SCALAR_PREDICATE => Rule::SaluPred,
+            Work::EARLY_ADDRESS => Rule::EarlyA1,
+            Work::CONST_STORE => Rule::ConstSs,
+            Work::CONST_LOAD => Rule::ConstSy,
+            Work::SHORT_READ => Rule::WarSs,
+            Work::LONG_READ => Rule::WarEither,
+            _ => Rule::SaluWar,
+        }
+    }
+
+    fn name_of(&self, producer: Option<usize>) -> &'static str {
+        producer.map_or("a prefetch", |index| self.program.ops[index].instruction.opcode.mnemonic())
+    }
+
+    /// At `end`: no output may still be in flight.
+    pub fn check_outputs(&mut self) {
+        for index in 0..self.context.launch.outputs.len() {
+            let Some(cell) = self.context.launch.outputs[index].cell() else { continue };
+            let [first, last] = cell.ends().map(|half| self.wave.flight.work_at(half));
+            let conflicts = (first | last) & !Work::READS;
+            if !conflicts.is_empty() {
+                let lanes = self.wave.flow.kept();
+                let too_early = self.report_conflicts(cell.halves(), cell.operand(), conflicts, Access::Output, lanes);
+                self.wave.roll_back(cell, too_early);
+            }
+        }
+    }
+
+    /// At `shpe`: other waves may read the consts from here on.
+    pub fn check_preamble_end(&mut self) {
+        let unfinished = self.wave.flight.pending().find(|pending| Work::CONSTS.contains(pending.work)).cloned();
+        if let Some(Pending { work, producer, .. }) = unfinished {
+            let source = self.name_of(producer);
+            self.report(
+                Breach { rule: Rule::PreambleEnd, lanes: self.wave.flow.active, producer, register: None },
+                || {
+                    (
+                        format!("the preamble ends while {source} may not have written its consts yet"),
+                        Some(work.cure().into()),
+                    )
+                },
+            );
+        }
+    }
+
+    /// At a varying fetch: `(ei)` must not have freed the varyings.
+    pub fn check_varyings_exist(&mut self) {
+        if let producer @ Some(_) = self.wave.varyings_freed_by {
+            let lanes = self.exposed(self.executing(), false);
+            self.report(Breach { rule: Rule::EiLast, lanes, producer, register: None }, || {
+                (
+                    "a varying is fetched after (ei) has freed the varyings".into(),
+                    Some("move (ei) to the last fetch".into()),
+                )
+            });
+        }
+    }
+
+    /// At `(ei)`: no `ldlv` may still be reading the varyings.
+    pub fn check_varyings_are_idle(&mut self) {
+        let is_ldlv = |index: &usize| self.program.ops[*index].instruction.opcode == Opcode::Ldlv;
+        let producer = self.wave.flight.pending().filter_map(|pending| pending.producer).find(is_ldlv);
+        if producer.is_some() {
+            self.report(Breach { rule: Rule::EiLdlv, lanes: self.exposed(0, true), producer, register: None }, || {
+                ("(ei) frees the varyings while ldlv may not have read them yet".into(), Some("needs (ss)".into()))
+            });
+        }
+    }
+
+    /// At a derivative: helper lanes must have computed the source before `(eq)` ended them.
+    pub fn check_helpers_computed(&mut self, source: Operand) {
+        let (Some(end), Some(cell)) = (self.wave.helpers_end, Cell::of(self.unaliased(source))) else { return };
+        let is_late = |half| self.wave.flight.last_write(half).slot > end.slot;
+        if cell.is_general() && cell.ends().into_iter().any(is_late) {
+            let lanes = self.exposed(self.executing(), false) & whole_quads(end.lanes);
+            let register = cell.operand();
+            self.report(
+                Breach { rule: Rule::EqEarly, lanes, producer: Some(end.instruction), register: Some(register) },
+                || {
+                    let message =
+                        format!("{register} feeds a derivative, but was written after (eq) ended the helper lanes");
+                    (message, Some("move (eq) behind that write".into()))
+                },
+            );
+        }
+    }
+
+    /// Where parked lanes rejoin.
+    pub fn check_join_is_marked(&mut self, lanes: LaneMask) {
+        self.report(Breach { rule: Rule::JpJoin, lanes, producer: None, register: None }, || {
+            ("lanes that a divergent branch parked rejoin here, with no (jp)".into(), Some("needs (jp)".into()))
+        });
+    }
+
+    /// Where poison lanes choose a path, an address or a descriptor.
+    #[inline(always)]
+    pub fn warn_of_poison_choice(&mut self, poison: LaneMask, what: &'static str) {
+        let lanes = poison & self.executing() & self.wave.flow.kept();
+        if lanes != 0 {
+            self.report(Breach { rule: Rule::PoisonControl, lanes, producer: None, register: None }, || {
+                (format!("{what} comes from state that nothing wrote"), None)
+            });
+        }
+    }
+
+    /// Where poison lanes are stored to a buffer or an image.
+    pub fn warn_of_poison_store(&mut self, poison: LaneMask, register: Operand) {
+        let lanes = poison & self.executing() & self.wave.flow.kept();
+        self.report(Breach { rule: Rule::PoisonOutput, lanes, producer: None, register: Some(register) }, || {
+            (format!("{register} is stored, but comes from state that nothing wrote"), None)
+        });
+    }
+
+    /// Where lanes address local or private memory beyond its end.
+    pub fn warn_of_overrun(&mut self, lanes: LaneMask, memory: &'static str, size: u32) {
+        let lanes = lanes & self.wave.flow.kept();
+        self.report(Breach { rule: Rule::ScratchBounds, lanes, producer: None, register: None }, || {
+            (format!("the access lies outside the {size} bytes of {memory} memory"), None)
+        });
+    }
+
+    fn report(&mut self, breach: Breach, describe: impl FnOnce() -> (String, Option<String>)) {
+        self.recorder.report(breach, self.wave.flow.pc, self.wave.clock.cycle, describe);
+    }
+}

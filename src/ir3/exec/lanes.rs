@@ -1,0 +1,175 @@
+//! Values and masks that have one element for each lane.
+//!
+//! The loops here and in `arithmetic` are inlined into a function that is compiled once for each
+//! SIMD level, and are plain enough for the compiler to vectorise.
+
+/// The lanes of a double wave.
+pub const MAX_LANES: usize = 128;
+
+/// A set of lanes, with lane 0 in bit 0.
+pub type LaneMask = u128;
+
+/// One 32-bit value for each lane.
+pub type Lanes = [u32; MAX_LANES];
+
+/// Every lane.
+pub(super) const ALL_LANES: LaneMask = LaneMask::MAX;
+
+/// The bits of whatever nothing wrote. They are unlike zero as an integer, a float or two halves,
+/// so that using them also shows as a wrong result.
+pub(super) const POISON_BITS: u32 = 0xdead_beef;
+
+/// Masks are handled in words of this many lanes.
+const WORD_LANES: usize = u32::BITS as usize;
+
+/// [`Lanes`], aligned for the widest SIMD loads.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(super) struct Row(pub Lanes);
+
+impl Row {
+    pub const ZERO: Row = Row([0; MAX_LANES]);
+    pub const POISON: Row = Row([POISON_BITS; MAX_LANES]);
+}
+
+/// A value of every lane, and the lanes in which it is poison.
+#[derive(Clone)]
+pub(super) struct Vector {
+    pub values: Lanes,
+    pub poison: LaneMask,
+}
+
+impl Vector {
+    pub fn splat(value: u32) -> Self {
+        Self { values: [value; MAX_LANES], poison: 0 }
+    }
+
+    /// A lane's value, unless it is poison.
+    pub fn get(&self, lane: usize) -> Word {
+        Word { bits: self.values[lane], poison: has_lane(self.poison, lane) }
+    }
+
+    /// Sets a lane that is not poison so far.
+    pub fn set(&mut self, lane: usize, word: Word) {
+        self.values[lane] = word.bits;
+        if word.poison {
+            self.poison |= 1 << lane;
+        }
+    }
+
+    /// Splits `lanes` into groups that agree on this value.
+    pub fn groups(&self, mut lanes: LaneMask) -> impl Iterator<Item = (u32, LaneMask)> {
+        std::iter::from_fn(move || {
+            let value = self.values[lanes_of(lanes).next()?];
+            let group = lanes & mask_where(&self.values, |other| other == value);
+            lanes &= !group;
+            Some((value, group))
+        })
+    }
+}
+
+/// The value of one lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Word {
+    pub bits: u32,
+    pub poison: bool,
+}
+
+impl Word {
+    pub const POISON: Word = Word { bits: POISON_BITS, poison: true };
+
+    pub fn known(bits: u32) -> Self {
+        Self { bits, poison: false }
+    }
+}
+
+/// The lanes of a mask, in rising order.
+pub fn lanes_of(mut mask: LaneMask) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+/// The lowest lane of a mask, or lane 0 if it is empty.
+pub(super) fn first_lane(mask: LaneMask) -> usize {
+    mask.trailing_zeros() as usize % MAX_LANES
+}
+
+pub(super) fn has_lane(mask: LaneMask, lane: usize) -> bool {
+    mask >> lane & 1 != 0
+}
+
+/// All lanes if `condition` holds, else none.
+pub(super) fn all_if(condition: bool) -> LaneMask {
+    if condition { ALL_LANES } else { 0 }
+}
+
+/// Lanes `0..count`.
+pub(super) fn leading_lanes(count: usize) -> LaneMask {
+    if count >= MAX_LANES { ALL_LANES } else { (1 << count) - 1 }
+}
+
+/// The first lane of every quad.
+pub(super) const QUAD_LEADERS: LaneMask = ALL_LANES / 0xf;
+
+/// Every lane of each quad that `mask` touches.
+pub(super) fn whole_quads(mask: LaneMask) -> LaneMask {
+    ((mask | mask >> 1 | mask >> 2 | mask >> 3) & QUAD_LEADERS) * 0xf
+}
+
+/// The lanes whose value passes a test.
+#[inline(always)]
+pub(super) fn mask_where(values: &[u32], test: impl Fn(u32) -> bool) -> LaneMask {
+    let mut mask = 0;
+    for values in values.as_chunks::<WORD_LANES>().0.iter().rev() {
+        let mut word = 0u32;
+        for (lane, &value) in values.iter().enumerate() {
+            word |= if test(value) { 1 << lane } else { 0 };
+        }
+        mask = mask << WORD_LANES | LaneMask::from(word);
+    }
+    mask
+}
+
+/// Copies the bits `bits` of `new << shift` into `old`, in the lanes of `mask`.
+#[inline(always)]
+pub(super) fn blend(old: &mut [u32], new: &[u32], mut mask: LaneMask, bits: u32, shift: u32) {
+    for (old, new) in old.as_chunks_mut::<WORD_LANES>().0.iter_mut().zip(new.as_chunks::<WORD_LANES>().0) {
+        let word = mask as u32;
+        mask >>= WORD_LANES;
+        if word == 0 {
+            continue;
+        }
+        for lane in 0..WORD_LANES {
+            let taken = if word & 1 << lane != 0 { bits } else { 0 };
+            old[lane] = old[lane] & !taken | new[lane] << shift & taken;
+        }
+    }
+}
+
+/// Replaces every value by a function of itself.
+#[inline(always)]
+pub(super) fn update(values: &mut [u32], function: impl Fn(u32) -> u32) {
+    for value in values {
+        *value = function(*value);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quad_is_whole_or_absent() {
+        assert_eq!(whole_quads(0b0010_0000_1001 | 1 << 127), 0xf0f | 0xf << 124);
+    }
+
+    #[test]
+    fn groups_cover_the_lanes_once() {
+        let vector = Vector { values: std::array::from_fn(|lane| lane as u32 / 100), poison: 0 };
+        let groups: Vec<_> = vector.groups(0b110 | 1 << 127).collect();
+        assert_eq!(groups, [(0, 0b110), (1, 1 << 127)]);
+    }
+}

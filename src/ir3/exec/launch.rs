@@ -1,0 +1,140 @@
+//! The state with which a draw or a dispatch starts a shader.
+
+use super::host::Descriptor;
+use super::lanes::POISON_BITS;
+use super::registers::Cell;
+use crate::ir3::Operand;
+
+/// One component of a per-lane or shared register, numbered as in state registers: 4 x register + component.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Component {
+    /// `r1.y` and `hr1.y` are both 5.
+    pub number: u8,
+    /// Whether it is 16 bits wide.
+    pub half: bool,
+}
+
+impl Component {
+    /// A 32-bit component.
+    pub fn full(number: u8) -> Self {
+        Self { number, half: false }
+    }
+
+    /// A 16-bit component.
+    pub fn half(number: u8) -> Self {
+        Self { number, half: true }
+    }
+
+    pub(super) fn operand(self) -> Operand {
+        Operand::register(self.number).with_half(self.half)
+    }
+
+    pub(super) fn cell(self) -> Option<Cell> {
+        Cell::of(self.operand())
+    }
+}
+
+/// The number of 32-bit slots that an instruction can name in the const file.
+pub(super) const CONST_SLOTS: usize = 2048;
+
+/// The const file of one stage. A slot that nothing wrote is poison.
+#[derive(Clone, Debug)]
+pub struct Constants {
+    pub(super) values: Box<[u32; CONST_SLOTS]>,
+    pub(super) poison: Box<[bool; CONST_SLOTS]>,
+}
+
+impl Default for Constants {
+    fn default() -> Self {
+        Self { values: Box::new([POISON_BITS; CONST_SLOTS]), poison: Box::new([true; CONST_SLOTS]) }
+    }
+}
+
+impl Constants {
+    /// Writes slots from `first` on; `c1.y` is slot 5. What does not fit is dropped.
+    pub fn write(&mut self, first: usize, words: &[u32]) {
+        for (slot, &word) in (first..CONST_SLOTS).zip(words) {
+            self.values[slot] = word;
+            self.poison[slot] = false;
+        }
+    }
+}
+
+/// A `sam` that the hardware starts before the first instruction of a fragment shader.
+#[derive(Clone, Copy, Debug)]
+pub struct Prefetch {
+    /// The first of the two varying locations that hold the coordinates.
+    pub location: u32,
+    /// The texture.
+    pub texture: Descriptor,
+    /// The sampler.
+    pub sampler: Descriptor,
+    /// Component k of the texel goes to this one plus k.
+    pub destination: Component,
+    /// Bit k is set if component k is written.
+    pub mask: u8,
+    /// Whether a half destination takes integers, not floats.
+    pub integer: bool,
+}
+
+/// The lanes of one wave.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WaveSize {
+    /// 64 lanes.
+    #[default]
+    Single,
+    /// 128 lanes.
+    Double,
+}
+
+impl WaveSize {
+    /// 64 or 128.
+    pub fn lanes(self) -> usize {
+        match self {
+            WaveSize::Single => 64,
+            WaveSize::Double => 128,
+        }
+    }
+
+    /// The cycles that one slot takes.
+    pub(super) fn slot_cycles(self) -> u64 {
+        match self {
+            WaveSize::Single => 1,
+            WaveSize::Double => 2,
+        }
+    }
+}
+
+/// What all waves of one draw or dispatch share.
+#[derive(Clone, Debug, Default)]
+pub struct Launch {
+    /// The lanes of each wave.
+    pub wave_size: WaveSize,
+    /// The const file as the driver filled it. The preamble adds to it.
+    pub constants: Constants,
+    /// The private memory of each lane, in bytes. The core keeps it outside GPU memory.
+    pub private_bytes: u32,
+    /// Whether an f16 result that overflows stops at the largest finite value (`F16_NO_INF`).
+    pub finite_halves: bool,
+    /// Every component that the next stage reads after `end`.
+    pub outputs: Vec<Component>,
+    /// The texture prefetches of a fragment shader.
+    pub prefetches: Vec<Prefetch>,
+    /// The first of the two input components that hold the barycentric coordinates for prefetches.
+    pub prefetch_ij: u8,
+}
+
+/// A grid of workgroups.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dispatch {
+    /// The number of workgroups along each axis.
+    pub groups: [u32; 3],
+    /// The invocations of one workgroup along each axis.
+    pub local_size: [u32; 3],
+    /// The first of three per-lane components that receive the local invocation id.
+    pub local_id: Option<u8>,
+    /// The first of three components, shared or per-lane, that receive the workgroup id.
+    pub group_id: Option<u8>,
+    /// The local memory of each workgroup, in bytes.
+    pub local_bytes: u32,
+}

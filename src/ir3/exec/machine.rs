@@ -1,0 +1,282 @@
+//! The issue loop, and the instructions that steer it.
+
+use multiversion::multiversion;
+
+use super::alu::Workspace;
+use super::host::Host;
+use super::lanes::{LaneMask, MAX_LANES, all_if, first_lane, mask_where};
+use super::launch::{Constants, Launch};
+use super::program::{Action, Op, Program};
+use super::record::{Recorder, Stall, Wait};
+use super::registers::Cell;
+use super::scratch::{PoisonedBytes, Scratch};
+use super::wave::{HelpersEnd, Wave};
+use crate::Fault;
+use crate::ir3::{Flags, Modifiers, Opcode, Operand};
+
+/// The components of all colour targets.
+pub(super) const TARGET_COMPONENTS: usize = 32;
+/// A wave in a loop makes way after this many cycles, in case it is waiting for another wave.
+const TIME_SLICE: u64 = 1 << 16;
+/// `getlast` works on clusters of this many lanes, whatever it says.
+const GETLAST_CLUSTER: usize = 8;
+
+/// What the waves of one draw or dispatch share.
+#[derive(Default)]
+pub(super) struct Context {
+    pub launch: Launch,
+    /// The consts before the preamble, if stale reads are let through.
+    pub previous_constants: Option<Constants>,
+    pub cycle_limit: u64,
+    /// Whether some wave has entered the preamble.
+    pub preamble_taken: bool,
+    /// What `alias.rt` has bound: bits, and whether they are a half.
+    pub aliased_outputs: [Option<(u32, bool)>; TARGET_COMPONENTS],
+    /// The local memory of the current workgroup.
+    pub local: Scratch,
+    pub poisoned: PoisonedBytes,
+}
+
+/// Why a wave stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Pause {
+    Ended,
+    AtBarrier,
+    /// Its time slice is over.
+    Yielded,
+}
+
+/// One wave on the core.
+pub(super) struct Machine<'a> {
+    pub program: &'a Program,
+    /// The current instruction.
+    pub op: &'a Op,
+    pub wave: &'a mut Wave,
+    pub context: &'a mut Context,
+    pub recorder: &'a mut Recorder,
+    pub host: &'a mut dyn Host,
+}
+
+/// Runs a wave until it pauses. All lane loops of the ALU are inlined here, once for each SIMD level.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl+bmi1+bmi2", "x86_64+avx2+bmi1+bmi2"))]
+pub(super) fn run(machine: &mut Machine) -> Result<Pause, Fault> {
+    machine.run()
+}
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub fn executing(&self) -> LaneMask {
+        self.wave.flow.executing
+    }
+
+    /// Executes an instruction that only some of the executing lanes take part in.
+    pub fn restricted_to<T>(&mut self, lanes: LaneMask, execute: impl FnOnce(&mut Self) -> T) -> T {
+        let executing = self.executing();
+        self.wave.flow.executing &= lanes;
+        let outcome = execute(self);
+        self.wave.flow.executing = executing;
+        outcome
+    }
+
+    #[inline(always)]
+    fn run(&mut self) -> Result<Pause, Fault> {
+        let mut workspace = Workspace::new();
+        let slice_end = self.wave.clock.cycle.saturating_add(TIME_SLICE).min(self.context.cycle_limit);
+        if self.wave.flow.next_address().is_none() {
+            return Ok(Pause::Ended);
+        }
+        loop {
+            let pc = self.wave.flow.pc;
+            let op = self.program.ops.get(pc).ok_or_else(|| Fault::unsupported("running past the last instruction"))?;
+            self.op = op;
+            self.enter();
+            let (mut jump, mut pause) = (None, None);
+            match &op.action {
+                Action::Nothing => {}
+                Action::Alu(alu) => self.alu(alu, &mut workspace),
+                Action::Branch => jump = Some(self.branch()?),
+                Action::Control => pause = self.control()?,
+                _ => self.execute_slowly(&mut workspace)?,
+            }
+            self.leave();
+            let Some(next) = jump.or_else(|| self.wave.flow.next_address()) else { return Ok(Pause::Ended) };
+            self.wave.flow.pc = next;
+            if let Some(pause) = pause {
+                return Ok(pause);
+            }
+            if next <= pc && self.wave.clock.cycle >= slice_end {
+                let limit = self.context.cycle_limit;
+                if self.wave.clock.cycle >= limit {
+                    return Err(Fault::Timeout(format!(
+                        "the loop at instruction {next} still runs after {limit} cycles"
+                    )));
+                }
+                // Other waves must not start before the consts are complete.
+                if !self.wave.in_preamble {
+                    return Ok(Pause::Yielded);
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn execute_slowly(&mut self, workspace: &mut Workspace) -> Result<(), Fault> {
+        let op = self.op;
+        let outcome = match &op.action {
+            Action::ParallelMove(alu) => {
+                self.parallel_move(alu, workspace);
+                Ok(())
+            }
+            Action::MoveFromLane(alu) => self.move_from_lane(alu, workspace),
+            Action::Varying => self.varying(),
+            Action::Texture => self.texture(),
+            Action::TextureQuery => self.texture_query(),
+            Action::CrossLane => self.cross_lane(),
+            Action::Memory => self.memory(),
+            Action::Atomic(space, operation) => self.atomic(*space, *operation),
+            Action::ConstWrite => self.write_consts(),
+            Action::Alias => self.alias(),
+            Action::Unsupported(what) => Err(what.clone().into()),
+            Action::Nothing | Action::Alu(_) | Action::Branch | Action::Control => Ok(()),
+        };
+        if op.instruction.opcode.category() == 5 {
+            self.wave.aliases.clear();
+        }
+        outcome
+    }
+
+    /// Does what comes before an instruction issues: lanes rejoin, and flags wait.
+    #[inline(always)]
+    fn enter(&mut self) {
+        let instruction = &self.op.instruction;
+        let rejoined = self.wave.flow.rejoin();
+        if rejoined != 0 && !instruction.has(Flags::JP) {
+            self.check_join_is_marked(rejoined);
+        }
+        if instruction.has(Flags::SY) {
+            self.wait(Wait::Sy);
+        }
+        if instruction.has(Flags::SS) {
+            self.wait(Wait::Ss);
+        }
+        if instruction.has(Flags::JP) && self.wave.flow.predicated_on.is_some() {
+            let predicate = mask_where(&self.wave.registers.row(Cell::P0).0, |value| value != 0);
+            self.wave.flow.predicate(self.wave.flow.predicated_on, predicate);
+        }
+        self.recorder.record.issued[self.wave.flow.pc] += u64::from(self.executing() != 0);
+    }
+
+    /// Puts the instruction's work in flight, and passes its slots.
+    #[inline(always)]
+    fn leave(&mut self) {
+        let op = self.op;
+        self.wave.flight.issue();
+        if let Some(job) = &op.job {
+            let cost = job.cost(&self.program.profile.latencies, self.context.launch.wave_size);
+            self.wave.clock.submit(job, cost, Some(self.wave.flow.pc));
+        }
+        if op.instruction.has(Flags::EQ) {
+            self.end_helpers();
+        }
+        self.wave.clock.advance(op.slots, op.idle_slots);
+    }
+
+    fn wait(&mut self, wait: Wait) {
+        self.wave.flight.complete(wait);
+        let completion = self.wave.clock.completion(wait);
+        let cycles = completion.cycle.saturating_sub(self.wave.clock.cycle);
+        if cycles > 0 {
+            self.wave.clock.cycle += cycles;
+            self.recorder.add_stall(Stall { waiter: self.wave.flow.pc, producer: completion.producer, wait, cycles });
+        }
+    }
+
+    fn end_helpers(&mut self) {
+        let flow = &mut self.wave.flow;
+        let end = HelpersEnd { instruction: flow.pc, slot: self.wave.clock.slot, lanes: flow.helpers };
+        self.wave.helpers_end.get_or_insert(end);
+        flow.retire(end.lanes);
+    }
+
+    /// The lanes in which a predicate holds.
+    #[inline(always)]
+    fn condition(&mut self, predicate: Operand) -> Result<LaneMask, Fault> {
+        let cell = Cell::of(predicate).ok_or_else(|| Fault::unsupported(format!("the predicate `{predicate}`")))?;
+        let width = self.wave.width;
+        // `predt` and `predf` also latch the lanes that an earlier one turned off.
+        let lanes = self.wave.flow.active;
+        let (holds, poison) = if self.wave.previous.is_none() {
+            self.note_read(cell, lanes, 0);
+            let registers = &self.wave.registers;
+            (mask_where(&registers.row(cell).0[..width], |value| value != 0), registers.poison(cell))
+        } else {
+            let mut values = [0; MAX_LANES];
+            let poison = self.read_register(cell, lanes, 0, &mut values[..width]);
+            (mask_where(&values, |value| value != 0), poison)
+        };
+        self.warn_of_poison_choice(poison, "the condition");
+        Ok(if predicate.has(Modifiers::NEG) { !holds } else { holds })
+    }
+
+    /// Returns where the wave goes on.
+    #[inline(always)]
+    fn branch(&mut self) -> Result<usize, Fault> {
+        let instruction = &self.op.instruction;
+        let executing = self.executing();
+        let mut conditions = [0; 2];
+        for (holds, predicate) in conditions.iter_mut().zip(instruction.sources()) {
+            *holds = self.condition(predicate)? & executing;
+        }
+        let [first, second] = conditions;
+        let taken = match instruction.opcode {
+            Opcode::Br => first,
+            Opcode::Brao => first | second,
+            Opcode::Braa => first & second,
+            Opcode::Bany => all_if(first != 0),
+            Opcode::Ball => all_if(first == executing),
+            Opcode::Getone => executing & executing.wrapping_sub(1),
+            Opcode::Getlast => {
+                let cluster = executing & 0xff << (first_lane(executing) / GETLAST_CLUSTER * GETLAST_CLUSTER);
+                cluster & !(1 << cluster.checked_ilog2().unwrap_or(0))
+            }
+            Opcode::Shps => {
+                self.wave.in_preamble = !std::mem::replace(&mut self.context.preamble_taken, true);
+                all_if(!self.wave.in_preamble)
+            }
+            _ => self.wave.flow.active,
+        };
+        let target = self.wave.flow.pc.checked_add_signed(instruction.offset as isize);
+        let target = target.ok_or_else(|| Fault::unsupported("a branch to before the first instruction"))?;
+        Ok(self.wave.flow.branch(taken, target))
+    }
+
+    #[inline(always)]
+    fn control(&mut self) -> Result<Option<Pause>, Fault> {
+        let instruction = &self.op.instruction;
+        match instruction.opcode {
+            Opcode::Predt | Opcode::Predf => {
+                let predicate = self.condition(Operand::predicate(0))?;
+                self.wave.flow.predicate(Some(instruction.opcode == Opcode::Predt), predicate);
+            }
+            Opcode::Prede => self.wave.flow.predicate(None, 0),
+            // A killed lane goes on as a helper: `demote` has the same encoding.
+            Opcode::Kill => {
+                let killed = self.condition(instruction.srcs[0])? & self.executing();
+                self.wave.flow.killed |= killed;
+                self.wave.flow.helpers |= killed;
+            }
+            Opcode::Bar => return Ok(Some(Pause::AtBarrier)),
+            Opcode::Shpe => {
+                self.check_preamble_end();
+                if std::mem::take(&mut self.wave.in_preamble) && self.program.early_preamble {
+                    return Ok(Some(Pause::Ended));
+                }
+            }
+            _ => {
+                self.check_outputs();
+                self.wave.flow.retire(self.wave.flow.active);
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,54 @@
+//! The interpreter for a6xx and a7xx.
+//!
+//! A [`Core`] runs one shader, a whole wave at a time. Each instruction is decoded once, matched
+//! once per issue, and computed by a plain loop over all lanes. Beside the values, a wave carries
+//!
+//! - the work in flight (`flight`), so that an access that comes too early is a finding. These are
+//!   the static checker's rules, stated a second time for one concrete run: they share no logic;
+//! - one mask of poison lanes for each register (`registers`), for state that nothing wrote;
+//! - a clock (`clock`), which charges each stall to the waiter and to its producer.
+//!
+//! All three cost the same for 128 lanes as for one. Results take effect at issue: time decides
+//! what is reported, and changes a value only under [`RunOptions::stale_reads`](crate::RunOptions).
+//!
+//! It does not model caches, so it sees no missing `fence`, and its cycles are not calibrated on
+//! hardware. `docs/ir3-execution.md` lists every assumption.
+
+mod address;
+mod alu;
+mod alu_op;
+mod arithmetic;
+mod atomic;
+mod bench;
+mod clock;
+mod const_file;
+mod core;
+mod cross_lane;
+mod dispatch;
+mod flight;
+mod float;
+mod flow;
+mod hazards;
+mod host;
+mod lanes;
+mod launch;
+mod machine;
+mod memory;
+mod operands;
+mod program;
+mod record;
+mod registers;
+mod scratch;
+mod source;
+mod standalone;
+mod texture;
+mod varying;
+mod wave;
+
+pub use self::core::Core;
+pub use host::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
+pub use lanes::{LaneMask, Lanes, MAX_LANES, lanes_of};
+pub use launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};
+pub use program::is_executed;
+pub use record::{Record, Stall, Wait};
+pub use wave::Wave;

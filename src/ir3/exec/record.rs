@@ -1,0 +1,216 @@
+//! What a core has seen: findings, counts and cycles.
+
+use smallvec::SmallVec;
+
+use super::clock::Unit;
+use super::lanes::{LaneMask, first_lane};
+use crate::ir3::Operand;
+use crate::{Finding, Occurrence, Severity};
+
+/// What holds a wave up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Wait {
+    /// `(ss)`.
+    Ss,
+    /// `(sy)`.
+    Sy,
+    /// `bar`, until the last wave of the workgroup arrives.
+    Barrier,
+}
+
+/// The cycles that one instruction spent waiting for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stall {
+    /// The instruction that waited.
+    pub waiter: usize,
+    /// The instruction whose work finished last. `None` for a prefetch, and at a barrier.
+    pub producer: Option<usize>,
+    /// What it waited with.
+    pub wait: Wait,
+    /// The sum over all waves.
+    pub cycles: u64,
+}
+
+/// Everything that a core has seen. Cycles are summed over all waves.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Record {
+    /// The first occurrence of each broken rule, in the order in which they happened.
+    pub findings: Vec<Finding>,
+    /// How often each instruction was issued with at least one lane.
+    pub issued: Vec<u64>,
+    /// The lanes that were launched, without helper lanes.
+    pub invocations: u64,
+    /// The waves that were launched.
+    pub waves: u64,
+    /// The issue cycles plus all stalls.
+    pub cycles: u64,
+    /// The cycles in which an instruction or a nop issued.
+    pub issue_cycles: u64,
+    /// The part of `issue_cycles` that `nop` and `(nopN)` took.
+    pub nop_cycles: u64,
+    /// Every stall, in the order of the waiters.
+    pub stalls: Vec<Stall>,
+    /// The cycles for which each unit could take no further work.
+    pub(super) busy: [u64; Unit::COUNT],
+}
+
+impl Record {
+    /// The cycles lost to one kind of wait.
+    pub fn stall_cycles(&self, wait: Wait) -> u64 {
+        self.stalls.iter().filter(|stall| stall.wait == wait).map(|stall| stall.cycles).sum()
+    }
+}
+
+/// The rules that a run can break.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rule {
+    AluAlu,
+    AluOther,
+    AluWidth,
+    AddrDelay,
+    PredDelay,
+    RawSs,
+    RawSy,
+    WawAsync,
+    WarSs,
+    WarEither,
+    SharedWrite,
+    SaluWidth,
+    SaluOut,
+    SaluWar,
+    SaluPred,
+    ConstSs,
+    ConstSy,
+    PreambleEnd,
+    EarlyA1,
+    Prefetch,
+    EiLast,
+    EiLdlv,
+    EqEarly,
+    EndOutputs,
+    JpJoin,
+    PoisonOutput,
+    PoisonControl,
+    ScratchBounds,
+}
+
+impl Rule {
+    fn id(self) -> &'static str {
+        match self {
+            Rule::AluAlu => "alu-alu",
+            Rule::AluOther => "alu-other",
+            Rule::AluWidth => "alu-width",
+            Rule::AddrDelay => "addr-delay",
+            Rule::PredDelay => "pred-delay",
+            Rule::RawSs => "raw-ss",
+            Rule::RawSy => "raw-sy",
+            Rule::WawAsync => "waw-async",
+            Rule::WarSs => "war-ss",
+            Rule::WarEither => "war-either",
+            Rule::SharedWrite => "shared-write",
+            Rule::SaluWidth => "salu-width",
+            Rule::SaluOut => "salu-out",
+            Rule::SaluWar => "salu-war",
+            Rule::SaluPred => "salu-pred",
+            Rule::ConstSs => "const-ss",
+            Rule::ConstSy => "const-sy",
+            Rule::PreambleEnd => "preamble-end",
+            Rule::EarlyA1 => "early-a1",
+            Rule::Prefetch => "prefetch",
+            Rule::EiLast => "ei-last",
+            Rule::EiLdlv => "ei-ldlv",
+            Rule::EqEarly => "eq-early",
+            Rule::EndOutputs => "end-outputs",
+            Rule::JpJoin => "jp-join",
+            Rule::PoisonOutput => "poison-output",
+            Rule::PoisonControl => "poison-control",
+            Rule::ScratchBounds => "scratch-bounds",
+        }
+    }
+
+    /// A correct compiler may break the last four, given a source program with undefined values.
+    fn severity(self) -> Severity {
+        match self {
+            Rule::JpJoin | Rule::PoisonOutput | Rule::PoisonControl | Rule::ScratchBounds => Severity::Warning,
+            _ => Severity::Error,
+        }
+    }
+}
+
+/// A broken rule, before it is put into words.
+pub(super) struct Breach {
+    pub rule: Rule,
+    /// The lanes that it affects. With none, it is no breach.
+    pub lanes: LaneMask,
+    pub producer: Option<usize>,
+    pub register: Option<Operand>,
+}
+
+/// What is known of one instruction.
+#[derive(Clone, Default)]
+struct Notes {
+    /// The rules for which it was reported as the consumer, and as the producer: one bit for each.
+    as_consumer: u32,
+    as_producer: u32,
+    stalls: SmallVec<[Stall; 1]>,
+}
+
+/// Builds a [`Record`].
+pub(super) struct Recorder {
+    pub record: Record,
+    notes: Vec<Notes>,
+}
+
+impl Recorder {
+    pub fn new(instructions: usize) -> Self {
+        Self {
+            record: Record { issued: vec![0; instructions], ..Record::default() },
+            notes: vec![Notes::default(); instructions],
+        }
+    }
+
+    /// Adds a finding, unless the same mistake is known: one missing flag makes every later
+    /// reader early too, on every trip of a loop. `describe` gives the message and the fix.
+    pub fn report(
+        &mut self,
+        breach: Breach,
+        instruction: usize,
+        cycle: u64,
+        describe: impl FnOnce() -> (String, Option<String>),
+    ) {
+        let Breach { rule, lanes, producer, register } = breach;
+        let bit = 1 << rule as u32;
+        let is_new = self.notes.get(instruction).is_some_and(|notes| notes.as_consumer & bit == 0)
+            && producer.is_none_or(|producer| self.notes[producer].as_producer & bit == 0);
+        if lanes == 0 || !is_new {
+            return;
+        }
+        self.notes[instruction].as_consumer |= bit;
+        if let Some(producer) = producer {
+            self.notes[producer].as_producer |= bit;
+        }
+        let (message, fix) = describe();
+        self.record.findings.push(Finding {
+            producer,
+            register: register.map(|register| register.to_string()),
+            fix,
+            occurrence: Some(Occurrence { lane: first_lane(lanes) as u32, cycle }),
+            ..Finding::new(rule.id(), rule.severity(), instruction, message)
+        });
+    }
+
+    pub fn add_stall(&mut self, new: Stall) {
+        let stalls = &mut self.notes[new.waiter].stalls;
+        match stalls.iter_mut().find(|stall| (stall.producer, stall.wait) == (new.producer, new.wait)) {
+            Some(stall) => stall.cycles += new.cycles,
+            None => stalls.push(new),
+        }
+    }
+
+    /// Returns the record, and starts a new one.
+    pub fn take(&mut self) -> Record {
+        let Recorder { record, notes } = std::mem::replace(self, Recorder::new(self.notes.len()));
+        Record { stalls: notes.into_iter().flat_map(|notes| notes.stalls).collect(), ..record }
+    }
+}

@@ -1,0 +1,196 @@
+//! The registers of one wave.
+//!
+//! Every register is a row of lanes, at the number that instructions encode. One that the wave has
+//! only once (shared, `a1.x`) holds its value in all lanes, so that no reader need tell the two apart.
+
+use std::ops::Range;
+
+use super::lanes::{ALL_LANES, LaneMask, Row, blend};
+use crate::ir3::{Kind, Operand};
+
+const ROWS: usize = 256;
+/// The number of 16-bit halves, which is the unit in which registers overlap.
+pub(super) const HALVES: usize = 2 * ROWS;
+const PER_LANE_ROWS: u8 = 192;
+const SHARED_ROWS: u8 = 32;
+const ADDRESS_ROW: u8 = 244;
+const PREDICATE_ROW: u8 = 248;
+
+/// The part of a row that an operand names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    Low,
+    High,
+    Full,
+}
+
+/// The storage behind one register operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Cell {
+    pub row: u8,
+    pub part: Part,
+}
+
+impl Cell {
+    pub const A0: Cell = Cell { row: ADDRESS_ROW, part: Part::Low };
+    pub const A1: Cell = Cell { row: ADDRESS_ROW + 1, part: Part::Low };
+    pub const P0: Cell = Cell { row: PREDICATE_ROW, part: Part::Full };
+
+    /// `None` unless the operand is a register that exists.
+    pub fn of(operand: Operand) -> Option<Self> {
+        let in_file = |first_row: u8, index: u8| match (operand.half, index % 2) {
+            (false, _) => Cell { row: first_row + index, part: Part::Full },
+            (true, 0) => Cell { row: first_row + index / 2, part: Part::Low },
+            (true, _) => Cell { row: first_row + index / 2, part: Part::High },
+        };
+        match operand.kind {
+            Kind::Gpr(index @ ..PER_LANE_ROWS) => Some(in_file(0, index)),
+            Kind::Shared(index @ ..SHARED_ROWS) => Some(in_file(PER_LANE_ROWS, index)),
+            Kind::Address(0) => Some(Cell::A0),
+            Kind::Address(1) => Some(Cell::A1),
+            Kind::Predicate(index @ ..4) | Kind::ScalarPredicate(index @ ..4) => {
+                Some(Cell { row: PREDICATE_ROW + index, part: Part::Full })
+            }
+            _ => None,
+        }
+    }
+
+    /// The per-lane register that a relative operand reaches.
+    pub fn at_index(index: i32, half: bool) -> Option<Self> {
+        Self::of(Operand::new(Kind::Gpr(index.try_into().ok()?)).with_half(half))
+    }
+
+    /// The inverse of [`Cell::of`].
+    pub fn operand(self) -> Operand {
+        let first_row = if self.is_shared() { PER_LANE_ROWS } else { 0 };
+        if self.part == Part::Full || self.is_address() {
+            return Operand::register(self.row);
+        }
+        Operand::register(first_row + (self.row - first_row) * 2 + u8::from(self.part == Part::High)).with_half(true)
+    }
+
+    pub fn is_half(self) -> bool {
+        self.part != Part::Full
+    }
+
+    pub fn is_general(self) -> bool {
+        self.row < PER_LANE_ROWS
+    }
+
+    pub fn is_shared(self) -> bool {
+        (PER_LANE_ROWS..PER_LANE_ROWS + SHARED_ROWS).contains(&self.row)
+    }
+
+    pub fn is_address(self) -> bool {
+        self == Cell::A0 || self == Cell::A1
+    }
+
+    /// Whether the wave has it only once.
+    pub fn is_uniform(self) -> bool {
+        self.is_shared() || self == Cell::A1
+    }
+
+    /// Its first and its last half, which are the same for a half register.
+    #[inline(always)]
+    pub fn ends(self) -> [usize; 2] {
+        let low = 2 * usize::from(self.row);
+        [low + usize::from(self.part == Part::High), low + usize::from(self.part != Part::Low)]
+    }
+
+    pub fn halves(self) -> Range<usize> {
+        let [first, last] = self.ends();
+        first..last + 1
+    }
+
+    /// The bits of its row that it covers, and the position of the lowest.
+    #[inline(always)]
+    fn field(self) -> (u32, u32) {
+        match self.part {
+            Part::Low => (0xffff, 0),
+            Part::High => (0xffff_0000, 16),
+            Part::Full => (u32::MAX, 0),
+        }
+    }
+}
+
+/// The values of all registers, and the lanes in which they are poison.
+pub(super) struct Registers {
+    rows: Box<[Row; ROWS]>,
+    poison: Box<[LaneMask; HALVES]>,
+    written: [bool; ROWS],
+}
+
+impl Registers {
+    pub fn new() -> Self {
+        Self { rows: boxed_array(Row::POISON), poison: boxed_array(ALL_LANES), written: [false; ROWS] }
+    }
+
+    /// Makes every register poison again.
+    pub fn reset(&mut self) {
+        for (row, written) in self.written.iter_mut().enumerate() {
+            if std::mem::take(written) {
+                self.rows[row] = Row::POISON;
+                self.poison[2 * row..][..2].fill(ALL_LANES);
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, cell: Cell) -> &Row {
+        &self.rows[usize::from(cell.row)]
+    }
+
+    #[inline(always)]
+    pub fn poison(&self, cell: Cell) -> LaneMask {
+        let [first, last] = cell.ends();
+        self.poison[first] | self.poison[last]
+    }
+
+    /// Copies a register into the low bits of `values`.
+    #[inline(always)]
+    pub fn load(&self, cell: Cell, values: &mut [u32]) {
+        let (bits, shift) = cell.field();
+        for (value, stored) in values.iter_mut().zip(&self.row(cell).0) {
+            *value = (stored & bits) >> shift;
+        }
+    }
+
+    /// Writes the lanes of `lanes`.
+    #[inline(always)]
+    pub fn store(&mut self, cell: Cell, values: &[u32], lanes: LaneMask, poison: LaneMask) {
+        let (bits, shift) = cell.field();
+        let row = &mut self.rows[usize::from(cell.row)].0[..values.len()];
+        if lanes == ALL_LANES {
+            for (stored, value) in row.iter_mut().zip(values) {
+                *stored = *stored & !bits | value << shift & bits;
+            }
+        } else {
+            blend(row, values, lanes, bits, shift);
+        }
+        for half in cell.ends() {
+            self.poison[half] = self.poison[half] & !lanes | poison & lanes;
+        }
+        self.written[usize::from(cell.row)] = true;
+    }
+}
+
+/// An array that is too large to build on the stack.
+pub(super) fn boxed_array<T: Clone, const N: usize>(element: T) -> Box<[T; N]> {
+    vec![element; N].try_into().unwrap_or_else(|_| unreachable!("the vector has N elements"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_names_the_operand_that_it_came_from() {
+        let operands =
+            (0..=u8::MAX).flat_map(|number| [false, true].map(|half| Operand::register(number).with_half(half)));
+        let cells: Vec<_> = operands.filter_map(|operand| Some((operand, Cell::of(operand)?))).collect();
+        assert_eq!(cells.len(), 2 * (192 + 32 + 2 + 4));
+        for (operand, cell) in cells {
+            assert_eq!(cell.operand(), operand);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The state of one wave.
+
+use super::clock::Clock;
+use super::flight::Flight;
+use super::flow::Flow;
+use super::lanes::{ALL_LANES, LaneMask, MAX_LANES, Vector, leading_lanes};
+use super::launch::{Component, Launch};
+use super::registers::{Cell, Registers};
+use super::scratch::Scratch;
+use crate::ir3::Operand;
+
+/// When `(eq)` ended which helper lanes.
+#[derive(Clone, Copy)]
+pub(super) struct HelpersEnd {
+    pub instruction: usize,
+    pub slot: u64,
+    pub lanes: LaneMask,
+}
+
+/// Lanes that share one instruction stream.
+pub struct Wave {
+    /// 64 or 128.
+    pub(super) width: usize,
+    pub(super) registers: Registers,
+    /// What each register held before its last write, if stale reads are let through.
+    pub(super) previous: Option<Registers>,
+    pub(super) private: Scratch,
+    pub(super) flow: Flow,
+    pub(super) flight: Flight,
+    pub(super) clock: Clock,
+    /// The `alias.tex` table: a name, and what the next category 5 instruction reads for it.
+    pub(super) aliases: Vec<(Operand, Operand)>,
+    pub(super) in_preamble: bool,
+    /// The instruction that carried `(ei)`.
+    pub(super) varyings_freed_by: Option<usize>,
+    pub(super) helpers_end: Option<HelpersEnd>,
+}
+
+impl Wave {
+    pub(super) fn new(stale_reads: bool) -> Self {
+        Self {
+            width: MAX_LANES,
+            registers: Registers::new(),
+            previous: stale_reads.then(Registers::new),
+            private: Scratch::default(),
+            flow: Flow::default(),
+            flight: Flight::new(),
+            clock: Clock::default(),
+            aliases: Vec::new(),
+            in_preamble: false,
+            varyings_freed_by: None,
+            helpers_end: None,
+        }
+    }
+
+    /// Makes it a new wave at the first instruction, with nothing but poison in it.
+    pub(super) fn restart(&mut self, launch: &Launch, lanes: LaneMask, helpers: LaneMask) {
+        self.width = launch.wave_size.lanes();
+        self.registers.reset();
+        self.previous.iter_mut().for_each(Registers::reset);
+        self.private.restart(launch.private_bytes, self.width);
+        self.flow.restart(lanes & leading_lanes(self.width), helpers);
+        self.flight.reset();
+        self.clock.restart(launch.wave_size);
+        self.aliases.clear();
+        (self.in_preamble, self.varyings_freed_by, self.helpers_end) = (false, None, None);
+    }
+
+    /// Sets an input, with one value for each lane from lane 0 on. A shared register takes the first.
+    /// A register that does not exist, such as `r63.x`, takes nothing.
+    pub fn set(&mut self, component: Component, values: &[u32]) {
+        let (Some(cell), Some(&first)) = (component.cell(), values.first()) else { return };
+        let count = values.len().min(MAX_LANES);
+        let mut row = [first; MAX_LANES];
+        if !cell.is_uniform() {
+            row[..count].copy_from_slice(&values[..count]);
+        }
+        let poison = if cell.is_uniform() { 0 } else { !leading_lanes(count) };
+        self.registers.store(cell, &row[..self.width], ALL_LANES, poison);
+    }
+
+    /// A register as the fixed-function hardware reads it, before the first instruction.
+    pub(super) fn input(&self, component: Component) -> Vector {
+        let mut input = Vector { poison: ALL_LANES, ..Vector::splat(0) };
+        if let Some(cell) = component.cell() {
+            self.registers.load(cell, &mut input.values);
+            input.poison = self.registers.poison(cell);
+        }
+        input
+    }
+
+    /// Keeps the value that a write is about to replace.
+    #[cold]
+    pub(super) fn remember(&mut self, cell: Cell, lanes: LaneMask) {
+        if let Some(previous) = &mut self.previous {
+            copy(&self.registers, previous, cell, lanes);
+        }
+    }
+
+    /// Undoes the last write, if stale reads are let through.
+    pub(super) fn roll_back(&mut self, cell: Cell, lanes: LaneMask) {
+        if let Some(previous) = &self.previous {
+            copy(previous, &mut self.registers, cell, lanes);
+        }
+    }
+}
+
+fn copy(from: &Registers, to: &mut Registers, cell: Cell, lanes: LaneMask) {
+    let mut values = [0; MAX_LANES];
+    from.load(cell, &mut values);
+    to.store(cell, &values, lanes, from.poison(cell));
+}
