@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "stream.h"
 
@@ -99,6 +100,8 @@ int main(int argc, char **argv)
     for (;;) {
         struct call call;
         stream_read(socket, &call, sizeof call);
-        serve(socket, &call, (function)must(find(call.name), call.name));
+        /* memcpy is the way to read a buffer that GL has mapped. */
+        void *target = strcmp(call.name, "memcpy") ? find(call.name) : (void *)memcpy;
+        serve(socket, &call, (function)must(target, call.name));
     }
 }

@@ -20,6 +20,7 @@ mod lines;
 pub mod piglit;
 mod refusal;
 mod runtime;
+pub mod script;
 mod series;
 mod session;
 mod tool;

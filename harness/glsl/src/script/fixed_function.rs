@@ -18,7 +18,7 @@ pub(super) const UNITS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct FixedFunction {
-    projection: Matrix,
+    pub projection: Matrix,
     inverse_projection: Matrix,
     pub clip_planes: [Vector; UNITS],
     pub colour: Colour,

@@ -191,6 +191,11 @@ impl<'a> State<'a> {
         slots
     }
 
+    /// The projection matrix, by column.
+    pub fn projection(&self) -> [[f32; 4]; 4] {
+        self.fixed.projection
+    }
+
     /// A clip plane: for `gl_ClipVertex`, and then for `gl_Position` in a shader that writes no clip vertex.
     pub fn clip_plane(&self, index: usize) -> ([f32; 4], [f32; 4]) {
         (self.fixed.clip_planes[index], self.fixed.projected_clip_plane(index))

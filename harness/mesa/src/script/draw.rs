@@ -1,0 +1,132 @@
+//! Vertex arrays and draws.
+
+use shadersim_glsl::ir::Scalar;
+use shadersim_glsl::script::{Draw, Primitive, Rectangle, VertexData};
+
+use super::{Execution, Linked, Result, float_bytes, word_bytes};
+use crate::client::{Api, Argument, Client};
+use crate::{arguments, gl};
+
+/// The attributes through which `draw rect` feeds a shader that does without `gl_Vertex`, and their locations.
+const POSITION: (&str, u32) = ("piglit_vertex", 0);
+const TEXTURE_COORDINATE: (&str, u32) = ("piglit_texcoord", 1);
+/// In bytes. Every cell of the vertex data takes four words, however many it uses.
+const CELL: u32 = 16;
+
+pub(super) fn bind_piglit_attributes(client: &mut Client, program: u32) {
+    for (name, location) in [POSITION, TEXTURE_COORDINATE] {
+        client.call("glBindAttribLocation", arguments![program, location, name]);
+    }
+}
+
+impl Linked<'_> {
+    fn bind_vertex_buffer(&mut self, bytes: &[u8]) -> Result<()> {
+        let (buffer, size) = (self.generate("glGenBuffers")?, bytes.len() as u32);
+        self.client.call("glBindBuffer", arguments![gl::ARRAY_BUFFER, buffer]);
+        self.client.call("glBufferData", arguments![gl::ARRAY_BUFFER, size, Argument::In(bytes), gl::STATIC_DRAW]);
+        Ok(())
+    }
+
+    fn enable_array(&mut self, location: u32) {
+        self.client.call("glEnableVertexAttribArray", arguments![location]);
+        self.enabled_arrays.push(location);
+    }
+
+    fn disable_arrays(&mut self) {
+        for location in self.enabled_arrays.drain(..) {
+            self.client.call("glDisableVertexAttribArray", arguments![location]);
+        }
+    }
+
+    /// Points each active attribute that has a column at it.
+    pub(super) fn feed_attributes(&mut self, data: &VertexData) -> Result<()> {
+        self.disable_arrays();
+        if data.columns.is_empty() {
+            return Ok(());
+        }
+        self.bind_vertex_buffer(&word_bytes(data.rows.concat().as_flattened()))?;
+        let stride = CELL * data.columns.len() as u32;
+        for (column, offset) in data.columns.iter().zip((0..stride).step_by(CELL as usize)) {
+            let Some(first) = self.location("glGetAttribLocation", &column.name)? else { continue };
+            let attribute = self.program.attributes.iter().find(|attribute| attribute.name == column.name);
+            let columns = attribute.map_or(1, |attribute| u32::from(attribute.shape.columns));
+            let (location, lanes) = (first + column.element * columns + column.matrix_column, column.ty.lanes);
+            let lanes = u32::from(lanes);
+            if column.ty.scalar == Scalar::Float {
+                self.client.call("glVertexAttribPointer", arguments![location, lanes, gl::FLOAT, 0, stride, offset]);
+            } else {
+                let ty = if column.ty.scalar == Scalar::Int { gl::INT } else { gl::UNSIGNED_INT };
+                self.client.call("glVertexAttribIPointer", arguments![location, lanes, ty, stride, offset]);
+            }
+            self.enable_array(location);
+        }
+        Ok(())
+    }
+
+    fn draw_rectangle(&mut self, rect: Rectangle<f32>, texture: Option<Rectangle<f32>>) -> Result<()> {
+        let corners = |[x, y, width, height]: Rectangle<f32>| {
+            [(x, y), (x + width, y), (x, y + height), (x + width, y + height)].map(|(x, y)| [x, y, 0.0, 1.0])
+        };
+        let cells = [corners(rect), corners(texture.unwrap_or_default())];
+        self.bind_vertex_buffer(&float_bytes(cells.as_flattened().as_flattened()))?;
+        let is_generic =
+            self.api == Api::Es || self.program.attributes.iter().any(|attribute| attribute.name == POSITION.0);
+        let arrays = [
+            (POSITION.1, "glVertexPointer", gl::VERTEX_ARRAY, 0),
+            (TEXTURE_COORDINATE.1, "glTexCoordPointer", gl::TEXTURE_COORD_ARRAY, 4 * CELL),
+        ];
+        let arrays = &arrays[..if texture.is_some() { 2 } else { 1 }];
+        if is_generic {
+            self.disable_arrays();
+        }
+        for &(location, pointer, array, offset) in arrays {
+            if is_generic {
+                self.client.call("glVertexAttribPointer", arguments![location, 4, gl::FLOAT, 0, 0, offset]);
+                self.enable_array(location);
+            } else {
+                self.client.call(pointer, arguments![4, gl::FLOAT, 0, offset]);
+                self.client.call("glEnableClientState", arguments![array]);
+            }
+        }
+        self.client.call("glDrawArrays", arguments![gl::TRIANGLE_STRIP, 0, 4]);
+        for &(_, _, array, _) in arrays.iter().filter(|_| !is_generic) {
+            self.client.call("glDisableClientState", arguments![array]);
+        }
+        Ok(())
+    }
+}
+
+impl Execution<'_, '_> {
+    pub(super) fn draw(&mut self, draw: &Draw) -> Result<()> {
+        self.upload_uniform_blocks();
+        match *draw {
+            Draw::Rect { rect, texture } => self.linked.draw_rectangle(rect, texture)?,
+            Draw::OrthoRect([x, y, w, h]) => {
+                let (width, height) = (self.state.window.0 as f32, self.state.window.1 as f32);
+                let [x, y, w, h] = [x / width, y / height, w / width, h / height].map(|share| 2.0 * share);
+                self.linked.draw_rectangle([x - 1.0, y - 1.0, w, h], None)?;
+            }
+            Draw::Arrays { primitive, first, count, instances: 1 } => {
+                self.call("glDrawArrays", arguments![mode(primitive), first, count]);
+            }
+            Draw::Arrays { primitive, first, count, instances } => {
+                self.call("glDrawArraysInstanced", arguments![mode(primitive), first, count, instances]);
+            }
+        }
+        if self.state.program.shaders().any(|shader| shader.writes_memory()) {
+            self.call("glMemoryBarrier", arguments![gl::ALL_BARRIER_BITS]);
+        }
+        Ok(())
+    }
+}
+
+fn mode(primitive: Primitive) -> u32 {
+    match primitive {
+        Primitive::Points => gl::POINTS,
+        Primitive::Lines => gl::LINES,
+        Primitive::Triangles => gl::TRIANGLES,
+        Primitive::TriangleStrip => gl::TRIANGLE_STRIP,
+        Primitive::TriangleFan => gl::TRIANGLE_FAN,
+        Primitive::Quads => gl::QUADS,
+    }
+}

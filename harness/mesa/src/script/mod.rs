@@ -1,0 +1,268 @@
+//! Runs a [`Script`] on the GL client as `shader_runner` would, and reads back raw results in place of probing.
+//!
+//! The scripts of one program share a context, so each must set all the state on which it depends.
+
+mod draw;
+mod read;
+mod texture;
+mod uniform;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shadersim_glsl::program::BlockKind;
+use shadersim_glsl::script::{Capability, Command, CompareFunction, LightParameter, State};
+use shadersim_glsl::{Program, Script, ShaderTest};
+
+use crate::client::{Api, Argument, Client, Interruption};
+use crate::compile::{api_of, link};
+use crate::refusal::Refusal;
+use crate::{arguments, gl};
+
+/// Why a script did not run to its end.
+#[derive(Debug)]
+pub enum Halt {
+    /// Mesa did not compile the program.
+    Refused(Refusal),
+    /// A command is wrong, or this driver cannot carry it out.
+    Rejected(String),
+    /// The client is of no more use.
+    Interrupted(Interruption),
+}
+
+impl From<Interruption> for Halt {
+    fn from(interruption: Interruption) -> Self {
+        Self::Interrupted(interruption)
+    }
+}
+
+impl From<shadersim_glsl::Error> for Halt {
+    fn from(error: shadersim_glsl::Error) -> Self {
+        Self::Rejected(error.message)
+    }
+}
+
+type Result<T> = std::result::Result<T, Halt>;
+
+/// A program in use in a context of its own.
+pub struct Linked<'a> {
+    client: &'a mut Client,
+    program: &'a Program,
+    api: Api,
+    /// GL's name for the program.
+    name: u32,
+    /// Each uniform and attribute that a script has named. It has no location if the linker dropped it.
+    locations: BTreeMap<String, Option<u32>>,
+    /// By entry of [`Program::blocks`]: the buffer of each uniform block that is active.
+    uniform_buffers: Vec<Option<u32>>,
+    /// The framebuffer that stands for the window, and its size.
+    window: Option<(u32, (u32, u32))>,
+    /// The arrays of generic attributes that are enabled.
+    enabled_arrays: Vec<u32>,
+}
+
+/// A script that is running, or has run and can be read.
+pub struct Execution<'b, 'a> {
+    linked: &'b mut Linked<'a>,
+    state: State<'a>,
+    window: u32,
+    /// GL's name for each entry of [`State::textures`].
+    textures: Vec<u32>,
+    /// The entry of [`State::textures`] on each unit.
+    units: BTreeMap<u32, usize>,
+    /// The name and size of the buffer on each binding point.
+    buffers: BTreeMap<(BlockKind, u32), (u32, u32)>,
+}
+
+impl<'a> Linked<'a> {
+    /// Compiles and links a test's shaders. `program` is what the front end made of them.
+    pub fn new(client: &'a mut Client, test: &ShaderTest, program: &'a Program) -> Result<Self> {
+        // In a new context no result can depend on the cases that the process ran before.
+        let api = api_of(test);
+        client.new_context(api)?;
+        let name = link(client, test, draw::bind_piglit_attributes)?.map_err(Halt::Refused)?;
+        client.call("glUseProgram", arguments![name]);
+        let (locations, uniform_buffers, enabled_arrays) = Default::default();
+        let mut linked = Self { client, program, api, name, locations, uniform_buffers, window: None, enabled_arrays };
+        linked.make_uniform_buffers()?;
+        Ok(linked)
+    }
+
+    /// Runs all the commands of a script but its probes.
+    pub fn run(&mut self, script: &Script) -> Result<Execution<'_, 'a>> {
+        let state = State::new(self.program, script.window)?;
+        let window = self.bind_window(script.window)?;
+        self.feed_attributes(&script.vertex_data)?;
+        let (textures, units, buffers) = Default::default();
+        let mut execution = Execution { linked: self, state, window, textures, units, buffers };
+        script.commands().try_for_each(|command| execution.execute(command))?;
+        execution.linked.check("a command of the script")?;
+        Ok(execution)
+    }
+
+    /// The uniforms and attributes that scripts have named and the linker dropped.
+    pub fn inactive(&self) -> BTreeSet<String> {
+        self.locations.iter().filter(|(_, location)| location.is_none()).map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Makes one object with a function such as `glGenBuffers`.
+    fn generate(&mut self, function: &str) -> Result<u32> {
+        Ok(self.client.ask(function, arguments![1, Argument::Out(4)])?.first_output())
+    }
+
+    /// Fails if GL has refused a call since the last check.
+    fn check(&mut self, what: impl std::fmt::Display) -> Result<()> {
+        match self.client.ask("glGetError", &[])?.result() {
+            gl::NO_ERROR => Ok(()),
+            error => Err(Halt::Rejected(format!("{what}, which gives GL error {error:#06x} on this driver"))),
+        }
+    }
+
+    /// `function` is `glGetUniformLocation` or `glGetAttribLocation`.
+    fn location(&mut self, function: &str, name: &str) -> Result<Option<u32>> {
+        if let Some(&location) = self.locations.get(name) {
+            return Ok(location);
+        }
+        let location = self.client.ask(function, arguments![self.name, name])?.result();
+        Ok(*self.locations.entry(name.to_owned()).or_insert((location.cast_signed() >= 0).then_some(location)))
+    }
+}
+
+impl Execution<'_, '_> {
+    fn call(&mut self, function: &str, arguments: &[Argument]) {
+        self.linked.client.call(function, arguments);
+    }
+
+    fn execute(&mut self, command: &Command) -> Result<()> {
+        self.state.apply(command)?;
+        match *command {
+            Command::Uniform { ref name, shape, ref data } => self.linked.set_uniform(name, shape, data)?,
+            Command::Buffer { kind, binding, size } => self.make_buffer(kind, binding, size)?,
+            Command::BufferWord { kind, binding, offset, bits, .. } => {
+                let target = self.bind_buffer(kind, binding)?.0;
+                self.call("glBufferSubData", arguments![target, offset, 4, Argument::In(&bits.to_le_bytes())]);
+            }
+            Command::Texture { unit, .. } => {
+                self.make_texture(unit)?;
+                self.linked.check(format_args!("`{command}`"))?;
+            }
+            Command::TextureParameter { target, parameter } => self.set_texture_parameter(target, parameter),
+            Command::Image { unit, format } => self.bind_image(unit, format)?,
+            Command::FramebufferTextures(_) | Command::FramebufferSlice { .. } | Command::FramebufferWindow => {
+                self.bind_framebuffer()?;
+            }
+            Command::Clear => self.clear(),
+            Command::Draw(ref draw) => self.draw(draw)?,
+            Command::Compute([x, y, z]) => {
+                self.upload_uniform_blocks();
+                self.call("glMemoryBarrier", arguments![gl::ALL_BARRIER_BITS]);
+                self.call("glDispatchCompute", arguments![x, y, z]);
+                self.call("glMemoryBarrier", arguments![gl::ALL_BARRIER_BITS]);
+            }
+            _ => self.set_fixed_function_state(command),
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self) {
+        let mut planes = 0;
+        if let Some([red, green, blue, alpha]) = self.state.clear_colour {
+            self.call("glClearColor", arguments![red, green, blue, alpha]);
+            planes |= gl::COLOR_BUFFER_BIT;
+        }
+        if let Some(depth) = self.state.clear_depth {
+            self.call("glClearDepthf", arguments![depth]);
+            planes |= gl::DEPTH_BUFFER_BIT;
+        }
+        self.call("glClear", arguments![planes]);
+    }
+
+    /// The commands that are left change nothing in GL.
+    fn set_fixed_function_state(&mut self, command: &Command) {
+        match *command {
+            Command::Enable(which, on) => {
+                self.call(if on { "glEnable" } else { "glDisable" }, arguments![capability(which)]);
+            }
+            Command::DepthFunction(function) => self.call("glDepthFunc", arguments![comparison(function)]),
+            Command::FlatShading(flat) => {
+                self.call("glShadeModel", arguments![if flat { gl::FLAT } else { gl::SMOOTH }])
+            }
+            Command::ClipPlane { index, plane } => {
+                let doubles = plane.map(|term| f64::from(term).to_le_bytes()).concat();
+                self.call("glClipPlane", arguments![gl::CLIP_PLANE0 + index, Argument::In(&doubles)]);
+            }
+            // The client cannot pass the doubles that `glOrtho` and `glFrustum` take.
+            Command::Ortho(_) | Command::Frustum(_) => {
+                self.call("glMatrixMode", arguments![gl::PROJECTION]);
+                self.call("glLoadMatrixf", &[Argument::In(&float_bytes(self.state.projection().as_flattened()))]);
+            }
+            Command::CurrentColour(colour) => self.call("glColor4fv", &[Argument::In(&float_bytes(&colour))]),
+            Command::CurrentTexCoord { unit, value } => {
+                self.call("glMultiTexCoord4fv", arguments![gl::TEXTURE0 + unit, Argument::In(&float_bytes(&value))]);
+            }
+            Command::Light { index, parameter, value } => {
+                let parameter = match parameter {
+                    LightParameter::Ambient => gl::AMBIENT,
+                    LightParameter::Diffuse => gl::DIFFUSE,
+                    LightParameter::Specular => gl::SPECULAR,
+                    LightParameter::Position => gl::POSITION,
+                };
+                self.call("glLightfv", arguments![gl::LIGHT0 + index, parameter, Argument::In(&float_bytes(&value))]);
+            }
+            _ => {}
+        }
+    }
+
+    fn make_buffer(&mut self, kind: BlockKind, binding: u32, size: u32) -> Result<()> {
+        let (target, buffer) = (buffer_target(kind), self.linked.generate("glGenBuffers")?);
+        self.call("glBindBufferBase", arguments![target, binding, buffer]);
+        self.call("glBufferData", arguments![target, size, Argument::In(&vec![0; size as usize]), gl::DYNAMIC_DRAW]);
+        self.buffers.insert((kind, binding), (buffer, size));
+        Ok(())
+    }
+
+    /// Makes the buffer on a binding point the one that calls on its target mean. Returns that target, and its size.
+    fn bind_buffer(&mut self, kind: BlockKind, binding: u32) -> Result<(u32, u32)> {
+        let absent = || Halt::Rejected(format!("binding {binding}, which has no buffer"));
+        let &(buffer, size) = self.buffers.get(&(kind, binding)).ok_or_else(absent)?;
+        self.call("glBindBuffer", arguments![buffer_target(kind), buffer]);
+        Ok((buffer_target(kind), size))
+    }
+}
+
+fn buffer_target(kind: BlockKind) -> u32 {
+    match kind {
+        BlockKind::Uniform => gl::UNIFORM_BUFFER,
+        BlockKind::Storage => gl::SHADER_STORAGE_BUFFER,
+        BlockKind::AtomicCounters => gl::ATOMIC_COUNTER_BUFFER,
+    }
+}
+
+fn capability(capability: Capability) -> u32 {
+    match capability {
+        Capability::TwoSide => gl::VERTEX_PROGRAM_TWO_SIDE,
+        Capability::ProgramPointSize => gl::PROGRAM_POINT_SIZE,
+        Capability::DepthTest => gl::DEPTH_TEST,
+        plane => gl::CLIP_PLANE0 + Capability::CLIP_PLANES.iter().take_while(|&&other| other != plane).count() as u32,
+    }
+}
+
+fn comparison(function: CompareFunction) -> u32 {
+    match function {
+        CompareFunction::Never => gl::NEVER,
+        CompareFunction::Less => gl::LESS,
+        CompareFunction::Equal => gl::EQUAL,
+        CompareFunction::LessEqual => gl::LEQUAL,
+        CompareFunction::Greater => gl::GREATER,
+        CompareFunction::NotEqual => gl::NOTEQUAL,
+        CompareFunction::GreaterEqual => gl::GEQUAL,
+        CompareFunction::Always => gl::ALWAYS,
+    }
+}
+
+fn word_bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+fn float_bytes(floats: &[f32]) -> Vec<u8> {
+    floats.iter().flat_map(|float| float.to_le_bytes()).collect()
+}

@@ -1,0 +1,238 @@
+//! Textures, images and framebuffers.
+
+use shadersim_glsl::ir::Scalar;
+use shadersim_glsl::program::Target;
+use shadersim_glsl::script::{DepthMode, Filter, Format, Framebuffer, Parameter, Pattern, Texture, TextureSpec, Wrap};
+
+use super::{Execution, Halt, Linked, Result, comparison, float_bytes, word_bytes};
+use crate::client::{Api, Argument};
+use crate::{arguments, gl};
+
+impl Linked<'_> {
+    /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes. Returns its name.
+    pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<u32> {
+        if let Some((framebuffer, _)) = self.window.filter(|&(_, old)| old == size) {
+            self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
+            return Ok(framebuffer);
+        }
+        let framebuffer = self.bind_new_framebuffer()?;
+        for (attachment, format) in [(gl::COLOR_ATTACHMENT0, gl::RGBA8), (gl::DEPTH_ATTACHMENT, gl::DEPTH_COMPONENT24)]
+        {
+            let (buffer, target) = (self.generate("glGenRenderbuffers")?, gl::RENDERBUFFER);
+            self.client.call("glBindRenderbuffer", arguments![target, buffer]);
+            self.client.call("glRenderbufferStorage", arguments![target, format, size.0, size.1]);
+            self.client.call("glFramebufferRenderbuffer", arguments![gl::FRAMEBUFFER, attachment, target, buffer]);
+        }
+        self.client.call("glViewport", arguments![0, 0, size.0, size.1]);
+        self.check_framebuffer()?;
+        self.window = Some((framebuffer, size));
+        Ok(framebuffer)
+    }
+
+    pub(super) fn bind_new_framebuffer(&mut self) -> Result<u32> {
+        let framebuffer = self.generate("glGenFramebuffers")?;
+        self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
+        Ok(framebuffer)
+    }
+
+    fn check_framebuffer(&mut self) -> Result<()> {
+        match self.client.ask("glCheckFramebufferStatus", arguments![gl::FRAMEBUFFER])?.result() {
+            gl::FRAMEBUFFER_COMPLETE => Ok(()),
+            status => Err(Halt::Rejected(format!("a framebuffer whose status is {status:#06x} on this driver"))),
+        }
+    }
+}
+
+impl Execution<'_, '_> {
+    /// Makes the texture that the state has just appended.
+    pub(super) fn make_texture(&mut self, unit: u32) -> Result<()> {
+        let Texture { spec, sampler } = self.state.textures[self.textures.len()].clone();
+        let name = self.linked.generate("glGenTextures")?;
+        self.units.insert(unit, self.textures.len());
+        self.textures.push(name);
+        self.call("glActiveTexture", arguments![gl::TEXTURE0 + unit]);
+        self.call("glBindTexture", arguments![target(spec.target), name]);
+        if spec.pattern == Pattern::Storage {
+            let mut arguments = vec![target(spec.target), spec.levels, internal_format(spec.format)];
+            arguments.extend(sides(&spec, 0));
+            let arguments: Vec<_> = arguments.into_iter().map(Argument::from).collect();
+            self.call(&format!("glTexStorage{}D", sides(&spec, 0).len()), &arguments);
+            return Ok(());
+        }
+        (0..spec.levels).for_each(|level| self.upload(&spec, level));
+        let mut parameters = vec![Parameter::Minify(sampler.minify), Parameter::Magnify(sampler.magnify)];
+        let axes = usize::from(spec.target.dimensions());
+        parameters.extend((0..axes).map(|axis| Parameter::Wrap { axis, mode: sampler.wrap[axis] }));
+        parameters.extend((sampler.wrap[0] == Wrap::ClampToBorder).then_some(Parameter::Border(sampler.border)));
+        parameters.extend(sampler.compare.map(Parameter::Compare));
+        parameters.into_iter().for_each(|parameter| self.set_texture_parameter(spec.target, parameter));
+        if sampler.compare.is_some() {
+            let (name, mode) = (gl::TEXTURE_COMPARE_MODE, gl::COMPARE_REF_TO_TEXTURE);
+            self.call("glTexParameteri", arguments![target(spec.target), name, mode]);
+        }
+        Ok(())
+    }
+
+    fn upload(&mut self, spec: &TextureSpec, level: u32) {
+        let is_es = self.linked.api == Api::Es;
+        let [width, height, depth] = spec.level_size(level);
+        let places = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
+        let texels: Vec<_> = places.map(|place| spec.texel(level, place, is_es).unwrap_or_default()).collect();
+        let (internal, layout, ty, bytes) = match spec.format {
+            Format::Rgba8 if is_es => {
+                let byte = |&bits: &u32| (f32::from_bits(bits) * 255.0).round() as u8;
+                (gl::RGBA, gl::RGBA, gl::UNSIGNED_BYTE, texels.as_flattened().iter().map(byte).collect())
+            }
+            Format::Depth => {
+                let depths: Vec<_> = texels.iter().map(|texel| texel[0]).collect();
+                let internal = if is_es { gl::DEPTH_COMPONENT32F } else { gl::DEPTH_COMPONENT };
+                (internal, gl::DEPTH_COMPONENT, gl::FLOAT, word_bytes(&depths))
+            }
+            format => {
+                let (layout, ty) = transfer(format.scalar(), format.channels());
+                let words: Vec<_> = texels.iter().flat_map(|texel| &texel[..format.channels()]).copied().collect();
+                (internal_format(format), layout, ty, word_bytes(&words))
+            }
+        };
+        let sides = sides(spec, level);
+        let words = [&[target(spec.target), level, internal], &sides[..], &[0, layout, ty]].concat();
+        let arguments: Vec<_> = words.into_iter().map(Argument::from).chain([Argument::In(&bytes)]).collect();
+        self.call(&format!("glTexImage{}D", sides.len()), &arguments);
+    }
+
+    pub(super) fn set_texture_parameter(&mut self, of: Target, parameter: Parameter) {
+        let (name, value) = match parameter {
+            Parameter::Minify(mode) => (gl::TEXTURE_MIN_FILTER, filter(mode)),
+            Parameter::Magnify(mode) => (gl::TEXTURE_MAG_FILTER, filter(mode)),
+            Parameter::Wrap { axis, mode } => {
+                ([gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T, gl::TEXTURE_WRAP_R][axis.min(2)], wrap(mode))
+            }
+            Parameter::Compare(function) => (gl::TEXTURE_COMPARE_FUNC, comparison(function)),
+            Parameter::DepthMode(mode) => (gl::DEPTH_TEXTURE_MODE, depth_mode(mode)),
+            Parameter::BaseLevel(level) => (gl::TEXTURE_BASE_LEVEL, level),
+            Parameter::MaxLevel(level) => (gl::TEXTURE_MAX_LEVEL, level),
+            Parameter::LodBias(bias) => {
+                return self.call("glTexParameterf", arguments![target(of), gl::TEXTURE_LOD_BIAS, bias]);
+            }
+            Parameter::Border(colour) => {
+                let (name, colour) = (gl::TEXTURE_BORDER_COLOR, float_bytes(&colour));
+                return self.call("glTexParameterfv", arguments![target(of), name, Argument::In(&colour)]);
+            }
+        };
+        self.call("glTexParameteri", arguments![target(of), name, value]);
+    }
+
+    /// The entry of the state's textures that is on a unit.
+    pub(super) fn texture_on(&self, unit: u32) -> Result<usize> {
+        self.units.get(&unit).copied().ok_or_else(|| Halt::Rejected(format!("unit {unit}, which has no texture")))
+    }
+
+    pub(super) fn bind_image(&mut self, unit: u32, format: Format) -> Result<()> {
+        let name = self.textures[self.texture_on(unit)?];
+        self.call("glBindImageTexture", arguments![unit, name, 0, 0, 0, gl::READ_WRITE, internal_format(format)]);
+        Ok(())
+    }
+
+    /// Binds the framebuffer that the state describes.
+    pub(super) fn bind_framebuffer(&mut self) -> Result<()> {
+        let Framebuffer::Textures { textures, level, layer } = self.state.framebuffer.clone() else {
+            self.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, self.window]);
+            return Ok(());
+        };
+        self.linked.bind_new_framebuffer()?;
+        let attachments: Vec<_> = (gl::COLOR_ATTACHMENT0..).take(textures.len()).collect();
+        for (&texture, &attachment) in textures.iter().zip(&attachments) {
+            self.attach(attachment, texture, level, layer);
+        }
+        if let count @ 2.. = attachments.len() as u32 {
+            self.call("glDrawBuffers", arguments![count, Argument::In(&word_bytes(&attachments))]);
+        }
+        self.linked.check_framebuffer()
+    }
+
+    pub(super) fn attach(&mut self, attachment: u32, texture: usize, level: u32, layer: u32) {
+        let (name, shape) = (self.textures[texture], self.state.textures[texture].spec.target);
+        let (function, arguments) = match shape {
+            Target::D1 => ("glFramebufferTexture1D", [gl::TEXTURE_1D, name, level]),
+            Target::D2 | Target::Rectangle => ("glFramebufferTexture2D", [target(shape), name, level]),
+            Target::Cube => ("glFramebufferTexture2D", [gl::TEXTURE_CUBE_MAP_POSITIVE_X + layer, name, level]),
+            Target::D3 | Target::D1Array | Target::D2Array => ("glFramebufferTextureLayer", [name, level, layer]),
+        };
+        self.call(function, arguments![gl::FRAMEBUFFER, attachment, arguments[0], arguments[1], arguments[2]]);
+    }
+}
+
+/// The size of a level, in as many numbers as GL's functions take for its target.
+fn sides(spec: &TextureSpec, level: u32) -> Vec<u32> {
+    let [width, height, depth] = spec.level_size(level);
+    match spec.target {
+        Target::D1 => vec![width],
+        Target::D1Array => vec![width, depth],
+        Target::D2 | Target::Rectangle | Target::Cube => vec![width, height],
+        Target::D3 | Target::D2Array => vec![width, height, depth],
+    }
+}
+
+/// The format and type that move one or four channels as 32-bit words.
+pub(super) fn transfer(scalar: Scalar, channels: usize) -> (u32, u32) {
+    let (floats, integers) = if channels == 1 { (gl::RED, gl::RED_INTEGER) } else { (gl::RGBA, gl::RGBA_INTEGER) };
+    match scalar {
+        Scalar::Float => (floats, gl::FLOAT),
+        Scalar::Int => (integers, gl::INT),
+        Scalar::Uint | Scalar::Bool => (integers, gl::UNSIGNED_INT),
+    }
+}
+
+fn target(target: Target) -> u32 {
+    match target {
+        Target::D1 => gl::TEXTURE_1D,
+        Target::D2 => gl::TEXTURE_2D,
+        Target::D3 => gl::TEXTURE_3D,
+        Target::Cube => gl::TEXTURE_CUBE_MAP,
+        Target::Rectangle => gl::TEXTURE_RECTANGLE,
+        Target::D1Array => gl::TEXTURE_1D_ARRAY,
+        Target::D2Array => gl::TEXTURE_2D_ARRAY,
+    }
+}
+
+fn internal_format(format: Format) -> u32 {
+    match format {
+        Format::Rgba8 => gl::RGBA8,
+        Format::Rgba16Float => gl::RGBA16F,
+        Format::Rgba32Float => gl::RGBA32F,
+        Format::Rgba32Int => gl::RGBA32I,
+        Format::Rgba32Uint => gl::RGBA32UI,
+        Format::R32Float => gl::R32F,
+        Format::R32Int => gl::R32I,
+        Format::R32Uint => gl::R32UI,
+        Format::Depth => gl::DEPTH_COMPONENT24,
+    }
+}
+
+fn filter(filter: Filter) -> u32 {
+    match filter {
+        Filter::Nearest => gl::NEAREST,
+        Filter::Linear => gl::LINEAR,
+        Filter::NearestMipmapNearest => gl::NEAREST_MIPMAP_NEAREST,
+        Filter::LinearMipmapNearest => gl::LINEAR_MIPMAP_NEAREST,
+        Filter::NearestMipmapLinear => gl::NEAREST_MIPMAP_LINEAR,
+        Filter::LinearMipmapLinear => gl::LINEAR_MIPMAP_LINEAR,
+    }
+}
+
+fn wrap(wrap: Wrap) -> u32 {
+    match wrap {
+        Wrap::Repeat => gl::REPEAT,
+        Wrap::ClampToEdge => gl::CLAMP_TO_EDGE,
+        Wrap::ClampToBorder => gl::CLAMP_TO_BORDER,
+    }
+}
+
+fn depth_mode(mode: DepthMode) -> u32 {
+    match mode {
+        DepthMode::Luminance => gl::LUMINANCE,
+        DepthMode::Intensity => gl::INTENSITY,
+        DepthMode::Alpha => gl::ALPHA,
+        DepthMode::Red => gl::RED,
+    }
+}
