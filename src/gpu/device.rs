@@ -1,31 +1,47 @@
 //! A GPU of either family, behind one door.
 
-use super::{Image, Job, Memory, Report};
+use super::{Image, Job, Memory, Report, adreno};
+use crate::chip::Family;
 use crate::{Fault, Gpu, RunOptions};
 
 /// An emulated GPU. Its state carries over from one job to the next.
-pub struct Device {
-    gpu: Gpu,
+pub enum Device {
+    /// An Adreno.
+    Adreno(Box<adreno::Device>),
+    /// A Mali-400.
+    Mali,
 }
 
 impl Device {
     /// A GPU that has run nothing.
-    pub fn new(gpu: Gpu, _options: RunOptions) -> Self {
-        Self { gpu }
+    pub fn new(gpu: Gpu, options: RunOptions) -> Self {
+        match gpu.family() {
+            Family::Adreno(profile) => Self::Adreno(Box::new(adreno::Device::new(profile, options))),
+            Family::Mali => Self::Mali,
+        }
     }
 
     /// Runs a job to its end.
-    pub fn run(&mut self, _memory: &mut Memory, _job: &Job) -> Result<(), Fault> {
-        Err(Fault::unsupported(format!("jobs for {}", self.gpu)))
+    pub fn run(&mut self, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
+        match self {
+            Self::Adreno(device) => device.run(memory, job),
+            Self::Mali => Err(Fault::unsupported("jobs for mali400")),
+        }
     }
 
     /// What was seen since the last call.
     pub fn take_report(&mut self) -> Report {
-        Report::default()
+        match self {
+            Self::Adreno(device) => device.take_report(),
+            Self::Mali => Report::default(),
+        }
     }
 
     /// The colour target of the last draw.
-    pub fn last_target(&self, _memory: &Memory) -> Option<Image> {
-        None
+    pub fn last_target(&self, memory: &Memory) -> Option<Image> {
+        match self {
+            Self::Adreno(device) => device.last_target(memory),
+            Self::Mali => None,
+        }
     }
 }

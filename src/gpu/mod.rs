@@ -1,5 +1,6 @@
 //! What feeds the shader cores: memory, jobs and the fixed-function stages.
 
+pub mod adreno;
 pub mod blend;
 pub mod depth;
 pub mod format;

@@ -35,6 +35,15 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Its one, two or three vertices.
+    pub fn vertices(&self) -> &[usize] {
+        match self {
+            Self::Point(only) => std::slice::from_ref(only),
+            Self::Line(ends) => ends,
+            Self::Triangle(corners) => corners,
+        }
+    }
+
     /// The three vertices that the primitive's weights refer to. A point or line repeats its last.
     pub fn corners(self) -> [usize; 3] {
         match self {

@@ -1,0 +1,150 @@
+//! The draw packets: direct, indirect, and counted by transform feedback.
+
+use crate::Fault;
+use crate::gpu::Memory;
+use crate::gpu::adreno::state::Vertices;
+use crate::gpu::adreno::stream::{Bits, Packet, Registers, join, packet, reg};
+use crate::gpu::raster::Topology;
+
+/// All vertices of an instance are held in memory at once.
+const MOST_VERTICES: u32 = 1 << 24;
+const INDEXED_SOURCE: u32 = 0;
+const POINTS_WITH_SIZE: u32 = 1;
+
+#[derive(Clone, Copy, Debug)]
+struct IndexBuffer {
+    address: u64,
+    /// Indices past this many read as zero.
+    limit: u32,
+}
+
+/// The parameters of one draw.
+#[derive(Clone, Copy, Debug)]
+pub struct DrawCall {
+    /// The packet's first word, with the primitive type and the size of an index.
+    initiator: u32,
+    count: u32,
+    instances: u32,
+    first_index: u32,
+    indices: Option<IndexBuffer>,
+    base_vertex: u32,
+    base_instance: u32,
+    /// An indirect draw tells the vertex shader its number and bases, in this vec4 of the constants.
+    pub parameters: Option<(usize, [u32; 3])>,
+}
+
+/// The draws that a packet makes.
+pub fn draw_calls(packet: &Packet, registers: &Registers, memory: &Memory) -> Result<Vec<DrawCall>, Fault> {
+    let [initiator, instances, count] = packet.head()?;
+    let call = DrawCall {
+        initiator,
+        count,
+        instances,
+        first_index: 0,
+        indices: None,
+        base_vertex: registers.get(reg::VFD_INDEX_OFFSET),
+        base_instance: registers.get(reg::VFD_INSTANCE_START_OFFSET),
+        parameters: None,
+    };
+    match packet.opcode {
+        packet::DRAW_INDX_OFFSET if initiator.bits(6..=7) == INDEXED_SOURCE => {
+            let [_, _, _, first_index, low, high, limit] = packet.head()?;
+            Ok(vec![DrawCall { first_index, indices: Some(IndexBuffer { address: join(low, high), limit }), ..call }])
+        }
+        packet::DRAW_INDX_OFFSET => Ok(vec![call]),
+        packet::DRAW_AUTO => {
+            let [_, _, low, high, start, stride] = packet.head()?;
+            let bytes = memory.read_u32(join(low, high))?.saturating_mul(stream_offset_unit(registers));
+            Ok(vec![DrawCall { count: bytes.saturating_sub(start).checked_div(stride).unwrap_or(0), ..call }])
+        }
+        packet::DRAW_INDIRECT_MULTI => indirect_calls(packet, memory, call),
+        _ => Err(Fault::unsupported(packet.name())),
+    }
+}
+
+/// In memory, a6xx counts the offset of a transform feedback buffer in words, and a7xx in bytes.
+pub fn stream_offset_unit(registers: &Registers) -> u32 {
+    if registers.is_a7xx() { 1 } else { 4 }
+}
+
+fn indirect_calls(packet: &Packet, memory: &Memory, template: DrawCall) -> Result<Vec<DrawCall>, Fault> {
+    let [_, control, most] = packet.head()?;
+    let (indices, records, count_address, stride) = match (control.bits(0..=3), &packet.words[3..]) {
+        (2, &[low, high, stride]) => (None, join(low, high), None, stride),
+        (4, &[index_low, index_high, limit, low, high, stride]) => {
+            (Some(IndexBuffer { address: join(index_low, index_high), limit }), join(low, high), None, stride)
+        }
+        (6, &[low, high, count_low, count_high, stride]) => {
+            (None, join(low, high), Some(join(count_low, count_high)), stride)
+        }
+        (7, &[index_low, index_high, limit, low, high, count_low, count_high, stride]) => {
+            let indices = IndexBuffer { address: join(index_low, index_high), limit };
+            (Some(indices), join(low, high), Some(join(count_low, count_high)), stride)
+        }
+        (form, rest) => return Err(packet.unsupported(format_args!("of form {form} with {} words", rest.len() + 3))),
+    };
+    let draws = count_address.map_or(Ok(most), |address| memory.read_u32(address))?.min(most);
+    if draws > MOST_VERTICES {
+        return Err(packet.unsupported(format_args!("with more than {MOST_VERTICES} draws")));
+    }
+    let call = |number: u32| {
+        // The records are OpenGL's, where only an indexed draw has a first index.
+        let address = records.wrapping_add(u64::from(number) * u64::from(stride));
+        let record = memory.read_words(address, 4 + usize::from(indices.is_some()))?;
+        let (base_vertex, base_instance) = (record[record.len() - 2], record[record.len() - 1]);
+        let first_index = if indices.is_some() { record[2] } else { 0 };
+        let constant = control.bits(8..=21) as usize;
+        let parameters = (constant != 0).then_some((constant, [number, base_vertex, base_instance]));
+        let (count, instances) = (record[0], record[1]);
+        Ok(DrawCall { count, instances, first_index, indices, base_vertex, base_instance, parameters, ..template })
+    };
+    (0..draws).map(call).collect()
+}
+
+impl DrawCall {
+    /// Whether points take their size from the vertex shader.
+    pub(super) fn takes_point_size(&self) -> bool {
+        self.initiator.bits(0..=5) == POINTS_WITH_SIZE
+    }
+
+    pub(super) fn vertices(&self, registers: &Registers, memory: &Memory) -> Result<Vertices, Fault> {
+        if self.count > MOST_VERTICES {
+            return Err(Fault::unsupported(format!("a draw of more than {MOST_VERTICES} vertices")));
+        }
+        let counted = Vertices::counted(self.topology()?, self.count);
+        let mut vertices = Vertices {
+            base_vertex: self.base_vertex,
+            instances: self.instances,
+            base_instance: self.base_instance,
+            ..counted
+        };
+        if let Some(buffer) = self.indices {
+            let size = 1 << self.initiator.bits(10..=11).min(2);
+            let present = self.count.min(buffer.limit.saturating_sub(self.first_index)) as usize;
+            let first = buffer.address.wrapping_add(u64::from(self.first_index) * size as u64);
+            let stored = memory.read(first, present * size)?.chunks_exact(size);
+            vertices.indices =
+                stored.map(|bytes| bytes.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte))).collect();
+            vertices.indices.resize(self.count as usize, 0);
+            vertices.restart_index = registers.get(reg::PC_CNTL).bit(0).then(|| registers.get(reg::PC_RESTART_INDEX));
+        }
+        Ok(vertices)
+    }
+
+    fn topology(&self) -> Result<Topology, Fault> {
+        Ok(match self.initiator.bits(0..=5) {
+            POINTS_WITH_SIZE | 9 => Topology::Points,
+            2 => Topology::Lines,
+            3 => Topology::LineStrip,
+            4 => Topology::Triangles,
+            5 => Topology::TriangleFan,
+            6 => Topology::TriangleStrip,
+            7 => Topology::LineLoop,
+            10 => Topology::LinesAdjacency,
+            11 => Topology::LineStripAdjacency,
+            12 => Topology::TrianglesAdjacency,
+            13 => Topology::TriangleStripAdjacency,
+            other => return Err(Fault::unsupported(format!("primitive type {other}"))),
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! From registers and descriptors to the structs of [`super::state`].
+//!
+//! Bit positions stand where they are used, beside the name of the field that they fill.
+
+mod blit;
+mod descriptor;
+mod draw_call;
+mod format;
+mod fragment;
+mod program;
+mod vertex;
+
+pub use blit::blit;
+pub use descriptor::Tables;
+pub use draw_call::{DrawCall, draw_calls, stream_offset_unit};
+pub use program::{Loaded, bound_programs, compute};
+
+use super::state::Draw;
+use super::stream::{Bits, Registers, reg};
+use crate::gpu::Memory;
+use crate::gpu::raster::Rect;
+use crate::{Fault, Stage};
+
+/// The draw that a call makes with these registers.
+pub fn draw(registers: &Registers, loaded: &Loaded, memory: &Memory, call: &DrawCall) -> Result<Draw, Fault> {
+    refuse_unmodelled_state(registers)?;
+    let vertices = call.vertices(registers, memory)?;
+    let discards = registers.get(reg::VPC_RAST_STREAM_CNTL).bit(2);
+    let fragment_program = || program::runnable(registers, loaded, memory, Stage::Fragment);
+    Ok(Draw {
+        vertex: vertex::stage(registers, program::runnable(registers, loaded, memory, Stage::Vertex)?, &vertices)?,
+        vertices,
+        stream_out: vertex::stream_out(registers),
+        raster: vertex::raster(registers, call.takes_point_size()),
+        fragment: if discards { None } else { Some(fragment::stage(registers, fragment_program()?)?) },
+    })
+}
+
+fn refuse_unmodelled_state(registers: &Registers) -> Result<(), Fault> {
+    let features = [
+        (program::is_enabled(registers, Stage::TessEval), "running tessellation shaders"),
+        (program::is_enabled(registers, Stage::Geometry), "running a geometry shader"),
+        (registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) != 0, "multisampled rendering"),
+        (registers.get(reg::GRAS_SU_CONSERVATIVE_RAS_CNTL).bit(0), "conservative rasterisation"),
+        (registers.get(reg::PC_STEREO_RENDERING_CNTL).bit(0), "multiview rendering"),
+        (registers.get(reg::GRAS_CL_CNTL).bits(8..=9) != 0, "positions given in window coordinates"),
+    ];
+    features.into_iter().find(|(used, _)| *used).map_or(Ok(()), |(_, name)| Err(Fault::unsupported(name)))
+}
+
+/// A register number, unless it is that of `r63.x`, which means none.
+fn register_id(field: u32) -> Option<u8> {
+    const NONE: u8 = 0xfc;
+    Some(field as u8).filter(|&number| number < NONE)
+}
+
+/// A varying location, unless it is 0xff, which means none.
+fn location(field: u32) -> Option<u8> {
+    Some(field as u8).filter(|&location| location != u8::MAX)
+}
+
+/// The rectangle between two inclusive corners in neighbouring registers.
+fn rectangle(registers: &Registers, first: reg::Register) -> Rect {
+    let [low, high] = registers.array(first);
+    Rect { x: low.bits(0..=15)..high.bits(0..=15) + 1, y: low.bits(16..=31)..high.bits(16..=31) + 1 }
+}
+
+fn require_linear(tile_mode: u32, what: &str) -> Result<(), Fault> {
+    match tile_mode {
+        0 => Ok(()),
+        _ => Err(Fault::unsupported(format!("a tiled or compressed {what} (set FD_MESA_DEBUG=notile)"))),
+    }
+}

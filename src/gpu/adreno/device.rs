@@ -1,0 +1,143 @@
+//! The emulated GPU.
+
+use super::decode::{self, Loaded};
+use super::pipeline::{self, StageHost};
+use super::processor::Processor;
+use super::shaders::Shaders;
+use super::state::{Compute, Counts, Draw};
+use super::stream::{Packet, Walker, packet, reg};
+use crate::gpu::surface::Surface;
+use crate::gpu::{Image, Job, Memory, Report};
+use crate::ir3::Profile;
+use crate::{Fault, RunOptions, Stage};
+
+/// An Adreno 6xx or 7xx. Its state persists from one job to the next.
+pub struct Device {
+    profile: &'static Profile,
+    walker: Walker,
+    loaded: Loaded,
+    processor: Processor,
+    shaders: Shaders,
+    last_target: Option<Surface>,
+}
+
+impl Device {
+    /// A GPU on which nothing has run.
+    pub fn new(profile: &'static Profile, options: RunOptions) -> Self {
+        Self {
+            profile,
+            walker: Walker::new(profile.generation),
+            loaded: Loaded::default(),
+            processor: Processor::default(),
+            shaders: Shaders::new(profile, options),
+            last_target: None,
+        }
+    }
+
+    /// Changes the machine code of each distinct shader from now on, before it is checked and run.
+    pub fn set_shader_patch(&mut self, patch: impl FnMut(Stage, &mut Vec<u8>) + Send + 'static) {
+        self.shaders.set_patch(Box::new(patch));
+    }
+
+    /// Runs a job, and returns its first fault.
+    ///
+    /// After a fault nothing more is drawn, but the rest of the job's shaders are still checked
+    /// and its fences still signal, so that the driver does not wait for ever.
+    pub fn run(&mut self, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
+        let Job::Adreno(streams) = job else { return Err(Fault::unsupported("a Mali job on an Adreno")) };
+        if !matches!(self.profile.generation, 6 | 7) {
+            return Err(Fault::unsupported(format!("running command streams on {}", self.profile.name)));
+        }
+        let mut outcome = Ok(());
+        for &stream in streams {
+            self.walker.start(stream);
+            while let Some(packet) = self.walker.next(memory).transpose() {
+                let result = packet.and_then(|packet| self.execute(memory, &packet, outcome.is_ok()));
+                outcome = outcome.and(result);
+            }
+        }
+        outcome
+    }
+
+    fn execute(&mut self, memory: &mut Memory, packet: &Packet, renders: bool) -> Result<(), Fault> {
+        if packet.is_draw() || packet.is_dispatch() {
+            let programs = decode::bound_programs(&self.walker, memory, packet);
+            let bound = programs.into_iter().map(|program| self.shaders.bind(&program?).map(drop));
+            bound.collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;
+        }
+        let registers = &mut self.walker.registers;
+        match packet.opcode {
+            packet::LOAD_STATE6 | packet::LOAD_STATE6_GEOM | packet::LOAD_STATE6_FRAG => {
+                self.loaded.load(packet, memory)
+            }
+            _ if !renders && (packet.is_draw() || packet.is_dispatch() || packet.opcode == packet::BLIT) => Ok(()),
+            packet::BLIT => decode::blit(registers)?.run(memory),
+            _ if packet.is_draw() => self.execute_draws(memory, packet),
+            _ if packet.is_dispatch() => {
+                let mut compute = decode::compute(self.profile, registers, &self.loaded, memory, packet)?;
+                self.dispatch(memory, &mut compute)
+            }
+            _ => self.processor.execute(packet, registers, memory),
+        }
+    }
+
+    fn execute_draws(&mut self, memory: &mut Memory, packet: &Packet) -> Result<(), Fault> {
+        if self.walker.in_gmem_pass() {
+            return Err(Fault::unsupported("rendering through GMEM tiles (set FD_MESA_DEBUG=sysmem)"));
+        }
+        for call in decode::draw_calls(packet, &self.walker.registers, memory)? {
+            if let Some((first, words)) = call.parameters {
+                self.loaded.write_vertex_constants(first, &words);
+            }
+            let mut draw = decode::draw(&self.walker.registers, &self.loaded, memory, &call)?;
+            let counts = self.draw(memory, &mut draw)?;
+            self.processor.count(counts);
+            for buffer in &draw.stream_out {
+                self.walker.registers.set(reg::stream_out(buffer.index).offset, buffer.offset);
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks and runs a compute shader, with no command stream.
+    pub fn dispatch(&mut self, memory: &mut Memory, compute: &mut Compute) -> Result<(), Fault> {
+        let shader = self.shaders.bind(&compute.program)?;
+        let mut core = self.shaders.borrow_core(shader);
+        core.begin(compute.program.launch.clone());
+        let outcome = core.dispatch(&compute.grid, &mut StageHost::new(memory, &mut compute.program.bindings));
+        self.shaders.return_core(shader, core);
+        outcome
+    }
+
+    /// Checks and runs the shaders of a draw, with no command stream.
+    pub fn draw(&mut self, memory: &mut Memory, draw: &mut Draw) -> Result<Counts, Fault> {
+        let vertex = self.shaders.bind(&draw.vertex.program)?;
+        let fragment = draw.fragment.as_ref().map(|stage| self.shaders.bind(&stage.program)).transpose()?;
+        if let Some(target) = draw.fragment.as_ref().and_then(|stage| stage.targets.first()) {
+            let area = |surface: &Surface| u64::from(surface.width) * u64::from(surface.height);
+            let is_probe = area(&target.layers.surface) == 1 && self.last_target.is_some_and(|last| area(&last) > 1);
+            if !is_probe {
+                self.last_target = Some(target.layers.surface);
+            }
+        }
+        let mut vertex_core = self.shaders.borrow_core(vertex);
+        let mut fragment_core = fragment.map(|shader| self.shaders.borrow_core(shader));
+        let outcome = pipeline::draw(draw, &mut vertex_core, fragment_core.as_mut(), memory);
+        self.shaders.return_core(vertex, vertex_core);
+        if let (Some(shader), Some(core)) = (fragment, fragment_core) {
+            self.shaders.return_core(shader, core);
+        }
+        outcome
+    }
+
+    /// Every distinct shader that was bound since the last call, with its findings and counts.
+    pub fn take_report(&mut self) -> Report {
+        self.shaders.take_report()
+    }
+
+    /// The first colour target of the last draw, if it is still in memory. A target of one pixel,
+    /// which is how Mesa reads a pixel back, does not displace a larger one.
+    pub fn last_target(&self, memory: &Memory) -> Option<Image> {
+        self.last_target?.to_image(memory).ok()
+    }
+}

@@ -1,0 +1,28 @@
+//! An Adreno 6xx or 7xx around its shader core.
+//!
+//! Work flows through three layers that know nothing of the one before:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `stream` | Walks command streams, and keeps the registers that they write. |
+//! | `decode` | Turns registers and descriptors into the plain structs of [`state`]. |
+//! | `pipeline` | Runs a draw, dispatch or blit from those structs. |
+//!
+//! Work completes in order, one packet at a time, so caches and the flushes and waits that manage
+//! them have no effect: a driver that forgets one is not caught. Rendering goes to system memory,
+//! on linear surfaces with one sample. Anything else is refused by name.
+
+mod decode;
+mod device;
+mod pipeline;
+mod processor;
+mod scan;
+mod shaders;
+pub mod state;
+mod stream;
+#[cfg(test)]
+mod tests;
+
+pub use device::Device;
+pub use scan::{Scan, Scanner};
+pub use stream::Source;

@@ -1,0 +1,108 @@
+//! A draw from end to end: assembling, culling and setting up its primitives.
+
+use smallvec::SmallVec;
+
+use super::fragment::{self, Face};
+use super::vertex::{self, Outputs, Run};
+use crate::Fault;
+use crate::gpu::Memory;
+use crate::gpu::adreno::state::{Counts, Draw, PolygonMode, PolygonOffset, Raster, View};
+use crate::gpu::raster::{Primitive, Shape, Vertex};
+use crate::ir3::exec::Core;
+
+/// A draw of more vertices than this, over all its instances, is taken to hang the GPU.
+const VERTEX_LIMIT: u64 = 1 << 28;
+
+/// Runs a draw on the cores of its shaders.
+pub fn draw(
+    draw: &mut Draw,
+    vertex_core: &mut Core,
+    mut fragment_core: Option<&mut Core>,
+    memory: &mut Memory,
+) -> Result<Counts, Fault> {
+    let Draw { vertices, vertex, stream_out, raster, fragment } = draw;
+    if vertices.indices.len().max(1) as u64 * u64::from(vertices.instances) > VERTEX_LIMIT {
+        return Err(Fault::Timeout(format!("a draw has more than {VERTEX_LIMIT} vertices")));
+    }
+    vertex_core.begin(vertex.program.launch.clone());
+    if let (Some(core), Some(stage)) = (&mut fragment_core, &fragment) {
+        core.begin(stage.program.launch.clone());
+    }
+    let mut counts = Counts::default();
+    for instance in 0..vertices.instances {
+        let mut primitive_id = 0;
+        for indices in vertices.indices.split(|&index| Some(index) == vertices.restart_index) {
+            let run = Run { vertices, indices, instance };
+            let outputs = vertex::shade(vertex_core, vertex, memory, &run, fragment.is_some().then_some(raster))?;
+            for shape in vertices.topology.assemble(indices.len(), raster.provoking) {
+                counts.primitives_generated += 1;
+                counts.primitives_written +=
+                    u64::from(vertex::stream_out(stream_out, memory, &outputs, shape.vertices())?);
+                if let (Some(core), Some(stage)) = (&mut fragment_core, fragment.as_mut()) {
+                    for face in set_up(raster, &outputs, shape, primitive_id) {
+                        counts.samples_passed += fragment::shade(core, stage, memory, &face)?;
+                    }
+                }
+                primitive_id += 1;
+            }
+        }
+    }
+    Ok(counts)
+}
+
+/// What is to be drawn of a primitive: nothing, itself, or a triangle's edges or corners.
+fn set_up<'a>(raster: &'a Raster, outputs: &'a Outputs, shape: Shape, id: u32) -> SmallVec<[Face<'a>; 1]> {
+    let is_culled = |&location: &u8| shape.vertices().iter().all(|&vertex| outputs.float(vertex, location) < 0.0);
+    let provoking = shape.provoking_vertex(raster.provoking);
+    let selected = |location: Option<u8>| location.and_then(|at| outputs.get(provoking, at.into())).unwrap_or(0);
+    let view = raster.views.get(selected(raster.view_index) as usize).or(raster.views.first());
+    let (Some(view), false) = (view, raster.cull_distances.iter().any(is_culled)) else { return SmallVec::new() };
+    let Some(whole) = primitive(raster, view, outputs, shape) else { return SmallVec::new() };
+
+    let facing = whole.has_positive_area().map(|positive| positive == raster.positive_is_front);
+    if facing.is_some_and(|front| if front { raster.cull_front } else { raster.cull_back }) {
+        return SmallVec::new();
+    }
+    let offset = raster.polygon_offset.filter(|_| facing.is_some()).map_or(0.0, |offset| depth_offset(offset, &whole));
+    let layer = Some(selected(raster.layer_index)).filter(|&layer| layer <= raster.last_layer).unwrap_or(0);
+    let face = |shape, mut primitive: Primitive| {
+        primitive.offset_depth(offset);
+        Face { primitive, shape, outputs, provoking, id, front: facing.unwrap_or(true), view, layer }
+    };
+    let parts = match (shape, raster.polygon_mode) {
+        (Shape::Triangle([a, b, c]), PolygonMode::Edges) => [[a, b], [b, c], [c, a]].map(Shape::Line),
+        (Shape::Triangle(corners), PolygonMode::Corners) => corners.map(Shape::Point),
+        _ => return SmallVec::from_buf([face(shape, whole)]),
+    };
+    parts.into_iter().filter_map(|part| Some(face(part, primitive(raster, view, outputs, part)?))).collect()
+}
+
+fn primitive(raster: &Raster, view: &View, outputs: &Outputs, shape: Shape) -> Option<Primitive> {
+    let vertex = |index| {
+        let position = [0, 1, 2, 3].map(|k| outputs.float(index, raster.position.saturating_add(k)));
+        let [_, _, z, w] = position.map(f64::from);
+        let mut vertex = Vertex::from_clip(position, &view.viewport);
+        vertex.clip_distances.extend(raster.near_plane.map(|plane| z - f64::from(plane) * w));
+        vertex.clip_distances.extend(raster.far_plane.then_some(w - z));
+        vertex.clip_distances.extend(raster.clip_distances.iter().map(|&at| f64::from(outputs.float(index, at))));
+        vertex
+    };
+    match shape {
+        Shape::Triangle(corners) => Primitive::triangle(corners.map(vertex).each_ref()),
+        Shape::Line(ends) => Primitive::line(ends.map(vertex).each_ref(), raster.line_width),
+        Shape::Point(index) => {
+            let [least, greatest] = raster.point_size_range;
+            let size = raster.point_size.map_or(least, |at| outputs.float(index, at).max(least).min(greatest));
+            Primitive::point(&vertex(index), size)
+        }
+    }
+}
+
+fn depth_offset(PolygonOffset { scale, constant, limit }: PolygonOffset, triangle: &Primitive) -> f64 {
+    let offset = triangle.depth_slope() * f64::from(scale) + f64::from(constant);
+    match f64::from(limit) {
+        limit if limit > 0.0 => offset.min(limit),
+        limit if limit < 0.0 => offset.max(limit),
+        _ => offset,
+    }
+}

@@ -1,0 +1,115 @@
+//! What the shader core sees of the rest of the GPU.
+
+use super::sampling;
+use super::varyings::Varyings;
+use crate::Fault;
+use crate::gpu::adreno::state::Bindings;
+use crate::gpu::format::Format;
+use crate::gpu::texture::Dimensions;
+use crate::gpu::{Buffer, Memory};
+use crate::ir3::exec::{Descriptor, Host, LaneMask, Lanes, TextureOp, TextureQuery, TextureRequest};
+
+/// The host of one shader.
+pub struct StageHost<'a> {
+    memory: &'a mut Memory,
+    bindings: &'a mut Bindings,
+    varyings: Option<&'a Varyings<'a>>,
+}
+
+impl<'a> StageHost<'a> {
+    /// The host of a vertex or compute shader.
+    pub fn new(memory: &'a mut Memory, bindings: &'a mut Bindings) -> Self {
+        Self { memory, bindings, varyings: None }
+    }
+
+    pub(super) fn with_varyings(self, varyings: &'a Varyings<'a>) -> Self {
+        Self { varyings: Some(varyings), ..self }
+    }
+
+    fn varyings(&self) -> Result<&Varyings<'_>, Fault> {
+        self.varyings.ok_or_else(|| Fault::unsupported("a varying fetch outside a fragment shader"))
+    }
+
+    /// The address and format of an image's texel; `None` outside the image.
+    fn image_texel(&mut self, descriptor: Descriptor, [x, y, z]: [u32; 3]) -> Result<Option<(u64, Format)>, Fault> {
+        let image = self.bindings.image(self.memory, descriptor)?;
+        let position = if image.dimensions == Dimensions::D1 { [x, 0, y] } else { [x, y, z] };
+        let Some(level) = image.levels.first() else { return Ok(None) };
+        Ok(level
+            .address_of(position.map(|coordinate| coordinate as i32))
+            .map(|address| (address, level.surface.format)))
+    }
+}
+
+impl Host for StageHost<'_> {
+    fn memory(&mut self) -> &mut Memory {
+        self.memory
+    }
+
+    fn uniform_buffer(&mut self, descriptor: Descriptor) -> Result<Buffer, Fault> {
+        self.bindings.uniform_buffer(self.memory, descriptor)
+    }
+
+    fn storage_buffer(&mut self, descriptor: Descriptor) -> Result<Buffer, Fault> {
+        self.bindings.storage_buffer(self.memory, descriptor)
+    }
+
+    fn image_size(&mut self, descriptor: Descriptor) -> Result<[u32; 3], Fault> {
+        if let Some(buffer) = self.bindings.bare_storage_buffer(descriptor) {
+            return Ok([(buffer.size / 4) as u32, 1, 1]);
+        }
+        let image = self.bindings.image(self.memory, descriptor)?;
+        let [width, height, layers] = image.levels.first().map_or([0; 3], |level| level.size());
+        Ok(if image.dimensions == Dimensions::D1 { [width, layers, height] } else { [width, height, layers] })
+    }
+
+    fn image_load(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<[u32; 4], Fault> {
+        let Some((address, format)) = self.image_texel(descriptor, at)? else { return Ok([0; 4]) };
+        Ok(format.decode(self.memory.read(address, format.size())?))
+    }
+
+    fn image_store(&mut self, descriptor: Descriptor, at: [u32; 3], texel: [u32; 4]) -> Result<(), Fault> {
+        if let Some((address, format)) = self.image_texel(descriptor, at)? {
+            format.encode(texel, self.memory.write(address, format.size())?);
+        }
+        Ok(())
+    }
+
+    fn image_address(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<Option<u64>, Fault> {
+        Ok(self.image_texel(descriptor, at)?.map(|(address, _)| address))
+    }
+
+    fn texture(&mut self, request: &TextureRequest<'_>, result: &mut [Lanes; 4]) -> Result<(), Fault> {
+        if let TextureOp::Fetch { level, .. } = request.op {
+            return sampling::fetch(
+                self.memory,
+                self.bindings.texture(self.memory, request.texture)?,
+                request,
+                level,
+                result,
+            );
+        }
+        let sampler = self.bindings.sampler(self.memory, request.sampler)?;
+        sampling::sample(self.memory, self.bindings.texture(self.memory, request.texture)?, sampler, request, result)
+    }
+
+    fn texture_query(&mut self, descriptor: Descriptor, query: TextureQuery) -> Result<[u32; 4], Fault> {
+        const SAMPLES: u32 = 1;
+        let mut texture = || self.bindings.texture(self.memory, descriptor).cloned();
+        Ok(match query {
+            TextureQuery::Size(level) => sampling::size(&texture()?, level),
+            TextureQuery::Elements => sampling::size(&texture()?, 0),
+            TextureQuery::Info => [0, 0, texture()?.levels.len() as u32, SAMPLES],
+            TextureQuery::SamplePosition(_) => [0; 4],
+            TextureQuery::TargetInfo => [0, 0, 0, SAMPLES],
+        })
+    }
+
+    fn interpolate(&mut self, location: u32, ij: [&[u32]; 2], result: &mut [u32]) -> Result<LaneMask, Fault> {
+        Ok(self.varyings()?.fetch(location, Some(ij), result))
+    }
+
+    fn flat(&mut self, location: u32, result: &mut [u32]) -> Result<LaneMask, Fault> {
+        Ok(self.varyings()?.fetch(location, None, result))
+    }
+}

@@ -1,0 +1,14 @@
+//! Running a draw, a dispatch or a blit.
+
+mod blit;
+mod draw;
+mod fragment;
+mod host;
+mod output;
+mod sampling;
+mod varyings;
+mod vertex;
+
+pub use blit::{Blit, BlitSource, Stretch};
+pub use draw::draw;
+pub use host::StageHost;

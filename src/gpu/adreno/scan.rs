@@ -1,0 +1,60 @@
+//! Finding the shaders in command streams without running them.
+
+use std::collections::HashSet;
+
+use super::decode::bound_programs;
+use super::shaders::Identity;
+use super::stream::{Source, Walker};
+use crate::Fault;
+use crate::gpu::Buffer;
+use crate::ir3::{Profile, Shader};
+
+/// What one command stream holds.
+#[derive(Clone, Debug, Default)]
+pub struct Scan {
+    /// The shaders that its draws and dispatches bind, except those that the scanner has seen.
+    pub shaders: Vec<Shader>,
+    /// Each distinct reason for which a part of the stream, or a shader, was passed over.
+    pub skipped: Vec<Fault>,
+}
+
+/// Walks the command streams of a capture, in order.
+///
+/// It takes every conditional part of a stream, and ignores packets that it does not know.
+pub struct Scanner {
+    profile: &'static Profile,
+    walker: Walker,
+    seen: HashSet<Identity>,
+}
+
+impl Scanner {
+    /// A scanner for an a6xx or a7xx.
+    pub fn new(profile: &'static Profile) -> Self {
+        Self { profile, walker: Walker::new(profile.generation), seen: HashSet::new() }
+    }
+
+    /// Walks one stream. Registers keep their values from earlier ones.
+    pub fn scan(&mut self, source: &dyn Source, stream: Buffer) -> Scan {
+        let mut scan = Scan::default();
+        self.walker.start(stream);
+        while let Some(packet) = self.walker.next(source).transpose() {
+            let programs = match packet {
+                Ok(packet) if packet.is_draw() || packet.is_dispatch() => bound_programs(&self.walker, source, &packet),
+                Ok(_) => continue,
+                Err(fault) => vec![Err(fault)],
+            };
+            for program in programs {
+                let identity = program.map(|program| Identity::of(&program));
+                if identity.as_ref().is_ok_and(|identity| !self.seen.insert(identity.clone())) {
+                    continue;
+                }
+                match identity.and_then(|identity| identity.decode(self.profile)) {
+                    Ok(shader) => scan.shaders.push(shader),
+                    Err(fault) if !scan.skipped.contains(&fault) => scan.skipped.push(fault),
+                    Err(_) => {}
+                }
+            }
+        }
+        scan
+    }
+}

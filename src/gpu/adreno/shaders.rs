@@ -1,0 +1,148 @@
+//! The shaders that a device has met, each decoded and checked once.
+
+use std::collections::HashMap;
+
+use super::state::Program;
+use crate::gpu::{Report, ShaderReport};
+use crate::ir3::exec::{Component, Core};
+use crate::ir3::{Directives, Operand, Prefetch, Profile, Shader, Variable};
+use crate::{Fault, Finding, RunOptions, Stage};
+
+/// After a report, a cache that holds more shaders than this is emptied.
+const KEPT_SHADERS: usize = 64;
+
+/// Changes a shader's machine code as it is bound.
+pub type Patch = Box<dyn FnMut(Stage, &mut Vec<u8>) + Send>;
+
+/// All that decides the outcome of the static check. A driver reuses addresses, so none is in it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Identity {
+    stage: Stage,
+    code: Vec<u8>,
+    early_preamble: bool,
+    directives: Directives,
+}
+
+impl Identity {
+    pub fn of(program: &Program) -> Self {
+        let operand = |component: Component| Operand::register(component.number).with_half(component.half);
+        let outputs = program.launch.outputs.iter().enumerate();
+        let prefetches = program.launch.prefetches.iter().map(|prefetch| Prefetch {
+            register: operand(prefetch.destination),
+            mask: prefetch.mask,
+            location: prefetch.location as u8,
+            bindless: prefetch.texture.set.is_some(),
+            sampler: prefetch.sampler.index as u16,
+            texture: prefetch.texture.index as u16,
+        });
+        let directives = Directives {
+            outputs: outputs
+                .map(|(n, &output)| Variable { name: format!("out{n}"), register: operand(output), mask: 1 })
+                .collect(),
+            prefetches: prefetches.collect(),
+            ..Directives::default()
+        };
+        Self { stage: program.stage, code: program.code.clone(), early_preamble: program.early_preamble, directives }
+    }
+
+    pub fn decode(&self, profile: &'static Profile) -> Result<Shader, Fault> {
+        let stage = self.stage.shader_db_name();
+        let mut shader = Shader::decode(profile, &self.code).map_err(|error| {
+            Fault::unsupported(format!("{} (in the {stage} shader, at {})", error.message, error.place))
+        })?;
+        shader.stage = Some(self.stage);
+        shader.early_preamble = self.early_preamble;
+        shader.directives = self.directives.clone();
+        Ok(shader)
+    }
+}
+
+struct Entry {
+    stage: Stage,
+    code: Vec<u8>,
+    shader: Shader,
+    static_findings: Vec<Finding>,
+    /// Made when the shader first runs.
+    core: Option<Core>,
+}
+
+pub struct Shaders {
+    profile: &'static Profile,
+    options: RunOptions,
+    patch: Option<Patch>,
+    known: HashMap<Identity, usize>,
+    entries: Vec<Entry>,
+    /// The entries that were bound since the last report, in order.
+    unreported: Vec<usize>,
+}
+
+impl Shaders {
+    pub fn new(profile: &'static Profile, options: RunOptions) -> Self {
+        Self { profile, options, patch: None, known: HashMap::new(), entries: Vec::new(), unreported: Vec::new() }
+    }
+
+    pub fn set_patch(&mut self, patch: Patch) {
+        self.patch = Some(patch);
+        self.known.clear();
+    }
+
+    /// Puts a shader into the next report, checking it if it is new. Returns its place in the cache.
+    pub fn bind(&mut self, program: &Program) -> Result<usize, Fault> {
+        let identity = Identity::of(program);
+        let index = match self.known.get(&identity) {
+            Some(&index) => index,
+            None => {
+                let entry = self.check(identity.clone())?;
+                self.entries.push(entry);
+                *self.known.entry(identity).or_insert(self.entries.len() - 1)
+            }
+        };
+        if !self.unreported.contains(&index) {
+            self.unreported.push(index);
+        }
+        Ok(index)
+    }
+
+    fn check(&mut self, mut identity: Identity) -> Result<Entry, Fault> {
+        if let Some(patch) = &mut self.patch {
+            patch(identity.stage, &mut identity.code);
+        }
+        let shader = identity.decode(self.profile)?;
+        Ok(Entry { stage: identity.stage, code: identity.code, static_findings: shader.check()?, shader, core: None })
+    }
+
+    /// Takes a bound shader's core out of the cache, so that two can run together.
+    pub fn borrow_core(&mut self, index: usize) -> Core {
+        let entry = &mut self.entries[index];
+        entry.core.take().unwrap_or_else(|| Core::new(&entry.shader, &self.options))
+    }
+
+    pub fn return_core(&mut self, index: usize, core: Core) {
+        self.entries[index].core = Some(core);
+    }
+
+    pub fn take_report(&mut self) -> Report {
+        let shaders = self.unreported.drain(..).map(|index| self.entries[index].take_report()).collect();
+        if self.entries.len() > KEPT_SHADERS {
+            self.entries.clear();
+            self.known.clear();
+        }
+        Report { shaders }
+    }
+}
+
+impl Entry {
+    fn take_report(&mut self) -> ShaderReport {
+        let mut record = self.core.as_mut().map(Core::take_record).unwrap_or_default();
+        record.issued.resize(self.shader.instructions.len(), 0);
+        ShaderReport {
+            stage: self.stage,
+            code: self.code.clone(),
+            listing: self.shader.listing(),
+            findings: self.static_findings.iter().cloned().chain(record.findings).collect(),
+            issued: record.issued,
+            invocations: record.invocations,
+            cycles: record.cycles,
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Draws and dispatches as plain structs, with no trace of registers or packets.
+//!
+//! A command stream is decoded into these; a compiler with no driver fills them itself. A register
+//! is numbered as in [`Component`], and a *location* is one scalar slot of a vertex's outputs.
+
+mod bindings;
+mod fragment;
+mod vertex;
+
+pub use bindings::Bindings;
+pub use fragment::{
+    AlphaTest, ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage, Interpolation,
+    SpriteCoordinate, Varying,
+};
+pub use vertex::{
+    Attribute, Capture, Link, PolygonMode, PolygonOffset, Raster, StreamBuffer, VertexStage, Vertices, View,
+};
+
+use crate::Stage;
+#[cfg(doc)]
+use crate::ir3::exec::Component;
+use crate::ir3::exec::{Dispatch, Launch};
+
+/// The number of locations.
+pub const LOCATIONS: usize = 256;
+
+/// A shader, and the state with which it starts.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The stage that it is bound to.
+    pub stage: Stage,
+    /// Its machine code.
+    pub code: Vec<u8>,
+    /// Whether its preamble runs before any wave.
+    pub early_preamble: bool,
+    /// Its constants, wave size, prefetches and outputs.
+    pub launch: Launch,
+    /// The buffers, textures and images that it can reach.
+    pub bindings: Bindings,
+}
+
+/// A compute dispatch.
+#[derive(Clone, Debug)]
+pub struct Compute {
+    /// The compute shader.
+    pub program: Program,
+    /// Its workgroups.
+    pub grid: Dispatch,
+}
+
+/// A draw with a vertex and a fragment shader.
+#[derive(Clone, Debug)]
+pub struct Draw {
+    /// Which vertices are drawn.
+    pub vertices: Vertices,
+    /// The vertex shader, and what it reads and writes.
+    pub vertex: VertexStage,
+    /// The buffers of transform feedback.
+    pub stream_out: Vec<StreamBuffer>,
+    /// How vertices become pixels.
+    pub raster: Raster,
+    /// The fragment shader, and what it reads and writes. `None` discards every primitive.
+    pub fragment: Option<FragmentStage>,
+}
+
+/// What a draw adds to the counters that queries read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Fragments that passed every test.
+    pub samples_passed: u64,
+    /// Primitives that were assembled.
+    pub primitives_generated: u64,
+    /// Primitives that transform feedback stored.
+    pub primitives_written: u64,
+}

@@ -1,0 +1,171 @@
+//! The offsets of the registers that are modelled, under the names that Mesa 26.1 gives them.
+//! Mesa 25.0 has other names for the same offsets.
+
+use std::ops::Add;
+
+use crate::Stage;
+
+/// A register's offset on a6xx and on a7xx.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register(pub(super) [u32; 2]);
+
+/// A register that is in the same place on both generations.
+pub const fn at(offset: u32) -> Register {
+    Register([offset; 2])
+}
+
+const fn moved(a6xx: u32, a7xx: u32) -> Register {
+    Register([a6xx, a7xx])
+}
+
+impl Add<u32> for Register {
+    type Output = Self;
+    fn add(self, words: u32) -> Self {
+        Self(self.0.map(|offset| offset + words))
+    }
+}
+
+pub const GRAS_CL_CNTL: Register = at(0x8000);
+pub const GRAS_CL_VS_CLIP_CULL_DISTANCE: Register = at(0x8001);
+pub const GRAS_CL_ARRAY_SIZE: Register = at(0x8004);
+pub const GRAS_CL_VIEWPORT: Register = at(0x8010);
+pub const GRAS_CL_VIEWPORT_ZCLAMP: Register = at(0x8070);
+pub const GRAS_SU_CNTL: Register = at(0x8090);
+pub const GRAS_SU_POINT_MINMAX: Register = at(0x8091);
+pub const GRAS_SU_POINT_SIZE: Register = at(0x8092);
+pub const GRAS_SU_POLY_OFFSET: Register = at(0x8095);
+pub const GRAS_SU_CONSERVATIVE_RAS_CNTL: Register = at(0x8099);
+pub const GRAS_SC_RAS_MSAA_CNTL: Register = at(0x80a2);
+pub const GRAS_SC_SCREEN_SCISSOR: Register = at(0x80b0);
+pub const GRAS_SC_VIEWPORT_SCISSOR: Register = at(0x80d0);
+pub const GRAS_SC_WINDOW_SCISSOR: Register = at(0x80f0);
+pub const GRAS_A2D_SRC_XMIN: Register = at(0x8401);
+pub const GRAS_A2D_DEST: Register = at(0x8405);
+pub const GRAS_A2D_SCISSOR: Register = at(0x840a);
+
+pub const RB_SRGB_CNTL: Register = at(0x880f);
+pub const RB_MRT: Register = at(0x8820);
+pub const RB_BLEND_CONSTANT: Register = at(0x8860);
+pub const RB_ALPHA_TEST_CNTL: Register = at(0x8864);
+pub const RB_DEPTH_PLANE_CNTL: Register = at(0x8870);
+pub const RB_DEPTH_CNTL: Register = at(0x8871);
+pub const RB_DEPTH_BUFFER_INFO: Register = at(0x8872);
+pub const RB_DEPTH_BOUND: Register = at(0x8878);
+pub const RB_STENCIL_CNTL: Register = at(0x8880);
+pub const RB_STENCIL_BUFFER_INFO: Register = at(0x8881);
+pub const RB_STENCIL_REF_CNTL: Register = at(0x8887);
+pub const RB_STENCIL_MASK: Register = at(0x8888);
+pub const RB_STENCIL_WRITE_MASK: Register = at(0x8889);
+pub const RB_DEPTH_FLAG_BUFFER_BASE: Register = at(0x8900);
+pub const RB_SAMPLE_COUNTER_BASE: Register = at(0x8927);
+pub const RB_A2D_BLT_CNTL: Register = at(0x8c00);
+pub const RB_A2D_PIXEL_CNTL: Register = at(0x8c01);
+pub const RB_A2D_DEST_BUFFER_INFO: Register = at(0x8c17);
+pub const RB_A2D_DEST_BUFFER_BASE: Register = at(0x8c18);
+pub const RB_A2D_DEST_BUFFER_PITCH: Register = at(0x8c1a);
+pub const RB_A2D_CLEAR_COLOR: Register = at(0x8c2c);
+
+pub const VPC_VS_CLIP_CULL_CNTL: Register = at(0x9101);
+pub const VPC_VS_SIV_CNTL: Register = at(0x9104);
+pub const VPC_RAST_CNTL: Register = at(0x9108);
+pub const VPC_VARYING_INTERP_MODE: Register = at(0x9200);
+pub const VPC_VARYING_REPLACE_MODE: Register = at(0x9208);
+pub const VPC_SO_MAPPING_WPTR: Register = at(0x9216);
+pub const VPC_SO_MAPPING_PORT: Register = at(0x9217);
+pub const VPC_SO_QUERY_BASE: Register = at(0x9218);
+pub const VPC_VS_CNTL: Register = at(0x9301);
+pub const VPC_PS_CNTL: Register = at(0x9304);
+pub const VPC_SO_CNTL: Register = at(0x9305);
+pub const VPC_SO_OVERRIDE: Register = at(0x9306);
+pub const VPC_RAST_STREAM_CNTL: Register = moved(0x9980, 0x9107);
+pub const PC_RESTART_INDEX: Register = at(0x9803);
+pub const PC_CNTL: Register = at(0x9b00);
+pub const PC_STEREO_RENDERING_CNTL: Register = at(0x9b07);
+
+pub const VFD_CNTL_0: Register = at(0xa000);
+pub const VFD_CNTL_1: Register = at(0xa001);
+pub const VFD_MODE_CNTL: Register = at(0xa009);
+pub const VFD_INDEX_OFFSET: Register = at(0xa00e);
+pub const VFD_INSTANCE_START_OFFSET: Register = at(0xa00f);
+pub const VFD_VERTEX_BUFFER: Register = at(0xa010);
+pub const VFD_FETCH_INSTR: Register = at(0xa090);
+pub const VFD_DEST_CNTL: Register = at(0xa0d0);
+
+pub const SP_PS_OUTPUT_MASK: Register = at(0xa98b);
+pub const SP_PS_OUTPUT_CNTL: Register = at(0xa98c);
+pub const SP_PS_MRT_CNTL: Register = at(0xa98d);
+pub const SP_PS_OUTPUT: Register = at(0xa98e);
+pub const SP_PS_INITIAL_TEX_LOAD_CNTL: Register = at(0xa99e);
+pub const SP_PS_INITIAL_TEX_LOAD: Register = at(0xa99f);
+pub const SP_PS_INITIAL_TEX_INDEX: Register = at(0xa9a3);
+pub const SP_PS_OUTPUT_CONST_CNTL: Register = at(0xaa02);
+pub const SP_PS_OUTPUT_CONST_MASK: Register = at(0xaa03);
+pub const SP_PS_WAVE_CNTL: Register = moved(0xb980, 0xa9c6);
+pub const SP_REG_PROG_ID: Register = moved(0xb983, 0xa9c8);
+pub const SP_CS_CNTL_1: Register = at(0xa9b1);
+pub const SP_CS_NDRANGE_0: Register = moved(0xb990, 0xa9d4);
+/// `SP_CS_CONST_CONFIG_0` on a6xx.
+pub const SP_CS_WIE_CNTL_0: Register = moved(0xb997, 0xa9c2);
+pub const SP_CS_BINDLESS_BASE: Register = at(0xa9e8);
+pub const SP_CS_UAV_BASE: Register = moved(0xa9f2, 0xa9f8);
+pub const SP_GFX_BINDLESS_BASE: Register = moved(0xab10, 0xab0a);
+pub const SP_GFX_UAV_BASE: Register = at(0xab1a);
+pub const SP_NC_MODE_CNTL_2: Register = at(0xae04);
+
+pub const TPL1_CS_BORDER_COLOR_BASE: Register = at(0xb180);
+pub const TPL1_GFX_BORDER_COLOR_BASE: Register = at(0xb302);
+pub const TPL1_A2D_SRC_TEXTURE_INFO: Register = moved(0xb4c0, 0xb2c0);
+pub const TPL1_A2D_SRC_TEXTURE_SIZE: Register = moved(0xb4c1, 0xb2c1);
+pub const TPL1_A2D_SRC_TEXTURE_BASE: Register = moved(0xb4c2, 0xb2c2);
+pub const TPL1_A2D_SRC_TEXTURE_PITCH: Register = moved(0xb4c4, 0xb2c4);
+
+/// The registers of one of the four `VPC_SO` buffers.
+pub struct StreamOutRegisters {
+    pub base: Register,
+    pub size: Register,
+    pub stride: Register,
+    pub offset: Register,
+    pub flush_base: Register,
+}
+
+pub fn stream_out(buffer: u32) -> StreamOutRegisters {
+    let base = at(0x921a + 7 * buffer);
+    StreamOutRegisters { base, size: base + 2, stride: base + 3, offset: base + 4, flush_base: base + 5 }
+}
+
+/// The `SP_xS_*` registers of one stage.
+pub struct StageRegisters {
+    pub control: Register,
+    /// The bit of `control` that asks for an early preamble.
+    pub early_preamble_bit: u32,
+    pub base: Register,
+    pub instruction_size: Register,
+    pub config: Register,
+    pub private_memory: Register,
+    pub samplers: Register,
+    pub textures: Register,
+}
+
+pub fn stage(stage: Stage) -> StageRegisters {
+    let (early_preamble_bit, offsets) = match stage {
+        Stage::Vertex | Stage::Binning => (21, [0xa800, 0xa81c, 0xa824, 0xa823, 0xa81e, 0xa8a0, 0xa8a8]),
+        Stage::TessControl => (20, [0xa830, 0xa834, 0xa83c, 0xa83b, 0xa836, 0xa8a2, 0xa8aa]),
+        Stage::TessEval => (20, [0xa840, 0xa85c, 0xa864, 0xa863, 0xa85e, 0xa8a4, 0xa8ac]),
+        Stage::Geometry => (20, [0xa870, 0xa88d, 0xa895, 0xa894, 0xa88f, 0xa8a6, 0xa8ae]),
+        Stage::Fragment => (28, [0xa980, 0xa983, 0xab05, 0xab04, 0xa985, 0xa9e0, 0xa9e4]),
+        Stage::Compute => (23, [0xa9b0, 0xa9b4, 0xa9bc, 0xa9bb, 0xa9b6, 0xa9e2, 0xa9e6]),
+    };
+    let [control, base, instruction_size, config, private_memory, samplers, textures] = offsets.map(at);
+    StageRegisters { control, early_preamble_bit, base, instruction_size, config, private_memory, samplers, textures }
+}
+
+/// `SP_xS_OUTPUT_CNTL` of a stage that can feed the rasteriser. Its 16 `SP_xS_OUTPUT` and 8
+/// `SP_xS_VPC_DEST` registers follow it.
+pub fn output_control(stage: Stage) -> Option<Register> {
+    match stage {
+        Stage::Vertex | Stage::Binning => Some(at(0xa802)),
+        Stage::TessEval => Some(at(0xa842)),
+        Stage::Geometry => Some(at(0xa873)),
+        Stage::TessControl | Stage::Fragment | Stage::Compute => None,
+    }
+}
