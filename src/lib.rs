@@ -5,6 +5,7 @@ mod error;
 mod finding;
 mod listing;
 mod run;
+mod shader;
 mod stage;
 
 // The modules below serve the other crates of this workspace, which pin this crate's exact
@@ -13,6 +14,8 @@ mod stage;
 pub mod gpu;
 #[doc(hidden)]
 pub mod ir3;
+#[doc(hidden)]
+pub mod log;
 #[doc(hidden)]
 pub mod pp;
 #[doc(hidden)]
@@ -25,4 +28,5 @@ pub use error::{Fault, InputError, Place, Unsupported};
 pub use finding::{Finding, Occurrence, Severity};
 pub use listing::Listing;
 pub use run::{Output, Run, RunOptions, Value};
+pub use shader::Shader;
 pub use stage::Stage;

@@ -22,6 +22,11 @@ pub struct Rule {
     pub evidence: String,
 }
 
+/// The rules of both families.
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    [].iter()
+}
+
 /// Parses a table of `[[rule]]` entries that is compiled into the program.
 pub fn parse_table(text: &str) -> Vec<Rule> {
     #[derive(Deserialize)]

@@ -1,5 +1,7 @@
 //! The options and the result of running a shader.
 
+use std::fmt;
+
 use crate::{Fault, Finding};
 
 /// How to run a shader or a job.
@@ -29,6 +31,16 @@ pub enum Value {
     Float(f32),
     /// A value computed from state that nothing wrote.
     Poison,
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Word(word) => write!(f, "{word:#010x}"),
+            Self::Float(float) => write!(f, "{float:?}"),
+            Self::Poison => f.write_str("poison"),
+        }
+    }
 }
 
 /// A buffer, colour or depth that a shader wrote.

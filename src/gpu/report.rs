@@ -32,9 +32,24 @@ pub struct Image {
     pub rgba: Vec<u8>,
 }
 
+impl Image {
+    /// Of an earlier and a later render target, the one that people want to see. Mesa reads single pixels
+    /// back by drawing them into a tiny target, so the later one counts only if it is no smaller.
+    pub fn latest_of_largest(earlier: Option<Self>, later: Option<Self>) -> Option<Self> {
+        earlier.into_iter().chain(later).max_by_key(|image| image.rgba.len())
+    }
+}
+
 /// Everything that a device saw since its last report.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     /// The shaders, in the order in which they were first bound.
     pub shaders: Vec<ShaderReport>,
+}
+
+impl Report {
+    /// How many vertices, fragments and compute invocations were shaded.
+    pub fn invocations(&self) -> u64 {
+        self.shaders.iter().map(|shader| shader.invocations).sum()
+    }
 }

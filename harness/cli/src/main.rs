@@ -1,3 +1,33 @@
 //! The `shadersim` program.
 
-fn main() {}
+mod arguments;
+mod commands;
+mod compiler;
+mod failure;
+mod files;
+mod input;
+mod output;
+mod parallel;
+mod verdict;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::failure::Failure;
+use crate::verdict::Exit;
+
+/// What a shell reports for a program that SIGPIPE ended.
+const CLOSED_PIPE: u8 = 141;
+
+fn main() -> ExitCode {
+    match commands::Command::parse().run() {
+        Ok(code) => code,
+        Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => CLOSED_PIPE.into(),
+        Err(failure) => {
+            output::tell(format_args!("shadersim: {failure}"));
+            if matches!(failure, Failure::Unsupported(_)) { Exit::Unjudged } else { Exit::BadInput }.into()
+        }
+    }
+}

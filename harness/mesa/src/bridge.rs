@@ -106,7 +106,8 @@ impl Bridge {
         };
         if self.keep_target {
             // Now, because the driver may free the target before the case ends.
-            self.observed.target = device.last_target(&self.memory).or(self.observed.target.take());
+            self.observed.target =
+                Image::latest_of_largest(self.observed.target.take(), device.last_target(&self.memory));
         }
         outcome
     }

@@ -9,7 +9,7 @@ mod format;
 use std::io;
 
 use super::{Buffer, Device, Image, Job, Memory, Report};
-use crate::{Fault, Gpu, RunOptions};
+use crate::{Fault, Gpu, RunOptions, Shader};
 
 /// Memory is compared in pieces of this many bytes.
 const PIECE_SIZE: usize = 64;
@@ -75,16 +75,28 @@ impl Recording {
         &self.origin
     }
 
+    /// Every distinct shader that the jobs bind. Only running them tells which those are.
+    pub fn shaders(&self) -> io::Result<Vec<(String, Shader)>> {
+        let bound = self.replay(&RunOptions::default())?.report.shaders.into_iter().enumerate();
+        let shaders = bound.map(|(index, bound)| {
+            let mut shader = Shader::assemble(self.gpu, &bound.listing.to_string()).map_err(io::Error::other)?;
+            shader.complete(Some(bound.stage), false);
+            Ok((format!("{} {index}", bound.stage.shader_db_name()), shader))
+        });
+        shaders.collect()
+    }
+
     /// Runs the jobs on a fresh GPU. Fails only if the address space cannot be mapped.
     pub fn replay(&self, options: &RunOptions) -> io::Result<Replay> {
         let mut device = Device::new(self.gpu, options.clone());
         let (mut memory, mut recorded) = (Memory::private()?, Memory::private()?);
-        let mut difference = None;
+        let (mut difference, mut target) = (None, None);
         let outcome = self.steps.iter().enumerate().try_for_each(|(job, step)| {
             memory.set_buffers(&step.buffers);
             recorded.set_buffers(&step.buffers);
             apply(&mut memory, &step.written_by_driver)?;
             device.run(&mut memory, &step.job)?;
+            target = Image::latest_of_largest(target.take(), device.last_target(&memory));
             if difference.is_none() {
                 apply(&mut recorded, &step.written_by_driver)?;
                 apply(&mut recorded, &step.written_by_job)?;
@@ -92,7 +104,6 @@ impl Recording {
             }
             Ok(())
         });
-        let target = device.last_target(&memory);
         Ok(Replay { report: device.take_report(), target, fault: outcome.err(), difference })
     }
 }

@@ -1,0 +1,176 @@
+//! The options that several commands share.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use shadersim::{Gpu, RunOptions, Stage, Unsupported};
+
+use crate::compiler::CompilerName;
+
+/// The GPU that is assumed when nothing names one.
+const DEFAULT_GPU: &str = "a630";
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct GpuOption {
+    /// The GPU: an Adreno from a305 to a750, or mali400. Without it, the input's own GPU is taken, or a630 assumed
+    #[arg(long = "gpu", value_name = "GPU")]
+    name: Option<String>,
+}
+
+impl GpuOption {
+    /// The GPU that the user named.
+    pub fn named(&self) -> Result<Option<Gpu>, Unsupported> {
+        self.name.as_deref().map(|name| name.to_ascii_lowercase().parse()).transpose()
+    }
+
+    /// The GPU that the user named, or the default one with a note that says so.
+    pub fn or_assumed(&self) -> Result<(Gpu, Option<String>), Unsupported> {
+        Ok(match self.named()? {
+            Some(gpu) => (gpu, None),
+            None => (DEFAULT_GPU.parse()?, Some(format!("the GPU is {DEFAULT_GPU} (say otherwise with --gpu)"))),
+        })
+    }
+}
+
+/// What a bare listing does not say.
+#[derive(Args, Clone, Debug, Default)]
+pub struct ListingOptions {
+    #[command(flatten)]
+    pub gpu: GpuOption,
+    /// The stage of a listing that does not name it: vertex, fragment, compute, geometry, tess-control, tess-eval
+    #[arg(long, value_parser = parse_stage)]
+    pub stage: Option<Stage>,
+    /// The preamble of a listing that does not say is an early one
+    #[arg(long)]
+    pub early_preamble: bool,
+}
+
+fn parse_stage(name: &str) -> Result<Stage, String> {
+    Ok(match name.to_ascii_lowercase().as_str() {
+        "vertex" | "vert" | "vs" => Stage::Vertex,
+        "binning" | "bvert" => Stage::Binning,
+        "tess-control" | "tcs" => Stage::TessControl,
+        "tess-eval" | "tes" => Stage::TessEval,
+        "geometry" | "geom" | "gs" => Stage::Geometry,
+        "fragment" | "frag" | "fs" => Stage::Fragment,
+        "compute" | "comp" | "cs" | "cl" => Stage::Compute,
+        _ => return Err("expected vertex, fragment, compute, geometry, tess-control or tess-eval".to_owned()),
+    })
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct CompilerOptions {
+    /// What compiles GLSL: builtin, mesa:25.0, mesa:26.1, or mesa:DIR for your own build or install prefix
+    #[arg(long, default_value = "builtin")]
+    pub compiler: CompilerName,
+    /// The CPU seconds that Mesa may spend on one case
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
+    pub timeout: Duration,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "expected a number of seconds above 0".to_owned())
+}
+
+#[derive(Args, Clone, Debug)]
+pub struct ExecutionOptions {
+    /// Let a read that comes too early see the register's old value, to show the damage
+    #[arg(long)]
+    stale_reads: bool,
+    /// Take a wave or thread that runs for more cycles than this to loop for ever
+    #[arg(long, value_name = "CYCLES", default_value_t = RunOptions::default().cycle_limit)]
+    cycle_limit: u64,
+}
+
+impl ExecutionOptions {
+    pub fn run_options(&self) -> RunOptions {
+        let mut options = RunOptions::default();
+        options.stale_reads = self.stale_reads;
+        options.cycle_limit = self.cycle_limit;
+        options
+    }
+}
+
+/// Which inputs to work on, and with how many threads.
+#[derive(Args, Clone, Debug)]
+pub struct WorkOptions {
+    /// Files, folders to search, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The number of threads [default: one for each processor]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<u16>>,
+    /// Take only the Kth of every N files, counting from 1
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+}
+
+impl WorkOptions {
+    pub fn for_one(path: PathBuf) -> Self {
+        Self { paths: vec![path], jobs: Some(NonZero::<u16>::MIN), shard: None }
+    }
+
+    pub fn jobs(&self) -> usize {
+        let processors = || std::thread::available_parallelism().map_or(1, NonZero::get);
+        self.jobs.map_or_else(processors, |jobs| jobs.get().into())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 0.
+    pub index: usize,
+    pub count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once('/').map(|(part, count)| (part.parse::<usize>(), count.parse())) {
+            Some((Ok(part @ 1..), Ok(count))) if part <= count => Ok(Self { index: part - 1, count }),
+            _ => Err("expected K/N, with K from 1 to N".to_owned()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One object on each line
+    Json,
+    /// For CI systems
+    Junit,
+}
+
+#[derive(Args, Clone, Copy, Debug, Default)]
+pub struct OutputOptions {
+    /// How to print verdicts
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Also print each pass, and every warning
+    #[arg(long, short, conflicts_with = "quiet")]
+    pub verbose: bool,
+    /// Count warnings, but do not print them
+    #[arg(long, short)]
+    pub quiet: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_count_from_one() {
+        assert_eq!("2/2".parse(), Ok(Shard { index: 1, count: 2 }));
+        for wrong in ["0/2", "3/2", "1/0", "1", "a/b"] {
+            assert!(wrong.parse::<Shard>().is_err(), "{wrong}");
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! `shadersim mesa`.
+
+use std::io::{self, Write};
+
+use clap::Subcommand;
+use shadersim_mesa::{Cache, DriverKind, Installed, Mirror, Series, Target};
+
+use crate::arguments::GpuOption;
+use crate::failure::Result;
+use crate::output::tell;
+use crate::verdict::Exit;
+
+#[derive(Subcommand)]
+pub enum Mesa {
+    /// Unpack a series of Mesa, and piglit, from Debian's packages. No root is needed
+    #[command(mut_arg("name", |gpu| gpu.help("Install only what this GPU needs")))]
+    Install {
+        /// 25.0 or 26.1
+        #[arg(value_name = "VERSION", value_parser = parse_series)]
+        series: Series,
+        /// The address of a Debian archive [default: the one that this machine's apt uses]
+        #[arg(long, value_name = "URL")]
+        mirror: Option<String>,
+        #[command(flatten)]
+        gpu: GpuOption,
+    },
+    /// Show what is installed, and which GPUs each build serves
+    List,
+}
+
+fn parse_series(name: &str) -> std::result::Result<Series, String> {
+    Series::named(name).ok_or_else(|| format!("expected {}", Series::ALL.map(|series| series.to_string()).join(" or ")))
+}
+
+impl Mesa {
+    pub fn run(self) -> Result<Exit> {
+        let cache = Cache::of_user()?;
+        if let Self::Install { series, mirror, gpu } = self {
+            let mirror = mirror.as_deref().map(Mirror::new).transpose()?;
+            let mirror = || mirror.clone().map_or_else(Mirror::of_machine, Ok);
+            let wanted = gpu.named()?.map(|gpu| Target::Emulated(gpu).driver());
+            for driver in DriverKind::ALL.into_iter().filter(|&driver| wanted.is_none_or(|wanted| wanted == driver)) {
+                shadersim_mesa::install(&cache, series, driver, &mirror, &|step| tell(format_args!("{step}")))?;
+            }
+        }
+        list(&cache)
+    }
+}
+
+fn list(cache: &Cache) -> Result<Exit> {
+    let (builds, mut out) = (Installed::all(cache)?, io::stdout().lock());
+    if builds.is_empty() {
+        tell(format_args!("no Mesa is installed; run: shadersim mesa install 26.1"));
+    }
+    for build in builds {
+        let serves = build.drivers().map(|driver| match driver {
+            DriverKind::Freedreno => "a3xx to a7xx",
+            DriverKind::Lima => "mali400",
+            DriverKind::Software => "llvmpipe",
+        });
+        let serves = serves.collect::<Vec<_>>().join(", ");
+        let Installed { series, arch, version, root } = &build;
+        writeln!(out, "mesa:{series}  {version:<18} {}  {serves:<23} {}", arch.name(), root.display())?;
+    }
+    if let Some(folder) = shadersim_mesa::piglit_tests(cache) {
+        writeln!(out, "piglit's tests are in {}", folder.display())?;
+    }
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,84 @@
+//! One module for each command.
+
+mod asm;
+mod check;
+mod disasm;
+mod each_shader;
+mod exec;
+mod mesa;
+mod run;
+mod stats;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::failure::Result;
+
+/// Checks and runs the output of shader compilers for Adreno and Mali-400, with no GPU
+#[derive(Parser)]
+#[command(
+    name = "shadersim",
+    version,
+    after_help = "\
+Exit status: 0 passed; 1 a hazard, mismatch, crash or timeout; 2 wrong usage or unreadable input;
+3 nothing wrong was found, but something could not be judged."
+)]
+pub enum Command {
+    /// Check every path of every shader for hazards, without running it
+    #[command(after_help = "Example: shadersim check --gpu a660 --compiler mesa:26.1 shaders/")]
+    Check(check::Check),
+    /// Execute one shader or one recording, and print its outputs, hazards and cycles
+    #[command(after_help = "Example: shadersim run --gpu a630 kernel.asm")]
+    Run(run::Run),
+    /// Compile, check, execute and compare
+    #[command(after_help = "Example: shadersim test --gpu a618 --compiler mesa:26.1 blur.shader_test")]
+    Test(test::Test),
+    /// Print shader-db's line of counters for each shader
+    #[command(after_help = "Example: shadersim stats --gpu a630 --compiler mesa:26.1 shaders/ > before.txt")]
+    Stats(stats::Stats),
+    /// Print the machine code that the compiler makes
+    #[command(after_help = "Example: shadersim compile --gpu mali400 blur.frag")]
+    Compile(disasm::Disasm),
+    /// Turn assembly into raw machine code
+    #[command(after_help = "Example: shadersim asm --gpu a630 kernel.asm -o kernel.bin")]
+    Asm(asm::Asm),
+    /// Print the assembly of raw machine code, or of each shader in a log, capture or recording
+    #[command(after_help = "Example: shadersim disasm --gpu a630 kernel.bin")]
+    Disasm(disasm::Disasm),
+    /// Run a GL program on real Mesa and the emulated GPU
+    #[command(
+        after_help = "Example: shadersim exec --gpu a618 --compiler mesa:26.1 -- shader_runner a.shader_test -auto -fbo"
+    )]
+    Exec(exec::Exec),
+    /// Manage Debian's builds of Mesa in your cache folder
+    #[command(subcommand, after_help = "Example: shadersim mesa install 26.1")]
+    Mesa(mesa::Mesa),
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        let exit = match self {
+            Self::Check(command) => command.run(),
+            Self::Run(command) => command.run(),
+            Self::Test(command) => command.run(),
+            Self::Stats(command) => command.run(),
+            Self::Compile(command) | Self::Disasm(command) => command.run(),
+            Self::Asm(command) => command.run(),
+            Self::Exec(command) => return command.run(),
+            Self::Mesa(command) => command.run(),
+        };
+        exit.map(ExitCode::from)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_options_are_consistent() {
+        super::Command::command().debug_assert();
+    }
+}

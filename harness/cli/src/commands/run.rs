@@ -1,0 +1,116 @@
+//! `shadersim run`.
+
+use std::fmt::Write as _;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::ProgressBar;
+use serde_json::json;
+use shadersim::gpu::recording::Difference;
+use shadersim::{Output, Value};
+
+use crate::arguments::{ExecutionOptions, Format, ListingOptions, OutputOptions};
+use crate::failure::{Failure, Result};
+use crate::files;
+use crate::input::{Input, InputPath, Kind, single_subject};
+use crate::output::Reporter;
+use crate::verdict::{Exit, Status, Verdict};
+
+const VALUES_IN_A_ROW: usize = 8;
+
+#[derive(Args)]
+pub struct Run {
+    /// Assembly with @ directives, machine code or a recording; - for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    listing: ListingOptions,
+    #[command(flatten)]
+    execution: ExecutionOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+    /// Save a recording's last render target
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+}
+
+impl Run {
+    pub fn run(self) -> Result<Exit> {
+        let input = Input::read(InputPath::named(&self.file))?;
+        let (verdict, results) =
+            if input.kind == Kind::Recording { self.replay(&input) } else { self.execute(&input) }?;
+        if self.output.format == Format::Text {
+            io::stdout().write_all(results.as_bytes())?;
+        }
+        let mut reporter = Reporter::new(self.output, ProgressBar::hidden());
+        reporter.report(&verdict)?;
+        Ok(reporter.finish()?)
+    }
+
+    /// Returns the verdict, and the results as text.
+    fn execute(&self, input: &Input) -> Result<(Verdict, String)> {
+        if self.png.is_some() {
+            return Err(Failure::Usage("--png needs a recording: one shader alone has no render target".to_owned()));
+        }
+        let subject = single_subject(input, &self.listing)?;
+        let run = subject.shader.run(&self.execution.run_options());
+        let outputs =
+            run.outputs.iter().map(|output| (output.name.clone(), output.values.iter().map(to_json).collect()));
+        let mut verdict = subject.judge(&run.findings).with_detail("cycles", run.cycles);
+        verdict = verdict.with_detail("outputs", outputs.collect::<serde_json::Map<_, _>>());
+        if let Some(fault) = &run.fault {
+            verdict = verdict.with_fault(fault);
+        }
+        Ok((verdict, run.outputs.iter().map(to_text).collect::<String>() + &format!("cycles: {}\n", run.cycles)))
+    }
+
+    fn replay(&self, input: &Input) -> Result<(Verdict, String)> {
+        let recording = input.recording()?;
+        if self.listing.gpu.named()?.is_some_and(|gpu| gpu != recording.gpu()) {
+            return Err(input.unreadable(format!("it was recorded for {}, not for --gpu", recording.gpu())).into());
+        }
+        let replay = recording.replay(&self.execution.run_options()).map_err(|error| input.unreadable(error))?;
+        if let Some(path) = &self.png {
+            files::write_png(path, replay.target.as_ref())?;
+        }
+
+        let mut results = format!("recorded for {} from {}\n", recording.gpu(), recording.origin().escape_debug());
+        for shader in &replay.report.shaders {
+            let (stage, invocations, cycles) = (shader.stage.shader_db_name(), shader.invocations, shader.cycles);
+            let _ = writeln!(results, "{stage} shader: {invocations} invocations, {cycles} cycles");
+        }
+        let verdict = Verdict::new(&input.path.name(), Some(recording.gpu())).with_report(&replay.report);
+        let verdict = match (&replay.fault, replay.difference) {
+            (Some(fault), _) => verdict.with_fault(fault),
+            (None, Some(Difference { job, address, recorded, replayed })) => verdict.concluding(
+                Status::Mismatch,
+                format!(
+                    "job {job} leaves {replayed:#010x} at {address:#x}, where the recorded run left {recorded:#010x}"
+                ),
+            ),
+            (None, None) if replay.report.invocations() == 0 => {
+                verdict.concluding(Status::Inconclusive, "no shader ran")
+            }
+            (None, None) => verdict,
+        };
+        Ok((verdict, results))
+    }
+}
+
+/// JSON has no number for infinity or NaN, so those are strings, as poison is.
+fn to_json(value: &Value) -> serde_json::Value {
+    match *value {
+        Value::Word(word) => json!(word),
+        Value::Float(float) if float.is_finite() => json!(float),
+        other => json!(other.to_string()),
+    }
+}
+
+fn to_text(Output { name, values, .. }: &Output) -> String {
+    let row = |values: &[Value]| values.iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
+    if values.len() <= VALUES_IN_A_ROW {
+        return format!("{name}: {}\n", row(values));
+    }
+    let rows = values.chunks(VALUES_IN_A_ROW).zip((0..).step_by(VALUES_IN_A_ROW));
+    rows.map(|(values, first)| format!("{name}[{first}]: {}\n", row(values))).collect()
+}

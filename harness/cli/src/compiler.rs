@@ -1,0 +1,105 @@
+//! The compiler under test.
+
+use std::io::Cursor;
+use std::str::FromStr;
+use std::sync::OnceLock;
+
+use shadersim::{Family, Gpu, Unsupported};
+use shadersim_glsl::ShaderTest;
+use shadersim_mesa::{Cache, Driver, Mesa, Target};
+
+use crate::arguments::{CompilerOptions, GpuOption};
+use crate::failure::{Failure, Result};
+use crate::input::{Subject, logged_subjects};
+use crate::verdict::{Status, Verdict};
+
+/// The value of `--compiler`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CompilerName {
+    Builtin,
+    Mesa(Mesa),
+}
+
+impl FromStr for CompilerName {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        match text.strip_prefix("mesa:") {
+            Some(mesa) => mesa.parse().map(Self::Mesa).map_err(|error| error.to_string()),
+            None if text == "builtin" => Ok(Self::Builtin),
+            None => Err("expected builtin, mesa:25.0, mesa:26.1 or mesa:DIR".to_owned()),
+        }
+    }
+}
+
+/// One compiler for one GPU, shared by all threads.
+pub struct Compiler<'a> {
+    pub gpu: Gpu,
+    assumed: Option<String>,
+    options: &'a CompilerOptions,
+    /// Looked for on first use, since an input in machine code needs no Mesa.
+    driver: OnceLock<Driver>,
+}
+
+/// One thread's Mesa process.
+pub type CompilerProcess = Option<shadersim_mesa::compile::Compiler>;
+
+/// The machine code of a test's shaders, and the verdict on the test if that is not all of them.
+pub type Compiled = (Vec<Subject>, Option<Verdict>);
+
+impl<'a> Compiler<'a> {
+    pub fn new(gpu: &GpuOption, options: &'a CompilerOptions) -> std::result::Result<Self, Unsupported> {
+        let (gpu, assumed) = gpu.or_assumed()?;
+        Ok(Self { gpu, assumed, options, driver: OnceLock::new() })
+    }
+
+    /// A pass for a case that this compiler compiles.
+    pub fn verdict(&self, path: &str) -> Verdict {
+        Verdict { assumed: self.assumed.iter().cloned().collect(), ..Verdict::new(path, Some(self.gpu)) }
+    }
+
+    /// Mesa's driver for the GPU. It is an error if the compiler is not Mesa.
+    pub fn driver(&self) -> Result<&Driver> {
+        let CompilerName::Mesa(mesa) = &self.options.compiler else {
+            return Err(Failure::Usage("this needs real Mesa: give --compiler mesa:26.1".to_owned()));
+        };
+        if let Some(driver) = self.driver.get() {
+            return Ok(driver);
+        }
+        let driver = Driver::new(&Cache::of_user()?, mesa, Target::Emulated(self.gpu), self.options.timeout)?;
+        Ok(self.driver.get_or_init(|| driver))
+    }
+
+    pub fn compile(&self, process: &mut CompilerProcess, test: &ShaderTest) -> Result<Compiled> {
+        let driver = self.driver()?;
+        let compiled = process.get_or_insert_with(|| shadersim_mesa::compile::Compiler::new(driver)).compile(test)?;
+        let printed = &compiled.printed;
+        let lines = if self.gpu.family() == Family::Mali { &printed.output } else { &printed.diagnostics };
+
+        let (mut subjects, mut unread) = (Vec::new(), None);
+        for subject in logged_subjects(test.name.clone(), self.gpu, Cursor::new(lines.join("\n") + "\n\n"), false) {
+            match subject {
+                // Mesa names the shaders that it makes for itself after their translation from TGSI.
+                Ok(subject) if subject.verdict.shader.as_ref().is_some_and(|name| name.contains("TTN")) => {}
+                Ok(mut subject) => {
+                    // Mesa's names count the programs that this process has seen, so they would vary with --jobs.
+                    subject.verdict.shader = subject.shader.stage().map(|stage| stage.shader_db_name().to_owned());
+                    subject.verdict.assumed.extend(self.assumed.clone());
+                    subjects.push(subject);
+                }
+                Err(verdict) => unread = verdict.message,
+            }
+        }
+        let verdict = self.verdict(&test.name);
+        let trouble = match (compiled.stop, compiled.refusal, unread) {
+            (Some(stop), _, _) => Some(verdict.with_stop(&stop, &printed.diagnostics)),
+            (_, Some(refusal), _) => Some(verdict.with_refusal(&refusal)),
+            (_, _, Some(why)) => Some(verdict.concluding(Status::Unsupported, format!("Mesa's listing, at {why}"))),
+            _ if subjects.is_empty() => {
+                Some(verdict.concluding(Status::Inconclusive, "Mesa printed no machine code for it"))
+            }
+            _ => None,
+        };
+        Ok((subjects, trouble))
+    }
+}

@@ -1,0 +1,111 @@
+//! Tells what a file holds from its content.
+
+use shadersim::gpu::recording::Recording;
+use shadersim::log::LogKind;
+use shadersim_glsl::{ShaderTest, Stage};
+
+use super::content::Content;
+use super::paths::InputPath;
+use crate::verdict::Verdict;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A `.shader_test`.
+    Test,
+    /// One shader in GLSL.
+    Glsl,
+    Log(LogKind),
+    Recording,
+    /// An `.rd` file.
+    Capture,
+    /// Any other text.
+    Assembly,
+    /// Any other bytes.
+    MachineCode,
+}
+
+impl Kind {
+    fn of(content: &Content) -> Self {
+        if Recording::is_recording(content) {
+            return Self::Recording;
+        }
+        if !content.is_text() {
+            return if shadersim::log::is_capture(content) { Self::Capture } else { Self::MachineCode };
+        }
+        let lines = content.split(|&byte| byte == b'\n').filter_map(|line| str::from_utf8(line).ok()).map(str::trim);
+        let mut fallback = Self::Assembly;
+        for line in lines {
+            if let Some(log) = LogKind::shown_by(line) {
+                return Self::Log(log);
+            } else if line == "[require]"
+                || line.starts_with('[') && (line.ends_with(" shader]") || line.ends_with(" program]"))
+            {
+                return Self::Test;
+            } else if line.starts_with("#version") || line.starts_with("void") && line.contains("main") {
+                // A log can quote GLSL, so the search goes on.
+                fallback = Self::Glsl;
+            }
+        }
+        fallback
+    }
+}
+
+/// A file that has been read.
+pub struct Input {
+    pub path: InputPath,
+    pub content: Content,
+    pub kind: Kind,
+}
+
+impl Input {
+    pub fn read(path: InputPath) -> Result<Self, Box<Verdict>> {
+        let content = Content::read(&path.path).map_err(|error| Verdict::unreadable(&path.name(), error))?;
+        let kind = match Kind::of(&content) {
+            // What is wrong with these is best said by the reader that the user had in mind.
+            Kind::Assembly | Kind::Glsl if path.path.extension().is_some_and(|own| own == "shader_test") => Kind::Test,
+            kind => kind,
+        };
+        Ok(Self { path, content, kind })
+    }
+
+    pub fn unreadable(&self, why: impl ToString) -> Box<Verdict> {
+        Verdict::unreadable(&self.path.name(), why)
+    }
+
+    /// Whether it is GLSL for us: named, a test, or a shader whose stage its name gives.
+    pub fn is_source(&self) -> bool {
+        self.kind == Kind::Test || self.kind == Kind::Glsl && (self.path.is_named || self.stage_in_name().is_some())
+    }
+
+    /// Reads a test or a bare shader. `stage` serves a shader whose name does not give one.
+    pub fn test(&self, stage: Option<shadersim::Stage>) -> Result<ShaderTest, Box<Verdict>> {
+        let (name, text) = (self.path.name(), self.content.text());
+        if self.kind == Kind::Test {
+            return ShaderTest::parse(&name, &text)
+                .map_err(|error| Box::new(Verdict::new(&name, None).with_glsl_error(&error)));
+        }
+        let stage = self.stage_in_name().or(match stage {
+            Some(shadersim::Stage::Vertex) => Some(Stage::Vertex),
+            Some(shadersim::Stage::Fragment) => Some(Stage::Fragment),
+            Some(shadersim::Stage::Compute) => Some(Stage::Compute),
+            _ => None,
+        });
+        let unknown =
+            || self.unreadable("the stage of this GLSL is unknown; name it .vert, .frag or .comp, or give --stage");
+        Ok(ShaderTest::from_shader(&name, stage.ok_or_else(unknown)?, &text))
+    }
+
+    pub fn recording(&self) -> Result<Recording, Box<Verdict>> {
+        Recording::read(&self.content).map_err(|error| self.unreadable(error))
+    }
+
+    fn stage_in_name(&self) -> Option<Stage> {
+        self.name_parts().find_map(Stage::from_extension)
+    }
+
+    /// What stands between the dots of the file's name, after the first.
+    pub(super) fn name_parts(&self) -> impl Iterator<Item = &str> {
+        let name = self.path.path.file_name().unwrap_or_default().as_encoded_bytes();
+        name.split(|&byte| byte == b'.').skip(1).filter_map(|part| str::from_utf8(part).ok())
+    }
+}

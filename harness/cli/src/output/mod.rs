@@ -1,0 +1,95 @@
+//! Prints verdicts on standard output as they come, and progress and the summary on standard error.
+
+mod junit;
+mod summary;
+pub mod text;
+
+use std::fmt;
+use std::io::{self, Write};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use self::summary::Summary;
+use crate::arguments::{Format, OutputOptions};
+use crate::verdict::{Exit, Verdict};
+
+/// Says something on standard error. If that is closed there is nobody left to tell.
+pub fn tell(message: fmt::Arguments) {
+    let _ = writeln!(anstream::stderr(), "{message}");
+}
+
+/// A bar over some number of files. It shows only on a terminal.
+pub fn progress_bar(files: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} files, {eta} left  {wide_msg}");
+    ProgressBar::new(files as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
+
+pub struct Reporter {
+    options: OutputOptions,
+    progress: ProgressBar,
+    summary: Summary,
+    /// JUnit needs its totals first, so its cases wait here.
+    junit: junit::Suite,
+}
+
+impl Reporter {
+    pub fn new(options: OutputOptions, progress: ProgressBar) -> Self {
+        Self { options, progress, summary: Summary::default(), junit: junit::Suite::default() }
+    }
+
+    pub fn report(&mut self, verdict: &Verdict) -> io::Result<()> {
+        self.summary.add(verdict);
+        if !self.progress.is_hidden() {
+            self.progress.set_message(self.summary.statuses());
+        }
+        match self.options.format {
+            Format::Text => self.print(&text::render(verdict, self.options)),
+            Format::Json => self.print(&(serde_json::to_string(verdict)? + "\n")),
+            Format::Junit => {
+                self.junit.add(verdict);
+                Ok(())
+            }
+        }
+    }
+
+    fn print(&self, text: &str) -> io::Result<()> {
+        if text.is_empty() { Ok(()) } else { self.progress.suspend(|| anstream::stdout().write_all(text.as_bytes())) }
+    }
+
+    /// Prints the summary, and returns the exit status that the verdicts ask for.
+    pub fn finish(self) -> io::Result<Exit> {
+        self.progress.finish_and_clear();
+        if self.options.format == Format::Junit {
+            self.print(&self.junit.to_string())?;
+        }
+        tell(format_args!("{}", self.summary));
+        Ok(self.summary.exit())
+    }
+}
+
+/// For a command whose standard output is not verdicts: tells of all that is not a pass on standard error.
+pub struct Remarks {
+    progress: ProgressBar,
+    summary: Summary,
+}
+
+impl Remarks {
+    pub fn new(progress: ProgressBar) -> Self {
+        Self { progress, summary: Summary::default() }
+    }
+
+    pub fn note(&mut self, verdict: &Verdict) {
+        self.summary.add(verdict);
+        let text = text::render(verdict, OutputOptions::default());
+        if !text.is_empty() {
+            self.progress.suspend(|| tell(format_args!("{}", text.trim_end())));
+        }
+    }
+
+    /// Tells what was assumed, and returns the exit status that the verdicts ask for.
+    pub fn finish(self) -> Exit {
+        self.progress.finish_and_clear();
+        self.summary.assumptions().for_each(|line| tell(format_args!("{line}")));
+        self.summary.exit()
+    }
+}

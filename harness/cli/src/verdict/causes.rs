@@ -1,0 +1,75 @@
+//! What the emulator's reports, its faults and Mesa's ways of failing mean for a verdict.
+
+use std::os::unix::process::ExitStatusExt;
+
+use shadersim::Fault;
+use shadersim::gpu::Report;
+use shadersim_glsl::ErrorKind;
+use shadersim_mesa::{Refusal, Stop};
+
+use super::{PlacedFinding, ShaderText, Status, Verdict};
+
+/// How many of a crashed driver's last lines are kept.
+const LAST_WORDS: usize = 3;
+
+impl Verdict {
+    /// Adds the findings of every shader that a device bound.
+    pub fn with_report(self, report: &Report) -> Self {
+        let shaders = report.shaders.iter().filter(|shader| !shader.findings.is_empty());
+        let findings = shaders.flat_map(|shader| {
+            let text = ShaderText::of_listing(&shader.listing);
+            shader.findings.iter().map(move |finding| text.place(finding, Some(shader.stage)))
+        });
+        let cycles: u64 = report.shaders.iter().map(|shader| shader.cycles).sum();
+        self.with_findings(findings).with_detail("cycles", cycles)
+    }
+
+    pub fn with_fault(self, fault: &Fault) -> Self {
+        match fault {
+            Fault::Timeout(_) => self.concluding(Status::Timeout, fault),
+            Fault::OutOfBounds { .. } => {
+                self.with_findings([PlacedFinding::nowhere("out-of-bounds", fault.to_string())])
+            }
+            _ => self.concluding(Status::Unsupported, fault),
+        }
+    }
+
+    pub fn with_glsl_error(self, error: &shadersim_glsl::Error) -> Self {
+        let place = error.location.map(|place| format!("line {}, column {}: ", place.line, place.column));
+        let status = if error.kind == ErrorKind::Unsupported { Status::Unsupported } else { Status::Error };
+        self.concluding(status, place.unwrap_or_default() + &error.message)
+    }
+
+    pub fn with_refusal(self, refusal: &Refusal) -> Self {
+        match refusal {
+            Refusal::Lacks(message) => self.concluding(Status::Skip, message),
+            Refusal::Invalid(message) => self.concluding(Status::Error, format!("Mesa rejects the shader: {message}")),
+        }
+    }
+
+    /// For a Mesa process that gave no result. `diagnostics` is its standard error.
+    pub fn with_stop(self, stop: &Stop, diagnostics: &[String]) -> Self {
+        match stop {
+            Stop::Fault(fault) => self.with_fault(fault),
+            Stop::TimedOut => self.concluding(Status::Timeout, "Mesa did not finish within --timeout"),
+            Stop::Exited(status) => {
+                let how = if status.signal().is_some() { "crashed" } else { "ended early" };
+                let last_words = diagnostics[diagnostics.len().saturating_sub(LAST_WORDS)..].iter();
+                let lines: Vec<_> = [format!("Mesa {how} ({status})")].into_iter().chain(last_words.cloned()).collect();
+                self.concluding(Status::Crash, lines.join("\n"))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_access_outside_every_buffer_is_a_hazard_that_nothing_hides() {
+        let verdict = Verdict::new("a", None).with_fault(&Fault::OutOfBounds { address: 16, size: 4 });
+        let verdict = verdict.with_refusal(&Refusal::Lacks("a feature".to_owned()));
+        assert_eq!((verdict.status, verdict.findings[0].rule), (Status::Hazard, "out-of-bounds"));
+    }
+}

@@ -1,0 +1,132 @@
+//! A finding, placed in the text that the user has or can print.
+
+use serde::Serialize;
+use shadersim::{Finding, Listing, Severity, Shader, Stage};
+
+/// A producer and consumer this close are shown with all that lies between them.
+const LONGEST_EXCERPT: usize = 12;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PlacedFinding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    /// In the input. Null unless that is a listing.
+    pub line: Option<usize>,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub register: Option<String>,
+    /// Of the shader, where a case has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<Stage>,
+    /// The instruction that comes too early.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub consumer: Option<Site>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub producer: Option<Site>,
+    /// These two are present if it was seen while running.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lane: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cycle: Option<u64>,
+    #[serde(skip)]
+    pub excerpts: Vec<Excerpt>,
+}
+
+/// One instruction.
+#[derive(Clone, Debug, Serialize)]
+pub struct Site {
+    /// From 0.
+    pub index: usize,
+    /// In the input if that is a listing, and otherwise in the shader's disassembly.
+    pub line: usize,
+    pub text: String,
+}
+
+/// Consecutive lines of a shader's text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    pub first_line: usize,
+    pub lines: Vec<String>,
+}
+
+impl PlacedFinding {
+    /// An error that belongs to no instruction.
+    pub fn nowhere(rule: &'static str, message: String) -> Self {
+        ShaderText::default().place(&Finding::new(rule, Severity::Error, 0, message), None)
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+/// The lines of one shader, and which of them holds each instruction.
+#[derive(Default)]
+pub struct ShaderText {
+    /// The number of `lines[0]`.
+    first_line: usize,
+    lines: Vec<String>,
+    instruction_lines: Vec<usize>,
+    is_input: bool,
+}
+
+impl ShaderText {
+    pub fn of_listing(listing: &Listing) -> Self {
+        let instruction_lines = (0..).map_while(|index| listing.line_of(index)).collect();
+        Self { first_line: 1, lines: listing.lines().to_vec(), instruction_lines, is_input: false }
+    }
+
+    /// The text that a shader was assembled from.
+    pub fn of_source(shader: &Shader, source: &str) -> Self {
+        let instruction_lines = (0..).map_while(|index| shader.source_line(index)).collect();
+        Self { first_line: 1, lines: source.lines().map(str::to_owned).collect(), instruction_lines, is_input: true }
+    }
+
+    /// The disassembly of a shader, with each instruction on the line that it has in a log.
+    pub fn of_log(shader: &Shader) -> Self {
+        let instruction_lines: Vec<_> = (0..).map_while(|index| shader.source_line(index)).collect();
+        let first_line = instruction_lines.iter().copied().min().unwrap_or(1);
+        let mut lines = vec![String::new(); instruction_lines.iter().max().map_or(0, |last| last + 1 - first_line)];
+        for (text, line) in shader.listing().instructions().zip(&instruction_lines) {
+            text.clone_into(&mut lines[line - first_line]);
+        }
+        Self { first_line, lines, instruction_lines, is_input: true }
+    }
+
+    pub fn place(&self, finding: &Finding, stage: Option<Stage>) -> PlacedFinding {
+        let (consumer, producer) =
+            (self.site(finding.instruction), finding.producer.and_then(|index| self.site(index)));
+        let mut lines: Vec<_> = consumer.iter().chain(&producer).map(|site| site.line).collect();
+        lines.sort_unstable();
+        let excerpts = match lines[..] {
+            [first, last] if last - first < LONGEST_EXCERPT => vec![self.excerpt(first, last)],
+            _ => lines.iter().map(|&line| self.excerpt(line, line)).collect(),
+        };
+        PlacedFinding {
+            rule: finding.rule,
+            severity: finding.severity,
+            line: consumer.as_ref().filter(|_| self.is_input).map(|site| site.line),
+            message: finding.message.clone(),
+            fix: finding.fix.clone(),
+            register: finding.register.clone(),
+            stage,
+            consumer,
+            producer,
+            lane: finding.occurrence.map(|occurrence| occurrence.lane),
+            cycle: finding.occurrence.map(|occurrence| occurrence.cycle),
+            excerpts,
+        }
+    }
+
+    fn site(&self, index: usize) -> Option<Site> {
+        let line = *self.instruction_lines.get(index)?;
+        let code = self.lines.get(line.checked_sub(self.first_line)?)?.split(';').next()?;
+        Some(Site { index, line, text: code.trim().to_owned() })
+    }
+
+    fn excerpt(&self, first_line: usize, last_line: usize) -> Excerpt {
+        Excerpt { first_line, lines: self.lines[first_line - self.first_line..=last_line - self.first_line].to_vec() }
+    }
+}

@@ -1,0 +1,119 @@
+//! A shader in machine code, for a GPU of either family.
+
+use crate::{Family, Finding, Gpu, InputError, Listing, Run, RunOptions, Stage, Unsupported, ir3};
+
+/// One shader in machine code.
+///
+/// ```
+/// use shadersim::Shader;
+///
+/// let shader = Shader::assemble("a630".parse()?, "rcp r0.x, r1.x\nadd.f r0.y, r0.x, r0.x\nend")?;
+/// let finding = &shader.check()?[0];
+/// assert_eq!((finding.rule, finding.fix.as_deref()), ("raw-ss", Some("needs (ss)")));
+/// assert_eq!(shader.source_line(finding.instruction), Some(2));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Shader(Code);
+
+#[derive(Clone, Debug)]
+enum Code {
+    Ir3(ir3::Shader),
+}
+
+#[doc(hidden)]
+impl From<ir3::Shader> for Shader {
+    fn from(shader: ir3::Shader) -> Self {
+        Self(Code::Ir3(shader))
+    }
+}
+
+/// Evaluates one expression, whichever family the shader is of.
+macro_rules! either {
+    ($code:expr, $shader:ident => $body:expr) => {
+        match $code {
+            Code::Ir3($shader) => $body,
+        }
+    };
+}
+
+impl Shader {
+    /// Reads Mesa's assembly syntax, with any `@` directives.
+    pub fn assemble(gpu: Gpu, text: &str) -> Result<Self, InputError> {
+        match gpu.family() {
+            Family::Adreno(profile) => ir3::Shader::assemble(profile, text).map(Self::from),
+            Family::Mali => Err(InputError::at_line(1, "PP")),
+        }
+    }
+
+    /// Reads little-endian machine code.
+    pub fn decode(gpu: Gpu, code: &[u8]) -> Result<Self, InputError> {
+        match gpu.family() {
+            Family::Adreno(profile) => ir3::Shader::decode(profile, code).map(Self::from),
+            Family::Mali => Err(InputError::at_line(1, "PP")),
+        }
+    }
+
+    /// The GPU that it is for.
+    pub fn gpu(&self) -> Gpu {
+        match &self.0 {
+            Code::Ir3(shader) => Family::Adreno(shader.profile).into(),
+        }
+    }
+
+    /// Its stage, if that is known.
+    pub fn stage(&self) -> Option<Stage> {
+        match &self.0 {
+            Code::Ir3(shader) => shader.stage,
+        }
+    }
+
+    /// Supplies what bare code does not say, where the shader does not know it already.
+    /// Returns, in words, what must still be assumed.
+    #[doc(hidden)]
+    pub fn complete(&mut self, stage: Option<Stage>, early_preamble: bool) -> Vec<String> {
+        let Code::Ir3(shader) = &mut self.0;
+        shader.stage = shader.stage.or(stage);
+        shader.early_preamble |= early_preamble;
+        let has_preamble = shader.instructions.iter().any(|instruction| instruction.opcode == ir3::Opcode::Shps);
+        let could_be_early = has_preamble && shader.profile.features.early_preamble && !shader.early_preamble;
+        let assumptions = [
+            (shader.stage.is_none(), "the stage is any that allows the code (say which with --stage)"),
+            (could_be_early, "the preamble is not an early one (say otherwise with --early-preamble)"),
+        ];
+        assumptions.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()).collect()
+    }
+
+    /// Its little-endian machine code.
+    pub fn encode(&self) -> Result<Vec<u8>, Unsupported> {
+        match &self.0 {
+            Code::Ir3(shader) => shader.encode().map_err(|error| Unsupported(error.to_string())),
+        }
+    }
+
+    /// Assembly text that reads back as this shader.
+    pub fn listing(&self) -> Listing {
+        either!(&self.0, shader => shader.listing())
+    }
+
+    /// The 1-based line that an instruction was read from, if the shader was read from text.
+    pub fn source_line(&self, instruction: usize) -> Option<usize> {
+        either!(&self.0, shader => shader.source_line(instruction))
+    }
+
+    /// Checks every path through it against its GPU's rules.
+    pub fn check(&self) -> Result<Vec<Finding>, Unsupported> {
+        Err(Unsupported("the static check".to_owned()))
+    }
+
+    /// Runs it on the inputs that its directives give.
+    pub fn run(&self, options: &RunOptions) -> Run {
+        either!(&self.0, shader => shader.run(options))
+    }
+
+    /// What follows the name on a line of shader-db's output.
+    #[doc(hidden)]
+    pub fn shader_db_line(&self) -> Result<String, Unsupported> {
+        Err(Unsupported("counters".to_owned()))
+    }
+}
