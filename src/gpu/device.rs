@@ -1,6 +1,6 @@
 //! A GPU of either family, behind one door.
 
-use super::{Image, Job, Memory, Report, adreno};
+use super::{Image, Job, Memory, Report, adreno, mali};
 use crate::chip::Family;
 use crate::{Fault, Gpu, RunOptions};
 
@@ -9,7 +9,7 @@ pub enum Device {
     /// An Adreno.
     Adreno(Box<adreno::Device>),
     /// A Mali-400.
-    Mali,
+    Mali(Box<mali::Device>),
 }
 
 impl Device {
@@ -17,7 +17,7 @@ impl Device {
     pub fn new(gpu: Gpu, options: RunOptions) -> Self {
         match gpu.family() {
             Family::Adreno(profile) => Self::Adreno(Box::new(adreno::Device::new(profile, options))),
-            Family::Mali => Self::Mali,
+            Family::Mali => Self::Mali(Box::new(mali::Device::new(options))),
         }
     }
 
@@ -25,7 +25,7 @@ impl Device {
     pub fn run(&mut self, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
         match self {
             Self::Adreno(device) => device.run(memory, job),
-            Self::Mali => Err(Fault::unsupported("jobs for mali400")),
+            Self::Mali(device) => device.run(memory, job),
         }
     }
 
@@ -33,7 +33,7 @@ impl Device {
     pub fn take_report(&mut self) -> Report {
         match self {
             Self::Adreno(device) => device.take_report(),
-            Self::Mali => Report::default(),
+            Self::Mali(device) => device.take_report(),
         }
     }
 
@@ -41,7 +41,7 @@ impl Device {
     pub fn last_target(&self, memory: &Memory) -> Option<Image> {
         match self {
             Self::Adreno(device) => device.last_target(memory),
-            Self::Mali => None,
+            Self::Mali(device) => device.last_target(memory),
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod adreno;
 pub mod blend;
 pub mod depth;
 pub mod format;
+pub mod mali;
 pub mod raster;
 pub mod surface;
 pub mod texture;

@@ -1,0 +1,97 @@
+//! What feeds the Mali-400's PP: the vertex processor, the polygon list builder and the tile buffer.
+//!
+//! A geometry job shades vertices into memory and notes each draw. The fragment job that follows
+//! replays those draws in order over the whole frame, and writes back the tiles that it lists. The
+//! polygon lists themselves are never built, so the tile heap cannot overflow.
+
+mod bits;
+mod commands;
+mod frame;
+mod gp;
+mod programs;
+mod render;
+mod state;
+#[cfg(test)]
+mod tests;
+mod texture;
+mod vertices;
+
+pub use frame::{Clear, TileBuffer};
+pub use programs::ShaderPatch;
+pub use render::{Corner, Pass};
+pub use state::FragmentState;
+
+use self::commands::Draw;
+use self::frame::Frame;
+use self::programs::Programs;
+use super::surface::Surface;
+use super::{Image, Job, Memory, Report};
+use crate::pp::exec::{Core, Timing};
+use crate::{Fault, RunOptions};
+
+/// A Mali-400 with one PP.
+pub struct Device {
+    options: RunOptions,
+    core: Core,
+    programs: Programs,
+    /// What the last geometry job left for the next fragment job.
+    draws: Vec<Draw>,
+    last_target: Option<Surface>,
+}
+
+impl Device {
+    /// An idle GPU.
+    pub fn new(options: RunOptions) -> Self {
+        Self::with_timing(options, Timing::default())
+    }
+
+    /// An idle GPU whose cycles follow another model.
+    pub fn with_timing(options: RunOptions, timing: Timing) -> Self {
+        let core = Core::new(options.clone(), timing);
+        Self { options, core, programs: Programs::default(), draws: Vec::new(), last_target: None }
+    }
+
+    /// Lets `patch` change the machine code of each fragment shader as it is bound.
+    pub fn set_shader_patch(&mut self, patch: ShaderPatch) {
+        self.programs.patch = Some(patch);
+    }
+
+    /// Runs a job to its end.
+    pub fn run(&mut self, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
+        match job {
+            Job::MaliGp(words) => {
+                self.draws.clear();
+                self.draws = commands::run_geometry_job(memory, words, self.options.cycle_limit)?;
+                Ok(())
+            }
+            Job::MaliPp(words) => self.run_fragment_job(memory, words),
+            _ => Err(Fault::unsupported("a job for another GPU than the Mali-400")),
+        }
+    }
+
+    fn run_fragment_job(&mut self, memory: &mut Memory, words: &[u32]) -> Result<(), Fault> {
+        let draws = std::mem::take(&mut self.draws);
+        let mut frame = Frame::decode(memory, words)?;
+        let mut tiles = TileBuffer::new(frame.width, frame.height, frame.clear);
+        let mut first_fault = None;
+        for draw in &draws {
+            if let Err(fault) = vertices::replay(draw, &frame, memory, &mut tiles, &mut self.core, &mut self.programs) {
+                // The later draws render nothing, but their shaders are still checked.
+                frame.tiles.clear();
+                first_fault.get_or_insert(fault);
+            }
+        }
+        self.last_target = frame.color_target().or(self.last_target);
+        first_fault.map_or_else(|| frame.write_back(&tiles, memory), Err)
+    }
+
+    /// Every distinct fragment shader that was bound since the last call, and what it did.
+    pub fn take_report(&mut self) -> Report {
+        self.programs.take_report()
+    }
+
+    /// The colour buffer that was last written back, as it is now.
+    pub fn last_target(&self, memory: &Memory) -> Option<Image> {
+        self.last_target?.to_image(memory).ok()
+    }
+}

@@ -1,0 +1,91 @@
+//! The fragment shaders that have been bound: each is decoded and checked once.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::gpu::{Memory, Report};
+use crate::pp::exec::Record;
+use crate::pp::{self, Interface, Shader};
+use crate::{Fault, Finding, Stage};
+
+/// Changes machine code before it is decoded.
+pub type ShaderPatch = Box<dyn FnMut(Stage, &mut Vec<u8>)>;
+
+pub struct Program {
+    code: Vec<u8>,
+    /// With the interface of the draw that last bound it.
+    pub shader: Shader,
+    pub record: Record,
+    /// The interfaces that it has been checked with, and all that was found.
+    checked: HashSet<Interface>,
+    findings: Vec<Finding>,
+}
+
+#[derive(Default)]
+pub struct Programs {
+    pub patch: Option<ShaderPatch>,
+    /// In the order in which they were first bound.
+    list: Vec<Program>,
+    /// From the code as the driver wrote it to its place in `list`.
+    places: HashMap<Vec<u8>, usize>,
+}
+
+/// The program at an address: up to the instruction that says that none follows.
+pub fn read_code(memory: &Memory, address: u32) -> Result<&[u8], Fault> {
+    let mut size = 0;
+    loop {
+        let (words, continues) = pp::measure(memory.read_u32(u64::from(address) + size as u64)?);
+        size += words * 4;
+        if !continues {
+            return memory.read(address.into(), size);
+        }
+    }
+}
+
+pub fn decode(code: &[u8]) -> Result<Shader, Fault> {
+    Shader::decode(code).map_err(|error| Fault::unsupported(format!("PP code that cannot be read: {error}")))
+}
+
+impl Programs {
+    pub fn bind(&mut self, original: &[u8], interface: Interface) -> Result<&mut Program, Fault> {
+        let place = match self.places.get(original) {
+            Some(&place) => place,
+            None => self.add(original)?,
+        };
+        let program = &mut self.list[place];
+        program.shader.interface = interface;
+        if program.code != original {
+            // A patch stands for another compiler's output, whose driver would state its length.
+            program.shader.interface.first_length = None;
+        }
+        if !program.checked.contains(&program.shader.interface) {
+            let mut findings = program.shader.check()?;
+            findings.retain(|finding| !program.findings.contains(finding));
+            program.findings.extend(findings);
+            program.checked.insert(program.shader.interface.clone());
+        }
+        Ok(program)
+    }
+
+    fn add(&mut self, original: &[u8]) -> Result<usize, Fault> {
+        let mut code = original.to_vec();
+        if let Some(patch) = &mut self.patch {
+            patch(Stage::Fragment, &mut code);
+        }
+        let shader = decode(&code)?;
+        self.places.insert(original.to_vec(), self.list.len());
+        self.list.push(Program {
+            code,
+            shader,
+            record: Record::default(),
+            checked: HashSet::new(),
+            findings: Vec::new(),
+        });
+        Ok(self.list.len() - 1)
+    }
+
+    pub fn take_report(&mut self) -> Report {
+        self.places.clear();
+        let report = |program: Program| program.record.report(&program.shader, program.findings);
+        Report { shaders: self.list.drain(..).map(report).collect() }
+    }
+}

@@ -1,0 +1,193 @@
+//! From one primitive to the tile buffer: batches of quads go through the PP and the fragment tests.
+
+use smallvec::SmallVec;
+
+use super::frame::{DEPTH_MAX, TileBuffer};
+use super::state::FragmentState;
+use crate::Fault;
+use crate::gpu::blend::ColorWriter;
+use crate::gpu::depth::{Compare, DepthStencilTest};
+use crate::gpu::format::saturate;
+use crate::gpu::raster::{self, Primitive, Quad, Rect};
+use crate::pp::exec::{Attribute, Core, Fragments, Record, Resources, THREADS, Threads, Values, each_thread};
+use crate::pp::{Register, Shader};
+
+const QUADS: usize = THREADS / 4;
+
+/// The components of a vertex's varyings, four to a vec4. `None` is one that does not exist.
+pub type Corner = [Option<f32>];
+
+/// Everything that the primitives of a draw share.
+pub struct Pass<'a> {
+    /// Runs the shader.
+    pub core: &'a mut Core,
+    /// The fragment shader, with its interface.
+    pub shader: &'a Shader,
+    /// Collects what the shader does.
+    pub record: &'a mut Record,
+    /// Its uniforms and textures.
+    pub resources: Resources<'a>,
+    /// The tests and the blending.
+    pub state: FragmentState,
+    /// The pixels that may be drawn.
+    pub scissor: Rect,
+    /// Fragments whose depth lies outside this are dropped, which is all the clipping there is.
+    pub depth_range: Option<[f32; 2]>,
+    /// If set, `gl_FragCoord.y` counts down from this.
+    pub flip_height: Option<f32>,
+}
+
+/// Some quads of one primitive.
+struct Batch<'a> {
+    primitive: &'a Primitive,
+    corners: [&'a Corner; 3],
+    faces_front: bool,
+    flip_height: Option<f32>,
+    quads: SmallVec<[Quad; QUADS]>,
+    /// Each thread's weights of the second and the third corner.
+    weights: [Values; 2],
+}
+
+impl Pass<'_> {
+    /// Draws a primitive.
+    pub fn draw(
+        &mut self,
+        buffer: &mut TileBuffer,
+        mut primitive: Primitive,
+        corners: [&Corner; 3],
+    ) -> Result<(), Fault> {
+        let state = self.state;
+        let faces_front =
+            primitive.has_positive_area().is_none_or(|positive| positive != state.front_is_counter_clockwise);
+        let scissor = self.scissor.intersect(&Rect { x: 0..buffer.width, y: 0..buffer.height });
+        let unoffset = primitive.clone();
+        let [slope_factor, steps] = state.depth_offset.map(f64::from);
+        primitive.offset_depth(slope_factor * primitive.depth_slope() + steps / f64::from(DEPTH_MAX));
+
+        let stencil = state.stencil[usize::from(!faces_front)];
+        let tests = DepthStencilTest { compare: state.depth_compare, write_depth: state.write_depth, stencil };
+        let tests = Some(tests).filter(|it| it.compare != Compare::Always || it.write_depth || it.stencil.is_some());
+        let (early_tests, late_tests) = if self.shader.interface.early_z { (tests, None) } else { (None, tests) };
+
+        let (quads, weights) = (SmallVec::new(), [[0.0; THREADS]; 2]);
+        let mut batch =
+            Batch { primitive: &primitive, corners, faces_front, flip_height: self.flip_height, quads, weights };
+        for mut quad in primitive.quads(&scissor) {
+            if let Some([near, far]) = self.depth_range {
+                keep(&mut quad, |quad, lane| (near..=far).contains(&unoffset.depth(quad.center(lane))));
+            }
+            if let Some(tests) = &early_tests {
+                keep(&mut quad, |quad, lane| test(tests, buffer, quad.pixel(lane), primitive.depth(quad.center(lane))));
+            }
+            batch.quads.extend((quad.coverage != 0).then_some(quad));
+            if batch.quads.len() == QUADS {
+                self.shade(&mut batch, late_tests.as_ref(), buffer)?;
+            }
+        }
+        if batch.quads.is_empty() { Ok(()) } else { self.shade(&mut batch, late_tests.as_ref(), buffer) }
+    }
+
+    /// Runs a batch, merges its results and empties it.
+    fn shade(
+        &mut self,
+        batch: &mut Batch,
+        tests: Option<&DepthStencilTest>,
+        buffer: &mut TileBuffer,
+    ) -> Result<(), Fault> {
+        batch.compute_weights();
+        let kept = self.core.run(self.shader, self.resources, batch, self.record)? & batch.covered();
+
+        let (state, interface) = (&self.state, &self.shader.interface);
+        let lanes = |register: Register| [0, 1, 2, 3].map(|lane| self.core.lane(register.lane(lane)).0);
+        let color = lanes(interface.color.unwrap_or_default());
+        let (second, depth) =
+            (interface.color1.map_or(color, lanes), interface.depth.map(|register| lanes(register)[0]));
+        let (writer, pixel_size) =
+            (ColorWriter::new(buffer.format, state.combine, state.color_mask), buffer.format.size());
+        for thread in each_thread(kept) {
+            let (quad, lane) = (batch.quads[thread / 4], thread % 4);
+            let mut color = color.map(|values| values[thread]);
+            if state.alpha_to_one {
+                color[3] = 1.0;
+            }
+            let (alpha_compare, alpha_reference) = state.alpha_test;
+            let passes_alpha = || alpha_compare.holds((saturate(color[3]) * 255.0 + 0.5) as u8, alpha_reference);
+            if alpha_compare != Compare::Always && !passes_alpha() {
+                continue;
+            }
+            let depth = || depth.map_or_else(|| batch.primitive.depth(quad.center(lane)), |values| values[thread]);
+            if tests.is_none_or(|tests| test(tests, buffer, quad.pixel(lane), depth())) {
+                let start = buffer.index(quad.pixel(lane)) * pixel_size;
+                let second = second.map(|values| values[thread].to_bits());
+                writer.write(color.map(f32::to_bits), second, &mut buffer.color[start..][..pixel_size]);
+            }
+        }
+        batch.quads.clear();
+        Ok(())
+    }
+}
+
+/// Uncovers the lanes for which something does not hold.
+#[inline]
+fn keep(quad: &mut Quad, mut holds: impl FnMut(Quad, usize) -> bool) {
+    for lane in 0..4 {
+        if quad.covers(lane) && !holds(*quad, lane) {
+            quad.coverage &= !(1 << lane);
+        }
+    }
+}
+
+#[inline]
+fn test(tests: &DepthStencilTest, buffer: &mut TileBuffer, pixel: [u32; 2], depth: f32) -> bool {
+    let (index, depth) = (buffer.index(pixel), (f64::from(saturate(depth)) * f64::from(DEPTH_MAX) + 0.5) as u32);
+    tests.apply(depth, &mut buffer.depth[index], &mut buffer.stencil[index])
+}
+
+impl Batch<'_> {
+    fn compute_weights(&mut self) {
+        for (index, quad) in self.quads.iter().enumerate() {
+            for lane in 0..4 {
+                let [i, j] = self.primitive.weights(quad.center(lane));
+                (self.weights[0][index * 4 + lane], self.weights[1][index * 4 + lane]) = (i, j);
+            }
+        }
+    }
+
+    fn fill(&self, out: &mut Values, value: impl Fn([f64; 2]) -> f32) {
+        for (values, quad) in out.chunks_exact_mut(4).zip(&self.quads) {
+            values.copy_from_slice(&[0, 1, 2, 3].map(|lane| value(quad.center(lane))));
+        }
+    }
+}
+
+impl Fragments for Batch<'_> {
+    fn threads(&self) -> Threads {
+        Threads::MAX >> (THREADS - 4 * self.quads.len())
+    }
+
+    fn covered(&self) -> Threads {
+        self.quads.iter().rev().fold(0, |threads, quad| threads << 4 | Threads::from(quad.coverage))
+    }
+
+    fn interpolate(&self, attribute: Attribute, out: &mut Values) -> bool {
+        let primitive = self.primitive;
+        match attribute {
+            Attribute::Varying(component) => {
+                let [Some(a), Some(b), Some(c)] = self.corners.map(|corner| *corner.get(component)?) else {
+                    return false;
+                };
+                let [i, j] = &self.weights;
+                *out = std::array::from_fn(|thread| raster::interpolate([a, b, c], [i[thread], j[thread]]));
+            }
+            Attribute::FragCoord(0) => self.fill(out, |[x, _]| x as f32),
+            Attribute::FragCoord(1) => self.fill(out, |[_, y]| self.flip_height.map_or(y as f32, |top| top - y as f32)),
+            Attribute::FragCoord(2) => self.fill(out, |center| primitive.depth(center)),
+            Attribute::FragCoord(_) => self.fill(out, |center| primitive.inverse_w(center).recip()),
+            Attribute::PointCoord(lane) => {
+                self.fill(out, |center| primitive.point_coordinates(center)[usize::from(lane % 2)])
+            }
+            Attribute::FrontFacing => out.fill(f32::from(self.faces_front)),
+        }
+        true
+    }
+}
