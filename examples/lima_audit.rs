@@ -45,6 +45,9 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
 fn disagreements(logged: &LoggedShader) -> Vec<(usize, String)> {
     let shader = &logged.shader;
     let mut found = Vec::new();
+    if logged.words.is_empty() {
+        return found;
+    }
     if !shader.instruction_words().flatten().eq(logged.words.iter().copied()) {
         found.push((0, "encoding gives other words".to_owned()));
     }

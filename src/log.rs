@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use crate::{Gpu, InputError, Shader};
+use crate::{Family, Gpu, InputError, Shader, pp};
 
 /// Whose log a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,16 +16,19 @@ pub enum LogKind {
 impl LogKind {
     /// The kind of log that alone has such a line.
     pub fn shown_by(line: &str) -> Option<Self> {
-        line.contains("Native code").then_some(Self::Ir3)
+        line.contains("Native code").then_some(Self::Ir3).or(pp::log::is_marker(line).then_some(Self::Lima))
     }
 }
 
 /// Reads a log's shaders one at a time, each with its name.
 pub fn read(
-    _gpu: Gpu,
-    _log: impl BufRead + Send + 'static,
+    gpu: Gpu,
+    log: impl BufRead + Send + 'static,
 ) -> Box<dyn Iterator<Item = Result<(String, Shader), InputError>> + Send> {
-    Box::new(std::iter::empty())
+    match gpu.family() {
+        Family::Adreno(_) => Box::new(std::iter::empty()),
+        Family::Mali => Box::new(pp::log::Reader::new(log).map(|read| read.map(|it| (it.name, it.shader.into())))),
+    }
 }
 
 /// Whether a file begins as an `.rd` capture does.

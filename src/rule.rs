@@ -24,7 +24,7 @@ pub struct Rule {
 
 /// The rules of both families.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    [].iter()
+    crate::pp::rules().iter()
 }
 
 /// Parses a table of `[[rule]]` entries that is compiled into the program.

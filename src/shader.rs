@@ -1,6 +1,6 @@
 //! A shader in machine code, for a GPU of either family.
 
-use crate::{Family, Finding, Gpu, InputError, Listing, Run, RunOptions, Stage, Unsupported, ir3};
+use crate::{Family, Finding, Gpu, InputError, Listing, Run, RunOptions, Stage, Unsupported, ir3, pp};
 
 /// One shader in machine code.
 ///
@@ -19,6 +19,7 @@ pub struct Shader(Code);
 #[derive(Clone, Debug)]
 enum Code {
     Ir3(ir3::Shader),
+    Pp(pp::Shader),
 }
 
 #[doc(hidden)]
@@ -28,11 +29,19 @@ impl From<ir3::Shader> for Shader {
     }
 }
 
+#[doc(hidden)]
+impl From<pp::Shader> for Shader {
+    fn from(shader: pp::Shader) -> Self {
+        Self(Code::Pp(shader))
+    }
+}
+
 /// Evaluates one expression, whichever family the shader is of.
 macro_rules! either {
     ($code:expr, $shader:ident => $body:expr) => {
         match $code {
             Code::Ir3($shader) => $body,
+            Code::Pp($shader) => $body,
         }
     };
 }
@@ -42,7 +51,7 @@ impl Shader {
     pub fn assemble(gpu: Gpu, text: &str) -> Result<Self, InputError> {
         match gpu.family() {
             Family::Adreno(profile) => ir3::Shader::assemble(profile, text).map(Self::from),
-            Family::Mali => Err(InputError::at_line(1, "PP")),
+            Family::Mali => pp::Shader::assemble(text).map(Self::from),
         }
     }
 
@@ -50,7 +59,7 @@ impl Shader {
     pub fn decode(gpu: Gpu, code: &[u8]) -> Result<Self, InputError> {
         match gpu.family() {
             Family::Adreno(profile) => ir3::Shader::decode(profile, code).map(Self::from),
-            Family::Mali => Err(InputError::at_line(1, "PP")),
+            Family::Mali => pp::Shader::decode(code).map(Self::from),
         }
     }
 
@@ -58,6 +67,7 @@ impl Shader {
     pub fn gpu(&self) -> Gpu {
         match &self.0 {
             Code::Ir3(shader) => Family::Adreno(shader.profile).into(),
+            Code::Pp(_) => Family::Mali.into(),
         }
     }
 
@@ -65,6 +75,7 @@ impl Shader {
     pub fn stage(&self) -> Option<Stage> {
         match &self.0 {
             Code::Ir3(shader) => shader.stage,
+            Code::Pp(_) => Some(Stage::Fragment),
         }
     }
 
@@ -72,7 +83,10 @@ impl Shader {
     /// Returns, in words, what must still be assumed.
     #[doc(hidden)]
     pub fn complete(&mut self, stage: Option<Stage>, early_preamble: bool) -> Vec<String> {
-        let Code::Ir3(shader) = &mut self.0;
+        let shader = match &mut self.0 {
+            Code::Ir3(shader) => shader,
+            Code::Pp(shader) => return shader.assumptions(),
+        };
         shader.stage = shader.stage.or(stage);
         shader.early_preamble |= early_preamble;
         let has_preamble = shader.instructions.iter().any(|instruction| instruction.opcode == ir3::Opcode::Shps);
@@ -88,6 +102,7 @@ impl Shader {
     pub fn encode(&self) -> Result<Vec<u8>, Unsupported> {
         match &self.0 {
             Code::Ir3(shader) => shader.encode().map_err(|error| Unsupported(error.to_string())),
+            Code::Pp(shader) => Ok(shader.encode()),
         }
     }
 
@@ -103,7 +118,10 @@ impl Shader {
 
     /// Checks every path through it against its GPU's rules.
     pub fn check(&self) -> Result<Vec<Finding>, Unsupported> {
-        Err(Unsupported("the static check".to_owned()))
+        match &self.0 {
+            Code::Ir3(_) => Err(Unsupported("the static check".to_owned())),
+            Code::Pp(shader) => shader.check(),
+        }
     }
 
     /// Runs it on the inputs that its directives give.
@@ -114,6 +132,9 @@ impl Shader {
     /// What follows the name on a line of shader-db's output.
     #[doc(hidden)]
     pub fn shader_db_line(&self) -> Result<String, Unsupported> {
-        Err(Unsupported("counters".to_owned()))
+        match &self.0 {
+            Code::Ir3(_) => Err(Unsupported("counters".to_owned())),
+            Code::Pp(shader) => Ok(format!("MESA_SHADER_FRAGMENT shader: {}", shader.counters())),
+        }
     }
 }

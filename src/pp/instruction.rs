@@ -100,10 +100,11 @@ pub struct Varying {
 }
 
 impl Varying {
-    /// The lanes that count as a texture coordinate: those of the mask, up to z.
+    /// The lanes that count as a texture coordinate: those of the mask, up to z. Lima gives a coordinate
+    /// from a register no mask, and repeats x in the lanes that the texture does not use.
     pub fn coordinate_lanes(self) -> Mask {
         match Mask(self.dest.mask.0 & Mask::first(3).0) {
-            Mask::NONE => Mask::first(2),
+            Mask::NONE => Mask::first(3),
             lanes => lanes,
         }
     }

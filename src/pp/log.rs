@@ -31,7 +31,7 @@ pub fn is_marker(line: &str) -> bool {
 pub struct LoggedShader {
     /// NIR's name for it, or its address in a dump.
     pub name: String,
-    /// The program. Its source lines are lines of the log.
+    /// The program, with lines of the log as its source lines. It has no instruction if the GLSL does nothing.
     pub shader: Shader,
     /// The words, as the log has them.
     pub words: Vec<u32>,
@@ -210,8 +210,8 @@ impl<R: BufRead> Reader<R> {
     }
 
     fn decode(&self, words: &[u32], interface: Interface, source_lines: Vec<usize>) -> Result<Shader, InputError> {
-        let shader = Shader::decode_words(words).map_err(|error| self.error(error.message))?;
-        Ok(Shader { interface, source_lines, ..shader })
+        let instructions = encoding::decode(words).map_err(|error| self.error(error.message))?;
+        Ok(Shader { source_lines, ..Shader::new(instructions, interface) })
     }
 }
 

@@ -71,6 +71,12 @@ impl Shader {
         self.source_lines.get(instruction).copied()
     }
 
+    /// What is taken for granted because nothing says otherwise, in words.
+    pub fn assumptions(&self) -> Vec<String> {
+        let is_bare = self.interface == Interface::default() && !self.instructions.is_empty();
+        Vec::from_iter(is_bare.then(|| "the colour is in $0 (say otherwise with `.color $N`)".to_owned()))
+    }
+
     /// Checks every path against the rules, in the order of the instructions.
     pub fn check(&self) -> Result<Vec<Finding>, Unsupported> {
         check::check(&self.instructions, &self.interface)

@@ -112,11 +112,19 @@ impl Batch<'_> {
     fn sample(&mut self, sampler: Sampler, coordinate: Mask, exact: &[[f32; THREADS]; 3]) -> Result<u32, Fault> {
         let texel_start = Register::TEXTURE.lane(0).number();
         let missing = self.read(Cause::Input);
+        let fixed = self.resources.textures.get(usize::from(sampler.index)).filter(|_| sampler.offset.is_none());
+        let axes = match fixed.and_then(|binding| Some(binding.as_ref()?.as_ref().ok()?.texture.dimensions)) {
+            Some(Dimensions::D1) => 1,
+            Some(Dimensions::D2) => 2,
+            _ => 3,
+        };
         // All four lanes of the texel have the same poison.
         let (results, scratch) = self.core.results.split_at_mut(SCRATCH);
         let poison = &mut scratch[0];
         poison.start();
-        coordinate.lanes().for_each(|lane| poison.inherit(&results[usize::from(lane)], self.active, missing));
+        for lane in coordinate.lanes().filter(|&lane| lane < axes) {
+            poison.inherit(&results[usize::from(lane)], self.active, missing);
+        }
         let lods = sampler.lod.scalar().map(|lane| {
             let cell = &self.core.registers[lane.number()];
             poison.inherit(cell, self.active, cell::Origin { cause: Cause::Register(lane), ..missing });
