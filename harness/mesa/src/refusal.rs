@@ -1,7 +1,7 @@
 //! Recognises, in what Mesa prints, that it did not compile a shader.
 
 /// Words by which GLSL's compiler and linker say that the program is right but asks for too much.
-const LACKS: [&str; 9] = [
+const LACKS: [&str; 10] = [
     "not supported",
     "unsupported",
     "too many",
@@ -10,6 +10,7 @@ const LACKS: [&str; 9] = [
     "exceed",
     "insufficient",
     "maximum",
+    "gl_max_",
     "must be unrolled",
 ];
 
