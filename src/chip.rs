@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Serialize, Serializer};
+
 use crate::Unsupported;
 use crate::ir3::Profile;
 
@@ -59,6 +61,12 @@ impl FromStr for Gpu {
 
     fn from_str(name: &str) -> Result<Self, Unsupported> {
         Self::all().find(|gpu| gpu.name() == name).ok_or_else(|| Unsupported(format!("the GPU `{name}`")))
+    }
+}
+
+impl Serialize for Gpu {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
     }
 }
 

@@ -11,6 +11,8 @@ mod stage;
 // The modules below serve the other crates of this workspace, which pin this crate's exact
 // version. They are no part of the stable API.
 #[doc(hidden)]
+pub mod coverage;
+#[doc(hidden)]
 pub mod gpu;
 #[doc(hidden)]
 pub mod ir3;

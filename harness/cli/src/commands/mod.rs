@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod coverage;
 mod disasm;
 mod each_shader;
 mod exec;
@@ -52,6 +53,9 @@ pub enum Command {
         after_help = "Example: shadersim exec --gpu a618 --compiler mesa:26.1 -- shader_runner a.shader_test -auto -fbo"
     )]
     Exec(exec::Exec),
+    /// Print a table of every opcode, and how many tests that pass on a real board issue it
+    #[command(after_help = "Example: shadersim coverage a618.json mali400.json")]
+    Coverage(coverage::Coverage),
     /// Manage Debian's builds of Mesa in your cache folder
     #[command(subcommand, after_help = "Example: shadersim mesa install 26.1")]
     Mesa(mesa::Mesa),
@@ -67,6 +71,7 @@ impl Command {
             Self::Compile(command) | Self::Disasm(command) => command.run(),
             Self::Asm(command) => command.run(),
             Self::Exec(command) => return command.run(),
+            Self::Coverage(command) => command.run(),
             Self::Mesa(command) => command.run(),
         };
         exit.map(ExitCode::from)

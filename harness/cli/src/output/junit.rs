@@ -19,7 +19,7 @@ impl Suite {
     /// What could not be judged is an error, since CI systems show a skip as harmless.
     pub fn add(&mut self, verdict: &Verdict) {
         self.tests += 1;
-        let (name, class) = (escape(&verdict.title()), verdict.gpu.unwrap_or("shadersim"));
+        let (name, class) = (escape(&verdict.title()), verdict.gpu.map_or("shadersim", shadersim::Gpu::name));
         let _ = write!(self.cases, "  <testcase classname=\"{class}\" name=\"{name}\">");
         let outcome = match verdict.status.exit() {
             Some(Exit::Passed) => None,

@@ -2,8 +2,8 @@
 
 use std::os::unix::process::ExitStatusExt;
 
-use shadersim::Fault;
 use shadersim::gpu::Report;
+use shadersim::{Fault, coverage};
 use shadersim_glsl::ErrorKind;
 use shadersim_mesa::{Refusal, Stop};
 
@@ -21,7 +21,8 @@ impl Verdict {
             shader.findings.iter().map(move |finding| text.place(finding, Some(shader.stage)))
         });
         let cycles: u64 = report.shaders.iter().map(|shader| shader.cycles).sum();
-        self.with_findings(findings).with_detail("cycles", cycles)
+        let opcodes = self.gpu.map(|gpu| coverage::issued(gpu, &report.shaders)).unwrap_or_default();
+        self.with_findings(findings).with_detail("cycles", cycles).with_detail("opcodes", Vec::from_iter(opcodes))
     }
 
     pub fn with_fault(self, fault: &Fault) -> Self {

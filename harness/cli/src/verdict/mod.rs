@@ -90,7 +90,7 @@ pub struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stage: Option<Stage>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub gpu: Option<&'static str>,
+    pub gpu: Option<Gpu>,
     pub status: Status,
     /// The reason for the status, where the findings do not give it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,7 +111,7 @@ impl Verdict {
             path: path.to_owned(),
             shader: None,
             stage: None,
-            gpu: gpu.map(Gpu::name),
+            gpu,
             status: Status::Pass,
             message: None,
             findings: Vec::new(),
