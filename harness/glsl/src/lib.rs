@@ -1,6 +1,7 @@
 //! The `.shader_test` and GLSL front end, the typed IR and the reference interpreter.
 
 mod error;
+mod front;
 pub mod ir;
 pub mod program;
 pub mod script;

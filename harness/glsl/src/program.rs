@@ -6,7 +6,7 @@
 use std::fmt;
 
 use crate::ir::{Bits, Precision, Scalar, Shader, Type, VariableId};
-use crate::shader_test::Version;
+use crate::shader_test::{Stage, Version};
 
 /// A scalar, a vector or a matrix: what one GL call sets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -241,9 +241,11 @@ pub struct TextureUniform {
 pub struct Program {
     /// The highest version among its shaders.
     pub version: Version,
-    /// Beside a lone fragment shader of desktop GLSL, this stands for the fixed-function vertex stage.
+    /// Beside a lone shader of desktop GLSL: the stage whose shader here only stands for GL's fixed function.
+    pub fixed_function: Option<Stage>,
+    /// The vertex shader.
     pub vertex: Option<Shader>,
-    /// Beside a lone vertex shader of desktop GLSL, this stands for the fixed-function stage: it copies the colour.
+    /// The fragment shader.
     pub fragment: Option<Shader>,
     /// The compute shader.
     pub compute: Option<Shader>,

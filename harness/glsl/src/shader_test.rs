@@ -59,7 +59,7 @@ pub struct Version {
 
 impl Version {
     /// The version of a shader's `#version` line.
-    fn declared_in(source: &str) -> Option<Self> {
+    pub(crate) fn declared_in(source: &str) -> Option<Self> {
         source.lines().find_map(|line| {
             let start = (space0, char('#'), space0, tag("version"), space1);
             let parsed: IResult<_, _> = preceded(start, (number, opt((space1, tag("es"))))).parse(line);
@@ -335,6 +335,11 @@ impl ShaderTest {
             Requirement::Glsl(version) => Some(version),
             _ => found,
         })
+    }
+
+    /// Whether its shaders are in GLSL ES.
+    pub fn is_es(&self) -> bool {
+        self.shaders().any(|source| Version::declared_in(&source.text).is_some_and(|version| version.es))
     }
 
     /// The width and height of the window.

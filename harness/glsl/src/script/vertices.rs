@@ -30,6 +30,18 @@ pub struct VertexData {
     pub rows: Vec<Vec<Bits>>,
 }
 
+impl VertexData {
+    /// What a row gives to one element of an attribute's variable.
+    fn cell(&self, attribute: &Attribute, element: u32, row: u32) -> Option<Bits> {
+        let columns = u32::from(attribute.shape.columns);
+        let place = (element / columns, element % columns);
+        let feeds = |column: &Column| column.name == attribute.name && (column.element, column.matrix_column) == place;
+        let index = self.columns.iter().position(feeds)?;
+        let ty = self.columns[index].ty;
+        Some(padded(*self.rows.get(row as usize)?.get(index)?, ty.lanes, ty.scalar))
+    }
+}
+
 /// What one draw sends to the vertex shader.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Vertices {
@@ -87,10 +99,14 @@ impl State<'_> {
             }
         };
         let position = self.position_attribute();
-        let attributes = self.gather(0..4, |attribute, element, vertex| match attribute.name.as_str() {
-            name if Some(name) == position && element == 0 => Some(corner(rect, vertex)),
-            "piglit_texcoord" | "gl_MultiTexCoord0" => texture.map(|texture| corner(texture, vertex)),
-            _ => None,
+        // A rectangle that goes through `gl_Vertex` leaves the arrays of the vertex data enabled.
+        let keeps_arrays = position != Some("piglit_vertex") && !self.program.version.es;
+        let attributes = self.gather(0..4, |attribute, element, vertex| {
+            data.cell(attribute, element, vertex).filter(|_| keeps_arrays).or(match attribute.name.as_str() {
+                name if Some(name) == position && element == 0 => Some(corner(rect, vertex)),
+                "piglit_texcoord" | "gl_MultiTexCoord0" => texture.map(|texture| corner(texture, vertex)),
+                _ => None,
+            })
         });
         Ok(Vertices { primitive: Primitive::TriangleStrip, first: 0, count: 4, instances: 1, attributes })
     }
@@ -118,15 +134,8 @@ impl State<'_> {
         if !data.columns.is_empty() && end > data.rows.len() as u64 {
             return Err(Error::invalid(format!("this draw needs {end} rows of vertex data")));
         }
-        vertices.attributes = self.gather(first..first + count, |attribute, element, vertex| {
-            let columns = u32::from(attribute.shape.columns);
-            let place = (element / columns, element % columns);
-            let feeds =
-                |column: &Column| column.name == attribute.name && (column.element, column.matrix_column) == place;
-            let index = data.columns.iter().position(feeds)?;
-            let ty = data.columns[index].ty;
-            Some(padded(*data.rows.get(vertex as usize)?.get(index)?, ty.lanes, ty.scalar))
-        });
+        vertices.attributes =
+            self.gather(first..first + count, |attribute, element, row| data.cell(attribute, element, row));
         Ok(vertices)
     }
 

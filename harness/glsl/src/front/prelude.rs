@@ -1,0 +1,30 @@
+//! Declares the built-in variables that a shader mentions, from `prelude.glsl`.
+
+use std::collections::HashSet;
+
+use super::preprocess::{Word, split_words};
+use crate::program::Uniform;
+use crate::shader_test::Stage;
+
+const PRELUDE: &str = include_str!("prelude.glsl");
+
+/// The words of each paragraph of the prelude that is for `stage` and has a name that the shader needs.
+pub(super) fn declarations(stage: Stage, shader: &[Word]) -> Vec<Word> {
+    let mut needed = HashSet::new();
+    for word in shader {
+        match word.text.as_str() {
+            "ftransform" => needed.extend(["gl_ModelViewProjectionMatrix", "gl_Vertex"]),
+            "origin_upper_left" => needed.extend([Uniform::FRAMEBUFFER_HEIGHT]),
+            name if name.starts_with("gl_") => needed.extend([name]),
+            _ => {}
+        }
+    }
+    let sections = PRELUDE.split("\n// Stages: ").filter_map(|section| section.split_once('\n'));
+    sections
+        .filter(|(stages, _)| *stages == "all" || *stages == stage.to_string())
+        .flat_map(|(_, text)| text.split("\n\n"))
+        .filter(|paragraph| needed.iter().any(|name| paragraph.contains(name)))
+        .flat_map(split_words)
+        .map(|text| Word { text: text.into(), offset: 0 })
+        .collect()
+}
