@@ -79,6 +79,8 @@ pub struct Directives {
     pub inputs: Vec<Variable>,
     /// `@out`.
     pub outputs: Vec<Variable>,
+    /// Only the first component of each output is certain, as in Mesa's logs.
+    pub output_masks_are_guesses: bool,
     /// `@tex`.
     pub prefetches: Vec<Prefetch>,
 }

@@ -60,9 +60,9 @@ bitflags::bitflags! {
         const PROJECT = 1 << 15;
         /// `.clp`: a LOD clamp in the second source.
         const CLAMP = 1 << 16;
-        /// `isam.v`: fetch consecutive texels, one for each component.
+        /// `isam.v`: one coordinate; fetch consecutive texels, one for each component.
         const VECTOR = 1 << 17;
-        /// `isam.1d`: one coordinate.
+        /// `isam.1d`, the spelling of a clear bit. Despite its name, every ordinary texel fetch has it.
         const ONE_D = 1 << 18;
         /// `isam`, `ldib.b` and `stib.b`: the `offset` field is in use.
         const IMMEDIATE_OFFSET = 1 << 19;
@@ -326,6 +326,16 @@ impl Instruction {
     /// The index that it branches to, if it stands at `index` and the target is not before the start.
     pub fn target(&self, index: usize) -> Option<usize> {
         self.opcode.has_target().then(|| index.checked_add_signed(self.offset as isize)).flatten()
+    }
+
+    /// Its mnemonic, with the moves told apart as the text does.
+    pub fn name(&self) -> &'static str {
+        match (self.opcode, self.dst.kind) {
+            (_, Kind::Address(0)) if self.is_mova() => "mova",
+            _ if self.is_mova() => "mova1",
+            (Opcode::Mov, _) if self.src_type != self.ty => "cov",
+            (opcode, _) => opcode.mnemonic(),
+        }
     }
 
     /// Whether it is the move that Mesa prints as `mova` or `mova1`.

@@ -1,15 +1,23 @@
 //! The shader core of Adreno a3xx to a7xx, whose instruction set Mesa calls ir3.
 
+mod check;
+mod counters;
 mod directives;
 mod encoding;
 pub mod exec;
+mod flow;
 mod instruction;
+pub mod log;
 mod opcode;
 mod operand;
 mod profile;
+#[cfg(test)]
+mod round_trip_tests;
 mod shader;
 mod text;
 
+pub use check::{rule, rules};
+pub use counters::Counters;
 pub use directives::{Buffer, Constants, Directives, Prefetch, Variable};
 pub use encoding::EncodeError;
 pub use instruction::{Condition, Flags, Indexing, Instruction, Rounding, Type};

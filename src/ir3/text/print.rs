@@ -61,14 +61,8 @@ impl Printed<'_> {
         match piece {
             Piece::Literal(text) => f.write_str(text),
             Piece::Name => f.write_str(i.opcode.mnemonic()),
-            Piece::Move if i.is_mova() => {
-                f.write_str(if i.dst.kind == Kind::Address(0) { "mova" } else { "mova1" })?;
-                self.piece(f, Piece::Flag(Flags::UNIFORM))
-            }
-            Piece::Move => {
-                let name = if i.src_type == i.ty { "mov" } else { "cov" };
-                write!(f, "{name}.{}{}", type_name(i.src_type), type_name(i.ty))
-            }
+            Piece::Move if i.is_mova() => write!(f, "{}{}", i.name(), if i.has(Flags::UNIFORM) { ".u" } else { "" }),
+            Piece::Move => write!(f, "{}.{}{}", i.name(), type_name(i.src_type), type_name(i.ty)),
             Piece::Flag(flag) if i.has(flag) => f.write_str(template::spelling(flag).unwrap_or_default()),
             Piece::Choice(flag, set, clear) => f.write_str(if i.has(flag) { set } else { clear }),
             Piece::Operand(slot) => self.operand(f, slot),

@@ -6,35 +6,18 @@ use pretty_assertions::assert_eq;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use shadersim::ir3::{Flags, Instruction, Kind, Opcode, Profile, Shader};
+
+use super::encoding::table::ROWS;
+use super::{Flags, Instruction, Kind, Opcode, Profile, Shader};
 
 const GPUS: [&str; 5] = ["a307", "a420", "a530", "a630", "a750"];
 
-/// Words whose bytes are often 0, since many rows fix long runs of bits to that.
-fn random_word(rng: &mut ChaCha8Rng) -> u64 {
-    let zero_chance = rng.random_range(0.0..0.9);
-    let mut bytes: [u8; 8] = rng.random();
-    for byte in &mut bytes[..6] {
-        *byte &= if rng.random_bool(zero_chance) { 0 } else { 0xff };
-    }
-    u64::from_le_bytes(bytes)
-}
-
-/// A random walk that flips a few bits at a time and keeps decodable words, so that it reaches rare rows too.
+/// Decodes random words that fit each row in turn. Some have few bits set, since many fields refuse most values.
 fn instructions(profile: &'static Profile, count: usize) -> impl Iterator<Item = Instruction> {
     let mut rng = ChaCha8Rng::seed_from_u64(profile.gpu_id.into());
-    let mut by_opcode = std::collections::BTreeMap::new();
-    (0..count).map(move |step| {
-        let known = by_opcode.values().nth(rng.random_range(0..by_opcode.len().max(1)));
-        let word = match known {
-            Some(&word) if step % 4 != 0 => {
-                (0..rng.random_range(1..4)).fold(word, |word: u64, _| word ^ 1 << rng.random_range(0..64))
-            }
-            _ => random_word(&mut rng),
-        };
-        let instruction = Instruction::decode(profile, word);
-        by_opcode.insert(instruction.opcode, word);
-        instruction
+    ROWS.iter().cycle().take(count).map(move |row| {
+        let noise = (0..rng.random_range(1..5)).fold(u64::MAX, |noise, _| noise & rng.random::<u64>());
+        Instruction::decode(profile, row.pattern ^ noise & !row.mask)
     })
 }
 

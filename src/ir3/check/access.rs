@@ -1,0 +1,251 @@
+//! What each instruction reads and writes, and when, with the reads that its text does not show.
+
+use smallvec::SmallVec;
+
+use super::extent;
+use super::storage::{Cell, Span};
+use super::unit::Unit;
+use crate::ir3::flow::Flow;
+use crate::ir3::{AtomicSpace, Flags, Instruction, Kind, Modifiers, Opcode, Operand, Profile, Shader};
+
+/// One read or write.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    pub span: Span,
+    pub writes: bool,
+    /// The slot of its first component, counted from the instruction's first.
+    pub slot: u8,
+    /// Each further component is one slot later.
+    pub stepped: bool,
+    /// It carries `(last)`.
+    pub last: bool,
+    /// It is a coordinate from which a derivative is taken.
+    pub differentiated: bool,
+    /// The code does not prove that it happens: it is a guessed part of an output.
+    pub guessed: bool,
+}
+
+impl Access {
+    pub fn read(span: Span) -> Self {
+        Self { span, writes: false, slot: 0, stepped: false, last: false, differentiated: false, guessed: false }
+    }
+
+    /// The slot in which it touches a cell.
+    pub fn slot_at(&self, cell: Cell) -> i32 {
+        i32::from(self.slot) + if self.stepped { self.span.component_at(cell).into() } else { 0 }
+    }
+}
+
+/// The unit and the accesses of every instruction. Unreachable ones have no accesses.
+pub struct Accesses {
+    all: Vec<Access>,
+    /// Where each instruction's accesses start, and then where the last one's end.
+    starts: Vec<usize>,
+    units: Vec<Unit>,
+}
+
+impl Accesses {
+    pub fn new(shader: &Shader, flow: &Flow) -> Self {
+        let length = shader.instructions.len();
+        let all = Vec::with_capacity(length * 4);
+        let mut collector =
+            Collector { shader, profile: shader.profile, all, aliases: SmallVec::new(), address: [None; 2] };
+        let (mut starts, mut units) = (Vec::with_capacity(length + 1), vec![Unit::Flow; length]);
+        for (index, instruction) in flow.instructions() {
+            starts.resize(index + 1, collector.all.len());
+            if flow.is_target(index) {
+                collector.address = [None; 2];
+            }
+            units[index] =
+                Unit::of(instruction, shader.profile, shader.early_preamble && flow.preamble.contains(&index));
+            collector.instruction(instruction);
+        }
+        starts.resize(length + 1, collector.all.len());
+        Self { all: collector.all, starts, units }
+    }
+
+    /// Reads come before writes.
+    #[inline]
+    pub fn of(&self, index: usize) -> &[Access] {
+        &self.all[self.starts[index]..self.starts[index + 1]]
+    }
+
+    pub fn writes(&self, index: usize) -> impl Iterator<Item = &Access> {
+        self.of(index).iter().filter(|access| access.writes)
+    }
+
+    pub fn reads(&self, index: usize) -> impl Iterator<Item = &Access> {
+        self.of(index).iter().filter(|access| !access.writes)
+    }
+
+    #[inline]
+    pub fn unit(&self, index: usize) -> Unit {
+        self.units[index]
+    }
+}
+
+/// The components that a mask picks, from `first` on.
+pub fn masked(first: Operand, mask: u8, profile: &Profile) -> impl Iterator<Item = Span> {
+    (0..8).filter(move |bit| mask >> bit & 1 != 0).filter_map(move |bit| Span::of(first.advanced(bit), 1, profile))
+}
+
+struct Collector<'a> {
+    shader: &'a Shader,
+    profile: &'a Profile,
+    all: Vec<Access>,
+    /// The names that the next category 5 instruction reads elsewhere.
+    aliases: SmallVec<[(Operand, Operand); 16]>,
+    /// `a0.x` and `a1.x`, while they hold an immediate on the only path here.
+    address: [Option<i16>; 2],
+}
+
+impl Collector<'_> {
+    fn instruction(&mut self, instruction: &Instruction) {
+        match instruction.opcode.category() {
+            0 => self.flow(instruction),
+            1..=4 => self.arithmetic(instruction),
+            5 => self.texture(instruction),
+            6 => self.memory(instruction),
+            _ if instruction.opcode == Opcode::AliasTex => self.aliases.push((instruction.dst, instruction.srcs[0])),
+            _ => {}
+        }
+        if let Kind::Address(first) = instruction.dst.kind {
+            self.address
+                .iter_mut()
+                .skip(first.into())
+                .take(instruction.issues().into())
+                .for_each(|known| *known = None);
+            if let (true, Kind::Immediate(value)) = (instruction.is_mova(), instruction.srcs[0].kind) {
+                self.address[usize::from(first)] = Some(value as i16);
+            }
+        }
+    }
+
+    fn flow(&mut self, instruction: &Instruction) {
+        match instruction.opcode {
+            Opcode::Predt | Opcode::Predf => self.read(Operand::predicate(0), 1),
+            Opcode::End | Opcode::Chmask => {
+                let directives = &self.shader.directives;
+                for output in &directives.outputs {
+                    let spans = masked(output.register, output.mask, self.profile).enumerate();
+                    let guessed = |index| index > 0 && directives.output_masks_are_guesses;
+                    self.all
+                        .extend(spans.map(|(index, span)| Access { guessed: guessed(index), ..Access::read(span) }));
+                }
+            }
+            _ => instruction.sources().for_each(|source| self.read(source, 1)),
+        }
+    }
+
+    fn arithmetic(&mut self, instruction: &Instruction) {
+        let (opcode, issues) = (instruction.opcode, u16::from(instruction.issues()));
+        let is_placeholder = matches!(instruction.dst.kind, Kind::Null(_));
+        for (&source, index) in instruction.srcs.iter().zip(0..).take_while(|(source, _)| !source.is_none()) {
+            let advances = source.has(Modifiers::REPEAT) || opcode == Opcode::Sct;
+            let (components, slot) = match (opcode, index) {
+                (Opcode::FlatB, 1) => continue,
+                (Opcode::BaryF, 1) if is_placeholder => continue,
+                (Opcode::BaryF, 1) => (if advances { issues + 1 } else { 2 }, 0),
+                (Opcode::Swz | Opcode::Gat, _) => (1, index),
+                (_, 2) if opcode.reads_third_source_late() => {
+                    (if advances { issues } else { 1 }, self.profile.distances.late_source)
+                }
+                _ => (if advances { issues } else { 1 }, 0),
+            };
+            if let Some(span) = self.span(source, components) {
+                self.all.push(Access {
+                    slot,
+                    stepped: advances,
+                    last: source.has(Modifiers::LAST),
+                    ..Access::read(span)
+                });
+            }
+        }
+        if matches!(opcode, Opcode::Swz | Opcode::Sct) {
+            instruction.destinations().zip(0..).for_each(|(dst, slot)| self.write(dst, 1, slot));
+        } else {
+            self.write(instruction.dst, issues, 0);
+        }
+        if instruction.has(Flags::EI) && matches!(opcode, Opcode::BaryF | Opcode::FlatB) {
+            self.all.push(Access { writes: true, ..Access::read(Span::VARYINGS) });
+        }
+    }
+
+    fn texture(&mut self, instruction: &Instruction) {
+        use Opcode::*;
+        let extents = extent::of_texture(instruction);
+        let differentiated = match instruction.opcode {
+            Sam | Samb | Getlod => extent::dimensions(instruction),
+            Dsx | Dsy | Dsxpp1 | Dsypp1 => extents.srcs[0],
+            _ => 0,
+        };
+        // A descriptor prefetch has only placeholders for coordinates.
+        let skipped = if matches!(instruction.dst.kind, Kind::Null(_)) { 2 } else { 0 };
+        for (index, (source, components)) in instruction.srcs.iter().zip(extents.srcs).enumerate().skip(skipped) {
+            for component in 0..components {
+                let name = source.advanced(component as u8);
+                let alias =
+                    self.aliases.iter().rev().take(self.aliases.inline_size()).find(|(alias, _)| *alias == name);
+                let span = Span::of(alias.map_or(name, |&(_, source)| source), 1, self.profile);
+                let differentiated = index == 0 && component < differentiated;
+                self.all.extend(span.map(|span| Access { differentiated, ..Access::read(span) }));
+            }
+        }
+        self.aliases.clear();
+        if instruction.has(Flags::A1) {
+            self.read(Operand::A1, 1);
+        }
+        let written = masked(instruction.dst, instruction.mask, self.profile);
+        self.all.extend(written.map(|span| Access { writes: true, ..Access::read(span) }));
+    }
+
+    fn memory(&mut self, instruction: &Instruction) {
+        let extents = extent::of_memory(instruction);
+        let result_in_data = matches!(instruction.opcode.atomic(), Some((AtomicSpace::Buffer, _)));
+        for (index, (&source, components)) in instruction.srcs.iter().zip(extents.srcs).enumerate() {
+            let unread = if result_in_data && index == 1 { extents.dst } else { 0 };
+            self.read(source.advanced(unread as u8), components - unread);
+        }
+        if instruction.opcode == Opcode::Ldlv {
+            self.all.push(Access::read(Span::VARYINGS));
+        }
+        self.write(instruction.dst, extents.dst, 0);
+    }
+
+    fn read(&mut self, operand: Operand, components: u16) {
+        let span = self.span(operand, components);
+        self.all.extend(span.map(Access::read));
+    }
+
+    #[inline]
+    fn write(&mut self, operand: Operand, components: u16, slot: u8) {
+        if let Some(span) = self.span(operand, components) {
+            self.all.push(Access { writes: true, slot, stepped: true, ..Access::read(span) });
+        }
+    }
+
+    /// The storage that an operand names. The read of an address register is recorded on the way.
+    #[inline]
+    fn span(&mut self, operand: Operand, components: u16) -> Option<Span> {
+        match operand.kind {
+            Kind::RelativeGpr(_) | Kind::RelativeConst(_) | Kind::ConstAtA1(_) => {
+                self.indexed_span(operand, components)
+            }
+            _ => Span::of(operand, components, self.profile),
+        }
+    }
+
+    /// The extent of a register array is not in the code. With an unknown index, the access is taken to touch
+    /// the element at index 0: the only one that is sure to belong to the array.
+    fn indexed_span(&mut self, operand: Operand, components: u16) -> Option<Span> {
+        self.read(if operand.is_relative() { Operand::A0 } else { Operand::A1 }, 1);
+        let kind = match (operand.kind, self.address) {
+            (Kind::RelativeGpr(offset), [a0, _]) => Kind::Gpr(offset.checked_add(a0.unwrap_or(0))?.try_into().ok()?),
+            (Kind::RelativeConst(offset), [Some(a0), _]) => Kind::Const(offset.checked_add(a0)?.try_into().ok()?),
+            (Kind::RelativeConst(_), _) => return Some(Span::ANY_CONST),
+            (Kind::ConstAtA1(offset), [_, Some(a1)]) => Kind::Const(offset.saturating_add(a1.cast_unsigned())),
+            _ => return Some(Span::UNKNOWN_CONST),
+        };
+        Span::of(Operand { kind, ..operand }, components, self.profile)
+    }
+}

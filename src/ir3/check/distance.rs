@@ -1,0 +1,224 @@
+//! The rules that slots satisfy: a result of the vector ALU must be old enough when it is read.
+//!
+//! Which instructions fill a slot is not documented, so there are two clocks. On the *generous* one, every
+//! instruction does. On the *strict* one, Mesa's, only the vector ALU and category 0 without its branches do.
+//!
+//! One pass in address order clears most reads. The rest, which are close to a write or to a branch target, are
+//! settled by a backward search for the last write of each cell.
+
+use super::access::Access;
+use super::search::{self, Earlier, Paths, Step};
+use super::storage::{CONSTS, Cell, File};
+use super::unit::Unit;
+use super::{Program, Repairs, more_nops};
+use crate::Finding;
+use crate::ir3::Opcode;
+
+/// The search gives up on the strict clock this many generous slots back.
+const STRICT_HORIZON: i32 = 32;
+/// The slot of a write that is too old to matter.
+const LONG_AGO: i64 = i32::MIN as i64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Clock {
+    Generous,
+    Strict,
+}
+
+/// A read that comes too early.
+struct Shortfall {
+    producer: usize,
+    rule: &'static str,
+    register: Option<String>,
+    needed: i32,
+    found: i32,
+}
+
+pub fn check(program: &Program, repairs: Repairs, findings: &mut Vec<Finding>) {
+    let mut checker = Checker { program, added_nops: Vec::new() };
+    for consumer in suspects(program) {
+        let attempts = [(Clock::Generous, Paths::Lane), (Clock::Strict, Paths::Lane), (Clock::Generous, Paths::Wave)];
+        let found = attempts
+            .into_iter()
+            .find_map(|(clock, paths)| Some((checker.worst(consumer, clock, paths)?, clock, paths)));
+        let Some((shortfall, clock, paths)) = found else { continue };
+        let finding = describe(program, consumer, &shortfall, clock, paths);
+        if repairs == Repairs::Assumed && finding.is_error() {
+            checker.added_nops.resize(program.code.len(), 0);
+            checker.added_nops[consumer] = shortfall.needed - shortfall.found;
+        }
+        findings.push(finding);
+    }
+}
+
+#[inline]
+fn slots(program: &Program, index: usize, clock: Clock) -> i32 {
+    let instruction = &program.code[index];
+    let counts = match program.accesses.unit(index) {
+        _ if clock == Clock::Generous => true,
+        Unit::VectorAlu | Unit::ToShared | Unit::EarlyAddress => true,
+        _ => {
+            instruction.opcode.category() == 0
+                && !matches!(instruction.opcode, Opcode::Jump | Opcode::Br | Opcode::Braa | Opcode::Brao)
+        }
+    };
+    (if counts { instruction.slots() } else { instruction.nops }).into()
+}
+
+/// The reads that need a distance. Outputs need none.
+fn timed_reads<'a>(program: &'a Program, index: usize) -> impl Iterator<Item = &'a Access> {
+    let is_exempt = matches!(program.code[index].opcode, Opcode::End | Opcode::Chmask);
+    let is_timed =
+        move |read: &&Access| !is_exempt && matches!(read.span.file, File::Lane | File::Address | File::Predicate);
+    program.accesses.reads(index).filter(is_timed)
+}
+
+/// The rule between a write of some width and a read, and the slots that it asks for.
+#[inline]
+fn requirement(program: &Program, reader: Unit, read: &Access, write_is_half: bool) -> (&'static str, i32) {
+    let distances = program.profile.distances;
+    match read.span.file {
+        File::Address => ("addr-delay", distances.other.into()),
+        File::Predicate => ("pred-delay", distances.other.into()),
+        _ if !reader.is_alu() => ("alu-other", distances.other.into()),
+        _ if write_is_half != read.span.half => ("alu-width", distances.other.into()),
+        _ => ("alu-alu", distances.alu.into()),
+    }
+}
+
+/// Every instruction that may read too early on the strict clock.
+fn suspects(program: &Program) -> Vec<usize> {
+    // The slot of each cell's last write, as a full and as a half register.
+    let mut written = [[LONG_AGO; 2]; CONSTS as usize];
+    let (mut now, mut last_target, mut suspects) = (0, LONG_AGO, Vec::new());
+    for (index, instruction) in program.flow.instructions() {
+        let unit = program.accesses.unit(index);
+        if program.flow.is_target(index) {
+            last_target = now;
+        }
+        let is_early = |read: &Access| {
+            let needed = [false, true].map(|half| i64::from(requirement(program, unit, read, half).1));
+            read.span.cells().any(|cell| {
+                let (slot, [full, half]) = (now + i64::from(read.slot_at(cell)), written[usize::from(cell)]);
+                slot - full <= needed[0] || slot - half <= needed[1]
+            })
+        };
+        let is_near_target = now - last_target < program.profile.distances.other.into();
+        if timed_reads(program, index).any(|read| is_near_target || is_early(read))
+            || (instruction.repeat > 0 && own_result(program, index).is_some())
+        {
+            suspects.push(index);
+        }
+        for write in
+            program.accesses.writes(index).filter(|write| unit == Unit::VectorAlu && write.span.file != File::Const)
+        {
+            for cell in write.span.cells() {
+                written[usize::from(cell)][usize::from(write.span.half)] = now + i64::from(write.slot_at(cell));
+            }
+        }
+        now += i64::from(slots(program, index, Clock::Strict));
+    }
+    suspects
+}
+
+/// A repeat that reads what an earlier repeat of the same instruction wrote.
+fn own_result(program: &Program, index: usize) -> Option<Shortfall> {
+    let (instruction, unit) = (&program.code[index], program.accesses.unit(index));
+    let write = program.accesses.writes(index).next().filter(|_| unit == Unit::VectorAlu && instruction.repeat > 0)?;
+    timed_reads(program, index).find_map(|read| {
+        let cell = read.span.overlap(write.span)?;
+        let (rule, needed) = requirement(program, unit, read, write.span.half);
+        let wrote_in = write.slot_at(cell);
+        // A source that does not advance is read again by each repeat.
+        let read_in = if read.stepped {
+            read.span.component_at(cell).into()
+        } else {
+            (wrote_in + 1).min(instruction.repeat.into())
+        };
+        let found = read_in + i32::from(read.slot) - wrote_in - 1;
+        (read_in > wrote_in && found < needed).then(|| Shortfall {
+            producer: index,
+            rule,
+            register: read.span.name_at(cell),
+            needed,
+            found,
+        })
+    })
+}
+
+struct Checker<'a> {
+    program: &'a Program<'a>,
+    /// The nops that earlier findings ask for, in front of each instruction; empty while there are none.
+    added_nops: Vec<i32>,
+}
+
+impl Checker<'_> {
+    /// The read that lacks the most slots.
+    fn worst(&self, consumer: usize, clock: Clock, paths: Paths) -> Option<Shortfall> {
+        let program = self.program;
+        let mut worst = own_result(program, consumer);
+        for read in timed_reads(program, consumer) {
+            for cell in read.span.cells() {
+                search::backwards::<_, ()>(&program.flow, consumer, paths, (0, 0), |earlier, (counted, generous)| {
+                    let (Earlier::Ran(index) | Earlier::Masked(index)) = earlier else { return Step::Stop };
+                    let (counted, generous) =
+                        (counted + slots(program, index, clock), generous + slots(program, index, Clock::Generous));
+                    let mut writes = program.accesses.writes(index).filter(|_| matches!(earlier, Earlier::Ran(_)));
+                    if let Some(write) = writes.find(|write| write.span.cells().contains(&cell)) {
+                        let shortfall = self.shortfall((index, write), (consumer, read), cell, counted);
+                        let lack =
+                            |shortfall: &Option<Shortfall>| shortfall.as_ref().map(|short| short.needed - short.found);
+                        if lack(&shortfall) > lack(&worst) {
+                            worst = shortfall;
+                        }
+                        return Step::Stop;
+                    }
+                    let counted = counted + self.added_nops.get(index).unwrap_or(&0);
+                    let is_far = counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
+                    if is_far { Step::Stop } else { Step::Continue((counted, generous)) }
+                });
+            }
+        }
+        worst
+    }
+
+    /// `elapsed` counts from the producer's first slot to the consumer's. Another unit's write needs a flag, not slots.
+    fn shortfall(
+        &self,
+        (producer, write): (usize, &Access),
+        (consumer, read): (usize, &Access),
+        cell: Cell,
+        elapsed: i32,
+    ) -> Option<Shortfall> {
+        let accesses = &self.program.accesses;
+        let (rule, needed) = requirement(self.program, accesses.unit(consumer), read, write.span.half);
+        let found = elapsed + read.slot_at(cell) - write.slot_at(cell) - 1;
+        (accesses.unit(producer) == Unit::VectorAlu && found < needed).then(|| Shortfall {
+            producer,
+            rule,
+            register: read.span.name_at(cell),
+            needed,
+            found,
+        })
+    }
+}
+
+fn describe(program: &Program, consumer: usize, shortfall: &Shortfall, clock: Clock, paths: Paths) -> Finding {
+    let &Shortfall { producer, rule, ref register, needed, found } = shortfall;
+    let (rule, how) = match (clock, paths) {
+        (Clock::Strict, _) => ("strict-clock", ", as Mesa counts"),
+        (_, Paths::Wave) => ("lane-overlap", " on other lanes"),
+        _ => (rule, ""),
+    };
+    let (later, earlier, name) =
+        (program.name(consumer), program.name(producer), register.as_deref().unwrap_or_default());
+    let slots = if found == 1 { "slot" } else { "slots" };
+    let message = format!("{later} reads {name} {found} {slots} after {earlier} wrote it{how}, and needs {needed}");
+    let fix = if producer == consumer { "split the repeat".to_owned() } else { more_nops(needed - found) };
+    Finding {
+        producer: Some(producer),
+        register: register.clone(),
+        fix: Some(fix),
+        ..super::finding(rule, consumer, message)
+    }
+}

@@ -1,0 +1,176 @@
+//! The rules that `(ss)` and `(sy)` satisfy, and `last-use`.
+//!
+//! For each suspect, a backward search looks for an instruction that left colliding work, on a path with no flag
+//! that ends it. Such a path is the proof of a finding.
+
+use super::access::{Access, masked};
+use super::pending::Pending;
+use super::search::{self, Earlier, Paths, Step};
+use super::storage::{Cell, File, Span};
+use super::{Program, Repairs, suspects};
+use crate::Finding;
+use crate::ir3::{Flags, Opcode};
+
+/// Unfinished work, and the access that meets it.
+struct Collision {
+    kind: Pending,
+    /// `None` for a texture prefetch.
+    producer: Option<usize>,
+    access: Access,
+    cell: Cell,
+    /// The two instructions run on different lanes, and the storage is per lane.
+    lanes_differ: bool,
+}
+
+pub fn check(program: &Program, repairs: Repairs, findings: &mut Vec<Finding>) {
+    let suspects = suspects::find(program);
+    if suspects.is_empty() {
+        return;
+    }
+    // The flags that earlier findings ask for. A warning's fix must not hide an error.
+    let (mut after_errors, mut after_all) =
+        (vec![Flags::empty(); program.code.len()], vec![Flags::empty(); program.code.len()]);
+    for (consumer, kinds) in suspects {
+        for (paths, kind) in
+            [Paths::Lane, Paths::Wave].into_iter().flat_map(|paths| kinds.iter().map(move |kind| (paths, kind)))
+        {
+            let only_warns = paths == Paths::Wave || kind == Pending::READ_TO_SHARED;
+            let collisions = match kind {
+                Pending::GIVEN_UP if paths == Paths::Wave => None,
+                Pending::GIVEN_UP => use_after_last(program, consumer),
+                _ => collision(program, consumer, kind, paths, if only_warns { &after_all } else { &after_errors }),
+            };
+            let Some(collision) = collisions else { continue };
+            let finding = describe(program, consumer, &collision);
+            if repairs == Repairs::Assumed && kind != Pending::GIVEN_UP {
+                after_all[consumer] |= kind.flag();
+                after_errors[consumer] |= if finding.is_error() { kind.flag() } else { Flags::empty() };
+            }
+            findings.push(finding);
+        }
+    }
+}
+
+/// With [`Paths::Lane`], finds what one lane can see: for storage that the wave shares, that is all its paths.
+/// With [`Paths::Wave`], finds what is left: collisions between different lanes of per-lane storage.
+fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, added: &[Flags]) -> Option<Collision> {
+    let ends_it = |index: usize| Pending::ended_by(program.code[index].flags | added[index]).contains(kind);
+    if ends_it(consumer) {
+        return None;
+    }
+    let end_of_preamble = (program.code[consumer].opcode == Opcode::Shpe).then(|| Access::read(Span::ANY_CONST));
+    let unit = program.accesses.unit(consumer);
+    let accesses = program.accesses.of(consumer).iter().copied().chain(end_of_preamble);
+    let colliding = accesses.filter(|access| Pending::colliding_with(unit, access).contains(kind));
+    let (of_wave, of_lanes): (Vec<_>, Vec<_>) = colliding.partition(|access| {
+        kind == Pending::SCALAR_PREDICATE || matches!(access.span.file, File::Shared | File::Const)
+    });
+
+    let search = |accesses: &[Access], paths: Paths, lanes_differ: bool| {
+        let meet = |producer: Option<usize>, span: Span| {
+            // An atomic is the one producer whose result Mesa may never wait for.
+            let may_be_unused = producer.is_some_and(|index| program.code[index].opcode.atomic().is_some());
+            let mut certain = accesses.iter().filter(|access| !(access.guessed && may_be_unused));
+            certain.find_map(|&access| {
+                Some(Collision { kind, producer, access, cell: access.span.overlap(span)?, lanes_differ })
+            })
+        };
+        search::backwards(&program.flow, consumer, paths, (), |earlier, ()| {
+            let found = match earlier {
+                _ if accesses.is_empty() => return Step::Stop,
+                Earlier::Entry => prefetched(program, kind).find_map(|span| meet(None, span)),
+                Earlier::Ran(index) if !are_one_operation(program, index, consumer) => {
+                    left_by(program, index, kind).find_map(|span| meet(Some(index), span))
+                }
+                _ => None,
+            };
+            match (found, earlier) {
+                (Some(collision), _) => Step::Found(collision),
+                (None, Earlier::Ran(index) | Earlier::Masked(index)) if !ends_it(index) => Step::Continue(()),
+                _ => Step::Stop,
+            }
+        })
+    };
+    let on_own_lanes = || search(&of_wave, Paths::Wave, false).or_else(|| search(&of_lanes, Paths::Lane, false));
+    match paths {
+        Paths::Lane => on_own_lanes(),
+        Paths::Wave => search(&of_lanes, Paths::Wave, true).filter(|_| on_own_lanes().is_none()),
+    }
+}
+
+fn left_by(program: &Program, index: usize, kind: Pending) -> impl Iterator<Item = Span> {
+    let unit = program.accesses.unit(index);
+    program
+        .accesses
+        .of(index)
+        .iter()
+        .filter(move |access| Pending::left_by(unit, access).contains(kind))
+        .map(|access| access.span)
+}
+
+fn prefetched(program: &Program, kind: Pending) -> impl Iterator<Item = Span> {
+    let prefetches = program.shader.directives.prefetches.iter().filter(move |_| kind == Pending::WRITE_SY);
+    prefetches.flat_map(|prefetch| masked(prefetch.register, prefetch.mask, program.profile))
+}
+
+/// The two halves of a fine derivative, or the four quarters of a split `samgq`, share their registers.
+fn are_one_operation(program: &Program, first: usize, second: usize) -> bool {
+    use Opcode::*;
+    let (one, other) = (&program.code[first], &program.code[second]);
+    one.dst == other.dst
+        && match (one.opcode, other.opcode) {
+            (Dsxpp1, Dsxpp1) | (Dsypp1, Dsypp1) => first + 1 == second && other.has(Flags::PROJECT),
+            (Samgp0 | Samgp1 | Samgp2, Samgp1 | Samgp2 | Samgp3) => first < second && one.opcode < other.opcode,
+            _ => false,
+        }
+}
+
+fn use_after_last(program: &Program, consumer: usize) -> Option<Collision> {
+    let kind = Pending::GIVEN_UP;
+    let reads = program.accesses.reads(consumer).filter(|access| access.span.file == File::Lane && !access.guessed);
+    reads.flat_map(|&access| access.span.cells().map(move |cell| (access, cell))).find_map(|(access, cell)| {
+        let producer = search::backwards(&program.flow, consumer, Paths::Lane, (), |earlier, ()| match earlier {
+            // A write through `a0.x` may revive any element of its array.
+            Earlier::Ran(index) if program.code[index].dst.is_relative() => Step::Stop,
+            Earlier::Ran(index) if program.accesses.writes(index).any(|write| write.span.cells().contains(&cell)) => {
+                Step::Stop
+            }
+            Earlier::Ran(index) if left_by(program, index, kind).any(|span| span.cells().contains(&cell)) => {
+                Step::Found(index)
+            }
+            _ => Step::Continue(()),
+        })?;
+        Some(Collision { kind, producer: Some(producer), access, cell, lanes_differ: false })
+    })
+}
+
+fn describe(program: &Program, consumer: usize, collision: &Collision) -> Finding {
+    let &Collision { kind, producer, ref access, cell, lanes_differ } = collision;
+    let opcode = program.code[consumer].opcode;
+    let rule = match opcode {
+        _ if lanes_differ => "lane-overlap",
+        _ if producer.is_none() => "prefetch",
+        Opcode::Shpe => "preamble-end",
+        Opcode::End | Opcode::Chmask if kind.is_write() => "end-outputs",
+        _ => kind.rule(program.accesses.unit(consumer), access),
+    };
+    let register = access.span.name_at(cell);
+    let name = register.as_deref().unwrap_or("a const");
+    let earlier = producer.map_or("the texture prefetch", |index| program.name(index));
+    let (later, verb) = (program.name(consumer), if access.writes { "overwrites" } else { "reads" });
+    let (done, lanes) =
+        (if kind.is_write() { "written" } else { "read" }, if lanes_differ { " on other lanes" } else { "" });
+    let message = match rule {
+        "last-use" => format!("{later} reads {name} after {earlier} gave it up with (last)"),
+        "ei-ldlv" => "(ei) frees the varyings before ldlv is known to have read them".to_owned(),
+        "preamble-end" => format!("the preamble ends before {earlier} is known to have written {name}"),
+        _ => format!("{later} {verb} {name} before {earlier}{lanes} is known to have {done} it"),
+    };
+    let fix = match kind.flag() {
+        _ if kind == Pending::GIVEN_UP => "remove the (last)",
+        Flags::SY => "needs (sy)",
+        _ if matches!(opcode.category(), 5 | 6) => "needs (ss)nop before it",
+        _ => "needs (ss)",
+    };
+    Finding { producer, register, fix: Some(fix.to_owned()), ..super::finding(rule, consumer, message) }
+}

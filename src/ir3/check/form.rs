@@ -1,0 +1,175 @@
+//! The rules that one instruction and its neighbours in the listing decide.
+
+use super::storage::File;
+use super::unit::Unit;
+use super::{Program, finding};
+use crate::ir3::flow::{falls_through, is_kill_exit};
+use crate::ir3::{Flags, Instruction, Kind, Opcode};
+use crate::{Finding, Stage};
+
+/// The instructions in one line of the instruction cache.
+const CACHE_LINE: usize = 16;
+
+/// A rule, what is wrong, and the fix.
+type Breach = (&'static str, &'static str, &'static str);
+
+pub fn check(program: &Program, findings: &mut Vec<Finding>) {
+    let mut report = |index, producer, (rule, message, fix): Breach| {
+        findings.push(Finding { producer, fix: Some(fix.into()), ..finding(rule, index, message) });
+    };
+    let (mut first_alias, mut unmarked_relative) = (None, None);
+    for (index, instruction) in program.flow.instructions() {
+        let category = instruction.opcode.category();
+        let breach = match category {
+            0 => flow(program, index),
+            1..=3 => alu(program, index),
+            _ => memory(program, index),
+        };
+        let in_early_preamble = program.shader.early_preamble && program.flow.preamble.contains(&index);
+        let early = in_early_preamble.then(|| early_preamble(program, index)).flatten();
+        breach.into_iter().chain(early).for_each(|breach| report(index, None, breach));
+
+        if let Some(target) = unjoined_target(program, index) {
+            report(target, Some(index), ("jp-join", "lanes are parked here, and nothing picks them up", "needs (jp)"));
+        }
+
+        if instruction.opcode == Opcode::AliasTex {
+            first_alias.get_or_insert(index);
+        } else if let Some(alias) =
+            first_alias.take_if(|_| category == 5).filter(|alias| alias / CACHE_LINE != index / CACHE_LINE)
+        {
+            let message = "its first alias.tex lies in another aligned group of 16 instructions";
+            report(
+                index,
+                Some(alias),
+                ("alias-line", message, "put nops before the first alias.tex, up to the next group"),
+            );
+        }
+
+        if (1..=4).contains(&category) && is_relative(instruction) {
+            unmarked_relative = (!instruction.has(Flags::UL)).then_some(index);
+        }
+        let ends_use = || instruction.dst.kind == Kind::Address(0) || ends_block(program, index);
+        if let Some(last) = unmarked_relative.take_if(|_| ends_use()) {
+            report(last, None, ("ul-mark", "the last access through a0.x is not marked", "needs (ul)"));
+        }
+    }
+}
+
+fn is_relative(instruction: &Instruction) -> bool {
+    instruction.dst.is_relative() || instruction.srcs.iter().any(|source| source.is_relative())
+}
+
+fn ends_block(program: &Program, index: usize) -> bool {
+    !falls_through(&program.code[index])
+        || !program.flow.edges_from(index).is_empty()
+        || index + 1 == program.code.len()
+        || program.flow.is_target(index + 1)
+}
+
+/// Whether a branch diverges is not in the code, except for those that pick lanes out.
+fn unjoined_target(program: &Program, index: usize) -> Option<usize> {
+    let instruction = &program.code[index];
+    let diverges = matches!(instruction.opcode, Opcode::Getone | Opcode::Getlast) || is_kill_exit(program.code, index);
+    let target = diverges.then(|| instruction.target(index))??;
+    (target > index && !program.code.get(target)?.has(Flags::JP)).then_some(target)
+}
+
+fn flow(program: &Program, index: usize) -> Option<Breach> {
+    let (instruction, profile) = (&program.code[index], program.profile);
+    let follows = |opcode, distance| index.checked_sub(distance).is_some_and(|at| program.code[at].opcode == opcode);
+    match instruction.opcode {
+        Opcode::End if instruction.has(Flags::JP) && profile.generation == 5 => {
+            Some(("jp-end", "(jp) does nothing on end", "put (jp)nop before it"))
+        }
+        Opcode::End if profile.features.compute_lock_quirk && program.shader.stage == Some(Stage::Compute) => {
+            let is_locked = follows(Opcode::Unlock, 1) && follows(Opcode::Lock, 2);
+            (!is_locked).then_some((
+                "cs-lock",
+                "a compute shader ends without lock and unlock",
+                "put (sy)(ss)(jp)lock and unlock before it",
+            ))
+        }
+        opcode
+            if opcode.has_target() && instruction.target(index).is_none_or(|target| target >= program.code.len()) =>
+        {
+            Some(("bad-target", "the target lies outside the program", "correct the target"))
+        }
+        _ => None,
+    }
+}
+
+fn alu(program: &Program, index: usize) -> Option<Breach> {
+    let (instruction, profile) = (&program.code[index], program.profile);
+    let (dst, source) = (instruction.dst, instruction.srcs[0]);
+    if instruction.srcs[2].kind == Kind::RelativeConst(0)
+        && profile.generation <= 5
+        && instruction.opcode.category() == 3
+    {
+        return Some((
+            "cat3-rel0",
+            "the third source is a relative const with offset 0",
+            "move it into a register first",
+        ));
+    }
+    let is_half_broadcast =
+        matches!((dst.kind, source.kind), (Kind::Shared(_), Kind::Gpr(_))) && dst.half && source.half;
+    (is_half_broadcast && instruction.opcode == Opcode::Mov && profile.features.half_to_shared_quirk).then_some((
+        "half-to-shared",
+        "a move from a per-lane half to a shared half fails when only lanes 64 to 127 are active",
+        "narrow from the full register instead",
+    ))
+}
+
+fn memory(program: &Program, index: usize) -> Option<Breach> {
+    let (code, instruction) = (program.code, &program.code[index]);
+    let unflagged = Instruction { flags: instruction.flags - Flags::SY - Flags::JP, ..*instruction };
+    let splits_samgq = program.profile.generation >= 6
+        && program.shader.stage.is_some_and(|stage| !matches!(stage, Stage::Fragment | Stage::Compute));
+    match instruction.opcode {
+        Opcode::Samgq if splits_samgq => {
+            Some(("samgq-split", "samgq does not work in this stage", "use samgp0 to samgp3"))
+        }
+        Opcode::Samgp2 | Opcode::Samgp3 if splits_samgq && !instruction.has(Flags::SY) => {
+            Some(("samgq-split", "the last two parts of a split samgq must wait", "needs (sy)"))
+        }
+        Opcode::Dsxpp1 | Opcode::Dsypp1 if !instruction.has(Flags::PROJECT) => {
+            let has_twin = code.get(index + 1) == Some(&unflagged.with(Flags::PROJECT));
+            (!has_twin).then_some((
+                "fine-deriv",
+                "its .p twin does not follow at once and unflagged",
+                "repeat it with .p",
+            ))
+        }
+        Opcode::Stsc if program.profile.features.stsc_quirk => {
+            let is_pair = |first: usize| match code.get(first..first.wrapping_add(3)) {
+                Some([one, wait, other]) => {
+                    wait.has(Flags::SS) && (one.dst, one.srcs, one.count) == (other.dst, other.srcs, other.count)
+                }
+                _ => false,
+            };
+            (!is_pair(index) && !is_pair(index.wrapping_sub(2))).then_some((
+                "stsc-twice",
+                "stsc is not repeated",
+                "add (ss)nop and the same stsc",
+            ))
+        }
+        _ => None,
+    }
+}
+
+fn early_preamble(program: &Program, index: usize) -> Option<Breach> {
+    let instruction = &program.code[index];
+    if is_relative(instruction)
+        || matches!(instruction.dst.kind, Kind::Predicate(_))
+        || program.accesses.of(index).iter().any(|access| access.span.file == File::Lane)
+    {
+        let message = "an early preamble has no per-lane registers, no a0.x and no vector predicates";
+        return Some(("early-regs", message, "use shared registers, or turn the early preamble off"));
+    }
+    (program.accesses.unit(index) == Unit::EarlyAddress && !instruction.has(Flags::UNIFORM)).then_some((
+        "early-a1",
+        "mova1 in an early preamble lacks .u",
+        "needs .u",
+    ))
+}
