@@ -1,8 +1,8 @@
-//! The shaders in Mesa's logs and captures, for a GPU of either family.
+//! The shaders in Mesa's logs, for a GPU of either family.
 
 use std::io::BufRead;
 
-use crate::{Family, Gpu, InputError, Shader, pp};
+use crate::{Family, Gpu, InputError, Shader, ir3, pp};
 
 /// Whose log a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum LogKind {
 impl LogKind {
     /// The kind of log that alone has such a line.
     pub fn shown_by(line: &str) -> Option<Self> {
-        line.contains("Native code").then_some(Self::Ir3).or(pp::log::is_marker(line).then_some(Self::Lima))
+        ir3::log::is_heading(line).then_some(Self::Ir3).or(pp::log::is_marker(line).then_some(Self::Lima))
     }
 }
 
@@ -26,17 +26,9 @@ pub fn read(
     log: impl BufRead + Send + 'static,
 ) -> Box<dyn Iterator<Item = Result<(String, Shader), InputError>> + Send> {
     match gpu.family() {
-        Family::Adreno(_) => Box::new(std::iter::empty()),
+        Family::Adreno(profile) => {
+            Box::new(ir3::log::Reader::new(profile, log).map(|read| read.map(|it| (it.name, it.shader.into()))))
+        }
         Family::Mali => Box::new(pp::log::Reader::new(log).map(|read| read.map(|it| (it.name, it.shader.into())))),
     }
-}
-
-/// Whether a file begins as an `.rd` capture does.
-pub fn is_capture(_file: &[u8]) -> bool {
-    false
-}
-
-/// Every distinct shader in an `.rd` capture, with its name.
-pub fn read_capture(_file: &[u8]) -> Result<Vec<(String, Shader)>, InputError> {
-    Ok(Vec::new())
 }

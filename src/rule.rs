@@ -24,7 +24,7 @@ pub struct Rule {
 
 /// The rules of both families.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    crate::pp::rules().iter()
+    crate::ir3::rules().iter().chain(crate::pp::rules())
 }
 
 /// Parses a table of `[[rule]]` entries that is compiled into the program.

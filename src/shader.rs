@@ -118,10 +118,7 @@ impl Shader {
 
     /// Checks every path through it against its GPU's rules.
     pub fn check(&self) -> Result<Vec<Finding>, Unsupported> {
-        match &self.0 {
-            Code::Ir3(_) => Err(Unsupported("the static check".to_owned())),
-            Code::Pp(shader) => shader.check(),
-        }
+        either!(&self.0, shader => shader.check())
     }
 
     /// Runs it on the inputs that its directives give.
@@ -133,7 +130,10 @@ impl Shader {
     #[doc(hidden)]
     pub fn shader_db_line(&self) -> Result<String, Unsupported> {
         match &self.0 {
-            Code::Ir3(_) => Err(Unsupported("counters".to_owned())),
+            Code::Ir3(shader) => {
+                shader.is_understood()?;
+                Ok(format!("{} shader: {}", shader.stage.unwrap_or(Stage::Vertex).shader_db_name(), shader.counters()))
+            }
             Code::Pp(shader) => Ok(format!("MESA_SHADER_FRAGMENT shader: {}", shader.counters())),
         }
     }

@@ -79,7 +79,7 @@ pub struct Directives {
     pub inputs: Vec<Variable>,
     /// `@out`.
     pub outputs: Vec<Variable>,
-    /// Only the first component of each output is certain, as in Mesa's logs.
+    /// The outputs' masks may hold too much, because they are from a log of Mesa's, which has none.
     pub output_masks_are_guesses: bool,
     /// `@tex`.
     pub prefetches: Vec<Prefetch>,

@@ -41,12 +41,9 @@ impl LoggedShader {
     }
 }
 
-/// Whether some bytes hold the heading of a listing.
-pub fn has_listing(bytes: &[u8]) -> bool {
-    memmem::find_iter(bytes, HEADING).any(|start| {
-        let line = bytes[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
-        Heading::parse(&String::from_utf8_lossy(line)).is_some()
-    })
+/// Whether a line is the heading of a listing, whole or not.
+pub fn is_heading(line: &str) -> bool {
+    line.split_once(HEADING).is_some_and(|(_, rest)| rest.contains(" for unnamed "))
 }
 
 /// Yields the listings of a log one at a time. A damaged or cut-off listing is an error, and reading goes on after it.
@@ -119,11 +116,13 @@ impl<R: BufRead> Reader<R> {
 
     fn next_listing(&mut self) -> Result<Option<LoggedShader>, InputError> {
         while !self.has_failed && self.advance()? {
-            let Some(start) = self.finder.find(&self.line) else { continue };
+            if self.finder.find(&self.line).is_none() {
+                continue;
+            }
             let line = String::from_utf8_lossy(&self.line);
             match Heading::parse(&line) {
                 Some(heading) => return self.listing(heading).map(Some),
-                None if memmem::find(&self.line[start..], b" for unnamed ").is_some() => {
+                None if is_heading(&line) => {
                     return Err(InputError::at_line(
                         self.line_number,
                         "the heading of this listing is cut off, or names an unknown stage",
@@ -152,7 +151,7 @@ impl<R: BufRead> Reader<R> {
             match own.strip_prefix("; ") {
                 Some(comment) => trailer.read(comment),
                 None if own == "SIMD0" => {}
-                None => assembler.line(self.line_number, own)?,
+                None => assembler.line(self.line_number, unswap_raw(own).as_deref().unwrap_or(own))?,
             }
         }
 
@@ -194,6 +193,13 @@ impl<R: BufRead> Iterator for Reader<R> {
     fn next(&mut self) -> Option<Self::Item> {
         self.next_listing().transpose()
     }
+}
+
+/// Mesa prints a word that it cannot decode with its low half first, and that half without leading zeros.
+fn unswap_raw(line: &str) -> Option<String> {
+    let digits = line.strip_prefix("raw 0x")?;
+    let (low, high) = digits.split_at_checked(digits.len().checked_sub(8)?)?;
+    Some(format!("raw 0x{high}{low:0>8}"))
 }
 
 /// What the `;` lines after the code say.

@@ -12,6 +12,7 @@
 //! them have no effect: a driver that forgets one is not caught. Rendering goes to system memory,
 //! on linear surfaces with one sample. Anything else is refused by name.
 
+pub mod capture;
 mod decode;
 mod device;
 mod pipeline;

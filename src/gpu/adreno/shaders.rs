@@ -108,7 +108,7 @@ impl Shaders {
             patch(identity.stage, &mut identity.code);
         }
         let shader = identity.decode(self.profile)?;
-        Ok(Entry { stage: identity.stage, code: identity.code, static_findings: Vec::new(), shader, core: None })
+        Ok(Entry { stage: identity.stage, code: identity.code, static_findings: shader.check()?, shader, core: None })
     }
 
     /// Takes a bound shader's core out of the cache, so that two can run together.

@@ -21,13 +21,13 @@ pub struct Access {
     pub last: bool,
     /// It is a coordinate from which a derivative is taken.
     pub differentiated: bool,
-    /// The code does not prove that it happens: it is a guessed part of an output.
-    pub guessed: bool,
+    /// It is `end` reading an output. The value may be undefined, or come from `alias.rt` instead.
+    pub is_output: bool,
 }
 
 impl Access {
     pub fn read(span: Span) -> Self {
-        Self { span, writes: false, slot: 0, stepped: false, last: false, differentiated: false, guessed: false }
+        Self { span, writes: false, slot: 0, stepped: false, last: false, differentiated: false, is_output: false }
     }
 
     /// The slot in which it touches a cell.
@@ -125,13 +125,9 @@ impl Collector<'_> {
         match instruction.opcode {
             Opcode::Predt | Opcode::Predf => self.read(Operand::predicate(0), 1),
             Opcode::End | Opcode::Chmask => {
-                let directives = &self.shader.directives;
-                for output in &directives.outputs {
-                    let spans = masked(output.register, output.mask, self.profile).enumerate();
-                    let guessed = |index| index > 0 && directives.output_masks_are_guesses;
-                    self.all
-                        .extend(spans.map(|(index, span)| Access { guessed: guessed(index), ..Access::read(span) }));
-                }
+                let outputs = self.shader.directives.outputs.iter();
+                let spans = outputs.flat_map(|output| masked(output.register, output.mask, self.profile));
+                self.all.extend(spans.map(|span| Access { is_output: true, ..Access::read(span) }));
             }
             _ => instruction.sources().for_each(|source| self.read(source, 1)),
         }

@@ -67,10 +67,8 @@ fn slots(program: &Program, index: usize, clock: Clock) -> i32 {
 
 /// The reads that need a distance. Outputs need none.
 fn timed_reads<'a>(program: &'a Program, index: usize) -> impl Iterator<Item = &'a Access> {
-    let is_exempt = matches!(program.code[index].opcode, Opcode::End | Opcode::Chmask);
-    let is_timed =
-        move |read: &&Access| !is_exempt && matches!(read.span.file, File::Lane | File::Address | File::Predicate);
-    program.accesses.reads(index).filter(is_timed)
+    let is_timed = |read: &&Access| matches!(read.span.file, File::Lane | File::Address | File::Predicate);
+    program.accesses.reads(index).filter(|read| !read.is_output).filter(is_timed)
 }
 
 /// The rule between a write of some width and a read, and the slots that it asks for.

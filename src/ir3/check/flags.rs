@@ -68,9 +68,10 @@ fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, ad
 
     let search = |accesses: &[Access], paths: Paths, lanes_differ: bool| {
         let meet = |producer: Option<usize>, span: Span| {
-            // An atomic is the one producer whose result Mesa may never wait for.
-            let may_be_unused = producer.is_some_and(|index| program.code[index].opcode.atomic().is_some());
-            let mut certain = accesses.iter().filter(|access| !(access.guessed && may_be_unused));
+            // A result that nothing has waited for is an output, or else the unused result of an atomic.
+            let may_be_unused = program.shader.directives.output_masks_are_guesses
+                && producer.is_some_and(|index| program.code[index].opcode.atomic().is_some());
+            let mut certain = accesses.iter().filter(|access| !(access.is_output && may_be_unused));
             certain.find_map(|&access| {
                 Some(Collision { kind, producer, access, cell: access.span.overlap(span)?, lanes_differ })
             })
@@ -127,7 +128,7 @@ fn are_one_operation(program: &Program, first: usize, second: usize) -> bool {
 
 fn use_after_last(program: &Program, consumer: usize) -> Option<Collision> {
     let kind = Pending::GIVEN_UP;
-    let reads = program.accesses.reads(consumer).filter(|access| access.span.file == File::Lane && !access.guessed);
+    let reads = program.accesses.reads(consumer).filter(|access| access.span.file == File::Lane && !access.is_output);
     reads.flat_map(|&access| access.span.cells().map(move |cell| (access, cell))).find_map(|(access, cell)| {
         let producer = search::backwards(&program.flow, consumer, Paths::Lane, (), |earlier, ()| match earlier {
             // A write through `a0.x` may revive any element of its array.

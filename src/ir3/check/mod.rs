@@ -98,6 +98,11 @@ impl Shader {
         check(self, Repairs::Assumed)
     }
 
+    /// Fails if an instruction that can be reached is not understood.
+    pub fn is_understood(&self) -> Result<(), Unsupported> {
+        Flow::new(&self.instructions).map(drop)
+    }
+
     /// Like [`Shader::check`], but reports every instruction that comes too early, as a run would.
     pub fn check_every_use(&self) -> Result<Vec<Finding>, Unsupported> {
         check(self, Repairs::None)

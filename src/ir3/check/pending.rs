@@ -84,7 +84,7 @@ impl Pending {
         let in_order = Self::SCALAR_FULL | Self::SCALAR_HALF | Self::SCALAR_PREDICATE | Self::SCALAR_READ;
         match (unit, access.writes) {
             (Unit::ScalarAlu, false) => (Self::WRITES | Self::GIVEN_UP) - Self::scalar_result(access.span.half),
-            (_, false) if access.guessed => Self::WRITES,
+            (_, false) if access.is_output => Self::WRITES,
             (_, false) => Self::WRITES | Self::GIVEN_UP,
             // Nothing is known of the order of two writes to one const.
             (_, true) if access.span.file == File::Const => Self::empty(),

@@ -37,6 +37,7 @@ impl Assembler {
     pub fn line(&mut self, number: usize, line: &str) -> Result<(), InputError> {
         let code = line.split(';').next().unwrap_or_default().trim();
         if code.is_empty() {
+            directive::apply_comment(&mut self.shader, line.trim());
             return Ok(());
         }
         self.last_line = number;

@@ -7,7 +7,9 @@ use nom::multi::separated_list0;
 use nom::sequence::{delimited, preceded};
 
 use super::parse::excerpt;
+use super::template::name_in;
 use super::token::{self, Parsed, identifier, number, symbol};
+use crate::Stage;
 use crate::ir3::{Buffer, Constants, Directives, Kind, Operand, Prefetch, Shader, Variable};
 
 /// The most words that a buffer may have: 256 MiB.
@@ -31,6 +33,27 @@ const USAGE: [(&str, &str); 15] = [
     ("out", "(rN.x) NAME [(wrmask=0xM)]"),
     ("tex", "(rN.x) src=N, bindless=N, samp=N, tex=N, wrmask=0xM, opc=sam"),
 ];
+
+/// Mesa's assembler has no directive for these two, so they are comments.
+const STAGE: &str = "; stage: ";
+const GUESSED_MASKS: &str = "; the masks of @out are guesses";
+
+const STAGES: [(&str, Stage); 7] = [
+    ("vertex", Stage::Vertex),
+    ("binning", Stage::Binning),
+    ("tess-control", Stage::TessControl),
+    ("tess-eval", Stage::TessEval),
+    ("geometry", Stage::Geometry),
+    ("fragment", Stage::Fragment),
+    ("compute", Stage::Compute),
+];
+
+/// Applies a line that is all comment, if it is one that [`print`] writes.
+pub fn apply_comment(shader: &mut Shader, comment: &str) {
+    let stage = comment.strip_prefix(STAGE).and_then(|name| STAGES.iter().find(|(known, _)| *known == name));
+    shader.stage = stage.map(|&(_, stage)| stage).or(shader.stage);
+    shader.directives.output_masks_are_guesses |= comment == GUESSED_MASKS;
+}
 
 /// Applies the directive `@name arguments`.
 pub fn apply(shader: &mut Shader, name: &str, arguments: &str) -> Result<(), String> {
@@ -112,7 +135,9 @@ fn prefetch(input: &str) -> Parsed<'_, Prefetch> {
 pub fn print(shader: &Shader) -> Vec<String> {
     let directives = &shader.directives;
     let list = |values: &[u32]| values.iter().map(|value| format!("{value:#010x}")).collect::<Vec<_>>().join(", ");
-    let mut lines = Vec::from_iter(directives.local_size.map(|[x, y, z]| format!("@localsize {x}, {y}, {z}")));
+    let mut lines = Vec::from_iter(shader.stage.map(|stage| format!("{STAGE}{}", name_in(&STAGES, stage))));
+    lines.extend(directives.output_masks_are_guesses.then(|| GUESSED_MASKS.to_owned()));
+    lines.extend(directives.local_size.map(|[x, y, z]| format!("@localsize {x}, {y}, {z}")));
     for (name, buffers) in [("buf", &directives.buffers), ("ubo", &directives.ubos)] {
         lines.extend(buffers.iter().map(|buffer| {
             let address = buffer.address_const.map(|first| format!(" ({})", Operand::constant(first)));

@@ -128,6 +128,15 @@ impl<'a> Reader<'a> {
             instruction.srcs[0].modifiers.remove(Modifiers::REPEAT);
             instruction.flags |= Flags::UNIFORM;
         }
+        if matches!(instruction.opcode, Opcode::BaryF | Opcode::FlatB) && instruction.repeat == 0 {
+            // Mesa 25.0 prints their `(nopN)` as the `(r)` bits that hold it.
+            for (source, nops) in
+                instruction.srcs.iter_mut().zip([1, 2]).filter(|(source, _)| source.has(Modifiers::REPEAT))
+            {
+                source.modifiers.remove(Modifiers::REPEAT);
+                instruction.nops |= nops;
+            }
+        }
         let instruction = match instruction.raw_word() {
             // A raw word is given its meaning, unless that would change its bits.
             Some(word) => Some(Instruction::decode(profile, word))

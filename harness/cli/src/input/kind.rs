@@ -30,7 +30,11 @@ impl Kind {
             return Self::Recording;
         }
         if !content.is_text() {
-            return if shadersim::log::is_capture(content) { Self::Capture } else { Self::MachineCode };
+            return if shadersim::gpu::adreno::capture::is_capture(content) {
+                Self::Capture
+            } else {
+                Self::MachineCode
+            };
         }
         let lines = content.split(|&byte| byte == b'\n').filter_map(|line| str::from_utf8(line).ok()).map(str::trim);
         let mut fallback = Self::Assembly;

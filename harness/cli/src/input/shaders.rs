@@ -3,6 +3,7 @@
 use std::io::{BufRead, Cursor};
 use std::iter;
 
+use shadersim::gpu::adreno::capture::Capture;
 use shadersim::log::{self, LogKind};
 use shadersim::{Family, Finding, Gpu, InputError, Shader, Unsupported};
 use shadersim_glsl::ShaderTest;
@@ -112,7 +113,7 @@ pub fn items(path: InputPath, options: &ListingOptions) -> Items {
             });
             at_least_one(&name, subjects)
         }
-        Kind::Capture => in_binary(&name, log::read_capture(&input.content).map_err(|error| input.unreadable(error))),
+        Kind::Capture => in_capture(&name, Capture::read(&input.content)),
         Kind::Recording => in_binary(
             &name,
             input.recording().and_then(|recording| recording.shaders().map_err(|error| input.unreadable(error))),
@@ -174,6 +175,17 @@ fn bare_subject(
         unstated,
         ..subject
     })
+}
+
+/// The shaders that could be read, then a verdict for each part that could not.
+fn in_capture(path: &str, capture: Capture) -> Items {
+    let shaders = capture.shaders.into_iter().zip(1..).map(|((stream, shader), number)| {
+        Ok(Subject::new(path, Some(format!("#{number} (stream {stream})")), shader.into()))
+    });
+    let passed_over = capture.passed_over.into_iter();
+    let unsupported = passed_over.map(|what| Box::new(Verdict::new(path, None).concluding(Status::Unsupported, what)));
+    let failures = unsupported.chain(capture.damage.map(|error| Verdict::unreadable(path, error)));
+    at_least_one(path, shaders.chain(failures.map(Err)).collect::<Vec<_>>().into_iter())
 }
 
 fn in_binary(path: &str, shaders: Result<Vec<(String, Shader)>, Box<Verdict>>) -> Items {
