@@ -11,6 +11,8 @@ const WRITE_PRIMITIVE_COUNTS: u32 = 0x09;
 const FLUSH_STREAM_OUT: std::ops::RangeInclusive<u32> = 0x11..=0x14;
 const ZPASS_DONE: u32 = 0x15;
 const RESOLVE: u32 = 0x1e;
+/// The one pipeline statistic that is modelled. Mesa reads it for `GL_PRIMITIVES_GENERATED`.
+const CLIPPER_INVOCATIONS: u32 = 0x54e;
 
 /// The counters that queries read.
 #[derive(Default)]
@@ -61,9 +63,12 @@ impl Processor {
                 }
                 Ok(())
             }
-            // Drivers use it to read hardware counters, of which none is modelled.
             REG_TO_MEM => {
-                Err(packet.unsupported(format_args!("of register {:#x}", packet.head::<1>()?[0].bits(0..=17))))
+                let [control, low, high] = packet.head()?;
+                match control.bits(0..=17) {
+                    CLIPPER_INVOCATIONS => write_u64(memory, join(low, high), self.totals.primitives_generated),
+                    other => Err(packet.unsupported(format_args!("of register {other:#x}"))),
+                }
             }
             WAIT_REG_MEM => match condition_holds(packet, memory)? {
                 true => Ok(()),

@@ -9,7 +9,6 @@ use crate::gpu::raster::Topology;
 /// All vertices of an instance are held in memory at once.
 const MOST_VERTICES: u32 = 1 << 24;
 const INDEXED_SOURCE: u32 = 0;
-const POINTS_WITH_SIZE: u32 = 1;
 
 #[derive(Clone, Copy, Debug)]
 struct IndexBuffer {
@@ -102,11 +101,6 @@ fn indirect_calls(packet: &Packet, memory: &Memory, template: DrawCall) -> Resul
 }
 
 impl DrawCall {
-    /// Whether points take their size from the vertex shader.
-    pub(super) fn takes_point_size(&self) -> bool {
-        self.initiator.bits(0..=5) == POINTS_WITH_SIZE
-    }
-
     pub(super) fn vertices(&self, registers: &Registers, memory: &Memory) -> Result<Vertices, Fault> {
         if self.count > MOST_VERTICES {
             return Err(Fault::unsupported(format!("a draw of more than {MOST_VERTICES} vertices")));
@@ -133,7 +127,7 @@ impl DrawCall {
 
     fn topology(&self) -> Result<Topology, Fault> {
         Ok(match self.initiator.bits(0..=5) {
-            POINTS_WITH_SIZE | 9 => Topology::Points,
+            1 | 9 => Topology::Points,
             2 => Topology::Lines,
             3 => Topology::LineStrip,
             4 => Topology::Triangles,

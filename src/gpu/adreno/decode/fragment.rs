@@ -159,7 +159,11 @@ fn depth_stencil(registers: &Registers) -> Result<Option<DepthStencil>, Fault> {
     if !(tests_depth || tests_stencil || tests_bounds) {
         return Ok(None);
     }
-    require_linear(u32::from(registers.address(reg::RB_DEPTH_FLAG_BUFFER_BASE) != 0), "depth buffer")?;
+    let compressed = match registers.is_a7xx() {
+        true => registers.get(reg::RB_DEPTH_BUFFER_INFO).bits(7..=7),
+        false => registers.get(reg::RB_RENDER_CNTL).bits(14..=14),
+    };
+    require_linear(compressed, "depth buffer")?;
     let test = |back: bool| DepthStencilTest {
         compare: if tests_depth { Compare::from_bits(depth_control >> 2) } else { Compare::Always },
         write_depth: tests_depth && depth_control.bit(1),

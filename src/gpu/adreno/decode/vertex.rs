@@ -88,7 +88,7 @@ pub(super) fn stream_out(registers: &Registers) -> Vec<StreamBuffer> {
     buffers.filter(|buffer| !buffer.captures.is_empty()).collect()
 }
 
-pub(super) fn raster(registers: &Registers, takes_point_size: bool) -> Raster {
+pub(super) fn raster(registers: &Registers) -> Raster {
     let [clipper, setup, outputs, selectors, distances] = [
         reg::GRAS_CL_CNTL,
         reg::GRAS_SU_CNTL,
@@ -102,8 +102,7 @@ pub(super) fn raster(registers: &Registers, takes_point_size: bool) -> Raster {
         2 => PolygonMode::Edges,
         _ => PolygonMode::Fill,
     };
-    let point_size =
-        location(outputs.bits(16..=23)).filter(|_| takes_point_size || polygon_mode == PolygonMode::Corners);
+    let point_size = location(outputs.bits(16..=23));
     let point_sizes = match point_size {
         Some(_) => [0, 16].map(|low| registers.get(reg::GRAS_SU_POINT_MINMAX).bits(low..=low + 15)),
         None => [registers.get(reg::GRAS_SU_POINT_SIZE).bits(0..=15); 2],

@@ -43,6 +43,7 @@ pub const GRAS_A2D_SRC_XMIN: Register = at(0x8401);
 pub const GRAS_A2D_DEST: Register = at(0x8405);
 pub const GRAS_A2D_SCISSOR: Register = at(0x840a);
 
+pub const RB_RENDER_CNTL: Register = at(0x8801);
 pub const RB_SRGB_CNTL: Register = at(0x880f);
 pub const RB_MRT: Register = at(0x8820);
 pub const RB_BLEND_CONSTANT: Register = at(0x8860);
@@ -56,7 +57,6 @@ pub const RB_STENCIL_BUFFER_INFO: Register = at(0x8881);
 pub const RB_STENCIL_REF_CNTL: Register = at(0x8887);
 pub const RB_STENCIL_MASK: Register = at(0x8888);
 pub const RB_STENCIL_WRITE_MASK: Register = at(0x8889);
-pub const RB_DEPTH_FLAG_BUFFER_BASE: Register = at(0x8900);
 pub const RB_SAMPLE_COUNTER_BASE: Register = at(0x8927);
 pub const RB_A2D_BLT_CNTL: Register = at(0x8c00);
 pub const RB_A2D_PIXEL_CNTL: Register = at(0x8c01);
