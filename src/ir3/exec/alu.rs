@@ -1,23 +1,59 @@
 //! Executes the instructions of categories 1 to 4.
 
 use super::alu_op::{AluOp, Step};
-use super::arithmetic::{self, Function, Operands};
+use super::arithmetic::{self, Function, Operands, Resize};
 use super::float;
-use super::lanes::{LaneMask, MAX_LANES, Row, Vector, all_if, first_lane, has_lane, mask_where, update};
+use super::lanes::{
+    LaneMask, Lanes, MAX_LANES, Row, Vector, all_if, first_lane, has_lane, lanes_holding, update, with_simd,
+};
 use super::machine::Machine;
-use super::registers::Cell;
-use super::source::{Place, Reading, Target};
+use super::source::{BitChange, Place, Reading, Source, Target};
 use crate::Fault;
 
 /// Room for the operands of one issue.
 pub(super) struct Workspace {
-    sources: [Row; 3],
-    result: Row,
+    sources: Box<[Row; 3]>,
+    result: Box<Row>,
 }
 
 impl Workspace {
     pub fn new() -> Self {
-        Self { sources: [Row::ZERO; 3], result: Row::ZERO }
+        Self { sources: Box::new([Row::ZERO; 3]), result: Box::new(Row::ZERO) }
+    }
+}
+
+/// How a source reaches the lane loop.
+#[derive(Clone, Copy)]
+enum Input<'a> {
+    /// It is spelt out in the workspace, or absent.
+    Staged,
+    Register(&'a Lanes, BitChange),
+    Uniform(u32),
+}
+
+impl<'a> Input<'a> {
+    #[inline(always)]
+    fn lanes(self, staged: &'a mut Row) -> &'a Lanes {
+        match self {
+            Input::Staged => {}
+            Input::Register(row, change) if change == BitChange::default() => return row,
+            Input::Register(row, change) => {
+                staged.0.iter_mut().zip(row).for_each(|(value, &bits)| *value = change.apply(bits));
+            }
+            Input::Uniform(value) => staged.0.fill(value),
+        }
+        &staged.0
+    }
+}
+
+with_simd! {
+    fn evaluate(alu: &AluOp, inputs: &[Input; 3], staged: &mut [Row; 3], result: &mut Lanes, lanes: &LaneMask, finite: bool) {
+        let [a, b, c] = staged;
+        let sources = [inputs[0].lanes(a), inputs[1].lanes(b), inputs[2].lanes(c)];
+        arithmetic::evaluate(alu.function, Operands { sources, result, lanes: *lanes, bits: alu.bits, finite_halves: finite });
+        if alu.saturate {
+            update(result, float::saturate);
+        }
     }
 }
 
@@ -27,7 +63,12 @@ impl Machine<'_> {
     pub fn alu(&mut self, alu: &AluOp, workspace: &mut Workspace) {
         for (delay, step) in (0..).zip(&alu.steps) {
             let poison = self.compute(alu, step, delay, workspace);
-            self.write(step.target, delay, &mut workspace.result.0, poison);
+            match step.target {
+                Target::Register(cell) if self.op.writes_directly && self.wave.previous.is_none() => {
+                    self.write_directly(cell, delay, &mut workspace.result, poison)
+                }
+                target => self.write(target, delay, &mut workspace.result.0, poison),
+            }
         }
     }
 
@@ -64,42 +105,70 @@ impl Machine<'_> {
     /// Leaves one step's result in the workspace, and returns its poison lanes.
     #[inline(always)]
     fn compute(&mut self, alu: &AluOp, step: &Step, delay: u8, workspace: &mut Workspace) -> LaneMask {
-        let width = self.wave.width;
-        // A full register is used where it lies; everything else is first spelt out in the workspace.
-        let mut in_place: [Option<Cell>; 3] = [None; 3];
         let mut poison = [0; 3];
+        let mut direct = [false; 3];
         for (index, source) in step.sources.iter().enumerate().take(3) {
             let delay = if index == 2 { delay + alu.late_source } else { delay };
-            poison[index] = match source.place {
-                Place::Register(cell) if source.is_plain() && self.wave.previous.is_none() => {
-                    self.note_read(cell, self.executing(), delay);
-                    in_place[index] = Some(cell);
-                    self.wave.registers.poison(cell)
-                }
-                _ => self.read(source, delay, &mut workspace.sources[index].0[..width]),
+            (direct[index], poison[index]) = match self.note_direct_read(source, delay) {
+                Some(poison) => (true, poison),
+                None => (false, self.read(source, delay, &mut workspace.sources[index].0)),
             };
         }
-        let row = |index: usize| match in_place[index] {
-            Some(cell) => &self.wave.registers.row(cell).0[..width],
-            None => &workspace.sources[index].0[..width],
+        let input = |index: usize| match step.sources.get(index) {
+            Some(source) if direct[index] => self.direct_input(source),
+            _ => Input::Staged,
         };
-        let sources = [row(0), row(1), row(2)];
+        let inputs = [input(0), input(1), input(2)];
         let finite_halves = self.context.launch.finite_halves;
-        let result = &mut workspace.result.0[..width];
         // Lane 0 stands in when the scalar ALU runs with every lane predicated off.
         let lanes = self.executing() | 1;
-        arithmetic::evaluate(alu.function, Operands { sources, result, lanes, bits: alu.bits, finite_halves });
-        if alu.saturate {
-            update(result, float::saturate);
+        evaluate(alu, &inputs, &mut workspace.sources, &mut workspace.result.0, &lanes, finite_halves);
+        if alu.resize != Resize::Keep {
+            alu.resize.apply(&mut workspace.result.0, finite_halves);
         }
-        alu.resize.apply(result, finite_halves);
 
         let any_poison = poison[0] | poison[1] | poison[2];
         if any_poison & lanes != 0 && alu.function == Function::Select {
             // GLSL may leave the side that is not chosen undefined.
-            let takes_first = mask_where(sources[1], |condition| condition != 0);
-            return poison[1] | poison[0] & takes_first | poison[2] & !takes_first;
+            let takes_second = lanes_holding(inputs[1].lanes(&mut workspace.sources[1]), 0);
+            return poison[1] | poison[0] & !takes_second | poison[2] & takes_second;
         }
         any_poison
+    }
+
+    /// The fast twin of [`Machine::read`], for a source that can be used where it lies.
+    /// Returns its poison lanes, or `None` if it must be spelt out.
+    #[inline(always)]
+    fn note_direct_read(&mut self, source: &Source, delay: u8) -> Option<LaneMask> {
+        if !source.is_direct || self.wave.previous.is_some() {
+            return None;
+        }
+        match source.place {
+            Place::Register(cell) => {
+                let slot = self.wave.clock.slot + u64::from(delay);
+                if !(self.op.reads_at_issue && self.wave.flight.is_settled(cell, slot)) {
+                    self.note_read(cell, self.executing(), delay);
+                }
+                Some(self.wave.registers.poison(cell))
+            }
+            Place::Const(slot) => {
+                self.note_const_read(slot.into(), self.executing());
+                Some(all_if(self.context.launch.constants.poison[usize::from(slot)]))
+            }
+            Place::Immediate(_) => Some(0),
+            Place::RelativeRegister(_) | Place::RelativeConst(_) => None,
+        }
+    }
+
+    #[inline(always)]
+    fn direct_input(&self, source: &Source) -> Input<'_> {
+        match source.place {
+            Place::Register(cell) => Input::Register(self.wave.registers.row(cell), source.change),
+            Place::Const(slot) => {
+                Input::Uniform(source.change.apply(self.context.launch.constants.values[usize::from(slot)]))
+            }
+            Place::Immediate(bits) => Input::Uniform(source.change.apply(bits)),
+            Place::RelativeRegister(_) | Place::RelativeConst(_) => Input::Staged,
+        }
     }
 }

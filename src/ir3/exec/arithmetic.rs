@@ -1,7 +1,7 @@
 //! What categories 1 to 4 compute, on sources that are already 32 bits wide.
 
 use super::float::{self, operand, result};
-use super::lanes::{LaneMask, lanes_of, update};
+use super::lanes::{LaneMask, Lanes, lanes_of, update};
 use crate::ir3::{Condition, Rounding};
 
 /// The values that an integer type can hold.
@@ -121,8 +121,8 @@ impl DotProduct {
 
 /// One issue's sources and result.
 pub(super) struct Operands<'a> {
-    pub sources: [&'a [u32]; 3],
-    pub result: &'a mut [u32],
+    pub sources: [&'a Lanes; 3],
+    pub result: &'a mut Lanes,
     /// The lanes that matter. Only functions that are too slow to compute for all lanes look at it.
     pub lanes: LaneMask,
     /// The width of the sources before they were widened: 16 or 32.
@@ -134,7 +134,7 @@ pub(super) struct Operands<'a> {
 impl Operands<'_> {
     #[inline(always)]
     fn map(self, function: impl Fn(u32, u32, u32) -> u32) {
-        let [a, b, c] = self.sources.map(|source| &source[..self.result.len()]);
+        let [a, b, c] = self.sources;
         for (lane, result) in self.result.iter_mut().enumerate() {
             *result = function(a[lane], b[lane], c[lane]);
         }
@@ -146,6 +146,7 @@ impl Operands<'_> {
     }
 
     /// For the functions that have no SIMD form. Dead lanes would be their slowest arguments.
+    #[inline(never)]
     fn map_slowly(self, function: &dyn Fn(u32, u32, u32) -> u32) {
         let [a, b, c] = self.sources;
         for lane in lanes_of(self.lanes) {
@@ -180,7 +181,9 @@ pub(super) fn evaluate(function: Function, lanes: Operands<'_>) {
     match function {
         Copy => lanes.map(|a, _, _| a),
         LowByte => lanes.map(|a, _, _| a & 0xff),
-        FloatToInteger(rounding, range) => lanes.map(|a, _, _| range.clamp(float::whole(operand(a), rounding) as i64)),
+        FloatToInteger(rounding, range) => {
+            lanes.map_slowly(&|a, _, _| range.clamp(float::whole(operand(a), rounding) as i64))
+        }
         IntegerToFloat { rounding, signed } => {
             lanes.map(|a, _, _| float::from_integer(if signed { a.cast_signed().into() } else { a.into() }, rounding))
         }
@@ -193,10 +196,13 @@ pub(super) fn evaluate(function: Function, lanes: Operands<'_>) {
             let product = float::narrow(result(operand(a) * operand(b)), Rounding::Even, finite);
             result(operand(float::widen(product)) + operand(c))
         }),
-        MinF => lanes.map_floats(|a, b, _| if a.is_nan() || !b.is_nan() && order(b) < order(a) { b } else { a }),
-        MaxF => lanes.map_floats(|a, b, _| if a.is_nan() || !b.is_nan() && order(b) > order(a) { b } else { a }),
+        MinF => lanes.map_floats(|a, b, _| pick(a, b, order(b) < order(a))),
+        MaxF => lanes.map_floats(|a, b, _| pick(a, b, order(b) > order(a))),
         SignF => lanes.map_floats(|a, _, _| if a.abs() > 0.0 { 1f32.copysign(a) } else { 0f32.copysign(a) }),
-        Whole(rounding) => lanes.map_floats(|a, _, _| float::whole(a, rounding)),
+        Whole(Rounding::Zero) => lanes.map_floats(|a, _, _| a.trunc()),
+        Whole(Rounding::Even) => lanes.map_floats(|a, _, _| a.round_ties_even()),
+        Whole(Rounding::Up) => lanes.map_floats(|a, _, _| a.ceil()),
+        Whole(Rounding::Down) => lanes.map_floats(|a, _, _| a.floor()),
         CompareF(condition) => lanes.compare(condition, operand),
 
         Add => lanes.map(|a, b, _| a.wrapping_add(b)),
@@ -247,6 +253,13 @@ pub(super) fn evaluate(function: Function, lanes: Operands<'_>) {
     }
 }
 
+/// The better of two floats, of which a NaN is always the worse. It has no branch, so that it vectorises.
+#[inline(always)]
+fn pick(a: f32, b: f32, b_is_better: bool) -> f32 {
+    let takes_b = a.is_nan() | !b.is_nan() & b_is_better;
+    f32::from_bits(if takes_b { b.to_bits() } else { a.to_bits() })
+}
+
 /// An integer that sorts as the float does, with -0 below +0.
 #[inline(always)]
 fn order(value: f32) -> i32 {
@@ -281,7 +294,6 @@ pub(super) enum Resize {
 }
 
 impl Resize {
-    #[inline(always)]
     pub fn apply(self, values: &mut [u32], finite_halves: bool) {
         match self {
             Resize::Keep => {}

@@ -1,9 +1,10 @@
 //! One shader on the core: what draws and dispatches call.
 
+use super::alu::Workspace;
 use super::host::Host;
 use super::lanes::{ALL_LANES, LaneMask, Lanes};
 use super::launch::{Component, Launch};
-use super::machine::{self, Context, Machine, Pause};
+use super::machine::{Context, Machine, Pause};
 use super::program::Program;
 use super::record::{Breach, Record, Recorder, Rule};
 use super::wave::Wave;
@@ -20,7 +21,8 @@ pub struct Core {
     pub(super) recorder: Recorder,
     /// The waves of a workgroup; a draw uses the first alone. Never empty.
     pub(super) waves: Vec<Wave>,
-    pub(super) options: RunOptions,
+    workspace: Workspace,
+    options: RunOptions,
 }
 
 impl Core {
@@ -31,6 +33,7 @@ impl Core {
             context: Context { cycle_limit: options.cycle_limit, ..Context::default() },
             recorder: Recorder::new(shader.instructions.len()),
             waves: vec![Wave::new(options.stale_reads)],
+            workspace: Workspace::new(),
             options: options.clone(),
         }
     }
@@ -50,7 +53,7 @@ impl Core {
     /// Runs the wave of [`Core::new_wave`] to its end.
     pub fn run_wave(&mut self, host: &mut dyn Host) -> Result<(), Fault> {
         self.run_early_preamble(host)?;
-        self.machine(0, host)?.prefetch()?;
+        self.machine(0, host)?.0.prefetch()?;
         let outcome = self.run_alone(0, host);
         self.account_for(0);
         outcome
@@ -65,7 +68,7 @@ impl Core {
     pub fn output(&self, component: Component, values: &mut Lanes) -> LaneMask {
         let wave = &self.waves[0];
         let Some(cell) = component.cell() else { return ALL_LANES };
-        wave.registers.load(cell, &mut values[..wave.width]);
+        wave.registers.load(cell, values);
         wave.registers.poison(cell)
     }
 
@@ -132,13 +135,18 @@ impl Core {
     }
 
     pub(super) fn resume(&mut self, index: usize, host: &mut dyn Host) -> Result<Pause, Fault> {
-        machine::run(&mut self.machine(index, host)?)
+        let (mut machine, workspace) = self.machine(index, host)?;
+        machine.run(workspace)
     }
 
-    pub(super) fn machine<'a>(&'a mut self, index: usize, host: &'a mut dyn Host) -> Result<Machine<'a>, Fault> {
-        let Self { program, context, recorder, waves, .. } = self;
+    fn machine<'a>(
+        &'a mut self,
+        index: usize,
+        host: &'a mut dyn Host,
+    ) -> Result<(Machine<'a>, &'a mut Workspace), Fault> {
+        let Self { program, context, recorder, waves, workspace, .. } = self;
         let op = program.ops.first().ok_or_else(|| Fault::unsupported("a shader with no instructions"))?;
-        Ok(Machine { program, op, wave: &mut waves[index], context, recorder, host })
+        Ok((Machine { program, op, wave: &mut waves[index], context, recorder, host }, workspace))
     }
 
     /// Adds a finished wave's cycles to the record.

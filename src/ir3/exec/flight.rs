@@ -10,6 +10,7 @@ use super::lanes::LaneMask;
 use super::launch::CONST_SLOTS;
 use super::record::Wait;
 use super::registers::{Cell, HALVES, boxed_array};
+use crate::ir3::Distances;
 
 bitflags::bitflags! {
     /// The kinds of work that only a flag completes.
@@ -97,6 +98,8 @@ pub(super) struct LastWrite {
 pub(super) struct Flight {
     work: Box<[Work; HALVES + CONST_SLOTS]>,
     last_writes: Box<[LastWrite; HALVES]>,
+    /// For each row, a slot from which the ALU may read it at full width. It may be later than need be.
+    settled_from: Box<[u64; HALVES / 2]>,
     lists: [Vec<Pending>; 3],
     /// What the current instruction starts. It cannot conflict with the instruction's own accesses.
     starting: Vec<Pending>,
@@ -105,7 +108,7 @@ pub(super) struct Flight {
 impl Flight {
     pub fn new() -> Self {
         let (work, last_writes) = (boxed_array(Work::empty()), boxed_array(LastWrite::default()));
-        Self { work, last_writes, lists: Default::default(), starting: Vec::new() }
+        Self { work, last_writes, settled_from: boxed_array(0), lists: Default::default(), starting: Vec::new() }
     }
 
     /// Forgets all work that needs a flag. ALU results age by themselves.
@@ -120,13 +123,29 @@ impl Flight {
         self.work[storage]
     }
 
+    /// Whether no work that needs a flag touches the row of `cell`.
+    #[inline(always)]
+    pub fn is_idle(&self, cell: Cell) -> bool {
+        let low = 2 * usize::from(cell.row);
+        (self.work[low] | self.work[low + 1]).is_empty()
+    }
+
+    /// Whether the ALU can surely read the full register `cell` in `slot`.
+    #[inline(always)]
+    pub fn is_settled(&self, cell: Cell, slot: u64) -> bool {
+        self.is_idle(cell) && slot >= self.settled_from[usize::from(cell.row)]
+    }
+
     #[inline(always)]
     pub fn last_write(&self, half: usize) -> &LastWrite {
         &self.last_writes[half]
     }
 
     #[inline(always)]
-    pub fn set_last_write(&mut self, cell: Cell, write: LastWrite) {
+    pub fn set_last_write(&mut self, cell: Cell, write: LastWrite, distances: &Distances) {
+        let distance = if write.half { distances.other } else { distances.alu };
+        let settled_from = &mut self.settled_from[usize::from(cell.row)];
+        *settled_from = (*settled_from).max(write.slot + u64::from(distance) + 1);
         for half in cell.ends() {
             self.last_writes[half] = write;
         }

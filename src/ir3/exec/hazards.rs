@@ -23,7 +23,6 @@ enum Access {
 
 impl Machine<'_> {
     /// Checks a read `delay` slots after issue, and returns the lanes for which it is too early.
-    #[inline(always)]
     pub fn note_read(&mut self, cell: Cell, lanes: LaneMask, delay: u8) -> LaneMask {
         let slot = self.wave.clock.slot + u64::from(delay);
         let flight = &self.wave.flight;
@@ -55,7 +54,6 @@ impl Machine<'_> {
     }
 
     /// Checks a write `delay` slots after issue, and puts its result in flight.
-    #[inline(always)]
     pub fn note_write(&mut self, cell: Cell, lanes: LaneMask, delay: u8) {
         let flight = &self.wave.flight;
         let [first, last] = cell.ends();
@@ -64,17 +62,22 @@ impl Machine<'_> {
         if !conflicts.is_empty() {
             self.report_conflicts(cell.halves(), cell.operand(), conflicts, Access::Write, lanes);
         }
+        self.remember_write(cell, if cell.is_uniform() { ALL_LANES } else { lanes }, delay);
+        if !self.op.result.is_empty() {
+            self.start(self.op.result, cell, lanes);
+        }
+    }
+
+    #[inline(always)]
+    pub fn remember_write(&mut self, cell: Cell, lanes: LaneMask, delay: u8) {
         let write = LastWrite {
-            lanes: if cell.is_uniform() { ALL_LANES } else { lanes },
+            lanes,
             slot: self.wave.clock.slot + u64::from(delay),
             producer: self.wave.flow.pc as u32,
             by_alu: self.op.has_fixed_latency,
             half: cell.is_half(),
         };
-        self.wave.flight.set_last_write(cell, write);
-        if !self.op.result.is_empty() {
-            self.start(self.op.result, cell, lanes);
-        }
+        self.wave.flight.set_last_write(cell, write, &self.program.profile.distances);
     }
 
     fn start(&mut self, work: Work, cell: Cell, lanes: LaneMask) {
@@ -287,6 +290,7 @@ impl Machine<'_> {
         });
     }
 
+    #[inline(never)]
     fn report(&mut self, breach: Breach, describe: impl FnOnce() -> (String, Option<String>)) {
         self.recorder.report(breach, self.wave.flow.pc, self.wave.clock.cycle, describe);
     }

@@ -1,7 +1,15 @@
 //! Values and masks that have one element for each lane.
 //!
-//! The loops here and in `arithmetic` are inlined into a function that is compiled once for each
-//! SIMD level, and are plain enough for the compiler to vectorise.
+//! Loops run over all 128 lanes even in a single wave: a fixed length makes for the shortest SIMD code.
+
+/// Compiles a function once for each SIMD level, and picks one at run time.
+macro_rules! with_simd {
+    ($function:item) => {
+        #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+        $function
+    };
+}
+pub(super) use with_simd;
 
 /// The lanes of a double wave.
 pub const MAX_LANES: usize = 128;
@@ -61,7 +69,7 @@ impl Vector {
     pub fn groups(&self, mut lanes: LaneMask) -> impl Iterator<Item = (u32, LaneMask)> {
         std::iter::from_fn(move || {
             let value = self.values[lanes_of(lanes).next()?];
-            let group = lanes & mask_where(&self.values, |other| other == value);
+            let group = lanes & lanes_holding(&self.values, value);
             lanes &= !group;
             Some((value, group))
         })
@@ -119,32 +127,36 @@ pub(super) fn whole_quads(mask: LaneMask) -> LaneMask {
     ((mask | mask >> 1 | mask >> 2 | mask >> 3) & QUAD_LEADERS) * 0xf
 }
 
-/// The lanes whose value passes a test.
-#[inline(always)]
-pub(super) fn mask_where(values: &[u32], test: impl Fn(u32) -> bool) -> LaneMask {
-    let mut mask = 0;
-    for values in values.as_chunks::<WORD_LANES>().0.iter().rev() {
-        let mut word = 0u32;
-        for (lane, &value) in values.iter().enumerate() {
-            word |= if test(value) { 1 << lane } else { 0 };
+with_simd! {
+    /// The lanes that hold `wanted`.
+    pub(super) fn lanes_holding(values: &Lanes, wanted: u32) -> LaneMask {
+        let mut mask = 0;
+        for values in values.as_chunks::<WORD_LANES>().0.iter().rev() {
+            let mut word = 0u32;
+            for (lane, &value) in values.iter().enumerate() {
+                word |= if value == wanted { 1 << lane } else { 0 };
+            }
+            mask = mask << WORD_LANES | LaneMask::from(word);
         }
-        mask = mask << WORD_LANES | LaneMask::from(word);
+        mask
     }
-    mask
 }
 
-/// Copies the bits `bits` of `new << shift` into `old`, in the lanes of `mask`.
-#[inline(always)]
-pub(super) fn blend(old: &mut [u32], new: &[u32], mut mask: LaneMask, bits: u32, shift: u32) {
-    for (old, new) in old.as_chunks_mut::<WORD_LANES>().0.iter_mut().zip(new.as_chunks::<WORD_LANES>().0) {
-        let word = mask as u32;
-        mask >>= WORD_LANES;
-        if word == 0 {
-            continue;
-        }
-        for lane in 0..WORD_LANES {
-            let taken = if word & 1 << lane != 0 { bits } else { 0 };
-            old[lane] = old[lane] & !taken | new[lane] << shift & taken;
+/// Copies the lanes of `mask`.
+pub(super) fn blend(old: &mut Lanes, new: &Lanes, mask: LaneMask) {
+    blend_field(old, new, mask, u32::MAX, 0);
+}
+
+with_simd! {
+    /// Copies the bits `field` of `new << shift`, in the lanes of `mask`.
+    pub(super) fn blend_field(old: &mut Lanes, new: &Lanes, mask: LaneMask, field: u32, shift: u32) {
+        let words = old.as_chunks_mut::<WORD_LANES>().0.iter_mut().zip(new.as_chunks::<WORD_LANES>().0);
+        for (index, (old, new)) in words.enumerate() {
+            let word = (mask >> (index * WORD_LANES)) as u32;
+            for lane in 0..WORD_LANES {
+                let taken = if word & 1 << lane != 0 { field } else { 0 };
+                old[lane] = old[lane] & !taken | new[lane].wrapping_shl(shift) & taken;
+            }
         }
     }
 }

@@ -1,10 +1,9 @@
 //! The issue loop, and the instructions that steer it.
 
-use multiversion::multiversion;
-
 use super::alu::Workspace;
+use super::clock::Job;
 use super::host::Host;
-use super::lanes::{LaneMask, MAX_LANES, all_if, first_lane, mask_where};
+use super::lanes::{LaneMask, MAX_LANES, all_if, first_lane, lanes_holding};
 use super::launch::{Constants, Launch};
 use super::program::{Action, Op, Program};
 use super::record::{Recorder, Stall, Wait};
@@ -57,12 +56,6 @@ pub(super) struct Machine<'a> {
     pub host: &'a mut dyn Host,
 }
 
-/// Runs a wave until it pauses. All lane loops of the ALU are inlined here, once for each SIMD level.
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl+bmi1+bmi2", "x86_64+avx2+bmi1+bmi2"))]
-pub(super) fn run(machine: &mut Machine) -> Result<Pause, Fault> {
-    machine.run()
-}
-
 impl Machine<'_> {
     #[inline(always)]
     pub fn executing(&self) -> LaneMask {
@@ -78,9 +71,8 @@ impl Machine<'_> {
         outcome
     }
 
-    #[inline(always)]
-    fn run(&mut self) -> Result<Pause, Fault> {
-        let mut workspace = Workspace::new();
+    /// Runs the wave until it pauses.
+    pub fn run(&mut self, workspace: &mut Workspace) -> Result<Pause, Fault> {
         let slice_end = self.wave.clock.cycle.saturating_add(TIME_SLICE).min(self.context.cycle_limit);
         if self.wave.flow.next_address().is_none() {
             return Ok(Pause::Ended);
@@ -93,10 +85,10 @@ impl Machine<'_> {
             let (mut jump, mut pause) = (None, None);
             match &op.action {
                 Action::Nothing => {}
-                Action::Alu(alu) => self.alu(alu, &mut workspace),
+                Action::Alu(alu) => self.alu(alu, workspace),
                 Action::Branch => jump = Some(self.branch()?),
                 Action::Control => pause = self.control()?,
-                _ => self.execute_slowly(&mut workspace)?,
+                _ => self.execute_slowly(workspace)?,
             }
             self.leave();
             let Some(next) = jump.or_else(|| self.wave.flow.next_address()) else { return Ok(Pause::Ended) };
@@ -160,7 +152,7 @@ impl Machine<'_> {
             self.wait(Wait::Ss);
         }
         if instruction.has(Flags::JP) && self.wave.flow.predicated_on.is_some() {
-            let predicate = mask_where(&self.wave.registers.row(Cell::P0).0, |value| value != 0);
+            let predicate = !lanes_holding(self.wave.registers.row(Cell::P0), 0);
             self.wave.flow.predicate(self.wave.flow.predicated_on, predicate);
         }
         self.recorder.record.issued[self.wave.flow.pc] += u64::from(self.executing() != 0);
@@ -172,13 +164,19 @@ impl Machine<'_> {
         let op = self.op;
         self.wave.flight.issue();
         if let Some(job) = &op.job {
-            let cost = job.cost(&self.program.profile.latencies, self.context.launch.wave_size);
-            self.wave.clock.submit(job, cost, Some(self.wave.flow.pc));
+            self.submit(job, Some(self.wave.flow.pc));
         }
         if op.instruction.has(Flags::EQ) {
             self.end_helpers();
         }
         self.wave.clock.advance(op.slots, op.idle_slots);
+    }
+
+    /// Hands work to a unit beside the ALU.
+    #[inline(never)]
+    pub fn submit(&mut self, job: &Job, producer: Option<usize>) {
+        let cost = job.cost(&self.program.profile.latencies, self.context.launch.wave_size);
+        self.wave.clock.submit(job, cost, producer);
     }
 
     fn wait(&mut self, wait: Wait) {
@@ -199,27 +197,26 @@ impl Machine<'_> {
     }
 
     /// The lanes in which a predicate holds.
-    #[inline(always)]
     fn condition(&mut self, predicate: Operand) -> Result<LaneMask, Fault> {
         let cell = Cell::of(predicate).ok_or_else(|| Fault::unsupported(format!("the predicate `{predicate}`")))?;
-        let width = self.wave.width;
+
         // `predt` and `predf` also latch the lanes that an earlier one turned off.
         let lanes = self.wave.flow.active;
         let (holds, poison) = if self.wave.previous.is_none() {
             self.note_read(cell, lanes, 0);
             let registers = &self.wave.registers;
-            (mask_where(&registers.row(cell).0[..width], |value| value != 0), registers.poison(cell))
+            (!lanes_holding(registers.row(cell), 0), registers.poison(cell))
         } else {
             let mut values = [0; MAX_LANES];
-            let poison = self.read_register(cell, lanes, 0, &mut values[..width]);
-            (mask_where(&values, |value| value != 0), poison)
+            let poison = self.read_register(cell, lanes, 0, &mut values);
+            (!lanes_holding(&values, 0), poison)
         };
         self.warn_of_poison_choice(poison, "the condition");
         Ok(if predicate.has(Modifiers::NEG) { !holds } else { holds })
     }
 
     /// Returns where the wave goes on.
-    #[inline(always)]
+    #[inline(never)]
     fn branch(&mut self) -> Result<usize, Fault> {
         let instruction = &self.op.instruction;
         let executing = self.executing();
@@ -250,7 +247,7 @@ impl Machine<'_> {
         Ok(self.wave.flow.branch(taken, target))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn control(&mut self) -> Result<Option<Pause>, Fault> {
         let instruction = &self.op.instruction;
         match instruction.opcode {

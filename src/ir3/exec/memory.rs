@@ -133,7 +133,7 @@ impl Machine<'_> {
         let mut sizes = [0; 3].map(Vector::splat);
         for (descriptor, lanes) in self.descriptors()? {
             for (axis, size) in sizes.iter_mut().zip(self.host.image_size(descriptor)?) {
-                blend(&mut axis.values, &[size; MAX_LANES], lanes, u32::MAX, 0);
+                blend(&mut axis.values, &[size; MAX_LANES], lanes);
             }
         }
         (0..).zip(sizes).try_for_each(|(k, size)| self.commit(self.op.instruction.dst.advanced(k), size))

@@ -1,7 +1,7 @@
 //! Reads sources and writes results. Every access passes the hazard checks on its way.
 
 use super::lanes::{
-    ALL_LANES, LaneMask, Lanes, MAX_LANES, POISON_BITS, Vector, Word, all_if, blend, first_lane, has_lane,
+    ALL_LANES, LaneMask, Lanes, MAX_LANES, POISON_BITS, Row, Vector, Word, all_if, blend, first_lane, has_lane,
 };
 use super::launch::CONST_SLOTS;
 use super::machine::Machine;
@@ -12,8 +12,7 @@ use crate::ir3::Operand;
 
 impl Machine<'_> {
     /// Reads a source `delay` slots after issue, and returns its poison lanes.
-    #[inline(always)]
-    pub fn read(&mut self, source: &Source, delay: u8, values: &mut [u32]) -> LaneMask {
+    pub fn read(&mut self, source: &Source, delay: u8, values: &mut Lanes) -> LaneMask {
         let word = match source.place {
             Place::Immediate(bits) => Word::known(bits),
             Place::Const(slot) => self.read_const(source, slot.into(), self.executing()),
@@ -37,10 +36,9 @@ impl Machine<'_> {
         Ok(self.fetch_source(&Source::new(self.unaliased(operand), reading)?, 0))
     }
 
-    #[inline(never)]
     pub fn fetch_source(&mut self, source: &Source, delay: u8) -> Vector {
         let mut vector = Vector::splat(0);
-        vector.poison = self.read(source, delay, &mut vector.values[..self.wave.width]);
+        vector.poison = self.read(source, delay, &mut vector.values);
         vector
     }
 
@@ -50,8 +48,7 @@ impl Machine<'_> {
     }
 
     /// Copies the bits of a register, and returns its poison lanes.
-    #[inline(always)]
-    pub fn read_register(&mut self, cell: Cell, lanes: LaneMask, delay: u8, values: &mut [u32]) -> LaneMask {
+    pub fn read_register(&mut self, cell: Cell, lanes: LaneMask, delay: u8, values: &mut Lanes) -> LaneMask {
         let too_early = self.note_read(cell, lanes, delay);
         self.wave.registers.load(cell, values);
         let poison = self.wave.registers.poison(cell);
@@ -59,15 +56,14 @@ impl Machine<'_> {
     }
 
     #[cold]
-    fn let_stale_through(&self, cell: Cell, lanes: LaneMask, values: &mut [u32], poison: LaneMask) -> LaneMask {
+    fn let_stale_through(&self, cell: Cell, lanes: LaneMask, values: &mut Lanes, poison: LaneMask) -> LaneMask {
         let Some(previous) = &self.wave.previous else { return poison };
         let mut stale = [0; MAX_LANES];
         previous.load(cell, &mut stale);
-        blend(values, &stale, lanes, u32::MAX, 0);
+        blend(values, &stale, lanes);
         poison & !lanes | previous.poison(cell) & lanes
     }
 
-    #[inline(always)]
     fn read_const(&mut self, source: &Source, slot: usize, lanes: LaneMask) -> Word {
         let too_early = self.note_const_read(slot, lanes);
         let constants = match &self.context.previous_constants {
@@ -80,20 +76,19 @@ impl Machine<'_> {
     /// The value of `a0.x` in each lane.
     fn indices(&mut self, delay: u8) -> Vector {
         let mut indices = Vector::splat(0);
-        indices.poison = self.read_register(Cell::A0, self.executing(), delay, &mut indices.values[..self.wave.width]);
+        indices.poison = self.read_register(Cell::A0, self.executing(), delay, &mut indices.values);
         indices
     }
 
     /// An index outside the file reads poison: GLSL leaves such an access undefined.
-    #[inline(never)]
-    fn read_relative(&mut self, source: &Source, offset: i16, delay: u8, values: &mut [u32]) -> LaneMask {
+    fn read_relative(&mut self, source: &Source, offset: i16, delay: u8, values: &mut Lanes) -> LaneMask {
         let indices = self.indices(delay);
         let mut poison = indices.poison;
         let mut element = Vector::splat(0);
         values.fill(POISON_BITS);
         for (index, lanes) in indices.groups(self.executing()) {
             let index = i32::from(index as i16) + i32::from(offset);
-            let elements = &mut element.values[..values.len()];
+            let elements = &mut element.values;
             element.poison = match (source.place, Cell::at_index(index, source.half)) {
                 (Place::RelativeRegister(_), Some(cell)) => self.read_register(cell, lanes, delay, elements),
                 (Place::RelativeConst(_), _) if (0..CONST_SLOTS as i32).contains(&index) => {
@@ -103,7 +98,7 @@ impl Machine<'_> {
                 }
                 _ => ALL_LANES,
             };
-            blend(values, elements, lanes & !element.poison, u32::MAX, 0);
+            blend(values, elements, lanes & !element.poison);
             poison |= element.poison & lanes;
         }
         source.interpret(values);
@@ -111,13 +106,27 @@ impl Machine<'_> {
     }
 
     /// Writes the executing lanes, `delay` slots after issue. It may change `values`.
-    #[inline(always)]
     pub fn write(&mut self, target: Target, delay: u8, values: &mut Lanes, poison: LaneMask) {
-        let values = &mut values[..self.wave.width];
         match target {
             Target::Register(cell) => self.write_register(cell, self.executing(), delay, values, poison),
             Target::Relative { offset, half } => self.write_relative(offset, half, delay, values, poison),
             Target::Discarded => {}
+        }
+    }
+
+    /// The fast twin of [`Machine::write`], for a full register that each lane has for itself.
+    #[inline(always)]
+    pub fn write_directly(&mut self, cell: Cell, delay: u8, values: &mut Box<Row>, poison: LaneMask) {
+        let lanes = self.executing();
+        if self.op.has_fixed_latency && self.wave.flight.is_idle(cell) {
+            self.remember_write(cell, lanes, delay);
+        } else {
+            self.note_write(cell, lanes, delay);
+        }
+        if lanes == self.wave.flow.launched {
+            self.wave.registers.exchange(cell, values, poison | !lanes);
+        } else {
+            self.wave.registers.store(cell, &values.0, lanes, poison);
         }
     }
 
@@ -127,13 +136,11 @@ impl Machine<'_> {
         Ok(())
     }
 
-    #[inline(never)]
     pub fn commit_to(&mut self, target: Target, delay: u8, mut result: Vector) {
         self.write(target, delay, &mut result.values, result.poison);
     }
 
-    #[inline(always)]
-    fn write_register(&mut self, cell: Cell, lanes: LaneMask, delay: u8, values: &mut [u32], mut poison: LaneMask) {
+    fn write_register(&mut self, cell: Cell, lanes: LaneMask, delay: u8, values: &mut Lanes, mut poison: LaneMask) {
         self.note_write(cell, lanes, delay);
         let mut stored = lanes;
         if cell.is_uniform() || self.op.scalar {
@@ -141,7 +148,7 @@ impl Machine<'_> {
                 return;
             }
             let lane = first_lane(lanes);
-            values.fill(values[lane]);
+            *values = [values[lane]; MAX_LANES];
             (stored, poison) = (ALL_LANES, all_if(has_lane(poison, lane)));
         } else if lanes == self.wave.flow.launched {
             // Lanes that were never launched may hold anything, which saves the blend.
@@ -154,8 +161,7 @@ impl Machine<'_> {
     }
 
     /// A write outside the file is dropped.
-    #[inline(never)]
-    fn write_relative(&mut self, offset: i16, half: bool, delay: u8, values: &mut [u32], poison: LaneMask) {
+    fn write_relative(&mut self, offset: i16, half: bool, delay: u8, values: &mut Lanes, poison: LaneMask) {
         let indices = self.indices(delay);
         self.warn_of_poison_choice(indices.poison, "the index in a0.x");
         for (index, lanes) in indices.groups(self.executing()) {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::lanes::{ALL_LANES, LaneMask, Row, blend};
+use super::lanes::{ALL_LANES, LaneMask, Lanes, Row, blend_field, update};
 use crate::ir3::{Kind, Operand};
 
 const ROWS: usize = 256;
@@ -114,30 +114,34 @@ impl Cell {
 }
 
 /// The values of all registers, and the lanes in which they are poison.
+///
+/// Rows are boxed so that a result can take a register's place without a copy.
 pub(super) struct Registers {
-    rows: Box<[Row; ROWS]>,
+    /// `None` until the first write.
+    rows: Box<[Option<Box<Row>>; ROWS]>,
     poison: Box<[LaneMask; HALVES]>,
-    written: [bool; ROWS],
+    written: Vec<u8>,
+    #[expect(clippy::vec_box, reason = "the boxes move to and from `rows`")]
+    spare: Vec<Box<Row>>,
 }
 
 impl Registers {
     pub fn new() -> Self {
-        Self { rows: boxed_array(Row::POISON), poison: boxed_array(ALL_LANES), written: [false; ROWS] }
+        Self { rows: boxed_array(None), poison: boxed_array(ALL_LANES), written: Vec::new(), spare: Vec::new() }
     }
 
     /// Makes every register poison again.
     pub fn reset(&mut self) {
-        for (row, written) in self.written.iter_mut().enumerate() {
-            if std::mem::take(written) {
-                self.rows[row] = Row::POISON;
-                self.poison[2 * row..][..2].fill(ALL_LANES);
-            }
+        for row in self.written.drain(..).map(usize::from) {
+            self.spare.extend(self.rows[row].take());
+            self.poison[2 * row..][..2].fill(ALL_LANES);
         }
     }
 
+    /// The whole row that holds a register.
     #[inline(always)]
-    pub fn row(&self, cell: Cell) -> &Row {
-        &self.rows[usize::from(cell.row)]
+    pub fn row(&self, cell: Cell) -> &Lanes {
+        self.rows[usize::from(cell.row)].as_ref().map_or(&Row::POISON.0, |row| &row.0)
     }
 
     #[inline(always)]
@@ -147,30 +151,47 @@ impl Registers {
     }
 
     /// Copies a register into the low bits of `values`.
-    #[inline(always)]
-    pub fn load(&self, cell: Cell, values: &mut [u32]) {
-        let (bits, shift) = cell.field();
-        for (value, stored) in values.iter_mut().zip(&self.row(cell).0) {
-            *value = (stored & bits) >> shift;
+    pub fn load(&self, cell: Cell, values: &mut Lanes) {
+        *values = *self.row(cell);
+        if cell.is_half() {
+            let (field, shift) = cell.field();
+            update(values, |stored| (stored & field) >> shift);
         }
     }
 
     /// Writes the lanes of `lanes`.
-    #[inline(always)]
-    pub fn store(&mut self, cell: Cell, values: &[u32], lanes: LaneMask, poison: LaneMask) {
-        let (bits, shift) = cell.field();
-        let row = &mut self.rows[usize::from(cell.row)].0[..values.len()];
-        if lanes == ALL_LANES {
-            for (stored, value) in row.iter_mut().zip(values) {
-                *stored = *stored & !bits | value << shift & bits;
-            }
+    #[inline]
+    pub fn store(&mut self, cell: Cell, values: &Lanes, lanes: LaneMask, poison: LaneMask) {
+        let (field, shift) = cell.field();
+        let row = self.row_mut(cell, Some(&Row::POISON));
+        if lanes == ALL_LANES && !cell.is_half() {
+            row.0 = *values;
         } else {
-            blend(row, values, lanes, bits, shift);
+            blend_field(&mut row.0, values, lanes, field, shift);
         }
         for half in cell.ends() {
             self.poison[half] = self.poison[half] & !lanes | poison & lanes;
         }
-        self.written[usize::from(cell.row)] = true;
+    }
+
+    /// Writes all lanes of a full register, and leaves any bits in `values`.
+    #[inline(always)]
+    pub fn exchange(&mut self, cell: Cell, values: &mut Box<Row>, poison: LaneMask) {
+        std::mem::swap(self.row_mut(cell, None), values);
+        self.poison[2 * usize::from(cell.row)..][..2].fill(poison);
+    }
+
+    /// A row that is written for the first time starts as `initial`, or as any bits.
+    #[inline(always)]
+    fn row_mut(&mut self, cell: Cell, initial: Option<&Row>) -> &mut Box<Row> {
+        self.rows[usize::from(cell.row)].get_or_insert_with(|| {
+            self.written.push(cell.row);
+            let mut row = self.spare.pop().unwrap_or_else(|| Box::new(Row::POISON));
+            if let Some(initial) = initial {
+                *row = *initial;
+            }
+            row
+        })
     }
 }
 

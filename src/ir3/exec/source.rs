@@ -47,14 +47,44 @@ impl Reading {
     }
 }
 
+/// A change of bits: `(abs)` and `(neg)` on anything but an integer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct BitChange {
+    cleared: u32,
+    flipped: u32,
+}
+
+impl BitChange {
+    fn new(reading: Reading, operand: Operand) -> Self {
+        let stays_half = operand.half && !matches!(reading, Reading::Float | Reading::SignedLogic);
+        let width = if stays_half { 0xffff } else { u32::MAX };
+        let sign = width ^ width >> 1;
+        let (cleared, flipped) = match reading {
+            Reading::Float | Reading::FloatBits | Reading::Selected => (sign, sign),
+            Reading::Logic | Reading::SignedLogic => (0, width),
+            Reading::Unsigned | Reading::Signed | Reading::Byte => (0, 0),
+        };
+        let only_with = |modifier, bits| if operand.has(modifier) { bits } else { 0 };
+        Self { cleared: only_with(Modifiers::ABS, cleared), flipped: only_with(Modifiers::NEG, flipped) }
+    }
+
+    #[inline(always)]
+    pub fn apply(self, bits: u32) -> u32 {
+        bits & !self.cleared ^ self.flipped
+    }
+}
+
 /// One source of one repetition.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Source {
     pub place: Place,
     pub half: bool,
+    pub change: BitChange,
+    /// Whether `change` is all that lies between its bits and its value.
+    pub is_direct: bool,
     reading: Reading,
-    abs: bool,
-    neg: bool,
+    integer_abs: bool,
+    integer_neg: bool,
 }
 
 impl Source {
@@ -71,18 +101,21 @@ impl Source {
             Kind::RelativeConst(offset) => Place::RelativeConst(offset),
             _ => Place::Register(Cell::of(operand).ok_or_else(missing)?),
         };
-        let (abs, neg) = (operand.has(Modifiers::ABS), operand.has(Modifiers::NEG));
-        Ok(Self { place, half: operand.half, reading, abs, neg })
-    }
-
-    /// Whether its bits are its value as they stand.
-    #[inline(always)]
-    pub fn is_plain(&self) -> bool {
-        !(self.half || self.abs || self.neg)
+        let is_integer = matches!(reading, Reading::Unsigned | Reading::Signed | Reading::Byte);
+        let [integer_abs, integer_neg] =
+            [Modifiers::ABS, Modifiers::NEG].map(|modifier| is_integer && operand.has(modifier));
+        Ok(Self {
+            place,
+            half: operand.half,
+            change: BitChange::new(reading, operand),
+            is_direct: !(operand.half || integer_abs || integer_neg),
+            reading,
+            integer_abs,
+            integer_neg,
+        })
     }
 
     /// The bits that it takes from a 32-bit const.
-    #[inline(always)]
     pub fn demote(&self, slot: u32) -> u32 {
         match (self.half, self.reading) {
             (false, _) => slot,
@@ -92,7 +125,6 @@ impl Source {
     }
 
     /// Turns its bits into 32-bit values.
-    #[inline(always)]
     pub fn interpret(&self, values: &mut [u32]) {
         if self.half {
             match self.reading {
@@ -102,26 +134,14 @@ impl Source {
                 Reading::Unsigned | Reading::FloatBits | Reading::Logic | Reading::Selected => {}
             }
         }
-        if !(self.abs || self.neg) {
-            return;
+        if self.change != BitChange::default() {
+            update(values, |bits| self.change.apply(bits));
         }
-        let stays_half = self.half && !matches!(self.reading, Reading::Float | Reading::SignedLogic);
-        let width = if stays_half { 0xffff } else { u32::MAX };
-        let only_if = |condition: bool, bits: u32| if condition { bits } else { 0 };
-        match self.reading {
-            Reading::Float | Reading::FloatBits | Reading::Selected => {
-                let sign = width ^ width >> 1;
-                let (cleared, flipped) = (only_if(self.abs, sign), only_if(self.neg, sign));
-                update(values, |bits| bits & !cleared ^ flipped);
-            }
-            Reading::Logic | Reading::SignedLogic => {
-                let flipped = only_if(self.neg, width);
-                update(values, |bits| bits ^ flipped);
-            }
-            Reading::Unsigned | Reading::Signed | Reading::Byte => update(values, |bits| {
-                let value = if self.abs { bits.cast_signed().unsigned_abs() } else { bits };
-                if self.neg { value.wrapping_neg() } else { value }
-            }),
+        if self.integer_abs {
+            update(values, |bits| bits.cast_signed().unsigned_abs());
+        }
+        if self.integer_neg {
+            update(values, u32::wrapping_neg);
         }
     }
 }

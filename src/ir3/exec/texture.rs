@@ -128,7 +128,7 @@ impl Machine<'_> {
             }
             let mut further = [ZEROS; 4];
             self.host.texture(&request, &mut further)?;
-            texels.iter_mut().zip(&further).for_each(|(all, some)| blend(all, some, binding.lanes, u32::MAX, 0));
+            texels.iter_mut().zip(&further).for_each(|(all, some)| blend(all, some, binding.lanes));
         }
         self.commit_texels(&texels, arguments.poison())
     }
@@ -211,7 +211,7 @@ impl Machine<'_> {
             for (value, lanes) in argument.groups(binding.lanes) {
                 let answer = self.host.texture_query(binding.texture, query(instruction.opcode, value))?;
                 for (all, component) in answers.iter_mut().zip(answer) {
-                    blend(all, &[component; MAX_LANES], lanes, u32::MAX, 0);
+                    blend(all, &[component; MAX_LANES], lanes);
                 }
             }
         }
@@ -253,7 +253,7 @@ impl Machine<'_> {
         for k in masked_components(mask) {
             let component = Component { number: destination.number.saturating_add(k), ..destination };
             let cell = component.cell().ok_or_else(|| Fault::unsupported("a prefetch to no register"))?;
-            let values = &mut texels[usize::from(k)][..width];
+            let values = &mut texels[usize::from(k)];
             if destination.half && !integer {
                 Resize::Narrow(Rounding::Even).apply(values, self.context.launch.finite_halves);
             }
@@ -263,7 +263,7 @@ impl Machine<'_> {
         }
         let components = (u8::BITS - mask.leading_zeros()) as u8;
         let job = Job { unit: Unit::Texture, result: Some(Wait::Sy), components, issues: 1 };
-        self.wave.clock.submit(&job, job.cost(&self.program.profile.latencies, self.context.launch.wave_size), None);
+        self.submit(&job, None);
         Ok(())
     }
 

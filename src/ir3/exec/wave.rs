@@ -76,7 +76,7 @@ impl Wave {
             row[..count].copy_from_slice(&values[..count]);
         }
         let poison = if cell.is_uniform() { 0 } else { !leading_lanes(count) };
-        self.registers.store(cell, &row[..self.width], ALL_LANES, poison);
+        self.registers.store(cell, &row, ALL_LANES, poison);
     }
 
     /// A register as the fixed-function hardware reads it, before the first instruction.
