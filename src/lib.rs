@@ -22,6 +22,8 @@ pub mod log;
 pub mod pp;
 #[doc(hidden)]
 pub mod rule;
+#[doc(hidden)]
+pub mod timing;
 
 #[doc(hidden)]
 pub use chip::Family;

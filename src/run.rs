@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::timing::{Model, Timing};
 use crate::{Fault, Finding};
 
 /// How to run a shader or a job.
@@ -13,11 +14,17 @@ pub struct RunOptions {
     pub stale_reads: bool,
     /// A wave or thread that runs for more cycles than this is taken to loop forever.
     pub cycle_limit: u64,
+    /// The latencies that replace the GPU's own.
+    #[doc(hidden)]
+    pub model: Model,
+    /// Whether to work out where the cycles go.
+    #[doc(hidden)]
+    pub timing: bool,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { stale_reads: false, cycle_limit: 20_000_000 }
+        Self { stale_reads: false, cycle_limit: 20_000_000, model: Model::default(), timing: false }
     }
 }
 
@@ -65,4 +72,7 @@ pub struct Run {
     pub cycles: u64,
     /// Why it stopped early, if it did.
     pub fault: Option<Fault>,
+    /// Where the cycles went, if [`RunOptions::timing`] asks.
+    #[doc(hidden)]
+    pub timing: Option<Timing>,
 }

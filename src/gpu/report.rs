@@ -1,5 +1,6 @@
 //! What a device saw while it ran jobs.
 
+use crate::timing::Timing;
 use crate::{Finding, Listing, Stage};
 
 /// One distinct shader that a job bound.
@@ -19,6 +20,8 @@ pub struct ShaderReport {
     pub invocations: u64,
     /// Modelled cycles, summed over all waves or threads.
     pub cycles: u64,
+    /// Where they went, if the options ask.
+    pub timing: Option<Timing>,
 }
 
 /// A picture in 8-bit RGBA, with rows in memory order.

@@ -84,7 +84,7 @@ impl Shader {
 
     /// Runs one quad of four fragments on [`Shader::inputs`].
     pub fn run(&self, options: &RunOptions) -> Run {
-        exec::run_quad(self, options, &exec::Timing::default()).0
+        exec::run_quad(self, options).0
     }
 
     /// The figures of lima's shader-db line.

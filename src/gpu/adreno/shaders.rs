@@ -143,6 +143,7 @@ impl Entry {
             issued: record.issued,
             invocations: record.invocations,
             cycles: record.cycles,
+            timing: record.timing,
         }
     }
 }

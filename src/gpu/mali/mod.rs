@@ -26,7 +26,7 @@ use self::frame::Frame;
 use self::programs::Programs;
 use super::surface::Surface;
 use super::{Image, Job, Memory, Report};
-use crate::pp::exec::{Core, Timing};
+use crate::pp::exec::Core;
 use crate::{Fault, RunOptions};
 
 /// A Mali-400 with one PP.
@@ -42,12 +42,7 @@ pub struct Device {
 impl Device {
     /// An idle GPU.
     pub fn new(options: RunOptions) -> Self {
-        Self::with_timing(options, Timing::default())
-    }
-
-    /// An idle GPU whose cycles follow another model.
-    pub fn with_timing(options: RunOptions, timing: Timing) -> Self {
-        let core = Core::new(options.clone(), timing);
+        let core = Core::new(options.clone());
         Self { options, core, programs: Programs::default(), draws: Vec::new(), last_target: None }
     }
 

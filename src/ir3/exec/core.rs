@@ -5,6 +5,7 @@ use super::host::Host;
 use super::lanes::{ALL_LANES, LaneMask, Lanes};
 use super::launch::{Component, Launch};
 use super::machine::{Context, Machine, Pause};
+use super::profiler::Profiler;
 use super::program::Program;
 use super::record::{Breach, Record, Recorder, Rule};
 use super::wave::Wave;
@@ -22,6 +23,7 @@ pub struct Core {
     /// The waves of a workgroup; a draw uses the first alone. Never empty.
     pub(super) waves: Vec<Wave>,
     workspace: Workspace,
+    profiler: Option<Profiler>,
     options: RunOptions,
 }
 
@@ -29,11 +31,12 @@ impl Core {
     /// Prepares a shader. An instruction that cannot be executed is a fault only when a wave reaches it.
     pub fn new(shader: &Shader, options: &RunOptions) -> Self {
         Self {
-            program: Program::new(shader),
+            program: Program::new(shader, &options.model),
             context: Context { cycle_limit: options.cycle_limit, ..Context::default() },
             recorder: Recorder::new(shader.instructions.len()),
             waves: vec![Wave::new(options.stale_reads)],
             workspace: Workspace::new(),
+            profiler: options.timing.then(|| Profiler::new(shader)),
             options: options.clone(),
         }
     }
@@ -98,7 +101,8 @@ impl Core {
 
     /// Everything that it has seen since the last call.
     pub fn take_record(&mut self) -> Record {
-        self.recorder.take()
+        let (record, stalls) = self.recorder.take();
+        Record { timing: self.profiler.as_mut().map(|profiler| profiler.take(&self.program, stalls)), ..record }
     }
 
     pub(super) fn restart_wave(&mut self, index: usize, lanes: LaneMask, helpers: LaneMask) -> &mut Wave {
@@ -114,6 +118,7 @@ impl Core {
             self.waves.push(Wave::new(self.options.stale_reads));
         }
         self.waves[index].restart(&self.context.launch, lanes, helpers);
+        self.waves[index].path = self.options.timing.then(Box::default);
         &mut self.waves[index]
     }
 
@@ -151,12 +156,10 @@ impl Core {
 
     /// Adds a finished wave's cycles to the record.
     pub(super) fn account_for(&mut self, index: usize) {
-        let (clock, record) = (&self.waves[index].clock, &mut self.recorder.record);
-        record.cycles += clock.cycle;
-        record.issue_cycles += clock.issue_cycles;
-        record.nop_cycles += clock.nop_cycles;
-        for (total, busy) in record.busy.iter_mut().zip(clock.busy) {
-            *total += busy;
+        let wave = &mut self.waves[index];
+        self.recorder.record.cycles += wave.clock.cycle;
+        if let (Some(profiler), Some(path)) = (&mut self.profiler, wave.path.take()) {
+            profiler.add(&self.program, self.context.launch.wave_size, *path);
         }
     }
 }

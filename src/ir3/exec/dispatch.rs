@@ -5,8 +5,8 @@ use super::host::Host;
 use super::lanes::leading_lanes;
 use super::launch::{Component, Dispatch};
 use super::machine::Pause;
-use super::record::{Stall, Wait};
 use crate::Fault;
+use crate::timing::{Cause, Stall};
 
 /// Sixteen double waves.
 const MAX_INVOCATIONS: u64 = 2048;
@@ -78,10 +78,11 @@ impl Core {
                 self.recorder.add_stall(Stall {
                     waiter: wave.flow.pc - 1,
                     producer: None,
-                    wait: Wait::Barrier,
+                    cause: Cause::Barrier,
                     cycles,
                 });
             }
+            wave.path.iter_mut().for_each(|path| path.note_barrier(opens));
             **pause = Pause::Yielded;
         }
     }

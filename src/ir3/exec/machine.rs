@@ -1,17 +1,18 @@
 //! The issue loop, and the instructions that steer it.
 
 use super::alu::Workspace;
-use super::clock::Job;
+use super::cost::Job;
 use super::host::Host;
 use super::lanes::{LaneMask, MAX_LANES, all_if, first_lane, lanes_holding};
 use super::launch::{Constants, Launch};
 use super::program::{Action, Op, Program};
-use super::record::{Recorder, Stall, Wait};
+use super::record::{Recorder, Wait};
 use super::registers::Cell;
 use super::scratch::{PoisonedBytes, Scratch};
 use super::wave::{HelpersEnd, Wave};
 use crate::Fault;
 use crate::ir3::{Flags, Modifiers, Opcode, Operand};
+use crate::timing::Stall;
 
 /// The components of all colour targets.
 pub(super) const TARGET_COMPONENTS: usize = 32;
@@ -169,23 +170,26 @@ impl Machine<'_> {
         if op.instruction.has(Flags::EQ) {
             self.end_helpers();
         }
-        self.wave.clock.advance(op.slots, op.idle_slots);
+        self.wave.clock.advance(op.slots);
+        if let Some(path) = &mut self.wave.path {
+            path.note_issue(self.wave.flow.pc);
+        }
     }
 
     /// Hands work to a unit beside the ALU.
     #[inline(never)]
     pub fn submit(&mut self, job: &Job, producer: Option<usize>) {
-        let cost = job.cost(&self.program.profile.latencies, self.context.launch.wave_size);
+        let cost = self.program.costs.of(job, self.context.launch.wave_size);
         self.wave.clock.submit(job, cost, producer);
+        if let (Some(path), None) = (&mut self.wave.path, producer) {
+            path.prefetches.push(*job);
+        }
     }
 
     fn wait(&mut self, wait: Wait) {
         self.wave.flight.complete(wait);
-        let completion = self.wave.clock.completion(wait);
-        let cycles = completion.cycle.saturating_sub(self.wave.clock.cycle);
-        if cycles > 0 {
-            self.wave.clock.cycle += cycles;
-            self.recorder.add_stall(Stall { waiter: self.wave.flow.pc, producer: completion.producer, wait, cycles });
+        if let Some((cycles, producer)) = self.wave.clock.wait(wait) {
+            self.recorder.add_stall(Stall { waiter: self.wave.flow.pc, producer, cause: wait.into(), cycles });
         }
     }
 

@@ -1,12 +1,13 @@
 //! A shader, prepared once for all its waves.
 
 use super::alu_op::{self, AluOp};
-use super::clock::{Job, Unit};
+use super::cost::{Costs, Job, Unit};
 use super::flight::Work;
 use super::record::Wait;
 use super::registers::Cell;
 use crate::Unsupported;
 use crate::ir3::{AtomicOp, AtomicSpace, Flags, Instruction, Kind, Opcode, Profile, Shader};
+use crate::timing::Model;
 
 /// Which part of the interpreter executes an instruction.
 #[derive(Clone, Debug)]
@@ -55,6 +56,12 @@ pub(super) struct Op {
 }
 
 impl Op {
+    /// Its flags, in the order in which they are waited for.
+    pub fn waits(&self) -> impl Iterator<Item = Wait> {
+        let flags = [(Flags::SY, Wait::Sy), (Flags::SS, Wait::Ss)];
+        flags.into_iter().filter(|&(flag, _)| self.instruction.has(flag)).map(|(_, wait)| wait)
+    }
+
     /// The work that stands in the way of an access. The scalar ALU runs in order, and forwards
     /// its own results at their own width.
     #[inline(always)]
@@ -70,19 +77,21 @@ impl Op {
 pub(super) struct Program {
     pub profile: &'static Profile,
     pub ops: Vec<Op>,
+    pub costs: Costs,
     /// Whether a separate unit runs the preamble before any wave.
     pub early_preamble: bool,
 }
 
 impl Program {
-    pub fn new(shader: &Shader) -> Self {
+    pub fn new(shader: &Shader, model: &Model) -> Self {
         let position = |opcode| shader.instructions.iter().position(|instruction| instruction.opcode == opcode);
         let early_end = position(Opcode::Shps).and(position(Opcode::Shpe)).filter(|_| shader.early_preamble);
         let ops =
             shader.instructions.iter().enumerate().map(|(index, instruction)| {
                 prepare(instruction, shader.profile, early_end.is_some_and(|end| index < end))
             });
-        Self { profile: shader.profile, ops: ops.collect(), early_preamble: early_end.is_some() }
+        let costs = Costs::new(shader.profile, &model.ir3);
+        Self { profile: shader.profile, ops: ops.collect(), costs, early_preamble: early_end.is_some() }
     }
 }
 

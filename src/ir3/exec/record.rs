@@ -2,37 +2,26 @@
 
 use smallvec::SmallVec;
 
-use super::clock::Unit;
 use super::lanes::{LaneMask, first_lane};
 use crate::ir3::Operand;
+use crate::timing::{Cause, Stall, Timing};
 use crate::{Finding, Occurrence, Severity};
 
-/// What holds a wave up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Wait {
-    /// `(ss)`.
+/// A flag that waits for work in flight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Wait {
     Ss,
-    /// `(sy)`.
     Sy,
-    /// `bar`, until the last wave of the workgroup arrives.
-    Barrier,
 }
 
-/// The cycles that one instruction spent waiting for another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stall {
-    /// The instruction that waited.
-    pub waiter: usize,
-    /// The instruction whose work finished last. `None` for a prefetch, and at a barrier.
-    pub producer: Option<usize>,
-    /// What it waited with.
-    pub wait: Wait,
-    /// The sum over all waves.
-    pub cycles: u64,
+impl From<Wait> for Cause {
+    fn from(wait: Wait) -> Self {
+        if wait == Wait::Sy { Cause::Sy } else { Cause::Ss }
+    }
 }
 
 /// Everything that a core has seen. Cycles are summed over all waves.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Record {
     /// The first occurrence of each broken rule, in the order in which they happened.
@@ -45,21 +34,8 @@ pub struct Record {
     pub waves: u64,
     /// The issue cycles plus all stalls.
     pub cycles: u64,
-    /// The cycles in which an instruction or a nop issued.
-    pub issue_cycles: u64,
-    /// The part of `issue_cycles` that `nop` and `(nopN)` took.
-    pub nop_cycles: u64,
-    /// Every stall, in the order of the waiters.
-    pub stalls: Vec<Stall>,
-    /// The cycles for which each unit could take no further work.
-    pub(super) busy: [u64; Unit::COUNT],
-}
-
-impl Record {
-    /// The cycles lost to one kind of wait.
-    pub fn stall_cycles(&self, wait: Wait) -> u64 {
-        self.stalls.iter().filter(|stall| stall.wait == wait).map(|stall| stall.cycles).sum()
-    }
+    /// Where they went, if the options ask.
+    pub timing: Option<Timing>,
 }
 
 /// The rules that a run can break.
@@ -202,15 +178,15 @@ impl Recorder {
 
     pub fn add_stall(&mut self, new: Stall) {
         let stalls = &mut self.notes[new.waiter].stalls;
-        match stalls.iter_mut().find(|stall| (stall.producer, stall.wait) == (new.producer, new.wait)) {
+        match stalls.iter_mut().find(|stall| (stall.producer, stall.cause) == (new.producer, new.cause)) {
             Some(stall) => stall.cycles += new.cycles,
             None => stalls.push(new),
         }
     }
 
-    /// Returns the record, and starts a new one.
-    pub fn take(&mut self) -> Record {
+    /// Returns the record and the stalls, and starts a new one.
+    pub fn take(&mut self) -> (Record, Vec<Stall>) {
         let Recorder { record, notes } = std::mem::replace(self, Recorder::new(self.notes.len()));
-        Record { stalls: notes.into_iter().flat_map(|notes| notes.stalls).collect(), ..record }
+        (record, notes.into_iter().flat_map(|notes| notes.stalls).collect())
     }
 }

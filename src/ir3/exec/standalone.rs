@@ -18,16 +18,10 @@ const DEFAULT_SCRATCH: u32 = 32 << 10;
 impl Shader {
     /// Runs one workgroup, or one wave of a shader whose stage is not compute.
     pub fn run(&self, options: &RunOptions) -> Run {
-        let (run, _) = self.run_recorded(&mut Core::new(self, options));
-        run
-    }
-
-    /// The same on a given core, with all that it recorded.
-    pub fn run_recorded(&self, core: &mut Core) -> (Run, Record) {
-        let mut outputs = Vec::new();
-        let fault = self.run_on(core, &mut outputs).err();
-        let record = core.take_record();
-        (Run { outputs, findings: record.findings.clone(), cycles: record.cycles, fault }, record)
+        let (mut core, mut outputs) = (Core::new(self, options), Vec::new());
+        let fault = self.run_on(&mut core, &mut outputs).err();
+        let Record { findings, cycles, timing, .. } = core.take_record();
+        Run { outputs, findings, cycles, fault, timing }
     }
 
     fn run_on(&self, core: &mut Core, outputs: &mut Vec<Output>) -> Result<(), Fault> {

@@ -4,7 +4,7 @@
 //! or, from the fifth component on, the gradients. The second holds offsets, level and lowest level.
 
 use super::arithmetic::Resize;
-use super::clock::{Job, Unit};
+use super::cost::{Job, Unit};
 use super::flight::{Pending, Work};
 use super::host::{Descriptor, TextureOp, TextureQuery, TextureRequest};
 use super::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, QUAD_LEADERS, Vector, blend};

@@ -5,6 +5,7 @@ use super::flight::Flight;
 use super::flow::Flow;
 use super::lanes::{ALL_LANES, LaneMask, MAX_LANES, Vector, leading_lanes};
 use super::launch::{Component, Launch};
+use super::profiler::Path;
 use super::registers::{Cell, Registers};
 use super::scratch::Scratch;
 use crate::ir3::Operand;
@@ -28,6 +29,8 @@ pub struct Wave {
     pub(super) flow: Flow,
     pub(super) flight: Flight,
     pub(super) clock: Clock,
+    /// Kept only for the profiler.
+    pub(super) path: Option<Box<Path>>,
     /// The `alias.tex` table: a name, and what the next category 5 instruction reads for it.
     pub(super) aliases: Vec<(Operand, Operand)>,
     pub(super) in_preamble: bool,
@@ -46,6 +49,7 @@ impl Wave {
             flow: Flow::default(),
             flight: Flight::new(),
             clock: Clock::default(),
+            path: None,
             aliases: Vec::new(),
             in_preamble: false,
             varyings_freed_by: None,

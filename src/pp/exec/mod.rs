@@ -21,7 +21,6 @@ pub use cell::each as each_thread;
 pub use pipeline::Core;
 pub use quad::run_quad;
 pub use record::{Record, Tally};
-pub use timing::{Stall, Timing};
 
 use crate::Fault;
 use crate::gpu::Memory;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::alu::{self, Operand};
 use super::cell::{self, Cause, Cell, Origin, threads_where};
-use super::{Fragments, Record, Resources, Threads, Timing, Values, fp16};
+use super::timing::Rates;
+use super::{Fragments, Record, Resources, Threads, Values, fp16};
 use crate::pp::*;
 use crate::{Fault, Occurrence, RunOptions};
 
@@ -16,7 +17,7 @@ const SCALAR_RESULT: usize = 4;
 /// The state of a batch of threads. One core can run any number of batches and programs.
 pub struct Core {
     pub(super) options: RunOptions,
-    timing: Timing,
+    rates: Rates,
     pub(super) registers: Box<[Cell]>,
     /// What a stage has computed and not yet written: a vector's lanes, then a scalar.
     pub(super) results: Box<[Cell; 5]>,
@@ -43,9 +44,15 @@ pub(super) struct Batch<'a> {
 
 impl Core {
     /// An idle core.
-    pub fn new(options: RunOptions, timing: Timing) -> Self {
+    pub fn new(options: RunOptions) -> Self {
         let registers = vec![Cell::default(); REGISTER_LANES].into();
-        Self { options, timing, registers, results: Box::default(), stack: BTreeMap::new() }
+        Self {
+            rates: Rates::new(&options.model.pp),
+            options,
+            registers,
+            results: Box::default(),
+            stack: BTreeMap::new(),
+        }
     }
 
     /// Runs one batch and adds to `record`. Returns the threads that stopped without discarding.
@@ -58,7 +65,7 @@ impl Core {
     ) -> Result<Threads, Fault> {
         self.registers.iter_mut().chain(self.stack.values_mut()).for_each(Cell::reset);
         record.tallies.resize(shader.instructions.len(), Default::default());
-        record.fragments += u64::from(fragments.covered().count_ones());
+        record.begin_batch(fragments, self.options.timing);
         Batch { core: self, shader, resources, fragments, record, index: 0, active: 0, writable: 0, clock: 0 }.run()
     }
 
@@ -123,8 +130,9 @@ impl Batch<'_> {
         self.combine_and_store(instruction);
         let jumping = instruction.branch.map_or(0, |branch| self.branch(branch));
 
-        let (stall, unit) = self.core.timing.stall(instruction, texture_passes);
-        self.record.tallies[self.index].stalls[unit as usize] += u64::from(stall) * u64::from(self.active.count_ones());
+        let (stall, unit) = self.core.rates.stall(instruction, texture_passes);
+        self.record.tallies[self.index].stalls[unit] += u64::from(stall) * u64::from(self.active.count_ones());
+        self.record.follow(self.active, self.index, stall, unit);
         self.clock += 1 + u64::from(stall);
         if self.clock > self.core.options.cycle_limit {
             let limit = self.core.options.cycle_limit;

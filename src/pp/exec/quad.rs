@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Attribute, Binding, Core, Fragments, Record, Resources, Threads, Timing, Values, each_thread};
+use super::{Attribute, Binding, Core, Fragments, Record, Resources, Threads, Values, each_thread};
 use crate::gpu::format::{Format, Numeric, Select};
 use crate::gpu::surface::{Layout, Surface};
 use crate::gpu::texture::{Dimensions, Level, Sampler, Texture};
@@ -15,8 +15,8 @@ const TEXEL_FORMAT: Format = Format::new([32; 4], Numeric::Float);
 
 /// Runs the four fragments. Each output holds the values of those that were not discarded, one
 /// fragment after another, and the last output, `kept`, says which those are.
-pub fn run_quad(shader: &Shader, options: &RunOptions, timing: &Timing) -> (Run, Record) {
-    let (mut core, mut record) = (Core::new(options.clone(), *timing), Record::default());
+pub fn run_quad(shader: &Shader, options: &RunOptions) -> (Run, Record) {
+    let (mut core, mut record) = (Core::new(options.clone()), Record::default());
     let mut run = Run::default();
     match execute(shader, &mut core, &mut record) {
         Ok(kept) => run.outputs = outputs(shader, &core, kept),
@@ -26,7 +26,7 @@ pub fn run_quad(shader: &Shader, options: &RunOptions, timing: &Timing) -> (Run,
         Ok(of_check) => run.findings = record.findings(&of_check),
         Err(unsupported) => (run.findings, run.fault) = (record.findings(&[]), run.fault.or(Some(unsupported.into()))),
     }
-    run.cycles = record.cycles();
+    (run.cycles, run.timing) = (record.cycles(), record.timing());
     (run, record)
 }
 

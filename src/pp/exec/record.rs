@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::Stall;
 use super::cell::{Cause, Origin};
+use super::timing::UNITS;
+use super::{Fragments, Threads};
 use crate::gpu::ShaderReport;
 use crate::pp::{Instruction, Op, Register, Shader};
+use crate::timing::{Activity, Issue, Span, Stall, Timing};
 use crate::{Finding, Occurrence, Severity, Stage};
 
 /// One instruction's share of a run, summed over threads.
@@ -14,7 +16,7 @@ pub struct Tally {
     /// How many threads ran it. Each took one cycle, and perhaps stalled.
     pub issued: u64,
     /// Further cycles, by the unit that needed them.
-    pub stalls: [u64; Stall::ALL.len()],
+    pub stalls: [u64; UNITS.len()],
     /// When it first ran.
     pub first: Option<Occurrence>,
 }
@@ -27,12 +29,62 @@ pub struct Record {
     /// How many covered fragments were shaded. Helper threads count in the tallies only.
     pub fragments: u64,
     findings: BTreeMap<(usize, &'static str), Finding>,
+    /// How many threads ran.
+    threads: u64,
+    /// The thread of this batch that is being traced, if any.
+    traced: Threads,
+    /// The first covered thread of the first batch, if the options ask.
+    trace: Option<Vec<Span>>,
 }
+
+/// A trace ends after this many spans.
+const LONGEST_TRACE: usize = 1 << 15;
 
 /// The rules that the interpreter detects by itself, by following poison.
 const POISON_RULES: [&str; 3] = ["unwritten-register", "unwritten-temporary", "unwritten-output"];
 
 impl Record {
+    pub(super) fn begin_batch(&mut self, fragments: &dyn Fragments, with_timing: bool) {
+        let covered = fragments.covered();
+        self.fragments += u64::from(covered.count_ones());
+        self.threads += u64::from(fragments.threads().count_ones());
+        self.traced = 0;
+        if with_timing && self.trace.is_none() {
+            (self.traced, self.trace) = (covered & covered.wrapping_neg(), Some(Vec::new()));
+        }
+    }
+
+    /// Adds an instruction to the trace, if the traced thread ran it.
+    pub(super) fn follow(&mut self, active: Threads, index: usize, stall: u32, unit: usize) {
+        let Some(trace) = self.trace.as_mut().filter(|it| active & self.traced != 0 && it.len() < LONGEST_TRACE) else {
+            return;
+        };
+        let (instruction, start) = (Some(index), trace.last().map_or(0, |span| span.cycles.end));
+        trace.push(Span { instruction, activity: Activity::Issue, cycles: start..start + 1 });
+        if stall > 0 {
+            let activity = Activity::Stall(UNITS[unit], instruction);
+            trace.push(Span { instruction, activity, cycles: start + 1..start + 1 + u64::from(stall) });
+        }
+    }
+
+    /// Where the cycles went, if the options asked.
+    pub fn timing(&self) -> Option<Timing> {
+        let traces = vec![self.trace.clone()?];
+        let issues =
+            self.tallies.iter().map(|tally| Issue { count: tally.issued, cycles: tally.issued, nop_cycles: 0 });
+        let stalls = self.tallies.iter().enumerate().flat_map(|(waiter, tally)| {
+            let stall = move |(cause, cycles)| Stall { waiter, producer: Some(waiter), cause, cycles };
+            UNITS.into_iter().zip(tally.stalls).filter(|&(_, cycles)| cycles > 0).map(stall)
+        });
+        Some(Timing {
+            runs: self.threads,
+            issues: issues.collect(),
+            stalls: stalls.collect(),
+            traces,
+            ..Timing::default()
+        })
+    }
+
     /// Issue and stall cycles of all threads.
     pub fn cycles(&self) -> u64 {
         self.tallies.iter().map(|tally| tally.issued + tally.stalls.iter().sum::<u64>()).sum()
@@ -77,6 +129,7 @@ impl Record {
             issued: issued.collect(),
             invocations: self.fragments,
             cycles: self.cycles(),
+            timing: self.timing(),
         }
     }
 

@@ -1,53 +1,44 @@
-//! What an instruction costs, from `isa/pp/timing.toml`.
+//! What an instruction costs, from `isa/pp/timing.toml` and the user's model.
 
-use std::num::NonZeroU32;
+use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::pp::{Instruction, Load, Store, VaryingSource};
+use crate::timing::{Cause, PpFigures};
 
-/// The rates of the units that can hold an instruction up. The table describes each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-#[allow(missing_docs)]
-pub struct Timing {
-    pub varying_bits_per_cycle: NonZeroU32,
-    pub varying_component_bits: u16,
-    pub uniform_bits_per_cycle: NonZeroU32,
-    pub stack_bits_per_cycle: NonZeroU32,
-    pub cycles_per_texture_pass: u16,
-}
-
-impl Default for Timing {
-    fn default() -> Self {
-        static TABLE: LazyLock<Timing> = LazyLock::new(|| {
-            toml::from_str(include_str!("../../../isa/pp/timing.toml")).expect("the timing table is well formed")
-        });
-        *TABLE
-    }
-}
-
-/// The unit that holds an instruction for more than one cycle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Stall {
-    Varying,
-    Texture,
-    Uniform,
-    Stack,
-}
-
-impl Stall {
-    /// In the order of [`Tally::stalls`](super::Tally::stalls).
-    pub const ALL: [Self; 4] = [Self::Varying, Self::Texture, Self::Uniform, Self::Stack];
-}
-
+/// The units that can hold an instruction for more than one cycle.
+pub(super) const UNITS: [Cause; 4] = [Cause::Varying, Cause::Texture, Cause::Uniform, Cause::Spill];
 const FP16_BITS: u32 = 16;
 
-impl Timing {
-    /// One thread's cycles beyond the first, and the unit that needs them.
-    pub(super) fn stall(&self, instruction: &Instruction, texture_passes: u32) -> (u32, Stall) {
+/// The rates of those units. The table describes each.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rates {
+    varying_bits_per_cycle: NonZeroU16,
+    varying_component_bits: u16,
+    uniform_bits_per_cycle: NonZeroU16,
+    stack_bits_per_cycle: NonZeroU16,
+    cycles_per_texture_pass: u16,
+}
+
+impl Rates {
+    pub fn new(model: &PpFigures) -> Self {
+        static OWN: LazyLock<Rates> = LazyLock::new(|| {
+            toml::from_str(include_str!("../../../isa/pp/timing.toml")).expect("the timing table is well formed")
+        });
+        Self {
+            varying_bits_per_cycle: model.varying_bits_per_cycle.unwrap_or(OWN.varying_bits_per_cycle),
+            varying_component_bits: model.varying_component_bits.unwrap_or(OWN.varying_component_bits),
+            uniform_bits_per_cycle: model.uniform_bits_per_cycle.unwrap_or(OWN.uniform_bits_per_cycle),
+            stack_bits_per_cycle: model.stack_bits_per_cycle.unwrap_or(OWN.stack_bits_per_cycle),
+            cycles_per_texture_pass: model.cycles_per_texture_pass.unwrap_or(OWN.cycles_per_texture_pass),
+        }
+    }
+
+    /// One thread's cycles beyond the first, and which of [`UNITS`] needs them.
+    pub fn stall(&self, instruction: &Instruction, texture_passes: u32) -> (u32, usize) {
         let varying_lanes = match instruction.varying.map(|varying| varying.source) {
             Some(VaryingSource::Interpolated(address, _)) => address.width as u32,
             _ => 0,
@@ -60,14 +51,14 @@ impl Timing {
         if let Some(Store::Temporary(address, _)) = instruction.store {
             stack_lanes += address.width as u32;
         }
-        let cycles = |bits: u32, rate: NonZeroU32| if bits > rate.get() { bits.div_ceil(rate.get()) } else { 1 };
+        let cycles = |bits: u32, rate: NonZeroU16| bits.div_ceil(rate.get().into());
         let needs = [
             cycles(varying_lanes * u32::from(self.varying_component_bits), self.varying_bits_per_cycle),
             texture_passes * u32::from(self.cycles_per_texture_pass),
             cycles(uniform_lanes * FP16_BITS, self.uniform_bits_per_cycle),
             cycles(stack_lanes * FP16_BITS, self.stack_bits_per_cycle),
         ];
-        let busiest = needs.into_iter().zip(Stall::ALL).max_by_key(|&(cycles, _)| cycles);
-        busiest.map_or((0, Stall::Varying), |(cycles, unit)| (cycles - 1, unit))
+        let (cycles, unit) = needs.into_iter().zip(0..).max().unwrap_or_default();
+        (cycles.saturating_sub(1), unit)
     }
 }
