@@ -1,6 +1,6 @@
 //! Real Mesa as a subject: freedreno or lima on an emulated GPU, or a software driver.
 
-use shadersim::{Fault, RunOptions};
+use shadersim::Fault;
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::client::{Client, Interruption};
 use shadersim_mesa::script::{Halt, Linked};
@@ -23,8 +23,8 @@ pub struct MesaSubject {
 
 impl MesaSubject {
     /// A subject that has started no process yet.
-    pub fn new(driver: Driver, options: RunOptions) -> Self {
-        Self { driver, emulation: Emulation { options, ..Emulation::default() }, client: None }
+    pub fn new(driver: Driver, emulation: Emulation) -> Self {
+        Self { driver, emulation, client: None }
     }
 
     fn take_client(&mut self) -> Result<(Client, usize), Failure> {
@@ -48,9 +48,10 @@ impl Subject for MesaSubject {
         client.begin_case();
         let halt = run_trials(&mut client, test, program, trials, &mut outcome).err();
         let diagnostics = client.take_printed().diagnostics;
-        outcome.report = client.take_observed().report;
-        // After any other halt, work may be pending that would count for the next case.
-        if matches!(halt, None | Some(Halt::Refused(_))) {
+        let observed = client.take_observed();
+        (outcome.report, outcome.target, outcome.recording) = (observed.report, observed.target, observed.recording);
+        // After any other halt, work may be pending that would count for the next case. A recording starts with its process.
+        if matches!(halt, None | Some(Halt::Refused(_))) && !self.emulation.record {
             self.client = Some((client, cases + 1));
         }
         let dropped_draws = || Refusal::of_back_end(&diagnostics).map(Halt::Refused);

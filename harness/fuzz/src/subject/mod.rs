@@ -5,7 +5,8 @@ mod mesa;
 use std::collections::BTreeSet;
 
 use shadersim::Fault;
-use shadersim::gpu::Report;
+use shadersim::gpu::recording::Recording;
+use shadersim::gpu::{Image, Report};
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
@@ -73,6 +74,10 @@ pub struct Outcome {
     pub report: Report,
     /// The uniforms and attributes, named as the scripts do, that the linker dropped. `shader_runner` refuses to set them.
     pub inactive: BTreeSet<String>,
+    /// The last render target, if it was asked for.
+    pub target: Option<Image>,
+    /// The jobs, if they were asked for and the subject makes any.
+    pub recording: Option<Recording>,
 }
 
 /// A compiler with its settings, and the GPU that it compiles for.

@@ -1,0 +1,224 @@
+//! What can be changed about a compiler, as words that fit on a command line or in a file's header.
+
+use std::collections::BTreeSet;
+use std::str::FromStr;
+use std::{env, fmt};
+
+use shadersim_compiler::{Options, Switch};
+use shadersim_mesa::Driver;
+
+/// Mesa's variables that hold a list of flags. A header may set only these and [`FORCE_SPILLING`], since other
+/// variables could make a process load code.
+const FLAG_LISTS: [&str; 2] = [IR3_FLAGS, "LIMA_DEBUG"];
+const IR3_FLAGS: &str = "IR3_SHADER_DEBUG";
+const FORCE_SPILLING: &str = "LIMA_PPIR_FORCE_SPILLING";
+
+/// The flags of ir3 that may be written bare. Mesa ignores a flag that it does not know, so a typing error
+/// would compare a compiler with itself.
+const BARE_IR3_FLAGS: [&str; 12] = [
+    "expandrpt",
+    "forces2en",
+    "fullnop",
+    "fullsync",
+    "noaliasrt",
+    "noaliastex",
+    "nodescprefetch",
+    "noearlypreamble",
+    "nofp16",
+    "nopreamble",
+    "nouboopt",
+    "spillall",
+];
+/// The one of them that may change a result.
+const CHANGES_ARITHMETIC: &str = "nofp16";
+
+/// One change to a compiler.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Setting {
+    /// One flag of `IR3_SHADER_DEBUG` or `LIMA_DEBUG`.
+    Flag(&'static str, String),
+    /// `LIMA_PPIR_FORCE_SPILLING`
+    ForceSpilling(u32),
+    /// A pass of the built-in compiler, by name, is off.
+    PassOff(&'static str),
+    /// The built-in compiler spills down to this many vec4 registers.
+    Registers(u32),
+    /// The built-in compiler has this bug.
+    #[cfg(feature = "planted-bugs")]
+    Planted(&'static str),
+}
+
+impl Setting {
+    /// A flag of `IR3_SHADER_DEBUG`.
+    pub fn ir3(flag: &str) -> Self {
+        Self::Flag(IR3_FLAGS, flag.to_owned())
+    }
+
+    /// Whether it is a setting of Mesa, and not of the built-in compiler.
+    pub fn is_for_mesa(&self) -> bool {
+        matches!(self, Self::Flag(..) | Self::ForceSpilling(_))
+    }
+
+    /// Whether it is a setting of a compiler for the Mali-400, of one for Adreno, or (`None`) of either.
+    pub fn is_for_mali(&self) -> Option<bool> {
+        match self {
+            Self::Flag(variable, _) => Some(*variable != IR3_FLAGS),
+            Self::ForceSpilling(_) => Some(true),
+            Self::PassOff(name) => Some(Switch::PP.iter().any(|switch| switch.name() == *name)),
+            _ => None,
+        }
+    }
+
+    /// Whether every result must stay the same, bit for bit.
+    pub fn keeps_arithmetic(&self) -> bool {
+        match self {
+            Self::Flag(_, flag) => BARE_IR3_FLAGS.contains(&flag.as_str()) && flag != CHANGES_ARITHMETIC,
+            _ => true,
+        }
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flag(variable, flag) => write!(f, "{variable}={flag}"),
+            Self::ForceSpilling(count) => write!(f, "{FORCE_SPILLING}={count}"),
+            Self::PassOff(name) => write!(f, "{name}=off"),
+            Self::Registers(count) => write!(f, "registers={count}"),
+            #[cfg(feature = "planted-bugs")]
+            Self::Planted(name) => write!(f, "planted={name}"),
+        }
+    }
+}
+
+impl FromStr for Setting {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        if BARE_IR3_FLAGS.contains(&word) {
+            return Ok(Self::ir3(word));
+        }
+        let unknown = || {
+            format!(
+                "`{word}` is no setting; there are {}, {IR3_FLAGS}=FLAG, LIMA_DEBUG=FLAG, {FORCE_SPILLING}=N, \
+                 PASS=off and registers=N",
+                BARE_IR3_FLAGS.join(", ")
+            )
+        };
+        let (name, value) = word.split_once('=').ok_or_else(unknown)?;
+        let number = || value.parse().map_err(|_| format!("`{word}` needs a number"));
+        let is_flag = !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        match (FLAG_LISTS.into_iter().find(|&list| list == name), name) {
+            (Some(variable), _) if is_flag => Ok(Self::Flag(variable, value.to_owned())),
+            (_, FORCE_SPILLING) => number().map(Self::ForceSpilling),
+            (_, "registers") => number().map(Self::Registers),
+            (None, _) if value == "off" => Ok(Self::PassOff(name.parse::<Switch>()?.name())),
+            _ => Err(unknown()),
+        }
+    }
+}
+
+/// Any number of changes to a compiler. As text they are words, with spaces or commas between them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Settings(BTreeSet<Setting>);
+
+impl Settings {
+    /// What the user's environment asks of Mesa.
+    pub fn of_environment() -> Self {
+        let entries = |name: &str| -> Vec<Setting> {
+            let list = env::var(name).unwrap_or_default();
+            list.split([',', ' ']).filter_map(|entry| format!("{name}={entry}").parse().ok()).collect()
+        };
+        FLAG_LISTS.into_iter().chain([FORCE_SPILLING]).flat_map(entries).collect()
+    }
+
+    /// What these options change about the built-in compiler.
+    pub fn of_options(options: &Options) -> Self {
+        let off = Switch::all().filter(|&switch| !options.is_on(switch)).map(|switch| Setting::PassOff(switch.name()));
+        off.chain(options.register_limit.map(Setting::Registers)).collect()
+    }
+
+    /// Each setting.
+    pub fn iter(&self) -> impl Iterator<Item = &Setting> {
+        self.0.iter()
+    }
+
+    /// Whether nothing is changed.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// These and some more.
+    #[must_use]
+    pub fn and(&self, more: &Self) -> Self {
+        Self(&self.0 | &more.0)
+    }
+
+    /// These, less some.
+    #[must_use]
+    pub fn without(&self, some: &Self) -> Self {
+        Self(&self.0 - &some.0)
+    }
+
+    pub(crate) fn apply_to_driver(&self, driver: Driver) -> Driver {
+        self.iter().fold(driver, |driver, setting| match setting {
+            Setting::Flag(variable, flag) => driver.with_flags(variable, flag),
+            Setting::ForceSpilling(count) => driver.with_variable(FORCE_SPILLING, &count.to_string()),
+            _ => driver,
+        })
+    }
+
+    /// The options of the built-in compiler that they stand for.
+    pub fn builtin_options(&self) -> Options {
+        let mut options = Options::default();
+        for setting in self.iter() {
+            match *setting {
+                Setting::PassOff(name) => options = options.without(name.parse().ok().as_slice()),
+                Setting::Registers(count) => options.register_limit = Some(count),
+                _ => {}
+            }
+        }
+        options
+    }
+}
+
+impl FromIterator<Setting> for Settings {
+    fn from_iter<T: IntoIterator<Item = Setting>>(settings: T) -> Self {
+        Self(settings.into_iter().collect())
+    }
+}
+
+impl FromStr for Settings {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.split([' ', ',']).filter(|word| !word.is_empty()).map(str::parse).collect()
+    }
+}
+
+impl fmt::Display for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.iter().map(Setting::to_string).collect::<Vec<_>>().join(" "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_read_back_from_their_text() {
+        let settings: Settings = "fullsync,fullnop postsched=off registers=3".parse().unwrap();
+        let text = "IR3_SHADER_DEBUG=fullnop IR3_SHADER_DEBUG=fullsync postsched=off registers=3";
+        assert_eq!((settings.to_string(), text.parse()), (text.to_owned(), Ok(settings.clone())));
+        let options = settings.builtin_options();
+        assert_eq!(Settings::of_options(&options).to_string(), "postsched=off registers=3");
+    }
+
+    #[test]
+    fn a_typing_error_or_another_variable_is_refused() {
+        for word in ["spilall", "LD_PRELOAD=x", "IR3_SHADER_DEBUG=a;b", "registers=many", "sched=off"] {
+            assert!(word.parse::<Setting>().is_err(), "{word}");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Which compiler is under test, for which GPU and with which settings, and the subjects that follow from that.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use shadersim::{Family, Gpu};
+use shadersim_mesa::{Cache, Driver, Emulation, Error, Mesa, Series, Target};
+
+use crate::settings::{Setting, Settings};
+use crate::subject::{MesaSubject, Subject};
+
+/// How many subjects one thread keeps. Each may hold a process.
+const OPEN_SUBJECTS: usize = 8;
+
+/// The value of `--compiler`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum CompilerName {
+    Builtin,
+    Mesa(Mesa),
+}
+
+impl FromStr for CompilerName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.strip_prefix("mesa:") {
+            Some(mesa) => mesa.parse().map(Self::Mesa).map_err(|error| error.to_string()),
+            None if text == "builtin" => Ok(Self::Builtin),
+            None => Err("expected builtin, mesa:25.0, mesa:26.1 or mesa:DIR".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for CompilerName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Builtin => f.write_str("builtin"),
+            Self::Mesa(mesa) => mesa.fmt(f),
+        }
+    }
+}
+
+/// All that decides which machine code a shader becomes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Setup {
+    pub gpu: Gpu,
+    pub compiler: CompilerName,
+    pub settings: Settings,
+}
+
+impl Setup {
+    /// Whether the GPU is the Mali-400.
+    pub fn is_mali(&self) -> bool {
+        self.gpu.family() == Family::Mali
+    }
+
+    /// Whether a setting means anything to this compiler on this GPU.
+    pub fn understands(&self, setting: &Setting) -> bool {
+        setting.is_for_mesa() == (self.compiler != CompilerName::Builtin)
+            && setting.is_for_mali().is_none_or(|is_for_mali| is_for_mali == self.is_mali())
+    }
+
+    /// The same with further settings, as far as they mean anything to it.
+    #[must_use]
+    pub fn with(&self, more: &Settings) -> Self {
+        let more = more.iter().filter(|setting| self.understands(setting)).cloned().collect();
+        Self { settings: self.settings.and(&more), ..self.clone() }
+    }
+
+    /// Mesa's driver, unless the compiler is the built-in one. It may spend `time_limit` on one case.
+    pub fn driver(&self, time_limit: Duration) -> Result<Option<Driver>, Error> {
+        let CompilerName::Mesa(mesa) = &self.compiler else { return Ok(None) };
+        let driver = Driver::new(&Cache::of_user()?, mesa, Target::Emulated(self.gpu), time_limit)?;
+        Ok(Some(self.settings.apply_to_driver(driver)))
+    }
+}
+
+/// The subjects of one thread, each started when it is first needed.
+pub struct Subjects {
+    time_limit: Duration,
+    emulation: Emulation,
+    /// The one that was used last comes last. llvmpipe has no setup.
+    open: Vec<(Option<Setup>, Box<dyn Subject>)>,
+}
+
+impl Subjects {
+    /// A compiler may spend `time_limit` of CPU time on one case.
+    pub fn new(time_limit: Duration, emulation: Emulation) -> Self {
+        Self { time_limit, emulation, open: Vec::new() }
+    }
+
+    /// The compiler of a setup, on its emulated GPU.
+    pub fn get(&mut self, setup: &Setup) -> Result<&mut dyn Subject, Error> {
+        self.open(Some(setup), |time_limit, emulation| match setup.driver(time_limit)? {
+            Some(driver) => Ok(Box::new(MesaSubject::new(driver, emulation.clone()))),
+            None => Err(Error::Setup("this needs real Mesa: give --compiler mesa:26.1".to_owned())),
+        })
+    }
+
+    /// llvmpipe, of the newest series that is installed.
+    pub fn llvmpipe(&mut self) -> Result<&mut dyn Subject, Error> {
+        self.open(None, |time_limit, emulation| {
+            let cache = Cache::of_user()?;
+            let find = |series| Driver::new(&cache, &Mesa::Series(series), Target::Software("llvmpipe"), time_limit);
+            let [older @ .., newest] = Series::ALL;
+            let driver = find(newest).or_else(|error| older.into_iter().find_map(|old| find(old).ok()).ok_or(error))?;
+            // Its threads would only compete with ours over these few pixels.
+            Ok(Box::new(MesaSubject::new(driver.with_variable("LP_NUM_THREADS", "0"), emulation.clone())))
+        })
+    }
+
+    fn open(
+        &mut self,
+        setup: Option<&Setup>,
+        start: impl FnOnce(Duration, &Emulation) -> Result<Box<dyn Subject>, Error>,
+    ) -> Result<&mut dyn Subject, Error> {
+        let entry = match self.open.iter().position(|(open, _)| open.as_ref() == setup) {
+            Some(index) => self.open.remove(index),
+            None => (setup.cloned(), start(self.time_limit, &self.emulation)?),
+        };
+        self.open.drain(..self.open.len().saturating_sub(OPEN_SUBJECTS - 1));
+        self.open.push(entry);
+        let last = self.open.len() - 1;
+        Ok(self.open[last].1.as_mut())
+    }
+}
