@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use shadersim::{Gpu, RunOptions, Stage, Unsupported};
-
-use crate::compiler::CompilerName;
+use shadersim_compiler::{Options, Switch};
+use shadersim_fuzz::{CompilerName, Settings, Setup};
 
 /// The GPU that is assumed when nothing names one.
 const DEFAULT_GPU: &str = "a630";
@@ -63,15 +63,42 @@ fn parse_stage(name: &str) -> Result<Stage, String> {
 
 #[derive(Args, Clone, Debug)]
 pub struct CompilerOptions {
-    /// What compiles GLSL: builtin, mesa:25.0, mesa:26.1, or mesa:DIR for your own build or install prefix
-    #[arg(long, default_value = "builtin")]
-    pub compiler: CompilerName,
+    /// What compiles GLSL: builtin, mesa:25.0, mesa:26.1, or mesa:DIR for your own build or install prefix [default: builtin]
+    #[arg(long)]
+    pub compiler: Option<CompilerName>,
+    /// Switch a pass of the built-in compiler: postsched, two-pass-ra, round-robin, preamble-reset, tex-pipeline, mov-elision
+    #[arg(long = "pass", value_name = "NAME=on|off", value_parser = parse_switch)]
+    passes: Vec<(Switch, bool)>,
     /// The CPU seconds that Mesa may spend on one case
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
     pub timeout: Duration,
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, String> {
+impl CompilerOptions {
+    /// The compiler that the command line and Mesa's variables describe.
+    pub fn setup(&self, gpu: Gpu) -> Setup {
+        let compiler = self.compiler.clone().unwrap_or(CompilerName::Builtin);
+        self.adjust(Setup { gpu, compiler, settings: Settings::default() })
+    }
+
+    /// Applies `--pass` and Mesa's variables to a setup.
+    pub fn adjust(&self, setup: Setup) -> Setup {
+        let switched = self.passes.iter().map(|&(switch, _)| switch).collect::<Vec<_>>();
+        let overruled = Settings::of_options(&Options::default().without(&switched));
+        let options = self.passes.iter().fold(Options::default(), |options, &(switch, on)| options.with(switch, on));
+        let setup = Setup { settings: setup.settings.without(&overruled), ..setup };
+        setup.with(&Settings::of_options(&options).and(&Settings::of_environment()))
+    }
+}
+
+fn parse_switch(text: &str) -> Result<(Switch, bool), String> {
+    match text.split_once('=') {
+        Some((name, state @ ("on" | "off"))) => Ok((name.parse()?, state == "on")),
+        _ => Err("expected NAME=on or NAME=off".to_owned()),
+    }
+}
+
+pub fn parse_seconds(text: &str) -> Result<Duration, String> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "expected a number of seconds above 0".to_owned())
 }

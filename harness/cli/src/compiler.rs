@@ -1,42 +1,25 @@
 //! The compiler under test.
 
 use std::io::Cursor;
-use std::str::FromStr;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use shadersim::{Family, Gpu, Unsupported};
+use shadersim_fuzz::Setup;
 use shadersim_glsl::ShaderTest;
-use shadersim_mesa::{Cache, Driver, Mesa, Target};
+use shadersim_mesa::Driver;
 
 use crate::arguments::{CompilerOptions, GpuOption};
 use crate::failure::{Failure, Result};
 use crate::input::{Subject, logged_subjects};
 use crate::verdict::{Status, Verdict};
 
-/// The value of `--compiler`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum CompilerName {
-    Builtin,
-    Mesa(Mesa),
-}
-
-impl FromStr for CompilerName {
-    type Err = String;
-
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        match text.strip_prefix("mesa:") {
-            Some(mesa) => mesa.parse().map(Self::Mesa).map_err(|error| error.to_string()),
-            None if text == "builtin" => Ok(Self::Builtin),
-            None => Err("expected builtin, mesa:25.0, mesa:26.1 or mesa:DIR".to_owned()),
-        }
-    }
-}
-
 /// One compiler for one GPU, shared by all threads.
-pub struct Compiler<'a> {
+pub struct Compiler {
     pub gpu: Gpu,
+    pub setup: Setup,
     assumed: Option<String>,
-    options: &'a CompilerOptions,
+    time_limit: Duration,
     /// Looked for on first use, since an input in machine code needs no Mesa.
     driver: OnceLock<Driver>,
 }
@@ -47,10 +30,15 @@ pub type CompilerProcess = Option<shadersim_mesa::compile::Compiler>;
 /// The machine code of a test's shaders, and the verdict on the test if that is not all of them.
 pub type Compiled = (Vec<Subject>, Option<Verdict>);
 
-impl<'a> Compiler<'a> {
-    pub fn new(gpu: &GpuOption, options: &'a CompilerOptions) -> std::result::Result<Self, Unsupported> {
+impl Compiler {
+    pub fn new(gpu: &GpuOption, options: &CompilerOptions) -> std::result::Result<Self, Unsupported> {
         let (gpu, assumed) = gpu.or_assumed()?;
-        Ok(Self { gpu, assumed, options, driver: OnceLock::new() })
+        Ok(Self::of_setup(options.setup(gpu), options.timeout, assumed))
+    }
+
+    /// `assumed` says so if nothing named the GPU.
+    pub fn of_setup(setup: Setup, time_limit: Duration, assumed: Option<String>) -> Self {
+        Self { gpu: setup.gpu, setup, assumed, time_limit, driver: OnceLock::new() }
     }
 
     /// A pass for a case that this compiler compiles.
@@ -60,13 +48,11 @@ impl<'a> Compiler<'a> {
 
     /// Mesa's driver for the GPU. It is an error if the compiler is not Mesa.
     pub fn driver(&self) -> Result<&Driver> {
-        let CompilerName::Mesa(mesa) = &self.options.compiler else {
-            return Err(Failure::Usage("this needs real Mesa: give --compiler mesa:26.1".to_owned()));
-        };
         if let Some(driver) = self.driver.get() {
             return Ok(driver);
         }
-        let driver = Driver::new(&Cache::of_user()?, mesa, Target::Emulated(self.gpu), self.options.timeout)?;
+        let needs_mesa = || Failure::Usage("this needs real Mesa: give --compiler mesa:26.1".to_owned());
+        let driver = self.setup.driver(self.time_limit)?.ok_or_else(needs_mesa)?;
         Ok(self.driver.get_or_init(|| driver))
     }
 
