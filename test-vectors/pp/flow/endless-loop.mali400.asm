@@ -1,0 +1,2 @@
+again: branch again
+; expect fault: still running

@@ -1,0 +1,5 @@
+; stale-reads
+mov.v0 $1 ^const0, const0 4 4 4 4
+rcp.s2 $1.x $1.x, store.t -1 $1 ; error: store-after-combiner ; run-error: store-after-combiner
+load.t -1, mov.v0 $0 ^uniform, stop
+; expect color: 4 4 4 4
