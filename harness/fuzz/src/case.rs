@@ -1,0 +1,223 @@
+//! A program with its trials, and how it is judged.
+
+use std::fmt;
+
+use shadersim::Gpu;
+use shadersim_glsl::reference::Model;
+use shadersim_glsl::{Program, Script, ShaderTest};
+
+use crate::compare::{Rival, compare};
+use crate::expectation::{Expectation, Samples, model_of};
+use crate::judgement::Judgement;
+use crate::oracle::Oracle;
+use crate::own_probes::{OwnProbes, up_to_each_result};
+use crate::reproducer::{spot_checks, with_script};
+use crate::setup::{Setup, Subjects};
+use crate::subject::{Failure, Outcome, Subject, Trial};
+use crate::{inputs, preamble};
+
+/// The newest GLSL that the Mali-400 has, on the desktop and in GL ES.
+const MALI_GLSL: u32 = 120;
+
+/// Why a case has no judgement.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The front end or the reference cannot take this program or its script.
+    #[error(transparent)]
+    Glsl(#[from] shadersim_glsl::Error),
+    /// A subject cannot be started, which no other case will change.
+    #[error(transparent)]
+    Setup(#[from] shadersim_mesa::Error),
+}
+
+/// A program, its inputs, and what the reference allows it to give.
+pub struct Case {
+    /// Its source.
+    pub test: ShaderTest,
+    /// What the front end made of that.
+    pub program: Program,
+    trials: Vec<Trial>,
+    expectations: Vec<Expectation>,
+}
+
+/// Compiles a test as the front end of this subject would see it.
+pub fn compile_for(test: &ShaderTest, subject: &mut dyn Subject) -> Result<Program, shadersim_glsl::Error> {
+    let asks = |line: &str| line.trim_start().starts_with('#') && line.contains("GL_") && !line.contains("extension");
+    let depends_on_extensions = test.shaders().any(|source| source.text.lines().any(asks));
+    match depends_on_extensions.then(|| subject.extensions(test)).flatten() {
+        Some(names) => Program::compile_with_extensions(test, &names.iter().map(String::as_str).collect::<Vec<_>>()),
+        None => Program::compile(test),
+    }
+}
+
+/// Runs a shader on seeded inputs, or on those of its own `[test]` section if that draws or dispatches.
+///
+/// The inputs depend on the source, the GPU's family and the seed, and never on the compiler.
+pub fn run_seeded(
+    test: &ShaderTest,
+    gpu: Gpu,
+    seed: u64,
+    subject: &mut dyn Subject,
+) -> Result<(Vec<Trial>, Outcome), shadersim_glsl::Error> {
+    let case = Case::new(test.clone(), Program::compile(test)?, gpu, seed)?;
+    let outcome = subject.run(test, &case.program, &case.trials);
+    Ok((case.trials, outcome))
+}
+
+/// Judges a test by the probes of its own `[test]` section.
+pub fn judge_by_probes(test: &ShaderTest, subject: &mut dyn Subject) -> Result<Judgement, Error> {
+    let program = compile_for(test, subject)?;
+    let probes = OwnProbes::new(&program, &Script::parse(test)?)?;
+    let outcome = checked(subject.run(test, &program, &probes.trials))?;
+    let mismatch = probes.first_failure(&outcome.readings);
+    let doubt = match (probes.count(), outcome.report.invocations()) {
+        (0, _) => Some("it has no probe, so nothing was compared".to_owned()),
+        (_, 0) => Some("its probes hold, but no shader ran".to_owned()),
+        _ => None,
+    };
+    Ok(Judgement { outcome, mismatch, doubt, samples: None, changed: None })
+}
+
+/// Judges a test by an oracle, on its own inputs if it has any and otherwise on seeded ones.
+/// There is no case if the compiler refused the program before inputs were chosen.
+pub fn judge(
+    test: &ShaderTest,
+    (subjects, setup): (&mut Subjects, &Setup),
+    oracle: &Oracle,
+    seed: u64,
+) -> Result<(Option<Case>, Judgement), Error> {
+    let subject = subjects.get(setup)?;
+    let program = compile_for(test, subject)?;
+    // Most of shader-db is too new for this GPU, and a refusal costs less than a search.
+    if setup.is_mali() && program.version.number > MALI_GLSL {
+        let outcome = checked(subject.run(test, &program, &[]))?;
+        if outcome.failure.is_some() {
+            return Ok((None, Judgement { outcome, ..Judgement::default() }));
+        }
+    }
+    let case = Case::new(test.clone(), program, setup.gpu, seed)?;
+    let judgement = case.judge(subjects, setup, oracle)?;
+    Ok((Some(case), judgement))
+}
+
+fn checked(outcome: Outcome) -> Result<Outcome, shadersim_mesa::Error> {
+    match outcome.failure {
+        Some(Failure::Setup(why)) => Err(shadersim_mesa::Error::Setup(why)),
+        _ => Ok(outcome),
+    }
+}
+
+impl Case {
+    /// With the inputs of its own `[test]` section if that draws or dispatches, and otherwise with seeded ones.
+    pub fn new(test: ShaderTest, program: Program, gpu: Gpu, seed: u64) -> Result<Self, shadersim_glsl::Error> {
+        match up_to_each_result(&Script::parse(&test)?) {
+            own if own.is_empty() => inputs::choose(&program, gpu, seed).map(|chosen| Self::of(test, program, chosen)),
+            own => Self::with_scripts(test, program, own, model_of(gpu)),
+        }
+    }
+
+    /// With one trial for each script, which is read when it has ended.
+    pub fn with_scripts(
+        test: ShaderTest,
+        program: Program,
+        scripts: impl IntoIterator<Item = Script>,
+        model: Model,
+    ) -> Result<Self, shadersim_glsl::Error> {
+        let expectations = scripts.into_iter().map(|script| Expectation::within(&program, script, model, None));
+        let expectations = expectations.collect::<Result<_, _>>()?;
+        Ok(Self::of(test, program, expectations))
+    }
+
+    fn of(test: ShaderTest, program: Program, expectations: Vec<Expectation>) -> Self {
+        let trials = expectations.iter().map(|expectation| expectation.trial.clone()).collect();
+        Self { test, program, trials, expectations }
+    }
+
+    /// Its inputs.
+    pub fn trials(&self) -> &[Trial] {
+        &self.trials
+    }
+
+    /// Whether the program surely ends and stays within its arrays.
+    pub fn is_tame(&self) -> bool {
+        self.expectations.iter().all(|expectation| expectation.is_tame)
+    }
+
+    pub(crate) fn run(&self, subject: &mut dyn Subject) -> Result<Outcome, shadersim_mesa::Error> {
+        checked(subject.run(&self.test, &self.program, &self.trials))
+    }
+
+    /// Runs it on a subject, and holds the results against the reference.
+    pub fn judge_on(&self, subject: &mut dyn Subject) -> Result<Judgement, shadersim_mesa::Error> {
+        Ok(self.compared(self.run(subject)?, None))
+    }
+
+    /// Runs it on the compiler of a setup, and holds the results against an oracle.
+    pub fn judge(
+        &self,
+        subjects: &mut Subjects,
+        setup: &Setup,
+        oracle: &Oracle,
+    ) -> Result<Judgement, shadersim_mesa::Error> {
+        let (rival, is_exact) = match oracle {
+            Oracle::Reference => return self.judge_on(subjects.get(setup)?),
+            Oracle::Preamble(twin) => return preamble::judge(self, twin.as_deref(), subjects.get(setup)?, setup.gpu),
+            Oracle::Llvmpipe => (None, false),
+            Oracle::Compiler(compiler, settings) => {
+                let (rival, is_exact) = Oracle::rival(compiler, settings, setup);
+                (Some(rival), is_exact)
+            }
+        };
+        let outcome = self.run(subjects.get(setup)?)?;
+        if outcome.failure.is_some() {
+            return Ok(self.compared(outcome, None));
+        }
+        let theirs = self.run(if let Some(rival) = &rival { subjects.get(rival)? } else { subjects.llvmpipe()? })?;
+        Ok(match theirs.failure {
+            Some(failure) => Judgement::doubting(outcome, format!("{oracle} gives nothing to compare with: {failure}")),
+            None => {
+                let rival = Rival { name: &oracle.to_string(), readings: &theirs.readings, is_exact };
+                self.compared(outcome, Some(rival))
+            }
+        })
+    }
+
+    fn compared(&self, outcome: Outcome, rival: Option<Rival>) -> Judgement {
+        if !self.is_tame() {
+            return Judgement::of_wild_program(outcome);
+        }
+        let comparison = compare(&self.expectations, &outcome.readings, rival);
+        let doubt = (!comparison.samples.suffice()).then(|| comparison.samples.to_string());
+        let (samples, changed) = (Some(comparison.samples), rival.map(|_| comparison.changed));
+        Judgement { outcome, samples, changed, mismatch: comparison.mismatch, doubt }
+    }
+
+    /// The test that shows what a judgement found: one trial, with probes. It has no header.
+    pub fn reproducer(&self, judgement: &Judgement) -> ShaderTest {
+        let outcome = &judgement.outcome;
+        // The trial that did not end is the one after those that did.
+        let stopped = self.expectations.get(outcome.readings.len()).filter(|_| outcome.failure.is_some());
+        let (script, probes) = match (&judgement.mismatch, stopped.or(self.expectations.first())) {
+            (Some(mismatch), _) if !mismatch.probes.is_empty() => (&mismatch.script, mismatch.probes.clone()),
+            (Some(mismatch), _) => (&mismatch.script, self.spot_checks_after(&mismatch.script)),
+            (None, Some(expectation)) => (&expectation.trial.script, spot_checks(expectation)),
+            (None, None) => return self.test.clone(),
+        };
+        let test = with_script((&self.test, &self.program), script, &probes, &outcome.inactive);
+        ShaderTest { preface: String::new(), ..test }
+    }
+
+    fn spot_checks_after(&self, script: &Script) -> Vec<shadersim_glsl::script::Command> {
+        let own = self.expectations.iter().find(|expectation| expectation.trial.script == *script);
+        own.map(spot_checks).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Samples {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.total {
+            0 => f.write_str("no inputs were found on which it writes anything"),
+            total => write!(f, "{} of {total} samples are conclusive", self.conclusive),
+        }
+    }
+}

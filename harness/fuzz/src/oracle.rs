@@ -1,0 +1,111 @@
+//! What a subject's results are held against.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::{fmt, fs};
+
+use shadersim_glsl::ShaderTest;
+
+use crate::settings::{Setting, Settings};
+use crate::setup::{CompilerName, Setup};
+
+/// The value of `--against`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Oracle {
+    /// The ranges of the reference interpreter.
+    #[default]
+    Reference,
+    /// Mesa's JIT.
+    Llvmpipe,
+    /// Another compiler, or the same one, with further settings.
+    Compiler(Option<CompilerName>, Settings),
+    /// The main shader's registers for a twin that differs only in arithmetic on uniforms. Without one, the
+    /// shader itself is edited.
+    Preamble(Option<Box<ShaderTest>>),
+}
+
+impl Oracle {
+    /// The setup that is compared with `subject`, and whether every bit must agree.
+    pub(crate) fn rival(compiler: &Option<CompilerName>, settings: &Settings, subject: &Setup) -> (Setup, bool) {
+        let compiler = compiler.clone().unwrap_or_else(|| subject.compiler.clone());
+        let is_exact = compiler == subject.compiler && settings.iter().all(Setting::keeps_arithmetic);
+        let plain = Setup { gpu: subject.gpu, compiler, settings: Settings::default() };
+        (plain.with(&subject.settings.and(settings)), is_exact)
+    }
+
+    /// Why it cannot judge this subject, if a comparison would be with nothing new.
+    pub fn objection(&self, subject: &Setup) -> Option<String> {
+        match self {
+            Self::Compiler(compiler, settings) => {
+                let (rival, _) = Self::rival(compiler, settings, subject);
+                match settings.iter().find(|setting| !rival.understands(setting)) {
+                    Some(setting) => Some(format!("{setting} means nothing to {} on {}", rival.compiler, rival.gpu)),
+                    None => (rival == *subject).then(|| format!("{self} is the very compiler that is under test")),
+                }
+            }
+            Self::Preamble(_) if subject.is_mali() => Some("the Mali-400 has no preamble".to_owned()),
+            _ => None,
+        }
+    }
+}
+
+impl FromStr for Oracle {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if let Some(path) = text.strip_prefix("preamble:") {
+            let source = fs::read_to_string(PathBuf::from(path)).map_err(|error| format!("{path}: {error}"))?;
+            let twin = ShaderTest::read(path, &source).map_err(|error| error.to_string())?;
+            return Ok(Self::Preamble(Some(Box::new(twin))));
+        }
+        let (first, rest) = text.split_once(',').unwrap_or((text, ""));
+        Ok(match text {
+            "reference" => Self::Reference,
+            "llvmpipe" => Self::Llvmpipe,
+            "preamble" => Self::Preamble(None),
+            _ if first == "builtin" || first.starts_with("mesa:") => Self::Compiler(Some(first.parse()?), rest.parse()?),
+            _ => Self::Compiler(None, text.parse()?),
+        })
+    }
+}
+
+impl fmt::Display for Oracle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Reference => f.write_str("reference"),
+            Self::Llvmpipe => f.write_str("llvmpipe"),
+            Self::Preamble(None) => f.write_str("preamble"),
+            Self::Preamble(Some(twin)) => write!(f, "preamble:{}", twin.name),
+            Self::Compiler(compiler, settings) => {
+                let words = compiler.iter().map(ToString::to_string).chain(settings.iter().map(ToString::to_string));
+                f.write_str(&words.collect::<Vec<_>>().join(","))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mesa(gpu: &str) -> Setup {
+        Setup { gpu: gpu.parse().unwrap(), compiler: "mesa:26.1".parse().unwrap(), settings: Settings::default() }
+    }
+
+    #[test]
+    fn only_the_same_compiler_with_the_same_arithmetic_must_agree_in_every_bit() {
+        for (text, is_exact) in [("fullsync,fullnop", true), ("nofp16", false), ("mesa:25.0,spillall", false)] {
+            let oracle: Oracle = text.parse().unwrap();
+            assert_eq!(oracle.to_string().parse(), Ok(oracle.clone()));
+            let Oracle::Compiler(compiler, settings) = oracle else { panic!("{text}") };
+            assert_eq!(Oracle::rival(&compiler, &settings, &mesa("a630")).1, is_exact, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_compiler_is_not_compared_with_itself() {
+        let objects = |text: &str, gpu| text.parse::<Oracle>().unwrap().objection(&mesa(gpu)).is_some();
+        assert!(objects("mesa:26.1", "a630") && objects("spillall", "mali400") && objects("postsched=off", "a630"));
+        assert!(!objects("spillall", "a630") && !objects("builtin,postsched=off", "a630"));
+    }
+}

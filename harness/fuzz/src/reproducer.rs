@@ -1,0 +1,140 @@
+//! Turns a trial into a `.shader_test` that piglit's `shader_runner` can run on a real board.
+
+use std::collections::BTreeSet;
+
+use shadersim_glsl::ir::Scalar;
+use shadersim_glsl::program::BlockKind;
+use shadersim_glsl::reference::Range;
+use shadersim_glsl::script::{Command, Format, Probe, Region};
+use shadersim_glsl::shader_test::{Comparison, Requirement, SectionKind};
+use shadersim_glsl::{Program, Script, ShaderTest};
+
+use crate::expectation::{Expectation, Plane};
+use crate::subject::Source;
+
+/// How many samples of each read are probed when none is known to be wrong.
+const SPOT_CHECKS: usize = 8;
+/// The tolerance of a channel that may hold anything.
+const ANY: f32 = 1e30;
+
+/// Probes of conclusive samples, spread over all that a trial writes.
+pub(crate) fn spot_checks(expectation: &Expectation) -> Vec<Command> {
+    let of_plane = |plane: &Plane| {
+        let conclusive: Vec<_> = plane.samples.iter().copied().filter(|&cell| plane.is_conclusive(cell)).collect();
+        // An odd step does not stay in one column of the window.
+        let cells: Vec<_> = conclusive.iter().copied().step_by((conclusive.len() / SPOT_CHECKS) | 1).collect();
+        probes_of(plane, &cells, |word| plane.ranges[word])
+    };
+    expectation.planes.iter().flat_map(of_plane).collect()
+}
+
+/// The commands that hold these cells to the ranges that `allowed` gives for their words.
+pub(crate) fn probes_of(plane: &Plane, cells: &[usize], allowed: impl Fn(usize) -> Range) -> Vec<Command> {
+    let mut commands = Vec::new();
+    // A probe reads the first attachment.
+    if plane.source != Source::Colour(0) && !cells.is_empty() {
+        commands.extend(plane.unit.map(|unit| Command::FramebufferTextures(vec![unit])));
+    }
+    let mut tolerance_in_force = None;
+    for &cell in cells {
+        let (x, y) = (cell as u32 % plane.size.0, cell as u32 / plane.size.0);
+        let channels = || [0, 1, 2, 3].map(|lane| allowed(4 * cell + lane));
+        match plane.source {
+            Source::Buffer(kind, binding) => commands.extend(word_probes(kind, binding, cell, allowed(cell))),
+            Source::Depth => commands.extend(
+                middle_and_radius(allowed(cell)).map(|(expected, _)| Command::Probe(Probe::Depth { x, y, expected })),
+            ),
+            _ if !plane.holds_floats() => commands.extend(integer_probe(plane, (x, y), channels())),
+            _ => {
+                // The probe's own conversion of a byte must not decide it.
+                let slack = if plane.format == Some(Format::Rgba8) { 0.5 / 255.0 } else { 0.0 };
+                let channels = channels().map(|range| middle_and_radius(range).unwrap_or((0.0, ANY)));
+                let (expected, tolerance) = (channels.map(|(middle, _)| middle), channels.map(|(_, far)| far + slack));
+                if tolerance_in_force.replace(tolerance) != Some(tolerance) {
+                    commands.push(Command::Tolerance(tolerance));
+                }
+                commands.push(Command::Probe(Probe::Colour { region: Region::Pixel { x, y }, expected, alpha: true }));
+            }
+        }
+    }
+    commands
+}
+
+fn middle_and_radius(range: Range) -> Option<(f32, f32)> {
+    let (low, high) = match range {
+        Range::Bits(bits) => (f32::from_bits(bits), f32::from_bits(bits)),
+        Range::Float { low, high } => (low, high),
+        Range::Any => return None,
+    };
+    let middle = low.midpoint(high);
+    Some((middle, (high - middle).max(middle - low))).filter(|(_, radius)| radius.is_finite())
+}
+
+fn word_probes(kind: BlockKind, binding: u32, word: usize, range: Range) -> Vec<Command> {
+    let probe = |scalar, comparison, expected| {
+        Command::Probe(Probe::Word { kind, binding, offset: 4 * word as u32, scalar, comparison, expected })
+    };
+    match range {
+        Range::Bits(bits) => vec![probe(Scalar::Uint, Comparison::Equal, bits)],
+        // The expected value stands on the left of the comparison.
+        Range::Float { low, high } => [(Comparison::LessEqual, low), (Comparison::GreaterEqual, high)]
+            .into_iter()
+            .filter(|(_, bound)| bound.is_finite())
+            .map(|(comparison, bound)| probe(Scalar::Float, comparison, bound.to_bits()))
+            .collect(),
+        Range::Any => Vec::new(),
+    }
+}
+
+/// `shader_runner` reads all four channels as signed, so a pixel with an open or a large unsigned one has no probe.
+fn integer_probe(plane: &Plane, (x, y): (u32, u32), channels: [Range; 4]) -> Option<Command> {
+    let is_signed = plane.format?.scalar() == Scalar::Int;
+    let mut expected = [0; 4];
+    for (expected, range) in expected.iter_mut().zip(channels) {
+        let Range::Bits(bits) = range else { return None };
+        *expected = Some(bits.cast_signed()).filter(|&value| is_signed || value >= 0)?;
+    }
+    let (width, height) = (plane.size.0 as f32, plane.size.1 as f32);
+    let rect = [(x as f32 + 0.5) / width, (y as f32 + 0.5) / height, 1.5 / width, 1.5 / height];
+    Some(Command::Probe(Probe::Integers { rect, expected }))
+}
+
+/// The test with this script and these probes. `inactive` are the names that the linker dropped.
+pub(crate) fn with_script(
+    (test, program): (&ShaderTest, &Program),
+    script: &Script,
+    probes: &[Command],
+    inactive: &BTreeSet<String>,
+) -> ShaderTest {
+    let mut script = script.clone();
+    script.steps.retain(|step| !matches!(&step.command, Command::Uniform { name, .. } if inactive.contains(name)));
+    let data = &mut script.vertex_data;
+    for column in (0..data.columns.len()).rev() {
+        if inactive.contains(&data.columns[column].name) {
+            data.columns.remove(column);
+            data.rows.iter_mut().for_each(|row| _ = row.remove(column));
+        }
+    }
+    probes.iter().for_each(|probe| script.push(probe.clone()));
+    let mut test = script.attached_to(test);
+    let lines = missing_requirements(&test, program, &script);
+    if let Some(require) = test.sections.iter_mut().find(|section| section.kind == SectionKind::Require) {
+        require.text.insert_str(0, &lines);
+    }
+    test
+}
+
+/// What `shader_runner` must be told, though shader-db's files leave it out.
+fn missing_requirements(test: &ShaderTest, program: &Program, script: &Script) -> String {
+    let has = |wanted: fn(&Requirement) -> bool| test.requirements().any(|requirement| wanted(&requirement));
+    let mut lines = String::new();
+    if program.version.es && !has(|requirement| matches!(requirement, Requirement::Gl { es: true, .. })) {
+        let version = if program.version.number == 100 { 20 } else { program.version.number / 10 };
+        lines += &format!("GL ES >= {}.{}\n", version / 10, version % 10);
+    }
+    let uses_depth = script.commands().any(|command| matches!(command, Command::ClearDepth(_)));
+    if uses_depth && !has(|requirement| *requirement == Requirement::DepthBuffer) {
+        lines += "depthbuffer\n";
+    }
+    lines
+}
