@@ -92,7 +92,7 @@ impl Judgement {
             }
             _ => None,
         });
-        failure.or_else(|| self.mismatch.as_ref().map(|mismatch| Symptom::Mismatch(mismatch.what))).into_iter().collect()
+        self.mismatch.as_ref().map(|mismatch| Symptom::Mismatch(mismatch.what)).or(failure).into_iter().collect()
     }
 
     /// Whether everything ran, enough was compared, and nothing is wrong.

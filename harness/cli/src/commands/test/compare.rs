@@ -1,0 +1,61 @@
+//! Tests that run on a subject of ours: all but those that piglit's `shader_runner` judges.
+
+use std::path::Path;
+
+use shadersim_fuzz::{self as fuzz, Judgement, Oracle, Subjects};
+use shadersim_glsl::{Script, ShaderTest};
+use shadersim_mesa::Observed;
+
+use super::probes;
+use crate::failure::Result;
+use crate::files;
+use crate::judging::{Evidence, Plan, TEST_EXTENSION};
+use crate::verdict::{Status, Verdict};
+
+/// Judges one test. A mismatch on seeded inputs is saved below `folder`.
+pub(super) fn run(
+    test: &ShaderTest,
+    plan: &Plan,
+    subjects: &mut Subjects,
+    (seed, folder): (u64, &Path),
+) -> Result<(Verdict, Observed)> {
+    let oracle = plan.oracle.clone().unwrap_or_default();
+    let judged = if plan.oracle.is_none() && probes::has_expectations(test) {
+        fuzz::judge_by_probes(test, subjects.get(&plan.setup)?).map(|judgement| (None, judgement))
+    } else {
+        fuzz::judge(test, (subjects, &plan.setup), &oracle, seed)
+    };
+    let (case, judgement) = match judged {
+        Ok(judged) => judged,
+        Err(fuzz::Error::Setup(error)) => return Err(error.into()),
+        Err(fuzz::Error::Glsl(error)) => return Ok((plan.verdict(&test.name).with_glsl_error(&error), Observed::default())),
+    };
+    let mut verdict = plan.verdict(&test.name).with_judgement(&judgement);
+    if let (Some(case), Some(mismatch), true) = (&case, &judgement.mismatch, is_seeded(test)) {
+        let (cause, origin) = (format!("wrong {}", mismatch.what), format!("{}, seed {seed}", test.name));
+        let evidence = Evidence { case, judgement: &judgement, setup: &plan.setup, oracle: &oracle, cause, origin };
+        let name = format!("{}.{}", test.name.strip_suffix(".shader_test").unwrap_or(&test.name), plan.setup.gpu);
+        let path = files::path_for_case(&folder.join(""), &name, TEST_EXTENSION);
+        // The verdict is worth having even if the folder is read-only.
+        let whereabouts = match evidence.save(&path) {
+            Ok(()) => {
+                verdict = verdict.with_detail("saved", path.to_string_lossy());
+                format!("saved with all its inputs as {}", path.display())
+            }
+            Err(failure) => failure.to_string(),
+        };
+        let message = [vec![mismatch.message.clone()], mismatch.inputs(), vec![whereabouts]].concat().join("\n");
+        verdict = verdict.concluding(Status::Mismatch, message);
+    }
+    Ok((verdict, observed(judgement)))
+}
+
+/// Whether the test has no inputs of its own, so that it does not show the failure by itself.
+fn is_seeded(test: &ShaderTest) -> bool {
+    use shadersim_glsl::script::Command::{Compute, Draw};
+    Script::parse(test).is_ok_and(|script| !script.commands().any(|command| matches!(command, Draw(_) | Compute(_))))
+}
+
+fn observed(Judgement { outcome, .. }: Judgement) -> Observed {
+    Observed { target: outcome.target, recording: outcome.recording, ..Observed::default() }
+}

@@ -1,0 +1,104 @@
+//! What `test`, `fuzz` and `reduce` share: whose code is judged against what, and the files that show a failure.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use shadersim::Gpu;
+use shadersim_fuzz::{Case, CompilerName, Header, Judgement, Oracle, Setup, annotated_listing};
+use shadersim_glsl::ShaderTest;
+
+use crate::arguments::{CompilerOptions, GpuOption};
+use crate::failure::Result;
+use crate::files;
+use crate::verdict::{Status, Verdict};
+
+/// Where failing cases are saved unless `--out` says otherwise.
+pub const DEFAULT_FOLDER: &str = "shadersim-findings";
+pub const TEST_EXTENSION: &str = "shader_test";
+pub const LISTING_EXTENSION: &str = "lst";
+
+/// How one test is to be judged.
+pub struct Plan {
+    pub setup: Setup,
+    /// Absent if neither the command line nor a header names one.
+    pub oracle: Option<Oracle>,
+    /// Says so if nothing named the GPU.
+    pub assumed: Option<String>,
+    pub has_header: bool,
+}
+
+impl Plan {
+    /// What the command line says, and where that is silent the test's header.
+    pub fn new(
+        test: &ShaderTest,
+        (gpu, compiler): (&GpuOption, &CompilerOptions),
+        against: Option<&Oracle>,
+    ) -> std::result::Result<Self, Box<Verdict>> {
+        let unreadable = |why: String| Verdict::unreadable(&test.name, why);
+        let (named, assumed) = gpu
+            .or_assumed()
+            .map_err(|what| Box::new(Verdict::new(&test.name, None).concluding(Status::Unsupported, what)))?;
+        let Some(header) = Header::read(test).map_err(unreadable)? else {
+            return Ok(Self { setup: compiler.setup(named), oracle: against.cloned(), assumed, has_header: false });
+        };
+        let gpu = if assumed.is_some() { header.gpu } else { named };
+        let setup = compiler.adjust(header_setup(&header, gpu, compiler).map_err(unreadable)?);
+        let oracle = against.cloned().unwrap_or(header.against);
+        match oracle.objection(&setup) {
+            Some(objection) => Err(unreadable(objection)),
+            None => Ok(Self { setup, oracle: Some(oracle), assumed: None, has_header: true }),
+        }
+    }
+
+    /// A pass for this test.
+    pub fn verdict(&self, path: &str) -> Verdict {
+        Verdict { assumed: self.assumed.iter().cloned().collect(), ..Verdict::new(path, Some(self.setup.gpu)) }
+    }
+}
+
+fn header_setup(header: &Header, gpu: Gpu, options: &CompilerOptions) -> std::result::Result<Setup, String> {
+    // A file that someone sent must not choose which libraries are loaded.
+    let refusal = || format!("its header names the compiler `{}`; give --compiler to run it", header.compiler);
+    let own = || header.compiler.parse().ok().filter(|name: &CompilerName| !name.names_a_folder()).ok_or_else(refusal);
+    if matches!(&header.against, Oracle::Compiler(Some(rival), _) if rival.names_a_folder()) && options.compiler.is_none() {
+        return Err(format!("its header compares with `{}`; give --compiler to allow that", header.against));
+    }
+    let compiler = options.compiler.clone().map_or_else(own, Ok)?;
+    Ok(Setup { gpu, compiler, settings: Default::default() }.with(&header.settings))
+}
+
+/// A failure that is about to be saved.
+pub struct Evidence<'a> {
+    pub case: &'a Case,
+    pub judgement: &'a Judgement,
+    pub setup: &'a Setup,
+    pub oracle: &'a Oracle,
+    /// In a few words.
+    pub cause: String,
+    /// Where the program came from.
+    pub origin: String,
+}
+
+impl Evidence<'_> {
+    /// Writes the test, and its annotated listing beside it.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let version = match self.setup.driver(Duration::MAX)? {
+            Some(driver) => driver.description(),
+            None => format!("shadersim {}", env!("CARGO_PKG_VERSION")),
+        };
+        let mut notes = vec![("version", version), ("cause", self.cause.clone()), ("origin", self.origin.clone())];
+        notes.extend(self.judgement.mismatch.iter().map(|mismatch| ("result", mismatch.message.clone())));
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let preface = Header::write(self.setup, self.oracle, &notes, &name) + "\n";
+        let test = ShaderTest { preface, ..self.case.reproducer(self.judgement) };
+        if let Some(listing) = listing_beside(path) {
+            files::write(&listing, |file| file.write_all(annotated_listing(self.judgement).as_bytes()))?;
+        }
+        files::write(path, |file| write!(file, "{test}"))
+    }
+}
+
+/// Standard output, and a file of any other name, have no listing beside them.
+pub fn listing_beside(test: &Path) -> Option<PathBuf> {
+    files::is_single_file(test, TEST_EXTENSION).then(|| test.with_extension(LISTING_EXTENSION))
+}
