@@ -3,7 +3,10 @@
 /// Why a program did not compile.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    /// The program needs something that this compiler or the GPU lacks.
+    /// The program needs something that the GPU lacks.
+    #[error("the GPU lacks {0}")]
+    Lacks(String),
+    /// The program needs something that this compiler lacks.
     #[error("the built-in compiler does not support {0}")]
     Unsupported(String),
     /// A pass broke the program, and a validator saw it. This is a bug in the compiler.

@@ -5,6 +5,7 @@
 mod error;
 pub mod middle;
 mod options;
+pub mod plant;
 mod trace;
 
 pub use error::Error;

@@ -70,6 +70,9 @@ pub struct Options {
     pub register_limit: Option<u32>,
     /// The pass after which to print the IR into [`crate::Trace::dump`].
     pub dump_after: Option<String>,
+    /// The bug to plant.
+    #[cfg(feature = "planted-bugs")]
+    pub bug: Option<&'static crate::plant::Bug>,
 }
 
 impl Options {

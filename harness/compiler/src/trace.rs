@@ -11,14 +11,18 @@ pub struct Trace<'a> {
     pub options: &'a Options,
     /// The IR after each run of [`Options::dump_after`].
     pub dump: String,
+    /// The first complaint of a validator, if a planted bug made the compilation go on all the same.
+    pub overruled: Option<Error>,
     /// What is being compiled, for the headings of the dump.
     pub(crate) subject: &'static str,
 }
 
 impl<'a> Trace<'a> {
-    /// A trace with nothing dumped yet.
+    /// Starts a compilation on this thread.
     pub fn new(options: &'a Options) -> Self {
-        Self { options, dump: String::new(), subject: "" }
+        #[cfg(feature = "planted-bugs")]
+        crate::plant::set(options.bug);
+        Self { options, dump: String::new(), overruled: None, subject: "" }
     }
 
     /// Notes that `pass` has made `ir`, of which the validator said `verdict`.
@@ -27,6 +31,13 @@ impl<'a> Trace<'a> {
             // Writing to a string cannot fail.
             let _ = writeln!(self.dump, "; {} after {pass}\n{ir}", self.subject);
         }
-        verdict.map_err(|message| Error::Internal { pass, message })
+        match verdict.map_err(|message| Error::Internal { pass, message }) {
+            // The fuzzer is to find the bug in the machine code, as it must with any other compiler.
+            Err(error) if crate::plant::is_any_planted() => {
+                self.overruled.get_or_insert(error);
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 }

@@ -1,0 +1,5 @@
+//! The bugs of the ir3 back end.
+
+bugs! {
+    Ir3;
+}

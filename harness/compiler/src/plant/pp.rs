@@ -1,0 +1,5 @@
+//! The bugs of the PP back end.
+
+bugs! {
+    Pp;
+}
