@@ -4,6 +4,7 @@ mod error;
 mod front;
 pub mod ir;
 pub mod program;
+pub mod reference;
 pub mod script;
 pub mod shader_test;
 

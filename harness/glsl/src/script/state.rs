@@ -219,7 +219,8 @@ impl<'a> State<'a> {
         sizes.fold((u32::MAX, u32::MAX), |(width, height), size| (width.min(size[0]), height.min(size[1])))
     }
 
-    fn texture_on(&self, unit: u32) -> Result<usize> {
+    /// The entry of [`Self::textures`] that is bound to a unit.
+    pub fn texture_on(&self, unit: u32) -> Result<usize> {
         self.bound_textures.get(&unit).copied().ok_or_else(|| Error::invalid(format!("no texture is on unit {unit}")))
     }
 

@@ -1,0 +1,102 @@
+//! What a target may do to a number.
+
+use crate::Stage;
+use crate::ir::Precision;
+
+/// The arithmetic of one precision on one processor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Format {
+    /// Whether floats are binary16 rather than binary32.
+    pub is_half: bool,
+    /// The relative error of one rounding.
+    pub unit: f64,
+    /// The relative error of a reciprocal, a root, an exponential or a logarithm.
+    pub approximation: f64,
+    /// Whether a conversion to this format may round toward zero rather than to nearest.
+    pub truncates: bool,
+    pub integers: Integers,
+}
+
+/// How integers are held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Integers {
+    Bits32,
+    Bits16,
+    /// As floats of the same format.
+    Floats,
+}
+
+pub(super) const fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}
+
+impl Format {
+    pub const SINGLE: Self = Self {
+        is_half: false,
+        unit: power_of_two(-24),
+        approximation: 3.0 * power_of_two(-23),
+        truncates: true,
+        integers: Integers::Bits32,
+    };
+    /// `mediump` where it is binary16. A result may be computed wider and then truncated, so a rounding costs an ulp.
+    pub const MEDIUM: Self = Self {
+        is_half: true,
+        unit: power_of_two(-10),
+        approximation: power_of_two(-9),
+        truncates: true,
+        integers: Integers::Bits16,
+    };
+    const MALI_GP: Self = Self { integers: Integers::Floats, ..Self::SINGLE };
+    const MALI_PP: Self =
+        Self { unit: power_of_two(-11), truncates: false, integers: Integers::Floats, ..Self::MEDIUM };
+
+    /// The bits of a significand.
+    pub const fn digits(&self) -> i32 {
+        if self.is_half { 11 } else { 24 }
+    }
+
+    /// The exponent of the least normal number. Anything smaller may be flushed to zero.
+    pub const fn least_exponent(&self) -> i32 {
+        if self.is_half { -14 } else { -126 }
+    }
+
+    pub const fn least_normal(&self) -> f64 {
+        power_of_two(self.least_exponent())
+    }
+
+    pub const fn largest(&self) -> f64 {
+        if self.is_half { 65504.0 } else { f32::MAX as f64 }
+    }
+}
+
+/// The freedom that the reference grants a target.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Model {
+    /// Whether to follow one legal execution instead of all.
+    pub(super) is_nominal: bool,
+    /// By [`Precision`]. Compute shaders use the same.
+    vertex: [&'static Format; 2],
+    fragment: [&'static Format; 2],
+    /// The absolute error of blending 8-bit texels.
+    pub(super) filter_error: f64,
+}
+
+impl Model {
+    /// One legal execution, in IEEE single precision with invocations in step. It bounds nothing: never judge by it.
+    pub const NOMINAL: Self = Self { is_nominal: true, ..Self::ADRENO };
+    /// Any conforming binary32 target, such as llvmpipe, which blends texels in eight bits.
+    pub const FP32: Self = Self { filter_error: 3.0 / 255.0, ..Self::ADRENO };
+    /// Binary32, or binary16 for `mediump`.
+    pub const ADRENO: Self = Self {
+        is_nominal: false,
+        vertex: [&Format::MEDIUM, &Format::SINGLE],
+        fragment: [&Format::MEDIUM, &Format::SINGLE],
+        filter_error: 0.0,
+    };
+    /// Binary32 for vertices and binary16 for fragments, whatever the shader asks for, with no integer unit.
+    pub const MALI400: Self = Self { vertex: [&Format::MALI_GP; 2], fragment: [&Format::MALI_PP; 2], ..Self::ADRENO };
+
+    pub(super) fn format(&self, stage: Stage, precision: Precision) -> &'static Format {
+        (if stage == Stage::Fragment { self.fragment } else { self.vertex })[precision as usize]
+    }
+}

@@ -1,0 +1,312 @@
+//! Floats as ranges, with the operations that a compiler may rearrange.
+//!
+//! Plain interval arithmetic bounds one order of evaluation. GLSL also lets a compiler reassociate a sum, distribute
+//! a product over it, and fuse the two. So a range remembers the sum that it came from: how many `terms`, the
+//! `magnitude` that their absolute values add up to, and the `grain` of which they are all multiples.
+//!
+//! - If `magnitude / 2^grain` fits in a significand, no partial sum rounds in any order, and the result is exact.
+//! - Otherwise any order errs by at most `(terms - 1) * unit * magnitude`, and the range grows by that.
+//!
+//! Every other operation ends the sum. Bounds are `f64`, whose own rounding is far below any `unit`.
+
+use super::super::Range;
+use super::super::model::{Format, power_of_two};
+
+/// The grain of zero, which is a multiple of everything.
+const COARSEST: i8 = i8::MAX;
+
+/// A finite float between two bounds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Real {
+    pub low: f64,
+    pub high: f64,
+    magnitude: f32,
+    /// It means something only if the bounds are equal.
+    grain: i8,
+    terms: u8,
+    /// Whether rounding to binary16 is already allowed for.
+    is_half: bool,
+}
+
+/// The exponent of the lowest bit that is set.
+#[inline]
+pub fn lowest_bit(value: f64) -> i32 {
+    let bits = value.to_bits();
+    let exponent = (bits >> 52 & 0x7ff) as i32 - 1075;
+    if value == 0.0 { COARSEST.into() } else { exponent + (bits | 1 << 52).trailing_zeros() as i32 }
+}
+
+#[inline]
+fn saturated(grain: i32) -> i8 {
+    grain.clamp(i8::MIN.into(), COARSEST.into()) as i8
+}
+
+impl Real {
+    #[inline]
+    pub fn point(value: f64) -> Self {
+        Self::between(value, value)
+    }
+
+    #[inline]
+    pub fn between(low: f64, high: f64) -> Self {
+        let (magnitude, grain) = (high.max(-low) as f32, saturated(lowest_bit(low)));
+        Self { low, high, magnitude, grain, terms: 1, is_half: false }
+    }
+
+    #[inline]
+    pub fn around(middle: f64, radius: f64) -> Self {
+        Self::between(middle - radius, middle + radius)
+    }
+
+    #[inline]
+    pub fn from_f32(value: f32) -> Option<Self> {
+        let wide = f64::from(value);
+        match value.is_subnormal() {
+            true => Some(Self::between(wide.min(0.0), wide.max(0.0))),
+            false => value.is_finite().then(|| Self::point(wide)),
+        }
+    }
+
+    /// The same range, as a weighted sum of values no larger than `magnitude` that are multiples of `2^grain`.
+    pub fn made_of(self, magnitude: f64, grain: i32) -> Self {
+        Self { magnitude: self.magnitude.max(magnitude as f32), grain: self.grain.min(saturated(grain)), ..self }
+    }
+
+    /// Other bounds in the same format, which end the sum.
+    #[inline]
+    pub fn with_bounds(self, low: f64, high: f64) -> Self {
+        Self { is_half: self.is_half, ..Self::between(low, high) }
+    }
+
+    #[inline]
+    pub fn exact(self) -> Option<f64> {
+        (self.low == self.high).then_some(self.low)
+    }
+
+    pub fn middle(self) -> f64 {
+        self.low.midpoint(self.high)
+    }
+
+    pub fn radius(self) -> f64 {
+        (self.high - self.low) / 2.0
+    }
+
+    /// The greatest absolute value.
+    #[inline]
+    pub fn size(self) -> f64 {
+        self.high.max(-self.low)
+    }
+
+    pub fn contains(self, value: f64) -> bool {
+        (self.low..=self.high).contains(&value)
+    }
+
+    pub fn hull(self, other: Self) -> Self {
+        let hull = Self::between(self.low.min(other.low), self.high.max(other.high));
+        Self { is_half: self.is_half && other.is_half, ..hull }
+    }
+
+    pub fn clamped(self, low: f64, high: f64) -> Self {
+        self.with_bounds(self.low.clamp(low, high), self.high.clamp(low, high))
+    }
+
+    /// The binary32 numbers in it, and the next one on each side.
+    pub fn range(self) -> Range {
+        let (low, high) = (self.low as f32, self.high as f32);
+        Range::Float {
+            low: if f64::from(low) > self.low { low.next_down() } else { low },
+            high: if f64::from(high) < self.high { high.next_up() } else { high },
+        }
+    }
+
+    /// Itself, or what converting it to binary16 makes of it. A compiler need not convert.
+    #[inline]
+    pub fn halved(self, format: &Format) -> Option<Self> {
+        if self.is_half {
+            return Some(self);
+        }
+        let rounded = |value: f64, outward: fn(f64) -> f64| {
+            let exponent = ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(format.least_exponent());
+            let ulp = exponent + 1 - format.digits();
+            match value * power_of_two(-ulp) {
+                _ if lowest_bit(value) >= ulp => value,
+                steps if format.truncates => outward(steps) * power_of_two(ulp),
+                steps => steps.round_ties_even() * power_of_two(ulp),
+            }
+        };
+        let (low, high) = (self.low.min(rounded(self.low, f64::floor)), self.high.max(rounded(self.high, f64::ceil)));
+        Self::between(low, high).stored(format)
+    }
+
+    /// Allows for flushing to zero, and gives up on overflow.
+    #[inline]
+    pub fn stored(mut self, format: &Format) -> Option<Self> {
+        let least = format.least_normal();
+        if self.low > 0.0 && self.low < least {
+            self.low = 0.0;
+        }
+        if self.high < 0.0 && self.high > -least {
+            self.high = 0.0;
+        }
+        self.is_half = format.is_half;
+        let fits = |value: f64| value <= format.largest();
+        (fits(self.high) && fits(-self.low) && fits(self.magnitude.into())).then_some(self)
+    }
+
+    /// Grows by an error, but not across zero if the true bounds are on one side and `keeps_sign` holds.
+    #[inline]
+    pub fn widened(mut self, error: f64, keeps_sign: bool, format: &Format) -> Option<Self> {
+        // Below the least normal number, an ulp stops shrinking.
+        let error = error + format.least_normal() * format.unit;
+        let (low, high) = (self.low - error, self.high + error);
+        let stays_positive = keeps_sign && self.low >= 0.0;
+        let stays_negative = keeps_sign && self.high <= 0.0 && self.low < 0.0;
+        self.low = if stays_positive { low.max(0.0) } else { low };
+        self.high = if stays_negative { high.min(0.0) } else { high };
+        self.stored(format)
+    }
+
+    /// Whether no order of evaluation rounds, given that its operands are exact.
+    #[inline]
+    fn fits(self, format: &Format) -> bool {
+        let grain = i32::from(self.grain);
+        grain >= format.least_exponent() && f64::from(self.magnitude) < power_of_two(grain + format.digits())
+    }
+
+    /// The error that an exact sum has not paid for, and owes once it becomes part of an inexact one.
+    #[inline]
+    fn debt(self) -> f64 {
+        if self.low == self.high { f64::from(self.terms - 1) * f64::from(self.magnitude) } else { 0.0 }
+    }
+
+    #[inline]
+    pub fn negated(self) -> Self {
+        Self { low: -self.high, high: -self.low, ..self }
+    }
+
+    pub fn abs(self) -> Self {
+        match self {
+            _ if self.low >= 0.0 => self,
+            _ if self.high <= 0.0 => self.negated(),
+            _ => self.with_bounds(0.0, self.size()),
+        }
+    }
+
+    pub fn min(self, other: Self) -> Self {
+        let least = self.hull(other).with_bounds(self.low.min(other.low), self.high.min(other.high));
+        if self.high <= other.low {
+            self
+        } else if other.high <= self.low {
+            other
+        } else {
+            least
+        }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        self.negated().min(other.negated()).negated()
+    }
+
+    #[inline]
+    pub fn add(self, other: Self, format: &Format) -> Option<Self> {
+        if self.magnitude == 0.0 || other.magnitude == 0.0 {
+            return Some(if self.magnitude == 0.0 { other } else { self });
+        }
+        let sum = Self {
+            low: self.low + other.low,
+            high: self.high + other.high,
+            magnitude: self.magnitude + other.magnitude,
+            grain: self.grain.min(other.grain),
+            terms: self.terms.saturating_add(other.terms),
+            is_half: false,
+        };
+        if self.low == self.high && other.low == other.high && sum.fits(format) {
+            return sum.stored(format);
+        }
+        // What `(terms - 1) * magnitude` is for the sum, less what the operands have paid.
+        let crossed = |a: Self, b: Self| f64::from(a.terms) * f64::from(b.magnitude) + a.debt();
+        let flushed = if sum.terms > 2 { format.least_normal() } else { 0.0 };
+        let agree = (self.low >= 0.0 && other.low >= 0.0) || (self.high <= 0.0 && other.high <= 0.0);
+        sum.widened(format.unit * (crossed(self, other) + crossed(other, self)) + flushed, agree, format)
+    }
+
+    #[inline]
+    pub fn subtract(self, other: Self, format: &Format) -> Option<Self> {
+        self.add(other.negated(), format)
+    }
+
+    #[inline]
+    pub fn multiply(self, other: Self, format: &Format) -> Option<Self> {
+        let corners = [self.low * other.low, self.low * other.high, self.high * other.low, self.high * other.high];
+        let (low, high) = corners.into_iter().fold((f64::MAX, f64::MIN), |(low, high), corner| {
+            (if corner < low { corner } else { low }, if corner > high { corner } else { high })
+        });
+        self.product(other, low, high, format)
+    }
+
+    /// The product with itself, which is not negative even if the range holds both signs.
+    pub fn square(self, format: &Format) -> Option<Self> {
+        let Self { low, high, .. } = self.abs();
+        self.product(self, low * low, high * high, format)
+    }
+
+    #[inline]
+    fn product(self, other: Self, low: f64, high: f64, format: &Format) -> Option<Self> {
+        if self.magnitude == 0.0 || other.magnitude == 0.0 {
+            return Self::point(0.0).stored(format);
+        }
+        // Either factor may be distributed over the other's terms.
+        let magnitude = (f64::from(self.magnitude) * other.size()).max(f64::from(other.magnitude) * self.size());
+        let grain = saturated(i32::from(self.grain) + i32::from(other.grain));
+        let terms = self.terms.max(other.terms);
+        // An `f32` would take a tiny magnitude for zero.
+        let kept = if magnitude == 0.0 { 0.0 } else { (magnitude as f32).max(f32::MIN_POSITIVE) };
+        let product = Self { low, high, magnitude: kept, grain, terms, is_half: false };
+        let is_exact = self.low == self.high && other.low == other.high && product.fits(format);
+        if is_exact || self.is_unit() || other.is_unit() {
+            return product.stored(format);
+        }
+        let debt = (self.debt() * other.size()).max(other.debt() * self.size());
+        product.widened(format.unit * (magnitude + debt), true, format)
+    }
+
+    #[inline]
+    fn is_unit(self) -> bool {
+        self.magnitude == 1.0 && self.grain == 0 && self.low == self.high && self.low != 0.0
+    }
+
+    /// `from * (1 - weight) + to * weight`, or `from + weight * (to - from)`.
+    pub fn mix(from: Self, to: Self, weight: Self, format: &Format) -> Option<Self> {
+        if weight.magnitude == 0.0 {
+            return Some(from);
+        }
+        let at = |weight: f64| {
+            let middle = from.middle() * (1.0 - weight) + to.middle() * weight;
+            Self::around(middle, from.radius() * (1.0 - weight).abs() + to.radius() * weight.abs())
+        };
+        let ends = from.magnitude + to.magnitude;
+        let mixed = Self {
+            magnitude: (from.magnitude + weight.magnitude * ends).max(f32::MIN_POSITIVE),
+            grain: saturated(i32::from(from.grain.min(to.grain)) + i32::from(weight.grain.min(0))),
+            terms: from.terms.max(to.terms).saturating_add(1),
+            ..at(weight.low).hull(at(weight.high))
+        };
+        let steps =
+            [Self { magnitude: ends, ..mixed }, Self { magnitude: 1.0 + weight.magnitude, ..weight.made_of(0.0, 0) }];
+        let are_exact = [from, to, weight].iter().all(|operand| operand.exact().is_some());
+        if are_exact && mixed.fits(format) && steps.iter().all(|step| step.fits(format)) {
+            return mixed.stored(format);
+        }
+        let is_between = weight.low >= 0.0 && weight.high <= 1.0 && from.low >= 0.0 && to.low >= 0.0;
+        let error = 3.0 * format.unit * f64::from(mixed.magnitude) + format.least_normal();
+        steps[0].stored(format).and(mixed.widened(error, is_between, format))
+    }
+
+    /// The bounds of `self - other`, as far as a comparison goes. Terms may move from one side of it to the other.
+    pub fn difference(self, other: Self, format: &Format) -> Option<Self> {
+        match self.terms.max(other.terms) {
+            1 => Some(Self::between(self.low - other.high, self.high - other.low)),
+            _ => self.subtract(other, format),
+        }
+    }
+}

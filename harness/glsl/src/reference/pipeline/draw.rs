@@ -1,0 +1,283 @@
+//! Runs a draw: from vertices to primitives, and from their quads through the fragment shader to pixels.
+
+use rustc_hash::FxHashSet;
+
+use super::output::{Pixel, Target, Writer};
+use super::primitive::{Cover, Degenerate, EdgeKey, Primitive, Raster, Weights};
+use super::vertex::Shaded;
+use crate::error::Result;
+use crate::ir::{Builtin, Precision, Scalar};
+use crate::program::{Interpolation, Varying};
+use crate::reference::Range;
+use crate::reference::model::Format;
+use crate::reference::number::{Lane, Real};
+use crate::reference::shader::{Column, Context, Fate, Plan, Results, Wave};
+use crate::script::{Capability, Primitive as Mode, State, Vertices};
+
+/// The most fragments in a wave.
+const WAVE_WIDTH: usize = 256;
+/// Every GPU here draws points up to this size.
+const MAX_POINT_SIZE: f64 = 100.0;
+
+#[derive(Clone, Copy)]
+struct Fragment {
+    place: [u32; 2],
+    cover: Cover,
+}
+
+impl Fragment {
+    fn centre(place: [u32; 2]) -> [f64; 2] {
+        place.map(|at| f64::from(at) + 0.5)
+    }
+}
+
+struct Draw<'d, 'a> {
+    context: &'d mut Context<'a>,
+    state: &'d State<'d>,
+    plan: &'d Plan<'d>,
+    writer: Writer<'d, 'a>,
+    /// The edges on which it does not matter who takes a tie. Kept only if fragments write memory.
+    inner_edges: FxHashSet<EdgeKey>,
+    fragments_so_far: u32,
+}
+
+/// Gives the position of each vertex of the last instance.
+pub fn draw<'a>(
+    context: &mut Context<'a>,
+    state: &State,
+    [vertex, fragment]: [&Plan; 2],
+    vertices: &Vertices,
+    target: &mut Target<'a>,
+) -> Result<Vec<[Range; 4]>> {
+    let raster = Raster { size: [state.window.0, state.window.1], is_nominal: context.model.is_nominal };
+    let writer = Writer::new(target);
+    let mut draw =
+        Draw { context, state, plan: fragment, writer, inner_edges: FxHashSet::default(), fragments_so_far: 0 };
+    let mut positions = Vec::new();
+    for instance in 0..vertices.instances {
+        let shaded = Shaded::new(draw.context, vertex, vertices, instance)?;
+        positions = (0..vertices.count as usize).map(|vertex| shaded.position(vertex)).collect();
+        let primitives = assemble(&shaded, vertices, state, raster);
+        draw.find_inner_edges(&primitives);
+        for primitive in primitives {
+            match primitive {
+                Ok(primitive) => draw.rasterise(&primitive, &shaded)?,
+                Err(Degenerate::Unknown(bounds)) => draw.blot(bounds),
+                Err(Degenerate::Empty) => {}
+            }
+        }
+    }
+    Ok(positions)
+}
+
+type Assembled = std::result::Result<Primitive, Degenerate>;
+
+fn assemble(shaded: &Shaded, vertices: &Vertices, state: &State, raster: Raster) -> Vec<Assembled> {
+    let corner = |index: usize| shaded.corner(index, state).ok_or(raster.everywhere());
+    let has_size = state.program.version.es || state.is_enabled(Capability::ProgramPointSize);
+    let point = |index: usize| {
+        let size = if has_size { shaded.builtin(Builtin::PointSize, 0, index)[0] } else { Lane::float(1.0) };
+        let size = size.real().filter(|size| size.low > 0.0 && size.high <= MAX_POINT_SIZE);
+        raster.point(corner(index)?, size.ok_or(raster.everywhere())?.clamped(1.0, MAX_POINT_SIZE))
+    };
+    let line = |first: usize| Err(raster.line([corner(2 * first)?, corner(2 * first + 1)?]));
+    let triangle = |[a, b, c]: [usize; 3]| raster.triangle([corner(a)?, corner(b)?, corner(c)?]);
+    match vertices.primitive {
+        Mode::Points => (0..vertices.count as usize).map(point).collect(),
+        Mode::Lines => (0..vertices.count as usize / 2).map(line).collect(),
+        _ => vertices.triangles().into_iter().map(triangle).collect(),
+    }
+}
+
+impl Draw<'_, '_> {
+    fn is_flat(&self, varying: &Varying) -> bool {
+        varying.interpolation == Interpolation::Flat
+            || (varying.interpolation == Interpolation::ShadeModel && self.state.flat_shading)
+    }
+
+    /// A side effect must happen once, so a pixel on a shared edge cannot be drawn both ways. If nothing is flat, the
+    /// two ways are the same.
+    fn find_inner_edges(&mut self, primitives: &[Assembled]) {
+        if self.plan.writes_memory && !self.state.program.varyings.iter().any(|varying| self.is_flat(varying)) {
+            let triangles = primitives.iter().flatten().filter(|primitive| primitive.sprite.is_none());
+            let edges: FxHashSet<_> = triangles.flat_map(Primitive::edge_keys).collect();
+            self.inner_edges = edges.iter().copied().filter(|&[from, to]| edges.contains(&[to, from])).collect();
+        }
+    }
+
+    fn inside(&self, bounds: [std::ops::Range<u32>; 2]) -> [std::ops::Range<u32>; 2] {
+        [0, 1].map(|axis| bounds[axis].start..bounds[axis].end.min(self.writer.target.size[axis]))
+    }
+
+    /// Allows for unknown fragments.
+    fn blot(&mut self, bounds: [std::ops::Range<u32>; 2]) {
+        let colours = self.writer.target.attachments.iter().map(|_| Default::default()).collect();
+        let (unknown, [columns, rows]) =
+            (Pixel { colours, depth: Lane::Undefined, is_drawn: false }, self.inside(bounds));
+        for place in rows.flat_map(|y| columns.clone().map(move |x| [x, y])) {
+            self.writer.write(place, Cover::Maybe, Some(&unknown), self.context.memory);
+        }
+        if self.plan.writes_memory {
+            self.context.memory.spoil();
+        }
+    }
+
+    fn rasterise(&mut self, primitive: &Primitive, shaded: &Shaded) -> Result<()> {
+        let [columns, rows] = self.inside(primitive.bounds.clone());
+        let mut fragments = Vec::new();
+        for y in (rows.start & !1..rows.end).step_by(2) {
+            for x in (columns.start & !1..columns.end).step_by(2) {
+                let quad = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]].map(|place| {
+                    let settles = |edge| self.context.model.is_nominal || self.inner_edges.contains(&edge);
+                    let is_inside = columns.contains(&place[0]) && rows.contains(&place[1]);
+                    let cover = if is_inside { primitive.cover(Fragment::centre(place), settles) } else { Cover::No };
+                    Fragment { place, cover }
+                });
+                if quad.iter().any(|fragment| fragment.cover != Cover::No) {
+                    fragments.extend(quad);
+                }
+                if fragments.len() == WAVE_WIDTH {
+                    self.shade(primitive, shaded, &std::mem::take(&mut fragments))?;
+                }
+            }
+        }
+        if fragments.is_empty() { Ok(()) } else { self.shade(primitive, shaded, &fragments) }
+    }
+
+    fn shade(&mut self, primitive: &Primitive, shaded: &Shaded, fragments: &[Fragment]) -> Result<()> {
+        let is_doubtful = |fragment: &Fragment| !matches!(fragment.cover, Cover::Yes | Cover::No);
+        // An early depth test may or may not stop a side effect.
+        let may_be_culled = self.writer.target.depth_test.is_some() && self.plan.shader.early_fragment_tests;
+        if self.plan.writes_memory && (may_be_culled || fragments.iter().any(is_doubtful)) {
+            self.context.memory.spoil();
+        }
+        let numbered = fragments.iter().zip(self.fragments_so_far..);
+        let identities = numbered.map(|(fragment, number)| (fragment.cover != Cover::No).then_some((number, 0)));
+        self.fragments_so_far += fragments.len() as u32;
+
+        let inputs = Inputs::new(primitive, fragments, self.context.model.is_nominal);
+        let varyings = &self.state.program.varyings;
+        let flat: Vec<_> = varyings.iter().map(|varying| self.is_flat(varying)).collect();
+        let model = self.context.model;
+        let mut wave = Wave::new(self.context, self.plan, identities.collect());
+        for (varying, is_flat) in varyings.iter().zip(flat) {
+            let is_back = !primitive.is_front && varying.clamped && self.state.is_enabled(Capability::TwoSide);
+            let (source, declared) =
+                (if is_back { varying.back_output } else { varying.output }, self.plan.shader.variable(varying.input));
+            wave.feed(varying.input, |element, lane| {
+                let corners = primitive.corners.each_ref().map(|corner| {
+                    let value = shaded.output(source, element, lane, corner.index);
+                    // The vertex shader may write no more precisely than the fragment shader reads.
+                    let is_narrow = declared.precision == Precision::Medium && !model.is_nominal;
+                    let format = if is_narrow {
+                        model.format(crate::Stage::Vertex, declared.precision)
+                    } else {
+                        &Format::SINGLE
+                    };
+                    let value = value.held_in(format, declared.ty.scalar);
+                    if varying.clamped { inputs.lane(value.real().map(|real| real.clamped(0.0, 1.0))) } else { value }
+                });
+                if is_flat { Column::Same(corners[2]) } else { inputs.varying(corners, varying.interpolation) }
+            });
+        }
+        wave.feed_builtin(Builtin::FragCoord, |index, lane| inputs.coordinate(index, lane));
+        wave.feed_builtin(Builtin::FrontFacing, |_, _| Lane::Bits(primitive.is_front.into()));
+        // Desktop GL defines it only for point sprites, which no command turns on.
+        if self.state.program.version.es {
+            wave.feed_builtin(Builtin::PointCoord, |index, axis| inputs.point_coordinate(index, axis));
+        }
+        let results = wave.run()?;
+        for (index, fragment) in fragments.iter().enumerate().filter(|(_, fragment)| fragment.cover != Cover::No) {
+            let pixel = (results.fates[index] != Fate::Discarded).then(|| self.pixel(&results, &inputs, index));
+            let cover = if results.fates[index] == Fate::Lost { Cover::Maybe } else { fragment.cover };
+            self.writer.write(fragment.place, cover, pixel.as_ref(), self.context.memory);
+        }
+        Ok(())
+    }
+
+    /// What one invocation sends to the framebuffer.
+    fn pixel(&self, results: &Results, inputs: &Inputs, index: usize) -> Pixel {
+        let (shader, target) = (self.plan.shader, &*self.writer.target);
+        let colours = (0..).zip(&target.attachments).map(|(location, attachment): (u32, _)| {
+            let written = self.state.program.outputs.iter().find_map(|output| {
+                let element = if output.broadcast { 0 } else { location.checked_sub(output.location)? };
+                let declared = shader.variable(output.variable);
+                (element < declared.length && declared.ty.scalar == attachment.picture.format.scalar())
+                    .then(|| results.vector(Some(output.variable), element, index))
+            });
+            attachment.picture.encode(written.unwrap_or_default())
+        });
+        let depth = match target.depth_test.map(|_| shader.builtin(Builtin::FragDepth)) {
+            None => Lane::Undefined,
+            Some(written @ Some(_)) if !shader.early_fragment_tests => results.output(written, 0, 0, index),
+            Some(_) => inputs.coordinate(index, 2),
+        };
+        Pixel { colours: colours.collect(), depth, is_drawn: true }
+    }
+}
+
+/// The interpolated inputs of one wave's fragments.
+struct Inputs<'i> {
+    primitive: &'i Primitive,
+    fragments: &'i [Fragment],
+    /// Without and with perspective, each made when first needed.
+    weights: [std::cell::OnceCell<Vec<Option<Weights>>>; 2],
+    is_nominal: bool,
+}
+
+impl<'i> Inputs<'i> {
+    fn new(primitive: &'i Primitive, fragments: &'i [Fragment], is_nominal: bool) -> Self {
+        Self { primitive, fragments, weights: Default::default(), is_nominal }
+    }
+
+    fn lane(&self, real: Option<Real>) -> Lane {
+        match real {
+            Some(real) if self.is_nominal => Lane::float(real.middle() as f32),
+            _ => real.and_then(|real| real.stored(&Format::SINGLE)).into(),
+        }
+    }
+
+    fn weights(&self, index: usize, has_perspective: bool) -> Option<&Weights> {
+        let at = |fragment: &Fragment| self.primitive.weights(Fragment::centre(fragment.place), has_perspective);
+        self.weights[usize::from(has_perspective)].get_or_init(|| self.fragments.iter().map(at).collect())[index]
+            .as_ref()
+    }
+
+    fn interpolated(&self, index: usize, values: [Real; 3], has_perspective: bool) -> Lane {
+        self.lane(self.weights(index, has_perspective).map(|weights| self.primitive.interpolate(weights, values)))
+    }
+
+    fn varying(&self, corners: [Lane; 3], interpolation: Interpolation) -> Column {
+        match corners.map(Lane::real) {
+            _ if corners == [corners[0]; 3] && self.primitive.keeps_constants() => Column::Same(corners[0]),
+            [Some(a), Some(b), Some(c)] => Column::from_fn(self.fragments.len(), |index| {
+                self.interpolated(index, [a, b, c], interpolation != Interpolation::NoPerspective)
+            }),
+            _ => Column::default(),
+        }
+    }
+
+    /// A lane of `gl_FragCoord`.
+    fn coordinate(&self, index: usize, lane: usize) -> Lane {
+        if lane < 2 {
+            return Lane::float(self.fragments[index].place[lane] as f32 + 0.5);
+        }
+        let (format, half) = (&Format::SINGLE, Real::point(0.5));
+        let corners = self.primitive.corners.each_ref().map(|corner| match corner.clip {
+            [.., z, w] if lane == 2 => z.divide(w, format)?.multiply(half, format)?.add(half, format),
+            [.., w] => w.reciprocal(format),
+        });
+        let [Some(a), Some(b), Some(c)] = corners else { return Lane::Undefined };
+        let value = if [b, c] == [a, a] { self.lane(Some(a)) } else { self.interpolated(index, [a, b, c], false) };
+        // The depth may have been through the depth buffer's format.
+        let blurred = |real: Real| Real::around(real.middle(), real.radius() + 4.0 * format.unit);
+        if lane == 2 { self.lane(value.real().map(blurred)) } else { value.held_in(format, Scalar::Float) }
+    }
+
+    fn point_coordinate(&self, index: usize, axis: usize) -> Lane {
+        self.lane(self.primitive.sprite.map(|(centre, size)| {
+            let along = (Fragment::centre(self.fragments[index].place)[axis] - centre[axis]) / size;
+            Real::around(if axis == 0 { 0.5 + along } else { 0.5 - along }, (2.0 * self.primitive.slop() + 1e-4) / size)
+        }))
+    }
+}

@@ -1,0 +1,241 @@
+//! Runs one shader for many invocations in step, as a GPU does, so that derivatives and barriers need nothing more.
+//!
+//! An invocation that comes to a branch which its ranges cannot decide is *lost*: it runs no further, and all that
+//! it might have written is undefined.
+
+mod access;
+mod column;
+mod evaluate;
+mod plan;
+mod texture;
+
+use std::cell::Cell;
+
+pub(super) use self::column::Column;
+use self::column::{Mask, Vector};
+pub(super) use self::plan::Plan;
+use super::coverage::Coverage;
+use super::memory::Memory;
+use super::model::Model;
+use super::number::Lane;
+use super::resources::Bindings;
+use crate::error::{Error, Result};
+use crate::ir::{Builtin, Statement, ValueId, VariableId};
+
+/// What became of an invocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    Running,
+    Discarded,
+    Lost,
+}
+
+/// What the waves of one draw or dispatch share.
+pub(super) struct Context<'a> {
+    pub model: &'a Model,
+    pub bindings: Bindings<'a>,
+    pub memory: &'a mut Memory,
+    pub coverage: &'a mut Coverage,
+    pub effort: &'a Effort,
+}
+
+/// How hard the shaders have been to follow.
+pub(super) struct Effort {
+    /// The most statements that one wave may run.
+    pub step_limit: u64,
+    /// The statements that all waves have run.
+    pub steps: Cell<u64>,
+    /// Whether no invocation may have indexed out of bounds or looped for ever.
+    pub is_tame: Cell<bool>,
+}
+
+/// An invocation's work group and its place there. A helper invocation has none, and touches no memory.
+pub(super) type Identity = Option<(u32, u32)>;
+
+/// Invocations that run together. In a fragment shader each four are a quad, row by row from the bottom.
+pub(super) struct Wave<'w, 'p, 'a> {
+    context: &'w mut Context<'a>,
+    plan: &'p Plan<'p>,
+    identities: Vec<Identity>,
+    fates: Vec<Fate>,
+    /// The number of invocations that are `Running`.
+    running: usize,
+    values: Vec<Vector>,
+    /// By [`Plan::slot`].
+    variables: Vec<Column>,
+    epoch: u32,
+    steps: u64,
+}
+
+/// The invocations that have left the body of the innermost loop.
+struct Exits {
+    broken: Mask,
+    continued: Mask,
+}
+
+impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
+    pub fn new(context: &'w mut Context<'a>, plan: &'p Plan<'p>, identities: Vec<Identity>) -> Self {
+        let width = identities.len();
+        let (values, variables) =
+            (vec![Vector::default(); plan.shader.values.len()], vec![Column::default(); plan.slots]);
+        let fates = vec![Fate::Running; width];
+        Self { context, plan, identities, fates, running: width, values, variables, epoch: 0, steps: 0 }
+    }
+
+    fn width(&self) -> usize {
+        self.fates.len()
+    }
+
+    /// Gives an input its values, by element and lane.
+    pub fn feed(&mut self, variable: VariableId, mut column: impl FnMut(u32, usize) -> Column) {
+        let declared = self.plan.shader.variable(variable);
+        for element in 0..declared.length {
+            for lane in 0..declared.ty.lanes.into() {
+                self.variables[self.plan.slot(variable, element) + lane] = column(element, lane);
+            }
+        }
+    }
+
+    /// Gives a built-in input its values, by invocation and lane, if the shader reads it.
+    pub fn feed_builtin(&mut self, builtin: Builtin, value: impl Fn(usize, usize) -> Lane) {
+        let width = self.width();
+        if let Some(variable) = self.plan.shader.builtin(builtin) {
+            self.feed(variable, |_, lane| Column::from_fn(width, |invocation| value(invocation, lane)));
+        }
+    }
+
+    pub fn run(mut self) -> Result<Results<'p>> {
+        let mut exits = self.exits();
+        self.block(&self.plan.shader.body, &mut Mask::full(self.width()), &mut exits)?;
+        Ok(Results { plan: self.plan, variables: self.variables, fates: self.fates })
+    }
+
+    fn exits(&self) -> Exits {
+        Exits { broken: Mask::empty(self.width()), continued: Mask::empty(self.width()) }
+    }
+
+    /// Leaves in `active` the invocations that reach the end of the block.
+    fn block(&mut self, block: &[Statement], active: &mut Mask, exits: &mut Exits) -> Result<()> {
+        for statement in block {
+            if active.is_empty() {
+                break;
+            }
+            self.step()?;
+            self.statement(statement, active, exits)?;
+            statement.for_each_operand(|operand| {
+                if self.plan.is_last_use(operand, statement) {
+                    self.values[operand.0 as usize] = Vector::default();
+                }
+            });
+        }
+        Ok(())
+    }
+
+    fn step(&mut self) -> Result<()> {
+        self.steps += 1;
+        let Effort { step_limit: limit, ref steps, .. } = *self.context.effort;
+        steps.update(|steps| steps + 1);
+        (self.steps <= limit)
+            .then_some(())
+            .ok_or_else(|| Error::unsupported(format!("a shader that runs for more than {limit} steps")))
+    }
+
+    fn statement(&mut self, statement: &Statement, active: &mut Mask, exits: &mut Exits) -> Result<()> {
+        match *statement {
+            Statement::Let(id, ref expression) => self.values[id.0 as usize] = self.evaluate(id, expression, active),
+            Statement::Store { variable, element, mask, value } => self.store(variable, element, mask, value, active),
+            Statement::StoreBuffer { address, value } => self.store_buffer(address, value, active),
+            Statement::StoreImage { image, coordinate, value } => self.store_image(image, coordinate, value, active),
+            Statement::If { condition, ref accept, ref reject } => {
+                let mut accepted = self.split(condition, active);
+                self.block(accept, &mut accepted, exits)?;
+                self.block(reject, active, exits)?;
+                active.absorb(&mut accepted);
+            }
+            Statement::Loop { ref body, ref continuing } => {
+                let mut exits = self.exits();
+                while !active.is_empty() {
+                    self.step()?;
+                    self.block(body, active, &mut exits)?;
+                    active.absorb(&mut exits.continued);
+                    self.block(continuing, active, &mut exits)?;
+                }
+                *active = exits.broken;
+            }
+            Statement::Break => exits.broken.absorb(active),
+            Statement::Continue => exits.continued.absorb(active),
+            Statement::Discard => active.clone().iter().for_each(|index| self.end(index, Fate::Discarded, active)),
+            // A barrier that only some of the group reach is undefined.
+            Statement::Barrier if active.count() < self.width() => self.context.memory.spoil(),
+            Statement::Barrier => self.epoch += 1,
+            Statement::MemoryBarrier => {}
+        }
+        Ok(())
+    }
+
+    /// Takes out of `active` the invocations for which a condition holds, and loses those for which it may.
+    fn split(&mut self, condition: ValueId, active: &mut Mask) -> Mask {
+        let truths = self.values[condition.0 as usize][0].clone();
+        self.cover(condition, &truths, active);
+        let mut accepted = Mask::empty(self.width());
+        match truths {
+            Column::Same(Lane::Bits(0)) => {}
+            Column::Same(Lane::Bits(_)) => accepted.absorb(active),
+            _ => active.clone().iter().for_each(|index| match truths.get(index) {
+                Lane::Bits(0) => {}
+                Lane::Bits(_) => {
+                    active.remove(index);
+                    accepted.insert(index);
+                }
+                _ => self.end(index, Fate::Lost, active),
+            }),
+        }
+        accepted
+    }
+
+    fn cover(&mut self, condition: ValueId, truths: &Column, active: &Mask) {
+        let number = self.plan.condition_number(condition);
+        let sampled = if matches!(truths, Column::Same(_)) { 1 } else { usize::MAX };
+        for index in active.iter().filter(|&index| self.identities[index].is_some()).take(sampled) {
+            if let Lane::Bits(truth) = truths.get(index) {
+                self.context.coverage.record(number, truth != 0);
+            }
+        }
+    }
+
+    fn end(&mut self, index: usize, fate: Fate, active: &mut Mask) {
+        active.remove(index);
+        self.fates[index] = fate;
+        self.running -= 1;
+        if fate == Fate::Lost && self.plan.can_stray {
+            self.context.effort.is_tame.set(false);
+        }
+        if fate == Fate::Lost && self.plan.writes_memory && self.identities[index].is_some() {
+            self.context.memory.spoil();
+        }
+    }
+}
+
+/// What a wave leaves.
+pub(super) struct Results<'w> {
+    plan: &'w Plan<'w>,
+    variables: Vec<Column>,
+    pub fates: Vec<Fate>,
+}
+
+impl Results<'_> {
+    /// One lane of an output. It is undefined if there is no such lane, or if the invocation was lost.
+    pub fn output(&self, variable: Option<VariableId>, element: u32, lane: usize, invocation: usize) -> Lane {
+        let has_it = |&variable: &VariableId| {
+            let declared = self.plan.shader.variable(variable);
+            element < declared.length && lane < declared.ty.lanes.into() && self.fates[invocation] != Fate::Lost
+        };
+        let column = variable.filter(has_it).map(|variable| &self.variables[self.plan.slot(variable, element) + lane]);
+        column.map_or(Lane::Undefined, |column| column.get(invocation))
+    }
+
+    /// All the lanes of an output's element.
+    pub fn vector(&self, variable: Option<VariableId>, element: u32, invocation: usize) -> [Lane; 4] {
+        std::array::from_fn(|lane| self.output(variable, element, lane, invocation))
+    }
+}

@@ -1,0 +1,152 @@
+//! What is worked out once about a shader, before any wave runs it.
+
+use rustc_hash::FxHashMap;
+
+use crate::error::Result;
+use crate::ir::{Expression, Index, Shader, Statement, Storage, ValueId, VariableId};
+use crate::reference::coverage::Coverage;
+use crate::reference::memory::{Area, Memory};
+use crate::reference::number::Lane;
+
+/// What is known of a value from where it is made and used.
+#[derive(Clone, Copy)]
+struct Usage<'a> {
+    /// The first value that is sure to be the same.
+    original: ValueId,
+    loop_depth: usize,
+    is_used: bool,
+    /// Absent if a loop may come back for it.
+    last_use: Option<&'a Statement>,
+    /// Its number in the [`Coverage`], if it is a condition.
+    condition: Option<usize>,
+}
+
+/// A copy of something that may have been copied before.
+#[derive(PartialEq, Eq, Hash)]
+enum Copy {
+    /// With the number of stores and loops that came before.
+    Load(VariableId, Index, usize),
+    Swizzle(ValueId, [u8; 4], u8),
+}
+
+pub struct Plan<'a> {
+    pub shader: &'a Shader,
+    pub writes_memory: bool,
+    /// Whether it has a loop or an index that is computed, or writes memory.
+    pub(super) can_stray: bool,
+    /// The number of columns that the variables need.
+    pub(super) slots: usize,
+    first_slots: Vec<usize>,
+    /// Where the shared variables live, by slot.
+    pub shared: Option<Area>,
+    usages: Vec<Usage<'a>>,
+}
+
+struct Survey<'s, 'a> {
+    plan: &'s mut Plan<'a>,
+    coverage: &'s mut Coverage,
+    copies: FxHashMap<Copy, ValueId>,
+    changes: usize,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(shader: &'a Shader, memory: &mut Memory, coverage: &mut Coverage) -> Result<Self> {
+        let (mut slots, mut shared_words, mut first_slots) = (0, 0, Vec::new());
+        for variable in &shader.variables {
+            let size = variable.length as usize * usize::from(variable.ty.lanes);
+            let (next, size) = match variable.storage {
+                Storage::Shared => (&mut shared_words, size),
+                Storage::Constant(_) | Storage::Uniform { .. } => (&mut slots, 0),
+                _ => (&mut slots, size),
+            };
+            first_slots.push(std::mem::replace(next, *next + size));
+        }
+        let shared = (shared_words > 0).then(|| memory.allocate(shared_words, Lane::Undefined)).transpose()?;
+        let unused =
+            |id| Usage { original: ValueId(id), loop_depth: 0, is_used: false, last_use: None, condition: None };
+        let usages = (0..shader.values.len() as u32).map(unused).collect();
+        let writes_memory = shader.writes_memory();
+        let mut plan = Self { shader, writes_memory, can_stray: writes_memory, slots, first_slots, shared, usages };
+        Survey { plan: &mut plan, coverage, copies: FxHashMap::default(), changes: 0 }.block(&shader.body, 0);
+        Ok(plan)
+    }
+
+    /// Where the first lane of an element is kept.
+    pub(super) fn slot(&self, variable: VariableId, element: u32) -> usize {
+        self.first_slots[variable.0 as usize] + element as usize * usize::from(self.shader.variable(variable).ty.lanes)
+    }
+
+    fn usage(&self, value: ValueId) -> &Usage<'a> {
+        &self.usages[value.0 as usize]
+    }
+
+    /// Whether two values are sure to be equal, however wide their range is.
+    pub(super) fn are_same(&self, a: ValueId, b: ValueId) -> bool {
+        self.usage(a).original == self.usage(b).original
+    }
+
+    pub(super) fn is_used(&self, value: ValueId) -> bool {
+        self.usage(value).is_used
+    }
+
+    pub(super) fn is_last_use(&self, value: ValueId, statement: &Statement) -> bool {
+        self.usage(value).last_use.is_some_and(|last| std::ptr::eq(last, statement))
+    }
+
+    pub(super) fn condition_number(&self, condition: ValueId) -> usize {
+        self.usage(condition).condition.unwrap_or_default()
+    }
+}
+
+impl<'a> Survey<'_, 'a> {
+    fn block(&mut self, block: &'a [Statement], loop_depth: usize) {
+        for statement in block {
+            statement.for_each_operand(|operand| {
+                let usage = &mut self.plan.usages[operand.0 as usize];
+                usage.is_used = true;
+                usage.last_use = (usage.loop_depth == loop_depth).then_some(statement);
+            });
+
+            match statement {
+                Statement::Let(id, expression) => self.define(*id, expression, loop_depth),
+                Statement::If { condition, accept, reject } => {
+                    self.number(*condition);
+                    self.block(accept, loop_depth);
+                    self.block(reject, loop_depth);
+                }
+                Statement::Loop { body, continuing } => {
+                    self.plan.can_stray = true;
+                    self.changes += 1;
+                    self.block(body, loop_depth + 1);
+                    self.block(continuing, loop_depth + 1);
+                }
+                _ => self.changes += 1,
+            }
+        }
+    }
+
+    fn define(&mut self, id: ValueId, expression: &Expression, loop_depth: usize) {
+        let shader = self.plan.shader;
+        let copy = match *expression {
+            Expression::Load { variable, element } if shader.variable(variable).storage != Storage::Shared => {
+                Some(Copy::Load(variable, element, self.changes))
+            }
+            Expression::Swizzle(source, order) => {
+                Some(Copy::Swizzle(self.plan.usage(source).original, order, shader.value(id).ty.lanes))
+            }
+            Expression::Select { condition, .. } => {
+                self.number(condition);
+                None
+            }
+            _ => None,
+        };
+        self.plan.can_stray |= matches!(expression, Expression::InBounds { .. });
+        let usage = &mut self.plan.usages[id.0 as usize];
+        usage.loop_depth = loop_depth;
+        usage.original = copy.map_or(id, |copy| *self.copies.entry(copy).or_insert(id));
+    }
+
+    fn number(&mut self, condition: ValueId) {
+        self.plan.usages[condition.0 as usize].condition.get_or_insert_with(|| self.coverage.add_condition());
+    }
+}
