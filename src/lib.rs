@@ -6,6 +6,7 @@ mod finding;
 mod listing;
 mod run;
 mod shader;
+mod simd;
 mod stage;
 
 // The modules below serve the other crates of this workspace, which pin this crate's exact

@@ -1,7 +1,7 @@
 //! The formats of pixels, texels and vertex attributes.
 //!
 //! A format is up to four channels, packed from the lowest bit of a little-endian element, that
-//! all hold one kind of number. Block-compressed and planar formats are not modelled.
+//! all hold one kind of number. Planar formats are not modelled.
 
 use std::array;
 

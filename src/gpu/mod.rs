@@ -2,6 +2,7 @@
 
 pub mod adreno;
 pub mod blend;
+pub mod compression;
 pub mod depth;
 pub mod format;
 pub mod mali;

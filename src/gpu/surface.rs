@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::compression::{BLOCK_SIDE, Compression};
 use super::format::{Format, Texel, saturate};
 use super::{Image, Memory};
 use crate::Fault;
@@ -13,6 +14,10 @@ pub enum Layout {
     Linear,
     /// Mali's 16x16 tiles in row order, each in its interleaved order.
     Tiled16,
+    /// Row after row, with this many samples side by side in each pixel. An element's address is its first sample's.
+    Multisampled(u8),
+    /// Row after row of compressed blocks, which can only be read. An element's address is its block's.
+    Blocks(Compression),
 }
 
 const TILE_SIDE: u32 = 16;
@@ -27,6 +32,7 @@ pub struct Surface {
     /// Rows.
     pub height: u32,
     /// Bytes from one row to the next. For tiles: a sixteenth of those from one row of tiles to the next.
+    /// For blocks: those from one row of blocks to the next.
     pub pitch: u32,
     /// The order of the elements.
     pub layout: Layout,
@@ -45,6 +51,11 @@ impl Surface {
     fn offset_of(&self, x: u32, y: u32) -> u64 {
         let (row, element) = match self.layout {
             Layout::Linear => (y, u64::from(x)),
+            Layout::Multisampled(samples) => (y, u64::from(x) * u64::from(samples)),
+            Layout::Blocks(compression) => {
+                let column = u64::from(x / BLOCK_SIDE) * compression.block_size() as u64;
+                return u64::from(y / BLOCK_SIDE) * u64::from(self.pitch) + column;
+            }
             Layout::Tiled16 => {
                 let within = spread_bits(y % TILE_SIDE) << 1 | spread_bits((x ^ y) % TILE_SIDE);
                 (y - y % TILE_SIDE, u64::from(x - x % TILE_SIDE) * u64::from(TILE_SIDE) + u64::from(within))
@@ -56,7 +67,29 @@ impl Surface {
     /// Reads one element.
     #[inline]
     pub fn read(&self, memory: &Memory, x: u32, y: u32) -> Result<Texel, Fault> {
-        Ok(self.format.decode(memory.read(self.address_of(x, y), self.format.size())?))
+        let address = self.address_of(x, y);
+        Ok(match self.layout {
+            Layout::Blocks(compression) => {
+                compression.decode(memory.read(address, compression.block_size())?, [x, y], self.format.numeric())
+            }
+            _ => self.format.decode(memory.read(address, self.format.size())?),
+        })
+    }
+
+    /// The samples of each pixel.
+    pub fn samples(&self) -> u32 {
+        if let Layout::Multisampled(samples) = self.layout { samples.into() } else { 1 }
+    }
+
+    /// The surface of one sample of every pixel.
+    pub fn sample(&self, index: u32) -> Surface {
+        Surface { address: self.address.wrapping_add(u64::from(index) * self.format.size() as u64), ..*self }
+    }
+
+    /// The bytes from its first row to the end of its last, for a layout other than tiles.
+    pub fn size(&self) -> u64 {
+        let is_blocks = matches!(self.layout, Layout::Blocks(_));
+        u64::from(self.pitch) * u64::from(if is_blocks { self.height.div_ceil(BLOCK_SIDE) } else { self.height })
     }
 
     /// Writes one element.
@@ -70,7 +103,8 @@ impl Surface {
         let step = if self.layout == Layout::Tiled16 { TILE_SIDE } else { 1 };
         let start = self.offset_of(0, rows.start - rows.start % step);
         let last_row = rows.end.saturating_sub(1).max(rows.start);
-        let last_row_size = u64::from(self.width.next_multiple_of(step)) * u64::from(step) * self.format.size() as u64;
+        let elements = u64::from(self.width.next_multiple_of(step)) * u64::from(step) * u64::from(self.samples());
+        let last_row_size = elements.saturating_sub(u64::from(self.samples()) - 1) * self.format.size() as u64;
         let size = self.offset_of(0, last_row - last_row % step) + last_row_size - start;
         Ok(Rows { surface: *self, start, bytes: memory.write(self.address.wrapping_add(start), size as usize)? })
     }
@@ -109,6 +143,14 @@ impl Rows<'_> {
     #[inline]
     pub fn pixel(&mut self, x: u32, y: u32) -> &mut [u8] {
         &mut self.bytes[(self.surface.offset_of(x, y) - self.start) as usize..][..self.surface.format.size()]
+    }
+
+    /// The bytes of two pixels side by side in a linear surface, under the same terms.
+    #[inline]
+    pub fn pair(&mut self, x: u32, y: u32) -> &mut [u8] {
+        let size = self.surface.format.size();
+        let row = u64::from(y) * u64::from(self.surface.pitch) - self.start;
+        &mut self.bytes[row as usize + x as usize * size..][..2 * size]
     }
 }
 

@@ -183,7 +183,8 @@ fn parse_result(line: &str) -> Option<(Ending, bool)> {
     let is_subtest = json.starts_with("\"subtest\"");
     // The name is not escaped, so this is not always JSON.
     let ending = match json.rsplit('"').nth(1).filter(|_| is_subtest || json.starts_with("\"result\""))? {
-        "pass" => Ending::Passed,
+        // A probe marked `warn` is advice, which piglit does not count as a failure.
+        "pass" | "warn" => Ending::Passed,
         "skip" => Ending::Skipped,
         _ => Ending::Failed,
     };
@@ -198,6 +199,7 @@ mod tests {
     fn results_are_read_whatever_the_tests_name() {
         assert_eq!(parse_result(r#"PIGLIT: {"result": "skip" }"#), Some((Ending::Skipped, false)));
         assert_eq!(parse_result(r#"PIGLIT: {"subtest": {"a "pass" b" : "fail"}}"#), Some((Ending::Failed, true)));
+        assert_eq!(parse_result(r#"PIGLIT: {"result": "warn" }"#), Some((Ending::Passed, false)));
         assert_eq!(parse_result(r#"PIGLIT: {"enumerate subtests": ["pass"]}"#), None);
     }
 

@@ -1,7 +1,8 @@
 //! The emulated GPU.
 
 use super::decode::{self, Loaded};
-use super::pipeline::{self, StageHost};
+use super::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
+use super::pipeline::{self, Bus, StageHost};
 use super::processor::Processor;
 use super::shaders::Shaders;
 use super::state::{Compute, Counts, Draw};
@@ -17,6 +18,7 @@ pub struct Device {
     walker: Walker,
     loaded: Loaded,
     processor: Processor,
+    meter: Meter,
     shaders: Shaders,
     last_target: Option<Surface>,
 }
@@ -29,6 +31,7 @@ impl Device {
             walker: Walker::new(profile.generation),
             loaded: Loaded::default(),
             processor: Processor::default(),
+            meter: Meter::new(options.cycle_limit),
             shaders: Shaders::new(profile, options),
             last_target: None,
         }
@@ -49,21 +52,35 @@ impl Device {
             return Err(Fault::unsupported(format!("running command streams on {}", self.profile.name)));
         }
         let mut outcome = Ok(());
+        self.meter.start_job();
         for &stream in streams {
             self.walker.start(stream);
+            self.walker.limit_words(self.meter.remaining());
             while let Some(packet) = self.walker.next(memory).transpose() {
                 let result = packet.and_then(|packet| self.execute(memory, &packet, outcome.is_ok()));
                 outcome = outcome.and(result);
+                if let Err(timeout) = self.meter.spend(STEP_CYCLES) {
+                    return outcome.and(Err(timeout));
+                }
             }
         }
         outcome
     }
 
+    /// Checks every shader that a draw or dispatch binds, whether or not it will run.
+    fn check_bound_shaders(&mut self, memory: &Memory, packet: &Packet) -> Result<(), Fault> {
+        let programs = decode::bound_programs(&self.walker, memory, packet);
+        let outcomes = programs.into_iter().map(|program| {
+            let program = program?;
+            self.meter.spend(SET_UP_CYCLES + program.code.len() as u64)?;
+            self.shaders.bind(&program).map(drop)
+        });
+        outcomes.fold(Ok(()), Result::and)
+    }
+
     fn execute(&mut self, memory: &mut Memory, packet: &Packet, renders: bool) -> Result<(), Fault> {
         if packet.is_draw() || packet.is_dispatch() {
-            let programs = decode::bound_programs(&self.walker, memory, packet);
-            let bound = programs.into_iter().map(|program| self.shaders.bind(&program?).map(drop));
-            bound.collect::<Vec<_>>().into_iter().collect::<Result<(), _>>()?;
+            self.check_bound_shaders(memory, packet)?;
         }
         let registers = &mut self.walker.registers;
         match packet.opcode {
@@ -71,13 +88,13 @@ impl Device {
                 self.loaded.load(packet, memory)
             }
             _ if !renders && (packet.is_draw() || packet.is_dispatch() || packet.opcode == packet::BLIT) => Ok(()),
-            packet::BLIT => decode::blit(registers)?.run(memory),
+            packet::BLIT => decode::blit(registers)?.run(memory, &mut self.meter),
             _ if packet.is_draw() => self.execute_draws(memory, packet),
             _ if packet.is_dispatch() => {
                 let mut compute = decode::compute(self.profile, registers, &self.loaded, memory, packet)?;
-                self.dispatch(memory, &mut compute)
+                self.run_dispatch(memory, &mut compute)
             }
-            _ => self.processor.execute(packet, registers, memory),
+            _ => self.processor.execute(packet, registers, memory, &mut self.meter),
         }
     }
 
@@ -90,7 +107,8 @@ impl Device {
                 self.loaded.write_vertex_constants(first, &words);
             }
             let mut draw = decode::draw(&self.walker.registers, &self.loaded, memory, &call)?;
-            let counts = self.draw(memory, &mut draw)?;
+            self.meter.spend(SET_UP_CYCLES + draw.vertices.indices.len() as u64)?;
+            let counts = self.run_draw(memory, &mut draw)?;
             self.processor.count(counts);
             for buffer in &draw.stream_out {
                 self.walker.registers.set(reg::stream_out(buffer.index).offset, buffer.offset);
@@ -101,16 +119,27 @@ impl Device {
 
     /// Checks and runs a compute shader, with no command stream.
     pub fn dispatch(&mut self, memory: &mut Memory, compute: &mut Compute) -> Result<(), Fault> {
+        self.meter.start_job();
+        self.run_dispatch(memory, compute)
+    }
+
+    fn run_dispatch(&mut self, memory: &mut Memory, compute: &mut Compute) -> Result<(), Fault> {
         let shader = self.shaders.bind(&compute.program)?;
         let mut core = self.shaders.borrow_core(shader);
         core.begin(compute.program.launch.clone());
-        let outcome = core.dispatch(&compute.grid, &mut StageHost::new(memory, &mut compute.program.bindings));
+        let mut bus = Bus { memory, meter: &mut self.meter };
+        let outcome = core.dispatch(&compute.grid, &mut StageHost::new(&mut bus, &mut compute.program.bindings));
         self.shaders.return_core(shader, core);
         outcome
     }
 
     /// Checks and runs the shaders of a draw, with no command stream.
     pub fn draw(&mut self, memory: &mut Memory, draw: &mut Draw) -> Result<Counts, Fault> {
+        self.meter.start_job();
+        self.run_draw(memory, draw)
+    }
+
+    fn run_draw(&mut self, memory: &mut Memory, draw: &mut Draw) -> Result<Counts, Fault> {
         let vertex = self.shaders.bind(&draw.vertex.program)?;
         let fragment = draw.fragment.as_ref().map(|stage| self.shaders.bind(&stage.program)).transpose()?;
         if let Some(target) = draw.fragment.as_ref().and_then(|stage| stage.targets.first()) {
@@ -122,7 +151,8 @@ impl Device {
         }
         let mut vertex_core = self.shaders.borrow_core(vertex);
         let mut fragment_core = fragment.map(|shader| self.shaders.borrow_core(shader));
-        let outcome = pipeline::draw(draw, &mut vertex_core, fragment_core.as_mut(), memory);
+        let mut bus = Bus { memory, meter: &mut self.meter };
+        let outcome = pipeline::draw(draw, &mut vertex_core, fragment_core.as_mut(), &mut bus);
         self.shaders.return_core(vertex, vertex_core);
         if let (Some(shader), Some(core)) = (fragment, fragment_core) {
             self.shaders.return_core(shader, core);

@@ -10,11 +10,12 @@
 //!
 //! Work completes in order, one packet at a time, so caches and the flushes and waits that manage
 //! them have no effect: a driver that forgets one is not caught. Rendering goes to system memory,
-//! on linear surfaces with one sample. Anything else is refused by name.
+//! on linear surfaces. Anything else is refused by name.
 
 pub mod capture;
 mod decode;
 mod device;
+mod meter;
 mod pipeline;
 mod processor;
 mod scan;

@@ -1,6 +1,7 @@
 //! The packets that the command processor handles alone: fences, queries, waits and small moves of data.
 
 use super::decode::stream_offset_unit;
+use super::meter::Meter;
 use super::state::Counts;
 use super::stream::packet::*;
 use super::stream::{Bits, Registers, join, reg};
@@ -18,8 +19,6 @@ const CLIPPER_INVOCATIONS: u32 = 0x54e;
 #[derive(Default)]
 pub struct Processor {
     totals: Counts,
-    /// Stands in for the time: it only ever grows.
-    timestamps_taken: u64,
 }
 
 impl Processor {
@@ -29,7 +28,14 @@ impl Processor {
         self.totals.primitives_written += draw.primitives_written;
     }
 
-    pub fn execute(&mut self, packet: &Packet, registers: &mut Registers, memory: &mut Memory) -> Result<(), Fault> {
+    pub fn execute(
+        &mut self,
+        packet: &Packet,
+        registers: &mut Registers,
+        memory: &mut Memory,
+        meter: &mut Meter,
+    ) -> Result<(), Fault> {
+        meter.spend(packet.words.len() as u64)?;
         match packet.opcode {
             // Everything before has finished, there are no caches, and nothing is binned or preempted.
             NOP
@@ -44,7 +50,7 @@ impl Processor {
             | SET_VISIBILITY_OVERRIDE
             | SKIP_IB2_ENABLE_GLOBAL
             | SKIP_IB2_ENABLE_LOCAL => Ok(()),
-            EVENT_WRITE => self.event(packet, registers, memory),
+            EVENT_WRITE => self.event(packet, registers, memory, meter),
             MEM_WRITE => {
                 let [low, high] = packet.head()?;
                 write_words(memory, join(low, high), &packet.words[2..])
@@ -52,6 +58,7 @@ impl Processor {
             MEMCPY => {
                 let [count, from_low, from_high, low, high] = packet.head()?;
                 let words = memory.read_words(join(from_low, from_high), count as usize)?;
+                meter.spend(count.into())?;
                 write_words(memory, join(low, high), &words)
             }
             MEM_TO_MEM => add_in_memory(packet, memory),
@@ -86,7 +93,13 @@ impl Processor {
         }
     }
 
-    fn event(&mut self, packet: &Packet, registers: &Registers, memory: &mut Memory) -> Result<(), Fault> {
+    fn event(
+        &self,
+        packet: &Packet,
+        registers: &Registers,
+        memory: &mut Memory,
+        meter: &mut Meter,
+    ) -> Result<(), Fault> {
         let [control] = packet.head()?;
         match control.bits(0..=7) {
             RESOLVE => Err(Fault::unsupported("a resolve of GMEM (set FD_MESA_DEBUG=sysmem)")),
@@ -107,12 +120,12 @@ impl Processor {
                 let offset = registers.get(buffer.offset) / stream_offset_unit(registers);
                 memory.write_u32(registers.address(buffer.flush_base), offset)
             }
-            _ => self.signal(packet, registers.is_a7xx(), memory),
+            _ => Self::signal(packet, registers.is_a7xx(), memory, meter),
         }
     }
 
     /// Stores the value or the time that an event carries, if any.
-    fn signal(&mut self, packet: &Packet, is_a7xx: bool, memory: &mut Memory) -> Result<(), Fault> {
+    fn signal(packet: &Packet, is_a7xx: bool, memory: &mut Memory, meter: &mut Meter) -> Result<(), Fault> {
         const ONE_WORD: u32 = 0;
         const TIME: u32 = 3;
         let [control] = packet.head()?;
@@ -126,10 +139,7 @@ impl Processor {
         let [_, low, high] = packet.head()?;
         match what {
             ONE_WORD => memory.write_u32(join(low, high), packet.head::<4>()?[3]),
-            TIME => {
-                self.timestamps_taken += 1;
-                write_u64(memory, join(low, high), self.timestamps_taken)
-            }
+            TIME => write_u64(memory, join(low, high), meter.read()),
             _ => Err(packet.unsupported(format_args!("with control word {control:#010x}"))),
         }
     }

@@ -10,6 +10,8 @@ use crate::{Fault, Finding, RunOptions, Stage};
 
 /// After a report, a cache that holds more shaders than this is emptied.
 const KEPT_SHADERS: usize = 64;
+/// The machine code that may be bound between two reports.
+const MOST_CODE_BYTES: usize = 32 << 20;
 
 /// Changes a shader's machine code as it is bound.
 pub type Patch = Box<dyn FnMut(Stage, &mut Vec<u8>) + Send>;
@@ -74,11 +76,20 @@ pub struct Shaders {
     entries: Vec<Entry>,
     /// The entries that were bound since the last report, in order.
     unreported: Vec<usize>,
+    unreported_bytes: usize,
 }
 
 impl Shaders {
     pub fn new(profile: &'static Profile, options: RunOptions) -> Self {
-        Self { profile, options, patch: None, known: HashMap::new(), entries: Vec::new(), unreported: Vec::new() }
+        Self {
+            profile,
+            options,
+            patch: None,
+            known: HashMap::new(),
+            entries: Vec::new(),
+            unreported: Vec::new(),
+            unreported_bytes: 0,
+        }
     }
 
     pub fn set_patch(&mut self, patch: Patch) {
@@ -92,6 +103,10 @@ impl Shaders {
         let index = match self.known.get(&identity) {
             Some(&index) => index,
             None => {
+                self.unreported_bytes += identity.code.len();
+                if self.unreported_bytes > MOST_CODE_BYTES {
+                    return Err(Fault::unsupported(format!("more than {MOST_CODE_BYTES} bytes of distinct shaders")));
+                }
                 let entry = self.check(identity.clone())?;
                 self.entries.push(entry);
                 *self.known.entry(identity).or_insert(self.entries.len() - 1)
@@ -123,6 +138,7 @@ impl Shaders {
 
     pub fn take_report(&mut self) -> Report {
         let shaders = self.unreported.drain(..).map(|index| self.entries[index].take_report()).collect();
+        self.unreported_bytes = 0;
         if self.entries.len() > KEPT_SHADERS {
             self.entries.clear();
             self.known.clear();

@@ -60,10 +60,20 @@ impl Quad {
 impl Primitive {
     /// Every quad with a covered pixel inside the scissor, row by row.
     pub fn quads(&self, scissor: &Rect) -> impl Iterator<Item = Quad> + use<'_> {
-        let area = self.bounds.intersect(scissor);
+        self.quads_sampled_at(scissor, [0.5; 2])
+    }
+
+    /// The pixels inside the scissor that it may touch.
+    pub fn area(&self, scissor: &Rect) -> Rect {
+        self.bounds.intersect(scissor)
+    }
+
+    /// The same as [`Primitive::quads`], for a sample that lies at `offset` from its pixel's corner.
+    pub fn quads_sampled_at(&self, scissor: &Rect, offset: [f64; 2]) -> impl Iterator<Item = Quad> + use<'_> {
+        let area = self.area(scissor);
         let rows = if area.is_empty() { 0..0 } else { area.y.start & !1..area.y.end };
         rows.step_by(2).flat_map(move |y| {
-            let [upper, lower] = [y, y + 1].map(|row| self.span(&area, row));
+            let [upper, lower] = [y, y + 1].map(|row| self.span(&area, row, offset));
             let columns = match (upper.is_empty(), lower.is_empty()) {
                 (true, _) => lower.clone(),
                 (_, true) => upper.clone(),
@@ -77,8 +87,8 @@ impl Primitive {
         })
     }
 
-    fn span(&self, area: &Rect, row: u32) -> Range<u32> {
+    fn span(&self, area: &Rect, row: u32, offset: [f64; 2]) -> Range<u32> {
         let pixels = if area.y.contains(&row) { area.x.clone() } else { 0..0 };
-        self.boundaries.iter().fold(pixels, |pixels, boundary| boundary.narrow(pixels, row, [0.5; 2]))
+        self.boundaries.iter().fold(pixels, |pixels, boundary| boundary.narrow(pixels, row, offset))
     }
 }

@@ -208,26 +208,26 @@ impl Primitive {
     }
 
     /// The perspective-correct weights of the second and the third vertex at a window position.
-    #[inline]
+    #[inline(always)]
     pub fn weights(&self, position: [f64; 2]) -> [f32; 2] {
         let w = self.inverse_w.at(position).recip();
-        self.weights_over_w.map(|weight| (weight.at(position) * w) as f32)
+        [(self.weights_over_w[0].at(position) * w) as f32, (self.weights_over_w[1].at(position) * w) as f32]
     }
 
     /// The same weights with no correction for perspective.
-    #[inline]
+    #[inline(always)]
     pub fn linear_weights(&self, position: [f64; 2]) -> [f32; 2] {
-        self.linear_weights.map(|weight| weight.at(position) as f32)
+        [self.linear_weights[0].at(position) as f32, self.linear_weights[1].at(position) as f32]
     }
 
     /// Window z at a window position.
-    #[inline]
+    #[inline(always)]
     pub fn depth(&self, position: [f64; 2]) -> f32 {
         self.depth.at(position) as f32
     }
 
     /// 1/w at a window position.
-    #[inline]
+    #[inline(always)]
     pub fn inverse_w(&self, position: [f64; 2]) -> f32 {
         self.inverse_w.at(position) as f32
     }
@@ -251,7 +251,7 @@ fn extent(points: &[[f64; 2]]) -> [[f64; 2]; 2] {
 
 fn bounds_of(points: &[[f64; 2]], margin: f64) -> Rect {
     let [low, high] = extent(points);
-    let [x, y] = [0, 1].map(|axis| (low[axis] - margin) as u32..(high[axis] + margin).ceil() as u32);
+    let [x, y] = [0, 1].map(|axis| (low[axis] - margin) as u32..((high[axis] + margin) as u32).saturating_add(1));
     Rect { x, y }
 }
 

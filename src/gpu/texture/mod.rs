@@ -10,7 +10,7 @@ mod sampling;
 mod tests;
 
 pub use sampler::{Filter, Reduction, Sampler, Wrap};
-pub use sampling::Lookup;
+pub use sampling::{Lookup, weighted_average};
 
 use super::Memory;
 use super::format::{Format, Select, Texel};
@@ -44,18 +44,27 @@ impl Level {
         [self.surface.width, self.surface.height, self.layers]
     }
 
-    /// The address of the texel at column, row and layer; `None` outside the level.
+    /// The surface of one layer.
     #[inline]
+    pub fn layer(&self, index: u32) -> Surface {
+        let offset = u64::from(index).wrapping_mul(self.layer_pitch);
+        Surface { address: self.surface.address.wrapping_add(offset), ..self.surface }
+    }
+
+    /// The address of the texel at column, row and layer; `None` outside the level.
     pub fn address_of(&self, position: [i32; 3]) -> Option<u64> {
-        let ([x, y, layer], [width, height, layers]) = (position.map(|coordinate| coordinate as u32), self.size());
-        (x < width && y < height && layer < layers)
-            .then(|| self.surface.address_of(x, y).wrapping_add(u64::from(layer) * self.layer_pitch))
+        self.within(position).map(|[x, y, layer]| self.layer(layer).address_of(x, y))
+    }
+
+    #[inline]
+    fn within(&self, position: [i32; 3]) -> Option<[u32; 3]> {
+        let ([x, y, layer], [width, height, layers]) = (position.map(i32::cast_unsigned), self.size());
+        (x < width && y < height && layer < layers).then_some([x, y, layer])
     }
 
     #[inline]
     fn read(&self, memory: &Memory, position: [i32; 3]) -> Result<Option<Texel>, Fault> {
-        let format = self.surface.format;
-        self.address_of(position).map(|address| Ok(format.decode(memory.read(address, format.size())?))).transpose()
+        self.within(position).map(|[x, y, layer]| self.layer(layer).read(memory, x, y)).transpose()
     }
 }
 
@@ -73,7 +82,17 @@ pub struct Texture {
 impl Texture {
     /// The texel at column, row and layer of a level, unfiltered. Outside the texture it is all zero.
     pub fn fetch(&self, memory: &Memory, position: [i32; 3], level: u32) -> Result<Texel, Fault> {
-        let Some(level) = self.levels.get(level as usize) else { return Ok([0; 4]) };
+        self.fetch_from(memory, self.levels.get(level as usize).copied(), position)
+    }
+
+    /// One sample of a texel of the first level, likewise.
+    pub fn fetch_sample(&self, memory: &Memory, position: [i32; 3], sample: u32) -> Result<Texel, Fault> {
+        let level = self.levels.first().filter(|level| sample < level.surface.samples());
+        self.fetch_from(memory, level.map(|level| Level { surface: level.surface.sample(sample), ..*level }), position)
+    }
+
+    fn fetch_from(&self, memory: &Memory, level: Option<Level>, position: [i32; 3]) -> Result<Texel, Fault> {
+        let Some(level) = level else { return Ok([0; 4]) };
         Ok(level.read(memory, position)?.map_or([0; 4], |texel| self.swizzled(texel, level.surface.format)))
     }
 

@@ -46,7 +46,7 @@ impl Wrap {
         };
         let start = if filter == Filter::Linear { coordinate - 0.5 } else { coordinate };
         let floor = floor_to_integer(start);
-        let index = |step: i32| self.index(floor.saturating_add(offset + step), size as i32, filter);
+        let index = |step: i32| self.index(floor.saturating_add(offset).saturating_add(step), size as i32, filter);
         match filter {
             Filter::Nearest => ([index(0); 2], 0.0),
             Filter::Linear => ([index(0), index(1)], crate::gpu::format::saturate(start - floor as f32)),

@@ -187,11 +187,16 @@ fn combine(reduction: Reduction, first: Texel, second: Texel, weight: f32) -> Te
     array::from_fn(|i| {
         let (first, second) = (f32::from_bits(first[i]), f32::from_bits(second[i]));
         let combined = match reduction {
-            Reduction::WeightedAverage if first == second => first,
-            Reduction::WeightedAverage => first * (1.0 - weight) + second * weight,
+            Reduction::WeightedAverage => weighted_average(first, second, weight),
             Reduction::Min => first.min(second),
             Reduction::Max => first.max(second),
         };
         combined.to_bits()
     })
+}
+
+/// The value between two texels, of which the second has `weight`. It is exact where they agree.
+#[inline(always)]
+pub fn weighted_average(first: f32, second: f32, weight: f32) -> f32 {
+    if first == second { first } else { first * (1.0 - weight) + second * weight }
 }

@@ -179,9 +179,12 @@ impl Machine<'_> {
         let bits = match self.host.memory().read(address, size) {
             Ok(bytes) if size == 4 => LittleEndian::read_u32(bytes),
             Ok(bytes) => LittleEndian::read_uint(bytes, size) as u32,
-            // A helper lane extrapolates its inputs, so its address may be anywhere.
-            Err(_) if has_lane(self.wave.flow.helpers, lane) => return Ok(Word::POISON),
-            Err(fault) => return Err(fault),
+            Err(fault) => match self.host.mapped_word(address) {
+                Some(bits) => bits,
+                // A helper lane extrapolates its inputs, so its address may be anywhere.
+                None if has_lane(self.wave.flow.helpers, lane) => return Ok(Word::POISON),
+                None => return Err(fault),
+            },
         };
         Ok(Word { bits, poison: self.context.poisoned.overlaps(address, size as u64) })
     }

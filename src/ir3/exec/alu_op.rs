@@ -13,12 +13,27 @@ pub(super) struct AluOp {
     pub function: Function,
     /// The width of the sources: 16 or 32.
     pub bits: u32,
-    /// Whether a float result is clamped to [0, 1].
-    pub saturate: bool,
+    pub saturation: Saturation,
     pub resize: Resize,
     /// How many slots after its issue source 3 is read.
-    pub late_source: u8,
+    late_source: u8,
     pub steps: SmallVec<[Step; 1]>,
+}
+
+impl AluOp {
+    /// How many slots after its issue it reads a source.
+    pub fn read_delay(&self, source: usize) -> u8 {
+        if source == 2 { self.late_source } else { 0 }
+    }
+}
+
+/// How a result is clamped to [0, 1].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Saturation {
+    None,
+    Float,
+    /// The result is 16 bits, which are taken for a float.
+    HalfBits,
 }
 
 /// What an [`AluOp`] does in one slot.
@@ -146,7 +161,7 @@ fn prepare_arithmetic(
     reading: Reading,
     yields: Yield,
 ) -> Result<AluOp, Unsupported> {
-    if let Some(what) = unknown_variant(instruction, profile, function, reading, yields) {
+    if let Some(what) = unknown_variant(instruction, profile, function, reading) {
         return Err(Unsupported(format!("{what} on `{}`", instruction.opcode)));
     }
     let half = instruction.srcs[0].half;
@@ -165,11 +180,22 @@ fn prepare_arithmetic(
     Ok(AluOp {
         function,
         bits: if half { 16 } else { 32 },
-        saturate: yields == Yield::Float && instruction.has(Flags::SAT),
+        saturation: saturation(instruction, function, yields),
         resize,
         late_source: if instruction.opcode.reads_third_source_late() { profile.distances.late_source } else { 0 },
         steps: steps.collect::<Result<_, Unsupported>>()?,
     })
+}
+
+/// Mesa folds the clamp of a float into whatever made its bits, and piglit's `and-clamp` passes so on a board.
+/// Only sums and dot products give `(sat)` another meaning.
+fn saturation(instruction: &Instruction, function: Function, yields: Yield) -> Saturation {
+    match (function, yields) {
+        _ if !instruction.has(Flags::SAT) => Saturation::None,
+        (Function::AddSaturated(_) | Function::SubSaturated(_) | Function::Dot(_), _) => Saturation::None,
+        (_, Yield::Signed | Yield::Unsigned) if instruction.srcs[0].half => Saturation::HalfBits,
+        _ => Saturation::Float,
+    }
 }
 
 /// A combination that can be encoded, but of which nobody has recorded the effect.
@@ -178,10 +204,10 @@ fn unknown_variant(
     profile: &Profile,
     function: Function,
     reading: Reading,
-    yields: Yield,
 ) -> Option<&'static str> {
-    let saturates = yields == Yield::Float && instruction.opcode.is_alu()
-        || matches!(function, Function::AddSaturated(_) | Function::SubSaturated(_) | Function::Dot(_));
+    use Function::{CompareF, CompareS, CompareU, Select};
+    let saturates =
+        instruction.opcode.is_alu() && !matches!(function, Select | CompareF(_) | CompareS(_) | CompareU(_));
     let any_source = |test: fn(Operand) -> bool| instruction.sources().any(test);
     if instruction.has(Flags::SAT) && !saturates {
         Some("(sat)")
@@ -219,7 +245,7 @@ fn prepare_move(instruction: &Instruction) -> Result<AluOp, Unsupported> {
     Ok(AluOp {
         function: if copies { Function::Copy } else { conversion(from, to, instruction.rounding, saturate) },
         bits: 32,
-        saturate: saturate && to.is_float(),
+        saturation: if saturate && to.is_float() { Saturation::Float } else { Saturation::None },
         resize: if to == Type::F16 && !copies { Resize::Narrow(instruction.rounding) } else { Resize::Keep },
         late_source: 0,
         steps: steps.collect::<Result<_, Unsupported>>()?,

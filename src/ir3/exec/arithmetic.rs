@@ -16,9 +16,25 @@ impl IntegerRange {
         if self.signed { bits.cast_signed().into() } else { bits.into() }
     }
 
-    fn clamp(self, value: i64) -> u32 {
+    #[inline(always)]
+    fn limits(self) -> [i64; 2] {
         let lowest = if self.signed { -1 << (self.bits - 1) } else { 0 };
-        value.clamp(lowest, lowest + (1 << self.bits) - 1) as u32
+        [lowest, lowest + (1 << self.bits) - 1]
+    }
+
+    fn clamp(self, value: i64) -> u32 {
+        let [lowest, highest] = self.limits();
+        value.clamp(lowest, highest) as u32
+    }
+
+    /// Clamps a whole number, with NaN as zero. It has no cast from a float, so that it vectorises.
+    #[inline(always)]
+    fn nearest(self, whole: f32) -> u32 {
+        // Its last mantissa bit is worth 1.
+        const SHIFTER: f64 = (3u64 << 51) as f64;
+        let [lowest, highest] = self.limits();
+        let value = if whole.is_nan() { 0.0 } else { f64::from(whole) };
+        (value.max(lowest as f64).min(highest as f64) + SHIFTER).to_bits() as u32
     }
 }
 
@@ -149,6 +165,7 @@ impl Operands<'_> {
     #[inline(never)]
     fn map_slowly(self, function: &dyn Fn(u32, u32, u32) -> u32) {
         let [a, b, c] = self.sources;
+        self.result.fill(0);
         for lane in lanes_of(self.lanes) {
             self.result[lane] = function(a[lane], b[lane], c[lane]);
         }
@@ -181,8 +198,9 @@ pub(super) fn evaluate(function: Function, lanes: Operands<'_>) {
     match function {
         Copy => lanes.map(|a, _, _| a),
         LowByte => lanes.map(|a, _, _| a & 0xff),
+        FloatToInteger(Rounding::Zero, range) => lanes.map(|a, _, _| range.nearest(operand(a).trunc())),
         FloatToInteger(rounding, range) => {
-            lanes.map_slowly(&|a, _, _| range.clamp(float::whole(operand(a), rounding) as i64))
+            lanes.map_slowly(&|a, _, _| range.nearest(float::whole(operand(a), rounding)))
         }
         IntegerToFloat { rounding, signed } => {
             lanes.map(|a, _, _| float::from_integer(if signed { a.cast_signed().into() } else { a.into() }, rounding))
@@ -192,7 +210,7 @@ pub(super) fn evaluate(function: Function, lanes: Operands<'_>) {
         AddF => lanes.map_floats(|a, b, _| a + b),
         MulF => lanes.map_floats(|a, b, _| a * b),
         MadF32 => lanes.map_floats(|a, b, c| operand((a * b).to_bits()) + c),
-        MadF16 => lanes.map_slowly(&|a, b, c| {
+        MadF16 => lanes.map(|a, b, c| {
             let product = float::narrow(result(operand(a) * operand(b)), Rounding::Even, finite);
             result(operand(float::widen(product)) + operand(c))
         }),
@@ -294,6 +312,7 @@ pub(super) enum Resize {
 }
 
 impl Resize {
+    #[inline(always)]
     pub fn apply(self, values: &mut [u32], finite_halves: bool) {
         match self {
             Resize::Keep => {}

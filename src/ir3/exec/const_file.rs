@@ -25,10 +25,7 @@ impl Machine<'_> {
             return Ok(());
         }
         let storage = const_storage(first..first + words.len());
-        let constants = &mut self.context.launch.constants;
-        for (slot, word) in (first..CONST_SLOTS).zip(words) {
-            (constants.values[slot], constants.poison[slot]) = (word.bits, word.poison);
-        }
+        self.context.launch.constants.store(first, words.into_iter());
         self.wave.flight.start(Pending {
             work: self.op.result,
             storage,

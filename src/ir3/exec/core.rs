@@ -30,6 +30,13 @@ pub struct Core {
 impl Core {
     /// Prepares a shader. An instruction that cannot be executed is a fault only when a wave reaches it.
     pub fn new(shader: &Shader, options: &RunOptions) -> Self {
+        let core = Self::plain(shader, options);
+        // Stale reads need each register's previous value, which a block does not keep.
+        if options.stale_reads { core } else { Self { program: core.program.with_blocks(), ..core } }
+    }
+
+    /// The same with no fast path. It is slower, and differs in nothing else.
+    pub fn plain(shader: &Shader, options: &RunOptions) -> Self {
         Self {
             program: Program::new(shader, &options.model),
             context: Context { cycle_limit: options.cycle_limit, ..Context::default() },
@@ -58,8 +65,7 @@ impl Core {
         self.run_early_preamble(host)?;
         self.machine(0, host)?.0.prefetch()?;
         let outcome = self.run_alone(0, host);
-        self.account_for(0);
-        outcome
+        outcome.and(self.account_for(0, host))
     }
 
     /// The lanes of the last wave that are neither helpers nor killed.
@@ -130,8 +136,7 @@ impl Core {
         }
         self.spare_wave(INDEX, 1, 0);
         let outcome = self.run_alone(INDEX, host);
-        self.account_for(INDEX);
-        outcome
+        outcome.and(self.account_for(INDEX, host))
     }
 
     fn run_alone(&mut self, index: usize, host: &mut dyn Host) -> Result<(), Fault> {
@@ -154,12 +159,13 @@ impl Core {
         Ok((Machine { program, op, wave: &mut waves[index], context, recorder, host }, workspace))
     }
 
-    /// Adds a finished wave's cycles to the record.
-    pub(super) fn account_for(&mut self, index: usize) {
+    /// Adds a finished wave's cycles to the record and to the job's.
+    pub(super) fn account_for(&mut self, index: usize, host: &mut dyn Host) -> Result<(), Fault> {
         let wave = &mut self.waves[index];
         self.recorder.record.cycles += wave.clock.cycle;
         if let (Some(profiler), Some(path)) = (&mut self.profiler, wave.path.take()) {
             profiler.add(&self.program, self.context.launch.wave_size, *path);
         }
+        host.note_wave(wave.clock.cycle)
     }
 }

@@ -26,8 +26,7 @@ impl Core {
                 for x in 0..columns {
                     self.start_group(dispatch, [x, y, z], &local_ids);
                     let outcome = self.run_group(waves, host);
-                    (0..waves).for_each(|index| self.account_for(index));
-                    outcome?;
+                    (0..waves).map(|index| self.account_for(index, host)).fold(outcome, Result::and)?;
                 }
             }
         }

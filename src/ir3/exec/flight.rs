@@ -123,17 +123,16 @@ impl Flight {
         self.work[storage]
     }
 
-    /// Whether no work that needs a flag touches the row of `cell`.
+    /// The work that touches any part of a row.
     #[inline(always)]
-    pub fn is_idle(&self, cell: Cell) -> bool {
-        let low = 2 * usize::from(cell.row);
-        (self.work[low] | self.work[low + 1]).is_empty()
+    pub fn work_in_row(&self, row: u8) -> Work {
+        self.work[2 * usize::from(row)] | self.work[2 * usize::from(row) + 1]
     }
 
-    /// Whether the ALU can surely read the full register `cell` in `slot`.
+    /// Whether the vector ALU can surely read a whole row in `slot`.
     #[inline(always)]
-    pub fn is_settled(&self, cell: Cell, slot: u64) -> bool {
-        self.is_idle(cell) && slot >= self.settled_from[usize::from(cell.row)]
+    pub fn is_settled(&self, row: u8, slot: u64) -> bool {
+        Work::READS.contains(self.work_in_row(row)) && slot >= self.settled_from[usize::from(row)]
     }
 
     #[inline(always)]
@@ -143,9 +142,11 @@ impl Flight {
 
     #[inline(always)]
     pub fn set_last_write(&mut self, cell: Cell, write: LastWrite, distances: &Distances) {
-        let distance = if write.half { distances.other } else { distances.alu };
-        let settled_from = &mut self.settled_from[usize::from(cell.row)];
-        *settled_from = (*settled_from).max(write.slot + u64::from(distance) + 1);
+        if write.by_alu {
+            let distance = if write.half { distances.other } else { distances.alu };
+            let settled_from = &mut self.settled_from[usize::from(cell.row)];
+            *settled_from = (*settled_from).max(write.slot + u64::from(distance) + 1);
+        }
         for half in cell.ends() {
             self.last_writes[half] = write;
         }

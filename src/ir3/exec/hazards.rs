@@ -62,22 +62,17 @@ impl Machine<'_> {
         if !conflicts.is_empty() {
             self.report_conflicts(cell.halves(), cell.operand(), conflicts, Access::Write, lanes);
         }
-        self.remember_write(cell, if cell.is_uniform() { ALL_LANES } else { lanes }, delay);
-        if !self.op.result.is_empty() {
-            self.start(self.op.result, cell, lanes);
-        }
-    }
-
-    #[inline(always)]
-    pub fn remember_write(&mut self, cell: Cell, lanes: LaneMask, delay: u8) {
         let write = LastWrite {
-            lanes,
+            lanes: if cell.is_uniform() { ALL_LANES } else { lanes },
             slot: self.wave.clock.slot + u64::from(delay),
             producer: self.wave.flow.pc as u32,
             by_alu: self.op.has_fixed_latency,
             half: cell.is_half(),
         };
         self.wave.flight.set_last_write(cell, write, &self.program.profile.distances);
+        if !self.op.result.is_empty() {
+            self.start(self.op.result, cell, lanes);
+        }
     }
 
     fn start(&mut self, work: Work, cell: Cell, lanes: LaneMask) {

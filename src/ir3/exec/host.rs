@@ -94,6 +94,16 @@ pub trait Host {
     /// Global memory, which also holds every buffer that a descriptor names.
     fn memory(&mut self) -> &mut Memory;
 
+    /// Hears of the cycles of each wave that ends. A fault ends the draw or dispatch.
+    fn note_wave(&mut self, _cycles: u64) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// A word of the GPU's own that a load finds at an address outside memory.
+    fn mapped_word(&mut self, _address: u64) -> Option<u32> {
+        None
+    }
+
     /// The bytes of a UBO. The core checks the bounds.
     fn uniform_buffer(&mut self, descriptor: Descriptor) -> Result<Buffer, Fault>;
 

@@ -2,14 +2,7 @@
 //!
 //! Loops run over all 128 lanes even in a single wave: a fixed length makes for the shortest SIMD code.
 
-/// Compiles a function once for each SIMD level, and picks one at run time.
-macro_rules! with_simd {
-    ($function:item) => {
-        #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
-        $function
-    };
-}
-pub(super) use with_simd;
+use crate::simd::with_simd;
 
 /// The lanes of a double wave.
 pub const MAX_LANES: usize = 128;
@@ -105,7 +98,8 @@ pub(super) fn first_lane(mask: LaneMask) -> usize {
     mask.trailing_zeros() as usize % MAX_LANES
 }
 
-pub(super) fn has_lane(mask: LaneMask, lane: usize) -> bool {
+/// Whether a lane is in a mask.
+pub fn has_lane(mask: LaneMask, lane: usize) -> bool {
     mask >> lane & 1 != 0
 }
 
@@ -123,7 +117,7 @@ pub(super) fn leading_lanes(count: usize) -> LaneMask {
 pub(super) const QUAD_LEADERS: LaneMask = ALL_LANES / 0xf;
 
 /// Every lane of each quad that `mask` touches.
-pub(super) fn whole_quads(mask: LaneMask) -> LaneMask {
+pub fn whole_quads(mask: LaneMask) -> LaneMask {
     ((mask | mask >> 1 | mask >> 2 | mask >> 3) & QUAD_LEADERS) * 0xf
 }
 
@@ -150,13 +144,19 @@ pub(super) fn blend(old: &mut Lanes, new: &Lanes, mask: LaneMask) {
 with_simd! {
     /// Copies the bits `field` of `new << shift`, in the lanes of `mask`.
     pub(super) fn blend_field(old: &mut Lanes, new: &Lanes, mask: LaneMask, field: u32, shift: u32) {
-        let words = old.as_chunks_mut::<WORD_LANES>().0.iter_mut().zip(new.as_chunks::<WORD_LANES>().0);
-        for (index, (old, new)) in words.enumerate() {
-            let word = (mask >> (index * WORD_LANES)) as u32;
-            for lane in 0..WORD_LANES {
-                let taken = if word & 1 << lane != 0 { field } else { 0 };
-                old[lane] = old[lane] & !taken | new[lane].wrapping_shl(shift) & taken;
-            }
+        merge(old, new, mask, |old, new| old & !field | new.wrapping_shl(shift) & field);
+    }
+}
+
+/// Replaces the lanes of `mask` by a function of the old and the new value.
+#[inline(always)]
+pub(super) fn merge(old: &mut Lanes, new: &Lanes, mask: LaneMask, function: impl Fn(u32, u32) -> u32) {
+    let words = old.as_chunks_mut::<WORD_LANES>().0.iter_mut().zip(new.as_chunks::<WORD_LANES>().0);
+    for (index, (old, new)) in words.enumerate() {
+        let word = (mask >> (index * WORD_LANES)) as u32;
+        for lane in 0..WORD_LANES {
+            let (kept, taken) = (old[lane], function(old[lane], new[lane]));
+            old[lane] = if word & 1 << lane != 0 { taken } else { kept };
         }
     }
 }

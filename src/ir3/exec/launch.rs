@@ -1,7 +1,7 @@
 //! The state with which a draw or a dispatch starts a shader.
 
 use super::host::Descriptor;
-use super::lanes::POISON_BITS;
+use super::lanes::Word;
 use super::registers::Cell;
 use crate::ir3::Operand;
 
@@ -38,25 +38,24 @@ impl Component {
 pub(super) const CONST_SLOTS: usize = 2048;
 
 /// The const file of one stage. A slot that nothing wrote is poison.
-#[derive(Clone, Debug)]
-pub struct Constants {
-    pub(super) values: Box<[u32; CONST_SLOTS]>,
-    pub(super) poison: Box<[bool; CONST_SLOTS]>,
-}
-
-impl Default for Constants {
-    fn default() -> Self {
-        Self { values: Box::new([POISON_BITS; CONST_SLOTS]), poison: Box::new([true; CONST_SLOTS]) }
-    }
-}
+#[derive(Clone, Debug, Default)]
+pub struct Constants(Vec<Word>);
 
 impl Constants {
     /// Writes slots from `first` on; `c1.y` is slot 5. What does not fit is dropped.
     pub fn write(&mut self, first: usize, words: &[u32]) {
-        for (slot, &word) in (first..CONST_SLOTS).zip(words) {
-            self.values[slot] = word;
-            self.poison[slot] = false;
-        }
+        self.store(first, words.iter().map(|&bits| Word::known(bits)));
+    }
+
+    pub(super) fn store(&mut self, first: usize, words: impl ExactSizeIterator<Item = Word>) {
+        let end = first.saturating_add(words.len()).min(CONST_SLOTS);
+        self.0.resize(self.0.len().max(end), Word::POISON);
+        self.0.iter_mut().skip(first).zip(words).for_each(|(slot, word)| *slot = word);
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, slot: usize) -> Word {
+        self.0.get(slot).copied().unwrap_or(Word::POISON)
     }
 }
 

@@ -83,6 +83,10 @@ impl Machine<'_> {
             let op = self.program.ops.get(pc).ok_or_else(|| Fault::unsupported("running past the last instruction"))?;
             self.op = op;
             self.enter();
+            if let Some(block) = op.block.as_deref().filter(|block| self.can_run(block)) {
+                self.run_block(block, workspace);
+                continue;
+            }
             let (mut jump, mut pause) = (None, None);
             match &op.action {
                 Action::Nothing => {}

@@ -11,8 +11,10 @@
 //! All three cost the same for 128 lanes as for one. Results take effect at issue: time decides
 //! what is reported, and changes a value only under [`RunOptions::stale_reads`](crate::RunOptions).
 //!
+//! Straight runs of arithmetic have a fast path (`block`), which changes nothing that can be observed.
+//!
 //! It does not model caches, so it sees no missing `fence`, and its cycles are not calibrated on
-//! hardware. `docs/ir3-execution.md` lists every assumption.
+//! hardware. `docs/adreno.md` lists every assumption.
 
 mod address;
 mod alu;
@@ -20,6 +22,7 @@ mod alu_op;
 mod arithmetic;
 mod atomic;
 mod bench;
+mod block;
 mod clock;
 mod const_file;
 mod core;
@@ -50,7 +53,7 @@ mod wave;
 
 pub use self::core::Core;
 pub use host::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
-pub use lanes::{LaneMask, Lanes, MAX_LANES, lanes_of};
+pub use lanes::{LaneMask, Lanes, MAX_LANES, has_lane, lanes_of, whole_quads};
 pub use launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};
 pub use program::is_executed;
 pub use record::Record;

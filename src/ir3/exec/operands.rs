@@ -1,7 +1,7 @@
 //! Reads sources and writes results. Every access passes the hazard checks on its way.
 
 use super::lanes::{
-    ALL_LANES, LaneMask, Lanes, MAX_LANES, POISON_BITS, Row, Vector, Word, all_if, blend, first_lane, has_lane,
+    ALL_LANES, LaneMask, Lanes, MAX_LANES, POISON_BITS, Vector, Word, all_if, blend, first_lane, has_lane,
 };
 use super::launch::CONST_SLOTS;
 use super::machine::Machine;
@@ -70,7 +70,8 @@ impl Machine<'_> {
             Some(previous) if too_early => previous,
             _ => &self.context.launch.constants,
         };
-        Word { bits: source.demote(constants.values[slot]), poison: constants.poison[slot] }
+        let word = constants.get(slot);
+        Word { bits: source.demote(word.bits), ..word }
     }
 
     /// The value of `a0.x` in each lane.
@@ -111,22 +112,6 @@ impl Machine<'_> {
             Target::Register(cell) => self.write_register(cell, self.executing(), delay, values, poison),
             Target::Relative { offset, half } => self.write_relative(offset, half, delay, values, poison),
             Target::Discarded => {}
-        }
-    }
-
-    /// The fast twin of [`Machine::write`], for a full register that each lane has for itself.
-    #[inline(always)]
-    pub fn write_directly(&mut self, cell: Cell, delay: u8, values: &mut Box<Row>, poison: LaneMask) {
-        let lanes = self.executing();
-        if self.op.has_fixed_latency && self.wave.flight.is_idle(cell) {
-            self.remember_write(cell, lanes, delay);
-        } else {
-            self.note_write(cell, lanes, delay);
-        }
-        if lanes == self.wave.flow.launched {
-            self.wave.registers.exchange(cell, values, poison | !lanes);
-        } else {
-            self.wave.registers.store(cell, &values.0, lanes, poison);
         }
     }
 

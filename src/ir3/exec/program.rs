@@ -1,6 +1,7 @@
 //! A shader, prepared once for all its waves.
 
 use super::alu_op::{self, AluOp};
+use super::block::Block;
 use super::cost::{Costs, Job, Unit};
 use super::flight::Work;
 use super::record::Wait;
@@ -42,10 +43,6 @@ pub(super) struct Op {
     pub is_alu: bool,
     /// Whether it runs on the scalar ALU.
     pub scalar: bool,
-    /// Whether it is done with its sources as soon as it has issued.
-    pub reads_at_issue: bool,
-    /// Whether its destination is a full register that each lane has for itself.
-    pub writes_directly: bool,
     /// Whether its result is ready after a fixed distance.
     pub has_fixed_latency: bool,
     /// The work that its result is, if that needs a flag.
@@ -53,6 +50,8 @@ pub(super) struct Op {
     /// The work that its sources are, if it reads them after issue.
     pub holds_sources: Work,
     pub job: Option<Job>,
+    /// The block that starts here.
+    pub block: Option<Box<Block>>,
 }
 
 impl Op {
@@ -129,12 +128,11 @@ fn prepare(instruction: &Instruction, profile: &Profile, early: bool) -> Op {
         idle_slots: if instruction.opcode == Opcode::Nop { instruction.slots() } else { instruction.nops },
         is_alu,
         scalar,
-        reads_at_issue: holds_sources.is_empty(),
-        writes_directly: !instruction.dst.half && matches!(instruction.dst.kind, Kind::Gpr(_) | Kind::Predicate(_)),
         has_fixed_latency: is_alu && result.is_empty() && !early_address,
         result,
         holds_sources,
         job,
+        block: None,
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::lanes::{ALL_LANES, LaneMask, Lanes, Row, blend_field, update};
+use super::lanes::{ALL_LANES, LaneMask, Lanes, Row, blend_field, merge, update};
 use crate::ir3::{Kind, Operand};
 
 const ROWS: usize = 256;
@@ -35,6 +35,12 @@ impl Cell {
     pub const A0: Cell = Cell { row: ADDRESS_ROW, part: Part::Low };
     pub const A1: Cell = Cell { row: ADDRESS_ROW + 1, part: Part::Low };
     pub const P0: Cell = Cell { row: PREDICATE_ROW, part: Part::Full };
+
+    /// A whole row.
+    #[inline(always)]
+    pub fn full(row: u8) -> Self {
+        Self { row, part: Part::Full }
+    }
 
     /// `None` unless the operand is a register that exists.
     pub fn of(operand: Operand) -> Option<Self> {
@@ -163,22 +169,32 @@ impl Registers {
     #[inline]
     pub fn store(&mut self, cell: Cell, values: &Lanes, lanes: LaneMask, poison: LaneMask) {
         let (field, shift) = cell.field();
-        let row = self.row_mut(cell, Some(&Row::POISON));
         if lanes == ALL_LANES && !cell.is_half() {
-            row.0 = *values;
+            self.row_mut(cell, None).0 = *values;
         } else {
-            blend_field(&mut row.0, values, lanes, field, shift);
+            blend_field(&mut self.row_mut(cell, Some(&Row::POISON)).0, values, lanes, field, shift);
         }
+        self.set_poison(cell, lanes, poison);
+    }
+
+    /// Sets which of `lanes` are poison.
+    #[inline(always)]
+    pub fn set_poison(&mut self, cell: Cell, lanes: LaneMask, poison: LaneMask) {
         for half in cell.ends() {
             self.poison[half] = self.poison[half] & !lanes | poison & lanes;
         }
     }
 
-    /// Writes all lanes of a full register, and leaves any bits in `values`.
+    /// Gives all lanes of a row these values, and leaves any bits in `values`. Poison stays as it is.
     #[inline(always)]
-    pub fn exchange(&mut self, cell: Cell, values: &mut Box<Row>, poison: LaneMask) {
-        std::mem::swap(self.row_mut(cell, None), values);
-        self.poison[2 * usize::from(cell.row)..][..2].fill(poison);
+    pub fn exchange_values(&mut self, row: u8, values: &mut Box<Row>) {
+        std::mem::swap(self.row_mut(Cell::full(row), None), values);
+    }
+
+    /// Gives some lanes of a row these values. Poison stays as it is.
+    #[inline(always)]
+    pub fn blend_values(&mut self, row: u8, values: &Lanes, lanes: LaneMask) {
+        merge(&mut self.row_mut(Cell::full(row), Some(&Row::POISON)).0, values, lanes, |_, new| new);
     }
 
     /// A row that is written for the first time starts as `initial`, or as any bits.

@@ -1,6 +1,6 @@
 //! Poison in memory. Local and private memory start as poison; global memory only keeps what is stored.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::lanes::{POISON_BITS, Word};
 
@@ -15,10 +15,11 @@ const UNWRITTEN: Stored = Stored { bits: POISON_BITS, poison: u32::MAX };
 /// More than the state registers can ask for, for each lane or each workgroup.
 const MAX_BYTES: u32 = 1 << 17;
 
-/// Equal memories for one or more owners, interleaved word by word. Only the part up to the highest
-/// store takes up room.
+/// Equal memories for one or more owners. Only the words that some owner has stored take up room.
 #[derive(Default)]
 pub(super) struct Scratch {
+    /// For each word of the memory, where the owners' copies of it start in `words`.
+    places: Vec<Option<u32>>,
     words: Vec<Stored>,
     size: u32,
     owners: usize,
@@ -28,12 +29,14 @@ pub(super) struct Scratch {
 #[derive(Clone, Copy)]
 pub(super) struct Spot {
     word: usize,
+    owner: usize,
     shift: u32,
     mask: u32,
 }
 
 impl Scratch {
     pub fn restart(&mut self, size: u32, owners: usize) {
+        self.places.clear();
         self.words.clear();
         (self.size, self.owners) = (size.min(MAX_BYTES), owners);
     }
@@ -47,45 +50,56 @@ impl Scratch {
     pub fn locate(&self, owner: usize, address: u64, bytes: u32) -> Option<Spot> {
         let address = u32::try_from(address).ok()?;
         (address.checked_add(bytes)? <= self.size).then(|| Spot {
-            word: address as usize / 4 * self.owners + owner,
+            word: address as usize / 4,
+            owner,
             shift: 8 * (address % 4 / bytes * bytes),
             mask: u32::MAX >> (32 - 8 * bytes),
         })
     }
 
     pub fn load(&self, spot: Spot) -> Word {
-        let stored = self.words.get(spot.word).unwrap_or(&UNWRITTEN);
+        let place = self.places.get(spot.word).copied().flatten();
+        let stored = place.map_or(UNWRITTEN, |place| self.words[place as usize + spot.owner]);
         Word { bits: stored.bits >> spot.shift & spot.mask, poison: stored.poison >> spot.shift & spot.mask != 0 }
     }
 
     pub fn store(&mut self, spot: Spot, value: Word) {
-        if spot.word >= self.words.len() {
-            self.words.resize((spot.word + 1).next_multiple_of(self.owners), UNWRITTEN);
-        }
-        let stored = &mut self.words[spot.word];
+        self.places.resize(self.places.len().max(spot.word + 1), None);
+        let place = *self.places[spot.word].get_or_insert_with(|| {
+            let place = self.words.len();
+            self.words.resize(place + self.owners, UNWRITTEN);
+            place as u32
+        });
+        let stored = &mut self.words[place as usize + spot.owner];
         let field = spot.mask << spot.shift;
         stored.bits = stored.bits & !field | value.bits << spot.shift & field;
         stored.poison = if value.poison { stored.poison | field } else { stored.poison & !field };
     }
 }
 
-/// The bytes of global memory that were stored as poison. There are nearly always none.
+/// The bytes of global memory that were stored as poison, as a bit mask for each line. There are nearly always none.
 #[derive(Default)]
-pub(super) struct PoisonedBytes(BTreeSet<u64>);
+pub(super) struct PoisonedBytes(BTreeMap<u64, u128>);
+
+/// The line and the bit of each byte of an access.
+fn line_bits(address: u64, size: u64) -> impl Iterator<Item = (u64, u128)> {
+    const LINE: u64 = u128::BITS as u64;
+    (address..address.saturating_add(size)).map(|byte| (byte / LINE, 1 << (byte % LINE)))
+}
 
 impl PoisonedBytes {
     #[inline]
     pub fn overlaps(&self, address: u64, size: u64) -> bool {
-        !self.0.is_empty() && self.0.range(address..address.saturating_add(size)).next().is_some()
+        !self.0.is_empty()
+            && line_bits(address, size).any(|(line, bit)| self.0.get(&line).is_some_and(|bits| bits & bit != 0))
     }
 
     #[inline]
     pub fn mark(&mut self, address: u64, size: u64, poison: bool) {
-        let bytes = address..address.saturating_add(size);
         if poison {
-            self.0.extend(bytes);
+            line_bits(address, size).for_each(|(line, bit)| *self.0.entry(line).or_default() |= bit);
         } else if !self.0.is_empty() {
-            bytes.for_each(|byte| _ = self.0.remove(&byte));
+            line_bits(address, size).for_each(|(line, bit)| _ = self.0.entry(line).and_modify(|bits| *bits &= !bit));
         }
     }
 }

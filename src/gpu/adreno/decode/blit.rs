@@ -3,7 +3,7 @@
 use half::f16;
 
 use super::format::format;
-use super::{rectangle, require_linear};
+use super::{rectangle, require_linear, sample_layout};
 use crate::Fault;
 use crate::gpu::adreno::pipeline::{Blit, BlitSource, Stretch};
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
@@ -18,6 +18,9 @@ pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
     let area = rectangle(registers, reg::GRAS_A2D_DEST);
     // A fill's colour is already on the sRGB curve.
     let format = surface_format(info, info.bit(13) && !is_fill)?;
+    if info.bits(14..=15) != 0 {
+        return Err(Fault::unsupported("a blit to a multisampled surface"));
+    }
     let destination = Surface {
         address: registers.address(reg::RB_A2D_DEST_BUFFER_BASE),
         width: area.x.end,
@@ -43,9 +46,6 @@ pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
 
 fn surface_format(info: u32, srgb: bool) -> Result<Format, Fault> {
     require_linear(info.bits(8..=9) | info.bits(12..=12), "surface in a blit")?;
-    if info.bits(14..=15) != 0 {
-        return Err(Fault::unsupported("a blit of a multisampled surface"));
-    }
     format(info.bits(0..=7), info.bits(10..=11), srgb)
 }
 
@@ -69,7 +69,7 @@ fn stretch(registers: &Registers, rotation: u32) -> Result<Stretch, Fault> {
         width: size.bits(0..=14),
         height: size.bits(15..=29),
         pitch: pitch.bits(9..=23) * 64,
-        layout: Layout::Linear,
+        layout: sample_layout(info.bits(14..=15)),
         format: surface_format(info, info.bit(13))?,
     };
     let [left, right, top, bottom] = registers.array(reg::GRAS_A2D_SRC_XMIN).map(|word| (word << 7) as i32 >> 15);
@@ -82,5 +82,6 @@ fn stretch(registers: &Registers, rotation: u32) -> Result<Stretch, Fault> {
         5 => [x, flipped(y)],
         _ => return Err(Fault::unsupported(format!("a blit with rotation {rotation}"))),
     };
-    Ok(Stretch { surface, edges, filter: if info.bit(16) { Filter::Linear } else { Filter::Nearest } })
+    let filter = if info.bit(16) { Filter::Linear } else { Filter::Nearest };
+    Ok(Stretch { surface, edges, filter, averages_samples: info.bit(18) })
 }

@@ -2,11 +2,11 @@
 
 use std::array;
 
-use super::format::format;
-use super::require_linear;
+use super::format::{compression, format};
+use super::{require_linear, sample_layout};
 use crate::gpu::adreno::stream::{Bits, Registers, join, reg};
 use crate::gpu::depth::Compare;
-use crate::gpu::format::{Format, Select};
+use crate::gpu::format::{Format, Numeric, Select};
 use crate::gpu::surface::{Layout, Surface};
 use crate::gpu::texture::{Dimensions, Filter, Level, Reduction, Sampler, Texture, Wrap};
 use crate::gpu::{Buffer, Memory};
@@ -114,14 +114,17 @@ fn texture(words: [u32; 6]) -> Result<Texture, Fault> {
         return Ok(Texture { dimensions, levels: Vec::new(), swizzle });
     }
     require_linear(words[0].bits(0..=1) | words[3].bits(28..=28), "texture")?;
-    if words[0].bits(20..=21) != 0 {
-        return Err(Fault::unsupported("a multisampled texture"));
-    }
-    let format = format(words[0].bits(22..=29), words[0].bits(30..=31), words[0].bit(2))?;
+    let (number, srgb) = (words[0].bits(22..=29), words[0].bit(2));
+    let (format, layout) = match compression(number) {
+        Some(blocks) => {
+            (Format::RGBA8.with_numeric(if srgb { Numeric::Srgb } else { blocks.numeric() }), Layout::Blocks(blocks))
+        }
+        None => (format(number, words[0].bits(30..=31), srgb)?, sample_layout(words[0].bits(20..=21))),
+    };
     let address = join(words[4] & !0x1f, words[5].bits(0..=16));
     let levels = match words[2].bits(29..=31) {
         BUFFER_TYPE => vec![buffer_level(words, address, format)],
-        _ => mip_levels(words, address, format, dimensions),
+        _ => mip_levels(words, address, (format, layout), dimensions),
     };
     Ok(Texture { dimensions, levels, swizzle })
 }
@@ -135,7 +138,12 @@ fn buffer_level(words: [u32; 6], address: u64, format: Format) -> Level {
 
 /// A descriptor gives only the first level. Each layer of an array holds all of its levels, one
 /// after another, whereas each level of a volume holds all of its slices.
-fn mip_levels(words: [u32; 6], mut address: u64, format: Format, dimensions: Dimensions) -> Vec<Level> {
+fn mip_levels(
+    words: [u32; 6],
+    mut address: u64,
+    (format, layout): (Format, Layout),
+    dimensions: Dimensions,
+) -> Vec<Level> {
     let (first_pitch, pitch_alignment) = (words[2].bits(7..=28), 64 << words[2].bits(0..=3));
     let (first_layer_pitch, least_slice_pitch) = (u64::from(words[3].bits(0..=22)) << 12, words[3].bits(23..=26) << 12);
     let depth = words[5].bits(17..=29).max(1);
@@ -150,10 +158,10 @@ fn mip_levels(words: [u32; 6], mut address: u64, format: Format, dimensions: Dim
             Dimensions::Cube => (6 * depth, first_layer_pitch),
             _ => (depth, first_layer_pitch),
         };
-        let surface = Surface { address, width, height, pitch, layout: Layout::Linear, format };
+        let surface = Surface { address, width, height, pitch, layout, format };
         address += match dimensions {
             Dimensions::D3 => layer_pitch * u64::from(layers),
-            _ => u64::from(pitch) * u64::from(height),
+            _ => surface.size(),
         };
         Level { surface, layers, layer_pitch }
     });

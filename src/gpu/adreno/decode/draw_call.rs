@@ -8,6 +8,7 @@ use crate::gpu::raster::Topology;
 
 /// All vertices of an instance are held in memory at once.
 const MOST_VERTICES: u32 = 1 << 24;
+const MOST_INDIRECT_DRAWS: u32 = 1 << 20;
 const INDEXED_SOURCE: u32 = 0;
 
 #[derive(Clone, Copy, Debug)]
@@ -83,8 +84,8 @@ fn indirect_calls(packet: &Packet, memory: &Memory, template: DrawCall) -> Resul
         (form, rest) => return Err(packet.unsupported(format_args!("of form {form} with {} words", rest.len() + 3))),
     };
     let draws = count_address.map_or(Ok(most), |address| memory.read_u32(address))?.min(most);
-    if draws > MOST_VERTICES {
-        return Err(packet.unsupported(format_args!("with more than {MOST_VERTICES} draws")));
+    if draws > MOST_INDIRECT_DRAWS {
+        return Err(packet.unsupported(format_args!("with more than {MOST_INDIRECT_DRAWS} draws")));
     }
     let call = |number: u32| {
         // The records are OpenGL's, where only an indexed draw has a first index.

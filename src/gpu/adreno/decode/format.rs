@@ -1,6 +1,7 @@
 //! Adreno's format numbers.
 
 use crate::Fault;
+use crate::gpu::compression::Compression;
 use crate::gpu::format::Format;
 use crate::gpu::format::Numeric::{self, *};
 
@@ -44,7 +45,7 @@ pub fn format(number: u32, swap: u32, srgb: bool) -> Result<Format, Fault> {
     let Some((widths, numeric)) = found else {
         let family = match number {
             0x8c..=0x9f => "planar or subsampled format",
-            0xab..=0xce => "block-compressed format",
+            0xab..=0xce => "compressed format",
             _ => "format",
         };
         return Err(Fault::unsupported(format!("{family} {number:#04x}")));
@@ -52,6 +53,20 @@ pub fn format(number: u32, swap: u32, srgb: bool) -> Result<Format, Fault> {
     let order = SWAPS[swap as usize % SWAPS.len()];
     let numeric = if srgb && numeric == Unorm { Srgb } else { numeric };
     Ok(Format::new(order.map(|component| widths[usize::from(component)]), numeric).holding(order))
+}
+
+/// The compression that a format number stands for, if it is one that is modelled.
+pub fn compression(number: u32) -> Option<Compression> {
+    Some(match number {
+        0xb3 => Compression::Bc1,
+        0xb4 => Compression::Bc2,
+        0xb5 => Compression::Bc3,
+        0xb6..=0xb9 => Compression::Bc4 { signed: number >= 0xb8 },
+        0xba..=0xbd => Compression::Bc5 { signed: number >= 0xbc },
+        0xbe..=0xbf => Compression::Bc6 { signed: number == 0xbf },
+        0xc0 => Compression::Bc7,
+        _ => return None,
+    })
 }
 
 /// The format of a depth buffer; `None` if there is none.
@@ -77,6 +92,6 @@ mod tests {
 
     #[test]
     fn an_unknown_format_is_named() {
-        assert_eq!(format(0xb3, 0, false), Err(Fault::unsupported("block-compressed format 0xb3")));
+        assert_eq!(format(0xb0, 0, false), Err(Fault::unsupported("compressed format 0xb0")));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::descriptor::pick;
 use super::format::{depth_format, format};
-use super::{location, rectangle, register_id, require_linear};
+use super::{location, rectangle, register_id, require_linear, sample_layout};
 use crate::gpu::adreno::state::{
     AlphaTest, ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage, Interpolation,
     Program, SpriteCoordinate, Varying,
@@ -11,7 +11,7 @@ use crate::gpu::adreno::stream::{Bits, Registers, reg};
 use crate::gpu::blend::{Blend, Combine, Equation, Factor, Operand, Operation};
 use crate::gpu::depth::{Compare, DepthStencilTest, StencilOp, StencilTest};
 use crate::gpu::format::{Format, Numeric};
-use crate::gpu::surface::{Layout, Surface};
+use crate::gpu::surface::Surface;
 use crate::gpu::texture::Level;
 use crate::ir3::exec::Component;
 use crate::{Fault, Stage};
@@ -47,9 +47,18 @@ fn inputs(registers: &Registers) -> FragmentInputs {
         [pixel, linear_pixel, centroid, linear_centroid],
         [sample, linear_sample, coord_xy, coord_zw],
     ] = ids;
-    let weights = [pixel, centroid, sample].into_iter().flatten().collect();
-    let linear_weights = [linear_pixel, linear_centroid, linear_sample].into_iter().flatten().collect();
-    FragmentInputs { weights, linear_weights, coord_xy, coord_zw, inverse_w, face, sample_id, sample_mask }
+    FragmentInputs {
+        weights: Vec::from_iter(pixel),
+        linear_weights: Vec::from_iter(linear_pixel),
+        centroid_weights: [centroid, linear_centroid],
+        sample_weights: [sample, linear_sample],
+        coord_xy,
+        coord_zw,
+        inverse_w,
+        face,
+        sample_id,
+        sample_mask,
+    }
 }
 
 fn varying(registers: &Registers, index: u32) -> Varying {
@@ -91,7 +100,7 @@ fn layers(registers: &Registers, info: reg::Register, format: Format) -> Level {
         width: window.x.end,
         height: window.y.end,
         pitch: pitch.bits(0..=15) * PITCH_UNIT,
-        layout: Layout::Linear,
+        layout: sample_layout(registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1)),
         format,
     };
     let layers = registers.get(reg::GRAS_CL_ARRAY_SIZE).bits(0..=10) + 1;

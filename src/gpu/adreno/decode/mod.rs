@@ -19,6 +19,7 @@ use super::state::Draw;
 use super::stream::{Bits, Registers, reg};
 use crate::gpu::Memory;
 use crate::gpu::raster::Rect;
+use crate::gpu::surface::Layout;
 use crate::{Fault, Stage};
 
 /// The draw that a call makes with these registers.
@@ -40,7 +41,7 @@ fn refuse_unmodelled_state(registers: &Registers) -> Result<(), Fault> {
     let features = [
         (program::is_enabled(registers, Stage::TessEval), "running tessellation shaders"),
         (program::is_enabled(registers, Stage::Geometry), "running a geometry shader"),
-        (registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) != 0, "multisampled rendering"),
+        (registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) > 2, "rendering with 8 samples"),
         (registers.get(reg::GRAS_SU_CONSERVATIVE_RAS_CNTL).bit(0), "conservative rasterisation"),
         (registers.get(reg::PC_STEREO_RENDERING_CNTL).bit(0), "multiview rendering"),
         (registers.get(reg::GRAS_CL_CNTL).bits(8..=9) != 0, "positions given in window coordinates"),
@@ -63,6 +64,11 @@ fn location(field: u32) -> Option<u8> {
 fn rectangle(registers: &Registers, first: reg::Register) -> Rect {
     let [low, high] = registers.array(first);
     Rect { x: low.bits(0..=15)..high.bits(0..=15) + 1, y: low.bits(16..=31)..high.bits(16..=31) + 1 }
+}
+
+/// The layout of a linear surface with 2 to the power of `exponent` samples.
+fn sample_layout(exponent: u32) -> Layout {
+    if exponent == 0 { Layout::Linear } else { Layout::Multisampled(1 << exponent) }
 }
 
 fn require_linear(tile_mode: u32, what: &str) -> Result<(), Fault> {

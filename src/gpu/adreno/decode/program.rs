@@ -13,6 +13,8 @@ const STAGES: [Stage; 6] =
     [Stage::Vertex, Stage::TessControl, Stage::TessEval, Stage::Geometry, Stage::Fragment, Stage::Compute];
 const FIRST_SHADER_BLOCK: u32 = 8;
 const CODE_UNIT: usize = 128;
+/// A million instructions, which is far more than a driver compiles.
+const MOST_CODE_BYTES: usize = 8 << 20;
 const PRIVATE_MEMORY_UNIT: u32 = 512;
 
 #[derive(Default)]
@@ -87,6 +89,9 @@ fn program(registers: &Registers, source: &dyn Source, stage: Stage) -> Result<P
     let own = reg::stage(stage);
     let control = registers.get(own.control);
     let size = registers.get(own.instruction_size).bits(0..=27) as usize * CODE_UNIT;
+    if size > MOST_CODE_BYTES {
+        return Err(Fault::unsupported(format!("a shader of more than {MOST_CODE_BYTES} bytes")));
+    }
     let is_double = matches!(stage, Stage::Fragment | Stage::Compute) && control.bit(20);
     let launch = Launch {
         wave_size: if is_double { WaveSize::Double } else { WaveSize::Single },

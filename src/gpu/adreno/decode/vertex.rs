@@ -4,7 +4,8 @@ use super::format::format;
 use super::{location, rectangle, register_id};
 use crate::gpu::Buffer;
 use crate::gpu::adreno::state::{
-    Attribute, Capture, Link, PolygonMode, PolygonOffset, Program, Raster, StreamBuffer, VertexStage, Vertices, View,
+    Attribute, Capture, Link, Multisample, PolygonMode, PolygonOffset, Program, Raster, StreamBuffer, VertexStage,
+    Vertices, View,
 };
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
 use crate::gpu::raster::{Provoking, Viewport};
@@ -129,6 +130,27 @@ pub(super) fn raster(registers: &Registers) -> Raster {
         line_width: (setup.bits(3..=10) as f32 / 2.0).max(1.0),
         point_size,
         point_size_range: point_sizes.map(|sixteenths| sixteenths as f32 / 16.0),
+        multisample: multisample(registers),
+    }
+}
+
+fn multisample(registers: &Registers) -> Multisample {
+    // Vulkan's standard positions: a byte for each sample, with x and then y in sixteenths.
+    const STANDARD: [u32; 3] = [0x88, 0x44cc, 0xeaa2_6e26];
+    let exponent = (registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) as usize).min(STANDARD.len() - 1);
+    let [control, programmed] = registers.array(reg::GRAS_SC_MSAA_SAMPLE_POS_CNTL);
+    let bytes = if control.bit(1) { programmed } else { STANDARD[exponent] }.to_le_bytes();
+    let position = |byte: &u8| [byte % 16, byte / 16].map(|sixteenths| f64::from(sixteenths) / 16.0);
+    let (positions, blend) = (bytes[..1 << exponent].iter().map(position).collect(), registers.get(reg::RB_BLEND_CNTL));
+    if exponent == 0 {
+        return Multisample { positions, ..Multisample::default() };
+    }
+    Multisample {
+        positions,
+        mask: blend.bits(16..=31),
+        shades_each: registers.get(reg::RB_PS_SAMPLEFREQ_CNTL).bit(0),
+        alpha_to_coverage: blend.bit(10),
+        alpha_to_one: blend.bit(11),
     }
 }
 

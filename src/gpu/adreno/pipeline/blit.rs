@@ -1,7 +1,12 @@
 //! Fills and copies.
 
+use std::array;
+
+use smallvec::SmallVec;
+
 use crate::Fault;
 use crate::gpu::Memory;
+use crate::gpu::adreno::meter::Meter;
 use crate::gpu::format::{Select, Texel};
 use crate::gpu::raster::Rect;
 use crate::gpu::surface::Surface;
@@ -14,6 +19,8 @@ pub struct Stretch {
     /// For x and y, the places in `surface` that meet the start and the end of the area.
     pub edges: [[i32; 2]; 2],
     pub filter: Filter,
+    /// Whether a pixel is the mean of its samples, rather than the first.
+    pub averages_samples: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,14 +41,18 @@ pub struct Blit {
 }
 
 impl Blit {
-    pub fn run(&self, memory: &mut Memory) -> Result<(), Fault> {
+    pub fn run(&self, memory: &mut Memory, meter: &mut Meter) -> Result<(), Fault> {
         let (format, changed) = (self.destination.format, self.area.intersect(&self.scissor));
+        if changed.is_empty() {
+            return Ok(());
+        }
         let mut row = vec![0; changed.x.len() * format.size()];
         if let BlitSource::Color(color) = self.source {
             row.chunks_exact_mut(format.size()).for_each(|pixel| format.encode(color, pixel));
         }
         let kept_bits = format.bits_of(!self.write_mask);
         for y in changed.y {
+            meter.spend(row.len() as u64)?;
             if let BlitSource::Surface(stretch) = &self.source {
                 self.read_row(memory, stretch, [changed.x.start, y], &mut row)?;
             }
@@ -70,18 +81,28 @@ impl Blit {
         let last_x = x + (row.len() / format.size()) as f32 - 1.0;
         let is_inside = x > 0.0 && y > 0.0 && last_x < source.width as f32 && y < source.height as f32;
         // A plain copy keeps every bit, even those of a NaN.
-        if source.format == format && scale[0] == 1.0 && scale[1].abs() == 1.0 && is_inside {
+        if source.format == format && source.samples() == 1 && scale[0] == 1.0 && scale[1].abs() == 1.0 && is_inside {
             row.copy_from_slice(memory.read(source.address_of(x as u32, y as u32), row.len())?);
             return Ok(());
         }
-        let levels = vec![Level { surface: source, layers: 1, layer_pitch: 0 }];
-        let texture = Texture { dimensions: Dimensions::D2, levels, swizzle: Select::IDENTITY };
+        let samples = if stretch.averages_samples && !source.format.is_integer() { source.samples() } else { 1 };
+        let texture = |sample| {
+            let levels = vec![Level { surface: source.sample(sample), layers: 1, layer_pitch: 0 }];
+            Texture { dimensions: Dimensions::D2, levels, swizzle: Select::IDENTITY }
+        };
+        let textures: Vec<_> = (0..samples).map(texture).collect();
         let sampler =
             Sampler { magnify: stretch.filter, wrap: [Wrap::ClampToEdge; 3], normalized: false, ..Sampler::default() };
         for (pixel, column) in row.chunks_exact_mut(format.size()).zip(start[0]..) {
             let lookup = Lookup { coordinates: [place(0, column), y, 0.0], ..Lookup::default() };
-            format.encode(texture.sample(memory, &sampler, &lookup)?, pixel);
+            let texels = textures.iter().map(|texture| texture.sample(memory, &sampler, &lookup));
+            format.encode(mean(&texels.collect::<Result<SmallVec<[_; 4]>, _>>()?), pixel);
         }
         Ok(())
     }
+}
+
+fn mean(texels: &[Texel]) -> Texel {
+    let sum = |k: usize| texels.iter().map(|texel| f32::from_bits(texel[k])).sum::<f32>();
+    if let [only] = texels { *only } else { array::from_fn(|k| (sum(k) / texels.len() as f32).to_bits()) }
 }

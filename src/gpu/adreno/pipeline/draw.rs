@@ -2,27 +2,25 @@
 
 use smallvec::SmallVec;
 
+use super::Bus;
 use super::fragment::{self, Face};
 use super::vertex::{self, Outputs, Run};
 use crate::Fault;
-use crate::gpu::Memory;
+use crate::gpu::adreno::meter::STEP_CYCLES;
 use crate::gpu::adreno::state::{Counts, Draw, PolygonMode, PolygonOffset, Raster, View};
 use crate::gpu::raster::{Primitive, Shape, Vertex};
 use crate::ir3::exec::Core;
-
-/// A draw of more vertices than this, over all its instances, is taken to hang the GPU.
-const VERTEX_LIMIT: u64 = 1 << 28;
 
 /// Runs a draw on the cores of its shaders.
 pub fn draw(
     draw: &mut Draw,
     vertex_core: &mut Core,
     mut fragment_core: Option<&mut Core>,
-    memory: &mut Memory,
+    bus: &mut Bus<'_>,
 ) -> Result<Counts, Fault> {
     let Draw { vertices, vertex, stream_out, raster, fragment } = draw;
-    if vertices.indices.len().max(1) as u64 * u64::from(vertices.instances) > VERTEX_LIMIT {
-        return Err(Fault::Timeout(format!("a draw has more than {VERTEX_LIMIT} vertices")));
+    if vertices.indices.is_empty() {
+        return Ok(Counts::default());
     }
     vertex_core.begin(vertex.program.launch.clone());
     if let (Some(core), Some(stage)) = (&mut fragment_core, &fragment) {
@@ -32,15 +30,17 @@ pub fn draw(
     for instance in 0..vertices.instances {
         let mut primitive_id = 0;
         for indices in vertices.indices.split(|&index| Some(index) == vertices.restart_index) {
+            bus.meter.spend(STEP_CYCLES)?;
             let run = Run { vertices, indices, instance };
-            let outputs = vertex::shade(vertex_core, vertex, memory, &run, fragment.is_some().then_some(raster))?;
+            let outputs = vertex::shade(vertex_core, vertex, bus, &run, fragment.is_some().then_some(raster))?;
             for shape in vertices.topology.assemble(indices.len(), raster.provoking) {
+                bus.meter.spend(STEP_CYCLES)?;
                 counts.primitives_generated += 1;
                 counts.primitives_written +=
-                    u64::from(vertex::stream_out(stream_out, memory, &outputs, shape.vertices())?);
+                    u64::from(vertex::stream_out(stream_out, bus.memory, &outputs, shape.vertices())?);
                 if let (Some(core), Some(stage)) = (&mut fragment_core, fragment.as_mut()) {
                     for face in set_up(raster, &outputs, shape, primitive_id) {
-                        counts.samples_passed += fragment::shade(core, stage, memory, &face)?;
+                        counts.samples_passed += fragment::shade(core, stage, bus, &face)?;
                     }
                 }
                 primitive_id += 1;
@@ -67,7 +67,17 @@ fn set_up<'a>(raster: &'a Raster, outputs: &'a Outputs, shape: Shape, id: u32) -
     let layer = Some(selected(raster.layer_index)).filter(|&layer| layer <= raster.last_layer).unwrap_or(0);
     let face = |shape, mut primitive: Primitive| {
         primitive.offset_depth(offset);
-        Face { primitive, shape, outputs, provoking, id, front: facing.unwrap_or(true), view, layer }
+        Face {
+            primitive,
+            shape,
+            outputs,
+            provoking,
+            id,
+            front: facing.unwrap_or(true),
+            view,
+            layer,
+            multisample: &raster.multisample,
+        }
     };
     let parts = match (shape, raster.polygon_mode) {
         (Shape::Triangle([a, b, c]), PolygonMode::Edges) => [[a, b], [b, c], [c, a]].map(Shape::Line),

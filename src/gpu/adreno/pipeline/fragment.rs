@@ -1,22 +1,19 @@
-//! The fragment shader: packing quads into waves, and giving each its system values.
+//! The fragment stage: packing quads into waves, and taking each wave through its tests and its shader.
 //!
 //! A wave holds quads of one primitive, in row order. A GPU packs several small primitives into
 //! a wave and walks in tiles, which changes only how full and how divergent its waves are.
 
 use std::array;
+use std::collections::BTreeMap;
 
-use super::StageHost;
-use super::output::Fragments;
 use super::varyings::Varyings;
 use super::vertex::Outputs;
+use super::{Bus, StageHost};
 use crate::Fault;
-use crate::gpu::Memory;
-use crate::gpu::adreno::state::{FragmentInputs, FragmentStage, View};
-use crate::gpu::raster::{Primitive, Quad, Shape};
-use crate::ir3::exec::{Component, Core, LaneMask, Lanes, MAX_LANES, Wave};
-
-/// The lowest lane of every quad.
-const QUAD_STARTS: LaneMask = LaneMask::MAX / 0xf;
+use crate::gpu::adreno::meter::STEP_CYCLES;
+use crate::gpu::adreno::state::{FragmentStage, MAX_SAMPLES, Multisample, View};
+use crate::gpu::raster::{Primitive, Quad, Rect, Shape};
+use crate::ir3::exec::{Core, LaneMask, lanes_of, whole_quads};
 
 /// A primitive on its way to the fragment shader.
 pub struct Face<'a> {
@@ -29,83 +26,108 @@ pub struct Face<'a> {
     pub front: bool,
     pub view: &'a View,
     pub layer: u32,
+    pub multisample: &'a Multisample,
 }
 
-/// Draws a primitive. Returns how many fragments passed every test.
-pub fn shade(core: &mut Core, stage: &mut FragmentStage, memory: &mut Memory, face: &Face<'_>) -> Result<u64, Fault> {
-    let quads_in_wave = stage.program.launch.wave_size.lanes() / 4;
-    let mut remaining = face.primitive.quads(&face.view.scissor);
-    let mut quads = Vec::with_capacity(quads_in_wave);
-    let mut passed = 0;
+/// The fragments of one wave.
+#[derive(Clone, Copy)]
+pub struct Fragments<'a> {
+    pub face: &'a Face<'a>,
+    /// At least one, in row order.
+    pub quads: &'a [Quad],
+    /// For each sample, the lanes in which the primitive covers it.
+    pub covered: [LaneMask; MAX_SAMPLES],
+    /// For each sample, the lanes in which it has passed every test so far.
+    pub passing: [LaneMask; MAX_SAMPLES],
+    /// The sample that the wave is for, if each has a wave of its own.
+    pub sample: Option<usize>,
+}
+
+/// A quad, with the lanes in which each sample is covered.
+type SampledQuad = (Quad, [u8; MAX_SAMPLES]);
+
+/// Draws a primitive. Returns how many samples passed every test.
+pub fn shade(core: &mut Core, stage: &mut FragmentStage, bus: &mut Bus<'_>, face: &Face<'_>) -> Result<u64, Fault> {
+    let area = face.primitive.area(&face.view.scissor);
+    bus.meter.spend(STEP_CYCLES * area.y.len().div_ceil(2) as u64)?;
+    if let [position] = face.multisample.positions[..] {
+        let quads = face.primitive.quads_sampled_at(&area, position).map(|quad| (quad, [quad.coverage, 0, 0, 0]));
+        return shade_quads(core, stage, bus, face, quads);
+    }
+    let rows = (area.y.start & !1..area.y.end).step_by(2);
+    let quads = rows.flat_map(|y| sampled_quads(face, &area.intersect(&Rect { y: y..y + 2, ..area.clone() })));
+    shade_quads(core, stage, bus, face, quads)
+}
+
+/// The quads of one row in which any sample is covered.
+fn sampled_quads(face: &Face<'_>, row: &Rect) -> impl Iterator<Item = SampledQuad> + use<> {
+    let mut by_column = BTreeMap::<u32, SampledQuad>::new();
+    for (sample, &position) in face.multisample.positions.iter().enumerate() {
+        for quad in face.primitive.quads_sampled_at(row, position) {
+            by_column.entry(quad.x).or_insert((quad, [0; MAX_SAMPLES])).1[sample] = quad.coverage;
+        }
+    }
+    by_column.into_values()
+}
+
+fn shade_quads(
+    core: &mut Core,
+    stage: &mut FragmentStage,
+    bus: &mut Bus<'_>,
+    face: &Face<'_>,
+    mut remaining: impl Iterator<Item = SampledQuad>,
+) -> Result<u64, Fault> {
+    let (quads_in_wave, multisample) = (stage.program.launch.wave_size.lanes() / 4, face.multisample);
+    let (mut quads, mut passed) = (Vec::with_capacity(quads_in_wave), 0);
     loop {
         quads.clear();
-        quads.extend(remaining.by_ref().take(quads_in_wave));
+        let mut covered = [0; MAX_SAMPLES];
+        for (quad, samples) in remaining.by_ref().take(quads_in_wave) {
+            for (lanes, corners) in covered.iter_mut().zip(samples).filter(|(_, corners)| *corners != 0) {
+                *lanes |= LaneMask::from(corners) << (4 * quads.len());
+            }
+            quads.push(quad);
+        }
         if quads.is_empty() {
             return Ok(passed);
         }
-        passed += u64::from(shade_wave(core, stage, memory, face, &quads)?.count_ones());
+        for index in 0..if multisample.shades_each { multisample.positions.len() } else { 1 } {
+            let sample = multisample.shades_each.then_some(index);
+            let is_drawn = |other: usize| multisample.mask >> other & 1 == 1 && sample.is_none_or(|own| own == other);
+            let passing = array::from_fn(|other| if is_drawn(other) { covered[other] } else { 0 });
+            passed += Fragments { face, quads: &quads, covered, passing, sample }.shade(core, stage, bus)?;
+        }
     }
 }
 
-fn shade_wave(
-    core: &mut Core,
-    stage: &mut FragmentStage,
-    memory: &mut Memory,
-    face: &Face<'_>,
-    quads: &[Quad],
-) -> Result<LaneMask, Fault> {
-    let covered = quads.iter().rfold(0, |mask, quad| mask << 4 | LaneMask::from(quad.coverage));
-    let mut fragments = Fragments { face, quads, live: covered };
-    if let Some(tests) = stage.depth_stencil.filter(|tests| tests.early) {
-        fragments.test_depth_and_stencil(memory, &tests, None, None)?;
+impl Fragments<'_> {
+    /// The lanes of which some sample has passed every test so far.
+    pub fn live(&self) -> LaneMask {
+        self.passing.iter().fold(0, |live, lanes| live | lanes)
     }
-    let live = fragments.live;
-    if live == 0 {
-        return Ok(0);
-    }
-    let whole_quads = ((live | live >> 1 | live >> 2 | live >> 3) & QUAD_STARTS) * 0xf;
-    let active = if stage.helpers { whole_quads } else { live };
-    load_inputs(core.new_wave(active, active & !live), &stage.inputs, &fragments);
-    let varyings = Varyings { face, quads, modes: &stage.varyings };
-    core.run_wave(&mut StageHost::new(memory, &mut stage.program.bindings).with_varyings(&varyings))?;
-    fragments.finish(core, stage, memory)?;
-    Ok(fragments.live)
-}
 
-/// `N` values for each lane, computed from the centre of its pixel.
-#[inline]
-pub fn fill_lanes<const N: usize>(quads: &[Quad], values_at: impl Fn([f64; 2]) -> [u32; N]) -> [Lanes; N] {
-    let mut lanes = [[0; MAX_LANES]; N];
-    for (quad, first) in quads.iter().zip((0..MAX_LANES).step_by(4)) {
-        let values: [[u32; N]; 4] = array::from_fn(|lane| values_at(quad.center(lane)));
-        for (k, component) in lanes.iter_mut().enumerate() {
-            component[first..first + 4].copy_from_slice(&values.map(|lane| lane[k]));
+    /// Drops each sample for which `keeps(lane, sample)` is false.
+    pub fn retain(&mut self, keeps: impl Fn(usize, usize) -> bool) {
+        for (sample, lanes) in self.passing.iter_mut().enumerate() {
+            *lanes = lanes_of(*lanes).filter(|&lane| keeps(lane, sample)).fold(0, |mask, lane| mask | 1 << lane);
         }
     }
-    lanes
-}
 
-fn load_inputs(wave: &mut Wave, inputs: &FragmentInputs, &Fragments { face, quads, live }: &Fragments<'_>) {
-    let (primitive, lanes) = (&face.primitive, 4 * quads.len());
-    let mut load = |registers: &[u8], half: bool, values: &dyn Fn() -> [Lanes; 2], components: usize| {
-        if registers.is_empty() {
-            return;
+    /// Returns how many samples passed every test.
+    fn shade(mut self, core: &mut Core, stage: &mut FragmentStage, bus: &mut Bus<'_>) -> Result<u64, Fault> {
+        if let Some(tests) = stage.depth_stencil.filter(|tests| tests.early) {
+            bus.meter.spend(STEP_CYCLES)?;
+            self.test_depth_and_stencil(bus.memory, &tests, None, None)?;
         }
-        for (values, k) in values().iter().take(components).zip(0..) {
-            for register in registers {
-                wave.set(Component { number: register.saturating_add(k), half }, &values[..lanes]);
-            }
+        let live = self.live();
+        if live == 0 {
+            return bus.meter.spend(STEP_CYCLES).map(|()| 0);
         }
-    };
-    let (full, half) = (false, true);
-    let sixteenths = |center: [f64; 2]| center.map(|coordinate| (coordinate * 16.0) as u32);
-    let depth_and_inverse_w = |at| [primitive.depth(at), primitive.inverse_w(at)].map(f32::to_bits);
-    load(&inputs.weights, full, &|| fill_lanes(quads, |at| primitive.weights(at).map(f32::to_bits)), 2);
-    load(&inputs.linear_weights, full, &|| fill_lanes(quads, |at| primitive.linear_weights(at).map(f32::to_bits)), 2);
-    load(inputs.coord_xy.as_slice(), full, &|| fill_lanes(quads, sixteenths), 2);
-    load(inputs.coord_zw.as_slice(), full, &|| fill_lanes(quads, depth_and_inverse_w), 2);
-    load(inputs.inverse_w.as_slice(), full, &|| fill_lanes(quads, |at| [primitive.inverse_w(at).to_bits(); 2]), 1);
-    load(inputs.face.as_slice(), half, &|| [[if face.front { 0 } else { 0xffff }; MAX_LANES]; 2], 1);
-    load(inputs.sample_id.as_slice(), half, &|| [[0; MAX_LANES]; 2], 1);
-    load(inputs.sample_mask.as_slice(), full, &|| [array::from_fn(|lane| (live >> lane) as u32 & 1); 2], 1);
+        let active = if stage.helpers { whole_quads(live) } else { live };
+        self.load_inputs(core.new_wave(active, active & !live), &stage.inputs);
+        let varyings = Varyings { fragments: &self, modes: &stage.varyings };
+        core.run_wave(&mut StageHost::new(bus, &mut stage.program.bindings).with_varyings(&varyings))?;
+        self.finish(core, stage, bus.memory)?;
+        Ok(self.passing.iter().map(|lanes| u64::from(lanes.count_ones())).sum())
+    }
 }

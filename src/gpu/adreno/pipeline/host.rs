@@ -1,25 +1,38 @@
 //! What the shader core sees of the rest of the GPU.
 
+use super::inputs::CENTER;
 use super::sampling;
 use super::varyings::Varyings;
 use crate::Fault;
+use crate::gpu::adreno::meter::{Meter, STEP_CYCLES};
 use crate::gpu::adreno::state::Bindings;
 use crate::gpu::format::Format;
+use crate::gpu::surface::Layout;
 use crate::gpu::texture::Dimensions;
 use crate::gpu::{Buffer, Memory};
 use crate::ir3::exec::{Descriptor, Host, LaneMask, Lanes, TextureOp, TextureQuery, TextureRequest};
 
+/// Where the kernel maps the always-on counter, which `clockARB` reads.
+const COUNTER_ADDRESS: u64 = 0x1_ffff_ffff_f000;
+
+/// What every stage of a job reaches.
+pub struct Bus<'a> {
+    pub memory: &'a mut Memory,
+    pub meter: &'a mut Meter,
+}
+
 /// The host of one shader.
 pub struct StageHost<'a> {
     memory: &'a mut Memory,
+    meter: &'a mut Meter,
     bindings: &'a mut Bindings,
     varyings: Option<&'a Varyings<'a>>,
 }
 
 impl<'a> StageHost<'a> {
     /// The host of a vertex or compute shader.
-    pub fn new(memory: &'a mut Memory, bindings: &'a mut Bindings) -> Self {
-        Self { memory, bindings, varyings: None }
+    pub fn new(bus: &'a mut Bus<'_>, bindings: &'a mut Bindings) -> Self {
+        Self { memory: bus.memory, meter: bus.meter, bindings, varyings: None }
     }
 
     pub(super) fn with_varyings(self, varyings: &'a Varyings<'a>) -> Self {
@@ -35,6 +48,9 @@ impl<'a> StageHost<'a> {
         let image = self.bindings.image(self.memory, descriptor)?;
         let position = if image.dimensions == Dimensions::D1 { [x, 0, y] } else { [x, y, z] };
         let Some(level) = image.levels.first() else { return Ok(None) };
+        if level.surface.layout != Layout::Linear {
+            return Err(Fault::unsupported("a multisampled or compressed image"));
+        }
         Ok(level
             .address_of(position.map(|coordinate| coordinate as i32))
             .map(|address| (address, level.surface.format)))
@@ -44,6 +60,15 @@ impl<'a> StageHost<'a> {
 impl Host for StageHost<'_> {
     fn memory(&mut self) -> &mut Memory {
         self.memory
+    }
+
+    fn note_wave(&mut self, cycles: u64) -> Result<(), Fault> {
+        self.meter.spend(STEP_CYCLES + cycles)
+    }
+
+    fn mapped_word(&mut self, address: u64) -> Option<u32> {
+        let shift = [0, 4].contains(&address.checked_sub(COUNTER_ADDRESS)?).then_some(8 * (address % 8))?;
+        Some((self.meter.read() >> shift) as u32)
     }
 
     fn uniform_buffer(&mut self, descriptor: Descriptor) -> Result<Buffer, Fault> {
@@ -80,12 +105,12 @@ impl Host for StageHost<'_> {
     }
 
     fn texture(&mut self, request: &TextureRequest<'_>, result: &mut [Lanes; 4]) -> Result<(), Fault> {
-        if let TextureOp::Fetch { level, .. } = request.op {
+        if let TextureOp::Fetch { level, sample } = request.op {
             return sampling::fetch(
                 self.memory,
                 self.bindings.texture(self.memory, request.texture)?,
                 request,
-                level,
+                [level, sample],
                 result,
             );
         }
@@ -94,14 +119,20 @@ impl Host for StageHost<'_> {
     }
 
     fn texture_query(&mut self, descriptor: Descriptor, query: TextureQuery) -> Result<[u32; 4], Fault> {
-        const SAMPLES: u32 = 1;
+        let positions = self.varyings.map_or(&[CENTER][..], |varyings| &varyings.fragments.face.multisample.positions);
         let mut texture = || self.bindings.texture(self.memory, descriptor).cloned();
         Ok(match query {
             TextureQuery::Size(level) => sampling::size(&texture()?, level),
             TextureQuery::Elements => sampling::size(&texture()?, 0),
-            TextureQuery::Info => [0, 0, texture()?.levels.len() as u32, SAMPLES],
-            TextureQuery::SamplePosition(_) => [0; 4],
-            TextureQuery::TargetInfo => [0, 0, 0, SAMPLES],
+            TextureQuery::Info => {
+                let levels = texture()?.levels;
+                [0, 0, levels.len() as u32, levels.first().map_or(0, |level| level.surface.samples())]
+            }
+            TextureQuery::SamplePosition(sample) => {
+                let [x, y] = positions[sample as usize % positions.len()];
+                [x - CENTER[0], y - CENTER[1], 0.0, 0.0].map(|offset| (offset as f32).to_bits())
+            }
+            TextureQuery::TargetInfo => [0, 0, 0, positions.len() as u32],
         })
     }
 

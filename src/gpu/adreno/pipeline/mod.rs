@@ -1,14 +1,17 @@
 //! Running a draw, a dispatch or a blit.
 
 mod blit;
+mod depth;
 mod draw;
 mod fragment;
 mod host;
+mod inputs;
 mod output;
+mod rgba8;
 mod sampling;
 mod varyings;
 mod vertex;
 
 pub use blit::{Blit, BlitSource, Stretch};
 pub use draw::draw;
-pub use host::StageHost;
+pub use host::{Bus, StageHost};

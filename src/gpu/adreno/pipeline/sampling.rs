@@ -2,6 +2,7 @@
 
 use std::array;
 
+use super::rgba8;
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::format::Texel;
@@ -21,12 +22,12 @@ fn offsets(request: &TextureRequest<'_>, lane: usize) -> [i32; 3] {
     request.offsets.map_or([0; 3], |offsets| offsets.map(|offset| offset[lane] as i32))
 }
 
-/// `isam` and `isaml`.
+/// `isam`, `isaml` and `isamm`.
 pub fn fetch(
     memory: &Memory,
     texture: &Texture,
     request: &TextureRequest<'_>,
-    levels: Option<&[u32]>,
+    [levels, samples]: [Option<&[u32]>; 2],
     result: &mut [Lanes; 4],
 ) -> Result<(), Fault> {
     // Mesa fetches from a cube image with the face as a third coordinate.
@@ -35,7 +36,11 @@ pub fn fetch(
         let coordinates = [request.st[0][lane], request.st[1][lane], third.map_or(0, |third| third[lane])];
         let offsets = offsets(request, lane);
         let position = array::from_fn(|axis| (coordinates[axis] as i32).wrapping_add(offsets[axis]));
-        store(result, lane, texture.fetch(memory, position, levels.map_or(0, |levels| levels[lane]))?);
+        let texel = match samples {
+            Some(samples) => texture.fetch_sample(memory, position, samples[lane])?,
+            None => texture.fetch(memory, position, levels.map_or(0, |levels| levels[lane]))?,
+        };
+        store(result, lane, texel);
     }
     Ok(())
 }
@@ -49,6 +54,11 @@ pub fn sample(
     result: &mut [Lanes; 4],
 ) -> Result<(), Fault> {
     sampler.compare = sampler.compare.filter(|_| request.reference.is_some());
+    let is_filtered = !matches!(request.op, TextureOp::Gather(_) | TextureOp::Level);
+    let is_plain = is_filtered && request.layer.is_none() && request.offsets.is_none();
+    if is_plain && rgba8::sample(memory, texture, &sampler, request.st, result).is_some() {
+        return Ok(());
+    }
     if let Some(format) = texture.levels.first().map(|level| level.surface.format).filter(|format| !format.is_integer())
     {
         sampler.border = sampler.border.map(|bits| format.clamp(f32::from_bits(bits)).to_bits());

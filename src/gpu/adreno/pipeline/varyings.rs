@@ -1,13 +1,14 @@
 //! The varyings of one wave of fragments.
 
-use super::fragment::{Face, fill_lanes};
+use super::fragment::Fragments;
+use super::inputs::{CENTER, values_at};
 use crate::gpu::adreno::state::{Interpolation, SpriteCoordinate, Varying};
-use crate::gpu::raster::{Quad, Shape, interpolate};
+use crate::gpu::raster::{Shape, interpolate};
 use crate::ir3::exec::LaneMask;
+use crate::simd::with_simd;
 
 pub struct Varyings<'a> {
-    pub face: &'a Face<'a>,
-    pub quads: &'a [Quad],
+    pub fragments: &'a Fragments<'a>,
     pub modes: &'a [Varying],
 }
 
@@ -15,7 +16,7 @@ impl Varyings<'_> {
     /// Fills `result` with a location's value at the weights `ij`, or at the provoking vertex
     /// if there are none. Returns the lanes whose value is poison.
     pub fn fetch(&self, location: u32, ij: Option<[&[u32]; 2]>, result: &mut [u32]) -> LaneMask {
-        let (face, mode) = (self.face, self.modes.get(location as usize).copied().unwrap_or_default());
+        let (face, mode) = (self.fragments.face, self.modes.get(location as usize).copied().unwrap_or_default());
         if let (Shape::Point(_), Some(coordinate)) = (face.shape, mode.sprite) {
             self.sprite(coordinate, result);
             return 0;
@@ -26,12 +27,9 @@ impl Varyings<'_> {
             (Interpolation::One, _) => Some(1f32.to_bits()),
             (Interpolation::PrimitiveId, _) => Some(face.id),
             (Interpolation::Flat, _) | (Interpolation::Smooth, None) => at(face.provoking),
-            (Interpolation::Smooth, Some([i, j])) => match face.shape.corners().map(at) {
+            (Interpolation::Smooth, Some(ij)) => match face.shape.corners().map(at) {
                 [Some(first), Some(second), Some(third)] => {
-                    let corners = [first, second, third].map(f32::from_bits);
-                    for ((value, &i), &j) in result.iter_mut().zip(i).zip(j) {
-                        *value = interpolate(corners, [i, j].map(f32::from_bits)).to_bits();
-                    }
+                    interpolate_lanes([first, second, third].map(f32::from_bits), ij, result);
                     return 0;
                 }
                 _ => None,
@@ -42,15 +40,24 @@ impl Varyings<'_> {
     }
 
     fn sprite(&self, coordinate: SpriteCoordinate, result: &mut [u32]) {
-        let [values] = fill_lanes(self.quads, |center| {
-            let [s, t] = self.face.primitive.point_coordinates(center);
+        let [values] = values_at(&self.fragments.places(CENTER), |center| {
+            let [s, t] = self.fragments.face.primitive.point_coordinates(center);
             [match coordinate {
                 SpriteCoordinate::S => s,
                 SpriteCoordinate::T => t,
                 SpriteCoordinate::OneMinusT => 1.0 - t,
-            }
-            .to_bits()]
+            }]
         });
         result.iter_mut().zip(values).for_each(|(lane, value)| *lane = value);
+    }
+}
+
+with_simd! {
+    fn interpolate_lanes(corners: [f32; 3], ij: [&[u32]; 2], result: &mut [u32]) {
+        for ((bits, &i), &j) in result.iter_mut().zip(ij[0]).zip(ij[1]) {
+            let value = interpolate(corners, [f32::from_bits(i), f32::from_bits(j)]);
+            // The bits of the host's own NaN would depend on its SIMD level.
+            *bits = if value.is_nan() { f32::NAN.to_bits() } else { value.to_bits() };
+        }
     }
 }

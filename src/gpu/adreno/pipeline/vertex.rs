@@ -1,11 +1,14 @@
 //! Vertex fetch, the vertex shader, and transform feedback.
 
-use super::StageHost;
+use super::{Bus, StageHost};
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::adreno::state::{Attribute, LOCATIONS, Raster, StreamBuffer, VertexStage, Vertices};
 use crate::gpu::format::{Numeric, Texel};
 use crate::ir3::exec::{Component, Core, LaneMask, MAX_LANES, WaveSize};
+
+/// The outputs of a run of vertices are all held at once.
+const MOST_OUTPUTS: usize = 1 << 26;
 
 /// What a vertex shader wrote for a run of vertices.
 pub struct Outputs {
@@ -37,16 +40,19 @@ pub struct Run<'a> {
 pub fn shade(
     core: &mut Core,
     stage: &mut VertexStage,
-    memory: &mut Memory,
+    bus: &mut Bus<'_>,
     run: &Run<'_>,
     raster: Option<&Raster>,
 ) -> Result<Outputs, Fault> {
+    if run.indices.len() * stage.links.len() > MOST_OUTPUTS {
+        return Err(Fault::unsupported(format!("a draw whose vertices have more than {MOST_OUTPUTS} outputs in all")));
+    }
     let mut outputs = Outputs { columns: vec![Vec::new(); LOCATIONS] };
     let mut values = [0; MAX_LANES];
     for (wave_number, indices) in run.indices.chunks(WaveSize::Single.lanes()).enumerate() {
         let active = LaneMask::MAX >> (MAX_LANES - indices.len());
-        load_inputs(core, stage, memory, &Run { indices, ..*run }, active)?;
-        core.run_wave(&mut StageHost::new(memory, &mut stage.program.bindings))?;
+        load_inputs(core, stage, bus.memory, &Run { indices, ..*run }, active)?;
+        core.run_wave(&mut StageHost::new(bus, &mut stage.program.bindings))?;
         for link in &stage.links {
             let poison = core.output(Component::full(link.register), &mut values) & active;
             let is_position = raster.is_some_and(|raster| link.location.wrapping_sub(raster.position) < 4);

@@ -40,13 +40,17 @@ pub struct Varying {
     pub sprite: Option<SpriteCoordinate>,
 }
 
-/// The registers that receive system values. With one sample, centre, centroid and sample coincide.
+/// The registers that receive system values.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FragmentInputs {
-    /// Pairs that receive the perspective-correct weights i and j.
+    /// Pairs that receive the perspective-correct weights i and j at the pixel's centre.
     pub weights: Vec<u8>,
-    /// Pairs that receive the weights with no such correction.
+    /// Pairs that receive those weights with no such correction.
     pub linear_weights: Vec<u8>,
+    /// The same two kinds, at a place that the primitive covers.
+    pub centroid_weights: [Option<u8>; 2],
+    /// The same two kinds, at the sample that is shaded.
+    pub sample_weights: [Option<u8>; 2],
     /// A pair for window x and y, as integers in sixteenths of a pixel.
     pub coord_xy: Option<u8>,
     /// A pair for window z and 1/w.
@@ -57,7 +61,7 @@ pub struct FragmentInputs {
     pub face: Option<u8>,
     /// A half register for the number of the sample.
     pub sample_id: Option<u8>,
-    /// For the covered samples: 1, or 0 in a helper lane.
+    /// For the covered samples, of which a helper lane has none.
     pub sample_mask: Option<u8>,
 }
 

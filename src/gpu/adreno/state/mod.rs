@@ -13,7 +13,8 @@ pub use fragment::{
     SpriteCoordinate, Varying,
 };
 pub use vertex::{
-    Attribute, Capture, Link, PolygonMode, PolygonOffset, Raster, StreamBuffer, VertexStage, Vertices, View,
+    Attribute, Capture, Link, MAX_SAMPLES, Multisample, PolygonMode, PolygonOffset, Raster, StreamBuffer, VertexStage,
+    Vertices, View,
 };
 
 use crate::Stage;

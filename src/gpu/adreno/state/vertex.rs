@@ -132,6 +132,31 @@ pub struct PolygonOffset {
     pub limit: f32,
 }
 
+/// The most samples in a pixel.
+pub const MAX_SAMPLES: usize = 4;
+
+/// The samples of each pixel.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Multisample {
+    /// Where each lies in its pixel, from 0 to 1. There are 1 to [`MAX_SAMPLES`].
+    pub positions: Vec<[f64; 2]>,
+    /// Bit n is set if sample n may be drawn.
+    pub mask: u32,
+    /// Whether the fragment shader runs once for each sample, rather than for each pixel.
+    pub shades_each: bool,
+    /// Whether the alpha of colour 0 gives the share of the samples that is kept.
+    pub alpha_to_coverage: bool,
+    /// Whether alpha is then replaced by 1.
+    pub alpha_to_one: bool,
+}
+
+impl Default for Multisample {
+    /// One sample, at the centre.
+    fn default() -> Self {
+        Self { positions: vec![[0.5; 2]], mask: 1, shades_each: false, alpha_to_coverage: false, alpha_to_one: false }
+    }
+}
+
 /// How vertices become pixels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Raster {
@@ -171,6 +196,8 @@ pub struct Raster {
     pub point_size: Option<u8>,
     /// The least and greatest point size. With no location, a point has the least.
     pub point_size_range: [f32; 2],
+    /// The samples of each pixel.
+    pub multisample: Multisample,
 }
 
 impl Raster {
@@ -197,6 +224,7 @@ impl Raster {
             line_width: 1.0,
             point_size: None,
             point_size_range: [1.0; 2],
+            multisample: Multisample::default(),
         }
     }
 }

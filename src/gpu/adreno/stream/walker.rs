@@ -14,8 +14,8 @@ use crate::gpu::{Buffer, Memory};
 
 /// Real hardware nests three indirect buffers, and a draw-state group within them.
 const DEEPEST_NESTING: usize = 8;
-/// A walk that meets more packets than this is taken to be endless.
-const PACKET_LIMIT: u64 = 200_000_000;
+/// A walk that reads more words than this is taken to be endless.
+const WORD_LIMIT: u64 = 1 << 28;
 const GROUP_COUNT: usize = 64;
 
 /// Where command streams and shaders are read from.
@@ -62,7 +62,7 @@ pub struct Walker {
     changed_groups: [Option<Group>; GROUP_COUNT],
     groups_run_at_once: bool,
     in_gmem_pass: bool,
-    packets: u64,
+    words_left: u64,
 }
 
 impl Walker {
@@ -74,14 +74,19 @@ impl Walker {
             changed_groups: [None; GROUP_COUNT],
             groups_run_at_once: false,
             in_gmem_pass: false,
-            packets: 0,
+            words_left: 0,
         }
     }
 
     /// Turns to a stream, and drops what is left of the last.
     pub fn start(&mut self, stream: Buffer) {
         self.pending = vec![Pending::Stream { rest: stream, passes: BOTH_PASSES, depth: 0 }];
-        self.packets = 0;
+        self.words_left = WORD_LIMIT;
+    }
+
+    /// Lowers the number of words after which the walk through this stream is taken to be endless.
+    pub fn limit_words(&mut self, most: u64) {
+        self.words_left = self.words_left.min(most);
     }
 
     /// Whether the driver is binning, or rendering a tile, rather than rendering to system memory.
@@ -113,11 +118,11 @@ impl Walker {
         passes: Passes,
         depth: usize,
     ) -> Result<Option<Packet>, Fault> {
-        self.packets += 1;
-        if self.packets > PACKET_LIMIT {
+        if self.words_left == 0 {
             self.pending.clear();
-            return Err(Fault::Timeout(format!("a command stream runs on past {PACKET_LIMIT} packets")));
+            return Err(Fault::Timeout("a command stream runs on without end".into()));
         }
+        self.words_left -= 1;
         if depth > DEEPEST_NESTING {
             return Err(Fault::unsupported(format!("command streams nested more than {DEEPEST_NESTING} deep")));
         }
@@ -131,6 +136,7 @@ impl Walker {
         if size > stream.size {
             return Err(Fault::unsupported(format!("packet {header:#010x}, which runs past the end of its stream")));
         }
+        self.words_left = self.words_left.saturating_sub(count.into());
         let payload = words(source.bytes(stream.address, size as usize)?).skip(1);
         let rest = Buffer { address: stream.address.wrapping_add(size), size: stream.size - size };
         self.pending.push(Pending::Stream { rest, passes, depth });
