@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::input::Content;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use shadersim::timing::Model;
 use shadersim::{Gpu, RunOptions, Stage, Unsupported};
 use shadersim_compiler::{Options, Switch};
 use shadersim_fuzz::{CompilerName, Settings, Setup};
@@ -111,6 +114,14 @@ pub struct ExecutionOptions {
     /// Take a wave or thread that runs for more cycles than this to loop for ever
     #[arg(long, value_name = "CYCLES", default_value_t = RunOptions::default().cycle_limit)]
     cycle_limit: u64,
+    /// A file of latencies that replace the GPU's own
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(read_model))]
+    model: Option<Model>,
+}
+
+fn read_model(path: PathBuf) -> Result<Model, String> {
+    let content = Content::read(&path).map_err(|error| error.to_string())?;
+    Model::parse(&content.text()).map_err(|error| error.to_string())
 }
 
 impl ExecutionOptions {
@@ -118,6 +129,7 @@ impl ExecutionOptions {
         let mut options = RunOptions::default();
         options.stale_reads = self.stale_reads;
         options.cycle_limit = self.cycle_limit;
+        options.model = self.model.unwrap_or_default();
         options
     }
 }

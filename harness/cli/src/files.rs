@@ -64,9 +64,19 @@ pub fn path_for_case(place: &Path, case: &str, extension: &str) -> PathBuf {
     if is_single_file(place, extension) {
         return place.to_owned();
     }
+    path_below(place, case, extension)
+}
+
+/// Where `stats` saves a shader's listing, and `report` finds it. A report knows only the last word of a name.
+pub fn path_for_listing(folder: &Path, name: &str, stage: &str) -> PathBuf {
+    let name = name.rsplit(char::is_whitespace).next().unwrap_or(name);
+    path_below(folder, &format!("{name}.{stage}"), "txt")
+}
+
+fn path_below(folder: &Path, case: &str, extension: &str) -> PathBuf {
     let parts = case.split('/').filter(|part| !matches!(*part, "" | "."));
     let below: PathBuf = parts.map(|part| if part == ".." { "__" } else { part }).collect();
-    let mut path = place.join(below).into_os_string();
+    let mut path = folder.join(below).into_os_string();
     path.push(format!(".{extension}"));
     path.into()
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod compiler;
+mod cycles;
 mod failure;
 mod files;
 mod input;

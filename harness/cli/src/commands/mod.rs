@@ -7,6 +7,7 @@ mod disasm;
 mod each_shader;
 mod exec;
 mod mesa;
+mod report;
 mod run;
 mod stats;
 mod test;
@@ -39,6 +40,9 @@ pub enum Command {
     /// Print shader-db's line of counters for each shader
     #[command(after_help = "Example: shadersim stats --gpu a630 --compiler mesa:26.1 shaders/ > before.txt")]
     Stats(stats::Stats),
+    /// Compare two outputs of `stats`, or of shader-db
+    #[command(after_help = "Example: shadersim report --summary-only --changes-only before.txt after.txt")]
+    Report(report::Report),
     /// Print the machine code that the compiler makes
     #[command(after_help = "Example: shadersim compile --gpu mali400 blur.frag")]
     Compile(disasm::Disasm),
@@ -68,6 +72,7 @@ impl Command {
             Self::Run(command) => command.run(),
             Self::Test(command) => command.run(),
             Self::Stats(command) => command.run(),
+            Self::Report(command) => command.run(),
             Self::Compile(command) | Self::Disasm(command) => command.run(),
             Self::Asm(command) => command.run(),
             Self::Exec(command) => return command.run(),

@@ -8,9 +8,10 @@ use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::json;
 use shadersim::gpu::recording::Difference;
-use shadersim::{Output, Value};
+use shadersim::{Output, RunOptions, Value};
 
 use crate::arguments::{ExecutionOptions, Format, ListingOptions, OutputOptions};
+use crate::cycles::{Timed, trace};
 use crate::failure::{Failure, Result};
 use crate::files;
 use crate::input::{Input, InputPath, Kind, single_subject};
@@ -32,28 +33,50 @@ pub struct Run {
     /// Save a recording's last render target
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
+    /// Also print what the first wave does in each of its first cycles
+    #[arg(long, value_name = "CYCLES", num_args = 0..=1, require_equals = true, default_missing_value = "400")]
+    timeline: Option<u64>,
+    /// Save the first waves as a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+struct Results {
+    verdict: Verdict,
+    /// What was computed, or where a recording comes from.
+    text: String,
+    shaders: Vec<Timed>,
 }
 
 impl Run {
     pub fn run(self) -> Result<Exit> {
         let input = Input::read(InputPath::named(&self.file))?;
-        let (verdict, results) =
-            if input.kind == Kind::Recording { self.replay(&input) } else { self.execute(&input) }?;
-        if self.output.format == Format::Text {
-            io::stdout().write_all(results.as_bytes())?;
+        let mut options = self.execution.run_options();
+        options.timing = true;
+        let Results { verdict, mut text, shaders } =
+            if input.kind == Kind::Recording { self.replay(&input, &options) } else { self.execute(&input, &options) }?;
+        if let Some(path) = &self.trace {
+            files::write(path, |file| trace::write(file, &shaders))?;
         }
+        if self.output.format == Format::Text {
+            for shader in &shaders {
+                let _ = write!(text, "\n{}", shader.annotated_listing());
+                text.extend(self.timeline.map(|cycles| format!("\n{}", shader.timeline(cycles))));
+            }
+            io::stdout().write_all(text.trim_start_matches('\n').as_bytes())?;
+        }
+        let verdict = verdict.with_detail("timing", Vec::from_iter(shaders.iter().map(Timed::to_json)));
         let mut reporter = Reporter::new(self.output, ProgressBar::hidden());
         reporter.report(&verdict)?;
         Ok(reporter.finish()?)
     }
 
-    /// Returns the verdict, and the results as text.
-    fn execute(&self, input: &Input) -> Result<(Verdict, String)> {
+    fn execute(&self, input: &Input, options: &RunOptions) -> Result<Results> {
         if self.png.is_some() {
             return Err(Failure::Usage("--png needs a recording: one shader alone has no render target".to_owned()));
         }
         let subject = single_subject(input, &self.listing)?;
-        let run = subject.shader.run(&self.execution.run_options());
+        let run = subject.shader.run(options);
         let outputs =
             run.outputs.iter().map(|output| (output.name.clone(), output.values.iter().map(to_json).collect()));
         let mut verdict = subject.judge(&run.findings).with_detail("cycles", run.cycles);
@@ -61,23 +84,24 @@ impl Run {
         if let Some(fault) = &run.fault {
             verdict = verdict.with_fault(fault);
         }
-        Ok((verdict, run.outputs.iter().map(to_text).collect::<String>() + &format!("cycles: {}\n", run.cycles)))
+        let shaders = Vec::from_iter(run.timing.map(|timing| Timed::of_shader(&subject.shader, timing)));
+        Ok(Results { verdict, text: run.outputs.iter().map(to_text).collect(), shaders })
     }
 
-    fn replay(&self, input: &Input) -> Result<(Verdict, String)> {
+    fn replay(&self, input: &Input, options: &RunOptions) -> Result<Results> {
         let recording = input.recording()?;
         if self.listing.gpu.named()?.is_some_and(|gpu| gpu != recording.gpu()) {
             return Err(input.unreadable(format!("it was recorded for {}, not for --gpu", recording.gpu())).into());
         }
-        let replay = recording.replay(&self.execution.run_options()).map_err(|error| input.unreadable(error))?;
+        let replay = recording.replay(options).map_err(|error| input.unreadable(error))?;
         if let Some(path) = &self.png {
             files::write_png(path, replay.target.as_ref())?;
         }
 
-        let mut results = format!("recorded for {} from {}\n", recording.gpu(), recording.origin().escape_debug());
+        let mut text = format!("recorded for {} from {}\n", recording.gpu(), recording.origin().escape_debug());
         for shader in &replay.report.shaders {
             let (stage, invocations, cycles) = (shader.stage.shader_db_name(), shader.invocations, shader.cycles);
-            let _ = writeln!(results, "{stage} shader: {invocations} invocations, {cycles} cycles");
+            let _ = writeln!(text, "{stage} shader: {invocations} invocations, {cycles} cycles");
         }
         let verdict = Verdict::new(&input.path.name(), Some(recording.gpu())).with_report(&replay.report);
         let verdict = match (&replay.fault, replay.difference) {
@@ -93,7 +117,8 @@ impl Run {
             }
             (None, None) => verdict,
         };
-        Ok((verdict, results))
+        let shaders = replay.report.shaders.iter().filter_map(|shader| Timed::of_report(recording.gpu(), shader));
+        Ok(Results { verdict, text, shaders: shaders.collect() })
     }
 }
 

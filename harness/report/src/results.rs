@@ -1,0 +1,183 @@
+//! One file of shader-db's output. It is kept by columns, since a full run has over a million lines.
+
+use std::fmt;
+use std::io::{self, BufRead};
+
+use indexmap::{IndexMap, IndexSet};
+
+/// What identifies a shader in both files.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    /// The file that it came from.
+    pub name: Box<str>,
+    /// Its stage, as the driver spells it.
+    pub stage: Box<str>,
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.name, self.stage)
+    }
+}
+
+/// The column that is 1 if a line says how Intel's compiler scheduled the shader.
+pub(crate) const SCHEDULED: &str = "scheduled";
+/// Stands for a counter that a line lacks.
+const ABSENT: u64 = u64::MAX;
+/// No driver has half as many counters. Each one costs memory for every shader, so further names are passed over.
+const MOST_COLUMNS: usize = 128;
+/// The stages that nouveau prints as numbers.
+const NUMBERED_STAGES: [&str; 6] = ["VS", "FS", "GS", "TCS", "TES", "CS"];
+
+/// One counter of every shader.
+#[derive(Debug, Default)]
+pub(crate) struct Column(Vec<u64>);
+
+impl Column {
+    pub fn get(&self, row: usize) -> Option<u64> {
+        self.0.get(row).copied().filter(|&value| value != ABSENT)
+    }
+
+    fn set(&mut self, row: usize, value: u64) {
+        if self.0.len() <= row {
+            self.0.resize(row + 1, ABSENT);
+        }
+        self.0[row] = value;
+    }
+}
+
+/// The counters of many shaders.
+#[derive(Debug, Default)]
+pub struct Results {
+    pub(crate) shaders: IndexSet<Key>,
+    pub(crate) columns: IndexMap<String, Column>,
+    /// What shader-db's threads took to compile them.
+    pub(crate) seconds: f64,
+}
+
+impl Results {
+    /// Reads every line that gives a shader's counters, and passes over all others. Of two lines for one shader the
+    /// later counts.
+    pub fn read(mut file: impl BufRead, only_stage: Option<&str>) -> io::Result<Self> {
+        let (mut results, mut bytes) = (Self::default(), Vec::new());
+        while file.read_until(b'\n', &mut bytes)? > 0 {
+            let text = String::from_utf8_lossy(&bytes);
+            let text = text.trim_end_matches(['\n', '\r']);
+            if let Some(seconds) = thread_seconds(text) {
+                results.seconds += seconds;
+            } else if let Some(line) = Line::parse(text).filter(|it| only_stage.is_none_or(|only| only == it.stage)) {
+                results.add(&line);
+            }
+            bytes.clear();
+        }
+        Ok(results)
+    }
+
+    /// Whether no line was a shader's.
+    pub fn is_empty(&self) -> bool {
+        self.shaders.is_empty()
+    }
+
+    pub(crate) fn value(&self, counter: &str, row: usize) -> Option<u64> {
+        self.columns.get(counter)?.get(row)
+    }
+
+    fn add(&mut self, line: &Line) {
+        let (row, is_new) = self.shaders.insert_full(Key { name: line.name.into(), stage: line.stage.into() });
+        if !is_new {
+            self.columns.values_mut().for_each(|column| column.set(row, ABSENT));
+        }
+        // Lines nearly always have their counters in one order, which saves looking each name up.
+        let mut next = 0;
+        let mut set = |name: &str, value: &str| {
+            let Some(value) = value.parse().ok().filter(|_| value.bytes().all(|byte| byte.is_ascii_digit())) else {
+                return;
+            };
+            if self.columns.get_index(next).is_none_or(|(known, _)| known != name) {
+                if self.columns.len() < MOST_COLUMNS {
+                    self.columns.entry(name.to_owned()).or_default();
+                }
+                let Some(index) = self.columns.get_index_of(name) else { return };
+                next = index;
+            }
+            self.columns[next].set(row, value);
+            next += 1;
+        };
+        for (name, value) in line.counters() {
+            match (name, value.split_once(':')) {
+                ("spills:fills", Some((spills, fills))) => {
+                    set("spills", spills);
+                    set("fills", fills);
+                }
+                _ => set(long_name(name), value),
+            }
+        }
+    }
+}
+
+/// The name under which a counter is reported.
+pub(crate) fn long_name(counter: &str) -> &str {
+    if counter == "inst" { "instructions" } else { counter }
+}
+
+/// Reads `Thread N took S seconds`.
+fn thread_seconds(text: &str) -> Option<f64> {
+    let mut words = text.split_once("Thread ")?.1.split(' ');
+    let (_, took, seconds, unit) = (words.next()?, words.next()?, words.next()?, words.next()?);
+    seconds.parse().ok().filter(|_| took == "took" && unit.starts_with("seconds"))
+}
+
+/// `NAME - STAGE shader: N counter, ...`, or nouveau's `NAME - type: STAGE, counter: N, ...`.
+struct Line<'a> {
+    name: &'a str,
+    stage: &'a str,
+    counters: &'a str,
+    name_first: bool,
+}
+
+impl<'a> Line<'a> {
+    fn parse(text: &'a str) -> Option<Self> {
+        // As for report.py, a name is the last word before the dash.
+        let (name, rest) = text.match_indices(" - ").find_map(|(at, dash)| {
+            let name = text[..at].rsplit(char::is_whitespace).next().filter(|name| !name.is_empty())?;
+            Some((name, &text[at + dash.len()..]))
+        })?;
+        if let Some((stage, counters)) = rest.rsplit_once(" shader: ") {
+            return Some(Self { name, stage, counters, name_first: false });
+        }
+        let (stage, counters) = rest.strip_prefix("type: ")?.split_once(", ")?;
+        let numbered = stage.parse().ok().and_then(|number: usize| NUMBERED_STAGES.get(number));
+        Some(Self { name, stage: numbered.unwrap_or(&stage), counters, name_first: true })
+    }
+
+    fn counters(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.counters.split(',').map(str::trim_ascii_start).filter_map(|counter| {
+            if self.name_first {
+                return counter.split_once(": ");
+            }
+            match counter.split_once(' ')? {
+                (SCHEDULED, _) => Some((SCHEDULED, "1")),
+                (value, name) => (!name.contains(' ')).then_some((name, value)),
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_of_line_is_read() {
+        let text = "Mesa: noise\n\
+            a - FRAG shader: 1 inst, 9 nops, 3 preamble inst, 1.5 cycles\r\n\
+            b - type: 1, inst: 7, gpr: 2\n\
+            a - FRAG shader: 5 inst, 2:3 spills:fills\n\
+            Thread 0 took 1.25 seconds and compiled 3 shaders";
+        let results = Results::read(text.as_bytes(), None).unwrap();
+        assert_eq!(results.shaders.iter().map(Key::to_string).collect::<Vec<_>>(), ["a FRAG", "b FS"]);
+        assert_eq!(results.columns.keys().collect::<Vec<_>>(), ["instructions", "nops", "gpr", "spills", "fills"]);
+        let first = ["instructions", "nops", "fills"].map(|counter| results.value(counter, 0));
+        assert_eq!((first, results.value("gpr", 1), results.seconds), ([Some(5), None, Some(3)], Some(2), 1.25));
+    }
+}
