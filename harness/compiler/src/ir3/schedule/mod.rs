@@ -1,0 +1,107 @@
+//! The two schedulers. Both run the same list scheduler on each block, under different policies.
+//!
+//! Before allocation, it hides latency for as long as that keeps the live values within a budget. After allocation
+//! it is bound by the registers instead, and knows more: the copies and spills, the waits that reusing a register
+//! brings, and what the block before has left in flight.
+
+mod graph;
+mod list;
+
+use shadersim::ir3::Profile;
+
+use self::graph::Graphs;
+pub use self::graph::Resource;
+use self::list::Policy;
+use super::code::{BlockId, Code, Instr};
+use super::liveness::Liveness;
+use super::scoreboard::{Needs, Scoreboard};
+use super::validate::Reordering;
+
+/// Schedules SSA code within `budget` half registers, or within what its present order needs if that is more.
+/// Like [`after_allocation`], it returns the verdict of the validator.
+pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> Result<(), String> {
+    let liveness = Liveness::of(code);
+    let mut pressure = Pressure { budget: budget.max(liveness.peak()), live: 0, uses_left: vec![0; code.values] };
+    let (mut graphs, mut check, mut verdict) = (Graphs::new(code, profile), Reordering::new(code), Ok(()));
+    for id in 0..code.blocks.len() {
+        let body = &code.blocks[id].body;
+        pressure.enter(code, &liveness, id);
+        let order = list::order(body, graphs.build(code, body), profile, &mut pressure);
+        liveness.live_out(code, id).for_each(|reg| pressure.uses_left[reg.index()] = 0);
+        verdict = verdict.and(check.check(code, body, &order));
+        reorder(&mut code.blocks[id].body, &order);
+    }
+    verdict
+}
+
+/// Schedules allocated code. A block keeps its order unless the new one is better.
+pub fn after_allocation(code: &mut Code, profile: &Profile) -> Result<(), String> {
+    let (mut graphs, mut check, mut verdict) = (Graphs::new(code, profile), Reordering::new(code), Ok(()));
+    let mut entries = vec![Scoreboard::default(); code.blocks.len()];
+    for id in 0..code.blocks.len() {
+        let (block, entry) = (&code.blocks[id], std::mem::take(&mut entries[id]));
+        let order = list::order(&block.body, graphs.build(code, &block.body), profile, &mut Inherit(&entry, profile));
+        verdict = verdict.and(check.check(code, &block.body, &order));
+        let (old_cost, old_exit) = entry.rehearse(profile, block.body.iter(), &block.exit);
+        let (new_cost, new_exit) = entry.rehearse(profile, order.iter().map(|&place| &block.body[place]), &block.exit);
+        let is_better = new_cost < old_cost;
+        for successor in block.exit.successors().filter(|&successor| successor > id) {
+            entries[successor].merge(if is_better { &new_exit } else { &old_exit });
+        }
+        if is_better {
+            reorder(&mut code.blocks[id].body, &order);
+        }
+    }
+    verdict
+}
+
+fn reorder(body: &mut Vec<Instr>, order: &[usize]) {
+    let mut old: Vec<_> = body.drain(..).map(Some).collect();
+    body.extend(order.iter().filter_map(|&place| old[place].take()));
+}
+
+/// Counts the live half registers.
+struct Pressure {
+    budget: usize,
+    live: usize,
+    /// By value, within the current block. Being needed after it counts as a use that never comes.
+    uses_left: Vec<u32>,
+}
+
+impl Pressure {
+    fn enter(&mut self, code: &Code, liveness: &Liveness, id: BlockId) {
+        let block = &code.blocks[id];
+        let uses = block.body.iter().flat_map(|instr| &instr.uses).map(|part| part.reg);
+        uses.chain(liveness.live_out(code, id)).for_each(|reg| self.uses_left[reg.index()] += 1);
+        let inherited = liveness.live_in[id].iter().chain(&block.parameters);
+        self.live = inherited.filter(|reg| self.uses_left[reg.index()] > 0).map(|reg| reg.width()).sum();
+    }
+}
+
+impl Policy for Pressure {
+    fn admits(&self, instr: &Instr) -> bool {
+        let made: usize = instr.defs.iter().map(|part| part.reg.width()).sum();
+        let last_uses = instr.uses.iter().filter(|part| self.uses_left[part.reg.index()] == 1);
+        self.live + made <= self.budget || made <= last_uses.map(|part| part.reg.width()).sum()
+    }
+
+    fn note_placed(&mut self, instr: &Instr) {
+        for part in &instr.uses {
+            self.uses_left[part.reg.index()] -= 1;
+            if self.uses_left[part.reg.index()] == 0 {
+                self.live -= part.reg.width();
+            }
+        }
+        let used = instr.defs.iter().filter(|part| self.uses_left[part.reg.index()] > 0);
+        self.live += used.map(|part| part.reg.width()).sum::<usize>();
+    }
+}
+
+/// Starts from what earlier blocks have left in flight.
+struct Inherit<'a>(&'a Scoreboard, &'a Profile);
+
+impl Policy for Inherit<'_> {
+    fn inherited(&self, instr: &Instr) -> Needs {
+        self.0.needs(self.1, instr)
+    }
+}
