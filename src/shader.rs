@@ -111,18 +111,6 @@ impl Shader {
         either!(&self.0, shader => shader.listing())
     }
 
-    /// A listing that may leave the lines of unwanted instructions empty.
-    #[doc(hidden)]
-    pub fn partial_listing(&self, is_wanted: impl Fn(usize) -> bool) -> Listing {
-        self.as_ir3().map_or_else(|| self.listing(), |shader| shader.partial_listing(is_wanted))
-    }
-
-    /// The shader, if it is for an Adreno.
-    #[doc(hidden)]
-    pub fn as_ir3(&self) -> Option<&ir3::Shader> {
-        if let Code::Ir3(shader) = &self.0 { Some(shader) } else { None }
-    }
-
     /// The 1-based line that an instruction was read from, if the shader was read from text.
     pub fn source_line(&self, instruction: usize) -> Option<usize> {
         either!(&self.0, shader => shader.source_line(instruction))

@@ -35,11 +35,6 @@ impl Shader {
 
     /// Its directives and code, as Mesa 26.1 prints them.
     pub fn listing(&self) -> Listing {
-        self.partial_listing(|_| true)
-    }
-
-    /// The same with empty lines for the instructions that are not wanted, which is much quicker.
-    pub fn partial_listing(&self, is_wanted: impl Fn(usize) -> bool) -> Listing {
         let label_of = |index: usize| self.instructions[index].target(index).filter(|&to| to < self.instructions.len());
         let labels: BTreeSet<_> = (0..self.instructions.len())
             .filter_map(|index| Some((label_of(index)?, label_prefix(self.instructions[index].opcode))))
