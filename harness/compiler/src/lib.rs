@@ -6,6 +6,7 @@ mod error;
 pub mod middle;
 mod options;
 pub mod plant;
+pub mod pp;
 mod trace;
 
 pub use error::Error;
