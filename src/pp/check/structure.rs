@@ -111,7 +111,9 @@ fn check_ranges(instruction: &Instruction, interface: &Interface, index: usize, 
             }
             (Some((row, position)), Some(size)) if position >= size.into() => {
                 let message = format!("{what} {row} lies outside a table of {size}");
-                findings.push(error(rule, index, message, format!("needs a table of {}", position + 1)));
+                let finding = error(rule, index, message, format!("needs a table of {}", position + 1));
+                // GLSL lets a shader read a varying that the vertex shader does not write.
+                findings.push(Finding { severity: error_if(rule != "varying-range"), ..finding });
             }
             _ => {}
         }

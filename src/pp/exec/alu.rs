@@ -52,7 +52,8 @@ pub fn evaluate(alu: &Alu, operands: [Operand; 4], out: &mut Values) {
         Op::And => fill(out, |t| truth((a.at(t) != 0.0) & (b.at(t) != 0.0))),
         Op::Or => fill(out, |t| truth((a.at(t) != 0.0) | (b.at(t) != 0.0))),
         Op::Xor => fill(out, |t| truth((a.at(t) != 0.0) ^ (b.at(t) != 0.0))),
-        Op::Ne => fill(out, |t| truth(a.at(t) != b.at(t))),
+        // A NaN is not unequal either, as in the branch unit.
+        Op::Ne => fill(out, |t| truth((a.at(t) < b.at(t)) | (a.at(t) > b.at(t)))),
         Op::Gt => fill(out, |t| truth(a.at(t) > b.at(t))),
         Op::Ge => fill(out, |t| truth(a.at(t) >= b.at(t))),
         Op::Eq => fill(out, |t| truth(a.at(t) == b.at(t))),
@@ -62,7 +63,7 @@ pub fn evaluate(alu: &Alu, operands: [Operand; 4], out: &mut Values) {
         Op::Fract => fill(out, |t| round(a.at(t) - a.at(t).floor())),
         Op::Floor => fill(out, |t| a.at(t).floor()),
         Op::Ceil => fill(out, |t| a.at(t).ceil()),
-        Op::Sum3 => fill(out, |t| round(a.at(t) + b.at(t) + c.at(t))),
+        Op::Sum3 => fill(out, |t| round(round(a.at(t) + b.at(t)) + c.at(t))),
         Op::Sum4 => fill(out, |t| round((a.at(t) + b.at(t)) + (c.at(t) + d.at(t)))),
         // Bit 0 of a thread's number is its column in the quad, and bit 1 its row.
         Op::Dfdx => fill(out, |t| round(a.at(t | 1) + b.at(t & !1))),

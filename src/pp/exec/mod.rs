@@ -4,7 +4,7 @@
 //! and each lane of its work is a plain loop over the threads that the compiler turns into SIMD. Threads
 //! branch on their own; those at the lowest instruction run next, so they meet again where paths join.
 //!
-//! Results are rounded as `docs/mali400.md` says. Whatever nothing wrote is poison, which is followed
+//! Results are rounded as `docs/mali.md` says. Whatever nothing wrote is poison, which is followed
 //! to the outputs, addresses and branches. A derivative or a level of detail takes a neighbour's value
 //! as it stands, even if that thread is elsewhere in the program: what the hardware does then is unknown.
 
