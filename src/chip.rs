@@ -43,6 +43,11 @@ impl Gpu {
         }
     }
 
+    /// Whether its shaders can be run, and not only checked.
+    pub fn is_emulated(self) -> bool {
+        !matches!(self.0, Family::Adreno(profile) if profile.generation < 6)
+    }
+
     #[doc(hidden)]
     pub fn family(self) -> Family {
         self.0

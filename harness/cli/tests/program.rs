@@ -1,34 +1,18 @@
 //! The program as users' scripts see it, with no Mesa.
 
 mod common;
+mod cycles;
 
-use std::fs;
 use std::io::{Read, Write};
 use std::process::Stdio;
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
-use tempfile::TempDir;
 
-use crate::common::{Finished, files_below, finish, shadersim, vectors};
+use crate::common::{Folder, files_below, finish, shadersim, vectors};
 
 const CLEAN: &str = "rcp r0.x, r1.x\n(ss)add.f r0.y, r0.x, r0.x\nend\n";
 const HAZARD: &str = "; no flag\nrcp r0.x, r1.x\nadd.f r0.y, r0.x, r0.x\nend\n";
-
-/// A folder of files to run the program in.
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &[u8])]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, content)| fs::write(folder.path().join(name), content).unwrap());
-        Self(folder)
-    }
-
-    fn run(&self, arguments: &str) -> Finished {
-        finish(shadersim(arguments).current_dir(&self.0).env("SHADERSIM_CACHE", self.0.path().join("cache")))
-    }
-}
 
 #[test]
 fn a_finding_names_its_line_producer_register_and_fix() {

@@ -121,6 +121,18 @@ impl<'a> Comparison<'a> {
         self.compared("cycles").filter(|change| (change.before == 0) != (change.after == 0)).count()
     }
 
+    /// Of the shaders whose simulated cycles and static estimate both changed: how many changed in opposite directions,
+    /// and how many there are. The estimate is instructions plus `sstall` and `systall`.
+    pub fn estimate_disagreements(&self) -> (usize, usize) {
+        let agrees = |simulated: Change| {
+            let parts = ["instructions", "sstall", "systall"].map(|counter| self.change(counter, simulated.pair));
+            let estimated: f64 = parts.into_iter().map(|part| Some(part?.difference())).sum::<Option<_>>()?;
+            let product = estimated * simulated.difference();
+            (product != 0.0 && simulated.before != 0 && simulated.after != 0).then_some(product > 0.0)
+        };
+        self.compared("cycles").filter_map(agrees).fold((0, 0), |(against, all), agrees| (against + usize::from(!agrees), all + 1))
+    }
+
     pub(crate) fn key(&self, pair: Pair) -> &'a Key {
         &self.before.shaders[pair.before]
     }

@@ -29,29 +29,42 @@ struct Resident {
     next_step: usize,
 }
 
+#[derive(Default)]
 struct SharedCore {
     /// When the port is free.
     now: u64,
+    /// The cycles for which it was in use.
+    issued: u64,
     free_at: [u64; Unit::COUNT],
     residents: Vec<Resident>,
 }
 
 /// The cycles from the end of one wave to the end of the next, with `waves` resident that all take these steps.
 pub(super) fn cycles_per_wave(steps: &[Step], waves: usize) -> f64 {
-    let mut core = SharedCore { now: 0, free_at: [0; Unit::COUNT], residents: vec![Resident::default(); waves] };
-    let start = core.finish(steps, WARM_UP * waves);
-    let end = core.finish(steps, MEASURED * waves);
-    (end - start) as f64 / (MEASURED * waves) as f64
+    let (mut issue, mut busy) = (0, [0; Unit::COUNT]);
+    for step in steps {
+        match step {
+            Step::Issue(cycles) => issue += cycles,
+            Step::Submit(job, cost) => busy[job.unit as usize] += cost.interval,
+            Step::Wait(_) => {}
+        }
+    }
+    let mut core = SharedCore { residents: vec![Resident::default(); waves], ..SharedCore::default() };
+    core.finish(steps, WARM_UP * waves);
+    let (start, issued) = (core.now, core.issued);
+    core.finish(steps, MEASURED * waves);
+    // Counting issue cycles, not waves, gives the unfinished waves their share.
+    let cycles = (core.now - start) as f64 * issue as f64 / (core.issued - issued).max(1) as f64;
+    // Nothing need wait for a store, but its unit still limits the rate.
+    cycles.max(busy.into_iter().fold(0, u64::max) as f64)
 }
 
 impl SharedCore {
-    /// Runs until this many more waves have ended. Returns when all work so far has started: nothing waits for a
-    /// store, but its unit still limits the rate.
-    fn finish(&mut self, steps: &[Step], mut waves: usize) -> u64 {
+    /// Runs until this many more waves have ended.
+    fn finish(&mut self, steps: &[Step], mut waves: usize) {
         while waves > 0 {
             waves -= usize::from(self.take_turn(steps));
         }
-        self.free_at.into_iter().fold(self.now, u64::max)
     }
 
     /// Runs the next wave until it stalls or ends, and returns whether it ended.
@@ -64,7 +77,7 @@ impl SharedCore {
             wave.next_step += 1;
             self.now = wave.clock.cycle;
             match *step {
-                Step::Issue(cycles) => wave.clock.cycle += cycles,
+                Step::Issue(cycles) => (wave.clock.cycle, self.issued) = (self.now + cycles, self.issued + cycles),
                 Step::Submit(job, cost) => drop(wave.clock.submit(&job, cost, None)),
                 Step::Wait(wait) => is_stalled = wave.clock.wait(wait).is_some(),
             }
