@@ -208,7 +208,10 @@ fn decode_store(fields: Fields) -> Option<Store> {
 fn encode_store(store: Store) -> Fields {
     match store {
         Store::Temporary(address, source) => {
-            encode_address(Fields::blank(Slot::Store, "temporary"), address).with("source", number(source))
+            let fields =
+                encode_address(Fields::blank(Slot::Store, "temporary"), address).with("source", number(source));
+            // Lima leaves a quarter of the row in an offset field that is not in use.
+            if address.offset.is_none() { fields.with("offset", address.row() >> 2) } else { fields }
         }
         Store::ReadColor(dest) | Store::ReadDepth(dest) => Fields::blank(Slot::Store, "framebuffer")
             .with("is_color", matches!(store, Store::ReadColor(_)))

@@ -24,6 +24,8 @@ mod schedule;
 mod select;
 mod spill;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use shadersim::pp::{self, Register};
