@@ -56,7 +56,9 @@ impl Entry {
             shader: verdict.shader.clone(),
             gpu: verdict.gpu.map(|gpu| gpu.to_string()),
             status: verdict.status,
-            findings: errors.map(|finding| Broken { rule: finding.rule.to_owned(), severity: finding.severity }).collect(),
+            findings: errors
+                .map(|finding| Broken { rule: finding.rule.to_owned(), severity: finding.severity })
+                .collect(),
         }
     }
 
@@ -109,7 +111,8 @@ impl Baseline {
         let was_compiled = |entry: &Entry| !matches!(entry.status, Status::Skip | Status::Error | Status::Unsupported);
         if verdict.is_refusal() && before.iter().all(was_compiled) {
             let why = verdict.message.take().unwrap_or_default();
-            return verdict.concluding(Status::Crash, format!("the baseline compiled it, but this compiler does not: {why}"));
+            return verdict
+                .concluding(Status::Crash, format!("the baseline compiled it, but this compiler does not: {why}"));
         }
         let would_fail = verdict.status.exit().is_some_and(|exit| exit != Exit::Passed);
         verdict.known = would_fail && before.iter().any(|entry| entry.covers(&now));

@@ -24,7 +24,6 @@ pub struct Plan {
     pub oracle: Option<Oracle>,
     /// Says so if nothing named the GPU.
     pub assumed: Option<String>,
-    pub has_header: bool,
 }
 
 impl Plan {
@@ -38,16 +37,16 @@ impl Plan {
         let (named, assumed) = gpu
             .or_assumed()
             .map_err(|what| Box::new(Verdict::new(&test.name, None).concluding(Status::Unsupported, what)))?;
-        let Some(header) = Header::read(test).map_err(unreadable)? else {
-            return Ok(Self { setup: compiler.setup(named), oracle: against.cloned(), assumed, has_header: false });
+        let plan = match Header::read(test).map_err(unreadable)? {
+            None => Self { setup: compiler.setup(named), oracle: against.cloned(), assumed },
+            Some(header) => {
+                let gpu = if assumed.is_some() { header.gpu } else { named };
+                let setup = compiler.adjust(header_setup(&header, gpu, compiler).map_err(unreadable)?);
+                Self { setup, oracle: Some(against.cloned().unwrap_or(header.against)), assumed: None }
+            }
         };
-        let gpu = if assumed.is_some() { header.gpu } else { named };
-        let setup = compiler.adjust(header_setup(&header, gpu, compiler).map_err(unreadable)?);
-        let oracle = against.cloned().unwrap_or(header.against);
-        match oracle.objection(&setup) {
-            Some(objection) => Err(unreadable(objection)),
-            None => Ok(Self { setup, oracle: Some(oracle), assumed: None, has_header: true }),
-        }
+        let objection = plan.oracle.as_ref().and_then(|oracle| oracle.objection(&plan.setup));
+        objection.map_or(Ok(plan), |objection| Err(unreadable(objection)))
     }
 
     /// A pass for this test.
@@ -60,7 +59,9 @@ fn header_setup(header: &Header, gpu: Gpu, options: &CompilerOptions) -> std::re
     // A file that someone sent must not choose which libraries are loaded.
     let refusal = || format!("its header names the compiler `{}`; give --compiler to run it", header.compiler);
     let own = || header.compiler.parse().ok().filter(|name: &CompilerName| !name.names_a_folder()).ok_or_else(refusal);
-    if matches!(&header.against, Oracle::Compiler(Some(rival), _) if rival.names_a_folder()) && options.compiler.is_none() {
+    if matches!(&header.against, Oracle::Compiler(Some(rival), _) if rival.names_a_folder())
+        && options.compiler.is_none()
+    {
         return Err(format!("its header compares with `{}`; give --compiler to allow that", header.against));
     }
     let compiler = options.compiler.clone().map_or_else(own, Ok)?;
@@ -73,10 +74,8 @@ pub struct Evidence<'a> {
     pub judgement: &'a Judgement,
     pub setup: &'a Setup,
     pub oracle: &'a Oracle,
-    /// In a few words.
-    pub cause: String,
-    /// Where the program came from.
-    pub origin: String,
+    /// Further fields of the header: its cause in a few words, and where the program came from.
+    pub notes: Vec<(&'static str, String)>,
 }
 
 impl Evidence<'_> {
@@ -86,7 +85,7 @@ impl Evidence<'_> {
             Some(driver) => driver.description(),
             None => format!("shadersim {}", env!("CARGO_PKG_VERSION")),
         };
-        let mut notes = vec![("version", version), ("cause", self.cause.clone()), ("origin", self.origin.clone())];
+        let mut notes = [vec![("version", version)], self.notes.clone()].concat();
         notes.extend(self.judgement.mismatch.iter().map(|mismatch| ("result", mismatch.message.clone())));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let preface = Header::write(self.setup, self.oracle, &notes, &name) + "\n";

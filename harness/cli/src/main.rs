@@ -1,12 +1,14 @@
 //! The `shadersim` program.
 
 mod arguments;
+mod baseline;
 mod commands;
 mod compiler;
 mod cycles;
 mod failure;
 mod files;
 mod input;
+mod judging;
 mod output;
 mod parallel;
 mod verdict;

@@ -149,7 +149,12 @@ impl Case {
 
     /// Runs it on a subject, and holds the results against the reference.
     pub fn judge_on(&self, subject: &mut dyn Subject) -> Result<Judgement, shadersim_mesa::Error> {
-        Ok(self.compared(self.run(subject)?, None))
+        Ok(self.judge_outcome(self.run(subject)?))
+    }
+
+    /// Holds what a subject made of its trials against the reference.
+    pub fn judge_outcome(&self, outcome: Outcome) -> Judgement {
+        self.compared(outcome, None)
     }
 
     /// Runs it on the compiler of a setup, and holds the results against an oracle.

@@ -113,7 +113,9 @@ impl Words<'_> {
     fn allowed(&self, word: usize) -> Range {
         let range = self.plane.ranges[word];
         match self.rival {
-            Some((_, theirs)) if self.is_wrong(word) && self.actual.get(word).is_some_and(|&own| range.contains(own)) => {
+            Some((_, theirs))
+                if self.is_wrong(word) && self.actual.get(word).is_some_and(|&own| range.contains(own)) =>
+            {
                 theirs.get(word).map_or(range, |&bits| Range::Bits(bits))
             }
             _ => range,
@@ -160,7 +162,11 @@ impl Words<'_> {
         match self.rival {
             None => format!("expected {expected}, got {actual}"),
             Some((rival, theirs)) => {
-                format!("got {actual}, but {} gives {}; the reference allows {expected}", rival.name, show(theirs.get(word)))
+                format!(
+                    "got {actual}, but {} gives {}; the reference allows {expected}",
+                    rival.name,
+                    show(theirs.get(word))
+                )
             }
         }
     }

@@ -223,7 +223,8 @@ fn buffers(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane
 
 fn images(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane> {
     let (state, units) = (reference.state(), made_textures(script).collect::<Vec<_>>());
-    let textures: BTreeSet<_> = (0..state.program.images.len()).filter_map(|image| state.image_texture(image)).collect();
+    let textures: BTreeSet<_> =
+        (0..state.program.images.len()).filter_map(|image| state.image_texture(image)).collect();
     textures.into_iter().filter_map(move |texture| {
         let (unit, spec) = (units[texture], &state.textures[texture].spec);
         let ranges = reference.image(unit).filter(|_| spec.target == Target::D2)?;

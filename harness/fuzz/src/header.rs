@@ -48,7 +48,8 @@ impl Header {
 
     /// The text of a header. `notes` are further fields, for people.
     pub fn write(setup: &Setup, against: &Oracle, notes: &[(&str, String)], file_name: &str) -> String {
-        let own_build = setup.compiler.names_a_folder().then(|| format!("--compiler {} ", quoted(&setup.compiler.to_string())));
+        let own_build =
+            setup.compiler.names_a_folder().then(|| format!("--compiler {} ", quoted(&setup.compiler.to_string())));
         let replay = format!("shadersim test {}{}", own_build.unwrap_or_default(), quoted(file_name));
         let fields = [
             ("gpu", setup.gpu.to_string()),

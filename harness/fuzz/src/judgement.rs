@@ -64,7 +64,9 @@ impl Judgement {
 
     /// For a program that may itself leave its arrays or loop for ever. Only what needs no run can be held against it.
     pub(crate) fn of_wild_program(mut outcome: Outcome) -> Self {
-        outcome.failure.take_if(|failure| matches!(failure, Failure::Fault(Fault::Timeout(_) | Fault::OutOfBounds { .. })));
+        outcome
+            .failure
+            .take_if(|failure| matches!(failure, Failure::Fault(Fault::Timeout(_) | Fault::OutOfBounds { .. })));
         for shader in &mut outcome.report.shaders {
             shader.findings.retain(|finding| finding.occurrence.is_none());
         }
@@ -127,7 +129,8 @@ fn crosses_control_flow(shader: &ShaderReport, finding: &Finding) -> bool {
 
 /// One line in which every word that holds a digit is `N`.
 fn without_numbers(words: &str) -> String {
-    let general = |word: &str| if word.contains(|c: char| c.is_ascii_digit()) { "N".to_owned() } else { word.to_owned() };
+    let general =
+        |word: &str| if word.contains(|c: char| c.is_ascii_digit()) { "N".to_owned() } else { word.to_owned() };
     let mut words: Vec<_> = words.split_whitespace().map(general).collect();
     words.dedup();
     words.join(" ")

@@ -1,8 +1,29 @@
-//! Differential testing: runs a program on seeded inputs, and holds what comes out against an oracle.
+//! Differential testing and fuzzing: runs a program on seeded inputs, and holds what comes out against an oracle.
+//!
+//! A [`Case`] is a program with its trials. A [`subject::Subject`] compiles and runs it, and an [`Oracle`] turns the
+//! outcome into a [`Judgement`]. `docs/differential.md` and `docs/fuzzing.md` give the rules.
 
+mod case;
+mod compare;
+mod expectation;
+mod header;
+mod inputs;
+mod judgement;
+mod listing;
+mod oracle;
+mod own_probes;
+mod preamble;
+mod reproducer;
 mod settings;
 mod setup;
 pub mod subject;
 
+pub use case::{Case, Error, compile_for, judge, judge_by_probes, run_seeded};
+pub use compare::Mismatch;
+pub use expectation::{Samples, model_of};
+pub use header::Header;
+pub use judgement::{Judgement, Symptom};
+pub use listing::annotated_listing;
+pub use oracle::Oracle;
 pub use settings::{Setting, Settings};
 pub use setup::{CompilerName, Setup, Subjects};

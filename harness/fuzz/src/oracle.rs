@@ -63,7 +63,9 @@ impl FromStr for Oracle {
             "reference" => Self::Reference,
             "llvmpipe" => Self::Llvmpipe,
             "preamble" => Self::Preamble(None),
-            _ if first == "builtin" || first.starts_with("mesa:") => Self::Compiler(Some(first.parse()?), rest.parse()?),
+            _ if first == "builtin" || first.starts_with("mesa:") => {
+                Self::Compiler(Some(first.parse()?), rest.parse()?)
+            }
             _ => Self::Compiler(None, text.parse()?),
         })
     }

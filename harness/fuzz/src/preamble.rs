@@ -24,7 +24,8 @@ use crate::subject::{Outcome, Subject};
 /// A uniform that the edits add. It is never set.
 const ADDED: &str = "shadersim_edit";
 /// A small and a large preamble. Both are 1 when the added uniform is 0, so the program keeps its meaning.
-const FACTORS: [&str; 2] = ["(sin(@.x * @.y) + exp2(@.z + @.w))", "(sin(@.x * @.y) + exp2(@.z * @.y + @.x) * sqrt(@.x + @.w + 1.0))"];
+const FACTORS: [&str; 2] =
+    ["(sin(@.x * @.y) + exp2(@.z + @.w))", "(sin(@.x * @.y) + exp2(@.z * @.y + @.x) * sqrt(@.x + @.w + 1.0))"];
 
 /// Compares a case with its twin, or two edits of it with each other.
 pub(crate) fn judge(
@@ -46,7 +47,8 @@ pub(crate) fn judge(
         // A twin may do without some of the uniforms.
         let mut state = shadersim_glsl::script::State::new(program, trial.script.window).ok();
         trial.script.steps.retain(|step| {
-            !matches!(step.command, Command::Uniform { .. }) || state.as_mut().is_some_and(|state| state.apply(&step.command).is_ok())
+            !matches!(step.command, Command::Uniform { .. })
+                || state.as_mut().is_some_and(|state| state.apply(&step.command).is_ok())
         });
         subject.run(test, program, &[trial])
     };
@@ -93,9 +95,11 @@ fn edited(test: &ShaderTest, uniform: &Uniform) -> Option<[(ShaderTest, Program)
 /// Multiplies each use of a uniform, or of an element of it with a literal index, and puts `declaration` before its own.
 fn scale_uses(source: &str, uniform: &Uniform, declaration: &str, factor: &str) -> Option<String> {
     let is_part_of_name = |c: char| c.is_alphanumeric() || c == '_';
-    let mut places = source.match_indices(&uniform.name).map(|(start, name)| (start, start + name.len())).filter(|&(start, end)| {
-        !source[..start].ends_with(|c| is_part_of_name(c) || c == '.') && !source[end..].starts_with(is_part_of_name)
-    });
+    let mut places =
+        source.match_indices(&uniform.name).map(|(start, name)| (start, start + name.len())).filter(|&(start, end)| {
+            !source[..start].ends_with(|c| is_part_of_name(c) || c == '.')
+                && !source[end..].starts_with(is_part_of_name)
+        });
     let line = source[..places.next()?.0].rfind('\n').map_or(0, |end| end + 1);
     let (mut text, mut copied) = (format!("{}{declaration}", &source[..line]), line);
     for (start, mut end) in places {
@@ -200,7 +204,8 @@ mod tests {
 
     #[test]
     fn only_whole_names_with_literal_indices_are_scaled() {
-        let source = "#version 130\nuniform vec4 u[2];\nuniform int i, uu;\nvoid main() { gl_FragColor = u[1] + u[i] * uu; }\n";
+        let source =
+            "#version 130\nuniform vec4 u[2];\nuniform int i, uu;\nvoid main() { gl_FragColor = u[1] + u[i] * uu; }\n";
         let program = Program::compile(&ShaderTest::read("a.frag", source).unwrap()).unwrap();
         let uniform = program.uniforms.iter().find(|uniform| uniform.name == "u").unwrap();
         let expected = source.replacen("uniform", "D\nuniform", 1).replace("u[1]", "(u[1] * F)");

@@ -21,6 +21,13 @@ pub enum CompilerName {
     Mesa(Mesa),
 }
 
+impl CompilerName {
+    /// Whether it is a build of the user's own.
+    pub fn names_a_folder(&self) -> bool {
+        matches!(self, Self::Mesa(Mesa::Folder(_)))
+    }
+}
+
 impl FromStr for CompilerName {
     type Err = String;
 

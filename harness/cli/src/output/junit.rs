@@ -21,7 +21,7 @@ impl Suite {
         self.tests += 1;
         let (name, class) = (escape(&verdict.title()), verdict.gpu.map_or("shadersim", shadersim::Gpu::name));
         let _ = write!(self.cases, "  <testcase classname=\"{class}\" name=\"{name}\">");
-        let outcome = match verdict.status.exit() {
+        let outcome = match verdict.status.exit().filter(|_| !verdict.known) {
             Some(Exit::Passed) => None,
             Some(Exit::Found) => Some(("failure", &mut self.failures)),
             Some(Exit::Unjudged | Exit::BadInput) => Some(("error", &mut self.errors)),

@@ -8,24 +8,35 @@ use crate::verdict::{Exit, Status, Verdict};
 #[derive(Default)]
 pub struct Summary {
     statuses: BTreeMap<Status, usize>,
+    /// Those that the baseline has too.
+    known: BTreeMap<Status, usize>,
     errors: BTreeMap<&'static str, usize>,
     warnings: BTreeMap<&'static str, usize>,
     assumed: BTreeSet<String>,
+    /// The conclusive samples and all samples, then the instructions that ran and all instructions.
+    extent: [u64; 4],
 }
 
 impl Summary {
     pub fn add(&mut self, verdict: &Verdict) {
-        *self.statuses.entry(verdict.status).or_default() += 1;
+        let statuses = if verdict.known { &mut self.known } else { &mut self.statuses };
+        *statuses.entry(verdict.status).or_default() += 1;
         for finding in &verdict.findings {
             let counts = if finding.is_error() { &mut self.errors } else { &mut self.warnings };
             *counts.entry(finding.rule).or_default() += 1;
+        }
+        let fields =
+            [("samples", "conclusive"), ("samples", "total"), ("instructions", "executed"), ("instructions", "total")];
+        for (sum, (of, which)) in self.extent.iter_mut().zip(fields) {
+            *sum += verdict.details.get(of).and_then(|counts| counts[which].as_u64()).unwrap_or(0);
         }
         self.assumed.extend(verdict.assumed.iter().cloned());
     }
 
     /// A run in which nothing passed has shown nothing.
     pub fn exit(&self) -> Exit {
-        self.statuses.keys().filter_map(|status| status.exit()).max().unwrap_or(Exit::Unjudged)
+        let known = self.known.keys().map(|_| Exit::Passed);
+        self.statuses.keys().filter_map(|status| status.exit()).chain(known).max().unwrap_or(Exit::Unjudged)
     }
 
     pub fn assumptions(&self) -> impl Iterator<Item = String> {
@@ -45,12 +56,22 @@ fn list<'a>(counts: impl Iterator<Item = (&'a str, &'a usize)>) -> String {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.assumptions().try_for_each(|line| writeln!(f, "{line}"))?;
+        if let [conclusive, samples @ (1..), executed, instructions @ (1..)] = self.extent {
+            let share = 100 * executed / instructions;
+            writeln!(f, "{conclusive} of {samples} samples were conclusive, and {share}% of the instructions ran")?;
+        }
         for (kind, counts) in [("warnings", &self.warnings), ("errors", &self.errors)] {
             if !counts.is_empty() {
                 writeln!(f, "{kind}: {}", list(counts.iter().map(|(&rule, count)| (rule, count))))?;
             }
         }
-        if self.statuses.is_empty() { f.write_str("nothing was judged") } else { f.write_str(&self.statuses()) }
+        let known = list(self.known.iter().map(|(status, count)| (status.name(), count)));
+        match (self.statuses.is_empty(), self.known.is_empty()) {
+            (true, true) => f.write_str("nothing was judged"),
+            (false, true) => f.write_str(&self.statuses()),
+            (true, false) => write!(f, "known: {known}"),
+            (false, false) => write!(f, "{}; known: {known}", self.statuses()),
+        }
     }
 }
 

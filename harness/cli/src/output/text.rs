@@ -12,7 +12,8 @@ pub fn render(verdict: &Verdict, options: OutputOptions) -> String {
     let shown = verdict.findings.iter().filter(|finding| finding.is_error() || !options.quiet);
     let mut text: String = shown.map(|finding| render_finding(verdict, finding) + "\n\n").collect();
     if verdict.status != Status::Pass || verdict.message.is_some() || options.verbose {
-        let mut line = format!("{}: {}", verdict.title(), verdict.status.name());
+        let known = if verdict.known { " (known)" } else { "" };
+        let mut line = format!("{}: {}{known}{}", verdict.title(), verdict.status.name(), extent(verdict));
         if let Some(message) = &verdict.message {
             let _ = write!(line, ": {}", message.trim_end().replace('\n', "\n    "));
         }
@@ -21,6 +22,17 @@ pub fn render(verdict: &Verdict, options: OutputOptions) -> String {
         text.push('\n');
     }
     text
+}
+
+/// How much a pass is worth.
+fn extent(verdict: &Verdict) -> String {
+    let count = |of: &str, which: &str| verdict.details.get(of)?.get(which)?.as_u64();
+    let text = || {
+        let (conclusive, samples) = (count("samples", "conclusive")?, count("samples", "total")?);
+        let share = (100 * count("instructions", "executed")?).checked_div(count("instructions", "total")?)?;
+        Some(format!(" ({conclusive} of {samples} samples conclusive, {share}% of the instructions ran)"))
+    };
+    text().filter(|_| verdict.status == Status::Pass).unwrap_or_default()
 }
 
 fn render_finding(verdict: &Verdict, finding: &PlacedFinding) -> String {

@@ -2,16 +2,17 @@
 
 mod causes;
 mod finding;
+mod judged;
 
 use std::process::ExitCode;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use shadersim::{Gpu, Stage};
 
 pub use self::finding::{Excerpt, PlacedFinding, ShaderText};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(into = "&str")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "&str", rename_all = "lowercase")]
 pub enum Status {
     Pass,
     Hazard,
@@ -99,6 +100,9 @@ pub struct Verdict {
     /// What the input did not say.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assumed: Vec<String>,
+    /// Whether the baseline has it too, so that it fails no run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub known: bool,
     /// Fields that only some commands have.
     #[serde(flatten)]
     pub details: serde_json::Map<String, serde_json::Value>,
@@ -116,6 +120,7 @@ impl Verdict {
             message: None,
             findings: Vec::new(),
             assumed: Vec::new(),
+            known: false,
             details: serde_json::Map::new(),
         }
     }
@@ -145,6 +150,12 @@ impl Verdict {
     pub fn with_detail(mut self, name: &str, value: impl Into<serde_json::Value>) -> Self {
         self.details.insert(name.to_owned(), value.into());
         self
+    }
+
+    /// Whether the compiler made no code for a shader that it was given.
+    pub fn is_refusal(&self) -> bool {
+        let is_rejected = self.message.as_ref().is_some_and(|message| message.contains("rejects the shader"));
+        self.status == Status::Skip || self.status == Status::Error && is_rejected
     }
 
     /// The path, and the shader's name where there is one.

@@ -24,6 +24,9 @@ const MOST_GROUPS: u32 = 4;
 /// Nothing is set beyond this many elements of an array, which bounds the size of a script.
 const MOST_ELEMENTS: u32 = 1024;
 
+/// Placing the geometry runs the vertex shader many times, so one that loops for long is given up on.
+const STEPS_PER_VERTEX: u64 = 50_000;
+
 /// Where fragments go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Canvas {
@@ -117,7 +120,8 @@ impl<'a> Writer<'a> {
                 for (index, bits) in (0..).zip(words).filter(|&(_, bits)| bits != 0) {
                     let (column, row) = (index / rows, index % rows);
                     let (major, minor) = if member.row_major { (row, column) } else { (column, row) };
-                    let offset = member.offset + element * member.array_stride + major * member.matrix_stride + 4 * minor;
+                    let offset =
+                        member.offset + element * member.array_stride + major * member.matrix_stride + 4 * minor;
                     self.script.push(Command::BufferWord { kind, binding, offset, scalar, bits });
                 }
             }
@@ -166,7 +170,8 @@ impl<'a> Writer<'a> {
         }
         for index in 0..8 {
             let subscript = format!("[{index}]");
-            let is_of_light = |name: &str| name.starts_with("gl_") && name.contains("Light") && name.contains(&subscript);
+            let is_of_light =
+                |name: &str| name.starts_with("gl_") && name.contains("Light") && name.contains(&subscript);
             if self.program.uniforms.iter().any(|uniform| is_of_light(&uniform.name)) {
                 use LightParameter::*;
                 for parameter in [Ambient, Diffuse, Specular, Position] {
@@ -192,22 +197,22 @@ impl<'a> Writer<'a> {
 
     fn draw(&mut self, canvas: Canvas) -> Result<bool, Error> {
         self.set_fixed_function_state();
-        let mut reference = Reference::run(self.program, &self.script, Model::NOMINAL)?;
-        let mut values = self.next_values();
         // Only `draw rect` can feed `gl_Vertex`.
-        let (draw, is_in_view) = if self.has_attribute("gl_Vertex") {
-            self.script.vertex_data = self.vertex_data(4);
-            let rect = placement::place_rectangle(&mut reference, &self.script.vertex_data);
+        let is_rectangle = self.has_attribute("gl_Vertex");
+        let (mut data, mut values) = (self.vertex_data(if is_rectangle { 4 } else { 3 }), self.next_values());
+        let mut reference = Reference::run(self.program, &self.script, Model::NOMINAL)?;
+        reference.set_step_limit(STEPS_PER_VERTEX);
+        let (draw, is_in_view) = if is_rectangle {
+            let rect = placement::place_rectangle(&mut reference, &data);
             let texture = [values.steps(0, 16), values.steps(0, 16), 1.0, 1.0];
             let texture = self.has_attribute("gl_MultiTexCoord0").then_some(texture);
             let draw = Draw::Rect { rect: rect.unwrap_or([-1.0, -1.0, 2.0, 2.0]), texture };
-            let is_in_view = placement::is_in_view(&mut reference, &draw, &self.script.vertex_data);
+            let is_in_view = placement::is_in_view(&mut reference, &draw, &data);
             (draw, is_in_view)
         } else {
-            self.script.vertex_data = self.vertex_data(3);
-            let is_clockwise = values.random.random();
-            (placement::TRIANGLE, placement::place_triangle(&mut reference, &mut self.script.vertex_data, is_clockwise))
+            (placement::TRIANGLE, placement::place_triangle(&mut reference, &mut data, values.random.random()))
         };
+        self.script.vertex_data = data;
         self.prepare_canvas(canvas);
         self.script.push(Command::Draw(draw));
         Ok(is_in_view)
@@ -251,7 +256,8 @@ impl<'a> Writer<'a> {
 /// What each colour attachment must hold.
 pub(super) fn attachment_types(program: &Program) -> Vec<Scalar> {
     let mut types = vec![Scalar::Float];
-    for (shader, output) in program.fragment.iter().flat_map(|shader| program.outputs.iter().map(move |o| (shader, o))) {
+    for (shader, output) in program.fragment.iter().flat_map(|shader| program.outputs.iter().map(move |o| (shader, o)))
+    {
         let variable = shader.variable(output.variable);
         let attachments = output.location as usize..(output.location + variable.length) as usize;
         types.resize(types.len().max(attachments.end), Scalar::Float);

@@ -10,7 +10,7 @@ use shadersim::gpu::{Image, Report};
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
-pub use self::mesa::MesaSubject;
+pub use self::mesa::{MesaSubject, Patch};
 
 /// Something to read when a script has ended. Each comes back as 32-bit words.
 ///
@@ -84,4 +84,9 @@ pub struct Outcome {
 pub trait Subject {
     /// Compiles a program once and runs each trial on it. `program` is what the front end made of `test`.
     fn run(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome;
+
+    /// The extensions whose macros its compiler defines for a test, unless they are those of our front end.
+    fn extensions(&mut self, _test: &ShaderTest) -> Option<Vec<String>> {
+        None
+    }
 }

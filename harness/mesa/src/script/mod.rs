@@ -99,6 +99,11 @@ impl<'a> Linked<'a> {
         Ok(execution)
     }
 
+    /// The process that it lives in.
+    pub fn client(&mut self) -> &mut Client {
+        self.client
+    }
+
     /// The uniforms and attributes that scripts have named and the linker dropped.
     pub fn inactive(&self) -> BTreeSet<String> {
         self.locations.iter().filter(|(_, location)| location.is_none()).map(|(name, _)| name.clone()).collect()

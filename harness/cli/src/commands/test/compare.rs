@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use shadersim_fuzz::{self as fuzz, Judgement, Oracle, Subjects};
+use shadersim_fuzz::{self as fuzz, Judgement, Subjects};
 use shadersim_glsl::{Script, ShaderTest};
 use shadersim_mesa::Observed;
 
@@ -28,12 +28,15 @@ pub(super) fn run(
     let (case, judgement) = match judged {
         Ok(judged) => judged,
         Err(fuzz::Error::Setup(error)) => return Err(error.into()),
-        Err(fuzz::Error::Glsl(error)) => return Ok((plan.verdict(&test.name).with_glsl_error(&error), Observed::default())),
+        Err(fuzz::Error::Glsl(error)) => {
+            return Ok((plan.verdict(&test.name).with_glsl_error(&error), Observed::default()));
+        }
     };
     let mut verdict = plan.verdict(&test.name).with_judgement(&judgement);
     if let (Some(case), Some(mismatch), true) = (&case, &judgement.mismatch, is_seeded(test)) {
-        let (cause, origin) = (format!("wrong {}", mismatch.what), format!("{}, seed {seed}", test.name));
-        let evidence = Evidence { case, judgement: &judgement, setup: &plan.setup, oracle: &oracle, cause, origin };
+        let notes =
+            vec![("cause", format!("wrong {}", mismatch.what)), ("origin", format!("{}, seed {seed}", test.name))];
+        let evidence = Evidence { case, judgement: &judgement, setup: &plan.setup, oracle: &oracle, notes };
         let name = format!("{}.{}", test.name.strip_suffix(".shader_test").unwrap_or(&test.name), plan.setup.gpu);
         let path = files::path_for_case(&folder.join(""), &name, TEST_EXTENSION);
         // The verdict is worth having even if the folder is read-only.

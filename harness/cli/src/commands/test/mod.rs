@@ -1,22 +1,26 @@
 //! `shadersim test`.
 
+mod compare;
 mod probes;
 
 use std::iter;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use shadersim_fuzz::{CompilerName, Oracle, Subjects};
 use shadersim_glsl::ShaderTest;
 use shadersim_mesa::{Emulation, Observed};
 
 use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, OutputOptions, WorkOptions};
+use crate::baseline::{Baseline, BaselineOptions};
 use crate::compiler::Compiler;
 use crate::failure::{Failure, Result};
 use crate::files;
 use crate::input::{self, Input, InputPath};
+use crate::judging::{DEFAULT_FOLDER, Plan};
 use crate::output::{Reporter, progress_bar};
 use crate::parallel;
-use crate::verdict::{Exit, Status, Verdict};
+use crate::verdict::{Exit, Verdict};
 
 /// Starting Mesa costs as much as ten tests, so one process takes up to this many.
 const LARGEST_BATCH: usize = 100;
@@ -29,6 +33,18 @@ pub struct Test {
     gpu: GpuOption,
     #[command(flatten)]
     compiler: CompilerOptions,
+    /// What judges the results: reference, llvmpipe, another compiler (mesa:25.0), other settings (fullsync,fullnop,
+    /// spillall, postsched=off), or preamble [default: a test's probes, or else reference]
+    #[arg(long, value_name = "ORACLE")]
+    against: Option<Oracle>,
+    /// Chooses the inputs of shaders that have none
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Where to save each mismatch on seeded inputs, as a test with probes
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER)]
+    out: PathBuf,
+    #[command(flatten)]
+    baseline: BaselineOptions,
     #[command(flatten)]
     execution: ExecutionOptions,
     #[command(flatten)]
@@ -50,67 +66,98 @@ struct Case {
 /// What one thread does at a time.
 enum Work {
     Settled(Box<Verdict>),
-    /// Tests whose own probes judge them.
+    /// Tests that `shader_runner` runs on Mesa, and judges by their probes.
     Probed(Vec<Case>),
-    /// A shader with no probes.
-    Unprobed(Case),
+    Compared(ShaderTest, Box<Plan>),
 }
 
 impl Test {
     pub fn run(self) -> Result<Exit> {
         let paths = input::expand(&self.work);
-        for (place, extension) in [(&self.record, "rec"), (&self.png, "png")] {
-            if paths.len() > 1 && place.as_ref().is_some_and(|place| files::is_single_file(place, extension)) {
-                return Err(Failure::Usage(format!("several cases cannot share one .{extension} file; give a folder")));
-            }
-        }
+        self.check_usage(paths.len())?;
+        let mut baseline = Baseline::open(&self.baseline)?;
         let progress = progress_bar(paths.len());
         // The driver's own shaders and the compiler's conventions would bury the verdicts in warnings.
         let mut reporter =
             Reporter::new(OutputOptions { quiet: !self.output.verbose, ..self.output }, progress.clone());
-        let compiler = match Compiler::new(&self.gpu, &self.compiler) {
-            Ok(compiler) => compiler,
-            Err(what) => {
-                let verdict =
-                    |path: &InputPath| Verdict::new(&path.name(), None).concluding(Status::Unsupported, &what);
-                paths.iter().try_for_each(|path| reporter.report(&verdict(path)))?;
-                return Ok(reporter.finish()?);
-            }
-        };
+        // An unknown GPU is the verdict of each input, so then no case gets as far as the compiler.
+        let compiler = Compiler::new(&self.gpu, &self.compiler);
 
         let batch_size = paths.len().div_ceil(self.work.jobs()).clamp(1, LARGEST_BATCH);
         let cases = paths.into_iter().filter_map(|path| {
-            read(path).or_else(|| {
+            self.read(path).or_else(|| {
                 progress.inc(1);
                 None
             })
         });
-        let work = |(): &mut (), work: Work, emit: &mut dyn FnMut(Result<Verdict>)| {
-            let outcome = self.judge(&compiler, work, &mut |verdict| {
+        let work = |subjects: &mut Option<Subjects>, work: Work, emit: &mut dyn FnMut(Result<Verdict>)| {
+            let subjects = subjects.get_or_insert_with(|| Subjects::new(self.compiler.timeout, self.emulation()));
+            let mut conclude = |verdict: Verdict, observed: &Observed| {
                 progress.inc(1);
-                emit(verdict);
-            });
+                emit(self.save(&verdict.path, observed).map(|()| verdict));
+            };
+            let outcome = match (work, &compiler) {
+                (Work::Settled(verdict), _) => {
+                    conclude(*verdict, &Observed::default());
+                    Ok(())
+                }
+                (Work::Compared(test, plan), _) => compare::run(&test, &plan, subjects, (self.seed, &self.out))
+                    .map(|(verdict, observed)| conclude(verdict, &observed)),
+                (Work::Probed(cases), Ok(compiler)) => {
+                    probes::run_on_mesa(compiler, &cases, &self.emulation(), &mut conclude)
+                }
+                (Work::Probed(_), Err(what)) => Err(what.clone().into()),
+            };
             outcome.unwrap_or_else(|failure| emit(Err(failure)));
         };
         parallel::for_each_in_order(self.work.jobs(), in_batches(cases, batch_size), work, |verdict| {
-            Ok::<_, Failure>(reporter.report(&verdict?)?)
+            Ok::<_, Failure>(reporter.report(&baseline.review(verdict?))?)
         })?;
-        Ok(reporter.finish()?)
+        let exit = reporter.finish()?;
+        baseline.finish()?;
+        Ok(exit)
     }
 
-    fn judge(&self, compiler: &Compiler, work: Work, emit: &mut dyn FnMut(Result<Verdict>)) -> Result<()> {
-        let options = self.execution.run_options();
-        let emulation = Emulation { options, record: self.record.is_some(), keep_target: self.png.is_some() };
-        match work {
-            Work::Settled(verdict) => emit(Ok(*verdict)),
-            Work::Probed(cases) => probes::run_on_mesa(compiler, &cases, &emulation, &mut |verdict, observed| {
-                emit(self.save(&verdict.path, observed).map(|()| verdict));
-            })?,
-            Work::Unprobed(case) => {
-                emit(Ok(compiler.verdict(&case.test.name).concluding(Status::Unsupported, "a test with no probes")));
+    fn check_usage(&self, inputs: usize) -> Result<()> {
+        for (place, extension) in [(&self.record, "rec"), (&self.png, "png")] {
+            if inputs > 1 && place.as_ref().is_some_and(|place| files::is_single_file(place, extension)) {
+                return Err(Failure::Usage(format!("several cases cannot share one .{extension} file; give a folder")));
             }
         }
-        Ok(())
+        // Where an option is missing a header may supply it, and then the objection is that file's.
+        let (Some(oracle), Ok(Some(gpu)), Some(_)) = (&self.against, self.gpu.named(), &self.compiler.compiler) else {
+            return Ok(());
+        };
+        oracle
+            .objection(&self.compiler.setup(gpu))
+            .map_or(Ok(()), |why| Err(Failure::Usage(format!("--against: {why}"))))
+    }
+
+    fn emulation(&self) -> Emulation {
+        let options = self.execution.run_options();
+        Emulation { options, record: self.record.is_some(), keep_target: self.png.is_some() }
+    }
+
+    /// `None` for a file that was found in a folder and is not GLSL.
+    fn read(&self, path: InputPath) -> Option<Work> {
+        let case = match Input::read(path) {
+            Ok(input) if input.is_source() => input.test(None).map(|test| Case { path: input.path.path, test }),
+            Ok(input) if input.path.is_named => {
+                Err(input.unreadable("expected a .shader_test or GLSL; try `check` or `run`"))
+            }
+            Ok(_) => return None,
+            Err(verdict) => Err(verdict),
+        };
+        let work = case.and_then(|case| {
+            let plan = Plan::new(&case.test, (&self.gpu, &self.compiler), self.against.as_ref())?;
+            let is_mesa = plan.setup.compiler != CompilerName::Builtin;
+            Ok(if is_mesa && plan.oracle.is_none() && probes::has_expectations(&case.test) {
+                Work::Probed(vec![case])
+            } else {
+                Work::Compared(case.test, Box::new(plan))
+            })
+        });
+        Some(work.unwrap_or_else(Work::Settled))
     }
 
     /// Writes what `--record` and `--png` ask for. A case that ran or drew nothing has no such file.
@@ -122,23 +169,6 @@ impl Test {
         let png = path(&self.png, "png").filter(|_| observed.target.is_some());
         files::save_observed(observed, record.as_deref(), png.as_deref())
     }
-}
-
-/// `None` for a file that was found in a folder and is not GLSL.
-fn read(path: InputPath) -> Option<Work> {
-    let case = match Input::read(path) {
-        Ok(input) if input.is_source() => input.test(None).map(|test| Case { path: input.path.path, test }),
-        Ok(input) if input.path.is_named => {
-            Err(input.unreadable("expected a .shader_test or GLSL; try `check` or `run`"))
-        }
-        Ok(_) => return None,
-        Err(verdict) => Err(verdict),
-    };
-    Some(match case {
-        Ok(case) if probes::has_expectations(&case.test) => Work::Probed(vec![case]),
-        Ok(case) => Work::Unprobed(case),
-        Err(verdict) => Work::Settled(verdict),
-    })
 }
 
 /// Joins neighbouring probed tests.
