@@ -29,7 +29,10 @@ impl Refusal {
         let errors: Vec<_> = log.lines().filter(|line| line.contains("error")).take(3).collect();
         let message = if errors.is_empty() { log.trim().to_owned() } else { errors.join("\n") };
         let lowercase = message.to_lowercase();
-        if LACKS.iter().any(|words| lowercase.contains(words)) { Self::Lacks(message) } else { Self::Invalid(message) }
+        // With one render target, `gl_FragData` has one element.
+        let lacks_targets = message.ends_with("array index must be < 1");
+        let lacks = lacks_targets || LACKS.iter().any(|words| lowercase.contains(words));
+        if lacks { Self::Lacks(message) } else { Self::Invalid(message) }
     }
 
     /// Looks for a back end's complaint among the lines on standard error. GL hears nothing of these: the driver just drops the draw.
@@ -52,6 +55,8 @@ mod tests {
     fn a_limit_is_not_the_shaders_fault() {
         let limit = "error: Too many fragment shader uniform components";
         assert_eq!(Refusal::of_info_log(limit), Refusal::Lacks(limit.to_owned()));
+        let second_target = "0:73(2): error: array index must be < 1";
+        assert_eq!(Refusal::of_info_log(second_target), Refusal::Lacks(second_target.to_owned()));
         let typo = "0:3(2): error: `colour' undeclared";
         let log = format!("0:1(1): warning: extension `GL_X' unsupported\n{typo}\n");
         assert_eq!(Refusal::of_info_log(&log), Refusal::Invalid(typo.to_owned()));

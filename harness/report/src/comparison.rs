@@ -130,7 +130,9 @@ impl<'a> Comparison<'a> {
             let product = estimated * simulated.difference();
             (product != 0.0 && simulated.before != 0 && simulated.after != 0).then_some(product > 0.0)
         };
-        self.compared("cycles").filter_map(agrees).fold((0, 0), |(against, all), agrees| (against + usize::from(!agrees), all + 1))
+        self.compared("cycles")
+            .filter_map(agrees)
+            .fold((0, 0), |(against, all), agrees| (against + usize::from(!agrees), all + 1))
     }
 
     pub(crate) fn key(&self, pair: Pair) -> &'a Key {

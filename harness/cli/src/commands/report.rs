@@ -85,7 +85,9 @@ impl Report {
             tell(format_args!("note: {count} of the shaders ran on one side only, and count as 0 cycles on the other"));
         }
         if let (against @ 1.., all) = comparison.estimate_disagreements() {
-            tell(format_args!("note: inst + sstall + systall and the simulated cycles disagree on {against} of {all} shaders"));
+            tell(format_args!(
+                "note: inst + sstall + systall and the simulated cycles disagree on {against} of {all} shaders"
+            ));
         }
         Ok(Exit::Passed)
     }

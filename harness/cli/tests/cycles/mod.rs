@@ -67,7 +67,8 @@ fn a_shader_that_does_not_finish_has_the_same_counters_as_zeros() {
 #[test]
 fn a_report_has_report_pys_lines_and_the_fossil_form() {
     let file = |values: [u32; 5], only: &str| {
-        let lines = values.iter().zip('a'..).map(|(value, name)| format!("{name} - FRAG shader: {value} inst, 0 loops\n"));
+        let lines =
+            values.iter().zip('a'..).map(|(value, name)| format!("{name} - FRAG shader: {value} inst, 0 loops\n"));
         lines.collect::<String>() + &format!("{only} - VERT shader: 1 inst, 0 loops\n")
     };
     let (before, after) = (file([10; 5], "old"), file([6, 7, 8, 9, 10], "new"));
@@ -122,7 +123,9 @@ fn page() -> Folder {
 #[test]
 fn names_stay_text_in_the_page() {
     let html = fs::read_to_string(page().path("a.html")).unwrap();
-    assert!(html.contains("&lt;img&gt;.asm VERT") && !html.contains("<img>") && html.contains("(ss) line 1 | (ss)add.f"));
+    assert!(
+        html.contains("&lt;img&gt;.asm VERT") && !html.contains("<img>") && html.contains("(ss) line 1 | (ss)add.f")
+    );
 }
 
 #[test]
@@ -140,11 +143,22 @@ fn a_browser_sorts_the_table_and_opens_a_listing() {
         </script>";
     fs::write(folder.path("a.html"), fs::read_to_string(folder.path("a.html")).unwrap() + script).unwrap();
     let mut browser = std::process::Command::new("timeout");
-    browser.args(["120", "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
+    browser.args([
+        "120",
+        "chromium",
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+    ]);
     browser.args(["--disable-background-networking", "--disable-component-update", "--virtual-time-budget=2000"]);
     // Chromium refuses to start as root with its sandbox on.
     let is_root = std::os::unix::fs::MetadataExt::uid(&fs::metadata(folder.path("a.html")).unwrap()) == 0;
-    browser.args(is_root.then_some("--no-sandbox")).arg(format!("--user-data-dir={}", folder.path("profile").display()));
-    let run = crate::common::finish(browser.arg("--dump-dom").arg(folder.path("a.html")).stdin(std::process::Stdio::null()));
+    browser
+        .args(is_root.then_some("--no-sandbox"))
+        .arg(format!("--user-data-dir={}", folder.path("profile").display()));
+    let run =
+        crate::common::finish(browser.arg("--dump-dom").arg(folder.path("a.html")).stdin(std::process::Stdio::null()));
     assert!(run.stdout.contains("<title>c.asm VERT,b.asm VERT,b.asm VERT,0</title>"), "{}{}", run.stdout, run.stderr);
 }

@@ -80,10 +80,6 @@ impl Outputs {
             [color, depth.map(|(id, _)| id)].map(|id| id.map(|variable| Port { variable, element: 0 }));
         Self { color, depth }
     }
-
-    fn wanted_lanes(self, port: Port) -> u8 {
-        if [self.color, self.depth].contains(&Some(port)) { 0xf } else { 0 }
-    }
 }
 
 /// Compiles the fragment shader of a program.
@@ -92,7 +88,9 @@ pub fn compile(program: &Program, shader: &Shader, trace: &mut Trace<'_>) -> Res
         return Err(Error::Lacks(format!("the language of `{}`", program.version.directive())));
     }
     let (options, outputs) = (trace.options, Outputs::of(program, shader));
-    let function = lower::lower(&middle::compile(program, shader, &TARGET, &|port| outputs.wanted_lanes(port), trace)?);
+    let is_wanted = |port| Some(port) == outputs.depth || program.outputs.iter().any(|it| it.variable == port.variable);
+    let function = middle::compile(program, shader, &TARGET, &|port| if is_wanted(port) { 0xf } else { 0 }, trace)?;
+    let function = lower::lower(&function);
     function.report("pp-lower", trace)?;
 
     let (mut code, tables) = select::select(&function, (program, shader), outputs, options)?;

@@ -143,7 +143,9 @@ fn more_live_vectors_than_registers_are_spilled() {
 }
 
 #[test]
-fn a_stack_beyond_the_limit_is_refused() {
+fn what_does_not_fit_the_machine_is_refused_by_name() {
+    let two_targets = compiled("gl_FragData[0] = a; gl_FragData[1] = b;", &Options::default());
+    assert_eq!(two_targets.unwrap_err(), Error::Lacks("a second render target".to_owned()));
     let huge = "vec4 table[2000]; table[int(a.x)] = a; gl_FragColor = table[int(a.y)];";
     assert!(compiled(huge, &Options::default()).unwrap_err().to_string().contains("more than 1024 vec4"));
 }

@@ -106,7 +106,9 @@ impl Selector<'_> {
             Op::StoreArray { array, mask } => self.store_array(value, array, mask),
             Op::Discard => self.discard(node.args[0]),
             Op::Output(port) => {
-                self.results[usize::from(Some(port) == self.outputs.depth)] = Some(node.args[0]);
+                let index = [self.outputs.color, self.outputs.depth].iter().position(|&known| known == Some(port));
+                let index = index.ok_or_else(|| Error::Lacks("a second render target".to_owned()))?;
+                self.results[index] = Some(node.args[0]);
                 Ok(())
             }
             op => Err(lacks(op)),
