@@ -13,6 +13,7 @@ pub struct Trace<'a> {
     pub dump: String,
     /// The first complaint of a validator, if a planted bug made the compilation go on all the same.
     pub overruled: Option<Error>,
+    pub(crate) last_pass: &'static str,
     /// What is being compiled, for the headings of the dump.
     pub(crate) subject: &'static str,
 }
@@ -22,11 +23,12 @@ impl<'a> Trace<'a> {
     pub fn new(options: &'a Options) -> Self {
         #[cfg(feature = "planted-bugs")]
         crate::plant::set(options.bug);
-        Self { options, dump: String::new(), overruled: None, subject: "" }
+        Self { options, dump: String::new(), overruled: None, last_pass: "the front end", subject: "" }
     }
 
     /// Notes that `pass` has made `ir`, of which the validator said `verdict`.
     pub fn after(&mut self, pass: &'static str, ir: &dyn Display, verdict: Result<(), String>) -> Result<(), Error> {
+        self.last_pass = pass;
         if self.options.dump_after.as_deref() == Some(pass) {
             // Writing to a string cannot fail.
             let _ = writeln!(self.dump, "; {} after {pass}\n{ir}", self.subject);

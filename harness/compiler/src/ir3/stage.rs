@@ -1,5 +1,7 @@
 //! The result of compiling a program for an Adreno: the code of each stage, and what a driver must know to run it.
 
+use std::fmt;
+
 use shadersim::ir3::{self, Constants, Directives, Instruction, Opcode, Operand, Profile, Variable};
 use shadersim_glsl::ir::{Builtin, Shader, Storage};
 use shadersim_glsl::{self as glsl, Program};
@@ -18,9 +20,19 @@ const CACHE_LINE: usize = 16;
 #[derive(Clone, Debug)]
 #[allow(missing_docs)]
 pub struct Compiled {
+    pub profile: &'static Profile,
     pub vertex: Option<Stage>,
     pub fragment: Option<Stage>,
     pub compute: Option<Stage>,
+}
+
+impl Compiled {
+    /// The stages that it has, in the order of the pipeline.
+    pub fn stages(&self) -> impl Iterator<Item = (glsl::Stage, &Stage)> {
+        let names = [glsl::Stage::Vertex, glsl::Stage::Fragment, glsl::Stage::Compute];
+        let stages = names.into_iter().zip([&self.vertex, &self.fragment, &self.compute]);
+        stages.filter_map(|(name, stage)| Some((name, stage.as_ref()?)))
+    }
 }
 
 /// One compiled shader.
@@ -62,7 +74,7 @@ pub fn compile(profile: &'static Profile, program: &Program, trace: &mut Trace<'
         }
     })?;
     let compute = stage(&program.compute, &|_, _| 0)?;
-    Ok(Compiled { vertex, fragment, compute })
+    Ok(Compiled { profile, vertex, fragment, compute })
 }
 
 /// What the passes have made of a shader.
@@ -74,6 +86,12 @@ pub(super) struct Parts<'a> {
     pub consts: ConstFile,
     pub vec4s: u32,
     pub private_bytes: u32,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.shader.listing().fmt(f)
+    }
 }
 
 impl Stage {
@@ -109,9 +127,8 @@ impl Stage {
             glsl::Stage::Fragment => shadersim::Stage::Fragment,
             _ => shadersim::Stage::Compute,
         });
-        let listing = std::fmt::from_fn(|f| f.write_str(&stage.shader.listing().to_string()));
-        trace.after("legalize", &listing, Ok(()))?;
-        stage.code = stage.shader.encode().map_err(|why| Error::Internal { pass: "legalize", message: why.to_string() })?;
+        let encoded = stage.shader.encode().map(|code| stage.code = code);
+        trace.after("legalize", &stage, encoded.map_err(|why| why.to_string()))?;
         Ok(stage)
     }
 

@@ -6,7 +6,7 @@
 use super::BlockId;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Dominance {
+pub struct Dominance {
     /// The immediate dominator and the depth of each block.
     tree: Vec<(BlockId, usize)>,
     /// The dominators of the current block, from the entry down to itself.

@@ -24,6 +24,7 @@ mod validate;
 
 pub use builder::Builder;
 pub use dce::{live_lanes, remove_dead_code};
+pub(crate) use dominance::Dominance;
 pub use function::{Array, Block, BlockId, Exit, Function, Node, Src, Value};
 pub use op::{Access, Level, Op, Port, SampleArgs};
 use shadersim_glsl::ir::Shader;

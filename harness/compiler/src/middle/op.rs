@@ -163,10 +163,8 @@ pub enum Op {
     /// `[value]`. Outputs stand last in the block that returns, each once.
     Output(Port),
 
-    /// A word of ir3's const file. Only that back end makes this and the next two.
+    /// A word of ir3's const file. Only that back end makes this and the next.
     Const(u32),
-    /// `[words]`: the word that far past this one.
-    IndexedConst(u32),
     /// `[value]`
     StoreConst(u32),
 }

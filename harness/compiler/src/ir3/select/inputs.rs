@@ -13,6 +13,7 @@ use super::Selector;
 use super::operand::{Form, Source, convert, plain};
 use crate::ir3::code::{Instr, Part, Reg};
 use crate::ir3::interface::{GROUP_ID, Input};
+use crate::link;
 use crate::middle::Port;
 
 #[derive(Default)]
@@ -88,8 +89,7 @@ impl Selector<'_> {
             varyings.push((port, lane));
             varyings.len() as u32 - 1
         }));
-        let varying = self.program.varyings.iter().find(|varying| varying.input == port.variable);
-        let weights = match varying.map(|varying| varying.interpolation) {
+        let weights = match link::varying(self.program, port).map(|varying| varying.interpolation) {
             Some(Interpolation::Flat) => {
                 let mut instr = Instr::of(Opcode::FlatB);
                 instr.machine.srcs[..2].fill(location);

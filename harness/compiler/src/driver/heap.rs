@@ -1,0 +1,61 @@
+//! GPU memory, handed out as a stack.
+
+use shadersim::Fault;
+use shadersim::gpu::format::Format;
+use shadersim::gpu::surface::{Layout, Surface};
+use shadersim::gpu::texture::Level;
+use shadersim::gpu::{Buffer, Memory};
+
+/// All that one script may allocate. Address 0 stays outside, so that a null pointer faults.
+const ARENA: Buffer = Buffer { address: 0x1000, size: 1 << 30 };
+const ALIGNMENT: u64 = 64;
+
+pub struct Heap<'m> {
+    pub memory: &'m mut Memory,
+    next: u64,
+}
+
+impl<'m> Heap<'m> {
+    pub fn new(memory: &'m mut Memory) -> Self {
+        memory.set_buffers(&[ARENA]);
+        Self { memory, next: ARENA.address }
+    }
+
+    pub fn mark(&self) -> u64 {
+        self.next
+    }
+
+    /// Frees what was allocated since `mark`.
+    pub fn release(&mut self, mark: u64) {
+        self.next = mark;
+    }
+
+    pub fn zeros(&mut self, size: u64) -> Result<Buffer, Fault> {
+        let buffer = Buffer { address: self.next, size };
+        let too_large = |_| Fault::unsupported(format!("a script that needs more than {} bytes of memory", ARENA.size));
+        self.memory.write(buffer.address, size as usize).map_err(too_large)?.fill(0);
+        self.next += size.next_multiple_of(ALIGNMENT);
+        Ok(buffer)
+    }
+
+    pub fn words(&mut self, words: &[u32]) -> Result<Buffer, Fault> {
+        let buffer = self.zeros(4 * words.len() as u64)?;
+        let places = self.memory.write(buffer.address, 4 * words.len())?.as_chunks_mut().0;
+        places.iter_mut().zip(words).for_each(|(place, word)| *place = word.to_le_bytes());
+        Ok(buffer)
+    }
+
+    /// Some layers of zeros, with no padding anywhere.
+    pub fn picture(&mut self, [width, height, layers]: [u32; 3], format: Format) -> Result<Level, Fault> {
+        let pitch = width * format.size() as u32;
+        let layer_pitch = u64::from(pitch) * u64::from(height);
+        let address = self.zeros(layer_pitch * u64::from(layers))?.address;
+        let surface = Surface { address, width, height, pitch, layout: Layout::Linear, format };
+        Ok(Level { surface, layers, layer_pitch })
+    }
+
+    /// The bytes of one layer of a [`Heap::picture`].
+    pub fn pixels(&mut self, surface: &Surface) -> Result<&mut [u8], Fault> {
+        self.memory.write(surface.address, surface.pitch as usize * surface.height as usize)
+    }
+}

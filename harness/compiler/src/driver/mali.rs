@@ -1,0 +1,184 @@
+//! Draws on a Mali-400. Vertices are evaluated on the CPU, and fragments run on the emulated PP.
+
+use shadersim::gpu::Report;
+use shadersim::gpu::depth::Compare;
+use shadersim::gpu::format::{Format, Numeric};
+use shadersim::gpu::mali::{Clear, FragmentState, Pass, TileBuffer};
+use shadersim::gpu::raster::{Primitive, Provoking, Rect, Shape, Vertex, Viewport};
+use shadersim::gpu::surface::Surface;
+use shadersim::pp::exec::{self, Binding, Core, Record};
+use shadersim::{Fault, RunOptions};
+use shadersim_glsl::Program;
+use shadersim_glsl::ir::{Builtin, Expression, Statement, walk};
+use shadersim_glsl::script::{State, Vertices};
+
+use super::evaluate::Evaluator;
+use super::{Resources, indices, is_flat, missing, sampler, sizes_points, topology};
+use crate::pp::Compiled;
+use crate::{Error, link};
+
+/// The last versions of GLSL and of GLSL ES whose integers may be floats.
+const LAST_VERSION: u32 = 120;
+const LAST_ES_VERSION: u32 = 100;
+const POINT_SIZES: [f32; 2] = [1.0, 100.0];
+const FP16: Format = Format::new([16; 4], Numeric::Float);
+
+/// Refuses what the GPU lacks outside the fragment shader.
+pub fn check_program(program: &Program) -> Result<(), Error> {
+    let version = program.version;
+    if u32::from(version.number) > if version.es { LAST_ES_VERSION } else { LAST_VERSION } {
+        return Err(Error::Lacks(format!("GLSL {version}")));
+    }
+    if program.fragment.is_none() {
+        return Err(Error::Lacks("a PP program for anything but a fragment shader".into()));
+    }
+    let mut samples = false;
+    for shader in &program.vertex {
+        walk(&shader.body, &mut |it| samples |= matches!(it, Statement::Let(_, Expression::Sample(_))));
+    }
+    match (samples, program.blocks.is_empty() && program.images.is_empty()) {
+        (true, _) => Err(Error::Lacks("textures in a vertex shader".into())),
+        (_, false) => Err(Error::Lacks("buffers and images".into())),
+        _ => Ok(()),
+    }
+}
+
+pub struct Gpu<'a> {
+    compiled: &'a Compiled,
+    core: Core,
+    /// Made by the first draw.
+    record: Option<Record>,
+}
+
+/// What the vertex shader gave.
+struct Shaded {
+    vertex: Vertex,
+    size: f32,
+    varyings: Vec<Option<f32>>,
+}
+
+impl<'a> Gpu<'a> {
+    pub fn new(compiled: &'a Compiled, options: &RunOptions) -> Self {
+        Self { compiled, core: Core::new(options.clone()), record: None }
+    }
+
+    pub fn finish(self) -> Result<Report, Fault> {
+        let shader = &self.compiled.shader;
+        let report = self.record.map(|record| shader.check().map(|findings| record.report(shader, findings)));
+        Ok(Report { shaders: report.transpose()?.into_iter().collect() })
+    }
+
+    pub fn draw(&mut self, resources: &mut Resources<'_>, vertices: &Vertices) -> Result<(), Fault> {
+        let &[target] = &resources.attachments()[..] else {
+            return Err(Fault::unsupported("several colour targets on the Mali-400"));
+        };
+        let depth_test = resources.depth_test();
+        let depths = depth_test.map(|(level, _)| level.surface);
+        let mut tiles = load(resources, &target.surface, depths)?;
+        let textures = (0..resources.state.program.samplers.len()).map(|index| {
+            Some(resources.sampled(index).map(|(texture, sampler)| {
+                let is_depth = texture.levels[0].surface.format == sampler::DEPTH;
+                Binding { texture, sampler, is_depth }
+            }))
+        });
+        let (textures, state): (Vec<_>, _) = (textures.collect(), &resources.state);
+        let uniforms = self.compiled.uniforms(&state.uniform_slots());
+        let mut pass = Pass {
+            core: &mut self.core,
+            shader: &self.compiled.shader,
+            record: self.record.get_or_insert_default(),
+            resources: exec::Resources { memory: resources.heap.memory, uniforms: &uniforms, textures: &textures },
+            state: FragmentState {
+                depth_compare: depth_test.map_or(Compare::Always, |(_, compare)| compare),
+                write_depth: depth_test.is_some(),
+                // The hardware's y grows downwards, so it calls this winding by the other name.
+                front_is_counter_clockwise: false,
+                ..FragmentState::default()
+            },
+            scissor: Rect { x: 0..state.window.0, y: 0..state.window.1 },
+            depth_range: Some([0.0, 1.0]),
+            flip_height: None,
+        };
+        for instance in 0..vertices.instances {
+            let shaded = shade_vertices(self.compiled, state, vertices, instance)?;
+            draw_primitives(&mut pass, &mut tiles, (self.compiled, state), vertices, &shaded)?;
+        }
+        store(resources, &tiles, &target.surface, depths)
+    }
+}
+
+fn load(resources: &mut Resources<'_>, target: &Surface, depths: Option<Surface>) -> Result<TileBuffer, Fault> {
+    if ![Format::RGBA8, FP16].contains(&target.format) {
+        return Err(Fault::unsupported("a colour target of 32-bit channels on the Mali-400"));
+    }
+    let clear = Clear { color: [0.0; 4], depth: 0, stencil: 0, is_fp16: target.format == FP16 };
+    let mut tiles = TileBuffer::new(target.width, target.height, clear);
+    tiles.color.copy_from_slice(resources.heap.pixels(target)?);
+    if let Some(depths) = depths {
+        tiles.depth = resources.heap.memory.read_words(depths.address, tiles.depth.len())?;
+    }
+    Ok(tiles)
+}
+
+fn store(resources: &mut Resources<'_>, tiles: &TileBuffer, target: &Surface, depths: Option<Surface>) -> Result<(), Fault> {
+    resources.heap.pixels(target)?.copy_from_slice(&tiles.color);
+    if let Some(depths) = depths {
+        let places = resources.heap.pixels(&depths)?.as_chunks_mut().0;
+        places.iter_mut().zip(&tiles.depth).for_each(|(place, depth)| *place = depth.to_le_bytes());
+    }
+    Ok(())
+}
+
+fn shade_vertices(compiled: &Compiled, state: &State<'_>, vertices: &Vertices, instance: u32) -> Result<Vec<Shaded>, Fault> {
+    let program = state.program;
+    let mut evaluator = Evaluator::new(program.vertex.as_ref().ok_or_else(|| missing("vertex"))?, &state.uniform_slots());
+    let half = [state.window.0 as f32 / 2.0, state.window.1 as f32 / 2.0, 0.5];
+    let shade = |(attributes, id): (&Vec<Vec<_>>, u32)| {
+        program.attributes.iter().zip(attributes).for_each(|(attribute, fed)| evaluator.set(attribute.variable, fed));
+        evaluator.set_builtin(Builtin::VertexId, id);
+        evaluator.set_builtin(Builtin::InstanceId, instance);
+        evaluator.run()?;
+        let varyings = compiled.varyings.iter().flat_map(|&input| {
+            let is_clamped = link::varying(program, input).is_some_and(|varying| varying.clamped);
+            let fed = link::feeder(program, input).and_then(|port| evaluator.get(port.variable, port.element));
+            let lane = |bits: u32| if is_clamped { f32::from_bits(bits).clamp(0.0, 1.0) } else { f32::from_bits(bits) };
+            fed.map_or([None; 4], |bits| bits.map(lane).map(Some))
+        });
+        let position = evaluator.builtin(Builtin::Position).unwrap_or_default();
+        let size = evaluator.builtin(Builtin::PointSize).filter(|_| sizes_points(state)).map_or(1.0, |size| size[0]);
+        Ok(Shaded {
+            vertex: Vertex::from_clip(position, &Viewport { scale: half, offset: half }),
+            size: size.clamp(POINT_SIZES[0], POINT_SIZES[1]),
+            varyings: varyings.collect(),
+        })
+    };
+    vertices.attributes.iter().zip(vertices.first..).map(shade).collect()
+}
+
+fn draw_primitives(
+    pass: &mut Pass<'_>,
+    tiles: &mut TileBuffer,
+    (compiled, state): (&Compiled, &State<'_>),
+    vertices: &Vertices,
+    shaded: &[Shaded],
+) -> Result<(), Fault> {
+    let indices = indices(vertices);
+    let is_flat_row = |row: &usize| link::varying(state.program, compiled.varyings[*row]).is_some_and(|it| is_flat(state, it));
+    for shape in topology(vertices.primitive).assemble(indices.len(), Provoking::Last) {
+        let at = |corner: usize| &shaded[indices[corner] as usize];
+        let [a, b, c] = shape.corners().map(at);
+        let primitive = match shape {
+            Shape::Point(_) => Primitive::point(&a.vertex, a.size),
+            Shape::Line(_) => Primitive::line([&a.vertex, &b.vertex], 1.0),
+            Shape::Triangle(_) => Primitive::triangle([&a.vertex, &b.vertex, &c.vertex]),
+        };
+        let (mut corners, provoking) = ([a, b, c].map(|it| it.varyings.clone()), at(shape.provoking_vertex(Provoking::Last)));
+        for lanes in (0..compiled.varyings.len()).filter(is_flat_row).map(|row| 4 * row..4 * row + 4) {
+            corners.iter_mut().for_each(|corner| corner[lanes.clone()].copy_from_slice(&provoking.varyings[lanes.clone()]));
+        }
+        if let Some(primitive) = primitive {
+            pass.draw(tiles, primitive, corners.each_ref().map(Vec::as_slice))?;
+        }
+    }
+    Ok(())
+}
