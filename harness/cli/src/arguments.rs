@@ -72,6 +72,9 @@ pub struct CompilerOptions {
     /// Switch a pass of the built-in compiler: postsched, two-pass-ra, round-robin, preamble-reset, tex-pipeline, mov-elision
     #[arg(long = "pass", value_name = "NAME=on|off", value_parser = parse_switch)]
     passes: Vec<(Switch, bool)>,
+    /// Make the built-in compiler spill down to this many vec4 registers, as far as it can
+    #[arg(long, value_name = "N")]
+    register_limit: Option<u32>,
     /// The CPU seconds that Mesa may spend on one case
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = parse_seconds)]
     pub timeout: Duration,
@@ -88,7 +91,9 @@ impl CompilerOptions {
     pub fn adjust(&self, setup: Setup) -> Setup {
         let switched = self.passes.iter().map(|&(switch, _)| switch).collect::<Vec<_>>();
         let overruled = Settings::of_options(&Options::default().without(&switched));
-        let options = self.passes.iter().fold(Options::default(), |options, &(switch, on)| options.with(switch, on));
+        let mut options =
+            self.passes.iter().fold(Options::default(), |options, &(switch, on)| options.with(switch, on));
+        options.register_limit = self.register_limit;
         let setup = Setup { settings: setup.settings.without(&overruled), ..setup };
         setup.with(&Settings::of_options(&options).and(&Settings::of_environment()))
     }

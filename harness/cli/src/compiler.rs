@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use shadersim::{Family, Gpu, Unsupported};
-use shadersim_fuzz::Setup;
-use shadersim_glsl::ShaderTest;
+use shadersim_compiler::{Error, Trace, compile_traced};
+use shadersim_fuzz::{CompilerName, Setup};
+use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::Driver;
 
 use crate::arguments::{CompilerOptions, GpuOption};
@@ -57,6 +58,44 @@ impl Compiler {
     }
 
     pub fn compile(&self, process: &mut CompilerProcess, test: &ShaderTest) -> Result<Compiled> {
+        match self.setup.compiler {
+            CompilerName::Builtin => Ok(self.compile_builtin(test, None).0),
+            CompilerName::Mesa(_) => self.compile_with_mesa(process, test),
+        }
+    }
+
+    /// Also gives the IR after each run of the pass `dump_after`.
+    pub fn compile_builtin(&self, test: &ShaderTest, dump_after: Option<String>) -> (Compiled, String) {
+        let verdict = self.verdict(&test.name);
+        let program = match Program::compile(test) {
+            Ok(program) => program,
+            Err(error) => return ((Vec::new(), Some(verdict.with_glsl_error(&error))), String::new()),
+        };
+        let mut options = self.setup.settings.builtin_options();
+        options.dump_after = dump_after;
+        let mut trace = Trace::new(&options);
+        let (shaders, trouble) = match compile_traced(self.gpu, &program, &mut trace).map(|code| code.shaders(&program))
+        {
+            Ok(shaders) if shaders.is_empty() => {
+                (shaders, Some((Status::Skip, "it has no shader for the PP".to_owned())))
+            }
+            Ok(shaders) => (shaders, None),
+            Err(error @ Error::Lacks(_)) => (Vec::new(), Some((Status::Skip, error.to_string()))),
+            Err(error @ Error::Unsupported(_)) => (Vec::new(), Some((Status::Unsupported, error.to_string()))),
+            Err(error @ Error::Internal { .. }) => (Vec::new(), Some((Status::Crash, error.to_string()))),
+        };
+        let subjects = shaders.into_iter().map(|shader| self.named(Subject::new(&test.name, None, shader))).collect();
+        ((subjects, trouble.map(|(status, message)| verdict.concluding(status, message))), trace.dump)
+    }
+
+    /// Names a shader by its stage. Mesa's own names count the programs that a process has seen, so vary with --jobs.
+    fn named(&self, mut subject: Subject) -> Subject {
+        subject.verdict.shader = subject.shader.stage().map(|stage| stage.shader_db_name().to_owned());
+        subject.verdict.assumed.extend(self.assumed.clone());
+        subject
+    }
+
+    fn compile_with_mesa(&self, process: &mut CompilerProcess, test: &ShaderTest) -> Result<Compiled> {
         let driver = self.driver()?;
         let compiled = process.get_or_insert_with(|| shadersim_mesa::compile::Compiler::new(driver)).compile(test)?;
         let printed = &compiled.printed;
@@ -67,12 +106,7 @@ impl Compiler {
             match subject {
                 // Mesa names the shaders that it makes for itself after their translation from TGSI.
                 Ok(subject) if subject.verdict.shader.as_ref().is_some_and(|name| name.contains("TTN")) => {}
-                Ok(mut subject) => {
-                    // Mesa's names count the programs that this process has seen, so they would vary with --jobs.
-                    subject.verdict.shader = subject.shader.stage().map(|stage| stage.shader_db_name().to_owned());
-                    subject.verdict.assumed.extend(self.assumed.clone());
-                    subjects.push(subject);
-                }
+                Ok(subject) => subjects.push(self.named(subject)),
                 Err(verdict) => unread = verdict.message,
             }
         }

@@ -13,14 +13,16 @@ use crate::{Error, Options, Trace, driver, ir3, middle, pp};
 pub enum Compiled {
     Adreno(Box<ir3::Compiled>),
     /// Only the fragment shader. The driver evaluates the vertex shader itself.
-    Mali(Box<pp::Compiled>),
+    Mali(Box<pp::Fragment>),
 }
 
 impl Compiled {
     /// The shaders that the program's source gave, in the order of the pipeline.
     pub fn shaders(&self, program: &Program) -> Vec<Shader> {
         let shaders: Vec<(Stage, Shader)> = match self {
-            Self::Adreno(compiled) => compiled.stages().map(|(stage, code)| (stage, code.shader.clone().into())).collect(),
+            Self::Adreno(compiled) => {
+                compiled.stages().map(|(stage, code)| (stage, code.shader.clone().into())).collect()
+            }
             Self::Mali(compiled) => vec![(Stage::Fragment, compiled.shader.clone().into())],
         };
         let is_given = |(stage, _): &(Stage, Shader)| Some(*stage) != program.fixed_function;
@@ -30,7 +32,7 @@ impl Compiled {
 
 /// The passes that a program goes through, in order.
 pub fn passes(gpu: Gpu) -> impl Iterator<Item = &'static str> {
-    let back_end: &[&str] = if gpu.family() == Family::Mali { &pp::PASSES } else { &ir3::PASSES };
+    let back_end: &[&str] = if gpu.family() == Family::Mali { pp::PASSES } else { &ir3::PASSES };
     middle::PASSES.iter().chain(back_end).copied()
 }
 
@@ -45,8 +47,8 @@ pub fn compile_traced(gpu: Gpu, program: &Program, trace: &mut Trace<'_>) -> Res
     let outcome = catch_unwind(AssertUnwindSafe(|| match gpu.family() {
         Family::Adreno(profile) => Ok(Compiled::Adreno(Box::new(ir3::compile(profile, program, trace)?))),
         Family::Mali => {
-            driver::check_for_mali(program)?;
-            Ok(Compiled::Mali(Box::new(pp::compile(program, trace)?)))
+            let shader = driver::shader_for_mali(program)?;
+            Ok(Compiled::Mali(Box::new(pp::compile(program, shader, trace)?)))
         }
     }));
     outcome.unwrap_or_else(|_| Err(Error::Internal { pass: trace.last_pass, message: "the next pass panicked".into() }))

@@ -8,7 +8,7 @@ use shadersim::{Family, Gpu};
 use shadersim_mesa::{Cache, Driver, Emulation, Error, Mesa, Series, Target};
 
 use crate::settings::{Setting, Settings};
-use crate::subject::{MesaSubject, Subject};
+use crate::subject::{BuiltinSubject, MesaSubject, Subject};
 
 /// How many subjects one thread keeps. Each may hold a process.
 const OPEN_SUBJECTS: usize = 8;
@@ -103,7 +103,7 @@ impl Subjects {
     pub fn get(&mut self, setup: &Setup) -> Result<&mut dyn Subject, Error> {
         self.open(Some(setup), |time_limit, emulation| match setup.driver(time_limit)? {
             Some(driver) => Ok(Box::new(MesaSubject::new(driver, emulation.clone()))),
-            None => Err(Error::Setup("this needs real Mesa: give --compiler mesa:26.1".to_owned())),
+            None => Ok(Box::new(BuiltinSubject::new(setup.gpu, setup.settings.builtin_options(), emulation.clone()))),
         })
     }
 

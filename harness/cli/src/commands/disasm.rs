@@ -1,4 +1,4 @@
-//! `shadersim disasm` and `shadersim compile`, which differ only in what users give them.
+//! `shadersim disasm`, which `compile` shares.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -16,11 +16,11 @@ use crate::verdict::{Exit, Status};
 #[derive(Args)]
 pub struct Disasm {
     /// The input, or - for standard input
-    file: PathBuf,
+    pub file: PathBuf,
     #[command(flatten)]
-    listing: ListingOptions,
+    pub listing: ListingOptions,
     #[command(flatten)]
-    compiler: CompilerOptions,
+    pub compiler: CompilerOptions,
 }
 
 impl Disasm {

@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod compile;
 mod coverage;
 mod disasm;
 mod each_shader;
@@ -45,7 +46,7 @@ pub enum Command {
     Report(report::Report),
     /// Print the machine code that the compiler makes
     #[command(after_help = "Example: shadersim compile --gpu mali400 blur.frag")]
-    Compile(disasm::Disasm),
+    Compile(compile::Compile),
     /// Turn assembly into raw machine code
     #[command(after_help = "Example: shadersim asm --gpu a630 kernel.asm -o kernel.bin")]
     Asm(asm::Asm),
@@ -73,7 +74,8 @@ impl Command {
             Self::Test(command) => command.run(),
             Self::Stats(command) => command.run(),
             Self::Report(command) => command.run(),
-            Self::Compile(command) | Self::Disasm(command) => command.run(),
+            Self::Compile(command) => command.run(),
+            Self::Disasm(command) => command.run(),
             Self::Asm(command) => command.run(),
             Self::Exec(command) => return command.run(),
             Self::Coverage(command) => command.run(),

@@ -156,7 +156,8 @@ fn vertex_stage(
         let Input::Attribute(port) = input else { continue };
         let Some(which) = program.attributes.iter().position(|it| it.variable == port.variable) else { continue };
         let unused = std::iter::repeat_n([0; 4], vertices.first as usize);
-        let rows: Vec<_> = unused.chain(vertices.attributes.iter().map(|row| row[which][port.element as usize])).collect();
+        let rows: Vec<_> =
+            unused.chain(vertices.attributes.iter().map(|row| row[which][port.element as usize])).collect();
         attributes.push(Attribute {
             buffer: resources.heap.words(rows.as_flattened())?,
             offset: 0,
@@ -189,7 +190,8 @@ fn vertex_stage(
 
 fn raster(vertex: Both<'_>, resources: &Resources<'_>) -> Raster {
     let state = &resources.state;
-    let (mut raster, (width, height)) = (Raster::covering(state.window.0, state.window.1, POSITION), state.framebuffer_size());
+    let (mut raster, (width, height)) =
+        (Raster::covering(state.window.0, state.window.1, POSITION), state.framebuffer_size());
     raster.views[0].scissor = Rect { x: 0..width.min(state.window.0), y: 0..height.min(state.window.1) };
     let enabled = Capability::CLIP_PLANES.iter().zip(CLIP_DISTANCES..).filter(|(plane, _)| state.is_enabled(**plane));
     raster.clip_distances = enabled.map(|(_, location)| location).collect();

@@ -9,42 +9,32 @@ use shadersim::gpu::surface::Surface;
 use shadersim::pp::exec::{self, Binding, Core, Record};
 use shadersim::{Fault, RunOptions};
 use shadersim_glsl::Program;
-use shadersim_glsl::ir::{Builtin, Expression, Statement, walk};
+use shadersim_glsl::ir::{Builtin, Expression, Shader, Statement, walk};
 use shadersim_glsl::script::{State, Vertices};
 
 use super::evaluate::Evaluator;
 use super::{Resources, indices, is_flat, missing, sampler, sizes_points, topology};
-use crate::pp::Compiled;
+use crate::pp::Fragment;
 use crate::{Error, link};
 
-/// The last versions of GLSL and of GLSL ES whose integers may be floats.
-const LAST_VERSION: u32 = 120;
-const LAST_ES_VERSION: u32 = 100;
 const POINT_SIZES: [f32; 2] = [1.0, 100.0];
 const FP16: Format = Format::new([16; 4], Numeric::Float);
 
-/// Refuses what the GPU lacks outside the fragment shader.
-pub fn check_program(program: &Program) -> Result<(), Error> {
-    let version = program.version;
-    if u32::from(version.number) > if version.es { LAST_ES_VERSION } else { LAST_VERSION } {
-        return Err(Error::Lacks(format!("GLSL {version}")));
-    }
-    if program.fragment.is_none() {
-        return Err(Error::Lacks("a PP program for anything but a fragment shader".into()));
-    }
+/// The shader that the PP is to run, unless the rest of the program needs something that the GPU lacks.
+pub fn fragment_shader(program: &Program) -> Result<&Shader, Error> {
     let mut samples = false;
-    for shader in &program.vertex {
+    if let Some(shader) = &program.vertex {
         walk(&shader.body, &mut |it| samples |= matches!(it, Statement::Let(_, Expression::Sample(_))));
     }
     match (samples, program.blocks.is_empty() && program.images.is_empty()) {
         (true, _) => Err(Error::Lacks("textures in a vertex shader".into())),
         (_, false) => Err(Error::Lacks("buffers and images".into())),
-        _ => Ok(()),
+        _ => program.fragment.as_ref().ok_or_else(|| Error::Lacks("a PP stage but for fragments".into())),
     }
 }
 
 pub struct Gpu<'a> {
-    compiled: &'a Compiled,
+    compiled: &'a Fragment,
     core: Core,
     /// Made by the first draw.
     record: Option<Record>,
@@ -58,7 +48,7 @@ struct Shaded {
 }
 
 impl<'a> Gpu<'a> {
-    pub fn new(compiled: &'a Compiled, options: &RunOptions) -> Self {
+    pub fn new(compiled: &'a Fragment, options: &RunOptions) -> Self {
         Self { compiled, core: Core::new(options.clone()), record: None }
     }
 
@@ -82,7 +72,7 @@ impl<'a> Gpu<'a> {
             }))
         });
         let (textures, state): (Vec<_>, _) = (textures.collect(), &resources.state);
-        let uniforms = self.compiled.uniforms(&state.uniform_slots());
+        let uniforms: Vec<_> = self.compiled.uniforms(&state.uniform_slots()).into_iter().map(Some).collect();
         let mut pass = Pass {
             core: &mut self.core,
             shader: &self.compiled.shader,
@@ -120,7 +110,12 @@ fn load(resources: &mut Resources<'_>, target: &Surface, depths: Option<Surface>
     Ok(tiles)
 }
 
-fn store(resources: &mut Resources<'_>, tiles: &TileBuffer, target: &Surface, depths: Option<Surface>) -> Result<(), Fault> {
+fn store(
+    resources: &mut Resources<'_>,
+    tiles: &TileBuffer,
+    target: &Surface,
+    depths: Option<Surface>,
+) -> Result<(), Fault> {
     resources.heap.pixels(target)?.copy_from_slice(&tiles.color);
     if let Some(depths) = depths {
         let places = resources.heap.pixels(&depths)?.as_chunks_mut().0;
@@ -129,20 +124,26 @@ fn store(resources: &mut Resources<'_>, tiles: &TileBuffer, target: &Surface, de
     Ok(())
 }
 
-fn shade_vertices(compiled: &Compiled, state: &State<'_>, vertices: &Vertices, instance: u32) -> Result<Vec<Shaded>, Fault> {
+fn shade_vertices(
+    compiled: &Fragment,
+    state: &State<'_>,
+    vertices: &Vertices,
+    instance: u32,
+) -> Result<Vec<Shaded>, Fault> {
     let program = state.program;
-    let mut evaluator = Evaluator::new(program.vertex.as_ref().ok_or_else(|| missing("vertex"))?, &state.uniform_slots());
+    let mut evaluator =
+        Evaluator::new(program.vertex.as_ref().ok_or_else(|| missing("vertex"))?, &state.uniform_slots());
     let half = [state.window.0 as f32 / 2.0, state.window.1 as f32 / 2.0, 0.5];
     let shade = |(attributes, id): (&Vec<Vec<_>>, u32)| {
         program.attributes.iter().zip(attributes).for_each(|(attribute, fed)| evaluator.set(attribute.variable, fed));
         evaluator.set_builtin(Builtin::VertexId, id);
         evaluator.set_builtin(Builtin::InstanceId, instance);
         evaluator.run()?;
-        let varyings = compiled.varyings.iter().flat_map(|&input| {
-            let is_clamped = link::varying(program, input).is_some_and(|varying| varying.clamped);
-            let fed = link::feeder(program, input).and_then(|port| evaluator.get(port.variable, port.element));
-            let lane = |bits: u32| if is_clamped { f32::from_bits(bits).clamp(0.0, 1.0) } else { f32::from_bits(bits) };
-            fed.map_or([None; 4], |bits| bits.map(lane).map(Some))
+        let varyings = compiled.varyings.iter().map(|&held| {
+            let (input, lane) = held?;
+            let output = link::feeder(program, input)?;
+            let value = f32::from_bits(evaluator.get(output.variable, output.element)?[usize::from(lane)]);
+            Some(if link::varying(program, input)?.clamped { value.clamp(0.0, 1.0) } else { value })
         });
         let position = evaluator.builtin(Builtin::Position).unwrap_or_default();
         let size = evaluator.builtin(Builtin::PointSize).filter(|_| sizes_points(state)).map_or(1.0, |size| size[0]);
@@ -158,12 +159,14 @@ fn shade_vertices(compiled: &Compiled, state: &State<'_>, vertices: &Vertices, i
 fn draw_primitives(
     pass: &mut Pass<'_>,
     tiles: &mut TileBuffer,
-    (compiled, state): (&Compiled, &State<'_>),
+    (compiled, state): (&Fragment, &State<'_>),
     vertices: &Vertices,
     shaded: &[Shaded],
 ) -> Result<(), Fault> {
     let indices = indices(vertices);
-    let is_flat_row = |row: &usize| link::varying(state.program, compiled.varyings[*row]).is_some_and(|it| is_flat(state, it));
+    let varying = |component: usize| link::varying(state.program, compiled.varyings[component]?.0);
+    let flat: Vec<_> =
+        (0..compiled.varyings.len()).filter(|&at| varying(at).is_some_and(|it| is_flat(state, it))).collect();
     for shape in topology(vertices.primitive).assemble(indices.len(), Provoking::Last) {
         let at = |corner: usize| &shaded[indices[corner] as usize];
         let [a, b, c] = shape.corners().map(at);
@@ -172,9 +175,10 @@ fn draw_primitives(
             Shape::Line(_) => Primitive::line([&a.vertex, &b.vertex], 1.0),
             Shape::Triangle(_) => Primitive::triangle([&a.vertex, &b.vertex, &c.vertex]),
         };
-        let (mut corners, provoking) = ([a, b, c].map(|it| it.varyings.clone()), at(shape.provoking_vertex(Provoking::Last)));
-        for lanes in (0..compiled.varyings.len()).filter(is_flat_row).map(|row| 4 * row..4 * row + 4) {
-            corners.iter_mut().for_each(|corner| corner[lanes.clone()].copy_from_slice(&provoking.varyings[lanes.clone()]));
+        let (mut corners, provoking) =
+            ([a, b, c].map(|it| it.varyings.clone()), at(shape.provoking_vertex(Provoking::Last)));
+        for &component in &flat {
+            corners.iter_mut().for_each(|corner| corner[component] = provoking.varyings[component]);
         }
         if let Some(primitive) = primitive {
             pass.draw(tiles, primitive, corners.each_ref().map(Vec::as_slice))?;

@@ -19,7 +19,7 @@ use shadersim_glsl::program::{Interpolation, Varying};
 use shadersim_glsl::script::{Capability, Command, Primitive, State};
 use shadersim_glsl::{Program, Script};
 
-pub(crate) use self::mali::check_program as check_for_mali;
+pub(crate) use self::mali::fragment_shader as shader_for_mali;
 pub use self::resources::Resources;
 use crate::Compiled;
 
@@ -39,7 +39,8 @@ enum Gpu<'a> {
 impl<'a> Driver<'a> {
     /// `compiled` must be what became of `program`.
     pub fn new(program: &'a Program, compiled: &'a Compiled, options: &RunOptions) -> Result<Self, Fault> {
-        let memory = Memory::private().map_err(|error| Fault::unsupported(format!("running with no memory ({error})")))?;
+        let memory =
+            Memory::private().map_err(|error| Fault::unsupported(format!("running with no memory ({error})")))?;
         let gpu = match compiled {
             Compiled::Adreno(compiled) => Gpu::Adreno(Box::new(adreno::Gpu::new(compiled, options))),
             Compiled::Mali(compiled) => Gpu::Mali(Box::new(mali::Gpu::new(compiled, options))),
@@ -126,7 +127,8 @@ fn indices(vertices: &shadersim_glsl::script::Vertices) -> Vec<u32> {
 }
 
 fn is_flat(state: &State<'_>, varying: &Varying) -> bool {
-    varying.interpolation == Interpolation::Flat || varying.interpolation == Interpolation::ShadeModel && state.flat_shading
+    varying.interpolation == Interpolation::Flat
+        || varying.interpolation == Interpolation::ShadeModel && state.flat_shading
 }
 
 /// Whether points take their size from the vertex shader.

@@ -36,7 +36,9 @@ impl<'a> Resources<'a> {
     pub(super) fn apply(&mut self, command: &Command) -> Result<(), Fault> {
         self.state.apply(command).map_err(rejected)?;
         match *command {
-            Command::Buffer { kind, binding, size } => _ = self.buffers.insert((kind, binding), self.heap.zeros(size.into())?),
+            Command::Buffer { kind, binding, size } => {
+                _ = self.buffers.insert((kind, binding), self.heap.zeros(size.into())?)
+            }
             Command::BufferWord { kind, binding, offset, bits, .. } => {
                 let buffer = self.bound_buffer(kind, binding)?;
                 if u64::from(offset) + 4 > buffer.size {
@@ -86,7 +88,9 @@ impl<'a> Resources<'a> {
 
     /// The colour targets of the current framebuffer, of one layer each.
     pub(super) fn attachments(&self) -> Vec<Level> {
-        let Framebuffer::Textures { ref textures, level, layer } = self.state.framebuffer else { return vec![self.window] };
+        let Framebuffer::Textures { ref textures, level, layer } = self.state.framebuffer else {
+            return vec![self.window];
+        };
         let levels = textures.iter().map(|&texture| self.textures[texture][level as usize]);
         levels.map(|level| Level { surface: level.layer(layer), layers: 1, ..level }).collect()
     }
@@ -107,7 +111,8 @@ impl<'a> Resources<'a> {
         let program = self.state.program;
         let dimensions = sampler::dimensions(program.samplers[index].ty.target);
         let bound = self.state.sampler_texture(index).map(|texture| (&self.state.textures[texture], texture));
-        let Some((texture, place, (base, last))) = bound.and_then(|(it, place)| Some((it, place, it.level_range()?))) else {
+        let Some((texture, place, (base, last))) = bound.and_then(|(it, place)| Some((it, place, it.level_range()?)))
+        else {
             let (faces, swizzle) = (6, [Select::Zero, Select::Zero, Select::Zero, Select::One]);
             let levels = vec![self.heap.picture([1, 1, faces], Format::RGBA8)?];
             return Ok((Texture { dimensions, levels, swizzle }, Sampler::default()));

@@ -3,9 +3,9 @@
 
 use std::f32::consts::{PI, TAU};
 
-use shadersim_glsl::{Program, Stage};
 use shadersim_glsl::ir::Scalar::{self, Float, Int, Uint};
 use shadersim_glsl::ir::{BinaryOp, Builtin, Shader, Storage, Type, UnaryOp};
+use shadersim_glsl::{Program, Stage};
 use smallvec::SmallVec;
 
 use super::consts::Slots;
@@ -33,8 +33,9 @@ impl Expander<'_> {
         match node.op {
             Op::Unary(op, scalar) => unary(b, op, scalar, node.args[0]),
             Op::Binary(op, scalar @ (Int | Uint)) => integer::binary(b, op, scalar, node.args[0], node.args[1]),
-            Op::Input(port) => (self.shader.variable(port.variable).storage == Storage::Builtin(Builtin::NumWorkGroups))
-                .then(|| b.build(Op::Uniform(self.slots.group_count), node.ty, &[])),
+            Op::Input(port) => (self.shader.variable(port.variable).storage
+                == Storage::Builtin(Builtin::NumWorkGroups))
+            .then(|| b.build(Op::Uniform(self.slots.group_count), node.ty, &[])),
             Op::Output(port) if self.is_clamped(port) => Some(clamped_output(b, port, node.args[0])),
             Op::Sample(access) => Some(self.sample(b, access, node)),
             Op::LoadUniformBlock { block, offset } => Some(self.load_uniform_block(b, block, offset, node)),

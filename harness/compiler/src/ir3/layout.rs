@@ -119,7 +119,8 @@ impl Lines<'_> {
     }
 
     fn instr(&mut self, instr: &Instr, precedes_loop: bool) {
-        let flagged = |opcode, flags| Instr { machine: Instruction { opcode, ..instr.machine.with(flags) }, ..instr.clone() };
+        let flagged =
+            |opcode, flags| Instr { machine: Instruction { opcode, ..instr.machine.with(flags) }, ..instr.clone() };
         let both = Flags::SS | Flags::SY;
         match instr.machine.opcode {
             // A killed lane may keep running, with values that no loop was written for.

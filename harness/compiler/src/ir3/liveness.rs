@@ -26,7 +26,8 @@ pub struct Liveness {
 impl Liveness {
     pub fn of(code: &Code) -> Self {
         let live_in = live_in(code);
-        let mut liveness = Self { live_in: Vec::new(), spans: vec![Spans::new(); code.values], values: vec![], gaps: 0 };
+        let mut liveness =
+            Self { live_in: Vec::new(), spans: vec![Spans::new(); code.values], values: vec![], gaps: 0 };
         // The first gap of each value within the current block.
         let mut since = vec![0; code.values];
         for (id, block) in code.blocks.iter().enumerate() {

@@ -75,7 +75,11 @@ fn compile_stage(
     middle::remove_dead_code(&mut function);
     function.report("expand", trace)?;
     let preamble = preamble::hoist(&mut function);
-    preamble.iter().map(|(preamble, _)| preamble).chain([&function]).try_for_each(|part| part.report("preamble", trace))?;
+    preamble
+        .iter()
+        .map(|(preamble, _)| preamble)
+        .chain([&function])
+        .try_for_each(|part| part.report("preamble", trace))?;
 
     let mut consts = ConstFile::new(preamble.as_ref().map_or(0, |&(_, words)| words));
     let mut passes = Passes { profile, vec4s: register_limit(profile, shader), trace };

@@ -65,7 +65,8 @@ impl Spiller {
             let mut needed_here = Vec::new();
             while pressure > limit as i32 {
                 let Some(candidate @ (_, reg, end)) = live.pop() else { break };
-                let parts = before.iter().flat_map(|instr| &instr.defs).chain(after.iter().flat_map(|instr| &instr.uses));
+                let parts =
+                    before.iter().flat_map(|instr| &instr.defs).chain(after.iter().flat_map(|instr| &instr.uses));
                 if end <= gap || is_victim[reg.index()] {
                     continue;
                 } else if parts.map(|part| part.reg).any(|needed| needed == reg) {
@@ -108,9 +109,9 @@ impl Spiller {
 
 /// The instructions on either side of each gap.
 fn neighbours(code: &Code) -> impl Iterator<Item = [Option<&Instr>; 2]> {
-    code.blocks.iter().flat_map(|block| {
-        (0..=block.body.len()).map(|gap| [block.body.get(gap.wrapping_sub(1)), block.body.get(gap)])
-    })
+    code.blocks
+        .iter()
+        .flat_map(|block| (0..=block.body.len()).map(|gap| [block.body.get(gap.wrapping_sub(1)), block.body.get(gap)]))
 }
 
 fn find_homes(code: &mut Code, victims: &[Reg], base_address: u32) -> Vec<Option<Home>> {

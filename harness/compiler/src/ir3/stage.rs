@@ -134,7 +134,8 @@ impl Stage {
 
     fn directives(&self, source: &Shader) -> Directives {
         let operand = |registers: Registers| Operand::register(registers.first.number).with_half(registers.first.half);
-        let variable = |name, registers: Registers| Variable { name, register: operand(registers), mask: registers.mask };
+        let variable =
+            |name, registers: Registers| Variable { name, register: operand(registers), mask: registers.mask };
         let (local_id, inputs): (Vec<_>, Vec<_>) = self.inputs.iter().partition(|(input, _)| *input == Input::LocalId);
         let immediates = self.consts.iter().zip(0..).filter_map(|(row, place)| match *row {
             Row::Immediates(values) => Some(Constants { first: 4 * place, values }),

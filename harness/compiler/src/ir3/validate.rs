@@ -52,14 +52,20 @@ impl Reordering {
 
     /// Each access to a resource, a write too, must meet the same last write in both orders.
     pub fn check(&mut self, code: &Code, body: &[Instr], order: &[usize]) -> Result<(), String> {
-        let (before, after) = (self.writes_met(code, body, 0..body.len()), self.writes_met(code, body, order.iter().copied()));
+        let (before, after) =
+            (self.writes_met(code, body, 0..body.len()), self.writes_met(code, body, order.iter().copied()));
         match before.iter().zip(&after).position(|(before, after)| before != after) {
             Some(place) => Err(format!("`{}` has passed something that it depends on", code.describe(&body[place]))),
             None => Ok(()),
         }
     }
 
-    fn writes_met(&mut self, code: &Code, body: &[Instr], order: impl Iterator<Item = usize>) -> Vec<SmallVec<[u32; 8]>> {
+    fn writes_met(
+        &mut self,
+        code: &Code,
+        body: &[Instr],
+        order: impl Iterator<Item = usize>,
+    ) -> Vec<SmallVec<[u32; 8]>> {
         let (mut met, mut written) = (vec![SmallVec::new(); body.len()], Vec::new());
         for place in order {
             Resource::each(code, &body[place], |Resource(resource), writes| {

@@ -1,5 +1,6 @@
 //! What is under test: a compiler, and something that runs its code.
 
+mod builtin;
 mod mesa;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use shadersim::gpu::{Image, Report};
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
+pub use self::builtin::BuiltinSubject;
 pub use self::mesa::{MesaSubject, Patch};
 
 /// Something to read when a script has ended. Each comes back as 32-bit words.

@@ -52,7 +52,8 @@ fn copy_at_once(mut copies: Vec<(Reg, Reg)>, body: &mut Vec<Instr>) {
 fn can_swap((to, from): (Reg, Reg), copies: &[(Reg, Reg)]) -> bool {
     let mut displaced = copies.iter().map(|&(_, source)| source).filter(|&source| overlap(source, to));
     copies.iter().any(|&(written, _)| overlap(written, from))
-        && displaced.all(|source| source.width() <= to.width() && after_swap(source, to, from).number < super::COMPONENTS)
+        && displaced
+            .all(|source| source.width() <= to.width() && after_swap(source, to, from).number < super::COMPONENTS)
 }
 
 /// Where the contents of `reg` are once `a` and `b` have been swapped.

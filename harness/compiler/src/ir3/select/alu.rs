@@ -49,7 +49,8 @@ impl Selector<'_> {
             _ => {
                 let form = self.form_of(node);
                 let condition = self.source(args[0], if form.is_half() { Form::Flag } else { Form::Full });
-                let condition = Source::Reg(self.in_register(condition, if form.is_half() { Form::Flag } else { form }));
+                let condition =
+                    Source::Reg(self.in_register(condition, if form.is_half() { Form::Flag } else { form }));
                 let sources = [self.source(args[1], form), condition, self.source(args[2], form)];
                 self.ternary(if form.is_half() { Opcode::SelB16 } else { Opcode::SelB32 }, form, sources.map(plain))
             }

@@ -194,7 +194,10 @@ impl Selector<'_> {
         self.set_address(index, base);
         for lane in (0..4).filter(|lane| self.live[value.index()] >> lane & 1 != 0).collect::<Vec<usize>>() {
             let reg = self.code.fresh(false);
-            self.push(Instr::fill(reg, Operand::new(Kind::RelativeConst(offset.wrapping_sub(base) as i16 + lane as i16))));
+            self.push(Instr::fill(
+                reg,
+                Operand::new(Kind::RelativeConst(offset.wrapping_sub(base) as i16 + lane as i16)),
+            ));
             self.results[value.index()][lane] = Some((reg, Form::Full));
         }
     }
