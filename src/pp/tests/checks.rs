@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{for_each_seed, generate};
 use crate::RunOptions;
-use crate::pp::exec::{Timing, run_quad};
+use crate::pp::exec::run_quad;
 
 #[test]
 fn whatever_a_run_finds_the_static_check_finds() {
@@ -13,7 +13,7 @@ fn whatever_a_run_finds_the_static_check_finds() {
         let shader = generate::program(rng);
         let known = shader.check().unwrap();
         let options = RunOptions { cycle_limit: 200, ..RunOptions::default() };
-        let (_, record) = run_quad(&shader, &options, &Timing::default());
+        let (_, record) = run_quad(&shader, &options);
         // An index that is computed, and out of range, shows only in a run.
         for seen in record.own_findings().filter(|seen| !matches!(seen.rule, "missing-input" | "stack-range")) {
             let is_known = known.iter().any(|it| (it.instruction, it.rule) == (seen.instruction, seen.rule));
