@@ -1,8 +1,5 @@
 //! Command streams that are built by hand. Real Mesa's are replayed from `test-vectors/`.
 
-use rand::{Rng, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-
 use super::stream::packet::*;
 use super::stream::{Walker, reg};
 use super::{Device, Scanner};
@@ -152,26 +149,17 @@ fn a_fill_changes_its_rectangle_and_nothing_else() {
 }
 
 #[test]
-fn random_packets_end_in_a_verdict_and_never_in_a_panic() {
-    let opcodes =
-        [BLIT, EVENT_WRITE, LOAD_STATE6, MEMCPY, MEM_TO_MEM, MEM_TO_REG, COND_WRITE5, SET_DRAW_STATE, DRAW_AUTO];
-    let blocks = [0x8400, 0x8c00, 0x8c17, 0xb4c0, 0x9216];
-    let mut random = ChaCha8Rng::seed_from_u64(1);
-    let mut refused = 0;
-    for _ in 0..300 {
-        let packets: Vec<_> = (0..12)
-            .map(|_| {
-                let words: Vec<u32> = (0..random.random_range(0..10))
-                    .map(|_| random.random::<u32>() >> random.random_range(0..32))
-                    .collect();
-                match random.random_range(0..2 * opcodes.len()) {
-                    index if index < opcodes.len() => packet(opcodes[index], &words),
-                    index => set(blocks[index % blocks.len()], &words),
-                }
-            })
-            .collect();
-        let (mut bench, mut device) = (Bench::new(), device());
-        refused += packets.chunks(1).filter(|packet| bench.run(&mut device, packet).is_err()).count();
-    }
-    assert!(refused > 300);
+fn a_stream_that_jumps_to_itself_is_a_timeout() {
+    let mut bench = Bench::new();
+    let mut device = Device::new(a618(), RunOptions { cycle_limit: 100, ..RunOptions::default() });
+    let jump = packet(INDIRECT_BUFFER_CHAIN, &[bench.next as u32, 0, 4]);
+    assert_eq!(bench.run(&mut device, &[jump]), Err(Fault::Timeout("a command stream runs on without end".into())));
+}
+
+#[test]
+fn a_draw_of_countless_instances_is_a_timeout() {
+    let mut bench = Bench::new();
+    let mut device = Device::new(a618(), RunOptions { cycle_limit: 100, ..RunOptions::default() });
+    let job = [set(0x9980, &[1 << 2]), bench.vertex_shader("end"), packet(DRAW_INDX_OFFSET, &[0x84, u32::MAX, 3])];
+    assert_eq!(bench.run(&mut device, &job), Err(Fault::Timeout("the job takes more than 25600 cycles in all".into())));
 }

@@ -45,6 +45,13 @@ impl Vertex {
         Self { position: [x * w, y * w, z * w, w], clip_distances: SmallVec::new() }
     }
 
+    /// This vertex, moved to the window y of another.
+    pub fn level_with(&self, other: &Vertex) -> Self {
+        let mut moved = self.clone();
+        moved.position[1] = other.position[1] / other.w() * self.w();
+        moved
+    }
+
     fn w(&self) -> f64 {
         self.position[3]
     }

@@ -75,6 +75,11 @@ impl Recording {
         &self.origin
     }
 
+    /// All that the driver wrote, for a test to damage.
+    pub fn inputs_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        self.steps.iter_mut().flat_map(|step| &mut step.written_by_driver).map(|chunk| &mut chunk.bytes[..])
+    }
+
     /// Every distinct shader that the jobs bind. Only running them tells which those are.
     pub fn shaders(&self) -> io::Result<Vec<(String, Shader)>> {
         let bound = self.replay(&RunOptions::default())?.report.shaders.into_iter().enumerate();

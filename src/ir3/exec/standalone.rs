@@ -18,10 +18,15 @@ const DEFAULT_SCRATCH: u32 = 32 << 10;
 impl Shader {
     /// Runs one workgroup, or one wave of a shader whose stage is not compute.
     pub fn run(&self, options: &RunOptions) -> Run {
-        let (mut core, mut outputs) = (Core::new(self, options), Vec::new());
+        self.run_counted(Core::new(self, options)).0
+    }
+
+    /// The same on a given core. It also returns how often each instruction was issued.
+    pub fn run_counted(&self, mut core: Core) -> (Run, Vec<u64>) {
+        let mut outputs = Vec::new();
         let fault = self.run_on(&mut core, &mut outputs).err();
-        let Record { findings, cycles, timing, .. } = core.take_record();
-        Run { outputs, findings, cycles, fault, timing }
+        let Record { findings, cycles, timing, issued, .. } = core.take_record();
+        (Run { outputs, findings, cycles, fault, timing }, issued)
     }
 
     fn run_on(&self, core: &mut Core, outputs: &mut Vec<Output>) -> Result<(), Fault> {

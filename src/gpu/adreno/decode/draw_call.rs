@@ -10,6 +10,8 @@ use crate::gpu::raster::Topology;
 const MOST_VERTICES: u32 = 1 << 24;
 const MOST_INDIRECT_DRAWS: u32 = 1 << 20;
 const INDEXED_SOURCE: u32 = 0;
+/// The primitive type in which two vertices are opposite corners.
+const RECTANGLES: u32 = 8;
 
 #[derive(Clone, Copy, Debug)]
 struct IndexBuffer {
@@ -126,10 +128,14 @@ impl DrawCall {
         Ok(vertices)
     }
 
+    pub(super) fn draws_rectangles(&self) -> bool {
+        self.initiator.bits(0..=5) == RECTANGLES
+    }
+
     fn topology(&self) -> Result<Topology, Fault> {
         Ok(match self.initiator.bits(0..=5) {
             1 | 9 => Topology::Points,
-            2 => Topology::Lines,
+            2 | RECTANGLES => Topology::Lines,
             3 => Topology::LineStrip,
             4 => Topology::Triangles,
             5 => Topology::TriangleFan,

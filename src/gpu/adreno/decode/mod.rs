@@ -32,7 +32,7 @@ pub fn draw(registers: &Registers, loaded: &Loaded, memory: &Memory, call: &Draw
         vertex: vertex::stage(registers, program::runnable(registers, loaded, memory, Stage::Vertex)?, &vertices)?,
         vertices,
         stream_out: vertex::stream_out(registers),
-        raster: vertex::raster(registers),
+        raster: vertex::raster(registers, call.draws_rectangles()),
         fragment: if discards { None } else { Some(fragment::stage(registers, fragment_program()?)?) },
     })
 }

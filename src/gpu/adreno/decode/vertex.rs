@@ -89,7 +89,7 @@ pub(super) fn stream_out(registers: &Registers) -> Vec<StreamBuffer> {
     buffers.filter(|buffer| !buffer.captures.is_empty()).collect()
 }
 
-pub(super) fn raster(registers: &Registers) -> Raster {
+pub(super) fn raster(registers: &Registers, lines_are_diagonals: bool) -> Raster {
     let [clipper, setup, outputs, selectors, distances] = [
         reg::GRAS_CL_CNTL,
         reg::GRAS_SU_CNTL,
@@ -126,6 +126,7 @@ pub(super) fn raster(registers: &Registers) -> Raster {
         cull_back: setup.bit(1),
         polygon_mode,
         polygon_offset: setup.bit(11).then(|| polygon_offset(registers)),
+        lines_are_diagonals,
         // The field is half the width, in quarters of a pixel.
         line_width: (setup.bits(3..=10) as f32 / 2.0).max(1.0),
         point_size,

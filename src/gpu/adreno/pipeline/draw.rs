@@ -99,6 +99,10 @@ fn primitive(raster: &Raster, view: &View, outputs: &Outputs, shape: Shape) -> O
     };
     match shape {
         Shape::Triangle(corners) => Primitive::triangle(corners.map(vertex).each_ref()),
+        Shape::Line(ends) if raster.lines_are_diagonals => {
+            let [start, end] = ends.map(vertex);
+            Primitive::rectangle([&start, &end, &end.level_with(&start)])
+        }
         Shape::Line(ends) => Primitive::line(ends.map(vertex).each_ref(), raster.line_width),
         Shape::Point(index) => {
             let [least, greatest] = raster.point_size_range;

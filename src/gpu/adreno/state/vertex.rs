@@ -190,6 +190,8 @@ pub struct Raster {
     pub polygon_mode: PolygonMode,
     /// What is added to its depth.
     pub polygon_offset: Option<PolygonOffset>,
+    /// Whether a line stands for the upright rectangle between its ends. Drivers clear with those.
+    pub lines_are_diagonals: bool,
     /// In pixels.
     pub line_width: f32,
     /// The location of the point size.
@@ -221,6 +223,7 @@ impl Raster {
             cull_back: false,
             polygon_mode: PolygonMode::Fill,
             polygon_offset: None,
+            lines_are_diagonals: false,
             line_width: 1.0,
             point_size: None,
             point_size_range: [1.0; 2],
