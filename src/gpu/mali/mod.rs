@@ -11,8 +11,6 @@ mod gp;
 mod programs;
 mod render;
 mod state;
-#[cfg(test)]
-mod tests;
 mod texture;
 mod vertices;
 

@@ -4,6 +4,8 @@
 //! had made to any buffer, whether or not the job read it. It therefore stays whole when a later emulator
 //! reads more than this one does. It also holds what the job wrote, which a replay must write again.
 
+#[cfg(test)]
+mod damage_tests;
 mod format;
 
 use std::io;
