@@ -9,6 +9,7 @@ use shadersim::ir3::{Flags, Instruction, Opcode, Profile};
 
 use super::layout::Line;
 use super::scoreboard::{self, Needs, Scoreboard};
+use crate::plant::ir3 as bug;
 
 /// The most idle slots that category 2 and 3 instructions can hold.
 const MAX_FOLDED_NOPS: u8 = 3;
@@ -77,7 +78,8 @@ fn emit(lines: &[Line], arrivals: &[Arrivals], needs: &[Needs]) -> Vec<Instructi
         let start = code.len();
         starts.push(start);
         let carried = if scoreboard::has_ss_bit(&line.instr) { Flags::empty() } else { flags & Flags::SS };
-        let holds_nops = |last: &&mut Instruction| matches!(last.opcode.category(), 2 | 3) && !arrivals.is_target;
+        let comes_from_above = !arrivals.is_target || bug::NOPS_STAY_ABOVE_A_JOIN.is_planted();
+        let holds_nops = |last: &&mut Instruction| matches!(last.opcode.category(), 2 | 3) && comes_from_above;
         if let Some(last) = code.last_mut().filter(holds_nops) {
             last.nops = (nops - u8::from(!carried.is_empty())).min(MAX_FOLDED_NOPS);
             nops -= last.nops;

@@ -9,6 +9,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::code::{BlockId, Code, Reg};
+use crate::plant::ir3 as bug;
 
 /// Runs of gaps, in order and apart.
 pub type Spans = SmallVec<[Range<u32>; 1]>;
@@ -49,7 +50,7 @@ impl Liveness {
     fn define(&mut self, reg: Reg, gap: u32, since: &mut [u32]) {
         since[reg.index()] = gap;
         self.values.push(reg);
-        self.cover(reg, gap..gap + 1);
+        self.cover(reg, gap..gap + u32::from(!bug::UNUSED_RESULT_HAS_NO_REGISTER.is_planted()));
     }
 
     fn cover(&mut self, reg: Reg, span: Range<u32>) {
@@ -88,7 +89,8 @@ impl Liveness {
 
 fn live_out<'a>(code: &'a Code, live_in: &'a [Vec<Reg>], block: BlockId) -> impl Iterator<Item = Reg> + 'a {
     let exit = &code.blocks[block].exit;
-    exit.successors().flat_map(|successor| &live_in[successor]).chain(exit.args().iter().flatten()).copied()
+    let successors = exit.successors().filter(move |&next| next > block || !bug::LOOP_ENDS_A_LIFE.is_planted());
+    successors.flat_map(|successor| &live_in[successor]).chain(exit.args().iter().flatten()).copied()
 }
 
 /// Walks back from each use to the definition, which takes time in proportion to the answer.

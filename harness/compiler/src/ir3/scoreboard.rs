@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::cells::Cells;
 use super::code::{Exit, Instr, Part, Unit};
+use crate::plant::ir3 as bug;
 
 /// The half registers that `r0.x` to `r47.w` lie in.
 pub const REGISTER_CELLS: usize = 48 * 4 * 2;
@@ -25,7 +26,9 @@ const WAIT_COST: u32 = 1;
 pub fn distance(profile: &Profile, reader: &Instr, part: &Part, written_half: bool) -> u8 {
     let distances = profile.distances;
     let is_forwarded = reader.unit() == Unit::Alu && written_half == part.reg.half;
-    let is_late = part.operand == 2 && reader.machine.opcode.reads_third_source_late();
+    let opcode = reader.machine.opcode;
+    let is_late = part.operand == 2
+        && (opcode.reads_third_source_late() || opcode == Opcode::SelB32 && bug::SEL_READS_LATE.is_planted());
     (if is_forwarded { distances.alu } else { distances.other }) - if is_late { distances.late_source } else { 0 }
 }
 
@@ -125,6 +128,9 @@ impl Scoreboard {
         }
         if needs.flags.contains(Flags::SY) {
             (self.long_writes, self.long_reads) = Default::default();
+            if bug::SY_FREES_SFU_SOURCES.is_planted() {
+                self.short_reads = Cells::default();
+            }
         }
         let (unit, passed) = (instr.unit(), needs.nops + slots(instr) as u8);
         let written = || instr.defs.iter().map(|part| part.reg.cells()).chain(special_cell(instr.machine.dst));
@@ -135,6 +141,7 @@ impl Scoreboard {
         });
         let (writes, reads) = match unit {
             Unit::Flow => return,
+            Unit::Short if instr.defs.is_empty() && bug::STORE_FREES_ITS_SOURCES.is_planted() => return,
             Unit::Alu => return self.recent.extend(written().map(|cells| Recent { cells, age: 0 })),
             Unit::Short => (&mut self.short_writes, &mut self.short_reads),
             Unit::Long => (&mut self.long_writes, &mut self.long_reads),
@@ -147,7 +154,9 @@ impl Scoreboard {
     pub fn merge(&mut self, other: &Self) -> bool {
         let sets = |board: &Self| [board.short_writes, board.short_reads, board.long_writes, board.long_reads];
         let before = sets(self);
-        self.short_writes |= &other.short_writes;
+        if !bug::JOIN_FORGETS_SFU.is_planted() {
+            self.short_writes |= &other.short_writes;
+        }
         self.short_reads |= &other.short_reads;
         self.long_writes |= &other.long_writes;
         self.long_reads |= &other.long_reads;

@@ -11,6 +11,7 @@ use shadersim::ir3::{Instruction, Kind, Opcode, Operand};
 use super::MAX_OFFSET;
 use super::code::{BlockId, Code, Exit, Instr, Reg};
 use super::liveness::Liveness;
+use crate::plant::ir3 as bug;
 
 /// Spills one shader, to a lower limit each time if need be.
 #[derive(Default)]
@@ -24,9 +25,14 @@ pub struct Spiller {
 /// Where a spilled value is kept.
 #[derive(Clone)]
 enum Home {
-    /// An offset from the base. A parameter arrives in the next word.
+    /// An offset from the base.
     Slot(u32),
     Remade(Box<Instr>),
+}
+
+/// The slot in which the argument of a parameter arrives.
+fn arrival(slot: u32) -> u32 {
+    if bug::PARAMETER_HAS_ONE_SLOT.is_planted() { slot } else { slot + 4 }
 }
 
 impl Spiller {
@@ -89,7 +95,8 @@ impl Spiller {
     fn evict(&mut self, code: &mut Code, victims: &[Reg]) {
         let (base, base_address) = *self.base.get_or_insert_with(|| {
             let base = code.fresh(false);
-            code.blocks[0].body.insert(1, Instr::fill(base, Operand::immediate(code.private_bytes)));
+            let address = if bug::SLOTS_OVERLAY_ARRAYS.is_planted() { 0 } else { code.private_bytes };
+            code.blocks[0].body.insert(1, Instr::fill(base, Operand::immediate(address)));
             (base, code.private_bytes)
         });
         let first_new = self.is_settled.len();
@@ -121,6 +128,7 @@ fn find_homes(code: &mut Code, victims: &[Reg], base_address: u32) -> Vec<Option
     }
     let is_constant = |instr: &Instr| {
         instr.machine.opcode == Opcode::Mov && matches!(instr.machine.srcs[0].kind, Kind::Const(_) | Kind::Immediate(_))
+            || instr.is_relative() && bug::INDEXED_CONST_IS_REMADE.is_planted()
     };
     for reg in victims {
         homes[reg.index()] = Some(match definitions[reg.index()] {
@@ -152,7 +160,7 @@ impl Rewriter<'_> {
     fn block(&mut self, id: BlockId) {
         for parameter in self.code.blocks[id].parameters.clone() {
             if let Some(slot) = self.slot(parameter) {
-                let arrived = self.load(slot + 4, parameter.half);
+                let arrived = self.load(arrival(slot), parameter.half);
                 self.store(slot, arrived);
             }
         }
@@ -182,7 +190,7 @@ impl Rewriter<'_> {
         let slots: Vec<_> = self.code.blocks[target].parameters.iter().map(|&reg| self.slot(reg)).collect();
         for (slot, arg) in slots.iter().zip(args).filter_map(|(&slot, &arg)| slot.zip(arg)) {
             let arg = self.restore(arg);
-            self.store(slot + 4, arg);
+            self.store(arrival(slot), arg);
         }
         let kept = slots.iter().zip(args).filter(|(slot, _)| slot.is_none());
         kept.map(|(_, arg)| arg.map(|arg| self.restore(arg))).collect()

@@ -39,6 +39,8 @@ impl Builder {
             }
             Op::Reciprocal => {
                 let root = self.operand_of(Op::Unary(UnaryOp::Sqrt, Scalar::Float), node.args[0])?;
+                // The root may fit in 16 bits where its operand does not.
+                self.medium &= self.function.node(node.args[0].value).medium;
                 Some(self.unary(UnaryOp::InverseSqrt, Scalar::Float, root))
             }
             Op::Saturate => self.operand_of(Op::Saturate, node.args[0]).map(|_| node.args[0]),

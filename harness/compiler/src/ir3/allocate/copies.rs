@@ -8,6 +8,7 @@ use std::ops::Range;
 use shadersim::ir3::{Instruction, Opcode};
 
 use crate::ir3::code::{Block, Code, Exit, Instr, Part, Reg};
+use crate::plant::ir3 as bug;
 
 /// The same code on registers. `numbers` has the register of each value.
 pub fn rename(code: &Code, numbers: &[u32]) -> Code {
@@ -39,7 +40,7 @@ fn copy_at_once(mut copies: Vec<(Reg, Reg)>, body: &mut Vec<Instr>) {
             let (to, from) = copies.remove(place);
             body.push(Instr::copy(to, from));
         } else if let Some(&(to, from)) = copies.iter().find(|&&copy| can_swap(copy, &copies)) {
-            body.push(swap(to, from));
+            body.push(if bug::CYCLE_IS_NOT_SWAPPED.is_planted() { Instr::copy(to, from) } else { swap(to, from) });
             copies.iter_mut().for_each(|(_, source)| *source = after_swap(*source, to, from));
         } else {
             return;

@@ -21,6 +21,7 @@ use super::cells::Cells;
 use super::code::{Code, Reg};
 use super::gather::Vector;
 use super::liveness::Liveness;
+use crate::plant::ir3 as bug;
 
 /// Half registers have numbers of eight bits too, so they reach only the first half of the file.
 const COMPONENTS: u32 = 48 * 4;
@@ -70,7 +71,8 @@ impl Allocation {
                 continue;
             }
             mark(&mut self.occupied, bundle.spans(), cells(self.firsts[index], bundle.half), Cells::remove);
-            let (busy, width) = (self.busy(bundle), cells(0, bundle.half).len());
+            let seen = if bug::ROTATION_SEES_ONE_SPAN.is_planted() { 1 } else { usize::MAX };
+            let (busy, width) = (self.busy(bundle.spans().take(seen)), cells(0, bundle.half).len());
             let count = COMPONENTS.min((self.end.min(8 * vec4s as usize) / width) as u32);
             let from = cursor.div_ceil(width) as u32 % count;
             let is_free = |&number: &u32| !busy.overlaps(cells(number, bundle.half));
@@ -132,7 +134,7 @@ impl Allocation {
 
     fn place(&mut self, index: usize) -> Option<()> {
         let bundle = &self.bundles[index];
-        let (busy, length) = (self.busy(bundle), bundle.lanes.len() as u32);
+        let (busy, length) = (self.busy(bundle.spans()), bundle.lanes.len() as u32);
         let is_free = |number| cells(number, bundle.half).end <= self.end && !busy.overlaps(cells(number, bundle.half));
         let first = (0..=COMPONENTS - length).find(|&first| (first..first + length).all(is_free))?;
         for (_, number) in bundle.lanes.iter().zip(first..).filter(|(lane, _)| !lane.values.is_empty()) {
@@ -152,10 +154,10 @@ impl Allocation {
         }
     }
 
-    /// The cells that are occupied anywhere in a bundle's life.
-    fn busy(&self, bundle: &Bundle) -> Cells {
+    /// The cells that are occupied anywhere in some spans.
+    fn busy<'a>(&self, spans: impl Iterator<Item = &'a Range<u32>>) -> Cells {
         let mut busy = Cells::default();
-        for span in bundle.spans() {
+        for span in spans {
             self.occupied[span.start as usize..span.end as usize].iter().for_each(|cells| busy |= cells);
         }
         busy

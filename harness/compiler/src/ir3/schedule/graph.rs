@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::ir3::code::{Code, Instr, Reg, Unit};
 use crate::ir3::scoreboard;
+use crate::plant::ir3 as bug;
 
 /// Something whose readers and writers must keep their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +31,8 @@ impl Resource {
 
     fn of_register(code: &Code, reg: Reg) -> impl Iterator<Item = Self> {
         let cells = if code.is_allocated { reg.cells() } else { reg.index()..reg.index() + 1 };
-        cells.map(|cell| Self(Self::FIRST_REGISTER + cell))
+        let count = if bug::POSTSCHED_MISSES_HIGH_HALF.is_planted() { 1 } else { 2 };
+        cells.take(count).map(|cell| Self(Self::FIRST_REGISTER + cell))
     }
 
     /// Visits what an instruction reads, and then with `true` what it writes.
@@ -51,6 +53,7 @@ impl Resource {
             (LdibB | StibB, _) | (_, Some(_)) => (&[Self::GLOBAL_MEMORY], opcode != LdibB),
             (Fence | Bar, _) => (&[Self::GLOBAL_MEMORY, Self::LOCAL_MEMORY], true),
             (Kill, _) => (&[Self::GLOBAL_MEMORY, Self::LANES], true),
+            (BaryF, _) if bug::VARYING_PASSES_KILL.is_planted() => (&[], false),
             (BaryF | FlatB | Sam | Samb | Dsx | Dsy, _) => (&[Self::LANES], false),
             _ => (&[], false),
         };
@@ -110,7 +113,7 @@ impl<'a> Graphs<'a> {
                 if writes {
                     readers.drain(..).for_each(|reader| link(reader, after_read(&body[reader], resource)));
                     *writer = Some(later);
-                } else {
+                } else if !(bug::STORE_PASSES_PRIVATE_LOAD.is_planted() && resource == Resource::PRIVATE_MEMORY) {
                     readers.push(later);
                 }
             });

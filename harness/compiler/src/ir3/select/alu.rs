@@ -8,6 +8,7 @@ use super::Selector;
 use super::operand::{Form, Source, convert, is_test, plain};
 use crate::ir3::code::Instr;
 use crate::middle::{Function, Node, Op, Src};
+use crate::plant::ir3 as bug;
 
 const SUM: Op = Op::Binary(BinaryOp::Add, Float);
 const PRODUCT: Op = Op::Binary(BinaryOp::Multiply, Float);
@@ -150,7 +151,7 @@ impl Selector<'_> {
             return None;
         }
         let mut sources = operands.map(|src| self.float(src, form.is_half()));
-        sources[0].1 ^= sign;
+        sources[0].1 = if bug::MAD_LOSES_A_NEGATION.is_planted() { sources[0].1 | sign } else { sources[0].1 ^ sign };
         if !matches!(sources[1].0, Source::Reg(_)) {
             sources.swap(0, 1);
         }
@@ -246,7 +247,8 @@ impl Selector<'_> {
     fn fits_16_bits(&self, src: Src) -> bool {
         let mask = self.with_constant(BinaryOp::And, src).map(|(_, mask)| mask);
         let is_unsigned_shift = self.function.node(src.value).op == Op::Binary(BinaryOp::ShiftRight, Uint);
-        self.function.splat_bits(src).or(mask).is_some_and(|bits| bits <= 0xffff)
+        let width = if bug::PRODUCT_TRUSTS_A_WIDE_CONSTANT.is_planted() { 24 } else { 16 };
+        self.function.splat_bits(src).or(mask).is_some_and(|bits| bits >> width == 0)
             || is_unsigned_shift && self.with_constant(BinaryOp::ShiftRight, src).is_some_and(|(_, count)| count >= 16)
     }
 }

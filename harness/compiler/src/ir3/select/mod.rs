@@ -22,6 +22,7 @@ use super::consts::ConstFile;
 use super::interface::Interface;
 use crate::Error;
 use crate::middle::{self, Function, Node, Op, Port, Src, Value};
+use crate::plant::ir3 as bug;
 
 /// The most scalars that pass from one stage to the next.
 const MAX_VARYINGS: usize = 128;
@@ -120,7 +121,8 @@ impl Selector<'_> {
     fn block(&mut self, id: BlockId) {
         let (function, block) = (self.function, &self.function.blocks[id]);
         self.code.blocks.push(Block::default());
-        (self.block, self.address) = (id, None);
+        self.block = id;
+        self.address.take_if(|_| !bug::ADDRESS_OUTLIVES_ITS_BLOCK.is_planted());
         // Clearing would take as long as the largest block did, for every block after it.
         (self.made, self.filled) = Default::default();
         for &parameter in &block.parameters {

@@ -7,6 +7,7 @@ use shadersim_glsl::ir::{BinaryOp, Scalar, UnaryOp};
 use super::Selector;
 use crate::ir3::code::{Instr, Reg};
 use crate::middle::{Node, Op, Src};
+use crate::plant::ir3 as bug;
 
 /// The integers that category 2 holds as immediates.
 const SHORT_INTEGERS: std::ops::Range<i32> = -511..512;
@@ -255,14 +256,13 @@ impl Selector<'_> {
 
     /// Category 3, which takes no immediate, and no const in the middle.
     pub(super) fn ternary(&mut self, opcode: Opcode, form: Form, sources: [Modified; 3]) -> Instr {
+        // `sel` does not know that it moves floats, and would take the low half of a const.
+        let takes_bits = opcode == Opcode::SelB16 && form == Form::Half;
         sources.into_iter().zip(0..).fold(Instr::of(opcode), |instr, (source, number)| {
             let fixed = match source.0 {
                 _ if number == 1 => None,
-                // `sel` does not know that it moves floats, and would take the low half of a const.
-                Source::Number(bits) if opcode == Opcode::SelB16 && form == Form::Half => {
-                    self.as_const(Source::Number(half_bits(bits)), Form::Flag)
-                }
-                Source::Const(_) if opcode == Opcode::SelB16 && form == Form::Half => None,
+                Source::Number(bits) if takes_bits => self.as_const(Source::Number(half_bits(bits)), Form::Flag),
+                Source::Const(_) if takes_bits && !bug::SEL_READS_HALF_A_UNIFORM.is_planted() => None,
                 _ => self.as_const(source.0, form),
             };
             self.bind(instr, number, source, form, fixed)
