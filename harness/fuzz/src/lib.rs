@@ -6,13 +6,16 @@
 mod case;
 mod compare;
 mod expectation;
+pub mod generate;
 mod header;
 mod inputs;
 mod judgement;
 mod listing;
+pub mod mutate;
 mod oracle;
 mod own_probes;
 mod preamble;
+pub mod reduce;
 mod reproducer;
 mod settings;
 mod setup;

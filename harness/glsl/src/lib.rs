@@ -3,6 +3,7 @@
 mod error;
 mod front;
 pub mod ir;
+pub mod outline;
 pub mod program;
 pub mod reference;
 pub mod script;

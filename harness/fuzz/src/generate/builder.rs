@@ -238,7 +238,8 @@ impl Builder {
         let weigh = |(index, variable): (usize, &Variable)| {
             (1 + 3 * u32::from(index >= newest) + 6 * u32::from(!variable.is_read), index)
         };
-        let allowed = |(_, variable): &(usize, &Variable)| suits(variable) && (variable.is_uniform || !self.is_uniform_only);
+        let allowed =
+            |(_, variable): &(usize, &Variable)| suits(variable) && (variable.is_uniform || !self.is_uniform_only);
         let candidates: Vec<_> = self.variables.iter().enumerate().filter(allowed).map(weigh).collect();
         (!candidates.is_empty()).then(|| self.dice.weighted(&candidates))
     }

@@ -87,7 +87,13 @@ impl Builder {
         self.line(head);
         let is_high = self.has_bits() || self.is_plainly_high();
         let term = Term { text: counter, form: Kind::Int.scalar(), bound: Bound::new(5.0, 0), is_high };
-        self.variables.push(Variable { term, is_mutable: false, is_uniform: !is_divergent, is_read: true, length: None });
+        self.variables.push(Variable {
+            term,
+            is_mutable: false,
+            is_uniform: !is_divergent,
+            is_read: true,
+            length: None,
+        });
         self.block(place, 5, |_| {});
         self.variables.pop();
         self.line(tail);
@@ -142,7 +148,8 @@ impl Builder {
         let parameters = [Term { text: "p".into(), ..updated }, Term { text: "q".into(), form, bound, is_high }];
 
         let [first, second] = parameters.each_ref().map(|term| self.declared(term.form, term.is_high));
-        let parameters = parameters.map(|term| Variable { term, is_mutable: true, is_uniform: false, is_read: false, length: None });
+        let parameters =
+            parameters.map(|term| Variable { term, is_mutable: true, is_uniform: false, is_read: false, length: None });
         let caller = (
             std::mem::replace(&mut self.text, format!("{second} {name}(inout {first} p, {second} q) {{\n")),
             std::mem::replace(&mut self.variables, parameters.into()),

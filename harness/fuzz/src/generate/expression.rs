@@ -86,18 +86,16 @@ impl Builder {
 
     /// An `int` below a power of two that is not known when compiling.
     pub fn count(&mut self, limit: u32) -> Term {
-        let is_whole = |variable: &super::builder::Variable| {
-            variable.term.form.kind.is_integer() && variable.length.is_none()
-        };
+        let is_whole =
+            |variable: &super::builder::Variable| variable.term.form.kind.is_integer() && variable.length.is_none();
         let bound = Bound::new((limit - 1).into(), 0);
         if let Some(variable) = self.choose_variable(is_whole).filter(|_| self.dice.percent(60)) {
             let lane = self.resized(&self.variables[variable].term.clone(), 1);
             let wrapped = self.wrapped(&lane, limit);
             return if wrapped.form.kind == Kind::Int { wrapped } else { wrapped.cast(Kind::Int, bound) };
         }
-        let is_plain = |variable: &super::builder::Variable| {
-            variable.term.form.kind == Kind::Exact && variable.length.is_none()
-        };
+        let is_plain =
+            |variable: &super::builder::Variable| variable.term.form.kind == Kind::Exact && variable.length.is_none();
         let source = match self.choose_variable(is_plain) {
             Some(variable) => self.variables[variable].term.clone(),
             None => self.plain_input(Kind::Exact),

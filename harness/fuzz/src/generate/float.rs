@@ -66,7 +66,9 @@ impl Builder {
             1 => a.call("abs", a.bound),
             2 => a.then(format!("(-abs({}))", a.bare()), a.bound),
             3 => a.then(format!("max({}, 0.0)", a.bare()), a.bound),
-            4 if self.is_exact(Kind::Exact, a.is_high, bound) => a.then(format!("clamp({}, 0.0, 1.0)", a.bare()), bound),
+            4 if self.is_exact(Kind::Exact, a.is_high, bound) => {
+                a.then(format!("clamp({}, 0.0, 1.0)", a.bare()), bound)
+            }
             _ => {
                 let exponent = self.dice.one_of(&[-2, -1, 1, 2]);
                 let ([a], _) = self.fit_operands([a], |[a]| a.scaled(exponent));
@@ -84,7 +86,9 @@ impl Builder {
             2 => a.then(format!("mod({}, 2.0)", a.bare()), a.bound.plus(a.bound).plus(Bound::new(2.0, 0))),
             choice => {
                 let raised = a.scaled(2);
-                raised.call(["floor", "ceil", "trunc", "roundEven"][choice as usize - 3], raised.bound.whole()).scaled(-2)
+                raised
+                    .call(["floor", "ceil", "trunc", "roundEven"][choice as usize - 3], raised.bound.whole())
+                    .scaled(-2)
             }
         }
     }
@@ -113,7 +117,8 @@ impl Builder {
         let (matrix, vector) = (self.matrix(want.form.lanes), self.expression(want.operand()));
         let terms = Bound::new(want.form.lanes.into(), 0);
         let ([vector], bound) = self.fit_operands([vector], |[vector]| vector.times(matrix.bound).times(terms));
-        let text = if self.dice.percent(50) { format!("({matrix} * {vector})") } else { format!("({vector} * {matrix})") };
+        let text =
+            if self.dice.percent(50) { format!("({matrix} * {vector})") } else { format!("({vector} * {matrix})") };
         vector.with(&matrix, text, bound)
     }
 

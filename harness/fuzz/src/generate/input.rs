@@ -88,7 +88,8 @@ impl Builder {
 
     /// A uniform integer of 32 bits.
     pub fn wide_uniform(&mut self, kind: Kind) -> Term {
-        let wanted = Term { text: String::new(), form: kind.lanes(self.choose_lanes()), bound: Bound::WORD, is_high: true };
+        let wanted =
+            Term { text: String::new(), form: kind.lanes(self.choose_lanes()), bound: Bound::WORD, is_high: true };
         self.interface.input(Role::Uniform, wanted, &mut self.dice)
     }
 
@@ -123,8 +124,12 @@ impl Builder {
     /// A texel of a texture whose channels are all 0 or 1.
     pub fn exact_texel(&mut self, want: Want) -> Term {
         let (bits, has_lod) = (u32::from(self.has_bits()), self.recipe.stage == Stage::Fragment);
-        let picture =
-            self.dice.weighted(&[(5, Picture::Corners), (2, Picture::Levels), (bits, Picture::Volume), (bits, Picture::Layers)]);
+        let picture = self.dice.weighted(&[
+            (5, Picture::Corners),
+            (2, Picture::Levels),
+            (bits, Picture::Volume),
+            (bits, Picture::Layers),
+        ]);
         let (sampler, is_high) = self.sampler(picture);
         let axes = if matches!(picture, Picture::Volume | Picture::Layers) { 3 } else { 2 };
         let coordinate = self.expression(want.of(Kind::Exact.lanes(axes)));
@@ -136,13 +141,18 @@ impl Builder {
         let (at, old) = (coordinate.bare(), if self.has_bits() { "" } else { "2D" });
         let text = match self.dice.below(10) {
             _ if picture == Picture::Levels => format!("texture{old}Lod({sampler}, {at}, float({}))", self.index(4)),
-            0 if has_lod => format!("texture{old}({sampler}, {at}, {})", self.leaf(want.of(Kind::Exact.scalar())).bare()),
+            0 if has_lod => {
+                format!("texture{old}({sampler}, {at}, {})", self.leaf(want.of(Kind::Exact.scalar())).bare())
+            }
             1 if axes == 2 => format!("texture{old}Proj({sampler}, vec3({at}, 2.0))"),
             choice @ 2..=5 if axes == 2 && self.has_bits() => match choice {
                 2 => format!("texelFetch({sampler}, ivec2({}, {}), 0)", self.index(4), self.index(4)),
                 3 => format!("textureOffset({sampler}, {at}, ivec2({}, 1))", self.dice.between(-3, 3)),
                 4 => format!("textureGather({sampler}, {at}, {})", self.dice.below(3)),
-                _ => format!("textureGrad({sampler}, {at}, vec2(0.25), {})", self.leaf(want.of(Kind::Exact.lanes(2))).bare()),
+                _ => format!(
+                    "textureGrad({sampler}, {at}, vec2(0.25), {})",
+                    self.leaf(want.of(Kind::Exact.lanes(2))).bare()
+                ),
             },
             _ => format!("texture{old}({sampler}, {at})"),
         };

@@ -51,7 +51,8 @@ impl Builder {
     fn shifted(&mut self, want: Want) -> Term {
         let a = self.expression(want.operand());
         let (count, most) = if self.dice.percent(60) {
-            let count = if a.is_high && self.dice.percent(40) { self.dice.between(1, 31) } else { self.dice.between(1, 4) };
+            let count =
+                if a.is_high && self.dice.percent(40) { self.dice.between(1, 31) } else { self.dice.between(1, 4) };
             (count.to_string(), count)
         } else {
             let limit = if a.is_high { self.dice.one_of(&[4, 8, 32]) } else { 4 };
@@ -122,7 +123,10 @@ impl Builder {
             3 => a.call("bitfieldReverse", Bound::WORD),
             _ => {
                 let place = a.call(self.dice.one_of(&["bitCount", "findMSB", "findLSB"]), Bound::BIT);
-                let place = Term { is_high: self.is_plainly_high(), ..place.then(format!("({place} + 1)"), Bound::new(33.0, 0)) };
+                let place = Term {
+                    is_high: self.is_plainly_high(),
+                    ..place.then(format!("({place} + 1)"), Bound::new(33.0, 0))
+                };
                 if want.form.kind == Kind::Int { place } else { place.cast(Kind::Uint, place.bound) }
             }
         }

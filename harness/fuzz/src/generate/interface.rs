@@ -138,7 +138,10 @@ impl Interface {
 
     /// The inputs in a role that the finished shader mentions.
     pub fn used(&self, role: Role) -> impl Iterator<Item = &Term> {
-        self.inputs.iter().filter(move |(its, input)| *its == role && self.mentions(&input.text)).map(|(_, input)| input)
+        self.inputs
+            .iter()
+            .filter(move |(its, input)| *its == role && self.mentions(&input.text))
+            .map(|(_, input)| input)
     }
 
     pub fn used_samplers(&self) -> impl Iterator<Item = (u32, Picture, bool)> {
@@ -149,12 +152,17 @@ impl Interface {
 
 impl Builder {
     pub fn invocations(&self) -> u32 {
-        if self.recipe.stage == Stage::Compute { self.interface.group_size * self.interface.groups } else { WINDOW.0 * WINDOW.1 }
+        if self.recipe.stage == Stage::Compute {
+            self.interface.group_size * self.interface.groups
+        } else {
+            WINDOW.0 * WINDOW.1
+        }
     }
 
     /// The text of the test, without a script.
     pub fn finish(&mut self) -> String {
-        let words = [&self.text, &self.interface.functions].map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
+        let words =
+            [&self.text, &self.interface.functions].map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
         let names = words.into_iter().flatten().filter(|word| word.starts_with(|c: char| c.is_ascii_lowercase()));
         self.interface.mentioned = names.collect::<HashSet<_>>().into_iter().map(str::to_owned).collect();
 
@@ -179,7 +187,11 @@ impl Builder {
             Stage::Vertex => {
                 let attributes = self.declare_each(Role::Attribute, |ty, name| format!("{attribute} {ty} {name};\n"));
                 let declarations = format!("{position}{attributes}{written} vec4 colour;\n{declarations}\n{functions}");
-                section(Stage::Vertex, &declarations, &format!("    gl_Position = position;\n    gl_PointSize = 1.0;\n{main}"));
+                section(
+                    Stage::Vertex,
+                    &declarations,
+                    &format!("    gl_Position = position;\n    gl_PointSize = 1.0;\n{main}"),
+                );
                 let declarations = format!("{read} vec4 colour;\n{colour_declaration}\n");
                 section(Stage::Fragment, &declarations, &format!("    {colour} = colour;\n"));
             }
@@ -187,7 +199,11 @@ impl Builder {
                 let pair = |ty: &str, name: &str| format!("{attribute} {ty} corner_{name};\n{written} {ty} {name};\n");
                 let copies = self.declare_each(Role::Varying, |_, name| format!("    {name} = corner_{name};\n"));
                 let pairs = self.declare_each(Role::Varying, pair);
-                section(Stage::Vertex, &format!("{position}{pairs}\n"), &format!("    gl_Position = position;\n{copies}"));
+                section(
+                    Stage::Vertex,
+                    &format!("{position}{pairs}\n"),
+                    &format!("    gl_Position = position;\n{copies}"),
+                );
                 let varyings = self.declare_each(Role::Varying, |ty, name| format!("{read} {ty} {name};\n"));
                 section(Stage::Fragment, &format!("{varyings}{}{declarations}\n{functions}", self.colours()), main);
             }
@@ -249,7 +265,9 @@ impl Builder {
         let results = results.filter(|(name, _)| interface.mentions(name));
         block(
             format!("layout(std430, binding = {RESULT_BINDING}) buffer Results"),
-            results.map(|(name, kind)| format!("    {} {name}[{count}];\n", kind.lanes(interface.result_lanes))).collect(),
+            results
+                .map(|(name, kind)| format!("    {} {name}[{count}];\n", kind.lanes(interface.result_lanes)))
+                .collect(),
         );
         if interface.mentions("own") || interface.mentions("totals") {
             let members = format!("    uint totals[4];\n    uint own[{}];\n", count * OWN_WORDS);

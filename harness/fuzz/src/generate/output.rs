@@ -53,7 +53,11 @@ impl Builder {
 
     /// Each output, and its lanes.
     fn outputs(&self) -> Vec<(&'static str, u8)> {
-        let colour = if self.dialect == Dialect::Legacy && self.recipe.stage == Stage::Fragment { "gl_FragColor" } else { "colour" };
+        let colour = if self.dialect == Dialect::Legacy && self.recipe.stage == Stage::Fragment {
+            "gl_FragColor"
+        } else {
+            "colour"
+        };
         let other = match self.recipe.stage {
             Stage::Compute => return Vec::new(),
             _ if self.has(Features::DEPTH) => Some(("gl_FragDepth", 1)),
@@ -96,7 +100,8 @@ impl Builder {
             if is_wrapped && shown.text.starts_with("fract(") { shown } else { shown.call("fract", VISIBLE) }
         });
         // A rough value is scaled down until its range is narrow, but a wrong one still shows.
-        let share = if self.is_plainly_high() || (self.has_bits() && !self.has(Features::MEDIUMP)) { 0.5 } else { 0.125 };
+        let share =
+            if self.is_plainly_high() || (self.has_bits() && !self.has(Features::MEDIUMP)) { 0.5 } else { 0.125 };
         let text = match (exact, self.total(rough, lanes)) {
             (Some(exact), Some(rough)) => format!("{exact} * 0.5 + {rough} * {share}"),
             (exact, rough) => exact.or(rough).map(|only| only.text).unwrap_or_default(),
@@ -107,7 +112,8 @@ impl Builder {
     /// The sum of exact values, or a mean of rough ones. Long ones get lines of their own, for the reducer's sake.
     fn total(&mut self, mut values: Vec<Term>, lanes: u8) -> Option<Term> {
         self.dice.shuffle(&mut values);
-        let mut parts: std::collections::VecDeque<_> = values.into_iter().map(|value| self.gathered(value, lanes)).collect();
+        let mut parts: std::collections::VecDeque<_> =
+            values.into_iter().map(|value| self.gathered(value, lanes)).collect();
         loop {
             let first = parts.pop_front()?;
             let Some(second) = parts.pop_front() else { return Some(first) };

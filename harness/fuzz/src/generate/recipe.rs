@@ -141,7 +141,8 @@ impl Recipe {
         let mut dice = Dice::new(seed, "recipe");
         let profile = profile.unwrap_or_else(|| dice.one_of(&Profile::ALL));
         let computes = if target == Target::Adreno { 4 } else { 0 };
-        let stage = dice.weighted(&[(1, Stage::Vertex), (7 - computes / 2, Stage::Fragment), (computes, Stage::Compute)]);
+        let stage =
+            dice.weighted(&[(1, Stage::Vertex), (7 - computes / 2, Stage::Fragment), (computes, Stage::Compute)]);
         let ((usual, rare), share) = (profile.leanings(), dice.one_of(&[15, 30, 30, 50]));
         let features = Features::all().iter().filter(|&feature| {
             dice.percent(match feature {
@@ -171,7 +172,8 @@ impl Steering {
     pub fn recipe(&self, seed: u64, target: Target, profile: Option<Profile>) -> Recipe {
         let (fresh, mut dice) = (Recipe::draw(seed, target, profile), Dice::new(seed, "steering"));
         let Some((stage, features)) = self.favourite.filter(|_| dice.percent(50)) else { return fresh };
-        let stages = [Stage::Vertex, Stage::Fragment, if target == Target::Adreno { Stage::Compute } else { fresh.stage }];
+        let stages =
+            [Stage::Vertex, Stage::Fragment, if target == Target::Adreno { Stage::Compute } else { fresh.stage }];
         let stage = stages[usize::from(stage) % stages.len()];
         let features = Features::from_bits_truncate(features ^ 1 << dice.below(u32::BITS));
         Recipe { stage, features: features & Features::available(target, stage), ..fresh }

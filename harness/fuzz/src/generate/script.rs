@@ -88,7 +88,8 @@ impl Writer<'_> {
             self.set(input.text.clone(), Shape { column: type_of(input.form), columns: input.form.lanes }, input);
         }
         for input in interface.used(Role::UniformArray).chain(interface.used(Role::BlockArray)) {
-            (0..INPUT_LENGTH).for_each(|element| self.set(format!("{input}[{element}]"), type_of(input.form).into(), input));
+            (0..INPUT_LENGTH)
+                .for_each(|element| self.set(format!("{input}[{element}]"), type_of(input.form).into(), input));
         }
     }
 
@@ -103,13 +104,16 @@ impl Writer<'_> {
                 Picture::Layers => TextureSpec::rgbw(Target::D2Array, [2, 2, 4]),
                 Picture::Smooth => TextureSpec::quads([2, 2], [1, 1], [colour(), colour(), colour(), colour()]),
             };
-            let (target, mode) = (spec.target, if picture == Picture::Smooth { Wrap::ClampToEdge } else { Wrap::Repeat });
+            let (target, mode) =
+                (spec.target, if picture == Picture::Smooth { Wrap::ClampToEdge } else { Wrap::Repeat });
             let mut parameters = vec![Parameter::Wrap { axis: 0, mode }, Parameter::Wrap { axis: 1, mode }];
             if picture == Picture::Smooth {
                 parameters.extend([Parameter::Minify(Filter::Linear), Parameter::Magnify(Filter::Linear)]);
             }
             self.script.push(Command::Texture { unit, spec });
-            parameters.into_iter().for_each(|parameter| self.script.push(Command::TextureParameter { target, parameter }));
+            parameters
+                .into_iter()
+                .for_each(|parameter| self.script.push(Command::TextureParameter { target, parameter }));
             self.script.push(Command::Uniform { name: format!("s{index}"), shape: Type::INT.into(), data: vec![unit] });
         }
         if self.builder.interface.mentions("canvas") {
@@ -165,8 +169,11 @@ impl Writer<'_> {
             self.reads.push(Source::Depth);
         }
         commands.extend([Command::ClearColour([0.2, 0.4, 0.6, 0.8]), Command::Clear]);
-        let (primitive, data) =
-            if stage == Stage::Vertex { (Primitive::Points, self.points()) } else { (Primitive::TriangleStrip, self.strip()) };
+        let (primitive, data) = if stage == Stage::Vertex {
+            (Primitive::Points, self.points())
+        } else {
+            (Primitive::TriangleStrip, self.strip())
+        };
         commands.push(Command::Draw(Draw::Arrays { primitive, first: 0, count: data.rows.len() as u32, instances: 1 }));
         self.script.vertex_data = data;
         commands.into_iter().for_each(|command| self.script.push(command));
@@ -178,7 +185,9 @@ impl Writer<'_> {
         let places = (0..WINDOW.1).flat_map(|y| (0..WINDOW.0).map(move |x| [centre(x, WINDOW.0), centre(y, WINDOW.1)]));
         let mut data = positions(places);
         for input in self.builder.interface.used(Role::Attribute) {
-            add_column(&mut data, input.text.clone(), input.form, |_, _| value(input.form.kind, input.bound, self.dice));
+            add_column(&mut data, input.text.clone(), input.form, |_, _| {
+                value(input.form.kind, input.bound, self.dice)
+            });
         }
         data
     }

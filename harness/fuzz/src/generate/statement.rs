@@ -34,7 +34,9 @@ impl Builder {
                 }),
                 (self.weight(Features::SWAPS, 3), |own, ()| own.swap()),
                 (control * self.weight(Features::BRANCHES, 5), |own, ()| own.branch()),
-                (control * self.weight(Features::LOOPS, 3_u32.saturating_sub(self.place.loops)), |own, ()| own.repetition()),
+                (control * self.weight(Features::LOOPS, 3_u32.saturating_sub(self.place.loops)), |own, ()| {
+                    own.repetition()
+                }),
                 (control * self.weight(Features::SWITCH, 1), |own, ()| own.switch()),
                 (u32::from(self.place.may_jump) * self.weight(Features::JUMPS, 6), |own, ()| own.jump()),
                 (may_exit * self.weight(Features::RETURNS, 1), |own, ()| own.early_return()),
@@ -52,7 +54,13 @@ impl Builder {
         let term = Term { text: self.fresh_name('t'), is_high, ..value };
         self.line(format!("{} {term} = {};", self.declared(term.form, is_high), value.bare()));
         let is_uniform = self.is_uniform_only;
-        self.variables.push(Variable { term: term.clone(), is_mutable: false, is_uniform, is_read: false, length: None });
+        self.variables.push(Variable {
+            term: term.clone(),
+            is_mutable: false,
+            is_uniform,
+            is_read: false,
+            length: None,
+        });
         term
     }
 
@@ -88,7 +96,8 @@ impl Builder {
     /// With more than one value it is an array.
     pub fn declare_mutable(&mut self, values: Vec<Term>) {
         let (form, is_high) = (values[0].form, self.choose_precision());
-        let (bound, length) = (self.capacity(form.kind, is_high), Some(values.len() as u32).filter(|&length| length > 1));
+        let (bound, length) =
+            (self.capacity(form.kind, is_high), Some(values.len() as u32).filter(|&length| length > 1));
         let values: Vec<_> = values.into_iter().map(|value| self.fit(value, bound).bare().to_owned()).collect();
         let term = Term { text: self.fresh_name('m'), form, bound, is_high };
         let declared = self.declared(form, is_high);
@@ -121,7 +130,9 @@ impl Builder {
         let operands = [target.clone(), value];
         let combined = match target.form.kind {
             Kind::Rough => Self::mean(&operands),
-            Kind::Bool if target.form.lanes > 1 => target.then(format!("notEqual({target}, {})", operands[1]), Bound::BIT),
+            Kind::Bool if target.form.lanes > 1 => {
+                target.then(format!("notEqual({target}, {})", operands[1]), Bound::BIT)
+            }
             Kind::Bool => target.then(format!("({target} ^^ {})", operands[1]), Bound::BIT),
             _ => self.sum(operands, '+'),
         };
@@ -141,7 +152,10 @@ impl Builder {
         let Some(first) = self.target(|variable| variable.length.is_none()) else { return };
         let is_like = |variable: &Variable| {
             let Term { form, bound, ref text, .. } = variable.term;
-            variable.is_mutable && variable.length.is_none() && (form, bound) == (first.form, first.bound) && *text != first.text
+            variable.is_mutable
+                && variable.length.is_none()
+                && (form, bound) == (first.form, first.bound)
+                && *text != first.text
         };
         match self.choose_variable(is_like).map(|variable| self.variables[variable].term.clone()) {
             Some(second) => {
@@ -161,10 +175,14 @@ impl Builder {
     /// Takes the variables from `first` on out of scope, and gives the values in them that would otherwise be dead.
     pub fn retire(&mut self, first: usize) -> Vec<Term> {
         let mut values = Vec::new();
-        for variable in self.variables.split_off(first).into_iter().filter(|variable| variable.is_mutable || !variable.is_read) {
+        for variable in
+            self.variables.split_off(first).into_iter().filter(|variable| variable.is_mutable || !variable.is_read)
+        {
             let term = variable.term;
             match variable.length {
-                Some(length) => values.extend((0..length.min(3)).map(|_| term.then(format!("{term}[{}]", self.index(length)), term.bound))),
+                Some(length) => values.extend(
+                    (0..length.min(3)).map(|_| term.then(format!("{term}[{}]", self.index(length)), term.bound)),
+                ),
                 None => values.push(term),
             }
         }
@@ -176,7 +194,8 @@ impl Builder {
         for value in self.retire(first) {
             let kind = value.form.kind;
             let fallback = |own: &mut Self| own.target(|variable| variable.term.form.kind == Kind::Exact);
-            let Some(target) = self.target(|variable| variable.term.form.kind == kind).or_else(|| fallback(self)) else {
+            let Some(target) = self.target(|variable| variable.term.form.kind == kind).or_else(|| fallback(self))
+            else {
                 continue;
             };
             if kind != Kind::Rough || target.form.kind == kind {

@@ -156,7 +156,10 @@ impl Term {
         let text = match self.form.lanes {
             count if lanes.iter().copied().eq(0..count) => self.text.clone(),
             1 => format!("{form}({})", self.bare()),
-            _ => format!("{self}.{}", lanes.iter().map(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane)]).collect::<String>()),
+            _ => format!(
+                "{self}.{}",
+                lanes.iter().map(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane)]).collect::<String>()
+            ),
         };
         Self { text, form, ..*self }
     }

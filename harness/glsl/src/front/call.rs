@@ -6,7 +6,7 @@ use glsl_lang::ast::{self, ExprData, FunIdentifierData, FunctionParameterDeclara
 
 use super::control::Construct;
 use super::expression::Term;
-use super::lower::{Defaults, Lowerer, Scope, Symbol};
+use super::lower::{Defaults, Lowerer, Scope, Symbol, offset_of};
 use super::place::Place;
 use super::qualifier::Class;
 use super::types::Ty;
@@ -30,6 +30,8 @@ pub(super) struct Function<'a> {
     result_precision: Option<Precision>,
     body: Option<&'a ast::CompoundStatement>,
     unit: usize,
+    /// Where it is declared. Only what follows can see it.
+    offset: u32,
     defaults: Defaults,
 }
 
@@ -81,8 +83,8 @@ impl<'a> Lowerer<'a> {
         let (name, result) = (prototype.name.as_str(), self.specified_type(&prototype.ty.ty)?);
         let result_precision =
             self.qualifiers(prototype.ty.qualifier.as_ref())?.precision.or(self.defaults.of(&result));
-        let function =
-            Function { name, parameters, result, result_precision, body, unit: self.unit, defaults: self.defaults };
+        let (unit, offset, defaults) = (self.unit, offset_of(prototype), self.defaults);
+        let function = Function { name, parameters, result, result_precision, body, unit, offset, defaults };
         if body.is_some() && self.definition_of(&function).is_some() {
             return Err(Error::invalid(format!("`{name}` is already defined")));
         }
@@ -121,7 +123,7 @@ impl<'a> Lowerer<'a> {
             },
         };
         let arguments = arguments.iter().map(|argument| self.argument(argument)).collect::<Result<Vec<_>>>()?;
-        let declared = self.best_overload(name, &arguments);
+        let declared = self.best_overload(name, &arguments, offset_of(callee));
         // From GLSL 1.30 on, a function hides only the built-in of its own signature.
         let hides_built_ins = |&(conversions, _): &(usize, _)| conversions == 0 || !self.source().is_at_least(130, 0);
         if !declared.as_ref().is_some_and(hides_built_ins)
@@ -159,7 +161,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The function of this shader that takes the arguments with the fewest conversions, and how many those are.
-    fn best_overload(&self, name: &str, arguments: &[Argument<'a>]) -> Option<(usize, Rc<Function<'a>>)> {
+    fn best_overload(&self, name: &str, arguments: &[Argument<'a>], offset: u32) -> Option<(usize, Rc<Function<'a>>)> {
         let accepts = |(parameter, argument): (&Parameter, &Argument)| {
             (!parameter.is_read || self.converts(&argument.ty, &parameter.ty))
                 && (!parameter.is_written || self.converts(&parameter.ty, &argument.ty))
@@ -167,7 +169,7 @@ impl<'a> Lowerer<'a> {
         let candidates = self.top_levels[self.unit].functions.get(name)?.iter().filter_map(|function| {
             let pairs = || function.parameters.iter().zip(arguments);
             let conversions = pairs().filter(|(parameter, argument)| parameter.ty != argument.ty).count();
-            (function.parameters.len() == arguments.len() && pairs().all(accepts))
+            (function.offset <= offset && function.parameters.len() == arguments.len() && pairs().all(accepts))
                 .then(|| (conversions, function.clone()))
         });
         candidates.min_by_key(|&(conversions, _)| conversions)

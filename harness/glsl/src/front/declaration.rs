@@ -88,7 +88,7 @@ impl<'a> Lowerer<'a> {
             return Err(Error::invalid(format!("`{name}` cannot have this storage qualifier here")));
         }
         match earlier {
-            Some(Symbol::Place(place)) if lacked_size && place.ty == ty => return Ok(()),
+            Some(Symbol::Place(place)) if lacked_size && place.ty == ty && value.is_none() => return Ok(()),
             Some(_) if lacked_size => _ = self.innermost_scope().remove(name),
             _ => {}
         }

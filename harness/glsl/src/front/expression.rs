@@ -56,11 +56,16 @@ fn swizzle_lanes(name: &str, lanes: u8) -> Option<Vec<u8>> {
 
 impl<'a> Lowerer<'a> {
     pub fn value(&mut self, expression: &'a ast::Expr) -> Result<Operand<'a>> {
-        self.at(expression, |lowerer| lowerer.term_here(expression)?.load())
+        let term = self.term(expression)?;
+        self.at(expression, |_| term.load())
     }
 
     pub fn term(&mut self, expression: &'a ast::Expr) -> Result<Term<'a>> {
-        self.at(expression, |lowerer| lowerer.term_here(expression))
+        let term = self.at(expression, |lowerer| lowerer.term_here(expression))?;
+        if let (Some(types), Ty::Basic(shape), Some(span)) = (&self.source().types, term.ty(), expression.span) {
+            types.borrow_mut().insert((span.range().start().into(), span.range().end().into()), *shape);
+        }
+        Ok(term)
     }
 
     /// A scalar of one of the given types.

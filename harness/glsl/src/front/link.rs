@@ -4,6 +4,7 @@ use super::builder::Builder;
 use super::global::Port;
 use super::interface::Interface;
 use super::lower::Lowerer;
+use super::preprocess::preprocess;
 use super::syntax::{Unit, parse};
 use super::tidy::tidy;
 use super::types::Ty;
@@ -50,8 +51,13 @@ pub(super) fn program(test: &ShaderTest, extensions: &[&str]) -> Result<Program>
     }
     let mut units: [Vec<Unit>; 3] = Default::default();
     for source in test.shaders() {
-        units[source.stage as usize].push(parse(&source, extensions)?);
+        units[source.stage as usize].push(parse(source.stage, preprocess(&source, extensions)?)?);
     }
+    link(&mut units)
+}
+
+/// `units` are by stage.
+pub(super) fn link(units: &mut [Vec<Unit>; 3]) -> Result<Program> {
     let version = units.iter().flatten().map(|unit| unit.version).max_by_key(|version| version.number);
     let version = version.ok_or_else(|| Error::invalid("the test has no shader"))?;
     let missing = match units.each_ref().map(|units| !units.is_empty()) {
@@ -62,14 +68,15 @@ pub(super) fn program(test: &ShaderTest, extensions: &[&str]) -> Result<Program>
     };
     let fixed_function = missing.filter(|_| !version.es);
     if let Some((stage, text)) = fixed_function {
-        units[stage as usize].push(parse(&Source { stage, text: text.into(), first_line: 1 }, extensions)?);
+        units[stage as usize]
+            .push(parse(stage, preprocess(&Source { stage, text: text.into(), first_line: 1 }, &[])?)?);
     }
 
     let mut interface = Interface::default();
-    let mut stages = lower_all(&units, version, &mut interface);
+    let mut stages = lower_all(units, version, &mut interface);
     if let Some(fresh) = interface.for_second_pass() {
         interface = fresh;
-        stages = lower_all(&units, version, &mut interface);
+        stages = lower_all(units, version, &mut interface);
     }
     join(stages?, interface, version, fixed_function.map(|(stage, _)| stage))
 }

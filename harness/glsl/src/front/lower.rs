@@ -44,6 +44,11 @@ pub(super) struct Defaults {
     high_opaque_types: u128,
 }
 
+/// Where a node starts in its source.
+pub(super) fn offset_of<N: NodeContent>(node: &Node<N>) -> u32 {
+    node.span.map_or(0, |span| span.range().start().into())
+}
+
 /// The bit of a sampler or image type in [`Defaults`].
 fn opaque_bit(ty: &Ty) -> Option<u128> {
     let (Ty::Sampler(texture) | Ty::Image(texture)) = ty else { return None };
@@ -158,7 +163,7 @@ impl<'a> Lowerer<'a> {
             lower(self)
         };
         self.recursion -= 1;
-        result.map_err(|error| error.at(lines.locate(node.span.map_or(0, |span| span.range().start().into()))))
+        result.map_err(|error| error.at(lines.locate(offset_of(node))))
     }
 
     pub fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

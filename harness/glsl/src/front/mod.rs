@@ -17,6 +17,7 @@ mod layout;
 mod link;
 mod lower;
 mod operator;
+mod outline;
 mod place;
 mod prelude;
 mod preprocess;
@@ -27,6 +28,7 @@ mod tidy;
 mod types;
 mod value;
 
+pub(crate) use self::outline::outlines;
 use crate::error::{Error, Result};
 use crate::program::Program;
 use crate::shader_test::ShaderTest;
@@ -70,18 +72,24 @@ const ES_EXTENSIONS: &[&str] = &[
 impl Program {
     /// Compiles and links the shaders of a test, with the macros of the extensions that the front end knows.
     pub fn compile(test: &ShaderTest) -> Result<Self> {
-        Self::compile_with_extensions(test, if test.is_es() { ES_EXTENSIONS } else { DESKTOP_EXTENSIONS })
+        Self::compile_with_extensions(test, known_extensions(test))
     }
 
     /// Compiles as a driver with these extensions would. Shaders choose their code by the extensions' macros, so a
     /// comparison with a driver must use that driver's list.
     pub fn compile_with_extensions(test: &ShaderTest, extensions: &[&str]) -> Result<Self> {
-        let outcome = std::thread::scope(|scope| {
-            let builder = std::thread::Builder::new().name("glsl".into()).stack_size(STACK_SIZE);
-            let thread = builder.spawn_scoped(scope, || link::program(test, extensions));
-            let thread = thread.map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
-            thread.join().unwrap_or_else(|_| Err(Error::unsupported("a shader on which the front end itself fails")))
-        });
-        outcome.map_err(|error| error.in_file(&test.name))
+        on_large_stack(|| link::program(test, extensions)).map_err(|error| error.in_file(&test.name))
     }
+}
+
+fn known_extensions(test: &ShaderTest) -> &'static [&'static str] {
+    if test.is_es() { ES_EXTENSIONS } else { DESKTOP_EXTENSIONS }
+}
+
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("glsl".into()).stack_size(STACK_SIZE).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
+        thread.join().unwrap_or_else(|_| Err(Error::unsupported("a shader on which the front end itself fails")))
+    })
 }

@@ -3,7 +3,8 @@
 //! That crate's lexer knows only the keywords of the latest GLSL, while old shaders use `sample`, `buffer` or `input`
 //! as names. So it lexes each distinct word once, and this module decides which words are keywords.
 
-use std::collections::{HashMap, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use glsl_lang::ast;
 use glsl_lang::lexer::{HasLexerError, LangLexer, ParseContext, ParseOptions, Token};
@@ -12,9 +13,10 @@ use lang_util::position::LexerPosition;
 use lang_util::{FileId, SmolStr};
 
 use super::prelude;
-use super::preprocess::{Lines, Preprocessed, Word, preprocess};
+use super::preprocess::{Lines, Preprocessed, Word};
 use crate::error::{Error, Result};
-use crate::shader_test::{Source, Version};
+use crate::program::Shape;
+use crate::shader_test::{Stage, Version};
 
 /// One shader, parsed, with the declarations of the built-in variables that it mentions in front.
 pub(super) struct Unit {
@@ -22,6 +24,8 @@ pub(super) struct Unit {
     pub lines: Lines,
     pub version: Version,
     enabled: HashSet<String>,
+    /// If it is parsed for an outline, the type of each expression that is lowered, by its first and last offset.
+    pub types: Option<RefCell<HashMap<(u32, u32), Shape>>>,
 }
 
 impl Unit {
@@ -50,6 +54,7 @@ impl Unit {
             "atomic_uint" => (420, 310, &["atomic_counters"]),
             "buffer" => (430, 310, &["storage_buffer"]),
             "shared" => (140, 300, &["compute_shader", "uniform_buffer"]),
+            _ if word.starts_with("mat") && word.contains('x') => (120, 300, &[]),
             _ if word.starts_with("image") => (130, 300, &["image_load_store"]),
             _ => return true,
         };
@@ -58,10 +63,9 @@ impl Unit {
     }
 }
 
-pub(super) fn parse(source: &Source, extensions: &[&str]) -> Result<Unit> {
-    let Preprocessed { words, lines, version, enabled } = preprocess(source, extensions)?;
-    let mut unit = Unit { tree: ast::TranslationUnit(Vec::new()), lines, version, enabled };
-    let prelude = prelude::declarations(source.stage, &words);
+pub(super) fn parse(stage: Stage, Preprocessed { words, lines, version, enabled }: Preprocessed) -> Result<Unit> {
+    let mut unit = Unit { tree: ast::TranslationUnit(Vec::new()), lines, version, enabled, types: None };
+    let prelude = prelude::declarations(stage, &words);
     let lexed = lex_distinct(prelude.iter().chain(&words));
 
     let mut tokens = Vec::with_capacity(prelude.len() + words.len());
@@ -70,7 +74,9 @@ pub(super) fn parse(source: &Source, extensions: &[&str]) -> Result<Unit> {
         let token = match lexed.get(&word.text) {
             Some(token) if index < prelude.len() || unit.is_keyword(&word.text) => token.clone(),
             _ if is_name => Token::Identifier(word.text.clone()),
-            _ => return Err(Error::invalid(format!("`{}` is no token", word.text)).at(unit.lines.locate(word.offset))),
+            _ => lex_alone(word).ok_or_else(|| {
+                Error::invalid(format!("`{}` is no token", word.text)).at(unit.lines.locate(word.offset))
+            })?,
         };
         tokens.push((token, word));
     }
@@ -96,13 +102,25 @@ pub(super) fn parse(source: &Source, extensions: &[&str]) -> Result<Unit> {
 /// The token of each word that is exactly one token.
 fn lex_distinct<'a>(words: impl Iterator<Item = &'a Word>) -> HashMap<SmolStr, Token> {
     // A `#` would start a directive.
-    let distinct: HashSet<&str> = words.map(|word| word.text.as_str()).filter(|text| !text.starts_with('#')).collect();
+    let distinct: BTreeSet<&str> = words.map(|word| word.text.as_str()).filter(|text| !text.starts_with('#')).collect();
     let text: String = distinct.into_iter().flat_map(|word| [word, " "]).collect();
     let tokens = DefaultLexer::new(&text, &ParseOptions::default()).run(ParseContext::new());
     let spelled = |(start, token, end): (LexerPosition, Token, LexerPosition)| {
         Some((text.get(start.offset.into()..end.offset.into())?.into(), token))
     };
     tokens.flatten().filter_map(spelled).collect()
+}
+
+/// The token of a word that the lexer lost: after a stray character, or as an `int` whose top bit is set.
+fn lex_alone(word: &Word) -> Option<Token> {
+    let integer = match word.text.get(..2) {
+        Some("0x" | "0X") => u32::from_str_radix(&word.text[2..], 16),
+        _ => u32::from_str_radix(&word.text, if word.text.starts_with('0') { 8 } else { 10 }),
+    };
+    integer
+        .ok()
+        .map(|bits| Token::IntConstant(bits.cast_signed()))
+        .or_else(|| lex_distinct([word].into_iter()).remove(&word.text))
 }
 
 /// Feeds the parser, telling the names of structs from other names as it declares them.
@@ -133,8 +151,8 @@ impl Iterator for Stream<'_> {
             Token::RightBrace => self.context.pop_scope(),
             _ => {}
         }
-        self.follows_type = matches!(token, Token::TypeName(_) | Token::Dot | Token::Struct)
-            || crate::program::Shape::named(&word.text).is_some();
+        self.follows_type =
+            matches!(token, Token::TypeName(_) | Token::Dot | Token::Struct) || Shape::named(&word.text).is_some();
         let position = LexerPosition::new(FileId::new(0), word.offset.into());
         Some(Ok((position, token, position)))
     }

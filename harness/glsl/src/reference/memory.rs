@@ -64,6 +64,9 @@ pub(super) struct Memory {
     originals: Vec<(Area, Vec<Lane>)>,
     histories: FxHashMap<Word, History>,
     racy: FxHashSet<Word>,
+    written: FxHashSet<Area>,
+    /// The areas that helper invocations have read.
+    peeked: FxHashSet<Area>,
     /// Whether some write could not be followed, so that any word may have changed.
     is_spoilt: bool,
     must_repeat: bool,
@@ -91,6 +94,8 @@ impl Memory {
     pub fn begin(&mut self, writable: impl Iterator<Item = Area>) {
         self.originals = writable.map(|area| (area, self.areas[area].clone())).collect();
         self.racy.clear();
+        self.written.clear();
+        self.peeked.clear();
         self.is_spoilt = false;
     }
 
@@ -135,6 +140,15 @@ impl Memory {
         self.areas[word.area][word.index]
     }
 
+    /// A read by a helper invocation, whose own writes are dropped: undefined if anyone writes the area.
+    pub fn peek(&mut self, word: Word) -> Lane {
+        if self.is_spoilt || self.written.contains(&word.area) {
+            return Lane::Undefined;
+        }
+        self.peeked.insert(word.area);
+        self.areas[word.area][word.index]
+    }
+
     pub fn write(&mut self, word: Word, writer: Accessor, value: Lane, scalar: Scalar) {
         let earlier = self.record_write(word, writer, None);
         let slot = &mut self.areas[word.area][word.index];
@@ -176,6 +190,7 @@ impl Memory {
         atomic: Option<(AtomicOp, Scalar)>,
     ) -> Option<Option<(AtomicOp, Scalar)>> {
         let history = self.is_followed(word).then(|| self.histories.entry(word).or_default())?;
+        self.must_repeat |= self.written.insert(word.area) && self.peeked.contains(&word.area);
         if history.readers.is_some_and(|readers| readers.races_with(writer)) {
             self.must_repeat |= self.racy.insert(word);
         }

@@ -77,7 +77,7 @@ fn number(word: &str, scalar: Scalar) -> Option<u32> {
             let real = real.map(|(minus, value)| if minus.is_some() { -value } else { value }.to_bits().into());
             alt((hexadecimal, real)).parse(word)
         }
-        _ => alt((hexadecimal, decimal)).parse(word),
+        _ => alt((hexadecimal, preceded(tag("-"), hexadecimal).map(|value| -value), decimal)).parse(word),
     };
     bits.ok().map(|(_, bits)| bits as u32)
 }

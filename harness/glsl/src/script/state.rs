@@ -196,9 +196,10 @@ impl<'a> State<'a> {
         self.fixed.projection
     }
 
-    /// A clip plane: for `gl_ClipVertex`, and then for `gl_Position` in a shader that writes no clip vertex.
-    pub fn clip_plane(&self, index: usize) -> ([f32; 4], [f32; 4]) {
-        (self.fixed.clip_planes[index], self.fixed.projected_clip_plane(index))
+    /// A clip plane, for `gl_ClipVertex` or else `gl_Position`. The fixed function clips before it projects.
+    pub fn clip_plane(&self, index: usize) -> [f32; 4] {
+        let is_fixed = self.program.fixed_function == Some(crate::Stage::Vertex);
+        if is_fixed { self.fixed.projected_clip_plane(index) } else { self.fixed.clip_planes[index] }
     }
 
     /// The entry of [`Self::textures`] that an entry of [`Program::samplers`] reads, if one of its target is bound.

@@ -90,7 +90,9 @@ fn of_one_float<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>
 
 fn common<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
     let source = arguments.lowerer.source();
-    let has_integers = source.is_at_least(130, 300) || source.enables("GL_EXT_gpu_shader4");
+    // Mesa takes them in GLSL 1.10 too, where no conversion gives such a call another meaning.
+    let has_integers =
+        source.is_at_least(130, 300) || source.version.number == 110 || source.enables("GL_EXT_gpu_shader4");
     let (numbers, signed) = if has_integers { (NUMBERS, &[Scalar::Int, Scalar::Float][..]) } else { (FLOATS, FLOATS) };
     match name {
         "abs" => arguments.exactly(signed, &[]).map(|[x]| abs(x)),

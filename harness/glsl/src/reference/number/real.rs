@@ -173,6 +173,11 @@ impl Real {
         grain >= format.least_exponent() && f64::from(self.magnitude) < power_of_two(grain + format.digits())
     }
 
+    /// Whether `f64` held the sum of two exact terms without rounding.
+    fn is_whole(self, a: Self, b: Self) -> bool {
+        self.low - a.low == b.low && self.low - b.low == a.low
+    }
+
     /// The error that an exact sum has not paid for, and owes once it becomes part of an inexact one.
     #[inline]
     fn debt(self) -> f64 {
@@ -220,7 +225,9 @@ impl Real {
             terms: self.terms.saturating_add(other.terms),
             is_half: false,
         };
-        if self.low == self.high && other.low == other.high && sum.fits(format) {
+        // Two terms have only one order. The sum is in debt if more join it.
+        let is_pair = || sum.terms == 2 && sum.is_whole(self, other) && Self::point(sum.low).fits(format);
+        if self.low == self.high && other.low == other.high && (sum.fits(format) || is_pair()) {
             return sum.stored(format);
         }
         // What `(terms - 1) * magnitude` is for the sum, less what the operands have paid.

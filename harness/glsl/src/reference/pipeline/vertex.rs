@@ -79,16 +79,11 @@ impl<'w> Shaded<'w> {
 
     fn clip_distance(&self, vertex: usize, plane: usize, position: [Real; 4], state: &State) -> Option<Real> {
         let writes = |builtin| self.plan.shader.builtin(builtin).is_some();
-        let (point, plane) = match state.clip_plane(plane) {
-            _ if writes(Builtin::ClipDistance) => {
-                return self.builtin(Builtin::ClipDistance, plane as u32, vertex)[0].real();
-            }
-            (in_eye_space, _) if writes(Builtin::ClipVertex) => {
-                (self.reals(Builtin::ClipVertex, vertex)?, in_eye_space)
-            }
-            (_, in_clip_space) => (position, in_clip_space),
-        };
-        point.into_iter().zip(plane).try_fold(Real::point(0.0), |sum, (coordinate, factor)| {
+        if writes(Builtin::ClipDistance) {
+            return self.builtin(Builtin::ClipDistance, plane as u32, vertex)[0].real();
+        }
+        let point = if writes(Builtin::ClipVertex) { self.reals(Builtin::ClipVertex, vertex)? } else { position };
+        point.into_iter().zip(state.clip_plane(plane)).try_fold(Real::point(0.0), |sum, (coordinate, factor)| {
             sum.add(coordinate.multiply(Real::from_f32(factor)?, &Format::SINGLE)?, &Format::SINGLE)
         })
     }

@@ -40,8 +40,7 @@ impl<'a> Wave<'_, '_, 'a> {
             for (lane, index) in value.iter_mut().zip(word.index..).take(lanes.into()) {
                 *lane = match reader {
                     Some(reader) => self.context.memory.read(Word { index, ..word }, reader),
-                    None if self.plan.writes_memory => Lane::Undefined,
-                    None => self.context.memory.area(word.area)[index],
+                    None => self.context.memory.peek(Word { index, ..word }),
                 };
             }
             Some(value)

@@ -1,0 +1,132 @@
+//! The generator, the mutator and the reducer, held against the reference.
+//!
+//! `SHADERSIM_FUZZ_CASES` raises the number of programs.
+
+use std::time::Duration;
+
+use pretty_assertions::assert_eq;
+use shadersim_fuzz::generate::{self, Generated, Recipe, Target};
+use shadersim_fuzz::subject::{Source, Trial};
+use shadersim_fuzz::{mutate, reduce};
+use shadersim_glsl::reference::{Model, Range, Reference};
+use shadersim_glsl::{Program, Script, ShaderTest};
+
+const TARGETS: [(Target, Model); 2] = [(Target::Adreno, Model::ADRENO), (Target::Mali400, Model::MALI400)];
+
+fn cases(usual: u64) -> u64 {
+    std::env::var("SHADERSIM_FUZZ_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(usual)
+}
+
+fn generated(seed: u64, target: Target) -> Generated {
+    generate::program(seed, &Recipe::draw(seed, target, None))
+}
+
+/// Every word that a trial reads, or why the program is not well defined on it.
+fn results(test: &ShaderTest, trial: &Trial, model: Model) -> Result<Vec<Range>, String> {
+    let program = Program::compile(test).map_err(|error| error.to_string())?;
+    let reference = Reference::run(&program, &trial.script, model).map_err(|error| error.to_string())?;
+    let read = |source: &Source| match *source {
+        Source::Colour(attachment) => reference.colours(attachment),
+        Source::Depth => Some(reference.depths()),
+        Source::Buffer(kind, binding) => reference.buffer(kind, binding),
+        Source::Image(unit) => reference.image(unit),
+    };
+    let words = trial.reads.iter().map(read).collect::<Option<Vec<_>>>().ok_or("a read finds nothing")?.concat();
+    match words.contains(&Range::Any) {
+        _ if !reference.is_tame() => Err("it is not tame".into()),
+        true => Err("a result is undefined".into()),
+        false => Ok(words),
+    }
+}
+
+#[test]
+fn generated_programs_are_well_defined_and_nearly_always_narrow() {
+    for (target, model) in TARGETS {
+        let (count, mut faults, mut wide) = (cases(60), Vec::new(), 0);
+        for seed in 0..count {
+            let Generated { test, trials } = generated(seed, target);
+            match results(&test, &trials[0], model) {
+                Ok(words) => {
+                    wide += u64::from(words.iter().filter(|word| word.width() > 1.0 / 64.0).count() > words.len() / 8)
+                }
+                Err(why) => faults.push((test.to_string().len(), format!("{why}\n{test}"), why)),
+            }
+        }
+        faults.sort();
+        let reasons: Vec<_> = faults.iter().map(|(.., why)| why).collect();
+        assert!(faults.is_empty(), "{target:?}: {reasons:#?}\nThe shortest: {}", faults[0].1);
+        assert!(wide * 20 <= count, "{target:?}: {wide} of {count} programs have wide ranges");
+    }
+}
+
+#[test]
+fn a_seed_gives_one_program_and_another_seed_another() {
+    assert_eq!(generated(7, Target::Adreno), generated(7, Target::Adreno));
+    assert_ne!(generated(7, Target::Adreno).test.sections, generated(8, Target::Adreno).test.sections);
+}
+
+#[test]
+fn a_mutant_computes_what_its_original_does() {
+    for (seed, (target, _)) in (0..cases(16)).zip(TARGETS.into_iter().cycle()) {
+        let Generated { test, trials } = generated(seed, target);
+        let mutant = mutate::equivalent(&test, seed).unwrap_or_else(|| panic!("no mutant of\n{test}"));
+        assert!(mutant.to_string().contains("shadersim_opaque"));
+        let [original, mutated] = [&test, &mutant].map(|test| results(test, &trials[0], Model::NOMINAL));
+        assert!(original.is_ok() && original == mutated, "{mutated:?}\n{test}\n{mutant}");
+    }
+}
+
+const FAILING: &str = "[require]
+GLSL >= 1.20
+SIZE 4 2
+
+[vertex shader passthrough]
+
+[fragment shader]
+#define TWICE(x) ((x) * 2.0)
+uniform vec4 used, other;
+uniform float unused;
+float helper(float x) { return x + unused; }
+void main() {
+    float a = helper(other.x), b;
+    b = 0.25;
+    vec4 sum = vec4(0.0);
+    for (int i = 0; i < 3; i++) {
+        if (a < 9.0) sum += TWICE(other) - -b; else sum.x = 1.0;
+        sum.y += sqrt(used.y + b);
+    }
+    gl_FragColor = sum * 0.1;
+}
+
+[test]
+uniform vec4 used 0 1 0 0
+uniform float unused 2
+draw rect -1 -1 2 2
+";
+
+/// Stands for a compiler that gets every square root of a uniform wrong.
+fn takes_a_root(test: &ShaderTest, program: &Program) -> Option<bool> {
+    let has_root = program.fragment.as_ref()?.to_string().contains("Sqrt");
+    Some(has_root && test.to_string().contains("sqrt(used.y"))
+}
+
+#[test]
+fn reduction_keeps_the_failure_and_defined_results_and_little_else() {
+    let test = ShaderTest::parse("failing", FAILING).unwrap();
+    let reduced = reduce::reduce(&test, Model::ADRENO, Duration::MAX, &mut |test, program| {
+        let script = Script::parse(test).unwrap();
+        let colours = Reference::run(program, &script, Model::ADRENO).unwrap().colours(0).unwrap();
+        assert!(!colours.contains(&Range::Any), "an undefined candidate was offered:\n{test}");
+        takes_a_root(test, program)
+    });
+    assert_eq!(takes_a_root(&reduced, &Program::compile(&reduced).unwrap()), Some(true));
+    assert!(reduce::main_lines(&reduced) <= 3, "{reduced}");
+    assert!(!reduced.to_string().contains("unused"), "{reduced}");
+}
+
+#[test]
+fn reduction_with_no_time_or_told_to_stop_gives_the_original() {
+    let test = ShaderTest::parse("failing", FAILING).unwrap();
+    assert_eq!(reduce::reduce(&test, Model::ADRENO, Duration::ZERO, &mut takes_a_root), test);
+    assert_eq!(reduce::reduce(&test, Model::ADRENO, Duration::MAX, &mut |_, _| None), test);
+}

@@ -1,0 +1,145 @@
+//! A shader as tokens and the syntax tree over them, for tools that rewrite it.
+//!
+//! A node is a range of tokens, so an edit is a splice, and whatever the tree does not describe is carried along
+//! unchanged. Macros are expanded and comments are gone.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::program::Shape;
+use crate::{Error, ShaderTest, Stage};
+
+/// What a node is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    /// A declaration or a function at the top level.
+    Global,
+    /// A declaration in a struct or a block.
+    Member,
+    /// A statement that declares.
+    Declaration,
+    /// `case` or `default`.
+    Label,
+    /// Any other statement.
+    Statement,
+    /// With its type, if that is a scalar, vector or matrix and `main` reaches it. Its parentheses are not part of it.
+    Expression(Option<Shape>),
+}
+
+/// A node of the syntax tree. Its descendants are the nodes within its range.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    /// What it is.
+    pub kind: NodeKind,
+    /// Into [`Outline::tokens`].
+    pub tokens: Range<usize>,
+}
+
+impl Node {
+    /// Whether it is another node's ancestor.
+    pub fn contains(&self, other: &Self) -> bool {
+        self != other && self.tokens.start <= other.tokens.start && other.tokens.end <= self.tokens.end
+    }
+}
+
+/// One shader of a test. It prints as GLSL, with a statement to a line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Outline {
+    /// Into [`ShaderTest::sections`].
+    pub section: usize,
+    /// Its stage.
+    pub stage: Stage,
+    /// Its `#version` and `#extension` lines.
+    pub directives: Vec<String>,
+    /// Its tokens.
+    pub tokens: Vec<String>,
+    /// In the order of the text, each before its descendants.
+    pub nodes: Vec<Node>,
+}
+
+/// Tokens, and what takes their place.
+pub type Splice = (Range<usize>, Vec<String>);
+
+impl Outline {
+    /// The outline of each shader of a test, which must compile.
+    pub fn of(test: &ShaderTest) -> Result<Vec<Self>, Error> {
+        crate::front::outlines(test).map_err(|error| error.in_file(&test.name))
+    }
+
+    /// The tokens of a node.
+    pub fn text(&self, node: &Node) -> &[String] {
+        &self.tokens[node.tokens.clone()]
+    }
+
+    /// The test with this shader edited. Of two splices that overlap, the one that starts first is made.
+    pub fn edited(&self, test: &ShaderTest, splices: &[Splice]) -> ShaderTest {
+        let mut ordered: Vec<_> = splices.iter().collect();
+        ordered.sort_by_key(|(range, _)| range.start);
+        let (mut tokens, mut next) = (Vec::new(), 0);
+        for (range, replacement) in ordered {
+            if range.start >= next {
+                tokens.extend(self.tokens[next..range.start].iter().chain(replacement).map(String::as_str));
+                next = range.end;
+            }
+        }
+        tokens.extend(self.tokens[next..].iter().map(String::as_str));
+        let mut test = test.clone();
+        test.sections[self.section].text = format!("{}\n{}\n", self.directives.join("\n"), Layout(&tokens));
+        test
+    }
+}
+
+/// Tokens, spaced and indented as people write them.
+struct Layout<'a>(&'a [&'a str]);
+
+fn is_word(token: &str) -> bool {
+    token.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_') || (token.starts_with('.') && token.len() > 1)
+}
+
+/// Whether an operator after this token is binary or postfix.
+fn ends_operand(token: &str) -> bool {
+    (is_word(token) && !matches!(token, "return" | "else" | "case")) || matches!(token, ")" | "]" | "++" | "--")
+}
+
+impl Layout<'_> {
+    fn has_space_before(&self, index: usize) -> bool {
+        let (token, previous) = (self.0[index], self.0[index - 1]);
+        let follows_prefix = matches!(previous, "-" | "+" | "!" | "~" | "++" | "--")
+            && !index.checked_sub(2).is_some_and(|before| ends_operand(self.0[before]));
+        match token {
+            // Two signs must not become one operator.
+            _ if follows_prefix => token.starts_with(['-', '+']),
+            _ if matches!(previous, "(" | "[" | ".") => false,
+            ";" | "," | ")" | "]" | "[" => false,
+            "." => previous.starts_with(|c: char| c.is_ascii_digit() || c == '.'),
+            "++" | "--" => !ends_operand(previous),
+            "(" => !ends_operand(previous) || matches!(previous, "if" | "for" | "while" | "switch"),
+            _ => true,
+        }
+    }
+}
+
+impl fmt::Display for Layout<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut depth, mut parentheses, mut starts_line) = (0usize, 0usize, true);
+        for (index, &token) in self.0.iter().enumerate() {
+            depth = depth.saturating_sub(usize::from(token == "}"));
+            match starts_line {
+                true => write!(f, "{:1$}{token}", "", 4 * depth.min(32))?,
+                false => write!(f, "{}{token}", if self.has_space_before(index) { " " } else { "" })?,
+            }
+            depth += usize::from(token == "{");
+            parentheses = (parentheses + usize::from(token == "(")).saturating_sub(usize::from(token == ")"));
+            starts_line = match (token, self.0.get(index + 1).copied()) {
+                ("}", Some("else" | ";" | ",")) => false,
+                ("{" | "}", _) => true,
+                (";", _) => parentheses == 0,
+                _ => false,
+            };
+            if starts_line {
+                writeln!(f)?;
+            }
+        }
+        Ok(())
+    }
+}
