@@ -7,6 +7,7 @@
 //! - If `magnitude / 2^grain` fits in a significand, no partial sum rounds in any order, and the result is exact.
 //! - Otherwise any order errs by at most `(terms - 1) * unit * magnitude`, and the range grows by that.
 //!
+//! A product of binary16 numbers also remembers how far its factors could stray if they were taken in another order.
 //! Every other operation ends the sum. Bounds are `f64`, whose own rounding is far below any `unit`.
 
 use super::super::Range;
@@ -24,7 +25,9 @@ pub struct Real {
     /// It means something only if the bounds are equal.
     grain: i8,
     terms: u8,
-    /// Whether rounding to binary16 is already allowed for.
+/// If it is a binary16 product, the exponent of the product of its factors beyond 1, in quarters. Otherwise 0.
+growth: u8,
+/// Whether rounding to binary16 is already allowed for.
     is_half: bool,
 }
 
@@ -50,7 +53,7 @@ impl Real {
     #[inline]
     pub fn between(low: f64, high: f64) -> Self {
         let (magnitude, grain) = (high.max(-low) as f32, saturated(lowest_bit(low)));
-        Self { low, high, magnitude, grain, terms: 1, is_half: false }
+        Self { low, high, magnitude, grain, terms: 1, growth: 0, is_half: false }
     }
 
     #[inline]
@@ -222,7 +225,7 @@ impl Real {
             high: self.high + other.high,
             magnitude: self.magnitude + other.magnitude,
             grain: self.grain.min(other.grain),
-            terms: self.terms.saturating_add(other.terms),
+            terms: self.terms.saturating_add(other.terms), growth: 0,
             is_half: false,
         };
         // Two terms have only one order. The sum is in debt if more join it.
@@ -268,14 +271,32 @@ impl Real {
         let terms = self.terms.max(other.terms);
         // An `f32` would take a tiny magnitude for zero.
         let kept = if magnitude == 0.0 { 0.0 } else { (magnitude as f32).max(f32::MIN_POSITIVE) };
-        let product = Self { low, high, magnitude: kept, grain, terms, is_half: false };
+        let mut product = Self { low, high, magnitude: kept, grain, terms, growth: 0, is_half: false };
+let survives = !format.is_half || product.allow_for_order(self.growth() * other.growth(), format)?;
         let is_exact = self.low == self.high && other.low == other.high && product.fits(format);
-        if is_exact || self.is_unit() || other.is_unit() {
+        if survives && (is_exact || self.is_unit() || other.is_unit()) {
             return product.stored(format);
         }
         let debt = (self.debt() * other.size()).max(other.debt() * self.size());
-        product.widened(format.unit * (magnitude + debt), true, format)
-    }
+        let flushed = if terms > 1 { format.least_normal() } else { 0.0 };
+product.widened(format.unit * (magnitude + debt) + flushed, true, format) }
+
+fn growth(self) -> f64 {
+let quarters = |growth: u8| f64::from_bits(1f64.to_bits() + (u64::from(growth) << 50));
+if self.growth > 0 { quarters(self.growth) } else { self.size().max(1.0) }
+}
+
+/// Factors may be taken in any order. The large ones may then overflow, which gives `None`, or the small ones may
+/// be flushed, which stretches the product to zero and gives `false`.
+fn allow_for_order(&mut self, growth: f64, format: &Format) -> Option<bool> {
+self.growth = (growth <= format.largest()).then(|| (growth.to_bits() - 1f64.to_bits()).div_ceil(1 << 50) as u8)?;
+let least = self.low.max(-self.high);
+let may_flush = least > 0.0 && least < growth * format.least_normal();
+if may_flush {
+(self.low, self.high) = (self.low.min(0.0), self.high.max(0.0));
+}
+Some(!may_flush)
+}
 
     #[inline]
     fn is_unit(self) -> bool {
