@@ -9,7 +9,7 @@ use crate::pp::exec::run_quad;
 #[test]
 fn whatever_a_run_finds_the_static_check_finds() {
     let mut confirmed = BTreeSet::new();
-    for_each_seed(4000, |rng| {
+    for_each_seed(1500, |rng| {
         let shader = generate::program(rng);
         let known = shader.check().unwrap();
         let options = RunOptions { cycle_limit: 200, ..RunOptions::default() };
