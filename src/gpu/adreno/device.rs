@@ -92,7 +92,11 @@ impl Device {
             _ if packet.is_draw() => self.execute_draws(memory, packet),
             _ if packet.is_dispatch() => {
                 let mut compute = decode::compute(self.profile, registers, &self.loaded, memory, packet)?;
-                self.run_dispatch(memory, &mut compute)
+                self.run_dispatch(memory, &mut compute)?;
+                let sizes = compute.grid.groups.into_iter().chain(compute.grid.local_size);
+                let invocations = sizes.fold(1, |count: u64, size| count.saturating_mul(size.into()));
+                self.processor.count(Counts { invocations, ..Counts::default() });
+                Ok(())
             }
             _ => self.processor.execute(packet, registers, memory, &mut self.meter),
         }

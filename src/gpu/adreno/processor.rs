@@ -12,8 +12,8 @@ const WRITE_PRIMITIVE_COUNTS: u32 = 0x09;
 const FLUSH_STREAM_OUT: std::ops::RangeInclusive<u32> = 0x11..=0x14;
 const ZPASS_DONE: u32 = 0x15;
 const RESOLVE: u32 = 0x1e;
-/// The one pipeline statistic that is modelled. Mesa reads it for `GL_PRIMITIVES_GENERATED`.
-const CLIPPER_INVOCATIONS: u32 = 0x54e;
+/// `RBBM_PIPESTAT_IAVERTICES`, the first of the pipeline statistics. Each has two registers.
+const FIRST_STATISTIC: u32 = 0x540;
 
 /// The counters that queries read.
 #[derive(Default)]
@@ -22,10 +22,16 @@ pub struct Processor {
 }
 
 impl Processor {
-    pub fn count(&mut self, draw: Counts) {
-        self.totals.samples_passed += draw.samples_passed;
-        self.totals.primitives_generated += draw.primitives_generated;
-        self.totals.primitives_written += draw.primitives_written;
+    pub fn count(&mut self, counts: Counts) {
+        self.totals += counts;
+    }
+
+    /// The pipeline statistic in a register. Those of the stages that never run stay zero.
+    fn statistic(&self, register: u32) -> Option<u64> {
+        let Counts { vertices, primitives_generated: primitives, primitives_drawn, fragments, invocations, .. } =
+            self.totals;
+        let all = [vertices, primitives, vertices, 0, 0, 0, 0, primitives, primitives_drawn, fragments, invocations];
+        (FIRST_STATISTIC..).step_by(2).zip(all).find(|&(at, _)| at == register).map(|(_, count)| count)
     }
 
     pub fn execute(
@@ -72,10 +78,9 @@ impl Processor {
             }
             REG_TO_MEM => {
                 let [control, low, high] = packet.head()?;
-                match control.bits(0..=17) {
-                    CLIPPER_INVOCATIONS => write_u64(memory, join(low, high), self.totals.primitives_generated),
-                    other => Err(packet.unsupported(format_args!("of register {other:#x}"))),
-                }
+                let register = control.bits(0..=17);
+                let unknown = || packet.unsupported(format_args!("of register {register:#x}"));
+                write_u64(memory, join(low, high), self.statistic(register).ok_or_else(unknown)?)
             }
             WAIT_REG_MEM => match condition_holds(packet, memory)? {
                 true => Ok(()),

@@ -14,7 +14,8 @@ br p0.y, #odd
 add.u r1.x, r1.x, 1
 jump #join
 odd:
-(jp)add.u r1.x, r1.x, 10
+(jp)(rpt1)nop
+add.u r1.x, r1.x, 10
 join:
 (jp)(nop3) add.u r1.y, r1.y, 1
 jump #loop

@@ -33,6 +33,7 @@ pub fn draw(
             bus.meter.spend(STEP_CYCLES)?;
             let run = Run { vertices, indices, instance };
             let outputs = vertex::shade(vertex_core, vertex, bus, &run, fragment.is_some().then_some(raster))?;
+            counts.vertices += indices.len() as u64;
             for shape in vertices.topology.assemble(indices.len(), raster.provoking) {
                 bus.meter.spend(STEP_CYCLES)?;
                 counts.primitives_generated += 1;
@@ -40,7 +41,8 @@ pub fn draw(
                     u64::from(vertex::stream_out(stream_out, bus.memory, &outputs, shape.vertices())?);
                 if let (Some(core), Some(stage)) = (&mut fragment_core, fragment.as_mut()) {
                     for face in set_up(raster, &outputs, shape, primitive_id) {
-                        counts.samples_passed += fragment::shade(core, stage, bus, &face)?;
+                        counts.primitives_drawn += 1;
+                        counts += fragment::shade(core, stage, bus, &face)?;
                     }
                 }
                 primitive_id += 1;

@@ -11,7 +11,7 @@ use super::vertex::Outputs;
 use super::{Bus, StageHost};
 use crate::Fault;
 use crate::gpu::adreno::meter::STEP_CYCLES;
-use crate::gpu::adreno::state::{FragmentStage, MAX_SAMPLES, Multisample, View};
+use crate::gpu::adreno::state::{Counts, FragmentStage, MAX_SAMPLES, Multisample, View};
 use crate::gpu::raster::{Primitive, Quad, Rect, Shape};
 use crate::ir3::exec::{Core, LaneMask, lanes_of, whole_quads};
 
@@ -46,8 +46,8 @@ pub struct Fragments<'a> {
 /// A quad, with the lanes in which each sample is covered.
 type SampledQuad = (Quad, [u8; MAX_SAMPLES]);
 
-/// Draws a primitive. Returns how many samples passed every test.
-pub fn shade(core: &mut Core, stage: &mut FragmentStage, bus: &mut Bus<'_>, face: &Face<'_>) -> Result<u64, Fault> {
+/// Draws a primitive.
+pub fn shade(core: &mut Core, stage: &mut FragmentStage, bus: &mut Bus<'_>, face: &Face<'_>) -> Result<Counts, Fault> {
     let area = face.primitive.area(&face.view.scissor);
     bus.meter.spend(STEP_CYCLES * area.y.len().div_ceil(2) as u64)?;
     if let [position] = face.multisample.positions[..] {
@@ -76,9 +76,9 @@ fn shade_quads(
     bus: &mut Bus<'_>,
     face: &Face<'_>,
     mut remaining: impl Iterator<Item = SampledQuad>,
-) -> Result<u64, Fault> {
+) -> Result<Counts, Fault> {
     let (quads_in_wave, multisample) = (stage.program.launch.wave_size.lanes() / 4, face.multisample);
-    let (mut quads, mut passed) = (Vec::with_capacity(quads_in_wave), 0);
+    let (mut quads, mut counts) = (Vec::with_capacity(quads_in_wave), Counts::default());
     loop {
         quads.clear();
         let mut covered = [0; MAX_SAMPLES];
@@ -89,13 +89,13 @@ fn shade_quads(
             quads.push(quad);
         }
         if quads.is_empty() {
-            return Ok(passed);
+            return Ok(counts);
         }
         for index in 0..if multisample.shades_each { multisample.positions.len() } else { 1 } {
             let sample = multisample.shades_each.then_some(index);
             let is_drawn = |other: usize| multisample.mask >> other & 1 == 1 && sample.is_none_or(|own| own == other);
             let passing = array::from_fn(|other| if is_drawn(other) { covered[other] } else { 0 });
-            passed += Fragments { face, quads: &quads, covered, passing, sample }.shade(core, stage, bus)?;
+            counts += Fragments { face, quads: &quads, covered, passing, sample }.shade(core, stage, bus)?;
         }
     }
 }
@@ -113,21 +113,28 @@ impl Fragments<'_> {
         }
     }
 
-    /// Returns how many samples passed every test.
-    fn shade(mut self, core: &mut Core, stage: &mut FragmentStage, bus: &mut Bus<'_>) -> Result<u64, Fault> {
+    fn passing_samples(&self) -> u64 {
+        self.passing.iter().map(|lanes| u64::from(lanes.count_ones())).sum()
+    }
+
+    fn shade(mut self, core: &mut Core, stage: &mut FragmentStage, bus: &mut Bus<'_>) -> Result<Counts, Fault> {
+        bus.meter.spend(STEP_CYCLES)?;
+        let mut passed_early = None;
         if let Some(tests) = stage.depth_stencil.filter(|tests| tests.early) {
-            bus.meter.spend(STEP_CYCLES)?;
             self.test_depth_and_stencil(bus.memory, &tests, None, None)?;
+            // Samples are counted where they are tested, even if the shader then kills them.
+            passed_early = Some(self.passing_samples());
         }
         let live = self.live();
         if live == 0 {
-            return bus.meter.spend(STEP_CYCLES).map(|()| 0);
+            return Ok(Counts::default());
         }
         let active = if stage.helpers { whole_quads(live) } else { live };
         self.load_inputs(core.new_wave(active, active & !live), &stage.inputs);
         let varyings = Varyings { fragments: &self, modes: &stage.varyings };
         core.run_wave(&mut StageHost::new(bus, &mut stage.program.bindings).with_varyings(&varyings))?;
         self.finish(core, stage, bus.memory)?;
-        Ok(self.passing.iter().map(|lanes| u64::from(lanes.count_ones())).sum())
+        let samples_passed = passed_early.unwrap_or_else(|| self.passing_samples());
+        Ok(Counts { samples_passed, fragments: live.count_ones().into(), ..Counts::default() })
     }
 }

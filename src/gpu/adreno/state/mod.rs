@@ -7,6 +7,8 @@ mod bindings;
 mod fragment;
 mod vertex;
 
+use std::ops::AddAssign;
+
 pub use bindings::Bindings;
 pub use fragment::{
     AlphaTest, ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage, Interpolation,
@@ -64,13 +66,33 @@ pub struct Draw {
     pub fragment: Option<FragmentStage>,
 }
 
-/// What a draw adds to the counters that queries read.
+/// What a draw or a dispatch adds to the counters that queries read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
-    /// Fragments that passed every test.
+    /// Samples that passed every test.
     pub samples_passed: u64,
+    /// Vertices that were shaded.
+    pub vertices: u64,
+    /// Primitives that clipping and culling left.
+    pub primitives_drawn: u64,
+    /// Fragments that were shaded, without helpers.
+    pub fragments: u64,
+    /// Invocations of compute shaders.
+    pub invocations: u64,
     /// Primitives that were assembled.
     pub primitives_generated: u64,
     /// Primitives that transform feedback stored.
     pub primitives_written: u64,
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, more: Self) {
+        self.samples_passed += more.samples_passed;
+        self.vertices += more.vertices;
+        self.primitives_drawn += more.primitives_drawn;
+        self.fragments += more.fragments;
+        self.invocations += more.invocations;
+        self.primitives_generated += more.primitives_generated;
+        self.primitives_written += more.primitives_written;
+    }
 }
