@@ -11,7 +11,7 @@ use clap::{Args, ValueEnum};
 use shadersim::timing::Model;
 use shadersim::{Gpu, RunOptions, Stage, Unsupported};
 use shadersim_compiler::{Options, Switch};
-use shadersim_fuzz::{CompilerName, Settings, Setup};
+use shadersim_fuzz::{CompilerName, Setting, Settings, Setup};
 
 /// The GPU that is assumed when nothing names one.
 const DEFAULT_GPU: &str = "a630";
@@ -130,6 +130,12 @@ fn read_model(path: PathBuf) -> Result<Model, String> {
 }
 
 impl ExecutionOptions {
+    /// What a finding's header must keep of them.
+    pub fn settings(&self) -> Settings {
+        let is_changed = self.cycle_limit != RunOptions::default().cycle_limit;
+        is_changed.then_some(Setting::CycleLimit(self.cycle_limit)).into_iter().collect()
+    }
+
     pub fn run_options(&self) -> RunOptions {
         let mut options = RunOptions::default();
         options.stale_reads = self.stale_reads;
@@ -159,8 +165,7 @@ impl WorkOptions {
     }
 
     pub fn jobs(&self) -> usize {
-        let processors = || std::thread::available_parallelism().map_or(1, NonZero::get);
-        self.jobs.map_or_else(processors, |jobs| jobs.get().into())
+        crate::parallel::threads(self.jobs)
     }
 }
 

@@ -1,13 +1,14 @@
 //! What `test`, `fuzz` and `reduce` share: whose code is judged against what, and the files that show a failure.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use shadersim::Gpu;
+use shadersim::{Gpu, Unsupported};
 use shadersim_fuzz::{Case, CompilerName, Header, Judgement, Oracle, Setup, annotated_listing};
 use shadersim_glsl::ShaderTest;
 
-use crate::arguments::{CompilerOptions, GpuOption};
+use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption};
 use crate::failure::Result;
 use crate::files;
 use crate::verdict::{Status, Verdict};
@@ -16,6 +17,12 @@ use crate::verdict::{Status, Verdict};
 pub const DEFAULT_FOLDER: &str = "shadersim-findings";
 pub const TEST_EXTENSION: &str = "shader_test";
 pub const LISTING_EXTENSION: &str = "lst";
+
+/// Runs one case's work. If shadersim itself fails on it, the other cases and the findings so far are not lost.
+pub fn guarded<T>(work: impl FnOnce() -> T) -> std::result::Result<T, Unsupported> {
+    panic::catch_unwind(AssertUnwindSafe(work))
+        .map_err(|_| Unsupported("a case on which shadersim itself fails".to_owned()))
+}
 
 /// How one test is to be judged.
 pub struct Plan {
@@ -30,7 +37,7 @@ impl Plan {
     /// What the command line says, and where that is silent the test's header.
     pub fn new(
         test: &ShaderTest,
-        (gpu, compiler): (&GpuOption, &CompilerOptions),
+        (gpu, compiler, execution): (&GpuOption, &CompilerOptions, &ExecutionOptions),
         against: Option<&Oracle>,
     ) -> std::result::Result<Self, Box<Verdict>> {
         let unreadable = |why: String| Verdict::unreadable(&test.name, why);
@@ -45,6 +52,7 @@ impl Plan {
                 Self { setup, oracle: Some(against.cloned().unwrap_or(header.against)), assumed: None }
             }
         };
+        let plan = Self { setup: plan.setup.with(&execution.settings()), ..plan };
         let objection = plan.oracle.as_ref().and_then(|oracle| oracle.objection(&plan.setup));
         objection.map_or(Ok(plan), |objection| Err(unreadable(objection)))
     }

@@ -3,6 +3,7 @@
 //! rayon's iterators give order only by collecting. Here results stream out, memory stays bounded, and each
 //! thread keeps its own state, which a Mesa process needs because it ends with the thread that started it.
 
+use std::num::NonZero;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
@@ -10,7 +11,12 @@ use std::thread;
 /// How many items each thread may be ahead of the oldest unfinished one.
 const LOOK_AHEAD: usize = 256;
 /// The GLSL front end recurses as deeply as its input nests.
-const STACK_SIZE: usize = 64 << 20;
+pub const STACK_SIZE: usize = 64 << 20;
+
+/// The number of threads that `--jobs` asks for.
+pub fn threads(jobs: Option<NonZero<u16>>) -> usize {
+    jobs.map_or_else(|| thread::available_parallelism().map_or(1, NonZero::get), |jobs| jobs.get().into())
+}
 
 /// Gives each item to `work`, which may emit any number of results, and hands those to `consume` in order.
 /// An error from `consume` stops all threads after their current item.

@@ -3,6 +3,7 @@
 //! A [`Case`] is a program with its trials. A [`subject::Subject`] compiles and runs it, and an [`Oracle`] turns the
 //! outcome into a [`Judgement`]. `docs/differential.md` and `docs/fuzzing.md` give the rules.
 
+pub mod campaign;
 mod case;
 mod compare;
 mod expectation;
@@ -19,6 +20,7 @@ pub mod reduce;
 mod reproducer;
 mod settings;
 mod setup;
+mod shrink;
 pub mod subject;
 
 pub use case::{Case, Error, compile_for, judge, judge_by_probes, run_seeded};
@@ -30,3 +32,4 @@ pub use listing::annotated_listing;
 pub use oracle::Oracle;
 pub use settings::{Setting, Settings};
 pub use setup::{CompilerName, Setup, Subjects};
+pub use shrink::Failing;

@@ -43,9 +43,11 @@ pub enum Setting {
     PassOff(&'static str),
     /// The built-in compiler spills down to this many vec4 registers.
     Registers(u32),
+    /// A wave or thread that runs for more cycles is taken to loop for ever.
+    CycleLimit(u64),
     /// The built-in compiler has this bug.
     #[cfg(feature = "planted-bugs")]
-    Planted(&'static str),
+    Planted(String),
 }
 
 impl Setting {
@@ -54,9 +56,9 @@ impl Setting {
         Self::Flag(IR3_FLAGS, flag.to_owned())
     }
 
-    /// Whether it is a setting of Mesa, and not of the built-in compiler.
-    pub fn is_for_mesa(&self) -> bool {
-        matches!(self, Self::Flag(..) | Self::ForceSpilling(_))
+    /// Whether it is a setting of Mesa, of the built-in compiler, or (`None`) of either.
+    pub fn is_for_mesa(&self) -> Option<bool> {
+        (!matches!(self, Self::CycleLimit(_))).then_some(matches!(self, Self::Flag(..) | Self::ForceSpilling(_)))
     }
 
     /// Whether it is a setting of a compiler for the Mali-400, of one for Adreno, or (`None`) of either.
@@ -67,6 +69,11 @@ impl Setting {
             Self::PassOff(name) => Some(Switch::PP.iter().any(|switch| switch.name() == *name)),
             _ => None,
         }
+    }
+
+    /// Whether it makes the register allocator spill.
+    pub fn forces_spills(&self) -> bool {
+        matches!(self, Self::ForceSpilling(_) | Self::Registers(_)) || *self == Self::ir3("spillall")
     }
 
     /// Whether every result must stay the same, bit for bit.
@@ -84,6 +91,7 @@ impl fmt::Display for Setting {
             Self::Flag(variable, flag) => write!(f, "{variable}={flag}"),
             Self::ForceSpilling(count) => write!(f, "{FORCE_SPILLING}={count}"),
             Self::PassOff(name) => write!(f, "{name}=off"),
+            Self::CycleLimit(cycles) => write!(f, "cycle-limit={cycles}"),
             Self::Registers(count) => write!(f, "registers={count}"),
             #[cfg(feature = "planted-bugs")]
             Self::Planted(name) => write!(f, "planted={name}"),
@@ -106,12 +114,13 @@ impl FromStr for Setting {
             )
         };
         let (name, value) = word.split_once('=').ok_or_else(unknown)?;
-        let number = || value.parse().map_err(|_| format!("`{word}` needs a number"));
+        let no_number = |_| format!("`{word}` needs a number");
         let is_flag = !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         match (FLAG_LISTS.into_iter().find(|&list| list == name), name) {
             (Some(variable), _) if is_flag => Ok(Self::Flag(variable, value.to_owned())),
-            (_, FORCE_SPILLING) => number().map(Self::ForceSpilling),
-            (_, "registers") => number().map(Self::Registers),
+            (_, FORCE_SPILLING) => value.parse().map(Self::ForceSpilling).map_err(no_number),
+            (_, "registers") => value.parse().map(Self::Registers).map_err(no_number),
+            (_, "cycle-limit") => value.parse().map(Self::CycleLimit).map_err(no_number),
             (None, _) if value == "off" => Ok(Self::PassOff(name.parse::<Switch>()?.name())),
             _ => Err(unknown()),
         }
@@ -160,6 +169,13 @@ impl Settings {
         Self(&self.0 - &some.0)
     }
 
+    pub(crate) fn cycle_limit(&self) -> Option<u64> {
+        self.0
+            .iter()
+            .rev()
+            .find_map(|setting| if let Setting::CycleLimit(cycles) = *setting { Some(cycles) } else { None })
+    }
+
     pub(crate) fn apply_to_driver(&self, driver: Driver) -> Driver {
         self.iter().fold(driver, |driver, setting| match setting {
             Setting::Flag(variable, flag) => driver.with_flags(variable, flag),
@@ -175,6 +191,10 @@ impl Settings {
             match *setting {
                 Setting::PassOff(name) => options = options.without(name.parse().ok().as_slice()),
                 Setting::Registers(count) => options.register_limit = Some(count),
+                #[cfg(feature = "planted-bugs")]
+                Setting::Planted(ref name) => {
+                    options.bug = shadersim_compiler::plant::all().find(|bug| bug.name() == *name);
+                }
                 _ => {}
             }
         }

@@ -66,7 +66,7 @@ impl Setup {
 
     /// Whether a setting means anything to this compiler on this GPU.
     pub fn understands(&self, setting: &Setting) -> bool {
-        setting.is_for_mesa() == (self.compiler != CompilerName::Builtin)
+        setting.is_for_mesa().is_none_or(|is_for_mesa| is_for_mesa == (self.compiler != CompilerName::Builtin))
             && setting.is_for_mali().is_none_or(|is_for_mali| is_for_mali == self.is_mali())
     }
 
@@ -126,7 +126,11 @@ impl Subjects {
     ) -> Result<&mut dyn Subject, Error> {
         let entry = match self.open.iter().position(|(open, _)| open.as_ref() == setup) {
             Some(index) => self.open.remove(index),
-            None => (setup.cloned(), start(self.time_limit, &self.emulation)?),
+            None => {
+                let (mut emulation, limit) = (self.emulation.clone(), setup.and_then(|own| own.settings.cycle_limit()));
+                emulation.options.cycle_limit = limit.unwrap_or(emulation.options.cycle_limit);
+                (setup.cloned(), start(self.time_limit, &emulation)?)
+            }
         };
         self.open.drain(..self.open.len().saturating_sub(OPEN_SUBJECTS - 1));
         self.open.push(entry);

@@ -1,6 +1,6 @@
 //! Drives the reducer with a real subject, so that the smaller program still shows the same symptom.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use shadersim_glsl::{Program, Script, ShaderTest};
 use shadersim_mesa::Error;
@@ -28,7 +28,7 @@ pub struct Failing {
 impl Failing {
     /// Reduces it for as long as `limit` allows. What is returned has been seen to fail in the same way.
     pub fn shrink(mut self, subjects: &mut Subjects, limit: Duration) -> Result<Self, Error> {
-        let (started, mut start) = (Instant::now(), self.case.reproducer(&self.judgement));
+        let mut start = self.case.reproducer(&self.judgement);
         if let Ok(script) = Script::parse(&start) {
             let mut script = Script { window: SMALL_WINDOW, ..script };
             script.steps.retain(|step| !matches!(step.command, shadersim_glsl::script::Command::Probe(_)));
@@ -38,8 +38,7 @@ impl Failing {
             }
         }
         let mut trouble = None;
-        let smallest = reduce(&start, model_of(self.setup.gpu), &mut |test, program| {
-            (started.elapsed() < limit).then_some(())?;
+        let smallest = reduce(&start, model_of(self.setup.gpu), limit, &mut |test, program| {
             self.adopt(subjects, test, program).map_err(|error| trouble = Some(error)).ok()
         });
         // The last program that failed need not be the one that the reducer settled on.

@@ -7,7 +7,10 @@ mod coverage;
 mod disasm;
 mod each_shader;
 mod exec;
+mod fuzz;
+mod merge;
 mod mesa;
+mod reduce;
 mod report;
 mod run;
 mod stats;
@@ -38,6 +41,17 @@ pub enum Command {
     /// Compile, check, execute and compare
     #[command(after_help = "Example: shadersim test --gpu a618 --compiler mesa:26.1 blur.shader_test")]
     Test(test::Test),
+    /// Test generated programs, and save and reduce one for each bug
+    #[command(after_help = "Example: shadersim fuzz --gpu a750 --compiler mesa:26.1 --time 600 --out findings")]
+    Fuzz(fuzz::Fuzz),
+    /// Shrink a failing shader for as long as it fails in the same way
+    #[command(
+        after_help = "Example: shadersim reduce --gpu a630 --compiler mesa:26.1 big.shader_test -o small.shader_test"
+    )]
+    Reduce(reduce::Reduce),
+    /// Join the outputs or the campaigns of shards into those of one run
+    #[command(after_help = "Example: shadersim merge --format junit shard-*.json > report.xml")]
+    Merge(merge::Merge),
     /// Print shader-db's line of counters for each shader
     #[command(after_help = "Example: shadersim stats --gpu a630 --compiler mesa:26.1 shaders/ > before.txt")]
     Stats(stats::Stats),
@@ -72,6 +86,9 @@ impl Command {
             Self::Check(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Test(command) => command.run(),
+            Self::Fuzz(command) => command.run(),
+            Self::Reduce(command) => command.run(),
+            Self::Merge(command) => command.run(),
             Self::Stats(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Compile(command) => command.run(),

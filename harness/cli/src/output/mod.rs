@@ -37,11 +37,16 @@ impl Reporter {
         Self { options, progress, summary: Summary::default(), junit: junit::Suite::default() }
     }
 
-    pub fn report(&mut self, verdict: &Verdict) -> io::Result<()> {
+    /// Adds a verdict to the summary without printing it.
+    pub fn count(&mut self, verdict: &Verdict) {
         self.summary.add(verdict);
         if !self.progress.is_hidden() {
             self.progress.set_message(self.summary.statuses());
         }
+    }
+
+    pub fn report(&mut self, verdict: &Verdict) -> io::Result<()> {
+        self.count(verdict);
         match self.options.format {
             Format::Text => self.print(&text::render(verdict, self.options)),
             Format::Json => self.print(&(serde_json::to_string(verdict)? + "\n")),
@@ -56,12 +61,15 @@ impl Reporter {
         if text.is_empty() { Ok(()) } else { self.progress.suspend(|| anstream::stdout().write_all(text.as_bytes())) }
     }
 
+    /// Ends the output, for a command that has a summary of its own.
+    pub fn finish_quietly(&self) -> io::Result<()> {
+        self.progress.finish_and_clear();
+        if self.options.format == Format::Junit { self.print(&self.junit.to_string()) } else { Ok(()) }
+    }
+
     /// Prints the summary, and returns the exit status that the verdicts ask for.
     pub fn finish(self) -> io::Result<Exit> {
-        self.progress.finish_and_clear();
-        if self.options.format == Format::Junit {
-            self.print(&self.junit.to_string())?;
-        }
+        self.finish_quietly()?;
         tell(format_args!("{}", self.summary));
         Ok(self.summary.exit())
     }

@@ -36,9 +36,11 @@ const CANDIDATES: usize = 32;
 const PATIENCE: usize = 6;
 /// The merit from which a set is good.
 const GOOD: f32 = 0.7;
-/// The reference's steps for one set, and for the whole search.
-const STEPS_PER_SET: u64 = 4_000_000;
-const STEPS_PER_SEARCH: u64 = 8_000_000;
+/// The reference's steps for one wave, and for the whole search. A clock would make the inputs depend on the machine.
+const STEPS_PER_WAVE: u64 = 300_000;
+const STEPS_PER_SEARCH: u64 = 400_000;
+/// The search ends when so many sets have run for too long, or been refused.
+const MOST_ERRORS: usize = 4;
 
 struct Candidate {
     genes: Vec<Gene>,
@@ -59,6 +61,9 @@ struct Search<'a> {
     coverage: Coverage,
     /// The candidates that have been run since one took a new side of a branch.
     stale: usize,
+    steps: u64,
+    /// The column of the vertex data that places the triangle, once that is known.
+    position_column: Option<usize>,
 }
 
 /// A few trials, each with what it must give. There is at least one.
@@ -72,17 +77,17 @@ pub(crate) fn choose(program: &Program, gpu: Gpu, seed: u64) -> Result<Vec<Expec
         candidates: Vec::new(),
         coverage: Coverage::default(),
         stale: 0,
+        steps: 0,
+        position_column: None,
     };
-    let (mut steps, mut runs, mut last_error) = (0, 0, None);
-    for attempt in 1..=ATTEMPTS {
+    let (mut errors, mut last_error) = (0, None);
+    for attempt in 1.. {
+        let is_last = attempt == ATTEMPTS || search.steps >= STEPS_PER_SEARCH;
         // A program that cannot be seen is still drawn once, so that its shaders are compiled and checked.
-        match search.try_one(attempt, attempt == ATTEMPTS && search.candidates.is_empty()) {
-            Ok(None) => continue,
-            Ok(Some(taken)) => steps += taken,
-            Err(error) => (steps, last_error) = (steps + STEPS_PER_SET / 2, Some(error)),
+        if let Err(error) = search.try_one(attempt, is_last && search.candidates.is_empty()) {
+            (errors, last_error) = (errors + 1, Some(error));
         }
-        runs += 1;
-        if runs == CANDIDATES || steps >= STEPS_PER_SEARCH || search.is_satisfied() {
+        if is_last || errors == MOST_ERRORS || search.candidates.len() == CANDIDATES || search.is_satisfied() {
             break;
         }
     }
@@ -126,20 +131,23 @@ impl Search<'_> {
         genes
     }
 
-    /// Draws one set. Returns the steps that it took, unless it was out of view.
-    fn try_one(&mut self, attempt: usize, even_if_hidden: bool) -> Result<Option<u64>, Error> {
+    /// Draws one set, and runs it unless it is out of view.
+    fn try_one(&mut self, attempt: usize, even_if_hidden: bool) -> Result<(), Error> {
         let (genes, canvas) = (self.next_genes(attempt), self.canvases[self.candidates.len() % self.canvases.len()]);
-        let (script, is_in_view) = Writer::write(self.program, &self.thresholds, &genes, canvas)?;
-        if !is_in_view && !even_if_hidden {
-            return Ok(None);
+        let written = Writer::write(self.program, &self.thresholds, &genes, canvas, &mut self.position_column)?;
+        // Each command costs about as much as a step.
+        self.steps += written.steps + written.script.steps.len() as u64;
+        if !written.is_in_view && !even_if_hidden {
+            return Ok(());
         }
-        let expectation = Expectation::within(self.program, script, self.model, Some(STEPS_PER_SET))?;
-        let (steps, merit) = (expectation.steps, merit(&expectation));
+        let expectation = Expectation::within(self.program, written.script, self.model, Some(STEPS_PER_WAVE))?;
+        self.steps += expectation.steps;
+        let merit = merit(&expectation);
         let is_new = merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0;
         self.stale = if is_new { 0 } else { self.stale + 1 };
         let rank = self.candidates.partition_point(|other| other.merit >= merit);
         self.candidates.insert(rank, Candidate { genes, expectation, canvas, merit });
-        Ok(Some(steps))
+        Ok(())
     }
 
     fn is_satisfied(&self) -> bool {

@@ -25,19 +25,25 @@ const NUDGE: f32 = 1.0 / STEPS;
 const LARGEST_SOLUTION: f32 = 1024.0;
 
 /// Changes one column of the data so that [`TRIANGLE`] covers the window. False if it is still out of view.
-pub(super) fn place_triangle(reference: &mut Reference, data: &mut VertexData, is_clockwise: bool) -> bool {
+/// `known_column` remembers which column did it, so that later calls try no other.
+pub(super) fn place_triangle(
+    reference: &mut Reference,
+    data: &mut VertexData,
+    known_column: &mut Option<usize>,
+    is_clockwise: bool,
+) -> bool {
     let mut targets = COVERING;
     if is_clockwise {
         targets.swap(1, 2);
     }
-    for column in 0..data.columns.len() {
+    for column in known_column.map_or(0..data.columns.len(), |known| known..known + 1) {
         let ty = data.columns[column].ty;
         if ty.scalar != Scalar::Float || ty.lanes < 2 {
             continue;
         }
         let mut solved = data.clone();
         if (0..3).all(|vertex| place_vertex(reference, &mut solved, vertex, column, targets[vertex as usize])) {
-            *data = solved;
+            (*data, *known_column) = (solved, Some(column));
             return true;
         }
     }
@@ -51,13 +57,15 @@ fn place_vertex(reference: &mut Reference, data: &mut VertexData, vertex: u32, c
     let depth = f32::from_bits(data.rows[vertex as usize][column][2]);
     let start = [target[0], target[1], (depth * STEPS / 4.0).round() / STEPS];
     let lanes = usize::from(data.columns[column].ty.lanes);
+    // The data keep the point that was tried last.
     let mut position = |point: Point| {
         data.rows[vertex as usize][column] = cell(point);
         project(*reference.positions(&draw, data).ok()?.first()?)
     };
+    let Some(flat) = solve(&mut position, start, target, 2) else { return false };
     // The depth is solved for only if it would be clipped otherwise.
-    let solution = (2..=lanes.min(3)).find_map(|unknowns| solve(&mut position, start, target, unknowns));
-    solution.inspect(|&point| data.rows[vertex as usize][column] = cell(point)).is_some()
+    let is_clipped = position(flat).is_none_or(|at| at[2].abs() > 1.0);
+    !is_clipped || lanes > 2 && solve(&mut position, flat, target, 3).and_then(position).is_some()
 }
 
 /// A rectangle of `gl_Vertex` values that covers the window, if there is one.
@@ -86,7 +94,7 @@ fn project([x, y, z, w]: [f32; 4]) -> Option<Point> {
     Some([x / w, y / w, z / w]).filter(|point| w > 0.0 && point.iter().all(|axis| axis.is_finite()))
 }
 
-/// The point that `function` takes to `target` in its first `unknowns` axes, and within the depth range.
+/// The point that `function` takes to `target` in its first `unknowns` axes.
 fn solve(
     function: &mut impl FnMut(Point) -> Option<Point>,
     mut point: Point,
@@ -99,7 +107,7 @@ fn solve(
         let at = function(point)?;
         if hits(at) {
             let rounded = point.map(|axis| (axis * STEPS).round() / STEPS);
-            return (at[2].abs() <= 1.0).then(|| if function(rounded).is_some_and(hits) { rounded } else { point });
+            return Some(if function(rounded).is_some_and(hits) { rounded } else { point });
         }
         let mut slopes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
         for (axis, slope) in slopes.iter_mut().enumerate().take(unknowns) {

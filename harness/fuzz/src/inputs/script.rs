@@ -36,6 +36,13 @@ pub(super) enum Canvas {
     Textures { is_wide: bool },
 }
 
+pub(super) struct Written {
+    pub script: Script,
+    pub is_in_view: bool,
+    /// Of the reference, to place the geometry.
+    pub steps: u64,
+}
+
 /// Writes the script of one set of genes.
 pub(super) struct Writer<'a> {
     program: &'a Program,
@@ -53,27 +60,27 @@ impl<'a> Writer<'a> {
         program.uniforms.len() + members + opaque + program.attributes.len() + 2
     }
 
-    /// The script, and whether its geometry is in view.
     pub fn write(
         program: &'a Program,
         thresholds: &'a Thresholds,
         genes: &'a [Gene],
         canvas: Canvas,
-    ) -> Result<(Script, bool), Error> {
+        position_column: &mut Option<usize>,
+    ) -> Result<Written, Error> {
         let (script, taken_units) = (Script::new(WINDOW), BTreeSet::new());
         let mut writer = Self { program, thresholds, genes: genes.iter(), script, taken_units };
         writer.set_uniforms();
         program.blocks.iter().for_each(|block| writer.fill_block(block));
         writer.bind_textures();
-        let is_in_view = match &program.compute {
+        let (is_in_view, steps) = match &program.compute {
             Some(shader) => {
                 let groups = INVOCATIONS.div_ceil(shader.local_size.iter().product()).min(MOST_GROUPS);
                 writer.script.push(Command::Compute([groups, 1, 1]));
-                true
+                (true, 0)
             }
-            None => writer.draw(canvas)?,
+            None => writer.draw(canvas, position_column)?,
         };
-        Ok((writer.script, is_in_view))
+        Ok(Written { script: writer.script, is_in_view, steps })
     }
 
     fn next_values(&mut self) -> Values<'a> {
@@ -195,7 +202,8 @@ impl<'a> Writer<'a> {
         if data.columns.is_empty() { VertexData::default() } else { data }
     }
 
-    fn draw(&mut self, canvas: Canvas) -> Result<bool, Error> {
+    /// Returns whether the geometry is in view, and the steps that placing it took.
+    fn draw(&mut self, canvas: Canvas, position_column: &mut Option<usize>) -> Result<(bool, u64), Error> {
         self.set_fixed_function_state();
         // Only `draw rect` can feed `gl_Vertex`.
         let is_rectangle = self.has_attribute("gl_Vertex");
@@ -210,12 +218,16 @@ impl<'a> Writer<'a> {
             let is_in_view = placement::is_in_view(&mut reference, &draw, &data);
             (draw, is_in_view)
         } else {
-            (placement::TRIANGLE, placement::place_triangle(&mut reference, &mut data, values.random.random()))
+            (
+                placement::TRIANGLE,
+                placement::place_triangle(&mut reference, &mut data, position_column, values.random.random()),
+            )
         };
+        let steps = reference.steps();
         self.script.vertex_data = data;
         self.prepare_canvas(canvas);
         self.script.push(Command::Draw(draw));
-        Ok(is_in_view)
+        Ok((is_in_view, steps))
     }
 
     fn prepare_canvas(&mut self, canvas: Canvas) {

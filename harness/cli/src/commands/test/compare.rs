@@ -9,7 +9,7 @@ use shadersim_mesa::Observed;
 use super::probes;
 use crate::failure::Result;
 use crate::files;
-use crate::judging::{Evidence, Plan, TEST_EXTENSION};
+use crate::judging::{Evidence, Plan, TEST_EXTENSION, guarded};
 use crate::verdict::{Status, Verdict};
 
 /// Judges one test. A mismatch on seeded inputs is saved below `folder`.
@@ -20,11 +20,14 @@ pub(super) fn run(
     (seed, folder): (u64, &Path),
 ) -> Result<(Verdict, Observed)> {
     let oracle = plan.oracle.clone().unwrap_or_default();
-    let judged = if plan.oracle.is_none() && probes::has_expectations(test) {
-        fuzz::judge_by_probes(test, subjects.get(&plan.setup)?).map(|judgement| (None, judgement))
-    } else {
-        fuzz::judge(test, (subjects, &plan.setup), &oracle, seed)
-    };
+    let judged = guarded(|| {
+        if plan.oracle.is_none() && probes::has_expectations(test) {
+            fuzz::judge_by_probes(test, subjects.get(&plan.setup)?).map(|judgement| (None, judgement))
+        } else {
+            fuzz::judge(test, (subjects, &plan.setup), &oracle, seed)
+        }
+    });
+    let judged = judged.unwrap_or_else(|what| Err(shadersim_glsl::Error::unsupported(what.0).into()));
     let (case, judgement) = match judged {
         Ok(judged) => judged,
         Err(fuzz::Error::Setup(error)) => return Err(error.into()),

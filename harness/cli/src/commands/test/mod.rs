@@ -149,7 +149,7 @@ impl Test {
             Err(verdict) => Err(verdict),
         };
         let work = case.and_then(|case| {
-            let plan = Plan::new(&case.test, (&self.gpu, &self.compiler), self.against.as_ref())?;
+            let plan = Plan::new(&case.test, (&self.gpu, &self.compiler, &self.execution), self.against.as_ref())?;
             let is_mesa = plan.setup.compiler != CompilerName::Builtin;
             Ok(if is_mesa && plan.oracle.is_none() && probes::has_expectations(&case.test) {
                 Work::Probed(vec![case])

@@ -1,0 +1,52 @@
+//! The oracles that need real Mesa, and saved findings under piglit's own `shader_runner`.
+
+use std::fs;
+
+use libtest_mimic::Trial;
+use pretty_assertions::assert_eq;
+
+use crate::common::{finish, shadersim, vectors};
+
+pub fn trials() -> Vec<Trial> {
+    let tests: [(&str, fn()); 3] = [
+        ("every oracle agrees with a right compiler", every_oracle_agrees_with_a_right_compiler),
+        ("only 25.0 lets the preamble move registers", only_the_old_mesa_lets_the_preamble_move_registers),
+        ("a reduced finding runs under shader_runner", a_reduced_finding_runs_under_shader_runner),
+    ];
+    tests.into_iter().map(|(name, test)| crate::trial(name, test)).collect()
+}
+
+fn statuses(arguments: &str) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = shadersim(&format!("test --format json {arguments} --out"));
+    finish(command.arg(folder.path()).current_dir(vectors("preamble"))).statuses()
+}
+
+fn every_oracle_agrees_with_a_right_compiler() {
+    for oracle in ["reference", "llvmpipe", "fullsync,fullnop", "spillall", "mesa:25.0"] {
+        let arguments = format!("--gpu a630 --compiler mesa:26.1 --against {oracle} large.shader_test");
+        assert_eq!(statuses(&arguments), ["pass"], "{oracle}");
+    }
+}
+
+fn only_the_old_mesa_lets_the_preamble_move_registers() {
+    for (mesa, status) in [("25.0", "mismatch"), ("26.1", "pass")] {
+        let arguments =
+            format!("--gpu a630 --compiler mesa:{mesa} --against preamble:large.shader_test small.shader_test");
+        assert_eq!(statuses(&arguments), [status], "{mesa}");
+    }
+}
+
+fn a_reduced_finding_runs_under_shader_runner() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| finish(shadersim(arguments).current_dir(&folder));
+    fs::copy(vectors("live/regressions/stop-before-depth.shader_test"), folder.path().join("large")).unwrap();
+    let reduced = run("reduce --gpu mali400 --compiler mesa:25.0 --time 10 large -o small.shader_test");
+    assert_eq!(reduced.code, Some(0), "{}", reduced.stderr);
+    assert_eq!(run("test small.shader_test").code, Some(1));
+    for (mesa, result) in [("25.0", "fail"), ("26.1", "pass")] {
+        let piglit =
+            run(&format!("exec --gpu mali400 --compiler mesa:{mesa} -- shader_runner small.shader_test -auto -fbo"));
+        assert!(piglit.stdout.contains(&format!("\"result\": \"{result}\"")), "{mesa}: {}", piglit.stdout);
+    }
+}

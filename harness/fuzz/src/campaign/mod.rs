@@ -1,0 +1,155 @@
+//! One step of a fuzzing campaign: from a program's number to all that is wrong with its machine code.
+//!
+//! A step has no side effect but on its strand, so it does not matter which thread or machine takes it.
+
+mod cause;
+mod coverage;
+mod strand;
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use shadersim_compiler::Switch;
+use shadersim_glsl::{Program, ShaderTest};
+use shadersim_mesa::Error;
+
+pub use self::cause::Cause;
+use self::cause::diagnose;
+pub use self::coverage::Coverage;
+use self::strand::stable_hash;
+pub use self::strand::{STRANDS, Strand};
+use crate::case::{Case, compile_for};
+use crate::expectation::model_of;
+use crate::generate::{self, Profile, Recipe, Target};
+use crate::judgement::Judgement;
+use crate::mutate;
+use crate::oracle::Oracle;
+use crate::settings::{Setting, Settings};
+use crate::setup::{CompilerName, Setup, Subjects};
+
+/// One program in so many is a mutated shader of the corpus, if there is one.
+const MUTANT_SHARE: u32 = 4;
+/// One plainly compiled program in so many also has its preamble edited.
+const PREAMBLE_SHARE: u32 = 16;
+
+/// All that decides a campaign's programs.
+pub struct Campaign {
+    /// Without the stress settings.
+    pub setup: Setup,
+    /// From which all else is drawn.
+    pub seed: u64,
+    /// Absent if each program draws its own.
+    pub profile: Option<Profile>,
+    /// Shaders to mutate.
+    pub corpus: Vec<ShaderTest>,
+}
+
+/// What became of one program.
+pub struct Step {
+    /// Where it came from, in words.
+    pub origin: String,
+    /// With the stress settings that it drew.
+    pub setup: Setup,
+    /// An error means that the front end or the reference could not take it.
+    pub result: Result<(Case, Judgement), shadersim_glsl::Error>,
+    /// Empty unless it fails.
+    pub causes: Vec<Cause>,
+    /// Of its machine code.
+    pub coverage: Coverage,
+}
+
+/// A program that has not run yet.
+struct Made {
+    origin: String,
+    /// Absent for a mutant.
+    recipe: Option<Recipe>,
+    case: Result<Case, shadersim_glsl::Error>,
+}
+
+impl Campaign {
+    /// The same for two campaigns only if they run the same programs in the same way.
+    pub fn fingerprint(&self) -> u64 {
+        let Self { setup: Setup { gpu, compiler, settings }, seed, profile, corpus } = self;
+        let profile = profile.as_ref().map(ToString::to_string).unwrap_or_default();
+        let corpus: Vec<_> = corpus.iter().map(|test| stable_hash(test.to_string().as_bytes())).collect();
+        stable_hash(format!("{gpu} {compiler} {settings} {seed} {profile} {corpus:?}").as_bytes())
+    }
+
+    /// Makes, runs and judges program `index`. `strand` is strand `index % STRANDS`, after its earlier programs.
+    pub fn step(&self, index: u64, strand: &mut Strand, subjects: &mut Subjects) -> Result<Step, Error> {
+        let mut random = ChaCha8Rng::seed_from_u64(self.seed);
+        random.set_stream(index);
+        let setup = self.setup.with(&self.stress(&mut random));
+        let edits_preamble = random.random_ratio(1, PREAMBLE_SHARE) && setup == self.setup && self.promises_registers();
+        let Made { origin, recipe, case } = self.make(&mut random, strand, subjects)?;
+        let case = match case {
+            Ok(case) => case,
+            Err(error) => {
+                return Ok(Step {
+                    origin,
+                    setup,
+                    result: Err(error),
+                    causes: Vec::new(),
+                    coverage: Coverage::default(),
+                });
+            }
+        };
+
+        let (mut judgement, mut oracle) = (case.judge(subjects, &setup, &Oracle::Reference)?, Oracle::Reference);
+        let coverage = Coverage::of(setup.gpu, &judgement.outcome.report);
+        let newly_seen = strand.see(&coverage);
+        recipe.iter().for_each(|recipe| strand.steering.reward(recipe, newly_seen));
+        if edits_preamble && judgement.is_pass() {
+            let edited = case.judge(subjects, &setup, &Oracle::Preamble(None))?;
+            if !edited.symptoms().is_empty() {
+                (judgement, oracle) = (edited, Oracle::Preamble(None));
+            }
+        }
+        let causes = diagnose((&case, &judgement), subjects, [&self.setup, &setup], &oracle)?;
+        Ok(Step { origin, setup, result: Ok((case, judgement)), causes, coverage })
+    }
+
+    /// Whether the compiler means to keep the main shader's registers apart from the preamble's.
+    fn promises_registers(&self) -> bool {
+        !self.setup.is_mali() && self.setup.settings.builtin_options().is_on(Switch::PreambleReset)
+    }
+
+    /// Half of all programs are compiled as users compile them.
+    fn stress(&self, random: &mut ChaCha8Rng) -> Settings {
+        if random.random() {
+            return Settings::default();
+        }
+        // Each distinct setting of Mesa costs a process, so there are few.
+        match (&self.setup.compiler, self.setup.is_mali()) {
+            (CompilerName::Mesa(_), true) => {
+                [Setting::ForceSpilling([1, 4][usize::from(random.random::<bool>())])].into_iter().collect()
+            }
+            (CompilerName::Mesa(_), false) => {
+                [Setting::ir3(if random.random_ratio(2, 3) { "spillall" } else { "nopreamble" })].into_iter().collect()
+            }
+            (CompilerName::Builtin, _) => {
+                let limit = random.random::<bool>().then(|| Setting::Registers(random.random_range(1..=4)));
+                let off = Switch::all().filter(|_| random.random_ratio(1, 3));
+                off.map(|switch| Setting::PassOff(switch.name())).chain(limit).collect()
+            }
+        }
+    }
+
+    fn make(&self, random: &mut ChaCha8Rng, strand: &Strand, subjects: &mut Subjects) -> Result<Made, Error> {
+        let (seed, gpu) = (random.random(), self.setup.gpu);
+        if !self.corpus.is_empty() && random.random_ratio(1, MUTANT_SHARE) {
+            let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
+            if let Some(test) = mutate::equivalent(original, seed) {
+                let program = compile_for(&test, subjects.get(&self.setup)?);
+                let case = program.and_then(|program| Case::new(test, program, gpu, seed));
+                return Ok(Made { origin: format!("a mutant of {}", original.name), recipe: None, case });
+            }
+        }
+        let target = if self.setup.is_mali() { Target::Mali400 } else { Target::Adreno };
+        let recipe = strand.steering.recipe(seed, target, self.profile);
+        let generate::Generated { test, trials } = generate::program(seed, &recipe);
+        let scripts = trials.into_iter().map(|trial| trial.script);
+        let case =
+            Program::compile(&test).and_then(|program| Case::with_scripts(test, program, scripts, model_of(gpu)));
+        Ok(Made { origin: format!("profile {}", recipe.profile), recipe: Some(recipe), case })
+    }
+}
