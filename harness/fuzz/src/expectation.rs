@@ -44,6 +44,12 @@ impl Samples {
     }
 }
 
+impl std::iter::Sum for Samples {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        counts.fold(Self::default(), |a, b| Self { total: a.total + b.total, conclusive: a.conclusive + b.conclusive })
+    }
+}
+
 /// What one read may give.
 pub(crate) struct Plane {
     pub source: Source,

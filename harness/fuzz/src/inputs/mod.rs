@@ -20,7 +20,7 @@ use shadersim_glsl::{Error, Program};
 
 use self::script::{Canvas, Writer, attachment_types};
 use self::values::{Gene, Thresholds};
-use crate::expectation::{Expectation, model_of};
+use crate::expectation::{Expectation, Samples, model_of};
 
 /// Powers of two keep interpolation exact.
 const WINDOW: (u32, u32) = (8, 8);
@@ -31,7 +31,7 @@ const TRIALS: usize = 4;
 /// How many sets are drawn at most. One whose geometry is out of view costs little.
 const ATTEMPTS: usize = 200;
 /// How many are run in full, at most.
-const CANDIDATES: usize = 32;
+const CANDIDATES: usize = 48;
 /// The search ends when its sets are good and this many in a row have taken no new side of a branch.
 const PATIENCE: usize = 6;
 /// The merit from which a set is good.
@@ -45,6 +45,7 @@ const MOST_ERRORS: usize = 4;
 struct Candidate {
     genes: Vec<Gene>,
     expectation: Expectation,
+    samples: Samples,
     canvas: Canvas,
     /// From 0 to 1.
     merit: f32,
@@ -118,7 +119,7 @@ impl Search<'_> {
         let parents = self.candidates.iter().take(TRIALS).filter(|candidate| candidate.merit > 0.0).count() as u32;
         if parents == 0 || attempt <= TRIALS || attempt.is_multiple_of(TRIALS) {
             // The longer plain values fail, the more others are tried.
-            let bold = (attempt as f64 - 2.0).clamp(0.0, 16.0) / 40.0;
+            let bold = (attempt as f64 - 2.0).clamp(0.0, 24.0) / 24.0 * random.random::<f64>();
             return (0..count).map(|_| Gene { seed: random.random(), is_plain: !random.random_bool(bold) }).collect();
         }
         let mut genes = self.candidates[random.random_range(0..parents) as usize].genes.clone();
@@ -146,7 +147,7 @@ impl Search<'_> {
         let is_new = merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0;
         self.stale = if is_new { 0 } else { self.stale + 1 };
         let rank = self.candidates.partition_point(|other| other.merit >= merit);
-        self.candidates.insert(rank, Candidate { genes, expectation, canvas, merit });
+        self.candidates.insert(rank, Candidate { genes, samples: expectation.count(), expectation, canvas, merit });
         Ok(())
     }
 
@@ -165,6 +166,10 @@ impl Search<'_> {
         while chosen.len() < 2 * TRIALS {
             let new_sides = |candidate: &Candidate| covered.clone().merge(&candidate.expectation.coverage);
             let gain = |candidate: &Candidate| {
+                let samples = chosen.iter().chain([candidate]).map(|each| each.samples).sum::<Samples>();
+                if !chosen.is_empty() && !samples.suffice() {
+                    return 0.0;
+                }
                 let is_new_canvas = chosen.iter().all(|other| other.canvas != candidate.canvas);
                 let base = if chosen.len() < TRIALS { 1.0 } else { 0.0 };
                 candidate.merit * (base + f32::from(is_new_canvas) + (new_sides(candidate) as f32).sqrt())
