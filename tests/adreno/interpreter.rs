@@ -1,12 +1,14 @@
 //! The interpreter against its plain twin, and against the static checker.
 
 use std::collections::BTreeSet;
+use std::fs;
 
 use pretty_assertions::assert_eq;
-use shadersim::ir3::exec::Core;
+use shadersim::ir3::exec::{Core, is_executed};
+use shadersim::ir3::{Opcode, Profile, Shader};
 use shadersim::{Finding, RunOptions};
 
-use crate::{for_each_seed, generate};
+use crate::{for_each_seed, generate, impatient};
 
 #[test]
 fn blocks_agree_with_their_plain_twin() {
@@ -36,4 +38,19 @@ fn a_dynamic_hazard_is_also_a_static_one() {
         }
     });
     assert!(rules.len() >= 12, "the shaders break only {rules:?}");
+}
+
+#[test]
+fn every_executed_opcode_is_issued_by_a_vector() {
+    let mut unissued: Vec<_> = Opcode::all().filter(|&opcode| is_executed(opcode)).collect();
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/test-vectors/ir3/execute")).unwrap() {
+        let path = entry.unwrap().path();
+        let profile = path.to_str().unwrap().rsplit('.').find_map(Profile::find).unwrap();
+        let shader = Shader::assemble(profile, &fs::read_to_string(&path).unwrap()).unwrap();
+        let (_, counts) = shader.run_counted(Core::new(&shader, &impatient()));
+        for (instruction, _) in shader.instructions.iter().zip(counts).filter(|&(_, count)| count > 0) {
+            unissued.retain(|&opcode| opcode != instruction.opcode);
+        }
+    }
+    assert_eq!(unissued, []);
 }
