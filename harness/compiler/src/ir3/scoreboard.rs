@@ -19,7 +19,7 @@ const FIRST_PREDICATE_CELL: usize = REGISTER_CELLS + 1;
 
 /// What [`Scoreboard::rehearse`] counts a nop, a flag and a cycle of waiting for.
 const NOP_COST: u32 = 8;
-const FLAG_COST: u32 = 8;
+const FLAG_COST: u32 = 16;
 const WAIT_COST: u32 = 1;
 
 /// The slots that must lie between an ALU's write and an instruction's read of one of its parts.

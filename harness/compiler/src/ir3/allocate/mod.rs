@@ -26,6 +26,9 @@ use crate::plant::ir3 as bug;
 /// Half registers have numbers of eight bits too, so they reach only the first half of the file.
 const COMPONENTS: u32 = 48 * 4;
 
+/// Round-robin selection passes over a register that was in use within this many gaps, if it can.
+const REST: u32 = 4;
+
 /// The register of each value.
 pub struct Allocation {
     pub liveness: Liveness,
@@ -77,7 +80,10 @@ impl Allocation {
             let from = cursor.div_ceil(width) as u32 % count;
             let is_free = |&number: &u32| !busy.overlaps(cells(number, bundle.half));
             let hinted = bundle.hint.map(|source| numbers[source.index()]).filter(is_free);
-            let first = hinted.or_else(|| (from..count).chain(0..from).find(is_free)).unwrap_or(self.firsts[index]);
+            let lately = self.busy([&(bundle.start().saturating_sub(REST)..bundle.start())].into_iter());
+            let mut free = (from..count).chain(0..from).filter(is_free);
+            let rested = || free.clone().find(|&number| !lately.overlaps(cells(number, bundle.half)));
+            let first = hinted.or_else(rested).or_else(|| free.next()).unwrap_or(self.firsts[index]);
             if hinted.is_none() {
                 cursor = cells(first, bundle.half).end;
             }

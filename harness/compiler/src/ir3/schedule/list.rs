@@ -10,9 +10,13 @@ use crate::ir3::code::{Instr, Unit};
 use crate::ir3::scoreboard::{self, Needs};
 
 const WINDOW: usize = 64;
-/// What a cycle of waiting counts for, and what a nop does. Other waves can run during a wait, and not during a nop.
-const WAIT_COST: u32 = 1;
-const NOP_COST: u32 = 4;
+
+/// What a nop and a flag count for, in cycles of waiting. Other waves can run during a wait, and not during a nop.
+#[derive(Clone, Copy)]
+pub struct Costs {
+    pub nop: u32,
+    pub flag: u32,
+}
 
 /// A say in what is placed next.
 pub trait Policy {
@@ -68,10 +72,10 @@ impl Clock {
         done_at(short, self.short).max(done_at(long, self.long)).saturating_sub(self.cycle)
     }
 
-    fn cost(&self, demands: &Demands, instr: &Instr) -> u32 {
+    fn cost(&self, demands: &Demands, instr: &Instr, costs: Costs) -> u32 {
         let (nops, short, long) = self.needs(demands);
         let nops = nops.max((short && !scoreboard::has_ss_bit(instr)).into());
-        NOP_COST * nops + WAIT_COST * (self.wait(short, long) + u32::from(short) + u32::from(long))
+        costs.nop * nops + costs.flag * (u32::from(short) + u32::from(long)) + self.wait(short, long)
     }
 
     fn issue(&mut self, demands: &Demands, instr: &Instr, profile: &Profile) {
@@ -99,7 +103,7 @@ impl Clock {
 }
 
 /// The places in `body` in their new order. The entry stays first, and what stops the shader last.
-pub fn order(body: &[Instr], mut nodes: Vec<Node>, profile: &Profile, policy: &mut impl Policy) -> Vec<usize> {
+pub fn order(body: &[Instr], nodes: &[Node], profile: &Profile, costs: Costs, policy: &mut impl Policy) -> Vec<usize> {
     let idle = Class { round: 1, done_at: 0 };
     let mut clock = Clock { slot: 0, cycle: 0, short: idle, long: idle };
     let inherited = body.iter().map(|instr| policy.inherited(instr)).map(|Needs { nops, flags }| Demands {
@@ -109,24 +113,25 @@ pub fn order(body: &[Instr], mut nodes: Vec<Node>, profile: &Profile, policy: &m
         either: (0, 0),
     });
     let mut demands: Vec<Demands> = inherited.collect();
+    let mut unplaced: Vec<u32> = nodes.iter().map(|node| node.predecessors).collect();
     let (mut order, mut window, mut unseen) = (Vec::with_capacity(body.len()), Vec::new(), 0..body.len());
     while order.len() < body.len() {
         window.extend(unseen.by_ref().take(WINDOW - window.len()));
         let may_go = |position: usize, place: usize| {
             let is_last = || matches!(body[place].machine.opcode, Opcode::End | Opcode::Shpe);
-            position == 0 || nodes[place].predecessors == 0 && !is_last() && policy.admits(&body[place])
+            position == 0 || unplaced[place] == 0 && !is_last() && policy.admits(&body[place])
         };
         let candidates = window.iter().copied().enumerate().filter(|&(position, place)| may_go(position, place));
         let rank = |place: usize| {
             let instr = &body[place];
-            (!instr.is_entry(), clock.cost(&demands[place], instr), u32::MAX - nodes[place].height)
+            (!instr.is_entry(), clock.cost(&demands[place], instr, costs), u32::MAX - nodes[place].height)
         };
         let position = candidates.min_by_key(|&(_, place)| rank(place)).map_or(0, |(position, _)| position);
         let place = window.remove(position);
         clock.issue(&demands[place], &body[place], profile);
         policy.note_placed(&body[place]);
-        for (successor, gap) in std::mem::take(&mut nodes[place].successors) {
-            nodes[successor].predecessors -= 1;
+        for &(successor, gap) in &nodes[place].successors {
+            unplaced[successor] -= 1;
             clock.demand(&mut demands[successor], gap);
         }
         order.push(place);

@@ -11,11 +11,15 @@ use shadersim::ir3::Profile;
 
 use self::graph::Graphs;
 pub use self::graph::Resource;
-use self::list::Policy;
+use self::list::{Costs, Policy};
 use super::code::{BlockId, Code, Instr};
 use super::liveness::Liveness;
 use super::scoreboard::{Needs, Scoreboard};
 use super::validate::Reordering;
+
+const BALANCED: Costs = Costs { nop: 4, flag: 1 };
+/// Puts a flag off for as long as anything else can go, so that one wait serves more results.
+const FEW_FLAGS: Costs = Costs { nop: 4, flag: 10 };
 
 /// Schedules SSA code within `budget` half registers, or within what its present order needs if that is more.
 /// Like [`after_allocation`], it returns the verdict of the validator.
@@ -26,7 +30,7 @@ pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> R
     for id in 0..code.blocks.len() {
         let body = &code.blocks[id].body;
         pressure.enter(code, &liveness, id);
-        let order = list::order(body, graphs.build(code, body), profile, &mut pressure);
+        let order = list::order(body, &graphs.build(code, body), profile, BALANCED, &mut pressure);
         liveness.live_out(code, id).for_each(|reg| pressure.uses_left[reg.index()] = 0);
         verdict = verdict.and(check.check(code, body, &order));
         reorder(&mut code.blocks[id].body, &order);
@@ -34,21 +38,25 @@ pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> R
     verdict
 }
 
-/// Schedules allocated code. A block keeps its order unless the new one is better.
+/// Schedules allocated code. Each block takes the best of its present order and two new ones.
 pub fn after_allocation(code: &mut Code, profile: &Profile) -> Result<(), String> {
     let (mut graphs, mut check, mut verdict) = (Graphs::new(code, profile), Reordering::new(code), Ok(()));
     let mut entries = vec![Scoreboard::default(); code.blocks.len()];
     for id in 0..code.blocks.len() {
         let (block, entry) = (&code.blocks[id], std::mem::take(&mut entries[id]));
-        let order = list::order(&block.body, graphs.build(code, &block.body), profile, &mut Inherit(&entry, profile));
-        verdict = verdict.and(check.check(code, &block.body, &order));
-        let (old_cost, old_exit) = entry.rehearse(profile, block.body.iter(), &block.exit);
-        let (new_cost, new_exit) = entry.rehearse(profile, order.iter().map(|&place| &block.body[place]), &block.exit);
-        let is_better = new_cost < old_cost;
-        for successor in block.exit.successors().filter(|&successor| successor > id) {
-            entries[successor].merge(if is_better { &new_exit } else { &old_exit });
+        let (body, nodes) = (&block.body, graphs.build(code, &block.body));
+        let (mut least, mut exit) = entry.rehearse(profile, body.iter(), &block.exit);
+        let mut best = None;
+        for costs in [BALANCED, FEW_FLAGS] {
+            let order = list::order(body, &nodes, profile, costs, &mut Inherit(&entry, profile));
+            let (cost, left) = entry.rehearse(profile, order.iter().map(|&place| &body[place]), &block.exit);
+            if cost < least {
+                (least, exit, best) = (cost, left, Some(order));
+            }
         }
-        if is_better {
+        block.exit.successors().filter(|&next| next > id).for_each(|next| _ = entries[next].merge(&exit));
+        if let Some(order) = best {
+            verdict = verdict.and(check.check(code, body, &order));
             reorder(&mut code.blocks[id].body, &order);
         }
     }
