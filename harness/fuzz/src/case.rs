@@ -4,6 +4,7 @@ use std::fmt;
 
 use shadersim::Gpu;
 use shadersim_glsl::reference::Model;
+use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use crate::compare::{Rival, compare};
@@ -212,7 +213,7 @@ impl Case {
         ShaderTest { preface: String::new(), ..test }
     }
 
-    fn spot_checks_after(&self, script: &Script) -> Vec<shadersim_glsl::script::Command> {
+    fn spot_checks_after(&self, script: &Script) -> Vec<Command> {
         let own = self.expectations.iter().find(|expectation| expectation.trial.script == *script);
         own.map(spot_checks).unwrap_or_default()
     }

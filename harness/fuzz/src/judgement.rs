@@ -127,10 +127,13 @@ fn crosses_control_flow(shader: &ShaderReport, finding: &Finding) -> bool {
     producer > finding.instruction || between.any(is_control_flow)
 }
 
-/// One line in which every word that holds a digit is `N`.
+/// One line in which every number, register or address is `N`. The name of an opcode, such as `f2i16`, stays.
 fn without_numbers(words: &str) -> String {
-    let general =
-        |word: &str| if word.contains(|c: char| c.is_ascii_digit()) { "N".to_owned() } else { word.to_owned() };
+    let is_name = |word: &str| {
+        word.starts_with(char::is_alphabetic) && word.chars().filter(char::is_ascii_alphabetic).count() > 1
+    };
+    let is_number = |word: &str| word.contains(|c: char| c.is_ascii_digit()) && (word.contains('.') || !is_name(word));
+    let general = |word: &str| if is_number(word) { "N".to_owned() } else { word.to_owned() };
     let mut words: Vec<_> = words.split_whitespace().map(general).collect();
     words.dedup();
     words.join(" ")
@@ -147,6 +150,7 @@ mod tests {
             Judgement { outcome, ..Judgement::default() }.symptoms()
         };
         assert_eq!(crash("r3.x is\nlive at 0x10"), crash("r12.y is live at 0xf8"));
+        assert_ne!(crash("no op f2fmp"), crash("no op i2imp"));
         assert_ne!(crash("r3.x is live"), crash("r3.x is dead"));
     }
 }

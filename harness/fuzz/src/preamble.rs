@@ -11,7 +11,7 @@ use shadersim::ir3::{self, Flags, Instruction, Kind, Modifiers, Opcode};
 use shadersim::{Family, Gpu, Stage};
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::program::Uniform;
-use shadersim_glsl::script::Command;
+use shadersim_glsl::script::{Command, State};
 use shadersim_glsl::shader_test::SectionKind;
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::Error;
@@ -45,7 +45,7 @@ pub(crate) fn judge(
     let mut run = |(test, program): &(ShaderTest, Program)| {
         let mut trial = trial.clone();
         // A twin may do without some of the uniforms.
-        let mut state = shadersim_glsl::script::State::new(program, trial.script.window).ok();
+        let mut state = State::new(program, trial.script.window).ok();
         trial.script.steps.retain(|step| {
             !matches!(step.command, Command::Uniform { .. })
                 || state.as_mut().is_some_and(|state| state.apply(&step.command).is_ok())

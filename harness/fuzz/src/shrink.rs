@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
 use shadersim_mesa::Error;
 
@@ -9,6 +10,7 @@ use crate::case::Case;
 use crate::expectation::model_of;
 use crate::judgement::{Judgement, Symptom};
 use crate::oracle::Oracle;
+use crate::own_probes::up_to_each_result;
 use crate::reduce::reduce;
 use crate::setup::{Setup, Subjects};
 
@@ -31,7 +33,7 @@ impl Failing {
         let mut start = self.case.reproducer(&self.judgement);
         if let Ok(script) = Script::parse(&start) {
             let mut script = Script { window: SMALL_WINDOW, ..script };
-            script.steps.retain(|step| !matches!(step.command, shadersim_glsl::script::Command::Probe(_)));
+            script.steps.retain(|step| !matches!(step.command, Command::Probe(_)));
             let small = script.attached_to(&start);
             if self.adopt(subjects, &small, &self.case.program.clone())? {
                 start = small;
@@ -50,8 +52,9 @@ impl Failing {
 
     /// Becomes this program if that is well behaved and shows the symptom.
     fn adopt(&mut self, subjects: &mut Subjects, test: &ShaderTest, program: &Program) -> Result<bool, Error> {
-        let case = Case::new(test.clone(), program.clone(), self.setup.gpu, 0);
-        let Some(case) = case.ok().filter(Case::is_tame) else { return Ok(false) };
+        let scripts = Script::parse(test).map(|script| up_to_each_result(&script)).unwrap_or_default();
+        let case = Case::with_scripts(test.clone(), program.clone(), scripts, model_of(self.setup.gpu));
+        let Some(case) = case.ok().filter(|case| case.is_tame() && !case.trials().is_empty()) else { return Ok(false) };
         let judgement = case.judge(subjects, &self.setup, &self.oracle)?;
         let is_same = judgement.symptoms().contains(&self.symptom);
         if is_same {

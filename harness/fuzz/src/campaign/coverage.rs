@@ -3,7 +3,7 @@
 //! A right compiler breaks no rule, so findings cannot say which rules were exercised. Instead every wait is taken
 //! out of the code, and the checker then names each rule, producer and consumer that the waits were there for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -78,7 +78,7 @@ impl Coverage {
     /// The PP has no waits but `sync`. A pair is a unit and the last one before it to write a register that it reads.
     fn add_pp(&mut self, code: &[u8]) {
         let Ok(mut shader) = pp::Shader::decode(code) else { return };
-        let (mut writers, mut pairs) = (std::collections::BTreeMap::new(), BTreeSet::new());
+        let (mut writers, mut pairs) = (BTreeMap::new(), BTreeSet::new());
         for instruction in &mut shader.instructions {
             instruction.sync = false;
             for (name, reads, writes) in units(instruction) {

@@ -14,6 +14,8 @@ use super::{Failure, Outcome, Source, Subject, Trial};
 const CASES_PER_CLIENT: usize = 200;
 /// How many of Mesa's last lines explain a crash.
 const LAST_WORDS: usize = 3;
+/// Words by which a line gives the reason for a crash.
+const REASONS: [&str; 4] = ["unhandled", "assert", "validation fail", "unreachable"];
 
 /// One of Mesa's drivers, in a process that is started anew when it has crashed. It must stay on one thread.
 pub struct MesaSubject {
@@ -165,8 +167,15 @@ fn failure(halt: Halt, diagnostics: &[String]) -> Failure {
         Halt::Interrupted(Interruption::Stopped(Stop::TimedOut)) => Failure::Hang,
         Halt::Interrupted(Interruption::Stopped(Stop::Fault(fault))) => fault.into(),
         Halt::Interrupted(Interruption::Stopped(Stop::Exited(status))) => {
-            let last_words = &diagnostics[diagnostics.len().saturating_sub(LAST_WORDS)..];
-            Failure::Crash(format!("Mesa ended with {status}\n{}", last_words.join("\n")).trim_end().to_owned())
+            Failure::Crash(format!("Mesa ended with {status}\n{}", last_words(diagnostics)).trim_end().to_owned())
         }
     }
+}
+
+/// A compiler that gives up prints its reason and then the whole shader, so the last lines may say nothing.
+fn last_words(diagnostics: &[String]) -> String {
+    let is_reason = |line: &&String| REASONS.iter().any(|reason| line.to_lowercase().contains(reason));
+    let last = || diagnostics[diagnostics.len().saturating_sub(LAST_WORDS)..].join("\n");
+    // ir3 prints this reason behind the instruction that it is about.
+    diagnostics.iter().find(is_reason).map_or_else(last, |line| line[line.find("Unhandled").unwrap_or(0)..].to_owned())
 }

@@ -52,11 +52,14 @@ impl Execution<'_, '_> {
         self.textures.push(name);
         self.call("glActiveTexture", arguments![gl::TEXTURE0 + unit]);
         self.call("glBindTexture", arguments![target(spec.target), name]);
-        if spec.pattern == Pattern::Storage {
+        // GL ES binds only immutable textures as images.
+        if matches!(spec.pattern, Pattern::Storage | Pattern::Integers { .. }) {
             let mut arguments = vec![target(spec.target), spec.levels, internal_format(spec.format)];
             arguments.extend(sides(&spec, 0));
             let arguments: Vec<_> = arguments.into_iter().map(Argument::from).collect();
             self.call(&format!("glTexStorage{}D", sides(&spec, 0).len()), &arguments);
+        }
+        if spec.pattern == Pattern::Storage {
             return Ok(());
         }
         (0..spec.levels).for_each(|level| self.upload(&spec, level));
@@ -95,9 +98,13 @@ impl Execution<'_, '_> {
             }
         };
         let sides = sides(spec, level);
-        let words = [&[target(spec.target), level, internal], &sides[..], &[0, layout, ty]].concat();
+        let (function, words) = if matches!(spec.pattern, Pattern::Integers { .. }) {
+            ("glTexSubImage", [&[target(spec.target), level, 0, 0], &sides[..], &[layout, ty]].concat())
+        } else {
+            ("glTexImage", [&[target(spec.target), level, internal], &sides[..], &[0, layout, ty]].concat())
+        };
         let arguments: Vec<_> = words.into_iter().map(Argument::from).chain([Argument::In(&bytes)]).collect();
-        self.call(&format!("glTexImage{}D", sides.len()), &arguments);
+        self.call(&format!("{function}{}D", sides.len()), &arguments);
     }
 
     pub(super) fn set_texture_parameter(&mut self, of: Target, parameter: Parameter) {
