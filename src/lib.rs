@@ -20,6 +20,8 @@ pub mod ir3;
 #[doc(hidden)]
 pub mod log;
 #[doc(hidden)]
+pub mod pasted;
+#[doc(hidden)]
 pub mod pp;
 #[doc(hidden)]
 pub mod rule;

@@ -2,33 +2,89 @@
 
 use std::io::BufRead;
 
-use crate::{Family, Gpu, InputError, Shader, ir3, pp};
+use crate::{Family, Gpu, InputError, Shader, ir3, pasted, pp};
 
 /// Whose log a file is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LogKind {
     /// `IR3_SHADER_DEBUG=disasm`, from freedreno or turnip.
     Ir3,
+    /// ir3 code with its raw words, as `cffdump` and `crashdec` print it.
+    Ir3Dump,
     /// `LIMA_DEBUG=pp` or `LIMA_DEBUG=dump`.
     Lima,
 }
 
 impl LogKind {
-    /// The kind of log that alone has such a line.
+    /// The kind of log that has such a line.
     pub fn shown_by(line: &str) -> Option<Self> {
-        ir3::log::is_heading(line).then_some(Self::Ir3).or(pp::log::is_marker(line).then_some(Self::Lima))
+        (ir3::log::is_heading(line).then_some(Self::Ir3))
+            .or_else(|| ir3::log::is_dumped(line).then_some(Self::Ir3Dump))
+            .or_else(|| start_of_lima_marker(line).map(|_| Self::Lima))
+    }
+
+    /// The kind that a GPU's driver prints.
+    pub fn of(gpu: Gpu) -> Self {
+        if gpu.family() == Family::Mali { Self::Lima } else { Self::Ir3 }
     }
 }
 
-/// Reads a log's shaders one at a time, each with its name.
+fn start_of_lima_marker(line: &str) -> Option<usize> {
+    let mut candidates = memchr::memchr2_iter(b'=', b'a', line.as_bytes());
+    candidates.find(|&start| pp::log::is_marker(&line[start..]))
+}
+
+/// Lima's log as lima wrote it, if this one has been quoted, stamped or coloured since.
+pub fn unwrap_lima(text: &str) -> Option<String> {
+    let is_wrapped = text.contains('\x1b') || text.lines().find_map(start_of_lima_marker) != Some(0);
+    is_wrapped.then(|| pasted::unwrap(text, start_of_lima_marker, |_| false))
+}
+
+/// One shader of a log.
+#[derive(Clone, Debug)]
+pub struct Logged {
+    /// What the log calls it.
+    pub name: String,
+    /// The program, with lines of the log as its source lines.
+    pub shader: Shader,
+    /// Why this may not be the code that Mesa made.
+    pub doubt: Option<String>,
+}
+
+/// A shader that has been found but perhaps not parsed, which any thread can do.
+pub type Unread = Box<dyn FnOnce() -> Result<Logged, InputError> + Send>;
+
+/// Finds a log's shaders one at a time. If the GPU is mali400, the log is taken for lima's.
+pub fn split(kind: LogKind, gpu: Gpu, log: impl BufRead + Send + 'static) -> Box<dyn Iterator<Item = Unread> + Send> {
+    fn ready(read: Result<(String, Shader), InputError>) -> Unread {
+        Box::new(|| read.map(|(name, shader)| Logged { name, shader, doubt: None }))
+    }
+    match (gpu.family(), kind) {
+        (Family::Mali, _) => {
+            Box::new(pp::log::Reader::new(log).map(|read| ready(read.map(|it| (it.name, it.shader.into())))))
+        }
+        (Family::Adreno(profile), LogKind::Ir3Dump) => {
+            let named = |(line, shader): (usize, ir3::Shader)| (format!("line {line}"), shader.into());
+            Box::new(ir3::log::Dumped::new(profile, log).map(move |read| ready(read.map(named))))
+        }
+        (Family::Adreno(profile), _) => Box::new(ir3::log::Listings::new(log).map(move |listing| -> Unread {
+            Box::new(move || {
+                let logged = listing?.read(profile)?;
+                Ok(Logged { doubt: logged.doubt(), name: logged.name, shader: logged.shader.into() })
+            })
+        })),
+    }
+}
+
+/// Reads what a GPU's driver printed, and gives each shader with its name.
 pub fn read(
     gpu: Gpu,
     log: impl BufRead + Send + 'static,
 ) -> Box<dyn Iterator<Item = Result<(String, Shader), InputError>> + Send> {
-    match gpu.family() {
-        Family::Adreno(profile) => {
-            Box::new(ir3::log::Reader::new(profile, log).map(|read| read.map(|it| (it.name, it.shader.into()))))
+    Box::new(split(LogKind::of(gpu), gpu, log).map(|unread| match unread()? {
+        Logged { doubt: Some(doubt), shader, .. } => {
+            Err(InputError::at_line(shader.source_line(0).unwrap_or(1), doubt))
         }
-        Family::Mali => Box::new(pp::log::Reader::new(log).map(|read| read.map(|it| (it.name, it.shader.into())))),
-    }
+        Logged { name, shader, .. } => Ok((name, shader)),
+    }))
 }

@@ -88,11 +88,14 @@ impl Shader {
             Code::Pp(shader) => return shader.assumptions(),
         };
         shader.stage = shader.stage.or(stage);
-        shader.early_preamble |= early_preamble;
+        let is_stated = early_preamble || shader.early_preamble;
+        let is_shown = !is_stated && shader.shows_early_preamble();
+        shader.early_preamble = is_stated || is_shown;
         let has_preamble = shader.instructions.iter().any(|instruction| instruction.opcode == ir3::Opcode::Shps);
         let could_be_early = has_preamble && shader.profile.features.early_preamble && !shader.early_preamble;
         let assumptions = [
             (shader.stage.is_none(), "the stage is any that allows the code (say which with --stage)"),
+            (is_shown, "the preamble is an early one, since it has mova1.u and no per-lane register"),
             (could_be_early, "the preamble is not an early one (say otherwise with --early-preamble)"),
         ];
         assumptions.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()).collect()
@@ -109,6 +112,18 @@ impl Shader {
     /// Assembly text that reads back as this shader.
     pub fn listing(&self) -> Listing {
         either!(&self.0, shader => shader.listing())
+    }
+
+    /// A listing that may leave the lines of unwanted instructions empty.
+    #[doc(hidden)]
+    pub fn partial_listing(&self, is_wanted: impl Fn(usize) -> bool) -> Listing {
+        self.as_ir3().map_or_else(|| self.listing(), |shader| shader.partial_listing(is_wanted))
+    }
+
+    /// The shader, if it is for an Adreno.
+    #[doc(hidden)]
+    pub fn as_ir3(&self) -> Option<&ir3::Shader> {
+        if let Code::Ir3(shader) = &self.0 { Some(shader) } else { None }
     }
 
     /// The 1-based line that an instruction was read from, if the shader was read from text.

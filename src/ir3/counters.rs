@@ -28,6 +28,12 @@ pub struct Counters {
     pub dwords: u64,
     /// The slots before the varying fetch with `(ei)`.
     pub last_baryf: u64,
+    /// The slots for which helper lanes run.
+    pub last_helper: u64,
+    /// The vec4 half registers, on a split file.
+    pub half: u64,
+    /// The vec4 registers, with the halves that overlay them. A register array may reach further than the code shows.
+    pub full: u64,
     /// The slots of each category. They add up to `inst`.
     pub categories: [u64; 8],
     /// The components that `stp` stores.
@@ -53,6 +59,7 @@ impl Counters {
     pub fn named(&self) -> Vec<(&'static str, u64)> {
         let mut named = vec![("inst", self.inst), ("nops", self.nops), ("non-nops", self.inst - self.nops)];
         named.extend([("mov", self.mov), ("cov", self.cov), ("dwords", self.dwords), ("last-baryf", self.last_baryf)]);
+        named.extend([("last-helper", self.last_helper), ("half", self.half), ("full", self.full)]);
         named.extend(["cat0", "cat1", "cat2", "cat3", "cat4", "cat5", "cat6", "cat7"].into_iter().zip(self.categories));
         named.extend([("stp", self.stp), ("ldp", self.ldp), ("sstall", self.sstall), ("(ss)", self.ss)]);
         named.extend([("systall", self.systall), ("(sy)", self.sy), ("preamble-inst", self.preamble_inst)]);
@@ -60,10 +67,18 @@ impl Counters {
         named
     }
 
+    /// The cycles of one pass through the body, if Mesa's estimate of the stalls is right.
+    pub fn estimated_cycles(&self) -> u64 {
+        self.inst + self.sstall + self.systall
+    }
+
     fn count_in_body(&mut self, instruction: &Instruction) {
         let (issues, nops) = (u64::from(instruction.issues()), u64::from(instruction.nops));
         match instruction.opcode {
-            Opcode::Nop => self.nops += issues,
+            Opcode::Nop => {
+                self.nops += issues;
+                self.last_helper = if instruction.has(Flags::EQ) { self.inst } else { self.last_helper };
+            }
             Opcode::Mov if instruction.src_type == instruction.ty => self.mov += issues,
             Opcode::Mov => self.cov += issues,
             Opcode::BaryF | Opcode::FlatB if instruction.has(Flags::EI) => self.last_baryf = self.inst,
@@ -94,7 +109,8 @@ impl Shader {
         let preamble = flow::preamble(code);
         let alignment = if self.profile.generation == 3 { 4 } else { 16 };
         let dwords = 2 * code.len().next_multiple_of(alignment).max(code.len() + LEAST_PADDING) as u64;
-        let mut counters = Counters { dwords, early_preamble: self.early_preamble, ..Counters::default() };
+        let [full, half] = self.footprint().map(u64::from);
+        let mut counters = Counters { dwords, full, half, early_preamble: self.early_preamble, ..Counters::default() };
 
         let mut stalls = Stalls::new(self, code);
         for (index, instruction) in code.iter().enumerate() {
@@ -111,8 +127,18 @@ impl Shader {
             }
         }
         [counters.sstall, counters.systall] = stalls.totals;
+        let keeps_helpers = code.iter().any(takes_derivative) && !code.iter().any(|at| at.has(Flags::EQ));
+        if keeps_helpers && self.stage == Some(Stage::Fragment) {
+            counters.last_helper = counters.inst.saturating_sub(1);
+        }
         counters
     }
+}
+
+fn takes_derivative(instruction: &Instruction) -> bool {
+    use Opcode::*;
+    matches!(instruction.opcode, Sam | Samb | Getlod | Dsx | Dsy | Dsxpp1 | Dsypp1)
+        && !matches!(instruction.dst.kind, Kind::Null(_))
 }
 
 /// The cycles left until the latest `(ss)` producer, and the latest `(sy)` producer, is done.

@@ -10,13 +10,14 @@
 //!
 //! The `br` that follows a `kill` on the same predicate carries only dead lanes, so it has no edge.
 
-use std::ops::Range;
+use std::collections::BTreeSet;
+use std::ops::{Range, RangeFrom};
 
 use super::{Flags, Instruction, Opcode};
 use crate::Unsupported;
 
-/// The most branches that a shader may have. The checker keeps a state for each target.
-const MAX_BRANCHES: usize = 16_384;
+/// The most edges that a shader may have. The checker keeps a state for each target.
+const MAX_EDGES: usize = 1 << 18;
 
 /// A step to an instruction other than the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,36 +53,45 @@ pub fn falls_through(instruction: &Instruction) -> bool {
     !matches!(instruction.opcode, Opcode::Jump | Opcode::End | Opcode::Chsh | Opcode::Ret | Opcode::Call)
 }
 
-/// Whether the instruction at `index` is the branch that takes killed lanes to the end.
+/// The `br` that takes the lanes of the `kill` at `index` away. Only nops may lie between the two.
+pub fn exit_of_kill(code: &[Instruction], index: usize) -> Option<usize> {
+    let kill = Some(&code[index]).filter(|kill| kill.opcode == Opcode::Kill)?;
+    let next = (index + 1..code.len()).find(|&next| code[next].opcode != Opcode::Nop)?;
+    (code[next].opcode == Opcode::Br && code[next].srcs[0] == kill.srcs[0]).then_some(next)
+}
+
+/// Whether the instruction at `index` is such a branch.
 pub fn is_kill_exit(code: &[Instruction], index: usize) -> bool {
-    let is_pair = |kill: &Instruction, branch: &Instruction| {
-        (kill.opcode, branch.opcode) == (Opcode::Kill, Opcode::Br) && kill.srcs[0] == branch.srcs[0]
-    };
-    matches!(code.get(index.wrapping_sub(1)..=index), Some([kill, branch]) if is_pair(kill, branch))
+    let previous = || code[..index].iter().rposition(|previous| previous.opcode != Opcode::Nop);
+    code[index].opcode == Opcode::Br && previous().is_some_and(|kill| exit_of_kill(code, kill).is_some())
 }
 
 impl<'a> Flow<'a> {
     /// Fails if an instruction that can be reached is not understood.
     pub fn new(code: &'a [Instruction]) -> Result<Self, Unsupported> {
+        // Only these instructions bear on the graph.
+        let bears = |opcode: Opcode| opcode.category() == 0 && opcode != Opcode::Nop;
+        let control: Vec<_> = (0..code.len()).filter(|&index| bears(code[index].opcode)).collect();
         let (by_target, reachable, is_target) = (Vec::new(), Vec::new(), vec![false; code.len()]);
-        let (by_source, sides, preamble) = (logical_edges(code)?, predicated_sides(code), preamble(code));
+        let (by_source, sides) = (logical_edges(code, &control)?, predicated_sides(code, &control));
+        let preamble = preamble_among(code, control.iter().copied());
         let mut flow = Self { code, by_source, by_target, reachable, is_target, sides, preamble };
-        flow.reachable = flow.reached_from([0]);
+        flow.reachable = flow.reached_from_entry();
         flow.by_source.retain(|edge| flow.reachable[edge.from]);
-        flow.by_source.extend(physical_edges(code, &flow.by_source));
+        flow.by_source.extend(physical_edges(code, &flow.by_source)?);
         flow.by_source.sort_unstable();
         flow.by_target = flow.by_source.clone();
-        flow.by_target.sort_unstable_by_key(|edge| edge.to);
+        flow.by_target.sort_unstable_by_key(|edge| (edge.to, edge.from));
         flow.by_target.iter().for_each(|edge| flow.is_target[edge.to] = true);
 
         let is_unknown = |opcode| matches!(opcode, Opcode::Raw | Opcode::Brax | Opcode::Bkt | Opcode::FlowRev);
-        let Some((index, instruction)) = flow.instructions().find(|(_, instruction)| is_unknown(instruction.opcode))
+        let Some(index) = control.into_iter().find(|&index| flow.reachable[index] && is_unknown(code[index].opcode))
         else {
             return Ok(flow);
         };
-        Err(Unsupported(match instruction.raw_word() {
+        Err(Unsupported(match code[index].raw_word() {
             Some(word) => format!("the word {word:#018x} (instruction {index}), which is no known instruction"),
-            None => format!("{} (instruction {index}), whose control flow is not known", instruction.opcode),
+            None => format!("{} (instruction {index}), whose control flow is not known", code[index].opcode),
         }))
     }
 
@@ -100,14 +110,14 @@ impl<'a> Flow<'a> {
         self.is_target[index]
     }
 
-    /// Every edge.
-    pub fn edges(&self) -> &[Edge] {
-        &self.by_source
-    }
-
     /// The edges that leave an instruction.
     pub fn edges_from(&self, index: usize) -> &[Edge] {
-        if self.code[index].opcode.category() == 0 { run_of(&self.by_source, index, |edge| edge.from) } else { &[] }
+        let opcode = self.code[index].opcode;
+        if opcode.has_target() || opcode == Opcode::Ret {
+            run_of(&self.by_source, index, |edge| edge.from)
+        } else {
+            &[]
+        }
     }
 
     /// Where the wave can go from an instruction.
@@ -126,10 +136,8 @@ impl<'a> Flow<'a> {
             .chain(edges.iter().filter(move |edge| physical || !edge.physical_only).map(|edge| edge.from))
     }
 
-    /// For each instruction, whether the wave can get to it from one of `starts`.
-    pub fn reached_from(&self, starts: impl IntoIterator<Item = usize>) -> Vec<bool> {
-        let mut reached = vec![false; self.code.len()];
-        let mut open = Vec::from_iter(starts);
+    fn reached_from_entry(&self) -> Vec<bool> {
+        let (mut reached, mut open) = (vec![false; self.code.len()], vec![0]);
         while let Some(mut index) = open.pop() {
             while reached.get(index) == Some(&false) {
                 reached[index] = true;
@@ -138,6 +146,39 @@ impl<'a> Flow<'a> {
             }
         }
         reached
+    }
+
+    /// For each instruction, one of `marks` that the wave can run before it. Later marks are preferred.
+    pub fn after(&self, marks: &[usize]) -> Vec<Option<usize>> {
+        let mut after = vec![None; self.code.len()];
+        let mut open: Vec<_> = marks.iter().map(|&mark| (mark, mark)).collect();
+        while let Some((index, mark)) = open.pop() {
+            for next in self.successors(index) {
+                if after[next].is_none() {
+                    after[next] = Some(mark);
+                    open.push((next, mark));
+                }
+            }
+        }
+        after
+    }
+
+    /// Whether any of these instructions can lead to one that is not later.
+    pub fn can_go_back(&self, sources: RangeFrom<usize>) -> bool {
+        self.by_source.iter().any(|edge| sources.contains(&edge.from) && edge.to <= edge.from)
+    }
+
+    /// For each instruction, whether the wave can go round a loop after it.
+    pub fn before_a_loop(&self) -> Vec<bool> {
+        let closes_loop = |edge: &&Edge| edge.to <= edge.from && self.code[edge.from].opcode.has_target();
+        let mut open: Vec<_> = self.by_source.iter().filter(closes_loop).map(|edge| edge.from).collect();
+        let mut before = vec![false; self.code.len()];
+        while let Some(index) = open.pop() {
+            if !std::mem::replace(&mut before[index], true) {
+                open.extend(self.predecessors(index, true));
+            }
+        }
+        before
     }
 
     /// The region on whose second side an instruction stands.
@@ -153,58 +194,80 @@ fn run_of(edges: &[Edge], index: usize, key: impl Fn(&Edge) -> usize) -> &[Edge]
     &rest[..rest.partition_point(|edge| key(edge) == index)]
 }
 
+fn within_limit(edges: &[Edge]) -> Result<(), Unsupported> {
+    let too_many = || Unsupported(format!("a shader whose control flow has more than {MAX_EDGES} edges"));
+    (edges.len() <= MAX_EDGES).then_some(()).ok_or_else(too_many)
+}
+
 /// Sorted by source. A `ret` may return to any caller.
-fn logical_edges(code: &[Instruction]) -> Result<Vec<Edge>, Unsupported> {
-    let calls =
-        || code.iter().zip(1..).filter(|(instruction, _)| instruction.opcode == Opcode::Call).map(|(_, next)| next);
+fn logical_edges(code: &[Instruction], control: &[usize]) -> Result<Vec<Edge>, Unsupported> {
+    let calls: Vec<_> = control.iter().filter(|&&index| code[index].opcode == Opcode::Call).collect();
     let mut edges = Vec::new();
-    for (from, instruction) in code.iter().enumerate().filter(|(_, instruction)| instruction.opcode.category() == 0) {
+    for &from in control {
         let edge = |to| (to < code.len()).then_some(Edge { from, to, physical_only: false });
-        match instruction.opcode {
-            Opcode::Ret => edges.extend(calls().filter_map(edge)),
+        match code[from].opcode {
+            Opcode::Ret => edges.extend(calls.iter().filter_map(|&call| edge(call + 1))),
             _ if is_kill_exit(code, from) => {}
-            _ => edges.extend(instruction.target(from).and_then(edge)),
+            _ => edges.extend(code[from].target(from).and_then(edge)),
         }
-        if edges.len() > MAX_BRANCHES {
-            return Err(Unsupported(format!("a shader with more than {MAX_BRANCHES} branches")));
-        }
+        within_limit(&edges)?;
     }
     Ok(edges)
 }
 
-fn physical_edges(code: &[Instruction], logical: &[Edge]) -> Vec<Edge> {
+fn physical_edges(code: &[Instruction], logical: &[Edge]) -> Result<Vec<Edge>, Unsupported> {
     let is_branch = |edge: &&Edge| !matches!(code[edge.from].opcode, Opcode::Call | Opcode::Ret);
     let (forward, backward): (Vec<Edge>, Vec<Edge>) =
         logical.iter().filter(is_branch).partition(|edge| edge.to > edge.from);
-
-    // A divergent branch parks the lanes that are bound for the later of its two ways.
-    let leaving_loops =
-        backward.iter().filter(|edge| falls_through(&code[edge.from])).map(|edge| (edge.from + 1, edge.from));
-    let parkings = forward.iter().map(|edge| (edge.to, edge.from)).chain(leaving_loops);
-    let mut parked: Vec<_> =
-        parkings.filter(|&(at, _)| code.get(at).is_some_and(|there| there.has(Flags::JP))).collect();
-    parked.sort_unstable();
-    parked.dedup_by_key(|&mut (at, _)| at);
-    for (at, since) in &mut parked {
-        let enclosing = backward.iter().filter(|edge| (edge.to..=edge.from).contains(since) && edge.from < *at);
-        *since = enclosing.map(|edge| edge.to).min().unwrap_or(*since + 1);
+    let mut parkings = parkings(code, &forward, &backward).into_iter().peekable();
+    let (mut parked, mut edges) = (BTreeSet::new(), Vec::new());
+    for Edge { from, to, .. } in forward {
+        while let Some(parking) = parkings.next_if(|parking| parking.since <= from) {
+            parked.insert(parking.at);
+        }
+        edges.extend(parked.range(from + 1..to).map(|&at| Edge { from, to: at, physical_only: true }));
+        within_limit(&edges)?;
     }
-
-    let mut edges = Vec::new();
-    for &Edge { from, to, .. } in &forward {
-        let passed = parked[parked.partition_point(|&(at, _)| at <= from)..].iter().take_while(|&&(at, _)| at < to);
-        let waiting = passed.filter(|&&(_, since)| since <= from);
-        edges.extend(waiting.map(|&(at, _)| Edge { from, to: at, physical_only: true }));
-    }
-    edges
+    Ok(edges)
 }
 
-fn predicated_sides(code: &[Instruction]) -> Vec<Sides> {
+/// A `(jp)` at which lanes can wait while the wave is at `since` or later.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Parking {
+    at: usize,
+    since: usize,
+}
+
+/// Sorted by `since`. A divergent branch parks the lanes that are bound for the later of its two ways.
+fn parkings(code: &[Instruction], forward: &[Edge], backward: &[Edge]) -> Vec<Parking> {
+    let leaving_loops = backward.iter().filter(|edge| falls_through(&code[edge.from]));
+    let mut parkings: Vec<_> = (forward.iter().map(|edge| Parking { at: edge.to, since: edge.from }))
+        .chain(leaving_loops.map(|edge| Parking { at: edge.from + 1, since: edge.from }))
+        .filter(|parking| code.get(parking.at).is_some_and(|there| there.has(Flags::JP)))
+        .collect();
+    parkings.sort_unstable();
+    parkings.dedup_by_key(|parking| parking.at);
+
+    // The loops that end before the parking in hand, and lie inside no other such loop.
+    let (mut loops, mut outermost) = (backward.iter().peekable(), Vec::<&Edge>::new());
+    for Parking { at, since } in &mut parkings {
+        while let Some(edge) = loops.next_if(|edge| edge.from < *at) {
+            outermost.truncate(outermost.partition_point(|earlier| earlier.to < edge.to));
+            outermost.push(edge);
+        }
+        let around = outermost.get(outermost.partition_point(|edge| edge.from < *since));
+        *since = around.map_or(*since + 1, |edge| edge.to.min(*since + 1));
+    }
+    parkings.sort_unstable_by_key(|parking| parking.since);
+    parkings
+}
+
+fn predicated_sides(code: &[Instruction], control: &[usize]) -> Vec<Sides> {
     let (mut all, mut first, mut second) = (Vec::new(), None::<usize>, None);
-    for (index, instruction) in code.iter().enumerate() {
-        match instruction.opcode {
-            Opcode::Predt | Opcode::Predf => match first {
-                Some(start) if second.is_none() && code[start].opcode != instruction.opcode => second = Some(index),
+    for &index in control {
+        match code[index].opcode {
+            opcode @ (Opcode::Predt | Opcode::Predf) => match first {
+                Some(start) if second.is_none() && code[start].opcode != opcode => second = Some(index),
                 // A third one latches a new mask, which may hold any lanes.
                 _ => (first, second) = (Some(index), None),
             },
@@ -220,7 +283,10 @@ fn predicated_sides(code: &[Instruction]) -> Vec<Sides> {
 
 /// From `shps` through `shpe`.
 pub fn preamble(code: &[Instruction]) -> Range<usize> {
-    let find =
-        |opcode, from: usize| Some(from + code[from..].iter().position(|instruction| instruction.opcode == opcode)?);
-    find(Opcode::Shps, 0).and_then(|start| Some(start..find(Opcode::Shpe, start)? + 1)).unwrap_or_default()
+    preamble_among(code, 0..code.len())
+}
+
+fn preamble_among(code: &[Instruction], mut indices: impl Iterator<Item = usize>) -> Range<usize> {
+    let mut next = |opcode| indices.find(|&index| code[index].opcode == opcode);
+    next(Opcode::Shps).and_then(|start| Some(start..next(Opcode::Shpe)? + 1)).unwrap_or_default()
 }

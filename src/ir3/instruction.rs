@@ -323,6 +323,19 @@ impl Instruction {
         self.issues().saturating_add(self.nops)
     }
 
+    /// Those of its slots in which nothing is done.
+    pub fn idle_slots(&self) -> u8 {
+        if self.opcode == Opcode::Nop { self.issues() } else { self.nops }
+    }
+
+    /// The same instruction with fewer idle slots. `None` if it has too few, or if nothing is left of a `nop`.
+    pub fn shortened(self, slots: u8) -> Option<Self> {
+        Some(match self.opcode {
+            Opcode::Nop => Self { repeat: self.repeat.checked_sub(slots)?, ..self },
+            _ => Self { nops: self.nops.checked_sub(slots)?, ..self },
+        })
+    }
+
     /// The index that it branches to, if it stands at `index` and the target is not before the start.
     pub fn target(&self, index: usize) -> Option<usize> {
         self.opcode.has_target().then(|| index.checked_add_signed(self.offset as isize)).flatten()

@@ -16,7 +16,7 @@ mod round_trip_tests;
 mod shader;
 mod text;
 
-pub use check::{rule, rules};
+pub use check::{Waste, rule, rules};
 pub use counters::Counters;
 pub use directives::{Buffer, Constants, Directives, Prefetch, Variable};
 pub use encoding::EncodeError;
@@ -25,3 +25,4 @@ pub use opcode::{AtomicOp, AtomicSpace, Opcode};
 pub use operand::{FLOAT_TABLE, FloatConstant, Kind, Modifiers, Operand};
 pub use profile::{Distances, Features, Latencies, Occupancy, Profile, Sourced};
 pub use shader::Shader;
+pub use text::{looks_like_code, start_of_end};

@@ -26,6 +26,9 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// The most instructions that a shader may have. The longest in shader-db have some ten thousand.
+    pub const MAX_INSTRUCTIONS: usize = 1 << 21;
+
     /// A shader of unknown stage with no directives.
     pub fn new(profile: &'static Profile, instructions: Vec<Instruction>) -> Self {
         let directives = Directives::default();
@@ -36,6 +39,9 @@ impl Shader {
     pub fn decode(profile: &'static Profile, code: &[u8]) -> Result<Self, InputError> {
         let words = code.chunks_exact(WORD_BYTES);
         match words.remainder().len() {
+            _ if words.len() > Self::MAX_INSTRUCTIONS => {
+                Err(InputError::at_byte(Self::MAX_INSTRUCTIONS * WORD_BYTES, Self::too_long()))
+            }
             0 if code.is_empty() => Err(InputError::at_byte(0, "there is no instruction")),
             0 => Ok(Self::new(
                 profile,
@@ -45,6 +51,10 @@ impl Shader {
         }
     }
 
+    pub(super) fn too_long() -> String {
+        format!("a shader may have {} instructions at most", Self::MAX_INSTRUCTIONS)
+    }
+
     /// Its machine code. This cannot fail for a shader that was decoded or assembled and not changed since.
     pub fn encode(&self) -> Result<Vec<u8>, EncodeError> {
         let mut code = Vec::with_capacity(self.instructions.len() * WORD_BYTES);
@@ -52,6 +62,27 @@ impl Shader {
             code.extend(instruction.encode(self.profile)?.to_le_bytes());
         }
         Ok(code)
+    }
+
+    /// Puts an instruction, or nothing, in the place of each. A branch to one that is gone leads to the next.
+    pub fn replace_instructions(&mut self, replacements: &[Option<Instruction>]) {
+        let mut kept = 0;
+        let mut places = Vec::with_capacity(replacements.len());
+        for replacement in replacements {
+            places.push(kept);
+            kept += i32::from(replacement.is_some());
+        }
+        let moved = replacements.iter().enumerate().filter_map(|(index, replacement)| {
+            let instruction = (*replacement)?;
+            let target = instruction.target(index).and_then(|target| places.get(target));
+            Some(Instruction {
+                offset: target.map_or(instruction.offset, |place| place - places[index]),
+                ..instruction
+            })
+        });
+        self.instructions = moved.collect();
+        let mut is_kept = replacements.iter().map(Option::is_some);
+        self.source_lines.retain(|_| is_kept.next().unwrap_or(false));
     }
 
     /// The 1-based line of the text that an instruction was read from.

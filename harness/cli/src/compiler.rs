@@ -102,7 +102,7 @@ impl Compiler {
         let lines = if self.gpu.family() == Family::Mali { &printed.output } else { &printed.diagnostics };
 
         let (mut subjects, mut unread) = (Vec::new(), None);
-        for subject in logged_subjects(test.name.clone(), self.gpu, Cursor::new(lines.join("\n") + "\n\n"), false) {
+        for subject in logged_subjects(test.name.clone(), self.gpu, Cursor::new(lines.join("\n") + "\n\n")) {
             match subject {
                 // Mesa names the shaders that it makes for itself after their translation from TGSI.
                 Ok(subject) if subject.verdict.shader.as_ref().is_some_and(|name| name.contains("TTN")) => {}

@@ -5,8 +5,21 @@ use smallvec::SmallVec;
 use super::extent;
 use super::storage::{Cell, Span};
 use super::unit::Unit;
+use crate::Stage;
 use crate::ir3::flow::Flow;
-use crate::ir3::{AtomicSpace, Flags, Instruction, Kind, Modifiers, Opcode, Operand, Profile, Shader};
+use crate::ir3::{AtomicSpace, Flags, Instruction, Kind, Modifiers, Opcode, Operand, Profile, Shader, Type};
+
+/// How far back the value of a `mova`'s source is looked for.
+const ADDRESS_HORIZON: usize = 64;
+
+/// What an access is taken to touch where the code does not say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// The least. A finding must be true.
+    Certain,
+    /// The most. What is called waste must be safe to remove.
+    Possible,
+}
 
 /// One read or write.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +45,8 @@ impl Access {
 
     /// The slot in which it touches a cell.
     pub fn slot_at(&self, cell: Cell) -> i32 {
-        i32::from(self.slot) + if self.stepped { self.span.component_at(cell).into() } else { 0 }
+        i32::from(self.slot)
+            + if self.stepped && self.span != Span::ANY_LANE { self.span.component_at(cell).into() } else { 0 }
     }
 }
 
@@ -45,11 +59,11 @@ pub struct Accesses {
 }
 
 impl Accesses {
-    pub fn new(shader: &Shader, flow: &Flow) -> Self {
+    pub fn new(shader: &Shader, flow: &Flow, reach: Reach) -> Self {
         let length = shader.instructions.len();
         let all = Vec::with_capacity(length * 4);
-        let mut collector =
-            Collector { shader, profile: shader.profile, all, aliases: SmallVec::new(), address: [None; 2] };
+        let (profile, aliases, address) = (shader.profile, SmallVec::new(), [None; 2]);
+        let mut collector = Collector { shader, profile, reach, all, aliases, address };
         let (mut starts, mut units) = (Vec::with_capacity(length + 1), vec![Unit::Flow; length]);
         for (index, instruction) in flow.instructions() {
             starts.resize(index + 1, collector.all.len());
@@ -59,9 +73,18 @@ impl Accesses {
             units[index] =
                 Unit::of(instruction, shader.profile, shader.early_preamble && flow.preamble.contains(&index));
             collector.instruction(instruction);
+            if let Kind::Address(first) = instruction.dst.kind {
+                let written = collector.address.iter_mut().skip(first.into()).take(instruction.issues().into());
+                written.for_each(|known| *known = moved_immediate(shader, flow, index));
+            }
         }
         starts.resize(length + 1, collector.all.len());
         Self { all: collector.all, starts, units }
+    }
+
+    /// Those of the whole program.
+    pub fn all(&self) -> &[Access] {
+        &self.all
     }
 
     /// Reads come before writes.
@@ -89,9 +112,33 @@ pub fn masked(first: Operand, mask: u8, profile: &Profile) -> impl Iterator<Item
     (0..8).filter(move |bit| mask >> bit & 1 != 0).filter_map(move |bit| Span::of(first.advanced(bit), 1, profile))
 }
 
+/// The integer that a move leaves: its own immediate, or one that an earlier move in its block put in its source.
+fn moved_immediate(shader: &Shader, flow: &Flow, index: usize) -> Option<i16> {
+    let is_plain = |copy: &Instruction| {
+        let is_integer = |ty: Type| !ty.is_float() && ty.bytes() > 1;
+        copy.opcode == Opcode::Mov && copy.repeat == 0 && is_integer(copy.ty) && is_integer(copy.src_type)
+    };
+    let immediate = |copy: &Instruction| match copy.srcs[0].kind {
+        Kind::Immediate(value) if is_plain(copy) => Some(value as i16),
+        _ => None,
+    };
+    let copy = Some(&shader.instructions[index]).filter(|copy| is_plain(copy))?;
+    let Some(source) = Span::of(copy.srcs[0], 1, shader.profile) else { return immediate(copy) };
+    let may_write = |earlier: &Instruction| {
+        let overlaps = |dst| Span::of(dst, 5, shader.profile).is_some_and(|span| span.overlap(source).is_some());
+        earlier.dst.is_relative() || earlier.destinations().any(overlaps)
+    };
+    let block = (index.saturating_sub(ADDRESS_HORIZON)..index).rev().take_while(|&at| !flow.is_target(at + 1));
+    let straight = block.map(|at| &shader.instructions[at]);
+    let writer =
+        straight.take_while(|at| at.opcode == Opcode::Nop || at.opcode.category() != 0).find(|at| may_write(at))?;
+    immediate(writer).filter(|_| (writer.dst.kind, writer.dst.half) == (copy.srcs[0].kind, copy.srcs[0].half))
+}
+
 struct Collector<'a> {
     shader: &'a Shader,
     profile: &'a Profile,
+    reach: Reach,
     all: Vec<Access>,
     /// The names that the next category 5 instruction reads elsewhere.
     aliases: SmallVec<[(Operand, Operand); 16]>,
@@ -109,21 +156,15 @@ impl Collector<'_> {
             _ if instruction.opcode == Opcode::AliasTex => self.aliases.push((instruction.dst, instruction.srcs[0])),
             _ => {}
         }
-        if let Kind::Address(first) = instruction.dst.kind {
-            self.address
-                .iter_mut()
-                .skip(first.into())
-                .take(instruction.issues().into())
-                .for_each(|known| *known = None);
-            if let (true, Kind::Immediate(value)) = (instruction.is_mova(), instruction.srcs[0].kind) {
-                self.address[usize::from(first)] = Some(value as i16);
-            }
-        }
     }
 
     fn flow(&mut self, instruction: &Instruction) {
         match instruction.opcode {
             Opcode::Predt | Opcode::Predf => self.read(Operand::predicate(0), 1),
+            Opcode::Nop => {}
+            Opcode::End | Opcode::Chmask if self.reach == Reach::Possible && !self.knows_outputs(instruction) => {
+                self.all.push(Access { is_output: true, ..Access::read(Span::ANY_LANE) });
+            }
             Opcode::End | Opcode::Chmask => {
                 let outputs = self.shader.directives.outputs.iter();
                 let spans = outputs.flat_map(|output| masked(output.register, output.mask, self.profile));
@@ -131,6 +172,12 @@ impl Collector<'_> {
             }
             _ => instruction.sources().for_each(|source| self.read(source, 1)),
         }
+    }
+
+    fn knows_outputs(&self, end: &Instruction) -> bool {
+        let directives = &self.shader.directives;
+        let is_compute = self.shader.stage == Some(Stage::Compute) || directives.local_size.is_some();
+        end.opcode == Opcode::End && (is_compute || !directives.outputs.is_empty())
     }
 
     fn arithmetic(&mut self, instruction: &Instruction) {
@@ -152,7 +199,7 @@ impl Collector<'_> {
                 self.all.push(Access {
                     slot,
                     stepped: advances,
-                    last: source.has(Modifiers::LAST),
+                    last: source.has(Modifiers::LAST) && self.profile.generation >= 7,
                     ..Access::read(span)
                 });
             }
@@ -216,6 +263,8 @@ impl Collector<'_> {
     #[inline]
     fn write(&mut self, operand: Operand, components: u16, slot: u8) {
         if let Some(span) = self.span(operand, components) {
+            // Any element of an array may be the last to be written.
+            let slot = if span == Span::ANY_LANE { components.saturating_sub(1) as u8 } else { slot };
             self.all.push(Access { writes: true, slot, stepped: true, ..Access::read(span) });
         }
     }
@@ -231,15 +280,17 @@ impl Collector<'_> {
         }
     }
 
-    /// The extent of a register array is not in the code. With an unknown index, the access is taken to touch
-    /// the element at index 0: the only one that is sure to belong to the array.
+    /// The extent of a register array is not in the code. With an unknown index, the only element that is
+    /// certain to belong to the array is the one at index 0.
     fn indexed_span(&mut self, operand: Operand, components: u16) -> Option<Span> {
         self.read(if operand.is_relative() { Operand::A0 } else { Operand::A1 }, 1);
         let kind = match (operand.kind, self.address) {
+            (Kind::RelativeGpr(_), [None, _]) if self.reach == Reach::Possible => return Some(Span::ANY_LANE),
             (Kind::RelativeGpr(offset), [a0, _]) => Kind::Gpr(offset.checked_add(a0.unwrap_or(0))?.try_into().ok()?),
             (Kind::RelativeConst(offset), [Some(a0), _]) => Kind::Const(offset.checked_add(a0)?.try_into().ok()?),
             (Kind::RelativeConst(_), _) => return Some(Span::ANY_CONST),
             (Kind::ConstAtA1(offset), [_, Some(a1)]) => Kind::Const(offset.saturating_add(a1.cast_unsigned())),
+            _ if self.reach == Reach::Possible => return Some(Span::ANY_CONST),
             _ => return Some(Span::UNKNOWN_CONST),
         };
         Span::of(Operand { kind, ..operand }, components, self.profile)

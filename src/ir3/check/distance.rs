@@ -15,12 +15,12 @@ use crate::Finding;
 use crate::ir3::Opcode;
 
 /// The search gives up on the strict clock this many generous slots back.
-const STRICT_HORIZON: i32 = 32;
+pub const STRICT_HORIZON: i32 = 32;
 /// The slot of a write that is too old to matter.
 const LONG_AGO: i64 = i32::MIN as i64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Clock {
+pub enum Clock {
     Generous,
     Strict,
 }
@@ -34,9 +34,19 @@ struct Shortfall {
     found: i32,
 }
 
+impl Shortfall {
+    /// The slots that are lacking. Of two that lack as many, an error is the graver.
+    fn gravity(&self) -> (i32, bool) {
+        (self.needed - self.found, self.rule != "bary-pair")
+    }
+}
+
 pub fn check(program: &Program, repairs: Repairs, findings: &mut Vec<Finding>) {
     let mut checker = Checker { program, added_nops: Vec::new() };
     for consumer in suspects(program) {
+        if !has_recent_writer(program, consumer) {
+            continue;
+        }
         let attempts = [(Clock::Generous, Paths::Lane), (Clock::Strict, Paths::Lane), (Clock::Generous, Paths::Wave)];
         let found = attempts
             .into_iter()
@@ -52,7 +62,7 @@ pub fn check(program: &Program, repairs: Repairs, findings: &mut Vec<Finding>) {
 }
 
 #[inline]
-fn slots(program: &Program, index: usize, clock: Clock) -> i32 {
+pub fn slots(program: &Program, index: usize, clock: Clock) -> i32 {
     let instruction = &program.code[index];
     let counts = match program.accesses.unit(index) {
         _ if clock == Clock::Generous => true,
@@ -66,14 +76,14 @@ fn slots(program: &Program, index: usize, clock: Clock) -> i32 {
 }
 
 /// The reads that need a distance. Outputs need none.
-fn timed_reads<'a>(program: &'a Program, index: usize) -> impl Iterator<Item = &'a Access> {
+pub fn timed_reads<'a>(program: &'a Program, index: usize) -> impl Iterator<Item = &'a Access> {
     let is_timed = |read: &&Access| matches!(read.span.file, File::Lane | File::Address | File::Predicate);
     program.accesses.reads(index).filter(|read| !read.is_output).filter(is_timed)
 }
 
 /// The rule between a write of some width and a read, and the slots that it asks for.
 #[inline]
-fn requirement(program: &Program, reader: Unit, read: &Access, write_is_half: bool) -> (&'static str, i32) {
+pub fn requirement(program: &Program, reader: Unit, read: &Access, write_is_half: bool) -> (&'static str, i32) {
     let distances = program.profile.distances;
     match read.span.file {
         File::Address => ("addr-delay", distances.other.into()),
@@ -117,6 +127,31 @@ fn suspects(program: &Program) -> Vec<usize> {
         now += i64::from(slots(program, index, Clock::Strict));
     }
     suspects
+}
+
+/// Whether any path has a write that may be too recent. One search for all of the reads clears most suspects.
+fn has_recent_writer(program: &Program, consumer: usize) -> bool {
+    let unit = program.accesses.unit(consumer);
+    let is_too_recent = |write: &Access, elapsed: i32| {
+        timed_reads(program, consumer).any(|read| {
+            let needed = requirement(program, unit, read, write.span.half).1;
+            let mut cells = read.span.start.max(write.span.start)..read.span.end.min(write.span.end);
+            cells.any(|cell| elapsed + read.slot_at(cell) - write.slot_at(cell) <= needed)
+        })
+    };
+    let found = search::backwards(&program.flow, consumer, Paths::Wave, (0, 0), |earlier, (counted, generous)| {
+        let Earlier::Ran(index) = earlier else { return Step::Stop };
+        let counted = counted + slots(program, index, Clock::Strict);
+        let generous = generous + slots(program, index, Clock::Generous);
+        if program.accesses.unit(index) == Unit::VectorAlu
+            && program.accesses.writes(index).any(|write| is_too_recent(write, counted))
+        {
+            return Step::Found(());
+        }
+        let is_far = counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
+        if is_far { Step::Stop } else { Step::Continue((counted, generous)) }
+    });
+    found.is_some() || own_result(program, consumer).is_some()
 }
 
 /// A repeat that reads what an earlier repeat of the same instruction wrote.
@@ -164,9 +199,7 @@ impl Checker<'_> {
                     let mut writes = program.accesses.writes(index).filter(|_| matches!(earlier, Earlier::Ran(_)));
                     if let Some(write) = writes.find(|write| write.span.cells().contains(&cell)) {
                         let shortfall = self.shortfall((index, write), (consumer, read), cell, counted);
-                        let lack =
-                            |shortfall: &Option<Shortfall>| shortfall.as_ref().map(|short| short.needed - short.found);
-                        if lack(&shortfall) > lack(&worst) {
+                        if shortfall.as_ref().map(Shortfall::gravity) > worst.as_ref().map(Shortfall::gravity) {
                             worst = shortfall;
                         }
                         return Step::Stop;
@@ -191,9 +224,12 @@ impl Checker<'_> {
         let accesses = &self.program.accesses;
         let (rule, needed) = requirement(self.program, accesses.unit(consumer), read, write.span.half);
         let found = elapsed + read.slot_at(cell) - write.slot_at(cell) - 1;
+        let reader = &self.program.code[consumer];
+        let is_second_of_pair =
+            reader.opcode == Opcode::BaryF && reader.repeat > 0 && !read.stepped && read.span.component_at(cell) == 1;
         (accesses.unit(producer) == Unit::VectorAlu && found < needed).then(|| Shortfall {
             producer,
-            rule,
+            rule: if is_second_of_pair && found + 1 == needed { "bary-pair" } else { rule },
             register: read.span.name_at(cell),
             needed,
             found,

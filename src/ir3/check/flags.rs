@@ -99,6 +99,7 @@ fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, ad
     }
 }
 
+/// The storage on which an instruction leaves work of a kind.
 fn left_by(program: &Program, index: usize, kind: Pending) -> impl Iterator<Item = Span> {
     let unit = program.accesses.unit(index);
     program
@@ -128,7 +129,13 @@ fn are_one_operation(program: &Program, first: usize, second: usize) -> bool {
 
 fn use_after_last(program: &Program, consumer: usize) -> Option<Collision> {
     let kind = Pending::GIVEN_UP;
-    let reads = program.accesses.reads(consumer).filter(|access| access.span.file == File::Lane && !access.is_output);
+    // An output that is only guessed may be undefined, and one that `alias.rt` supplies is not read.
+    let reads_outputs = || {
+        !program.shader.directives.output_masks_are_guesses
+            && !program.code[program.flow.preamble.clone()].iter().any(|alias| alias.opcode == Opcode::AliasRt)
+    };
+    let is_read = |access: &&Access| access.span.file == File::Lane && (!access.is_output || reads_outputs());
+    let reads = program.accesses.reads(consumer).filter(is_read);
     reads.flat_map(|&access| access.span.cells().map(move |cell| (access, cell))).find_map(|(access, cell)| {
         let producer = search::backwards(&program.flow, consumer, Paths::Lane, (), |earlier, ()| match earlier {
             // A write through `a0.x` may revive any element of its array.

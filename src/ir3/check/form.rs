@@ -25,9 +25,16 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
             1..=3 => alu(program, index),
             _ => memory(program, index),
         };
-        let in_early_preamble = program.shader.early_preamble && program.flow.preamble.contains(&index);
+        let in_early_preamble = program.shader.early_preamble
+            && program.profile.features.scalar_alu
+            && program.flow.preamble.contains(&index);
         let early = in_early_preamble.then(|| early_preamble(program, index)).flatten();
-        breach.into_iter().chain(early).for_each(|breach| report(index, None, breach));
+        if let Some(breach) = breach {
+            report(index, None, breach);
+        }
+        if let Some(breach) = early {
+            report(index, None, breach);
+        }
 
         if let Some(target) = unjoined_target(program, index) {
             report(target, Some(index), ("jp-join", "lanes are parked here, and nothing picks them up", "needs (jp)"));
@@ -158,12 +165,17 @@ fn memory(program: &Program, index: usize) -> Option<Breach> {
     }
 }
 
-fn early_preamble(program: &Program, index: usize) -> Option<Breach> {
+/// Whether an instruction needs something that only a wave has.
+pub fn needs_a_wave(program: &Program, index: usize) -> bool {
     let instruction = &program.code[index];
-    if is_relative(instruction)
+    is_relative(instruction)
         || matches!(instruction.dst.kind, Kind::Predicate(_))
         || program.accesses.of(index).iter().any(|access| access.span.file == File::Lane)
-    {
+}
+
+fn early_preamble(program: &Program, index: usize) -> Option<Breach> {
+    let instruction = &program.code[index];
+    if needs_a_wave(program, index) {
         let message = "an early preamble has no per-lane registers, no a0.x and no vector predicates";
         return Some(("early-regs", message, "use shared registers, or turn the early preamble off"));
     }

@@ -4,8 +4,9 @@
 //!
 //! A wave issues in order and has no interlocks. A result of the vector ALU is ready after a fixed number of slots
 //! ([`distance`]). Every other unit finishes at an unknown time, and may read its sources late, until an instruction
-//! with `(ss)` or `(sy)` has waited for it ([`pending`], [`flags`]). The remaining rules are about the order
-//! ([`order`]) and the form ([`form`]) of instructions. `isa/ir3/rules.toml` states each rule with its evidence.
+//! with `(ss)` or `(sy)` has waited for it ([`pending`], [`flags`]). The remaining rules are about what must
+//! follow an instruction at once ([`order`]), what may never follow it ([`lifetime`]), and its own form ([`form`]).
+//! `isa/ir3/rules.toml` states each rule with its evidence.
 //!
 //! Slots and flags belong to the wave, and so do shared registers, consts and `up0`: for those, every path of the
 //! physical graph counts ([`super::flow`]). For per-lane storage, a collision is an error if one lane can run both
@@ -18,6 +19,7 @@
 //!
 //! - Every path is taken to be possible: values are not tracked, except immediates in `a0.x` and `a1.x`.
 //! - A register access through an unknown `a0.x` is checked only for index 0.
+//! - The strict clock is followed for 32 slots of the generous one.
 //! - `end` reads only the outputs that the directives name.
 //! - A missing `(jp)` is seen only where the code proves that lanes diverge.
 
@@ -26,19 +28,22 @@ mod distance;
 mod extent;
 mod flags;
 mod form;
+mod lifetime;
 mod order;
 mod pending;
 mod search;
 mod storage;
 mod suspects;
 mod unit;
+mod waste;
 
 use std::sync::LazyLock;
 
-use access::Accesses;
+use access::{Accesses, Reach, masked};
+pub use waste::Waste;
 
 use super::flow::{Flow, falls_through};
-use super::{Instruction, Profile, Shader};
+use super::{Flags, Instruction, Profile, Shader};
 use crate::rule::{self, Rule};
 use crate::{Finding, Severity, Unsupported};
 
@@ -71,7 +76,7 @@ struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    fn new(shader: &'a Shader) -> Result<Self, Unsupported> {
+    fn new(shader: &'a Shader, reach: Reach) -> Result<Self, Unsupported> {
         if shader.instructions.is_empty() {
             return Err(Unsupported("a shader with no instructions".into()));
         }
@@ -80,7 +85,7 @@ impl<'a> Program<'a> {
             shader,
             profile: shader.profile,
             code: &shader.instructions,
-            accesses: Accesses::new(shader, &flow),
+            accesses: Accesses::new(shader, &flow, reach),
             flow,
         })
     }
@@ -103,6 +108,31 @@ impl Shader {
         Flow::new(&self.instructions).map(drop)
     }
 
+    /// Whether its preamble has the `mova1.u` that Mesa writes only in an early one, and could be early.
+    pub fn shows_early_preamble(&self) -> bool {
+        let preamble = super::flow::preamble(&self.instructions);
+        let is_marked = |instruction: &Instruction| instruction.is_mova() && instruction.has(Flags::UNIFORM);
+        self.profile.generation >= 7
+            && self.instructions[preamble.clone()].iter().any(is_marked)
+            && Program::new(self, Reach::Certain)
+                .is_ok_and(|program| !preamble.into_iter().any(|index| form::needs_a_wave(&program, index)))
+    }
+
+    /// The vec4 registers that it is certain to use, in the full and in the split half file.
+    pub(super) fn footprint(&self) -> [u16; 2] {
+        let Ok(program) = Program::new(self, Reach::Certain) else { return [0, 0] };
+        let directives = &self.directives;
+        let output_mask = |mask| if directives.output_masks_are_guesses { 1 } else { mask };
+        let declared = (directives.inputs.iter().map(|input| (input.register, input.mask)))
+            .chain(directives.outputs.iter().map(|output| (output.register, output_mask(output.mask))))
+            .chain(directives.prefetches.iter().map(|prefetch| (prefetch.register, prefetch.mask)))
+            .chain(directives.invocation_id.map(|first| (first, 0b111)))
+            .flat_map(|(first, mask)| masked(first, mask, self.profile));
+        let named = program.accesses.all().iter().filter(|access| !access.is_output).map(|access| access.span);
+        let larger = |[full, half]: [u16; 2], other: [u16; 2]| [full.max(other[0]), half.max(other[1])];
+        named.chain(declared).map(storage::Span::footprint).fold([0, 0], larger)
+    }
+
     /// Like [`Shader::check`], but reports every instruction that comes too early, as a run would.
     pub fn check_every_use(&self) -> Result<Vec<Finding>, Unsupported> {
         check(self, Repairs::None)
@@ -110,11 +140,12 @@ impl Shader {
 }
 
 fn check(shader: &Shader, repairs: Repairs) -> Result<Vec<Finding>, Unsupported> {
-    let program = Program::new(shader)?;
+    let program = Program::new(shader, Reach::Certain)?;
     let mut findings = Vec::new();
     flags::check(&program, repairs, &mut findings);
     distance::check(&program, repairs, &mut findings);
     order::check(&program, &mut findings);
+    lifetime::check(&program, &mut findings);
     form::check(&program, &mut findings);
     let last = program.code.len() - 1;
     if program.flow.is_reachable(last) && falls_through(&program.code[last]) {
@@ -131,6 +162,15 @@ fn check(shader: &Shader, repairs: Repairs) -> Result<Vec<Finding>, Unsupported>
 /// A finding with the severity that the table gives its rule.
 fn finding(id: &'static str, instruction: usize, message: impl Into<String>) -> Finding {
     Finding::new(id, rule(id).map_or(Severity::Error, |rule| rule.severity), instruction, message)
+}
+
+fn fixed_by(finding: Finding, producer: Option<usize>, fix: impl Into<String>) -> Finding {
+    Finding { producer, fix: Some(fix.into()), ..finding }
+}
+
+/// `(sy)`, `(ss)` or both.
+fn flag_names(flags: Flags) -> String {
+    [(Flags::SY, "(sy)"), (Flags::SS, "(ss)")].map(|(flag, name)| if flags.contains(flag) { name } else { "" }).concat()
 }
 
 fn more_nops(count: i32) -> String {

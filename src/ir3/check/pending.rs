@@ -7,7 +7,7 @@ use crate::ir3::Flags;
 
 bitflags::bitflags! {
     /// What may be unfinished on a cell.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Pending: u16 {
         /// A result that `(sy)` waits for.
         const WRITE_SY = 1 << 0;
@@ -84,7 +84,6 @@ impl Pending {
         let in_order = Self::SCALAR_FULL | Self::SCALAR_HALF | Self::SCALAR_PREDICATE | Self::SCALAR_READ;
         match (unit, access.writes) {
             (Unit::ScalarAlu, false) => (Self::WRITES | Self::GIVEN_UP) - Self::scalar_result(access.span.half),
-            (_, false) if access.is_output => Self::WRITES,
             (_, false) => Self::WRITES | Self::GIVEN_UP,
             // Nothing is known of the order of two writes to one const.
             (_, true) if access.span.file == File::Const => Self::empty(),

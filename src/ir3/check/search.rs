@@ -1,6 +1,7 @@
-//! Walks backwards from an instruction along every path, nearest instructions first.
+//! Walks from an instruction along every path, backwards or forwards.
 
-use std::collections::{HashSet, VecDeque};
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 use crate::ir3::flow::Flow;
 
@@ -41,12 +42,13 @@ pub fn backwards<S: Copy + Eq + std::hash::Hash, T>(
     state: S,
     mut visit: impl FnMut(Earlier, S) -> Step<S, T>,
 ) -> Option<T> {
-    let other_side =
-        flow.sides(start).filter(|_| paths == Paths::Lane).map(|sides| sides.first.clone()).unwrap_or_default();
+    // The second `predt` or `predf` latches the predicate of every lane, so it is on neither side.
+    let sides = flow.sides(start).filter(|sides| paths == Paths::Lane && start != sides.second.start);
+    let other_side = sides.map(|sides| sides.first.clone()).unwrap_or_default();
     // Once a path has left the region, it can come back into it on any lanes.
-    let mut open = VecDeque::from([(start, !other_side.is_empty(), state)]);
-    let mut seen = HashSet::new();
-    while let Some((index, in_region, state)) = open.pop_front() {
+    let mut open: SmallVec<[_; 8]> = smallvec![(start, !other_side.is_empty(), state)];
+    let mut seen = FxHashSet::default();
+    while let Some((index, in_region, state)) = open.pop() {
         // Only at a target can two paths meet, or one come round again.
         if flow.is_target(index) && !seen.insert((index, in_region, state)) {
             continue;
@@ -60,10 +62,32 @@ pub fn backwards<S: Copy + Eq + std::hash::Hash, T>(
             let in_region = in_region && earlier + 1 == index && earlier > other_side.start;
             let is_masked = in_region && other_side.contains(&earlier);
             match visit(if is_masked { Earlier::Masked(earlier) } else { Earlier::Ran(earlier) }, state) {
-                Step::Continue(state) => open.push_back((earlier, in_region, state)),
+                Step::Continue(state) => open.push((earlier, in_region, state)),
                 Step::Stop => {}
                 Step::Found(found) => return Some(found),
             }
+        }
+    }
+    None
+}
+
+/// Follows each of the wave's paths from `starts` on. An instruction is visited once with each state.
+pub fn forwards<S: Copy + Eq + std::hash::Hash, T>(
+    flow: &Flow,
+    starts: impl IntoIterator<Item = usize>,
+    state: S,
+    mut visit: impl FnMut(usize, S) -> Step<S, T>,
+) -> Option<T> {
+    let mut open: SmallVec<[_; 8]> = starts.into_iter().map(|start| (start, state)).collect();
+    let mut seen = FxHashSet::default();
+    while let Some((index, state)) = open.pop() {
+        if flow.is_target(index) && !seen.insert((index, state)) {
+            continue;
+        }
+        match visit(index, state) {
+            Step::Continue(state) => open.extend(flow.successors(index).map(|next| (next, state))),
+            Step::Stop => {}
+            Step::Found(found) => return Some(found),
         }
     }
     None

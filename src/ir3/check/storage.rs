@@ -44,6 +44,8 @@ pub struct Span {
 
 impl Span {
     pub const VARYINGS: Self = Self { start: VARYINGS, end: VARYINGS + 1, file: File::Varyings, half: false };
+    /// What a register access through an unknown `a0.x` may touch.
+    pub const ANY_LANE: Self = Self { start: FULL, end: SHARED, file: File::Lane, half: false };
     /// What a const read through an unknown `a0.x` may touch. It includes the place of [`Span::UNKNOWN_CONST`].
     pub const ANY_CONST: Self = Self { start: CONSTS, end: Cell::MAX, file: File::Const, half: false };
     /// What a const write through an unknown `a1.x` is taken to touch: no const that has a name.
@@ -88,7 +90,16 @@ impl Span {
 
     /// Which of its components holds a cell.
     pub fn component_at(self, cell: Cell) -> u16 {
-        (cell - self.start) / self.stride()
+        (cell - self.start) >> (self.stride() - 1)
+    }
+
+    /// The vec4 registers up to its end, in the full and in the split half file.
+    pub fn footprint(self) -> [u16; 2] {
+        match self.file {
+            File::Lane if self.start < SPLIT_HALF => [(self.end - FULL).div_ceil(8), 0],
+            File::Lane => [0, (self.end - SPLIT_HALF).div_ceil(4)],
+            _ => [0, 0],
+        }
     }
 
     /// The name of the component that holds a cell.

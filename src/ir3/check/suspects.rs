@@ -44,7 +44,11 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
     let mut suspects = BTreeMap::new();
     let (mut entries, mut changed) = (BTreeMap::from([(0, entry)]), BTreeSet::from([0]));
 
-    while let Some(start) = changed.pop_first() {
+    // Sweeps in address order, so that all of a loop's back edges have arrived before its head runs again.
+    let mut next = 0;
+    while let Some(&start) = changed.range(next..).next().or(changed.first()) {
+        changed.remove(&start);
+        next = start + 1;
         let mut state = (*entries[&start]).clone();
         let mut flow_into = |target: usize, state: &State| {
             let known = entries.get_mut(&target).map(|entry| entry.join(state));

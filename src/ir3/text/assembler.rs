@@ -6,7 +6,8 @@ use nom::Parser;
 use nom::sequence::terminated;
 
 use super::parse::{self, Prefixes, excerpt};
-use super::{directive, token};
+use super::trailer::Trailer;
+use super::{Worded, directive, token};
 use crate::InputError;
 use crate::ir3::{Flags, Instruction, Opcode, Profile, Shader};
 
@@ -21,6 +22,7 @@ pub struct Assembler {
     references: Vec<(usize, String)>,
     /// As in Mesa's assembler, prefixes at the end of a line belong to the next instruction.
     prefixes: Prefixes,
+    trailer: Trailer,
     last_line: usize,
     full_nop: bool,
     full_sync: bool,
@@ -28,24 +30,74 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn new(profile: &'static Profile) -> Self {
-        let (labels, references, prefixes) = Default::default();
+        let (labels, references, prefixes, trailer) = Default::default();
         let shader = Shader::new(profile, Vec::new());
-        Self { shader, labels, references, prefixes, last_line: 1, full_nop: false, full_sync: false }
+        Self { shader, labels, references, prefixes, trailer, last_line: 1, full_nop: false, full_sync: false }
     }
 
     /// Reads the line with a 1-based number.
     pub fn line(&mut self, number: usize, line: &str) -> Result<(), InputError> {
-        let code = line.split(';').next().unwrap_or_default().trim();
+        let code = line[..memchr::memchr(b';', line.as_bytes()).unwrap_or(line.len())].trim_ascii();
         if code.is_empty() {
             directive::apply_comment(&mut self.shader, line.trim());
+            self.trailer.read(line.trim());
             return Ok(());
         }
         self.last_line = number;
         let result = match code.strip_prefix('@') {
+            _ if self.trailer.has_begun() => {
+                Err("a second listing begins here: keep the `Native code` headings".into())
+            }
+            _ if self.shader.instructions.len() >= Shader::MAX_INSTRUCTIONS => Err(Shader::too_long()),
             Some(directive) => self.directive(directive),
-            None => self.code(code),
+            None if code == "SIMD0" => Ok(()),
+            None => match Worded::parse(code) {
+                Some(worded) => self.worded(worded),
+                None => self.code(code),
+            },
         };
         result.map_err(|message| InputError::at_line(number, message))
+    }
+
+    /// Reads a line that Mesa's disassembler printed. That has a word which it cannot decode with its low half first,
+    /// and that half without leading zeros.
+    pub fn logged_line(&mut self, number: usize, line: &str) -> Result<(), InputError> {
+        match line.strip_prefix("raw 0x").and_then(|digits| digits.split_at_checked(digits.len().checked_sub(8)?)) {
+            Some((low, high)) => self.line(number, &format!("raw 0x{high}{low:0>8}")),
+            None => self.line(number, line),
+        }
+    }
+
+    /// Whether the comments that Mesa prints after the code have begun.
+    pub fn is_past_the_code(&self) -> bool {
+        self.trailer.has_begun()
+    }
+
+    /// The counters in those comments.
+    pub fn reported(&self) -> &[(String, u64)] {
+        &self.trailer.counters
+    }
+
+    /// The word counts, since each tool spells the text its own way. Text that says otherwise was edited.
+    fn worded(&mut self, worded: Worded) -> Result<(), String> {
+        let (profile, expected) = (self.shader.profile, self.shader.instructions.len());
+        if worded.is_label() {
+            return Ok(());
+        } else if worded.index != expected {
+            return Err(format!("expected instruction {expected}, found {}: lines are missing", worded.index));
+        }
+        let (decoded, mut prefixes) = (Instruction::decode(profile, worded.word), Prefixes::default());
+        let rest = prefixes.read(worded.text);
+        let timing = |of: Instruction| (of.opcode, of.flags & (Flags::SS | Flags::SY), of.slots(), of.dst.kind);
+        if let Ok(written) = parse::statement(profile, prefixes, rest)
+            && decoded.opcode != Opcode::Raw
+            && timing(written.instruction) != timing(decoded)
+        {
+            let (word, name) = (decoded.display(profile), &profile.name);
+            return Err(format!("the text differs from the raw word, which is `{word}` on {name}: remove the words"));
+        }
+        self.push(decoded);
+        Ok(())
     }
 
     fn directive(&mut self, text: &str) -> Result<(), String> {
@@ -58,7 +110,8 @@ impl Assembler {
     }
 
     fn code(&mut self, mut text: &str) -> Result<(), String> {
-        while let Ok((rest, label)) = terminated(token::identifier, token::symbol(":")).parse(text) {
+        let has_label = memchr::memchr(b':', text.as_bytes()).is_some();
+        while has_label && let Ok((rest, label)) = terminated(token::identifier, token::symbol(":")).parse(text) {
             if self.labels.insert(label.to_owned(), self.shader.instructions.len()).is_some() {
                 return Err(format!("the label `{}` is defined twice", excerpt(label)));
             }
@@ -100,6 +153,7 @@ impl Assembler {
             let target = *self.labels.get(&label).ok_or_else(|| InputError::at_line(line, undefined()))?;
             self.shader.instructions[index].offset = (target as i64 - index as i64) as i32;
         }
+        self.trailer.apply(&mut self.shader);
         Ok(self.shader)
     }
 }

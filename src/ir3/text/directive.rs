@@ -124,9 +124,10 @@ fn prefetch(input: &str) -> Parsed<'_, Prefetch> {
     fn setting<'a, T: TryFrom<i64>>(name: &'static str) -> impl Parser<&'a str, Output = T, Error = ()> {
         delimited((symbol(name), symbol("=")), number, symbol(","))
     }
-    let opcode = preceded((identifier, symbol("=")), symbol("sam"));
-    let mut parts =
-        (place, setting("src"), setting::<u8>("bindless"), setting("samp"), setting("tex"), setting("wrmask"), opcode);
+    // Mesa 22.3 has no `bindless`, and gives the operation as a number.
+    let opcode = preceded((identifier, symbol("=")), alt((symbol("sam"), number::<u8>.map(drop))));
+    let bindless = opt(setting::<u8>("bindless")).map(Option::unwrap_or_default);
+    let mut parts = (place, setting("src"), bindless, setting("samp"), setting("tex"), setting("wrmask"), opcode);
     let (rest, (register, location, bindless, sampler, texture, mask, ())) = parts.parse(input)?;
     Ok((rest, Prefetch { register, mask, location, bindless: bindless != 0, sampler, texture }))
 }

@@ -1,5 +1,5 @@
-//! Mesa's assembly syntax. The printer writes what Mesa 26.1 prints; the assembler reads that, what 25.0
-//! prints, and computerator's sources. Both follow the `text` templates in `isa/ir3`.
+//! Mesa's assembly syntax. The printer writes what Mesa 26.1 prints; the assembler reads that, what 22.3
+//! and 25.0 print, and computerator's sources. Both follow the `text` templates in `isa/ir3`.
 
 mod assembler;
 mod directive;
@@ -7,16 +7,32 @@ mod float;
 mod parse;
 mod print;
 pub(super) mod template;
-pub(super) mod token;
+mod token;
+mod trailer;
+mod worded;
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 pub(super) use assembler::Assembler;
 use print::{Printed, label_prefix};
+pub(super) use worded::Worded;
 
 use super::{Instruction, Profile, Shader};
 use crate::{InputError, Listing};
+
+/// The offset at which the code starts in a line that may have any prefix, if it is the line of an `end`.
+pub fn start_of_end(line: &str) -> Option<usize> {
+    let code = line.split(';').next()?.trim_end();
+    let last_word = code.rsplit([' ', '\t', '>']).next()?;
+    matches!(parse::Prefixes::default().read(last_word), "end" | "chsh").then_some(code.len() - last_word.len())
+}
+
+/// Whether a line starts as a directive, a label or an instruction does.
+pub fn looks_like_code(line: &str) -> bool {
+    let is_label = line.trim_end().strip_suffix(':').is_some_and(|name| matches!(token::identifier(name), Ok(("", _))));
+    line.starts_with('@') || is_label || parse::starts_with_mnemonic(parse::Prefixes::default().read(line))
+}
 
 impl Instruction {
     /// Its text, with a branch target as a distance.
@@ -33,22 +49,35 @@ impl Shader {
         assembler.finish()
     }
 
+    /// The text of one instruction, as it stands in [`Shader::listing`].
+    pub fn instruction_text(&self, index: usize) -> String {
+        let (instruction, label) = (&self.instructions[index], self.label_of(index));
+        Printed { instruction, profile: self.profile, label }.to_string()
+    }
+
+    fn label_of(&self, index: usize) -> Option<usize> {
+        self.instructions[index].target(index).filter(|&to| to < self.instructions.len())
+    }
+
     /// Its directives and code, as Mesa 26.1 prints them.
     pub fn listing(&self) -> Listing {
-        let label_of = |index: usize| self.instructions[index].target(index).filter(|&to| to < self.instructions.len());
+        self.partial_listing(|_| true)
+    }
+
+    /// The same with empty lines for the instructions that are not wanted, which is much quicker.
+    pub fn partial_listing(&self, is_wanted: impl Fn(usize) -> bool) -> Listing {
         let labels: BTreeSet<_> = (0..self.instructions.len())
-            .filter_map(|index| Some((label_of(index)?, label_prefix(self.instructions[index].opcode))))
+            .filter_map(|index| Some((self.label_of(index)?, label_prefix(self.instructions[index].opcode))))
             .collect();
         let mut labels = labels.into_iter().peekable();
 
         let mut listing = Listing::default();
         directive::print(self).into_iter().for_each(|line| listing.push_line(line));
-        for (index, instruction) in self.instructions.iter().enumerate() {
+        for index in 0..self.instructions.len() {
             while let Some((_, prefix)) = labels.next_if(|&(target, _)| target == index) {
                 listing.push_line(format!("{prefix}{index}:"));
             }
-            listing
-                .push_instruction(Printed { instruction, profile: self.profile, label: label_of(index) }.to_string());
+            listing.push_instruction(if is_wanted(index) { self.instruction_text(index) } else { String::new() });
         }
         listing
     }

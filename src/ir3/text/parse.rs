@@ -1,12 +1,12 @@
-//! Parses one instruction, in the spelling of Mesa 25.0 or 26.1, by the templates that print it.
+//! Parses one instruction, in the spelling of Mesa 22.3, 25.0 or 26.1, by the templates that print it.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use nom::Parser;
 use nom::branch::alt;
 use nom::combinator::{map_opt, opt};
 use nom::sequence::{delimited, preceded};
+use rustc_hash::FxHashMap;
 
 use super::template::{self, COMPONENTS, Piece};
 use super::token::{self, Floats, Parsed, number, one_named, symbol, word};
@@ -52,30 +52,37 @@ pub struct Statement<'a> {
 
 /// Parses the instruction whose mnemonic starts `input`.
 pub fn statement<'a>(profile: &Profile, prefixes: Prefixes, input: &'a str) -> Result<Statement<'a>, String> {
-    let mnemonic = input.split([' ', '\t', '(']).next().unwrap_or_default();
-    let rows = rows_by_first_word().get(first_word(mnemonic)).map_or(&[][..], Vec::as_slice);
-    let on_this_gpu = |row: &Row| row.generations.contains(&profile.generation);
-    // The attempt that got furthest tells best what was meant.
-    let mut best =
-        (input.len(), format!("unknown instruction `{}`", excerpt(if mnemonic.is_empty() { input } else { mnemonic })));
-    for row in rows.iter().filter(|row| on_this_gpu(row)).chain(rows.iter().filter(|row| !on_this_gpu(row))) {
+    let attempt = |row: &'static Row| {
         let Prefixes { flags, repeat, nops } = prefixes;
         let instruction = Instruction { flags, repeat, nops, ..Instruction::new(row.opcode) };
-        let mut reader = Reader { input, instruction, syntax: &row.syntax, label: None, open_widths: 0 };
-        match reader.read_all() {
-            Ok(()) if on_this_gpu(row) => return reader.finish(profile),
-            Ok(()) => return Err(format!("{} has no {} of this form", profile.name, row.opcode)),
-            Err(expected) if reader.input.len() < best.0 => {
-                let found = match reader.input.trim() {
-                    "" => "the end of the line".to_owned(),
-                    rest => format!("`{}`", excerpt(rest)),
-                };
-                best = (reader.input.len(), format!("{}: expected {expected}, found {found}", row.opcode));
-            }
-            Err(_) => {}
+        let mut reader =
+            Reader { input, instruction, syntax: &row.syntax, label: None, open_widths: 0, has_old_byte_type: false };
+        (reader.read_all(), reader)
+    };
+    let may_fit = |row: &&&Row| row.syntax[0] != Piece::Name || input.starts_with(row.opcode.mnemonic());
+    for row in rows_for(input).iter().filter(|row| row.generations.contains(&profile.generation)).filter(may_fit) {
+        if let (Ok(()), reader) = attempt(row) {
+            return reader.finish(profile);
         }
     }
-    Err(best.1)
+
+    // The attempt that got furthest tells best what was meant.
+    let attempts = rows_for(input).iter().map(|&row| (row.opcode, attempt(row)));
+    Err(match attempts.min_by_key(|(_, (result, reader))| (result.is_err(), reader.input.len())) {
+        Some((opcode, (Ok(()), _))) => format!("{} has no {opcode} of this form", profile.name),
+        Some((opcode, (Err(expected), reader))) if reader.input.len() < input.len() => match reader.input.trim() {
+            "" => format!("{opcode}: expected {expected}, found the end of the line"),
+            rest => format!("{opcode}: expected {expected}, found `{}`", excerpt(rest)),
+        },
+        _ => {
+            let mnemonic = input.split([' ', '\t', '(']).next().filter(|word| !word.is_empty());
+            format!("unknown instruction `{}`", excerpt(mnemonic.unwrap_or(input)))
+        }
+    })
+}
+
+pub fn starts_with_mnemonic(input: &str) -> bool {
+    !rows_for(input).is_empty()
 }
 
 /// The start of some input, short enough for a message.
@@ -83,14 +90,14 @@ pub fn excerpt(text: &str) -> String {
     text.chars().take(40).flat_map(char::escape_debug).collect()
 }
 
-fn first_word(mnemonic: &str) -> &str {
-    mnemonic.split('.').next().unwrap_or_default()
+fn first_word(text: &str) -> &str {
+    &text[..text.bytes().position(|byte| matches!(byte, b'.' | b' ' | b'\t' | b'(')).unwrap_or(text.len())]
 }
 
-/// Longer mnemonics come first, as a shorter one may be the start of one.
-fn rows_by_first_word() -> &'static HashMap<&'static str, Vec<&'static Row>> {
-    static BY_WORD: LazyLock<HashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
-        let mut by_word: HashMap<_, Vec<&Row>> = HashMap::new();
+/// The rows whose mnemonic has the first word of `input`. Longer ones come first, as a shorter may be the start of one.
+fn rows_for(input: &str) -> &'static [&'static Row] {
+    static BY_WORD: LazyLock<FxHashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
+        let mut by_word: FxHashMap<_, Vec<&Row>> = FxHashMap::default();
         for row in ROWS.iter() {
             let spellings = if row.opcode == Opcode::Mov { &["cov", "mova", "mova1"][..] } else { &[] };
             for word in spellings.iter().copied().chain([first_word(row.opcode.mnemonic())]) {
@@ -100,7 +107,7 @@ fn rows_by_first_word() -> &'static HashMap<&'static str, Vec<&'static Row>> {
         by_word.values_mut().for_each(|rows| rows.sort_by_key(|row| std::cmp::Reverse(row.opcode.mnemonic().len())));
         by_word
     });
-    &BY_WORD
+    BY_WORD.get(first_word(input)).map_or(&[], Vec::as_slice)
 }
 
 /// One attempt to read a line by one template.
@@ -111,6 +118,7 @@ struct Reader<'a> {
     label: Option<&'a str>,
     /// The operands whose width the text may leave out, as [`Instruction::settle`] takes them.
     open_widths: u8,
+    has_old_byte_type: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -118,6 +126,10 @@ impl<'a> Reader<'a> {
     fn read_all(&mut self) -> Result<(), Expected> {
         for &piece in self.syntax {
             self.piece(piece).ok_or(Expected(Some(piece)))?;
+        }
+        if matches!(self.instruction.opcode, Opcode::Predt | Opcode::Predf) {
+            // Mesa 22.3 prints the predicate, which is no part of the encoding.
+            self.take(word("p0.x"));
         }
         if Prefixes::default().read(self.input).is_empty() { Ok(()) } else { Err(Expected(None)) }
     }
@@ -158,6 +170,15 @@ impl<'a> Reader<'a> {
         self.take(|input| one_named(names, input))
     }
 
+    /// Mesa 22.3 calls `u8_32` `s8`, and takes its register for a half one.
+    fn data_type(&mut self) -> Option<Type> {
+        self.named(&template::TYPES).or_else(|| {
+            self.take(symbol("s8"))?;
+            self.has_old_byte_type = true;
+            Some(Type::U8In32)
+        })
+    }
+
     fn piece(&mut self, piece: Piece) -> Option<()> {
         match piece {
             Piece::Literal(text) => self.literal(text)?,
@@ -187,8 +208,8 @@ impl<'a> Reader<'a> {
                 Some(label) => self.label = Some(label),
                 None => self.instruction.offset = self.take(number)?,
             },
-            Piece::Type => self.instruction.ty = self.named(&template::TYPES)?,
-            Piece::SourceType => self.instruction.src_type = self.named(&template::TYPES)?,
+            Piece::Type => self.instruction.ty = self.data_type()?,
+            Piece::SourceType => self.instruction.src_type = self.data_type()?,
             Piece::AliasType => self.instruction.ty = self.named(&template::ALIAS_TYPES)?,
             Piece::FloatByWidth => self.instruction.ty = if self.instruction.dst.half { Type::F16 } else { Type::F32 },
             Piece::ResultInData => self.instruction.dst = self.instruction.data(),
@@ -297,7 +318,8 @@ impl<'a> Reader<'a> {
             let (rest, operand) = token::storage(input).or_else(|_| token::immediate(input, floats))?;
             Ok((rest, operand.with(modifiers)))
         })?;
-        slot.set(&mut self.instruction, operand)
+        let is_really_full = self.has_old_byte_type && self.instruction.opcode.category() == 6;
+        slot.set(&mut self.instruction, if is_really_full { operand.with_half(false) } else { operand })
     }
 }
 

@@ -3,7 +3,7 @@
 use half::f16;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while, take_while1};
-use nom::character::complete::{char, hex_digit1, one_of, space0, u16 as decimal_u16, u64 as decimal_u64};
+use nom::character::complete::{char, hex_digit1, space0, u16 as decimal_u16, u64 as decimal_u64};
 use nom::combinator::{fail, map_opt, map_res, not, opt, recognize, value, verify};
 use nom::number::complete::recognize_float;
 use nom::sequence::{delimited, preceded, terminated};
@@ -75,19 +75,25 @@ pub fn float(input: &str) -> Parsed<'_, f32> {
 
 /// `.x` to `.w`.
 pub fn component(input: &str) -> Parsed<'_, u8> {
-    let index = |letter| COMPONENTS.iter().position(|&known| known == letter).map(|index| index as u8);
-    map_opt(preceded(char('.'), one_of("xyzw")), index).parse(input)
+    let [b'.', letter, ..] = *input.as_bytes() else { return fail().parse(input) };
+    let index = COMPONENTS.iter().position(|&known| known == char::from(letter)).ok_or(nom::Err::Error(()))?;
+    Ok((&input[2..], index as u8))
 }
 
 /// A register or a const, direct or relative, with or without `h`.
 pub fn storage(input: &str) -> Parsed<'_, Operand> {
-    let (input, half) = preceded(space0, opt(char('h'))).parse(input)?;
-    let (input, file) = alt((tag("rt"), tag("up"), recognize(one_of("rcap")))).parse(input)?;
+    let input = input.trim_ascii_start();
+    let (input, half) = input.strip_prefix('h').map_or((input, false), |rest| (rest, true));
+    let (file, input) = match input.as_bytes() {
+        [b'r', b't', ..] | [b'u', b'p', ..] => input.split_at(2),
+        [b'r' | b'c' | b'a' | b'p', ..] => input.split_at(1),
+        _ => return fail().parse(input),
+    };
     if let Some(input) = input.strip_prefix('<') {
         let (input, offset) = delimited(symbol("a0.x"), opt(offset), symbol(">")).parse(input)?;
         return match (file, i16::try_from(offset.unwrap_or(0))) {
-            ("r", Ok(offset)) => Ok((input, Operand::new(Kind::RelativeGpr(offset)).with_half(half.is_some()))),
-            ("c", Ok(offset)) => Ok((input, Operand::new(Kind::RelativeConst(offset)).with_half(half.is_some()))),
+            ("r", Ok(offset)) => Ok((input, Operand::new(Kind::RelativeGpr(offset)).with_half(half))),
+            ("c", Ok(offset)) => Ok((input, Operand::new(Kind::RelativeConst(offset)).with_half(half))),
             _ => fail().parse(input),
         };
     }
@@ -102,7 +108,7 @@ pub fn storage(input: &str) -> Parsed<'_, Operand> {
         ("up", 0) => Operand::new(Kind::ScalarPredicate(component)),
         _ => return fail().parse(input),
     };
-    Ok((input, operand.with_half(half.is_some())))
+    Ok((input, operand.with_half(half)))
 }
 
 /// Any number of `(neg)`, `(abs)`, `(absneg)`, `(r)`, `(last)` and `!`.
@@ -116,7 +122,9 @@ pub fn modifiers(mut input: &str) -> (&str, Modifiers) {
         ("!", Modifiers::NEG),
     ];
     let mut all = Modifiers::empty();
-    while let Ok((rest, modifier)) = one_named(&NAMES, input) {
+    while input.trim_ascii_start().starts_with(['(', '!'])
+        && let Ok((rest, modifier)) = one_named(&NAMES, input)
+    {
         (input, all) = (rest, all | modifier);
     }
     (input, all)

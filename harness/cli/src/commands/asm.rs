@@ -26,7 +26,7 @@ pub struct Asm {
 impl Asm {
     pub fn run(self) -> Result<Exit> {
         let input = Input::read(InputPath::named(&self.file))?;
-        if input.kind != Kind::Assembly {
+        if input.kind == Kind::MachineCode {
             return Err(input.unreadable("expected the assembly of one shader").into());
         }
         let subject = single_subject(&input, &ListingOptions { gpu: self.gpu, ..ListingOptions::default() })?;

@@ -5,7 +5,7 @@ use indicatif::ProgressBar;
 use crate::arguments::{CompilerOptions, ListingOptions, WorkOptions};
 use crate::compiler::{Compiler, CompilerProcess};
 use crate::failure::Result;
-use crate::input::{self, Item, Subject};
+use crate::input::{self, Item, Subject, Unread};
 use crate::parallel;
 use crate::verdict::Verdict;
 
@@ -25,22 +25,22 @@ pub fn for_each_shader<T: Send>(
     let compiler = Compiler::new(&listing.gpu, compiler);
     let items = files.into_iter().flat_map(|path| input::items(path, listing).map(Some).chain([None]));
 
-    let work = |process: &mut CompilerProcess, item: Option<Item>, emit: &mut dyn FnMut(Result<Outcome<T>>)| match item
-    {
-        None => progress.inc(1),
-        Some(Item::Settled(verdict)) => emit(Ok(Err(verdict))),
-        Some(Item::Shader(subject)) => emit(Ok(Ok(work(&subject)))),
-        Some(Item::Source(test)) => {
-            match compiler
-                .as_ref()
-                .map_err(|what| what.clone().into())
-                .and_then(|compiler| compiler.compile(process, &test))
-            {
-                Ok((subjects, trouble)) => {
-                    subjects.iter().for_each(|subject| emit(Ok(Ok(work(subject)))));
-                    trouble.into_iter().for_each(|verdict| emit(Ok(Err(Box::new(verdict)))));
+    let work = |process: &mut CompilerProcess, item: Option<Unread>, emit: &mut dyn FnMut(Result<Outcome<T>>)| {
+        // Each file's items end with `None`.
+        let Some(parse) = item else { return progress.inc(1) };
+        match parse() {
+            None => {}
+            Some(Item::Settled(verdict)) => emit(Ok(Err(verdict))),
+            Some(Item::Shader(subject)) => emit(Ok(Ok(work(&subject)))),
+            Some(Item::Source(test)) => {
+                let compiler = compiler.as_ref().map_err(|what| what.clone().into());
+                match compiler.and_then(|compiler| compiler.compile(process, &test)) {
+                    Ok((subjects, trouble)) => {
+                        subjects.iter().for_each(|subject| emit(Ok(Ok(work(subject)))));
+                        trouble.into_iter().for_each(|verdict| emit(Ok(Err(Box::new(verdict)))));
+                    }
+                    Err(failure) => emit(Err(failure)),
                 }
-                Err(failure) => emit(Err(failure)),
             }
         }
     };

@@ -2,80 +2,139 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::ops::Deref;
 use std::path::Path;
 
 use flate2::read::MultiGzDecoder;
 use memmap2::Mmap;
 
-/// The most that is taken from a pipe or unpacked. A plain file is mapped, and may be of any size.
-const MAX_SIZE_IN_MEMORY: u64 = 768 << 20;
-/// Smaller files are quicker to read than to map.
-const LEAST_SIZE_TO_MAP: u64 = 1 << 20;
+/// The most that is taken from a pipe or unpacked, unless it can be streamed. A plain file may be of any size.
+const MAX_SIZE_IN_MEMORY: usize = 512 << 20;
+/// This much is read before deciding how to take the rest.
+const HEAD_SIZE: usize = 8 << 20;
 /// Some captures are gzipped twice.
 const MAX_GZIP_LAYERS: usize = 3;
+const GZIP_MARK: [u8; 3] = [0x1f, 0x8b, 0x08];
+const UTF8_MARK: [u8; 3] = [0xef, 0xbb, 0xbf];
 /// Text is told from machine code by this many leading bytes.
 const TEXT_SAMPLE_SIZE: usize = 4096;
 
-pub enum Content {
+type Stream = Box<dyn Read + Send>;
+
+enum Bytes {
     Mapped(Mmap),
     Owned(Vec<u8>),
 }
 
+/// It derefs to all of the input, or to the head of one that is streamed.
+pub struct Content {
+    bytes: Bytes,
+    rest: Option<Stream>,
+    /// Why the bytes end early.
+    pub damage: Option<String>,
+}
+
 impl Content {
-    /// Reads a file, or standard input for `-`.
+    /// Reads all of a file, or of standard input for `-`.
     pub fn read(path: &Path) -> io::Result<Self> {
-        let mut content = if path == Path::new("-") { Self::drain(io::stdin().lock()) } else { Self::open(path) }?;
-        for _ in 0..MAX_GZIP_LAYERS {
-            if content.starts_with(&[0x1f, 0x8b, 0x08]) {
-                let damaged = |error| io::Error::other(format!("its gzip data cannot be unpacked: {error}"));
-                content = Self::drain(MultiGzDecoder::new(&content[..])).map_err(damaged)?;
-            }
-        }
-        Ok(without_byte_order_mark(&content).map_or(content, |text| Self::Owned(text.into_bytes())))
+        let mut content = Self::open(path, |_| false)?;
+        content.damage.take().map_or(Ok(content), |why| Err(io::Error::other(why)))
     }
 
-    #[allow(unsafe_code)]
-    fn open(path: &Path) -> io::Result<Self> {
-        let file = File::open(path)?;
-        if file.metadata()?.len() < LEAST_SIZE_TO_MAP {
-            return Self::drain(file);
+    /// Reads as far as it can, but leaves a long input to [`Content::into_reader`] if its head `can_stream`.
+    pub(super) fn open(path: &Path, can_stream: impl Fn(&Self) -> bool) -> io::Result<Self> {
+        let file = (path != Path::new("-")).then(|| File::open(path)).transpose()?;
+        let raw: Stream = match &file {
+            Some(file) => Box::new(file.try_clone()?),
+            None => Box::new(io::stdin()),
+        };
+        let (mut stream, is_as_stored) = unpacked(raw)?;
+        let mut content = Self { bytes: Bytes::Owned(Vec::new()), rest: None, damage: None };
+        if !content.fill(&mut stream, HEAD_SIZE) {
+            return Ok(content.in_utf8());
+        } else if can_stream(&content) {
+            return Ok(Self { rest: Some(stream), ..content });
         }
-        // SAFETY: unsound only if another process rewrites the file meanwhile. Like other tools that search
-        // large files we accept that; a log that merely grows is safe.
-        unsafe { Mmap::map(&file) }.map(Self::Mapped)
-    }
-
-    fn drain(reader: impl Read) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        if reader.take(MAX_SIZE_IN_MEMORY).read_to_end(&mut bytes)? as u64 == MAX_SIZE_IN_MEMORY {
+        if let Some(mapped) = file.filter(|_| is_as_stored).and_then(map) {
+            content.bytes = Bytes::Mapped(mapped);
+        } else if content.fill(&mut stream, MAX_SIZE_IN_MEMORY) {
             let limit = MAX_SIZE_IN_MEMORY >> 20;
             return Err(io::Error::other(format!("it has over {limit} MiB; give it as a plain file")));
         }
-        Ok(Self::Owned(bytes))
+        Ok(content.in_utf8())
     }
 
-    /// Every instruction set has zero bytes or control codes in nearly every word.
+    /// Reads on up to a size, and returns whether that was reached.
+    fn fill(&mut self, stream: &mut Stream, size: usize) -> bool {
+        let Bytes::Owned(bytes) = &mut self.bytes else { return false };
+        let read = stream.take((size - bytes.len()) as u64).read_to_end(bytes);
+        self.damage = read.err().map(|error| format!("byte {}: it cannot be read or unpacked: {error}", bytes.len()));
+        bytes.len() == size
+    }
+
+    fn in_utf8(self) -> Self {
+        match from_utf16(&self) {
+            Some(text) => Self { bytes: Bytes::Owned(text.into_bytes()), ..self },
+            None => self,
+        }
+    }
+
+    /// Whether it derefs to all of the input.
+    pub fn is_whole(&self) -> bool {
+        self.rest.is_none()
+    }
+
+    /// All of the input.
+    pub fn into_reader(mut self) -> impl BufRead + Send + 'static {
+        let rest = self.rest.take().unwrap_or_else(|| Box::new(io::empty()));
+        Cursor::new(self.bytes).chain(BufReader::new(rest))
+    }
+
+    /// Every instruction set has zero bytes or control codes in nearly every word. A terminal's log may have a few.
     pub fn is_text(&self) -> bool {
-        self.iter().take(TEXT_SAMPLE_SIZE).all(|&byte| byte >= b' ' || b"\t\n\r\x0c\x1b".contains(&byte))
+        let sample = &self[..self.len().min(TEXT_SAMPLE_SIZE)];
+        let controls = sample.iter().filter(|&byte| *byte < b' ' && !b"\t\n\r\x0c\x1b".contains(byte));
+        controls.count() <= sample.len() / 128
     }
 
     /// Bytes that are not UTF-8, as in old comments, are replaced.
     pub fn text(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(self)
+        str::from_utf8(self).map_or_else(|_| String::from_utf8_lossy(self), Cow::from)
     }
 }
 
-/// Text that begins with a byte order mark, as Windows writes it.
-fn without_byte_order_mark(bytes: &[u8]) -> Option<String> {
+/// Takes off gzip and UTF-8's byte order mark, and says whether there was neither.
+fn unpacked(mut stream: Stream) -> io::Result<(Stream, bool)> {
+    for layers in 0..=MAX_GZIP_LAYERS {
+        let mut mark = Vec::new();
+        stream.by_ref().take(GZIP_MARK.len() as u64).read_to_end(&mut mark)?;
+        if mark == UTF8_MARK {
+            return Ok((stream, false));
+        } else if mark != GZIP_MARK {
+            return Ok((Box::new(Cursor::new(mark).chain(stream)), layers == 0));
+        }
+        stream = Box::new(MultiGzDecoder::new(Cursor::new(mark).chain(stream)));
+    }
+    Err(io::Error::other(format!("it is gzipped more than {MAX_GZIP_LAYERS} times")))
+}
+
+#[allow(unsafe_code)]
+fn map(file: File) -> Option<Mmap> {
+    file.metadata().ok().filter(|metadata| metadata.is_file())?;
+    // SAFETY: unsound only if another process rewrites the file meanwhile. Like other tools that search
+    // large files we accept that; a file that merely grows is safe.
+    unsafe { Mmap::map(&file) }.ok()
+}
+
+/// Text in UTF-16 with a byte order mark, as PowerShell writes it.
+fn from_utf16(bytes: &[u8]) -> Option<String> {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
         let text = String::from_utf16(&units.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>());
         // Machine code can begin with the same two bytes.
         text.ok().filter(|text| !text.contains('\0') && text.contains(['\n', ' ']))
     };
     match bytes {
-        [0xef, 0xbb, 0xbf, text @ ..] => Some(String::from_utf8_lossy(text).into_owned()),
         [0xff, 0xfe, units @ ..] => utf16(units, u16::from_le_bytes),
         [0xfe, 0xff, units @ ..] => utf16(units, u16::from_be_bytes),
         _ => None,
@@ -86,16 +145,16 @@ impl Deref for Content {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
+        self.bytes.as_ref()
+    }
+}
+
+impl AsRef<[u8]> for Bytes {
+    fn as_ref(&self) -> &[u8] {
         match self {
             Self::Mapped(bytes) => bytes,
             Self::Owned(bytes) => bytes,
         }
-    }
-}
-
-impl AsRef<[u8]> for Content {
-    fn as_ref(&self) -> &[u8] {
-        self
     }
 }
 

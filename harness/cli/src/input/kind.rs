@@ -36,9 +36,9 @@ impl Kind {
                 Self::MachineCode
             };
         }
-        let lines = content.split(|&byte| byte == b'\n').filter_map(|line| str::from_utf8(line).ok()).map(str::trim);
         let mut fallback = Self::Assembly;
-        for line in lines {
+        for line in content.split(|&byte| byte == b'\n').map(String::from_utf8_lossy) {
+            let line = line.trim();
             if let Some(log) = LogKind::shown_by(line) {
                 return Self::Log(log);
             } else if line == "[require]"
@@ -63,13 +63,18 @@ pub struct Input {
 
 impl Input {
     pub fn read(path: InputPath) -> Result<Self, Box<Verdict>> {
-        let content = Content::read(&path.path).map_err(|error| Verdict::unreadable(&path.name(), error))?;
+        let is_log = |head: &Content| matches!(Kind::of(head), Kind::Log(_));
+        let content = Content::open(&path.path, is_log).map_err(|error| Verdict::unreadable(&path.name(), error))?;
         let kind = match Kind::of(&content) {
             // What is wrong with these is best said by the reader that the user had in mind.
             Kind::Assembly | Kind::Glsl if path.path.extension().is_some_and(|own| own == "shader_test") => Kind::Test,
             kind => kind,
         };
-        Ok(Self { path, content, kind })
+        // What comes before the damage is worth judging only where shaders come one after another.
+        match &content.damage {
+            Some(why) if !matches!(kind, Kind::Log(_) | Kind::Capture) => Err(Verdict::unreadable(&path.name(), why)),
+            _ => Ok(Self { path, content, kind }),
+        }
     }
 
     pub fn unreadable(&self, why: impl ToString) -> Box<Verdict> {

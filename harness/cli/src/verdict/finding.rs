@@ -1,5 +1,7 @@
 //! A finding, placed in the text that the user has or can print.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use shadersim::{Finding, Listing, Severity, Shader, Stage};
 
@@ -84,12 +86,23 @@ impl ShaderText {
         Self { first_line: 1, lines: source.lines().map(str::to_owned).collect(), instruction_lines, is_input: true }
     }
 
+    /// As much of a shader's disassembly as it takes to show these findings.
+    pub fn listing_for(shader: &Shader, findings: &[Finding]) -> Listing {
+        let shown = |finding: &Finding| {
+            let (one, other) = (finding.instruction, finding.producer.unwrap_or(finding.instruction));
+            let between = (one.min(other)..one.max(other)).take(LONGEST_EXCERPT);
+            between.chain([one, other])
+        };
+        let shown: BTreeSet<_> = findings.iter().flat_map(shown).collect();
+        shader.partial_listing(|index| shown.contains(&index))
+    }
+
     /// The disassembly of a shader, with each instruction on the line that it has in a log.
-    pub fn of_log(shader: &Shader) -> Self {
+    pub fn of_log(shader: &Shader, listing: &Listing) -> Self {
         let instruction_lines: Vec<_> = (0..).map_while(|index| shader.source_line(index)).collect();
         let first_line = instruction_lines.iter().copied().min().unwrap_or(1);
         let mut lines = vec![String::new(); instruction_lines.iter().max().map_or(0, |last| last + 1 - first_line)];
-        for (text, line) in shader.listing().instructions().zip(&instruction_lines) {
+        for (text, line) in listing.instructions().zip(&instruction_lines) {
             text.clone_into(&mut lines[line - first_line]);
         }
         Self { first_line, lines, instruction_lines, is_input: true }

@@ -1,0 +1,6 @@
+; The write is at the bottom of a loop and the read at its top.
+top:
+add.f r2.x, r1.x, r0.x ; error: alu-alu
+mul.f r1.x, r0.x, r0.x
+br p0.x, #top
+end

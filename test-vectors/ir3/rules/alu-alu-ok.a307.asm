@@ -1,0 +1,5 @@
+; The mended twin of: two slots lie between write and read, of three.
+add.f r1.x, r0.x, r0.y
+(rpt2)nop
+mul.f r2.x, r1.x, r1.x
+end

@@ -1,0 +1,4 @@
+; The mended twin of: one slot lies between write and read, of two.
+(nop2) add.f r1.x, r0.x, r0.y
+mul.f r2.x, r1.x, r1.x
+end

@@ -1,0 +1,4 @@
+; The mended twin of: a repeated bary.f finds its second coordinate one slot short.
+(nop3) mul.f r0.y, r4.x, r4.y
+(rpt1)bary.f r1.x, (r)0, r0.x
+end

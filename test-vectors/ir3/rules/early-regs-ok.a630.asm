@@ -1,0 +1,9 @@
+; This GPU does not have the rule. Elsewhere: an early preamble writes a per-lane register.
+@earlypreamble
+shps #main
+getone #main
+mov.u32u32 r0.x, c0.x
+(sy)(ss)shpe
+main:
+(jp)nop
+end

@@ -1,0 +1,6 @@
+; The mended twin of: getone parks lanes where nothing picks them up.
+getone #join
+nop
+join:
+(jp)nop
+end

@@ -1,0 +1,4 @@
+; A register is read after (last).
+add.f r1.x, (last)r0.x, r0.y
+add.f r1.y, (last)r0.x, r0.y ; error: last-use
+end

@@ -1,0 +1,4 @@
+; An output is given up with (last).
+@out(r0.x) out0
+add.f r1.x, (last)r0.x, r0.y
+end ; error: last-use

@@ -1,0 +1,2 @@
+; The listing stops short.
+nop ; warning: no-end

@@ -1,0 +1,3 @@
+; The mended twin of: the listing stops short.
+nop
+end

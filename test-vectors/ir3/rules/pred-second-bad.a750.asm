@@ -1,0 +1,9 @@
+; Three nops follow the second side, of four.
+predt
+add.u r1.x, r0.x, 1
+predf
+(rpt2)nop
+add.u r1.y, r0.x, 2 ; error: pred-second
+prede
+(rpt5)nop
+end

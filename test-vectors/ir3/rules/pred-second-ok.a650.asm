@@ -1,0 +1,9 @@
+; This GPU does not have the rule. Elsewhere: three nops follow the second side, of four.
+predt
+add.u r1.x, r0.x, 1
+predf
+(rpt2)nop
+add.u r1.y, r0.x, 2
+prede
+(rpt5)nop
+end

@@ -1,0 +1,9 @@
+; Most waves jump over the (sy) of the preamble.
+@tex(r1.x) src=0, bindless=0, samp=0, tex=0, wrmask=0x3, opc=sam
+shps #main
+getone #main
+(sy)(ss)shpe
+main:
+(jp)bary.f (ei)r63.x, 0, r0.x
+add.f r2.x, r1.y, r0.x ; error: prefetch
+end

@@ -1,0 +1,5 @@
+; The mended twin of: a shared register from a lane is read with no (ss).
+mov.u32u32 r48.x, r0.x
+(rpt5)nop
+(ss)add.u r1.x, r48.x, r0.y
+end

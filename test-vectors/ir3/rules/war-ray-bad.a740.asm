@@ -1,0 +1,4 @@
+; Only (sy) shows that the last component of a ray has been read.
+ray_intersection r12.x, [r0.x], r3.x, r6.x, r9.x
+(ss)mov.u32u32 r7.w, 0 ; error: war-ray
+end

@@ -1,0 +1,4 @@
+; The mended twin of: an unused component of a sample is overwritten.
+sam (f32)(xy)r2.x, r0.x, s#0, t#0
+(sy)mov.u32u32 r2.y, 0
+end

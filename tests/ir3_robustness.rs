@@ -1,0 +1,154 @@
+//! Damaged listings, logs and machine code never cause a panic, and removing waste never causes a finding.
+//!
+//! The inputs are seeded. `SHADERSIM_TEST_SCALE=100` runs 100 times as many.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use pretty_assertions::assert_eq;
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use shadersim::ir3::{self, Flags, Instruction, Opcode, Profile, Shader};
+use shadersim::log::{self, LogKind};
+use shadersim::pasted;
+use walkdir::WalkDir;
+
+const GPUS: [&str; 5] = ["a307", "a530", "a630", "a660", "a750"];
+
+/// Returns for how many of the rounds `round` returned true.
+fn rounds(count: u64, mut round: impl FnMut(&mut ChaCha8Rng) -> bool) -> usize {
+    let scale = std::env::var("SHADERSIM_TEST_SCALE").map_or(1, |scale| scale.parse().expect("a whole number"));
+    (0..count * scale).filter(|&seed| round(&mut ChaCha8Rng::seed_from_u64(seed))).count()
+}
+
+fn vectors(folder: &str) -> Vec<Vec<u8>> {
+    let files = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("test-vectors/ir3").join(folder));
+    let files = files.sort_by_file_name().into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    files.map(|entry| std::fs::read(entry.path()).unwrap()).collect()
+}
+
+fn any_gpu(rng: &mut ChaCha8Rng) -> &'static Profile {
+    Profile::find(GPUS.choose(rng).unwrap()).unwrap()
+}
+
+/// One of the samples, with a few pieces replaced by pieces of others or by scraps.
+fn damaged(rng: &mut ChaCha8Rng, samples: &[Vec<u8>]) -> Vec<u8> {
+    let scraps: [&[u8]; 10] =
+        [b"", b"\n", b"\xff", "é".as_bytes(), b"\x1b[", b"99999999999", b"255", b"-", b"```\n", b"> "];
+    let mut bytes = samples.choose(rng).unwrap().clone();
+    for _ in 0..rng.random_range(1..4) {
+        let (other, at) = (samples.choose(rng).unwrap(), rng.random_range(0..=bytes.len()));
+        let piece = other[rng.random_range(0..other.len())..].iter().take(rng.random_range(0..60));
+        let insertion = if rng.random() { piece.copied().collect() } else { scraps.choose(rng).unwrap().to_vec() };
+        bytes.splice(at..bytes.len().min(at + rng.random_range(0..4)), insertion);
+    }
+    bytes
+}
+
+/// Does all that a command can do with a shader short of running it, and returns whether it could be judged.
+fn exercise(shader: &Shader) -> bool {
+    let again = Shader::assemble(shader.profile, &shader.listing().to_string()).unwrap();
+    assert_eq!(again.instructions.len(), shader.instructions.len());
+    let counters = shader.counters();
+    assert_eq!(counters.categories.iter().sum::<u64>(), counters.inst);
+    assert_eq!(shader.check().is_ok(), shader.waste().is_ok());
+    shader.check().inspect(|all| assert!(all.iter().all(|finding| ir3::rule(finding.rule).is_some()))).is_ok()
+}
+
+#[test]
+fn damaged_listings() {
+    let samples = vectors("");
+    let accepted = rounds(2000, |rng| {
+        let text =
+            pasted::unwrap(&String::from_utf8_lossy(&damaged(rng, &samples)), ir3::start_of_end, ir3::looks_like_code);
+        Shader::assemble(any_gpu(rng), &text).is_ok_and(|shader| exercise(&shader))
+    });
+    assert!(accepted > 100, "{accepted}");
+}
+
+#[test]
+fn damaged_logs_and_dumps() {
+    let samples = vectors("logs");
+    let accepted = rounds(1000, |rng| {
+        let (bytes, kind) = (damaged(rng, &samples), *[LogKind::Ir3, LogKind::Ir3Dump].choose(rng).unwrap());
+        let shaders = log::split(kind, "a630".parse().unwrap(), Cursor::new(bytes)).filter_map(|unread| unread().ok());
+        shaders.filter(|logged| exercise(logged.shader.as_ir3().unwrap())).count() > 0
+    });
+    assert!(accepted > 100, "{accepted}");
+}
+
+/// Instructions of the vectors in any order, with any flags, nops and branch targets.
+fn program(rng: &mut ChaCha8Rng, pool: &[Instruction]) -> Shader {
+    let (profile, length) = (any_gpu(rng), rng.random_range(2..24));
+    let mut code = Vec::new();
+    while code.len() < length {
+        let mut instruction = match rng.random_range(0..3) {
+            0 => Instruction { repeat: rng.random_range(0..7), ..Instruction::new(Opcode::Nop) },
+            _ => *pool.choose(rng).unwrap(),
+        };
+        [Flags::SS, Flags::SY, Flags::JP]
+            .into_iter()
+            .for_each(|flag| instruction.flags.set(flag, rng.random_ratio(1, 4)));
+        if instruction.opcode.has_target() {
+            instruction.offset = rng.random_range(0..=length) as i32 - code.len() as i32;
+        }
+        code.extend(instruction.encode(profile).is_ok().then_some(instruction));
+    }
+    code.push(Instruction::new(Opcode::End));
+    Shader::new(profile, code)
+}
+
+fn pool() -> Vec<Instruction> {
+    let assemble = |text: &Vec<u8>| Shader::assemble(Profile::find("a750")?, &String::from_utf8_lossy(text)).ok();
+    let all = vectors("").iter().filter_map(assemble).flat_map(|shader| shader.instructions).collect::<Vec<_>>();
+    all.into_iter()
+        .filter(|instruction| !matches!(instruction.opcode, Opcode::End | Opcode::Nop | Opcode::Raw))
+        .collect()
+}
+
+#[test]
+fn damaged_machine_code() {
+    let pool = pool();
+    let judged = rounds(2000, |rng| {
+        let shader = program(rng, &pool);
+        let mut code = shader.encode().unwrap();
+        for _ in 0..rng.random_range(1..8) {
+            let at = rng.random_range(0..code.len());
+            code[at] ^= if rng.random() { rng.random() } else { 1 << rng.random_range(0..8) };
+        }
+        exercise(&Shader { early_preamble: rng.random(), ..Shader::decode(shader.profile, &code).unwrap() })
+    });
+    assert!(judged > 300, "{judged}");
+}
+
+#[test]
+fn removing_waste_adds_no_error() {
+    let pool = pool();
+    let errors =
+        |shader: &Shader| shader.check_every_use().unwrap().into_iter().filter(|finding| finding.is_error()).count();
+    let with_waste = rounds(2000, |rng| {
+        let shader = program(rng, &pool);
+        let waste = shader.waste().unwrap();
+        assert!(errors(&waste.lean) <= errors(&shader), "{}\nbecame\n{}", shader.listing(), waste.lean.listing());
+        errors(&shader) == 0 && waste.flags > 0 && waste.nops > 0
+    });
+    assert!(with_waste > 100, "{with_waste}");
+}
+
+#[test]
+fn of_two_waits_or_delays_that_cover_each_other_one_stays() {
+    let text = "@out(r4.x) out0\nrcp r1.x, r0.x\n(ss)nop\n(sy)(ss)(nop3) add.f r2.x, r1.x, r0.y\n(rpt1)nop\n\
+                mul.f r3.x, r2.x, r2.x\njump #out\nout:\n(rpt2)nop\nend";
+    let waste = Shader::assemble(Profile::find("a630").unwrap(), text).unwrap().waste().unwrap();
+    let lean = [
+        "rcp r1.x, r0.x",
+        "(ss)(nop1) add.f r2.x, r1.x, r0.y",
+        "(rpt1)nop",
+        "mul.f r3.x, r2.x, r2.x",
+        "jump #l5",
+        "end",
+    ];
+    assert_eq!(waste.lean.listing().instructions().collect::<Vec<_>>(), lean);
+    assert_eq!((waste.flags, waste.nops), (2, 6));
+}
