@@ -10,7 +10,7 @@ use super::alu_op::{AluOp, Saturation, Step};
 use super::arithmetic::{self, Function, Operands, Resize};
 use super::flight::{LastWrite, const_storage};
 use super::float;
-use super::lanes::{ALL_LANES, LaneMask, Lanes, Row, update};
+use super::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, Row, update};
 use super::launch::Constants;
 use super::machine::Machine;
 use super::program::{Action, Op, Program};
@@ -230,8 +230,8 @@ impl Input {
                 let values = registers.row(Cell::full(row));
                 staged.0.iter_mut().zip(values).for_each(|(value, &bits)| *value = change.apply(bits));
             }
-            Input::Const(slot, change) => staged.0.fill(change.apply(constants.get(slot.into()).bits)),
-            Input::Immediate(bits) => staged.0.fill(bits),
+            Input::Const(slot, change) => staged.0 = [change.apply(constants.get(slot.into()).bits); MAX_LANES],
+            Input::Immediate(bits) => staged.0 = [bits; MAX_LANES],
         }
         &staged.0
     }

@@ -151,9 +151,10 @@ with_simd! {
 /// Replaces the lanes of `mask` by a function of the old and the new value.
 #[inline(always)]
 pub(super) fn merge(old: &mut Lanes, new: &Lanes, mask: LaneMask, function: impl Fn(u32, u32) -> u32) {
-    let words = old.as_chunks_mut::<WORD_LANES>().0.iter_mut().zip(new.as_chunks::<WORD_LANES>().0);
-    for (index, (old, new)) in words.enumerate() {
-        let word = (mask >> (index * WORD_LANES)) as u32;
+    let (old, new) = (old.as_chunks_mut::<WORD_LANES>().0, new.as_chunks::<WORD_LANES>().0);
+    let words = [mask as u32, (mask >> 32) as u32, (mask >> 64) as u32, (mask >> 96) as u32];
+    for index in 0..words.len() {
+        let (old, new, word) = (&mut old[index], &new[index], words[index]);
         for lane in 0..WORD_LANES {
             let (kept, taken) = (old[lane], function(old[lane], new[lane]));
             old[lane] = if word & 1 << lane != 0 { taken } else { kept };
