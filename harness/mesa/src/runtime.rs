@@ -1,6 +1,6 @@
 //! Finds a build of Mesa, and works out how its libraries can be loaded on this machine.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -145,7 +145,7 @@ impl Runtime {
             command.args(["-cpu", "cortex-a53"]).arg(&self.loader);
         }
         // The user's own setting keeps its effect, after Mesa's folders.
-        let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_else(OsString::new);
+        let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
         let inherited = std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
         let folders = self.library_folders.iter().chain(more_library_folders).cloned().chain(inherited);
         let path = std::env::join_paths(folders)

@@ -64,7 +64,7 @@ pub(super) struct Profiler {
 
 impl Profiler {
     pub fn new(shader: &Shader) -> Self {
-        let (footprint, preamble) = (footprint(shader), ir3::flow::preamble(&shader.instructions));
+        let (footprint, preamble) = (shader.counters().full as u32, ir3::flow::preamble(&shader.instructions));
         Self { footprint, preamble, size: WaveSize::Single, timing: Timing::default(), sampled: (0, 0.0) }
     }
 
@@ -152,10 +152,4 @@ fn trace(program: &Program, size: WaveSize, path: &Path) -> Vec<Span> {
         }
     }
     spans
-}
-
-/// The vec4 registers that a shader writes.
-fn footprint(shader: &Shader) -> u32 {
-    let written = shader.instructions.iter().filter(|it| matches!(it.dst.kind, ir3::Kind::Gpr(_)));
-    written.filter_map(|it| Some(u32::from(it.dst.number()?) / if it.dst.half { 8 } else { 4 } + 1)).max().unwrap_or(0)
 }

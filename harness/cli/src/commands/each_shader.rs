@@ -1,6 +1,9 @@
 //! The loop that `check` and `stats` share: over every shader of every input, compiling GLSL on the way.
 
+use std::slice;
+
 use indicatif::ProgressBar;
+use shadersim_glsl::ShaderTest;
 
 use crate::arguments::{CompilerOptions, ListingOptions, WorkOptions};
 use crate::compiler::{Compiler, CompilerProcess};
@@ -14,9 +17,26 @@ pub type Outcome<T> = std::result::Result<T, Box<Verdict>>;
 
 /// Applies `work` to each shader on several threads, and gives the outcomes to `consume` in order.
 pub fn for_each_shader<T: Send>(
-    (work_options, listing, compiler): (&WorkOptions, &ListingOptions, &CompilerOptions),
+    options: (&WorkOptions, &ListingOptions, &CompilerOptions),
     progress: &ProgressBar,
     work: impl Fn(&Subject) -> T + Sync,
+    consume: impl FnMut(Outcome<T>) -> Result<()>,
+) -> Result<()> {
+    let each = |(): &mut (), program: Program| Ok(program.shaders.iter().map(&work).collect());
+    for_each_program(options, progress, each, consume)
+}
+
+/// The shaders that one source compiles to, or one shader that came as machine code.
+pub struct Program<'a> {
+    pub shaders: &'a [Subject],
+    pub source: Option<(&'a Compiler, &'a ShaderTest)>,
+}
+
+/// The same for work on a whole program, with state of each thread's own.
+pub fn for_each_program<State: Default, T: Send>(
+    (work_options, listing, compiler): (&WorkOptions, &ListingOptions, &CompilerOptions),
+    progress: &ProgressBar,
+    work: impl Fn(&mut State, Program) -> Result<Vec<T>> + Sync,
     mut consume: impl FnMut(Outcome<T>) -> Result<()>,
 ) -> Result<()> {
     let files = input::expand(work_options);
@@ -25,23 +45,26 @@ pub fn for_each_shader<T: Send>(
     let compiler = Compiler::new(&listing.gpu, compiler);
     let items = files.into_iter().flat_map(|path| input::items(path, listing).map(Some).chain([None]));
 
-    let work = |process: &mut CompilerProcess, item: Option<Unread>, emit: &mut dyn FnMut(Result<Outcome<T>>)| {
+    let judge = |(process, state): &mut (CompilerProcess, State), item: Item| -> Result<(Vec<T>, Option<Verdict>)> {
+        Ok(match item {
+            Item::Settled(verdict) => (Vec::new(), Some(*verdict)),
+            Item::Shader(subject) => (work(state, Program { shaders: slice::from_ref(&subject), source: None })?, None),
+            Item::Source(test) => {
+                let compiler = compiler.as_ref().map_err(Clone::clone)?;
+                let (shaders, trouble) = compiler.compile(process, &test)?;
+                (work(state, Program { shaders: &shaders, source: Some((compiler, &test)) })?, trouble)
+            }
+        })
+    };
+    let work = |state: &mut _, item: Option<Unread>, emit: &mut dyn FnMut(Result<Outcome<T>>)| {
         // Each file's items end with `None`.
         let Some(parse) = item else { return progress.inc(1) };
-        match parse() {
+        match parse().map(|item| judge(state, item)) {
             None => {}
-            Some(Item::Settled(verdict)) => emit(Ok(Err(verdict))),
-            Some(Item::Shader(subject)) => emit(Ok(Ok(work(&subject)))),
-            Some(Item::Source(test)) => {
-                let compiler = compiler.as_ref().map_err(|what| what.clone().into());
-                match compiler.and_then(|compiler| compiler.compile(process, &test)) {
-                    Ok((subjects, trouble)) => {
-                        subjects.iter().for_each(|subject| emit(Ok(Ok(work(subject)))));
-                        trouble.into_iter().for_each(|verdict| emit(Ok(Err(Box::new(verdict)))));
-                    }
-                    Err(failure) => emit(Err(failure)),
-                }
+            Some(Ok((made, trouble))) => {
+                made.into_iter().map(Ok).chain(trouble.map(Box::new).map(Err)).for_each(|outcome| emit(Ok(outcome)));
             }
+            Some(Err(failure)) => emit(Err(failure)),
         }
     };
     parallel::for_each_in_order(work_options.jobs(), items, work, |outcome| consume(outcome?))

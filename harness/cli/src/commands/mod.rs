@@ -16,9 +16,11 @@ mod run;
 mod stats;
 mod test;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
 
 use crate::failure::Result;
 
@@ -78,6 +80,9 @@ pub enum Command {
     /// Manage Debian's builds of Mesa in your cache folder
     #[command(subcommand, after_help = "Example: shadersim mesa install 26.1")]
     Mesa(mesa::Mesa),
+    /// Print the completions for a shell
+    #[command(after_help = "Example: source <(shadersim completions bash)")]
+    Completions { shell: Shell },
 }
 
 impl Command {
@@ -97,6 +102,13 @@ impl Command {
             Self::Exec(command) => return command.run(),
             Self::Coverage(command) => command.run(),
             Self::Mesa(command) => command.run(),
+            Self::Completions { shell } => {
+                // The generator panics if it cannot write.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "shadersim", &mut script);
+                io::stdout().write_all(&script)?;
+                return Ok(ExitCode::SUCCESS);
+            }
         };
         exit.map(ExitCode::from)
     }

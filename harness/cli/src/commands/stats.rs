@@ -1,15 +1,24 @@
 //! `shadersim stats`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use clap::Args;
+use shadersim::gpu::ShaderReport;
+use shadersim::timing::Timing;
+use shadersim::{RunOptions, Stage};
+use shadersim_fuzz::{Subjects, run_seeded};
+use shadersim_mesa::Emulation;
 
-use super::each_shader::for_each_shader;
-use crate::arguments::{CompilerOptions, ListingOptions, WorkOptions};
+use super::each_shader::{Program, for_each_program};
+use crate::arguments::{CompilerOptions, ExecutionOptions, ListingOptions, WorkOptions};
+use crate::cycles::{Timed, counters_text};
 use crate::failure::Result;
+use crate::files;
 use crate::input::Subject;
-use crate::output::{Remarks, progress_bar};
-use crate::verdict::{Exit, Status};
+use crate::output::{Remarks, progress_bar, tell};
+use crate::verdict::{Exit, Status, Verdict};
 
 #[derive(Args)]
 pub struct Stats {
@@ -19,21 +28,141 @@ pub struct Stats {
     listing: ListingOptions,
     #[command(flatten)]
     compiler: CompilerOptions,
+    #[command(flatten)]
+    execution: ExecutionOptions,
+    /// Run nothing, and print only the counters that the machine code determines
+    #[arg(long = "static")]
+    only_static: bool,
+    /// Chooses the inputs. Give both sides of a comparison the same one
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Save each shader's listing in this folder, for `report --html`
+    #[arg(long, value_name = "DIR")]
+    listings: Option<PathBuf>,
+}
+
+/// What is known of one shader.
+struct Counted {
+    verdict: Verdict,
+    /// `STAGE shader: N inst, ...`.
+    line: Option<String>,
+    listing: Option<String>,
+    /// Whether its simulated counters are zeros, for want of a run.
+    lacks_run: bool,
+}
+
+/// What came of trying to run a shader.
+enum Simulation {
+    /// Its input gives nothing to run it on, so its line has no simulated counters.
+    Untried,
+    /// It did not run to its end. report.py needs the same counters on every line, so they are zeros.
+    Failed,
+    Ran(Timed),
 }
 
 impl Stats {
     pub fn run(self) -> Result<Exit> {
         let progress = progress_bar(0);
-        let mut remarks = Remarks::new(progress.clone());
-        let count = |subject: &Subject| match subject.shader.shader_db_line() {
-            Ok(counters) => (subject.verdict.clone(), Some(format!("{} - {counters}", subject.verdict.path))),
-            Err(what) => (subject.verdict.clone().concluding(Status::Unsupported, what), None),
-        };
-        for_each_shader((&self.work, &self.listing, &self.compiler), &progress, count, |outcome| {
-            let (verdict, line) = outcome.unwrap_or_else(|verdict| (*verdict, None));
-            remarks.note(&verdict);
-            Ok(line.map_or(Ok(()), |line| progress.suspend(|| writeln!(io::stdout(), "{line}")))?)
+        let (mut remarks, mut names, mut unrun) = (Remarks::new(progress.clone()), Names::default(), 0);
+        let count = |subjects: &mut Option<Subjects>, program: Program| self.count(subjects, program);
+        for_each_program((&self.work, &self.listing, &self.compiler), &progress, count, |outcome| {
+            let counted = match outcome {
+                Ok(counted) => counted,
+                Err(verdict) => Counted { verdict: *verdict, line: None, listing: None, lacks_run: false },
+            };
+            remarks.note(&counted.verdict);
+            let Some(line) = &counted.line else { return Ok(()) };
+            unrun += usize::from(counted.lacks_run);
+            let name = names.next(&counted.verdict);
+            if let Some((folder, listing)) = self.listings.as_ref().zip(counted.listing) {
+                let path = files::path_for_listing(folder, &name, line.split(' ').next().unwrap_or_default());
+                files::write(&path, |file| file.write_all(listing.as_bytes()))?;
+            }
+            Ok(progress.suspend(|| writeln!(io::stdout(), "{name} - {line}"))?)
         })?;
-        Ok(remarks.finish())
+        let exit = remarks.finish();
+        if unrun > 0 {
+            tell(format_args!("note: {unrun} of the shaders did not run, and show 0 cycles; `test` tells why"));
+        }
+        Ok(exit)
+    }
+
+    fn options(&self) -> RunOptions {
+        let mut options = self.execution.run_options();
+        options.timing = true;
+        options
+    }
+
+    fn count(&self, subjects: &mut Option<Subjects>, program: Program) -> Result<Vec<Counted>> {
+        let can_run = |subject: &Subject| !self.only_static && subject.shader.gpu().is_emulated();
+        let mut reports = None;
+        if let Some((compiler, test)) = program.source.filter(|_| program.shaders.iter().any(can_run)) {
+            let emulation = || Emulation { options: self.options(), ..Emulation::default() };
+            let subjects = subjects.get_or_insert_with(|| Subjects::new(self.compiler.timeout, emulation()));
+            let outcome = run_seeded(test, compiler.gpu, self.seed, subjects.get(&compiler.setup)?).ok();
+            let finished = outcome.map(|(_, outcome)| outcome).filter(|outcome| outcome.failure.is_none());
+            reports = Some(finished.map_or(Vec::new(), |outcome| outcome.report.shaders));
+        }
+        let simulate = |subject: &Subject| match &reports {
+            Some(reports) => as_drawn(subject, reports).map_or(Simulation::Failed, Simulation::Ran),
+            None if can_run(subject) && subject.is_assembly() => {
+                self.alone(subject).map_or(Simulation::Failed, Simulation::Ran)
+            }
+            None => Simulation::Untried,
+        };
+        Ok(program.shaders.iter().map(|subject| self.counted(subject, simulate(subject))).collect())
+    }
+
+    /// Runs assembly on the inputs that its directives give. A path that poison chose would time nothing real.
+    fn alone(&self, subject: &Subject) -> Option<Timed> {
+        let run = subject.shader.run(&self.options());
+        let is_sound = run.fault.is_none() && run.findings.iter().all(|finding| finding.rule != "poison-control");
+        Some(Timed::of_shader(&subject.shader, run.timing.filter(|_| is_sound)?))
+    }
+
+    fn counted(&self, Subject { shader, verdict, .. }: &Subject, simulation: Simulation) -> Counted {
+        let (verdict, line) = match shader.shader_db_line() {
+            Ok(line) => (verdict.clone(), Some(line)),
+            Err(what) => (verdict.clone().concluding(Status::Unsupported, what), None),
+        };
+        let line = line.map(|line| match &simulation {
+            Simulation::Untried => line,
+            Simulation::Failed => format!("{line}, {}", counters_text(shader.gpu(), &Timing::default())),
+            Simulation::Ran(timed) => format!("{line}, {}", timed.counters()),
+        });
+        let listing = self.listings.as_ref().map(|_| match &simulation {
+            Simulation::Ran(timed) => timed.annotated_listing(),
+            _ => shader.listing().to_string(),
+        });
+        // Rendering is not tiled, so nobody expects a binning shader to run.
+        let lacks_run = matches!(simulation, Simulation::Failed) && shader.stage() != Some(Stage::Binning);
+        Counted { verdict, line, listing, lacks_run }
+    }
+}
+
+/// The run of a shader. A draw may bind a slightly different variant, and the driver binds small shaders of its own, so
+/// this takes the one of its stage that is nearest in length.
+fn as_drawn(Subject { shader, .. }: &Subject, reports: &[ShaderReport]) -> Option<Timed> {
+    let length = |listing: &shadersim::Listing| listing.instructions().filter(|text| text.trim() != "nop").count();
+    let own = length(&shader.listing());
+    let candidates = reports.iter().filter(|report| Some(report.stage) == shader.stage() && report.invocations > 0);
+    Timed::of_report(shader.gpu(), candidates.min_by_key(|report| length(&report.listing).abs_diff(own))?)
+}
+
+/// A report keeps one line for each name and stage, so a file's second shader of a stage is `PATH#2`.
+#[derive(Default)]
+struct Names {
+    path: String,
+    seen: BTreeMap<&'static str, usize>,
+}
+
+impl Names {
+    fn next(&mut self, verdict: &Verdict) -> String {
+        if self.path != verdict.path || verdict.shader.is_none() {
+            *self = Self { path: verdict.path.clone(), seen: BTreeMap::new() };
+        }
+        let count = self.seen.entry(verdict.stage.map_or("", Stage::shader_db_name)).or_default();
+        *count += 1;
+        if *count == 1 { self.path.clone() } else { format!("{}#{count}", self.path) }
     }
 }

@@ -67,6 +67,11 @@ impl Subject {
         self
     }
 
+    /// Whether it is assembly, whose directives can give it inputs to run on.
+    pub fn is_assembly(&self) -> bool {
+        matches!(self.origin, Origin::Assembly(_))
+    }
+
     /// Its verdict after the static check, with any further findings, such as those of a run.
     pub fn judge(&self, further: &[Finding]) -> Verdict {
         let mut verdict = self.verdict.clone();

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use shadersim::Family;
 
 use crate::arguments::OutputOptions;
 use crate::verdict::{Excerpt, PlacedFinding, Status, Verdict};
@@ -42,7 +43,7 @@ fn render_finding(verdict: &Verdict, finding: &PlacedFinding) -> String {
         (None, None) => format!("{} (disassembly)", verdict.path),
     };
     let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
-    let snippets = finding.excerpts.iter().map(|excerpt| snippet(finding, excerpt).path(&origin));
+    let snippets = finding.excerpts.iter().map(|excerpt| snippet(verdict, finding, excerpt).path(&origin));
     let moment = finding.lane.zip(finding.cycle);
     let note =
         moment.map(|(lane, cycle)| Level::NOTE.message(format!("seen while running, in lane {lane} at cycle {cycle}")));
@@ -50,9 +51,18 @@ fn render_finding(verdict: &Verdict, finding: &PlacedFinding) -> String {
     Renderer::styled().term_width(usize::MAX / 2).render(&[group])
 }
 
-fn snippet<'a>(finding: &'a PlacedFinding, excerpt: &Excerpt) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-    let producer_label =
-        finding.register.as_ref().map_or("after this".to_owned(), |name| format!("{name} is pending from here"));
+fn snippet<'a>(
+    verdict: &Verdict,
+    finding: &'a PlacedFinding,
+    excerpt: &Excerpt,
+) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    // The PP has no results in flight, so there the other instruction is merely a write.
+    let is_pending = verdict.gpu.is_none_or(|gpu| gpu.family() != Family::Mali);
+    let producer_label = match &finding.register {
+        Some(name) if is_pending => format!("{name} is pending from here"),
+        Some(name) => format!("{name} is written here"),
+        None => "after this".to_owned(),
+    };
     let marks = [
         (&finding.producer, AnnotationKind::Context, Some(producer_label)),
         (&finding.consumer, AnnotationKind::Primary, finding.fix.clone()),

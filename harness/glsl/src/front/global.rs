@@ -87,8 +87,8 @@ impl<'a> Lowerer<'a> {
                 let known = value.parts.iter().map(|part| part.known()).collect::<Option<_>>();
                 let known = known.ok_or_else(|| Error::invalid(format!("the value of `{name}` is not constant")))?;
                 self.interface.initialisers.insert(name.to_owned(), known);
-// Mesa keeps such a uniform active, so a script may set it.
-self.place_of(&global)?;
+                // Mesa keeps such a uniform active, so a script may set it.
+                self.place_of(&global)?;
             }
             (Some(_), _) => return Err(Error::invalid(format!("`{name}` cannot have an initialiser"))),
         }

@@ -25,9 +25,9 @@ pub struct Real {
     /// It means something only if the bounds are equal.
     grain: i8,
     terms: u8,
-/// If it is a binary16 product, the exponent of the product of its factors beyond 1, in quarters. Otherwise 0.
-growth: u8,
-/// Whether rounding to binary16 is already allowed for.
+    /// If it is a binary16 product, the exponent of the product of its factors beyond 1, in quarters. Otherwise 0.
+    growth: u8,
+    /// Whether rounding to binary16 is already allowed for.
     is_half: bool,
 }
 
@@ -225,7 +225,8 @@ impl Real {
             high: self.high + other.high,
             magnitude: self.magnitude + other.magnitude,
             grain: self.grain.min(other.grain),
-            terms: self.terms.saturating_add(other.terms), growth: 0,
+            terms: self.terms.saturating_add(other.terms),
+            growth: 0,
             is_half: false,
         };
         // Two terms have only one order. The sum is in debt if more join it.
@@ -272,31 +273,33 @@ impl Real {
         // An `f32` would take a tiny magnitude for zero.
         let kept = if magnitude == 0.0 { 0.0 } else { (magnitude as f32).max(f32::MIN_POSITIVE) };
         let mut product = Self { low, high, magnitude: kept, grain, terms, growth: 0, is_half: false };
-let survives = !format.is_half || product.allow_for_order(self.growth() * other.growth(), format)?;
+        let survives = !format.is_half || product.allow_for_order(self.growth() * other.growth(), format)?;
         let is_exact = self.low == self.high && other.low == other.high && product.fits(format);
         if survives && (is_exact || self.is_unit() || other.is_unit()) {
             return product.stored(format);
         }
         let debt = (self.debt() * other.size()).max(other.debt() * self.size());
         let flushed = if terms > 1 { format.least_normal() } else { 0.0 };
-product.widened(format.unit * (magnitude + debt) + flushed, true, format) }
+        product.widened(format.unit * (magnitude + debt) + flushed, true, format)
+    }
 
-fn growth(self) -> f64 {
-let quarters = |growth: u8| f64::from_bits(1f64.to_bits() + (u64::from(growth) << 50));
-if self.growth > 0 { quarters(self.growth) } else { self.size().max(1.0) }
-}
+    fn growth(self) -> f64 {
+        let quarters = |growth: u8| f64::from_bits(1f64.to_bits() + (u64::from(growth) << 50));
+        if self.growth > 0 { quarters(self.growth) } else { self.size().max(1.0) }
+    }
 
-/// Factors may be taken in any order. The large ones may then overflow, which gives `None`, or the small ones may
-/// be flushed, which stretches the product to zero and gives `false`.
-fn allow_for_order(&mut self, growth: f64, format: &Format) -> Option<bool> {
-self.growth = (growth <= format.largest()).then(|| (growth.to_bits() - 1f64.to_bits()).div_ceil(1 << 50) as u8)?;
-let least = self.low.max(-self.high);
-let may_flush = least > 0.0 && least < growth * format.least_normal();
-if may_flush {
-(self.low, self.high) = (self.low.min(0.0), self.high.max(0.0));
-}
-Some(!may_flush)
-}
+    /// Factors may be taken in any order. The large ones may then overflow, which gives `None`, or the small ones may
+    /// be flushed, which stretches the product to zero and gives `false`.
+    fn allow_for_order(&mut self, growth: f64, format: &Format) -> Option<bool> {
+        self.growth =
+            (growth <= format.largest()).then(|| (growth.to_bits() - 1f64.to_bits()).div_ceil(1 << 50) as u8)?;
+        let least = self.low.max(-self.high);
+        let may_flush = least > 0.0 && least < growth * format.least_normal();
+        if may_flush {
+            (self.low, self.high) = (self.low.min(0.0), self.high.max(0.0));
+        }
+        Some(!may_flush)
+    }
 
     #[inline]
     fn is_unit(self) -> bool {

@@ -1,0 +1,69 @@
+//! The static check beside the compiler that feeds it.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use shadersim::{Gpu, Shader};
+use shadersim_glsl::ShaderTest;
+use shadersim_mesa::Target;
+use shadersim_mesa::compile::Compiler;
+
+use crate::measure::{compare_threads, cost, cpu_time_of, driver, shadersim};
+use crate::row;
+
+const GIGABYTE: u64 = 1 << 30;
+
+pub fn run(corpus: &Path, folder: &Path) {
+    let (gpu, log) = ("a630".parse().unwrap(), folder.join("corpus.log"));
+    let [_, mesa] = cpu_time_of(|| compile(corpus, gpu, &log));
+    let check = |log: &Path| {
+        let mut command = shadersim("check --gpu a630 --quiet");
+        command.arg(log);
+        command
+    };
+    let seconds = compare_threads("check", &[0, 1], |_| check(&log)).cpu();
+    let share = format!("{seconds:.2} s: {:.1}% of Mesa's {mesa:.1} s", 100.0 * seconds / mesa);
+    row("`check` on Mesa's log of the corpus", share, "5%");
+
+    let shaders = shadersim::log::read(gpu, BufReader::new(File::open(&log).unwrap()));
+    let codes: Vec<_> = shaders.map(|read| read.unwrap().1.encode().unwrap()).collect();
+    let [seconds, _] = cpu_time_of(|| {
+        for code in &codes {
+            std::hint::black_box(Shader::decode(gpu, code).unwrap().check().unwrap());
+        }
+    });
+    let millions = codes.iter().map(|code| code.len() / 8).sum::<usize>() as f64 / 1e6;
+    row(
+        "Decoding and checking machine code",
+        format!("{:.1} million instructions a second", millions / seconds),
+        "5 million",
+    );
+
+    let long_log = repeated(&log, GIGABYTE.div_ceil(fs::metadata(&log).unwrap().len()));
+    let size = fs::metadata(&long_log).unwrap().len() as f64 / GIGABYTE as f64;
+    row(
+        &format!("`check` on a log of {size:.1} GB"),
+        format!("{:.0} MB", cost(&mut check(&long_log), &[0, 1]).megabytes),
+        "200 MB",
+    );
+}
+
+fn compile(corpus: &Path, gpu: Gpu, log: &Path) {
+    let (mut compiler, mut log) =
+        (Compiler::new(&driver(Target::Emulated(gpu))), BufWriter::new(File::create(log).unwrap()));
+    let paths = walkdir::WalkDir::new(corpus).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
+    for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "shader_test")) {
+        let test = ShaderTest::parse("", &String::from_utf8_lossy(&fs::read(path).unwrap())).unwrap();
+        writeln!(log, "{}\n", compiler.compile(&test).unwrap().printed.diagnostics.join("\n")).unwrap();
+    }
+}
+
+fn repeated(path: &Path, times: u64) -> PathBuf {
+    let long_path = path.with_extension("long");
+    let mut long = File::create(&long_path).unwrap();
+    for _ in 0..times {
+        io::copy(&mut File::open(path).unwrap(), &mut long).unwrap();
+    }
+    long_path
+}

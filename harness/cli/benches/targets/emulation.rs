@@ -1,0 +1,41 @@
+//! The emulators beside Mesa's two software drivers.
+
+use std::fs;
+use std::path::Path;
+
+use shadersim_glsl::ShaderTest;
+use shadersim_mesa::{Emulation, Target, piglit};
+
+use crate::measure::{cost, cpu_time_of, driver, shadersim};
+use crate::row;
+
+pub fn run(_: &Path, _: &Path) {
+    for (name, target) in [("alu-loop", "25×"), ("divergent", "15×"), ("lighting", "8×")] {
+        let path =
+            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../test-vectors/live/bench/{name}.shader_test"));
+        let peers = ["softpipe", "llvmpipe"].map(|peer| software_seconds(peer, &path));
+        let emulate =
+            |gpu| cost(shadersim(&format!("test --jobs 1 --compiler mesa:26.1 --gpu {gpu}")).arg(&path), &[0]);
+        let target = format!("{target} softpipe");
+        row(&format!("{name} on a630"), beside(emulate("a630").cpu(), peers), &target);
+        if name == "lighting" {
+            row("lighting on mali400, the emulator alone", beside(emulate("mali400").own, peers), "4× softpipe");
+        }
+    }
+}
+
+fn beside(seconds: f64, [softpipe, llvmpipe]: [f64; 2]) -> String {
+    let (faster, slower) = (softpipe / seconds, seconds / llvmpipe);
+    format!(
+        "{seconds:.2} s: {faster:.1}× as fast as softpipe ({softpipe:.2} s), {slower:.1}× llvmpipe's time ({llvmpipe:.2} s)"
+    )
+}
+
+fn software_seconds(name: &'static str, path: &Path) -> f64 {
+    let driver = driver(Target::Software(name)).with_variable("LP_NUM_THREADS", "0");
+    let test = ShaderTest::parse(name, &fs::read_to_string(path).unwrap()).unwrap();
+    let cases = [piglit::Case::new(path, &test).unwrap()];
+    let check = |outcome: piglit::Outcome| assert_eq!(outcome.ending, piglit::Ending::Passed);
+    let [_, children] = cpu_time_of(|| piglit::run(&driver, &cases, &Emulation::default(), check).unwrap());
+    children
+}
