@@ -22,7 +22,7 @@ impl Builder {
                 let ([exact], _) = self.fit_operands([exact], |[exact]| exact.plus(Bound::BIT));
                 return Term { form: want.form, ..exact.call("fract", Bound::BIT) };
             }
-            Kind::Int if !self.has_bits() && !self.is_uniform_only => return self.from_float(want),
+            Kind::Int if !self.has_bits() && !self.is_uniform_only => return self.truncated_float(want),
             _ => self.apply(
                 kind,
                 &[
@@ -54,7 +54,7 @@ impl Builder {
                 let small = self.wrapped(&word, 16);
                 small.cast(kind, small.bound).scaled(-3)
             }
-            _ if !self.has_bits() => self.from_float(Want { form: kind.scalar(), depth: 0 }),
+            _ if !self.has_bits() => self.truncated_float(Want { form: kind.scalar(), depth: 0 }),
             _ => {
                 let factor = self.wide_uniform(Kind::Uint);
                 let text = match self.dice.below(3) {

@@ -30,12 +30,12 @@ impl Builder {
                 (self.weight(Features::BIT_FIELDS, 6), Self::bit_field),
                 (self.weight(Features::DIVISION, 3), Self::quotient),
                 (self.weight(Features::SELECTS, 1), Self::truth_as_number),
-                (2, Self::from_float),
+                (2, Self::truncated_float),
             ],
         )
     }
 
-    pub fn from_float(&mut self, want: Want) -> Term {
+    pub fn truncated_float(&mut self, want: Want) -> Term {
         let float = self.expression(want.as_kind(Kind::Exact));
         let raised = self.fit(float, Bound::new(2.0, -4)).scaled(3);
         let raised = if want.form.kind == Kind::Uint { raised.call("abs", raised.bound) } else { raised };

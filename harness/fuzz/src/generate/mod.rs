@@ -22,6 +22,7 @@ mod memory;
 mod output;
 mod recipe;
 mod script;
+mod source;
 mod statement;
 mod term;
 

@@ -54,7 +54,8 @@ pub(super) struct Preprocessed {
 pub(super) fn preprocess(source: &Source, extensions: &[&str]) -> Result<Preprocessed> {
     let version = Version::declared_in(&source.text).unwrap_or(Version { number: 110, es: false });
     let start = Location::line(source.first_line.max(1));
-    check_size(&source.text).map_err(|error| error.at(start))?;
+    let text = blank_comments(&source.text);
+    check_size(&text).map_err(|error| error.at(start))?;
     let mut output = Preprocessed { words: Vec::new(), lines: Lines::new(source), version, enabled: HashSet::new() };
 
     let registry = Registry::new();
@@ -68,7 +69,7 @@ pub(super) fn preprocess(source: &Source, extensions: &[&str]) -> Result<Preproc
     let failure = |lines: &Lines, error: &ProcessorError| {
         Error::invalid(error.inner().to_string()).at(lines.locate(error.pos().start().into()))
     };
-    for event in glsl_lang_pp::processor::str::process(&source.text, state.finish()) {
+    for event in glsl_lang_pp::processor::str::process(&text, state.finish()) {
         match event.map_err(|_| Error::unsupported("`#include`").at(start))? {
             Event::Error { error, masked: false } => return Err(failure(&output.lines, &error)),
             Event::Directive { directive, masked: false } => {
@@ -95,6 +96,32 @@ pub(super) fn preprocess(source: &Source, extensions: &[&str]) -> Result<Preproc
         }
     }
     Ok(output)
+}
+
+/// Turns the inside of each block comment to spaces, keeping every offset and line. The preprocessor misses the end
+/// of one that closes with an even number of stars.
+fn blank_comments(text: &str) -> String {
+    let (mut blanked, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(slash) = rest.find('/') {
+        let (code, from_slash) = rest.split_at(slash);
+        blanked.push_str(code);
+        let length = if let Some((inside, _)) = from_slash.strip_prefix("/*").and_then(|after| after.split_once("*/")) {
+            blanked.push_str("/*");
+            blanked.extend(inside.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+            blanked.push_str("*/");
+            inside.len() + 4
+        } else {
+            let length = match from_slash.as_bytes().get(1) {
+                Some(b'/') => from_slash.find('\n').unwrap_or(from_slash.len()),
+                Some(b'*') => from_slash.len(),
+                _ => 1,
+            };
+            blanked.push_str(&from_slash[..length]);
+            length
+        };
+        rest = &from_slash[length..];
+    }
+    blanked + rest
 }
 
 /// The preprocessor expands a whole invocation before it returns a token, so the limits must be checked first.

@@ -74,9 +74,7 @@ pub(super) fn parse(stage: Stage, Preprocessed { words, lines, version, enabled 
         let token = match lexed.get(&word.text) {
             Some(token) if index < prelude.len() || unit.is_keyword(&word.text) => token.clone(),
             _ if is_name => Token::Identifier(word.text.clone()),
-            _ => lex_alone(word).ok_or_else(|| {
-                Error::invalid(format!("`{}` is no token", word.text)).at(unit.lines.locate(word.offset))
-            })?,
+            _ => lex_alone(word).ok_or_else(|| no_token(word).at(unit.lines.locate(word.offset)))?,
         };
         tokens.push((token, word));
     }
@@ -109,6 +107,13 @@ fn lex_distinct<'a>(words: impl Iterator<Item = &'a Word>) -> HashMap<SmolStr, T
         Some((text.get(start.offset.into()..end.offset.into())?.into(), token))
     };
     tokens.flatten().filter_map(spelled).collect()
+}
+
+fn no_token(word: &Word) -> Error {
+    match word.text.as_str() {
+        text if text.starts_with("/*") => Error::invalid("this comment never ends"),
+        text => Error::invalid(format!("`{text:.40}` is no token")),
+    }
 }
 
 /// The token of a word that the lexer lost: after a stray character, or as an `int` whose top bit is set.

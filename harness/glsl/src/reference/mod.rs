@@ -3,7 +3,7 @@
 //! It runs the typed IR inside a small GL of its own, and shares no code with the emulators. Integers and booleans
 //! are exact. A float is the range of all the values that the target's [`Model`] allows, which is a single value
 //! wherever no order of evaluation can round. What GLSL or GL leave undefined is [`Range::Any`], and so is all that
-//! follows from a branch that the ranges cannot decide. So a result outside its range is a fault, and a wide range
+//! follows from a jump that the ranges cannot decide. So a result outside its range is a fault, and a wide range
 //! only says less. `docs/reference.md` states the rules and their limits.
 
 mod coverage;

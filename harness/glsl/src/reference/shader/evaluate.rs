@@ -139,7 +139,7 @@ impl Wave<'_, '_, '_> {
         Column::from_fn(self.width(), |index| {
             let quad = index & !3;
             match (quad..quad + 4).all(|index| active.contains(index)) {
-                _ if !self.context.bindings.has_aligned_quads => Lane::Undefined,
+                _ if self.is_guessing || !self.context.bindings.has_aligned_quads => Lane::Undefined,
                 false => Lane::Undefined,
                 true if arithmetic.is_nominal => change(index & !along),
                 true => change(quad).or(change(quad + across), Scalar::Float),

@@ -1,9 +1,10 @@
 //! Runs one shader for many invocations in step, as a GPU does, so that derivatives and barriers need nothing more.
 //!
-//! An invocation that comes to a branch which its ranges cannot decide is *lost*: it runs no further, and all that
-//! it might have written is undefined.
+//! An invocation whose path cannot be followed is *lost*: it runs no further, and all that it might have written is
+//! undefined.
 
 mod access;
+mod branch;
 mod column;
 mod evaluate;
 mod plan;
@@ -20,7 +21,7 @@ use super::model::Model;
 use super::number::Lane;
 use super::resources::Bindings;
 use crate::error::{Error, Result};
-use crate::ir::{Builtin, Statement, ValueId, VariableId};
+use crate::ir::{Builtin, Statement, VariableId};
 
 /// What became of an invocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +65,8 @@ pub(super) struct Wave<'w, 'p, 'a> {
     /// By [`Plan::slot`].
     variables: Vec<Column>,
     epoch: u32,
+    /// Whether the active invocations only may be here, since a branch was undecided.
+    is_guessing: bool,
     steps: u64,
 }
 
@@ -79,7 +82,18 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
         let (values, variables) =
             (vec![Vector::default(); plan.shader.values.len()], vec![Column::default(); plan.slots]);
         let fates = vec![Fate::Running; width];
-        Self { context, plan, identities, fates, running: width, values, variables, epoch: 0, steps: 0 }
+        Self {
+            context,
+            plan,
+            identities,
+            fates,
+            running: width,
+            values,
+            variables,
+            epoch: 0,
+            is_guessing: false,
+            steps: 0,
+        }
     }
 
     fn width(&self) -> usize {
@@ -123,7 +137,7 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             self.step()?;
             self.statement(statement, active, exits)?;
             statement.for_each_operand(|operand| {
-                if self.plan.is_last_use(operand, statement) {
+                if self.plan.is_last_use(operand, statement) && !self.is_guessing {
                     self.values[operand.0 as usize] = Vector::default();
                 }
             });
@@ -147,10 +161,7 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             Statement::StoreBuffer { address, value } => self.store_buffer(address, value, active),
             Statement::StoreImage { image, coordinate, value } => self.store_image(image, coordinate, value, active),
             Statement::If { condition, ref accept, ref reject } => {
-                let mut accepted = self.split(condition, active);
-                self.block(accept, &mut accepted, exits)?;
-                self.block(reject, active, exits)?;
-                active.absorb(&mut accepted);
+                self.branch(condition, [accept, reject], active, exits)?;
             }
             Statement::Loop { ref body, ref continuing } => {
                 let mut exits = self.exits();
@@ -171,36 +182,6 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             Statement::MemoryBarrier => {}
         }
         Ok(())
-    }
-
-    /// Takes out of `active` the invocations for which a condition holds, and loses those for which it may.
-    fn split(&mut self, condition: ValueId, active: &mut Mask) -> Mask {
-        let truths = self.values[condition.0 as usize][0].clone();
-        self.cover(condition, &truths, active);
-        let mut accepted = Mask::empty(self.width());
-        match truths {
-            Column::Same(Lane::Bits(0)) => {}
-            Column::Same(Lane::Bits(_)) => accepted.absorb(active),
-            _ => active.clone().iter().for_each(|index| match truths.get(index) {
-                Lane::Bits(0) => {}
-                Lane::Bits(_) => {
-                    active.remove(index);
-                    accepted.insert(index);
-                }
-                _ => self.end(index, Fate::Lost, active),
-            }),
-        }
-        accepted
-    }
-
-    fn cover(&mut self, condition: ValueId, truths: &Column, active: &Mask) {
-        let number = self.plan.condition_number(condition);
-        let sampled = if matches!(truths, Column::Same(_)) { 1 } else { usize::MAX };
-        for index in active.iter().filter(|&index| self.identities[index].is_some()).take(sampled) {
-            if let Lane::Bits(truth) = truths.get(index) {
-                self.context.coverage.record(number, truth != 0);
-            }
-        }
     }
 
     fn end(&mut self, index: usize, fate: Fate, active: &mut Mask) {

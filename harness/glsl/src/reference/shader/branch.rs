@@ -1,0 +1,121 @@
+//! Branches, those that the ranges cannot decide included.
+//!
+//! If such a branch only assigns variables, an invocation takes both sides and keeps the hull of what they leave.
+//! If it may jump or touch memory, the invocation is lost.
+
+use super::column::{Column, Mask};
+use super::{Exits, Fate, Wave};
+use crate::error::Result;
+use crate::ir::{Expression, Scalar, Shader, Statement, Storage, ValueId, VariableId};
+use crate::reference::number::Lane;
+
+/// Adds the variables that a block assigns. Gives `false` if it does anything else that lasts.
+fn only_assigns(shader: &Shader, block: &[Statement], is_in_loop: bool, assigned: &mut Vec<VariableId>) -> bool {
+    block.iter().all(|statement| match *statement {
+        Statement::Let(_, ref expression) => !matches!(expression, Expression::Atomic { .. }),
+        Statement::Store { variable, .. } => {
+            assigned.push(variable);
+            shader.variable(variable).storage != Storage::Shared
+        }
+        Statement::If { ref accept, ref reject, .. } => {
+            [accept, reject].iter().all(|side| only_assigns(shader, side, is_in_loop, assigned))
+        }
+        Statement::Loop { ref body, ref continuing } => {
+            [body, continuing].iter().all(|part| only_assigns(shader, part, true, assigned))
+        }
+        Statement::Break | Statement::Continue => is_in_loop,
+        _ => false,
+    })
+}
+
+impl Wave<'_, '_, '_> {
+    pub(super) fn branch(
+        &mut self,
+        condition: ValueId,
+        [accept, reject]: [&[Statement]; 2],
+        active: &mut Mask,
+        exits: &mut Exits,
+    ) -> Result<()> {
+        let [mut accepted, mut undecided] = self.split(condition, active);
+        if !undecided.is_empty() {
+            match self.assigned_slots([accept, reject]) {
+                Some(slots) => self.take_both([accept, reject], &slots, &mut undecided, exits)?,
+                None => undecided.clone().iter().for_each(|index| self.end(index, Fate::Lost, &mut undecided)),
+            }
+        }
+        self.block(accept, &mut accepted, exits)?;
+        self.block(reject, active, exits)?;
+        active.absorb(&mut accepted);
+        active.absorb(&mut undecided);
+        Ok(())
+    }
+
+    /// Takes out of `active` the invocations for which a condition holds, and those for which it may.
+    fn split(&mut self, condition: ValueId, active: &mut Mask) -> [Mask; 2] {
+        let truths = self.value(condition)[0].clone();
+        self.cover(condition, &truths, active);
+        let [mut accepted, mut undecided] = [(); 2].map(|()| Mask::empty(self.width()));
+        match truths {
+            Column::Same(Lane::Bits(0)) => {}
+            Column::Same(Lane::Bits(_)) => accepted.absorb(active),
+            _ => {
+                for index in active.clone().iter().filter(|&index| truths.get(index) != Lane::Bits(0)) {
+                    active.remove(index);
+                    match truths.get(index) {
+                        Lane::Bits(_) => accepted.insert(index),
+                        Lane::Undecided => undecided.insert(index),
+                        _ => self.end(index, Fate::Lost, active),
+                    }
+                }
+            }
+        }
+        [accepted, undecided]
+    }
+
+    /// Every slot of every variable that the sides assign, with its type, if that is all they do.
+    fn assigned_slots(&self, sides: [&[Statement]; 2]) -> Option<Vec<(usize, Scalar)>> {
+        let (shader, mut assigned) = (self.plan.shader, Vec::new());
+        sides.iter().all(|side| only_assigns(shader, side, false, &mut assigned)).then_some(())?;
+        assigned.sort();
+        assigned.dedup();
+        let slots = assigned.into_iter().flat_map(|id| {
+            let variable = shader.variable(id);
+            (self.plan.slot(id, 0)..self.plan.slot(id, variable.length)).map(|slot| (slot, variable.ty.scalar))
+        });
+        Some(slots.collect())
+    }
+
+    fn take_both(
+        &mut self,
+        sides: [&[Statement]; 2],
+        slots: &[(usize, Scalar)],
+        undecided: &mut Mask,
+        exits: &mut Exits,
+    ) -> Result<()> {
+        // The others have yet to take their sides, so no value dies here. Nor is a quad sure to be whole.
+        let was_guessing = std::mem::replace(&mut self.is_guessing, true);
+        let mut other: Vec<_> = slots.iter().map(|&(slot, _)| self.variables[slot].clone()).collect();
+        self.block(sides[0], undecided, exits)?;
+        slots.iter().zip(&mut other).for_each(|(&(slot, _), other)| std::mem::swap(&mut self.variables[slot], other));
+        self.block(sides[1], undecided, exits)?;
+        self.is_guessing = was_guessing;
+
+        let width = self.width();
+        for (&(slot, scalar), other) in slots.iter().zip(&other) {
+            let lanes = self.variables[slot].each_mut(width);
+            undecided.iter().for_each(|index| lanes[index] = lanes[index].or(other.get(index), scalar));
+        }
+        Ok(())
+    }
+
+    pub(super) fn cover(&mut self, condition: ValueId, truths: &Column, active: &Mask) {
+        let number = self.plan.condition_number(condition);
+        let sampled = if matches!(truths, Column::Same(_)) { 1 } else { usize::MAX };
+        for index in active.iter().filter(|&index| self.identities[index].is_some() && !self.is_guessing).take(sampled)
+        {
+            if let Lane::Bits(truth) = truths.get(index) {
+                self.context.coverage.record(number, truth != 0);
+            }
+        }
+    }
+}

@@ -1,0 +1,4 @@
+#version 130
+void main() {
+    if (gl_FragCoord.x) discard; // error at 9: expected bool, found float
+}
