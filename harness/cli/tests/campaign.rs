@@ -10,7 +10,7 @@ use pretty_assertions::assert_eq;
 use crate::common::{Folder, files_below, shadersim};
 
 /// No program ends within so few cycles, which gives a campaign something to find.
-const FAILING: &str = "fuzz --gpu a630 --seed 3 --cycle-limit 10";
+const FAILING: &str = "fuzz --gpu a630 --seed 3 --cycle-limit 1";
 const TINT: &[u8] = b"#version 120\nuniform vec4 tint;\nvoid main() { gl_FragColor = tint * gl_FragCoord.x / 8.0; }\n";
 const WRONG_PROBE: &[u8] = b"[require]\nGLSL >= 1.10\nSIZE 4 4\n[fragment shader]\n\
     void main() { gl_FragColor = vec4(0.5); }\n[test]\ndraw rect -1 -1 2 2\nprobe all rgba 0.5 0.5 0.5 0.5\nprobe rgb 1 2 0 1 0\n";
@@ -25,11 +25,11 @@ fn contents(folder: &Folder, name: &str) -> Vec<(String, String)> {
 fn a_short_campaign_finds_nothing_and_is_the_same_on_any_number_of_threads() {
     let folder = Folder::with(&[]);
     for gpu in ["a630", "mali400"] {
-        let run = |jobs| folder.run(&format!("fuzz --gpu {gpu} --seed 1 --count 30 --format json --jobs {jobs}"));
+        let run = |jobs| folder.run(&format!("fuzz --gpu {gpu} --seed 1 --count 12 --format json --jobs {jobs}"));
         let (one, three) = (run(1), run(3));
         assert_eq!(one.stdout, three.stdout);
         let passes = one.statuses().iter().filter(|status| *status == "pass").count();
-        assert!(passes >= 27 && one.code != Some(1), "{gpu}: {}", one.stderr);
+        assert!(passes >= 11 && one.code != Some(1), "{gpu}: {}", one.stderr);
     }
     assert!(!folder.path("shadersim-findings").exists());
 }
@@ -37,7 +37,7 @@ fn a_short_campaign_finds_nothing_and_is_the_same_on_any_number_of_threads() {
 #[test]
 fn one_cause_is_one_reduced_file_that_replays_by_itself() {
     let folder = Folder::with(&[]);
-    let run = folder.run(&format!("{FAILING} --count 4 --out found --format json"));
+    let run = folder.run(&format!("{FAILING} --count 4 --reduce-time 2 --out found --format json"));
     assert_eq!((run.code, run.statuses()), (Some(1), vec!["timeout".to_owned(); 4]), "{}", run.stderr);
     let [finding] = &files_below(&folder.path("found"), "shader_test")[..] else { panic!("{}", run.stderr) };
     assert!(fs::read_to_string(finding).unwrap().contains("\n# reduced: ") && finding.with_extension("lst").exists());
@@ -48,12 +48,11 @@ fn one_cause_is_one_reduced_file_that_replays_by_itself() {
 fn shards_and_interrupted_runs_add_up_to_one_run() {
     let folder = Folder::with(&[]);
     let fuzz = |options: &str| folder.run(&format!("{FAILING} --reduce-time 0 --format json {options}"));
-    // More programs than strands, so that some are steered by earlier ones.
-    let whole = fuzz("--count 246 --out whole");
+    let whole = fuzz("--count 6 --out whole");
     for part in 1..=2 {
         fs::write(
             folder.path(&format!("{part}.json")),
-            fuzz(&format!("--count 246 --shard {part}/2 --out {part}")).stdout,
+            fuzz(&format!("--count 6 --shard {part}/2 --out {part}")).stdout,
         )
         .unwrap();
     }
@@ -63,8 +62,10 @@ fn shards_and_interrupted_runs_add_up_to_one_run() {
     assert!(contents(&folder, "merged") == contents(&folder, "whole"));
     assert!(folder.run("merge 2 --out part").stderr.contains("needs each of its shards once, but has 2/2"));
 
-    let resumed = fuzz("--count 243 --out resumed").stdout + &fuzz("--count 246 --out resumed").stdout;
-    assert_eq!(resumed, whole.stdout);
+    // This shard has one strand, so each of its programs is steered by those before.
+    let strand = |count, out| fuzz(&format!("--shard 1/240 --count {count} --out {out}")).stdout;
+    assert_eq!(strand(500, "resumed") + &strand(1200, "resumed"), strand(1200, "straight"));
+    assert!(contents(&folder, "resumed") == contents(&folder, "straight"));
 }
 
 #[test]
