@@ -134,10 +134,9 @@ impl Lines<'_> {
                 self.push(Instr::new(Instruction::new(Opcode::Nop).with(both)));
             }
             Opcode::Shpe => self.push(flagged(Opcode::Shpe, both)),
-            Opcode::Samgq if self.stage == Stage::Vertex => {
-                // The four parts serve different lanes of a quad, so only the first is timed as a write.
-                self.push(flagged(Opcode::Samgp0, Flags::empty()));
-            }
+            // It works only in four parts here. They serve different lanes, so the legalizer times the first, and adds
+            // the rest.
+            Opcode::Samgq if self.stage == Stage::Vertex => self.push(flagged(Opcode::Samgp0, Flags::empty())),
             Opcode::End if self.stage == Stage::Compute && self.profile.features.compute_lock_quirk => {
                 self.push(Instr::new(Instruction::new(Opcode::Lock).with(both | Flags::JP)));
                 self.push(Instr::of(Opcode::Unlock));

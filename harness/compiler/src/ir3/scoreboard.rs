@@ -16,6 +16,8 @@ use crate::plant::ir3 as bug;
 pub const REGISTER_CELLS: usize = 48 * 4 * 2;
 const ADDRESS_CELL: usize = REGISTER_CELLS;
 const FIRST_PREDICATE_CELL: usize = REGISTER_CELLS + 1;
+/// The whole const file. Only an indexed read can follow a write of it, and such a read may hit any const.
+const CONSTS: Range<usize> = FIRST_PREDICATE_CELL + 4..FIRST_PREDICATE_CELL + 5;
 
 /// What [`Scoreboard::rehearse`] counts a nop, a flag and a cycle of waiting for.
 const NOP_COST: u32 = 8;
@@ -103,6 +105,9 @@ impl Scoreboard {
                 flags |= Flags::SS;
             }
         }
+        if instr.is_relative() && self.short_writes.overlaps(CONSTS) {
+            flags |= Flags::SS;
+        }
         Needs { flags, nops: self.nops(profile, instr) }
     }
 
@@ -146,7 +151,7 @@ impl Scoreboard {
             Unit::Short => (&mut self.short_writes, &mut self.short_reads),
             Unit::Long => (&mut self.long_writes, &mut self.long_reads),
         };
-        written().for_each(|cells| writes.insert(cells));
+        written().chain((instr.machine.opcode == Opcode::Stc).then_some(CONSTS)).for_each(|cells| writes.insert(cells));
         instr.uses.iter().for_each(|part| reads.insert(part.reg.cells()));
     }
 

@@ -7,7 +7,7 @@ bugs! {
     PRODUCT_TRUSTS_A_WIDE_CONSTANT: Lowering, "an integer product leaves out bits 16 to 23 of a constant or masked factor";
     ADDRESS_OUTLIVES_ITS_BLOCK: Lowering, "a0.x is taken to hold what the block before it in the code has set";
     STORE_PASSES_PRIVATE_LOAD: Scheduler, "a store to private memory may move ahead of an earlier load";
-    VARYING_PASSES_KILL: Scheduler, "a varying fetch may move behind a kill";
+    MOVA_PASSES_INDEXED_READ: Scheduler, "a write of a0.x may move ahead of an earlier read through it";
     POSTSCHED_MISSES_HIGH_HALF: Scheduler, "after allocation, a full register overlaps only the first of its halves";
     PARAMETER_HAS_ONE_SLOT: Spilling, "a spilled parameter's argument overwrites it while that edge still needs it";
     INDEXED_CONST_IS_REMADE: Spilling, "a const that was read through a0.x is read again in place of a reload";

@@ -1,6 +1,5 @@
 //! What the code looks like.
 
-use pretty_assertions::assert_eq;
 use shadersim::ir3::{Kind, Opcode};
 use shadersim_compiler::{Compiled, Error, Options, Switch, Trace, compile, compile_traced, passes};
 

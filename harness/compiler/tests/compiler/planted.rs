@@ -1,5 +1,6 @@
 //! The planted bugs of the ir3 back end show, and the symbolic checker sees those of the allocator.
 
+use shadersim::RunOptions;
 use shadersim_compiler::plant::{self, Area, Bug, Family};
 use shadersim_compiler::{Error, Options, Trace, compile_traced};
 use shadersim_glsl::reference::{Model, Reference};
@@ -19,9 +20,12 @@ fn settings(bug: &'static Bug) -> [Options; 2] {
 fn each_bug_breaks_some_vector_and_spares_another() {
     let vectors = scripted("test-vectors/compiler");
     let references: Vec<_> = vectors.iter().map(|it| Reference::run(&it.1, &it.2, Model::ADRENO).unwrap()).collect();
+    // A bug can make a loop endless, and no vector needs this long.
+    let mut run = RunOptions::default();
+    run.cycle_limit = 200_000;
     let broken = |bug| {
         let breaks = |((_, program, script), reference): &(&(_, _, _), _)| {
-            settings(bug).iter().any(|options| fault("a630", program, script, *reference, options).is_some())
+            settings(bug).iter().any(|options| fault("a630", program, script, *reference, (options, &run)).is_some())
         };
         vectors.iter().zip(&references).filter(breaks).count()
     };

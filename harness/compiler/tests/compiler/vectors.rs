@@ -11,9 +11,6 @@ use shadersim_glsl::{Program, Script, ShaderTest};
 
 use super::gpu;
 
-/// Far more than any vector needs. A planted bug can make a loop endless.
-const CYCLE_LIMIT: u64 = 200_000;
-
 /// The tests in a folder that have a script.
 pub fn scripted(folder: &str) -> Vec<(PathBuf, Program, Script)> {
     let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder)).unwrap();
@@ -42,12 +39,10 @@ pub fn fault(
     program: &Program,
     script: &Script,
     reference: &Reference<'_>,
-    options: &Options,
+    (options, run): (&Options, &RunOptions),
 ) -> Option<String> {
     let compiled = compile(gpu(name), program, options).unwrap();
-    let mut run = RunOptions::default();
-    run.cycle_limit = CYCLE_LIMIT;
-    let mut driver = Driver::new(program, &compiled, &run).unwrap();
+    let mut driver = Driver::new(program, &compiled, run).unwrap();
     let finished = match driver.run(script) {
         Ok(finished) => finished,
         Err(fault) => return Some(fault.to_string()),
@@ -79,7 +74,7 @@ fn check(folder: &str, gpus: &[&str], model: Model, switches: &[Switch]) {
     for (path, program, script) in scripted(folder) {
         let reference = Reference::run(&program, &script, model).unwrap();
         for (name, options) in gpus.iter().flat_map(|name| settings(switches).into_iter().map(move |it| (name, it))) {
-            let fault = fault(name, &program, &script, &reference, &options);
+            let fault = fault(name, &program, &script, &reference, (&options, &RunOptions::default()));
             assert_eq!(fault, None, "{} on {name} with {options:?}", path.display());
         }
     }

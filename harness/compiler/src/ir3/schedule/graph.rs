@@ -29,6 +29,11 @@ impl Resource {
         self.0 >= Self::ADDRESS.0
     }
 
+    fn loses_readers(self) -> bool {
+        self == Self::PRIVATE_MEMORY && bug::STORE_PASSES_PRIVATE_LOAD.is_planted()
+            || self == Self::ADDRESS && bug::MOVA_PASSES_INDEXED_READ.is_planted()
+    }
+
     fn of_register(code: &Code, reg: Reg) -> impl Iterator<Item = Self> {
         let cells = if code.is_allocated { reg.cells() } else { reg.index()..reg.index() + 1 };
         let count = if bug::POSTSCHED_MISSES_HIGH_HALF.is_planted() { 1 } else { 2 };
@@ -53,7 +58,6 @@ impl Resource {
             (LdibB | StibB, _) | (_, Some(_)) => (&[Self::GLOBAL_MEMORY], opcode != LdibB),
             (Fence | Bar, _) => (&[Self::GLOBAL_MEMORY, Self::LOCAL_MEMORY], true),
             (Kill, _) => (&[Self::GLOBAL_MEMORY, Self::LANES], true),
-            (BaryF, _) if bug::VARYING_PASSES_KILL.is_planted() => (&[], false),
             (BaryF | FlatB | Sam | Samb | Dsx | Dsy, _) => (&[Self::LANES], false),
             _ => (&[], false),
         };
@@ -113,7 +117,7 @@ impl<'a> Graphs<'a> {
                 if writes {
                     readers.drain(..).for_each(|reader| link(reader, after_read(&body[reader], resource)));
                     *writer = Some(later);
-                } else if !(bug::STORE_PASSES_PRIVATE_LOAD.is_planted() && resource == Resource::PRIVATE_MEMORY) {
+                } else if !resource.loses_readers() {
                     readers.push(later);
                 }
             });
