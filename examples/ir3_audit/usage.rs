@@ -158,7 +158,9 @@ impl<'a> Reader<'a> {
 
     fn flow(&mut self, instruction: &Instruction) {
         let (shader, features) = (self.shader, self.shader.profile.features);
-        instruction.sources().for_each(|source| drop(self.name(source, 1, false)));
+        for source in instruction.sources() {
+            self.name(source, 1, false);
+        }
         match instruction.opcode {
             Opcode::Predt | Opcode::Predf => {
                 self.name(Operand::predicate(0), 1, false);

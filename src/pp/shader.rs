@@ -31,7 +31,7 @@ impl Shader {
 
     /// Reads little-endian machine code.
     pub fn decode(bytes: &[u8]) -> Result<Self, InputError> {
-        if bytes.len() % 4 != 0 {
+        if !bytes.len().is_multiple_of(4) {
             return Err(InputError::at_byte(bytes.len() / 4 * 4, "PP code comes in words of four bytes"));
         }
         Self::decode_words(&bytes.chunks_exact(4).map(LittleEndian::read_u32).collect::<Vec<_>>())

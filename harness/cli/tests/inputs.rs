@@ -1,6 +1,5 @@
 //! Listings and logs as people have them give the same result as clean ones, or a message that names the cause.
 
-#[allow(dead_code)]
 mod common;
 
 use std::io::Write;

@@ -98,7 +98,7 @@ fn rows_by_top_bits(generation: u8) -> &'static [Vec<&'static Row>] {
 fn decode_row(row: &Row, word: u64, generation: u8) -> Option<Instruction> {
     let mut instruction = Instruction::new(row.opcode);
     let flag_bits = word ^ row.inverted;
-    let flags = row.flags.iter().fold(0, |flags, &(bit, flag)| flags | ((flag_bits >> bit) as u32 & 1) * flag.bits());
+    let flags = row.flags.iter().fold(0, |flags, &(bit, flag)| flags | (((flag_bits >> bit) as u32 & 1) * flag.bits()));
     instruction.flags = Flags::from_bits_retain(flags);
     for field in &row.fields {
         field.decode(word, &mut instruction, generation)?;

@@ -8,6 +8,8 @@ use crate::ir3::text::{Assembler, Worded};
 use crate::ir3::{Profile, Shader};
 use crate::{InputError, Stage, pasted};
 
+type NumberedLines = Vec<(usize, String)>;
+
 /// A longer line is read in pieces, which bounds the memory that a file with no line ends can take.
 const LINE_LIMIT: u64 = 1 << 16;
 /// The stages as the names of registers and state blocks have them.
@@ -65,7 +67,7 @@ impl<R: BufRead> Dumped<R> {
     }
 
     /// Reads up to the first line of the following shader, and returns the lines of the one in hand.
-    fn next_lines(&mut self) -> Result<(Vec<(usize, String)>, Option<Stage>), InputError> {
+    fn next_lines(&mut self) -> Result<(NumberedLines, Option<Stage>), InputError> {
         while let Some(line) = self.next_line()? {
             match Worded::parse(&line) {
                 None => self.note_context(&line),

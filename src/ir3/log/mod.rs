@@ -120,7 +120,8 @@ impl Listing {
         let has = |counter| reported.iter().any(|(name, _)| name == counter);
         // The line on the preamble comes last, and the oldest releases have none.
         let has_preamble = || shader.instructions.iter().any(|instruction| instruction.opcode == Opcode::Shps);
-        if !has("(sy)") || !(is_closed || has("early-preamble") || !has("last-helper") || !has_preamble()) {
+        let lacks_preamble_line = !is_closed && !has("early-preamble") && has("last-helper") && has_preamble();
+        if !has("(sy)") || lacks_preamble_line {
             return Err(cut_off());
         }
         shader.stage = Some(heading.stage);

@@ -3,7 +3,7 @@
 use multiversion::multiversion;
 
 use super::fp16::{self, round};
-use super::{THREADS, Values};
+use super::Values;
 use crate::pp::{Alu, Modifier, Op, Source};
 
 /// An argument with its abs and neg, which act on the sign bit.
@@ -27,8 +27,8 @@ impl<'a> Operand<'a> {
 
 #[inline(always)]
 fn fill(out: &mut Values, value: impl Fn(usize) -> f32) {
-    for thread in 0..THREADS {
-        out[thread] = value(thread);
+    for (thread, out) in out.iter_mut().enumerate() {
+        *out = value(thread);
     }
 }
 

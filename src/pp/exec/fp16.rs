@@ -19,7 +19,7 @@ const LARGEST: f32 = 65504.0;
 #[inline(always)]
 pub fn round(value: f32) -> f32 {
     let bits = value.to_bits();
-    let rounded = (bits & !SIGN) + (EXTRA_MASK >> 1) + (bits >> EXTRA_BITS & 1) & !EXTRA_MASK;
+    let rounded = ((bits & !SIGN) + (EXTRA_MASK >> 1) + (bits >> EXTRA_BITS & 1)) & !EXTRA_MASK;
     let magnitude = if rounded < SMALLEST.to_bits() { 0 } else { rounded };
     let magnitude = if rounded >= OVERFLOW.to_bits() { f32::INFINITY.to_bits() } else { magnitude };
     if value.is_nan() { f32::NAN } else { f32::from_bits(bits & SIGN | magnitude) }

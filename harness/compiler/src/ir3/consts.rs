@@ -92,7 +92,7 @@ impl ConstFile {
         if let Some(&place) = self.immediates.get(&bits) {
             return Some(place);
         }
-        if self.next_immediate % 4 == 0 {
+        if self.next_immediate.is_multiple_of(4) {
             self.next_immediate = self.append([Row::Immediates([0; 4])].into_iter())?;
         }
         let place = self.next_immediate;

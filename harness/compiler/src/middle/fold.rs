@@ -128,10 +128,12 @@ impl Builder {
             };
         }
         let bits = self.function.splat_bits(b)?;
-        if matches!(op, Equal | NotEqual) && bits == 0 && self.function.scalar(a) == scalar {
-            if let Some(truth) = self.operand_of(Op::Unary(UnaryOp::Convert, Scalar::Bool), a) {
-                return Some(if op == Equal { self.unary(UnaryOp::Not, Scalar::Bool, truth) } else { truth });
-            }
+        if matches!(op, Equal | NotEqual)
+            && bits == 0
+            && self.function.scalar(a) == scalar
+            && let Some(truth) = self.operand_of(Op::Unary(UnaryOp::Convert, Scalar::Bool), a)
+        {
+            return Some(if op == Equal { self.unary(UnaryOp::Not, Scalar::Bool, truth) } else { truth });
         }
         if scalar == Scalar::Float { self.fold_float(op, a, bits) } else { self.fold_integer(op, scalar, a, bits) }
     }

@@ -40,7 +40,7 @@ fn is_statement(node: &Node) -> bool {
     matches!(node.kind, NodeKind::Statement | NodeKind::Declaration | NodeKind::Label)
 }
 
-fn descendants<'a>(outline: &'a Outline, index: usize) -> impl Iterator<Item = &'a Node> {
+fn descendants(outline: &Outline, index: usize) -> impl Iterator<Item = &Node> {
     outline.nodes[index + 1..].iter().take_while(move |node| outline.nodes[index].contains(node))
 }
 

@@ -81,8 +81,8 @@ impl Sampler<'_> {
             return Real::between(-FAR_LOD, FAR_LOD);
         }
         let (mut least, mut squares) = (0.0f64, 0.0);
-        for axis in 0..self.axes() {
-            let change = gradients[0][axis].abs().max(gradients[1][axis].abs());
+        for (axis, (across, up)) in gradients[0].iter().zip(&gradients[1]).enumerate().take(self.axes()) {
+            let change = across.abs().max(up.abs());
             let scale = self.scale(self.levels.0, axis);
             least = least.max(change.low * scale);
             squares += (change.high * scale).powi(2);

@@ -44,7 +44,7 @@ fn without<T: Clone>(items: &[T], index: usize) -> Vec<T> {
 
 fn cofactor<'a>(entries: &[Vec<Val<'a>>], column: usize, row: usize) -> Val<'a> {
     let minor: Vec<_> = without(entries, column).iter().map(|column| without(column, row)).collect();
-    if (column + row) % 2 == 0 { determinant(&minor) } else { -determinant(&minor) }
+    if (column + row).is_multiple_of(2) { determinant(&minor) } else { -determinant(&minor) }
 }
 
 fn determinant<'a>(entries: &[Vec<Val<'a>>]) -> Val<'a> {
