@@ -3,7 +3,7 @@
 bugs! {
     Pp;
     QUOTIENT_UNCORRECTED: Lowering, "a division of integers trusts the reciprocal, which rounds toward zero";
-    SELECT_SHARES_CONDITION: Lowering, "a select on a vector of conditions uses the first for all lanes";
+    SELECT_TEST_LOSES_ABS: Lowering, "a comparison that joins its select drops the `abs` of an operand";
     PARAMETERS_COPIED_IN_TURN: Lowering, "a loop's variables are updated in turn, although one reads another";
     TEXEL_LOSES_SIGN: Lowering, "a negated texel loses its sign when it is read from `^texture`";
     MODIFIER_REACHES_OTHER_READERS: Lowering, "a clamp is folded into a result that others read unclamped";

@@ -139,8 +139,8 @@ fn fit_to_machine(mut original: Code, trace: &mut Trace<'_>) -> Result<pp::Shade
                 check_stack(&code)?;
                 code.report("pp-spill", trace)?;
             }
-            Shortage::Hopeless if window > 0 => window -= 1,
             Shortage::Hopeless if registers < all => registers += 1,
+            Shortage::Hopeless if window > 0 => window -= 1,
             Shortage::Hopeless => return Err(Error::unsupported("an operation that needs more than six registers")),
         }
     }

@@ -138,16 +138,15 @@ impl Selector<'_> {
         let (function, dest) = (self.function, self.define(value));
         let args = &function.node(value).args;
         let condition = |position: usize| function.lane(args[0], dest.lanes[position]);
-        let key = |position| match bug::SELECT_SHARES_CONDITION.is_planted() {
-            true => function.whole(condition(position).value),
-            false => condition(position),
-        };
-        for positions in groups(dest.lanes.len(), key) {
+        for positions in groups(dest.lanes.len(), condition) {
             let (lanes, condition) = (positions.through(&dest.lanes), condition(positions[0].into()));
             let mut operands: SmallVec<[Operand; 4]> =
                 smallvec![self.operand(args[1].pick(lanes))?, self.operand(args[2].pick(lanes))?];
             let comparison = if self.elides_moves { self.comparison(condition)? } else { None };
             match comparison {
+                Some((_, compared)) if bug::SELECT_TEST_LOSES_ABS.is_planted() => {
+                    operands.extend(compared.map(|it| Operand { abs: false, ..it }))
+                }
                 Some((_, compared)) => operands.extend(compared),
                 None => operands.push(self.operand(condition)?),
             }

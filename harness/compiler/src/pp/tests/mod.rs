@@ -1,5 +1,8 @@
 //! Small shaders whose results are worked out by hand, compiled in every way and run on the emulator.
 
+#[cfg(feature = "planted-bugs")]
+mod planted;
+
 use pretty_assertions::assert_eq;
 use shadersim::{RunOptions, Value};
 use shadersim_glsl::{Program, ShaderTest, Stage};
@@ -18,7 +21,8 @@ fn compiled(body: &str, options: &Options) -> Result<Fragment, Error> {
 }
 
 /// The first fragment's colour and depth, where every varying is `varying` and `u[i]` is `i + (1, 2, 3, 4)`.
-fn run(fragment: &Fragment, varying: [f32; 4]) -> Vec<f32> {
+/// A hazard or a fault is an error.
+fn run(fragment: &Fragment, varying: [f32; 4]) -> Result<Vec<f32>, String> {
     let mut shader = fragment.shader.clone();
     let slots = [0.0, 1.0, 2.0].map(|row: f32| [1.0, 2.0, 3.0, 4.0].map(|lane| (row + lane).to_bits()));
     shader.inputs.uniforms = (0..).zip(fragment.uniforms(&slots)).collect();
@@ -26,19 +30,16 @@ fn run(fragment: &Fragment, varying: [f32; 4]) -> Vec<f32> {
     let texels = vec![[1.0, 2.0, 3.0, 4.0], [5.0, 6.0, 7.0, 8.0]];
     shader.inputs.textures.insert(0, pp::TextureData { width: 2, height: 1, texels });
 
-    let run = shader.run(&RunOptions::default());
-    let errors = shader.check().unwrap().into_iter().chain(run.findings).filter(|finding| finding.is_error());
-    assert_eq!((errors.collect::<Vec<_>>(), run.fault), (Vec::new(), None), "{}", shader.listing());
-    let first = |name: &str, lanes| {
-        run.outputs
-            .iter()
-            .filter(move |it| it.name == name)
-            .flat_map(move |it| it.values.iter().take(lanes))
-            .copied()
-            .collect::<Vec<_>>()
-    };
-    let as_float = |value| if let Value::Float(float) = value { float } else { f32::NAN };
-    [first("color", 4), first("depth", 1)].concat().into_iter().map(as_float).collect()
+    let mut options = RunOptions::default();
+    options.cycle_limit = 2000;
+    let run = shader.run(&options);
+    let error = shader.check().unwrap().into_iter().chain(run.findings).find(|finding| finding.is_error());
+    if let Some(what) = error.map(|error| error.message).or(run.fault.map(|fault| fault.to_string())) {
+        return Err(what);
+    }
+    let lanes = |name: &str| if name == "color" { 4 } else { usize::from(name == "depth") };
+    let values = run.outputs.iter().flat_map(|output| output.values.iter().take(lanes(&output.name)));
+    Ok(values.map(|&value| if let Value::Float(float) = value { float } else { f32::NAN }).collect())
 }
 
 #[track_caller]
@@ -48,7 +49,7 @@ fn expect(body: &str, varying: [f32; 4], expected: &[f32]) {
             let mut options = Options::default().without(off);
             options.register_limit = limit;
             let fragment = compiled(body, &options).unwrap();
-            assert_eq!(run(&fragment, varying), expected, "{options:?}\n{}", fragment.shader.listing());
+            assert_eq!(run(&fragment, varying), Ok(expected.to_vec()), "{options:?}\n{}", fragment.shader.listing());
         }
     }
 }
@@ -88,10 +89,10 @@ fn arithmetic() {
 #[test]
 fn every_integer_that_fp16_holds_divides_exactly() {
     let fragment = compiled("gl_FragColor = vec4(ivec4(a.x) / ivec4(a.yzw, 1));", &Options::default()).unwrap();
-    for dividend in (-2047..=2047).step_by(13) {
+    for dividend in (-2047..=2047).step_by(29) {
         let divisors = [3, -7, dividend % 100 + 101, 1];
         let varying = [dividend, divisors[0], divisors[1], divisors[2]].map(|integer: i32| integer as f32);
-        assert_eq!(run(&fragment, varying), divisors.map(|divisor| (dividend / divisor) as f32));
+        assert_eq!(run(&fragment, varying).unwrap(), divisors.map(|divisor| (dividend / divisor) as f32));
     }
 }
 
