@@ -31,12 +31,13 @@ impl<'a> Prefix<'a> {
             return line.split_once(MESA_TAG).map(|(_, rest)| rest);
         }
         let is_digit = |character: char| character.is_ascii_digit();
+        let in_number = |character: char| character.is_ascii_hexdigit() || character == 'x';
         let (mut model, mut rest) = (self.0, line);
         while let Some(next) = model.chars().next() {
             rest = rest.trim_start();
             (model, rest) = match next {
                 _ if is_digit(next) && rest.starts_with(is_digit) => {
-                    (model.trim_start_matches(is_digit), rest.trim_start_matches(is_digit))
+                    (model.trim_start_matches(in_number), rest.trim_start_matches(in_number))
                 }
                 _ => (&model[next.len_utf8()..], rest.strip_prefix(next)?),
             };
@@ -104,6 +105,7 @@ mod tests {
             ("I/MESA    (  987): ", "I/MESA    (10987): nop", Some(" nop")),
             ("I/MESA    (  987): ", "I/vold    (  987): nop", None),
             ("[    9.99] ", "[   10.01] nop", Some(" nop")),
+            ("0x00f8: ", "0x0100: add.f", Some(" add.f")),
             ("9 ", "95 nop", Some(" nop")),
             ("> > ", ">> nop", Some(" nop")),
             ("Running test... MESA: info: ", "MESA: info: nop", Some(" nop")),

@@ -44,9 +44,11 @@ fn variants(text: &str) -> Vec<Vec<u8>> {
         each_line(&|n, line| format!("2025-03-01T10:00:{:02}.{n}Z 01O {line}", 7 * n % 60)),
         each_line(&|n, line| format!("03-01 10:00:00.{n:03} {:5} {:5} I MESA    : {line}", 9998 + n, 99 + n)),
         each_line(&|n, line| format!("[{:8.3}] {line}", 8.5 + n as f32)),
+        each_line(&|n, line| format!("{:04x}: {line}", 0x98 + 8 * n)),
         each_line(&|_, line| format!("> {line}").trim_end().to_owned()),
         each_line(&|_, line| format!("\x1b[0;32m{line}\x1b[0m")),
         each_line(&|_, line| format!("\u{a0}   {line}\r")),
+        text.replace(' ', "\u{a0}").into_bytes(),
         format!("\u{feff}{text}").into_bytes(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         gzipped(text.as_bytes()),
@@ -97,6 +99,11 @@ fn what_is_cut_off_or_edited_is_not_a_pass() {
             dump[..dump.find("\tStats").unwrap()].replace("] add", "] (ss)add").into_bytes(),
             "error",
             "differs from the raw word",
+        ),
+        (
+            format!("{log}{}{}", "\n".repeat(12), &log[log.find("MESA: info: br").unwrap()..]).into_bytes(),
+            "error",
+            "heading is cut off",
         ),
         (b"rcp r1.x, r0.x\n".to_vec(), "inconclusive", "may be cut off"),
     ];

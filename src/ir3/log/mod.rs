@@ -16,6 +16,8 @@ use crate::pasted::{self, Prefix};
 use crate::{InputError, Stage};
 
 const HEADING: &str = "Native code";
+/// What is searched for. It has no blank, since a browser may have replaced those.
+const HEADING_WORD: &str = "Native";
 
 /// The lines of one listing as the log has them, from its `Native code for` heading to the `;` lines after the code.
 #[derive(Clone, Debug)]
@@ -60,7 +62,9 @@ impl LoggedShader {
 
 /// Whether a line is the heading of a listing, whole or not.
 pub fn is_heading(line: &str) -> bool {
-    line.split_once(HEADING).is_some_and(|(_, rest)| rest.contains(" for unnamed "))
+    let is_plain_heading =
+        |line: &str| line.split_once(HEADING).is_some_and(|(_, rest)| rest.contains(" for unnamed "));
+    line.contains(HEADING_WORD) && is_plain_heading(&pasted::plain(line))
 }
 
 struct Heading<'a> {

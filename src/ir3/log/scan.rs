@@ -4,11 +4,11 @@ use std::io::Read;
 
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
-use super::{HEADING, Listing, is_heading};
+use super::{HEADING_WORD, Listing, is_heading};
 use crate::InputError;
 
 /// Only the last line of counters that every release prints has this.
-pub const LAST_COUNTERS: &str = " (sy), ";
+pub const LAST_COUNTERS: &str = "(sy),";
 /// No more than this many lines of a listing follow that one.
 const CLOSING_LINES: usize = 12;
 const CHUNK_SIZE: usize = 128 << 10;
@@ -29,7 +29,7 @@ pub struct Listings<R> {
 impl<R: Read> Listings<R> {
     /// Starts at the top of a log.
     pub fn new(input: R) -> Self {
-        let (heading, last_counters) = (memmem::Finder::new(HEADING), memmem::Finder::new(LAST_COUNTERS));
+        let (heading, last_counters) = (memmem::Finder::new(HEADING_WORD), memmem::Finder::new(LAST_COUNTERS));
         Self { input: Some(input), buffer: Vec::new(), start: 0, line: 1, heading, last_counters }
     }
 
@@ -71,15 +71,7 @@ impl<R: Read> Listings<R> {
 
     /// The start of the first line of `lines` that is a heading.
     fn first_heading(&self, lines: &[u8]) -> Option<usize> {
-        let mut from = 0;
-        loop {
-            let found = from + self.heading.find(&lines[from..])?;
-            let start = memrchr(b'\n', &lines[..found]).map_or(0, |end| end + 1);
-            from = end_of_line(lines, found);
-            if is_heading(&String::from_utf8_lossy(&lines[start..from])) {
-                return Some(start);
-            }
-        }
+        first_line(lines, &self.heading, is_heading)
     }
 
     /// The length of the listing that the rest starts with, once enough has been read to tell.
@@ -98,7 +90,14 @@ impl<R: Read> Listings<R> {
         loop {
             let whole = self.whole();
             let heading = self.first_heading(&self.rest()[..whole]);
-            self.pass_over(heading.unwrap_or(whole));
+            let between = &self.rest()[..heading.unwrap_or(whole)];
+            // shader-db's lines have the same counters, but no `prog`.
+            if let Some(stray) = first_line(between, &self.last_counters, |line| line.contains(" prog ")) {
+                self.pass_over(end_of_line(between, stray));
+                let message = "a listing ends here whose `Native code` heading is cut off";
+                return Err(InputError::at_line(self.line - 1, message));
+            }
+            self.pass_over(between.len());
             if heading.is_some() {
                 break;
             } else if !self.read_more()? {
@@ -112,6 +111,19 @@ impl<R: Read> Listings<R> {
                 return Ok(Some(listing));
             }
             self.read_more()?;
+        }
+    }
+}
+
+/// The start of the first line that has what `finder` finds, and fits.
+fn first_line(lines: &[u8], finder: &memmem::Finder, fits: impl Fn(&str) -> bool) -> Option<usize> {
+    let mut from = 0;
+    loop {
+        let found = from + finder.find(&lines[from..])?;
+        let start = memrchr(b'\n', &lines[..found]).map_or(0, |end| end + 1);
+        from = end_of_line(lines, found);
+        if fits(&String::from_utf8_lossy(&lines[start..from])) {
+            return Some(start);
         }
     }
 }

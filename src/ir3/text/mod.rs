@@ -22,16 +22,19 @@ use super::{Instruction, Profile, Shader};
 use crate::{InputError, Listing};
 
 /// The offset at which the code starts in a line that may have any prefix, if it is the line of an `end`.
+/// An index and a raw word are no prefix: the assembler reads them.
 pub fn start_of_end(line: &str) -> Option<usize> {
-    let code = line.split(';').next()?.trim_end();
+    let code = line.split(';').next().filter(|code| Worded::parse(code).is_none())?.trim_end();
     let last_word = code.rsplit([' ', '\t', '>']).next()?;
     matches!(parse::Prefixes::default().read(last_word), "end" | "chsh").then_some(code.len() - last_word.len())
 }
 
-/// Whether a line starts as a directive, a label or an instruction does.
+/// Whether a line is a label, or has a word that starts a directive or an instruction.
 pub fn looks_like_code(line: &str) -> bool {
     let is_label = line.trim_end().strip_suffix(':').is_some_and(|name| matches!(token::identifier(name), Ok(("", _))));
-    line.starts_with('@') || is_label || parse::starts_with_mnemonic(parse::Prefixes::default().read(line))
+    let starts_code =
+        |word: &str| word.starts_with('@') || parse::starts_with_mnemonic(parse::Prefixes::default().read(word));
+    is_label || line.split_whitespace().any(starts_code)
 }
 
 impl Instruction {
