@@ -129,7 +129,7 @@ impl<'a> Reasons<'a> {
                 };
                 let is_short = lacks.is_some_and(|lacks| lacks > between);
                 if is_short && self.is_long_row(earlier, later) {
-                    reason = "30 or more instructions lie in a row before the read, though Mesa counts few";
+                    reason = "over 24 instructions that Mesa does not count lie in a row before the read";
                 } else if is_short {
                     obstacle = Some((earlier, later));
                 } else if self.lines[earlier].nops_owed > 0 {

@@ -1,5 +1,6 @@
 //! A listing's heading has a hash of the bytes that Mesa made. So a log shows both that our assembly of its text
-//! equals those bytes, and that our disassembly of those bytes equals its text.
+//! equals those bytes, and that our disassembly of those bytes equals its text. The hash also covers a
+//! shader's table of constants, which the log leaves out, so such a shader is `WRONG` here.
 
 use shadersim::ir3::Shader;
 use shadersim::ir3::log::{Listing, LoggedShader};
@@ -27,7 +28,11 @@ pub fn audit(listing: &Listing, logged: &LoggedShader, tally: &mut Tally) -> Res
     let (text, decoded) = (listing.text(), Shader::decode(shader.profile, &code)?);
     let lines: Vec<_> = text.lines().map(|line| line.strip_prefix("MESA: info: ").unwrap_or(line)).collect();
     let theirs = |index: usize| lines[shader.source_lines[index] - listing.first_line];
-    let differing = (0..shader.instructions.len()).find(|&index| decoded.instruction_text(index) != theirs(index));
+    // On a5xx, Mesa emits a few opcodes that its own disassembler does not know there.
+    let is_raw = |index: &usize| theirs(*index).starts_with("raw ");
+    let (raw, readable): (Vec<_>, Vec<_>) = (0..shader.instructions.len()).partition(is_raw);
+    raw.into_iter().for_each(|index| tally.note("words that Mesa prints raw", || place(shader, index)));
+    let differing = readable.into_iter().find(|&index| decoded.instruction_text(index) != theirs(index));
     let detail = || differing.map(|index| format!("{} | {}", place(shader, index), theirs(index))).unwrap_or_default();
     tally.note(&verdict(differing.is_none(), "text"), detail);
 
