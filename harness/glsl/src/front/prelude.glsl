@@ -1,5 +1,6 @@
 // The built-in variables. A paragraph is compiled only into shaders that mention one of its names. Limits are those
 // that every modelled driver has in common, or the least that GLSL allows. Only one-character operators can be used.
+// `highp_from_300` is `mediump` in GLSL ES 1.00.
 
 // Stages: all
 const int gl_MaxLights = 8, gl_MaxClipPlanes = 8, gl_MaxClipDistances = 8, gl_MaxTextureUnits = 8,
@@ -76,7 +77,7 @@ out vec4 gl_TexCoord[];
 out float gl_FogFragCoord;
 
 // Stages: fragment
-in highp vec4 gl_FragCoord;
+in highp_from_300 vec4 gl_FragCoord;
 
 in bool gl_FrontFacing;
 in mediump vec2 gl_PointCoord;

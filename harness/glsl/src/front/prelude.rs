@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use super::preprocess::{Word, split_words};
 use crate::program::Uniform;
-use crate::shader_test::Stage;
+use crate::shader_test::{Stage, Version};
 
 const PRELUDE: &str = include_str!("prelude.glsl");
 
 /// The words of each paragraph of the prelude that is for `stage` and has a name that the shader needs.
-pub(super) fn declarations(stage: Stage, shader: &[Word]) -> Vec<Word> {
+pub(super) fn declarations(stage: Stage, version: Version, shader: &[Word]) -> Vec<Word> {
     let mut needed = HashSet::new();
     for word in shader {
         match word.text.as_str() {
@@ -19,12 +19,14 @@ pub(super) fn declarations(stage: Stage, shader: &[Word]) -> Vec<Word> {
             _ => {}
         }
     }
+    let versioned_precision = if version.number < 300 { "mediump" } else { "highp" };
     let sections = PRELUDE.split("\n// Stages: ").filter_map(|section| section.split_once('\n'));
     sections
         .filter(|(stages, _)| *stages == "all" || *stages == stage.to_string())
         .flat_map(|(_, text)| text.split("\n\n"))
         .filter(|paragraph| needed.iter().any(|name| paragraph.contains(name)))
         .flat_map(split_words)
+        .map(|text| if text == "highp_from_300" { versioned_precision } else { text })
         .map(|text| Word { text: text.into(), offset: 0 })
         .collect()
 }

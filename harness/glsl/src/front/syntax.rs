@@ -65,7 +65,7 @@ impl Unit {
 
 pub(super) fn parse(stage: Stage, Preprocessed { words, lines, version, enabled }: Preprocessed) -> Result<Unit> {
     let mut unit = Unit { tree: ast::TranslationUnit(Vec::new()), lines, version, enabled, types: None };
-    let prelude = prelude::declarations(stage, &words);
+    let prelude = prelude::declarations(stage, version, &words);
     let lexed = lex_distinct(prelude.iter().chain(&words));
 
     let mut tokens = Vec::with_capacity(prelude.len() + words.len());
