@@ -121,7 +121,8 @@ impl<'a> Resources<'a> {
         let last = if texture.sampler.minify.uses_mipmaps() { last } else { texture.sampler.max_level.max(base) };
         let levels = self.textures[place].iter().take(last as usize + 1).skip(base as usize).copied().collect();
         let sampler = sampler::sampler(texture, program.version.es && program.version.number >= 300);
-        Ok((Texture { dimensions, levels, swizzle: sampler::swizzle(texture) }, sampler))
+        let swizzle = sampler::swizzle(texture, program.samplers[index].ty.shadow && program.version.number >= 130);
+        Ok((Texture { dimensions, levels, swizzle }, sampler))
     }
 
     /// What is bound to one of the program's images. With nothing, it has no levels.

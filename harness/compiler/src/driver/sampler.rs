@@ -47,12 +47,14 @@ pub fn compare(function: CompareFunction) -> Compare {
     }
 }
 
-pub fn swizzle(texture: &Texture) -> [Select; 4] {
+/// From GLSL 1.30 a comparison gives one float, which the compiler takes from red whatever the depth mode.
+pub fn swizzle(texture: &Texture, compares_to_float: bool) -> [Select; 4] {
     use Select::{One, Red, Zero};
     match texture.sampler.depth_mode {
         _ if texture.spec.format != script::Format::Depth => Select::IDENTITY,
         DepthMode::Luminance => [Red, Red, Red, One],
         DepthMode::Intensity => [Red; 4],
+        DepthMode::Alpha if compares_to_float => [Red; 4],
         DepthMode::Alpha => [Zero, Zero, Zero, Red],
         DepthMode::Red => [Red, Zero, Zero, One],
     }
