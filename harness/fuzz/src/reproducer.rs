@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::reference::Range;
-use shadersim_glsl::script::{Command, Format, Probe, Region};
+use shadersim_glsl::script::{Capability, Command, CompareFunction, Format, Probe, Region};
 use shadersim_glsl::shader_test::{Comparison, Requirement, SectionKind};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
@@ -116,6 +116,15 @@ pub(crate) fn with_script(
         }
     }
     probes.iter().for_each(|probe| script.push(probe.clone()));
+    if program.version.es {
+        // `shader_runner` can neither clear nor read a depth under GL ES. It skips a test that tries.
+        let needs_desktop =
+            |command: &Command| matches!(command, Command::ClearDepth(_) | Command::Probe(Probe::Depth { .. }));
+        let tests_depth = script.commands().any(|command| *command == Command::Enable(Capability::DepthTest, true));
+        let ignores_depth =
+            script.commands().any(|command| *command == Command::DepthFunction(CompareFunction::Always));
+        script.steps.retain(|step| !needs_desktop(&step.command) || tests_depth && !ignores_depth);
+    }
     let mut test = script.attached_to(test);
     let lines = missing_requirements(&test, program, &script);
     if let Some(require) = test.sections.iter_mut().find(|section| section.kind == SectionKind::Require) {
@@ -132,7 +141,7 @@ fn missing_requirements(test: &ShaderTest, program: &Program, script: &Script) -
         let version = if program.version.number == 100 { 20 } else { program.version.number / 10 };
         lines += &format!("GL ES >= {}.{}\n", version / 10, version % 10);
     }
-    let uses_depth = script.commands().any(|command| matches!(command, Command::ClearDepth(_)));
+    let uses_depth = script.commands().any(|command| matches!(command, Command::Enable(Capability::DepthTest, true)));
     if uses_depth && !has(|requirement| *requirement == Requirement::DepthBuffer) {
         lines += "depthbuffer\n";
     }

@@ -233,7 +233,6 @@ impl<'a> Writer<'a> {
     fn prepare_canvas(&mut self, canvas: Canvas) {
         let Canvas::Textures { is_wide } = canvas else {
             let commands = [
-                Command::FramebufferWindow,
                 Command::Enable(Capability::DepthTest, true),
                 Command::DepthFunction(CompareFunction::Always),
                 Command::ClearColour(BACKGROUND),
