@@ -88,8 +88,15 @@ impl Code {
 
     /// Appends an operation to a block, after moves of whatever it cannot read in place.
     pub fn append(&mut self, block: &mut Vec<Operation>, mut operation: Operation) {
+        // Operands that share a fetch must go on sharing it, so an address or a coordinate is filled only once.
+        let mut filled: Vec<(Slice, Slice)> = Vec::new();
         operation.map_reads(|slice, reader| match (reader, self.home(slice)) {
-            (Reader::Fetch(_), Home::Stack(_)) => self.copy_to_register(block, slice.into()),
+            (Reader::Fetch(_), Home::Stack(_)) => {
+                let earlier = filled.iter().find(|fill| fill.0 == slice).map(|fill| fill.1);
+                let copy = earlier.unwrap_or_else(|| self.copy_to_register(block, slice.into()));
+                filled.push((slice, copy));
+                copy
+            }
             _ => slice,
         });
         // Spilled operands come last, so that spilling moves nothing but what was spilled.

@@ -135,6 +135,16 @@ fn indexed_arrays() {
 }
 
 #[test]
+fn operands_that_share_a_fetch_still_do_once_its_address_is_spilled() {
+    let body = "int row = int(a.x); vec2 place = a.yy * 0.375; vec4 s = b;
+        for (float i = 0.0; i < u[0].y; i++) s = a - s * s.wzyx;
+        vec4 uniforms = u[row] * u[row].wzyx, texel = texture2D(image, place);
+        gl_FragColor = uniforms + texel * texel.wzyx + s;";
+    // `s` stays (1, 2, 0, 0). The uniform is (2, 3, 4, 5), and the texel (5, 6, 7, 8).
+    expect(body, [1.0, 2.0, 0.0, 0.0], &[51.0, 56.0, 54.0, 50.0]);
+}
+
+#[test]
 fn more_live_vectors_than_registers_are_spilled() {
     let products: String = (2..12).map(|factor| format!("vec4 t{factor} = a * {factor}.0;")).collect();
     let sum: String = (2..12).rev().map(|factor| format!("s = t{factor} - s;")).collect();
