@@ -127,6 +127,7 @@ impl<'a> Reader<'a> {
             1..=4 => self.arithmetic(instruction),
             5 => self.texture(instruction),
             6 => self.memory(instruction),
+            _ if opcode == Opcode::AliasRt => _ = self.name(instruction.srcs[0], 1, false),
             _ => self.aliases.extend((opcode == Opcode::AliasTex).then_some((instruction.dst, instruction.srcs[0]))),
         }
         let (for_result, for_sources) = self.waits(instruction);

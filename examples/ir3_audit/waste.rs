@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use shadersim::ir3::Shader;
-use shadersim::{Finding, RunOptions};
+use shadersim::{Finding, Run, RunOptions};
 
 use crate::{Result, Tally, place};
 
@@ -47,7 +47,17 @@ pub fn audit(shader: &Shader, tally: &mut Tally) -> Result {
     if before.fault.is_some() {
         tally.note("of those, cannot run alone", || format!("{} | {:?}", first(), before.fault));
     } else if after.fault.is_some() || after.outputs != before.outputs || has_more(&after.findings, &before.findings) {
-        tally.note("WRONG: another result", first);
+        let findings = |run: &Run| Vec::from_iter(run.findings.iter().map(|found| (found.instruction, found.rule)));
+        let (same, fault) = (after.outputs == before.outputs, &after.fault);
+        let detail = || {
+            format!(
+                "{} | same outputs: {same}, {fault:?}, {:?} became {:?}",
+                first(),
+                findings(&before),
+                findings(&after)
+            )
+        };
+        tally.note("WRONG: another result", detail);
     } else {
         tally.add("of those, run with the same results", 1);
         tally.add("simulated cycles before", before.cycles);

@@ -65,9 +65,15 @@ impl Input {
     pub fn read(path: InputPath) -> Result<Self, Box<Verdict>> {
         let is_log = |head: &Content| matches!(Kind::of(head), Kind::Log(_));
         let content = Content::open(&path.path, is_log).map_err(|error| Verdict::unreadable(&path.name(), error))?;
+        let extension = path.path.extension().and_then(|extension| extension.to_str());
         let kind = match Kind::of(&content) {
             // What is wrong with these is best said by the reader that the user had in mind.
-            Kind::Assembly | Kind::Glsl if path.path.extension().is_some_and(|own| own == "shader_test") => Kind::Test,
+            Kind::Assembly | Kind::Glsl if extension == Some("shader_test") => Kind::Test,
+            Kind::Assembly
+                if extension.and_then(Stage::from_extension).is_some() && content.text().contains("void") =>
+            {
+                Kind::Glsl
+            }
             kind => kind,
         };
         // What comes before the damage is worth judging only where shaders come one after another.

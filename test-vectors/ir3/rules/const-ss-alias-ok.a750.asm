@@ -1,0 +1,9 @@
+; The mended twin of: alias.rt reads a const that stc may not have written.
+shps #main
+getone #main
+stc.u32 c[0], r48.x, 1
+(ss)alias.rt.b32.0 rt0.x, c0.x
+(sy)(ss)shpe
+main:
+(jp)nop
+end
