@@ -179,10 +179,18 @@ impl Case {
             return Ok(self.compared(outcome, None));
         }
         let theirs = self.run(if let Some(rival) = &rival { subjects.get(rival)? } else { subjects.llvmpipe()? })?;
+        // llvmpipe has its own precision, above all in filtering.
+        let of_llvmpipe = |trial: &Trial| Expectation::within(&self.program, trial.script.clone(), Model::FP32, None);
+        let own_ranges = rival.is_none().then(|| self.trials.iter().map(of_llvmpipe).collect::<Result<Vec<_>, _>>());
+        let expectations = match &own_ranges {
+            Some(Ok(expectations)) => expectations,
+            Some(Err(error)) => return Ok(Judgement::doubting(outcome, error.to_string())),
+            None => &self.expectations,
+        };
         Ok(match theirs.failure {
             Some(failure) => Judgement::doubting(outcome, format!("{oracle} gives nothing to compare with: {failure}")),
             None => {
-                let rival = Rival { name: &oracle.to_string(), readings: &theirs.readings, is_exact };
+                let rival = Rival { name: &oracle.to_string(), readings: &theirs.readings, is_exact, expectations };
                 self.compared(outcome, Some(rival))
             }
         })

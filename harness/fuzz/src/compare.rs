@@ -52,6 +52,8 @@ pub(crate) struct Rival<'a> {
     pub readings: &'a [Readings],
     /// Whether every defined bit must agree.
     pub is_exact: bool,
+    /// What the reference allows it, which for another GPU's precision is not what it allows the subject.
+    pub expectations: &'a [Expectation],
 }
 
 #[derive(Default)]
@@ -69,10 +71,11 @@ pub(crate) fn compare(expectations: &[Expectation], readings: &[Readings], rival
     for (trial, (expectation, readings)) in expectations.iter().zip(readings).enumerate() {
         for (read, (plane, actual)) in expectation.planes.iter().zip(readings).enumerate() {
             let rival = rival.map(|rival| (rival, rival.readings[trial][read].as_slice()));
-            let words = Words { plane, actual, rival };
+            let rival_plane = rival.map_or(plane, |(rival, _)| &rival.expectations[trial].planes[read]);
+            let words = Words { plane, rival_plane, actual, rival };
             for &cell in &plane.samples {
                 let is_same = rival.is_some() && plane.written_words(cell).all(|word| words.is_same(word));
-                comparison.samples.add(is_same || plane.is_conclusive(cell));
+                comparison.samples.add(is_same || plane.is_conclusive(cell) && rival_plane.is_conclusive(cell));
                 comparison.changed += usize::from(rival.is_some() && !is_same);
             }
             if comparison.mismatch.is_none() {
@@ -86,6 +89,7 @@ pub(crate) fn compare(expectations: &[Expectation], readings: &[Readings], rival
 /// One read, as each party has it.
 struct Words<'a> {
     plane: &'a Plane,
+    rival_plane: &'a Plane,
     actual: &'a [u32],
     rival: Option<(Rival<'a>, &'a [u32])>,
 }
@@ -100,11 +104,13 @@ impl Words<'_> {
         let Some((rival, theirs)) = self.rival else { return !range.contains(actual) };
         let Some(&theirs) = theirs.get(word) else { return true };
         // The rival says what the value is, and the reference only how far two right answers can lie apart.
-        let is_near = (f32::from_bits(actual) - f32::from_bits(theirs)).abs() <= range.width();
-        let may_differ = match range {
-            Range::Bits(_) => false,
-            Range::Float { .. } => !rival.is_exact && is_near,
-            Range::Any => true,
+        let their_range = self.rival_plane.ranges[word];
+        let both_are_right = range.contains(actual) && their_range.contains(theirs);
+        let is_near = (f32::from_bits(actual) - f32::from_bits(theirs)).abs() <= range.width().max(their_range.width());
+        let may_differ = match (range, their_range) {
+            (Range::Any, _) | (_, Range::Any) => true,
+            (Range::Bits(_), Range::Bits(_)) => false,
+            _ => !rival.is_exact && (is_near || both_are_right),
         };
         actual != theirs && !may_differ
     }
