@@ -31,7 +31,8 @@ fn the_marked_commands_succeed() {
         }
         for script in text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
             let mut shell = Command::new("sh");
-            let run = finish(shell.args(["-ec", script]).env("PATH", &search_path).current_dir(&folder).stdin(Stdio::null()));
+            let run =
+                finish(shell.args(["-ec", script]).env("PATH", &search_path).current_dir(&folder).stdin(Stdio::null()));
             assert_eq!(run.code, Some(0), "{}:\n{script}{}{}", path.display(), run.stdout, run.stderr);
             blocks += 1;
         }
@@ -61,7 +62,9 @@ fn every_other_command_has_only_options_that_exist() {
 
 #[test]
 fn every_link_leads_somewhere() {
-    let anchor = |heading: &str| heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', "");
+    let anchor = |heading: &str| {
+        heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+    };
     let mut broken = Vec::new();
     for (path, text) in pages() {
         let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));

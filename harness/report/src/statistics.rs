@@ -38,13 +38,25 @@ impl Interval {
     fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
         let (middle, freedom) = (mean(values.clone()), values.clone().count() as f64 - 1.0);
         let standard_error = (mean(values.map(|value| (value - middle).powi(2))) / freedom).sqrt();
-        let reach = standard_error * StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975);
+        let reach = standard_error * students_t(freedom)?;
         Some(Self { low: middle - reach, high: middle + reach })
     }
 
     fn includes_zero(self) -> bool {
         self.low < 0.0 && self.high > 0.0
     }
+}
+
+/// The 97.5% point of Student's distribution.
+fn students_t(freedom: f64) -> Option<f64> {
+    // statrs loses digits with many degrees of freedom. There the first terms of the series in 1/n are exact enough.
+    const NORMAL: f64 = 1.959_963_984_540_054;
+    if freedom < 1000.0 {
+        return Some(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975));
+    }
+    let first = (NORMAL.powi(3) + NORMAL) / 4.0;
+    let second = (5.0 * NORMAL.powi(5) + 16.0 * NORMAL.powi(3) + 3.0 * NORMAL) / 96.0;
+    Some(NORMAL + (first + second / freedom) / freedom)
 }
 
 /// Whether a counter's changes are more than noise.
@@ -95,7 +107,9 @@ mod tests {
     #[test]
     fn intervals_agree_with_the_tables_of_students_t() {
         // Each sample has a standard error of 1, so the interval reaches t to either side.
-        for (count, t) in [(4, 3.182_446), (30, 2.045_230), (1_000_000, 1.959_966)] {
+        for (count, t) in
+            [(4, 3.182_446), (30, 2.045_230), (1000, 1.962_341), (1002, 1.962_337), (1_000_000, 1.959_966)]
+        {
             let size = f64::from(count - 1).sqrt();
             let interval = Interval::of((0..count).map(|index| if index % 2 == 0 { size } else { -size })).unwrap();
             assert!((interval.high - t).abs() < 1e-5 && (interval.low + t).abs() < 1e-5, "{count}: {interval:?}");

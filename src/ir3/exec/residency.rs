@@ -1,7 +1,7 @@
 //! Latency hiding: several resident waves on one core.
 //!
 //! The waves share one issue port and the queues of all units. A wave keeps the port, through its nops too, until it
-//! stalls or ends; then the wave that has been ready for longest takes over. A new wave starts as soon as one ends.
+//! stalls; then the wave that has been ready for longest takes over. When it ends, a new wave starts in its place.
 //! So the result lies near the largest of three bounds: the issue cycles, the busiest unit's cycles, and one wave's
 //! latency divided by the number of waves.
 
@@ -85,8 +85,8 @@ impl SharedCore {
         self.free_at = wave.clock.free_at;
         if !is_stalled {
             self.now = wave.clock.cycle;
+            // Its successor goes first. Behind the others, the waves would bunch up and stall together.
             *wave = Resident::default();
-            wave.clock.cycle = self.now;
         }
         !is_stalled
     }

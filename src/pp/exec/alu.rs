@@ -2,8 +2,8 @@
 
 use multiversion::multiversion;
 
-use super::fp16::{self, round};
 use super::Values;
+use super::fp16::{self, round};
 use crate::pp::{Alu, Modifier, Op, Source};
 
 /// An argument with its abs and neg, which act on the sign bit.
