@@ -1,7 +1,8 @@
-//! The work that a GPU has done, which bounds a job and stands in for the time.
+//! The work that a GPU has done, which bounds a job, and its stand-in for the time.
 //!
 //! The cycle limit bounds one wave, but a job can launch any number of them. So all work is charged here, in rough
-//! cycles. These charges only bound a job: they are no part of any figure that is reported.
+//! cycles. These charges only bound a job: they reach no figure that is reported and no word of memory, so they can
+//! change without breaking a recording.
 
 use crate::Fault;
 
@@ -14,38 +15,39 @@ pub const STEP_CYCLES: u64 = 64;
 pub const SET_UP_CYCLES: u64 = 4096;
 
 pub struct Meter {
-    now: u64,
-    job_start: u64,
     job_limit: u64,
+    remaining: u64,
+    readings: u64,
 }
 
 impl Meter {
     pub fn new(cycle_limit: u64) -> Self {
-        Self { now: 0, job_start: 0, job_limit: cycle_limit.saturating_mul(WAVES_AT_THE_LIMIT) }
+        let job_limit = cycle_limit.saturating_mul(WAVES_AT_THE_LIMIT);
+        Self { job_limit, remaining: job_limit, readings: 0 }
     }
 
     pub fn start_job(&mut self) {
-        self.job_start = self.now;
+        self.remaining = self.job_limit;
     }
 
     /// The cycles that the job may still take.
     pub fn remaining(&self) -> u64 {
-        self.job_limit.saturating_sub(self.now - self.job_start)
+        self.remaining
     }
 
     /// Charges work to the job, which has timed out if nothing remains.
     #[inline]
     pub fn spend(&mut self, cycles: u64) -> Result<(), Fault> {
-        self.now = self.now.saturating_add(cycles);
-        match self.remaining() {
+        self.remaining = self.remaining.saturating_sub(cycles);
+        match self.remaining {
             0 => Err(Fault::Timeout(format!("the job takes more than {} cycles in all", self.job_limit))),
             _ => Ok(()),
         }
     }
 
-    /// The time. Every reading is later than the one before.
+    /// The time, which is the number of its readings. Jobs store it, so it must not depend on any model of their cost.
     pub fn read(&mut self) -> u64 {
-        self.now = self.now.saturating_add(STEP_CYCLES);
-        self.now
+        self.readings += 1;
+        self.readings
     }
 }
