@@ -9,6 +9,7 @@ use shadersim_glsl::{Program, Script, ShaderTest};
 
 use crate::compare::{Rival, compare};
 use crate::expectation::{Expectation, Samples, model_of};
+use crate::inputs::Purpose;
 use crate::judgement::Judgement;
 use crate::oracle::Oracle;
 use crate::own_probes::{OwnProbes, up_to_each_result};
@@ -60,7 +61,7 @@ pub fn run_seeded(
     seed: u64,
     subject: &mut dyn Subject,
 ) -> Result<(Vec<Trial>, Outcome), shadersim_glsl::Error> {
-    let case = Case::new(test.clone(), Program::compile(test)?, gpu, seed)?;
+    let case = Case::for_purpose(test.clone(), Program::compile(test)?, gpu, seed, Purpose::Timing)?;
     let outcome = subject.run(test, &case.program, &case.trials);
     Ok((case.trials, outcome))
 }
@@ -111,8 +112,20 @@ fn checked(outcome: Outcome) -> Result<Outcome, shadersim_mesa::Error> {
 impl Case {
     /// With the inputs of its own `[test]` section if that draws or dispatches, and otherwise with seeded ones.
     pub fn new(test: ShaderTest, program: Program, gpu: Gpu, seed: u64) -> Result<Self, shadersim_glsl::Error> {
+        Self::for_purpose(test, program, gpu, seed, Purpose::Judging)
+    }
+
+    fn for_purpose(
+        test: ShaderTest,
+        program: Program,
+        gpu: Gpu,
+        seed: u64,
+        purpose: Purpose,
+    ) -> Result<Self, shadersim_glsl::Error> {
         match up_to_each_result(&Script::parse(&test)?) {
-            own if own.is_empty() => inputs::choose(&program, gpu, seed).map(|chosen| Self::of(test, program, chosen)),
+            own if own.is_empty() => {
+                inputs::choose(&program, gpu, seed, purpose).map(|chosen| Self::of(test, program, chosen))
+            }
             own => Self::with_scripts(test, program, own, model_of(gpu)),
         }
     }

@@ -9,7 +9,7 @@ use shadersim_fuzz::{Case, CompilerName, Setup, Subjects, Symptom, judge_by_prob
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::Emulation;
 
-/// The matrices move the triangle unless it is placed, and the miscompiled value is behind a branch.
+/// The matrices move the triangle unless it is placed, and the branch needs a value far from the plain ones.
 const LIT: &str = "[require]
 GLSL >= 1.20
 [vertex shader]
@@ -23,7 +23,7 @@ uniform float mode;
 varying vec3 n;
 void main() {
     vec4 colour = texture2D(albedo, n.xy) * n.z;
-    if (mode > n.y) colour.g = 0.5 * n.x;
+    if (mode > 7.0) colour.g = 0.5 * n.x;
     gl_FragColor = colour;
 }
 ";

@@ -43,7 +43,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let test = ShaderTest::read(&path.to_string_lossy(), &String::from_utf8_lossy(&fs::read(&path)?))?;
         let Some(case) = case_for(test, gpu, &mut subject) else { continue };
         let original = case.judge_on(&mut subject)?;
-        let sites = sites::of(gpu, &original.outcome.report);
+        let sites = sites::of(gpu, &case.program, &original.outcome.report);
         if !original.is_pass() || sites.is_empty() {
             continue;
         }

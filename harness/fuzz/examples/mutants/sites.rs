@@ -1,7 +1,8 @@
 //! The source registers of the instructions that ran, and what each can be changed to.
 //!
-//! Mesa removes dead code, so every instruction that ran counts as live. The new register is one of the same width
-//! that the shader writes somewhere, since one that holds poison would be too easy to catch.
+//! Mesa removes dead code, so every instruction that ran counts as live, except in a fragment shader whose source has
+//! no result: there lima writes a colour of its own. The new register is one of the same width that the shader writes
+//! somewhere, since one that holds poison would be too easy to catch.
 
 use std::collections::BTreeSet;
 
@@ -10,8 +11,10 @@ use rand_chacha::ChaCha8Rng;
 use shadersim::gpu::{Report, ShaderReport};
 use shadersim::ir3::{self, Kind, Opcode};
 use shadersim::pp::{self, Register, Slot};
-use shadersim::{Family, Gpu, Shader};
+use shadersim::{Family, Gpu, Shader, Stage};
 use shadersim_fuzz::subject::Patch;
+use shadersim_glsl::Program;
+use shadersim_glsl::ir::{Builtin, Statement, walk};
 
 /// One source of one instruction.
 pub struct Site<'a> {
@@ -28,9 +31,10 @@ pub struct Mutant {
     pub description: String,
 }
 
-pub fn of(gpu: Gpu, report: &Report) -> Vec<Site<'_>> {
+pub fn of<'a>(gpu: Gpu, program: &Program, report: &'a Report) -> Vec<Site<'a>> {
     let mut sites = Vec::new();
-    for shader in &report.shaders {
+    for shader in report.shaders.iter().filter(|shader| shader.stage != Stage::Fragment || has_fragment_result(program))
+    {
         let sources = match gpu.family() {
             Family::Adreno(profile) => ir3::Shader::decode(profile, &shader.code).map(ir3_sources),
             Family::Mali => pp::Shader::decode(&shader.code).map(pp_sources),
@@ -39,6 +43,17 @@ pub fn of(gpu: Gpu, report: &Report) -> Vec<Site<'_>> {
         sites.extend(ran.map(|(instruction, unit, source)| Site { gpu, shader, instruction, unit, source }));
     }
     sites
+}
+
+fn has_fragment_result(program: &Program) -> bool {
+    program.fragment.as_ref().is_some_and(|shader| {
+        let mut discards = false;
+        walk(&shader.body, &mut |statement| discards |= *statement == Statement::Discard);
+        discards
+            || !program.outputs.is_empty()
+            || shader.builtin(Builtin::FragDepth).is_some()
+            || shader.writes_memory()
+    })
 }
 
 fn ir3_sources(shader: ir3::Shader) -> Vec<(usize, Slot, usize)> {

@@ -6,6 +6,7 @@
 //!
 //! No compiler has a say, so the inputs depend only on the source, the GPU's family and the seed.
 
+mod gates;
 mod placement;
 mod script;
 mod textures;
@@ -42,6 +43,15 @@ const STEPS_PER_SEARCH: u64 = 400_000;
 /// The search ends when so many sets have run for too long, or been refused.
 const MOST_ERRORS: usize = 4;
 
+/// What the inputs are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Every branch matters, however rare.
+    Judging,
+    /// A branch that must be forced says little about a shader's usual cycles.
+    Timing,
+}
+
 struct Candidate {
     genes: Vec<Gene>,
     expectation: Expectation,
@@ -68,7 +78,7 @@ struct Search<'a> {
 }
 
 /// A few trials, each with what it must give. There is at least one.
-pub(crate) fn choose(program: &Program, gpu: Gpu, seed: u64) -> Result<Vec<Expectation>, Error> {
+pub(crate) fn choose(program: &Program, gpu: Gpu, seed: u64, purpose: Purpose) -> Result<Vec<Expectation>, Error> {
     let mut search = Search {
         program,
         model: model_of(gpu),
@@ -91,6 +101,9 @@ pub(crate) fn choose(program: &Program, gpu: Gpu, seed: u64) -> Result<Vec<Expec
         if is_last || errors == MOST_ERRORS || search.candidates.len() == CANDIDATES || search.is_satisfied() {
             break;
         }
+    }
+    if purpose == Purpose::Judging {
+        search.open_gates();
     }
     match last_error.filter(|_| search.candidates.is_empty()) {
         Some(error) => Err(error),
@@ -149,6 +162,27 @@ impl Search<'_> {
         let rank = self.candidates.partition_point(|other| other.merit >= merit);
         self.candidates.insert(rank, Candidate { genes, samples: expectation.count(), expectation, canvas, merit });
         Ok(())
+    }
+
+    /// Tries the best set with one uniform changed at a time, and keeps those that take new sides of branches.
+    fn open_gates(&mut self) {
+        let Some(best) = self.candidates.first().filter(|best| best.merit > 0.0) else { return };
+        let (script, genes, canvas) = (best.expectation.trial.script.clone(), best.genes.clone(), best.canvas);
+        for key in gates::keys(self.program).iter().take(CANDIDATES) {
+            if self.coverage.taken() == self.coverage.total() || self.steps >= 2 * STEPS_PER_SEARCH {
+                break;
+            }
+            let tried = Expectation::within(self.program, key.turned_in(&script), self.model, Some(STEPS_PER_WAVE));
+            let Ok(expectation) = tried else {
+                self.steps += STEPS_PER_WAVE;
+                continue;
+            };
+            self.steps += expectation.steps;
+            let (merit, samples) = (merit(&expectation), expectation.count());
+            if merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0 {
+                self.candidates.push(Candidate { genes: genes.clone(), expectation, samples, canvas, merit });
+            }
+        }
     }
 
     fn is_satisfied(&self) -> bool {
