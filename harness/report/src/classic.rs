@@ -4,8 +4,11 @@ use std::fmt::{self, Write};
 
 use crate::comparison::{Change, Comparison, Measure, Totals};
 use crate::number::{Percent, Step};
-use crate::results::SCHEDULED;
+use crate::results::{Key, SCHEDULED};
 use crate::statistics::{Confidence, Spread, Verdict};
+
+/// A shader's name, its stage and a colon are padded to this.
+const NAME_FIELD: &str = "                                                  ";
 
 /// A comparison as shader-db's `report.py` prints it.
 pub struct Classic<'a>(pub &'a Comparison<'a>);
@@ -53,9 +56,15 @@ impl Classic<'_> {
     ) -> fmt::Result {
         let rank = |change: &Change| if change.before == 0 { change.after as f64 } else { sign * change.relative() };
         changes.sort_by(|one, other| rank(one).total_cmp(&rank(other)));
+        let (has_spills, modes) = (self.0.before.columns.contains_key("spills"), self.0.before.columns.get(SCHEDULED));
         for &change in &*changes {
-            write!(f, "{counter} {label}:   {:50}{}", format!("{}: ", self.0.key(change.pair)), Step::from(change))?;
-            let spilled = |counter| self.0.change(counter, change.pair).filter(|change| change.before > 0);
+            let Key { name, stage } = self.0.key(change.pair);
+            let padding = &NAME_FIELD[NAME_FIELD.len().min(name.chars().count() + stage.chars().count() + 3)..];
+            [counter, " ", label, ":   ", name, " ", stage, ": ", padding]
+                .into_iter()
+                .try_for_each(|it| f.write_str(it))?;
+            write!(f, "{}", Step::from(change))?;
+            let spilled = |counter| has_spills.then(|| self.0.change(counter, change.pair))?.filter(|it| it.before > 0);
             if let Some((spills, fills)) = spilled("spills").and_then(|spills| Some((spills, spilled("fills")?)))
                 && !matches!(counter, "spills" | "fills")
                 && (spills.before, fills.before) != (spills.after, fills.after)
@@ -63,7 +72,7 @@ impl Classic<'_> {
                 write!(f, " (spills: {}; fills: {})", Step::from(spills), Step::from(fills))?;
             }
             // report.py prints this word where it means to print the mode.
-            if self.0.before.value(SCHEDULED, change.pair.before).is_some() {
+            if modes.and_then(|modes| modes.get(change.pair.before)).is_some() {
                 write!(f, " (scheduled: {SCHEDULED})")?;
             }
             writeln!(f)?;

@@ -39,7 +39,7 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(before, after) = *self;
         for (value, rest) in [(before, " -> "), (after, "")] {
-            if value.fract() < 0.01 { write!(f, "{}{rest}", value as u128) } else { write!(f, "{value:.2}{rest}") }?;
+            if value.fract() < 0.01 { write!(f, "{}{rest}", value as u64) } else { write!(f, "{value:.2}{rest}") }?;
         }
         if before != 0.0 && after != 0.0 { write!(f, " ({})", Percent(after / before - 1.0)) } else { Ok(()) }
     }

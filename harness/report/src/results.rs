@@ -1,5 +1,6 @@
 //! One file of shader-db's output. It is kept by columns, since a full run has over a million lines.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, BufRead};
 
@@ -61,7 +62,7 @@ impl Results {
     pub fn read(mut file: impl BufRead, only_stage: Option<&str>) -> io::Result<Self> {
         let (mut results, mut bytes) = (Self::default(), Vec::new());
         while file.read_until(b'\n', &mut bytes)? > 0 {
-            let text = String::from_utf8_lossy(&bytes);
+            let text = str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
             let text = text.trim_end_matches(['\n', '\r']);
             if let Some(seconds) = thread_seconds(text) {
                 results.seconds += seconds;
@@ -78,32 +79,23 @@ impl Results {
         self.shaders.is_empty()
     }
 
-    pub(crate) fn value(&self, counter: &str, row: usize) -> Option<u64> {
-        self.columns.get(counter)?.get(row)
-    }
-
     fn add(&mut self, line: &Line) {
         let (row, is_new) = self.shaders.insert_full(Key { name: line.name.into(), stage: line.stage.into() });
         if !is_new {
             self.columns.values_mut().for_each(|column| column.set(row, ABSENT));
         }
-        // Lines nearly always have their counters in one order, which saves looking each name up.
-        let mut next = 0;
+        let rest = if line.name_first { line.counters } else { self.add_usual_counters(row, line.counters) };
         let mut set = |name: &str, value: &str| {
             let Some(value) = value.parse().ok().filter(|_| value.bytes().all(|byte| byte.is_ascii_digit())) else {
                 return;
             };
-            if self.columns.get_index(next).is_none_or(|(known, _)| known != name) {
-                if self.columns.len() < MOST_COLUMNS {
-                    self.columns.entry(name.to_owned()).or_default();
-                }
-                let Some(index) = self.columns.get_index_of(name) else { return };
-                next = index;
+            if let Some(column) = self.columns.get_mut(name) {
+                column.set(row, value);
+            } else if self.columns.len() < MOST_COLUMNS {
+                self.columns.entry(name.to_owned()).or_default().set(row, value);
             }
-            self.columns[next].set(row, value);
-            next += 1;
         };
-        for (name, value) in line.counters() {
+        for (name, value) in (Line { counters: rest, ..*line }).counters() {
             match (name, value.split_once(':')) {
                 ("spills:fills", Some((spills, fills))) => {
                     set("spills", spills);
@@ -112,6 +104,19 @@ impl Results {
                 _ => set(long_name(name), value),
             }
         }
+    }
+
+    /// Lines nearly always have their counters in one order. This takes those that do, quickly, and returns the rest.
+    fn add_usual_counters<'a>(&mut self, row: usize, mut counters: &'a str) -> &'a str {
+        for (name, column) in &mut self.columns {
+            let (digits, rest) = counters.split_at(counters.bytes().take_while(u8::is_ascii_digit).count());
+            let spelling = if name == long_name("inst") { "inst" } else { name };
+            let rest = rest.strip_prefix(' ').and_then(|rest| rest.strip_prefix(spelling)?.strip_prefix(", "));
+            let Some((value, rest)) = digits.parse().ok().zip(rest) else { break };
+            column.set(row, value);
+            counters = rest;
+        }
+        counters
     }
 }
 
@@ -122,12 +127,14 @@ pub(crate) fn long_name(counter: &str) -> &str {
 
 /// Reads `Thread N took S seconds`.
 fn thread_seconds(text: &str) -> Option<f64> {
-    let mut words = text.split_once("Thread ")?.1.split(' ');
+    // `contains` is many times quicker than `split_once`, and nearly every line ends here.
+    let mut words = text.contains("Thread ").then(|| text.split_once("Thread "))??.1.split(' ');
     let (_, took, seconds, unit) = (words.next()?, words.next()?, words.next()?, words.next()?);
     seconds.parse().ok().filter(|_| took == "took" && unit.starts_with("seconds"))
 }
 
 /// `NAME - STAGE shader: N counter, ...`, or nouveau's `NAME - type: STAGE, counter: N, ...`.
+#[derive(Clone, Copy)]
 struct Line<'a> {
     name: &'a str,
     stage: &'a str,
@@ -142,7 +149,8 @@ impl<'a> Line<'a> {
             let name = text[..at].rsplit(char::is_whitespace).next().filter(|name| !name.is_empty())?;
             Some((name, &text[at + dash.len()..]))
         })?;
-        if let Some((stage, counters)) = rest.rsplit_once(" shader: ") {
+        let at_colon = |(at, _)| Some((rest[..at].strip_suffix(" shader")?, rest[at..].strip_prefix(": ")?));
+        if let Some((stage, counters)) = rest.rmatch_indices(':').find_map(at_colon) {
             return Some(Self { name, stage, counters, name_first: false });
         }
         let (stage, counters) = rest.strip_prefix("type: ")?.split_once(", ")?;
@@ -177,7 +185,7 @@ mod tests {
         let results = Results::read(text.as_bytes(), None).unwrap();
         assert_eq!(results.shaders.iter().map(Key::to_string).collect::<Vec<_>>(), ["a FRAG", "b FS"]);
         assert_eq!(results.columns.keys().collect::<Vec<_>>(), ["instructions", "nops", "gpr", "spills", "fills"]);
-        let first = ["instructions", "nops", "fills"].map(|counter| results.value(counter, 0));
-        assert_eq!((first, results.value("gpr", 1), results.seconds), ([Some(5), None, Some(3)], Some(2), 1.25));
+        let first = ["instructions", "nops", "fills"].map(|counter| results.columns[counter].get(0));
+        assert_eq!((first, results.columns["gpr"].get(1), results.seconds), ([Some(5), None, Some(3)], Some(2), 1.25));
     }
 }

@@ -1,4 +1,4 @@
-//! Command streams that are built by hand. Real Mesa's are replayed from `test-vectors/`.
+//! Command streams that the tests build themselves. Real Mesa's are replayed from `test-vectors/`.
 
 use super::stream::packet::*;
 use super::stream::{Walker, reg};

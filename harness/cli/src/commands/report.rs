@@ -75,7 +75,7 @@ impl Report {
                 Page { comparison: &comparison, names: [&names[0], &names[1]], listings: &|key| self.listed(key) };
             files::write(path, |file| write!(file, "{page}"))?;
         }
-        let mut output = BufWriter::new(io::stdout().lock());
+        let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match self.style {
             Style::ShaderDb => write!(output, "{}", Classic(&comparison)),
             Style::Fossil => write!(output, "{}", Fossil(&comparison)),
@@ -94,8 +94,8 @@ impl Report {
 
     fn read(&self, path: &Path) -> Result<Results> {
         let failure = |why: &dyn std::fmt::Display| Failure::Usage(format!("{}: {why}", path.display()));
-        let content = Content::read(path).map_err(|error| failure(&error))?;
-        let results = Results::read(&content[..], self.stage.as_deref()).map_err(|error| failure(&error))?;
+        let results = Content::read_lines(path).and_then(|lines| Results::read(lines, self.stage.as_deref()));
+        let results = results.map_err(|error| failure(&error))?;
         if results.is_empty() {
             let stage = self.stage.as_deref().unwrap_or("STAGE");
             return Err(failure(&format_args!(

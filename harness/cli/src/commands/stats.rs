@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use shadersim::gpu::ShaderReport;
 use shadersim::timing::Timing;
-use shadersim::{RunOptions, Stage};
+use shadersim::{Listing, RunOptions, Stage};
 use shadersim_fuzz::{Subjects, run_seeded};
 use shadersim_mesa::Emulation;
 
@@ -82,7 +82,9 @@ impl Stats {
         })?;
         let exit = remarks.finish();
         if unrun > 0 {
-            tell(format_args!("note: {unrun} of the shaders did not run, and show 0 cycles; `test` tells why"));
+            tell(format_args!(
+                "note: {unrun} of the shaders did not run, and show 0 cycles; they are spare variants, or `test` tells why"
+            ));
         }
         Ok(exit)
     }
@@ -104,7 +106,7 @@ impl Stats {
             reports = Some(finished.map_or(Vec::new(), |outcome| outcome.report.shaders));
         }
         let simulate = |subject: &Subject| match &reports {
-            Some(reports) => as_drawn(subject, reports).map_or(Simulation::Failed, Simulation::Ran),
+            Some(reports) => as_drawn(subject, program.shaders, reports).map_or(Simulation::Failed, Simulation::Ran),
             None if can_run(subject) && subject.is_assembly() => {
                 self.alone(subject).map_or(Simulation::Failed, Simulation::Ran)
             }
@@ -140,13 +142,16 @@ impl Stats {
     }
 }
 
-/// The run of a shader. A draw may bind a slightly different variant, and the driver binds small shaders of its own, so
-/// this takes the one of its stage that is nearest in length.
-fn as_drawn(Subject { shader, .. }: &Subject, reports: &[ShaderReport]) -> Option<Timed> {
-    let length = |listing: &shadersim::Listing| listing.instructions().filter(|text| text.trim() != "nop").count();
-    let own = length(&shader.listing());
-    let candidates = reports.iter().filter(|report| Some(report.stage) == shader.stage() && report.invocations > 0);
-    Timed::of_report(shader.gpu(), candidates.min_by_key(|report| length(&report.listing).abs_diff(own))?)
+/// The run of one of a program's shaders. A draw may bind a slightly different variant, and the driver binds small
+/// shaders of its own. So a shader and a run of its stage belong together if each is the other's nearest in length.
+fn as_drawn(subject: &Subject, variants: &[Subject], reports: &[ShaderReport]) -> Option<Timed> {
+    let length = |listing: &Listing| listing.instructions().filter(|text| text.trim() != "nop").count();
+    let (stage, own) = (subject.shader.stage(), length(&subject.shader.listing()));
+    let runs = reports.iter().filter(|report| Some(report.stage) == stage && report.invocations > 0);
+    let run = runs.min_by_key(|report| length(&report.listing).abs_diff(own))?;
+    let variants = variants.iter().filter(|variant| variant.shader.stage() == stage);
+    let drawn = variants.min_by_key(|variant| length(&variant.shader.listing()).abs_diff(length(&run.listing)))?;
+    Timed::of_report(subject.shader.gpu(), run).filter(|_| std::ptr::eq(drawn, subject))
 }
 
 /// A report keeps one line for each name and stage, so a file's second shader of a stage is `PATH#2`.

@@ -42,6 +42,12 @@ impl Content {
         content.damage.take().map_or(Ok(content), |why| Err(io::Error::other(why)))
     }
 
+    /// The same for lines of text, which need not all be in memory unless they are UTF-16.
+    pub fn read_lines(path: &Path) -> io::Result<impl BufRead + use<>> {
+        let mut content = Self::open(path, |head| !head.contains(&0))?;
+        content.damage.take().map_or(Ok(content.into_reader()), |why| Err(io::Error::other(why)))
+    }
+
     /// Reads as far as it can, but leaves a long input to [`Content::into_reader`] if its head `can_stream`.
     pub(super) fn open(path: &Path, can_stream: impl Fn(&Self) -> bool) -> io::Result<Self> {
         let file = (path != Path::new("-")).then(|| File::open(path)).transpose()?;

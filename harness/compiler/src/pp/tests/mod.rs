@@ -1,4 +1,4 @@
-//! Small shaders whose results are worked out by hand, compiled in every way and run on the emulator.
+//! Small shaders whose results are worked out beforehand, compiled in every way and run on the emulator.
 
 #[cfg(feature = "planted-bugs")]
 mod planted;
