@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use shadersim::Gpu;
+use shadersim::gpu::Report;
+use shadersim::{Gpu, Severity, Stage};
 use shadersim_glsl::reference::Model;
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use crate::compare::{Rival, compare};
-use crate::expectation::{Expectation, Samples, model_of};
+use crate::expectation::{Expectation, Plane, Samples, model_of};
 use crate::inputs::Purpose;
 use crate::judgement::Judgement;
 use crate::oracle::Oracle;
@@ -106,6 +107,18 @@ fn checked(outcome: Outcome) -> Result<Outcome, shadersim_mesa::Error> {
     match outcome.failure {
         Some(Failure::Setup(why)) => Err(shadersim_mesa::Error::Setup(why)),
         _ => Ok(outcome),
+    }
+}
+
+/// A draw's state names all four registers of a colour, so the checker takes `end` to read them all. One that the
+/// source leaves undefined may hold a dead value, which Mesa rightly gives up with `(last)`.
+fn excuse_undefined_outputs(report: &mut Report) {
+    for shader in report.shaders.iter_mut().filter(|shader| shader.stage == Stage::Fragment) {
+        for finding in shader.findings.iter_mut().filter(|finding| finding.rule == "last-use") {
+            if shader.listing.instructions().nth(finding.instruction).is_some_and(|text| text.trim().ends_with("end")) {
+                finding.severity = Severity::Warning;
+            }
+        }
     }
 }
 
@@ -209,7 +222,10 @@ impl Case {
         })
     }
 
-    fn compared(&self, outcome: Outcome, rival: Option<Rival>) -> Judgement {
+    fn compared(&self, mut outcome: Outcome, rival: Option<Rival>) -> Judgement {
+        if self.expectations.iter().flat_map(|expectation| &expectation.planes).any(Plane::has_unwritten_channel) {
+            excuse_undefined_outputs(&mut outcome.report);
+        }
         if !self.is_tame() {
             return Judgement::of_wild_program(outcome);
         }

@@ -83,6 +83,11 @@ impl Plane {
         self.written_words(cell).all(|word| is_narrow(self.ranges[word]))
     }
 
+    /// Whether it is a colour of which the source leaves a channel undefined.
+    pub fn has_unwritten_channel(&self) -> bool {
+        matches!(self.source, Source::Colour(_)) && self.channels != 0xf
+    }
+
     pub fn holds_floats(&self) -> bool {
         self.format.is_some_and(|format| format.scalar() == Scalar::Float)
     }
