@@ -25,6 +25,10 @@ fn is_probe(command: &str) -> bool {
     command.starts_with("probe ") || command.starts_with("relative probe ")
 }
 
+fn runs_shaders(command: &str) -> bool {
+    command.starts_with("compute") || command.split(' ').take(2).any(|word| word.ends_with("draw"))
+}
+
 /// Whether the test says what must come out, so that seeded inputs would miss its point.
 pub(super) fn has_expectations(test: &ShaderTest) -> bool {
     commands(test).any(|command| is_probe(command) || command.starts_with("link error"))
@@ -88,7 +92,8 @@ fn judge(verdict: Verdict, test: &ShaderTest, Outcome { ending, printed, observe
         Ending::Passed if !commands(test).any(is_probe) => {
             verdict.concluding(Status::Inconclusive, "it has no probe, so nothing was compared")
         }
-        Ending::Passed if observed.report.invocations() == 0 => {
+        // The driver clears and reads back with shaders of its own, which say nothing about the test's.
+        Ending::Passed if observed.report.invocations() == 0 || !commands(test).any(runs_shaders) => {
             verdict.concluding(Status::Inconclusive, "its probes hold, but no shader ran")
         }
         Ending::Passed => verdict,
