@@ -161,8 +161,10 @@ fn run_process(
         if index > 0 && outcome.is_in_doubt(cases[..index].iter().any(|case| case.leaves_traces)) {
             return Ok(index);
         }
+        // After a refusal `shader_runner` keeps the stages that did compile, and would link them into the next test.
+        let is_fit_to_go_on = process_goes_on && !matches!(outcome.ending, Ending::Refused(_));
         deliver(outcome);
-        if !process_goes_on {
+        if !is_fit_to_go_on {
             return Ok(index + 1);
         }
         session.begin_case();
