@@ -12,7 +12,7 @@
 //! | `postsched` | Schedules again, on registers |
 //! | `legalize` | Adds branches, flags and nops |
 //!
-//! From `select` to `postsched`, the preamble is a piece of [`Code`] of its own.
+//! From `select` to `postsched`, the preamble is a piece of `Code` of its own.
 
 mod allocate;
 mod cells;

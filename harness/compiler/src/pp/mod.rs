@@ -3,11 +3,11 @@
 //! | Pass | Job |
 //! |---|---|
 //! | `pp-lower` | Spells out signs and the division of integers |
-//! | `pp-select` | Machine operations on variables, as [`ir`] describes them |
+//! | `pp-select` | Machine operations on variables, as `ir.rs` describes them |
 //! | `pp-copies` | Removes moves: texels are read in place, and results written where they are wanted |
 //! | `pp-layout` | Removes jumps |
 //! | `pp-schedule` | Packs operations into instructions |
-//! | `pp-allocate` | Gives variables lanes of the six registers. [`prove`] then checks the whole of it |
+//! | `pp-allocate` | Gives variables lanes of the six registers. `prove.rs` then checks the whole of it |
 //! | `pp-spill` | If they do not fit: moves some to the stack, and goes back to `pp-schedule` |
 //! | `pp-emit` | Makes the instructions |
 
