@@ -1,6 +1,7 @@
 //! The report that Mesa's commit messages quote.
 
 use std::fmt::{self, Write};
+use std::thread;
 
 use crate::comparison::{Change, Comparison, Measure, Totals};
 use crate::number::{Percent, Step};
@@ -19,13 +20,13 @@ impl fmt::Display for Classic<'_> {
         let options = comparison.options;
         // The summaries come last, but are made first, so that only one counter's changes are in memory.
         let mut summaries = String::new();
-        for mut measure in comparison.measures() {
+        for measure in comparison.measures() {
             if measure.has_changed() || !options.changes_only {
                 summarise(&mut summaries, &measure)?;
             }
             if !options.summary_only {
-                self.list(f, measure.name, "helped", -1.0, &mut measure.helped)?;
-                self.list(f, measure.name, "HURT", 1.0, &mut measure.hurt)?;
+                self.list(f, measure.name, "helped", -1.0, &measure.helped)?;
+                self.list(f, measure.name, "HURT", 1.0, &measure.hurt)?;
             }
         }
         let [lost, gained] = comparison.lost_and_gained();
@@ -46,18 +47,33 @@ impl fmt::Display for Classic<'_> {
 
 impl Classic<'_> {
     /// One line for each shader, in rising order of `sign` times the relative change.
-    fn list(
+    fn list(&self, f: &mut fmt::Formatter, counter: &str, label: &str, sign: f64, changes: &[Change]) -> fmt::Result {
+        let rank = |change: &Change| if change.before == 0 { change.after as f64 } else { sign * change.relative() };
+        let mut ranked: Vec<_> = changes.iter().map(|change| (rank(change), change)).collect();
+        ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
+        // Millions of lines take longer to format than the files take to read, so a second thread takes half.
+        let (first, second) = ranked.split_at(ranked.len() / 2);
+        let text = |half: &[(f64, &Change)]| {
+            let mut text = String::new();
+            self.write_lines(&mut text, counter, label, half.iter().map(|&(_, &change)| change)).map(|()| text)
+        };
+        let halves = thread::scope(|scope| {
+            let second = scope.spawn(|| text(second));
+            [text(first), second.join().unwrap_or(Err(fmt::Error))]
+        });
+        halves.into_iter().try_for_each(|half| f.write_str(&half?))?;
+        if changes.is_empty() { Ok(()) } else { writeln!(f) }
+    }
+
+    fn write_lines(
         &self,
-        f: &mut fmt::Formatter,
+        f: &mut String,
         counter: &str,
         label: &str,
-        sign: f64,
-        changes: &mut [Change],
+        changes: impl Iterator<Item = Change>,
     ) -> fmt::Result {
-        let rank = |change: &Change| if change.before == 0 { change.after as f64 } else { sign * change.relative() };
-        changes.sort_by(|one, other| rank(one).total_cmp(&rank(other)));
         let (has_spills, modes) = (self.0.before.columns.contains_key("spills"), self.0.before.columns.get(SCHEDULED));
-        for &change in &*changes {
+        for change in changes {
             let Key { name, stage } = self.0.key(change.pair);
             let padding = &NAME_FIELD[NAME_FIELD.len().min(name.chars().count() + stage.chars().count() + 3)..];
             [counter, " ", label, ":   ", name, " ", stage, ": ", padding]
@@ -77,7 +93,7 @@ impl Classic<'_> {
             }
             writeln!(f)?;
         }
-        if changes.is_empty() { Ok(()) } else { writeln!(f) }
+        Ok(())
     }
 }
 
