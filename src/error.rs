@@ -75,3 +75,8 @@ impl Fault {
         Unsupported(what.into()).into()
     }
 }
+
+/// The start of some input, short enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    text.chars().take(40).flat_map(char::escape_debug).collect()
+}

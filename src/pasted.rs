@@ -70,7 +70,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 /// lacks the prefix is dropped, unless `is_code` says that it could belong to the listing.
 pub fn unwrap(text: &str, code_start: impl Fn(&str) -> Option<usize>, is_code: impl Fn(&str) -> bool) -> String {
     let text = plain(text);
-    let mut lines: Vec<_> = if text.contains('\n') { text.lines().collect() } else { text.split('\r').collect() };
+    let mut lines: Vec<_> = text.lines().collect();
     let is_fence =
         |line: &&str| ["```", "~~~"].iter().any(|mark| line.trim_start_matches([' ', '\t', '>']).starts_with(mark));
     // With several blocks, the fences stay and are an error: to join the blocks would be a guess.

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::Severity;
+use crate::{Finding, Severity};
 
 /// One rule and the evidence for it.
 #[derive(Debug, Deserialize)]
@@ -25,6 +25,12 @@ pub struct Rule {
 /// The rules of both families.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     crate::ir3::rules().iter().chain(crate::pp::rules())
+}
+
+/// A finding with the severity that the table gives its rule.
+pub(crate) fn finding(id: &'static str, instruction: usize, message: impl Into<String>) -> Finding {
+    let severity = all().find(|rule| rule.id == id).map_or(Severity::Error, |rule| rule.severity);
+    Finding::new(id, severity, instruction, message)
 }
 
 /// Parses a table of `[[rule]]` entries that is compiled into the program.

@@ -2,17 +2,7 @@
 
 use crate::{Family, Finding, Gpu, InputError, Listing, Run, RunOptions, Stage, Unsupported, ir3, pp};
 
-/// One shader in machine code.
-///
-/// ```
-/// use shadersim::Shader;
-///
-/// let shader = Shader::assemble("a630".parse()?, "rcp r0.x, r1.x\nadd.f r0.y, r0.x, r0.x\nend")?;
-/// let finding = &shader.check()?[0];
-/// assert_eq!((finding.rule, finding.fix.as_deref()), ("raw-ss", Some("needs (ss)")));
-/// assert_eq!(shader.source_line(finding.instruction), Some(2));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
+/// One shader in machine code. [The front page](crate) has examples.
 #[derive(Clone, Debug)]
 pub struct Shader(Code);
 
@@ -90,12 +80,13 @@ impl Shader {
         shader.stage = shader.stage.or(stage);
         let is_stated = early_preamble || shader.early_preamble;
         let is_shown = !is_stated && shader.shows_early_preamble();
-        shader.early_preamble = is_stated || is_shown;
+        shader.early_preamble = (is_stated || is_shown) && shader.profile.features.early_preamble;
         let has_preamble = shader.instructions.iter().any(|instruction| instruction.opcode == ir3::Opcode::Shps);
         let could_be_early = has_preamble && shader.profile.features.early_preamble && !shader.early_preamble;
         let assumptions = [
             (shader.stage.is_none(), "the stage is any that allows the code (say which with --stage)"),
             (is_shown, "the preamble is an early one, since it has mova1.u and no per-lane register"),
+            (is_stated && !shader.early_preamble, "the preamble is not an early one, since this GPU has none"),
             (could_be_early, "the preamble is not an early one (say otherwise with --early-preamble)"),
         ];
         assumptions.into_iter().filter(|&(applies, _)| applies).map(|(_, words)| words.to_owned()).collect()

@@ -1,25 +1,25 @@
 //! Damaged listings, logs and machine code never cause a panic, and removing waste never causes a finding.
-//!
-//! The inputs are seeded. `SHADERSIM_TEST_SCALE=100` runs 100 times as many.
 
 use std::io::Cursor;
 use std::path::Path;
 
 use pretty_assertions::assert_eq;
+use rand::Rng;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shadersim::ir3::{self, Flags, Instruction, Opcode, Profile, Shader};
 use shadersim::log::{self, LogKind};
 use shadersim::pasted;
+use shadersim_seeds::{damaged, for_each_seed};
 use walkdir::WalkDir;
 
 const GPUS: [&str; 5] = ["a307", "a530", "a630", "a660", "a750"];
 
 /// Returns for how many of the rounds `round` returned true.
 fn rounds(count: u64, mut round: impl FnMut(&mut ChaCha8Rng) -> bool) -> usize {
-    let scale = std::env::var("SHADERSIM_TEST_SCALE").map_or(1, |scale| scale.parse().expect("a whole number"));
-    (0..count * scale).filter(|&seed| round(&mut ChaCha8Rng::seed_from_u64(seed))).count()
+    let mut hits = 0;
+    for_each_seed(count, |rng| hits += usize::from(round(rng)));
+    hits
 }
 
 fn vectors(folder: &str) -> Vec<Vec<u8>> {
@@ -32,20 +32,6 @@ fn any_gpu(rng: &mut ChaCha8Rng) -> &'static Profile {
     Profile::find(GPUS.choose(rng).unwrap()).unwrap()
 }
 
-/// One of the samples, with a few pieces replaced by pieces of others or by scraps.
-fn damaged(rng: &mut ChaCha8Rng, samples: &[Vec<u8>]) -> Vec<u8> {
-    let scraps: [&[u8]; 10] =
-        [b"", b"\n", b"\xff", "é".as_bytes(), b"\x1b[", b"99999999999", b"255", b"-", b"```\n", b"> "];
-    let mut bytes = samples.choose(rng).unwrap().clone();
-    for _ in 0..rng.random_range(1..4) {
-        let (other, at) = (samples.choose(rng).unwrap(), rng.random_range(0..=bytes.len()));
-        let piece = other[rng.random_range(0..other.len())..].iter().take(rng.random_range(0..60));
-        let insertion = if rng.random() { piece.copied().collect() } else { scraps.choose(rng).unwrap().to_vec() };
-        bytes.splice(at..bytes.len().min(at + rng.random_range(0..4)), insertion);
-    }
-    bytes
-}
-
 /// Does all that a command can do with a shader short of running it, and returns whether it could be judged.
 fn exercise(shader: &Shader) -> bool {
     let again = Shader::assemble(shader.profile, &shader.listing().to_string()).unwrap();
@@ -53,7 +39,10 @@ fn exercise(shader: &Shader) -> bool {
     let counters = shader.counters();
     assert_eq!(counters.categories.iter().sum::<u64>(), counters.inst);
     assert_eq!(shader.check().is_ok(), shader.waste().is_ok());
-    shader.check().inspect(|all| assert!(all.iter().all(|finding| ir3::rule(finding.rule).is_some()))).is_ok()
+    shader
+        .check()
+        .inspect(|all| assert!(all.iter().all(|finding| ir3::rules().iter().any(|rule| rule.id == finding.rule))))
+        .is_ok()
 }
 
 #[test]
@@ -117,9 +106,24 @@ fn damaged_machine_code() {
             let at = rng.random_range(0..code.len());
             code[at] ^= if rng.random() { rng.random() } else { 1 << rng.random_range(0..8) };
         }
-        exercise(&Shader { early_preamble: rng.random(), ..Shader::decode(shader.profile, &code).unwrap() })
+        let damaged = Shader::decode(shader.profile, &code).unwrap();
+        let one_by_one = code.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+        assert!(one_by_one.map(|word| Instruction::decode(shader.profile, word)).eq(damaged.instructions.clone()));
+        exercise(&Shader { early_preamble: rng.random(), ..damaged })
     });
     assert!(judged > 300, "{judged}");
+}
+
+#[test]
+fn the_checker_agrees_with_its_plain_twin() {
+    let pool = pool();
+    let with_findings = rounds(2000, |rng| {
+        let shader = program(rng, &pool);
+        let findings = shader.check().unwrap();
+        assert_eq!(findings, shader.check_plainly().unwrap(), "{}", shader.listing());
+        findings.iter().any(|finding| finding.producer.is_some())
+    });
+    assert!(with_findings > 100, "{with_findings}");
 }
 
 #[test]

@@ -32,11 +32,11 @@ pub fn audit(source: &str, tally: &mut Tally) -> Result {
         let text = text.split("\\t").next().unwrap_or(text);
         let ours = decoded.display(profile).to_string();
         let detail = || format!("{word:016x} on {}: {text} | {ours}", profile.name);
-        tally.note(if ours == text { "disassembly equal" } else { "disassembly differs" }, detail);
+        tally.note(if ours == text { "disassembly equal" } else { "WRONG: disassembly" }, detail);
         match Shader::assemble(profile, text).map(|shader| shader.instructions[0]) {
             Ok(parsed) if parsed.encode(profile) == Ok(word) => tally.add("assembly equal", 1),
             Ok(parsed) if parsed == decoded => tally.note("assembly equal, but for bits that mean nothing", detail),
-            Ok(parsed) => tally.note("assembly differs", || format!("{} | {}", detail(), parsed.display(profile))),
+            Ok(parsed) => tally.note("WRONG: assembly", || format!("{} | {}", detail(), parsed.display(profile))),
             Err(error) => tally.note("WRONG: assembly refused", || format!("{} | {error}", detail())),
         }
     }

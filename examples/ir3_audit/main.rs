@@ -4,7 +4,6 @@
 //!     ir3_audit findings GPU LOG         the findings, by rule
 //!     ir3_audit mutants GPU LOG          every flag removed and every delay shortened, one at a time
 //!     ir3_audit waste GPU LOG            what `check --waste` names can be removed
-//!     ir3_audit speed GPU LOG            the rate of the checker, and how its time scales
 //!     ir3_audit cases FILE               the cases in Mesa's src/freedreno/ir3/tests/disasm.c
 //!
 //! Each prints a count for each class of result. A last argument prints every instance of the classes that contain it.
@@ -13,7 +12,6 @@
 mod cases;
 mod mutants;
 mod redundancy;
-mod speed;
 mod translation;
 mod usage;
 mod waste;
@@ -97,10 +95,12 @@ fn main() -> Result<ExitCode> {
         }),
         ["mutants", gpu, log, ..] => each_distinct(gpu, log, |shader| mutants::audit(shader, tally)),
         ["waste", gpu, log, ..] => each_distinct(gpu, log, |shader| waste::audit(&shader, tally)),
-        ["speed", gpu, log] => speed::measure(gpu, log),
         ["cases", file, ..] => cases::audit(&std::fs::read_to_string(file)?, tally),
         _ => Err("usage: see the top of examples/ir3_audit/main.rs".into()),
     }?;
+    if tally.counts.is_empty() {
+        return Err("the file holds nothing to audit".into());
+    }
     tally.counts.iter().for_each(|(class, count)| println!("{count:>9}  {class}"));
     Ok(u8::from(tally.counts.keys().any(|class| class.starts_with("WRONG"))).into())
 }

@@ -38,7 +38,10 @@ pub fn audit(listing: &Listing, logged: &LoggedShader, tally: &mut Tally) -> Res
 
     for (name, ours) in shader.counters().named() {
         // A listing has no stp and ldp, and a line on the preamble only if there is one.
-        let Some(theirs) = logged.reported(name).or(name.contains("preamble").then_some(0)) else { continue };
+        let Some(theirs) = logged.reported(name).or(name.contains("preamble").then_some(0)) else {
+            tally.add(&format!("counter {name} is not in the log"), 1);
+            continue;
+        };
         // Mesa keeps most counters in 16 bits.
         let class = match (name, theirs == ours || theirs == ours % (1 << 16)) {
             ("full" | "half" | "last-helper", false) => {

@@ -3,6 +3,9 @@
 use std::array;
 
 use super::format::{Format, Texel};
+use super::raster::Quad;
+use super::rgba8;
+use super::surface::Rows;
 
 /// A value that a blend factor is made from. For the alpha equation, a colour means its alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,6 +138,24 @@ impl ColorWriter {
             other => other,
         };
         Self { format, combine, kept_bits: format.bits_of(!write_mask) }
+    }
+
+    /// Updates the pixels of the `live` lanes, four to a quad. `second` gives a lane's second colour.
+    #[inline]
+    pub fn write_quads<const LANES: usize>(
+        &self,
+        color: &[[u32; LANES]; 4],
+        second: impl Fn(usize) -> Texel,
+        (quads, live): (&[Quad], u128),
+        rows: &mut Rows<'_>,
+    ) {
+        if (self.format, self.combine, self.kept_bits) == (Format::RGBA8, Combine::Replace, 0) && rows.is_linear() {
+            return rgba8::write(color, quads, live, rows);
+        }
+        for lane in (0..4 * quads.len()).filter(|lane| live >> lane & 1 != 0) {
+            let [x, y] = quads[lane / 4].pixel(lane % 4);
+            self.write(array::from_fn(|k| color[k][lane]), second(lane), rows.pixel(x, y));
+        }
     }
 
     /// Updates one pixel. `second` matters only to dual-source blending.

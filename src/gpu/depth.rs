@@ -1,4 +1,6 @@
-//! The depth and stencil tests, as OpenGL defines them.
+//! The alpha, depth and stencil tests, as OpenGL defines them.
+
+use super::format::{saturate, unorm8};
 
 /// A comparison of a new value (on the left) with a stored one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,6 +118,27 @@ impl DepthStencilTest {
         }
         survives
     }
+}
+
+/// A test of colour 0's alpha, at a precision of eight bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct AlphaTest {
+    pub compare: Compare,
+    pub reference: u8,
+}
+
+impl AlphaTest {
+    /// Whether a fragment with this alpha stays.
+    pub fn passes(self, alpha: f32) -> bool {
+        self.compare.holds(unorm8(alpha), self.reference)
+    }
+}
+
+/// A depth as a buffer whose largest value is `most` holds it.
+#[inline]
+pub fn quantised(depth: f32, most: u32) -> u32 {
+    (f64::from(saturate(depth)) * f64::from(most) + 0.5) as u32
 }
 
 #[cfg(test)]

@@ -4,6 +4,9 @@ use super::{Image, Job, Memory, Report, adreno, mali};
 use crate::chip::Family;
 use crate::{Fault, Gpu, RunOptions};
 
+/// Changes the machine code of a shader as it is bound.
+pub type Patch = Box<dyn FnMut(&mut Vec<u8>) + Send>;
+
 /// An emulated GPU. Its state carries over from one job to the next.
 pub enum Device {
     /// An Adreno.
@@ -18,6 +21,14 @@ impl Device {
         match gpu.family() {
             Family::Adreno(profile) => Self::Adreno(Box::new(adreno::Device::new(profile, options))),
             Family::Mali => Self::Mali(Box::new(mali::Device::new(options))),
+        }
+    }
+
+    /// Changes each distinct shader from now on, before it is checked and run.
+    pub fn set_shader_patch(&mut self, patch: Patch) {
+        match self {
+            Self::Adreno(device) => device.set_shader_patch(patch),
+            Self::Mali(device) => device.set_shader_patch(patch),
         }
     }
 
@@ -37,7 +48,7 @@ impl Device {
         }
     }
 
-    /// The colour target of the last draw.
+    /// The colour target that was last drawn to. See also [`Image::latest_of_largest`].
     pub fn last_target(&self, memory: &Memory) -> Option<Image> {
         match self {
             Self::Adreno(device) => device.last_target(memory),

@@ -118,10 +118,19 @@ impl Format {
     #[inline]
     pub fn encode(self, texel: Texel, bytes: &mut [u8]) {
         if self == Self::RGBA8 {
-            bytes.copy_from_slice(&texel.map(|bits| (saturate(f32::from_bits(bits)) * 255.0 + 0.5) as u8));
+            bytes.copy_from_slice(&texel.map(|bits| unorm8(f32::from_bits(bits))));
         } else {
             self.store(self.pack(texel), bytes);
         }
+    }
+
+    /// The components of one of its texels as floats, which is how a vertex shader may want integers.
+    pub fn to_floats(self, texel: Texel) -> [f32; 4] {
+        texel.map(|bits| match self.numeric() {
+            Numeric::Uint => bits as f32,
+            Numeric::Sint => bits.cast_signed() as f32,
+            _ => f32::from_bits(bits),
+        })
     }
 
     /// The bits of an element.
@@ -237,6 +246,12 @@ impl Channel {
 #[inline]
 pub fn saturate(value: f32) -> f32 {
     if value > 0.0 { value.min(1.0) } else { 0.0 }
+}
+
+/// The byte that stands for a number from 0 to 1.
+#[inline]
+pub fn unorm8(value: f32) -> u8 {
+    (saturate(value) * 255.0 + 0.5) as u8
 }
 
 fn srgb_to_linear(value: f64) -> f64 {

@@ -5,12 +5,14 @@ use std::io;
 use std::ops::Range;
 
 use byteorder::{ByteOrder, LittleEndian};
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::{MmapMut, MmapOptions, RemapOptions};
 
 use crate::Fault;
 
 /// The size of the address space, which is that of the file behind Mesa's drm-shim.
 const ADDRESS_SPACE: usize = 1 << 32;
+/// Private memory starts with this much, and doubles.
+const FIRST_SIZE: usize = 1 << 20;
 
 /// A range of GPU addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,9 +31,10 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Memory of this process alone, all zero and with no buffers. Only touched pages take up room.
+    /// Memory of this process alone, all zero and with no buffers. It grows with them, so that it works under a
+    /// cap on the address space, and only touched pages take up room.
     pub fn private() -> io::Result<Self> {
-        let bytes = MmapOptions::new().len(ADDRESS_SPACE).no_reserve_swap().map_anon()?;
+        let bytes = MmapOptions::new().len(FIRST_SIZE).no_reserve_swap().map_anon()?;
         Ok(Self { bytes, buffers: Vec::new() })
     }
 
@@ -50,6 +53,17 @@ impl Memory {
         self.buffers.clear();
         self.buffers.extend_from_slice(buffers);
         self.buffers.sort_unstable();
+        let end = buffers.iter().map(|buffer| buffer.address.saturating_add(buffer.size)).max().unwrap_or(0);
+        self.grow_to(end.min(ADDRESS_SPACE as u64) as usize);
+    }
+
+    /// If that fails, an access beyond the old size says so.
+    #[allow(unsafe_code)]
+    fn grow_to(&mut self, size: usize) {
+        if size > self.bytes.len() {
+            // SAFETY: shared memory has its full size from the start, so this mapping has no file whose end it could pass.
+            drop(unsafe { self.bytes.remap(size.next_power_of_two(), RemapOptions::new().may_move(true)) });
+        }
     }
 
     /// The buffers that may be touched, in address order.
@@ -98,7 +112,10 @@ impl Memory {
         }
         let end = address.checked_add(size as u64).filter(|&end| end <= ADDRESS_SPACE as u64);
         match (self.buffer_at(address), end) {
-            (Some(buffer), Some(end)) if end - buffer.address <= buffer.size => Ok(address as usize..end as usize),
+            (Some(buffer), Some(end)) if end - buffer.address <= buffer.size => match end as usize {
+                end if end <= self.bytes.len() => Ok(address as usize..end),
+                end => Err(Fault::unsupported(format!("{end} bytes of GPU memory, which this machine does not grant"))),
+            },
             _ => Err(Fault::OutOfBounds { address, size }),
         }
     }
@@ -112,6 +129,14 @@ mod tests {
         let mut memory = Memory::private().unwrap();
         memory.set_buffers(&[Buffer { address: 0x2000, size: 0x1000 }, Buffer { address: 0x1000, size: 0x1000 }]);
         memory
+    }
+
+    #[test]
+    fn growing_keeps_the_old_bytes_and_adds_zeros() {
+        let mut memory = memory();
+        memory.write_u32(0x1000, 7).unwrap();
+        memory.set_buffers(&[Buffer { address: 0x1000, size: 64 << 20 }]);
+        assert_eq!([0x1000, 64 << 20].map(|address| memory.read_u32(address)), [Ok(7), Ok(0)]);
     }
 
     #[test]

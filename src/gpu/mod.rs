@@ -7,16 +7,18 @@ pub mod depth;
 pub mod format;
 pub mod mali;
 pub mod raster;
+pub(crate) mod rgba8;
 pub mod surface;
 pub mod texture;
 
 mod device;
 mod job;
 mod memory;
+mod meter;
 pub mod recording;
 mod report;
 
-pub use device::Device;
+pub use device::{Device, Patch};
 pub use job::Job;
 pub use memory::{Buffer, Memory};
 pub use report::{Image, Report, ShaderReport};

@@ -14,6 +14,8 @@ pub struct ShaderReport {
     pub listing: Listing,
     /// The findings of the static check, then those seen while it ran.
     pub findings: Vec<Finding>,
+    /// How many of them are those of the static check.
+    pub static_findings: usize,
     /// How often each instruction was issued with at least one live lane.
     pub issued: Vec<u64>,
     /// How many vertices, fragments or compute invocations it ran for.

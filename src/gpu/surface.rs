@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::compression::{BLOCK_SIDE, Compression};
-use super::format::{Format, Texel, saturate};
+use super::format::{Format, Texel, unorm8};
 use super::{Image, Memory};
 use crate::Fault;
 
@@ -20,7 +20,8 @@ pub enum Layout {
     Blocks(Compression),
 }
 
-const TILE_SIDE: u32 = 16;
+/// The elements along one side of a Mali tile.
+pub const TILE_SIDE: u32 = 16;
 
 /// A picture in GPU memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +58,7 @@ impl Surface {
                 return u64::from(y / BLOCK_SIDE) * u64::from(self.pitch) + column;
             }
             Layout::Tiled16 => {
-                let within = spread_bits(y % TILE_SIDE) << 1 | spread_bits((x ^ y) % TILE_SIDE);
+                let within = place_in_tile(x, y);
                 (y - y % TILE_SIDE, u64::from(x - x % TILE_SIDE) * u64::from(TILE_SIDE) + u64::from(within))
             }
         };
@@ -92,12 +93,6 @@ impl Surface {
         u64::from(self.pitch) * u64::from(if is_blocks { self.height.div_ceil(BLOCK_SIDE) } else { self.height })
     }
 
-    /// Writes one element.
-    pub fn write(&self, memory: &mut Memory, x: u32, y: u32, texel: Texel) -> Result<(), Fault> {
-        self.format.encode(texel, memory.write(self.address_of(x, y), self.format.size())?);
-        Ok(())
-    }
-
     /// Borrows whole rows, which checks their bounds once for many pixels.
     pub fn rows_mut<'m>(&self, memory: &'m mut Memory, rows: Range<u32>) -> Result<Rows<'m>, Fault> {
         let step = if self.layout == Layout::Tiled16 { TILE_SIDE } else { 1 };
@@ -111,9 +106,13 @@ impl Surface {
 
     /// The whole surface in 8-bit RGBA. Integers are limited to 0..=255.
     pub fn to_image(&self, memory: &Memory) -> Result<Image, Fault> {
+        // Otherwise a small buffer could stand for a picture of any size.
+        if self.height > 1 && u64::from(self.pitch) < u64::from(self.width) * self.format.size() as u64 {
+            return Err(Fault::unsupported("a picture whose rows overlap"));
+        }
         let to_byte = |component: u32| match self.format.is_integer() {
             true => component.min(255) as u8,
-            false => (saturate(f32::from_bits(component)) * 255.0 + 0.5) as u8,
+            false => unorm8(f32::from_bits(component)),
         };
         let mut rgba = Vec::new();
         for y in 0..self.height {
@@ -125,7 +124,14 @@ impl Surface {
     }
 }
 
+/// The number of an element within its tile.
+#[inline(always)]
+pub(super) fn place_in_tile(x: u32, y: u32) -> u32 {
+    spread_bits(y % TILE_SIDE) << 1 | spread_bits((x ^ y) % TILE_SIDE)
+}
+
 /// Moves four bits to the even places of a byte.
+#[inline(always)]
 fn spread_bits(nibble: u32) -> u32 {
     let pairs = (nibble | nibble << 2) & 0x33;
     (pairs | pairs << 1) & 0x55
@@ -138,19 +144,29 @@ pub struct Rows<'m> {
     bytes: &'m mut [u8],
 }
 
-impl Rows<'_> {
+impl<'m> Rows<'m> {
+    /// Whether the pixels of a row lie next to each other.
+    pub fn is_linear(&self) -> bool {
+        self.surface.layout == Layout::Linear
+    }
+
+    /// All rows of a picture that lies outside GPU memory, with no padding.
+    pub fn packed(bytes: &'m mut [u8], [width, height]: [u32; 2], format: Format) -> Self {
+        let pitch = width * format.size() as u32;
+        Self { surface: Surface { address: 0, width, height, pitch, layout: Layout::Linear, format }, start: 0, bytes }
+    }
+
     /// The bytes of a pixel, which must lie in the borrowed rows and within the surface's width.
     #[inline]
     pub fn pixel(&mut self, x: u32, y: u32) -> &mut [u8] {
         &mut self.bytes[(self.surface.offset_of(x, y) - self.start) as usize..][..self.surface.format.size()]
     }
 
-    /// The bytes of two pixels side by side in a linear surface, under the same terms.
+    /// The bytes of two 32-bit pixels side by side in a linear surface, under the same terms.
     #[inline]
-    pub fn pair(&mut self, x: u32, y: u32) -> &mut [u8] {
-        let size = self.surface.format.size();
+    pub(super) fn pair_of_words(&mut self, x: u32, y: u32) -> &mut [u8; 8] {
         let row = u64::from(y) * u64::from(self.surface.pitch) - self.start;
-        &mut self.bytes[row as usize + x as usize * size..][..2 * size]
+        &mut self.bytes[row as usize + 4 * x as usize..].as_chunks_mut().0[0]
     }
 }
 
@@ -177,6 +193,7 @@ mod tests {
             surface.rows_mut(&mut memory, 3..20).unwrap().pixel(19, 19).copy_from_slice(&[1, 2, 3, 4]);
             assert!(surface.to_image(&memory).unwrap().rgba.ends_with(&[1, 2, 3, 4]));
             assert!(surface.rows_mut(&mut memory, 0..33).is_err());
+            assert!(Surface { pitch: 0, ..surface }.to_image(&memory).is_err());
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::flow::{self, falls_through, is_kill_exit};
+use super::flow::{self, falls_through, kill_of_exit};
 use super::{AtomicOp, AtomicSpace, Flags, Instruction, Kind, Opcode, Profile, Shader};
 use crate::Stage;
 
@@ -191,7 +191,7 @@ impl<'a> Stalls<'a> {
                 self.send(jump.map_or(Some(index + 1), |jump| jump.target(index + 1)), other);
                 self.other_side = None;
             }
-            _ if is_kill_exit(self.code, index) => {}
+            _ if kill_of_exit(self.code, index).is_some() => {}
             _ => self.send(instruction.target(index), self.left),
         }
         if !falls_through(instruction) {

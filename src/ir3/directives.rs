@@ -81,6 +81,13 @@ pub struct Directives {
     pub outputs: Vec<Variable>,
     /// The outputs' masks may hold too much, because they are from a log of Mesa's, which has none.
     pub output_masks_are_guesses: bool,
+    /// The outputs are those of a draw's state, which also names components that the source leaves undefined.
+    pub outputs_may_be_undefined: bool,
     /// `@tex`.
     pub prefetches: Vec<Prefetch>,
+}
+
+impl Buffer {
+    /// The most words that it may have: 16 MiB.
+    pub const MAX_WORDS: u32 = 1 << 22;
 }

@@ -8,16 +8,17 @@
 //! A predicated region has no edges of its own, because all of it issues. Its two sides have different lanes,
 //! which [`Flow::sides`] records.
 //!
-//! The `br` that follows a `kill` on the same predicate carries only dead lanes, so it has no edge.
+//! The `br` that follows a `kill` on the same predicate carries only dead lanes, so it has no edge. No lane
+//! gets past two branches in a row on opposite conditions.
 
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeFrom};
 
-use super::{Flags, Instruction, Opcode};
+use super::{Flags, Instruction, Modifiers, Opcode, Operand};
 use crate::Unsupported;
 
 /// The most edges that a shader may have. The checker keeps a state for each target.
-const MAX_EDGES: usize = 1 << 18;
+const MAX_EDGES: usize = 1 << 16;
 
 /// A step to an instruction other than the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +44,9 @@ pub struct Flow<'a> {
     by_target: Vec<Edge>,
     reachable: Vec<bool>,
     is_target: Vec<bool>,
+    falls_through: Vec<bool>,
     sides: Vec<Sides>,
+    has_physical_edges: bool,
     /// From `shps` through `shpe`; empty if there is none.
     pub preamble: Range<usize>,
 }
@@ -60,10 +63,10 @@ pub fn exit_of_kill(code: &[Instruction], index: usize) -> Option<usize> {
     (code[next].opcode == Opcode::Br && code[next].srcs[0] == kill.srcs[0]).then_some(next)
 }
 
-/// Whether the instruction at `index` is such a branch.
-pub fn is_kill_exit(code: &[Instruction], index: usize) -> bool {
+/// The `kill` whose lanes the instruction at `index` takes away, if it is such a branch.
+pub fn kill_of_exit(code: &[Instruction], index: usize) -> Option<usize> {
     let previous = || code[..index].iter().rposition(|previous| previous.opcode != Opcode::Nop);
-    code[index].opcode == Opcode::Br && previous().is_some_and(|kill| exit_of_kill(code, kill).is_some())
+    (code[index].opcode == Opcode::Br).then(previous)?.filter(|&kill| exit_of_kill(code, kill).is_some())
 }
 
 impl<'a> Flow<'a> {
@@ -75,10 +78,23 @@ impl<'a> Flow<'a> {
         let (by_target, reachable, is_target) = (Vec::new(), Vec::new(), vec![false; code.len()]);
         let (by_source, sides) = (logical_edges(code, &control)?, predicated_sides(code, &control));
         let preamble = preamble_among(code, control.iter().copied());
-        let mut flow = Self { code, by_source, by_target, reachable, is_target, sides, preamble };
+        let falls_through = open_ends(code, &control, &by_source);
+        let has_physical_edges = false;
+        let mut flow = Self {
+            code,
+            by_source,
+            by_target,
+            reachable,
+            is_target,
+            falls_through,
+            sides,
+            has_physical_edges,
+            preamble,
+        };
         flow.reachable = flow.reached_from_entry();
         flow.by_source.retain(|edge| flow.reachable[edge.from]);
         flow.by_source.extend(physical_edges(code, &flow.by_source)?);
+        flow.has_physical_edges = flow.by_source.iter().any(|edge| edge.physical_only);
         flow.by_source.sort_unstable();
         flow.by_target = flow.by_source.clone();
         flow.by_target.sort_unstable_by_key(|edge| (edge.to, edge.from));
@@ -110,6 +126,11 @@ impl<'a> Flow<'a> {
         self.is_target[index]
     }
 
+    /// Whether a lane can go straight on from an instruction to the next.
+    pub fn falls_through(&self, index: usize) -> bool {
+        self.falls_through[index]
+    }
+
     /// The edges that leave an instruction.
     pub fn edges_from(&self, index: usize) -> &[Edge] {
         let opcode = self.code[index].opcode;
@@ -122,14 +143,14 @@ impl<'a> Flow<'a> {
 
     /// Where the wave can go from an instruction.
     pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> {
-        let next = (falls_through(&self.code[index]) && index + 1 < self.code.len()).then_some(index + 1);
+        let next = (self.falls_through[index] && index + 1 < self.code.len()).then_some(index + 1);
         next.into_iter().chain(self.edges_from(index).iter().map(|edge| edge.to))
     }
 
     /// Where one lane, or with `physical` the wave, can come from.
     pub fn predecessors(&self, index: usize, physical: bool) -> impl Iterator<Item = usize> {
         let previous =
-            index.checked_sub(1).filter(|&previous| self.reachable[previous] && falls_through(&self.code[previous]));
+            index.checked_sub(1).filter(|&previous| self.reachable[previous] && self.falls_through[previous]);
         let edges = if self.is_target[index] { run_of(&self.by_target, index, |edge| edge.to) } else { &[] };
         previous
             .into_iter()
@@ -142,7 +163,7 @@ impl<'a> Flow<'a> {
             while reached.get(index) == Some(&false) {
                 reached[index] = true;
                 open.extend(self.edges_from(index).iter().map(|edge| edge.to));
-                index += usize::from(falls_through(&self.code[index]));
+                index += usize::from(self.falls_through[index]);
             }
         }
         reached
@@ -181,6 +202,11 @@ impl<'a> Flow<'a> {
         before
     }
 
+    /// Whether the wave has a path that no lane has.
+    pub fn can_diverge(&self) -> bool {
+        self.has_physical_edges || !self.sides.is_empty()
+    }
+
     /// The region on whose second side an instruction stands.
     pub fn sides(&self, index: usize) -> Option<&Sides> {
         let candidate = self.sides.partition_point(|sides| sides.second.end <= index);
@@ -192,6 +218,31 @@ impl<'a> Flow<'a> {
 fn run_of(edges: &[Edge], index: usize, key: impl Fn(&Edge) -> usize) -> &[Edge] {
     let rest = &edges[edges.partition_point(|edge| key(edge) < index)..];
     &rest[..rest.partition_point(|edge| key(edge) == index)]
+}
+
+/// For each instruction, whether a lane can go straight on from it.
+fn open_ends(code: &[Instruction], control: &[usize], edges: &[Edge]) -> Vec<bool> {
+    let (mut open, mut is_predicated) = (vec![true; code.len()], false);
+    for &index in control {
+        match code[index].opcode {
+            Opcode::Predt | Opcode::Predf => is_predicated = true,
+            Opcode::Prede => is_predicated = false,
+            _ => {}
+        }
+        let takes_the_rest = index > 0 && !is_predicated && are_opposites(&code[index - 1], &code[index]);
+        open[index] = falls_through(&code[index]) && !takes_the_rest;
+    }
+    // A lane that jumps to the second of such a pair has not been through the first.
+    edges.iter().for_each(|edge| open[edge.to] = falls_through(&code[edge.to]));
+    open
+}
+
+/// Whether every lane takes one of two branches.
+fn are_opposites(first: &Instruction, second: &Instruction) -> bool {
+    use Opcode::*;
+    let inverted = |source: Operand| Operand { modifiers: source.modifiers ^ Modifiers::NEG, ..source };
+    matches!((first.opcode, second.opcode), (Br, Br) | (Braa, Brao) | (Brao, Braa) | (Bany, Ball) | (Ball, Bany))
+        && first.sources().map(inverted).eq(second.sources())
 }
 
 fn within_limit(edges: &[Edge]) -> Result<(), Unsupported> {
@@ -207,10 +258,15 @@ fn logical_edges(code: &[Instruction], control: &[usize]) -> Result<Vec<Edge>, U
         let edge = |to| (to < code.len()).then_some(Edge { from, to, physical_only: false });
         match code[from].opcode {
             Opcode::Ret => edges.extend(calls.iter().filter_map(|&call| edge(call + 1))),
-            _ if is_kill_exit(code, from) => {}
             _ => edges.extend(code[from].target(from).and_then(edge)),
         }
         within_limit(&edges)?;
+    }
+    if control.iter().any(|&index| code[index].opcode == Opcode::Kill) {
+        // A lane that jumps past the `kill` is alive at its branch.
+        let targets: BTreeSet<_> = edges.iter().map(|edge| edge.to).collect();
+        let is_bypassed = |kill: usize, exit: usize| targets.range(kill + 1..=exit).next().is_some();
+        edges.retain(|edge| kill_of_exit(code, edge.from).is_none_or(|kill| is_bypassed(kill, edge.from)));
     }
     Ok(edges)
 }

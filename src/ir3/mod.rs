@@ -16,7 +16,7 @@ mod round_trip_tests;
 mod shader;
 mod text;
 
-pub use check::{Waste, rule, rules};
+pub use check::{Waste, rules};
 pub use counters::Counters;
 pub use directives::{Buffer, Constants, Directives, Prefetch, Variable};
 pub use encoding::EncodeError;

@@ -81,8 +81,6 @@ impl Operand {
     pub const A0: Self = Self::new(Kind::Address(0)).with_half(true);
     /// `a1.x`.
     pub const A1: Self = Self::new(Kind::Address(1)).with_half(true);
-    /// `r63.x`.
-    pub const NULL: Self = Self::new(Kind::Null(0));
 
     /// A full-width operand with no modifiers.
     pub const fn new(kind: Kind) -> Self {

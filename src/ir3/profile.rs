@@ -34,34 +34,14 @@ pub struct Profile {
 pub struct Features {
     /// Half registers overlay full ones, two to one.
     pub merged_registers: bool,
-    /// `r48.x` to `r55.w` exist.
-    pub shared_registers: bool,
     /// ALU instructions that write shared registers run on a unit of their own.
     pub scalar_alu: bool,
-    /// The scalar ALU can write `up0`.
-    pub scalar_predicates: bool,
     /// A preamble can run before any wave.
     pub early_preamble: bool,
     /// Fragment and compute waves can have twice the lanes.
     pub double_waves: bool,
-    /// A fragment shader can start with texture fetches in flight.
-    pub texture_prefetch: bool,
-    /// It has `getfiberid`.
-    pub getfiberid: bool,
-    /// It has `movs`.
-    pub movs: bool,
-    /// It has `isam.v`, and immediate offsets on `isam`, `ldib.b` and `stib.b`.
-    pub isam_vector: bool,
-    /// It has `dp2acc`.
-    pub dp2acc: bool,
-    /// It has `dp4acc`.
-    pub dp4acc: bool,
     /// `dp4acc` takes the signedness of source 2 from its `.high` bit, and saturates unsigned sums.
     pub compliant_dp4acc: bool,
-    /// It has `alias.rt`.
-    pub alias_rt: bool,
-    /// It has `ray_intersection`.
-    pub ray_intersection: bool,
     /// `(neg)` on `sel.b16` and `sel.b32` negates a float.
     pub sel_negates_floats: bool,
     /// The rule `pred-second` holds.

@@ -110,3 +110,18 @@ fn errors_say_what_is_wrong() {
         assert_eq!(Shader::assemble(profile, text).unwrap_err().to_string(), message);
     }
 }
+
+#[test]
+fn no_part_of_a_line_is_dropped_in_silence() {
+    let assembles = |text: &str| Shader::assemble(Profile::find("a630").unwrap(), text).is_ok();
+    for (right, wrong) in [
+        ("raw 0x0300000000000000", "(ss)raw 0x0300000000000000"),
+        ("mov.s16s16 hr0.x, -32768", "mov.s16s16 hr0.x, -70000"),
+        ("@out(r0.x) out0\nend", "@out(c0.x) out0\nend"),
+        ("@numwg(c0.x)\nend", "@numwg(r0.x)\nend"),
+        ("0000[40100000x_00020001x] add.f r0.x, r0.y, r0.z", "0000[40100000x_00020001x] add.f r0.x, r0.y, r0.w"),
+        ("0000[40100000x_00020001x] add.f r0.x, r0.y, r0.z", "0000[40100000x_00020001x] (jp)add.f r0.x, r0.y, r0.z"),
+    ] {
+        assert!(assembles(right) && !assembles(wrong), "{wrong}");
+    }
+}

@@ -1,7 +1,5 @@
 //! A whole program for one GPU.
 
-use byteorder::{ByteOrder, LittleEndian};
-
 use super::{Directives, EncodeError, Instruction, Profile};
 use crate::{InputError, Stage};
 
@@ -27,7 +25,7 @@ pub struct Shader {
 
 impl Shader {
     /// The most instructions that a shader may have. The longest in shader-db have some ten thousand.
-    pub const MAX_INSTRUCTIONS: usize = 1 << 21;
+    pub const MAX_INSTRUCTIONS: usize = 1 << 18;
 
     /// A shader of unknown stage with no directives.
     pub fn new(profile: &'static Profile, instructions: Vec<Instruction>) -> Self {
@@ -37,16 +35,13 @@ impl Shader {
 
     /// Reads machine code. A word that means nothing on this GPU becomes [`Opcode::Raw`](super::Opcode::Raw).
     pub fn decode(profile: &'static Profile, code: &[u8]) -> Result<Self, InputError> {
-        let words = code.chunks_exact(WORD_BYTES);
-        match words.remainder().len() {
+        let (words, rest) = code.as_chunks::<WORD_BYTES>();
+        match rest.len() {
             _ if words.len() > Self::MAX_INSTRUCTIONS => {
                 Err(InputError::at_byte(Self::MAX_INSTRUCTIONS * WORD_BYTES, Self::too_long()))
             }
             0 if code.is_empty() => Err(InputError::at_byte(0, "there is no instruction")),
-            0 => Ok(Self::new(
-                profile,
-                words.map(|word| Instruction::decode(profile, LittleEndian::read_u64(word))).collect(),
-            )),
+            0 => Ok(Self::new(profile, Instruction::decode_all(profile, words))),
             extra => Err(InputError::at_byte(code.len() - extra, "the last instruction has fewer than 8 bytes")),
         }
     }

@@ -3,7 +3,7 @@
 //! Lima's disassembly loses bits, so only the raw words are read.
 
 use std::collections::HashSet;
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use nom::bytes::complete::tag;
 use nom::character::complete::{self as character, digit1, space0};
@@ -12,14 +12,13 @@ use nom::{IResult, Parser};
 
 use super::{Interface, Register, Shader, encoding};
 use crate::InputError;
+use crate::lines::Lines;
 
 const CODE_HEADING: &str = "========ppir codegen========";
 const OUTPUTS_HEADING: &str = "======ppir output regs======";
 const CODE_END: &str = "-----------------------";
 const DUMPED_SHADER: &str = "add fs at va ";
 const DUMPED_STATE: &str = "add render state at va ";
-/// A longer line is read in pieces, which bounds the memory that a file with no line ends can take.
-const LINE_LIMIT: u64 = 1 << 16;
 
 /// Whether a line shows that its file is one that [`Reader`] reads.
 pub fn is_marker(line: &str) -> bool {
@@ -42,12 +41,9 @@ pub struct LoggedShader {
 /// Reads the shaders of a log one at a time. A dump repeats a shader for each draw: only the first
 /// with each interface comes out.
 pub struct Reader<R> {
-    input: R,
-    line: String,
-    line_number: usize,
+    lines: Lines<R>,
     /// The current line is to be looked at again.
     line_is_unread: bool,
-    has_failed: bool,
     name: Option<String>,
     interface: Interface,
     dumped: HashSet<(Vec<u32>, Interface)>,
@@ -65,11 +61,8 @@ impl<R: BufRead> Reader<R> {
     /// Starts at the top of a log.
     pub fn new(input: R) -> Self {
         Self {
-            input,
-            line: String::new(),
-            line_number: 0,
+            lines: Lines::new(input),
             line_is_unread: false,
-            has_failed: false,
             name: None,
             interface: Interface::default(),
             dumped: HashSet::new(),
@@ -78,21 +71,7 @@ impl<R: BufRead> Reader<R> {
 
     /// Moves to the next line. Returns false at the end of the input.
     fn advance(&mut self) -> Result<bool, InputError> {
-        if std::mem::take(&mut self.line_is_unread) {
-            return Ok(true);
-        }
-        if self.has_failed {
-            return Ok(false);
-        }
-        let mut bytes = std::mem::take(&mut self.line).into_bytes();
-        let starts_line = bytes.last().is_none_or(|&last| last == b'\n');
-        bytes.clear();
-        let read = self.input.by_ref().take(LINE_LIMIT).read_until(b'\n', &mut bytes);
-        self.has_failed = read.is_err();
-        let length = read.map_err(|error| self.error(error.to_string()))?;
-        self.line = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-        self.line_number += usize::from(starts_line && length > 0);
-        Ok(length > 0)
+        Ok(std::mem::take(&mut self.line_is_unread) || self.lines.advance()?)
     }
 
     /// Moves to a line that must be there.
@@ -100,17 +79,17 @@ impl<R: BufRead> Reader<R> {
         if !self.advance()? {
             return Err(self.error(format!("the input ends inside {what}")));
         }
-        self.line_is_unread = is_marker(&self.line);
+        self.line_is_unread = is_marker(&self.lines.text);
         if self.line_is_unread { Err(self.error(format!("{what} is cut off"))) } else { Ok(()) }
     }
 
     fn error(&self, message: impl Into<String>) -> InputError {
-        InputError::at_line(self.line_number.max(1), message)
+        InputError::at_line(self.lines.number.max(1), message)
     }
 
     fn next_shader(&mut self) -> Result<Option<LoggedShader>, InputError> {
         while self.advance()? {
-            let line = self.line.trim_end();
+            let line = self.lines.text.trim_end();
             if line == CODE_HEADING {
                 return self.read_listing().map(Some);
             } else if line == OUTPUTS_HEADING {
@@ -120,6 +99,9 @@ impl<R: BufRead> Reader<R> {
             } else if let Some(name) = line.strip_prefix("name: ") {
                 self.name = Some(name.to_owned());
             } else if let Ok((_, (output, register))) = output_line(line) {
+                if register.0 > Register::DISCARD.0 {
+                    return Err(self.error(format!("there is no register ${}", register.0)));
+                }
                 match output {
                     "COLOR0" => self.interface.color = Some(register),
                     "COLOR1" => self.interface.color1 = Some(register),
@@ -138,23 +120,23 @@ impl<R: BufRead> Reader<R> {
     /// Reads what follows [`CODE_HEADING`]: for each instruction, lines of words and one of disassembly.
     fn read_listing(&mut self) -> Result<LoggedShader, InputError> {
         const WHAT: &str = "a PP listing";
-        let name = self.name.take().unwrap_or_else(|| format!("shader at line {}", self.line_number));
+        let name = self.name.take().unwrap_or_else(|| format!("shader at line {}", self.lines.number));
         let interface = std::mem::take(&mut self.interface);
         let (mut words, mut lines, mut disassembly) = (Vec::new(), Vec::new(), Vec::new());
         loop {
             self.advance_within(WHAT)?;
-            if self.line.trim_end() == CODE_END {
+            if self.lines.text.trim_end() == CODE_END {
                 break;
             }
             // The program's other output may come between instructions.
-            let Ok((rest, offset)) = instruction_prefix(&self.line) else { continue };
+            let Ok((rest, offset)) = instruction_prefix(&self.lines.text) else { continue };
             let start = words.len();
             if offset as usize != start {
                 return Err(self.error(format!("expected the instruction at word {start}, found {offset}")));
             }
             words.extend(hex_words(rest).ok_or_else(|| self.error("expected words of eight hex digits"))?);
             self.advance_within(WHAT)?;
-            while let Some(more) = hex_words(&self.line) {
+            while let Some(more) = hex_words(&self.lines.text) {
                 words.extend(more);
                 self.advance_within(WHAT)?;
             }
@@ -162,8 +144,8 @@ impl<R: BufRead> Reader<R> {
             if needed != found {
                 return Err(self.error(format!("this instruction's slots take {needed} words, but {found} are listed")));
             }
-            lines.push(self.line_number);
-            disassembly.push(self.line.trim().to_owned());
+            lines.push(self.lines.number);
+            disassembly.push(self.lines.text.trim().to_owned());
         }
         let shader = self.decode(&words, interface, lines)?;
         Ok(LoggedShader { name, shader, words, disassembly })
@@ -174,15 +156,15 @@ impl<R: BufRead> Reader<R> {
         let words = self.read_blob("a dumped shader")?;
         let (mut lines, mut disassembly, mut interface) = (Vec::new(), Vec::new(), Interface::default());
         while self.advance()? {
-            if let Ok((text, _)) = dumped_prefix(&self.line) {
-                lines.push(self.line_number);
+            if let Ok((text, _)) = dumped_prefix(&self.lines.text) {
+                lines.push(self.lines.number);
                 disassembly.push(text.trim().to_owned());
-            } else if self.line.starts_with(DUMPED_STATE) {
+            } else if self.lines.text.starts_with(DUMPED_STATE) {
                 let state = self.read_blob("a dumped render state")?;
                 let state = state.as_slice().try_into().map_err(|_| self.error("a render state has 16 words"))?;
                 interface = Interface::from_render_state(state);
                 break;
-            } else if is_marker(&self.line) {
+            } else if is_marker(&self.lines.text) {
                 self.line_is_unread = true;
                 break;
             }
@@ -198,12 +180,12 @@ impl<R: BufRead> Reader<R> {
         let mut words = Vec::new();
         loop {
             self.advance_within(what)?;
-            let data = self.line.split("/*").next().unwrap_or_default();
+            let data = self.lines.text.split("/*").next().unwrap_or_default();
             for word in data.split([' ', '\t', ',', '{', '}', '\r', '\n']).filter(|word| !word.is_empty()) {
                 let value = word.strip_prefix("0x").and_then(hex_word);
                 words.push(value.ok_or_else(|| self.error(format!("expected a word of {what}, found `{word}`")))?);
             }
-            if self.line.trim_end().ends_with('}') {
+            if self.lines.text.trim_end().ends_with('}') {
                 return Ok(words);
             }
         }
@@ -218,7 +200,7 @@ impl<R: BufRead> Reader<R> {
 /// `OUTPUT_COLOR0: $2`
 fn output_line(line: &str) -> IResult<&str, (&str, Register)> {
     let name = nom::branch::alt((tag("COLOR0"), tag("COLOR1"), tag("DEPTH")));
-    (delimited(tag("OUTPUT_"), name, tag(": $")), character::u8.map(|number| Register(number & 15))).parse(line)
+    (delimited(tag("OUTPUT_"), name, tag(": $")), character::u8.map(Register)).parse(line)
 }
 
 /// `007 (@    12): `, giving the word offset.
@@ -284,16 +266,30 @@ mod tests {
         assert_eq!(logged.shader.interface.color, Some(Register(2)));
     }
 
-    #[test]
-    fn a_dump_gives_each_shader_once_with_its_render_state() {
+    fn dumped_draw() -> String {
         let blob = |words: &[u32]| {
             let rows = words.chunks(4).map(|row| row.iter().map(|word| format!("{word:#010x}, ")).collect::<String>());
             format!("{{\n{}}}\n", rows.map(|row| format!("\t{row}/* 0x00000000 */\n")).collect::<String>())
         };
         let mut state = [0; 16];
         state[8] = 2 << 16;
-        let draw = format!("{DUMPED_SHADER}1000\n{}{DUMPED_STATE}2000\n{}", blob(&words().concat()), blob(&state));
-        let [Ok(logged)] = &read(&draw.repeat(2))[..] else { panic!("expected one shader") };
+        format!("{DUMPED_SHADER}1000\n{}{DUMPED_STATE}2000\n{}", blob(&words().concat()), blob(&state))
+    }
+
+    #[test]
+    fn a_dump_gives_each_shader_once_with_its_render_state() {
+        let [Ok(logged)] = &read(&dumped_draw().repeat(2))[..] else { panic!("expected one shader") };
         assert_eq!((&logged.words, logged.shader.interface.color), (&words().concat(), Some(Register(2))));
+    }
+
+    #[test]
+    fn damaged_lima_logs_are_refused_or_checked() {
+        let (samples, mut checked) = ([log(), dumped_draw()].map(String::into_bytes), 0);
+        shadersim_seeds::for_each_seed(1000, |random| {
+            let text = String::from_utf8_lossy(&shadersim_seeds::damaged(random, &samples)).into_owned();
+            let shaders = read(&crate::log::unwrap_lima(&text).unwrap_or(text));
+            checked += shaders.iter().flatten().filter(|logged| logged.shader.check().is_ok()).count();
+        });
+        assert!(checked > 100, "{checked}");
     }
 }

@@ -1,7 +1,6 @@
 //! Registers, and the ways in which an instruction names their lanes.
 
 use std::fmt;
-use std::ops::Neg;
 
 /// The letters of the four lanes.
 pub(super) const LANE_NAMES: [char; 4] = ['x', 'y', 'z', 'w'];
@@ -178,14 +177,6 @@ impl From<Register> for Source {
 impl From<Scalar> for Source {
     fn from(scalar: Scalar) -> Self {
         Self { swizzle: Swizzle::new([scalar.lane; 4]), ..scalar.register.into() }
-    }
-}
-
-impl Neg for Source {
-    type Output = Self;
-
-    fn neg(self) -> Self {
-        Self { neg: !self.neg, ..self }
     }
 }
 

@@ -19,6 +19,13 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// The most instructions that a shader may have. The longest in shader-db have a few hundred.
+    pub const MAX_INSTRUCTIONS: usize = 1 << 14;
+
+    pub(super) fn too_long() -> String {
+        format!("a shader may have {} instructions at most", Self::MAX_INSTRUCTIONS)
+    }
+
     /// A program with no inputs.
     pub fn new(instructions: Vec<Instruction>, interface: Interface) -> Self {
         Self { instructions, interface, ..Self::default() }

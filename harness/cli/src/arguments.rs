@@ -87,6 +87,17 @@ impl CompilerOptions {
         self.adjust(Setup { gpu, compiler, settings: Settings::default() })
     }
 
+    /// Names an option that would change nothing, so that it is not taken to have made no difference.
+    pub fn objection(&self, setup: &Setup) -> Option<String> {
+        let passes = self
+            .passes
+            .iter()
+            .map(|(switch, _)| (Setting::PassOff(switch.name()), format!("--pass {}", switch.name())));
+        let limit = self.register_limit.map(|count| (Setting::Registers(count), "--register-limit".to_owned()));
+        let (_, option) = passes.chain(limit).find(|(setting, _)| !setup.understands(setting))?;
+        Some(format!("{option} means nothing to {} on {}", setup.compiler, setup.gpu))
+    }
+
     /// Applies `--pass` and Mesa's variables to a setup.
     pub fn adjust(&self, setup: Setup) -> Setup {
         let switched = self.passes.iter().map(|&(switch, _)| switch).collect::<Vec<_>>();

@@ -38,6 +38,8 @@ struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     gpu: Option<String>,
     status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    also: Option<Status>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     findings: Vec<Broken>,
 }
@@ -56,6 +58,7 @@ impl Entry {
             shader: verdict.shader.clone(),
             gpu: verdict.gpu.map(|gpu| gpu.to_string()),
             status: verdict.status,
+            also: verdict.also,
             findings: errors
                 .map(|finding| Broken { rule: finding.rule.to_owned(), severity: finding.severity })
                 .collect(),
@@ -74,10 +77,11 @@ impl Entry {
         counts
     }
 
-    /// Whether `now` has this status, and breaks no rule more often.
+    /// Whether `now` has this status, hides no other failure, and breaks no rule more often.
     fn covers(&self, now: &Self) -> bool {
         let before = self.errors();
         (&self.shader, self.status) == (&now.shader, now.status)
+            && (now.also.is_none() || now.also == self.also)
             && now.errors().iter().all(|(rule, count)| before.get(rule).is_some_and(|known| count <= known))
     }
 }
@@ -108,7 +112,9 @@ impl Baseline {
         let now = Entry::of(&verdict);
         self.saving.iter_mut().for_each(|(_, lines)| *lines += &line(&now));
         let Some(before) = self.known.get(&now.key()) else { return verdict };
-        let was_compiled = |entry: &Entry| !matches!(entry.status, Status::Skip | Status::Error | Status::Unsupported);
+        let was_compiled = |entry: &Entry| {
+            matches!(entry.status, Status::Pass | Status::Hazard | Status::Mismatch | Status::Inconclusive)
+        };
         if verdict.is_refusal() && before.iter().all(was_compiled) {
             let why = verdict.message.take().unwrap_or_default();
             return verdict
@@ -164,6 +170,7 @@ mod tests {
         assert!(baseline.review(hazard(&["raw-sy"])).known);
         assert!(!baseline.review(hazard(&["raw-sy", "raw-sy"])).known);
         assert!(!baseline.review(hazard(&["alu-alu"])).known);
+        assert!(!baseline.review(hazard(&["raw-sy"]).concluding(Status::Mismatch, "")).known);
         assert!(!baseline.review(hazard(&[]).concluding(Status::Mismatch, "")).known);
     }
 
@@ -171,7 +178,9 @@ mod tests {
     fn a_refusal_fails_only_if_the_baseline_compiled_the_shader() {
         let refused = hazard(&[]).concluding(Status::Skip, "too many registers");
         assert_eq!(baseline_of(&hazard(&[])).review(refused.clone()).status, Status::Crash);
-        assert_eq!(baseline_of(&refused).review(refused.clone()).status, Status::Skip);
+        for before in [refused.clone(), hazard(&[]).concluding(Status::Crash, "")] {
+            assert_eq!(baseline_of(&before).review(refused.clone()).status, Status::Skip);
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use shadersim::{Family, Gpu, Unsupported};
-use shadersim_compiler::{Error, Trace, compile_traced};
+use shadersim_compiler::{Trace, compile_traced};
 use shadersim_fuzz::{CompilerName, Setup};
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::Driver;
@@ -34,12 +34,11 @@ pub type Compiled = (Vec<Subject>, Option<Verdict>);
 impl Compiler {
     pub fn new(gpu: &GpuOption, options: &CompilerOptions) -> std::result::Result<Self, Unsupported> {
         let (gpu, assumed) = gpu.or_assumed()?;
-        Ok(Self::of_setup(options.setup(gpu), options.timeout, assumed))
-    }
-
-    /// `assumed` says so if nothing named the GPU.
-    pub fn of_setup(setup: Setup, time_limit: Duration, assumed: Option<String>) -> Self {
-        Self { gpu: setup.gpu, setup, assumed, time_limit, driver: OnceLock::new() }
+        let setup = options.setup(gpu);
+        match options.objection(&setup) {
+            Some(objection) => Err(Unsupported(objection)),
+            None => Ok(Self { gpu, setup, assumed, time_limit: options.timeout, driver: OnceLock::new() }),
+        }
     }
 
     /// A pass for a case that this compiler compiles.
@@ -74,18 +73,16 @@ impl Compiler {
         let mut options = self.setup.settings.builtin_options();
         options.dump_after = dump_after;
         let mut trace = Trace::new(&options);
-        let (shaders, trouble) = match compile_traced(self.gpu, &program, &mut trace).map(|code| code.shaders(&program))
-        {
+        let compiled = compile_traced(self.gpu, &program, &mut trace).map(|code| code.shaders(&program));
+        let (shaders, trouble) = match compiled {
             Ok(shaders) if shaders.is_empty() => {
-                (shaders, Some((Status::Skip, "it has no shader for the PP".to_owned())))
+                (shaders, Some(verdict.concluding(Status::Skip, "it has no shader for the PP")))
             }
             Ok(shaders) => (shaders, None),
-            Err(error @ Error::Lacks(_)) => (Vec::new(), Some((Status::Skip, error.to_string()))),
-            Err(error @ Error::Unsupported(_)) => (Vec::new(), Some((Status::Unsupported, error.to_string()))),
-            Err(error @ Error::Internal { .. }) => (Vec::new(), Some((Status::Crash, error.to_string()))),
+            Err(error) => (Vec::new(), Some(verdict.with_failure(&error.into()))),
         };
         let subjects = shaders.into_iter().map(|shader| self.named(Subject::new(&test.name, None, shader))).collect();
-        ((subjects, trouble.map(|(status, message)| verdict.concluding(status, message))), trace.dump)
+        ((subjects, trouble), trace.dump)
     }
 
     /// Names a shader by its stage. Mesa's own names count the programs that a process has seen, so vary with --jobs.

@@ -2,15 +2,19 @@
 
 mod arguments;
 mod baseline;
+mod case_paths;
 mod commands;
 mod compiler;
 mod cycles;
+mod evidence;
 mod failure;
 mod files;
+mod guard;
 mod input;
-mod judging;
+mod observed;
 mod output;
 mod parallel;
+mod plan;
 mod verdict;
 
 use std::io::ErrorKind;

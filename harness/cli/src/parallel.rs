@@ -10,8 +10,8 @@ use std::thread;
 
 /// How many items each thread may be ahead of the oldest unfinished one.
 const LOOK_AHEAD: usize = 256;
-/// The GLSL front end recurses as deeply as its input nests.
-pub const STACK_SIZE: usize = 64 << 20;
+/// The preprocessor, the reference and the built-in compiler recurse as deeply as the limits on nesting allow.
+pub const STACK_SIZE: usize = 32 << 20;
 
 /// The number of threads that `--jobs` asks for.
 pub fn threads(jobs: Option<NonZero<u16>>) -> usize {

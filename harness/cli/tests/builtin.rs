@@ -4,7 +4,7 @@ mod common;
 
 use std::path::Path;
 
-use crate::common::{Finished, Folder, finish, shadersim};
+use crate::common::{Finished, Folder, finish, shadersim, vectors};
 
 const SCALE: (&str, &[u8]) =
     ("scale.frag", b"uniform vec4 u;\nvarying vec4 v;\nvoid main() { gl_FragColor = v * sqrt(u); }");
@@ -22,11 +22,19 @@ fn the_example_shaders_pass_on_both_families() {
 }
 
 #[test]
+fn a_shader_that_comes_alone_is_run_and_compared() {
+    let finished = finish(shadersim("test --format json --gpu a630").arg(vectors("bare")));
+    assert_eq!(finished.statuses(), ["pass"; 5], "{}", finished.stdout);
+}
+
+#[test]
 fn a_switch_and_the_register_limit_reach_the_compiler() {
     let stats = |options| on_examples(&format!("stats --gpu a630 {options}")).stdout;
     let all_on = stats("");
     assert_eq!(all_on.lines().filter(|line| line.contains(" 0 stp,")).count(), 16);
-    assert_ne!(stats("--pass round-robin=off"), all_on);
+    let switched = stats("--pass round-robin=off");
+    assert!(switched != all_on && switched.lines().count() == all_on.lines().count(), "{switched}");
+    assert!(on_examples("stats --gpu mali400 --pass postsched=off").stderr.contains("means nothing"));
     assert!(stats("--register-limit 1").lines().any(|line| !line.contains(" 0 stp,")));
 }
 

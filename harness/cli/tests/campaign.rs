@@ -110,3 +110,19 @@ fn a_shader_that_passes_is_not_reduced() {
     let run = Folder::with(&[("tint.frag", TINT)]).run("reduce --gpu a630 tint.frag");
     assert!(run.code == Some(2) && run.stderr.contains("no failure to keep"), "{}", run.stderr);
 }
+
+#[test]
+fn a_shard_with_no_result_is_no_pass() {
+    let folder = Folder::with(&[("1.json", b"{\"path\":\"a\",\"status\":\"pass\"}\n"), ("2.json", b"")]);
+    assert_eq!([folder.run("merge 1.json").code, folder.run("merge 1.json 2.json").code], [Some(0), Some(3)]);
+}
+
+#[test]
+fn a_header_chooses_no_folder_and_reads_no_device() {
+    for (against, objection) in [("mesa:/", "give that as --against"), ("preamble:/dev/zero", "no plain file")] {
+        let header = format!("# shadersim finding, format 1\n# gpu: a630\n# compiler: builtin\n# against: {against}\n");
+        let folder = Folder::with(&[("found.shader_test", &[header.as_bytes(), WRONG_PROBE].concat())]);
+        assert!(folder.run("test --compiler builtin .").stdout.contains(objection), "{against}");
+        assert_eq!(folder.run("test --against reference .").code, Some(0), "{against}");
+    }
+}

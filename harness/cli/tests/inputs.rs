@@ -7,7 +7,7 @@ use std::io::Write;
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::common::{finish, shadersim, vectors};
+use crate::common::{Folder, finish, shadersim, vectors};
 
 const LISTING: &str = "@out(r2.x) out0\nrcp r1.x, r0.x\nl1:\n\nadd.f r2.x, r1.x, r0.x ; early\n(ss)end\n";
 
@@ -49,6 +49,7 @@ fn variants(text: &str) -> Vec<Vec<u8>> {
         each_line(&|_, line| format!("\x1b[0;32m{line}\x1b[0m")),
         each_line(&|_, line| format!("\u{a0}   {line}\r")),
         text.replace(' ', "\u{a0}").into_bytes(),
+        text.replace('\n', "\r").into_bytes(),
         format!("\u{feff}{text}").into_bytes(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         gzipped(text.as_bytes()),
@@ -130,4 +131,35 @@ fn waste_is_named_with_what_it_costs() {
     let fixes: Vec<_> = verdict["findings"].as_array().unwrap().iter().map(|finding| &finding["fix"]).collect();
     assert_eq!(json!([verdict["status"], fixes]), json!(["pass", ["remove (sy)", "remove 3 nops"]]));
     assert_eq!(verdict["waste"], json!({"flags": 1, "nops": 3, "estimated_cycles": 3, "cycles": 3}));
+}
+
+/// Also under a cap on the address space, a shader within the limits runs and one beyond them is refused by name.
+#[test]
+fn limits_hold_in_a_gigabyte() {
+    let folder = Folder::with(&[
+        ("long.a630.asm", "nop\n".repeat(300_000).as_bytes()),
+        ("long.mali400.asm", "mov.v0 $0 $1\n".repeat(20_000).as_bytes()),
+        ("small.frag", b"void main() { gl_FragColor = vec4(0.5); }"),
+    ]);
+    std::fs::File::create(folder.path("huge.bin")).unwrap().set_len(65 << 20).unwrap();
+    let cases = [
+        ("check", "long.a630.asm", "262144 instructions at most"),
+        ("check", "long.mali400.asm", "16384 instructions at most"),
+        ("check", "huge.bin", "over 64 MiB"),
+        ("test", "small.frag", "pass"),
+    ];
+    for (command, file, said) in cases {
+        let mut capped = std::process::Command::new("sh");
+        capped.args(["-c", r#"ulimit -v 1000000 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_shadersim")]);
+        let finished = finish(capped.args([command, "--verbose", "--jobs=2"]).arg(folder.path(file)));
+        assert!(finished.stdout.contains(said), "{file}: {}{}", finished.stdout, finished.stderr);
+    }
+}
+
+#[test]
+fn a_baseline_lets_only_its_own_hazards_through_the_check() {
+    let folder = Folder::with(&[("old.asm", LISTING.as_bytes()), ("new.asm", LISTING.as_bytes())]);
+    assert_eq!(folder.run("check --save-baseline known old.asm").code, Some(1));
+    let codes = ["old.asm", "old.asm new.asm"].map(|files| folder.run(&format!("check --baseline known {files}")).code);
+    assert_eq!(codes, [Some(0), Some(1)]);
 }

@@ -1,4 +1,4 @@
-//! Reruns the four experiments of `docs/experiments.md` on folders of `.shader_test` files, and prints its tables.
+//! Reruns the experiments of `docs/experiments.md` on folders of `.shader_test` files, and prints its tables.
 //!
 //!     cargo run --release --example experiments -- FOLDER...
 
@@ -86,9 +86,13 @@ fn read_programs(folder: &PathBuf) -> impl Iterator<Item = Program> {
     })
 }
 
-/// The shaders of each program: none if it does not compile.
+/// The shaders of each program: none if the GPU or the compiler lacks what it needs.
 fn measure(gpu: Gpu, programs: &[Program], options: &Options) -> Vec<Vec<Counters>> {
-    let shaders = |program| compile(gpu, program, options).map(|code| code.shaders(program)).unwrap_or_default();
+    let shaders = |program| match compile(gpu, program, options) {
+        Ok(code) => code.shaders(program),
+        Err(error @ shadersim_compiler::Error::Internal { .. }) => panic!("{error}"),
+        Err(_) => Vec::new(),
+    };
     let counters = |shader: &shadersim::Shader| {
         let line = shader.shader_db_line().expect("the compiler emits only known instructions");
         let fields = line.split([':', ',']).filter_map(|field| field.trim().split_once(' '));
@@ -98,6 +102,7 @@ fn measure(gpu: Gpu, programs: &[Program], options: &Options) -> Vec<Vec<Counter
 }
 
 fn print(experiment: &Experiment, shaders: &[(&Counters, &Counters)]) {
+    assert!(!shaders.is_empty(), "no shader compiles both ways");
     let switches: Vec<_> = experiment.switches.iter().map(|switch| format!("`{switch}`")).collect();
     println!(
         "## {}\n\n{} on {}, {} shaders.\n",

@@ -30,7 +30,7 @@ impl Compiled {
     }
 }
 
-/// The passes that a program goes through, in order.
+/// The passes that a program goes through.
 pub fn passes(gpu: Gpu) -> impl Iterator<Item = &'static str> {
     let back_end: &[&str] = if gpu.family() == Family::Mali { pp::PASSES } else { &ir3::PASSES };
     middle::PASSES.iter().chain(back_end).copied()

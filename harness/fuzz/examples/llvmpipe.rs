@@ -1,9 +1,10 @@
 //! Tests the reference from outside: llvmpipe's results must lie inside its ranges.
 //!
-//!     cargo run --release -p shadersim-fuzz --example llvmpipe -- FOLDER|COUNT
+//!     cargo run --release -p shadersim-fuzz --example llvmpipe -- PATH|FIRST..END...
 //!
-//! It runs the shaders of a folder on the inputs that `test` gives them on Adreno, or else so many generated programs,
-//! for each GPU family in turn. Each disagreement is printed.
+//! It runs the shaders below a path on the inputs that `test` gives them on Adreno, and the generated programs of a
+//! range of seeds, for each GPU family in turn. Each program that does not agree is printed, and saved in the
+//! current folder if it disagrees.
 
 use std::error::Error;
 use std::time::Duration;
@@ -28,15 +29,22 @@ struct Tally {
 }
 
 fn main() -> Result<()> {
-    let argument = env::args().nth(1).ok_or("usage: llvmpipe FOLDER|COUNT")?;
+    if env::args().len() < 2 {
+        return Err("usage: llvmpipe PATH|FIRST..END...".into());
+    }
     let (mut subjects, mut tally) = (Subjects::new(Duration::from_secs(60), Emulation::default()), Tally::default());
     let llvmpipe = subjects.llvmpipe()?;
-    if let Ok(count) = argument.parse::<u64>() {
-        for (seed, target) in (0..count).zip([Target::Adreno, Target::Mali400].into_iter().cycle()) {
-            let Generated { test, trials } = generate::program(seed, &Recipe::draw(seed, target, None));
-            tally.add(llvmpipe, test, Some(trials))?;
+    for argument in env::args().skip(1) {
+        let seeds =
+            argument.split_once("..").and_then(|(first, end)| Some(first.parse::<u64>().ok()?..end.parse().ok()?));
+        if let Some(seeds) = seeds {
+            for seed in seeds {
+                let target = if seed.is_multiple_of(2) { Target::Adreno } else { Target::Mali400 };
+                let Generated { test, trials } = generate::program(seed, &Recipe::draw(seed, target, None));
+                tally.add(llvmpipe, test, Some(trials))?;
+            }
+            continue;
         }
-    } else {
         let files = WalkDir::new(argument).sort_by_file_name().into_iter().flatten().map(walkdir::DirEntry::into_path);
         for path in files.filter(|path| path.extension().is_some_and(|own| own == "shader_test")) {
             let test = ShaderTest::read(&path.to_string_lossy(), &String::from_utf8_lossy(&fs::read(&path)?))?;
@@ -47,7 +55,7 @@ fn main() -> Result<()> {
     println!(
         "{agreed} programs agree, in {samples} conclusive samples; {disagreed} disagree; {unjudged} were not judged"
     );
-    Ok(())
+    if disagreed > 0 || agreed == 0 { Err("llvmpipe does not confirm the reference".into()) } else { Ok(()) }
 }
 
 impl Tally {
@@ -59,18 +67,25 @@ impl Tally {
             let scripts = trials.map_or_else(seeded, Ok)?.into_iter().map(|trial| trial.script);
             Case::with_scripts(test, program, scripts, Model::FP32)
         });
-        let Ok(case) = case else {
-            self.unjudged += 1;
-            return Ok(());
+        let case = match case {
+            Ok(case) => case,
+            Err(error) => {
+                println!("not judged: {error}");
+                self.unjudged += 1;
+                return Ok(());
+            }
         };
         let judgement = case.judge_on(llvmpipe)?;
         if let Some(mismatch) = &judgement.mismatch {
             println!("{}: {}", case.test.name, mismatch.message.replace('\n', "; "));
+            fs::write(format!("disagrees-{}.shader_test", self.disagreed), case.reproducer(&judgement).to_string())?;
             self.disagreed += 1;
         } else if judgement.is_pass() {
             self.agreed += 1;
             self.samples += judgement.samples.map_or(0, |samples| samples.conclusive);
         } else {
+            let why = judgement.outcome.failure.map(|failure| failure.to_string()).or(judgement.doubt);
+            println!("not judged: {}: {}", case.test.name, why.unwrap_or_default().replace('\n', "; "));
             self.unjudged += 1;
         }
         Ok(())

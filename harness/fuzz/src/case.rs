@@ -3,7 +3,7 @@
 use std::fmt;
 
 use shadersim::gpu::Report;
-use shadersim::{Gpu, Severity, Stage};
+use shadersim::{Gpu, Severity};
 use shadersim_glsl::reference::Model;
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
@@ -56,15 +56,9 @@ pub fn compile_for(test: &ShaderTest, subject: &mut dyn Subject) -> Result<Progr
 /// Runs a shader on seeded inputs, or on those of its own `[test]` section if that draws or dispatches.
 ///
 /// The inputs depend on the source, the GPU's family and the seed, and never on the compiler.
-pub fn run_seeded(
-    test: &ShaderTest,
-    gpu: Gpu,
-    seed: u64,
-    subject: &mut dyn Subject,
-) -> Result<(Vec<Trial>, Outcome), shadersim_glsl::Error> {
+pub fn run_seeded(test: &ShaderTest, gpu: Gpu, seed: u64, subject: &mut dyn Subject) -> Result<Outcome, Error> {
     let case = Case::for_purpose(test.clone(), Program::compile(test)?, gpu, seed, Purpose::Timing)?;
-    let outcome = subject.run(test, &case.program, &case.trials);
-    Ok((case.trials, outcome))
+    Ok(case.run(subject)?)
 }
 
 /// Judges a test by the probes of its own `[test]` section.
@@ -91,6 +85,9 @@ pub fn judge(
 ) -> Result<(Option<Case>, Judgement), Error> {
     let subject = subjects.get(setup)?;
     let program = compile_for(test, subject)?;
+    if let Some(whole) = test.with_partner(&program) {
+        return judge(&whole, (subjects, setup), oracle, seed);
+    }
     // Most of shader-db is too new for this GPU, and a refusal costs less than a search.
     if setup.is_mali() && program.version.number > MALI_GLSL {
         let outcome = checked(subject.run(test, &program, &[]))?;
@@ -110,16 +107,10 @@ fn checked(outcome: Outcome) -> Result<Outcome, shadersim_mesa::Error> {
     }
 }
 
-/// A draw's state names all four registers of a colour, so the checker takes `end` to read them all. One that the
-/// source leaves undefined may hold a dead value, which Mesa rightly gives up with `(last)`.
-fn excuse_undefined_outputs(report: &mut Report) {
-    for shader in report.shaders.iter_mut().filter(|shader| shader.stage == Stage::Fragment) {
-        for finding in shader.findings.iter_mut().filter(|finding| finding.rule == "last-use") {
-            if shader.listing.instructions().nth(finding.instruction).is_some_and(|text| text.trim().ends_with("end")) {
-                finding.severity = Severity::Warning;
-            }
-        }
-    }
+/// The checker cannot know whether an output that was given up with `(last)` is defined, and so only warns.
+fn insist_on_outputs(report: &mut Report) {
+    let findings = report.shaders.iter_mut().flat_map(|shader| &mut shader.findings);
+    findings.filter(|finding| finding.rule == "last-output").for_each(|finding| finding.severity = Severity::Error);
 }
 
 impl Case {
@@ -223,14 +214,18 @@ impl Case {
     }
 
     fn compared(&self, mut outcome: Outcome, rival: Option<Rival>) -> Judgement {
-        if self.expectations.iter().flat_map(|expectation| &expectation.planes).any(Plane::has_unwritten_channel) {
-            excuse_undefined_outputs(&mut outcome.report);
+        if self.expectations.iter().flat_map(|expectation| &expectation.planes).all(Plane::is_defined) {
+            insist_on_outputs(&mut outcome.report);
         }
         if !self.is_tame() {
             return Judgement::of_wild_program(outcome);
         }
         let comparison = compare(&self.expectations, &outcome.readings, rival);
-        let doubt = (!comparison.samples.suffice()).then(|| comparison.samples.to_string());
+        let doubt = if self.expectations.iter().any(|expectation| expectation.has_unread_image) {
+            Some("it writes an image that is not 2D, which cannot be read back".to_owned())
+        } else {
+            (!comparison.samples.suffice()).then(|| comparison.samples.to_string())
+        };
         let (samples, changed) = (Some(comparison.samples), rival.map(|_| comparison.changed));
         Judgement { outcome, samples, changed, mismatch: comparison.mismatch, doubt }
     }

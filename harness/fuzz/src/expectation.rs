@@ -1,6 +1,6 @@
 //! What the reference allows one trial to give, and which of those results count as samples.
 //!
-//! A *sample* is a pixel that a fragment may have reached, a texel of an image, or a word of a buffer that the
+//! A *sample* is a pixel that a fragment may have reached, or a texel of an image or a word of a buffer that the
 //! shader may have changed. It is *conclusive* if the range of each of its words is narrow. All other words are
 //! compared too, but a background that stays as it was earns no pass.
 
@@ -83,9 +83,9 @@ impl Plane {
         self.written_words(cell).all(|word| is_narrow(self.ranges[word]))
     }
 
-    /// Whether it is a colour of which the source leaves a channel undefined.
-    pub fn has_unwritten_channel(&self) -> bool {
-        matches!(self.source, Source::Colour(_)) && self.channels != 0xf
+    /// Whether every word has a value, which the channels that the source never writes have not.
+    pub fn is_defined(&self) -> bool {
+        !self.ranges.contains(&Range::Any)
     }
 
     pub fn holds_floats(&self) -> bool {
@@ -114,6 +114,8 @@ pub(crate) struct Expectation {
     /// Whether the program stays within its arrays and surely ends.
     pub is_tame: bool,
     pub steps: u64,
+    /// Whether it may have changed an image that is in no plane.
+    pub has_unread_image: bool,
 }
 
 impl Expectation {
@@ -121,14 +123,26 @@ impl Expectation {
     pub fn within(program: &Program, script: Script, model: Model, step_limit: Option<u64>) -> Result<Self, Error> {
         let mut reference = Reference::new(program, &script, model)?;
         step_limit.into_iter().for_each(|limit| reference.set_step_limit(limit));
-        script.commands().try_for_each(|command| reference.execute(command))?;
+        // The texels of each texture as it was made, if a shader can change them.
+        let mut fresh = Vec::new();
+        for command in script.commands() {
+            reference.execute(command)?;
+            if let Command::Texture { unit, .. } = *command {
+                fresh.push(if program.images.is_empty() { None } else { reference.image(unit) });
+            }
+        }
         let mut planes = if program.compute.is_some() { Vec::new() } else { pictures(&reference, &script) };
+        let mut has_unread_image = false;
         if program.shaders().any(|shader| shader.writes_memory()) {
-            planes.extend(buffers(&reference, &script).chain(images(&reference, &script)));
+            planes.extend(buffers(&reference, &script));
+            for (target, plane) in images(&reference, &script, &fresh) {
+                has_unread_image |= target != Target::D2 && !plane.samples.is_empty();
+                planes.extend((target == Target::D2).then_some(plane));
+            }
         }
         let (coverage, is_tame, steps) = (reference.coverage().clone(), reference.is_tame(), reference.steps());
         let trial = Trial { reads: planes.iter().map(|plane| plane.source).collect(), script };
-        Ok(Self { trial, planes, coverage, is_tame, steps })
+        Ok(Self { trial, planes, coverage, is_tame, steps, has_unread_image })
     }
 
     fn samples(&self) -> impl Iterator<Item = (&Plane, usize)> {
@@ -232,15 +246,23 @@ fn buffers(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane
     })
 }
 
-fn images(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane> {
+fn images(
+    reference: &Reference,
+    script: &Script,
+    fresh: &[Option<Vec<Range>>],
+) -> impl Iterator<Item = (Target, Plane)> {
     let (state, units) = (reference.state(), made_textures(script).collect::<Vec<_>>());
     let textures: BTreeSet<_> =
         (0..state.program.images.len()).filter_map(|image| state.image_texture(image)).collect();
     textures.into_iter().filter_map(move |texture| {
         let (unit, spec) = (units[texture], &state.textures[texture].spec);
-        let ranges = reference.image(unit).filter(|_| spec.target == Target::D2)?;
-        let (source, size, samples) = (Source::Image(unit), (spec.size[0], spec.size[1]), 0..ranges.len() / 4);
-        let (format, unit) = (Some(spec.format), Some(unit));
-        Some(Plane { source, ranges, format, size, unit, samples: samples.collect(), channels: 0xf })
+        let ranges = reference.image(unit)?;
+        let is_changed = |&texel: &usize| {
+            let words = 4 * texel..4 * texel + 4;
+            fresh[texture].as_ref().and_then(|fresh| fresh.get(words.clone())) != ranges.get(words)
+        };
+        let samples = (0..ranges.len() / 4).filter(is_changed).collect();
+        let (source, size, format) = (Source::Image(unit), (spec.size[0], spec.size[1]), Some(spec.format));
+        Some((spec.target, Plane { source, ranges, format, size, unit: Some(unit), samples, channels: 0xf }))
     })
 }

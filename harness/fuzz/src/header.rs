@@ -20,7 +20,8 @@ pub struct Header {
     /// As `--compiler` takes it. It stays text, since a folder that it names may not exist here.
     pub compiler: String,
     pub settings: Settings,
-    pub against: Oracle,
+    /// As `--against` takes it. It stays text for the same reason.
+    pub against: String,
 }
 
 impl Header {
@@ -36,7 +37,7 @@ impl Header {
             gpu: required("gpu")?.parse().map_err(|error| format!("its header names {error}, which is unknown"))?,
             compiler: required("compiler")?.to_owned(),
             settings: field("settings").unwrap_or_default().parse()?,
-            against: field("against").map_or(Ok(Oracle::Reference), str::parse)?,
+            against: field("against").map_or_else(|| Oracle::Reference.to_string(), str::to_owned),
         }))
     }
 
@@ -50,7 +51,9 @@ impl Header {
     pub fn write(setup: &Setup, against: &Oracle, notes: &[(&str, String)], file_name: &str) -> String {
         let own_build =
             setup.compiler.names_a_folder().then(|| format!("--compiler {} ", quoted(&setup.compiler.to_string())));
-        let replay = format!("shadersim test {}{}", own_build.unwrap_or_default(), quoted(file_name));
+        let own_rival = against.names_a_folder().then(|| format!("--against {} ", quoted(&against.to_string())));
+        let options: String = [own_build, own_rival].into_iter().flatten().collect();
+        let replay = format!("shadersim test {options}{}", quoted(file_name));
         let fields = [
             ("gpu", setup.gpu.to_string()),
             ("compiler", setup.compiler.to_string()),
@@ -87,7 +90,7 @@ mod tests {
         let (gpu, settings) = ("a750".parse().unwrap(), "spillall".parse::<Settings>().unwrap());
         let setup = Setup { gpu, compiler: "mesa:25.0".parse().unwrap(), settings: settings.clone() };
         let text = Header::write(&setup, &Oracle::Llvmpipe, &[("origin", "a\n[test]".to_owned())], "it's $(x)");
-        let expected = Header { gpu, compiler: "mesa:25.0".to_owned(), settings, against: Oracle::Llvmpipe };
+        let expected = Header { gpu, compiler: "mesa:25.0".to_owned(), settings, against: "llvmpipe".to_owned() };
         assert_eq!(read(&text), Ok(Some(expected)));
         assert!(text.ends_with("#     [test]\n# replay: shadersim test 'it'\\''s $(x)'\n"), "{text}");
     }

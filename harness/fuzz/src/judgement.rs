@@ -68,7 +68,7 @@ impl Judgement {
             .failure
             .take_if(|failure| matches!(failure, Failure::Fault(Fault::Timeout(_) | Fault::OutOfBounds { .. })));
         for shader in &mut outcome.report.shaders {
-            shader.findings.retain(|finding| finding.occurrence.is_none());
+            shader.findings.truncate(shader.static_findings);
         }
         Self::doubting(outcome, "on these inputs it may index out of bounds, or never end".to_owned())
     }

@@ -1,6 +1,5 @@
 //! What a subject's results are held against.
 
-use std::path::PathBuf;
 use std::str::FromStr;
 use std::{fmt, fs};
 
@@ -8,6 +7,8 @@ use shadersim_glsl::ShaderTest;
 
 use crate::settings::{Setting, Settings};
 use crate::setup::{CompilerName, Setup};
+
+const MAX_TWIN_SIZE: u64 = 16 << 20;
 
 /// The value of `--against`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,11 @@ impl Oracle {
         (plain.with(&subject.settings.and(settings)), is_exact)
     }
 
+    /// Whether it is a build of the user's own.
+    pub fn names_a_folder(&self) -> bool {
+        matches!(self, Self::Compiler(Some(rival), _) if rival.names_a_folder())
+    }
+
     /// Why it cannot judge this subject, if a comparison would be with nothing new.
     pub fn objection(&self, subject: &Setup) -> Option<String> {
         match self {
@@ -40,7 +46,8 @@ impl Oracle {
                 let (rival, _) = Self::rival(compiler, settings, subject);
                 match settings.iter().find(|setting| !rival.understands(setting)) {
                     Some(setting) => Some(format!("{setting} means nothing to {} on {}", rival.compiler, rival.gpu)),
-                    None => (rival == *subject).then(|| format!("{self} is the very compiler that is under test")),
+                    None => (without_cycle_limit(&rival) == without_cycle_limit(subject))
+                        .then(|| format!("{self} is the very compiler that is under test")),
                 }
             }
             Self::Preamble(_) if subject.is_mali() => Some("the Mali-400 has no preamble".to_owned()),
@@ -49,14 +56,27 @@ impl Oracle {
     }
 }
 
+/// That limit changes no code.
+fn without_cycle_limit(setup: &Setup) -> Setup {
+    let settings = setup.settings.iter().filter(|setting| !matches!(setting, Setting::CycleLimit(_)));
+    Setup { settings: settings.cloned().collect(), ..setup.clone() }
+}
+
+fn read_twin(path: &str) -> Result<ShaderTest, String> {
+    let failed = |error: std::io::Error| format!("{path}: {error}");
+    let metadata = fs::metadata(path).map_err(failed)?;
+    if !metadata.is_file() || metadata.len() > MAX_TWIN_SIZE {
+        return Err(format!("{path} is no plain file of at most {} MiB", MAX_TWIN_SIZE >> 20));
+    }
+    ShaderTest::read(path, &fs::read_to_string(path).map_err(failed)?).map_err(|error| error.to_string())
+}
+
 impl FromStr for Oracle {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
         if let Some(path) = text.strip_prefix("preamble:") {
-            let source = fs::read_to_string(PathBuf::from(path)).map_err(|error| format!("{path}: {error}"))?;
-            let twin = ShaderTest::read(path, &source).map_err(|error| error.to_string())?;
-            return Ok(Self::Preamble(Some(Box::new(twin))));
+            return Ok(Self::Preamble(Some(Box::new(read_twin(path)?))));
         }
         let (first, rest) = text.split_once(',').unwrap_or((text, ""));
         Ok(match text {
@@ -108,6 +128,7 @@ mod tests {
     fn a_compiler_is_not_compared_with_itself() {
         let objects = |text: &str, gpu| text.parse::<Oracle>().unwrap().objection(&mesa(gpu)).is_some();
         assert!(objects("mesa:26.1", "a630") && objects("spillall", "mali400") && objects("postsched=off", "a630"));
+        assert!(objects("cycle-limit=5", "a630"));
         assert!(!objects("spillall", "a630") && !objects("builtin,postsched=off", "a630"));
     }
 }

@@ -6,7 +6,7 @@ use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::reference::Range;
 use shadersim_glsl::script::{Capability, Command, CompareFunction, Format, Probe, Region};
-use shadersim_glsl::shader_test::{Comparison, Requirement, SectionKind};
+use shadersim_glsl::shader_test::{Comparison, Requirement};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use crate::expectation::{Expectation, Plane};
@@ -108,13 +108,7 @@ pub(crate) fn with_script(
 ) -> ShaderTest {
     let mut script = script.clone();
     script.steps.retain(|step| !matches!(&step.command, Command::Uniform { name, .. } if inactive.contains(name)));
-    let data = &mut script.vertex_data;
-    for column in (0..data.columns.len()).rev() {
-        if inactive.contains(&data.columns[column].name) {
-            data.columns.remove(column);
-            data.rows.iter_mut().for_each(|row| _ = row.remove(column));
-        }
-    }
+    script.vertex_data.retain_columns(|name| !inactive.contains(name));
     probes.iter().for_each(|probe| script.push(probe.clone()));
     if program.version.es {
         // `shader_runner` can neither clear nor read a depth under GL ES. It skips a test that tries.
@@ -126,24 +120,11 @@ pub(crate) fn with_script(
         script.steps.retain(|step| !needs_desktop(&step.command) || tests_depth && !ignores_depth);
     }
     let mut test = script.attached_to(test);
-    let lines = missing_requirements(&test, program, &script);
-    if let Some(require) = test.sections.iter_mut().find(|section| section.kind == SectionKind::Require) {
-        require.text.insert_str(0, &lines);
-    }
-    test
-}
-
-/// What `shader_runner` must be told, though shader-db's files leave it out.
-fn missing_requirements(test: &ShaderTest, program: &Program, script: &Script) -> String {
-    let has = |wanted: fn(&Requirement) -> bool| test.requirements().any(|requirement| wanted(&requirement));
-    let mut lines = String::new();
-    if program.version.es && !has(|requirement| matches!(requirement, Requirement::Gl { es: true, .. })) {
-        let version = if program.version.number == 100 { 20 } else { program.version.number / 10 };
-        lines += &format!("GL ES >= {}.{}\n", version / 10, version % 10);
-    }
+    // `shader_runner` must be told these, though shader-db's files leave them out.
     let uses_depth = script.commands().any(|command| matches!(command, Command::Enable(Capability::DepthTest, true)));
-    if uses_depth && !has(|requirement| *requirement == Requirement::DepthBuffer) {
-        lines += "depthbuffer\n";
+    if uses_depth && !test.requirements().any(|requirement| requirement == Requirement::DepthBuffer) {
+        test.require("depthbuffer");
     }
-    lines
+    test.require_gl_es_for(program.version);
+    test
 }

@@ -1,6 +1,7 @@
 //! What can be changed about a compiler, as words that fit on a command line or in a file's header.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 use std::str::FromStr;
 use std::{env, fmt};
 
@@ -152,15 +153,14 @@ impl Settings {
         self.0.iter()
     }
 
-    /// Whether nothing is changed.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// These and some more.
+    /// These and some more. Of two numbers for one thing, the later counts.
     #[must_use]
     pub fn and(&self, more: &Self) -> Self {
-        Self(&self.0 | &more.0)
+        let is_overruled = |old: &Setting| {
+            matches!(old, Setting::ForceSpilling(_) | Setting::Registers(_) | Setting::CycleLimit(_))
+                && more.iter().any(|new| discriminant(new) == discriminant(old))
+        };
+        self.iter().filter(|old| !is_overruled(old)).chain(more.iter()).cloned().collect()
     }
 
     /// These, less some.
@@ -233,6 +233,13 @@ mod tests {
         assert_eq!((settings.to_string(), text.parse()), (text.to_owned(), Ok(settings.clone())));
         let options = settings.builtin_options();
         assert_eq!(Settings::of_options(&options).to_string(), "postsched=off registers=3");
+    }
+
+    #[test]
+    fn a_later_number_overrules_a_larger_one() {
+        let [earlier, later] =
+            ["registers=4 cycle-limit=9", "registers=1"].map(|text| text.parse::<Settings>().unwrap());
+        assert_eq!(earlier.and(&later).to_string(), "registers=1 cycle-limit=9");
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use pretty_assertions::assert_eq;
-use shadersim::Gpu;
+use shadersim::{Finding, Gpu, Severity};
 use shadersim_fuzz::subject::{Outcome, Subject, Trial};
 use shadersim_fuzz::{Case, CompilerName, Setup, Subjects, Symptom, judge_by_probes};
 use shadersim_glsl::{Program, ShaderTest};
@@ -99,4 +99,30 @@ fn what_shows_nothing_is_no_pass() {
             assert!(judgement.doubt.is_some() && judgement.symptoms().is_empty(), "{colour}");
         });
     }
+}
+
+#[test]
+fn an_output_that_is_given_up_is_a_hazard_only_if_it_is_defined() {
+    for (colour, is_hazard) in [("gl_FragColor = colour;", true), ("gl_FragColor.rgb = colour.rgb;", false)] {
+        with_builtin("a750", |gpu, subject| {
+            let case = case(&LIT.replace("gl_FragColor = colour;", colour), gpu, 0);
+            let mut outcome = subject.run(&case.test, &case.program, case.trials());
+            outcome.report.shaders[0].findings.push(Finding::new("last-output", Severity::Warning, 0, ""));
+            assert_eq!(!case.judge_outcome(outcome).symptoms().is_empty(), is_hazard, "{colour}");
+        });
+    }
+}
+
+#[test]
+fn an_image_that_nothing_changes_earns_no_pass() {
+    let source = "[require]\nGLSL >= 4.30\n[compute shader]\nlayout(local_size_x = 1) in;\n\
+        layout(rgba8, binding = 0) uniform image2D picture;\n\
+        void main() { if (gl_WorkGroupID.x > LAST) imageStore(picture, ivec2(0), vec4(0.2)); }\n\
+        [test]\ntexture rgbw 0 (4, 4) GL_RGBA8\nimage texture 0 GL_RGBA8\ncompute 2 1 1\n";
+    with_builtin("a630", |gpu, subject| {
+        for (last, passes) in [("0u", true), ("1u", false)] {
+            let judgement = case(&source.replace("LAST", last), gpu, 0).judge_on(subject).unwrap();
+            assert_eq!(judgement.is_pass(), passes, "{:?}", judgement.doubt);
+        }
+    });
 }

@@ -1,21 +1,17 @@
 //! The generator, the mutator and the reducer, held against the reference.
-//!
-//! `SHADERSIM_FUZZ_CASES` raises the number of programs.
 
 use std::time::Duration;
 
 use pretty_assertions::assert_eq;
+use rand::Rng;
 use shadersim_fuzz::generate::{self, Generated, Recipe, Target};
 use shadersim_fuzz::subject::{Source, Trial};
 use shadersim_fuzz::{mutate, reduce};
 use shadersim_glsl::reference::{Model, Range, Reference};
 use shadersim_glsl::{Program, Script, ShaderTest};
+use shadersim_seeds::for_each_seed;
 
 const TARGETS: [(Target, Model); 2] = [(Target::Adreno, Model::ADRENO), (Target::Mali400, Model::MALI400)];
-
-fn cases(usual: u64) -> u64 {
-    std::env::var("SHADERSIM_FUZZ_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(usual)
-}
 
 fn generated(seed: u64, target: Target) -> Generated {
     generate::program(seed, &Recipe::draw(seed, target, None))
@@ -42,16 +38,16 @@ fn results(test: &ShaderTest, trial: &Trial, model: Model) -> Result<Vec<Range>,
 #[test]
 fn generated_programs_are_well_defined_and_nearly_always_narrow() {
     for (target, model) in TARGETS {
-        let (count, mut faults, mut wide) = (cases(60), Vec::new(), 0);
-        for seed in 0..count {
-            let Generated { test, trials } = generated(seed, target);
+        let (mut faults, mut wide) = (Vec::new(), 0);
+        let count = for_each_seed(60, |random| {
+            let Generated { test, trials } = generated(random.random(), target);
             match results(&test, &trials[0], model) {
                 Ok(words) => {
                     wide += u64::from(words.iter().filter(|word| word.width() > 1.0 / 64.0).count() > words.len() / 8)
                 }
                 Err(why) => faults.push((test.to_string().len(), format!("{why}\n{test}"), why)),
             }
-        }
+        });
         faults.sort();
         let reasons: Vec<_> = faults.iter().map(|(.., why)| why).collect();
         assert!(faults.is_empty(), "{target:?}: {reasons:#?}\nThe shortest: {}", faults[0].1);
@@ -67,13 +63,14 @@ fn a_seed_gives_one_program_and_another_seed_another() {
 
 #[test]
 fn a_mutant_computes_what_its_original_does() {
-    for (seed, (target, _)) in (0..cases(16)).zip(TARGETS.into_iter().cycle()) {
+    for_each_seed(16, |random| {
+        let (seed, (target, _)) = (random.random(), TARGETS[usize::from(random.random::<bool>())]);
         let Generated { test, trials } = generated(seed, target);
         let mutant = mutate::equivalent(&test, seed).unwrap_or_else(|| panic!("no mutant of\n{test}"));
         assert!(mutant.to_string().contains("shadersim_opaque"));
         let [original, mutated] = [&test, &mutant].map(|test| results(test, &trials[0], Model::NOMINAL));
         assert!(original.is_ok() && original == mutated, "{mutated:?}\n{test}\n{mutant}");
-    }
+    });
 }
 
 const FAILING: &str = "[require]
@@ -115,8 +112,9 @@ fn reduction_keeps_the_failure_and_defined_results_and_little_else() {
     let test = ShaderTest::parse("failing", FAILING).unwrap();
     let reduced = reduce::reduce(&test, Model::ADRENO, Duration::MAX, &mut |test, program| {
         let script = Script::parse(test).unwrap();
-        let colours = Reference::run(program, &script, Model::ADRENO).unwrap().colours(0).unwrap();
-        assert!(!colours.contains(&Range::Any), "an undefined candidate was offered:\n{test}");
+        let reference = Reference::run(program, &script, Model::ADRENO).unwrap();
+        assert!(!reference.colours(0).unwrap().contains(&Range::Any), "an undefined candidate was offered:\n{test}");
+        assert!(reference.drawn().contains(&true), "a candidate that draws nothing was offered:\n{test}");
         takes_a_root(test, program)
     });
     assert_eq!(takes_a_root(&reduced, &Program::compile(&reduced).unwrap()), Some(true));

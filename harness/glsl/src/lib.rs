@@ -4,10 +4,13 @@ mod error;
 mod front;
 pub mod ir;
 pub mod outline;
+mod partner;
 pub mod program;
 pub mod reference;
+mod requirement;
 pub mod script;
 pub mod shader_test;
+mod spacing;
 
 pub use error::{Error, ErrorKind, Location};
 pub use program::Program;

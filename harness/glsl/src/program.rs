@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use crate::ir::{Bits, Precision, Scalar, Shader, Type, VariableId};
+use crate::ir::{Bits, Scalar, Shader, Type, VariableId};
 use crate::shader_test::{Stage, Version};
 
 /// A scalar, a vector or a matrix: what one GL call sets.
@@ -105,6 +105,16 @@ pub struct Varying {
     pub interpolation: Interpolation,
 }
 
+/// A varying of a shader that has no other stage to link with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct LooseEnd {
+    pub name: String,
+    pub shape: Shape,
+    pub array_length: Option<u32>,
+    pub location: Option<u32>,
+    pub interpolation: Option<Interpolation>,
+}
+
 /// A colour that the fragment shader writes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
@@ -127,8 +137,6 @@ pub struct Uniform {
     pub shape: Shape,
     /// If it is an array.
     pub array_length: Option<u32>,
-    /// The lowest that any stage declares.
-    pub precision: Precision,
     /// The first of its slots in [`Program::uniform_slots`]. Each column of each element takes one.
     pub slot: u32,
 }
@@ -149,7 +157,7 @@ pub enum BlockKind {
     AtomicCounters,
 }
 
-/// A member of a block, at its std140 or std430 offset. `shared` and `packed` are laid out as std140, as in Mesa.
+/// A member of a block, at its std140 or std430 offset. freedreno and llvmpipe lay `shared` and `packed` out as std430.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
     /// As GL names it, without the last `[0]`. It starts with the block's name if the block has an instance name.
@@ -253,6 +261,7 @@ pub struct Program {
     pub attributes: Vec<Attribute>,
     /// The inputs of the fragment shader.
     pub varyings: Vec<Varying>,
+    pub(crate) loose_ends: Vec<LooseEnd>,
     /// The colours of the fragment shader. Second sources for blending (`index = 1`) are left out.
     pub outputs: Vec<Output>,
     /// The uniforms outside blocks.

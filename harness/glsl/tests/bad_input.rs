@@ -1,11 +1,9 @@
 //! Damaged and oversized input gets an error with a place, never a panic or a hang.
-//!
-//! `SHADERSIM_FUZZ_CASES` raises the number of damaged files.
 
 use std::path::Path;
 
+use rand::Rng;
 use rand::seq::IndexedRandom;
-use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shadersim_glsl::outline::Outline;
 use shadersim_glsl::reference::{Model, Reference};
@@ -108,18 +106,16 @@ fn damaged_files_are_refused_or_run() {
     let files = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let read = |path: &Path| (path.display().to_string(), std::fs::read_to_string(path).unwrap());
     let seeds: Vec<_> = files.filter(|path| path.is_file()).map(|path| read(&path)).collect();
-    let cases = std::env::var("SHADERSIM_FUZZ_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(400);
     let mut ran = 0;
-    for seed in 0..cases {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let [(name, text), (_, other)] = [(); 2].map(|()| seeds.choose(&mut random).unwrap());
-        let text = damaged(text, other, &mut random);
-        match std::panic::catch_unwind(|| process(name, &text)).unwrap_or_else(|_| panic!("seed {seed}:\n{text}")) {
+    let cases = shadersim_seeds::for_each_seed(400, |random| {
+        let [(name, text), (_, other)] = [(); 2].map(|()| seeds.choose(random).unwrap());
+        let text = damaged(text, other, random);
+        match std::panic::catch_unwind(|| process(name, &text)).unwrap_or_else(|_| panic!("on\n{text}")) {
             Ok(()) => ran += 1,
-            Err(error) => assert!(!error.message.contains("itself fails"), "seed {seed}: {error}\n{text}"),
+            Err(error) => assert!(!error.message.contains("itself fails"), "{error}\n{text}"),
         }
-    }
-    assert!(ran > cases / 20 && ran < cases, "{ran} of {cases} ran");
+    });
+    assert!(cases == 1 || ran > cases / 20 && ran < cases, "{ran} of {cases} ran");
 }
 
 #[test]
@@ -145,6 +141,13 @@ fn each_limit_is_refused_by_name() {
         assert!(error.message.contains(limit), "expected `{limit}`: {error}");
         assert_eq!((error.kind, error.location.is_some()), (ErrorKind::Unsupported, true), "{error}");
     }
+}
+
+#[test]
+fn instances_of_nothing_count_against_the_limit() {
+    let test = "[require]\nGLSL >= 1.30\n[vertex shader passthrough]\n[fragment shader]\nvoid main() {}\n\
+        [test]\ndraw arrays instanced GL_POINTS 0 0 4294967295\n";
+    assert!(process("empty", test).unwrap_err().message.contains("vertices"));
 }
 
 #[test]

@@ -153,3 +153,20 @@ int ioctl(int fd, unsigned long request, ...)
     errno = error;
     return result;
 }
+
+/* piglit looks GL's functions up in libGL and libGLES. If those are glvnd's
+ * and Mesa was built without glvnd, it gets ones that do nothing. So the two
+ * lookups that it uses go to EGL, which has them all. */
+void *glXGetProcAddressARB(const char *name)
+{
+    void *(*from_egl)(const char *) = dlsym(RTLD_DEFAULT, "waffle_get_proc_address");
+    if (!from_egl)
+        from_egl = dlsym(RTLD_DEFAULT, "eglGetProcAddress");
+    return from_egl ? from_egl(name) : NULL;
+}
+
+void *waffle_dl_sym(int32_t library, const char *name)
+{
+    (void)library;
+    return glXGetProcAddressARB(name);
+}

@@ -83,6 +83,7 @@ fn audit(name: &str, logged: &LoggedShader, counters: &str, totals: &mut Totals)
 fn translation_faults(logged: &LoggedShader) -> Vec<String> {
     let (shader, mut found) = (&logged.shader, Vec::new());
     if logged.words.is_empty() {
+        found.extend((!shader.instructions.is_empty()).then(|| "the log has no words for it".to_owned()));
         return found;
     }
     if !shader.instruction_words().flatten().eq(logged.words.iter().copied()) {
@@ -94,6 +95,9 @@ fn translation_faults(logged: &LoggedShader) -> Vec<String> {
     }
     match Shader::assemble(&logged.disassembly.join("\n")) {
         Err(error) => found.push(format!("lima's listing does not parse: {error}")),
+        Ok(from_lima) if from_lima.instructions.len() != shader.instructions.len() => {
+            found.push("lima's listing has another length".to_owned());
+        }
         Ok(from_lima) => {
             let pairs = from_lima.instructions.iter().zip(&shader.instructions).zip(&logged.disassembly);
             let differing = pairs.filter(|((theirs, ours), _)| as_lima_prints(theirs) != as_lima_prints(ours));

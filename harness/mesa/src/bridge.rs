@@ -87,8 +87,14 @@ impl Bridge {
     pub(crate) fn serve(&mut self) -> Result<(), Fault> {
         // Unless all goes well the socket is dropped, which ends a child that is still there.
         let Some(mut socket) = self.socket.take() else { return Ok(()) };
-        let Ok(mut ioctl) = Ioctl::read(&mut socket) else { return Ok(()) };
-        let Ok(job) = self.kernel.serve(&mut ioctl) else { return Ok(()) };
+        let malformed = |error: io::Error| Fault::unsupported(error.to_string());
+        let mut ioctl = match Ioctl::read(&mut socket) {
+            Ok(ioctl) => ioctl,
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => return Err(malformed(error)),
+            // The child has ended, and its status will say how.
+            Err(_) => return Ok(()),
+        };
+        let job = self.kernel.serve(&mut ioctl).map_err(malformed)?;
         job.map(|job| self.run(&job)).transpose()?;
         if !ioctl.wants_reply || socket.get_mut().write_all(&ioctl.argument).is_ok() {
             self.socket = Some(socket);

@@ -1,16 +1,17 @@
 //! One of Mesa's drivers, set up for one GPU: the command line and the variables that start a program on it.
 
 use std::collections::BTreeMap;
-use std::env;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+use std::{env, io};
 
 use shadersim::{Family, Gpu};
 
 use crate::arch::Arch;
 use crate::cache::Cache;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::helpers::{BRIDGE, Helpers};
 use crate::install::piglit_root;
 use crate::kernel;
@@ -106,6 +107,14 @@ impl Driver {
         format!("{} {}", self.target.driver().name(), self.runtime.version)
     }
 
+    /// Changes whenever Mesa is built anew from other source.
+    pub fn build_id(&self) -> Result<String> {
+        let Some(library) = &self.runtime.own_library else { return Ok(self.runtime.version.clone()) };
+        let mut reader = flate2::CrcReader::new(File::open(library).at("open", library)?);
+        io::copy(&mut reader, &mut io::sink()).at("read", library)?;
+        Ok(format!("{:08x}", reader.crc().sum()))
+    }
+
     pub(crate) fn arch(&self) -> Arch {
         self.runtime.arch
     }
@@ -114,9 +123,12 @@ impl Driver {
         self.helpers.client()
     }
 
-    /// One of piglit's programs: from the user's own build if piglit's variable names one, else Debian's.
+    /// One of piglit's programs: from the user's own build if piglit's variable names one for this architecture, else Debian's.
     pub(crate) fn piglit_program(&self, name: &str) -> Result<PathBuf> {
         let own = env::var_os("PIGLIT_BUILD_DIR").map(PathBuf::from);
+        if let Some(folder) = own.as_ref().filter(|folder| !folder.join("bin").join(name).exists()) {
+            return Err(Error::Setup(format!("PIGLIT_BUILD_DIR is {}, which has no bin/{name}", folder.display())));
+        }
         let debian =
             [&self.piglit_root, Path::new("/")].map(|root| root.join(self.arch().library_folder()).join("piglit"));
         let mut candidates = own.into_iter().chain(debian).map(|folder| folder.join("bin").join(name));

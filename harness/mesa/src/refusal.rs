@@ -14,6 +14,9 @@ const LACKS: [&str; 10] = [
     "must be unrolled",
 ];
 
+/// Messages that have such words, though no GPU would take the program.
+const MISTAKES: [&str; 3] = ["too many parameters", "too many arguments", "too many initializers"];
+
 /// Why Mesa made no machine code. Each carries Mesa's own message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
@@ -21,6 +24,8 @@ pub enum Refusal {
     Lacks(String),
     /// The shader breaks the rules of its language.
     Invalid(String),
+    /// The back end could not encode what it had made itself.
+    Broken(String),
 }
 
 impl Refusal {
@@ -31,7 +36,8 @@ impl Refusal {
         let lowercase = message.to_lowercase();
         // With one render target, `gl_FragData` has one element.
         let lacks_targets = message.ends_with("array index must be < 1");
-        let lacks = lacks_targets || LACKS.iter().any(|words| lowercase.contains(words));
+        let is_mistake = MISTAKES.iter().any(|words| lowercase.contains(words));
+        let lacks = lacks_targets || !is_mistake && LACKS.iter().any(|words| lowercase.contains(words));
         if lacks { Self::Lacks(message) } else { Self::Invalid(message) }
     }
 
@@ -43,7 +49,8 @@ impl Refusal {
                 || line.starts_with("lima: ") && line.contains("too big")
                 || line.starts_with("MESA: error: ") && line.contains(" failed!")
         };
-        diagnostics.iter().find(is_complaint).map(|line| Self::Lacks(line.trim().to_owned()))
+        let line = diagnostics.iter().find(is_complaint)?.trim().to_owned();
+        Some(if line.contains("assemble failed!") { Self::Broken(line) } else { Self::Lacks(line) })
     }
 }
 
@@ -57,6 +64,8 @@ mod tests {
         assert_eq!(Refusal::of_info_log(limit), Refusal::Lacks(limit.to_owned()));
         let second_target = "0:73(2): error: array index must be < 1";
         assert_eq!(Refusal::of_info_log(second_target), Refusal::Lacks(second_target.to_owned()));
+        let miscount = "0:4(9): error: too many parameters to `vec4' constructor";
+        assert_eq!(Refusal::of_info_log(miscount), Refusal::Invalid(miscount.to_owned()));
         let typo = "0:3(2): error: `colour' undeclared";
         let log = format!("0:1(1): warning: extension `GL_X' unsupported\n{typo}\n");
         assert_eq!(Refusal::of_info_log(&log), Refusal::Invalid(typo.to_owned()));
@@ -69,6 +78,10 @@ mod tests {
             Refusal::of_back_end(&["PIGLIT TEST: 1 - a", complaint].map(str::to_owned)),
             Some(Refusal::Lacks(complaint.to_owned()))
         );
+        assert!(matches!(
+            Refusal::of_back_end(&["MESA: error: assemble failed! (a:b)".into()]),
+            Some(Refusal::Broken(_))
+        ));
         assert_eq!(Refusal::of_back_end(&["MESA: info: nop".to_owned()]), None);
     }
 }

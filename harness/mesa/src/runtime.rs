@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::arch::Arch;
 use crate::cache::Cache;
@@ -57,6 +57,8 @@ pub(crate) struct Runtime {
     pub(crate) arch: Arch,
     /// The exact version where it is known, and otherwise the folder.
     pub(crate) version: String,
+    /// The library that holds the compilers, in a build of the user's own.
+    pub(crate) own_library: Option<PathBuf>,
     pub(crate) emulator: Option<PathBuf>,
     loader: PathBuf,
     library_folders: Vec<PathBuf>,
@@ -84,12 +86,11 @@ impl Runtime {
             ("DRIRC_CONFIGDIR", root.join("usr/share/drirc.d")),
         ];
         let (loader, library_folders) = (arch.loader_in(&root), vec![root.join(arch.library_folder())]);
-        Ok(Self { arch, version, emulator: arch.emulator()?, loader, library_folders, variables })
+        Ok(Self { arch, version, own_library: None, emulator: arch.emulator()?, loader, library_folders, variables })
     }
 
     fn in_folder(cache: &Cache, folder: &Path, driver: DriverKind) -> Result<Self> {
-        let entries = WalkDir::new(folder).max_depth(SEARCH_DEPTH).sort_by_file_name().into_iter().flatten();
-        let files: Vec<_> = entries.map(walkdir::DirEntry::into_path).filter(|path| path.is_file()).collect();
+        let files = final_products(folder);
         let find = |prefix: &str| {
             let has_prefix = |name: &OsStr| name.as_encoded_bytes().starts_with(prefix.as_bytes());
             files.iter().find(|path| path.file_name().is_some_and(has_prefix))
@@ -105,15 +106,16 @@ impl Runtime {
         let shim = driver.shim().map(|shim| find(&shim).ok_or_else(|| lacks(&shim, "-Dtools=drm-shim"))).transpose()?;
         let arch = Arch::of_file(gallium).ok_or_else(|| lacks("amd64 or arm64 libgallium", "one of those targets"))?;
 
-        let libraries = [Some(gallium), Some(egl), shim, find("libgbm.so"), find("libglapi.so"), find("libGLESv2.so")];
-        let mut library_folders: Vec<_> =
-            libraries.iter().filter_map(|&path| Some(path?.parent()?.to_owned())).collect();
+        let optional = ["libgbm.so", "libglapi.so", "libGL.so", "libGLESv2.so"].map(find);
+        let libraries = [Some(gallium), Some(egl), shim].into_iter().chain(optional);
+        let mut library_folders: Vec<_> = libraries.filter_map(|path| Some(path?.parent()?.to_owned())).collect();
         library_folders.dedup();
         let variables = find("50_mesa.json").map(|path| ("__EGL_VENDOR_LIBRARY_FILENAMES", path.clone()));
         let own_loader = arch.system_loader().file_name().and_then(|name| find(name.to_str()?));
         let mut runtime = Self {
             arch,
             version: folder.display().to_string(),
+            own_library: Some(gallium.clone()),
             emulator: arch.emulator()?,
             loader: own_loader.map_or(arch.system_loader(), PathBuf::as_path).to_owned(),
             library_folders,
@@ -152,5 +154,33 @@ impl Runtime {
             .map_err(|_| Error::Setup("Mesa cannot be loaded from a folder with a colon in its path".to_owned()))?;
         command.arg("--library-path").arg(path).envs(self.variables.iter().cloned());
         Ok(command)
+    }
+}
+
+/// The files below a folder, less meson's archives and its `TARGET.p` folders, which share the libraries' names.
+fn final_products(folder: &Path) -> Vec<PathBuf> {
+    let is_final = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.path().extension().is_some_and(|extension| extension == "a" || extension == "p")
+    };
+    let entries = WalkDir::new(folder).max_depth(SEARCH_DEPTH).sort_by_file_name().into_iter().filter_entry(is_final);
+    entries.flatten().map(DirEntry::into_path).filter(|path| path.is_file()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn the_archives_and_objects_of_a_build_tree_are_not_taken_for_libraries() {
+        let tree = tempfile::tempdir().unwrap();
+        let library = "targets/dri/libgallium-26.1.6.so";
+        for name in ["auxiliary/libgallium.a", library, "targets/dri/libgallium-26.1.6.so.p/libgallium.so.symbols"] {
+            let path = tree.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+        }
+        assert_eq!(final_products(tree.path()), [tree.path().join(library)]);
     }
 }

@@ -35,6 +35,11 @@ impl Change {
         self.after as f64 - self.before as f64
     }
 
+    /// How large it is, as a fraction. Growth from zero is the largest.
+    pub fn size(&self) -> f64 {
+        if self.before == 0 && self.after != 0 { f64::INFINITY } else { self.relative().abs() }
+    }
+
     /// The difference as a fraction. From zero it has none, and counts as 0.
     pub fn relative(&self) -> f64 {
         if self.before == 0 { 0.0 } else { self.difference() / self.before as f64 }
@@ -93,7 +98,7 @@ pub struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    /// Fails, with the reason, if the options name a counter that one of the files lacks.
+    /// Fails, with the reason, if the options name a counter that one of the files lacks, or if they share none.
     pub fn new(before: &'a Results, after: &'a Results, options: &'a Options) -> Result<Self, String> {
         let mut counters: Vec<_> = options.measurements.iter().map(|name| long_name(name)).collect();
         let in_both = |name: &&str| [before, after].iter().all(|results| results.columns.contains_key(*name));
@@ -104,6 +109,9 @@ impl<'a> Comparison<'a> {
         if counters.is_empty() {
             let of_first = before.columns.iter().filter(|(_, column)| column.get(0).is_some());
             counters = of_first.map(|(name, _)| name.as_str()).filter(in_both).collect();
+        }
+        if counters.is_empty() && !before.shaders.is_empty() && !after.shaders.is_empty() {
+            return Err("the two files have no counter in common".to_owned());
         }
         counters.retain(|&name| name != SCHEDULED);
 

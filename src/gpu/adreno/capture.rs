@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 
 use byteorder::{ByteOrder, LittleEndian};
 
-use super::{Scanner, Source};
+use super::Source;
+use super::scan::Scanner;
 use crate::gpu::Buffer;
 use crate::ir3::{Profile, Shader};
 use crate::{Fault, InputError, Unsupported};
@@ -110,7 +111,7 @@ impl Capture {
     }
 
     fn scan(&mut self, profile: &'static Profile, file: &[u8]) -> Result<(), InputError> {
-        let (mut scanner, mut buffers) = (Scanner::new(profile), Buffers::default());
+        let (mut scanner, mut buffers) = (Scanner::new(profile, file.len()), Buffers::default());
         let (mut address, mut streams, mut is_submitted) = (None, 0, false);
         for section in sections(file) {
             let section = section?;
@@ -232,16 +233,12 @@ mod tests {
     }
 
     #[test]
-    fn no_damaged_byte_causes_a_panic() {
-        let file = capture();
-        let noticed = (0..file.len()).filter(|&at| {
-            let mut damaged = file.clone();
-            damaged[at] ^= 0xa5;
-            let read = Capture::read(&damaged);
-            read.damage.is_some()
-                || !read.passed_over.is_empty()
-                || read.shaders.iter().any(|(_, shader)| shader.check().is_err())
+    fn damaged_captures_are_read_as_far_as_they_go() {
+        let (samples, mut with_shaders) = ([capture()], 0);
+        shadersim_seeds::for_each_seed(1000, |random| {
+            let read = Capture::read(&shadersim_seeds::damaged(random, &samples));
+            with_shaders += usize::from(read.shaders.iter().filter(|(_, shader)| shader.check().is_ok()).count() > 0);
         });
-        assert!(noticed.count() > 100);
+        assert!(with_shaders > 100, "{with_shaders}");
     }
 }

@@ -1,16 +1,16 @@
 //! The emulated GPU.
 
 use super::decode::{self, Loaded};
-use super::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
 use super::pipeline::{self, Bus, StageHost};
 use super::processor::Processor;
 use super::shaders::Shaders;
 use super::state::{Compute, Counts, Draw};
 use super::stream::{Packet, Walker, packet, reg};
+use crate::gpu::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
 use crate::gpu::surface::Surface;
-use crate::gpu::{Image, Job, Memory, Report};
+use crate::gpu::{Image, Job, Memory, Patch, Report};
 use crate::ir3::Profile;
-use crate::{Fault, RunOptions, Stage};
+use crate::{Fault, RunOptions};
 
 /// An Adreno 6xx or 7xx. Its state persists from one job to the next.
 pub struct Device {
@@ -37,9 +37,8 @@ impl Device {
         }
     }
 
-    /// Changes the machine code of each distinct shader from now on, before it is checked and run.
-    pub fn set_shader_patch(&mut self, patch: impl FnMut(Stage, &mut Vec<u8>) + Send + 'static) {
-        self.shaders.set_patch(Box::new(patch));
+    pub(in crate::gpu) fn set_shader_patch(&mut self, patch: Patch) {
+        self.shaders.set_patch(patch);
     }
 
     /// Runs a job, and returns its first fault.

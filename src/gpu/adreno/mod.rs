@@ -1,6 +1,6 @@
 //! An Adreno 6xx or 7xx around its shader core.
 //!
-//! Work flows through three layers that know nothing of the one before:
+//! Work flows through three layers:
 //!
 //! | Module | Job |
 //! |---|---|
@@ -15,7 +15,6 @@
 pub mod capture;
 mod decode;
 mod device;
-mod meter;
 mod pipeline;
 mod processor;
 mod scan;
@@ -26,5 +25,4 @@ mod stream;
 mod tests;
 
 pub use device::Device;
-pub use scan::{Scan, Scanner};
 pub use stream::Source;

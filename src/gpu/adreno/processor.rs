@@ -1,12 +1,12 @@
 //! The packets that the command processor handles alone: fences, queries, waits and small moves of data.
 
 use super::decode::stream_offset_unit;
-use super::meter::Meter;
 use super::state::Counts;
 use super::stream::packet::*;
 use super::stream::{Bits, Registers, join, reg};
 use crate::Fault;
 use crate::gpu::Memory;
+use crate::gpu::meter::Meter;
 
 const WRITE_PRIMITIVE_COUNTS: u32 = 0x09;
 const FLUSH_STREAM_OUT: std::ops::RangeInclusive<u32> = 0x11..=0x14;

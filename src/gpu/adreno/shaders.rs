@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::state::Program;
-use crate::gpu::{Report, ShaderReport};
+use crate::gpu::{Patch, Report, ShaderReport};
 use crate::ir3::exec::{Component, Core};
 use crate::ir3::{Directives, Operand, Prefetch, Profile, Shader, Variable};
 use crate::{Fault, Finding, RunOptions, Stage};
@@ -12,9 +12,6 @@ use crate::{Fault, Finding, RunOptions, Stage};
 const KEPT_SHADERS: usize = 64;
 /// The machine code that may be bound between two reports.
 const MOST_CODE_BYTES: usize = 32 << 20;
-
-/// Changes a shader's machine code as it is bound.
-pub type Patch = Box<dyn FnMut(Stage, &mut Vec<u8>) + Send>;
 
 /// All that decides the outcome of the static check. A driver reuses addresses, so none is in it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -41,6 +38,7 @@ impl Identity {
             outputs: outputs
                 .map(|(n, &output)| Variable { name: format!("out{n}"), register: operand(output), mask: 1 })
                 .collect(),
+            outputs_may_be_undefined: !program.launch.outputs.is_empty(),
             prefetches: prefetches.collect(),
             ..Directives::default()
         };
@@ -120,7 +118,7 @@ impl Shaders {
 
     fn check(&mut self, mut identity: Identity) -> Result<Entry, Fault> {
         if let Some(patch) = &mut self.patch {
-            patch(identity.stage, &mut identity.code);
+            patch(&mut identity.code);
         }
         let shader = identity.decode(self.profile)?;
         Ok(Entry { stage: identity.stage, code: identity.code, static_findings: shader.check()?, shader, core: None })
@@ -156,6 +154,7 @@ impl Entry {
             code: self.code.clone(),
             listing: self.shader.listing(),
             findings: self.static_findings.iter().cloned().chain(record.findings).collect(),
+            static_findings: self.static_findings.len(),
             issued: record.issued,
             invocations: record.invocations,
             cycles: record.cycles,

@@ -1,8 +1,9 @@
 //! Command streams that the tests build themselves. Real Mesa's are replayed from `test-vectors/`.
 
+use super::Device;
+use super::scan::Scanner;
 use super::stream::packet::*;
 use super::stream::{Walker, reg};
-use super::{Device, Scanner};
 use crate::gpu::{Buffer, Job, Memory};
 use crate::ir3::{Profile, Shader};
 use crate::{Fault, RunOptions, Stage};
@@ -132,7 +133,7 @@ fn a_scan_goes_on_past_a_missing_buffer() {
         ["end", "nop\nend"].map(|text| bench.vertex_shader(text)).map(|set| bench.stream(&[set]));
     let missing = packet(INDIRECT_BUFFER, &[SIZE as u32, 0, 1]);
     let stream = bench.stream(&[missing, group(1, SYSMEM, rendering), group(2, BINNING, binning), draw(), draw()]);
-    let scan = Scanner::new(a618()).scan(&bench.memory, stream);
+    let scan = Scanner::new(a618(), 0).scan(&bench.memory, stream);
     let stages: Vec<_> = scan.shaders.iter().map(|shader| shader.stage).collect();
     assert_eq!(stages, [Some(Stage::Vertex), Some(Stage::Binning)]);
     assert_eq!(scan.skipped, [Fault::OutOfBounds { address: SIZE, size: 4 }]);

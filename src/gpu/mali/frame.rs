@@ -1,70 +1,17 @@
-//! The fragment job's frame: the tile buffer, how it starts, and where it is written back.
+//! The fragment job's frame: its size, its tiles, and where they are written back.
 
 use super::bits::Words;
+use super::tile_buffer::{Clear, TileBuffer};
 use crate::Fault;
 use crate::gpu::Memory;
-use crate::gpu::format::{Format, Numeric, Texel};
+use crate::gpu::format::{Format, Numeric};
 use crate::gpu::raster::Rect;
-use crate::gpu::surface::{Layout, Surface};
+use crate::gpu::surface::{Layout, Surface, TILE_SIDE};
 
 const FRAME_WORDS: usize = 68;
 const WRITE_BACK_STARTS: [usize; 3] = [24, 36, 48];
 const TILE_LISTS: usize = 60;
-const TILE_SIDE: u32 = 16;
 const SIDE_LIMIT: u32 = 4096;
-pub const DEPTH_MAX: u32 = 0xff_ffff;
-const FP16_COLOR: Format = Format::new([16; 4], Numeric::Float);
-
-/// What every pixel holds before the first draw.
-#[derive(Clone, Copy, Debug)]
-pub struct Clear {
-    /// Red, green, blue and alpha.
-    pub color: [f32; 4],
-    /// 24 bits.
-    pub depth: u32,
-    /// 8 bits.
-    pub stencil: u8,
-    /// Whether colours are kept as fp16 rather than in 8 bits.
-    pub is_fp16: bool,
-}
-
-/// The pixels of a whole frame, in rows. The hardware holds one tile of them at a time.
-pub struct TileBuffer {
-    /// Pixels in a row.
-    pub width: u32,
-    /// Rows.
-    pub height: u32,
-    /// The format of each pixel of `color`.
-    pub format: Format,
-    /// The colours.
-    pub color: Vec<u8>,
-    /// 24 bits for each pixel.
-    pub depth: Vec<u32>,
-    /// 8 bits for each pixel.
-    pub stencil: Vec<u8>,
-}
-
-impl TileBuffer {
-    /// A cleared frame.
-    pub fn new(width: u32, height: u32, clear: Clear) -> Self {
-        let format = if clear.is_fp16 { FP16_COLOR } else { Format::RGBA8 };
-        let (mut pixel, count) = (vec![0; format.size()], width as usize * height as usize);
-        format.encode(clear.color.map(f32::to_bits), &mut pixel);
-        let (depth, stencil) = (vec![clear.depth; count], vec![clear.stencil; count]);
-        Self { width, height, format, color: pixel.repeat(count), depth, stencil }
-    }
-
-    /// Where a pixel lies in `depth` and `stencil`.
-    #[inline]
-    pub fn index(&self, [x, y]: [u32; 2]) -> usize {
-        y as usize * self.width as usize + x as usize
-    }
-
-    /// The colour of the pixel at an index.
-    pub fn color_at(&self, index: usize) -> Texel {
-        self.format.decode(&self.color[index * self.format.size()..][..self.format.size()])
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Content {

@@ -184,12 +184,12 @@ impl Program {
     }
 
     /// Shades one vertex. What nothing wrote reads as zero.
-    pub fn run(&self, attributes: &Vectors, uniforms: &[[f32; 4]], cycle_limit: u64) -> Result<Vectors, Fault> {
+    pub fn run(&self, attributes: &Vectors, uniforms: &[[f32; 4]], cycle_limit: u64) -> Result<(Vectors, u64), Fault> {
         let (mut registers, mut outputs): (Vectors, Vectors) = Default::default();
         let mut operands = [0.0; 32];
         let mut next = 0;
-        for _ in 0..=cycle_limit {
-            let Some(instruction) = self.0.get(next) else { return Ok(outputs) };
+        for cycles in 0..=cycle_limit {
+            let Some(instruction) = self.0.get(next) else { return Ok((outputs, cycles)) };
             operands.copy_within(PORT0..PORT0 + 4, P1_PORT0);
             let port0 = if instruction.port0_is_attribute { attributes } else { &registers };
             operands[PORT0..][..4].copy_from_slice(&port0[instruction.port0]);

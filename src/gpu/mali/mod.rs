@@ -8,22 +8,25 @@ mod bits;
 mod commands;
 mod frame;
 mod gp;
+mod plbu;
 mod programs;
 mod render;
+mod shading;
 mod state;
 mod texture;
+mod tile_buffer;
 mod vertices;
 
-pub use frame::{Clear, TileBuffer};
-pub use programs::ShaderPatch;
 pub use render::{Corner, Pass};
 pub use state::FragmentState;
+pub use tile_buffer::{Clear, TileBuffer};
 
-use self::commands::Draw;
 use self::frame::Frame;
+use self::plbu::Draw;
 use self::programs::Programs;
+use super::meter::Meter;
 use super::surface::Surface;
-use super::{Image, Job, Memory, Report};
+use super::{Image, Job, Memory, Patch, Report};
 use crate::pp::exec::Core;
 use crate::{Fault, RunOptions};
 
@@ -44,8 +47,7 @@ impl Device {
         Self { options, core, programs: Programs::default(), draws: Vec::new(), last_target: None }
     }
 
-    /// Lets `patch` change the machine code of each fragment shader as it is bound.
-    pub fn set_shader_patch(&mut self, patch: ShaderPatch) {
+    pub(super) fn set_shader_patch(&mut self, patch: Patch) {
         self.programs.patch = Some(patch);
     }
 
@@ -66,9 +68,11 @@ impl Device {
         let draws = std::mem::take(&mut self.draws);
         let mut frame = Frame::decode(memory, words)?;
         let mut tiles = TileBuffer::new(frame.width, frame.height, frame.clear);
-        let mut first_fault = None;
+        let (mut meter, mut first_fault) = (Meter::new(self.options.cycle_limit), None);
         for draw in &draws {
-            if let Err(fault) = vertices::replay(draw, &frame, memory, &mut tiles, &mut self.core, &mut self.programs) {
+            if let Err(fault) =
+                vertices::replay((draw, &frame), memory, &mut tiles, &mut self.core, &mut self.programs, &mut meter)
+            {
                 // The later draws render nothing, but their shaders are still checked.
                 frame.tiles.clear();
                 first_fault.get_or_insert(fault);

@@ -2,13 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::gpu::{Memory, Report};
+use crate::gpu::{Memory, Patch, Report};
 use crate::pp::exec::Record;
 use crate::pp::{self, Interface, Shader};
-use crate::{Fault, Finding, Stage};
-
-/// Changes machine code before it is decoded.
-pub type ShaderPatch = Box<dyn FnMut(Stage, &mut Vec<u8>)>;
+use crate::{Fault, Finding};
 
 pub struct Program {
     code: Vec<u8>,
@@ -22,7 +19,7 @@ pub struct Program {
 
 #[derive(Default)]
 pub struct Programs {
-    pub patch: Option<ShaderPatch>,
+    pub patch: Option<Patch>,
     /// In the order in which they were first bound.
     list: Vec<Program>,
     /// From the code as the driver wrote it to its place in `list`.
@@ -69,7 +66,7 @@ impl Programs {
     fn add(&mut self, original: &[u8]) -> Result<usize, Fault> {
         let mut code = original.to_vec();
         if let Some(patch) = &mut self.patch {
-            patch(Stage::Fragment, &mut code);
+            patch(&mut code);
         }
         let shader = decode(&code)?;
         self.places.insert(original.to_vec(), self.list.len());

@@ -2,15 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::frame::{DEPTH_MAX, TileBuffer};
 use super::state::FragmentState;
+use super::tile_buffer::{DEPTH_MAX, TileBuffer};
 use crate::Fault;
 use crate::gpu::blend::ColorWriter;
-use crate::gpu::depth::{Compare, DepthStencilTest};
-use crate::gpu::format::saturate;
+use crate::gpu::depth::{Compare, DepthStencilTest, quantised};
 use crate::gpu::raster::{self, Primitive, Quad, Rect};
-use crate::pp::exec::{Attribute, Core, Fragments, Record, Resources, THREADS, Threads, Values, each_thread};
+use crate::gpu::surface::Rows;
+use crate::pp::exec::{Attribute, Core, Fragments, Record, Resources, THREADS, Threads, Values, bits_of, each_thread};
 use crate::pp::{Register, Shader};
+use crate::simd::with_simd;
 
 const QUADS: usize = THREADS / 4;
 
@@ -94,34 +95,30 @@ impl Pass<'_> {
         tests: Option<&DepthStencilTest>,
         buffer: &mut TileBuffer,
     ) -> Result<(), Fault> {
-        batch.compute_weights();
-        let kept = self.core.run(self.shader, self.resources, batch, self.record)? & batch.covered();
+        compute_weights(batch.primitive, &batch.quads, &mut batch.weights);
+        let mut kept = self.core.run(self.shader, self.resources, batch, self.record)? & batch.covered();
 
         let (state, interface) = (&self.state, &self.shader.interface);
         let lanes = |register: Register| [0, 1, 2, 3].map(|lane| self.core.lane(register.lane(lane)).0);
         let color = lanes(interface.color.unwrap_or_default());
         let (second, depth) =
             (interface.color1.map_or(color, lanes), interface.depth.map(|register| lanes(register)[0]));
-        let (writer, pixel_size) =
-            (ColorWriter::new(buffer.format, state.combine, state.color_mask), buffer.format.size());
-        for thread in each_thread(kept) {
-            let (quad, lane) = (batch.quads[thread / 4], thread % 4);
-            let mut color = color.map(|values| values[thread]);
-            if state.alpha_to_one {
-                color[3] = 1.0;
-            }
-            let (alpha_compare, alpha_reference) = state.alpha_test;
-            let passes_alpha = || alpha_compare.holds((saturate(color[3]) * 255.0 + 0.5) as u8, alpha_reference);
-            if alpha_compare != Compare::Always && !passes_alpha() {
-                continue;
-            }
-            let depth = || depth.map_or_else(|| batch.primitive.depth(quad.center(lane)), |values| values[thread]);
-            if tests.is_none_or(|tests| test(tests, buffer, quad.pixel(lane), depth())) {
-                let start = buffer.index(quad.pixel(lane)) * pixel_size;
-                let second = second.map(|values| values[thread].to_bits());
-                writer.write(color.map(f32::to_bits), second, &mut buffer.color[start..][..pixel_size]);
+        let alpha = if state.alpha_to_one { &[1.0; THREADS] } else { color[3] };
+        let color = [bits_of(color[0]), bits_of(color[1]), bits_of(color[2]), bits_of(alpha)];
+
+        if state.alpha_test.compare != Compare::Always || tests.is_some() {
+            for thread in each_thread(kept) {
+                let (quad, lane) = (batch.quads[thread / 4], thread % 4);
+                let depth = || depth.map_or_else(|| batch.primitive.depth(quad.center(lane)), |values| values[thread]);
+                let passes = state.alpha_test.passes(alpha[thread])
+                    && tests.is_none_or(|tests| test(tests, buffer, quad.pixel(lane), depth()));
+                kept &= !(Threads::from(!passes) << thread);
             }
         }
+        let mut rows = Rows::packed(&mut buffer.color, [buffer.width, buffer.height], buffer.format);
+        let writer = ColorWriter::new(buffer.format, state.combine, state.color_mask);
+        let second = |thread: usize| second.map(|values| values[thread].to_bits());
+        writer.write_quads(&color, second, (&batch.quads, kept.into()), &mut rows);
         batch.quads.clear();
         Ok(())
     }
@@ -139,20 +136,25 @@ fn keep(quad: &mut Quad, mut holds: impl FnMut(Quad, usize) -> bool) {
 
 #[inline]
 fn test(tests: &DepthStencilTest, buffer: &mut TileBuffer, pixel: [u32; 2], depth: f32) -> bool {
-    let (index, depth) = (buffer.index(pixel), (f64::from(saturate(depth)) * f64::from(DEPTH_MAX) + 0.5) as u32);
+    let (index, depth) = (buffer.index(pixel), quantised(depth, DEPTH_MAX));
     tests.apply(depth, &mut buffer.depth[index], &mut buffer.stencil[index])
 }
 
-impl Batch<'_> {
-    fn compute_weights(&mut self) {
-        for (index, quad) in self.quads.iter().enumerate() {
-            for lane in 0..4 {
-                let [i, j] = self.primitive.weights(quad.center(lane));
-                (self.weights[0][index * 4 + lane], self.weights[1][index * 4 + lane]) = (i, j);
-            }
+with_simd! {
+    fn compute_weights(primitive: &Primitive, quads: &[Quad], weights: &mut [Values; 2]) {
+        let mut centers = [[0.0; THREADS]; 2];
+        for (thread, quad) in (0..THREADS).step_by(4).zip(quads) {
+            let [x, y] = quad.center(0);
+            centers[0][thread..thread + 4].copy_from_slice(&[x, x + 1.0, x, x + 1.0]);
+            centers[1][thread..thread + 4].copy_from_slice(&[y, y, y + 1.0, y + 1.0]);
+        }
+        for thread in 0..THREADS {
+            [weights[0][thread], weights[1][thread]] = primitive.weights([centers[0][thread], centers[1][thread]]);
         }
     }
+}
 
+impl Batch<'_> {
     fn fill(&self, out: &mut Values, value: impl Fn([f64; 2]) -> f32) {
         for (values, quad) in out.chunks_exact_mut(4).zip(&self.quads) {
             values.copy_from_slice(&[0, 1, 2, 3].map(|lane| value(quad.center(lane))));

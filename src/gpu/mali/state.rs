@@ -4,7 +4,7 @@ use super::bits::Words;
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::blend::{Blend, Combine, Equation, Factor, Operand, Operation};
-use crate::gpu::depth::{Compare, StencilOp, StencilTest};
+use crate::gpu::depth::{AlphaTest, Compare, StencilOp, StencilTest};
 use crate::gpu::format::{Format, Numeric};
 use crate::pp::exec::{Binding, fp16};
 use crate::pp::{Interface, RENDER_STATE_WORDS};
@@ -17,7 +17,7 @@ pub struct FragmentState {
     /// The components that are written, red lowest.
     pub color_mask: u8,
     /// Compares its alpha, in 8 bits, with a reference.
-    pub alpha_test: (Compare, u8),
+    pub alpha_test: AlphaTest,
     /// Its alpha is replaced by 1.
     pub alpha_to_one: bool,
     /// Compares its depth with the stored one.
@@ -38,7 +38,7 @@ impl Default for FragmentState {
         Self {
             combine: Combine::Replace,
             color_mask: 0xf,
-            alpha_test: (Compare::Always, 0),
+            alpha_test: AlphaTest { compare: Compare::Always, reference: 0 },
             alpha_to_one: false,
             depth_compare: Compare::Always,
             write_depth: false,
@@ -85,7 +85,7 @@ impl RenderState {
         Ok(FragmentState {
             combine: self.combine()?,
             color_mask: words.field(2, 28, 4) as u8,
-            alpha_test: (Compare::from_bits(words.0[8]), words.field(7, 16, 8) as u8),
+            alpha_test: AlphaTest { compare: Compare::from_bits(words.0[8]), reference: words.field(7, 16, 8) as u8 },
             alpha_to_one: words.flag(8, 8),
             depth_compare: Compare::from_bits(words.field(3, 1, 3)),
             write_depth: words.flag(3, 0),

@@ -4,14 +4,13 @@ use super::bits::Words;
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::format::{Format, Numeric, Select};
-use crate::gpu::surface::{Layout, Surface};
+use crate::gpu::surface::{Layout, Surface, TILE_SIDE};
 use crate::gpu::texture::{Dimensions, Filter, Level, Sampler, Texture, Wrap};
 use crate::pp::exec::Binding;
 
 type Descriptor = Words<16>;
 
 const LEVEL_LIMIT: usize = 11;
-const TILE_SIDE: u32 = 16;
 const DEPTH_24: u32 = 0x2c;
 /// Depth and stencil, for reloads.
 const DEPTH_24_STENCIL_8: u32 = 0x32;

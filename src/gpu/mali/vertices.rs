@@ -1,24 +1,27 @@
 //! Replaying a draw in the fragment job: from shaded vertices in memory to primitives.
 
-use super::commands::{Draw, Mode};
-use super::frame::{DEPTH_MAX, Frame, TileBuffer};
+use super::frame::Frame;
+use super::plbu::{Draw, Mode};
 use super::programs::{self, Programs};
 use super::render::{Corner, Pass};
 use super::state::{RenderState, VaryingLayout};
+use super::tile_buffer::{DEPTH_MAX, TileBuffer};
 use crate::Fault;
 use crate::gpu::Memory;
+use crate::gpu::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
 use crate::gpu::raster::{self, Primitive, Provoking, Rect, Shape, Topology, Vertex};
 use crate::pp::Interface;
-use crate::pp::exec::{Binding, Core, Record, Resources};
+use crate::pp::exec::{Binding, Core, Record, Resources, THREADS};
 
 pub fn replay(
-    draw: &Draw,
-    frame: &Frame,
+    (draw, frame): (&Draw, &Frame),
     memory: &Memory,
     buffer: &mut TileBuffer,
     core: &mut Core,
     programs: &mut Programs,
+    meter: &mut Meter,
 ) -> Result<(), Fault> {
+    meter.spend(SET_UP_CYCLES + STEP_CYCLES * draw.slots.len() as u64)?;
     let state = RenderState::read(memory, draw.setup.render_state)?;
     let vertices = Vertices { draw, memory, layout: state.varying_layout()? };
     let scissor = draw.setup.scissor.as_ref().map_or(frame.area(), |scissor| scissor.intersect(&frame.area()));
@@ -52,7 +55,13 @@ pub fn replay(
         depth_range: (draw.mode != Mode::Rectangle).then_some(draw.setup.depth_range),
         flip_height: frame.flip_height,
     };
-    vertices.for_each_primitive(|primitive, corners| pass.draw(buffer, primitive, corners))
+    let mut charged = pass.record.cycles();
+    vertices.for_each_primitive(|primitive, corners| {
+        pass.draw(buffer, primitive, corners)?;
+        // A batch of threads counts as one wave.
+        let before = std::mem::replace(&mut charged, pass.record.cycles());
+        meter.spend((charged - before) / THREADS as u64)
+    })
 }
 
 struct Vertices<'a> {

@@ -79,9 +79,10 @@ impl Primitive {
                 (_, true) => upper.clone(),
                 _ => upper.start.min(lower.start)..upper.end.max(lower.end),
             };
-            (columns.start & !1..columns.end).step_by(2).filter_map(move |x| {
-                let pair = |span: &Range<u32>| u8::from(span.contains(&x)) | u8::from(span.contains(&(x + 1))) << 1;
-                let coverage = pair(&upper) | pair(&lower) << 2;
+            (columns.start / 2..columns.end.div_ceil(2)).filter_map(move |pair| {
+                let x = 2 * pair;
+                let covered = |span: &Range<u32>| u8::from(span.contains(&x)) | u8::from(span.contains(&(x + 1))) << 1;
+                let coverage = covered(&upper) | covered(&lower) << 2;
                 (coverage != 0).then_some(Quad { x, y, coverage })
             })
         })

@@ -1,7 +1,7 @@
 //! A Mali job whose commands, descriptors or shaders are damaged ends in a fault or a picture, never in a panic.
 
-use rand::seq::IndexedMutRandom;
-use rand::{Rng, SeedableRng};
+use rand::Rng;
+use rand::seq::{IndexedMutRandom, IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
@@ -23,24 +23,23 @@ fn damage(step: &mut Step, rng: &mut ChaCha8Rng) {
 
 #[test]
 fn damaged_mali_jobs_do_not_panic() {
-    let scale = std::env::var("SHADERSIM_TEST_SCALE").map_or(1, |scale| scale.parse().expect("a whole number"));
-    let (mut faults, mut pictures) = (0, 0);
-    for name in ["cube-faces", "depth-output", "points-and-lines", "texture-levels"] {
+    let recordings = ["cube-faces", "depth-output", "points-and-lines", "texture-levels"].map(|name| {
         let path = format!("{}/test-vectors/recordings/{name}.mali400.pass.rec", env!("CARGO_MANIFEST_DIR"));
-        let recording = Recording::read(&std::fs::read(path).unwrap()).unwrap();
-        for seed in 0..25 * scale {
-            let mut rng = ChaCha8Rng::seed_from_u64(seed);
-            let mut device = Device::new(recording.gpu, RunOptions { cycle_limit: 1000, ..RunOptions::default() });
-            let mut memory = Memory::private().unwrap();
-            let outcome = recording.steps.iter().cloned().try_for_each(|mut step| {
-                (0..2).for_each(|_| damage(&mut step, &mut rng));
-                memory.set_buffers(&step.buffers);
-                apply(&mut memory, &step.written_by_driver)?;
-                device.run(&mut memory, &step.job)
-            });
-            *(if outcome.is_ok() { &mut pictures } else { &mut faults }) += 1;
-            device.take_report();
-        }
-    }
+        Recording::read(&std::fs::read(path).unwrap()).unwrap()
+    });
+    let (mut faults, mut pictures) = (0, 0);
+    shadersim_seeds::for_each_seed(100, |rng| {
+        let recording = recordings.choose(rng).unwrap();
+        let mut device = Device::new(recording.gpu, RunOptions { cycle_limit: 1000, ..RunOptions::default() });
+        let mut memory = Memory::private().unwrap();
+        let outcome = recording.steps.iter().cloned().try_for_each(|mut step| {
+            (0..2).for_each(|_| damage(&mut step, rng));
+            memory.set_buffers(&step.buffers);
+            apply(&mut memory, &step.written_by_driver)?;
+            device.run(&mut memory, &step.job)
+        });
+        *(if outcome.is_ok() { &mut pictures } else { &mut faults }) += 1;
+        device.take_report();
+    });
     assert!(faults > 0 && pictures > 0, "{faults} faults and {pictures} pictures");
 }

@@ -190,6 +190,20 @@ mod tests {
         }
     }
 
+    /// The checksum would refuse nearly all damage to a packed file.
+    #[test]
+    fn damaged_bodies_are_refused_or_replayed() {
+        let (mut body, mut replayed) = (Vec::new(), 0);
+        GzDecoder::new(&sample().1[HEADER_SIZE..]).read_to_end(&mut body).unwrap();
+        let samples = [body];
+        shadersim_seeds::for_each_seed(500, |random| {
+            if let Ok(recording) = read_body(&mut &shadersim_seeds::damaged(random, &samples)[..]) {
+                replayed += usize::from(recording.replay(&crate::RunOptions::default()).is_ok());
+            }
+        });
+        assert!(replayed > 0);
+    }
+
     #[test]
     fn a_later_format_is_refused_by_its_number() {
         let (_, mut file) = sample();

@@ -58,13 +58,15 @@ pub struct Difference {
 pub struct Replay {
     /// The shaders that ran.
     pub report: Report,
-    /// The colour target of the last draw.
+    /// The latest of the largest colour targets.
     pub target: Option<Image>,
     /// Why it stopped early, if it did.
     pub fault: Option<Fault>,
     /// Where its results first differ from the recorded ones.
     pub difference: Option<Difference>,
 }
+
+type NamedShader = (String, Shader);
 
 impl Recording {
     /// The GPU that the jobs are for.
@@ -82,15 +84,15 @@ impl Recording {
         self.steps.iter_mut().flat_map(|step| &mut step.written_by_driver).map(|chunk| &mut chunk.bytes[..])
     }
 
-    /// Every distinct shader that the jobs bind. Only running them tells which those are.
-    pub fn shaders(&self) -> io::Result<Vec<(String, Shader)>> {
-        let bound = self.replay(&RunOptions::default())?.report.shaders.into_iter().enumerate();
-        let shaders = bound.map(|(index, bound)| {
+    /// Every distinct shader that the jobs bind. Only running them tells which those are, so after a fault some may be missing.
+    pub fn shaders(&self) -> io::Result<(Vec<NamedShader>, Option<Fault>)> {
+        let Replay { report, fault, .. } = self.replay(&RunOptions::default())?;
+        let shaders = report.shaders.into_iter().enumerate().map(|(index, bound)| {
             let mut shader = Shader::assemble(self.gpu, &bound.listing.to_string()).map_err(io::Error::other)?;
             shader.complete(Some(bound.stage), false);
             Ok((format!("{} {index}", bound.stage.shader_db_name()), shader))
         });
-        shaders.collect()
+        Ok((shaders.collect::<io::Result<_>>()?, fault))
     }
 
     /// Runs the jobs on a fresh GPU. Fails only if the address space cannot be mapped.

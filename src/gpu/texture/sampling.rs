@@ -24,6 +24,11 @@ pub struct Lookup {
 }
 
 impl Texture {
+    /// The level of detail of a quad, from the coordinates of its first pixel and those to the right and below.
+    pub fn quad_lod(&self, sampler: &Sampler, [origin, right, below]: [[f32; 3]; 3]) -> f32 {
+        self.lod(sampler, origin, [right, below].map(|other| std::array::from_fn(|axis| other[axis] - origin[axis])))
+    }
+
     /// The level of detail at which coordinates change so much from one pixel to the next in x and y.
     pub fn lod(&self, sampler: &Sampler, coordinates: [f32; 3], gradients: [[f32; 3]; 2]) -> f32 {
         let Some(base) = self.levels.first() else { return 0.0 };

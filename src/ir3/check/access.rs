@@ -66,7 +66,9 @@ impl Accesses {
         let mut collector = Collector { shader, profile, reach, all, aliases, address };
         let (mut starts, mut units) = (Vec::with_capacity(length + 1), vec![Unit::Flow; length]);
         for (index, instruction) in flow.instructions() {
-            starts.resize(index + 1, collector.all.len());
+            while starts.len() <= index {
+                starts.push(collector.all.len());
+            }
             if flow.is_target(index) {
                 collector.address = [None; 2];
             }
@@ -253,7 +255,12 @@ impl Collector<'_> {
         if instruction.opcode == Opcode::Ldlv {
             self.all.push(Access::read(Span::VARYINGS));
         }
-        self.write(instruction.dst, extents.dst, 0);
+        // Only `stc` adds its offset to `a1.x`.
+        let dst = match instruction.dst.kind {
+            Kind::ConstAtA1(_) if instruction.opcode != Opcode::Stc => Operand::new(Kind::ConstAtA1(0)),
+            _ => instruction.dst,
+        };
+        self.write(dst, extents.dst, 0);
     }
 
     fn read(&mut self, operand: Operand, components: u16) {
@@ -261,7 +268,7 @@ impl Collector<'_> {
         self.all.extend(span.map(Access::read));
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, operand: Operand, components: u16, slot: u8) {
         if let Some(span) = self.span(operand, components) {
             // Any element of an array may be the last to be written.
@@ -271,7 +278,7 @@ impl Collector<'_> {
     }
 
     /// The storage that an operand names. The read of an address register is recorded on the way.
-    #[inline]
+    #[inline(always)]
     fn span(&mut self, operand: Operand, components: u16) -> Option<Span> {
         match operand.kind {
             Kind::RelativeGpr(_) | Kind::RelativeConst(_) | Kind::ConstAtA1(_) => {

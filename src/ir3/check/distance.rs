@@ -10,7 +10,7 @@ use super::access::Access;
 use super::search::{self, Earlier, Paths, Step};
 use super::storage::{CONSTS, Cell, File};
 use super::unit::Unit;
-use super::{Program, Repairs, more_nops};
+use super::{Program, Repairs, Screen, more_nops};
 use crate::Finding;
 use crate::ir3::Opcode;
 
@@ -41,12 +41,13 @@ impl Shortfall {
     }
 }
 
-pub fn check(program: &Program, repairs: Repairs, findings: &mut Vec<Finding>) {
+pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut Vec<Finding>) {
     let mut checker = Checker { program, added_nops: Vec::new() };
-    for consumer in suspects(program) {
-        if !has_recent_writer(program, consumer) {
-            continue;
-        }
+    let consumers: Vec<_> = match screen {
+        Screen::Suspects => suspects(program).into_iter().filter(|&index| has_recent_writer(program, index)).collect(),
+        Screen::None => program.flow.instructions().map(|(index, _)| index).collect(),
+    };
+    for consumer in consumers {
         let attempts = [(Clock::Generous, Paths::Lane), (Clock::Strict, Paths::Lane), (Clock::Generous, Paths::Wave)];
         let found = attempts
             .into_iter()
@@ -75,10 +76,15 @@ pub fn slots(program: &Program, index: usize, clock: Clock) -> i32 {
     (if counts { instruction.slots() } else { instruction.nops }).into()
 }
 
-/// The reads that need a distance. Outputs need none.
+/// Whether an access is of storage that needs a distance. Outputs need none.
+#[inline(always)]
+fn is_timed(access: &Access) -> bool {
+    matches!(access.span.file, File::Lane | File::Address | File::Predicate) && !access.is_output
+}
+
+/// The reads that need a distance.
 pub fn timed_reads<'a>(program: &'a Program, index: usize) -> impl Iterator<Item = &'a Access> {
-    let is_timed = |read: &&Access| matches!(read.span.file, File::Lane | File::Address | File::Predicate);
-    program.accesses.reads(index).filter(|read| !read.is_output).filter(is_timed)
+    program.accesses.reads(index).filter(|read| is_timed(read))
 }
 
 /// The rule between a write of some width and a read, and the slots that it asks for.
@@ -99,30 +105,31 @@ fn suspects(program: &Program) -> Vec<usize> {
     // The slot of each cell's last write, as a full and as a half register.
     let mut written = [[LONG_AGO; 2]; CONSTS as usize];
     let (mut now, mut last_target, mut suspects) = (0, LONG_AGO, Vec::new());
+    let longest = i64::from(program.profile.distances.other);
     for (index, instruction) in program.flow.instructions() {
         let unit = program.accesses.unit(index);
         if program.flow.is_target(index) {
             last_target = now;
         }
-        let is_early = |read: &Access| {
-            let needed = [false, true].map(|half| i64::from(requirement(program, unit, read, half).1));
-            read.span.cells().any(|cell| {
-                let (slot, [full, half]) = (now + i64::from(read.slot_at(cell)), written[usize::from(cell)]);
-                slot - full <= needed[0] || slot - half <= needed[1]
-            })
-        };
-        let is_near_target = now - last_target < program.profile.distances.other.into();
-        if timed_reads(program, index).any(|read| is_near_target || is_early(read))
-            || (instruction.repeat > 0 && own_result(program, index).is_some())
-        {
-            suspects.push(index);
-        }
-        for write in
-            program.accesses.writes(index).filter(|write| unit == Unit::VectorAlu && write.span.file != File::Const)
-        {
-            for cell in write.span.cells() {
-                written[usize::from(cell)][usize::from(write.span.half)] = now + i64::from(write.slot_at(cell));
+        let mut is_suspect = instruction.repeat > 0 && own_result(program, index).is_some();
+        for access in program.accesses.of(index).iter().filter(|access| is_timed(access)) {
+            let [first, last] = [access.span.start, access.span.end - 1];
+            if !access.writes {
+                let needed = [false, true].map(|half| i64::from(requirement(program, unit, access, half).1));
+                let is_early = |cell: Cell| {
+                    let (slot, [full, half]) = (now + i64::from(access.slot_at(cell)), written[usize::from(cell)]);
+                    (slot - full <= needed[0]) | (slot - half <= needed[1])
+                };
+                is_suspect |= (now - last_target < longest) | is_early(first) | is_early(last);
+                is_suspect |= last - first > 1 && (first + 1..last).any(is_early);
+            } else if unit == Unit::VectorAlu {
+                for cell in access.span.cells() {
+                    written[usize::from(cell)][usize::from(access.span.half)] = now + i64::from(access.slot_at(cell));
+                }
             }
+        }
+        if is_suspect {
+            suspects.push(index);
         }
         now += i64::from(slots(program, index, Clock::Strict));
     }

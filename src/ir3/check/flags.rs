@@ -3,11 +3,14 @@
 //! For each suspect, a backward search looks for an instruction that left colliding work, on a path with no flag
 //! that ends it. Such a path is the proof of a finding.
 
+use smallvec::SmallVec;
+
 use super::access::{Access, masked};
 use super::pending::Pending;
 use super::search::{self, Earlier, Paths, Step};
 use super::storage::{Cell, File, Span};
-use super::{Program, Repairs, suspects};
+use super::unit::Unit;
+use super::{Program, Repairs, Screen, suspects};
 use crate::Finding;
 use crate::ir3::{Flags, Opcode};
 
@@ -22,8 +25,11 @@ struct Collision {
     lanes_differ: bool,
 }
 
-pub fn check(program: &Program, repairs: Repairs, findings: &mut Vec<Finding>) {
-    let suspects = suspects::find(program);
+pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut Vec<Finding>) {
+    let suspects = match screen {
+        Screen::Suspects => suspects::find(program),
+        Screen::None => program.flow.instructions().map(|(index, _)| (index, Pending::all())).collect(),
+    };
     if suspects.is_empty() {
         return;
     }
@@ -62,7 +68,7 @@ fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, ad
     let unit = program.accesses.unit(consumer);
     let accesses = program.accesses.of(consumer).iter().copied().chain(end_of_preamble);
     let colliding = accesses.filter(|access| Pending::colliding_with(unit, access).contains(kind));
-    let (of_wave, of_lanes): (Vec<_>, Vec<_>) = colliding.partition(|access| {
+    let (of_wave, of_lanes): (SmallVec<[_; 8]>, SmallVec<[_; 8]>) = colliding.partition(|access| {
         kind == Pending::SCALAR_PREDICATE || matches!(access.span.file, File::Shared | File::Const)
     });
 
@@ -80,8 +86,9 @@ fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, ad
             let found = match earlier {
                 _ if accesses.is_empty() => return Step::Stop,
                 Earlier::Entry => prefetched(program, kind).find_map(|span| meet(None, span)),
-                Earlier::Ran(index) if !are_one_operation(program, index, consumer) => {
-                    left_by(program, index, kind).find_map(|span| meet(Some(index), span))
+                Earlier::Ran(index) if program.accesses.unit(index) != Unit::VectorAlu => {
+                    let collision = left_by(program, index, kind).find_map(|span| meet(Some(index), span));
+                    collision.filter(|_| !are_one_operation(program, index, consumer))
                 }
                 _ => None,
             };
@@ -95,6 +102,8 @@ fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, ad
     let on_own_lanes = || search(&of_wave, Paths::Wave, false).or_else(|| search(&of_lanes, Paths::Lane, false));
     match paths {
         Paths::Lane => on_own_lanes(),
+        // Without such edges or regions, the wave's paths are those of one lane.
+        Paths::Wave if !program.flow.can_diverge() => None,
         Paths::Wave => search(&of_lanes, Paths::Wave, true).filter(|_| on_own_lanes().is_none()),
     }
 }
@@ -160,6 +169,7 @@ fn describe(program: &Program, consumer: usize, collision: &Collision) -> Findin
         _ if producer.is_none() => "prefetch",
         Opcode::Shpe => "preamble-end",
         Opcode::End | Opcode::Chmask if kind.is_write() => "end-outputs",
+        _ if access.is_output && program.shader.directives.outputs_may_be_undefined => "last-output",
         _ => kind.rule(program.accesses.unit(consumer), access),
     };
     let register = access.span.name_at(cell);
@@ -169,7 +179,7 @@ fn describe(program: &Program, consumer: usize, collision: &Collision) -> Findin
     let (done, lanes) =
         (if kind.is_write() { "written" } else { "read" }, if lanes_differ { " on other lanes" } else { "" });
     let message = match rule {
-        "last-use" => format!("{later} reads {name} after {earlier} gave it up with (last)"),
+        "last-use" | "last-output" => format!("{later} reads {name} after {earlier} gave it up with (last)"),
         "ei-ldlv" => "(ei) frees the varyings before ldlv is known to have read them".to_owned(),
         "preamble-end" => format!("the preamble ends before {earlier} is known to have written {name}"),
         _ => format!("{later} {verb} {name} before {earlier}{lanes} is known to have {done} it"),

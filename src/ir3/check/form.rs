@@ -3,7 +3,7 @@
 use super::storage::File;
 use super::unit::Unit;
 use super::{Program, finding};
-use crate::ir3::flow::{falls_through, is_kill_exit};
+use crate::ir3::flow::kill_of_exit;
 use crate::ir3::{Flags, Instruction, Kind, Opcode};
 use crate::{Finding, Stage};
 
@@ -68,7 +68,7 @@ fn is_relative(instruction: &Instruction) -> bool {
 }
 
 fn ends_block(program: &Program, index: usize) -> bool {
-    !falls_through(&program.code[index])
+    !program.flow.falls_through(index)
         || !program.flow.edges_from(index).is_empty()
         || index + 1 == program.code.len()
         || program.flow.is_target(index + 1)
@@ -77,7 +77,8 @@ fn ends_block(program: &Program, index: usize) -> bool {
 /// Whether a branch diverges is not in the code, except for those that pick lanes out.
 fn unjoined_target(program: &Program, index: usize) -> Option<usize> {
     let instruction = &program.code[index];
-    let diverges = matches!(instruction.opcode, Opcode::Getone | Opcode::Getlast) || is_kill_exit(program.code, index);
+    let diverges =
+        matches!(instruction.opcode, Opcode::Getone | Opcode::Getlast) || kill_of_exit(program.code, index).is_some();
     let target = diverges.then(|| instruction.target(index))??;
     (target > index && !program.code.get(target)?.has(Flags::JP)).then_some(target)
 }
@@ -96,6 +97,9 @@ fn flow(program: &Program, index: usize) -> Option<Breach> {
                 "a compute shader ends without lock and unlock",
                 "put (sy)(ss)(jp)lock and unlock before it",
             ))
+        }
+        Opcode::Ret if program.flow.edges_from(index).is_empty() => {
+            Some(("no-end", "ret has no instruction to return to", "needs end in its place"))
         }
         opcode
             if opcode.has_target() && instruction.target(index).is_none_or(|target| target >= program.code.len()) =>

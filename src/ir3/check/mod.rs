@@ -31,6 +31,7 @@ mod form;
 mod lifetime;
 mod order;
 mod pending;
+mod properties;
 mod search;
 mod storage;
 mod suspects;
@@ -39,13 +40,13 @@ mod waste;
 
 use std::sync::LazyLock;
 
-use access::{Accesses, Reach, masked};
+use access::{Accesses, Reach};
 pub use waste::Waste;
 
-use super::flow::{Flow, falls_through};
+use super::flow::Flow;
 use super::{Flags, Instruction, Profile, Shader};
-use crate::rule::{self, Rule};
-use crate::{Finding, Severity, Unsupported};
+use crate::rule::{self, Rule, finding};
+use crate::{Finding, Unsupported};
 
 /// Every rule, with its statement and evidence.
 pub fn rules() -> &'static [Rule] {
@@ -54,15 +55,18 @@ pub fn rules() -> &'static [Rule] {
     &RULES
 }
 
-/// The rule with an id.
-pub fn rule(id: &str) -> Option<&'static Rule> {
-    rules().iter().find(|rule| rule.id == id)
-}
-
 /// Whether the fix of an earlier finding is taken as made.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Repairs {
     Assumed,
+    None,
+}
+
+/// Which instructions the backward searches start from.
+#[derive(Clone, Copy)]
+enum Screen {
+    /// Those that the fast passes cannot clear.
+    Suspects,
     None,
 }
 
@@ -100,7 +104,12 @@ impl Shader {
     /// Checks every path, and returns the findings in the order of the code. Each asks for one fix: a later
     /// instruction that the same fix mends is not reported again.
     pub fn check(&self) -> Result<Vec<Finding>, Unsupported> {
-        check(self, Repairs::Assumed)
+        check(self, Repairs::Assumed, Screen::Suspects)
+    }
+
+    /// The plain twin of [`Shader::check`], which searches from every instruction.
+    pub fn check_plainly(&self) -> Result<Vec<Finding>, Unsupported> {
+        check(self, Repairs::Assumed, Screen::None)
     }
 
     /// Fails if an instruction that can be reached is not understood.
@@ -108,47 +117,22 @@ impl Shader {
         Flow::new(&self.instructions).map(drop)
     }
 
-    /// Whether its preamble has the `mova1.u` that Mesa writes only in an early one, and could be early.
-    pub fn shows_early_preamble(&self) -> bool {
-        let preamble = super::flow::preamble(&self.instructions);
-        let is_marked = |instruction: &Instruction| instruction.is_mova() && instruction.has(Flags::UNIFORM);
-        self.profile.generation >= 7
-            && self.instructions[preamble.clone()].iter().any(is_marked)
-            && Program::new(self, Reach::Certain)
-                .is_ok_and(|program| !preamble.into_iter().any(|index| form::needs_a_wave(&program, index)))
-    }
-
-    /// The vec4 registers that it is certain to use, in the full and in the split half file.
-    pub(super) fn footprint(&self) -> [u16; 2] {
-        let Ok(program) = Program::new(self, Reach::Certain) else { return [0, 0] };
-        let directives = &self.directives;
-        let output_mask = |mask| if directives.output_masks_are_guesses { 1 } else { mask };
-        let declared = (directives.inputs.iter().map(|input| (input.register, input.mask)))
-            .chain(directives.outputs.iter().map(|output| (output.register, output_mask(output.mask))))
-            .chain(directives.prefetches.iter().map(|prefetch| (prefetch.register, prefetch.mask)))
-            .chain(directives.invocation_id.map(|first| (first, 0b111)))
-            .flat_map(|(first, mask)| masked(first, mask, self.profile));
-        let named = program.accesses.all().iter().filter(|access| !access.is_output).map(|access| access.span);
-        let larger = |[full, half]: [u16; 2], other: [u16; 2]| [full.max(other[0]), half.max(other[1])];
-        named.chain(declared).map(storage::Span::footprint).fold([0, 0], larger)
-    }
-
     /// Like [`Shader::check`], but reports every instruction that comes too early, as a run would.
     pub fn check_every_use(&self) -> Result<Vec<Finding>, Unsupported> {
-        check(self, Repairs::None)
+        check(self, Repairs::None, Screen::Suspects)
     }
 }
 
-fn check(shader: &Shader, repairs: Repairs) -> Result<Vec<Finding>, Unsupported> {
+fn check(shader: &Shader, repairs: Repairs, screen: Screen) -> Result<Vec<Finding>, Unsupported> {
     let program = Program::new(shader, Reach::Certain)?;
     let mut findings = Vec::new();
-    flags::check(&program, repairs, &mut findings);
-    distance::check(&program, repairs, &mut findings);
+    flags::check(&program, repairs, screen, &mut findings);
+    distance::check(&program, repairs, screen, &mut findings);
     order::check(&program, &mut findings);
     lifetime::check(&program, &mut findings);
     form::check(&program, &mut findings);
     let last = program.code.len() - 1;
-    if program.flow.is_reachable(last) && falls_through(&program.code[last]) {
+    if program.flow.is_reachable(last) && program.flow.falls_through(last) {
         findings.push(Finding {
             fix: Some("needs end after it".into()),
             ..finding("no-end", last, "the wave runs past the last instruction")
@@ -157,11 +141,6 @@ fn check(shader: &Shader, repairs: Repairs) -> Result<Vec<Finding>, Unsupported>
     findings.sort_by_key(|finding| (finding.instruction, std::cmp::Reverse(finding.severity), finding.rule));
     findings.dedup_by_key(|finding| (finding.instruction, finding.rule));
     Ok(findings)
-}
-
-/// A finding with the severity that the table gives its rule.
-fn finding(id: &'static str, instruction: usize, message: impl Into<String>) -> Finding {
-    Finding::new(id, rule(id).map_or(Severity::Error, |rule| rule.severity), instruction, message)
 }
 
 fn fixed_by(finding: Finding, producer: Option<usize>, fix: impl Into<String>) -> Finding {

@@ -34,6 +34,32 @@ pub enum Step<S, T> {
     Found(T),
 }
 
+/// A set that allocates nothing while it is small, as it is in nearly every search.
+struct Seen<T> {
+    first: SmallVec<[T; 8]>,
+    rest: FxHashSet<T>,
+}
+
+impl<T> Default for Seen<T> {
+    fn default() -> Self {
+        Self { first: SmallVec::new(), rest: FxHashSet::default() }
+    }
+}
+
+impl<T: Eq + std::hash::Hash> Seen<T> {
+    /// Returns whether it is new.
+    fn insert(&mut self, item: T) -> bool {
+        if self.first.contains(&item) {
+            false
+        } else if self.first.len() < self.first.inline_size() {
+            self.first.push(item);
+            true
+        } else {
+            self.rest.insert(item)
+        }
+    }
+}
+
 /// Searches back from `start`. Each path carries a state, and an instruction is visited once with each.
 pub fn backwards<S: Copy + Eq + std::hash::Hash, T>(
     flow: &Flow,
@@ -47,25 +73,38 @@ pub fn backwards<S: Copy + Eq + std::hash::Hash, T>(
     let other_side = sides.map(|sides| sides.first.clone()).unwrap_or_default();
     // Once a path has left the region, it can come back into it on any lanes.
     let mut open: SmallVec<[_; 8]> = smallvec![(start, !other_side.is_empty(), state)];
-    let mut seen = FxHashSet::default();
-    while let Some((index, in_region, state)) = open.pop() {
+    let mut seen = Seen::default();
+    'paths: while let Some((mut index, mut in_region, mut state)) = open.pop() {
+        let mut step_to = |earlier: usize, index: usize, in_region: bool, state| {
+            let in_region = in_region && earlier + 1 == index && earlier > other_side.start;
+            let is_masked = in_region && other_side.contains(&earlier);
+            (in_region, visit(if is_masked { Earlier::Masked(earlier) } else { Earlier::Ran(earlier) }, state))
+        };
+        // An instruction that can be reached and is no target follows the one before it.
+        while index > 0 && !flow.is_target(index) {
+            match step_to(index - 1, index, in_region, state) {
+                (still_in_region, Step::Continue(next)) => {
+                    (index, in_region, state) = (index - 1, still_in_region, next)
+                }
+                (_, Step::Stop) => continue 'paths,
+                (_, Step::Found(found)) => return Some(found),
+            }
+        }
         // Only at a target can two paths meet, or one come round again.
         if flow.is_target(index) && !seen.insert((index, in_region, state)) {
             continue;
+        }
+        for earlier in flow.predecessors(index, paths == Paths::Wave) {
+            match step_to(earlier, index, in_region, state) {
+                (in_region, Step::Continue(state)) => open.push((earlier, in_region, state)),
+                (_, Step::Stop) => {}
+                (_, Step::Found(found)) => return Some(found),
+            }
         }
         if index == 0
             && let Step::Found(found) = visit(Earlier::Entry, state)
         {
             return Some(found);
-        }
-        for earlier in flow.predecessors(index, paths == Paths::Wave) {
-            let in_region = in_region && earlier + 1 == index && earlier > other_side.start;
-            let is_masked = in_region && other_side.contains(&earlier);
-            match visit(if is_masked { Earlier::Masked(earlier) } else { Earlier::Ran(earlier) }, state) {
-                Step::Continue(state) => open.push((earlier, in_region, state)),
-                Step::Stop => {}
-                Step::Found(found) => return Some(found),
-            }
         }
     }
     None
@@ -79,7 +118,7 @@ pub fn forwards<S: Copy + Eq + std::hash::Hash, T>(
     mut visit: impl FnMut(usize, S) -> Step<S, T>,
 ) -> Option<T> {
     let mut open: SmallVec<[_; 8]> = starts.into_iter().map(|start| (start, state)).collect();
-    let mut seen = FxHashSet::default();
+    let mut seen = Seen::default();
     while let Some((index, state)) = open.pop() {
         if flow.is_target(index) && !seen.insert((index, state)) {
             continue;

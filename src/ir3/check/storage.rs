@@ -52,8 +52,18 @@ impl Span {
     pub const UNKNOWN_CONST: Self = Self { start: Cell::MAX - 1, ..Self::ANY_CONST };
 
     /// `components` components from a direct operand on, cut at the end of its file.
-    #[inline]
+    #[inline(always)]
     pub fn of(operand: Operand, components: u16, profile: &Profile) -> Option<Self> {
+        match operand {
+            Operand { kind: Kind::Gpr(index), half: false, .. } if components == 1 && Cell::from(index) < GPRS => {
+                let start = FULL + 2 * Cell::from(index);
+                Some(Self { start, end: start + 2, file: File::Lane, half: false })
+            }
+            _ => Self::of_any(operand, components, profile),
+        }
+    }
+
+    fn of_any(operand: Operand, components: u16, profile: &Profile) -> Option<Self> {
         let half = operand.half;
         let (file, cells, index) = match operand.kind {
             Kind::Gpr(index) if half && !profile.features.merged_registers => {
@@ -114,5 +124,18 @@ impl Span {
             File::Const | File::Varyings => return None,
         };
         Some(Operand::new(kind).with_half(self.half).to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_full_register_has_the_span_that_the_general_case_gives() {
+        for (profile, number) in Profile::all().iter().flat_map(|profile| (0..=u8::MAX).map(move |n| (profile, n))) {
+            let operand = Operand::new(Kind::Gpr(number));
+            assert_eq!(Span::of(operand, 1, profile), Span::of_any(operand, 1, profile));
+        }
     }
 }

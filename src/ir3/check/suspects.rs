@@ -10,23 +10,38 @@ use super::Program;
 use super::access::masked;
 use super::pending::Pending;
 use super::storage::{CONSTS, Span};
+use super::unit::Unit;
 use crate::ir3::Opcode;
-use crate::ir3::flow::falls_through;
+use crate::simd::with_simd;
 
 /// All consts share the last cell.
 #[derive(Clone)]
-struct State([Pending; CONSTS as usize + 1]);
+struct State {
+    cells: [Pending; CONSTS as usize + 1],
+    /// Holds the kinds of every cell, and perhaps more.
+    any: Pending,
+}
 
 impl State {
-    #[inline]
+    #[inline(always)]
     fn cells(&mut self, span: Span) -> &mut [Pending] {
-        &mut self.0[span.start.min(CONSTS).into()..span.end.min(CONSTS + 1).into()]
+        &mut self.cells[span.start.min(CONSTS).into()..span.end.min(CONSTS + 1).into()]
     }
 
     /// Returns whether anything was new.
     fn join(&mut self, other: &State) -> bool {
+        if other.any.is_empty() {
+            return false;
+        }
+        self.any |= other.any;
+        join(&mut self.cells, &other.cells)
+    }
+}
+
+with_simd! {
+    fn join(cells: &mut [Pending; CONSTS as usize + 1], others: &[Pending; CONSTS as usize + 1]) -> bool {
         let mut new = Pending::empty();
-        for (mine, &theirs) in self.0.iter_mut().zip(&other.0) {
+        for (mine, &theirs) in cells.iter_mut().zip(others) {
             new |= theirs - *mine;
             *mine |= theirs;
         }
@@ -34,32 +49,38 @@ impl State {
     }
 }
 
+with_simd! {
+    fn end(state: &mut State, ended: Pending) {
+        state.cells.iter_mut().for_each(|cell| *cell -= ended);
+        state.any -= ended;
+    }
+}
+
 /// The kinds of work that each suspect may collide with.
 pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
-    let mut entry = Box::new(State([Pending::empty(); _]));
+    let mut entry = Box::new(State { cells: [Pending::empty(); _], any: Pending::WRITE_SY });
     for prefetch in &program.shader.directives.prefetches {
         masked(prefetch.register, prefetch.mask, program.profile)
             .for_each(|span| entry.cells(span).fill(Pending::WRITE_SY));
     }
-    let mut suspects = BTreeMap::new();
-    let (mut entries, mut changed) = (BTreeMap::from([(0, entry)]), BTreeSet::from([0]));
+    let (mut suspects, mut changed) = (BTreeMap::new(), BTreeSet::from([0]));
+    let mut entries = vec![None; program.code.len()];
+    entries[0] = Some(entry);
 
     // Sweeps in address order, so that all of a loop's back edges have arrived before its head runs again.
     let mut next = 0;
     while let Some(&start) = changed.range(next..).next().or(changed.first()) {
         changed.remove(&start);
         next = start + 1;
-        let mut state = (*entries[&start]).clone();
+        let Some(mut state) = entries[start].as_deref().cloned() else { continue };
         let mut flow_into = |target: usize, state: &State| {
-            let known = entries.get_mut(&target).map(|entry| entry.join(state));
-            if known.is_none() {
-                entries.insert(target, Box::new(state.clone()));
-            }
+            let known = entries[target].as_mut().map(|entry| entry.join(state));
+            entries[target].get_or_insert_with(|| Box::new(state.clone()));
             if known != Some(false) {
                 changed.insert(target);
             }
         };
-        for (index, instruction) in program.code.iter().enumerate().skip(start) {
+        for index in start..program.code.len() {
             if index != start && program.flow.is_target(index) {
                 flow_into(index, &state);
                 break;
@@ -68,9 +89,11 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
             if !met.is_empty() {
                 *suspects.entry(index).or_default() |= met;
             }
-            program.flow.edges_from(index).iter().for_each(|edge| flow_into(edge.to, &state));
-            if !falls_through(instruction) {
-                break;
+            if program.accesses.unit(index) == Unit::Flow {
+                program.flow.edges_from(index).iter().for_each(|edge| flow_into(edge.to, &state));
+                if !program.flow.falls_through(index) {
+                    break;
+                }
             }
         }
     }
@@ -78,26 +101,35 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
 }
 
 /// Runs one instruction, and returns what it collides with.
-#[inline]
+#[inline(always)]
 fn step(program: &Program, index: usize, state: &mut State) -> Pending {
     let (instruction, unit, accesses) =
         (&program.code[index], program.accesses.unit(index), program.accesses.of(index));
     let ended = Pending::ended_by(instruction.flags);
-    if !ended.is_empty() {
-        state.0.iter_mut().for_each(|cell| *cell -= ended);
+    if ended.intersects(state.any) {
+        end(state, ended);
     }
 
-    let mut met = if instruction.opcode == Opcode::Shpe { state.0[usize::from(CONSTS)] } else { Pending::empty() };
+    let mut met = if instruction.opcode == Opcode::Shpe { state.cells[usize::from(CONSTS)] } else { Pending::empty() };
+    let (mut touched, mut gives_up) = (Pending::empty(), false);
     for access in accesses {
-        let there = state.cells(access.span).iter().fold(Pending::empty(), |all, &cell| all | cell);
+        let there = match *state.cells(access.span) {
+            [only] => only,
+            [first, second] => first | second,
+            ref cells => cells.iter().fold(Pending::empty(), |all, &cell| all | cell),
+        };
+        (touched, gives_up) = (touched | there, gives_up | access.last);
         if !there.is_empty() {
             met |= there & Pending::colliding_with(unit, access);
         }
     }
-    for access in accesses {
-        let left = Pending::left_by(unit, access);
-        let revived = if access.writes { Pending::GIVEN_UP } else { Pending::empty() };
-        state.cells(access.span).iter_mut().for_each(|cell| *cell = (*cell - revived) | left);
+    if unit != Unit::VectorAlu || gives_up || touched.contains(Pending::GIVEN_UP) {
+        for access in accesses {
+            let left = Pending::left_by(unit, access);
+            let revived = if access.writes { Pending::GIVEN_UP } else { Pending::empty() };
+            state.cells(access.span).iter_mut().for_each(|cell| *cell = (*cell - revived) | left);
+            state.any |= left;
+        }
     }
     met
 }

@@ -7,6 +7,8 @@ pub struct Bits {
     runs: [(u8, u8); 8],
     count: u8,
     width: u8,
+    /// The ones of the first run, moved down. Most fields have no other.
+    first_ones: u64,
 }
 
 /// A number with its low `width` bits set.
@@ -31,11 +33,12 @@ impl Bits {
             bits.count += 1;
             bits.width += length;
         }
-        Some(bits)
+        Some(Self { first_ones: ones(bits.runs[0].1.into()), ..bits })
     }
 
     /// How many bits there are.
-    pub fn width(self) -> u32 {
+    #[inline(always)]
+    pub fn width(&self) -> u32 {
         self.width.into()
     }
 
@@ -45,8 +48,11 @@ impl Bits {
     }
 
     /// The number that these bits of `word` hold.
-    #[inline]
+    #[inline(always)]
     pub fn extract(&self, word: u64) -> u64 {
+        if self.count <= 1 {
+            return word.wrapping_shr(self.runs[0].0.into()) & self.first_ones;
+        }
         let runs = self.runs[..self.count.into()].iter().rev();
         runs.fold(0, |value, &(low, length)| value << length | word >> low & ((1 << length) - 1))
     }

@@ -119,7 +119,7 @@ impl Codec {
 
 impl Field {
     /// Fails if the bits have no known meaning.
-    #[inline]
+    #[inline(always)]
     pub fn decode(&self, word: u64, instruction: &mut Instruction, generation: u8) -> Option<()> {
         let (bits, width) = (self.bits.extract(word), self.bits.width());
         let (index, set) = (bits as usize, bits != 0);
@@ -236,6 +236,9 @@ fn narrow(sources: &mut [Operand]) {
 /// The width at which an instruction computes. Registers and consts know it best.
 #[inline]
 fn sources_are_half(sources: &[Operand]) -> bool {
+    if let [Operand { kind: Kind::Gpr(_) | Kind::Const(_), half, .. }, ..] = *sources {
+        return half;
+    }
     let trust = |source: &&Operand| match source.kind {
         Kind::None | Kind::Address(_) | Kind::Predicate(_) => 3,
         Kind::FloatTable(_) => 2,

@@ -18,6 +18,8 @@ use super::{Flags, Instruction, Kind, Opcode, Operand, Profile};
 
 /// The decoder looks up rows by the bits from here up, which hold the category and most opcodes.
 const INDEX_SHIFT: u32 = 53;
+/// The decoder remembers one word for each value of a hash of this many bits.
+const REMEMBERED_BITS: u32 = 11;
 
 /// Why an instruction has no encoding.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,10 +29,38 @@ pub struct EncodeError(String);
 impl Instruction {
     /// Decodes one word. If it means nothing on this GPU, the result is [`Opcode::Raw`].
     pub fn decode(profile: &Profile, word: u64) -> Self {
-        let generation = profile.generation;
-        let candidates = &rows_by_top_bits(generation)[(word >> INDEX_SHIFT) as usize];
-        let mut fitting = candidates.iter().filter(|row| (word ^ row.pattern) & row.mask == 0);
-        fitting.find_map(|row| decode_row(row, word, generation)).unwrap_or_else(|| Self::raw(word))
+        let mut instruction = Self::new(Opcode::Raw);
+        instruction.read(rows_by_top_bits(profile.generation), word, profile.generation);
+        instruction
+    }
+
+    /// Decodes each word. One that the code has had before is copied.
+    pub(super) fn decode_all(profile: &Profile, words: &[[u8; 8]]) -> Vec<Self> {
+        let (rows, mut code) = (rows_by_top_bits(profile.generation), Vec::with_capacity(words.len()));
+        let mut last_with_hash = [u32::MAX; 1 << REMEMBERED_BITS];
+        for (index, bytes) in words.iter().enumerate() {
+            let word = u64::from_le_bytes(*bytes);
+            let hash = word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - REMEMBERED_BITS);
+            let earlier = std::mem::replace(&mut last_with_hash[hash as usize], index as u32) as usize;
+            if words.get(earlier) == Some(bytes) {
+                code.push(code[earlier]);
+            } else {
+                code.push(Self::new(Opcode::Raw));
+                code[index].read(rows, word, profile.generation);
+            }
+        }
+        code
+    }
+
+    /// Decodes in place, since to move what has just been written byte by byte stalls the host.
+    fn read(&mut self, rows: &[Vec<&Row>], word: u64, generation: u8) {
+        for row in rows[(word >> INDEX_SHIFT) as usize].iter().filter(|row| (word ^ row.pattern) & row.mask == 0) {
+            *self = Self { flags: flags_of(row, word), ..Self::new(row.opcode) };
+            if row.fields.iter().all(|field| field.decode(word, self, generation).is_some()) {
+                return;
+            }
+        }
+        *self = Self::raw(word);
     }
 
     /// The instruction that stands for a word as it is.
@@ -94,16 +124,11 @@ fn rows_by_top_bits(generation: u8) -> &'static [Vec<&'static Row>] {
     })
 }
 
-#[inline]
-fn decode_row(row: &Row, word: u64, generation: u8) -> Option<Instruction> {
-    let mut instruction = Instruction::new(row.opcode);
+#[inline(always)]
+fn flags_of(row: &Row, word: u64) -> Flags {
     let flag_bits = word ^ row.inverted;
     let flags = row.flags.iter().fold(0, |flags, &(bit, flag)| flags | (((flag_bits >> bit) as u32 & 1) * flag.bits()));
-    instruction.flags = Flags::from_bits_retain(flags);
-    for field in &row.fields {
-        field.decode(word, &mut instruction, generation)?;
-    }
-    Some(instruction)
+    Flags::from_bits_retain(flags)
 }
 
 /// Names the first part of `wanted` that did not survive encoding.

@@ -86,7 +86,7 @@ impl OperandCodec {
     }
 
     /// `instruction` has its types, but not yet its operands.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, bits: u64, instruction: &Instruction, generation: u8) -> Option<Operand> {
         let (byte, other_kind) = (bits as u8, bits & OTHER_KIND != 0);
         Some(match self {

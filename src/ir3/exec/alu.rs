@@ -5,7 +5,8 @@ use super::arithmetic::{self, Function, Operands};
 use super::float;
 use super::lanes::{LaneMask, Lanes, MAX_LANES, Row, Vector, all_if, first_lane, has_lane, lanes_holding, update};
 use super::machine::Machine;
-use super::source::{Reading, Target};
+use super::registers::{Cell, Part};
+use super::source::{Place, Reading, Target};
 use crate::Fault;
 use crate::simd::with_simd;
 
@@ -77,6 +78,11 @@ impl Machine<'_> {
         let mut poison = [0; 3];
         for (index, source) in step.sources.iter().enumerate() {
             poison[index] = self.read(source, delay + alu.read_delay(index), &mut workspace.sources[index].0);
+        }
+        if alu.truncates
+            && let Place::Register(Cell { row, part: Part::Full }) = step.sources[0].place
+        {
+            poison[0] &= self.wave.registers.poison(Cell { row, part: Part::Low });
         }
         // Lane 0 stands in when the scalar ALU runs with every lane predicated off.
         let lanes = if self.executing() == 0 { 1 } else { self.executing() };

@@ -15,6 +15,8 @@ pub(super) struct AluOp {
     pub bits: u32,
     pub saturation: Saturation,
     pub resize: Resize,
+    /// Whether it drops the high half of its source. Mesa reads a half register that way, through the full one.
+    pub truncates: bool,
     /// How many slots after its issue source 3 is read.
     late_source: u8,
     pub steps: SmallVec<[Step; 1]>,
@@ -178,6 +180,7 @@ fn prepare_arithmetic(
         Ok(Step { sources: sources.collect::<Result<_, _>>()?, target: Target::new(instruction.dst.advanced(step))? })
     });
     Ok(AluOp {
+        truncates: false,
         function,
         bits: if half { 16 } else { 32 },
         saturation: saturation(instruction, function, yields),
@@ -247,6 +250,7 @@ fn prepare_move(instruction: &Instruction) -> Result<AluOp, Unsupported> {
         bits: 32,
         saturation: if saturate && to.is_float() { Saturation::Float } else { Saturation::None },
         resize: if to == Type::F16 && !copies { Resize::Narrow(instruction.rounding) } else { Resize::Keep },
+        truncates: !from.is_float() && !to.is_float() && !saturate && to.bytes() <= 2,
         late_source: 0,
         steps: steps.collect::<Result<_, Unsupported>>()?,
     })

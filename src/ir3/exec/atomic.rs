@@ -63,8 +63,7 @@ fn apply(operation: AtomicOp, signed: bool, old: u32, data: u32, expected: u32) 
     match operation {
         AtomicOp::Add => old.wrapping_add(data),
         AtomicOp::Sub => old.wrapping_sub(data),
-        AtomicOp::Inc => old.wrapping_add(1),
-        AtomicOp::Dec => old.wrapping_sub(1),
+        AtomicOp::Inc | AtomicOp::Dec => unreachable!("these are refused when the program is prepared"),
         AtomicOp::Xchg => data,
         AtomicOp::Cmpxchg => takes_data(old == expected),
         AtomicOp::Min => takes_data(data_is_lower),

@@ -10,7 +10,7 @@ use crate::gpu::{Buffer, Memory};
 use crate::ir3::{self, Directives};
 
 /// Buffers start at multiples of this address, and are no larger.
-const BUFFER_STRIDE: u64 = 1 << 24;
+const BUFFER_STRIDE: u64 = 4 * ir3::Buffer::MAX_WORDS as u64;
 /// The width, height, depth and layers of the stand-in texture, which has a full set of levels.
 const TEXTURE_SIZE: [u32; 4] = [64, 32, 16, 8];
 /// Images are buffers, in rows and layers of this many one-component texels.

@@ -83,6 +83,10 @@ impl Core {
 
     /// What `alias.rt` has bound to a component of a colour target: its bits, and whether they are a half.
     pub fn aliased_output(&self, target: usize, component: usize) -> Option<(u32, bool)> {
+        self.aliased_word(target, component).map(|(word, half)| (word.bits, half))
+    }
+
+    pub(super) fn aliased_word(&self, target: usize, component: usize) -> Option<(super::lanes::Word, bool)> {
         *self.context.aliased_outputs.get(4 * target + component)?
     }
 

@@ -2,7 +2,7 @@
 //!
 //! A wave always runs the lanes at the lowest address. So a divergent branch parks the lanes bound
 //! for the later one, a jump over parked lanes goes on with those, and lanes rejoin when the wave
-//! reaches them.
+//! reaches them. If `(eq)` ends the last active lane, the wave *coasts*: it goes on issuing with none.
 
 use super::lanes::{ALL_LANES, LaneMask};
 
@@ -21,6 +21,7 @@ pub(super) struct Flow {
     /// Within a predicated region, the value of `p0.x` for which lanes run.
     pub predicated_on: Option<bool>,
     predication: LaneMask,
+    is_coasting: bool,
     /// By falling address.
     parked: Vec<(usize, LaneMask)>,
 }
@@ -57,6 +58,7 @@ impl Flow {
     pub fn rejoin(&mut self) -> LaneMask {
         let Some((_, lanes)) = self.parked.pop_if(|(address, _)| *address == self.pc) else { return 0 };
         self.set_active(self.active | lanes);
+        self.is_coasting = false;
         lanes
     }
 
@@ -81,8 +83,25 @@ impl Flow {
         self.next_address().unwrap_or(target)
     }
 
+    /// Where the wave goes on after a `jump`.
+    #[inline(always)]
+    pub fn jump(&mut self, target: usize) -> usize {
+        match self.parked.last().filter(|_| self.is_coasting) {
+            Some(&(address, _)) if target > self.pc => target.min(address),
+            Some(&(address, _)) => address,
+            None => self.branch(self.active, target),
+        }
+    }
+
+    /// Ends the helper lanes.
+    pub fn retire_helpers(&mut self) {
+        self.retire(self.helpers);
+        self.is_coasting = self.active == 0 && !self.parked.is_empty();
+    }
+
     /// Ends lanes, wherever they are.
     pub fn retire(&mut self, lanes: LaneMask) {
+        self.is_coasting = false;
         self.set_active(self.active & !lanes);
         self.parked.retain_mut(|(_, parked)| {
             *parked &= !lanes;
@@ -93,7 +112,11 @@ impl Flow {
     /// Where the wave goes on if no lane jumps; `None` when all lanes have ended.
     #[inline(always)]
     pub fn next_address(&self) -> Option<usize> {
-        if self.active != 0 { Some(self.pc + 1) } else { self.parked.last().map(|&(address, _)| address) }
+        if self.active != 0 || self.is_coasting {
+            Some(self.pc + 1)
+        } else {
+            self.parked.last().map(|&(address, _)| address)
+        }
     }
 
     fn park(&mut self, address: usize, lanes: LaneMask) {

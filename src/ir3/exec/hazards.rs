@@ -236,7 +236,10 @@ impl Machine<'_> {
     /// At a derivative: helper lanes must have computed the source before `(eq)` ended them.
     pub fn check_helpers_computed(&mut self, source: Operand) {
         let (Some(end), Some(cell)) = (self.wave.helpers_end, Cell::of(self.unaliased(source))) else { return };
-        let is_late = |half| self.wave.flight.last_write(half).slot > end.slot;
+        let is_late = |half| {
+            let write = self.wave.flight.last_write(half);
+            write.slot > end.slot && write.lanes & self.executing() != 0
+        };
         if cell.is_general() && cell.ends().into_iter().any(is_late) {
             let lanes = self.exposed(self.executing(), false) & whole_quads(end.lanes);
             let register = cell.operand();

@@ -89,7 +89,7 @@ pub enum TextureQuery {
     TargetInfo,
 }
 
-/// The GPU around a shader core. What a host leaves out is unsupported, by name.
+/// The GPU around a shader core.
 pub trait Host {
     /// Global memory, which also holds every buffer that a descriptor names.
     fn memory(&mut self) -> &mut Memory;
@@ -112,46 +112,30 @@ pub trait Host {
     fn storage_buffer(&mut self, descriptor: Descriptor) -> Result<Buffer, Fault>;
 
     /// `resinfo`: the width, height and depth or layers of an image; for an SSBO, its elements in x.
-    fn image_size(&mut self, _: Descriptor) -> Result<[u32; 3], Fault> {
-        Err(Fault::unsupported("an image size query with no image bound"))
-    }
+    fn image_size(&mut self, descriptor: Descriptor) -> Result<[u32; 3], Fault>;
 
     /// Typed `ldib`: the texel at integer coordinates, unpacked; zero outside the image.
     /// Coordinates come as the shader gave them (a 1D array has its layer second), padded with zeros.
-    fn image_load(&mut self, _: Descriptor, _at: [u32; 3]) -> Result<[u32; 4], Fault> {
-        Err(Fault::unsupported("an image load with no image bound"))
-    }
+    fn image_load(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<[u32; 4], Fault>;
 
     /// Typed `stib`: packs and stores a texel; nothing outside the image.
-    fn image_store(&mut self, _: Descriptor, _at: [u32; 3], _texel: [u32; 4]) -> Result<(), Fault> {
-        Err(Fault::unsupported("an image store with no image bound"))
-    }
+    fn image_store(&mut self, descriptor: Descriptor, at: [u32; 3], texel: [u32; 4]) -> Result<(), Fault>;
 
     /// Typed `atomic.b`: the address of a texel; `None` outside the image.
-    fn image_address(&mut self, _: Descriptor, _at: [u32; 3]) -> Result<Option<u64>, Fault> {
-        Err(Fault::unsupported("an image atomic with no image bound"))
-    }
+    fn image_address(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<Option<u64>, Fault>;
 
     /// Writes four components for each of `request.lanes`: floats or integers, as the format holds.
     /// It may write any other lane too.
-    fn texture(&mut self, _request: &TextureRequest<'_>, _result: &mut [Lanes; 4]) -> Result<(), Fault> {
-        Err(Fault::unsupported("a texture instruction with no texture bound"))
-    }
+    fn texture(&mut self, request: &TextureRequest<'_>, result: &mut [Lanes; 4]) -> Result<(), Fault>;
 
     /// Answers a query. The render target's queries ignore the descriptor.
-    fn texture_query(&mut self, _texture: Descriptor, _: TextureQuery) -> Result<[u32; 4], Fault> {
-        Err(Fault::unsupported("a texture query with no texture bound"))
-    }
+    fn texture_query(&mut self, texture: Descriptor, query: TextureQuery) -> Result<[u32; 4], Fault>;
 
     /// `bary.f`: a scalar varying at the float barycentric coordinates `ij`, for every lane of
     /// `result`, under the location's interpolation mode. Returns the lanes whose value is poison.
-    fn interpolate(&mut self, _location: u32, _ij: [&[u32]; 2], _result: &mut [u32]) -> Result<LaneMask, Fault> {
-        Err(Fault::unsupported("a varying fetch outside a draw"))
-    }
+    fn interpolate(&mut self, location: u32, ij: [&[u32]; 2], result: &mut [u32]) -> Result<LaneMask, Fault>;
 
     /// `flat.b` and `ldlv`: the bits of a scalar varying at the provoking vertex, for every lane of
     /// `result`. Returns the lanes whose value is poison.
-    fn flat(&mut self, _location: u32, _result: &mut [u32]) -> Result<LaneMask, Fault> {
-        Err(Fault::unsupported("a varying fetch outside a draw"))
-    }
+    fn flat(&mut self, location: u32, result: &mut [u32]) -> Result<LaneMask, Fault>;
 }

@@ -2,7 +2,7 @@
 //!
 //! Loops run over all 128 lanes even in a single wave: a fixed length makes for the shortest SIMD code.
 
-use crate::simd::with_simd;
+use crate::simd::{WORD_LANES, select, with_simd};
 
 /// The lanes of a double wave.
 pub const MAX_LANES: usize = 128;
@@ -18,10 +18,7 @@ pub(super) const ALL_LANES: LaneMask = LaneMask::MAX;
 
 /// The bits of whatever nothing wrote. They are unlike zero as an integer, a float or two halves,
 /// so that using them also shows as a wrong result.
-pub(super) const POISON_BITS: u32 = 0xdead_beef;
-
-/// Masks are handled in words of this many lanes.
-const WORD_LANES: usize = u32::BITS as usize;
+pub const POISON_BITS: u32 = 0xdead_beef;
 
 /// [`Lanes`], aligned for the widest SIMD loads.
 #[derive(Clone, Copy)]
@@ -154,11 +151,7 @@ pub(super) fn merge(old: &mut Lanes, new: &Lanes, mask: LaneMask, function: impl
     let (old, new) = (old.as_chunks_mut::<WORD_LANES>().0, new.as_chunks::<WORD_LANES>().0);
     let words = [mask as u32, (mask >> 32) as u32, (mask >> 64) as u32, (mask >> 96) as u32];
     for index in 0..words.len() {
-        let (old, new, word) = (&mut old[index], &new[index], words[index]);
-        for lane in 0..WORD_LANES {
-            let (kept, taken) = (old[lane], function(old[lane], new[lane]));
-            old[lane] = if word & 1 << lane != 0 { taken } else { kept };
-        }
+        old[index] = select(words[index], old[index], new[index], &function);
     }
 }
 

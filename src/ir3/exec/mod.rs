@@ -17,6 +17,7 @@
 //! hardware. `docs/adreno.md` lists every assumption.
 
 mod address;
+mod alias;
 mod alu;
 mod alu_op;
 mod arithmetic;
@@ -25,6 +26,7 @@ mod bench;
 mod block;
 mod clock;
 mod const_file;
+mod control;
 mod core;
 mod cost;
 mod cross_lane;
@@ -53,7 +55,7 @@ mod wave;
 
 pub use self::core::Core;
 pub use host::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
-pub use lanes::{LaneMask, Lanes, MAX_LANES, has_lane, lanes_of, whole_quads};
+pub use lanes::{LaneMask, Lanes, MAX_LANES, POISON_BITS, has_lane, lanes_of, whole_quads};
 pub use launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};
 pub use program::is_executed;
 pub use record::Record;

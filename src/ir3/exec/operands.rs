@@ -97,9 +97,13 @@ impl Machine<'_> {
                     elements.fill(word.bits);
                     all_if(word.poison)
                 }
-                _ => ALL_LANES,
+                _ => {
+                    elements.fill(POISON_BITS);
+                    ALL_LANES
+                }
             };
-            blend(values, elements, lanes & !element.poison);
+            // Poison is only a suspicion, as in `0 * x`, so it must not change the bits.
+            blend(values, elements, lanes);
             poison |= element.poison & lanes;
         }
         source.interpret(values);

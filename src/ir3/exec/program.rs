@@ -125,7 +125,7 @@ fn prepare(instruction: &Instruction, profile: &Profile, early: bool) -> Op {
         instruction: *instruction,
         action,
         slots: instruction.slots(),
-        idle_slots: if instruction.opcode == Opcode::Nop { instruction.slots() } else { instruction.nops },
+        idle_slots: instruction.idle_slots(),
         is_alu,
         scalar,
         has_fixed_latency: is_alu && result.is_empty() && !early_address,

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::lanes::{LaneMask, first_lane};
 use crate::ir3::Operand;
 use crate::timing::{Cause, Stall, Timing};
-use crate::{Finding, Occurrence, Severity};
+use crate::{Finding, Occurrence};
 
 /// A flag that waits for work in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,14 +104,6 @@ impl Rule {
             Rule::ScratchBounds => "scratch-bounds",
         }
     }
-
-    /// A correct compiler may break the last four, given a source program with undefined values.
-    fn severity(self) -> Severity {
-        match self {
-            Rule::JpJoin | Rule::PoisonOutput | Rule::PoisonControl | Rule::ScratchBounds => Severity::Warning,
-            _ => Severity::Error,
-        }
-    }
 }
 
 /// A broken rule, before it is put into words.
@@ -172,7 +164,7 @@ impl Recorder {
             register: register.map(|register| register.to_string()),
             fix,
             occurrence: Some(Occurrence { lane: first_lane(lanes) as u32, cycle }),
-            ..Finding::new(rule.id(), rule.severity(), instruction, message)
+            ..crate::rule::finding(rule.id(), instruction, message)
         });
     }
 

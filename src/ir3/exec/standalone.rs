@@ -5,7 +5,7 @@ use super::bench::Bench;
 use super::core::Core;
 use super::dispatch::local_ids;
 use super::host::Descriptor;
-use super::lanes::{LaneMask, Lanes, MAX_LANES, has_lane, lanes_of, leading_lanes, whole_quads};
+use super::lanes::{LaneMask, Lanes, MAX_LANES, Word, has_lane, lanes_of, leading_lanes, whole_quads};
 use super::launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};
 use super::record::Record;
 use super::texture::masked_components;
@@ -35,7 +35,8 @@ impl Shader {
         let local_size = directives.local_size.unwrap_or([1; 3]);
         let ids = local_ids(local_size)?;
         let doubles = ids[0].len() > WaveSize::Single.lanes() && self.profile.features.double_waves;
-        core.begin(launch(directives, &bench, if doubles { WaveSize::Double } else { WaveSize::Single }));
+        let wave_size = if doubles { WaveSize::Double } else { WaveSize::Single };
+        core.begin(launch(directives, &bench, wave_size));
         let is_compute = self.stage.map_or(
             directives.inputs.is_empty() && directives.outputs.is_empty() && directives.prefetches.is_empty(),
             |stage| stage == Stage::Compute,
@@ -44,6 +45,8 @@ impl Shader {
             let (local_id, group_id) = compute_inputs(directives);
             let local_bytes = directives.local_memory.unwrap_or(DEFAULT_SCRATCH);
             core.dispatch(&Dispatch { groups: [1; 3], local_size, local_id, group_id, local_bytes }, &mut bench)
+        } else if ids[0].len() > wave_size.lanes() {
+            Err(Fault::unsupported("more invocations than one wave has, outside a compute shader"))
         } else {
             self.run_one_wave(core, &mut bench, &ids, outputs)
         };
@@ -81,8 +84,8 @@ impl Shader {
         core.run_wave(bench)?;
         outputs.extend(directives.outputs.iter().map(|variable| read_output(core, variable)));
         for target in 0..super::machine::TARGET_COMPONENTS / 4 {
-            let values: Vec<_> =
-                (0..4).filter_map(|k| core.aliased_output(target, k)).map(|(bits, _)| Value::Word(bits)).collect();
+            let value = |(word, _): (Word, bool)| if word.poison { Value::Poison } else { Value::Word(word.bits) };
+            let values: Vec<_> = (0..4).filter_map(|k| core.aliased_word(target, k)).map(value).collect();
             outputs.extend((!values.is_empty()).then(|| Output { name: format!("rt{target}"), values }));
         }
         Ok(())

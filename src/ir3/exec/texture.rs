@@ -9,14 +9,12 @@ use super::flight::{Pending, Work};
 use super::host::{Descriptor, TextureOp, TextureQuery, TextureRequest};
 use super::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, QUAD_LEADERS, Vector, blend};
 use super::launch::{Component, Prefetch};
-use super::machine::{Machine, TARGET_COMPONENTS};
+use super::machine::Machine;
 use super::record::Wait;
 use super::source::Reading;
 use crate::Fault;
-use crate::ir3::{Flags, Indexing, Instruction, Kind, Opcode, Operand, Rounding, Type};
+use crate::ir3::{Flags, Indexing, Kind, Opcode, Operand, Rounding, Type};
 
-/// The entries of the `alias.tex` table.
-const MAX_ALIASES: usize = 16;
 /// Gradients start at this component of the first source, unless the coordinates need more.
 const FIRST_GRADIENT: u8 = 4;
 /// In a bindless access, `a1.x` holds the sampler's set in this many bits, and an index above them.
@@ -265,29 +263,6 @@ impl Machine<'_> {
         let job = Job { unit: Unit::Texture, result: Some(Wait::Sy), components, issues: 1 };
         self.submit(&job, None);
         Ok(())
-    }
-
-    pub fn alias(&mut self) -> Result<(), Fault> {
-        let Instruction { dst, srcs: [source, ..], ty, .. } = self.op.instruction;
-        match dst.kind {
-            Kind::RenderTarget(component) if usize::from(component) < TARGET_COMPONENTS => {
-                let reading = if ty.is_float() { Reading::FloatBits } else { Reading::Unsigned };
-                let bits = self.fetch(source, reading)?.values[0];
-                self.context.aliased_outputs[usize::from(component)] = Some((bits, source.half));
-            }
-            Kind::Gpr(_) if self.wave.aliases.len() < MAX_ALIASES => self.wave.aliases.push((dst, source)),
-            _ => return Err(Fault::unsupported(format!("an alias for {dst}, which its table has no room for"))),
-        }
-        Ok(())
-    }
-
-    /// What the current instruction reads when it names `operand`.
-    pub fn unaliased(&self, operand: Operand) -> Operand {
-        if self.op.instruction.opcode.category() != 5 {
-            return operand;
-        }
-        let is_named = |(name, _): &&(Operand, Operand)| (name.kind, name.half) == (operand.kind, operand.half);
-        self.wave.aliases.iter().rfind(is_named).map_or(operand, |&(_, source)| source)
     }
 }
 

@@ -16,7 +16,10 @@ impl Machine<'_> {
         }
         self.check_varyings_exist();
         if instruction.opcode == Opcode::Ldlv {
-            for component in 0..instruction.count.min(4) as u8 {
+            if instruction.count > 4 {
+                return Err(Fault::unsupported("`ldlv` of more than four components"));
+            }
+            for component in 0..instruction.count as u8 {
                 let value = self.flat(instruction.offset.cast_unsigned() + u32::from(component))?;
                 self.commit(instruction.dst.advanced(component), value)?;
             }

@@ -2,16 +2,15 @@
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{BufRead, Read};
+use std::io::BufRead;
 
 use crate::ir3::text::{Assembler, Worded};
 use crate::ir3::{Profile, Shader};
+use crate::lines::Lines;
 use crate::{InputError, Stage, pasted};
 
 type NumberedLines = Vec<(usize, String)>;
 
-/// A longer line is read in pieces, which bounds the memory that a file with no line ends can take.
-const LINE_LIMIT: u64 = 1 << 16;
 /// The stages as the names of registers and state blocks have them.
 const STAGES: [(&str, Stage); 7] = [
     ("_VS_", Stage::Vertex),
@@ -31,8 +30,7 @@ pub fn is_dumped(line: &str) -> bool {
 /// Yields each distinct shader once, with the line of its first instruction. A dump repeats them for every draw.
 pub struct Dumped<R> {
     profile: &'static Profile,
-    input: Option<R>,
-    line_number: usize,
+    input: Lines<R>,
     /// The shader in hand: the number and the text of each line.
     lines: Vec<(usize, String)>,
     stage: Option<Stage>,
@@ -46,17 +44,12 @@ pub struct Dumped<R> {
 impl<R: BufRead> Dumped<R> {
     /// Starts at the top of a dump.
     pub fn new(profile: &'static Profile, input: R) -> Self {
-        let (line_number, lines, stage, named_stage, is_in_cache, seen) = Default::default();
-        Self { profile, input: Some(input), line_number, lines, stage, named_stage, is_in_cache, seen }
+        let (lines, stage, named_stage, is_in_cache, seen) = Default::default();
+        Self { profile, input: Lines::new(input), lines, stage, named_stage, is_in_cache, seen }
     }
 
     fn next_line(&mut self) -> Result<Option<String>, InputError> {
-        let (Some(mut input), mut line) = (self.input.take(), Vec::new()) else { return Ok(None) };
-        self.line_number += 1;
-        let read = input.by_ref().take(LINE_LIMIT).read_until(b'\n', &mut line);
-        let length = read.map_err(|error| InputError::at_line(self.line_number, error.to_string()))?;
-        self.input = (length > 0).then_some(input);
-        Ok((length > 0).then(|| pasted::plain(&String::from_utf8_lossy(&line)).into_owned()))
+        Ok(self.input.advance()?.then(|| pasted::plain(&self.input.text).into_owned()))
     }
 
     fn note_context(&mut self, line: &str) {
@@ -74,12 +67,12 @@ impl<R: BufRead> Dumped<R> {
                 Some(worded) if self.is_in_cache || worded.is_label() => {}
                 Some(worded) if worded.index == 0 || self.lines.is_empty() => {
                     let stage = std::mem::replace(&mut self.stage, self.named_stage.take());
-                    let lines = std::mem::replace(&mut self.lines, vec![(self.line_number, line)]);
+                    let lines = std::mem::replace(&mut self.lines, vec![(self.input.number, line)]);
                     if !lines.is_empty() {
                         return Ok((lines, stage));
                     }
                 }
-                Some(_) if self.lines.len() <= Shader::MAX_INSTRUCTIONS => self.lines.push((self.line_number, line)),
+                Some(_) if self.lines.len() <= Shader::MAX_INSTRUCTIONS => self.lines.push((self.input.number, line)),
                 Some(_) => {}
             }
         }

@@ -93,9 +93,11 @@ impl<R: Read> Listings<R> {
             let between = &self.rest()[..heading.unwrap_or(whole)];
             // shader-db's lines have the same counters, but no `prog`.
             if let Some(stray) = first_line(between, &self.last_counters, |line| line.contains(" prog ")) {
-                self.pass_over(end_of_line(between, stray));
+                let end = end_of_line(between, stray);
+                let has_line_end = between[..end].ends_with(b"\n");
+                self.pass_over(end);
                 let message = "a listing ends here whose `Native code` heading is cut off";
-                return Err(InputError::at_line(self.line - 1, message));
+                return Err(InputError::at_line(self.line - usize::from(has_line_end), message));
             }
             self.pass_over(between.len());
             if heading.is_some() {

@@ -1,15 +1,14 @@
 //! Turns lines of text into a [`Shader`]. Nothing is legalized: the code is what the text says.
 
-use std::collections::HashMap;
-
 use nom::Parser;
 use nom::sequence::terminated;
 
-use super::parse::{self, Prefixes, excerpt};
+use super::parse::{self, Prefixes};
 use super::trailer::Trailer;
 use super::{Worded, directive, token};
 use crate::InputError;
-use crate::ir3::{Flags, Instruction, Opcode, Profile, Shader};
+use crate::ir3::{Flags, Instruction, Kind, Opcode, Profile, Shader};
+use crate::labels::Labels;
 
 /// `@fullnopstart` puts this many repeats of `nop` in front of each instruction.
 const FULL_NOP_REPEAT: u8 = 5;
@@ -17,9 +16,7 @@ const FULL_NOP_REPEAT: u8 = 5;
 /// An assembler that is fed one line at a time.
 pub struct Assembler {
     shader: Shader,
-    labels: HashMap<String, usize>,
-    /// Each branch to a label, by its index.
-    references: Vec<(usize, String)>,
+    labels: Labels,
     /// As in Mesa's assembler, prefixes at the end of a line belong to the next instruction.
     prefixes: Prefixes,
     trailer: Trailer,
@@ -30,9 +27,9 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn new(profile: &'static Profile) -> Self {
-        let (labels, references, prefixes, trailer) = Default::default();
+        let (labels, prefixes, trailer) = Default::default();
         let shader = Shader::new(profile, Vec::new());
-        Self { shader, labels, references, prefixes, trailer, last_line: 1, full_nop: false, full_sync: false }
+        Self { shader, labels, prefixes, trailer, last_line: 1, full_nop: false, full_sync: false }
     }
 
     /// Reads the line with a 1-based number.
@@ -88,7 +85,12 @@ impl Assembler {
         }
         let (decoded, mut prefixes) = (Instruction::decode(profile, worded.word), Prefixes::default());
         let rest = prefixes.read(worded.text);
-        let timing = |of: Instruction| (of.opcode, of.flags & (Flags::SS | Flags::SY), of.slots(), of.dst.kind);
+        let timing = |of: Instruction| {
+            let flags = of.flags & (Flags::SS | Flags::SY | Flags::JP | Flags::EI | Flags::UL);
+            // Tools disagree on the order of the other categories' sources, and on how to print an immediate.
+            let is_register = |kind: &Kind| of.opcode.is_alu() && matches!(kind, Kind::Gpr(_) | Kind::Shared(_));
+            (of.opcode, flags, of.slots(), of.dst.kind, of.srcs.map(|source| Some(source.kind).filter(is_register)))
+        };
         if let Ok(written) = parse::statement(profile, prefixes, rest)
             && decoded.opcode != Opcode::Raw
             && timing(written.instruction) != timing(decoded)
@@ -112,9 +114,7 @@ impl Assembler {
     fn code(&mut self, mut text: &str) -> Result<(), String> {
         let has_label = memchr::memchr(b':', text.as_bytes()).is_some();
         while has_label && let Ok((rest, label)) = terminated(token::identifier, token::symbol(":")).parse(text) {
-            if self.labels.insert(label.to_owned(), self.shader.instructions.len()).is_some() {
-                return Err(format!("the label `{}` is defined twice", excerpt(label)));
-            }
+            self.labels.define(label, self.shader.instructions.len())?;
             text = rest;
         }
         text = self.prefixes.read(text);
@@ -129,7 +129,7 @@ impl Assembler {
         if self.full_sync {
             self.push(Instruction::new(Opcode::Nop).with(Flags::SS | Flags::SY));
         }
-        self.references.extend(statement.label.map(|label| (self.shader.instructions.len(), label.to_owned())));
+        statement.label.into_iter().for_each(|label| self.labels.refer(label, self.shader.instructions.len()));
         self.push(statement.instruction);
         Ok(())
     }
@@ -147,10 +147,7 @@ impl Assembler {
         if self.shader.instructions.is_empty() {
             return Err(InputError::at_line(self.last_line, "there is no instruction"));
         }
-        for (index, label) in self.references {
-            let undefined = || format!("the label `{}` is not defined", excerpt(&label));
-            let line = self.shader.source_lines[index];
-            let target = *self.labels.get(&label).ok_or_else(|| InputError::at_line(line, undefined()))?;
+        for (index, target) in self.labels.resolve(&self.shader.source_lines)? {
             self.shader.instructions[index].offset = (target as i64 - index as i64) as i32;
         }
         self.trailer.apply(&mut self.shader);

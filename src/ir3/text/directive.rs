@@ -6,20 +6,17 @@ use nom::combinator::{all_consuming, map_opt, opt, verify};
 use nom::multi::separated_list0;
 use nom::sequence::{delimited, preceded};
 
-use super::parse::excerpt;
 use super::template::name_in;
 use super::token::{self, Parsed, identifier, number, symbol};
 use crate::Stage;
+use crate::error::excerpt;
 use crate::ir3::{Buffer, Constants, Directives, Kind, Operand, Prefetch, Shader, Variable};
-
-/// The most words that a buffer may have: 256 MiB.
-const MAX_BUFFER_WORDS: u32 = 1 << 26;
 
 /// How each directive is written, for error messages.
 const USAGE: [(&str, &str); 15] = [
     ("localsize", " X, Y, Z"),
-    ("buf", " WORDS [(cN.x)] [VALUE, ...], with at most 67108864 words and no more values than words"),
-    ("ubo", " WORDS [(cN.x)] [VALUE, ...], with at most 67108864 words and no more values than words"),
+    ("buf", " WORDS [(cN.x)] [VALUE, ...], with at most 4194304 words and no more values than words"),
+    ("ubo", " WORDS [(cN.x)] [VALUE, ...], with at most 4194304 words and no more values than words"),
     ("const", "(cN.x) A, B, C, D"),
     ("invocationid", "(rN.x)"),
     ("wgid", "(r48.x)"),
@@ -34,9 +31,10 @@ const USAGE: [(&str, &str); 15] = [
     ("tex", "(rN.x) src=N, bindless=N, samp=N, tex=N, wrmask=0xM, opc=sam"),
 ];
 
-/// Mesa's assembler has no directive for these two, so they are comments.
+/// Mesa's assembler has no directive for these, so they are comments.
 const STAGE: &str = "; stage: ";
 const GUESSED_MASKS: &str = "; the masks of @out are guesses";
+const UNDEFINED_OUTPUTS: &str = "; an @out may be undefined";
 
 const STAGES: [(&str, Stage); 7] = [
     ("vertex", Stage::Vertex),
@@ -53,6 +51,7 @@ pub fn apply_comment(shader: &mut Shader, comment: &str) {
     let stage = comment.strip_prefix(STAGE).and_then(|name| STAGES.iter().find(|(known, _)| *known == name));
     shader.stage = stage.map(|&(_, stage)| stage).or(shader.stage);
     shader.directives.output_masks_are_guesses |= comment == GUESSED_MASKS;
+    shader.directives.outputs_may_be_undefined |= comment == UNDEFINED_OUTPUTS;
 }
 
 /// Applies the directive `@name arguments`.
@@ -76,9 +75,9 @@ fn read(directives: &mut Directives, name: &str, arguments: &str) -> Option<()> 
             let (first, values) = all(arguments, (const_place, values))?;
             directives.constants.push(Constants { first, values: values.try_into().ok()? });
         }
-        "invocationid" => directives.invocation_id = Some(all(arguments, place)?),
-        "wgid" => directives.workgroup_id = Some(all(arguments, place)?),
-        "numwg" => directives.workgroup_count = Some(all(arguments, place)?),
+        "invocationid" => directives.invocation_id = Some(all(arguments, register_place)?),
+        "wgid" => directives.workgroup_id = Some(all(arguments, register_place)?),
+        "numwg" => directives.workgroup_count = Some(Operand::constant(all(arguments, const_place)?)),
         "branchstack" => directives.branch_stack = Some(all(arguments, number)?),
         "pvtmem" => directives.private_memory = Some(all(arguments, number)?),
         "localmem" => directives.local_memory = Some(all(arguments, number)?),
@@ -103,6 +102,10 @@ fn place(input: &str) -> Parsed<'_, Operand> {
     delimited(symbol("("), verify(token::storage, is_plain), symbol(")")).parse(input)
 }
 
+fn register_place(input: &str) -> Parsed<'_, Operand> {
+    verify(place, |operand: &Operand| !matches!(operand.kind, Kind::Const(_))).parse(input)
+}
+
 fn const_place(input: &str) -> Parsed<'_, u16> {
     map_opt(place, |operand| if let Kind::Const(index) = operand.kind { Some(index) } else { None }).parse(input)
 }
@@ -110,13 +113,13 @@ fn const_place(input: &str) -> Parsed<'_, u16> {
 fn buffer(input: &str) -> Parsed<'_, Buffer> {
     let parts = (number, opt(const_place), values);
     let buffer = parts.map(|(words, address_const, initial)| Buffer { words, address_const, initial });
-    verify(buffer, |buffer: &Buffer| buffer.words <= MAX_BUFFER_WORDS && buffer.initial.len() <= buffer.words as usize)
+    verify(buffer, |buffer: &Buffer| buffer.words <= Buffer::MAX_WORDS && buffer.initial.len() <= buffer.words as usize)
         .parse(input)
 }
 
 fn variable(input: &str) -> Parsed<'_, Variable> {
     let mask = delimited((symbol("("), symbol("wrmask"), symbol("=")), number, symbol(")"));
-    let (rest, (register, name, mask)) = (place, identifier, opt(mask)).parse(input)?;
+    let (rest, (register, name, mask)) = (register_place, identifier, opt(mask)).parse(input)?;
     Ok((rest, Variable { name: name.to_owned(), register, mask: mask.unwrap_or(1) }))
 }
 
@@ -127,7 +130,8 @@ fn prefetch(input: &str) -> Parsed<'_, Prefetch> {
     // Mesa 22.3 has no `bindless`, and gives the operation as a number.
     let opcode = preceded((identifier, symbol("=")), alt((symbol("sam"), number::<u8>.map(drop))));
     let bindless = opt(setting::<u8>("bindless")).map(Option::unwrap_or_default);
-    let mut parts = (place, setting("src"), bindless, setting("samp"), setting("tex"), setting("wrmask"), opcode);
+    let mut parts =
+        (register_place, setting("src"), bindless, setting("samp"), setting("tex"), setting("wrmask"), opcode);
     let (rest, (register, location, bindless, sampler, texture, mask, ())) = parts.parse(input)?;
     Ok((rest, Prefetch { register, mask, location, bindless: bindless != 0, sampler, texture }))
 }
@@ -138,6 +142,7 @@ pub fn print(shader: &Shader) -> Vec<String> {
     let list = |values: &[u32]| values.iter().map(|value| format!("{value:#010x}")).collect::<Vec<_>>().join(", ");
     let mut lines = Vec::from_iter(shader.stage.map(|stage| format!("{STAGE}{}", name_in(&STAGES, stage))));
     lines.extend(directives.output_masks_are_guesses.then(|| GUESSED_MASKS.to_owned()));
+    lines.extend(directives.outputs_may_be_undefined.then(|| UNDEFINED_OUTPUTS.to_owned()));
     lines.extend(directives.local_size.map(|[x, y, z]| format!("@localsize {x}, {y}, {z}")));
     for (name, buffers) in [("buf", &directives.buffers), ("ubo", &directives.ubos)] {
         lines.extend(buffers.iter().map(|buffer| {

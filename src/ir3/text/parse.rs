@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::template::{self, COMPONENTS, Piece};
 use super::token::{self, Floats, Parsed, number, one_named, symbol, word};
+use crate::error::excerpt;
 use crate::ir3::encoding::place::Slot;
 use crate::ir3::encoding::table::{ROWS, Row};
 use crate::ir3::{Flags, Indexing, Instruction, Kind, Modifiers, Opcode, Operand, Profile, Type};
@@ -83,11 +84,6 @@ pub fn statement<'a>(profile: &Profile, prefixes: Prefixes, input: &'a str) -> R
 
 pub fn starts_with_mnemonic(input: &str) -> bool {
     !rows_for(input).is_empty()
-}
-
-/// The start of some input, short enough for a message.
-pub fn excerpt(text: &str) -> String {
-    text.chars().take(40).flat_map(char::escape_debug).collect()
 }
 
 fn first_word(text: &str) -> &str {
@@ -227,6 +223,8 @@ impl<'a> Reader<'a> {
                 let index = self.take(|input| token::scaled_index(input, scale))?;
                 (self.instruction.srcs[3], self.instruction.shift, self.instruction.offset) = index;
             }
+            // The word is the whole instruction, and would drop a prefix.
+            Piece::Word if !self.instruction.flags.is_empty() || self.instruction.slots() > 1 => return None,
             Piece::Word => self.instruction = Instruction::raw(self.take(token::unsigned)?),
             _ => self.texture_piece(piece)?,
         }

@@ -142,8 +142,9 @@ pub enum Floats {
 /// `5`, `(5)`, `h(5)`, `(1.0)` or `h(pi)`.
 pub fn immediate(input: &str, floats: Floats) -> Parsed<'_, Operand> {
     let narrow = floats == Floats::Bits { half: true };
+    let is_negative_half = |number: i64| narrow && (i16::MIN.into()..0).contains(&number);
     let from_integer =
-        |number: i64| Kind::Immediate(if narrow && number < 0 { number as u16 as u32 } else { number as u32 });
+        |number: i64| Kind::Immediate(if is_negative_half(number) { number as u16 as u32 } else { number as u32 });
     if let Ok((rest, number)) = integer(input) {
         return Ok((rest, Operand::new(from_integer(number))));
     }

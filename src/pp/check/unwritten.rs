@@ -14,10 +14,12 @@ use smallvec::{SmallVec, smallvec};
 use super::transfer::{self, Place, Sink, Transfer, unit_name};
 use super::{Program, error, error_if};
 use crate::pp::*;
-use crate::{Finding, Unsupported};
+use crate::{Finding, Severity, Unsupported};
 
 /// The most temporaries that a program may name, which bounds the size of the sets.
 const TEMPORARY_LIMIT: usize = 1024;
+/// Each unwritten temporary costs a pass over the program. This is the most instructions in all those passes.
+const WORK_LIMIT: usize = 1 << 21;
 const GENERAL_END: usize = Register::GENERAL_COUNT as usize * 4;
 const COORDINATE_START: usize = (Register::SMUL.0 as usize + 1) * 4;
 const TEMPORARY_START: usize = COORDINATE_START + 4;
@@ -26,6 +28,18 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) -> Result<(), Unsup
     let analysis = Analysis::new(program)?;
     let written = analysis.written_before_each();
     let mut needed_without_store_back = BTreeMap::new();
+    // The needed reads of one temporary, as an instruction and a lane.
+    let reads_of_row = |row: i32| -> BTreeSet<(usize, i32)> {
+        let needed = analysis.needed_after_each(Some(row));
+        let reads = program.reachable_indices().flat_map(|index| {
+            analysis.needed_reads(index, &needed[index], Some(row)).into_iter().map(move |(_, place)| (index, place))
+        });
+        let of_row = |(index, place)| match place {
+            Place::Temporary(lane) if i32::div_euclid(lane, 4) == row => Some((index, lane)),
+            _ => None,
+        };
+        reads.filter_map(of_row).collect()
+    };
     let needed = analysis.needed_after_each(None);
     for index in program.reachable_indices() {
         let reads = analysis.needed_reads(index, &needed[index], None);
@@ -38,10 +52,14 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) -> Result<(), Unsup
             for &(transfer, place) in unit_reads.filter(|&&(_, place)| analysis.may_be_unwritten(&state, place)) {
                 let is_certain = match place {
                     Place::Temporary(lane) if !state.somewhere.any(analysis.bits(place)) => {
-                        let row = Some(lane.div_euclid(4));
-                        let needed =
-                            needed_without_store_back.entry(row).or_insert_with(|| analysis.needed_after_each(row));
-                        analysis.needed_reads(index, &needed[index], row).iter().any(|&(_, read)| read == place)
+                        let row = lane.div_euclid(4);
+                        if needed_without_store_back.len() * program.instructions.len() > WORK_LIMIT {
+                            return Err(Unsupported(
+                                "a program this long that reads so many unwritten temporaries".into(),
+                            ));
+                        }
+                        let reads = needed_without_store_back.entry(row).or_insert_with(|| reads_of_row(row));
+                        reads.contains(&(index, lane))
                     }
                     Place::Register(scalar) => is_beyond_excuse(&state, scalar.register, transfer.sink),
                     _ => false,
@@ -310,13 +328,16 @@ impl<'a> Analysis<'a> {
         let is_needed =
             |scalar| needed_reads.iter().any(|&(it, place)| (it.unit, place) == (Slot::Store, Place::Register(scalar)));
         let stored = (0..address.width as u8).map(|lane| (lane, from.register.lane(from.lane + lane)));
-        let mut read = stored
-            .filter(|&(lane, scalar)| lane < 3 || is_needed(scalar))
-            .map(|(_, scalar)| scalar)
-            .chain(address.offset);
-        let lane = read.find(|&scalar| combiner.dest.scalars().any(|written| written == scalar))?;
+        let read = stored.filter(|&(lane, scalar)| lane < 3 || is_needed(scalar));
+        let read = read.map(|(_, scalar)| (scalar, is_needed(scalar))).chain(address.offset.map(|lane| (lane, true)));
+        let clashes = read.filter(|&(scalar, _)| combiner.dest.scalars().any(|written| written == scalar));
+        let (lane, matters) = clashes.min_by_key(|&(_, matters)| !matters)?;
         let message = format!("the store reads {lane} while the combiner writes it");
-        let finding = error("store-after-combiner", index, message, "move one to the next instruction");
+        let mut finding = error("store-after-combiner", index, message, "move one to the next instruction");
+        if !matters {
+            finding.severity = Severity::Warning;
+            finding.message += ", but nothing uses what it stores";
+        }
         Some(Finding { producer: Some(index), register: Some(lane.to_string()), ..finding })
     }
 }

@@ -134,6 +134,9 @@ pub fn decode(words: &[u32]) -> Result<Vec<Instruction>, InputError> {
     let mut instructions = Vec::new();
     let mut here = 0;
     while let Some(&control) = words.get(here) {
+        if instructions.len() == crate::pp::Shader::MAX_INSTRUCTIONS {
+            return Err(InputError::at_byte(here * 4, crate::pp::Shader::too_long()));
+        }
         let (length, _) = measure(control);
         let own_words = words.get(here..here + length).ok_or_else(|| {
             let left = words.len() - here;

@@ -1,10 +1,9 @@
 //! The arithmetic: one operation on one lane of a vector, for every thread at once.
 
-use multiversion::multiversion;
-
-use super::Values;
 use super::fp16::{self, round};
+use super::{THREADS, Values};
 use crate::pp::{Alu, Modifier, Op, Source};
+use crate::simd::with_simd;
 
 /// An argument with its abs and neg, which act on the sign bit.
 #[derive(Clone, Copy)]
@@ -15,6 +14,7 @@ pub struct Operand<'a> {
 }
 
 impl<'a> Operand<'a> {
+    #[inline(always)]
     pub fn new(values: &'a Values, source: Source) -> Self {
         Self { values, kept: !(u32::from(source.abs) << 31), flipped: u32::from(source.neg) << 31 }
     }
@@ -39,7 +39,7 @@ fn truth(holds: bool) -> f32 {
 
 /// The operands are the arguments and then `sel`'s condition, or the lanes that a sum folds.
 /// Those that the operation does not take may be anything.
-#[multiversion(targets("x86_64+avx2"))]
+#[inline(always)]
 pub fn evaluate(alu: &Alu, operands: [Operand; 4], out: &mut Values) {
     let [a, b, c, d] = operands;
     match alu.op {
@@ -71,7 +71,10 @@ pub fn evaluate(alu: &Alu, operands: [Operand; 4], out: &mut Values) {
         Op::Sel => fill(out, |t| if c.at(t) != 0.0 { a.at(t) } else { b.at(t) }),
         Op::Rcp | Op::Sqrt | Op::Rsqrt | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos => {
             let results = fp16::table(alu.op);
-            fill(out, |t| results[usize::from(fp16::to_bits(a.at(t)))]);
+            // Apart from the lookups, this loop becomes SIMD.
+            let mut arguments = [0; THREADS];
+            arguments.iter_mut().enumerate().for_each(|(t, bits)| *bits = fp16::to_bits(a.at(t)));
+            fill(out, |t| results[usize::from(arguments[t])]);
         }
         // The core refuses an instruction that holds one of these.
         Op::Atan | Op::Atan2 | Op::AtanPt2 => {}
@@ -85,8 +88,9 @@ pub fn evaluate(alu: &Alu, operands: [Operand; 4], out: &mut Values) {
     }
 }
 
-/// Rounds values that come from outside the ALUs.
-#[multiversion(targets("x86_64+avx2"))]
-pub fn round_all(values: &mut Values) {
-    values.iter_mut().for_each(|value| *value = round(*value));
+with_simd! {
+    /// Rounds values that come from outside the ALUs.
+    pub fn round_all(values: &mut Values) {
+        values.iter_mut().for_each(|value| *value = round(*value));
+    }
 }

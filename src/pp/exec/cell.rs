@@ -25,7 +25,7 @@ pub struct Origin {
 }
 
 #[derive(Clone)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct Cell {
     pub values: Values,
     /// The threads whose value was never written, or is computed from one that was not.
@@ -36,6 +36,7 @@ pub struct Cell {
 }
 
 /// The numbers of some threads, lowest first.
+#[inline(always)]
 pub fn each(mut threads: Threads) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (threads != 0).then(|| threads.trailing_zeros() as usize)?;
@@ -50,6 +51,16 @@ pub fn threads_where(holds: impl Fn(usize) -> bool) -> Threads {
     (0..THREADS).fold(0, |threads, thread| threads | Threads::from(holds(thread)) << thread)
 }
 
+/// Copies the values of some threads.
+#[inline(always)]
+pub fn blend(old: &mut Values, new: &Values, threads: Threads) {
+    if threads == !0 {
+        *old = *new;
+    } else {
+        each(threads).for_each(|thread| old[thread] = new[thread]);
+    }
+}
+
 impl Default for Cell {
     fn default() -> Self {
         let origins = [Origin { instruction: 0, cause: Cause::Input }; THREADS];
@@ -59,7 +70,7 @@ impl Default for Cell {
 
 impl Cell {
     /// Back to never written.
-    #[inline]
+    #[inline(always)]
     pub fn reset(&mut self) {
         if self.unwritten != !0 {
             self.values = [POISON_VALUE; THREADS];
@@ -68,13 +79,13 @@ impl Cell {
     }
 
     /// Counts as never written from now on, but keeps its stale values.
-    #[inline]
+    #[inline(always)]
     pub fn expire(&mut self) {
         (self.poison, self.unwritten) = (!0, !0);
     }
 
     /// Starts a new result that has no poison.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self) -> &mut Values {
         (self.poison, self.unwritten) = (0, 0);
         &mut self.values
@@ -92,13 +103,13 @@ impl Cell {
     }
 
     /// Takes on the poison of an argument, in some threads.
-    #[inline]
+    #[inline(always)]
     pub fn inherit(&mut self, from: &Cell, threads: Threads, read: Origin) {
         self.inherit_across(from, threads, read, |thread| thread);
     }
 
     /// Takes on the poison that an argument has in other threads: those that `partner` names.
-    #[inline]
+    #[inline(always)]
     pub fn inherit_across(&mut self, from: &Cell, threads: Threads, read: Origin, partner: impl Fn(usize) -> usize) {
         if from.poison & threads == 0 {
             return;
@@ -111,13 +122,9 @@ impl Cell {
     }
 
     /// Writes a result, in some threads.
-    #[inline]
+    #[inline(always)]
     pub fn assign(&mut self, from: &Cell, threads: Threads) {
-        if threads == !0 {
-            self.values = from.values;
-        } else {
-            each(threads).for_each(|thread| self.values[thread] = from.values[thread]);
-        }
+        blend(&mut self.values, &from.values, threads);
         each(from.poison & threads).for_each(|thread| self.origins[thread] = from.origins[thread]);
         self.poison = self.poison & !threads | from.poison & threads;
         self.unwritten &= !threads;

@@ -1,17 +1,16 @@
-//! The units that reach outside the registers: varyings, textures, uniforms and the stack.
+//! The units that reach outside the registers: varyings, uniforms and the stack.
 
 use smallvec::{SmallVec, smallvec};
 
 use super::alu::{self, Operand};
-use super::cell::{self, Cause, Cell, threads_where};
+use super::cell::{self, Cause, threads_where};
 use super::pipeline::Batch;
-use super::{Attribute, Binding, THREADS, Threads, fp16};
-use crate::gpu::texture::{Dimensions, Filter, Lookup};
+use super::{Attribute, THREADS, Threads, fp16};
 use crate::pp::*;
 use crate::{Fault, Finding, Severity};
 
 /// The result in which a unit prepares a value before it is merged into another.
-const SCRATCH: usize = 4;
+pub(super) const SCRATCH: usize = 4;
 /// No index reaches further than this, in either direction.
 const OFFSET_LIMIT: f32 = 65536.0;
 
@@ -19,7 +18,6 @@ impl Batch<'_> {
     /// Runs the first two units, and returns how many passes the sampler needed.
     pub fn fetch_varying_and_texture(&mut self, instruction: &Instruction) -> Result<u32, Fault> {
         let coordinate = match (instruction.varying, instruction.sampler) {
-            (None, None) => return Ok(0),
             (Some(varying), Some(_)) => varying.coordinate_lanes(),
             _ => Mask::NONE,
         };
@@ -96,7 +94,7 @@ impl Batch<'_> {
 
     /// The distinct values of an index register among the active threads, and the threads that have each.
     /// With no register, all threads have the offset 0.
-    fn offsets(&mut self, register: Option<Scalar>) -> SmallVec<[(i32, Threads); 2]> {
+    pub fn offsets(&mut self, register: Option<Scalar>) -> SmallVec<[(i32, Threads); 2]> {
         let Some(lane) = register else { return smallvec![(0, !0)] };
         self.require(lane, self.active, Cause::Register(lane), "an address");
         let offsets = self.core.registers[lane.number()].values.map(|it| it.clamp(-OFFSET_LIMIT, OFFSET_LIMIT) as i32);
@@ -109,54 +107,7 @@ impl Batch<'_> {
         groups
     }
 
-    fn sample(&mut self, sampler: Sampler, coordinate: Mask, exact: &[[f32; THREADS]; 3]) -> Result<u32, Fault> {
-        let texel_start = Register::TEXTURE.lane(0).number();
-        let missing = self.read(Cause::Input);
-        let fixed = self.resources.textures.get(usize::from(sampler.index)).filter(|_| sampler.offset.is_none());
-        let axes = match fixed.and_then(|binding| Some(binding.as_ref()?.as_ref().ok()?.texture.dimensions)) {
-            Some(Dimensions::D1) => 1,
-            Some(Dimensions::D2) => 2,
-            _ => 3,
-        };
-        // All four lanes of the texel have the same poison.
-        let (results, scratch) = self.core.results.split_at_mut(SCRATCH);
-        let poison = &mut scratch[0];
-        poison.start();
-        for lane in coordinate.lanes().filter(|&lane| lane < axes) {
-            poison.inherit(&results[usize::from(lane)], self.active, missing);
-        }
-        let lods = sampler.lod.scalar().map(|lane| {
-            let cell = &self.core.registers[lane.number()];
-            poison.inherit(cell, self.active, cell::Origin { cause: Cause::Register(lane), ..missing });
-            cell.values
-        });
-
-        let mut passes = 1;
-        for (offset, threads) in self.offsets(sampler.offset) {
-            let index = usize::try_from(i32::from(sampler.index) + offset).ok();
-            let binding = index.and_then(|index| self.resources.textures.get(index)?.as_ref());
-            let texel = &mut self.core.results[..SCRATCH];
-            match binding.filter(|_| coordinate != Mask::NONE) {
-                None => texel.iter_mut().for_each(|lane| lane.spoil(missing)),
-                Some(binding) => {
-                    let binding = binding.as_ref().map_err(Clone::clone)?;
-                    if sampler.cube != (binding.texture.dimensions == Dimensions::Cube) {
-                        return Err(Fault::unsupported("a `texld` and a descriptor of which only one says cube map"));
-                    }
-                    let request = Request { binding, lod: sampler.lod, coordinates: exact, lods: lods.as_ref() };
-                    passes = passes.max(request.serve(self.resources.memory, threads & self.active, texel)?);
-                }
-            }
-            let (texel, poison) = self.core.results.split_at_mut(SCRATCH);
-            for (lane, register) in texel.iter_mut().zip(&mut self.core.registers[texel_start..]) {
-                alu::round_all(&mut lane.values);
-                lane.inherit(&poison[0], self.active, missing);
-                register.assign(lane, threads);
-            }
-        }
-        Ok(passes)
-    }
-
+    #[inline(always)]
     pub fn load(&mut self, load: Load) {
         let address = load.address();
         for (offset, threads) in self.offsets(address.offset) {
@@ -220,37 +171,4 @@ impl Batch<'_> {
 
 fn component(address: Address, offset: i32, lane: u8) -> i32 {
     address.component(lane) + offset * address.width as i32
-}
-
-/// What the threads ask of one texture.
-struct Request<'a> {
-    binding: &'a Binding,
-    lod: Lod,
-    coordinates: &'a [[f32; THREADS]; 3],
-    /// Each thread's bias or level.
-    lods: Option<&'a [f32; THREADS]>,
-}
-
-impl Request<'_> {
-    /// Fills the four lanes of the texel for some threads, and returns the passes that the slowest needs.
-    fn serve(&self, memory: &crate::gpu::Memory, threads: Threads, texel: &mut [Cell]) -> Result<u32, Fault> {
-        let Binding { texture, sampler, is_depth } = self.binding;
-        let at = |thread: usize| self.coordinates.each_ref().map(|axis| axis[thread]);
-        let needs_gradients = texture.depends_on_lod(sampler) && !matches!(self.lod, Lod::Explicit(_));
-        let mut blends_levels = false;
-        texel.iter_mut().for_each(|lane| _ = lane.start());
-        for thread in cell::each(threads) {
-            let mut lod = self.lods.map_or(0.0, |lods| lods[thread]);
-            if needs_gradients {
-                let [corner, right, below] = [0, 1, 2].map(|member| at(thread & !3 | member));
-                let gradient = |to: [f32; 3]| std::array::from_fn(|axis| to[axis] - corner[axis]);
-                lod += texture.lod(sampler, corner, [gradient(right), gradient(below)]);
-            }
-            blends_levels |= sampler.mipmap == Some(Filter::Linear) && texture.level_at(sampler, lod).fract() != 0.0;
-            let color =
-                texture.sample(memory, sampler, &Lookup { coordinates: at(thread), lod, ..Lookup::default() })?;
-            texel.iter_mut().zip(color).for_each(|(lane, bits)| lane.values[thread] = f32::from_bits(bits));
-        }
-        Ok(1 + u32::from(blends_levels || *is_depth || texture.dimensions == Dimensions::D3))
-    }
 }

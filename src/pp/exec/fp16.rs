@@ -26,8 +26,9 @@ pub fn round(value: f32) -> f32 {
 }
 
 /// The value of a constant or a uniform.
+#[inline(always)]
 pub fn from_bits(bits: u16) -> f32 {
-    round(f16::from_bits(bits).to_f32())
+    round(f16::from_bits(bits).to_f32_const())
 }
 
 /// The fp16 bits of a value that [`round`] returned.

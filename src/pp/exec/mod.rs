@@ -15,6 +15,7 @@ pub(crate) mod fp16;
 mod pipeline;
 mod quad;
 mod record;
+mod texture;
 mod timing;
 
 pub use cell::each as each_thread;
@@ -32,6 +33,12 @@ pub const THREADS: usize = 64;
 pub type Values = [f32; THREADS];
 /// A set of threads, one bit each.
 pub type Threads = u64;
+
+/// The bits of each thread's number.
+#[inline(always)]
+pub fn bits_of(values: &Values) -> [u32; THREADS] {
+    std::array::from_fn(|thread| values[thread].to_bits())
+}
 
 /// Something that differs from fragment to fragment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

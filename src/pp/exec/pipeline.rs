@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use super::alu::{self, Operand};
 use super::cell::{self, Cause, Cell, Origin, threads_where};
 use super::timing::Rates;
-use super::{Fragments, Record, Resources, Threads, Values, fp16};
+use super::{Fragments, Record, Resources, THREADS, Threads, Values, fp16};
 use crate::pp::*;
+use crate::simd::with_simd;
 use crate::{Fault, Occurrence, RunOptions};
 
 /// Every register number, and then `^v0` and `^s0`.
@@ -63,10 +64,9 @@ impl Core {
         fragments: &'a dyn Fragments,
         record: &'a mut Record,
     ) -> Result<Threads, Fault> {
-        self.registers.iter_mut().chain(self.stack.values_mut()).for_each(Cell::reset);
         record.tallies.resize(shader.instructions.len(), Default::default());
         record.begin_batch(fragments, self.options.timing);
-        Batch { core: self, shader, resources, fragments, record, index: 0, active: 0, writable: 0, clock: 0 }.run()
+        run(Batch { core: self, shader, resources, fragments, record, index: 0, active: 0, writable: 0, clock: 0 })
     }
 
     /// A register lane as the last batch left it, and the threads in which it is poison.
@@ -76,7 +76,18 @@ impl Core {
     }
 }
 
+with_simd! {
+    fn run(mut batch: Batch) -> Result<Threads, Fault> {
+        for cell in batch.core.registers.iter_mut() {
+            cell.reset();
+        }
+        batch.core.stack.values_mut().for_each(Cell::reset);
+        batch.run()
+    }
+}
+
 impl Batch<'_> {
+    #[inline(always)]
     fn run(&mut self) -> Result<Threads, Fault> {
         let mut waiting: BTreeMap<usize, Threads> = BTreeMap::new();
         let mut finished = 0;
@@ -114,14 +125,17 @@ impl Batch<'_> {
     }
 
     /// Runs an instruction for the active threads, and returns those that take its branch.
+    #[inline(always)]
     fn step(&mut self, instruction: &Instruction) -> Result<Threads, Fault> {
         self.count_issue(instruction)?;
         for (register, values) in [Register::CONST0, Register::CONST1].into_iter().zip(instruction.constants) {
-            for (lane, bits) in values.into_iter().flat_map(|values| (0..).zip(values)) {
-                self.core.registers[register.lane(lane).number()].start().fill(fp16::from_bits(bits));
+            let Some(values) = values else { continue };
+            for (cell, bits) in self.core.registers[register.lane(0).number()..].iter_mut().zip(values) {
+                *cell.start() = [fp16::from_bits(bits); THREADS];
             }
         }
-        let texture_passes = self.fetch_varying_and_texture(instruction)?;
+        let fetches = instruction.varying.is_some() || instruction.sampler.is_some();
+        let texture_passes = if fetches { self.fetch_varying_and_texture(instruction)? } else { 0 };
         if let Some(load) = instruction.load {
             self.load(load);
         }
@@ -130,7 +144,8 @@ impl Batch<'_> {
         self.combine_and_store(instruction);
         let jumping = instruction.branch.map_or(0, |branch| self.branch(branch));
 
-        let (stall, unit) = self.core.rates.stall(instruction, texture_passes);
+        let can_stall = fetches || instruction.load.is_some() || instruction.store.is_some();
+        let (stall, unit) = if can_stall { self.core.rates.stall(instruction, texture_passes) } else { (0, 0) };
         self.record.tallies[self.index].stalls[unit] += u64::from(stall) * u64::from(self.active.count_ones());
         self.record.follow(self.active, self.index, stall, unit);
         self.clock += 1 + u64::from(stall);
@@ -152,6 +167,7 @@ impl Batch<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn clear_pipeline_registers(&mut self, instruction: &Instruction) {
         let filled = [
             (Register::CONST0, instruction.constants[0].is_some()),
@@ -161,21 +177,24 @@ impl Batch<'_> {
             (Register::VMUL, instruction.vmul.is_some()),
             (Register::SMUL, instruction.smul.is_some()),
         ];
-        for (register, _) in filled.into_iter().filter(|&(_, is_filled)| is_filled) {
-            self.core.registers[register.lane(0).number()..][..4].iter_mut().for_each(Cell::expire);
+        for (register, is_filled) in filled {
+            if is_filled {
+                self.core.registers[register.lane(0).number()..][..4].iter_mut().for_each(Cell::expire);
+            }
         }
     }
 
+    #[inline(always)]
     fn multiply(&mut self, instruction: &Instruction) {
         let taken = instruction.vadd.filter(|add| add.args[0].register == Register::VMUL).map_or(Mask::NONE, |add| {
             let read = add.op.folded_lanes().map_or(add.dest.mask, Mask::first);
             read.lanes().map(|lane| add.args[0].swizzle.get(lane)).collect()
         });
         if let Some(vmul) = &instruction.vmul {
-            Mask(vmul.dest.mask.0 | taken.0).lanes().for_each(|lane| self.compute(vmul, lane, lane.into()));
+            compute(self, vmul, Mask(vmul.dest.mask.0 | taken.0), 0);
         }
         if let Some(smul) = &instruction.smul {
-            self.compute(smul, 0, SCALAR_RESULT);
+            compute(self, smul, Mask::first(1), SCALAR_RESULT);
             self.core.registers[Register::SMUL.lane(0).number()].assign(&self.core.results[SCALAR_RESULT], !0);
         }
         if instruction.vmul.is_some() {
@@ -187,19 +206,21 @@ impl Batch<'_> {
         self.write_pair(instruction.vmul.as_ref(), instruction.smul.as_ref());
     }
 
+    #[inline(always)]
     fn add(&mut self, instruction: &Instruction) {
         if let Some(vadd) = &instruction.vadd {
-            self.compute_vector(vadd);
+            compute(self, vadd, vadd.dest.mask, 0);
         }
         if let Some(sadd) = &instruction.sadd {
-            self.compute(sadd, 0, SCALAR_RESULT);
+            compute(self, sadd, Mask::first(1), SCALAR_RESULT);
         }
         self.write_pair(instruction.vadd.as_ref(), instruction.sadd.as_ref());
     }
 
+    #[inline(always)]
     fn combine_and_store(&mut self, instruction: &Instruction) {
         if let Some(combiner) = &instruction.combiner {
-            self.compute_vector(combiner);
+            compute(self, combiner, combiner.dest.mask, 0);
         }
         // A store that reads the combiner's result breaks a rule: it may or may not see that result.
         let store_comes_first = self.core.options.stale_reads;
@@ -212,32 +233,15 @@ impl Batch<'_> {
         }
     }
 
-    fn compute_vector(&mut self, alu: &Alu) {
-        alu.dest.mask.lanes().for_each(|lane| self.compute(alu, lane, lane.into()));
-    }
-
-    /// Computes one lane of an ALU's work into one of the results.
-    fn compute(&mut self, alu: &Alu, lane: u8, result: usize) {
-        let [a, b] = alu.args;
-        let condition = Source::from(Register::SMUL.lane(0));
-        let (reads, count) = match alu.op.folded_lanes() {
-            Some(count) => ([(a, 0), (a, 1), (a, 2), (a, 3)], count.into()),
-            None => {
-                ([(a, lane), (b, lane), (condition, 0), (a, lane)], if alu.op == Op::Sel { 3 } else { alu.op.arity() })
-            }
-        };
-        let scalars = reads.map(|(source, lane)| source.scalar(lane));
-        let cells = scalars.map(|scalar| &self.core.registers[scalar.number()]);
-        let out = &mut self.core.results[result];
-        alu::evaluate(alu, std::array::from_fn(|at| Operand::new(&cells[at].values, reads[at].0)), out.start());
-
-        if cells[..count].iter().all(|cell| cell.poison & self.active == 0) {
-            return;
-        }
-        for (position, (cell, scalar)) in cells.into_iter().zip(scalars).enumerate().take(count) {
+    /// Takes the poison of the lanes that an ALU has read on to its result.
+    #[cold]
+    fn spread_poison(&mut self, op: Op, scalars: &[Scalar], result: usize) {
+        let (registers, out) = (&self.core.registers, &mut self.core.results[result]);
+        for (position, &scalar) in scalars.iter().enumerate() {
+            let cell = &registers[scalar.number()];
             let read = Origin { instruction: self.index as u32, cause: Cause::Register(scalar) };
-            let is_chosen = |thread: usize| (cells[2].values[thread] != 0.0) == (position == 0);
-            match (alu.op, position) {
+            let is_chosen = |thread: usize| (registers[scalars[2].number()].values[thread] != 0.0) == (position == 0);
+            match (op, position) {
                 (Op::Sel, 0 | 1) => out.inherit(cell, self.active & threads_where(is_chosen), read),
                 (Op::Dfdx, 0) => out.inherit_across(cell, self.active, read, |thread| thread | 1),
                 (Op::Dfdx, _) => out.inherit_across(cell, self.active, read, |thread| thread & !1),
@@ -248,22 +252,29 @@ impl Batch<'_> {
         }
     }
 
+    #[inline(always)]
     fn write_pair(&mut self, vector: Option<&Alu>, scalar: Option<&Alu>) {
         if let Some(vector) = vector {
             self.write_vector(vector.dest);
         }
-        for lane in scalar.into_iter().flat_map(|scalar| scalar.dest.scalars()) {
-            self.write(lane, SCALAR_RESULT);
+        if let Some(scalar) = scalar {
+            self.write(scalar.dest, |_| SCALAR_RESULT);
         }
     }
 
+    #[inline(always)]
     pub fn write_vector(&mut self, dest: Dest) {
-        dest.scalars().for_each(|lane| self.write(lane, lane.lane.into()));
+        self.write(dest, usize::from);
     }
 
-    fn write(&mut self, lane: Scalar, result: usize) {
-        if lane.register.is_general() {
-            self.core.registers[lane.number()].assign(&self.core.results[result], self.writable);
+    /// Gives each lane of a destination one of the results.
+    #[inline(always)]
+    fn write(&mut self, dest: Dest, result_for: impl Fn(u8) -> usize) {
+        for lane in 0..4 {
+            if dest.mask.has(lane) && dest.register.is_general() {
+                let result = &self.core.results[result_for(lane)];
+                self.core.registers[dest.register.lane(lane).number()].assign(result, self.writable);
+            }
         }
     }
 
@@ -308,6 +319,28 @@ impl Batch<'_> {
 
     pub fn occurrence(&self, threads: Threads) -> Occurrence {
         Occurrence { lane: threads.trailing_zeros(), cycle: self.clock }
+    }
+}
+
+with_simd! {
+    /// Computes some lanes of an ALU's work into the results from `first` on.
+    fn compute(batch: &mut Batch, alu: &Alu, lanes: Mask, first: usize) {
+        let ([a, b], folded) = (alu.args, alu.op.folded_lanes());
+        let count = folded.map_or(if alu.op == Op::Sel { 3 } else { alu.op.arity() }, usize::from);
+        let condition = Source::from(Register::SMUL.lane(0));
+        let sources = if folded.is_some() { [a; 4] } else { [a, b, condition, a] };
+        for lane in (0..4).filter(|lane| lanes.0 >> lane & 1 != 0) {
+            let scalars = match folded {
+                Some(_) => [a.scalar(0), a.scalar(1), a.scalar(2), a.scalar(3)],
+                None => [a.scalar(lane), b.scalar(lane), condition.scalar(0), a.scalar(lane)],
+            };
+            let (registers, result) = (&batch.core.registers, first + usize::from(lane));
+            let operand = |at: usize| Operand::new(&registers[scalars[at].number()].values, sources[at]);
+            alu::evaluate(alu, [operand(0), operand(1), operand(2), operand(3)], batch.core.results[result].start());
+            if scalars[..count].iter().any(|scalar| registers[scalar.number()].poison & batch.active != 0) {
+                batch.spread_poison(alu.op, &scalars[..count], result);
+            }
+        }
     }
 }
 

@@ -114,6 +114,7 @@ impl Record {
 
     /// The report of a device on a program. A static finding that the run confirmed says when it happened.
     pub fn report(&self, shader: &Shader, mut findings: Vec<Finding>) -> ShaderReport {
+        let static_findings = findings.len();
         for seen in self.findings(&findings) {
             match findings.iter_mut().find(|known| (known.instruction, known.rule) == (seen.instruction, seen.rule)) {
                 Some(known) => known.occurrence = seen.occurrence,
@@ -126,6 +127,7 @@ impl Record {
             code: shader.encode(),
             listing: shader.listing(),
             findings,
+            static_findings,
             issued: issued.collect(),
             invocations: self.fragments,
             cycles: self.cycles(),
@@ -134,6 +136,7 @@ impl Record {
     }
 
     /// What the interpreter found with no help from the static check.
+    #[cfg(test)]
     pub fn own_findings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.values()
     }

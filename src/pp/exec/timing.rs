@@ -51,7 +51,8 @@ impl Rates {
         if let Some(Store::Temporary(address, _)) = instruction.store {
             stack_lanes += address.width as u32;
         }
-        let cycles = |bits: u32, rate: NonZeroU16| bits.div_ceil(rate.get().into());
+        // Most units are idle, and a division is slow.
+        let cycles = |bits: u32, rate: NonZeroU16| if bits == 0 { 0 } else { bits.div_ceil(rate.get().into()) };
         let needs = [
             cycles(varying_lanes * u32::from(self.varying_component_bits), self.varying_bits_per_cycle),
             texture_passes * u32::from(self.cycles_per_texture_pass),

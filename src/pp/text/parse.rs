@@ -1,7 +1,5 @@
 //! From text to a program.
 
-use std::collections::HashMap;
-
 use nom::branch::alt;
 use nom::bytes::complete::take_while1;
 use nom::character::complete::{char, digit1, space0};
@@ -12,28 +10,29 @@ use nom::{IResult, Parser};
 use super::directive;
 use super::operand::{self, Parsed};
 use crate::InputError;
+use crate::labels::Labels;
 use crate::pp::*;
 
 /// Reads a whole program.
 pub fn parse(text: &str) -> Result<Shader, InputError> {
     let mut shader = Shader::default();
-    let mut labels = HashMap::new();
-    let mut label_uses = Vec::new();
+    let mut labels = Labels::default();
     for (line, number) in text.lines().zip(1..) {
         let fail = |message| InputError::at_line(number, message);
         let mut line = strip_comment(line);
         while let Ok((rest, label)) = line_prefix(line) {
-            if let Some(label) = label.filter(|&label| labels.insert(label, shader.instructions.len()).is_some()) {
-                return Err(fail(format!("the label `{label}` is defined twice")));
-            }
+            label.map_or(Ok(()), |label| labels.define(label, shader.instructions.len())).map_err(fail)?;
             line = rest.trim_start();
         }
         if let Some(line) = line.strip_prefix('.') {
             directive::parse(line, &mut shader.interface, &mut shader.inputs).map_err(fail)?;
         } else if !line.is_empty() {
+            if shader.instructions.len() == Shader::MAX_INSTRUCTIONS {
+                return Err(fail(Shader::too_long()));
+            }
             let mut parsed = Line::default();
             line.split(',').try_for_each(|item| parsed.add(item)).map_err(fail)?;
-            label_uses.extend(parsed.label.map(|label| (shader.instructions.len(), label)));
+            parsed.label.into_iter().for_each(|label| labels.refer(label, shader.instructions.len()));
             shader.instructions.push(parsed.instruction);
             shader.source_lines.push(number);
         }
@@ -41,9 +40,7 @@ pub fn parse(text: &str) -> Result<Shader, InputError> {
     if shader.instructions.is_empty() {
         return Err(InputError::at_line(text.lines().count().max(1), "there is no instruction"));
     }
-    for (index, label) in label_uses {
-        let undefined = || InputError::at_line(shader.source_lines[index], format!("there is no label `{label}`"));
-        let place = *labels.get(label).ok_or_else(undefined)?;
+    for (index, place) in labels.resolve(&shader.source_lines)? {
         if let Some(Branch::Jump { target, .. }) = &mut shader.instructions[index].branch {
             *target = Target::Instruction(place);
         }

@@ -9,10 +9,12 @@ use shadersim_glsl::ShaderTest;
 use shadersim_mesa::Target;
 use shadersim_mesa::compile::Compiler;
 
-use crate::measure::{compare_threads, cost, cpu_time_of, driver, shadersim};
+use crate::measure::{compare_threads, cpu_time_of, driver, median_cost, shadersim};
 use crate::row;
 
 const GIGABYTE: u64 = 1 << 30;
+/// One pass over a small corpus is too short to time.
+const PASSES: usize = 20;
 
 pub fn run(corpus: &Path, folder: &Path) {
     let (gpu, log) = ("a630".parse().unwrap(), folder.join("corpus.log"));
@@ -22,18 +24,18 @@ pub fn run(corpus: &Path, folder: &Path) {
         command.arg(log);
         command
     };
-    let seconds = compare_threads("check", &[0, 1], |_| check(&log)).cpu();
+    let seconds = median_cost(check(&log).arg("--jobs=1"), &[0, 1]).cpu();
     let share = format!("{seconds:.2} s: {:.1}% of Mesa's {mesa:.1} s", 100.0 * seconds / mesa);
     row("`check` on Mesa's log of the corpus", share, "5%");
 
     let shaders = shadersim::log::read(gpu, BufReader::new(File::open(&log).unwrap()));
     let codes: Vec<_> = shaders.map(|read| read.unwrap().1.encode().unwrap()).collect();
     let [seconds, _] = cpu_time_of(|| {
-        for code in &codes {
+        for code in (0..PASSES).flat_map(|_| &codes) {
             std::hint::black_box(Shader::decode(gpu, code).unwrap().check().unwrap());
         }
     });
-    let millions = codes.iter().map(|code| code.len() / 8).sum::<usize>() as f64 / 1e6;
+    let millions = (PASSES * codes.iter().map(|code| code.len() / 8).sum::<usize>()) as f64 / 1e6;
     row(
         "Decoding and checking machine code",
         format!("{:.1} million instructions a second", millions / seconds),
@@ -42,11 +44,8 @@ pub fn run(corpus: &Path, folder: &Path) {
 
     let long_log = repeated(&log, GIGABYTE.div_ceil(fs::metadata(&log).unwrap().len()));
     let size = fs::metadata(&long_log).unwrap().len() as f64 / GIGABYTE as f64;
-    row(
-        &format!("`check` on a log of {size:.1} GB"),
-        format!("{:.0} MB", cost(&mut check(&long_log), &[0, 1]).megabytes),
-        "200 MB",
-    );
+    let on_two = compare_threads("check", &[0, 1], |_| check(&long_log));
+    row(&format!("`check` on a log of {size:.1} GB"), format!("{:.0} MB", on_two.megabytes), "200 MB");
 }
 
 fn compile(corpus: &Path, gpu: Gpu, log: &Path) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use shadersim_glsl::ShaderTest;
 use shadersim_mesa::{Emulation, Target, piglit};
 
-use crate::measure::{cost, cpu_time_of, driver, shadersim};
+use crate::measure::{cpu_time_of, driver, median_cost, shadersim};
 use crate::row;
 
 pub fn run(_: &Path, _: &Path) {
@@ -15,7 +15,7 @@ pub fn run(_: &Path, _: &Path) {
             Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../test-vectors/live/bench/{name}.shader_test"));
         let peers = ["softpipe", "llvmpipe"].map(|peer| software_seconds(peer, &path));
         let emulate =
-            |gpu| cost(shadersim(&format!("test --jobs 1 --compiler mesa:26.1 --gpu {gpu}")).arg(&path), &[0]);
+            |gpu| median_cost(shadersim(&format!("test --jobs 1 --compiler mesa:26.1 --gpu {gpu}")).arg(&path), &[0]);
         let target = format!("{target} softpipe");
         row(&format!("{name} on a630"), beside(emulate("a630").cpu(), peers), &target);
         if name == "lighting" {
@@ -32,7 +32,12 @@ fn beside(seconds: f64, [softpipe, llvmpipe]: [f64; 2]) -> String {
 }
 
 fn software_seconds(name: &'static str, path: &Path) -> f64 {
-    let driver = driver(Target::Software(name)).with_variable("LP_NUM_THREADS", "0");
+    // softpipe has compute shaders, but claims an older GL.
+    let variables =
+        [("LP_NUM_THREADS", "0"), ("MESA_GL_VERSION_OVERRIDE", "4.3COMPAT"), ("MESA_GLSL_VERSION_OVERRIDE", "430")];
+    let driver = variables
+        .iter()
+        .fold(driver(Target::Software(name)), |driver, (name, value)| driver.with_variable(name, value));
     let test = ShaderTest::parse(name, &fs::read_to_string(path).unwrap()).unwrap();
     let cases = [piglit::Case::new(path, &test).unwrap()];
     let check = |outcome: piglit::Outcome| assert_eq!(outcome.ending, piglit::Ending::Passed);

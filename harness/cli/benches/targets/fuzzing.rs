@@ -1,43 +1,78 @@
 //! The rate of `fuzz` and `test`.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
+
+use shadersim_fuzz::campaign::{Campaign, STRANDS, Strand};
+use shadersim_fuzz::{CompilerName, Settings, Setup, Subjects};
+use shadersim_glsl::Program;
+use shadersim_glsl::ir::{Expression, Statement, walk};
+use shadersim_mesa::Emulation;
 
 use crate::measure::{compare_threads, cost, shadersim};
 use crate::row;
 
-const PROGRAMS: usize = 1000;
-const MESA_PROGRAMS: usize = 200;
+const PROGRAMS: u64 = 1000;
+const MESA_PROGRAMS: u64 = 300;
+/// About 100 operations.
+const TARGET_SIZES: std::ops::RangeInclusive<usize> = 75..=125;
 
 pub fn run(corpus: &Path, folder: &Path) {
+    ["a630", "mali400"].into_iter().for_each(rate_on_builtin);
     let fuzz = |options: String, out: String| {
-        let mut command = shadersim(&format!("fuzz --seed 1 --format json {options} --out"));
+        let mut command = shadersim(&format!("fuzz --seed 1 --gpu a630 --format json --reduce-time 0 {options} --out"));
         command.arg(folder.join(out));
         command
     };
-    let rate = |gpu, seconds: f64| {
-        row(
-            &format!("Fuzzing the built-in compiler, {gpu}"),
-            format!("{:.0} programs a second", PROGRAMS as f64 / seconds),
-            "200",
-        );
-    };
-    rate(
-        "a630",
-        compare_threads("fuzz", &[0], |jobs| fuzz(format!("--gpu a630 --count {PROGRAMS}"), jobs.to_string())).cpu(),
-    );
-    rate("mali400", cost(&mut fuzz(format!("--gpu mali400 --count {PROGRAMS} --jobs 1"), "mali".into()), &[0]).cpu());
+    let on_mesa =
+        cost(&mut fuzz(format!("--compiler mesa:26.1 --count {MESA_PROGRAMS} -j1"), "mesa".into()), &[0, 1, 3]);
+    let share = format!("{:.0}% of the CPU time is Mesa's", 100.0 * on_mesa.children / on_mesa.cpu());
+    row("Fuzzing Mesa 26.1, a630", share, "60%");
 
-    let options = format!("--gpu a630 --compiler mesa:26.1 --count {MESA_PROGRAMS} --jobs 1");
-    let on_mesa = cost(&mut fuzz(options, "mesa".into()), &[0, 1]);
-    row(
-        "Fuzzing Mesa 26.1, a630",
-        format!("{:.0}% of the CPU time is Mesa's", 100.0 * on_mesa.children / on_mesa.cpu()),
-        "60%",
-    );
-
-    compare_threads("test", &[0, 1, 2, 3], |_| {
+    compare_threads("fuzz", &[0, 3], |jobs| fuzz(format!("--count {PROGRAMS}"), jobs.to_string()));
+    compare_threads("test", &[0, 3], |_| {
         let mut command = shadersim("test --gpu a630 --format json --shard 1/4");
         command.arg(corpus);
         command
     });
+}
+
+/// Times each program of a campaign by the clock, since the front end runs on a thread of its own.
+fn rate_on_builtin(gpu: &str) {
+    let setup = Setup { gpu: gpu.parse().unwrap(), compiler: CompilerName::Builtin, settings: Settings::default() };
+    let campaign = Campaign { setup, seed: 1, profile: None, corpus: Vec::new() };
+    let mut subjects = Subjects::new(Duration::MAX, Emulation::default());
+    let mut strands = vec![Strand::default(); STRANDS as usize];
+    let time = |index: u64| {
+        let started = Instant::now();
+        let step = campaign.step(index, &mut strands[(index % STRANDS) as usize], &mut subjects).unwrap();
+        (started.elapsed().as_secs_f64(), operations(&step.result.unwrap().0.program))
+    };
+    let all: Vec<_> = (0..PROGRAMS).map(time).collect();
+    let near_target: Vec<_> = all.iter().copied().filter(|(_, size)| TARGET_SIZES.contains(size)).collect();
+    let rate = |programs: &[(f64, usize)]| programs.len() as f64 / programs.iter().map(|(time, _)| time).sum::<f64>();
+    let mean_size = all.iter().map(|(_, size)| size).sum::<usize>() / all.len();
+    let measured = format!(
+        "{:.0} programs a second of about 100 operations; {:.0} of all sizes, with {mean_size} on average",
+        rate(&near_target),
+        rate(&all)
+    );
+    row(&format!("Fuzzing the built-in compiler, {gpu}"), measured, "200");
+}
+
+/// Operators, built-in functions and accesses to memory. One on a vector counts once.
+fn operations(program: &Program) -> usize {
+    let mut count = 0;
+    for shader in program.shaders() {
+        walk(&shader.body, &mut |statement| {
+            use Expression::{Compose, Constant, InBounds, Load, Swizzle};
+            count += usize::from(match statement {
+                Statement::Let(_, value) => {
+                    !matches!(value, Constant(_) | Swizzle(..) | Compose(_) | Load { .. } | InBounds { .. })
+                }
+                _ => matches!(statement, Statement::StoreBuffer { .. } | Statement::StoreImage { .. }),
+            });
+        });
+    }
+    count
 }

@@ -64,6 +64,13 @@ pub fn cost(command: &mut Command, allowed: &[i32]) -> Cost {
     Cost { own, children, wall, megabytes: kilobytes / 1024.0, output: hasher.finish() }
 }
 
+/// The middle one of three runs by their CPU time, for a command so short that other load could distort one.
+pub fn median_cost(command: &mut Command, allowed: &[i32]) -> Cost {
+    let mut costs = [(); 3].map(|()| cost(command, allowed));
+    costs.sort_by(|one, other| one.cpu().total_cmp(&other.cpu()));
+    costs[1]
+}
+
 /// The CPU time that some work takes in this process, and in the children that it waits for.
 pub fn cpu_time_of(work: impl FnOnce()) -> [f64; 2] {
     let before = cpu_times("self");
@@ -79,10 +86,10 @@ fn cpu_times(process: &str) -> [f64; 2] {
     [seconds[0] + seconds[1], seconds[2] + seconds[3]]
 }
 
-/// Prints how much sooner two threads finish than one, and whether they print the same.
+/// Prints how much sooner two threads finish than one, and whether they print the same. Returns the cost on two.
 pub fn compare_threads(what: &str, allowed: &[i32], command: impl Fn(usize) -> Command) -> Cost {
     let [one, two] = [1, 2].map(|jobs| cost(command(jobs).arg(format!("--jobs={jobs}")), allowed));
     let output = if one.output == two.output { "the same output" } else { "DIFFERENT output" };
     crate::row(&format!("`{what}`, two cores against one"), format!("{:.2}×, {output}", one.wall / two.wall), "1.8×");
-    one
+    two
 }

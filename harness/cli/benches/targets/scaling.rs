@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use crate::measure::{cost, shadersim};
+use crate::measure::{cost, median_cost, shadersim};
 use crate::row;
 
 /// As many as a full shader-db has.
@@ -31,7 +31,7 @@ pub fn run(_: &Path, folder: &Path) {
             let (folder, code) =
                 (tempfile::tempdir_in(folder).unwrap(), (0..blocks).map(block).collect::<String>() + "(jp)end\n");
             (0..files).for_each(|file| fs::write(folder.path().join(format!("{file}.asm")), &code).unwrap());
-            cost(shadersim("check --gpu a630 --jobs 1 --quiet").arg(folder.path()), &[0])
+            median_cost(shadersim("check --gpu a630 --jobs 1 --quiet").arg(folder.path()), &[0])
         });
         let growth = format!(
             "{:.1}× the time; {:.0} MB, then {:.0} MB",

@@ -8,6 +8,7 @@ use shadersim::{RunOptions, Severity};
 
 use super::each_shader::for_each_shader;
 use crate::arguments::{CompilerOptions, ListingOptions, OutputOptions, WorkOptions};
+use crate::baseline::{Baseline, BaselineOptions};
 use crate::failure::{Failure, Result};
 use crate::input::Subject;
 use crate::output::{Reporter, progress_bar};
@@ -26,6 +27,8 @@ pub struct Check {
     #[command(flatten)]
     compiler: CompilerOptions,
     #[command(flatten)]
+    baseline: BaselineOptions,
+    #[command(flatten)]
     output: OutputOptions,
     /// Also name the flags and nops that no path needs, and the cycles that removing them all would save
     #[arg(long)]
@@ -40,15 +43,17 @@ impl Check {
         if let Some(rule) = &self.explain {
             return explain(rule);
         }
-        let progress = progress_bar(0);
+        let (mut baseline, progress) = (Baseline::open(&self.baseline)?, progress_bar(0));
         let mut reporter = Reporter::new(self.output, progress.clone());
         for_each_shader(
             (&self.work, &self.listing, &self.compiler),
             &progress,
             |subject| if self.waste { judge_with_waste(subject) } else { subject.judge(&[]) },
-            |outcome| Ok(reporter.report(&outcome.unwrap_or_else(|verdict| *verdict))?),
+            |outcome| Ok(reporter.report(&baseline.review(outcome.unwrap_or_else(|verdict| *verdict)))?),
         )?;
-        Ok(reporter.finish()?)
+        let exit = reporter.finish()?;
+        baseline.finish()?;
+        Ok(exit)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The loop that `check` and `stats` share: over every shader of every input, compiling GLSL on the way.
 
 use std::slice;
+use std::sync::Arc;
 
 use indicatif::ProgressBar;
 use shadersim_glsl::ShaderTest;
@@ -8,9 +9,10 @@ use shadersim_glsl::ShaderTest;
 use crate::arguments::{CompilerOptions, ListingOptions, WorkOptions};
 use crate::compiler::{Compiler, CompilerProcess};
 use crate::failure::Result;
+use crate::guard::guarded;
 use crate::input::{self, Item, Subject, Unread};
 use crate::parallel;
-use crate::verdict::Verdict;
+use crate::verdict::{Status, Verdict};
 
 /// What was made of a shader, or the verdict on an input that gave none.
 pub type Outcome<T> = std::result::Result<T, Box<Verdict>>;
@@ -43,7 +45,10 @@ pub fn for_each_program<State: Default, T: Send>(
     progress.set_length(files.len() as u64);
     // An unknown GPU is the verdict of each input, so then no source gets as far as the compiler.
     let compiler = Compiler::new(&listing.gpu, compiler);
-    let items = files.into_iter().flat_map(|path| input::items(path, listing).map(Some).chain([None]));
+    let items = files.into_iter().flat_map(|path| {
+        let name: Arc<str> = path.name().into();
+        input::items(path, listing).map(move |item| Some((name.clone(), item))).chain([None])
+    });
 
     let judge = |(process, state): &mut (CompilerProcess, State), item: Item| -> Result<(Vec<T>, Option<Verdict>)> {
         Ok(match item {
@@ -56,10 +61,12 @@ pub fn for_each_program<State: Default, T: Send>(
             }
         })
     };
-    let work = |state: &mut _, item: Option<Unread>, emit: &mut dyn FnMut(Result<Outcome<T>>)| {
+    let work = |state: &mut _, item: Option<(Arc<str>, Unread)>, emit: &mut dyn FnMut(Result<Outcome<T>>)| {
         // Each file's items end with `None`.
-        let Some(parse) = item else { return progress.inc(1) };
-        match parse().map(|item| judge(state, item)) {
+        let Some((path, parse)) = item else { return progress.inc(1) };
+        let failed =
+            |what| Some(Ok((Vec::new(), Some(Verdict::new(&path, None).concluding(Status::Unsupported, what)))));
+        match guarded(|| parse().map(|item| judge(state, item))).unwrap_or_else(failed) {
             None => {}
             Some(Ok((made, trouble))) => {
                 made.into_iter().map(Ok).chain(trouble.map(Box::new).map(Err)).for_each(|outcome| emit(Ok(outcome)));

@@ -11,7 +11,6 @@ use shadersim_mesa::{Emulation, Stop};
 use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, OutputOptions};
 use crate::compiler::Compiler;
 use crate::failure::Result;
-use crate::files;
 use crate::output::{tell, text};
 use crate::verdict::Exit;
 
@@ -58,7 +57,7 @@ impl Exec {
         let assumed: String = verdict.assumed.iter().map(|assumption| format!("assumed: {assumption}\n")).collect();
         let (jobs, shaders) = (observed.jobs, observed.report.shaders.len());
         tell(format_args!("{findings}{assumed}shadersim ran {jobs} jobs with {shaders} distinct shaders"));
-        files::save_observed(&observed, self.record.as_deref(), self.png.as_deref())?;
+        crate::observed::save_observed(&observed, self.record.as_deref(), self.png.as_deref())?;
 
         Ok(match (verdict.status.exit(), stop) {
             (Some(Exit::Passed) | None, Stop::Exited(status)) => {

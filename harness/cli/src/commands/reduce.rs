@@ -9,10 +9,11 @@ use shadersim_glsl::ShaderTest;
 use shadersim_mesa::Emulation;
 
 use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, parse_seconds};
+use crate::evidence::Evidence;
 use crate::failure::{Failure, Result};
 use crate::input::{Input, InputPath};
-use crate::judging::{Evidence, Plan};
 use crate::output::tell;
+use crate::plan::Plan;
 use crate::verdict::Exit;
 
 /// The header's field that says that a finding has been reduced.
@@ -50,7 +51,7 @@ impl Reduce {
         let emulation = Emulation { options: self.execution.run_options(), ..Emulation::default() };
         let mut subjects = Subjects::new(self.compiler.timeout, emulation);
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
-        let summary = reduce_into(output, (&test, &plan), &mut subjects, self.seed, self.time)?;
+        let summary = reduce_into(output, (&test, &plan), &mut subjects, self.seed, self.time, OtherSymptom::Reduce)?;
         tell(format_args!("{summary}"));
         Ok(Exit::Passed)
     }
@@ -61,6 +62,14 @@ pub fn read_test(path: &Path) -> Result<ShaderTest> {
     Ok(if input.is_source() { input.test(None)? } else { Err(input.unreadable("expected a .shader_test or GLSL"))? })
 }
 
+/// What to do with a test that fails, but not as its header says.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OtherSymptom {
+    Reduce,
+    /// A campaign's finding must keep the cause under which it is counted.
+    Refuse,
+}
+
 /// Reduces a failing test and saves it. Returns what was done, in words.
 pub fn reduce_into(
     output: &Path,
@@ -68,6 +77,7 @@ pub fn reduce_into(
     subjects: &mut Subjects,
     seed: u64,
     limit: Duration,
+    other_symptom: OtherSymptom,
 ) -> Result<String> {
     let (setup, oracle) = (plan.setup.clone(), plan.oracle.clone().unwrap_or_default());
     let (case, judgement) = fuzz::judge(test, (subjects, &setup), &oracle, seed).map_err(|error| match error {
@@ -77,6 +87,10 @@ pub fn reduce_into(
     // Of several symptoms, that for which the finding was saved is kept.
     let (symptoms, stated) = (judgement.symptoms(), Header::field(test, "cause").unwrap_or_default());
     let known = symptoms.iter().rfind(|symptom| stated.starts_with(&symptom.to_string()));
+    if known.is_none() && other_symptom == OtherSymptom::Refuse {
+        let why = "it does not fail in the same way again, so the compiler's output may depend on chance";
+        return Err(Failure::Usage(format!("{}: {why}", test.name)));
+    }
     let (Some(case), Some(symptom)) = (case, known.or(symptoms.first()).cloned()) else {
         let status = plan.verdict(&test.name).with_judgement(&judgement).status.name();
         return Err(Failure::Usage(format!(

@@ -8,6 +8,7 @@ use std::thread;
 use clap::{Args, ValueEnum};
 use shadersim_report::{Classic, Comparison, Fossil, Key, Options, Page, Results};
 
+use crate::case_paths;
 use crate::failure::{Failure, Result};
 use crate::files;
 use crate::input::Content;
@@ -106,7 +107,7 @@ impl Report {
     }
 
     fn listed(&self, key: &Key) -> Option<[String; 2]> {
-        let read = |folder| fs::read_to_string(files::path_for_listing(folder, &key.name, &key.stage)).ok();
+        let read = |folder| fs::read_to_string(case_paths::path_for_listing(folder, &key.name, &key.stage)).ok();
         Some([read(self.listings.first()?)?, read(self.listings.last()?)?])
     }
 }

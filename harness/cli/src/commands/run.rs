@@ -95,7 +95,7 @@ impl Run {
         }
         let replay = recording.replay(options).map_err(|error| input.unreadable(error))?;
         if let Some(path) = &self.png {
-            files::write_png(path, replay.target.as_ref())?;
+            crate::observed::write_png(path, replay.target.as_ref())?;
         }
 
         let mut text = format!("recorded for {} from {}\n", recording.gpu(), recording.origin().escape_debug());

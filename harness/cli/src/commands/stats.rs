@@ -13,6 +13,7 @@ use shadersim_mesa::Emulation;
 
 use super::each_shader::{Program, for_each_program};
 use crate::arguments::{CompilerOptions, ExecutionOptions, ListingOptions, WorkOptions};
+use crate::case_paths;
 use crate::cycles::{Timed, counters_text};
 use crate::failure::Result;
 use crate::files;
@@ -75,7 +76,7 @@ impl Stats {
             unrun += usize::from(counted.lacks_run);
             let name = names.next(&counted.verdict);
             if let Some((folder, listing)) = self.listings.as_ref().zip(counted.listing) {
-                let path = files::path_for_listing(folder, &name, line.split(' ').next().unwrap_or_default());
+                let path = case_paths::path_for_listing(folder, &name, line.split(' ').next().unwrap_or_default());
                 files::write(&path, |file| file.write_all(listing.as_bytes()))?;
             }
             Ok(progress.suspend(|| writeln!(io::stdout(), "{name} - {line}"))?)
@@ -101,8 +102,10 @@ impl Stats {
         if let Some((compiler, test)) = program.source.filter(|_| program.shaders.iter().any(can_run)) {
             let emulation = || Emulation { options: self.options(), ..Emulation::default() };
             let subjects = subjects.get_or_insert_with(|| Subjects::new(self.compiler.timeout, emulation()));
-            let outcome = run_seeded(test, compiler.gpu, self.seed, subjects.get(&compiler.setup)?).ok();
-            let finished = outcome.map(|(_, outcome)| outcome).filter(|outcome| outcome.failure.is_none());
+            let finished = match run_seeded(test, compiler.gpu, self.seed, subjects.get(&compiler.setup)?) {
+                Err(shadersim_fuzz::Error::Setup(error)) => return Err(error.into()),
+                outcome => outcome.ok().filter(|outcome| outcome.failure.is_none()),
+            };
             reports = Some(finished.map_or(Vec::new(), |outcome| outcome.report.shaders));
         }
         let simulate = |subject: &Subject| match &reports {

@@ -1,4 +1,4 @@
-//! The bytes of an input, unpacked, and in UTF-8 if they are text.
+//! The bytes of an input, unpacked, and in UTF-8 with line feeds if they are text.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -10,7 +10,9 @@ use flate2::read::MultiGzDecoder;
 use memmap2::Mmap;
 
 /// The most that is taken from a pipe or unpacked, unless it can be streamed. A plain file may be of any size.
-const MAX_SIZE_IN_MEMORY: usize = 512 << 20;
+const MAX_SIZE_IN_MEMORY: usize = 256 << 20;
+/// The most that a file may have if it is parsed as a whole, or converted.
+pub(super) const MAX_SIZE_TO_PARSE: usize = 64 << 20;
 /// This much is read before deciding how to take the rest.
 const HEAD_SIZE: usize = 8 << 20;
 /// Some captures are gzipped twice.
@@ -58,7 +60,7 @@ impl Content {
         let (mut stream, is_as_stored) = unpacked(raw)?;
         let mut content = Self { bytes: Bytes::Owned(Vec::new()), rest: None, damage: None };
         if !content.fill(&mut stream, HEAD_SIZE) {
-            return Ok(content.in_utf8());
+            return Ok(content.in_plain_form());
         } else if can_stream(&content) {
             return Ok(Self { rest: Some(stream), ..content });
         }
@@ -68,7 +70,7 @@ impl Content {
             let limit = MAX_SIZE_IN_MEMORY >> 20;
             return Err(io::Error::other(format!("it has over {limit} MiB; give it as a plain file")));
         }
-        Ok(content.in_utf8())
+        Ok(content.in_plain_form())
     }
 
     /// Reads on up to a size, and returns whether that was reached.
@@ -79,11 +81,17 @@ impl Content {
         bytes.len() == size
     }
 
-    fn in_utf8(self) -> Self {
-        match from_utf16(&self) {
-            Some(text) => Self { bytes: Bytes::Owned(text.into_bytes()), ..self },
-            None => self,
+    fn in_plain_form(mut self) -> Self {
+        if self.len() > MAX_SIZE_TO_PARSE {
+            return self;
         }
+        if let Some(text) = from_utf16(&self) {
+            self.bytes = Bytes::Owned(text.into_bytes());
+        }
+        if self.is_text() && self.contains(&b'\r') && !self.contains(&b'\n') {
+            self.bytes = Bytes::Owned(self.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte }).collect());
+        }
+        self
     }
 
     /// Whether it derefs to all of the input.

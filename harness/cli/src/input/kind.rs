@@ -4,7 +4,7 @@ use shadersim::gpu::recording::Recording;
 use shadersim::log::LogKind;
 use shadersim_glsl::{ShaderTest, Stage};
 
-use super::content::Content;
+use super::content::{Content, MAX_SIZE_TO_PARSE};
 use super::paths::InputPath;
 use crate::verdict::Verdict;
 
@@ -22,6 +22,8 @@ pub enum Kind {
     Assembly,
     /// Any other bytes.
     MachineCode,
+    /// Too large for a shader, and no log or capture.
+    Oversized,
 }
 
 impl Kind {
@@ -37,7 +39,9 @@ impl Kind {
             };
         }
         let mut fallback = Self::Assembly;
-        for line in content.split(|&byte| byte == b'\n').map(String::from_utf8_lossy) {
+        for line in
+            content[..content.len().min(MAX_SIZE_TO_PARSE)].split(|&byte| byte == b'\n').map(String::from_utf8_lossy)
+        {
             let line = line.trim();
             if let Some(log) = LogKind::shown_by(line) {
                 return Self::Log(log);
@@ -67,6 +71,8 @@ impl Input {
         let content = Content::open(&path.path, is_log).map_err(|error| Verdict::unreadable(&path.name(), error))?;
         let extension = path.path.extension().and_then(|extension| extension.to_str());
         let kind = match Kind::of(&content) {
+            kind @ (Kind::Log(_) | Kind::Capture | Kind::Recording) => kind,
+            _ if content.len() > MAX_SIZE_TO_PARSE => Kind::Oversized,
             // What is wrong with these is best said by the reader that the user had in mind.
             Kind::Assembly | Kind::Glsl if extension == Some("shader_test") => Kind::Test,
             Kind::Assembly
@@ -78,6 +84,10 @@ impl Input {
         };
         // What comes before the damage is worth judging only where shaders come one after another.
         match &content.damage {
+            _ if kind == Kind::Oversized && (path.is_named || extension == Some("shader_test")) => {
+                let why = format!("it has over {} MiB, and these show no log or capture", MAX_SIZE_TO_PARSE >> 20);
+                Err(Verdict::unreadable(&path.name(), why))
+            }
             Some(why) if !matches!(kind, Kind::Log(_) | Kind::Capture) => Err(Verdict::unreadable(&path.name(), why)),
             _ => Ok(Self { path, content, kind }),
         }

@@ -71,6 +71,7 @@ pub fn items(path: InputPath, options: &ListingOptions) -> Items<'_> {
         Kind::Log(kind) => at_least_one(&name, in_log(input, kind, choice, options)),
         Kind::Capture => at_least_one(&name, in_capture(&name, Capture::read(&input.content))),
         Kind::Recording => at_least_one(&name, in_recording(&input)),
+        Kind::Oversized => one(|| None),
     };
     Box::new(items.chain(damage))
 }
@@ -163,8 +164,10 @@ fn in_capture<'a>(path: &str, capture: Capture) -> Items<'a> {
 fn in_recording<'a>(input: &Input) -> Items<'a> {
     let path = input.path.name();
     match input.recording().and_then(|recording| recording.shaders().map_err(|error| input.unreadable(error))) {
-        Ok(shaders) => {
-            Box::new(shaders.into_iter().map(move |(name, shader)| ready(Ok(Subject::new(&path, Some(name), shader)))))
+        Ok((shaders, fault)) => {
+            let cut_short = fault.map(|fault| Err(Box::new(Verdict::new(&path, None).with_fault(&fault))));
+            let shaders = shaders.into_iter().map(move |(name, shader)| Ok(Subject::new(&path, Some(name), shader)));
+            Box::new(shaders.chain(cut_short).map(ready))
         }
         Err(verdict) => one(|| Some(Item::Settled(verdict))),
     }

@@ -1,14 +1,18 @@
 //! Verdicts as JUnit XML.
 
-use std::fmt::{self, Write};
+use std::io::{self, BufWriter, Seek, Write};
+
+use tempfile::SpooledTempFile;
 
 use super::text;
 use crate::arguments::OutputOptions;
 use crate::verdict::{Exit, Verdict};
 
-#[derive(Default)]
+/// Beyond this many bytes, the cases wait in a temporary file.
+const SIZE_IN_MEMORY: usize = 8 << 20;
+
 pub struct Suite {
-    cases: String,
+    cases: BufWriter<SpooledTempFile>,
     tests: usize,
     failures: usize,
     errors: usize,
@@ -16,11 +20,16 @@ pub struct Suite {
 }
 
 impl Suite {
+    pub fn new() -> Self {
+        let cases = BufWriter::new(SpooledTempFile::new(SIZE_IN_MEMORY));
+        Self { cases, tests: 0, failures: 0, errors: 0, skipped: 0 }
+    }
+
     /// What could not be judged is an error, since CI systems show a skip as harmless.
-    pub fn add(&mut self, verdict: &Verdict) {
+    pub fn add(&mut self, verdict: &Verdict) -> io::Result<()> {
         self.tests += 1;
         let (name, class) = (escape(&verdict.title()), verdict.gpu.map_or("shadersim", shadersim::Gpu::name));
-        let _ = write!(self.cases, "  <testcase classname=\"{class}\" name=\"{name}\">");
+        write!(self.cases, "  <testcase classname=\"{class}\" name=\"{name}\">")?;
         let outcome = match verdict.status.exit().filter(|_| !verdict.known) {
             Some(Exit::Passed) => None,
             Some(Exit::Found) => Some(("failure", &mut self.failures)),
@@ -31,14 +40,12 @@ impl Suite {
             *count += 1;
             let details = text::render(verdict, OutputOptions { quiet: true, ..OutputOptions::default() });
             let details = escape(&anstream::adapter::strip_str(&details).to_string());
-            let _ = write!(self.cases, "<{element} message=\"{}\">{details}</{element}>", verdict.status.name());
+            write!(self.cases, "<{element} message=\"{}\">{details}</{element}>", verdict.status.name())?;
         }
-        self.cases.push_str("</testcase>\n");
+        writeln!(self.cases, "</testcase>")
     }
-}
 
-impl fmt::Display for Suite {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    pub fn write_to(&mut self, f: &mut impl Write) -> io::Result<()> {
         let Self { cases, tests, failures, errors, skipped } = self;
         writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(f, "<testsuites>")?;
@@ -46,7 +53,9 @@ impl fmt::Display for Suite {
             f,
             r#"<testsuite name="shadersim" tests="{tests}" failures="{failures}" errors="{errors}" skipped="{skipped}">"#
         )?;
-        writeln!(f, "{cases}</testsuite>\n</testsuites>")
+        cases.rewind()?;
+        io::copy(cases.get_mut(), f)?;
+        writeln!(f, "</testsuite>\n</testsuites>")
     }
 }
 
@@ -73,9 +82,10 @@ mod tests {
 
     #[test]
     fn names_and_messages_stay_text() {
-        let mut suite = Suite::default();
-        suite.add(&Verdict::new("<a href=\"x\">\u{1}", None).concluding(Status::Mismatch, "]]> & more"));
-        let xml = suite.to_string();
+        let (mut suite, mut xml) = (Suite::new(), Vec::new());
+        suite.add(&Verdict::new("<a href=\"x\">\u{1}", None).concluding(Status::Mismatch, "]]> & more")).unwrap();
+        suite.write_to(&mut xml).unwrap();
+        let xml = String::from_utf8(xml).unwrap();
         assert!(xml.contains("name=\"&lt;a href=&quot;x&quot;&gt;\u{fffd}\"><failure"), "{xml}");
         assert!(xml.contains("]]&gt; &amp; more") && xml.contains(r#"tests="1" failures="1" errors="0""#), "{xml}");
     }

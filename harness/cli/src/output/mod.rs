@@ -34,7 +34,7 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(options: OutputOptions, progress: ProgressBar) -> Self {
-        Self { options, progress, summary: Summary::default(), junit: junit::Suite::default() }
+        Self { options, progress, summary: Summary::default(), junit: junit::Suite::new() }
     }
 
     /// Adds a verdict to the summary without printing it.
@@ -50,10 +50,7 @@ impl Reporter {
         match self.options.format {
             Format::Text => self.print(&text::render(verdict, self.options)),
             Format::Json => self.print(&(serde_json::to_string(verdict)? + "\n")),
-            Format::Junit => {
-                self.junit.add(verdict);
-                Ok(())
-            }
+            Format::Junit => self.junit.add(verdict),
         }
     }
 
@@ -62,13 +59,13 @@ impl Reporter {
     }
 
     /// Ends the output, for a command that has a summary of its own.
-    pub fn finish_quietly(&self) -> io::Result<()> {
+    pub fn finish_quietly(&mut self) -> io::Result<()> {
         self.progress.finish_and_clear();
-        if self.options.format == Format::Junit { self.print(&self.junit.to_string()) } else { Ok(()) }
+        if self.options.format == Format::Junit { self.junit.write_to(&mut io::stdout().lock()) } else { Ok(()) }
     }
 
     /// Prints the summary, and returns the exit status that the verdicts ask for.
-    pub fn finish(self) -> io::Result<Exit> {
+    pub fn finish(mut self) -> io::Result<Exit> {
         self.finish_quietly()?;
         tell(format_args!("{}", self.summary));
         Ok(self.summary.exit())

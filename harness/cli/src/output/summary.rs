@@ -35,7 +35,8 @@ impl Summary {
 
     /// A run in which nothing passed has shown nothing.
     pub fn exit(&self) -> Exit {
-        let known = self.known.keys().map(|_| Exit::Passed);
+        // A known finding was judged. What is known not to be judged asks nothing, like a skip.
+        let known = self.known.keys().filter(|status| status.exit() == Some(Exit::Found)).map(|_| Exit::Passed);
         self.statuses.keys().filter_map(|status| status.exit()).chain(known).max().unwrap_or(Exit::Unjudged)
     }
 
@@ -79,6 +80,15 @@ impl fmt::Display for Summary {
 mod tests {
     use super::*;
     use crate::verdict::Status::*;
+
+    #[test]
+    fn a_baseline_cannot_pass_a_run_that_judged_nothing() {
+        for (status, exit) in [(Hazard, Exit::Passed), (Unsupported, Exit::Unjudged), (Error, Exit::Unjudged)] {
+            let mut summary = Summary::default();
+            summary.add(&Verdict { known: true, ..Verdict::new("a", None).concluding(status, "") });
+            assert_eq!(summary.exit(), exit, "{status:?}");
+        }
+    }
 
     #[test]
     fn only_passes_and_skips_with_at_least_one_pass_succeed() {

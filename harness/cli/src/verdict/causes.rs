@@ -5,16 +5,16 @@ use std::os::unix::process::ExitStatusExt;
 use shadersim::gpu::Report;
 use shadersim::{Fault, coverage};
 use shadersim_glsl::ErrorKind;
-use shadersim_mesa::{Refusal, Stop};
+use shadersim_mesa::{Refusal, Stop, last_words};
 
 use super::{PlacedFinding, ShaderText, Status, Verdict};
-
-/// How many of a crashed driver's last lines are kept.
-const LAST_WORDS: usize = 3;
 
 impl Verdict {
     /// Adds the findings of every shader that a device bound.
     pub fn with_report(self, report: &Report) -> Self {
+        if report.shaders.is_empty() {
+            return self;
+        }
         let shaders = report.shaders.iter().filter(|shader| !shader.findings.is_empty());
         let findings = shaders.flat_map(|shader| {
             let text = ShaderText::of_listing(&shader.listing);
@@ -44,6 +44,7 @@ impl Verdict {
     pub fn with_refusal(self, refusal: &Refusal) -> Self {
         match refusal {
             Refusal::Lacks(message) => self.concluding(Status::Skip, message),
+            Refusal::Broken(message) => self.concluding(Status::Crash, message),
             Refusal::Invalid(message) => self.concluding(Status::Error, format!("Mesa rejects the shader: {message}")),
         }
     }
@@ -55,9 +56,7 @@ impl Verdict {
             Stop::TimedOut => self.concluding(Status::Timeout, "Mesa did not finish within --timeout"),
             Stop::Exited(status) => {
                 let how = if status.signal().is_some() { "crashed" } else { "ended early" };
-                let last_words = diagnostics[diagnostics.len().saturating_sub(LAST_WORDS)..].iter();
-                let lines: Vec<_> = [format!("Mesa {how} ({status})")].into_iter().chain(last_words.cloned()).collect();
-                self.concluding(Status::Crash, lines.join("\n"))
+                self.concluding(Status::Crash, format!("Mesa {how} ({status})\n{}", last_words(diagnostics)).trim_end())
             }
         }
     }

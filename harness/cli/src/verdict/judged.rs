@@ -29,7 +29,7 @@ impl Verdict {
         }
     }
 
-    fn with_failure(self, failure: &Failure) -> Self {
+    pub fn with_failure(self, failure: &Failure) -> Self {
         match failure {
             Failure::Lacks(_) => self.concluding(Status::Skip, failure),
             Failure::Invalid(why) => self.concluding(Status::Error, format!("the compiler rejects the shader: {why}")),

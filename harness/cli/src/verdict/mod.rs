@@ -50,6 +50,10 @@ impl Status {
         }
     }
 
+    fn is_other_failure(self) -> bool {
+        matches!(self, Self::Mismatch | Self::Crash | Self::Timeout)
+    }
+
     /// What it asks of the exit status. A skip asks nothing.
     pub fn exit(self) -> Option<Exit> {
         match self {
@@ -93,6 +97,9 @@ pub struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gpu: Option<Gpu>,
     pub status: Status,
+    /// The failure that a hazard takes the place of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub also: Option<Status>,
     /// The reason for the status, where the findings do not give it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -117,6 +124,7 @@ impl Verdict {
             stage: None,
             gpu,
             status: Status::Pass,
+            also: None,
             message: None,
             findings: Vec::new(),
             assumed: Vec::new(),
@@ -134,6 +142,8 @@ impl Verdict {
     pub fn concluding(mut self, status: Status, message: impl ToString) -> Self {
         if self.status != Status::Hazard {
             self.status = status;
+        } else if status.is_other_failure() {
+            self.also = Some(status);
         }
         self.message = Some(message.to_string());
         self
@@ -142,6 +152,7 @@ impl Verdict {
     pub fn with_findings(mut self, findings: impl IntoIterator<Item = PlacedFinding>) -> Self {
         self.findings.extend(findings);
         if self.findings.iter().any(PlacedFinding::is_error) {
+            self.also = Some(self.status).filter(|status| status.is_other_failure()).or(self.also);
             self.status = Status::Hazard;
         }
         self

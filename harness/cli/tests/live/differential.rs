@@ -8,7 +8,10 @@ use pretty_assertions::assert_eq;
 use crate::common::{finish, shadersim, vectors};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 3] = [
+    let tests: [(&str, fn()); 6] = [
+        ("the reference sets GL up as Mesa does", the_reference_sets_gl_up_as_mesa_does),
+        ("Mesa links a bare shader with its partner", mesa_links_a_bare_shader_with_its_partner),
+        ("the faults of llvmpipe are avoided", the_faults_of_llvmpipe_are_avoided),
         ("every oracle agrees with a right compiler", every_oracle_agrees_with_a_right_compiler),
         ("only 25.0 lets the preamble move registers", only_the_old_mesa_lets_the_preamble_move_registers),
         ("a reduced finding runs under shader_runner", a_reduced_finding_runs_under_shader_runner),
@@ -26,6 +29,22 @@ fn every_oracle_agrees_with_a_right_compiler() {
     for oracle in ["reference", "llvmpipe", "fullsync,fullnop", "spillall", "mesa:25.0"] {
         let arguments = format!("--gpu a630 --compiler mesa:26.1 --against {oracle} large.shader_test");
         assert_eq!(statuses(&arguments), ["pass"], "{oracle}");
+    }
+}
+
+fn mesa_links_a_bare_shader_with_its_partner() {
+    assert_eq!(statuses("--gpu a630 --compiler mesa:26.1 ../bare"), ["pass"; 5]);
+}
+
+fn the_faults_of_llvmpipe_are_avoided() {
+    let tests = "../live/harness/disabled-clip-plane.shader_test ../live/harness/mediump-power.shader_test";
+    assert_eq!(statuses(&format!("--gpu a630 --compiler mesa:26.1 --against llvmpipe {tests}")), ["pass"; 2]);
+}
+
+fn the_reference_sets_gl_up_as_mesa_does() {
+    let tests = "../live/adreno/default-block-layout.shader_test ../live/harness/arrays-after-a-rectangle.shader_test";
+    for oracle in ["reference", "llvmpipe"] {
+        assert_eq!(statuses(&format!("--gpu a630 --compiler mesa:26.1 --against {oracle} {tests}")), ["pass"; 2]);
     }
 }
 

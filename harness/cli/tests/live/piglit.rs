@@ -33,6 +33,8 @@ fn run_list(list: &str, gpu: &str, allowed: &[&str]) {
     let mut command = shadersim(&format!("test --format json --jobs 1 --gpu {gpu} --compiler mesa:26.1"));
     let run = finish(command.args(tests.iter().map(|(name, _)| name)).current_dir(root));
     assert_eq!(run.objects().len(), tests.len(), "{}", run.stderr);
+    let skipped = run.objects().iter().filter(|verdict| verdict["status"] == "skip").count();
+    assert!(skipped < tests.len(), "nothing ran");
     let wrong = run.objects().into_iter().zip(&tests).filter(|(verdict, (_, known))| {
         let status = verdict["status"].as_str().unwrap();
         known.map_or(!allowed.contains(&status), |known| known != status)

@@ -22,7 +22,7 @@ fn compare(gpu: &str, mesa: &str, test: &str) {
     command.arg(vectors(&format!("live/adreno/{test}.shader_test"))).args(["-auto", "-fbo"]);
     let log = finish(command.current_dir(&folder).env("IR3_SHADER_DEBUG", "disasm")).stderr;
     let listings: Vec<_> = Listings::new(log.as_bytes()).map(Result::unwrap).collect();
-    let bound = Recording::read(&std::fs::read(folder.path().join("jobs.rec")).unwrap()).unwrap().shaders().unwrap();
+    let bound = Recording::read(&std::fs::read(folder.path().join("jobs.rec")).unwrap()).unwrap().shaders().unwrap().0;
     assert!(!bound.is_empty());
 
     for (name, shader) in bound {

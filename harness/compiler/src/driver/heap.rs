@@ -7,7 +7,9 @@ use shadersim::gpu::texture::Level;
 use shadersim::gpu::{Buffer, Memory};
 
 /// All that one script may allocate. Address 0 stays outside, so that a null pointer faults.
-const ARENA: Buffer = Buffer { address: 0x1000, size: 1 << 30 };
+const ARENA: Buffer = Buffer { address: 0x1000, size: 256 << 20 };
+/// The arena starts with this much, and doubles.
+const FIRST_SIZE: u64 = 4 << 20;
 const ALIGNMENT: u64 = 64;
 
 pub struct Heap<'m> {
@@ -17,7 +19,6 @@ pub struct Heap<'m> {
 
 impl<'m> Heap<'m> {
     pub fn new(memory: &'m mut Memory) -> Self {
-        memory.set_buffers(&[ARENA]);
         Self { memory, next: ARENA.address }
     }
 
@@ -32,6 +33,10 @@ impl<'m> Heap<'m> {
 
     pub fn zeros(&mut self, size: u64) -> Result<Buffer, Fault> {
         let buffer = Buffer { address: self.next, size };
+        let needed = buffer.address.saturating_add(size).clamp(FIRST_SIZE, ARENA.size).next_power_of_two();
+        if self.memory.buffers().first().is_none_or(|arena| arena.size < needed) {
+            self.memory.set_buffers(&[Buffer { size: needed, ..ARENA }]);
+        }
         let too_large = |_| Fault::unsupported(format!("a script that needs more than {} bytes of memory", ARENA.size));
         self.memory.write(buffer.address, size as usize).map_err(too_large)?.fill(0);
         self.next += size.next_multiple_of(ALIGNMENT);

@@ -3,14 +3,14 @@
 use std::fmt;
 
 use shadersim::ir3::{self, Constants, Directives, Instruction, Opcode, Operand, Profile, Variable};
-use shadersim_glsl::ir::{Builtin, Shader, Storage};
-use shadersim_glsl::{self as glsl, Program};
+use shadersim_glsl::ir::Shader;
+use shadersim_glsl::{self as glsl};
 
 use super::code::Code;
 use super::consts::{ConstFile, Row, Slots};
 use super::interface::{GROUP_ID, Input, Interface, Registers};
 use crate::middle::Port;
-use crate::{Error, Trace, link};
+use crate::{Error, Trace};
 
 /// The code is padded with at least this many nops, to a whole line of the instruction cache.
 const MIN_PADDING: usize = 4;
@@ -48,33 +48,6 @@ pub struct Stage {
     pub(crate) consts: Vec<Row>,
     pub(crate) vec4s: u32,
     pub(crate) private_bytes: u32,
-}
-
-/// Compiles each shader of a program. The vertex shader gives only what the fragment shader is left reading.
-pub fn compile(profile: &'static Profile, program: &Program, trace: &mut Trace<'_>) -> Result<Compiled, Error> {
-    if !matches!(profile.generation, 6 | 7) {
-        return Err(Error::unsupported(format!("{}: it compiles for a6xx, a7xx and mali400", profile.name)));
-    }
-    let mut stage = |shader: &Option<Shader>, wanted: &dyn Fn(&Shader, Port) -> u8| {
-        let compile = |shader| super::compile_stage(profile, (program, shader), &|port| wanted(shader, port), trace);
-        shader.as_ref().map(compile).transpose()
-    };
-    let fragment = stage(&program.fragment, &|shader, port| {
-        let is_colour = program.outputs.iter().any(|output| output.variable == port.variable);
-        if is_colour || shader.variable(port.variable).storage != Storage::Output { 0xf } else { 0 }
-    })?;
-    let varyings = fragment.as_ref().map_or(&[][..], |fragment| &fragment.interface.varyings);
-    let vertex = stage(&program.vertex, &|shader, port| match shader.variable(port.variable).storage {
-        Storage::Builtin(Builtin::Position | Builtin::PointSize | Builtin::ClipDistance) => 0xf,
-        // With no fragment shader to say otherwise, every output counts.
-        Storage::Output if fragment.is_none() => 0xf,
-        _ => {
-            let fed = varyings.iter().filter(|&&(input, _)| link::feeder(program, input) == Some(port));
-            fed.fold(0, |lanes, (_, lane)| lanes | 1 << lane)
-        }
-    })?;
-    let compute = stage(&program.compute, &|_, _| 0)?;
-    Ok(Compiled { profile, vertex, fragment, compute })
 }
 
 /// What the passes have made of a shader.

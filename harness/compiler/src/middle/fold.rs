@@ -92,8 +92,7 @@ impl Builder {
             let bits = std::array::from_fn(|i| lanes.get(i).and_then(|&lane| function.splat_bits(lane)).unwrap_or(0));
             return Some(self.constant(node.ty, bits));
         }
-        let value = lanes[0].value;
-        lanes.iter().all(|lane| lane.value == value).then(|| Src::new(value, lanes.iter().map(|lane| lane.lane(0))))
+        Src::gathered(lanes)
     }
 
     fn fold_unary(&mut self, op: UnaryOp, scalar: Scalar, a: Src) -> Option<Src> {

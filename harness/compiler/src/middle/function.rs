@@ -8,7 +8,7 @@
 //!   a loop. A machine that runs the lanes with the lowest address first thus reconverges where the source does.
 //! - Values are bits: an operation says how it reads them, and casts that keep the bits leave no trace.
 
-use shadersim_glsl::ir::{Bits, Scalar, Type};
+use shadersim_glsl::ir::{Bits, Scalar, Type, UnaryOp};
 use smallvec::SmallVec;
 
 use super::Op;
@@ -45,6 +45,12 @@ impl Src {
             lanes: src.lanes + 1,
             ..src
         })
+    }
+
+    /// The vector of some scalars, if they all come from one value.
+    pub fn gathered(scalars: &[Self]) -> Option<Self> {
+        let value = scalars.first()?.value;
+        scalars.iter().all(|it| it.value == value).then(|| Self::new(value, scalars.iter().map(|it| it.lane(0))))
     }
 
     /// How many lanes it has.
@@ -158,6 +164,14 @@ pub struct Function {
 }
 
 impl Function {
+    /// The condition that this one denies, and true; or else this one, and false.
+    pub fn without_not(&self, condition: Src) -> (Src, bool) {
+        match self.definition(condition) {
+            Some((Op::Unary(UnaryOp::Not, Scalar::Bool), args)) => (args[0], true),
+            _ => (condition, false),
+        }
+    }
+
     /// How a value is made.
     pub fn node(&self, value: Value) -> &Node {
         &self.nodes[value.index()]

@@ -3,9 +3,7 @@
 //! On the way, a branch whose outcome is known becomes a jump, blocks that nothing reaches vanish, a parameter with
 //! one argument becomes that argument, and a block joins its only predecessor.
 
-use shadersim_glsl::ir::{Scalar, UnaryOp};
-
-use super::{BlockId, Builder, Exit, Function, Node, Op, Src};
+use super::{BlockId, Builder, Exit, Function, Node, Src};
 
 /// What a [`rewrite`] does with each node, whose operands are already those of the new function.
 /// `None` keeps the node.
@@ -160,11 +158,10 @@ impl Rebuilder<'_, '_> {
         }
     }
 
-    fn copy_branch(&mut self, id: BlockId, condition: Src, mut accept: BlockId, mut reject: BlockId) {
-        let (from, mut condition) = (self.new.current(), self.src(condition));
-        if let Some((Op::Unary(UnaryOp::Not, Scalar::Bool), args)) = self.new.function.definition(condition) {
-            (condition, accept, reject) = (args[0], reject, accept);
-        }
+    fn copy_branch(&mut self, id: BlockId, condition: Src, accept: BlockId, reject: BlockId) {
+        let (from, condition) = (self.new.current(), self.src(condition));
+        let (condition, is_inverted) = self.new.function.without_not(condition);
+        let (accept, reject) = if is_inverted { (reject, accept) } else { (accept, reject) };
         if let Some(outcome) = self.new.outcome(condition) {
             let target = if outcome { accept } else { reject };
             let may_merge = target <= self.loop_ends[id];

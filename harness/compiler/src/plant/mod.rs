@@ -12,7 +12,6 @@ macro_rules! bugs {
                 constant: stringify!($name),
                 family: super::Family::$family,
                 area: super::Area::$area,
-                what: $what,
             };
         )*
         #[cfg(feature = "planted-bugs")]
@@ -50,8 +49,6 @@ pub struct Bug {
     pub family: Family,
     /// Where it is.
     pub area: Area,
-    /// What goes wrong.
-    pub what: &'static str,
 }
 
 impl Bug {

@@ -2,7 +2,6 @@
 
 bugs! {
     Pp;
-    QUOTIENT_UNCORRECTED: Lowering, "a division of integers trusts the reciprocal, which rounds toward zero";
     SELECT_TEST_LOSES_ABS: Lowering, "a comparison that joins its select drops the `abs` of an operand";
     PARAMETERS_COPIED_IN_TURN: Lowering, "a loop's variables are updated in turn, although one reads another";
     TEXEL_LOSES_SIGN: Lowering, "a negated texel loses its sign when it is read from `^texture`";

@@ -6,7 +6,6 @@ use shadersim_glsl::ir::Scalar::{Bool, Float, Int};
 use shadersim_glsl::ir::{BinaryOp, UnaryOp};
 
 use crate::middle::{self, Builder, Function, Op, Src};
-use crate::plant::pp as bug;
 
 pub fn lower(function: &Function) -> Function {
     let mut lowered = middle::rewrite(function, &mut |b, node| match (node.op, &node.args[..]) {
@@ -45,13 +44,11 @@ fn quotient(b: &mut Builder, x: Src, y: Src) -> Src {
     let [dividend, divisor] = [x, y].map(|float| b.unary(UnaryOp::Abs, Float, float));
     let inverse = b.reciprocal(divisor);
     let ratio = b.multiply(dividend, inverse);
-    let mut magnitude = b.unary(UnaryOp::Floor, Float, ratio);
-    if !bug::QUOTIENT_UNCORRECTED.is_planted() {
-        let multiple = b.multiply(magnitude, divisor);
-        let remainder = b.subtract(dividend, multiple);
-        let shortfall = one_if(b, BinaryOp::GreaterEqual, remainder, divisor);
-        magnitude = b.add(magnitude, shortfall);
-    }
+    let estimate = b.unary(UnaryOp::Floor, Float, ratio);
+    let multiple = b.multiply(estimate, divisor);
+    let remainder = b.subtract(dividend, multiple);
+    let shortfall = one_if(b, BinaryOp::GreaterEqual, remainder, divisor);
+    let magnitude = b.add(estimate, shortfall);
     let product = b.multiply(x, y);
     let sign = sign(b, product);
     let signed = b.multiply(magnitude, sign);

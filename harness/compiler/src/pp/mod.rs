@@ -88,8 +88,8 @@ pub fn compile(program: &Program, shader: &Shader, trace: &mut Trace<'_>) -> Res
         return Err(Error::Lacks(format!("the language of `{}`", program.version.directive())));
     }
     let (options, outputs) = (trace.options, Outputs::of(program, shader));
-    let is_wanted = |port| Some(port) == outputs.depth || program.outputs.iter().any(|it| it.variable == port.variable);
-    let function = middle::compile(program, shader, &TARGET, &|port| if is_wanted(port) { 0xf } else { 0 }, trace)?;
+    let wanted = |port| crate::link::wanted_of_fragment(program, shader, port);
+    let function = middle::compile(program, shader, &TARGET, &wanted, trace)?;
     let function = lower::lower(&function);
     function.report("pp-lower", trace)?;
 

@@ -57,8 +57,12 @@ pub fn fault(
             _ => {}
         }
     }
-    let words: Vec<(Range, u32)> =
-        results.into_iter().flat_map(|(all, got)| all.unwrap().into_iter().zip(got.unwrap())).collect();
+    let mut words: Vec<(Range, u32)> = Vec::new();
+    for (allowed, got) in results {
+        let (allowed, got) = (allowed.unwrap(), got.unwrap());
+        assert_eq!(allowed.len(), got.len());
+        words.extend(allowed.into_iter().zip(got));
+    }
     assert!(
         4 * words.iter().filter(|(allowed, _)| allowed.width() < 0.1).count() > words.len(),
         "too little is decided"

@@ -1,8 +1,9 @@
 //! The source registers of the instructions that ran, and what each can be changed to.
 //!
-//! Mesa removes dead code, so every instruction that ran counts as live, except in a fragment shader whose source has
-//! no result: there lima writes a colour of its own. The new register is one of the same width that the shader writes
-//! somewhere, since one that holds poison would be too easy to catch.
+//! The new register is one of the same width that the shader writes somewhere, since one that holds poison would be too
+//! easy to catch. Poison serves another end: an instruction is *live* if poison in its sources reaches an output, a
+//! store, an address or a branch in some run. A fragment shader whose source has no result has no live instruction,
+//! though lima makes it write a colour.
 
 use std::collections::BTreeSet;
 
@@ -16,6 +17,9 @@ use shadersim_fuzz::subject::Patch;
 use shadersim_glsl::Program;
 use shadersim_glsl::ir::{Builtin, Statement, walk};
 
+/// `r46.x` and the seven after it, which no shader of the corpus reaches.
+const UNUSED_IR3_REGISTER: u8 = 184;
+
 /// One source of one instruction.
 pub struct Site<'a> {
     gpu: Gpu,
@@ -28,6 +32,8 @@ pub struct Site<'a> {
 
 pub struct Mutant {
     pub patch: Patch,
+    /// The same instruction with poison in every source. Absent if no register is free to supply that.
+    pub poisoned: Option<Patch>,
     pub description: String,
 }
 
@@ -83,12 +89,17 @@ fn pp_sources(shader: pp::Shader) -> Vec<(usize, Slot, usize)> {
 impl Site<'_> {
     /// Nothing if the shader has no other register.
     pub fn mutate(&self, random: &mut ChaCha8Rng) -> Option<Mutant> {
-        let mutated: Shader = match self.gpu.family() {
+        let (mutated, poisoned): (Shader, Option<Shader>) = match self.gpu.family() {
             Family::Adreno(profile) => {
-                self.mutate_ir3(ir3::Shader::decode(profile, &self.shader.code).ok()?, random)?.into()
+                let shader = ir3::Shader::decode(profile, &self.shader.code).ok()?;
+                (self.mutate_ir3(shader.clone(), random)?.into(), Some(self.poison_ir3(shader).into()))
             }
-            Family::Mali => self.mutate_pp(pp::Shader::decode(&self.shader.code).ok()?, random)?.into(),
+            Family::Mali => {
+                let shader = pp::Shader::decode(&self.shader.code).ok()?;
+                (self.mutate_pp(shader.clone(), random)?.into(), self.poison_pp(shader).map(Shader::from))
+            }
         };
+        let patch = |shader: &Shader| Some(Patch { from: self.shader.code.clone(), to: shader.encode().ok()? });
         let text = |listing: &shadersim::Listing| Some(listing.instructions().nth(self.instruction)?.trim().to_owned());
         let (before, after) = (text(&self.shader.listing)?, text(&mutated.listing())?);
         Some(Mutant {
@@ -97,7 +108,8 @@ impl Site<'_> {
                 self.shader.stage.shader_db_name(),
                 self.instruction
             ),
-            patch: Patch { from: self.shader.code.clone(), to: mutated.encode().ok()? },
+            patch: patch(&mutated)?,
+            poisoned: poisoned.as_ref().and_then(patch),
         })
     }
 
@@ -111,14 +123,35 @@ impl Site<'_> {
         Some(shader)
     }
 
-    fn mutate_pp(&self, mut shader: pp::Shader, random: &mut ChaCha8Rng) -> Option<pp::Shader> {
-        let written = shader.instructions.iter().flat_map(|instruction| {
-            instruction.alus().map(|(_, alu)| alu.dest).chain(instruction.varying.map(|varying| varying.dest))
+    fn poison_ir3(&self, mut shader: ir3::Shader) -> ir3::Shader {
+        let sources = shader.instructions[self.instruction].srcs.iter_mut();
+        sources.filter(|source| matches!(source.kind, Kind::Gpr(_))).for_each(|source| {
+            source.kind = Kind::Gpr(UNUSED_IR3_REGISTER);
         });
-        let written: BTreeSet<Register> = written.flat_map(|dest| dest.scalars()).map(|lane| lane.register).collect();
+        shader
+    }
+
+    fn mutate_pp(&self, mut shader: pp::Shader, random: &mut ChaCha8Rng) -> Option<pp::Shader> {
+        let written = written_registers(&shader);
         let source = &mut shader.instructions[self.instruction].alu_mut(self.unit).as_mut()?.args[self.source];
         source.register =
             written.into_iter().filter(|&new| new.is_general() && new != source.register).choose(random)?;
         Some(shader)
     }
+
+    fn poison_pp(&self, mut shader: pp::Shader) -> Option<pp::Shader> {
+        let written = written_registers(&shader);
+        let unused = (0..Register::GENERAL_COUNT).map(Register).find(|register| !written.contains(register))?;
+        let alu = shader.instructions[self.instruction].alu_mut(self.unit).as_mut()?;
+        let count = alu.sources().len();
+        alu.args[..count].iter_mut().for_each(|source| source.register = unused);
+        Some(shader)
+    }
+}
+
+fn written_registers(shader: &pp::Shader) -> BTreeSet<Register> {
+    let written = shader.instructions.iter().flat_map(|instruction| {
+        instruction.alus().map(|(_, alu)| alu.dest).chain(instruction.varying.map(|varying| varying.dest))
+    });
+    written.flat_map(|dest| dest.scalars()).map(|lane| lane.register).collect()
 }

@@ -4,16 +4,18 @@
 //! setting changed at a time, and the cause says which change cures it. A cause depends on its program alone, never
 //! on what was found before, so shards agree on it.
 
+use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::Error;
 
 use crate::case::Case;
+use crate::expectation::model_of;
 use crate::judgement::{Judgement, Symptom};
 use crate::oracle::Oracle;
 use crate::settings::{Setting, Settings};
 use crate::setup::{Setup, Subjects};
 
-/// Flags of ir3 that each take a whole family of transformations away.
-const CURES: [&str; 2] = ["nofp16", "nopreamble"];
+/// The rules that tell of a value which nothing wrote, as opposed to one that was computed wrongly.
+const POISON_RULES: [&str; 3] = ["poison-output", "unwritten-register", "unwritten-output"];
 
 /// Why a program fails.
 pub struct Cause {
@@ -23,6 +25,8 @@ pub struct Cause {
     pub symptom: Symptom,
     /// The plainest under which it does.
     pub setup: Setup,
+    /// What became of the case under that setup, if it is not the stressed one.
+    pub judgement: Option<Judgement>,
     /// What shows it.
     pub oracle: Oracle,
 }
@@ -36,24 +40,42 @@ pub(super) fn diagnose(
 ) -> Result<Vec<Cause>, Error> {
     let mut causes = Vec::new();
     for symptom in judgement.symptoms() {
-        let mut shows =
-            |setup: &Setup| Ok::<_, Error>(case.judge(subjects, setup, oracle)?.symptoms().contains(&symptom));
-        let setup = if plain == stressed || shows(plain)? { plain } else { stressed };
+        let plainly = (plain != stressed).then(|| case.judge(subjects, plain, oracle)).transpose()?;
+        let plainly = plainly.filter(|plainly| plainly.symptoms().contains(&symptom));
+        let setup = if plainly.is_some() { plain } else { stressed };
+        // Another symptom is no cure, and nor is a refusal.
+        let mut is_cured = |case: &Case, setup: &Setup| {
+            let judgement = case.judge(subjects, setup, oracle)?;
+            Ok::<_, Error>(judgement.outcome.failure.is_none() && judgement.symptoms().is_empty())
+        };
         let mut name = symptom.to_string();
         if matches!(symptom, Symptom::Mismatch(_)) && *oracle == Oracle::Reference {
+            name += if outputs_poison(judgement) { " from an unwritten register" } else { "" };
             // Other switches move registers about, and so hide or show any bug by chance.
             if setup.settings.without(&plain.settings).iter().any(Setting::forces_spills) {
                 name += " when spilling";
             }
-            for flag in CURES {
-                let cured = setup.with(&Settings::from_iter([Setting::ir3(flag)]));
-                if cured != *setup && !shows(&cured)? {
-                    name += &format!(", cured by {flag}");
-                    break;
-                }
+            let no_preamble = setup.with(&Settings::from_iter([Setting::ir3("nopreamble")]));
+            if in_full_precision(case, setup).map_or(Ok(false), |precise| is_cured(&precise, setup))? {
+                name += ", cured by highp";
+            } else if no_preamble != *setup && is_cured(case, &no_preamble)? {
+                name += ", cured by nopreamble";
             }
         }
-        causes.push(Cause { name, symptom, setup: setup.clone(), oracle: oracle.clone() });
+        causes.push(Cause { name, symptom, setup: setup.clone(), judgement: plainly, oracle: oracle.clone() });
     }
     Ok(causes)
+}
+
+fn outputs_poison(judgement: &Judgement) -> bool {
+    let mut findings = judgement.outcome.report.shaders.iter().flat_map(|shader| &shader.findings);
+    findings.any(|finding| finding.occurrence.is_some() && POISON_RULES.contains(&finding.rule))
+}
+
+/// The same case with no `mediump`, if it has any.
+fn in_full_precision(case: &Case, setup: &Setup) -> Option<Case> {
+    let source = Some(case.test.to_string()).filter(|source| source.contains("mediump"))?;
+    let test = ShaderTest::parse(&case.test.name, &source.replace("mediump", "highp")).ok()?;
+    let (program, scripts) = (Program::compile(&test).ok()?, case.trials().iter().map(|trial| trial.script.clone()));
+    Case::with_scripts(test, program, scripts, model_of(setup.gpu)).ok()
 }

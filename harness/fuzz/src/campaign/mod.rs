@@ -6,6 +6,8 @@ mod cause;
 mod coverage;
 mod strand;
 
+use std::time::Duration;
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shadersim_compiler::Switch;
@@ -67,11 +69,12 @@ struct Made {
 
 impl Campaign {
     /// The same for two campaigns only if they run the same programs in the same way.
-    pub fn fingerprint(&self) -> u64 {
+    pub fn fingerprint(&self) -> Result<u64, Error> {
+        let build = self.setup.driver(Duration::MAX)?.map(|driver| driver.build_id()).transpose()?.unwrap_or_default();
         let Self { setup: Setup { gpu, compiler, settings }, seed, profile, corpus } = self;
         let profile = profile.as_ref().map(ToString::to_string).unwrap_or_default();
         let corpus: Vec<_> = corpus.iter().map(|test| stable_hash(test.to_string().as_bytes())).collect();
-        stable_hash(format!("{gpu} {compiler} {settings} {seed} {profile} {corpus:?}").as_bytes())
+        Ok(stable_hash(format!("{gpu} {compiler}{build} {settings} {seed} {profile} {corpus:?}").as_bytes()))
     }
 
     /// Makes, runs and judges program `index`. `strand` is strand `index % STRANDS`, after its earlier programs.
@@ -139,7 +142,10 @@ impl Campaign {
         if !self.corpus.is_empty() && random.random_ratio(1, MUTANT_SHARE) {
             let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
             if let Some(test) = mutate::equivalent(original, seed) {
-                let program = compile_for(&test, subjects.get(&self.setup)?);
+                let subject = subjects.get(&self.setup)?;
+                let whole = compile_for(&test, subject).ok().and_then(|program| test.with_partner(&program));
+                let test = whole.unwrap_or(test);
+                let program = compile_for(&test, subject);
                 let case = program.and_then(|program| Case::new(test, program, gpu, seed));
                 return Ok(Made { origin: format!("a mutant of {}", original.name), recipe: None, case });
             }

@@ -229,9 +229,17 @@ impl Builder {
         a.with(&b, format!("({a} * {b})"), bound)
     }
 
+    /// With the signs that a compiler folds into one instruction.
     pub fn multiply_add(&mut self, want: Want) -> Term {
-        let operands = [self.product(want), self.expression(want.operand())];
-        self.sum(operands, '+')
+        let has_signs = want.form.kind == Kind::Exact;
+        let factors: [Term; 2] = self.operands(want);
+        let ([a, b], bound) = self.fit_operands(factors, |[a, b]| a.times(b));
+        let [first, second] = [(); 2].map(|()| if has_signs && self.dice.percent(20) { "-" } else { "" });
+        let product = a.with(&b, format!("({first}{a} * {second}{b})"), bound);
+        let mut operands = [product, self.expression(want.operand())];
+        operands.rotate_left(self.dice.below(2) as usize);
+        let operator = if has_signs && self.dice.percent(35) { '-' } else { '+' };
+        self.sum(operands, operator)
     }
 
     pub fn extreme(&mut self, want: Want) -> Term {

@@ -33,6 +33,7 @@ impl Builder {
                     own.mutable(form);
                 }),
                 (self.weight(Features::SWAPS, 3), |own, ()| own.swap()),
+                (self.weight(Features::ARRAYS, 2), |own, ()| own.replacement()),
                 (control * self.weight(Features::BRANCHES, 5), |own, ()| own.branch()),
                 (control * self.weight(Features::LOOPS, 3_u32.saturating_sub(self.place.loops)), |own, ()| {
                     own.repetition()
@@ -145,6 +146,15 @@ impl Builder {
         // What is overwritten on only some paths is still live.
         let overwrites = self.dice.percent(if self.place.nesting > 0 { 45 } else { 10 });
         if overwrites { self.assign(&target, value) } else { self.accumulate(&target, value) }
+    }
+
+    /// Reads an element of an array and overwrites one, which only their indices tell apart.
+    fn replacement(&mut self) {
+        let is_array = |variable: &Variable| variable.length.is_some();
+        let (Some(read), Some(written)) = (self.target(is_array), self.target(is_array)) else { return };
+        let value = self.leaf(Want { form: written.form, depth: 0 });
+        self.bind(read);
+        self.assign(&written, value);
     }
 
     /// Exchanges two variables or rotates one, which in a loop or a branch needs a parallel copy.

@@ -2,7 +2,7 @@
 //!
 //! Each uniform, attribute, texture and buffer has a *gene*, from which its values follow. A small search draws
 //! sets of genes, changes the best ones, and asks the reference what each set would show. It keeps a few on which
-//! the results are narrow and varied, and which together take the most sides of branches.
+//! the results are narrow and varied, and which together take the most sides of branches and of comparisons.
 //!
 //! No compiler has a say, so the inputs depend only on the source, the GPU's family and the seed.
 
@@ -27,14 +27,12 @@ use crate::expectation::{Expectation, Samples, model_of};
 const WINDOW: (u32, u32) = (8, 8);
 const PIXELS: f32 = (WINDOW.0 * WINDOW.1) as f32;
 
-/// How many sets are kept. Up to as many again are kept if they take further sides of branches.
-const TRIALS: usize = 4;
+/// How many of the best sets are bred from, and must be good.
+const PARENTS: usize = 4;
 /// How many sets are drawn at most. One whose geometry is out of view costs little.
 const ATTEMPTS: usize = 200;
 /// How many are run in full, at most.
 const CANDIDATES: usize = 48;
-/// The search ends when its sets are good and this many in a row have taken no new side of a branch.
-const PATIENCE: usize = 6;
 /// The merit from which a set is good.
 const GOOD: f32 = 0.7;
 /// The reference's steps for one wave, and for the whole search. A clock would make the inputs depend on the machine.
@@ -52,6 +50,18 @@ pub(crate) enum Purpose {
     Timing,
 }
 
+impl Purpose {
+    /// How many sets are kept, and how many at most if further ones add coverage.
+    fn trials(self) -> (usize, usize) {
+        if self == Self::Judging { (6, 18) } else { (PARENTS, 2 * PARENTS) }
+    }
+
+    /// The search ends when its sets are good and this many in a row have shown nothing new.
+    fn patience(self) -> usize {
+        if self == Self::Judging { 12 } else { 6 }
+    }
+}
+
 struct Candidate {
     genes: Vec<Gene>,
     expectation: Expectation,
@@ -63,6 +73,7 @@ struct Candidate {
 
 struct Search<'a> {
     program: &'a Program,
+    purpose: Purpose,
     model: Model,
     thresholds: Thresholds,
     canvases: Vec<Canvas>,
@@ -81,6 +92,7 @@ struct Search<'a> {
 pub(crate) fn choose(program: &Program, gpu: Gpu, seed: u64, purpose: Purpose) -> Result<Vec<Expectation>, Error> {
     let mut search = Search {
         program,
+        purpose,
         model: model_of(gpu),
         thresholds: Thresholds::of(program),
         canvases: canvases(program, gpu),
@@ -129,8 +141,8 @@ impl Search<'_> {
     /// New genes, or a good candidate's with some replaced.
     fn next_genes(&mut self, attempt: usize) -> Vec<Gene> {
         let (count, random) = (Writer::genes_needed(self.program), &mut self.random);
-        let parents = self.candidates.iter().take(TRIALS).filter(|candidate| candidate.merit > 0.0).count() as u32;
-        if parents == 0 || attempt <= TRIALS || attempt.is_multiple_of(TRIALS) {
+        let parents = self.candidates.iter().take(PARENTS).filter(|candidate| candidate.merit > 0.0).count() as u32;
+        if parents == 0 || attempt <= PARENTS || attempt.is_multiple_of(PARENTS) {
             // The longer plain values fail, the more others are tried.
             let bold = (attempt as f64 - 2.0).clamp(0.0, 24.0) / 24.0 * random.random::<f64>();
             return (0..count).map(|_| Gene { seed: random.random(), is_plain: !random.random_bool(bold) }).collect();
@@ -154,10 +166,13 @@ impl Search<'_> {
         if !written.is_in_view && !even_if_hidden {
             return Ok(());
         }
-        let expectation = Expectation::within(self.program, written.script, self.model, Some(STEPS_PER_WAVE))?;
+        let mut expectation = Expectation::within(self.program, written.script, self.model, Some(STEPS_PER_WAVE))?;
+        if self.purpose == Purpose::Timing {
+            expectation.coverage.forget_choices();
+        }
         self.steps += expectation.steps;
         let merit = merit(&expectation);
-        let is_new = merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0;
+        let is_new = merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0.0;
         self.stale = if is_new { 0 } else { self.stale + 1 };
         let rank = self.candidates.partition_point(|other| other.merit >= merit);
         self.candidates.insert(rank, Candidate { genes, samples: expectation.count(), expectation, canvas, merit });
@@ -169,7 +184,7 @@ impl Search<'_> {
         let Some(best) = self.candidates.first().filter(|best| best.merit > 0.0) else { return };
         let (script, genes, canvas) = (best.expectation.trial.script.clone(), best.genes.clone(), best.canvas);
         for key in gates::keys(self.program).iter().take(CANDIDATES) {
-            if self.coverage.taken() == self.coverage.total() || self.steps >= 2 * STEPS_PER_SEARCH {
+            if self.coverage.has_all_sides() || self.steps >= 2 * STEPS_PER_SEARCH {
                 break;
             }
             let tried = Expectation::within(self.program, key.turned_in(&script), self.model, Some(STEPS_PER_WAVE));
@@ -179,25 +194,28 @@ impl Search<'_> {
             };
             self.steps += expectation.steps;
             let (merit, samples) = (merit(&expectation), expectation.count());
-            if merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0 {
+            if merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0.0 {
                 self.candidates.push(Candidate { genes: genes.clone(), expectation, samples, canvas, merit });
             }
         }
     }
 
     fn is_satisfied(&self) -> bool {
-        let has_enough = self.candidates.get(TRIALS - 1).is_some_and(|candidate| candidate.merit >= GOOD);
-        has_enough && (self.coverage.taken() == self.coverage.total() || self.stale >= PATIENCE)
+        let has_enough = self.candidates.get(PARENTS - 1).is_some_and(|candidate| candidate.merit >= GOOD);
+        has_enough
+            && self.candidates.len() >= self.purpose.trials().0
+            && (self.coverage.is_full() || self.stale >= self.purpose.patience())
     }
 
     /// Takes one candidate after another, each time that which adds most.
     fn select(mut self) -> Vec<Expectation> {
         let (mut chosen, mut covered) = (Vec::<Candidate>::new(), Coverage::default());
+        let (trials, most) = self.purpose.trials();
         // Inputs that shadersim chose must not make a program misbehave, if that can be helped.
         if self.candidates.iter().any(|candidate| candidate.expectation.is_tame) {
             self.candidates.retain(|candidate| candidate.expectation.is_tame);
         }
-        while chosen.len() < 2 * TRIALS {
+        while chosen.len() < most {
             let new_sides = |candidate: &Candidate| covered.clone().merge(&candidate.expectation.coverage);
             let gain = |candidate: &Candidate| {
                 let samples = chosen.iter().chain([candidate]).map(|each| each.samples).sum::<Samples>();
@@ -205,8 +223,8 @@ impl Search<'_> {
                     return 0.0;
                 }
                 let is_new_canvas = chosen.iter().all(|other| other.canvas != candidate.canvas);
-                let base = if chosen.len() < TRIALS { 1.0 } else { 0.0 };
-                candidate.merit * (base + f32::from(is_new_canvas) + (new_sides(candidate) as f32).sqrt())
+                let base = if chosen.len() < trials { 1.0 } else { 0.0 };
+                candidate.merit * (base + f32::from(is_new_canvas) + new_sides(candidate).sqrt())
             };
             let gains = self.candidates.iter().map(gain).enumerate().rev();
             let best = gains.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, gain)| gain > 0.0 || chosen.is_empty());

@@ -74,7 +74,9 @@ impl<'a> Writer<'a> {
         writer.bind_textures();
         let (is_in_view, steps) = match &program.compute {
             Some(shader) => {
-                let groups = INVOCATIONS.div_ceil(shader.local_size.iter().product()).min(MOST_GROUPS);
+                // A shader that is meant for one group races with itself in several.
+                let most = if writer.next_values().is_plain() { MOST_GROUPS } else { 1 };
+                let groups = INVOCATIONS.div_ceil(shader.local_size.iter().product()).min(most);
                 writer.script.push(Command::Compute([groups, 1, 1]));
                 (true, 0)
             }

@@ -14,6 +14,8 @@ pub(super) struct Definedness {
     /// The words of the results that may be anything.
     undefined_words: usize,
     is_tame: bool,
+    /// With no fragment, any fragment shader would look well defined.
+    draws: bool,
     steps: u64,
 }
 
@@ -26,7 +28,9 @@ impl Definedness {
 
     pub fn is_kept_by(&self, program: &Program, script: &Script) -> bool {
         let candidate = Self::measure(program, script, self.model, Some(STEP_FACTOR * self.steps + SPARE_STEPS));
-        candidate.is_some_and(|own| own.undefined_words <= self.undefined_words && own.is_tame >= self.is_tame)
+        candidate.is_some_and(|own| {
+            own.undefined_words <= self.undefined_words && own.is_tame >= self.is_tame && own.draws >= self.draws
+        })
     }
 
     fn measure(program: &Program, script: &Script, model: Model, step_limit: Option<u64>) -> Option<Self> {
@@ -41,6 +45,7 @@ impl Definedness {
             _ => None,
         }));
         let undefined_words = results.iter().flatten().filter(|&&range| range == Range::Any).count();
-        Some(Self { model, undefined_words, is_tame: reference.is_tame(), steps: reference.steps() })
+        let draws = reference.drawn().contains(&true);
+        Some(Self { model, undefined_words, draws, is_tame: reference.is_tame(), steps: reference.steps() })
     }
 }

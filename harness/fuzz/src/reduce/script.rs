@@ -18,13 +18,7 @@ pub(super) fn pruned(mut script: Script, program: &Program) -> Script {
             _ => true,
         });
     }
-    let data = &mut script.vertex_data;
-    for index in (0..data.columns.len()).rev() {
-        if !program.attributes.iter().any(|attribute| attribute.name == data.columns[index].name) {
-            data.columns.remove(index);
-            data.rows.iter_mut().for_each(|row| _ = row.remove(index));
-        }
-    }
+    script.vertex_data.retain_columns(|name| program.attributes.iter().any(|attribute| attribute.name == name));
     script
 }
 

@@ -1,21 +1,17 @@
 //! Real Mesa as a subject: freedreno or lima on an emulated GPU, or a software driver.
 
 use shadersim::Fault;
-use shadersim::gpu::Device;
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::client::{Client, Interruption};
 use shadersim_mesa::compile::api_of;
 use shadersim_mesa::script::{Halt, Linked};
-use shadersim_mesa::{Driver, Emulation, Refusal, Stop, arguments, gl};
+use shadersim_mesa::{Driver, Emulation, Refusal, Stop, Target, arguments, gl, last_words};
 
+use super::unclipped::unclipped;
 use super::{Failure, Outcome, Source, Subject, Trial};
 
 /// The shims never reuse an address, so a client cannot live for ever.
 const CASES_PER_CLIENT: usize = 200;
-/// How many of Mesa's last lines explain a crash.
-const LAST_WORDS: usize = 3;
-/// Words by which a line gives the reason for a crash.
-const REASONS: [&str; 4] = ["unhandled", "assert", "validation fail", "unreachable"];
 
 /// One of Mesa's drivers, in a process that is started anew when it has crashed. It must stay on one thread.
 pub struct MesaSubject {
@@ -103,22 +99,36 @@ pub struct Patch {
 impl Patch {
     fn install(&self, client: &mut Client) {
         let Self { from, to } = self.clone();
-        let replace = move |_, code: &mut Vec<u8>| {
+        let replace = move |code: &mut Vec<u8>| {
             if *code == from {
                 code.clone_from(&to);
             }
         };
-        match client.device() {
-            Some(Device::Adreno(device)) => device.set_shader_patch(replace),
-            Some(Device::Mali(device)) => device.set_shader_patch(Box::new(replace)),
-            None => {}
+        if let Some(device) = client.device() {
+            device.set_shader_patch(Box::new(replace));
         }
     }
 }
 
 impl Subject for MesaSubject {
     fn run(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome {
-        self.run_patched(test, program, trials, &[Patch::default()]).remove(0)
+        let is_fresh = self.client.as_ref().is_none_or(|&(_, cases)| cases == 0);
+        let is_software = matches!(self.driver.target(), Target::Software(_));
+        let unclipped = is_software.then(|| unclipped(test, program, trials)).flatten();
+        let run_once = |subject: &mut Self| {
+            subject.run_patched(unclipped.as_ref().unwrap_or(test), program, trials, &[Patch::default()]).remove(0)
+        };
+        let outcome = run_once(self);
+        match outcome.failure {
+            // An earlier program may have damaged the heap, so only a fresh process can show that this one crashes.
+            Some(Failure::Crash(_)) if !is_fresh => self.run(test, program, trials),
+            // llvmpipe dies on some functions of 16-bit floats, which it does not use on an older processor.
+            Some(Failure::Crash(_)) if is_software => {
+                let driver = self.driver.clone().with_variable("GALLIUM_OVERRIDE_CPU_CAPS", "sse4.1");
+                run_once(&mut Self::new(driver, self.emulation.clone()))
+            }
+            _ => outcome,
+        }
     }
 
     fn extensions(&mut self, test: &ShaderTest) -> Option<Vec<String>> {
@@ -135,9 +145,10 @@ impl Subject for MesaSubject {
 fn conclude(mut outcome: Outcome, client: &mut Client, halt: Option<Halt>) -> Outcome {
     let (diagnostics, observed) = (client.take_printed().diagnostics, client.take_observed());
     (outcome.report, outcome.target, outcome.recording) = (observed.report, observed.target, observed.recording);
-    let dropped_draws = || Refusal::of_back_end(&diagnostics).map(Halt::Refused);
-    outcome.failure = halt.or_else(dropped_draws).map(|halt| failure(halt, &diagnostics));
-    if matches!(outcome.failure, Some(Failure::Lacks(_))) {
+    let dropped_draws = Refusal::of_back_end(&diagnostics).map(Halt::Refused).filter(|_| halt.is_none());
+    let is_dropped = dropped_draws.is_some();
+    outcome.failure = halt.or(dropped_draws).map(|halt| failure(halt, &diagnostics));
+    if matches!(outcome.failure, Some(Failure::Lacks(_))) || is_dropped {
         outcome.readings.clear();
     }
     outcome
@@ -162,6 +173,7 @@ fn failure(halt: Halt, diagnostics: &[String]) -> Failure {
     match halt {
         Halt::Refused(Refusal::Lacks(why)) => Failure::Lacks(why),
         Halt::Refused(Refusal::Invalid(why)) => Failure::Invalid(why),
+        Halt::Refused(Refusal::Broken(why)) => Failure::Crash(why),
         Halt::Rejected(what) => Fault::unsupported(what).into(),
         Halt::Interrupted(Interruption::Failed(error)) => Failure::Setup(error.to_string()),
         Halt::Interrupted(Interruption::Stopped(Stop::TimedOut)) => Failure::Hang,
@@ -170,12 +182,4 @@ fn failure(halt: Halt, diagnostics: &[String]) -> Failure {
             Failure::Crash(format!("Mesa ended with {status}\n{}", last_words(diagnostics)).trim_end().to_owned())
         }
     }
-}
-
-/// A compiler that gives up prints its reason and then the whole shader, so the last lines may say nothing.
-fn last_words(diagnostics: &[String]) -> String {
-    let is_reason = |line: &&String| REASONS.iter().any(|reason| line.to_lowercase().contains(reason));
-    let last = || diagnostics[diagnostics.len().saturating_sub(LAST_WORDS)..].join("\n");
-    // ir3 prints this reason behind the instruction that it is about.
-    diagnostics.iter().find(is_reason).map_or_else(last, |line| line[line.find("Unhandled").unwrap_or(0)..].to_owned())
 }

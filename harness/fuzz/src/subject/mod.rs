@@ -2,6 +2,7 @@
 
 mod builtin;
 mod mesa;
+mod unclipped;
 
 use std::collections::BTreeSet;
 

@@ -97,6 +97,10 @@ impl Builder {
         VariableId(emitted.variables.len() as u32 - 1)
     }
 
+    pub fn is_shared(&self, variable: VariableId) -> bool {
+        self.emitted.borrow().variables[variable.0 as usize].storage == Storage::Shared
+    }
+
     /// A private boolean.
     pub fn flag(&self, name: &str) -> VariableId {
         let (ty, precision) = (Type::BOOL, Precision::High);

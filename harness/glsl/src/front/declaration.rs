@@ -52,6 +52,9 @@ impl<'a> Lowerer<'a> {
         let mut qualifiers = self.qualifiers(head.ty.qualifier.as_ref())?;
         let base = self.specified_type(&head.ty.ty)?;
         qualifiers.precision = qualifiers.precision.or(self.defaults.of(&base));
+        if head.name.is_none() && base == Ty::Counter && qualifiers.layouts.has("offset") {
+            return Err(Error::unsupported("a default offset for atomic counters"));
+        }
         let first = head.name.iter().map(|name| (name, &head.array_specifier, &head.initializer));
         let rest = list.tail.iter().map(|each| (&each.ident.ident, &each.ident.array_spec, &each.initializer));
         for (name, dimensions, initialiser) in first.chain(rest) {

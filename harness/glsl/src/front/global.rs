@@ -174,7 +174,7 @@ impl<'a> Lowerer<'a> {
         let is_storage = qualifiers.class == Class::Buffer;
         let mut layouts = self.top_levels[self.unit].block_defaults[usize::from(is_storage)].clone();
         layouts.extend(&qualifiers.layouts);
-        let layout = Layout { std430: layouts.has("std430"), row_major: layouts.has("row_major") };
+        let layout = Layout { std430: !layouts.has("std140"), row_major: layouts.has("row_major") };
         let kind = if is_storage { BlockKind::Storage } else { BlockKind::Uniform };
         let first = self.interface.add_blocks(name, &ty, kind, layout, layouts.get("binding"), has_instance)?;
         let root = match ty {

@@ -20,8 +20,6 @@ struct Allocated {
     ty: Ty,
     /// For each leaf, its first slot or table entry.
     firsts: Vec<u32>,
-    /// Its entries of [`Interface::uniforms`].
-    entries: std::ops::Range<usize>,
 }
 
 #[derive(Default)]
@@ -93,10 +91,6 @@ impl Interface {
             let precision = leaf.field.and_then(|field| field.precision).or(qualifiers.precision);
             let precision = precision.filter(|_| builder.es).unwrap_or(Precision::High);
             let length = leaf.count * u32::from(shape.columns);
-            let entries = self.uniforms[allocated.entries.clone()].iter_mut();
-            for entry in entries.filter(|entry| (first..first + length).contains(&entry.slot)) {
-                entry.precision = entry.precision.min(precision);
-            }
             let (name, storage) = (format!("{name}{}", leaf.path), Storage::Uniform { first_slot: first });
             homes.push(Home::Variable(builder.variable(Variable {
                 name,
@@ -132,9 +126,8 @@ impl Interface {
                 TextureUniform { name: String::new(), ty, unit, format: layouts.image_format() }
             }));
         }
-        let start = self.uniforms.len();
         self.name_parts(global.name.clone(), &global.ty, &firsts, 0);
-        let allocated = Allocated { ty: global.ty.clone(), firsts, entries: start..self.uniforms.len() };
+        let allocated = Allocated { ty: global.ty.clone(), firsts };
         self.allocated.insert(global.name.clone(), allocated);
         Ok(())
     }
@@ -147,7 +140,7 @@ impl Interface {
         };
         if let Some((shape, array_length)) = basic {
             let slot = firsts[0] + index * array_length.unwrap_or(1) * u32::from(shape.columns);
-            return self.uniforms.push(Uniform { name, shape, array_length, precision: Precision::High, slot });
+            return self.uniforms.push(Uniform { name, shape, array_length, slot });
         }
         match ty {
             Ty::Sampler(_) => self.samplers[(firsts[0] + index) as usize].name = name,

@@ -4,14 +4,14 @@ use super::builder::Builder;
 use super::global::Port;
 use super::interface::Interface;
 use super::lower::Lowerer;
-use super::preprocess::preprocess;
+use super::preprocess::{Preprocessed, preprocess};
 use super::syntax::{Unit, parse};
 use super::tidy::tidy;
 use super::types::Ty;
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, Result};
 use crate::ir::{Builtin, Scalar, Shader, Storage};
-use crate::program::{Attribute, Interpolation, Output, Program, Varying};
-use crate::shader_test::{SectionKind, ShaderTest, Source, Stage, Version};
+use crate::program::{Attribute, Interpolation, LooseEnd, Output, Program, Varying};
+use crate::shader_test::{Source, Stage, Version};
 
 /// The most invocations in a work group.
 const MAX_GROUP_SIZE: u64 = 1024;
@@ -42,16 +42,10 @@ impl Lowered {
     }
 }
 
-pub(super) fn program(test: &ShaderTest, extensions: &[&str]) -> Result<Program> {
-    for section in &test.sections {
-        if matches!(&section.kind, SectionKind::Other(name) if name.contains("shader") || name.contains("program")) {
-            let header = Location::line(section.first_line.saturating_sub(1).max(1));
-            return Err(Error::unsupported(format!("the section {}", section.kind)).at(header));
-        }
-    }
+pub(super) fn program(shaders: Vec<(Stage, Preprocessed)>) -> Result<Program> {
     let mut units: [Vec<Unit>; 3] = Default::default();
-    for source in test.shaders() {
-        units[source.stage as usize].push(parse(source.stage, preprocess(&source, extensions)?)?);
+    for (stage, text) in shaders {
+        units[stage as usize].push(parse(stage, text)?);
     }
     link(&mut units)
 }
@@ -122,7 +116,13 @@ fn join(
             varyings.push(varying(vertex.as_ref(), fragment, port));
         }
     }
+    let loose_ends = match (&vertex, &fragment, fixed_function) {
+        (Some(alone), None, _) | (Some(alone), _, Some(Stage::Fragment)) => loose_ends(alone, Storage::Output),
+        (None, Some(alone), _) | (_, Some(alone), Some(Stage::Vertex)) => loose_ends(alone, Storage::Input),
+        _ => Vec::new(),
+    };
     Ok(Program {
+        loose_ends,
         version,
         fixed_function,
         attributes: attributes.collect(),
@@ -152,6 +152,20 @@ fn attribute(vertex: &Lowered, port: &Port) -> Attribute {
         location: location(port),
         variable: port.variable,
     }
+}
+
+/// Blocks, structs and arrays of arrays are left out.
+fn loose_ends(alone: &Lowered, storage: Storage) -> Vec<LooseEnd> {
+    let loose_end = |port: &Port| {
+        let array_length = match &port.global.ty {
+            Ty::Basic(_) => None,
+            Ty::Array(element, length) if matches!(**element, Ty::Basic(_)) => Some(*length),
+            _ => return None,
+        };
+        let (name, shape, interpolation) = (port.global.name.clone(), port.shape, port.interpolation);
+        Some(LooseEnd { name, shape, array_length, location: location(port), interpolation })
+    };
+    alone.ports(storage).filter_map(loose_end).collect()
 }
 
 /// Checks that the vertex stage declares what the fragment stage reads.

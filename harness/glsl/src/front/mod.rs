@@ -16,26 +16,33 @@ mod interface;
 mod layout;
 mod link;
 mod lower;
+mod macro_size;
 mod operator;
 mod outline;
 mod place;
 mod prelude;
 mod preprocess;
 mod qualifier;
+mod specifier;
 mod statement;
 mod syntax;
 mod tidy;
 mod types;
 mod value;
 
-pub(crate) use self::outline::outlines;
-use crate::error::{Error, Result};
-use crate::program::Program;
-use crate::shader_test::ShaderTest;
+pub(crate) use self::preprocess::blank_comments;
+use std::{panic, thread};
 
-/// The parser and its tree recurse as deeply as the source nests, which the limit on tokens alone bounds. The pages
-/// are touched only if that happens.
-const STACK_SIZE: usize = 512 << 20;
+pub(crate) use self::outline::outlines;
+use self::preprocess::{Preprocessed, preprocess};
+use crate::error::{Error, Location, Result};
+use crate::program::Program;
+use crate::shader_test::{SectionKind, ShaderTest, Stage};
+
+/// Lowering recurses up to its limit on nesting.
+const LEAST_STACK: usize = 32 << 20;
+/// The parser's tree may nest once for each token. The pages are touched only if it does.
+const STACK_PER_TOKEN: usize = 1 << 10;
 
 /// The extensions whose language the front end knows, for desktop GLSL and for GLSL ES.
 const DESKTOP_EXTENSIONS: &[&str] = &[
@@ -78,7 +85,7 @@ impl Program {
     /// Compiles as a driver with these extensions would. Shaders choose their code by the extensions' macros, so a
     /// comparison with a driver must use that driver's list.
     pub fn compile_with_extensions(test: &ShaderTest, extensions: &[&str]) -> Result<Self> {
-        on_large_stack(|| link::program(test, extensions)).map_err(|error| error.in_file(&test.name))
+        with_preprocessed(test, extensions, link::program).map_err(|error| error.in_file(&test.name))
     }
 }
 
@@ -86,10 +93,27 @@ fn known_extensions(test: &ShaderTest) -> &'static [&'static str] {
     if test.is_es() { ES_EXTENSIONS } else { DESKTOP_EXTENSIONS }
 }
 
-fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().name("glsl".into()).stack_size(STACK_SIZE).spawn_scoped(scope, work);
+/// Gives `work` each shader's stage and tokens, on a stack that is large enough for them.
+fn with_preprocessed<T: Send>(
+    test: &ShaderTest,
+    extensions: &[&str],
+    work: impl FnOnce(Vec<(Stage, Preprocessed)>) -> Result<T> + Send,
+) -> Result<T> {
+    let is_program = |name: &str| name.contains("shader") || name.contains("program");
+    let mut sections = test.sections.iter();
+    if let Some(section) = sections.find(|it| matches!(&it.kind, SectionKind::Other(name) if is_program(name))) {
+        let header = Location::line(section.first_line.saturating_sub(1).max(1));
+        return Err(Error::unsupported(format!("the section {}", section.kind)).at(header));
+    }
+    let own_failure = |_| Error::unsupported("a shader on which the front end itself fails");
+    let expand = || test.shaders().map(|source| Ok((source.stage, preprocess(&source, extensions)?))).collect();
+    let shaders: Result<Vec<_>> = panic::catch_unwind(expand).map_err(own_failure)?;
+    let shaders = shaders?;
+    let tokens = shaders.iter().map(|(_, text): &(_, Preprocessed)| text.words.len()).max().unwrap_or(0);
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("glsl".into()).stack_size(LEAST_STACK + tokens * STACK_PER_TOKEN);
+        let thread = builder.spawn_scoped(scope, || work(shaders));
         let thread = thread.map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
-        thread.join().unwrap_or_else(|_| Err(Error::unsupported("a shader on which the front end itself fails")))
+        thread.join().map_err(own_failure)?
     })
 }

@@ -7,23 +7,21 @@ use glsl_lang::ast;
 use glsl_lang::visitor::{Host, Visit, Visitor};
 use lang_util::node::NodeContent;
 
-use super::preprocess::preprocess;
 use super::syntax::{Unit, parse};
-use super::{known_extensions, link, on_large_stack};
+use super::{known_extensions, link, with_preprocessed};
 use crate::error::Result;
 use crate::outline::{Node, NodeKind, Outline};
 use crate::program::Shape;
 use crate::shader_test::{SectionKind, ShaderTest};
 
 pub(crate) fn outlines(test: &ShaderTest) -> Result<Vec<Outline>> {
-    on_large_stack(|| {
+    with_preprocessed(test, known_extensions(test), |shaders| {
         let is_shader = |&index: &usize| {
             matches!(test.sections[index].kind, SectionKind::Shader(_) | SectionKind::VertexPassthrough)
         };
         let mut units: [Vec<Unit>; 3] = Default::default();
         let mut outlines = Vec::new();
-        for (source, section) in test.shaders().zip((0..test.sections.len()).filter(is_shader)) {
-            let mut text = preprocess(&source, known_extensions(test))?;
+        for ((stage, mut text), section) in shaders.into_iter().zip((0..test.sections.len()).filter(is_shader)) {
             // Offsets count tokens from 1, since the built-in declarations are at 0.
             text.words.iter_mut().zip(1..).for_each(|(word, offset)| word.offset = offset);
             let mut directives: Vec<_> =
@@ -31,10 +29,9 @@ pub(crate) fn outlines(test: &ShaderTest) -> Result<Vec<Outline>> {
             directives.sort();
             directives.insert(0, text.version.directive());
             let tokens = text.words.iter().map(|word| word.text.to_string()).collect();
-            let units = &mut units[source.stage as usize];
-            outlines
-                .push((units.len(), Outline { section, stage: source.stage, directives, tokens, nodes: Vec::new() }));
-            let mut unit = parse(source.stage, text)?;
+            let units = &mut units[stage as usize];
+            outlines.push((units.len(), Outline { section, stage, directives, tokens, nodes: Vec::new() }));
+            let mut unit = parse(stage, text)?;
             unit.types = Some(RefCell::default());
             units.push(unit);
         }

@@ -327,7 +327,11 @@ impl<'a> Place<'a> {
     pub fn atomic_target(&self) -> Option<AtomicTarget> {
         let lanes = Some(self.chosen_lanes()).filter(|lanes| lanes.subscript.is_none())?;
         let lane = lanes.chosen[0];
-        let shared = || self.variable().map(|(variable, element)| AtomicTarget::Shared { variable, element, lane });
+        let shared = || {
+            self.variable()
+                .filter(|&(variable, _)| self.builder.is_shared(variable))
+                .map(|(variable, element)| AtomicTarget::Shared { variable, element, lane })
+        };
         self.address(lane).map(AtomicTarget::Buffer).or_else(shared)
     }
 

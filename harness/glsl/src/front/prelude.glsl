@@ -1,11 +1,10 @@
-// The built-in variables. A paragraph is compiled only into shaders that mention one of its names. Limits are those
-// that every modelled driver has in common, or the least that GLSL allows. Only one-character operators can be used.
+// The built-in variables. A paragraph is compiled only into shaders that mention one of its names. Limits are
+// freedreno's; those that differ between its chips are left out. Only one-character operators can be used.
 // `highp_from_300` is `mediump` in GLSL ES 1.00.
 
 // Stages: all
 const int gl_MaxLights = 8, gl_MaxClipPlanes = 8, gl_MaxClipDistances = 8, gl_MaxTextureUnits = 8,
-    gl_MaxTextureCoords = 8, gl_MaxDrawBuffers = 8, gl_MaxVertexAttribs = 16, gl_MaxTextureImageUnits = 16,
-    gl_MaxVaryingComponents = 64, gl_MaxVaryingFloats = 64, gl_MaxVaryingVectors = 16,
+    gl_MaxTextureCoords = 8, gl_MaxDrawBuffers = 8, gl_MaxTextureImageUnits = 16,
     gl_MinProgramTexelOffset = -8, gl_MaxProgramTexelOffset = 7;
 
 uniform highp float gl_FramebufferHeight;

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::preprocess::{Word, split_words};
+use super::macro_size::split_words;
+use super::preprocess::Word;
 use crate::program::Uniform;
 use crate::shader_test::{Stage, Version};
 

@@ -1,19 +1,17 @@
-//! Reads qualifiers and type specifiers.
+//! Reads qualifiers.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use glsl_lang::ast::{self, StorageQualifierData as Keyword, TypeQualifierSpecData as Spec};
 
-use super::lower::{Lowerer, Symbol};
-use super::types::{Field, MAX_VECTORS, Struct, Ty};
+use super::lower::Lowerer;
 use crate::error::{Error, Result};
 use crate::ir::Precision;
 use crate::program::Interpolation;
 use crate::shader_test::Stage;
 
-/// The deepest nesting of arrays and structs in a type.
-const MAX_TYPE_DEPTH: usize = 12;
+/// The layout qualifiers that would change where a value lies, and that the front end does not follow.
+const LACKING_LAYOUTS: [&str; 2] = ["align", "component"];
 /// The largest number in a layout qualifier, which keeps sums of offsets far from overflow.
 const MAX_LAYOUT_VALUE: u32 = 1 << 20;
 
@@ -73,14 +71,6 @@ pub(super) fn precision(qualifier: &ast::PrecisionQualifier) -> Precision {
     if qualifier.content == ast::PrecisionQualifierData::High { Precision::High } else { Precision::Medium }
 }
 
-/// Refuses a type that is too large to spell out.
-fn within_limits(ty: Ty) -> Result<Ty> {
-    if ty.depth() > MAX_TYPE_DEPTH || ty.vectors() > MAX_VECTORS {
-        return Err(Error::unsupported(format!("a type of over {MAX_VECTORS} vectors or {MAX_TYPE_DEPTH} levels")));
-    }
-    Ok(ty)
-}
-
 impl<'a> Lowerer<'a> {
     pub fn qualifiers(&mut self, qualifier: Option<&'a ast::TypeQualifier>) -> Result<Qualifiers> {
         let mut all = Qualifiers::default();
@@ -108,7 +98,11 @@ impl<'a> Lowerer<'a> {
                         let value = value.as_ref().map_or(Ok(0), |value| self.constant_integer(value))?;
                         let value = u32::try_from(value).ok().filter(|&value| value <= MAX_LAYOUT_VALUE);
                         let value = value.ok_or_else(|| Error::invalid(format!("`{name}` is out of range")))?;
-                        all.layouts.set(&name.as_str().to_lowercase(), value);
+                        let name = name.as_str().to_lowercase();
+                        if LACKING_LAYOUTS.contains(&name.as_str()) {
+                            return Err(Error::unsupported(format!("`layout({name})`")));
+                        }
+                        all.layouts.set(&name, value);
                     }
                 }
                 Spec::Precision(qualifier) => all.precision = Some(precision(qualifier)),
@@ -123,69 +117,5 @@ impl<'a> Lowerer<'a> {
             }
         }
         Ok(all)
-    }
-
-    /// The type that a specifier names. If it defines a struct, that is declared too.
-    pub fn specified_type(&mut self, specifier: &'a ast::TypeSpecifier) -> Result<Ty> {
-        let ty = match &specifier.ty.content {
-            ast::TypeSpecifierNonArrayData::Struct(definition) => {
-                let name = definition.name.as_ref().map(|name| name.as_str());
-                let ty = self.struct_type(name.unwrap_or("struct"), &definition.fields)?;
-                if let Some(name) = name {
-                    self.define(name, Symbol::Type(ty.clone()))?;
-                }
-                ty
-            }
-            ast::TypeSpecifierNonArrayData::TypeName(name) => match self.look_up(name.as_str()) {
-                Some(Symbol::Type(ty)) => ty.clone(),
-                _ => return Err(Error::invalid(format!("`{}` is no type here", name.as_str()))),
-            },
-            keyword => Ty::of_keyword(keyword),
-        };
-        self.arrayed(ty, specifier.array_specifier.as_ref())
-    }
-
-    pub fn arrayed(&mut self, mut ty: Ty, specifier: Option<&'a ast::ArraySpecifier>) -> Result<Ty> {
-        for dimension in specifier.iter().flat_map(|specifier| specifier.dimensions.iter().rev()) {
-            let length = match &dimension.content {
-                ast::ArraySpecifierDimensionData::Unsized => 0,
-                ast::ArraySpecifierDimensionData::ExplicitlySized(length) => {
-                    let length = u32::try_from(self.constant_integer(length)?).ok().filter(|&length| length > 0);
-                    length.ok_or_else(|| Error::invalid("the size of an array must be positive"))?
-                }
-            };
-            ty = within_limits(Ty::Array(Rc::new(ty), length))?;
-        }
-        Ok(ty)
-    }
-
-    pub fn struct_type(&mut self, name: &str, members: &'a [ast::StructFieldSpecifier]) -> Result<Ty> {
-        let mut fields: Vec<Field> = Vec::new();
-        for member in members {
-            let (qualifiers, base) = (self.qualifiers(member.qualifier.as_ref())?, self.specified_type(&member.ty)?);
-            let layouts = &qualifiers.layouts;
-            if layouts.has("align") {
-                return Err(Error::unsupported("`layout(align)`"));
-            }
-            for declarator in &member.identifiers {
-                let name = declarator.ident.as_str().to_owned();
-                if fields.iter().any(|field| field.name == name) {
-                    return Err(Error::invalid(format!("the member `{name}` is already declared")));
-                }
-                fields.push(Field {
-                    name,
-                    ty: self.arrayed(base.clone(), declarator.array_spec.as_ref())?,
-                    precision: qualifiers.precision.or(self.defaults.of(&base)),
-                    interpolation: qualifiers.interpolation,
-                    row_major: (layouts.has("row_major") || layouts.has("column_major"))
-                        .then(|| layouts.has("row_major")),
-                    offset: layouts.get("offset"),
-                });
-            }
-        }
-        if fields.is_empty() {
-            return Err(Error::invalid(format!("`{name}` has no members")));
-        }
-        within_limits(Ty::Struct(Rc::new(Struct { name: name.to_owned(), fields })))
     }
 }

@@ -140,7 +140,10 @@ impl<'a> Val<'a> {
         let (ty, expression) =
             (Type::new(scalar, lanes), Expression::Binary(op, self.widen(lanes).id, other.widen(lanes).id));
         match op {
-            BinaryOp::ShiftLeft | BinaryOp::ShiftRight => self.builder.emit_qualified(ty, expression, self.qualifier()),
+            // The count decides the precision only if what is shifted has none.
+            BinaryOp::ShiftLeft | BinaryOp::ShiftRight if self.qualifier().is_some() => {
+                self.builder.emit_qualified(ty, expression, self.qualifier())
+            }
             _ => self.builder.emit(ty, expression),
         }
     }

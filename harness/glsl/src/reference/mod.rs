@@ -47,7 +47,6 @@ pub struct Reference<'a> {
     resources: Resources,
     coverage: Coverage,
     drawn: Vec<bool>,
-    clip_positions: Vec<[Range; 4]>,
     effort: Effort,
 }
 
@@ -70,7 +69,6 @@ impl<'a> Reference<'a> {
             resources,
             coverage,
             drawn: vec![false; script.window.0 as usize * script.window.1 as usize],
-            clip_positions: Vec::new(),
             effort: Effort { step_limit: STEP_LIMIT, steps: 0.into(), is_tame: true.into() },
         })
     }
@@ -117,6 +115,9 @@ impl<'a> Reference<'a> {
     pub fn execute(&mut self, command: &Command) -> Result<()> {
         self.state.apply(command)?;
         match *command {
+            Command::BufferWord { offset, .. } | Command::Probe(Probe::Word { offset, .. }) if offset % 4 != 0 => {
+                return Err(Error::unsupported("a word of a buffer that is not aligned"));
+            }
             Command::Buffer { kind, binding, size } => {
                 let area = self.memory.allocate(size as usize / 4, Lane::Bits(0))?;
                 self.resources.buffers.insert((kind, binding), area);
@@ -162,10 +163,9 @@ impl<'a> Reference<'a> {
         // Starting again must undo the drawing too.
         let pixels = target.attachments.iter().map(|attachment| attachment.picture.area).chain(target.depths).collect();
         let writes_memory = vertex.writes_memory || fragment.writes_memory;
-        self.clip_positions = context.until_settled(writes_memory, None, pixels, |context| {
+        context.until_settled(writes_memory, None, pixels, |context| {
             pipeline::draw(context, &self.state, [vertex, fragment], &vertices, &mut target)
-        })?;
-        Ok(())
+        })
     }
 
     fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
@@ -210,11 +210,6 @@ impl<'a> Reference<'a> {
     /// For each pixel of the current framebuffer, whether a fragment has surely landed since it was bound or cleared.
     pub fn drawn(&self) -> Vec<bool> {
         self.drawn.clone()
-    }
-
-    /// `gl_Position` of each vertex of the last draw.
-    pub fn clip_positions(&self) -> &[[Range; 4]] {
-        &self.clip_positions
     }
 
     /// The sides of branches that have run.

@@ -12,6 +12,8 @@ pub(super) struct Format {
     pub unit: f64,
     /// The relative error of a reciprocal, a root, an exponential or a logarithm.
     pub approximation: f64,
+    /// The absolute error of `sin` and `cos`, apart from rounding.
+    pub wave_error: f64,
     /// Whether a conversion to this format may round toward zero rather than to nearest.
     pub truncates: bool,
     pub integers: Integers,
@@ -35,6 +37,7 @@ impl Format {
         is_half: false,
         unit: power_of_two(-24),
         approximation: 3.0 * power_of_two(-23),
+        wave_error: power_of_two(-11),
         truncates: true,
         integers: Integers::Bits32,
     };
@@ -43,10 +46,12 @@ impl Format {
         is_half: true,
         unit: power_of_two(-10),
         approximation: power_of_two(-9),
+        wave_error: power_of_two(-11),
         truncates: true,
         integers: Integers::Bits16,
     };
-    const MALI_GP: Self = Self { integers: Integers::Floats, ..Self::SINGLE };
+    /// The GP has no sine, and its GLSL versions promise no accuracy. Mesa's parabolas are off by up to 0.00109.
+    const MALI_GP: Self = Self { wave_error: 0.0011, integers: Integers::Floats, ..Self::SINGLE };
     const MALI_PP: Self =
         Self { unit: power_of_two(-11), truncates: false, integers: Integers::Floats, ..Self::MEDIUM };
 

@@ -96,7 +96,6 @@ impl FixedFunction {
             ("EyePlaneS" | "ObjectPlaneS", _) => IDENTITY[0],
             ("EyePlaneT" | "ObjectPlaneT", _) => IDENTITY[1],
             ("NormalScale", _) | ("DepthRange", "far" | "diff") | ("Fog", "density" | "end" | "scale") => [1.0; 4],
-            ("Point", "size" | "fadeThresholdSize" | "distanceConstantAttenuation") => [1.0; 4],
             ("Material" | "LightModel", "ambient") => AMBIENT,
             ("Material", "diffuse") => DIFFUSE,
             ("Material", "emission" | "specular") => BLACK,

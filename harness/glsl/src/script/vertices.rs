@@ -31,6 +31,16 @@ pub struct VertexData {
 }
 
 impl VertexData {
+    /// Keeps only the columns of the attributes for whose name something holds.
+    pub fn retain_columns(&mut self, keeps: impl Fn(&str) -> bool) {
+        for index in (0..self.columns.len()).rev() {
+            if !keeps(&self.columns[index].name) {
+                self.columns.remove(index);
+                self.rows.iter_mut().for_each(|row| _ = row.remove(index));
+            }
+        }
+    }
+
     /// What a row gives to one element of an attribute's variable.
     fn cell(&self, attribute: &Attribute, element: u32, row: u32) -> Option<Bits> {
         let columns = u32::from(attribute.shape.columns);
@@ -92,11 +102,7 @@ impl State<'_> {
                 return self.array_vertices(Vertices { primitive, first, count, instances, attributes: vec![] }, data);
             }
             Draw::Rect { rect, texture } => (rect, texture),
-            Draw::OrthoRect([x, y, w, h]) => {
-                let (width, height) = (self.window.0 as f32, self.window.1 as f32);
-                let edge = |at: f32, size: f32| (2.0 * f64::from(at / size) - 1.0) as f32;
-                ([edge(x, width), edge(y, height), 2.0 * (w / width), 2.0 * (h / height)], None)
-            }
+            Draw::OrthoRect(pixels) => (self.in_clip_space(pixels), None),
         };
         let position = self.position_attribute();
         // A rectangle that goes through `gl_Vertex` leaves the arrays of the vertex data enabled.
@@ -109,6 +115,13 @@ impl State<'_> {
             })
         });
         Ok(Vertices { primitive: Primitive::TriangleStrip, first: 0, count: 4, instances: 1, attributes })
+    }
+
+    /// The rectangle that covers these pixels of the window.
+    pub fn in_clip_space(&self, [x, y, w, h]: [f32; 4]) -> [f32; 4] {
+        let (width, height) = (self.window.0 as f32, self.window.1 as f32);
+        let edge = |at: f32, size: f32| (2.0 * f64::from(at / size) - 1.0) as f32;
+        [edge(x, width), edge(y, height), 2.0 * (w / width), 2.0 * (h / height)]
     }
 
     /// The attribute at location 0, which the compatibility profile aliases with `gl_Vertex`.
@@ -128,7 +141,7 @@ impl State<'_> {
     fn array_vertices(&self, mut vertices: Vertices, data: &VertexData) -> Result<Vertices> {
         let Vertices { first, count, instances, .. } = vertices;
         let end = u64::from(first) + u64::from(count);
-        if end * u64::from(instances.max(1)) > MAX_VERTICES {
+        if end.max(1) * u64::from(instances.max(1)) > MAX_VERTICES {
             return Err(Error::unsupported(format!("a draw of more than {MAX_VERTICES} vertices")));
         }
         if !data.columns.is_empty() && end > data.rows.len() as u64 {

@@ -99,13 +99,13 @@ impl Linked<'_> {
 impl Execution<'_, '_> {
     pub(super) fn draw(&mut self, draw: &Draw) -> Result<()> {
         self.upload_uniform_blocks();
+        // A rectangle takes the generic arrays for itself.
+        if std::mem::replace(&mut self.drew_rectangle, !matches!(draw, Draw::Arrays { .. })) {
+            self.linked.feed_attributes(self.vertex_data)?;
+        }
         match *draw {
             Draw::Rect { rect, texture } => self.linked.draw_rectangle(rect, texture)?,
-            Draw::OrthoRect([x, y, w, h]) => {
-                let (width, height) = (self.state.window.0 as f32, self.state.window.1 as f32);
-                let [x, y, w, h] = [x / width, y / height, w / width, h / height].map(|share| 2.0 * share);
-                self.linked.draw_rectangle([x - 1.0, y - 1.0, w, h], None)?;
-            }
+            Draw::OrthoRect(pixels) => self.linked.draw_rectangle(self.state.in_clip_space(pixels), None)?,
             Draw::Arrays { primitive, first, count, instances: 1 } => {
                 self.call("glDrawArrays", arguments![mode(primitive), first, count]);
             }

@@ -3,6 +3,7 @@
 //! The scripts of one program share a context, so each must set all the state on which it depends.
 
 mod draw;
+mod framebuffer;
 mod read;
 mod texture;
 mod uniform;
@@ -10,6 +11,7 @@ mod uniform;
 use std::collections::{BTreeMap, BTreeSet};
 
 use shadersim_glsl::program::BlockKind;
+use shadersim_glsl::script::VertexData;
 use shadersim_glsl::script::{Capability, Command, CompareFunction, LightParameter, State};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
@@ -67,8 +69,9 @@ pub struct Execution<'b, 'a> {
     window: u32,
     /// GL's name for each entry of [`State::textures`].
     textures: Vec<u32>,
-    /// The entry of [`State::textures`] on each unit.
-    units: BTreeMap<u32, usize>,
+    vertex_data: &'b VertexData,
+    /// Whether the last draw was a rectangle.
+    drew_rectangle: bool,
     /// The name and size of the buffer on each binding point.
     buffers: BTreeMap<(BlockKind, u32), (u32, u32)>,
 }
@@ -88,12 +91,12 @@ impl<'a> Linked<'a> {
     }
 
     /// Runs all the commands of a script but its probes.
-    pub fn run(&mut self, script: &Script) -> Result<Execution<'_, 'a>> {
+    pub fn run<'b>(&'b mut self, script: &'b Script) -> Result<Execution<'b, 'a>> {
         let state = State::new(self.program, script.window)?;
         let window = self.bind_window(script.window)?;
         self.feed_attributes(&script.vertex_data)?;
-        let (textures, units, buffers) = Default::default();
-        let mut execution = Execution { linked: self, state, window, textures, units, buffers };
+        let ((textures, drew_rectangle, buffers), vertex_data) = (Default::default(), &script.vertex_data);
+        let mut execution = Execution { linked: self, state, window, textures, vertex_data, drew_rectangle, buffers };
         script.commands().try_for_each(|command| execution.execute(command))?;
         execution.linked.check("a command of the script")?;
         Ok(execution)

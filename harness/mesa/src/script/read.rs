@@ -28,7 +28,7 @@ impl Execution<'_, '_> {
 
     /// Level 0 of the 2D texture on a unit.
     pub fn texels(&mut self, unit: u32) -> Result<Vec<u32>> {
-        let texture = self.texture_on(unit)?;
+        let texture = self.state.texture_on(unit)?;
         let [width, height, _] = self.state.textures[texture].spec.size;
         self.slice(texture, 0, 0, (width, height))
     }

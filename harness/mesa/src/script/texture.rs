@@ -1,54 +1,18 @@
-//! Textures, images and framebuffers.
+//! Textures and images.
 
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::program::Target;
-use shadersim_glsl::script::{DepthMode, Filter, Format, Framebuffer, Parameter, Pattern, Texture, TextureSpec, Wrap};
+use shadersim_glsl::script::{DepthMode, Filter, Format, Parameter, Pattern, Texture, TextureSpec, Wrap};
 
-use super::{Execution, Halt, Linked, Result, comparison, float_bytes, word_bytes};
+use super::{Execution, Result, comparison, float_bytes, word_bytes};
 use crate::client::{Api, Argument};
 use crate::{arguments, gl};
-
-impl Linked<'_> {
-    /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes. Returns its name.
-    pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<u32> {
-        if let Some((framebuffer, _)) = self.window.filter(|&(_, old)| old == size) {
-            self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
-            return Ok(framebuffer);
-        }
-        let framebuffer = self.bind_new_framebuffer()?;
-        for (attachment, format) in [(gl::COLOR_ATTACHMENT0, gl::RGBA8), (gl::DEPTH_ATTACHMENT, gl::DEPTH_COMPONENT24)]
-        {
-            let (buffer, target) = (self.generate("glGenRenderbuffers")?, gl::RENDERBUFFER);
-            self.client.call("glBindRenderbuffer", arguments![target, buffer]);
-            self.client.call("glRenderbufferStorage", arguments![target, format, size.0, size.1]);
-            self.client.call("glFramebufferRenderbuffer", arguments![gl::FRAMEBUFFER, attachment, target, buffer]);
-        }
-        self.client.call("glViewport", arguments![0, 0, size.0, size.1]);
-        self.check_framebuffer()?;
-        self.window = Some((framebuffer, size));
-        Ok(framebuffer)
-    }
-
-    pub(super) fn bind_new_framebuffer(&mut self) -> Result<u32> {
-        let framebuffer = self.generate("glGenFramebuffers")?;
-        self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
-        Ok(framebuffer)
-    }
-
-    fn check_framebuffer(&mut self) -> Result<()> {
-        match self.client.ask("glCheckFramebufferStatus", arguments![gl::FRAMEBUFFER])?.result() {
-            gl::FRAMEBUFFER_COMPLETE => Ok(()),
-            status => Err(Halt::Rejected(format!("a framebuffer whose status is {status:#06x} on this driver"))),
-        }
-    }
-}
 
 impl Execution<'_, '_> {
     /// Makes the texture that the state has just appended.
     pub(super) fn make_texture(&mut self, unit: u32) -> Result<()> {
         let Texture { spec, sampler } = self.state.textures[self.textures.len()].clone();
         let name = self.linked.generate("glGenTextures")?;
-        self.units.insert(unit, self.textures.len());
         self.textures.push(name);
         self.call("glActiveTexture", arguments![gl::TEXTURE0 + unit]);
         self.call("glBindTexture", arguments![target(spec.target), name]);
@@ -129,43 +93,10 @@ impl Execution<'_, '_> {
         self.call("glTexParameteri", arguments![target(of), name, value]);
     }
 
-    /// The entry of the state's textures that is on a unit.
-    pub(super) fn texture_on(&self, unit: u32) -> Result<usize> {
-        self.units.get(&unit).copied().ok_or_else(|| Halt::Rejected(format!("unit {unit}, which has no texture")))
-    }
-
     pub(super) fn bind_image(&mut self, unit: u32, format: Format) -> Result<()> {
-        let name = self.textures[self.texture_on(unit)?];
+        let name = self.textures[self.state.texture_on(unit)?];
         self.call("glBindImageTexture", arguments![unit, name, 0, 0, 0, gl::READ_WRITE, internal_format(format)]);
         Ok(())
-    }
-
-    /// Binds the framebuffer that the state describes.
-    pub(super) fn bind_framebuffer(&mut self) -> Result<()> {
-        let Framebuffer::Textures { textures, level, layer } = self.state.framebuffer.clone() else {
-            self.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, self.window]);
-            return Ok(());
-        };
-        self.linked.bind_new_framebuffer()?;
-        let attachments: Vec<_> = (gl::COLOR_ATTACHMENT0..).take(textures.len()).collect();
-        for (&texture, &attachment) in textures.iter().zip(&attachments) {
-            self.attach(attachment, texture, level, layer);
-        }
-        if let count @ 2.. = attachments.len() as u32 {
-            self.call("glDrawBuffers", arguments![count, Argument::In(&word_bytes(&attachments))]);
-        }
-        self.linked.check_framebuffer()
-    }
-
-    pub(super) fn attach(&mut self, attachment: u32, texture: usize, level: u32, layer: u32) {
-        let (name, shape) = (self.textures[texture], self.state.textures[texture].spec.target);
-        let (function, arguments) = match shape {
-            Target::D1 => ("glFramebufferTexture1D", [gl::TEXTURE_1D, name, level]),
-            Target::D2 | Target::Rectangle => ("glFramebufferTexture2D", [target(shape), name, level]),
-            Target::Cube => ("glFramebufferTexture2D", [gl::TEXTURE_CUBE_MAP_POSITIVE_X + layer, name, level]),
-            Target::D3 | Target::D1Array | Target::D2Array => ("glFramebufferTextureLayer", [name, level, layer]),
-        };
-        self.call(function, arguments![gl::FRAMEBUFFER, attachment, arguments[0], arguments[1], arguments[2]]);
     }
 }
 
@@ -190,7 +121,7 @@ pub(super) fn transfer(scalar: Scalar, channels: usize) -> (u32, u32) {
     }
 }
 
-fn target(target: Target) -> u32 {
+pub(super) fn target(target: Target) -> u32 {
     match target {
         Target::D1 => gl::TEXTURE_1D,
         Target::D2 => gl::TEXTURE_2D,

@@ -106,8 +106,7 @@ impl<'a> Page<'a> {
 
     /// Ranks a shader by its cycles if those changed, or else by its first counter that did.
     fn largest_change(&self, counters: &[&str], pair: Pair) -> f64 {
-        let size =
-            |counter: &&str| Some(self.comparison.change(counter, pair)?.relative().abs()).filter(|&it| it > 0.0);
+        let size = |counter: &&str| Some(self.comparison.change(counter, pair)?.size()).filter(|&it| it > 0.0);
         ["cycles"].iter().chain(counters).find_map(size).unwrap_or(0.0)
     }
 

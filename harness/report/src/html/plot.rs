@@ -14,7 +14,7 @@ const TALLEST_BAR: usize = 90;
 const BASELINE: usize = TALLEST_BAR + 14;
 
 fn bin(change: &Change) -> usize {
-    let percent = if change.before == 0 { f64::INFINITY } else { 100.0 * change.relative().abs() };
+    let percent = 100.0 * change.size();
     let size = BOUNDS.partition_point(|&bound| f64::from(bound) < percent);
     if change.after < change.before { BINS_ON_A_SIDE - 1 - size } else { BINS_ON_A_SIDE + size }
 }

@@ -1,5 +1,7 @@
 //! The draw packets: direct, indirect, and counted by transform feedback.
 
+use byteorder::{ByteOrder, LittleEndian};
+
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::adreno::state::Vertices;
@@ -10,6 +12,7 @@ use crate::gpu::raster::Topology;
 const MOST_VERTICES: u32 = 1 << 24;
 const MOST_INDIRECT_DRAWS: u32 = 1 << 20;
 const INDEXED_SOURCE: u32 = 0;
+const COUNTED_SOURCE: u32 = 2;
 /// The primitive type in which two vertices are opposite corners.
 const RECTANGLES: u32 = 8;
 
@@ -53,7 +56,8 @@ pub fn draw_calls(packet: &Packet, registers: &Registers, memory: &Memory) -> Re
             let [_, _, _, first_index, low, high, limit] = packet.head()?;
             Ok(vec![DrawCall { first_index, indices: Some(IndexBuffer { address: join(low, high), limit }), ..call }])
         }
-        packet::DRAW_INDX_OFFSET => Ok(vec![call]),
+        packet::DRAW_INDX_OFFSET if initiator.bits(6..=7) == COUNTED_SOURCE => Ok(vec![call]),
+        packet::DRAW_INDX_OFFSET => Err(packet.unsupported(format_args!("from source {}", initiator.bits(6..=7)))),
         packet::DRAW_AUTO => {
             let [_, _, low, high, start, stride] = packet.head()?;
             let bytes = memory.read_u32(join(low, high))?.saturating_mul(stream_offset_unit(registers));
@@ -116,12 +120,14 @@ impl DrawCall {
             ..counted
         };
         if let Some(buffer) = self.indices {
-            let size = 1 << self.initiator.bits(10..=11).min(2);
+            let size = match self.initiator.bits(10..=11) {
+                3 => return Err(Fault::unsupported("a draw whose indices have no known size")),
+                log => 1 << log,
+            };
             let present = self.count.min(buffer.limit.saturating_sub(self.first_index)) as usize;
             let first = buffer.address.wrapping_add(u64::from(self.first_index) * size as u64);
             let stored = memory.read(first, present * size)?.chunks_exact(size);
-            vertices.indices =
-                stored.map(|bytes| bytes.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte))).collect();
+            vertices.indices = stored.map(|bytes| LittleEndian::read_uint(bytes, size) as u32).collect();
             vertices.indices.resize(self.count as usize, 0);
             vertices.restart_index = registers.get(reg::PC_CNTL).bit(0).then(|| registers.get(reg::PC_RESTART_INDEX));
         }

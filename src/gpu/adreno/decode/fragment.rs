@@ -4,11 +4,12 @@ use super::descriptor::pick;
 use super::format::{depth_format, format};
 use super::{location, rectangle, register_id, require_linear, sample_layout};
 use crate::gpu::adreno::state::{
-    AlphaTest, ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage, Interpolation,
-    Program, SpriteCoordinate, Varying,
+    ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage, Interpolation, Program,
+    SpriteCoordinate, Varying,
 };
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
 use crate::gpu::blend::{Blend, Combine, Equation, Factor, Operand, Operation};
+use crate::gpu::depth::AlphaTest;
 use crate::gpu::depth::{Compare, DepthStencilTest, StencilOp, StencilTest};
 use crate::gpu::format::{Format, Numeric};
 use crate::gpu::surface::Surface;

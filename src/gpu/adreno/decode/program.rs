@@ -4,8 +4,8 @@ use super::{Tables, fragment, register_id, vertex};
 use crate::gpu::Memory;
 use crate::gpu::adreno::state::{Bindings, Compute, Program};
 use crate::gpu::adreno::stream::{Bits, Packet, Registers, Source, Walker, join, reg};
-use crate::ir3::Profile;
 use crate::ir3::exec::{Component, Constants, Descriptor, Dispatch, Launch, Prefetch, WaveSize};
+use crate::ir3::{Profile, Shader};
 use crate::{Fault, Stage};
 
 /// The stages in the order of their state blocks.
@@ -13,8 +13,7 @@ const STAGES: [Stage; 6] =
     [Stage::Vertex, Stage::TessControl, Stage::TessEval, Stage::Geometry, Stage::Fragment, Stage::Compute];
 const FIRST_SHADER_BLOCK: u32 = 8;
 const CODE_UNIT: usize = 128;
-/// A million instructions, which is far more than a driver compiles.
-const MOST_CODE_BYTES: usize = 8 << 20;
+const MOST_CODE_BYTES: usize = Shader::MAX_INSTRUCTIONS * size_of::<u64>();
 const PRIVATE_MEMORY_UNIT: u32 = 512;
 
 #[derive(Default)]

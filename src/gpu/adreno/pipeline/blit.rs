@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use crate::Fault;
 use crate::gpu::Memory;
-use crate::gpu::adreno::meter::Meter;
 use crate::gpu::format::{Select, Texel};
+use crate::gpu::meter::Meter;
 use crate::gpu::raster::Rect;
 use crate::gpu::surface::Surface;
 use crate::gpu::texture::{Dimensions, Filter, Level, Lookup, Sampler, Texture, Wrap};

@@ -5,7 +5,7 @@ use super::inputs::values_at;
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::adreno::state::DepthStencil;
-use crate::gpu::format::saturate;
+use crate::gpu::depth::quantised;
 use crate::gpu::surface::Surface;
 use crate::ir3::exec::{Lanes, lanes_of};
 
@@ -85,9 +85,7 @@ impl DepthStencilPixel {
     /// A depth as the buffer would hold it.
     fn rounded(&self, depth: f32) -> f32 {
         match self.depth_place {
-            Some((_, width)) if width < Self::FLOAT_WIDTH => {
-                (f64::from(saturate(depth)) * f64::from((1u32 << width) - 1) + 0.5) as u32 as f32
-            }
+            Some((_, width)) if width < Self::FLOAT_WIDTH => quantised(depth, (1 << width) - 1) as f32,
             _ => depth,
         }
     }

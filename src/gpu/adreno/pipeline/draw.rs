@@ -6,8 +6,8 @@ use super::Bus;
 use super::fragment::{self, Face};
 use super::vertex::{self, Outputs, Run};
 use crate::Fault;
-use crate::gpu::adreno::meter::STEP_CYCLES;
 use crate::gpu::adreno::state::{Counts, Draw, PolygonMode, PolygonOffset, Raster, View};
+use crate::gpu::meter::STEP_CYCLES;
 use crate::gpu::raster::{Primitive, Shape, Vertex};
 use crate::ir3::exec::Core;
 
@@ -32,7 +32,9 @@ pub fn draw(
         for indices in vertices.indices.split(|&index| Some(index) == vertices.restart_index) {
             bus.meter.spend(STEP_CYCLES)?;
             let run = Run { vertices, indices, instance };
-            let outputs = vertex::shade(vertex_core, vertex, bus, &run, fragment.is_some().then_some(raster))?;
+            let is_captured = |at| stream_out.iter().flat_map(|to| &to.captures).any(|capture| capture.location == at);
+            let is_consumed = |location| is_captured(location) || fragment.is_some() && raster.reads(location);
+            let outputs = vertex::shade(vertex_core, vertex, bus, &run, is_consumed)?;
             counts.vertices += indices.len() as u64;
             for shape in vertices.topology.assemble(indices.len(), raster.provoking) {
                 bus.meter.spend(STEP_CYCLES)?;

@@ -10,8 +10,8 @@ use super::varyings::Varyings;
 use super::vertex::Outputs;
 use super::{Bus, StageHost};
 use crate::Fault;
-use crate::gpu::adreno::meter::STEP_CYCLES;
 use crate::gpu::adreno::state::{Counts, FragmentStage, MAX_SAMPLES, Multisample, View};
+use crate::gpu::meter::STEP_CYCLES;
 use crate::gpu::raster::{Primitive, Quad, Rect, Shape};
 use crate::ir3::exec::{Core, LaneMask, lanes_of, whole_quads};
 
@@ -79,17 +79,20 @@ fn shade_quads(
 ) -> Result<Counts, Fault> {
     let (quads_in_wave, multisample) = (stage.program.launch.wave_size.lanes() / 4, face.multisample);
     let (mut quads, mut counts) = (Vec::with_capacity(quads_in_wave), Counts::default());
+    let mut samples = Vec::with_capacity(quads_in_wave);
     loop {
         quads.clear();
-        let mut covered = [0; MAX_SAMPLES];
-        for (quad, samples) in remaining.by_ref().take(quads_in_wave) {
-            for (lanes, corners) in covered.iter_mut().zip(samples).filter(|(_, corners)| *corners != 0) {
-                *lanes |= LaneMask::from(corners) << (4 * quads.len());
-            }
+        samples.clear();
+        remaining.by_ref().take(quads_in_wave).for_each(|(quad, corners)| {
             quads.push(quad);
-        }
+            samples.push(corners);
+        });
         if quads.is_empty() {
             return Ok(counts);
+        }
+        let mut covered = [0; MAX_SAMPLES];
+        for (sample, lanes) in covered.iter_mut().enumerate().take(multisample.positions.len()) {
+            *lanes = samples.iter().rfold(0, |lanes, corners| lanes << 4 | LaneMask::from(corners[sample]));
         }
         for index in 0..if multisample.shades_each { multisample.positions.len() } else { 1 } {
             let sample = multisample.shades_each.then_some(index);

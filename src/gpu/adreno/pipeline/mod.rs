@@ -7,7 +7,6 @@ mod fragment;
 mod host;
 mod inputs;
 mod output;
-mod rgba8;
 mod sampling;
 mod varyings;
 mod vertex;

@@ -6,17 +6,15 @@ use std::ops::Range;
 use half::f16;
 
 use super::fragment::Fragments;
-use super::rgba8;
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::adreno::state::{ColorTarget, FragmentOutputs, FragmentStage};
 use crate::gpu::blend::{ColorWriter, Combine};
 use crate::gpu::format::{Format, Numeric, saturate};
-use crate::gpu::surface::{Layout, Surface};
-use crate::ir3::exec::{Component, Core, Lanes, MAX_LANES, lanes_of};
+use crate::gpu::surface::Surface;
+use crate::ir3::exec::{Component, Core, Lanes, MAX_LANES};
 
 const ALPHA: u8 = 0b1000;
-const ALL_COMPONENTS: u8 = 0b1111;
 
 impl Fragments<'_> {
     /// Takes the shader's results through the remaining tests, and into the targets.
@@ -32,7 +30,7 @@ impl Fragments<'_> {
                 |lane: usize, steps: usize| (saturate(f32::from_bits(alphas[lane])) * steps as f32 + 0.5) as u8;
             self.retain(|lane, sample| {
                 (!multisample.alpha_to_coverage || sample < in_steps(lane, multisample.positions.len()).into())
-                    && stage.alpha_test.is_none_or(|test| test.compare.holds(in_steps(lane, 255), test.reference))
+                    && stage.alpha_test.is_none_or(|test| test.passes(f32::from_bits(alphas[lane])))
             });
         }
         if let Some(tests) = stage.depth_stencil.filter(|tests| !tests.early) {
@@ -102,12 +100,6 @@ impl Fragments<'_> {
         if self.face.multisample.alpha_to_one && !format.is_integer() {
             color[3].fill(format.one());
         }
-        if (format, surface.layout, target.combine, target.write_mask)
-            == (Format::RGBA8, Layout::Linear, Combine::Replace, ALL_COMPONENTS)
-        {
-            rgba8::write(&color, self.quads, self.passing[0], &mut surface.rows_mut(memory, self.rows(&surface))?);
-            return Ok(());
-        }
         let second = match outputs.dual_source && blends {
             true => Some(self.color_output(core, outputs, 1, format, wanted)?),
             false => None,
@@ -115,11 +107,8 @@ impl Fragments<'_> {
         let writer = ColorWriter::new(format, target.combine, target.write_mask);
         for (sample, lanes) in (0..surface.samples()).zip(self.passing) {
             let mut rows = surface.sample(sample).rows_mut(memory, self.rows(&surface))?;
-            for lane in lanes_of(lanes) {
-                let [x, y] = self.quads[lane / 4].pixel(lane % 4);
-                let texel = |color: &[Lanes; 4]| array::from_fn(|k| color[k][lane]);
-                writer.write(texel(&color), second.as_ref().map_or([0; 4], texel), rows.pixel(x, y));
-            }
+            let second = |lane: usize| second.as_ref().map_or([0; 4], |color| array::from_fn(|k| color[k][lane]));
+            writer.write_quads(&color, second, (self.quads, lanes), &mut rows);
         }
         Ok(())
     }

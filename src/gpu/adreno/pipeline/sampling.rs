@@ -2,10 +2,10 @@
 
 use std::array;
 
-use super::rgba8;
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::format::Texel;
+use crate::gpu::rgba8;
 use crate::gpu::texture::{Dimensions, Lookup, Sampler, Texture};
 use crate::ir3::exec::{Lanes, TextureOp, TextureRequest, lanes_of};
 
@@ -72,9 +72,8 @@ pub fn sample(
     let mut quad_lod = |lane: usize| match last_quad {
         Some((quad, lod)) if quad == lane / 4 => lod,
         _ => {
-            let [origin, right, below] = [0, 1, 2].map(|corner| coordinates((lane & !3) + corner));
-            let gradients = [right, below].map(|other| array::from_fn(|axis| other[axis] - origin[axis]));
-            last_quad.insert((lane / 4, texture.lod(&sampler, origin, gradients))).1
+            let corners = [0, 1, 2].map(|corner| coordinates((lane & !3) + corner));
+            last_quad.insert((lane / 4, texture.quad_lod(&sampler, corners))).1
         }
     };
     let needs_lod = texture.depends_on_lod(&sampler);

@@ -3,9 +3,9 @@
 use super::{Bus, StageHost};
 use crate::Fault;
 use crate::gpu::Memory;
-use crate::gpu::adreno::state::{Attribute, LOCATIONS, Raster, StreamBuffer, VertexStage, Vertices};
-use crate::gpu::format::{Numeric, Texel};
-use crate::ir3::exec::{Component, Core, LaneMask, MAX_LANES, WaveSize};
+use crate::gpu::adreno::state::{Attribute, LOCATIONS, StreamBuffer, VertexStage, Vertices};
+use crate::gpu::format::Texel;
+use crate::ir3::exec::{Component, Core, LaneMask, MAX_LANES, POISON_BITS, WaveSize};
 
 /// The outputs of a run of vertices are all held at once.
 const MOST_OUTPUTS: usize = 1 << 26;
@@ -36,13 +36,13 @@ pub struct Run<'a> {
 }
 
 /// Runs the vertex shader once for each index; a repeated index is shaded again.
-/// `raster` is given if the vertices go on to be drawn.
+/// Poison is reported in the locations for which `is_consumed` holds. A fragment shader follows the rest.
 pub fn shade(
     core: &mut Core,
     stage: &mut VertexStage,
     bus: &mut Bus<'_>,
     run: &Run<'_>,
-    raster: Option<&Raster>,
+    is_consumed: impl Fn(u8) -> bool,
 ) -> Result<Outputs, Fault> {
     if run.indices.len() * stage.links.len() > MOST_OUTPUTS {
         return Err(Fault::unsupported(format!("a draw whose vertices have more than {MOST_OUTPUTS} outputs in all")));
@@ -55,8 +55,7 @@ pub fn shade(
         core.run_wave(&mut StageHost::new(bus, &mut stage.program.bindings))?;
         for link in &stage.links {
             let poison = core.output(Component::full(link.register), &mut values) & active;
-            let is_position = raster.is_some_and(|raster| link.location.wrapping_sub(raster.position) < 4);
-            if is_position && poison != 0 {
+            if poison != 0 && is_consumed(link.location) {
                 core.report_poison(Component::full(link.register), poison);
             }
             // Of two links to one location, the later wins.
@@ -103,11 +102,7 @@ fn fetch(attribute: &Attribute, memory: &Memory, element: u32) -> Result<Texel, 
         true => format.decode(memory.read(attribute.buffer.address.wrapping_add(offset), format.size())?),
         false => format.unpack(0),
     };
-    Ok(match format.numeric() {
-        Numeric::Uint if attribute.as_float => texel.map(|value| (value as f32).to_bits()),
-        Numeric::Sint if attribute.as_float => texel.map(|value| (value as i32 as f32).to_bits()),
-        _ => texel,
-    })
+    Ok(if attribute.as_float { format.to_floats(texel).map(f32::to_bits) } else { texel })
 }
 
 /// Stores the vertices of a primitive, if every buffer has room for all of them. Tells whether it did.
@@ -126,7 +121,7 @@ pub fn stream_out(
         for &vertex in vertices {
             let record = to.buffer.address.wrapping_add(to.offset.into());
             for capture in &to.captures {
-                let value = outputs.get(vertex, capture.location.into()).unwrap_or(0);
+                let value = outputs.get(vertex, capture.location.into()).unwrap_or(POISON_BITS);
                 memory.write_u32(record.wrapping_add(capture.offset.into()), value)?;
             }
             to.offset = to.offset.saturating_add(to.stride);

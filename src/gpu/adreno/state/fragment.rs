@@ -2,7 +2,8 @@
 
 use super::Program;
 use crate::gpu::blend::Combine;
-use crate::gpu::depth::{Compare, DepthStencilTest};
+use crate::gpu::depth::AlphaTest;
+use crate::gpu::depth::DepthStencilTest;
 use crate::gpu::texture::Level;
 use crate::ir3::exec::Component;
 
@@ -114,14 +115,6 @@ pub struct ColorTarget {
     pub combine: Combine,
     /// The components that change, red lowest.
     pub write_mask: u8,
-}
-
-/// A test of colour 0's alpha, at a precision of eight bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub struct AlphaTest {
-    pub compare: Compare,
-    pub reference: u8,
 }
 
 /// The depth and stencil buffers, and their tests.

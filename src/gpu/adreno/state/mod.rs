@@ -1,4 +1,4 @@
-//! Draws and dispatches as plain structs, with no trace of registers or packets.
+//! Draws and dispatches as plain structs. Only [`Bindings`] may still point at descriptors in memory.
 //!
 //! A command stream is decoded into these; a compiler with no driver fills them itself. A register
 //! is numbered as in [`Component`], and a *location* is one scalar slot of a vertex's outputs.
@@ -11,7 +11,7 @@ use std::ops::AddAssign;
 
 pub use bindings::Bindings;
 pub use fragment::{
-    AlphaTest, ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage, Interpolation,
+    ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage, Interpolation,
     SpriteCoordinate, Varying,
 };
 pub use vertex::{

@@ -203,6 +203,13 @@ pub struct Raster {
 }
 
 impl Raster {
+    /// Whether a location holds the position, or something else that decides where a primitive lands.
+    pub fn reads(&self, location: u8) -> bool {
+        location.wrapping_sub(self.position) < 4
+            || [self.view_index, self.layer_index, self.point_size].contains(&Some(location))
+            || self.clip_distances.iter().chain(&self.cull_distances).any(|&distance| distance == location)
+    }
+
     /// OpenGL's initial state, for a whole target whose first row is at y = -1.
     pub fn covering(width: u32, height: u32, position: u8) -> Self {
         let half = [width as f32 / 2.0, height as f32 / 2.0, 0.5];

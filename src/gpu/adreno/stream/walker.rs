@@ -15,7 +15,7 @@ use crate::gpu::{Buffer, Memory};
 /// Real hardware nests three indirect buffers, and a draw-state group within them.
 const DEEPEST_NESTING: usize = 8;
 /// A walk that reads more words than this is taken to be endless.
-const WORD_LIMIT: u64 = 1 << 28;
+const WORD_LIMIT: u64 = 1 << 25;
 const GROUP_COUNT: usize = 64;
 
 /// Where command streams and shaders are read from.

@@ -13,10 +13,10 @@ use shadersim_fuzz::{Case, Judgement};
 use super::progress::Progress;
 use super::state::{Group, State};
 use crate::arguments::{Format, OutputOptions};
+use crate::evidence::{Evidence, TEST_EXTENSION};
 use crate::failure::Result;
-use crate::judging::{Evidence, TEST_EXTENSION};
 use crate::output::Reporter;
-use crate::verdict::Verdict;
+use crate::verdict::{Status, Verdict};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// How much of a cause goes into a file's name.
@@ -97,8 +97,10 @@ impl<'a> Ledger<'a> {
         if !new_files.is_empty() || self.saved.elapsed() >= SAVE_INTERVAL {
             self.save()?;
         }
-        // People are told of each cause once.
-        if self.output.format != Format::Text || self.output.verbose || !new_files.is_empty() {
+        // People are told of each cause once, and of the first program that could not be judged at all.
+        let is_unjudged = matches!(verdict.status, Status::Error | Status::Unsupported);
+        let is_news = !new_files.is_empty() || is_unjudged && self.state.statuses[&verdict.status] == 1;
+        if self.output.format != Format::Text || self.output.verbose || is_news {
             self.reporter.report(&verdict)?;
         } else {
             self.reporter.count(&verdict);
@@ -119,13 +121,14 @@ impl<'a> Ledger<'a> {
     /// Counts a failing program for each of its causes, and saves it for those that are new.
     fn group(&mut self, index: u64, Failed { origin, case, judgement, causes }: &Failed) -> Result<Vec<PathBuf>> {
         let mut new_files = Vec::new();
-        for Cause { name, setup, oracle, .. } in causes {
+        for Cause { name, setup, oracle, judgement: plainly, .. } in causes {
             if let Some(group) = self.state.groups.get_mut(name) {
                 group.programs += 1;
                 continue;
             }
             let file = format!("{}.{}-{index}.{TEST_EXTENSION}", slug(name), self.state.campaign);
             let notes = vec![("cause", name.clone()), ("origin", origin.clone())];
+            let judgement = plainly.as_ref().unwrap_or(judgement);
             Evidence { case, judgement, setup, oracle, notes }.save(&self.folder.join(&file))?;
             new_files.push(self.folder.join(&file));
             self.state.groups.insert(name.clone(), Group { first: index, programs: 1, file });

@@ -22,15 +22,17 @@ use shadersim_mesa::Emulation;
 use self::ledger::{Judged, Ledger};
 use self::progress::Progress;
 use self::state::State;
-use super::reduce::{REDUCED, read_test, reduce_into};
+use super::reduce::{OtherSymptom, REDUCED, read_test, reduce_into};
 use crate::arguments::{
     CompilerOptions, ExecutionOptions, GpuOption, OutputOptions, Shard, WorkOptions, parse_seconds,
 };
+use crate::evidence::DEFAULT_FOLDER;
 use crate::failure::{Failure, Result};
+use crate::guard::guarded;
 use crate::input::{self, Input};
-use crate::judging::{DEFAULT_FOLDER, Plan, guarded};
 use crate::output::tell;
 use crate::parallel;
+use crate::plan::Plan;
 use crate::verdict::{Exit, Status, Verdict};
 
 /// What a finding gets for its reduction once `--time` is up.
@@ -105,12 +107,9 @@ impl Fuzz {
         }
         let (gpu, assumed) = self.gpu.or_assumed()?;
         assumed.iter().for_each(|assumption| tell(format_args!("assumed: {assumption}")));
-        Ok(Campaign {
-            setup: self.compiler.setup(gpu).with(&self.execution.settings()),
-            seed: self.seed,
-            profile: self.profile,
-            corpus: self.read_corpus()?,
-        })
+        let setup = self.compiler.setup(gpu).with(&self.execution.settings());
+        self.compiler.objection(&setup).map_or(Ok(()), |why| Err(Failure::Usage(why)))?;
+        Ok(Campaign { setup, seed: self.seed, profile: self.profile, corpus: self.read_corpus()? })
     }
 
     /// The shaders that the front end can take.
@@ -128,7 +127,7 @@ impl Fuzz {
     }
 
     fn resume(&self, campaign: &Campaign) -> Result<State> {
-        let fresh = State::new(format!("{}-{:08x}", campaign.setup.gpu, campaign.fingerprint() as u32), self.shard);
+        let fresh = State::new(format!("{}-{:08x}", campaign.setup.gpu, campaign.fingerprint()? as u32), self.shard);
         let saved = self.out.as_ref().map(|folder| State::load(&folder.join(fresh.file_name()))).transpose()?.flatten();
         if let Some(saved) = saved.as_ref().filter(|saved| saved.next > 0) {
             tell(format_args!("resuming after {} programs", saved.programs()));
@@ -186,7 +185,8 @@ impl Fuzz {
                     return Ok(None);
                 }
                 let plan = Plan::new(&test, (&self.gpu, &self.compiler, &self.execution), None)?;
-                reduce_into(&path, (&test, &plan), &mut self.subjects(), self.seed, limit).map(Some)
+                reduce_into(&path, (&test, &plan), &mut self.subjects(), self.seed, limit, OtherSymptom::Refuse)
+                    .map(Some)
             };
             match guarded(reduce).unwrap_or_else(|what| Err(what.into())) {
                 Ok(summary) => summary.into_iter().for_each(|summary| Progress::tell(bar, summary)),

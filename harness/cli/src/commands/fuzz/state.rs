@@ -33,7 +33,7 @@ pub struct State {
     pub campaign: String,
     /// K and N.
     pub shard: Option<(usize, usize)>,
-    /// Every program below this number that belongs to the shard has been judged.
+    /// The campaign goes on from the program with this number.
     pub next: u64,
     pub statuses: BTreeMap<Status, u64>,
     /// By cause.
@@ -86,7 +86,7 @@ impl State {
         files::write(&folder.join(self.file_name()), |file| Ok(serde_json::to_writer(file, self)?))
     }
 
-    /// Adds another shard of the same campaign.
+    /// Adds another shard of the same campaign. The programs that only a slower shard had still to run are passed over.
     pub fn merge(&mut self, other: Self) {
         self.shard = None;
         self.next = self.next.max(other.next);

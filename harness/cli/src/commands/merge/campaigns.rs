@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::empty_shard;
 use crate::commands::fuzz::state::State;
+use crate::evidence::listing_beside;
 use crate::failure::{Failure, Result};
 use crate::files;
-use crate::judging::listing_beside;
 use crate::output::tell;
 use crate::verdict::Exit;
 
@@ -31,6 +32,9 @@ pub(super) fn merge(folders: &[PathBuf], out: &Path) -> Result<Exit> {
         merged.save(out)?;
         tell(format_args!("{}", merged.summary(out)));
         exit = exit.max(merged.exit());
+        for (folder, _) in shards.iter().filter(|(_, state)| state.programs() == 0) {
+            exit = exit.max(empty_shard(folder));
+        }
     }
     Ok(exit)
 }

@@ -26,6 +26,10 @@ struct Printed {
     #[serde(default)]
     known: bool,
     index: Option<u64>,
+    #[serde(default)]
+    assumed: Vec<String>,
+    #[serde(flatten)]
+    details: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Deserialize)]
@@ -37,14 +41,14 @@ struct PrintedFinding {
 
 impl Printed {
     fn verdict(self) -> Verdict {
-        let Self { path, shader, gpu, status, message, findings, known, .. } = self;
+        let Self { path, shader, gpu, status, message, findings, known, assumed, details, .. } = self;
         let findings = findings.into_iter().map(|PrintedFinding { rule, severity, message }| {
             let known = shadersim::rule::all().find(|known| known.id == rule).map(|known| known.id.as_str());
-            let rule = known.unwrap_or(if rule == "out-of-bounds" { "out-of-bounds" } else { "unknown-rule" });
+            let rule = known.unwrap_or("unknown-rule");
             PlacedFinding { severity, ..PlacedFinding::nowhere(rule, message) }
         });
         let verdict = Verdict::new(&path, gpu.and_then(|name| name.parse().ok()));
-        Verdict { shader, status, message, known, findings: findings.collect(), ..verdict }
+        Verdict { shader, status, message, known, assumed, details, findings: findings.collect(), ..verdict }
     }
 }
 
@@ -79,6 +83,8 @@ fn read(path: &Path) -> Result<impl Iterator<Item = Result<Line>>> {
 pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
     let mut shards = paths.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?;
     let mut heads = shards.iter_mut().map(|shard| shard.next().transpose()).collect::<Result<Vec<_>>>()?;
+    let empty = paths.iter().zip(&heads).filter(|(_, head)| head.is_none());
+    let least_exit = empty.map(|(path, _)| super::empty_shard(path)).max().unwrap_or(Exit::Passed);
     let options = OutputOptions { format, quiet: true, ..OutputOptions::default() };
     let (mut reporter, mut has_stats, mut has_verdicts) = (Reporter::new(options, ProgressBar::hidden()), false, false);
     loop {
@@ -98,5 +104,5 @@ pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
             }
         }
     }
-    Ok(if has_stats { Exit::Passed } else { reporter.finish()? })
+    Ok(if has_stats { least_exit } else { reporter.finish()?.max(least_exit) })
 }

@@ -3,12 +3,13 @@
 mod campaigns;
 mod lines;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use crate::arguments::Format;
 use crate::failure::{Failure, Result};
+use crate::output::tell;
 use crate::verdict::Exit;
 
 #[derive(Args)]
@@ -32,4 +33,10 @@ impl Merge {
             _ => Err(Failure::Usage("give either files, or campaigns' folders and --out".to_owned())),
         }
     }
+}
+
+/// A shard that judged nothing may have died, so it cannot pass.
+fn empty_shard(path: &Path) -> Exit {
+    tell(format_args!("the shard {} holds no result", path.display()));
+    Exit::Unjudged
 }

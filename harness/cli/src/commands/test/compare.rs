@@ -7,9 +7,11 @@ use shadersim_glsl::{Script, ShaderTest};
 use shadersim_mesa::Observed;
 
 use super::probes;
+use crate::case_paths;
+use crate::evidence::{Evidence, TEST_EXTENSION};
 use crate::failure::Result;
-use crate::files;
-use crate::judging::{Evidence, Plan, TEST_EXTENSION, guarded};
+use crate::guard::guarded;
+use crate::plan::Plan;
 use crate::verdict::{Status, Verdict};
 
 /// Judges one test. A mismatch on seeded inputs is saved below `folder`.
@@ -41,7 +43,7 @@ pub(super) fn run(
             vec![("cause", format!("wrong {}", mismatch.what)), ("origin", format!("{}, seed {seed}", test.name))];
         let evidence = Evidence { case, judgement: &judgement, setup: &plan.setup, oracle: &oracle, notes };
         let name = format!("{}.{}", test.name.strip_suffix(".shader_test").unwrap_or(&test.name), plan.setup.gpu);
-        let path = files::path_for_case(&folder.join(""), &name, TEST_EXTENSION);
+        let path = case_paths::path_below(folder, &name, TEST_EXTENSION);
         // The verdict is worth having even if the folder is read-only.
         let whereabouts = match evidence.save(&path) {
             Ok(()) => {

@@ -13,13 +13,14 @@ use shadersim_mesa::{Emulation, Observed};
 
 use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, OutputOptions, WorkOptions};
 use crate::baseline::{Baseline, BaselineOptions};
+use crate::case_paths;
 use crate::compiler::Compiler;
+use crate::evidence::DEFAULT_FOLDER;
 use crate::failure::{Failure, Result};
-use crate::files;
 use crate::input::{self, Input, InputPath};
-use crate::judging::{DEFAULT_FOLDER, Plan};
 use crate::output::{Reporter, progress_bar};
 use crate::parallel;
+use crate::plan::Plan;
 use crate::verdict::{Exit, Verdict};
 
 /// Starting Mesa costs as much as ten tests, so one process takes up to this many.
@@ -120,7 +121,7 @@ impl Test {
 
     fn check_usage(&self, inputs: usize) -> Result<()> {
         for (place, extension) in [(&self.record, "rec"), (&self.png, "png")] {
-            if inputs > 1 && place.as_ref().is_some_and(|place| files::is_single_file(place, extension)) {
+            if inputs > 1 && place.as_ref().is_some_and(|place| case_paths::is_single_file(place, extension)) {
                 return Err(Failure::Usage(format!("several cases cannot share one .{extension} file; give a folder")));
             }
         }
@@ -142,7 +143,7 @@ impl Test {
     fn read(&self, path: InputPath) -> Option<Work> {
         let case = match Input::read(path) {
             Ok(input) if input.is_source() => input.test(None).map(|test| Case { path: input.path.path, test }),
-            Ok(input) if input.path.is_named => {
+            Ok(input) if input.path.is_named || input.path.path.extension().is_some_and(|it| it == "shader_test") => {
                 Err(input.unreadable("expected a .shader_test or GLSL; try `check` or `run`"))
             }
             Ok(_) => return None,
@@ -163,11 +164,11 @@ impl Test {
     /// Writes what `--record` and `--png` ask for. A case that ran or drew nothing has no such file.
     fn save(&self, case: &str, observed: &Observed) -> Result<()> {
         let path = |place: &Option<PathBuf>, extension| {
-            place.as_deref().map(|place: &Path| files::path_for_case(place, case, extension))
+            place.as_deref().map(|place: &Path| case_paths::path_for_case(place, case, extension))
         };
         let record = path(&self.record, "rec").filter(|_| observed.recording.is_some());
         let png = path(&self.png, "png").filter(|_| observed.target.is_some());
-        files::save_observed(observed, record.as_deref(), png.as_deref())
+        crate::observed::save_observed(observed, record.as_deref(), png.as_deref())
     }
 }
 

@@ -73,12 +73,14 @@ fn limits_memory(test: &ShaderTest) -> bool {
 }
 
 fn prepare(case: &Case, copy: &Path) -> Result<piglit::Case> {
-    let text = case.test.to_string();
+    let mut test = case.test.clone();
+    case.test.glsl_version().into_iter().for_each(|language| test.require_gl_es_for(language));
+    let text = test.to_string();
     if case.path.is_file() && fs::read(&case.path).is_ok_and(|original| original == text.as_bytes()) {
-        return Ok(piglit::Case::new(&case.path, &case.test)?);
+        return Ok(piglit::Case::new(&case.path, &test)?);
     }
     files::write(copy, |file| file.write_all(text.as_bytes()))?;
-    Ok(piglit::Case::new(copy, &case.test)?)
+    Ok(piglit::Case::new(copy, &test)?)
 }
 
 fn judge(verdict: Verdict, test: &ShaderTest, Outcome { ending, printed, observed }: &Outcome) -> Verdict {

@@ -59,11 +59,10 @@ impl Selector<'_> {
     }
 
     /// Puts a condition into a component of `p0`, and returns that, inverted if need be.
-    pub(super) fn predicate(&mut self, mut condition: Src, component: u8) -> Operand {
-        let mut predicate = Operand::predicate(component);
-        if let Some((Op::Unary(UnaryOp::Not, Bool), args)) = self.function.definition(condition) {
-            (condition, predicate) = (args[0], predicate.with(Modifiers::NEG));
-        }
+    pub(super) fn predicate(&mut self, condition: Src, component: u8) -> Operand {
+        let (condition, is_inverted) = self.function.without_not(condition);
+        let predicate =
+            Operand::predicate(component).with(if is_inverted { Modifiers::NEG } else { Modifiers::empty() });
         let node = self.function.node(condition.value);
         let is_comparison = matches!(node.op, Op::Binary(op, _) if op.is_comparison());
         let mut instr = if is_comparison && self.is_local(condition) {

@@ -1,11 +1,10 @@
 //! Blocks, branches, parameters and the end of the thread.
 
 use shadersim::pp::{Condition, Op as Alu};
-use shadersim_glsl::ir::{Scalar, UnaryOp};
 
 use super::Selector;
 use crate::Error;
-use crate::middle::{BlockId, Exit, Op, Src};
+use crate::middle::{BlockId, Exit, Src};
 use crate::plant::pp as bug;
 use crate::pp::ir::*;
 
@@ -51,10 +50,7 @@ impl Selector<'_> {
     }
 
     fn branch(&mut self, condition: Src, target: BlockId) -> Result<(), Error> {
-        let (condition, is_inverted) = match self.function.definition(condition) {
-            Some((Op::Unary(UnaryOp::Not, Scalar::Bool), args)) => (args[0], true),
-            _ => (condition, false),
-        };
+        let (condition, is_inverted) = self.function.without_not(condition);
         let (test, args) = match self.comparison(condition)? {
             Some(comparison) => comparison,
             None => (Alu::Ne, [self.operand(condition)?, Operand::number(0.0, 1)]),

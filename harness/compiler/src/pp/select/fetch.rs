@@ -174,8 +174,8 @@ impl Selector<'_> {
             scalars.resize(3, scalars[0]);
             scalars.push(projector);
         }
-        let operand = if scalars.iter().all(|scalar| scalar.value == scalars[0].value) {
-            self.operand(Src::new(scalars[0].value, scalars.iter().map(|scalar| scalar.lane(0))))?
+        let operand = if let Some(whole) = Src::gathered(&scalars) {
+            self.operand(whole)?
         } else if projector.is_none() {
             self.operand(coordinate)?
         } else {

@@ -116,9 +116,7 @@ impl Selector<'_> {
     }
 
     fn operand(&mut self, src: Src) -> Result<Operand, Error> {
-        let scalars = self.function.split(src);
-        let is_one_value = scalars.iter().all(|scalar| scalar.value == scalars[0].value);
-        let src = if is_one_value { Src::new(scalars[0].value, scalars.iter().map(|it| it.lane(0))) } else { src };
+        let src = Src::gathered(&self.function.split(src)).unwrap_or(src);
         match self.values[src.value.index()] {
             Some(whole) => Ok(whole.pick(src.swizzle())),
             None => self.floating(src),

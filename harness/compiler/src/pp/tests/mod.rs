@@ -87,7 +87,7 @@ fn arithmetic() {
 }
 
 #[test]
-fn every_integer_that_fp16_holds_divides_exactly() {
+fn integers_across_the_range_of_fp16_divide_exactly() {
     let fragment = compiled("gl_FragColor = vec4(ivec4(a.x) / ivec4(a.yzw, 1));", &Options::default()).unwrap();
     for dividend in (-2047..=2047).step_by(29) {
         let divisors = [3, -7, dividend % 100 + 101, 1];

@@ -9,8 +9,7 @@ const PLAIN: &str = "gl_FragColor = a * u[0] + texture2D(image, b.xy);";
 const LOOP: &str = "for (float i = 0.0; i < u[0].z; i++)";
 
 /// The body of a shader, in which `LOOP` runs three times, and the registers that it may use.
-const SITUATIONS: [(&Bug, &str, u32); 18] = [
-    (&QUOTIENT_UNCORRECTED, "gl_FragColor = vec4(int(a.z + 14.0) / int(a.w + 13.0));", 6),
+const SITUATIONS: [(&Bug, &str, u32); 17] = [
     (&SELECT_TEST_LOSES_ABS, "gl_FragColor = abs(a.x - 4.0) > 1.0 ? a : u[1];", 6),
     (
         &PARAMETERS_COPIED_IN_TURN,

@@ -18,8 +18,23 @@ const FLOATS: &[Scalar] = &[Scalar::Float];
 const INTEGERS: &[Scalar] = &[Scalar::Int, Scalar::Uint];
 
 /// The starts of the names of built-in functions that the front end lacks.
-const LACKING: &[&str] =
-    &["noise", "interpolateAt", "textureQueryLod", "textureQueryLOD", "textureGatherOffsets", "subgroup"];
+const LACKING: &[&str] = &[
+    "noise",
+    "interpolateAt",
+    "textureQueryLod",
+    "textureQueryLOD",
+    "textureGatherOffsets",
+    "subgroup",
+    "atomicCounterSubtract",
+    "anyInvocation",
+    "allInvocations",
+    "ballot",
+    "readInvocation",
+    "readFirstInvocation",
+    "min3",
+    "max3",
+    "mid3",
+];
 
 /// The arguments of a call.
 struct Arguments<'c, 'a> {

@@ -8,8 +8,8 @@ use std::f64::consts::{FRAC_PI_2, PI, TAU};
 use super::super::model::{Format, power_of_two};
 use super::real::{Real, lowest_bit};
 
-/// The absolute error of `sin`, `cos` and `atan`, apart from rounding. That of `asin` and `acos` is twice this.
-const TRIGONOMETRIC_ERROR: f64 = power_of_two(-11);
+/// The absolute error of `atan`, apart from rounding. That of `asin` and `acos` is twice this.
+const ANGLE_ERROR: f64 = power_of_two(-11);
 /// The absolute error of `log2` near 1.
 const LOGARITHM_ERROR: f64 = power_of_two(-21);
 
@@ -114,8 +114,8 @@ impl Real {
         let low = if passes(-FRAC_PI_2) { -1.0 } else { first.min(last) };
         let high = if passes(FRAC_PI_2) { 1.0 } else { first.max(last) };
         // Folding the angle into one turn rounds it a few times.
-        let error = TRIGONOMETRIC_ERROR + (4.0 * self.size() + 12.0) * format.unit;
-        let limit = 1.0 + TRIGONOMETRIC_ERROR + 2.0 * format.unit;
+        let error = format.wave_error + (4.0 * self.size() + 12.0) * format.unit;
+        let limit = 1.0 + format.wave_error + 2.0 * format.unit;
         Some(Self::between(low, high).widened(error.min(2.0), false, format)?.clamped(-limit, limit))
     }
 
@@ -128,13 +128,11 @@ impl Real {
     }
 
     pub fn asin(self, format: &Format) -> Option<Self> {
-        (self.size() <= 1.0)
-            .then(|| angle(libm::asin(self.low), libm::asin(self.high), 2.0 * TRIGONOMETRIC_ERROR, format))?
+        (self.size() <= 1.0).then(|| angle(libm::asin(self.low), libm::asin(self.high), 2.0 * ANGLE_ERROR, format))?
     }
 
     pub fn acos(self, format: &Format) -> Option<Self> {
-        (self.size() <= 1.0)
-            .then(|| angle(libm::acos(self.high), libm::acos(self.low), 2.0 * TRIGONOMETRIC_ERROR, format))?
+        (self.size() <= 1.0).then(|| angle(libm::acos(self.high), libm::acos(self.low), 2.0 * ANGLE_ERROR, format))?
     }
 
     /// `atan(self, x)`
@@ -146,8 +144,8 @@ impl Real {
         match self.contains(0.0) {
             true if x.contains(0.0) => None,
             _ if !fits(self.size().max(x.size())) => None,
-            true if x.low < 0.0 => angle(-PI, PI, TRIGONOMETRIC_ERROR, format),
-            _ => angle(bound(f64::min), bound(f64::max), TRIGONOMETRIC_ERROR, format),
+            true if x.low < 0.0 => angle(-PI, PI, ANGLE_ERROR, format),
+            _ => angle(bound(f64::min), bound(f64::max), ANGLE_ERROR, format),
         }
     }
 }

@@ -75,6 +75,12 @@ impl Real {
         Self { magnitude: self.magnitude.max(magnitude as f32), grain: self.grain.min(saturated(grain)), ..self }
     }
 
+    /// The same range, as a varying whose interpolation may round this often. A compiler may move the sum that it joins
+    /// into the vertex shader, and the other terms then go through those roundings too.
+    pub fn interpolated(self, roundings: f64) -> Self {
+        Self { terms: (roundings.ceil() as u8).max(1), ..self }
+    }
+
     /// Other bounds in the same format, which end the sum.
     #[inline]
     pub fn with_bounds(self, low: f64, high: f64) -> Self {
@@ -217,8 +223,11 @@ impl Real {
 
     #[inline]
     pub fn add(self, other: Self, format: &Format) -> Option<Self> {
-        if self.magnitude == 0.0 || other.magnitude == 0.0 {
-            return Some(if self.magnitude == 0.0 { other } else { self });
+        // An interpolated zero still brings its roundings to the other term.
+        if self.magnitude == 0.0 && self.terms == 1 {
+            return Some(other);
+        } else if other.magnitude == 0.0 && (other.terms == 1 || self.magnitude == 0.0) {
+            return Some(self);
         }
         let sum = Self {
             low: self.low + other.low,
@@ -252,19 +261,21 @@ impl Real {
         let (low, high) = corners.into_iter().fold((f64::MAX, f64::MIN), |(low, high), corner| {
             (if corner < low { corner } else { low }, if corner > high { corner } else { high })
         });
-        self.product(other, low, high, format)
+        // A factor that is distributed over terms that cancel leaves a rest of either sign.
+        self.product(other, [low, high], self.size() > 0.0 && other.size() > 0.0, format)
     }
 
     /// The product with itself, which is not negative even if the range holds both signs.
     pub fn square(self, format: &Format) -> Option<Self> {
         let Self { low, high, .. } = self.abs();
-        self.product(self, low * low, high * high, format)
+        self.product(self, [low * low, high * high], true, format)
     }
 
     #[inline]
-    fn product(self, other: Self, low: f64, high: f64, format: &Format) -> Option<Self> {
+    fn product(self, other: Self, [low, high]: [f64; 2], keeps_sign: bool, format: &Format) -> Option<Self> {
         if self.magnitude == 0.0 || other.magnitude == 0.0 {
-            return Self::point(0.0).stored(format);
+            let Self { terms, grain, .. } = if self.magnitude == 0.0 { self } else { other };
+            return if terms > 1 { Self { terms, grain, ..Self::point(0.0) } } else { Self::point(0.0) }.stored(format);
         }
         // Either factor may be distributed over the other's terms.
         let magnitude = (f64::from(self.magnitude) * other.size()).max(f64::from(other.magnitude) * self.size());
@@ -280,7 +291,7 @@ impl Real {
         }
         let debt = (self.debt() * other.size()).max(other.debt() * self.size());
         let flushed = if terms > 1 { format.least_normal() } else { 0.0 };
-        product.widened(format.unit * (magnitude + debt) + flushed, true, format)
+        product.widened(format.unit * (magnitude + debt) + flushed, keeps_sign, format)
     }
 
     fn growth(self) -> f64 {
@@ -308,7 +319,7 @@ impl Real {
 
     /// `from * (1 - weight) + to * weight`, or `from + weight * (to - from)`.
     pub fn mix(from: Self, to: Self, weight: Self, format: &Format) -> Option<Self> {
-        if weight.magnitude == 0.0 {
+        if weight.magnitude == 0.0 && weight.terms == 1 {
             return Some(from);
         }
         let at = |weight: f64| {
@@ -316,10 +327,12 @@ impl Real {
             Self::around(middle, from.radius() * (1.0 - weight).abs() + to.radius() * weight.abs())
         };
         let ends = from.magnitude + to.magnitude;
+        // In binary32 any operand may be a varying, and the mix may move to before its interpolation.
+        let roundings = if format.is_half { 1 } else { from.terms.max(to.terms).max(weight.terms) };
         let mixed = Self {
             magnitude: (from.magnitude + weight.magnitude * ends).max(f32::MIN_POSITIVE),
             grain: saturated(i32::from(from.grain.min(to.grain)) + i32::from(weight.grain.min(0))),
-            terms: from.terms.max(to.terms).saturating_add(1),
+            terms: from.terms.max(to.terms).max(roundings).saturating_add(1),
             ..at(weight.low).hull(at(weight.high))
         };
         let steps =
@@ -329,8 +342,8 @@ impl Real {
             return mixed.stored(format);
         }
         let is_between = weight.low >= 0.0 && weight.high <= 1.0 && from.low >= 0.0 && to.low >= 0.0;
-        let error = 3.0 * format.unit * f64::from(mixed.magnitude) + format.least_normal();
-        steps[0].stored(format).and(mixed.widened(error, is_between, format))
+        let error = (2.0 + f64::from(roundings)) * format.unit * f64::from(mixed.magnitude) + format.least_normal();
+        steps[0].stored(format).and(mixed.widened(error, is_between && roundings == 1, format))
     }
 
     /// The bounds of `self - other`, as far as a comparison goes. Terms may move from one side of it to the other.

@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
+use super::inputs::Inputs;
 use super::output::{Pixel, Target, Writer};
-use super::primitive::{Cover, Degenerate, EdgeKey, Primitive, Raster, Weights};
+use super::primitive::{Cover, Degenerate, EdgeKey, Primitive, Raster};
 use super::vertex::Shaded;
 use crate::error::Result;
-use crate::ir::{Builtin, Precision, Scalar};
+use crate::ir::{Builtin, Precision};
 use crate::program::{Interpolation, Varying};
-use crate::reference::Range;
 use crate::reference::model::Format;
-use crate::reference::number::{Lane, Real};
+use crate::reference::number::Lane;
 use crate::reference::shader::{Column, Context, Fate, Plan, Results, Wave};
 use crate::script::{Capability, Primitive as Mode, State, Vertices};
 
@@ -20,13 +20,13 @@ const WAVE_WIDTH: usize = 256;
 const MAX_POINT_SIZE: f64 = 100.0;
 
 #[derive(Clone, Copy)]
-struct Fragment {
-    place: [u32; 2],
-    cover: Cover,
+pub(super) struct Fragment {
+    pub place: [u32; 2],
+    pub cover: Cover,
 }
 
 impl Fragment {
-    fn centre(place: [u32; 2]) -> [f64; 2] {
+    pub fn centre(place: [u32; 2]) -> [f64; 2] {
         place.map(|at| f64::from(at) + 0.5)
     }
 }
@@ -41,22 +41,19 @@ struct Draw<'d, 'a> {
     fragments_so_far: u32,
 }
 
-/// Gives the position of each vertex of the last instance.
 pub fn draw<'a>(
     context: &mut Context<'a>,
     state: &State,
     [vertex, fragment]: [&Plan; 2],
     vertices: &Vertices,
     target: &mut Target<'a>,
-) -> Result<Vec<[Range; 4]>> {
+) -> Result<()> {
     let raster = Raster { size: [state.window.0, state.window.1], is_nominal: context.model.is_nominal };
     let writer = Writer::new(target);
     let mut draw =
         Draw { context, state, plan: fragment, writer, inner_edges: FxHashSet::default(), fragments_so_far: 0 };
-    let mut positions = Vec::new();
     for instance in 0..vertices.instances {
         let shaded = Shaded::new(draw.context, vertex, vertices, instance)?;
-        positions = (0..vertices.count as usize).map(|vertex| shaded.position(vertex)).collect();
         let primitives = assemble(&shaded, vertices, state, raster);
         draw.find_inner_edges(&primitives);
         for primitive in primitives {
@@ -67,7 +64,7 @@ pub fn draw<'a>(
             }
         }
     }
-    Ok(positions)
+    Ok(())
 }
 
 type Assembled = std::result::Result<Primitive, Degenerate>;
@@ -213,71 +210,5 @@ impl Draw<'_, '_> {
             Some(_) => inputs.coordinate(index, 2),
         };
         Pixel { colours: colours.collect(), depth, is_drawn: true }
-    }
-}
-
-/// The interpolated inputs of one wave's fragments.
-struct Inputs<'i> {
-    primitive: &'i Primitive,
-    fragments: &'i [Fragment],
-    /// Without and with perspective, each made when first needed.
-    weights: [std::cell::OnceCell<Vec<Option<Weights>>>; 2],
-    is_nominal: bool,
-}
-
-impl<'i> Inputs<'i> {
-    fn new(primitive: &'i Primitive, fragments: &'i [Fragment], is_nominal: bool) -> Self {
-        Self { primitive, fragments, weights: Default::default(), is_nominal }
-    }
-
-    fn lane(&self, real: Option<Real>) -> Lane {
-        match real {
-            Some(real) if self.is_nominal => Lane::float(real.middle() as f32),
-            _ => real.and_then(|real| real.stored(&Format::SINGLE)).into(),
-        }
-    }
-
-    fn weights(&self, index: usize, has_perspective: bool) -> Option<&Weights> {
-        let at = |fragment: &Fragment| self.primitive.weights(Fragment::centre(fragment.place), has_perspective);
-        self.weights[usize::from(has_perspective)].get_or_init(|| self.fragments.iter().map(at).collect())[index]
-            .as_ref()
-    }
-
-    fn interpolated(&self, index: usize, values: [Real; 3], has_perspective: bool) -> Lane {
-        self.lane(self.weights(index, has_perspective).map(|weights| self.primitive.interpolate(weights, values)))
-    }
-
-    fn varying(&self, corners: [Lane; 3], interpolation: Interpolation) -> Column {
-        match corners.map(Lane::real) {
-            _ if corners == [corners[0]; 3] && self.primitive.keeps_constants() => Column::Same(corners[0]),
-            [Some(a), Some(b), Some(c)] => Column::from_fn(self.fragments.len(), |index| {
-                self.interpolated(index, [a, b, c], interpolation != Interpolation::NoPerspective)
-            }),
-            _ => Column::default(),
-        }
-    }
-
-    /// A lane of `gl_FragCoord`.
-    fn coordinate(&self, index: usize, lane: usize) -> Lane {
-        if lane < 2 {
-            return Lane::float(self.fragments[index].place[lane] as f32 + 0.5);
-        }
-        let (format, half) = (&Format::SINGLE, Real::point(0.5));
-        let corners = self.primitive.corners.each_ref().map(|corner| match corner.clip {
-            [.., z, w] if lane == 2 => z.divide(w, format)?.multiply(half, format)?.add(half, format),
-            [.., w] => w.reciprocal(format),
-        });
-        let [Some(a), Some(b), Some(c)] = corners else { return Lane::Undefined };
-        let value = if [b, c] == [a, a] { self.lane(Some(a)) } else { self.interpolated(index, [a, b, c], false) };
-        // The depth may have been through the depth buffer's format.
-        let blurred = |real: Real| Real::around(real.middle(), real.radius() + 4.0 * format.unit);
-        if lane == 2 { self.lane(value.real().map(blurred)) } else { value.held_in(format, Scalar::Float) }
-    }
-
-    fn point_coordinate(&self, index: usize, axis: usize) -> Lane {
-        self.lane(self.primitive.sprite.map(|(centre, size)| {
-            let along = (Fragment::centre(self.fragments[index].place)[axis] - centre[axis]) / size;
-            Real::around(if axis == 0 { 0.5 + along } else { 0.5 - along }, (2.0 * self.primitive.slop() + 1e-4) / size)
-        }))
     }
 }

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod draw;
+mod inputs;
 mod output;
 mod primitive;
 mod vertex;

@@ -298,17 +298,19 @@ impl Primitive {
             return Real::point(middle);
         }
         let largest = values.iter().fold(0.0, |largest, value| value.size().max(largest));
-        let reach = largest * sum(&|at| weights.reaches[at]);
+        let reaches = sum(&|at| weights.reaches[at]);
+        let (reach, roundings) = (largest * reaches, reaches * INTERPOLATION_ERROR / Format::SINGLE.unit);
         let grains = values.iter().map(|value| value.exact().map(lowest_bit));
         let grain = grains.min().flatten().zip(self.weight_grain).map(|(values, weights)| values + weights);
         if let Some(grain) = grain.filter(|&grain| grain > -100 && reach < power_of_two(grain + 23)) {
-            return Real::point(middle).made_of(largest, grain);
+            return Real::point(middle).made_of(largest, grain).interpolated(roundings);
         }
         let spread = sum(&|at| {
             let (error, value) = (weights.errors[at], values[at]);
             (weights.shares[at].abs() + error) * value.radius() + error * (value.middle() - middle).abs()
         });
-        Real::around(middle, spread + reach * INTERPOLATION_ERROR).made_of(largest, 0)
+        // The weights have no grain, so no sum with this is exact, even if it is zero.
+        Real::around(middle, spread + reach * INTERPOLATION_ERROR).made_of(largest, i32::MIN).interpolated(roundings)
     }
 
     /// How far a point's centre may be from where it is taken to be.

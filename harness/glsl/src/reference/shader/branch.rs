@@ -3,7 +3,8 @@
 //! If such a branch only assigns variables, an invocation takes both sides and keeps the hull of what they leave.
 //! If it may jump or touch memory, the invocation is lost.
 
-use super::column::{Column, Mask};
+use super::column::{Column, Mask, Vector};
+use super::plan::Choice;
 use super::{Exits, Fate, Wave};
 use crate::error::Result;
 use crate::ir::{Expression, Scalar, Shader, Statement, Storage, ValueId, VariableId};
@@ -27,6 +28,9 @@ fn only_assigns(shader: &Shader, block: &[Statement], is_in_loop: bool, assigned
         _ => false,
     })
 }
+
+/// The sizes at which a term neither vanishes from a colour nor clamps it.
+const VISIBLE: std::ops::Range<f64> = 0.125..0.875;
 
 impl Wave<'_, '_, '_> {
     pub(super) fn branch(
@@ -106,6 +110,24 @@ impl Wave<'_, '_, '_> {
             undecided.iter().for_each(|index| lanes[index] = lanes[index].or(other.get(index), scalar));
         }
         Ok(())
+    }
+
+    /// A comparison goes by its truth, and any other choice by whether it gives its first operand.
+    pub(super) fn cover_choice(&mut self, id: ValueId, (first, result): (ValueId, &Vector), active: &Mask) {
+        let Some((choice, number)) = self.plan.first_choice(id).filter(|_| !self.is_guessing) else { return };
+        let (ty, first) = (self.plan.shader.value(id).ty, &self.values[first.0 as usize]);
+        for lane in 0..ty.lanes.into() {
+            let outcome = |index: usize| match (result[lane].get(index), first[lane].get(index)) {
+                (result, _) if choice == Choice::Strength => result.real().map(|it| VISIBLE.contains(&it.low.abs())),
+                (Lane::Bits(truth), _) if ty.scalar == Scalar::Bool => Some(truth != 0),
+                (Lane::Bits(result), Lane::Bits(first)) => Some(result == first),
+                (result, first) => {
+                    result.real().zip(first.real()).map(|(it, to)| it.low <= to.high && to.low <= it.high)
+                }
+            };
+            let invocations = active.iter().filter(|&index| self.identities[index].is_some());
+            self.context.coverage.record_choice(number + lane, invocations.filter_map(outcome));
+        }
     }
 
     pub(super) fn cover(&mut self, condition: ValueId, truths: &Column, active: &Mask) {

@@ -57,8 +57,16 @@ impl Wave<'_, '_, '_> {
                 let mut all = parts.iter().flat_map(|&part| operand(self, part).into_iter().take(lanes_of(part)));
                 return vector(lanes, |_| all.next().unwrap_or_default());
             }
-            Expression::Unary(op, a) => return self.unary(id, op, a, active),
-            Expression::Binary(op, a, b) => return self.binary(id, op, [a, b], active),
+            Expression::Unary(op, a) => {
+                let result = self.unary(id, op, a, active);
+                self.cover_choice(id, (a, &result), active);
+                return result;
+            }
+            Expression::Binary(op, a, b) => {
+                let result = self.binary(id, op, [a, b], active);
+                self.cover_choice(id, (a, &result), active);
+                return result;
+            }
             Expression::Select { condition, accept, reject } => {
                 let [truths, a, b] = [condition, accept, reject].map(|id| operand(self, id));
                 self.cover(condition, &truths[0], active);

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::Stage;
 use crate::error::Result;
-use crate::ir::{Expression, Index, Shader, Statement, Storage, ValueId, VariableId};
+use crate::ir::{BinaryOp, Expression, Index, Scalar, Shader, Statement, Storage, UnaryOp, ValueId, VariableId};
 use crate::reference::coverage::Coverage;
 use crate::reference::memory::{Area, Memory};
 use crate::reference::number::Lane;
@@ -19,6 +20,17 @@ struct Usage<'a> {
     last_use: Option<&'a Statement>,
     /// Its number in the [`Coverage`], if it is a condition.
     condition: Option<usize>,
+    /// That of its first lane, if it is a choice.
+    first_choice: Option<(Choice, usize)>,
+}
+
+/// What an operation has two outcomes of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Choice {
+    /// Whether a comparison holds, or whether a `min`, a `max` or an `abs` gives its first operand.
+    Operand,
+    /// Whether a product or a power is of a size that shows in a colour. A highlight is faint on most inputs.
+    Strength,
 }
 
 /// A copy of something that may have been copied before.
@@ -62,8 +74,14 @@ impl<'a> Plan<'a> {
             first_slots.push(std::mem::replace(next, *next + size));
         }
         let shared = (shared_words > 0).then(|| memory.allocate(shared_words, Lane::Undefined)).transpose()?;
-        let unused =
-            |id| Usage { original: ValueId(id), loop_depth: 0, is_used: false, last_use: None, condition: None };
+        let unused = |id| Usage {
+            original: ValueId(id),
+            loop_depth: 0,
+            is_used: false,
+            last_use: None,
+            condition: None,
+            first_choice: None,
+        };
         let usages = (0..shader.values.len() as u32).map(unused).collect();
         let writes_memory = shader.writes_memory();
         let mut plan = Self { shader, writes_memory, can_stray: writes_memory, slots, first_slots, shared, usages };
@@ -91,6 +109,10 @@ impl<'a> Plan<'a> {
 
     pub(super) fn is_last_use(&self, value: ValueId, statement: &Statement) -> bool {
         self.usage(value).last_use.is_some_and(|last| std::ptr::eq(last, statement))
+    }
+
+    pub(super) fn first_choice(&self, value: ValueId) -> Option<(Choice, usize)> {
+        self.usage(value).first_choice
     }
 
     pub(super) fn condition_number(&self, condition: ValueId) -> usize {
@@ -141,7 +163,19 @@ impl<'a> Survey<'_, 'a> {
             _ => None,
         };
         self.plan.can_stray |= matches!(expression, Expression::InBounds { .. });
+        let ty = shader.value(id).ty;
+        let choice = match *expression {
+            Expression::Unary(UnaryOp::Abs, _) | Expression::Binary(BinaryOp::Min | BinaryOp::Max, ..) => {
+                Some(Choice::Operand)
+            }
+            Expression::Binary(op, ..) if op.is_comparison() => Some(Choice::Operand),
+            Expression::Unary(UnaryOp::Exp2, _) | Expression::Binary(BinaryOp::Multiply | BinaryOp::Pow, ..) => {
+                (ty.scalar == Scalar::Float && shader.stage == Stage::Fragment).then_some(Choice::Strength)
+            }
+            _ => None,
+        };
         let usage = &mut self.plan.usages[id.0 as usize];
+        usage.first_choice = choice.map(|choice| (choice, self.coverage.add_choices(ty.lanes)));
         usage.loop_depth = loop_depth;
         usage.original = copy.map_or(id, |copy| *self.copies.entry(copy).or_insert(id));
     }

@@ -1,0 +1,48 @@
+//! The files that show a failure.
+
+use crate::case_paths;
+use crate::failure::Result;
+use crate::files;
+use shadersim_fuzz::{Case, Header, Judgement, Oracle, Setup, annotated_listing};
+use shadersim_glsl::ShaderTest;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// Where failing cases are saved unless `--out` says otherwise.
+pub const DEFAULT_FOLDER: &str = "shadersim-findings";
+pub const TEST_EXTENSION: &str = "shader_test";
+pub const LISTING_EXTENSION: &str = "lst";
+
+/// A failure that is about to be saved.
+pub struct Evidence<'a> {
+    pub case: &'a Case,
+    pub judgement: &'a Judgement,
+    pub setup: &'a Setup,
+    pub oracle: &'a Oracle,
+    /// Further fields of the header: its cause in a few words, and where the program came from.
+    pub notes: Vec<(&'static str, String)>,
+}
+
+impl Evidence<'_> {
+    /// Writes the test, and its annotated listing beside it.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let version = match self.setup.driver(Duration::MAX)? {
+            Some(driver) => driver.description(),
+            None => format!("shadersim {}", env!("CARGO_PKG_VERSION")),
+        };
+        let mut notes = [vec![("version", version)], self.notes.clone()].concat();
+        notes.extend(self.judgement.mismatch.iter().map(|mismatch| ("result", mismatch.message.clone())));
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let preface = Header::write(self.setup, self.oracle, &notes, &name) + "\n";
+        let test = ShaderTest { preface, ..self.case.reproducer(self.judgement) };
+        if let Some(listing) = listing_beside(path) {
+            files::write(&listing, |file| file.write_all(annotated_listing(self.judgement).as_bytes()))?;
+        }
+        files::write(path, |file| write!(file, "{test}"))
+    }
+}
+
+/// Standard output, and a file of any other name, have no listing beside them.
+pub fn listing_beside(test: &Path) -> Option<PathBuf> {
+    case_paths::is_single_file(test, TEST_EXTENSION).then(|| test.with_extension(LISTING_EXTENSION))
+}

@@ -1,0 +1,33 @@
+//! Saves what the emulator saw: recordings and pictures.
+
+use crate::failure::{Failure, Result};
+use crate::files::write;
+use shadersim::gpu::Image;
+use shadersim_mesa::Observed;
+use std::path::Path;
+
+/// Writes the recording and the render target of a run, to whichever paths are given.
+pub fn save_observed(observed: &Observed, record: Option<&Path>, png: Option<&Path>) -> Result<()> {
+    if let Some(path) = record {
+        let recording = observed.recording.as_ref().ok_or_else(|| nothing_for(path, "no job was submitted"))?;
+        write(path, |file| recording.write(file))?;
+    }
+    png.map_or(Ok(()), |path| write_png(path, observed.target.as_ref()))
+}
+
+fn nothing_for(path: &Path, why: &str) -> Failure {
+    Failure::Usage(format!("there is nothing to write to {}: {why}", path.display()))
+}
+
+/// Writes a render target the way up that GL shows it: its first row is at the bottom.
+pub fn write_png(path: &Path, image: Option<&Image>) -> Result<()> {
+    let image = image.ok_or_else(|| nothing_for(path, "nothing was drawn"))?;
+    let rows: Vec<u8> = image.rgba.rchunks(image.width.max(1) as usize * 4).flatten().copied().collect();
+    write(path, |file| {
+        let mut encoder = png::Encoder::new(file, image.width, image.height);
+        encoder.set_color(png::ColorType::Rgba);
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(&rows)?;
+        Ok(writer.finish()?)
+    })
+}

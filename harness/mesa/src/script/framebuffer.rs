@@ -1,0 +1,73 @@
+//! The window and other framebuffers.
+
+use super::texture::target;
+use super::{Execution, Halt, Linked, Result, word_bytes};
+use crate::client::Argument;
+use crate::{arguments, gl};
+use shadersim_glsl::program::Target;
+use shadersim_glsl::script::Framebuffer;
+
+impl Linked<'_> {
+    /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes. Returns its name.
+    pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<u32> {
+        if let Some((framebuffer, _)) = self.window.filter(|&(_, old)| old == size) {
+            self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
+            return Ok(framebuffer);
+        }
+        let framebuffer = self.bind_new_framebuffer()?;
+        for (attachment, format) in [(gl::COLOR_ATTACHMENT0, gl::RGBA8), (gl::DEPTH_ATTACHMENT, gl::DEPTH_COMPONENT24)]
+        {
+            let (buffer, target) = (self.generate("glGenRenderbuffers")?, gl::RENDERBUFFER);
+            self.client.call("glBindRenderbuffer", arguments![target, buffer]);
+            self.client.call("glRenderbufferStorage", arguments![target, format, size.0, size.1]);
+            self.client.call("glFramebufferRenderbuffer", arguments![gl::FRAMEBUFFER, attachment, target, buffer]);
+        }
+        self.client.call("glViewport", arguments![0, 0, size.0, size.1]);
+        self.check_framebuffer()?;
+        self.window = Some((framebuffer, size));
+        Ok(framebuffer)
+    }
+
+    pub(super) fn bind_new_framebuffer(&mut self) -> Result<u32> {
+        let framebuffer = self.generate("glGenFramebuffers")?;
+        self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
+        Ok(framebuffer)
+    }
+
+    fn check_framebuffer(&mut self) -> Result<()> {
+        match self.client.ask("glCheckFramebufferStatus", arguments![gl::FRAMEBUFFER])?.result() {
+            gl::FRAMEBUFFER_COMPLETE => Ok(()),
+            status => Err(Halt::Rejected(format!("a framebuffer whose status is {status:#06x} on this driver"))),
+        }
+    }
+}
+
+impl Execution<'_, '_> {
+    /// Binds the framebuffer that the state describes.
+    pub(super) fn bind_framebuffer(&mut self) -> Result<()> {
+        let Framebuffer::Textures { textures, level, layer } = self.state.framebuffer.clone() else {
+            self.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, self.window]);
+            return Ok(());
+        };
+        self.linked.bind_new_framebuffer()?;
+        let attachments: Vec<_> = (gl::COLOR_ATTACHMENT0..).take(textures.len()).collect();
+        for (&texture, &attachment) in textures.iter().zip(&attachments) {
+            self.attach(attachment, texture, level, layer);
+        }
+        if let count @ 2.. = attachments.len() as u32 {
+            self.call("glDrawBuffers", arguments![count, Argument::In(&word_bytes(&attachments))]);
+        }
+        self.linked.check_framebuffer()
+    }
+
+    pub(super) fn attach(&mut self, attachment: u32, texture: usize, level: u32, layer: u32) {
+        let (name, shape) = (self.textures[texture], self.state.textures[texture].spec.target);
+        let (function, arguments) = match shape {
+            Target::D1 => ("glFramebufferTexture1D", [gl::TEXTURE_1D, name, level]),
+            Target::D2 | Target::Rectangle => ("glFramebufferTexture2D", [target(shape), name, level]),
+            Target::Cube => ("glFramebufferTexture2D", [gl::TEXTURE_CUBE_MAP_POSITIVE_X + layer, name, level]),
+            Target::D3 | Target::D1Array | Target::D2Array => ("glFramebufferTextureLayer", [name, level, layer]),
+        };
+        self.call(function, arguments![gl::FRAMEBUFFER, attachment, arguments[0], arguments[1], arguments[2]]);
+    }
+}

@@ -1,0 +1,50 @@
+//! The lines of a log, in bounded memory.
+
+use std::io::{BufRead, Read};
+
+use crate::InputError;
+
+/// A longer line is read in pieces, which bounds the memory that a file with no line ends can take.
+const LINE_LIMIT: u64 = 1 << 16;
+
+pub(crate) struct Lines<R> {
+    /// Absent once reading has failed.
+    input: Option<R>,
+    /// The current line or piece, with its line end.
+    pub text: String,
+    /// Its number, from 1.
+    pub number: usize,
+}
+
+impl<R: BufRead> Lines<R> {
+    pub fn new(input: R) -> Self {
+        Self { input: Some(input), text: String::new(), number: 0 }
+    }
+
+    /// Moves to the next line. Returns false at the end of the input.
+    pub fn advance(&mut self) -> Result<bool, InputError> {
+        let Some(mut input) = self.input.take() else { return Ok(false) };
+        let mut bytes = std::mem::take(&mut self.text).into_bytes();
+        let starts_line = bytes.last().is_none_or(|&last| last == b'\n');
+        bytes.clear();
+        let read = input.by_ref().take(LINE_LIMIT).read_until(b'\n', &mut bytes);
+        let length = read.map_err(|error| InputError::at_line(self.number.max(1), error.to_string()))?;
+        self.input = Some(input);
+        self.text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        self.number += usize::from(starts_line && length > 0);
+        Ok(length > 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pieces_of_a_long_line_share_its_number() {
+        let text = "a".repeat(LINE_LIMIT as usize + 1) + "\nb";
+        let mut lines = Lines::new(text.as_bytes());
+        let numbers = std::iter::from_fn(|| lines.advance().unwrap().then_some(lines.number));
+        assert_eq!(numbers.collect::<Vec<_>>(), [1, 1, 2]);
+    }
+}
