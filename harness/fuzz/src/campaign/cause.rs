@@ -4,6 +4,8 @@
 //! setting changed at a time, and the cause says which change cures it. A cause depends on its program alone, never
 //! on what was found before, so shards agree on it.
 
+use std::sync::Arc;
+
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::Error;
 
@@ -26,7 +28,7 @@ pub struct Cause {
     /// The plainest under which it does.
     pub setup: Setup,
     /// What became of the case under that setup, if it is not the stressed one.
-    pub judgement: Option<Judgement>,
+    pub judgement: Option<Arc<Judgement>>,
     /// What shows it.
     pub oracle: Oracle,
 }
@@ -38,10 +40,11 @@ pub(super) fn diagnose(
     [plain, stressed]: [&Setup; 2],
     oracle: &Oracle,
 ) -> Result<Vec<Cause>, Error> {
-    let mut causes = Vec::new();
-    for symptom in judgement.symptoms() {
-        let plainly = (plain != stressed).then(|| case.judge(subjects, plain, oracle)).transpose()?;
-        let plainly = plainly.filter(|plainly| plainly.symptoms().contains(&symptom));
+    let (symptoms, mut causes) = (judgement.symptoms(), Vec::new());
+    let may_need_stress = plain != stressed && !symptoms.is_empty();
+    let unstressed = may_need_stress.then(|| case.judge(subjects, plain, oracle)).transpose()?.map(Arc::new);
+    for symptom in symptoms {
+        let plainly = unstressed.clone().filter(|plainly| plainly.symptoms().contains(&symptom));
         let setup = if plainly.is_some() { plain } else { stressed };
         // Another symptom is no cure, and nor is a refusal.
         let mut is_cured = |case: &Case, setup: &Setup| {

@@ -143,10 +143,10 @@ impl Campaign {
             let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
             if let Some(test) = mutate::equivalent(original, seed) {
                 let subject = subjects.get(&self.setup)?;
-                let whole = compile_for(&test, subject).ok().and_then(|program| test.with_partner(&program));
-                let test = whole.unwrap_or(test);
-                let program = compile_for(&test, subject);
-                let case = program.and_then(|program| Case::new(test, program, gpu, seed));
+                let case = compile_for(&test, subject).and_then(|program| match test.with_partner(&program) {
+                    Some(whole) => compile_for(&whole, subject).and_then(|linked| Case::new(whole, linked, gpu, seed)),
+                    None => Case::new(test, program, gpu, seed),
+                });
                 return Ok(Made { origin: format!("a mutant of {}", original.name), recipe: None, case });
             }
         }

@@ -128,7 +128,7 @@ impl<'a> Ledger<'a> {
             }
             let file = format!("{}.{}-{index}.{TEST_EXTENSION}", slug(name), self.state.campaign);
             let notes = vec![("cause", name.clone()), ("origin", origin.clone())];
-            let judgement = plainly.as_ref().unwrap_or(judgement);
+            let judgement = plainly.as_deref().unwrap_or(judgement);
             Evidence { case, judgement, setup, oracle, notes }.save(&self.folder.join(&file))?;
             new_files.push(self.folder.join(&file));
             self.state.groups.insert(name.clone(), Group { first: index, programs: 1, file });
