@@ -233,6 +233,20 @@ mod tests {
     }
 
     #[test]
+    fn damage_to_one_byte_is_often_noticed() {
+        let file = capture();
+        let noticed = (0..file.len()).filter(|&at| {
+            let mut damaged = file.clone();
+            damaged[at] ^= 0xa5;
+            let read = Capture::read(&damaged);
+            read.damage.is_some()
+                || !read.passed_over.is_empty()
+                || read.shaders.iter().any(|(_, shader)| shader.check().is_err())
+        });
+        assert!(noticed.count() > 100);
+    }
+
+    #[test]
     fn damaged_captures_are_read_as_far_as_they_go() {
         let (samples, mut with_shaders) = ([capture()], 0);
         shadersim_seeds::for_each_seed(1000, |random| {
