@@ -1,12 +1,14 @@
 //! The files that show a failure.
 
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use shadersim_fuzz::{Case, Header, Judgement, Oracle, Setup, annotated_listing};
+use shadersim_glsl::ShaderTest;
+
 use crate::case_paths;
 use crate::failure::Result;
 use crate::files;
-use shadersim_fuzz::{Case, Header, Judgement, Oracle, Setup, annotated_listing};
-use shadersim_glsl::ShaderTest;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 /// Where failing cases are saved unless `--out` says otherwise.
 pub const DEFAULT_FOLDER: &str = "shadersim-findings";

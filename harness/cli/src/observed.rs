@@ -1,10 +1,12 @@
 //! Saves what the emulator saw: recordings and pictures.
 
-use crate::failure::{Failure, Result};
-use crate::files::write;
+use std::path::Path;
+
 use shadersim::gpu::Image;
 use shadersim_mesa::Observed;
-use std::path::Path;
+
+use crate::failure::{Failure, Result};
+use crate::files::write;
 
 /// Writes the recording and the render target of a run, to whichever paths are given.
 pub fn save_observed(observed: &Observed, record: Option<&Path>, png: Option<&Path>) -> Result<()> {

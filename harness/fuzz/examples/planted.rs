@@ -4,18 +4,19 @@
 //!
 //! Each campaign has seed 0 and one thread. A failure counts only if it goes away with the bug.
 
+use std::env;
 use std::error::Error;
 use std::process::ExitCode;
 use std::time::Duration;
-use std::{env, fs};
 
 use shadersim_compiler::plant::{self, Bug, Family};
 use shadersim_fuzz::campaign::{Campaign, Cause, STRANDS, Strand};
 use shadersim_fuzz::reduce::main_lines;
 use shadersim_fuzz::{CompilerName, Failing, Setting, Settings, Setup, Subjects};
 use shadersim_mesa::Emulation;
+use shadersim_seeds::cpu_time;
 
-/// A minute on two cores.
+/// A minute on two cores. CPU time, so that a busy machine does not change the table.
 const CPU_LIMIT: Duration = Duration::from_secs(120);
 const REDUCTION_LIMIT: Duration = Duration::from_secs(60);
 
@@ -30,9 +31,9 @@ fn main() -> Result<ExitCode> {
         "| Bug | GPU | Pass | Programs | CPU seconds | Found as | Lines of `main` |\n|---|---|---|--:|--:|---|--:|"
     );
     for bug in &bugs {
-        let (gpu, started) = (if bug.family == Family::Pp { "mali400" } else { "a630" }, cpu_time()?);
+        let (gpu, started) = (if bug.family == Family::Pp { "mali400" } else { "a630" }, cpu_time());
         let (programs, failing) = hunt(bug, gpu, &mut subjects)?;
-        let seconds = (cpu_time()? - started).as_secs_f64();
+        let seconds = (cpu_time() - started).as_secs_f64();
         print!(
             "| `{}` | {gpu} | {} | {programs} | {seconds:.1} | ",
             bug.name(),
@@ -57,9 +58,9 @@ fn hunt(bug: &Bug, gpu: &str, subjects: &mut Subjects) -> Result<(u64, Option<Fa
     let settings = Settings::from_iter([Setting::Planted(bug.name())]);
     let setup = Setup { gpu: gpu.parse()?, compiler: CompilerName::Builtin, settings: settings.clone() };
     let campaign = Campaign { setup, seed: 0, profile: None, corpus: Vec::new() };
-    let (mut strands, deadline) = (vec![Strand::default(); STRANDS as usize], cpu_time()? + CPU_LIMIT);
+    let (mut strands, deadline) = (vec![Strand::default(); STRANDS as usize], cpu_time() + CPU_LIMIT);
     let mut programs = 0;
-    while cpu_time()? < deadline {
+    while cpu_time() < deadline {
         let mut step = campaign.step(programs, &mut strands[(programs % STRANDS) as usize], subjects)?;
         programs += 1;
         let (Ok((case, _)), Some(Cause { symptom, setup, oracle, .. })) = (step.result, step.causes.pop()) else {
@@ -72,12 +73,4 @@ fn hunt(bug: &Bug, gpu: &str, subjects: &mut Subjects) -> Result<(u64, Option<Fa
         }
     }
     Ok((programs, None))
-}
-
-/// Of this process, so that a busy machine does not change the table.
-fn cpu_time() -> Result<Duration> {
-    let stat = fs::read_to_string("/proc/self/stat")?;
-    let fields = stat.rsplit_once(") ").ok_or("/proc/self/stat is malformed")?.1.split(' ');
-    let ticks = fields.skip(11).take(2).map(str::parse::<u64>).sum::<std::result::Result<u64, _>>()?;
-    Ok(Duration::from_millis(10 * ticks))
 }

@@ -1,13 +1,15 @@
 //! The lines of a test's `[require]` section.
 
-use crate::shader_test::Version;
+use std::fmt;
+
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_while1};
 use nom::character::complete::{char, space0, space1, u32 as number};
 use nom::combinator::{opt, value};
 use nom::sequence::{delimited, separated_pair};
 use nom::{IResult, Parser};
-use std::fmt;
+
+use crate::shader_test::Version;
 
 /// A comparison operator, as `[require]` lines and probes write it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::fmt;
 /// Tokens, spaced and indented as people write them.
 pub(crate) struct Layout<'a>(pub &'a [&'a str]);
 
-pub(crate) fn is_word(token: &str) -> bool {
+fn is_word(token: &str) -> bool {
     token.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_') || (token.starts_with('.') && token.len() > 1)
 }
 

@@ -1,13 +1,15 @@
 //! The commands of the polygon list builder (PLBU), which note each draw for the fragment job.
 
+use std::collections::HashMap;
+
+use byteorder::{ByteOrder, LittleEndian};
+
 use super::bits::Words;
 use super::commands::draw_count;
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::meter::{Meter, STEP_CYCLES};
 use crate::gpu::raster::{Rect, Topology};
-use byteorder::{ByteOrder, LittleEndian};
-use std::collections::HashMap;
 
 /// How a draw's vertices form primitives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,12 +1,13 @@
 //! The vertex commands, which feed the GP from memory and store its results.
 
+use std::collections::HashMap;
+
 use super::commands::{commands, draw_count};
 use super::gp::{self, Program, Vectors};
 use crate::Fault;
 use crate::gpu::Memory;
 use crate::gpu::format::{Format, Numeric};
 use crate::gpu::meter::{Meter, STEP_CYCLES};
-use std::collections::HashMap;
 
 /// An array of attributes or of outputs.
 struct Stream {

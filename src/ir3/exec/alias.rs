@@ -1,7 +1,6 @@
 //! `alias.tex` and `alias.rt`, which let one operand stand for another.
 
-use super::lanes::Vector;
-use super::lanes::Word;
+use super::lanes::{Vector, Word};
 use super::machine::{Machine, TARGET_COMPONENTS};
 use super::source::Reading;
 use crate::Fault;

@@ -1,6 +1,6 @@
 //! The sampler.
 
-use super::alu::{self};
+use super::alu;
 use super::cell::{self, Cause, Cell};
 use super::fetch::SCRATCH;
 use super::pipeline::Batch;

@@ -1,8 +1,10 @@
 //! The back end's form as text, for `--dump-after`.
 
-use super::code::{Code, DESTINATION, Exit, Instr, Reg};
-use shadersim::ir3::{Kind, Operand};
 use std::fmt::{self, Display, Formatter};
+
+use shadersim::ir3::{Kind, Operand};
+
+use super::code::{Code, DESTINATION, Exit, Instr, Reg};
 
 impl Code {
     fn name(&self, reg: Reg) -> String {

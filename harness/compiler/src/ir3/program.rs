@@ -1,11 +1,12 @@
 //! Compiles the stages of a program, from the last to the first.
 
-use super::stage::Compiled;
-use crate::middle::Port;
-use crate::{Error, Trace, link};
 use shadersim::ir3::Profile;
 use shadersim_glsl::Program;
 use shadersim_glsl::ir::{Builtin, Shader, Storage};
+
+use super::stage::Compiled;
+use crate::middle::Port;
+use crate::{Error, Trace, link};
 
 /// Compiles each shader of a program. The vertex shader gives only what the fragment shader is left reading.
 pub fn compile(profile: &'static Profile, program: &Program, trace: &mut Trace<'_>) -> Result<Compiled, Error> {

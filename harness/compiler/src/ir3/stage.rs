@@ -3,8 +3,8 @@
 use std::fmt;
 
 use shadersim::ir3::{self, Constants, Directives, Instruction, Opcode, Operand, Profile, Variable};
+use shadersim_glsl as glsl;
 use shadersim_glsl::ir::Shader;
-use shadersim_glsl::{self as glsl};
 
 use super::code::Code;
 use super::consts::{ConstFile, Row, Slots};

@@ -1,8 +1,9 @@
 //! Bounds what a shader's macros expand to, before they are expanded.
 
+use std::collections::HashMap;
+
 use super::preprocess::MAX_WORDS;
 use crate::error::{Error, Result};
-use std::collections::HashMap;
 
 /// The longest shader, in bytes.
 const MAX_SOURCE_SIZE: usize = 1 << 20;

@@ -30,10 +30,10 @@ mod tidy;
 mod types;
 mod value;
 
-pub(crate) use self::preprocess::blank_comments;
 use std::{panic, thread};
 
 pub(crate) use self::outline::outlines;
+pub(crate) use self::preprocess::blank_comments;
 use self::preprocess::{Preprocessed, preprocess};
 use crate::error::{Error, Location, Result};
 use crate::program::Program;

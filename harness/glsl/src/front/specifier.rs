@@ -1,10 +1,12 @@
 //! Builds the types that specifiers name.
 
+use std::rc::Rc;
+
+use glsl_lang::ast;
+
 use super::lower::{Lowerer, Symbol};
 use super::types::{Field, MAX_VECTORS, Struct, Ty};
 use crate::error::{Error, Result};
-use glsl_lang::ast::{self};
-use std::rc::Rc;
 
 /// The deepest nesting of arrays and structs in a type.
 const MAX_TYPE_DEPTH: usize = 12;

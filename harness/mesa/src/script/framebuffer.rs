@@ -1,11 +1,12 @@
 //! The window and other framebuffers.
 
+use shadersim_glsl::program::Target;
+use shadersim_glsl::script::Framebuffer;
+
 use super::texture::target;
 use super::{Execution, Halt, Linked, Result, word_bytes};
 use crate::client::Argument;
 use crate::{arguments, gl};
-use shadersim_glsl::program::Target;
-use shadersim_glsl::script::Framebuffer;
 
 impl Linked<'_> {
     /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes. Returns its name.

@@ -9,8 +9,7 @@ use crate::gpu::adreno::state::{
 };
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
 use crate::gpu::blend::{Blend, Combine, Equation, Factor, Operand, Operation};
-use crate::gpu::depth::AlphaTest;
-use crate::gpu::depth::{Compare, DepthStencilTest, StencilOp, StencilTest};
+use crate::gpu::depth::{AlphaTest, Compare, DepthStencilTest, StencilOp, StencilTest};
 use crate::gpu::format::{Format, Numeric};
 use crate::gpu::surface::Surface;
 use crate::gpu::texture::Level;

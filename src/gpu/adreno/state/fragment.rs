@@ -2,8 +2,7 @@
 
 use super::Program;
 use crate::gpu::blend::Combine;
-use crate::gpu::depth::AlphaTest;
-use crate::gpu::depth::DepthStencilTest;
+use crate::gpu::depth::{AlphaTest, DepthStencilTest};
 use crate::gpu::texture::Level;
 use crate::ir3::exec::Component;
 

@@ -29,13 +29,13 @@ impl<'i> Inputs<'i> {
         }
     }
 
-    pub fn weights(&self, index: usize, has_perspective: bool) -> Option<&Weights> {
+    fn weights(&self, index: usize, has_perspective: bool) -> Option<&Weights> {
         let at = |fragment: &Fragment| self.primitive.weights(Fragment::centre(fragment.place), has_perspective);
         self.weights[usize::from(has_perspective)].get_or_init(|| self.fragments.iter().map(at).collect())[index]
             .as_ref()
     }
 
-    pub fn interpolated(&self, index: usize, values: [Real; 3], has_perspective: bool) -> Lane {
+    fn interpolated(&self, index: usize, values: [Real; 3], has_perspective: bool) -> Lane {
         self.lane(self.weights(index, has_perspective).map(|weights| self.primitive.interpolate(weights, values)))
     }
 
