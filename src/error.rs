@@ -67,12 +67,30 @@ pub enum Fault {
         /// The length of the access.
         size: usize,
     },
+    /// It writes a buffer that the driver has mapped for reading only.
+    #[error("{size} bytes at {address:#x} are written, in a buffer that the GPU may only read")]
+    ReadOnly {
+        /// The GPU address of the first byte.
+        address: u64,
+        /// The length of the access.
+        size: usize,
+    },
 }
 
 impl Fault {
     /// A fault that names what shadersim does not model.
     pub fn unsupported(what: impl Into<String>) -> Self {
         Unsupported(what.into()).into()
+    }
+
+    /// The rule that it breaks, if it is a forbidden access.
+    #[doc(hidden)]
+    pub fn rule(&self) -> Option<&'static str> {
+        match self {
+            Self::OutOfBounds { .. } => Some("out-of-bounds"),
+            Self::ReadOnly { .. } => Some("read-only"),
+            Self::Unsupported(_) | Self::Timeout(_) => None,
+        }
     }
 }
 

@@ -62,6 +62,8 @@ pub mod coverage;
 #[doc(hidden)]
 pub mod gpu;
 #[doc(hidden)]
+pub mod influence;
+#[doc(hidden)]
 pub mod ir3;
 #[doc(hidden)]
 pub mod log;

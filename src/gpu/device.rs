@@ -2,6 +2,7 @@
 
 use super::{Image, Job, Memory, Report, adreno, mali};
 use crate::chip::Family;
+use crate::influence::Reach;
 use crate::{Fault, Gpu, RunOptions};
 
 /// Changes the machine code of a shader as it is bound.
@@ -37,6 +38,22 @@ impl Device {
         match self {
             Self::Adreno(device) => device.run(memory, job),
             Self::Mali(device) => device.run(memory, job),
+        }
+    }
+
+    /// The work, in rough cycles, that coming jobs may still spend on [probing](crate::influence). It starts at none.
+    pub fn probe_allowance(&mut self) -> &mut u64 {
+        match self {
+            Self::Adreno(device) => &mut device.probe_allowance,
+            Self::Mali(device) => &mut device.probe_allowance,
+        }
+    }
+
+    /// How far the shaders of the coming report have been exercised.
+    pub fn reach(&self) -> Reach {
+        match self {
+            Self::Adreno(device) => device.reach(),
+            Self::Mali(device) => device.reach(),
         }
     }
 

@@ -28,6 +28,17 @@ pub struct Memory {
     bytes: MmapMut,
     /// Sorted by address.
     buffers: Vec<Buffer>,
+    /// The addresses of those that a job must not write, sorted.
+    read_only: Vec<u64>,
+    /// Present while writes are only being tried out.
+    journal: Option<Journal>,
+}
+
+/// The ranges that have been written, in order, and what each held before.
+#[derive(Default)]
+struct Journal {
+    ranges: Vec<Range<usize>>,
+    old_bytes: Vec<u8>,
 }
 
 impl Memory {
@@ -35,7 +46,7 @@ impl Memory {
     /// cap on the address space, and only touched pages take up room.
     pub fn private() -> io::Result<Self> {
         let bytes = MmapOptions::new().len(FIRST_SIZE).no_reserve_swap().map_anon()?;
-        Ok(Self { bytes, buffers: Vec::new() })
+        Ok(Self { bytes, buffers: Vec::new(), read_only: Vec::new(), journal: None })
     }
 
     /// The memory of a driver in another process, for which GPU address equals offset in `file`.
@@ -45,7 +56,7 @@ impl Memory {
         // SAFETY: the driver does not shrink the file, and it waits for our reply while a job runs,
         // so the job's buffers hold still. Were it to write anyway, any bytes are valid `u8`s.
         let bytes = unsafe { MmapOptions::new().len(ADDRESS_SPACE).map_mut(file)? };
-        Ok(Self { bytes, buffers: Vec::new() })
+        Ok(Self { bytes, buffers: Vec::new(), read_only: Vec::new(), journal: None })
     }
 
     /// Replaces the set of buffers that may be touched. They must not overlap.
@@ -55,6 +66,12 @@ impl Memory {
         self.buffers.sort_unstable();
         let end = buffers.iter().map(|buffer| buffer.address.saturating_add(buffer.size)).max().unwrap_or(0);
         self.grow_to(end.min(ADDRESS_SPACE as u64) as usize);
+    }
+
+    /// Replaces the set of buffers that may only be read, each named by its address.
+    pub fn set_read_only(&mut self, addresses: impl IntoIterator<Item = u64>) {
+        self.read_only = addresses.into_iter().collect();
+        self.read_only.sort_unstable();
     }
 
     /// If that fails, an access beyond the old size says so.
@@ -86,7 +103,34 @@ impl Memory {
     /// Borrows bytes that lie within one buffer, to change them.
     pub fn write(&mut self, address: u64, size: usize) -> Result<&mut [u8], Fault> {
         let range = self.locate(address, size)?;
+        let is_read_only = |buffer: Buffer| self.read_only.binary_search(&buffer.address).is_ok();
+        if size > 0 && !self.read_only.is_empty() && self.buffer_at(address).is_some_and(is_read_only) {
+            return Err(Fault::ReadOnly { address, size });
+        }
+        if let Some(journal) = &mut self.journal {
+            journal.ranges.push(range.clone());
+            journal.old_bytes.extend_from_slice(&self.bytes[range.clone()]);
+        }
         Ok(&mut self.bytes[range])
+    }
+
+    /// Does some work, looks at what it has left and where it has written, and undoes it.
+    pub fn try_out<T, U>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> T,
+        look: impl FnOnce(T, &Self, &[Range<usize>]) -> U,
+    ) -> U {
+        self.journal = Some(Journal::default());
+        let outcome = work(self);
+        let Journal { ranges, old_bytes } = self.journal.take().unwrap_or_default();
+        let seen = look(outcome, self, &ranges);
+        let mut end = old_bytes.len();
+        for range in ranges.into_iter().rev() {
+            let start = end - range.len();
+            self.bytes[range].copy_from_slice(&old_bytes[start..end]);
+            end = start;
+        }
+        seen
     }
 
     /// Reads one little-endian word.
@@ -137,6 +181,26 @@ mod tests {
         memory.write_u32(0x1000, 7).unwrap();
         memory.set_buffers(&[Buffer { address: 0x1000, size: 64 << 20 }]);
         assert_eq!([0x1000, 64 << 20].map(|address| memory.read_u32(address)), [Ok(7), Ok(0)]);
+    }
+
+    #[test]
+    fn a_read_only_buffer_refuses_writes_and_its_neighbour_takes_them() {
+        let mut memory = memory();
+        memory.set_read_only([0x2000]);
+        assert_eq!(memory.write_u32(0x2004, 1), Err(Fault::ReadOnly { address: 0x2004, size: 4 }));
+        assert_eq!((memory.write_u32(0x1ffc, 1), memory.read_u32(0x2004)), (Ok(()), Ok(0)));
+    }
+
+    #[test]
+    fn writes_that_are_tried_out_are_seen_and_then_undone() {
+        let mut memory = memory();
+        memory.write_u32(0x1000, 7).unwrap();
+        let write_twice = |memory: &mut Memory| memory.write_u32(0x1000, 8).and(memory.write_u32(0x1000, 9));
+        assert_eq!(
+            memory.try_out(write_twice, |_, memory, ranges| (memory.read_u32(0x1000), ranges.len())),
+            (Ok(9), 2)
+        );
+        assert_eq!(memory.read_u32(0x1000), Ok(7));
     }
 
     #[test]

@@ -12,6 +12,7 @@ pub mod surface;
 pub mod texture;
 
 mod device;
+mod fields;
 mod job;
 mod memory;
 mod meter;

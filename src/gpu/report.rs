@@ -1,5 +1,6 @@
 //! What a device saw while it ran jobs.
 
+use crate::influence::Reach;
 use crate::timing::Timing;
 use crate::{Finding, Listing, Stage};
 
@@ -18,6 +19,10 @@ pub struct ShaderReport {
     pub static_findings: usize,
     /// How often each instruction was issued with at least one live lane.
     pub issued: Vec<u64>,
+    /// How much of it has run, and has been seen to change a result.
+    pub reach: Reach,
+    /// The colour channels that have received poison. Channel `c` of target `t` is bit `4 * t + c`.
+    pub poisoned_channels: u32,
     /// How many vertices, fragments or compute invocations it ran for.
     pub invocations: u64,
     /// Modelled cycles, summed over all waves or threads.

@@ -50,6 +50,30 @@ pub struct Prefetch {
     pub texture: u16,
 }
 
+/// What a draw's or a dispatch's state grants a shader. The compiler works these out, and the driver passes them on.
+/// A rule about a limit that is not known is not checked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Grants {
+    /// The full vec4 registers of each lane.
+    pub registers: Option<u32>,
+    /// The half vec4 registers, if they have a file of their own. Otherwise they lie in the full ones.
+    pub half_registers: Option<u32>,
+    /// The vec4 consts.
+    pub consts: Option<u32>,
+    /// The entries of the table of textures.
+    pub textures: Option<u32>,
+    /// The entries of the table of samplers.
+    pub samplers: Option<u32>,
+    /// The varying locations that reach a fragment shader, one bit each.
+    pub varyings: Option<u128>,
+    /// Registers that the state names for an input, but does not have the GPU fill.
+    pub withheld_inputs: Vec<Operand>,
+    /// Registers that the state names for an output, but does not have the GPU take.
+    pub dropped_outputs: Vec<Operand>,
+    /// The GPU is to take a depth from the shader, and no register is named for it.
+    pub lacks_depth: bool,
+}
+
 /// Everything that `@` lines can say.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Directives {
@@ -85,6 +109,8 @@ pub struct Directives {
     pub outputs_may_be_undefined: bool,
     /// `@tex`.
     pub prefetches: Vec<Prefetch>,
+    /// The `; state:` comments.
+    pub grants: Grants,
 }
 
 impl Buffer {

@@ -11,6 +11,7 @@
 //! The `br` that follows a `kill` on the same predicate carries only dead lanes, so it has no edge. No lane
 //! gets past two branches in a row on opposite conditions.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeFrom};
 
@@ -19,6 +20,11 @@ use crate::Unsupported;
 
 /// The most edges that a shader may have. The checker keeps a state for each target.
 const MAX_EDGES: usize = 1 << 16;
+
+/// The branch targets that all searches of one shader may visit, and how many more for each of its instructions.
+/// The most tangled shader of shader-db needs under a hundredth of this.
+const EFFORT: usize = 1 << 21;
+const EFFORT_PER_INSTRUCTION: usize = 64;
 
 /// A step to an instruction other than the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +53,7 @@ pub struct Flow<'a> {
     falls_through: Vec<bool>,
     sides: Vec<Sides>,
     has_physical_edges: bool,
+    effort_left: Cell<usize>,
     /// From `shps` through `shpe`; empty if there is none.
     pub preamble: Range<usize>,
 }
@@ -89,6 +96,7 @@ impl<'a> Flow<'a> {
             falls_through,
             sides,
             has_physical_edges,
+            effort_left: Cell::new(EFFORT + EFFORT_PER_INSTRUCTION * code.len()),
             preamble,
         };
         flow.reachable = flow.reached_from_entry();
@@ -109,6 +117,31 @@ impl<'a> Flow<'a> {
             Some(word) => format!("the word {word:#018x} (instruction {index}), which is no known instruction"),
             None => format!("{} (instruction {index}), whose control flow is not known", code[index].opcode),
         }))
+    }
+
+    /// Charges a search for visiting a branch target. Once this is false the search must stop, and its result means nothing.
+    #[inline]
+    pub fn spend_effort(&self) -> bool {
+        self.effort_left.update(|left| left.saturating_sub(1));
+        self.effort_left.get() > 0
+    }
+
+    /// Lets searches take any time.
+    pub fn lift_effort_limit(&self) {
+        self.effort_left.set(usize::MAX);
+    }
+
+    /// Fails if a search has been cut short.
+    pub fn check_effort(&self) -> Result<(), Unsupported> {
+        match self.effort_left.get() {
+            0 => Err(Unsupported("a shader whose branches are too tangled to search every path".into())),
+            _ => Ok(()),
+        }
+    }
+
+    /// The number of edges.
+    pub fn edge_count(&self) -> usize {
+        self.by_source.len()
     }
 
     /// Every instruction that can be reached, with its index.

@@ -18,7 +18,7 @@ mod text;
 
 pub use check::{Waste, rules};
 pub use counters::Counters;
-pub use directives::{Buffer, Constants, Directives, Prefetch, Variable};
+pub use directives::{Buffer, Constants, Directives, Grants, Prefetch, Variable};
 pub use encoding::EncodeError;
 pub use instruction::{Condition, Flags, Indexing, Instruction, Rounding, Type};
 pub use opcode::{AtomicOp, AtomicSpace, Opcode};

@@ -2,25 +2,21 @@
 
 use std::fmt;
 
-use shadersim::gpu::Report;
-use shadersim::{Gpu, Severity};
+use shadersim::Gpu;
 use shadersim_glsl::reference::Model;
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use crate::compare::{Rival, compare};
-use crate::expectation::{Expectation, Plane, Samples, model_of};
-use crate::inputs::Purpose;
+use crate::expectation::{Expectation, Samples, model_of};
+use crate::inputs::{self, Found, Search};
 use crate::judgement::Judgement;
 use crate::oracle::Oracle;
 use crate::own_probes::{OwnProbes, up_to_each_result};
 use crate::reproducer::{spot_checks, with_script};
 use crate::setup::{Setup, Subjects};
-use crate::subject::{Failure, Outcome, Subject, Trial};
-use crate::{inputs, preamble};
-
-/// The newest GLSL that the Mali-400 has, on the desktop and in GL ES.
-const MALI_GLSL: u32 = 120;
+use crate::subject::{Abilities, Failure, Feedback, Guide, Outcome, Subject, Trial};
+use crate::{preamble, suspicion};
 
 /// Why a case has no judgement.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +37,10 @@ pub struct Case {
     pub program: Program,
     trials: Vec<Trial>,
     expectations: Vec<Expectation>,
+    /// How many of the trials, from the first, are the same whatever the compiler does.
+    independent: usize,
+    /// The inputs that no trial drives, and the outputs that none shows.
+    unseen: Vec<String>,
 }
 
 /// Compiles a test as the front end of this subject would see it.
@@ -57,15 +57,23 @@ pub fn compile_for(test: &ShaderTest, subject: &mut dyn Subject) -> Result<Progr
 ///
 /// The inputs depend on the source, the GPU's family and the seed, and never on the compiler.
 pub fn run_seeded(test: &ShaderTest, gpu: Gpu, seed: u64, subject: &mut dyn Subject) -> Result<Outcome, Error> {
-    let case = Case::for_purpose(test.clone(), Program::compile(test)?, gpu, seed, Purpose::Timing)?;
+    let program = Program::compile(test)?;
+    let own = up_to_each_result(&Script::parse(test)?);
+    let case = if own.is_empty() {
+        let expectations = inputs::for_timing(&program, gpu, seed)?;
+        Case::of_fixed(test.clone(), program, expectations)
+    } else {
+        Case::with_scripts(test.clone(), program, own, model_of(gpu))?
+    };
     Ok(case.run(subject)?)
 }
 
 /// Judges a test by the probes of its own `[test]` section.
-pub fn judge_by_probes(test: &ShaderTest, subject: &mut dyn Subject) -> Result<Judgement, Error> {
+pub fn judge_by_probes(test: &ShaderTest, gpu: Gpu, subject: &mut dyn Subject) -> Result<Judgement, Error> {
     let program = compile_for(test, subject)?;
     let probes = OwnProbes::new(&program, &Script::parse(test)?)?;
-    let outcome = checked(subject.run(test, &program, &probes.trials))?;
+    let mut outcome = checked(subject.run(test, &program, &probes.trials))?;
+    suspicion::confirm_suspicions(&mut outcome.report, test, gpu);
     let mismatch = probes.first_failure(&outcome.readings);
     let doubt = match (probes.count(), outcome.report.invocations()) {
         (0, _) => Some("it has no probe, so nothing was compared".to_owned()),
@@ -84,20 +92,25 @@ pub fn judge(
     seed: u64,
 ) -> Result<(Option<Case>, Judgement), Error> {
     let subject = subjects.get(setup)?;
+    let (test, program) = compile_whole(test, subject)?;
+    let (case, outcome) = Case::explore(test, program, setup.gpu, seed, subject)?;
+    let judgement = match &case {
+        Some(case) => case.judge_against(outcome, subjects, setup, oracle)?,
+        None => Judgement { outcome, ..Judgement::default() },
+    };
+    Ok((case, judgement))
+}
+
+/// Compiles a test as [`compile_for`] does, with a partner if its shader comes alone.
+pub fn compile_whole(
+    test: &ShaderTest,
+    subject: &mut dyn Subject,
+) -> Result<(ShaderTest, Program), shadersim_glsl::Error> {
     let program = compile_for(test, subject)?;
-    if let Some(whole) = test.with_partner(&program) {
-        return judge(&whole, (subjects, setup), oracle, seed);
+    match test.with_partner(&program) {
+        Some(whole) => compile_for(&whole, subject).map(|linked| (whole, linked)),
+        None => Ok((test.clone(), program)),
     }
-    // Most of shader-db is too new for this GPU, and a refusal costs less than a search.
-    if setup.is_mali() && program.version.number > MALI_GLSL {
-        let outcome = checked(subject.run(test, &program, &[]))?;
-        if outcome.failure.is_some() {
-            return Ok((None, Judgement { outcome, ..Judgement::default() }));
-        }
-    }
-    let case = Case::new(test.clone(), program, setup.gpu, seed)?;
-    let judgement = case.judge(subjects, setup, oracle)?;
-    Ok((Some(case), judgement))
 }
 
 fn checked(outcome: Outcome) -> Result<Outcome, shadersim_mesa::Error> {
@@ -107,31 +120,45 @@ fn checked(outcome: Outcome) -> Result<Outcome, shadersim_mesa::Error> {
     }
 }
 
-/// The checker cannot know whether an output that was given up with `(last)` is defined, and so only warns.
-fn insist_on_outputs(report: &mut Report) {
-    let findings = report.shaders.iter_mut().flat_map(|shader| &mut shader.findings);
-    findings.filter(|finding| finding.rule == "last-output").for_each(|finding| finding.severity = Severity::Error);
-}
-
 impl Case {
-    /// With the inputs of its own `[test]` section if that draws or dispatches, and otherwise with seeded ones.
-    pub fn new(test: ShaderTest, program: Program, gpu: Gpu, seed: u64) -> Result<Self, shadersim_glsl::Error> {
-        Self::for_purpose(test, program, gpu, seed, Purpose::Judging)
-    }
-
-    fn for_purpose(
+    /// Runs a test on the inputs of its own `[test]` section if that draws or dispatches, and otherwise on seeded ones
+    /// that are steered by the subject's machine code. There is no case if the subject refuses the program.
+    pub fn explore(
         test: ShaderTest,
         program: Program,
         gpu: Gpu,
         seed: u64,
-        purpose: Purpose,
-    ) -> Result<Self, shadersim_glsl::Error> {
-        match up_to_each_result(&Script::parse(&test)?) {
-            own if own.is_empty() => {
-                inputs::choose(&program, gpu, seed, purpose).map(|chosen| Self::of(test, program, chosen))
-            }
-            own => Self::with_scripts(test, program, own, model_of(gpu)),
+        subject: &mut dyn Subject,
+    ) -> Result<(Option<Self>, Outcome), Error> {
+        let own = up_to_each_result(&Script::parse(&test)?);
+        if !own.is_empty() {
+            let case = Self::with_scripts(test, program, own, model_of(gpu))?;
+            let outcome = case.run(subject)?;
+            return Ok((Some(case), outcome));
         }
+        let mut search = Search::new(&program, gpu, seed, subject.abilities());
+        let outcome = checked(subject.explore(&test, &program, &mut search))?;
+        if matches!(outcome.failure, Some(Failure::Lacks(_) | Failure::Invalid(_))) {
+            return Ok((None, outcome));
+        }
+        match search.finish() {
+            Ok(found) => Ok((Some(Self::of(test, program, found)), outcome)),
+            // A compiler's crash counts, even on a program that the reference cannot run.
+            Err(_) if outcome.failure.is_some() => Ok((None, outcome)),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// As [`Self::explore`], with no subject to steer the search. Any subject can run its trials.
+    pub fn new(test: ShaderTest, program: Program, gpu: Gpu, seed: u64) -> Result<Self, shadersim_glsl::Error> {
+        let own = up_to_each_result(&Script::parse(&test)?);
+        if !own.is_empty() {
+            return Self::with_scripts(test, program, own, model_of(gpu));
+        }
+        let mut search = Search::new(&program, gpu, seed, Abilities::default());
+        while search.next(&mut Feedback::default()).is_some() {}
+        let found = search.finish()?;
+        Ok(Self::of(test, program, found))
     }
 
     /// With one trial for each script, which is read when it has ended.
@@ -143,12 +170,16 @@ impl Case {
     ) -> Result<Self, shadersim_glsl::Error> {
         let expectations = scripts.into_iter().map(|script| Expectation::within(&program, script, model, None));
         let expectations = expectations.collect::<Result<_, _>>()?;
-        Ok(Self::of(test, program, expectations))
+        Ok(Self::of_fixed(test, program, expectations))
     }
 
-    fn of(test: ShaderTest, program: Program, expectations: Vec<Expectation>) -> Self {
+    fn of_fixed(test: ShaderTest, program: Program, expectations: Vec<Expectation>) -> Self {
+        Self::of(test, program, Found { independent: expectations.len(), expectations, unseen: Vec::new() })
+    }
+
+    fn of(test: ShaderTest, program: Program, Found { expectations, independent, unseen }: Found) -> Self {
         let trials = expectations.iter().map(|expectation| expectation.trial.clone()).collect();
-        Self { test, program, trials, expectations }
+        Self { test, program, trials, expectations, independent, unseen }
     }
 
     /// Its inputs.
@@ -158,7 +189,7 @@ impl Case {
 
     /// Whether the program surely ends and stays within its arrays.
     pub fn is_tame(&self) -> bool {
-        self.expectations.iter().all(|expectation| expectation.is_tame)
+        self.expectations.iter().all(Expectation::is_tame)
     }
 
     pub(crate) fn run(&self, subject: &mut dyn Subject) -> Result<Outcome, shadersim_mesa::Error> {
@@ -182,8 +213,19 @@ impl Case {
         setup: &Setup,
         oracle: &Oracle,
     ) -> Result<Judgement, shadersim_mesa::Error> {
+        let outcome = self.run(subjects.get(setup)?)?;
+        self.judge_against(outcome, subjects, setup, oracle)
+    }
+
+    fn judge_against(
+        &self,
+        outcome: Outcome,
+        subjects: &mut Subjects,
+        setup: &Setup,
+        oracle: &Oracle,
+    ) -> Result<Judgement, shadersim_mesa::Error> {
         let (rival, is_exact) = match oracle {
-            Oracle::Reference => return self.judge_on(subjects.get(setup)?),
+            Oracle::Reference => return Ok(self.judge_outcome(outcome)),
             Oracle::Preamble(twin) => return preamble::judge(self, twin.as_deref(), subjects.get(setup)?, setup.gpu),
             Oracle::Llvmpipe => (None, false),
             Oracle::Compiler(compiler, settings) => {
@@ -191,7 +233,6 @@ impl Case {
                 (Some(rival), is_exact)
             }
         };
-        let outcome = self.run(subjects.get(setup)?)?;
         if outcome.failure.is_some() {
             return Ok(self.compared(outcome, None));
         }
@@ -214,17 +255,19 @@ impl Case {
     }
 
     fn compared(&self, mut outcome: Outcome, rival: Option<Rival>) -> Judgement {
-        if self.expectations.iter().flat_map(|expectation| &expectation.planes).all(Plane::is_defined) {
-            insist_on_outputs(&mut outcome.report);
+        if let Some(straying) = self.expectations.iter().find_map(|expectation| expectation.straying) {
+            return Judgement::of_wild_program(outcome, straying);
         }
-        if !self.is_tame() {
-            return Judgement::of_wild_program(outcome);
-        }
-        let comparison = compare(&self.expectations, &outcome.readings, rival);
+        suspicion::confirm(&mut outcome.report, &self.expectations);
+        let comparison = compare(&self.expectations, self.independent, &outcome.readings, rival);
         let doubt = if self.expectations.iter().any(|expectation| expectation.has_unread_image) {
             Some("it writes an image that is not 2D, which cannot be read back".to_owned())
+        } else if !comparison.samples.suffice() {
+            Some(comparison.samples.to_string())
+        } else if !self.unseen.is_empty() {
+            Some(format!("no conclusive input set exercises {}", self.unseen.join(", ")))
         } else {
-            (!comparison.samples.suffice()).then(|| comparison.samples.to_string())
+            None
         };
         let (samples, changed) = (Some(comparison.samples), rival.map(|_| comparison.changed));
         Judgement { outcome, samples, changed, mismatch: comparison.mismatch, doubt }

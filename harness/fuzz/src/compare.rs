@@ -1,5 +1,6 @@
 //! Holds the words that a subject gave against the reference's ranges, or against a rival's words.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use shadersim_glsl::Script;
@@ -7,6 +8,7 @@ use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::reference::Range;
 use shadersim_glsl::script::Command;
 
+use crate::campaign::stable_hash;
 use crate::expectation::{Expectation, Plane, Samples};
 use crate::reproducer::probes_of;
 use crate::subject::{Readings, Source};
@@ -27,6 +29,8 @@ pub struct Mismatch {
     pub script: Script,
     /// Probes that the right result would satisfy.
     pub probes: Vec<Command>,
+    /// Short texts that tell all of a case's wrong results from other ones, and that unrelated code leaves alone.
+    pub marks: BTreeSet<String>,
 }
 
 impl Mismatch {
@@ -61,13 +65,19 @@ pub(crate) struct Comparison {
     pub samples: Samples,
     /// The samples in which the rival gave other bits.
     pub changed: usize,
-    /// The first, if there are several.
+    /// The first, if there are several. One that `shader_runner` can show comes before all others.
     pub mismatch: Option<Mismatch>,
 }
 
-/// Compares the trials that ran to their end.
-pub(crate) fn compare(expectations: &[Expectation], readings: &[Readings], rival: Option<Rival>) -> Comparison {
+/// Compares the trials that ran to their end. The first `independent` are the same whatever the compiler does.
+pub(crate) fn compare(
+    expectations: &[Expectation],
+    independent: usize,
+    readings: &[Readings],
+    rival: Option<Rival>,
+) -> Comparison {
     let mut comparison = Comparison::default();
+    let mut marks = Marks::default();
     for (trial, (expectation, readings)) in expectations.iter().zip(readings).enumerate() {
         for (read, (plane, actual)) in expectation.planes.iter().zip(readings).enumerate() {
             let rival = rival.map(|rival| (rival, rival.readings[trial][read].as_slice()));
@@ -78,12 +88,47 @@ pub(crate) fn compare(expectations: &[Expectation], readings: &[Readings], rival
                 comparison.samples.add(is_same || plane.is_conclusive(cell) && rival_plane.is_conclusive(cell));
                 comparison.changed += usize::from(rival.is_some() && !is_same);
             }
-            if comparison.mismatch.is_none() {
-                comparison.mismatch = words.mismatch(&expectation.trial.script, trial);
+            marks.add(&words, (trial < independent).then_some(trial));
+            let script = &expectation.trial.script;
+            if comparison.mismatch.as_ref().is_none_or(|known| !known.script.is_portable() && script.is_portable()) {
+                comparison.mismatch = words.mismatch(script, trial).or(comparison.mismatch);
             }
         }
     }
+    if let Some(mismatch) = &mut comparison.mismatch {
+        mismatch.marks = marks.into_texts();
+    }
     comparison
+}
+
+/// For each channel that is wrong somewhere: its wrong words in the trials that no compiler had a say in.
+#[derive(Default)]
+struct Marks(BTreeMap<String, Vec<u8>>);
+
+impl Marks {
+    fn add(&mut self, words: &Words, independent_trial: Option<usize>) {
+        let plane = words.plane;
+        for word in (0..plane.ranges.len()).filter(|&word| words.is_wrong(word)) {
+            let record = self.0.entry(channel(plane, word)).or_default();
+            let Some(trial) = independent_trial else { continue };
+            let bits = words.actual.get(word).copied().unwrap_or(0);
+            // Of a float only the leading bits count, since the order of evaluation decides the others.
+            let is_float = plane.holds_floats() || matches!(plane.ranges[word], Range::Float { .. });
+            let value = if is_float { bits.wrapping_add(1 << 10) >> 19 } else { bits };
+            record.extend([trial as u32, word as u32, value].map(u32::to_le_bytes).as_flattened());
+        }
+    }
+
+    fn into_texts(self) -> BTreeSet<String> {
+        let mut texts = BTreeSet::new();
+        for (channel, record) in self.0 {
+            if !record.is_empty() {
+                texts.insert(format!("{channel}: {:016x}", stable_hash(&record)));
+            }
+            texts.insert(channel);
+        }
+        texts
+    }
 }
 
 /// One read, as each party has it.
@@ -147,7 +192,7 @@ impl Words<'_> {
             Source::Buffer(..) | Source::Image(_) => "memory",
         };
         let probes = probes_of(plane, &cells, |word| self.allowed(word));
-        Some(Mismatch { what, message, script: script.clone(), probes })
+        Some(Mismatch { what, message, script: script.clone(), probes, marks: BTreeSet::new() })
     }
 
     fn difference(&self, word: usize) -> String {
@@ -178,9 +223,22 @@ impl Words<'_> {
     }
 }
 
+const CHANNELS: [&str; 4] = ["red", "green", "blue", "alpha"];
+
+/// The place of a word, without its pixel or offset.
+fn channel(plane: &Plane, word: usize) -> String {
+    match plane.source {
+        Source::Colour(attachment) => format!("colour {attachment}, {}", CHANNELS[word % 4]),
+        Source::Depth => "depth".to_owned(),
+        Source::Image(unit) => format!("image {unit}, {}", CHANNELS[word % 4]),
+        Source::Buffer(BlockKind::AtomicCounters, binding) => format!("counter buffer {binding}"),
+        Source::Buffer(_, binding) => format!("buffer {binding}"),
+    }
+}
+
 fn place(plane: &Plane, word: usize) -> String {
     let (cell, width) = (word / plane.words_per_cell(), plane.size.0.max(1) as usize);
-    let (x, y, channel) = (cell % width, cell / width, ["red", "green", "blue", "alpha"][word % 4]);
+    let (x, y, channel) = (cell % width, cell / width, CHANNELS[word % 4]);
     match plane.source {
         Source::Colour(attachment) => format!("colour {attachment} at pixel ({x}, {y}), {channel}"),
         Source::Depth => format!("depth at pixel ({x}, {y})"),

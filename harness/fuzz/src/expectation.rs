@@ -10,7 +10,7 @@ use std::ops;
 use shadersim::{Family, Gpu};
 use shadersim_glsl::ir::{Builtin, Scalar, Statement, walk};
 use shadersim_glsl::program::{BlockKind, Target};
-use shadersim_glsl::reference::{Coverage, Model, Range, Reference};
+use shadersim_glsl::reference::{Coverage, Model, Range, Reference, Straying};
 use shadersim_glsl::script::{Capability, Command, Format, Framebuffer, State};
 use shadersim_glsl::{Error, Program, Script};
 
@@ -36,6 +36,10 @@ impl Samples {
     /// Whether enough was compared for a pass.
     pub fn suffice(self) -> bool {
         self.conclusive > 0 && 2 * self.conclusive >= self.total
+    }
+
+    pub(crate) fn are_nearly_all_conclusive(self) -> bool {
+        self.conclusive > 0 && 4 * self.conclusive >= 3 * self.total
     }
 
     pub(crate) fn add(&mut self, is_conclusive: bool) {
@@ -111,8 +115,10 @@ pub(crate) struct Expectation {
     /// One for each of the trial's reads.
     pub planes: Vec<Plane>,
     pub coverage: Coverage,
-    /// Whether the program stays within its arrays and surely ends.
-    pub is_tame: bool,
+    /// Why the program may leave its arrays or never end, if it may.
+    pub straying: Option<Straying>,
+    /// See [`Reference::undefined_channels`].
+    pub undefined_channels: u32,
     pub steps: u64,
     /// Whether it may have changed an image that is in no plane.
     pub has_unread_image: bool,
@@ -140,9 +146,20 @@ impl Expectation {
                 planes.extend((target == Target::D2).then_some(plane));
             }
         }
-        let (coverage, is_tame, steps) = (reference.coverage().clone(), reference.is_tame(), reference.steps());
-        let trial = Trial { reads: planes.iter().map(|plane| plane.source).collect(), script };
-        Ok(Self { trial, planes, coverage, is_tame, steps, has_unread_image })
+        Ok(Self {
+            coverage: reference.coverage().clone(),
+            straying: reference.straying(),
+            undefined_channels: reference.undefined_channels(),
+            steps: reference.steps(),
+            trial: Trial { reads: planes.iter().map(|plane| plane.source).collect(), script },
+            planes,
+            has_unread_image,
+        })
+    }
+
+    /// Whether the program stays within its arrays and surely ends.
+    pub fn is_tame(&self) -> bool {
+        self.straying.is_none()
     }
 
     fn samples(&self) -> impl Iterator<Item = (&Plane, usize)> {

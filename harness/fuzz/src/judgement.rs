@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use shadersim::gpu::ShaderReport;
+use shadersim::influence::Reach;
 use shadersim::{Fault, Finding, Stage};
+use shadersim_glsl::reference::Straying;
 
 use crate::compare::Mismatch;
 use crate::expectation::Samples;
@@ -16,7 +18,7 @@ const CONTROL_FLOW: [&str; 10] = ["br", "jump", "pred", "getone", "getlast", "sh
 /// What a subject did, and what the oracle says of it.
 #[derive(Debug, Default)]
 pub struct Judgement {
-    /// What the subject did. Its hazards and its failure come before all else here.
+    /// What the subject did.
     pub outcome: Outcome,
     /// The first wrong result.
     pub mismatch: Option<Mismatch>,
@@ -63,38 +65,38 @@ impl Judgement {
     }
 
     /// For a program that may itself leave its arrays or loop for ever. Only what needs no run can be held against it.
-    pub(crate) fn of_wild_program(mut outcome: Outcome) -> Self {
-        outcome
-            .failure
-            .take_if(|failure| matches!(failure, Failure::Fault(Fault::Timeout(_) | Fault::OutOfBounds { .. })));
+    pub(crate) fn of_wild_program(mut outcome: Outcome, straying: Straying) -> Self {
+        outcome.failure.take_if(|failure| {
+            matches!(failure, Failure::Fault(Fault::Timeout(_) | Fault::OutOfBounds { .. } | Fault::ReadOnly { .. }))
+        });
         for shader in &mut outcome.report.shaders {
             shader.findings.truncate(shader.static_findings);
         }
-        Self::doubting(outcome, "on these inputs it may index out of bounds, or never end".to_owned())
+        Self::doubting(outcome, format!("on these inputs {straying}"))
     }
 
-    /// Each distinct thing that is wrong. A hazard hides the rest, of which it is the likely cause.
+    /// Each distinct thing that is wrong. None hides another, since a shader can show two bugs.
     pub fn symptoms(&self) -> BTreeSet<Symptom> {
-        let shaders = self.outcome.report.shaders.iter();
-        let errors = shaders.flat_map(|shader| shader.findings.iter().map(move |finding| (shader, finding)));
-        let hazard = |(shader, finding): (_, &Finding)| Symptom::Hazard {
-            rule: finding.rule,
-            crosses_control_flow: crosses_control_flow(shader, finding),
-        };
-        let hazards: BTreeSet<_> = errors.filter(|(_, finding)| finding.is_error()).map(hazard).collect();
-        if !hazards.is_empty() {
-            return hazards;
+        let mut symptoms = BTreeSet::new();
+        for shader in &self.outcome.report.shaders {
+            for finding in shader.findings.iter().filter(|finding| finding.is_error()) {
+                symptoms.insert(Symptom::Hazard {
+                    rule: finding.rule,
+                    crosses_control_flow: crosses_control_flow(shader, finding),
+                });
+            }
         }
-        let failure = self.outcome.failure.as_ref().and_then(|failure| match failure {
-            Failure::Crash(words) => Some(Symptom::Crash(without_numbers(words))),
-            Failure::Hang => Some(Symptom::Hang),
-            Failure::Fault(Fault::Timeout(_)) => Some(Symptom::EndlessShader),
-            Failure::Fault(Fault::OutOfBounds { .. }) => {
-                Some(Symptom::Hazard { rule: "out-of-bounds", crosses_control_flow: false })
+        symptoms.extend(self.mismatch.as_ref().map(|mismatch| Symptom::Mismatch(mismatch.what)));
+        symptoms.extend(match &self.outcome.failure {
+            Some(Failure::Crash(words)) => Some(Symptom::Crash(without_numbers(words))),
+            Some(Failure::Hang) => Some(Symptom::Hang),
+            Some(Failure::Fault(Fault::Timeout(_))) => Some(Symptom::EndlessShader),
+            Some(Failure::Fault(fault)) => {
+                fault.rule().map(|rule| Symptom::Hazard { rule, crosses_control_flow: false })
             }
             _ => None,
         });
-        self.mismatch.as_ref().map(|mismatch| Symptom::Mismatch(mismatch.what)).or(failure).into_iter().collect()
+        symptoms
     }
 
     /// Whether everything ran, enough was compared, and nothing is wrong.
@@ -105,12 +107,24 @@ impl Judgement {
     /// How many machine instructions ran with a live lane, and how many there are. Padding is left out, and so are
     /// the binning variants, which are checked but never run.
     pub fn executed(&self) -> (usize, usize) {
-        let shaders = self.outcome.report.shaders.iter().filter(|shader| shader.stage != Stage::Binning);
-        shaders.fold((0, 0), |(ran, all), shader| {
-            let code = shader.listing.instructions().zip(&shader.issued);
-            let code = code.filter(|&(text, &issued)| issued > 0 || text.trim() != "nop");
-            code.fold((ran, all), |(ran, all), (_, &issued)| (ran + usize::from(issued > 0), all + 1))
-        })
+        let mut ran = 0;
+        let mut all = 0;
+        for shader in self.running_shaders() {
+            for (text, &issued) in shader.listing.instructions().zip(&shader.issued) {
+                ran += usize::from(issued > 0);
+                all += usize::from(issued > 0 || text.trim() != "nop");
+            }
+        }
+        (ran, all)
+    }
+
+    /// How much of the code has been seen to change a result.
+    pub fn reach(&self) -> Reach {
+        self.running_shaders().map(|shader| shader.reach).sum()
+    }
+
+    fn running_shaders(&self) -> impl Iterator<Item = &ShaderReport> {
+        self.outcome.report.shaders.iter().filter(|shader| shader.stage != Stage::Binning)
     }
 }
 

@@ -22,8 +22,9 @@ mod settings;
 mod setup;
 mod shrink;
 pub mod subject;
+mod suspicion;
 
-pub use case::{Case, Error, compile_for, judge, judge_by_probes, run_seeded};
+pub use case::{Case, Error, compile_for, compile_whole, judge, judge_by_probes, run_seeded};
 pub use compare::Mismatch;
 pub use expectation::{Samples, model_of};
 pub use header::Header;
@@ -33,3 +34,4 @@ pub use oracle::Oracle;
 pub use settings::{Setting, Settings};
 pub use setup::{CompilerName, Setup, Subjects};
 pub use shrink::Failing;
+pub use suspicion::confirm_suspicions;

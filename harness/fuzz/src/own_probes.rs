@@ -3,6 +3,8 @@
 //! A subject can be read only when a script has ended. So each run of probes gets a trial of its own, which
 //! repeats the commands before it.
 
+use std::collections::BTreeSet;
+
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::script::{Command, Probe, Region, State, Step};
 use shadersim_glsl::{Error, Program, Script};
@@ -87,15 +89,24 @@ impl OwnProbes {
         self.checks.len()
     }
 
-    /// The first probe that fails, among the trials that ran.
+    /// The first probe that fails, among the trials that ran. Its marks tell of all that do.
     pub fn first_failure(&self, readings: &[Readings]) -> Option<Mismatch> {
-        self.checks.iter().find_map(|check| {
-            let (what, observed) = check.failure(readings.get(check.trial)?.get(check.read)?)?;
+        let mut first = None;
+        for check in &self.checks {
+            let words = readings.get(check.trial).and_then(|reads| reads.get(check.read));
+            let Some((what, observed)) = words.and_then(|words| check.failure(words)) else { continue };
+            let complaint = format!("`{}` fails: {observed}", check.step.command);
             let line = check.step.location.map_or(String::new(), |place| format!("line {}: ", place.line));
-            let message = format!("{line}`{}` fails: {observed}", check.step.command);
-            let probes = vec![Command::Tolerance(check.tolerance), check.step.command.clone()];
-            Some(Mismatch { what, message, script: self.trials[check.trial].script.clone(), probes })
-        })
+            let mismatch = first.get_or_insert_with(|| Mismatch {
+                what,
+                message: format!("{line}{complaint}"),
+                script: self.trials[check.trial].script.clone(),
+                probes: vec![Command::Tolerance(check.tolerance), check.step.command.clone()],
+                marks: BTreeSet::new(),
+            });
+            mismatch.marks.insert(complaint);
+        }
+        first
     }
 }
 

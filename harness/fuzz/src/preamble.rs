@@ -60,7 +60,13 @@ pub(crate) fn judge(
         Err(doubt) => Judgement::doubting(outcome, doubt.to_owned()),
         Ok(message) => {
             let script = trial.script.clone();
-            let mismatch = message.map(|message| Mismatch { what: "registers", message, script, probes: Vec::new() });
+            let mismatch = message.map(|message| Mismatch {
+                what: "registers",
+                message,
+                script,
+                probes: Vec::new(),
+                marks: ["registers".to_owned()].into(),
+            });
             Judgement { outcome, mismatch, ..Judgement::default() }
         }
     })

@@ -11,6 +11,7 @@ mod requirement;
 pub mod script;
 pub mod shader_test;
 mod spacing;
+mod stages;
 
 pub use error::{Error, ErrorKind, Location};
 pub use program::Program;

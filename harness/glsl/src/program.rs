@@ -108,11 +108,27 @@ pub struct Varying {
 /// A varying of a shader that has no other stage to link with.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct LooseEnd {
-    pub name: String,
-    pub shape: Shape,
-    pub array_length: Option<u32>,
-    pub location: Option<u32>,
-    pub interpolation: Option<Interpolation>,
+    /// Whether GLSL declares it.
+    pub is_built_in: bool,
+    pub is_block: bool,
+    /// The definitions of the structs in its type.
+    pub structs: Vec<String>,
+    /// What its declaration has before `in` or `out`.
+    pub qualifier: String,
+    /// What its declaration has after that.
+    pub declarator: String,
+    /// Its vectors that the shader uses.
+    pub vectors: Vec<LooseVector>,
+}
+
+/// One scalar or vector of a [`LooseEnd`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct LooseVector {
+    /// Such as `surface.tint[1]`.
+    pub expression: String,
+    pub ty: Type,
+    /// The lanes that the shader uses, as a mask.
+    pub lanes: u8,
 }
 
 /// A colour that the fragment shader writes.
@@ -262,8 +278,10 @@ pub struct Program {
     /// The inputs of the fragment shader.
     pub varyings: Vec<Varying>,
     pub(crate) loose_ends: Vec<LooseEnd>,
-    /// The colours of the fragment shader. Second sources for blending (`index = 1`) are left out.
+    /// The colours of the fragment shader, one for each attachment.
     pub outputs: Vec<Output>,
+    /// Its second colour for blending (`index = 1`).
+    pub second_colour: Option<VariableId>,
     /// The uniforms outside blocks.
     pub uniforms: Vec<Uniform>,
     /// Their storage as linking leaves it, one vector a slot: the initialisers, and zero elsewhere.

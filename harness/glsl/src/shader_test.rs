@@ -6,10 +6,9 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use nom::bytes::complete::{tag, take_till};
-use nom::character::complete::{char, space0, space1, u32 as number};
-use nom::combinator::opt;
-use nom::sequence::{delimited, preceded};
+use nom::bytes::complete::take_till;
+use nom::character::complete::char;
+use nom::sequence::delimited;
 use nom::{IResult, Parser};
 
 use crate::error::{Error, Location, Result};
@@ -28,12 +27,12 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// The stage of a bare shader, from its file's extension: `vert`, `frag` or `comp`.
+    /// The stage of a bare shader, from its file's extension, such as `vert`, `fs` or `COMP`.
     pub fn from_extension(extension: &str) -> Option<Self> {
-        match extension {
-            "vert" => Some(Self::Vertex),
-            "frag" => Some(Self::Fragment),
-            "comp" => Some(Self::Compute),
+        match extension.to_ascii_lowercase().as_str() {
+            "vert" | "vs" | "vsh" | "vshader" | "glslv" | "vertex" => Some(Self::Vertex),
+            "frag" | "fs" | "fsh" | "fshader" | "glslf" | "fragment" => Some(Self::Fragment),
+            "comp" | "csh" | "glslc" | "compute" => Some(Self::Compute),
             _ => None,
         }
     }
@@ -59,14 +58,12 @@ pub struct Version {
 }
 
 impl Version {
+    /// What a desktop shader with no `#version` line has.
+    pub(crate) const OLDEST: Self = Self { number: 110, es: false };
+
     /// The version of a shader's `#version` line.
     pub(crate) fn declared_in(source: &str) -> Option<Self> {
-        let code = crate::front::blank_comments(source);
-        code.lines().find_map(|line| {
-            let start = (space0, char('#'), space0, tag("version"), space1);
-            let parsed: IResult<_, _> = preceded(start, (number, opt((space1, tag("es"))))).parse(line);
-            parsed.ok().map(|(_, (number, es))| Self { number, es: es.is_some() || number == 100 })
-        })
+        crate::front::declared_version(source)
     }
 
     /// The `#version` line that selects it, without a line end.
@@ -95,7 +92,7 @@ pub enum SectionKind {
 
 impl SectionKind {
     fn named(name: &str) -> Self {
-        match name {
+        match name.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_lowercase().as_str() {
             "require" => Self::Require,
             "vertex shader" => Self::Shader(Stage::Vertex),
             "fragment shader" => Self::Shader(Stage::Fragment),
@@ -172,7 +169,7 @@ pub struct ShaderTest {
 }
 
 impl ShaderTest {
-    /// Reads a `.shader_test`, or a bare shader if `name` ends in `.vert`, `.frag` or `.comp`.
+    /// Reads a `.shader_test`, or a bare shader if the extension of `name` is that of a stage.
     pub fn read(name: &str, text: &str) -> Result<Self> {
         match name.rsplit_once('.').and_then(|(_, extension)| Stage::from_extension(extension)) {
             Some(stage) => Ok(Self::from_shader(name, stage, text)),
@@ -186,14 +183,20 @@ impl ShaderTest {
         for (line, number) in without_byte_order_mark(text).lines().zip(1..) {
             // `[test]` runs to the end of the file.
             let in_test = test.sections.last().is_some_and(|section| section.kind == SectionKind::Test);
-            if line.starts_with('[') && !in_test {
+            let is_known = |(_, title)| !matches!(SectionKind::named(title), SectionKind::Other(_));
+            let is_indented_header = header(line.trim()).is_ok_and(|parsed| parsed.0.is_empty() && is_known(parsed));
+            if (line.starts_with('[') || is_indented_header) && !in_test {
                 let unclosed = |_| Error::invalid("this section header lacks its `]`").at(Location::line(number));
-                let (_, title) = header(line).map_err(|error| unclosed(error).in_file(name))?;
+                let (_, title) = header(line.trim_start()).map_err(|error| unclosed(error).in_file(name))?;
                 let kind = SectionKind::named(title);
                 test.sections.push(Section { kind, text: String::new(), first_line: number + 1 });
             } else {
                 let body = test.sections.last_mut().map_or(&mut test.preface, |section| &mut section.text);
-                body.push_str(line);
+                // Pasted commands come with tabs and no-break spaces, after which `shader_runner` may not see a probe.
+                match in_test {
+                    true => body.extend(line.chars().map(|letter| if letter.is_whitespace() { ' ' } else { letter })),
+                    false => body.push_str(line),
+                }
                 body.push('\n');
             }
         }
@@ -206,14 +209,26 @@ impl ShaderTest {
 
     /// A test of one shader, which requires the version that the shader declares.
     pub fn from_shader(name: &str, stage: Stage, source: &str) -> Self {
-        let source = without_byte_order_mark(source);
-        let Version { number, es } = Version::declared_in(source).unwrap_or(Version { number: 110, es: false });
+        let text = without_byte_order_mark(source).lines().flat_map(|line| [line, "\n"]).collect();
+        Self::from_shaders(name, vec![(stage, text)])
+    }
+
+    /// A test of the vertex and the fragment shader that one file holds, if it holds both.
+    pub fn from_both_stages(name: &str, source: &str) -> Option<Self> {
+        let [vertex, fragment] = crate::stages::split(without_byte_order_mark(source))?;
+        Some(Self::from_shaders(name, vec![(Stage::Vertex, vertex), (Stage::Fragment, fragment)]))
+    }
+
+    fn from_shaders(name: &str, shaders: Vec<(Stage, String)>) -> Self {
+        // The `#version` line is optional in GLSL ES 1.00 too.
+        let is_es = || shaders.iter().any(|(stage, text)| crate::front::has_precision(*stage, text));
+        let declared = shaders.iter().find_map(|(_, text)| Version::declared_in(text));
+        let version = declared.or_else(|| is_es().then_some(Version { number: 100, es: true }));
+        let Version { number, es } = version.unwrap_or(Version::OLDEST);
         let require = format!("GLSL {}>= {}.{:02}\n", if es { "ES " } else { "" }, number / 100, number % 100);
-        let text = source.lines().flat_map(|line| [line, "\n"]).collect();
-        let sections = vec![
-            Section { kind: SectionKind::Require, text: require, first_line: 1 },
-            Section { kind: SectionKind::Shader(stage), text, first_line: 1 },
-        ];
+        let mut sections = vec![Section { kind: SectionKind::Require, text: require, first_line: 1 }];
+        let section = |(stage, text)| Section { kind: SectionKind::Shader(stage), text, first_line: 1 };
+        sections.extend(shaders.into_iter().map(section));
         Self { name: name.to_owned(), preface: String::new(), sections }
     }
 
@@ -351,6 +366,19 @@ mod tests {
     fn a_bare_shader_requires_its_own_version() {
         let test = ShaderTest::read("a.frag", "#version 100\nfloat a\n[2];").unwrap();
         assert_eq!(test.to_string(), "[require]\nGLSL ES >= 1.00\n[fragment shader]\n#version 100\nfloat a\n [2];\n");
+    }
+
+    #[test]
+    fn a_shader_with_no_version_is_es_if_desktop_gl_would_see_a_precision() {
+        let is_es = |text| ShaderTest::from_shader("a", Stage::Fragment, text).is_es();
+        assert!(is_es("precision mediump float;") && is_es("varying lowp vec4 tint;"));
+        assert!(!is_es("#ifdef GL_ES\nprecision mediump float;\n#endif") && !is_es("// highp"));
+    }
+
+    #[test]
+    fn headers_and_commands_are_read_however_they_are_spaced_or_capitalised() {
+        let test = ShaderTest::parse("a", "[Require]\n  [ TEST ] \nprobe\u{a0}all\trgb 0 0 0\n").unwrap();
+        assert_eq!(test.to_string(), "[require]\n[test]\nprobe all rgb 0 0 0\n");
     }
 
     #[test]

@@ -106,6 +106,7 @@ impl Bridge {
         let Some(device) = &mut self.device else { return Ok(()) };
         self.observed.jobs += 1;
         self.memory.set_buffers(&self.kernel.buffers());
+        self.memory.set_read_only(self.kernel.read_only());
         let outcome = match &mut self.recorder {
             Some(recorder) => recorder.run(device, &mut self.memory, job),
             None => device.run(&mut self.memory, job),

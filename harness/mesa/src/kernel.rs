@@ -2,7 +2,7 @@
 //!
 //! The offsets are those of `drm.h`, `msm_drm.h` and `lima_drm.h`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
 
 use byteorder::{ByteOrder, LittleEndian, ReadBytesExt};
@@ -26,6 +26,7 @@ const LIMA_PIPE_GP: u32 = 0;
 const MSM_PARAM_GPU_ID: u32 = 1;
 const MSM_PARAM_CHIP_ID: u32 = 3;
 const MSM_INFO_ADDRESS: u32 = 1;
+const MSM_BO_GPU_READONLY: u32 = 2;
 const MSM_FENCE_IS_GIVEN: u32 = 0x0200_0000;
 const MSM_BUFFER_SIZE: usize = 16;
 const MSM_COMMAND_SIZE: usize = 32;
@@ -93,12 +94,14 @@ pub(crate) struct Kernel {
     family: Family,
     /// By device and handle. The address is 0 until the driver has asked for it.
     buffers: HashMap<(u32, u32), Buffer>,
+    /// Those of them that the GPU may not write.
+    read_only: HashSet<(u32, u32)>,
     last_fence: u32,
 }
 
 impl Kernel {
     pub(crate) fn new(gpu: Gpu) -> Self {
-        Self { family: gpu.family(), buffers: HashMap::new(), last_fence: 0 }
+        Self { family: gpu.family(), buffers: HashMap::new(), read_only: HashSet::new(), last_fence: 0 }
     }
 
     /// The name by which the bridge knows the layout of a submit.
@@ -111,6 +114,11 @@ impl Kernel {
         self.buffers.values().copied().filter(|buffer| buffer.address != 0).collect()
     }
 
+    /// The addresses of those that are mapped for reading only.
+    pub(crate) fn read_only(&self) -> impl Iterator<Item = u64> {
+        self.read_only.iter().filter_map(|key| Some(self.buffers.get(key)?.address))
+    }
+
     /// Takes note of an ioctl and corrects its answer. Returns the job if it is a submit.
     pub(crate) fn serve(&mut self, ioctl: &mut Ioctl) -> io::Result<Option<Job>> {
         match (self.family, ioctl.number) {
@@ -121,7 +129,13 @@ impl Kernel {
                 MSM_PARAM_CHIP_ID => ioctl.answer(8, &profile.chip_id().to_le_bytes())?,
                 _ => {}
             },
-            (Family::Adreno(_), MSM_GEM_NEW) => self.create(ioctl.device, ioctl.word(12)?, ioctl.double_word(0)?),
+            (Family::Adreno(_), MSM_GEM_NEW) => {
+                let handle = ioctl.word(12)?;
+                self.create(ioctl.device, handle, ioctl.double_word(0)?);
+                if ioctl.word(8)? & MSM_BO_GPU_READONLY != 0 {
+                    self.read_only.insert((ioctl.device, handle));
+                }
+            }
             (Family::Adreno(_), MSM_GEM_INFO) if ioctl.word(4)? == MSM_INFO_ADDRESS => {
                 self.place(ioctl.device, ioctl.word(0)?, ioctl.double_word(8)?);
             }
@@ -147,6 +161,7 @@ impl Kernel {
     fn create(&mut self, device: u32, handle: u32, size: u64) {
         let size = size.checked_next_multiple_of(PAGE_SIZE).unwrap_or(0);
         self.buffers.insert((device, handle), Buffer { address: 0, size });
+        self.read_only.remove(&(device, handle));
     }
 
     fn place(&mut self, device: u32, handle: u32, address: u64) {
@@ -198,6 +213,16 @@ mod tests {
         kernel.serve(&mut ioctl(GEM_CLOSE, &[7], [&[], &[]])).unwrap();
         assert_eq!(kernel.buffers(), []);
         assert!(kernel.serve(&mut ioctl(MSM_SUBMIT, &[0], [&[], &[]])).is_err());
+    }
+
+    #[test]
+    fn a_buffer_is_read_only_until_its_handle_is_used_again() {
+        let mut kernel = Kernel::new("a630".parse().unwrap());
+        for (flags, read_only) in [(MSM_BO_GPU_READONLY, &[0x8000][..]), (0, &[])] {
+            kernel.serve(&mut ioctl(MSM_GEM_NEW, &[100, 0, flags, 7], [&[], &[]])).unwrap();
+            kernel.serve(&mut ioctl(MSM_GEM_INFO, &[7, MSM_INFO_ADDRESS, 0x8000, 0], [&[], &[]])).unwrap();
+            assert_eq!(kernel.read_only().collect::<Vec<_>>(), read_only);
+        }
     }
 
     #[test]

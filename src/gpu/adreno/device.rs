@@ -2,14 +2,17 @@
 
 use super::decode::{self, Loaded};
 use super::pipeline::{self, Bus, StageHost};
+use super::probe::Probe;
 use super::processor::Processor;
 use super::shaders::Shaders;
 use super::state::{Compute, Counts, Draw};
 use super::stream::{Packet, Walker, packet, reg};
 use crate::gpu::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
 use crate::gpu::surface::Surface;
-use crate::gpu::{Image, Job, Memory, Patch, Report};
+use crate::gpu::{Image, Job, Memory, Patch, Report, fields};
+use crate::influence::Reach;
 use crate::ir3::Profile;
+use crate::ir3::exec::Core;
 use crate::{Fault, RunOptions};
 
 /// An Adreno 6xx or 7xx. Its state persists from one job to the next.
@@ -21,6 +24,8 @@ pub struct Device {
     meter: Meter,
     shaders: Shaders,
     last_target: Option<Surface>,
+    /// See [`crate::gpu::Device::probe_allowance`].
+    pub probe_allowance: u64,
 }
 
 impl Device {
@@ -34,6 +39,7 @@ impl Device {
             meter: Meter::new(options.cycle_limit),
             shaders: Shaders::new(profile, options),
             last_target: None,
+            probe_allowance: 0,
         }
     }
 
@@ -81,6 +87,7 @@ impl Device {
         if packet.is_draw() || packet.is_dispatch() {
             self.check_bound_shaders(memory, packet)?;
         }
+        fields::check(packet.mnemonic().unwrap_or_default(), &packet.words)?;
         let registers = &mut self.walker.registers;
         match packet.opcode {
             packet::LOAD_STATE6 | packet::LOAD_STATE6_GEOM | packet::LOAD_STATE6_FRAG => {
@@ -128,10 +135,16 @@ impl Device {
 
     fn run_dispatch(&mut self, memory: &mut Memory, compute: &mut Compute) -> Result<(), Fault> {
         let shader = self.shaders.bind(&compute.program)?;
+        let mut run = |cores: &mut [Core], bus: &mut Bus<'_>| {
+            cores[0].begin(compute.program.launch.clone());
+            cores[0].dispatch(&compute.grid, &mut StageHost::new(bus, &mut compute.program.bindings))
+        };
+        if self.probe_allowance > 0 {
+            let probe = Probe { bound: &[shader], targets: &[], run: &mut run };
+            probe.measure(&mut self.shaders, memory, &mut self.probe_allowance);
+        }
         let mut core = self.shaders.borrow_core(shader);
-        core.begin(compute.program.launch.clone());
-        let mut bus = Bus { memory, meter: &mut self.meter };
-        let outcome = core.dispatch(&compute.grid, &mut StageHost::new(&mut bus, &mut compute.program.bindings));
+        let outcome = run(std::slice::from_mut(&mut core), &mut Bus { memory, meter: &mut self.meter });
         self.shaders.return_core(shader, core);
         outcome
     }
@@ -152,6 +165,9 @@ impl Device {
                 self.last_target = Some(target.layers.surface);
             }
         }
+        if let Some(fragment) = fragment.filter(|_| self.probe_allowance > 0 && draw.stream_out.is_empty()) {
+            self.probe_draw(memory, draw, [vertex, fragment]);
+        }
         let mut vertex_core = self.shaders.borrow_core(vertex);
         let mut fragment_core = fragment.map(|shader| self.shaders.borrow_core(shader));
         let mut bus = Bus { memory, meter: &mut self.meter };
@@ -161,6 +177,23 @@ impl Device {
             self.shaders.return_core(shader, core);
         }
         outcome
+    }
+
+    fn probe_draw(&mut self, memory: &mut Memory, draw: &mut Draw, bound: [usize; 2]) {
+        let Some(stage) = &draw.fragment else { return };
+        let colors = stage.targets.iter().map(|target| target.layers);
+        let depth = stage.depth_stencil.and_then(|tests| tests.depth);
+        let targets: Vec<_> = colors.chain(depth).map(|layers| layers.surface).collect();
+        let run = |cores: &mut [Core], bus: &mut Bus<'_>| {
+            let (vertex, fragment) = cores.split_at_mut(1);
+            pipeline::draw(draw, &mut vertex[0], fragment.first_mut(), bus).map(drop)
+        };
+        Probe { bound: &bound, targets: &targets, run }.measure(&mut self.shaders, memory, &mut self.probe_allowance);
+    }
+
+    /// How far the shaders of the coming report have been exercised.
+    pub fn reach(&self) -> Reach {
+        self.shaders.reach()
     }
 
     /// Every distinct shader that was bound since the last call, with its findings and counts.

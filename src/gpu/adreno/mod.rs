@@ -16,6 +16,7 @@ pub mod capture;
 mod decode;
 mod device;
 mod pipeline;
+mod probe;
 mod processor;
 mod scan;
 mod shaders;

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::state::Program;
 use crate::gpu::{Patch, Report, ShaderReport};
+use crate::influence::{Influence, Reach};
 use crate::ir3::exec::{Component, Core};
-use crate::ir3::{Directives, Operand, Prefetch, Profile, Shader, Variable};
+use crate::ir3::{Directives, Instruction, Kind, Opcode, Operand, Prefetch, Profile, Shader, Variable};
 use crate::{Fault, Finding, RunOptions, Stage};
 
 /// After a report, a cache that holds more shaders than this is emptied.
@@ -40,6 +41,8 @@ impl Identity {
                 .collect(),
             outputs_may_be_undefined: !program.launch.outputs.is_empty(),
             prefetches: prefetches.collect(),
+            branch_stack: program.branch_stack,
+            grants: program.grants.clone(),
             ..Directives::default()
         };
         Self { stage: program.stage, code: program.code.clone(), early_preamble: program.early_preamble, directives }
@@ -64,6 +67,9 @@ struct Entry {
     static_findings: Vec<Finding>,
     /// Made when the shader first runs.
     core: Option<Core>,
+    /// For probing, whose findings and counts must reach no report.
+    spare_core: Option<Core>,
+    influence: Influence,
 }
 
 pub struct Shaders {
@@ -121,7 +127,15 @@ impl Shaders {
             patch(&mut identity.code);
         }
         let shader = identity.decode(self.profile)?;
-        Ok(Entry { stage: identity.stage, code: identity.code, static_findings: shader.check()?, shader, core: None })
+        Ok(Entry {
+            stage: identity.stage,
+            code: identity.code,
+            static_findings: shader.check()?,
+            shader,
+            core: None,
+            spare_core: None,
+            influence: Influence::default(),
+        })
     }
 
     /// Takes a bound shader's core out of the cache, so that two can run together.
@@ -132,6 +146,30 @@ impl Shaders {
 
     pub fn return_core(&mut self, index: usize, core: Core) {
         self.entries[index].core = Some(core);
+    }
+
+    pub fn borrow_spare_core(&mut self, index: usize) -> Core {
+        let entry = &mut self.entries[index];
+        entry.spare_core.take().unwrap_or_else(|| Core::new(&entry.shader, &RunOptions::default()))
+    }
+
+    pub fn return_spare_core(&mut self, index: usize, core: Core) {
+        self.entries[index].spare_core = Some(core);
+    }
+
+    pub fn influence(&mut self, index: usize) -> &mut Influence {
+        &mut self.entries[index].influence
+    }
+
+    /// The instructions that a run has issued and that are worth probing.
+    pub fn open_instructions(&self, index: usize, issued: &[u64]) -> Vec<usize> {
+        let Entry { shader, influence, .. } = &self.entries[index];
+        let is_open = |&at: &usize| issued[at] > 0 && is_probed(&shader.instructions[at]) && influence.is_open(at);
+        (0..issued.len()).filter(is_open).collect()
+    }
+
+    pub fn reach(&self) -> Reach {
+        self.unreported.iter().map(|&index| self.entries[index].reach()).sum()
     }
 
     pub fn take_report(&mut self) -> Report {
@@ -145,8 +183,28 @@ impl Shaders {
     }
 }
 
+/// Whether an instruction computes or stores something, or kills.
+fn is_probed(instruction: &Instruction) -> bool {
+    let has_no_result = matches!(instruction.dst.kind, Kind::Null(_));
+    instruction.opcode == Opcode::Kill || (1..=6).contains(&instruction.opcode.category()) && !has_no_result
+}
+
 impl Entry {
+    /// A binning variant is checked but never run, so it has no part to reach.
+    fn reach(&self) -> Reach {
+        let issued = self.core.as_ref().map_or(&[][..], Core::issued);
+        let parts = self.shader.instructions.iter().enumerate();
+        let parts = parts.filter(|(_, instruction)| instruction.opcode != Opcode::Nop && self.stage != Stage::Binning);
+        let reach = |(index, instruction)| {
+            let has_run = issued.get(index).is_some_and(|&count| count > 0);
+            Reach::of_part(has_run, is_probed(instruction).then(|| self.influence.of(index)))
+        };
+        parts.map(reach).sum()
+    }
+
     fn take_report(&mut self) -> ShaderReport {
+        let reach = self.reach();
+        self.influence = Influence::default();
         let mut record = self.core.as_mut().map(Core::take_record).unwrap_or_default();
         record.issued.resize(self.shader.instructions.len(), 0);
         ShaderReport {
@@ -156,6 +214,8 @@ impl Entry {
             findings: self.static_findings.iter().cloned().chain(record.findings).collect(),
             static_findings: self.static_findings.len(),
             issued: record.issued,
+            reach,
+            poisoned_channels: record.poisoned_channels,
             invocations: record.invocations,
             cycles: record.cycles,
             timing: record.timing,

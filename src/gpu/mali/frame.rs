@@ -3,10 +3,10 @@
 use super::bits::Words;
 use super::tile_buffer::{Clear, TileBuffer};
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::format::{Format, Numeric};
 use crate::gpu::raster::Rect;
 use crate::gpu::surface::{Layout, Surface, TILE_SIDE};
+use crate::gpu::{Memory, fields};
 
 const FRAME_WORDS: usize = 68;
 const WRITE_BACK_STARTS: [usize; 3] = [24, 36, 48];
@@ -37,6 +37,7 @@ impl Frame {
     pub fn decode(memory: &Memory, words: &[u32]) -> Result<Self, Fault> {
         let words = words.try_into().map_err(|_| Fault::unsupported(format!("a PP frame of {} words", words.len())))?;
         let words: Words<FRAME_WORDS> = Words(words);
+        fields::check("Mali frame", &words.0)?;
         let (width, height) = (words.field(10, 0, 14) + 1, words.field(11, 0, 14) + 1);
         if width.max(height) > SIDE_LIMIT {
             return Err(Fault::unsupported(format!("a Mali frame of {width}x{height} pixels")));

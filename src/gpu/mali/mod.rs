@@ -27,6 +27,7 @@ use self::programs::Programs;
 use super::meter::Meter;
 use super::surface::Surface;
 use super::{Image, Job, Memory, Patch, Report};
+use crate::influence::Reach;
 use crate::pp::exec::Core;
 use crate::{Fault, RunOptions};
 
@@ -38,13 +39,14 @@ pub struct Device {
     /// What the last geometry job left for the next fragment job.
     draws: Vec<Draw>,
     last_target: Option<Surface>,
+    pub(super) probe_allowance: u64,
 }
 
 impl Device {
     /// An idle GPU.
     pub fn new(options: RunOptions) -> Self {
         let core = Core::new(options.clone());
-        Self { options, core, programs: Programs::default(), draws: Vec::new(), last_target: None }
+        Self { options, core, programs: Programs::default(), draws: Vec::new(), last_target: None, probe_allowance: 0 }
     }
 
     pub(super) fn set_shader_patch(&mut self, patch: Patch) {
@@ -70,9 +72,10 @@ impl Device {
         let mut tiles = TileBuffer::new(frame.width, frame.height, frame.clear);
         let (mut meter, mut first_fault) = (Meter::new(self.options.cycle_limit), None);
         for draw in &draws {
-            if let Err(fault) =
-                vertices::replay((draw, &frame), memory, &mut tiles, &mut self.core, &mut self.programs, &mut meter)
-            {
+            let Self { core, programs, probe_allowance, .. } = self;
+            let outcome =
+                vertices::replay((draw, &frame), memory, &mut tiles, core, programs, &mut meter, probe_allowance);
+            if let Err(fault) = outcome {
                 // The later draws render nothing, but their shaders are still checked.
                 frame.tiles.clear();
                 first_fault.get_or_insert(fault);
@@ -80,6 +83,10 @@ impl Device {
         }
         self.last_target = frame.color_target().or(self.last_target);
         first_fault.map_or_else(|| frame.write_back(&tiles, memory), Err)
+    }
+
+    pub(super) fn reach(&self) -> Reach {
+        self.programs.reach()
     }
 
     /// Every distinct fragment shader that was bound since the last call, and what it did.

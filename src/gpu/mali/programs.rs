@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::gpu::{Memory, Patch, Report};
+use crate::influence::Reach;
 use crate::pp::exec::Record;
 use crate::pp::{self, Interface, Shader};
 use crate::{Fault, Finding};
@@ -78,6 +79,10 @@ impl Programs {
             findings: Vec::new(),
         });
         Ok(self.list.len() - 1)
+    }
+
+    pub fn reach(&self) -> Reach {
+        self.list.iter().map(|program| program.record.reach(&program.shader)).sum()
     }
 
     pub fn take_report(&mut self) -> Report {

@@ -26,6 +26,8 @@ pub struct Pass<'a> {
     pub shader: &'a Shader,
     /// Collects what the shader does.
     pub record: &'a mut Record,
+    /// See [`crate::gpu::Device::probe_allowance`].
+    pub probe_allowance: &'a mut u64,
     /// Its uniforms and textures.
     pub resources: Resources<'a>,
     /// The tests and the blending.
@@ -96,6 +98,9 @@ impl Pass<'_> {
         buffer: &mut TileBuffer,
     ) -> Result<(), Fault> {
         compute_weights(batch.primitive, &batch.quads, &mut batch.weights);
+        if *self.probe_allowance > 0 {
+            self.core.probe(self.shader, self.resources, batch, self.record, self.probe_allowance);
+        }
         let mut kept = self.core.run(self.shader, self.resources, batch, self.record)? & batch.covered();
 
         let (state, interface) = (&self.state, &self.shader.interface);

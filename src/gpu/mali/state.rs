@@ -2,10 +2,10 @@
 
 use super::bits::Words;
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::blend::{Blend, Combine, Equation, Factor, Operand, Operation};
 use crate::gpu::depth::{AlphaTest, Compare, StencilOp, StencilTest};
 use crate::gpu::format::{Format, Numeric};
+use crate::gpu::{Memory, fields};
 use crate::pp::exec::{Binding, fp16};
 use crate::pp::{Interface, RENDER_STATE_WORDS};
 
@@ -61,7 +61,9 @@ pub struct RenderState(Words<RENDER_STATE_WORDS>);
 
 impl RenderState {
     pub fn read(memory: &Memory, address: u32) -> Result<Self, Fault> {
-        Words::read(memory, address).map(Self)
+        let words = Words::read(memory, address)?;
+        fields::check("Mali render state", &words.0)?;
+        Ok(Self(words))
     }
 
     pub fn interface(&self) -> Interface {
@@ -79,7 +81,7 @@ impl RenderState {
 
     pub fn fragment_state(&self) -> Result<FragmentState, Fault> {
         let words = &self.0;
-        if words.field(8, 3, 4) != 0 || words.flag(8, 7) || words.field(8, 12, 4) != 0xf {
+        if words.field(8, 12, 4) != 0xf {
             return Err(Fault::unsupported("multisampling on the Mali-400"));
         }
         Ok(FragmentState {

@@ -2,10 +2,10 @@
 
 use super::bits::Words;
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::format::{Format, Numeric, Select};
 use crate::gpu::surface::{Layout, Surface, TILE_SIDE};
 use crate::gpu::texture::{Dimensions, Filter, Level, Sampler, Texture, Wrap};
+use crate::gpu::{Memory, fields};
 use crate::pp::exec::Binding;
 
 type Descriptor = Words<16>;
@@ -21,6 +21,7 @@ pub fn read(memory: &Memory, address: u32) -> Result<Option<Binding>, Fault> {
     if words.0 == [0; 16] {
         return Ok(None);
     }
+    fields::check("Mali texture descriptor", &words.0)?;
     let dimensions = match words.field(1, 10, 2) {
         _ if words.flag(1, 9) => Dimensions::Cube,
         0 => Dimensions::D1,
@@ -36,9 +37,6 @@ pub fn read(memory: &Memory, address: u32) -> Result<Option<Binding>, Fault> {
 fn format(words: &Descriptor) -> Result<(Format, [Select; 4]), Fault> {
     use Numeric::{Float, Unorm};
     use Select::{Alpha, Blue, Green, One, Red};
-    if words.flag(0, 6) || words.field(0, 8, 3) != 0 {
-        return Err(Fault::unsupported("a Mali texture with reversed, signed or rescaled components"));
-    }
     let order = if words.flag(0, 7) { [0, 1, 2, 3] } else { [2, 1, 0, 3] };
     let color = |widths, numeric| (Format::new(widths, numeric).holding(order), Select::IDENTITY);
     let single = |width, numeric| Format::new([width, 0, 0, 0], numeric);

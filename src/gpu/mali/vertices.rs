@@ -20,6 +20,7 @@ pub fn replay(
     core: &mut Core,
     programs: &mut Programs,
     meter: &mut Meter,
+    probe_allowance: &mut u64,
 ) -> Result<(), Fault> {
     meter.spend(SET_UP_CYCLES + STEP_CYCLES * draw.slots.len() as u64)?;
     let state = RenderState::read(memory, draw.setup.render_state)?;
@@ -49,6 +50,7 @@ pub fn replay(
         core,
         shader,
         record,
+        probe_allowance: if draw.mode == Mode::Rectangle { &mut 0 } else { probe_allowance },
         resources: Resources { memory, uniforms: &uniforms, textures: &textures },
         state: state.fragment_state()?,
         scissor,

@@ -22,7 +22,7 @@ pub enum Reach {
 }
 
 /// One read or write.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     pub span: Span,
     pub writes: bool,
@@ -165,9 +165,8 @@ impl Collector<'_> {
         match instruction.opcode {
             Opcode::Predt | Opcode::Predf => self.read(Operand::predicate(0), 1),
             Opcode::Nop => {}
-            Opcode::End | Opcode::Chmask if self.reach == Reach::Possible && !self.knows_outputs(instruction) => {
-                self.all.push(Access { is_output: true, ..Access::read(Span::ANY_LANE) });
-            }
+            Opcode::End if !self.knows_outputs() => self.read_any_output(),
+            Opcode::Chmask if self.reach == Reach::Possible => self.read_any_output(),
             Opcode::End | Opcode::Chmask => {
                 let outputs = self.shader.directives.outputs.iter();
                 let spans = outputs.flat_map(|output| masked(output.register, output.mask, self.profile));
@@ -177,10 +176,14 @@ impl Collector<'_> {
         }
     }
 
-    fn knows_outputs(&self, end: &Instruction) -> bool {
+    fn read_any_output(&mut self) {
+        self.all.push(Access { is_output: true, ..Access::read(Span::ANY_LANE) });
+    }
+
+    fn knows_outputs(&self) -> bool {
         let directives = &self.shader.directives;
         let is_compute = self.shader.stage == Some(Stage::Compute) || directives.local_size.is_some();
-        end.opcode == Opcode::End && (is_compute || !directives.outputs.is_empty())
+        is_compute || !directives.outputs.is_empty()
     }
 
     fn arithmetic(&mut self, instruction: &Instruction) {
@@ -246,7 +249,7 @@ impl Collector<'_> {
     }
 
     fn memory(&mut self, instruction: &Instruction) {
-        let extents = extent::of_memory(instruction);
+        let extents = extent::of_memory(instruction, self.profile);
         let result_in_data = matches!(instruction.opcode.atomic(), Some((AtomicSpace::Buffer, _)));
         for (index, (&source, components)) in instruction.srcs.iter().zip(extents.srcs).enumerate() {
             let unread = if result_in_data && index == 1 { extents.dst } else { 0 };

@@ -6,8 +6,10 @@
 //! One pass in address order clears most reads. The rest, which are close to a write or to a branch target, are
 //! settled by a backward search for the last write of each cell.
 
+use smallvec::SmallVec;
+
 use super::access::Access;
-use super::search::{self, Earlier, Paths, Step};
+use super::search::{self, DeadEnds, Earlier, Paths, Step};
 use super::storage::{CONSTS, Cell, File};
 use super::unit::Unit;
 use super::{Program, Repairs, Screen, more_nops};
@@ -35,16 +37,18 @@ struct Shortfall {
 }
 
 impl Shortfall {
-    /// The slots that are lacking. Of two that lack as many, an error is the graver.
-    fn gravity(&self) -> (i32, bool) {
-        (self.needed - self.found, self.rule != "bary-pair")
+    /// An error is graver than a warning, and then that which lacks more slots.
+    fn gravity(&self) -> (bool, i32) {
+        (!matches!(self.rule, "bary-pair" | "repeat-old"), self.needed - self.found)
     }
 }
 
 pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut Vec<Finding>) {
     let mut checker = Checker { program, added_nops: Vec::new() };
+    let mut dead_ends = DeadEnds::default();
+    let is_near_a_write = |&index: &usize| has_recent_writer(program, index, &mut dead_ends);
     let consumers: Vec<_> = match screen {
-        Screen::Suspects => suspects(program).into_iter().filter(|&index| has_recent_writer(program, index)).collect(),
+        Screen::Suspects => suspects(program).into_iter().filter(is_near_a_write).collect(),
         Screen::None => program.flow.instructions().map(|(index, _)| index).collect(),
     };
     for consumer in consumers {
@@ -136,8 +140,11 @@ fn suspects(program: &Program) -> Vec<usize> {
     suspects
 }
 
+/// All that a search for recent writers depends on: whether an ALU reads, and what.
+type Question = (bool, SmallVec<[Access; 3]>);
+
 /// Whether any path has a write that may be too recent. One search for all of the reads clears most suspects.
-fn has_recent_writer(program: &Program, consumer: usize) -> bool {
+fn has_recent_writer(program: &Program, consumer: usize, dead_ends: &mut DeadEnds<Question, (i32, i32)>) -> bool {
     let unit = program.accesses.unit(consumer);
     let is_too_recent = |write: &Access, elapsed: i32| {
         timed_reads(program, consumer).any(|read| {
@@ -146,18 +153,20 @@ fn has_recent_writer(program: &Program, consumer: usize) -> bool {
             cells.any(|cell| elapsed + read.slot_at(cell) - write.slot_at(cell) <= needed)
         })
     };
-    let found = search::backwards(&program.flow, consumer, Paths::Wave, (0, 0), |earlier, (counted, generous)| {
-        let Earlier::Ran(index) = earlier else { return Step::Stop };
-        let counted = counted + slots(program, index, Clock::Strict);
-        let generous = generous + slots(program, index, Clock::Generous);
-        if program.accesses.unit(index) == Unit::VectorAlu
-            && program.accesses.writes(index).any(|write| is_too_recent(write, counted))
-        {
-            return Step::Found(());
-        }
-        let is_far = counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
-        if is_far { Step::Stop } else { Step::Continue((counted, generous)) }
-    });
+    let question = || (unit.is_alu(), timed_reads(program, consumer).copied().collect());
+    let found =
+        dead_ends.backwards(&program.flow, question, consumer, Paths::Wave, (0, 0), |earlier, (counted, generous)| {
+            let Earlier::Ran(index) = earlier else { return Step::Stop };
+            let counted = counted + slots(program, index, Clock::Strict);
+            let generous = generous + slots(program, index, Clock::Generous);
+            if program.accesses.unit(index) == Unit::VectorAlu
+                && program.accesses.writes(index).any(|write| is_too_recent(write, counted))
+            {
+                return Step::Found(());
+            }
+            let is_far = counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
+            if is_far { Step::Stop } else { Step::Continue((counted, generous)) }
+        });
     found.is_some() || own_result(program, consumer).is_some()
 }
 
@@ -178,7 +187,7 @@ fn own_result(program: &Program, index: usize) -> Option<Shortfall> {
         let found = read_in + i32::from(read.slot) - wrote_in - 1;
         (read_in > wrote_in && found < needed).then(|| Shortfall {
             producer: index,
-            rule,
+            rule: if !read.stepped && program.profile.generation < 6 { "repeat-old" } else { rule },
             register: read.span.name_at(cell),
             needed,
             found,

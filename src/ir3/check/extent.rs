@@ -1,6 +1,6 @@
 //! How many components the operands of categories 5 and 6 span. The text names only the first.
 
-use crate::ir3::{AtomicOp, AtomicSpace, Flags, Instruction, Kind, Opcode, Type};
+use crate::ir3::{AtomicOp, AtomicSpace, Flags, Instruction, Kind, Opcode, Profile, Type};
 
 /// The components of each operand, by its place in the instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,8 +44,10 @@ pub fn of_texture(instruction: &Instruction) -> Extents {
     Extents { dst, srcs: [first, second, PAIR, 0] }
 }
 
-pub fn of_memory(instruction: &Instruction) -> Extents {
+pub fn of_memory(instruction: &Instruction, profile: &Profile) -> Extents {
     use Opcode::*;
+    // Addresses have 32 bits before a5xx. The evidence is under `alu-other` in `isa/ir3/rules.toml`.
+    let pointer = if profile.generation < 5 { 1 } else { PAIR };
     let (count, dimensions) = (instruction.count, u16::from(instruction.dimensions));
     // Before a6xx, a buffer access says `.4d` and has one coordinate.
     let old_coordinates = if instruction.has(Flags::TYPED) { dimensions } else { 1 };
@@ -54,7 +56,7 @@ pub fn of_memory(instruction: &Instruction) -> Extents {
         let data = if operation == AtomicOp::Cmpxchg { 2 * value } else { value };
         let srcs = match space {
             AtomicSpace::Local => [1, data, 0, 0],
-            AtomicSpace::Global => [PAIR, data, 0, 0],
+            AtomicSpace::Global => [pointer, data, 0, 0],
             AtomicSpace::Storage => [old_coordinates, data, 1, PAIR],
             // The data follows the place of the result.
             AtomicSpace::Buffer => [dimensions, value + data, 1, 0],
@@ -62,7 +64,7 @@ pub fn of_memory(instruction: &Instruction) -> Extents {
         return Extents { dst: value, srcs };
     }
     let (dst, srcs) = match instruction.opcode {
-        Ldg | LdgA | Stg | StgA => (count, [PAIR, count, 0, 1]),
+        Ldg | LdgA | Stg | StgA => (count, [pointer, count, 0, 1]),
         LdgK => match instruction.srcs[3].kind {
             Kind::Immediate(vectors) => ((vectors as u16).saturating_mul(4), [PAIR, 0, 0, 0]),
             _ => (4, [PAIR, 0, 0, 1]),

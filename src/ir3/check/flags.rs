@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::access::{Access, masked};
 use super::pending::Pending;
-use super::search::{self, Earlier, Paths, Step};
+use super::search::{DeadEnds, Earlier, Paths, Step};
 use super::storage::{Cell, File, Span};
 use super::unit::Unit;
 use super::{Program, Repairs, Screen, suspects};
@@ -25,6 +25,39 @@ struct Collision {
     lanes_differ: bool,
 }
 
+/// What one search looks for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Quest {
+    kind: Pending,
+    paths: Paths,
+    /// Whether it looks only at, rather than past, the reads that the consumer is queued behind.
+    in_order: bool,
+}
+
+impl Quest {
+    fn only_warns(self) -> bool {
+        self.paths == Paths::Wave || self.kind == Pending::READ_TO_SHARED || self.in_order
+    }
+}
+
+/// All that the outcome of a search depends on, besides its start.
+#[derive(PartialEq, Eq, Hash)]
+struct Question {
+    quest: Quest,
+    /// Those of the search itself, which for storage that the wave shares are not the quest's.
+    paths: Paths,
+    accesses: SmallVec<[Access; 4]>,
+    /// The consumer's opcode. One that may be part of a larger operation has its place too, and so shares no answer.
+    consumer: (Opcode, Option<usize>),
+}
+
+/// Flags are only ever added, which ends paths. So a dead end stays one.
+#[derive(Default)]
+struct Memory {
+    collisions: DeadEnds<Question, ()>,
+    last_uses: DeadEnds<Cell, ()>,
+}
+
 pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut Vec<Finding>) {
     let suspects = match screen {
         Screen::Suspects => suspects::find(program),
@@ -36,18 +69,23 @@ pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut
     // The flags that earlier findings ask for. A warning's fix must not hide an error.
     let (mut after_errors, mut after_all) =
         (vec![Flags::empty(); program.code.len()], vec![Flags::empty(); program.code.len()]);
+    let mut memory = Memory::default();
     for (consumer, kinds) in suspects {
-        for (paths, kind) in
-            [Paths::Lane, Paths::Wave].into_iter().flat_map(|paths| kinds.iter().map(move |kind| (paths, kind)))
-        {
-            let only_warns = paths == Paths::Wave || kind == Pending::READ_TO_SHARED;
-            let collisions = match kind {
-                Pending::GIVEN_UP if paths == Paths::Wave => None,
-                Pending::GIVEN_UP => use_after_last(program, consumer),
-                _ => collision(program, consumer, kind, paths, if only_warns { &after_all } else { &after_errors }),
+        let searches = [(Paths::Lane, false), (Paths::Lane, true), (Paths::Wave, false)];
+        let quests = searches
+            .into_iter()
+            .flat_map(|(paths, in_order)| kinds.iter().map(move |kind| Quest { kind, paths, in_order }));
+        for quest in quests {
+            let kind = quest.kind;
+            let added = if quest.only_warns() { &after_all } else { &after_errors };
+            let collision = match kind {
+                Pending::GIVEN_UP if quest.only_warns() => None,
+                Pending::GIVEN_UP => use_after_last(program, consumer, &mut memory.last_uses),
+                _ if quest.in_order && (kind.is_write() || program.code[consumer].opcode.category() != 6) => None,
+                _ => collision(program, consumer, quest, added, &mut memory.collisions),
             };
-            let Some(collision) = collisions else { continue };
-            let finding = describe(program, consumer, &collision);
+            let Some(collision) = collision else { continue };
+            let finding = describe(program, consumer, &collision, quest.in_order);
             if repairs == Repairs::Assumed && kind != Pending::GIVEN_UP {
                 after_all[consumer] |= kind.flag();
                 after_errors[consumer] |= if finding.is_error() { kind.flag() } else { Flags::empty() };
@@ -59,12 +97,24 @@ pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut
 
 /// With [`Paths::Lane`], finds what one lane can see: for storage that the wave shares, that is all its paths.
 /// With [`Paths::Wave`], finds what is left: collisions between different lanes of per-lane storage.
-fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, added: &[Flags]) -> Option<Collision> {
+fn collision(
+    program: &Program,
+    consumer: usize,
+    quest: Quest,
+    added: &[Flags],
+    dead_ends: &mut DeadEnds<Question, ()>,
+) -> Option<Collision> {
+    let kind = quest.kind;
+    let opcode = program.code[consumer].opcode;
+    let is_sought = |producer: usize| {
+        let is_in_order = !kind.is_write() && opcode.queues_behind(program.code[producer].opcode);
+        is_in_order == quest.in_order && !are_one_operation(program, producer, consumer)
+    };
     let ends_it = |index: usize| Pending::ended_by(program.code[index].flags | added[index]).contains(kind);
     if ends_it(consumer) {
         return None;
     }
-    let end_of_preamble = (program.code[consumer].opcode == Opcode::Shpe).then(|| Access::read(Span::ANY_CONST));
+    let end_of_preamble = (opcode == Opcode::Shpe).then(|| Access::read(Span::ANY_CONST));
     let unit = program.accesses.unit(consumer);
     let accesses = program.accesses.of(consumer).iter().copied().chain(end_of_preamble);
     let colliding = accesses.filter(|access| Pending::colliding_with(unit, access).contains(kind));
@@ -72,23 +122,29 @@ fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, ad
         kind == Pending::SCALAR_PREDICATE || matches!(access.span.file, File::Shared | File::Const)
     });
 
-    let search = |accesses: &[Access], paths: Paths, lanes_differ: bool| {
+    let mut search = |accesses: &[Access], paths: Paths, lanes_differ: bool| {
         let meet = |producer: Option<usize>, span: Span| {
             // A result that nothing has waited for is an output, or else the unused result of an atomic.
-            let may_be_unused = program.shader.directives.output_masks_are_guesses
-                && producer.is_some_and(|index| program.code[index].opcode.atomic().is_some());
-            let mut certain = accesses.iter().filter(|access| !(access.is_output && may_be_unused));
+            let is_of_atomic = producer.is_some_and(|index| program.code[index].opcode.atomic().is_some());
+            let is_guessed =
+                |access: &Access| program.shader.directives.output_masks_are_guesses || access.span == Span::ANY_LANE;
+            let mut certain =
+                accesses.iter().filter(|access| !(access.is_output && is_of_atomic && is_guessed(access)));
             certain.find_map(|&access| {
                 Some(Collision { kind, producer, access, cell: access.span.overlap(span)?, lanes_differ })
             })
         };
-        search::backwards(&program.flow, consumer, paths, (), |earlier, ()| {
+        if accesses.is_empty() {
+            return None;
+        }
+        let place = is_part_of_operation(opcode).then_some(consumer);
+        let question = || Question { quest, paths, accesses: accesses.into(), consumer: (opcode, place) };
+        dead_ends.backwards(&program.flow, question, consumer, paths, (), |earlier, ()| {
             let found = match earlier {
-                _ if accesses.is_empty() => return Step::Stop,
                 Earlier::Entry => prefetched(program, kind).find_map(|span| meet(None, span)),
                 Earlier::Ran(index) if program.accesses.unit(index) != Unit::VectorAlu => {
                     let collision = left_by(program, index, kind).find_map(|span| meet(Some(index), span));
-                    collision.filter(|_| !are_one_operation(program, index, consumer))
+                    collision.filter(|_| is_sought(index))
                 }
                 _ => None,
             };
@@ -99,12 +155,16 @@ fn collision(program: &Program, consumer: usize, kind: Pending, paths: Paths, ad
             }
         })
     };
-    let on_own_lanes = || search(&of_wave, Paths::Wave, false).or_else(|| search(&of_lanes, Paths::Lane, false));
-    match paths {
-        Paths::Lane => on_own_lanes(),
+    let across_lanes = match quest.paths {
+        Paths::Lane => None,
         // Without such edges or regions, the wave's paths are those of one lane.
-        Paths::Wave if !program.flow.can_diverge() => None,
-        Paths::Wave => search(&of_lanes, Paths::Wave, true).filter(|_| on_own_lanes().is_none()),
+        Paths::Wave if !program.flow.can_diverge() => return None,
+        Paths::Wave => Some(search(&of_lanes, Paths::Wave, true)?),
+    };
+    let on_own_lanes = search(&of_wave, Paths::Wave, false).or_else(|| search(&of_lanes, Paths::Lane, false));
+    match quest.paths {
+        Paths::Lane => on_own_lanes,
+        Paths::Wave => across_lanes.filter(|_| on_own_lanes.is_none()),
     }
 }
 
@@ -124,6 +184,11 @@ fn prefetched(program: &Program, kind: Pending) -> impl Iterator<Item = Span> {
     prefetches.flat_map(|prefetch| masked(prefetch.register, prefetch.mask, program.profile))
 }
 
+fn is_part_of_operation(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, Dsxpp1 | Dsypp1 | Samgp1 | Samgp2 | Samgp3)
+}
+
 /// The two halves of a fine derivative, or the four quarters of a split `samgq`, share their registers.
 fn are_one_operation(program: &Program, first: usize, second: usize) -> bool {
     use Opcode::*;
@@ -136,43 +201,57 @@ fn are_one_operation(program: &Program, first: usize, second: usize) -> bool {
         }
 }
 
-fn use_after_last(program: &Program, consumer: usize) -> Option<Collision> {
+fn use_after_last(program: &Program, consumer: usize, dead_ends: &mut DeadEnds<Cell, ()>) -> Option<Collision> {
     let kind = Pending::GIVEN_UP;
     // An output that is only guessed may be undefined, and one that `alias.rt` supplies is not read.
     let reads_outputs = || {
-        !program.shader.directives.output_masks_are_guesses
+        !program.shader.directives.outputs.is_empty()
+            && !program.shader.directives.output_masks_are_guesses
             && !program.code[program.flow.preamble.clone()].iter().any(|alias| alias.opcode == Opcode::AliasRt)
     };
     let is_read = |access: &&Access| access.span.file == File::Lane && (!access.is_output || reads_outputs());
     let reads = program.accesses.reads(consumer).filter(is_read);
     reads.flat_map(|&access| access.span.cells().map(move |cell| (access, cell))).find_map(|(access, cell)| {
-        let producer = search::backwards(&program.flow, consumer, Paths::Lane, (), |earlier, ()| match earlier {
-            // A write through `a0.x` may revive any element of its array.
-            Earlier::Ran(index) if program.code[index].dst.is_relative() => Step::Stop,
-            Earlier::Ran(index) if program.accesses.writes(index).any(|write| write.span.cells().contains(&cell)) => {
-                Step::Stop
-            }
-            Earlier::Ran(index) if left_by(program, index, kind).any(|span| span.cells().contains(&cell)) => {
-                Step::Found(index)
-            }
-            _ => Step::Continue(()),
-        })?;
+        let producer = dead_ends.backwards(
+            &program.flow,
+            || cell,
+            consumer,
+            Paths::Lane,
+            (),
+            |earlier, ()| match earlier {
+                // A write through `a0.x` may revive any element of its array.
+                Earlier::Ran(index) if program.code[index].dst.is_relative() => Step::Stop,
+                Earlier::Ran(index)
+                    if program.accesses.writes(index).any(|write| write.span.cells().contains(&cell)) =>
+                {
+                    Step::Stop
+                }
+                Earlier::Ran(index) if left_by(program, index, kind).any(|span| span.cells().contains(&cell)) => {
+                    Step::Found(index)
+                }
+                _ => Step::Continue(()),
+            },
+        )?;
         Some(Collision { kind, producer: Some(producer), access, cell, lanes_differ: false })
     })
 }
 
-fn describe(program: &Program, consumer: usize, collision: &Collision) -> Finding {
+fn describe(program: &Program, consumer: usize, collision: &Collision, in_order: bool) -> Finding {
     let &Collision { kind, producer, ref access, cell, lanes_differ } = collision;
     let opcode = program.code[consumer].opcode;
     let rule = match opcode {
+        _ if access.span == Span::ANY_LANE => "end-pending",
         _ if lanes_differ => "lane-overlap",
+        _ if in_order => "war-in-order",
         _ if producer.is_none() => "prefetch",
         Opcode::Shpe => "preamble-end",
         Opcode::End | Opcode::Chmask if kind.is_write() => "end-outputs",
         _ if access.is_output && program.shader.directives.outputs_may_be_undefined => "last-output",
         _ => kind.rule(program.accesses.unit(consumer), access),
     };
-    let register = access.span.name_at(cell);
+    // The access of outputs that are not known has no width of its own.
+    let written = producer.and_then(|index| program.accesses.writes(index).next()).filter(|_| rule == "end-pending");
+    let register = written.unwrap_or(access).span.name_at(cell);
     let name = register.as_deref().unwrap_or("a const");
     let earlier = producer.map_or("the texture prefetch", |index| program.name(index));
     let (later, verb) = (program.name(consumer), if access.writes { "overwrites" } else { "reads" });
@@ -180,6 +259,9 @@ fn describe(program: &Program, consumer: usize, collision: &Collision) -> Findin
         (if kind.is_write() { "written" } else { "read" }, if lanes_differ { " on other lanes" } else { "" });
     let message = match rule {
         "last-use" | "last-output" => format!("{later} reads {name} after {earlier} gave it up with (last)"),
+        "end-pending" => {
+            format!("{earlier} may not have written {name} by the end, and nothing says whether that is an output")
+        }
         "ei-ldlv" => "(ei) frees the varyings before ldlv is known to have read them".to_owned(),
         "preamble-end" => format!("the preamble ends before {earlier} is known to have written {name}"),
         _ => format!("{later} {verb} {name} before {earlier}{lanes} is known to have {done} it"),

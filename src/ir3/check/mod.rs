@@ -5,7 +5,8 @@
 //! A wave issues in order and has no interlocks. A result of the vector ALU is ready after a fixed number of slots
 //! ([`distance`]). Every other unit finishes at an unknown time, and may read its sources late, until an instruction
 //! with `(ss)` or `(sy)` has waited for it ([`pending`], [`flags`]). The remaining rules are about what must
-//! follow an instruction at once ([`order`]), what may never follow it ([`lifetime`]), and its own form ([`form`]).
+//! follow an instruction at once ([`order`]), what may never follow it ([`lifetime`]), its own form ([`form`]), and
+//! what the state grants it ([`grants`]).
 //! `isa/ir3/rules.toml` states each rule with its evidence.
 //!
 //! Slots and flags belong to the wave, and so do shared registers, consts and `up0`: for those, every path of the
@@ -20,7 +21,7 @@
 //! - Every path is taken to be possible: values are not tracked, except immediates in `a0.x` and `a1.x`.
 //! - A register access through an unknown `a0.x` is checked only for index 0.
 //! - The strict clock is followed for 32 slots of the generous one.
-//! - `end` reads only the outputs that the directives name.
+//! - `end` reads only the outputs that the directives name. If they name none, a result in flight there is a warning.
 //! - A missing `(jp)` is seen only where the code proves that lanes diverge.
 
 mod access;
@@ -28,6 +29,7 @@ mod distance;
 mod extent;
 mod flags;
 mod form;
+mod grants;
 mod lifetime;
 mod order;
 mod pending;
@@ -125,12 +127,17 @@ impl Shader {
 
 fn check(shader: &Shader, repairs: Repairs, screen: Screen) -> Result<Vec<Finding>, Unsupported> {
     let program = Program::new(shader, Reach::Certain)?;
+    if matches!(screen, Screen::None) {
+        program.flow.lift_effort_limit();
+    }
     let mut findings = Vec::new();
     flags::check(&program, repairs, screen, &mut findings);
     distance::check(&program, repairs, screen, &mut findings);
     order::check(&program, &mut findings);
     lifetime::check(&program, &mut findings);
     form::check(&program, &mut findings);
+    grants::check(&program, &mut findings);
+    program.flow.check_effort()?;
     let last = program.code.len() - 1;
     if program.flow.is_reachable(last) && program.flow.falls_through(last) {
         findings.push(Finding {

@@ -1,12 +1,14 @@
 //! Walks from an instruction along every path, backwards or forwards.
 
-use rustc_hash::FxHashSet;
+use std::hash::Hash;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir3::flow::Flow;
 
 /// Whose paths to follow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Paths {
     /// Those of one lane.
     Lane,
@@ -46,7 +48,7 @@ impl<T> Default for Seen<T> {
     }
 }
 
-impl<T: Eq + std::hash::Hash> Seen<T> {
+impl<T: Eq + Hash> Seen<T> {
     /// Returns whether it is new.
     fn insert(&mut self, item: T) -> bool {
         if self.first.contains(&item) {
@@ -60,12 +62,52 @@ impl<T: Eq + std::hash::Hash> Seen<T> {
     }
 }
 
+/// The targets from which searches have found nothing, by the question that they asked. Without this, each of many
+/// instructions with the same question would walk the whole of a tangled graph again.
+pub struct DeadEnds<Q, S>(FxHashMap<Q, FxHashSet<(usize, S)>>);
+
+impl<Q, S> Default for DeadEnds<Q, S> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<Q: Eq + Hash, S: Copy + Eq + Hash> DeadEnds<Q, S> {
+    /// In a graph with fewer edges, remembering costs more than it saves.
+    const FEWEST_EDGES: usize = 16;
+
+    /// As [`backwards`]. Searches with equal questions must have `visit` find nothing on the same paths.
+    pub fn backwards<T>(
+        &mut self,
+        flow: &Flow,
+        question: impl FnOnce() -> Q,
+        start: usize,
+        paths: Paths,
+        state: S,
+        visit: impl FnMut(Earlier, S) -> Step<S, T>,
+    ) -> Option<T> {
+        let dead_ends = (flow.edge_count() >= Self::FEWEST_EDGES).then(|| self.0.entry(question()).or_default());
+        search_back(flow, start, paths, state, dead_ends, visit)
+    }
+}
+
 /// Searches back from `start`. Each path carries a state, and an instruction is visited once with each.
-pub fn backwards<S: Copy + Eq + std::hash::Hash, T>(
+pub fn backwards<S: Copy + Eq + Hash, T>(
     flow: &Flow,
     start: usize,
     paths: Paths,
     state: S,
+    visit: impl FnMut(Earlier, S) -> Step<S, T>,
+) -> Option<T> {
+    search_back(flow, start, paths, state, None, visit)
+}
+
+fn search_back<S: Copy + Eq + Hash, T>(
+    flow: &Flow,
+    start: usize,
+    paths: Paths,
+    state: S,
+    dead_ends: Option<&mut FxHashSet<(usize, S)>>,
     mut visit: impl FnMut(Earlier, S) -> Step<S, T>,
 ) -> Option<T> {
     // The second `predt` or `predf` latches the predicate of every lane, so it is on neither side.
@@ -91,8 +133,13 @@ pub fn backwards<S: Copy + Eq + std::hash::Hash, T>(
             }
         }
         // Only at a target can two paths meet, or one come round again.
-        if flow.is_target(index) && !seen.insert((index, in_region, state)) {
-            continue;
+        if flow.is_target(index) {
+            let is_dead_end = !in_region && dead_ends.as_ref().is_some_and(|known| known.contains(&(index, state)));
+            if !flow.spend_effort() {
+                return None;
+            } else if is_dead_end || !seen.insert((index, in_region, state)) {
+                continue;
+            }
         }
         for earlier in flow.predecessors(index, paths == Paths::Wave) {
             match step_to(earlier, index, in_region, state) {
@@ -107,11 +154,15 @@ pub fn backwards<S: Copy + Eq + std::hash::Hash, T>(
             return Some(found);
         }
     }
+    if let Some(dead_ends) = dead_ends {
+        let outside_region = seen.first.into_iter().chain(seen.rest).filter(|&(_, in_region, _)| !in_region);
+        dead_ends.extend(outside_region.map(|(index, _, state)| (index, state)));
+    }
     None
 }
 
 /// Follows each of the wave's paths from `starts` on. An instruction is visited once with each state.
-pub fn forwards<S: Copy + Eq + std::hash::Hash, T>(
+pub fn forwards<S: Copy + Eq + Hash, T>(
     flow: &Flow,
     starts: impl IntoIterator<Item = usize>,
     state: S,
@@ -120,7 +171,7 @@ pub fn forwards<S: Copy + Eq + std::hash::Hash, T>(
     let mut open: SmallVec<[_; 8]> = starts.into_iter().map(|start| (start, state)).collect();
     let mut seen = Seen::default();
     while let Some((index, state)) = open.pop() {
-        if flow.is_target(index) && !seen.insert((index, state)) {
+        if flow.is_target(index) && !(flow.spend_effort() && seen.insert((index, state))) {
             continue;
         }
         match visit(index, state) {

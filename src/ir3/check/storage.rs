@@ -23,7 +23,7 @@ const VARYINGS: Cell = PREDICATE + 4;
 pub const CONSTS: Cell = VARYINGS + 1;
 
 /// The register file that a cell belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum File {
     Lane,
     Shared,
@@ -34,7 +34,7 @@ pub enum File {
 }
 
 /// Consecutive components of one file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
     pub start: Cell,
     pub end: Cell,

@@ -34,7 +34,7 @@ pub(super) struct Addresses {
     /// In [`Space::Buffer`], where each lane's buffer ends.
     end: [u64; MAX_LANES],
     pub poison: LaneMask,
-    /// The lanes that have left local or private memory.
+    /// The lanes that have left local or private memory, or have stored outside their buffer.
     overruns: LaneMask,
 }
 
@@ -197,7 +197,10 @@ impl Machine<'_> {
         component: u16,
         word: Word,
     ) -> Result<(), Fault> {
-        let Some(address) = addresses.of(lane, component) else { return Ok(()) };
+        let Some(address) = addresses.of(lane, component) else {
+            addresses.overruns |= 1 << lane;
+            return Ok(());
+        };
         if let Some((scratch, owner)) = self.scratch(addresses.space, lane) {
             match scratch.locate(owner, address, addresses.bytes.into()) {
                 Some(spot) => scratch.store(spot, word),
@@ -211,12 +214,13 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Reports the lanes that have left local or private memory.
+    /// Reports the lanes that have left their memory.
     pub fn finish_access(&mut self, addresses: &Addresses) {
         match addresses.space {
             Space::Local => self.warn_of_overrun(addresses.overruns, "local", self.context.local.size()),
             Space::Private => self.warn_of_overrun(addresses.overruns, "private", self.wave.private.size()),
-            Space::Global | Space::Buffer => {}
+            Space::Buffer => self.warn_of_dropped_store(addresses.overruns),
+            Space::Global => {}
         }
     }
 

@@ -86,6 +86,11 @@ impl Program {
 }
 
 impl Block {
+    /// The number of its instructions.
+    pub fn len(&self) -> usize {
+        self.instructions.into()
+    }
+
     /// Adds an instruction if it fits, and tells whether it did.
     fn extend(&mut self, op: &Op, distance: u8) -> bool {
         if op.instruction.has(Flags::EQ) || op.slots > MOST_SLOTS - self.slots {

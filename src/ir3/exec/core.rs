@@ -1,12 +1,13 @@
 //! One shader on the core: what draws and dispatches call.
 
 use super::alu::Workspace;
+use super::block::Block;
 use super::host::Host;
 use super::lanes::{ALL_LANES, LaneMask, Lanes};
 use super::launch::{Component, Launch};
 use super::machine::{Context, Machine, Pause};
 use super::profiler::Profiler;
-use super::program::Program;
+use super::program::{Action, Program};
 use super::record::{Breach, Record, Recorder, Rule};
 use super::wave::Wave;
 use crate::ir3::Shader;
@@ -25,6 +26,14 @@ pub struct Core {
     workspace: Workspace,
     profiler: Option<Profiler>,
     options: RunOptions,
+}
+
+/// What [`Core::omit`] has taken out of a program.
+pub struct Omission {
+    instruction: usize,
+    action: Action,
+    /// The block that would have run the instruction, with its place.
+    block: Option<(usize, Option<Box<Block>>)>,
 }
 
 impl Core {
@@ -46,6 +55,36 @@ impl Core {
             profiler: options.timing.then(|| Profiler::new(shader)),
             options: options.clone(),
         }
+    }
+
+    /// Sets the cycle limit of the draws and dispatches that begin from now on.
+    pub fn limit_cycles(&mut self, limit: u64) {
+        self.options.cycle_limit = limit;
+    }
+
+    /// Makes one instruction do nothing, until the omission is given to [`Core::restore`].
+    pub fn omit(&mut self, instruction: usize) -> Omission {
+        let ops = &mut self.program.ops;
+        let start = (0..=instruction).rev().find(|&index| ops[index].block.is_some());
+        let start = start.filter(|&start| ops[start].block.as_ref().is_some_and(|it| instruction < start + it.len()));
+        Omission {
+            instruction,
+            action: std::mem::replace(&mut ops[instruction].action, Action::Nothing),
+            block: start.map(|start| (start, ops[start].block.take())),
+        }
+    }
+
+    /// Undoes an omission.
+    pub fn restore(&mut self, omission: Omission) {
+        self.program.ops[omission.instruction].action = omission.action;
+        if let Some((start, block)) = omission.block {
+            self.program.ops[start].block = block;
+        }
+    }
+
+    /// How often each instruction has been issued since the record was last taken.
+    pub fn issued(&self) -> &[u64] {
+        &self.recorder.record.issued
     }
 
     /// Starts a draw or a dispatch. The preamble runs with, or before, its first wave.
@@ -88,6 +127,11 @@ impl Core {
 
     pub(super) fn aliased_word(&self, target: usize, component: usize) -> Option<(super::lanes::Word, bool)> {
         *self.context.aliased_outputs.get(4 * target + component)?
+    }
+
+    /// Notes which colour channel the poison of [`Self::report_poison`] has reached.
+    pub fn note_poisoned_channel(&mut self, target: usize, channel: u8) {
+        self.recorder.record.poisoned_channels |= 1 << (4 * target + usize::from(channel));
     }
 
     /// Warns that poison in an output of the last wave has reached a position, a colour or a depth.

@@ -93,6 +93,11 @@ impl Flow {
         }
     }
 
+    /// The number of places at which lanes wait.
+    pub fn parked_groups(&self) -> usize {
+        self.parked.len()
+    }
+
     /// Ends the helper lanes.
     pub fn retire_helpers(&mut self) {
         self.retire(self.helpers);

@@ -139,7 +139,13 @@ impl Machine<'_> {
         let mut too_early = 0;
         for Pending { work, lanes: pending_lanes, producer, .. } in conflicts {
             too_early |= pending_lanes;
-            let rule = if access == Access::Output { Rule::EndOutputs } else { self.rule_for(work, access) };
+            let is_ahead =
+                |index: usize| self.op.instruction.opcode.queues_behind(self.program.ops[index].instruction.opcode);
+            let rule = match access {
+                Access::Output => Rule::EndOutputs,
+                _ if Work::READS.contains(work) && producer.is_some_and(is_ahead) => Rule::WarInOrder,
+                _ => self.rule_for(work, access),
+            };
             let source = self.name_of(producer);
             self.report(Breach { rule, lanes: lanes & pending_lanes, producer, register: Some(register) }, || {
                 let verb = match access {
@@ -258,6 +264,25 @@ impl Machine<'_> {
     pub fn check_join_is_marked(&mut self, lanes: LaneMask) {
         self.report(Breach { rule: Rule::JpJoin, lanes, producer: None, register: None }, || {
             ("lanes that a divergent branch parked rejoin here, with no (jp)".into(), Some("needs (jp)".into()))
+        });
+    }
+
+    /// After a branch: each place at which lanes wait takes an entry of the branch stack.
+    pub fn check_branch_stack(&mut self) {
+        let (needed, lanes) = (self.wave.flow.parked_groups(), self.wave.flow.launched);
+        if let Some(entries) = self.program.branch_stack.filter(|&entries| needed > entries as usize) {
+            self.report(Breach { rule: Rule::BranchStack, lanes, producer: None, register: None }, || {
+                let message =
+                    format!("lanes are parked at {needed} places, but the state's branch stack holds {entries}");
+                (message, Some(format!("the state needs {needed}")))
+            });
+        }
+    }
+
+    /// Where lanes store beyond the end of a binding.
+    pub fn warn_of_dropped_store(&mut self, lanes: LaneMask) {
+        self.report(Breach { rule: Rule::BindingRange, lanes, producer: None, register: None }, || {
+            ("the store lies outside the range that is bound, and is dropped".into(), None)
         });
     }
 

@@ -89,7 +89,10 @@ impl Machine<'_> {
             match &op.action {
                 Action::Nothing => {}
                 Action::Alu(alu) => self.alu(alu, workspace),
-                Action::Branch => jump = Some(self.branch()?),
+                Action::Branch => {
+                    jump = Some(self.branch()?);
+                    self.check_branch_stack();
+                }
                 Action::Control => pause = self.control()?,
                 _ => self.execute_slowly(workspace)?,
             }

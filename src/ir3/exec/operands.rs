@@ -3,7 +3,6 @@
 use super::lanes::{
     ALL_LANES, LaneMask, Lanes, MAX_LANES, POISON_BITS, Vector, Word, all_if, blend, first_lane, has_lane,
 };
-use super::launch::CONST_SLOTS;
 use super::machine::Machine;
 use super::registers::Cell;
 use super::source::{Place, Reading, Source, Target};
@@ -81,7 +80,12 @@ impl Machine<'_> {
         indices
     }
 
-    /// An index outside the file reads poison: GLSL leaves such an access undefined.
+    /// The register that a relative operand reaches, if it lies within the footprint.
+    fn cell_at(&self, index: i32, half: bool) -> Option<Cell> {
+        Cell::at_index(index, half).filter(|cell| usize::from(cell.row) < self.program.registers)
+    }
+
+    /// An index outside what the state grants reads poison: GLSL leaves such an access undefined.
     fn read_relative(&mut self, source: &Source, offset: i16, delay: u8, values: &mut Lanes) -> LaneMask {
         let indices = self.indices(delay);
         let mut poison = indices.poison;
@@ -90,9 +94,9 @@ impl Machine<'_> {
         for (index, lanes) in indices.groups(self.executing()) {
             let index = i32::from(index as i16) + i32::from(offset);
             let elements = &mut element.values;
-            element.poison = match (source.place, Cell::at_index(index, source.half)) {
+            element.poison = match (source.place, self.cell_at(index, source.half)) {
                 (Place::RelativeRegister(_), Some(cell)) => self.read_register(cell, lanes, delay, elements),
-                (Place::RelativeConst(_), _) if (0..CONST_SLOTS as i32).contains(&index) => {
+                (Place::RelativeConst(_), _) if (0..self.program.consts as i32).contains(&index) => {
                     let word = self.read_const(source, index as usize, lanes);
                     elements.fill(word.bits);
                     all_if(word.poison)
@@ -149,12 +153,12 @@ impl Machine<'_> {
         self.wave.registers.store(cell, values, stored, poison);
     }
 
-    /// A write outside the file is dropped.
+    /// A write outside the footprint is dropped.
     fn write_relative(&mut self, offset: i16, half: bool, delay: u8, values: &mut Lanes, poison: LaneMask) {
         let indices = self.indices(delay);
         self.warn_of_poison_choice(indices.poison, "the index in a0.x");
         for (index, lanes) in indices.groups(self.executing()) {
-            if let Some(cell) = Cell::at_index(i32::from(index as i16) + i32::from(offset), half) {
+            if let Some(cell) = self.cell_at(i32::from(index as i16) + i32::from(offset), half) {
                 self.write_register(cell, lanes, delay, values, poison);
             }
         }

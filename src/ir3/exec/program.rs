@@ -4,6 +4,7 @@ use super::alu_op::{self, AluOp};
 use super::block::Block;
 use super::cost::{Costs, Job, Unit};
 use super::flight::Work;
+use super::launch::CONST_SLOTS;
 use super::record::Wait;
 use super::registers::Cell;
 use crate::Unsupported;
@@ -79,6 +80,12 @@ pub(super) struct Program {
     pub costs: Costs,
     /// Whether a separate unit runs the preamble before any wave.
     pub early_preamble: bool,
+    /// The entries of the branch stack, if they are known.
+    pub branch_stack: Option<u32>,
+    /// The full registers, counted by component, that a relative operand can reach.
+    pub registers: usize,
+    /// The same for consts.
+    pub consts: usize,
 }
 
 impl Program {
@@ -90,7 +97,17 @@ impl Program {
                 prepare(instruction, shader.profile, early_end.is_some_and(|end| index < end))
             });
         let costs = Costs::new(shader.profile, &model.ir3);
-        Self { profile: shader.profile, ops: ops.collect(), costs, early_preamble: early_end.is_some() }
+        let grants = &shader.directives.grants;
+        let components = |vec4s: Option<u32>| vec4s.map_or(CONST_SLOTS, |count| CONST_SLOTS.min(4 * count as usize));
+        Self {
+            profile: shader.profile,
+            ops: ops.collect(),
+            costs,
+            early_preamble: early_end.is_some(),
+            branch_stack: shader.directives.branch_stack,
+            registers: components(grants.registers),
+            consts: components(grants.consts),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::lanes::{LaneMask, first_lane};
 use crate::ir3::Operand;
 use crate::timing::{Cause, Stall, Timing};
-use crate::{Finding, Occurrence};
+use crate::{Finding, Occurrence, Severity};
 
 /// A flag that waits for work in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +28,8 @@ pub struct Record {
     pub findings: Vec<Finding>,
     /// How often each instruction was issued with at least one lane.
     pub issued: Vec<u64>,
+    /// See [`crate::gpu::ShaderReport::poisoned_channels`].
+    pub poisoned_channels: u32,
     /// The lanes that were launched, without helper lanes.
     pub invocations: u64,
     /// The waves that were launched.
@@ -51,6 +53,7 @@ pub(super) enum Rule {
     WawAsync,
     WarSs,
     WarEither,
+    WarInOrder,
     SharedWrite,
     SaluWidth,
     SaluOut,
@@ -69,6 +72,8 @@ pub(super) enum Rule {
     PoisonOutput,
     PoisonControl,
     ScratchBounds,
+    BindingRange,
+    BranchStack,
 }
 
 impl Rule {
@@ -84,6 +89,7 @@ impl Rule {
             Rule::WawAsync => "waw-async",
             Rule::WarSs => "war-ss",
             Rule::WarEither => "war-either",
+            Rule::WarInOrder => "war-in-order",
             Rule::SharedWrite => "shared-write",
             Rule::SaluWidth => "salu-width",
             Rule::SaluOut => "salu-out",
@@ -102,6 +108,8 @@ impl Rule {
             Rule::PoisonOutput => "poison-output",
             Rule::PoisonControl => "poison-control",
             Rule::ScratchBounds => "scratch-bounds",
+            Rule::BindingRange => "binding-range",
+            Rule::BranchStack => "branch-stack",
         }
     }
 }
@@ -159,12 +167,15 @@ impl Recorder {
             self.notes[producer].as_producer |= bit;
         }
         let (message, fix) = describe();
+        let stated = crate::rule::finding(rule.id(), instruction, message);
         self.record.findings.push(Finding {
+            // The checker cannot know that a branch diverges, but a run has seen it.
+            severity: if rule == Rule::JpJoin { Severity::Error } else { stated.severity },
             producer,
             register: register.map(|register| register.to_string()),
             fix,
             occurrence: Some(Occurrence { lane: first_lane(lanes) as u32, cycle }),
-            ..crate::rule::finding(rule.id(), instruction, message)
+            ..stated
         });
     }
 

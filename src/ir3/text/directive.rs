@@ -6,6 +6,7 @@ use nom::combinator::{all_consuming, map_opt, opt, verify};
 use nom::multi::separated_list0;
 use nom::sequence::{delimited, preceded};
 
+use super::grants;
 use super::template::name_in;
 use super::token::{self, Parsed, identifier, number, symbol};
 use crate::Stage;
@@ -52,6 +53,7 @@ pub fn apply_comment(shader: &mut Shader, comment: &str) {
     shader.stage = stage.map(|&(_, stage)| stage).or(shader.stage);
     shader.directives.output_masks_are_guesses |= comment == GUESSED_MASKS;
     shader.directives.outputs_may_be_undefined |= comment == UNDEFINED_OUTPUTS;
+    grants::apply(&mut shader.directives.grants, comment);
 }
 
 /// Applies the directive `@name arguments`.
@@ -143,6 +145,7 @@ pub fn print(shader: &Shader) -> Vec<String> {
     let mut lines = Vec::from_iter(shader.stage.map(|stage| format!("{STAGE}{}", name_in(&STAGES, stage))));
     lines.extend(directives.output_masks_are_guesses.then(|| GUESSED_MASKS.to_owned()));
     lines.extend(directives.outputs_may_be_undefined.then(|| UNDEFINED_OUTPUTS.to_owned()));
+    lines.extend(grants::print(&directives.grants));
     lines.extend(directives.local_size.map(|[x, y, z]| format!("@localsize {x}, {y}, {z}")));
     for (name, buffers) in [("buf", &directives.buffers), ("ubo", &directives.ubos)] {
         lines.extend(buffers.iter().map(|buffer| {

@@ -4,6 +4,7 @@
 mod assembler;
 mod directive;
 mod float;
+mod grants;
 mod parse;
 mod print;
 pub(super) mod template;

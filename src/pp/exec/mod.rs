@@ -13,6 +13,7 @@ mod cell;
 mod fetch;
 pub(crate) mod fp16;
 mod pipeline;
+mod probe;
 mod quad;
 mod record;
 mod texture;

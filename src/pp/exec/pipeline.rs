@@ -293,8 +293,13 @@ impl Batch<'_> {
 
     fn hand_over(&mut self, threads: Threads) {
         for output in self.shader.interface.outputs() {
-            for lane in (0..output.lanes).map(|lane| output.register.lane(lane)) {
+            for channel in 0..output.lanes {
+                let lane = output.register.lane(channel);
                 self.require(lane, threads, Cause::Output(lane), "an output");
+                let poison = self.core.registers[lane.number()].poison & threads & self.fragments.covered();
+                if output.name == "color" && poison != 0 {
+                    self.record.poisoned_channels |= 1 << channel;
+                }
             }
         }
     }

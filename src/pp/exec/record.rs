@@ -6,6 +6,7 @@ use super::cell::{Cause, Origin};
 use super::timing::UNITS;
 use super::{Fragments, Threads};
 use crate::gpu::ShaderReport;
+use crate::influence::Influence;
 use crate::pp::{Instruction, Op, Register, Shader};
 use crate::timing::{Activity, Issue, Span, Stall, Timing};
 use crate::{Finding, Occurrence, Severity, Stage};
@@ -28,6 +29,9 @@ pub struct Record {
     pub tallies: Vec<Tally>,
     /// How many covered fragments were shaded. Helper threads count in the tallies only.
     pub fragments: u64,
+    pub(super) influence: Influence,
+    /// See [`ShaderReport::poisoned_channels`].
+    pub(super) poisoned_channels: u32,
     findings: BTreeMap<(usize, &'static str), Finding>,
     /// How many threads ran.
     threads: u64,
@@ -129,6 +133,8 @@ impl Record {
             findings,
             static_findings,
             issued: issued.collect(),
+            reach: self.reach(shader),
+            poisoned_channels: self.poisoned_channels,
             invocations: self.fragments,
             cycles: self.cycles(),
             timing: self.timing(),

@@ -26,11 +26,9 @@ impl Verdict {
     }
 
     pub fn with_fault(self, fault: &Fault) -> Self {
-        match fault {
-            Fault::Timeout(_) => self.concluding(Status::Timeout, fault),
-            Fault::OutOfBounds { .. } => {
-                self.with_findings([PlacedFinding::nowhere("out-of-bounds", fault.to_string())])
-            }
+        match (fault, fault.rule()) {
+            (Fault::Timeout(_), _) => self.concluding(Status::Timeout, fault),
+            (_, Some(rule)) => self.with_findings([PlacedFinding::nowhere(rule, fault.to_string())]),
             _ => self.concluding(Status::Unsupported, fault),
         }
     }

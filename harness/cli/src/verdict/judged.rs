@@ -11,13 +11,17 @@ impl Verdict {
         let mut verdict = self.with_report(&judgement.outcome.report);
         if let Some(samples) = judgement.samples.filter(|_| !judgement.outcome.readings.is_empty()) {
             let (executed, total) = judgement.executed();
+            let reach = judgement.reach();
             verdict = verdict
                 .with_detail("samples", json!({ "conclusive": samples.conclusive, "total": samples.total }))
-                .with_detail("instructions", json!({ "executed": executed, "total": total }));
+                .with_detail("instructions", json!({ "executed": executed, "total": total }))
+                .with_detail("effect", json!({ "effective": reach.effective, "total": reach.parts }))
+                .with_detail("input_sets", judgement.outcome.readings.len());
         }
         if let Some(changed) = judgement.changed {
             verdict = verdict.with_detail("changed", changed);
         }
+        verdict.wrong.extend(judgement.mismatch.iter().flat_map(|mismatch| mismatch.marks.clone()));
         match (&judgement.outcome.failure, &judgement.mismatch, &judgement.doubt, judgement.changed) {
             (_, Some(mismatch), ..) => verdict.concluding(Status::Mismatch, &mismatch.message),
             (Some(failure), ..) => verdict.with_failure(failure),

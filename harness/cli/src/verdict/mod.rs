@@ -104,6 +104,9 @@ pub struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     pub findings: Vec<PlacedFinding>,
+    /// Short texts that tell this mismatch from another, for a baseline.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wrong: Vec<String>,
     /// What the input did not say.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assumed: Vec<String>,
@@ -127,6 +130,7 @@ impl Verdict {
             also: None,
             message: None,
             findings: Vec::new(),
+            wrong: Vec::new(),
             assumed: Vec::new(),
             known: false,
             details: serde_json::Map::new(),

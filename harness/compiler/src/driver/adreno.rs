@@ -10,6 +10,7 @@ use shadersim::gpu::blend::Combine;
 use shadersim::gpu::depth::DepthStencilTest;
 use shadersim::gpu::format::{Format, Numeric};
 use shadersim::gpu::raster::Rect;
+use shadersim::ir3::Grants;
 use shadersim::ir3::exec::{Constants, Descriptor, Dispatch, Launch, WaveSize};
 use shadersim::{Fault, RunOptions};
 use shadersim_glsl::ir::{Builtin, Shader};
@@ -29,7 +30,7 @@ const POINT_SIZES: [f32; 2] = [1.0, 4092.0];
 
 pub struct Gpu<'a> {
     compiled: &'a Compiled,
-    device: Device,
+    pub device: Device,
 }
 
 impl<'a> Gpu<'a> {
@@ -119,7 +120,10 @@ fn bind(
         ..Launch::default()
     };
     let bindings = bindings(resources, slots.as_flattened())?;
-    Ok(state::Program { stage: kind, code: stage.code.clone(), early_preamble: false, launch, bindings })
+    let grants =
+        Grants { registers: Some(stage.vec4s.into()), consts: Some(stage.consts.len() as u32), ..Grants::default() };
+    let code = stage.code.clone();
+    Ok(state::Program { stage: kind, code, early_preamble: false, branch_stack: None, grants, launch, bindings })
 }
 
 fn bindings(resources: &mut Resources<'_>, slots: &[u32]) -> Result<Bindings, Fault> {

@@ -6,6 +6,7 @@ use shadersim::gpu::format::{Format, Numeric};
 use shadersim::gpu::mali::{Clear, FragmentState, Pass, TileBuffer};
 use shadersim::gpu::raster::{Primitive, Provoking, Rect, Shape, Vertex, Viewport};
 use shadersim::gpu::surface::Surface;
+use shadersim::influence::Reach;
 use shadersim::pp::exec::{self, Binding, Core, Record};
 use shadersim::{Fault, RunOptions};
 use shadersim_glsl::Program;
@@ -38,6 +39,7 @@ pub struct Gpu<'a> {
     core: Core,
     /// Made by the first draw.
     record: Option<Record>,
+    pub probe_allowance: u64,
 }
 
 /// What the vertex shader gave.
@@ -49,7 +51,11 @@ struct Shaded {
 
 impl<'a> Gpu<'a> {
     pub fn new(compiled: &'a Fragment, options: &RunOptions) -> Self {
-        Self { compiled, core: Core::new(options.clone()), record: None }
+        Self { compiled, core: Core::new(options.clone()), record: None, probe_allowance: 0 }
+    }
+
+    pub fn reach(&self) -> Reach {
+        self.record.as_ref().map(|record| record.reach(&self.compiled.shader)).unwrap_or_default()
     }
 
     pub fn finish(self) -> Result<Report, Fault> {
@@ -77,6 +83,7 @@ impl<'a> Gpu<'a> {
             core: &mut self.core,
             shader: &self.compiled.shader,
             record: self.record.get_or_insert_default(),
+            probe_allowance: &mut self.probe_allowance,
             resources: exec::Resources { memory: resources.heap.memory, uniforms: &uniforms, textures: &textures },
             state: FragmentState {
                 depth_compare: depth_test.map_or(Compare::Always, |(_, compare)| compare),

@@ -13,6 +13,7 @@ mod sampler;
 
 use shadersim::gpu::raster::Topology;
 use shadersim::gpu::{Image, Memory, Report};
+use shadersim::influence::Reach;
 use shadersim::{Fault, RunOptions};
 use shadersim_glsl::ir::Builtin;
 use shadersim_glsl::program::{Interpolation, Varying};
@@ -75,6 +76,22 @@ impl<'a> Driver<'a> {
         Ok(resources)
     }
 
+    /// See [`shadersim::gpu::Device::probe_allowance`].
+    pub fn probe_allowance(&mut self) -> &mut u64 {
+        match &mut self.gpu {
+            Gpu::Adreno(gpu) => &mut gpu.device.probe_allowance,
+            Gpu::Mali(gpu) => &mut gpu.probe_allowance,
+        }
+    }
+
+    /// How far the scripts so far have exercised the code.
+    pub fn reach(&self) -> Reach {
+        match &self.gpu {
+            Gpu::Adreno(gpu) => gpu.device.reach(),
+            Gpu::Mali(gpu) => gpu.reach(),
+        }
+    }
+
     /// The first colour target of the last script's last draw.
     pub fn last_target(&self) -> Option<Image> {
         self.last_target?.to_image(&self.memory).ok()
@@ -103,6 +120,9 @@ fn check_fixed_function(state: &State<'_>) -> Result<(), Fault> {
     let has_distances = program.vertex.as_ref().is_some_and(|shader| shader.builtin(Builtin::ClipDistance).is_some());
     if !has_distances && Capability::CLIP_PLANES.iter().any(|&plane| state.is_enabled(plane)) {
         return Err(Fault::unsupported("clip planes without gl_ClipDistance, with the built-in compiler"));
+    }
+    if state.is_enabled(Capability::SecondColour) {
+        return Err(Fault::unsupported("blending, with the built-in compiler"));
     }
     if state.is_enabled(Capability::TwoSide) && program.varyings.iter().any(|varying| varying.back_output.is_some()) {
         return Err(Fault::unsupported("two-sided colours, with the built-in compiler"));

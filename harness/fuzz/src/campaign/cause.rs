@@ -15,9 +15,7 @@ use crate::judgement::{Judgement, Symptom};
 use crate::oracle::Oracle;
 use crate::settings::{Setting, Settings};
 use crate::setup::{Setup, Subjects};
-
-/// The rules that tell of a value which nothing wrote, as opposed to one that was computed wrongly.
-const POISON_RULES: [&str; 3] = ["poison-output", "unwritten-register", "unwritten-output"];
+use crate::suspicion::is_poison;
 
 /// Why a program fails.
 pub struct Cause {
@@ -46,10 +44,12 @@ pub(super) fn diagnose(
     for symptom in symptoms {
         let plainly = unstressed.clone().filter(|plainly| plainly.symptoms().contains(&symptom));
         let setup = if plainly.is_some() { plain } else { stressed };
-        // Another symptom is no cure, and nor is a refusal.
+        // A new symptom is no cure, and nor is a refusal.
         let mut is_cured = |case: &Case, setup: &Setup| {
-            let judgement = case.judge(subjects, setup, oracle)?;
-            Ok::<_, Error>(judgement.outcome.failure.is_none() && judgement.symptoms().is_empty())
+            let changed = case.judge(subjects, setup, oracle)?;
+            let remaining = changed.symptoms();
+            let is_gone = !remaining.contains(&symptom) && remaining.is_subset(&judgement.symptoms());
+            Ok::<_, Error>(changed.outcome.failure.is_none() && is_gone)
         };
         let mut name = symptom.to_string();
         if matches!(symptom, Symptom::Mismatch(_)) && *oracle == Oracle::Reference {
@@ -72,7 +72,7 @@ pub(super) fn diagnose(
 
 fn outputs_poison(judgement: &Judgement) -> bool {
     let mut findings = judgement.outcome.report.shaders.iter().flat_map(|shader| &shader.findings);
-    findings.any(|finding| finding.occurrence.is_some() && POISON_RULES.contains(&finding.rule))
+    findings.any(is_poison)
 }
 
 /// The same case with no `mediump`, if it has any.

@@ -17,9 +17,9 @@ use shadersim_mesa::Error;
 pub use self::cause::Cause;
 use self::cause::diagnose;
 pub use self::coverage::Coverage;
-use self::strand::stable_hash;
+pub(crate) use self::strand::stable_hash;
 pub use self::strand::{STRANDS, Strand};
-use crate::case::{Case, compile_for};
+use crate::case::{Case, compile_whole};
 use crate::expectation::model_of;
 use crate::generate::{self, Profile, Recipe, Target};
 use crate::judgement::Judgement;
@@ -142,11 +142,8 @@ impl Campaign {
         if !self.corpus.is_empty() && random.random_ratio(1, MUTANT_SHARE) {
             let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
             if let Some(test) = mutate::equivalent(original, seed) {
-                let subject = subjects.get(&self.setup)?;
-                let case = compile_for(&test, subject).and_then(|program| match test.with_partner(&program) {
-                    Some(whole) => compile_for(&whole, subject).and_then(|linked| Case::new(whole, linked, gpu, seed)),
-                    None => Case::new(test, program, gpu, seed),
-                });
+                let compiled = compile_whole(&test, subjects.get(&self.setup)?);
+                let case = compiled.and_then(|(test, program)| Case::new(test, program, gpu, seed));
                 return Ok(Made { origin: format!("a mutant of {}", original.name), recipe: None, case });
             }
         }

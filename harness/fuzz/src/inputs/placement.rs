@@ -15,7 +15,8 @@ type Point = [f32; 3];
 const COVERING: [Point; 3] = [[-1.0, -1.0, -0.25], [3.0, -1.0, 0.5], [-1.0, 3.0, 0.25]];
 const WINDOW_CORNERS: [Point; 4] = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [-1.0, 1.0, 0.0], [1.0, 1.0, 0.0]];
 
-pub(super) const TRIANGLE: Draw = Draw::Arrays { primitive: Primitive::Triangles, first: 0, count: 3, instances: 1 };
+/// Where a point goes: a quarter of a pixel from the middle of its window, so that no whole size ends on a pixel's centre.
+const POINT: Point = [1.0 / 32.0, 1.0 / 32.0, 0.25];
 
 const ITERATIONS: usize = 8;
 const TOLERANCE: f32 = 2e-5;
@@ -24,35 +25,65 @@ const NUDGE: f32 = 1.0 / STEPS;
 /// Beyond this a solution makes everything else that the attribute feeds meaningless.
 const LARGEST_SOLUTION: f32 = 1024.0;
 
-/// Changes one column of the data so that [`TRIANGLE`] covers the window. False if it is still out of view.
-/// `known_column` remembers which column did it, so that later calls try no other.
-pub(super) fn place_triangle(
-    reference: &mut Reference,
-    data: &mut VertexData,
-    known_column: &mut Option<usize>,
-    is_clockwise: bool,
-) -> bool {
-    let mut targets = COVERING;
-    if is_clockwise {
-        targets.swap(1, 2);
-    }
-    for column in known_column.map_or(0..data.columns.len(), |known| known..known + 1) {
-        let ty = data.columns[column].ty;
-        if ty.scalar != Scalar::Float || ty.lanes < 2 {
-            continue;
-        }
-        let mut solved = data.clone();
-        if (0..3).all(|vertex| place_vertex(reference, &mut solved, vertex, column, targets[vertex as usize])) {
-            (*data, *known_column) = (solved, Some(column));
-            return true;
-        }
-    }
-    // Some shaders make their own corners from `gl_VertexID`.
-    is_in_view(reference, &TRIANGLE, data)
+/// One triangle that is to cover the window, or one point that is to lie in its middle.
+#[derive(Clone, Copy)]
+pub(super) struct Figure {
+    pub primitive: Primitive,
+    pub is_clockwise: bool,
+    pub first: u32,
+    /// The last instance is the one that is placed.
+    pub instances: u32,
 }
 
-fn place_vertex(reference: &mut Reference, data: &mut VertexData, vertex: u32, column: usize, target: Point) -> bool {
-    let draw = Draw::Arrays { primitive: Primitive::Points, first: vertex, count: 1, instances: 1 };
+impl Figure {
+    fn targets(self) -> Vec<Point> {
+        match self.primitive {
+            Primitive::Points => vec![POINT],
+            _ if self.is_clockwise => vec![COVERING[0], COVERING[2], COVERING[1]],
+            _ => COVERING.into(),
+        }
+    }
+
+    pub fn draw(self) -> Draw {
+        let Self { primitive, first, instances, .. } = self;
+        Draw::Arrays { primitive, first, count: self.targets().len() as u32, instances }
+    }
+
+    /// Changes one column of the data so that the figure is in its place. False if it is still out of view.
+    /// `known` remembers which attribute did it, so that later calls try no other.
+    pub fn place(self, reference: &mut Reference, data: &mut VertexData, known: &mut Option<String>) -> bool {
+        for (index, column) in data.columns.iter().enumerate() {
+            if column.ty.scalar != Scalar::Float
+                || column.ty.lanes < 2
+                || known.as_ref().is_some_and(|name| *name != column.name)
+            {
+                continue;
+            }
+            let mut solved = data.clone();
+            let mut vertices = (self.first..).zip(self.targets());
+            if vertices
+                .all(|(first, target)| place_vertex(reference, &mut solved, Self { first, ..self }, index, target))
+            {
+                *known = Some(column.name.clone());
+                *data = solved;
+                return true;
+            }
+        }
+        // Some shaders make their own corners from `gl_VertexID`.
+        is_in_view(reference, &self.draw(), data)
+    }
+}
+
+/// Places the first vertex of a figure.
+fn place_vertex(
+    reference: &mut Reference,
+    data: &mut VertexData,
+    figure: Figure,
+    column: usize,
+    target: Point,
+) -> bool {
+    let vertex = figure.first;
+    let draw = Figure { primitive: Primitive::Points, ..figure }.draw();
     let cell = |[x, y, z]: Point| [x, y, z, 1.0].map(f32::to_bits);
     let depth = f32::from_bits(data.rows[vertex as usize][column][2]);
     let start = [target[0], target[1], (depth * STEPS / 4.0).round() / STEPS];

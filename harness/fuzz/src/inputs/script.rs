@@ -2,20 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use rand::Rng;
-use shadersim_glsl::ir::{Scalar, Type};
-use shadersim_glsl::program::{Block, BlockKind, Shape, Target};
-use shadersim_glsl::reference::{Model, Reference};
-use shadersim_glsl::script::{
-    Capability, Colour, Column, Command, CompareFunction, Draw, Format, LightParameter, TextureSpec, VertexData,
-};
+use shadersim_glsl::ir::Type;
+use shadersim_glsl::program::{Block, BlockKind, Shape};
+use shadersim_glsl::script::Command;
 use shadersim_glsl::{Error, Program, Script};
 
+use super::scene::Scene;
+use super::textures::{self, Sampling};
 use super::values::{Gene, Thresholds, Values};
-use super::{WINDOW, placement, textures};
 
-/// What a pixel holds that no fragment reaches. Each channel is a whole number of 255ths.
-const BACKGROUND: Colour = [0.2, 0.4, 0.6, 0.8];
 /// The length of an array whose size the buffer decides.
 const UNSIZED_LENGTH: u32 = 256;
 /// A dispatch has at least this many invocations.
@@ -24,18 +19,6 @@ const MOST_GROUPS: u32 = 4;
 /// Nothing is set beyond this many elements of an array, which bounds the size of a script.
 const MOST_ELEMENTS: u32 = 1024;
 
-/// Placing the geometry runs the vertex shader many times, so one that loops for long is given up on.
-const STEPS_PER_VERTEX: u64 = 50_000;
-
-/// Where fragments go.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Canvas {
-    /// Eight bits to a channel, and a depth buffer.
-    Window,
-    /// One texture for each output, of 32-bit channels if `is_wide`.
-    Textures { is_wide: bool },
-}
-
 pub(super) struct Written {
     pub script: Script,
     pub is_in_view: bool,
@@ -43,12 +26,15 @@ pub(super) struct Written {
     pub steps: u64,
 }
 
-/// Writes the script of one set of genes.
+/// Writes the script of one set of genes in one scene.
+///
+/// The genes go to the uniforms, to the members of blocks, to the images and samplers, and then to the draw.
 pub(super) struct Writer<'a> {
-    program: &'a Program,
+    pub program: &'a Program,
+    pub scene: Scene,
+    pub script: Script,
     thresholds: &'a Thresholds,
     genes: std::slice::Iter<'a, Gene>,
-    script: Script,
     taken_units: BTreeSet<u32>,
 }
 
@@ -60,33 +46,30 @@ impl<'a> Writer<'a> {
         program.uniforms.len() + members + opaque + program.attributes.len() + 2
     }
 
-    pub fn write(
-        program: &'a Program,
-        thresholds: &'a Thresholds,
-        genes: &'a [Gene],
-        canvas: Canvas,
-        position_column: &mut Option<usize>,
-    ) -> Result<Written, Error> {
-        let (script, taken_units) = (Script::new(WINDOW), BTreeSet::new());
-        let mut writer = Self { program, thresholds, genes: genes.iter(), script, taken_units };
-        writer.set_uniforms();
-        program.blocks.iter().for_each(|block| writer.fill_block(block));
-        writer.bind_textures();
-        let (is_in_view, steps) = match &program.compute {
-            Some(shader) => {
-                // A shader that is meant for one group races with itself in several.
-                let most = if writer.next_values().is_plain() { MOST_GROUPS } else { 1 };
-                let groups = INVOCATIONS.div_ceil(shader.local_size.iter().product()).min(most);
-                writer.script.push(Command::Compute([groups, 1, 1]));
-                (true, 0)
-            }
-            None => writer.draw(canvas, position_column)?,
-        };
-        Ok(Written { script: writer.script, is_in_view, steps })
+    pub fn new(program: &'a Program, thresholds: &'a Thresholds, genes: &'a [Gene], scene: Scene) -> Self {
+        let script = Script::new((scene.side, scene.side));
+        Self { program, scene, script, thresholds, genes: genes.iter(), taken_units: BTreeSet::new() }
     }
 
-    fn next_values(&mut self) -> Values<'a> {
-        Values::new(self.genes.next().copied().unwrap_or(Gene { seed: 0, is_plain: true }), self.thresholds)
+    /// `position` remembers which attribute has placed the geometry, so that later scripts try no other.
+    pub fn write(mut self, position: &mut Option<String>) -> Result<Written, Error> {
+        self.set_uniforms();
+        for block in &self.program.blocks {
+            self.fill_block(block);
+        }
+        self.bind_textures();
+        let Some(shader) = &self.program.compute else { return self.draw(position) };
+        // A shader that is meant for one group races with itself in several.
+        let most = if self.next_values().is_plain() { MOST_GROUPS } else { 1 };
+        let [rows, layers] = self.scene.groups;
+        let columns = INVOCATIONS.div_ceil(shader.local_size.iter().product()).min(most);
+        self.script.push(Command::Compute([columns, rows, layers]));
+        Ok(Written { script: self.script, is_in_view: true, steps: 0 })
+    }
+
+    pub fn next_values(&mut self) -> Values<'a> {
+        const SPARE: &Gene = &Gene::new(0, true);
+        Values::new(self.genes.next().unwrap_or(SPARE), self.thresholds)
     }
 
     fn set_uniforms(&mut self) {
@@ -137,7 +120,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn free_unit(&mut self) -> u32 {
+    pub fn free_unit(&mut self) -> u32 {
         (0..).find(|&unit| self.taken_units.insert(unit)).unwrap_or(0)
     }
 
@@ -157,124 +140,10 @@ impl<'a> Writer<'a> {
             textures::bind_image(&mut self.script, unit, image, &mut values);
         }
         for sampler in &self.program.samplers {
-            let (unit, mut values) = (self.set_unit(&sampler.name), self.next_values());
-            textures::bind_sampled(&mut self.script, unit, sampler.ty, es, &mut values);
+            let unit = self.set_unit(&sampler.name);
+            let mut values = self.next_values();
+            let sampling = Sampling { ty: sampler.ty, es, scene: self.scene, samplers: self.program.samplers.len() };
+            sampling.bind(&mut self.script, unit, &mut values);
         }
     }
-
-    fn has_attribute(&self, name: &str) -> bool {
-        self.program.attributes.iter().any(|attribute| attribute.name == name)
-    }
-
-    /// Sets what `shader_runner` can of the state behind the `gl_` attributes and uniforms.
-    fn set_fixed_function_state(&mut self) {
-        let mut values = self.next_values();
-        if self.has_attribute("gl_Color") {
-            self.script.push(Command::CurrentColour(values.vector()));
-        }
-        for unit in 0..8 {
-            if self.has_attribute(&format!("gl_MultiTexCoord{unit}")) {
-                self.script.push(Command::CurrentTexCoord { unit, value: values.vector() });
-            }
-        }
-        for index in 0..8 {
-            let subscript = format!("[{index}]");
-            let is_of_light =
-                |name: &str| name.starts_with("gl_") && name.contains("Light") && name.contains(&subscript);
-            if self.program.uniforms.iter().any(|uniform| is_of_light(&uniform.name)) {
-                use LightParameter::*;
-                for parameter in [Ambient, Diffuse, Specular, Position] {
-                    self.script.push(Command::Light { index, parameter, value: values.vector() });
-                }
-            }
-        }
-    }
-
-    fn vertex_data(&mut self, vertices: usize) -> VertexData {
-        let mut data = VertexData { columns: Vec::new(), rows: vec![Vec::new(); vertices] };
-        for attribute in self.program.attributes.iter().filter(|attribute| !attribute.name.starts_with("gl_")) {
-            let (ty, mut values) = (attribute.shape.column, self.next_values());
-            for element in 0..attribute.array_length.unwrap_or(1) {
-                for matrix_column in 0..attribute.shape.columns.into() {
-                    data.columns.push(Column { name: attribute.name.clone(), element, matrix_column, ty });
-                    data.rows.iter_mut().for_each(|row| row.push([(); 4].map(|()| values.word(ty.scalar))));
-                }
-            }
-        }
-        if data.columns.is_empty() { VertexData::default() } else { data }
-    }
-
-    /// Returns whether the geometry is in view, and the steps that placing it took.
-    fn draw(&mut self, canvas: Canvas, position_column: &mut Option<usize>) -> Result<(bool, u64), Error> {
-        self.set_fixed_function_state();
-        // Only `draw rect` can feed `gl_Vertex`.
-        let is_rectangle = self.has_attribute("gl_Vertex");
-        let (mut data, mut values) = (self.vertex_data(if is_rectangle { 4 } else { 3 }), self.next_values());
-        let mut reference = Reference::run(self.program, &self.script, Model::NOMINAL)?;
-        reference.set_step_limit(STEPS_PER_VERTEX);
-        let (draw, is_in_view) = if is_rectangle {
-            let rect = placement::place_rectangle(&mut reference, &data);
-            let texture = [values.steps(0, 16), values.steps(0, 16), 1.0, 1.0];
-            let texture = self.has_attribute("gl_MultiTexCoord0").then_some(texture);
-            let draw = Draw::Rect { rect: rect.unwrap_or([-1.0, -1.0, 2.0, 2.0]), texture };
-            let is_in_view = placement::is_in_view(&mut reference, &draw, &data);
-            (draw, is_in_view)
-        } else {
-            (
-                placement::TRIANGLE,
-                placement::place_triangle(&mut reference, &mut data, position_column, values.random.random()),
-            )
-        };
-        let steps = reference.steps();
-        self.script.vertex_data = data;
-        self.prepare_canvas(canvas);
-        self.script.push(Command::Draw(draw));
-        Ok((is_in_view, steps))
-    }
-
-    fn prepare_canvas(&mut self, canvas: Canvas) {
-        let Canvas::Textures { is_wide } = canvas else {
-            let commands = [
-                Command::Enable(Capability::DepthTest, true),
-                Command::DepthFunction(CompareFunction::Always),
-                Command::ClearColour(BACKGROUND),
-                Command::ClearDepth(1.0),
-                Command::Clear,
-            ];
-            return commands.into_iter().for_each(|command| self.script.push(command));
-        };
-        let mut units = Vec::new();
-        for scalar in attachment_types(self.program) {
-            let unit = self.free_unit();
-            let format = textures::float_or_integer_format(scalar);
-            if scalar == Scalar::Float {
-                let format = if is_wide { format } else { Format::Rgba8 };
-                let spec = TextureSpec::storage(Target::D2, format, [WINDOW.0, WINDOW.1, 1], 1);
-                self.script.push(Command::Texture { unit, spec });
-                self.script.push(Command::FramebufferTextures(vec![unit]));
-                self.script.push(Command::ClearColour(BACKGROUND));
-                self.script.push(Command::Clear);
-            } else {
-                // `clear` leaves integers undefined.
-                self.script.push(Command::Texture { unit, spec: TextureSpec::integers(format, WINDOW.into(), 1, 2) });
-            }
-            units.push(unit);
-        }
-        if units.len() > 1 || attachment_types(self.program) != [Scalar::Float] {
-            self.script.push(Command::FramebufferTextures(units));
-        }
-    }
-}
-
-/// What each colour attachment must hold.
-pub(super) fn attachment_types(program: &Program) -> Vec<Scalar> {
-    let mut types = vec![Scalar::Float];
-    for (shader, output) in program.fragment.iter().flat_map(|shader| program.outputs.iter().map(move |o| (shader, o)))
-    {
-        let variable = shader.variable(output.variable);
-        let attachments = output.location as usize..(output.location + variable.length) as usize;
-        types.resize(types.len().max(attachments.end), Scalar::Float);
-        types[attachments].fill(variable.ty.scalar);
-    }
-    types
 }

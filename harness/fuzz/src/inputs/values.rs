@@ -16,11 +16,30 @@ pub(super) const STEPS: f32 = 64.0;
 const LARGEST_THRESHOLD: f32 = 1024.0;
 
 /// All that decides the values of one uniform, attribute, texture or buffer.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Gene {
     pub seed: u64,
+    /// Absent if it follows from the seed.
+    style: Option<Style>,
+    pub tweaks: Vec<Tweak>,
+}
+
+impl Gene {
     /// Plain values are small and positive. Most shaders are well defined on those.
-    pub is_plain: bool,
+    pub const fn new(seed: u64, is_plain: bool) -> Self {
+        Self { seed, style: if is_plain { Some(Style::Plain) } else { None }, tweaks: Vec::new() }
+    }
+
+    pub fn in_style(seed: u64, style: Style) -> Self {
+        Self { seed, style: Some(style), tweaks: Vec::new() }
+    }
+}
+
+/// One word of a uniform or of a block's member that is set on purpose.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Tweak {
+    pub word: usize,
+    pub bits: u32,
 }
 
 /// The constants with which a program compares. Inputs near them take the other side of its branches.
@@ -57,7 +76,7 @@ impl Thresholds {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Style {
+pub(super) enum Style {
     Plain,
     Signed,
     Small,
@@ -65,22 +84,44 @@ enum Style {
     /// Flags, counts and indices.
     Whole,
     NearThreshold,
+    /// Words in which any bit may be set.
+    Bits,
+    /// Each number in a style of its own, for vectors that pack unrelated ones.
+    Mixed,
 }
 
-/// The stream of one gene's values, all in one style.
+impl Style {
+    const USUAL: [Self; 9] = {
+        use Style::*;
+        [Plain, Plain, Signed, Signed, Small, Large, Whole, NearThreshold, NearThreshold]
+    };
+
+    fn usual(random: &mut ChaCha8Rng) -> Self {
+        Self::USUAL[random.random_range(0..Self::USUAL.len() as u32) as usize]
+    }
+
+    pub fn draw(random: &mut ChaCha8Rng) -> Self {
+        if random.random_ratio(1, 5) { Self::Mixed } else { Self::usual(random) }
+    }
+}
+
+/// The stream of one gene's values.
 pub(super) struct Values<'a> {
     pub random: ChaCha8Rng,
     style: Style,
+    tweaks: &'a [Tweak],
     thresholds: &'a Thresholds,
 }
 
 impl<'a> Values<'a> {
-    pub fn new(gene: Gene, thresholds: &'a Thresholds) -> Self {
-        use Style::*;
-        const STYLES: [Style; 9] = [Plain, Plain, Signed, Signed, Small, Large, Whole, NearThreshold, NearThreshold];
+    pub fn new(gene: &'a Gene, thresholds: &'a Thresholds) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(gene.seed);
-        let style = if gene.is_plain { Plain } else { STYLES[random.random_range(0..STYLES.len() as u32) as usize] };
-        Self { random, style, thresholds }
+        let style = gene.style.unwrap_or_else(|| Style::usual(&mut random));
+        Self { random, style, tweaks: &gene.tweaks, thresholds }
+    }
+
+    fn next_style(&mut self) -> Style {
+        if self.style == Style::Mixed { Style::usual(&mut self.random) } else { self.style }
     }
 
     pub fn is_plain(&self) -> bool {
@@ -93,13 +134,13 @@ impl<'a> Values<'a> {
     }
 
     /// Never zero, which would hide the other factor of a product.
-    fn signed_steps(&mut self, most: i32) -> f32 {
+    pub fn signed_steps(&mut self, most: i32) -> f32 {
         self.steps(1, most) * if self.random.random() { 1.0 } else { -1.0 }
     }
 
     pub fn float(&mut self) -> f32 {
-        match self.style {
-            Style::Plain => self.steps(6, 63),
+        match self.next_style() {
+            Style::Plain | Style::Bits | Style::Mixed => self.steps(6, 63),
             Style::Signed => self.signed_steps(64),
             Style::Small => self.steps(1, 12),
             Style::Large => self.steps(64, 256),
@@ -113,8 +154,11 @@ impl<'a> Values<'a> {
     }
 
     fn integer(&mut self, scalar: Scalar) -> u32 {
-        match self.style {
-            Style::Plain => self.random.random_range(0..=3),
+        match self.next_style() {
+            Style::Plain | Style::Mixed => self.random.random_range(0..=3),
+            // Zero often switches a whole feature off.
+            Style::Bits if self.random.random_ratio(1, 6) => 0,
+            Style::Bits => self.random.random(),
             Style::Signed if scalar == Scalar::Int => self.random.random_range(-8..=8i32).cast_unsigned(),
             Style::Signed => self.random.random(),
             Style::Small | Style::Whole => self.random.random_range(0..=1),
@@ -151,6 +195,12 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// A matrix of such entries, column by column.
+    pub fn transform_matrix(&mut self, shape: Shape) -> Vec<f32> {
+        let rows = u32::from(shape.column.lanes);
+        (0..shape.components() as u32).map(|index| self.transform(index / rows, index % rows)).collect()
+    }
+
     /// The words of each element of a uniform.
     pub fn elements(&mut self, shape: Shape, length: u32) -> Vec<Vec<u32>> {
         let (columns, rows, scalar) = (u32::from(shape.columns), u32::from(shape.column.lanes), shape.column.scalar);
@@ -162,6 +212,13 @@ impl<'a> Values<'a> {
             1 => self.transform(element % if length.is_multiple_of(4) { 4 } else { 3 }, index).to_bits(),
             _ => self.transform(index / rows, index % rows).to_bits(),
         };
-        (0..length).map(|element| (0..columns * rows).map(|index| word(element, index)).collect()).collect()
+        let mut elements: Vec<Vec<u32>> =
+            (0..length).map(|element| (0..columns * rows).map(|index| word(element, index)).collect()).collect();
+        for tweak in self.tweaks {
+            if let Some(word) = elements.iter_mut().flatten().nth(tweak.word) {
+                *word = tweak.bits;
+            }
+        }
+        elements
     }
 }

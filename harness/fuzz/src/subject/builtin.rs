@@ -6,7 +6,7 @@ use shadersim_compiler::{Error, Options, compile};
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::Emulation;
 
-use super::{Failure, Outcome, Readings, Source, Subject, Trial};
+use super::{Failure, Feedback, Guide, Outcome, Readings, Source, Subject, Trial};
 
 /// The built-in compiler, on an emulated GPU.
 pub struct BuiltinSubject {
@@ -21,10 +21,10 @@ impl BuiltinSubject {
         Self { gpu, options, emulation }
     }
 
-    fn try_run(&self, program: &Program, trials: &[Trial], outcome: &mut Outcome) -> Result<(), Failure> {
+    fn try_run(&self, program: &Program, guide: &mut dyn Guide, outcome: &mut Outcome) -> Result<(), Failure> {
         let compiled = compile(self.gpu, program, &self.options)?;
         let mut driver = Driver::new(program, &compiled, &self.emulation.options)?;
-        let ran = trials.iter().try_for_each(|trial| run_trial(&mut driver, trial).map(|it| outcome.readings.push(it)));
+        let ran = run_trials(&mut driver, guide, &mut outcome.readings);
         outcome.target = self.emulation.keep_target.then(|| driver.last_target()).flatten();
         outcome.report = driver.finish()?;
         Ok(ran?)
@@ -32,11 +32,21 @@ impl BuiltinSubject {
 }
 
 impl Subject for BuiltinSubject {
-    fn run(&mut self, _: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome {
+    fn explore(&mut self, _: &ShaderTest, program: &Program, guide: &mut dyn Guide) -> Outcome {
         let mut outcome = Outcome::default();
-        outcome.failure = self.try_run(program, trials, &mut outcome).err();
+        outcome.failure = self.try_run(program, guide, &mut outcome).err();
         outcome
     }
+}
+
+fn run_trials(driver: &mut Driver<'_>, guide: &mut dyn Guide, readings: &mut Vec<Readings>) -> Result<(), Fault> {
+    let mut feedback = Feedback::default();
+    while let Some(trial) = guide.next(&mut feedback) {
+        *driver.probe_allowance() = feedback.probe_allowance;
+        readings.push(run_trial(driver, trial)?);
+        feedback = Feedback { reach: driver.reach(), probe_allowance: *driver.probe_allowance() };
+    }
+    Ok(())
 }
 
 fn run_trial(driver: &mut Driver<'_>, trial: &Trial) -> Result<Readings, Fault> {

@@ -7,11 +7,12 @@ use shadersim_mesa::compile::api_of;
 use shadersim_mesa::script::{Halt, Linked};
 use shadersim_mesa::{Driver, Emulation, Refusal, Stop, Target, arguments, gl, last_words};
 
-use super::unclipped::unclipped;
-use super::{Failure, Outcome, Source, Subject, Trial};
+use super::unclipped::run_with_lawful_clipping;
+use super::{Abilities, Failure, Feedback, Guide, Outcome, Replay, Source, Subject, Trial};
 
 /// The shims never reuse an address, so a client cannot live for ever.
-const CASES_PER_CLIENT: usize = 200;
+const CASES_PER_CLIENT: usize = 100;
+const ABILITIES: Abilities = Abilities { has_fixed_function: true };
 
 /// One of Mesa's drivers, in a process that is started anew when it has crashed. It must stay on one thread.
 pub struct MesaSubject {
@@ -37,54 +38,82 @@ impl MesaSubject {
         }
     }
 
-    /// Compiles a program once, and runs all the trials with each patch in turn.
-    pub fn run_patched(
+    /// Compiles a program once, and lends it to `work` as a subject that takes no time to compile it again.
+    pub fn with_linked<T>(
         &mut self,
         test: &ShaderTest,
         program: &Program,
-        trials: &[Trial],
-        patches: &[Patch],
-    ) -> Vec<Outcome> {
-        let mut outcomes = Vec::new();
-        // A patch that stops the process costs one more compile.
-        while outcomes.len() < patches.len() {
-            self.run_on_one_client((test, program), trials, &patches[outcomes.len()..], &mut outcomes);
-        }
-        outcomes
-    }
-
-    /// Adds at least one outcome.
-    fn run_on_one_client(
-        &mut self,
-        (test, program): (&ShaderTest, &Program),
-        trials: &[Trial],
-        patches: &[Patch],
-        outcomes: &mut Vec<Outcome>,
-    ) {
+        work: impl FnOnce(&mut LinkedSubject) -> T,
+    ) -> Result<T, Box<Outcome>> {
         let (mut client, cases) = match self.take_client() {
             Ok(client) => client,
-            Err(failure) => return outcomes.push(Outcome { failure: Some(failure), ..Outcome::default() }),
+            Err(failure) => return Err(Box::new(Outcome { failure: Some(failure), ..Outcome::default() })),
         };
         client.begin_case();
-        let is_reusable = match Linked::new(&mut client, test, program) {
-            Ok(mut linked) => patches.iter().all(|patch| {
-                patch.install(linked.client());
-                let mut outcome = Outcome::default();
-                let halt = run_trials(&mut linked, trials, &mut outcome).err();
-                let is_reusable = halt.is_none();
-                outcomes.push(conclude(outcome, linked.client(), halt));
-                is_reusable
-            }),
+        let (result, is_reusable) = match Linked::new(&mut client, test, program) {
+            Ok(linked) => {
+                let mut subject = LinkedSubject { linked, has_halted: false };
+                subject.patch(Patch::default());
+                (Ok(work(&mut subject)), !subject.has_halted)
+            }
             Err(halt) => {
                 let is_reusable = matches!(halt, Halt::Refused(_));
-                outcomes.push(conclude(Outcome::default(), &mut client, Some(halt)));
-                is_reusable
+                (Err(Box::new(conclude(Outcome::default(), &mut client, Some(halt)))), is_reusable)
             }
         };
         // After a halt, work may be pending that would count for the next case. A recording starts with its process.
         if is_reusable && !self.emulation.record {
-            self.client = Some((client, cases + patches.len()));
+            self.client = Some((client, cases + 1));
         }
+        result
+    }
+
+    fn explore_once(&mut self, test: &ShaderTest, program: &Program, guide: &mut dyn Guide) -> Outcome {
+        guide.rewind();
+        self.with_linked(test, program, |linked| linked.explore(test, program, guide))
+            .unwrap_or_else(|outcome| *outcome)
+    }
+
+    fn is_software(&self) -> bool {
+        matches!(self.driver.target(), Target::Software(_))
+    }
+}
+
+/// One program that Mesa has compiled. As a subject it runs that program, whatever it is given.
+pub struct LinkedSubject<'a> {
+    linked: Linked<'a>,
+    has_halted: bool,
+}
+
+impl LinkedSubject<'_> {
+    /// Whether a run has stopped the process, so that there can be no other.
+    pub fn has_halted(&self) -> bool {
+        self.has_halted
+    }
+
+    /// Changes the machine code of later runs.
+    pub fn patch(&mut self, Patch { from, to }: Patch) {
+        let replace = move |code: &mut Vec<u8>| {
+            if *code == from {
+                code.clone_from(&to);
+            }
+        };
+        if let Some(device) = self.linked.client().device() {
+            device.set_shader_patch(Box::new(replace));
+        }
+    }
+}
+
+impl Subject for LinkedSubject<'_> {
+    fn explore(&mut self, _: &ShaderTest, _: &Program, guide: &mut dyn Guide) -> Outcome {
+        let mut outcome = Outcome::default();
+        let halt = run_trials(&mut self.linked, guide, &mut outcome).err();
+        self.has_halted |= halt.is_some();
+        conclude(outcome, self.linked.client(), halt)
+    }
+
+    fn abilities(&self) -> Abilities {
+        ABILITIES
     }
 }
 
@@ -96,39 +125,33 @@ pub struct Patch {
     pub to: Vec<u8>,
 }
 
-impl Patch {
-    fn install(&self, client: &mut Client) {
-        let Self { from, to } = self.clone();
-        let replace = move |code: &mut Vec<u8>| {
-            if *code == from {
-                code.clone_from(&to);
-            }
-        };
-        if let Some(device) = client.device() {
-            device.set_shader_patch(Box::new(replace));
-        }
-    }
-}
-
 impl Subject for MesaSubject {
-    fn run(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome {
+    fn explore(&mut self, test: &ShaderTest, program: &Program, guide: &mut dyn Guide) -> Outcome {
         let is_fresh = self.client.as_ref().is_none_or(|&(_, cases)| cases == 0);
-        let is_software = matches!(self.driver.target(), Target::Software(_));
-        let unclipped = is_software.then(|| unclipped(test, program, trials)).flatten();
-        let run_once = |subject: &mut Self| {
-            subject.run_patched(unclipped.as_ref().unwrap_or(test), program, trials, &[Patch::default()]).remove(0)
-        };
-        let outcome = run_once(self);
+        let outcome = self.explore_once(test, program, guide);
         match outcome.failure {
             // An earlier program may have damaged the heap, so only a fresh process can show that this one crashes.
-            Some(Failure::Crash(_)) if !is_fresh => self.run(test, program, trials),
+            Some(Failure::Crash(_)) if !is_fresh => {
+                self.client = None;
+                self.explore(test, program, guide)
+            }
             // llvmpipe dies on some functions of 16-bit floats, which it does not use on an older processor.
-            Some(Failure::Crash(_)) if is_software => {
+            Some(Failure::Crash(_)) if self.is_software() => {
                 let driver = self.driver.clone().with_variable("GALLIUM_OVERRIDE_CPU_CAPS", "sse4.1");
-                run_once(&mut Self::new(driver, self.emulation.clone()))
+                Self::new(driver, self.emulation.clone()).explore_once(test, program, guide)
             }
             _ => outcome,
         }
+    }
+
+    fn run(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome {
+        let is_software = self.is_software();
+        let mut run = |test: &ShaderTest, trials: &[Trial]| self.explore(test, program, &mut Replay::new(trials));
+        if is_software { run_with_lawful_clipping(test, program, trials, run) } else { run(test, trials) }
+    }
+
+    fn abilities(&self) -> Abilities {
+        ABILITIES
     }
 
     fn extensions(&mut self, test: &ShaderTest) -> Option<Vec<String>> {
@@ -154,8 +177,12 @@ fn conclude(mut outcome: Outcome, client: &mut Client, halt: Option<Halt>) -> Ou
     outcome
 }
 
-fn run_trials(linked: &mut Linked, trials: &[Trial], outcome: &mut Outcome) -> Result<(), Halt> {
-    for trial in trials {
+fn run_trials(linked: &mut Linked, guide: &mut dyn Guide, outcome: &mut Outcome) -> Result<(), Halt> {
+    let mut feedback = Feedback::default();
+    while let Some(trial) = guide.next(&mut feedback) {
+        if let Some(device) = linked.client().device() {
+            *device.probe_allowance() = feedback.probe_allowance;
+        }
         let mut finished = linked.run(&trial.script)?;
         let read = |source: &Source| match *source {
             Source::Colour(attachment) => finished.colours(attachment),
@@ -164,6 +191,9 @@ fn run_trials(linked: &mut Linked, trials: &[Trial], outcome: &mut Outcome) -> R
             Source::Image(unit) => finished.texels(unit),
         };
         outcome.readings.push(trial.reads.iter().map(read).collect::<Result<_, _>>()?);
+        if let Some(device) = linked.client().device() {
+            feedback = Feedback { reach: device.reach(), probe_allowance: std::mem::take(device.probe_allowance()) };
+        }
     }
     outcome.inactive = linked.inactive();
     Ok(())

@@ -9,11 +9,12 @@ use std::collections::BTreeSet;
 use shadersim::Fault;
 use shadersim::gpu::recording::Recording;
 use shadersim::gpu::{Image, Report};
+use shadersim::influence::Reach;
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 pub use self::builtin::BuiltinSubject;
-pub use self::mesa::{MesaSubject, Patch};
+pub use self::mesa::{LinkedSubject, MesaSubject, Patch};
 
 /// Something to read when a script has ended. Each comes back as 32-bit words.
 ///
@@ -83,10 +84,69 @@ pub struct Outcome {
     pub recording: Option<Recording>,
 }
 
+/// What scripts may ask of a subject. The default is what all can do.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    /// Whether it has two-sided colours, blending, and clip planes for `gl_ClipVertex`.
+    pub has_fixed_function: bool,
+}
+
+/// What passes between the emulated GPU and a [`Guide`] before each trial.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Feedback {
+    /// How far the trials so far have exercised the code.
+    pub reach: Reach,
+    /// The cycles that the GPU may spend on probing. The guide sets it, and finds what is left of it.
+    pub probe_allowance: u64,
+}
+
+/// Gives a subject one trial after another.
+pub trait Guide {
+    /// The next trial, if there is one.
+    fn next(&mut self, feedback: &mut Feedback) -> Option<&Trial>;
+
+    /// Starts again from the first.
+    fn rewind(&mut self);
+}
+
+/// The guide to trials that are known beforehand.
+pub struct Replay<'a> {
+    trials: &'a [Trial],
+    given: usize,
+}
+
+impl<'a> Replay<'a> {
+    /// Before the first trial.
+    pub fn new(trials: &'a [Trial]) -> Self {
+        Self { trials, given: 0 }
+    }
+}
+
+impl Guide for Replay<'_> {
+    fn next(&mut self, _: &mut Feedback) -> Option<&Trial> {
+        self.given += 1;
+        self.trials.get(self.given - 1)
+    }
+
+    fn rewind(&mut self) {
+        self.given = 0;
+    }
+}
+
 /// A compiler with its settings, and the GPU that it compiles for.
 pub trait Subject {
-    /// Compiles a program once and runs each trial on it. `program` is what the front end made of `test`.
-    fn run(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome;
+    /// Compiles a program once, and runs each trial that the guide gives. `program` is what the front end made of `test`.
+    fn explore(&mut self, test: &ShaderTest, program: &Program, guide: &mut dyn Guide) -> Outcome;
+
+    /// The same with trials that are known beforehand.
+    fn run(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome {
+        self.explore(test, program, &mut Replay::new(trials))
+    }
+
+    /// What scripts may ask of it.
+    fn abilities(&self) -> Abilities {
+        Abilities::default()
+    }
 
     /// The extensions whose macros its compiler defines for a test, unless they are those of our front end.
     fn extensions(&mut self, _test: &ShaderTest) -> Option<Vec<String>> {

@@ -162,14 +162,26 @@ impl<'a> Lowerer<'a> {
 
     /// The function of this shader that takes the arguments with the fewest conversions, and how many those are.
     fn best_overload(&self, name: &str, arguments: &[Argument<'a>], offset: u32) -> Option<(usize, Rc<Function<'a>>)> {
+        let declared = self.top_levels[self.unit].functions.get(name)?;
+        self.best_among(declared.iter().filter(|function| function.offset <= offset), arguments)
+    }
+
+    fn best_among<'f>(
+        &self,
+        functions: impl Iterator<Item = &'f Rc<Function<'a>>>,
+        arguments: &[Argument<'a>],
+    ) -> Option<(usize, Rc<Function<'a>>)>
+    where
+        'a: 'f,
+    {
         let accepts = |(parameter, argument): (&Parameter, &Argument)| {
             (!parameter.is_read || self.converts(&argument.ty, &parameter.ty))
                 && (!parameter.is_written || self.converts(&parameter.ty, &argument.ty))
         };
-        let candidates = self.top_levels[self.unit].functions.get(name)?.iter().filter_map(|function| {
+        let candidates = functions.filter_map(|function| {
             let pairs = || function.parameters.iter().zip(arguments);
             let conversions = pairs().filter(|(parameter, argument)| parameter.ty != argument.ty).count();
-            (function.offset <= offset && function.parameters.len() == arguments.len() && pairs().all(accepts))
+            (function.parameters.len() == arguments.len() && pairs().all(accepts))
                 .then(|| (conversions, function.clone()))
         });
         candidates.min_by_key(|&(conversions, _)| conversions)
@@ -177,8 +189,13 @@ impl<'a> Lowerer<'a> {
 
     fn inline(&mut self, declared: &Function<'a>, arguments: &[Argument<'a>]) -> Result<Operand<'a>> {
         let name = declared.name;
-        let function =
-            self.definition_of(declared).ok_or_else(|| Error::invalid(format!("`{name}` is never defined")))?;
+        // The linker takes a definition in another shader if the arguments convert to its parameters.
+        let is_linkable = |other: &&Rc<Function>| {
+            other.body.is_some() && other.unit != declared.unit && other.result == declared.result
+        };
+        let by_conversion = || Some(self.best_among(self.overloads(name).filter(is_linkable), arguments)?.1);
+        let function = self.definition_of(declared).or_else(by_conversion);
+        let function = function.ok_or_else(|| Error::invalid(format!("`{name}` is never defined")))?;
         if self.frames.iter().any(|frame| Rc::ptr_eq(&frame.function, &function)) {
             return Err(Error::invalid(format!("`{name}` calls itself")));
         }

@@ -4,13 +4,21 @@ use std::rc::Rc;
 
 use glsl_lang::ast::{self, DeclarationData};
 
-use super::lower::{Lowerer, Symbol};
+use super::lower::{Defaults, Lowerer, Symbol};
 use super::place::Place;
 use super::qualifier::{Class, Qualifiers, precision};
 use super::types::Ty;
 use super::value::Operand;
 use crate::error::{Error, Result};
 use crate::ir::{Scalar, Storage};
+
+/// The initialiser of a global. It waits until every shader has been read, since it may call a function of any.
+pub(super) struct Postponed<'a> {
+    name: String,
+    initialiser: &'a ast::Initializer,
+    unit: usize,
+    defaults: Defaults,
+}
 
 /// `declared` with the sizes that it lacks taken from `given`.
 pub(super) fn sized_like(declared: &Ty, given: &Ty) -> Ty {
@@ -73,6 +81,16 @@ impl<'a> Lowerer<'a> {
         qualifiers: &Qualifiers,
         initialiser: Option<&'a ast::Initializer>,
     ) -> Result<()> {
+        if let Some(initialiser) = initialiser.filter(|_| self.is_plain_global(qualifiers)) {
+            if ty.is_data() {
+                self.declare_variable(name, ty, qualifiers, None)?;
+                let (unit, defaults) = (self.unit, self.defaults);
+                self.postponed.push(Postponed { name: name.to_owned(), initialiser, unit, defaults });
+                return Ok(());
+            }
+            // Its size comes from its value, which may read those before it.
+            self.initialise_globals()?;
+        }
         let value = initialiser.map(|initialiser| self.initialiser(initialiser, &ty)).transpose()?;
         if let Some(value) = &value {
             ty = value.ty.clone();
@@ -104,6 +122,25 @@ impl<'a> Lowerer<'a> {
             (None, false) => {}
         }
         self.define(name, Symbol::Place(place))
+    }
+
+    fn is_plain_global(&self, qualifiers: &Qualifiers) -> bool {
+        self.scopes.is_empty() && !qualifiers.is_const && qualifiers.class == Class::Plain
+    }
+
+    /// Emits the initialisers that have been postponed, in order.
+    pub fn initialise_globals(&mut self) -> Result<()> {
+        let reading = (self.unit, self.defaults);
+        for Postponed { name, initialiser, unit, defaults } in std::mem::take(&mut self.postponed) {
+            (self.unit, self.defaults) = (unit, defaults);
+            let Some(Symbol::Global(global, None)) = self.look_up(&name).cloned() else { continue };
+            self.at(initialiser, |lowerer| {
+                let value = lowerer.initialiser(initialiser, &global.ty)?;
+                lowerer.place_of(&global)?.store(&value)
+            })?;
+        }
+        (self.unit, self.defaults) = reading;
+        Ok(())
     }
 
     fn initialiser(&mut self, initialiser: &'a ast::Initializer, ty: &Ty) -> Result<Operand<'a>> {

@@ -21,6 +21,7 @@ pub(super) struct Global {
     pub name: String,
     pub ty: Ty,
     pub qualifiers: Qualifiers,
+    pub is_block: bool,
     /// Grows with each declaration.
     pub order: usize,
 }
@@ -55,12 +56,12 @@ fn builtin_named(name: &str, stage: Stage) -> Option<Builtin> {
 }
 
 impl<'a> Lowerer<'a> {
-    fn new_global(&mut self, name: &str, ty: Ty, qualifiers: &Qualifiers) -> Rc<Global> {
+    fn new_global(&mut self, name: &str, ty: Ty, qualifiers: &Qualifiers, is_block: bool) -> Rc<Global> {
         if self.stage == Stage::Vertex && qualifiers.class == Class::Out {
             self.interface.vertex_outputs.insert(name.to_owned(), ty.clone());
         }
         let order = self.top_levels.iter().map(|top_level| top_level.symbols.len()).sum();
-        Rc::new(Global { name: name.to_owned(), ty, qualifiers: qualifiers.clone(), order })
+        Rc::new(Global { name: name.to_owned(), ty, qualifiers: qualifiers.clone(), is_block, order })
     }
 
     pub fn declare_global(
@@ -79,7 +80,7 @@ impl<'a> Lowerer<'a> {
         if name == "gl_FragCoord" {
             self.stage_layouts.extend(&qualifiers.layouts);
         }
-        let global = self.new_global(name, ty, qualifiers);
+        let global = self.new_global(name, ty, qualifiers, false);
         match (value, qualifiers.class) {
             (None, _) => {}
             (Some(value), Class::Plain) => self.place_of(&global)?.store(&value)?,
@@ -153,7 +154,7 @@ impl<'a> Lowerer<'a> {
             Class::Uniform | Class::Buffer => {
                 Symbol::Place(self.buffer_block(name, ty, &qualifiers, instance.is_some())?)
             }
-            Class::In | Class::Out => Symbol::Global(self.new_global(name, ty, &qualifiers), None),
+            Class::In | Class::Out => Symbol::Global(self.new_global(name, ty, &qualifiers, true), None),
             _ => return Err(Error::invalid(format!("the block `{name}` is not `in`, `out`, `uniform` or `buffer`"))),
         };
         if let Some(instance) = instance {

@@ -9,7 +9,7 @@ use super::syntax::{Unit, parse};
 use super::tidy::tidy;
 use super::types::Ty;
 use crate::error::{Error, Result};
-use crate::ir::{Builtin, Scalar, Shader, Storage};
+use crate::ir::{Builtin, Scalar, Shader, Storage, VariableId};
 use crate::program::{Attribute, Interpolation, LooseEnd, Output, Program, Varying};
 use crate::shader_test::{Source, Stage, Version};
 
@@ -128,6 +128,7 @@ fn join(
         attributes: attributes.collect(),
         varyings,
         outputs: fragment.as_ref().map(outputs).unwrap_or_default(),
+        second_colour: fragment.as_ref().and_then(second_colour),
         vertex: vertex.map(|stage| stage.shader),
         fragment: fragment.map(|stage| stage.shader),
         compute: compute.map(|stage| stage.shader),
@@ -154,18 +155,8 @@ fn attribute(vertex: &Lowered, port: &Port) -> Attribute {
     }
 }
 
-/// Blocks, structs and arrays of arrays are left out.
 fn loose_ends(alone: &Lowered, storage: Storage) -> Vec<LooseEnd> {
-    let loose_end = |port: &Port| {
-        let array_length = match &port.global.ty {
-            Ty::Basic(_) => None,
-            Ty::Array(element, length) if matches!(**element, Ty::Basic(_)) => Some(*length),
-            _ => return None,
-        };
-        let (name, shape, interpolation) = (port.global.name.clone(), port.shape, port.interpolation);
-        Some(LooseEnd { name, shape, array_length, location: location(port), interpolation })
-    };
-    alone.ports(storage).filter_map(loose_end).collect()
+    super::loose_ends::loose_ends(&alone.shader, &alone.ports(storage).collect::<Vec<_>>())
 }
 
 /// Checks that the vertex stage declares what the fragment stage reads.
@@ -209,9 +200,16 @@ fn varying(vertex: Option<&Lowered>, fragment: &Lowered, input: &Port) -> Varyin
     }
 }
 
+fn is_second_colour(port: &Port) -> bool {
+    port.global.qualifiers.layouts.get("index") == Some(1) || port.global.name.starts_with("gl_SecondaryFrag")
+}
+
+fn second_colour(fragment: &Lowered) -> Option<VariableId> {
+    fragment.ports(Storage::Output).find(|port| is_second_colour(port)).map(|port| port.variable)
+}
+
 fn outputs(fragment: &Lowered) -> Vec<Output> {
-    let is_first_source = |port: &&Port| port.global.qualifiers.layouts.get("index").unwrap_or(0) == 0;
-    let ports: Vec<_> = fragment.ports(Storage::Output).filter(is_first_source).collect();
+    let ports: Vec<_> = fragment.ports(Storage::Output).filter(|port| !is_second_colour(port)).collect();
     let length = |port: &Port| fragment.shader.variable(port.variable).length;
     let mut taken: Vec<_> = ports.iter().filter_map(|port| location(port).map(|at| at..at + length(port))).collect();
     let place = |port: &Port| {

@@ -10,6 +10,7 @@ use lang_util::node::{Node, NodeContent};
 use super::builder::Builder;
 use super::call::{Frame, Function};
 use super::control::Enclosing;
+use super::declaration::Postponed;
 use super::global::{Global, Port};
 use super::interface::Interface;
 use super::place::Place;
@@ -105,6 +106,7 @@ pub(super) struct Lowerer<'a> {
     /// The globals that have a place, by name, since the shaders of a stage share them.
     pub placed: HashMap<String, Place<'a>>,
     pub ports: Vec<Port>,
+    pub postponed: Vec<Postponed<'a>>,
     /// From `layout(...) in;` and from the declaration of `gl_FragCoord`.
     pub stage_layouts: Layouts,
     recursion: usize,
@@ -125,6 +127,7 @@ impl<'a> Lowerer<'a> {
             enclosing: Vec::new(),
             placed: HashMap::new(),
             ports: Vec::new(),
+            postponed: Vec::new(),
             stage_layouts: Layouts::default(),
             recursion: 0,
         }
@@ -144,6 +147,7 @@ impl<'a> Lowerer<'a> {
                 })?;
             }
         }
+        self.initialise_globals()?;
         self.call_main().map_err(|error| error.at(self.units[0].lines.locate(0)))
     }
 

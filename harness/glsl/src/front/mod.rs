@@ -1,6 +1,6 @@
 //! The GLSL front end: from the shaders of a test to a linked [`Program`].
 //!
-//! `glsl-lang` preprocesses and parses. One walk over the tree then checks types, evaluates constants, inlines
+//! The text is preprocessed, and `glsl-lang` parses it. One walk over the tree then checks types, evaluates constants, inlines
 //! calls and emits the IR. It aims to give every valid program its meaning, not to refuse every invalid one: it does
 //! not look into functions that `main` never reaches, and lets a shader use built-ins of later versions.
 
@@ -15,8 +15,8 @@ mod global;
 mod interface;
 mod layout;
 mod link;
+mod loose_ends;
 mod lower;
-mod macro_size;
 mod operator;
 mod outline;
 mod place;
@@ -33,11 +33,11 @@ mod value;
 use std::{panic, thread};
 
 pub(crate) use self::outline::outlines;
-pub(crate) use self::preprocess::blank_comments;
+pub(crate) use self::preprocess::declared_version;
 use self::preprocess::{Preprocessed, preprocess};
 use crate::error::{Error, Location, Result};
 use crate::program::Program;
-use crate::shader_test::{SectionKind, ShaderTest, Stage};
+use crate::shader_test::{SectionKind, ShaderTest, Source, Stage};
 
 /// Lowering recurses up to its limit on nesting.
 const LEAST_STACK: usize = 32 << 20;
@@ -65,10 +65,12 @@ const DESKTOP_EXTENSIONS: &[&str] = &[
     "GL_ARB_uniform_buffer_object",
     "GL_EXT_gpu_shader4",
     "GL_EXT_texture_array",
+    "GL_MESA_shader_integer_functions",
 ];
 const ES_EXTENSIONS: &[&str] = &[
     "GL_EXT_draw_buffers",
     "GL_EXT_frag_depth",
+    "GL_EXT_shader_implicit_conversions",
     "GL_EXT_shader_texture_lod",
     "GL_EXT_shadow_samplers",
     "GL_OES_shader_image_atomic",
@@ -89,6 +91,12 @@ impl Program {
     }
 }
 
+/// Whether a shader with no `#version` line has precision qualifiers, which GLSL ES 1.00 has and GLSL 1.10 lacks.
+pub(crate) fn has_precision(stage: Stage, text: &str) -> bool {
+    let words = preprocess(&Source { stage, text: text.into(), first_line: 1 }, &[]).map(|output| output.words);
+    words.is_ok_and(|words| words.iter().any(|word| matches!(word.text.as_str(), "lowp" | "mediump" | "highp")))
+}
+
 fn known_extensions(test: &ShaderTest) -> &'static [&'static str] {
     if test.is_es() { ES_EXTENSIONS } else { DESKTOP_EXTENSIONS }
 }
@@ -105,15 +113,13 @@ fn with_preprocessed<T: Send>(
         let header = Location::line(section.first_line.saturating_sub(1).max(1));
         return Err(Error::unsupported(format!("the section {}", section.kind)).at(header));
     }
-    let own_failure = |_| Error::unsupported("a shader on which the front end itself fails");
-    let expand = || test.shaders().map(|source| Ok((source.stage, preprocess(&source, extensions)?))).collect();
-    let shaders: Result<Vec<_>> = panic::catch_unwind(expand).map_err(own_failure)?;
-    let shaders = shaders?;
+    let shaders = test.shaders().map(|source| Ok((source.stage, preprocess(&source, extensions)?)));
+    let shaders = shaders.collect::<Result<Vec<_>>>()?;
     let tokens = shaders.iter().map(|(_, text): &(_, Preprocessed)| text.words.len()).max().unwrap_or(0);
     thread::scope(|scope| {
         let builder = thread::Builder::new().name("glsl".into()).stack_size(LEAST_STACK + tokens * STACK_PER_TOKEN);
         let thread = builder.spawn_scoped(scope, || work(shaders));
         let thread = thread.map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
-        thread.join().map_err(own_failure)?
+        thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
     })
 }

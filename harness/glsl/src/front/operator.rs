@@ -94,9 +94,12 @@ impl<'a> Lowerer<'a> {
     /// Whether one scalar type converts implicitly to another, or is it.
     pub fn promotes(&self, from: Scalar, to: Scalar) -> bool {
         let source = self.source();
+        let extensions =
+            ["GL_ARB_gpu_shader5", "GL_EXT_shader_implicit_conversions", "GL_MESA_shader_integer_functions"];
+        let is_extended = || extensions.iter().any(|name| source.enables(name));
         match (from, to) {
-            (Scalar::Int | Scalar::Uint, Scalar::Float) => source.is_at_least(120, u32::MAX),
-            (Scalar::Int, Scalar::Uint) => source.is_at_least(400, u32::MAX) || source.enables("GL_ARB_gpu_shader5"),
+            (Scalar::Int | Scalar::Uint, Scalar::Float) => source.is_at_least(120, u32::MAX) || is_extended(),
+            (Scalar::Int, Scalar::Uint) => source.is_at_least(400, u32::MAX) || is_extended(),
             _ => from == to,
         }
     }

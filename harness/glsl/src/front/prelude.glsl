@@ -1,5 +1,5 @@
 // The built-in variables. A paragraph is compiled only into shaders that mention one of its names. Limits are
-// freedreno's; those that differ between its chips are left out. Only one-character operators can be used.
+// freedreno's; those that differ between its chips are left out.
 // `highp_from_300` is `mediump` in GLSL ES 1.00.
 
 // Stages: all
@@ -89,6 +89,8 @@ in float gl_FogFragCoord, gl_ClipDistance[];
 out mediump vec4 gl_FragColor;
 
 out mediump vec4 gl_FragData[];
+
+out mediump vec4 gl_SecondaryFragColorEXT, gl_SecondaryFragDataEXT[1];
 
 out highp float gl_FragDepth, gl_FragDepthEXT;
 

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::macro_size::split_words;
-use super::preprocess::Word;
+use super::preprocess::{Word, tokenize};
 use crate::program::Uniform;
 use crate::shader_test::{Stage, Version};
 
@@ -26,8 +25,8 @@ pub(super) fn declarations(stage: Stage, version: Version, shader: &[Word]) -> V
         .filter(|(stages, _)| *stages == "all" || *stages == stage.to_string())
         .flat_map(|(_, text)| text.split("\n\n"))
         .filter(|paragraph| needed.iter().any(|name| paragraph.contains(name)))
-        .flat_map(split_words)
-        .map(|text| if text == "highp_from_300" { versioned_precision } else { text })
-        .map(|text| Word { text: text.into(), offset: 0 })
+        .flat_map(tokenize)
+        .map(|token| if token.text == "highp_from_300" { versioned_precision.into() } else { token.text })
+        .map(|text| Word { text, offset: 0 })
         .collect()
 }

@@ -18,6 +18,9 @@ use crate::error::{Error, Result};
 use crate::program::Shape;
 use crate::shader_test::{Stage, Version};
 
+/// The types of `GL_OES_EGL_image_external` and `GL_EXT_YUV_target`, which `glsl-lang` does not know.
+const EXTERNAL_TYPES: [&str; 3] = ["samplerExternalOES", "__samplerExternal2DY2YEXT", "yuvCscStandardEXT"];
+
 /// One shader, parsed, with the declarations of the built-in variables that it mentions in front.
 pub(super) struct Unit {
     pub tree: ast::TranslationUnit,
@@ -65,6 +68,10 @@ impl Unit {
 
 pub(super) fn parse(stage: Stage, Preprocessed { words, lines, version, enabled }: Preprocessed) -> Result<Unit> {
     let mut unit = Unit { tree: ast::TranslationUnit(Vec::new()), lines, version, enabled, types: None };
+    if let Some(word) = words.iter().find(|word| EXTERNAL_TYPES.contains(&word.text.as_str())) {
+        let error = Error::unsupported(format!("the type `{}`, since no script can bind an external image", word.text));
+        return Err(error.at(unit.lines.locate(word.offset)));
+    }
     let prelude = prelude::declarations(stage, version, &words);
     let lexed = lex_distinct(prelude.iter().chain(&words));
 

@@ -27,6 +27,7 @@ use self::pipeline::{Shaded, Target};
 pub use self::probe::Judgement;
 pub use self::range::Range;
 use self::resources::Resources;
+pub use self::shader::Straying;
 use self::shader::{Context, Effort, Plan};
 use crate::error::{Error, Result};
 use crate::ir::{Scalar, Shader};
@@ -69,7 +70,12 @@ impl<'a> Reference<'a> {
             resources,
             coverage,
             drawn: vec![false; script.window.0 as usize * script.window.1 as usize],
-            effort: Effort { step_limit: STEP_LIMIT, steps: 0.into(), is_tame: true.into() },
+            effort: Effort {
+                step_limit: STEP_LIMIT,
+                steps: 0.into(),
+                straying: None.into(),
+                undefined_channels: 0.into(),
+            },
         })
     }
 
@@ -95,18 +101,31 @@ impl<'a> Reference<'a> {
 
     /// Whether every invocation so far has surely ended and stayed in bounds. If not, a GPU may fault or hang.
     pub fn is_tame(&self) -> bool {
-        self.effort.is_tame.get()
+        self.straying().is_none()
     }
 
-    /// The middle of each vertex's `gl_Position`, or NaN, from running the vertex shader alone.
+    /// Why it is not tame.
+    pub fn straying(&self) -> Option<Straying> {
+        self.effort.straying.get()
+    }
+
+    /// The colour channels to which some fragment may have brought an undefined value, even if it was drawn over.
+    /// Channel `c` of attachment `a` is bit `4 * a + c`.
+    pub fn undefined_channels(&self) -> u32 {
+        self.effort.undefined_channels.get()
+    }
+
+    /// The middle of each vertex's `gl_Position` in a draw's last instance, or NaN, from running the vertex shader alone.
     pub fn positions(&mut self, draw: &Draw, data: &VertexData) -> Result<Vec<[f32; 4]>> {
         let [Some(plan), ..] = &self.plans else { return Err(Error::invalid("the test has no vertex shader")) };
         let vertices = self.state.vertices(draw, data)?;
+        let last = vertices.instances.saturating_sub(1);
         let (model, bindings) = (&self.model, self.resources.bindings(&self.state, &self.model));
         let (memory, coverage) = (&mut self.memory, &mut self.coverage);
         let mut context = Context { model, bindings, memory, coverage, effort: &self.effort };
-        let shaded = context
-            .until_settled(plan.writes_memory, None, Vec::new(), |context| Shaded::new(context, plan, &vertices, 0))?;
+        let shaded = context.until_settled(plan.writes_memory, None, Vec::new(), |context| {
+            Shaded::new(context, plan, &vertices, last)
+        })?;
         let middle = |range| if let Range::Float { low, high } = range { low.midpoint(high) } else { f32::NAN };
         Ok((0..vertices.count as usize).map(|vertex| shaded.position(vertex).map(middle)).collect())
     }
@@ -225,6 +244,7 @@ fn target<'t>(state: &State, resources: &'t Resources, model: &Model, drawn: &'t
         size: state.framebuffer_size().into(),
         depths,
         depth_test: depths.filter(|_| state.is_enabled(Capability::DepthTest)).map(|_| state.depth_function),
+        multiplies: state.is_enabled(Capability::SecondColour),
         drawn,
         is_nominal: model.is_nominal,
     }

@@ -1,6 +1,7 @@
 //! The buffers, textures and framebuffers that a script has made, and those that a program has bound.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::memory::{Area, Memory, Word};
 use super::model::Model;
@@ -22,6 +23,8 @@ pub(super) enum BlockData<'a> {
 pub(super) struct Bindings<'a> {
     pub program: &'a Program,
     pub uniforms: Vec<Bits>,
+    /// The slots whose values a driver computes.
+    pub computed: Vec<Range<u32>>,
     pub blocks: Vec<Option<BlockData<'a>>>,
     pub samplers: Vec<Option<(&'a Texture, &'a Picture)>>,
     pub images: Vec<Option<&'a Picture>>,
@@ -92,6 +95,7 @@ impl Resources {
         Bindings {
             program,
             uniforms: state.uniform_slots(),
+            computed: if model.is_nominal { Vec::new() } else { state.computed_slots() },
             blocks: blocks.collect(),
             samplers: (0..program.samplers.len()).map(sampled).collect(),
             images: (0..program.images.len()).map(|at| Some(&self.pictures[state.image_texture(at)?])).collect(),

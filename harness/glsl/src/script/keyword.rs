@@ -49,7 +49,7 @@ keywords! {
         Quads = "GL_QUADS",
     }
 
-    /// What `enable` and `disable` switch.
+    /// What `enable` and `disable` switch. The last is our own: it blends each pixel into itself times the second colour.
     Capability {
         ClipPlane0 = "GL_CLIP_PLANE0",
         ClipPlane1 = "GL_CLIP_PLANE1",
@@ -62,6 +62,7 @@ keywords! {
         TwoSide = "GL_VERTEX_PROGRAM_TWO_SIDE",
         ProgramPointSize = "GL_PROGRAM_POINT_SIZE",
         DepthTest = "GL_DEPTH_TEST",
+        SecondColour = "SHADERSIM_SECOND_COLOR",
     }
 
     /// How the depth test or a shadow sampler compares the incoming value with the stored one.

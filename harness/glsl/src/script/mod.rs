@@ -1,16 +1,19 @@
 //! A test's `[vertex data]` and `[test]` sections as typed data.
 //!
-//! Each [`Command`] is one line that piglit's `shader_runner` knows, and prints as that line. So whatever a
-//! [`Script`] can say runs on a real board too. [`State`] follows the GL state that the commands set.
+//! Each [`Command`] is one line, and prints as that line. piglit's `shader_runner` knows nearly all of them, so a
+//! [`Script`] runs on a real board too, unless [`Script::is_portable`] denies it. [`State`] follows the GL state that
+//! the commands set.
 
 mod fixed_function;
 mod keyword;
+mod matrix;
 mod parse;
 mod print;
 mod state;
 mod texture;
 mod vertices;
 
+pub use self::fixed_function::{StateName, default_state, state_behind};
 pub use self::keyword::{Capability, CompareFunction, DepthMode, Filter, Format, LightParameter, Primitive, Wrap};
 pub use self::state::{Framebuffer, State};
 pub use self::texture::{Parameter, Pattern, Sampler, Texture, TextureSpec};
@@ -171,6 +174,11 @@ pub enum Command {
         parameter: LightParameter,
         value: [f32; 4],
     },
+    /// `state`, which is our own: sets the fixed-function state behind a built-in uniform, such as `gl_Fog.color`.
+    State {
+        name: String,
+        values: Vec<f32>,
+    },
     Draw(Draw),
     /// `compute`: the number of work groups.
     Compute([u32; 3]),
@@ -222,6 +230,16 @@ impl Script {
     /// The commands in order.
     pub fn commands(&self) -> impl Iterator<Item = &Command> {
         self.steps.iter().map(|step| &step.command)
+    }
+
+    /// Whether `shader_runner` can run it. It lacks `state`, noise, blending, and arrays for `gl_Vertex` and its kin.
+    pub fn is_portable(&self) -> bool {
+        let is_own = |command: &Command| match command {
+            Command::State { .. } | Command::Enable(Capability::SecondColour, _) => true,
+            Command::Texture { spec, .. } => matches!(spec.pattern, Pattern::Noise { .. }),
+            _ => false,
+        };
+        !self.commands().any(is_own) && !self.vertex_data.columns.iter().any(|column| column.name.starts_with("gl_"))
     }
 
     /// The requirements and shaders of `test`, with this script and its window in place of that test's own.

@@ -12,7 +12,8 @@ use nom::{IResult, Parser};
 
 use super::keyword::Keyword;
 use super::{
-    Column, Command, CompareFunction, Draw, Format, Parameter, Probe, Region, Script, Step, TextureSpec, VertexData,
+    Capability, Column, Command, CompareFunction, Draw, Format, Parameter, Probe, Region, Script, Step, TextureSpec,
+    VertexData,
 };
 use crate::error::{Error, Location, Result};
 use crate::ir::{Bits, Scalar, Type};
@@ -188,7 +189,14 @@ impl<'a> Words<'a> {
             "clear" if self.take("color") => Command::ClearColour(self.up_to_four(0.0)),
             "clear" if self.take("depth") => Command::ClearDepth(self.float()?),
             "clear" => Command::Clear,
-            switch @ ("enable" | "disable") => Command::Enable(self.keyword()?, switch == "enable"),
+            switch @ ("enable" | "disable") => {
+                let name = self.word()?.replace("GL_CLIP_DISTANCE", "GL_CLIP_PLANE");
+                Command::Enable(Capability::named(&name).map_or_else(|| self.unknown(), Ok)?, switch == "enable")
+            }
+            "state" => {
+                let name = self.word()?.to_owned();
+                Command::State { name, values: self.remaining(Scalar::Float).into_iter().map(f32::from_bits).collect() }
+            }
             "depthfunc" => {
                 let name = self.word()?.trim_start_matches("GL_").to_lowercase();
                 Command::DepthFunction(CompareFunction::named(&name).map_or_else(|| self.unknown(), Ok)?)
@@ -289,6 +297,12 @@ impl<'a> Words<'a> {
             ("storage", None) => {
                 let (target, format, levels) = (self.keyword()?, self.keyword()?, self.uint()?);
                 TextureSpec::storage(target, format, self.size(target)?, levels)
+            }
+            ("noise", None) => {
+                let target = self.keyword()?;
+                let format = self.keyword()?;
+                let levels = self.uint()?;
+                TextureSpec::noise(target, format, self.size(target)?, levels, self.uint()?)
             }
             _ => match kind.strip_prefix("shadow").and_then(Target::named) {
                 Some(Target::Cube | Target::D3) | None => return self.unknown(),

@@ -88,6 +88,7 @@ impl Display for Command {
             Self::CurrentColour(colour) => write!(f, "color {}", spaced(&colour)),
             Self::CurrentTexCoord { unit, value } => write!(f, "texcoord {unit} {}", tuple(&value)),
             Self::Light { index, parameter, value } => write!(f, "light {index} {parameter} float {}", spaced(&value)),
+            Self::State { ref name, ref values } => write!(f, "state {name} {}", spaced(values)),
             Self::Draw(ref draw) => write!(f, "draw {draw}"),
             Self::Compute(groups) => write!(f, "compute {}", spaced(&groups)),
             Self::Tolerance(tolerance) => write!(f, "tolerance {}", spaced(&tolerance)),
@@ -120,6 +121,9 @@ fn write_texture(f: &mut Formatter<'_>, unit: u32, spec: &TextureSpec) -> fmt::R
         (Pattern::DepthRamp, _) => write!(f, "texture shadow{target} {unit} {sides}"),
         (Pattern::Integers { blue, alpha }, _) => {
             write!(f, "texture integer {unit} {sides} ({blue}, {alpha}) {format}")
+        }
+        (Pattern::Noise { seed }, _) => {
+            write!(f, "texture noise {unit} {target} {format} ({} {}) {seed}", spec.levels, spaced(&size))
         }
         (Pattern::Storage, _) => {
             write!(f, "texture storage {unit} {target} {format} ({} {})", spec.levels, spaced(&size))

@@ -3,6 +3,7 @@
 //! It holds everything that a shader cannot write. Texels, pixels and storage buffers are the runner's.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use super::fixed_function::{FixedFunction, UNITS};
 use super::texture::MAX_TEXELS;
@@ -153,7 +154,11 @@ impl<'a> State<'a> {
             Command::Enable(capability, false) => _ = self.enabled.remove(&capability),
             Command::DepthFunction(function) => self.depth_function = function,
             Command::FlatShading(flat) => self.flat_shading = flat,
-            Command::ClipPlane { index, plane } => self.fixed.clip_planes[unit_index(index)?] = plane,
+            Command::ClipPlane { index, plane } => {
+                self.fixed.check_eye_space()?;
+                self.fixed.clip_planes[unit_index(index)?] = plane;
+            }
+            Command::State { ref name, ref values } => self.fixed.set(name, values)?,
             Command::Ortho(bounds) => {
                 let (width, height) = self.framebuffer_size();
                 self.fixed.set_ortho(bounds.unwrap_or([0.0, width as f32, 0.0, height as f32]));
@@ -162,7 +167,8 @@ impl<'a> State<'a> {
             Command::CurrentColour(colour) => self.fixed.colour = colour,
             Command::CurrentTexCoord { unit, value } => self.fixed.texture_coordinates[unit_index(unit)?] = value,
             Command::Light { index, parameter, value } => {
-                self.fixed.lights[unit_index(index)?][parameter as usize] = value
+                self.fixed.check_eye_space()?;
+                self.fixed.lights[unit_index(index)?][parameter as usize] = value;
             }
             Command::Tolerance(tolerance) => self.tolerance = tolerance,
             _ => {}
@@ -189,6 +195,13 @@ impl<'a> State<'a> {
             }
         }
         slots
+    }
+
+    /// The slots whose values a driver computes, so that their last bits are its own.
+    pub fn computed_slots(&self) -> Vec<Range<u32>> {
+        let built_in = self.program.uniforms.iter().filter(|uniform| uniform.name.starts_with("gl_"));
+        let computed = built_in.filter(|uniform| self.fixed.is_computed(&uniform.name));
+        computed.map(|it| it.slot..it.slot + it.array_length.unwrap_or(1) * u32::from(it.shape.columns)).collect()
     }
 
     /// The projection matrix, by column.

@@ -1,7 +1,7 @@
-//! The textures that `shader_runner` can make, and their sampling parameters.
+//! The textures that a script can make, and their sampling parameters.
 //!
-//! It cannot upload arbitrary texels. For varied data, filter a [`Pattern::Quads`] linearly, or clear the slices of
-//! a [`Pattern::Storage`] one by one, which is the only way to fill a cube map.
+//! `shader_runner` cannot upload arbitrary texels. For varied data there, filter a [`Pattern::Quads`] linearly, or clear
+//! the slices of a [`Pattern::Storage`] one by one. [`Pattern::Noise`] fills any texture, but only shadersim has it.
 
 use super::Colour;
 use super::keyword::{CompareFunction, DepthMode, Filter, Format, Wrap};
@@ -13,6 +13,7 @@ const RED: Colour = [1.0, 0.0, 0.0, 1.0];
 const RGBW: [Colour; 4] = [RED, [0.0, 1.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0], [1.0; 4]];
 const YMCK: [Colour; 4] = [[1.0, 1.0, 0.0, 1.0], [1.0, 0.0, 1.0, 1.0], [0.0, 1.0, 1.0, 1.0], [0.0, 0.0, 0.0, 1.0]];
 const CUBE_FACES: u32 = 6;
+const NOISE_CELLS: u32 = 4;
 
 /// The most texels in one level, and pixels in the window.
 pub(super) const MAX_TEXELS: u64 = 1 << 22;
@@ -33,6 +34,8 @@ pub enum Pattern {
     Integers { blue: i32, alpha: i32 },
     /// `texture storage`: undefined.
     Storage,
+    /// `texture noise`, which is our own: each level of each layer has up to 4x4 cells of colours that follow from the seed.
+    Noise { seed: u32 },
 }
 
 /// A texture as its command describes it. Use the constructors: not every combination has a command.
@@ -94,6 +97,11 @@ impl TextureSpec {
         Self { target, format, size, levels, pattern: Pattern::Storage }
     }
 
+    /// [`Pattern::Noise`]
+    pub fn noise(target: Target, format: Format, size: [u32; 3], levels: u32, seed: u32) -> Self {
+        Self { pattern: Pattern::Noise { seed }, ..Self::storage(target, format, size, levels) }
+    }
+
     /// The size of a level.
     pub fn level_size(&self, level: u32) -> [u32; 3] {
         let [width, height, depth] = self.size.map(|side| side.checked_shr(level).unwrap_or(0).max(1));
@@ -123,6 +131,14 @@ impl TextureSpec {
                 let colour = colours[quadrant(x.checked_div(cell[0])? % 2 == 1, y.checked_div(cell[1])? % 2 == 1)];
                 if es { colour.map(|channel| f32::from((channel * 255.0) as u8) / 255.0) } else { colour }
             }
+            (&Pattern::Noise { seed }, _) => {
+                let [width, height, _] = self.level_size(level);
+                let bytes = noise([seed, level, x * NOISE_CELLS / width, y * NOISE_CELLS / height, z]);
+                if self.format.scalar() != Scalar::Float {
+                    return Some(bytes.map(|byte| u32::from(byte % 16)));
+                }
+                bytes.map(|byte| f32::from(byte) / 255.0)
+            }
             (Pattern::DepthRamp, _) => [x as f32 / width.saturating_sub(1) as f32, 0.0, 0.0, 1.0],
             (&Pattern::Integers { blue, alpha }, _) => {
                 let [blue, alpha] = [blue, alpha].map(i32::cast_unsigned);
@@ -146,6 +162,19 @@ impl TextureSpec {
         }
         Ok(())
     }
+}
+
+/// Four bytes that follow from a key. Saved findings depend on them, so they must never change.
+fn noise(key: [u32; 5]) -> [u8; 4] {
+    let mut state = 0u32;
+    for word in key {
+        state = (state ^ word).wrapping_add(0x9e37_79b9).wrapping_mul(0x85eb_ca6b);
+        state ^= state >> 15;
+        state = state.wrapping_mul(0xc2b2_ae35);
+        state ^= state >> 16;
+    }
+    // A channel of zero would hide the other factor of a product.
+    state.to_le_bytes().map(|byte| if byte < 16 { byte + 128 } else { byte })
 }
 
 /// What `texparameter` sets.
@@ -207,7 +236,8 @@ impl Texture {
             minify,
             magnify,
             wrap,
-            compare: (spec.pattern == Pattern::DepthRamp).then_some(CompareFunction::Greater),
+            compare: (spec.format == Format::Depth && spec.pattern != Pattern::Storage)
+                .then_some(CompareFunction::Greater),
             depth_mode: DepthMode::Luminance,
             lod_bias: 0.0,
             base_level: 0,

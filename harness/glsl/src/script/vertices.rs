@@ -8,7 +8,7 @@ use crate::program::Attribute;
 /// The most vertices in one draw, counting every instance.
 const MAX_VERTICES: u64 = 1 << 20;
 
-/// One column of `[vertex data]`. GL offers no way to feed `gl_Vertex` and its kin by name.
+/// One column of `[vertex data]`. Only shadersim takes one for `gl_Vertex` or its kin.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
     /// The attribute's name.

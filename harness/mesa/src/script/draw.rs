@@ -1,9 +1,9 @@
 //! Vertex arrays and draws.
 
 use shadersim_glsl::ir::Scalar;
-use shadersim_glsl::script::{Draw, Primitive, Rectangle, VertexData};
+use shadersim_glsl::script::{Column, Draw, Primitive, Rectangle, VertexData};
 
-use super::{Execution, Linked, Result, float_bytes, word_bytes};
+use super::{Execution, Halt, Linked, Result, float_bytes, word_bytes};
 use crate::client::{Api, Argument, Client};
 use crate::{arguments, gl};
 
@@ -36,6 +36,33 @@ impl Linked<'_> {
         for location in self.enabled_arrays.drain(..) {
             self.client.call("glDisableVertexAttribArray", arguments![location]);
         }
+        for (array, unit) in self.enabled_client_arrays.drain(..) {
+            self.client.call("glClientActiveTexture", arguments![gl::TEXTURE0 + unit]);
+            self.client.call("glDisableClientState", arguments![array]);
+            self.client.call("glClientActiveTexture", arguments![gl::TEXTURE0]);
+        }
+    }
+
+    /// Points `gl_Vertex` or one of its kin at a column of floats.
+    fn feed_built_in(&mut self, column: &Column, stride: u32, offset: u32) -> Result<()> {
+        let unit = column.name.strip_prefix("gl_MultiTexCoord").and_then(|unit| unit.parse().ok());
+        let (function, array, has_size) = match column.name.as_str() {
+            "gl_Vertex" => ("glVertexPointer", gl::VERTEX_ARRAY, true),
+            "gl_Color" => ("glColorPointer", gl::COLOR_ARRAY, true),
+            "gl_SecondaryColor" => ("glSecondaryColorPointer", gl::SECONDARY_COLOR_ARRAY, true),
+            "gl_Normal" => ("glNormalPointer", gl::NORMAL_ARRAY, false),
+            "gl_FogCoord" => ("glFogCoordPointer", gl::FOG_COORD_ARRAY, false),
+            _ if unit.is_some() => ("glTexCoordPointer", gl::TEXTURE_COORD_ARRAY, true),
+            name => return Err(Halt::Rejected(format!("vertex data for `{name}`"))),
+        };
+        let unit = unit.unwrap_or(0);
+        let words = [column.ty.lanes.into(), gl::FLOAT, stride, offset].map(Argument::from);
+        self.client.call("glClientActiveTexture", arguments![gl::TEXTURE0 + unit]);
+        self.client.call(function, &words[usize::from(!has_size)..]);
+        self.client.call("glEnableClientState", arguments![array]);
+        self.client.call("glClientActiveTexture", arguments![gl::TEXTURE0]);
+        self.enabled_client_arrays.push((array, unit));
+        Ok(())
     }
 
     /// Points each active attribute that has a column at it.
@@ -47,6 +74,10 @@ impl Linked<'_> {
         self.bind_vertex_buffer(&word_bytes(data.rows.concat().as_flattened()))?;
         let stride = CELL * data.columns.len() as u32;
         for (column, offset) in data.columns.iter().zip((0..stride).step_by(CELL as usize)) {
+            if column.name.starts_with("gl_") {
+                self.feed_built_in(column, stride, offset)?;
+                continue;
+            }
             let Some(first) = self.location("glGetAttribLocation", &column.name)? else { continue };
             let attribute = self.program.attributes.iter().find(|attribute| attribute.name == column.name);
             let columns = attribute.map_or(1, |attribute| u32::from(attribute.shape.columns));

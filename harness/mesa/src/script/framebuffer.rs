@@ -11,7 +11,8 @@ use crate::{arguments, gl};
 impl Linked<'_> {
     /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes. Returns its name.
     pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<u32> {
-        if let Some((framebuffer, _)) = self.window.filter(|&(_, old)| old == size) {
+        self.client.call("glViewport", arguments![0, 0, size.0, size.1]);
+        if let Some(&framebuffer) = self.windows.get(&size) {
             self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
             return Ok(framebuffer);
         }
@@ -23,9 +24,8 @@ impl Linked<'_> {
             self.client.call("glRenderbufferStorage", arguments![target, format, size.0, size.1]);
             self.client.call("glFramebufferRenderbuffer", arguments![gl::FRAMEBUFFER, attachment, target, buffer]);
         }
-        self.client.call("glViewport", arguments![0, 0, size.0, size.1]);
         self.check_framebuffer()?;
-        self.window = Some((framebuffer, size));
+        self.windows.insert(size, framebuffer);
         Ok(framebuffer)
     }
 

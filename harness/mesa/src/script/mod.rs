@@ -1,8 +1,10 @@
 //! Runs a [`Script`] on the GL client as `shader_runner` would, and reads back raw results in place of probing.
 //!
-//! The scripts of one program share a context, so each must set all the state on which it depends.
+//! The scripts of one program share a context. Switches and what `state` sets are taken back after each, and a script
+//! must set all else on which it depends.
 
 mod draw;
+mod fixed_function;
 mod framebuffer;
 mod read;
 mod texture;
@@ -12,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::script::VertexData;
-use shadersim_glsl::script::{Capability, Command, CompareFunction, LightParameter, State};
+use shadersim_glsl::script::{Command, CompareFunction, State};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use crate::client::{Api, Argument, Client, Interruption};
@@ -56,10 +58,14 @@ pub struct Linked<'a> {
     locations: BTreeMap<String, Option<u32>>,
     /// By entry of [`Program::blocks`]: the buffer of each uniform block that is active.
     uniform_buffers: Vec<Option<u32>>,
-    /// The framebuffer that stands for the window, and its size.
-    window: Option<(u32, (u32, u32))>,
+    /// The framebuffer that stands for a window of each size.
+    windows: BTreeMap<(u32, u32), u32>,
     /// The arrays of generic attributes that are enabled.
     enabled_arrays: Vec<u32>,
+    /// The same for `gl_Vertex` and its kin, each with its texture unit.
+    enabled_client_arrays: Vec<(u32, u32)>,
+    /// The commands of the last script whose effect must not reach the next.
+    to_undo: Vec<Command>,
 }
 
 /// A script that is running, or has run and can be read.
@@ -84,8 +90,18 @@ impl<'a> Linked<'a> {
         client.new_context(api)?;
         let name = link(client, test, draw::bind_piglit_attributes)?.map_err(Halt::Refused)?;
         client.call("glUseProgram", arguments![name]);
-        let (locations, uniform_buffers, enabled_arrays) = Default::default();
-        let mut linked = Self { client, program, api, name, locations, uniform_buffers, window: None, enabled_arrays };
+        let mut linked = Self {
+            client,
+            program,
+            api,
+            name,
+            locations: BTreeMap::new(),
+            uniform_buffers: Vec::new(),
+            windows: BTreeMap::new(),
+            enabled_arrays: Vec::new(),
+            enabled_client_arrays: Vec::new(),
+            to_undo: Vec::new(),
+        };
         linked.make_uniform_buffers()?;
         Ok(linked)
     }
@@ -93,6 +109,7 @@ impl<'a> Linked<'a> {
     /// Runs all the commands of a script but its probes.
     pub fn run<'b>(&'b mut self, script: &'b Script) -> Result<Execution<'b, 'a>> {
         let state = State::new(self.program, script.window)?;
+        self.reset_fixed_function();
         let window = self.bind_window(script.window)?;
         self.feed_attributes(&script.vertex_data)?;
         let ((textures, drew_rectangle, buffers), vertex_data) = (Default::default(), &script.vertex_data);
@@ -184,42 +201,6 @@ impl Execution<'_, '_> {
         self.call("glClear", arguments![planes]);
     }
 
-    /// The commands that are left change nothing in GL.
-    fn set_fixed_function_state(&mut self, command: &Command) {
-        match *command {
-            Command::Enable(which, on) => {
-                self.call(if on { "glEnable" } else { "glDisable" }, arguments![capability(which)]);
-            }
-            Command::DepthFunction(function) => self.call("glDepthFunc", arguments![comparison(function)]),
-            Command::FlatShading(flat) => {
-                self.call("glShadeModel", arguments![if flat { gl::FLAT } else { gl::SMOOTH }])
-            }
-            Command::ClipPlane { index, plane } => {
-                let doubles = plane.map(|term| f64::from(term).to_le_bytes()).concat();
-                self.call("glClipPlane", arguments![gl::CLIP_PLANE0 + index, Argument::In(&doubles)]);
-            }
-            // The client cannot pass the doubles that `glOrtho` and `glFrustum` take.
-            Command::Ortho(_) | Command::Frustum(_) => {
-                self.call("glMatrixMode", arguments![gl::PROJECTION]);
-                self.call("glLoadMatrixf", &[Argument::In(&float_bytes(self.state.projection().as_flattened()))]);
-            }
-            Command::CurrentColour(colour) => self.call("glColor4fv", &[Argument::In(&float_bytes(&colour))]),
-            Command::CurrentTexCoord { unit, value } => {
-                self.call("glMultiTexCoord4fv", arguments![gl::TEXTURE0 + unit, Argument::In(&float_bytes(&value))]);
-            }
-            Command::Light { index, parameter, value } => {
-                let parameter = match parameter {
-                    LightParameter::Ambient => gl::AMBIENT,
-                    LightParameter::Diffuse => gl::DIFFUSE,
-                    LightParameter::Specular => gl::SPECULAR,
-                    LightParameter::Position => gl::POSITION,
-                };
-                self.call("glLightfv", arguments![gl::LIGHT0 + index, parameter, Argument::In(&float_bytes(&value))]);
-            }
-            _ => {}
-        }
-    }
-
     fn make_buffer(&mut self, kind: BlockKind, binding: u32, size: u32) -> Result<()> {
         let (target, buffer) = (buffer_target(kind), self.linked.generate("glGenBuffers")?);
         self.call("glBindBufferBase", arguments![target, binding, buffer]);
@@ -242,15 +223,6 @@ fn buffer_target(kind: BlockKind) -> u32 {
         BlockKind::Uniform => gl::UNIFORM_BUFFER,
         BlockKind::Storage => gl::SHADER_STORAGE_BUFFER,
         BlockKind::AtomicCounters => gl::ATOMIC_COUNTER_BUFFER,
-    }
-}
-
-fn capability(capability: Capability) -> u32 {
-    match capability {
-        Capability::TwoSide => gl::VERTEX_PROGRAM_TWO_SIDE,
-        Capability::ProgramPointSize => gl::PROGRAM_POINT_SIZE,
-        Capability::DepthTest => gl::DEPTH_TEST,
-        plane => gl::CLIP_PLANE0 + Capability::CLIP_PLANES.iter().take_while(|&&other| other != plane).count() as u32,
     }
 }
 

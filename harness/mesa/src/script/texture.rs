@@ -28,7 +28,8 @@ impl Execution<'_, '_> {
         }
         (0..spec.levels).for_each(|level| self.upload(&spec, level));
         let mut parameters = vec![Parameter::Minify(sampler.minify), Parameter::Magnify(sampler.magnify)];
-        let axes = usize::from(spec.target.dimensions());
+        // GL ES 2 has no third axis, and a cube needs none.
+        let axes = if spec.target == Target::Cube { 2 } else { usize::from(spec.target.dimensions()) };
         parameters.extend((0..axes).map(|axis| Parameter::Wrap { axis, mode: sampler.wrap[axis] }));
         parameters.extend((sampler.wrap[0] == Wrap::ClampToBorder).then_some(Parameter::Border(sampler.border)));
         parameters.extend(sampler.compare.map(Parameter::Compare));
@@ -62,6 +63,15 @@ impl Execution<'_, '_> {
             }
         };
         let sides = sides(spec, level);
+        if spec.target == Target::Cube {
+            for (face, bytes) in (gl::TEXTURE_CUBE_MAP_POSITIVE_X..).zip(bytes.chunks(bytes.len() / depth as usize)) {
+                self.call(
+                    "glTexImage2D",
+                    arguments![face, level, internal, width, height, 0, layout, ty, Argument::In(bytes)],
+                );
+            }
+            return;
+        }
         let (function, words) = if matches!(spec.pattern, Pattern::Integers { .. }) {
             ("glTexSubImage", [&[target(spec.target), level, 0, 0], &sides[..], &[layout, ty]].concat())
         } else {

@@ -3,10 +3,11 @@
 use half::f16;
 
 use super::format::format;
-use super::{rectangle, require_linear, sample_layout};
+use super::{rectangle, refuse_fields, require_linear, sample_layout};
 use crate::Fault;
 use crate::gpu::adreno::pipeline::{Blit, BlitSource, Stretch};
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
+use crate::gpu::fields::Use;
 use crate::gpu::format::{Format, Numeric, Texel};
 use crate::gpu::surface::{Layout, Surface};
 use crate::gpu::texture::Filter;
@@ -14,6 +15,7 @@ use crate::gpu::texture::Filter;
 /// The blit that `CP_BLIT` makes with these registers.
 pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
     let (control, info) = (registers.get(reg::RB_A2D_BLT_CNTL), registers.get(reg::RB_A2D_DEST_BUFFER_INFO));
+    refuse_fields(registers, Use::Blit)?;
     let is_fill = control.bit(7);
     let area = rectangle(registers, reg::GRAS_A2D_DEST);
     // A fill's colour is already on the sRGB curve.

@@ -9,7 +9,7 @@ use crate::gpu::depth::Compare;
 use crate::gpu::format::{Format, Numeric, Select};
 use crate::gpu::surface::{Layout, Surface};
 use crate::gpu::texture::{Dimensions, Filter, Level, Reduction, Sampler, Texture, Wrap};
-use crate::gpu::{Buffer, Memory};
+use crate::gpu::{Buffer, Memory, fields};
 use crate::ir3::exec::Descriptor;
 use crate::{Fault, Stage};
 
@@ -26,6 +26,9 @@ const LOD_UNIT: f32 = 1.0 / 256.0;
 pub struct Tables {
     textures: u64,
     samplers: u64,
+    /// How many entries those two tables have.
+    texture_count: u32,
+    sampler_count: u32,
     images: u64,
     border_colors: u64,
     bindless: [u64; BINDLESS_SETS],
@@ -39,7 +42,10 @@ impl Tables {
             Stage::Compute => [reg::SP_CS_UAV_BASE, reg::TPL1_CS_BORDER_COLOR_BASE, reg::SP_CS_BINDLESS_BASE],
             _ => [reg::SP_GFX_UAV_BASE, reg::TPL1_GFX_BORDER_COLOR_BASE, reg::SP_GFX_BINDLESS_BASE],
         };
+        let config = registers.get(reg::stage(stage).config);
         Self {
+            texture_count: config.bits(9..=16),
+            sampler_count: config.bits(17..=21),
             textures: registers.address(reg::stage(stage).textures),
             samplers: registers.address(reg::stage(stage).samplers),
             images: registers.address(images),
@@ -76,7 +82,11 @@ impl Tables {
         Ok(Buffer { address: surface.map_or(0, |surface| surface.address), size: surface.map_or(0, size) })
     }
 
+    /// What lies beyond the table is not bound, whatever the memory there holds.
     pub fn texture(&self, memory: &Memory, at: Descriptor) -> Result<Texture, Fault> {
+        if at.set.is_none() && at.index >= self.texture_count {
+            return texture(Default::default());
+        }
         texture(self.words(memory, self.textures, SLOT_SIZE, at)?)
     }
 
@@ -85,6 +95,9 @@ impl Tables {
     }
 
     pub fn sampler(&self, memory: &Memory, at: Descriptor) -> Result<Sampler, Fault> {
+        if at.set.is_none() && at.index >= self.sampler_count {
+            return Ok(Sampler::default());
+        }
         let words = self.words(memory, self.samplers, SAMPLER_SIZE, at)?;
         let mut sampler = sampler(words)?;
         if sampler.wrap.contains(&Wrap::ClampToBorder) {
@@ -101,7 +114,7 @@ fn read_array<const N: usize>(memory: &Memory, address: u64) -> Result<[u32; N],
     Ok(array::from_fn(|i| words[i]))
 }
 
-fn texture(words: [u32; 6]) -> Result<Texture, Fault> {
+fn texture(words: [u32; 7]) -> Result<Texture, Fault> {
     let selects = [Select::Red, Select::Green, Select::Blue, Select::Alpha, Select::Zero, Select::One];
     let mut swizzle = Select::IDENTITY;
     for (select, low) in swizzle.iter_mut().zip([4, 7, 10, 13]) {
@@ -113,6 +126,7 @@ fn texture(words: [u32; 6]) -> Result<Texture, Fault> {
     if words[1] == 0 {
         return Ok(Texture { dimensions, levels: Vec::new(), swizzle });
     }
+    fields::check("A6XX_TEX_MEMOBJ", &words)?;
     require_linear(words[0].bits(0..=1) | words[3].bits(28..=28), "texture")?;
     let (number, srgb) = (words[0].bits(22..=29), words[0].bit(2));
     let (format, layout) = match compression(number) {
@@ -129,7 +143,7 @@ fn texture(words: [u32; 6]) -> Result<Texture, Fault> {
     Ok(Texture { dimensions, levels, swizzle })
 }
 
-fn buffer_level(words: [u32; 6], address: u64, format: Format) -> Level {
+fn buffer_level(words: [u32; 7], address: u64, format: Format) -> Level {
     let address = address + u64::from(words[2].bits(16..=21)) * format.size() as u64;
     let surface =
         Surface { address, width: words[1].bits(0..=29), height: 1, pitch: 0, layout: Layout::Linear, format };
@@ -139,7 +153,7 @@ fn buffer_level(words: [u32; 6], address: u64, format: Format) -> Level {
 /// A descriptor gives only the first level. Each layer of an array holds all of its levels, one
 /// after another, whereas each level of a volume holds all of its slices.
 fn mip_levels(
-    words: [u32; 6],
+    words: [u32; 7],
     mut address: u64,
     (format, layout): (Format, Layout),
     dimensions: Dimensions,
@@ -174,9 +188,7 @@ fn sampler([filters, limits, extras]: [u32; 3]) -> Result<Sampler, Fault> {
     let wraps = [Wrap::Repeat, Wrap::ClampToEdge, Wrap::MirroredRepeat, Wrap::ClampToBorder, Wrap::MirrorClampToEdge];
     let wrap = |low: u32| pick(&wraps, filters.bits(low..=low + 2), "wrap mode");
     let reductions = [Reduction::WeightedAverage, Reduction::Min, Reduction::Max];
-    if extras.bit(4) {
-        return Err(Fault::unsupported("a sampler with a fast border colour"));
-    }
+    fields::check("A6XX_TEX_SAMP", &[filters, limits, extras])?;
     Ok(Sampler {
         magnify: filter(filters.bits(1..=2))?,
         minify: filter(filters.bits(3..=4))?,

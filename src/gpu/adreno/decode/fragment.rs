@@ -40,8 +40,30 @@ pub(super) fn stage(registers: &Registers, program: Program) -> Result<FragmentS
     })
 }
 
-fn inputs(registers: &Registers) -> FragmentInputs {
-    let ids = registers.array(reg::SP_REG_PROG_ID).map(|word| word.to_le_bytes().map(|id| register_id(id.into())));
+/// The system values that the GPU supplies: those that have a register, and are enabled.
+pub(super) fn inputs(registers: &Registers) -> FragmentInputs {
+    let others = registers.get(reg::RB_PS_INPUT_CNTL);
+    // The rasteriser computes what the one register enables, and the other has it passed on.
+    let both = registers.get(reg::GRAS_CL_INTERP_CNTL) & registers.get(reg::RB_INTERP_CNTL);
+    let writes_pixel_weights = !registers.get(reg::SP_PS_INITIAL_TEX_LOAD_CNTL).bit(3);
+    let enabled = [
+        [others.bit(2), others.bit(3), others.bit(0), others.bit(6)],
+        [both.bit(0) && writes_pixel_weights, both.bit(3), both.bit(1), both.bit(4)],
+        [both.bit(2), both.bit(5), both.bits(6..=7) != 0, both.bits(8..=9) != 0],
+    ];
+    inputs_among(registers, enabled)
+}
+
+/// The system values that have a register, whether or not they are enabled.
+pub(super) fn named_inputs(registers: &Registers) -> FragmentInputs {
+    inputs_among(registers, [[true; 4]; 3])
+}
+
+/// `chosen` has an entry for each byte of `SP_REG_PROG_ID`.
+fn inputs_among(registers: &Registers, chosen: [[bool; 4]; 3]) -> FragmentInputs {
+    let bytes = registers.array::<3>(reg::SP_REG_PROG_ID).map(u32::to_le_bytes);
+    let id = |word: usize, byte: usize| register_id(bytes[word][byte].into()).filter(|_| chosen[word][byte]);
+    let ids = [0, 1, 2].map(|word| [0, 1, 2, 3].map(|byte| id(word, byte)));
     let [
         [face, sample_id, sample_mask, inverse_w],
         [pixel, linear_pixel, centroid, linear_centroid],
@@ -87,7 +109,9 @@ pub(super) fn outputs(registers: &Registers) -> FragmentOutputs {
     };
     let dual_source = control.bit(0);
     let count = registers.get(reg::SP_PS_MRT_CNTL).bits(0..=3).clamp(if dual_source { 2 } else { 0 }, TARGETS);
-    let [depth, sample_mask, stencil_reference] = [8, 16, 24].map(|low| register_id(control.bits(low..=low + 7)));
+    let taken = registers.get(reg::RB_PS_OUTPUT_CNTL);
+    let scalar = |(low, enable)| register_id(control.bits(low..=low + 7)).filter(|_| taken.bit(enable));
+    let [depth, sample_mask, stencil_reference] = [(8, 1), (16, 2), (24, 3)].map(scalar);
     FragmentOutputs { colors: (0..count).map(color).collect(), dual_source, depth, sample_mask, stencil_reference }
 }
 

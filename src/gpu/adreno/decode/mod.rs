@@ -7,6 +7,7 @@ mod descriptor;
 mod draw_call;
 mod format;
 mod fragment;
+mod grants;
 mod program;
 mod vertex;
 
@@ -18,6 +19,7 @@ pub use program::{Loaded, bound_programs, compute};
 use super::state::Draw;
 use super::stream::{Bits, Registers, reg};
 use crate::gpu::Memory;
+use crate::gpu::fields::{self, Use};
 use crate::gpu::raster::Rect;
 use crate::gpu::surface::Layout;
 use crate::{Fault, Stage};
@@ -42,11 +44,19 @@ fn refuse_unmodelled_state(registers: &Registers) -> Result<(), Fault> {
         (program::is_enabled(registers, Stage::TessEval), "running tessellation shaders"),
         (program::is_enabled(registers, Stage::Geometry), "running a geometry shader"),
         (registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) > 2, "rendering with 8 samples"),
-        (registers.get(reg::GRAS_SU_CONSERVATIVE_RAS_CNTL).bit(0), "conservative rasterisation"),
-        (registers.get(reg::PC_STEREO_RENDERING_CNTL).bit(0), "multiview rendering"),
-        (registers.get(reg::GRAS_CL_CNTL).bits(8..=9) != 0, "positions given in window coordinates"),
     ];
-    features.into_iter().find(|(used, _)| *used).map_or(Ok(()), |(_, name)| Err(Fault::unsupported(name)))
+    match features.into_iter().find(|(used, _)| *used) {
+        Some((_, name)) => Err(Fault::unsupported(name)),
+        None => refuse_fields(registers, Use::Draw),
+    }
+}
+
+/// Fails if a register that some work reads has a field set that the emulator does not honour.
+fn refuse_fields(registers: &Registers, work: Use) -> Result<(), Fault> {
+    for (structure, [a6xx, a7xx]) in fields::registers(work) {
+        structure.check(&[registers.get(reg::moved(a6xx, a7xx))])?;
+    }
+    Ok(())
 }
 
 /// A register number, unless it is that of `r63.x`, which means none.

@@ -1,9 +1,11 @@
 //! Shaders, and the constants and UBOs that packets load for them.
 
-use super::{Tables, fragment, register_id, vertex};
+use super::grants::grants;
+use super::{Tables, fragment, refuse_fields, register_id, vertex};
 use crate::gpu::Memory;
 use crate::gpu::adreno::state::{Bindings, Compute, Program};
 use crate::gpu::adreno::stream::{Bits, Packet, Registers, Source, Walker, join, reg};
+use crate::gpu::fields::Use;
 use crate::ir3::exec::{Component, Constants, Descriptor, Dispatch, Launch, Prefetch, WaveSize};
 use crate::ir3::{Profile, Shader};
 use crate::{Fault, Stage};
@@ -104,6 +106,8 @@ fn program(registers: &Registers, source: &dyn Source, stage: Stage) -> Result<P
         stage,
         code: if size == 0 { Vec::new() } else { source.bytes(registers.address(own.base), size)?.to_vec() },
         early_preamble: control.bit(own.early_preamble_bit),
+        branch_stack: Some(control.bits(13..=19)),
+        grants: grants(registers, stage),
         launch,
         bindings: Bindings::default(),
     })
@@ -117,6 +121,9 @@ pub(super) fn runnable(
     stage: Stage,
 ) -> Result<Program, Fault> {
     let mut program = program(registers, memory, stage)?;
+    if program.grants.half_registers.is_some_and(|count| count > 0) {
+        return Err(Fault::unsupported("running a shader whose half registers have a file of their own"));
+    }
     let loads = &loaded.0[STAGES.iter().position(|&other| other == stage).unwrap_or_default()];
     program.launch.constants.clone_from(&loads.constants);
     program.bindings = Bindings::from_tables(Tables::new(registers, stage, loads.uniform_buffers.clone()));
@@ -128,13 +135,10 @@ pub(super) fn runnable(
 }
 
 fn outputs(registers: &Registers, stage: Stage) -> Vec<Component> {
-    let feeds_rasteriser = match stage {
-        Stage::Fragment => return fragment::outputs(registers).registers(),
-        Stage::Geometry => true,
-        Stage::TessEval => !is_enabled(registers, Stage::Geometry),
-        _ => !is_enabled(registers, Stage::Geometry) && !is_enabled(registers, Stage::TessEval),
-    };
-    let links = if feeds_rasteriser { vertex::links(registers, stage) } else { Vec::new() };
+    if stage == Stage::Fragment {
+        return fragment::outputs(registers).registers();
+    }
+    let links = if vertex::feeds_rasteriser(registers, stage) { vertex::links(registers, stage) } else { Vec::new() };
     links.iter().map(|link| Component::full(link.register)).collect()
 }
 
@@ -180,6 +184,7 @@ pub fn compute(
         }
         _ => return Err(Fault::unsupported(packet.name())),
     };
+    refuse_fields(registers, Use::Dispatch)?;
     let mut program = runnable(registers, loaded, memory, Stage::Compute)?;
     if !profile.features.double_waves && !registers.get(reg::SP_PS_WAVE_CNTL).bit(0) {
         // Such a chip ignores the compute stage's own bit, and takes the fragment stage's.

@@ -1,6 +1,7 @@
 //! Vertex fetch, linkage, transform feedback and the rasteriser's state.
 
 use super::format::format;
+use super::program::is_enabled;
 use super::{location, rectangle, register_id};
 use crate::gpu::Buffer;
 use crate::gpu::adreno::state::{
@@ -52,6 +53,15 @@ fn attribute(registers: &Registers, index: u32) -> Result<Option<Attribute>, Fau
         register,
         mask,
     }))
+}
+
+/// Whether a stage is the last before the rasteriser.
+pub(super) fn feeds_rasteriser(registers: &Registers, stage: Stage) -> bool {
+    match stage {
+        Stage::Geometry => true,
+        Stage::TessEval => !is_enabled(registers, Stage::Geometry),
+        _ => !is_enabled(registers, Stage::Geometry) && !is_enabled(registers, Stage::TessEval),
+    }
 }
 
 /// The outputs of the stage before the rasteriser.

@@ -41,11 +41,13 @@ impl Fragments<'_> {
         stage.targets.iter().try_for_each(|target| self.write_color(core, &stage.outputs, target, memory))
     }
 
-    fn read_register(&self, core: &mut Core, register: Component, values: &mut Lanes) {
+    /// Returns whether a live lane holds poison.
+    fn read_register(&self, core: &mut Core, register: Component, values: &mut Lanes) -> bool {
         let poison = core.output(register, values) & self.live();
         if poison != 0 {
             core.report_poison(register, poison);
         }
+        poison != 0
     }
 
     fn scalar_output(&self, core: &mut Core, register: Option<u8>) -> Option<Lanes> {
@@ -76,7 +78,9 @@ impl Fragments<'_> {
                 half
             } else {
                 let register = Component { number: output.register.number.saturating_add(k), ..output.register };
-                self.read_register(core, register, values);
+                if self.read_register(core, register, values) {
+                    core.note_poisoned_channel(index, k);
+                }
                 register.half
             };
             if half {

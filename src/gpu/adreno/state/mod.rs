@@ -20,6 +20,7 @@ pub use vertex::{
 };
 
 use crate::Stage;
+use crate::ir3::Grants;
 #[cfg(doc)]
 use crate::ir3::exec::Component;
 use crate::ir3::exec::{Dispatch, Launch};
@@ -36,6 +37,10 @@ pub struct Program {
     pub code: Vec<u8>,
     /// Whether its preamble runs before any wave.
     pub early_preamble: bool,
+    /// The entries of its branch stack, if they are known.
+    pub branch_stack: Option<u32>,
+    /// What else it may use.
+    pub grants: Grants,
     /// Its constants, wave size, prefetches and outputs.
     pub launch: Launch,
     /// The buffers, textures and images that it can reach.

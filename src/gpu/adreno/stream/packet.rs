@@ -68,10 +68,15 @@ pub struct Packet {
 }
 
 impl Packet {
+    /// The name of its opcode, without `CP_`.
+    pub fn mnemonic(&self) -> Option<&'static str> {
+        NAMES.iter().find(|(opcode, _)| *opcode == self.opcode).map(|&(_, name)| name)
+    }
+
     /// Its name, for messages.
     pub fn name(&self) -> String {
-        match NAMES.iter().find(|(opcode, _)| *opcode == self.opcode) {
-            Some((_, name)) => format!("packet CP_{name}"),
+        match self.mnemonic() {
+            Some(name) => format!("packet CP_{name}"),
             None => format!("packet {:#04x}", self.opcode),
         }
     }

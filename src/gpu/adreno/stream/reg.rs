@@ -14,7 +14,7 @@ pub const fn at(offset: u32) -> Register {
     Register([offset; 2])
 }
 
-const fn moved(a6xx: u32, a7xx: u32) -> Register {
+pub const fn moved(a6xx: u32, a7xx: u32) -> Register {
     Register([a6xx, a7xx])
 }
 
@@ -28,13 +28,13 @@ impl Add<u32> for Register {
 pub const GRAS_CL_CNTL: Register = at(0x8000);
 pub const GRAS_CL_VS_CLIP_CULL_DISTANCE: Register = at(0x8001);
 pub const GRAS_CL_ARRAY_SIZE: Register = at(0x8004);
+pub const GRAS_CL_INTERP_CNTL: Register = at(0x8005);
 pub const GRAS_CL_VIEWPORT: Register = at(0x8010);
 pub const GRAS_CL_VIEWPORT_ZCLAMP: Register = at(0x8070);
 pub const GRAS_SU_CNTL: Register = at(0x8090);
 pub const GRAS_SU_POINT_MINMAX: Register = at(0x8091);
 pub const GRAS_SU_POINT_SIZE: Register = at(0x8092);
 pub const GRAS_SU_POLY_OFFSET: Register = at(0x8095);
-pub const GRAS_SU_CONSERVATIVE_RAS_CNTL: Register = at(0x8099);
 pub const GRAS_SC_RAS_MSAA_CNTL: Register = at(0x80a2);
 pub const GRAS_SC_MSAA_SAMPLE_POS_CNTL: Register = at(0x80a4);
 pub const GRAS_SC_SCREEN_SCISSOR: Register = at(0x80b0);
@@ -45,6 +45,9 @@ pub const GRAS_A2D_DEST: Register = at(0x8405);
 pub const GRAS_A2D_SCISSOR: Register = at(0x840a);
 
 pub const RB_RENDER_CNTL: Register = at(0x8801);
+pub const RB_INTERP_CNTL: Register = at(0x8809);
+pub const RB_PS_INPUT_CNTL: Register = at(0x880a);
+pub const RB_PS_OUTPUT_CNTL: Register = at(0x880b);
 pub const RB_SRGB_CNTL: Register = at(0x880f);
 pub const RB_PS_SAMPLEFREQ_CNTL: Register = at(0x8810);
 pub const RB_MRT: Register = at(0x8820);
@@ -73,6 +76,7 @@ pub const VPC_VS_SIV_CNTL: Register = at(0x9104);
 pub const VPC_RAST_CNTL: Register = at(0x9108);
 pub const VPC_VARYING_INTERP_MODE: Register = at(0x9200);
 pub const VPC_VARYING_REPLACE_MODE: Register = at(0x9208);
+pub const VPC_VARYING_LM_TRANSFER_CNTL_DISABLE: Register = at(0x9212);
 pub const VPC_SO_MAPPING_WPTR: Register = at(0x9216);
 pub const VPC_SO_MAPPING_PORT: Register = at(0x9217);
 pub const VPC_SO_QUERY_BASE: Register = at(0x9218);
@@ -83,7 +87,6 @@ pub const VPC_SO_OVERRIDE: Register = at(0x9306);
 pub const VPC_RAST_STREAM_CNTL: Register = moved(0x9980, 0x9107);
 pub const PC_RESTART_INDEX: Register = at(0x9803);
 pub const PC_CNTL: Register = at(0x9b00);
-pub const PC_STEREO_RENDERING_CNTL: Register = at(0x9b07);
 
 pub const VFD_CNTL_0: Register = at(0xa000);
 pub const VFD_CNTL_1: Register = at(0xa001);
@@ -111,6 +114,7 @@ pub const SP_CS_NDRANGE_0: Register = moved(0xb990, 0xa9d4);
 pub const SP_CS_WIE_CNTL_0: Register = moved(0xb997, 0xa9c2);
 pub const SP_CS_BINDLESS_BASE: Register = at(0xa9e8);
 pub const SP_CS_UAV_BASE: Register = moved(0xa9f2, 0xa9f8);
+pub const SP_MODE_CNTL: Register = at(0xab00);
 pub const SP_GFX_BINDLESS_BASE: Register = moved(0xab10, 0xab0a);
 pub const SP_GFX_UAV_BASE: Register = at(0xab1a);
 pub const SP_NC_MODE_CNTL_2: Register = at(0xae04);
@@ -160,6 +164,18 @@ pub fn stage(stage: Stage) -> StageRegisters {
     };
     let [control, base, instruction_size, config, private_memory, samplers, textures] = offsets.map(at);
     StageRegisters { control, early_preamble_bit, base, instruction_size, config, private_memory, samplers, textures }
+}
+
+/// `SP_xS_CONST_CONFIG` of a stage.
+pub fn const_config(stage: Stage) -> Register {
+    match stage {
+        Stage::Vertex | Stage::Binning => moved(0xb800, 0xa827),
+        Stage::TessControl => moved(0xb801, 0xa83f),
+        Stage::TessEval => moved(0xb802, 0xa867),
+        Stage::Geometry => moved(0xb803, 0xa898),
+        Stage::Fragment => moved(0xbb10, 0xab03),
+        Stage::Compute => moved(0xb987, 0xa9cd),
+    }
 }
 
 /// `SP_xS_OUTPUT_CNTL` of a stage that can feed the rasteriser. Its 16 `SP_xS_OUTPUT` and 8

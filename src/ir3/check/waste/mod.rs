@@ -35,6 +35,7 @@ impl Shader {
         let program = Program::new(self, Reach::Possible)?;
         let kept_flags = flags::needed(&program);
         let spare_nops = nops::spare(&program, &kept_flags);
+        program.flow.check_effort()?;
         let mut waste = Waste { findings: Vec::new(), flags: 0, nops: 0, lean: self.clone() };
         for (index, instruction) in program.flow.instructions() {
             waste.name_flags(index, instruction.flags - kept_flags[index]);

@@ -24,7 +24,7 @@ pub(super) fn run(
     let oracle = plan.oracle.clone().unwrap_or_default();
     let judged = guarded(|| {
         if plan.oracle.is_none() && probes::has_expectations(test) {
-            fuzz::judge_by_probes(test, subjects.get(&plan.setup)?).map(|judgement| (None, judgement))
+            fuzz::judge_by_probes(test, plan.setup.gpu, subjects.get(&plan.setup)?).map(|judgement| (None, judgement))
         } else {
             fuzz::judge(test, (subjects, &plan.setup), &oracle, seed)
         }

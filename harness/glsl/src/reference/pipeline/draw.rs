@@ -108,6 +108,7 @@ impl Draw<'_, '_> {
 
     /// Allows for unknown fragments.
     fn blot(&mut self, bounds: [std::ops::Range<u32>; 2]) {
+        self.context.effort.undefined_channels.set(u32::MAX);
         let colours = self.writer.target.attachments.iter().map(|_| Default::default()).collect();
         let (unknown, [columns, rows]) =
             (Pixel { colours, depth: Lane::Undefined, is_drawn: false }, self.inside(bounds));
@@ -187,15 +188,30 @@ impl Draw<'_, '_> {
         for (index, fragment) in fragments.iter().enumerate().filter(|(_, fragment)| fragment.cover != Cover::No) {
             let pixel = (results.fates[index] != Fate::Discarded).then(|| self.pixel(&results, &inputs, index));
             let cover = if results.fates[index] == Fate::Lost { Cover::Maybe } else { fragment.cover };
+            if let Some(pixel) = &pixel {
+                self.note_undefined_channels(pixel);
+            }
             self.writer.write(fragment.place, cover, pixel.as_ref(), self.context.memory);
         }
         Ok(())
+    }
+
+    fn note_undefined_channels(&self, pixel: &Pixel) {
+        // Blending reads the first colour too, of which the pixel says nothing.
+        let mut undefined = if self.writer.target.multiplies { u32::MAX } else { 0 };
+        for (bit, channel) in (0..u32::BITS).zip(pixel.colours.as_flattened()) {
+            undefined |= u32::from(*channel == Lane::Undefined) << bit;
+        }
+        self.context.effort.undefined_channels.update(|earlier| earlier | undefined);
     }
 
     /// What one invocation sends to the framebuffer.
     fn pixel(&self, results: &Results, inputs: &Inputs, index: usize) -> Pixel {
         let (shader, target) = (self.plan.shader, &*self.writer.target);
         let colours = (0..).zip(&target.attachments).map(|(location, attachment): (u32, _)| {
+            if target.multiplies {
+                return attachment.picture.encode(results.vector(self.state.program.second_colour, 0, index));
+            }
             let written = self.state.program.outputs.iter().find_map(|output| {
                 let element = if output.broadcast { 0 } else { location.checked_sub(output.location)? };
                 let declared = shader.variable(output.variable);

@@ -39,6 +39,8 @@ pub struct Target<'a> {
     /// The depth buffer, if there is one.
     pub depths: Option<Area>,
     pub depth_test: Option<CompareFunction>,
+    /// Whether a fragment multiplies the colour that is there, instead of replacing it.
+    pub multiplies: bool,
     pub drawn: &'a mut [bool],
     pub is_nominal: bool,
 }
@@ -111,8 +113,16 @@ impl Target<'_> {
     /// The pixel once a fragment, unless it was discarded, has met the depth test.
     fn tested(&self, before: &Pixel, fragment: Option<&Pixel>) -> Pixel {
         let Some(fragment) = fragment else { return before.clone() };
-        let Some(function) = self.depth_test else { return fragment.clone() };
-        let fragment = Pixel { depth: self.stored_depth(fragment.depth), ..fragment.clone() };
+        let mut fragment = fragment.clone();
+        if self.multiplies {
+            // How a blend rounds is open, so only a product with white is known.
+            let channels = fragment.colours.iter_mut().flatten().zip(before.colours.iter().flatten());
+            for (channel, _) in channels.filter(|(_, stored)| **stored != Lane::float(1.0)) {
+                *channel = Lane::Undefined;
+            }
+        }
+        let Some(function) = self.depth_test else { return fragment };
+        fragment.depth = self.stored_depth(fragment.depth);
         let depth = |pixel: &Pixel| pixel.depth.real().unwrap_or(Real::between(0.0, 1.0));
         match holds(function, depth(&fragment), depth(before)) {
             Some(true) => fragment,
@@ -131,7 +141,7 @@ impl<'t, 'a> Writer<'t, 'a> {
     pub fn write(&mut self, place: [u32; 2], cover: Cover, fragment: Option<&Pixel>, memory: &mut Memory) {
         let target = &mut *self.target;
         let contest = if self.contests.is_empty() { None } else { self.contests.remove(&place) };
-        if let (Cover::Yes, None, Some(fragment)) = (cover, target.depth_test, fragment) {
+        if let (Cover::Yes, None, Some(fragment), false) = (cover, target.depth_test, fragment, target.multiplies) {
             return target.save(place, fragment, memory);
         }
         let before = target.load(place, memory);

@@ -3,13 +3,16 @@
 //! A load from out of bounds is undefined. A store there may hit anything, so it loses the invocation.
 
 use super::column::{Column, Mask, Vector};
-use super::{Fate, Wave};
+use super::{Fate, Straying, Wave};
 use crate::Stage;
 use crate::ir::{Address, AtomicOp, AtomicTarget, Index, Precision, Scalar, Storage, Type, ValueId, VariableId};
 use crate::reference::memory::{Accessor, Word};
-use crate::reference::number::Lane;
+use crate::reference::number::{Lane, Real};
 use crate::reference::picture::Picture;
 use crate::reference::resources::BlockData;
+
+/// How far off a driver may be in a uniform that it computes, such as the inverse of a matrix.
+const DRIVER_ERROR: f64 = 1e-6;
 
 impl<'a> Wave<'_, '_, 'a> {
     /// An index for one invocation, unless it is unknown or negative.
@@ -79,7 +82,9 @@ impl<'a> Wave<'_, '_, 'a> {
 
     /// Notes an access that may be out of bounds.
     fn in_bounds<T>(&self, place: Option<T>) -> Option<T> {
-        self.context.effort.is_tame.update(|is_tame| is_tame && place.is_some());
+        if place.is_none() {
+            self.context.effort.note(Straying::Index);
+        }
         place
     }
 
@@ -105,8 +110,18 @@ impl<'a> Wave<'_, '_, 'a> {
             Storage::Uniform { first_slot } => Some(&self.context.bindings.uniforms[first_slot as usize..]),
             _ => None,
         };
+        let is_computed = |element: u32| match declared.storage {
+            Storage::Uniform { first_slot } => {
+                self.context.bindings.computed.iter().any(|it| it.contains(&(first_slot + element)))
+            }
+            _ => false,
+        };
         let column = |element: u32, lane: usize| match table {
             _ if lane >= declared.ty.lanes.into() => Column::default(),
+            Some(table) if is_computed(element) => {
+                let value = f64::from(f32::from_bits(table[element as usize][lane]));
+                Column::Same(value.is_finite().then(|| Real::around(value, DRIVER_ERROR * value.abs().max(1.0))).into())
+            }
             Some(table) => Column::Same(Lane::Bits(table[element as usize][lane])),
             None => self.variables[self.plan.slot(variable, element) + lane].clone(),
         };

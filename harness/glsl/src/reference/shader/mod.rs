@@ -6,6 +6,7 @@
 mod access;
 mod branch;
 mod column;
+mod counting;
 mod evaluate;
 mod plan;
 mod texture;
@@ -46,8 +47,30 @@ pub(super) struct Effort {
     pub step_limit: u64,
     /// The statements that all waves have run.
     pub steps: Cell<u64>,
-    /// Whether no invocation may have indexed out of bounds or looped for ever.
-    pub is_tame: Cell<bool>,
+    /// The first way in which an invocation may have gone astray.
+    pub straying: Cell<Option<Straying>>,
+    /// See [`crate::reference::Reference::undefined_channels`].
+    pub undefined_channels: Cell<u32>,
+}
+
+impl Effort {
+    fn note(&self, straying: Straying) {
+        self.straying.update(|first| first.or(Some(straying)));
+    }
+}
+
+/// Why a GPU may fault or hang on some inputs, through no fault of a compiler's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Straying {
+    /// An index lies outside its array, or is undefined.
+    #[error("it may index out of bounds")]
+    Index,
+    /// An invocation was lost in a shader that computes indices or writes memory.
+    #[error("a branch depends on rounding, and the reference cannot follow its indices and stores from there")]
+    LostAmongIndices,
+    /// An invocation was lost in a shader with a loop that does not simply count.
+    #[error("a branch depends on rounding, and the reference cannot tell whether its loops end from there")]
+    LostInLoop,
 }
 
 /// An invocation's work group and its place there. A helper invocation has none, and touches no memory.
@@ -188,8 +211,8 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
         active.remove(index);
         self.fates[index] = fate;
         self.running -= 1;
-        if fate == Fate::Lost && self.plan.can_stray {
-            self.context.effort.is_tame.set(false);
+        if let Some(straying) = self.plan.risk.filter(|_| fate == Fate::Lost) {
+            self.context.effort.note(straying);
         }
         if fate == Fate::Lost && self.plan.writes_memory && self.identities[index].is_some() {
             self.context.memory.spoil();

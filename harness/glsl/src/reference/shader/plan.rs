@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Straying;
+use super::counting::surely_ends;
 use crate::Stage;
 use crate::error::Result;
 use crate::ir::{BinaryOp, Expression, Index, Scalar, Shader, Statement, Storage, UnaryOp, ValueId, VariableId};
@@ -44,8 +46,8 @@ enum Copy {
 pub struct Plan<'a> {
     pub shader: &'a Shader,
     pub writes_memory: bool,
-    /// Whether it has a loop or an index that is computed, or writes memory.
-    pub(super) can_stray: bool,
+    /// What an invocation that is lost might do.
+    pub(super) risk: Option<Straying>,
     /// The number of columns that the variables need.
     pub(super) slots: usize,
     first_slots: Vec<usize>,
@@ -84,7 +86,8 @@ impl<'a> Plan<'a> {
         };
         let usages = (0..shader.values.len() as u32).map(unused).collect();
         let writes_memory = shader.writes_memory();
-        let mut plan = Self { shader, writes_memory, can_stray: writes_memory, slots, first_slots, shared, usages };
+        let risk = writes_memory.then_some(Straying::LostAmongIndices);
+        let mut plan = Self { shader, writes_memory, risk, slots, first_slots, shared, usages };
         Survey { plan: &mut plan, coverage, copies: FxHashMap::default(), changes: 0 }.block(&shader.body, 0);
         Ok(plan)
     }
@@ -137,7 +140,9 @@ impl<'a> Survey<'_, 'a> {
                     self.block(reject, loop_depth);
                 }
                 Statement::Loop { body, continuing } => {
-                    self.plan.can_stray = true;
+                    if !surely_ends(self.plan.shader, body, continuing) {
+                        self.plan.risk = Some(Straying::LostInLoop);
+                    }
                     self.changes += 1;
                     self.block(body, loop_depth + 1);
                     self.block(continuing, loop_depth + 1);
@@ -162,7 +167,9 @@ impl<'a> Survey<'_, 'a> {
             }
             _ => None,
         };
-        self.plan.can_stray |= matches!(expression, Expression::InBounds { .. });
+        if matches!(expression, Expression::InBounds { .. }) {
+            self.plan.risk.get_or_insert(Straying::LostAmongIndices);
+        }
         let ty = shader.value(id).ty;
         let choice = match *expression {
             Expression::Unary(UnaryOp::Abs, _) | Expression::Binary(BinaryOp::Min | BinaryOp::Max, ..) => {

@@ -1,0 +1,113 @@
+//! Finds the units whose work a batch's results depend on, as [`crate::influence`] describes.
+
+use super::{Core, Fragments, Record, Resources, Threads, each_thread};
+use crate::Fault;
+use crate::influence::{Reach, largest_change};
+use crate::pp::{Instruction, Shader, Slot};
+
+/// The units that are probed. Each has one part in each instruction.
+const UNITS: [Slot; 9] = [
+    Slot::Varying,
+    Slot::Sampler,
+    Slot::Load,
+    Slot::Vmul,
+    Slot::Smul,
+    Slot::Vadd,
+    Slot::Sadd,
+    Slot::Combiner,
+    Slot::Store,
+];
+/// What one more run costs besides its cycles.
+const CYCLES_PER_RUN: u64 = 20;
+/// A cycle of the PP does the work of about this many of an Adreno, in which the allowance is counted.
+const WORK_PER_CYCLE: u64 = 8;
+/// Without its counter a loop may never end. It is stopped after this many times the usual cycles.
+const PATIENCE: u64 = 4;
+
+/// The work of one unit in one instruction.
+struct Part {
+    instruction: usize,
+    unit: Slot,
+    number: usize,
+}
+
+fn parts(shader: &Shader) -> impl Iterator<Item = Part> {
+    let all = (0..shader.instructions.len() * UNITS.len()).map(|number| Part {
+        instruction: number / UNITS.len(),
+        unit: UNITS[number % UNITS.len()],
+        number,
+    });
+    all.filter(|part| shader.instructions[part.instruction].has(part.unit))
+}
+
+fn remove(instruction: &mut Instruction, unit: Slot) {
+    match unit {
+        Slot::Varying => instruction.varying = None,
+        Slot::Sampler => instruction.sampler = None,
+        Slot::Load => instruction.load = None,
+        Slot::Store => instruction.store = None,
+        _ => *instruction.alu_mut(unit) = None,
+    }
+}
+
+impl Record {
+    /// How far its runs have exercised the program.
+    pub fn reach(&self, shader: &Shader) -> Reach {
+        let has_run = |part: &Part| self.tallies.get(part.instruction).is_some_and(|tally| tally.issued > 0);
+        parts(shader).map(|part| Reach::of_part(has_run(&part), Some(self.influence.of(part.number)))).sum()
+    }
+}
+
+impl Core {
+    /// Probes each part that a batch runs and that is not yet effective, while the allowance lasts.
+    pub fn probe(
+        &mut self,
+        shader: &Shader,
+        resources: Resources<'_>,
+        fragments: &dyn Fragments,
+        record: &mut Record,
+        allowance: &mut u64,
+    ) {
+        let mut usual_record = Record::default();
+        // A fault here is the real run's to report.
+        let Ok(usual) = self.results(shader, resources, fragments, &mut usual_record) else { return };
+        let cycles = CYCLES_PER_RUN + usual_record.cycles() / u64::from(fragments.threads().count_ones().max(1));
+        let real_limit = std::mem::replace(&mut self.options.cycle_limit, PATIENCE * 4 * cycles);
+        let mut changed = shader.clone();
+        let mut ignored = Record::default();
+        for Part { instruction, unit, number } in parts(shader) {
+            if usual_record.tallies[instruction].issued == 0 || !record.influence.is_open(number) {
+                continue;
+            }
+            let Some(left) = allowance.checked_sub(WORK_PER_CYCLE * cycles) else { break };
+            *allowance = left;
+            remove(&mut changed.instructions[instruction], unit);
+            let change = match self.results(&changed, resources, fragments, &mut ignored) {
+                Ok(results) if results.0 == usual.0 => largest_change(&usual.1, &results.1),
+                _ => 1.0,
+            };
+            changed.instructions[instruction] = shader.instructions[instruction].clone();
+            record.influence.note(number, change);
+        }
+        self.options.cycle_limit = real_limit;
+    }
+
+    /// The fragments that are kept, and their outputs as the tile buffer would clamp them.
+    fn results(
+        &mut self,
+        shader: &Shader,
+        resources: Resources<'_>,
+        fragments: &dyn Fragments,
+        record: &mut Record,
+    ) -> Result<(Threads, Vec<f32>), Fault> {
+        let kept = self.run(shader, resources, fragments, record)? & fragments.covered();
+        let mut outputs = Vec::new();
+        for output in shader.interface.outputs() {
+            for lane in 0..output.lanes {
+                let (values, _) = self.lane(output.register.lane(lane));
+                outputs.extend(each_thread(kept).map(|thread| values[thread].clamp(0.0, 1.0)));
+            }
+        }
+        Ok((kept, outputs))
+    }
+}
