@@ -38,6 +38,15 @@ impl InputError {
         Self { place: Place::Line(line), message: message.into() }
     }
 
+    /// The same error in a text that has more lines before it.
+    #[doc(hidden)]
+    pub fn after_lines(mut self, count: usize) -> Self {
+        if let Place::Line(line) = &mut self.place {
+            *line += count;
+        }
+        self
+    }
+
     /// An error at an offset into binary data.
     pub fn at_byte(offset: usize, message: impl Into<String>) -> Self {
         Self { place: Place::Byte(offset), message: message.into() }

@@ -25,4 +25,4 @@ pub use opcode::{AtomicOp, AtomicSpace, Opcode};
 pub use operand::{FLOAT_TABLE, FloatConstant, Kind, Modifiers, Operand};
 pub use profile::{Distances, Features, Latencies, Occupancy, Profile, Sourced};
 pub use shader::Shader;
-pub use text::{looks_like_code, start_of_end};
+pub use text::{looks_like_code, start_of_end, without_columns};

@@ -5,28 +5,49 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::input::Content;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use shadersim::timing::Model;
 use shadersim::{Gpu, RunOptions, Stage, Unsupported};
 use shadersim_compiler::{Options, Switch};
-use shadersim_fuzz::{CompilerName, Setting, Settings, Setup};
+use shadersim_fuzz::{CompilerName, Header, Setting, Settings, Setup};
+use shadersim_glsl::ShaderTest;
+
+use crate::input::{Content, Input};
 
 /// The GPU that is assumed when nothing names one.
 const DEFAULT_GPU: &str = "a630";
+/// Chips of these families that Mesa drives and shadersim does not model.
+const UNSUPPORTED_GPUS: [&str; 10] =
+    ["a200", "a201", "a220", "a225", "a810", "a825", "a829", "a830", "a840", "mali450"];
 
-#[derive(Args, Clone, Debug, Default)]
+#[derive(Args, Clone, Debug, Default, PartialEq, Eq)]
 pub struct GpuOption {
     /// The GPU: an Adreno from a305 to a750, or mali400. Without it, the input's own GPU is taken, or a630 assumed
-    #[arg(long = "gpu", value_name = "GPU")]
+    #[arg(long = "gpu", value_name = "GPU", value_parser = parse_gpu)]
     name: Option<String>,
 }
 
+/// A chip that exists is at worst unsupported. Any other name is a mistake, which must not pass for that.
+fn parse_gpu(name: &str) -> Result<String, String> {
+    let name = name.to_ascii_lowercase();
+    if name.parse::<Gpu>().is_ok() || UNSUPPORTED_GPUS.contains(&name.as_str()) {
+        return Ok(name);
+    }
+    Err(format!("expected one of {}", Vec::from_iter(Gpu::all().map(Gpu::name)).join(", ")))
+}
+
 impl GpuOption {
+    /// The same, or if it names no GPU, the one that a source's header or file name gives.
+    pub fn or_stated_by(&self, input: &Input, test: &ShaderTest) -> Self {
+        let in_header = || Header::field(test, "gpu").filter(|_| Header::starts(&test.preface)).map(str::to_owned);
+        let in_name = || input.gpu_in_name().map(|gpu| gpu.name().to_owned());
+        Self { name: self.name.clone().or_else(in_header).or_else(in_name) }
+    }
+
     /// The GPU that the user named.
     pub fn named(&self) -> Result<Option<Gpu>, Unsupported> {
-        self.name.as_deref().map(|name| name.to_ascii_lowercase().parse()).transpose()
+        self.name.as_deref().map(str::parse).transpose()
     }
 
     /// The GPU that the user named, or the default one with a note that says so.
@@ -51,7 +72,7 @@ pub struct ListingOptions {
     pub early_preamble: bool,
 }
 
-fn parse_stage(name: &str) -> Result<Stage, String> {
+pub fn parse_stage(name: &str) -> Result<Stage, String> {
     Ok(match name.to_ascii_lowercase().as_str() {
         "vertex" | "vert" | "vs" => Stage::Vertex,
         "binning" | "bvert" => Stage::Binning,
@@ -165,7 +186,7 @@ pub struct WorkOptions {
     /// The number of threads [default: one for each processor]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<u16>>,
-    /// Take only the Kth of every N files, counting from 1
+    /// Take only the Kth of N parts of the files, counting from 1. A file's path decides its part
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
 }

@@ -11,9 +11,8 @@ pub fn path_for_case(place: &Path, case: &str, extension: &str) -> PathBuf {
     path_below(place, case, extension)
 }
 
-/// Where `stats` saves a shader's listing, and `report` finds it. A report knows only the last word of a name.
+/// Where `stats` saves a shader's listing, and `report` finds it.
 pub fn path_for_listing(folder: &Path, name: &str, stage: &str) -> PathBuf {
-    let name = name.rsplit(char::is_whitespace).next().unwrap_or(name);
     path_below(folder, &format!("{name}.{stage}"), "txt")
 }
 

@@ -1,10 +1,10 @@
 //! The compiler under test.
 
 use std::io::Cursor;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use shadersim::{Family, Gpu, Unsupported};
+use shadersim::{Family, Gpu, Stage, Unsupported};
 use shadersim_compiler::{Trace, compile_traced};
 use shadersim_fuzz::{CompilerName, Setup};
 use shadersim_glsl::{Program, ShaderTest};
@@ -25,8 +25,30 @@ pub struct Compiler {
     driver: OnceLock<Driver>,
 }
 
-/// One thread's Mesa process.
-pub type CompilerProcess = Option<shadersim_mesa::compile::Compiler>;
+/// The compiler for each GPU that the inputs of a run name.
+pub struct Compilers<'a> {
+    options: &'a CompilerOptions,
+    made: Mutex<Vec<(GpuOption, Arc<Compiler>)>>,
+}
+
+impl<'a> Compilers<'a> {
+    pub fn new(options: &'a CompilerOptions) -> Self {
+        Self { options, made: Mutex::default() }
+    }
+
+    pub fn get(&self, gpu: &GpuOption) -> std::result::Result<Arc<Compiler>, Unsupported> {
+        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, compiler)) = made.iter().find(|(known, _)| known == gpu) {
+            return Ok(compiler.clone());
+        }
+        let compiler = Arc::new(Compiler::new(gpu, self.options)?);
+        made.push((gpu.clone(), compiler.clone()));
+        Ok(compiler)
+    }
+}
+
+/// One thread's Mesa process, and the GPU that it compiles for.
+pub type CompilerProcess = Option<(Gpu, shadersim_mesa::compile::Compiler)>;
 
 /// The machine code of a test's shaders, and the verdict on the test if that is not all of them.
 pub type Compiled = (Vec<Subject>, Option<Verdict>);
@@ -94,7 +116,10 @@ impl Compiler {
 
     fn compile_with_mesa(&self, process: &mut CompilerProcess, test: &ShaderTest) -> Result<Compiled> {
         let driver = self.driver()?;
-        let compiled = process.get_or_insert_with(|| shadersim_mesa::compile::Compiler::new(driver)).compile(test)?;
+        process.take_if(|(gpu, _)| *gpu != self.gpu);
+        let (_, mesa) = process.get_or_insert_with(|| (self.gpu, shadersim_mesa::compile::Compiler::new(driver)));
+        let whole = linkable(test);
+        let compiled = mesa.compile(whole.as_ref().unwrap_or(test))?;
         let printed = &compiled.printed;
         let lines = if self.gpu.family() == Family::Mali { &printed.output } else { &printed.diagnostics };
 
@@ -106,6 +131,10 @@ impl Compiler {
                 Ok(subject) => subjects.push(self.named(subject)),
                 Err(verdict) => unread = verdict.message,
             }
+        }
+        if whole.is_some() {
+            let is_fragment = test.shaders().any(|source| source.stage == shadersim_glsl::Stage::Fragment);
+            subjects.retain(|subject| (subject.shader.stage() == Some(Stage::Fragment)) == is_fragment);
         }
         let verdict = self.verdict(&test.name);
         let trouble = match (compiled.stop, compiled.refusal, unread) {
@@ -119,4 +148,10 @@ impl Compiler {
         };
         Ok((subjects, trouble))
     }
+}
+
+/// The test with a partner for its only shader, if it is GLSL ES, in which no stage links alone.
+fn linkable(test: &ShaderTest) -> Option<ShaderTest> {
+    let is_lone_es = test.glsl_version().is_some_and(|version| version.es) && test.shaders().count() == 1;
+    test.with_partner(&is_lone_es.then(|| Program::compile(test).ok())??)
 }

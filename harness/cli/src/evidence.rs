@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use shadersim_fuzz::{Case, Header, Judgement, Oracle, Setup, annotated_listing};
-use shadersim_glsl::ShaderTest;
+use shadersim_glsl::{Script, ShaderTest};
 
 use crate::case_paths;
 use crate::failure::Result;
-use crate::files;
+use crate::files::{self, Kind};
+use crate::output::tell;
 
 /// Where failing cases are saved unless `--out` says otherwise.
 pub const DEFAULT_FOLDER: &str = "shadersim-findings";
@@ -34,14 +35,26 @@ impl Evidence<'_> {
         };
         let mut notes = [vec![("version", version)], self.notes.clone()].concat();
         notes.extend(self.judgement.mismatch.iter().map(|mismatch| ("result", mismatch.message.clone())));
+        let reproducer = self.case.reproducer(self.judgement);
+        if Script::parse(&reproducer).is_ok_and(|script| !script.is_portable()) {
+            notes.push(("note", "its [test] section has commands that only shadersim runs".to_owned()));
+        }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let preface = Header::write(self.setup, self.oracle, &notes, &name) + "\n";
-        let test = ShaderTest { preface, ..self.case.reproducer(self.judgement) };
-        if let Some(listing) = listing_beside(path) {
-            files::write(&listing, |file| file.write_all(annotated_listing(self.judgement).as_bytes()))?;
-        }
-        files::write(path, |file| write!(file, "{test}"))
+        let test = ShaderTest { preface, ..reproducer };
+        files::write(path, Kind::Finding, |file| write!(file, "{test}"))?;
+        write_listing_beside(path, annotated_listing(self.judgement, self.setup.gpu).as_bytes())
     }
+}
+
+/// The user has not named that file, so one of theirs that is in its way costs only the listing.
+pub fn write_listing_beside(test: &Path, listing: &[u8]) -> Result<()> {
+    let Some(path) = listing_beside(test) else { return Ok(()) };
+    if let Err(why) = files::check_place(&path, Kind::Listing) {
+        tell(format_args!("note: no listing is saved: {why}"));
+        return Ok(());
+    }
+    files::write(&path, Kind::Listing, |file| file.write_all(listing))
 }
 
 /// Standard output, and a file of any other name, have no listing beside them.

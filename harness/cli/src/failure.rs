@@ -4,6 +4,7 @@ use std::io;
 
 use shadersim::Unsupported;
 
+use crate::guard::OwnBug;
 use crate::verdict::{Status, Verdict};
 
 #[derive(Debug, thiserror::Error)]
@@ -14,6 +15,8 @@ pub enum Failure {
     Unsupported(#[from] Unsupported),
     #[error(transparent)]
     Mesa(#[from] shadersim_mesa::Error),
+    #[error(transparent)]
+    Bug(#[from] OwnBug),
     #[error("cannot print: {0}")]
     Output(#[from] io::Error),
 }

@@ -2,10 +2,12 @@
 
 use std::panic::{self, AssertUnwindSafe};
 
-use shadersim::Unsupported;
+/// A panic of ours. It is an `error`, since a status that CI jobs allow would hide it.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("shadersim itself failed, which is a bug of its own; please report it")]
+pub struct OwnBug;
 
 /// Runs one case's work. If shadersim itself fails on it, the other cases and the findings so far are not lost.
-pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Unsupported> {
-    panic::catch_unwind(AssertUnwindSafe(work))
-        .map_err(|_| Unsupported("a case on which shadersim itself fails".to_owned()))
+pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, OwnBug> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|_| OwnBug)
 }

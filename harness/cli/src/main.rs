@@ -29,7 +29,8 @@ use crate::verdict::Exit;
 const CLOSED_PIPE: u8 = 141;
 
 fn main() -> ExitCode {
-    match commands::Command::parse().run() {
+    let command = commands::Command::parse();
+    match guard::guarded(|| command.run()).unwrap_or_else(|bug| Err(bug.into())) {
         Ok(code) => code,
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => CLOSED_PIPE.into(),
         Err(failure) => {

@@ -6,13 +6,19 @@ use shadersim::gpu::Image;
 use shadersim_mesa::Observed;
 
 use crate::failure::{Failure, Result};
-use crate::files::write;
+use crate::files::{Kind, check_place, write};
+
+/// Fails if [`save_observed`] would destroy another kind of file.
+pub fn check_places(record: Option<&Path>, png: Option<&Path>) -> Result<()> {
+    record.map_or(Ok(()), |path| check_place(path, Kind::Recording))?;
+    png.map_or(Ok(()), |path| check_place(path, Kind::Picture))
+}
 
 /// Writes the recording and the render target of a run, to whichever paths are given.
 pub fn save_observed(observed: &Observed, record: Option<&Path>, png: Option<&Path>) -> Result<()> {
     if let Some(path) = record {
         let recording = observed.recording.as_ref().ok_or_else(|| nothing_for(path, "no job was submitted"))?;
-        write(path, |file| recording.write(file))?;
+        write(path, Kind::Recording, |file| recording.write(file))?;
     }
     png.map_or(Ok(()), |path| write_png(path, observed.target.as_ref()))
 }
@@ -25,7 +31,7 @@ fn nothing_for(path: &Path, why: &str) -> Failure {
 pub fn write_png(path: &Path, image: Option<&Image>) -> Result<()> {
     let image = image.ok_or_else(|| nothing_for(path, "nothing was drawn"))?;
     let rows: Vec<u8> = image.rgba.rchunks(image.width.max(1) as usize * 4).flatten().copied().collect();
-    write(path, |file| {
+    write(path, Kind::Picture, |file| {
         let mut encoder = png::Encoder::new(file, image.width, image.height);
         encoder.set_color(png::ColorType::Rgba);
         let mut writer = encoder.write_header()?;

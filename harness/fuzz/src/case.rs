@@ -57,7 +57,13 @@ pub fn compile_for(test: &ShaderTest, subject: &mut dyn Subject) -> Result<Progr
 ///
 /// The inputs depend on the source, the GPU's family and the seed, and never on the compiler.
 pub fn run_seeded(test: &ShaderTest, gpu: Gpu, seed: u64, subject: &mut dyn Subject) -> Result<Outcome, Error> {
-    let program = Program::compile(test)?;
+    let mut program = Program::compile(test)?;
+    // GL ES has no fixed function to stand beside a lone shader.
+    let whole = test.with_partner(&program).filter(|_| program.version.es);
+    if let Some(whole) = &whole {
+        program = Program::compile(whole)?;
+    }
+    let test = whole.as_ref().unwrap_or(test);
     let own = up_to_each_result(&Script::parse(test)?);
     let case = if own.is_empty() {
         let expectations = inputs::for_timing(&program, gpu, seed)?;
@@ -65,7 +71,7 @@ pub fn run_seeded(test: &ShaderTest, gpu: Gpu, seed: u64, subject: &mut dyn Subj
     } else {
         Case::with_scripts(test.clone(), program, own, model_of(gpu))?
     };
-    Ok(case.run(subject)?)
+    Ok(checked(subject.run_own_shaders(&case.test, &case.program, &case.trials))?)
 }
 
 /// Judges a test by the probes of its own `[test]` section.

@@ -41,6 +41,11 @@ impl Header {
         }))
     }
 
+    /// Whether a text starts with a header.
+    pub fn starts(text: &str) -> bool {
+        text.starts_with(TITLE)
+    }
+
     /// The value on a `# name: value` line.
     pub fn field<'a>(test: &'a ShaderTest, name: &str) -> Option<&'a str> {
         let value = |line: &'a str| line.strip_prefix("# ")?.strip_prefix(name)?.strip_prefix(':');

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use shadersim::Severity;
 use shadersim::gpu::ShaderReport;
+use shadersim::{Gpu, Severity};
 
 use crate::judgement::Judgement;
 
@@ -12,8 +12,8 @@ use crate::judgement::Judgement;
 const COMMENT_COLUMN: usize = 64;
 
 /// Every shader that was bound, with its findings and the instructions that never ran.
-pub fn annotated_listing(judgement: &Judgement) -> String {
-    let mut text = String::new();
+pub fn annotated_listing(judgement: &Judgement, gpu: Gpu) -> String {
+    let mut text = format!("; gpu: {gpu}\n");
     let failure = judgement.outcome.failure.iter().map(ToString::to_string);
     for message in failure.chain(judgement.mismatch.iter().map(|mismatch| mismatch.message.clone())) {
         message.lines().for_each(|line| _ = writeln!(text, "; {line}"));
@@ -28,7 +28,7 @@ pub fn annotated_listing(judgement: &Judgement) -> String {
             };
         }
     }
-    text.trim_start().to_owned()
+    text
 }
 
 fn comments_by_line(shader: &ShaderReport) -> BTreeMap<usize, Vec<String>> {

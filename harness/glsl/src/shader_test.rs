@@ -213,6 +213,15 @@ impl ShaderTest {
         Self::from_shaders(name, vec![(stage, text)])
     }
 
+    /// The lines of `[test]` that are neither blank nor comments.
+    pub fn commands(&self) -> impl Iterator<Item = &str> {
+        let scripts = self.sections.iter().filter(|section| section.kind == SectionKind::Test);
+        scripts
+            .flat_map(|section| section.text.lines())
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+    }
+
     /// A test of the vertex and the fragment shader that one file holds, if it holds both.
     pub fn from_both_stages(name: &str, source: &str) -> Option<Self> {
         let [vertex, fragment] = crate::stages::split(without_byte_order_mark(source))?;

@@ -24,6 +24,8 @@ APT::Get::AllowUnauthenticated "false";
 Acquire::AllowInsecureRepositories "false";
 APT::Install-Recommends "false";
 Acquire::Retries "3";
+// The indexes of a snapshot have expired by design. Their signatures are still checked.
+Acquire::Check-Valid-Until "false";
 Debug::NoLocking "true";
 "#;
 

@@ -13,7 +13,7 @@ use crate::arch::Arch;
 use crate::cache::Cache;
 use crate::error::{Context, Error, Result};
 use crate::helpers::{BRIDGE, Helpers};
-use crate::install::piglit_root;
+use crate::install::{NEWER_PIGLIT_NEEDS, piglit_roots};
 use crate::kernel;
 use crate::runtime::{Mesa, Runtime};
 use crate::series::DriverKind;
@@ -50,8 +50,8 @@ pub struct Driver {
     target: Target,
     runtime: Runtime,
     helpers: Helpers,
-    /// The root of piglit's packages in the cache, which may not exist.
-    piglit_root: PathBuf,
+    /// The roots of piglit's packages in the cache, which may not exist. The newer comes first.
+    piglit_roots: [PathBuf; 2],
     variables: BTreeMap<String, String>,
     pub(crate) time_limit: Duration,
 }
@@ -60,8 +60,9 @@ impl Driver {
     /// Finds the build and prepares the bridge for it. Mesa may spend `time_limit` of CPU time on one case.
     pub fn new(cache: &Cache, mesa: &Mesa, target: Target, time_limit: Duration) -> Result<Self> {
         let runtime = Runtime::find(cache, mesa, target.driver())?;
-        let (helpers, piglit_root) = (Helpers::build(cache, runtime.arch)?, piglit_root(cache, runtime.arch));
-        let driver = Self { target, runtime, helpers, piglit_root, variables: BTreeMap::new(), time_limit }
+        let helpers = Helpers::build(cache, runtime.arch)?;
+        let piglit_roots = piglit_roots(cache, runtime.arch);
+        let driver = Self { target, runtime, helpers, piglit_roots, variables: BTreeMap::new(), time_limit }
             .with_variable("MESA_SHADER_CACHE_DISABLE", "true")
             .with_variable("EGL_PLATFORM", "surfaceless")
             .with_variable("PIGLIT_PLATFORM", "surfaceless_egl")
@@ -129,8 +130,9 @@ impl Driver {
         if let Some(folder) = own.as_ref().filter(|folder| !folder.join("bin").join(name).exists()) {
             return Err(Error::Setup(format!("PIGLIT_BUILD_DIR is {}, which has no bin/{name}", folder.display())));
         }
-        let debian =
-            [&self.piglit_root, Path::new("/")].map(|root| root.join(self.arch().library_folder()).join("piglit"));
+        let usable = &self.piglit_roots[usize::from(!self.runtime.has_c_library(NEWER_PIGLIT_NEEDS))..];
+        let roots = usable.iter().map(PathBuf::as_path).chain([Path::new("/")]);
+        let debian = roots.map(|root| root.join(self.arch().library_folder()).join("piglit"));
         let mut candidates = own.into_iter().chain(debian).map(|folder| folder.join("bin").join(name));
         candidates.find(|path| Arch::of_file(path) == Some(self.arch())).ok_or_else(|| {
             Error::Setup(format!(
@@ -144,8 +146,8 @@ impl Driver {
     /// A command that runs a program on this driver. Only [`crate::session::Session`] can start it.
     pub(crate) fn command(&self, program: &Path) -> Result<Command> {
         let mut folders = vec![self.helpers.folder.clone()];
-        if program.starts_with(&self.piglit_root) {
-            let libraries = self.piglit_root.join(self.arch().library_folder());
+        if let Some(root) = self.piglit_roots.iter().find(|root| program.starts_with(root)) {
+            let libraries = root.join(self.arch().library_folder());
             folders.extend([libraries.join("piglit/lib"), libraries]);
         }
         let mut command = self.runtime.loader(&folders)?;

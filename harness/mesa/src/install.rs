@@ -19,10 +19,30 @@ const MESA_PACKAGES: [&str; 4] = ["libegl-mesa0", "mesa-libgallium", "libgbm1", 
 /// The GL dispatch libraries, and what `shader_runner` links to.
 const CLIENT_PACKAGES: [&str; 6] = ["libegl1", "libgl1", "libgles2", "libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"];
 
-/// The results that the docs give, and the lists of tests that pass on real boards, are for this suite's piglit.
-const PIGLIT_SUITE: &str = "bookworm";
-/// With piglit come those of its libraries that a machine with its own Mesa build may still lack.
-const PIGLIT_PACKAGES: [&str; 4] = ["piglit", "libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"];
+/// The piglit whose tests the docs' figures, and the lists of tests that pass on real boards, are for. Its runner also
+/// serves a user's own Mesa on a machine whose C library is too old for the newer one.
+const OLDER_PIGLIT: Piglit =
+    Piglit { suite: "bookworm", libraries: &["libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"] };
+/// The piglit whose runner knows the commands of today's tests.
+const NEWER_PIGLIT: Piglit = Piglit {
+    suite: "trixie",
+    libraries: &["libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0", "libvulkan1", "libwayland-egl1"],
+};
+
+/// The version of the C library that the newer runner needs.
+pub(crate) const NEWER_PIGLIT_NEEDS: &str = "GLIBC_2.38";
+
+struct Piglit {
+    suite: &'static str,
+    /// Those that a machine with its own Mesa build may still lack.
+    libraries: &'static [&'static str],
+}
+
+impl Piglit {
+    fn cache_entry(&self, arch: Arch) -> String {
+        format!("piglit-{}-{}", self.suite, arch.name())
+    }
+}
 
 const MANIFEST: &str = "shadersim.json";
 const MANIFEST_FORMAT: u32 = 1;
@@ -72,19 +92,16 @@ impl Installed {
     }
 }
 
-/// The root of the piglit packages in the cache, whether or not they are there.
-pub(crate) fn piglit_root(cache: &Cache, arch: Arch) -> PathBuf {
-    cache.path(&piglit_entry(arch))
+/// The roots of the piglit packages in the cache, whether or not they are there. The newer comes first.
+pub(crate) fn piglit_roots(cache: &Cache, arch: Arch) -> [PathBuf; 2] {
+    [NEWER_PIGLIT, OLDER_PIGLIT].map(|piglit| cache.path(&piglit.cache_entry(arch)))
 }
 
 /// The folder in the cache that holds piglit's `tests` and `generated_tests`.
 pub fn piglit_tests(cache: &Cache) -> Option<PathBuf> {
-    let folders = Arch::ALL.map(|arch| piglit_root(cache, arch).join(arch.library_folder()).join("piglit"));
+    let folders =
+        Arch::ALL.map(|arch| cache.path(&OLDER_PIGLIT.cache_entry(arch)).join(arch.library_folder()).join("piglit"));
     folders.into_iter().find(|folder| folder.join("tests").is_dir())
-}
-
-fn piglit_entry(arch: Arch) -> String {
-    format!("piglit-{PIGLIT_SUITE}-{}", arch.name())
 }
 
 /// Installs what a series needs to run one driver. What is already there is kept.
@@ -106,10 +123,12 @@ pub fn install(
         progress(&format!("fetching Mesa {series} for {}", arch.name()));
         unpack_mesa(root, series, arch, &mirror()?)
     })?;
-    cache.get_or_make(&piglit_entry(arch), |root| {
-        progress(&format!("fetching piglit for {}", arch.name()));
-        unpack_piglit(root, arch, &mirror()?, piglit_tests(cache).is_none())
-    })?;
+    for (piglit, with_tests) in [(OLDER_PIGLIT, piglit_tests(cache).is_none()), (NEWER_PIGLIT, false)] {
+        cache.get_or_make(&piglit.cache_entry(arch), |root| {
+            progress(&format!("fetching {}'s piglit for {}", piglit.suite, arch.name()));
+            unpack_piglit(root, &piglit, arch, &mirror()?, with_tests)
+        })?;
+    }
     Installed::find(cache, series, arch)?.ok_or_else(|| Error::Setup("the cache was emptied meanwhile".to_owned()))
 }
 
@@ -132,13 +151,13 @@ fn unpack_mesa(root: &Path, series: Series, arch: Arch, mirror: &Mirror) -> Resu
     fs::write(root.join(MANIFEST), manifest.doing("write the manifest")?).at("write in", root)
 }
 
-fn unpack_piglit(root: &Path, arch: Arch, mirror: &Mirror, with_tests: bool) -> Result<()> {
+fn unpack_piglit(root: &Path, piglit: &Piglit, arch: Arch, mirror: &Mirror, with_tests: bool) -> Result<()> {
     // All of piglit is 2.1 GB, of which 1.8 GB are tests of 64-bit vertex attributes.
     let mut members = vec!["--wildcards", "--exclude=*/vs_in/*", "*/bin/shader_runner*", "*/lib/libpiglitutil*"];
     members.extend(with_tests.then_some("*.shader_test"));
 
-    let apt = Apt::update(root.join("apt"), mirror, &[PIGLIT_SUITE], arch)?;
-    for package in apt.download(&PIGLIT_PACKAGES)? {
+    let apt = Apt::update(root.join("apt"), mirror, &[piglit.suite], arch)?;
+    for package in apt.download(&[&["piglit"], piglit.libraries].concat())? {
         let is_piglit = package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("piglit_"));
         unpack(&package, root, if is_piglit { &members } else { &[] })?;
     }

@@ -1,9 +1,10 @@
 //! Runs `[test]` sections with piglit's own `shader_runner`, many to a process.
 //!
-//! `shader_runner` does not reset all of GL's state between tests. So a test that fails where an earlier one
-//! may be to blame is run again at the head of a fresh process, and that second result is the one that counts.
+//! A test must have the verdict that it has alone, but `shader_runner` resets only some of GL's state between tests.
+//! So a test joins a process only if it sets anew all that the earlier ones have left. And unless it then plainly passes
+//! or is plainly not for this driver, it runs again at the head of a fresh process, and that result counts.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use shadersim_glsl::ShaderTest;
@@ -17,8 +18,31 @@ use crate::refusal::Refusal;
 use crate::session::{Event, Session, Stop};
 
 /// Commands whose effects `shader_runner` undoes before the next test.
-const TIDY_COMMANDS: [&str; 10] =
-    ["uniform ", "draw ", "probe ", "relative probe ", "clear", "ortho", "tolerance ", "link ", "compute ", "#"];
+const TIDY_COMMANDS: [&str; 21] = [
+    "uniform ",
+    "draw ",
+    "probe ",
+    "relative probe ",
+    "clear",
+    "ortho",
+    "frustum ",
+    "tolerance ",
+    "link ",
+    "compute ",
+    "memory barrier ",
+    "shade model ",
+    "patch parameter ",
+    "clip plane ",
+    "enable GL_CLIP_",
+    "disable GL_CLIP_",
+    "enable GL_DEPTH_TEST",
+    "disable GL_DEPTH_TEST",
+    "enable GL_PROGRAM_POINT_SIZE",
+    "enable GL_VERTEX_PROGRAM_TWO_SIDE",
+    "disable GL_VERTEX_PROGRAM_TWO_SIDE",
+];
+/// Words in a requirement or in a section's name that switch `shader_runner` to a mode which it never leaves.
+const LASTING_MODES: [&str; 5] = ["spirv", "sso", "separable", "include", "shader_cache"];
 /// `shader_runner` prints this on both streams before each test of several.
 const ANNOUNCEMENT: &str = "PIGLIT TEST: ";
 
@@ -27,8 +51,12 @@ const ANNOUNCEMENT: &str = "PIGLIT TEST: ";
 pub struct Case {
     path: PathBuf,
     runner: &'static str,
-    /// Whether the next test in its process could tell that it ran.
-    leaves_traces: bool,
+    /// The commands whose effects outlast it, without their sizes and colours.
+    leaves: BTreeSet<String>,
+    /// Those of them that it gives before anything could depend on an earlier test's.
+    renews: BTreeSet<String>,
+    /// Whether it needs a process to itself.
+    is_solitary: bool,
 }
 
 impl Case {
@@ -43,18 +71,45 @@ impl Case {
             Some(..30) => "shader_runner_gles2",
             Some(_) => "shader_runner_gles3",
         };
-        let script = test.section(&SectionKind::Test).map_or("", |section| &section.text);
-        let commands = || script.lines().map(str::trim).filter(|line| !line.is_empty());
-        let is_tidy = commands().all(|line| TIDY_COMMANDS.iter().any(|tidy| line.starts_with(tidy)));
-        // A draw that no probe waits for is submitted during the next test.
-        let ends_idle = commands().rfind(|line| !line.starts_with('#')).is_some_and(|line| line.contains("probe "));
+        let commands: Vec<_> = test.commands().collect();
+        let first_run = commands.iter().position(|line| line.starts_with("draw") || line.starts_with("compute"));
+        let mut leaves = BTreeSet::new();
+        let mut renews = BTreeSet::new();
+        for (index, line) in
+            commands.iter().enumerate().filter(|(_, line)| !TIDY_COMMANDS.iter().any(|tidy| line.starts_with(tidy)))
+        {
+            let trace = line.split('(').next().unwrap_or(line).to_owned();
+            // The window is bound again for each test, and only the size of another framebuffer lingers.
+            if first_run.is_none_or(|first| index < first) || line.starts_with("fb ") {
+                renews.insert(trace.clone());
+            }
+            leaves.insert(trace);
+        }
+        // A draw that no probe waits for would be submitted during the next test.
+        let ends_idle = commands.last().is_some_and(|line| line.contains("probe "));
         // An absolute path cannot be taken for an option.
-        Ok(Self {
-            path: std::path::absolute(path).at("resolve", path)?,
-            runner,
-            leaves_traces: !(is_tidy && ends_idle),
-        })
+        let path = std::path::absolute(path).at("resolve", path)?;
+        Ok(Self { path, runner, leaves, renews, is_solitary: !ends_idle || switches_mode(test) })
     }
+}
+
+fn switches_mode(test: &ShaderTest) -> bool {
+    let is_mode = |words: &str| LASTING_MODES.iter().any(|mode| words.to_ascii_lowercase().contains(mode));
+    test.requirements().any(|requirement| matches!(requirement, Requirement::Other(line) if is_mode(&line)))
+        || test.sections.iter().any(|section| matches!(&section.kind, SectionKind::Other(name) if is_mode(name)))
+}
+
+/// How many of these tests, from the first, can share a process.
+fn sharing(cases: &[Case]) -> usize {
+    let can_follow = |pair: &&[Case]| {
+        let [earlier, later] = pair else { return false };
+        // What a test renews it also leaves, so the test before it stands for all earlier ones.
+        earlier.runner == later.runner
+            && !earlier.is_solitary
+            && !later.is_solitary
+            && earlier.leaves.is_subset(&later.renews)
+    };
+    1 + cases.windows(2).take_while(can_follow).count()
 }
 
 /// How a test ended.
@@ -99,15 +154,14 @@ impl Outcome {
         Self { ending, printed, observed }
     }
 
-    /// Whether it could have gone better at the head of a process.
-    fn is_in_doubt(&self, after_traces: bool) -> bool {
-        let has_hazard =
-            self.observed.report.shaders.iter().flat_map(|shader| &shader.findings).any(|found| found.is_error());
+    /// Whether it may have come out so because of the tests before it.
+    fn is_in_doubt(&self, process_goes_on: bool) -> bool {
+        let mut findings = self.observed.report.shaders.iter().flat_map(|shader| &shader.findings);
         match self.ending {
-            // A long-lived process can run out of memory or addresses.
-            Ending::Stopped(Stop::Exited(_)) => true,
-            Ending::Failed | Ending::Stopped(_) => after_traces,
-            Ending::Passed | Ending::Skipped | Ending::Refused(_) => after_traces && has_hazard,
+            Ending::Passed => findings.any(|finding| finding.is_error()),
+            // A skip that ends the process comes from a GL function that is missing, which may be one for tidying up.
+            Ending::Skipped => !process_goes_on,
+            Ending::Failed | Ending::Refused(_) | Ending::Stopped(_) => true,
         }
     }
 }
@@ -116,10 +170,9 @@ impl Outcome {
 pub fn run(driver: &Driver, mut cases: &[Case], emulation: &Emulation, mut deliver: impl FnMut(Outcome)) -> Result<()> {
     // Without this extension, which lima hides, `shader_runner` runs no more than one test.
     let driver = driver.clone().with_flags("MESA_EXTENSION_OVERRIDE", "+GL_ARB_framebuffer_object");
-    while let Some(first) = cases.first() {
+    while !cases.is_empty() {
         // A recording must start from a fresh GPU.
-        let most = if emulation.record { 1 } else { usize::MAX };
-        let count = cases.iter().take(most).take_while(|case| case.runner == first.runner).count();
+        let count = if emulation.record { 1 } else { sharing(cases) };
         cases = &cases[run_process(&driver, &cases[..count], emulation, &mut deliver)?..];
     }
     Ok(())
@@ -133,7 +186,14 @@ fn run_process(
     deliver: &mut impl FnMut(Outcome),
 ) -> Result<usize> {
     let mut command = driver.command(&driver.piglit_program(cases[0].runner)?)?;
-    command.args(cases.iter().map(|case| &case.path)).args(["-auto", "-fbo", "-report-subtests"]);
+    command.args(cases.iter().map(|case| &case.path));
+    // Given one test, `shader_runner` would not clear the window first. The second copy is never waited for.
+    if let [only] = cases
+        && !only.is_solitary
+    {
+        command.arg(&only.path);
+    }
+    command.args(["-auto", "-fbo", "-report-subtests"]);
     let mut session = Session::supervised(driver, command, Some(emulation), None)?;
 
     // Standard error can be ahead of standard output, so each of its lines waits with the number of its test.
@@ -158,7 +218,7 @@ fn run_process(
             return Err(Error::Setup(format!("shader_runner does not start on {}: {line}", driver.description())));
         }
         let outcome = Outcome::new(result, printed, session.take_observed());
-        if index > 0 && outcome.is_in_doubt(cases[..index].iter().any(|case| case.leaves_traces)) {
+        if index > 0 && outcome.is_in_doubt(process_goes_on) {
             return Ok(index);
         }
         // After a refusal `shader_runner` keeps the stages that did compile, and would link them into the next test.
@@ -213,13 +273,25 @@ mod tests {
     }
 
     #[test]
-    fn textures_and_unprobed_draws_leave_traces() {
-        let leaves_traces = |script: &str| {
-            let test = ShaderTest::parse("t", &format!("[require]\n[test]\n{script}")).unwrap();
-            Case::new(Path::new("t"), &test).unwrap().leaves_traces
+    fn a_test_shares_a_process_only_if_it_cannot_tell() {
+        let case = |require: &str, before: &str, after: &str| {
+            let text = format!("[require]\n{require}\n[test]\n{before}\ndraw rect 0 0 1 1\n{after}\n# the end\n");
+            Case::new(Path::new("t"), &ShaderTest::parse("t", &text).unwrap()).unwrap()
         };
-        assert!(!leaves_traces("draw rect 0 0 1 1\nprobe all rgb 0 1 0\n# the end\n"));
-        assert!(leaves_traces("draw rect 0 0 1 1\n"));
-        assert!(leaves_traces("texture rgbw 0 (8, 8)\ndraw rect 0 0 1 1\nprobe all rgb 0 1 0\n"));
+        let probe = "probe all rgb 0 1 0";
+        let plain = case("", "", probe);
+        let textured = case("", "texture rgbw 0 (8, 8)", probe);
+        let textured_late = case("", "", &format!("texture rgbw 0 (4, 4)\n{probe}"));
+        let pairs = [
+            (&plain, &textured, 2),
+            (&textured_late, &textured, 2),
+            (&textured, &plain, 1),
+            (&textured, &textured_late, 1),
+            (&case("", "", ""), &plain, 1),
+            (&case("SPIRV YES", "", probe), &plain, 1),
+        ];
+        for (earlier, later, count) in pairs {
+            assert_eq!(sharing(&[earlier.clone(), later.clone()]), count, "{earlier:?}, then {later:?}");
+        }
     }
 }

@@ -139,6 +139,12 @@ impl Runtime {
         tool::run(self.loader(&[])?.arg("--list").arg(library)).map(drop)
     }
 
+    /// Whether the C library that goes with the loader has a version of its symbols, such as `GLIBC_2.38`.
+    pub(crate) fn has_c_library(&self, version: &str) -> bool {
+        let library = self.loader.canonicalize().and_then(|loader| std::fs::read(loader.with_file_name("libc.so.6")));
+        library.is_ok_and(|bytes| memchr::memmem::find(&bytes, version.as_bytes()).is_some())
+    }
+
     /// The dynamic loader, ready to be given a program that will use this Mesa.
     pub(crate) fn loader(&self, more_library_folders: &[PathBuf]) -> Result<Command> {
         let mut command = Command::new(self.emulator.as_ref().unwrap_or(&self.loader));

@@ -2,6 +2,8 @@
 
 use crate::results::{Column, Key, Results, SCHEDULED, long_name};
 
+const CYCLES: &str = "cycles";
+
 /// What to compare and to print. The fields are `report.py`'s options.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -124,9 +126,20 @@ impl<'a> Comparison<'a> {
         Ok(comparison)
     }
 
-    /// How many shaders have simulated cycles on one side only. Their zeros distort those counters.
-    pub fn ran_on_one_side(&self) -> usize {
-        self.compared("cycles").filter(|change| (change.before == 0) != (change.after == 0)).count()
+    /// The shaders that have simulated cycles on one side only. A zero there says that the shader did not run or did
+    /// not end, so they count for no simulated counter.
+    pub fn ran_on_one_side(&self) -> impl Iterator<Item = &'a Key> {
+        self.shared.iter().filter(|&&pair| self.has_one_run(pair)).map(|&pair| self.key(pair))
+    }
+
+    fn has_one_run(&self, pair: Pair) -> bool {
+        self.change(CYCLES, pair).is_some_and(|cycles| (cycles.before == 0) != (cycles.after == 0))
+    }
+
+    /// The simulated counters are the last on a line, and the cycles are the first of them.
+    fn is_simulated(&self, counter: &str) -> bool {
+        let place = |name: &str| self.before.columns.get_index_of(name);
+        place(CYCLES).is_some_and(|first| place(counter) >= Some(first))
     }
 
     /// Of the shaders whose simulated cycles and static estimate both changed: how many changed in opposite directions,
@@ -138,7 +151,7 @@ impl<'a> Comparison<'a> {
             let product = estimated * simulated.difference();
             (product != 0.0 && simulated.before != 0 && simulated.after != 0).then_some(product > 0.0)
         };
-        self.compared("cycles")
+        self.compared(CYCLES)
             .filter_map(agrees)
             .fold((0, 0), |(against, all), agrees| (against + usize::from(!agrees), all + 1))
     }
@@ -156,6 +169,8 @@ impl<'a> Comparison<'a> {
         let columns = self.before.columns.get(counter).zip(self.after.columns.get(counter));
         let counts_unrolled = counter == "loops";
         let pairs = self.shared.iter().zip(&self.unrolled).filter(move |&(_, &unrolled)| counts_unrolled || !unrolled);
+        let is_simulated = self.is_simulated(counter);
+        let pairs = pairs.filter(move |&(&pair, _)| !is_simulated || !self.has_one_run(pair));
         pairs.filter_map(move |(&pair, _)| columns.and_then(|(before, after)| change(before, after, pair)))
     }
 

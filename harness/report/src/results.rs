@@ -74,6 +74,24 @@ impl Results {
         Ok(results)
     }
 
+    /// A name is all that precedes the dash, so that it may hold blanks. If two files share no such name, then what
+    /// precedes its last word is something else, such as a time stamp, and only that word is kept, as by `report.py`.
+    pub fn drop_differing_prefixes(mut sides: [&mut Self; 2]) {
+        let last_word = |key: &Key| Key {
+            name: key.name.rsplit(char::is_whitespace).next().unwrap_or_default().into(),
+            stage: key.stage.clone(),
+        };
+        let has_blank = |key: &&Key| key.name.contains(char::is_whitespace);
+        let [before, after] = &sides;
+        let is_shared = before.shaders.iter().filter(has_blank).any(|key| after.shaders.contains(key));
+        for side in sides.iter_mut().filter(|side| !is_shared && side.shaders.iter().any(|key| has_blank(&key))) {
+            let shortened: IndexSet<_> = side.shaders.iter().map(last_word).collect();
+            if shortened.len() == side.shaders.len() {
+                side.shaders = shortened;
+            }
+        }
+    }
+
     /// Whether no line was a shader's.
     pub fn is_empty(&self) -> bool {
         self.shaders.is_empty()
@@ -144,18 +162,16 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn parse(text: &'a str) -> Option<Self> {
-        // As for report.py, a name is the last word before the dash.
-        let (name, rest) = text.match_indices(" - ").find_map(|(at, dash)| {
-            let name = text[..at].rsplit(char::is_whitespace).next().filter(|name| !name.is_empty())?;
-            Some((name, &text[at + dash.len()..]))
-        })?;
-        let at_colon = |(at, _)| Some((rest[..at].strip_suffix(" shader")?, rest[at..].strip_prefix(": ")?));
-        if let Some((stage, counters)) = rest.rmatch_indices(':').find_map(at_colon) {
-            return Some(Self { name, stage, counters, name_first: false });
+        let at_colon = |(at, _)| Some((text[..at].strip_suffix(" shader")?, text[at..].strip_prefix(": ")?));
+        if let Some((start, counters)) = text.rmatch_indices(':').find_map(at_colon) {
+            let (name, stage) = start.rsplit_once(" - ")?;
+            return Some(Self { name: name.trim(), stage, counters, name_first: false })
+                .filter(|line| !line.name.is_empty());
         }
-        let (stage, counters) = rest.strip_prefix("type: ")?.split_once(", ")?;
+        let (name, rest) = text.split_once(" - type: ").filter(|(name, _)| !name.trim().is_empty())?;
+        let (stage, counters) = rest.split_once(", ")?;
         let numbered = stage.parse().ok().and_then(|number: usize| NUMBERED_STAGES.get(number));
-        Some(Self { name, stage: numbered.unwrap_or(&stage), counters, name_first: true })
+        Some(Self { name: name.trim(), stage: numbered.unwrap_or(&stage), counters, name_first: true })
     }
 
     fn counters(&self) -> impl Iterator<Item = (&'a str, &'a str)> {

@@ -30,6 +30,11 @@ pub fn start_of_end(line: &str) -> Option<usize> {
     matches!(parse::Prefixes::default().read(last_word), "end" | "chsh").then_some(code.len() - last_word.len())
 }
 
+/// An instruction's text without the index and the raw word that may precede it.
+pub fn without_columns(line: &str) -> &str {
+    Worded::parse(line).map_or(line, |worded| worded.text)
+}
+
 /// Whether a line is a label, or has a word that starts a directive or an instruction.
 pub fn looks_like_code(line: &str) -> bool {
     let is_label = line.trim_end().strip_suffix(':').is_some_and(|name| matches!(token::identifier(name), Ok(("", _))));

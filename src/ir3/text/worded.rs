@@ -1,7 +1,7 @@
 //! Lines that show an instruction's index and raw word before its text.
 
 /// `:2:0007:0012[4070080dx_000d0010x] (nop1) mul.f ...` from `cffdump` and `crashdec`, or `7[4070080d_000d0010] ...`
-/// from computerator and old releases of Mesa. Anything may precede it.
+/// from computerator and old releases of Mesa. tinygrad has a blank after the index. Anything may precede it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Worded<'a> {
     pub index: usize,
@@ -24,7 +24,10 @@ impl<'a> Worded<'a> {
         let (high, rest) = half(after, '_')?;
         let (low, text) = half(rest, ']')?;
         // Of three numbers, the first is the category and the last counts cycles.
-        let numbers = before.rsplit(|character: char| !character.is_ascii_digit() && character != ':').next()?;
+        let numbers = before
+            .trim_end_matches(' ')
+            .rsplit(|character: char| !character.is_ascii_digit() && character != ':')
+            .next()?;
         let index = match numbers.trim_start_matches(':').split(':').collect::<Vec<_>>()[..] {
             [.., _, index, _] | [.., index] => index.parse().ok()?,
             [] => return None,

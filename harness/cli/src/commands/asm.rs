@@ -31,7 +31,7 @@ impl Asm {
         }
         let subject = single_subject(&input, &ListingOptions { gpu: self.gpu, ..ListingOptions::default() })?;
         let code = subject.shader.encode()?;
-        files::write(&self.output, |file| file.write_all(&code))?;
+        files::write(&self.output, files::Kind::MachineCode, |file| file.write_all(&code))?;
         let mut remarks = Remarks::new(ProgressBar::hidden());
         remarks.note(&subject.verdict);
         Ok(remarks.finish())

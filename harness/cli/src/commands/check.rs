@@ -44,13 +44,14 @@ impl Check {
             return explain(rule);
         }
         let (mut baseline, progress) = (Baseline::open(&self.baseline)?, progress_bar(0));
-        let mut reporter = Reporter::new(self.output, progress.clone());
-        for_each_shader(
+        let mut reporter = Reporter::new(self.output, progress.clone()).for_shard(self.work.shard);
+        let rest = for_each_shader(
             (&self.work, &self.listing, &self.compiler),
             &progress,
             |subject| if self.waste { judge_with_waste(subject) } else { subject.judge(&[]) },
             |outcome| Ok(reporter.report(&baseline.review(outcome.unwrap_or_else(|verdict| *verdict)))?),
         )?;
+        reporter.account_for(rest);
         let exit = reporter.finish()?;
         baseline.finish()?;
         Ok(exit)

@@ -12,7 +12,7 @@ use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, OutputOptio
 use crate::compiler::Compiler;
 use crate::failure::Result;
 use crate::output::{tell, text};
-use crate::verdict::Exit;
+use crate::verdict::{Exit, Status};
 
 /// A shell adds this to the number of the signal that ended a program.
 const SIGNAL_BASE: i32 = 128;
@@ -43,14 +43,22 @@ pub struct Exec {
 impl Exec {
     pub fn run(self) -> Result<ExitCode> {
         let compiler = Compiler::new(&self.gpu, &self.compiler)?;
+        crate::observed::check_places(self.record.as_deref(), self.png.as_deref())?;
         let (program, arguments) = (&self.command[0], &self.command[1..]);
         let options = self.execution.run_options();
         let emulation = Emulation { options, record: self.record.is_some(), keep_target: self.png.is_some() };
         let (stop, observed) = shadersim_mesa::exec::run(compiler.driver()?, program, arguments, &emulation)?;
 
         let mut verdict = compiler.verdict(&program.to_string_lossy()).with_report(&observed.report);
-        if let Stop::Fault(fault) = &stop {
-            verdict = verdict.with_fault(fault);
+        match &stop {
+            Stop::Fault(fault) => verdict = verdict.with_fault(fault),
+            Stop::Exited(status) if status.success() && observed.report.invocations() == 0 => {
+                let why =
+                    "it ran no shader on the emulated GPU, so nothing was checked; a program that it starts gets none";
+                verdict = verdict.concluding(Status::Inconclusive, why);
+            }
+            Stop::Exited(status) if status.signal().is_some() => tell(format_args!("the program died: {status}")),
+            _ => {}
         }
         // Standard output is the program's.
         let findings = text::render(&verdict, OutputOptions { quiet: !self.verbose, ..OutputOptions::default() });

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use shadersim_fuzz::{self as fuzz, Failing, Header, Oracle, Subjects, reduce::main_lines};
+use shadersim_fuzz::{self as fuzz, Failing, Header, Oracle, Subjects, Symptom, reduce::main_lines};
 use shadersim_glsl::ShaderTest;
 use shadersim_mesa::Emulation;
 
 use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, parse_seconds};
 use crate::evidence::Evidence;
 use crate::failure::{Failure, Result};
+use crate::files::{self, Kind};
 use crate::input::{Input, InputPath};
 use crate::output::tell;
 use crate::plan::Plan;
@@ -45,21 +46,29 @@ pub struct Reduce {
 
 impl Reduce {
     pub fn run(self) -> Result<Exit> {
-        let test = read_test(&self.file)?;
-        let plan = Plan::new(&test, (&self.gpu, &self.compiler, &self.execution), self.against.as_ref())?;
+        let output = self.output.as_deref().unwrap_or(Path::new("-"));
+        files::check_place(output, Kind::Finding)?;
+        let (test, input) = read_test(&self.file)?;
+        let plan = Plan::new(
+            &test,
+            (&self.gpu.or_stated_by(&input, &test), &self.compiler, &self.execution),
+            self.against.as_ref(),
+        )?;
         plan.assumed.iter().for_each(|assumption| tell(format_args!("assumed: {assumption}")));
         let emulation = Emulation { options: self.execution.run_options(), ..Emulation::default() };
         let mut subjects = Subjects::new(self.compiler.timeout, emulation);
-        let output = self.output.as_deref().unwrap_or(Path::new("-"));
         let summary = reduce_into(output, (&test, &plan), &mut subjects, self.seed, self.time, OtherSymptom::Reduce)?;
         tell(format_args!("{summary}"));
         Ok(Exit::Passed)
     }
 }
 
-pub fn read_test(path: &Path) -> Result<ShaderTest> {
+pub fn read_test(path: &Path) -> Result<(ShaderTest, Input)> {
     let input = Input::read(InputPath::named(path))?;
-    Ok(if input.is_source() { input.test(None)? } else { Err(input.unreadable("expected a .shader_test or GLSL"))? })
+    if !input.is_source() {
+        return Err(input.unreadable("expected a .shader_test or GLSL").into());
+    }
+    Ok((input.test(None)?, input))
 }
 
 /// What to do with a test that fails, but not as its header says.
@@ -91,7 +100,9 @@ pub fn reduce_into(
         let why = "it does not fail in the same way again, so the compiler's output may depend on chance";
         return Err(Failure::Usage(format!("{}: {why}", test.name)));
     }
-    let (Some(case), Some(symptom)) = (case, known.or(symptoms.first()).cloned()) else {
+    // Otherwise a wrong value comes first: `check` shows a hazard as it is, but only reduction explains a mismatch.
+    let wrong_value = symptoms.iter().find(|symptom| matches!(symptom, Symptom::Mismatch(_)));
+    let (Some(case), Some(symptom)) = (case, known.or(wrong_value).or(symptoms.first()).cloned()) else {
         let status = plan.verdict(&test.name).with_judgement(&judgement).status.name();
         return Err(Failure::Usage(format!(
             "{}: there is no failure to keep: with {} on {}, against {oracle}, it is `{status}`",

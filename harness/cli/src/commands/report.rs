@@ -10,9 +10,9 @@ use shadersim_report::{Classic, Comparison, Fossil, Key, Options, Page, Results}
 
 use crate::case_paths;
 use crate::failure::{Failure, Result};
-use crate::files;
+use crate::files::{self, Kind};
 use crate::input::Content;
-use crate::output::tell;
+use crate::output::{some_of, tell};
 use crate::verdict::Exit;
 
 #[derive(Args)]
@@ -65,7 +65,9 @@ impl Report {
             let after = scope.spawn(|| self.read(&self.after));
             (self.read(&self.before), after.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
-        let (before, after) = (before?, after?);
+        let mut before = before?;
+        let mut after = after?;
+        Results::drop_differing_prefixes([&mut before, &mut after]);
         let Self { summary_only, changes_only, ignore_loops, .. } = self;
         let options = Options { measurements: self.measurements.clone(), summary_only, changes_only, ignore_loops };
         let comparison = Comparison::new(&before, &after, &options).map_err(Failure::Usage)?;
@@ -74,7 +76,7 @@ impl Report {
             let names = [&self.before, &self.after].map(|path| path.to_string_lossy());
             let page =
                 Page { comparison: &comparison, names: [&names[0], &names[1]], listings: &|key| self.listed(key) };
-            files::write(path, |file| write!(file, "{page}"))?;
+            files::write(path, Kind::Page, |file| write!(file, "{page}"))?;
         }
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         match self.style {
@@ -82,8 +84,12 @@ impl Report {
             Style::Fossil => write!(output, "{}", Fossil(&comparison)),
         }?;
         output.flush()?;
-        if let count @ 1.. = comparison.ran_on_one_side() {
-            tell(format_args!("note: {count} of the shaders ran on one side only, and count as 0 cycles on the other"));
+        let one_sided: Vec<_> = comparison.ran_on_one_side().map(Key::to_string).collect();
+        if !one_sided.is_empty() {
+            let (count, names) = (one_sided.len(), some_of(&one_sided));
+            tell(format_args!(
+                "note: {count} of the shaders ran to their end on one side only, so their cycles are left out: {names}"
+            ));
         }
         if let (against @ 1.., all) = comparison.estimate_disagreements() {
             tell(format_args!(

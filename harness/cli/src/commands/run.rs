@@ -56,7 +56,7 @@ impl Run {
         let Results { verdict, mut text, shaders } =
             if input.kind == Kind::Recording { self.replay(&input, &options) } else { self.execute(&input, &options) }?;
         if let Some(path) = &self.trace {
-            files::write(path, |file| trace::write(file, &shaders))?;
+            files::write(path, files::Kind::Trace, |file| trace::write(file, &shaders))?;
         }
         if self.output.format == Format::Text {
             for shader in &shaders {

@@ -18,7 +18,7 @@ use crate::cycles::{Timed, counters_text};
 use crate::failure::Result;
 use crate::files;
 use crate::input::Subject;
-use crate::output::{Remarks, progress_bar, tell};
+use crate::output::{Remarks, ShardEnd, progress_bar, some_of, tell};
 use crate::verdict::{Exit, Status, Verdict};
 
 #[derive(Args)]
@@ -64,27 +64,37 @@ enum Simulation {
 impl Stats {
     pub fn run(self) -> Result<Exit> {
         let progress = progress_bar(0);
-        let (mut remarks, mut names, mut unrun) = (Remarks::new(progress.clone()), Names::default(), 0);
+        let mut remarks = Remarks::new(progress.clone());
+        let mut names = Names::default();
+        let mut unrun = Vec::new();
+        let mut lines = 0;
         let count = |subjects: &mut Option<Subjects>, program: Program| self.count(subjects, program);
-        for_each_program((&self.work, &self.listing, &self.compiler), &progress, count, |outcome| {
+        let rest = for_each_program((&self.work, &self.listing, &self.compiler), &progress, count, |outcome| {
             let counted = match outcome {
                 Ok(counted) => counted,
                 Err(verdict) => Counted { verdict: *verdict, line: None, listing: None, lacks_run: false },
             };
             remarks.note(&counted.verdict);
             let Some(line) = &counted.line else { return Ok(()) };
-            unrun += usize::from(counted.lacks_run);
             let name = names.next(&counted.verdict);
+            let stage = line.split(' ').next().unwrap_or_default();
+            unrun.extend(counted.lacks_run.then(|| format!("{name} {stage}")));
+            lines += 1;
             if let Some((folder, listing)) = self.listings.as_ref().zip(counted.listing) {
-                let path = case_paths::path_for_listing(folder, &name, line.split(' ').next().unwrap_or_default());
-                files::write(&path, |file| file.write_all(listing.as_bytes()))?;
+                let path = case_paths::path_for_listing(folder, &name, stage);
+                files::write(&path, files::Kind::Listing, |file| file.write_all(listing.as_bytes()))?;
             }
             Ok(progress.suspend(|| writeln!(io::stdout(), "{name} - {line}"))?)
         })?;
+        remarks.account_for(rest);
         let exit = remarks.finish();
-        if unrun > 0 {
+        if let Some(shard) = self.work.shard {
+            writeln!(io::stdout(), "{}", ShardEnd::new(shard, lines))?;
+        }
+        if !unrun.is_empty() {
+            let (count, names) = (unrun.len(), some_of(&unrun));
             tell(format_args!(
-                "note: {unrun} of the shaders did not run, and show 0 cycles; they are spare variants, or `test` tells why"
+                "note: {count} of the shaders did not run to their end, and show 0 cycles, which `report` leaves out: {names}"
             ));
         }
         Ok(exit)
@@ -137,7 +147,7 @@ impl Stats {
         });
         let listing = self.listings.as_ref().map(|_| match &simulation {
             Simulation::Ran(timed) => timed.annotated_listing(),
-            _ => shader.listing().to_string(),
+            _ => format!("; {} shader\n{}", shader.stage().map_or("a", Stage::shader_db_name), shader.listing()),
         });
         // Rendering is not tiled, so nobody expects a binning shader to run.
         let lacks_run = matches!(simulation, Simulation::Failed) && shader.stage() != Some(Stage::Binning);
@@ -145,8 +155,7 @@ impl Stats {
     }
 }
 
-/// The run of one of a program's shaders. A draw may bind a slightly different variant, and the driver binds small
-/// shaders of its own. So a shader and a run of its stage belong together if each is the other's nearest in length.
+/// The run of one of a program's shaders. A draw may bind a slightly different variant, so a shader and a run of its stage belong together if each is the other's nearest in length.
 fn as_drawn(subject: &Subject, variants: &[Subject], reports: &[ShaderReport]) -> Option<Timed> {
     let length = |listing: &Listing| listing.instructions().filter(|text| text.trim() != "nop").count();
     let (stage, own) = (subject.shader.stage(), length(&subject.shader.listing()));

@@ -8,6 +8,13 @@ use super::content::{Content, MAX_SIZE_TO_PARSE};
 use super::paths::InputPath;
 use crate::verdict::Verdict;
 
+/// What GLSL is called when its name gives no stage that we have.
+const GLSL_EXTENSIONS: [&str; 9] = ["glsl", "essl", "shader", "geom", "gs", "gsh", "tesc", "tese", "mesh"];
+
+fn is_glsl_extension(extension: &str) -> bool {
+    GLSL_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// A `.shader_test`.
@@ -45,9 +52,7 @@ impl Kind {
             let line = line.trim();
             if let Some(log) = LogKind::shown_by(line) {
                 return Self::Log(log);
-            } else if line == "[require]"
-                || line.starts_with('[') && (line.ends_with(" shader]") || line.ends_with(" program]"))
-            {
+            } else if is_section_of_test(line) {
                 return Self::Test;
             } else if line.starts_with("#version") || line.starts_with("void") && line.contains("main") {
                 // A log can quote GLSL, so the search goes on.
@@ -56,6 +61,28 @@ impl Kind {
         }
         fallback
     }
+}
+
+fn is_section_of_test(line: &str) -> bool {
+    let name =
+        line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or_default().trim().to_ascii_lowercase();
+    name == "require" || name.ends_with(" shader") || name.ends_with(" program")
+}
+
+/// The stage of a shader that uses what only one stage has.
+fn stage_shown_by(text: &str) -> Option<Stage> {
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let signs = [
+        (Stage::Vertex, has(&["gl_Position"])),
+        (
+            Stage::Fragment,
+            has(&["gl_FragColor", "gl_FragData", "gl_FragCoord", "gl_FragDepth", "gl_FrontFacing", "discard"]),
+        ),
+        (Stage::Compute, has(&["local_size_x"])),
+    ];
+    let mut shown = signs.into_iter().filter(|&(_, is_shown)| is_shown);
+    let is_of_other_stage = has(&["EmitVertex", "gl_in[", "gl_out[", "gl_Tess"]);
+    shown.next().filter(|_| shown.next().is_none() && !is_of_other_stage).map(|(stage, _)| stage)
 }
 
 /// A file that has been read.
@@ -69,14 +96,16 @@ impl Input {
     pub fn read(path: InputPath) -> Result<Self, Box<Verdict>> {
         let is_log = |head: &Content| matches!(Kind::of(head), Kind::Log(_));
         let content = Content::open(&path.path, is_log).map_err(|error| Verdict::unreadable(&path.name(), error))?;
-        let extension = path.path.extension().and_then(|extension| extension.to_str());
+        let extension = path.path.extension().and_then(|extension| extension.to_str()).map(str::to_ascii_lowercase);
+        let extension = extension.as_deref();
         let kind = match Kind::of(&content) {
             kind @ (Kind::Log(_) | Kind::Capture | Kind::Recording) => kind,
             _ if content.len() > MAX_SIZE_TO_PARSE => Kind::Oversized,
             // What is wrong with these is best said by the reader that the user had in mind.
             Kind::Assembly | Kind::Glsl if extension == Some("shader_test") => Kind::Test,
             Kind::Assembly
-                if extension.and_then(Stage::from_extension).is_some() && content.text().contains("void") =>
+                if extension.is_some_and(|it| Stage::from_extension(it).is_some() || is_glsl_extension(it))
+                    && content.text().contains("void") =>
             {
                 Kind::Glsl
             }
@@ -97,9 +126,15 @@ impl Input {
         Verdict::unreadable(&self.path.name(), why)
     }
 
-    /// Whether it is GLSL for us: named, a test, or a shader whose stage its name gives.
+    /// Whether it is GLSL for us. In a folder, a program in C or a header of GLSL is not.
     pub fn is_source(&self) -> bool {
-        self.kind == Kind::Test || self.kind == Kind::Glsl && (self.path.is_named || self.stage_in_name().is_some())
+        let is_shader = || {
+            let text = self.content.text();
+            let is_marked = self.name_parts().any(is_glsl_extension) || text.trim_start().starts_with("#version");
+            is_marked && text.contains("main")
+        };
+        self.kind == Kind::Test
+            || self.kind == Kind::Glsl && (self.path.is_named || self.stage_in_name().is_some() || is_shader())
     }
 
     /// Reads a test or a bare shader. `stage` serves a shader whose name does not give one.
@@ -115,6 +150,10 @@ impl Input {
             Some(shadersim::Stage::Compute) => Some(Stage::Compute),
             _ => None,
         });
+        if let Some(both) = ShaderTest::from_both_stages(&name, &text) {
+            return Ok(both);
+        }
+        let stage = stage.or_else(|| stage_shown_by(&text));
         let unknown =
             || self.unreadable("the stage of this GLSL is unknown; name it .vert, .frag or .comp, or give --stage");
         Ok(ShaderTest::from_shader(&name, stage.ok_or_else(unknown)?, &text))

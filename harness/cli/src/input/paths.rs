@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use shadersim_fuzz::campaign::stable_hash;
 use walkdir::WalkDir;
 
 use crate::arguments::WorkOptions;
@@ -23,14 +24,35 @@ impl InputPath {
     }
 }
 
-/// The files of this shard, each folder's in the order of their names.
-pub fn expand(options: &WorkOptions) -> Vec<InputPath> {
-    let files =
-        options.paths.iter().flat_map(|path| if path.is_dir() { search(path) } else { vec![InputPath::named(path)] });
-    match options.shard {
-        Some(shard) => files.skip(shard.index).step_by(shard.count).collect(),
-        None => files.collect(),
+/// The files that the paths stand for, as far as they are this shard's.
+pub struct Files {
+    /// Each folder's in the order of their names.
+    pub own: Vec<InputPath>,
+    /// Whether other shards have any.
+    pub has_others: bool,
+}
+
+pub fn expand(options: &WorkOptions) -> Files {
+    let mut files = Files { own: Vec::new(), has_others: false };
+    for given in &options.paths {
+        for file in if given.is_dir() { search(given) } else { vec![InputPath::named(given)] } {
+            match options.shard {
+                Some(shard) if part_of(&file.path, given, shard.count) != shard.index => files.has_others = true,
+                _ => files.own.push(file),
+            }
+        }
     }
+    files
+}
+
+/// A file's shard follows from its own path, so that no other file that comes or goes can move it. The folders above
+/// a checkout differ from machine to machine, and do not count.
+fn part_of(file: &Path, given: &Path, shards: usize) -> usize {
+    let below = file.strip_prefix(given).ok().filter(|below| !below.as_os_str().is_empty());
+    let name = Path::new(file.file_name().unwrap_or_default());
+    let stable = below.unwrap_or(if file.is_relative() { file } else { name });
+    // The hash is weak in its low bits.
+    (stable_hash(stable.as_os_str().as_encoded_bytes()).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % shards
 }
 
 /// What cannot be searched counts as named, so that reading it fails and is reported.

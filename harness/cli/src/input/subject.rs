@@ -1,15 +1,15 @@
 //! One shader in machine code, with where it came from.
 
 use shadersim::log::Logged;
-use shadersim::{Family, Finding, Gpu, InputError, Shader, ir3, pasted};
+use shadersim::pasted::Piece;
+use shadersim::{Finding, Shader};
 
-use super::kind::{Input, Kind};
 use crate::arguments::ListingOptions;
 use crate::verdict::{ShaderText, Status, Verdict};
 
 /// The text that a shader's line numbers refer to.
 enum Origin {
-    Assembly(String),
+    Assembly(Piece),
     Log,
     /// The user has no text of it.
     Elsewhere,
@@ -40,24 +40,10 @@ impl Subject {
         subject
     }
 
-    /// The one shader of a file of assembly or machine code. `is_assumed` tells whether the GPU is.
-    pub(super) fn of_bare(input: &Input, gpu: Gpu, is_assumed: bool) -> Result<Self, InputError> {
-        let of = |shader| Self::new(&input.path.name(), None, shader);
-        if input.kind == Kind::MachineCode {
-            return Shader::decode(gpu, &input.content).map(of);
-        }
-        let assemble = |text: &str| {
-            // The two assembly languages share no instruction, so the text itself can name the Mali.
-            let as_mali = || is_assumed.then(|| Shader::assemble(Family::Mali.into(), text).ok()).flatten();
-            Shader::assemble(gpu, text).or_else(|error| as_mali().ok_or(error))
-        };
-        // Text that is right as it stands is never reinterpreted.
-        let mut source = input.content.text().into_owned();
-        let shader = assemble(&source).or_else(|_| {
-            source = pasted::unwrap(&source, ir3::start_of_end, ir3::looks_like_code);
-            assemble(&source)
-        })?;
-        Ok(Self { origin: Origin::Assembly(source), ..of(shader) })
+    /// A shader that was assembled from a piece of the user's file.
+    pub(super) fn of_assembly(path: &str, piece: Piece, shader: Shader) -> Self {
+        let subject = Self::new(path, piece.name.clone(), shader);
+        Self { origin: Origin::Assembly(piece), ..subject }
     }
 
     /// Supplies what bare code does not say.
@@ -89,7 +75,7 @@ impl Subject {
         }
         let listing = || ShaderText::listing_for(&self.shader, &findings);
         let text = match &self.origin {
-            Origin::Assembly(source) => ShaderText::of_source(&self.shader, source),
+            Origin::Assembly(piece) => ShaderText::of_source(&self.shader, piece),
             Origin::Log => ShaderText::of_log(&self.shader, &listing()),
             Origin::Elsewhere => ShaderText::of_listing(&listing()),
         };

@@ -1,5 +1,6 @@
 //! Verdicts as JUnit XML.
 
+use std::collections::HashMap;
 use std::io::{self, BufWriter, Seek, Write};
 
 use tempfile::SpooledTempFile;
@@ -13,6 +14,8 @@ const SIZE_IN_MEMORY: usize = 8 << 20;
 
 pub struct Suite {
     cases: BufWriter<SpooledTempFile>,
+    /// How many cases have had each class and title.
+    titles: HashMap<(&'static str, String), usize>,
     tests: usize,
     failures: usize,
     errors: usize,
@@ -22,13 +25,14 @@ pub struct Suite {
 impl Suite {
     pub fn new() -> Self {
         let cases = BufWriter::new(SpooledTempFile::new(SIZE_IN_MEMORY));
-        Self { cases, tests: 0, failures: 0, errors: 0, skipped: 0 }
+        Self { cases, titles: HashMap::new(), tests: 0, failures: 0, errors: 0, skipped: 0 }
     }
 
     /// What could not be judged is an error, since CI systems show a skip as harmless.
     pub fn add(&mut self, verdict: &Verdict) -> io::Result<()> {
         self.tests += 1;
-        let (name, class) = (escape(&verdict.title()), verdict.gpu.map_or("shadersim", shadersim::Gpu::name));
+        let class = verdict.gpu.map_or("shadersim", shadersim::Gpu::name);
+        let name = self.own_name(class, escape(&verdict.title()));
         write!(self.cases, "  <testcase classname=\"{class}\" name=\"{name}\">")?;
         let outcome = match verdict.status.exit().filter(|_| !verdict.known) {
             Some(Exit::Passed) => None,
@@ -45,8 +49,18 @@ impl Suite {
         writeln!(self.cases, "</testcase>")
     }
 
+    /// CI systems show only one of the cases that share a name.
+    fn own_name(&mut self, class: &'static str, title: String) -> String {
+        let count = self.titles.entry((class, title.clone())).or_default();
+        *count += 1;
+        match *count {
+            1 => title,
+            count => self.own_name(class, format!("{title} #{count}")),
+        }
+    }
+
     pub fn write_to(&mut self, f: &mut impl Write) -> io::Result<()> {
-        let Self { cases, tests, failures, errors, skipped } = self;
+        let Self { cases, tests, failures, errors, skipped, .. } = self;
         writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(f, "<testsuites>")?;
         writeln!(

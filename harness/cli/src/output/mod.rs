@@ -1,6 +1,7 @@
 //! Prints verdicts on standard output as they come, and progress and the summary on standard error.
 
 mod junit;
+mod shard;
 mod summary;
 pub mod text;
 
@@ -9,13 +10,22 @@ use std::io::{self, Write};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+pub use self::shard::ShardEnd;
+pub use self::summary::Rest;
 use self::summary::Summary;
-use crate::arguments::{Format, OutputOptions};
+use crate::arguments::{Format, OutputOptions, Shard};
 use crate::verdict::{Exit, Verdict};
 
 /// Says something on standard error. If that is closed there is nobody left to tell.
 pub fn tell(message: fmt::Arguments) {
     let _ = writeln!(anstream::stderr(), "{message}");
+}
+
+/// The first few of some names.
+pub fn some_of(names: &[String]) -> String {
+    const SHOWN: usize = 8;
+    let more = names.len().checked_sub(SHOWN + 1).map(|more| format!(" and {} more", more + 1));
+    names[..names.len().min(SHOWN)].join(", ") + &more.unwrap_or_default()
 }
 
 /// A bar over some number of files. It shows only on a terminal.
@@ -30,11 +40,23 @@ pub struct Reporter {
     summary: Summary,
     /// JUnit needs its totals first, so its cases wait here.
     junit: junit::Suite,
+    shard: Option<Shard>,
+    reported: usize,
 }
 
 impl Reporter {
     pub fn new(options: OutputOptions, progress: ProgressBar) -> Self {
-        Self { options, progress, summary: Summary::default(), junit: junit::Suite::new() }
+        Self { options, progress, summary: Summary::default(), junit: junit::Suite::new(), shard: None, reported: 0 }
+    }
+
+    /// Makes it the reporter of one shard of a run.
+    pub fn for_shard(mut self, shard: Option<Shard>) -> Self {
+        self.shard = shard;
+        self
+    }
+
+    pub fn account_for(&mut self, rest: Rest) {
+        self.summary.rest = rest;
     }
 
     /// Adds a verdict to the summary without printing it.
@@ -47,6 +69,7 @@ impl Reporter {
 
     pub fn report(&mut self, verdict: &Verdict) -> io::Result<()> {
         self.count(verdict);
+        self.reported += 1;
         match self.options.format {
             Format::Text => self.print(&text::render(verdict, self.options)),
             Format::Json => self.print(&(serde_json::to_string(verdict)? + "\n")),
@@ -61,12 +84,17 @@ impl Reporter {
     /// Ends the output, for a command that has a summary of its own.
     pub fn finish_quietly(&mut self) -> io::Result<()> {
         self.progress.finish_and_clear();
-        if self.options.format == Format::Junit { self.junit.write_to(&mut io::stdout().lock()) } else { Ok(()) }
+        match (self.options.format, self.shard) {
+            (Format::Junit, _) => self.junit.write_to(&mut io::stdout().lock()),
+            (Format::Json, Some(shard)) => writeln!(io::stdout(), "{}", ShardEnd::new(shard, self.reported)),
+            _ => Ok(()),
+        }
     }
 
     /// Prints the summary, and returns the exit status that the verdicts ask for.
     pub fn finish(mut self) -> io::Result<Exit> {
         self.finish_quietly()?;
+        self.summary.names_all = self.options.verbose;
         tell(format_args!("{}", self.summary));
         Ok(self.summary.exit())
     }
@@ -91,10 +119,14 @@ impl Remarks {
         }
     }
 
-    /// Tells what was assumed, and returns the exit status that the verdicts ask for.
+    pub fn account_for(&mut self, rest: Rest) {
+        self.summary.rest = rest;
+    }
+
+    /// Tells what was assumed and passed over, and returns the exit status that the verdicts ask for.
     pub fn finish(self) -> Exit {
         self.progress.finish_and_clear();
-        self.summary.assumptions().for_each(|line| tell(format_args!("{line}")));
+        self.summary.remarks().for_each(|line| tell(format_args!("{line}")));
         self.summary.exit()
     }
 }

@@ -3,7 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use super::some_of;
 use crate::verdict::{Exit, Status, Verdict};
+
+/// The files that have no verdict.
+#[derive(Default)]
+pub struct Rest {
+    /// Those that were found in a folder, and hold nothing for this command.
+    pub passed_over: Vec<String>,
+    /// Whether some fall to other shards. This shard's share may then be none.
+    pub has_other_shards: bool,
+}
 
 #[derive(Default)]
 pub struct Summary {
@@ -15,6 +25,9 @@ pub struct Summary {
     assumed: BTreeSet<String>,
     /// The conclusive samples and all samples, then the instructions that ran and all instructions.
     extent: [u64; 4],
+    pub rest: Rest,
+    /// Whether to name each file that was passed over.
+    pub names_all: bool,
 }
 
 impl Summary {
@@ -35,13 +48,20 @@ impl Summary {
 
     /// A run in which nothing passed has shown nothing.
     pub fn exit(&self) -> Exit {
+        if self.rest.has_other_shards && self.statuses.is_empty() && self.known.is_empty() {
+            return Exit::Passed;
+        }
         // A known finding was judged. What is known not to be judged asks nothing, like a skip.
         let known = self.known.keys().filter(|status| status.exit() == Some(Exit::Found)).map(|_| Exit::Passed);
         self.statuses.keys().filter_map(|status| status.exit()).chain(known).max().unwrap_or(Exit::Unjudged)
     }
 
-    pub fn assumptions(&self) -> impl Iterator<Item = String> {
-        self.assumed.iter().map(|assumption| format!("assumed: {assumption}"))
+    /// What was assumed, and what was passed over.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        let files = &self.rest.passed_over;
+        let names = if self.names_all { files.join(", ") } else { some_of(files) };
+        let passed_over = (!files.is_empty()).then(|| format!("files passed over: {} ({names})", files.len()));
+        self.assumed.iter().map(|assumption| format!("assumed: {assumption}")).chain(passed_over)
     }
 
     /// Such as `12 pass, 1 hazard`.
@@ -56,7 +76,7 @@ fn list<'a>(counts: impl Iterator<Item = (&'a str, &'a usize)>) -> String {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.assumptions().try_for_each(|line| writeln!(f, "{line}"))?;
+        self.remarks().try_for_each(|line| writeln!(f, "{line}"))?;
         if let [conclusive, samples @ (1..), executed, instructions @ (1..)] = self.extent {
             let share = 100 * executed / instructions;
             writeln!(f, "{conclusive} of {samples} samples were conclusive, and {share}% of the instructions ran")?;

@@ -1,9 +1,11 @@
 //! A finding, placed in the text that the user has or can print.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
-use shadersim::{Finding, Listing, Severity, Shader, Stage};
+use shadersim::pasted::Piece;
+use shadersim::{Finding, Listing, Severity, Shader, Stage, ir3};
 
 /// A producer and consumer this close are shown with all that lies between them.
 const LONGEST_EXCERPT: usize = 12;
@@ -32,6 +34,9 @@ pub struct PlacedFinding {
     pub lane: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cycle: Option<u64>,
+    /// For an error: texts that say where it is, of which one stays the same when unrelated code changes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<String>,
     #[serde(skip)]
     pub excerpts: Vec<Excerpt>,
 }
@@ -72,22 +77,38 @@ pub struct ShaderText {
     lines: Vec<String>,
     instruction_lines: Vec<usize>,
     is_input: bool,
+    /// Of each instruction.
+    landmarks: OnceCell<Vec<Landmark>>,
+}
+
+/// Two ways to name an instruction with no line number. Moving other code changes neither, reordering keeps the first,
+/// and choosing other registers keeps the second.
+struct Landmark {
+    /// Such as `sqrt r1.x, r0.x #1`: its text without flags, and which of those with that text it is.
+    by_text: String,
+    /// Such as `sqrt #3`.
+    by_opcode: String,
 }
 
 impl ShaderText {
     pub fn of_listing(listing: &Listing) -> Self {
         let instruction_lines = (0..).map_while(|index| listing.line_of(index)).collect();
-        Self { first_line: 1, lines: listing.lines().to_vec(), instruction_lines, is_input: false }
+        Self { first_line: 1, lines: listing.lines().to_vec(), instruction_lines, ..Self::default() }
     }
 
     /// The text that a shader was assembled from.
-    pub fn of_source(shader: &Shader, source: &str) -> Self {
-        let instruction_lines = (0..).map_while(|index| shader.source_line(index)).collect();
-        Self { first_line: 1, lines: source.lines().map(str::to_owned).collect(), instruction_lines, is_input: true }
+    pub fn of_source(shader: &Shader, Piece { text, skipped_lines, .. }: &Piece) -> Self {
+        let instruction_lines =
+            (0..).map_while(|index| shader.source_line(index)).map(|line| line + skipped_lines).collect();
+        let lines = text.lines().map(str::to_owned).collect();
+        Self { first_line: skipped_lines + 1, lines, instruction_lines, is_input: true, ..Self::default() }
     }
 
-    /// As much of a shader's disassembly as it takes to show these findings.
+    /// As much of a shader's disassembly as it takes to show these findings, and to mark the errors among them.
     pub fn listing_for(shader: &Shader, findings: &[Finding]) -> Listing {
+        if findings.iter().any(Finding::is_error) {
+            return shader.listing();
+        }
         let shown = |finding: &Finding| {
             let (one, other) = (finding.instruction, finding.producer.unwrap_or(finding.instruction));
             let between = (one.min(other)..one.max(other)).take(LONGEST_EXCERPT);
@@ -105,7 +126,7 @@ impl ShaderText {
         for (text, line) in listing.instructions().zip(&instruction_lines) {
             text.clone_into(&mut lines[line - first_line]);
         }
-        Self { first_line, lines, instruction_lines, is_input: true }
+        Self { first_line, lines, instruction_lines, is_input: true, ..Self::default() }
     }
 
     pub fn place(&self, finding: &Finding, stage: Option<Stage>) -> PlacedFinding {
@@ -129,8 +150,45 @@ impl ShaderText {
             producer,
             lane: finding.occurrence.map(|occurrence| occurrence.lane),
             cycle: finding.occurrence.map(|occurrence| occurrence.cycle),
+            marks: if finding.is_error() { self.marks(finding) } else { Vec::new() },
             excerpts,
         }
+    }
+
+    fn marks(&self, finding: &Finding) -> Vec<String> {
+        let landmarks = self.landmarks.get_or_init(|| self.find_landmarks());
+        let Some(consumer) = landmarks.get(finding.instruction) else { return Vec::new() };
+        match finding.producer.and_then(|index| landmarks.get(index)) {
+            Some(producer) => {
+                let opcode = consumer.by_opcode.split(' ').next().unwrap_or_default();
+                vec![
+                    format!("{}, then {}", producer.by_text, consumer.by_text),
+                    format!("{}, then {opcode}", producer.by_opcode),
+                ]
+            }
+            None => vec![consumer.by_text.clone(), consumer.by_opcode.clone()],
+        }
+    }
+
+    fn find_landmarks(&self) -> Vec<Landmark> {
+        let mut seen = HashMap::new();
+        let mut numbered = |is_opcode: bool, text: &str| {
+            let count: &mut usize = seen.entry((is_opcode, text.to_owned())).or_default();
+            *count += 1;
+            format!("{text} #{count}")
+        };
+        let landmark = |index| {
+            let site = self.site(index)?;
+            let mut text = ir3::without_columns(&site.text);
+            while let Some((_, rest)) = text.strip_prefix('(').and_then(|flagged| flagged.split_once(')')) {
+                text = rest.trim_start();
+            }
+            Some(Landmark {
+                by_text: numbered(false, text),
+                by_opcode: numbered(true, text.split(' ').next().unwrap_or_default()),
+            })
+        };
+        (0..).map_while(landmark).collect()
     }
 
     fn site(&self, index: usize) -> Option<Site> {

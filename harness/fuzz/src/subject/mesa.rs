@@ -1,6 +1,7 @@
 //! Real Mesa as a subject: freedreno or lima on an emulated GPU, or a software driver.
 
 use shadersim::Fault;
+use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::client::{Client, Interruption};
 use shadersim_mesa::compile::api_of;
@@ -148,6 +149,26 @@ impl Subject for MesaSubject {
         let is_software = self.is_software();
         let mut run = |test: &ShaderTest, trials: &[Trial]| self.explore(test, program, &mut Replay::new(trials));
         if is_software { run_with_lawful_clipping(test, program, trials, run) } else { run(test, trials) }
+    }
+
+    /// The driver fills, clears and reads with shaders of its own. They are those that run as often without the draws.
+    fn run_own_shaders(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome {
+        let mut idle = trials.to_vec();
+        for trial in &mut idle {
+            trial.script.steps.retain(|step| !matches!(step.command, Command::Draw(_) | Command::Compute(_)));
+        }
+        let run = |linked: &mut LinkedSubject| {
+            let mut outcome = linked.run(test, program, trials);
+            if !linked.has_halted() {
+                let of_driver = linked.run(test, program, &idle).report.shaders;
+                outcome
+                    .report
+                    .shaders
+                    .retain(|own| !of_driver.iter().any(|it| it.code == own.code && it.invocations >= own.invocations));
+            }
+            outcome
+        };
+        self.with_linked(test, program, run).unwrap_or_else(|outcome| *outcome)
     }
 
     fn abilities(&self) -> Abilities {

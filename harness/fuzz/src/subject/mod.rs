@@ -143,6 +143,11 @@ pub trait Subject {
         self.explore(test, program, &mut Replay::new(trials))
     }
 
+    /// As [`Self::run`], with a report of the program's own shaders, and none of the driver's.
+    fn run_own_shaders(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome {
+        self.run(test, program, trials)
+    }
+
     /// What scripts may ask of it.
     fn abilities(&self) -> Abilities {
         Abilities::default()

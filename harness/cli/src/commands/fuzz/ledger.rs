@@ -12,7 +12,7 @@ use shadersim_fuzz::{Case, Judgement};
 
 use super::progress::Progress;
 use super::state::{Group, State};
-use crate::arguments::{Format, OutputOptions};
+use crate::arguments::{Format, OutputOptions, Shard};
 use crate::evidence::{Evidence, TEST_EXTENSION};
 use crate::failure::Result;
 use crate::output::Reporter;
@@ -40,7 +40,7 @@ struct Failed {
 
 impl Judged {
     /// For a program on which shadersim itself failed.
-    pub fn unsupported(index: u64, strand: Strand, verdict: Verdict) -> Self {
+    pub fn of_own_bug(index: u64, strand: Strand, verdict: Verdict) -> Self {
         Self {
             index,
             strand,
@@ -80,9 +80,15 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(state: State, (folder, keeps_state): (&'a Path, bool), output: OutputOptions) -> Self {
+    pub fn new(
+        state: State,
+        (folder, keeps_state): (&'a Path, bool),
+        output: OutputOptions,
+        shard: Option<Shard>,
+    ) -> Self {
         let progress = Progress::new(&state);
-        let reporter = Reporter::new(OutputOptions { quiet: !output.verbose, ..output }, progress.bar.clone());
+        let reporter =
+            Reporter::new(OutputOptions { quiet: !output.verbose, ..output }, progress.bar.clone()).for_shard(shard);
         Self { state, folder, keeps_state, output, reporter, progress, saved: Instant::now() }
     }
 
@@ -94,6 +100,7 @@ impl<'a> Ledger<'a> {
         self.state.coverage.merge(coverage);
         self.state.strands.insert(index % STRANDS, strand);
         self.state.next = index + 1;
+        self.state.forget_passed_strands();
         if !new_files.is_empty() || self.saved.elapsed() >= SAVE_INTERVAL {
             self.save()?;
         }

@@ -77,12 +77,20 @@ pub struct Fuzz {
     output: OutputOptions,
 }
 
+/// What became of a program's number.
+enum Turn {
+    Taken(Box<Judged>),
+    /// A shard had run it before the merge, so its strand goes on as it is.
+    Passed(Strand),
+}
+
 impl Fuzz {
     pub fn run(self) -> Result<Exit> {
         let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
         let campaign = self.campaign()?;
         let folder = self.out.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER));
-        let mut ledger = Ledger::new(self.resume(&campaign)?, (folder, self.out.is_some()), self.output);
+        let mut ledger = Ledger::new(self.resume(&campaign)?, (folder, self.out.is_some()), self.output, self.shard);
+        ledger.state.unfinished = self.count.is_some() || self.time.is_some();
         // A folder that cannot be written must not show only with the first finding.
         ledger.save()?;
 
@@ -94,6 +102,7 @@ impl Fuzz {
             // Without that thread the findings stay as they are, and `reduce` can shrink them later.
             drop(reducer.spawn_scoped(scope, || self.reduce_all(findings, deadline, &bar)));
             let outcome = self.judge_all(&campaign, &mut ledger, to_reduce, deadline);
+            ledger.state.unfinished &= outcome.is_err();
             ledger.save().and(outcome)
         })?;
         ledger.reporter.finish_quietly()?;
@@ -115,7 +124,7 @@ impl Fuzz {
     /// The shaders that the front end can take.
     fn read_corpus(&self) -> Result<Vec<ShaderTest>> {
         let mut corpus = Vec::new();
-        for path in self.corpus.iter().flat_map(|path| input::expand(&WorkOptions::for_one(path.clone()))) {
+        for path in self.corpus.iter().flat_map(|path| input::expand(&WorkOptions::for_one(path.clone())).own) {
             let input = Input::read(path)?;
             let test = input.is_source().then(|| input.test(None).ok()).flatten();
             corpus.extend(test.filter(|test| Program::compile(test).is_ok()));
@@ -157,20 +166,30 @@ impl Fuzz {
         for index in (ledger.state.next..).take(STRANDS as usize).filter(is_ours) {
             drop(returned.send(ledger.state.strands.get(&(index % STRANDS)).cloned().unwrap_or_default()));
         }
+        let at_start = ledger.state.clone();
         let programs = indices.zip(strands).take_while(|_| deadline.is_none_or(|deadline| Instant::now() < deadline));
 
-        let work = |subjects: &mut Option<Subjects>, (index, mut strand), emit: &mut dyn FnMut(Result<Judged>)| {
+        let work = |subjects: &mut Option<Subjects>, (index, mut strand), emit: &mut dyn FnMut(Result<Turn>)| {
+            if at_start.has_run(index) {
+                return emit(Ok(Turn::Passed(strand)));
+            }
             let step = guarded(|| campaign.step(index, &mut strand, subjects.get_or_insert_with(|| self.subjects())));
             let verdict = Verdict::new(&format!("seed {} program {index}", self.seed), Some(campaign.setup.gpu));
-            emit(match step {
+            let judged = match step {
                 Ok(step) => step.map(|step| Judged::new(index, strand, verdict, step)).map_err(Failure::from),
-                Err(what) => Ok(Judged::unsupported(index, strand, verdict.concluding(Status::Unsupported, what))),
-            });
+                Err(bug) => Ok(Judged::of_own_bug(index, strand, verdict.concluding(Status::Error, bug))),
+            };
+            emit(judged.map(|judged| Turn::Taken(Box::new(judged))));
         };
-        parallel::for_each_in_order(parallel::threads(self.jobs), programs, work, move |judged| {
-            let judged = judged?;
-            drop(returned.send(judged.strand.clone()));
-            ledger.enter(judged, &to_reduce)
+        parallel::for_each_in_order(parallel::threads(self.jobs), programs, work, move |turn| match turn? {
+            Turn::Passed(strand) => {
+                drop(returned.send(strand));
+                Ok(())
+            }
+            Turn::Taken(judged) => {
+                drop(returned.send(judged.strand.clone()));
+                ledger.enter(*judged, &to_reduce)
+            }
         })
     }
 
@@ -180,7 +199,7 @@ impl Fuzz {
             let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()).max(LAST_REDUCTION));
             let limit = Duration::from_secs(self.reduce_time.into()).min(left.unwrap_or(Duration::MAX));
             let reduce = || {
-                let test = read_test(&path)?;
+                let (test, _) = read_test(&path)?;
                 if Header::field(&test, REDUCED).is_some() {
                     return Ok(None);
                 }

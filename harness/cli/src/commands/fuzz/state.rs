@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
-use shadersim_fuzz::campaign::{Coverage, Strand};
+use shadersim_fuzz::campaign::{Coverage, STRANDS, Strand};
 
 use crate::arguments::Shard;
 use crate::failure::{Failure, Result};
@@ -35,6 +35,12 @@ pub struct State {
     pub shard: Option<(usize, usize)>,
     /// The campaign goes on from the program with this number.
     pub next: u64,
+    /// After a merge of uneven shards: the strands that have come further, each with the number that it goes on from.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub ahead: BTreeMap<u64, u64>,
+    /// Whether a run has yet to reach its `--count` or `--time`, or was killed before it did.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
     pub statuses: BTreeMap<Status, u64>,
     /// By cause.
     pub groups: BTreeMap<String, Group>,
@@ -46,7 +52,18 @@ impl State {
     pub fn new(campaign: String, shard: Option<Shard>) -> Self {
         let (statuses, groups, coverage, strands) = Default::default();
         let shard = shard.filter(|shard| shard.count > 1).map(|shard| (shard.index + 1, shard.count));
-        Self { format: FORMAT, campaign, shard, next: 0, statuses, groups, coverage, strands }
+        Self {
+            format: FORMAT,
+            campaign,
+            shard,
+            next: 0,
+            ahead: BTreeMap::new(),
+            unfinished: false,
+            statuses,
+            groups,
+            coverage,
+            strands,
+        }
     }
 
     /// Campaigns and shards can share a folder, since each has a file of its own.
@@ -83,13 +100,47 @@ impl State {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        files::write(&folder.join(self.file_name()), |file| Ok(serde_json::to_writer(file, self)?))
+        files::write(&folder.join(self.file_name()), files::Kind::CampaignState, |file| {
+            Ok(serde_json::to_writer(file, self)?)
+        })
     }
 
-    /// Adds another shard of the same campaign. The programs that only a slower shard had still to run are passed over.
-    pub fn merge(&mut self, other: Self) {
-        self.shard = None;
-        self.next = self.next.max(other.next);
+    /// The number of the next program of a strand.
+    pub fn next_of(&self, strand: u64) -> u64 {
+        let from = self.ahead.get(&strand).map_or(self.next, |&ahead| ahead.max(self.next));
+        from.saturating_add((strand + STRANDS - from % STRANDS) % STRANDS)
+    }
+
+    pub fn has_run(&self, index: u64) -> bool {
+        index < self.next_of(index % STRANDS)
+    }
+
+    /// Whether it has run every program that another state of the same campaign has.
+    pub fn includes(&self, other: &Self) -> bool {
+        (0..STRANDS).all(|strand| self.next_of(strand) >= other.next_of(strand))
+    }
+
+    /// The state of a whole campaign, from that of each of its shards. It goes on with what the slower ones have left.
+    pub fn of_shards(campaign: String, shards: &[&Self]) -> Self {
+        let mut merged = Self::new(campaign, None);
+        for shard in shards {
+            let (part, count) = shard.shard.unwrap_or((1, 1));
+            let own = (0..STRANDS).filter(|strand| *strand as usize % count + 1 == part);
+            merged.ahead.extend(own.map(|strand| (strand, shard.next_of(strand))));
+            merged.add(Self::clone(shard));
+        }
+        merged.next = merged.ahead.values().copied().min().unwrap_or(0);
+        merged.forget_passed_strands();
+        merged
+    }
+
+    /// Drops the strands that are no longer ahead.
+    pub fn forget_passed_strands(&mut self) {
+        self.ahead.retain(|_, next| *next >= self.next.saturating_add(STRANDS));
+    }
+
+    fn add(&mut self, other: Self) {
+        self.unfinished |= other.unfinished;
         other.statuses.into_iter().for_each(|(status, count)| *self.statuses.entry(status).or_default() += count);
         for (cause, theirs) in other.groups {
             let ours = self.groups.entry(cause).or_insert(Group { programs: 0, ..theirs.clone() });
@@ -104,9 +155,10 @@ impl State {
         self.statuses.values().sum()
     }
 
-    /// A campaign in which nothing passed has shown nothing.
+    /// A campaign in which nothing passed has shown nothing, and one that was cut short not all that it should.
     pub fn exit(&self) -> Exit {
-        self.statuses.keys().filter_map(|status| status.exit()).max().unwrap_or(Exit::Unjudged)
+        let unfinished = self.unfinished.then_some(Exit::Unjudged);
+        self.statuses.keys().filter_map(|status| status.exit()).chain(unfinished).max().unwrap_or(Exit::Unjudged)
     }
 
     /// The findings, whose files are in `folder`, and the totals.

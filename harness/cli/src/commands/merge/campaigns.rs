@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::empty_shard;
+use super::incomplete;
 use crate::commands::fuzz::state::State;
-use crate::evidence::listing_beside;
+use crate::evidence::{listing_beside, write_listing_beside};
 use crate::failure::{Failure, Result};
-use crate::files;
+use crate::files::{self, Kind};
 use crate::output::tell;
 use crate::verdict::Exit;
 
@@ -22,21 +22,59 @@ pub(super) fn merge(folders: &[PathBuf], out: &Path) -> Result<Exit> {
     campaigns.iter().try_for_each(|(name, shards)| check_whole(name, shards))?;
     let mut exit = Exit::Passed;
     for (name, shards) in campaigns {
-        let mut merged = State::new(name, None);
-        shards.iter().for_each(|(_, state)| merged.merge(state.clone()));
-        for (folder, state) in &shards {
-            let kept = state.groups.iter().filter(|(cause, group)| merged.groups[*cause].first == group.first);
-            kept.into_iter()
-                .try_for_each(|(_, group)| copy_finding(&folder.join(&group.file), &out.join(&group.file)))?;
-        }
-        merged.save(out)?;
-        tell(format_args!("{}", merged.summary(out)));
-        exit = exit.max(merged.exit());
-        for (folder, _) in shards.iter().filter(|(_, state)| state.programs() == 0) {
-            exit = exit.max(empty_shard(folder));
-        }
+        let merged = State::of_shards(name, &Vec::from_iter(shards.iter().map(|(_, state)| state)));
+        let state = match State::load(&out.join(merged.file_name()))? {
+            Some(present) if present.includes(&merged) && !merged.includes(&present) => {
+                tell(format_args!("{} has gone on since these shards, and is left as it is", out.display()));
+                present
+            }
+            Some(present) if !merged.includes(&present) => {
+                return Err(Failure::Usage(format!(
+                    "{} has run programs that these shards have not; give another --out",
+                    out.display()
+                )));
+            }
+            _ => {
+                copy_findings(&shards, &merged, out)?;
+                merged.save(out)?;
+                for (folder, shard) in &shards {
+                    exit = exit.max(exit_for_shard(folder, shard));
+                }
+                merged
+            }
+        };
+        tell(format_args!("{}", state.summary(out)));
+        exit = exit.max(state.exit());
     }
     Ok(exit)
+}
+
+fn exit_for_shard(folder: &Path, shard: &State) -> Exit {
+    if shard.unfinished {
+        incomplete(folder, "was stopped before its --count or --time")
+    } else if shard.programs() == 0 {
+        incomplete(folder, "holds no result")
+    } else {
+        Exit::Passed
+    }
+}
+
+/// For each cause, the finding of the shard that met it first.
+fn copy_findings(shards: &[(&Path, State)], merged: &State, out: &Path) -> Result<()> {
+    let read = |path: &Path| {
+        fs::read(path).map_err(|error| Failure::Usage(format!("cannot read {}: {error}", path.display())))
+    };
+    for (folder, state) in shards {
+        for (_, group) in state.groups.iter().filter(|(cause, group)| merged.groups[*cause].first == group.first) {
+            let (from, to) = (folder.join(&group.file), out.join(&group.file));
+            let finding = read(&from)?;
+            files::write(&to, Kind::Finding, |file| file.write_all(&finding))?;
+            if let Some(listing) = listing_beside(&from).filter(|listing| listing.exists()) {
+                write_listing_beside(&to, &read(&listing)?)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn states_in(folder: &Path) -> Result<Vec<State>> {
@@ -56,14 +94,4 @@ fn check_whole(campaign: &str, shards: &[(&Path, State)]) -> Result<()> {
     }
     let parts: Vec<_> = parts.iter().map(|(part, count)| format!("{part}/{count}")).collect();
     Err(Failure::Usage(format!("the campaign {campaign} needs each of its shards once, but has {}", parts.join(", "))))
-}
-
-fn copy_finding(from: &Path, to: &Path) -> Result<()> {
-    let listings = listing_beside(from).zip(listing_beside(to)).filter(|(from, _)| from.exists());
-    for (from, to) in listings.into_iter().chain([(from.to_owned(), to.to_owned())]) {
-        let bytes =
-            fs::read(&from).map_err(|error| Failure::Usage(format!("cannot read {}: {error}", from.display())))?;
-        files::write(&to, |file| file.write_all(&bytes))?;
-    }
-    Ok(())
 }

@@ -1,16 +1,17 @@
 //! Joins what shards printed, in the order of one run: programs by number, and files as a search finds them.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
 use serde::Deserialize;
 use shadersim::Severity;
 
+use super::tally::{self, Tally};
 use crate::arguments::{Format, OutputOptions};
 use crate::failure::{Failure, Result};
-use crate::output::Reporter;
+use crate::input::Content;
+use crate::output::{Reporter, ShardEnd};
 use crate::verdict::{Exit, PlacedFinding, Status, Verdict};
 
 /// As much of a verdict's JSON as its text and its JUnit need.
@@ -60,38 +61,70 @@ struct Line {
     printed: Option<Printed>,
 }
 
-/// The lines of one shard, which are in order already.
-fn read(path: &Path) -> Result<impl Iterator<Item = Result<Line>>> {
-    let unreadable = move |why: String| Failure::Usage(format!("cannot read {}: {why}", path.display()));
-    let file = File::open(path).map_err(|error| unreadable(error.to_string()))?;
-    let lines = BufReader::new(file).lines().zip(1..).filter(|(line, _)| !line.as_ref().is_ok_and(String::is_empty));
-    Ok(lines.map(move |(text, number)| {
-        let text = text.map_err(|error| unreadable(error.to_string()))?;
-        let name = text.rsplit_once(" shader: ").and_then(|(start, _)| start.rsplit_once(" - "));
-        match (serde_json::from_str::<Printed>(&text), name) {
-            (Ok(printed), _) => {
-                Ok(Line { place: (printed.index, printed.path.clone().into()), text, printed: Some(printed) })
+/// One file, whose lines are in order already.
+struct Shard<'a> {
+    path: &'a Path,
+    lines: Box<dyn Iterator<Item = (io::Result<String>, usize)>>,
+    head: Option<Line>,
+    tally: Tally,
+}
+
+impl<'a> Shard<'a> {
+    fn open(path: &'a Path) -> Result<Self> {
+        let reader = Content::read_lines(path).map_err(|error| unreadable(path, error))?;
+        let mut shard = Self { path, lines: Box::new(reader.lines().zip(1..)), head: None, tally: Tally::default() };
+        shard.advance()?;
+        Ok(shard)
+    }
+
+    /// Gives up the line in hand for the next.
+    fn advance(&mut self) -> Result<Option<Line>> {
+        let previous = self.head.take();
+        while self.head.is_none()
+            && let Some((text, number)) = self.lines.next()
+        {
+            let text = text.map_err(|error| unreadable(self.path, error))?;
+            if let Some(end) = ShardEnd::parse(&text) {
+                self.tally.add_end(end);
+            } else if !text.trim().is_empty() {
+                let why = || {
+                    unreadable(self.path, format!("line {number} is neither a verdict in JSON nor a line of `stats`"))
+                };
+                self.head = Some(Line::parse(text).ok_or_else(why)?);
+                self.tally.add_line();
             }
-            (_, Some((name, _))) if !text.starts_with("{\"") => {
-                Ok(Line { place: (None, name.into()), text, printed: None })
-            }
-            _ => Err(unreadable(format!("line {number} is neither a verdict in JSON nor a line of `stats`"))),
         }
-    }))
+        Ok(previous)
+    }
+}
+
+fn unreadable(path: &Path, why: impl std::fmt::Display) -> Failure {
+    Failure::Usage(format!("cannot read {}: {why}", path.display()))
+}
+
+impl Line {
+    fn parse(text: String) -> Option<Self> {
+        if text.starts_with("{\"") {
+            let printed: Printed = serde_json::from_str(&text).ok()?;
+            return Some(Self { place: (printed.index, printed.path.clone().into()), text, printed: Some(printed) });
+        }
+        let (name, _) = text.rsplit_once(" shader: ")?.0.rsplit_once(" - ")?;
+        Some(Self { place: (None, name.into()), text, printed: None })
+    }
 }
 
 pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
-    let mut shards = paths.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?;
-    let mut heads = shards.iter_mut().map(|shard| shard.next().transpose()).collect::<Result<Vec<_>>>()?;
-    let empty = paths.iter().zip(&heads).filter(|(_, head)| head.is_none());
-    let least_exit = empty.map(|(path, _)| super::empty_shard(path)).max().unwrap_or(Exit::Passed);
+    let mut shards = paths.iter().map(|path| Shard::open(path)).collect::<Result<Vec<_>>>()?;
     let options = OutputOptions { format, quiet: true, ..OutputOptions::default() };
-    let (mut reporter, mut has_stats, mut has_verdicts) = (Reporter::new(options, ProgressBar::hidden()), false, false);
+    let mut reporter = Reporter::new(options, ProgressBar::hidden());
+    let mut has_stats = false;
+    let mut has_verdicts = false;
     loop {
-        let places = heads.iter().enumerate().filter_map(|(shard, head)| Some((&head.as_ref()?.place, shard)));
-        let Some((_, shard)) = places.min() else { break };
-        let Some(line) = std::mem::replace(&mut heads[shard], shards[shard].next().transpose()?) else { break };
-        (has_stats, has_verdicts) = (has_stats || line.printed.is_none(), has_verdicts || line.printed.is_some());
+        let places = shards.iter().enumerate().filter_map(|(index, shard)| Some((&shard.head.as_ref()?.place, index)));
+        let Some((_, index)) = places.min() else { break };
+        let Some(line) = shards[index].advance()? else { break };
+        has_stats |= line.printed.is_none();
+        has_verdicts |= line.printed.is_some();
         if has_stats && (has_verdicts || format == Format::Junit) {
             return Err(Failure::Usage("lines of `stats` are no verdicts; merge them by themselves".to_owned()));
         }
@@ -104,5 +137,6 @@ pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
             }
         }
     }
-    Ok(if has_stats { least_exit } else { reporter.finish()?.max(least_exit) })
+    let exit = if has_stats { Exit::Passed } else { reporter.finish()? };
+    Ok(exit.max(tally::conclude(shards.into_iter().map(|shard| (shard.path, shard.tally)))))
 }

@@ -2,6 +2,7 @@
 
 mod campaigns;
 mod lines;
+mod tally;
 
 use std::path::{Path, PathBuf};
 
@@ -35,8 +36,8 @@ impl Merge {
     }
 }
 
-/// A shard that judged nothing may have died, so it cannot pass.
-fn empty_shard(path: &Path) -> Exit {
-    tell(format_args!("the shard {} holds no result", path.display()));
+/// A shard that may have died cannot pass.
+fn incomplete(shard: &Path, why: &str) -> Exit {
+    tell(format_args!("the shard {} {why}", shard.display()));
     Exit::Unjudged
 }

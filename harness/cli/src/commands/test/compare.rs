@@ -29,11 +29,11 @@ pub(super) fn run(
             fuzz::judge(test, (subjects, &plan.setup), &oracle, seed)
         }
     });
-    let judged = judged.unwrap_or_else(|what| Err(shadersim_glsl::Error::unsupported(what.0).into()));
     let (case, judgement) = match judged {
-        Ok(judged) => judged,
-        Err(fuzz::Error::Setup(error)) => return Err(error.into()),
-        Err(fuzz::Error::Glsl(error)) => {
+        Ok(Ok(judged)) => judged,
+        Err(bug) => return Ok((plan.verdict(&test.name).concluding(Status::Error, bug), Observed::default())),
+        Ok(Err(fuzz::Error::Setup(error))) => return Err(error.into()),
+        Ok(Err(fuzz::Error::Glsl(error))) => {
             return Ok((plan.verdict(&test.name).with_glsl_error(&error), Observed::default()));
         }
     };

@@ -7,18 +7,20 @@ use std::iter;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use shadersim::Stage;
 use shadersim_fuzz::{CompilerName, Oracle, Subjects};
 use shadersim_glsl::ShaderTest;
 use shadersim_mesa::{Emulation, Observed};
 
-use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, OutputOptions, WorkOptions};
+use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, OutputOptions, WorkOptions, parse_stage};
 use crate::baseline::{Baseline, BaselineOptions};
 use crate::case_paths;
-use crate::compiler::Compiler;
+use crate::compiler::Compilers;
 use crate::evidence::DEFAULT_FOLDER;
 use crate::failure::{Failure, Result};
+use crate::guard::guarded;
 use crate::input::{self, Input, InputPath};
-use crate::output::{Reporter, progress_bar};
+use crate::output::{Reporter, Rest, progress_bar};
 use crate::parallel;
 use crate::plan::Plan;
 use crate::verdict::{Exit, Verdict};
@@ -32,6 +34,9 @@ pub struct Test {
     work: WorkOptions,
     #[command(flatten)]
     gpu: GpuOption,
+    /// The stage of GLSL whose name and text do not give it: vertex, fragment or compute
+    #[arg(long, value_parser = parse_stage)]
+    stage: Option<Stage>,
     #[command(flatten)]
     compiler: CompilerOptions,
     /// What judges the results: reference, llvmpipe, another compiler (mesa:25.0), other settings (fullsync,fullnop,
@@ -68,28 +73,32 @@ struct Case {
 enum Work {
     Settled(Box<Verdict>),
     /// Tests that `shader_runner` runs on Mesa, and judges by their probes.
-    Probed(Vec<Case>),
+    Probed(Vec<Case>, GpuOption),
     Compared(ShaderTest, Box<Plan>),
 }
 
 impl Test {
     pub fn run(self) -> Result<Exit> {
-        let paths = input::expand(&self.work);
-        self.check_usage(paths.len())?;
+        let files = input::expand(&self.work);
+        self.check_usage(files.own.len())?;
         let mut baseline = Baseline::open(&self.baseline)?;
-        let progress = progress_bar(paths.len());
+        let progress = progress_bar(files.own.len());
         // The driver's own shaders and the compiler's conventions would bury the verdicts in warnings.
-        let mut reporter =
-            Reporter::new(OutputOptions { quiet: !self.output.verbose, ..self.output }, progress.clone());
-        // An unknown GPU is the verdict of each input, so then no case gets as far as the compiler.
-        let compiler = Compiler::new(&self.gpu, &self.compiler);
+        let options = OutputOptions { quiet: !self.output.verbose, ..self.output };
+        let mut reporter = Reporter::new(options, progress.clone()).for_shard(self.work.shard);
+        let compilers = Compilers::new(&self.compiler);
 
-        let batch_size = paths.len().div_ceil(self.work.jobs()).clamp(1, LARGEST_BATCH);
-        let cases = paths.into_iter().filter_map(|path| {
-            self.read(path).or_else(|| {
+        let batch_size = files.own.len().div_ceil(self.work.jobs()).clamp(1, LARGEST_BATCH);
+        let mut passed_over = Vec::new();
+        let cases = files.own.into_iter().filter_map(|path| {
+            let name = path.name();
+            let work =
+                guarded(|| self.read(path)).unwrap_or_else(|bug| Some(Work::Settled(Verdict::unreadable(&name, bug))));
+            if work.is_none() {
+                passed_over.push(name);
                 progress.inc(1);
-                None
-            })
+            }
+            work
         });
         let work = |subjects: &mut Option<Subjects>, work: Work, emit: &mut dyn FnMut(Result<Verdict>)| {
             let subjects = subjects.get_or_insert_with(|| Subjects::new(self.compiler.timeout, self.emulation()));
@@ -97,23 +106,24 @@ impl Test {
                 progress.inc(1);
                 emit(self.save(&verdict.path, observed).map(|()| verdict));
             };
-            let outcome = match (work, &compiler) {
-                (Work::Settled(verdict), _) => {
+            let outcome = match work {
+                Work::Settled(verdict) => {
                     conclude(*verdict, &Observed::default());
                     Ok(())
                 }
-                (Work::Compared(test, plan), _) => compare::run(&test, &plan, subjects, (self.seed, &self.out))
+                Work::Compared(test, plan) => compare::run(&test, &plan, subjects, (self.seed, &self.out))
                     .map(|(verdict, observed)| conclude(verdict, &observed)),
-                (Work::Probed(cases), Ok(compiler)) => {
-                    probes::run_on_mesa(compiler, &cases, &self.emulation(), &mut conclude)
-                }
-                (Work::Probed(_), Err(what)) => Err(what.clone().into()),
+                Work::Probed(cases, gpu) => match compilers.get(&gpu) {
+                    Ok(compiler) => probes::run_on_mesa(&compiler, &cases, &self.emulation(), &mut conclude),
+                    Err(what) => Err(what.into()),
+                },
             };
             outcome.unwrap_or_else(|failure| emit(Err(failure)));
         };
         parallel::for_each_in_order(self.work.jobs(), in_batches(cases, batch_size), work, |verdict| {
             Ok::<_, Failure>(reporter.report(&baseline.review(verdict?))?)
         })?;
+        reporter.account_for(Rest { passed_over, has_other_shards: files.has_others });
         let exit = reporter.finish()?;
         baseline.finish()?;
         Ok(exit)
@@ -125,6 +135,7 @@ impl Test {
                 return Err(Failure::Usage(format!("several cases cannot share one .{extension} file; give a folder")));
             }
         }
+        crate::observed::check_places(self.record.as_deref(), self.png.as_deref())?;
         // Where an option is missing a header may supply it, and then the objection is that file's.
         let (Some(oracle), Ok(Some(gpu)), Some(_)) = (&self.against, self.gpu.named(), &self.compiler.compiler) else {
             return Ok(());
@@ -141,24 +152,27 @@ impl Test {
 
     /// `None` for a file that was found in a folder and is not GLSL.
     fn read(&self, path: InputPath) -> Option<Work> {
-        let case = match Input::read(path) {
-            Ok(input) if input.is_source() => input.test(None).map(|test| Case { path: input.path.path, test }),
+        let work = match Input::read(path) {
+            Ok(input) if input.is_source() => self.work_for(input),
             Ok(input) if input.path.is_named || input.path.path.extension().is_some_and(|it| it == "shader_test") => {
                 Err(input.unreadable("expected a .shader_test or GLSL; try `check` or `run`"))
             }
             Ok(_) => return None,
             Err(verdict) => Err(verdict),
         };
-        let work = case.and_then(|case| {
-            let plan = Plan::new(&case.test, (&self.gpu, &self.compiler, &self.execution), self.against.as_ref())?;
-            let is_mesa = plan.setup.compiler != CompilerName::Builtin;
-            Ok(if is_mesa && plan.oracle.is_none() && probes::has_expectations(&case.test) {
-                Work::Probed(vec![case])
-            } else {
-                Work::Compared(case.test, Box::new(plan))
-            })
-        });
         Some(work.unwrap_or_else(Work::Settled))
+    }
+
+    fn work_for(&self, input: Input) -> std::result::Result<Work, Box<Verdict>> {
+        let test = input.test(self.stage)?;
+        let gpu = self.gpu.or_stated_by(&input, &test);
+        let plan = Plan::new(&test, (&gpu, &self.compiler, &self.execution), self.against.as_ref())?;
+        let is_mesa = plan.setup.compiler != CompilerName::Builtin;
+        Ok(if is_mesa && plan.oracle.is_none() && probes::is_for_shader_runner(&test) {
+            Work::Probed(vec![Case { path: input.path.path, test }], gpu)
+        } else {
+            Work::Compared(test, Box::new(plan))
+        })
     }
 
     /// Writes what `--record` and `--png` ask for. A case that ran or drew nothing has no such file.
@@ -177,8 +191,9 @@ fn in_batches(work: impl Iterator<Item = Work>, size: usize) -> impl Iterator<It
     let mut work = work.peekable();
     iter::from_fn(move || {
         let mut first = work.next()?;
-        while let Work::Probed(batch) = &mut first
-            && let Some(Work::Probed(more)) = work.next_if(|next| batch.len() < size && matches!(next, Work::Probed(_)))
+        while let Work::Probed(batch, gpu) = &mut first
+            && let Some(Work::Probed(more, _)) =
+                work.next_if(|next| batch.len() < size && matches!(next, Work::Probed(_, same) if same == gpu))
         {
             batch.extend(more);
         }

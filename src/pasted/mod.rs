@@ -1,6 +1,10 @@
 //! Text as people paste it: with colour codes, a prefix on every line, or inside a code fence.
 
+mod several;
+
 use std::borrow::Cow;
+
+pub use self::several::{Piece, split};
 
 const ESCAPE: char = '\x1b';
 /// What Mesa's logger puts before each line on standard error.
