@@ -193,6 +193,11 @@ impl Case {
         &self.trials
     }
 
+    /// Those of its trials that every compiler gets.
+    pub fn independent_trials(&self) -> &[Trial] {
+        &self.trials[..self.independent]
+    }
+
     /// Whether the program surely ends and stays within its arrays.
     pub fn is_tame(&self) -> bool {
         self.expectations.iter().all(Expectation::is_tame)

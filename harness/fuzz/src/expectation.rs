@@ -210,7 +210,7 @@ fn pictures(reference: &Reference, script: &Script) -> Vec<Plane> {
         let ranges = reference.colours(attachment).filter(|_| channels != 0);
         planes.extend(ranges.map(|ranges| plane(Source::Colour(attachment), ranges, format, unit, channels)));
     }
-    if state.framebuffer == Framebuffer::Window && state.is_enabled(Capability::DepthTest) {
+    if state.has_depth_buffer() && state.is_enabled(Capability::DepthTest) {
         // An interpolated depth says nothing about the fragment shader, so it counts only if there is nothing else.
         let is_written = state.program.fragment.as_ref().is_some_and(|own| own.builtin(Builtin::FragDepth).is_some());
         let counts = is_written || planes.is_empty();

@@ -9,8 +9,8 @@ use crate::{Program, ShaderTest, Stage};
 
 /// With the position, as many attributes as every GL has.
 const ATTRIBUTES: usize = 7;
-/// The pixels in a row of the window, in which each shows the next varying.
-const ROW: u32 = 8;
+/// The pixels in a row of the smallest window, in which each shows the next varying.
+const ROW: u32 = 4;
 
 /// The colours that have one name where they are written, and another where they are read.
 const COLOURS: [(&str, &str); 4] = [

@@ -2,6 +2,7 @@
 //!
 //! Which instructions fill a slot is not documented, so there are two clocks. On the *generous* one, every
 //! instruction does. On the *strict* one, Mesa's, only the vector ALU and category 0 without its branches do.
+//! On the generous one, a distance also holds across a whole load: its issue, and the `(sy)` that waits for it.
 //!
 //! One pass in address order clears most reads. The rest, which are close to a write or to a branch target, are
 //! settled by a backward search for the last write of each cell.
@@ -14,7 +15,7 @@ use super::storage::{CONSTS, Cell, File};
 use super::unit::Unit;
 use super::{Program, Repairs, Screen, more_nops};
 use crate::Finding;
-use crate::ir3::Opcode;
+use crate::ir3::{Flags, Opcode};
 
 /// The search gives up on the strict clock this many generous slots back.
 pub const STRICT_HORIZON: i32 = 32;
@@ -206,24 +207,36 @@ impl Checker<'_> {
     fn worst(&self, consumer: usize, clock: Clock, paths: Paths) -> Option<Shortfall> {
         let program = self.program;
         let mut worst = own_result(program, consumer);
+        let has_sy = |index: usize| clock == Clock::Generous && program.code[index].has(Flags::SY);
         for read in timed_reads(program, consumer) {
             for cell in read.span.cells() {
-                search::backwards::<_, ()>(&program.flow, consumer, paths, (0, 0), |earlier, (counted, generous)| {
-                    let (Earlier::Ran(index) | Earlier::Masked(index)) = earlier else { return Step::Stop };
-                    let (counted, generous) =
-                        (counted + slots(program, index, clock), generous + slots(program, index, Clock::Generous));
-                    let mut writes = program.accesses.writes(index).filter(|_| matches!(earlier, Earlier::Ran(_)));
-                    if let Some(write) = writes.find(|write| write.span.cells().contains(&cell)) {
-                        let shortfall = self.shortfall((index, write), (consumer, read), cell, counted);
-                        if shortfall.as_ref().map(Shortfall::gravity) > worst.as_ref().map(Shortfall::gravity) {
-                            worst = shortfall;
+                let start = (0, 0, has_sy(consumer));
+                search::backwards::<_, ()>(
+                    &program.flow,
+                    consumer,
+                    paths,
+                    start,
+                    |earlier, (counted, generous, waits)| {
+                        let (Earlier::Ran(index) | Earlier::Masked(index)) = earlier else { return Step::Stop };
+                        // A load that is waited for takes longer than any distance.
+                        if waits && matches!(earlier, Earlier::Ran(_)) && program.accesses.unit(index) == Unit::Long {
+                            return Step::Stop;
                         }
-                        return Step::Stop;
-                    }
-                    let counted = counted + self.added_nops.get(index).unwrap_or(&0);
-                    let is_far = counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
-                    if is_far { Step::Stop } else { Step::Continue((counted, generous)) }
-                });
+                        let (counted, generous) =
+                            (counted + slots(program, index, clock), generous + slots(program, index, Clock::Generous));
+                        let mut writes = program.accesses.writes(index).filter(|_| matches!(earlier, Earlier::Ran(_)));
+                        if let Some(write) = writes.find(|write| write.span.cells().contains(&cell)) {
+                            let shortfall = self.shortfall((index, write), (consumer, read), cell, counted);
+                            if shortfall.as_ref().map(Shortfall::gravity) > worst.as_ref().map(Shortfall::gravity) {
+                                worst = shortfall;
+                            }
+                            return Step::Stop;
+                        }
+                        let counted = counted + self.added_nops.get(index).unwrap_or(&0);
+                        let is_far = counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
+                        if is_far { Step::Stop } else { Step::Continue((counted, generous, waits || has_sy(index))) }
+                    },
+                );
             }
         }
         worst

@@ -55,10 +55,11 @@ fn greatest(program: &Program, amount: impl Fn(&Access) -> Option<u32>) -> Optio
     Some(Need { instruction, amount, name: span.name_at(span.end - 1)? })
 }
 
-/// Of the full file, or of the half one.
+/// Of the full file, or of the half one. A channel of an output that nothing writes may lie beyond them.
 fn registers(program: &Program, is_split: bool, of_halves: bool) -> Option<Need> {
-    greatest(program, |Access { span, .. }| {
-        let counts = span.file == File::Lane && *span != Span::ANY_LANE && (!is_split || span.half == of_halves);
+    greatest(program, |Access { span, is_output, .. }| {
+        let counts =
+            !is_output && span.file == File::Lane && *span != Span::ANY_LANE && (!is_split || span.half == of_halves);
         let [full, _] = span.footprint();
         // The cells are those of a merged file, in which each half has one.
         counts.then(|| if of_halves { span.end.div_ceil(4).into() } else { full.into() })

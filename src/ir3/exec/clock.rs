@@ -3,7 +3,7 @@
 //! An instruction issues in its slots; a slot of a double wave takes two cycles. Work for any other
 //! unit joins that unit's queue, starts when the unit is free, reads its sources then, and finishes
 //! one latency later. A flag waits for the last work of its class. Waits are never credited as
-//! distance, so slots are counted apart from cycles.
+//! distance, so slots are counted apart from cycles. Only a wait for a load that began after a write is sure to outlast it.
 
 use super::cost::{Cost, Job, Unit};
 use super::launch::WaveSize;
@@ -35,6 +35,9 @@ pub(super) struct Clock {
     pub cycle: u64,
     /// When each unit can start its next job.
     pub free_at: [u64; Unit::COUNT],
+    /// Every write before this slot is done, since a load that issued here has been waited for.
+    pub settled: u64,
+    last_load: u64,
     slot_cycles: u64,
     ss: Completion,
     sy: Completion,
@@ -63,7 +66,10 @@ impl Clock {
         *free_at = start + cost.interval;
         self.ss.extend(start, producer);
         match job.result {
-            Some(Wait::Sy) => self.sy.extend(start + cost.latency, producer),
+            Some(Wait::Sy) => {
+                self.sy.extend(start + cost.latency, producer);
+                self.last_load = self.slot;
+            }
             Some(Wait::Ss) => self.ss.extend(start + cost.latency, producer),
             None => return start + cost.interval,
         }
@@ -73,6 +79,9 @@ impl Clock {
     /// Waits at a flag. Returns the cycles that this takes, if any, and the producer that finishes last.
     #[inline(always)]
     pub fn wait(&mut self, wait: Wait) -> Option<(u64, Option<usize>)> {
+        if wait == Wait::Sy {
+            self.settled = self.last_load;
+        }
         let Completion { cycle, producer } = if wait == Wait::Sy { self.sy } else { self.ss };
         (cycle > self.cycle).then(|| (cycle - std::mem::replace(&mut self.cycle, cycle), producer))
     }

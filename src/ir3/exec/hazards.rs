@@ -92,6 +92,7 @@ impl Machine<'_> {
     fn report_distance(&mut self, cell: Cell, write: LastWrite, slot: u64, lanes: LaneMask) -> LaneMask {
         let lanes = self.exposed(lanes, cell.is_uniform()) & write.lanes;
         let rule = match (cell.is_general(), self.op.is_alu) {
+            _ if write.slot < self.wave.clock.settled => return 0,
             _ if cell.is_address() => Rule::AddrDelay,
             // No distance is known for an ALU that reads a predicate.
             (false, true) => return 0,

@@ -73,7 +73,7 @@ impl<'a> Resources<'a> {
         if let Some(colour) = self.state.clear_colour {
             self.attachments().iter().try_for_each(|level| self.fill(&level.surface, colour.map(f32::to_bits)))?;
         }
-        match self.state.clear_depth.filter(|_| self.state.framebuffer == Framebuffer::Window) {
+        match self.state.clear_depth.filter(|_| self.state.has_depth_buffer()) {
             Some(depth) => self.fill(&self.depth.layer(0), [depth.to_bits(), 0, 0, 0]),
             None => Ok(()),
         }
@@ -97,7 +97,7 @@ impl<'a> Resources<'a> {
 
     /// The depth buffer and its test, if a draw is to use them.
     pub(super) fn depth_test(&self) -> Option<(Level, Compare)> {
-        let is_on = self.state.framebuffer == Framebuffer::Window && self.state.is_enabled(Capability::DepthTest);
+        let is_on = self.state.has_depth_buffer() && self.state.is_enabled(Capability::DepthTest);
         is_on.then(|| (self.depth, sampler::compare(self.state.depth_function)))
     }
 

@@ -1,10 +1,12 @@
 //! Measures what a pass is worth: changes one source register in Mesa's code, and counts how often `test` notices.
 //!
-//!     cargo run --release -p shadersim-fuzz --example mutants -- GPU FOLDER [COUNT]
+//!     cargo run --release -p shadersim-fuzz --example mutants -- GPU FOLDER HALF [MUTANTS_PER_PROGRAM]
 //!
-//! The programs are those of FOLDER that pass with Mesa 26.1, in a seeded order. It stops at COUNT mutants of
-//! live instructions, and prints each of those that survives.
+//! HALF is 1 or 2, and a file's path decides which it is in. The search for inputs was tuned on half 1. Each program
+//! that passes with Mesa 26.1 gives a few mutants, drawn from all its instructions whether they ran or not. Each mutant
+//! is judged as `test` would judge it, by a search that its own code steers. The survivors are printed.
 
+mod equivalence;
 mod sites;
 
 use std::error::Error;
@@ -12,106 +14,112 @@ use std::time::Duration;
 use std::{env, fmt, fs};
 
 use rand::SeedableRng;
-use rand::seq::{IndexedRandom, SliceRandom};
+use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use shadersim::Gpu;
-use shadersim_fuzz::subject::{MesaSubject, Subject};
-use shadersim_fuzz::{Case, Judgement, Setup, Symptom, compile_for};
+use shadersim_fuzz::campaign::stable_hash;
+use shadersim_fuzz::subject::{LinkedSubject, MesaSubject, Subject};
+use shadersim_fuzz::{Case, Setup, compile_whole};
 use shadersim_glsl::ShaderTest;
 use shadersim_mesa::Emulation;
 use walkdir::WalkDir;
 
-/// Compiling costs more than running, so each program gives several mutants.
-const MUTANTS_PER_PROGRAM: usize = 6;
+use self::sites::Mutant;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = env::args().skip(1).collect();
-    let [gpu, folder, count @ ..] = &arguments[..] else { return Err("usage: mutants GPU FOLDER [COUNT]".into()) };
-    let (gpu, count): (Gpu, usize) = (gpu.parse()?, count.first().map_or(Ok(1000), |count| count.parse())?);
+    let [gpu, folder, half, count @ ..] = &arguments[..] else {
+        return Err("usage: mutants GPU FOLDER HALF [COUNT]".into());
+    };
+    let gpu: Gpu = gpu.parse()?;
+    let half: u64 = half.parse()?;
+    let count: usize = count.first().map_or(Ok(4), |count| count.parse())?;
     let setup = Setup { gpu, compiler: "mesa:26.1".parse()?, settings: Default::default() };
     let mut emulation = Emulation::default();
     // A mutant may loop for ever, and no shader of the corpus comes near this.
     emulation.options.cycle_limit = 500_000;
-    let mut subject = MesaSubject::new(setup.driver(Duration::from_secs(60))?.ok_or("no driver")?, emulation);
+    let mut subject = MesaSubject::new(setup.driver(Duration::from_secs(600))?.ok_or("no driver")?, emulation);
 
-    let mut random = ChaCha8Rng::seed_from_u64(0);
-    let files = WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(walkdir::DirEntry::into_path);
-    let mut paths: Vec<_> = files.filter(|path| path.extension().is_some_and(|own| own == "shader_test")).collect();
-    paths.shuffle(&mut random);
-
-    let (mut live, mut all, mut programs) = (Tally::default(), Tally::default(), 0);
-    for path in paths {
-        let test = ShaderTest::read(&path.to_string_lossy(), &String::from_utf8_lossy(&fs::read(&path)?))?;
-        let Some(case) = case_for(test, gpu, &mut subject) else { continue };
-        let original = case.judge_on(&mut subject)?;
-        let sites = sites::of(gpu, &case.program, &original.outcome.report);
-        if !original.is_pass() || sites.is_empty() {
+    let mut tally = Tally::default();
+    for entry in WalkDir::new(folder).sort_by_file_name() {
+        let path = entry?.into_path();
+        let name = path.strip_prefix(folder)?.to_string_lossy();
+        let hash = stable_hash(name.as_bytes());
+        if !name.ends_with(".shader_test") || 1 + u64::from(hash.count_ones() % 2) != half {
             continue;
         }
-        let draw = |_| sites.choose(&mut random)?.mutate(&mut random);
-        let mutants: Vec<_> = (0..MUTANTS_PER_PROGRAM.min(count - live.made)).filter_map(draw).collect();
-        let patches = mutants.iter().flat_map(|mutant| mutant.poisoned.iter().chain([&mutant.patch]));
-        let patches: Vec<_> = patches.cloned().collect();
-        let outcomes = subject.run_patched(&case.test, &case.program, case.trials(), &patches);
-        let mut judgements = outcomes.into_iter().map(|outcome| case.judge_outcome(outcome));
-        for mutant in &mutants {
-            let poisoned = mutant.poisoned.as_ref().and_then(|_| judgements.next());
-            let judgement = judgements.next().ok_or("a patch has no outcome")?;
-            all.add(&judgement);
-            if poisoned.is_none_or(|poisoned| shows_poison(&poisoned)) && !live.add(&judgement) {
-                println!("{}: {}", path.display(), mutant.description);
-            }
+        let test = ShaderTest::read(&name, &String::from_utf8_lossy(&fs::read(&path)?))?;
+        let Ok((test, program)) = compile_whole(&test, &mut subject) else { continue };
+        let Ok((Some(case), outcome)) = Case::explore(test, program, gpu, 0, &mut subject) else { continue };
+        if !case.judge_outcome(outcome).is_pass() {
+            continue;
         }
-        programs += 1;
-        if live.made == count {
-            break;
+        let report = subject.run_own_shaders(&case.test, &case.program, case.trials()).report;
+        let sites = sites::of(gpu, &case.program, &report);
+        let mut random = ChaCha8Rng::seed_from_u64(hash);
+        let mut mutants: Vec<_> = (0..count).filter_map(|_| sites.choose(&mut random)?.mutate(&mut random)).collect();
+        tally.programs += usize::from(!mutants.is_empty());
+        // A mutant that stops the process costs one more compile.
+        while !mutants.is_empty() {
+            let judge_all = |linked: &mut LinkedSubject| {
+                while !linked.has_halted()
+                    && let Some(mutant) = mutants.pop()
+                {
+                    tally.add(&name, &mutant, is_caught(&mutant, &case, gpu, linked));
+                }
+            };
+            subject
+                .with_linked(&case.test, &case.program, judge_all)
+                .map_err(|_| format!("{name} no longer compiles"))?;
         }
     }
-    println!("{gpu}, {programs} programs\nlive instructions: {live}\nall that ran: {all}");
+    println!("{gpu}, half {half}: {tally}");
     Ok(())
+}
+
+fn is_caught(mutant: &Mutant, original: &Case, gpu: Gpu, subject: &mut LinkedSubject) -> bool {
+    subject.patch(mutant.patch.clone());
+    // Every search begins with these trials, and most mutants need no others.
+    let opening = original.judge_outcome(subject.run(&original.test, &original.program, original.independent_trials()));
+    if opening.mismatch.is_some() || subject.has_halted() {
+        return !opening.symptoms().is_empty();
+    }
+    match Case::explore(original.test.clone(), original.program.clone(), gpu, 0, subject) {
+        Ok((Some(case), outcome)) => !case.judge_outcome(outcome).symptoms().is_empty(),
+        _ => false,
+    }
 }
 
 #[derive(Default)]
 struct Tally {
-    made: usize,
+    programs: usize,
     caught: usize,
-    by_value: usize,
-    by_hazard: usize,
+    survived: usize,
+    equivalent: usize,
 }
 
 impl Tally {
-    /// Returns whether the mutant was caught.
-    fn add(&mut self, judgement: &Judgement) -> bool {
-        let symptoms = judgement.symptoms();
-        self.made += 1;
-        self.caught += usize::from(!symptoms.is_empty());
-        self.by_value += usize::from(judgement.mismatch.is_some());
-        self.by_hazard += usize::from(symptoms.iter().any(|symptom| matches!(symptom, Symptom::Hazard { .. })));
-        !symptoms.is_empty()
+    fn add(&mut self, program: &str, mutant: &Mutant, is_caught: bool) {
+        // One that computes the same can still break a rule, and is left out all the same.
+        if mutant.is_equivalent {
+            self.equivalent += 1;
+        } else if is_caught {
+            self.caught += 1;
+        } else {
+            self.survived += 1;
+            println!("{program}: {}", mutant.description);
+        }
     }
 }
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { made, caught, by_value, by_hazard } = self;
-        write!(f, "{caught} of {made} mutants caught, {by_value} by a wrong value and {by_hazard} by a hazard")
+        let Self { programs, caught, survived, equivalent } = self;
+        let counted = caught + survived;
+        let share = 100.0 * *caught as f64 / counted.max(1) as f64;
+        write!(
+            f,
+            "{caught} of {counted} mutants of {programs} programs caught ({share:.1}%), and {equivalent} more are equivalent"
+        )
     }
-}
-
-/// Whether poison mattered in a run. Any doubt counts against the test, as a live instruction.
-fn shows_poison(judgement: &Judgement) -> bool {
-    let mut findings = judgement.outcome.report.shaders.iter().flat_map(|shader| &shader.findings);
-    let is_of_poison = |rule: &str| rule.starts_with("poison-") || rule.starts_with("unwritten-");
-    judgement.mismatch.is_some()
-        || judgement.outcome.failure.is_some()
-        || findings.any(|finding| finding.occurrence.is_some() && is_of_poison(finding.rule))
-}
-
-/// Nothing if Mesa or the front end refuses the program.
-fn case_for(test: ShaderTest, gpu: Gpu, subject: &mut MesaSubject) -> Option<Case> {
-    let program = compile_for(&test, subject).ok()?;
-    if gpu.name() == "mali400" && subject.run(&test, &program, &[]).failure.is_some() {
-        return None;
-    }
-    Case::new(test, program, gpu, 0).ok()
 }

@@ -1,9 +1,8 @@
-//! The source registers of the instructions that ran, and what each can be changed to.
+//! The source registers of a program's instructions, and what each can be changed to.
 //!
 //! The new register is one of the same width that the shader writes somewhere, since one that holds poison would be too
-//! easy to catch. Poison serves another end: an instruction is *live* if poison in its sources reaches an output, a
-//! store, an address or a branch in some run. A fragment shader whose source has no result has no live instruction,
-//! though lima makes it write a colour.
+//! easy to catch. A binning variant is never run, and has no sites. Nor has a fragment shader whose source has no
+//! result, though lima makes it write a colour.
 
 use std::collections::BTreeSet;
 
@@ -17,8 +16,7 @@ use shadersim_fuzz::subject::Patch;
 use shadersim_glsl::Program;
 use shadersim_glsl::ir::{Builtin, Statement, walk};
 
-/// `r46.x` and the seven after it, which no shader of the corpus reaches.
-const UNUSED_IR3_REGISTER: u8 = 184;
+use crate::equivalence;
 
 /// One source of one instruction.
 pub struct Site<'a> {
@@ -32,21 +30,27 @@ pub struct Site<'a> {
 
 pub struct Mutant {
     pub patch: Patch,
-    /// The same instruction with poison in every source. Absent if no register is free to supply that.
-    pub poisoned: Option<Patch>,
+    /// Whether it has been shown to compute what the original does.
+    pub is_equivalent: bool,
     pub description: String,
 }
 
 pub fn of<'a>(gpu: Gpu, program: &Program, report: &'a Report) -> Vec<Site<'a>> {
     let mut sites = Vec::new();
-    for shader in report.shaders.iter().filter(|shader| shader.stage != Stage::Fragment || has_fragment_result(program))
-    {
+    for shader in report.shaders.iter().filter(|shader| {
+        shader.stage != Stage::Binning && (shader.stage != Stage::Fragment || has_fragment_result(program))
+    }) {
         let sources = match gpu.family() {
             Family::Adreno(profile) => ir3::Shader::decode(profile, &shader.code).map(ir3_sources),
             Family::Mali => pp::Shader::decode(&shader.code).map(pp_sources),
         };
-        let ran = sources.into_iter().flatten().filter(|&(instruction, ..)| shader.issued[instruction] > 0);
-        sites.extend(ran.map(|(instruction, unit, source)| Site { gpu, shader, instruction, unit, source }));
+        sites.extend(sources.into_iter().flatten().map(|(instruction, unit, source)| Site {
+            gpu,
+            shader,
+            instruction,
+            unit,
+            source,
+        }));
     }
     sites
 }
@@ -89,27 +93,19 @@ fn pp_sources(shader: pp::Shader) -> Vec<(usize, Slot, usize)> {
 impl Site<'_> {
     /// Nothing if the shader has no other register.
     pub fn mutate(&self, random: &mut ChaCha8Rng) -> Option<Mutant> {
-        let (mutated, poisoned): (Shader, Option<Shader>) = match self.gpu.family() {
-            Family::Adreno(profile) => {
-                let shader = ir3::Shader::decode(profile, &self.shader.code).ok()?;
-                (self.mutate_ir3(shader.clone(), random)?.into(), Some(self.poison_ir3(shader).into()))
-            }
-            Family::Mali => {
-                let shader = pp::Shader::decode(&self.shader.code).ok()?;
-                (self.mutate_pp(shader.clone(), random)?.into(), self.poison_pp(shader).map(Shader::from))
-            }
+        // The listing has the outputs, which the code alone has not.
+        let original = Shader::assemble(self.gpu, &self.shader.listing.to_string()).ok()?;
+        let mutated: Shader = match self.gpu.family() {
+            Family::Adreno(_) => self.mutate_ir3(original.as_ir3()?.clone(), random)?.into(),
+            Family::Mali => self.mutate_pp(pp::Shader::decode(&self.shader.code).ok()?, random)?.into(),
         };
-        let patch = |shader: &Shader| Some(Patch { from: self.shader.code.clone(), to: shader.encode().ok()? });
-        let text = |listing: &shadersim::Listing| Some(listing.instructions().nth(self.instruction)?.trim().to_owned());
-        let (before, after) = (text(&self.shader.listing)?, text(&mutated.listing())?);
+        let text = |shader: &Shader| Some(shader.listing().instructions().nth(self.instruction)?.trim().to_owned());
+        let stage = self.shader.stage.shader_db_name();
+        let ran = if self.shader.issued[self.instruction] > 0 { "" } else { ", which never ran" };
         Some(Mutant {
-            description: format!(
-                "{} {}: `{before}` to `{after}`",
-                self.shader.stage.shader_db_name(),
-                self.instruction
-            ),
-            patch: patch(&mutated)?,
-            poisoned: poisoned.as_ref().and_then(patch),
+            description: format!("{stage} {}{ran}: `{}` to `{}`", self.instruction, text(&original)?, text(&mutated)?),
+            patch: Patch { from: self.shader.code.clone(), to: mutated.encode().ok()? },
+            is_equivalent: equivalence::is_shown(&original, &mutated, self.instruction),
         })
     }
 
@@ -123,28 +119,11 @@ impl Site<'_> {
         Some(shader)
     }
 
-    fn poison_ir3(&self, mut shader: ir3::Shader) -> ir3::Shader {
-        let sources = shader.instructions[self.instruction].srcs.iter_mut();
-        sources.filter(|source| matches!(source.kind, Kind::Gpr(_))).for_each(|source| {
-            source.kind = Kind::Gpr(UNUSED_IR3_REGISTER);
-        });
-        shader
-    }
-
     fn mutate_pp(&self, mut shader: pp::Shader, random: &mut ChaCha8Rng) -> Option<pp::Shader> {
         let written = written_registers(&shader);
         let source = &mut shader.instructions[self.instruction].alu_mut(self.unit).as_mut()?.args[self.source];
         source.register =
             written.into_iter().filter(|&new| new.is_general() && new != source.register).choose(random)?;
-        Some(shader)
-    }
-
-    fn poison_pp(&self, mut shader: pp::Shader) -> Option<pp::Shader> {
-        let written = written_registers(&shader);
-        let unused = (0..Register::GENERAL_COUNT).map(Register).find(|register| !written.contains(register))?;
-        let alu = shader.instructions[self.instruction].alu_mut(self.unit).as_mut()?;
-        let count = alu.sources().len();
-        alu.args[..count].iter_mut().for_each(|source| source.register = unused);
         Some(shader)
     }
 }

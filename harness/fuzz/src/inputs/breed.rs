@@ -4,6 +4,7 @@ use rand::Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
+use super::scene::Scene;
 use super::uses::{Key, Uses};
 use super::values::{Gene, Style};
 
@@ -12,6 +13,13 @@ const BEST: usize = 4;
 /// How many of the latest sets that showed something new are.
 const PIONEERS: usize = 8;
 
+/// All that decides a script.
+#[derive(Clone)]
+pub(super) struct Genome {
+    pub genes: Vec<Gene>,
+    pub scene: Scene,
+}
+
 pub(super) struct Breeder {
     pub random: ChaCha8Rng,
     count: usize,
@@ -19,8 +27,8 @@ pub(super) struct Breeder {
     /// The keys that have not been turned in this round.
     untried_keys: Vec<Key>,
     /// With their merits, the highest first.
-    best: Vec<(f32, Vec<Gene>)>,
-    pioneers: Vec<Vec<Gene>>,
+    best: Vec<(f32, Genome)>,
+    pioneers: Vec<Genome>,
     drawn: usize,
 }
 
@@ -33,16 +41,16 @@ impl Breeder {
     }
 
     /// Takes note of how much a set would show.
-    pub fn rate(&mut self, genes: &[Gene], merit: f32) {
+    pub fn rate(&mut self, genome: &Genome, merit: f32) {
         if merit > 0.0 {
-            self.best.insert(self.best.partition_point(|(other, _)| *other > merit), (merit, genes.to_vec()));
+            self.best.insert(self.best.partition_point(|(other, _)| *other > merit), (merit, genome.clone()));
             self.best.truncate(BEST);
         }
     }
 
     /// Takes note that a set has shown something new.
-    pub fn reward(&mut self, genes: Vec<Gene>) {
-        self.pioneers.insert(0, genes);
+    pub fn reward(&mut self, genome: Genome) {
+        self.pioneers.insert(0, genome);
         self.pioneers.truncate(PIONEERS);
     }
 
@@ -51,22 +59,25 @@ impl Breeder {
     }
 
     /// `has_closed_branches` says whether some side of a branch has not been taken yet.
-    pub fn next(&mut self, has_closed_branches: bool) -> Vec<Gene> {
+    /// With the genes comes the scene in which their parent did well.
+    pub fn next(&mut self, has_closed_branches: bool) -> (Vec<Gene>, Option<Scene>) {
         self.drawn += 1;
-        let Some(mut genes) = self.parent().filter(|_| self.drawn > BEST && self.random.random_ratio(5, 6)) else {
-            return self.fresh();
+        let Some(Genome { mut genes, scene }) =
+            self.parent().filter(|_| self.drawn > BEST && self.random.random_ratio(5, 6))
+        else {
+            return (self.fresh(), None);
         };
         let has_flags = self.uses.styles.values().any(|&style| style == Style::Bits);
         match self.random.random_range(0..10) {
-            0..5 if has_flags && has_closed_branches => self.refill_flags(&mut genes),
+            0..8 if has_flags && has_closed_branches => self.refill_flags(&mut genes),
             0..4 if has_closed_branches && !self.uses.keys.is_empty() => self.turn_key(&mut genes),
             ..2 | 5 => self.reseed(&mut genes),
             _ => self.restyle(&mut genes),
         }
-        genes
+        (genes, Some(scene))
     }
 
-    fn parent(&mut self) -> Option<Vec<Gene>> {
+    fn parent(&mut self) -> Option<Genome> {
         let best = self.best.choose(&mut self.random).map(|(_, genes)| genes);
         let pioneer = self.pioneers.choose(&mut self.random).filter(|_| self.random.random());
         pioneer.or(best).cloned()
@@ -111,7 +122,8 @@ impl Breeder {
     /// Other bits in the words that the program takes apart. All else stays as well behaved as it was.
     fn refill_flags(&mut self, genes: &mut [Gene]) {
         for (&index, &style) in &self.uses.styles {
-            if self.random.random_ratio(3, 4) {
+            // A lone word tends to switch whole features, such as a test that discards everything.
+            if self.random.random_bool(if self.uses.tables.contains(&index) { 0.7 } else { 0.2 }) {
                 genes[index] = Gene::in_style(self.random.random(), style);
             }
         }

@@ -10,7 +10,7 @@ use shadersim_glsl::script::{
 use shadersim_glsl::{Error, Program};
 
 use super::fixed_function::{self, has_attribute};
-use super::placement::{self, Figure};
+use super::placement::{self, Figure, Placer};
 use super::scene::Canvas;
 use super::script::{Writer, Written};
 use super::textures;
@@ -21,7 +21,7 @@ const BACKGROUND: Colour = [0.2, 0.4, 0.6, 0.8];
 const STEPS_PER_VERTEX: u64 = 50_000;
 
 impl Writer<'_> {
-    pub(super) fn draw(mut self, position: &mut Option<String>) -> Result<Written, Error> {
+    pub(super) fn draw(mut self, placer: &mut Placer) -> Result<Written, Error> {
         let scene = self.scene;
         let mut values = self.next_values();
         fixed_function::set_state(&mut self.script, self.program, scene, &mut values);
@@ -30,7 +30,13 @@ impl Writer<'_> {
         let mut data = self.vertex_data(if is_rectangle { 4 } else { scene.first_vertex + 3 });
         let mut values = self.next_values();
 
-        let mut reference = Reference::run(self.program, &self.script, Model::NOMINAL)?;
+        let mut reference = Reference::new(&placer.slice.program, &self.script, Model::NOMINAL)?;
+        for command in
+            self.script.commands().filter(|command| placer.slice.reads_textures || !is_about_textures(command))
+        {
+            reference.execute(command)?;
+        }
+        let mut placed_by = None;
         reference.set_step_limit(STEPS_PER_VERTEX);
         let (draw, is_in_view) = if is_rectangle {
             let [x, y, width, height] =
@@ -49,9 +55,12 @@ impl Writer<'_> {
                 first: scene.first_vertex,
                 instances: scene.instances,
             };
-            (figure.draw(), figure.place(&mut reference, &mut data, position))
+            placed_by = figure.place(&mut reference, &mut data, placer);
+            // Some shaders make their own corners from `gl_VertexID`.
+            (figure.draw(), placed_by.is_some() || placement::is_in_view(&mut reference, &figure.draw(), &data))
         };
         let steps = reference.steps();
+        placer.attribute = placed_by.or(placer.attribute.take());
 
         self.script.vertex_data = data;
         self.prepare_canvas();
@@ -91,6 +100,7 @@ impl Writer<'_> {
             .map(|(plane, capability)| (capability, scene.clip_planes >> plane & 1 != 0));
         let others = [
             (Capability::ProgramPointSize, scene.is_point && !self.program.version.es),
+            (Capability::WindowDepth, scene.borrows_depth),
             (Capability::TwoSide, scene.is_two_sided),
             (Capability::SecondColour, scene.blends),
         ];
@@ -102,14 +112,14 @@ impl Writer<'_> {
     }
 
     fn prepare_canvas(&mut self) {
-        let Canvas::Textures { is_wide } = self.scene.canvas else {
+        if self.scene.canvas == Canvas::Window || self.scene.borrows_depth {
             self.script.push(Command::Enable(Capability::DepthTest, true));
             self.script.push(Command::DepthFunction(CompareFunction::Always));
             self.script.push(Command::ClearColour(if self.scene.blends { [1.0; 4] } else { BACKGROUND }));
             self.script.push(Command::ClearDepth(1.0));
             self.script.push(Command::Clear);
-            return;
-        };
+        }
+        let Canvas::Textures { is_wide } = self.scene.canvas else { return };
         let side = self.scene.side;
         let mut units = Vec::new();
         for scalar in attachment_types(self.program) {
@@ -132,6 +142,11 @@ impl Writer<'_> {
             self.script.push(Command::FramebufferTextures(units));
         }
     }
+}
+
+fn is_about_textures(command: &Command) -> bool {
+    use Command::*;
+    matches!(command, Texture { .. } | TextureParameter { .. } | Image { .. } | FramebufferSlice { .. } | Clear)
 }
 
 /// What each colour attachment must hold.

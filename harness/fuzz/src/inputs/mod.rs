@@ -14,6 +14,7 @@ mod placement;
 mod scene;
 mod script;
 mod search;
+mod slice;
 mod textures;
 mod timing;
 mod uses;

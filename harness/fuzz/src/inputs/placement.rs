@@ -3,10 +3,12 @@
 //! With arbitrary uniforms a vertex shader sends its triangle anywhere. So Newton's method solves for the values of
 //! one attribute that make it cover the window, with corners on whole pixels, which no rasteriser has to round.
 
+use shadersim_glsl::Program;
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::reference::Reference;
 use shadersim_glsl::script::{Draw, Primitive, VertexData};
 
+use super::slice::PositionSlice;
 use super::values::STEPS;
 
 type Point = [f32; 3];
@@ -24,6 +26,19 @@ const TOLERANCE: f32 = 2e-5;
 const NUDGE: f32 = 1.0 / STEPS;
 /// Beyond this a solution makes everything else that the attribute feeds meaningless.
 const LARGEST_SOLUTION: f32 = 1024.0;
+
+/// What placing one program's geometry needs, and has found out.
+pub(super) struct Placer {
+    pub slice: PositionSlice,
+    /// The attribute that has placed it, so that later scripts try no other.
+    pub attribute: Option<String>,
+}
+
+impl Placer {
+    pub fn new(program: &Program) -> Self {
+        Self { slice: PositionSlice::of(program), attribute: None }
+    }
+}
 
 /// One triangle that is to cover the window, or one point that is to lie in its middle.
 #[derive(Clone, Copy)]
@@ -49,14 +64,12 @@ impl Figure {
         Draw::Arrays { primitive, first, count: self.targets().len() as u32, instances }
     }
 
-    /// Changes one column of the data so that the figure is in its place. False if it is still out of view.
-    /// `known` remembers which attribute did it, so that later calls try no other.
-    pub fn place(self, reference: &mut Reference, data: &mut VertexData, known: &mut Option<String>) -> bool {
+    /// Changes one column of the data so that the figure is in its place, and gives that column's attribute.
+    pub fn place(self, reference: &mut Reference, data: &mut VertexData, placer: &Placer) -> Option<String> {
         for (index, column) in data.columns.iter().enumerate() {
-            if column.ty.scalar != Scalar::Float
-                || column.ty.lanes < 2
-                || known.as_ref().is_some_and(|name| *name != column.name)
-            {
+            let may_serve =
+                placer.attribute.as_ref().map_or_else(|| placer.slice.reads(&column.name), |name| *name == column.name);
+            if column.ty.scalar != Scalar::Float || column.ty.lanes < 2 || !may_serve {
                 continue;
             }
             let mut solved = data.clone();
@@ -64,13 +77,12 @@ impl Figure {
             if vertices
                 .all(|(first, target)| place_vertex(reference, &mut solved, Self { first, ..self }, index, target))
             {
-                *known = Some(column.name.clone());
+                let name = column.name.clone();
                 *data = solved;
-                return true;
+                return Some(name);
             }
         }
-        // Some shaders make their own corners from `gl_VertexID`.
-        is_in_view(reference, &self.draw(), data)
+        None
     }
 }
 

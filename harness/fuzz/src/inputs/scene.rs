@@ -47,7 +47,11 @@ pub(super) struct Scene {
     pub canvas: Canvas,
     /// Whether the script must be one that piglit's `shader_runner` can run.
     pub is_portable: bool,
+    /// Whether textures that are drawn to have the window's depth buffer.
+    pub borrows_depth: bool,
     pub has_mipmaps: bool,
+    /// Whether no texture is filtered, which keeps a program that branches on its texels exact.
+    pub is_sharp: bool,
     /// Absent if the genes decide.
     pub is_back_face: Option<bool>,
     /// Whether it draws a point in place of a triangle.
@@ -70,7 +74,9 @@ impl Scene {
             side: SIDE,
             canvas,
             is_portable: true,
+            borrows_depth: false,
             has_mipmaps: false,
+            is_sharp: false,
             is_back_face: None,
             is_point: false,
             instances: 1,
@@ -176,16 +182,26 @@ pub(super) struct Staging {
     /// The inputs and outputs that no scene can drive or read.
     pub beyond_reach: Vec<String>,
     canvases: Vec<Canvas>,
+    /// Whether the window cannot take the program's outputs, so that a depth is seen only beside textures.
+    needs_textures: bool,
     has_vertex_id: bool,
 }
 
 impl Staging {
     pub fn of(program: &Program, uses: &Uses, gpu: Gpu, abilities: Abilities) -> Self {
         let has = |shader: &Option<Shader>, builtin| shader.as_ref().is_some_and(|it| it.builtin(builtin).is_some());
+        let mut canvases = canvases(program, gpu);
+        let needs_textures = canvases[0] != Canvas::Window && attachment_types(program) != [Scalar::Float];
+        if needs_textures {
+            canvases.truncate(1);
+        } else if program.outputs.is_empty() {
+            canvases = vec![Canvas::Window];
+        }
         let mut staging = Self {
             features: Vec::new(),
             beyond_reach: fixed_function::unsettable(program).chain(textures::unfillable(program)).collect(),
-            canvases: canvases(program, gpu),
+            canvases,
+            needs_textures,
             has_vertex_id: has(&program.vertex, Builtin::VertexId),
         };
         staging.need(
@@ -239,11 +255,13 @@ impl Staging {
     }
 
     /// A scene with no feature but those that chance gives it. `turn` counts the scenes that have been run.
-    pub fn scene(&self, turn: usize, side: u32, random: &mut ChaCha8Rng) -> Scene {
+    /// With a `model` it has the same kind of textures and state, so that the same genes mean the same.
+    pub fn scene(&self, turn: usize, side: u32, model: Option<Scene>, random: &mut ChaCha8Rng) -> Scene {
         let mut scene = Scene { side, ..Scene::plain(self.canvases[turn % self.canvases.len()]) };
         scene.is_back_face = Some(random.random());
         scene.is_portable = random.random_ratio(1, 5);
         scene.has_mipmaps = random.random_ratio(1, 6);
+        scene.is_sharp = random.random_ratio(1, 3);
         if self.has_vertex_id && random.random() {
             scene.first_vertex = random.random_range(1..=6);
         }
@@ -253,7 +271,15 @@ impl Staging {
                 scene.add(feature, random);
             }
         }
+        if let Some(Scene { is_portable, has_mipmaps, is_sharp, is_back_face, .. }) = model {
+            scene = Scene { is_portable, has_mipmaps, is_sharp, is_back_face, ..scene };
+        }
         scene
+    }
+
+    /// Settles what follows from the rest of a scene.
+    pub fn complete(&self, scene: Scene) -> Scene {
+        Scene { borrows_depth: self.needs_textures && !scene.is_portable && scene.canvas != Canvas::Window, ..scene }
     }
 
     /// Now and then, one of the features that [`Self::scene`] never gives.

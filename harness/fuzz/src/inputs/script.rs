@@ -7,6 +7,7 @@ use shadersim_glsl::program::{Block, BlockKind, Shape};
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Error, Program, Script};
 
+use super::placement::Placer;
 use super::scene::Scene;
 use super::textures::{self, Sampling};
 use super::values::{Gene, Thresholds, Values};
@@ -51,14 +52,13 @@ impl<'a> Writer<'a> {
         Self { program, scene, script, thresholds, genes: genes.iter(), taken_units: BTreeSet::new() }
     }
 
-    /// `position` remembers which attribute has placed the geometry, so that later scripts try no other.
-    pub fn write(mut self, position: &mut Option<String>) -> Result<Written, Error> {
+    pub fn write(mut self, placer: &mut Placer) -> Result<Written, Error> {
         self.set_uniforms();
         for block in &self.program.blocks {
             self.fill_block(block);
         }
         self.bind_textures();
-        let Some(shader) = &self.program.compute else { return self.draw(position) };
+        let Some(shader) = &self.program.compute else { return self.draw(placer) };
         // A shader that is meant for one group races with itself in several.
         let most = if self.next_values().is_plain() { MOST_GROUPS } else { 1 };
         let [rows, layers] = self.scene.groups;

@@ -8,18 +8,19 @@
 //! when its budget is spent. The budget counts the reference's steps and no time, so a search can be repeated.
 //! The first [`OPENING`] trials take no notice of the machine, and are the same for every compiler.
 
-use rand::SeedableRng;
+use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shadersim::Gpu;
 use shadersim::influence::Reach;
 use shadersim_glsl::reference::{Coverage, Model};
 use shadersim_glsl::{Error, Program};
 
-use super::breed::Breeder;
+use super::breed::{Breeder, Genome};
+use super::placement::Placer;
 use super::scene::{Feature, Scene, Staging};
 use super::script::Writer;
 use super::uses::Uses;
-use super::values::{Gene, Thresholds};
+use super::values::Thresholds;
 use super::{SIDE, STEPS_PER_WAVE, merit};
 use crate::expectation::{Expectation, Samples, model_of};
 use crate::subject::{Abilities, Feedback, Guide, Trial};
@@ -29,21 +30,23 @@ const OPENING: usize = 8;
 /// The first trials are portable, so that a gross fault gets a reproducer for a real board.
 const PORTABLE_TRIALS: usize = 2;
 const MOST_TRIALS: usize = 250;
+/// A few trials may draw nothing, to show that a shader discards when it should.
+const MOST_BLANK_TRIALS: usize = 2;
 /// How many scripts may be written. One whose geometry is out of view costs little.
 const MOST_ATTEMPTS: usize = 1000;
 /// The search ends when so many scripts have run for too long, or been refused.
 const MOST_ERRORS: usize = 4;
 /// How often a feature is given a scene of its own before it is given up.
-const TRIES_PER_FEATURE: usize = 16;
+const TRIES_PER_FEATURE: usize = 32;
 
 /// The search ends when so many scripts in a row have shown nothing new.
 const PATIENCE: usize = 20;
 /// The same while some instruction has not run, or there are too few trials.
 const LONG_PATIENCE: usize = 48;
 
-/// The budget, in the reference's steps. It grows with the machine code.
-const BASE_BUDGET: u64 = 300_000;
-const BUDGET_PER_INSTRUCTION: u64 = 300;
+/// The budget, in the reference's steps. It grows with the program.
+const BASE_BUDGET: u64 = 200_000;
+const BUDGET_PER_STATEMENT: u64 = 100;
 /// The emulator's cycles for finding out which instructions are effective.
 const PROBE_ALLOWANCE: u64 = 6_000_000;
 /// A program that takes more steps than this gets a smaller window.
@@ -70,16 +73,18 @@ pub(crate) struct Search<'a> {
     thresholds: Thresholds,
     staging: Staging,
     breeder: Breeder,
-    /// The attribute that places the geometry, once that is known.
-    position: Option<String>,
-    side: u32,
+    placer: Placer,
+    is_heavy: bool,
+    budget: u64,
     step_limit: Option<u64>,
 
     trials: Vec<Expectation>,
+    /// How many of them draw nothing.
+    blank_trials: usize,
     /// How many of them the subject has been given.
     given: usize,
-    /// The genes of the last trial, until the machine has said what it did.
-    awaiting: Option<Vec<Gene>>,
+    /// That of the last trial, until the machine has said what it did.
+    awaiting: Option<Genome>,
     /// The best script that was not fit to be a trial, with its rank.
     fallback: Option<(f32, Expectation)>,
 
@@ -89,6 +94,8 @@ pub(crate) struct Search<'a> {
     reach: Reach,
 
     attempts: usize,
+    /// The scripts that the reference has run.
+    runs: usize,
     /// The scripts that the reference has run since something new was seen.
     stale: usize,
     steps: u64,
@@ -103,14 +110,16 @@ impl<'a> Search<'a> {
         Self {
             program,
             model: model_of(gpu),
+            budget: BASE_BUDGET + BUDGET_PER_STATEMENT * uses.size,
             thresholds: Thresholds::of(program),
             pending: staging.features.iter().map(|&feature| Pending { feature, tries: 0 }).collect(),
             staging,
             breeder: Breeder::new(Writer::genes_needed(program), uses, ChaCha8Rng::seed_from_u64(seed)),
-            position: None,
-            side: SIDE,
+            placer: Placer::new(program),
+            is_heavy: false,
             step_limit: Some(STEPS_PER_WAVE),
             trials: Vec::new(),
+            blank_trials: 0,
             given: 0,
             awaiting: None,
             fallback: None,
@@ -118,6 +127,7 @@ impl<'a> Search<'a> {
             coverage: Coverage::default(),
             reach: Reach::default(),
             attempts: 0,
+            runs: 0,
             stale: 0,
             steps: 0,
             allowance: PROBE_ALLOWANCE,
@@ -145,8 +155,8 @@ impl<'a> Search<'a> {
 
     fn learn(&mut self, reach: Reach) {
         let has_progressed = reach.progress > self.reach.progress && self.trials.len() > OPENING;
-        if let Some(genes) = self.awaiting.take().filter(|_| has_progressed) {
-            self.breeder.reward(genes);
+        if let Some(genome) = self.awaiting.take().filter(|_| has_progressed) {
+            self.breeder.reward(genome);
             self.stale = 0;
         }
         self.reach = reach;
@@ -154,7 +164,7 @@ impl<'a> Search<'a> {
 
     fn is_over(&self) -> bool {
         let reach = self.heeded_reach();
-        let is_spent = self.steps >= BASE_BUDGET + BUDGET_PER_INSTRUCTION * reach.parts as u64;
+        let is_spent = self.steps >= self.budget;
         if is_spent
             || self.attempts >= MOST_ATTEMPTS
             || self.trials.len() >= MOST_TRIALS
@@ -203,19 +213,26 @@ impl<'a> Search<'a> {
         // If no inputs make the program short, it is given all the steps that the reference allows.
         if self.trials.is_empty() && self.errors.len() == MOST_ERRORS / 2 {
             self.step_limit = None;
-            self.side = SIDE / 2;
+            self.is_heavy = true;
         }
     }
 
-    fn next_scene(&mut self) -> Scene {
+    /// A scene for genes whose parent did well in `model`.
+    fn next_scene(&mut self, model: Option<Scene>) -> Scene {
         let random = &mut self.breeder.random;
-        let mut scene = self.staging.scene(self.trials.len(), self.side, random);
+        // More trials show more than more pixels do.
+        let is_large = !self.is_heavy && (self.trials.len() < OPENING / 2 || self.runs.is_multiple_of(5));
+        let model = model
+            .filter(|_| self.trials.len() >= OPENING && random.random_ratio(3, 4) || self.stale > 2 && random.random());
+        let mut scene = self.staging.scene(self.runs, if is_large { SIDE } else { SIDE / 2 }, model, random);
         if self.trials.len() < PORTABLE_TRIALS {
             // Some programs show nothing on what a portable script can set.
-            scene.is_portable = self.stale < PORTABLE_TRIALS * 2;
+            scene.is_portable |= self.stale < PORTABLE_TRIALS * 2;
             return scene;
         }
         let neediest = self.pending.iter_mut().filter(|it| it.tries < TRIES_PER_FEATURE).min_by_key(|it| it.tries);
+        // A feature that is hard to show must not starve all else.
+        let neediest = neediest.filter(|pending| pending.tries < 2 || self.attempts.is_multiple_of(2));
         match neediest {
             Some(pending) => {
                 pending.tries += 1;
@@ -239,43 +256,52 @@ impl<'a> Search<'a> {
     /// Writes one script, and makes it a trial if it is fit to be one.
     fn attempt(&mut self, even_if_hidden: bool) -> Result<(), Error> {
         self.attempts += 1;
-        let scene = self.next_scene();
-        let mut genes = self.breeder.next(!self.coverage.has_all_sides());
-        let mut written = Writer::new(self.program, &self.thresholds, &genes, scene).write(&mut self.position)?;
-        // A scene is not to blame for genes that put the geometry out of view.
-        for _ in 0..3 {
-            // Each command costs about as much as a step.
-            self.steps += written.steps + written.script.steps.len() as u64;
-            if written.is_in_view {
-                break;
-            }
-            self.attempts += 1;
-            genes = self.breeder.next(!self.coverage.has_all_sides());
-            written = Writer::new(self.program, &self.thresholds, &genes, scene).write(&mut self.position)?;
-        }
+        let (genes, model) = self.breeder.next(!self.coverage.has_all_sides());
+        let scene = self.next_scene(model);
+        let scene = self.staging.complete(scene);
+        let written = Writer::new(self.program, &self.thresholds, &genes, scene).write(&mut self.placer)?;
+        // Each command costs about as much as a step.
+        self.steps += written.steps + written.script.steps.len() as u64;
         if !written.is_in_view && !even_if_hidden {
             return Ok(());
         }
         let expectation = Expectation::within(self.program, written.script, self.model, self.step_limit)?;
         self.steps += expectation.steps;
         self.stale += 1;
-        if expectation.steps > HEAVY_STEPS {
-            self.side = SIDE / 2;
-        }
-        self.consider(genes, scene, expectation);
+        self.runs += 1;
+        if std::env::var_os("SSD").is_some() {
+            eprintln!(
+                "B {} att {} run {} trials {} steps {} total {} {:?} {:?} merit {:.2} {:?}",
+                self.budget,
+                self.attempts,
+                self.runs,
+                self.trials.len(),
+                expectation.steps,
+                self.steps,
+                expectation.count(),
+                expectation.straying,
+                merit(&expectation),
+                self.reach
+            );
+        } // DEBUG
+        self.is_heavy |= expectation.steps > HEAVY_STEPS;
+        self.consider(Genome { genes, scene }, expectation);
         Ok(())
     }
 
-    fn consider(&mut self, genes: Vec<Gene>, scene: Scene, expectation: Expectation) {
+    fn consider(&mut self, genome: Genome, expectation: Expectation) {
+        let scene = genome.scene;
         let merit = merit(&expectation);
-        self.breeder.rate(&genes, merit);
+        self.breeder.rate(&genome, merit);
         let samples = expectation.count();
         let with_these = [self.samples, samples].into_iter().sum::<Samples>();
         // That nothing at all is drawn is a result too, unless any of several planes could be why.
         let is_telling = samples.conclusive > 0 || samples.total == 0 && scene.clip_planes.count_ones() <= 1;
         let shows_feature = is_telling && self.pending.iter().any(|pending| scene.has(pending.feature));
         let is_new = is_telling && self.coverage.clone().merge(&expectation.coverage) > 0.0;
-        let is_fit = samples.suffice() || with_these.suffice() && (shows_feature || is_new);
+        let is_blank = samples.total == 0;
+        let is_wanted = shows_feature || is_new && (!is_blank || self.blank_trials < MOST_BLANK_TRIALS);
+        let is_fit = samples.suffice() || with_these.suffice() && is_wanted;
         if !expectation.is_tame() || !is_fit {
             // Inputs that shadersim chose must not make a program misbehave, if that can be helped.
             let rank = merit + f32::from(expectation.is_tame());
@@ -285,14 +311,19 @@ impl<'a> Search<'a> {
             return;
         }
         self.pending.retain(|pending| !is_telling || !scene.has(pending.feature));
-        self.coverage.merge(&expectation.coverage);
         self.samples = with_these;
+        if is_blank {
+            // What it computed was thrown away, and has yet to be seen.
+            self.blank_trials += 1;
+            return self.trials.push(expectation);
+        }
+        self.coverage.merge(&expectation.coverage);
         self.trials.push(expectation);
         if is_new {
             self.stale = 0;
-            self.breeder.reward(genes);
+            self.breeder.reward(genome);
         } else {
-            self.awaiting = Some(genes);
+            self.awaiting = Some(genome);
         }
     }
 }

@@ -51,7 +51,7 @@ impl Sampling {
             _ => None,
         };
         let Some(spec) = portable else { return self.bind_noise(script, unit, values) };
-        let parameters = parameters(&spec, ty, self.es, values);
+        let parameters = parameters(&spec, self, values);
         script.push(Command::Texture { unit, spec: spec.clone() });
         for parameter in parameters {
             script.push(Command::TextureParameter { target: ty.target, parameter });
@@ -89,7 +89,7 @@ impl Sampling {
         script.push(Command::Texture { unit, spec });
 
         // Filtering shows every change of a coordinate, and the nearest texel is exact.
-        let filters = scalar == Scalar::Float && !shadow && random.random();
+        let filters = scalar == Scalar::Float && !shadow && random.random::<bool>() && !self.scene.is_sharp;
         let minify = match (has_levels, filters) {
             (false, false) => Nearest,
             (false, true) => Linear,
@@ -135,12 +135,12 @@ fn integers(format: Format, size: [u32; 2], values: &mut Values) -> TextureSpec 
     TextureSpec::integers(format, size, values.random.random_range(1..16), values.random.random_range(1..16))
 }
 
-fn parameters(spec: &TextureSpec, ty: TextureType, es: bool, values: &mut Values) -> Vec<Parameter> {
+fn parameters(spec: &TextureSpec, &Sampling { ty, es, scene, .. }: &Sampling, values: &mut Values) -> Vec<Parameter> {
     if ty.scalar != Scalar::Float || spec.levels > 1 {
         return Vec::new();
     }
     // Filtering shows every change of a coordinate, and the nearest texel is exact. The search keeps what serves.
-    let filter = if !ty.shadow && values.random.random() { Filter::Linear } else { Filter::Nearest };
+    let filter = if !ty.shadow && values.random.random() && !scene.is_sharp { Filter::Linear } else { Filter::Nearest };
     let mut parameters = vec![Parameter::Minify(filter), Parameter::Magnify(filter)];
     let mode = match ty.target {
         Target::Cube => Wrap::ClampToEdge,

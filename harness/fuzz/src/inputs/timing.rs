@@ -10,6 +10,7 @@ use shadersim::Gpu;
 use shadersim_glsl::reference::{Coverage, Model};
 use shadersim_glsl::{Error, Program};
 
+use super::placement::Placer;
 use super::scene::{Canvas, Scene, canvases};
 use super::script::Writer;
 use super::values::{Gene, Thresholds};
@@ -50,8 +51,7 @@ struct Search<'a> {
     /// The candidates that have been run since one took a new side of a branch.
     stale: usize,
     steps: u64,
-    /// The attribute that places the triangle, once that is known.
-    position: Option<String>,
+    placer: Placer,
 }
 
 /// A few trials, each with what it must give. There is at least one.
@@ -66,7 +66,7 @@ pub(crate) fn for_timing(program: &Program, gpu: Gpu, seed: u64) -> Result<Vec<E
         coverage: Coverage::default(),
         stale: 0,
         steps: 0,
-        position: None,
+        placer: Placer::new(program),
     };
     let mut errors = Vec::new();
     for attempt in 1.. {
@@ -109,7 +109,7 @@ impl Search<'_> {
         let genes = self.next_genes(attempt);
         let canvas = self.canvases[self.candidates.len() % self.canvases.len()];
         let written =
-            Writer::new(self.program, &self.thresholds, &genes, Scene::plain(canvas)).write(&mut self.position)?;
+            Writer::new(self.program, &self.thresholds, &genes, Scene::plain(canvas)).write(&mut self.placer)?;
         // Each command costs about as much as a step.
         self.steps += written.steps + written.script.steps.len() as u64;
         if !written.is_in_view && !even_if_hidden {

@@ -28,6 +28,10 @@ pub(super) struct Uses {
     pub keys: BTreeSet<Key>,
     /// The genes whose integers are masked or shifted, with the style that fills their bits.
     pub styles: BTreeMap<usize, Style>,
+    /// The genes that are indexed by a variable.
+    pub tables: BTreeSet<usize>,
+    /// The number of statements.
+    pub size: u64,
     /// By axis: whether a result depends on the work group's place or on the number of groups.
     pub group_axes: [bool; 3],
     /// Whether the program chooses or asks for a texture's level.
@@ -75,6 +79,7 @@ impl Pass<'_> {
     }
 
     fn follow(&mut self, statement: &Statement) {
+        self.uses.size += 1;
         match *statement {
             Statement::Let(id, ref expression) => match self.copied(id, expression) {
                 Some(lanes) => self.values[id.0 as usize] = lanes,
@@ -108,15 +113,26 @@ impl Pass<'_> {
                 [(); 4].map(|()| origins.next().flatten())
             }
             Expression::Load { variable, element } => {
-                element.dynamic.into_iter().for_each(|index| self.consume(index));
-                self.loaded(variable, element.constant).unwrap_or_default()
+                let lanes = self.loaded(variable, element.constant).unwrap_or_default();
+                self.note_index(expression, lanes)
             }
             Expression::LoadBuffer(address) => {
-                expression.for_each_operand(|operand| self.consume(operand));
-                self.loaded_from_block(address).unwrap_or_default()
+                let lanes = self.loaded_from_block(address).unwrap_or_default();
+                self.note_index(expression, lanes)
             }
             _ => return None,
         })
+    }
+
+    /// Takes note of the index of a load, if it has one, and passes on what it loads.
+    fn note_index(&mut self, load: &Expression, lanes: Lanes) -> Lanes {
+        load.for_each_operand(|index| {
+            self.consume(index);
+            if let Some(Origin::Word { gene, .. }) = lanes[0] {
+                self.uses.tables.insert(gene);
+            }
+        });
+        lanes
     }
 
     fn loaded(&self, variable: VariableId, element: u32) -> Option<Lanes> {

@@ -1,6 +1,7 @@
 //! Real Mesa as a subject: freedreno or lima on an emulated GPU, or a software driver.
 
 use shadersim::Fault;
+use shadersim::gpu::{Report, ShaderReport};
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::client::{Client, Interruption};
@@ -151,7 +152,7 @@ impl Subject for MesaSubject {
         if is_software { run_with_lawful_clipping(test, program, trials, run) } else { run(test, trials) }
     }
 
-    /// The driver fills, clears and reads with shaders of its own. They are those that run as often without the draws.
+    /// The driver fills, clears and reads with shaders of its own. They are those that run without the draws too.
     fn run_own_shaders(&mut self, test: &ShaderTest, program: &Program, trials: &[Trial]) -> Outcome {
         let mut idle = trials.to_vec();
         for trial in &mut idle {
@@ -160,11 +161,8 @@ impl Subject for MesaSubject {
         let run = |linked: &mut LinkedSubject| {
             let mut outcome = linked.run(test, program, trials);
             if !linked.has_halted() {
-                let of_driver = linked.run(test, program, &idle).report.shaders;
-                outcome
-                    .report
-                    .shaders
-                    .retain(|own| !of_driver.iter().any(|it| it.code == own.code && it.invocations >= own.invocations));
+                let idle_report = linked.run(test, program, &idle).report;
+                remove_drivers_shaders(&mut outcome.report, &idle_report);
             }
             outcome
         };
@@ -183,6 +181,16 @@ impl Subject for MesaSubject {
         self.client = Some((client, cases));
         Some(names.split_whitespace().map(str::to_owned).collect())
     }
+}
+
+/// A program's shader may be the very same as one of the driver's. Then its stage has no other, and it has run more often.
+fn remove_drivers_shaders(report: &mut Report, idle: &Report) {
+    let twin =
+        |shader: &ShaderReport| idle.shaders.iter().find(|it| (it.stage, &it.code) == (shader.stage, &shader.code));
+    let told_apart: Vec<_> = report.shaders.iter().filter(|shader| twin(shader).is_none()).map(|it| it.stage).collect();
+    report.shaders.retain(|shader| {
+        twin(shader).is_none_or(|twin| !told_apart.contains(&shader.stage) && shader.invocations > twin.invocations)
+    });
 }
 
 /// Adds what the process has printed and the emulator has seen.

@@ -32,7 +32,7 @@ use self::shader::{Context, Effort, Plan};
 use crate::error::{Error, Result};
 use crate::ir::{Scalar, Shader};
 use crate::program::{BlockKind, Program};
-use crate::script::{Capability, Command, Draw, Framebuffer, Probe, Script, State, VertexData};
+use crate::script::{Capability, Command, Draw, Probe, Script, State, VertexData};
 
 /// The most statements that a wave may run, unless [`Reference::set_step_limit`] says otherwise.
 const STEP_LIMIT: u64 = 1 << 21;
@@ -238,7 +238,7 @@ impl<'a> Reference<'a> {
 }
 
 fn target<'t>(state: &State, resources: &'t Resources, model: &Model, drawn: &'t mut [bool]) -> Target<'t> {
-    let depths = (state.framebuffer == Framebuffer::Window).then_some(resources.depths);
+    let depths = state.has_depth_buffer().then_some(resources.depths);
     Target {
         attachments: resources.attachments(state),
         size: state.framebuffer_size().into(),

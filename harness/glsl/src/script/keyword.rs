@@ -49,7 +49,7 @@ keywords! {
         Quads = "GL_QUADS",
     }
 
-    /// What `enable` and `disable` switch. The last is our own: it blends each pixel into itself times the second colour.
+    /// What `enable` and `disable` switch. The last two are our own: one blends each pixel into itself times the second colour, and one lends the window's depth buffer to textures of its size.
     Capability {
         ClipPlane0 = "GL_CLIP_PLANE0",
         ClipPlane1 = "GL_CLIP_PLANE1",
@@ -63,6 +63,7 @@ keywords! {
         ProgramPointSize = "GL_PROGRAM_POINT_SIZE",
         DepthTest = "GL_DEPTH_TEST",
         SecondColour = "SHADERSIM_SECOND_COLOR",
+        WindowDepth = "SHADERSIM_WINDOW_DEPTH",
     }
 
     /// How the depth test or a shadow sampler compares the incoming value with the stored one.

@@ -232,10 +232,10 @@ impl Script {
         self.steps.iter().map(|step| &step.command)
     }
 
-    /// Whether `shader_runner` can run it. It lacks `state`, noise, blending, and arrays for `gl_Vertex` and its kin.
+    /// Whether `shader_runner` can run it. It lacks `state`, noise, our capabilities, and arrays for `gl_Vertex` and its kin.
     pub fn is_portable(&self) -> bool {
         let is_own = |command: &Command| match command {
-            Command::State { .. } | Command::Enable(Capability::SecondColour, _) => true,
+            Command::State { .. } | Command::Enable(Capability::SecondColour | Capability::WindowDepth, _) => true,
             Command::Texture { spec, .. } => matches!(spec.pattern, Pattern::Noise { .. }),
             _ => false,
         };

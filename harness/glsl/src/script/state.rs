@@ -21,7 +21,7 @@ const MAX_BUFFER_SIZE: u32 = 1 << 24;
 pub enum Framebuffer {
     /// RGBA8, with a depth buffer.
     Window,
-    /// One attachment per entry, which indexes [`State::textures`]. There is no depth buffer.
+    /// One attachment per entry, which indexes [`State::textures`]. There is no depth buffer of their own.
     Textures { textures: Vec<usize>, level: u32, layer: u32 },
 }
 
@@ -179,6 +179,12 @@ impl<'a> State<'a> {
     /// Whether a capability is on.
     pub fn is_enabled(&self, capability: Capability) -> bool {
         self.enabled.contains(&capability)
+    }
+
+    /// Whether draws and clears reach the window's depth buffer.
+    pub fn has_depth_buffer(&self) -> bool {
+        self.framebuffer == Framebuffer::Window
+            || self.is_enabled(Capability::WindowDepth) && self.framebuffer_size() == self.window
     }
 
     /// The value of every slot of [`Program::uniform_slots`], the built-in uniforms included.

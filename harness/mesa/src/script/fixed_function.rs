@@ -23,6 +23,7 @@ impl Linked<'_> {
             Capability::TwoSide => gl::VERTEX_PROGRAM_TWO_SIDE,
             Capability::ProgramPointSize => gl::PROGRAM_POINT_SIZE,
             Capability::DepthTest => gl::DEPTH_TEST,
+            Capability::WindowDepth => return,
             Capability::SecondColour => {
                 self.client.call("glBlendFunc", arguments![gl::ZERO, if on { gl::SRC1_COLOR } else { gl::ZERO }]);
                 gl::BLEND

@@ -8,25 +8,39 @@ use super::{Execution, Halt, Linked, Result, word_bytes};
 use crate::client::Argument;
 use crate::{arguments, gl};
 
+/// GL's names for what stands for a window.
+#[derive(Clone, Copy)]
+pub(super) struct Window {
+    framebuffer: u32,
+    depth: u32,
+}
+
 impl Linked<'_> {
-    /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes. Returns its name.
-    pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<u32> {
+    /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes.
+    pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<Window> {
         self.client.call("glViewport", arguments![0, 0, size.0, size.1]);
-        if let Some(&framebuffer) = self.windows.get(&size) {
-            self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
-            return Ok(framebuffer);
+        if let Some(&window) = self.windows.get(&size) {
+            self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, window.framebuffer]);
+            return Ok(window);
         }
         let framebuffer = self.bind_new_framebuffer()?;
-        for (attachment, format) in [(gl::COLOR_ATTACHMENT0, gl::RGBA8), (gl::DEPTH_ATTACHMENT, gl::DEPTH_COMPONENT24)]
-        {
-            let (buffer, target) = (self.generate("glGenRenderbuffers")?, gl::RENDERBUFFER);
-            self.client.call("glBindRenderbuffer", arguments![target, buffer]);
-            self.client.call("glRenderbufferStorage", arguments![target, format, size.0, size.1]);
-            self.client.call("glFramebufferRenderbuffer", arguments![gl::FRAMEBUFFER, attachment, target, buffer]);
-        }
+        self.attach_new_buffer(gl::COLOR_ATTACHMENT0, gl::RGBA8, size)?;
+        let depth = self.attach_new_buffer(gl::DEPTH_ATTACHMENT, gl::DEPTH_COMPONENT24, size)?;
         self.check_framebuffer()?;
-        self.windows.insert(size, framebuffer);
-        Ok(framebuffer)
+        Ok(*self.windows.entry(size).or_insert(Window { framebuffer, depth }))
+    }
+
+    fn attach_new_buffer(&mut self, attachment: u32, format: u32, size: (u32, u32)) -> Result<u32> {
+        let buffer = self.generate("glGenRenderbuffers")?;
+        self.client.call("glBindRenderbuffer", arguments![gl::RENDERBUFFER, buffer]);
+        self.client.call("glRenderbufferStorage", arguments![gl::RENDERBUFFER, format, size.0, size.1]);
+        self.attach_buffer(attachment, buffer);
+        Ok(buffer)
+    }
+
+    fn attach_buffer(&mut self, attachment: u32, buffer: u32) {
+        self.client
+            .call("glFramebufferRenderbuffer", arguments![gl::FRAMEBUFFER, attachment, gl::RENDERBUFFER, buffer]);
     }
 
     pub(super) fn bind_new_framebuffer(&mut self) -> Result<u32> {
@@ -47,13 +61,16 @@ impl Execution<'_, '_> {
     /// Binds the framebuffer that the state describes.
     pub(super) fn bind_framebuffer(&mut self) -> Result<()> {
         let Framebuffer::Textures { textures, level, layer } = self.state.framebuffer.clone() else {
-            self.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, self.window]);
+            self.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, self.window.framebuffer]);
             return Ok(());
         };
         self.linked.bind_new_framebuffer()?;
         let attachments: Vec<_> = (gl::COLOR_ATTACHMENT0..).take(textures.len()).collect();
         for (&texture, &attachment) in textures.iter().zip(&attachments) {
             self.attach(attachment, texture, level, layer);
+        }
+        if self.state.has_depth_buffer() {
+            self.linked.attach_buffer(gl::DEPTH_ATTACHMENT, self.window.depth);
         }
         if let count @ 2.. = attachments.len() as u32 {
             self.call("glDrawBuffers", arguments![count, Argument::In(&word_bytes(&attachments))]);

@@ -14,9 +14,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::script::VertexData;
-use shadersim_glsl::script::{Command, CompareFunction, State};
+use shadersim_glsl::script::{Capability, Command, CompareFunction, State};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
+use self::framebuffer::Window;
 use crate::client::{Api, Argument, Client, Interruption};
 use crate::compile::{api_of, link};
 use crate::refusal::Refusal;
@@ -59,7 +60,7 @@ pub struct Linked<'a> {
     /// By entry of [`Program::blocks`]: the buffer of each uniform block that is active.
     uniform_buffers: Vec<Option<u32>>,
     /// The framebuffer that stands for a window of each size.
-    windows: BTreeMap<(u32, u32), u32>,
+    windows: BTreeMap<(u32, u32), Window>,
     /// The arrays of generic attributes that are enabled.
     enabled_arrays: Vec<u32>,
     /// The same for `gl_Vertex` and its kin, each with its texture unit.
@@ -72,7 +73,7 @@ pub struct Linked<'a> {
 pub struct Execution<'b, 'a> {
     linked: &'b mut Linked<'a>,
     state: State<'a>,
-    window: u32,
+    window: Window,
     /// GL's name for each entry of [`State::textures`].
     textures: Vec<u32>,
     vertex_data: &'b VertexData,
@@ -172,7 +173,10 @@ impl Execution<'_, '_> {
             }
             Command::TextureParameter { target, parameter } => self.set_texture_parameter(target, parameter),
             Command::Image { unit, format } => self.bind_image(unit, format)?,
-            Command::FramebufferTextures(_) | Command::FramebufferSlice { .. } | Command::FramebufferWindow => {
+            Command::FramebufferTextures(_)
+            | Command::FramebufferSlice { .. }
+            | Command::FramebufferWindow
+            | Command::Enable(Capability::WindowDepth, _) => {
                 self.bind_framebuffer()?;
             }
             Command::Clear => self.clear(),

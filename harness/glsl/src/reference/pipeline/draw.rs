@@ -186,7 +186,14 @@ impl Draw<'_, '_> {
         }
         let results = wave.run()?;
         for (index, fragment) in fragments.iter().enumerate().filter(|(_, fragment)| fragment.cover != Cover::No) {
-            let pixel = (results.fates[index] != Fate::Discarded).then(|| self.pixel(&results, &inputs, index));
+            let pixel = match results.fates[index] {
+                // An early test has written the depth before the shader can discard.
+                Fate::Discarded if may_be_culled => {
+                    Some(Pixel { colours: Default::default(), depth: inputs.coordinate(index, 2), is_drawn: false })
+                }
+                Fate::Discarded => None,
+                _ => Some(self.pixel(&results, &inputs, index)),
+            };
             let cover = if results.fates[index] == Fate::Lost { Cover::Maybe } else { fragment.cover };
             if let Some(pixel) = &pixel {
                 self.note_undefined_channels(pixel);

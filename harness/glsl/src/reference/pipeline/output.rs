@@ -18,7 +18,7 @@ const DEPTH_ERROR: f64 = power_of_two(-22);
 /// All that is kept at one place of the framebuffer, or all that a fragment brings.
 #[derive(Clone)]
 pub struct Pixel {
-    /// By attachment.
+    /// By attachment. A fragment with none brings only a depth.
     pub colours: SmallVec<[[Lane; 4]; 1]>,
     pub depth: Lane,
     /// Whether a fragment has surely landed.
@@ -114,7 +114,9 @@ impl Target<'_> {
     fn tested(&self, before: &Pixel, fragment: Option<&Pixel>) -> Pixel {
         let Some(fragment) = fragment else { return before.clone() };
         let mut fragment = fragment.clone();
-        if self.multiplies {
+        if fragment.colours.is_empty() {
+            fragment = Pixel { depth: fragment.depth, ..before.clone() };
+        } else if self.multiplies {
             // How a blend rounds is open, so only a product with white is known.
             let channels = fragment.colours.iter_mut().flatten().zip(before.colours.iter().flatten());
             for (channel, _) in channels.filter(|(_, stored)| **stored != Lane::float(1.0)) {

@@ -115,7 +115,7 @@ impl Wave<'_, '_, '_> {
     /// A comparison goes by its truth, and any other choice by whether it gives its first operand.
     pub(super) fn cover_choice(&mut self, id: ValueId, (first, result): (ValueId, &Vector), active: &Mask) {
         let Some((choice, number)) = self.plan.first_choice(id).filter(|_| !self.is_guessing) else { return };
-        let (ty, first) = (self.plan.shader.value(id).ty, &self.values[first.0 as usize]);
+        let (ty, first) = (self.plan.shader.value(id).ty, &self.values[self.plan.place(first)]);
         for lane in 0..ty.lanes.into() {
             let outcome = |index: usize| match (result[lane].get(index), first[lane].get(index)) {
                 (result, _) if choice == Choice::Strength => result.real().map(|it| VISIBLE.contains(&it.low.abs())),

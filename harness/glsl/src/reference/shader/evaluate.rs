@@ -12,7 +12,7 @@ fn vector(lanes: u8, mut column: impl FnMut(usize) -> Column) -> Vector {
 
 impl Wave<'_, '_, '_> {
     pub(super) fn value(&self, id: ValueId) -> &Vector {
-        &self.values[id.0 as usize]
+        &self.values[self.plan.place(id)]
     }
 
     pub(super) fn arithmetic(&self, precision: Precision, scalar: Scalar) -> Arithmetic {

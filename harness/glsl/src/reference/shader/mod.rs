@@ -84,6 +84,7 @@ pub(super) struct Wave<'w, 'p, 'a> {
     fates: Vec<Fate>,
     /// The number of invocations that are `Running`.
     running: usize,
+    /// By [`Plan::place`].
     values: Vec<Vector>,
     /// By [`Plan::slot`].
     variables: Vec<Column>,
@@ -102,8 +103,7 @@ struct Exits {
 impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
     pub fn new(context: &'w mut Context<'a>, plan: &'p Plan<'p>, identities: Vec<Identity>) -> Self {
         let width = identities.len();
-        let (values, variables) =
-            (vec![Vector::default(); plan.shader.values.len()], vec![Column::default(); plan.slots]);
+        let (values, variables) = (vec![Vector::default(); plan.places], vec![Column::default(); plan.slots]);
         let fates = vec![Fate::Running; width];
         Self {
             context,
@@ -161,7 +161,7 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             self.statement(statement, active, exits)?;
             statement.for_each_operand(|operand| {
                 if self.plan.is_last_use(operand, statement) && !self.is_guessing {
-                    self.values[operand.0 as usize] = Vector::default();
+                    self.values[self.plan.place(operand)] = Vector::default();
                 }
             });
         }
@@ -179,7 +179,9 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
 
     fn statement(&mut self, statement: &Statement, active: &mut Mask, exits: &mut Exits) -> Result<()> {
         match *statement {
-            Statement::Let(id, ref expression) => self.values[id.0 as usize] = self.evaluate(id, expression, active),
+            Statement::Let(id, ref expression) => {
+                self.values[self.plan.place(id)] = self.evaluate(id, expression, active)
+            }
             Statement::Store { variable, element, mask, value } => self.store(variable, element, mask, value, active),
             Statement::StoreBuffer { address, value } => self.store_buffer(address, value, active),
             Statement::StoreImage { image, coordinate, value } => self.store_image(image, coordinate, value, active),

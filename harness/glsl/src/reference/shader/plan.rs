@@ -16,6 +16,8 @@ use crate::reference::number::Lane;
 struct Usage<'a> {
     /// The first value that is sure to be the same.
     original: ValueId,
+    /// Where a wave keeps it. Values of blocks that are not nested share places.
+    place: usize,
     loop_depth: usize,
     is_used: bool,
     /// Absent if a loop may come back for it.
@@ -51,6 +53,8 @@ pub struct Plan<'a> {
     /// The number of columns that the variables need.
     pub(super) slots: usize,
     first_slots: Vec<usize>,
+    /// The number of places that the values need.
+    pub(super) places: usize,
     /// Where the shared variables live, by slot.
     pub shared: Option<Area>,
     usages: Vec<Usage<'a>>,
@@ -61,6 +65,8 @@ struct Survey<'s, 'a> {
     coverage: &'s mut Coverage,
     copies: FxHashMap<Copy, ValueId>,
     changes: usize,
+    /// The places that visible values take.
+    taken: usize,
 }
 
 impl<'a> Plan<'a> {
@@ -78,6 +84,7 @@ impl<'a> Plan<'a> {
         let shared = (shared_words > 0).then(|| memory.allocate(shared_words, Lane::Undefined)).transpose()?;
         let unused = |id| Usage {
             original: ValueId(id),
+            place: 0,
             loop_depth: 0,
             is_used: false,
             last_use: None,
@@ -87,8 +94,8 @@ impl<'a> Plan<'a> {
         let usages = (0..shader.values.len() as u32).map(unused).collect();
         let writes_memory = shader.writes_memory();
         let risk = writes_memory.then_some(Straying::LostAmongIndices);
-        let mut plan = Self { shader, writes_memory, risk, slots, first_slots, shared, usages };
-        Survey { plan: &mut plan, coverage, copies: FxHashMap::default(), changes: 0 }.block(&shader.body, 0);
+        let mut plan = Self { shader, writes_memory, risk, slots, first_slots, places: 0, shared, usages };
+        Survey { plan: &mut plan, coverage, copies: FxHashMap::default(), changes: 0, taken: 0 }.block(&shader.body, 0);
         Ok(plan)
     }
 
@@ -99,6 +106,10 @@ impl<'a> Plan<'a> {
 
     fn usage(&self, value: ValueId) -> &Usage<'a> {
         &self.usages[value.0 as usize]
+    }
+
+    pub(super) fn place(&self, value: ValueId) -> usize {
+        self.usage(value).place
     }
 
     /// Whether two values are sure to be equal, however wide their range is.
@@ -132,12 +143,15 @@ impl<'a> Survey<'_, 'a> {
                 usage.last_use = (usage.loop_depth == loop_depth).then_some(statement);
             });
 
+            let taken = self.taken;
             match statement {
                 Statement::Let(id, expression) => self.define(*id, expression, loop_depth),
                 Statement::If { condition, accept, reject } => {
                     self.number(*condition);
                     self.block(accept, loop_depth);
+                    self.taken = taken;
                     self.block(reject, loop_depth);
+                    self.taken = taken;
                 }
                 Statement::Loop { body, continuing } => {
                     if !surely_ends(self.plan.shader, body, continuing) {
@@ -146,6 +160,7 @@ impl<'a> Survey<'_, 'a> {
                     self.changes += 1;
                     self.block(body, loop_depth + 1);
                     self.block(continuing, loop_depth + 1);
+                    self.taken = taken;
                 }
                 _ => self.changes += 1,
             }
@@ -184,7 +199,10 @@ impl<'a> Survey<'_, 'a> {
         let usage = &mut self.plan.usages[id.0 as usize];
         usage.first_choice = choice.map(|choice| (choice, self.coverage.add_choices(ty.lanes)));
         usage.loop_depth = loop_depth;
+        usage.place = self.taken;
         usage.original = copy.map_or(id, |copy| *self.copies.entry(copy).or_insert(id));
+        self.taken += 1;
+        self.plan.places = self.plan.places.max(self.taken);
     }
 
     fn number(&mut self, condition: ValueId) {
