@@ -282,6 +282,8 @@ pub struct Program {
     pub outputs: Vec<Output>,
     /// Its second colour for blending (`index = 1`).
     pub second_colour: Option<VariableId>,
+    /// Whether it declares `blend_support`, for which a driver may add the blend equations to its code.
+    pub has_advanced_blending: bool,
     /// The uniforms outside blocks.
     pub uniforms: Vec<Uniform>,
     /// Their storage as linking leaves it, one vector a slot: the initialisers, and zero elsewhere.

@@ -4,9 +4,9 @@
 //!
 //! HALF is 1 or 2, and a file's path decides which it is in. The search for inputs was tuned on half 1. Each program
 //! that passes with Mesa 26.1 gives a few mutants, drawn from all its instructions whether they ran or not. Each mutant
-//! is judged as `test` would judge it, by a search that its own code steers. The survivors are printed.
+//! is judged as `test` would judge it, by a search that its own code steers. The survivors are printed. Some compute
+//! just what the original does, but none is left out for that, so the share that is caught is a lower bound.
 
-mod equivalence;
 mod sites;
 
 use std::error::Error;
@@ -95,15 +95,11 @@ struct Tally {
     programs: usize,
     caught: usize,
     survived: usize,
-    equivalent: usize,
 }
 
 impl Tally {
     fn add(&mut self, program: &str, mutant: &Mutant, is_caught: bool) {
-        // One that computes the same can still break a rule, and is left out all the same.
-        if mutant.is_equivalent {
-            self.equivalent += 1;
-        } else if is_caught {
+        if is_caught {
             self.caught += 1;
         } else {
             self.survived += 1;
@@ -114,12 +110,9 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { programs, caught, survived, equivalent } = self;
+        let Self { programs, caught, survived } = self;
         let counted = caught + survived;
         let share = 100.0 * *caught as f64 / counted.max(1) as f64;
-        write!(
-            f,
-            "{caught} of {counted} mutants of {programs} programs caught ({share:.1}%), and {equivalent} more are equivalent"
-        )
+        write!(f, "{caught} of {counted} mutants of {programs} programs caught ({share:.1}%)")
     }
 }

@@ -16,8 +16,6 @@ use shadersim_fuzz::subject::Patch;
 use shadersim_glsl::Program;
 use shadersim_glsl::ir::{Builtin, Statement, walk};
 
-use crate::equivalence;
-
 /// One source of one instruction.
 pub struct Site<'a> {
     gpu: Gpu,
@@ -30,8 +28,6 @@ pub struct Site<'a> {
 
 pub struct Mutant {
     pub patch: Patch,
-    /// Whether it has been shown to compute what the original does.
-    pub is_equivalent: bool,
     pub description: String,
 }
 
@@ -93,8 +89,7 @@ fn pp_sources(shader: pp::Shader) -> Vec<(usize, Slot, usize)> {
 impl Site<'_> {
     /// Nothing if the shader has no other register.
     pub fn mutate(&self, random: &mut ChaCha8Rng) -> Option<Mutant> {
-        // The listing has the outputs, which the code alone has not.
-        let original = Shader::assemble(self.gpu, &self.shader.listing.to_string()).ok()?;
+        let original = Shader::decode(self.gpu, &self.shader.code).ok()?;
         let mutated: Shader = match self.gpu.family() {
             Family::Adreno(_) => self.mutate_ir3(original.as_ir3()?.clone(), random)?.into(),
             Family::Mali => self.mutate_pp(pp::Shader::decode(&self.shader.code).ok()?, random)?.into(),
@@ -105,7 +100,6 @@ impl Site<'_> {
         Some(Mutant {
             description: format!("{stage} {}{ran}: `{}` to `{}`", self.instruction, text(&original)?, text(&mutated)?),
             patch: Patch { from: self.shader.code.clone(), to: mutated.encode().ok()? },
-            is_equivalent: equivalence::is_shown(&original, &mutated, self.instruction),
         })
     }
 

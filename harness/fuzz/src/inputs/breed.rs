@@ -5,7 +5,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
 use super::scene::Scene;
-use super::uses::{Key, Uses};
+use super::uses::{Key, Setting, Uses};
 use super::values::{Gene, Style};
 
 /// How many of the sets with the highest merit are bred from.
@@ -110,7 +110,7 @@ impl Breeder {
 
     /// Other styles for a few genes.
     fn restyle(&mut self, genes: &mut [Gene]) {
-        let share = self.random.random_range(0.0..0.4);
+        let share = self.random.random_range(0.0..0.5);
         let surely = self.random.random_range(0..self.count as u32) as usize;
         for (index, gene) in genes.iter_mut().enumerate() {
             if index == surely || self.random.random_bool(share) {
@@ -131,8 +131,9 @@ impl Breeder {
 
     fn turn_key(&mut self, genes: &mut [Gene]) {
         let any = self.uses.keys.iter().nth(self.random.random_range(0..self.uses.keys.len() as u32) as usize);
-        if let Some(key) = self.untried_keys.pop().or(any.copied()) {
-            genes[key.gene].tweaks.push(key.tweak);
+        let Some((setting, partner)) = self.untried_keys.pop().or(any.copied()) else { return };
+        for Setting { gene, tweak } in partner.into_iter().chain([setting]) {
+            genes[gene].tweaks.push(tweak);
         }
     }
 }

@@ -220,6 +220,9 @@ impl Staging {
         let has_back_colour = program.varyings.iter().any(|varying| varying.back_output.is_some());
         staging.need(Feature::BackColour, has_back_colour, abilities.has_fixed_function);
         staging.need(Feature::SecondColour, program.second_colour.is_some(), abilities.has_fixed_function);
+        if program.has_advanced_blending && abilities.has_fixed_function {
+            staging.beyond_reach.push("the advanced blend equations".to_owned());
+        }
         // On the Mali-400 only the fragment shader is under test.
         let judges_vertices = gpu.family() != Family::Mali;
         if has(&program.fragment, Builtin::PointCoord) {

@@ -269,21 +269,6 @@ impl<'a> Search<'a> {
         self.steps += expectation.steps;
         self.stale += 1;
         self.runs += 1;
-        if std::env::var_os("SSD").is_some() {
-            eprintln!(
-                "B {} att {} run {} trials {} steps {} total {} {:?} {:?} merit {:.2} {:?}",
-                self.budget,
-                self.attempts,
-                self.runs,
-                self.trials.len(),
-                expectation.steps,
-                self.steps,
-                expectation.count(),
-                expectation.straying,
-                merit(&expectation),
-                self.reach
-            );
-        } // DEBUG
         self.is_heavy |= expectation.steps > HEAVY_STEPS;
         self.consider(Genome { genes, scene }, expectation);
         Ok(())

@@ -1,7 +1,7 @@
 //! What a program does with its inputs, as far as one pass over its text shows.
 //!
 //! Chance seldom opens a branch such as `if (mode == 7)`, and small numbers set none of the high bits of a word of
-//! flags. So each input is followed through copies and conversions to where it is compared with a constant or taken
+//! flags. So each input is followed through copies, sums and products to where it is compared with a constant or taken
 //! apart. The pass ignores control flow, so what it finds is a hint and no more.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,12 +16,15 @@ use super::values::{Style, Tweak};
 /// How far to either side of its constant a float is set.
 const MARGIN: f64 = 0.25;
 
-/// A value for one word of one gene, which may open a branch.
+/// A value for one word of one gene.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Key {
+pub(super) struct Setting {
     pub gene: usize,
     pub tweak: Tweak,
 }
+
+/// What may open a branch: a value for one word, and a neutral one for another with which that is combined.
+pub(super) type Key = (Setting, Option<Setting>);
 
 #[derive(Default)]
 pub(super) struct Uses {
@@ -38,12 +41,51 @@ pub(super) struct Uses {
     pub chooses_levels: bool,
 }
 
-/// What one lane of a value is a copy of.
+/// What one lane of a value follows from.
 #[derive(Clone, Copy)]
 enum Origin {
     Constant(f64),
-    Word { gene: usize, word: usize, scalar: Scalar },
+    Word(Word),
     Group { axis: usize },
+}
+
+/// `scale * word + offset`, provided that `partner` holds.
+#[derive(Clone, Copy)]
+struct Word {
+    gene: usize,
+    index: usize,
+    scalar: Scalar,
+    scale: f64,
+    offset: f64,
+    partner: Option<Setting>,
+}
+
+impl Word {
+    /// What gives it this value.
+    fn set_to(self, value: f64) -> Option<Setting> {
+        let own = (value - self.offset) / self.scale;
+        let bits = match self.scalar {
+            _ if !own.is_finite() => return None,
+            Scalar::Float => (own as f32).to_bits(),
+            Scalar::Int | Scalar::Uint => own as i64 as u32,
+            Scalar::Bool => return None,
+        };
+        Some(Setting { gene: self.gene, tweak: Tweak { word: self.index, bits } })
+    }
+
+    /// Its sum or product with something else.
+    fn combined(self, op: BinaryOp, other: Origin) -> Option<Self> {
+        Some(match (op, other) {
+            (BinaryOp::Add, Origin::Constant(term)) => Self { offset: self.offset + term, ..self },
+            (BinaryOp::Subtract, Origin::Constant(term)) => Self { offset: self.offset - term, ..self },
+            (BinaryOp::Multiply, Origin::Constant(factor)) => {
+                Self { scale: self.scale * factor, offset: self.offset * factor, ..self }
+            }
+            (BinaryOp::Add | BinaryOp::Subtract, Origin::Word(term)) => Self { partner: term.set_to(0.0), ..self },
+            (BinaryOp::Multiply, Origin::Word(factor)) => Self { partner: factor.set_to(1.0), ..self },
+            _ => return None,
+        })
+    }
 }
 
 type Lanes = [Option<Origin>; 4];
@@ -85,6 +127,7 @@ impl Pass<'_> {
                 Some(lanes) => self.values[id.0 as usize] = lanes,
                 None => {
                     self.note(expression);
+                    self.values[id.0 as usize] = self.computed(expression);
                     statement.for_each_operand(|operand| self.consume(operand));
                 }
             },
@@ -124,11 +167,21 @@ impl Pass<'_> {
         })
     }
 
+    /// The origins of a sum or a product of inputs.
+    fn computed(&self, expression: &Expression) -> Lanes {
+        let Expression::Binary(op, a, b) = *expression else { return Lanes::default() };
+        [0, 1, 2, 3].map(|lane| match (self.lanes(a)[lane]?, self.lanes(b)[lane]?) {
+            (Origin::Word(word), other) => word.combined(op, other).map(Origin::Word),
+            (other, Origin::Word(word)) if op != BinaryOp::Subtract => word.combined(op, other).map(Origin::Word),
+            _ => None,
+        })
+    }
+
     /// Takes note of the index of a load, if it has one, and passes on what it loads.
     fn note_index(&mut self, load: &Expression, lanes: Lanes) -> Lanes {
         load.for_each_operand(|index| {
             self.consume(index);
-            if let Some(Origin::Word { gene, .. }) = lanes[0] {
+            if let Some(Origin::Word(Word { gene, .. })) = lanes[0] {
                 self.uses.tables.insert(gene);
             }
         });
@@ -195,23 +248,22 @@ impl Pass<'_> {
 
     /// Adds values on both sides of a constant, and at it.
     fn add_keys(&mut self, input: Option<Origin>, bound: Option<Origin>) {
-        let (Some(Origin::Word { gene, word, scalar }), Some(Origin::Constant(bound))) = (input, bound) else { return };
-        for side in [1.0, 0.0, -1.0] {
-            let bits = match scalar {
-                Scalar::Float => ((bound + side * MARGIN) as f32).to_bits(),
-                Scalar::Int | Scalar::Uint => (bound + side) as i64 as u32,
-                Scalar::Bool => return,
-            };
-            self.uses.keys.insert(Key { gene, tweak: Tweak { word, bits } });
-        }
+        let (Some(Origin::Word(word)), Some(Origin::Constant(bound))) = (input, bound) else { return };
+        let margin = if word.scalar == Scalar::Float { MARGIN } else { 1.0 };
+        let settings = [margin, 0.0, -margin].into_iter().filter_map(|side| word.set_to(bound + side));
+        self.uses.keys.extend(settings.map(|setting| (setting, word.partner)));
     }
 
     fn take_apart(&mut self, value: ValueId) {
         for origin in self.origins(value) {
             match origin {
-                Some(Origin::Word { gene, scalar: Scalar::Uint, .. }) => self.uses.styles.insert(gene, Style::Bits),
+                Some(Origin::Word(Word { gene, scalar: Scalar::Uint, .. })) => {
+                    self.uses.styles.insert(gene, Style::Bits)
+                }
                 // Signed words are more often colours in fixed point than flags.
-                Some(Origin::Word { gene, scalar: Scalar::Int, .. }) => self.uses.styles.insert(gene, Style::Large),
+                Some(Origin::Word(Word { gene, scalar: Scalar::Int, .. })) => {
+                    self.uses.styles.insert(gene, Style::Large)
+                }
                 _ => None,
             };
         }
@@ -219,7 +271,9 @@ impl Pass<'_> {
 }
 
 fn words(gene: usize, first: usize, scalar: Scalar) -> Lanes {
-    [0, 1, 2, 3].map(|lane| Some(Origin::Word { gene, word: first + lane, scalar }))
+    [0, 1, 2, 3].map(|lane| {
+        Some(Origin::Word(Word { gene, index: first + lane, scalar, scale: 1.0, offset: 0.0, partner: None }))
+    })
 }
 
 fn number(scalar: Scalar, bits: u32) -> f64 {

@@ -88,6 +88,8 @@ pub(super) enum Style {
     Bits,
     /// Each number in a style of its own, for vectors that pack unrelated ones.
     Mixed,
+    /// The stops of a gradient, and counts of a dozen or so.
+    Rising,
 }
 
 impl Style {
@@ -101,7 +103,12 @@ impl Style {
     }
 
     pub fn draw(random: &mut ChaCha8Rng) -> Self {
-        if random.random_ratio(1, 5) { Self::Mixed } else { Self::usual(random) }
+        match random.random_range(0..16) {
+            0..4 => Self::Mixed,
+            4..6 => Self::Signed,
+            6 => Self::Rising,
+            _ => Self::usual(random),
+        }
     }
 }
 
@@ -109,6 +116,7 @@ impl Style {
 pub(super) struct Values<'a> {
     pub random: ChaCha8Rng,
     style: Style,
+    last_float: f32,
     tweaks: &'a [Tweak],
     thresholds: &'a Thresholds,
 }
@@ -117,7 +125,7 @@ impl<'a> Values<'a> {
     pub fn new(gene: &'a Gene, thresholds: &'a Thresholds) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(gene.seed);
         let style = gene.style.unwrap_or_else(|| Style::usual(&mut random));
-        Self { random, style, tweaks: &gene.tweaks, thresholds }
+        Self { random, style, last_float: 0.0, tweaks: &gene.tweaks, thresholds }
     }
 
     fn next_style(&mut self) -> Style {
@@ -142,6 +150,10 @@ impl<'a> Values<'a> {
         match self.next_style() {
             Style::Plain | Style::Bits | Style::Mixed => self.steps(6, 63),
             Style::Signed => self.signed_steps(64),
+            Style::Rising => {
+                self.last_float = self.last_float % 2.0 + self.steps(1, 8);
+                self.last_float
+            }
             Style::Small => self.steps(1, 12),
             Style::Large => self.steps(64, 256),
             Style::Whole => self.random.random_range(0..=2) as f32,
@@ -159,6 +171,7 @@ impl<'a> Values<'a> {
             // Zero often switches a whole feature off.
             Style::Bits if self.random.random_ratio(1, 6) => 0,
             Style::Bits => self.random.random(),
+            Style::Rising => self.random.random_range(4..=17),
             Style::Signed if scalar == Scalar::Int => self.random.random_range(-8..=8i32).cast_unsigned(),
             Style::Signed => self.random.random(),
             Style::Small | Style::Whole => self.random.random_range(0..=1),

@@ -159,11 +159,13 @@ impl Subject for MesaSubject {
             trial.script.steps.retain(|step| !matches!(step.command, Command::Draw(_) | Command::Compute(_)));
         }
         let run = |linked: &mut LinkedSubject| {
-            let mut outcome = linked.run(test, program, trials);
-            if !linked.has_halted() {
-                let idle_report = linked.run(test, program, &idle).report;
-                remove_drivers_shaders(&mut outcome.report, &idle_report);
+            // This goes first, since the driver converts some buffers only once.
+            let without_draws = linked.run(test, program, &idle);
+            if linked.has_halted() {
+                return without_draws;
             }
+            let mut outcome = linked.run(test, program, trials);
+            remove_drivers_shaders(&mut outcome.report, &without_draws.report);
             outcome
         };
         self.with_linked(test, program, run).unwrap_or_else(|outcome| *outcome)

@@ -28,6 +28,7 @@ const FIXED_FRAGMENT: &str = "void main() { gl_FragColor = gl_Color; }";
 
 /// A stage, lowered.
 struct Lowered {
+    has_advanced_blending: bool,
     shader: Shader,
     ports: Vec<Port>,
 }
@@ -91,12 +92,17 @@ fn lower(stage: Stage, units: &[Unit], version: Version, interface: &mut Interfa
     if !(1..=MAX_GROUP_SIZE).contains(&local_size.iter().map(|&side| u64::from(side)).product()) {
         return Err(Error::unsupported(format!("a work group that is empty or larger than {MAX_GROUP_SIZE}")));
     }
+    let has_advanced_blending = lowerer.stage_layouts.has_any_starting("blend_support_");
     let tidied = tidy(builder.finish());
     let renumber = |port: Port| Some(Port { variable: tidied.renumbered[port.variable.0 as usize]?, ..port });
     let mut ports: Vec<_> = lowerer.ports.into_iter().filter_map(renumber).collect();
     ports.sort_by_key(|port| port.global.order);
     let (values, variables, body) = (tidied.values, tidied.variables, tidied.body);
-    Ok(Lowered { shader: Shader { stage, values, variables, body, local_size, early_fragment_tests }, ports })
+    Ok(Lowered {
+        shader: Shader { stage, values, variables, body, local_size, early_fragment_tests },
+        ports,
+        has_advanced_blending,
+    })
 }
 
 fn join(
@@ -128,6 +134,7 @@ fn join(
         attributes: attributes.collect(),
         varyings,
         outputs: fragment.as_ref().map(outputs).unwrap_or_default(),
+        has_advanced_blending: fragment.as_ref().is_some_and(|stage| stage.has_advanced_blending),
         second_colour: fragment.as_ref().and_then(second_colour),
         vertex: vertex.map(|stage| stage.shader),
         fragment: fragment.map(|stage| stage.shader),

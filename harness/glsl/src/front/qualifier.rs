@@ -40,6 +40,10 @@ impl Layouts {
         self.0.contains_key(name)
     }
 
+    pub fn has_any_starting(&self, prefix: &str) -> bool {
+        self.0.keys().any(|name| name.starts_with(prefix))
+    }
+
     fn set(&mut self, name: &str, value: u32) {
         let rivals: [&[&str]; 2] = [&["row_major", "column_major"], &["std140", "std430", "packed", "shared"]];
         for rival in rivals.into_iter().filter(|rivals| rivals.contains(&name)).flatten() {
