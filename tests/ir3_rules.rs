@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use pretty_assertions::assert_eq;
+use shadersim::rule::Rule;
 use shadersim::{Severity, ir3};
 use walkdir::WalkDir;
 
@@ -56,7 +57,8 @@ fn every_rule_of_the_machine_has_a_vector_that_breaks_it_and_a_twin_that_does_no
     let paths = files.into_iter().map(|entry| entry.unwrap().path().display().to_string());
     let has_twin = |path: &String| path.contains("-bad.") && Path::new(&path.replace("-bad.", "-ok.")).exists();
     let texts: String = paths.filter(has_twin).map(|path| fs::read_to_string(path).unwrap()).collect();
-    let lacking =
-        ir3::rules().iter().filter(|rule| rule.class != "model" && !texts.contains(&format!(": {}\n", rule.id)));
+    // Only a driver can make a buffer read-only, so the memory's own tests cover that rule.
+    let needs_vector = |rule: &&Rule| rule.class != "model" && rule.id != "read-only";
+    let lacking = ir3::rules().iter().filter(needs_vector).filter(|rule| !texts.contains(&format!(": {}\n", rule.id)));
     assert_eq!(lacking.map(|rule| &rule.id).collect::<Vec<_>>(), [""; 0]);
 }

@@ -44,7 +44,9 @@ impl<'a> Progress<'a> {
 
     fn follow(&mut self, mut code: &'a str) {
         while let Some((label, rest)) = code.split_once(':').filter(|(label, _)| label.chars().all(is_in_name)) {
-            self.awaited.remove(label);
+            if self.awaited.remove(label) {
+                self.has_ended = false;
+            }
             self.defined.insert(label);
             code = rest.trim_start();
         }

@@ -4,7 +4,7 @@ mod common;
 
 use std::path::Path;
 
-use crate::common::{Finished, Folder, finish, shadersim, vectors};
+use crate::common::{Finished, Folder, driven, finish, shadersim, vectors};
 
 const SCALE: (&str, &[u8]) =
     ("scale.frag", b"uniform vec4 u;\nvarying vec4 v;\nvoid main() { gl_FragColor = v * sqrt(u); }");
@@ -51,4 +51,15 @@ fn dump_after_prints_the_ir_of_a_pass_that_exists() {
 #[test]
 fn a_gpu_with_no_back_end_is_unsupported() {
     assert_eq!(Folder::with(&[SCALE]).run("check --gpu a530 --format json scale.frag").statuses(), ["unsupported"]);
+}
+
+#[test]
+fn a_mistake_that_needs_particular_inputs_is_no_pass() {
+    for path in driven::files() {
+        let judged = driven::judge(&path, "builtin");
+        assert!(judged.right.symptoms().is_empty(), "{}: {:?}", path.display(), judged.right.mismatch);
+        for (mistake, judgement) in judged.wrong {
+            assert!(!judgement.is_pass(), "{}: {mistake}", path.display());
+        }
+    }
 }

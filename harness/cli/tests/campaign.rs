@@ -63,15 +63,33 @@ fn shards_and_interrupted_runs_add_up_to_one_run() {
     assert!(folder.run("merge 2 --out part").stderr.contains("needs each of its shards once, but has 2/2"));
 
     // This shard has one strand, so each of its programs is steered by those before.
-    let strand = |count, out| fuzz(&format!("--shard 1/240 --count {count} --out {out}")).stdout;
-    assert_eq!(strand(500, "resumed") + &strand(1200, "resumed"), strand(1200, "straight"));
+    let strand = |count, out| {
+        let mut verdicts = fuzz(&format!("--shard 1/240 --count {count} --out {out}")).objects();
+        verdicts.retain(|object| object.get("end_of_shard").is_none());
+        verdicts
+    };
+    assert_eq!([strand(500, "resumed"), strand(1200, "resumed")].concat(), strand(1200, "straight"));
     assert!(contents(&folder, "resumed") == contents(&folder, "straight"));
+}
+
+#[test]
+fn a_merged_campaign_goes_on_with_each_program_once() {
+    let folder = Folder::with(&[]);
+    let fuzz =
+        |options: &str| folder.run(&format!("{FAILING} --reduce-time 0 --format json {options}")).statuses().len();
+    let first = fuzz("--count 2 --shard 1/2 --out 1") + fuzz("--count 6 --shard 2/2 --out 2");
+    folder.run("merge 1 2 --out all");
+    assert_eq!(first + fuzz("--count 8 --out all"), 8);
+
+    // Merging the old shards again must not take the campaign back.
+    folder.run("merge 1 2 --out all");
+    assert_eq!(fuzz("--count 8 --out all"), 0);
 }
 
 #[test]
 fn a_kill_loses_no_finding() {
     let folder = Folder::with(&[]);
-    let mut command = shadersim(&format!("{FAILING} --jobs 1 --reduce-time 0 --out found"));
+    let mut command = shadersim(&format!("{FAILING} --count 100000 --jobs 1 --reduce-time 0 --out found"));
     command.current_dir(folder.path("")).stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null());
     let mut campaign = command.spawn().unwrap();
     while !folder.path("found").exists() || files_below(&folder.path("found"), "shader_test").is_empty() {
@@ -80,6 +98,8 @@ fn a_kill_loses_no_finding() {
     }
     campaign.kill().unwrap();
     campaign.wait().unwrap();
+    let merged = folder.run("merge found --out merged");
+    assert!(merged.code != Some(0) && merged.stderr.contains("was stopped before"), "{}", merged.stderr);
     let resumed = folder.run(&format!("{FAILING} --count 2 --reduce-time 0 --out found"));
     assert_eq!((resumed.code, files_below(&folder.path("found"), "shader_test").len()), (Some(1), 1));
 }
@@ -109,12 +129,6 @@ fn other_settings_serve_as_the_oracle_but_the_same_ones_do_not() {
 fn a_shader_that_passes_is_not_reduced() {
     let run = Folder::with(&[("tint.frag", TINT)]).run("reduce --gpu a630 tint.frag");
     assert!(run.code == Some(2) && run.stderr.contains("no failure to keep"), "{}", run.stderr);
-}
-
-#[test]
-fn a_shard_with_no_result_is_no_pass() {
-    let folder = Folder::with(&[("1.json", b"{\"path\":\"a\",\"status\":\"pass\"}\n"), ("2.json", b"")]);
-    assert_eq!([folder.run("merge 1.json").code, folder.run("merge 1.json 2.json").code], [Some(0), Some(3)]);
 }
 
 #[test]

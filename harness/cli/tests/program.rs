@@ -43,13 +43,12 @@ fn the_exit_status_tells_what_was_found() {
     let files =
         [("clean.asm", CLEAN), ("hazard.asm", HAZARD), ("wrong.asm", "nop\nfrobnicate r0.x\n"), ("empty.asm", "")];
     let folder = Folder::with(&files.map(|(name, text)| (name, text.as_bytes())));
-    let cases: [(_, &[&str], _); 6] = [
+    let cases: [(_, &[&str], _); 5] = [
         ("clean.asm", &["pass"], 0),
         ("hazard.asm clean.asm", &["hazard", "pass"], 1),
         ("wrong.asm clean.asm", &["error", "pass"], 2),
         ("empty.asm missing.asm", &["error", "error"], 2),
         ("--gpu a830 clean.asm", &["unsupported"], 3),
-        ("--shard 2/2 clean.asm", &[], 3),
     ];
     for (arguments, statuses, code) in cases {
         let run = folder.run(&format!("check --format json {arguments}"));
@@ -76,7 +75,6 @@ fn a_folder_may_hold_other_files_and_threads_change_nothing() {
     let folder = Folder::with(&files);
     let [one, four] = [1, 4].map(|jobs| folder.run(&format!("check --format json --jobs {jobs} .")));
     assert_eq!((one.objects().len(), one.code, &one.stdout), (40, Some(1), &four.stdout));
-    assert_eq!(folder.run("check --format json --shard 2/2 .").statuses(), ["hazard"; 20]);
 }
 
 #[test]

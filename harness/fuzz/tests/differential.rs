@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pretty_assertions::assert_eq;
 use shadersim::{Finding, Gpu, Severity};
-use shadersim_fuzz::subject::{Outcome, Subject, Trial};
+use shadersim_fuzz::subject::{Guide, Outcome, Subject};
 use shadersim_fuzz::{Case, CompilerName, Setup, Subjects, Symptom, judge_by_probes};
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_mesa::Emulation;
@@ -44,9 +44,9 @@ struct Miscompiler<'a> {
 }
 
 impl Subject for Miscompiler<'_> {
-    fn run(&mut self, test: &ShaderTest, _: &Program, trials: &[Trial]) -> Outcome {
+    fn explore(&mut self, test: &ShaderTest, _: &Program, guide: &mut dyn Guide) -> Outcome {
         let wrong = ShaderTest::parse("wrong", &test.to_string().replace(self.change.0, self.change.1)).unwrap();
-        self.sound.run(&wrong, &Program::compile(&wrong).unwrap(), trials)
+        self.sound.explore(&wrong, &Program::compile(&wrong).unwrap(), guide)
     }
 }
 
@@ -84,8 +84,8 @@ fn a_wrong_value_is_found_and_its_probes_tell_the_two_compilers_apart() {
             let judgement = case.judge_on(&mut wrong).unwrap();
             assert_eq!(Vec::from_iter(judgement.symptoms()), [Symptom::Mismatch(what)], "{gpu}");
             let saved = ShaderTest::parse("saved", &case.reproducer(&judgement).to_string()).unwrap();
-            assert!(judge_by_probes(&saved, &mut wrong).unwrap().mismatch.is_some(), "{saved}");
-            assert!(judge_by_probes(&saved, wrong.sound).unwrap().is_pass(), "{saved}");
+            assert!(judge_by_probes(&saved, gpu, &mut wrong).unwrap().mismatch.is_some(), "{saved}");
+            assert!(judge_by_probes(&saved, gpu, wrong.sound).unwrap().is_pass(), "{saved}");
         });
     }
 }

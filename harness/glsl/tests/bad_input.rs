@@ -127,7 +127,8 @@ fn each_limit_is_refused_by_name() {
     let cases = [
         (" ".repeat(1 << 20) + "void main() {}", "bytes"),
         (format!("{macros}void main() {{ M39 }}"), "macros that expand"),
-        (main(format!("{}1{};", "(".repeat(300), ")".repeat(300))), "nested over"),
+        (format!("#define F(x) x\n{}{}", "F(".repeat(300), ")".repeat(300)), "nested over"),
+        (format!("#if {}1{}\n#endif\n", "(".repeat(300), ")".repeat(300)), "nested over"),
         (main("if (gl_FragCoord.x > 0.0) ".repeat(200) + "discard;"), "nests this deeply"),
         (main(format!("float a = {}1.0;", "- ".repeat(3000))), "nests this deeply"),
         (main("vec4 a[100000]; a[0] = a[1];".into()), "vectors"),

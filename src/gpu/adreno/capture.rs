@@ -182,14 +182,15 @@ mod tests {
         code.resize(128, 0);
         let code: Vec<_> = code.chunks(4).map(LittleEndian::read_u32).collect();
         let (set_base, set_length, dispatch) = (0x40a9_b402, 0x40a9_bc01, 0x7033_0004);
-        let stream = [set_base, CODE, 1, set_length, 1, dispatch, 0, 1, 1, 1];
+        let (set_control, one_merged_register) = (0x40a9_b001, 1 << 31 | 1 << 7);
+        let stream = [set_control, one_merged_register, set_base, CODE, 1, set_length, 1, dispatch, 0, 1, 1, 1];
         let parts = [
             section(BUFFER_ADDRESS, &[CODE, 128, 1]),
             section(BUFFER_CONTENTS, &code),
             FILLER.to_vec(),
-            section(BUFFER_ADDRESS, &[STREAM, 40]),
+            section(BUFFER_ADDRESS, &[STREAM, 48]),
             section(BUFFER_CONTENTS, &stream),
-            section(STREAM_ADDRESS, &[STREAM, 10]),
+            section(STREAM_ADDRESS, &[STREAM, 12]),
         ];
         parts.concat()
     }

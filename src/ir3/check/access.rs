@@ -183,7 +183,9 @@ impl Collector<'_> {
     fn knows_outputs(&self) -> bool {
         let directives = &self.shader.directives;
         let is_compute = self.shader.stage == Some(Stage::Compute) || directives.local_size.is_some();
-        is_compute || !directives.outputs.is_empty()
+        // A draw's state names every output, so there may be none.
+        let has_state = directives.grants.registers.is_some();
+        is_compute || has_state || !directives.outputs.is_empty()
     }
 
     fn arithmetic(&mut self, instruction: &Instruction) {

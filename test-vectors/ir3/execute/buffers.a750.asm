@@ -12,5 +12,5 @@ isam.v.base0 (u32)(xy)r2.x, r0.x+1, s#0, t#0
 resinfo.b.untyped.1d.u32.1.imm r2.z, 0
 (sy)(ss)nop
 stib.b.untyped.1d.u32.4.imm r1.x, r0.x, 1
-stib.b.untyped.1d.u32.4.imm r2.x, r0.x+4, 1
+stib.b.untyped.1d.u32.4.imm r2.x, r0.x+4, 1 ; run-warning: binding-range
 end

@@ -16,4 +16,4 @@ nop
 nop
 alias.tex.f32.0 r40.x, r1.x
 sam (f32)(x)r2.x, r40.x, s#0, t#0 ; error: alias-line
-end
+end ; warning: end-pending

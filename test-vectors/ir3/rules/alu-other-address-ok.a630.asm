@@ -2,4 +2,4 @@
 mov.u32u32 r0.y, c0.y
 (rpt5)nop
 ldg.u32 r2.x, g[r0.x], 1
-end
+end ; warning: end-pending

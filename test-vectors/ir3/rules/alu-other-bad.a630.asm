@@ -2,4 +2,4 @@
 add.f r1.x, r0.x, r0.y
 (rpt4)nop
 rcp r2.x, r1.x ; error: alu-other
-end
+end ; warning: end-pending

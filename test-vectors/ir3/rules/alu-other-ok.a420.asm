@@ -2,4 +2,4 @@
 add.f r1.x, r0.x, r0.y
 (rpt5)nop
 rcp r2.x, r1.x
-end
+end ; warning: end-pending

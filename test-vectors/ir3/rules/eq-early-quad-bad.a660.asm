@@ -1,4 +1,4 @@
 ; A quad operation runs after (eq).
 (eq)nop
 quad_shuffle.horiz (u32)(x)r1.x, r0.x ; error: eq-early
-end
+end ; warning: end-pending

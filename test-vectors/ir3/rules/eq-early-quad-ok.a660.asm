@@ -1,4 +1,4 @@
 ; The mended twin of: a quad operation runs after (eq).
 quad_shuffle.horiz (u32)(x)r1.x, r0.x
 (eq)nop
-end
+end ; warning: end-pending

@@ -1,3 +1,3 @@
 ; A fine derivative lacks its twin, which may write the same register.
 dsxpp.1 (x)r1.x, r1.x ; warning: fine-deriv
-end
+end ; warning: end-pending

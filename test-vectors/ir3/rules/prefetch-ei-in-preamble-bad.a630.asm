@@ -6,4 +6,4 @@ bary.f (ei)r63.x, 0, r0.x ; error: prefetch-ei
 (sy)(ss)shpe
 main:
 (jp)nop
-end
+end ; warning: end-pending

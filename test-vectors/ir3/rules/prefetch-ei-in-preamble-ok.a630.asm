@@ -6,4 +6,4 @@ getone #main
 main:
 (jp)nop
 bary.f (ei)r63.x, 0, r0.x
-end
+end ; warning: end-pending

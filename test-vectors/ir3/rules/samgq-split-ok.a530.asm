@@ -1,4 +1,4 @@
 ; This GPU does not have the rule. Elsewhere: samgq is whole in a vertex shader.
 ; stage: vertex
 samgq (f32)(x)r4.x, r0.x, s#0, t#0
-end
+end ; warning: end-pending

@@ -4,4 +4,4 @@ samgp0 (f32)(x)r4.x, r0.x, s#0, t#0
 samgp1 (f32)(x)r4.x, r0.x, s#0, t#0
 (sy)samgp2 (f32)(x)r4.x, r0.x, s#0, t#0
 (sy)samgp3 (f32)(x)r4.x, r0.x, s#0, t#0
-end
+end ; warning: end-pending

@@ -17,4 +17,4 @@ cmps.u.eq p0.x, r0.x, 0
 (rpt4)nop
 br p0.x, #done ; error: pred-delay ; run-error: pred-delay
 done:
-end
+end ; warning: end-pending

@@ -5,4 +5,4 @@ and.b p0.x, r0.x, 1
 br p0.x, #done
 nop
 done:
-end ; run-warning: jp-join
+end ; run-error: jp-join

@@ -77,7 +77,7 @@ pub fn for_each_program<State: Default, T: Send>(
             }
         }
     };
-    let mut rest = Rest { passed_over: Vec::new(), has_other_shards: files.has_others };
+    let mut rest = Rest { passed_over: Vec::new(), may_be_empty: files.suffice_for_all_shards };
     parallel::for_each_in_order(work_options.jobs(), items, work, |event| match event? {
         Event::Outcome(outcome) => consume(outcome),
         Event::PassedOver(path) => {

@@ -116,5 +116,12 @@ pub fn reduce_into(
     let origin = Header::field(test, "origin").unwrap_or(&test.name).to_owned();
     let notes = vec![("cause", cause.clone()), ("origin", origin), (REDUCED, sizes.clone())];
     Evidence { case: &case, judgement: &judgement, setup: &setup, oracle: &oracle, notes }.save(output)?;
-    Ok(format!("{cause}: reduced {sizes}"))
+    let mut summary = format!("{cause}: reduced {sizes}");
+    // A campaign has a finding for each of them.
+    if other_symptom == OtherSymptom::Reduce {
+        for lost in symptoms.difference(&judgement.symptoms()) {
+            summary += &format!("\n{} has another fault, which the result does not show: {lost}", test.name);
+        }
+    }
+    Ok(summary)
 }

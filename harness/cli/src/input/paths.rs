@@ -28,21 +28,23 @@ impl InputPath {
 pub struct Files {
     /// Each folder's in the order of their names.
     pub own: Vec<InputPath>,
-    /// Whether other shards have any.
-    pub has_others: bool,
+    /// Whether there are files enough for every shard, so that it is mere chance if this one has none.
+    pub suffice_for_all_shards: bool,
 }
 
 pub fn expand(options: &WorkOptions) -> Files {
-    let mut files = Files { own: Vec::new(), has_others: false };
+    let mut own = Vec::new();
+    let mut total = 0;
     for given in &options.paths {
         for file in if given.is_dir() { search(given) } else { vec![InputPath::named(given)] } {
-            match options.shard {
-                Some(shard) if part_of(&file.path, given, shard.count) != shard.index => files.has_others = true,
-                _ => files.own.push(file),
+            total += 1;
+            if options.shard.is_none_or(|shard| part_of(&file.path, given, shard.count) == shard.index) {
+                own.push(file);
             }
         }
     }
-    files
+    let suffice_for_all_shards = total > own.len() && options.shard.is_some_and(|shard| total >= shard.count);
+    Files { own, suffice_for_all_shards }
 }
 
 /// A file's shard follows from its own path, so that no other file that comes or goes can move it. The folders above

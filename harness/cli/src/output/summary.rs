@@ -11,8 +11,8 @@ use crate::verdict::{Exit, Status, Verdict};
 pub struct Rest {
     /// Those that were found in a folder, and hold nothing for this command.
     pub passed_over: Vec<String>,
-    /// Whether some fall to other shards. This shard's share may then be none.
-    pub has_other_shards: bool,
+    /// Whether so many fall to other shards that this one's share may be none.
+    pub may_be_empty: bool,
 }
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Summary {
 
     /// A run in which nothing passed has shown nothing.
     pub fn exit(&self) -> Exit {
-        if self.rest.has_other_shards && self.statuses.is_empty() && self.known.is_empty() {
+        if self.rest.may_be_empty && self.statuses.is_empty() && self.known.is_empty() {
             return Exit::Passed;
         }
         // A known finding was judged. What is known not to be judged asks nothing, like a skip.

@@ -120,8 +120,7 @@ fn bind(
         ..Launch::default()
     };
     let bindings = bindings(resources, slots.as_flattened())?;
-    let grants =
-        Grants { registers: Some(stage.vec4s.into()), consts: Some(stage.consts.len() as u32), ..Grants::default() };
+    let grants = Grants { registers: Some(stage.vec4s), consts: Some(stage.consts.len() as u32), ..Grants::default() };
     let code = stage.code.clone();
     Ok(state::Program { stage: kind, code, early_preamble: false, branch_stack: None, grants, launch, bindings })
 }

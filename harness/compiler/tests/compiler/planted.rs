@@ -24,8 +24,8 @@ fn each_bug_breaks_some_vector_and_spares_another() {
     let mut run = RunOptions::default();
     run.cycle_limit = 200_000;
     let broken = |bug| {
-        let breaks = |((_, program, script), reference): &(&(_, _, _), _)| {
-            settings(bug).iter().any(|options| fault("a630", program, script, *reference, (options, &run)).is_some())
+        let breaks = |((_, program, script), reference): &(&(_, _, _), &Reference)| {
+            settings(bug).iter().any(|options| fault("a630", program, script, reference, (options, &run)).is_some())
         };
         vectors.iter().zip(&references).filter(breaks).count()
     };

@@ -223,14 +223,12 @@ impl Staging {
         if program.has_advanced_blending && abilities.has_fixed_function {
             staging.beyond_reach.push("the advanced blend equations".to_owned());
         }
-        // On the Mali-400 only the fragment shader is under test.
-        let judges_vertices = gpu.family() != Family::Mali;
         if has(&program.fragment, Builtin::PointCoord) {
             staging.need(Feature::Point, true, program.version.es);
         } else {
-            staging.need(Feature::Point, judges_vertices && has(&program.vertex, Builtin::PointSize), true);
+            staging.need(Feature::Point, has(&program.vertex, Builtin::PointSize), true);
         }
-        if let Some(vertex) = program.vertex.as_ref().filter(|_| judges_vertices) {
+        if let Some(vertex) = &program.vertex {
             staging.need_clip_planes(vertex, abilities);
         }
         staging

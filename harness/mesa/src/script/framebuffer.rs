@@ -20,7 +20,7 @@ impl Linked<'_> {
     pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<Window> {
         self.client.call("glViewport", arguments![0, 0, size.0, size.1]);
         if let Some(&window) = self.windows.get(&size) {
-            self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, window.framebuffer]);
+            self.bind(window.framebuffer);
             return Ok(window);
         }
         let framebuffer = self.bind_new_framebuffer()?;
@@ -45,8 +45,21 @@ impl Linked<'_> {
 
     pub(super) fn bind_new_framebuffer(&mut self) -> Result<u32> {
         let framebuffer = self.generate("glGenFramebuffers")?;
-        self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
+        self.bind(framebuffer);
         Ok(framebuffer)
+    }
+
+    fn bind(&mut self, framebuffer: u32) {
+        self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
+        self.framebuffer = framebuffer;
+    }
+
+    /// Binds the framebuffer anew. If a clear is the first use of one, Mesa 26.1 goes on flipping an upper-left
+    /// `gl_FragCoord` by the height of the one before. That is no fault of a compiler's.
+    pub(super) fn announce_framebuffer(&mut self) {
+        let framebuffer = self.framebuffer;
+        self.bind(0);
+        self.bind(framebuffer);
     }
 
     fn check_framebuffer(&mut self) -> Result<()> {
@@ -61,7 +74,7 @@ impl Execution<'_, '_> {
     /// Binds the framebuffer that the state describes.
     pub(super) fn bind_framebuffer(&mut self) -> Result<()> {
         let Framebuffer::Textures { textures, level, layer } = self.state.framebuffer.clone() else {
-            self.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, self.window.framebuffer]);
+            self.linked.bind(self.window.framebuffer);
             return Ok(());
         };
         self.linked.bind_new_framebuffer()?;

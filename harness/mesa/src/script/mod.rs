@@ -61,6 +61,8 @@ pub struct Linked<'a> {
     uniform_buffers: Vec<Option<u32>>,
     /// The framebuffer that stands for a window of each size.
     windows: BTreeMap<(u32, u32), Window>,
+    /// GL's name for the framebuffer that is bound.
+    framebuffer: u32,
     /// The arrays of generic attributes that are enabled.
     enabled_arrays: Vec<u32>,
     /// The same for `gl_Vertex` and its kin, each with its texture unit.
@@ -99,6 +101,7 @@ impl<'a> Linked<'a> {
             locations: BTreeMap::new(),
             uniform_buffers: Vec::new(),
             windows: BTreeMap::new(),
+            framebuffer: 0,
             enabled_arrays: Vec::new(),
             enabled_client_arrays: Vec::new(),
             to_undo: Vec::new(),
@@ -203,6 +206,7 @@ impl Execution<'_, '_> {
             planes |= gl::DEPTH_BUFFER_BIT;
         }
         self.call("glClear", arguments![planes]);
+        self.linked.announce_framebuffer();
     }
 
     fn make_buffer(&mut self, kind: BlockKind, binding: u32, size: u32) -> Result<()> {

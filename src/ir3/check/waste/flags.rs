@@ -1,11 +1,11 @@
 //! A flag is needed if work that only it waits for can meet a later access before another flag does.
 
-use crate::ir3::check::Program;
 use crate::ir3::check::access::masked;
 use crate::ir3::check::order::{self, Debt};
 use crate::ir3::check::pending::Pending;
 use crate::ir3::check::search::{self, Earlier, Paths, Step};
 use crate::ir3::check::storage::Span;
+use crate::ir3::check::{Program, Repairs, Screen, distance};
 use crate::ir3::{Flags, Opcode};
 
 /// A flag stays if judging it takes more steps than this, which keeps the time linear in the shader's length.
@@ -15,9 +15,10 @@ const MOST_STEPS: usize = 1 << 14;
 pub fn needed(program: &Program) -> Vec<Flags> {
     let mut flags: Vec<_> = program.code.iter().map(|instruction| instruction.flags).collect();
     let is_policy = kept_by_policy(program);
+    // Where either would do, the longer wait goes.
+    let removable: &[Flags] = if has_doubtful_distance(program) { &[Flags::SS] } else { &[Flags::SY, Flags::SS] };
     for (index, _) in program.flow.instructions().filter(|&(index, _)| !is_policy[index]) {
-        // Where either would do, the longer wait goes.
-        for flag in [Flags::SY, Flags::SS] {
+        for &flag in removable {
             let before = flags[index];
             flags[index].remove(flag);
             let unawaited = Pending::ended_by(before) - Pending::ended_by(flags[index]);
@@ -27,6 +28,13 @@ pub fn needed(program: &Program) -> Vec<Flags> {
         }
     }
     flags
+}
+
+/// Whether some distance is short as Mesa counts it. It may then hold only because a `(sy)` waits for a load within it.
+fn has_doubtful_distance(program: &Program) -> bool {
+    let mut findings = Vec::new();
+    distance::check(program, Repairs::None, Screen::Suspects, &mut findings);
+    !findings.is_empty()
 }
 
 /// The instructions whose flags a convention asks for, whatever is in flight.

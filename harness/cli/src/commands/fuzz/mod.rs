@@ -81,7 +81,7 @@ pub struct Fuzz {
 enum Turn {
     Taken(Box<Judged>),
     /// A shard had run it before the merge, so its strand goes on as it is.
-    Passed(Strand),
+    Passed(Box<Strand>),
 }
 
 impl Fuzz {
@@ -171,7 +171,7 @@ impl Fuzz {
 
         let work = |subjects: &mut Option<Subjects>, (index, mut strand), emit: &mut dyn FnMut(Result<Turn>)| {
             if at_start.has_run(index) {
-                return emit(Ok(Turn::Passed(strand)));
+                return emit(Ok(Turn::Passed(Box::new(strand))));
             }
             let step = guarded(|| campaign.step(index, &mut strand, subjects.get_or_insert_with(|| self.subjects())));
             let verdict = Verdict::new(&format!("seed {} program {index}", self.seed), Some(campaign.setup.gpu));
@@ -183,7 +183,7 @@ impl Fuzz {
         };
         parallel::for_each_in_order(parallel::threads(self.jobs), programs, work, move |turn| match turn? {
             Turn::Passed(strand) => {
-                drop(returned.send(strand));
+                drop(returned.send(*strand));
                 Ok(())
             }
             Turn::Taken(judged) => {

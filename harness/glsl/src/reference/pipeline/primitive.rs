@@ -160,22 +160,25 @@ impl Raster {
         if corner.distances.iter().any(|distance| distance.high < 0.0) {
             return Err(Degenerate::Empty);
         }
-        // A size may be rounded to whole pixels, and the centre then moves to suit it.
         let is_whole = self.is_nominal || size.exact().is_some_and(|size| size.fract() == 0.0);
+        // A size may be rounded to whole pixels. The centre then moves to suit it, which changes no pixel's coverage.
+        let sizes = [size.low, size.high, size.low.round(), size.high.round()];
+        let spread = sizes.iter().map(|other| (other - size.middle()).abs()).fold(0.0, f64::max);
+        let margin = if is_whole { slop } else { slop + spread / 2.0 };
         let slop = if is_whole { slop } else { slop + size.radius() / 2.0 + 0.75 };
         let radius = size.middle() / 2.0;
         let square = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
             .map(|side: [f64; 2]| [0, 1].map(|axis| centre[axis] + side[axis] * radius));
         let is_inside = corner.distances.iter().all(|distance| distance.low >= 0.0) && !is_outside(&corner);
         Ok(Primitive {
-            bounds: self.pixels_near(&square, slop),
+            bounds: self.pixels_near(&square, margin),
             corners: [corner.clone(), corner.clone(), corner],
             is_front: true,
             sprite: Some((centre, size.middle())),
             edges: (0..4).map(|side| Edge::new(square[side], square[(side + 1) % 4])).collect(),
             weights: [Plane::default(), Plane::default(), Plane { origin: 1.0, ..Plane::default() }],
             slop,
-            margin: slop,
+            margin,
             weight_grain: Some(0),
             cuts: SmallVec::new(),
             is_certain: is_inside || self.is_nominal,

@@ -22,7 +22,7 @@ use super::model::Model;
 use super::number::Lane;
 use super::resources::Bindings;
 use crate::error::{Error, Result};
-use crate::ir::{Builtin, Statement, VariableId};
+use crate::ir::{Builtin, Statement, ValueId, VariableId};
 
 /// What became of an invocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +103,8 @@ struct Exits {
 impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
     pub fn new(context: &'w mut Context<'a>, plan: &'p Plan<'p>, identities: Vec<Identity>) -> Self {
         let width = identities.len();
-        let (values, variables) = (vec![Vector::default(); plan.places], vec![Column::default(); plan.slots]);
+        let values = Vec::with_capacity(plan.places);
+        let variables = vec![Column::default(); plan.slots];
         let fates = vec![Fate::Running; width];
         Self {
             context,
@@ -168,6 +169,17 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
         Ok(())
     }
 
+    /// A place is made when it is first needed, since many runs reach little of a large shader.
+    fn keep(&mut self, id: ValueId, value: Vector) {
+        let place = self.plan.place(id);
+        if let Some(kept) = self.values.get_mut(place) {
+            *kept = value;
+        } else {
+            self.values.resize_with(place, Vector::default);
+            self.values.push(value);
+        }
+    }
+
     fn step(&mut self) -> Result<()> {
         self.steps += 1;
         let Effort { step_limit: limit, ref steps, .. } = *self.context.effort;
@@ -180,7 +192,8 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
     fn statement(&mut self, statement: &Statement, active: &mut Mask, exits: &mut Exits) -> Result<()> {
         match *statement {
             Statement::Let(id, ref expression) => {
-                self.values[self.plan.place(id)] = self.evaluate(id, expression, active)
+                let value = self.evaluate(id, expression, active);
+                self.keep(id, value);
             }
             Statement::Store { variable, element, mask, value } => self.store(variable, element, mask, value, active),
             Statement::StoreBuffer { address, value } => self.store_buffer(address, value, active),
