@@ -10,8 +10,8 @@
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use shadersim::Gpu;
 use shadersim::influence::Reach;
+use shadersim::{Family, Gpu};
 use shadersim_glsl::reference::{Coverage, Model};
 use shadersim_glsl::{Error, Program};
 
@@ -75,6 +75,8 @@ pub(crate) struct Search<'a> {
     breeder: Breeder,
     placer: Placer,
     is_heavy: bool,
+    /// What the patience and the budget are multiplied by.
+    persistence: usize,
     budget: u64,
     step_limit: Option<u64>,
 
@@ -107,10 +109,13 @@ impl<'a> Search<'a> {
     pub fn new(program: &'a Program, gpu: Gpu, seed: u64, abilities: Abilities) -> Self {
         let uses = Uses::of(program);
         let staging = Staging::of(program, &uses, gpu, abilities);
+        // A change is lost more easily in 16-bit arithmetic, and behind a target of 8 bits.
+        let persistence = if gpu.family() == Family::Mali { 3 } else { 1 };
         Self {
             program,
+            persistence,
             model: model_of(gpu),
-            budget: BASE_BUDGET + BUDGET_PER_STATEMENT * uses.size,
+            budget: (BASE_BUDGET + BUDGET_PER_STATEMENT * uses.size) * persistence as u64,
             thresholds: Thresholds::of(program),
             pending: staging.features.iter().map(|&feature| Pending { feature, tries: 0 }).collect(),
             staging,
@@ -182,7 +187,7 @@ impl<'a> Search<'a> {
             return false;
         }
         let patience = if reach.ran < reach.parts { LONG_PATIENCE } else { PATIENCE };
-        reach.is_complete() && self.coverage.is_full() || self.stale >= patience
+        reach.is_complete() && self.coverage.is_full() || self.stale >= patience * self.persistence
     }
 
     /// Searches until there is one more trial, or the search is over.

@@ -227,7 +227,7 @@ fn run_trials(linked: &mut Linked, guide: &mut dyn Guide, outcome: &mut Outcome)
         }
     }
     outcome.inactive = linked.inactive();
-    Ok(())
+    linked.finish()
 }
 
 fn failure(halt: Halt, diagnostics: &[String]) -> Failure {

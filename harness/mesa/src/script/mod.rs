@@ -123,6 +123,12 @@ impl<'a> Linked<'a> {
         Ok(execution)
     }
 
+    /// Waits for the jobs that no reading has needed, so that they do not count for a later run.
+    pub fn finish(&mut self) -> Result<()> {
+        self.client.ask("glFinish", &[])?;
+        Ok(())
+    }
+
     /// The process that it lives in.
     pub fn client(&mut self) -> &mut Client {
         self.client
