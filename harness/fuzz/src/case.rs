@@ -3,6 +3,7 @@
 use std::fmt;
 
 use shadersim::Gpu;
+use shadersim_glsl::program::Interpolation;
 use shadersim_glsl::reference::Model;
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
@@ -10,7 +11,7 @@ use shadersim_glsl::{Program, Script, ShaderTest};
 use crate::compare::{Rival, compare};
 use crate::expectation::{Expectation, Samples, model_of};
 use crate::inputs::{self, Found, Search};
-use crate::judgement::Judgement;
+use crate::judgement::{Judgement, Symptom};
 use crate::oracle::Oracle;
 use crate::own_probes::{OwnProbes, up_to_each_result};
 use crate::reproducer::{spot_checks, with_script};
@@ -86,7 +87,7 @@ pub fn judge_by_probes(test: &ShaderTest, gpu: Gpu, subject: &mut dyn Subject) -
         (_, 0) => Some("its probes hold, but no shader ran".to_owned()),
         _ => None,
     };
-    Ok(Judgement { outcome, mismatch, doubt, samples: None, changed: None })
+    Ok(Judgement { outcome, mismatch, doubt, ..Judgement::default() })
 }
 
 /// Judges a test by an oracle, on its own inputs if it has any and otherwise on seeded ones.
@@ -260,9 +261,42 @@ impl Case {
             Some(failure) => Judgement::doubting(outcome, format!("{oracle} gives nothing to compare with: {failure}")),
             None => {
                 let rival = Rival { name: &oracle.to_string(), readings: &theirs.readings, is_exact, expectations };
-                self.compared(outcome, Some(rival))
+                let judgement = self.compared(outcome, Some(rival));
+                if *oracle == Oracle::Llvmpipe { self.without_llvmpipes_fault(judgement) } else { judgement }
             }
         })
+    }
+
+    /// llvmpipe interpolates `noperspective` varyings wrongly in some triangles that it clips. So a difference there
+    /// counts only if the reference sees it too.
+    fn without_llvmpipes_fault(&self, judgement: Judgement) -> Judgement {
+        let is_exposed = self.program.varyings.iter().any(|it| it.interpolation == Interpolation::NoPerspective);
+        let by_reference = || compare(&self.expectations, self.independent, &judgement.outcome.readings, None);
+        if judgement.mismatch.is_none() || !is_exposed || by_reference().mismatch.is_some() {
+            return judgement;
+        }
+        let doubt = "llvmpipe gives other results, but is known to clip `noperspective` varyings wrongly";
+        Judgement { mismatch: None, doubt: Some(doubt.to_owned()), ..judgement }
+    }
+
+    /// The judgement of the first trial that shows a hazard by itself. A run or a variant may need particular inputs.
+    pub(crate) fn isolate(
+        &self,
+        symptom: &Symptom,
+        subject: &mut dyn Subject,
+    ) -> Result<Option<Judgement>, shadersim_mesa::Error> {
+        if self.trials.len() < 2 || !matches!(symptom, Symptom::Hazard { .. }) {
+            return Ok(None);
+        }
+        for index in 0..self.trials.len() {
+            let mut outcome = checked(subject.run(&self.test, &self.program, &self.trials[index..=index]))?;
+            suspicion::confirm(&mut outcome.report, &self.expectations[index..=index]);
+            let judgement = Judgement { outcome, lone_trial: Some(index), ..Judgement::default() };
+            if judgement.symptoms().contains(symptom) {
+                return Ok(Some(judgement));
+            }
+        }
+        Ok(None)
     }
 
     fn compared(&self, mut outcome: Outcome, rival: Option<Rival>) -> Judgement {
@@ -281,7 +315,7 @@ impl Case {
             None
         };
         let (samples, changed) = (Some(comparison.samples), rival.map(|_| comparison.changed));
-        Judgement { outcome, samples, changed, mismatch: comparison.mismatch, doubt }
+        Judgement { outcome, samples, changed, mismatch: comparison.mismatch, doubt, lone_trial: None }
     }
 
     /// The test that shows what a judgement found: one trial, with probes. It has no header.
@@ -289,7 +323,8 @@ impl Case {
         let outcome = &judgement.outcome;
         // The trial that did not end is the one after those that did.
         let stopped = self.expectations.get(outcome.readings.len()).filter(|_| outcome.failure.is_some());
-        let (script, probes) = match (&judgement.mismatch, stopped.or(self.expectations.first())) {
+        let shown = judgement.lone_trial.map(|index| &self.expectations[index]).or(stopped);
+        let (script, probes) = match (&judgement.mismatch, shown.or(self.expectations.first())) {
             (Some(mismatch), _) if !mismatch.probes.is_empty() => (&mismatch.script, mismatch.probes.clone()),
             (Some(mismatch), _) => (&mismatch.script, self.spot_checks_after(&mismatch.script)),
             (None, Some(expectation)) => (&expectation.trial.script, spot_checks(expectation)),

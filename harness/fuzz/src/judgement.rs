@@ -20,6 +20,8 @@ const CONTROL_FLOW: [&str; 10] = ["br", "jump", "pred", "getone", "getlast", "sh
 pub struct Judgement {
     /// What the subject did.
     pub outcome: Outcome,
+    /// The place of the trial that was run, if the others were not.
+    pub lone_trial: Option<usize>,
     /// The first wrong result.
     pub mismatch: Option<Mismatch>,
     /// Why finding nothing wrong would be no pass.

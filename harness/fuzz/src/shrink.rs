@@ -30,6 +30,9 @@ pub struct Failing {
 impl Failing {
     /// Reduces it for as long as `limit` allows. What is returned has been seen to fail in the same way.
     pub fn shrink(mut self, subjects: &mut Subjects, limit: Duration) -> Result<Self, Error> {
+        if let Some(isolated) = self.case.isolate(&self.symptom, subjects.get(&self.setup)?)? {
+            self.judgement = isolated;
+        }
         let mut start = self.case.reproducer(&self.judgement);
         if let Ok(script) = Script::parse(&start) {
             let mut script = Script { window: SMALL_WINDOW, ..script };

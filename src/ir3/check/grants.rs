@@ -4,7 +4,7 @@
 //! One wrong figure in the state is one mistake, so each rule reports the instruction that needs the most.
 
 use super::access::{Access, masked};
-use super::search::{self, Step};
+use super::search::{self, Earlier, Paths, Step};
 use super::storage::{CONSTS, File, Span};
 use super::{Program, finding, fixed_by};
 use crate::Finding;
@@ -121,19 +121,35 @@ fn missing_varying(program: &Program, granted: u128) -> Option<Finding> {
     })
 }
 
+/// A copy or a spill does not: Mesa moves all of `gl_FragCoord` where it needs a part.
+fn uses_its_sources(instruction: &Instruction) -> bool {
+    let is_copy = instruction.opcode.category() == 1 && instruction.ty == instruction.src_type;
+    let is_placeholder = matches!(instruction.dst.kind, Kind::Null(_));
+    !is_copy && !is_placeholder && instruction.opcode != Opcode::Stp
+}
+
+/// Mesa names registers for all of `gl_FragCoord`, and uses for other values those that it does not enable. Such a value
+/// may be undefined on some path, so a read counts only if no path writes the register first. A run finds the others.
 fn withheld_input(program: &Program, input: Operand) -> Option<Finding> {
     let span = masked(input, 1, program.profile).next()?;
     let touches = |access: &Access| access.span != Span::ANY_LANE && access.span.overlap(span).is_some();
+    let writes = |index: usize| program.accesses.writes(index).any(touches);
     let reader = search::forwards(&program.flow, [0], (), |index, ()| {
-        let is_placeholder = matches!(program.code[index].dst.kind, Kind::Null(_));
-        if !is_placeholder && program.accesses.reads(index).any(touches) {
+        if uses_its_sources(&program.code[index]) && program.accesses.reads(index).any(touches) {
             Step::Found(index)
-        } else if program.accesses.writes(index).any(touches) {
+        } else if writes(index) {
             Step::Stop
         } else {
             Step::Continue(())
         }
     })?;
+    let writer = search::backwards(&program.flow, reader, Paths::Wave, (), |earlier, ()| match earlier {
+        Earlier::Ran(index) | Earlier::Masked(index) if writes(index) => Step::Found(()),
+        _ => Step::Continue(()),
+    });
+    if writer.is_some() {
+        return None;
+    }
     let message =
         format!("{} reads the input {input}, which the state names but does not enable", program.name(reader));
     let finding = fixed_by(finding("input-enable", reader, message), None, "the state must enable it");

@@ -89,11 +89,21 @@ impl Machine<'_> {
         evaluate(alu, &workspace.sources, &mut workspace.result.0, &lanes, self.context.launch.finite_halves);
 
         let any_poison = poison[0] | poison[1] | poison[2];
-        if any_poison & lanes != 0 && alu.function == Function::Select {
-            // GLSL may leave the side that is not chosen undefined.
-            let takes_second = lanes_holding(&workspace.sources[1].0, 0);
-            return poison[1] | poison[0] & !takes_second | poison[2] & takes_second;
+        if any_poison & lanes == 0 {
+            return any_poison;
         }
-        any_poison
+        let holds = |source: usize, value: u32| !poison[source] & lanes_holding(&workspace.sources[source].0, value);
+        let either_holds = |value: u32| holds(0, value) | holds(1, value);
+        match alu.function {
+            // GLSL may leave the side that is not chosen undefined.
+            Function::Select => {
+                let takes_second = lanes_holding(&workspace.sources[1].0, 0);
+                poison[1] | poison[0] & !takes_second | poison[2] & takes_second
+            }
+            // A compiler may compute the second operand of `&&` or `||` where the first has settled the result.
+            Function::And => any_poison & !either_holds(0),
+            Function::Or => any_poison & !(either_holds(1) & lanes_holding(&workspace.result.0, 1)),
+            _ => any_poison,
+        }
     }
 }

@@ -241,7 +241,16 @@ impl Batch<'_> {
             let cell = &registers[scalar.number()];
             let read = Origin { instruction: self.index as u32, cause: Cause::Register(scalar) };
             let is_chosen = |thread: usize| (registers[scalars[2].number()].values[thread] != 0.0) == (position == 0);
+            // A compiler may compute one operand of `&&` or `||` where the other has settled the result.
+            let other = &registers[scalars[usize::from(position == 0) % scalars.len()].number()];
+            let unless_other_is = |settling: f32| {
+                let is_truth = |thread: usize| cell.values[thread] == 0.0 || cell.values[thread] == 1.0;
+                let settled = threads_where(|thread| is_truth(thread) && other.values[thread] == settling);
+                self.active & !(settled & !other.poison)
+            };
             match (op, position) {
+                (Op::And | Op::Mul, _) => out.inherit(cell, unless_other_is(0.0), read),
+                (Op::Or | Op::Max, _) => out.inherit(cell, unless_other_is(1.0), read),
                 (Op::Sel, 0 | 1) => out.inherit(cell, self.active & threads_where(is_chosen), read),
                 (Op::Dfdx, 0) => out.inherit_across(cell, self.active, read, |thread| thread | 1),
                 (Op::Dfdx, _) => out.inherit_across(cell, self.active, read, |thread| thread & !1),

@@ -25,7 +25,7 @@ pub struct Cause {
     pub symptom: Symptom,
     /// The plainest under which it does.
     pub setup: Setup,
-    /// What became of the case under that setup, if it is not the stressed one.
+    /// What became of the case under that setup, if it is not the stressed one or only one trial shows the cause.
     pub judgement: Option<Arc<Judgement>>,
     /// What shows it.
     pub oracle: Oracle,
@@ -65,9 +65,22 @@ pub(super) fn diagnose(
                 name += ", cured by nopreamble";
             }
         }
-        causes.push(Cause { name, symptom, setup: setup.clone(), judgement: plainly, oracle: oracle.clone() });
+        let isolated = match is_static(judgement, &symptom) {
+            true => None,
+            false => case.isolate(&symptom, subjects.get(setup)?)?,
+        };
+        let judgement = isolated.map(Arc::new).or(plainly);
+        causes.push(Cause { name, symptom, setup: setup.clone(), judgement, oracle: oracle.clone() });
     }
     Ok(causes)
+}
+
+/// Whether the static check finds it, so that any inputs show it.
+fn is_static(judgement: &Judgement, symptom: &Symptom) -> bool {
+    let Symptom::Hazard { rule, .. } = symptom else { return false };
+    let shaders = judgement.outcome.report.shaders.iter();
+    let mut findings = shaders.flat_map(|shader| &shader.findings[..shader.static_findings]);
+    findings.any(|finding| finding.rule == *rule && finding.is_error() && !is_poison(finding))
 }
 
 fn outputs_poison(judgement: &Judgement) -> bool {

@@ -35,7 +35,7 @@ use std::{panic, thread};
 pub(crate) use self::outline::outlines;
 pub(crate) use self::preprocess::declared_version;
 use self::preprocess::{Preprocessed, preprocess};
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, ErrorKind, Location, Result};
 use crate::program::Program;
 use crate::shader_test::{SectionKind, ShaderTest, Source, Stage};
 
@@ -78,6 +78,9 @@ const ES_EXTENSIONS: &[&str] = &[
     "GL_OES_texture_3D",
 ];
 
+/// The front end does not offer these, but knows what they add, and refuses that by name.
+const REFUSED_EXTENSIONS: &[&str] = &["GL_OES_EGL_image_external", "GL_OES_EGL_image_external_essl3"];
+
 impl Program {
     /// Compiles and links the shaders of a test, with the macros of the extensions that the front end knows.
     pub fn compile(test: &ShaderTest) -> Result<Self> {
@@ -116,10 +119,22 @@ fn with_preprocessed<T: Send>(
     let shaders = test.shaders().map(|source| Ok((source.stage, preprocess(&source, extensions)?)));
     let shaders = shaders.collect::<Result<Vec<_>>>()?;
     let tokens = shaders.iter().map(|(_, text): &(_, Preprocessed)| text.words.len()).max().unwrap_or(0);
-    thread::scope(|scope| {
+    let enabled = shaders.iter().flat_map(|(_, text)| &text.enabled);
+    let is_known = |name: &str| known_extensions(test).contains(&name) || REFUSED_EXTENSIONS.contains(&name);
+    let unknown = enabled.filter(|name| !is_known(name)).min().cloned();
+    let result = thread::scope(|scope| {
         let builder = thread::Builder::new().name("glsl".into()).stack_size(LEAST_STACK + tokens * STACK_PER_TOKEN);
         let thread = builder.spawn_scoped(scope, || work(shaders));
         let thread = thread.map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
         thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
-    })
+    });
+    // What looks like a mistake may be the language of that extension.
+    match (result, unknown) {
+        (Err(mut error), Some(extension)) if error.kind == ErrorKind::Invalid => {
+            error.kind = ErrorKind::Unsupported;
+            error.message = format!("the extension {extension}, without which: {}", error.message);
+            Err(error)
+        }
+        (result, _) => result,
+    }
 }

@@ -127,6 +127,11 @@ fn texture(words: [u32; 7]) -> Result<Texture, Fault> {
         return Ok(Texture { dimensions, levels: Vec::new(), swizzle });
     }
     fields::check("A6XX_TEX_MEMOBJ", &words)?;
+    // For a base level Mesa 26.1 writes a negative least level. piglit's tests show that it clamps nothing on a board.
+    let least_level = words[6].bits(0..=11);
+    if least_level != 0 && !least_level.bit(11) {
+        return Err(Fault::unsupported("a texture with a least level of detail of its own"));
+    }
     require_linear(words[0].bits(0..=1) | words[3].bits(28..=28), "texture")?;
     let (number, srgb) = (words[0].bits(22..=29), words[0].bit(2));
     let (format, layout) = match compression(number) {

@@ -55,7 +55,7 @@ pub(super) struct Preprocessed {
     pub words: Vec<Word>,
     pub lines: Lines,
     pub version: Version,
-    /// The extensions that the shader turns on and the driver has.
+    /// The extensions that the shader requires, or that it turns on and the driver has.
     pub enabled: HashSet<String>,
 }
 
@@ -232,7 +232,8 @@ impl Preprocessor<'_> {
         let [name, _colon, behaviour] = tokens else {
             return Err(Error::invalid("expected `#extension NAME : BEHAVIOUR`"));
         };
-        if behaviour.text != "disable" && self.extensions.contains(&name.text.as_str()) {
+        let is_offered = self.extensions.contains(&name.text.as_str());
+        if behaviour.text == "require" || behaviour.text != "disable" && is_offered {
             self.enabled.insert(name.text.to_string());
         }
         Ok(())
