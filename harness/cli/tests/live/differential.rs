@@ -1,16 +1,18 @@
 //! The oracles that need real Mesa, and saved findings under piglit's own `shader_runner`.
 
 use std::fs;
+use std::path::PathBuf;
 
 use libtest_mimic::Trial;
 use pretty_assertions::assert_eq;
 
-use crate::common::{finish, shadersim, vectors};
+use crate::common::{files_below, finish, shadersim, vectors};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 6] = [
+    let tests: [(&str, fn()); 7] = [
         ("the reference sets GL up as Mesa does", the_reference_sets_gl_up_as_mesa_does),
         ("Mesa links a bare shader with its partner", mesa_links_a_bare_shader_with_its_partner),
+        ("a search is the same after any other", a_search_is_the_same_after_any_other),
         ("the faults of llvmpipe are avoided", the_faults_of_llvmpipe_are_avoided),
         ("every oracle agrees with a right compiler", every_oracle_agrees_with_a_right_compiler),
         ("only 25.0 lets the preamble move registers", only_the_old_mesa_lets_the_preamble_move_registers),
@@ -29,6 +31,19 @@ fn every_oracle_agrees_with_a_right_compiler() {
     for oracle in ["reference", "llvmpipe", "fullsync,fullnop", "spillall", "mesa:25.0"] {
         let arguments = format!("--gpu a630 --compiler mesa:26.1 --against {oracle} large.shader_test");
         assert_eq!(statuses(&arguments), ["pass"], "{oracle}");
+    }
+}
+
+fn a_search_is_the_same_after_any_other() {
+    let mut files = files_below(&vectors("../shaders"), "shader_test");
+    files.extend(files_below(&vectors("driven"), "shader_test"));
+    let verdicts = |files: &[PathBuf]| {
+        finish(shadersim("test --format json --gpu a630 --compiler mesa:26.1 --jobs 1").args(files)).objects()
+    };
+    let together = verdicts(&files);
+    assert_eq!(together.len(), files.len());
+    for (file, verdict) in files.into_iter().zip(together) {
+        assert_eq!(verdicts(&[file]), [verdict]);
     }
 }
 

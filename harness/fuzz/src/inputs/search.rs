@@ -41,7 +41,7 @@ const TRIES_PER_FEATURE: usize = 32;
 
 /// The search ends when so many scripts in a row have shown nothing new.
 const PATIENCE: usize = 20;
-/// The same while some instruction has not run, or there are too few trials.
+/// The same on a coarse GPU, while some instruction has not run, or while there are too few trials.
 const LONG_PATIENCE: usize = 48;
 
 /// The budget, in the reference's steps. It grows with the program.
@@ -75,8 +75,8 @@ pub(crate) struct Search<'a> {
     breeder: Breeder,
     placer: Placer,
     is_heavy: bool,
-    /// What the patience and the budget are multiplied by.
-    persistence: usize,
+    /// Whether the GPU has only 16-bit arithmetic and targets of 8 bits, in which a change is lost more easily.
+    is_coarse: bool,
     budget: u64,
     step_limit: Option<u64>,
 
@@ -109,13 +109,11 @@ impl<'a> Search<'a> {
     pub fn new(program: &'a Program, gpu: Gpu, seed: u64, abilities: Abilities) -> Self {
         let uses = Uses::of(program);
         let staging = Staging::of(program, &uses, gpu, abilities);
-        // A change is lost more easily in 16-bit arithmetic, and behind a target of 8 bits.
-        let persistence = if gpu.family() == Family::Mali { 3 } else { 1 };
         Self {
             program,
-            persistence,
+            is_coarse: gpu.family() == Family::Mali,
             model: model_of(gpu),
-            budget: (BASE_BUDGET + BUDGET_PER_STATEMENT * uses.size) * persistence as u64,
+            budget: BASE_BUDGET + BUDGET_PER_STATEMENT * uses.size,
             thresholds: Thresholds::of(program),
             pending: staging.features.iter().map(|&feature| Pending { feature, tries: 0 }).collect(),
             staging,
@@ -186,8 +184,8 @@ impl<'a> Search<'a> {
         {
             return false;
         }
-        let patience = if reach.ran < reach.parts { LONG_PATIENCE } else { PATIENCE };
-        reach.is_complete() && self.coverage.is_full() || self.stale >= patience * self.persistence
+        let patience = if self.is_coarse || reach.ran < reach.parts { LONG_PATIENCE } else { PATIENCE };
+        reach.is_complete() && self.coverage.is_full() || self.stale >= patience
     }
 
     /// Searches until there is one more trial, or the search is over.
