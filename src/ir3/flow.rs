@@ -22,7 +22,7 @@ use crate::Unsupported;
 const MAX_EDGES: usize = 1 << 16;
 
 /// The branch targets that all searches of one shader may visit, and how many more for each of its instructions.
-/// The most tangled shader of shader-db needs under a hundredth of this.
+/// No shader of shader-db needs as many.
 const EFFORT: usize = 1 << 21;
 const EFFORT_PER_INSTRUCTION: usize = 64;
 
