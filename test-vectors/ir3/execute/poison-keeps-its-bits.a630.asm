@@ -1,7 +1,7 @@
 ; r1.x depends on an unwritten register, but is 0 all the same. Read through a0.x it still is, so the branch is taken.
 ; expect out0: 1
 @out(r2.x) out0
-and.b r1.x, r3.x, 0
+xor.b r1.x, r3.x, r3.x
 mova a0.x, 0
 mov.u32u32 r2.x, 1
 (rpt5)nop
