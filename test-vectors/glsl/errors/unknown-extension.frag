@@ -1,5 +1,5 @@
 #version 130
-#extension GL_AMD_shader_trinary_minmax : require
+#extension GL_EXT_demote_to_helper_invocation : require
 void main() {
-    gl_FragColor = max3(gl_Color, vec4(0.5), gl_FragCoord); // unsupported at 20: GL_AMD_shader_trinary_minmax
+    gl_FragColor = vec4(helperInvocationEXT()); // unsupported at 25: GL_EXT_demote_to_helper_invocation
 }
