@@ -63,11 +63,7 @@ fn shards_and_interrupted_runs_add_up_to_one_run() {
     assert!(folder.run("merge 2 --out part").stderr.contains("needs each of its shards once, but has 2/2"));
 
     // This shard has one strand, so each of its programs is steered by those before.
-    let strand = |count, out| {
-        let mut verdicts = fuzz(&format!("--shard 1/240 --count {count} --out {out}")).objects();
-        verdicts.retain(|object| object.get("end_of_shard").is_none());
-        verdicts
-    };
+    let strand = |count, out| fuzz(&format!("--shard 1/240 --count {count} --out {out}")).verdicts();
     assert_eq!([strand(500, "resumed"), strand(1200, "resumed")].concat(), strand(1200, "straight"));
     assert!(contents(&folder, "resumed") == contents(&folder, "straight"));
 }
