@@ -85,6 +85,18 @@ fn shards_share_the_files_out_whatever_else_appears() {
 }
 
 #[test]
+fn shards_of_a_folder_with_no_shader_do_not_succeed() {
+    let folder = folder(&[]);
+    for index in 0..20 {
+        folder.write(&format!("{index}.txt"), "Some words.\n");
+    }
+    for command in ["check", "test", "stats"] {
+        let codes = [1, 2].map(|part| folder.run(&format!("{command} --gpu a630 --shard {part}/2 .")).code);
+        assert_eq!(codes, [Some(3); 2], "{command}");
+    }
+}
+
+#[test]
 fn a_merge_succeeds_only_on_every_line_of_every_shard() {
     let folder = twenty_listings();
     for command in ["check --format json", "stats --static"] {

@@ -77,7 +77,7 @@ pub fn for_each_program<State: Default, T: Send>(
             }
         }
     };
-    let mut rest = Rest { passed_over: Vec::new(), may_be_empty: files.suffice_for_all_shards };
+    let mut rest = Rest { passed_over: Vec::new(), is_empty_by_chance: files.are_none_by_chance };
     parallel::for_each_in_order(work_options.jobs(), items, work, |event| match event? {
         Event::Outcome(outcome) => consume(outcome),
         Event::PassedOver(path) => {

@@ -28,8 +28,8 @@ impl InputPath {
 pub struct Files {
     /// Each folder's in the order of their names.
     pub own: Vec<InputPath>,
-    /// Whether there are files enough for every shard, so that it is mere chance if this one has none.
-    pub suffice_for_all_shards: bool,
+    /// Whether there are none, though there are files enough for every shard.
+    pub are_none_by_chance: bool,
 }
 
 pub fn expand(options: &WorkOptions) -> Files {
@@ -43,8 +43,8 @@ pub fn expand(options: &WorkOptions) -> Files {
             }
         }
     }
-    let suffice_for_all_shards = total > own.len() && options.shard.is_some_and(|shard| total >= shard.count);
-    Files { own, suffice_for_all_shards }
+    let are_none_by_chance = own.is_empty() && options.shard.is_some_and(|shard| total >= shard.count);
+    Files { own, are_none_by_chance }
 }
 
 /// A file's shard follows from its own path, so that no other file that comes or goes can move it. The folders above

@@ -11,8 +11,8 @@ use crate::verdict::{Exit, Status, Verdict};
 pub struct Rest {
     /// Those that were found in a folder, and hold nothing for this command.
     pub passed_over: Vec<String>,
-    /// Whether so many fall to other shards that this one's share may be none.
-    pub may_be_empty: bool,
+    /// Whether all fall to other shards, which then answer for them.
+    pub is_empty_by_chance: bool,
 }
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Summary {
 
     /// A run in which nothing passed has shown nothing.
     pub fn exit(&self) -> Exit {
-        if self.rest.may_be_empty && self.statuses.is_empty() && self.known.is_empty() {
+        if self.rest.is_empty_by_chance {
             return Exit::Passed;
         }
         // A known finding was judged. What is known not to be judged asks nothing, like a skip.

@@ -123,7 +123,7 @@ impl Test {
         parallel::for_each_in_order(self.work.jobs(), in_batches(cases, batch_size), work, |verdict| {
             Ok::<_, Failure>(reporter.report(&baseline.review(verdict?))?)
         })?;
-        reporter.account_for(Rest { passed_over, may_be_empty: files.suffice_for_all_shards });
+        reporter.account_for(Rest { passed_over, is_empty_by_chance: files.are_none_by_chance });
         let exit = reporter.finish()?;
         baseline.finish()?;
         Ok(exit)
