@@ -1,40 +1,21 @@
-//! Generates `ir3::Opcode` from the `op` rows of the tables in `isa/ir3`.
+//! Turns the tables in `isa/` into the enums that the code names.
+
+mod opcodes;
+mod rules;
 
 use std::error::Error;
-use std::fmt::Write;
-use std::path::Path;
+use std::path::PathBuf;
 use std::{env, fs};
 
-const TABLES: [&str; 9] = ["cat0", "cat1", "cat2", "cat3", "cat4", "cat5", "cat6", "cat7", "common"];
-
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut opcodes: Vec<(String, String)> = Vec::new();
-    for table in TABLES {
-        let path = format!("isa/ir3/{table}.isa");
-        println!("cargo::rerun-if-changed={path}");
-        let mut category = "";
-        let text = fs::read_to_string(&path)?;
-        for line in text.lines() {
-            match line.split_whitespace().collect::<Vec<_>>()[..] {
-                ["category", number] => category = number,
-                // An opcode has one row for each of its encodings.
-                ["op", mnemonic, ..] if !opcodes.iter().any(|(known, _)| known == mnemonic) => {
-                    opcodes.push((mnemonic.to_owned(), category.to_owned()));
-                }
-                _ => {}
-            }
-        }
-    }
+    let folder = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(folder.join("ir3_opcodes.rs"), opcodes::generate()?)?;
+    fs::write(folder.join("rule_ids.rs"), rules::generate()?)?;
+    Ok(())
+}
 
-    let (mut variants, mut rows) = (String::new(), String::new());
-    for (mnemonic, category) in opcodes {
-        let name: String = mnemonic.split(['.', '_']).map(|part| part[..1].to_uppercase() + &part[1..]).collect();
-        writeln!(variants, "/// `{mnemonic}`\n{name},")?;
-        writeln!(rows, "(Opcode::{name}, {mnemonic:?}, {category}),")?;
-    }
-    let code = format!(
-        "/// An operation.\n#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]\n\
-         pub enum Opcode {{\n{variants}}}\nconst OPCODES: &[(Opcode, &str, u8)] = &[\n{rows}];\n"
-    );
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("ir3_opcodes.rs"), code)?)
+/// `MadF32` for `mad.f32`, and `RawSy` for `raw-sy`.
+fn variant_name(name: &str) -> String {
+    let capitalised = |part: &str| part[..1].to_uppercase() + &part[1..];
+    name.split(['.', '_', '-']).map(capitalised).collect()
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::rule::RuleId;
+
 /// How much a finding matters. Only [`Severity::Error`] makes a shader fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -29,6 +31,9 @@ pub struct Occurrence {
 pub struct Finding {
     /// The id of the rule, such as `raw-sy`.
     pub rule: &'static str,
+    /// The same rule, for code to decide by.
+    #[doc(hidden)]
+    pub id: RuleId,
     /// Whether the shader fails because of it.
     pub severity: Severity,
     /// The instruction that comes too early, or is otherwise at fault.
@@ -46,12 +51,13 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// A finding with no producer, register, fix or occurrence.
+    /// A plain breach of a rule, with no producer, register, fix or occurrence.
     #[doc(hidden)]
-    pub fn new(rule: &'static str, severity: Severity, instruction: usize, message: impl Into<String>) -> Self {
+    pub fn new(id: RuleId, instruction: usize, message: impl Into<String>) -> Self {
         Self {
-            rule,
-            severity,
+            rule: id.name(),
+            id,
+            severity: id.severity(),
             instruction,
             producer: None,
             register: None,

@@ -44,15 +44,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bound;
 mod chip;
 mod error;
 mod finding;
 mod labels;
-mod lines;
+
 mod listing;
 mod run;
 mod shader;
-mod simd;
+
 mod stage;
 
 // The modules below serve the other crates of this workspace, which pin this crate's exact
@@ -65,10 +66,10 @@ pub mod gpu;
 pub mod influence;
 #[doc(hidden)]
 pub mod ir3;
+
 #[doc(hidden)]
-pub mod log;
-#[doc(hidden)]
-pub mod pasted;
+pub mod machine;
+
 #[doc(hidden)]
 pub mod pp;
 #[doc(hidden)]
@@ -77,11 +78,14 @@ pub mod rule;
 pub mod timing;
 
 #[doc(hidden)]
+pub use bound::BoundShader;
+#[doc(hidden)]
 pub use chip::Family;
 pub use chip::Gpu;
-pub use error::{Fault, InputError, Place, Unsupported};
+pub use error::{InputError, Place};
 pub use finding::{Finding, Occurrence, Severity};
 pub use listing::Listing;
+pub use machine::{Fault, Unsupported};
 pub use run::{Output, Run, RunOptions, Value};
 pub use shader::Shader;
 pub use stage::Stage;

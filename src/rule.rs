@@ -1,15 +1,46 @@
 //! The rules that the checkers enforce, as `isa/` states them.
+//!
+//! [`RuleId`] is generated from the tables: `raw-sy` becomes `RawSy`. So code cannot report a rule that has no
+//! statement and no evidence, and a name is spelled out only where a finding is printed or stored.
+
+use std::fmt;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::{Finding, Severity};
+use crate::Severity;
+
+include!(concat!(env!("OUT_DIR"), "/rule_ids.rs"));
+
+impl RuleId {
+    /// The name that users see, such as `raw-sy`.
+    pub fn name(self) -> &'static str {
+        RULE_IDS[self as usize].1
+    }
+
+    /// The severity of a plain breach.
+    pub fn severity(self) -> Severity {
+        RULE_IDS[self as usize].2
+    }
+
+    /// Whether it tells of a value which nothing wrote, as opposed to one that was read too early.
+    pub fn is_about_poison(self) -> bool {
+        matches!(self, Self::PoisonOutput | Self::UnwrittenRegister | Self::UnwrittenTemporary | Self::UnwrittenOutput)
+    }
+}
+
+impl fmt::Display for RuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
 
 /// One rule and the evidence for it.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
-    /// The name that findings carry.
-    pub id: String,
+    /// What findings call it.
+    pub id: RuleId,
     /// How the rule is known: `hw`, `wa` (a workaround), `policy` or `model` (our own guard).
     pub class: String,
     /// The severity of a plain breach.
@@ -22,22 +53,28 @@ pub struct Rule {
     pub evidence: String,
 }
 
+/// The rules of ir3, in the order of their table.
+pub fn of_ir3() -> &'static [Rule] {
+    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| parse_table(include_str!("../isa/ir3/rules.toml")));
+    &RULES
+}
+
+/// The rules of the Mali-400 PP, in the order of their table.
+pub fn of_pp() -> &'static [Rule] {
+    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| parse_table(include_str!("../isa/pp/rules.toml")));
+    &RULES
+}
+
 /// The rules of both families.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    crate::ir3::rules().iter().chain(crate::pp::rules())
+    of_ir3().iter().chain(of_pp())
 }
 
-/// A finding with the severity that the table gives its rule.
-pub(crate) fn finding(id: &'static str, instruction: usize, message: impl Into<String>) -> Finding {
-    let severity = all().find(|rule| rule.id == id).map_or(Severity::Error, |rule| rule.severity);
-    Finding::new(id, severity, instruction, message)
-}
-
-/// Parses a table of `[[rule]]` entries that is compiled into the program.
-pub fn parse_table(text: &str) -> Vec<Rule> {
+fn parse_table(text: &str) -> Vec<Rule> {
     #[derive(Deserialize)]
     struct Table {
         rule: Vec<Rule>,
     }
-    toml::from_str::<Table>(text).expect("the rule tables in isa/ are well formed").rule
+    let table: Table = toml::from_str(text).expect("the rule tables in isa/ are well formed");
+    table.rule
 }

@@ -25,7 +25,8 @@ pub enum Stage {
 
 impl Stage {
     /// The inverse of [`Stage::shader_db_name`].
-    pub(crate) fn from_shader_db_name(name: &str) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn from_shader_db_name(name: &str) -> Option<Self> {
         use Stage::*;
         let all = [Vertex, Binning, TessControl, TessEval, Geometry, Fragment, Compute];
         all.into_iter().find(|stage| stage.shader_db_name() == name)

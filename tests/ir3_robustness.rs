@@ -1,15 +1,12 @@
-//! Damaged listings, logs and machine code never cause a panic, and removing waste never causes a finding.
+//! Damaged listings and machine code never cause a panic, and removing waste never causes a finding.
 
-use std::io::Cursor;
 use std::path::Path;
 
 use pretty_assertions::assert_eq;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
-use shadersim::ir3::{self, Flags, Instruction, Opcode, Profile, Shader};
-use shadersim::log::{self, LogKind};
-use shadersim::pasted;
+use shadersim::ir3::{Flags, Instruction, Opcode, Profile, Shader};
 use shadersim_seeds::{damaged, for_each_seed};
 use walkdir::WalkDir;
 
@@ -39,30 +36,15 @@ fn exercise(shader: &Shader) -> bool {
     let counters = shader.counters();
     assert_eq!(counters.categories.iter().sum::<u64>(), counters.inst);
     assert_eq!(shader.check().is_ok(), shader.waste().is_ok());
-    shader
-        .check()
-        .inspect(|all| assert!(all.iter().all(|finding| ir3::rules().iter().any(|rule| rule.id == finding.rule))))
-        .is_ok()
+    shader.check().is_ok()
 }
 
 #[test]
 fn damaged_listings() {
     let samples = vectors("");
     let accepted = rounds(2000, |rng| {
-        let text =
-            pasted::unwrap(&String::from_utf8_lossy(&damaged(rng, &samples)), ir3::start_of_end, ir3::looks_like_code);
+        let text = String::from_utf8_lossy(&damaged(rng, &samples)).into_owned();
         Shader::assemble(any_gpu(rng), &text).is_ok_and(|shader| exercise(&shader))
-    });
-    assert!(accepted > 100, "{accepted}");
-}
-
-#[test]
-fn damaged_logs_and_dumps() {
-    let samples = vectors("logs");
-    let accepted = rounds(1000, |rng| {
-        let (bytes, kind) = (damaged(rng, &samples), *[LogKind::Ir3, LogKind::Ir3Dump].choose(rng).unwrap());
-        let shaders = log::split(kind, "a630".parse().unwrap(), Cursor::new(bytes)).filter_map(|unread| unread().ok());
-        shaders.filter(|logged| exercise(logged.shader.as_ir3().unwrap())).count() > 0
     });
     assert!(accepted > 100, "{accepted}");
 }

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use pretty_assertions::assert_eq;
-use shadersim::rule::Rule;
-use shadersim::{Severity, ir3};
+use shadersim::Severity;
+use shadersim::rule::{Rule, RuleId};
 use walkdir::WalkDir;
 
 const INTRODUCTION: &str = "\
@@ -34,7 +34,7 @@ fn page() -> Result<String, std::fmt::Error> {
     let mut page = INTRODUCTION.to_owned();
     for (title, severity) in [("Errors", Severity::Error), ("Warnings", Severity::Warning)] {
         write!(page, "\n## {title}\n\n| Rule | Class | GPUs | Statement | Evidence |\n|---|---|---|---|---|\n")?;
-        for rule in ir3::rules().iter().filter(|rule| rule.severity == severity) {
+        for rule in shadersim::rule::of_ir3().iter().filter(|rule| rule.severity == severity) {
             let [statement, evidence] = [&rule.statement, &rule.evidence].map(|text| text.trim().replace('<', "\\<"));
             writeln!(page, "| `{}` | {} | {} | {statement} | {evidence} |", rule.id, rule.class, rule.gpus)?;
         }
@@ -58,7 +58,10 @@ fn every_rule_of_the_machine_has_a_vector_that_breaks_it_and_a_twin_that_does_no
     let has_twin = |path: &String| path.contains("-bad.") && Path::new(&path.replace("-bad.", "-ok.")).exists();
     let texts: String = paths.filter(has_twin).map(|path| fs::read_to_string(path).unwrap()).collect();
     // Only a driver can make a buffer read-only, so the memory's own tests cover that rule.
-    let needs_vector = |rule: &&Rule| rule.class != "model" && rule.id != "read-only";
-    let lacking = ir3::rules().iter().filter(needs_vector).filter(|rule| !texts.contains(&format!(": {}\n", rule.id)));
-    assert_eq!(lacking.map(|rule| &rule.id).collect::<Vec<_>>(), [""; 0]);
+    let needs_vector = |rule: &&Rule| rule.class != "model" && rule.id != RuleId::ReadOnly;
+    let lacking = shadersim::rule::of_ir3()
+        .iter()
+        .filter(needs_vector)
+        .filter(|rule| !texts.contains(&format!(": {}\n", rule.id)));
+    assert_eq!(lacking.map(|rule| rule.id.name()).collect::<Vec<_>>(), [""; 0]);
 }

@@ -2,10 +2,10 @@
 
 use std::array;
 
-use super::format::{Format, Texel};
 use super::raster::Quad;
 use super::rgba8;
-use super::surface::Rows;
+use crate::machine::format::{Format, Texel};
+use crate::machine::surface::Rows;
 
 /// A value that a blend factor is made from. For the alpha equation, a colour means its alpha.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

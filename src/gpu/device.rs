@@ -1,8 +1,9 @@
 //! A GPU of either family, behind one door.
 
-use super::{Image, Job, Memory, Report, adreno, mali};
+use super::{Job, Report, adreno, mali};
 use crate::chip::Family;
 use crate::influence::Reach;
+use crate::machine::{Image, Memory};
 use crate::{Fault, Gpu, RunOptions};
 
 /// Changes the machine code of a shader as it is bound.

@@ -4,7 +4,7 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Job {
     /// Adreno command streams, to run in order.
-    Adreno(Vec<super::Buffer>),
+    Adreno(Vec<crate::machine::Buffer>),
     /// The frame words of a Mali geometry job.
     MaliGp(Vec<u32>),
     /// The frame words of a Mali-400 fragment job.

@@ -2,17 +2,15 @@
 
 use crate::influence::Reach;
 use crate::timing::Timing;
-use crate::{Finding, Listing, Stage};
+use crate::{BoundShader, Finding, Stage, pp};
 
 /// One distinct shader that a job bound.
 #[derive(Clone, Debug)]
 pub struct ShaderReport {
     /// The stage that it was bound to.
     pub stage: Stage,
-    /// Its machine code.
-    pub code: Vec<u8>,
-    /// Its disassembly.
-    pub listing: Listing,
+    /// Its code and state.
+    pub shader: BoundShader,
     /// The findings of the static check, then those seen while it ran.
     pub findings: Vec<Finding>,
     /// How many of them are those of the static check.
@@ -31,22 +29,42 @@ pub struct ShaderReport {
     pub timing: Option<Timing>,
 }
 
-/// A picture in 8-bit RGBA, with rows in memory order.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Image {
-    /// Pixels in a row.
-    pub width: u32,
-    /// Rows.
-    pub height: u32,
-    /// Four bytes for each pixel.
-    pub rgba: Vec<u8>,
-}
+impl ShaderReport {
+    /// The report on a PP shader, from the findings of its static check and the record of its runs.
+    /// A static finding that a run confirmed says when it happened.
+    pub fn of_pp(shader: pp::Shader, record: &pp::exec::Record, mut findings: Vec<Finding>) -> Self {
+        let static_findings = findings.len();
+        for seen in record.findings(&findings) {
+            let is_same = |known: &&mut Finding| known.instruction == seen.instruction && known.id == seen.id;
+            match findings.iter_mut().find(is_same) {
+                Some(known) => known.occurrence = seen.occurrence,
+                None => findings.push(seen),
+            }
+        }
+        let mut issued: Vec<_> = record.tallies.iter().map(|tally| tally.issued).collect();
+        issued.resize(shader.instructions.len(), 0);
+        Self {
+            stage: Stage::Fragment,
+            reach: record.reach(&shader),
+            shader: shader.into(),
+            findings,
+            static_findings,
+            issued,
+            poisoned_channels: record.poisoned_channels,
+            invocations: record.fragments,
+            cycles: record.cycles(),
+            timing: record.timing(),
+        }
+    }
 
-impl Image {
-    /// Of an earlier and a later render target, the one that people want to see. Mesa reads single pixels
-    /// back by drawing them into a tiny target, so the later one counts only if it is no smaller.
-    pub fn latest_of_largest(earlier: Option<Self>, later: Option<Self>) -> Option<Self> {
-        earlier.into_iter().chain(later).max_by_key(|image| image.rgba.len())
+    /// The indices of the instructions that were issued with a live lane.
+    pub fn executed(&self) -> impl Iterator<Item = usize> {
+        (0..self.issued.len()).filter(|&index| self.issued[index] > 0)
+    }
+
+    /// The indices of those that never were, less the padding.
+    pub fn unexecuted(&self) -> impl Iterator<Item = usize> {
+        (0..self.issued.len()).filter(|&index| self.issued[index] == 0 && !self.shader.is_padding(index))
     }
 }
 
@@ -58,6 +76,11 @@ pub struct Report {
 }
 
 impl Report {
+    /// The findings of all its shaders.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.shaders.iter().flat_map(|shader| &shader.findings)
+    }
+
     /// How many vertices, fragments and compute invocations were shaded.
     pub fn invocations(&self) -> u64 {
         self.shaders.iter().map(|shader| shader.invocations).sum()

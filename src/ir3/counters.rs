@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::flow::{self, falls_through, kill_of_exit};
+use super::semantics::flow::{self, falls_through, kill_of_exit};
 use super::{AtomicOp, AtomicSpace, Flags, Instruction, Kind, Opcode, Profile, Shader};
 use crate::Stage;
 

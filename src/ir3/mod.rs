@@ -5,18 +5,19 @@ mod counters;
 mod directives;
 mod encoding;
 pub mod exec;
-mod flow;
+
 mod instruction;
-pub mod log;
+
 mod opcode;
 mod operand;
 mod profile;
 #[cfg(test)]
 mod round_trip_tests;
+pub mod semantics;
 mod shader;
 mod text;
 
-pub use check::{Waste, rules};
+pub use check::Waste;
 pub use counters::Counters;
 pub use directives::{Buffer, Constants, Directives, Grants, Prefetch, Variable};
 pub use encoding::EncodeError;
@@ -25,4 +26,4 @@ pub use opcode::{AtomicOp, AtomicSpace, Opcode};
 pub use operand::{FLOAT_TABLE, FloatConstant, Kind, Modifiers, Operand};
 pub use profile::{Distances, Features, Latencies, Occupancy, Profile, Sourced};
 pub use shader::Shader;
-pub use text::{looks_like_code, start_of_end, without_columns};
+pub use text::{Assembler, Worded, looks_like_code, start_of_end, without_columns};

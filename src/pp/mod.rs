@@ -6,17 +6,17 @@ mod encoding;
 pub mod exec;
 mod instruction;
 mod interface;
-pub mod log;
+
 mod opcode;
 mod operand;
+pub mod semantics;
 mod shader;
 #[cfg(test)]
 mod tests;
 mod text;
 
-pub use check::rules;
 pub use counters::Counters;
-pub(crate) use encoding::measure;
+pub use encoding::{measure, program_length};
 pub use instruction::{
     Alu, Branch, Condition, Instruction, Load, Lod, Modifier, Overrides, Projection, Sampler, Slot, Store, Target,
     Varying, VaryingSource, constant,

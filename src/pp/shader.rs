@@ -15,7 +15,7 @@ pub struct Shader {
     /// What [`Shader::run`] feeds it.
     pub inputs: Inputs,
     /// For each instruction, the 1-based line of text that it was read from.
-    pub(super) source_lines: Vec<usize>,
+    pub source_lines: Vec<usize>,
 }
 
 impl Shader {
@@ -91,7 +91,7 @@ impl Shader {
 
     /// Runs one quad of four fragments on [`Shader::inputs`].
     pub fn run(&self, options: &RunOptions) -> Run {
-        exec::run_quad(self, options).0
+        exec::run_quad(self, options, None).0
     }
 
     /// The figures of lima's shader-db line.

@@ -8,7 +8,8 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use shadersim::gpu::recording::Recording;
-use shadersim::ir3::exec::{Core, is_executed};
+use shadersim::ir3::exec::Core;
+use shadersim::ir3::semantics::is_known;
 use shadersim::ir3::{Instruction, Opcode, Profile};
 use shadersim::{Family, Stage};
 
@@ -32,7 +33,7 @@ fn meaningful_instruction(
 
 #[test]
 fn arbitrary_instructions_end_in_a_verdict() {
-    let executed: HashSet<_> = Opcode::all().filter(|&opcode| is_executed(opcode)).collect();
+    let executed: HashSet<_> = Opcode::all().filter(|&opcode| is_known(opcode)).collect();
     let mut issued = HashSet::new();
     for_each_seed(2000, |random| {
         let (mut shader, _) = generate::shader(random);
@@ -44,7 +45,7 @@ fn arbitrary_instructions_end_in_a_verdict() {
         shader.early_preamble = random.random();
         let mut options = impatient();
         (options.stale_reads, options.timing) = (random.random_ratio(1, 4), random.random_ratio(1, 4));
-        let (_, counts) = shader.run_counted(Core::new(&shader, &options));
+        let (_, counts) = shader.run_counted(Core::new(&shader, &options), None);
         let counts = shader.instructions.iter().zip(counts);
         issued.extend(counts.filter(|&(_, count)| count > 0).map(|(instruction, _)| instruction.opcode));
     });

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use pretty_assertions::assert_eq;
-use shadersim::ir3::exec::{Core, is_executed};
+use shadersim::ir3::exec::Core;
+use shadersim::ir3::semantics::is_known;
 use shadersim::ir3::{Opcode, Profile, Shader};
 use shadersim::{Finding, RunOptions};
 
@@ -16,7 +17,7 @@ fn blocks_agree_with_their_plain_twin() {
     options.timing = true;
     for_each_seed(400, |random| {
         let (shader, text) = generate::shader(random);
-        let [fast, plain] = [Core::new, Core::plain].map(|core| shader.run_counted(core(&shader, &options)));
+        let [fast, plain] = [Core::new, Core::plain].map(|core| shader.run_counted(core(&shader, &options), None));
         assert_eq!(fast.0.fault, None, "{text}");
         assert_eq!(fast, plain, "on {}:\n{text}", shader.profile.name);
     });
@@ -42,12 +43,12 @@ fn a_dynamic_hazard_is_also_a_static_one() {
 
 #[test]
 fn every_executed_opcode_is_issued_by_a_vector() {
-    let mut unissued: Vec<_> = Opcode::all().filter(|&opcode| is_executed(opcode)).collect();
+    let mut unissued: Vec<_> = Opcode::all().filter(|&opcode| is_known(opcode)).collect();
     for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/test-vectors/ir3/execute")).unwrap() {
         let path = entry.unwrap().path();
         let profile = path.to_str().unwrap().rsplit('.').find_map(Profile::find).unwrap();
         let shader = Shader::assemble(profile, &fs::read_to_string(&path).unwrap()).unwrap();
-        let (_, counts) = shader.run_counted(Core::new(&shader, &impatient()));
+        let (_, counts) = shader.run_counted(Core::new(&shader, &impatient()), None);
         for (instruction, _) in shader.instructions.iter().zip(counts).filter(|&(_, count)| count > 0) {
             unissued.retain(|&opcode| opcode != instruction.opcode);
         }

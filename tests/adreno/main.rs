@@ -3,6 +3,7 @@
 mod bad_input;
 mod generate;
 mod interpreter;
+mod observer;
 
 use shadersim::RunOptions;
 use shadersim_seeds::for_each_seed;

@@ -2,60 +2,29 @@
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
+use indicatif::ProgressBar;
 use shadersim::timing::Model;
-use shadersim::{Gpu, RunOptions, Stage, Unsupported};
-use shadersim_compiler::{Options, Switch};
-use shadersim_fuzz::{CompilerName, Header, Setting, Settings, Setup};
-use shadersim_glsl::ShaderTest;
-
-use crate::input::{Content, Input};
-
-/// The GPU that is assumed when nothing names one.
-const DEFAULT_GPU: &str = "a630";
-/// Chips of these families that Mesa drives and shadersim does not model.
-const UNSUPPORTED_GPUS: [&str; 10] =
-    ["a200", "a201", "a220", "a225", "a810", "a825", "a829", "a830", "a840", "mali450"];
+use shadersim::{RunOptions, Stage};
+use shadersim_backend::Emulation;
+use shadersim_compiler::Switch;
+use shadersim_input::{Content, GpuRequest, Hints, Shard, expand};
+use shadersim_judge::batch::Batch;
+use shadersim_judge::{Baseline, CompilerName, Request, parallel};
 
 #[derive(Args, Clone, Debug, Default, PartialEq, Eq)]
 pub struct GpuOption {
     /// The GPU: an Adreno from a305 to a750, or mali400. Without it, the input's own GPU is taken, or a630 assumed
-    #[arg(long = "gpu", value_name = "GPU", value_parser = parse_gpu)]
-    name: Option<String>,
-}
-
-/// A chip that exists is at worst unsupported. Any other name is a mistake, which must not pass for that.
-fn parse_gpu(name: &str) -> Result<String, String> {
-    let name = name.to_ascii_lowercase();
-    if name.parse::<Gpu>().is_ok() || UNSUPPORTED_GPUS.contains(&name.as_str()) {
-        return Ok(name);
-    }
-    Err(format!("expected one of {}", Vec::from_iter(Gpu::all().map(Gpu::name)).join(", ")))
+    #[arg(long = "gpu", value_name = "GPU")]
+    name: Option<GpuRequest>,
 }
 
 impl GpuOption {
-    /// The same, or if it names no GPU, the one that a source's header or file name gives.
-    pub fn or_stated_by(&self, input: &Input, test: &ShaderTest) -> Self {
-        let in_header = || Header::field(test, "gpu").filter(|_| Header::starts(&test.preface)).map(str::to_owned);
-        let in_name = || input.gpu_in_name().map(|gpu| gpu.name().to_owned());
-        Self { name: self.name.clone().or_else(in_header).or_else(in_name) }
-    }
-
-    /// The GPU that the user named.
-    pub fn named(&self) -> Result<Option<Gpu>, Unsupported> {
-        self.name.as_deref().map(str::parse).transpose()
-    }
-
-    /// The GPU that the user named, or the default one with a note that says so.
-    pub fn or_assumed(&self) -> Result<(Gpu, Option<String>), Unsupported> {
-        Ok(match self.named()? {
-            Some(gpu) => (gpu, None),
-            None => (DEFAULT_GPU.parse()?, Some(format!("the GPU is {DEFAULT_GPU} (say otherwise with --gpu)"))),
-        })
+    pub fn request(&self) -> GpuRequest {
+        self.name.clone().unwrap_or_default()
     }
 }
 
@@ -70,6 +39,12 @@ pub struct ListingOptions {
     /// The preamble of a listing that does not say is an early one
     #[arg(long)]
     pub early_preamble: bool,
+}
+
+impl ListingOptions {
+    pub fn hints(&self) -> Hints {
+        Hints { gpu: self.gpu.request(), stage: self.stage, early_preamble: self.early_preamble }
+    }
 }
 
 pub fn parse_stage(name: &str) -> Result<Stage, String> {
@@ -102,32 +77,16 @@ pub struct CompilerOptions {
 }
 
 impl CompilerOptions {
-    /// The compiler that the command line and Mesa's variables describe.
-    pub fn setup(&self, gpu: Gpu) -> Setup {
-        let compiler = self.compiler.clone().unwrap_or(CompilerName::Builtin);
-        self.adjust(Setup { gpu, compiler, settings: Settings::default() })
-    }
-
-    /// Names an option that would change nothing, so that it is not taken to have made no difference.
-    pub fn objection(&self, setup: &Setup) -> Option<String> {
-        let passes = self
-            .passes
-            .iter()
-            .map(|(switch, _)| (Setting::PassOff(switch.name()), format!("--pass {}", switch.name())));
-        let limit = self.register_limit.map(|count| (Setting::Registers(count), "--register-limit".to_owned()));
-        let (_, option) = passes.chain(limit).find(|(setting, _)| !setup.understands(setting))?;
-        Some(format!("{option} means nothing to {} on {}", setup.compiler, setup.gpu))
-    }
-
-    /// Applies `--pass` and Mesa's variables to a setup.
-    pub fn adjust(&self, setup: Setup) -> Setup {
-        let switched = self.passes.iter().map(|&(switch, _)| switch).collect::<Vec<_>>();
-        let overruled = Settings::of_options(&Options::default().without(&switched));
-        let mut options =
-            self.passes.iter().fold(Options::default(), |options, &(switch, on)| options.with(switch, on));
-        options.register_limit = self.register_limit;
-        let setup = Setup { settings: setup.settings.without(&overruled), ..setup };
-        setup.with(&Settings::of_options(&options).and(&Settings::of_environment()))
+    /// The request for code that runs with these options.
+    pub fn request(&self, options: RunOptions) -> Request {
+        Request {
+            compiler: self.compiler.clone(),
+            passes: self.passes.clone(),
+            register_limit: self.register_limit,
+            time_limit: self.timeout,
+            emulation: Emulation { options, ..Emulation::default() },
+            against: None,
+        }
     }
 }
 
@@ -162,12 +121,6 @@ fn read_model(path: PathBuf) -> Result<Model, String> {
 }
 
 impl ExecutionOptions {
-    /// What a finding's header must keep of them.
-    pub fn settings(&self) -> Settings {
-        let is_changed = self.cycle_limit != RunOptions::default().cycle_limit;
-        is_changed.then_some(Setting::CycleLimit(self.cycle_limit)).into_iter().collect()
-    }
-
     pub fn run_options(&self) -> RunOptions {
         let mut options = RunOptions::default();
         options.stale_reads = self.stale_reads;
@@ -192,30 +145,28 @@ pub struct WorkOptions {
 }
 
 impl WorkOptions {
-    pub fn for_one(path: PathBuf) -> Self {
-        Self { paths: vec![path], jobs: Some(NonZero::<u16>::MIN), shard: None }
-    }
-
-    pub fn jobs(&self) -> usize {
-        crate::parallel::threads(self.jobs)
+    /// Searches the folders. The bar counts the files that are done.
+    pub fn batch<'a>(&self, request: &'a Request, bar: &ProgressBar) -> Batch<'a> {
+        let files = expand(&self.paths, self.shard);
+        bar.set_length(files.own.len() as u64);
+        let bar = bar.clone();
+        Batch { files, request, threads: parallel::threads(self.jobs), progress: Box::new(move || bar.inc(1)) }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
-    /// From 0.
-    pub index: usize,
-    pub count: usize,
+#[derive(Args, Clone, Debug, Default)]
+pub struct BaselineOptions {
+    /// List what this earlier run found, but fail only on what is new. From --save-baseline or --format json
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Save this run's verdicts for a later --baseline
+    #[arg(long, value_name = "FILE")]
+    save_baseline: Option<PathBuf>,
 }
 
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.split_once('/').map(|(part, count)| (part.parse::<usize>(), count.parse())) {
-            Some((Ok(part @ 1..), Ok(count))) if part <= count => Ok(Self { index: part - 1, count }),
-            _ => Err("expected K/N, with K from 1 to N".to_owned()),
-        }
+impl BaselineOptions {
+    pub fn open(&self) -> shadersim_judge::Result<Baseline> {
+        Baseline::open(self.baseline.as_deref(), self.save_baseline.as_deref())
     }
 }
 
@@ -241,17 +192,4 @@ pub struct OutputOptions {
     /// Count warnings, but do not print them
     #[arg(long, short)]
     pub quiet: bool,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn shards_count_from_one() {
-        assert_eq!("2/2".parse(), Ok(Shard { index: 1, count: 2 }));
-        for wrong in ["0/2", "3/2", "1/0", "1", "a/b"] {
-            assert!(wrong.parse::<Shard>().is_err(), "{wrong}");
-        }
-    }
 }

@@ -1,36 +1,30 @@
 //! The `shadersim` program.
+//!
+//! It reads the command line and renders what comes back, and decides nothing about a shader. Each command turns its options
+//! into a request for the judge or the fuzzer, and hands the records that it gets to `output`.
 
 mod arguments;
-mod baseline;
-mod case_paths;
+
 mod commands;
-mod compiler;
+
 mod cycles;
-mod evidence;
-mod failure;
-mod files;
-mod guard;
-mod input;
+
 mod observed;
 mod output;
-mod parallel;
-mod plan;
-mod verdict;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
-
-use crate::failure::Failure;
-use crate::verdict::Exit;
+use shadersim_judge::{Exit, Failure, guarded};
 
 /// What a shell reports for a program that SIGPIPE ended.
 const CLOSED_PIPE: u8 = 141;
 
 fn main() -> ExitCode {
     let command = commands::Command::parse();
-    match guard::guarded(|| command.run()).unwrap_or_else(|bug| Err(bug.into())) {
+    output::print_log();
+    match guarded(|| command.run()).unwrap_or_else(|bug| Err(bug.into())) {
         Ok(code) => code,
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => CLOSED_PIPE.into(),
         Err(failure) => {

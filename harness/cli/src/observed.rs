@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use shadersim::gpu::Image;
-use shadersim_mesa::Observed;
-
-use crate::failure::{Failure, Result};
-use crate::files::{Kind, check_place, write};
+use shadersim::machine::Image;
+use shadersim_backend::Observation;
+use shadersim_judge::files::{Kind, check_place, write};
+use shadersim_judge::{Failure, Result};
 
 /// Fails if [`save_observed`] would destroy another kind of file.
 pub fn check_places(record: Option<&Path>, png: Option<&Path>) -> Result<()> {
@@ -15,7 +14,7 @@ pub fn check_places(record: Option<&Path>, png: Option<&Path>) -> Result<()> {
 }
 
 /// Writes the recording and the render target of a run, to whichever paths are given.
-pub fn save_observed(observed: &Observed, record: Option<&Path>, png: Option<&Path>) -> Result<()> {
+pub fn save_observed(observed: &Observation, record: Option<&Path>, png: Option<&Path>) -> Result<()> {
     if let Some(path) = record {
         let recording = observed.recording.as_ref().ok_or_else(|| nothing_for(path, "no job was submitted"))?;
         write(path, Kind::Recording, |file| recording.write(file))?;

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use shadersim::{Family, Gpu, Shader};
+use shadersim::{BoundShader, Family, Gpu};
 use shadersim_glsl::{Program, Stage};
 
 use crate::{Error, Options, Trace, driver, ir3, middle, pp};
@@ -18,14 +18,14 @@ pub enum Compiled {
 
 impl Compiled {
     /// The shaders that the program's source gave, in the order of the pipeline.
-    pub fn shaders(&self, program: &Program) -> Vec<Shader> {
-        let shaders: Vec<(Stage, Shader)> = match self {
+    pub fn shaders(&self, program: &Program) -> Vec<BoundShader> {
+        let shaders: Vec<(Stage, BoundShader)> = match self {
             Self::Adreno(compiled) => {
                 compiled.stages().map(|(stage, code)| (stage, code.shader.clone().into())).collect()
             }
             Self::Mali(compiled) => vec![(Stage::Fragment, compiled.shader.clone().into())],
         };
-        let is_given = |(stage, _): &(Stage, Shader)| Some(*stage) != program.fixed_function;
+        let is_given = |(stage, _): &(Stage, BoundShader)| Some(*stage) != program.fixed_function;
         shaders.into_iter().filter(is_given).map(|(_, shader)| shader).collect()
     }
 }

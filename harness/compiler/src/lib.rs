@@ -3,6 +3,7 @@
 //!
 //! [`middle`] turns a shader into optimised SSA for either back end. `docs/compiler.md` lists the passes.
 
+mod backend;
 mod compile;
 pub mod driver;
 mod error;
@@ -14,6 +15,7 @@ pub mod plant;
 pub mod pp;
 mod trace;
 
+pub use backend::BuiltinBackend;
 pub use compile::{Compiled, compile, compile_traced, passes};
 pub use error::Error;
 pub use options::{Options, Switch};

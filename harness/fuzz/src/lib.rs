@@ -1,37 +1,17 @@
-//! Differential testing and fuzzing: runs a program on seeded inputs, and holds what comes out against an oracle.
+//! Finds a compiler's bugs with programs that nobody wrote, and makes them small.
 //!
-//! A [`Case`] is a program with its trials. A [`subject::Subject`] compiles and runs it, and an [`Oracle`] turns the
-//! outcome into a [`Judgement`]. `docs/differential.md` and `docs/fuzzing.md` give the rules.
+//! # The model
+//!
+//! - [`generate`] makes a well-defined program and its inputs from a seed. [`mutate`] rewrites a real shader so that it
+//!   computes the same by other paths.
+//! - A [`campaign`] gives each program a number. The number and the campaign's seed decide the program and the
+//!   compiler's settings, so any thread or machine can take it.
+//! - Each failure has a *cause*, and a campaign saves one finding for each cause.
+//! - [`reduce`] shrinks a finding for as long as it fails in the same way.
+//!
+//! Nothing here decides whether a program fails. That is the judge's work. `docs/fuzzing.md` is the manual.
 
 pub mod campaign;
-mod case;
-mod compare;
-mod expectation;
 pub mod generate;
-mod header;
-mod inputs;
-mod judgement;
-mod listing;
 pub mod mutate;
-mod oracle;
-mod own_probes;
-mod preamble;
 pub mod reduce;
-mod reproducer;
-mod settings;
-mod setup;
-mod shrink;
-pub mod subject;
-mod suspicion;
-
-pub use case::{Case, Error, compile_for, compile_whole, judge, judge_by_probes, run_seeded};
-pub use compare::Mismatch;
-pub use expectation::{Samples, model_of};
-pub use header::Header;
-pub use judgement::{Judgement, Symptom};
-pub use listing::annotated_listing;
-pub use oracle::Oracle;
-pub use settings::{Setting, Settings};
-pub use setup::{CompilerName, Setup, Subjects};
-pub use shrink::Failing;
-pub use suspicion::confirm_suspicions;

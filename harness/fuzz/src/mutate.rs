@@ -3,8 +3,12 @@
 //! The compiler must not see through the rewriting, so it hangs on one new uniform. The meaning is kept for any value
 //! of that below a thousand, the zero that it starts with included.
 
+use std::path::PathBuf;
+
 use shadersim_glsl::outline::{Node, NodeKind, Outline, Splice};
 use shadersim_glsl::{Program, ShaderTest, Stage};
+use shadersim_input::{Hints, Input, expand};
+use shadersim_judge::{Failure, Result};
 
 use crate::generate::Dice;
 
@@ -12,6 +16,24 @@ const OPAQUE: &str = "shadersim_opaque";
 const MAX_MUTATIONS: u32 = 6;
 /// The longest statement, in tokens, that is copied.
 const MAX_COPIED: usize = 200;
+
+/// The shaders below some paths that the front end can take.
+pub fn read_corpus(paths: &[PathBuf]) -> Result<Vec<ShaderTest>> {
+    let mut corpus = Vec::new();
+    for path in expand(paths, None).own {
+        let input = Input::read(path)?;
+        if input.is_source()
+            && let Ok(source) = input.source(&Hints::default())
+            && Program::compile(&source.test).is_ok()
+        {
+            corpus.push(source.test);
+        }
+    }
+    if corpus.is_empty() && !paths.is_empty() {
+        return Err(Failure::Usage("--corpus holds no shader that shadersim can read".to_owned()));
+    }
+    Ok(corpus)
+}
 
 /// A mutant of a test's shaders, unless the test does not compile or has no statement to rewrite.
 pub fn equivalent(test: &ShaderTest, seed: u64) -> Option<ShaderTest> {

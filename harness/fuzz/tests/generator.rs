@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use pretty_assertions::assert_eq;
 use rand::Rng;
+use shadersim_backend::{Source, Trial};
 use shadersim_fuzz::generate::{self, Generated, Recipe, Target};
-use shadersim_fuzz::subject::{Source, Trial};
 use shadersim_fuzz::{mutate, reduce};
 use shadersim_glsl::reference::{Model, Range, Reference};
 use shadersim_glsl::{Program, Script, ShaderTest};

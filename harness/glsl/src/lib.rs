@@ -5,6 +5,7 @@ mod front;
 pub mod ir;
 pub mod outline;
 mod partner;
+pub mod probe;
 pub mod program;
 pub mod reference;
 mod requirement;

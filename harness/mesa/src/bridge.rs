@@ -6,35 +6,13 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use rustix::fs::{MemfdFlags, memfd_create};
-use shadersim::gpu::recording::{Recorder, Recording};
-use shadersim::gpu::{Device, Image, Job, Memory, Report};
-use shadersim::{Fault, Gpu, RunOptions};
+use shadersim::gpu::recording::Recorder;
+use shadersim::gpu::{Device, Job};
+use shadersim::machine::{Image, Memory};
+use shadersim::{Fault, Gpu};
+use shadersim_backend::{Emulation, Observation};
 
 use crate::kernel::{Ioctl, Kernel};
-
-/// What to do with the jobs that the driver submits.
-#[derive(Clone, Debug, Default)]
-pub struct Emulation {
-    /// How shaders run.
-    pub options: RunOptions,
-    /// Keep a recording of the jobs.
-    pub record: bool,
-    /// Keep the last render target.
-    pub keep_target: bool,
-}
-
-/// What the emulator saw of one case.
-#[derive(Debug, Default)]
-pub struct Observed {
-    /// The shaders that were bound.
-    pub report: Report,
-    /// How many jobs were submitted.
-    pub jobs: usize,
-    /// The last render target, if it was asked for.
-    pub target: Option<Image>,
-    /// The jobs since the process began, if they were asked for.
-    pub recording: Option<Recording>,
-}
 
 pub(crate) struct Bridge {
     /// Absent once the child has closed its end, or sent nonsense.
@@ -45,7 +23,7 @@ pub(crate) struct Bridge {
     device: Option<Device>,
     recorder: Option<Recorder>,
     keep_target: bool,
-    observed: Observed,
+    observed: Observation,
 }
 
 impl Bridge {
@@ -60,7 +38,7 @@ impl Bridge {
             device: emulation.map(|emulation| Device::new(gpu, emulation.options.clone())),
             recorder: emulation.filter(|emulation| emulation.record).map(|_| Recorder::new(gpu, origin)).transpose()?,
             keep_target: emulation.is_some_and(|emulation| emulation.keep_target),
-            observed: Observed::default(),
+            observed: Observation::default(),
         };
         Ok((bridge, [theirs.into(), file.into()]))
     }
@@ -120,8 +98,8 @@ impl Bridge {
     }
 
     /// What the emulator has seen since the last call. A recording ends with the first.
-    pub(crate) fn take_observed(&mut self) -> Observed {
-        Observed {
+    pub(crate) fn take_observed(&mut self) -> Observation {
+        Observation {
             report: self.device.as_mut().map(Device::take_report).unwrap_or_default(),
             recording: self.recorder.take().and_then(Recorder::finish),
             ..std::mem::take(&mut self.observed)

@@ -9,12 +9,13 @@ use std::os::unix::net::UnixStream;
 use byteorder::{ByteOrder, LittleEndian};
 use rustix::event::PollFlags;
 use shadersim::gpu::Device;
+use shadersim_backend::{Emulation, Ending, Observation};
 
-use crate::bridge::{Emulation, Observed};
 use crate::driver::Driver;
 use crate::error::{Context, Error};
 use crate::gl::{self, egl};
-use crate::session::{Event, Session, Stop};
+use crate::prose;
+use crate::session::{Event, Session};
 
 const MAX_NAME: usize = 64;
 const MAX_WORDS: usize = 12;
@@ -60,10 +61,11 @@ impl<'a> From<&'a str> for Argument<'a> {
 }
 
 /// A list of [`Argument`]s, from anything that converts to one.
-#[macro_export]
 macro_rules! arguments {
     ($($argument:expr),* $(,)?) => { &[$($crate::client::Argument::from($argument)),*] };
 }
+
+pub(crate) use arguments;
 
 /// What a call returned.
 #[derive(Clone, Debug)]
@@ -100,19 +102,38 @@ pub struct Printed {
     pub diagnostics: Vec<String>,
 }
 
-/// Why a call did not return. The client is of no more use after either.
-#[derive(Debug, thiserror::Error)]
-pub enum Interruption {
-    /// The driver crashed or hung, or a job faulted. This is the verdict of the case in hand.
-    #[error("Mesa stopped")]
-    Stopped(Stop),
+/// Why work on a client did not get to its end.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    /// This is what became of the case in hand.
+    Ended(Ending),
     /// Something is wrong with the set-up.
-    #[error(transparent)]
-    Failed(#[from] Error),
+    Failed(Error),
+}
+
+impl From<Ending> for Halt {
+    fn from(ending: Ending) -> Self {
+        Self::Ended(ending)
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// Parts what became of a case from trouble with the set-up.
+pub(crate) fn ending_of(answer: Answer<()>) -> Result<Ending, Error> {
+    match answer {
+        Ok(()) => Ok(Ending::Finished),
+        Err(Halt::Ended(ending)) => Ok(ending),
+        Err(Halt::Failed(error)) => Err(error),
+    }
 }
 
 /// The result of a call.
-pub type Answer<T> = Result<T, Interruption>;
+pub(crate) type Answer<T> = Result<T, Halt>;
 
 /// A kind of context. Mesa gives the highest version that it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,8 +175,8 @@ impl Client {
             Self { session, socket, queued: Vec::new(), printed: Printed::default(), display: 0, context: None };
         match client.open_display() {
             Ok(true) => Ok(client),
-            Err(Interruption::Failed(error)) => Err(error),
-            Ok(false) | Err(Interruption::Stopped(_)) => Err(Error::Setup(format!(
+            Err(Halt::Failed(error)) => Err(error),
+            Ok(false) | Err(Halt::Ended(_)) => Err(Error::Setup(format!(
                 "{} does not start:\n{}",
                 driver.description(),
                 client.printed.diagnostics.join("\n")
@@ -228,7 +249,7 @@ impl Client {
     }
 
     /// What the emulator has seen since the last call.
-    pub fn take_observed(&mut self) -> Observed {
+    pub fn take_observed(&mut self) -> Observation {
         self.session.take_observed()
     }
 
@@ -291,7 +312,7 @@ impl Client {
             match self.session.next(is_open.then(|| (self.socket.as_fd(), direction)))? {
                 Event::Output(line) => self.printed.output.push(line),
                 Event::Diagnostic(line) => self.printed.diagnostics.push(line),
-                Event::Stopped(stop) => return Err(Interruption::Stopped(stop)),
+                Event::Stopped(stop) => return Err(prose::of_stop(stop, &self.printed.diagnostics).into()),
                 Event::Ready => match step(&mut self.socket, done) {
                     Ok(count @ 1..) => done += count,
                     Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}

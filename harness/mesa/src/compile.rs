@@ -1,25 +1,26 @@
 //! Compiles and links the shaders of a test, and collects the listings that the back end prints.
 
 use std::borrow::Cow;
+use std::io::Cursor;
 
-use shadersim::Family;
+use shadersim::{Family, Gpu};
+use shadersim_backend::{Ending, Observation};
 use shadersim_glsl::shader_test::{Requirement, SectionKind};
-use shadersim_glsl::{ShaderTest, Stage};
+use shadersim_glsl::{Program, ShaderTest, Stage};
+use shadersim_input::log;
 
-use crate::arguments;
-use crate::client::{Answer, Api, Argument, Client, Interruption, Printed};
+use crate::client::{Answer, Api, Argument, Client, Printed, arguments, ending_of};
 use crate::driver::{Driver, Target};
 use crate::error::Result;
-use crate::gl;
-use crate::refusal::Refusal;
-use crate::session::Stop;
+use crate::supervisor::{Attempt, Supervisor};
+use crate::{gl, prose};
 
 const INFO_LOG_SIZE: u32 = 4096;
-/// lima's shim never reuses an address, so a client cannot live for ever.
+/// A case that is only compiled takes few addresses.
 const CASES_PER_CLIENT: usize = 200;
 
 /// The kind of context that a test asks for.
-pub fn api_of(test: &ShaderTest) -> Api {
+pub(crate) fn api_of(test: &ShaderTest) -> Api {
     let is_es = |requirement| match requirement {
         Requirement::Glsl(version) => version.es,
         Requirement::Gl { es, .. } => es,
@@ -31,30 +32,24 @@ pub fn api_of(test: &ShaderTest) -> Api {
 /// Compiles and links a test's GLSL in the current context, and returns the program's name.
 ///
 /// `before_link` may bind attributes and outputs. Whether the back end compiled the program shows only in
-/// what the driver prints: see [`Refusal::of_back_end`].
-pub fn link(
-    client: &mut Client,
-    test: &ShaderTest,
-    before_link: impl FnOnce(&mut Client, u32),
-) -> Answer<std::result::Result<u32, Refusal>> {
+/// what the driver prints: see [`prose::of_back_end`].
+pub(crate) fn link(client: &mut Client, test: &ShaderTest, before_link: impl FnOnce(&mut Client, u32)) -> Answer<u32> {
     for requirement in test.requirements() {
         if let Requirement::Extension { name, present: true } = requirement
             && !client.has_extension(&name)?
         {
-            return Ok(Err(Refusal::Lacks(format!("the driver lacks {name}"))));
+            return Err(Ending::lacks(format!("the driver lacks {name}")).into());
         }
     }
     let program = client.ask("glCreateProgram", &[])?.result();
     for (kind, text) in glsl_sources(test) {
         let shader = client.ask("glCreateShader", arguments![kind])?.result();
         if shader == 0 {
-            return Ok(Err(Refusal::Lacks("the driver lacks one of these shader stages".to_owned())));
+            return Err(Ending::lacks("the driver lacks one of these shader stages").into());
         }
         client.call("glShaderSource", arguments![shader, 1, Argument::Indirect(text.as_bytes()), 0]);
         client.call("glCompileShader", arguments![shader]);
-        if let Some(refusal) = refusal(client, "Shader", shader, gl::COMPILE_STATUS)? {
-            return Ok(Err(refusal));
-        }
+        require_success(client, "Shader", shader, gl::COMPILE_STATUS)?;
         client.call("glAttachShader", arguments![program, shader]);
         client.call("glDeleteShader", arguments![shader]);
     }
@@ -63,16 +58,17 @@ pub fn link(
     }
     before_link(client, program);
     client.call("glLinkProgram", arguments![program]);
-    Ok(refusal(client, "Program", program, gl::LINK_STATUS)?.map_or(Ok(program), Err))
+    require_success(client, "Program", program, gl::LINK_STATUS)?;
+    Ok(program)
 }
 
-fn refusal(client: &mut Client, kind: &str, object: u32, status: u32) -> Answer<Option<Refusal>> {
+fn require_success(client: &mut Client, kind: &str, object: u32, status: u32) -> Answer<()> {
     if client.ask(&format!("glGet{kind}iv"), arguments![object, status, Argument::Out(4)])?.first_output() != 0 {
-        return Ok(None);
+        return Ok(());
     }
     let room = Argument::Out(INFO_LOG_SIZE as usize);
     let log = client.ask(&format!("glGet{kind}InfoLog"), arguments![object, INFO_LOG_SIZE, 0, room])?.text();
-    Ok(Some(Refusal::of_info_log(&log)))
+    Err(prose::of_info_log(&log).into())
 }
 
 fn glsl_sources(test: &ShaderTest) -> impl Iterator<Item = (u32, Cow<'_, str>)> {
@@ -100,7 +96,7 @@ fn named_sections<'a>(test: &'a ShaderTest, names: &'a [(&str, u32)]) -> impl It
 }
 
 /// Loads the programs of a test that are written in ARB assembly.
-fn load_assembly_programs(client: &mut Client, test: &ShaderTest) -> Answer<Option<Refusal>> {
+fn load_assembly_programs(client: &mut Client, test: &ShaderTest) -> Answer<()> {
     const KINDS: [(&str, u32); 2] =
         [("vertex program", gl::VERTEX_PROGRAM_ARB), ("fragment program", gl::FRAGMENT_PROGRAM_ARB)];
     for (kind, text) in named_sections(test, &KINDS) {
@@ -108,75 +104,100 @@ fn load_assembly_programs(client: &mut Client, test: &ShaderTest) -> Answer<Opti
         client.call("glBindProgramARB", arguments![kind, program]);
         client.call("glProgramStringARB", arguments![kind, gl::PROGRAM_FORMAT_ASCII_ARB, text.len() as u32, text]);
         let log = client.ask_string("glGetString", arguments![gl::PROGRAM_ERROR_STRING_ARB])?;
-        if log.contains("error") {
-            return Ok(Some(Refusal::of_info_log(&log)));
+        if let Some(refusal) = prose::of_assembly_log(&log) {
+            return Err(refusal.into());
         }
     }
-    Ok(None)
+    Ok(())
 }
 
-/// What became of one test's shaders.
-#[derive(Debug)]
-pub struct Compiled {
-    /// What the driver printed, which holds a listing of each shader that it did compile.
-    pub printed: Printed,
-    /// Why it did not compile them all.
-    pub refusal: Option<Refusal>,
-    /// Why the driver did not get to the end.
-    pub stop: Option<Stop>,
-}
-
-/// Compiles one test after another, and starts Mesa anew when it has crashed.
+/// Compiles one test after another, and runs nothing.
 pub struct Compiler {
     driver: Driver,
     is_lima: bool,
-    client: Option<Client>,
-    cases: usize,
+    supervisor: Supervisor<Client>,
 }
 
 impl Compiler {
     /// A compiler that has started no process yet.
     pub fn new(driver: &Driver) -> Self {
         let is_lima = matches!(driver.target(), Target::Emulated(gpu) if gpu.family() == Family::Mali);
-        let (variable, flags) = if is_lima { ("LIMA_DEBUG", "pp,precompile") } else { ("IR3_SHADER_DEBUG", "disasm") };
-        Self { driver: driver.clone().with_flags(variable, flags), is_lima, client: None, cases: 0 }
-    }
-
-    /// Compiles the variants that Mesa makes at link time.
-    pub fn compile(&mut self, test: &ShaderTest) -> Result<Compiled> {
-        self.cases += 1;
-        let mut client = match self.client.take().filter(|_| !self.cases.is_multiple_of(CASES_PER_CLIENT)) {
-            Some(client) => client,
-            None => Client::start(&self.driver, None)?,
+        let driver = if is_lima {
+            driver.clone().with_flags("LIMA_DEBUG", "pp,precompile")
+        } else {
+            driver.clone().with_flags("IR3_SHADER_DEBUG", "disasm")
         };
-        let outcome = self.compile_on(&mut client, test);
-        let printed = client.take_printed();
-        match outcome {
-            Ok(refusal) => {
-                self.client = Some(client);
-                Ok(Compiled {
-                    refusal: refusal.or_else(|| Refusal::of_back_end(&printed.diagnostics)),
-                    printed,
-                    stop: None,
-                })
-            }
-            Err(Interruption::Stopped(stop)) => Ok(Compiled { printed, refusal: None, stop: Some(stop) }),
-            Err(Interruption::Failed(error)) => Err(error),
-        }
+        Self { driver, is_lima, supervisor: Supervisor::new(CASES_PER_CLIENT) }
     }
 
-    fn compile_on(&self, client: &mut Client, test: &ShaderTest) -> Answer<Option<Refusal>> {
-        client.begin_case();
-        // A lima context does not compile, and so does not print, a shader that it has seen before.
-        if self.is_lima { client.new_context(api_of(test)) } else { client.use_api(api_of(test)) }?;
-        // What a new context compiles for itself is no part of the case.
-        client.ask("glGetError", &[])?;
-        client.begin_case();
-        if glsl_sources(test).next().is_none() {
-            return load_assembly_programs(client, test);
-        }
-        let linked = link(client, test, |_, _| {})?;
-        linked.iter().for_each(|&program| client.call("glDeleteProgram", arguments![program]));
-        Ok(linked.err())
+    /// Compiles the variants that Mesa makes at link time. What the driver prints holds a listing of each.
+    pub fn log(&mut self, test: &ShaderTest) -> Result<(Ending, Printed)> {
+        let attempt = |client: &mut Client| {
+            let mut ending = ending_of(compile_on(client, test, self.is_lima))?;
+            let printed = client.take_printed();
+            let is_in_doubt = matches!(ending, Ending::Crashed(_));
+            let leaves_process_fit = matches!(ending, Ending::Finished | Ending::Refused(_));
+            if ending.is_finished() {
+                ending = prose::of_back_end(&printed.diagnostics).unwrap_or_default();
+            }
+            Ok(Attempt { result: (ending, printed), is_in_doubt, leaves_process_fit })
+        };
+        self.supervisor.run(|| Client::start(&self.driver, None), attempt)
     }
+
+    /// The same, with the listings read.
+    pub(crate) fn compile(&mut self, gpu: Gpu, test: &ShaderTest) -> Result<Observation> {
+        let whole = linkable(test);
+        let (ending, printed) = self.log(whole.as_ref().unwrap_or(test))?;
+        let lines = if self.is_lima { printed.output } else { printed.diagnostics };
+
+        let mut observation = Observation::default();
+        for logged in log::read(gpu, Cursor::new(lines.join("\n") + "\n\n")) {
+            match logged {
+                // Mesa names the shaders that it makes for itself after their translation from TGSI.
+                Ok((name, _)) if name.contains("TTN") => {}
+                Ok((_, shader)) => observation.compiled.push(shader),
+                Err(error) => observation.ending = Ending::Unsupported(format!("Mesa's listing, at {error}")),
+            }
+        }
+        if whole.is_some() {
+            let wants_fragment = test.shaders().any(|source| source.stage == Stage::Fragment);
+            observation
+                .compiled
+                .retain(|shader| (shader.stage() == Some(shadersim::Stage::Fragment)) == wants_fragment);
+        }
+        if !ending.is_finished() {
+            observation.ending = ending;
+        }
+        Ok(observation)
+    }
+}
+
+fn compile_on(client: &mut Client, test: &ShaderTest, is_lima: bool) -> Answer<()> {
+    client.begin_case();
+    // A lima context does not compile, and so does not print, a shader that it has seen before.
+    if is_lima {
+        client.new_context(api_of(test))?;
+    } else {
+        client.use_api(api_of(test))?;
+    }
+    // What a new context compiles for itself is no part of the case.
+    client.ask("glGetError", &[])?;
+    client.begin_case();
+
+    if glsl_sources(test).next().is_none() {
+        return load_assembly_programs(client, test);
+    }
+    let program = link(client, test, |_, _| {})?;
+    client.call("glDeleteProgram", arguments![program]);
+    Ok(())
+}
+
+/// The test with a partner for its only shader, if it is GLSL ES, in which no stage links alone.
+fn linkable(test: &ShaderTest) -> Option<ShaderTest> {
+    let is_es = test.glsl_version().is_some_and(|version| version.es);
+    if !is_es || test.shaders().count() != 1 {
+        return None;
+    }
+    test.with_partner(&Program::compile(test).ok()?)
 }

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use shadersim_backend::SetupError;
+
 /// A failure of the set-up around Mesa. What Mesa does to a shader is a verdict, never one of these.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -42,5 +44,11 @@ pub(crate) trait Context<T>: Sized {
 impl<T, E: Into<io::Error>> Context<T> for std::result::Result<T, E> {
     fn doing(self, action: &str) -> Result<T> {
         self.map_err(|source| Error::Io { action: action.to_owned(), source: source.into() })
+    }
+}
+
+impl From<Error> for SetupError {
+    fn from(error: Error) -> Self {
+        Self(error.to_string())
     }
 }

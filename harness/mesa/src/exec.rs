@@ -2,28 +2,34 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use shadersim_backend::{Emulation, Observation};
 
 use crate::arch::Arch;
-use crate::bridge::{Emulation, Observed};
 use crate::driver::Driver;
 use crate::error::{Error, Result};
 use crate::session::{Event, Session, Stop};
-use crate::tool;
+use crate::{prose, tool};
 
-/// Runs a program until it ends, or until one of its jobs faults.
+/// Runs a program until it ends, or until one of its jobs faults. Then it has no exit status.
 pub fn run(
     driver: &Driver,
     program: &OsStr,
     arguments: &[OsString],
     emulation: &Emulation,
-) -> Result<(Stop, Observed)> {
+) -> Result<(Option<ExitStatus>, Observation)> {
     let mut command = driver.command(&locate(driver, program)?)?;
     command.args(arguments);
     let mut session = Session::interactive(driver, command, emulation)?;
     loop {
-        if let Event::Stopped(stop) = session.next(None)? {
-            return Ok((stop, session.take_observed()));
+        let Event::Stopped(stop) = session.next(None)? else { continue };
+        let mut observation = session.take_observed();
+        if let Stop::Exited(status) = stop {
+            return Ok((Some(status), observation));
         }
+        observation.ending = prose::of_stop(stop, &[]);
+        return Ok((None, observation));
     }
 }
 

@@ -6,8 +6,9 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Read};
 
 use byteorder::{ByteOrder, LittleEndian, ReadBytesExt};
-use shadersim::gpu::{Buffer, Job};
+use shadersim::gpu::Job;
 use shadersim::ir3::Profile;
+use shadersim::machine::Buffer;
 use shadersim::{Family, Gpu};
 
 const GEM_CLOSE: u32 = 0x09;

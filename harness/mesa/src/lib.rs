@@ -1,41 +1,55 @@
 //! Installs, starts and bridges real Mesa.
 //!
-//! Mesa runs unmodified in a child process, over its own no-op drm-shim. A preloaded bridge shows us its ioctls.
-//! The shim keeps every buffer in one memory file that we have mapped too, so a submit is run in place.
+//! # The model
+//!
+//! Mesa runs unmodified in a child process, over its own no-op drm-shim. A preloaded bridge shows us its ioctls. The shim
+//! keeps every buffer in one memory file that we have mapped too, so a submit is run in place.
+//!
+//! - A [`Driver`] knows how to start a program on one build of Mesa, for one GPU.
+//! - A *session* is one such process. Its loop runs the jobs, collects what is printed, and watches the time.
+//! - The *supervisor* decides when a process serves another case, and when a result needs a fresh one.
+//! - [`MesaBackend`] gives each workload to the right program: our own GL client, or piglit's `shader_runner`.
+//!
+//! What Mesa and `shader_runner` print is read in `prose` alone, and leaves this crate as an `Ending`.
 
 mod apt;
 mod arch;
+mod backend;
 mod bridge;
 mod cache;
-pub mod client;
-pub mod compile;
+mod client;
+mod compile;
 mod driver;
 mod error;
 pub mod exec;
-pub mod gl;
+mod gl;
 mod helpers;
 mod install;
 mod kernel;
-mod last_words;
+
 mod lines;
-pub mod piglit;
-mod refusal;
+mod linked;
+mod piglit;
+mod prose;
 mod runtime;
-pub mod script;
+mod script;
 mod series;
 mod session;
+mod supervisor;
 mod tool;
+mod unclipped;
 mod watchdog;
 
 pub use apt::Mirror;
 pub use arch::Arch;
-pub use bridge::{Emulation, Observed};
+pub use backend::MesaBackend;
 pub use cache::Cache;
+pub use client::Printed;
+pub use compile::Compiler;
 pub use driver::{Driver, Target};
 pub use error::{Error, Result};
 pub use install::{Installed, install, piglit_tests};
-pub use last_words::last_words;
-pub use refusal::Refusal;
+pub use linked::{LinkedProgram, Patch};
+
 pub use runtime::Mesa;
 pub use series::{DriverKind, Series};
-pub use session::Stop;

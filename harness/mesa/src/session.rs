@@ -11,8 +11,9 @@ use rustix::io::{Errno, FdFlags, fcntl_setfd};
 use rustix::process::{Signal, set_parent_process_death_signal};
 use shadersim::Fault;
 use shadersim::gpu::Device;
+use shadersim_backend::{Emulation, Observation};
 
-use crate::bridge::{Bridge, Emulation, Observed};
+use crate::bridge::Bridge;
 use crate::driver::{Driver, Target};
 use crate::error::{Context, Result};
 use crate::lines::Lines;
@@ -23,7 +24,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Why a child will do no more.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Stop {
+pub(crate) enum Stop {
     /// It ended, by itself or by a signal.
     Exited(ExitStatus),
     /// It used up its time.
@@ -108,7 +109,7 @@ impl Session {
     }
 
     /// What the emulator has seen since the last call.
-    pub(crate) fn take_observed(&mut self) -> Observed {
+    pub(crate) fn take_observed(&mut self) -> Observation {
         self.bridge.as_mut().map(Bridge::take_observed).unwrap_or_default()
     }
 

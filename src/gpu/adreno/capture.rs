@@ -10,8 +10,8 @@ use byteorder::{ByteOrder, LittleEndian};
 
 use super::Source;
 use super::scan::Scanner;
-use crate::gpu::Buffer;
 use crate::ir3::{Profile, Shader};
+use crate::machine::Buffer;
 use crate::{Fault, InputError, Unsupported};
 
 const HEADER_SIZE: usize = 8;

@@ -8,11 +8,12 @@ use super::shaders::Shaders;
 use super::state::{Compute, Counts, Draw};
 use super::stream::{Packet, Walker, packet, reg};
 use crate::gpu::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
-use crate::gpu::surface::Surface;
-use crate::gpu::{Image, Job, Memory, Patch, Report, fields};
+use crate::gpu::{Job, Patch, Report, fields};
 use crate::influence::Reach;
 use crate::ir3::Profile;
 use crate::ir3::exec::Core;
+use crate::machine::surface::Surface;
+use crate::machine::{Image, Memory};
 use crate::{Fault, RunOptions};
 
 /// An Adreno 6xx or 7xx. Its state persists from one job to the next.

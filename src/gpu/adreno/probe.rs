@@ -8,11 +8,11 @@ use rustc_hash::FxHasher;
 use super::pipeline::Bus;
 use super::shaders::Shaders;
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::meter::Meter;
-use crate::gpu::surface::Surface;
 use crate::influence::largest_change;
 use crate::ir3::exec::Core;
+use crate::machine::Memory;
+use crate::machine::surface::Surface;
 
 /// What one more run costs besides its shaders' cycles.
 const CYCLES_PER_RUN: u64 = 400;

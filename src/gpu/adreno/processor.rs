@@ -5,8 +5,8 @@ use super::state::Counts;
 use super::stream::packet::*;
 use super::stream::{Bits, Registers, join, reg};
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::meter::Meter;
+use crate::machine::Memory;
 
 const WRITE_PRIMITIVE_COUNTS: u32 = 0x09;
 const FLUSH_STREAM_OUT: std::ops::RangeInclusive<u32> = 0x11..=0x14;

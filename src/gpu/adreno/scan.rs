@@ -6,9 +6,9 @@ use super::decode::bound_programs;
 use super::shaders::Identity;
 use super::stream::{Source, Walker};
 use crate::Fault;
-use crate::gpu::Buffer;
 use crate::gpu::meter::STEP_CYCLES;
 use crate::ir3::{Profile, Shader};
+use crate::machine::Buffer;
 
 /// The work that any capture may take, and the further work for each of its bytes. A unit is a byte of a bound shader.
 /// A stream is walked once for each tile, so honest ones need some hundreds for each byte.

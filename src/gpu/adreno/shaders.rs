@@ -62,7 +62,6 @@ impl Identity {
 
 struct Entry {
     stage: Stage,
-    code: Vec<u8>,
     shader: Shader,
     static_findings: Vec<Finding>,
     /// Made when the shader first runs.
@@ -129,7 +128,7 @@ impl Shaders {
         let shader = identity.decode(self.profile)?;
         Ok(Entry {
             stage: identity.stage,
-            code: identity.code,
+
             static_findings: shader.check()?,
             shader,
             core: None,
@@ -209,8 +208,7 @@ impl Entry {
         record.issued.resize(self.shader.instructions.len(), 0);
         ShaderReport {
             stage: self.stage,
-            code: self.code.clone(),
-            listing: self.shader.listing(),
+            shader: self.shader.clone().into(),
             findings: self.static_findings.iter().cloned().chain(record.findings).collect(),
             static_findings: self.static_findings.len(),
             issued: record.issued,

@@ -4,8 +4,9 @@ use super::Device;
 use super::scan::Scanner;
 use super::stream::packet::*;
 use super::stream::{Walker, reg};
-use crate::gpu::{Buffer, Job, Memory};
+use crate::gpu::Job;
 use crate::ir3::{Profile, Shader};
+use crate::machine::{Buffer, Memory};
 use crate::{Fault, RunOptions, Stage};
 
 /// Streams and shaders lie from the start of memory, and this is free for data.

@@ -1,7 +1,7 @@
 //! Bit fields of descriptors, which run on from one word to the next.
 
 use crate::Fault;
-use crate::gpu::Memory;
+use crate::machine::Memory;
 
 /// Some words, whose fields are named by word and bit as in lima's `genxml/common.xml`.
 #[derive(Clone, Copy)]

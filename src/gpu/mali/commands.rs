@@ -6,8 +6,8 @@
 use super::plbu::{Draw, PLBU_END, Plbu};
 use super::shading::Shading;
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::meter::Meter;
+use crate::machine::Memory;
 
 pub fn run_geometry_job(memory: &mut Memory, frame: &[u32], cycle_limit: u64) -> Result<Vec<Draw>, Fault> {
     let &[vertex_start, vertex_end, plbu_start, plbu_end, ..] = frame else {

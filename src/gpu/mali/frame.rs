@@ -3,10 +3,11 @@
 use super::bits::Words;
 use super::tile_buffer::{Clear, TileBuffer};
 use crate::Fault;
-use crate::gpu::format::{Format, Numeric};
+use crate::gpu::fields;
 use crate::gpu::raster::Rect;
-use crate::gpu::surface::{Layout, Surface, TILE_SIDE};
-use crate::gpu::{Memory, fields};
+use crate::machine::Memory;
+use crate::machine::format::{Format, Numeric};
+use crate::machine::surface::{Layout, Surface, TILE_SIDE};
 
 const FRAME_WORDS: usize = 68;
 const WRITE_BACK_STARTS: [usize; 3] = [24, 36, 48];

@@ -6,7 +6,7 @@
 
 use super::bits::Words;
 use crate::Fault;
-use crate::gpu::Memory;
+use crate::machine::Memory;
 
 const INSTRUCTION_SIZE: usize = 16;
 const INSTRUCTION_LIMIT: usize = 512;

@@ -25,9 +25,10 @@ use self::frame::Frame;
 use self::plbu::Draw;
 use self::programs::Programs;
 use super::meter::Meter;
-use super::surface::Surface;
-use super::{Image, Job, Memory, Patch, Report};
+use super::{Job, Patch, Report};
 use crate::influence::Reach;
+use crate::machine::surface::Surface;
+use crate::machine::{Image, Memory};
 use crate::pp::exec::Core;
 use crate::{Fault, RunOptions};
 

@@ -7,9 +7,9 @@ use byteorder::{ByteOrder, LittleEndian};
 use super::bits::Words;
 use super::commands::draw_count;
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::meter::{Meter, STEP_CYCLES};
 use crate::gpu::raster::{Rect, Topology};
+use crate::machine::Memory;
 
 /// How a draw's vertices form primitives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

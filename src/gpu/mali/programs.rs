@@ -2,16 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::gpu::{Memory, Patch, Report};
+use crate::gpu::{Patch, Report, ShaderReport};
 use crate::influence::Reach;
-use crate::pp::exec::Record;
+use crate::machine::Memory;
+use crate::pp::exec::{Program, Record};
 use crate::pp::{self, Interface, Shader};
 use crate::{Fault, Finding};
 
-pub struct Program {
+pub struct Bound {
     code: Vec<u8>,
     /// With the interface of the draw that last bound it.
-    pub shader: Shader,
+    pub prepared: Program,
     pub record: Record,
     /// The interfaces that it has been checked with, and all that was found.
     checked: HashSet<Interface>,
@@ -22,7 +23,7 @@ pub struct Program {
 pub struct Programs {
     pub patch: Option<Patch>,
     /// In the order in which they were first bound.
-    list: Vec<Program>,
+    list: Vec<Bound>,
     /// From the code as the driver wrote it to its place in `list`.
     places: HashMap<Vec<u8>, usize>,
 }
@@ -44,22 +45,22 @@ pub fn decode(code: &[u8]) -> Result<Shader, Fault> {
 }
 
 impl Programs {
-    pub fn bind(&mut self, original: &[u8], interface: Interface) -> Result<&mut Program, Fault> {
+    pub fn bind(&mut self, original: &[u8], mut interface: Interface) -> Result<&mut Bound, Fault> {
         let place = match self.places.get(original) {
             Some(&place) => place,
             None => self.add(original)?,
         };
         let program = &mut self.list[place];
-        program.shader.interface = interface;
         if program.code != original {
             // A patch stands for another compiler's output, whose driver would state its length.
-            program.shader.interface.first_length = None;
+            interface.first_length = None;
         }
-        if !program.checked.contains(&program.shader.interface) {
-            let mut findings = program.shader.check()?;
+        program.prepared.set_interface(interface.clone());
+        if !program.checked.contains(&interface) {
+            let mut findings = program.prepared.shader().check()?;
             findings.retain(|finding| !program.findings.contains(finding));
             program.findings.extend(findings);
-            program.checked.insert(program.shader.interface.clone());
+            program.checked.insert(interface);
         }
         Ok(program)
     }
@@ -71,9 +72,9 @@ impl Programs {
         }
         let shader = decode(&code)?;
         self.places.insert(original.to_vec(), self.list.len());
-        self.list.push(Program {
+        self.list.push(Bound {
             code,
-            shader,
+            prepared: Program::new(shader),
             record: Record::default(),
             checked: HashSet::new(),
             findings: Vec::new(),
@@ -82,12 +83,13 @@ impl Programs {
     }
 
     pub fn reach(&self) -> Reach {
-        self.list.iter().map(|program| program.record.reach(&program.shader)).sum()
+        self.list.iter().map(|program| program.record.reach(program.prepared.shader())).sum()
     }
 
     pub fn take_report(&mut self) -> Report {
         self.places.clear();
-        let report = |program: Program| program.record.report(&program.shader, program.findings);
+        let report = |bound: Bound| ShaderReport::of_pp(bound.prepared.into_shader(), &bound.record, bound.findings);
+
         Report { shaders: self.list.drain(..).map(report).collect() }
     }
 }

@@ -6,12 +6,15 @@ use super::state::FragmentState;
 use super::tile_buffer::{DEPTH_MAX, TileBuffer};
 use crate::Fault;
 use crate::gpu::blend::ColorWriter;
-use crate::gpu::depth::{Compare, DepthStencilTest, quantised};
+use crate::gpu::depth::{DepthStencilTest, quantised};
 use crate::gpu::raster::{self, Primitive, Quad, Rect};
-use crate::gpu::surface::Rows;
-use crate::pp::exec::{Attribute, Core, Fragments, Record, Resources, THREADS, Threads, Values, bits_of, each_thread};
-use crate::pp::{Register, Shader};
-use crate::simd::with_simd;
+use crate::machine::Compare;
+use crate::machine::simd::with_simd;
+use crate::machine::surface::Rows;
+use crate::pp::Register;
+use crate::pp::exec::{
+    Attribute, Core, Fragments, Program, Record, Resources, THREADS, Threads, Values, bits_of, each_thread,
+};
 
 const QUADS: usize = THREADS / 4;
 
@@ -23,7 +26,7 @@ pub struct Pass<'a> {
     /// Runs the shader.
     pub core: &'a mut Core,
     /// The fragment shader, with its interface.
-    pub shader: &'a Shader,
+    pub program: &'a Program,
     /// Collects what the shader does.
     pub record: &'a mut Record,
     /// See [`crate::gpu::Device::probe_allowance`].
@@ -70,7 +73,8 @@ impl Pass<'_> {
         let stencil = state.stencil[usize::from(!faces_front)];
         let tests = DepthStencilTest { compare: state.depth_compare, write_depth: state.write_depth, stencil };
         let tests = Some(tests).filter(|it| it.compare != Compare::Always || it.write_depth || it.stencil.is_some());
-        let (early_tests, late_tests) = if self.shader.interface.early_z { (tests, None) } else { (None, tests) };
+        let (early_tests, late_tests) =
+            if self.program.shader().interface.early_z { (tests, None) } else { (None, tests) };
 
         let (quads, weights) = (SmallVec::new(), [[0.0; THREADS]; 2]);
         let mut batch =
@@ -99,11 +103,11 @@ impl Pass<'_> {
     ) -> Result<(), Fault> {
         compute_weights(batch.primitive, &batch.quads, &mut batch.weights);
         if *self.probe_allowance > 0 {
-            self.core.probe(self.shader, self.resources, batch, self.record, self.probe_allowance);
+            self.core.probe(self.program, self.resources, batch, self.record, self.probe_allowance);
         }
-        let mut kept = self.core.run(self.shader, self.resources, batch, self.record)? & batch.covered();
+        let mut kept = self.core.run(self.program, self.resources, batch, self.record)? & batch.covered();
 
-        let (state, interface) = (&self.state, &self.shader.interface);
+        let (state, interface) = (&self.state, &self.program.shader().interface);
         let lanes = |register: Register| [0, 1, 2, 3].map(|lane| self.core.lane(register.lane(lane)).0);
         let color = lanes(interface.color.unwrap_or_default());
         let (second, depth) =

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::commands::{commands, draw_count};
 use super::gp::{self, Program, Vectors};
 use crate::Fault;
-use crate::gpu::Memory;
-use crate::gpu::format::{Format, Numeric};
 use crate::gpu::meter::{Meter, STEP_CYCLES};
+use crate::machine::Memory;
+use crate::machine::format::{Format, Numeric};
 
 /// An array of attributes or of outputs.
 struct Stream {

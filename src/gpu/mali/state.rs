@@ -3,10 +3,12 @@
 use super::bits::Words;
 use crate::Fault;
 use crate::gpu::blend::{Blend, Combine, Equation, Factor, Operand, Operation};
-use crate::gpu::depth::{AlphaTest, Compare, StencilOp, StencilTest};
-use crate::gpu::format::{Format, Numeric};
-use crate::gpu::{Memory, fields};
-use crate::pp::exec::{Binding, fp16};
+use crate::gpu::depth::{AlphaTest, StencilOp, StencilTest};
+use crate::gpu::fields;
+use crate::machine::format::{Format, Numeric};
+use crate::machine::{Compare, Memory};
+use crate::pp::exec::Binding;
+use crate::pp::semantics::fp16;
 use crate::pp::{Interface, RENDER_STATE_WORDS};
 
 /// What happens to a fragment around its shader.

@@ -2,10 +2,11 @@
 
 use super::bits::Words;
 use crate::Fault;
-use crate::gpu::format::{Format, Numeric, Select};
-use crate::gpu::surface::{Layout, Surface, TILE_SIDE};
-use crate::gpu::texture::{Dimensions, Filter, Level, Sampler, Texture, Wrap};
-use crate::gpu::{Memory, fields};
+use crate::gpu::fields;
+use crate::machine::Memory;
+use crate::machine::format::{Format, Numeric, Select};
+use crate::machine::surface::{Layout, Surface, TILE_SIDE};
+use crate::machine::texture::{Dimensions, Filter, Level, Sampler, Texture, Wrap};
 use crate::pp::exec::Binding;
 
 type Descriptor = Words<16>;

@@ -1,6 +1,6 @@
 //! The pixels that a fragment job draws into.
 
-use crate::gpu::format::{Format, Numeric, Texel};
+use crate::machine::format::{Format, Numeric, Texel};
 
 pub const DEPTH_MAX: u32 = 0xff_ffff;
 const FP16_COLOR: Format = Format::new([16; 4], Numeric::Float);

@@ -7,11 +7,11 @@ use super::render::{Corner, Pass};
 use super::state::{RenderState, VaryingLayout};
 use super::tile_buffer::{DEPTH_MAX, TileBuffer};
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
 use crate::gpu::raster::{self, Primitive, Provoking, Rect, Shape, Topology, Vertex};
+use crate::machine::Memory;
 use crate::pp::Interface;
-use crate::pp::exec::{Binding, Core, Record, Resources, THREADS};
+use crate::pp::exec::{Binding, Core, Program, Record, Resources, THREADS};
 
 pub fn replay(
     (draw, frame): (&Draw, &Frame),
@@ -37,18 +37,18 @@ pub fn replay(
 
     let code = programs::read_code(memory, state.shader_address())?;
     let (driver_shader, mut uncounted);
-    let (shader, record) = if draw.mode == Mode::Rectangle {
+    let (program, record) = if draw.mode == Mode::Rectangle {
         // The driver's own copying shader is no output of its compiler, and stays out of the report.
-        (driver_shader, uncounted) = (programs::decode(code)?, Record::default());
+        (driver_shader, uncounted) = (Program::new(programs::decode(code)?), Record::default());
         (&driver_shader, &mut uncounted)
     } else {
         let program = programs.bind(code, Interface { stack: Some(frame.stack), ..state.interface() })?;
-        (&program.shader, &mut program.record)
+        (&program.prepared, &mut program.record)
     };
     let uniforms = state.uniforms(memory)?;
     let mut pass = Pass {
         core,
-        shader,
+        program,
         record,
         probe_allowance: if draw.mode == Mode::Rectangle { &mut 0 } else { probe_allowance },
         resources: Resources { memory, uniforms: &uniforms, textures: &textures },

@@ -9,7 +9,8 @@ use flate2::write::GzEncoder;
 
 use super::{Chunk, Recording, Step};
 use crate::InputError;
-use crate::gpu::{Buffer, Job};
+use crate::gpu::Job;
+use crate::machine::Buffer;
 
 const MAGIC: &[u8; 12] = b"shadersimREC";
 const VERSION: u32 = 1;

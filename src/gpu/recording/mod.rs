@@ -10,8 +10,9 @@ mod format;
 
 use std::io;
 
-use super::{Buffer, Device, Image, Job, Memory, Report};
-use crate::{Fault, Gpu, RunOptions, Shader};
+use super::{Device, Job, Report};
+use crate::machine::{Buffer, Image, Memory};
+use crate::{BoundShader, Fault, Gpu, RunOptions};
 
 /// Memory is compared in pieces of this many bytes.
 const PIECE_SIZE: usize = 64;
@@ -66,7 +67,7 @@ pub struct Replay {
     pub difference: Option<Difference>,
 }
 
-type NamedShader = (String, Shader);
+type NamedShader = (String, BoundShader);
 
 impl Recording {
     /// The GPU that the jobs are for.
@@ -87,12 +88,11 @@ impl Recording {
     /// Every distinct shader that the jobs bind. Only running them tells which those are, so after a fault some may be missing.
     pub fn shaders(&self) -> io::Result<(Vec<NamedShader>, Option<Fault>)> {
         let Replay { report, fault, .. } = self.replay(&RunOptions::default())?;
-        let shaders = report.shaders.into_iter().enumerate().map(|(index, bound)| {
-            let mut shader = Shader::assemble(self.gpu, &bound.listing.to_string()).map_err(io::Error::other)?;
-            shader.complete(Some(bound.stage), false);
-            Ok((format!("{} {index}", bound.stage.shader_db_name()), shader))
-        });
-        Ok((shaders.collect::<io::Result<_>>()?, fault))
+        let mut shaders = Vec::new();
+        for (index, bound) in report.shaders.into_iter().enumerate() {
+            shaders.push((format!("{} {index}", bound.stage.shader_db_name()), bound.shader));
+        }
+        Ok((shaders, fault))
     }
 
     /// Runs the jobs on a fresh GPU. Fails only if the address space cannot be mapped.

@@ -6,7 +6,7 @@ use super::extent;
 use super::storage::{Cell, Span};
 use super::unit::Unit;
 use crate::Stage;
-use crate::ir3::flow::Flow;
+use crate::ir3::semantics::flow::Flow;
 use crate::ir3::{AtomicSpace, Flags, Instruction, Kind, Modifiers, Opcode, Operand, Profile, Shader, Type};
 
 /// How far back the value of a `mova`'s source is looked for.

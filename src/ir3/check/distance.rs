@@ -16,6 +16,7 @@ use super::unit::Unit;
 use super::{Program, Repairs, Screen, more_nops};
 use crate::Finding;
 use crate::ir3::{Flags, Opcode};
+use crate::rule::RuleId;
 
 /// The search gives up on the strict clock this many generous slots back.
 pub const STRICT_HORIZON: i32 = 32;
@@ -31,7 +32,7 @@ pub enum Clock {
 /// A read that comes too early.
 struct Shortfall {
     producer: usize,
-    rule: &'static str,
+    rule: RuleId,
     register: Option<String>,
     needed: i32,
     found: i32,
@@ -40,7 +41,7 @@ struct Shortfall {
 impl Shortfall {
     /// An error is graver than a warning, and then that which lacks more slots.
     fn gravity(&self) -> (bool, i32) {
-        (!matches!(self.rule, "bary-pair" | "repeat-old"), self.needed - self.found)
+        (!matches!(self.rule, RuleId::BaryPair | RuleId::RepeatOld), self.needed - self.found)
     }
 }
 
@@ -94,14 +95,14 @@ pub fn timed_reads<'a>(program: &'a Program, index: usize) -> impl Iterator<Item
 
 /// The rule between a write of some width and a read, and the slots that it asks for.
 #[inline]
-pub fn requirement(program: &Program, reader: Unit, read: &Access, write_is_half: bool) -> (&'static str, i32) {
+pub fn requirement(program: &Program, reader: Unit, read: &Access, write_is_half: bool) -> (RuleId, i32) {
     let distances = program.profile.distances;
     match read.span.file {
-        File::Address => ("addr-delay", distances.other.into()),
-        File::Predicate => ("pred-delay", distances.other.into()),
-        _ if !reader.is_alu() => ("alu-other", distances.other.into()),
-        _ if write_is_half != read.span.half => ("alu-width", distances.other.into()),
-        _ => ("alu-alu", distances.alu.into()),
+        File::Address => (RuleId::AddrDelay, distances.other.into()),
+        File::Predicate => (RuleId::PredDelay, distances.other.into()),
+        _ if !reader.is_alu() => (RuleId::AluOther, distances.other.into()),
+        _ if write_is_half != read.span.half => (RuleId::AluWidth, distances.other.into()),
+        _ => (RuleId::AluAlu, distances.alu.into()),
     }
 }
 
@@ -188,7 +189,7 @@ fn own_result(program: &Program, index: usize) -> Option<Shortfall> {
         let found = read_in + i32::from(read.slot) - wrote_in - 1;
         (read_in > wrote_in && found < needed).then(|| Shortfall {
             producer: index,
-            rule: if !read.stepped && program.profile.generation < 6 { "repeat-old" } else { rule },
+            rule: if !read.stepped && program.profile.generation < 6 { RuleId::RepeatOld } else { rule },
             register: read.span.name_at(cell),
             needed,
             found,
@@ -258,7 +259,7 @@ impl Checker<'_> {
             reader.opcode == Opcode::BaryF && reader.repeat > 0 && !read.stepped && read.span.component_at(cell) == 1;
         (accesses.unit(producer) == Unit::VectorAlu && found < needed).then(|| Shortfall {
             producer,
-            rule: if is_second_of_pair && found + 1 == needed { "bary-pair" } else { rule },
+            rule: if is_second_of_pair && found + 1 == needed { RuleId::BaryPair } else { rule },
             register: read.span.name_at(cell),
             needed,
             found,
@@ -269,8 +270,8 @@ impl Checker<'_> {
 fn describe(program: &Program, consumer: usize, shortfall: &Shortfall, clock: Clock, paths: Paths) -> Finding {
     let &Shortfall { producer, rule, ref register, needed, found } = shortfall;
     let (rule, how) = match (clock, paths) {
-        (Clock::Strict, _) => ("strict-clock", ", as Mesa counts"),
-        (_, Paths::Wave) => ("lane-overlap", " on other lanes"),
+        (Clock::Strict, _) => (RuleId::StrictClock, ", as Mesa counts"),
+        (_, Paths::Wave) => (RuleId::LaneOverlap, " on other lanes"),
         _ => (rule, ""),
     };
     let (later, earlier, name) =
@@ -282,6 +283,6 @@ fn describe(program: &Program, consumer: usize, shortfall: &Shortfall, clock: Cl
         producer: Some(producer),
         register: register.clone(),
         fix: Some(fix),
-        ..super::finding(rule, consumer, message)
+        ..Finding::new(rule, consumer, message)
     }
 }

@@ -13,6 +13,7 @@ use super::unit::Unit;
 use super::{Program, Repairs, Screen, suspects};
 use crate::Finding;
 use crate::ir3::{Flags, Opcode};
+use crate::rule::RuleId;
 
 /// Unfinished work, and the access that meets it.
 struct Collision {
@@ -240,17 +241,18 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
     let &Collision { kind, producer, ref access, cell, lanes_differ } = collision;
     let opcode = program.code[consumer].opcode;
     let rule = match opcode {
-        _ if access.span == Span::ANY_LANE => "end-pending",
-        _ if lanes_differ => "lane-overlap",
-        _ if in_order => "war-in-order",
-        _ if producer.is_none() => "prefetch",
-        Opcode::Shpe => "preamble-end",
-        Opcode::End | Opcode::Chmask if kind.is_write() => "end-outputs",
-        _ if access.is_output && program.shader.directives.outputs_may_be_undefined => "last-output",
+        _ if access.span == Span::ANY_LANE => RuleId::EndPending,
+        _ if lanes_differ => RuleId::LaneOverlap,
+        _ if in_order => RuleId::WarInOrder,
+        _ if producer.is_none() => RuleId::Prefetch,
+        Opcode::Shpe => RuleId::PreambleEnd,
+        Opcode::End | Opcode::Chmask if kind.is_write() => RuleId::EndOutputs,
+        _ if access.is_output && program.shader.directives.outputs_may_be_undefined => RuleId::LastOutput,
         _ => kind.rule(program.accesses.unit(consumer), access),
     };
     // The access of outputs that are not known has no width of its own.
-    let written = producer.and_then(|index| program.accesses.writes(index).next()).filter(|_| rule == "end-pending");
+    let written =
+        producer.and_then(|index| program.accesses.writes(index).next()).filter(|_| rule == RuleId::EndPending);
     let register = written.unwrap_or(access).span.name_at(cell);
     let name = register.as_deref().unwrap_or("a const");
     let earlier = producer.map_or("the texture prefetch", |index| program.name(index));
@@ -258,12 +260,12 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
     let (done, lanes) =
         (if kind.is_write() { "written" } else { "read" }, if lanes_differ { " on other lanes" } else { "" });
     let message = match rule {
-        "last-use" | "last-output" => format!("{later} reads {name} after {earlier} gave it up with (last)"),
-        "end-pending" => {
+        RuleId::LastUse | RuleId::LastOutput => format!("{later} reads {name} after {earlier} gave it up with (last)"),
+        RuleId::EndPending => {
             format!("{earlier} may not have written {name} by the end, and nothing says whether that is an output")
         }
-        "ei-ldlv" => "(ei) frees the varyings before ldlv is known to have read them".to_owned(),
-        "preamble-end" => format!("the preamble ends before {earlier} is known to have written {name}"),
+        RuleId::EiLdlv => "(ei) frees the varyings before ldlv is known to have read them".to_owned(),
+        RuleId::PreambleEnd => format!("the preamble ends before {earlier} is known to have written {name}"),
         _ => format!("{later} {verb} {name} before {earlier}{lanes} is known to have {done} it"),
     };
     let fix = match kind.flag() {
@@ -272,5 +274,5 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
         _ if matches!(opcode.category(), 5 | 6) => "needs (ss)nop before it",
         _ => "needs (ss)",
     };
-    Finding { producer, register, fix: Some(fix.to_owned()), ..super::finding(rule, consumer, message) }
+    Finding { producer, register, fix: Some(fix.to_owned()), ..Finding::new(rule, consumer, message) }
 }

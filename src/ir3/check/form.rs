@@ -1,21 +1,22 @@
 //! The rules that one instruction and its neighbours in the listing decide.
 
+use super::Program;
 use super::storage::File;
 use super::unit::Unit;
-use super::{Program, finding};
-use crate::ir3::flow::kill_of_exit;
+use crate::ir3::semantics::flow::kill_of_exit;
 use crate::ir3::{Flags, Instruction, Kind, Opcode};
+use crate::rule::RuleId;
 use crate::{Finding, Stage};
 
 /// The instructions in one line of the instruction cache.
 const CACHE_LINE: usize = 16;
 
 /// A rule, what is wrong, and the fix.
-type Breach = (&'static str, &'static str, &'static str);
+type Breach = (RuleId, &'static str, &'static str);
 
 pub fn check(program: &Program, findings: &mut Vec<Finding>) {
     let mut report = |index, producer, (rule, message, fix): Breach| {
-        findings.push(Finding { producer, fix: Some(fix.into()), ..finding(rule, index, message) });
+        findings.push(Finding { producer, fix: Some(fix.into()), ..Finding::new(rule, index, message) });
     };
     let (mut first_alias, mut unmarked_relative) = (None, None);
     for (index, instruction) in program.flow.instructions() {
@@ -37,7 +38,11 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         }
 
         if let Some(target) = unjoined_target(program, index) {
-            report(target, Some(index), ("jp-join", "lanes are parked here, and nothing picks them up", "needs (jp)"));
+            report(
+                target,
+                Some(index),
+                (RuleId::JpJoin, "lanes are parked here, and nothing picks them up", "needs (jp)"),
+            );
         }
 
         if instruction.opcode == Opcode::AliasTex {
@@ -49,7 +54,7 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
             report(
                 index,
                 Some(alias),
-                ("alias-line", message, "put nops before the first alias.tex, up to the next group"),
+                (RuleId::AliasLine, message, "put nops before the first alias.tex, up to the next group"),
             );
         }
 
@@ -58,7 +63,7 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         }
         let ends_use = || instruction.dst.kind == Kind::Address(0) || ends_block(program, index);
         if let Some(last) = unmarked_relative.take_if(|_| ends_use()) {
-            report(last, None, ("ul-mark", "the last access through a0.x is not marked", "needs (ul)"));
+            report(last, None, (RuleId::UlMark, "the last access through a0.x is not marked", "needs (ul)"));
         }
     }
 }
@@ -88,23 +93,23 @@ fn flow(program: &Program, index: usize) -> Option<Breach> {
     let follows = |opcode, distance| index.checked_sub(distance).is_some_and(|at| program.code[at].opcode == opcode);
     match instruction.opcode {
         Opcode::End if instruction.has(Flags::JP) && profile.generation == 5 => {
-            Some(("jp-end", "(jp) does nothing on end", "put (jp)nop before it"))
+            Some((RuleId::JpEnd, "(jp) does nothing on end", "put (jp)nop before it"))
         }
         Opcode::End if profile.features.compute_lock_quirk && program.shader.stage == Some(Stage::Compute) => {
             let is_locked = follows(Opcode::Unlock, 1) && follows(Opcode::Lock, 2);
             (!is_locked).then_some((
-                "cs-lock",
+                RuleId::CsLock,
                 "a compute shader ends without lock and unlock",
                 "put (sy)(ss)(jp)lock and unlock before it",
             ))
         }
         Opcode::Ret if program.flow.edges_from(index).is_empty() => {
-            Some(("no-end", "ret has no instruction to return to", "needs end in its place"))
+            Some((RuleId::NoEnd, "ret has no instruction to return to", "needs end in its place"))
         }
         opcode
             if opcode.has_target() && instruction.target(index).is_none_or(|target| target >= program.code.len()) =>
         {
-            Some(("bad-target", "the target lies outside the program", "correct the target"))
+            Some((RuleId::BadTarget, "the target lies outside the program", "correct the target"))
         }
         _ => None,
     }
@@ -118,7 +123,7 @@ fn alu(program: &Program, index: usize) -> Option<Breach> {
         && instruction.opcode.category() == 3
     {
         return Some((
-            "cat3-rel0",
+            RuleId::Cat3Rel0,
             "the third source is a relative const with offset 0",
             "move it into a register first",
         ));
@@ -126,7 +131,7 @@ fn alu(program: &Program, index: usize) -> Option<Breach> {
     let is_half_broadcast =
         matches!((dst.kind, source.kind), (Kind::Shared(_), Kind::Gpr(_))) && dst.half && source.half;
     (is_half_broadcast && instruction.opcode == Opcode::Mov && profile.features.half_to_shared_quirk).then_some((
-        "half-to-shared",
+        RuleId::HalfToShared,
         "a move from a per-lane half to a shared half fails when only lanes 64 to 127 are active",
         "narrow from the full register instead",
     ))
@@ -139,15 +144,15 @@ fn memory(program: &Program, index: usize) -> Option<Breach> {
         && program.shader.stage.is_some_and(|stage| !matches!(stage, Stage::Fragment | Stage::Compute));
     match instruction.opcode {
         Opcode::Samgq if splits_samgq => {
-            Some(("samgq-split", "samgq does not work in this stage", "use samgp0 to samgp3"))
+            Some((RuleId::SamgqSplit, "samgq does not work in this stage", "use samgp0 to samgp3"))
         }
         Opcode::Samgp2 | Opcode::Samgp3 if splits_samgq && !instruction.has(Flags::SY) => {
-            Some(("samgq-split", "the last two parts of a split samgq must wait", "needs (sy)"))
+            Some((RuleId::SamgqSplit, "the last two parts of a split samgq must wait", "needs (sy)"))
         }
         Opcode::Dsxpp1 | Opcode::Dsypp1 if !instruction.has(Flags::PROJECT) => {
             let has_twin = code.get(index + 1) == Some(&unflagged.with(Flags::PROJECT));
             (!has_twin).then_some((
-                "fine-deriv",
+                RuleId::FineDeriv,
                 "its .p twin does not follow at once and unflagged",
                 "repeat it with .p",
             ))
@@ -160,7 +165,7 @@ fn memory(program: &Program, index: usize) -> Option<Breach> {
                 _ => false,
             };
             (!is_pair(index) && !is_pair(index.wrapping_sub(2))).then_some((
-                "stsc-twice",
+                RuleId::StscTwice,
                 "stsc is not repeated",
                 "add (ss)nop and the same stsc",
             ))
@@ -181,10 +186,10 @@ fn early_preamble(program: &Program, index: usize) -> Option<Breach> {
     let instruction = &program.code[index];
     if needs_a_wave(program, index) {
         let message = "an early preamble has no per-lane registers, no a0.x and no vector predicates";
-        return Some(("early-regs", message, "use shared registers, or turn the early preamble off"));
+        return Some((RuleId::EarlyRegs, message, "use shared registers, or turn the early preamble off"));
     }
     (program.accesses.unit(index) == Unit::EarlyAddress && !instruction.has(Flags::UNIFORM)).then_some((
-        "early-a1",
+        RuleId::EarlyA1,
         "mova1 in an early preamble lacks .u",
         "needs .u",
     ))

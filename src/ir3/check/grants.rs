@@ -6,9 +6,10 @@
 use super::access::{Access, masked};
 use super::search::{self, Earlier, Paths, Step};
 use super::storage::{CONSTS, File, Span};
-use super::{Program, finding, fixed_by};
+use super::{Program, fixed_by};
 use crate::Finding;
 use crate::ir3::{Flags, Instruction, Kind, Modifiers, Opcode, Operand};
+use crate::rule::RuleId;
 
 /// How much of something an instruction needs.
 struct Need {
@@ -24,21 +25,21 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         let Some(granted) = granted else { return };
         if let Some(Need { instruction, amount, name }) = need().filter(|need| need.amount > granted) {
             let message = format!("{name} is used, but the state's count of {what} is {granted}");
-            let finding = fixed_by(finding(rule, instruction, message), None, format!("the state needs {amount}"));
+            let finding = fixed_by(Finding::new(rule, instruction, message), None, format!("the state needs {amount}"));
             findings.push(Finding { register: Some(name), ..finding });
         }
     };
     let is_split = grants.half_registers.is_some();
-    hold("footprint", "vec4 registers", grants.registers, &|| registers(program, is_split, false));
+    hold(RuleId::Footprint, "vec4 registers", grants.registers, &|| registers(program, is_split, false));
     hold(
-        "merged-regs",
+        RuleId::MergedRegs,
         "half vec4 registers, which it does not merge with the full ones,",
         grants.half_registers,
         &|| registers(program, true, true),
     );
-    hold("const-length", "vec4 consts", grants.consts, &|| consts(program));
-    hold("texture-count", "textures", grants.textures, &|| descriptors(program, 't'));
-    hold("texture-count", "samplers", grants.samplers, &|| descriptors(program, 's'));
+    hold(RuleId::ConstLength, "vec4 consts", grants.consts, &|| consts(program));
+    hold(RuleId::TextureCount, "textures", grants.textures, &|| descriptors(program, 't'));
+    hold(RuleId::TextureCount, "samplers", grants.samplers, &|| descriptors(program, 's'));
 
     findings.extend(grants.varyings.and_then(|granted| missing_varying(program, granted)));
     findings.extend(grants.withheld_inputs.iter().find_map(|&input| withheld_input(program, input)));
@@ -117,7 +118,7 @@ fn missing_varying(program: &Program, granted: u128) -> Option<Finding> {
     prefetched.chain(fetched).find_map(|(index, mut locations)| {
         let location = locations.find(|&location| granted.checked_shr(location).unwrap_or(0) & 1 == 0)?;
         let message = format!("varying {location} is fetched, but the state does not pass it to the shader");
-        Some(fixed_by(finding("varying-count", index, message), None, "the state must count and enable it"))
+        Some(fixed_by(Finding::new(RuleId::VaryingCount, index, message), None, "the state must count and enable it"))
     })
 }
 
@@ -152,7 +153,7 @@ fn withheld_input(program: &Program, input: Operand) -> Option<Finding> {
     }
     let message =
         format!("{} reads the input {input}, which the state names but does not enable", program.name(reader));
-    let finding = fixed_by(finding("input-enable", reader, message), None, "the state must enable it");
+    let finding = fixed_by(Finding::new(RuleId::InputEnable, reader, message), None, "the state must enable it");
     Some(Finding { register: Some(input.to_string()), ..finding })
 }
 
@@ -170,7 +171,7 @@ fn dropped_output(program: &Program) -> Option<Finding> {
     };
     let (end, _) = program.flow.instructions().find(|(_, instruction)| instruction.opcode == Opcode::End)?;
     let register = grants.dropped_outputs.first().map(Operand::to_string);
-    Some(Finding { register, ..fixed_by(finding("output-enable", end, message), None, fix) })
+    Some(Finding { register, ..fixed_by(Finding::new(RuleId::OutputEnable, end, message), None, fix) })
 }
 
 /// How deep lanes diverge shows only in a run. But a branch to a `(jp)` is one that the compiler expects to diverge.
@@ -183,5 +184,5 @@ fn empty_branch_stack(program: &Program) -> Option<Finding> {
             && target.is_some_and(|target| target.has(Flags::JP))
     })?;
     let message = "lanes can be parked here, but the state gives no branch stack";
-    Some(fixed_by(finding("branch-stack", index, message), None, "the state needs 1"))
+    Some(fixed_by(Finding::new(RuleId::BranchStack, index, message), None, "the state needs 1"))
 }

@@ -3,10 +3,11 @@
 use super::access::Access;
 use super::search::{self, Earlier, Paths, Step};
 use super::storage::File;
-use super::{Program, finding, fixed_by};
+use super::{Program, fixed_by};
 use crate::Finding;
-use crate::ir3::flow::exit_of_kill;
+use crate::ir3::semantics::flow::exit_of_kill;
 use crate::ir3::{AtomicSpace, Flags, Instruction, Kind, Opcode};
+use crate::rule::RuleId;
 
 /// Where things end.
 #[derive(Default)]
@@ -76,15 +77,19 @@ fn barred_after(program: &Program, marks: &[usize], barred: &[usize]) -> Vec<(us
 fn varyings(program: &Program, marks: &Marks, findings: &mut Vec<Finding>) {
     for (free, index) in barred_after(program, &marks.frees, &marks.fetches) {
         let message = format!("{} fetches a varying after (ei) has freed them", program.name(index));
-        findings.push(fixed_by(finding("ei-last", index, message), Some(free), "move the (ei) to the last fetch"));
+        findings.push(fixed_by(
+            Finding::new(RuleId::EiLast, index, message),
+            Some(free),
+            "move the (ei) to the last fetch",
+        ));
     }
     for (kill, index) in barred_after(program, &marks.kills, &marks.frees) {
         let message = "a kill can come before the (ei) that frees the varyings";
-        findings.push(fixed_by(finding("ei-kill", index, message), Some(kill), "move the kill after it"));
+        findings.push(fixed_by(Finding::new(RuleId::EiKill, index, message), Some(kill), "move the kill after it"));
     }
     if let (Some(&last), [], ..5) = (marks.fetches.last(), &marks.frees[..], program.profile.generation) {
         let message = "the last varying fetch does not free the varyings";
-        findings.push(fixed_by(finding("ei-last", last, message), None, "needs (ei)"));
+        findings.push(fixed_by(Finding::new(RuleId::EiLast, last, message), None, "needs (ei)"));
     }
 }
 
@@ -104,7 +109,7 @@ fn prefetched_varyings(program: &Program, marks: &Marks, findings: &mut Vec<Find
         None => (preamble.end.min(program.code.len() - 1), "needs bary.f (ei)r63.x, 0, r0.x before it"),
     };
     findings.push(fixed_by(
-        finding("prefetch-ei", index, "nothing frees the varyings that the prefetch used"),
+        Finding::new(RuleId::PrefetchEi, index, "nothing frees the varyings that the prefetch used"),
         None,
         fix,
     ));
@@ -124,7 +129,7 @@ fn kill_exits(program: &Program, kills: &[usize], findings: &mut Vec<Finding>) {
             Some(_) => continue,
         };
         let message = "a killed lane may keep running, and a loop lies ahead of it";
-        findings.push(fixed_by(finding("kill-exit", kill, message), None, fix));
+        findings.push(fixed_by(Finding::new(RuleId::KillExit, kill, message), None, fix));
     }
 }
 
@@ -140,7 +145,11 @@ fn end_of_memory(
     let barred: Vec<_> = program.flow.instructions().filter(|(_, at)| is_barred(at)).map(|(index, _)| index).collect();
     for (mark, index) in barred_after(program, marks, &barred) {
         let message = format!("{} can follow {name}", program.name(index));
-        findings.push(fixed_by(finding("end-marks", index, message), Some(mark), format!("move the {name} after it")));
+        findings.push(fixed_by(
+            Finding::new(RuleId::EndMarks, index, message),
+            Some(mark),
+            format!("move the {name} after it"),
+        ));
     }
 }
 
@@ -150,7 +159,7 @@ fn helper_lanes(program: &Program, ends: &[usize], findings: &mut Vec<Finding>) 
         return;
     }
     let mut report = |index, producer, register, message: String| {
-        let finding = fixed_by(finding("eq-early", index, message), producer, "move the (eq) later");
+        let finding = fixed_by(Finding::new(RuleId::EqEarly, index, message), producer, "move the (eq) later");
         findings.push(Finding { register, ..finding });
     };
     for &end in ends.iter().filter(|end| program.flow.preamble.contains(end)) {

@@ -10,7 +10,7 @@
 //! `isa/ir3/rules.toml` states each rule with its evidence.
 //!
 //! Slots and flags belong to the wave, and so do shared registers, consts and `up0`: for those, every path of the
-//! physical graph counts ([`super::flow`]). For per-lane storage, a collision is an error if one lane can run both
+//! physical graph counts ([`super::semantics::flow`]). For per-lane storage, a collision is an error if one lane can run both
 //! instructions, and a `lane-overlap` warning if only the wave can.
 //!
 //! Each family of rules has a fast pass that finds suspects and a backward search that finds a path from a producer.
@@ -40,22 +40,14 @@ mod suspects;
 mod unit;
 mod waste;
 
-use std::sync::LazyLock;
-
 use access::{Accesses, Reach};
 pub use waste::Waste;
 
-use super::flow::Flow;
+use super::semantics::flow::Flow;
 use super::{Flags, Instruction, Profile, Shader};
-use crate::rule::{self, Rule, finding};
-use crate::{Finding, Unsupported};
 
-/// Every rule, with its statement and evidence.
-pub fn rules() -> &'static [Rule] {
-    static RULES: LazyLock<Vec<Rule>> =
-        LazyLock::new(|| rule::parse_table(include_str!("../../../isa/ir3/rules.toml")));
-    &RULES
-}
+use crate::rule::RuleId;
+use crate::{Finding, Unsupported};
 
 /// Whether the fix of an earlier finding is taken as made.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -142,11 +134,11 @@ fn check(shader: &Shader, repairs: Repairs, screen: Screen) -> Result<Vec<Findin
     if program.flow.is_reachable(last) && program.flow.falls_through(last) {
         findings.push(Finding {
             fix: Some("needs end after it".into()),
-            ..finding("no-end", last, "the wave runs past the last instruction")
+            ..Finding::new(RuleId::NoEnd, last, "the wave runs past the last instruction")
         });
     }
-    findings.sort_by_key(|finding| (finding.instruction, std::cmp::Reverse(finding.severity), finding.rule));
-    findings.dedup_by_key(|finding| (finding.instruction, finding.rule));
+    findings.sort_by_key(|finding| (finding.instruction, std::cmp::Reverse(finding.severity), finding.id));
+    findings.dedup_by_key(|finding| (finding.instruction, finding.id));
     Ok(findings)
 }
 

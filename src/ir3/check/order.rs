@@ -1,8 +1,9 @@
 //! The rules on what must follow an instruction at once: nops after predication, and flags after a barrier.
 
 use super::search::{self, Step};
-use super::{Program, finding, fixed_by, flag_names, more_nops};
+use super::{Program, fixed_by, flag_names, more_nops};
 use crate::ir3::{Flags, Opcode};
+use crate::rule::RuleId;
 use crate::{Finding, Stage};
 
 /// The nops that must follow the second `predt` or `predf` of a pair.
@@ -14,7 +15,7 @@ pub const NOPS_AFTER_PREDE: i32 = 6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Debt {
     /// This many nops, under this rule.
-    Nops(i32, &'static str),
+    Nops(i32, RuleId),
     /// Both flags, by the first real instruction.
     Waits,
 }
@@ -26,10 +27,10 @@ pub fn debts<'a>(program: &'a Program) -> impl Iterator<Item = (usize, Debt)> + 
         let debt = match instruction.opcode {
             Opcode::Predt | Opcode::Predf => (std::mem::replace(&mut is_predicated, true)
                 && features.pred_second_quirk)
-                .then_some(Debt::Nops(NOPS_AFTER_SECOND_SIDE, "pred-second")),
+                .then_some(Debt::Nops(NOPS_AFTER_SECOND_SIDE, RuleId::PredSecond)),
             Opcode::Prede => {
                 is_predicated = false;
-                features.pred_end_quirk.then_some(Debt::Nops(NOPS_AFTER_PREDE, "pred-end"))
+                features.pred_end_quirk.then_some(Debt::Nops(NOPS_AFTER_PREDE, RuleId::PredEnd))
             }
             Opcode::Bar | Opcode::Fence | Opcode::Ccinv => Some(Debt::Waits),
             _ => None,
@@ -65,7 +66,7 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
     }
 }
 
-fn nops_after(program: &Program, start: usize, rule: &'static str, needed: i32, findings: &mut Vec<Finding>) {
+fn nops_after(program: &Program, start: usize, rule: RuleId, needed: i32, findings: &mut Vec<Finding>) {
     search::forwards::<_, ()>(&program.flow, program.flow.successors(start), 0, |index, found| {
         let instruction = &program.code[index];
         if is_filler(instruction.opcode) {
@@ -73,7 +74,7 @@ fn nops_after(program: &Program, start: usize, rule: &'static str, needed: i32, 
             return if found < needed { Step::Continue(found) } else { Step::Stop };
         }
         let message = format!("{} follows {} after {found} of {needed} nops", program.name(index), program.name(start));
-        findings.push(fixed_by(finding(rule, index, message), Some(start), more_nops(needed - found)));
+        findings.push(fixed_by(Finding::new(rule, index, message), Some(start), more_nops(needed - found)));
         Step::Stop
     });
 }
@@ -90,9 +91,9 @@ fn waits_after(program: &Program, barrier: Option<usize>, findings: &mut Vec<Fin
         }
         let flags = flag_names(missing);
         let (rule, what) =
-            barrier.map_or(("chain-entry", "the previous stage"), |at| ("barrier-next", program.name(at)));
+            barrier.map_or((RuleId::ChainEntry, "the previous stage"), |at| (RuleId::BarrierNext, program.name(at)));
         let message = format!("{} follows {what} without {flags}", program.name(index));
-        findings.push(fixed_by(finding(rule, index, message), barrier, format!("needs {flags}")));
+        findings.push(fixed_by(Finding::new(rule, index, message), barrier, format!("needs {flags}")));
         Step::Stop
     });
 }

@@ -4,6 +4,7 @@ use super::access::Access;
 use super::storage::File;
 use super::unit::Unit;
 use crate::ir3::Flags;
+use crate::rule::RuleId;
 
 bitflags::bitflags! {
     /// What may be unfinished on a cell.
@@ -102,25 +103,25 @@ impl Pending {
     }
 
     /// The rule that an access breaks by colliding with this one kind.
-    pub fn rule(self, unit: Unit, access: &Access) -> &'static str {
+    pub fn rule(self, unit: Unit, access: &Access) -> RuleId {
         match (self, access.span.file) {
-            (_, File::Varyings) => "ei-ldlv",
-            (Self::WRITE_SS, File::Const) => "const-ss",
-            (Self::WRITE_SY, File::Const) => "const-sy",
-            (Self::WRITE_SS | Self::WRITE_SY, _) if access.writes => "waw-async",
-            (Self::WRITE_SS, _) => "raw-ss",
-            (Self::WRITE_SY, _) => "raw-sy",
-            (Self::SHARED_WRITE, _) => "shared-write",
-            (Self::SCALAR_FULL | Self::SCALAR_HALF, _) if unit == Unit::ScalarAlu => "salu-width",
-            (Self::SCALAR_FULL | Self::SCALAR_HALF, _) => "salu-out",
-            (Self::SCALAR_PREDICATE, _) => "salu-pred",
-            (Self::SCALAR_READ, _) => "salu-war",
-            (Self::EARLY_ADDRESS, _) => "early-a1",
-            (Self::READ_SS, _) => "war-ss",
-            (Self::READ_EITHER, _) => "war-either",
-            (Self::READ_SY, _) => "war-ray",
-            (Self::READ_TO_SHARED, _) => "war-to-shared",
-            _ => "last-use",
+            (_, File::Varyings) => RuleId::EiLdlv,
+            (Self::WRITE_SS, File::Const) => RuleId::ConstSs,
+            (Self::WRITE_SY, File::Const) => RuleId::ConstSy,
+            (Self::WRITE_SS | Self::WRITE_SY, _) if access.writes => RuleId::WawAsync,
+            (Self::WRITE_SS, _) => RuleId::RawSs,
+            (Self::WRITE_SY, _) => RuleId::RawSy,
+            (Self::SHARED_WRITE, _) => RuleId::SharedWrite,
+            (Self::SCALAR_FULL | Self::SCALAR_HALF, _) if unit == Unit::ScalarAlu => RuleId::SaluWidth,
+            (Self::SCALAR_FULL | Self::SCALAR_HALF, _) => RuleId::SaluOut,
+            (Self::SCALAR_PREDICATE, _) => RuleId::SaluPred,
+            (Self::SCALAR_READ, _) => RuleId::SaluWar,
+            (Self::EARLY_ADDRESS, _) => RuleId::EarlyA1,
+            (Self::READ_SS, _) => RuleId::WarSs,
+            (Self::READ_EITHER, _) => RuleId::WarEither,
+            (Self::READ_SY, _) => RuleId::WarRay,
+            (Self::READ_TO_SHARED, _) => RuleId::WarToShared,
+            _ => RuleId::LastUse,
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::ir3::{Flags, Instruction, Shader};
 impl Shader {
     /// Whether its preamble has the `mova1.u` that Mesa writes only in an early one, and could be early.
     pub fn shows_early_preamble(&self) -> bool {
-        let preamble = crate::ir3::flow::preamble(&self.instructions);
+        let preamble = crate::ir3::semantics::flow::preamble(&self.instructions);
         let is_marked = |instruction: &Instruction| instruction.is_mova() && instruction.has(Flags::UNIFORM);
         self.profile.generation >= 7
             && self.instructions[preamble.clone()].iter().any(is_marked)

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir3::flow::Flow;
+use crate::ir3::semantics::flow::Flow;
 
 /// Whose paths to follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -12,7 +12,7 @@ use super::pending::Pending;
 use super::storage::{CONSTS, Span};
 use super::unit::Unit;
 use crate::ir3::Opcode;
-use crate::simd::with_simd;
+use crate::machine::simd::with_simd;
 
 /// All consts share the last cell.
 #[derive(Clone)]

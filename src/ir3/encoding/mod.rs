@@ -12,9 +12,8 @@ pub(super) mod table;
 
 use std::sync::OnceLock;
 
-use table::{ROWS, Row};
-
 use super::{Flags, Instruction, Kind, Opcode, Operand, Profile};
+use table::{ROWS, Row};
 
 /// The decoder looks up rows by the bits from here up, which hold the category and most opcodes.
 const INDEX_SHIFT: u32 = 53;

@@ -6,24 +6,17 @@
 use byteorder::{ByteOrder, LittleEndian};
 
 use super::host::Descriptor;
-use super::lanes::{LaneMask, MAX_LANES, Vector, Word, all_if, has_lane, lanes_of};
 use super::machine::Machine;
+use super::operands::Location;
 use super::scratch::Scratch;
-use super::source::Reading;
 use crate::Fault;
-use crate::gpu::Buffer;
-use crate::ir3::{AtomicSpace, Flags, Indexing, Opcode, Operand};
+use crate::ir3::semantics::lanes::{LaneMask, MAX_LANES, Vector, Word, all_if, has_lane, lanes_of};
+use crate::ir3::semantics::memory::{Address, Base, Resource, Space, StorageBuffer};
+use crate::ir3::semantics::source::Source;
+use crate::machine::Buffer;
+use crate::machine::observer::Direction;
 
 const VEC4_BYTES: u64 = 16;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Space {
-    Global,
-    /// Global memory, within the bounds of a descriptor.
-    Buffer,
-    Local,
-    Private,
-}
 
 /// The first byte that each lane accesses.
 pub(super) struct Addresses {
@@ -39,8 +32,8 @@ pub(super) struct Addresses {
 }
 
 impl Addresses {
-    pub fn new(space: Space, bytes: u8, poison: LaneMask) -> Self {
-        Self { space, bytes, first: [0; MAX_LANES], end: [0; MAX_LANES], poison, overruns: 0 }
+    pub fn new(space: Space, bytes: u8) -> Self {
+        Self { space, bytes, first: [0; MAX_LANES], end: [0; MAX_LANES], poison: 0, overruns: 0 }
     }
 
     pub fn point_into(&mut self, lane: usize, buffer: Buffer, offset: u64) {
@@ -62,96 +55,90 @@ impl Addresses {
 }
 
 impl Machine<'_> {
-    /// The addresses of an untyped category 6 instruction.
-    pub fn addresses(&mut self) -> Result<Addresses, Fault> {
-        use Opcode::*;
-        let opcode = self.op.instruction.opcode;
-        match (opcode, opcode.atomic()) {
-            (Ldl | Ldlw | Stl | Stlw, _) | (_, Some((AtomicSpace::Local, _))) => self.scratch_addresses(Space::Local),
-            (Ldp | Stp, _) => self.scratch_addresses(Space::Private),
-            (Ldc | LdcK, _) => self.uniform_addresses(),
-            (LdibB | StibB, _) | (_, Some((AtomicSpace::Buffer, _))) => {
-                let descriptors = self.descriptors()?;
-                self.storage_addresses(&descriptors)
+    /// Works out where each executing lane goes.
+    pub fn addresses(&mut self, address: &Address) -> Result<Addresses, Fault> {
+        let mut addresses = Addresses::new(address.space(), address.bytes);
+        match &address.base {
+            Base::Scratch { start, offset, .. } => {
+                let start = self.fetch(start)?;
+                addresses.poison = start.poison;
+                addresses.first = start.values.map(|start| start.wrapping_add_signed(*offset).into());
             }
-            _ => self.global_addresses(),
-        }
-    }
-
-    fn scratch_addresses(&mut self, space: Space) -> Result<Addresses, Fault> {
-        let instruction = &self.op.instruction;
-        let base = self.fetch(instruction.address(), Reading::Unsigned)?;
-        let mut addresses = Addresses::new(space, instruction.ty.bytes().min(4), base.poison);
-        addresses.first = base.values.map(|base| base.wrapping_add_signed(instruction.offset).into());
-        Ok(addresses)
-    }
-
-    fn global_addresses(&mut self) -> Result<Addresses, Fault> {
-        let instruction = &self.op.instruction;
-        let low = self.fetch(instruction.address(), Reading::Unsigned)?;
-        let high = self.fetch(instruction.address().advanced(1), Reading::Unsigned)?;
-        let indexed = matches!(instruction.opcode, Opcode::LdgA | Opcode::StgA);
-        let index = if indexed { self.fetch(instruction.srcs[3], Reading::Unsigned)? } else { Vector::splat(0) };
-        let bytes = instruction.ty.bytes().min(4);
-        // a6xx counts the index and its offset in components, a7xx in bytes.
-        let unit = if indexed && self.program.profile.generation < 7 { bytes.into() } else { 1 };
-        let mut addresses = Addresses::new(Space::Global, bytes, low.poison | high.poison | index.poison);
-        for lane in lanes_of(self.executing()) {
-            let base = u64::from(high.values[lane]) << 32 | u64::from(low.values[lane]);
-            let offset = i64::from(index.values[lane])
-                .wrapping_shl(instruction.shift.into())
-                .wrapping_add(instruction.offset.into());
-            addresses.first[lane] = base.wrapping_add_signed(offset.wrapping_mul(unit));
-        }
-        Ok(addresses)
-    }
-
-    fn uniform_addresses(&mut self) -> Result<Addresses, Fault> {
-        let instruction = &self.op.instruction;
-        let rows = self.fetch(instruction.address(), Reading::Unsigned)?;
-        let skipped = 4 * u64::from(instruction.offset.cast_unsigned());
-        let mut addresses = Addresses::new(Space::Buffer, 4, rows.poison);
-        for (descriptor, lanes) in self.descriptors()? {
-            let buffer = self.host.uniform_buffer(descriptor)?;
-            for lane in lanes_of(lanes) {
-                addresses.point_into(lane, buffer, u64::from(rows.values[lane]) * VEC4_BYTES + skipped);
+            Base::Global { pointer, index, shift, offset, unit } => {
+                let low = self.fetch(&pointer[0])?;
+                let high = self.fetch(&pointer[1])?;
+                let index = self.fetch_or_zero(index.as_ref())?;
+                addresses.poison = low.poison | high.poison | index.poison;
+                for lane in lanes_of(self.executing()) {
+                    let base = u64::from(high.values[lane]) << 32 | u64::from(low.values[lane]);
+                    let scaled = i64::from(index.values[lane]).wrapping_shl((*shift).into());
+                    let bytes = scaled.wrapping_add((*offset).into()).wrapping_mul((*unit).into());
+                    addresses.first[lane] = base.wrapping_add_signed(bytes);
+                }
             }
-        }
-        Ok(addresses)
-    }
-
-    /// An SSBO is indexed in components of the instruction's type.
-    pub fn storage_addresses(&mut self, descriptors: &[(Descriptor, LaneMask)]) -> Result<Addresses, Fault> {
-        let instruction = &self.op.instruction;
-        let indices = self.fetch(instruction.address(), Reading::Unsigned)?;
-        let skipped = if instruction.has(Flags::IMMEDIATE_OFFSET) { instruction.offset } else { 0 };
-        let bytes = instruction.ty.bytes().min(4);
-        let mut addresses = Addresses::new(Space::Buffer, bytes, indices.poison);
-        for &(descriptor, lanes) in descriptors {
-            let buffer = self.host.storage_buffer(descriptor)?;
-            for lane in lanes_of(lanes) {
-                let index = indices.values[lane].wrapping_add_signed(skipped);
-                addresses.point_into(lane, buffer, u64::from(index) * u64::from(bytes));
+            Base::Uniform { buffer, row, skipped } => {
+                let rows = self.fetch(row)?;
+                addresses.poison = rows.poison;
+                for (descriptor, lanes) in self.descriptors(buffer)? {
+                    let buffer = self.host.uniform_buffer(descriptor)?;
+                    for lane in lanes_of(lanes) {
+                        let offset = u64::from(rows.values[lane]) * VEC4_BYTES + 4 * u64::from(*skipped);
+                        addresses.point_into(lane, buffer, offset);
+                    }
+                }
+            }
+            Base::Storage { buffer, index, skipped } => {
+                let descriptors = self.storage_descriptors(buffer)?;
+                let indices = self.fetch(index)?;
+                addresses.poison = indices.poison;
+                for (descriptor, lanes) in descriptors {
+                    let buffer = self.host.storage_buffer(descriptor)?;
+                    for lane in lanes_of(lanes) {
+                        let index = indices.values[lane].wrapping_add_signed(*skipped);
+                        addresses.point_into(lane, buffer, u64::from(index) * u64::from(address.bytes));
+                    }
+                }
+            }
+            // A texel is a buffer of one word, and outside the image one of none.
+            Base::Texel(texel) => {
+                let coordinates = self.coordinates(texel)?;
+                addresses.poison = coordinates.poison();
+                for (descriptor, lanes) in self.descriptors(&texel.image)? {
+                    for lane in lanes_of(lanes) {
+                        if let Some(address) = self.host.image_address(descriptor, coordinates.of(lane))? {
+                            addresses.point_into(lane, Buffer { address, size: 4 }, 0);
+                        }
+                    }
+                }
             }
         }
         Ok(addresses)
     }
 
-    /// The executing lanes of a category 6 instruction, split by the descriptor that they use.
-    pub fn descriptors(&mut self) -> Result<Vec<(Descriptor, LaneMask)>, Fault> {
-        let instruction = &self.op.instruction;
-        let indices = self.descriptor_indices(instruction.resource(), instruction.indexing != Indexing::NonUniform)?;
-        let set = instruction.descriptor_set;
-        Ok(indices.groups(self.executing()).map(|(index, lanes)| (Descriptor { set, index }, lanes)).collect())
+    fn storage_descriptors(&mut self, buffer: &StorageBuffer) -> Result<Vec<(Descriptor, LaneMask)>, Fault> {
+        match buffer {
+            StorageBuffer::Direct(resource) => self.descriptors(resource),
+            StorageBuffer::AsTexture(binding) => {
+                let bindings = self.bindings(binding)?;
+                Ok(bindings.iter().map(|binding| (binding.texture, binding.lanes)).collect())
+            }
+        }
+    }
+
+    /// The executing lanes, split by the descriptor that they use.
+    pub fn descriptors(&mut self, resource: &Resource) -> Result<Vec<(Descriptor, LaneMask)>, Fault> {
+        let indices = self.descriptor_indices(&resource.index, resource.is_uniform)?;
+        let groups = indices.groups(self.executing());
+        Ok(groups.map(|(index, lanes)| (Descriptor { set: resource.set, index }, lanes)).collect())
     }
 
     /// With `uniform`, all lanes use the index of the first.
-    pub fn descriptor_indices(&mut self, operand: Operand, uniform: bool) -> Result<Vector, Fault> {
+    pub fn descriptor_indices(&mut self, source: &Source, uniform: bool) -> Result<Vector, Fault> {
         let indices = if uniform {
-            let index = self.fetch_uniform(operand)?;
+            let index = self.fetch_uniform(source)?;
             Vector { poison: all_if(index.poison), ..Vector::splat(index.bits) }
         } else {
-            self.fetch(operand, Reading::Unsigned)?
+            self.fetch(source)?
         };
         self.warn_of_poison_choice(indices.poison, "the descriptor's index");
         Ok(indices)
@@ -160,6 +147,23 @@ impl Machine<'_> {
     /// The lanes that may change a memory. Helper lanes have private memory, but no side effects.
     pub fn storing_lanes(&self, space: Space) -> LaneMask {
         if space == Space::Private { self.executing() } else { self.executing() & self.wave.flow.kept() }
+    }
+
+    /// Tells any observer of one lane's access.
+    #[inline(always)]
+    pub fn observe_memory(
+        &mut self,
+        direction: Direction,
+        addresses: &Addresses,
+        lane: usize,
+        component: u16,
+        word: Word,
+    ) {
+        if self.is_observed
+            && let Some(address) = addresses.of(lane, component)
+        {
+            self.observe_word(direction, Location::Memory(addresses.space, address), 1 << lane, word);
+        }
     }
 
     #[inline]
@@ -201,6 +205,7 @@ impl Machine<'_> {
             addresses.overruns |= 1 << lane;
             return Ok(());
         };
+        self.observe_memory(Direction::Write, addresses, lane, component, word);
         if let Some((scratch, owner)) = self.scratch(addresses.space, lane) {
             match scratch.locate(owner, address, addresses.bytes.into()) {
                 Some(spot) => scratch.store(spot, word),

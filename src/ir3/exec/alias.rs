@@ -1,37 +1,35 @@
-//! `alias.tex` and `alias.rt`, which let one operand stand for another.
+//! Keeps the tables of `alias.tex` and `alias.rt`.
 
-use super::lanes::{Vector, Word};
-use super::machine::{Machine, TARGET_COMPONENTS};
-use super::source::Reading;
+use super::machine::Machine;
 use crate::Fault;
-use crate::ir3::{Instruction, Kind, Operand};
+use crate::ir3::semantics::source::{Place, Source};
+use crate::ir3::semantics::texture::Alias;
 
 /// The entries of the `alias.tex` table.
 const MAX_ALIASES: usize = 16;
 
 impl Machine<'_> {
-    pub fn alias(&mut self) -> Result<(), Fault> {
-        let Instruction { dst, srcs: [source, ..], ty, .. } = self.op.instruction;
-        match dst.kind {
-            Kind::RenderTarget(component) if usize::from(component) < TARGET_COMPONENTS => {
-                let reading = if ty.is_float() { Reading::FloatBits } else { Reading::Unsigned };
-                let Vector { values, poison } = self.fetch(source, reading)?;
-                self.warn_of_poison_store(poison, source);
-                let word = Word { bits: values[0], poison: poison & 1 != 0 };
-                self.context.aliased_outputs[usize::from(component)] = Some((word, source.half));
+    pub fn alias(&mut self, alias: &Alias) -> Result<(), Fault> {
+        match *alias {
+            Alias::Output { component, source } => {
+                let vector = self.fetch(&source)?;
+                self.warn_of_poison_store(vector.poison, source.name);
+                self.context.aliased_outputs[component] = Some((vector.get(0), source.half));
             }
-            Kind::Gpr(_) if self.wave.aliases.len() < MAX_ALIASES => self.wave.aliases.push((dst, source)),
-            _ => return Err(Fault::unsupported(format!("an alias for {dst}, which its table has no room for"))),
+            Alias::Argument { name, .. } if self.wave.aliases.len() >= MAX_ALIASES => {
+                return Err(Alias::lacks_room(name.operand()).into());
+            }
+            Alias::Argument { name, operand } => self.wave.aliases.push((name, operand)),
         }
         Ok(())
     }
 
-    /// What the current instruction reads when it names `operand`.
-    pub fn unaliased(&self, operand: Operand) -> Operand {
-        if self.op.instruction.opcode.category() != 5 {
-            return operand;
+    /// What the current instruction reads when it names `source`.
+    pub fn unaliased(&self, source: &Source) -> Result<Source, Fault> {
+        let alias = self.wave.aliases.iter().rfind(|(name, _)| source.place == Place::Register(*name));
+        match alias {
+            Some(&(_, operand)) if self.op.meaning.takes_aliases => Ok(source.redirected_to(operand)?),
+            _ => Ok(*source),
         }
-        let is_named = |(name, _): &&(Operand, Operand)| (name.kind, name.half) == (operand.kind, operand.half);
-        self.wave.aliases.iter().rfind(is_named).map_or(operand, |&(_, source)| source)
     }
 }

@@ -1,14 +1,13 @@
 //! Executes the instructions of categories 1 to 4.
 
-use super::alu_op::{AluOp, Saturation, Step};
-use super::arithmetic::{self, Function, Operands};
-use super::float;
-use super::lanes::{LaneMask, Lanes, MAX_LANES, Row, Vector, all_if, first_lane, has_lane, lanes_holding, update};
 use super::machine::Machine;
-use super::registers::{Cell, Part};
-use super::source::{Place, Reading, Target};
 use crate::Fault;
-use crate::simd::with_simd;
+use crate::ir3::semantics::alu::{AluOp, Step};
+use crate::ir3::semantics::arithmetic::Function;
+use crate::ir3::semantics::cell::{Cell, Part};
+use crate::ir3::semantics::lanes::{LaneMask, Lanes, MAX_LANES, Row, Vector, all_if, has_lane, lanes_holding};
+use crate::ir3::semantics::source::{Place, Source, Target};
+use crate::machine::simd::with_simd;
 
 /// Room for the operands of one issue.
 pub(super) struct Workspace {
@@ -25,13 +24,7 @@ impl Workspace {
 with_simd! {
     fn evaluate(alu: &AluOp, sources: &[Row; 3], result: &mut Lanes, lanes: &LaneMask, finite_halves: bool) {
         let sources = [&sources[0].0, &sources[1].0, &sources[2].0];
-        arithmetic::evaluate(alu.function, Operands { sources, result, lanes: *lanes, bits: alu.bits, finite_halves });
-        match alu.saturation {
-            Saturation::None => {}
-            Saturation::Float => update(result, float::saturate),
-            Saturation::HalfBits => update(result, float::saturate_half),
-        }
-        alu.resize.apply(result, finite_halves);
+        alu.evaluate(sources, result, *lanes, finite_halves);
     }
 }
 
@@ -54,8 +47,8 @@ impl Machine<'_> {
     }
 
     /// `movs`: a shared destination takes the value of the lane that source 2 names.
-    pub fn move_from_lane(&mut self, alu: &AluOp, workspace: &mut Workspace) -> Result<(), Fault> {
-        let chosen = self.fetch(self.op.instruction.srcs[1], Reading::Unsigned)?.get(first_lane(self.executing()));
+    pub fn move_from_lane(&mut self, alu: &AluOp, lane: &Source, workspace: &mut Workspace) -> Result<(), Fault> {
+        let chosen = self.fetch_uniform(lane)?;
         let lane = chosen.bits as usize % MAX_LANES;
         for (delay, step) in (0..).zip(&alu.steps) {
             let mut result = self.result_of(alu, step, delay, workspace);

@@ -4,10 +4,13 @@
 //! vertex or fragment shader run for its hazards and cycles, with values that a test can predict.
 
 use super::host::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
-use super::lanes::{LaneMask, Lanes, lanes_of};
+use super::operands::Location;
 use crate::Fault;
-use crate::gpu::{Buffer, Memory};
+use crate::ir3::semantics::float;
+use crate::ir3::semantics::lanes::{LaneMask, Lanes, lanes_of};
 use crate::ir3::{self, Directives};
+use crate::machine::observer::Observer;
+use crate::machine::{Buffer, Memory};
 
 /// Buffers start at multiples of this address, and are no larger.
 const BUFFER_STRIDE: u64 = 4 * ir3::Buffer::MAX_WORDS as u64;
@@ -17,14 +20,15 @@ const TEXTURE_SIZE: [u32; 4] = [64, 32, 16, 8];
 const IMAGE_SIDE: u32 = 4;
 
 /// The GPU around a listing.
-pub(super) struct Bench {
+pub(super) struct Bench<'a> {
+    observer: Option<&'a mut dyn Observer<Location>>,
     pub memory: Memory,
     pub buffers: Vec<Buffer>,
     pub ubos: Vec<Buffer>,
 }
 
-impl Bench {
-    pub fn new(directives: &Directives) -> Result<Self, Fault> {
+impl<'a> Bench<'a> {
+    pub fn new(directives: &Directives, observer: Option<&'a mut dyn Observer<Location>>) -> Result<Self, Fault> {
         let mut memory =
             Memory::private().map_err(|error| Fault::unsupported(format!("mapping GPU memory: {error}")))?;
         let declared = || directives.buffers.iter().chain(&directives.ubos);
@@ -43,7 +47,7 @@ impl Bench {
             }
         }
         let ubos = buffers.split_off(directives.buffers.len());
-        Ok(Self { memory, buffers, ubos })
+        Ok(Self { observer, memory, buffers, ubos })
     }
 }
 
@@ -52,7 +56,14 @@ fn declared(buffers: &[Buffer], descriptor: Descriptor) -> Buffer {
     buffers.get(descriptor.index as usize).copied().unwrap_or(Buffer { address: 0, size: 0 })
 }
 
-impl Host for Bench {
+impl Host for Bench<'_> {
+    fn observer(&mut self) -> Option<&mut dyn Observer<Location>> {
+        match &mut self.observer {
+            Some(observer) => Some(&mut **observer),
+            None => None,
+        }
+    }
+
     fn memory(&mut self) -> &mut Memory {
         &mut self.memory
     }
@@ -128,7 +139,7 @@ impl Host for Bench {
     /// The stand-in varying at location n is n + i + 2j.
     fn interpolate(&mut self, location: u32, [i, j]: [&[u32]; 2], result: &mut [u32]) -> Result<LaneMask, Fault> {
         for (value, (&i, &j)) in result.iter_mut().zip(i.iter().zip(j)) {
-            *value = super::float::result(location as f32 + f32::from_bits(i) + 2.0 * f32::from_bits(j));
+            *value = float::result(location as f32 + f32::from_bits(i) + 2.0 * f32::from_bits(j));
         }
         Ok(0)
     }

@@ -6,18 +6,19 @@
 //! instructions issue one by one: findings only ever come from that plain twin.
 
 use super::alu::Workspace;
-use super::alu_op::{AluOp, Saturation, Step};
-use super::arithmetic::{self, Function, Operands, Resize};
 use super::flight::{LastWrite, const_storage};
-use super::float;
-use super::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, Row, update};
 use super::launch::Constants;
 use super::machine::Machine;
-use super::program::{Action, Op, Program};
-use super::registers::{Cell, Registers};
-use super::source::{BitChange, Place, Source, Target};
+use super::program::{Op, Program};
+use super::registers::Registers;
+use crate::ir3::semantics::alu::{AluOp, Saturation, Step};
+use crate::ir3::semantics::arithmetic::{self, Function, Operands, Resize};
+use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, Row, update};
+use crate::ir3::semantics::source::{BitChange, Place, Source, Target};
+use crate::ir3::semantics::{Operation, float};
 use crate::ir3::{Flags, Opcode};
-use crate::simd::with_simd;
+use crate::machine::simd::with_simd;
 
 /// One poison input sends a whole block down the plain path, so a longer one would gain nothing.
 const MOST_SLOTS: u8 = 64;
@@ -33,7 +34,7 @@ enum Input {
 
 /// One slot's arithmetic.
 #[derive(Clone, Copy, Debug)]
-struct Operation {
+struct Calculation {
     function: Function,
     saturates: bool,
     inputs: [Input; 3],
@@ -53,7 +54,7 @@ struct Access {
 pub(super) struct Block {
     instructions: u8,
     slots: u8,
-    operations: Vec<Operation>,
+    operations: Vec<Calculation>,
     /// The earliest read of each row whose value comes from outside.
     reads: Vec<Access>,
     consts: Vec<u16>,
@@ -93,12 +94,12 @@ impl Block {
 
     /// Adds an instruction if it fits, and tells whether it did.
     fn extend(&mut self, op: &Op, distance: u8) -> bool {
-        if op.instruction.has(Flags::EQ) || op.slots > MOST_SLOTS - self.slots {
+        if op.meaning.ends_helpers || op.fault.is_some() || op.slots > MOST_SLOTS - self.slots {
             return false;
         }
-        match &op.action {
-            Action::Nothing if op.instruction.opcode == Opcode::Nop => {}
-            Action::Alu(alu) if op.has_fixed_latency && self.accepts(alu, distance) => {
+        match &op.meaning.operation {
+            Operation::Nothing if op.instruction.opcode == Opcode::Nop => {}
+            Operation::Compute(alu) if op.has_fixed_latency && self.accepts(alu, distance) => {
                 (self.slots..).zip(&alu.steps).for_each(|(slot, step)| self.add(alu, step, slot));
             }
             _ => return false,
@@ -132,7 +133,7 @@ impl Block {
         }
         let Some(row) = written_row(step) else { return };
         let saturates = alu.saturation == Saturation::Float;
-        self.operations.push(Operation { function: alu.function, saturates, inputs, row });
+        self.operations.push(Calculation { function: alu.function, saturates, inputs, row });
         self.writes.retain(|write| write.row != row);
         self.writes.push(Access { row, slot, instruction: self.instructions });
     }
@@ -188,6 +189,7 @@ impl Machine<'_> {
                 && !self.context.launch.constants.get(slot).poison
         };
         lanes != 0
+            && !self.is_observed
             && block.reads.iter().all(is_ready)
             && block.consts.iter().all(is_set)
             && block.writes.iter().all(|write| flight.work_in_row(write.row).is_empty())
@@ -245,14 +247,14 @@ impl Input {
 with_simd! {
     /// `masks` are the lanes that execute, and those that may be written.
     fn compute(
-        operations: &[Operation],
+        operations: &[Calculation],
         registers: &mut Registers,
         constants: &Constants,
         workspace: &mut Workspace,
         masks: &[LaneMask; 2],
     ) {
         let [lanes, written] = *masks;
-        for Operation { function, saturates, inputs, row } in operations {
+        for Calculation { function, saturates, inputs, row } in operations {
             let ([a, b, c], result) = (&mut *workspace.sources, &mut workspace.result.0);
             let sources = [
                 inputs[0].lanes(registers, constants, a),

@@ -1,92 +1,107 @@
-//! The instructions that steer a wave: branches, predication, `kill`, barriers and the end.
+//! Steers a wave: branches, predication, `kill`, barriers and the end.
 
-use super::lanes::{LaneMask, MAX_LANES, all_if, first_lane, lanes_holding};
 use super::machine::{Machine, Pause};
-use super::registers::Cell;
 use crate::Fault;
-use crate::ir3::{Modifiers, Opcode, Operand};
+use crate::ir3::semantics::control::{Control, Predicate, Takers};
+use crate::ir3::semantics::lanes::{LaneMask, MAX_LANES, all_if, first_lane, lanes_holding};
 
 /// `getlast` works on clusters of this many lanes, whatever it says.
 const GETLAST_CLUSTER: usize = 8;
 
+/// What the wave does after an instruction that steers it.
+pub(super) enum Steering {
+    Onward,
+    Jump(usize),
+    Pause(Pause),
+}
+
 impl Machine<'_> {
-    /// The lanes in which a predicate holds.
-    fn condition(&mut self, predicate: Operand) -> Result<LaneMask, Fault> {
-        let cell = Cell::of(predicate).ok_or_else(|| Fault::unsupported(format!("the predicate `{predicate}`")))?;
-
-        // `predt` and `predf` also latch the lanes that an earlier one turned off.
-        let lanes = self.wave.flow.active;
-        let (holds, poison) = if self.wave.previous.is_none() {
-            self.note_read(cell, lanes, 0);
-            let registers = &self.wave.registers;
-            (!lanes_holding(registers.row(cell), 0), registers.poison(cell))
-        } else {
-            let mut values = [0; MAX_LANES];
-            let poison = self.read_register(cell, lanes, 0, &mut values);
-            (!lanes_holding(&values, 0), poison)
-        };
-        self.warn_of_poison_choice(poison, "the condition");
-        Ok(if predicate.has(Modifiers::NEG) { !holds } else { holds })
-    }
-
-    /// Returns where the wave goes on.
     #[inline(never)]
-    pub fn branch(&mut self) -> Result<usize, Fault> {
-        let instruction = &self.op.instruction;
-        let (executing, target) = (self.executing(), self.wave.flow.pc.checked_add_signed(instruction.offset as isize));
-        let target = target.ok_or_else(|| Fault::unsupported("a branch to before the first instruction"))?;
-        let mut conditions = [0; 2];
-        for (holds, &predicate) in conditions.iter_mut().zip(&instruction.srcs).take_while(|(_, it)| !it.is_none()) {
-            *holds = self.condition(predicate)? & executing;
-        }
-        let [first, second] = conditions;
-        let taken = match instruction.opcode {
-            Opcode::Br => first,
-            Opcode::Brao => first | second,
-            Opcode::Braa => first & second,
-            Opcode::Bany => all_if(first != 0),
-            Opcode::Ball => all_if(first == executing),
-            Opcode::Getone => executing & executing.wrapping_sub(1),
-            Opcode::Getlast => {
-                let cluster = executing & 0xff << (first_lane(executing) / GETLAST_CLUSTER * GETLAST_CLUSTER);
-                cluster & !(1 << cluster.checked_ilog2().unwrap_or(0))
+    pub fn steer(&mut self, control: Control) -> Result<Steering, Fault> {
+        match control {
+            Control::Jump { distance } => {
+                let target = self.target_at(distance)?;
+                let next = self.wave.flow.jump(target);
+                self.check_branch_stack();
+                return Ok(Steering::Jump(next));
             }
-            Opcode::Shps => {
-                self.wave.in_preamble = !std::mem::replace(&mut self.context.preamble_taken, true);
-                all_if(!self.wave.in_preamble)
+            Control::Branch { takers, distance } => {
+                let target = self.target_at(distance)?;
+                let taken = self.lanes_taking(takers);
+                let next = self.wave.flow.branch(taken, target);
+                self.check_branch_stack();
+                return Ok(Steering::Jump(next));
             }
-            _ => return Ok(self.wave.flow.jump(target)),
-        };
-        Ok(self.wave.flow.branch(taken, target))
-    }
-
-    #[inline(never)]
-    pub fn control(&mut self) -> Result<Option<Pause>, Fault> {
-        let instruction = &self.op.instruction;
-        match instruction.opcode {
-            Opcode::Predt | Opcode::Predf => {
-                let predicate = self.condition(Operand::predicate(0))?;
-                self.wave.flow.predicate(Some(instruction.opcode == Opcode::Predt), predicate);
+            Control::Predicate { on } => {
+                let holds = self.condition(Predicate::P0);
+                self.wave.flow.predicate(Some(on), holds);
             }
-            Opcode::Prede => self.wave.flow.predicate(None, 0),
-            // A killed lane goes on as a helper: `demote` has the same encoding.
-            Opcode::Kill => {
-                let killed = self.condition(instruction.srcs[0])? & self.executing();
+            Control::EndPredication => self.wave.flow.predicate(None, 0),
+            Control::Kill(predicate) => {
+                let killed = self.condition(predicate) & self.executing();
                 self.wave.flow.killed |= killed;
                 self.wave.flow.helpers |= killed;
             }
-            Opcode::Bar => return Ok(Some(Pause::AtBarrier)),
-            Opcode::Shpe => {
+            Control::Barrier => return Ok(Steering::Pause(Pause::AtBarrier)),
+            Control::EndPreamble => {
                 self.check_preamble_end();
-                if std::mem::take(&mut self.wave.in_preamble) && self.program.early_preamble {
-                    return Ok(Some(Pause::Ended));
+                let ran_preamble = std::mem::take(&mut self.wave.in_preamble);
+                if ran_preamble && self.program.early_preamble {
+                    return Ok(Steering::Pause(Pause::Ended));
                 }
             }
-            _ => {
+            Control::End => {
                 self.check_outputs();
                 self.wave.flow.retire(self.wave.flow.active);
             }
         }
-        Ok(None)
+        Ok(Steering::Onward)
+    }
+
+    fn target_at(&self, distance: i32) -> Result<usize, Fault> {
+        let target = self.wave.flow.pc.checked_add_signed(distance as isize);
+        target.ok_or_else(|| Fault::unsupported("a branch to before the first instruction"))
+    }
+
+    fn lanes_taking(&mut self, takers: Takers) -> LaneMask {
+        let executing = self.executing();
+        let mut holds = |predicate| self.condition(predicate) & executing;
+        match takers {
+            Takers::Where(predicate) => holds(predicate),
+            Takers::WhereEither([first, second]) => holds(first) | holds(second),
+            Takers::WhereBoth([first, second]) => holds(first) & holds(second),
+            Takers::AllIfAny(predicate) => all_if(holds(predicate) != 0),
+            Takers::AllIfEvery(predicate) => all_if(holds(predicate) == executing),
+            Takers::AllButFirst => executing & executing.wrapping_sub(1),
+            Takers::ClusterButLast => {
+                let start = first_lane(executing) / GETLAST_CLUSTER * GETLAST_CLUSTER;
+                let cluster = executing & 0xff << start;
+                cluster & !(1 << cluster.checked_ilog2().unwrap_or(0))
+            }
+            Takers::AllOfLaterWaves => {
+                self.wave.in_preamble = !std::mem::replace(&mut self.context.preamble_taken, true);
+                all_if(!self.wave.in_preamble)
+            }
+        }
+    }
+
+    /// The lanes in which a predicate holds.
+    fn condition(&mut self, predicate: Predicate) -> LaneMask {
+        let cell = predicate.cell;
+        // `predt` and `predf` also latch the lanes that an earlier one turned off.
+        let lanes = self.wave.flow.active;
+        let zeros;
+        let poison;
+        if self.wave.previous.is_none() && !self.is_observed {
+            self.note_read(cell, lanes, 0);
+            zeros = lanes_holding(self.wave.registers.row(cell), 0);
+            poison = self.wave.registers.poison(cell);
+        } else {
+            let mut values = [0; MAX_LANES];
+            poison = self.read_register(cell, lanes, 0, &mut values);
+            zeros = lanes_holding(&values, 0);
+        }
+        self.warn_of_poison_choice(poison, "the condition");
+        if predicate.inverted { zeros } else { !zeros }
     }
 }

@@ -3,14 +3,16 @@
 use super::alu::Workspace;
 use super::block::Block;
 use super::host::Host;
-use super::lanes::{ALL_LANES, LaneMask, Lanes};
 use super::launch::{Component, Launch};
 use super::machine::{Context, Machine, Pause};
 use super::profiler::Profiler;
-use super::program::{Action, Program};
-use super::record::{Breach, Record, Recorder, Rule};
+use super::program::Program;
+use super::record::{Breach, Record, Recorder};
 use super::wave::Wave;
 use crate::ir3::Shader;
+use crate::ir3::semantics::Operation;
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, Word};
+use crate::rule::RuleId;
 use crate::{Fault, RunOptions};
 
 /// An interpreter for one shader.
@@ -31,7 +33,7 @@ pub struct Core {
 /// What [`Core::omit`] has taken out of a program.
 pub struct Omission {
     instruction: usize,
-    action: Action,
+    operation: Operation,
     /// The block that would have run the instruction, with its place.
     block: Option<(usize, Option<Box<Block>>)>,
 }
@@ -69,14 +71,14 @@ impl Core {
         let start = start.filter(|&start| ops[start].block.as_ref().is_some_and(|it| instruction < start + it.len()));
         Omission {
             instruction,
-            action: std::mem::replace(&mut ops[instruction].action, Action::Nothing),
+            operation: std::mem::replace(&mut ops[instruction].meaning.operation, Operation::Nothing),
             block: start.map(|start| (start, ops[start].block.take())),
         }
     }
 
     /// Undoes an omission.
     pub fn restore(&mut self, omission: Omission) {
-        self.program.ops[omission.instruction].action = omission.action;
+        self.program.ops[omission.instruction].meaning.operation = omission.operation;
         if let Some((start, block)) = omission.block {
             self.program.ops[start].block = block;
         }
@@ -125,7 +127,7 @@ impl Core {
         self.aliased_word(target, component).map(|(word, half)| (word.bits, half))
     }
 
-    pub(super) fn aliased_word(&self, target: usize, component: usize) -> Option<(super::lanes::Word, bool)> {
+    pub(super) fn aliased_word(&self, target: usize, component: usize) -> Option<(Word, bool)> {
         *self.context.aliased_outputs.get(4 * target + component)?
     }
 
@@ -138,7 +140,7 @@ impl Core {
     pub fn report_poison(&mut self, component: Component, lanes: LaneMask) {
         let (wave, register) = (&self.waves[0], component.operand());
         let breach = Breach {
-            rule: Rule::PoisonOutput,
+            rule: RuleId::PoisonOutput,
             lanes: lanes & wave.flow.kept(),
             producer: None,
             register: Some(register),
@@ -204,7 +206,8 @@ impl Core {
     ) -> Result<(Machine<'a>, &'a mut Workspace), Fault> {
         let Self { program, context, recorder, waves, workspace, .. } = self;
         let op = program.ops.first().ok_or_else(|| Fault::unsupported("a shader with no instructions"))?;
-        Ok((Machine { program, op, wave: &mut waves[index], context, recorder, host }, workspace))
+        let is_observed = host.observer().is_some();
+        Ok((Machine { program, op, wave: &mut waves[index], context, recorder, host, is_observed }, workspace))
     }
 
     /// Adds a finished wave's cycles to the record and to the job's.

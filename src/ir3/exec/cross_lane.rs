@@ -1,100 +1,81 @@
-//! Instructions whose lanes read each other: derivatives, quad and subgroup operations.
-//!
-//! A quad is four consecutive lanes: top left, top right, bottom left, bottom right.
+//! Moves values between the lanes of a wave.
 
-use super::float::{operand, result};
-use super::lanes::{LaneMask, QUAD_LEADERS, Vector, Word, lanes_of, leading_lanes};
 use super::machine::Machine;
-use super::source::{Reading, Target};
-use super::texture::masked_components;
 use crate::Fault;
-use crate::ir3::{Flags, Opcode};
-
-/// The bit of a lane's number that tells the columns of its quad apart, and the one for the rows.
-const COLUMN: usize = 1;
-const ROW: usize = 2;
-const IN_QUAD: usize = COLUMN | ROW;
-const TOP_ROWS: LaneMask = QUAD_LEADERS | QUAD_LEADERS << COLUMN;
-const LEFT_COLUMNS: LaneMask = QUAD_LEADERS | QUAD_LEADERS << ROW;
+use crate::ir3::semantics::cross_lane::{CrossLane, Exchange, IN_QUAD};
+use crate::ir3::semantics::float::{operand, result};
+use crate::ir3::semantics::lanes::{Vector, Word, lanes_of, leading_lanes};
 
 impl Machine<'_> {
-    pub fn cross_lane(&mut self) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        // A fine derivative takes two instructions, each for one row or column of the quad.
-        let half_of_quad = |first: LaneMask| if instruction.has(Flags::PROJECT) { !first } else { first };
-        match instruction.opcode {
-            Opcode::Dsx => self.derivative(COLUMN, IN_QUAD),
-            Opcode::Dsy => self.derivative(ROW, IN_QUAD),
-            Opcode::Dsxpp1 => self.restricted_to(half_of_quad(TOP_ROWS), |machine| machine.derivative(COLUMN, COLUMN)),
-            Opcode::Dsypp1 => self.restricted_to(half_of_quad(LEFT_COLUMNS), |machine| machine.derivative(ROW, ROW)),
-            Opcode::QuadShuffleHoriz => self.quad_shuffle(|lane| Some(lane ^ COLUMN)),
-            Opcode::QuadShuffleVert => self.quad_shuffle(|lane| Some(lane ^ ROW)),
-            Opcode::QuadShuffleDiag => self.quad_shuffle(|lane| Some(lane ^ IN_QUAD)),
-            Opcode::QuadShuffleBrcst => {
-                let chosen = self.fetch(instruction.data(), Reading::Unsigned)?;
-                self.quad_shuffle(|lane| {
-                    let chosen = chosen.get(lane);
+    pub fn cross_lane(&mut self, cross_lane: &CrossLane) -> Result<(), Fault> {
+        let width = self.wave.width;
+        match cross_lane.exchange {
+            Exchange::Derivative { axis, shared, lanes } => {
+                self.restricted_to(lanes, |machine| machine.derivative(cross_lane, axis, shared))
+            }
+            Exchange::QuadSwap(bits) => self.exchange(cross_lane, &|lane| Some(lane ^ bits)),
+            Exchange::QuadBroadcast(source) => {
+                let choices = self.fetch(&source)?;
+                self.exchange(cross_lane, &|lane| {
+                    let chosen = choices.get(lane);
                     (!chosen.poison).then_some(lane & !IN_QUAD | chosen.bits as usize & IN_QUAD)
                 })
             }
-            Opcode::BrcstActive => self.broadcast_active(),
-            Opcode::Getfiberid => {
-                self.commit(instruction.dst, Vector { values: std::array::from_fn(|lane| lane as u32), poison: 0 })
-            }
-            Opcode::Movmsk => (0..=instruction.repeat.min(3)).try_for_each(|word| {
-                let lanes = self.executing() >> (u32::BITS * u32::from(word));
-                self.commit_to(Target::new(instruction.dst.advanced(word))?, word, Vector::splat(lanes as u32));
+            Exchange::Shuffle(mode, source) => {
+                let values = self.fetch_all(cross_lane)?;
+                let distance = self.fetch_uniform(&source)?;
+                let source_lane =
+                    |lane| mode.source_lane(lane, distance.bits as usize, width).filter(|_| !distance.poison);
+                let shuffled = self.permute(&values[0], &source_lane);
+                self.commit(&cross_lane.results, |_, _| shuffled.clone());
                 Ok(())
-            }),
-            _ => self.shuffle(),
+            }
+            Exchange::BroadcastActive { half_cluster } => self.broadcast_active(cross_lane, half_cluster),
+            Exchange::LaneNumber => {
+                let values = std::array::from_fn(|lane| lane as u32);
+                self.commit(&cross_lane.results, |_, _| Vector { values, poison: 0 });
+                Ok(())
+            }
+            Exchange::LiveLanes => {
+                for destination in &cross_lane.results.destinations {
+                    let word = destination.component;
+                    let lanes = self.executing() >> (u32::BITS * u32::from(word));
+                    self.commit_to(destination.target, word, Vector::splat(lanes as u32));
+                }
+                Ok(())
+            }
         }
     }
 
-    /// The difference along `axis`, from the lane that has the bits `shared` of its number cleared.
-    fn derivative(&mut self, axis: usize, shared: usize) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
+    fn fetch_all(&mut self, cross_lane: &CrossLane) -> Result<Vec<Vector>, Fault> {
+        cross_lane.sources.iter().map(|source| self.fetch(source)).collect()
+    }
+
+    fn derivative(&mut self, cross_lane: &CrossLane, axis: usize, shared: usize) -> Result<(), Fault> {
         let mut slopes = Vec::new();
-        for k in masked_components(instruction.mask) {
-            let source = instruction.address().advanced(k);
+        for source in &cross_lane.sources {
             self.check_helpers_computed(source);
-            let values = self.fetch(source, Reading::Float)?;
+            let values = self.fetch(source)?;
             let mut slope = Vector::splat(0);
             for lane in 0..self.wave.width {
-                let (from, to) = (values.get(lane & !shared), values.get(lane & !shared | axis));
-                slope.set(
-                    lane,
-                    Word { bits: result(operand(to.bits) - operand(from.bits)), poison: from.poison || to.poison },
-                );
+                let from = values.get(lane & !shared);
+                let to = values.get(lane & !shared | axis);
+                let bits = result(operand(to.bits) - operand(from.bits));
+                slope.set(lane, Word { bits, poison: from.poison || to.poison });
             }
-            slopes.push((k, slope));
+            slopes.push(slope);
         }
-        slopes.into_iter().try_for_each(|(k, slope)| self.commit_typed(k, slope))
+        self.commit(&cross_lane.results, |position, _| slopes[position].clone());
+        Ok(())
     }
 
-    fn quad_shuffle(&mut self, source_lane: impl Fn(usize) -> Option<usize>) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        let mut results = Vec::new();
-        for k in masked_components(instruction.mask) {
-            let values = self.fetch(instruction.address().advanced(k), Reading::Unsigned)?;
-            results.push((k, self.permute(&values, &source_lane)));
+    fn exchange(&mut self, cross_lane: &CrossLane, source_lane: &dyn Fn(usize) -> Option<usize>) -> Result<(), Fault> {
+        let mut vectors = self.fetch_all(cross_lane)?;
+        for vector in &mut vectors {
+            *vector = self.permute(vector, source_lane);
         }
-        results.into_iter().try_for_each(|(k, result)| self.commit(instruction.dst.advanced(k), result))
-    }
-
-    fn shuffle(&mut self) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        let values = self.fetch(instruction.data(), Reading::Unsigned)?;
-        let distance = self.fetch_uniform(instruction.address())?;
-        let (width, by) = (self.wave.width, distance.bits as usize);
-        let result = self.permute(&values, &|lane| match instruction.opcode {
-            _ if distance.poison => None,
-            Opcode::ShflXor => Some(lane ^ by),
-            Opcode::ShflUp => lane.checked_sub(by),
-            Opcode::ShflDown => lane.checked_add(by),
-            Opcode::ShflRup => Some(lane.wrapping_sub(by) % width),
-            _ => Some(lane.wrapping_add(by) % width),
-        });
-        self.commit(instruction.dst, result)
+        self.commit(&cross_lane.results, |position, _| vectors[position].clone());
+        Ok(())
     }
 
     /// A lane that has no source within the wave gets poison.
@@ -107,20 +88,20 @@ impl Machine<'_> {
         result
     }
 
-    /// The upper half of each cluster takes the value of the last executing lane of its lower half.
-    fn broadcast_active(&mut self) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        let half = usize::from(instruction.count / 2).max(1);
+    fn broadcast_active(&mut self, cross_lane: &CrossLane, half: usize) -> Result<(), Fault> {
         let executing = self.executing();
         let source_lane = |lane: usize| {
             let cluster = lane - lane % (2 * half);
-            let lower = executing >> cluster & leading_lanes(half);
-            lower.checked_ilog2().filter(|_| lane >= cluster + half).map(|last| cluster + last as usize)
+            let last = (executing >> cluster & leading_lanes(half)).checked_ilog2()?;
+            (lane >= cluster + half).then_some(cluster + last as usize)
         };
-        let receivers =
-            lanes_of(executing).filter(|&lane| source_lane(lane).is_some()).fold(0, |mask, lane| mask | 1 << lane);
-        let values = self.fetch(instruction.address(), Reading::Unsigned)?;
-        let result = self.permute(&values, &source_lane);
-        self.restricted_to(receivers, |machine| machine.commit(instruction.dst, result))
+        let mut receivers = 0;
+        for lane in lanes_of(executing).filter(|&lane| source_lane(lane).is_some()) {
+            receivers |= 1 << lane;
+        }
+        let values = self.fetch_all(cross_lane)?;
+        let broadcast = self.permute(&values[0], &source_lane);
+        self.restricted_to(receivers, |machine| machine.commit(&cross_lane.results, |_, _| broadcast.clone()));
+        Ok(())
     }
 }

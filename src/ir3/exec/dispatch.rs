@@ -2,10 +2,10 @@
 
 use super::core::Core;
 use super::host::Host;
-use super::lanes::leading_lanes;
 use super::launch::{Component, Dispatch};
 use super::machine::Pause;
 use crate::Fault;
+use crate::ir3::semantics::lanes::{MAX_LANES, leading_lanes};
 use crate::timing::{Cause, Stall};
 
 /// Sixteen double waves.
@@ -45,7 +45,7 @@ impl Core {
                     wave.set(component, &local_ids[axis][first..][..lanes]);
                 }
                 if let Some(component) = component(dispatch.group_id) {
-                    wave.set(component, &[group[axis]; super::MAX_LANES]);
+                    wave.set(component, &[group[axis]; MAX_LANES]);
                 }
             }
         }

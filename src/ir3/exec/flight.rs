@@ -6,11 +6,12 @@
 
 use std::ops::Range;
 
-use super::lanes::LaneMask;
-use super::launch::CONST_SLOTS;
 use super::record::Wait;
-use super::registers::{Cell, HALVES, boxed_array};
+use super::registers::boxed_array;
 use crate::ir3::Distances;
+use crate::ir3::semantics::cell::{Cell, HALVES};
+use crate::ir3::semantics::lanes::LaneMask;
+use crate::ir3::semantics::source::CONST_SLOTS;
 
 bitflags::bitflags! {
     /// The kinds of work that only a flag completes.

@@ -4,7 +4,7 @@
 //! for the later one, a jump over parked lanes goes on with those, and lanes rejoin when the wave
 //! reaches them. If `(eq)` ends the last active lane, the wave *coasts*: it goes on issuing with none.
 
-use super::lanes::{ALL_LANES, LaneMask};
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Flow {

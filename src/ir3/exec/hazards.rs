@@ -6,11 +6,13 @@
 use std::ops::Range;
 
 use super::flight::{LastWrite, Pending, Work, const_storage};
-use super::lanes::{ALL_LANES, LaneMask, whole_quads};
 use super::machine::Machine;
-use super::record::{Breach, Rule};
-use super::registers::Cell;
+use super::record::Breach;
+use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, whole_quads};
+use crate::ir3::semantics::source::{Place, Source};
 use crate::ir3::{Opcode, Operand};
+use crate::rule::RuleId;
 
 /// What an instruction does to storage.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,7 +40,7 @@ impl Machine<'_> {
                 too_early |= self.report_distance(cell, *write, slot, lanes);
             }
         }
-        if !self.op.holds_sources.is_empty() && (!self.op.scalar || cell.is_shared() || cell == Cell::A0) {
+        if !self.op.holds_sources.is_empty() && (!self.op.meaning.is_scalar || cell.is_shared() || cell == Cell::A0) {
             self.start(self.op.holds_sources, cell, lanes);
         }
         too_early
@@ -76,7 +78,7 @@ impl Machine<'_> {
     }
 
     fn start(&mut self, work: Work, cell: Cell, lanes: LaneMask) {
-        let lanes = if cell.is_uniform() || self.op.scalar { ALL_LANES } else { lanes };
+        let lanes = if cell.is_uniform() || self.op.meaning.is_scalar { ALL_LANES } else { lanes };
         self.wave.flight.start(Pending { work, storage: cell.halves(), lanes, producer: Some(self.wave.flow.pc) });
     }
 
@@ -93,13 +95,13 @@ impl Machine<'_> {
         let lanes = self.exposed(lanes, cell.is_uniform()) & write.lanes;
         let rule = match (cell.is_general(), self.op.is_alu) {
             _ if write.slot < self.wave.clock.settled => return 0,
-            _ if cell.is_address() => Rule::AddrDelay,
+            _ if cell.is_address() => RuleId::AddrDelay,
             // No distance is known for an ALU that reads a predicate.
             (false, true) => return 0,
-            (false, false) => Rule::PredDelay,
-            (true, false) => Rule::AluOther,
-            (true, true) if write.half == cell.is_half() => Rule::AluAlu,
-            (true, true) => Rule::AluWidth,
+            (false, false) => RuleId::PredDelay,
+            (true, false) => RuleId::AluOther,
+            (true, true) if write.half == cell.is_half() => RuleId::AluAlu,
+            (true, true) => RuleId::AluWidth,
         };
         let needed = self.distance_needed(cell, &write);
         let missing = write.slot + needed + 1 - slot;
@@ -128,7 +130,7 @@ impl Machine<'_> {
         access: Access,
         lanes: LaneMask,
     ) -> LaneMask {
-        let whole_wave = self.op.scalar || Cell::of(register).is_none_or(Cell::is_uniform);
+        let whole_wave = self.op.meaning.is_scalar || Cell::of(register).is_none_or(Cell::is_uniform);
         let lanes = self.exposed(lanes, whole_wave);
         let overlaps = |pending: &&Pending| {
             kinds.contains(pending.work)
@@ -143,8 +145,8 @@ impl Machine<'_> {
             let is_ahead =
                 |index: usize| self.op.instruction.opcode.queues_behind(self.program.ops[index].instruction.opcode);
             let rule = match access {
-                Access::Output => Rule::EndOutputs,
-                _ if Work::READS.contains(work) && producer.is_some_and(is_ahead) => Rule::WarInOrder,
+                Access::Output => RuleId::EndOutputs,
+                _ if Work::READS.contains(work) && producer.is_some_and(is_ahead) => RuleId::WarInOrder,
                 _ => self.rule_for(work, access),
             };
             let source = self.name_of(producer);
@@ -162,22 +164,22 @@ impl Machine<'_> {
         too_early
     }
 
-    fn rule_for(&self, work: Work, access: Access) -> Rule {
+    fn rule_for(&self, work: Work, access: Access) -> RuleId {
         match work {
-            Work::SHORT_RESULT | Work::LONG_RESULT if access == Access::Write => Rule::WawAsync,
-            Work::SHORT_RESULT => Rule::RawSs,
-            Work::LONG_RESULT => Rule::RawSy,
-            Work::PREFETCH => Rule::Prefetch,
-            Work::SHARED_WRITE => Rule::SharedWrite,
-            Work::SCALAR_FULL | Work::SCALAR_HALF if self.op.scalar => Rule::SaluWidth,
-            Work::SCALAR_FULL | Work::SCALAR_HALF => Rule::SaluOut,
-            Work::SCALAR_PREDICATE => Rule::SaluPred,
-            Work::EARLY_ADDRESS => Rule::EarlyA1,
-            Work::CONST_STORE => Rule::ConstSs,
-            Work::CONST_LOAD => Rule::ConstSy,
-            Work::SHORT_READ => Rule::WarSs,
-            Work::LONG_READ => Rule::WarEither,
-            _ => Rule::SaluWar,
+            Work::SHORT_RESULT | Work::LONG_RESULT if access == Access::Write => RuleId::WawAsync,
+            Work::SHORT_RESULT => RuleId::RawSs,
+            Work::LONG_RESULT => RuleId::RawSy,
+            Work::PREFETCH => RuleId::Prefetch,
+            Work::SHARED_WRITE => RuleId::SharedWrite,
+            Work::SCALAR_FULL | Work::SCALAR_HALF if self.op.meaning.is_scalar => RuleId::SaluWidth,
+            Work::SCALAR_FULL | Work::SCALAR_HALF => RuleId::SaluOut,
+            Work::SCALAR_PREDICATE => RuleId::SaluPred,
+            Work::EARLY_ADDRESS => RuleId::EarlyA1,
+            Work::CONST_STORE => RuleId::ConstSs,
+            Work::CONST_LOAD => RuleId::ConstSy,
+            Work::SHORT_READ => RuleId::WarSs,
+            Work::LONG_READ => RuleId::WarEither,
+            _ => RuleId::SaluWar,
         }
     }
 
@@ -205,7 +207,7 @@ impl Machine<'_> {
         if let Some(Pending { work, producer, .. }) = unfinished {
             let source = self.name_of(producer);
             self.report(
-                Breach { rule: Rule::PreambleEnd, lanes: self.wave.flow.active, producer, register: None },
+                Breach { rule: RuleId::PreambleEnd, lanes: self.wave.flow.active, producer, register: None },
                 || {
                     (
                         format!("the preamble ends while {source} may not have written its consts yet"),
@@ -220,7 +222,7 @@ impl Machine<'_> {
     pub fn check_varyings_exist(&mut self) {
         if let producer @ Some(_) = self.wave.varyings_freed_by {
             let lanes = self.exposed(self.executing(), false);
-            self.report(Breach { rule: Rule::EiLast, lanes, producer, register: None }, || {
+            self.report(Breach { rule: RuleId::EiLast, lanes, producer, register: None }, || {
                 (
                     "a varying is fetched after (ei) has freed the varyings".into(),
                     Some("move (ei) to the last fetch".into()),
@@ -234,15 +236,17 @@ impl Machine<'_> {
         let is_ldlv = |index: &usize| self.program.ops[*index].instruction.opcode == Opcode::Ldlv;
         let producer = self.wave.flight.pending().filter_map(|pending| pending.producer).find(is_ldlv);
         if producer.is_some() {
-            self.report(Breach { rule: Rule::EiLdlv, lanes: self.exposed(0, true), producer, register: None }, || {
-                ("(ei) frees the varyings while ldlv may not have read them yet".into(), Some("needs (ss)".into()))
-            });
+            self.report(
+                Breach { rule: RuleId::EiLdlv, lanes: self.exposed(0, true), producer, register: None },
+                || ("(ei) frees the varyings while ldlv may not have read them yet".into(), Some("needs (ss)".into())),
+            );
         }
     }
 
     /// At a derivative: helper lanes must have computed the source before `(eq)` ended them.
-    pub fn check_helpers_computed(&mut self, source: Operand) {
-        let (Some(end), Some(cell)) = (self.wave.helpers_end, Cell::of(self.unaliased(source))) else { return };
+    pub fn check_helpers_computed(&mut self, source: &Source) {
+        let Some(end) = self.wave.helpers_end else { return };
+        let Ok(Source { place: Place::Register(cell), .. }) = self.unaliased(source) else { return };
         let is_late = |half| {
             let write = self.wave.flight.last_write(half);
             write.slot > end.slot && write.lanes & self.executing() != 0
@@ -251,7 +255,7 @@ impl Machine<'_> {
             let lanes = self.exposed(self.executing(), false) & whole_quads(end.lanes);
             let register = cell.operand();
             self.report(
-                Breach { rule: Rule::EqEarly, lanes, producer: Some(end.instruction), register: Some(register) },
+                Breach { rule: RuleId::EqEarly, lanes, producer: Some(end.instruction), register: Some(register) },
                 || {
                     let message =
                         format!("{register} feeds a derivative, but was written after (eq) ended the helper lanes");
@@ -263,7 +267,7 @@ impl Machine<'_> {
 
     /// Where parked lanes rejoin.
     pub fn check_join_is_marked(&mut self, lanes: LaneMask) {
-        self.report(Breach { rule: Rule::JpJoin, lanes, producer: None, register: None }, || {
+        self.report(Breach { rule: RuleId::JpJoin, lanes, producer: None, register: None }, || {
             ("lanes that a divergent branch parked rejoin here, with no (jp)".into(), Some("needs (jp)".into()))
         });
     }
@@ -272,7 +276,7 @@ impl Machine<'_> {
     pub fn check_branch_stack(&mut self) {
         let (needed, lanes) = (self.wave.flow.parked_groups(), self.wave.flow.launched);
         if let Some(entries) = self.program.branch_stack.filter(|&entries| needed > entries as usize) {
-            self.report(Breach { rule: Rule::BranchStack, lanes, producer: None, register: None }, || {
+            self.report(Breach { rule: RuleId::BranchStack, lanes, producer: None, register: None }, || {
                 let message =
                     format!("lanes are parked at {needed} places, but the state's branch stack holds {entries}");
                 (message, Some(format!("the state needs {needed}")))
@@ -282,7 +286,7 @@ impl Machine<'_> {
 
     /// Where lanes store beyond the end of a binding.
     pub fn warn_of_dropped_store(&mut self, lanes: LaneMask) {
-        self.report(Breach { rule: Rule::BindingRange, lanes, producer: None, register: None }, || {
+        self.report(Breach { rule: RuleId::BindingRange, lanes, producer: None, register: None }, || {
             ("the store lies outside the range that is bound, and is dropped".into(), None)
         });
     }
@@ -292,7 +296,7 @@ impl Machine<'_> {
     pub fn warn_of_poison_choice(&mut self, poison: LaneMask, what: &'static str) {
         let lanes = poison & self.executing() & self.wave.flow.kept();
         if lanes != 0 {
-            self.report(Breach { rule: Rule::PoisonControl, lanes, producer: None, register: None }, || {
+            self.report(Breach { rule: RuleId::PoisonControl, lanes, producer: None, register: None }, || {
                 (format!("{what} comes from state that nothing wrote"), None)
             });
         }
@@ -301,7 +305,7 @@ impl Machine<'_> {
     /// Where poison lanes are stored to a buffer or an image.
     pub fn warn_of_poison_store(&mut self, poison: LaneMask, register: Operand) {
         let lanes = poison & self.executing() & self.wave.flow.kept();
-        self.report(Breach { rule: Rule::PoisonOutput, lanes, producer: None, register: Some(register) }, || {
+        self.report(Breach { rule: RuleId::PoisonOutput, lanes, producer: None, register: Some(register) }, || {
             (format!("{register} is stored, but comes from state that nothing wrote"), None)
         });
     }
@@ -309,7 +313,7 @@ impl Machine<'_> {
     /// Where lanes address local or private memory beyond its end.
     pub fn warn_of_overrun(&mut self, lanes: LaneMask, memory: &'static str, size: u32) {
         let lanes = lanes & self.wave.flow.kept();
-        self.report(Breach { rule: Rule::ScratchBounds, lanes, producer: None, register: None }, || {
+        self.report(Breach { rule: RuleId::ScratchBounds, lanes, producer: None, register: None }, || {
             (format!("the access lies outside the {size} bytes of {memory} memory"), None)
         });
     }

@@ -4,9 +4,11 @@
 //! belong to the [`Host`]. Every value that crosses is 32 bits wide: the core widens half sources
 //! and narrows half results itself.
 
-use super::lanes::{LaneMask, Lanes};
+use super::operands::Location;
 use crate::Fault;
-use crate::gpu::{Buffer, Memory};
+use crate::ir3::semantics::lanes::{LaneMask, Lanes};
+use crate::machine::observer::Observer;
+use crate::machine::{Buffer, Memory};
 
 /// Names a texture, sampler, UBO, SSBO or image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,6 +99,11 @@ pub trait Host {
     /// Hears of the cycles of each wave that ends. A fault ends the draw or dispatch.
     fn note_wave(&mut self, _cycles: u64) -> Result<(), Fault> {
         Ok(())
+    }
+
+    /// Whoever is to hear of each instruction, and of what it reads and writes.
+    fn observer(&mut self) -> Option<&mut dyn Observer<Location>> {
+        None
     }
 
     /// A word of the GPU's own that a load finds at an address outside memory.

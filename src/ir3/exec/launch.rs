@@ -1,9 +1,10 @@
 //! The state with which a draw or a dispatch starts a shader.
 
 use super::host::Descriptor;
-use super::lanes::Word;
-use super::registers::Cell;
 use crate::ir3::Operand;
+use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::lanes::Word;
+use crate::ir3::semantics::source::CONST_SLOTS;
 
 /// One component of a per-lane or shared register, numbered as in state registers: 4 x register + component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,9 +34,6 @@ impl Component {
         Cell::of(self.operand())
     }
 }
-
-/// The number of 32-bit slots that an instruction can name in the const file.
-pub(super) const CONST_SLOTS: usize = 2048;
 
 /// The const file of one stage. A slot that nothing wrote is poison.
 #[derive(Clone, Debug, Default)]

@@ -1,21 +1,22 @@
 //! The issue loop.
 
 use super::alu::Workspace;
+use super::control::Steering;
 use super::cost::Job;
 use super::host::Host;
-use super::lanes::{LaneMask, Word, lanes_holding};
 use super::launch::{Constants, Launch};
-use super::program::{Action, Op, Program};
+use super::program::{Op, Program};
 use super::record::{Recorder, Wait};
-use super::registers::Cell;
 use super::scratch::{PoisonedBytes, Scratch};
 use super::wave::{HelpersEnd, Wave};
 use crate::Fault;
 use crate::ir3::Flags;
+use crate::ir3::semantics::Operation;
+use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::lanes::{LaneMask, Word, lanes_holding};
+use crate::ir3::semantics::texture::TARGET_COMPONENTS;
 use crate::timing::Stall;
 
-/// The components of all colour targets.
-pub(super) const TARGET_COMPONENTS: usize = 32;
 /// A wave in a loop makes way after this many cycles, in case it is waiting for another wave.
 const TIME_SLICE: u64 = 1 << 16;
 
@@ -53,6 +54,8 @@ pub(super) struct Machine<'a> {
     pub context: &'a mut Context,
     pub recorder: &'a mut Recorder,
     pub host: &'a mut dyn Host,
+    /// Whether the host has an observer.
+    pub is_observed: bool,
 }
 
 impl Machine<'_> {
@@ -85,15 +88,20 @@ impl Machine<'_> {
                 self.run_block(block, workspace);
                 continue;
             }
-            let (mut jump, mut pause) = (None, None);
-            match &op.action {
-                Action::Nothing => {}
-                Action::Alu(alu) => self.alu(alu, workspace),
-                Action::Branch => {
-                    jump = Some(self.branch()?);
-                    self.check_branch_stack();
+            let mut jump = None;
+            let mut pause = None;
+            match &op.meaning.operation {
+                Operation::Compute(alu) => self.alu(alu, workspace),
+                &Operation::Control(control) => match self.steer(control)? {
+                    Steering::Onward => {}
+                    Steering::Jump(next) => jump = Some(next),
+                    Steering::Pause(reason) => pause = Some(reason),
+                },
+                Operation::Nothing | Operation::Fence { .. } => {
+                    if let Some(what) = &op.fault {
+                        return Err(what.clone().into());
+                    }
                 }
-                Action::Control => pause = self.control()?,
                 _ => self.execute_slowly(workspace)?,
             }
             self.leave();
@@ -119,28 +127,21 @@ impl Machine<'_> {
 
     #[inline(never)]
     fn execute_slowly(&mut self, workspace: &mut Workspace) -> Result<(), Fault> {
-        let op = self.op;
-        let outcome = match &op.action {
-            Action::ParallelMove(alu) => {
-                self.parallel_move(alu, workspace);
-                Ok(())
-            }
-            Action::MoveFromLane(alu) => self.move_from_lane(alu, workspace),
-            Action::Varying => self.varying(),
-            Action::Texture => self.texture(),
-            Action::TextureQuery => self.texture_query(),
-            Action::CrossLane => self.cross_lane(),
-            Action::Memory => self.memory(),
-            Action::Atomic(space, operation) => self.atomic(*space, *operation),
-            Action::ConstWrite => self.write_consts(),
-            Action::Alias => self.alias(),
-            Action::Unsupported(what) => Err(what.clone().into()),
-            Action::Nothing | Action::Alu(_) | Action::Branch | Action::Control => Ok(()),
-        };
-        if op.instruction.opcode.category() == 5 {
+        let meaning = &self.op.meaning;
+        match &meaning.operation {
+            Operation::ParallelMove(moves) => self.parallel_move(moves, workspace),
+            Operation::MoveFromLane { moves, lane } => self.move_from_lane(moves, lane, workspace)?,
+            Operation::Varying(fetch) => self.varying(fetch)?,
+            Operation::Texture(access) => self.texture(access)?,
+            Operation::CrossLane(cross_lane) => self.cross_lane(cross_lane)?,
+            Operation::Memory(access) => self.memory(access)?,
+            Operation::Alias(alias) => self.alias(alias)?,
+            Operation::Nothing | Operation::Fence { .. } | Operation::Compute(_) | Operation::Control(_) => {}
+        }
+        if meaning.takes_aliases {
             self.wave.aliases.clear();
         }
-        outcome
+        Ok(())
     }
 
     /// Does what comes before an instruction issues: lanes rejoin, and flags wait.
@@ -148,7 +149,7 @@ impl Machine<'_> {
     fn enter(&mut self) {
         let instruction = &self.op.instruction;
         let rejoined = self.wave.flow.rejoin();
-        if rejoined != 0 && !instruction.has(Flags::JP) {
+        if rejoined != 0 && !self.op.meaning.rejoins {
             self.check_join_is_marked(rejoined);
         }
         if instruction.has(Flags::SY) {
@@ -157,11 +158,16 @@ impl Machine<'_> {
         if instruction.has(Flags::SS) {
             self.wait(Wait::Ss);
         }
-        if instruction.has(Flags::JP) && self.wave.flow.predicated_on.is_some() {
+        if self.op.meaning.rejoins && self.wave.flow.predicated_on.is_some() {
             let predicate = !lanes_holding(self.wave.registers.row(Cell::P0), 0);
             self.wave.flow.predicate(self.wave.flow.predicated_on, predicate);
         }
         self.recorder.record.issued[self.wave.flow.pc] += u64::from(self.executing() != 0);
+        if self.is_observed
+            && let Some(observer) = self.host.observer()
+        {
+            observer.issue(self.wave.flow.pc, self.wave.flow.executing);
+        }
     }
 
     /// Puts the instruction's work in flight, and passes its slots.
@@ -172,7 +178,7 @@ impl Machine<'_> {
         if let Some(job) = &op.job {
             self.submit(job, Some(self.wave.flow.pc));
         }
-        if op.instruction.has(Flags::EQ) {
+        if op.meaning.ends_helpers {
             self.end_helpers();
         }
         self.wave.clock.advance(op.slots);

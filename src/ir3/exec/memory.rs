@@ -1,12 +1,11 @@
 //! Loads and stores: global, local and private memory, UBOs, SSBOs and images.
 
-use super::address::{Addresses, Space};
-use super::lanes::{LaneMask, MAX_LANES, Vector, blend, lanes_of};
 use super::machine::Machine;
-use super::source::Reading;
-use super::texture::masked_components;
 use crate::Fault;
-use crate::ir3::{Flags, Opcode, Type};
+use crate::ir3::semantics::lanes::{LaneMask, MAX_LANES, Vector, blend, lanes_of};
+use crate::ir3::semantics::memory::{Address, MemoryAccess, Resource, Space, Texel};
+use crate::ir3::semantics::source::{Results, Source};
+use crate::machine::observer::Direction;
 
 /// The integer coordinates of an image access.
 pub(super) struct Coordinates([Vector; 3]);
@@ -22,35 +21,22 @@ impl Coordinates {
 }
 
 impl Machine<'_> {
-    pub fn memory(&mut self) -> Result<(), Fault> {
-        use Opcode::*;
-        let instruction = &self.op.instruction;
-        match instruction.opcode {
-            ResinfoB => self.image_size(),
-            LdibB if instruction.has(Flags::TYPED) => self.load_image(),
-            StibB if instruction.has(Flags::TYPED) => self.store_image(),
-            Stg | StgA | Stl | Stlw | Stp | StibB => self.store(),
-            _ => {
-                let addresses = self.addresses()?;
-                self.load(addresses, self.components())
-            }
+    pub fn memory(&mut self, access: &MemoryAccess) -> Result<(), Fault> {
+        match access {
+            MemoryAccess::Load { address, results } => self.load(address, results),
+            MemoryAccess::Store { address, data } => self.store(address, data),
+            MemoryAccess::Atomic(atomic) => self.atomic(atomic),
+            MemoryAccess::LoadTexel { texel, results } => self.load_texel(texel, results),
+            MemoryAccess::StoreTexel { texel, data } => self.store_texel(texel, data),
+            MemoryAccess::ImageSize { image, results } => self.image_size(image, results),
+            MemoryAccess::FillConsts(fill) => self.fill_consts(fill),
         }
     }
 
-    /// The components that a category 6 instruction moves.
-    pub fn components(&self) -> std::ops::Range<u8> {
-        0..u8::try_from(self.op.instruction.count).unwrap_or(u8::MAX)
-    }
-
-    /// `isam.v` reads consecutive components of an SSBO.
-    pub fn load_buffer_through_texture(&mut self) -> Result<(), Fault> {
-        let descriptors: Vec<_> = self.bindings()?.iter().map(|binding| (binding.texture, binding.lanes)).collect();
-        let addresses = self.storage_addresses(&descriptors)?;
-        self.load(addresses, masked_components(self.op.instruction.mask))
-    }
-
-    fn load(&mut self, mut addresses: Addresses, components: impl Iterator<Item = u8>) -> Result<(), Fault> {
-        for k in components {
+    fn load(&mut self, address: &Address, results: &Results) -> Result<(), Fault> {
+        let mut addresses = self.addresses(address)?;
+        for destination in &results.destinations {
+            let component = destination.component.into();
             let mut result = Vector::splat(0);
             // Neighbours often agree on the address, and always do for a uniform.
             let mut last = None;
@@ -58,84 +44,87 @@ impl Machine<'_> {
                 let key = addresses.key(lane);
                 let word = match last {
                     Some((last_key, word)) if key.is_some() && key == last_key => word,
-                    _ => self.load_word(&mut addresses, lane, k.into())?,
+                    _ => self.load_word(&mut addresses, lane, component)?,
                 };
                 last = Some((key, word));
                 result.set(lane, word);
             }
-            self.commit(self.op.instruction.dst.advanced(k), result)?;
+            if self.is_observed {
+                for lane in lanes_of(self.executing()) {
+                    self.observe_memory(Direction::Read, &addresses, lane, component, result.get(lane));
+                }
+            }
+            self.commit_to(destination.target, 0, result);
         }
         self.finish_access(&addresses);
         Ok(())
     }
 
-    fn store(&mut self) -> Result<(), Fault> {
-        let mut addresses = self.addresses()?;
+    fn store(&mut self, address: &Address, data: &[Source]) -> Result<(), Fault> {
+        let mut addresses = self.addresses(address)?;
         self.warn_of_poison_choice(addresses.poison, "the address");
-        for k in self.components() {
-            let source = self.op.instruction.data().advanced(k);
-            let data = self.fetch(source, Reading::Unsigned)?;
+        for (component, source) in (0..).zip(data) {
+            let values = self.fetch(source)?;
             // Local and private memory keep their poison, so it is reported if it ever gets further.
             if matches!(addresses.space, Space::Global | Space::Buffer) {
-                self.warn_of_poison_store(data.poison, source);
+                self.warn_of_poison_store(values.poison, source.name);
             }
             for lane in lanes_of(self.storing_lanes(addresses.space)) {
-                self.store_word(&mut addresses, lane, k.into(), data.get(lane))?;
+                self.store_word(&mut addresses, lane, component, values.get(lane))?;
             }
         }
         self.finish_access(&addresses);
         Ok(())
     }
 
-    pub fn coordinates(&mut self) -> Result<Coordinates, Fault> {
-        let instruction = &self.op.instruction;
+    pub fn coordinates(&mut self, texel: &Texel) -> Result<Coordinates, Fault> {
         let mut axes = [0; 3].map(Vector::splat);
-        for (k, axis) in (0..instruction.dimensions).zip(&mut axes) {
-            *axis = self.fetch(instruction.address().advanced(k), Reading::Unsigned)?;
+        for (axis, source) in axes.iter_mut().zip(&texel.coordinates) {
+            *axis = self.fetch(source)?;
         }
         Ok(Coordinates(axes))
     }
 
-    fn load_image(&mut self) -> Result<(), Fault> {
-        let coordinates = self.coordinates()?;
-        let mut texels = [0; 4].map(|zero| Vector { poison: coordinates.poison(), ..Vector::splat(zero) });
-        for (descriptor, lanes) in self.descriptors()? {
+    fn load_texel(&mut self, texel: &Texel, results: &Results) -> Result<(), Fault> {
+        let coordinates = self.coordinates(texel)?;
+        let mut components = [[0; MAX_LANES]; 4];
+        for (descriptor, lanes) in self.descriptors(&texel.image)? {
             for lane in lanes_of(lanes) {
-                let texel = self.host.image_load(descriptor, coordinates.of(lane))?;
-                texels.iter_mut().zip(texel).for_each(|(component, value)| component.values[lane] = value);
+                let loaded = self.host.image_load(descriptor, coordinates.of(lane))?;
+                for (component, value) in components.iter_mut().zip(loaded) {
+                    component[lane] = value;
+                }
             }
         }
-        self.components().zip(texels).try_for_each(|(k, component)| self.commit_typed(k, component))
+        self.commit_components(results, &components, coordinates.poison());
+        Ok(())
     }
 
-    fn store_image(&mut self) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        let coordinates = self.coordinates()?;
+    fn store_texel(&mut self, texel: &Texel, data: &[Source]) -> Result<(), Fault> {
+        let coordinates = self.coordinates(texel)?;
         self.warn_of_poison_choice(coordinates.poison(), "the address");
-        let reading = if instruction.ty == Type::U8 { Reading::Unsigned } else { Reading::of(instruction.ty) };
-        let mut texels = [0; 4].map(Vector::splat);
-        for (k, component) in self.components().zip(&mut texels) {
-            let source = instruction.data().advanced(k);
-            *component = self.fetch(source, reading)?;
-            self.warn_of_poison_store(component.poison, source);
+        let mut components = [0; 4].map(Vector::splat);
+        for (component, source) in components.iter_mut().zip(data) {
+            *component = self.fetch(source)?;
+            self.warn_of_poison_store(component.poison, source.name);
         }
-        for (descriptor, lanes) in self.descriptors()? {
+        for (descriptor, lanes) in self.descriptors(&texel.image)? {
             for lane in lanes_of(lanes & self.storing_lanes(Space::Buffer)) {
-                let texel = texels.each_ref().map(|component| component.values[lane]);
-                self.host.image_store(descriptor, coordinates.of(lane), texel)?;
+                let stored = components.each_ref().map(|component| component.values[lane]);
+                self.host.image_store(descriptor, coordinates.of(lane), stored)?;
             }
         }
         Ok(())
     }
 
-    /// `resinfo` has no write mask: it always writes three components.
-    fn image_size(&mut self) -> Result<(), Fault> {
-        let mut sizes = [0; 3].map(Vector::splat);
-        for (descriptor, lanes) in self.descriptors()? {
+    fn image_size(&mut self, image: &Resource, results: &Results) -> Result<(), Fault> {
+        let mut sizes = [[0; MAX_LANES]; 3];
+        for (descriptor, lanes) in self.descriptors(image)? {
             for (axis, size) in sizes.iter_mut().zip(self.host.image_size(descriptor)?) {
-                blend(&mut axis.values, &[size; MAX_LANES], lanes);
+                blend(axis, &[size; MAX_LANES], lanes);
             }
         }
-        (0..).zip(sizes).try_for_each(|(k, size)| self.commit(self.op.instruction.dst.advanced(k), size))
+        self.commit_components(results, &sizes, 0);
+        Ok(())
     }
 }

@@ -1,7 +1,8 @@
 //! The interpreter for a6xx and a7xx.
 //!
-//! A [`Core`] runs one shader, a whole wave at a time. Each instruction is decoded once, matched
-//! once per issue, and computed by a plain loop over all lanes. Beside the values, a wave carries
+//! A [`Core`] runs one shader, a whole wave at a time. It asks [`semantics`](super::semantics) once what each
+//! instruction means, matches that once per issue, and computes it by a plain loop over all lanes. It can report each
+//! read and write to an [observer](crate::machine::observer). Beside the values, a wave carries
 //!
 //! - the work in flight (`flight`), so that an access that comes too early is a finding. These are
 //!   the static checker's rules, stated a second time for one concrete run: they share no logic;
@@ -19,8 +20,7 @@
 mod address;
 mod alias;
 mod alu;
-mod alu_op;
-mod arithmetic;
+
 mod atomic;
 mod bench;
 mod block;
@@ -32,11 +32,11 @@ mod cost;
 mod cross_lane;
 mod dispatch;
 mod flight;
-mod float;
+
 mod flow;
 mod hazards;
 mod host;
-mod lanes;
+
 mod launch;
 mod machine;
 mod memory;
@@ -47,7 +47,7 @@ mod record;
 mod registers;
 mod residency;
 mod scratch;
-mod source;
+
 mod standalone;
 mod texture;
 mod varying;
@@ -55,8 +55,8 @@ mod wave;
 
 pub use self::core::Core;
 pub use host::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
-pub use lanes::{LaneMask, Lanes, MAX_LANES, POISON_BITS, has_lane, lanes_of, whole_quads};
+
 pub use launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};
-pub use program::is_executed;
+pub use operands::Location;
 pub use record::Record;
 pub use wave::Wave;

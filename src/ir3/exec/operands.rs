@@ -1,13 +1,28 @@
 //! Reads sources and writes results. Every access passes the hazard checks on its way.
 
-use super::lanes::{
-    ALL_LANES, LaneMask, Lanes, MAX_LANES, POISON_BITS, Vector, Word, all_if, blend, first_lane, has_lane,
-};
 use super::machine::Machine;
-use super::registers::Cell;
-use super::source::{Place, Reading, Source, Target};
 use crate::Fault;
-use crate::ir3::Operand;
+use crate::ir3::Rounding;
+use crate::ir3::semantics::arithmetic::Resize;
+use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::lanes::{
+    ALL_LANES, LaneMask, Lanes, MAX_LANES, Vector, Word, all_if, blend, first_lane, has_lane,
+};
+use crate::ir3::semantics::memory::Space;
+use crate::ir3::semantics::source::{Place, Results, Source, Target};
+use crate::machine::observer::{Access, Direction};
+use crate::machine::poison;
+
+/// What an [observer](crate::machine::observer) hears of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// A register of any file.
+    Register(Cell),
+    /// A slot of the const file.
+    Const(usize),
+    /// The component that starts at this byte of a memory.
+    Memory(Space, u64),
+}
 
 impl Machine<'_> {
     /// Reads a source `delay` slots after issue, and returns its poison lanes.
@@ -31,8 +46,17 @@ impl Machine<'_> {
     }
 
     /// Reads a source of a category 5 or 6 instruction, or the one that an alias puts in its place.
-    pub fn fetch(&mut self, operand: Operand, reading: Reading) -> Result<Vector, Fault> {
-        Ok(self.fetch_source(&Source::new(self.unaliased(operand), reading)?, 0))
+    pub fn fetch(&mut self, source: &Source) -> Result<Vector, Fault> {
+        let source = self.unaliased(source)?;
+        Ok(self.fetch_source(&source, 0))
+    }
+
+    /// The same for a source that counts as zero if it is absent.
+    pub fn fetch_or_zero(&mut self, source: Option<&Source>) -> Result<Vector, Fault> {
+        match source {
+            Some(source) => self.fetch(source),
+            None => Ok(Vector::splat(0)),
+        }
     }
 
     pub fn fetch_source(&mut self, source: &Source, delay: u8) -> Vector {
@@ -42,16 +66,49 @@ impl Machine<'_> {
     }
 
     /// Reads a source that all lanes are trusted to agree on.
-    pub fn fetch_uniform(&mut self, operand: Operand) -> Result<Word, Fault> {
-        Ok(self.fetch(operand, Reading::Unsigned)?.get(first_lane(self.executing())))
+    pub fn fetch_uniform(&mut self, source: &Source) -> Result<Word, Fault> {
+        Ok(self.fetch(source)?.get(first_lane(self.executing())))
     }
 
     /// Copies the bits of a register, and returns its poison lanes.
     pub fn read_register(&mut self, cell: Cell, lanes: LaneMask, delay: u8, values: &mut Lanes) -> LaneMask {
         let too_early = self.note_read(cell, lanes, delay);
         self.wave.registers.load(cell, values);
-        let poison = self.wave.registers.poison(cell);
-        if too_early == 0 { poison } else { self.let_stale_through(cell, too_early, values, poison) }
+        let mut poison = self.wave.registers.poison(cell);
+        if too_early != 0 {
+            poison = self.let_stale_through(cell, too_early, values, poison);
+        }
+        if self.is_observed {
+            self.observe_register(Direction::Read, cell, lanes, values, poison);
+        }
+        poison
+    }
+
+    #[cold]
+    fn observe_register(
+        &mut self,
+        direction: Direction,
+        cell: Cell,
+        lanes: LaneMask,
+        values: &Lanes,
+        poison: LaneMask,
+    ) {
+        let width = if cell.is_half() { 0xffff } else { u32::MAX };
+        let value = |lane: usize| (!has_lane(poison, lane)).then_some(values[lane] & width);
+        if let Some(observer) = self.host.observer() {
+            observer.access(Access { direction, place: Location::Register(cell), lanes, value: &value });
+        }
+    }
+
+    /// Tells any observer of one word that some lanes read or write.
+    #[inline(always)]
+    pub fn observe_word(&mut self, direction: Direction, place: Location, lanes: LaneMask, word: Word) {
+        if self.is_observed
+            && let Some(observer) = self.host.observer()
+        {
+            let value = |_| (!word.poison).then_some(word.bits);
+            observer.access(Access { direction, place, lanes, value: &value });
+        }
     }
 
     #[cold]
@@ -70,6 +127,7 @@ impl Machine<'_> {
             _ => &self.context.launch.constants,
         };
         let word = constants.get(slot);
+        self.observe_word(Direction::Read, Location::Const(slot), lanes, word);
         Word { bits: source.demote(word.bits), ..word }
     }
 
@@ -90,7 +148,7 @@ impl Machine<'_> {
         let indices = self.indices(delay);
         let mut poison = indices.poison;
         let mut element = Vector::splat(0);
-        values.fill(POISON_BITS);
+        values.fill(poison::BITS);
         for (index, lanes) in indices.groups(self.executing()) {
             let index = i32::from(index as i16) + i32::from(offset);
             let elements = &mut element.values;
@@ -102,7 +160,7 @@ impl Machine<'_> {
                     all_if(word.poison)
                 }
                 _ => {
-                    elements.fill(POISON_BITS);
+                    elements.fill(poison::BITS);
                     ALL_LANES
                 }
             };
@@ -123,10 +181,15 @@ impl Machine<'_> {
         }
     }
 
-    /// Writes one component of a category 5 or 6 result.
-    pub fn commit(&mut self, operand: Operand, result: Vector) -> Result<(), Fault> {
-        self.commit_to(Target::new(operand)?, 0, result);
-        Ok(())
+    /// Writes a result. `component` gives the value for each destination, from its position and its component.
+    pub fn commit(&mut self, results: &Results, mut component: impl FnMut(usize, u8) -> Vector) {
+        for (position, destination) in results.destinations.iter().enumerate() {
+            let mut result = component(position, destination.component);
+            if results.narrows {
+                Resize::Narrow(Rounding::Even).apply(&mut result.values, self.context.launch.finite_halves);
+            }
+            self.commit_to(destination.target, 0, result);
+        }
     }
 
     pub fn commit_to(&mut self, target: Target, delay: u8, mut result: Vector) {
@@ -136,8 +199,8 @@ impl Machine<'_> {
     fn write_register(&mut self, cell: Cell, lanes: LaneMask, delay: u8, values: &mut Lanes, mut poison: LaneMask) {
         self.note_write(cell, lanes, delay);
         let mut stored = lanes;
-        if cell.is_uniform() || self.op.scalar {
-            if lanes == 0 && !self.op.scalar {
+        if cell.is_uniform() || self.op.meaning.is_scalar {
+            if lanes == 0 && !self.op.meaning.is_scalar {
                 return;
             }
             let lane = first_lane(lanes);
@@ -151,6 +214,9 @@ impl Machine<'_> {
             self.wave.remember(cell, stored);
         }
         self.wave.registers.store(cell, values, stored, poison);
+        if self.is_observed {
+            self.observe_register(Direction::Write, cell, stored, values, poison);
+        }
     }
 
     /// A write outside the footprint is dropped.

@@ -64,7 +64,8 @@ pub(super) struct Profiler {
 
 impl Profiler {
     pub fn new(shader: &Shader) -> Self {
-        let (footprint, preamble) = (shader.counters().full as u32, ir3::flow::preamble(&shader.instructions));
+        let (footprint, preamble) =
+            (shader.counters().full as u32, ir3::semantics::flow::preamble(&shader.instructions));
         Self { footprint, preamble, size: WaveSize::Single, timing: Timing::default(), sampled: (0, 0.0) }
     }
 

@@ -1,49 +1,30 @@
 //! A shader, prepared once for all its waves.
 
-use super::alu_op::{self, AluOp};
 use super::block::Block;
 use super::cost::{Costs, Job, Unit};
 use super::flight::Work;
-use super::launch::CONST_SLOTS;
 use super::record::Wait;
-use super::registers::Cell;
 use crate::Unsupported;
-use crate::ir3::{AtomicOp, AtomicSpace, Flags, Instruction, Kind, Opcode, Profile, Shader};
+use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::source::CONST_SLOTS;
+use crate::ir3::semantics::{Meaning, Operation};
+use crate::ir3::{AtomicSpace, Flags, Instruction, Kind, Opcode, Profile, Shader};
 use crate::timing::Model;
-
-/// Which part of the interpreter executes an instruction.
-#[derive(Clone, Debug)]
-pub(super) enum Action {
-    Nothing,
-    Alu(AluOp),
-    ParallelMove(AluOp),
-    MoveFromLane(AluOp),
-    Branch,
-    Control,
-    Varying,
-    Texture,
-    TextureQuery,
-    CrossLane,
-    Memory,
-    Atomic(AtomicSpace, AtomicOp),
-    ConstWrite,
-    Alias,
-    /// A fault, if a wave ever gets there.
-    Unsupported(Unsupported),
-}
 
 /// An instruction and all that follows from its bits.
 #[derive(Clone, Debug)]
 pub(super) struct Op {
     pub instruction: Instruction,
-    pub action: Action,
+    /// An instruction that has none does nothing here, and has a `fault`.
+    pub meaning: Meaning,
+    /// Why it cannot be executed, which matters only if a wave gets there.
+    pub fault: Option<Unsupported>,
     pub slots: u8,
     /// The slots in which it does nothing.
     pub idle_slots: u8,
     /// Whether it is of categories 1 to 3.
     pub is_alu: bool,
-    /// Whether it runs on the scalar ALU.
-    pub scalar: bool,
+
     /// Whether its result is ready after a fixed distance.
     pub has_fixed_latency: bool,
     /// The work that its result is, if that needs a flag.
@@ -66,7 +47,7 @@ impl Op {
     /// its own results at their own width.
     #[inline(always)]
     pub fn blocked_by(&self, cell: Cell) -> Work {
-        if !self.scalar {
+        if !self.meaning.is_scalar {
             return Work::all();
         }
         let forwarded = if cell.is_half() { Work::SCALAR_HALF } else { Work::SCALAR_FULL };
@@ -111,18 +92,22 @@ impl Program {
     }
 }
 
-/// Whether the interpreter executes an opcode on a6xx or a7xx.
-pub fn is_executed(opcode: Opcode) -> bool {
-    let instruction = Instruction::new(opcode);
-    other_action(&instruction).is_some()
-        || Profile::all().iter().any(|gpu| alu_op::prepare(&instruction, gpu).is_some())
+fn meaning_of(instruction: &Instruction, profile: &Profile) -> Result<Meaning, Unsupported> {
+    if profile.generation < 6 {
+        return Err(Unsupported(format!("execution on {}: the interpreter models a6xx and a7xx", profile.name)));
+    }
+    Meaning::of(instruction, profile)
 }
 
 fn prepare(instruction: &Instruction, profile: &Profile, early: bool) -> Op {
     let is_alu = instruction.opcode.is_alu();
-    let scalar = profile.features.scalar_alu && instruction.suits_scalar_alu();
+    let (meaning, fault) = match meaning_of(instruction, profile) {
+        Ok(meaning) => (meaning, None),
+        Err(what) => (Meaning::around(Operation::Nothing, instruction, profile), Some(what)),
+    };
+    let scalar = meaning.is_scalar;
     let early_address = early && instruction.dst.kind == Kind::Address(1);
-    let action = action(instruction, profile);
+
     let (result, holds_sources, unit) = match instruction.dst.kind {
         _ if !is_alu => queued_work(instruction),
         Kind::ScalarPredicate(_) => (Work::SCALAR_PREDICATE, Work::SCALAR_READ, Some(Unit::Scalar)),
@@ -132,19 +117,20 @@ fn prepare(instruction: &Instruction, profile: &Profile, early: bool) -> Op {
         _ if early_address && profile.generation >= 7 => (Work::EARLY_ADDRESS, Work::empty(), Some(Unit::Scalar)),
         _ => (Work::empty(), Work::empty(), None),
     };
-    let job = unit.filter(|_| !matches!(action, Action::Nothing)).map(|unit| Job {
-        unit,
-        result: (!result.is_empty()).then_some(if result.intersects(Work::NEEDS_SY) { Wait::Sy } else { Wait::Ss }),
-        components: result_components(instruction),
-        issues: instruction.issues(),
-    });
+    let job =
+        unit.filter(|_| !matches!(meaning.operation, Operation::Nothing | Operation::Fence { .. })).map(|unit| Job {
+            unit,
+            result: (!result.is_empty()).then_some(if result.intersects(Work::NEEDS_SY) { Wait::Sy } else { Wait::Ss }),
+            components: result_components(instruction),
+            issues: instruction.issues(),
+        });
     Op {
         instruction: *instruction,
-        action,
+        meaning,
+        fault,
         slots: instruction.slots(),
         idle_slots: instruction.idle_slots(),
         is_alu,
-        scalar,
         has_fixed_latency: is_alu && result.is_empty() && !early_address,
         result,
         holds_sources,
@@ -186,52 +172,4 @@ fn result_components(instruction: &Instruction) -> u8 {
         opcode if opcode.category() == 5 => (u8::BITS - instruction.mask.leading_zeros()) as u8,
         _ => instruction.count.min(4) as u8,
     }
-}
-
-fn action(instruction: &Instruction, profile: &Profile) -> Action {
-    let opcode = instruction.opcode;
-    let unsupported = |what: String| Action::Unsupported(Unsupported(what));
-    if profile.generation < 6 {
-        return unsupported(format!("execution on {}: the interpreter models a6xx and a7xx", profile.name));
-    }
-    if instruction.has(Flags::RESIDENCY) {
-        return unsupported(format!("the residency check of `{opcode}`"));
-    }
-    match alu_op::prepare(instruction, profile) {
-        Some(Ok(alu)) if opcode == Opcode::Movs => Action::MoveFromLane(alu),
-        Some(Ok(alu)) if matches!(opcode, Opcode::Swz | Opcode::Gat | Opcode::Sct) => Action::ParallelMove(alu),
-        Some(Ok(alu)) => Action::Alu(alu),
-        Some(Err(what)) => Action::Unsupported(what),
-        None => other_action(instruction).unwrap_or_else(|| unsupported(format!("execution of `{opcode}`"))),
-    }
-}
-
-fn other_action(instruction: &Instruction) -> Option<Action> {
-    use Opcode::*;
-    let discards = matches!(instruction.dst.kind, Kind::Null(_));
-    Some(match instruction.opcode {
-        // These only warm or order caches, which are not modelled.
-        Ldc | ResinfoB if discards => Action::Nothing,
-        Nop | Fence | SleepS | SleepL | Icinv | Ccinv | Tcinv | Lock | Unlock => Action::Nothing,
-        DcclnShr | DcclnAll | DcinvShr | DcinvAll | DcfluShr | DcfluAll => Action::Nothing,
-
-        Jump | Br | Brao | Braa | Bany | Ball | Getone | Getlast | Shps => Action::Branch,
-        End | Shpe | Predt | Predf | Prede | Kill | Bar => Action::Control,
-        BaryF | FlatB | Ldlv => Action::Varying,
-        Isam | Isaml | Isamm | Sam | Samb | Saml | Samgq | Samgp0 | Samgp1 | Samgp2 | Samgp3 => Action::Texture,
-        Getlod | Gather4r | Gather4g | Gather4b | Gather4a => Action::Texture,
-        Getsize | Getbuf | Getinfo | Rgetpos | Rgetinfo => Action::TextureQuery,
-        Dsx | Dsy | Dsxpp1 | Dsypp1 | Movmsk | Getfiberid | BrcstActive => Action::CrossLane,
-        QuadShuffleBrcst | QuadShuffleHoriz | QuadShuffleVert | QuadShuffleDiag => Action::CrossLane,
-        opcode if opcode.is_shuffle() => Action::CrossLane,
-        Ldg | LdgA | Stg | StgA | Ldl | Ldlw | Stl | Stlw | Ldp | Stp | Ldc | LdibB | StibB | ResinfoB => {
-            Action::Memory
-        }
-        Stc | LdcK | LdgK => Action::ConstWrite,
-        AliasTex | AliasRt => Action::Alias,
-        opcode => match opcode.atomic()? {
-            (AtomicSpace::Storage, _) | (_, AtomicOp::Inc | AtomicOp::Dec) => return None,
-            (space, operation) => Action::Atomic(space, operation),
-        },
-    })
 }

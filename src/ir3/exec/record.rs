@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::lanes::{LaneMask, first_lane};
 use crate::ir3::Operand;
+use crate::ir3::semantics::lanes::{LaneMask, first_lane};
+use crate::rule::RuleId;
 use crate::timing::{Cause, Stall, Timing};
 use crate::{Finding, Occurrence, Severity};
 
@@ -28,7 +29,7 @@ pub struct Record {
     pub findings: Vec<Finding>,
     /// How often each instruction was issued with at least one lane.
     pub issued: Vec<u64>,
-    /// See [`crate::gpu::ShaderReport::poisoned_channels`].
+    /// The colour channels that have received poison. Channel `c` of target `t` is bit `4 * t + c`.
     pub poisoned_channels: u32,
     /// The lanes that were launched, without helper lanes.
     pub invocations: u64,
@@ -40,83 +41,9 @@ pub struct Record {
     pub timing: Option<Timing>,
 }
 
-/// The rules that a run can break.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Rule {
-    AluAlu,
-    AluOther,
-    AluWidth,
-    AddrDelay,
-    PredDelay,
-    RawSs,
-    RawSy,
-    WawAsync,
-    WarSs,
-    WarEither,
-    WarInOrder,
-    SharedWrite,
-    SaluWidth,
-    SaluOut,
-    SaluWar,
-    SaluPred,
-    ConstSs,
-    ConstSy,
-    PreambleEnd,
-    EarlyA1,
-    Prefetch,
-    EiLast,
-    EiLdlv,
-    EqEarly,
-    EndOutputs,
-    JpJoin,
-    PoisonOutput,
-    PoisonControl,
-    ScratchBounds,
-    BindingRange,
-    BranchStack,
-}
-
-impl Rule {
-    fn id(self) -> &'static str {
-        match self {
-            Rule::AluAlu => "alu-alu",
-            Rule::AluOther => "alu-other",
-            Rule::AluWidth => "alu-width",
-            Rule::AddrDelay => "addr-delay",
-            Rule::PredDelay => "pred-delay",
-            Rule::RawSs => "raw-ss",
-            Rule::RawSy => "raw-sy",
-            Rule::WawAsync => "waw-async",
-            Rule::WarSs => "war-ss",
-            Rule::WarEither => "war-either",
-            Rule::WarInOrder => "war-in-order",
-            Rule::SharedWrite => "shared-write",
-            Rule::SaluWidth => "salu-width",
-            Rule::SaluOut => "salu-out",
-            Rule::SaluWar => "salu-war",
-            Rule::SaluPred => "salu-pred",
-            Rule::ConstSs => "const-ss",
-            Rule::ConstSy => "const-sy",
-            Rule::PreambleEnd => "preamble-end",
-            Rule::EarlyA1 => "early-a1",
-            Rule::Prefetch => "prefetch",
-            Rule::EiLast => "ei-last",
-            Rule::EiLdlv => "ei-ldlv",
-            Rule::EqEarly => "eq-early",
-            Rule::EndOutputs => "end-outputs",
-            Rule::JpJoin => "jp-join",
-            Rule::PoisonOutput => "poison-output",
-            Rule::PoisonControl => "poison-control",
-            Rule::ScratchBounds => "scratch-bounds",
-            Rule::BindingRange => "binding-range",
-            Rule::BranchStack => "branch-stack",
-        }
-    }
-}
-
 /// A broken rule, before it is put into words.
 pub(super) struct Breach {
-    pub rule: Rule,
+    pub rule: RuleId,
     /// The lanes that it affects. With none, it is no breach.
     pub lanes: LaneMask,
     pub producer: Option<usize>,
@@ -127,8 +54,8 @@ pub(super) struct Breach {
 #[derive(Clone, Default)]
 struct Notes {
     /// The rules for which it was reported as the consumer, and as the producer: one bit for each.
-    as_consumer: u32,
-    as_producer: u32,
+    as_consumer: u128,
+    as_producer: u128,
     stalls: SmallVec<[Stall; 1]>,
 }
 
@@ -167,10 +94,10 @@ impl Recorder {
             self.notes[producer].as_producer |= bit;
         }
         let (message, fix) = describe();
-        let stated = crate::rule::finding(rule.id(), instruction, message);
+        let stated = Finding::new(rule, instruction, message);
         self.record.findings.push(Finding {
             // The checker cannot know that a branch diverges, but a run has seen it.
-            severity: if rule == Rule::JpJoin { Severity::Error } else { stated.severity },
+            severity: if rule == RuleId::JpJoin { Severity::Error } else { stated.severity },
             producer,
             register: register.map(|register| register.to_string()),
             fix,

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::lanes::{POISON_BITS, Word};
+use crate::ir3::semantics::lanes::Word;
+use crate::machine::poison;
 
 /// One word, and a mask of its bits that are poison.
 #[derive(Clone, Copy)]
@@ -11,7 +12,7 @@ struct Stored {
     poison: u32,
 }
 
-const UNWRITTEN: Stored = Stored { bits: POISON_BITS, poison: u32::MAX };
+const UNWRITTEN: Stored = Stored { bits: poison::BITS, poison: u32::MAX };
 /// More than the state registers can ask for, for each lane or each workgroup.
 const MAX_BYTES: u32 = 1 << 17;
 

@@ -5,11 +5,14 @@ use super::bench::Bench;
 use super::core::Core;
 use super::dispatch::local_ids;
 use super::host::Descriptor;
-use super::lanes::{LaneMask, Lanes, MAX_LANES, Word, has_lane, lanes_of, leading_lanes, whole_quads};
 use super::launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};
+use super::operands::Location;
 use super::record::Record;
-use super::texture::masked_components;
+use crate::ir3::semantics::lanes::{LaneMask, Lanes, MAX_LANES, Word, has_lane, lanes_of, leading_lanes, whole_quads};
+use crate::ir3::semantics::source::masked_components;
+use crate::ir3::semantics::texture::TARGET_COMPONENTS;
 use crate::ir3::{self, Directives, Kind, Operand, Shader, Variable};
+use crate::machine::observer::Observer;
 use crate::{Fault, Output, Run, RunOptions, Stage, Value};
 
 /// The bytes of local and of private memory when a listing does not say.
@@ -18,20 +21,25 @@ const DEFAULT_SCRATCH: u32 = 32 << 10;
 impl Shader {
     /// Runs one workgroup, or one wave of a shader whose stage is not compute.
     pub fn run(&self, options: &RunOptions) -> Run {
-        self.run_counted(Core::new(self, options)).0
+        self.run_counted(Core::new(self, options), None).0
     }
 
-    /// The same on a given core. It also returns how often each instruction was issued.
-    pub fn run_counted(&self, mut core: Core) -> (Run, Vec<u64>) {
+    /// The same on a given core, and perhaps observed. It also returns how often each instruction was issued.
+    pub fn run_counted(&self, mut core: Core, observer: Option<&mut dyn Observer<Location>>) -> (Run, Vec<u64>) {
         let mut outputs = Vec::new();
-        let fault = self.run_on(&mut core, &mut outputs).err();
+        let fault = self.run_on(&mut core, observer, &mut outputs).err();
         let Record { findings, cycles, timing, issued, .. } = core.take_record();
         (Run { outputs, findings, cycles, fault, timing }, issued)
     }
 
-    fn run_on(&self, core: &mut Core, outputs: &mut Vec<Output>) -> Result<(), Fault> {
+    fn run_on(
+        &self,
+        core: &mut Core,
+        observer: Option<&mut dyn Observer<Location>>,
+        outputs: &mut Vec<Output>,
+    ) -> Result<(), Fault> {
         let directives = &self.directives;
-        let mut bench = Bench::new(directives)?;
+        let mut bench = Bench::new(directives, observer)?;
         let local_size = directives.local_size.unwrap_or([1; 3]);
         let ids = local_ids(local_size)?;
         let doubles = ids[0].len() > WaveSize::Single.lanes() && self.profile.features.double_waves;
@@ -83,7 +91,7 @@ impl Shader {
         }
         core.run_wave(bench)?;
         outputs.extend(directives.outputs.iter().map(|variable| read_output(core, variable)));
-        for target in 0..super::machine::TARGET_COMPONENTS / 4 {
+        for target in 0..TARGET_COMPONENTS / 4 {
             let value = |(word, _): (Word, bool)| if word.poison { Value::Poison } else { Value::Word(word.bits) };
             let values: Vec<_> = (0..4).filter_map(|k| core.aliased_word(target, k)).map(value).collect();
             outputs.extend((!values.is_empty()).then(|| Output { name: format!("rt{target}"), values }));

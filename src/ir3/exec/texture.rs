@@ -1,66 +1,42 @@
-//! Category 5: gathers an instruction's sources into a request for the host.
-//!
-//! The first source holds the coordinates, then any reference, layer and projector, then the sample
-//! or, from the fifth component on, the gradients. The second holds offsets, level and lowest level.
+//! Gathers the sources of a texture instruction, or of a prefetch, into a request for the host.
 
-use super::arithmetic::Resize;
 use super::cost::{Job, Unit};
 use super::flight::{Pending, Work};
 use super::host::{Descriptor, TextureOp, TextureQuery, TextureRequest};
-use super::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, QUAD_LEADERS, Vector, blend};
 use super::launch::{Component, Prefetch};
 use super::machine::Machine;
 use super::record::Wait;
-use super::source::Reading;
 use crate::Fault;
-use crate::ir3::{Flags, Indexing, Kind, Opcode, Operand, Rounding, Type};
+use crate::ir3::Rounding;
+use crate::ir3::semantics::arithmetic::Resize;
+use crate::ir3::semantics::float;
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, Vector, blend};
+use crate::ir3::semantics::source::{Results, Source, masked_components};
+use crate::ir3::semantics::texture::{Extension, Filtering, Layout, Question, Sample, TextureAccess, TextureBinding};
 
-/// Gradients start at this component of the first source, unless the coordinates need more.
-const FIRST_GRADIENT: u8 = 4;
-/// In a bindless access, `a1.x` holds the sampler's set in this many bits, and an index above them.
-const SET_BITS: u32 = 3;
 const ZEROS: Lanes = [0; MAX_LANES];
 
-/// Where each argument lies among the fetched ones.
-#[derive(Default)]
-struct Layout {
-    axes: usize,
-    reference: Option<usize>,
-    layer: Option<usize>,
-    sample: Option<usize>,
-    gradients: Option<usize>,
-    offsets: Option<usize>,
-    level: Option<usize>,
-    min_level: Option<usize>,
-}
-
 /// The fetched sources of one instruction.
-#[derive(Default)]
 struct Arguments {
     vectors: Vec<Vector>,
     layout: Layout,
 }
 
 impl Arguments {
-    fn request(&self, opcode: Opcode, binding: &Binding, width: usize) -> TextureRequest<'_> {
+    fn request(&self, filtering: Filtering, binding: &Binding, width: usize) -> TextureRequest<'_> {
         let layout = &self.layout;
         let at = |index: usize| &self.vectors[index].values[..width];
         let per_axis =
             |first: usize| [0, 1, 2].map(|axis| if axis < layout.axes { at(first + axis) } else { &ZEROS[..width] });
         let level = layout.level.map(at);
-        let op = match (opcode, layout.gradients, level) {
+        let op = match (filtering, layout.gradients, level) {
             (_, Some(first), _) => {
                 TextureOp::SampleGradients { ddx: per_axis(first), ddy: per_axis(first + layout.axes) }
             }
-            (Opcode::Saml, _, Some(level)) => TextureOp::SampleLevel(level),
-            (Opcode::Isam | Opcode::Isaml | Opcode::Isamm, ..) => {
-                TextureOp::Fetch { level, sample: layout.sample.map(at) }
-            }
-            (Opcode::Getlod, ..) => TextureOp::Level,
-            (Opcode::Gather4r, ..) => TextureOp::Gather(0),
-            (Opcode::Gather4g, ..) => TextureOp::Gather(1),
-            (Opcode::Gather4b, ..) => TextureOp::Gather(2),
-            (Opcode::Gather4a, ..) => TextureOp::Gather(3),
+            (Filtering::AtLevel, _, Some(level)) => TextureOp::SampleLevel(level),
+            (Filtering::Unfiltered, ..) => TextureOp::Fetch { level, sample: layout.sample.map(at) },
+            (Filtering::LevelOnly, ..) => TextureOp::Level,
+            (Filtering::Gather(component), ..) => TextureOp::Gather(component),
             _ => TextureOp::Sample { bias: level },
         };
         TextureRequest {
@@ -87,7 +63,7 @@ impl Arguments {
         let divisors = self.vectors[projector].values;
         for index in (0..self.layout.axes).chain(self.layout.reference) {
             for (value, divisor) in self.vectors[index].values.iter_mut().zip(divisors) {
-                *value = super::float::result(f32::from_bits(*value) / f32::from_bits(divisor));
+                *value = float::result(f32::from_bits(*value) / f32::from_bits(divisor));
             }
         }
     }
@@ -101,134 +77,103 @@ pub(super) struct Binding {
 }
 
 impl Machine<'_> {
-    pub fn texture(&mut self) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        match instruction.opcode {
-            _ if matches!(instruction.dst.kind, Kind::Null(_)) => Ok(()),
-            Opcode::Isam if instruction.has(Flags::VECTOR) => self.load_buffer_through_texture(),
-            // Each of the four does one lane of every quad.
-            Opcode::Samgp0 => self.restricted_to(QUAD_LEADERS, Self::sample),
-            Opcode::Samgp1 => self.restricted_to(QUAD_LEADERS << 1, Self::sample),
-            Opcode::Samgp2 => self.restricted_to(QUAD_LEADERS << 2, Self::sample),
-            Opcode::Samgp3 => self.restricted_to(QUAD_LEADERS << 3, Self::sample),
-            _ => self.sample(),
+    pub fn texture(&mut self, access: &TextureAccess) -> Result<(), Fault> {
+        match access {
+            TextureAccess::WarmUp => Ok(()),
+            TextureAccess::Sample(sample) => self.restricted_to(sample.lanes, |machine| machine.sample(sample)),
+            TextureAccess::Query { question, argument, binding, results } => {
+                self.query(*question, argument.as_ref(), binding, results)
+            }
         }
     }
 
-    fn sample(&mut self) -> Result<(), Fault> {
-        let arguments = self.arguments()?;
+    fn sample(&mut self, sample: &Sample) -> Result<(), Fault> {
+        let arguments = self.arguments(sample)?;
         let mut texels = [ZEROS; 4];
-        for (index, binding) in self.bindings()?.iter().enumerate() {
-            let request = arguments.request(self.op.instruction.opcode, binding, self.wave.width);
+        for (index, binding) in self.bindings(&sample.binding)?.iter().enumerate() {
+            let request = arguments.request(sample.filtering, binding, self.wave.width);
             if index == 0 {
                 self.host.texture(&request, &mut texels)?;
                 continue;
             }
             let mut further = [ZEROS; 4];
             self.host.texture(&request, &mut further)?;
-            texels.iter_mut().zip(&further).for_each(|(all, some)| blend(all, some, binding.lanes));
+            for (all, some) in texels.iter_mut().zip(&further) {
+                blend(all, some, binding.lanes);
+            }
         }
-        self.commit_texels(&texels, arguments.poison())
+        self.commit_components(&sample.results, &texels, arguments.poison());
+        Ok(())
     }
 
-    fn arguments(&mut self) -> Result<Arguments, Fault> {
-        use Opcode::*;
-        let instruction = &self.op.instruction;
-        let (first, second, opcode) = (instruction.address(), instruction.data(), instruction.opcode);
-        let reading = if matches!(opcode, Isam | Isaml | Isamm) { Reading::Signed } else { Reading::Float };
-        let axes = if instruction.has(Flags::THREE_D) { 3 } else { 2 };
-        if matches!(opcode, Sam | Samb | Getlod) {
-            (0..axes).for_each(|axis| self.check_helpers_computed(first.advanced(axis)));
-        }
-        let mut vectors = Vec::with_capacity(4);
-        // Fetches `count` components if `present`, and returns the index of the first.
-        let mut take = |present: bool, source: Operand, next: &mut u8, count: u8, reading: Reading| {
-            let start = present.then_some(vectors.len());
-            for _ in 0..if present { count } else { 0 } {
-                vectors.push(self.fetch(source.advanced(*next), reading)?);
-                *next += 1;
+    fn arguments(&mut self, sample: &Sample) -> Result<Arguments, Fault> {
+        if sample.filtering.differentiates() {
+            for coordinate in &sample.arguments[..sample.layout.axes] {
+                self.check_helpers_computed(coordinate);
             }
-            Ok::<_, Fault>(start)
-        };
-        let mut layout = Layout { axes: axes.into(), ..Layout::default() };
-        let next = &mut 0;
-        take(true, first, next, axes, reading)?;
-        layout.reference = take(instruction.has(Flags::SHADOW), first, next, 1, reading)?;
-        layout.layer = take(instruction.has(Flags::ARRAY), first, next, 1, reading)?;
-        let projector = take(instruction.has(Flags::PROJECT), first, next, 1, reading)?;
-        layout.sample = take(opcode == Isamm, first, next, 1, reading)?;
-        let has_gradients = matches!(opcode, Samgq | Samgp0 | Samgp1 | Samgp2 | Samgp3);
-        layout.gradients = take(has_gradients, first, &mut FIRST_GRADIENT.max(*next), 2 * axes, reading)?;
-        let next = &mut 0;
-        layout.offsets = take(instruction.has(Flags::OFFSETS), second, next, axes, Reading::Signed)?;
-        layout.level = take(matches!(opcode, Samb | Saml | Isaml), second, next, 1, reading)?;
-        layout.min_level = take(instruction.has(Flags::CLAMP), second, next, 1, Reading::Float)?;
-        let mut arguments = Arguments { vectors, layout };
-        if let Some(projector) = projector {
+        }
+        let mut arguments = Arguments { vectors: Vec::with_capacity(sample.arguments.len()), layout: sample.layout };
+        for source in &sample.arguments {
+            arguments.vectors.push(self.fetch(source)?);
+        }
+        if let Some(projector) = sample.layout.projector {
             arguments.project(projector);
         }
         Ok(arguments)
     }
 
     /// The executing lanes, split by the texture and the sampler that they use.
-    pub fn bindings(&mut self) -> Result<Vec<Binding>, Fault> {
-        let instruction = &self.op.instruction;
-        let (texture_set, mut sampler_set) = (instruction.descriptor_set, instruction.descriptor_set);
-        let mut immediates = [instruction.texture, instruction.sampler].map(u32::from);
-        if instruction.has(Flags::A1) {
-            let a1 = self.fetch_uniform(Operand::A1)?.bits;
-            sampler_set = Some((a1 % (1 << SET_BITS)) as u8);
-            // a6xx takes the texture's index from a1.x, a7xx the sampler's.
-            immediates[usize::from(self.program.profile.generation >= 7)] = a1 >> SET_BITS;
+    pub fn bindings(&mut self, named: &TextureBinding) -> Result<Vec<Binding>, Fault> {
+        let mut texture = Descriptor { set: named.set, index: named.texture };
+        let mut sampler = Descriptor { set: named.set, index: named.sampler };
+        if let Some(extension) = &named.extension {
+            let bits = self.fetch_uniform(&extension.source)?.bits;
+            sampler.set = Some((bits % (1 << Extension::SET_BITS)) as u8);
+            let indexed = if extension.holds_sampler { &mut sampler } else { &mut texture };
+            indexed.index = bits >> Extension::SET_BITS;
         }
-        let binding = |texture, sampler, lanes| Binding {
-            texture: Descriptor { set: texture_set, index: texture },
-            sampler: Descriptor { set: sampler_set, index: sampler },
-            lanes,
+        let executing = self.executing();
+        let Some([texture_index, sampler_index]) = &named.indices else {
+            let binding = Binding { texture, sampler, lanes: executing };
+            return Ok(Vec::from_iter((executing != 0).then_some(binding)));
         };
-        let (executing, resource) = (self.executing(), instruction.resource());
-        if resource.is_none() {
-            return Ok(Vec::from_iter((executing != 0).then(|| binding(immediates[0], immediates[1], executing))));
+        let textures = self.descriptor_indices(texture_index, named.is_uniform)?;
+        let samplers = self.descriptor_indices(sampler_index, named.is_uniform)?;
+        let mut bindings = Vec::new();
+        for (index, lanes) in textures.groups(executing) {
+            texture.index = index;
+            for (index, lanes) in samplers.groups(lanes) {
+                sampler.index = index;
+                bindings.push(Binding { texture, sampler, lanes });
+            }
         }
-        let uniform = instruction.indexing != Indexing::NonUniform;
-        let textures = self.descriptor_indices(resource, uniform)?;
-        let samplers = self.descriptor_indices(resource.advanced(1), uniform)?;
-        let by_sampler =
-            |(texture, lanes)| samplers.groups(lanes).map(move |(sampler, lanes)| binding(texture, sampler, lanes));
-        Ok(textures.groups(executing).flat_map(by_sampler).collect())
+        Ok(bindings)
     }
 
-    pub fn texture_query(&mut self) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        let argument = match instruction.opcode {
-            Opcode::Getsize | Opcode::Rgetpos => self.fetch(instruction.address(), Reading::Unsigned)?,
-            _ => Vector::splat(0),
-        };
+    fn query(
+        &mut self,
+        question: Question,
+        argument: Option<&Source>,
+        binding: &TextureBinding,
+        results: &Results,
+    ) -> Result<(), Fault> {
+        let argument = self.fetch_or_zero(argument)?;
         let mut answers = [ZEROS; 4];
-        for binding in self.bindings()? {
+        for binding in self.bindings(binding)? {
             for (value, lanes) in argument.groups(binding.lanes) {
-                let answer = self.host.texture_query(binding.texture, query(instruction.opcode, value))?;
+                let answer = self.host.texture_query(binding.texture, query(question, value))?;
                 for (all, component) in answers.iter_mut().zip(answer) {
                     blend(all, &[component; MAX_LANES], lanes);
                 }
             }
         }
-        self.commit_texels(&answers, argument.poison)
+        self.commit_components(results, &answers, argument.poison);
+        Ok(())
     }
 
-    fn commit_texels(&mut self, texels: &[Lanes; 4], poison: LaneMask) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        masked_components(instruction.mask)
-            .try_for_each(|k| self.commit_typed(k, Vector { values: texels[usize::from(k)], poison }))
-    }
-
-    /// Writes component `k` of a result that was computed at 32 bits.
-    pub fn commit_typed(&mut self, k: u8, mut result: Vector) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        if instruction.ty == Type::F16 && instruction.dst.half {
-            Resize::Narrow(Rounding::Even).apply(&mut result.values, self.context.launch.finite_halves);
-        }
-        self.commit(instruction.dst.advanced(k), result)
+    /// Writes those of a vector's components that are asked for. All have the same poison.
+    pub fn commit_components(&mut self, results: &Results, vector: &[Lanes], poison: LaneMask) {
+        self.commit(results, |_, component| Vector { values: vector[usize::from(component)], poison });
     }
 
     /// Starts the fetches that are in flight when a fragment shader begins.
@@ -247,7 +192,10 @@ impl Machine<'_> {
         let vectors = vec![self.interpolate_at(location, [&i, &j])?, self.interpolate_at(location + 1, [&i, &j])?];
         let arguments = Arguments { vectors, layout: Layout { axes: 2, ..Layout::default() } };
         let mut texels = [ZEROS; 4];
-        self.host.texture(&arguments.request(Opcode::Sam, &Binding { texture, sampler, lanes }, width), &mut texels)?;
+        self.host.texture(
+            &arguments.request(Filtering::Implicit, &Binding { texture, sampler, lanes }, width),
+            &mut texels,
+        )?;
         for k in masked_components(mask) {
             let component = Component { number: destination.number.saturating_add(k), ..destination };
             let cell = component.cell().ok_or_else(|| Fault::unsupported("a prefetch to no register"))?;
@@ -266,17 +214,12 @@ impl Machine<'_> {
     }
 }
 
-fn query(opcode: Opcode, argument: u32) -> TextureQuery {
-    match opcode {
-        Opcode::Getsize => TextureQuery::Size(argument),
-        Opcode::Getbuf => TextureQuery::Elements,
-        Opcode::Getinfo => TextureQuery::Info,
-        Opcode::Rgetpos => TextureQuery::SamplePosition(argument),
-        _ => TextureQuery::TargetInfo,
+fn query(question: Question, argument: u32) -> TextureQuery {
+    match question {
+        Question::Size => TextureQuery::Size(argument),
+        Question::Elements => TextureQuery::Elements,
+        Question::Info => TextureQuery::Info,
+        Question::SamplePosition => TextureQuery::SamplePosition(argument),
+        Question::TargetInfo => TextureQuery::TargetInfo,
     }
-}
-
-/// The components that a write mask names.
-pub(super) fn masked_components(mask: u8) -> impl Iterator<Item = u8> {
-    (0..4).filter(move |component| mask >> component & 1 != 0)
 }

@@ -1,63 +1,39 @@
-//! Varying fetches: `bary.f`, `flat.b` and `ldlv`.
+//! Fetches varyings from the host.
 
-use super::alu_op::repeated;
-use super::arithmetic::Resize;
-use super::lanes::Vector;
 use super::machine::Machine;
-use super::source::{Reading, Source, Target};
 use crate::Fault;
-use crate::ir3::{Flags, Kind, Opcode, Operand, Rounding};
+use crate::ir3::Rounding;
+use crate::ir3::semantics::arithmetic::Resize;
+use crate::ir3::semantics::lanes::Vector;
+use crate::ir3::semantics::source::Source;
+use crate::ir3::semantics::varying::{VaryingFetch, VaryingStep};
 
 impl Machine<'_> {
-    pub fn varying(&mut self) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        if instruction.has(Flags::SAT) {
-            return Err(Fault::unsupported(format!("(sat) on `{}`", instruction.opcode)));
-        }
+    pub fn varying(&mut self, fetch: &VaryingFetch) -> Result<(), Fault> {
         self.check_varyings_exist();
-        if instruction.opcode == Opcode::Ldlv {
-            if instruction.count > 4 {
-                return Err(Fault::unsupported("`ldlv` of more than four components"));
+        for step in &fetch.steps {
+            let mut value = match &step.weights {
+                Some(weights) => self.interpolate(step, weights)?,
+                None => self.flat(step.location)?,
+            };
+            if step.narrows {
+                Resize::Narrow(Rounding::Zero).apply(&mut value.values, self.context.launch.finite_halves);
             }
-            for component in 0..instruction.count as u8 {
-                let value = self.flat(instruction.offset.cast_unsigned() + u32::from(component))?;
-                self.commit(instruction.dst.advanced(component), value)?;
-            }
-        } else if !matches!(instruction.dst.kind, Kind::Null(_)) {
-            (0..=instruction.repeat).try_for_each(|step| self.fetch_varying(step))?;
+            self.commit_to(step.target, step.repetition, value);
         }
-        if instruction.has(Flags::EI) {
+        if fetch.frees_varyings {
             self.check_varyings_are_idle();
             self.wave.varyings_freed_by = Some(self.wave.flow.pc);
         }
         Ok(())
     }
 
-    fn fetch_varying(&mut self, step: u8) -> Result<(), Fault> {
-        let instruction = &self.op.instruction;
-        let Kind::Immediate(location) = repeated(instruction.srcs[0], step).kind else {
-            return Err(Fault::unsupported("a varying location that is no immediate"));
-        };
-        let value = match instruction.opcode {
-            Opcode::FlatB => self.flat(location)?,
-            _ => {
-                let mut value = self.interpolate(location, repeated(instruction.srcs[1], step), step)?;
-                if instruction.dst.half {
-                    Resize::Narrow(Rounding::Zero).apply(&mut value.values, self.context.launch.finite_halves);
-                }
-                value
-            }
-        };
-        self.commit_to(Target::new(instruction.dst.advanced(step))?, step, value);
-        Ok(())
-    }
-
-    fn interpolate(&mut self, location: u32, ij: Operand, delay: u8) -> Result<Vector, Fault> {
+    fn interpolate(&mut self, step: &VaryingStep, weights: &[Source; 2]) -> Result<Vector, Fault> {
         // Mesa routinely lets a repeated bary.f read the second of its pair one slot later.
-        let second_delay = delay + u8::from(self.op.instruction.repeat > 0);
-        let i = self.fetch_source(&Source::new(ij, Reading::Float)?, delay);
-        let j = self.fetch_source(&Source::new(ij.advanced(1), Reading::Float)?, second_delay);
-        self.interpolate_at(location, [&i, &j])
+        let second_delay = step.repetition + u8::from(self.op.instruction.repeat > 0);
+        let i = self.fetch_source(&weights[0], step.repetition);
+        let j = self.fetch_source(&weights[1], second_delay);
+        self.interpolate_at(step.location, [&i, &j])
     }
 
     pub fn interpolate_at(&mut self, location: u32, ij: [&Vector; 2]) -> Result<Vector, Fault> {

@@ -3,12 +3,13 @@
 use super::clock::Clock;
 use super::flight::Flight;
 use super::flow::Flow;
-use super::lanes::{ALL_LANES, LaneMask, MAX_LANES, Vector, leading_lanes};
 use super::launch::{Component, Launch};
 use super::profiler::Path;
-use super::registers::{Cell, Registers};
+use super::registers::Registers;
 use super::scratch::Scratch;
 use crate::ir3::Operand;
+use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, MAX_LANES, Vector, leading_lanes};
 
 /// When `(eq)` ended which helper lanes.
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ pub struct Wave {
     /// Kept only for the profiler.
     pub(super) path: Option<Box<Path>>,
     /// The `alias.tex` table: a name, and what the next category 5 instruction reads for it.
-    pub(super) aliases: Vec<(Operand, Operand)>,
+    pub(super) aliases: Vec<(Cell, Operand)>,
     pub(super) in_preamble: bool,
     /// The instruction that carried `(ei)`.
     pub(super) varyings_freed_by: Option<usize>,

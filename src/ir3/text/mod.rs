@@ -15,9 +15,9 @@ mod worded;
 use std::collections::BTreeSet;
 use std::fmt;
 
-pub(super) use assembler::Assembler;
+pub use assembler::Assembler;
 use print::{Printed, label_prefix};
-pub(super) use worded::Worded;
+pub use worded::Worded;
 
 use super::{Instruction, Profile, Shader};
 use crate::{InputError, Listing};

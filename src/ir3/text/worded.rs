@@ -4,12 +4,16 @@
 /// from computerator and old releases of Mesa. tinygrad has a blank after the index. Anything may precede it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Worded<'a> {
+    /// The instruction's place in its shader.
     pub index: usize,
+    /// Its bits.
     pub word: u64,
+    /// What follows them.
     pub text: &'a str,
 }
 
 impl<'a> Worded<'a> {
+    /// `None` for a line that has no such columns.
     pub fn parse(line: &'a str) -> Option<Self> {
         let mut brackets = memchr::memchr_iter(b'[', line.as_bytes());
         brackets.find_map(|at| Self::around(&line[..at], &line[at + 1..]))

@@ -12,23 +12,16 @@ mod transfer;
 mod units;
 mod unwritten;
 
-use std::sync::LazyLock;
-
 use super::encoding::Placement;
-use super::{Instruction, Interface, Target};
-use crate::rule::{self, Rule};
+use super::semantics::flow::Flow;
+use super::{Instruction, Interface};
+use crate::rule::RuleId;
 use crate::{Finding, Severity, Unsupported};
-
-/// The rules, with the evidence for each.
-pub fn rules() -> &'static [Rule] {
-    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| rule::parse_table(include_str!("../../../isa/pp/rules.toml")));
-    &RULES
-}
 
 pub fn check(instructions: &[Instruction], interface: &Interface) -> Result<Vec<Finding>, Unsupported> {
     let program = Program::new(instructions, interface);
     let mut findings = Vec::new();
-    for index in program.reachable_indices() {
+    for index in program.flow.reachable() {
         structure::check(&program, index, &mut findings);
         units::check(index, &instructions[index], &program.transfers[index], &mut findings);
     }
@@ -43,44 +36,24 @@ struct Program<'a> {
     interface: &'a Interface,
     placement: Placement,
     transfers: Vec<Vec<transfer::Transfer>>,
-    reachable: Vec<bool>,
+    flow: Flow<'a>,
 }
 
 impl<'a> Program<'a> {
     fn new(instructions: &'a [Instruction], interface: &'a Interface) -> Self {
-        let mut program = Self {
+        Self {
             instructions,
             interface,
             placement: Placement::of(instructions),
             transfers: instructions.iter().map(|instruction| transfer::of(instruction, interface)).collect(),
-            reachable: vec![false; instructions.len()],
-        };
-        let mut pending = Vec::from_iter((!instructions.is_empty()).then_some(0));
-        while let Some(index) = pending.pop() {
-            if !std::mem::replace(&mut program.reachable[index], true) {
-                pending.extend(program.successors(index));
-            }
+            flow: Flow::new(instructions),
         }
-        program
-    }
-
-    fn successors(&self, index: usize) -> impl Iterator<Item = usize> + use<> {
-        let (instruction, count) = (&self.instructions[index], self.instructions.len());
-        let jump = match instruction.jump_target() {
-            Some(Target::Instruction(target)) => Some(target),
-            _ => None,
-        };
-        instruction.falls_through().then_some(index + 1).into_iter().chain(jump).filter(move |&next| next < count)
-    }
-
-    fn reachable_indices(&self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.instructions.len()).filter(|&index| self.reachable[index])
     }
 }
 
 /// An error and the smallest change that mends it.
-fn error(rule: &'static str, instruction: usize, message: impl Into<String>, fix: impl Into<String>) -> Finding {
-    Finding { fix: Some(fix.into()), ..Finding::new(rule, Severity::Error, instruction, message) }
+fn error(rule: RuleId, instruction: usize, message: impl Into<String>, fix: impl Into<String>) -> Finding {
+    Finding { fix: Some(fix.into()), severity: Severity::Error, ..Finding::new(rule, instruction, message) }
 }
 
 fn error_if(is_error: bool) -> Severity {

@@ -4,6 +4,7 @@ use super::transfer::Place;
 use super::{Program, error, error_if};
 use crate::Finding;
 use crate::pp::*;
+use crate::rule::RuleId;
 
 pub fn check(program: &Program, index: usize, findings: &mut Vec<Finding>) {
     check_bits(&program.instructions[index], index, findings);
@@ -16,11 +17,11 @@ pub fn check(program: &Program, index: usize, findings: &mut Vec<Finding>) {
 fn check_bits(instruction: &Instruction, index: usize, findings: &mut Vec<Finding>) {
     for (slot, bits) in instruction.undefined_slots() {
         let message = format!("the {} slot holds {bits:#x}, which is no known operation", slot.name());
-        findings.push(error("undefined-encoding", index, message, "use a known form and opcode"));
+        findings.push(error(RuleId::UndefinedEncoding, index, message, "use a known form and opcode"));
     }
     for (slot, bits) in encoding::disturbed_bits(instruction) {
         let message = format!("reserved bits of the {} slot do not have their usual value", slot.name());
-        findings.push(error("reserved-bits", index, message, format!("flip the bits {bits:#x}")));
+        findings.push(error(RuleId::ReservedBits, index, message, format!("flip the bits {bits:#x}")));
     }
 }
 
@@ -37,15 +38,25 @@ fn check_lengths(program: &Program, index: usize, findings: &mut Vec<Finding>) {
     };
     let (this, next) = (Target::Instruction(index), Target::Instruction(index + 1));
     let too_short = |stated, actual| stated < actual;
-    compare("length", "the instruction", overrides.length.map(u32::from), this, &|_, _| true);
-    compare("next-length", "the next instruction", overrides.next_length.map(u32::from), next, &|stated, actual| {
-        instruction.falls_through() && too_short(stated, actual)
-    });
+    compare(RuleId::Length, "the instruction", overrides.length.map(u32::from), this, &|_, _| true);
+    compare(
+        RuleId::NextLength,
+        "the next instruction",
+        overrides.next_length.map(u32::from),
+        next,
+        &|stated, actual| instruction.falls_through() && too_short(stated, actual),
+    );
     if let Some(target @ Target::Instruction(_)) = instruction.jump_target() {
-        compare("target-length", "the branch's target", overrides.target_length.map(u32::from), target, &too_short);
+        compare(
+            RuleId::TargetLength,
+            "the branch's target",
+            overrides.target_length.map(u32::from),
+            target,
+            &too_short,
+        );
     }
     if index == 0 {
-        compare("first-length", "the first instruction", program.interface.first_length, this, &too_short);
+        compare(RuleId::FirstLength, "the first instruction", program.interface.first_length, this, &too_short);
     }
 }
 
@@ -54,10 +65,10 @@ fn check_paths(program: &Program, index: usize, findings: &mut Vec<Finding>) {
     if let Some(target) = instruction.jump_target().filter(|&target| program.placement.length(target) == 0) {
         let message =
             format!("the branch goes to word {}, where no instruction starts", program.placement.word(target));
-        findings.push(error("branch-target", index, message, "branch to the start of an instruction"));
+        findings.push(error(RuleId::BranchTarget, index, message, "branch to the start of an instruction"));
     }
     if instruction.falls_through() && index + 1 == program.instructions.len() {
-        findings.push(error("runs-off-end", index, "the thread goes on past the last instruction", "needs stop"));
+        findings.push(error(RuleId::RunsOffEnd, index, "the thread goes on past the last instruction", "needs stop"));
     }
     if instruction.can_finish() {
         findings.extend(check_early_stop(program, index));
@@ -65,7 +76,7 @@ fn check_paths(program: &Program, index: usize, findings: &mut Vec<Finding>) {
 }
 
 fn check_early_stop(program: &Program, stop: usize) -> Option<Finding> {
-    let mut cut_off = (stop + 1..program.instructions.len()).take_while(|&index| !program.reachable[index]);
+    let mut cut_off = (stop + 1..program.instructions.len()).take_while(|&index| !program.flow.is_reachable(index));
     cut_off.find_map(|writer| {
         let writes = |output: &OutputBinding| {
             let mut written = program.transfers[writer].iter().flat_map(|transfer| &transfer.writes);
@@ -73,7 +84,7 @@ fn check_early_stop(program: &Program, stop: usize) -> Option<Finding> {
         };
         let OutputBinding { name, register, .. } = program.interface.outputs().find(writes)?;
         let message = format!("the thread stops before code that writes the {name} output {register}, and nothing else leads there");
-        let finding = error("early-stop", stop, message, "stop after the last write of an output");
+        let finding = error(RuleId::EarlyStop, stop, message, "stop after the last write of an output");
         Some(Finding { producer: Some(writer), register: Some(register.to_string()), ..finding })
     })
 }
@@ -97,11 +108,16 @@ fn check_ranges(instruction: &Instruction, interface: &Interface, index: usize, 
 
     // Each access, and its position counted from the start of its table.
     let accesses = [
-        ("stack-range", "temporary", loaded.map(|row| (row, -1 - row)), interface.stack),
-        ("stack-range", "temporary", stored.filter(|_| stored != loaded).map(|row| (row, -1 - row)), interface.stack),
-        ("uniform-range", "uniform", uniform.map(|row| (row, row)), interface.uniforms),
-        ("varying-range", "varying", varying.map(|row| (row, row)), interface.varyings),
-        ("sampler-range", "sampler", sampler.map(|row| (row, row)), interface.samplers),
+        (RuleId::StackRange, "temporary", loaded.map(|row| (row, -1 - row)), interface.stack),
+        (
+            RuleId::StackRange,
+            "temporary",
+            stored.filter(|_| stored != loaded).map(|row| (row, -1 - row)),
+            interface.stack,
+        ),
+        (RuleId::UniformRange, "uniform", uniform.map(|row| (row, row)), interface.uniforms),
+        (RuleId::VaryingRange, "varying", varying.map(|row| (row, row)), interface.varyings),
+        (RuleId::SamplerRange, "sampler", sampler.map(|row| (row, row)), interface.samplers),
     ];
     for (rule, what, access, size) in accesses {
         match (access, size) {
@@ -113,7 +129,7 @@ fn check_ranges(instruction: &Instruction, interface: &Interface, index: usize, 
                 let message = format!("{what} {row} lies outside a table of {size}");
                 let finding = error(rule, index, message, format!("needs a table of {}", position + 1));
                 // GLSL lets a shader read a varying that the vertex shader does not write.
-                findings.push(Finding { severity: error_if(rule != "varying-range"), ..finding });
+                findings.push(Finding { severity: error_if(rule != RuleId::VaryingRange), ..finding });
             }
             _ => {}
         }
@@ -133,5 +149,5 @@ fn check_early_z(program: &Program, index: usize) -> Option<Finding> {
         _ if instruction.can_finish() && interface.depth.is_some() => "writes depth",
         _ => return None,
     };
-    Some(error("early-z", index, format!("the program {action} with {feature} on"), format!("turn off {feature}")))
+    Some(error(RuleId::EarlyZ, index, format!("the program {action} with {feature} on"), format!("turn off {feature}")))
 }

@@ -4,6 +4,7 @@ use super::error;
 use super::transfer::{self, Place, Transfer, unit_name};
 use crate::Finding;
 use crate::pp::*;
+use crate::rule::RuleId;
 
 pub fn check(index: usize, instruction: &Instruction, transfers: &[Transfer], findings: &mut Vec<Finding>) {
     let mut site = Site { index, instruction, transfers, findings };
@@ -43,10 +44,10 @@ struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// Several lanes of one operand make one finding.
-    fn report(&mut self, rule: &'static str, register: Option<String>, message: String, fix: &str) {
+    fn report(&mut self, rule: RuleId, register: Option<String>, message: String, fix: &str) {
         let finding = Finding { register, ..error(rule, self.index, message, fix) };
         let mut own = self.findings.iter().rev().take_while(|earlier| earlier.instruction == self.index);
-        if !own.any(|earlier| (earlier.rule, &earlier.register) == (rule, &finding.register)) {
+        if !own.any(|earlier| (earlier.id, &earlier.register) == (rule, &finding.register)) {
             self.findings.push(finding);
         }
     }
@@ -69,15 +70,20 @@ impl<'a> Site<'a> {
                 match producer(register) {
                     None if register.is_reserved() => {
                         let message = format!("{reader} reads {register}, which is not known to exist");
-                        self.report("reserved-register", name(), message, "use one of $0 to $5");
+                        self.report(RuleId::ReservedRegister, name(), message, "use one of $0 to $5");
                     }
                     Some(Slot::Smul) if is_selecting && !self.is_present(Slot::Smul) => {
                         let message = "`sel` has no condition: the scalar multiplier is idle".to_owned();
-                        self.report("select-condition", name(), message, "add `mov.s0` of the condition");
+                        self.report(RuleId::SelectCondition, name(), message, "add `mov.s0` of the condition");
                     }
                     Some(unit) if !self.is_present(unit) => {
                         let message = format!("{reader} reads {register}, which this instruction does not fill");
-                        self.report("pipeline-source", name(), message, &format!("needs {} here", unit_name(unit)));
+                        self.report(
+                            RuleId::PipelineSource,
+                            name(),
+                            message,
+                            &format!("needs {} here", unit_name(unit)),
+                        );
                     }
                     Some(unit)
                         if transfer.unit == Slot::Control
@@ -85,7 +91,7 @@ impl<'a> Site<'a> {
                     {
                         let message =
                             format!("{reader} reads {register} at a stage where it does not hold {}", unit_name(unit));
-                        self.report("pipeline-source", name(), message, "move the value to a register first");
+                        self.report(RuleId::PipelineSource, name(), message, "move the value to a register first");
                     }
                     _ => {}
                 }
@@ -106,8 +112,8 @@ impl<'a> Site<'a> {
                 continue;
             }
             let (rule, why) = match dest.register.is_reserved() {
-                true => ("reserved-register", "is not known to exist"),
-                false => ("pipeline-write", "names a pipeline register"),
+                true => (RuleId::ReservedRegister, "is not known to exist"),
+                false => (RuleId::PipelineWrite, "names a pipeline register"),
             };
             let name = format!("${}", dest.register.0);
             let message = format!("{} writes {name}, which {why}", unit_name(unit));
@@ -119,12 +125,12 @@ impl<'a> Site<'a> {
         let instruction = self.instruction;
         if instruction.sampler.is_some() && !self.is_present(Slot::Varying) {
             let message = "`texld` has no coordinate: the varying unit is idle".to_owned();
-            self.report("sampler-coordinate", None, message, "add `load.v ^discard` of the coordinate");
+            self.report(RuleId::SamplerCoordinate, None, message, "add `load.v ^discard` of the coordinate");
         }
         let derivative = instruction.alus().map(|(_, alu)| alu.op).find(|op| op.is_derivative()).map(Op::name);
         if let Some(name) = instruction.sampler.map(|_| "texld").or(derivative).filter(|_| !instruction.sync) {
             self.report(
-                "missing-sync",
+                RuleId::MissingSync,
                 None,
                 format!("`{name}` needs the whole quad at this instruction"),
                 "needs sync",
@@ -132,7 +138,7 @@ impl<'a> Site<'a> {
         }
         if instruction.combiner.is_some() && instruction.branch.is_some() {
             let message = "the combiner and the branch unit share an instruction".to_owned();
-            self.report("combiner-with-branch", None, message, "branch in the next instruction");
+            self.report(RuleId::CombinerWithBranch, None, message, "branch in the next instruction");
         }
     }
 
@@ -144,11 +150,11 @@ impl<'a> Site<'a> {
             let (writer_name, other_name) = (unit_name(writer), unit_name(other));
             if let Some(lane) = scalars(self.of_unit(other).flat_map(|it| &it.reads)).find(is_written) {
                 let message = format!("{other_name} reads {lane} while {writer_name} writes it");
-                self.report("side-by-side-read", Some(lane.to_string()), message, "move one to another instruction");
+                self.report(RuleId::SideBySideRead, Some(lane.to_string()), message, "move one to another instruction");
             }
             if let Some(lane) = scalars(self.of_unit(other).flat_map(|it| &it.writes)).find(is_written) {
                 let message = format!("{writer_name} and {other_name} both write {lane}");
-                self.report("side-by-side-write", Some(lane.to_string()), message, "drop one of the writes");
+                self.report(RuleId::SideBySideWrite, Some(lane.to_string()), message, "drop one of the writes");
             }
         }
     }

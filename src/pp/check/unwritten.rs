@@ -14,6 +14,7 @@ use smallvec::{SmallVec, smallvec};
 use super::transfer::{self, Place, Sink, Transfer, unit_name};
 use super::{Program, error, error_if};
 use crate::pp::*;
+use crate::rule::RuleId;
 use crate::{Finding, Severity, Unsupported};
 
 /// The most temporaries that a program may name, which bounds the size of the sets.
@@ -31,7 +32,7 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) -> Result<(), Unsup
     // The needed reads of one temporary, as an instruction and a lane.
     let reads_of_row = |row: i32| -> BTreeSet<(usize, i32)> {
         let needed = analysis.needed_after_each(Some(row));
-        let reads = program.reachable_indices().flat_map(|index| {
+        let reads = program.flow.reachable().flat_map(|index| {
             analysis.needed_reads(index, &needed[index], Some(row)).into_iter().map(move |(_, place)| (index, place))
         });
         let of_row = |(index, place)| match place {
@@ -41,7 +42,7 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) -> Result<(), Unsup
         reads.filter_map(of_row).collect()
     };
     let needed = analysis.needed_after_each(None);
-    for index in program.reachable_indices() {
+    for index in program.flow.reachable() {
         let reads = analysis.needed_reads(index, &needed[index], None);
         findings.extend(analysis.check_store_after_combiner(index, &reads));
         let Some(entry) = &written[index] else { continue };
@@ -84,7 +85,7 @@ fn is_beyond_excuse(state: &Written, register: Register, sink: Option<Sink>) -> 
 
 /// The unwritten lanes of one register or temporary that an instruction reads.
 struct Group {
-    rule: &'static str,
+    rule: RuleId,
     reader: Slot,
     output: Option<&'static str>,
     /// The register or temporary, with its lane set to x.
@@ -102,11 +103,11 @@ impl Group {
         };
         let (rule, whole, lanes) = match place {
             Place::Register(scalar) => {
-                let rule = if output.is_some() { "unwritten-output" } else { "unwritten-register" };
+                let rule = if output.is_some() { RuleId::UnwrittenOutput } else { RuleId::UnwrittenRegister };
                 (rule, Place::Register(scalar.register.lane(0)), Mask(1 << scalar.lane))
             }
-            Place::Temporary(lane) => ("unwritten-temporary", Place::Temporary(lane & !3), Mask(1 << (lane & 3))),
-            _ => ("unwritten-temporary", place, Mask::ALL),
+            Place::Temporary(lane) => (RuleId::UnwrittenTemporary, Place::Temporary(lane & !3), Mask(1 << (lane & 3))),
+            _ => (RuleId::UnwrittenTemporary, place, Mask::ALL),
         };
         match groups.iter_mut().find(|group| (group.rule, group.whole) == (rule, whole)) {
             Some(group) => {
@@ -246,7 +247,7 @@ impl<'a> Analysis<'a> {
         while let Some(index) = pending.pop_first() {
             let Some(mut after) = states[index].clone() else { continue };
             self.apply_writes(&mut after, &self.program.transfers[index]);
-            for next in self.program.successors(index) {
+            for next in self.program.flow.successors(index) {
                 let mut merged = after.clone();
                 if let Some(known) = &states[next] {
                     merged.somewhere.merge(&known.somewhere, |a, b| a | b);
@@ -300,11 +301,11 @@ impl<'a> Analysis<'a> {
     fn needed_after_each(&self, dead_row: Option<i32>) -> Vec<Bits> {
         let count = self.program.instructions.len();
         let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); count];
-        for index in self.program.reachable_indices() {
-            self.program.successors(index).for_each(|next| predecessors[next].push(index));
+        for index in self.program.flow.reachable() {
+            self.program.flow.successors(index).for_each(|next| predecessors[next].push(index));
         }
         let mut after = vec![self.no_bits(); count];
-        let mut pending: BTreeSet<usize> = self.program.reachable_indices().collect();
+        let mut pending: BTreeSet<usize> = self.program.flow.reachable().collect();
         while let Some(index) = pending.pop_last() {
             let mut before = after[index].clone();
             self.step_back(index, &mut before, dead_row, |_, _| {});
@@ -333,7 +334,7 @@ impl<'a> Analysis<'a> {
         let clashes = read.filter(|&(scalar, _)| combiner.dest.scalars().any(|written| written == scalar));
         let (lane, matters) = clashes.min_by_key(|&(_, matters)| !matters)?;
         let message = format!("the store reads {lane} while the combiner writes it");
-        let mut finding = error("store-after-combiner", index, message, "move one to the next instruction");
+        let mut finding = error(RuleId::StoreAfterCombiner, index, message, "move one to the next instruction");
         if !matters {
             finding.severity = Severity::Warning;
             finding.message += ", but nothing uses what it stores";

@@ -1,11 +1,8 @@
 //! One lane of one register, for every thread, and which threads hold poison there.
 
 use super::{THREADS, Threads, Values};
+use crate::machine::poison;
 use crate::pp::Scalar;
-
-/// What a lane that nothing wrote reads as. Zero would hide bugs, and so would a value that a colour
-/// clamps to 0 or 1.
-pub const POISON_VALUE: f32 = 0.718_75;
 
 /// The kind of read that found nothing written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +61,7 @@ pub fn blend(old: &mut Values, new: &Values, threads: Threads) {
 impl Default for Cell {
     fn default() -> Self {
         let origins = [Origin { instruction: 0, cause: Cause::Input }; THREADS];
-        Self { values: [POISON_VALUE; THREADS], poison: !0, unwritten: !0, origins }
+        Self { values: [poison::FP16_VALUE; THREADS], poison: !0, unwritten: !0, origins }
     }
 }
 
@@ -73,7 +70,7 @@ impl Cell {
     #[inline(always)]
     pub fn reset(&mut self) {
         if self.unwritten != !0 {
-            self.values = [POISON_VALUE; THREADS];
+            self.values = [poison::FP16_VALUE; THREADS];
             self.expire();
         }
     }
@@ -93,7 +90,7 @@ impl Cell {
 
     /// Starts a new result that is all poison.
     pub fn spoil(&mut self, origin: Origin) {
-        self.start().fill(POISON_VALUE);
+        self.start().fill(poison::FP16_VALUE);
         (self.poison, self.origins) = (!0, [origin; THREADS]);
     }
 

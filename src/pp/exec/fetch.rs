@@ -2,12 +2,15 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::alu::{self, Operand};
 use super::cell::{self, Cause, threads_where};
-use super::pipeline::Batch;
-use super::{Attribute, THREADS, Threads, fp16};
+use super::pipeline::{Batch, Location};
+use super::{Attribute, THREADS, Threads};
+use crate::machine::observer::Direction;
+use crate::pp::semantics::arithmetic::{self, Operand};
+use crate::pp::semantics::{Argument, Meaning, StackStore, VaryingFetch, fp16};
 use crate::pp::*;
-use crate::{Fault, Finding, Severity};
+use crate::rule::RuleId;
+use crate::{Fault, Finding};
 
 /// The result in which a unit prepares a value before it is merged into another.
 pub(super) const SCRATCH: usize = 4;
@@ -16,33 +19,33 @@ const OFFSET_LIMIT: f32 = 65536.0;
 
 impl Batch<'_> {
     /// Runs the first two units, and returns how many passes the sampler needed.
-    pub fn fetch_varying_and_texture(&mut self, instruction: &Instruction) -> Result<u32, Fault> {
-        let coordinate = match (instruction.varying, instruction.sampler) {
-            (Some(varying), Some(_)) => varying.coordinate_lanes(),
-            _ => Mask::NONE,
-        };
+    pub fn fetch_varying_and_texture(&mut self, meaning: &Meaning) -> Result<u32, Fault> {
+        let mut coordinate = Mask::NONE;
         let mut exact = [[0.0; THREADS]; 3];
-        if let Some(varying) = instruction.varying {
-            let dest = if varying.dest.register == Register::DISCARD { Dest::NONE } else { varying.dest };
-            self.compute_varying(varying.source, Mask(dest.mask.0 | coordinate.0));
-            // The sampler gets the coordinate before it is rounded to fp16.
-            coordinate.lanes().map(usize::from).for_each(|lane| exact[lane] = self.core.results[lane].values);
-            dest.mask.lanes().for_each(|lane| alu::round_all(&mut self.core.results[usize::from(lane)].values));
-            self.write_vector(dest);
+        if let Some(varying) = meaning.varying {
+            self.compute_varying(varying);
+            coordinate = varying.coordinate;
+            for lane in coordinate.lanes().map(usize::from) {
+                exact[lane] = self.core.results[lane].values;
+            }
+            for lane in varying.dest.scalars() {
+                let result = usize::from(lane.lane);
+                arithmetic::round_all(&mut self.core.results[result].values);
+                if lane.register.is_general() {
+                    self.write(lane, result, self.writable);
+                }
+            }
         }
-        instruction.sampler.map_or(Ok(0), |sampler| self.sample(sampler, coordinate, &exact))
+        match meaning.sampler {
+            Some(sampler) => self.sample(sampler, coordinate, &exact),
+            None => Ok(0),
+        }
     }
 
-    /// Leaves some lanes of the varying unit's value in the results.
-    fn compute_varying(&mut self, source: VaryingSource, lanes: Mask) {
-        let divisor = match source {
-            VaryingSource::Interpolated(_, projection) | VaryingSource::Register(_, projection) => match projection {
-                Projection::DivideByZ => Some(2),
-                Projection::DivideByW => Some(3),
-                _ => None,
-            },
-            _ => None,
-        };
+    /// Leaves the lanes of the varying unit's value in the results.
+    fn compute_varying(&mut self, varying: VaryingFetch) {
+        let VaryingFetch { source, divisor, .. } = varying;
+        let lanes = varying.lanes();
         let offsets = match source {
             VaryingSource::Interpolated(address, _) => self.offsets(address.offset),
             _ => smallvec![],
@@ -61,10 +64,12 @@ impl Batch<'_> {
                     }
                 }
                 VaryingSource::Register(source, _) => {
-                    let read = self.read(Cause::Register(source.scalar(lane)));
-                    let (from, out) =
-                        (&self.core.registers[source.scalar(lane).number()], &mut self.core.results[result]);
-                    *out.start() = std::array::from_fn(|thread| Operand::new(&from.values, source).at(thread));
+                    let argument = Argument::of(source, lane);
+                    self.observe(Direction::Read, Location::Register(argument.scalar), self.active);
+                    let read = self.read(Cause::Register(argument.scalar));
+                    let from = &self.core.registers[argument.scalar.number()];
+                    let out = &mut self.core.results[result];
+                    *out.start() = std::array::from_fn(|thread| Operand::new(&from.values, argument).at(thread));
                     out.inherit(from, self.active, read);
                 }
                 VaryingSource::FragCoord => self.interpolate(Attribute::FragCoord(lane), result),
@@ -133,32 +138,35 @@ impl Batch<'_> {
                         None => out.spoil(unwritten),
                     },
                 }
-                self.core.registers[Register::UNIFORM.lane(lane).number()].assign(out, threads);
+                if matches!(load, Load::Temporary(_)) {
+                    self.observe(Direction::Read, Location::Temporary(component), threads);
+                }
+                self.write(Register::UNIFORM.lane(lane), SCRATCH, threads);
             }
         }
     }
 
-    pub fn store(&mut self, address: Address, from: Scalar) {
+    pub fn store(&mut self, store: StackStore) {
+        let StackStore { address, first: from } = store;
         for (offset, threads) in self.offsets(address.offset) {
             for lane in 0..address.width as u8 {
                 let (component, source) = (component(address, offset, lane), from.register.lane(from.lane + lane));
                 if !self.is_on_stack(component) {
                     let (index, when) = (self.index, self.occurrence(threads & self.active));
-                    self.record.note(index, "stack-range", || {
+                    self.record.note(index, RuleId::StackRange, || {
                         let message =
                             format!("a thread stored temporary {}, outside its stack", component.div_euclid(4));
-                        Finding {
-                            occurrence: Some(when),
-                            ..Finding::new("stack-range", Severity::Error, index, message)
-                        }
+                        Finding { occurrence: Some(when), ..Finding::new(RuleId::StackRange, index, message) }
                     });
                     continue;
                 }
+                self.observe(Direction::Read, Location::Register(source), threads);
                 let read = self.read(Cause::Register(source));
                 let (source, value) = (&self.core.registers[source.number()], &mut self.core.results[SCRATCH]);
                 *value.start() = source.values;
                 value.inherit(source, self.active, read);
                 self.core.stack.entry(component).or_default().assign(value, threads & self.writable);
+                self.observe(Direction::Write, Location::Temporary(component), threads);
             }
         }
     }

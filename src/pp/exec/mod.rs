@@ -1,6 +1,6 @@
 //! The interpreter.
 //!
-//! It runs a batch of [`THREADS`] threads, sixteen quads, at once: each instruction is looked at once,
+//! It runs a batch of [`THREADS`] threads, sixteen quads, at once: the [meaning](super::semantics) of each instruction is looked at once,
 //! and each lane of its work is a plain loop over the threads that the compiler turns into SIMD. Threads
 //! branch on their own; those at the lowest instruction run next, so they meet again where paths join.
 //!
@@ -8,30 +8,28 @@
 //! to the outputs, addresses and branches. A derivative or a level of detail takes a neighbour's value
 //! as it stands, even if that thread is elsewhere in the program: what the hardware does then is unknown.
 
-mod alu;
 mod cell;
 mod fetch;
-pub(crate) mod fp16;
+
 mod pipeline;
 mod probe;
+mod program;
 mod quad;
 mod record;
 mod texture;
 mod timing;
 
 pub use cell::each as each_thread;
-pub use pipeline::Core;
+pub use pipeline::{Core, Location};
+pub use program::Program;
 pub use quad::run_quad;
 pub use record::{Record, Tally};
 
+pub use super::semantics::arithmetic::{THREADS, Values};
 use crate::Fault;
-use crate::gpu::Memory;
-use crate::gpu::texture::{Sampler, Texture};
+use crate::machine::Memory;
+use crate::machine::texture::{Sampler, Texture};
 
-/// The threads in a batch. Four in a row are a quad: the first row's left and right, then the second's.
-pub const THREADS: usize = 64;
-/// A number for each thread.
-pub type Values = [f32; THREADS];
 /// A set of threads, one bit each.
 pub type Threads = u64;
 

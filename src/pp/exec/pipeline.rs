@@ -2,26 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use super::alu::{self, Operand};
 use super::cell::{self, Cause, Cell, Origin, threads_where};
 use super::timing::Rates;
-use super::{Fragments, Record, Resources, THREADS, Threads, Values, fp16};
-use crate::pp::*;
-use crate::simd::with_simd;
+use super::{Fragments, Program, Record, Resources, THREADS, Threads, Values};
+use crate::machine::observer::{Access, Direction, Observer};
+use crate::machine::simd::with_simd;
+use crate::pp::semantics::arithmetic::{self, Operand};
+use crate::pp::semantics::{Calculation, Jump, MOST_CALCULATIONS, Meaning, Onward, Stage};
+use crate::pp::{Condition, Op, Register, Scalar, Shader};
 use crate::{Fault, Occurrence, RunOptions};
 
 /// Every register number, and then `^v0` and `^s0`.
 const REGISTER_LANES: usize = (Register::SMUL.0 as usize + 1) * 4;
-/// A stage computes at most a vector and a scalar.
-const SCALAR_RESULT: usize = 4;
+/// What an [observer](crate::machine::observer) hears of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// One lane of a register.
+    Register(Scalar),
+    /// One lane of the stack, counted four to a temporary.
+    Temporary(i32),
+}
 
 /// The state of a batch of threads. One core can run any number of batches and programs.
 pub struct Core {
     pub(super) options: RunOptions,
     rates: Rates,
     pub(super) registers: Box<[Cell]>,
-    /// What a stage has computed and not yet written: a vector's lanes, then a scalar.
-    pub(super) results: Box<[Cell; 5]>,
+    /// What a unit or a stage has computed and not yet written.
+    pub(super) results: Box<[Cell; MOST_CALCULATIONS]>,
     /// The lanes of the stack that have been touched, counted four to a temporary.
     pub(super) stack: BTreeMap<i32, Cell>,
 }
@@ -30,6 +38,8 @@ pub struct Core {
 pub(super) struct Batch<'a> {
     pub core: &'a mut Core,
     pub shader: &'a Shader,
+    program: &'a Program,
+    observer: Option<&'a mut dyn Observer<Location>>,
     pub resources: Resources<'a>,
     pub fragments: &'a dyn Fragments,
     pub record: &'a mut Record,
@@ -57,16 +67,42 @@ impl Core {
     }
 
     /// Runs one batch and adds to `record`. Returns the threads that stopped without discarding.
-    pub fn run<'a>(
+    pub fn run(
+        &mut self,
+        program: &Program,
+        resources: Resources,
+        fragments: &dyn Fragments,
+        record: &mut Record,
+    ) -> Result<Threads, Fault> {
+        self.run_observed(program, resources, fragments, record, None)
+    }
+
+    /// The same, perhaps with an observer.
+    pub fn run_observed<'a>(
         &'a mut self,
-        shader: &'a Shader,
+        program: &'a Program,
         resources: Resources<'a>,
         fragments: &'a dyn Fragments,
         record: &'a mut Record,
+        observer: Option<&'a mut (dyn Observer<Location> + '_)>,
     ) -> Result<Threads, Fault> {
+        let shader = program.shader();
+        let observer = observer.map(|observer| observer as _);
         record.tallies.resize(shader.instructions.len(), Default::default());
         record.begin_batch(fragments, self.options.timing);
-        run(Batch { core: self, shader, resources, fragments, record, index: 0, active: 0, writable: 0, clock: 0 })
+        run(Batch {
+            core: self,
+            shader,
+            program,
+            observer,
+            resources,
+            fragments,
+            record,
+            index: 0,
+            active: 0,
+            writable: 0,
+            clock: 0,
+        })
     }
 
     /// A register lane as the last batch left it, and the threads in which it is poison.
@@ -93,149 +129,147 @@ impl Batch<'_> {
         let mut finished = 0;
         self.active = self.fragments.threads();
         loop {
-            let instruction = self.shader.instructions.get(self.index);
-            let instruction = instruction.ok_or_else(|| Fault::Timeout("a PP thread runs off its program".into()))?;
+            let meaning = match self.program.meanings.get(self.index) {
+                Some(Ok(meaning)) => meaning,
+                Some(Err(what)) => return Err(what.clone().into()),
+                None => return Err(Fault::Timeout("a PP thread runs off its program".into())),
+            };
             self.writable = if waiting.is_empty() && finished == 0 { !0 } else { self.active };
-            let jumping = self.step(instruction)?;
+            let jumping = self.step(meaning)?;
             let mut staying = self.active & !jumping;
-            if instruction.can_finish() {
+            if meaning.exit.otherwise == Onward::Finish {
                 self.hand_over(staying);
                 finished |= staying;
             }
-            if !instruction.falls_through() {
+            if meaning.exit.otherwise != Onward::Next {
                 staying = 0;
             }
-            self.clear_pipeline_registers(instruction);
+            for register in &meaning.expiring {
+                for cell in &mut self.core.registers[register.lane(0).number()..][..4] {
+                    cell.expire();
+                }
+            }
             if staying == self.active && waiting.is_empty() {
                 self.index += 1;
                 continue;
             }
-            let target = match instruction.jump_target() {
-                Some(Target::Instruction(target)) => target,
-                _ => usize::MAX,
-            };
-            for (index, threads) in [(self.index + 1, staying), (target, jumping)] {
-                if threads != 0 {
-                    *waiting.entry(index).or_default() |= threads;
-                }
+
+            if staying != 0 {
+                *waiting.entry(self.index + 1).or_default() |= staying;
             }
-            let Some(next) = waiting.pop_first() else { return Ok(finished) };
-            (self.index, self.active) = next;
+            if let Some(jump) = meaning.exit.jump.filter(|_| jumping != 0) {
+                *waiting.entry(jump.target.unwrap_or(usize::MAX)).or_default() |= jumping;
+            }
+            let Some((index, threads)) = waiting.pop_first() else { return Ok(finished) };
+            self.index = index;
+            self.active = threads;
         }
     }
 
     /// Runs an instruction for the active threads, and returns those that take its branch.
     #[inline(always)]
-    fn step(&mut self, instruction: &Instruction) -> Result<Threads, Fault> {
-        self.count_issue(instruction)?;
-        for (register, values) in [Register::CONST0, Register::CONST1].into_iter().zip(instruction.constants) {
-            let Some(values) = values else { continue };
-            for (cell, bits) in self.core.registers[register.lane(0).number()..].iter_mut().zip(values) {
-                *cell.start() = [fp16::from_bits(bits); THREADS];
+    fn step(&mut self, meaning: &Meaning) -> Result<Threads, Fault> {
+        self.count_issue();
+        for (register, values) in &meaning.constants {
+            for (cell, &value) in self.core.registers[register.lane(0).number()..].iter_mut().zip(values) {
+                *cell.start() = [value; THREADS];
             }
         }
-        let fetches = instruction.varying.is_some() || instruction.sampler.is_some();
-        let texture_passes = if fetches { self.fetch_varying_and_texture(instruction)? } else { 0 };
-        if let Some(load) = instruction.load {
+        let fetches = meaning.varying.is_some() || meaning.sampler.is_some();
+        let texture_passes = if fetches { self.fetch_varying_and_texture(meaning)? } else { 0 };
+        if let Some(load) = meaning.load {
             self.load(load);
         }
-        self.multiply(instruction);
-        self.add(instruction);
-        self.combine_and_store(instruction);
-        let jumping = instruction.branch.map_or(0, |branch| self.branch(branch));
-
-        let can_stall = fetches || instruction.load.is_some() || instruction.store.is_some();
-        let (stall, unit) = if can_stall { self.core.rates.stall(instruction, texture_passes) } else { (0, 0) };
-        self.record.tallies[self.index].stalls[unit] += u64::from(stall) * u64::from(self.active.count_ones());
-        self.record.follow(self.active, self.index, stall, unit);
-        self.clock += 1 + u64::from(stall);
-        if self.clock > self.core.options.cycle_limit {
-            let limit = self.core.options.cycle_limit;
-            return Err(Fault::Timeout(format!("a PP thread is still running after {limit} cycles")));
+        self.calculate(&meaning.multipliers);
+        self.calculate(&meaning.adders);
+        // A store that reads the combiner's result breaks a rule: it may or may not see that result.
+        let store_comes_first = self.core.options.stale_reads;
+        if let Some(store) = meaning.store.filter(|_| store_comes_first) {
+            self.store(store);
         }
+        self.calculate(&meaning.combiner);
+        if let Some(store) = meaning.store.filter(|_| !store_comes_first) {
+            self.store(store);
+        }
+        let jumping = meaning.exit.jump.map_or(0, |jump| self.threads_taking(jump));
+        self.count_cycles(meaning, texture_passes)?;
         Ok(jumping)
     }
 
-    fn count_issue(&mut self, instruction: &Instruction) -> Result<(), Fault> {
-        if self.record.tallies[self.index].first.is_none() {
-            if let Some(what) = unsupported_part(instruction) {
-                return Err(Fault::unsupported(what));
-            }
-            self.record.tallies[self.index].first = Some(self.occurrence(self.active));
+    fn count_issue(&mut self) {
+        let now = self.occurrence(self.active);
+        let tally = &mut self.record.tallies[self.index];
+        tally.first.get_or_insert(now);
+        tally.issued += u64::from(self.active.count_ones());
+        if let Some(observer) = &mut self.observer {
+            observer.issue(self.index, self.active.into());
         }
-        self.record.tallies[self.index].issued += u64::from(self.active.count_ones());
+    }
+
+    #[inline(always)]
+    fn count_cycles(&mut self, meaning: &Meaning, texture_passes: u32) -> Result<(), Fault> {
+        let can_stall =
+            meaning.varying.is_some() || meaning.sampler.is_some() || meaning.load.is_some() || meaning.store.is_some();
+        let (stall, unit) = if can_stall { self.core.rates.stall(meaning, texture_passes) } else { (0, 0) };
+        self.record.tallies[self.index].stalls[unit] += u64::from(stall) * u64::from(self.active.count_ones());
+        self.record.follow(self.active, self.index, stall, unit);
+        self.clock += 1 + u64::from(stall);
+        let limit = self.core.options.cycle_limit;
+        if self.clock > limit {
+            return Err(Fault::Timeout(format!("a PP thread is still running after {limit} cycles")));
+        }
         Ok(())
     }
 
     #[inline(always)]
-    fn clear_pipeline_registers(&mut self, instruction: &Instruction) {
-        let filled = [
-            (Register::CONST0, instruction.constants[0].is_some()),
-            (Register::CONST1, instruction.constants[1].is_some()),
-            (Register::TEXTURE, instruction.sampler.is_some()),
-            (Register::UNIFORM, instruction.load.is_some()),
-            (Register::VMUL, instruction.vmul.is_some()),
-            (Register::SMUL, instruction.smul.is_some()),
-        ];
-        for (register, is_filled) in filled {
-            if is_filled {
-                self.core.registers[register.lane(0).number()..][..4].iter_mut().for_each(Cell::expire);
+    fn calculate(&mut self, stage: &Stage) {
+        if stage.calculations.is_empty() {
+            return;
+        }
+        compute(self, &stage.calculations);
+        if self.observer.is_some() {
+            for argument in stage.calculations.iter().flat_map(Calculation::arguments) {
+                self.observe(Direction::Read, Location::Register(argument.scalar), self.active);
+            }
+        }
+        for (result, calculation) in stage.calculations.iter().enumerate() {
+            if let Some(lane) = calculation.forwarded_to {
+                self.write(lane, result, !0);
+            }
+            if let Some(lane) = calculation.dest {
+                self.write(lane, result, self.writable);
             }
         }
     }
 
+    /// Gives one of the results to a lane, in some threads.
     #[inline(always)]
-    fn multiply(&mut self, instruction: &Instruction) {
-        let taken = instruction.vadd.filter(|add| add.args[0].register == Register::VMUL).map_or(Mask::NONE, |add| {
-            let read = add.op.folded_lanes().map_or(add.dest.mask, Mask::first);
-            read.lanes().map(|lane| add.args[0].swizzle.get(lane)).collect()
-        });
-        if let Some(vmul) = &instruction.vmul {
-            compute(self, vmul, Mask(vmul.dest.mask.0 | taken.0), 0);
-        }
-        if let Some(smul) = &instruction.smul {
-            compute(self, smul, Mask::first(1), SCALAR_RESULT);
-            self.core.registers[Register::SMUL.lane(0).number()].assign(&self.core.results[SCALAR_RESULT], !0);
-        }
-        if instruction.vmul.is_some() {
-            for lane in taken.lanes() {
-                self.core.registers[Register::VMUL.lane(lane).number()]
-                    .assign(&self.core.results[usize::from(lane)], !0);
-            }
-        }
-        self.write_pair(instruction.vmul.as_ref(), instruction.smul.as_ref());
+    pub fn write(&mut self, lane: Scalar, result: usize, threads: Threads) {
+        self.core.registers[lane.number()].assign(&self.core.results[result], threads);
+        self.observe(Direction::Write, Location::Register(lane), threads);
     }
 
+    /// Tells any observer what a place holds now.
     #[inline(always)]
-    fn add(&mut self, instruction: &Instruction) {
-        if let Some(vadd) = &instruction.vadd {
-            compute(self, vadd, vadd.dest.mask, 0);
-        }
-        if let Some(sadd) = &instruction.sadd {
-            compute(self, sadd, Mask::first(1), SCALAR_RESULT);
-        }
-        self.write_pair(instruction.vadd.as_ref(), instruction.sadd.as_ref());
-    }
-
-    #[inline(always)]
-    fn combine_and_store(&mut self, instruction: &Instruction) {
-        if let Some(combiner) = &instruction.combiner {
-            compute(self, combiner, combiner.dest.mask, 0);
-        }
-        // A store that reads the combiner's result breaks a rule: it may or may not see that result.
-        let store_comes_first = self.core.options.stale_reads;
-        for is_store in [store_comes_first, !store_comes_first] {
-            match (is_store, instruction.store, &instruction.combiner) {
-                (true, Some(Store::Temporary(address, from)), _) => self.store(address, from),
-                (false, _, Some(combiner)) => self.write_vector(combiner.dest),
-                _ => {}
-            }
-        }
+    pub fn observe(&mut self, direction: Direction, place: Location, threads: Threads) {
+        let Some(observer) = &mut self.observer else { return };
+        let cell = match place {
+            Location::Register(lane) => self.core.registers.get(lane.number()),
+            Location::Temporary(lane) => self.core.stack.get(&lane),
+        };
+        let value = |thread: usize| {
+            let known = cell.filter(|cell| cell.poison >> thread & 1 == 0)?;
+            Some(known.values[thread].to_bits())
+        };
+        observer.access(Access { direction, place, lanes: (threads & self.active).into(), value: &value });
     }
 
     /// Takes the poison of the lanes that an ALU has read on to its result.
     #[cold]
-    fn spread_poison(&mut self, op: Op, scalars: &[Scalar], result: usize) {
+    fn spread_poison(&mut self, calculation: &Calculation, result: usize) {
+        let op = calculation.function.op;
+        let scalars = calculation.operands.map(|argument| argument.scalar);
+        let scalars = &scalars[..calculation.arity.into()];
         let (registers, out) = (&self.core.registers, &mut self.core.results[result]);
         for (position, &scalar) in scalars.iter().enumerate() {
             let cell = &registers[scalar.number()];
@@ -261,36 +295,10 @@ impl Batch<'_> {
         }
     }
 
-    #[inline(always)]
-    fn write_pair(&mut self, vector: Option<&Alu>, scalar: Option<&Alu>) {
-        if let Some(vector) = vector {
-            self.write_vector(vector.dest);
-        }
-        if let Some(scalar) = scalar {
-            self.write(scalar.dest, |_| SCALAR_RESULT);
-        }
-    }
-
-    #[inline(always)]
-    pub fn write_vector(&mut self, dest: Dest) {
-        self.write(dest, usize::from);
-    }
-
-    /// Gives each lane of a destination one of the results.
-    #[inline(always)]
-    fn write(&mut self, dest: Dest, result_for: impl Fn(u8) -> usize) {
-        for lane in 0..4 {
-            if dest.mask.has(lane) && dest.register.is_general() {
-                let result = &self.core.results[result_for(lane)];
-                self.core.registers[dest.register.lane(lane).number()].assign(result, self.writable);
-            }
-        }
-    }
-
-    fn branch(&mut self, branch: Branch) -> Threads {
-        let Branch::Jump { condition, args, .. } = branch else { return 0 };
-        if !condition.compares() {
-            return if condition == Condition::Always { self.active } else { 0 };
+    fn threads_taking(&mut self, jump: Jump) -> Threads {
+        let Jump { condition, compared: args, .. } = jump;
+        if condition == Condition::Always {
+            return self.active;
         }
         args.into_iter().for_each(|lane| self.require(lane, self.active, Cause::Register(lane), "a branch"));
         let [a, b] = args.map(|lane| &self.core.registers[lane.number()].values);
@@ -315,6 +323,7 @@ impl Batch<'_> {
 
     /// Reports the poison that some threads hold in a lane whose value matters.
     pub fn require(&mut self, lane: Scalar, threads: Threads, cause: Cause, sink: &str) {
+        self.observe(Direction::Read, Location::Register(lane), threads);
         let cell = &self.core.registers[lane.number()];
         let mut previous = None;
         for thread in cell::each(cell.poison & threads & self.fragments.covered()) {
@@ -337,38 +346,25 @@ impl Batch<'_> {
 }
 
 with_simd! {
-    /// Computes some lanes of an ALU's work into the results from `first` on.
-    fn compute(batch: &mut Batch, alu: &Alu, lanes: Mask, first: usize) {
-        let ([a, b], folded) = (alu.args, alu.op.folded_lanes());
-        let count = folded.map_or(if alu.op == Op::Sel { 3 } else { alu.op.arity() }, usize::from);
-        let condition = Source::from(Register::SMUL.lane(0));
-        let sources = if folded.is_some() { [a; 4] } else { [a, b, condition, a] };
-        for lane in (0..4).filter(|lane| lanes.0 >> lane & 1 != 0) {
-            let scalars = match folded {
-                Some(_) => [a.scalar(0), a.scalar(1), a.scalar(2), a.scalar(3)],
-                None => [a.scalar(lane), b.scalar(lane), condition.scalar(0), a.scalar(lane)],
+    /// Leaves the value of each calculation in the result of the same number.
+    fn compute(batch: &mut Batch, calculations: &[Calculation]) {
+        for (result, calculation) in calculations.iter().enumerate() {
+            let registers = &batch.core.registers;
+            let operand = |position: usize| {
+                let argument = calculation.operands[position];
+                Operand::new(&registers[argument.scalar.number()].values, argument)
             };
-            let (registers, result) = (&batch.core.registers, first + usize::from(lane));
-            let operand = |at: usize| Operand::new(&registers[scalars[at].number()].values, sources[at]);
-            alu::evaluate(alu, [operand(0), operand(1), operand(2), operand(3)], batch.core.results[result].start());
-            if scalars[..count].iter().any(|scalar| registers[scalar.number()].poison & batch.active != 0) {
-                batch.spread_poison(alu.op, &scalars[..count], result);
+            let operands = [operand(0), operand(1), operand(2), operand(3)];
+            let values = batch.core.results[result].start();
+            arithmetic::evaluate(calculation.function, operands, values);
+
+            let mut poison = 0;
+            for argument in calculation.arguments() {
+                poison |= registers[argument.scalar.number()].poison;
+            }
+            if poison & batch.active != 0 {
+                batch.spread_poison(calculation, result);
             }
         }
     }
-}
-
-/// The name of something in an instruction whose effect is not known.
-fn unsupported_part(instruction: &Instruction) -> Option<String> {
-    if let Some((slot, bits)) = instruction.undefined_slots().next() {
-        return Some(format!("the undefined PP {} slot {bits:#x}", slot.name()));
-    }
-    let normalizes = |varying: Varying| matches!(varying.source, VaryingSource::Register(_, Projection::Normalize));
-    let name = match instruction.store {
-        Some(Store::ReadColor(_)) => "fb_color",
-        Some(Store::ReadDepth(_)) => "fb_depth",
-        _ if instruction.varying.is_some_and(normalizes) => "load.v normalize",
-        _ => instruction.alus().map(|(_, alu)| alu.op).find(|op| !op.is_executed())?.name(),
-    };
-    Some(format!("the PP operation `{name}`"))
 }

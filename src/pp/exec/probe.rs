@@ -1,6 +1,6 @@
 //! Finds the units whose work a batch's results depend on, as [`crate::influence`] describes.
 
-use super::{Core, Fragments, Record, Resources, Threads, each_thread};
+use super::{Core, Fragments, Program, Record, Resources, Threads, each_thread};
 use crate::Fault;
 use crate::influence::{Reach, largest_change};
 use crate::pp::{Instruction, Shader, Slot};
@@ -40,7 +40,8 @@ fn parts(shader: &Shader) -> impl Iterator<Item = Part> {
     all.filter(|part| shader.instructions[part.instruction].has(part.unit))
 }
 
-fn remove(instruction: &mut Instruction, unit: Slot) {
+fn without(instruction: &Instruction, unit: Slot) -> Instruction {
+    let mut instruction = instruction.clone();
     match unit {
         Slot::Varying => instruction.varying = None,
         Slot::Sampler => instruction.sampler = None,
@@ -48,6 +49,7 @@ fn remove(instruction: &mut Instruction, unit: Slot) {
         Slot::Store => instruction.store = None,
         _ => *instruction.alu_mut(unit) = None,
     }
+    instruction
 }
 
 impl Record {
@@ -62,18 +64,19 @@ impl Core {
     /// Probes each part that a batch runs and that is not yet effective, while the allowance lasts.
     pub fn probe(
         &mut self,
-        shader: &Shader,
+        program: &Program,
         resources: Resources<'_>,
         fragments: &dyn Fragments,
         record: &mut Record,
         allowance: &mut u64,
     ) {
+        let shader = program.shader();
         let mut usual_record = Record::default();
         // A fault here is the real run's to report.
-        let Ok(usual) = self.results(shader, resources, fragments, &mut usual_record) else { return };
+        let Ok(usual) = self.results(program, resources, fragments, &mut usual_record) else { return };
         let cycles = CYCLES_PER_RUN + usual_record.cycles() / u64::from(fragments.threads().count_ones().max(1));
         let real_limit = std::mem::replace(&mut self.options.cycle_limit, PATIENCE * 4 * cycles);
-        let mut changed = shader.clone();
+        let mut changed = None;
         let mut ignored = Record::default();
         for Part { instruction, unit, number } in parts(shader) {
             if usual_record.tallies[instruction].issued == 0 || !record.influence.is_open(number) {
@@ -81,12 +84,13 @@ impl Core {
             }
             let Some(left) = allowance.checked_sub(WORK_PER_CYCLE * cycles) else { break };
             *allowance = left;
-            remove(&mut changed.instructions[instruction], unit);
-            let change = match self.results(&changed, resources, fragments, &mut ignored) {
+            let changed = changed.get_or_insert_with(|| program.clone());
+            changed.replace(instruction, without(&shader.instructions[instruction], unit));
+            let change = match self.results(changed, resources, fragments, &mut ignored) {
                 Ok(results) if results.0 == usual.0 => largest_change(&usual.1, &results.1),
                 _ => 1.0,
             };
-            changed.instructions[instruction] = shader.instructions[instruction].clone();
+            changed.replace(instruction, shader.instructions[instruction].clone());
             record.influence.note(number, change);
         }
         self.options.cycle_limit = real_limit;
@@ -95,14 +99,14 @@ impl Core {
     /// The fragments that are kept, and their outputs as the tile buffer would clamp them.
     fn results(
         &mut self,
-        shader: &Shader,
+        program: &Program,
         resources: Resources<'_>,
         fragments: &dyn Fragments,
         record: &mut Record,
     ) -> Result<(Threads, Vec<f32>), Fault> {
-        let kept = self.run(shader, resources, fragments, record)? & fragments.covered();
+        let kept = self.run(program, resources, fragments, record)? & fragments.covered();
         let mut outputs = Vec::new();
-        for output in shader.interface.outputs() {
+        for output in program.shader().interface.outputs() {
             for lane in 0..output.lanes {
                 let (values, _) = self.lane(output.register.lane(lane));
                 outputs.extend(each_thread(kept).map(|thread| values[thread].clamp(0.0, 1.0)));

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Attribute, Binding, Core, Fragments, Record, Resources, Threads, Values, each_thread};
-use crate::gpu::format::{Format, Numeric, Select};
-use crate::gpu::surface::{Layout, Surface};
-use crate::gpu::texture::{Dimensions, Level, Sampler, Texture};
-use crate::gpu::{Buffer, Memory};
+use super::{Attribute, Binding, Core, Fragments, Location, Program, Record, Resources, Threads, Values, each_thread};
+use crate::machine::format::{Format, Numeric, Select};
+use crate::machine::observer::Observer;
+use crate::machine::surface::{Layout, Surface};
+use crate::machine::texture::{Dimensions, Level, Sampler, Texture};
+use crate::machine::{Buffer, Memory};
 use crate::pp::{Inputs, Shader, TextureData};
 use crate::{Fault, Output, Run, RunOptions, Value};
 
@@ -15,10 +16,10 @@ const TEXEL_FORMAT: Format = Format::new([32; 4], Numeric::Float);
 
 /// Runs the four fragments. Each output holds the values of those that were not discarded, one
 /// fragment after another, and the last output, `kept`, says which those are.
-pub fn run_quad(shader: &Shader, options: &RunOptions) -> (Run, Record) {
+pub fn run_quad(shader: &Shader, options: &RunOptions, observer: Option<&mut dyn Observer<Location>>) -> (Run, Record) {
     let (mut core, mut record) = (Core::new(options.clone()), Record::default());
     let mut run = Run::default();
-    match execute(shader, &mut core, &mut record) {
+    match execute(shader, &mut core, &mut record, observer) {
         Ok(kept) => run.outputs = outputs(shader, &core, kept),
         Err(fault) => run.fault = Some(fault),
     }
@@ -30,14 +31,20 @@ pub fn run_quad(shader: &Shader, options: &RunOptions) -> (Run, Record) {
     (run, record)
 }
 
-fn execute(shader: &Shader, core: &mut Core, record: &mut Record) -> Result<Threads, Fault> {
+fn execute(
+    shader: &Shader,
+    core: &mut Core,
+    record: &mut Record,
+    observer: Option<&mut dyn Observer<Location>>,
+) -> Result<Threads, Fault> {
     let mut memory = Memory::private().map_err(|error| Fault::unsupported(format!("mapping GPU memory: {error}")))?;
     let size = shader.inputs.textures.values().map(|it| (it.texels.len() * TEXEL_FORMAT.size()) as u64).sum();
     memory.set_buffers(&[Buffer { address: 0, size }]);
     let mut next_address = 0;
     let textures = by_index(&shader.inputs.textures, |data| upload(data, &mut memory, &mut next_address));
     let uniforms = by_index(&shader.inputs.uniforms, |&value| value);
-    core.run(shader, Resources { memory: &memory, uniforms: &uniforms, textures: &textures }, &shader.inputs, record)
+    let resources = Resources { memory: &memory, uniforms: &uniforms, textures: &textures };
+    core.run_observed(&Program::new(shader.clone()), resources, &shader.inputs, record, observer)
 }
 
 fn by_index<T, U>(items: &BTreeMap<u16, T>, mut convert: impl FnMut(&T) -> U) -> Vec<Option<U>> {

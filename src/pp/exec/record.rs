@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use super::cell::{Cause, Origin};
 use super::timing::UNITS;
 use super::{Fragments, Threads};
-use crate::gpu::ShaderReport;
 use crate::influence::Influence;
-use crate::pp::{Instruction, Op, Register, Shader};
+use crate::pp::{Instruction, Op, Register};
+use crate::rule::RuleId;
 use crate::timing::{Activity, Issue, Span, Stall, Timing};
-use crate::{Finding, Occurrence, Severity, Stage};
+use crate::{Finding, Occurrence, Severity};
 
 /// One instruction's share of a run, summed over threads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,9 +30,9 @@ pub struct Record {
     /// How many covered fragments were shaded. Helper threads count in the tallies only.
     pub fragments: u64,
     pub(super) influence: Influence,
-    /// See [`ShaderReport::poisoned_channels`].
-    pub(super) poisoned_channels: u32,
-    findings: BTreeMap<(usize, &'static str), Finding>,
+    /// The colour channels that have received poison, one bit each.
+    pub poisoned_channels: u32,
+    findings: BTreeMap<(usize, RuleId), Finding>,
     /// How many threads ran.
     threads: u64,
     /// The thread of this batch that is being traced, if any.
@@ -43,9 +43,6 @@ pub struct Record {
 
 /// A trace ends after this many spans.
 const LONGEST_TRACE: usize = 1 << 15;
-
-/// The rules that the interpreter detects by itself, by following poison.
-const POISON_RULES: [&str; 3] = ["unwritten-register", "unwritten-temporary", "unwritten-output"];
 
 impl Record {
     pub(super) fn begin_batch(&mut self, fragments: &dyn Fragments, with_timing: bool) {
@@ -103,42 +100,17 @@ impl Record {
         let mut findings = self.findings.clone();
         for known in of_check {
             let first = self.tallies.get(known.instruction).and_then(|tally| tally.first);
-            match findings.get_mut(&(known.instruction, known.rule)) {
+            match findings.get_mut(&(known.instruction, known.id)) {
                 Some(seen) if known.severity >= seen.severity => {
                     *seen = Finding { message: seen.message.clone(), occurrence: seen.occurrence, ..known.clone() };
                 }
-                None if first.is_some() && !POISON_RULES.contains(&known.rule) => {
-                    findings.insert((known.instruction, known.rule), Finding { occurrence: first, ..known.clone() });
+                None if first.is_some() && !known.id.is_about_poison() => {
+                    findings.insert((known.instruction, known.id), Finding { occurrence: first, ..known.clone() });
                 }
                 _ => {}
             }
         }
         findings.into_values().collect()
-    }
-
-    /// The report of a device on a program. A static finding that the run confirmed says when it happened.
-    pub fn report(&self, shader: &Shader, mut findings: Vec<Finding>) -> ShaderReport {
-        let static_findings = findings.len();
-        for seen in self.findings(&findings) {
-            match findings.iter_mut().find(|known| (known.instruction, known.rule) == (seen.instruction, seen.rule)) {
-                Some(known) => known.occurrence = seen.occurrence,
-                None => findings.push(seen),
-            }
-        }
-        let issued = (0..shader.instructions.len()).map(|index| self.tallies.get(index).map_or(0, |it| it.issued));
-        ShaderReport {
-            stage: Stage::Fragment,
-            code: shader.encode(),
-            listing: shader.listing(),
-            findings,
-            static_findings,
-            issued: issued.collect(),
-            reach: self.reach(shader),
-            poisoned_channels: self.poisoned_channels,
-            invocations: self.fragments,
-            cycles: self.cycles(),
-            timing: self.timing(),
-        }
     }
 
     /// What the interpreter found with no help from the static check.
@@ -152,13 +124,13 @@ impl Record {
         let index = origin.instruction as usize;
         let selects = || instructions[index].alus().any(|(_, alu)| alu.op == Op::Sel);
         let rule = match origin.cause {
-            Cause::Register(lane) if lane.register.is_general() => "unwritten-register",
-            Cause::Output(lane) if lane.register.is_general() => "unwritten-output",
-            Cause::Register(lane) | Cause::Output(lane) if lane.register.is_reserved() => "reserved-register",
-            Cause::Register(lane) if lane.register == Register::SMUL && selects() => "select-condition",
-            Cause::Register(_) | Cause::Output(_) => "pipeline-source",
-            Cause::Temporary => "unwritten-temporary",
-            Cause::Input => "missing-input",
+            Cause::Register(lane) if lane.register.is_general() => RuleId::UnwrittenRegister,
+            Cause::Output(lane) if lane.register.is_general() => RuleId::UnwrittenOutput,
+            Cause::Register(lane) | Cause::Output(lane) if lane.register.is_reserved() => RuleId::ReservedRegister,
+            Cause::Register(lane) if lane.register == Register::SMUL && selects() => RuleId::SelectCondition,
+            Cause::Register(_) | Cause::Output(_) => RuleId::PipelineSource,
+            Cause::Temporary => RuleId::UnwrittenTemporary,
+            Cause::Input => RuleId::MissingInput,
         };
         self.note(index, rule, || {
             let (register, what) = match origin.cause {
@@ -169,12 +141,17 @@ impl Record {
                 Cause::Input => (None, "an input that was not supplied".to_owned()),
             };
             let message = format!("a thread read {what}, and the value reached {sink}");
-            Finding { register, occurrence: Some(when), ..Finding::new(rule, Severity::Warning, index, message) }
+            Finding {
+                register,
+                occurrence: Some(when),
+                severity: Severity::Warning,
+                ..Finding::new(rule, index, message)
+            }
         });
     }
 
     /// Keeps the first finding for each rule and instruction.
-    pub(super) fn note(&mut self, instruction: usize, rule: &'static str, finding: impl FnOnce() -> Finding) {
+    pub(super) fn note(&mut self, instruction: usize, rule: RuleId, finding: impl FnOnce() -> Finding) {
         self.findings.entry((instruction, rule)).or_insert_with(finding);
     }
 }

@@ -1,19 +1,21 @@
 //! The sampler.
 
-use super::alu;
 use super::cell::{self, Cause, Cell};
 use super::fetch::SCRATCH;
-use super::pipeline::Batch;
+use super::pipeline::{Batch, Location};
 use super::{Binding, THREADS, Threads, bits_of};
 use crate::Fault;
-use crate::gpu::rgba8;
-use crate::gpu::texture::{Dimensions, Filter, Lookup};
+use crate::machine::observer::Direction;
+use crate::machine::texture::{Dimensions, Filter, Lookup, rgba8};
+use crate::pp::semantics::arithmetic;
 use crate::pp::*;
 
 impl Batch<'_> {
     /// Returns how many passes it needed.
     pub fn sample(&mut self, sampler: Sampler, coordinate: Mask, exact: &[[f32; THREADS]; 3]) -> Result<u32, Fault> {
-        let texel_start = Register::TEXTURE.lane(0).number();
+        if let Some(lane) = sampler.lod.scalar() {
+            self.observe(Direction::Read, Location::Register(lane), self.active);
+        }
         let missing = self.read(Cause::Input);
         let fixed = self.resources.textures.get(usize::from(sampler.index)).filter(|_| sampler.offset.is_none());
         let axes = match fixed.and_then(|binding| Some(binding.as_ref()?.as_ref().ok()?.texture.dimensions)) {
@@ -50,11 +52,12 @@ impl Batch<'_> {
                     passes = passes.max(request.serve(self.resources.memory, threads & self.active, texel)?);
                 }
             }
-            let (texel, poison) = self.core.results.split_at_mut(SCRATCH);
-            for (lane, register) in texel.iter_mut().zip(&mut self.core.registers[texel_start..]) {
-                alu::round_all(&mut lane.values);
-                lane.inherit(&poison[0], self.active, missing);
-                register.assign(lane, threads);
+            for lane in 0..4 {
+                let result = usize::from(lane);
+                let (texel, poison) = self.core.results.split_at_mut(SCRATCH);
+                arithmetic::round_all(&mut texel[result].values);
+                texel[result].inherit(&poison[0], self.active, missing);
+                self.write(Register::TEXTURE.lane(lane), result, threads);
             }
         }
         Ok(passes)
@@ -72,7 +75,7 @@ struct Request<'a> {
 
 impl Request<'_> {
     /// Fills the four lanes of the texel for some threads, and returns the passes that the slowest needs.
-    fn serve(&self, memory: &crate::gpu::Memory, threads: Threads, texel: &mut [Cell]) -> Result<u32, Fault> {
+    fn serve(&self, memory: &crate::machine::Memory, threads: Threads, texel: &mut [Cell]) -> Result<u32, Fault> {
         let Binding { texture, sampler, is_depth } = self.binding;
         let at = |thread: usize| self.coordinates.each_ref().map(|axis| axis[thread]);
         let needs_gradients = texture.depends_on_lod(sampler) && !matches!(self.lod, Lod::Explicit(_));

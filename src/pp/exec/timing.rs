@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::pp::{Instruction, Load, Store, VaryingSource};
+use crate::pp::semantics::Meaning;
+use crate::pp::{Load, VaryingSource};
 use crate::timing::{Cause, PpFigures};
 
 /// The units that can hold an instruction for more than one cycle.
@@ -38,18 +39,18 @@ impl Rates {
     }
 
     /// One thread's cycles beyond the first, and which of [`UNITS`] needs them.
-    pub fn stall(&self, instruction: &Instruction, texture_passes: u32) -> (u32, usize) {
-        let varying_lanes = match instruction.varying.map(|varying| varying.source) {
+    pub fn stall(&self, meaning: &Meaning, texture_passes: u32) -> (u32, usize) {
+        let varying_lanes = match meaning.varying.map(|varying| varying.source) {
             Some(VaryingSource::Interpolated(address, _)) => address.width as u32,
             _ => 0,
         };
-        let (uniform_lanes, mut stack_lanes) = match instruction.load {
+        let (uniform_lanes, mut stack_lanes) = match meaning.load {
             Some(Load::Uniform(address)) => (address.width as u32, 0),
             Some(Load::Temporary(address)) => (0, address.width as u32),
             None => (0, 0),
         };
-        if let Some(Store::Temporary(address, _)) = instruction.store {
-            stack_lanes += address.width as u32;
+        if let Some(store) = meaning.store {
+            stack_lanes += store.address.width as u32;
         }
         // Most units are idle, and a division is slow.
         let cycles = |bits: u32, rate: NonZeroU16| if bits == 0 { 0 } else { bits.div_ceil(rate.get().into()) };

@@ -2,6 +2,7 @@
 
 mod checks;
 mod generate;
+mod observer;
 mod plain;
 mod translation;
 mod vectors;

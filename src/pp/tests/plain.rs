@@ -11,8 +11,8 @@ use half::f16;
 
 use super::{for_each_seed, generate};
 use crate::RunOptions;
-use crate::gpu::Memory;
-use crate::pp::exec::{Attribute, Core, Fragments, Record, Resources, THREADS, Threads, Values};
+use crate::machine::Memory;
+use crate::pp::exec::{Attribute, Core, Fragments, Program, Record, Resources, THREADS, Threads, Values};
 use crate::pp::*;
 
 /// `None` is a value that nothing wrote, or that depends on other threads or on a texture.
@@ -235,7 +235,9 @@ fn batches_compute_what_single_threads_do() {
         let quads = Quads((0..[3, THREADS / 4][shader.instructions.len() % 2]).map(|_| quad()).collect());
         let uniforms: Vec<_> = shader.inputs.uniforms.values().copied().map(Some).collect();
         let resources = Resources { memory: &memory, uniforms: &uniforms, textures: &[] };
-        let Ok(kept) = core.run(&shader, resources, &quads, &mut Record::default()) else { return };
+        let Ok(kept) = core.run(&Program::new(shader.clone()), resources, &quads, &mut Record::default()) else {
+            return;
+        };
 
         for number in 0..quads.0.len() * 4 {
             let (registers, stack) = Default::default();

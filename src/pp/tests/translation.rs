@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 
 use super::{for_each_seed, generate};
 use crate::RunOptions;
-use crate::pp::{Shader, log};
+use crate::pp::Shader;
 
 #[test]
 fn any_words_survive_decoding_printing_and_assembling() {
@@ -46,7 +46,7 @@ fn judge(shader: &Shader) {
     let run = shader.run(&RunOptions { cycle_limit: 100, ..RunOptions::default() });
     for finding in shader.check().unwrap().iter().chain(&run.findings) {
         assert!(finding.instruction < shader.instructions.len(), "{finding:?}");
-        assert!(crate::pp::rules().iter().any(|rule| rule.id == finding.rule), "{finding:?}");
+        assert!(crate::rule::of_pp().iter().any(|rule| rule.id == finding.id), "{finding:?}");
     }
 }
 
@@ -68,7 +68,7 @@ fn damaged_code_is_judged_without_a_panic() {
 
 #[test]
 fn damaged_text_is_refused_at_a_line_or_judged() {
-    const SPLINTERS: [&str; 16] = [
+    const SPLINTERS: [&str; 15] = [
         ",",
         "\n",
         "-",
@@ -84,14 +84,13 @@ fn damaged_text_is_refused_at_a_line_or_judged() {
         ":",
         " 0xffffffffffffffffffffffff",
         ", bits.control 128",
-        "\n========ppir codegen========\n000 (@ 0): ",
     ];
     for_each_seed(3000, |rng| {
         let mut text = generate::program(rng).listing().to_string();
         let start = rng.random_range(0..text.len());
         let end = text.len().min(start + rng.random_range(0..4));
         text.replace_range(start..end, SPLINTERS.choose(rng).unwrap());
-        assert!(log::Reader::new(text.as_bytes()).all(|logged| logged.is_err()));
+
         match Shader::assemble(&text) {
             Ok(shader) => judge(&shader),
             Err(error) => assert!(matches!(error.place, crate::Place::Line(line) if line <= text.lines().count())),

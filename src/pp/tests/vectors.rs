@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::pp::{Instruction, Shader, opcodes, rules};
+use crate::pp::{Instruction, Shader, opcodes};
 
 fn texts() -> impl Iterator<Item = String> {
     let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/test-vectors/pp")).into_iter();
@@ -23,6 +23,7 @@ fn every_opcode_is_in_a_vector_that_runs() {
 fn every_rule_is_broken_by_a_vector() {
     let all: String = texts().collect();
     let is_expected = |id: &str| [" ", "\n"].iter().any(|end| all.contains(&format!(": {id}{end}")));
-    let missing: Vec<_> = rules().iter().map(|rule| &rule.id).filter(|id| !is_expected(id)).collect();
+    let missing: Vec<_> =
+        crate::rule::of_pp().iter().map(|rule| rule.id.name()).filter(|id| !is_expected(id)).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }

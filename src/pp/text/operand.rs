@@ -3,7 +3,8 @@
 use half::f16;
 use nom::branch::alt;
 use nom::bytes::complete::tag;
-use nom::character::complete::{self as character, char, one_of};
+use nom::character::complete as character;
+use nom::character::complete::{char, one_of};
 use nom::combinator::{all_consuming, map_opt, opt, value, verify};
 use nom::multi::many_m_n;
 use nom::sequence::{delimited, preceded};

@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::ProgressBar;
+use shadersim_input::{Hints, Input, InputPath, Kind, single_shader};
+use shadersim_judge::{Exit, Result, code, files};
 
-use crate::arguments::{GpuOption, ListingOptions};
-use crate::failure::Result;
-use crate::files;
-use crate::input::{Input, InputPath, Kind, single_subject};
+use crate::arguments::GpuOption;
 use crate::output::Remarks;
-use crate::verdict::Exit;
 
 #[derive(Args)]
 pub struct Asm {
@@ -29,11 +27,12 @@ impl Asm {
         if input.kind == Kind::MachineCode {
             return Err(input.unreadable("expected the assembly of one shader").into());
         }
-        let subject = single_subject(&input, &ListingOptions { gpu: self.gpu, ..ListingOptions::default() })?;
-        let code = subject.shader.encode()?;
+        let hints = Hints { gpu: self.gpu.request(), ..Hints::default() };
+        let listed = single_shader(&input, &hints)?;
+        let code = listed.shader.encode()?;
         files::write(&self.output, files::Kind::MachineCode, |file| file.write_all(&code))?;
         let mut remarks = Remarks::new(ProgressBar::hidden());
-        remarks.note(&subject.verdict);
+        remarks.note(code::unchecked(&listed));
         Ok(remarks.finish())
     }
 }

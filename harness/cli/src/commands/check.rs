@@ -3,19 +3,13 @@
 use std::io::{self, Write};
 
 use clap::Args;
-use serde_json::json;
 use shadersim::{RunOptions, Severity};
+use shadersim_input::Listed;
+use shadersim_judge::batch::Program;
+use shadersim_judge::{Exit, Failure, Result, code};
 
-use super::each_shader::for_each_shader;
-use crate::arguments::{CompilerOptions, ListingOptions, OutputOptions, WorkOptions};
-use crate::baseline::{Baseline, BaselineOptions};
-use crate::failure::{Failure, Result};
-use crate::input::Subject;
+use crate::arguments::{BaselineOptions, CompilerOptions, ListingOptions, OutputOptions, WorkOptions};
 use crate::output::{Reporter, progress_bar};
-use crate::verdict::{Exit, Verdict};
-
-/// A shader that runs longer than this on its own has only an estimate of what its waste costs.
-const WASTE_CYCLE_LIMIT: u64 = 200_000;
 
 #[derive(Args)]
 #[command(mut_arg("paths", |paths| paths.required(false).required_unless_present("explain")))]
@@ -43,55 +37,28 @@ impl Check {
         if let Some(rule) = &self.explain {
             return explain(rule);
         }
-        let (mut baseline, progress) = (Baseline::open(&self.baseline)?, progress_bar(0));
-        let mut reporter = Reporter::new(self.output, progress.clone()).for_shard(self.work.shard);
-        let rest = for_each_shader(
-            (&self.work, &self.listing, &self.compiler),
-            &progress,
-            |subject| if self.waste { judge_with_waste(subject) } else { subject.judge(&[]) },
-            |outcome| Ok(reporter.report(&baseline.review(outcome.unwrap_or_else(|verdict| *verdict)))?),
+        let mut baseline = self.baseline.open()?;
+        let bar = progress_bar();
+        let mut reporter = Reporter::new(self.output, bar.clone()).for_shard(self.work.shard);
+        let request = self.compiler.request(RunOptions::default());
+
+        let judge =
+            |listed: &Listed| if self.waste { code::check_with_waste(listed) } else { code::check(listed, &[]) };
+        let rest = self.work.batch(&request, &bar).for_each_program(
+            &self.listing.hints(),
+            |program: Program| Ok(program.shaders.iter().map(judge).collect()),
+            |verdict| Ok(reporter.report(&baseline.review(verdict))?),
         )?;
-        reporter.account_for(rest);
-        let exit = reporter.finish()?;
+        let exit = reporter.finish_with(rest)?;
         baseline.finish()?;
         Ok(exit)
     }
 }
 
-/// The PP has neither flags nor nops to waste.
-fn judge_with_waste(subject: &Subject) -> Verdict {
-    let Some((shader, Ok(waste))) = subject.shader.as_ir3().map(|shader| (shader, shader.waste())) else {
-        return subject.judge(&[]);
-    };
-    let mut options = RunOptions::default();
-    options.cycle_limit = WASTE_CYCLE_LIMIT;
-    let cycles = |shader: &shadersim::ir3::Shader| {
-        Some(shader.run(&options)).filter(|run| run.fault.is_none()).map(|run| run.cycles)
-    };
-    let saved = |before: u64, after: u64| before.cast_signed() - after.cast_signed();
-    let estimated = saved(shader.counters().estimated_cycles(), waste.lean.counters().estimated_cycles());
-    let simulated = if waste.findings.is_empty() {
-        Some(0)
-    } else {
-        cycles(shader).and_then(|before| Some(saved(before, cycles(&waste.lean)?)))
-    };
-
-    let mut verdict = subject.judge(&waste.findings);
-    if !waste.findings.is_empty() {
-        let in_a_run = simulated.map(|cycles| format!(", and {cycles} in a run")).unwrap_or_default();
-        let (flags, nops) = (waste.flags, waste.nops);
-        verdict.message.get_or_insert(format!(
-            "needless flags: {flags}, needless nops: {nops}; cycles saved without them: {estimated} by the static estimate{in_a_run}"
-        ));
-    }
-    let totals = json!({"flags": waste.flags, "nops": waste.nops, "estimated_cycles": estimated, "cycles": simulated});
-    verdict.with_detail("waste", totals)
-}
-
 fn explain(id: &str) -> Result<Exit> {
-    let rules: Vec<_> = shadersim::rule::all().filter(|rule| id == "all" || rule.id == id).collect();
+    let rules: Vec<_> = shadersim::rule::all().filter(|rule| id == "all" || rule.id.name() == id).collect();
     if rules.is_empty() {
-        let known: Vec<_> = shadersim::rule::all().map(|rule| rule.id.as_str()).collect();
+        let known: Vec<_> = shadersim::rule::all().map(|rule| rule.id.name()).collect();
         return Err(Failure::Usage(format!("there is no rule `{id}`; the rules are {}", known.join(", "))));
     }
     let mut out = io::stdout().lock();

@@ -4,14 +4,13 @@ use std::io::{self, Write};
 
 use clap::Args;
 use indicatif::ProgressBar;
-use shadersim_fuzz::CompilerName;
+use shadersim::RunOptions;
+use shadersim_compiler::BuiltinBackend;
+use shadersim_input::{Input, InputPath};
+use shadersim_judge::{CompilerName, Exit, Failure, Result, Verdict};
 
 use super::disasm::Disasm;
-use crate::compiler::Compiler;
-use crate::failure::{Failure, Result};
-use crate::input::{Input, InputPath};
 use crate::output::Remarks;
-use crate::verdict::Exit;
 
 #[derive(Args)]
 pub struct Compile {
@@ -26,20 +25,26 @@ impl Compile {
     pub fn run(self) -> Result<Exit> {
         let Some(pass) = self.dump_after else { return self.code.run() };
         let Disasm { file, listing, compiler } = self.code;
-        let compiler = Compiler::new(&listing.gpu, &compiler)?;
-        if compiler.setup.compiler != CompilerName::Builtin {
+        let hints = listing.hints();
+        let request = compiler.request(RunOptions::default());
+        let plan = request.plan_for(&hints.gpu)?;
+        if plan.setup.compiler != CompilerName::Builtin {
             return Err(Failure::Usage("--dump-after is for the built-in compiler".to_owned()));
         }
-        let passes: Vec<_> = shadersim_compiler::passes(compiler.gpu).collect();
+        let gpu = plan.setup.gpu;
+        let passes: Vec<_> = shadersim_compiler::passes(gpu).collect();
         if !passes.contains(&pass.as_str()) {
-            let (gpu, passes) = (compiler.gpu, passes.join(", "));
+            let passes = passes.join(", ");
             return Err(Failure::Usage(format!("there is no pass `{pass}` for {gpu}; there are {passes}")));
         }
-        let test = Input::read(InputPath::named(&file))?.test(listing.stage)?;
-        let ((_, trouble), dump) = compiler.compile_builtin(&test, Some(pass));
+
+        let test = Input::read(InputPath::named(&file))?.source(&hints)?.test;
+        let mut options = plan.setup.settings.builtin_options();
+        options.dump_after = Some(pass);
+        let (observation, dump) = BuiltinBackend::new(gpu, options, request.emulation).compile(&test);
         io::stdout().write_all(dump.as_bytes())?;
         let mut remarks = Remarks::new(ProgressBar::hidden());
-        remarks.note(&trouble.unwrap_or_else(|| compiler.verdict(&test.name)));
+        remarks.note(Verdict::new(plan.label(&test.name)).with_ending(observation.ending));
         Ok(remarks.finish())
     }
 }

@@ -7,10 +7,8 @@ use std::path::PathBuf;
 use clap::Args;
 use serde::Deserialize;
 use shadersim::Gpu;
-
-use crate::failure::Result;
-use crate::input::{Input, InputPath};
-use crate::verdict::{Exit, Status};
+use shadersim_input::{Input, InputPath};
+use shadersim_judge::{Exit, Result, Status};
 
 /// The GPUs whose relatives Mesa's CI runs piglit on, with the name of each one's instruction set.
 const ON_REAL_BOARDS: [(&str, &str); 2] = [("a618", "ir3"), ("mali400", "Mali-400 PP")];

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::ProgressBar;
+use shadersim::RunOptions;
+use shadersim_input::{Listed, expand};
+use shadersim_judge::batch::{Batch, Program};
+use shadersim_judge::{Exit, Result, Verdict, code};
 
-use super::each_shader::for_each_shader;
-use crate::arguments::{CompilerOptions, ListingOptions, WorkOptions};
-use crate::failure::Result;
-use crate::input::Subject;
+use crate::arguments::{CompilerOptions, ListingOptions};
 use crate::output::Remarks;
-use crate::verdict::{Exit, Status};
 
 #[derive(Args)]
 pub struct Disasm {
@@ -23,24 +23,43 @@ pub struct Disasm {
     pub compiler: CompilerOptions,
 }
 
+/// The text of one shader, or none for an input that gave none.
+struct Printed {
+    verdict: Verdict,
+    text: String,
+}
+
+impl From<Verdict> for Printed {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, text: String::new() }
+    }
+}
+
 impl Disasm {
     pub fn run(self) -> Result<Exit> {
+        let request = self.compiler.request(RunOptions::default());
+        let batch =
+            Batch { files: expand(&[self.file], None), request: &request, threads: 1, progress: Box::new(|| {}) };
         let mut remarks = Remarks::new(ProgressBar::hidden());
-        let print = |Subject { shader, verdict, .. }: &Subject| {
-            let heading = verdict.shader.as_ref().map(|name| format!("; {name} shader for {}\n", shader.gpu()));
-            let text = format!("{}{}", heading.unwrap_or_default(), shader.listing());
-            match shader.check() {
-                Ok(_) => (verdict.clone(), text),
-                Err(what) => (verdict.clone().concluding(Status::Unsupported, what), text),
-            }
-        };
-        let work = WorkOptions::for_one(self.file);
-        for_each_shader((&work, &self.listing, &self.compiler), &ProgressBar::hidden(), print, |outcome| {
-            let (verdict, text) = outcome.unwrap_or_else(|verdict| (*verdict, String::new()));
-            io::stdout().write_all(text.as_bytes())?;
-            remarks.note(&verdict);
+        let print_all = |program: Program| Ok(program.shaders.iter().map(print).collect());
+        batch.for_each_program(&self.listing.hints(), print_all, |printed| {
+            io::stdout().write_all(printed.text.as_bytes())?;
+            remarks.note(printed.verdict);
             Ok(())
         })?;
         Ok(remarks.finish())
     }
+}
+
+fn print(listed: &Listed) -> Printed {
+    let shader = &listed.shader;
+    let text = match &listed.label.shader {
+        Some(name) => format!("; {name} shader for {}\n{}", shader.gpu(), shader.listing()),
+        None => shader.listing().to_string(),
+    };
+    let mut verdict = code::unchecked(listed);
+    if let Err(what) = shader.check() {
+        verdict = verdict.with_ending(what);
+    }
+    Printed { verdict, text }
 }

@@ -6,13 +6,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use shadersim_mesa::{Emulation, Stop};
+use shadersim_judge::{Exit, Failure, Result, code};
 
 use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, OutputOptions};
-use crate::compiler::Compiler;
-use crate::failure::Result;
+use crate::observed;
 use crate::output::{tell, text};
-use crate::verdict::{Exit, Status};
 
 /// A shell adds this to the number of the signal that ended a program.
 const SIGNAL_BASE: i32 = 128;
@@ -42,33 +40,33 @@ pub struct Exec {
 
 impl Exec {
     pub fn run(self) -> Result<ExitCode> {
-        let compiler = Compiler::new(&self.gpu, &self.compiler)?;
-        crate::observed::check_places(self.record.as_deref(), self.png.as_deref())?;
-        let (program, arguments) = (&self.command[0], &self.command[1..]);
-        let options = self.execution.run_options();
-        let emulation = Emulation { options, record: self.record.is_some(), keep_target: self.png.is_some() };
-        let (stop, observed) = shadersim_mesa::exec::run(compiler.driver()?, program, arguments, &emulation)?;
+        let mut request = self.compiler.request(self.execution.run_options());
+        request.emulation.record = self.record.is_some();
+        request.emulation.keep_target = self.png.is_some();
+        let plan = request.plan_for(&self.gpu.request())?;
+        observed::check_places(self.record.as_deref(), self.png.as_deref())?;
+        let Some(driver) = plan.setup.driver(request.time_limit)? else {
+            return Err(Failure::Usage("this needs real Mesa: give --compiler mesa:26.1".to_owned()));
+        };
 
-        let mut verdict = compiler.verdict(&program.to_string_lossy()).with_report(&observed.report);
-        match &stop {
-            Stop::Fault(fault) => verdict = verdict.with_fault(fault),
-            Stop::Exited(status) if status.success() && observed.report.invocations() == 0 => {
-                let why =
-                    "it ran no shader on the emulated GPU, so nothing was checked; a program that it starts gets none";
-                verdict = verdict.concluding(Status::Inconclusive, why);
-            }
-            Stop::Exited(status) if status.signal().is_some() => tell(format_args!("the program died: {status}")),
-            _ => {}
+        let program = &self.command[0];
+        let (status, observation) =
+            shadersim_mesa::exec::run(&driver, program, &self.command[1..], &request.emulation)?;
+        if let Some(status) = status.filter(|status| status.signal().is_some()) {
+            tell(format_args!("the program died: {status}"));
         }
-        // Standard output is the program's.
-        let findings = text::render(&verdict, OutputOptions { quiet: !self.verbose, ..OutputOptions::default() });
-        let assumed: String = verdict.assumed.iter().map(|assumption| format!("assumed: {assumption}\n")).collect();
-        let (jobs, shaders) = (observed.jobs, observed.report.shaders.len());
-        tell(format_args!("{findings}{assumed}shadersim ran {jobs} jobs with {shaders} distinct shaders"));
-        crate::observed::save_observed(&observed, self.record.as_deref(), self.png.as_deref())?;
+        let record = code::of_program(plan.label(&program.to_string_lossy()), status, &observation).into_record();
 
-        Ok(match (verdict.status.exit(), stop) {
-            (Some(Exit::Passed) | None, Stop::Exited(status)) => {
+        // Standard output is the program's.
+        let findings = text::render(&record, OutputOptions { quiet: !self.verbose, ..OutputOptions::default() });
+        let assumed: String = record.assumed.iter().map(|assumption| format!("assumed: {assumption}\n")).collect();
+        let jobs = observation.jobs;
+        let shaders = observation.report.shaders.len();
+        tell(format_args!("{findings}{assumed}shadersim ran {jobs} jobs with {shaders} distinct shaders"));
+        observed::save_observed(&observation, self.record.as_deref(), self.png.as_deref())?;
+
+        Ok(match (record.status.exit(), status) {
+            (Some(Exit::Passed) | None, Some(status)) => {
                 let code = status.code().or(status.signal().map(|signal| SIGNAL_BASE + signal));
                 ExitCode::from(code.unwrap_or(SIGNAL_BASE) as u8)
             }

@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 
 use clap::Subcommand;
+use shadersim_judge::{Exit, Result};
 use shadersim_mesa::{Cache, DriverKind, Installed, Mirror, Series, Target};
 
 use crate::arguments::GpuOption;
-use crate::failure::Result;
 use crate::output::tell;
-use crate::verdict::Exit;
 
 #[derive(Subcommand)]
 pub enum Mesa {
@@ -38,7 +37,7 @@ impl Mesa {
         if let Self::Install { series, mirror, gpu } = self {
             let mirror = mirror.as_deref().map(Mirror::new).transpose()?;
             let mirror = || mirror.clone().map_or_else(Mirror::of_machine, Ok);
-            let wanted = gpu.named()?.map(|gpu| Target::Emulated(gpu).driver());
+            let wanted = gpu.request().named()?.map(|gpu| Target::Emulated(gpu).driver());
             for driver in DriverKind::ALL.into_iter().filter(|&driver| wanted.is_none_or(|wanted| wanted == driver)) {
                 shadersim_mesa::install(&cache, series, driver, &mirror, &|step| tell(format_args!("{step}")))?;
             }

@@ -5,7 +5,7 @@ mod check;
 mod compile;
 mod coverage;
 mod disasm;
-mod each_shader;
+
 mod exec;
 mod fuzz;
 mod merge;
@@ -21,8 +21,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
-
-use crate::failure::Result;
+use shadersim_judge::Result;
 
 /// Checks and runs the output of shader compilers for Adreno and Mali-400, with no GPU
 #[derive(Parser)]

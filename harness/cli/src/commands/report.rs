@@ -1,19 +1,16 @@
 //! `shadersim report`.
 
-use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
 
 use clap::{Args, ValueEnum};
+use shadersim_input::Content;
+use shadersim_judge::files::{self, Kind};
+use shadersim_judge::{Exit, Failure, Result, case_paths};
 use shadersim_report::{Classic, Comparison, Fossil, Key, Options, Page, Results};
 
-use crate::case_paths;
-use crate::failure::{Failure, Result};
-use crate::files::{self, Kind};
-use crate::input::Content;
 use crate::output::{some_of, tell};
-use crate::verdict::Exit;
 
 #[derive(Args)]
 pub struct Report {
@@ -113,7 +110,9 @@ impl Report {
     }
 
     fn listed(&self, key: &Key) -> Option<[String; 2]> {
-        let read = |folder| fs::read_to_string(case_paths::path_for_listing(folder, &key.name, &key.stage)).ok();
+        let read = |folder| {
+            Some(Content::read(&case_paths::path_for_listing(folder, &key.name, &key.stage)).ok()?.text().into_owned())
+        };
         Some([read(self.listings.first()?)?, read(self.listings.last()?)?])
     }
 }

@@ -7,16 +7,13 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::json;
-use shadersim::gpu::recording::Difference;
 use shadersim::{Output, RunOptions, Value};
+use shadersim_input::{Input, InputPath, Kind, Label, single_shader};
+use shadersim_judge::{Exit, Failure, Result, Verdict, code, files};
 
 use crate::arguments::{ExecutionOptions, Format, ListingOptions, OutputOptions};
 use crate::cycles::{Timed, trace};
-use crate::failure::{Failure, Result};
-use crate::files;
-use crate::input::{Input, InputPath, Kind, single_subject};
 use crate::output::Reporter;
-use crate::verdict::{Exit, Status, Verdict};
 
 const VALUES_IN_A_ROW: usize = 8;
 
@@ -67,7 +64,7 @@ impl Run {
         }
         let verdict = verdict.with_detail("timing", Vec::from_iter(shaders.iter().map(Timed::to_json)));
         let mut reporter = Reporter::new(self.output, ProgressBar::hidden());
-        reporter.report(&verdict)?;
+        reporter.report(&verdict.into_record())?;
         Ok(reporter.finish()?)
     }
 
@@ -75,22 +72,20 @@ impl Run {
         if self.png.is_some() {
             return Err(Failure::Usage("--png needs a recording: one shader alone has no render target".to_owned()));
         }
-        let subject = single_subject(input, &self.listing)?;
-        let run = subject.shader.run(options);
-        let outputs =
-            run.outputs.iter().map(|output| (output.name.clone(), output.values.iter().map(to_json).collect()));
-        let mut verdict = subject.judge(&run.findings).with_detail("cycles", run.cycles);
-        verdict = verdict.with_detail("outputs", outputs.collect::<serde_json::Map<_, _>>());
-        if let Some(fault) = &run.fault {
-            verdict = verdict.with_fault(fault);
+        let listed = single_shader(input, &self.listing.hints())?;
+        let run = listed.shader.run(options);
+        let mut outputs = serde_json::Map::new();
+        for output in &run.outputs {
+            outputs.insert(output.name.clone(), output.values.iter().map(to_json).collect());
         }
-        let shaders = Vec::from_iter(run.timing.map(|timing| Timed::of_shader(&subject.shader, timing)));
+        let verdict = code::of_run(&listed, &run).with_detail("outputs", outputs);
+        let shaders = Vec::from_iter(run.timing.map(|timing| Timed::new(&listed.shader, timing)));
         Ok(Results { verdict, text: run.outputs.iter().map(to_text).collect(), shaders })
     }
 
     fn replay(&self, input: &Input, options: &RunOptions) -> Result<Results> {
         let recording = input.recording()?;
-        if self.listing.gpu.named()?.is_some_and(|gpu| gpu != recording.gpu()) {
+        if self.listing.gpu.request().named()?.is_some_and(|gpu| gpu != recording.gpu()) {
             return Err(input.unreadable(format!("it was recorded for {}, not for --gpu", recording.gpu())).into());
         }
         let replay = recording.replay(options).map_err(|error| input.unreadable(error))?;
@@ -103,21 +98,8 @@ impl Run {
             let (stage, invocations, cycles) = (shader.stage.shader_db_name(), shader.invocations, shader.cycles);
             let _ = writeln!(text, "{stage} shader: {invocations} invocations, {cycles} cycles");
         }
-        let verdict = Verdict::new(&input.path.name(), Some(recording.gpu())).with_report(&replay.report);
-        let verdict = match (&replay.fault, replay.difference) {
-            (Some(fault), _) => verdict.with_fault(fault),
-            (None, Some(Difference { job, address, recorded, replayed })) => verdict.concluding(
-                Status::Mismatch,
-                format!(
-                    "job {job} leaves {replayed:#010x} at {address:#x}, where the recorded run left {recorded:#010x}"
-                ),
-            ),
-            (None, None) if replay.report.invocations() == 0 => {
-                verdict.concluding(Status::Inconclusive, "no shader ran")
-            }
-            (None, None) => verdict,
-        };
-        let shaders = replay.report.shaders.iter().filter_map(|shader| Timed::of_report(recording.gpu(), shader));
+        let verdict = code::of_replay(Label::new(&input.path.name(), Some(recording.gpu())), &replay);
+        let shaders = replay.report.shaders.iter().filter_map(Timed::of_report);
         Ok(Results { verdict, text, shaders: shaders.collect() })
     }
 }
@@ -131,7 +113,8 @@ fn to_json(value: &Value) -> serde_json::Value {
     }
 }
 
-fn to_text(Output { name, values, .. }: &Output) -> String {
+fn to_text(output: &Output) -> String {
+    let Output { name, values, .. } = output;
     let row = |values: &[Value]| values.iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
     if values.len() <= VALUES_IN_A_ROW {
         return format!("{name}: {}\n", row(values));

@@ -7,7 +7,7 @@ pub mod trace;
 use serde_json::{Value, json};
 use shadersim::gpu::ShaderReport;
 use shadersim::timing::Timing;
-use shadersim::{Family, Gpu, Shader, Stage};
+use shadersim::{BoundShader, Family, Gpu, Stage};
 
 /// A shader that has run.
 pub struct Timed {
@@ -21,31 +21,26 @@ pub struct Timed {
 }
 
 impl Timed {
-    pub fn of_shader(shader: &Shader, timing: Timing) -> Self {
-        let mut timed = Self::new(shader.gpu(), shader.stage(), &shader.listing(), timing);
-        for (index, (line, _)) in timed.instructions.iter_mut().enumerate() {
-            *line = shader.source_line(index).unwrap_or(*line);
-        }
-        timed
-    }
-
     /// `None` for a shader that was bound but never ran.
-    pub fn of_report(gpu: Gpu, report: &ShaderReport) -> Option<Self> {
+    pub fn of_report(report: &ShaderReport) -> Option<Self> {
         let timing = report.timing.clone().filter(|timing| timing.runs > 0)?;
-        Some(Self::new(gpu, Some(report.stage), &report.listing, timing))
+        Some(Self::new(&report.shader, timing))
     }
 
-    fn new(gpu: Gpu, stage: Option<Stage>, listing: &shadersim::Listing, mut timing: Timing) -> Self {
-        let (mut instructions, mut labels) = (Vec::new(), Vec::new());
+    pub fn new(shader: &BoundShader, mut timing: Timing) -> Self {
+        let listing = shader.listing();
+        let mut instructions = Vec::new();
+        let mut labels = Vec::new();
         for (text, line) in listing.lines().iter().zip(1..) {
-            if listing.line_of(instructions.len()) == Some(line) {
-                instructions.push((line, text.clone()));
+            let index = instructions.len();
+            if listing.line_of(index) == Some(line) {
+                instructions.push((shader.source_line(index).unwrap_or(line), text.clone()));
             } else if text.ends_with(':') {
-                labels.push((instructions.len(), text.clone()));
+                labels.push((index, text.clone()));
             }
         }
         timing.issues.resize(instructions.len(), Default::default());
-        Self { gpu, stage, instructions, labels, timing }
+        Self { gpu: shader.gpu(), stage: shader.stage(), instructions, labels, timing }
     }
 
     /// `N cycles, N nop-cycles, ...`, as on shader-db's lines.

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::io::{self, BufWriter, Seek, Write};
 
+use shadersim_judge::{Exit, Record};
 use tempfile::SpooledTempFile;
 
 use super::text;
 use crate::arguments::OutputOptions;
-use crate::verdict::{Exit, Verdict};
 
 /// Beyond this many bytes, the cases wait in a temporary file.
 const SIZE_IN_MEMORY: usize = 8 << 20;
@@ -29,12 +29,12 @@ impl Suite {
     }
 
     /// What could not be judged is an error, since CI systems show a skip as harmless.
-    pub fn add(&mut self, verdict: &Verdict) -> io::Result<()> {
+    pub fn add(&mut self, record: &Record) -> io::Result<()> {
         self.tests += 1;
-        let class = verdict.gpu.map_or("shadersim", shadersim::Gpu::name);
-        let name = self.own_name(class, escape(&verdict.title()));
+        let class = record.gpu.map_or("shadersim", shadersim::Gpu::name);
+        let name = self.own_name(class, escape(&record.title()));
         write!(self.cases, "  <testcase classname=\"{class}\" name=\"{name}\">")?;
-        let outcome = match verdict.status.exit().filter(|_| !verdict.known) {
+        let outcome = match record.status.exit().filter(|_| !record.known) {
             Some(Exit::Passed) => None,
             Some(Exit::Found) => Some(("failure", &mut self.failures)),
             Some(Exit::Unjudged | Exit::BadInput) => Some(("error", &mut self.errors)),
@@ -42,9 +42,9 @@ impl Suite {
         };
         if let Some((element, count)) = outcome {
             *count += 1;
-            let details = text::render(verdict, OutputOptions { quiet: true, ..OutputOptions::default() });
+            let details = text::render(record, OutputOptions { quiet: true, ..OutputOptions::default() });
             let details = escape(&anstream::adapter::strip_str(&details).to_string());
-            write!(self.cases, "<{element} message=\"{}\">{details}</{element}>", verdict.status.name())?;
+            write!(self.cases, "<{element} message=\"{}\">{details}</{element}>", record.status.name())?;
         }
         writeln!(self.cases, "</testcase>")
     }
@@ -92,12 +92,15 @@ fn escape(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::verdict::Status;
+    use shadersim_backend::Ending;
+    use shadersim_input::Label;
+    use shadersim_judge::Verdict;
 
     #[test]
     fn names_and_messages_stay_text() {
         let (mut suite, mut xml) = (Suite::new(), Vec::new());
-        suite.add(&Verdict::new("<a href=\"x\">\u{1}", None).concluding(Status::Mismatch, "]]> & more")).unwrap();
+        let verdict = Verdict::new(Label::new("<a href=\"x\">\u{1}", None));
+        suite.add(&verdict.with_ending(Ending::crashed("]]> & more")).into_record()).unwrap();
         suite.write_to(&mut xml).unwrap();
         let xml = String::from_utf8(xml).unwrap();
         assert!(xml.contains("name=\"&lt;a href=&quot;x&quot;&gt;\u{fffd}\"><failure"), "{xml}");

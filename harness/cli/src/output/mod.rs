@@ -1,20 +1,25 @@
 //! Prints verdicts on standard output as they come, and progress and the summary on standard error.
 
 mod junit;
-mod shard;
+
+mod log;
+mod progress;
 mod summary;
 pub mod text;
 
 use std::fmt;
 use std::io::{self, Write};
 
-use indicatif::{ProgressBar, ProgressStyle};
-
-pub use self::shard::ShardEnd;
-pub use self::summary::Rest;
+pub use self::log::{print_log, print_log_above};
+pub use self::progress::CampaignProgress;
 use self::summary::Summary;
-use crate::arguments::{Format, OutputOptions, Shard};
-use crate::verdict::{Exit, Verdict};
+use crate::arguments::{Format, OutputOptions};
+use indicatif::{ProgressBar, ProgressStyle};
+use shadersim_input::Shard;
+use shadersim_judge::ShardEnd;
+use shadersim_judge::Verdict;
+use shadersim_judge::batch::Rest;
+use shadersim_judge::{Exit, Record};
 
 /// Says something on standard error. If that is closed there is nobody left to tell.
 pub fn tell(message: fmt::Arguments) {
@@ -28,10 +33,10 @@ pub fn some_of(names: &[String]) -> String {
     names[..names.len().min(SHOWN)].join(", ") + &more.unwrap_or_default()
 }
 
-/// A bar over some number of files. It shows only on a terminal.
-pub fn progress_bar(files: usize) -> ProgressBar {
+/// A bar that counts files. It shows only on a terminal.
+pub fn progress_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} files, {eta} left  {wide_msg}");
-    ProgressBar::new(files as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+    ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 pub struct Reporter {
@@ -55,25 +60,21 @@ impl Reporter {
         self
     }
 
-    pub fn account_for(&mut self, rest: Rest) {
-        self.summary.rest = rest;
-    }
-
     /// Adds a verdict to the summary without printing it.
-    pub fn count(&mut self, verdict: &Verdict) {
-        self.summary.add(verdict);
+    pub fn count(&mut self, record: &Record) {
+        self.summary.add(record);
         if !self.progress.is_hidden() {
             self.progress.set_message(self.summary.statuses());
         }
     }
 
-    pub fn report(&mut self, verdict: &Verdict) -> io::Result<()> {
-        self.count(verdict);
+    pub fn report(&mut self, record: &Record) -> io::Result<()> {
+        self.count(record);
         self.reported += 1;
         match self.options.format {
-            Format::Text => self.print(&text::render(verdict, self.options)),
-            Format::Json => self.print(&(serde_json::to_string(verdict)? + "\n")),
-            Format::Junit => self.junit.add(verdict),
+            Format::Text => self.print(&text::render(record, self.options)),
+            Format::Json => self.print(&(serde_json::to_string(record)? + "\n")),
+            Format::Junit => self.junit.add(record),
         }
     }
 
@@ -89,6 +90,12 @@ impl Reporter {
             (Format::Json, Some(shard)) => writeln!(io::stdout(), "{}", ShardEnd::new(shard, self.reported)),
             _ => Ok(()),
         }
+    }
+
+    /// As [`Self::finish`], for a batch that has files without a verdict.
+    pub fn finish_with(mut self, rest: Rest) -> io::Result<Exit> {
+        self.summary.rest = rest;
+        self.finish()
     }
 
     /// Prints the summary, and returns the exit status that the verdicts ask for.
@@ -111,9 +118,10 @@ impl Remarks {
         Self { progress, summary: Summary::default() }
     }
 
-    pub fn note(&mut self, verdict: &Verdict) {
-        self.summary.add(verdict);
-        let text = text::render(verdict, OutputOptions::default());
+    pub fn note(&mut self, verdict: Verdict) {
+        let record = verdict.into_record();
+        self.summary.add(&record);
+        let text = text::render(&record, OutputOptions::default());
         if !text.is_empty() {
             self.progress.suspend(|| tell(format_args!("{}", text.trim_end())));
         }

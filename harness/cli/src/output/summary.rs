@@ -1,49 +1,38 @@
 //! The totals of a run.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use super::some_of;
-use crate::verdict::{Exit, Status, Verdict};
+use shadersim_judge::batch::Rest;
+use shadersim_judge::{Exit, Extent, Record, Samples, Status};
 
-/// The files that have no verdict.
-#[derive(Default)]
-pub struct Rest {
-    /// Those that were found in a folder, and hold nothing for this command.
-    pub passed_over: Vec<String>,
-    /// Whether all fall to other shards, which then answer for them.
-    pub is_empty_by_chance: bool,
-}
+use super::some_of;
 
 #[derive(Default)]
 pub struct Summary {
     statuses: BTreeMap<Status, usize>,
     /// Those that the baseline has too.
     known: BTreeMap<Status, usize>,
-    errors: BTreeMap<&'static str, usize>,
-    warnings: BTreeMap<&'static str, usize>,
+    errors: BTreeMap<Cow<'static, str>, usize>,
+    warnings: BTreeMap<Cow<'static, str>, usize>,
     assumed: BTreeSet<String>,
-    /// The conclusive samples and all samples, then the instructions that ran and all instructions.
-    extent: [u64; 4],
+    extent: Extent,
     pub rest: Rest,
     /// Whether to name each file that was passed over.
     pub names_all: bool,
 }
 
 impl Summary {
-    pub fn add(&mut self, verdict: &Verdict) {
-        let statuses = if verdict.known { &mut self.known } else { &mut self.statuses };
-        *statuses.entry(verdict.status).or_default() += 1;
-        for finding in &verdict.findings {
+    pub fn add(&mut self, record: &Record) {
+        let statuses = if record.known { &mut self.known } else { &mut self.statuses };
+        *statuses.entry(record.status).or_default() += 1;
+        for finding in &record.findings {
             let counts = if finding.is_error() { &mut self.errors } else { &mut self.warnings };
-            *counts.entry(finding.rule).or_default() += 1;
+            *counts.entry(finding.rule.clone()).or_default() += 1;
         }
-        let fields =
-            [("samples", "conclusive"), ("samples", "total"), ("instructions", "executed"), ("instructions", "total")];
-        for (sum, (of, which)) in self.extent.iter_mut().zip(fields) {
-            *sum += verdict.details.get(of).and_then(|counts| counts[which].as_u64()).unwrap_or(0);
-        }
-        self.assumed.extend(verdict.assumed.iter().cloned());
+        self.extent += record.extent().unwrap_or_default();
+        self.assumed.extend(record.assumed.iter().cloned());
     }
 
     /// A run in which nothing passed has shown nothing.
@@ -77,13 +66,13 @@ fn list<'a>(counts: impl Iterator<Item = (&'a str, &'a usize)>) -> String {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.remarks().try_for_each(|line| writeln!(f, "{line}"))?;
-        if let [conclusive, samples @ (1..), executed, instructions @ (1..)] = self.extent {
-            let share = 100 * executed / instructions;
-            writeln!(f, "{conclusive} of {samples} samples were conclusive, and {share}% of the instructions ran")?;
+        let Samples { conclusive, total } = self.extent.samples;
+        if let Some(share) = self.extent.share_executed().filter(|_| total > 0) {
+            writeln!(f, "{conclusive} of {total} samples were conclusive, and {share}% of the instructions ran")?;
         }
         for (kind, counts) in [("warnings", &self.warnings), ("errors", &self.errors)] {
             if !counts.is_empty() {
-                writeln!(f, "{kind}: {}", list(counts.iter().map(|(&rule, count)| (rule, count))))?;
+                writeln!(f, "{kind}: {}", list(counts.iter().map(|(rule, count)| (&**rule, count))))?;
             }
         }
         let known = list(self.known.iter().map(|(status, count)| (status.name(), count)));
@@ -99,13 +88,17 @@ impl fmt::Display for Summary {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::verdict::Status::*;
+    use shadersim_judge::Status::*;
+
+    fn record_with(status: Status) -> Record {
+        Record { status, ..shadersim_judge::Verdict::default().into_record() }
+    }
 
     #[test]
     fn a_baseline_cannot_pass_a_run_that_judged_nothing() {
         for (status, exit) in [(Hazard, Exit::Passed), (Unsupported, Exit::Unjudged), (Error, Exit::Unjudged)] {
             let mut summary = Summary::default();
-            summary.add(&Verdict { known: true, ..Verdict::new("a", None).concluding(status, "") });
+            summary.add(&Record { known: true, ..record_with(status) });
             assert_eq!(summary.exit(), exit, "{status:?}");
         }
     }
@@ -122,7 +115,7 @@ mod tests {
         ];
         for (statuses, exit) in cases {
             let mut summary = Summary::default();
-            statuses.iter().for_each(|&status| summary.add(&Verdict::new("a", None).concluding(status, "")));
+            statuses.iter().for_each(|&status| summary.add(&record_with(status)));
             assert_eq!(summary.exit(), exit, "{statuses:?}");
         }
     }

@@ -4,18 +4,18 @@ use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use shadersim::Family;
+use shadersim_judge::{Excerpt, PlacedFinding, Record, Samples, Status};
 
 use crate::arguments::OutputOptions;
-use crate::verdict::{Excerpt, PlacedFinding, Status, Verdict};
 
 /// The findings, and then a line with the status. A pass with nothing to add is silent.
-pub fn render(verdict: &Verdict, options: OutputOptions) -> String {
-    let shown = verdict.findings.iter().filter(|finding| finding.is_error() || !options.quiet);
-    let mut text: String = shown.map(|finding| render_finding(verdict, finding) + "\n\n").collect();
-    if verdict.status != Status::Pass || verdict.message.is_some() || options.verbose {
-        let known = if verdict.known { " (known)" } else { "" };
-        let mut line = format!("{}: {}{known}{}", verdict.title(), verdict.status.name(), extent(verdict));
-        if let Some(message) = &verdict.message {
+pub fn render(record: &Record, options: OutputOptions) -> String {
+    let shown = record.findings.iter().filter(|finding| finding.is_error() || !options.quiet);
+    let mut text: String = shown.map(|finding| render_finding(record, finding) + "\n\n").collect();
+    if record.status != Status::Pass || record.message.is_some() || options.verbose {
+        let known = if record.known { " (known)" } else { "" };
+        let mut line = format!("{}: {}{known}{}", record.title(), record.status.name(), extent(record));
+        if let Some(message) = &record.message {
             let _ = write!(line, ": {}", message.trim_end().replace('\n', "\n    "));
         }
         // A file's name or a shader's words must not steer the terminal.
@@ -26,38 +26,35 @@ pub fn render(verdict: &Verdict, options: OutputOptions) -> String {
 }
 
 /// How much a pass is worth.
-fn extent(verdict: &Verdict) -> String {
-    let count = |of: &str, which: &str| verdict.details.get(of)?.get(which)?.as_u64();
-    let text = || {
-        let (conclusive, samples) = (count("samples", "conclusive")?, count("samples", "total")?);
-        let share = (100 * count("instructions", "executed")?).checked_div(count("instructions", "total")?)?;
-        Some(format!(" ({conclusive} of {samples} samples conclusive, {share}% of the instructions ran)"))
-    };
-    text().filter(|_| verdict.status == Status::Pass).unwrap_or_default()
+fn extent(record: &Record) -> String {
+    let Some(extent) = record.extent().filter(|_| record.status == Status::Pass) else { return String::new() };
+    let Some(share) = extent.share_executed() else { return String::new() };
+    let Samples { conclusive, total } = extent.samples;
+    format!(" ({conclusive} of {total} samples conclusive, {share}% of the instructions ran)")
 }
 
-fn render_finding(verdict: &Verdict, finding: &PlacedFinding) -> String {
-    let origin = match (finding.line, finding.stage.or(verdict.stage)) {
-        (Some(_), _) => verdict.path.clone(),
-        (None, Some(stage)) => format!("{} ({} disassembly)", verdict.path, stage.shader_db_name()),
-        (None, None) => format!("{} (disassembly)", verdict.path),
+fn render_finding(record: &Record, finding: &PlacedFinding) -> String {
+    let origin = match (finding.line, finding.stage.or(record.stage)) {
+        (Some(_), _) => record.path.clone(),
+        (None, Some(stage)) => format!("{} ({} disassembly)", record.path, stage.shader_db_name()),
+        (None, None) => format!("{} (disassembly)", record.path),
     };
     let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
-    let snippets = finding.excerpts.iter().map(|excerpt| snippet(verdict, finding, excerpt).path(&origin));
+    let snippets = finding.excerpts.iter().map(|excerpt| snippet(record, finding, excerpt).path(&origin));
     let moment = finding.lane.zip(finding.cycle);
     let note =
         moment.map(|(lane, cycle)| Level::NOTE.message(format!("seen while running, in lane {lane} at cycle {cycle}")));
-    let group = level.primary_title(&finding.message).id(finding.rule).elements(snippets).elements(note);
+    let group = level.primary_title(&finding.message).id(&*finding.rule).elements(snippets).elements(note);
     Renderer::styled().term_width(usize::MAX / 2).render(&[group])
 }
 
 fn snippet<'a>(
-    verdict: &Verdict,
+    record: &Record,
     finding: &'a PlacedFinding,
     excerpt: &Excerpt,
 ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
     // The PP has no results in flight, so there the other instruction is merely a write.
-    let is_pending = verdict.gpu.is_none_or(|gpu| gpu.family() != Family::Mali);
+    let is_pending = record.gpu.is_none_or(|gpu| gpu.family() != Family::Mali);
     let producer_label = match &finding.register {
         Some(name) if is_pending => format!("{name} is pending from here"),
         Some(name) => format!("{name} is written here"),

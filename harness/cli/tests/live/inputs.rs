@@ -13,8 +13,8 @@ pub fn trials() -> Vec<Trial> {
 
 fn only_the_mistakes_fail(path: &Path) {
     let driven::Judged { right, wrong } = driven::judge(path, "mesa:26.1");
-    assert!(right.is_pass(), "{:?} {:?} {:?}", right.outcome.failure, right.mismatch, right.doubt);
+    assert!(right.is_pass(), "{:?} {:?} {:?}", right.observation.ending, right.mismatch, right.doubt);
     for (mistake, judgement) in wrong {
-        assert!(judgement.mismatch.is_some(), "{mistake}: {:?} {:?}", judgement.outcome.failure, judgement.doubt);
+        assert!(judgement.mismatch.is_some(), "{mistake}: {:?} {:?}", judgement.observation.ending, judgement.doubt);
     }
 }

@@ -3,7 +3,7 @@
 use libtest_mimic::Trial;
 use shadersim::gpu::recording::Recording;
 use shadersim::ir3::Profile;
-use shadersim::ir3::log::Listings;
+use shadersim_input::log::Listings;
 
 use crate::common::{finish, shadersim, vectors};
 
@@ -28,7 +28,7 @@ fn compare(gpu: &str, mesa: &str, test: &str) {
     for (name, shader) in bound {
         // A listing may have more padding than the GPU is told of.
         let code = shader.encode().unwrap();
-        let assembles_to_it = |listing: &&shadersim::ir3::log::Listing| {
+        let assembles_to_it = |listing: &&shadersim_input::log::ir3::Listing| {
             listing.read(profile).unwrap().shader.encode().unwrap().starts_with(&code)
         };
         let listing =

@@ -8,10 +8,10 @@ use shadersim::gpu::adreno::state::{
 };
 use shadersim::gpu::blend::Combine;
 use shadersim::gpu::depth::DepthStencilTest;
-use shadersim::gpu::format::{Format, Numeric};
 use shadersim::gpu::raster::Rect;
 use shadersim::ir3::Grants;
 use shadersim::ir3::exec::{Constants, Descriptor, Dispatch, Launch, WaveSize};
+use shadersim::machine::format::{Format, Numeric};
 use shadersim::{Fault, RunOptions};
 use shadersim_glsl::ir::{Builtin, Shader};
 use shadersim_glsl::program::BlockKind;

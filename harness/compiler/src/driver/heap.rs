@@ -1,10 +1,10 @@
 //! GPU memory, handed out as a stack.
 
 use shadersim::Fault;
-use shadersim::gpu::format::Format;
-use shadersim::gpu::surface::{Layout, Surface};
-use shadersim::gpu::texture::Level;
-use shadersim::gpu::{Buffer, Memory};
+use shadersim::machine::format::Format;
+use shadersim::machine::surface::{Layout, Surface};
+use shadersim::machine::texture::Level;
+use shadersim::machine::{Buffer, Memory};
 
 /// All that one script may allocate. Address 0 stays outside, so that a null pointer faults.
 const ARENA: Buffer = Buffer { address: 0x1000, size: 256 << 20 };

@@ -1,12 +1,12 @@
 //! Draws on a Mali-400. Vertices are evaluated on the CPU, and fragments run on the emulated PP.
 
-use shadersim::gpu::Report;
-use shadersim::gpu::depth::Compare;
-use shadersim::gpu::format::{Format, Numeric};
 use shadersim::gpu::mali::{Clear, FragmentState, Pass, TileBuffer};
 use shadersim::gpu::raster::{Primitive, Provoking, Rect, Shape, Vertex, Viewport};
-use shadersim::gpu::surface::Surface;
+use shadersim::gpu::{Report, ShaderReport};
 use shadersim::influence::Reach;
+use shadersim::machine::Compare;
+use shadersim::machine::format::{Format, Numeric};
+use shadersim::machine::surface::Surface;
 use shadersim::pp::exec::{self, Binding, Core, Record};
 use shadersim::{Fault, RunOptions};
 use shadersim_glsl::Program;
@@ -36,6 +36,7 @@ pub fn fragment_shader(program: &Program) -> Result<&Shader, Error> {
 
 pub struct Gpu<'a> {
     compiled: &'a Fragment,
+    program: exec::Program,
     core: Core,
     /// Made by the first draw.
     record: Option<Record>,
@@ -51,7 +52,13 @@ struct Shaded {
 
 impl<'a> Gpu<'a> {
     pub fn new(compiled: &'a Fragment, options: &RunOptions) -> Self {
-        Self { compiled, core: Core::new(options.clone()), record: None, probe_allowance: 0 }
+        Self {
+            compiled,
+            program: exec::Program::new(compiled.shader.clone()),
+            core: Core::new(options.clone()),
+            record: None,
+            probe_allowance: 0,
+        }
     }
 
     pub fn reach(&self) -> Reach {
@@ -59,9 +66,10 @@ impl<'a> Gpu<'a> {
     }
 
     pub fn finish(self) -> Result<Report, Fault> {
-        let shader = &self.compiled.shader;
-        let report = self.record.map(|record| shader.check().map(|findings| record.report(shader, findings)));
-        Ok(Report { shaders: report.transpose()?.into_iter().collect() })
+        let Some(record) = self.record else { return Ok(Report::default()) };
+        let shader = self.program.into_shader();
+        let findings = shader.check()?;
+        Ok(Report { shaders: vec![ShaderReport::of_pp(shader, &record, findings)] })
     }
 
     pub fn draw(&mut self, resources: &mut Resources<'_>, vertices: &Vertices) -> Result<(), Fault> {
@@ -81,7 +89,7 @@ impl<'a> Gpu<'a> {
         let uniforms: Vec<_> = self.compiled.uniforms(&state.uniform_slots()).into_iter().map(Some).collect();
         let mut pass = Pass {
             core: &mut self.core,
-            shader: &self.compiled.shader,
+            program: &self.program,
             record: self.record.get_or_insert_default(),
             probe_allowance: &mut self.probe_allowance,
             resources: exec::Resources { memory: resources.heap.memory, uniforms: &uniforms, textures: &textures },

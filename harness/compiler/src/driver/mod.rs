@@ -11,9 +11,10 @@ mod mali;
 mod resources;
 mod sampler;
 
+use shadersim::gpu::Report;
 use shadersim::gpu::raster::Topology;
-use shadersim::gpu::{Image, Memory, Report};
 use shadersim::influence::Reach;
+use shadersim::machine::{Image, Memory};
 use shadersim::{Fault, RunOptions};
 use shadersim_glsl::ir::Builtin;
 use shadersim_glsl::program::{Interpolation, Varying};
@@ -29,7 +30,7 @@ pub struct Driver<'a> {
     program: &'a Program,
     memory: Memory,
     gpu: Gpu<'a>,
-    last_target: Option<shadersim::gpu::surface::Surface>,
+    last_target: Option<shadersim::machine::surface::Surface>,
 }
 
 enum Gpu<'a> {

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use shadersim::Fault;
-use shadersim::gpu::Buffer;
-use shadersim::gpu::format::{Format, Select, Texel};
-use shadersim::gpu::surface::Surface;
-use shadersim::gpu::texture::{Level, Sampler, Texture};
-use shadersim::gpu::{Memory, depth::Compare};
+use shadersim::machine::format::{Format, Select, Texel};
+use shadersim::machine::surface::Surface;
+use shadersim::machine::texture::{Level, Sampler, Texture};
+use shadersim::machine::{Buffer, Compare, Memory};
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::script::{Capability, Command, Framebuffer, State, TextureSpec};
 

@@ -1,8 +1,8 @@
 //! GL's texture state, in the terms of the emulator's texture unit.
 
-use shadersim::gpu::depth::Compare;
-use shadersim::gpu::format::{Format, Numeric, Select};
-use shadersim::gpu::texture::{Dimensions, Filter, Sampler, Wrap};
+use shadersim::machine::Compare;
+use shadersim::machine::format::{Format, Numeric, Select};
+use shadersim::machine::texture::{Dimensions, Filter, Sampler, Wrap};
 use shadersim_glsl::program::Target;
 use shadersim_glsl::script::{self, CompareFunction, DepthMode, Texture};
 

@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 
 use super::consts::Slots;
 use super::integer::{self, with};
-
 use crate::middle::{self, Access, Builder, Function, Level, Node, Op, Port, SampleArgs, Src};
 
 /// Buffers are addressed in words, and uniform buffers in rows: bytes shifted right by these.

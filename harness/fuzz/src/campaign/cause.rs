@@ -6,16 +6,9 @@
 
 use std::sync::Arc;
 
+use shadersim_backend::SetupError;
 use shadersim_glsl::{Program, ShaderTest};
-use shadersim_mesa::Error;
-
-use crate::case::Case;
-use crate::expectation::model_of;
-use crate::judgement::{Judgement, Symptom};
-use crate::oracle::Oracle;
-use crate::settings::{Setting, Settings};
-use crate::setup::{Setup, Subjects};
-use crate::suspicion::is_poison;
+use shadersim_judge::{Backends, Case, Judgement, Oracle, Setting, Settings, Setup, Symptom, is_poison, model_of};
 
 /// Why a program fails.
 pub struct Cause {
@@ -33,23 +26,25 @@ pub struct Cause {
 
 /// The causes of all that is wrong with a case under `stressed`, which is `plain` with further settings.
 pub(super) fn diagnose(
-    (case, judgement): (&Case, &Judgement),
-    subjects: &mut Subjects,
-    [plain, stressed]: [&Setup; 2],
+    case: &Case,
+    judgement: &Judgement,
+    backends: &mut Backends,
+    plain: &Setup,
+    stressed: &Setup,
     oracle: &Oracle,
-) -> Result<Vec<Cause>, Error> {
+) -> Result<Vec<Cause>, SetupError> {
     let (symptoms, mut causes) = (judgement.symptoms(), Vec::new());
     let may_need_stress = plain != stressed && !symptoms.is_empty();
-    let unstressed = may_need_stress.then(|| case.judge(subjects, plain, oracle)).transpose()?.map(Arc::new);
+    let unstressed = may_need_stress.then(|| case.judge(backends, plain, oracle)).transpose()?.map(Arc::new);
     for symptom in symptoms {
         let plainly = unstressed.clone().filter(|plainly| plainly.symptoms().contains(&symptom));
         let setup = if plainly.is_some() { plain } else { stressed };
         // A new symptom is no cure, and nor is a refusal.
         let mut is_cured = |case: &Case, setup: &Setup| {
-            let changed = case.judge(subjects, setup, oracle)?;
+            let changed = case.judge(backends, setup, oracle)?;
             let remaining = changed.symptoms();
             let is_gone = !remaining.contains(&symptom) && remaining.is_subset(&judgement.symptoms());
-            Ok::<_, Error>(changed.outcome.failure.is_none() && is_gone)
+            Ok::<_, SetupError>(changed.observation.ending.is_finished() && is_gone)
         };
         let mut name = symptom.to_string();
         if matches!(symptom, Symptom::Mismatch(_)) && *oracle == Oracle::Reference {
@@ -67,7 +62,7 @@ pub(super) fn diagnose(
         }
         let isolated = match is_static(judgement, &symptom) {
             true => None,
-            false => case.isolate(&symptom, subjects.get(setup)?)?,
+            false => case.isolate(&symptom, backends.get(setup)?)?,
         };
         let judgement = isolated.map(Arc::new).or(plainly);
         causes.push(Cause { name, symptom, setup: setup.clone(), judgement, oracle: oracle.clone() });
@@ -78,14 +73,13 @@ pub(super) fn diagnose(
 /// Whether the static check finds it, so that any inputs show it.
 fn is_static(judgement: &Judgement, symptom: &Symptom) -> bool {
     let Symptom::Hazard { rule, .. } = symptom else { return false };
-    let shaders = judgement.outcome.report.shaders.iter();
+    let shaders = judgement.observation.report.shaders.iter();
     let mut findings = shaders.flat_map(|shader| &shader.findings[..shader.static_findings]);
-    findings.any(|finding| finding.rule == *rule && finding.is_error() && !is_poison(finding))
+    findings.any(|finding| finding.id == *rule && finding.is_error() && !is_poison(finding))
 }
 
 fn outputs_poison(judgement: &Judgement) -> bool {
-    let mut findings = judgement.outcome.report.shaders.iter().flat_map(|shader| &shader.findings);
-    findings.any(is_poison)
+    judgement.observation.report.findings().any(is_poison)
 }
 
 /// The same case with no `mediump`, if it has any.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use shadersim::gpu::Report;
 use shadersim::ir3::{self, Flags, Opcode};
 use shadersim::pp::{self, Branch, Register, Slot, Store, VaryingSource};
-use shadersim::{Family, Finding, Gpu, Stage};
+use shadersim::{BoundShader, Finding};
 
 /// What has been seen in machine code. Each set is bounded by the instruction set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,13 +24,13 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub(super) fn of(gpu: Gpu, report: &Report) -> Self {
-        let mut coverage = Self { opcodes: shadersim::coverage::issued(gpu, &report.shaders), ..Self::default() };
+    pub(super) fn of(report: &Report) -> Self {
+        let mut coverage = Self { opcodes: shadersim::coverage::issued(&report.shaders), ..Self::default() };
         for shader in report.shaders.iter().filter(|shader| shader.invocations > 0) {
             coverage.add_rules(&shader.findings);
-            match gpu.family() {
-                Family::Adreno(profile) => coverage.add_ir3(profile, (shader.stage, &shader.code)),
-                Family::Mali => coverage.add_pp(&shader.code),
+            match &shader.shader {
+                BoundShader::Ir3(shader) => coverage.add_ir3(shader),
+                BoundShader::Pp(shader) => coverage.add_pp(shader),
             }
         }
         coverage
@@ -56,9 +56,10 @@ impl Coverage {
         self.pairs.extend(pairs.into_iter().map(|(producer, consumer)| format!("{producer} > {consumer}")));
     }
 
-    fn add_ir3(&mut self, profile: &'static ir3::Profile, (stage, code): (Stage, &[u8])) {
-        let Ok(mut shader) = ir3::Shader::decode(profile, code) else { return };
-        shader.stage = Some(stage);
+    fn add_ir3(&mut self, bound: &ir3::Shader) {
+        // What the state around the code demands is no merit of the program.
+        let mut shader = ir3::Shader::new(bound.profile, bound.instructions.clone());
+        shader.stage = bound.stage;
         for instruction in &mut shader.instructions {
             instruction.flags -= Flags::SY | Flags::SS | Flags::JP | Flags::UL;
             instruction.nops = 0;
@@ -76,8 +77,8 @@ impl Coverage {
     }
 
     /// The PP has no waits but `sync`. A pair is a unit and the last one before it to write a register that it reads.
-    fn add_pp(&mut self, code: &[u8]) {
-        let Ok(mut shader) = pp::Shader::decode(code) else { return };
+    fn add_pp(&mut self, bound: &pp::Shader) {
+        let mut shader = pp::Shader::new(bound.instructions.clone(), pp::Interface::default());
         let (mut writers, mut pairs) = (BTreeMap::new(), BTreeSet::new());
         for instruction in &mut shader.instructions {
             instruction.sync = false;
@@ -130,17 +131,16 @@ impl fmt::Display for Coverage {
 
 #[cfg(test)]
 mod tests {
-    use shadersim::Shader;
 
     use super::*;
 
     #[test]
     fn a_wait_counts_for_the_rule_and_the_pair_that_need_it() {
-        let gpu: Gpu = "a630".parse().unwrap();
-        let code = Shader::assemble(gpu, "rcp r0.x, r1.x\n(ss)add.f r0.y, r0.x, r0.x\nend").unwrap().encode().unwrap();
-        let Family::Adreno(profile) = gpu.family() else { unreachable!() };
+        let profile = ir3::Profile::find("a630").unwrap();
+        let mut shader = ir3::Shader::assemble(profile, "rcp r0.x, r1.x\n(ss)add.f r0.y, r0.x, r0.x\nend").unwrap();
+        shader.stage = Some(shadersim::Stage::Compute);
         let mut coverage = Coverage::default();
-        coverage.add_ir3(profile, (Stage::Compute, &code));
+        coverage.add_ir3(&shader);
         assert_eq!(coverage.items().collect::<Vec<_>>(), ["raw-ss", "rcp > add.f"]);
     }
 }

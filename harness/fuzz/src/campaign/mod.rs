@@ -1,31 +1,42 @@
-//! One step of a fuzzing campaign: from a program's number to all that is wrong with its machine code.
+//! A fuzzing campaign: numbered programs, their verdicts, and one saved finding for each cause.
 //!
-//! A step has no side effect but on its strand, so it does not matter which thread or machine takes it.
+//! A *step* goes from a program's number to all that is wrong with its machine code. It has no side effect but on its
+//! [`Strand`], so it does not matter which thread or machine takes it. A [`Run`] takes steps on several threads, and enters
+//! their results into the campaign's [`State`] in order. [`merge`] joins the states of shards.
 
 mod cause;
 mod coverage;
+mod ledger;
+mod merge;
+mod run;
+mod state;
 mod strand;
 
 use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use shadersim_backend::SetupError;
 use shadersim_compiler::Switch;
 use shadersim_glsl::{Program, ShaderTest};
-use shadersim_mesa::Error;
+use shadersim_input::stable_hash;
 
 pub use self::cause::Cause;
 use self::cause::diagnose;
 pub use self::coverage::Coverage;
-pub use self::strand::{STRANDS, Strand, stable_hash};
-use crate::case::{Case, compile_whole};
-use crate::expectation::model_of;
+pub use self::ledger::Entry;
+pub use self::merge::merge;
+pub use self::run::Run;
+pub use self::state::State;
+pub use self::strand::{STRANDS, Strand};
 use crate::generate::{self, Profile, Recipe, Target};
-use crate::judgement::Judgement;
 use crate::mutate;
-use crate::oracle::Oracle;
-use crate::settings::{Setting, Settings};
-use crate::setup::{CompilerName, Setup, Subjects};
+use shadersim_judge::Judgement;
+use shadersim_judge::Oracle;
+use shadersim_judge::model_of;
+use shadersim_judge::{Backends, CompilerName, Setup};
+use shadersim_judge::{Case, compile_whole};
+use shadersim_judge::{Setting, Settings};
 
 /// One program in so many is a mutated shader of the corpus, if there is one.
 const MUTANT_SHARE: u32 = 4;
@@ -68,7 +79,7 @@ struct Made {
 
 impl Campaign {
     /// The same for two campaigns only if they run the same programs in the same way.
-    pub fn fingerprint(&self) -> Result<u64, Error> {
+    pub fn fingerprint(&self) -> Result<u64, SetupError> {
         let build = self.setup.driver(Duration::MAX)?.map(|driver| driver.build_id()).transpose()?.unwrap_or_default();
         let Self { setup: Setup { gpu, compiler, settings }, seed, profile, corpus } = self;
         let profile = profile.as_ref().map(ToString::to_string).unwrap_or_default();
@@ -77,12 +88,12 @@ impl Campaign {
     }
 
     /// Makes, runs and judges program `index`. `strand` is strand `index % STRANDS`, after its earlier programs.
-    pub fn step(&self, index: u64, strand: &mut Strand, subjects: &mut Subjects) -> Result<Step, Error> {
+    pub fn step(&self, index: u64, strand: &mut Strand, backends: &mut Backends) -> Result<Step, SetupError> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(index);
         let setup = self.setup.with(&self.stress(&mut random));
         let edits_preamble = random.random_ratio(1, PREAMBLE_SHARE) && setup == self.setup && self.promises_registers();
-        let Made { origin, recipe, case } = self.make(&mut random, strand, subjects)?;
+        let Made { origin, recipe, case } = self.make(&mut random, strand, backends)?;
         let case = match case {
             Ok(case) => case,
             Err(error) => {
@@ -96,17 +107,17 @@ impl Campaign {
             }
         };
 
-        let (mut judgement, mut oracle) = (case.judge(subjects, &setup, &Oracle::Reference)?, Oracle::Reference);
-        let coverage = Coverage::of(setup.gpu, &judgement.outcome.report);
+        let (mut judgement, mut oracle) = (case.judge(backends, &setup, &Oracle::Reference)?, Oracle::Reference);
+        let coverage = Coverage::of(&judgement.observation.report);
         let newly_seen = strand.see(&coverage);
         recipe.iter().for_each(|recipe| strand.steering.reward(recipe, newly_seen));
         if edits_preamble && judgement.is_pass() {
-            let edited = case.judge(subjects, &setup, &Oracle::Preamble(None))?;
+            let edited = case.judge(backends, &setup, &Oracle::Preamble(None))?;
             if !edited.symptoms().is_empty() {
                 (judgement, oracle) = (edited, Oracle::Preamble(None));
             }
         }
-        let causes = diagnose((&case, &judgement), subjects, [&self.setup, &setup], &oracle)?;
+        let causes = diagnose(&case, &judgement, backends, &self.setup, &setup, &oracle)?;
         Ok(Step { origin, setup, result: Ok((case, judgement)), causes, coverage })
     }
 
@@ -136,12 +147,12 @@ impl Campaign {
         }
     }
 
-    fn make(&self, random: &mut ChaCha8Rng, strand: &Strand, subjects: &mut Subjects) -> Result<Made, Error> {
+    fn make(&self, random: &mut ChaCha8Rng, strand: &Strand, backends: &mut Backends) -> Result<Made, SetupError> {
         let (seed, gpu) = (random.random(), self.setup.gpu);
         if !self.corpus.is_empty() && random.random_ratio(1, MUTANT_SHARE) {
             let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
             if let Some(test) = mutate::equivalent(original, seed) {
-                let compiled = compile_whole(&test, subjects.get(&self.setup)?);
+                let compiled = compile_whole(&test, backends.get(&self.setup)?);
                 let case = compiled.and_then(|(test, program)| Case::new(test, program, gpu, seed));
                 return Ok(Made { origin: format!("a mutant of {}", original.name), recipe: None, case });
             }

@@ -5,6 +5,7 @@
 //! programs. Shards and threads share out whole strands, and so do not change any program.
 
 use serde::{Deserialize, Serialize};
+use shadersim_input::stable_hash;
 
 use super::coverage::Coverage;
 use crate::generate::Steering;
@@ -31,12 +32,4 @@ impl Strand {
         };
         coverage.items().filter(is_new).count()
     }
-}
-
-/// FNV-1a. The standard library's hash may change with its version, and a seed must not.
-pub fn stable_hash(bytes: &[u8]) -> u64 {
-    let hash = bytes
-        .iter()
-        .fold(0xcbf2_9ce4_8422_2325u64, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    hash ^ hash >> 32
 }

@@ -31,7 +31,7 @@ use shadersim_glsl::ShaderTest;
 use self::builder::Builder;
 pub(crate) use self::dice::Dice;
 pub use self::recipe::{Profile, Recipe, Steering, Target};
-use crate::subject::Trial;
+use shadersim_backend::Trial;
 
 /// The sets of inputs for each program. Each has many invocations, so more sets mostly serve uniform branches.
 const TRIALS: usize = 2;

@@ -1,5 +1,6 @@
 //! The inputs of a generated program, each within the bound that the program relies on.
 
+use shadersim_backend::{Source, Trial};
 use shadersim_glsl::Stage;
 use shadersim_glsl::ir::{Bits, Scalar, Type};
 use shadersim_glsl::program::{BlockKind, Shape, Target};
@@ -16,7 +17,6 @@ use super::interface::{
     SCRATCH_BINDING, WINDOW,
 };
 use super::term::{Bound, Form, Kind, Term, power_of_two};
-use crate::subject::{Source, Trial};
 
 /// The units of the textures that are drawn to, above those of any sampler.
 const TARGET_UNITS: [u32; 2] = [10, 11];

@@ -9,7 +9,6 @@ use super::builder::Builder;
 use super::interface::{
     Dialect, INPUT_BINDING, INPUT_LENGTH, OWN_WORDS, Picture, RESULT_BINDING, RESULTS, Role, SCRATCH_BINDING, WINDOW,
 };
-
 use super::term::Kind;
 
 impl Dialect {

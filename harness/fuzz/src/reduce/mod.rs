@@ -5,8 +5,10 @@
 //! test smaller, so the passes can be repeated until none has anything to offer.
 
 mod definedness;
+mod finding;
 mod passes;
 mod script;
+mod shrink;
 
 use std::collections::HashSet;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -17,7 +19,10 @@ use shadersim_glsl::reference::Model;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use self::definedness::Definedness;
+pub(crate) use self::finding::is_reduced;
+pub use self::finding::{OtherSymptom, Reduction, read_source};
 use self::passes::{PASSES, Pass};
+pub use self::shrink::Failing;
 
 /// Says whether a test fails in the way that is being kept. `None` ends the reduction.
 pub type Failure<'a> = &'a mut dyn FnMut(&ShaderTest, &Program) -> Option<bool>;

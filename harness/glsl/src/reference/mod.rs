@@ -24,7 +24,6 @@ pub use self::model::Model;
 use self::number::Lane;
 use self::picture::Picture;
 use self::pipeline::{Shaded, Target};
-pub use self::probe::Judgement;
 pub use self::range::Range;
 use self::resources::Resources;
 pub use self::shader::Straying;

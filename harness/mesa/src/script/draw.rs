@@ -3,9 +3,9 @@
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::script::{Column, Draw, Primitive, Rectangle, VertexData};
 
-use super::{Execution, Halt, Linked, Result, float_bytes, word_bytes};
-use crate::client::{Api, Argument, Client};
-use crate::{arguments, gl};
+use super::{Execution, Linked, Result, float_bytes, rejected, word_bytes};
+use crate::client::{Api, Argument, Client, arguments};
+use crate::gl;
 
 /// The attributes through which `draw rect` feeds a shader that does without `gl_Vertex`, and their locations.
 const POSITION: (&str, u32) = ("piglit_vertex", 0);
@@ -53,7 +53,7 @@ impl Linked<'_> {
             "gl_Normal" => ("glNormalPointer", gl::NORMAL_ARRAY, false),
             "gl_FogCoord" => ("glFogCoordPointer", gl::FOG_COORD_ARRAY, false),
             _ if unit.is_some() => ("glTexCoordPointer", gl::TEXTURE_COORD_ARRAY, true),
-            name => return Err(Halt::Rejected(format!("vertex data for `{name}`"))),
+            name => return Err(rejected(format!("vertex data for `{name}`"))),
         };
         let unit = unit.unwrap_or(0);
         let words = [column.ty.lanes.into(), gl::FLOAT, stride, offset].map(Argument::from);

@@ -3,8 +3,8 @@
 use shadersim_glsl::script::{Capability, Command, LightParameter, StateName, default_state};
 
 use super::{Execution, Linked, comparison, float_bytes};
-use crate::client::Argument;
-use crate::{arguments, gl};
+use crate::client::{Argument, arguments};
+use crate::gl;
 
 impl Linked<'_> {
     /// Takes back the switches and the state that the last script set, which the next need not set again.

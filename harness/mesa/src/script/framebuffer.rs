@@ -4,9 +4,9 @@ use shadersim_glsl::program::Target;
 use shadersim_glsl::script::Framebuffer;
 
 use super::texture::target;
-use super::{Execution, Halt, Linked, Result, word_bytes};
-use crate::client::Argument;
-use crate::{arguments, gl};
+use super::{Execution, Linked, Result, rejected, word_bytes};
+use crate::client::{Argument, arguments};
+use crate::gl;
 
 /// GL's names for what stands for a window.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl Linked<'_> {
     fn check_framebuffer(&mut self) -> Result<()> {
         match self.client.ask("glCheckFramebufferStatus", arguments![gl::FRAMEBUFFER])?.result() {
             gl::FRAMEBUFFER_COMPLETE => Ok(()),
-            status => Err(Halt::Rejected(format!("a framebuffer whose status is {status:#06x} on this driver"))),
+            status => Err(rejected(format!("a framebuffer whose status is {status:#06x} on this driver"))),
         }
     }
 }

@@ -12,41 +12,28 @@ mod uniform;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use shadersim_backend::Ending;
 use shadersim_glsl::program::BlockKind;
-use shadersim_glsl::script::VertexData;
-use shadersim_glsl::script::{Capability, Command, CompareFunction, State};
+use shadersim_glsl::script::{Capability, Command, CompareFunction, State, VertexData};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use self::framebuffer::Window;
-use crate::client::{Api, Argument, Client, Interruption};
+use crate::client::{Answer, Api, Argument, Client, Halt, arguments};
 use crate::compile::{api_of, link};
-use crate::refusal::Refusal;
-use crate::{arguments, gl};
-
-/// Why a script did not run to its end.
-#[derive(Debug)]
-pub enum Halt {
-    /// Mesa did not compile the program.
-    Refused(Refusal),
-    /// A command is wrong, or this driver cannot carry it out.
-    Rejected(String),
-    /// The client is of no more use.
-    Interrupted(Interruption),
-}
-
-impl From<Interruption> for Halt {
-    fn from(interruption: Interruption) -> Self {
-        Self::Interrupted(interruption)
-    }
-}
+use crate::gl;
 
 impl From<shadersim_glsl::Error> for Halt {
     fn from(error: shadersim_glsl::Error) -> Self {
-        Self::Rejected(error.message)
+        Ending::Unsupported(error.message).into()
     }
 }
 
-type Result<T> = std::result::Result<T, Halt>;
+type Result<T> = Answer<T>;
+
+/// A command is wrong, or this driver cannot carry it out.
+fn rejected(what: String) -> Halt {
+    Ending::Unsupported(what).into()
+}
 
 /// A program in use in a context of its own.
 pub struct Linked<'a> {
@@ -91,7 +78,7 @@ impl<'a> Linked<'a> {
         // In a new context no result can depend on the cases that the process ran before.
         let api = api_of(test);
         client.new_context(api)?;
-        let name = link(client, test, draw::bind_piglit_attributes)?.map_err(Halt::Refused)?;
+        let name = link(client, test, draw::bind_piglit_attributes)?;
         client.call("glUseProgram", arguments![name]);
         let mut linked = Self {
             client,
@@ -148,7 +135,7 @@ impl<'a> Linked<'a> {
     fn check(&mut self, what: impl std::fmt::Display) -> Result<()> {
         match self.client.ask("glGetError", &[])?.result() {
             gl::NO_ERROR => Ok(()),
-            error => Err(Halt::Rejected(format!("{what}, which gives GL error {error:#06x} on this driver"))),
+            error => Err(rejected(format!("{what}, which gives GL error {error:#06x} on this driver"))),
         }
     }
 
@@ -225,7 +212,7 @@ impl Execution<'_, '_> {
 
     /// Makes the buffer on a binding point the one that calls on its target mean. Returns that target, and its size.
     fn bind_buffer(&mut self, kind: BlockKind, binding: u32) -> Result<(u32, u32)> {
-        let absent = || Halt::Rejected(format!("binding {binding}, which has no buffer"));
+        let absent = || rejected(format!("binding {binding}, which has no buffer"));
         let &(buffer, size) = self.buffers.get(&(kind, binding)).ok_or_else(absent)?;
         self.call("glBindBuffer", arguments![buffer_target(kind), buffer]);
         Ok((buffer_target(kind), size))

@@ -6,9 +6,9 @@ use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::script::{Format, Framebuffer};
 
 use super::texture::transfer;
-use super::{Execution, Halt, Result};
-use crate::client::Argument;
-use crate::{arguments, gl};
+use super::{Execution, Result, rejected};
+use crate::client::{Argument, arguments};
+use crate::gl;
 
 /// The steps of the window's 24-bit depth.
 const DEPTH_STEPS: f64 = 0xff_ffff as f64;
@@ -22,7 +22,7 @@ impl Execution<'_, '_> {
             Framebuffer::Textures { ref textures, level, layer } if (attachment as usize) < textures.len() => {
                 self.slice(textures[attachment as usize], level, layer, size)
             }
-            _ => Err(Halt::Rejected(format!("attachment {attachment}, which the framebuffer lacks"))),
+            _ => Err(rejected(format!("attachment {attachment}, which the framebuffer lacks"))),
         }
     }
 
@@ -47,7 +47,7 @@ impl Execution<'_, '_> {
         let client = &mut self.linked.client;
         let mapping = client.ask("glMapBufferRange", arguments![target, 0, size, gl::MAP_READ_BIT])?.word;
         if mapping == 0 {
-            return Err(Halt::Rejected("a buffer that this driver cannot map".to_owned()));
+            return Err(rejected("a buffer that this driver cannot map".to_owned()));
         }
         let copy = client.ask("memcpy", arguments![Argument::Out(size as usize), Argument::Word(mapping), size])?;
         client.call("glUnmapBuffer", arguments![target]);

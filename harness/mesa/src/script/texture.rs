@@ -5,8 +5,8 @@ use shadersim_glsl::program::Target;
 use shadersim_glsl::script::{DepthMode, Filter, Format, Parameter, Pattern, Texture, TextureSpec, Wrap};
 
 use super::{Execution, Result, comparison, float_bytes, word_bytes};
-use crate::client::{Api, Argument};
-use crate::{arguments, gl};
+use crate::client::{Api, Argument, arguments};
+use crate::gl;
 
 impl Execution<'_, '_> {
     /// Makes the texture that the state has just appended.

@@ -4,8 +4,8 @@ use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::program::{BlockKind, Shape};
 
 use super::{Execution, Linked, Result, word_bytes};
-use crate::client::Argument;
-use crate::{arguments, gl};
+use crate::client::{Argument, arguments};
+use crate::gl;
 
 impl Linked<'_> {
     /// Gives each active uniform block a buffer and a binding point of its own.

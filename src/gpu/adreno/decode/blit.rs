@@ -8,9 +8,9 @@ use crate::Fault;
 use crate::gpu::adreno::pipeline::{Blit, BlitSource, Stretch};
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
 use crate::gpu::fields::Use;
-use crate::gpu::format::{Format, Numeric, Texel};
-use crate::gpu::surface::{Layout, Surface};
-use crate::gpu::texture::Filter;
+use crate::machine::format::{Format, Numeric, Texel};
+use crate::machine::surface::{Layout, Surface};
+use crate::machine::texture::Filter;
 
 /// The blit that `CP_BLIT` makes with these registers.
 pub fn blit(registers: &Registers) -> Result<Blit, Fault> {

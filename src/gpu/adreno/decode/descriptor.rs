@@ -5,12 +5,12 @@ use std::array;
 use super::format::{compression, format};
 use super::{require_linear, sample_layout};
 use crate::gpu::adreno::stream::{Bits, Registers, join, reg};
-use crate::gpu::depth::Compare;
-use crate::gpu::format::{Format, Numeric, Select};
-use crate::gpu::surface::{Layout, Surface};
-use crate::gpu::texture::{Dimensions, Filter, Level, Reduction, Sampler, Texture, Wrap};
-use crate::gpu::{Buffer, Memory, fields};
+use crate::gpu::fields;
 use crate::ir3::exec::Descriptor;
+use crate::machine::format::{Format, Numeric, Select};
+use crate::machine::surface::{Layout, Surface};
+use crate::machine::texture::{Dimensions, Filter, Level, Reduction, Sampler, Texture, Wrap};
+use crate::machine::{Buffer, Compare, Memory};
 use crate::{Fault, Stage};
 
 const BINDLESS_SETS: usize = 8;

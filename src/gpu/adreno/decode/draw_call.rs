@@ -3,10 +3,10 @@
 use byteorder::{ByteOrder, LittleEndian};
 
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::adreno::state::Vertices;
 use crate::gpu::adreno::stream::{Bits, Packet, Registers, join, packet, reg};
 use crate::gpu::raster::Topology;
+use crate::machine::Memory;
 
 /// All vertices of an instance are held in memory at once.
 const MOST_VERTICES: u32 = 1 << 24;

@@ -1,9 +1,9 @@
 //! Adreno's format numbers.
 
 use crate::Fault;
-use crate::gpu::compression::Compression;
-use crate::gpu::format::Format;
-use crate::gpu::format::Numeric::{self, *};
+use crate::machine::compression::Compression;
+use crate::machine::format::Format;
+use crate::machine::format::Numeric::{self, *};
 
 /// Runs of format numbers with the same channels: the first number, the channels, and the kind
 /// of number in each format of the run.

@@ -9,11 +9,12 @@ use crate::gpu::adreno::state::{
 };
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
 use crate::gpu::blend::{Blend, Combine, Equation, Factor, Operand, Operation};
-use crate::gpu::depth::{AlphaTest, Compare, DepthStencilTest, StencilOp, StencilTest};
-use crate::gpu::format::{Format, Numeric};
-use crate::gpu::surface::Surface;
-use crate::gpu::texture::Level;
+use crate::gpu::depth::{AlphaTest, DepthStencilTest, StencilOp, StencilTest};
 use crate::ir3::exec::Component;
+use crate::machine::Compare;
+use crate::machine::format::{Format, Numeric};
+use crate::machine::surface::Surface;
+use crate::machine::texture::Level;
 use crate::{Fault, Stage};
 
 const TARGETS: u32 = 8;

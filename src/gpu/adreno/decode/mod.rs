@@ -18,10 +18,10 @@ pub use program::{Loaded, bound_programs, compute};
 
 use super::state::Draw;
 use super::stream::{Bits, Registers, reg};
-use crate::gpu::Memory;
 use crate::gpu::fields::{self, Use};
 use crate::gpu::raster::Rect;
-use crate::gpu::surface::Layout;
+use crate::machine::Memory;
+use crate::machine::surface::Layout;
 use crate::{Fault, Stage};
 
 /// The draw that a call makes with these registers.

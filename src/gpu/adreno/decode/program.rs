@@ -2,12 +2,12 @@
 
 use super::grants::grants;
 use super::{Tables, fragment, refuse_fields, register_id, vertex};
-use crate::gpu::Memory;
 use crate::gpu::adreno::state::{Bindings, Compute, Program};
 use crate::gpu::adreno::stream::{Bits, Packet, Registers, Source, Walker, join, reg};
 use crate::gpu::fields::Use;
 use crate::ir3::exec::{Component, Constants, Descriptor, Dispatch, Launch, Prefetch, WaveSize};
 use crate::ir3::{Profile, Shader};
+use crate::machine::Memory;
 use crate::{Fault, Stage};
 
 /// The stages in the order of their state blocks.

@@ -3,13 +3,13 @@
 use super::format::format;
 use super::program::is_enabled;
 use super::{location, rectangle, register_id};
-use crate::gpu::Buffer;
 use crate::gpu::adreno::state::{
     Attribute, Capture, Link, Multisample, PolygonMode, PolygonOffset, Program, Raster, StreamBuffer, VertexStage,
     Vertices, View,
 };
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
 use crate::gpu::raster::{Provoking, Viewport};
+use crate::machine::Buffer;
 use crate::{Fault, Stage};
 
 const VIEWS: u32 = 16;

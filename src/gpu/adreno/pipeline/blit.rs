@@ -5,12 +5,12 @@ use std::array;
 use smallvec::SmallVec;
 
 use crate::Fault;
-use crate::gpu::Memory;
-use crate::gpu::format::{Select, Texel};
 use crate::gpu::meter::Meter;
 use crate::gpu::raster::Rect;
-use crate::gpu::surface::Surface;
-use crate::gpu::texture::{Dimensions, Filter, Level, Lookup, Sampler, Texture, Wrap};
+use crate::machine::Memory;
+use crate::machine::format::{Select, Texel};
+use crate::machine::surface::Surface;
+use crate::machine::texture::{Dimensions, Filter, Level, Lookup, Sampler, Texture, Wrap};
 
 /// A part of a linear surface, to be stretched over a blit's area.
 #[derive(Clone, Copy, Debug)]

@@ -3,11 +3,11 @@
 use super::fragment::Fragments;
 use super::inputs::values_at;
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::adreno::state::DepthStencil;
 use crate::gpu::depth::quantised;
-use crate::gpu::surface::Surface;
-use crate::ir3::exec::{Lanes, lanes_of};
+use crate::ir3::semantics::lanes::{Lanes, lanes_of};
+use crate::machine::Memory;
+use crate::machine::surface::Surface;
 
 impl Fragments<'_> {
     /// Drops the samples that fail, and updates the buffers. A shader may give depths and references.

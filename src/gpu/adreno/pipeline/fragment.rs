@@ -13,7 +13,8 @@ use crate::Fault;
 use crate::gpu::adreno::state::{Counts, FragmentStage, MAX_SAMPLES, Multisample, View};
 use crate::gpu::meter::STEP_CYCLES;
 use crate::gpu::raster::{Primitive, Quad, Rect, Shape};
-use crate::ir3::exec::{Core, LaneMask, lanes_of, whole_quads};
+use crate::ir3::exec::Core;
+use crate::ir3::semantics::lanes::{LaneMask, lanes_of, whole_quads};
 
 /// A primitive on its way to the fragment shader.
 pub struct Face<'a> {

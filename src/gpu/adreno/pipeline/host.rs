@@ -5,12 +5,13 @@ use super::sampling;
 use super::varyings::Varyings;
 use crate::Fault;
 use crate::gpu::adreno::state::Bindings;
-use crate::gpu::format::Format;
 use crate::gpu::meter::{Meter, STEP_CYCLES};
-use crate::gpu::surface::Layout;
-use crate::gpu::texture::Dimensions;
-use crate::gpu::{Buffer, Memory};
-use crate::ir3::exec::{Descriptor, Host, LaneMask, Lanes, TextureOp, TextureQuery, TextureRequest};
+use crate::ir3::exec::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
+use crate::ir3::semantics::lanes::{LaneMask, Lanes};
+use crate::machine::format::Format;
+use crate::machine::surface::Layout;
+use crate::machine::texture::Dimensions;
+use crate::machine::{Buffer, Memory};
 
 /// Where the kernel maps the always-on counter, which `clockARB` reads.
 const COUNTER_ADDRESS: u64 = 0x1_ffff_ffff_f000;

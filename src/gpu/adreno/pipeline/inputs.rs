@@ -4,8 +4,9 @@ use std::array;
 
 use super::fragment::Fragments;
 use crate::gpu::adreno::state::FragmentInputs;
-use crate::ir3::exec::{Component, Lanes, MAX_LANES, Wave, has_lane};
-use crate::simd::with_simd;
+use crate::ir3::exec::{Component, Wave};
+use crate::ir3::semantics::lanes::{Lanes, MAX_LANES, has_lane};
+use crate::machine::simd::with_simd;
 
 pub const CENTER: [f64; 2] = [0.5; 2];
 

@@ -7,12 +7,13 @@ use half::f16;
 
 use super::fragment::Fragments;
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::adreno::state::{ColorTarget, FragmentOutputs, FragmentStage};
 use crate::gpu::blend::{ColorWriter, Combine};
-use crate::gpu::format::{Format, Numeric, saturate};
-use crate::gpu::surface::Surface;
-use crate::ir3::exec::{Component, Core, Lanes, MAX_LANES};
+use crate::ir3::exec::{Component, Core};
+use crate::ir3::semantics::lanes::{Lanes, MAX_LANES};
+use crate::machine::Memory;
+use crate::machine::format::{Format, Numeric, saturate};
+use crate::machine::surface::Surface;
 
 const ALPHA: u8 = 0b1000;
 

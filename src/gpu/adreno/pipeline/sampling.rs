@@ -3,11 +3,11 @@
 use std::array;
 
 use crate::Fault;
-use crate::gpu::Memory;
-use crate::gpu::format::Texel;
-use crate::gpu::rgba8;
-use crate::gpu::texture::{Dimensions, Lookup, Sampler, Texture};
-use crate::ir3::exec::{Lanes, TextureOp, TextureRequest, lanes_of};
+use crate::ir3::exec::{TextureOp, TextureRequest};
+use crate::ir3::semantics::lanes::{Lanes, lanes_of};
+use crate::machine::Memory;
+use crate::machine::format::Texel;
+use crate::machine::texture::{Dimensions, Lookup, Sampler, Texture, rgba8};
 
 /// `getlod` gives levels in 256ths.
 const LOD_STEPS: f32 = 256.0;

@@ -4,8 +4,8 @@ use super::fragment::Fragments;
 use super::inputs::{CENTER, values_at};
 use crate::gpu::adreno::state::{Interpolation, SpriteCoordinate, Varying};
 use crate::gpu::raster::{Shape, interpolate};
-use crate::ir3::exec::LaneMask;
-use crate::simd::with_simd;
+use crate::ir3::semantics::lanes::LaneMask;
+use crate::machine::simd::with_simd;
 
 pub struct Varyings<'a> {
     pub fragments: &'a Fragments<'a>,

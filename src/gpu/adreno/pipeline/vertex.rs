@@ -2,10 +2,11 @@
 
 use super::{Bus, StageHost};
 use crate::Fault;
-use crate::gpu::Memory;
 use crate::gpu::adreno::state::{Attribute, LOCATIONS, StreamBuffer, VertexStage, Vertices};
-use crate::gpu::format::Texel;
-use crate::ir3::exec::{Component, Core, LaneMask, MAX_LANES, POISON_BITS, WaveSize};
+use crate::ir3::exec::{Component, Core, WaveSize};
+use crate::ir3::semantics::lanes::{LaneMask, MAX_LANES};
+use crate::machine::format::Texel;
+use crate::machine::{Memory, poison};
 
 /// The outputs of a run of vertices are all held at once.
 const MOST_OUTPUTS: usize = 1 << 26;
@@ -121,7 +122,7 @@ pub fn stream_out(
         for &vertex in vertices {
             let record = to.buffer.address.wrapping_add(to.offset.into());
             for capture in &to.captures {
-                let value = outputs.get(vertex, capture.location.into()).unwrap_or(POISON_BITS);
+                let value = outputs.get(vertex, capture.location.into()).unwrap_or(poison::BITS);
                 memory.write_u32(record.wrapping_add(capture.offset.into()), value)?;
             }
             to.offset = to.offset.saturating_add(to.stride);

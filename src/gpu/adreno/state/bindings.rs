@@ -5,9 +5,9 @@ use std::collections::hash_map::Entry;
 
 use crate::Fault;
 use crate::gpu::adreno::decode::Tables;
-use crate::gpu::texture::{Sampler, Texture};
-use crate::gpu::{Buffer, Memory};
 use crate::ir3::exec::Descriptor;
+use crate::machine::texture::{Sampler, Texture};
+use crate::machine::{Buffer, Memory};
 
 /// Resources by descriptor. Those of a command stream are decoded when a shader first names them,
 /// since a table's other slots may hold anything.

@@ -3,8 +3,8 @@
 use super::Program;
 use crate::gpu::blend::Combine;
 use crate::gpu::depth::{AlphaTest, DepthStencilTest};
-use crate::gpu::texture::Level;
 use crate::ir3::exec::Component;
+use crate::machine::texture::Level;
 
 /// Where the value of a varying comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

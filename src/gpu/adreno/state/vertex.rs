@@ -1,9 +1,9 @@
 //! The state of a draw up to the rasteriser.
 
 use super::Program;
-use crate::gpu::Buffer;
-use crate::gpu::format::Format;
 use crate::gpu::raster::{Provoking, Rect, Topology, Viewport};
+use crate::machine::Buffer;
+use crate::machine::format::Format;
 
 /// Which vertices a draw names.
 #[derive(Clone, Debug, PartialEq, Eq)]

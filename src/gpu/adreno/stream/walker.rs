@@ -10,7 +10,7 @@
 use super::packet::{self, Packet};
 use super::{Bits, Registers, join, reg};
 use crate::Fault;
-use crate::gpu::{Buffer, Memory};
+use crate::machine::{Buffer, Memory};
 
 /// Real hardware nests three indirect buffers, and a draw-state group within them.
 const DEEPEST_NESTING: usize = 8;

@@ -12,8 +12,9 @@ mod flags;
 mod nops;
 
 use super::access::Reach;
-use super::{Program, finding, fixed_by};
+use super::{Program, fixed_by};
 use crate::ir3::{Flags, Instruction, Shader};
+use crate::rule::RuleId;
 use crate::{Finding, Unsupported};
 
 /// What a shader could do without.
@@ -56,7 +57,7 @@ impl Waste {
         self.flags += u64::from(flags.bits().count_ones());
         let names = super::flag_names(flags);
         let message = format!("no path needs the wait of {names} here");
-        self.findings.push(fixed_by(finding("waste-flag", index, message), None, format!("remove {names}")));
+        self.findings.push(fixed_by(Finding::new(RuleId::WasteFlag, index, message), None, format!("remove {names}")));
     }
 
     fn name_nops(&mut self, index: usize, instruction: &Instruction, spare: u8) {
@@ -66,6 +67,10 @@ impl Waste {
         self.nops += u64::from(spare);
         let (idle, plural) = (instruction.idle_slots(), if spare == 1 { "" } else { "s" });
         let message = format!("no path needs {spare} of the {idle} idle slots here");
-        self.findings.push(fixed_by(finding("waste-nop", index, message), None, format!("remove {spare} nop{plural}")));
+        self.findings.push(fixed_by(
+            Finding::new(RuleId::WasteNop, index, message),
+            None,
+            format!("remove {spare} nop{plural}"),
+        ));
     }
 }

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 use serde::Deserialize;
 use shadersim::Severity;
+use shadersim_input::Content;
+use shadersim_judge::{Exit, Failure, PlacedFinding, Record, Result, ShardEnd, Status};
 
 use super::tally::{self, Tally};
 use crate::arguments::{Format, OutputOptions};
-use crate::failure::{Failure, Result};
-use crate::input::Content;
-use crate::output::{Reporter, ShardEnd};
-use crate::verdict::{Exit, PlacedFinding, Status, Verdict};
+use crate::output::Reporter;
 
 /// As much of a verdict's JSON as its text and its JUnit need.
 #[derive(Deserialize)]
@@ -41,15 +40,26 @@ struct PrintedFinding {
 }
 
 impl Printed {
-    fn verdict(self) -> Verdict {
-        let Self { path, shader, gpu, status, message, findings, known, assumed, details, .. } = self;
-        let findings = findings.into_iter().map(|PrintedFinding { rule, severity, message }| {
-            let known = shadersim::rule::all().find(|known| known.id == rule).map(|known| known.id.as_str());
-            let rule = known.unwrap_or("unknown-rule");
-            PlacedFinding { severity, ..PlacedFinding::nowhere(rule, message) }
-        });
-        let verdict = Verdict::new(&path, gpu.and_then(|name| name.parse().ok()));
-        Verdict { shader, status, message, known, assumed, details, findings: findings.collect(), ..verdict }
+    fn into_record(self) -> Record {
+        let Self { path, shader, gpu, status, message, known, assumed, details, .. } = self;
+        let placed = |finding: PrintedFinding| PlacedFinding {
+            severity: finding.severity,
+            ..PlacedFinding::nowhere(finding.rule, finding.message)
+        };
+        Record {
+            path,
+            shader,
+            stage: None,
+            gpu: gpu.and_then(|name| name.parse().ok()),
+            status,
+            also: None,
+            message,
+            findings: self.findings.into_iter().map(placed).collect(),
+            wrong: Vec::new(),
+            assumed,
+            known,
+            details,
+        }
     }
 }
 
@@ -71,7 +81,7 @@ struct Shard<'a> {
 
 impl<'a> Shard<'a> {
     fn open(path: &'a Path) -> Result<Self> {
-        let reader = Content::read_lines(path).map_err(|error| unreadable(path, error))?;
+        let reader = Content::read_lines(path).map_err(|error| Failure::unreadable(path, error))?;
         let mut shard = Self { path, lines: Box::new(reader.lines().zip(1..)), head: None, tally: Tally::default() };
         shard.advance()?;
         Ok(shard)
@@ -83,12 +93,15 @@ impl<'a> Shard<'a> {
         while self.head.is_none()
             && let Some((text, number)) = self.lines.next()
         {
-            let text = text.map_err(|error| unreadable(self.path, error))?;
+            let text = text.map_err(|error| Failure::unreadable(self.path, error))?;
             if let Some(end) = ShardEnd::parse(&text) {
                 self.tally.add_end(end);
             } else if !text.trim().is_empty() {
                 let why = || {
-                    unreadable(self.path, format!("line {number} is neither a verdict in JSON nor a line of `stats`"))
+                    Failure::unreadable(
+                        self.path,
+                        format!("line {number} is neither a verdict in JSON nor a line of `stats`"),
+                    )
                 };
                 self.head = Some(Line::parse(text).ok_or_else(why)?);
                 self.tally.add_line();
@@ -96,10 +109,6 @@ impl<'a> Shard<'a> {
         }
         Ok(previous)
     }
-}
-
-fn unreadable(path: &Path, why: impl std::fmt::Display) -> Failure {
-    Failure::Usage(format!("cannot read {}: {why}", path.display()))
 }
 
 impl Line {
@@ -129,10 +138,12 @@ pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
             return Err(Failure::Usage("lines of `stats` are no verdicts; merge them by themselves".to_owned()));
         }
         // JSON passes through as it is, with any fields of a later release.
-        match line.printed.map(Printed::verdict) {
-            Some(verdict) if format != Format::Json => reporter.report(&verdict)?,
-            verdict => {
-                verdict.iter().for_each(|verdict| reporter.count(verdict));
+        match line.printed.map(Printed::into_record) {
+            Some(record) if format != Format::Json => reporter.report(&record)?,
+            record => {
+                if let Some(record) = &record {
+                    reporter.count(record);
+                }
                 writeln!(io::stdout(), "{}", line.text)?;
             }
         }

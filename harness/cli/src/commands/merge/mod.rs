@@ -1,17 +1,15 @@
 //! `shadersim merge`.
 
-mod campaigns;
 mod lines;
 mod tally;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
+use shadersim_fuzz::campaign;
+use shadersim_judge::{Exit, Failure, Result};
 
 use crate::arguments::Format;
-use crate::failure::{Failure, Result};
-use crate::output::tell;
-use crate::verdict::Exit;
 
 #[derive(Args)]
 pub struct Merge {
@@ -30,14 +28,8 @@ impl Merge {
     pub fn run(self) -> Result<Exit> {
         match (self.paths.iter().filter(|path| path.is_dir()).count(), &self.out) {
             (0, None) => lines::merge(&self.paths, self.format),
-            (folders, Some(out)) if folders == self.paths.len() => campaigns::merge(&self.paths, out),
+            (folders, Some(out)) if folders == self.paths.len() => campaign::merge(&self.paths, out),
             _ => Err(Failure::Usage("give either files, or campaigns' folders and --out".to_owned())),
         }
     }
-}
-
-/// A shard that may have died cannot pass.
-fn incomplete(shard: &Path, why: &str) -> Exit {
-    tell(format_args!("the shard {} {why}", shard.display()));
-    Exit::Unjudged
 }

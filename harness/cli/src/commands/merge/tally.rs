@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::incomplete;
-use crate::output::{ShardEnd, tell};
-use crate::verdict::Exit;
+use shadersim_judge::{Exit, ShardEnd};
+
+use crate::output::tell;
 
 /// What one file has held so far. It may hold several shards, one after another.
 #[derive(Default)]
@@ -33,9 +33,12 @@ pub(super) fn conclude<'a>(files: impl Iterator<Item = (&'a Path, Tally)>) -> Ex
     let mut runs: BTreeMap<usize, BTreeMap<usize, usize>> = BTreeMap::new();
     for (path, tally) in files {
         if tally.lines_since_end > 0 || tally.ends.is_empty() {
-            exit = incomplete(path, "lacks the last line of a run with --shard, so it may have been cut short");
+            exit = Exit::for_incomplete_shard(
+                path,
+                "lacks the last line of a run with --shard, so it may have been cut short",
+            );
         } else if tally.has_miscount {
-            exit = incomplete(path, "has not as many lines as it printed");
+            exit = Exit::for_incomplete_shard(path, "has not as many lines as it printed");
         }
         for end in tally.ends {
             *runs.entry(end.of).or_default().entry(end.end_of_shard).or_default() += 1;

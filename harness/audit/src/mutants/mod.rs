@@ -1,0 +1,105 @@
+//! Measures what a pass is worth: changes one source register in Mesa's code, and counts how often `test` notices.
+//!
+//! Each program that passes with Mesa 26.1 gives a few mutants, drawn from all its instructions whether they ran or
+//! not. Each mutant is judged as `test` would judge it, by a search that its own code steers. Some survivors compute
+//! just what the original does, but none is left out for that, so the share that is caught is a lower bound.
+
+mod sites;
+
+use std::path::{Path, PathBuf};
+use std::slice;
+
+use clap::Args;
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+use rand_chacha::ChaCha8Rng;
+use shadersim::Gpu;
+use shadersim_backend::{Backend, Emulation, Observation, Workload};
+use shadersim_glsl::ShaderTest;
+use shadersim_input::stable_hash;
+use shadersim_judge::{Case, compile_whole};
+use shadersim_mesa::{LinkedProgram, MesaBackend};
+
+use self::sites::Mutant;
+use crate::{Result, Tally, corpus};
+
+/// A mutant may loop for ever, and no shader of the corpus comes near this.
+const CYCLE_LIMIT: u64 = 500_000;
+
+#[derive(Args)]
+pub struct Audit {
+    gpu: Gpu,
+    folder: PathBuf,
+    /// Take only this half of the files. A file's path decides its half, and the search for inputs was tuned on half 1
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..=2))]
+    half: Option<u32>,
+    /// The mutants of each program
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    count: usize,
+}
+
+impl Audit {
+    pub fn run(self, tally: &mut Tally) -> Result {
+        let mut emulation = Emulation::default();
+        emulation.options.cycle_limit = CYCLE_LIMIT;
+        let mut mesa = MesaBackend::new(corpus::driver("26.1", self.gpu)?, emulation);
+        for test in corpus::tests(slice::from_ref(&self.folder))? {
+            let name = Path::new(&test.name).strip_prefix(&self.folder)?;
+            let hash = stable_hash(name.as_os_str().as_encoded_bytes());
+            if self.half.is_none_or(|half| half == 1 + hash.count_ones() % 2)
+                && let Some(case) = self.passing(&test, &mut mesa)
+            {
+                self.mutate(&case, hash, &mut mesa, tally)?;
+            }
+        }
+        tally.require("mutants caught")
+    }
+
+    fn passing(&self, test: &ShaderTest, mesa: &mut MesaBackend) -> Option<Case> {
+        let (test, program) = compile_whole(test, mesa).ok()?;
+        let (case, observation) = Case::explore(test, program, self.gpu, 0, mesa).ok()?;
+        case.filter(|case| case.judge_observation(observation).is_pass())
+    }
+
+    fn mutate(&self, case: &Case, seed: u64, mesa: &mut MesaBackend, tally: &mut Tally) -> Result {
+        let report = case.run_own_shaders(mesa)?.report;
+        let sites = sites::of(&case.program, &report);
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let mut mutants: Vec<_> =
+            (0..self.count).filter_map(|_| sites.choose(&mut random)?.mutate(&mut random)).collect();
+        tally.add("programs", (!mutants.is_empty()).into());
+
+        // A mutant that stops the process costs one more compile.
+        while !mutants.is_empty() {
+            let judge_all = |linked: &mut LinkedProgram| {
+                while !linked.has_halted()
+                    && let Some(mutant) = mutants.pop()
+                {
+                    let class =
+                        if self.is_caught(&mutant, case, linked) { "mutants caught" } else { "mutants that survive" };
+                    tally.note(class, || format!("{}: {}", case.test.name, mutant.description));
+                }
+                Ok(Observation::default())
+            };
+            if !mesa.with_linked(&case.test, &case.program, judge_all)?.ending.is_finished() {
+                return Err(format!("{} no longer compiles", case.test.name).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn is_caught(&self, mutant: &Mutant, original: &Case, linked: &mut LinkedProgram) -> bool {
+        linked.patch(mutant.patch.clone());
+        // Every search begins with these trials, and most mutants need no others.
+        let opening = Workload::fixed(&original.test, &original.program, original.independent_trials());
+        let Ok(observation) = linked.observe(opening) else { return false };
+        let judgement = original.judge_observation(observation);
+        if judgement.mismatch.is_some() || linked.has_halted() {
+            return !judgement.symptoms().is_empty();
+        }
+        match Case::explore(original.test.clone(), original.program.clone(), self.gpu, 0, linked) {
+            Ok((Some(case), observation)) => !case.judge_observation(observation).symptoms().is_empty(),
+            _ => false,
+        }
+    }
+}

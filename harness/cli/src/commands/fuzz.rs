@@ -1,0 +1,113 @@
+//! `shadersim fuzz`.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use shadersim_fuzz::campaign::{Campaign, Run, STRANDS};
+use shadersim_fuzz::generate::Profile;
+use shadersim_fuzz::mutate;
+use shadersim_input::Shard;
+use shadersim_judge::evidence::DEFAULT_FOLDER;
+use shadersim_judge::{Exit, Failure, Request, Result, parallel};
+
+use crate::arguments::{CompilerOptions, ExecutionOptions, Format, GpuOption, OutputOptions, parse_seconds};
+use crate::output::{CampaignProgress, Reporter, print_log_above, tell};
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// Decides every program
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Stop when the campaign has this many programs, over all its runs and shards
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+    /// Stop after this long
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    time: Option<Duration>,
+    /// Keep the findings here, and the state from which the same command resumes [default: findings alone, in shadersim-findings]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    gpu: GpuOption,
+    #[command(flatten)]
+    compiler: CompilerOptions,
+    /// Aim every program at one thing: pressure, scheduling, control-flow or mixed [default: each draws its own]
+    #[arg(long)]
+    profile: Option<Profile>,
+    /// Also mutate the shaders in this file or folder
+    #[arg(long, value_name = "PATH")]
+    corpus: Vec<PathBuf>,
+    /// The time for reducing each finding; 0 leaves them as they are
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    reduce_time: u32,
+    /// The number of threads [default: one for each processor]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<u16>>,
+    /// Take only the Kth of N parts of the programs, counting from 1
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    execution: ExecutionOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Fuzz {
+    pub fn run(self) -> Result<Exit> {
+        let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
+        let request = self.compiler.request(self.execution.run_options());
+        let run = Run {
+            campaign: &self.campaign(&request)?,
+            request: &request,
+            folder: self.out.as_deref().unwrap_or(Path::new(DEFAULT_FOLDER)),
+            keeps_state: self.out.is_some(),
+            shard: self.shard,
+            count: self.count,
+            deadline,
+            reduce_time: Duration::from_secs(self.reduce_time.into()),
+            threads: parallel::threads(self.jobs),
+        };
+        let state = run.resume()?;
+        if state.next > 0 {
+            tell(format_args!("resuming after {} programs", state.programs()));
+        }
+
+        let mut progress = CampaignProgress::new(&state);
+        print_log_above(&progress.bar);
+        let options = OutputOptions { quiet: !self.output.verbose, ..self.output };
+        let mut reporter = Reporter::new(options, progress.bar.clone()).for_shard(self.shard);
+        let shows_all = self.output.format != Format::Text || self.output.verbose;
+        let state = run.go_on_from(state, |entry, state| {
+            if shows_all || entry.is_news {
+                reporter.report(&entry.record)?;
+            } else {
+                reporter.count(&entry.record);
+            }
+            for path in &entry.saved {
+                log::info!("saved {}", path.display());
+            }
+            progress.update(state);
+            Ok(())
+        })?;
+        reporter.finish_quietly()?;
+        tell(format_args!("{}", state.summary(run.folder)));
+        Ok(state.exit())
+    }
+
+    fn campaign(&self, request: &Request) -> Result<Campaign> {
+        if self.shard.is_some_and(|shard| shard.count as u64 > STRANDS) {
+            return Err(Failure::Usage(format!("a campaign has at most {STRANDS} shards; give others another --seed")));
+        }
+        let choice = self.gpu.request().or_assumed()?;
+        if let Some(assumption) = &choice.assumed {
+            tell(format_args!("assumed: {assumption}"));
+        }
+        let setup = request.setup(choice.gpu);
+        if let Some(objection) = request.objection(&setup) {
+            return Err(Failure::Usage(objection));
+        }
+        Ok(Campaign { setup, seed: self.seed, profile: self.profile, corpus: mutate::read_corpus(&self.corpus)? })
+    }
+}

@@ -1,0 +1,136 @@
+//! Takes the results of a campaign in order: groups them by cause, and keeps the folder up to date.
+//!
+//! A finding is written before the state that counts it, and each file appears whole. So after a kill at any
+//! moment, resuming only repeats a few programs.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use shadersim_judge::evidence::{Evidence, TEST_EXTENSION};
+use shadersim_judge::{Case, Judgement, Record, Result, Status, Verdict};
+
+use super::state::{Group, State};
+use super::{Cause, Coverage, STRANDS, Step, Strand};
+
+const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+/// How much of a cause goes into a file's name.
+const NAME_LENGTH: usize = 48;
+
+/// What a worker hands on. Only a failing program is kept whole.
+pub(super) struct Judged {
+    index: u64,
+    pub strand: Strand,
+    record: Record,
+    coverage: Coverage,
+    failure: Option<Box<Failed>>,
+}
+
+struct Failed {
+    origin: String,
+    case: Case,
+    judgement: Judgement,
+    causes: Vec<Cause>,
+}
+
+impl Judged {
+    /// For a program that has a verdict and nothing else.
+    pub fn of_verdict(index: u64, strand: Strand, verdict: Verdict) -> Self {
+        let record = verdict.with_detail("index", index).into_record();
+        Self { index, strand, record, coverage: Coverage::default(), failure: None }
+    }
+
+    /// `verdict` is a pass with the program's name.
+    pub fn of_step(index: u64, strand: Strand, verdict: Verdict, step: Step) -> Self {
+        let Step { origin, setup, result, causes, coverage } = step;
+        let mut verdict = verdict.with_detail("settings", setup.settings.to_string());
+        let mut failure = None;
+        match result {
+            Err(error) => verdict = verdict.with_ending(&error),
+            Ok((_, judgement)) if causes.is_empty() => verdict = verdict.with_judgement(&judgement),
+            Ok((case, judgement)) => {
+                let names: Vec<_> = causes.iter().map(|cause| cause.name.as_str()).collect();
+                verdict = verdict.with_judgement(&judgement).with_detail("causes", names);
+                let origin = format!("{}, {origin}", verdict.label.path);
+                failure = Some(Box::new(Failed { origin, case, judgement, causes }));
+            }
+        }
+        Self { coverage, failure, ..Self::of_verdict(index, strand, verdict) }
+    }
+}
+
+/// One program that has been entered into a campaign's state.
+pub struct Entry {
+    /// Its verdict.
+    pub record: Record,
+    /// The findings that were saved for it, since it is the first with their causes.
+    pub saved: Vec<PathBuf>,
+    /// Whether people want to hear of it: it has a new cause, or is the first that could not be judged at all.
+    pub is_news: bool,
+}
+
+pub(super) struct Ledger<'a> {
+    pub state: State,
+    folder: &'a Path,
+    /// Otherwise only findings are written.
+    keeps_state: bool,
+    saved: Instant,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(state: State, folder: &'a Path, keeps_state: bool) -> Self {
+        Self { state, folder, keeps_state, saved: Instant::now() }
+    }
+
+    pub fn enter(&mut self, judged: Judged) -> Result<Entry> {
+        let Judged { index, strand, record, coverage, failure } = judged;
+        let saved = match failure {
+            Some(failed) => self.group(index, &failed)?,
+            None => Vec::new(),
+        };
+        *self.state.statuses.entry(record.status).or_default() += 1;
+        self.state.coverage.merge(coverage);
+        self.state.strands.insert(index % STRANDS, strand);
+        self.state.next = index + 1;
+        self.state.forget_passed_strands();
+        if !saved.is_empty() || self.saved.elapsed() >= SAVE_INTERVAL {
+            self.save()?;
+        }
+        let is_unjudged = matches!(record.status, Status::Error | Status::Unsupported);
+        let is_news = !saved.is_empty() || is_unjudged && self.state.statuses[&record.status] == 1;
+        Ok(Entry { record, saved, is_news })
+    }
+
+    pub fn save(&mut self) -> Result<()> {
+        self.saved = Instant::now();
+        if self.keeps_state { self.state.save(self.folder) } else { Ok(()) }
+    }
+
+    /// Counts a failing program for each of its causes, and saves it for those that are new.
+    fn group(&mut self, index: u64, failed: &Failed) -> Result<Vec<PathBuf>> {
+        let mut saved = Vec::new();
+        for cause in &failed.causes {
+            if let Some(group) = self.state.groups.get_mut(&cause.name) {
+                group.programs += 1;
+                continue;
+            }
+            let evidence = Evidence {
+                case: &failed.case,
+                judgement: cause.judgement.as_deref().unwrap_or(&failed.judgement),
+                setup: &cause.setup,
+                oracle: &cause.oracle,
+                notes: vec![("cause", cause.name.clone()), ("origin", failed.origin.clone())],
+            };
+            let file = format!("{}.{}-{index}.{TEST_EXTENSION}", slug(&cause.name), self.state.campaign);
+            let path = self.folder.join(&file);
+            evidence.save(&path)?;
+            saved.push(path);
+            self.state.groups.insert(cause.name.clone(), Group { first: index, programs: 1, file });
+        }
+        Ok(saved)
+    }
+}
+
+fn slug(cause: &str) -> String {
+    let words: Vec<_> = cause.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").to_ascii_lowercase().chars().take(NAME_LENGTH).collect()
+}

@@ -1,0 +1,166 @@
+//! Runs a campaign on several threads.
+//!
+//! Workers take programs in turn, the calling thread enters their results in order, and one more thread reduces findings.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use shadersim_input::{GpuRequest, Label, Shard};
+use shadersim_judge::{Backends, Failure, Request, Result, Verdict, guarded, parallel};
+
+use super::ledger::{Entry, Judged, Ledger};
+use super::{Campaign, STRANDS, State, Strand};
+use crate::reduce::{OtherSymptom, Reduction, is_reduced, read_source};
+
+/// What a finding gets for its reduction once the time is up.
+const LAST_REDUCTION: Duration = Duration::from_secs(5);
+
+/// One run of a campaign, which may resume an earlier one.
+pub struct Run<'a> {
+    /// What decides the programs.
+    pub campaign: &'a Campaign,
+    /// What the campaign's setup was made from.
+    pub request: &'a Request,
+    /// Where the findings go.
+    pub folder: &'a Path,
+    /// Whether the state is kept there too.
+    pub keeps_state: bool,
+    /// The part of the programs to take.
+    pub shard: Option<Shard>,
+    /// Stop when the campaign has this many programs.
+    pub count: Option<u64>,
+    /// Stop at this time.
+    pub deadline: Option<Instant>,
+    /// The time for reducing each finding.
+    pub reduce_time: Duration,
+    /// The number of workers.
+    pub threads: usize,
+}
+
+/// What became of a program's number.
+enum Turn {
+    Taken(Box<Judged>),
+    /// A shard had run it before the merge, so its strand goes on as it is.
+    Passed(Box<Strand>),
+}
+
+impl Run<'_> {
+    /// The state that an earlier run has left, or else a fresh one.
+    pub fn resume(&self) -> Result<State> {
+        let name = format!("{}-{:08x}", self.campaign.setup.gpu, self.campaign.fingerprint()? as u32);
+        let fresh = State::new(name, self.shard);
+        if !self.keeps_state {
+            return Ok(fresh);
+        }
+        let saved = State::load(&self.folder.join(fresh.file_name()))?;
+        Ok(saved.unwrap_or(fresh))
+    }
+
+    /// Goes on from a state, and returns the last one. `listen` hears of each program in order.
+    pub fn go_on_from(&self, mut state: State, listen: impl FnMut(&Entry, &State) -> Result<()>) -> Result<State> {
+        state.unfinished = self.count.is_some() || self.deadline.is_some();
+        let mut ledger = Ledger::new(state, self.folder, self.keeps_state);
+        // A folder that cannot be written must not show only with the first finding.
+        ledger.save()?;
+
+        let (to_reduce, findings) = mpsc::channel();
+        for group in ledger.state.groups.values() {
+            drop(to_reduce.send(self.folder.join(&group.file)));
+        }
+        thread::scope(|scope| {
+            let reducer = thread::Builder::new().stack_size(parallel::STACK_SIZE);
+            // Without that thread the findings stay as they are, and `reduce` can shrink them later.
+            drop(reducer.spawn_scoped(scope, || self.reduce_all(findings)));
+            let outcome = self.judge_all(&mut ledger, to_reduce, listen);
+            ledger.state.unfinished &= outcome.is_err();
+            ledger.save().and(outcome)
+        })?;
+        Ok(ledger.state)
+    }
+
+    fn judge_all(
+        &self,
+        ledger: &mut Ledger,
+        to_reduce: Sender<PathBuf>,
+        mut listen: impl FnMut(&Entry, &State) -> Result<()>,
+    ) -> Result<()> {
+        let is_ours =
+            |index: &u64| self.shard.is_none_or(|shard| (index % STRANDS) as usize % shard.count == shard.index);
+        let indices = (ledger.state.next..self.count.unwrap_or(u64::MAX)).filter(is_ours);
+
+        // Each strand goes round: to a worker, back with its result, and on to its next program.
+        let (returned, strands) = mpsc::channel::<Strand>();
+        for index in (ledger.state.next..).take(STRANDS as usize).filter(is_ours) {
+            let strand = ledger.state.strands.get(&(index % STRANDS));
+            drop(returned.send(strand.cloned().unwrap_or_default()));
+        }
+        let has_time = || self.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let programs = indices.zip(strands).take_while(|_| has_time());
+
+        let at_start = ledger.state.clone();
+        let work = |backends: &mut Backends, (index, strand), emit: &mut dyn FnMut(Result<Turn>)| {
+            if at_start.has_run(index) {
+                emit(Ok(Turn::Passed(Box::new(strand))));
+            } else {
+                emit(self.judge(index, strand, backends).map(Box::new).map(Turn::Taken));
+            }
+        };
+        let consume = move |turn: Result<Turn>| {
+            match turn? {
+                Turn::Passed(strand) => drop(returned.send(*strand)),
+                Turn::Taken(judged) => {
+                    drop(returned.send(judged.strand.clone()));
+                    let entry = ledger.enter(*judged)?;
+                    listen(&entry, &ledger.state)?;
+                    for path in entry.saved {
+                        drop(to_reduce.send(path));
+                    }
+                }
+            }
+            Ok(())
+        };
+        parallel::for_each_in_order(self.threads, programs, || self.request.backends(), work, consume)
+    }
+
+    fn judge(&self, index: u64, mut strand: Strand, backends: &mut Backends) -> Result<Judged> {
+        let name = format!("seed {} program {index}", self.campaign.seed);
+        let verdict = Verdict::new(Label::new(&name, Some(self.campaign.setup.gpu)));
+        Ok(match guarded(|| self.campaign.step(index, &mut strand, backends)) {
+            Ok(step) => Judged::of_step(index, strand, verdict, step?),
+            Err(bug) => Judged::of_verdict(index, strand, verdict.with_ending(bug)),
+        })
+    }
+
+    /// Replaces each finding by a smaller one. One that cannot be reduced stays as it is.
+    fn reduce_all(&self, findings: Receiver<PathBuf>) {
+        for path in findings.into_iter().filter(|_| !self.reduce_time.is_zero()) {
+            let reduced = guarded(|| self.reduce(&path)).unwrap_or_else(|bug| Err(Failure::Bug(bug)));
+            if let Err(failure) = reduced {
+                log::warn!("not reduced: {failure}");
+            }
+        }
+    }
+
+    fn reduce(&self, path: &Path) -> Result<()> {
+        let source = read_source(path, &GpuRequest::default())?;
+        if is_reduced(&source.test) {
+            return Ok(());
+        }
+        let time_left = match self.deadline {
+            Some(deadline) => deadline.saturating_duration_since(Instant::now()).max(LAST_REDUCTION),
+            None => Duration::MAX,
+        };
+        let reduction = Reduction {
+            test: &source.test,
+            plan: &self.request.plan(&source)?,
+            seed: self.campaign.seed,
+            time_limit: self.reduce_time.min(time_left),
+            other_symptom: OtherSymptom::Refuse,
+        };
+        let summary = reduction.save_as(path, &mut self.request.backends())?;
+        log::info!("{summary}");
+        Ok(())
+    }
+}

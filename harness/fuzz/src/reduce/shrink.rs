@@ -1,0 +1,63 @@
+//! Drives the reducer with a real backend, so that the smaller program still shows the same symptom.
+
+use std::time::Duration;
+
+use shadersim_backend::SetupError;
+use shadersim_glsl::script::Command;
+use shadersim_glsl::{Program, Script, ShaderTest};
+use shadersim_judge::{Backends, Case, Judgement, Oracle, Setup, Symptom, model_of, up_to_each_result};
+
+use super::reduce;
+
+/// Tried first, since every later step runs each pixel.
+const SMALL_WINDOW: (u32, u32) = (8, 8);
+
+/// A case that fails, and all that makes it do so.
+#[allow(missing_docs)]
+pub struct Failing {
+    pub case: Case,
+    pub judgement: Judgement,
+    pub setup: Setup,
+    pub oracle: Oracle,
+    pub symptom: Symptom,
+}
+
+impl Failing {
+    /// Reduces it for as long as `limit` allows. What is returned has been seen to fail in the same way.
+    pub fn shrink(mut self, backends: &mut Backends, limit: Duration) -> Result<Self, SetupError> {
+        if let Some(isolated) = self.case.isolate(&self.symptom, backends.get(&self.setup)?)? {
+            self.judgement = isolated;
+        }
+        let mut start = self.case.reproducer(&self.judgement);
+        if let Ok(script) = Script::parse(&start) {
+            let mut script = Script { window: SMALL_WINDOW, ..script };
+            script.steps.retain(|step| !matches!(step.command, Command::Probe(_)));
+            let small = script.attached_to(&start);
+            if self.adopt(backends, &small, &self.case.program.clone())? {
+                start = small;
+            }
+        }
+        let mut trouble = None;
+        let smallest = reduce(&start, model_of(self.setup.gpu), limit, &mut |test, program| {
+            self.adopt(backends, test, program).map_err(|error| trouble = Some(error)).ok()
+        });
+        // The last program that failed need not be the one that the reducer settled on.
+        if let (None, Ok(program)) = (&trouble, Program::compile(&smallest)) {
+            self.adopt(backends, &smallest, &program)?;
+        }
+        trouble.map_or(Ok(self), Err)
+    }
+
+    /// Becomes this program if that is well behaved and shows the symptom.
+    fn adopt(&mut self, backends: &mut Backends, test: &ShaderTest, program: &Program) -> Result<bool, SetupError> {
+        let scripts = Script::parse(test).map(|script| up_to_each_result(&script)).unwrap_or_default();
+        let case = Case::with_scripts(test.clone(), program.clone(), scripts, model_of(self.setup.gpu));
+        let Some(case) = case.ok().filter(|case| case.is_tame() && !case.trials().is_empty()) else { return Ok(false) };
+        let judgement = case.judge(backends, &self.setup, &self.oracle)?;
+        let is_same = judgement.symptoms().contains(&self.symptom);
+        if is_same {
+            (self.case, self.judgement) = (case, judgement);
+        }
+        Ok(is_same)
+    }
+}

@@ -1,0 +1,63 @@
+//! The files that show a failure.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use shadersim_glsl::{Script, ShaderTest};
+
+use crate::failure::Result;
+use crate::files::{self, Kind};
+use crate::header::Header;
+use crate::listing::annotated_listing;
+use crate::{Case, Judgement, Oracle, Setup, case_paths};
+
+/// Where failing cases are saved unless `--out` says otherwise.
+pub const DEFAULT_FOLDER: &str = "shadersim-findings";
+pub const TEST_EXTENSION: &str = "shader_test";
+pub const LISTING_EXTENSION: &str = "lst";
+
+/// A failure that is about to be saved.
+pub struct Evidence<'a> {
+    pub case: &'a Case,
+    pub judgement: &'a Judgement,
+    pub setup: &'a Setup,
+    pub oracle: &'a Oracle,
+    /// Further fields of the header: its cause in a few words, and where the program came from.
+    pub notes: Vec<(&'static str, String)>,
+}
+
+impl Evidence<'_> {
+    /// Writes the test, and its annotated listing beside it.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let version = match self.setup.driver(Duration::MAX)? {
+            Some(driver) => driver.description(),
+            None => format!("shadersim {}", env!("CARGO_PKG_VERSION")),
+        };
+        let mut notes = [vec![("version", version)], self.notes.clone()].concat();
+        notes.extend(self.judgement.mismatch.iter().map(|mismatch| ("result", mismatch.to_string())));
+        let reproducer = self.case.reproducer(self.judgement);
+        if Script::parse(&reproducer).is_ok_and(|script| !script.is_portable()) {
+            notes.push(("note", "its [test] section has commands that only shadersim runs".to_owned()));
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let preface = Header::write(self.setup, self.oracle, &notes, &name) + "\n";
+        let test = ShaderTest { preface, ..reproducer };
+        files::write(path, Kind::Finding, |file| write!(file, "{test}"))?;
+        write_listing_beside(path, annotated_listing(self.judgement, self.setup.gpu).as_bytes())
+    }
+}
+
+/// The user has not named that file, so one of theirs that is in its way costs only the listing.
+pub fn write_listing_beside(test: &Path, listing: &[u8]) -> Result<()> {
+    let Some(path) = listing_beside(test) else { return Ok(()) };
+    if let Err(why) = files::check_place(&path, Kind::Listing) {
+        log::warn!("note: no listing is saved: {why}");
+        return Ok(());
+    }
+    files::write(&path, Kind::Listing, |file| file.write_all(listing))
+}
+
+/// Standard output, and a file of any other name, have no listing beside them.
+pub fn listing_beside(test: &Path) -> Option<PathBuf> {
+    case_paths::is_single_file(test, TEST_EXTENSION).then(|| test.with_extension(LISTING_EXTENSION))
+}

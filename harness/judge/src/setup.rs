@@ -1,0 +1,141 @@
+//! Which compiler is under test, for which GPU and with which settings, and the backends that follow from that.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use shadersim::{Family, Gpu};
+use shadersim_backend::{Backend, Emulation, SetupError};
+use shadersim_compiler::BuiltinBackend;
+use shadersim_mesa::{Cache, Driver, Mesa, MesaBackend, Series, Target};
+
+use crate::settings::{Setting, Settings};
+
+/// How many backends one thread keeps. Each may hold a process.
+const OPEN_BACKENDS: usize = 8;
+
+/// The value of `--compiler`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum CompilerName {
+    Builtin,
+    Mesa(Mesa),
+}
+
+impl CompilerName {
+    /// Whether it is a build of the user's own.
+    pub fn names_a_folder(&self) -> bool {
+        matches!(self, Self::Mesa(Mesa::Folder(_)))
+    }
+}
+
+impl FromStr for CompilerName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.strip_prefix("mesa:") {
+            Some(mesa) => mesa.parse().map(Self::Mesa).map_err(|error| error.to_string()),
+            None if text == "builtin" => Ok(Self::Builtin),
+            None => Err("expected builtin, mesa:25.0, mesa:26.1 or mesa:DIR".to_owned()),
+        }
+    }
+}
+
+impl fmt::Display for CompilerName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Builtin => f.write_str("builtin"),
+            Self::Mesa(mesa) => mesa.fmt(f),
+        }
+    }
+}
+
+/// All that decides which machine code a shader becomes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Setup {
+    pub gpu: Gpu,
+    pub compiler: CompilerName,
+    pub settings: Settings,
+}
+
+impl Setup {
+    /// Whether the GPU is the Mali-400.
+    pub fn is_mali(&self) -> bool {
+        self.gpu.family() == Family::Mali
+    }
+
+    /// Whether a setting means anything to this compiler on this GPU.
+    pub fn understands(&self, setting: &Setting) -> bool {
+        setting.is_for_mesa().is_none_or(|is_for_mesa| is_for_mesa == (self.compiler != CompilerName::Builtin))
+            && setting.is_for_mali().is_none_or(|is_for_mali| is_for_mali == self.is_mali())
+    }
+
+    /// The same with further settings, as far as they mean anything to it.
+    #[must_use]
+    pub fn with(&self, more: &Settings) -> Self {
+        let more = more.iter().filter(|setting| self.understands(setting)).cloned().collect();
+        Self { settings: self.settings.and(&more), ..self.clone() }
+    }
+
+    /// Mesa's driver, unless the compiler is the built-in one. It may spend `time_limit` on one case.
+    pub fn driver(&self, time_limit: Duration) -> Result<Option<Driver>, SetupError> {
+        let CompilerName::Mesa(mesa) = &self.compiler else { return Ok(None) };
+        let driver = Driver::new(&Cache::of_user()?, mesa, Target::Emulated(self.gpu), time_limit)?;
+        Ok(Some(self.settings.apply_to_driver(driver)))
+    }
+}
+
+/// The backends of one thread, each started when it is first needed.
+pub struct Backends {
+    time_limit: Duration,
+    emulation: Emulation,
+    /// The one that was used last comes last. llvmpipe has no setup.
+    open: Vec<(Option<Setup>, Box<dyn Backend>)>,
+}
+
+impl Backends {
+    /// A compiler may spend `time_limit` of CPU time on one case.
+    pub fn new(time_limit: Duration, emulation: Emulation) -> Self {
+        Self { time_limit, emulation, open: Vec::new() }
+    }
+
+    /// The compiler of a setup, on its emulated GPU.
+    pub fn get(&mut self, setup: &Setup) -> Result<&mut dyn Backend, SetupError> {
+        self.open(Some(setup), |time_limit, emulation| match setup.driver(time_limit)? {
+            Some(driver) => Ok(Box::new(MesaBackend::new(driver, emulation.clone()))),
+            None => Ok(Box::new(BuiltinBackend::new(setup.gpu, setup.settings.builtin_options(), emulation.clone()))),
+        })
+    }
+
+    /// llvmpipe, of the newest series that is installed.
+    pub fn llvmpipe(&mut self) -> Result<&mut dyn Backend, SetupError> {
+        self.open(None, |time_limit, emulation| {
+            let cache = Cache::of_user()?;
+            let find = |series| Driver::new(&cache, &Mesa::Series(series), Target::Software("llvmpipe"), time_limit);
+            let [older @ .., newest] = Series::ALL;
+            let driver = find(newest).or_else(|error| older.into_iter().find_map(|old| find(old).ok()).ok_or(error))?;
+            // Its threads would only compete with ours over these few pixels.
+            Ok(Box::new(MesaBackend::new(driver.with_variable("LP_NUM_THREADS", "0"), emulation.clone())))
+        })
+    }
+
+    fn open(
+        &mut self,
+        setup: Option<&Setup>,
+        start: impl FnOnce(Duration, &Emulation) -> Result<Box<dyn Backend>, SetupError>,
+    ) -> Result<&mut dyn Backend, SetupError> {
+        let entry = match self.open.iter().position(|(open, _)| open.as_ref() == setup) {
+            Some(index) => self.open.remove(index),
+            None => {
+                let (mut emulation, limit) = (self.emulation.clone(), setup.and_then(|own| own.settings.cycle_limit()));
+                emulation.options.cycle_limit = limit.unwrap_or(emulation.options.cycle_limit);
+                (setup.cloned(), start(self.time_limit, &emulation)?)
+            }
+        };
+        self.open.drain(..self.open.len().saturating_sub(OPEN_BACKENDS - 1));
+        self.open.push(entry);
+        let last = self.open.len() - 1;
+        Ok(self.open[last].1.as_mut())
+    }
+}

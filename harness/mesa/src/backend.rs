@@ -1,0 +1,123 @@
+//! Real Mesa as a backend: freedreno or lima on an emulated GPU, or a software driver.
+
+use shadersim_backend::{Abilities, Backend, Emulation, Ending, Inputs, Observation, SetupError, Trial, Workload};
+use shadersim_glsl::{Program, ShaderTest};
+
+use crate::client::{Client, arguments, ending_of};
+use crate::compile::{Compiler, api_of};
+use crate::driver::{Driver, Target};
+use crate::error::Result;
+use crate::gl;
+use crate::linked::{ABILITIES, LinkedProgram, conclude};
+use crate::piglit::Runner;
+use crate::script::Linked;
+use crate::supervisor::{Attempt, Supervisor};
+use crate::unclipped::run_with_lawful_clipping;
+
+const CASES_PER_CLIENT: usize = 100;
+
+/// One of Mesa's drivers. Each kind of workload has a process of its own, which is started when it is first needed.
+pub struct MesaBackend {
+    driver: Driver,
+    emulation: Emulation,
+    compiler: Compiler,
+    runner: Runner,
+    clients: Supervisor<Client>,
+}
+
+impl MesaBackend {
+    /// A backend that has started no process yet. It must stay on one thread.
+    pub fn new(driver: Driver, emulation: Emulation) -> Self {
+        Self {
+            compiler: Compiler::new(&driver),
+            runner: Runner::new(&driver, &emulation),
+            clients: Supervisor::new(CASES_PER_CLIENT),
+            driver,
+            emulation,
+        }
+    }
+
+    /// Compiles a program, and lends it to `work`, which can then run it any number of times.
+    /// If the process crashes after it has served other programs, `work` is done once more on a fresh one.
+    pub fn with_linked(
+        &mut self,
+        test: &ShaderTest,
+        program: &Program,
+        mut work: impl FnMut(&mut LinkedProgram) -> Result<Observation>,
+    ) -> Result<Observation> {
+        let attempt = |client: &mut Client| {
+            client.begin_case();
+            let observation;
+            let is_reusable;
+            match Linked::new(client, test, program) {
+                Ok(linked) => {
+                    let mut linked = LinkedProgram::new(linked);
+                    observation = work(&mut linked)?;
+                    // After a halt, work may be pending that would count for the next case.
+                    is_reusable = !linked.has_halted();
+                }
+                Err(halt) => {
+                    observation = conclude(client, ending_of(Err(halt))?, Vec::new());
+                    is_reusable = matches!(observation.ending, Ending::Refused(_));
+                }
+            }
+            Ok(Attempt {
+                // An earlier program may have damaged the heap.
+                is_in_doubt: matches!(observation.ending, Ending::Crashed(_)),
+                // A recording starts with its process.
+                leaves_process_fit: is_reusable && !self.emulation.record,
+                result: observation,
+            })
+        };
+        self.clients.run(|| Client::start(&self.driver, Some(&self.emulation)), attempt)
+    }
+
+    fn run_trials(&mut self, test: &ShaderTest, program: &Program, mut inputs: Inputs<'_>) -> Result<Observation> {
+        let observation = self.with_linked(test, program, |linked| linked.run(&mut inputs))?;
+        if !self.is_software() || !matches!(observation.ending, Ending::Crashed(_)) {
+            return Ok(observation);
+        }
+        // llvmpipe dies on some functions of 16-bit floats, which it does not use on an older processor.
+        let driver = self.driver.clone().with_variable("GALLIUM_OVERRIDE_CPU_CAPS", "sse4.1");
+        Self::new(driver, self.emulation.clone()).with_linked(test, program, |linked| linked.run(&mut inputs))
+    }
+
+    fn is_software(&self) -> bool {
+        matches!(self.driver.target(), Target::Software(_))
+    }
+}
+
+impl Backend for MesaBackend {
+    fn observe(&mut self, workload: Workload<'_, '_>) -> std::result::Result<Observation, SetupError> {
+        let observation = match workload {
+            Workload::Compile(test) => match self.driver.target() {
+                Target::Emulated(gpu) => self.compiler.compile(gpu, test),
+                Target::Software(name) => Ok(Ending::Unsupported(format!("the machine code of {name}")).into()),
+            },
+            Workload::Trials { test, program, inputs: Inputs::Fixed(trials) } if self.is_software() => {
+                let run = |test: &ShaderTest, trials: &[Trial]| self.run_trials(test, program, Inputs::Fixed(trials));
+                run_with_lawful_clipping(test, program, trials, run)
+            }
+            Workload::Trials { test, program, inputs } => self.run_trials(test, program, inputs),
+            Workload::AsWritten { test, upcoming } => self.runner.run(test, upcoming),
+        };
+        Ok(observation?)
+    }
+
+    fn abilities(&self) -> Abilities {
+        ABILITIES
+    }
+
+    fn extensions(&mut self, test: &ShaderTest) -> Option<Vec<String>> {
+        let attempt = |client: &mut Client| {
+            client.begin_case();
+            let names = client
+                .use_api(api_of(test))
+                .and_then(|()| client.ask_string("glGetString", arguments![gl::EXTENSIONS]));
+            Ok(Attempt { is_in_doubt: names.is_err(), leaves_process_fit: names.is_ok(), result: names.ok() })
+        };
+        let start = || Client::start(&self.driver, Some(&self.emulation));
+        let names = self.clients.run(start, attempt).ok()??;
+        Some(names.split_whitespace().map(str::to_owned).collect())
+    }
+}

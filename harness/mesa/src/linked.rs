@@ -1,0 +1,150 @@
+//! Runs trials on a program that Mesa has compiled.
+
+use shadersim::gpu::{Report, ShaderReport};
+use shadersim_backend::{
+    Abilities, Backend, Ending, Feedback, Guide, Inputs, Observation, Readings, Refusal, Replay, SetupError, Source,
+    Trial, Workload,
+};
+use shadersim_glsl::script::Command;
+
+use crate::client::{Answer, Client, ending_of};
+use crate::error::Result;
+use crate::prose;
+use crate::script::Linked;
+
+pub(crate) const ABILITIES: Abilities = Abilities { has_fixed_function: true };
+
+/// Other machine code in place of a shader's. The default replaces nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Patch {
+    /// The code that the compiler made.
+    pub from: Vec<u8>,
+    /// The code that runs.
+    pub to: Vec<u8>,
+}
+
+/// One program that Mesa has compiled. As a backend it runs that program, whatever it is given.
+pub struct LinkedProgram<'a> {
+    linked: Linked<'a>,
+    has_halted: bool,
+}
+
+impl<'a> LinkedProgram<'a> {
+    pub(crate) fn new(linked: Linked<'a>) -> Self {
+        let mut program = Self { linked, has_halted: false };
+        program.patch(Patch::default());
+        program
+    }
+
+    /// Whether a run has stopped the process, so that there can be no other.
+    pub fn has_halted(&self) -> bool {
+        self.has_halted
+    }
+
+    /// Changes the machine code of later runs.
+    pub fn patch(&mut self, patch: Patch) {
+        let replace = move |code: &mut Vec<u8>| {
+            if *code == patch.from {
+                code.clone_from(&patch.to);
+            }
+        };
+        if let Some(device) = self.linked.client().device() {
+            device.set_shader_patch(Box::new(replace));
+        }
+    }
+
+    pub(crate) fn run(&mut self, inputs: &mut Inputs<'_>) -> Result<Observation> {
+        match inputs {
+            Inputs::Fixed(trials) => self.run_guided(&mut Replay::new(trials)),
+            Inputs::OwnShadersOnly(trials) => self.run_own_shaders(trials),
+            Inputs::Guided(guide) => {
+                guide.rewind();
+                self.run_guided(*guide)
+            }
+        }
+    }
+
+    fn run_guided(&mut self, guide: &mut dyn Guide) -> Result<Observation> {
+        let mut readings = Vec::new();
+        let ending = ending_of(self.run_trials(guide, &mut readings))?;
+        self.has_halted |= !ending.is_finished();
+        let inactive = if ending.is_finished() { self.linked.inactive() } else { Default::default() };
+        Ok(Observation { inactive, ..conclude(self.linked.client(), ending, readings) })
+    }
+
+    /// The driver fills, clears and reads with shaders of its own. They are those that run without the draws too.
+    fn run_own_shaders(&mut self, trials: &[Trial]) -> Result<Observation> {
+        let mut idle = trials.to_vec();
+        for trial in &mut idle {
+            trial.script.steps.retain(|step| !matches!(step.command, Command::Draw(_) | Command::Compute(_)));
+        }
+        // This goes first, since the driver converts some buffers only once.
+        let without_draws = self.run_guided(&mut Replay::new(&idle))?;
+        if self.has_halted {
+            return Ok(without_draws);
+        }
+        let mut observation = self.run_guided(&mut Replay::new(trials))?;
+        remove_drivers_shaders(&mut observation.report, &without_draws.report);
+        Ok(observation)
+    }
+
+    fn run_trials(&mut self, guide: &mut dyn Guide, readings: &mut Vec<Readings>) -> Answer<()> {
+        let mut feedback = Feedback::default();
+        while let Some(trial) = guide.next(&mut feedback) {
+            if let Some(device) = self.linked.client().device() {
+                *device.probe_allowance() = feedback.probe_allowance;
+            }
+            let mut finished = self.linked.run(&trial.script)?;
+            let read = |source: &Source| match *source {
+                Source::Colour(attachment) => finished.colours(attachment),
+                Source::Depth => finished.depths(),
+                Source::Buffer(kind, binding) => finished.buffer(kind, binding),
+                Source::Image(unit) => finished.texels(unit),
+            };
+            readings.push(trial.reads.iter().map(read).collect::<Answer<_>>()?);
+            if let Some(device) = self.linked.client().device() {
+                feedback =
+                    Feedback { reach: device.reach(), probe_allowance: std::mem::take(device.probe_allowance()) };
+            }
+        }
+        self.linked.finish()
+    }
+}
+
+impl Backend for LinkedProgram<'_> {
+    fn observe(&mut self, workload: Workload<'_, '_>) -> std::result::Result<Observation, SetupError> {
+        match workload {
+            Workload::Trials { mut inputs, .. } => Ok(self.run(&mut inputs)?),
+            _ => Err(SetupError("a linked program can only run trials".to_owned())),
+        }
+    }
+
+    fn abilities(&self) -> Abilities {
+        ABILITIES
+    }
+}
+
+/// Adds what the process has printed and the emulator has seen.
+pub(crate) fn conclude(client: &mut Client, ending: Ending, readings: Vec<Readings>) -> Observation {
+    let dropped_draws = prose::of_back_end(&client.take_printed().diagnostics);
+    let observed = client.take_observed();
+    match (ending, dropped_draws) {
+        (Ending::Finished, Some(ending)) | (ending @ Ending::Refused(Refusal::Lacks(_)), _) => {
+            Observation { ending, ..observed }
+        }
+        (ending, _) => Observation { ending, readings, ..observed },
+    }
+}
+
+/// A program's shader may be the very same as one of the driver's. Then its stage has no other, and it has run more often.
+fn remove_drivers_shaders(report: &mut Report, idle: &Report) {
+    let twin = |own: &ShaderReport| {
+        idle.shaders.iter().find(|other| other.stage == own.stage && other.shader.has_code_of(&own.shader))
+    };
+    let without_twin = report.shaders.iter().filter(|own| twin(own).is_none());
+    let told_apart: Vec<_> = without_twin.map(|own| own.stage).collect();
+    report.shaders.retain(|own| match twin(own) {
+        None => true,
+        Some(twin) => !told_apart.contains(&own.stage) && own.invocations > twin.invocations,
+    });
+}

@@ -1,0 +1,36 @@
+//! What an observer hears.
+
+use pretty_assertions::assert_eq;
+
+use super::{for_each_seed, generate};
+use crate::RunOptions;
+use crate::machine::observer::{Direction, LaneTrace, Traced};
+use crate::pp::exec::{Location, run_quad};
+use crate::pp::{Register, Scalar, Shader};
+
+#[test]
+fn a_trace_holds_the_values_that_were_read_and_written() {
+    let shader = Shader::assemble("mov.s0 $0.y ^const0.x, const0 0.375 0 0 0, stop\n").unwrap();
+    let mut trace = LaneTrace::new(0);
+    run_quad(&shader, &RunOptions::default(), Some(&mut trace));
+
+    let traced = |direction, register, lane| Traced {
+        direction,
+        place: Location::Register(Scalar { register, lane }),
+        value: Some(0.375_f32.to_bits()),
+    };
+    let values = &trace.steps()[0].values;
+    assert!(values.contains(&traced(Direction::Read, Register::CONST0, 0)), "{values:?}");
+    assert!(values.contains(&traced(Direction::Write, Register(0), 1)), "{values:?}");
+}
+
+#[test]
+fn an_observed_run_computes_and_counts_the_same() {
+    let options = RunOptions { cycle_limit: 2000, timing: true, ..RunOptions::default() };
+    for_each_seed(200, |random| {
+        let shader = generate::program(random);
+        let (observed, _) = run_quad(&shader, &options, Some(&mut LaneTrace::new(0)));
+        let (plain, _) = run_quad(&shader, &options, None);
+        assert_eq!(observed, plain, "{shader}");
+    });
+}
