@@ -6,7 +6,9 @@ use std::fs;
 
 use crate::variant_name;
 
-const TABLES: [&str; 9] = ["cat0", "cat1", "cat2", "cat3", "cat4", "cat5", "cat6", "cat7", "common"];
+const TABLES: [&str; 9] = [
+    "cat0", "cat1", "cat2", "cat3", "cat4", "cat5", "cat6", "cat7", "common",
+];
 
 pub fn generate() -> Result<String, Box<dyn Error>> {
     let mut opcodes: Vec<(String, String)> = Vec::new();

@@ -1,6 +1,8 @@
 //! What a compiler made, for a GPU of either family.
 
-use crate::{Family, Finding, Gpu, InputError, Listing, Run, RunOptions, Stage, Unsupported, ir3, pp};
+use crate::{
+    Family, Finding, Gpu, InputError, Listing, Run, RunOptions, Stage, Unsupported, ir3, pp,
+};
 
 /// A shader as a GPU gets it: the decoded instructions, the stage, and the state that says how to run them.
 ///
@@ -80,20 +82,27 @@ impl BoundShader {
         let is_stated = early_preamble || shader.early_preamble;
         let is_shown = !is_stated && shader.shows_early_preamble();
         shader.early_preamble = (is_stated || is_shown) && shader.profile.features.early_preamble;
-        let has_preamble = shader.instructions.iter().any(|instruction| instruction.opcode == ir3::Opcode::Shps);
-        let could_be_early = has_preamble && shader.profile.features.early_preamble && !shader.early_preamble;
+        let has_preamble = shader
+            .instructions
+            .iter()
+            .any(|instruction| instruction.opcode == ir3::Opcode::Shps);
+        let could_be_early =
+            has_preamble && shader.profile.features.early_preamble && !shader.early_preamble;
         let mut assumptions = Vec::new();
         if shader.stage.is_none() {
             assumptions.push("the stage is any that allows the code (say which with --stage)");
         }
         if is_shown {
-            assumptions.push("the preamble is an early one, since it has mova1.u and no per-lane register");
+            assumptions.push(
+                "the preamble is an early one, since it has mova1.u and no per-lane register",
+            );
         }
         if is_stated && !shader.early_preamble {
             assumptions.push("the preamble is not an early one, since this GPU has none");
         }
         if could_be_early {
-            assumptions.push("the preamble is not an early one (say otherwise with --early-preamble)");
+            assumptions
+                .push("the preamble is not an early one (say otherwise with --early-preamble)");
         }
         assumptions.into_iter().map(str::to_owned).collect()
     }
@@ -101,7 +110,9 @@ impl BoundShader {
     /// Its little-endian machine code.
     pub fn encode(&self) -> Result<Vec<u8>, Unsupported> {
         match self {
-            Self::Ir3(shader) => shader.encode().map_err(|error| Unsupported(error.to_string())),
+            Self::Ir3(shader) => shader
+                .encode()
+                .map_err(|error| Unsupported(error.to_string())),
             Self::Pp(shader) => Ok(shader.encode()),
         }
     }
@@ -113,12 +124,19 @@ impl BoundShader {
 
     /// A listing that may leave the lines of unwanted instructions empty.
     pub fn partial_listing(&self, is_wanted: impl Fn(usize) -> bool) -> Listing {
-        self.as_ir3().map_or_else(|| self.listing(), |shader| shader.partial_listing(is_wanted))
+        self.as_ir3().map_or_else(
+            || self.listing(),
+            |shader| shader.partial_listing(is_wanted),
+        )
     }
 
     /// The shader, if it is for an Adreno.
     pub fn as_ir3(&self) -> Option<&ir3::Shader> {
-        if let Self::Ir3(shader) = self { Some(shader) } else { None }
+        if let Self::Ir3(shader) = self {
+            Some(shader)
+        } else {
+            None
+        }
     }
 
     /// The number of its instructions, padding included.
@@ -138,7 +156,9 @@ impl BoundShader {
     /// Whether an instruction is a bare `nop`, as Mesa pads its code with.
     pub fn is_padding(&self, index: usize) -> bool {
         match self {
-            Self::Ir3(shader) => shader.instructions[index] == ir3::Instruction::new(ir3::Opcode::Nop),
+            Self::Ir3(shader) => {
+                shader.instructions[index] == ir3::Instruction::new(ir3::Opcode::Nop)
+            }
             Self::Pp(shader) => shader.instructions[index] == pp::Instruction::default(),
         }
     }
@@ -171,9 +191,16 @@ impl BoundShader {
         match self {
             Self::Ir3(shader) => {
                 shader.is_understood()?;
-                Ok(format!("{} shader: {}", shader.stage.unwrap_or(Stage::Vertex).shader_db_name(), shader.counters()))
+                Ok(format!(
+                    "{} shader: {}",
+                    shader.stage.unwrap_or(Stage::Vertex).shader_db_name(),
+                    shader.counters()
+                ))
             }
-            Self::Pp(shader) => Ok(format!("MESA_SHADER_FRAGMENT shader: {}", shader.counters())),
+            Self::Pp(shader) => Ok(format!(
+                "MESA_SHADER_FRAGMENT shader: {}",
+                shader.counters()
+            )),
         }
     }
 }

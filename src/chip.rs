@@ -32,7 +32,11 @@ pub enum Family {
 impl Gpu {
     /// Every GPU.
     pub fn all() -> impl Iterator<Item = Self> {
-        Profile::all().iter().map(Family::Adreno).chain([Family::Mali]).map(Self)
+        Profile::all()
+            .iter()
+            .map(Family::Adreno)
+            .chain([Family::Mali])
+            .map(Self)
     }
 
     /// The name that it is parsed from.
@@ -65,7 +69,9 @@ impl FromStr for Gpu {
     type Err = Unsupported;
 
     fn from_str(name: &str) -> Result<Self, Unsupported> {
-        Self::all().find(|gpu| gpu.name() == name).ok_or_else(|| Unsupported(format!("the GPU `{name}`")))
+        Self::all()
+            .find(|gpu| gpu.name() == name)
+            .ok_or_else(|| Unsupported(format!("the GPU `{name}`")))
     }
 }
 

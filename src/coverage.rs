@@ -11,7 +11,14 @@ pub fn opcodes(gpu: Gpu) -> Vec<(String, bool)> {
     match gpu.family() {
         Family::Adreno(_) => {
             let known = Opcode::all().filter(|&opcode| opcode != Opcode::Raw);
-            known.map(|opcode| (opcode.mnemonic().to_owned(), ir3::semantics::is_known(opcode))).collect()
+            known
+                .map(|opcode| {
+                    (
+                        opcode.mnemonic().to_owned(),
+                        ir3::semantics::is_known(opcode),
+                    )
+                })
+                .collect()
         }
         Family::Mali => pp::opcodes().collect(),
     }
@@ -23,11 +30,18 @@ pub fn issued(reports: &[ShaderReport]) -> BTreeSet<String> {
     for report in reports {
         match &report.shader {
             BoundShader::Ir3(shader) => {
-                let opcodes: BTreeSet<_> = report.executed().map(|index| shader.instructions[index].opcode).collect();
+                let opcodes: BTreeSet<_> = report
+                    .executed()
+                    .map(|index| shader.instructions[index].opcode)
+                    .collect();
                 names.extend(opcodes.iter().map(Opcode::to_string));
             }
             BoundShader::Pp(shader) => {
-                names.extend(report.executed().flat_map(|index| shader.instructions[index].opcodes()));
+                names.extend(
+                    report
+                        .executed()
+                        .flat_map(|index| shader.instructions[index].opcodes()),
+                );
             }
         }
     }

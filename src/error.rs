@@ -35,7 +35,10 @@ pub struct InputError {
 impl InputError {
     /// An error on a 1-based line of text.
     pub fn at_line(line: usize, message: impl Into<String>) -> Self {
-        Self { place: Place::Line(line), message: message.into() }
+        Self {
+            place: Place::Line(line),
+            message: message.into(),
+        }
     }
 
     /// The same error in a text that has more lines before it.
@@ -49,7 +52,10 @@ impl InputError {
 
     /// An error at an offset into binary data.
     pub fn at_byte(offset: usize, message: impl Into<String>) -> Self {
-        Self { place: Place::Byte(offset), message: message.into() }
+        Self {
+            place: Place::Byte(offset),
+            message: message.into(),
+        }
     }
 }
 

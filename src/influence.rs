@@ -42,11 +42,12 @@ impl Influence {
 
 /// The largest difference between two lists of results. Beyond 1 it is a share of the value.
 pub fn largest_change(before: &[f32], after: &[f32]) -> f32 {
-    let change = |(before, after): (&f32, &f32)| match (before - after).abs() / before.abs().max(1.0) {
-        _ if before.to_bits() == after.to_bits() => 0.0,
-        change if change.is_nan() => 1.0,
-        change => change,
-    };
+    let change =
+        |(before, after): (&f32, &f32)| match (before - after).abs() / before.abs().max(1.0) {
+            _ if before.to_bits() == after.to_bits() => 0.0,
+            change if change.is_nan() => 1.0,
+            change => change,
+        };
     before.iter().zip(after).map(change).fold(0.0, f32::max)
 }
 
@@ -67,11 +68,21 @@ impl Reach {
     /// Of one part. `change` is absent for one that is never probed.
     pub fn of_part(has_run: bool, change: Option<f32>) -> Self {
         if !has_run {
-            return Self { parts: 1, ..Self::default() };
+            return Self {
+                parts: 1,
+                ..Self::default()
+            };
         }
         let change = change.unwrap_or(VISIBLE);
-        let steps = (0..=FAINTEST).filter(|&halvings| change * (1 << halvings) as f32 >= VISIBLE).count();
-        Self { parts: 1, ran: 1, effective: usize::from(change >= VISIBLE), progress: WORTH_OF_RUNNING + steps as u64 }
+        let steps = (0..=FAINTEST)
+            .filter(|&halvings| change * (1 << halvings) as f32 >= VISIBLE)
+            .count();
+        Self {
+            parts: 1,
+            ran: 1,
+            effective: usize::from(change >= VISIBLE),
+            progress: WORTH_OF_RUNNING + steps as u64,
+        }
     }
 
     /// Whether nothing is left to find.
@@ -98,14 +109,21 @@ mod tests {
     #[test]
     fn a_change_is_absolute_up_to_one_and_relative_beyond() {
         assert_eq!(largest_change(&[0.5, 64.0], &[0.25, 66.0]), 0.25);
-        assert_eq!(largest_change(&[64.0, f32::NAN], &[66.0, f32::NAN]), 1.0 / 32.0);
+        assert_eq!(
+            largest_change(&[64.0, f32::NAN], &[66.0, f32::NAN]),
+            1.0 / 32.0
+        );
         assert_eq!(largest_change(&[0.5], &[f32::NAN]), 1.0);
     }
 
     #[test]
     fn progress_rises_with_each_doubling_until_a_part_is_effective() {
-        let reaches = [0.0, 0.001, 0.002, VISIBLE, 1.0].map(|change| Reach::of_part(true, Some(change)));
+        let reaches =
+            [0.0, 0.001, 0.002, VISIBLE, 1.0].map(|change| Reach::of_part(true, Some(change)));
         assert_eq!(reaches.map(|reach| reach.progress), [8, 11, 12, 16, 16]);
-        assert_eq!(reaches.map(Reach::is_complete), [false, false, false, true, true]);
+        assert_eq!(
+            reaches.map(Reach::is_complete),
+            [false, false, false, true, true]
+        );
     }
 }

@@ -15,7 +15,9 @@ pub(crate) struct Labels {
 impl Labels {
     pub fn define(&mut self, label: &str, index: usize) -> Result<(), String> {
         let earlier = self.places.insert(label.to_owned(), index);
-        earlier.map_or(Ok(()), |_| Err(format!("the label `{}` is defined twice", excerpt(label))))
+        earlier.map_or(Ok(()), |_| {
+            Err(format!("the label `{}` is defined twice", excerpt(label)))
+        })
     }
 
     pub fn refer(&mut self, label: &str, branch: usize) {

@@ -35,7 +35,9 @@ impl Listing {
 
     /// The text of each instruction, in order.
     pub fn instructions(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.instruction_lines.iter().map(|line| self.lines[line - 1].as_str())
+        self.instruction_lines
+            .iter()
+            .map(|line| self.lines[line - 1].as_str())
     }
 }
 

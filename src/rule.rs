@@ -25,7 +25,13 @@ impl RuleId {
 
     /// Whether it tells of a value which nothing wrote, as opposed to one that was read too early.
     pub fn is_about_poison(self) -> bool {
-        matches!(self, Self::PoisonOutput | Self::UnwrittenRegister | Self::UnwrittenTemporary | Self::UnwrittenOutput)
+        matches!(
+            self,
+            Self::PoisonOutput
+                | Self::UnwrittenRegister
+                | Self::UnwrittenTemporary
+                | Self::UnwrittenOutput
+        )
     }
 }
 
@@ -55,13 +61,15 @@ pub struct Rule {
 
 /// The rules of ir3, in the order of their table.
 pub fn of_ir3() -> &'static [Rule] {
-    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| parse_table(include_str!("../isa/ir3/rules.toml")));
+    static RULES: LazyLock<Vec<Rule>> =
+        LazyLock::new(|| parse_table(include_str!("../isa/ir3/rules.toml")));
     &RULES
 }
 
 /// The rules of the Mali-400 PP, in the order of their table.
 pub fn of_pp() -> &'static [Rule] {
-    static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| parse_table(include_str!("../isa/pp/rules.toml")));
+    static RULES: LazyLock<Vec<Rule>> =
+        LazyLock::new(|| parse_table(include_str!("../isa/pp/rules.toml")));
     &RULES
 }
 

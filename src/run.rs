@@ -24,7 +24,12 @@ pub struct RunOptions {
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { stale_reads: false, cycle_limit: 20_000_000, model: Model::default(), timing: false }
+        Self {
+            stale_reads: false,
+            cycle_limit: 20_000_000,
+            model: Model::default(),
+            timing: false,
+        }
     }
 }
 

@@ -28,7 +28,15 @@ impl Stage {
     #[doc(hidden)]
     pub fn from_shader_db_name(name: &str) -> Option<Self> {
         use Stage::*;
-        let all = [Vertex, Binning, TessControl, TessEval, Geometry, Fragment, Compute];
+        let all = [
+            Vertex,
+            Binning,
+            TessControl,
+            TessEval,
+            Geometry,
+            Fragment,
+            Compute,
+        ];
         all.into_iter().find(|stage| stage.shader_db_name() == name)
     }
 

@@ -20,9 +20,19 @@ fn rounds(count: u64, mut round: impl FnMut(&mut ChaCha8Rng) -> bool) -> usize {
 }
 
 fn vectors(folder: &str) -> Vec<Vec<u8>> {
-    let files = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("test-vectors/ir3").join(folder));
-    let files = files.sort_by_file_name().into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
-    files.map(|entry| std::fs::read(entry.path()).unwrap()).collect()
+    let files = WalkDir::new(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("test-vectors/ir3")
+            .join(folder),
+    );
+    let files = files
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file());
+    files
+        .map(|entry| std::fs::read(entry.path()).unwrap())
+        .collect()
 }
 
 fn any_gpu(rng: &mut ChaCha8Rng) -> &'static Profile {
@@ -55,7 +65,10 @@ fn program(rng: &mut ChaCha8Rng, pool: &[Instruction]) -> Shader {
     let mut code = Vec::new();
     while code.len() < length {
         let mut instruction = match rng.random_range(0..3) {
-            0 => Instruction { repeat: rng.random_range(0..7), ..Instruction::new(Opcode::Nop) },
+            0 => Instruction {
+                repeat: rng.random_range(0..7),
+                ..Instruction::new(Opcode::Nop)
+            },
             _ => *pool.choose(rng).unwrap(),
         };
         [Flags::SS, Flags::SY, Flags::JP]
@@ -71,10 +84,18 @@ fn program(rng: &mut ChaCha8Rng, pool: &[Instruction]) -> Shader {
 }
 
 fn pool() -> Vec<Instruction> {
-    let assemble = |text: &Vec<u8>| Shader::assemble(Profile::find("a750")?, &String::from_utf8_lossy(text)).ok();
-    let all = vectors("").iter().filter_map(assemble).flat_map(|shader| shader.instructions).collect::<Vec<_>>();
+    let assemble = |text: &Vec<u8>| {
+        Shader::assemble(Profile::find("a750")?, &String::from_utf8_lossy(text)).ok()
+    };
+    let all = vectors("")
+        .iter()
+        .filter_map(assemble)
+        .flat_map(|shader| shader.instructions)
+        .collect::<Vec<_>>();
     all.into_iter()
-        .filter(|instruction| !matches!(instruction.opcode, Opcode::End | Opcode::Nop | Opcode::Raw))
+        .filter(|instruction| {
+            !matches!(instruction.opcode, Opcode::End | Opcode::Nop | Opcode::Raw)
+        })
         .collect()
 }
 
@@ -86,12 +107,27 @@ fn damaged_machine_code() {
         let mut code = shader.encode().unwrap();
         for _ in 0..rng.random_range(1..8) {
             let at = rng.random_range(0..code.len());
-            code[at] ^= if rng.random() { rng.random() } else { 1 << rng.random_range(0..8) };
+            code[at] ^= if rng.random() {
+                rng.random()
+            } else {
+                1 << rng.random_range(0..8)
+            };
         }
         let damaged = Shader::decode(shader.profile, &code).unwrap();
-        let one_by_one = code.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
-        assert!(one_by_one.map(|word| Instruction::decode(shader.profile, word)).eq(damaged.instructions.clone()));
-        exercise(&Shader { early_preamble: rng.random(), ..damaged })
+        let one_by_one = code
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u64::from_le_bytes(word));
+        assert!(
+            one_by_one
+                .map(|word| Instruction::decode(shader.profile, word))
+                .eq(damaged.instructions.clone())
+        );
+        exercise(&Shader {
+            early_preamble: rng.random(),
+            ..damaged
+        })
     });
     assert!(judged > 300, "{judged}");
 }
@@ -102,7 +138,12 @@ fn the_checker_agrees_with_its_plain_twin() {
     let with_findings = rounds(2000, |rng| {
         let shader = program(rng, &pool);
         let findings = shader.check().unwrap();
-        assert_eq!(findings, shader.check_plainly().unwrap(), "{}", shader.listing());
+        assert_eq!(
+            findings,
+            shader.check_plainly().unwrap(),
+            "{}",
+            shader.listing()
+        );
         findings.iter().any(|finding| finding.producer.is_some())
     });
     assert!(with_findings > 100, "{with_findings}");
@@ -111,12 +152,23 @@ fn the_checker_agrees_with_its_plain_twin() {
 #[test]
 fn removing_waste_adds_no_error() {
     let pool = pool();
-    let errors =
-        |shader: &Shader| shader.check_every_use().unwrap().into_iter().filter(|finding| finding.is_error()).count();
+    let errors = |shader: &Shader| {
+        shader
+            .check_every_use()
+            .unwrap()
+            .into_iter()
+            .filter(|finding| finding.is_error())
+            .count()
+    };
     let with_waste = rounds(2000, |rng| {
         let shader = program(rng, &pool);
         let waste = shader.waste().unwrap();
-        assert!(errors(&waste.lean) <= errors(&shader), "{}\nbecame\n{}", shader.listing(), waste.lean.listing());
+        assert!(
+            errors(&waste.lean) <= errors(&shader),
+            "{}\nbecame\n{}",
+            shader.listing(),
+            waste.lean.listing()
+        );
         errors(&shader) == 0 && waste.flags > 0 && waste.nops > 0
     });
     assert!(with_waste > 100, "{with_waste}");
@@ -126,7 +178,10 @@ fn removing_waste_adds_no_error() {
 fn of_two_waits_or_delays_that_cover_each_other_one_stays() {
     let text = "@out(r4.x) out0\nrcp r1.x, r0.x\n(ss)nop\n(sy)(ss)(nop3) add.f r2.x, r1.x, r0.y\n(rpt1)nop\n\
                 mul.f r3.x, r2.x, r2.x\njump #out\nout:\n(rpt2)nop\nend";
-    let waste = Shader::assemble(Profile::find("a630").unwrap(), text).unwrap().waste().unwrap();
+    let waste = Shader::assemble(Profile::find("a630").unwrap(), text)
+        .unwrap()
+        .waste()
+        .unwrap();
     let lean = [
         "rcp r1.x, r0.x",
         "(ss)(nop1) add.f r2.x, r1.x, r0.y",
@@ -135,6 +190,9 @@ fn of_two_waits_or_delays_that_cover_each_other_one_stays() {
         "jump #l5",
         "end",
     ];
-    assert_eq!(waste.lean.listing().instructions().collect::<Vec<_>>(), lean);
+    assert_eq!(
+        waste.lean.listing().instructions().collect::<Vec<_>>(),
+        lean
+    );
     assert_eq!((waste.flags, waste.nops), (2, 6));
 }

@@ -33,10 +33,21 @@ The a650 class is a621, a623 and a650. The a660 class is a643, a644, a660, a663 
 fn page() -> Result<String, std::fmt::Error> {
     let mut page = INTRODUCTION.to_owned();
     for (title, severity) in [("Errors", Severity::Error), ("Warnings", Severity::Warning)] {
-        write!(page, "\n## {title}\n\n| Rule | Class | GPUs | Statement | Evidence |\n|---|---|---|---|---|\n")?;
-        for rule in shadersim::rule::of_ir3().iter().filter(|rule| rule.severity == severity) {
-            let [statement, evidence] = [&rule.statement, &rule.evidence].map(|text| text.trim().replace('<', "\\<"));
-            writeln!(page, "| `{}` | {} | {} | {statement} | {evidence} |", rule.id, rule.class, rule.gpus)?;
+        write!(
+            page,
+            "\n## {title}\n\n| Rule | Class | GPUs | Statement | Evidence |\n|---|---|---|---|---|\n"
+        )?;
+        for rule in shadersim::rule::of_ir3()
+            .iter()
+            .filter(|rule| rule.severity == severity)
+        {
+            let [statement, evidence] =
+                [&rule.statement, &rule.evidence].map(|text| text.trim().replace('<', "\\<"));
+            writeln!(
+                page,
+                "| `{}` | {} | {} | {statement} | {evidence} |",
+                rule.id, rule.class, rule.gpus
+            )?;
         }
     }
     Ok(page)
@@ -54,14 +65,24 @@ fn the_manual_states_the_rules() {
 #[test]
 fn every_rule_of_the_machine_has_a_vector_that_breaks_it_and_a_twin_that_does_not() {
     let files = WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("test-vectors/ir3/rules"));
-    let paths = files.into_iter().map(|entry| entry.unwrap().path().display().to_string());
-    let has_twin = |path: &String| path.contains("-bad.") && Path::new(&path.replace("-bad.", "-ok.")).exists();
-    let texts: String = paths.filter(has_twin).map(|path| fs::read_to_string(path).unwrap()).collect();
+    let paths = files
+        .into_iter()
+        .map(|entry| entry.unwrap().path().display().to_string());
+    let has_twin = |path: &String| {
+        path.contains("-bad.") && Path::new(&path.replace("-bad.", "-ok.")).exists()
+    };
+    let texts: String = paths
+        .filter(has_twin)
+        .map(|path| fs::read_to_string(path).unwrap())
+        .collect();
     // Only a driver can make a buffer read-only, so the memory's own tests cover that rule.
     let needs_vector = |rule: &&Rule| rule.class != "model" && rule.id != RuleId::ReadOnly;
     let lacking = shadersim::rule::of_ir3()
         .iter()
         .filter(needs_vector)
         .filter(|rule| !texts.contains(&format!(": {}\n", rule.id)));
-    assert_eq!(lacking.map(|rule| rule.id.name()).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(
+        lacking.map(|rule| rule.id.name()).collect::<Vec<_>>(),
+        [""; 0]
+    );
 }

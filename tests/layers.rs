@@ -8,10 +8,13 @@ use walkdir::WalkDir;
 /// Whether some path in the code begins with this room, or passes through it.
 fn mentions(code: &str, room: &str) -> bool {
     let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let mut lines = code.lines().filter(|line| !line.trim_start().starts_with("//"));
+    let mut lines = code
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
     lines.any(|line| {
         let pattern = format!("{room}::");
-        line.match_indices(&pattern).any(|(start, _)| !line[..start].ends_with(is_in_word))
+        line.match_indices(&pattern)
+            .any(|(start, _)| !line[..start].ends_with(is_in_word))
     })
 }
 
@@ -27,7 +30,10 @@ fn no_room_imports_one_above_it() {
         ("pp/check", &["exec"]),
     ];
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    assert!(mentions(&fs::read_to_string(source.join("ir3/exec/mod.rs")).unwrap(), "semantics"));
+    assert!(mentions(
+        &fs::read_to_string(source.join("ir3/exec/mod.rs")).unwrap(),
+        "semantics"
+    ));
 
     let mut breaches = Vec::new();
     for (room, others) in forbidden {

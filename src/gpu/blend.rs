@@ -96,7 +96,10 @@ impl Blend {
                 Factor::OneMinus(of) => value * (1.0 - operand(of)),
             };
             let equation = if i == 3 { self.alpha } else { self.color };
-            let (new, old) = (scale(source[i], equation.source), scale(destination[i], equation.destination));
+            let (new, old) = (
+                scale(source[i], equation.source),
+                scale(destination[i], equation.destination),
+            );
             match equation.operation {
                 Operation::Add => new + old,
                 Operation::Subtract => new - old,
@@ -132,12 +135,17 @@ impl ColorWriter {
     pub fn new(format: Format, combine: Combine, write_mask: u8) -> Self {
         let combine = match combine {
             Combine::Blend(_) if format.is_integer() => Combine::Replace,
-            Combine::Blend(blend) => {
-                Combine::Blend(Blend { constant: blend.constant.map(|value| format.clamp(value)), ..blend })
-            }
+            Combine::Blend(blend) => Combine::Blend(Blend {
+                constant: blend.constant.map(|value| format.clamp(value)),
+                ..blend
+            }),
             other => other,
         };
-        Self { format, combine, kept_bits: format.bits_of(!write_mask) }
+        Self {
+            format,
+            combine,
+            kept_bits: format.bits_of(!write_mask),
+        }
     }
 
     /// Updates the pixels of the `live` lanes, four to a quad. `second` gives a lane's second colour.
@@ -149,12 +157,18 @@ impl ColorWriter {
         (quads, live): (&[Quad], u128),
         rows: &mut Rows<'_>,
     ) {
-        if (self.format, self.combine, self.kept_bits) == (Format::RGBA8, Combine::Replace, 0) && rows.is_linear() {
+        if (self.format, self.combine, self.kept_bits) == (Format::RGBA8, Combine::Replace, 0)
+            && rows.is_linear()
+        {
             return rgba8::write(color, quads, live, rows);
         }
         for lane in (0..4 * quads.len()).filter(|lane| live >> lane & 1 != 0) {
             let [x, y] = quads[lane / 4].pixel(lane % 4);
-            self.write(array::from_fn(|k| color[k][lane]), second(lane), rows.pixel(x, y));
+            self.write(
+                array::from_fn(|k| color[k][lane]),
+                second(lane),
+                rows.pixel(x, y),
+            );
         }
     }
 
@@ -175,12 +189,18 @@ impl ColorWriter {
             Combine::Replace => format.pack(color),
             Combine::Blend(blend) => {
                 let floats = |texel: Texel| texel.map(|bits| format.clamp(f32::from_bits(bits)));
-                format.pack(blend.apply(floats(color), floats(second), floats(format.decode(pixel))).map(f32::to_bits))
+                format.pack(
+                    blend
+                        .apply(floats(color), floats(second), floats(format.decode(pixel)))
+                        .map(f32::to_bits),
+                )
             }
             Combine::Logic(table) => {
                 let new = format.pack(color);
                 let rows = [!new & !old, !new & old, new & !old, new & old];
-                (0..4).filter(|row| table >> row & 1 == 1).fold(0, |bits, row| bits | rows[row])
+                (0..4)
+                    .filter(|row| table >> row & 1 == 1)
+                    .fold(0, |bits, row| bits | rows[row])
             }
         };
         format.store(old & self.kept_bits | new & !self.kept_bits, pixel);
@@ -192,7 +212,11 @@ mod tests {
     use super::*;
 
     fn written(combine: Combine, write_mask: u8, color: [f32; 4], mut pixel: [u8; 4]) -> [u8; 4] {
-        ColorWriter::new(Format::RGBA8, combine, write_mask).write(color.map(f32::to_bits), [0; 4], &mut pixel);
+        ColorWriter::new(Format::RGBA8, combine, write_mask).write(
+            color.map(f32::to_bits),
+            [0; 4],
+            &mut pixel,
+        );
         pixel
     }
 
@@ -203,19 +227,48 @@ mod tests {
             source: Factor::Of(Operand::SourceAlpha),
             destination: Factor::OneMinus(Operand::SourceAlpha),
         };
-        let blend = Blend { color: over, alpha: Equation { operation: Operation::Max, ..over }, constant: [0.0; 4] };
-        assert_eq!(written(Combine::Blend(blend), 0xf, [4.0, 0.0, 0.0, 0.2], [0, 255, 0, 9]), [51, 204, 0, 51]);
+        let blend = Blend {
+            color: over,
+            alpha: Equation {
+                operation: Operation::Max,
+                ..over
+            },
+            constant: [0.0; 4],
+        };
+        assert_eq!(
+            written(
+                Combine::Blend(blend),
+                0xf,
+                [4.0, 0.0, 0.0, 0.2],
+                [0, 255, 0, 9]
+            ),
+            [51, 204, 0, 51]
+        );
     }
 
     #[test]
     fn masked_components_keep_their_bits() {
-        assert_eq!(written(Combine::Replace, 0b0101, [1.0; 4], [1, 2, 3, 4]), [255, 2, 255, 4]);
+        assert_eq!(
+            written(Combine::Replace, 0b0101, [1.0; 4], [1, 2, 3, 4]),
+            [255, 2, 255, 4]
+        );
     }
 
     #[test]
     fn a_logic_operation_is_a_truth_table() {
         let (xor, new_and_not_old) = (0b0110, 0b0100);
-        assert_eq!(written(Combine::Logic(xor), 0xf, [1.0, 0.0, 1.0, 0.0], [1, 2, 3, 4]), [254, 2, 252, 4]);
-        assert_eq!(written(Combine::Logic(new_and_not_old), 0xf, [1.0, 0.0, 1.0, 0.0], [1, 2, 3, 4]), [254, 0, 252, 0]);
+        assert_eq!(
+            written(Combine::Logic(xor), 0xf, [1.0, 0.0, 1.0, 0.0], [1, 2, 3, 4]),
+            [254, 2, 252, 4]
+        );
+        assert_eq!(
+            written(
+                Combine::Logic(new_and_not_old),
+                0xf,
+                [1.0, 0.0, 1.0, 0.0],
+                [1, 2, 3, 4]
+            ),
+            [254, 0, 252, 0]
+        );
     }
 }

@@ -39,7 +39,10 @@ pub struct StencilTest {
 impl StencilTest {
     /// Updates the stored value, and tells whether the fragment survives both tests.
     pub fn apply(&self, depth_passes: bool, stored: &mut u8) -> bool {
-        let passes = self.compare.holds(self.reference & self.compare_mask, *stored & self.compare_mask);
+        let passes = self.compare.holds(
+            self.reference & self.compare_mask,
+            *stored & self.compare_mask,
+        );
         let operation = match (passes, depth_passes) {
             (false, _) => self.on_fail,
             (true, false) => self.on_depth_fail,
@@ -74,9 +77,16 @@ pub struct DepthStencilTest {
 impl DepthStencilTest {
     /// Tests one fragment and updates what is stored. `depth` is already rounded as the buffer rounds.
     #[inline]
-    pub fn apply<T: PartialOrd + Copy>(&self, depth: T, stored_depth: &mut T, stored_stencil: &mut u8) -> bool {
+    pub fn apply<T: PartialOrd + Copy>(
+        &self,
+        depth: T,
+        stored_depth: &mut T,
+        stored_stencil: &mut u8,
+    ) -> bool {
         let depth_passes = self.compare.holds(depth, *stored_depth);
-        let survives = self.stencil.map_or(depth_passes, |stencil| stencil.apply(depth_passes, stored_stencil));
+        let survives = self.stencil.map_or(depth_passes, |stencil| {
+            stencil.apply(depth_passes, stored_stencil)
+        });
         if survives && self.write_depth {
             *stored_depth = depth;
         }
@@ -128,10 +138,18 @@ mod tests {
             on_depth_fail: StencilOp::IncrementWrap,
             on_pass: StencilOp::Replace,
         };
-        let test = DepthStencilTest { compare: Compare::Less, write_depth: true, stencil: Some(stencil) };
+        let test = DepthStencilTest {
+            compare: Compare::Less,
+            write_depth: true,
+            stencil: Some(stencil),
+        };
         let run = |depth, mut stencil| {
             let mut stored = 5;
-            (test.apply(depth, &mut stored, &mut stencil), stored, stencil)
+            (
+                test.apply(depth, &mut stored, &mut stencil),
+                stored,
+                stencil,
+            )
         };
         assert_eq!(run(4, 0x85), (true, 4, 0x95));
         assert_eq!(run(5, 0x05), (false, 5, 0x06));

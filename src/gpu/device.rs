@@ -21,7 +21,9 @@ impl Device {
     /// A GPU that has run nothing.
     pub fn new(gpu: Gpu, options: RunOptions) -> Self {
         match gpu.family() {
-            Family::Adreno(profile) => Self::Adreno(Box::new(adreno::Device::new(profile, options))),
+            Family::Adreno(profile) => {
+                Self::Adreno(Box::new(adreno::Device::new(profile, options)))
+            }
             Family::Mali => Self::Mali(Box::new(mali::Device::new(options))),
         }
     }

@@ -34,7 +34,8 @@ impl TryFrom<String> for Masks {
             let (low, high) = bits.split_once('-').unwrap_or((bits, bits));
             let word: usize = word.parse()?;
             masks.resize(masks.len().max(word + 1), 0);
-            masks[word] |= u32::MAX << low.parse::<u32>()? & u32::MAX >> (31 - high.parse::<u32>()?);
+            masks[word] |=
+                u32::MAX << low.parse::<u32>()? & u32::MAX >> (31 - high.parse::<u32>()?);
         }
         Ok(Self(masks))
     }
@@ -70,26 +71,59 @@ struct Table {
     structure: Vec<Structure>,
 }
 
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| toml::from_str(include_str!("../../isa/fields.toml")).expect("isa/fields.toml is well formed"));
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../isa/fields.toml")).expect("isa/fields.toml is well formed")
+});
 
-static BY_NAME: LazyLock<FxHashMap<&str, &Structure>> =
-    LazyLock::new(|| TABLE.structure.iter().map(|structure| (structure.name.as_str(), structure)).collect());
+static BY_NAME: LazyLock<FxHashMap<&str, &Structure>> = LazyLock::new(|| {
+    TABLE
+        .structure
+        .iter()
+        .map(|structure| (structure.name.as_str(), structure))
+        .collect()
+});
 
 impl Structure {
     /// A word that the table says nothing of is one number or address, and is not checked.
     pub fn check(&self, words: &[u32]) -> Result<(), Fault> {
-        let length = self.harmless.iter().chain(&self.refused).map(|(masks, _)| masks.0.len()).max().unwrap_or(0);
-        for (index, &word) in words.iter().enumerate().take(length.max(self.honoured.0.len())) {
-            if let Some((_, what)) = self.refused.iter().find(|(masks, _)| word & masks.of(index) != 0) {
+        let length = self
+            .harmless
+            .iter()
+            .chain(&self.refused)
+            .map(|(masks, _)| masks.0.len())
+            .max()
+            .unwrap_or(0);
+        for (index, &word) in words
+            .iter()
+            .enumerate()
+            .take(length.max(self.honoured.0.len()))
+        {
+            if let Some((_, what)) = self
+                .refused
+                .iter()
+                .find(|(masks, _)| word & masks.of(index) != 0)
+            {
                 return Err(Fault::unsupported(what));
             }
-            let accepted = self.harmless.iter().fold(self.honoured.of(index), |all, (masks, _)| all | masks.of(index));
-            let is_described = accepted != 0 || self.refused.iter().any(|(masks, _)| masks.of(index) != 0);
+            let accepted = self
+                .harmless
+                .iter()
+                .fold(self.honoured.of(index), |all, (masks, _)| {
+                    all | masks.of(index)
+                });
+            let is_described =
+                accepted != 0 || self.refused.iter().any(|(masks, _)| masks.of(index) != 0);
             if is_described && word & !accepted != 0 {
                 let bit = (word & !accepted).trailing_zeros();
-                let place = if words.len() > 1 { format!(" of word {index}") } else { String::new() };
-                return Err(Fault::unsupported(format!("bit {bit}{place} of {}, whose meaning is unknown", self.name)));
+                let place = if words.len() > 1 {
+                    format!(" of word {index}")
+                } else {
+                    String::new()
+                };
+                return Err(Fault::unsupported(format!(
+                    "bit {bit}{place} of {}, whose meaning is unknown",
+                    self.name
+                )));
             }
         }
         Ok(())
@@ -98,13 +132,23 @@ impl Structure {
 
 /// Checks the words of a packet or descriptor. One that has no entry has no fields.
 pub fn check(name: &str, words: &[u32]) -> Result<(), Fault> {
-    BY_NAME.get(name).map_or(Ok(()), |structure| structure.check(words))
+    BY_NAME
+        .get(name)
+        .map_or(Ok(()), |structure| structure.check(words))
 }
 
 /// The Adreno registers that some work reads, each with its offsets.
 pub fn registers(work: Use) -> impl Iterator<Item = (&'static Structure, [u32; 2])> {
-    let read = TABLE.structure.iter().filter(move |structure| structure.read_by == Some(work));
-    read.flat_map(|structure| structure.at.iter().map(move |&offsets| (structure, offsets)))
+    let read = TABLE
+        .structure
+        .iter()
+        .filter(move |structure| structure.read_by == Some(work));
+    read.flat_map(|structure| {
+        structure
+            .at
+            .iter()
+            .map(move |&offsets| (structure, offsets))
+    })
 }
 
 #[cfg(test)]
@@ -114,7 +158,11 @@ mod tests {
     #[test]
     fn no_bit_has_two_fates() {
         for structure in &TABLE.structure {
-            let others = structure.harmless.iter().chain(&structure.refused).map(|(masks, _)| masks);
+            let others = structure
+                .harmless
+                .iter()
+                .chain(&structure.refused)
+                .map(|(masks, _)| masks);
             let mut taken = [0; 32];
             for masks in others.chain([&structure.honoured]) {
                 for (taken, mask) in taken.iter_mut().zip(&masks.0) {
@@ -122,7 +170,12 @@ mod tests {
                     *taken |= mask;
                 }
             }
-            assert_eq!(structure.read_by.is_some(), !structure.at.is_empty(), "{}", structure.name);
+            assert_eq!(
+                structure.read_by.is_some(),
+                !structure.at.is_empty(),
+                "{}",
+                structure.name
+            );
         }
     }
 
@@ -130,8 +183,17 @@ mod tests {
     fn a_refused_bit_and_an_unknown_one_are_named() {
         let refusal = |name, words: &[u32]| check(name, words).err().map(|fault| fault.to_string());
         assert_eq!(refusal("GRAS_CL_CNTL", &[1 << 7 | 1]), None);
-        assert_eq!(refusal("GRAS_CL_CNTL", &[1 << 8]).unwrap(), "positions given in window coordinates");
-        assert_eq!(refusal("GRAS_CL_CNTL", &[1 << 20]).unwrap(), "bit 20 of GRAS_CL_CNTL, whose meaning is unknown");
-        assert_eq!(refusal("A6XX_TEX_SAMP", &[0, 0, 1 << 4]).unwrap(), "a sampler with a fast border colour");
+        assert_eq!(
+            refusal("GRAS_CL_CNTL", &[1 << 8]).unwrap(),
+            "positions given in window coordinates"
+        );
+        assert_eq!(
+            refusal("GRAS_CL_CNTL", &[1 << 20]).unwrap(),
+            "bit 20 of GRAS_CL_CNTL, whose meaning is unknown"
+        );
+        assert_eq!(
+            refusal("A6XX_TEX_SAMP", &[0, 0, 1 << 4]).unwrap(),
+            "a sampler with a fast border colour"
+        );
     }
 }

@@ -23,7 +23,11 @@ pub struct Meter {
 impl Meter {
     pub fn new(cycle_limit: u64) -> Self {
         let job_limit = cycle_limit.saturating_mul(WAVES_AT_THE_LIMIT);
-        Self { job_limit, remaining: job_limit, readings: 0 }
+        Self {
+            job_limit,
+            remaining: job_limit,
+            readings: 0,
+        }
     }
 
     pub fn start_job(&mut self) {
@@ -40,7 +44,10 @@ impl Meter {
     pub fn spend(&mut self, cycles: u64) -> Result<(), Fault> {
         self.remaining = self.remaining.saturating_sub(cycles);
         match self.remaining {
-            0 => Err(Fault::Timeout(format!("the job takes more than {} cycles in all", self.job_limit))),
+            0 => Err(Fault::Timeout(format!(
+                "the job takes more than {} cycles in all",
+                self.job_limit
+            ))),
             _ => Ok(()),
         }
     }

@@ -32,10 +32,15 @@ pub struct ShaderReport {
 impl ShaderReport {
     /// The report on a PP shader, from the findings of its static check and the record of its runs.
     /// A static finding that a run confirmed says when it happened.
-    pub fn of_pp(shader: pp::Shader, record: &pp::exec::Record, mut findings: Vec<Finding>) -> Self {
+    pub fn of_pp(
+        shader: pp::Shader,
+        record: &pp::exec::Record,
+        mut findings: Vec<Finding>,
+    ) -> Self {
         let static_findings = findings.len();
         for seen in record.findings(&findings) {
-            let is_same = |known: &&mut Finding| known.instruction == seen.instruction && known.id == seen.id;
+            let is_same =
+                |known: &&mut Finding| known.instruction == seen.instruction && known.id == seen.id;
             match findings.iter_mut().find(is_same) {
                 Some(known) => known.occurrence = seen.occurrence,
                 None => findings.push(seen),
@@ -64,7 +69,8 @@ impl ShaderReport {
 
     /// The indices of those that never were, less the padding.
     pub fn unexecuted(&self) -> impl Iterator<Item = usize> {
-        (0..self.issued.len()).filter(|&index| self.issued[index] == 0 && !self.shader.is_padding(index))
+        (0..self.issued.len())
+            .filter(|&index| self.issued[index] == 0 && !self.shader.is_padding(index))
     }
 }
 

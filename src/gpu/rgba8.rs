@@ -9,17 +9,24 @@ use crate::machine::simd::{small_integer, with_simd};
 use crate::machine::surface::Rows;
 
 /// Replaces the pixels of the `live` lanes in a linear target.
-pub fn write<const N: usize>(color: &[[u32; N]; 4], quads: &[Quad], mut live: u128, rows: &mut Rows<'_>) {
+pub fn write<const N: usize>(
+    color: &[[u32; N]; 4],
+    quads: &[Quad],
+    mut live: u128,
+    rows: &mut Rows<'_>,
+) {
     let pixels = pack(color);
     for (quad, pixels) in quads.iter().zip(pixels.as_chunks::<4>().0) {
-        let pair = |left: u32, right: u32| (u64::from(right) << u32::BITS | u64::from(left)).to_le_bytes();
+        let pair =
+            |left: u32, right: u32| (u64::from(right) << u32::BITS | u64::from(left)).to_le_bytes();
         if live & 0xf == 0xf {
             *rows.pair_of_words(quad.x, quad.y) = pair(pixels[0], pixels[1]);
             *rows.pair_of_words(quad.x, quad.y + 1) = pair(pixels[2], pixels[3]);
         } else {
             for corner in (0..4).filter(|corner| live as u8 >> corner & 1 == 1) {
                 let [x, y] = quad.pixel(corner);
-                rows.pixel(x, y).copy_from_slice(&pixels[corner].to_le_bytes());
+                rows.pixel(x, y)
+                    .copy_from_slice(&pixels[corner].to_le_bytes());
             }
         }
         live >>= 4;
@@ -57,9 +64,22 @@ mod tests {
 
     fn noisy_surface(random: &mut ChaCha8Rng, [width, height]: [u32; 2]) -> (Memory, Surface) {
         let mut memory = Memory::private().unwrap();
-        memory.set_buffers(&[Buffer { address: 0, size: SIZE as u64 }]);
+        memory.set_buffers(&[Buffer {
+            address: 0,
+            size: SIZE as u64,
+        }]);
         random.fill(memory.write(0, SIZE).unwrap());
-        (memory, Surface { address: 0, width, height, pitch: 128, layout: Layout::Linear, format: Format::RGBA8 })
+        (
+            memory,
+            Surface {
+                address: 0,
+                width,
+                height,
+                pitch: 128,
+                layout: Layout::Linear,
+                format: Format::RGBA8,
+            },
+        )
     }
 
     /// Floats around 0 to 1, many of them on a boundary between texels or between bytes.
@@ -76,27 +96,62 @@ mod tests {
     #[test]
     fn lookups_agree_with_their_plain_twin() {
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let selects = [Select::Red, Select::Green, Select::Blue, Select::Alpha, Select::Zero, Select::One];
+        let selects = [
+            Select::Red,
+            Select::Green,
+            Select::Blue,
+            Select::Alpha,
+            Select::Zero,
+            Select::One,
+        ];
         let mut compared = 0;
         for _ in 0..200 {
             let size = [0; 2].map(|_| [1, 2, 5, 16, 32][random.random_range(0..5)]);
             let (memory, mut surface) = noisy_surface(&mut random, size);
-            surface.layout = if random.random() { Layout::Linear } else { Layout::Tiled16 };
-            surface.format = surface.format.holding(if random.random() { RGBA } else { BGRA });
+            surface.layout = if random.random() {
+                Layout::Linear
+            } else {
+                Layout::Tiled16
+            };
+            surface.format = surface
+                .format
+                .holding(if random.random() { RGBA } else { BGRA });
             let swizzle = [0; 4].map(|_| selects[random.random_range(0..selects.len())]);
             let texture = Texture {
                 dimensions: Dimensions::D2,
-                levels: vec![Level { surface, layers: 1, layer_pitch: 0 }],
+                levels: vec![Level {
+                    surface,
+                    layers: 1,
+                    layer_pitch: 0,
+                }],
                 swizzle,
             };
-            let filter = if random.random() { Filter::Linear } else { Filter::Nearest };
-            let wrap = [0; 3].map(|_| if random.random() { Wrap::Repeat } else { Wrap::ClampToEdge });
-            let sampler = Sampler { magnify: filter, minify: filter, wrap, ..Sampler::default() };
+            let filter = if random.random() {
+                Filter::Linear
+            } else {
+                Filter::Nearest
+            };
+            let wrap = [0; 3].map(|_| {
+                if random.random() {
+                    Wrap::Repeat
+                } else {
+                    Wrap::ClampToEdge
+                }
+            });
+            let sampler = Sampler {
+                magnify: filter,
+                minify: filter,
+                wrap,
+                ..Sampler::default()
+            };
             let ([mut s, t], mut fast) = ([0; 2].map(|_| floats(&mut random)), [[0; MAX_LANES]; 4]);
             s[0] = [0.0, 0.0, 6e4, -3e9, f32::NAN][random.random_range(0..5)].to_bits();
             if sample(&memory, &texture, &sampler, [&s, &t], &mut fast).is_some() {
                 for lane in 0..MAX_LANES {
-                    let lookup = Lookup { coordinates: [s[lane], t[lane], 0].map(f32::from_bits), ..Lookup::default() };
+                    let lookup = Lookup {
+                        coordinates: [s[lane], t[lane], 0].map(f32::from_bits),
+                        ..Lookup::default()
+                    };
                     assert_eq!(
                         Ok(fast.map(|values| values[lane])),
                         texture.sample(&memory, &sampler, &lookup),
@@ -112,17 +167,36 @@ mod tests {
     #[test]
     fn writes_agree_with_their_plain_twin() {
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let quads: Vec<_> = (0..32).map(|n| Quad { x: n % 8 * 2, y: n / 8 * 2 + 2, coverage: 0xf }).collect();
+        let quads: Vec<_> = (0..32)
+            .map(|n| Quad {
+                x: n % 8 * 2,
+                y: n / 8 * 2 + 2,
+                coverage: 0xf,
+            })
+            .collect();
         for _ in 0..100 {
-            let [(mut fast, surface), (mut plain, _)] = [0; 2].map(|_| noisy_surface(&mut random.clone(), [16, 10]));
+            let [(mut fast, surface), (mut plain, _)] =
+                [0; 2].map(|_| noisy_surface(&mut random.clone(), [16, 10]));
             let mut color = [0; 4].map(|_| floats(&mut random));
             color[0][..64].fill_with(|| random.random());
             let live = random.random::<LaneMask>() | random.random::<LaneMask>();
-            write(&color, &quads, live, &mut surface.rows_mut(&mut fast, 2..10).unwrap());
+            write(
+                &color,
+                &quads,
+                live,
+                &mut surface.rows_mut(&mut fast, 2..10).unwrap(),
+            );
             let mut rows = surface.rows_mut(&mut plain, 2..10).unwrap();
             for lane in lanes_of(live) {
-                let ([x, y], texel) = (quads[lane / 4].pixel(lane % 4), color.map(|values| values[lane]));
-                ColorWriter::new(Format::RGBA8, Combine::Replace, 0xf).write(texel, [0; 4], rows.pixel(x, y));
+                let ([x, y], texel) = (
+                    quads[lane / 4].pixel(lane % 4),
+                    color.map(|values| values[lane]),
+                );
+                ColorWriter::new(Format::RGBA8, Combine::Replace, 0xf).write(
+                    texel,
+                    [0; 4],
+                    rows.pixel(x, y),
+                );
             }
             assert_eq!(fast.read(0, SIZE), plain.read(0, SIZE));
         }

@@ -57,12 +57,40 @@ pub struct Counters {
 impl Counters {
     /// Each counter with its name, in the order of shader-db's lines.
     pub fn named(&self) -> Vec<(&'static str, u64)> {
-        let mut named = vec![("inst", self.inst), ("nops", self.nops), ("non-nops", self.inst - self.nops)];
-        named.extend([("mov", self.mov), ("cov", self.cov), ("dwords", self.dwords), ("last-baryf", self.last_baryf)]);
-        named.extend([("last-helper", self.last_helper), ("half", self.half), ("full", self.full)]);
-        named.extend(["cat0", "cat1", "cat2", "cat3", "cat4", "cat5", "cat6", "cat7"].into_iter().zip(self.categories));
-        named.extend([("stp", self.stp), ("ldp", self.ldp), ("sstall", self.sstall), ("(ss)", self.ss)]);
-        named.extend([("systall", self.systall), ("(sy)", self.sy), ("preamble-inst", self.preamble_inst)]);
+        let mut named = vec![
+            ("inst", self.inst),
+            ("nops", self.nops),
+            ("non-nops", self.inst - self.nops),
+        ];
+        named.extend([
+            ("mov", self.mov),
+            ("cov", self.cov),
+            ("dwords", self.dwords),
+            ("last-baryf", self.last_baryf),
+        ]);
+        named.extend([
+            ("last-helper", self.last_helper),
+            ("half", self.half),
+            ("full", self.full),
+        ]);
+        named.extend(
+            [
+                "cat0", "cat1", "cat2", "cat3", "cat4", "cat5", "cat6", "cat7",
+            ]
+            .into_iter()
+            .zip(self.categories),
+        );
+        named.extend([
+            ("stp", self.stp),
+            ("ldp", self.ldp),
+            ("sstall", self.sstall),
+            ("(ss)", self.ss),
+        ]);
+        named.extend([
+            ("systall", self.systall),
+            ("(sy)", self.sy),
+            ("preamble-inst", self.preamble_inst),
+        ]);
         named.push(("early-preamble", self.early_preamble.into()));
         named
     }
@@ -77,11 +105,17 @@ impl Counters {
         match instruction.opcode {
             Opcode::Nop => {
                 self.nops += issues;
-                self.last_helper = if instruction.has(Flags::EQ) { self.inst } else { self.last_helper };
+                self.last_helper = if instruction.has(Flags::EQ) {
+                    self.inst
+                } else {
+                    self.last_helper
+                };
             }
             Opcode::Mov if instruction.src_type == instruction.ty => self.mov += issues,
             Opcode::Mov => self.cov += issues,
-            Opcode::BaryF | Opcode::FlatB if instruction.has(Flags::EI) => self.last_baryf = self.inst,
+            Opcode::BaryF | Opcode::FlatB if instruction.has(Flags::EI) => {
+                self.last_baryf = self.inst
+            }
             _ => {}
         }
         self.inst += issues + nops;
@@ -96,21 +130,41 @@ impl Counters {
 /// `N inst, N nops, ...`, as in shader-db's lines.
 impl fmt::Display for Counters {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.named().iter().map(|(name, value)| format!("{value} {name}")).collect::<Vec<_>>().join(", "))
+        f.write_str(
+            &self
+                .named()
+                .iter()
+                .map(|(name, value)| format!("{value} {name}"))
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
     }
 }
 
 impl Shader {
     /// Its counters as Mesa 26.1 defines them. `systall` takes an unknown stage for a geometry stage.
     pub fn counters(&self) -> Counters {
-        let is_last = |instruction: &Instruction| matches!(instruction.opcode, Opcode::End | Opcode::Chsh);
-        let code = &self.instructions
-            [..self.instructions.iter().rposition(is_last).map_or(self.instructions.len(), |last| last + 1)];
+        let is_last =
+            |instruction: &Instruction| matches!(instruction.opcode, Opcode::End | Opcode::Chsh);
+        let code = &self.instructions[..self
+            .instructions
+            .iter()
+            .rposition(is_last)
+            .map_or(self.instructions.len(), |last| last + 1)];
         let preamble = flow::preamble(code);
         let alignment = if self.profile.generation == 3 { 4 } else { 16 };
-        let dwords = 2 * code.len().next_multiple_of(alignment).max(code.len() + LEAST_PADDING) as u64;
+        let dwords = 2 * code
+            .len()
+            .next_multiple_of(alignment)
+            .max(code.len() + LEAST_PADDING) as u64;
         let [full, half] = self.footprint().map(u64::from);
-        let mut counters = Counters { dwords, full, half, early_preamble: self.early_preamble, ..Counters::default() };
+        let mut counters = Counters {
+            dwords,
+            full,
+            half,
+            early_preamble: self.early_preamble,
+            ..Counters::default()
+        };
 
         let mut stalls = Stalls::new(self, code);
         for (index, instruction) in code.iter().enumerate() {
@@ -127,7 +181,8 @@ impl Shader {
             }
         }
         [counters.sstall, counters.systall] = stalls.totals;
-        let keeps_helpers = code.iter().any(takes_derivative) && !code.iter().any(|at| at.has(Flags::EQ));
+        let keeps_helpers =
+            code.iter().any(takes_derivative) && !code.iter().any(|at| at.has(Flags::EQ));
         if keeps_helpers && self.stage == Some(Stage::Fragment) {
             counters.last_helper = counters.inst.saturating_sub(1);
         }
@@ -137,8 +192,10 @@ impl Shader {
 
 fn takes_derivative(instruction: &Instruction) -> bool {
     use Opcode::*;
-    matches!(instruction.opcode, Sam | Samb | Getlod | Dsx | Dsy | Dsxpp1 | Dsypp1)
-        && !matches!(instruction.dst.kind, Kind::Null(_))
+    matches!(
+        instruction.opcode,
+        Sam | Samb | Getlod | Dsx | Dsy | Dsxpp1 | Dsypp1
+    ) && !matches!(instruction.dst.kind, Kind::Null(_))
 }
 
 /// The cycles left until the latest `(ss)` producer, and the latest `(sy)` producer, is done.
@@ -166,7 +223,15 @@ impl<'a> Stalls<'a> {
     fn new(shader: &'a Shader, code: &'a [Instruction]) -> Self {
         let double_wave = matches!(shader.stage, Some(Stage::Fragment | Stage::Compute));
         let (left, totals, arriving, other_side) = Default::default();
-        Self { profile: shader.profile, code, double_wave, left, totals, arriving, other_side }
+        Self {
+            profile: shader.profile,
+            code,
+            double_wave,
+            left,
+            totals,
+            arriving,
+            other_side,
+        }
     }
 
     fn step(&mut self, index: usize) {
@@ -177,7 +242,8 @@ impl<'a> Stalls<'a> {
             if instruction.has(flag) {
                 self.totals[class] += u64::from(std::mem::take(&mut self.left[class]));
             }
-            self.left[class] = latencies[class].unwrap_or(self.left[class].saturating_sub(instruction.slots().into()));
+            self.left[class] = latencies[class]
+                .unwrap_or(self.left[class].saturating_sub(instruction.slots().into()));
         }
 
         match (instruction.opcode, self.other_side) {
@@ -187,8 +253,14 @@ impl<'a> Stalls<'a> {
             }
             (Opcode::Prede, Some(other)) => {
                 // Both sides lead to where the block of `prede` leads.
-                let jump = self.code.get(index + 1).filter(|next| next.opcode == Opcode::Jump);
-                self.send(jump.map_or(Some(index + 1), |jump| jump.target(index + 1)), other);
+                let jump = self
+                    .code
+                    .get(index + 1)
+                    .filter(|next| next.opcode == Opcode::Jump);
+                self.send(
+                    jump.map_or(Some(index + 1), |jump| jump.target(index + 1)),
+                    other,
+                );
                 self.other_side = None;
             }
             _ if kill_of_exit(self.code, index).is_some() => {}
@@ -201,16 +273,23 @@ impl<'a> Stalls<'a> {
 
     fn send(&mut self, target: Option<usize>, countdowns: Countdowns) {
         if let Some(target) = target {
-            self.arriving.entry(target).and_modify(|known| *known = larger(*known, countdowns)).or_insert(countdowns);
+            self.arriving
+                .entry(target)
+                .and_modify(|known| *known = larger(*known, countdowns))
+                .or_insert(countdowns);
         }
     }
 
     fn ss_latency(&self, instruction: &Instruction) -> Option<u32> {
         let (opcode, latencies) = (instruction.opcode, &self.profile.latencies);
-        let writes_shared =
-            matches!(instruction.dst.kind, Kind::Shared(_) | Kind::ScalarPredicate(_)) && opcode.category() != 7;
+        let writes_shared = matches!(
+            instruction.dst.kind,
+            Kind::Shared(_) | Kind::ScalarPredicate(_)
+        ) && opcode.category() != 7;
         match opcode {
-            _ if opcode.category() == 4 || opcode == Opcode::Getfiberid => Some(latencies.sfu.value),
+            _ if opcode.category() == 4 || opcode == Opcode::Getfiberid => {
+                Some(latencies.sfu.value)
+            }
             Opcode::Ldl | Opcode::Ldlw | Opcode::Ldlv => Some(latencies.local_load.value),
             _ => (writes_shared || opcode.is_shuffle()).then_some(latencies.shared_write.value),
         }
@@ -219,13 +298,19 @@ impl<'a> Stalls<'a> {
     fn sy_latency(&self, instruction: &Instruction) -> Option<u32> {
         use Opcode::*;
         let all = &self.profile.latencies;
-        let (ubo, memory) = ([&all.ubo, &all.ubo_double], [&all.memory, &all.memory_double]);
+        let (ubo, memory) = (
+            [&all.ubo, &all.ubo_double],
+            [&all.memory, &all.memory_double],
+        );
         let (tables, components) = match (instruction.opcode, instruction.opcode.atomic()) {
             (Tcinv, _) => return None,
-            (opcode, _) if opcode.category() == 5 => {
-                ([&all.texture, &all.texture_double], u8::BITS - instruction.mask.leading_zeros())
+            (opcode, _) if opcode.category() == 5 => (
+                [&all.texture, &all.texture_double],
+                u8::BITS - instruction.mask.leading_zeros(),
+            ),
+            (Ldc, _) if !matches!(instruction.dst.kind, Kind::Null(_)) => {
+                (ubo, instruction.count.into())
             }
-            (Ldc, _) if !matches!(instruction.dst.kind, Kind::Null(_)) => (ubo, instruction.count.into()),
             (Ldg | LdgA | Ldgb | Ldib | LdibB | Ldp, _) => (memory, instruction.count.into()),
             (RayIntersection, _) => (memory, 5),
             (_, Some((AtomicSpace::Buffer, AtomicOp::Cmpxchg))) => (memory, 3),
@@ -234,7 +319,8 @@ impl<'a> Stalls<'a> {
             _ => return None,
         };
         // Each component past the table's four takes one more cycle.
-        let cycles = tables[usize::from(self.double_wave)].value[components.clamp(1, 4) as usize - 1]
+        let cycles = tables[usize::from(self.double_wave)].value
+            [components.clamp(1, 4) as usize - 1]
             + components.saturating_sub(4);
         Some(if self.double_wave { cycles / 2 } else { cycles })
     }

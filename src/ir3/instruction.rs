@@ -252,17 +252,31 @@ impl Instruction {
     }
 
     /// An instruction with a destination and up to four sources.
-    pub fn with_operands<const N: usize>(opcode: Opcode, dst: Operand, sources: [Operand; N]) -> Self {
+    pub fn with_operands<const N: usize>(
+        opcode: Opcode,
+        dst: Operand,
+        sources: [Operand; N],
+    ) -> Self {
         const { assert!(N <= 4) };
-        let mut instruction = Self { dst, ..Self::new(opcode) };
+        let mut instruction = Self {
+            dst,
+            ..Self::new(opcode)
+        };
         instruction.srcs[..N].copy_from_slice(&sources);
         instruction
     }
 
     /// `mov`, or `cov` if the types differ. The types set the widths of the operands.
     pub fn mov(src_type: Type, ty: Type, dst: Operand, src: Operand) -> Self {
-        let (dst, src) = (dst.with_half(ty.bytes() < 4), src.with_half(src_type.bytes() < 4));
-        Self { src_type, ty, ..Self::with_operands(Opcode::Mov, dst, [src]) }
+        let (dst, src) = (
+            dst.with_half(ty.bytes() < 4),
+            src.with_half(src_type.bytes() < 4),
+        );
+        Self {
+            src_type,
+            ty,
+            ..Self::with_operands(Opcode::Mov, dst, [src])
+        }
     }
 
     /// The same instruction with further flags.
@@ -290,7 +304,10 @@ impl Instruction {
             _ => usize::from(!self.dst.is_none()),
         };
         let half = self.dst.half;
-        let more = self.more_dsts.into_iter().map(move |number| Operand::register(number).with_half(half));
+        let more = self
+            .more_dsts
+            .into_iter()
+            .map(move |number| Operand::register(number).with_half(half));
         std::iter::once(self.dst).chain(more).take(count)
     }
 
@@ -325,20 +342,33 @@ impl Instruction {
 
     /// Those of its slots in which nothing is done.
     pub fn idle_slots(&self) -> u8 {
-        if self.opcode == Opcode::Nop { self.issues() } else { self.nops }
+        if self.opcode == Opcode::Nop {
+            self.issues()
+        } else {
+            self.nops
+        }
     }
 
     /// The same instruction with fewer idle slots. `None` if it has too few, or if nothing is left of a `nop`.
     pub fn shortened(self, slots: u8) -> Option<Self> {
         Some(match self.opcode {
-            Opcode::Nop => Self { repeat: self.repeat.checked_sub(slots)?, ..self },
-            _ => Self { nops: self.nops.checked_sub(slots)?, ..self },
+            Opcode::Nop => Self {
+                repeat: self.repeat.checked_sub(slots)?,
+                ..self
+            },
+            _ => Self {
+                nops: self.nops.checked_sub(slots)?,
+                ..self
+            },
         })
     }
 
     /// The index that it branches to, if it stands at `index` and the target is not before the start.
     pub fn target(&self, index: usize) -> Option<usize> {
-        self.opcode.has_target().then(|| index.checked_add_signed(self.offset as isize)).flatten()
+        self.opcode
+            .has_target()
+            .then(|| index.checked_add_signed(self.offset as isize))
+            .flatten()
     }
 
     /// Its mnemonic, with the moves told apart as the text does.

@@ -66,13 +66,19 @@ impl Opcode {
     /// Whether its `offset` is a branch target.
     pub fn has_target(self) -> bool {
         use Opcode::*;
-        matches!(self, Jump | Call | Bkt | Getone | Getlast | Shps | Br | Brao | Braa | Brac | Bany | Ball)
+        matches!(
+            self,
+            Jump | Call | Bkt | Getone | Getlast | Shps | Br | Brao | Braa | Brac | Bany | Ball
+        )
     }
 
     /// Whether source 3 is read [`Distances::late_source`](super::Distances) slots after issue.
     pub fn reads_third_source_late(self) -> bool {
         use Opcode::*;
-        matches!(self, MadF16 | MadF32 | MadU16 | MadS16 | MadU24 | MadS24 | MadshU16 | MadshM16)
+        matches!(
+            self,
+            MadF16 | MadF32 | MadU16 | MadS16 | MadU24 | MadS24 | MadshU16 | MadshM16
+        )
     }
 
     /// Whether it is one of the `shfl` modes.

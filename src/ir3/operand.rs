@@ -84,7 +84,11 @@ impl Operand {
 
     /// A full-width operand with no modifiers.
     pub const fn new(kind: Kind) -> Self {
-        Self { kind, half: false, modifiers: Modifiers::empty() }
+        Self {
+            kind,
+            half: false,
+            modifiers: Modifiers::empty(),
+        }
     }
 
     /// The register with an 8-bit number, as instructions and the driver's state name it.
@@ -152,7 +156,9 @@ impl Operand {
         let (first, index, end) = match self.kind {
             Kind::Gpr(index) => (0, index, FIRST_SHARED),
             Kind::Shared(index) => (FIRST_SHARED, index, FIRST_ADDRESS),
-            Kind::Address(index) | Kind::ScalarPredicate(index) => (FIRST_ADDRESS, index, FIRST_PREDICATE),
+            Kind::Address(index) | Kind::ScalarPredicate(index) => {
+                (FIRST_ADDRESS, index, FIRST_PREDICATE)
+            }
             Kind::Predicate(index) => (FIRST_PREDICATE, index, FIRST_NULL),
             Kind::Null(index) => return FIRST_NULL.checked_add(index),
             _ => return None,
@@ -188,12 +194,19 @@ impl fmt::Display for Operand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let h = if self.half { "h" } else { "" };
         let mut component = |prefix: &str, file: &str, number: usize| {
-            write!(f, "{prefix}{file}{}.{}", number / 4, ['x', 'y', 'z', 'w'][number % 4])
+            write!(
+                f,
+                "{prefix}{file}{}.{}",
+                number / 4,
+                ['x', 'y', 'z', 'w'][number % 4]
+            )
         };
         match self.kind {
             Kind::None => Ok(()),
             Kind::Gpr(index) => component(h, "r", index.into()),
-            Kind::Shared(index) => component(h, "r", usize::from(FIRST_SHARED) + usize::from(index)),
+            Kind::Shared(index) => {
+                component(h, "r", usize::from(FIRST_SHARED) + usize::from(index))
+            }
             Kind::Null(index) => component(h, "r", usize::from(FIRST_NULL) + usize::from(index)),
             Kind::Address(1) => f.write_str("a1.x"),
             Kind::Address(index) => component("", "a", index.into()),
@@ -228,7 +241,11 @@ pub struct FloatConstant {
 pub const FLOAT_TABLE: [FloatConstant; 12] = {
     use std::f32::consts;
     const fn entry(name: &'static str, value: f32, half: u16) -> FloatConstant {
-        FloatConstant { name, full: value.to_bits(), half }
+        FloatConstant {
+            name,
+            full: value.to_bits(),
+            half,
+        }
     }
     [
         entry("0.0", 0.0, 0x0000),

@@ -140,9 +140,15 @@ fn inherit(values: &mut Table, layer: &Value, classes: &Table) {
     for (key, value) in layer.as_table().into_iter().flatten() {
         if key == "like" {
             let mut inherited = Table::new();
-            inherit(&mut inherited, &classes[value.as_str().unwrap_or_default()], classes);
+            inherit(
+                &mut inherited,
+                &classes[value.as_str().unwrap_or_default()],
+                classes,
+            );
             fill_gaps(values, inherited);
-        } else if let (Some(Value::Table(group)), Value::Table(entries)) = (values.get_mut(key), value) {
+        } else if let (Some(Value::Table(group)), Value::Table(entries)) =
+            (values.get_mut(key), value)
+        {
             group.extend(entries.clone());
         } else {
             values.insert(key.clone(), value.clone());
@@ -181,15 +187,30 @@ impl Profile {
     /// and so is the patch level in the lowest byte if it fits no GPU.
     pub fn by_chip_id(chip_id: u64) -> Option<&'static Profile> {
         let chip_id = chip_id as u32;
-        let exact = |profile: &&Profile| profile.chip_id() == u64::from(chip_id) || profile.chip_ids.contains(&chip_id);
+        let exact = |profile: &&Profile| {
+            profile.chip_id() == u64::from(chip_id) || profile.chip_ids.contains(&chip_id)
+        };
         let any_patch = |profile: &&Profile| profile.chip_id() >> 8 == u64::from(chip_id >> 8);
-        Self::all().iter().find(exact).or_else(|| Self::all().iter().find(any_patch))
+        Self::all()
+            .iter()
+            .find(exact)
+            .or_else(|| Self::all().iter().find(any_patch))
     }
 
     /// The chip id that a kernel reports for it, without a speed bin.
     pub fn chip_id(&self) -> u64 {
-        let digits = [self.gpu_id / 100, self.gpu_id / 10 % 10, self.gpu_id % 10, 0].map(|digit| digit as u8);
-        self.chip_ids.first().copied().unwrap_or(u32::from_be_bytes(digits)).into()
+        let digits = [
+            self.gpu_id / 100,
+            self.gpu_id / 10 % 10,
+            self.gpu_id % 10,
+            0,
+        ]
+        .map(|digit| digit as u8);
+        self.chip_ids
+            .first()
+            .copied()
+            .unwrap_or(u32::from_be_bytes(digits))
+            .into()
     }
 }
 
@@ -199,16 +220,38 @@ mod tests {
 
     #[test]
     fn a_gpu_replaces_only_what_it_names() {
-        let (a610, a608, a750) = ["a610", "a608", "a750"].map(|name| Profile::find(name).unwrap()).into();
-        assert_eq!(a608.occupancy, Occupancy { register_file: 32, ..a610.occupancy });
-        assert_eq!((a750.generation, a750.distances.alu, a750.latencies.sfu.value), (7, 2, 10));
-        assert!(a750.features.early_preamble && a750.features.merged_registers && !a750.features.half_to_shared_quirk);
+        let (a610, a608, a750) = ["a610", "a608", "a750"]
+            .map(|name| Profile::find(name).unwrap())
+            .into();
+        assert_eq!(
+            a608.occupancy,
+            Occupancy {
+                register_file: 32,
+                ..a610.occupancy
+            }
+        );
+        assert_eq!(
+            (
+                a750.generation,
+                a750.distances.alu,
+                a750.latencies.sfu.value
+            ),
+            (7, 2, 10)
+        );
+        assert!(
+            a750.features.early_preamble
+                && a750.features.merged_registers
+                && !a750.features.half_to_shared_quirk
+        );
     }
 
     #[test]
     fn every_gpu_is_found_by_its_chip_id() {
         for profile in Profile::all() {
-            assert_eq!(Profile::by_chip_id(profile.chip_id() | 0xffff << 32), Some(profile));
+            assert_eq!(
+                Profile::by_chip_id(profile.chip_id() | 0xffff << 32),
+                Some(profile)
+            );
         }
         assert_eq!(Profile::by_chip_id(0x0603_0001).unwrap().name, "a630");
         assert_eq!(Profile::by_chip_id(0x4405_0001), None);

@@ -16,7 +16,8 @@ const GPUS: [&str; 5] = ["a307", "a420", "a530", "a630", "a750"];
 fn instructions(profile: &'static Profile, count: usize) -> impl Iterator<Item = Instruction> {
     let mut rng = ChaCha8Rng::seed_from_u64(profile.gpu_id.into());
     ROWS.iter().cycle().take(count).map(move |row| {
-        let noise = (0..rng.random_range(1..5)).fold(u64::MAX, |noise, _| noise & rng.random::<u64>());
+        let noise =
+            (0..rng.random_range(1..5)).fold(u64::MAX, |noise, _| noise & rng.random::<u64>());
         Instruction::decode(profile, row.pattern ^ noise & !row.mask)
     })
 }
@@ -31,7 +32,9 @@ fn hides_a_width(instruction: &Instruction) -> bool {
     };
     in_destination
         || (instruction.opcode.category() >= 2
-            && instruction.sources().any(|source| matches!(source.kind, Kind::Address(_) | Kind::Predicate(_))))
+            && instruction
+                .sources()
+                .any(|source| matches!(source.kind, Kind::Address(_) | Kind::Predicate(_))))
 }
 
 #[test]
@@ -41,37 +44,86 @@ fn every_decoded_instruction_survives_encoding_and_printing() {
         for mut instruction in instructions(profile, 40_000) {
             seen.insert(instruction.opcode);
             let text = instruction.display(profile).to_string();
-            let word = instruction.encode(profile).unwrap_or_else(|error| panic!("{text}: {error}\n{instruction:?}"));
-            assert_eq!(Instruction::decode(profile, word).display(profile).to_string(), text, "{word:#018x}");
+            let word = instruction
+                .encode(profile)
+                .unwrap_or_else(|error| panic!("{text}: {error}\n{instruction:?}"));
+            assert_eq!(
+                Instruction::decode(profile, word)
+                    .display(profile)
+                    .to_string(),
+                text,
+                "{word:#018x}"
+            );
 
             instruction.flags.remove(Flags::OLD_ALIAS);
-            let parsed = Shader::assemble(profile, &text).unwrap_or_else(|error| panic!("{text}: {error}"));
+            let parsed =
+                Shader::assemble(profile, &text).unwrap_or_else(|error| panic!("{text}: {error}"));
             assert_eq!(parsed.instructions[0].display(profile).to_string(), text);
             if !hides_a_width(&instruction) {
-                assert_eq!(parsed.instructions[0].encode(profile), instruction.encode(profile), "{text}");
+                assert_eq!(
+                    parsed.instructions[0].encode(profile),
+                    instruction.encode(profile),
+                    "{text}"
+                );
             }
         }
     }
-    assert_eq!(Opcode::all().filter(|opcode| !seen.contains(opcode)).collect::<Vec<_>>(), []);
+    assert_eq!(
+        Opcode::all()
+            .filter(|opcode| !seen.contains(opcode))
+            .collect::<Vec<_>>(),
+        []
+    );
 }
 
 #[test]
 fn damaged_text_is_an_error_or_encodes() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
-    let scraps =
-        ["(", ")", ",", ".", "-", "9999999999", "0x", "h", "é", " ", "#", "@", ":", "<", "(rpt9)", "255", "(r)"];
+    let scraps = [
+        "(",
+        ")",
+        ",",
+        ".",
+        "-",
+        "9999999999",
+        "0x",
+        "h",
+        "é",
+        " ",
+        "#",
+        "@",
+        ":",
+        "<",
+        "(rpt9)",
+        "255",
+        "(r)",
+    ];
     let profile = Profile::find("a750").unwrap();
     let (mut accepted, mut refused) = (0, 0);
     for instruction in instructions(profile, 20_000) {
         let mut text = instruction.display(profile).to_string();
         let start = rng.random_range(0..text.len());
-        text.replace_range(start..text.len().min(start + rng.random_range(0..3)), scraps.choose(&mut rng).unwrap());
+        text.replace_range(
+            start..text.len().min(start + rng.random_range(0..3)),
+            scraps.choose(&mut rng).unwrap(),
+        );
         match Shader::assemble(profile, &text) {
-            Ok(shader) => accepted += usize::from(shader.encode().unwrap_or_else(|e| panic!("{text}: {e}")).len() == 8),
+            Ok(shader) => {
+                accepted += usize::from(
+                    shader
+                        .encode()
+                        .unwrap_or_else(|e| panic!("{text}: {e}"))
+                        .len()
+                        == 8,
+                )
+            }
             Err(_) => refused += 1,
         }
     }
-    assert!(accepted > 100 && refused > 10_000, "{accepted} accepted, {refused} refused");
+    assert!(
+        accepted > 100 && refused > 10_000,
+        "{accepted} accepted, {refused} refused"
+    );
 }
 
 #[test]
@@ -82,9 +134,15 @@ fn directives_and_labels_survive_a_listing() {
                 top: nop(sy)\nbr !p0.y, #top ; back\njump #done\ndone:\nend\n";
     let profile = Profile::find("a750").unwrap();
     let shader = Shader::assemble(profile, text).unwrap();
-    assert_eq!(shader.directives.buffers[0].initial, [1, -2_i32 as u32, 0.5_f32.to_bits()]);
+    assert_eq!(
+        shader.directives.buffers[0].initial,
+        [1, -2_i32 as u32, 0.5_f32.to_bits()]
+    );
     let listing = shader.listing();
-    assert_eq!(listing.instructions().collect::<Vec<_>>(), ["nop", "(sy)br !p0.y, #l0", "jump #l3", "end"]);
+    assert_eq!(
+        listing.instructions().collect::<Vec<_>>(),
+        ["nop", "(sy)br !p0.y, #l0", "jump #l3", "end"]
+    );
     let again = Shader::assemble(profile, &listing.to_string()).unwrap();
     assert_eq!(
         (again.instructions, again.directives, again.early_preamble),
@@ -97,17 +155,35 @@ fn errors_say_what_is_wrong() {
     let profile = Profile::find("a630").unwrap();
     for (text, message) in [
         ("nop\nfrob r0.x", "line 2: unknown instruction `frob`"),
-        ("add.f r0.x, r0.y", "line 1: add.f: expected `,`, found the end of the line"),
-        ("add.f r0.x, hr0.y, r0.z", "line 1: add.f needs hr0.z in place of r0.z"),
-        ("add.u r0.x, r0.y, 1024", "line 1: add.u cannot take 1024 there"),
-        ("(ss)sam (f32)(x)r0.x, r0.x, s#0, t#0", "line 1: sam has no (ss) bit: put (ss)nop in front of it"),
-        ("(rpt1)(nop1) add.u r0.x, r0.y, 1", "line 1: add.u cannot have (nop1) with a repeat"),
+        (
+            "add.f r0.x, r0.y",
+            "line 1: add.f: expected `,`, found the end of the line",
+        ),
+        (
+            "add.f r0.x, hr0.y, r0.z",
+            "line 1: add.f needs hr0.z in place of r0.z",
+        ),
+        (
+            "add.u r0.x, r0.y, 1024",
+            "line 1: add.u cannot take 1024 there",
+        ),
+        (
+            "(ss)sam (f32)(x)r0.x, r0.x, s#0, t#0",
+            "line 1: sam has no (ss) bit: put (ss)nop in front of it",
+        ),
+        (
+            "(rpt1)(nop1) add.u r0.x, r0.y, 1",
+            "line 1: add.u cannot have (nop1) with a repeat",
+        ),
         ("ccinv", "line 1: a630 has no ccinv of this form"),
         ("jump #away", "line 1: the label `away` is not defined"),
         ("@localsize 1, 2", "line 1: expected @localsize X, Y, Z"),
         ("; nothing", "line 1: there is no instruction"),
     ] {
-        assert_eq!(Shader::assemble(profile, text).unwrap_err().to_string(), message);
+        assert_eq!(
+            Shader::assemble(profile, text).unwrap_err().to_string(),
+            message
+        );
     }
 }
 
@@ -119,8 +195,14 @@ fn no_part_of_a_line_is_dropped_in_silence() {
         ("mov.s16s16 hr0.x, -32768", "mov.s16s16 hr0.x, -70000"),
         ("@out(r0.x) out0\nend", "@out(c0.x) out0\nend"),
         ("@numwg(c0.x)\nend", "@numwg(r0.x)\nend"),
-        ("0000[40100000x_00020001x] add.f r0.x, r0.y, r0.z", "0000[40100000x_00020001x] add.f r0.x, r0.y, r0.w"),
-        ("0000[40100000x_00020001x] add.f r0.x, r0.y, r0.z", "0000[40100000x_00020001x] (jp)add.f r0.x, r0.y, r0.z"),
+        (
+            "0000[40100000x_00020001x] add.f r0.x, r0.y, r0.z",
+            "0000[40100000x_00020001x] add.f r0.x, r0.y, r0.w",
+        ),
+        (
+            "0000[40100000x_00020001x] add.f r0.x, r0.y, r0.z",
+            "0000[40100000x_00020001x] (jp)add.f r0.x, r0.y, r0.z",
+        ),
     ] {
         assert!(assembles(right) && !assembles(wrong), "{wrong}");
     }

@@ -30,24 +30,38 @@ impl Shader {
     /// A shader of unknown stage with no directives.
     pub fn new(profile: &'static Profile, instructions: Vec<Instruction>) -> Self {
         let directives = Directives::default();
-        Self { profile, stage: None, early_preamble: false, instructions, directives, source_lines: Vec::new() }
+        Self {
+            profile,
+            stage: None,
+            early_preamble: false,
+            instructions,
+            directives,
+            source_lines: Vec::new(),
+        }
     }
 
     /// Reads machine code. A word that means nothing on this GPU becomes [`Opcode::Raw`](super::Opcode::Raw).
     pub fn decode(profile: &'static Profile, code: &[u8]) -> Result<Self, InputError> {
         let (words, rest) = code.as_chunks::<WORD_BYTES>();
         match rest.len() {
-            _ if words.len() > Self::MAX_INSTRUCTIONS => {
-                Err(InputError::at_byte(Self::MAX_INSTRUCTIONS * WORD_BYTES, Self::too_long()))
-            }
+            _ if words.len() > Self::MAX_INSTRUCTIONS => Err(InputError::at_byte(
+                Self::MAX_INSTRUCTIONS * WORD_BYTES,
+                Self::too_long(),
+            )),
             0 if code.is_empty() => Err(InputError::at_byte(0, "there is no instruction")),
             0 => Ok(Self::new(profile, Instruction::decode_all(profile, words))),
-            extra => Err(InputError::at_byte(code.len() - extra, "the last instruction has fewer than 8 bytes")),
+            extra => Err(InputError::at_byte(
+                code.len() - extra,
+                "the last instruction has fewer than 8 bytes",
+            )),
         }
     }
 
     pub(super) fn too_long() -> String {
-        format!("a shader may have {} instructions at most", Self::MAX_INSTRUCTIONS)
+        format!(
+            "a shader may have {} instructions at most",
+            Self::MAX_INSTRUCTIONS
+        )
     }
 
     /// Its machine code. This cannot fail for a shader that was decoded or assembled and not changed since.
@@ -67,17 +81,23 @@ impl Shader {
             places.push(kept);
             kept += i32::from(replacement.is_some());
         }
-        let moved = replacements.iter().enumerate().filter_map(|(index, replacement)| {
-            let instruction = (*replacement)?;
-            let target = instruction.target(index).and_then(|target| places.get(target));
-            Some(Instruction {
-                offset: target.map_or(instruction.offset, |place| place - places[index]),
-                ..instruction
-            })
-        });
+        let moved = replacements
+            .iter()
+            .enumerate()
+            .filter_map(|(index, replacement)| {
+                let instruction = (*replacement)?;
+                let target = instruction
+                    .target(index)
+                    .and_then(|target| places.get(target));
+                Some(Instruction {
+                    offset: target.map_or(instruction.offset, |place| place - places[index]),
+                    ..instruction
+                })
+            });
         self.instructions = moved.collect();
         let mut is_kept = replacements.iter().map(Option::is_some);
-        self.source_lines.retain(|_| is_kept.next().unwrap_or(false));
+        self.source_lines
+            .retain(|_| is_kept.next().unwrap_or(false));
     }
 
     /// The 1-based line of the text that an instruction was read from.

@@ -18,7 +18,16 @@ impl Compare {
     /// From the low three bits: pass if less, if equal, if greater. Both GPU families number them so.
     pub fn from_bits(bits: u32) -> Self {
         use Compare::*;
-        [Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always][bits as usize % 8]
+        [
+            Never,
+            Less,
+            Equal,
+            LessEqual,
+            Greater,
+            NotEqual,
+            GreaterEqual,
+            Always,
+        ][bits as usize % 8]
     }
 
     /// Whether the comparison holds.

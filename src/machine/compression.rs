@@ -22,7 +22,11 @@ pub enum Compression {
 impl Compression {
     /// Bytes in a block.
     pub fn block_size(self) -> usize {
-        if matches!(self, Self::Bc1 | Self::Bc4 { .. }) { 8 } else { 16 }
+        if matches!(self, Self::Bc1 | Self::Bc4 { .. }) {
+            8
+        } else {
+            16
+        }
     }
 
     /// The kind of number that it holds.
@@ -41,7 +45,9 @@ impl Compression {
         let bytes = |decode: fn(&[u8], &mut [u8], usize)| {
             let mut texels = [0; 4 * SIDE * SIDE];
             decode(block, &mut texels, 4 * SIDE);
-            Format::RGBA8.with_numeric(numeric).decode(&texels[4 * index..][..4])
+            Format::RGBA8
+                .with_numeric(numeric)
+                .decode(&texels[4 * index..][..4])
         };
         let floats = |decode: fn(&[u8], &mut [f32], usize, bool), channels: usize, signed| {
             let (mut texels, mut texel) = ([0.0; 3 * SIDE * SIDE], [0.0, 0.0, 0.0, 1.0]);
@@ -69,12 +75,26 @@ mod tests {
     fn a_texel_picks_one_of_its_blocks_end_points() {
         // Red and blue; only the texel at (1, 2) takes the second.
         let colors = [0x00, 0xf8, 0x1f, 0x00, 0, 0, 0b0100, 0];
-        let texel = |at| Compression::Bc1.decode(&colors, at, Numeric::Unorm).map(f32::from_bits);
-        assert_eq!([texel([2, 1]), texel([5, 6])], [[1.0, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]]);
+        let texel = |at| {
+            Compression::Bc1
+                .decode(&colors, at, Numeric::Unorm)
+                .map(f32::from_bits)
+        };
+        assert_eq!(
+            [texel([2, 1]), texel([5, 6])],
+            [[1.0, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]]
+        );
 
         // 1 and -1; only the texel at (1, 0) takes the second.
         let reds = [0x7f, 0x81, 0b1000, 0, 0, 0, 0, 0];
-        let texel = |at| Compression::Bc4 { signed: true }.decode(&reds, at, Numeric::Snorm).map(f32::from_bits);
-        assert_eq!([texel([0, 0]), texel([1, 0])], [[1.0, 0.0, 0.0, 1.0], [-1.0, 0.0, 0.0, 1.0]]);
+        let texel = |at| {
+            Compression::Bc4 { signed: true }
+                .decode(&reds, at, Numeric::Snorm)
+                .map(f32::from_bits)
+        };
+        assert_eq!(
+            [texel([0, 0]), texel([1, 0])],
+            [[1.0, 0.0, 0.0, 1.0], [-1.0, 0.0, 0.0, 1.0]]
+        );
     }
 }

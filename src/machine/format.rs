@@ -52,7 +52,12 @@ impl Format {
     /// Channels of these widths in bits (at most 32; 0 if absent), holding red, green, blue and alpha.
     pub const fn new(widths: [u8; 4], numeric: Numeric) -> Self {
         let size = (widths[0] + widths[1] + widths[2] + widths[3]).div_ceil(8);
-        Self { widths, components: IN_ORDER, numeric, size }
+        Self {
+            widths,
+            components: IN_ORDER,
+            numeric,
+            size,
+        }
     }
 
     /// The same channels, of which channel `i` holds component `components[i]`: BGRA is `[2, 1, 0, 3]`.
@@ -92,7 +97,8 @@ impl Format {
 
     /// One bit for each component that is stored, red lowest.
     pub fn component_mask(self) -> u8 {
-        self.channels().fold(0, |mask, channel| mask | 1 << channel.component)
+        self.channels()
+            .fold(0, |mask, channel| mask | 1 << channel.component)
     }
 
     /// Limits a number to the range of a normalised format.
@@ -147,15 +153,20 @@ impl Format {
 
     /// The bits of an element that hold the components in `components`, red lowest.
     pub fn bits_of(self, components: u8) -> u128 {
-        let chosen = self.channels().filter(|channel| components >> channel.component & 1 != 0);
-        chosen.fold(0, |bits, channel| bits | u128::from(channel.largest()) << channel.shift)
+        let chosen = self
+            .channels()
+            .filter(|channel| components >> channel.component & 1 != 0);
+        chosen.fold(0, |bits, channel| {
+            bits | u128::from(channel.largest()) << channel.shift
+        })
     }
 
     /// The components of an element.
     pub fn unpack(self, bits: u128) -> Texel {
         let mut texel = [0, 0, 0, self.one()];
         for channel in self.channels() {
-            texel[channel.component] = channel.decode((bits >> channel.shift) as u32 & channel.largest());
+            texel[channel.component] =
+                channel.decode((bits >> channel.shift) as u32 & channel.largest());
         }
         if self.numeric == Numeric::SharedExponent {
             let scale = libm::scalbnf(1.0, texel[ALPHA] as i32 - SHARED_EXPONENT_BIAS);
@@ -167,20 +178,39 @@ impl Format {
 
     /// The element nearest to some components.
     pub fn pack(self, texel: Texel) -> u128 {
-        let texel = if self.numeric == Numeric::SharedExponent { share_exponent(texel) } else { texel };
+        let texel = if self.numeric == Numeric::SharedExponent {
+            share_exponent(texel)
+        } else {
+            texel
+        };
         self.channels().fold(0, |bits, channel| {
-            bits | u128::from(channel.encode(texel[channel.component]) & channel.largest()) << channel.shift
+            bits | u128::from(channel.encode(texel[channel.component]) & channel.largest())
+                << channel.shift
         })
     }
 
     fn channels(self) -> impl Iterator<Item = Channel> {
         let mut next_shift = 0;
-        self.widths.into_iter().zip(self.components).filter(|&(width, _)| width > 0).map(move |(width, component)| {
-            let (width, component, shift) = (u32::from(width), usize::from(component), next_shift);
-            next_shift += width;
-            let linear_alpha = self.numeric == Numeric::Srgb && component == ALPHA;
-            Channel { width, shift, component, numeric: if linear_alpha { Numeric::Unorm } else { self.numeric } }
-        })
+        self.widths
+            .into_iter()
+            .zip(self.components)
+            .filter(|&(width, _)| width > 0)
+            .map(move |(width, component)| {
+                let (width, component, shift) =
+                    (u32::from(width), usize::from(component), next_shift);
+                next_shift += width;
+                let linear_alpha = self.numeric == Numeric::Srgb && component == ALPHA;
+                Channel {
+                    width,
+                    shift,
+                    component,
+                    numeric: if linear_alpha {
+                        Numeric::Unorm
+                    } else {
+                        self.numeric
+                    },
+                }
+            })
     }
 }
 
@@ -224,18 +254,24 @@ impl Channel {
         match (self.numeric, self.width) {
             (Numeric::Float, 32) => component,
             (Numeric::Uint | Numeric::SharedExponent, _) => component.min(self.largest()),
-            (Numeric::Sint, _) => (component as i32).clamp(!self.largest_signed(), self.largest_signed()) as u32,
+            (Numeric::Sint, _) => {
+                (component as i32).clamp(!self.largest_signed(), self.largest_signed()) as u32
+            }
             (Numeric::Unorm, _) => unorm(saturate(value).into()),
             (Numeric::Srgb, _) => unorm(linear_to_srgb(saturate(value).into())),
-            (Numeric::Snorm, _) => {
-                (f64::from(value.clamp(-1.0, 1.0)) * f64::from(self.largest_signed())).round() as i32 as u32
-            }
+            (Numeric::Snorm, _) => (f64::from(value.clamp(-1.0, 1.0))
+                * f64::from(self.largest_signed()))
+            .round() as i32 as u32,
             (Numeric::Fixed, _) => (f64::from(value) * 65536.0).round() as i32 as u32,
             (Numeric::Float, 16) => f16::from_f32(value).to_bits().into(),
             (Numeric::Float, _) if value.is_nan() => self.largest(),
             (Numeric::Float, _) if value <= 0.0 => 0,
             (Numeric::Float, width) => {
-                let finite = if value.is_finite() { value.min(f16::MAX.to_f32()) } else { value };
+                let finite = if value.is_finite() {
+                    value.min(f16::MAX.to_f32())
+                } else {
+                    value
+                };
                 u32::from(f16::from_f32(finite).to_bits()) >> (15 - width)
             }
         }
@@ -255,11 +291,19 @@ pub fn unorm8(value: f32) -> u8 {
 }
 
 fn srgb_to_linear(value: f64) -> f64 {
-    if value <= 0.04045 { value / 12.92 } else { libm::pow((value + 0.055) / 1.055, 2.4) }
+    if value <= 0.04045 {
+        value / 12.92
+    } else {
+        libm::pow((value + 0.055) / 1.055, 2.4)
+    }
 }
 
 fn linear_to_srgb(value: f64) -> f64 {
-    if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * libm::pow(value, 1.0 / 2.4) - 0.055 }
+    if value <= 0.003_130_8 {
+        value * 12.92
+    } else {
+        1.055 * libm::pow(value, 1.0 / 2.4) - 0.055
+    }
 }
 
 /// The three mantissas and the smallest exponent at which all of them fit.
@@ -272,8 +316,15 @@ fn share_exponent(texel: Texel) -> [u32; 4] {
         channels[ALPHA] = exponent;
         channels
     };
-    let fits = |channels: &[u32; 4]| channels.iter().all(|&mantissa| mantissa <= LARGEST_MANTISSA);
-    (0..LARGEST_EXPONENT).map(at).find(fits).unwrap_or_else(|| at(LARGEST_EXPONENT))
+    let fits = |channels: &[u32; 4]| {
+        channels
+            .iter()
+            .all(|&mantissa| mantissa <= LARGEST_MANTISSA)
+    };
+    (0..LARGEST_EXPONENT)
+        .map(at)
+        .find(fits)
+        .unwrap_or_else(|| at(LARGEST_EXPONENT))
 }
 
 /// Where a component of a swizzled texel comes from.
@@ -320,14 +371,42 @@ mod tests {
     #[test]
     fn known_elements_convert_both_ways() {
         let cases = [
-            (Format::new([5, 6, 5, 0], Unorm).holding([2, 1, 0, 3]), 0xf800, floats([1.0, 0.0, 0.0, 1.0])),
-            (Format::new([8, 8, 0, 0], Snorm), 0x817f, floats([1.0, -1.0, 0.0, 1.0])),
-            (Format::new([10, 10, 10, 2], Sint), 0x8000_07ff, [u32::MAX, 1, 0, -2i32 as u32]),
+            (
+                Format::new([5, 6, 5, 0], Unorm).holding([2, 1, 0, 3]),
+                0xf800,
+                floats([1.0, 0.0, 0.0, 1.0]),
+            ),
+            (
+                Format::new([8, 8, 0, 0], Snorm),
+                0x817f,
+                floats([1.0, -1.0, 0.0, 1.0]),
+            ),
+            (
+                Format::new([10, 10, 10, 2], Sint),
+                0x8000_07ff,
+                [u32::MAX, 1, 0, -2i32 as u32],
+            ),
             (Format::new([16, 0, 0, 0], Uint), 0xffff, [0xffff, 0, 0, 1]),
-            (Format::new([16, 16, 0, 0], Float), 0xc000_3800, floats([0.5, -2.0, 0.0, 1.0])),
-            (Format::new([11, 11, 10, 0], Float), 0x7000_03c0, floats([1.0, 0.0, 0.5, 1.0])),
-            (Format::new([32, 0, 0, 0], Fixed), 0xffff_8000, floats([-0.5, 0.0, 0.0, 1.0])),
-            (Format::new([9, 9, 9, 5], SharedExponent), 0x8001_0100, floats([1.0, 0.5, 0.0, 1.0])),
+            (
+                Format::new([16, 16, 0, 0], Float),
+                0xc000_3800,
+                floats([0.5, -2.0, 0.0, 1.0]),
+            ),
+            (
+                Format::new([11, 11, 10, 0], Float),
+                0x7000_03c0,
+                floats([1.0, 0.0, 0.5, 1.0]),
+            ),
+            (
+                Format::new([32, 0, 0, 0], Fixed),
+                0xffff_8000,
+                floats([-0.5, 0.0, 0.0, 1.0]),
+            ),
+            (
+                Format::new([9, 9, 9, 5], SharedExponent),
+                0x8001_0100,
+                floats([1.0, 0.5, 0.0, 1.0]),
+            ),
         ];
         for (format, bits, texel) in cases {
             assert_eq!(format.unpack(bits), texel, "{format:?}");
@@ -349,7 +428,10 @@ mod tests {
     fn the_rgba8_shortcut_agrees_with_the_general_path() {
         for byte in 0..=255u8 {
             let element = [byte, !byte, byte / 2, 7];
-            assert_eq!(Format::RGBA8.decode(&element), Format::RGBA8.unpack(Format::RGBA8.load(&element)));
+            assert_eq!(
+                Format::RGBA8.decode(&element),
+                Format::RGBA8.unpack(Format::RGBA8.load(&element))
+            );
             let texel = floats([f32::from(byte) / 200.0 + 1e-4, -1.0, f32::NAN, 0.5]);
             let mut written = [0; 4];
             Format::RGBA8.encode(texel, &mut written);
@@ -359,13 +441,22 @@ mod tests {
 
     #[test]
     fn values_out_of_range_saturate() {
-        assert_eq!(Format::new([8, 8, 0, 0], Sint).pack([1000, -1000i32 as u32, 0, 0]), 0x807f);
+        assert_eq!(
+            Format::new([8, 8, 0, 0], Sint).pack([1000, -1000i32 as u32, 0, 0]),
+            0x807f
+        );
         assert_eq!(Format::new([8, 0, 0, 0], Uint).pack([256, 0, 0, 0]), 0xff);
-        assert_eq!(Format::new([11, 11, 10, 0], Float).pack(floats([1e9, -1.0, 0.0, 0.0])), 0x7bf);
+        assert_eq!(
+            Format::new([11, 11, 10, 0], Float).pack(floats([1e9, -1.0, 0.0, 0.0])),
+            0x7bf
+        );
     }
 
     #[test]
     fn srgb_leaves_alpha_linear() {
-        assert_eq!(Format::new([8; 4], Srgb).pack(floats([0.5; 4])), 0x80bc_bcbc);
+        assert_eq!(
+            Format::new([8; 4], Srgb).pack(floats([0.5; 4])),
+            0x80bc_bcbc
+        );
     }
 }

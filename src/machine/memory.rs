@@ -45,8 +45,16 @@ impl Memory {
     /// Memory of this process alone, all zero and with no buffers. It grows with them, so that it works under a
     /// cap on the address space, and only touched pages take up room.
     pub fn private() -> io::Result<Self> {
-        let bytes = MmapOptions::new().len(FIRST_SIZE).no_reserve_swap().map_anon()?;
-        Ok(Self { bytes, buffers: Vec::new(), read_only: Vec::new(), journal: None })
+        let bytes = MmapOptions::new()
+            .len(FIRST_SIZE)
+            .no_reserve_swap()
+            .map_anon()?;
+        Ok(Self {
+            bytes,
+            buffers: Vec::new(),
+            read_only: Vec::new(),
+            journal: None,
+        })
     }
 
     /// The memory of a driver in another process, for which GPU address equals offset in `file`.
@@ -56,7 +64,12 @@ impl Memory {
         // SAFETY: the driver does not shrink the file, and it waits for our reply while a job runs,
         // so the job's buffers hold still. Were it to write anyway, any bytes are valid `u8`s.
         let bytes = unsafe { MmapOptions::new().len(ADDRESS_SPACE).map_mut(file)? };
-        Ok(Self { bytes, buffers: Vec::new(), read_only: Vec::new(), journal: None })
+        Ok(Self {
+            bytes,
+            buffers: Vec::new(),
+            read_only: Vec::new(),
+            journal: None,
+        })
     }
 
     /// Replaces the set of buffers that may be touched. They must not overlap.
@@ -64,7 +77,11 @@ impl Memory {
         self.buffers.clear();
         self.buffers.extend_from_slice(buffers);
         self.buffers.sort_unstable();
-        let end = buffers.iter().map(|buffer| buffer.address.saturating_add(buffer.size)).max().unwrap_or(0);
+        let end = buffers
+            .iter()
+            .map(|buffer| buffer.address.saturating_add(buffer.size))
+            .max()
+            .unwrap_or(0);
         self.grow_to(end.min(ADDRESS_SPACE as u64) as usize);
     }
 
@@ -79,7 +96,10 @@ impl Memory {
     fn grow_to(&mut self, size: usize) {
         if size > self.bytes.len() {
             // SAFETY: shared memory has its full size from the start, so this mapping has no file whose end it could pass.
-            drop(unsafe { self.bytes.remap(size.next_power_of_two(), RemapOptions::new().may_move(true)) });
+            drop(unsafe {
+                self.bytes
+                    .remap(size.next_power_of_two(), RemapOptions::new().may_move(true))
+            });
         }
     }
 
@@ -90,7 +110,9 @@ impl Memory {
 
     /// The buffer that holds an address.
     pub fn buffer_at(&self, address: u64) -> Option<Buffer> {
-        let after = self.buffers.partition_point(|buffer| buffer.address <= address);
+        let after = self
+            .buffers
+            .partition_point(|buffer| buffer.address <= address);
         let buffer = *self.buffers[..after].last()?;
         (address - buffer.address < buffer.size).then_some(buffer)
     }
@@ -104,12 +126,17 @@ impl Memory {
     pub fn write(&mut self, address: u64, size: usize) -> Result<&mut [u8], Fault> {
         let range = self.locate(address, size)?;
         let is_read_only = |buffer: Buffer| self.read_only.binary_search(&buffer.address).is_ok();
-        if size > 0 && !self.read_only.is_empty() && self.buffer_at(address).is_some_and(is_read_only) {
+        if size > 0
+            && !self.read_only.is_empty()
+            && self.buffer_at(address).is_some_and(is_read_only)
+        {
             return Err(Fault::ReadOnly { address, size });
         }
         if let Some(journal) = &mut self.journal {
             journal.ranges.push(range.clone());
-            journal.old_bytes.extend_from_slice(&self.bytes[range.clone()]);
+            journal
+                .old_bytes
+                .extend_from_slice(&self.bytes[range.clone()]);
         }
         Ok(&mut self.bytes[range])
     }
@@ -154,12 +181,18 @@ impl Memory {
         if size == 0 {
             return Ok(0..0);
         }
-        let end = address.checked_add(size as u64).filter(|&end| end <= ADDRESS_SPACE as u64);
+        let end = address
+            .checked_add(size as u64)
+            .filter(|&end| end <= ADDRESS_SPACE as u64);
         match (self.buffer_at(address), end) {
-            (Some(buffer), Some(end)) if end - buffer.address <= buffer.size => match end as usize {
-                end if end <= self.bytes.len() => Ok(address as usize..end),
-                end => Err(Fault::unsupported(format!("{end} bytes of GPU memory, which this machine does not grant"))),
-            },
+            (Some(buffer), Some(end)) if end - buffer.address <= buffer.size => {
+                match end as usize {
+                    end if end <= self.bytes.len() => Ok(address as usize..end),
+                    end => Err(Fault::unsupported(format!(
+                        "{end} bytes of GPU memory, which this machine does not grant"
+                    ))),
+                }
+            }
             _ => Err(Fault::OutOfBounds { address, size }),
         }
     }
@@ -171,7 +204,16 @@ mod tests {
 
     fn memory() -> Memory {
         let mut memory = Memory::private().unwrap();
-        memory.set_buffers(&[Buffer { address: 0x2000, size: 0x1000 }, Buffer { address: 0x1000, size: 0x1000 }]);
+        memory.set_buffers(&[
+            Buffer {
+                address: 0x2000,
+                size: 0x1000,
+            },
+            Buffer {
+                address: 0x1000,
+                size: 0x1000,
+            },
+        ]);
         memory
     }
 
@@ -179,25 +221,44 @@ mod tests {
     fn growing_keeps_the_old_bytes_and_adds_zeros() {
         let mut memory = memory();
         memory.write_u32(0x1000, 7).unwrap();
-        memory.set_buffers(&[Buffer { address: 0x1000, size: 64 << 20 }]);
-        assert_eq!([0x1000, 64 << 20].map(|address| memory.read_u32(address)), [Ok(7), Ok(0)]);
+        memory.set_buffers(&[Buffer {
+            address: 0x1000,
+            size: 64 << 20,
+        }]);
+        assert_eq!(
+            [0x1000, 64 << 20].map(|address| memory.read_u32(address)),
+            [Ok(7), Ok(0)]
+        );
     }
 
     #[test]
     fn a_read_only_buffer_refuses_writes_and_its_neighbour_takes_them() {
         let mut memory = memory();
         memory.set_read_only([0x2000]);
-        assert_eq!(memory.write_u32(0x2004, 1), Err(Fault::ReadOnly { address: 0x2004, size: 4 }));
-        assert_eq!((memory.write_u32(0x1ffc, 1), memory.read_u32(0x2004)), (Ok(()), Ok(0)));
+        assert_eq!(
+            memory.write_u32(0x2004, 1),
+            Err(Fault::ReadOnly {
+                address: 0x2004,
+                size: 4
+            })
+        );
+        assert_eq!(
+            (memory.write_u32(0x1ffc, 1), memory.read_u32(0x2004)),
+            (Ok(()), Ok(0))
+        );
     }
 
     #[test]
     fn writes_that_are_tried_out_are_seen_and_then_undone() {
         let mut memory = memory();
         memory.write_u32(0x1000, 7).unwrap();
-        let write_twice = |memory: &mut Memory| memory.write_u32(0x1000, 8).and(memory.write_u32(0x1000, 9));
+        let write_twice =
+            |memory: &mut Memory| memory.write_u32(0x1000, 8).and(memory.write_u32(0x1000, 9));
         assert_eq!(
-            memory.try_out(write_twice, |_, memory, ranges| (memory.read_u32(0x1000), ranges.len())),
+            memory.try_out(write_twice, |_, memory, ranges| (
+                memory.read_u32(0x1000),
+                ranges.len()
+            )),
             (Ok(9), 2)
         );
         assert_eq!(memory.read_u32(0x1000), Ok(7));
@@ -208,7 +269,10 @@ mod tests {
         let memory = memory();
         assert_eq!(memory.read_u32(0x1ffc), Ok(0));
         for address in [0xfff, 0x1ffe, 0x3000, u64::MAX] {
-            assert_eq!(memory.read_u32(address), Err(Fault::OutOfBounds { address, size: 4 }));
+            assert_eq!(
+                memory.read_u32(address),
+                Err(Fault::OutOfBounds { address, size: 4 })
+            );
         }
     }
 }

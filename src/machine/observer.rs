@@ -68,7 +68,11 @@ pub struct LaneTrace<Place> {
 impl<Place> LaneTrace<Place> {
     /// An empty trace of a lane, counted from 0.
     pub fn new(lane: usize) -> Self {
-        Self { lane, is_live: false, steps: Vec::new() }
+        Self {
+            lane,
+            is_live: false,
+            steps: Vec::new(),
+        }
     }
 
     /// The instructions that the lane took part in, in the order in which they ran.
@@ -85,7 +89,10 @@ impl<Place> Observer<Place> for LaneTrace<Place> {
     fn issue(&mut self, instruction: usize, lanes: u128) {
         self.is_live = self.is_among(lanes);
         if self.is_live {
-            self.steps.push(TracedStep { instruction, values: Vec::new() });
+            self.steps.push(TracedStep {
+                instruction,
+                values: Vec::new(),
+            });
         }
     }
 
@@ -95,7 +102,11 @@ impl<Place> Observer<Place> for LaneTrace<Place> {
         }
         if let Some(step) = self.steps.last_mut() {
             let value = (access.value)(self.lane);
-            step.values.push(Traced { direction: access.direction, place: access.place, value });
+            step.values.push(Traced {
+                direction: access.direction,
+                place: access.place,
+                value,
+            });
         }
     }
 }

@@ -3,7 +3,10 @@
 /// Compiles a function once for each SIMD level, and picks one at run time. Only what is inlined into it benefits.
 macro_rules! with_simd {
     ($function:item) => {
-        #[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512dq+avx512vl", "x86_64+avx2"))]
+        #[multiversion::multiversion(targets(
+            "x86_64+avx512f+avx512bw+avx512dq+avx512vl",
+            "x86_64+avx2"
+        ))]
         $function
     };
 }
@@ -14,7 +17,10 @@ pub(crate) use with_simd;
 pub(crate) fn small_integer(whole: f32) -> i32 {
     // Its last mantissa bit is worth 1.
     const SHIFTER: f32 = (3 << 22) as f32;
-    (whole + SHIFTER).to_bits().wrapping_sub(SHIFTER.to_bits()).cast_signed()
+    (whole + SHIFTER)
+        .to_bits()
+        .wrapping_sub(SHIFTER.to_bits())
+        .cast_signed()
 }
 
 /// Masks are handled in words of this many lanes.
@@ -32,7 +38,8 @@ pub(crate) fn select(
     function: impl Fn(u32, u32) -> u32,
 ) -> [u32; WORD_LANES] {
     for lane in 0..WORD_LANES {
-        let taken = ((mask << (WORD_LANES - 1 - lane)).cast_signed() >> (WORD_LANES - 1)).cast_unsigned();
+        let taken =
+            ((mask << (WORD_LANES - 1 - lane)).cast_signed() >> (WORD_LANES - 1)).cast_unsigned();
         old[lane] ^= (old[lane] ^ function(old[lane], new[lane])) & taken;
     }
     old

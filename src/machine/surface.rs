@@ -59,7 +59,10 @@ impl Surface {
             }
             Layout::Tiled16 => {
                 let within = place_in_tile(x, y);
-                (y - y % TILE_SIDE, u64::from(x - x % TILE_SIDE) * u64::from(TILE_SIDE) + u64::from(within))
+                (
+                    y - y % TILE_SIDE,
+                    u64::from(x - x % TILE_SIDE) * u64::from(TILE_SIDE) + u64::from(within),
+                )
             }
         };
         u64::from(row) * u64::from(self.pitch) + element * self.format.size() as u64
@@ -70,44 +73,79 @@ impl Surface {
     pub fn read(&self, memory: &Memory, x: u32, y: u32) -> Result<Texel, Fault> {
         let address = self.address_of(x, y);
         Ok(match self.layout {
-            Layout::Blocks(compression) => {
-                compression.decode(memory.read(address, compression.block_size())?, [x, y], self.format.numeric())
-            }
-            _ => self.format.decode(memory.read(address, self.format.size())?),
+            Layout::Blocks(compression) => compression.decode(
+                memory.read(address, compression.block_size())?,
+                [x, y],
+                self.format.numeric(),
+            ),
+            _ => self
+                .format
+                .decode(memory.read(address, self.format.size())?),
         })
     }
 
     /// The samples of each pixel.
     pub fn samples(&self) -> u32 {
-        if let Layout::Multisampled(samples) = self.layout { samples.into() } else { 1 }
+        if let Layout::Multisampled(samples) = self.layout {
+            samples.into()
+        } else {
+            1
+        }
     }
 
     /// The surface of one sample of every pixel.
     pub fn sample(&self, index: u32) -> Surface {
-        Surface { address: self.address.wrapping_add(u64::from(index) * self.format.size() as u64), ..*self }
+        Surface {
+            address: self
+                .address
+                .wrapping_add(u64::from(index) * self.format.size() as u64),
+            ..*self
+        }
     }
 
     /// The bytes from its first row to the end of its last, for a layout other than tiles.
     pub fn size(&self) -> u64 {
         let is_blocks = matches!(self.layout, Layout::Blocks(_));
-        u64::from(self.pitch) * u64::from(if is_blocks { self.height.div_ceil(BLOCK_SIDE) } else { self.height })
+        u64::from(self.pitch)
+            * u64::from(if is_blocks {
+                self.height.div_ceil(BLOCK_SIDE)
+            } else {
+                self.height
+            })
     }
 
     /// Borrows whole rows, which checks their bounds once for many pixels.
-    pub fn rows_mut<'m>(&self, memory: &'m mut Memory, rows: Range<u32>) -> Result<Rows<'m>, Fault> {
-        let step = if self.layout == Layout::Tiled16 { TILE_SIDE } else { 1 };
+    pub fn rows_mut<'m>(
+        &self,
+        memory: &'m mut Memory,
+        rows: Range<u32>,
+    ) -> Result<Rows<'m>, Fault> {
+        let step = if self.layout == Layout::Tiled16 {
+            TILE_SIDE
+        } else {
+            1
+        };
         let start = self.offset_of(0, rows.start - rows.start % step);
         let last_row = rows.end.saturating_sub(1).max(rows.start);
-        let elements = u64::from(self.width.next_multiple_of(step)) * u64::from(step) * u64::from(self.samples());
-        let last_row_size = elements.saturating_sub(u64::from(self.samples()) - 1) * self.format.size() as u64;
+        let elements = u64::from(self.width.next_multiple_of(step))
+            * u64::from(step)
+            * u64::from(self.samples());
+        let last_row_size =
+            elements.saturating_sub(u64::from(self.samples()) - 1) * self.format.size() as u64;
         let size = self.offset_of(0, last_row - last_row % step) + last_row_size - start;
-        Ok(Rows { surface: *self, start, bytes: memory.write(self.address.wrapping_add(start), size as usize)? })
+        Ok(Rows {
+            surface: *self,
+            start,
+            bytes: memory.write(self.address.wrapping_add(start), size as usize)?,
+        })
     }
 
     /// The whole surface in 8-bit RGBA. Integers are limited to 0..=255.
     pub fn to_image(&self, memory: &Memory) -> Result<Image, Fault> {
         // Otherwise a small buffer could stand for a picture of any size.
-        if self.height > 1 && u64::from(self.pitch) < u64::from(self.width) * self.format.size() as u64 {
+        if self.height > 1
+            && u64::from(self.pitch) < u64::from(self.width) * self.format.size() as u64
+        {
             return Err(Fault::unsupported("a picture whose rows overlap"));
         }
         let to_byte = |component: u32| match self.format.is_integer() {
@@ -120,7 +158,11 @@ impl Surface {
                 rgba.extend(self.read(memory, x, y)?.map(to_byte));
             }
         }
-        Ok(Image { width: self.width, height: self.height, rgba })
+        Ok(Image {
+            width: self.width,
+            height: self.height,
+            rgba,
+        })
     }
 }
 
@@ -153,20 +195,34 @@ impl<'m> Rows<'m> {
     /// All rows of a picture that lies outside GPU memory, with no padding.
     pub fn packed(bytes: &'m mut [u8], [width, height]: [u32; 2], format: Format) -> Self {
         let pitch = width * format.size() as u32;
-        Self { surface: Surface { address: 0, width, height, pitch, layout: Layout::Linear, format }, start: 0, bytes }
+        Self {
+            surface: Surface {
+                address: 0,
+                width,
+                height,
+                pitch,
+                layout: Layout::Linear,
+                format,
+            },
+            start: 0,
+            bytes,
+        }
     }
 
     /// The bytes of a pixel, which must lie in the borrowed rows and within the surface's width.
     #[inline]
     pub fn pixel(&mut self, x: u32, y: u32) -> &mut [u8] {
-        &mut self.bytes[(self.surface.offset_of(x, y) - self.start) as usize..][..self.surface.format.size()]
+        &mut self.bytes[(self.surface.offset_of(x, y) - self.start) as usize..]
+            [..self.surface.format.size()]
     }
 
     /// The bytes of two 32-bit pixels side by side in a linear surface, under the same terms.
     #[inline]
     pub(crate) fn pair_of_words(&mut self, x: u32, y: u32) -> &mut [u8; 8] {
         let row = u64::from(y) * u64::from(self.surface.pitch) - self.start;
-        &mut self.bytes[row as usize + 4 * x as usize..].as_chunks_mut().0[0]
+        &mut self.bytes[row as usize + 4 * x as usize..]
+            .as_chunks_mut()
+            .0[0]
     }
 }
 
@@ -175,25 +231,66 @@ mod tests {
     use super::*;
     use crate::machine::Buffer;
 
-    const TILED: Surface =
-        Surface { address: 0x1000, width: 20, height: 20, pitch: 128, layout: Layout::Tiled16, format: Format::RGBA8 };
+    const TILED: Surface = Surface {
+        address: 0x1000,
+        width: 20,
+        height: 20,
+        pitch: 128,
+        layout: Layout::Tiled16,
+        format: Format::RGBA8,
+    };
 
     #[test]
     fn a_tile_interleaves_y_with_x_xor_y() {
         let index = |x, y| (TILED.address_of(x, y) - TILED.address) / 4;
-        assert_eq!([index(0, 0), index(1, 0), index(1, 1), index(0, 1), index(2, 0)], [0, 1, 2, 3, 4]);
+        assert_eq!(
+            [
+                index(0, 0),
+                index(1, 0),
+                index(1, 1),
+                index(0, 1),
+                index(2, 0)
+            ],
+            [0, 1, 2, 3, 4]
+        );
         assert_eq!([index(0, 15), index(16, 0), index(0, 16)], [255, 256, 512]);
     }
 
     #[test]
     fn borrowed_rows_reach_their_last_pixel() {
         let mut memory = Memory::private().unwrap();
-        memory.set_buffers(&[Buffer { address: 0x1000, size: 0x1000 }]);
-        for surface in [TILED, Surface { layout: Layout::Linear, ..TILED }] {
-            surface.rows_mut(&mut memory, 3..20).unwrap().pixel(19, 19).copy_from_slice(&[1, 2, 3, 4]);
-            assert!(surface.to_image(&memory).unwrap().rgba.ends_with(&[1, 2, 3, 4]));
+        memory.set_buffers(&[Buffer {
+            address: 0x1000,
+            size: 0x1000,
+        }]);
+        for surface in [
+            TILED,
+            Surface {
+                layout: Layout::Linear,
+                ..TILED
+            },
+        ] {
+            surface
+                .rows_mut(&mut memory, 3..20)
+                .unwrap()
+                .pixel(19, 19)
+                .copy_from_slice(&[1, 2, 3, 4]);
+            assert!(
+                surface
+                    .to_image(&memory)
+                    .unwrap()
+                    .rgba
+                    .ends_with(&[1, 2, 3, 4])
+            );
             assert!(surface.rows_mut(&mut memory, 0..33).is_err());
-            assert!(Surface { pitch: 0, ..surface }.to_image(&memory).is_err());
+            assert!(
+                Surface {
+                    pitch: 0,
+                    ..surface
+                }
+                .to_image(&memory)
+                .is_err()
+            );
         }
     }
 }

@@ -20,15 +20,25 @@ pub struct Counters {
 
 impl Counters {
     pub(super) fn of(instructions: &[Instruction]) -> Self {
-        let loop_heads = instructions.iter().enumerate().filter_map(|(index, it)| match it.jump_target() {
-            Some(Target::Instruction(head)) if head <= index => Some(head),
-            _ => None,
-        });
+        let loop_heads =
+            instructions
+                .iter()
+                .enumerate()
+                .filter_map(|(index, it)| match it.jump_target() {
+                    Some(Target::Instruction(head)) if head <= index => Some(head),
+                    _ => None,
+                });
         Self {
             instructions: instructions.len(),
             loops: loop_heads.collect::<BTreeSet<_>>().len(),
-            spills: instructions.iter().filter(|it| matches!(it.store, Some(Store::Temporary(..)))).count(),
-            fills: instructions.iter().filter(|it| matches!(it.load, Some(Load::Temporary(_)))).count(),
+            spills: instructions
+                .iter()
+                .filter(|it| matches!(it.store, Some(Store::Temporary(..))))
+                .count(),
+            fills: instructions
+                .iter()
+                .filter(|it| matches!(it.load, Some(Load::Temporary(_))))
+                .count(),
         }
     }
 }
@@ -36,7 +46,15 @@ impl Counters {
 /// As lima prints them.
 impl fmt::Display for Counters {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { instructions, loops, spills, fills } = self;
-        write!(f, "{instructions} inst, {loops} loops, {spills}:{fills} spills:fills")
+        let Self {
+            instructions,
+            loops,
+            spills,
+            fills,
+        } = self;
+        write!(
+            f,
+            "{instructions} inst, {loops} loops, {spills}:{fills} spills:fills"
+        )
     }
 }

@@ -37,10 +37,18 @@ impl Slot {
     /// The slots that the control word can name, in the order of its bits.
     pub const OPTIONAL: [Self; 12] = {
         use Slot::*;
-        [Varying, Sampler, Load, Vmul, Smul, Vadd, Sadd, Combiner, Store, Branch, Const0, Const1]
+        [
+            Varying, Sampler, Load, Vmul, Smul, Vadd, Sadd, Combiner, Store, Branch, Const0, Const1,
+        ]
     };
     /// The units that take an [`Alu`].
-    pub const ALUS: [Self; 5] = [Slot::Vmul, Slot::Smul, Slot::Vadd, Slot::Sadd, Slot::Combiner];
+    pub const ALUS: [Self; 5] = [
+        Slot::Vmul,
+        Slot::Smul,
+        Slot::Vadd,
+        Slot::Sadd,
+        Slot::Combiner,
+    ];
 
     /// Its name in `isa/pp` and after `bits.` in assembly.
     pub fn name(self) -> String {
@@ -206,8 +214,19 @@ impl Alu {
     }
 
     /// An operation on two arguments.
-    pub fn binary(op: Op, dest: impl Into<Dest>, a: impl Into<Source>, b: impl Into<Source>) -> Self {
-        Self { op, dest: dest.into(), args: [a.into(), b.into()], modifier: Modifier::None, shift: 0 }
+    pub fn binary(
+        op: Op,
+        dest: impl Into<Dest>,
+        a: impl Into<Source>,
+        b: impl Into<Source>,
+    ) -> Self {
+        Self {
+            op,
+            dest: dest.into(),
+            args: [a.into(), b.into()],
+            modifier: Modifier::None,
+            shift: 0,
+        }
     }
 
     /// The arguments that the operation takes.
@@ -252,8 +271,16 @@ pub enum Condition {
 
 impl Condition {
     /// In the order of their codes.
-    pub(super) const ALL: [Self; 8] =
-        [Self::Never, Self::Gt, Self::Eq, Self::Ge, Self::Lt, Self::Ne, Self::Le, Self::Always];
+    pub(super) const ALL: [Self; 8] = [
+        Self::Never,
+        Self::Gt,
+        Self::Eq,
+        Self::Ge,
+        Self::Lt,
+        Self::Ne,
+        Self::Le,
+        Self::Always,
+    ];
 
     /// The condition that holds on the other outcomes.
     pub fn inverse(self) -> Self {
@@ -387,7 +414,9 @@ impl Instruction {
 
     /// The ALUs that have work, in pipeline order.
     pub fn alus(&self) -> impl Iterator<Item = (Slot, &Alu)> {
-        Slot::ALUS.into_iter().filter_map(|unit| Some((unit, self.alu(unit)?)))
+        Slot::ALUS
+            .into_iter()
+            .filter_map(|unit| Some((unit, self.alu(unit)?)))
     }
 
     /// Whether a slot holds something known.
@@ -407,34 +436,58 @@ impl Instruction {
 
     /// The slots whose bits spell nothing that is known.
     pub fn undefined_slots(&self) -> impl Iterator<Item = (Slot, u128)> {
-        self.overrides.bits.iter().map(|(&slot, &bits)| (slot, bits)).filter(|&(slot, _)| !self.has(slot))
+        self.overrides
+            .bits
+            .iter()
+            .map(|(&slot, &bits)| (slot, bits))
+            .filter(|&(slot, _)| !self.has(slot))
     }
 
     /// Whether the thread can go on to the next instruction.
     pub fn falls_through(&self) -> bool {
-        let leaves = matches!(self.branch, Some(Branch::Discard | Branch::Jump { condition: Condition::Always, .. }));
+        let leaves = matches!(
+            self.branch,
+            Some(
+                Branch::Discard
+                    | Branch::Jump {
+                        condition: Condition::Always,
+                        ..
+                    }
+            )
+        );
         !self.stop && !leaves
     }
 
     /// Where the thread can jump. A taken branch outranks `stop`.
     pub fn jump_target(&self) -> Option<Target> {
         match self.branch {
-            Some(Branch::Jump { condition, target, .. }) if condition != Condition::Never => Some(target),
+            Some(Branch::Jump {
+                condition, target, ..
+            }) if condition != Condition::Never => Some(target),
             _ => None,
         }
     }
 
     /// Whether the thread can end here and hand over its outputs.
     pub fn can_finish(&self) -> bool {
-        self.stop && !matches!(self.branch, Some(Branch::Discard | Branch::Jump { condition: Condition::Always, .. }))
+        self.stop
+            && !matches!(
+                self.branch,
+                Some(
+                    Branch::Discard
+                        | Branch::Jump {
+                            condition: Condition::Always,
+                            ..
+                        }
+                )
+            )
     }
 
     /// The opcodes that it holds, as [`super::opcodes`] lists them.
     pub fn opcodes(&self) -> Vec<String> {
         let varying = self.varying.map(|varying| match varying.source {
-            VaryingSource::Interpolated(_, Projection::Cube) | VaryingSource::Register(_, Projection::Cube) => {
-                "load.v cube"
-            }
+            VaryingSource::Interpolated(_, Projection::Cube)
+            | VaryingSource::Register(_, Projection::Cube) => "load.v cube",
             VaryingSource::Register(_, Projection::Normalize) => "load.v normalize",
             VaryingSource::Interpolated(..) => "load.v",
             VaryingSource::Register(..) => "load.v register",
@@ -442,15 +495,35 @@ impl Instruction {
             VaryingSource::PointCoord => "load.v gl_PointCoord",
             VaryingSource::FrontFacing => "load.v gl_FrontFacing",
         });
-        let sampler = self.sampler.map(|sampler| if sampler.cube { "texld.cube" } else { "texld" });
-        let load = self.load.map(|load| if matches!(load, Load::Uniform(_)) { "load.u" } else { "load.t" });
+        let sampler = self
+            .sampler
+            .map(|sampler| if sampler.cube { "texld.cube" } else { "texld" });
+        let load = self.load.map(|load| {
+            if matches!(load, Load::Uniform(_)) {
+                "load.u"
+            } else {
+                "load.t"
+            }
+        });
         let store = self.store.map(|store| match store {
             Store::Temporary(..) => "store.t",
             Store::ReadColor(_) => "fb_color",
             Store::ReadDepth(_) => "fb_depth",
         });
-        let branch = self.branch.map(|branch| if branch == Branch::Discard { "discard" } else { "branch" });
-        let others = [varying, sampler, load, store, branch].into_iter().flatten().map(str::to_owned);
-        self.alus().map(|(unit, alu)| alu_opcode(alu.op, unit)).chain(others).collect()
+        let branch = self.branch.map(|branch| {
+            if branch == Branch::Discard {
+                "discard"
+            } else {
+                "branch"
+            }
+        });
+        let others = [varying, sampler, load, store, branch]
+            .into_iter()
+            .flatten()
+            .map(str::to_owned);
+        self.alus()
+            .map(|(unit, alu)| alu_opcode(alu.op, unit))
+            .chain(others)
+            .collect()
     }
 }

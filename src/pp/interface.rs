@@ -50,11 +50,25 @@ impl Interface {
     /// The results. If no colour is declared it is taken to be in `$0`, as it is in the render state
     /// that lima makes for a program that has none.
     pub fn outputs(&self) -> impl Iterator<Item = OutputBinding> + use<> {
-        let binding = |name, register, lanes| OutputBinding { name, register, lanes, declared: true };
+        let binding = |name, register, lanes| OutputBinding {
+            name,
+            register,
+            lanes,
+            declared: true,
+        };
         let color = binding("color", self.color.unwrap_or_default(), 4);
         let color1 = self.color1.map(|register| binding("color1", register, 4));
         let depth = self.depth.map(|register| binding("depth", register, 1));
-        [Some(OutputBinding { declared: self.color.is_some(), ..color }), color1, depth].into_iter().flatten()
+        [
+            Some(OutputBinding {
+                declared: self.color.is_some(),
+                ..color
+            }),
+            color1,
+            depth,
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// Reads a render state. The stack's size is not part of it.
@@ -66,7 +80,9 @@ impl Interface {
         const FACTOR_FROM_COLOR1: u32 = 5;
         const BLEND_LOGIC_OP: u32 = 3;
         let blends_color1 = field(2, 0, 3) != BLEND_LOGIC_OP
-            && [6, 11, 16, 20].into_iter().any(|low| field(2, low, 3) == FACTOR_FROM_COLOR1);
+            && [6, 11, 16, 20]
+                .into_iter()
+                .any(|low| field(2, low, 3) == FACTOR_FROM_COLOR1);
         Self {
             color: Some(register(8, 16)).filter(|&color| color != Register(0)),
             color1: blends_color1.then(|| register(13, 28)),

@@ -58,7 +58,9 @@ static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
     struct Table {
         op: Vec<Row>,
     }
-    toml::from_str::<Table>(include_str!("../../isa/pp/opcodes.toml")).expect("the opcode table is well formed").op
+    toml::from_str::<Table>(include_str!("../../isa/pp/opcodes.toml"))
+        .expect("the opcode table is well formed")
+        .op
 });
 
 impl Op {
@@ -66,8 +68,8 @@ impl Op {
     pub const ALL: [Self; 31] = {
         use Op::*;
         [
-            Mul, Not, And, Or, Xor, Ne, Gt, Ge, Eq, Min, Max, Mov, Add, Fract, Floor, Ceil, Sum3, Sum4, Dfdx, Dfdy,
-            Sel, Rcp, Sqrt, Rsqrt, Exp2, Log2, Sin, Cos, Atan, Atan2, AtanPt2,
+            Mul, Not, And, Or, Xor, Ne, Gt, Ge, Eq, Min, Max, Mov, Add, Fract, Floor, Ceil, Sum3,
+            Sum4, Dfdx, Dfdy, Sel, Rcp, Sqrt, Rsqrt, Exp2, Log2, Sin, Cos, Atan, Atan2, AtanPt2,
         ]
     };
 
@@ -92,7 +94,8 @@ impl Op {
 
     /// Whether a unit has this operation.
     pub fn runs_on(self, unit: Slot) -> bool {
-        self.code(unit).is_some() || (unit == Slot::Combiner && matches!(self, Op::Mul | Op::AtanPt2))
+        self.code(unit).is_some()
+            || (unit == Slot::Combiner && matches!(self, Op::Mul | Op::AtanPt2))
     }
 
     /// How many lanes of its argument it folds into one result, if it is not lane by lane.
@@ -145,7 +148,10 @@ const OTHER_OPCODES: [(&str, bool); 16] = [
 /// Every opcode, as [`super::Instruction::opcodes`] names it, and whether the interpreter runs it.
 pub fn opcodes() -> impl Iterator<Item = (String, bool)> {
     let alu = Slot::ALUS.into_iter().flat_map(|unit| {
-        Op::ALL.into_iter().filter(move |op| op.runs_on(unit)).map(move |op| (alu_opcode(op, unit), op.is_executed()))
+        Op::ALL
+            .into_iter()
+            .filter(move |op| op.runs_on(unit))
+            .map(move |op| (alu_opcode(op, unit), op.is_executed()))
     });
     alu.chain(OTHER_OPCODES.map(|(name, executed)| (name.to_owned(), executed)))
 }
@@ -163,7 +169,10 @@ mod tests {
         assert_eq!(ROWS.len(), Op::ALL.len());
         for (index, op) in Op::ALL.into_iter().enumerate() {
             assert_eq!(op as usize, index);
-            assert_eq!(format!("{op:?}").to_lowercase(), op.name().to_lowercase().replace('_', ""));
+            assert_eq!(
+                format!("{op:?}").to_lowercase(),
+                op.name().to_lowercase().replace('_', "")
+            );
         }
     }
 }

@@ -39,7 +39,10 @@ impl Register {
 
     /// One lane of this register.
     pub fn lane(self, lane: u8) -> Scalar {
-        Scalar { register: self, lane: lane & 3 }
+        Scalar {
+            register: self,
+            lane: lane & 3,
+        }
     }
 }
 
@@ -134,7 +137,11 @@ impl Mask {
 
 impl FromIterator<u8> for Mask {
     fn from_iter<T: IntoIterator<Item = u8>>(lanes: T) -> Self {
-        Self(lanes.into_iter().fold(0, |bits, lane| bits | 1 << (lane & 3)))
+        Self(
+            lanes
+                .into_iter()
+                .fold(0, |bits, lane| bits | 1 << (lane & 3)),
+        )
     }
 }
 
@@ -144,7 +151,13 @@ impl fmt::Display for Mask {
         if *self == Self::ALL {
             return Ok(());
         }
-        write!(f, ".{}", self.lanes().map(|lane| LANE_NAMES[usize::from(lane)]).collect::<String>())
+        write!(
+            f,
+            ".{}",
+            self.lanes()
+                .map(|lane| LANE_NAMES[usize::from(lane)])
+                .collect::<String>()
+        )
     }
 }
 
@@ -170,13 +183,21 @@ impl Source {
 
 impl From<Register> for Source {
     fn from(register: Register) -> Self {
-        Self { register, swizzle: Swizzle::IDENTITY, abs: false, neg: false }
+        Self {
+            register,
+            swizzle: Swizzle::IDENTITY,
+            abs: false,
+            neg: false,
+        }
     }
 }
 
 impl From<Scalar> for Source {
     fn from(scalar: Scalar) -> Self {
-        Self { swizzle: Swizzle::new([scalar.lane; 4]), ..scalar.register.into() }
+        Self {
+            swizzle: Swizzle::new([scalar.lane; 4]),
+            ..scalar.register.into()
+        }
     }
 }
 
@@ -191,7 +212,10 @@ pub struct Dest {
 
 impl Dest {
     /// No register is written. A multiplier still hands its result to the adder.
-    pub const NONE: Self = Self { register: Register(0), mask: Mask::NONE };
+    pub const NONE: Self = Self {
+        register: Register(0),
+        mask: Mask::NONE,
+    };
 
     /// Each lane that is written.
     pub fn scalars(self) -> impl Iterator<Item = Scalar> {
@@ -201,13 +225,19 @@ impl Dest {
 
 impl From<Register> for Dest {
     fn from(register: Register) -> Self {
-        Self { register, mask: Mask::ALL }
+        Self {
+            register,
+            mask: Mask::ALL,
+        }
     }
 }
 
 impl From<Scalar> for Dest {
     fn from(scalar: Scalar) -> Self {
-        Self { register: scalar.register, mask: Mask(1 << scalar.lane) }
+        Self {
+            register: scalar.register,
+            mask: Mask(1 << scalar.lane),
+        }
     }
 }
 
@@ -236,7 +266,11 @@ pub struct Address {
 impl Address {
     /// A whole vec4 at a fixed place.
     pub fn vec4(index: i16) -> Self {
-        Self { index, width: Width::Four, offset: None }
+        Self {
+            index,
+            width: Width::Four,
+            offset: None,
+        }
     }
 
     /// The table's vec4 that `index` falls in.

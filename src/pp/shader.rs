@@ -23,12 +23,19 @@ impl Shader {
     pub const MAX_INSTRUCTIONS: usize = 1 << 14;
 
     pub(super) fn too_long() -> String {
-        format!("a shader may have {} instructions at most", Self::MAX_INSTRUCTIONS)
+        format!(
+            "a shader may have {} instructions at most",
+            Self::MAX_INSTRUCTIONS
+        )
     }
 
     /// A program with no inputs.
     pub fn new(instructions: Vec<Instruction>, interface: Interface) -> Self {
-        Self { instructions, interface, ..Self::default() }
+        Self {
+            instructions,
+            interface,
+            ..Self::default()
+        }
     }
 
     /// Reads assembly text.
@@ -39,9 +46,17 @@ impl Shader {
     /// Reads little-endian machine code.
     pub fn decode(bytes: &[u8]) -> Result<Self, InputError> {
         if !bytes.len().is_multiple_of(4) {
-            return Err(InputError::at_byte(bytes.len() / 4 * 4, "PP code comes in words of four bytes"));
+            return Err(InputError::at_byte(
+                bytes.len() / 4 * 4,
+                "PP code comes in words of four bytes",
+            ));
         }
-        Self::decode_words(&bytes.chunks_exact(4).map(LittleEndian::read_u32).collect::<Vec<_>>())
+        Self::decode_words(
+            &bytes
+                .chunks_exact(4)
+                .map(LittleEndian::read_u32)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Reads machine code.
@@ -54,7 +69,10 @@ impl Shader {
 
     /// Little-endian machine code.
     pub fn encode(&self) -> Vec<u8> {
-        self.instruction_words().flatten().flat_map(u32::to_le_bytes).collect()
+        self.instruction_words()
+            .flatten()
+            .flat_map(u32::to_le_bytes)
+            .collect()
     }
 
     /// The machine code of each instruction in turn.
@@ -81,7 +99,9 @@ impl Shader {
     /// What is taken for granted because nothing says otherwise, in words.
     pub fn assumptions(&self) -> Vec<String> {
         let is_bare = self.interface == Interface::default() && !self.instructions.is_empty();
-        Vec::from_iter(is_bare.then(|| "the colour is in $0 (say otherwise with `.color $N`)".to_owned()))
+        Vec::from_iter(
+            is_bare.then(|| "the colour is in $0 (say otherwise with `.color $N`)".to_owned()),
+        )
     }
 
     /// Checks every path against the rules, in the order of the instructions.

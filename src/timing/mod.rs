@@ -140,9 +140,16 @@ impl Timing {
     }
 
     fn cycles_within(&self, instructions: Range<usize>) -> u64 {
-        let stalls = self.stalls.iter().filter(|stall| instructions.contains(&stall.waiter));
+        let stalls = self
+            .stalls
+            .iter()
+            .filter(|stall| instructions.contains(&stall.waiter));
         let stalled: u64 = stalls.map(|stall| stall.cycles).sum();
-        stalled + self.issues[instructions].iter().map(|issue| issue.cycles).sum::<u64>()
+        stalled
+            + self.issues[instructions]
+                .iter()
+                .map(|issue| issue.cycles)
+                .sum::<u64>()
     }
 
     /// The counters of `stats`: the main shader's cycles for the average wave or thread. Each part is rounded before
@@ -150,28 +157,52 @@ impl Timing {
     pub fn counters(&self, gpu: Gpu) -> Vec<(String, u64)> {
         let mean = |total: u64, runs: u64| (total + runs / 2).checked_div(runs).unwrap_or(0);
         let in_main = |instruction: &usize| !self.preamble.contains(instruction);
-        let issues = || (0..self.issues.len()).filter(in_main).map(|index| self.issues[index]);
+        let issues = || {
+            (0..self.issues.len())
+                .filter(in_main)
+                .map(|index| self.issues[index])
+        };
         let nops = mean(issues().map(|issue| issue.nop_cycles).sum(), self.runs);
-        let work = mean(issues().map(|issue| issue.cycles - issue.nop_cycles).sum(), self.runs);
+        let work = mean(
+            issues().map(|issue| issue.cycles - issue.nop_cycles).sum(),
+            self.runs,
+        );
         let stalls = Cause::all(gpu).iter().map(|&cause| {
-            let stalls = self.stalls.iter().filter(|stall| stall.cause == cause && in_main(&stall.waiter));
-            (format!("{}-stall-cycles", cause.name()), mean(stalls.map(|stall| stall.cycles).sum(), self.runs))
+            let stalls = self
+                .stalls
+                .iter()
+                .filter(|stall| stall.cause == cause && in_main(&stall.waiter));
+            (
+                format!("{}-stall-cycles", cause.name()),
+                mean(stalls.map(|stall| stall.cycles).sum(), self.runs),
+            )
         });
         let stalls: Vec<_> = stalls.collect();
 
-        let mut counters = vec![("cycles".to_owned(), work + nops + stalls.iter().map(|stall| stall.1).sum::<u64>())];
+        let mut counters = vec![(
+            "cycles".to_owned(),
+            work + nops + stalls.iter().map(|stall| stall.1).sum::<u64>(),
+        )];
         if gpu.family() == Family::Mali {
             counters.extend(stalls);
             return counters;
         }
         // Every wave issues `shps`, and only one goes on from there.
         let entered = self.preamble.end.min(self.preamble.start + 1)..self.preamble.end;
-        let draws = entered.clone().next_back().map_or(0, |shpe| self.issues[shpe].count);
-        let hidden = self.throughput.map_or(0.0, |it| it.cycles_per_wave * COMMON_LANES / f64::from(it.lanes));
+        let draws = entered
+            .clone()
+            .next_back()
+            .map_or(0, |shpe| self.issues[shpe].count);
+        let hidden = self.throughput.map_or(0.0, |it| {
+            it.cycles_per_wave * COMMON_LANES / f64::from(it.lanes)
+        });
         counters.push(("nop-cycles".to_owned(), nops));
         counters.extend(stalls);
         counters.push(("throughput-cycles".to_owned(), hidden.round() as u64));
-        counters.push(("preamble-cycles".to_owned(), mean(self.cycles_within(entered), draws)));
+        counters.push((
+            "preamble-cycles".to_owned(),
+            mean(self.cycles_within(entered), draws),
+        ));
         counters
     }
 }

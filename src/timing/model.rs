@@ -56,13 +56,22 @@ impl Model {
         }
         let placed = |error: toml::de::Error| {
             let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-            InputError::at_line(before.filter(|&byte| byte == b'\n').count() + 1, error.message())
+            InputError::at_line(
+                before.filter(|&byte| byte == b'\n').count() + 1,
+                error.message(),
+            )
         };
         // The format comes first, so that a newer file is not blamed for its new names.
         match toml::from_str::<Header>(text).map_err(placed)?.format {
             Some(FORMAT) => toml::from_str(text).map_err(placed),
-            Some(other) => Err(InputError::at_line(1, format!("this release reads format {FORMAT}, not {other}"))),
-            None => Err(InputError::at_line(1, format!("expected `format = {FORMAT}` before the first table"))),
+            Some(other) => Err(InputError::at_line(
+                1,
+                format!("this release reads format {FORMAT}, not {other}"),
+            )),
+            None => Err(InputError::at_line(
+                1,
+                format!("expected `format = {FORMAT}` before the first table"),
+            )),
         }
     }
 }
@@ -74,7 +83,16 @@ mod tests {
     #[test]
     fn a_file_names_only_what_it_changes() {
         let model = Model::parse("format = 1\n[ir3]\nsfu = 20\n").unwrap();
-        assert_eq!((model.ir3, model.pp), (Ir3Figures { sfu: Some(20), ..Default::default() }, Default::default()));
+        assert_eq!(
+            (model.ir3, model.pp),
+            (
+                Ir3Figures {
+                    sfu: Some(20),
+                    ..Default::default()
+                },
+                Default::default()
+            )
+        );
     }
 
     #[test]
@@ -82,7 +100,10 @@ mod tests {
         for (text, expected) in [
             ("format = 1\n[ir3]\nsfo = 20", "line 3: unknown field `sfo`"),
             ("format = 1\n[ir3]\nmax_waves = 0", "line 3: invalid value"),
-            ("format = 2\n[ir4]", "line 1: this release reads format 1, not 2"),
+            (
+                "format = 2\n[ir4]",
+                "line 1: this release reads format 1, not 2",
+            ),
             ("[ir3]\nsfu = 20", "line 1: expected `format = 1`"),
         ] {
             let message = Model::parse(text).unwrap_err().to_string();

@@ -71,14 +71,23 @@ struct Writer<'a> {
 /// A shader and its text. Buffer 0 receives every register that it works on.
 pub fn shader(random: &mut ChaCha8Rng) -> (Shader, String) {
     let profile = Profile::find(["a630", "a660", "a750"].choose(random).unwrap()).unwrap();
-    let (lanes, carelessness) =
-        (*[3, 64, 100, 128, 160].choose(random).unwrap(), *[0.0, 0.1, 0.9].choose(random).unwrap());
+    let (lanes, carelessness) = (
+        *[3, 64, 100, 128, 160].choose(random).unwrap(),
+        *[0.0, 0.1, 0.9].choose(random).unwrap(),
+    );
     let text = format!(
         "@localsize {lanes}, 1, 1\n@buf {}\n@buf {lanes}\n@ubo 4 1, 2, 3, 4\n@invocationid(r0.x)\n@const(c0.x) 0.5, -3.0, 7, 0\n",
         16 * lanes
     );
-    let mut writer = Writer { random, profile, carelessness, labels: 0, text };
-    writer.line("shl.b r0.y, r0.x, 2\nshl.b r0.z, r0.x, 4\nmov.u32u32 r48.x, 1\nmov.u32u32 r48.y, 2");
+    let mut writer = Writer {
+        random,
+        profile,
+        carelessness,
+        labels: 0,
+        text,
+    };
+    writer
+        .line("shl.b r0.y, r0.x, 2\nshl.b r0.z, r0.x, 4\nmov.u32u32 r48.x, 1\nmov.u32u32 r48.y, 2");
     writer.line("cmps.u.lt p0.x, r0.x, 2\ncmps.u.gt p0.y, r0.x, 70");
     for component in 4..16 {
         // The others stay poison.
@@ -91,15 +100,24 @@ pub fn shader(random: &mut ChaCha8Rng) -> (Shader, String) {
     writer.statements(2);
     writer.line(WAIT_FOR_ALL);
     for register in 1..4 {
-        writer.line(&format!("stib.b.untyped.1d.u32.4.imm r{register}.x, r0.z, 0\n(ss)add.u r0.z, r0.z, 4\n(rpt5)nop"));
+        writer.line(&format!(
+            "stib.b.untyped.1d.u32.4.imm r{register}.x, r0.z, 0\n(ss)add.u r0.z, r0.z, 4\n(rpt5)nop"
+        ));
     }
     writer.line("end");
     let text = writer.text;
-    (Shader::assemble(profile, &text).unwrap_or_else(|error| panic!("{error} in\n{text}")), text)
+    (
+        Shader::assemble(profile, &text).unwrap_or_else(|error| panic!("{error} in\n{text}")),
+        text,
+    )
 }
 
 fn register(file: &str, component: u32) -> String {
-    format!("{file}{}.{}", component / 4, ['x', 'y', 'z', 'w'][component as usize % 4])
+    format!(
+        "{file}{}.{}",
+        component / 4,
+        ['x', 'y', 'z', 'w'][component as usize % 4]
+    )
 }
 
 impl Writer<'_> {
@@ -145,7 +163,10 @@ impl Writer<'_> {
             ['z', 'w'][depth as usize]
         ));
         self.statements(depth);
-        self.line(&format!("br p0.{}, #{start}\n(jp)nop", ['z', 'w'][depth as usize]));
+        self.line(&format!(
+            "br p0.{}, #{start}\n(jp)nop",
+            ['z', 'w'][depth as usize]
+        ));
     }
 
     fn predicated(&mut self) {
@@ -159,15 +180,28 @@ impl Writer<'_> {
 
     fn instruction(&mut self, templates: &[&str]) {
         let template = templates.choose(self.random).unwrap();
-        let line: String = template.chars().map(|symbol| self.operand(symbol)).collect();
+        let line: String = template
+            .chars()
+            .map(|symbol| self.operand(symbol))
+            .collect();
         self.line(&line);
         let is_careful = !self.random.random_bool(self.carelessness);
         let wait = match is_careful {
             true if ARITHMETIC.contains(template) => "(rpt5)nop",
             true => WAIT_FOR_ALL,
-            false => ["", "", "", "nop", "(rpt1)nop", "(rpt2)nop", "(rpt4)nop", "(ss)nop", "(sy)nop"]
-                .choose(self.random)
-                .unwrap(),
+            false => [
+                "",
+                "",
+                "",
+                "nop",
+                "(rpt1)nop",
+                "(rpt2)nop",
+                "(rpt4)nop",
+                "(ss)nop",
+                "(sy)nop",
+            ]
+            .choose(self.random)
+            .unwrap(),
         };
         self.line(wait);
     }
@@ -184,6 +218,9 @@ impl Writer<'_> {
             'I' => &["R", "R", "1", "37", "c0.z"],
             _ => return symbol.to_string(),
         };
-        choices.choose(self.random).unwrap().replace('R', &register("r", component))
+        choices
+            .choose(self.random)
+            .unwrap()
+            .replace('R', &register("r", component))
     }
 }

@@ -17,7 +17,8 @@ fn blocks_agree_with_their_plain_twin() {
     options.timing = true;
     for_each_seed(400, |random| {
         let (shader, text) = generate::shader(random);
-        let [fast, plain] = [Core::new, Core::plain].map(|core| shader.run_counted(core(&shader, &options), None));
+        let [fast, plain] =
+            [Core::new, Core::plain].map(|core| shader.run_counted(core(&shader, &options), None));
         assert_eq!(fast.0.fault, None, "{text}");
         assert_eq!(fast, plain, "on {}:\n{text}", shader.profile.name);
     });
@@ -31,10 +32,20 @@ fn a_dynamic_hazard_is_also_a_static_one() {
         let (shader, text) = generate::shader(random);
         let every_use = shader.check_every_use().unwrap();
         let check_fails = shader.check().unwrap().iter().any(Finding::is_error);
-        for seen in shader.run(&RunOptions::default()).findings.into_iter().filter(Finding::is_error) {
-            let is_found = every_use.iter().any(|found| found.is_error() && found.instruction == seen.instruction);
+        for seen in shader
+            .run(&RunOptions::default())
+            .findings
+            .into_iter()
+            .filter(Finding::is_error)
+        {
+            let is_found = every_use
+                .iter()
+                .any(|found| found.is_error() && found.instruction == seen.instruction);
             let (gpu, line) = (&shader.profile.name, shader.source_lines[seen.instruction]);
-            assert!(is_found && check_fails, "on {gpu}, only the run finds {seen:?}, on line {line} of\n{text}");
+            assert!(
+                is_found && check_fails,
+                "on {gpu}, only the run finds {seen:?}, on line {line} of\n{text}"
+            );
             rules.insert(seen.rule);
         }
     });
@@ -44,12 +55,27 @@ fn a_dynamic_hazard_is_also_a_static_one() {
 #[test]
 fn every_executed_opcode_is_issued_by_a_vector() {
     let mut unissued: Vec<_> = Opcode::all().filter(|&opcode| is_known(opcode)).collect();
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/test-vectors/ir3/execute")).unwrap() {
+    for entry in fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/test-vectors/ir3/execute"
+    ))
+    .unwrap()
+    {
         let path = entry.unwrap().path();
-        let profile = path.to_str().unwrap().rsplit('.').find_map(Profile::find).unwrap();
+        let profile = path
+            .to_str()
+            .unwrap()
+            .rsplit('.')
+            .find_map(Profile::find)
+            .unwrap();
         let shader = Shader::assemble(profile, &fs::read_to_string(&path).unwrap()).unwrap();
         let (_, counts) = shader.run_counted(Core::new(&shader, &impatient()), None);
-        for (instruction, _) in shader.instructions.iter().zip(counts).filter(|&(_, count)| count > 0) {
+        for (instruction, _) in shader
+            .instructions
+            .iter()
+            .zip(counts)
+            .filter(|&(_, count)| count > 0)
+        {
             unissued.retain(|&opcode| opcode != instruction.opcode);
         }
     }

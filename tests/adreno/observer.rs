@@ -23,13 +23,22 @@ fn trace(shader: &Shader) -> LaneTrace<Location> {
 fn a_trace_holds_the_values_that_were_read_and_written() {
     let text = "mov.u32u32 r0.x, 5\n(rpt2)nop\nadd.u r0.y, r0.x, 2\nend\n";
     let shader = Shader::assemble(Profile::find("a630").unwrap(), text).unwrap();
-    let register =
-        |direction, row, value| Traced { direction, place: Location::Register(Cell::full(row)), value: Some(value) };
+    let register = |direction, row, value| Traced {
+        direction,
+        place: Location::Register(Cell::full(row)),
+        value: Some(value),
+    };
 
     let trace = trace(&shader);
     let addition = &trace.steps()[2];
     assert_eq!(addition.instruction, 2);
-    assert_eq!(addition.values, [register(Direction::Read, 0, 5), register(Direction::Write, 1, 7)]);
+    assert_eq!(
+        addition.values,
+        [
+            register(Direction::Read, 0, 5),
+            register(Direction::Write, 1, 7)
+        ]
+    );
 }
 
 #[test]
@@ -40,7 +49,11 @@ fn an_observed_run_computes_and_counts_the_same() {
         let (shader, text) = generate::shader(random);
         let mut trace = LaneTrace::new(0);
         let observed = shader.run_counted(Core::new(&shader, &options), Some(&mut trace));
-        assert_eq!(observed, shader.run_counted(Core::new(&shader, &options), None), "{text}");
+        assert_eq!(
+            observed,
+            shader.run_counted(Core::new(&shader, &options), None),
+            "{text}"
+        );
         assert!(!trace.steps().is_empty());
     });
 }
@@ -49,12 +62,17 @@ fn an_observed_run_computes_and_counts_the_same() {
 fn names(operation: &Operation, direction: Direction, cell: Cell) -> bool {
     let reads = operation.reads();
     let targets = operation.targets();
-    let writes_relatively = targets.iter().any(|target| matches!(target, Target::Relative { .. }));
-    let reads_relatively =
-        reads.iter().any(|place| matches!(place, Place::RelativeRegister(_) | Place::RelativeConst(_)));
+    let writes_relatively = targets
+        .iter()
+        .any(|target| matches!(target, Target::Relative { .. }));
+    let reads_relatively = reads
+        .iter()
+        .any(|place| matches!(place, Place::RelativeRegister(_) | Place::RelativeConst(_)));
     match direction {
         Direction::Read => {
-            reads.contains(&Place::Register(cell)) || reads_relatively || writes_relatively && cell == Cell::A0
+            reads.contains(&Place::Register(cell))
+                || reads_relatively
+                || writes_relatively && cell == Cell::A0
         }
         Direction::Write => targets.contains(&Target::Register(cell)) || writes_relatively,
     }
@@ -64,22 +82,44 @@ fn names(operation: &Operation, direction: Direction, cell: Cell) -> bool {
 fn the_emulator_touches_only_the_registers_that_a_meaning_names() {
     let mut strays = Vec::new();
     let mut accesses = 0;
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/test-vectors/ir3/execute")).unwrap() {
+    for entry in fs::read_dir(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/test-vectors/ir3/execute"
+    ))
+    .unwrap()
+    {
         let path = entry.unwrap().path();
-        let profile = path.to_str().unwrap().rsplit('.').find_map(Profile::find).unwrap();
+        let profile = path
+            .to_str()
+            .unwrap()
+            .rsplit('.')
+            .find_map(Profile::find)
+            .unwrap();
         let shader = Shader::assemble(profile, &fs::read_to_string(&path).unwrap()).unwrap();
         // An alias puts another register in the place of the named one.
-        if shader.instructions.iter().any(|instruction| instruction.opcode == Opcode::AliasTex) {
+        if shader
+            .instructions
+            .iter()
+            .any(|instruction| instruction.opcode == Opcode::AliasTex)
+        {
             continue;
         }
         for step in trace(&shader).steps() {
-            let Ok(meaning) = Meaning::of(&shader.instructions[step.instruction], profile) else { continue };
+            let Ok(meaning) = Meaning::of(&shader.instructions[step.instruction], profile) else {
+                continue;
+            };
             for access in &step.values {
-                let Location::Register(cell) = access.place else { continue };
+                let Location::Register(cell) = access.place else {
+                    continue;
+                };
                 accesses += 1;
                 let is_predicate_at_join = meaning.rejoins && cell == Cell::P0;
                 if !is_predicate_at_join && !names(&meaning.operation, access.direction, cell) {
-                    strays.push(format!("{}:{}: {access:?}", path.display(), shader.source_lines[step.instruction]));
+                    strays.push(format!(
+                        "{}:{}: {access:?}",
+                        path.display(),
+                        shader.source_lines[step.instruction]
+                    ));
                 }
             }
         }

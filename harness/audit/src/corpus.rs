@@ -16,7 +16,10 @@ pub const TIME_LIMIT: Duration = Duration::from_secs(600);
 /// The `.shader_test` files below some paths, in order.
 pub fn tests(paths: &[PathBuf]) -> Result<Vec<ShaderTest>> {
     let files = expand(paths, None).own.into_iter().map(|file| file.path);
-    let is_test = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "shader_test");
+    let is_test = |path: &PathBuf| {
+        path.extension()
+            .is_some_and(|extension| extension == "shader_test")
+    };
     files.filter(is_test).map(|path| test(&path)).collect()
 }
 
@@ -28,5 +31,10 @@ pub fn test(path: &Path) -> Result<ShaderTest> {
 
 /// `mesa` is a series, such as `26.1`, or a folder.
 pub fn driver(mesa: &str, gpu: Gpu) -> Result<Driver> {
-    Ok(Driver::new(&Cache::of_user()?, &mesa.parse()?, Target::Emulated(gpu), TIME_LIMIT)?)
+    Ok(Driver::new(
+        &Cache::of_user()?,
+        &mesa.parse()?,
+        Target::Emulated(gpu),
+        TIME_LIMIT,
+    )?)
 }

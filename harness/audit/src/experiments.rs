@@ -25,7 +25,13 @@ const EXPERIMENTS: [Experiment; 5] = [
         title: "Post-RA scheduling with two-pass allocation",
         gpu: "a630",
         switches: &[Postsched, TwoPassRa],
-        published: &[("nops", "-43.2%"), ("inst", "-17.9%"), ("full", "-3.5%"), ("(ss)", "-6.8%"), ("(sy)", "-11.5%")],
+        published: &[
+            ("nops", "-43.2%"),
+            ("inst", "-17.9%"),
+            ("full", "-3.5%"),
+            ("(ss)", "-6.8%"),
+            ("(sy)", "-11.5%"),
+        ],
     },
     Experiment {
         title: "Preamble reset",
@@ -69,7 +75,9 @@ impl Audit {
         for test in corpus::tests(&self.paths)? {
             match Program::compile(&test) {
                 Ok(program) => programs.push(program),
-                Err(error) => tally.note("programs that the front end refuses", || error.to_string()),
+                Err(error) => {
+                    tally.note("programs that the front end refuses", || error.to_string())
+                }
             }
         }
         tally.add("programs", programs.len() as u64);
@@ -111,9 +119,18 @@ impl Experiment {
     }
 
     fn print(&self, shaders: &[(Counters, Counters)]) {
-        let switches: Vec<_> = self.switches.iter().map(|switch| format!("`{switch}`")).collect();
+        let switches: Vec<_> = self
+            .switches
+            .iter()
+            .map(|switch| format!("`{switch}`"))
+            .collect();
         println!("## {}\n", self.title);
-        println!("{} on {}, {} shaders.\n", switches.join(" and "), self.gpu, shaders.len());
+        println!(
+            "{} on {}, {} shaders.\n",
+            switches.join(" and "),
+            self.gpu,
+            shaders.len()
+        );
         println!("| Counter | Off | On | Change | Helped | Hurt | Published |");
         println!("|---|--:|--:|--:|--:|--:|--:|");
         for &(counter, published) in self.published {
@@ -123,7 +140,9 @@ impl Experiment {
             let helped = pairs().filter(|(off, on)| on < off).count();
             let hurt = pairs().filter(|(off, on)| on > off).count();
             let change = 100.0 * (after as f64 - before as f64) / before.max(1) as f64;
-            println!("| {counter} | {before} | {after} | {change:+.2}% | {helped} | {hurt} | {published} |");
+            println!(
+                "| {counter} | {before} | {after} | {change:+.2}% | {helped} | {hurt} | {published} |"
+            );
         }
         println!();
     }

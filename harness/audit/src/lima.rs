@@ -32,9 +32,17 @@ impl Audit {
                 _ => "programs that crash lima",
             };
             tally.note(class, || format!("{}: {ending}", test.name));
-            let mut counters = printed.diagnostics.iter().filter_map(|line| line.strip_prefix(COUNTERS_PREFIX));
+            let mut counters = printed
+                .diagnostics
+                .iter()
+                .filter_map(|line| line.strip_prefix(COUNTERS_PREFIX));
             for logged in Reader::new(printed.output.join("\n").as_bytes()) {
-                audit(&test.name, &logged?, counters.next().unwrap_or_default(), tally)?;
+                audit(
+                    &test.name,
+                    &logged?,
+                    counters.next().unwrap_or_default(),
+                    tally,
+                )?;
             }
         }
         tally.require("shaders")
@@ -47,13 +55,23 @@ fn audit(name: &str, logged: &LoggedShader, theirs: &str, tally: &mut Tally) -> 
     }
     let ours = logged.shader.counters();
     if !theirs.starts_with(&format!("{} inst,", ours.instructions)) {
-        tally.note("WRONG: counters", || format!("{name}: we count {ours}, but lima {theirs}"));
+        tally.note("WRONG: counters", || {
+            format!("{name}: we count {ours}, but lima {theirs}")
+        });
     }
     tally.add("shaders", 1);
-    tally.add("shaders whose four counters all equal lima's", (theirs == ours.to_string()).into());
+    tally.add(
+        "shaders whose four counters all equal lima's",
+        (theirs == ours.to_string()).into(),
+    );
     tally.add("instructions", ours.instructions as u64);
     for finding in logged.shader.check()? {
-        let detail = || format!("{name}: instruction {}: {}", finding.instruction, finding.message);
+        let detail = || {
+            format!(
+                "{name}: instruction {}: {}",
+                finding.instruction, finding.message
+            )
+        };
         tally.note(&format!("{:?} {}", finding.severity, finding.rule), detail);
     }
     Ok(())
@@ -62,10 +80,16 @@ fn audit(name: &str, logged: &LoggedShader, theirs: &str, tally: &mut Tally) -> 
 fn translation_faults(logged: &LoggedShader) -> Vec<String> {
     let (shader, mut found) = (&logged.shader, Vec::new());
     if logged.words.is_empty() {
-        found.extend((!shader.instructions.is_empty()).then(|| "the log has no words for it".to_owned()));
+        found.extend(
+            (!shader.instructions.is_empty()).then(|| "the log has no words for it".to_owned()),
+        );
         return found;
     }
-    if !shader.instruction_words().flatten().eq(logged.words.iter().copied()) {
+    if !shader
+        .instruction_words()
+        .flatten()
+        .eq(logged.words.iter().copied())
+    {
         found.push("encoding gives other words".to_owned());
     }
     match Shader::assemble(&shader.listing().to_string()) {
@@ -78,8 +102,13 @@ fn translation_faults(logged: &LoggedShader) -> Vec<String> {
             found.push("lima's listing has another length".to_owned());
         }
         Ok(from_lima) => {
-            let pairs = from_lima.instructions.iter().zip(&shader.instructions).zip(&logged.disassembly);
-            let differing = pairs.filter(|((theirs, ours), _)| as_lima_prints(theirs) != as_lima_prints(ours));
+            let pairs = from_lima
+                .instructions
+                .iter()
+                .zip(&shader.instructions)
+                .zip(&logged.disassembly);
+            let differing =
+                pairs.filter(|((theirs, ours), _)| as_lima_prints(theirs) != as_lima_prints(ours));
             found.extend(differing.map(|(_, text)| format!("the words do not say `{text}`")));
         }
     }
@@ -88,10 +117,19 @@ fn translation_faults(logged: &LoggedShader) -> Vec<String> {
 
 /// An instruction without what lima's disassembly loses.
 fn as_lima_prints(instruction: &Instruction) -> (Instruction, Vec<String>) {
-    let mut kept = Instruction { constants: [None; 2], overrides: Default::default(), ..instruction.clone() };
+    let mut kept = Instruction {
+        constants: [None; 2],
+        overrides: Default::default(),
+        ..instruction.clone()
+    };
     if let Some(sampler) = &mut kept.sampler {
         sampler.lod = sampler.lod.scalar().map_or(Lod::Implicit, Lod::Bias);
     }
     let constants = instruction.constants.iter().flatten().flatten();
-    (kept, constants.map(|&bits| format!("{:.6}", half::f16::from_bits(bits).to_f32())).collect())
+    (
+        kept,
+        constants
+            .map(|&bits| format!("{:.6}", half::f16::from_bits(bits).to_f32()))
+            .collect(),
+    )
 }

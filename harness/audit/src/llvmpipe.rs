@@ -34,8 +34,13 @@ impl Audit {
             compare(llvmpipe, test, None, tally)?;
         }
         for seed in 0..self.generated {
-            let target = if seed.is_multiple_of(2) { Target::Adreno } else { Target::Mali400 };
-            let Generated { test, trials } = generate::program(seed, &Recipe::draw(seed, target, None));
+            let target = if seed.is_multiple_of(2) {
+                Target::Adreno
+            } else {
+                Target::Mali400
+            };
+            let Generated { test, trials } =
+                generate::program(seed, &Recipe::draw(seed, target, None));
             compare(llvmpipe, test, Some(trials), tally)?;
         }
         tally.require("programs that agree")
@@ -47,13 +52,20 @@ fn case(llvmpipe: &mut dyn Backend, test: ShaderTest, trials: Option<Vec<Trial>>
     let program = compile_for(&test, llvmpipe)?;
     let trials = match trials {
         Some(trials) => trials,
-        None => Case::new(test.clone(), program.clone(), "a630".parse()?, 0)?.trials().to_vec(),
+        None => Case::new(test.clone(), program.clone(), "a630".parse()?, 0)?
+            .trials()
+            .to_vec(),
     };
     let scripts = trials.into_iter().map(|trial| trial.script);
     Ok(Case::with_scripts(test, program, scripts, Model::FP32)?)
 }
 
-fn compare(llvmpipe: &mut dyn Backend, test: ShaderTest, trials: Option<Vec<Trial>>, tally: &mut Tally) -> Result {
+fn compare(
+    llvmpipe: &mut dyn Backend,
+    test: ShaderTest,
+    trials: Option<Vec<Trial>>,
+    tally: &mut Tally,
+) -> Result {
     let case = match case(llvmpipe, test, trials) {
         Ok(case) => case,
         Err(error) => {
@@ -69,10 +81,15 @@ fn compare(llvmpipe: &mut dyn Backend, test: ShaderTest, trials: Option<Vec<Tria
         tally.note(DISAGREE, || format!("{name}: {mismatch}; saved as {path}"));
     } else if judgement.is_pass() {
         tally.add("programs that agree", 1);
-        tally.add("their conclusive samples", judgement.samples.unwrap_or_default().conclusive as u64);
+        tally.add(
+            "their conclusive samples",
+            judgement.samples.unwrap_or_default().conclusive as u64,
+        );
     } else {
         let doubt = judgement.doubt.unwrap_or_default();
-        tally.note("programs not judged", || format!("{name}: {}; {doubt}", judgement.observation.ending));
+        tally.note("programs not judged", || {
+            format!("{name}: {}; {doubt}", judgement.observation.ending)
+        });
     }
     Ok(())
 }

@@ -30,8 +30,14 @@ impl Audit {
         let mut sizes = Vec::new();
         println!("| Bug | GPU | Pass | Programs | CPU seconds | Found as | Lines of `main` |");
         println!("|---|---|---|--:|--:|---|--:|");
-        for bug in plant::all().filter(|bug| self.names.is_empty() || self.names.contains(&bug.name())) {
-            let gpu = if bug.family == Family::Pp { "mali400" } else { "a630" };
+        for bug in
+            plant::all().filter(|bug| self.names.is_empty() || self.names.contains(&bug.name()))
+        {
+            let gpu = if bug.family == Family::Pp {
+                "mali400"
+            } else {
+                "a630"
+            };
             let started = cpu_time();
             let (programs, failing) = hunt(bug, gpu, &mut backends)?;
             let seconds = (cpu_time() - started).as_secs_f64();
@@ -60,20 +66,57 @@ impl Audit {
 /// How many programs it took, and the last of them if that shows the bug.
 fn hunt(bug: &Bug, gpu: &str, backends: &mut Backends) -> Result<(u64, Option<Failing>)> {
     let settings = Settings::from_iter([Setting::Planted(bug.name())]);
-    let setup = Setup { gpu: gpu.parse()?, compiler: CompilerName::Builtin, settings: settings.clone() };
-    let campaign = Campaign { setup, seed: 0, profile: None, corpus: Vec::new() };
-    let (mut strands, deadline) = (vec![Strand::default(); STRANDS as usize], cpu_time() + CPU_LIMIT);
+    let setup = Setup {
+        gpu: gpu.parse()?,
+        compiler: CompilerName::Builtin,
+        settings: settings.clone(),
+    };
+    let campaign = Campaign {
+        setup,
+        seed: 0,
+        profile: None,
+        corpus: Vec::new(),
+    };
+    let (mut strands, deadline) = (
+        vec![Strand::default(); STRANDS as usize],
+        cpu_time() + CPU_LIMIT,
+    );
     let mut programs = 0;
     while cpu_time() < deadline {
-        let mut step = campaign.step(programs, &mut strands[(programs % STRANDS) as usize], backends)?;
+        let mut step = campaign.step(
+            programs,
+            &mut strands[(programs % STRANDS) as usize],
+            backends,
+        )?;
         programs += 1;
-        let (Ok((case, _)), Some(Cause { symptom, setup, oracle, .. })) = (step.result, step.causes.pop()) else {
+        let (
+            Ok((case, _)),
+            Some(Cause {
+                symptom,
+                setup,
+                oracle,
+                ..
+            }),
+        ) = (step.result, step.causes.pop())
+        else {
             continue;
         };
-        let sound = Setup { settings: setup.settings.without(&settings), ..setup.clone() };
+        let sound = Setup {
+            settings: setup.settings.without(&settings),
+            ..setup.clone()
+        };
         if case.judge(backends, &sound, &oracle)?.symptoms().is_empty() {
             let judgement = case.judge(backends, &setup, &oracle)?;
-            return Ok((programs, Some(Failing { case, judgement, setup, oracle, symptom })));
+            return Ok((
+                programs,
+                Some(Failing {
+                    case,
+                    judgement,
+                    setup,
+                    oracle,
+                    symptom,
+                }),
+            ));
         }
     }
     Ok((programs, None))

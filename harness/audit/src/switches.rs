@@ -23,7 +23,11 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self, tally: &mut Tally) -> Result {
-        let all: &[Switch] = if self.gpu.family() == Family::Mali { &Switch::PP } else { &Switch::IR3 };
+        let all: &[Switch] = if self.gpu.family() == Family::Mali {
+            &Switch::PP
+        } else {
+            &Switch::IR3
+        };
         let mut settings = vec![("no pass".to_owned(), Options::default())];
         for &switch in all {
             settings.push((switch.to_string(), Options::default().without(&[switch])));
@@ -39,10 +43,19 @@ impl Audit {
                 }
             };
             for (off, options) in &settings {
-                let mut backend = BuiltinBackend::new(self.gpu, options.clone(), Emulation::default());
-                let status = Verdict::default().with_judgement(&case.judge_on(&mut backend)?).status();
-                let mark = if status.exit() == Some(Exit::Found) { "WRONG: " } else { "" };
-                tally.note(&format!("{mark}{off} off: {}", status.name()), || case.test.name.clone());
+                let mut backend =
+                    BuiltinBackend::new(self.gpu, options.clone(), Emulation::default());
+                let status = Verdict::default()
+                    .with_judgement(&case.judge_on(&mut backend)?)
+                    .status();
+                let mark = if status.exit() == Some(Exit::Found) {
+                    "WRONG: "
+                } else {
+                    ""
+                };
+                tally.note(&format!("{mark}{off} off: {}", status.name()), || {
+                    case.test.name.clone()
+                });
             }
         }
         tally.require("no pass off: pass")

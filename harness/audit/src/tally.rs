@@ -15,7 +15,10 @@ pub struct Tally {
 
 impl Tally {
     pub fn new(shown: Option<String>) -> Self {
-        Self { counts: BTreeMap::new(), shown }
+        Self {
+            counts: BTreeMap::new(),
+            shown,
+        }
     }
 
     pub fn add(&mut self, class: &str, count: u64) {
@@ -25,7 +28,10 @@ impl Tally {
     /// Counts one result, and prints it if it is wrong or its class was asked for.
     pub fn note(&mut self, class: &str, detail: impl FnOnce() -> String) {
         self.add(class, 1);
-        let is_asked_for = self.shown.as_ref().is_some_and(|shown| class.contains(shown));
+        let is_asked_for = self
+            .shown
+            .as_ref()
+            .is_some_and(|shown| class.contains(shown));
         if is_asked_for || class.starts_with(WRONG) {
             println!("{class}: {}", detail().replace('\n', "; "));
         }
@@ -38,7 +44,9 @@ impl Tally {
     /// Fails unless some result is of the class that the audit is about.
     pub fn require(&self, class: &str) -> Result {
         if self.count(class) == 0 {
-            return Err(format!("nothing was measured: there is no result in the class `{class}`").into());
+            return Err(
+                format!("nothing was measured: there is no result in the class `{class}`").into(),
+            );
         }
         Ok(())
     }

@@ -19,7 +19,10 @@ fn run(arguments: &[&str]) -> (Option<i32>, String) {
 #[track_caller]
 fn confirms(arguments: &[&str], expected: &str) {
     let (code, printed) = run(arguments);
-    assert!(code == Some(0) && printed.contains(expected), "{arguments:?} ends with {code:?}:\n{printed}");
+    assert!(
+        code == Some(0) && printed.contains(expected),
+        "{arguments:?} ends with {code:?}:\n{printed}"
+    );
 }
 
 /// A file in a folder that lasts as long as the first value.
@@ -31,7 +34,10 @@ fn scratch_file(name: &str) -> (tempfile::TempDir, String) {
 
 #[test]
 fn the_built_in_compiler_is_measured() {
-    confirms(&["experiments", "shaders"], "`postsched` and `two-pass-ra` on a630");
+    confirms(
+        &["experiments", "shaders"],
+        "`postsched` and `two-pass-ra` on a630",
+    );
     confirms(&["switches", "mali400", "shaders"], "every pass off: pass");
 }
 
@@ -41,8 +47,16 @@ fn the_reference_meets_probes_and_a_wrong_one_fails_the_audit() {
     let root = folder.path().to_str().unwrap();
     let test = "[require]\nGLSL >= 1.10\n[fragment shader]\nvoid main() { gl_FragColor = vec4(0.25); }\n\
                 [test]\ndraw rect -1 -1 2 2\nprobe rgb 1 1 0.25 0.25 BLUE\n";
-    fs::write(folder.path().join("right.shader_test"), test.replace("BLUE", "0.25")).unwrap();
-    fs::write(folder.path().join("wrong.shader_test"), test.replace("BLUE", "0.75")).unwrap();
+    fs::write(
+        folder.path().join("right.shader_test"),
+        test.replace("BLUE", "0.25"),
+    )
+    .unwrap();
+    fs::write(
+        folder.path().join("wrong.shader_test"),
+        test.replace("BLUE", "0.75"),
+    )
+    .unwrap();
 
     fs::write(&list, "right.shader_test\n").unwrap();
     confirms(&["probes", "adreno", root, &list], "1  hold");
@@ -53,7 +67,11 @@ fn the_reference_meets_probes_and_a_wrong_one_fails_the_audit() {
 #[test]
 fn a_case_in_the_form_of_mesas_is_translated_both_ways() {
     let (_folder, cases) = scratch_file("cases.c");
-    fs::write(&cases, "INSTR_6XX(204cc004_00000007, \"mov.u32u32 r1.x, 7\"),\n").unwrap();
+    fs::write(
+        &cases,
+        "INSTR_6XX(204cc004_00000007, \"mov.u32u32 r1.x, 7\"),\n",
+    )
+    .unwrap();
     confirms(&["ir3", "cases", &cases], "1  disassembly equal");
 }
 
@@ -66,17 +84,31 @@ fn an_audit_of_nothing_fails() {
 #[test]
 fn the_fuzzer_finds_a_planted_bug_of_each_family() {
     use shadersim_compiler::plant::{self, Family};
-    let first_of = |family| plant::all().find(|bug| bug.family == family).unwrap().name();
-    confirms(&["planted", &first_of(Family::Ir3), &first_of(Family::Pp)], "2  bugs found");
+    let first_of = |family| {
+        plant::all()
+            .find(|bug| bug.family == family)
+            .unwrap()
+            .name()
+    };
+    confirms(
+        &["planted", &first_of(Family::Ir3), &first_of(Family::Pp)],
+        "2  bugs found",
+    );
 }
 
 #[test]
 #[ignore = "needs Mesa 26.1"]
 fn the_ir3_tools_agree_with_mesas_log() {
     let (_folder, log) = scratch_file("a750.log");
-    confirms(&["ir3", "log", "a750", &log, "26.1", "shaders"], "programs compiled");
+    confirms(
+        &["ir3", "log", "a750", &log, "26.1", "shaders"],
+        "programs compiled",
+    );
     confirms(&["ir3", "translation", "a750", &log], "bytes equal");
-    confirms(&["ir3", "findings", "a750", &log], "0  shaders with an error");
+    confirms(
+        &["ir3", "findings", "a750", &log],
+        "0  shaders with an error",
+    );
     confirms(&["ir3", "mutants", "a750", &log], "(ss): error");
     confirms(&["ir3", "waste", "a750", &log], "nops named");
 }
@@ -84,7 +116,10 @@ fn the_ir3_tools_agree_with_mesas_log() {
 #[test]
 #[ignore = "needs Mesa 26.1"]
 fn the_pp_tools_agree_with_lima() {
-    confirms(&["lima", "shaders"], "shaders whose four counters all equal lima's");
+    confirms(
+        &["lima", "shaders"],
+        "shaders whose four counters all equal lima's",
+    );
 }
 
 #[test]
@@ -96,5 +131,8 @@ fn llvmpipe_confirms_the_reference() {
 #[test]
 #[ignore = "needs Mesa 26.1"]
 fn mutants_of_mesas_code_are_caught() {
-    confirms(&["mutants", "a630", "shaders", "--count", "2"], "mutants caught");
+    confirms(
+        &["mutants", "a630", "shaders", "--count", "2"],
+        "mutants caught",
+    );
 }

@@ -81,10 +81,17 @@ impl From<InputError> for Ending {
 impl From<&shadersim_glsl::Error> for Ending {
     fn from(error: &shadersim_glsl::Error) -> Self {
         let message = match error.location {
-            Some(place) => format!("line {}, column {}: {}", place.line, place.column, error.message),
+            Some(place) => format!(
+                "line {}, column {}: {}",
+                place.line, place.column, error.message
+            ),
             None => error.message.clone(),
         };
-        if error.kind == ErrorKind::Unsupported { Self::Unsupported(message) } else { Self::Unreadable(message) }
+        if error.kind == ErrorKind::Unsupported {
+            Self::Unsupported(message)
+        } else {
+            Self::Unreadable(message)
+        }
     }
 }
 
@@ -92,14 +99,18 @@ impl fmt::Display for Ending {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Finished => f.write_str("it ran to its end"),
-            Self::Refused(Refusal::Invalid(why)) => write!(f, "the compiler rejects the shader: {why}"),
+            Self::Refused(Refusal::Invalid(why)) => {
+                write!(f, "the compiler rejects the shader: {why}")
+            }
             Self::Refused(Refusal::Lacks(why))
             | Self::Crashed(Crash(why))
             | Self::Unsupported(why)
             | Self::Unreadable(why) => f.write_str(why),
             Self::Hung => f.write_str("the compiler did not finish within --timeout"),
             Self::Faulted(fault) => fault.fmt(f),
-            Self::OwnBug => f.write_str("shadersim itself failed, which is a bug of its own; please report it"),
+            Self::OwnBug => {
+                f.write_str("shadersim itself failed, which is a bug of its own; please report it")
+            }
         }
     }
 }
@@ -128,7 +139,10 @@ mod tests {
     #[test]
     fn two_crashes_that_differ_in_numbers_have_one_signature() {
         let signature = |words: &str| Crash(words.to_owned()).signature();
-        assert_eq!(signature("r3.x is\nlive at 0x10"), signature("r12.y is live at 0xf8"));
+        assert_eq!(
+            signature("r3.x is\nlive at 0x10"),
+            signature("r12.y is live at 0xf8")
+        );
         assert_ne!(signature("no op f2fmp"), signature("no op i2imp"));
         assert_ne!(signature("r3.x is live"), signature("r3.x is dead"));
     }

@@ -57,6 +57,9 @@ pub struct Complaint {
 
 impl From<Ending> for Observation {
     fn from(ending: Ending) -> Self {
-        Self { ending, ..Self::default() }
+        Self {
+            ending,
+            ..Self::default()
+        }
     }
 }

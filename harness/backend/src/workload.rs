@@ -29,7 +29,11 @@ pub enum Workload<'a, 'inputs> {
 impl<'a> Workload<'a, 'a> {
     /// Trials that are known beforehand.
     pub fn fixed(test: &'a ShaderTest, program: &'a Program, trials: &'a [Trial]) -> Self {
-        Self::Trials { test, program, inputs: Inputs::Fixed(trials) }
+        Self::Trials {
+            test,
+            program,
+            inputs: Inputs::Fixed(trials),
+        }
     }
 }
 

@@ -43,7 +43,11 @@ pub struct ListingOptions {
 
 impl ListingOptions {
     pub fn hints(&self) -> Hints {
-        Hints { gpu: self.gpu.request(), stage: self.stage, early_preamble: self.early_preamble }
+        Hints {
+            gpu: self.gpu.request(),
+            stage: self.stage,
+            early_preamble: self.early_preamble,
+        }
     }
 }
 
@@ -56,7 +60,12 @@ pub fn parse_stage(name: &str) -> Result<Stage, String> {
         "geometry" | "geom" | "gs" => Stage::Geometry,
         "fragment" | "frag" | "fs" => Stage::Fragment,
         "compute" | "comp" | "cs" | "cl" => Stage::Compute,
-        _ => return Err("expected vertex, fragment, compute, geometry, tess-control or tess-eval".to_owned()),
+        _ => {
+            return Err(
+                "expected vertex, fragment, compute, geometry, tess-control or tess-eval"
+                    .to_owned(),
+            );
+        }
     })
 }
 
@@ -84,7 +93,10 @@ impl CompilerOptions {
             passes: self.passes.clone(),
             register_limit: self.register_limit,
             time_limit: self.timeout,
-            emulation: Emulation { options, ..Emulation::default() },
+            emulation: Emulation {
+                options,
+                ..Emulation::default()
+            },
             against: None,
         }
     }
@@ -98,8 +110,13 @@ fn parse_switch(text: &str) -> Result<(Switch, bool), String> {
 }
 
 pub fn parse_seconds(text: &str) -> Result<Duration, String> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or_else(|| "expected a number of seconds above 0".to_owned())
+    let duration = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(|| "expected a number of seconds above 0".to_owned())
 }
 
 #[derive(Args, Clone, Debug)]
@@ -150,7 +167,12 @@ impl WorkOptions {
         let files = expand(&self.paths, self.shard);
         bar.set_length(files.own.len() as u64);
         let bar = bar.clone();
-        Batch { files, request, threads: parallel::threads(self.jobs), progress: Box::new(move || bar.inc(1)) }
+        Batch {
+            files,
+            request,
+            threads: parallel::threads(self.jobs),
+            progress: Box::new(move || bar.inc(1)),
+        }
     }
 }
 

@@ -29,7 +29,12 @@ fn main() -> ExitCode {
         Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => CLOSED_PIPE.into(),
         Err(failure) => {
             output::tell(format_args!("shadersim: {failure}"));
-            if matches!(failure, Failure::Unsupported(_)) { Exit::Unjudged } else { Exit::BadInput }.into()
+            if matches!(failure, Failure::Unsupported(_)) {
+                Exit::Unjudged
+            } else {
+                Exit::BadInput
+            }
+            .into()
         }
     }
 }

@@ -14,22 +14,37 @@ pub fn check_places(record: Option<&Path>, png: Option<&Path>) -> Result<()> {
 }
 
 /// Writes the recording and the render target of a run, to whichever paths are given.
-pub fn save_observed(observed: &Observation, record: Option<&Path>, png: Option<&Path>) -> Result<()> {
+pub fn save_observed(
+    observed: &Observation,
+    record: Option<&Path>,
+    png: Option<&Path>,
+) -> Result<()> {
     if let Some(path) = record {
-        let recording = observed.recording.as_ref().ok_or_else(|| nothing_for(path, "no job was submitted"))?;
+        let recording = observed
+            .recording
+            .as_ref()
+            .ok_or_else(|| nothing_for(path, "no job was submitted"))?;
         write(path, Kind::Recording, |file| recording.write(file))?;
     }
     png.map_or(Ok(()), |path| write_png(path, observed.target.as_ref()))
 }
 
 fn nothing_for(path: &Path, why: &str) -> Failure {
-    Failure::Usage(format!("there is nothing to write to {}: {why}", path.display()))
+    Failure::Usage(format!(
+        "there is nothing to write to {}: {why}",
+        path.display()
+    ))
 }
 
 /// Writes a render target the way up that GL shows it: its first row is at the bottom.
 pub fn write_png(path: &Path, image: Option<&Image>) -> Result<()> {
     let image = image.ok_or_else(|| nothing_for(path, "nothing was drawn"))?;
-    let rows: Vec<u8> = image.rgba.rchunks(image.width.max(1) as usize * 4).flatten().copied().collect();
+    let rows: Vec<u8> = image
+        .rgba
+        .rchunks(image.width.max(1) as usize * 4)
+        .flatten()
+        .copied()
+        .collect();
     write(path, Kind::Picture, |file| {
         let mut encoder = png::Encoder::new(file, image.width, image.height);
         encoder.set_color(png::ColorType::Rgba);

@@ -14,7 +14,9 @@ fn root() -> PathBuf {
 }
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
-    let paths = files_below(&root().join("docs"), "md").into_iter().chain([root().join("README.md")]);
+    let paths = files_below(&root().join("docs"), "md")
+        .into_iter()
+        .chain([root().join("README.md")]);
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
 }
 
@@ -29,11 +31,27 @@ fn the_marked_commands_succeed() {
         for name in ["shaders", "test-vectors"] {
             symlink(root().join(name), folder.path().join(name)).unwrap();
         }
-        for script in text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+        for script in text
+            .split("```sh\n")
+            .skip(1)
+            .map(|rest| rest.split("```").next().unwrap())
+        {
             let mut shell = Command::new("sh");
-            let run =
-                finish(shell.args(["-ec", script]).env("PATH", &search_path).current_dir(&folder).stdin(Stdio::null()));
-            assert_eq!(run.code, Some(0), "{}:\n{script}{}{}", path.display(), run.stdout, run.stderr);
+            let run = finish(
+                shell
+                    .args(["-ec", script])
+                    .env("PATH", &search_path)
+                    .current_dir(&folder)
+                    .stdin(Stdio::null()),
+            );
+            assert_eq!(
+                run.code,
+                Some(0),
+                "{}:\n{script}{}{}",
+                path.display(),
+                run.stdout,
+                run.stderr
+            );
             blocks += 1;
         }
     }
@@ -43,17 +61,31 @@ fn the_marked_commands_succeed() {
 #[test]
 fn every_other_command_has_only_options_that_exist() {
     for (path, text) in pages() {
-        for line in text.lines().filter_map(|line| line.strip_prefix("    shadersim ")) {
+        for line in text
+            .lines()
+            .filter_map(|line| line.strip_prefix("    shadersim "))
+        {
             let mut words = line.split(" -- ").next().unwrap().split_whitespace();
             let command = words.next().unwrap();
             // Such a line belongs to a diagram.
             if line.starts_with(' ') {
                 continue;
             }
-            let inner = if command == "mesa" { words.next().unwrap() } else { "" };
+            let inner = if command == "mesa" {
+                words.next().unwrap()
+            } else {
+                ""
+            };
             let help = finish(&mut common::shadersim(&format!("{command} {inner} --help")));
-            for option in words.filter(|word| word.starts_with("--")).map(|word| word.split('=').next().unwrap()) {
-                assert!(help.stdout.contains(option), "{}: `{command}` has no {option}", path.display());
+            for option in words
+                .filter(|word| word.starts_with("--"))
+                .map(|word| word.split('=').next().unwrap())
+            {
+                assert!(
+                    help.stdout.contains(option),
+                    "{}: `{command}` has no {option}",
+                    path.display()
+                );
             }
             assert_eq!(help.code, Some(0), "{}: {line}", path.display());
         }
@@ -63,17 +95,29 @@ fn every_other_command_has_only_options_that_exist() {
 #[test]
 fn every_link_leads_somewhere() {
     let anchor = |heading: &str| {
-        heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && c != '-', "")
+        heading
+            .to_lowercase()
+            .replace(' ', "-")
+            .replace(|c: char| !c.is_alphanumeric() && c != '-', "")
     };
     let mut broken = Vec::new();
     for (path, text) in pages() {
-        let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
+        let links = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once(')')?.0));
         for link in links.filter(|link| !link.starts_with("http")) {
             let (file, section) = link.split_once('#').unwrap_or((link, ""));
-            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let target = if file.is_empty() {
+                path.clone()
+            } else {
+                path.with_file_name(file)
+            };
             let has_section = || {
                 let text = fs::read_to_string(&target).unwrap();
-                text.lines().any(|line| line.starts_with('#') && anchor(line.trim_start_matches(['#', ' '])) == section)
+                text.lines().any(|line| {
+                    line.starts_with('#') && anchor(line.trim_start_matches(['#', ' '])) == section
+                })
             };
             if !target.exists() || !section.is_empty() && !has_section() {
                 broken.push(format!("{}: {link}", path.display()));

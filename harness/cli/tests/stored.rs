@@ -16,7 +16,12 @@ fn releases() -> Vec<Folder> {
         let copy = Folder::with(&[]);
         for entry in walkdir::WalkDir::new(&release).min_depth(1) {
             let entry = entry.unwrap();
-            let name = entry.path().strip_prefix(&release).unwrap().to_str().unwrap();
+            let name = entry
+                .path()
+                .strip_prefix(&release)
+                .unwrap()
+                .to_str()
+                .unwrap();
             if entry.file_type().is_dir() {
                 fs::create_dir(copy.path(name)).unwrap();
             } else {
@@ -72,7 +77,10 @@ fn a_baseline_covers_its_hazard() {
     for release in releases() {
         let check = "check --gpu a630 --compiler mesa:26.1 sync-lost-before-loop.shader_test texture.shader_test";
         assert_eq!(run_with_mesa(&release, check).code, Some(1));
-        assert_eq!(run_with_mesa(&release, &format!("{check} --baseline baseline.json")).code, Some(0));
+        assert_eq!(
+            run_with_mesa(&release, &format!("{check} --baseline baseline.json")).code,
+            Some(0)
+        );
     }
 }
 
@@ -101,7 +109,8 @@ fn a_campaign_resumes_and_keeps_its_counts() {
         assert_eq!(run.verdicts().len(), 3, "{}", run.stderr);
         assert_eq!(run.verdicts()[0]["path"], "seed 5 program 30");
 
-        let state: Value = serde_json::from_str(&release.read("campaign/campaign-a630-0646cf69.json")).unwrap();
+        let state: Value =
+            serde_json::from_str(&release.read("campaign/campaign-a630-0646cf69.json")).unwrap();
         assert_eq!(state["next"], 33);
         assert_eq!(state["statuses"]["pass"], 33);
     }
@@ -111,6 +120,11 @@ fn a_campaign_resumes_and_keeps_its_counts() {
 fn a_cache_lists_its_build() {
     for release in releases() {
         let run = release.run("mesa list");
-        assert!(run.stdout.contains("26.1.6"), "{}{}", run.stdout, run.stderr);
+        assert!(
+            run.stdout.contains("26.1.6"),
+            "{}{}",
+            run.stdout,
+            run.stderr
+        );
     }
 }

@@ -2,8 +2,8 @@
 
 use shadersim::{Fault, Gpu};
 use shadersim_backend::{
-    Backend, Emulation, Ending, Feedback, Guide, Inputs, Observation, Readings, Replay, SetupError, Source, Trial,
-    Workload,
+    Backend, Emulation, Ending, Feedback, Guide, Inputs, Observation, Readings, Replay, SetupError,
+    Source, Trial, Workload,
 };
 use shadersim_glsl::{Program, ShaderTest};
 
@@ -20,7 +20,11 @@ pub struct BuiltinBackend {
 impl BuiltinBackend {
     /// It makes no jobs, so there is never a recording.
     pub fn new(gpu: Gpu, options: Options, emulation: Emulation) -> Self {
-        Self { gpu, options, emulation }
+        Self {
+            gpu,
+            options,
+            emulation,
+        }
     }
 
     /// Compiles a test. Also gives the IR after each run of the pass that the options name.
@@ -30,10 +34,16 @@ impl BuiltinBackend {
             Err(error) => return (Ending::from(&error).into(), String::new()),
         };
         let mut trace = Trace::new(&self.options);
-        let shaders = compile_traced(self.gpu, &program, &mut trace).map(|code| code.shaders(&program));
+        let shaders =
+            compile_traced(self.gpu, &program, &mut trace).map(|code| code.shaders(&program));
         let observation = match shaders {
-            Ok(compiled) if compiled.is_empty() => Ending::lacks("it has no shader for the PP").into(),
-            Ok(compiled) => Observation { compiled, ..Observation::default() },
+            Ok(compiled) if compiled.is_empty() => {
+                Ending::lacks("it has no shader for the PP").into()
+            }
+            Ok(compiled) => Observation {
+                compiled,
+                ..Observation::default()
+            },
             Err(error) => Ending::from(error).into(),
         };
         (observation, trace.dump)
@@ -47,7 +57,12 @@ impl BuiltinBackend {
         observation
     }
 
-    fn try_run(&self, program: &Program, guide: &mut dyn Guide, observation: &mut Observation) -> Result<(), Ending> {
+    fn try_run(
+        &self,
+        program: &Program,
+        guide: &mut dyn Guide,
+        observation: &mut Observation,
+    ) -> Result<(), Ending> {
         let compiled = compile(self.gpu, program, &self.options)?;
         let mut driver = Driver::new(program, &compiled, &self.emulation.options)?;
         let ran = run_trials(&mut driver, guide, &mut observation.readings);
@@ -63,8 +78,12 @@ impl Backend for BuiltinBackend {
     fn observe(&mut self, workload: Workload<'_, '_>) -> Result<Observation, SetupError> {
         Ok(match workload {
             Workload::Compile(test) => self.compile(test).0,
-            Workload::Trials { program, inputs, .. } => match inputs {
-                Inputs::Fixed(trials) | Inputs::OwnShadersOnly(trials) => self.run(program, &mut Replay::new(trials)),
+            Workload::Trials {
+                program, inputs, ..
+            } => match inputs {
+                Inputs::Fixed(trials) | Inputs::OwnShadersOnly(trials) => {
+                    self.run(program, &mut Replay::new(trials))
+                }
                 Inputs::Guided(guide) => self.run(program, guide),
             },
             Workload::AsWritten { .. } => {
@@ -74,12 +93,19 @@ impl Backend for BuiltinBackend {
     }
 }
 
-fn run_trials(driver: &mut Driver<'_>, guide: &mut dyn Guide, readings: &mut Vec<Readings>) -> Result<(), Fault> {
+fn run_trials(
+    driver: &mut Driver<'_>,
+    guide: &mut dyn Guide,
+    readings: &mut Vec<Readings>,
+) -> Result<(), Fault> {
     let mut feedback = Feedback::default();
     while let Some(trial) = guide.next(&mut feedback) {
         *driver.probe_allowance() = feedback.probe_allowance;
         readings.push(run_trial(driver, trial)?);
-        feedback = Feedback { reach: driver.reach(), probe_allowance: *driver.probe_allowance() };
+        feedback = Feedback {
+            reach: driver.reach(),
+            probe_allowance: *driver.probe_allowance(),
+        };
     }
     Ok(())
 }

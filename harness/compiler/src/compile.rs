@@ -20,19 +20,28 @@ impl Compiled {
     /// The shaders that the program's source gave, in the order of the pipeline.
     pub fn shaders(&self, program: &Program) -> Vec<BoundShader> {
         let shaders: Vec<(Stage, BoundShader)> = match self {
-            Self::Adreno(compiled) => {
-                compiled.stages().map(|(stage, code)| (stage, code.shader.clone().into())).collect()
-            }
+            Self::Adreno(compiled) => compiled
+                .stages()
+                .map(|(stage, code)| (stage, code.shader.clone().into()))
+                .collect(),
             Self::Mali(compiled) => vec![(Stage::Fragment, compiled.shader.clone().into())],
         };
         let is_given = |(stage, _): &(Stage, BoundShader)| Some(*stage) != program.fixed_function;
-        shaders.into_iter().filter(is_given).map(|(_, shader)| shader).collect()
+        shaders
+            .into_iter()
+            .filter(is_given)
+            .map(|(_, shader)| shader)
+            .collect()
     }
 }
 
 /// The passes that a program goes through.
 pub fn passes(gpu: Gpu) -> impl Iterator<Item = &'static str> {
-    let back_end: &[&str] = if gpu.family() == Family::Mali { pp::PASSES } else { &ir3::PASSES };
+    let back_end: &[&str] = if gpu.family() == Family::Mali {
+        pp::PASSES
+    } else {
+        &ir3::PASSES
+    };
     middle::PASSES.iter().chain(back_end).copied()
 }
 
@@ -42,14 +51,27 @@ pub fn compile(gpu: Gpu, program: &Program, options: &Options) -> Result<Compile
 }
 
 /// The same, leaving in `trace` what was dumped on the way.
-pub fn compile_traced(gpu: Gpu, program: &Program, trace: &mut Trace<'_>) -> Result<Compiled, Error> {
+pub fn compile_traced(
+    gpu: Gpu,
+    program: &Program,
+    trace: &mut Trace<'_>,
+) -> Result<Compiled, Error> {
     // Someone who tries out a pass should get a verdict on this program, and go on to the next.
     let outcome = catch_unwind(AssertUnwindSafe(|| match gpu.family() {
-        Family::Adreno(profile) => Ok(Compiled::Adreno(Box::new(ir3::compile(profile, program, trace)?))),
+        Family::Adreno(profile) => Ok(Compiled::Adreno(Box::new(ir3::compile(
+            profile, program, trace,
+        )?))),
         Family::Mali => {
             let shader = driver::shader_for_mali(program)?;
-            Ok(Compiled::Mali(Box::new(pp::compile(program, shader, trace)?)))
+            Ok(Compiled::Mali(Box::new(pp::compile(
+                program, shader, trace,
+            )?)))
         }
     }));
-    outcome.unwrap_or_else(|_| Err(Error::Internal { pass: trace.last_pass, message: "the next pass panicked".into() }))
+    outcome.unwrap_or_else(|_| {
+        Err(Error::Internal {
+            pass: trace.last_pass,
+            message: "the next pass panicked".into(),
+        })
+    })
 }

@@ -22,7 +22,12 @@ pub enum Switch {
 
 impl Switch {
     /// The switches of the ir3 back end.
-    pub const IR3: [Self; 4] = [Self::Postsched, Self::TwoPassRa, Self::RoundRobin, Self::PreambleReset];
+    pub const IR3: [Self; 4] = [
+        Self::Postsched,
+        Self::TwoPassRa,
+        Self::RoundRobin,
+        Self::PreambleReset,
+    ];
     /// The switches of the PP back end.
     pub const PP: [Self; 2] = [Self::TexPipeline, Self::MovElision];
 
@@ -54,10 +59,15 @@ impl FromStr for Switch {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        Self::all().find(|switch| switch.name() == name).ok_or_else(|| {
-            let names: Vec<_> = Self::all().map(Self::name).collect();
-            format!("there is no pass `{name}` to switch; there are {}", names.join(", "))
-        })
+        Self::all()
+            .find(|switch| switch.name() == name)
+            .ok_or_else(|| {
+                let names: Vec<_> = Self::all().map(Self::name).collect();
+                format!(
+                    "there is no pass `{name}` to switch; there are {}",
+                    names.join(", ")
+                )
+            })
     }
 }
 
@@ -86,7 +96,9 @@ impl Options {
     /// The same options with these switches off.
     #[must_use]
     pub fn without(self, switches: &[Switch]) -> Self {
-        switches.iter().fold(self, |options, &switch| options.with(switch, false))
+        switches
+            .iter()
+            .fold(self, |options, &switch| options.with(switch, false))
     }
 
     /// Whether a switch is on.

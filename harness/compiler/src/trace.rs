@@ -23,11 +23,22 @@ impl<'a> Trace<'a> {
     pub fn new(options: &'a Options) -> Self {
         #[cfg(feature = "planted-bugs")]
         crate::plant::set(options.bug);
-        Self { options, dump: String::new(), overruled: None, last_pass: "the front end", subject: "" }
+        Self {
+            options,
+            dump: String::new(),
+            overruled: None,
+            last_pass: "the front end",
+            subject: "",
+        }
     }
 
     /// Notes that `pass` has made `ir`, of which the validator said `verdict`.
-    pub fn after(&mut self, pass: &'static str, ir: &dyn Display, verdict: Result<(), String>) -> Result<(), Error> {
+    pub fn after(
+        &mut self,
+        pass: &'static str,
+        ir: &dyn Display,
+        verdict: Result<(), String>,
+    ) -> Result<(), Error> {
         self.last_pass = pass;
         if self.options.dump_after.as_deref() == Some(pass) {
             // Writing to a string cannot fail.

@@ -30,7 +30,9 @@ pub fn read_corpus(paths: &[PathBuf]) -> Result<Vec<ShaderTest>> {
         }
     }
     if corpus.is_empty() && !paths.is_empty() {
-        return Err(Failure::Usage("--corpus holds no shader that shadersim can read".to_owned()));
+        return Err(Failure::Usage(
+            "--corpus holds no shader that shadersim can read".to_owned(),
+        ));
     }
     Ok(corpus)
 }
@@ -40,12 +42,16 @@ pub fn equivalent(test: &ShaderTest, seed: u64) -> Option<ShaderTest> {
     let mut dice = Dice::new(seed, "mutation");
     let outlines = Outline::of(test).ok()?;
     let weigh = |outline: &'_ Outline| if outline.stage == Stage::Vertex { 1 } else { 4 };
-    let weighted: Vec<_> = outlines.iter().map(|outline| (weigh(outline), outline)).collect();
+    let weighted: Vec<_> = outlines
+        .iter()
+        .map(|outline| (weigh(outline), outline))
+        .collect();
     let outline = (!weighted.is_empty()).then(|| dice.weighted(&weighted))?;
 
     // A body that stands alone could lose its `else` to a new `if`, so only statements in a block are taken.
     let is_in_block = |node: &&Node| {
-        node.kind == NodeKind::Statement && matches!(&*outline.tokens[node.tokens.start - 1], ";" | "{" | "}")
+        node.kind == NodeKind::Statement
+            && matches!(&*outline.tokens[node.tokens.start - 1], ";" | "{" | "}")
     };
     let statements: Vec<_> = outline.nodes.iter().filter(is_in_block).collect();
     if statements.is_empty() || outline.tokens.iter().any(|token| token == OPAQUE) {
@@ -67,10 +73,15 @@ fn words(text: &str) -> Vec<String> {
 
 /// A condition that goes both ways: between invocations, unless something in the shader needs them to stay together.
 fn either_way(outline: &Outline, dice: &mut Dice) -> String {
-    let needs_company =
-        |token: &String| ["texture", "shadow", "dFd", "fwidth", "barrier"].iter().any(|name| token.starts_with(name));
+    let needs_company = |token: &String| {
+        ["texture", "shadow", "dFd", "fwidth", "barrier"]
+            .iter()
+            .any(|name| token.starts_with(name))
+    };
     match outline.stage {
-        _ if dice.percent(30) || outline.tokens.iter().any(needs_company) => format!("{OPAQUE} > 0.0"),
+        _ if dice.percent(30) || outline.tokens.iter().any(needs_company) => {
+            format!("{OPAQUE} > 0.0")
+        }
         Stage::Fragment => "fract ( gl_FragCoord . x * 0.25 ) < 0.5".to_owned(),
         Stage::Compute => "gl_LocalInvocationIndex % 3u == 0u".to_owned(),
         Stage::Vertex => format!("{OPAQUE} > 0.0"),
@@ -80,19 +91,29 @@ fn either_way(outline: &Outline, dice: &mut Dice) -> String {
 fn rewritten(outline: &Outline, statement: &Node, dice: &mut Dice) -> Splice {
     let text = outline.text(statement);
     let (body, never) = (text.join(" "), format!("{OPAQUE} > 1000.0"));
-    let jumps = text.iter().any(|token| matches!(&**token, "break" | "continue"));
+    let jumps = text
+        .iter()
+        .any(|token| matches!(&**token, "break" | "continue"));
     let is_short = text.len() <= MAX_COPIED;
     let source = match dice.below(5) {
-        0 if is_short => format!("if ( {} ) {{ {body} }} else {{ {body} }}", either_way(outline, dice)),
+        0 if is_short => format!(
+            "if ( {} ) {{ {body} }} else {{ {body} }}",
+            either_way(outline, dice)
+        ),
         1 if !jumps => {
-            let head = format!("int shadersim_trip = 0 ; shadersim_trip < ( {never} ? 9 : 1 ) ; shadersim_trip ++");
+            let head = format!(
+                "int shadersim_trip = 0 ; shadersim_trip < ( {never} ? 9 : 1 ) ; shadersim_trip ++"
+            );
             format!("for ( {head} ) {{ {body} }}")
         }
         2 if is_short && !jumps => format!("if ( {never} ) {{ {body} }} {body}"),
         3 if outline.stage == Stage::Fragment => format!("if ( {never} ) {{ discard ; }} {body}"),
         _ => match assigned_value(outline, statement) {
             Some((value, ty)) => {
-                let source = format!("{never} ? {ty} ( 0 ) : ( {} )", outline.text(value).join(" "));
+                let source = format!(
+                    "{never} ? {ty} ( 0 ) : ( {} )",
+                    outline.text(value).join(" ")
+                );
                 return (value.tokens.clone(), words(&source));
             }
             None => format!("if ( ! ( {never} ) ) {{ {body} }}"),
@@ -103,9 +124,16 @@ fn rewritten(outline: &Outline, statement: &Node, dice: &mut Dice) -> Splice {
 
 /// The right-hand side of a statement that is an assignment, and its type.
 fn assigned_value<'a>(outline: &'a Outline, statement: &Node) -> Option<(&'a Node, String)> {
-    outline.nodes.iter().filter(|node| statement.contains(node)).find_map(|node| {
-        let NodeKind::Expression(Some(shape)) = node.kind else { return None };
-        let is_value = outline.tokens[node.tokens.start - 1] == "=" && node.tokens.end + 1 == statement.tokens.end;
-        is_value.then(|| (node, shape.to_string()))
-    })
+    outline
+        .nodes
+        .iter()
+        .filter(|node| statement.contains(node))
+        .find_map(|node| {
+            let NodeKind::Expression(Some(shape)) = node.kind else {
+                return None;
+            };
+            let is_value = outline.tokens[node.tokens.start - 1] == "="
+                && node.tokens.end + 1 == statement.tokens.end;
+            is_value.then(|| (node, shape.to_string()))
+        })
 }

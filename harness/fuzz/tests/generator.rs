@@ -11,7 +11,10 @@ use shadersim_glsl::reference::{Model, Range, Reference};
 use shadersim_glsl::{Program, Script, ShaderTest};
 use shadersim_seeds::for_each_seed;
 
-const TARGETS: [(Target, Model); 2] = [(Target::Adreno, Model::ADRENO), (Target::Mali400, Model::MALI400)];
+const TARGETS: [(Target, Model); 2] = [
+    (Target::Adreno, Model::ADRENO),
+    (Target::Mali400, Model::MALI400),
+];
 
 fn generated(seed: u64, target: Target) -> Generated {
     generate::program(seed, &Recipe::draw(seed, target, None))
@@ -20,14 +23,21 @@ fn generated(seed: u64, target: Target) -> Generated {
 /// Every word that a trial reads, or why the program is not well defined on it.
 fn results(test: &ShaderTest, trial: &Trial, model: Model) -> Result<Vec<Range>, String> {
     let program = Program::compile(test).map_err(|error| error.to_string())?;
-    let reference = Reference::run(&program, &trial.script, model).map_err(|error| error.to_string())?;
+    let reference =
+        Reference::run(&program, &trial.script, model).map_err(|error| error.to_string())?;
     let read = |source: &Source| match *source {
         Source::Colour(attachment) => reference.colours(attachment),
         Source::Depth => Some(reference.depths()),
         Source::Buffer(kind, binding) => reference.buffer(kind, binding),
         Source::Image(unit) => reference.image(unit),
     };
-    let words = trial.reads.iter().map(read).collect::<Option<Vec<_>>>().ok_or("a read finds nothing")?.concat();
+    let words = trial
+        .reads
+        .iter()
+        .map(read)
+        .collect::<Option<Vec<_>>>()
+        .ok_or("a read finds nothing")?
+        .concat();
     match words.contains(&Range::Any) {
         _ if !reference.is_tame() => Err("it is not tame".into()),
         true => Err("a result is undefined".into()),
@@ -43,33 +53,57 @@ fn generated_programs_are_well_defined_and_nearly_always_narrow() {
             let Generated { test, trials } = generated(random.random(), target);
             match results(&test, &trials[0], model) {
                 Ok(words) => {
-                    wide += u64::from(words.iter().filter(|word| word.width() > 1.0 / 64.0).count() > words.len() / 8)
+                    wide += u64::from(
+                        words
+                            .iter()
+                            .filter(|word| word.width() > 1.0 / 64.0)
+                            .count()
+                            > words.len() / 8,
+                    )
                 }
                 Err(why) => faults.push((test.to_string().len(), format!("{why}\n{test}"), why)),
             }
         });
         faults.sort();
         let reasons: Vec<_> = faults.iter().map(|(.., why)| why).collect();
-        assert!(faults.is_empty(), "{target:?}: {reasons:#?}\nThe shortest: {}", faults[0].1);
-        assert!(wide * 20 <= count, "{target:?}: {wide} of {count} programs have wide ranges");
+        assert!(
+            faults.is_empty(),
+            "{target:?}: {reasons:#?}\nThe shortest: {}",
+            faults[0].1
+        );
+        assert!(
+            wide * 20 <= count,
+            "{target:?}: {wide} of {count} programs have wide ranges"
+        );
     }
 }
 
 #[test]
 fn a_seed_gives_one_program_and_another_seed_another() {
     assert_eq!(generated(7, Target::Adreno), generated(7, Target::Adreno));
-    assert_ne!(generated(7, Target::Adreno).test.sections, generated(8, Target::Adreno).test.sections);
+    assert_ne!(
+        generated(7, Target::Adreno).test.sections,
+        generated(8, Target::Adreno).test.sections
+    );
 }
 
 #[test]
 fn a_mutant_computes_what_its_original_does() {
     for_each_seed(16, |random| {
-        let (seed, (target, _)) = (random.random(), TARGETS[usize::from(random.random::<bool>())]);
+        let (seed, (target, _)) = (
+            random.random(),
+            TARGETS[usize::from(random.random::<bool>())],
+        );
         let Generated { test, trials } = generated(seed, target);
-        let mutant = mutate::equivalent(&test, seed).unwrap_or_else(|| panic!("no mutant of\n{test}"));
+        let mutant =
+            mutate::equivalent(&test, seed).unwrap_or_else(|| panic!("no mutant of\n{test}"));
         assert!(mutant.to_string().contains("shadersim_opaque"));
-        let [original, mutated] = [&test, &mutant].map(|test| results(test, &trials[0], Model::NOMINAL));
-        assert!(original.is_ok() && original == mutated, "{mutated:?}\n{test}\n{mutant}");
+        let [original, mutated] =
+            [&test, &mutant].map(|test| results(test, &trials[0], Model::NOMINAL));
+        assert!(
+            original.is_ok() && original == mutated,
+            "{mutated:?}\n{test}\n{mutant}"
+        );
     });
 }
 
@@ -113,11 +147,20 @@ fn reduction_keeps_the_failure_and_defined_results_and_little_else() {
     let reduced = reduce::reduce(&test, Model::ADRENO, Duration::MAX, &mut |test, program| {
         let script = Script::parse(test).unwrap();
         let reference = Reference::run(program, &script, Model::ADRENO).unwrap();
-        assert!(!reference.colours(0).unwrap().contains(&Range::Any), "an undefined candidate was offered:\n{test}");
-        assert!(reference.drawn().contains(&true), "a candidate that draws nothing was offered:\n{test}");
+        assert!(
+            !reference.colours(0).unwrap().contains(&Range::Any),
+            "an undefined candidate was offered:\n{test}"
+        );
+        assert!(
+            reference.drawn().contains(&true),
+            "a candidate that draws nothing was offered:\n{test}"
+        );
         takes_a_root(test, program)
     });
-    assert_eq!(takes_a_root(&reduced, &Program::compile(&reduced).unwrap()), Some(true));
+    assert_eq!(
+        takes_a_root(&reduced, &Program::compile(&reduced).unwrap()),
+        Some(true)
+    );
     assert!(reduce::main_lines(&reduced) <= 3, "{reduced}");
     assert!(!reduced.to_string().contains("unused"), "{reduced}");
 }
@@ -125,6 +168,12 @@ fn reduction_keeps_the_failure_and_defined_results_and_little_else() {
 #[test]
 fn reduction_with_no_time_or_told_to_stop_gives_the_original() {
     let test = ShaderTest::parse("failing", FAILING).unwrap();
-    assert_eq!(reduce::reduce(&test, Model::ADRENO, Duration::ZERO, &mut takes_a_root), test);
-    assert_eq!(reduce::reduce(&test, Model::ADRENO, Duration::MAX, &mut |_, _| None), test);
+    assert_eq!(
+        reduce::reduce(&test, Model::ADRENO, Duration::ZERO, &mut takes_a_root),
+        test
+    );
+    assert_eq!(
+        reduce::reduce(&test, Model::ADRENO, Duration::MAX, &mut |_, _| None),
+        test
+    );
 }

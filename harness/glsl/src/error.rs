@@ -46,12 +46,20 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 impl Error {
     /// An error in the input.
     pub fn invalid(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Invalid, file: String::new(), location: None, message: message.into() }
+        Self {
+            kind: ErrorKind::Invalid,
+            file: String::new(),
+            location: None,
+            message: message.into(),
+        }
     }
 
     /// Names something that shadersim lacks.
     pub fn unsupported(what: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Unsupported, ..Self::invalid(what) }
+        Self {
+            kind: ErrorKind::Unsupported,
+            ..Self::invalid(what)
+        }
     }
 
     /// Places the error, unless it already has a more exact place.
@@ -69,7 +77,12 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.file.is_empty() {
-            write!(f, "{}:{}", self.file, if self.location.is_some() { "" } else { " " })?;
+            write!(
+                f,
+                "{}:{}",
+                self.file,
+                if self.location.is_some() { "" } else { " " }
+            )?;
         }
         if let Some(Location { line, column }) = self.location {
             write!(f, "{line}:{column}: ")?;

@@ -38,7 +38,9 @@ pub struct Node {
 impl Node {
     /// Whether it is another node's ancestor.
     pub fn contains(&self, other: &Self) -> bool {
-        self != other && self.tokens.start <= other.tokens.start && other.tokens.end <= self.tokens.end
+        self != other
+            && self.tokens.start <= other.tokens.start
+            && other.tokens.end <= self.tokens.end
     }
 }
 
@@ -78,13 +80,19 @@ impl Outline {
         let (mut tokens, mut next) = (Vec::new(), 0);
         for (range, replacement) in ordered {
             if range.start >= next {
-                tokens.extend(self.tokens[next..range.start].iter().chain(replacement).map(String::as_str));
+                tokens.extend(
+                    self.tokens[next..range.start]
+                        .iter()
+                        .chain(replacement)
+                        .map(String::as_str),
+                );
                 next = range.end;
             }
         }
         tokens.extend(self.tokens[next..].iter().map(String::as_str));
         let mut test = test.clone();
-        test.sections[self.section].text = format!("{}\n{}\n", self.directives.join("\n"), Layout(&tokens));
+        test.sections[self.section].text =
+            format!("{}\n{}\n", self.directives.join("\n"), Layout(&tokens));
         test
     }
 }

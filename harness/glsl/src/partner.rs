@@ -32,10 +32,21 @@ impl ShaderTest {
         if program.fixed_function == Some(Stage::Vertex) && program.loose_ends.is_empty() {
             return None;
         }
-        let writer = Partner { version: program.version, ends: &program.loose_ends };
-        let text = if stage == Stage::Vertex { writer.vertex_shader() } else { writer.fragment_shader() };
+        let writer = Partner {
+            version: program.version,
+            ends: &program.loose_ends,
+        };
+        let text = if stage == Stage::Vertex {
+            writer.vertex_shader()
+        } else {
+            writer.fragment_shader()
+        };
         let mut test = self.clone();
-        test.sections.push(Section { kind: SectionKind::Shader(stage), text, first_line: 1 });
+        test.sections.push(Section {
+            kind: SectionKind::Shader(stage),
+            text,
+            first_line: 1,
+        });
         Some(test)
     }
 }
@@ -54,9 +65,21 @@ impl Partner<'_> {
     fn declarations(&self, direction: &str) -> String {
         let Version { number, es } = self.version;
         let is_legacy = !es && number >= 150 && self.ends.iter().any(|end| end.is_built_in);
-        let mut text = format!("{}{}\n", self.version.directive(), if is_legacy { " compatibility" } else { "" });
-        if self.ends.iter().any(|end| end.qualifier.contains("location")) {
-            _ = writeln!(text, "#extension GL_{}_separate_shader_objects : enable", if es { "EXT" } else { "ARB" });
+        let mut text = format!(
+            "{}{}\n",
+            self.version.directive(),
+            if is_legacy { " compatibility" } else { "" }
+        );
+        if self
+            .ends
+            .iter()
+            .any(|end| end.qualifier.contains("location"))
+        {
+            _ = writeln!(
+                text,
+                "#extension GL_{}_separate_shader_objects : enable",
+                if es { "EXT" } else { "ARB" }
+            );
         }
         if es && number < 320 && self.ends.iter().any(|end| end.is_block) {
             text += "#extension GL_EXT_shader_io_blocks : enable\n";
@@ -65,7 +88,10 @@ impl Partner<'_> {
             text += "#extension GL_ARB_arrays_of_arrays : enable\n";
         }
         if es {
-            text += self.keyword("precision mediump float;\n", "precision highp float;\nprecision highp int;\n");
+            text += self.keyword(
+                "precision mediump float;\n",
+                "precision highp float;\nprecision highp int;\n",
+            );
         }
         for end in self.ends.iter().filter(|end| !end.is_built_in) {
             for definition in &end.structs {
@@ -73,7 +99,13 @@ impl Partner<'_> {
                     _ = writeln!(text, "{definition}");
                 }
             }
-            _ = writeln!(text, "{}{} {};", end.qualifier, self.keyword("varying", direction), end.declarator);
+            _ = writeln!(
+                text,
+                "{}{} {};",
+                end.qualifier,
+                self.keyword("varying", direction),
+                end.declarator
+            );
         }
         text
     }
@@ -92,11 +124,21 @@ impl Partner<'_> {
         }
         text += "void main() {\n    gl_Position = shadersim_position;\n";
         for (index, LooseVector { expression, ty, .. }) in self.vectors().enumerate() {
-            let name =
-                COLOURS.iter().find(|(_, read)| read == expression).map_or(&**expression, |(written, _)| written);
+            let name = COLOURS
+                .iter()
+                .find(|(_, read)| read == expression)
+                .map_or(&**expression, |(written, _)| written);
             let lanes = ["xyzw", "yzwx", "zwxy", "wxyz"][index / ATTRIBUTES % 4];
-            let scale = if ty.scalar == Scalar::Float { "" } else { " * 4.0" };
-            _ = writeln!(text, "    {name} = {ty}(shadersim_data{}.{lanes}{scale});", index % ATTRIBUTES);
+            let scale = if ty.scalar == Scalar::Float {
+                ""
+            } else {
+                " * 4.0"
+            };
+            _ = writeln!(
+                text,
+                "    {name} = {ty}(shadersim_data{}.{lanes}{scale});",
+                index % ATTRIBUTES
+            );
         }
         text + "}\n"
     }
@@ -112,28 +154,56 @@ impl Partner<'_> {
         let mut text = self.declarations("in");
         text += self.keyword("", "out vec4 shadersim_colour;\n");
         text += "uniform vec2 shadersim_lens;\nvoid main() {\n";
-        _ = writeln!(text, "    float shadersim_turn = gl_FragCoord.x + {ROW}.0 * floor(gl_FragCoord.y);");
-        _ = writeln!(text, "    shadersim_turn = mod(shadersim_turn, {}.0);", shown.len());
+        _ = writeln!(
+            text,
+            "    float shadersim_turn = gl_FragCoord.x + {ROW}.0 * floor(gl_FragCoord.y);"
+        );
+        _ = writeln!(
+            text,
+            "    shadersim_turn = mod(shadersim_turn, {}.0);",
+            shown.len()
+        );
         _ = writeln!(text, "    vec4 shadersim_value = {};", shown[0]);
         for (turn, vector) in shown.iter().enumerate().skip(1) {
-            _ = writeln!(text, "    if (shadersim_turn > {turn}.0) shadersim_value = {vector};");
+            _ = writeln!(
+                text,
+                "    if (shadersim_turn > {turn}.0) shadersim_value = {vector};"
+            );
         }
         text += "    shadersim_value = shadersim_value * shadersim_lens.x + 0.125;\n";
         let colour = self.keyword("gl_FragColor", "shadersim_colour");
-        _ = writeln!(text, "    {colour} = shadersim_lens.y > 0.75 ? fract(shadersim_value) : shadersim_value;");
+        _ = writeln!(
+            text,
+            "    {colour} = shadersim_lens.y > 0.75 ? fract(shadersim_value) : shadersim_value;"
+        );
         text + "}\n"
     }
 }
 
 /// A `vec4` of the lanes that are written, in which integers of any size are spread between 0 and 1.
 fn as_colour(vector: &LooseVector) -> String {
-    let LooseVector { expression, ty, lanes } = vector;
-    let mut value =
-        COLOURS.iter().find(|(written, _)| written == expression).map_or(&**expression, |(_, read)| read).to_owned();
+    let LooseVector {
+        expression,
+        ty,
+        lanes,
+    } = vector;
+    let mut value = COLOURS
+        .iter()
+        .find(|(written, _)| written == expression)
+        .map_or(&**expression, |(_, read)| read)
+        .to_owned();
     if ty.lanes > 1 {
-        let written = "xyzw".chars().enumerate().filter(|(lane, _)| lanes >> lane & 1 != 0).map(|(_, letter)| letter);
+        let written = "xyzw"
+            .chars()
+            .enumerate()
+            .filter(|(lane, _)| lanes >> lane & 1 != 0)
+            .map(|(_, letter)| letter);
         value.push('.');
         value.extend(written.cycle().take(4));
     }
-    if ty.scalar == Scalar::Float { format!("vec4({value})") } else { format!("vec4(uvec4({value}) % 29u) / 32.0") }
+    if ty.scalar == Scalar::Float {
+        format!("vec4({value})")
+    } else {
+        format!("vec4(uvec4({value}) % 29u) / 32.0")
+    }
 }

@@ -54,25 +54,57 @@ impl Probe {
     /// Holds it against some results. `size` is the framebuffer's, and `tolerance` that of each channel of a colour.
     pub fn judge(&self, results: &impl Results, size: (u32, u32), tolerance: [f32; 4]) -> Finding {
         let judgement = match *self {
-            Self::Colour { region, expected, alpha } => {
+            Self::Colour {
+                region,
+                expected,
+                alpha,
+            } => {
                 let channel = |at: usize, range| near(range, expected[at], tolerance[at]);
                 let channels = 3 + usize::from(alpha);
-                return judge_pixels(results, region.resolve(size), Scalar::Float, channels, channel);
+                return judge_pixels(
+                    results,
+                    region.resolve(size),
+                    Scalar::Float,
+                    channels,
+                    channel,
+                );
             }
             Self::Integers { rect, expected } => {
-                let channel =
-                    |at: usize, range| compared(range, Scalar::Int, Comparison::Equal, expected[at].cast_unsigned());
-                return judge_pixels(results, Region::RelativeRect(rect).resolve(size), Scalar::Int, 4, channel);
+                let channel = |at: usize, range| {
+                    compared(
+                        range,
+                        Scalar::Int,
+                        Comparison::Equal,
+                        expected[at].cast_unsigned(),
+                    )
+                };
+                return judge_pixels(
+                    results,
+                    Region::RelativeRect(rect).resolve(size),
+                    Scalar::Int,
+                    4,
+                    channel,
+                );
             }
-            Self::Depth { x, y, expected } => {
-                results.depth([x, y]).map(|depth| near(depth, expected, DEPTH_TOLERANCE.next_down()))
-            }
-            Self::Word { kind, binding, offset, scalar, comparison, expected } => {
+            Self::Depth { x, y, expected } => results
+                .depth([x, y])
+                .map(|depth| near(depth, expected, DEPTH_TOLERANCE.next_down())),
+            Self::Word {
+                kind,
+                binding,
+                offset,
+                scalar,
+                comparison,
+                expected,
+            } => {
                 let word = results.word(kind, binding, offset as usize / 4, scalar);
                 word.map(|word| compared(word, scalar, comparison, expected))
             }
         };
-        Finding { judgement: judgement.unwrap_or(Judgement::Fails), pixel: None }
+        Finding {
+            judgement: judgement.unwrap_or(Judgement::Fails),
+            pixel: None,
+        }
     }
 }
 
@@ -92,33 +124,53 @@ fn judge_pixels(
                 None => Some(Judgement::Fails),
             };
             if judgement == Some(Judgement::Fails) {
-                return Finding { judgement: Judgement::Fails, pixel: Some([x, y]) };
+                return Finding {
+                    judgement: Judgement::Fails,
+                    pixel: Some([x, y]),
+                };
             }
             worst = worst.max(judgement);
         }
     }
-    Finding { judgement: worst.unwrap_or(Judgement::Undecided), pixel: None }
+    Finding {
+        judgement: worst.unwrap_or(Judgement::Undecided),
+        pixel: None,
+    }
 }
 
 fn near(range: Range, expected: f32, tolerance: f32) -> Judgement {
     match range {
         Range::Bits(bits) => ((f32::from_bits(bits) - expected).abs() <= tolerance).into(),
-        Range::Float { low, high } if expected - low <= tolerance && high - expected <= tolerance => Judgement::Holds,
-        Range::Float { low, high } if low - expected > tolerance || expected - high > tolerance => Judgement::Fails,
+        Range::Float { low, high }
+            if expected - low <= tolerance && high - expected <= tolerance =>
+        {
+            Judgement::Holds
+        }
+        Range::Float { low, high } if low - expected > tolerance || expected - high > tolerance => {
+            Judgement::Fails
+        }
         _ => Judgement::Undecided,
     }
 }
 
 fn compared(word: Range, scalar: Scalar, comparison: Comparison, expected: u32) -> Judgement {
     match (word, scalar) {
-        (Range::Bits(bits), Scalar::Int) => comparison.holds(expected.cast_signed(), bits.cast_signed()).into(),
-        (Range::Bits(bits), Scalar::Float) => comparison.holds(f32::from_bits(expected), f32::from_bits(bits)).into(),
+        (Range::Bits(bits), Scalar::Int) => comparison
+            .holds(expected.cast_signed(), bits.cast_signed())
+            .into(),
+        (Range::Bits(bits), Scalar::Float) => comparison
+            .holds(f32::from_bits(expected), f32::from_bits(bits))
+            .into(),
         (Range::Bits(bits), _) => comparison.holds(expected, bits).into(),
         (Range::Float { low, high }, Scalar::Float) => {
             let expected = f32::from_bits(expected);
             let nearest = expected.max(low).min(high);
             let outcomes = [low, nearest, high].map(|seen| comparison.holds(expected, seen));
-            if outcomes == [outcomes[0]; 3] { outcomes[0].into() } else { Judgement::Undecided }
+            if outcomes == [outcomes[0]; 3] {
+                outcomes[0].into()
+            } else {
+                Judgement::Undecided
+            }
         }
         _ => Judgement::Undecided,
     }

@@ -25,10 +25,18 @@ impl Shape {
 
     /// The shape that GLSL calls `name`.
     pub fn named(name: &str) -> Option<Self> {
-        let size = |digit: &str| digit.parse().ok().filter(|size| (2..=4).contains(size) && digit.len() == 1);
+        let size = |digit: &str| {
+            digit
+                .parse()
+                .ok()
+                .filter(|size| (2..=4).contains(size) && digit.len() == 1)
+        };
         if let Some(sizes) = name.strip_prefix("mat") {
             let (columns, rows) = sizes.split_once('x').unwrap_or((sizes, sizes));
-            return Some(Self { column: Type::new(Scalar::Float, size(rows)?), columns: size(columns)? });
+            return Some(Self {
+                column: Type::new(Scalar::Float, size(rows)?),
+                columns: size(columns)?,
+            });
         }
         let (scalar, lanes) = match name.split_once("vec") {
             Some((prefix, lanes)) => (prefix, size(lanes)?),
@@ -299,6 +307,8 @@ pub struct Program {
 impl Program {
     /// Its shaders, in the order of the pipeline.
     pub fn shaders(&self) -> impl Iterator<Item = &Shader> {
-        [&self.vertex, &self.fragment, &self.compute].into_iter().flatten()
+        [&self.vertex, &self.fragment, &self.compute]
+            .into_iter()
+            .flatten()
     }
 }

@@ -70,11 +70,19 @@ pub enum Requirement {
     /// `GLSL >= 1.30`, `GLSL ES >= 3.00`
     Glsl(Version),
     /// `GL >= 3.3` (version 33), `GL ES >= 2.0`. `CORE` and `COMPAT` are accepted and not kept.
-    Gl { es: bool, comparison: Comparison, version: u32 },
+    Gl {
+        es: bool,
+        comparison: Comparison,
+        version: u32,
+    },
     /// `GL_ARB_name`, or `!GL_ARB_name` for one that must be absent.
     Extension { name: String, present: bool },
     /// `GL_MAX_VARYING_COMPONENTS >= 16`
-    Limit { name: String, comparison: Comparison, value: u32 },
+    Limit {
+        name: String,
+        comparison: Comparison,
+        value: u32,
+    },
     /// `SIZE 20 20`: the size of the window.
     Size { width: u32, height: u32 },
     /// `depthbuffer`
@@ -88,17 +96,40 @@ pub(crate) fn requirement(line: &str) -> IResult<&str, Requirement> {
     let dotted = || separated_pair(number, char('.'), number);
     let name = || take_while1(|c: char| c.is_ascii_alphanumeric() || c == '_');
     let gl_name = || nom::combinator::recognize((tag("GL_"), name())).map(str::to_owned);
-    let join = |major: u32, scale: u32, minor: u32| major.saturating_mul(scale).saturating_add(minor);
+    let join =
+        |major: u32, scale: u32, minor: u32| major.saturating_mul(scale).saturating_add(minor);
     let profile = opt((space1, alt((tag("CORE"), tag("COMPAT")))));
     alt((
-        (tag("GLSL"), es(), space0, tag(">="), space0, dotted())
-            .map(|(_, es, _, _, _, (major, minor))| Requirement::Glsl(Version { number: join(major, 100, minor), es })),
-        (tag("GL"), profile, es(), Comparison::parse, dotted()).map(|(_, _, es, comparison, (major, minor))| {
-            Requirement::Gl { es, comparison, version: join(major, 10, minor) }
+        (tag("GLSL"), es(), space0, tag(">="), space0, dotted()).map(
+            |(_, es, _, _, _, (major, minor))| {
+                Requirement::Glsl(Version {
+                    number: join(major, 100, minor),
+                    es,
+                })
+            },
+        ),
+        (tag("GL"), profile, es(), Comparison::parse, dotted()).map(
+            |(_, _, es, comparison, (major, minor))| Requirement::Gl {
+                es,
+                comparison,
+                version: join(major, 10, minor),
+            },
+        ),
+        (
+            opt((tag("INT"), space1)),
+            gl_name(),
+            Comparison::parse,
+            number,
+        )
+            .map(|(_, name, comparison, value)| Requirement::Limit {
+                name,
+                comparison,
+                value,
+            }),
+        (opt(char('!')), gl_name()).map(|(not, name)| Requirement::Extension {
+            name,
+            present: not.is_none(),
         }),
-        (opt((tag("INT"), space1)), gl_name(), Comparison::parse, number)
-            .map(|(_, name, comparison, value)| Requirement::Limit { name, comparison, value }),
-        (opt(char('!')), gl_name()).map(|(not, name)| Requirement::Extension { name, present: not.is_none() }),
         (tag("SIZE"), space1, number, space1, number)
             .map(|(_, _, width, _, height)| Requirement::Size { width, height }),
         value(Requirement::DepthBuffer, tag("depthbuffer")),

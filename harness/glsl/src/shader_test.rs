@@ -59,7 +59,10 @@ pub struct Version {
 
 impl Version {
     /// What a desktop shader with no `#version` line has.
-    pub(crate) const OLDEST: Self = Self { number: 110, es: false };
+    pub(crate) const OLDEST: Self = Self {
+        number: 110,
+        es: false,
+    };
 
     /// The version of a shader's `#version` line.
     pub(crate) fn declared_in(source: &str) -> Option<Self> {
@@ -68,7 +71,15 @@ impl Version {
 
     /// The `#version` line that selects it, without a line end.
     pub fn directive(self) -> String {
-        format!("#version {}{}", self.number, if self.es && self.number != 100 { " es" } else { "" })
+        format!(
+            "#version {}{}",
+            self.number,
+            if self.es && self.number != 100 {
+                " es"
+            } else {
+                ""
+            }
+        )
     }
 }
 
@@ -92,7 +103,13 @@ pub enum SectionKind {
 
 impl SectionKind {
     fn named(name: &str) -> Self {
-        match name.split_whitespace().collect::<Vec<_>>().join(" ").to_ascii_lowercase().as_str() {
+        match name
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .to_ascii_lowercase()
+            .as_str()
+        {
             "require" => Self::Require,
             "vertex shader" => Self::Shader(Stage::Vertex),
             "fragment shader" => Self::Shader(Stage::Fragment),
@@ -171,7 +188,10 @@ pub struct ShaderTest {
 impl ShaderTest {
     /// Reads a `.shader_test`, or a bare shader if the extension of `name` is that of a stage.
     pub fn read(name: &str, text: &str) -> Result<Self> {
-        match name.rsplit_once('.').and_then(|(_, extension)| Stage::from_extension(extension)) {
+        match name
+            .rsplit_once('.')
+            .and_then(|(_, extension)| Stage::from_extension(extension))
+        {
             Some(stage) => Ok(Self::from_shader(name, stage, text)),
             None => Self::parse(name, text),
         }
@@ -179,22 +199,43 @@ impl ShaderTest {
 
     /// Splits the text of a `.shader_test` into sections.
     pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let mut test = Self { name: name.to_owned(), preface: String::new(), sections: Vec::new() };
+        let mut test = Self {
+            name: name.to_owned(),
+            preface: String::new(),
+            sections: Vec::new(),
+        };
         for (line, number) in without_byte_order_mark(text).lines().zip(1..) {
             // `[test]` runs to the end of the file.
-            let in_test = test.sections.last().is_some_and(|section| section.kind == SectionKind::Test);
+            let in_test = test
+                .sections
+                .last()
+                .is_some_and(|section| section.kind == SectionKind::Test);
             let is_known = |(_, title)| !matches!(SectionKind::named(title), SectionKind::Other(_));
-            let is_indented_header = header(line.trim()).is_ok_and(|parsed| parsed.0.is_empty() && is_known(parsed));
+            let is_indented_header =
+                header(line.trim()).is_ok_and(|parsed| parsed.0.is_empty() && is_known(parsed));
             if (line.starts_with('[') || is_indented_header) && !in_test {
-                let unclosed = |_| Error::invalid("this section header lacks its `]`").at(Location::line(number));
-                let (_, title) = header(line.trim_start()).map_err(|error| unclosed(error).in_file(name))?;
+                let unclosed = |_| {
+                    Error::invalid("this section header lacks its `]`").at(Location::line(number))
+                };
+                let (_, title) =
+                    header(line.trim_start()).map_err(|error| unclosed(error).in_file(name))?;
                 let kind = SectionKind::named(title);
-                test.sections.push(Section { kind, text: String::new(), first_line: number + 1 });
+                test.sections.push(Section {
+                    kind,
+                    text: String::new(),
+                    first_line: number + 1,
+                });
             } else {
-                let body = test.sections.last_mut().map_or(&mut test.preface, |section| &mut section.text);
+                let body = test
+                    .sections
+                    .last_mut()
+                    .map_or(&mut test.preface, |section| &mut section.text);
                 // Pasted commands come with tabs and no-break spaces, after which `shader_runner` may not see a probe.
                 match in_test {
-                    true => body.extend(line.chars().map(|letter| if letter.is_whitespace() { ' ' } else { letter })),
+                    true => body.extend(
+                        line.chars()
+                            .map(|letter| if letter.is_whitespace() { ' ' } else { letter }),
+                    ),
                     false => body.push_str(line),
                 }
                 body.push('\n');
@@ -209,13 +250,19 @@ impl ShaderTest {
 
     /// A test of one shader, which requires the version that the shader declares.
     pub fn from_shader(name: &str, stage: Stage, source: &str) -> Self {
-        let text = without_byte_order_mark(source).lines().flat_map(|line| [line, "\n"]).collect();
+        let text = without_byte_order_mark(source)
+            .lines()
+            .flat_map(|line| [line, "\n"])
+            .collect();
         Self::from_shaders(name, vec![(stage, text)])
     }
 
     /// The lines of `[test]` that are neither blank nor comments.
     pub fn commands(&self) -> impl Iterator<Item = &str> {
-        let scripts = self.sections.iter().filter(|section| section.kind == SectionKind::Test);
+        let scripts = self
+            .sections
+            .iter()
+            .filter(|section| section.kind == SectionKind::Test);
         scripts
             .flat_map(|section| section.text.lines())
             .map(str::trim)
@@ -225,20 +272,51 @@ impl ShaderTest {
     /// A test of the vertex and the fragment shader that one file holds, if it holds both.
     pub fn from_both_stages(name: &str, source: &str) -> Option<Self> {
         let [vertex, fragment] = crate::stages::split(without_byte_order_mark(source))?;
-        Some(Self::from_shaders(name, vec![(Stage::Vertex, vertex), (Stage::Fragment, fragment)]))
+        Some(Self::from_shaders(
+            name,
+            vec![(Stage::Vertex, vertex), (Stage::Fragment, fragment)],
+        ))
     }
 
     fn from_shaders(name: &str, shaders: Vec<(Stage, String)>) -> Self {
         // The `#version` line is optional in GLSL ES 1.00 too.
-        let is_es = || shaders.iter().any(|(stage, text)| crate::front::has_precision(*stage, text));
-        let declared = shaders.iter().find_map(|(_, text)| Version::declared_in(text));
-        let version = declared.or_else(|| is_es().then_some(Version { number: 100, es: true }));
+        let is_es = || {
+            shaders
+                .iter()
+                .any(|(stage, text)| crate::front::has_precision(*stage, text))
+        };
+        let declared = shaders
+            .iter()
+            .find_map(|(_, text)| Version::declared_in(text));
+        let version = declared.or_else(|| {
+            is_es().then_some(Version {
+                number: 100,
+                es: true,
+            })
+        });
         let Version { number, es } = version.unwrap_or(Version::OLDEST);
-        let require = format!("GLSL {}>= {}.{:02}\n", if es { "ES " } else { "" }, number / 100, number % 100);
-        let mut sections = vec![Section { kind: SectionKind::Require, text: require, first_line: 1 }];
-        let section = |(stage, text)| Section { kind: SectionKind::Shader(stage), text, first_line: 1 };
+        let require = format!(
+            "GLSL {}>= {}.{:02}\n",
+            if es { "ES " } else { "" },
+            number / 100,
+            number % 100
+        );
+        let mut sections = vec![Section {
+            kind: SectionKind::Require,
+            text: require,
+            first_line: 1,
+        }];
+        let section = |(stage, text)| Section {
+            kind: SectionKind::Shader(stage),
+            text,
+            first_line: 1,
+        };
         sections.extend(shaders.into_iter().map(section));
-        Self { name: name.to_owned(), preface: String::new(), sections }
+        Self {
+            name: name.to_owned(),
+            preface: String::new(),
+            sections,
+        }
     }
 
     /// The first section of a kind.
@@ -253,50 +331,72 @@ impl ShaderTest {
 
     /// The lines of `[require]`, without blank lines and `#` comments.
     pub fn requirements(&self) -> impl Iterator<Item = Requirement> {
-        let sections = self.sections.iter().filter(|section| section.kind == SectionKind::Require);
+        let sections = self
+            .sections
+            .iter()
+            .filter(|section| section.kind == SectionKind::Require);
         sections
             .flat_map(|section| section.text.lines().map(str::trim))
             .filter(|line| !line.is_empty() && !line.starts_with('#'))
-            .map(|line| requirement(line).map_or_else(|_| Requirement::Other(line.to_owned()), |(_, parsed)| parsed))
+            .map(|line| {
+                requirement(line).map_or_else(
+                    |_| Requirement::Other(line.to_owned()),
+                    |(_, parsed)| parsed,
+                )
+            })
     }
 
     /// The version of GLSL that `[require]` asks for.
     pub fn glsl_version(&self) -> Option<Version> {
-        self.requirements().fold(None, |found, requirement| match requirement {
-            Requirement::Glsl(version) => Some(version),
-            _ => found,
-        })
+        self.requirements()
+            .fold(None, |found, requirement| match requirement {
+                Requirement::Glsl(version) => Some(version),
+                _ => found,
+            })
     }
 
     /// Requires the GL ES that a language needs, unless the test names one. `shader_runner` does not infer it.
     pub fn require_gl_es_for(&mut self, language: Version) {
         if !language.es
-            || self.requirements().any(|requirement| matches!(requirement, Requirement::Gl { es: true, .. }))
+            || self
+                .requirements()
+                .any(|requirement| matches!(requirement, Requirement::Gl { es: true, .. }))
         {
             return;
         }
-        let version = if language.number == 100 { 20 } else { language.number / 10 };
+        let version = if language.number == 100 {
+            20
+        } else {
+            language.number / 10
+        };
         self.require(&format!("GL ES >= {}.{}", version / 10, version % 10));
     }
 
     /// Puts a line at the top of `[require]`.
     pub fn require(&mut self, line: &str) {
-        if let Some(require) = self.sections.iter_mut().find(|section| section.kind == SectionKind::Require) {
+        if let Some(require) = self
+            .sections
+            .iter_mut()
+            .find(|section| section.kind == SectionKind::Require)
+        {
             require.text.insert_str(0, &format!("{line}\n"));
         }
     }
 
     /// Whether its shaders are in GLSL ES.
     pub fn is_es(&self) -> bool {
-        self.shaders().any(|source| Version::declared_in(&source.text).is_some_and(|version| version.es))
+        self.shaders()
+            .any(|source| Version::declared_in(&source.text).is_some_and(|version| version.es))
     }
 
     /// The width and height of the window.
     pub fn window_size(&self) -> (u32, u32) {
-        let required = self.requirements().find_map(|requirement| match requirement {
-            Requirement::Size { width, height } => Some((width, height)),
-            _ => None,
-        });
+        let required = self
+            .requirements()
+            .find_map(|requirement| match requirement {
+                Requirement::Size { width, height } => Some((width, height)),
+                _ => None,
+            });
         required.unwrap_or((DEFAULT_WINDOW_SIDE, DEFAULT_WINDOW_SIDE))
     }
 
@@ -312,9 +412,17 @@ impl ShaderTest {
             Some(match version {
                 Some(version) if Version::declared_in(text).is_none() => {
                     let text = format!("{}\n{text}", version.directive()).into();
-                    Source { stage, text, first_line: section.first_line.saturating_sub(1) }
+                    Source {
+                        stage,
+                        text,
+                        first_line: section.first_line.saturating_sub(1),
+                    }
                 }
-                _ => Source { stage, text: text.into(), first_line: section.first_line },
+                _ => Source {
+                    stage,
+                    text: text.into(),
+                    first_line: section.first_line,
+                },
             })
         })
     }
@@ -332,7 +440,15 @@ impl fmt::Display for ShaderTest {
             for line in section.text.lines() {
                 // A bare shader may start a line with `[`, which would read as a header.
                 let is_shader = matches!(section.kind, SectionKind::Shader(_));
-                writeln!(f, "{}{line}", if is_shader && line.starts_with('[') { " " } else { "" })?;
+                writeln!(
+                    f,
+                    "{}{line}",
+                    if is_shader && line.starts_with('[') {
+                        " "
+                    } else {
+                        ""
+                    }
+                )?;
             }
         }
         Ok(())
@@ -351,7 +467,10 @@ mod tests {
     #[test]
     fn keeps_unknown_sections_and_commands_and_prints_them_back() {
         let test = ShaderTest::parse("a", &SAMPLE.replace('\n', "\r\n")).unwrap();
-        assert_eq!(test.sections[2].kind, SectionKind::Other("geometry shader".into()));
+        assert_eq!(
+            test.sections[2].kind,
+            SectionKind::Other("geometry shader".into())
+        );
         assert_eq!((test.sections[3].first_line, test.has_test()), (14, true));
         assert_eq!(test.to_string(), SAMPLE);
     }
@@ -360,21 +479,47 @@ mod tests {
     fn reads_requirements() {
         let test = ShaderTest::parse("a", SAMPLE).unwrap();
         let expected = [
-            Requirement::Glsl(Version { number: 300, es: true }),
-            Requirement::Gl { es: false, comparison: Comparison::GreaterEqual, version: 32 },
-            Requirement::Extension { name: "GL_EXT_a".into(), present: false },
-            Requirement::Limit { name: "GL_MAX_B".into(), comparison: Comparison::GreaterEqual, value: 4 },
-            Requirement::Size { width: 8, height: 4 },
+            Requirement::Glsl(Version {
+                number: 300,
+                es: true,
+            }),
+            Requirement::Gl {
+                es: false,
+                comparison: Comparison::GreaterEqual,
+                version: 32,
+            },
+            Requirement::Extension {
+                name: "GL_EXT_a".into(),
+                present: false,
+            },
+            Requirement::Limit {
+                name: "GL_MAX_B".into(),
+                comparison: Comparison::GreaterEqual,
+                value: 4,
+            },
+            Requirement::Size {
+                width: 8,
+                height: 4,
+            },
             Requirement::Other("SSO ENABLED".into()),
         ];
         assert_eq!(test.requirements().collect::<Vec<_>>(), expected);
-        assert!(test.shaders().next().unwrap().text.starts_with("#version 300 es\n"));
+        assert!(
+            test.shaders()
+                .next()
+                .unwrap()
+                .text
+                .starts_with("#version 300 es\n")
+        );
     }
 
     #[test]
     fn a_bare_shader_requires_its_own_version() {
         let test = ShaderTest::read("a.frag", "#version 100\nfloat a\n[2];").unwrap();
-        assert_eq!(test.to_string(), "[require]\nGLSL ES >= 1.00\n[fragment shader]\n#version 100\nfloat a\n [2];\n");
+        assert_eq!(
+            test.to_string(),
+            "[require]\nGLSL ES >= 1.00\n[fragment shader]\n#version 100\nfloat a\n [2];\n"
+        );
     }
 
     #[test]
@@ -386,13 +531,17 @@ mod tests {
 
     #[test]
     fn headers_and_commands_are_read_however_they_are_spaced_or_capitalised() {
-        let test = ShaderTest::parse("a", "[Require]\n  [ TEST ] \nprobe\u{a0}all\trgb 0 0 0\n").unwrap();
+        let test =
+            ShaderTest::parse("a", "[Require]\n  [ TEST ] \nprobe\u{a0}all\trgb 0 0 0\n").unwrap();
         assert_eq!(test.to_string(), "[require]\n[test]\nprobe all rgb 0 0 0\n");
     }
 
     #[test]
     fn an_unclosed_header_names_its_line() {
         let error = ShaderTest::parse("a", "[require]\n[test\n").unwrap_err();
-        assert_eq!(error.to_string(), "a:2:1: this section header lacks its `]`");
+        assert_eq!(
+            error.to_string(),
+            "a:2:1: this section header lacks its `]`"
+        );
     }
 }

@@ -6,19 +6,23 @@ use std::fmt;
 pub(crate) struct Layout<'a>(pub &'a [&'a str]);
 
 fn is_word(token: &str) -> bool {
-    token.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_') || (token.starts_with('.') && token.len() > 1)
+    token.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+        || (token.starts_with('.') && token.len() > 1)
 }
 
 /// Whether an operator after this token is binary or postfix.
 fn ends_operand(token: &str) -> bool {
-    (is_word(token) && !matches!(token, "return" | "else" | "case")) || matches!(token, ")" | "]" | "++" | "--")
+    (is_word(token) && !matches!(token, "return" | "else" | "case"))
+        || matches!(token, ")" | "]" | "++" | "--")
 }
 
 impl Layout<'_> {
     fn has_space_before(&self, index: usize) -> bool {
         let (token, previous) = (self.0[index], self.0[index - 1]);
         let follows_prefix = matches!(previous, "-" | "+" | "!" | "~" | "++" | "--")
-            && !index.checked_sub(2).is_some_and(|before| ends_operand(self.0[before]));
+            && !index
+                .checked_sub(2)
+                .is_some_and(|before| ends_operand(self.0[before]));
         match token {
             // Two signs must not become one operator.
             _ if follows_prefix => token.starts_with(['-', '+']),
@@ -39,10 +43,19 @@ impl fmt::Display for Layout<'_> {
             depth = depth.saturating_sub(usize::from(token == "}"));
             match starts_line {
                 true => write!(f, "{:1$}{token}", "", 4 * depth.min(32))?,
-                false => write!(f, "{}{token}", if self.has_space_before(index) { " " } else { "" })?,
+                false => write!(
+                    f,
+                    "{}{token}",
+                    if self.has_space_before(index) {
+                        " "
+                    } else {
+                        ""
+                    }
+                )?,
             }
             depth += usize::from(token == "{");
-            parentheses = (parentheses + usize::from(token == "(")).saturating_sub(usize::from(token == ")"));
+            parentheses =
+                (parentheses + usize::from(token == "(")).saturating_sub(usize::from(token == ")"));
             starts_line = match (token, self.0.get(index + 1).copied()) {
                 ("}", Some("else" | ";" | ",")) => false,
                 ("{" | "}", _) => true,

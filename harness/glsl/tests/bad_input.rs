@@ -69,7 +69,10 @@ fn process(name: &str, text: &str) -> Result<(), Error> {
     for model in [Model::ADRENO, Model::MALI400, Model::NOMINAL] {
         let mut reference = Reference::new(&program, &script, model)?;
         reference.set_step_limit(2000);
-        for command in script.commands().take_while(|command| is_small(command) && script.window.0 < 999) {
+        for command in script
+            .commands()
+            .take_while(|command| is_small(command) && script.window.0 < 999)
+        {
             reference.execute(command)?;
         }
         reference.colours(0);
@@ -80,15 +83,19 @@ fn process(name: &str, text: &str) -> Result<(), Error> {
 /// Runs of letters and digits, and single other characters.
 fn pieces(text: &str) -> Vec<&str> {
     let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-    text.as_bytes().chunk_by(|a, b| is_letter(a) && is_letter(b)).map(|piece| str::from_utf8(piece).unwrap()).collect()
+    text.as_bytes()
+        .chunk_by(|a, b| is_letter(a) && is_letter(b))
+        .map(|piece| str::from_utf8(piece).unwrap())
+        .collect()
 }
 
 fn damaged(text: &str, other: &str, random: &mut ChaCha8Rng) -> String {
     let (mut own, others) = (pieces(text), pieces(other));
     for _ in 0..random.random_range(1..4) {
         let at = random.random_range(0..own.len() as u32) as usize;
-        let is_like =
-            |piece: &&&str| piece.starts_with(char::is_alphabetic) == own[at].starts_with(char::is_alphabetic);
+        let is_like = |piece: &&&str| {
+            piece.starts_with(char::is_alphabetic) == own[at].starts_with(char::is_alphabetic)
+        };
         let alike: Vec<_> = others.iter().chain(&own).filter(is_like).copied().collect();
         match random.random_range(0..6) {
             0 => own[at] = "",
@@ -103,19 +110,35 @@ fn damaged(text: &str, other: &str, random: &mut ChaCha8Rng) -> String {
 #[test]
 fn damaged_files_are_refused_or_run() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../test-vectors/glsl");
-    let files = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
-    let read = |path: &Path| (path.display().to_string(), std::fs::read_to_string(path).unwrap());
-    let seeds: Vec<_> = files.filter(|path| path.is_file()).map(|path| read(&path)).collect();
+    let files = walkdir::WalkDir::new(root)
+        .sort_by_file_name()
+        .into_iter()
+        .map(|entry| entry.unwrap().into_path());
+    let read = |path: &Path| {
+        (
+            path.display().to_string(),
+            std::fs::read_to_string(path).unwrap(),
+        )
+    };
+    let seeds: Vec<_> = files
+        .filter(|path| path.is_file())
+        .map(|path| read(&path))
+        .collect();
     let mut ran = 0;
     let cases = shadersim_seeds::for_each_seed(400, |random| {
         let [(name, text), (_, other)] = [(); 2].map(|()| seeds.choose(random).unwrap());
         let text = damaged(text, other, random);
-        match std::panic::catch_unwind(|| process(name, &text)).unwrap_or_else(|_| panic!("on\n{text}")) {
+        match std::panic::catch_unwind(|| process(name, &text))
+            .unwrap_or_else(|_| panic!("on\n{text}"))
+        {
             Ok(()) => ran += 1,
             Err(error) => assert!(!error.message.contains("itself fails"), "{error}\n{text}"),
         }
     });
-    assert!(cases == 1 || ran > cases / 20 && ran < cases, "{ran} of {cases} ran");
+    assert!(
+        cases == 1 || ran > cases / 20 && ran < cases,
+        "{ran} of {cases} ran"
+    );
 }
 
 #[test]
@@ -126,21 +149,42 @@ fn each_limit_is_refused_by_name() {
     let calls = doubling(&|n| format!("float f{n}(float x) {{ return f{0}(f{0}(x)); }}\n", n - 1));
     let cases = [
         (" ".repeat(1 << 20) + "void main() {}", "bytes"),
-        (format!("{macros}void main() {{ M39 }}"), "macros that expand"),
-        (format!("#define F(x) x\n{}{}", "F(".repeat(300), ")".repeat(300)), "nested over"),
-        (format!("#if {}1{}\n#endif\n", "(".repeat(300), ")".repeat(300)), "nested over"),
-        (main("if (gl_FragCoord.x > 0.0) ".repeat(200) + "discard;"), "nests this deeply"),
-        (main(format!("float a = {}1.0;", "- ".repeat(3000))), "nests this deeply"),
+        (
+            format!("{macros}void main() {{ M39 }}"),
+            "macros that expand",
+        ),
+        (
+            format!("#define F(x) x\n{}{}", "F(".repeat(300), ")".repeat(300)),
+            "nested over",
+        ),
+        (
+            format!("#if {}1{}\n#endif\n", "(".repeat(300), ")".repeat(300)),
+            "nested over",
+        ),
+        (
+            main("if (gl_FragCoord.x > 0.0) ".repeat(200) + "discard;"),
+            "nests this deeply",
+        ),
+        (
+            main(format!("float a = {}1.0;", "- ".repeat(3000))),
+            "nests this deeply",
+        ),
         (main("vec4 a[100000]; a[0] = a[1];".into()), "vectors"),
         (
-            format!("float f0(float x) {{ float a[60000]; return x; }}\n{calls}void main() {{ f39(1.0); }}"),
+            format!(
+                "float f0(float x) {{ float a[60000]; return x; }}\n{calls}void main() {{ f39(1.0); }}"
+            ),
             "once inlined",
         ),
     ];
     for (source, limit) in cases {
         let error = process("big.frag", &source).unwrap_err();
         assert!(error.message.contains(limit), "expected `{limit}`: {error}");
-        assert_eq!((error.kind, error.location.is_some()), (ErrorKind::Unsupported, true), "{error}");
+        assert_eq!(
+            (error.kind, error.location.is_some()),
+            (ErrorKind::Unsupported, true),
+            "{error}"
+        );
     }
 }
 
@@ -148,12 +192,22 @@ fn each_limit_is_refused_by_name() {
 fn instances_of_nothing_count_against_the_limit() {
     let test = "[require]\nGLSL >= 1.30\n[vertex shader passthrough]\n[fragment shader]\nvoid main() {}\n\
         [test]\ndraw arrays instanced GL_POINTS 0 0 4294967295\n";
-    assert!(process("empty", test).unwrap_err().message.contains("vertices"));
+    assert!(
+        process("empty", test)
+            .unwrap_err()
+            .message
+            .contains("vertices")
+    );
 }
 
 #[test]
 fn an_endless_loop_is_given_up() {
     let test = "[require]\nGLSL >= 4.30\n[compute shader]\nlayout(local_size_x = 1) in;\nvoid main() { for (;;) {} }\n\
         [test]\ncompute 1 1 1\n";
-    assert!(process("endless", test).unwrap_err().message.contains("more than 2000 steps"));
+    assert!(
+        process("endless", test)
+            .unwrap_err()
+            .message
+            .contains("more than 2000 steps")
+    );
 }

@@ -14,7 +14,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for entry in walkdir::WalkDir::new(&root).sort_by_file_name() {
         let path = entry?.into_path();
         if path.is_file() {
-            let (name, text) = (path.strip_prefix(&root)?.display().to_string(), std::fs::read_to_string(&path)?);
+            let (name, text) = (
+                path.strip_prefix(&root)?.display().to_string(),
+                std::fs::read_to_string(&path)?,
+            );
             trials.push(Trial::test(name.clone(), move || run(&name, &text)));
         }
     }
@@ -27,9 +30,19 @@ fn expected_error(text: &str) -> Option<(ErrorKind, Location, &str)> {
     text.lines().zip(1..).find_map(|(text, line)| {
         let (kind, rest) = text.split_once("// ")?.1.split_once(" at ")?;
         let (column, message) = rest.split_once(": ")?;
-        let kinds = [("error", ErrorKind::Invalid), ("unsupported", ErrorKind::Unsupported)];
+        let kinds = [
+            ("error", ErrorKind::Invalid),
+            ("unsupported", ErrorKind::Unsupported),
+        ];
         let (_, kind) = kinds.into_iter().find(|(name, _)| *name == kind)?;
-        Some((kind, Location { line, column: column.parse().ok()? }, message))
+        Some((
+            kind,
+            Location {
+                line,
+                column: column.parse().ok()?,
+            },
+            message,
+        ))
     })
 }
 
@@ -39,37 +52,62 @@ fn run(name: &str, text: &str) -> Result<(), Failed> {
         (Ok(_), Some(_)) => return Err("it compiles".into()),
         (Err(error), Some((kind, place, message))) => {
             let is_right = (error.kind, error.location, &*error.file) == (kind, Some(place), name);
-            return if is_right && error.message.contains(message) { Ok(()) } else { Err(error.into()) };
+            return if is_right && error.message.contains(message) {
+                Ok(())
+            } else {
+                Err(error.into())
+            };
         }
         (program, None) => program?,
     };
     let script = Script::parse(&test)?;
-    let model = if test.preface.contains("# model: mali400") { Model::MALI400 } else { Model::ADRENO };
+    let model = if test.preface.contains("# model: mali400") {
+        Model::MALI400
+    } else {
+        Model::ADRENO
+    };
     let reference = Reference::run(&program, &script, model)?;
-    let remarks =
-        script.commands().filter_map(|command| if let Command::Remark(text) = command { Some(text) } else { None });
-    let (wild, values): (Vec<_>, Vec<_>) =
-        remarks.filter_map(|text| text.strip_prefix("# expect ")).partition(|&text| text == "wild");
+    let remarks = script.commands().filter_map(|command| {
+        if let Command::Remark(text) = command {
+            Some(text)
+        } else {
+            None
+        }
+    });
+    let (wild, values): (Vec<_>, Vec<_>) = remarks
+        .filter_map(|text| text.strip_prefix("# expect "))
+        .partition(|&text| text == "wild");
     if values.is_empty() || reference.is_tame() != wild.is_empty() {
         return Err("it expects no values, or is not as tame as it expects".into());
     }
-    values.into_iter().try_for_each(|expectation| check(&reference, expectation))
+    values
+        .into_iter()
+        .try_for_each(|expectation| check(&reference, expectation))
 }
 
 fn check(reference: &Reference, expectation: &str) -> Result<(), Failed> {
-    let (place, values) = expectation.split_once(": ").ok_or("an expectation lacks its `:`")?;
+    let (place, values) = expectation
+        .split_once(": ")
+        .ok_or("an expectation lacks its `:`")?;
     let ranges = match place.split(' ').collect::<Vec<_>>()[..] {
         ["words", binding] => reference.buffer(BlockKind::Storage, binding.parse()?),
         ["pixel", x, y] => {
-            let index = y.parse::<u32>()? * reference.state().framebuffer_size().0 + x.parse::<u32>()?;
-            reference.colours(0).map(|colours| colours[4 * index as usize..][..4].to_vec())
+            let index =
+                y.parse::<u32>()? * reference.state().framebuffer_size().0 + x.parse::<u32>()?;
+            reference
+                .colours(0)
+                .map(|colours| colours[4 * index as usize..][..4].to_vec())
         }
         _ => None,
     };
     let ranges = ranges.ok_or_else(|| format!("there is no `{place}`"))?;
     for (index, value) in values.split(' ').enumerate() {
         if !is_as_expected(ranges[index], value)? {
-            return Err(format!("{place}, word {index}: expected {value}, found {}", ranges[index]).into());
+            return Err(format!(
+                "{place}, word {index}: expected {value}, found {}",
+                ranges[index]
+            )
+            .into());
         }
     }
     Ok(())

@@ -63,33 +63,51 @@ impl Content {
 
     /// Reads as far as it can, but leaves a long input to [`Content::into_reader`] if its head `can_stream`.
     pub(super) fn open(path: &Path, can_stream: impl Fn(&Self) -> bool) -> io::Result<Self> {
-        let file = (path != Path::new("-")).then(|| File::open(path)).transpose()?;
+        let file = (path != Path::new("-"))
+            .then(|| File::open(path))
+            .transpose()?;
         let raw: Stream = match &file {
             Some(file) => Box::new(file.try_clone()?),
             None => Box::new(io::stdin()),
         };
         let (mut stream, is_as_stored) = unpacked(raw)?;
-        let mut content = Self { bytes: Bytes::Owned(Vec::new()), rest: None, damage: None };
+        let mut content = Self {
+            bytes: Bytes::Owned(Vec::new()),
+            rest: None,
+            damage: None,
+        };
         if !content.fill(&mut stream, HEAD_SIZE) {
             return Ok(content);
         }
         if can_stream(&content) {
-            return Ok(Self { rest: Some(stream), ..content });
+            return Ok(Self {
+                rest: Some(stream),
+                ..content
+            });
         }
         if let Some(mapped) = file.filter(|_| is_as_stored).and_then(map) {
             content.bytes = Bytes::Mapped(mapped);
         } else if content.fill(&mut stream, MAX_SIZE_IN_MEMORY) {
             let limit = MAX_SIZE_IN_MEMORY >> 20;
-            return Err(io::Error::other(format!("it has over {limit} MiB; give it as a plain file")));
+            return Err(io::Error::other(format!(
+                "it has over {limit} MiB; give it as a plain file"
+            )));
         }
         Ok(content)
     }
 
     /// Reads on up to a size, and returns whether that was reached.
     fn fill(&mut self, stream: &mut Stream, size: usize) -> bool {
-        let Bytes::Owned(bytes) = &mut self.bytes else { return false };
+        let Bytes::Owned(bytes) = &mut self.bytes else {
+            return false;
+        };
         let read = stream.take((size - bytes.len()) as u64).read_to_end(bytes);
-        self.damage = read.err().map(|error| format!("byte {}: it cannot be read or unpacked: {error}", bytes.len()));
+        self.damage = read.err().map(|error| {
+            format!(
+                "byte {}: it cannot be read or unpacked: {error}",
+                bytes.len()
+            )
+        });
         bytes.len() == size
     }
 
@@ -104,7 +122,10 @@ impl Content {
             return Box::new(Cursor::new(self.text().into_owned()));
         };
         let bytes = Cursor::new(self.bytes).chain(rest);
-        let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        let decoder = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes);
         Box::new(BufReader::new(decoder))
     }
 
@@ -123,7 +144,11 @@ impl Content {
     /// The text of its leading bytes. Lines that end in a carriage return alone get a line feed in its place.
     pub fn head(&self, size: usize) -> Cow<'_, str> {
         let text = text_of(&self[..self.len().min(size)]);
-        if text.contains('\n') || !text.contains('\r') { text } else { text.replace('\r', "\n").into() }
+        if text.contains('\n') || !text.contains('\r') {
+            text
+        } else {
+            text.replace('\r', "\n").into()
+        }
     }
 }
 
@@ -131,13 +156,18 @@ impl Content {
 fn unpacked(mut stream: Stream) -> io::Result<(Stream, bool)> {
     for layers in 0..=MAX_GZIP_LAYERS {
         let mut mark = Vec::new();
-        stream.by_ref().take(GZIP_MARK.len() as u64).read_to_end(&mut mark)?;
+        stream
+            .by_ref()
+            .take(GZIP_MARK.len() as u64)
+            .read_to_end(&mut mark)?;
         if mark != GZIP_MARK {
             return Ok((Box::new(Cursor::new(mark).chain(stream)), layers == 0));
         }
         stream = Box::new(MultiGzDecoder::new(Cursor::new(mark).chain(stream)));
     }
-    Err(io::Error::other(format!("it is gzipped more than {MAX_GZIP_LAYERS} times")))
+    Err(io::Error::other(format!(
+        "it is gzipped more than {MAX_GZIP_LAYERS} times"
+    )))
 }
 
 #[allow(unsafe_code)]
@@ -178,7 +208,14 @@ mod tests {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         for member in ["\u{feff}nop\n", "end\n"] {
             let mut packer = GzEncoder::new(&mut file, flate2::Compression::fast());
-            packer.write_all(&member.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+            packer
+                .write_all(
+                    &member
+                        .encode_utf16()
+                        .flat_map(u16::to_le_bytes)
+                        .collect::<Vec<_>>(),
+                )
+                .unwrap();
         }
         let content = Content::read(file.path()).unwrap();
         assert_eq!((content.is_text(), &*content.text()), (true, "nop\nend\n"));

@@ -13,8 +13,9 @@ use crate::header;
 const DEFAULT_GPU: &str = "a630";
 
 /// Chips of these families that Mesa drives and shadersim does not model.
-const UNSUPPORTED_GPUS: [&str; 10] =
-    ["a200", "a201", "a220", "a225", "a810", "a825", "a829", "a830", "a840", "mali450"];
+const UNSUPPORTED_GPUS: [&str; 10] = [
+    "a200", "a201", "a220", "a225", "a810", "a825", "a829", "a830", "a840", "mali450",
+];
 
 /// The GPU is looked for in this many leading bytes.
 const SEARCHED_SIZE: usize = 64 << 10;
@@ -22,8 +23,15 @@ const SEARCHED_SIZE: usize = 64 << 10;
 const BEFORE_NAME: [&str; 2] = ["; gpu: ", " shader for "];
 /// What precedes a model number: in the output of cffdump, in a devcore, as the drm-shim's variable, and in the names
 /// of turnip's device and freedreno's renderer.
-const BEFORE_NUMBER: [&str; 7] =
-    ["gpu_id: ", "\nrevision: ", "FD_GPU_ID=", "Adreno (TM) ", "string: FD", "RENDERER: FD", "RENDERER = FD"];
+const BEFORE_NUMBER: [&str; 7] = [
+    "gpu_id: ",
+    "\nrevision: ",
+    "FD_GPU_ID=",
+    "Adreno (TM) ",
+    "string: FD",
+    "RENDERER: FD",
+    "RENDERER = FD",
+];
 /// For chips that have no model number: in the output of crashdec, and in that of cffdump.
 const BEFORE_CHIP_ID: [&str; 2] = ["chip_id=0x", "chip_id: 0x"];
 
@@ -55,7 +63,10 @@ impl FromStr for GpuRequest {
         if name.parse::<Gpu>().is_ok() || UNSUPPORTED_GPUS.contains(&name.as_str()) {
             return Ok(Self(Some(name)));
         }
-        Err(format!("expected one of {}", Vec::from_iter(Gpu::all().map(Gpu::name)).join(", ")))
+        Err(format!(
+            "expected one of {}",
+            Vec::from_iter(Gpu::all().map(Gpu::name)).join(", ")
+        ))
     }
 }
 
@@ -63,8 +74,17 @@ impl GpuRequest {
     /// The same, or if it names no GPU, the one that a source's header or file name gives.
     pub(crate) fn or_stated_by(&self, input: &Input, test: &ShaderTest) -> Self {
         let in_header = header::field(test, "gpu").filter(|_| header::starts(&test.preface));
-        let in_name = input.name_words().find_map(|word| word.parse().ok()).map(Gpu::name);
-        Self(self.0.as_deref().or(in_header).or(in_name).map(str::to_owned))
+        let in_name = input
+            .name_words()
+            .find_map(|word| word.parse().ok())
+            .map(Gpu::name);
+        Self(
+            self.0
+                .as_deref()
+                .or(in_header)
+                .or(in_name)
+                .map(str::to_owned),
+        )
     }
 
     /// The GPU that is named.
@@ -78,7 +98,10 @@ impl GpuRequest {
             return Ok(gpu.into());
         }
         let assumed = format!("the GPU is {DEFAULT_GPU} (say otherwise with --gpu)");
-        Ok(Choice { gpu: DEFAULT_GPU.parse()?, assumed: Some(assumed) })
+        Ok(Choice {
+            gpu: DEFAULT_GPU.parse()?,
+            assumed: Some(assumed),
+        })
     }
 }
 
@@ -91,9 +114,24 @@ pub fn of_input(input: &Input, request: &GpuRequest) -> Result<Choice, Unsupport
 /// The same for a part of its text.
 pub fn of_text(input: &Input, text: &str, request: &GpuRequest) -> Result<Choice, Unsupported> {
     let between_dots = || input.name_parts().find_map(|part| part.parse().ok());
-    let in_text = || matches!(input.kind, Kind::Assembly | Kind::Log(_)).then(|| named_in(text)).flatten();
-    let in_word = || input.name_words().find(|word| is_like_a_gpu(word)).map(|word| word.parse());
-    match request.named()?.or_else(between_dots).map(Ok).or_else(in_text).or_else(in_word) {
+    let in_text = || {
+        matches!(input.kind, Kind::Assembly | Kind::Log(_))
+            .then(|| named_in(text))
+            .flatten()
+    };
+    let in_word = || {
+        input
+            .name_words()
+            .find(|word| is_like_a_gpu(word))
+            .map(|word| word.parse())
+    };
+    match request
+        .named()?
+        .or_else(between_dots)
+        .map(Ok)
+        .or_else(in_text)
+        .or_else(in_word)
+    {
         Some(gpu) => Ok(gpu?.into()),
         None => request.or_assumed(),
     }
@@ -102,26 +140,60 @@ pub fn of_text(input: &Input, text: &str, request: &GpuRequest) -> Result<Choice
 impl Input {
     /// From the last to the first.
     fn name_words(&self) -> impl Iterator<Item = String> {
-        let name = self.path.path.file_name().unwrap_or_default().to_str().unwrap_or_default();
-        name.rsplit(|letter: char| !letter.is_ascii_alphanumeric()).map(str::to_ascii_lowercase)
+        let name = self
+            .path
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .to_str()
+            .unwrap_or_default();
+        name.rsplit(|letter: char| !letter.is_ascii_alphanumeric())
+            .map(str::to_ascii_lowercase)
     }
 }
 
 fn is_like_a_gpu(word: &str) -> bool {
-    word.parse::<Gpu>().is_ok() || matches!(word.as_bytes(), [b'a', b'2'..=b'8', b'0'..=b'9', b'0'..=b'9'])
+    word.parse::<Gpu>().is_ok()
+        || matches!(
+            word.as_bytes(),
+            [b'a', b'2'..=b'8', b'0'..=b'9', b'0'..=b'9']
+        )
 }
 
 fn named_in(text: &str) -> Option<Result<Gpu, Unsupported>> {
-    let word_after =
-        |before: &str| text.split_once(before)?.1.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next();
-    let by_name =
-        || BEFORE_NAME.iter().filter_map(|before| word_after(before)).find(|word| is_like_a_gpu(word)).map(str::parse);
+    let word_after = |before: &str| {
+        text.split_once(before)?
+            .1
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '-')
+            .next()
+    };
+    let by_name = || {
+        BEFORE_NAME
+            .iter()
+            .filter_map(|before| word_after(before))
+            .find(|word| is_like_a_gpu(word))
+            .map(str::parse)
+    };
     let by_number = || {
-        let number = |before: &&str| word_after(before)?.parse::<u32>().ok().filter(|&number| number > 0);
-        BEFORE_NUMBER.iter().find_map(number).map(|number| format!("a{number}").parse())
+        let number = |before: &&str| {
+            word_after(before)?
+                .parse::<u32>()
+                .ok()
+                .filter(|&number| number > 0)
+        };
+        BEFORE_NUMBER
+            .iter()
+            .find_map(number)
+            .map(|number| format!("a{number}").parse())
     };
     let by_chip_id = || {
-        let id = u64::from_str_radix(BEFORE_CHIP_ID.iter().find_map(|before| word_after(before))?, 16).ok()?;
+        let id = u64::from_str_radix(
+            BEFORE_CHIP_ID
+                .iter()
+                .find_map(|before| word_after(before))?,
+            16,
+        )
+        .ok()?;
         let gpu = Profile::by_chip_id(id).map(|profile| Family::Adreno(profile).into());
         Some(gpu.ok_or_else(|| Unsupported(format!("the chip {id:#x}"))))
     };
@@ -137,16 +209,26 @@ mod tests {
         let cases = [
             ("; gpu: a660\nend", Some(Ok("a660"))),
             ("Reading x.rd...\ngpu_id: 540\n", Some(Ok("a540"))),
-            ("---\nrevision: 0 (67.5.20.1)\nGot chip_id=0x43051401\n", Some(Ok("a750"))),
+            (
+                "---\nrevision: 0 (67.5.20.1)\nGot chip_id=0x43051401\n",
+                Some(Ok("a750")),
+            ),
             ("Reading x.rd...\nchip_id: 0x43051401\n", Some(Ok("a750"))),
-            ("; FRAG shader for a840\n", Some(Err("the GPU `a840`".to_owned()))),
+            (
+                "; FRAG shader for a840\n",
+                Some(Err("the GPU `a840`".to_owned())),
+            ),
             ("deviceName = Turnip Adreno (TM) 740\n", Some(Ok("a740"))),
             ("OpenGL renderer string: FD618\n", Some(Ok("a618"))),
             ("gpu_id: 201\n", Some(Err("the GPU `a201`".to_owned()))),
             ("; a shader for testing, as on an Adreno 618\n", None),
         ];
         for (text, gpu) in cases {
-            assert_eq!(named_in(text).map(|named| named.map(Gpu::name).map_err(|what| what.0)), gpu, "{text}");
+            assert_eq!(
+                named_in(text).map(|named| named.map(Gpu::name).map_err(|what| what.0)),
+                gpu,
+                "{text}"
+            );
         }
     }
 }

@@ -12,6 +12,10 @@ pub fn starts(text: &str) -> bool {
 
 /// The value on a `# name: value` line.
 pub fn field<'a>(test: &'a ShaderTest, name: &str) -> Option<&'a str> {
-    let value = |line: &'a str| line.strip_prefix("# ")?.strip_prefix(name)?.strip_prefix(':');
+    let value = |line: &'a str| {
+        line.strip_prefix("# ")?
+            .strip_prefix(name)?
+            .strip_prefix(':')
+    };
     test.preface.lines().find_map(value).map(str::trim)
 }

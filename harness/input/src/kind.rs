@@ -9,10 +9,14 @@ use crate::log::LogKind;
 use crate::{GpuRequest, Hints, Rejected};
 
 /// What GLSL is called when its name gives no stage that we have.
-const GLSL_EXTENSIONS: [&str; 9] = ["glsl", "essl", "shader", "geom", "gs", "gsh", "tesc", "tese", "mesh"];
+const GLSL_EXTENSIONS: [&str; 9] = [
+    "glsl", "essl", "shader", "geom", "gs", "gsh", "tesc", "tese", "mesh",
+];
 
 fn is_glsl_extension(extension: &str) -> bool {
-    GLSL_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    GLSL_EXTENSIONS
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(extension))
 }
 
 /// What a file holds.
@@ -55,7 +59,9 @@ impl Kind {
                 return Self::Log(log);
             } else if is_section_of_test(line) {
                 return Self::Test;
-            } else if line.starts_with("#version") || line.starts_with("void") && line.contains("main") {
+            } else if line.starts_with("#version")
+                || line.starts_with("void") && line.contains("main")
+            {
                 // A log can quote GLSL, so the search goes on.
                 fallback = Self::Glsl;
             }
@@ -65,8 +71,12 @@ impl Kind {
 }
 
 fn is_section_of_test(line: &str) -> bool {
-    let name =
-        line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or_default().trim().to_ascii_lowercase();
+    let name = line
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+        .unwrap_or_default()
+        .trim()
+        .to_ascii_lowercase();
     name == "require" || name.ends_with(" shader") || name.ends_with(" program")
 }
 
@@ -77,13 +87,23 @@ fn stage_shown_by(text: &str) -> Option<Stage> {
         (Stage::Vertex, has(&["gl_Position"])),
         (
             Stage::Fragment,
-            has(&["gl_FragColor", "gl_FragData", "gl_FragCoord", "gl_FragDepth", "gl_FrontFacing", "discard"]),
+            has(&[
+                "gl_FragColor",
+                "gl_FragData",
+                "gl_FragCoord",
+                "gl_FragDepth",
+                "gl_FrontFacing",
+                "discard",
+            ]),
         ),
         (Stage::Compute, has(&["local_size_x"])),
     ];
     let mut shown = signs.into_iter().filter(|&(_, is_shown)| is_shown);
     let is_of_other_stage = has(&["EmitVertex", "gl_in[", "gl_out[", "gl_Tess"]);
-    shown.next().filter(|_| shown.next().is_none() && !is_of_other_stage).map(|(stage, _)| stage)
+    shown
+        .next()
+        .filter(|_| shown.next().is_none() && !is_of_other_stage)
+        .map(|(stage, _)| stage)
 }
 
 /// A file that has been read.
@@ -108,8 +128,13 @@ impl Input {
     /// Reads a file, and tells its kind.
     pub fn read(path: InputPath) -> Result<Self, Box<Rejected>> {
         let is_log = |head: &Content| matches!(Kind::of(head), Kind::Log(_));
-        let content = Content::open(&path.path, is_log).map_err(|error| Rejected::unreadable(&path.name(), error))?;
-        let extension = path.path.extension().and_then(|extension| extension.to_str()).map(str::to_ascii_lowercase);
+        let content = Content::open(&path.path, is_log)
+            .map_err(|error| Rejected::unreadable(&path.name(), error))?;
+        let extension = path
+            .path
+            .extension()
+            .and_then(|extension| extension.to_str())
+            .map(str::to_ascii_lowercase);
         let extension = extension.as_deref();
         let kind = match Kind::of(&content) {
             kind @ (Kind::Log(_) | Kind::Capture | Kind::Recording) => kind,
@@ -117,8 +142,9 @@ impl Input {
             // What is wrong with these is best said by the reader that the user had in mind.
             Kind::Assembly | Kind::Glsl if extension == Some("shader_test") => Kind::Test,
             Kind::Assembly
-                if extension.is_some_and(|it| Stage::from_extension(it).is_some() || is_glsl_extension(it))
-                    && content.text().contains("void") =>
+                if extension.is_some_and(|it| {
+                    Stage::from_extension(it).is_some() || is_glsl_extension(it)
+                }) && content.text().contains("void") =>
             {
                 Kind::Glsl
             }
@@ -127,11 +153,20 @@ impl Input {
         // What comes before the damage is worth judging only where shaders come one after another.
         match &content.damage {
             _ if kind == Kind::Oversized && (path.is_named || extension == Some("shader_test")) => {
-                let why = format!("it has over {} MiB, and these show no log or capture", MAX_SIZE_TO_PARSE >> 20);
+                let why = format!(
+                    "it has over {} MiB, and these show no log or capture",
+                    MAX_SIZE_TO_PARSE >> 20
+                );
                 Err(Rejected::unreadable(&path.name(), why))
             }
-            Some(why) if !matches!(kind, Kind::Log(_) | Kind::Capture) => Err(Rejected::unreadable(&path.name(), why)),
-            _ => Ok(Self { path, content, kind }),
+            Some(why) if !matches!(kind, Kind::Log(_) | Kind::Capture) => {
+                Err(Rejected::unreadable(&path.name(), why))
+            }
+            _ => Ok(Self {
+                path,
+                content,
+                kind,
+            }),
         }
     }
 
@@ -144,11 +179,13 @@ impl Input {
     pub fn is_source(&self) -> bool {
         let is_shader = || {
             let text = self.content.text();
-            let is_marked = self.name_parts().any(is_glsl_extension) || text.trim_start().starts_with("#version");
+            let is_marked = self.name_parts().any(is_glsl_extension)
+                || text.trim_start().starts_with("#version");
             is_marked && text.contains("main")
         };
         self.kind == Kind::Test
-            || self.kind == Kind::Glsl && (self.path.is_named || self.stage_in_name().is_some() || is_shader())
+            || self.kind == Kind::Glsl
+                && (self.path.is_named || self.stage_in_name().is_some() || is_shader())
     }
 
     /// Reads a test or a bare shader.
@@ -174,9 +211,16 @@ impl Input {
             return Ok(both);
         }
         let stage = stage.or_else(|| stage_shown_by(&text));
-        let unknown =
-            || self.unreadable("the stage of this GLSL is unknown; name it .vert, .frag or .comp, or give --stage");
-        Ok(ShaderTest::from_shader(&name, stage.ok_or_else(unknown)?, &text))
+        let unknown = || {
+            self.unreadable(
+                "the stage of this GLSL is unknown; name it .vert, .frag or .comp, or give --stage",
+            )
+        };
+        Ok(ShaderTest::from_shader(
+            &name,
+            stage.ok_or_else(unknown)?,
+            &text,
+        ))
     }
 
     /// Reads a recording.
@@ -190,7 +234,14 @@ impl Input {
 
     /// What stands between the dots of the file's name, after the first.
     pub(super) fn name_parts(&self) -> impl Iterator<Item = &str> {
-        let name = self.path.path.file_name().unwrap_or_default().as_encoded_bytes();
-        name.split(|&byte| byte == b'.').skip(1).filter_map(|part| str::from_utf8(part).ok())
+        let name = self
+            .path
+            .path
+            .file_name()
+            .unwrap_or_default()
+            .as_encoded_bytes();
+        name.split(|&byte| byte == b'.')
+            .skip(1)
+            .filter_map(|part| str::from_utf8(part).ok())
     }
 }

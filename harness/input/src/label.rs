@@ -21,7 +21,11 @@ pub struct Label {
 impl Label {
     /// The label of a whole file.
     pub fn new(path: &str, gpu: Option<Gpu>) -> Self {
-        Self { path: path.to_owned(), gpu, ..Self::default() }
+        Self {
+            path: path.to_owned(),
+            gpu,
+            ..Self::default()
+        }
     }
 }
 
@@ -37,7 +41,10 @@ pub struct Rejected {
 impl Rejected {
     /// A file that is rejected for any cause.
     pub fn new(path: &str, ending: impl Into<Ending>) -> Box<Self> {
-        Box::new(Self { label: Label::new(path, None), ending: ending.into() })
+        Box::new(Self {
+            label: Label::new(path, None),
+            ending: ending.into(),
+        })
     }
 
     /// A file that cannot be read.

@@ -44,18 +44,35 @@ pub struct Listed {
 impl Listed {
     /// A shader of which the user has no text.
     pub fn new(path: &str, name: Option<String>, shader: BoundShader) -> Self {
-        let label = Label { shader: name, stage: shader.stage(), ..Label::new(path, Some(shader.gpu())) };
-        Self { shader, label, origin: Origin::Elsewhere, unstated: Vec::new(), damage: None }
+        let label = Label {
+            shader: name,
+            stage: shader.stage(),
+            ..Label::new(path, Some(shader.gpu()))
+        };
+        Self {
+            shader,
+            label,
+            origin: Origin::Elsewhere,
+            unstated: Vec::new(),
+            damage: None,
+        }
     }
 
     pub(crate) fn of_log(path: &str, logged: Logged) -> Self {
         let listed = Self::new(path, Some(logged.name), logged.shader);
-        Self { origin: Origin::Log, damage: logged.doubt, ..listed }
+        Self {
+            origin: Origin::Log,
+            damage: logged.doubt,
+            ..listed
+        }
     }
 
     pub(crate) fn of_assembly(path: &str, piece: Piece, shader: BoundShader) -> Self {
         let listed = Self::new(path, piece.name.clone(), shader);
-        Self { origin: Origin::Assembly(piece), ..listed }
+        Self {
+            origin: Origin::Assembly(piece),
+            ..listed
+        }
     }
 
     /// Supplies what bare code does not say.

@@ -18,8 +18,14 @@ impl FromStr for Shard {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.split_once('/').map(|(part, count)| (part.parse::<usize>(), count.parse())) {
-            Some((Ok(part @ 1..), Ok(count))) if part <= count => Ok(Self { index: part - 1, count }),
+        match text
+            .split_once('/')
+            .map(|(part, count)| (part.parse::<usize>(), count.parse()))
+        {
+            Some((Ok(part @ 1..), Ok(count))) if part <= count => Ok(Self {
+                index: part - 1,
+                count,
+            }),
             _ => Err("expected K/N, with K from 1 to N".to_owned()),
         }
     }
@@ -37,7 +43,10 @@ pub struct InputPath {
 impl InputPath {
     /// A file that the user named.
     pub fn named(path: &Path) -> Self {
-        Self { path: path.to_owned(), is_named: true }
+        Self {
+            path: path.to_owned(),
+            is_named: true,
+        }
     }
 
     /// What verdicts call it.
@@ -59,7 +68,11 @@ pub fn expand(paths: &[PathBuf], shard: Option<Shard>) -> Files {
     let mut own = Vec::new();
     let mut total = 0;
     for given in paths {
-        for file in if given.is_dir() { search(given) } else { vec![InputPath::named(given)] } {
+        for file in if given.is_dir() {
+            search(given)
+        } else {
+            vec![InputPath::named(given)]
+        } {
             total += 1;
             if shard.is_none_or(|shard| part_of(&file.path, given, shard.count) == shard.index) {
                 own.push(file);
@@ -67,36 +80,53 @@ pub fn expand(paths: &[PathBuf], shard: Option<Shard>) -> Files {
         }
     }
     let are_none_by_chance = own.is_empty() && shard.is_some_and(|shard| total >= shard.count);
-    Files { own, are_none_by_chance }
+    Files {
+        own,
+        are_none_by_chance,
+    }
 }
 
 /// A file's shard follows from its own path, so that no other file that comes or goes can move it. The folders above
 /// a checkout differ from machine to machine, and do not count.
 fn part_of(file: &Path, given: &Path, shards: usize) -> usize {
-    let below = file.strip_prefix(given).ok().filter(|below| !below.as_os_str().is_empty());
+    let below = file
+        .strip_prefix(given)
+        .ok()
+        .filter(|below| !below.as_os_str().is_empty());
     let name = Path::new(file.file_name().unwrap_or_default());
     let stable = below.unwrap_or(if file.is_relative() { file } else { name });
     // The hash is weak in its low bits.
-    (stable_hash(stable.as_os_str().as_encoded_bytes()).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % shards
+    (stable_hash(stable.as_os_str().as_encoded_bytes()).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32)
+        as usize
+        % shards
 }
 
 /// What cannot be searched counts as named, so that reading it fails and is reported.
 fn search(folder: &Path) -> Vec<InputPath> {
-    let is_version_control = |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name() == ".git";
-    let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let files = walk.filter_entry(|entry| !is_version_control(entry)).filter_map(|entry| match entry {
-        Ok(entry) => entry.file_type().is_file().then(|| InputPath { path: entry.into_path(), is_named: false }),
-        Err(error) if error.loop_ancestor().is_some() => None,
-        Err(error) => Some(InputPath::named(error.path().unwrap_or(folder))),
-    });
+    let is_version_control =
+        |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name() == ".git";
+    let walk = WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter();
+    let files = walk
+        .filter_entry(|entry| !is_version_control(entry))
+        .filter_map(|entry| match entry {
+            Ok(entry) => entry.file_type().is_file().then(|| InputPath {
+                path: entry.into_path(),
+                is_named: false,
+            }),
+            Err(error) if error.loop_ancestor().is_some() => None,
+            Err(error) => Some(InputPath::named(error.path().unwrap_or(folder))),
+        });
     files.collect()
 }
 
 /// FNV-1a. The standard library's hash may change with its version, and no shard, seed or stored mark may.
 pub fn stable_hash(bytes: &[u8]) -> u64 {
-    let hash = bytes
-        .iter()
-        .fold(0xcbf2_9ce4_8422_2325u64, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let hash = bytes.iter().fold(0xcbf2_9ce4_8422_2325u64, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    });
     hash ^ hash >> 32
 }
 

@@ -52,11 +52,19 @@ pub fn items(path: InputPath, hints: &Hints) -> Items<'_> {
         Ok(input) => input,
         Err(rejected) => return rejection(rejected),
     };
-    let damage = input.content.damage.as_ref().map(|why| ready(Err(input.unreadable(why))));
+    let damage = input
+        .content
+        .damage
+        .as_ref()
+        .map(|why| ready(Err(input.unreadable(why))));
     let items = match input.kind {
-        Kind::Test | Kind::Glsl if input.is_source() => {
-            later(move || vec![input.source(hints).map_or_else(Item::Rejected, Item::Source)])
-        }
+        Kind::Test | Kind::Glsl if input.is_source() => later(move || {
+            vec![
+                input
+                    .source(hints)
+                    .map_or_else(Item::Rejected, Item::Source),
+            ]
+        }),
         Kind::Test | Kind::Glsl | Kind::Oversized => later(|| vec![Item::PassedOver(name)]),
         Kind::Assembly | Kind::MachineCode => later(move || {
             let shaders = listings::shaders(&input, hints);
@@ -77,7 +85,11 @@ pub fn items(path: InputPath, hints: &Hints) -> Items<'_> {
 }
 
 fn in_log(input: Input, kind: LogKind, choice: Choice, hints: &Hints) -> Items<'_> {
-    let choice = if kind == LogKind::Lima { Gpu::from(Family::Mali).into() } else { choice };
+    let choice = if kind == LogKind::Lima {
+        Gpu::from(Family::Mali).into()
+    } else {
+        choice
+    };
     if kind != LogKind::Lima && choice.gpu.family() == Family::Mali {
         return rejection(input.unreadable("this is a log of ir3, but the GPU is mali400"));
     }
@@ -90,7 +102,10 @@ fn in_log(input: Input, kind: LogKind, choice: Choice, hints: &Hints) -> Items<'
     }
     let path = input.path.name();
     let is_small_lima = kind == LogKind::Lima && input.content.is_whole();
-    let shaders = match is_small_lima.then(|| log::unwrap_lima(&input.content.text())).flatten() {
+    let shaders = match is_small_lima
+        .then(|| log::unwrap_lima(&input.content.text()))
+        .flatten()
+    {
         Some(text) => log::split(kind, choice.gpu, Cursor::new(text)),
         None => log::split(kind, choice.gpu, input.content.into_reader()),
     };
@@ -98,29 +113,64 @@ fn in_log(input: Input, kind: LogKind, choice: Choice, hints: &Hints) -> Items<'
         let (path, choice) = (path.clone(), choice.clone());
         Box::new(move || {
             let read = unread().map(|logged| Listed::of_log(&path, logged));
-            let read = read.map(|listed| if kind == LogKind::Ir3Dump { listed.completed(hints) } else { listed });
-            vec![assuming(read.map_err(|error| Rejected::unreadable(&path, error)), &choice).into()]
+            let read = read.map(|listed| {
+                if kind == LogKind::Ir3Dump {
+                    listed.completed(hints)
+                } else {
+                    listed
+                }
+            });
+            vec![
+                assuming(
+                    read.map_err(|error| Rejected::unreadable(&path, error)),
+                    &choice,
+                )
+                .into(),
+            ]
         })
     }))
 }
 
 /// The shaders that could be read, then a rejected for each part that could not.
 fn in_capture<'a>(path: &str, capture: Capture) -> Items<'a> {
-    let shaders = capture.shaders.into_iter().zip(1..).map(|((stream, shader), number)| {
-        Ok(Listed::new(path, Some(format!("#{number} (stream {stream})")), shader.into()))
-    });
+    let shaders = capture
+        .shaders
+        .into_iter()
+        .zip(1..)
+        .map(|((stream, shader), number)| {
+            Ok(Listed::new(
+                path,
+                Some(format!("#{number} (stream {stream})")),
+                shader.into(),
+            ))
+        });
     let passed_over = capture.passed_over.into_iter();
     let unsupported = passed_over.map(|what| Rejected::new(path, what));
-    let failures = unsupported.chain(capture.damage.map(|error| Rejected::unreadable(path, error)));
-    Box::new(shaders.chain(failures.map(Err)).map(ready).collect::<Vec<_>>().into_iter())
+    let failures = unsupported.chain(
+        capture
+            .damage
+            .map(|error| Rejected::unreadable(path, error)),
+    );
+    Box::new(
+        shaders
+            .chain(failures.map(Err))
+            .map(ready)
+            .collect::<Vec<_>>()
+            .into_iter(),
+    )
 }
 
 fn in_recording<'a>(input: &Input) -> Items<'a> {
     let path = input.path.name();
-    match input.recording().and_then(|recording| recording.shaders().map_err(|error| input.unreadable(error))) {
+    match input
+        .recording()
+        .and_then(|recording| recording.shaders().map_err(|error| input.unreadable(error)))
+    {
         Ok((shaders, fault)) => {
             let cut_short = fault.map(|fault| Err(Rejected::new(&path, fault)));
-            let shaders = shaders.into_iter().map(move |(name, shader)| Ok(Listed::new(&path, Some(name), shader)));
+            let shaders = shaders
+                .into_iter()
+                .map(move |(name, shader)| Ok(Listed::new(&path, Some(name), shader)));
             Box::new(shaders.chain(cut_short).map(ready))
         }
         Err(rejected) => rejection(rejected),
@@ -130,6 +180,9 @@ fn in_recording<'a>(input: &Input) -> Items<'a> {
 /// A file that should hold shaders and holds none has not passed.
 fn at_least_one<'a>(path: &str, items: Items<'a>) -> Items<'a> {
     let mut items = items.peekable();
-    let none = items.peek().is_none().then(|| ready(Err(Rejected::unreadable(path, "it holds no shader"))));
+    let none = items
+        .peek()
+        .is_none()
+        .then(|| ready(Err(Rejected::unreadable(path, "it holds no shader"))));
     Box::new(items.chain(none))
 }

@@ -27,12 +27,22 @@ fn checked_after_damage(folder: &str) -> usize {
     let mut checked = 0;
     for_each_seed(1000, |rng| {
         fs::write(file.path(), damaged(rng, &samples)).unwrap();
-        let gpu = ["a307", "a630", "a750"].choose(rng).unwrap().parse().unwrap();
-        let hints = Hints { gpu, ..Hints::default() };
+        let gpu = ["a307", "a630", "a750"]
+            .choose(rng)
+            .unwrap()
+            .parse()
+            .unwrap();
+        let hints = Hints {
+            gpu,
+            ..Hints::default()
+        };
         for item in items(InputPath::named(file.path()), &hints).flat_map(|parse| parse()) {
             if let Item::Shader(listed) = item {
                 let shader = listed.shader;
-                assert_eq!(shader.listing().instructions().len(), shader.instruction_count());
+                assert_eq!(
+                    shader.listing().instructions().len(),
+                    shader.instruction_count()
+                );
                 checked += usize::from(shader.check().is_ok());
             }
         }

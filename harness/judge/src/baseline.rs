@@ -51,13 +51,23 @@ struct Broken {
 
 impl Broken {
     fn of(finding: &PlacedFinding) -> Self {
-        let stage = finding.stage.and_then(|stage| Some(serde_json::to_value(stage).ok()?.as_str()?.to_owned()));
-        Self { rule: finding.rule.to_string(), severity: finding.severity, stage, marks: finding.marks.clone() }
+        let stage = finding
+            .stage
+            .and_then(|stage| Some(serde_json::to_value(stage).ok()?.as_str()?.to_owned()));
+        Self {
+            rule: finding.rule.to_string(),
+            severity: finding.severity,
+            stage,
+            marks: finding.marks.clone(),
+        }
     }
 
     fn covers(&self, now: &Self) -> bool {
-        let is_same_place = self.stage == now.stage && self.marks.iter().any(|mark| now.marks.contains(mark));
-        self.severity == Severity::Error && self.rule == now.rule && (self.marks.is_empty() || is_same_place)
+        let is_same_place =
+            self.stage == now.stage && self.marks.iter().any(|mark| now.marks.contains(mark));
+        self.severity == Severity::Error
+            && self.rule == now.rule
+            && (self.marks.is_empty() || is_same_place)
     }
 }
 
@@ -76,14 +86,22 @@ impl Entry {
     }
 
     fn key(&self) -> (PathBuf, Option<String>) {
-        (Path::new(&self.path).components().filter(|part| part.as_os_str() != ".").collect(), self.gpu.clone())
+        (
+            Path::new(&self.path)
+                .components()
+                .filter(|part| part.as_os_str() != ".")
+                .collect(),
+            self.gpu.clone(),
+        )
     }
 
     /// Whether `now` has this status and hides no other failure, and each of its faults is one of these.
     fn covers(&self, now: &Self) -> bool {
         let mut unmatched: Vec<_> = self.findings.iter().collect();
         let is_known = |broken: &Broken| {
-            let same = unmatched.iter().position(|known| known.covers(broken) && known.marks == broken.marks);
+            let same = unmatched
+                .iter()
+                .position(|known| known.covers(broken) && known.marks == broken.marks);
             let place = same.or_else(|| unmatched.iter().position(|known| known.covers(broken)));
             place.map(|place| unmatched.remove(place)).is_some()
         };
@@ -108,61 +126,97 @@ impl Baseline {
     pub fn open(known_path: Option<&Path>, save_path: Option<&Path>) -> Result<Self> {
         let mut known: HashMap<_, Vec<_>> = HashMap::new();
         if let Some(path) = known_path {
-            let entries =
-                Content::read(path).map_err(|error| error.to_string()).and_then(|content| parse(&content.text()));
-            let entries = entries.map_err(|why| Failure::Usage(format!("the baseline {}: {why}", path.display())))?;
-            entries.into_iter().for_each(|entry| known.entry(entry.key()).or_default().push(entry));
+            let entries = Content::read(path)
+                .map_err(|error| error.to_string())
+                .and_then(|content| parse(&content.text()));
+            let entries = entries
+                .map_err(|why| Failure::Usage(format!("the baseline {}: {why}", path.display())))?;
+            entries
+                .into_iter()
+                .for_each(|entry| known.entry(entry.key()).or_default().push(entry));
         }
         if let Some(path) = save_path {
             files::check_place(path, Kind::Baseline)?;
         }
-        let saving = save_path.map(|path| (path.to_owned(), line(&Title { shadersim_baseline: FORMAT })));
-        Ok(Self { known, saving, has_judged: false, missing: None })
+        let saving = save_path.map(|path| {
+            (
+                path.to_owned(),
+                line(&Title {
+                    shadersim_baseline: FORMAT,
+                }),
+            )
+        });
+        Ok(Self {
+            known,
+            saving,
+            has_judged: false,
+            missing: None,
+        })
     }
 
     /// Marks a verdict that the baseline has too, and turns a new refusal into a failure.
     pub fn review(&mut self, verdict: Verdict) -> Record {
-        let is_refusal =
-            matches!(verdict.ending, Ending::Refused(_)) && matches!(verdict.status(), Status::Skip | Status::Error);
+        let is_refusal = matches!(verdict.ending, Ending::Refused(_))
+            && matches!(verdict.status(), Status::Skip | Status::Error);
         let mut record = verdict.into_record();
         if self.known.is_empty() && self.saving.is_none() {
             return record;
         }
         let now = Entry::of(&record);
         self.has_judged |= !matches!(record.status, Status::Error | Status::Unsupported);
-        if record.status == Status::Error && record.path != "-" && !Path::new(&record.path).exists() {
+        if record.status == Status::Error && record.path != "-" && !Path::new(&record.path).exists()
+        {
             self.missing = Some(record.path.clone());
         }
         if let Some((_, lines)) = &mut self.saving {
             *lines += &line(&now);
         }
-        let Some(before) = self.known.get(&now.key()) else { return record };
+        let Some(before) = self.known.get(&now.key()) else {
+            return record;
+        };
 
         let was_compiled = |entry: &Entry| {
-            matches!(entry.status, Status::Pass | Status::Hazard | Status::Mismatch | Status::Inconclusive)
+            matches!(
+                entry.status,
+                Status::Pass | Status::Hazard | Status::Mismatch | Status::Inconclusive
+            )
         };
         if is_refusal && before.iter().all(was_compiled) {
             let why = record.message.unwrap_or_default();
             let message = format!("the baseline compiled it, but this compiler does not: {why}");
-            return Record { status: Status::Crash, message: Some(message), ..record };
+            return Record {
+                status: Status::Crash,
+                message: Some(message),
+                ..record
+            };
         }
-        let would_fail = record.status.exit().is_some_and(|exit| exit != Exit::Passed);
+        let would_fail = record
+            .status
+            .exit()
+            .is_some_and(|exit| exit != Exit::Passed);
         record.known = would_fail && before.iter().any(|entry| entry.covers(&now));
         record
     }
 
     /// Writes what `--save-baseline` asks for, unless a run that went wrong would replace what an earlier one knew.
     pub fn finish(self) -> Result<()> {
-        let Some((path, lines)) = self.saving else { return Ok(()) };
+        let Some((path, lines)) = self.saving else {
+            return Ok(());
+        };
         let trouble = match self.missing {
             Some(missing) => Some(format!("{missing} does not exist")),
             None => (!self.has_judged).then(|| "nothing was judged".to_owned()),
         };
         if let Some(why) = trouble.filter(|_| path.is_file()) {
-            log::warn!("the baseline {} is left as it was, since {why}", path.display());
+            log::warn!(
+                "the baseline {} is left as it was, since {why}",
+                path.display()
+            );
             return Ok(());
         }
-        files::write(&path, Kind::Baseline, |file| file.write_all(lines.as_bytes()))
+        files::write(&path, Kind::Baseline, |file| {
+            file.write_all(lines.as_bytes())
+        })
     }
 }
 
@@ -172,16 +226,28 @@ fn line(object: &impl Serialize) -> String {
 
 fn parse(text: &str) -> std::result::Result<Vec<Entry>, String> {
     let mut entries = Vec::new();
-    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+    for (line, number) in text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty())
+    {
         let line = line.trim_start_matches('\u{feff}');
         // Titles may stand anywhere, so that the baselines of shards can be concatenated.
         match serde_json::from_str::<Title>(line) {
-            Ok(Title { shadersim_baseline: FORMAT }) => {}
-            Ok(Title { shadersim_baseline: other }) => {
-                return Err(format!("it has format {other}, and this shadersim reads only {FORMAT}"));
+            Ok(Title {
+                shadersim_baseline: FORMAT,
+            }) => {}
+            Ok(Title {
+                shadersim_baseline: other,
+            }) => {
+                return Err(format!(
+                    "it has format {other}, and this shadersim reads only {FORMAT}"
+                ));
             }
             Err(_) if ShardEnd::parse(line).is_some() => {}
-            Err(_) => entries.push(serde_json::from_str(line).map_err(|_| format!("line {number} is no verdict"))?),
+            Err(_) => entries.push(
+                serde_json::from_str(line).map_err(|_| format!("line {number} is no verdict"))?,
+            ),
         }
     }
     Ok(entries)
@@ -194,13 +260,26 @@ mod tests {
     use super::*;
 
     fn hazard(rules: &[&'static str]) -> Verdict {
-        let findings = rules.iter().map(|&rule| PlacedFinding::nowhere(rule, String::new())).collect();
-        Verdict { findings, ..Verdict::new(Label::new("./a", None)) }
+        let findings = rules
+            .iter()
+            .map(|&rule| PlacedFinding::nowhere(rule, String::new()))
+            .collect();
+        Verdict {
+            findings,
+            ..Verdict::new(Label::new("./a", None))
+        }
     }
 
     fn baseline_of(verdict: &Verdict) -> Baseline {
-        let entry = parse(&line(&verdict.clone().into_record()).replace("./a", "a")).unwrap().remove(0);
-        Baseline { known: [(entry.key(), vec![entry])].into(), saving: None, has_judged: false, missing: None }
+        let entry = parse(&line(&verdict.clone().into_record()).replace("./a", "a"))
+            .unwrap()
+            .remove(0);
+        Baseline {
+            known: [(entry.key(), vec![entry])].into(),
+            saving: None,
+            has_judged: false,
+            missing: None,
+        }
     }
 
     #[test]
@@ -209,16 +288,29 @@ mod tests {
         assert!(baseline.review(hazard(&["raw-sy"])).known);
         assert!(!baseline.review(hazard(&["raw-sy", "raw-sy"])).known);
         assert!(!baseline.review(hazard(&["alu-alu"])).known);
-        assert!(!baseline.review(hazard(&["raw-sy"]).with_ending(Ending::Hung)).known);
+        assert!(
+            !baseline
+                .review(hazard(&["raw-sy"]).with_ending(Ending::Hung))
+                .known
+        );
         assert!(!baseline.review(hazard(&[]).with_ending(Ending::Hung)).known);
     }
 
     #[test]
     fn a_refusal_fails_only_if_the_baseline_compiled_the_shader() {
         let refused = hazard(&[]).with_ending(Ending::lacks("too many registers"));
-        assert_eq!(baseline_of(&hazard(&[])).review(refused.clone()).status, Status::Crash);
-        for before in [refused.clone(), hazard(&[]).with_ending(Ending::crashed(""))] {
-            assert_eq!(baseline_of(&before).review(refused.clone()).status, Status::Skip);
+        assert_eq!(
+            baseline_of(&hazard(&[])).review(refused.clone()).status,
+            Status::Crash
+        );
+        for before in [
+            refused.clone(),
+            hazard(&[]).with_ending(Ending::crashed("")),
+        ] {
+            assert_eq!(
+                baseline_of(&before).review(refused.clone()).status,
+                Status::Skip
+            );
         }
     }
 

@@ -48,11 +48,22 @@ pub struct Case {
 }
 
 /// Compiles a test as the front end of this backend would see it.
-pub fn compile_for(test: &ShaderTest, backend: &mut dyn Backend) -> Result<Program, shadersim_glsl::Error> {
-    let asks = |line: &str| line.trim_start().starts_with('#') && line.contains("GL_") && !line.contains("extension");
+pub fn compile_for(
+    test: &ShaderTest,
+    backend: &mut dyn Backend,
+) -> Result<Program, shadersim_glsl::Error> {
+    let asks = |line: &str| {
+        line.trim_start().starts_with('#') && line.contains("GL_") && !line.contains("extension")
+    };
     let depends_on_extensions = test.shaders().any(|source| source.text.lines().any(asks));
-    match depends_on_extensions.then(|| backend.extensions(test)).flatten() {
-        Some(names) => Program::compile_with_extensions(test, &names.iter().map(String::as_str).collect::<Vec<_>>()),
+    match depends_on_extensions
+        .then(|| backend.extensions(test))
+        .flatten()
+    {
+        Some(names) => Program::compile_with_extensions(
+            test,
+            &names.iter().map(String::as_str).collect::<Vec<_>>(),
+        ),
         None => Program::compile(test),
     }
 }
@@ -97,7 +108,10 @@ pub fn judge(
     let (case, observation) = Case::explore(test, program, setup.gpu, seed, backend)?;
     let judgement = match &case {
         Some(case) => case.judge_against(observation, backends, setup, oracle)?,
-        None => Judgement { observation, ..Judgement::default() },
+        None => Judgement {
+            observation,
+            ..Judgement::default()
+        },
     };
     Ok((case, judgement))
 }
@@ -132,7 +146,11 @@ impl Case {
         }
         let mut search = Search::new(&program, gpu, seed, backend.abilities());
         let inputs = Inputs::Guided(&mut search);
-        let observation = backend.observe(Workload::Trials { test: &test, program: &program, inputs })?;
+        let observation = backend.observe(Workload::Trials {
+            test: &test,
+            program: &program,
+            inputs,
+        })?;
         if matches!(observation.ending, Ending::Refused(_)) {
             return Ok((None, observation));
         }
@@ -145,7 +163,12 @@ impl Case {
     }
 
     /// As [`Self::explore`], with no backend to steer the search. Any backend can run its trials.
-    pub fn new(test: ShaderTest, program: Program, gpu: Gpu, seed: u64) -> Result<Self, shadersim_glsl::Error> {
+    pub fn new(
+        test: ShaderTest,
+        program: Program,
+        gpu: Gpu,
+        seed: u64,
+    ) -> Result<Self, shadersim_glsl::Error> {
         let own = up_to_each_result(&Script::parse(&test)?);
         if !own.is_empty() {
             return Self::with_scripts(test, program, own, model_of(gpu));
@@ -163,19 +186,43 @@ impl Case {
         scripts: impl IntoIterator<Item = Script>,
         model: Model,
     ) -> Result<Self, shadersim_glsl::Error> {
-        let expectations = scripts.into_iter().map(|script| Expectation::within(&program, script, model, None));
+        let expectations = scripts
+            .into_iter()
+            .map(|script| Expectation::within(&program, script, model, None));
         let expectations = expectations.collect::<Result<_, _>>()?;
         Ok(Self::of_fixed(test, program, expectations))
     }
 
     fn of_fixed(test: ShaderTest, program: Program, expectations: Vec<Expectation>) -> Self {
-        Self::of(test, program, Found { independent: expectations.len(), expectations, unseen: Vec::new() })
+        Self::of(
+            test,
+            program,
+            Found {
+                independent: expectations.len(),
+                expectations,
+                unseen: Vec::new(),
+            },
+        )
     }
 
     fn of(test: ShaderTest, program: Program, found: Found) -> Self {
-        let Found { expectations, independent, unseen } = found;
-        let trials = expectations.iter().map(|expectation| expectation.trial.clone()).collect();
-        Self { test, program, trials, expectations, independent, unseen }
+        let Found {
+            expectations,
+            independent,
+            unseen,
+        } = found;
+        let trials = expectations
+            .iter()
+            .map(|expectation| expectation.trial.clone())
+            .collect();
+        Self {
+            test,
+            program,
+            trials,
+            expectations,
+            independent,
+            unseen,
+        }
     }
 
     /// Its inputs.
@@ -201,7 +248,11 @@ impl Case {
     /// The same, with a report that leaves out the driver's own shaders.
     pub fn run_own_shaders(&self, backend: &mut dyn Backend) -> Result<Observation, SetupError> {
         let inputs = Inputs::OwnShadersOnly(&self.trials);
-        backend.observe(Workload::Trials { test: &self.test, program: &self.program, inputs })
+        backend.observe(Workload::Trials {
+            test: &self.test,
+            program: &self.program,
+            inputs,
+        })
     }
 
     /// Runs it on a backend, and holds the results against the reference.
@@ -215,7 +266,12 @@ impl Case {
     }
 
     /// Runs it on the compiler of a setup, and holds the results against an oracle.
-    pub fn judge(&self, backends: &mut Backends, setup: &Setup, oracle: &Oracle) -> Result<Judgement, SetupError> {
+    pub fn judge(
+        &self,
+        backends: &mut Backends,
+        setup: &Setup,
+        oracle: &Oracle,
+    ) -> Result<Judgement, SetupError> {
         let observation = self.run(backends.get(setup)?)?;
         self.judge_against(observation, backends, setup, oracle)
     }
@@ -229,7 +285,9 @@ impl Case {
     ) -> Result<Judgement, SetupError> {
         let (rival, is_exact) = match oracle {
             Oracle::Reference => return Ok(self.judge_observation(observation)),
-            Oracle::Preamble(twin) => return preamble::judge(self, twin.as_deref(), backends.get(setup)?),
+            Oracle::Preamble(twin) => {
+                return preamble::judge(self, twin.as_deref(), backends.get(setup)?);
+            }
             Oracle::Llvmpipe => (None, false),
             Oracle::Compiler(compiler, settings) => {
                 let (rival, is_exact) = Oracle::rival(compiler, settings, setup);
@@ -239,10 +297,21 @@ impl Case {
         if !observation.ending.is_finished() {
             return Ok(self.compared(observation, None));
         }
-        let theirs = self.run(if let Some(rival) = &rival { backends.get(rival)? } else { backends.llvmpipe()? })?;
+        let theirs = self.run(if let Some(rival) = &rival {
+            backends.get(rival)?
+        } else {
+            backends.llvmpipe()?
+        })?;
         // llvmpipe has its own precision, above all in filtering.
-        let of_llvmpipe = |trial: &Trial| Expectation::within(&self.program, trial.script.clone(), Model::FP32, None);
-        let own_ranges = rival.is_none().then(|| self.trials.iter().map(of_llvmpipe).collect::<Result<Vec<_>, _>>());
+        let of_llvmpipe = |trial: &Trial| {
+            Expectation::within(&self.program, trial.script.clone(), Model::FP32, None)
+        };
+        let own_ranges = rival.is_none().then(|| {
+            self.trials
+                .iter()
+                .map(of_llvmpipe)
+                .collect::<Result<Vec<_>, _>>()
+        });
         let expectations = match &own_ranges {
             Some(Ok(expectations)) => expectations,
             Some(Err(error)) => return Ok(Judgement::doubting(observation, error.to_string())),
@@ -252,33 +321,69 @@ impl Case {
             let doubt = format!("{oracle} gives nothing to compare with: {}", theirs.ending);
             return Ok(Judgement::doubting(observation, doubt));
         }
-        let rival = Rival { name: &oracle.to_string(), readings: &theirs.readings, is_exact, expectations };
+        let rival = Rival {
+            name: &oracle.to_string(),
+            readings: &theirs.readings,
+            is_exact,
+            expectations,
+        };
         let judgement = self.compared(observation, Some(rival));
-        Ok(if *oracle == Oracle::Llvmpipe { self.without_llvmpipes_fault(judgement) } else { judgement })
+        Ok(if *oracle == Oracle::Llvmpipe {
+            self.without_llvmpipes_fault(judgement)
+        } else {
+            judgement
+        })
     }
 
     /// llvmpipe interpolates `noperspective` varyings wrongly in some triangles that it clips. So a difference there
     /// counts only if the reference sees it too.
     fn without_llvmpipes_fault(&self, judgement: Judgement) -> Judgement {
-        let is_exposed = self.program.varyings.iter().any(|it| it.interpolation == Interpolation::NoPerspective);
-        let by_reference = || compare(&self.expectations, self.independent, &judgement.observation.readings, None);
+        let is_exposed = self
+            .program
+            .varyings
+            .iter()
+            .any(|it| it.interpolation == Interpolation::NoPerspective);
+        let by_reference = || {
+            compare(
+                &self.expectations,
+                self.independent,
+                &judgement.observation.readings,
+                None,
+            )
+        };
         if judgement.mismatch.is_none() || !is_exposed || by_reference().mismatch.is_some() {
             return judgement;
         }
-        let doubt = "llvmpipe gives other results, but is known to clip `noperspective` varyings wrongly";
-        Judgement { mismatch: None, doubt: Some(doubt.to_owned()), ..judgement }
+        let doubt =
+            "llvmpipe gives other results, but is known to clip `noperspective` varyings wrongly";
+        Judgement {
+            mismatch: None,
+            doubt: Some(doubt.to_owned()),
+            ..judgement
+        }
     }
 
     /// The judgement of the first trial that shows a hazard by itself. A run or a variant may need particular inputs.
-    pub fn isolate(&self, symptom: &Symptom, backend: &mut dyn Backend) -> Result<Option<Judgement>, SetupError> {
+    pub fn isolate(
+        &self,
+        symptom: &Symptom,
+        backend: &mut dyn Backend,
+    ) -> Result<Option<Judgement>, SetupError> {
         if self.trials.len() < 2 || !matches!(symptom, Symptom::Hazard { .. }) {
             return Ok(None);
         }
         for index in 0..self.trials.len() {
-            let mut observation =
-                backend.observe(Workload::fixed(&self.test, &self.program, &self.trials[index..=index]))?;
+            let mut observation = backend.observe(Workload::fixed(
+                &self.test,
+                &self.program,
+                &self.trials[index..=index],
+            ))?;
             suspicion::confirm(&mut observation.report, &self.expectations[index..=index]);
-            let judgement = Judgement { observation, lone_trial: Some(index), ..Judgement::default() };
+            let judgement = Judgement {
+                observation,
+                lone_trial: Some(index),
+                ..Judgement::default()
+            };
             if judgement.symptoms().contains(symptom) {
                 return Ok(Some(judgement));
             }
@@ -287,43 +392,94 @@ impl Case {
     }
 
     fn compared(&self, mut observation: Observation, rival: Option<Rival>) -> Judgement {
-        if let Some(straying) = self.expectations.iter().find_map(|expectation| expectation.straying) {
+        if let Some(straying) = self
+            .expectations
+            .iter()
+            .find_map(|expectation| expectation.straying)
+        {
             return Judgement::of_wild_program(observation, straying);
         }
         suspicion::confirm(&mut observation.report, &self.expectations);
-        let comparison = compare(&self.expectations, self.independent, &observation.readings, rival);
-        let doubt = if self.expectations.iter().any(|expectation| expectation.has_unread_image) {
+        let comparison = compare(
+            &self.expectations,
+            self.independent,
+            &observation.readings,
+            rival,
+        );
+        let doubt = if self
+            .expectations
+            .iter()
+            .any(|expectation| expectation.has_unread_image)
+        {
             Some("it writes an image that is not 2D, which cannot be read back".to_owned())
         } else if !comparison.samples.suffice() {
             Some(comparison.samples.to_string())
         } else if !self.unseen.is_empty() {
-            Some(format!("no conclusive input set exercises {}", self.unseen.join(", ")))
+            Some(format!(
+                "no conclusive input set exercises {}",
+                self.unseen.join(", ")
+            ))
         } else {
             None
         };
         let (samples, changed) = (Some(comparison.samples), rival.map(|_| comparison.changed));
-        Judgement { observation, samples, changed, mismatch: comparison.mismatch, doubt, lone_trial: None }
+        Judgement {
+            observation,
+            samples,
+            changed,
+            mismatch: comparison.mismatch,
+            doubt,
+            lone_trial: None,
+        }
     }
 
     /// The test that shows what a judgement found: one trial, with probes. It has no header.
     pub fn reproducer(&self, judgement: &Judgement) -> ShaderTest {
         let observation = &judgement.observation;
         // The trial that did not end is the one after those that did.
-        let stopped = self.expectations.get(observation.readings.len()).filter(|_| !observation.ending.is_finished());
+        let stopped = self
+            .expectations
+            .get(observation.readings.len())
+            .filter(|_| !observation.ending.is_finished());
         let isolated = judgement.lone_trial.map(|index| &self.expectations[index]);
         let shown = isolated.or(stopped).or(self.expectations.first());
         let (script, probes) = match (&judgement.mismatch, shown) {
-            (Some(Mismatch { script: Some(script), probes, .. }), _) if !probes.is_empty() => (script, probes.clone()),
-            (Some(Mismatch { script: Some(script), .. }), _) => (script, self.spot_checks_after(script)),
+            (
+                Some(Mismatch {
+                    script: Some(script),
+                    probes,
+                    ..
+                }),
+                _,
+            ) if !probes.is_empty() => (script, probes.clone()),
+            (
+                Some(Mismatch {
+                    script: Some(script),
+                    ..
+                }),
+                _,
+            ) => (script, self.spot_checks_after(script)),
             (_, Some(expectation)) => (&expectation.trial.script, spot_checks(expectation)),
             (_, None) => return self.test.clone(),
         };
-        let test = with_script(&self.test, &self.program, script, &probes, &observation.inactive);
-        ShaderTest { preface: String::new(), ..test }
+        let test = with_script(
+            &self.test,
+            &self.program,
+            script,
+            &probes,
+            &observation.inactive,
+        );
+        ShaderTest {
+            preface: String::new(),
+            ..test
+        }
     }
 
     fn spot_checks_after(&self, script: &Script) -> Vec<Command> {
-        let own = self.expectations.iter().find(|expectation| expectation.trial.script == *script);
+        let own = self
+            .expectations
+            .iter()
+            .find(|expectation| expectation.trial.script == *script);
         own.map(spot_checks).unwrap_or_default()
     }
 }

@@ -19,7 +19,9 @@ pub fn path_for_listing(folder: &Path, name: &str, stage: &str) -> PathBuf {
 /// Under the case's whole path, which cannot lead out of the folder.
 pub fn path_below(folder: &Path, case: &str, extension: &str) -> PathBuf {
     let parts = case.split('/').filter(|part| !matches!(*part, "" | "."));
-    let below: PathBuf = parts.map(|part| if part == ".." { "__" } else { part }).collect();
+    let below: PathBuf = parts
+        .map(|part| if part == ".." { "__" } else { part })
+        .collect();
     let mut path = folder.join(below).into_os_string();
     path.push(format!(".{extension}"));
     path.into()
@@ -36,7 +38,13 @@ mod tests {
 
     #[test]
     fn a_case_stays_below_the_folder() {
-        assert_eq!(path_for_case(Path::new("out"), "/../a/b.frag", "png"), Path::new("out/__/a/b.frag.png"));
-        assert_eq!(path_for_case(Path::new("one.png"), "a", "png"), Path::new("one.png"));
+        assert_eq!(
+            path_for_case(Path::new("out"), "/../a/b.frag", "png"),
+            Path::new("out/__/a/b.frag.png")
+        );
+        assert_eq!(
+            path_for_case(Path::new("one.png"), "a", "png"),
+            Path::new("one.png")
+        );
     }
 }

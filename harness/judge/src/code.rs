@@ -31,7 +31,9 @@ pub fn check(listed: &Listed, further: &[Finding]) -> Verdict {
         Err(what) => verdict = verdict.with_ending(what),
     }
     if findings.iter().any(|finding| finding.id == RuleId::NoEnd) {
-        verdict = verdict.with_ending(Ending::Finished).with_doubt("it has no end, so it may be cut off");
+        verdict = verdict
+            .with_ending(Ending::Finished)
+            .with_doubt("it has no end, so it may be cut off");
     }
     findings.extend_from_slice(further);
     if findings.is_empty() {
@@ -43,14 +45,20 @@ pub fn check(listed: &Listed, further: &[Finding]) -> Verdict {
         Origin::Log => ShaderText::of_log(&listed.shader, &listing()),
         Origin::Elsewhere => ShaderText::of_listing(&listing()),
     };
-    verdict.findings.extend(findings.iter().map(|finding| text.place(finding, None)));
+    verdict
+        .findings
+        .extend(findings.iter().map(|finding| text.place(finding, None)));
     verdict
 }
 
 /// As [`check`], and also names the flags and nops that no path needs. The PP has neither.
 pub fn check_with_waste(listed: &Listed) -> Verdict {
-    let Some(shader) = listed.shader.as_ir3() else { return check(listed, &[]) };
-    let Ok(waste) = shader.waste() else { return check(listed, &[]) };
+    let Some(shader) = listed.shader.as_ir3() else {
+        return check(listed, &[]);
+    };
+    let Ok(waste) = shader.waste() else {
+        return check(listed, &[]);
+    };
     let ir3::Waste { flags, nops, .. } = waste;
     let estimate = |shader: &ir3::Shader| shader.counters().estimated_cycles().cast_signed();
     let estimated = estimate(shader) - estimate(&waste.lean);
@@ -58,13 +66,17 @@ pub fn check_with_waste(listed: &Listed) -> Verdict {
     let mut verdict = check(listed, &waste.findings);
     let mut simulated = Some(0);
     if !waste.findings.is_empty() {
-        simulated = cycles_alone(shader).and_then(|before| Some(before - cycles_alone(&waste.lean)?));
-        let in_a_run = simulated.map(|cycles| format!(", and {cycles} in a run")).unwrap_or_default();
+        simulated =
+            cycles_alone(shader).and_then(|before| Some(before - cycles_alone(&waste.lean)?));
+        let in_a_run = simulated
+            .map(|cycles| format!(", and {cycles} in a run"))
+            .unwrap_or_default();
         verdict.remark = Some(format!(
             "needless flags: {flags}, needless nops: {nops}; cycles saved without them: {estimated} by the static estimate{in_a_run}"
         ));
     }
-    let totals = json!({"flags": flags, "nops": nops, "estimated_cycles": estimated, "cycles": simulated});
+    let totals =
+        json!({"flags": flags, "nops": nops, "estimated_cycles": estimated, "cycles": simulated});
     verdict.with_detail("waste", totals)
 }
 
@@ -90,13 +102,21 @@ pub fn of_replay(label: Label, replay: &Replay) -> Verdict {
     if let Some(fault) = &replay.fault {
         return verdict.with_ending(fault.clone());
     }
-    verdict.mismatch = replay.difference.map(|difference| Mismatch::bare(Difference::Replay(difference), None));
-    if replay.report.invocations() == 0 { verdict.with_doubt("no shader ran") } else { verdict }
+    verdict.mismatch = replay
+        .difference
+        .map(|difference| Mismatch::bare(Difference::Replay(difference), None));
+    if replay.report.invocations() == 0 {
+        verdict.with_doubt("no shader ran")
+    } else {
+        verdict
+    }
 }
 
 /// The verdict on a GL program that has run on the emulated GPU. Whether its results are right is for itself to say.
 pub fn of_program(label: Label, status: Option<ExitStatus>, observation: &Observation) -> Verdict {
-    let verdict = Verdict::new(label).with_report(&observation.report).with_ending(observation.ending.clone());
+    let verdict = Verdict::new(label)
+        .with_report(&observation.report)
+        .with_ending(observation.ending.clone());
     if status.is_some_and(|status| status.success()) && observation.report.invocations() == 0 {
         return verdict.with_doubt(
             "it ran no shader on the emulated GPU, so nothing was checked; a program that it starts gets none",

@@ -46,11 +46,20 @@ pub(crate) fn compare(
     for (trial, (expectation, readings)) in expectations.iter().zip(readings).enumerate() {
         for (read, (plane, actual)) in expectation.planes.iter().zip(readings).enumerate() {
             let rival = rival.map(|rival| (rival, rival.readings[trial][read].as_slice()));
-            let rival_plane = rival.map_or(plane, |(rival, _)| &rival.expectations[trial].planes[read]);
-            let words = Words { plane, rival_plane, actual, rival };
+            let rival_plane =
+                rival.map_or(plane, |(rival, _)| &rival.expectations[trial].planes[read]);
+            let words = Words {
+                plane,
+                rival_plane,
+                actual,
+                rival,
+            };
             for &cell in &plane.samples {
-                let is_same = rival.is_some() && plane.written_words(cell).all(|word| words.is_same(word));
-                comparison.samples.add(is_same || plane.is_conclusive(cell) && rival_plane.is_conclusive(cell));
+                let is_same =
+                    rival.is_some() && plane.written_words(cell).all(|word| words.is_same(word));
+                comparison
+                    .samples
+                    .add(is_same || plane.is_conclusive(cell) && rival_plane.is_conclusive(cell));
                 comparison.changed += usize::from(rival.is_some() && !is_same);
             }
             marks.add(&words, (trial < independent).then_some(trial));
@@ -76,11 +85,21 @@ impl Marks {
         let plane = words.plane;
         for word in (0..plane.ranges.len()).filter(|&word| words.is_wrong(word)) {
             let record = self.0.entry(Place::of(plane, word).channel()).or_default();
-            let Some(trial) = independent_trial else { continue };
+            let Some(trial) = independent_trial else {
+                continue;
+            };
             let bits = words.actual.get(word).copied().unwrap_or(0);
             // Of a float only the leading bits count, since the order of evaluation decides the others.
-            let value = if plane.is_float(word) { bits.wrapping_add(1 << 10) >> 19 } else { bits };
-            record.extend([trial as u32, word as u32, value].map(u32::to_le_bytes).as_flattened());
+            let value = if plane.is_float(word) {
+                bits.wrapping_add(1 << 10) >> 19
+            } else {
+                bits
+            };
+            record.extend(
+                [trial as u32, word as u32, value]
+                    .map(u32::to_le_bytes)
+                    .as_flattened(),
+            );
         }
     }
 
@@ -106,17 +125,25 @@ struct Words<'a> {
 
 impl Words<'_> {
     fn is_same(&self, word: usize) -> bool {
-        self.rival.is_some_and(|(_, theirs)| theirs.get(word) == self.actual.get(word))
+        self.rival
+            .is_some_and(|(_, theirs)| theirs.get(word) == self.actual.get(word))
     }
 
     fn is_wrong(&self, word: usize) -> bool {
-        let (range, Some(&actual)) = (self.plane.ranges[word], self.actual.get(word)) else { return true };
-        let Some((rival, theirs)) = self.rival else { return !range.contains(actual) };
-        let Some(&theirs) = theirs.get(word) else { return true };
+        let (range, Some(&actual)) = (self.plane.ranges[word], self.actual.get(word)) else {
+            return true;
+        };
+        let Some((rival, theirs)) = self.rival else {
+            return !range.contains(actual);
+        };
+        let Some(&theirs) = theirs.get(word) else {
+            return true;
+        };
         // The rival says what the value is, and the reference only how far two right answers can lie apart.
         let their_range = self.rival_plane.ranges[word];
         let both_are_right = range.contains(actual) && their_range.contains(theirs);
-        let is_near = (f32::from_bits(actual) - f32::from_bits(theirs)).abs() <= range.width().max(their_range.width());
+        let is_near = (f32::from_bits(actual) - f32::from_bits(theirs)).abs()
+            <= range.width().max(their_range.width());
         let may_differ = match (range, their_range) {
             (Range::Any, _) | (_, Range::Any) => true,
             (Range::Bits(_), Range::Bits(_)) => false,
@@ -130,7 +157,11 @@ impl Words<'_> {
         let range = self.plane.ranges[word];
         match self.rival {
             Some((_, theirs))
-                if self.is_wrong(word) && self.actual.get(word).is_some_and(|&own| range.contains(own)) =>
+                if self.is_wrong(word)
+                    && self
+                        .actual
+                        .get(word)
+                        .is_some_and(|&own| range.contains(own)) =>
             {
                 theirs.get(word).map_or(range, |&bits| Range::Bits(bits))
             }
@@ -140,17 +171,22 @@ impl Words<'_> {
 
     fn mismatch(&self, script: &Script, trial: usize) -> Option<Mismatch> {
         let plane = self.plane;
-        let mut cells: Vec<_> = (0..plane.ranges.len()).filter(|&word| self.is_wrong(word)).collect();
+        let mut cells: Vec<_> = (0..plane.ranges.len())
+            .filter(|&word| self.is_wrong(word))
+            .collect();
         let first = *cells.first()?;
-        cells.iter_mut().for_each(|word| *word /= plane.words_per_cell());
+        cells
+            .iter_mut()
+            .for_each(|word| *word /= plane.words_per_cell());
         cells.dedup();
         let value = WrongValue {
             place: Place::of(plane, first),
             allowed: plane.ranges[first],
             actual: self.actual.get(first).copied(),
-            rival: self
-                .rival
-                .map(|(rival, theirs)| RivalValue { name: rival.name.to_owned(), value: theirs.get(first).copied() }),
+            rival: self.rival.map(|(rival, theirs)| RivalValue {
+                name: rival.name.to_owned(),
+                value: theirs.get(first).copied(),
+            }),
             is_float: plane.is_float(first),
             trial,
             wrong_cells: cells.len(),

@@ -34,22 +34,38 @@ impl Evidence<'_> {
             None => format!("shadersim {}", env!("CARGO_PKG_VERSION")),
         };
         let mut notes = [vec![("version", version)], self.notes.clone()].concat();
-        notes.extend(self.judgement.mismatch.iter().map(|mismatch| ("result", mismatch.to_string())));
+        notes.extend(
+            self.judgement
+                .mismatch
+                .iter()
+                .map(|mismatch| ("result", mismatch.to_string())),
+        );
         let reproducer = self.case.reproducer(self.judgement);
         if Script::parse(&reproducer).is_ok_and(|script| !script.is_portable()) {
-            notes.push(("note", "its [test] section has commands that only shadersim runs".to_owned()));
+            notes.push((
+                "note",
+                "its [test] section has commands that only shadersim runs".to_owned(),
+            ));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let preface = Header::write(self.setup, self.oracle, &notes, &name) + "\n";
-        let test = ShaderTest { preface, ..reproducer };
+        let test = ShaderTest {
+            preface,
+            ..reproducer
+        };
         files::write(path, Kind::Finding, |file| write!(file, "{test}"))?;
-        write_listing_beside(path, annotated_listing(self.judgement, self.setup.gpu).as_bytes())
+        write_listing_beside(
+            path,
+            annotated_listing(self.judgement, self.setup.gpu).as_bytes(),
+        )
     }
 }
 
 /// The user has not named that file, so one of theirs that is in its way costs only the listing.
 pub fn write_listing_beside(test: &Path, listing: &[u8]) -> Result<()> {
-    let Some(path) = listing_beside(test) else { return Ok(()) };
+    let Some(path) = listing_beside(test) else {
+        return Ok(());
+    };
     if let Err(why) = files::check_place(&path, Kind::Listing) {
         log::warn!("note: no listing is saved: {why}");
         return Ok(());

@@ -20,7 +20,11 @@ const CONCLUSIVE_WIDTH: f32 = 1.0 / 64.0;
 
 /// The precision that a GPU promises.
 pub fn model_of(gpu: Gpu) -> Model {
-    if gpu.family() == Family::Mali { Model::MALI400 } else { Model::ADRENO }
+    if gpu.family() == Family::Mali {
+        Model::MALI400
+    } else {
+        Model::ADRENO
+    }
 }
 
 /// A count of samples.
@@ -49,7 +53,10 @@ impl Samples {
 
 impl std::iter::Sum for Samples {
     fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
-        counts.fold(Self::default(), |a, b| Self { total: a.total + b.total, conclusive: a.conclusive + b.conclusive })
+        counts.fold(Self::default(), |a, b| Self {
+            total: a.total + b.total,
+            conclusive: a.conclusive + b.conclusive,
+        })
     }
 }
 
@@ -70,7 +77,11 @@ pub(crate) struct Plane {
 
 impl Plane {
     pub fn words_per_cell(&self) -> usize {
-        if matches!(self.source, Source::Colour(_) | Source::Image(_)) { 4 } else { 1 }
+        if matches!(self.source, Source::Colour(_) | Source::Image(_)) {
+            4
+        } else {
+            1
+        }
     }
 
     pub fn words_of(&self, cell: usize) -> ops::Range<usize> {
@@ -79,11 +90,15 @@ impl Plane {
 
     /// The words of a cell that the shader writes.
     pub fn written_words(&self, cell: usize) -> impl Iterator<Item = usize> {
-        (0..).zip(self.words_of(cell)).filter(|(lane, _)| self.channels >> lane & 1 != 0).map(|(_, word)| word)
+        (0..)
+            .zip(self.words_of(cell))
+            .filter(|(lane, _)| self.channels >> lane & 1 != 0)
+            .map(|(_, word)| word)
     }
 
     pub fn is_conclusive(&self, cell: usize) -> bool {
-        self.written_words(cell).all(|word| is_narrow(self.ranges[word]))
+        self.written_words(cell)
+            .all(|word| is_narrow(self.ranges[word]))
     }
 
     /// Whether every word has a value, which the channels that the source never writes have not.
@@ -92,7 +107,8 @@ impl Plane {
     }
 
     pub fn holds_floats(&self) -> bool {
-        self.format.is_some_and(|format| format.scalar() == Scalar::Float)
+        self.format
+            .is_some_and(|format| format.scalar() == Scalar::Float)
     }
 
     /// Whether a word is a float. In a buffer, only the reference knows.
@@ -108,7 +124,9 @@ impl Plane {
 fn is_narrow(range: Range) -> bool {
     match range {
         Range::Bits(_) => true,
-        Range::Float { low, high } => high - low <= CONCLUSIVE_WIDTH * low.abs().min(high.abs()).max(1.0),
+        Range::Float { low, high } => {
+            high - low <= CONCLUSIVE_WIDTH * low.abs().min(high.abs()).max(1.0)
+        }
         _ => false,
     }
 }
@@ -130,18 +148,33 @@ pub(crate) struct Expectation {
 
 impl Expectation {
     /// Runs a script on the reference, and reads all that the program can have written.
-    pub fn within(program: &Program, script: Script, model: Model, step_limit: Option<u64>) -> Result<Self, Error> {
+    pub fn within(
+        program: &Program,
+        script: Script,
+        model: Model,
+        step_limit: Option<u64>,
+    ) -> Result<Self, Error> {
         let mut reference = Reference::new(program, &script, model)?;
-        step_limit.into_iter().for_each(|limit| reference.set_step_limit(limit));
+        step_limit
+            .into_iter()
+            .for_each(|limit| reference.set_step_limit(limit));
         // The texels of each texture as it was made, if a shader can change them.
         let mut fresh = Vec::new();
         for command in script.commands() {
             reference.execute(command)?;
             if let Command::Texture { unit, .. } = *command {
-                fresh.push(if program.images.is_empty() { None } else { reference.image(unit) });
+                fresh.push(if program.images.is_empty() {
+                    None
+                } else {
+                    reference.image(unit)
+                });
             }
         }
-        let mut planes = if program.compute.is_some() { Vec::new() } else { pictures(&reference, &script) };
+        let mut planes = if program.compute.is_some() {
+            Vec::new()
+        } else {
+            pictures(&reference, &script)
+        };
         let mut has_unread_image = false;
         if program.shaders().any(|shader| shader.writes_memory()) {
             planes.extend(buffers(&reference, &script));
@@ -155,7 +188,10 @@ impl Expectation {
             straying: reference.straying(),
             undefined_channels: reference.undefined_channels(),
             steps: reference.steps(),
-            trial: Trial { reads: planes.iter().map(|plane| plane.source).collect(), script },
+            trial: Trial {
+                reads: planes.iter().map(|plane| plane.source).collect(),
+                script,
+            },
             planes,
             has_unread_image,
         })
@@ -167,12 +203,15 @@ impl Expectation {
     }
 
     fn samples(&self) -> impl Iterator<Item = (&Plane, usize)> {
-        self.planes.iter().flat_map(|plane| plane.samples.iter().map(move |&cell| (plane, cell)))
+        self.planes
+            .iter()
+            .flat_map(|plane| plane.samples.iter().map(move |&cell| (plane, cell)))
     }
 
     pub fn count(&self) -> Samples {
         let mut samples = Samples::default();
-        self.samples().for_each(|(plane, cell)| samples.add(plane.is_conclusive(cell)));
+        self.samples()
+            .for_each(|(plane, cell)| samples.add(plane.is_conclusive(cell)));
         samples
     }
 
@@ -203,47 +242,105 @@ fn pictures(reference: &Reference, script: &Script) -> Vec<Plane> {
     let (state, drawn) = (reference.state(), reference.drawn());
     let plane = |source, ranges, format, unit, channels| {
         let (size, samples) = (state.framebuffer_size(), Vec::new());
-        let mut plane = Plane { source, ranges, format: Some(format), size, unit, samples, channels };
-        let is_open = |cell| plane.ranges[plane.words_of(cell)].iter().any(|range| range.width() > 0.0);
-        plane.samples = plane.cells().filter(|&cell| channels != 0 && (drawn[cell] || is_open(cell))).collect();
+        let mut plane = Plane {
+            source,
+            ranges,
+            format: Some(format),
+            size,
+            unit,
+            samples,
+            channels,
+        };
+        let is_open = |cell| {
+            plane.ranges[plane.words_of(cell)]
+                .iter()
+                .any(|range| range.width() > 0.0)
+        };
+        plane.samples = plane
+            .cells()
+            .filter(|&cell| channels != 0 && (drawn[cell] || is_open(cell)))
+            .collect();
         plane
     };
     let mut planes = Vec::new();
     for (attachment, (format, unit)) in (0..).zip(attachments(state, script)) {
         let channels = written_channels(state.program, attachment);
         let ranges = reference.colours(attachment).filter(|_| channels != 0);
-        planes.extend(ranges.map(|ranges| plane(Source::Colour(attachment), ranges, format, unit, channels)));
+        planes.extend(
+            ranges.map(|ranges| plane(Source::Colour(attachment), ranges, format, unit, channels)),
+        );
     }
     if state.has_depth_buffer() && state.is_enabled(Capability::DepthTest) {
         // An interpolated depth says nothing about the fragment shader, so it counts only if there is nothing else.
-        let is_written = state.program.fragment.as_ref().is_some_and(|own| own.builtin(Builtin::FragDepth).is_some());
+        let is_written = state
+            .program
+            .fragment
+            .as_ref()
+            .is_some_and(|own| own.builtin(Builtin::FragDepth).is_some());
         let counts = is_written || planes.is_empty();
-        planes.push(plane(Source::Depth, reference.depths(), Format::Depth, None, counts.into()));
+        planes.push(plane(
+            Source::Depth,
+            reference.depths(),
+            Format::Depth,
+            None,
+            counts.into(),
+        ));
     }
     planes
 }
 
 /// The format of each attachment, and the unit that its texture was made on.
 fn attachments(state: &State, script: &Script) -> Vec<(Format, Option<u32>)> {
-    let Framebuffer::Textures { textures, .. } = &state.framebuffer else { return vec![(Format::Rgba8, None)] };
+    let Framebuffer::Textures { textures, .. } = &state.framebuffer else {
+        return vec![(Format::Rgba8, None)];
+    };
     let units: Vec<_> = made_textures(script).collect();
-    textures.iter().map(|&texture| (state.textures[texture].spec.format, Some(units[texture]))).collect()
+    textures
+        .iter()
+        .map(|&texture| (state.textures[texture].spec.format, Some(units[texture])))
+        .collect()
 }
 
 /// The unit of each entry of [`State::textures`].
 fn made_textures(script: &Script) -> impl Iterator<Item = u32> {
-    script.commands().filter_map(|command| if let Command::Texture { unit, .. } = *command { Some(unit) } else { None })
+    script.commands().filter_map(|command| {
+        if let Command::Texture { unit, .. } = *command {
+            Some(unit)
+        } else {
+            None
+        }
+    })
 }
 
 fn written_channels(program: &Program, attachment: u32) -> u8 {
     let mut channels = 0;
-    walk(program.fragment.as_ref().map_or(&[], |shader| &shader.body), &mut |statement| {
-        let Statement::Store { variable, element, mask, .. } = *statement else { return };
-        let Some(output) = program.outputs.iter().find(|output| output.variable == variable) else { return };
-        if output.broadcast || element.dynamic.is_some() || output.location + element.constant == attachment {
-            channels |= mask;
-        }
-    });
+    walk(
+        program.fragment.as_ref().map_or(&[], |shader| &shader.body),
+        &mut |statement| {
+            let Statement::Store {
+                variable,
+                element,
+                mask,
+                ..
+            } = *statement
+            else {
+                return;
+            };
+            let Some(output) = program
+                .outputs
+                .iter()
+                .find(|output| output.variable == variable)
+            else {
+                return;
+            };
+            if output.broadcast
+                || element.dynamic.is_some()
+                || output.location + element.constant == attachment
+            {
+                channels |= mask;
+            }
+        },
+    );
     channels
 }
 
@@ -251,9 +348,21 @@ fn buffers(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane
     let mut before: BTreeMap<(BlockKind, u32), Vec<u32>> = BTreeMap::new();
     for command in script.commands() {
         match *command {
-            Command::Buffer { kind, binding, size } => _ = before.insert((kind, binding), vec![0; size as usize / 4]),
-            Command::BufferWord { kind, binding, offset, bits, .. } => {
-                let word = before.get_mut(&(kind, binding)).and_then(|words| words.get_mut(offset as usize / 4));
+            Command::Buffer {
+                kind,
+                binding,
+                size,
+            } => _ = before.insert((kind, binding), vec![0; size as usize / 4]),
+            Command::BufferWord {
+                kind,
+                binding,
+                offset,
+                bits,
+                ..
+            } => {
+                let word = before
+                    .get_mut(&(kind, binding))
+                    .and_then(|words| words.get_mut(offset as usize / 4));
                 word.into_iter().for_each(|word| *word = bits);
             }
             _ => {}
@@ -261,9 +370,22 @@ fn buffers(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane
     }
     before.into_iter().filter_map(|((kind, binding), before)| {
         let ranges = reference.buffer(kind, binding)?;
-        let samples = (0..ranges.len()).filter(|&word| Some(ranges[word]) != before.get(word).map(|&b| Range::Bits(b)));
-        let (source, size, samples) = (Source::Buffer(kind, binding), (ranges.len() as u32, 1), samples.collect());
-        Some(Plane { source, ranges, format: None, size, unit: None, samples, channels: 1 })
+        let samples = (0..ranges.len())
+            .filter(|&word| Some(ranges[word]) != before.get(word).map(|&b| Range::Bits(b)));
+        let (source, size, samples) = (
+            Source::Buffer(kind, binding),
+            (ranges.len() as u32, 1),
+            samples.collect(),
+        );
+        Some(Plane {
+            source,
+            ranges,
+            format: None,
+            size,
+            unit: None,
+            samples,
+            channels: 1,
+        })
     })
 }
 
@@ -273,17 +395,36 @@ fn images(
     fresh: &[Option<Vec<Range>>],
 ) -> impl Iterator<Item = (Target, Plane)> {
     let (state, units) = (reference.state(), made_textures(script).collect::<Vec<_>>());
-    let textures: BTreeSet<_> =
-        (0..state.program.images.len()).filter_map(|image| state.image_texture(image)).collect();
+    let textures: BTreeSet<_> = (0..state.program.images.len())
+        .filter_map(|image| state.image_texture(image))
+        .collect();
     textures.into_iter().filter_map(move |texture| {
         let (unit, spec) = (units[texture], &state.textures[texture].spec);
         let ranges = reference.image(unit)?;
         let is_changed = |&texel: &usize| {
             let words = 4 * texel..4 * texel + 4;
-            fresh[texture].as_ref().and_then(|fresh| fresh.get(words.clone())) != ranges.get(words)
+            fresh[texture]
+                .as_ref()
+                .and_then(|fresh| fresh.get(words.clone()))
+                != ranges.get(words)
         };
         let samples = (0..ranges.len() / 4).filter(is_changed).collect();
-        let (source, size, format) = (Source::Image(unit), (spec.size[0], spec.size[1]), Some(spec.format));
-        Some((spec.target, Plane { source, ranges, format, size, unit: Some(unit), samples, channels: 0xf }))
+        let (source, size, format) = (
+            Source::Image(unit),
+            (spec.size[0], spec.size[1]),
+            Some(spec.format),
+        );
+        Some((
+            spec.target,
+            Plane {
+                source,
+                ranges,
+                format,
+                size,
+                unit: Some(unit),
+                samples,
+                channels: 0xf,
+            },
+        ))
     })
 }

@@ -27,7 +27,11 @@ pub enum Failure {
 /// For a command with one input, whose trouble is the command's.
 impl From<Box<Rejected>> for Failure {
     fn from(rejected: Box<Rejected>) -> Self {
-        let message = format!("{}: {}", title(&rejected.label.path, rejected.label.shader.as_deref()), rejected.ending);
+        let message = format!(
+            "{}: {}",
+            title(&rejected.label.path, rejected.label.shader.as_deref()),
+            rejected.ending
+        );
         match rejected.ending {
             Ending::Unreadable(_) | Ending::OwnBug => Self::Usage(message),
             _ => Unsupported(message).into(),

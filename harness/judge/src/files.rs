@@ -46,12 +46,19 @@ impl Kind {
     fn starts(self, head: &[u8]) -> bool {
         let text = &*text_of(head);
         match self {
-            Self::Baseline => text.starts_with("{\"shadersim_baseline\":") || text.starts_with("{\"path\":"),
-            Self::CampaignState => text.starts_with("{\"format\":") && text.contains("\"campaign\":"),
+            Self::Baseline => {
+                text.starts_with("{\"shadersim_baseline\":") || text.starts_with("{\"path\":")
+            }
+            Self::CampaignState => {
+                text.starts_with("{\"format\":") && text.contains("\"campaign\":")
+            }
             Self::Finding => header::starts(text),
             Self::Listing => is_listing(text),
             Self::MachineCode => is_machine_code(head),
-            Self::Page => text.starts_with("<!doctype html>\n<html lang=en>\n") && text.contains(" shaders changed. "),
+            Self::Page => {
+                text.starts_with("<!doctype html>\n<html lang=en>\n")
+                    && text.contains(" shaders changed. ")
+            }
             Self::Picture => head.starts_with(b"\x89PNG"),
             Self::Recording => Recording::is_recording(head),
             Self::Trace => text.starts_with('{') && text.contains("\"traceEvents\""),
@@ -61,16 +68,26 @@ impl Kind {
 
 /// A finding's listing is comments up to a shader's heading. One of `stats` starts with a heading, too.
 fn is_listing(text: &str) -> bool {
-    let is_heading = |line: &str| line.contains("; ") && line.contains(" shader") || line.starts_with("; gpu: ");
-    let mut opening =
-        text.lines().enumerate().take_while(|(index, line)| *index == 0 || line.is_empty() || line.starts_with(';'));
+    let is_heading =
+        |line: &str| line.contains("; ") && line.contains(" shader") || line.starts_with("; gpu: ");
+    let mut opening = text
+        .lines()
+        .enumerate()
+        .take_while(|(index, line)| *index == 0 || line.is_empty() || line.starts_with(';'));
     opening.any(|(_, line)| is_heading(line))
 }
 
 /// Machine code has no mark, so it is what is made of words and is neither text nor of a known format.
 fn is_machine_code(head: &[u8]) -> bool {
-    const MARKS: [&[u8]; 7] =
-        [b"\x89PNG", b"\x7fELF", b"\x1f\x8b", b"PK\x03\x04", b"\xff\xd8\xff", b"\xff\xfe", b"\x03\x02\x23\x07"];
+    const MARKS: [&[u8]; 7] = [
+        b"\x89PNG",
+        b"\x7fELF",
+        b"\x1f\x8b",
+        b"PK\x03\x04",
+        b"\xff\xd8\xff",
+        b"\xff\xfe",
+        b"\x03\x02\x23\x07",
+    ];
     let is_known = MARKS.iter().any(|mark| head.starts_with(mark))
         || Recording::is_recording(head)
         || shadersim::gpu::adreno::capture::is_capture(head);
@@ -96,7 +113,11 @@ pub fn check_place(path: &Path, kind: Kind) -> Result<()> {
 }
 
 /// Writes a file beside its place and then moves it there. `-` is standard output.
-pub fn write(path: &Path, kind: Kind, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn write(
+    path: &Path,
+    kind: Kind,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     check_place(path, kind)?;
     if path == Path::new("-") {
         return Ok(fill(&mut io::stdout().lock())?);
@@ -109,8 +130,11 @@ pub fn write(path: &Path, kind: Kind, fill: impl FnOnce(&mut dyn Write) -> io::R
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().unwrap_or(&path);
         fs::create_dir_all(folder)?;
-        let mut file =
-            BufWriter::new(tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?);
+        let mut file = BufWriter::new(
+            tempfile::Builder::new()
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(folder)?,
+        );
         fill(&mut file)?;
         file.into_inner()?.persist(&path)?;
         Ok(())
@@ -127,17 +151,45 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
         write(&path, Kind::Picture, |file| file.write_all(b"\x89PNG")).unwrap();
-        assert!(write(&path, Kind::Picture, |file| file.write_all(b"ne").and(Err(io::Error::other("full")))).is_err());
-        assert_eq!((fs::read(&path).unwrap(), fs::read_dir(&folder).unwrap().count()), (b"\x89PNG".to_vec(), 1));
+        assert!(
+            write(&path, Kind::Picture, |file| file
+                .write_all(b"ne")
+                .and(Err(io::Error::other("full"))))
+            .is_err()
+        );
+        assert_eq!(
+            (
+                fs::read(&path).unwrap(),
+                fs::read_dir(&folder).unwrap().count()
+            ),
+            (b"\x89PNG".to_vec(), 1)
+        );
     }
 
     #[test]
     fn nothing_replaces_a_users_text() {
         use Kind::*;
-        let texts =
-            ["[require]\nGLSL >= 1.10\n", "; mine\nnop\nend\n", "{\"name\": 1}\n", "<!doctype html>\n<p>Mine.\n"];
-        for kind in [Baseline, CampaignState, Finding, Listing, MachineCode, Page, Picture, Recording, Trace] {
-            assert!(!texts.iter().any(|text| kind.starts(text.as_bytes())), "{kind:?}");
+        let texts = [
+            "[require]\nGLSL >= 1.10\n",
+            "; mine\nnop\nend\n",
+            "{\"name\": 1}\n",
+            "<!doctype html>\n<p>Mine.\n",
+        ];
+        for kind in [
+            Baseline,
+            CampaignState,
+            Finding,
+            Listing,
+            MachineCode,
+            Page,
+            Picture,
+            Recording,
+            Trace,
+        ] {
+            assert!(
+                !texts.iter().any(|text| kind.starts(text.as_bytes())),
+                "{kind:?}"
+            );
         }
     }
 }

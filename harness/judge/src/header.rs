@@ -27,14 +27,24 @@ pub struct Header {
 impl Header {
     /// The header of a test, if it has one.
     pub fn read(test: &ShaderTest) -> Result<Option<Self>, String> {
-        let Some(format) = test.preface.lines().find_map(|line| line.strip_prefix(TITLE)) else { return Ok(None) };
+        let Some(format) = test
+            .preface
+            .lines()
+            .find_map(|line| line.strip_prefix(TITLE))
+        else {
+            return Ok(None);
+        };
         if format.trim().parse() != Ok(FORMAT) {
-            return Err(format!("its header has format {format}, and this shadersim reads only {FORMAT}"));
+            return Err(format!(
+                "its header has format {format}, and this shadersim reads only {FORMAT}"
+            ));
         }
         let field = |name| header::field(test, name);
         let required = |name| field(name).ok_or_else(|| format!("its header has no `{name}`"));
         Ok(Some(Self {
-            gpu: required("gpu")?.parse().map_err(|error| format!("its header names {error}, which is unknown"))?,
+            gpu: required("gpu")?
+                .parse()
+                .map_err(|error| format!("its header names {error}, which is unknown"))?,
             compiler: required("compiler")?.to_owned(),
             settings: field("settings").unwrap_or_default().parse()?,
             against: field("against").map_or_else(|| Oracle::Reference.to_string(), str::to_owned),
@@ -42,10 +52,19 @@ impl Header {
     }
 
     /// The text of a header. `notes` are further fields, for people.
-    pub fn write(setup: &Setup, against: &Oracle, notes: &[(&str, String)], file_name: &str) -> String {
-        let own_build =
-            setup.compiler.names_a_folder().then(|| format!("--compiler {} ", quoted(&setup.compiler.to_string())));
-        let own_rival = against.names_a_folder().then(|| format!("--against {} ", quoted(&against.to_string())));
+    pub fn write(
+        setup: &Setup,
+        against: &Oracle,
+        notes: &[(&str, String)],
+        file_name: &str,
+    ) -> String {
+        let own_build = setup
+            .compiler
+            .names_a_folder()
+            .then(|| format!("--compiler {} ", quoted(&setup.compiler.to_string())));
+        let own_rival = against
+            .names_a_folder()
+            .then(|| format!("--against {} ", quoted(&against.to_string())));
         let options: String = [own_build, own_rival].into_iter().flatten().collect();
         let replay = format!("shadersim test {options}{}", quoted(file_name));
         let fields = [
@@ -57,7 +76,11 @@ impl Header {
         let mut text = format!("{TITLE}{FORMAT}\n");
         for (name, value) in fields.iter().chain(notes).chain([&("replay", replay)]) {
             // Further lines are indented, so that none can pass for a field or a section.
-            let value = value.lines().collect::<Vec<_>>().join("\n#     ").replace('\r', " ");
+            let value = value
+                .lines()
+                .collect::<Vec<_>>()
+                .join("\n#     ")
+                .replace('\r', " ");
             let _ = writeln!(text, "{}", format!("# {name}: {value}").trim_end());
         }
         text
@@ -67,8 +90,16 @@ impl Header {
 /// One word for a POSIX shell.
 fn quoted(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+.,:/=".contains(c);
-    let word = if word.starts_with('-') { format!("./{word}") } else { word.to_owned() };
-    if word.chars().all(is_plain) { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let word = if word.starts_with('-') {
+        format!("./{word}")
+    } else {
+        word.to_owned()
+    };
+    if word.chars().all(is_plain) {
+        word
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }
 
 #[cfg(test)]
@@ -81,17 +112,41 @@ mod tests {
 
     #[test]
     fn a_header_reads_back_and_its_notes_stay_text() {
-        let (gpu, settings) = ("a750".parse().unwrap(), "spillall".parse::<Settings>().unwrap());
-        let setup = Setup { gpu, compiler: "mesa:25.0".parse().unwrap(), settings: settings.clone() };
-        let text = Header::write(&setup, &Oracle::Llvmpipe, &[("origin", "a\n[test]".to_owned())], "it's $(x)");
-        let expected = Header { gpu, compiler: "mesa:25.0".to_owned(), settings, against: "llvmpipe".to_owned() };
+        let (gpu, settings) = (
+            "a750".parse().unwrap(),
+            "spillall".parse::<Settings>().unwrap(),
+        );
+        let setup = Setup {
+            gpu,
+            compiler: "mesa:25.0".parse().unwrap(),
+            settings: settings.clone(),
+        };
+        let text = Header::write(
+            &setup,
+            &Oracle::Llvmpipe,
+            &[("origin", "a\n[test]".to_owned())],
+            "it's $(x)",
+        );
+        let expected = Header {
+            gpu,
+            compiler: "mesa:25.0".to_owned(),
+            settings,
+            against: "llvmpipe".to_owned(),
+        };
         assert_eq!(read(&text), Ok(Some(expected)));
-        assert!(text.ends_with("#     [test]\n# replay: shadersim test 'it'\\''s $(x)'\n"), "{text}");
+        assert!(
+            text.ends_with("#     [test]\n# replay: shadersim test 'it'\\''s $(x)'\n"),
+            "{text}"
+        );
     }
 
     #[test]
     fn a_later_format_is_refused_and_a_plain_comment_is_no_header() {
-        assert!(read("# shadersim finding, format 2\n").unwrap_err().contains("format 2"));
+        assert!(
+            read("# shadersim finding, format 2\n")
+                .unwrap_err()
+                .contains("format 2")
+        );
         assert_eq!(read("# gpu: a630\n"), Ok(None));
     }
 }

@@ -35,7 +35,10 @@ pub struct Judgement {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Symptom {
     /// A broken rule. A compiler tracks hazards along edges with other code than within a block.
-    Hazard { rule: RuleId, crosses_control_flow: bool },
+    Hazard {
+        rule: RuleId,
+        crosses_control_flow: bool,
+    },
     /// A wrong result.
     Mismatch(MismatchKind),
     /// The signature of the compiler's crash.
@@ -49,7 +52,10 @@ pub enum Symptom {
 impl fmt::Display for Symptom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Hazard { rule, crosses_control_flow: false } => rule.fmt(f),
+            Self::Hazard {
+                rule,
+                crosses_control_flow: false,
+            } => rule.fmt(f),
             Self::Hazard { rule, .. } => write!(f, "{rule} across control flow"),
             Self::Mismatch(what) => write!(f, "wrong {what}"),
             Self::Crash(words) => write!(f, "crash: {words}"),
@@ -61,7 +67,11 @@ impl fmt::Display for Symptom {
 
 impl Judgement {
     pub(crate) fn doubting(observation: Observation, doubt: String) -> Self {
-        Self { observation, doubt: Some(doubt), ..Self::default() }
+        Self {
+            observation,
+            doubt: Some(doubt),
+            ..Self::default()
+        }
     }
 
     /// For a program that may itself leave its arrays or loop for ever. Only what needs no run can be held against it.
@@ -86,12 +96,19 @@ impl Judgement {
                 });
             }
         }
-        symptoms.extend(self.mismatch.as_ref().map(|mismatch| Symptom::Mismatch(mismatch.kind())));
+        symptoms.extend(
+            self.mismatch
+                .as_ref()
+                .map(|mismatch| Symptom::Mismatch(mismatch.kind())),
+        );
         symptoms.extend(match &self.observation.ending {
             Ending::Crashed(crash) => Some(Symptom::Crash(crash.signature())),
             Ending::Hung => Some(Symptom::Hang),
             Ending::Faulted(Fault::Timeout(_)) => Some(Symptom::EndlessShader),
-            Ending::Faulted(fault) => fault.rule().map(|rule| Symptom::Hazard { rule, crosses_control_flow: false }),
+            Ending::Faulted(fault) => fault.rule().map(|rule| Symptom::Hazard {
+                rule,
+                crosses_control_flow: false,
+            }),
             _ => None,
         });
         symptoms
@@ -105,10 +122,22 @@ impl Judgement {
     /// How much was compared, and how much of the code ran. Absent unless values were read and held against an oracle.
     /// Padding is left out, and so are the binning variants, which are checked but never run.
     pub fn extent(&self) -> Option<Extent> {
-        let samples = self.samples.filter(|_| !self.observation.readings.is_empty())?;
-        let executed = self.running_shaders().flat_map(ShaderReport::executed).count();
-        let unexecuted = self.running_shaders().flat_map(ShaderReport::unexecuted).count();
-        Some(Extent { samples, executed, instructions: executed + unexecuted })
+        let samples = self
+            .samples
+            .filter(|_| !self.observation.readings.is_empty())?;
+        let executed = self
+            .running_shaders()
+            .flat_map(ShaderReport::executed)
+            .count();
+        let unexecuted = self
+            .running_shaders()
+            .flat_map(ShaderReport::unexecuted)
+            .count();
+        Some(Extent {
+            samples,
+            executed,
+            instructions: executed + unexecuted,
+        })
     }
 
     /// How much of the code has been seen to change a result.
@@ -117,11 +146,18 @@ impl Judgement {
     }
 
     fn running_shaders(&self) -> impl Iterator<Item = &ShaderReport> {
-        self.observation.report.shaders.iter().filter(|shader| shader.stage != Stage::Binning)
+        self.observation
+            .report
+            .shaders
+            .iter()
+            .filter(|shader| shader.stage != Stage::Binning)
     }
 }
 
 fn crosses_control_flow(report: &ShaderReport, finding: &Finding) -> bool {
-    let Some(producer) = finding.producer else { return false };
-    producer > finding.instruction || (producer + 1..finding.instruction).any(|index| report.shader.steers(index))
+    let Some(producer) = finding.producer else {
+        return false;
+    };
+    producer > finding.instruction
+        || (producer + 1..finding.instruction).any(|index| report.shader.steers(index))
 }

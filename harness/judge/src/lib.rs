@@ -26,7 +26,10 @@
 //!
 //! `docs/differential.md` gives the rules of comparison.
 
-#![allow(missing_docs, reason = "the fields of plain records speak for themselves")]
+#![allow(
+    missing_docs,
+    reason = "the fields of plain records speak for themselves"
+)]
 
 mod baseline;
 pub mod batch;

@@ -39,7 +39,10 @@ pub enum Difference {
     /// `shader_runner` says so of a probe, in these words.
     Runner(String),
     /// An edit to the preamble has moved the main shader's registers. Each side has an instruction that the other lacks.
-    Registers { stage: Stage, instructions: [String; 2] },
+    Registers {
+        stage: Stage,
+        instructions: [String; 2],
+    },
     /// A recording's job leaves other memory than it did when it was recorded.
     Replay(recording::Difference),
 }
@@ -102,7 +105,12 @@ pub struct FailedProbe {
 impl Mismatch {
     /// A mismatch of a case that shows it as it is.
     pub(crate) fn bare(difference: Difference, mark: Option<String>) -> Self {
-        Self { difference, script: None, probes: Vec::new(), marks: mark.into_iter().collect() }
+        Self {
+            difference,
+            script: None,
+            probes: Vec::new(),
+            marks: mark.into_iter().collect(),
+        }
     }
 
     pub fn kind(&self) -> MismatchKind {
@@ -124,10 +132,22 @@ impl Mismatch {
     pub fn inputs(&self) -> Vec<String> {
         let is_input = |command: &&Command| {
             use Command::*;
-            matches!(command, Uniform { .. } | BufferWord { .. } | Texture { .. } | CurrentColour(_) | Draw(_))
+            matches!(
+                command,
+                Uniform { .. } | BufferWord { .. } | Texture { .. } | CurrentColour(_) | Draw(_)
+            )
         };
-        let commands: Vec<_> = self.script.iter().flat_map(Script::commands).filter(is_input).collect();
-        let mut lines: Vec<_> = commands.iter().take(QUOTED_INPUTS).map(ToString::to_string).collect();
+        let commands: Vec<_> = self
+            .script
+            .iter()
+            .flat_map(Script::commands)
+            .filter(is_input)
+            .collect();
+        let mut lines: Vec<_> = commands
+            .iter()
+            .take(QUOTED_INPUTS)
+            .map(ToString::to_string)
+            .collect();
         if commands.len() > QUOTED_INPUTS {
             lines.push(format!("... and {} more", commands.len() - QUOTED_INPUTS));
         }
@@ -149,13 +169,19 @@ impl Place {
     pub(crate) fn of(plane: &Plane, word: usize) -> Self {
         let cell = word / plane.words_per_cell();
         let width = plane.size.0.max(1) as usize;
-        Self { source: plane.source, word, position: [cell % width, cell / width] }
+        Self {
+            source: plane.source,
+            word,
+            position: [cell % width, cell / width],
+        }
     }
 
     /// Its name without its pixel or offset.
     pub(crate) fn channel(&self) -> String {
         match self.source {
-            Source::Colour(_) | Source::Image(_) => format!("{}, {}", self.result(), CHANNELS[self.word % 4]),
+            Source::Colour(_) | Source::Image(_) => {
+                format!("{}, {}", self.result(), CHANNELS[self.word % 4])
+            }
             Source::Depth | Source::Buffer(..) => self.result(),
         }
     }
@@ -165,7 +191,9 @@ impl Place {
             Source::Colour(attachment) => format!("colour {attachment}"),
             Source::Depth => "depth".to_owned(),
             Source::Image(unit) => format!("image {unit}"),
-            Source::Buffer(BlockKind::AtomicCounters, binding) => format!("counter buffer {binding}"),
+            Source::Buffer(BlockKind::AtomicCounters, binding) => {
+                format!("counter buffer {binding}")
+            }
             Source::Buffer(_, binding) => format!("buffer {binding}"),
         }
     }
@@ -177,10 +205,16 @@ impl FailedProbe {
         let [x, y] = self.pixel.unwrap_or_default();
         let found = match (&self.probe, &self.found[..]) {
             (Probe::Colour { .. }, &[red, green, blue, alpha]) => {
-                format!("pixel ({x}, {y}) is {:?}", [red, green, blue, alpha].map(f32::from_bits))
+                format!(
+                    "pixel ({x}, {y}) is {:?}",
+                    [red, green, blue, alpha].map(f32::from_bits)
+                )
             }
             (Probe::Integers { .. }, &[red, green, blue, alpha]) => {
-                format!("pixel ({x}, {y}) is {:?}", [red, green, blue, alpha].map(u32::cast_signed))
+                format!(
+                    "pixel ({x}, {y}) is {:?}",
+                    [red, green, blue, alpha].map(u32::cast_signed)
+                )
             }
             (Probe::Colour { .. } | Probe::Integers { .. }, _) => {
                 format!("pixel ({x}, {y}) is outside the framebuffer")
@@ -239,10 +273,17 @@ impl fmt::Display for WrongValue {
             None => writeln!(f, "{place}: expected {allowed}, got {actual}")?,
             Some(RivalValue { name, value }) => {
                 let theirs = show(*value);
-                writeln!(f, "{place}: got {actual}, but {name} gives {theirs}; the reference allows {allowed}")?;
+                writeln!(
+                    f,
+                    "{place}: got {actual}, but {name} gives {theirs}; the reference allows {allowed}"
+                )?;
             }
         }
-        let unit = if matches!(place.source, Source::Buffer(..)) { "word" } else { "pixel" };
+        let unit = if matches!(place.source, Source::Buffer(..)) {
+            "word"
+        } else {
+            "pixel"
+        };
         let set = self.trial + 1;
         match self.wrong_cells {
             1 => write!(f, "that is the only wrong {unit} with input set {set}"),
@@ -260,12 +301,23 @@ impl fmt::Display for Mismatch {
                 None => f.write_str(&failed.complaint()),
             },
             Difference::Runner(words) => f.write_str(words),
-            Difference::Registers { stage, instructions: [one, other] } => {
+            Difference::Registers {
+                stage,
+                instructions: [one, other],
+            } => {
                 let stage = stage.shader_db_name();
-                writeln!(f, "an edit to the preamble moves the registers of the main {stage} shader")?;
+                writeln!(
+                    f,
+                    "an edit to the preamble moves the registers of the main {stage} shader"
+                )?;
                 write!(f, "one has `{one}`\nthe other has `{other}`")
             }
-            Difference::Replay(recording::Difference { job, address, recorded, replayed }) => {
+            Difference::Replay(recording::Difference {
+                job,
+                address,
+                recorded,
+                replayed,
+            }) => {
                 write!(
                     f,
                     "job {job} leaves {replayed:#010x} at {address:#x}, where the recorded run left {recorded:#010x}"

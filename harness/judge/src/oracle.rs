@@ -29,10 +29,18 @@ pub enum Oracle {
 
 impl Oracle {
     /// The setup that is compared with `setup`, and whether every bit must agree.
-    pub(crate) fn rival(compiler: &Option<CompilerName>, settings: &Settings, setup: &Setup) -> (Setup, bool) {
+    pub(crate) fn rival(
+        compiler: &Option<CompilerName>,
+        settings: &Settings,
+        setup: &Setup,
+    ) -> (Setup, bool) {
         let compiler = compiler.clone().unwrap_or_else(|| setup.compiler.clone());
         let is_exact = compiler == setup.compiler && settings.iter().all(Setting::keeps_arithmetic);
-        let plain = Setup { gpu: setup.gpu, compiler, settings: Settings::default() };
+        let plain = Setup {
+            gpu: setup.gpu,
+            compiler,
+            settings: Settings::default(),
+        };
         (plain.with(&setup.settings.and(settings)), is_exact)
     }
 
@@ -47,7 +55,10 @@ impl Oracle {
             Self::Compiler(compiler, settings) => {
                 let (rival, _) = Self::rival(compiler, settings, setup);
                 match settings.iter().find(|setting| !rival.understands(setting)) {
-                    Some(setting) => Some(format!("{setting} means nothing to {} on {}", rival.compiler, rival.gpu)),
+                    Some(setting) => Some(format!(
+                        "{setting} means nothing to {} on {}",
+                        rival.compiler, rival.gpu
+                    )),
                     None => (without_cycle_limit(&rival) == without_cycle_limit(setup))
                         .then(|| format!("{self} is the very compiler that is under test")),
                 }
@@ -60,15 +71,24 @@ impl Oracle {
 
 /// That limit changes no code.
 fn without_cycle_limit(setup: &Setup) -> Setup {
-    let settings = setup.settings.iter().filter(|setting| !matches!(setting, Setting::CycleLimit(_)));
-    Setup { settings: settings.cloned().collect(), ..setup.clone() }
+    let settings = setup
+        .settings
+        .iter()
+        .filter(|setting| !matches!(setting, Setting::CycleLimit(_)));
+    Setup {
+        settings: settings.cloned().collect(),
+        ..setup.clone()
+    }
 }
 
 fn read_twin(path: &str) -> Result<ShaderTest, String> {
     let failed = |error: std::io::Error| format!("{path}: {error}");
     let metadata = fs::metadata(path).map_err(failed)?;
     if !metadata.is_file() || metadata.len() > MAX_TWIN_SIZE {
-        return Err(format!("{path} is no plain file of at most {} MiB", MAX_TWIN_SIZE >> 20));
+        return Err(format!(
+            "{path} is no plain file of at most {} MiB",
+            MAX_TWIN_SIZE >> 20
+        ));
     }
     let content = Content::read(Path::new(path)).map_err(failed)?;
     ShaderTest::read(path, &content.text()).map_err(|error| error.to_string())
@@ -102,7 +122,10 @@ impl fmt::Display for Oracle {
             Self::Preamble(None) => f.write_str("preamble"),
             Self::Preamble(Some(twin)) => write!(f, "preamble:{}", twin.name),
             Self::Compiler(compiler, settings) => {
-                let words = compiler.iter().map(ToString::to_string).chain(settings.iter().map(ToString::to_string));
+                let words = compiler
+                    .iter()
+                    .map(ToString::to_string)
+                    .chain(settings.iter().map(ToString::to_string));
                 f.write_str(&words.collect::<Vec<_>>().join(","))
             }
         }
@@ -114,23 +137,46 @@ mod tests {
     use super::*;
 
     fn mesa(gpu: &str) -> Setup {
-        Setup { gpu: gpu.parse().unwrap(), compiler: "mesa:26.1".parse().unwrap(), settings: Settings::default() }
+        Setup {
+            gpu: gpu.parse().unwrap(),
+            compiler: "mesa:26.1".parse().unwrap(),
+            settings: Settings::default(),
+        }
     }
 
     #[test]
     fn only_the_same_compiler_with_the_same_arithmetic_must_agree_in_every_bit() {
-        for (text, is_exact) in [("fullsync,fullnop", true), ("nofp16", false), ("mesa:25.0,spillall", false)] {
+        for (text, is_exact) in [
+            ("fullsync,fullnop", true),
+            ("nofp16", false),
+            ("mesa:25.0,spillall", false),
+        ] {
             let oracle: Oracle = text.parse().unwrap();
             assert_eq!(oracle.to_string().parse(), Ok(oracle.clone()));
-            let Oracle::Compiler(compiler, settings) = oracle else { panic!("{text}") };
-            assert_eq!(Oracle::rival(&compiler, &settings, &mesa("a630")).1, is_exact, "{text}");
+            let Oracle::Compiler(compiler, settings) = oracle else {
+                panic!("{text}")
+            };
+            assert_eq!(
+                Oracle::rival(&compiler, &settings, &mesa("a630")).1,
+                is_exact,
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn a_compiler_is_not_compared_with_itself() {
-        let objects = |text: &str, gpu| text.parse::<Oracle>().unwrap().objection(&mesa(gpu)).is_some();
-        assert!(objects("mesa:26.1", "a630") && objects("spillall", "mali400") && objects("postsched=off", "a630"));
+        let objects = |text: &str, gpu| {
+            text.parse::<Oracle>()
+                .unwrap()
+                .objection(&mesa(gpu))
+                .is_some()
+        };
+        assert!(
+            objects("mesa:26.1", "a630")
+                && objects("spillall", "mali400")
+                && objects("postsched=off", "a630")
+        );
         assert!(objects("cycle-limit=5", "a630"));
         assert!(!objects("spillall", "a630") && !objects("builtin,postsched=off", "a630"));
     }

@@ -15,7 +15,10 @@ pub const STACK_SIZE: usize = 32 << 20;
 
 /// The number of threads that `--jobs` asks for.
 pub fn threads(jobs: Option<NonZero<u16>>) -> usize {
-    jobs.map_or_else(|| thread::available_parallelism().map_or(1, NonZero::get), |jobs| jobs.get().into())
+    jobs.map_or_else(
+        || thread::available_parallelism().map_or(1, NonZero::get),
+        |jobs| jobs.get().into(),
+    )
 }
 
 /// Gives each item to `work`, which may emit any number of results, and hands those to `consume` in order.
@@ -47,7 +50,11 @@ pub fn for_each_in_order<Item, State, Output: Send, Error>(
                 }
             };
             // If the system refuses a thread, the others do its share.
-            drop(thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, worker));
+            drop(
+                thread::Builder::new()
+                    .stack_size(STACK_SIZE)
+                    .spawn_scoped(scope, worker),
+            );
         }
         in_order.into_iter().flatten().try_for_each(consume)
     })
@@ -71,7 +78,11 @@ mod tests {
             twice,
             |output| {
                 seen.push(output);
-                if output == 4999 { Err("enough") } else { Ok(()) }
+                if output == 4999 {
+                    Err("enough")
+                } else {
+                    Ok(())
+                }
             },
         );
         assert_eq!((observation, seen), (Err("enough"), (0..5000).collect()));

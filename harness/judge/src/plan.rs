@@ -36,7 +36,10 @@ pub struct Plan {
 impl Plan {
     /// The label of a case that is judged so.
     pub fn label(&self, path: &str) -> Label {
-        Label { assumed: self.assumed.iter().cloned().collect(), ..Label::new(path, Some(self.setup.gpu)) }
+        Label {
+            assumed: self.assumed.iter().cloned().collect(),
+            ..Label::new(path, Some(self.setup.gpu))
+        }
     }
 }
 
@@ -49,20 +52,36 @@ impl Request {
     /// The compiler that the request and Mesa's variables describe.
     pub fn setup(&self, gpu: Gpu) -> Setup {
         let compiler = self.compiler.clone().unwrap_or(CompilerName::Builtin);
-        self.adjust(Setup { gpu, compiler, settings: Settings::default() })
+        self.adjust(Setup {
+            gpu,
+            compiler,
+            settings: Settings::default(),
+        })
     }
 
     /// Names an option that would change nothing, so that it is not taken to have made no difference.
     pub fn objection(&self, setup: &Setup) -> Option<String> {
         let is_idle = |setting| !setup.understands(&setting);
-        let idle_pass =
-            self.passes.iter().map(|(switch, _)| switch.name()).find(|name| is_idle(Setting::PassOff(name)));
+        let idle_pass = self
+            .passes
+            .iter()
+            .map(|(switch, _)| switch.name())
+            .find(|name| is_idle(Setting::PassOff(name)));
         let option = match idle_pass {
             Some(name) => format!("--pass {name}"),
-            None if self.register_limit.map(Setting::Registers).is_some_and(is_idle) => "--register-limit".to_owned(),
+            None if self
+                .register_limit
+                .map(Setting::Registers)
+                .is_some_and(is_idle) =>
+            {
+                "--register-limit".to_owned()
+            }
             None => return None,
         };
-        Some(format!("{option} means nothing to {} on {}", setup.compiler, setup.gpu))
+        Some(format!(
+            "{option} means nothing to {} on {}",
+            setup.compiler, setup.gpu
+        ))
     }
 
     /// The plan for work on which no header has a say.
@@ -78,23 +97,37 @@ impl Request {
     pub fn plan(&self, source: &Source) -> Result<Plan, Box<Rejected>> {
         let name = &source.test.name;
         let unreadable = |why| Rejected::unreadable(name, why);
-        let choice = source.gpu.or_assumed().map_err(|what| Rejected::new(name, what))?;
+        let choice = source
+            .gpu
+            .or_assumed()
+            .map_err(|what| Rejected::new(name, what))?;
         let plan = match Header::read(&source.test).map_err(unreadable)? {
             Some(header) => self.plan_by_header(&header, choice).map_err(unreadable)?,
             None => self.plain_plan(choice),
         };
-        match self.objection(&plan.setup).or_else(|| plan.oracle.as_ref()?.objection(&plan.setup)) {
+        match self
+            .objection(&plan.setup)
+            .or_else(|| plan.oracle.as_ref()?.objection(&plan.setup))
+        {
             Some(objection) => Err(unreadable(objection)),
             None => Ok(plan),
         }
     }
 
     fn plain_plan(&self, choice: Choice) -> Plan {
-        Plan { setup: self.setup(choice.gpu), oracle: self.against.clone(), assumed: choice.assumed }
+        Plan {
+            setup: self.setup(choice.gpu),
+            oracle: self.against.clone(),
+            assumed: choice.assumed,
+        }
     }
 
     fn plan_by_header(&self, header: &Header, choice: Choice) -> Result<Plan, String> {
-        let gpu = if choice.assumed.is_some() { header.gpu } else { choice.gpu };
+        let gpu = if choice.assumed.is_some() {
+            header.gpu
+        } else {
+            choice.gpu
+        };
         let compiler = match &self.compiler {
             Some(compiler) => compiler.clone(),
             None => compiler_of(header)?,
@@ -103,8 +136,17 @@ impl Request {
             Some(oracle) => oracle.clone(),
             None => oracle_of(header)?,
         };
-        let stated = Setup { gpu, compiler, settings: Settings::default() }.with(&header.settings);
-        Ok(Plan { setup: self.adjust(stated), oracle: Some(oracle), assumed: None })
+        let stated = Setup {
+            gpu,
+            compiler,
+            settings: Settings::default(),
+        }
+        .with(&header.settings);
+        Ok(Plan {
+            setup: self.adjust(stated),
+            oracle: Some(oracle),
+            assumed: None,
+        })
     }
 
     /// Applies the request's own settings and Mesa's variables to a setup.
@@ -123,7 +165,11 @@ impl Request {
         let cycle_limit = self.emulation.options.cycle_limit;
         let is_limited = cycle_limit != RunOptions::default().cycle_limit;
         let limit = Settings::from_iter(is_limited.then_some(Setting::CycleLimit(cycle_limit)));
-        setup.with(&Settings::of_options(&options).and(&Settings::of_environment()).and(&limit))
+        setup.with(
+            &Settings::of_options(&options)
+                .and(&Settings::of_environment())
+                .and(&limit),
+        )
     }
 }
 
@@ -131,14 +177,20 @@ impl Request {
 fn compiler_of(header: &Header) -> Result<CompilerName, String> {
     match header.compiler.parse::<CompilerName>() {
         Ok(compiler) if !compiler.names_a_folder() => Ok(compiler),
-        _ => Err(format!("its header names the compiler `{}`; give --compiler to run it", header.compiler)),
+        _ => Err(format!(
+            "its header names the compiler `{}`; give --compiler to run it",
+            header.compiler
+        )),
     }
 }
 
 fn oracle_of(header: &Header) -> Result<Oracle, String> {
     let oracle: Oracle = header.against.parse()?;
     if oracle.names_a_folder() {
-        return Err(format!("its header compares with `{}`; give that as --against to allow it", header.against));
+        return Err(format!(
+            "its header compares with `{}`; give that as --against to allow it",
+            header.against
+        ));
     }
     Ok(oracle)
 }

@@ -23,8 +23,10 @@ use crate::mismatch::{Difference, Mismatch};
 /// A uniform that the edits add. It is never set.
 const ADDED: &str = "shadersim_edit";
 /// A small and a large preamble. Both are 1 when the added uniform is 0, so the program keeps its meaning.
-const FACTORS: [&str; 2] =
-    ["(sin(@.x * @.y) + exp2(@.z + @.w))", "(sin(@.x * @.y) + exp2(@.z * @.y + @.x) * sqrt(@.x + @.w + 1.0))"];
+const FACTORS: [&str; 2] = [
+    "(sin(@.x * @.y) + exp2(@.z + @.w))",
+    "(sin(@.x * @.y) + exp2(@.z * @.y + @.x) * sqrt(@.x + @.w + 1.0))",
+];
 
 /// Compares a case with its twin, or two edits of it with each other.
 pub(crate) fn judge(
@@ -34,10 +36,18 @@ pub(crate) fn judge(
 ) -> Result<Judgement, SetupError> {
     let pair = match twin {
         Some(twin) => compiled([case.test.clone(), twin.clone()]),
-        None => case.program.uniforms.iter().find_map(|uniform| edited(&case.test, uniform)),
+        None => case
+            .program
+            .uniforms
+            .iter()
+            .find_map(|uniform| edited(&case.test, uniform)),
     };
     let (Some(pair), Some(trial)) = (pair, case.trials().first()) else {
-        let why = if twin.is_some() { "its twin is not valid" } else { "it has no uniform whose uses can be edited" };
+        let why = if twin.is_some() {
+            "its twin is not valid"
+        } else {
+            "it has no uniform whose uses can be edited"
+        };
         return Ok(Judgement::doubting(case.run(backend)?, why.to_owned()));
     };
     let mut run = |(test, program): &(ShaderTest, Program)| {
@@ -46,14 +56,19 @@ pub(crate) fn judge(
         let mut state = State::new(program, trial.script.window).ok();
         trial.script.steps.retain(|step| {
             !matches!(step.command, Command::Uniform { .. })
-                || state.as_mut().is_some_and(|state| state.apply(&step.command).is_ok())
+                || state
+                    .as_mut()
+                    .is_some_and(|state| state.apply(&step.command).is_ok())
         });
         backend.observe(Workload::fixed(test, program, &[trial]))
     };
     let observation = run(&pair[0])?;
     let other = run(&pair[1])?;
     if !observation.ending.is_finished() || !other.ending.is_finished() {
-        return Ok(Judgement::doubting(case.run(backend)?, "the edited program did not run".to_owned()));
+        return Ok(Judgement::doubting(
+            case.run(backend)?,
+            "the edited program did not run".to_owned(),
+        ));
     }
     Ok(match moved_register(&observation.report, &other.report) {
         Err(doubt) => Judgement::doubting(observation, doubt.to_owned()),
@@ -62,7 +77,11 @@ pub(crate) fn judge(
                 script: Some(trial.script.clone()),
                 ..Mismatch::bare(difference, Some("registers".to_owned()))
             });
-            Judgement { observation, mismatch, ..Judgement::default() }
+            Judgement {
+                observation,
+                mismatch,
+                ..Judgement::default()
+            }
         }
     })
 }
@@ -78,16 +97,27 @@ fn edited(test: &ShaderTest, uniform: &Uniform) -> Option<[(ShaderTest, Program)
     if uniform.name.starts_with("gl_") || uniform.name.contains('.') || scalar == Scalar::Bool {
         return None;
     }
-    let section = test.sections.iter().rposition(|section| matches!(section.kind, SectionKind::Shader(_)))?;
+    let section = test
+        .sections
+        .iter()
+        .rposition(|section| matches!(section.kind, SectionKind::Shader(_)))?;
     let edit = |factor: &str| {
-        let factor = match (factor.replace('@', ADDED), uniform.shape.column.with_lanes(1)) {
+        let factor = match (
+            factor.replace('@', ADDED),
+            uniform.shape.column.with_lanes(1),
+        ) {
             (factor, _) if scalar == Scalar::Float => factor,
             (factor, ty) => format!("{ty}({factor} + 0.5)"),
         };
         let qualifier = if test.is_es() { "highp " } else { "" };
         let mut test = test.clone();
         let text = &mut test.sections[section].text;
-        *text = scale_uses(text, uniform, &format!("uniform {qualifier}vec4 {ADDED};\n"), &factor)?;
+        *text = scale_uses(
+            text,
+            uniform,
+            &format!("uniform {qualifier}vec4 {ADDED};\n"),
+            &factor,
+        )?;
         Some(test)
     };
     compiled([edit(FACTORS[0])?, edit(FACTORS[1])?])
@@ -96,20 +126,33 @@ fn edited(test: &ShaderTest, uniform: &Uniform) -> Option<[(ShaderTest, Program)
 /// Multiplies each use of a uniform, or of an element of it with a literal index, and puts `declaration` before its own.
 fn scale_uses(source: &str, uniform: &Uniform, declaration: &str, factor: &str) -> Option<String> {
     let is_part_of_name = |c: char| c.is_alphanumeric() || c == '_';
-    let mut places =
-        source.match_indices(&uniform.name).map(|(start, name)| (start, start + name.len())).filter(|&(start, end)| {
+    let mut places = source
+        .match_indices(&uniform.name)
+        .map(|(start, name)| (start, start + name.len()))
+        .filter(|&(start, end)| {
             !source[..start].ends_with(|c| is_part_of_name(c) || c == '.')
                 && !source[end..].starts_with(is_part_of_name)
         });
-    let line = source[..places.next()?.0].rfind('\n').map_or(0, |end| end + 1);
+    let line = source[..places.next()?.0]
+        .rfind('\n')
+        .map_or(0, |end| end + 1);
     let (mut text, mut copied) = (format!("{}{declaration}", &source[..line]), line);
     for (start, mut end) in places {
         if uniform.array_length.is_some() {
-            let subscript = source[end..].strip_prefix('[').and_then(|rest| rest.split_once(']'));
-            let Some((index, _)) = subscript.filter(|(index, _)| index.parse::<u32>().is_ok()) else { continue };
+            let subscript = source[end..]
+                .strip_prefix('[')
+                .and_then(|rest| rest.split_once(']'));
+            let Some((index, _)) = subscript.filter(|(index, _)| index.parse::<u32>().is_ok())
+            else {
+                continue;
+            };
             end += index.len() + 2;
         }
-        text += &format!("{}({} * {factor})", &source[copied..start], &source[start..end]);
+        text += &format!(
+            "{}({} * {factor})",
+            &source[copied..start],
+            &source[start..end]
+        );
         copied = end;
     }
     (copied > line).then(|| text + &source[copied..])
@@ -126,9 +169,16 @@ struct Parts<'a> {
 impl<'a> Parts<'a> {
     fn of(shader: &'a ir3::Shader) -> Option<Self> {
         let code = &shader.instructions;
-        let start = code.iter().position(|instruction| instruction.opcode == Opcode::Shpe)? + 1;
+        let start = code
+            .iter()
+            .position(|instruction| instruction.opcode == Opcode::Shpe)?
+            + 1;
         let main = (start..code.len()).filter(|&index| code[index].opcode != Opcode::Nop);
-        Some(Self { shader, preamble: &code[..start], main: main.map(|index| (essence(code[index]), index)).collect() })
+        Some(Self {
+            shader,
+            preamble: &code[..start],
+            main: main.map(|index| (essence(code[index]), index)).collect(),
+        })
     }
 
     /// The text of a main instruction that the other has less often, when both are seen through `view`.
@@ -149,7 +199,8 @@ impl<'a> Parts<'a> {
 }
 
 fn essence(mut instruction: Instruction) -> Instruction {
-    instruction.flags -= Flags::SY | Flags::SS | Flags::JP | Flags::UL | Flags::EQ | Flags::EOLM | Flags::EOGM;
+    instruction.flags -=
+        Flags::SY | Flags::SS | Flags::JP | Flags::UL | Flags::EQ | Flags::EOLM | Flags::EOGM;
     instruction.nops = 0;
     if instruction.opcode.has_target() {
         instruction.offset = 0;
@@ -196,8 +247,14 @@ fn moved_register(one: &Report, other: &Report) -> Result<Option<Difference>, &'
         if one.main.len() != other.main.len() || one.surplus(&other, without_registers).is_some() {
             return Err("the edit changes the instructions of the main shader too");
         }
-        if let (Some(first), Some(second)) = (one.surplus(&other, |same| same), other.surplus(&one, |same| same)) {
-            return Ok(Some(Difference::Registers { stage, instructions: [first, second] }));
+        if let (Some(first), Some(second)) = (
+            one.surplus(&other, |same| same),
+            other.surplus(&one, |same| same),
+        ) {
+            return Ok(Some(Difference::Registers {
+                stage,
+                instructions: [first, second],
+            }));
         }
         result = Ok(None);
     }
@@ -210,11 +267,16 @@ mod tests {
 
     #[test]
     fn only_whole_names_with_literal_indices_are_scaled() {
-        let source =
-            "#version 130\nuniform vec4 u[2];\nuniform int i, uu;\nvoid main() { gl_FragColor = u[1] + u[i] * uu; }\n";
+        let source = "#version 130\nuniform vec4 u[2];\nuniform int i, uu;\nvoid main() { gl_FragColor = u[1] + u[i] * uu; }\n";
         let program = Program::compile(&ShaderTest::read("a.frag", source).unwrap()).unwrap();
-        let uniform = program.uniforms.iter().find(|uniform| uniform.name == "u").unwrap();
-        let expected = source.replacen("uniform", "D\nuniform", 1).replace("u[1]", "(u[1] * F)");
+        let uniform = program
+            .uniforms
+            .iter()
+            .find(|uniform| uniform.name == "u")
+            .unwrap();
+        let expected = source
+            .replacen("uniform", "D\nuniform", 1)
+            .replace("u[1]", "(u[1] * F)");
         assert_eq!(scale_uses(source, uniform, "D\n", "F"), Some(expected));
     }
 }

@@ -24,29 +24,38 @@ use crate::suspicion::confirm_suspicions;
 
 /// A probe that is misspelled counts too, so that whoever runs the test refuses it.
 fn is_probe(command: &str) -> bool {
-    command
-        .split_whitespace()
-        .take(2)
-        .any(|word| word.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("probe")))
-        && !command.starts_with("uniform")
+    command.split_whitespace().take(2).any(|word| {
+        word.get(..5)
+            .is_some_and(|start| start.eq_ignore_ascii_case("probe"))
+    }) && !command.starts_with("uniform")
 }
 
 fn runs_shaders(command: &str) -> bool {
-    command.starts_with("compute") || command.split(' ').take(2).any(|word| word.ends_with("draw"))
+    command.starts_with("compute")
+        || command
+            .split(' ')
+            .take(2)
+            .any(|word| word.ends_with("draw"))
 }
 
 /// Whether the test says what must come out, so that seeded inputs would miss its point.
 pub(crate) fn has_expectations(test: &ShaderTest) -> bool {
-    test.commands().any(|command| is_probe(command) || command.starts_with("link error"))
+    test.commands()
+        .any(|command| is_probe(command) || command.starts_with("link error"))
 }
 
 /// Whether it has expectations, and no command that only shadersim knows.
 pub(crate) fn is_for_shader_runner(test: &ShaderTest) -> bool {
     // Our parser is asked only about tests that may have such a command.
-    let may_be_own =
-        test.commands().any(|command| ["state ", "noise ", "SHADERSIM_"].iter().any(|word| command.contains(word)))
-            || test.section(&SectionKind::VertexData).is_some_and(|data| data.text.contains("gl_"));
-    has_expectations(test) && !(may_be_own && Script::parse(test).is_ok_and(|script| !script.is_portable()))
+    let may_be_own = test.commands().any(|command| {
+        ["state ", "noise ", "SHADERSIM_"]
+            .iter()
+            .any(|word| command.contains(word))
+    }) || test
+        .section(&SectionKind::VertexData)
+        .is_some_and(|data| data.text.contains("gl_"));
+    has_expectations(test)
+        && !(may_be_own && Script::parse(test).is_ok_and(|script| !script.is_portable()))
 }
 
 /// Judges a test that `shader_runner` carries out. The `upcoming` tests may share its process.
@@ -65,7 +74,11 @@ pub(crate) fn judge_by_runner(
 }
 
 /// Judges a test whose commands become trials.
-pub fn judge_by_probes(test: &ShaderTest, gpu: Gpu, backend: &mut dyn Backend) -> Result<Judgement, CaseError> {
+pub fn judge_by_probes(
+    test: &ShaderTest,
+    gpu: Gpu,
+    backend: &mut dyn Backend,
+) -> Result<Judgement, CaseError> {
     let program = compile_for(test, backend)?;
     let probes = OwnProbes::new(&program, &Script::parse(test)?)?;
     let observation = backend.observe(Workload::fixed(test, &program, &probes.trials))?;
@@ -73,7 +86,12 @@ pub fn judge_by_probes(test: &ShaderTest, gpu: Gpu, backend: &mut dyn Backend) -
     Ok(conclude(test, gpu, observation, mismatch))
 }
 
-fn conclude(test: &ShaderTest, gpu: Gpu, mut observation: Observation, mismatch: Option<Mismatch>) -> Judgement {
+fn conclude(
+    test: &ShaderTest,
+    gpu: Gpu,
+    mut observation: Observation,
+    mismatch: Option<Mismatch>,
+) -> Judgement {
     confirm_suspicions(&mut observation.report, test, gpu);
     // The driver clears and reads back with shaders of its own, which say nothing about the test's.
     let has_run = observation.report.invocations() > 0 && test.commands().any(runs_shaders);
@@ -84,7 +102,12 @@ fn conclude(test: &ShaderTest, gpu: Gpu, mut observation: Observation, mismatch:
     } else {
         None
     };
-    Judgement { observation, mismatch, doubt, ..Judgement::default() }
+    Judgement {
+        observation,
+        mismatch,
+        doubt,
+        ..Judgement::default()
+    }
 }
 
 /// The script, without its probes, up to each draw or dispatch whose results a probe or the end follows.
@@ -103,8 +126,16 @@ pub fn up_to_each_result(script: &Script) -> Vec<Script> {
         }
     }
     ends.extend(unread_end);
-    let frame = Script { steps: Vec::new(), ..script.clone() };
-    ends.into_iter().map(|end| Script { steps: steps[..end].to_vec(), ..frame.clone() }).collect()
+    let frame = Script {
+        steps: Vec::new(),
+        ..script.clone()
+    };
+    ends.into_iter()
+        .map(|end| Script {
+            steps: steps[..end].to_vec(),
+            ..frame.clone()
+        })
+        .collect()
 }
 
 /// What a probe reads.
@@ -149,13 +180,22 @@ impl OwnProbes {
             };
             if !is_current {
                 is_current = true;
-                let script = Script { steps: script.steps[..index].to_vec(), ..script.clone() };
-                own.trials.push(Trial { script, reads: Vec::new() });
+                let script = Script {
+                    steps: script.steps[..index].to_vec(),
+                    ..script.clone()
+                };
+                own.trials.push(Trial {
+                    script,
+                    reads: Vec::new(),
+                });
             }
             let trial = own.trials.len() - 1;
             let reads = &mut own.trials[trial].reads;
             let source = source_of(probe);
-            let read = reads.iter().position(|&read| read == source).unwrap_or(reads.len());
+            let read = reads
+                .iter()
+                .position(|&read| read == source)
+                .unwrap_or(reads.len());
             if read == reads.len() {
                 reads.push(source);
             }
@@ -175,13 +215,20 @@ impl OwnProbes {
     fn first_failure(&self, readings: &[Readings]) -> Option<Mismatch> {
         let mut first = None;
         for check in &self.checks {
-            let words = readings.get(check.trial).and_then(|reads| reads.get(check.read));
-            let Some(failed) = words.and_then(|words| check.failure(words)) else { continue };
+            let words = readings
+                .get(check.trial)
+                .and_then(|reads| reads.get(check.read));
+            let Some(failed) = words.and_then(|words| check.failure(words)) else {
+                continue;
+            };
             let mark = failed.complaint();
             let mismatch = first.get_or_insert_with(|| Mismatch {
                 difference: Difference::Probe(failed),
                 script: Some(self.trials[check.trial].script.clone()),
-                probes: vec![Command::Tolerance(check.tolerance), Command::Probe(check.probe.clone())],
+                probes: vec![
+                    Command::Tolerance(check.tolerance),
+                    Command::Probe(check.probe.clone()),
+                ],
                 marks: BTreeSet::new(),
             });
             mismatch.marks.insert(mark);
@@ -192,7 +239,10 @@ impl OwnProbes {
 
 impl Check {
     fn failure(&self, words: &[u32]) -> Option<FailedProbe> {
-        let read = Read { words, size: self.size };
+        let read = Read {
+            words,
+            size: self.size,
+        };
         let finding = self.probe.judge(&read, self.size, self.tolerance);
         if finding.judgement != probe::Judgement::Fails {
             return None;
@@ -224,7 +274,9 @@ impl<'a> Read<'a> {
         if x >= width || y >= height {
             return None;
         }
-        self.words.chunks_exact(words_per_cell).nth(y as usize * width as usize + x as usize)
+        self.words
+            .chunks_exact(words_per_cell)
+            .nth(y as usize * width as usize + x as usize)
     }
 }
 

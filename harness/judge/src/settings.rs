@@ -59,7 +59,8 @@ impl Setting {
 
     /// Whether it is a setting of Mesa, of the built-in compiler, or (`None`) of either.
     pub fn is_for_mesa(&self) -> Option<bool> {
-        (!matches!(self, Self::CycleLimit(_))).then_some(matches!(self, Self::Flag(..) | Self::ForceSpilling(_)))
+        (!matches!(self, Self::CycleLimit(_)))
+            .then_some(matches!(self, Self::Flag(..) | Self::ForceSpilling(_)))
     }
 
     /// Whether it is a setting of a compiler for the Mali-400, of one for Adreno, or (`None`) of either.
@@ -74,13 +75,16 @@ impl Setting {
 
     /// Whether it makes the register allocator spill.
     pub fn forces_spills(&self) -> bool {
-        matches!(self, Self::ForceSpilling(_) | Self::Registers(_)) || *self == Self::ir3("spillall")
+        matches!(self, Self::ForceSpilling(_) | Self::Registers(_))
+            || *self == Self::ir3("spillall")
     }
 
     /// Whether every result must stay the same, bit for bit.
     pub fn keeps_arithmetic(&self) -> bool {
         match self {
-            Self::Flag(_, flag) => BARE_IR3_FLAGS.contains(&flag.as_str()) && flag != CHANGES_ARITHMETIC,
+            Self::Flag(_, flag) => {
+                BARE_IR3_FLAGS.contains(&flag.as_str()) && flag != CHANGES_ARITHMETIC
+            }
             _ => true,
         }
     }
@@ -116,7 +120,8 @@ impl FromStr for Setting {
         };
         let (name, value) = word.split_once('=').ok_or_else(unknown)?;
         let no_number = |_| format!("`{word}` needs a number");
-        let is_flag = !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        let is_flag =
+            !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         match (FLAG_LISTS.into_iter().find(|&list| list == name), name) {
             (Some(variable), _) if is_flag => Ok(Self::Flag(variable, value.to_owned())),
             (_, FORCE_SPILLING) => value.parse().map(Self::ForceSpilling).map_err(no_number),
@@ -137,15 +142,24 @@ impl Settings {
     pub fn of_environment() -> Self {
         let entries = |name: &str| -> Vec<Setting> {
             let list = env::var(name).unwrap_or_default();
-            list.split([',', ' ']).filter_map(|entry| format!("{name}={entry}").parse().ok()).collect()
+            list.split([',', ' '])
+                .filter_map(|entry| format!("{name}={entry}").parse().ok())
+                .collect()
         };
-        FLAG_LISTS.into_iter().chain([FORCE_SPILLING]).flat_map(entries).collect()
+        FLAG_LISTS
+            .into_iter()
+            .chain([FORCE_SPILLING])
+            .flat_map(entries)
+            .collect()
     }
 
     /// What these options change about the built-in compiler.
     pub fn of_options(options: &Options) -> Self {
-        let off = Switch::all().filter(|&switch| !options.is_on(switch)).map(|switch| Setting::PassOff(switch.name()));
-        off.chain(options.register_limit.map(Setting::Registers)).collect()
+        let off = Switch::all()
+            .filter(|&switch| !options.is_on(switch))
+            .map(|switch| Setting::PassOff(switch.name()));
+        off.chain(options.register_limit.map(Setting::Registers))
+            .collect()
     }
 
     /// Each setting.
@@ -157,10 +171,18 @@ impl Settings {
     #[must_use]
     pub fn and(&self, more: &Self) -> Self {
         let is_overruled = |old: &Setting| {
-            matches!(old, Setting::ForceSpilling(_) | Setting::Registers(_) | Setting::CycleLimit(_))
-                && more.iter().any(|new| discriminant(new) == discriminant(old))
+            matches!(
+                old,
+                Setting::ForceSpilling(_) | Setting::Registers(_) | Setting::CycleLimit(_)
+            ) && more
+                .iter()
+                .any(|new| discriminant(new) == discriminant(old))
         };
-        self.iter().filter(|old| !is_overruled(old)).chain(more.iter()).cloned().collect()
+        self.iter()
+            .filter(|old| !is_overruled(old))
+            .chain(more.iter())
+            .cloned()
+            .collect()
     }
 
     /// These, less some.
@@ -170,16 +192,21 @@ impl Settings {
     }
 
     pub(crate) fn cycle_limit(&self) -> Option<u64> {
-        self.0
-            .iter()
-            .rev()
-            .find_map(|setting| if let Setting::CycleLimit(cycles) = *setting { Some(cycles) } else { None })
+        self.0.iter().rev().find_map(|setting| {
+            if let Setting::CycleLimit(cycles) = *setting {
+                Some(cycles)
+            } else {
+                None
+            }
+        })
     }
 
     pub(crate) fn apply_to_driver(&self, driver: Driver) -> Driver {
         self.iter().fold(driver, |driver, setting| match setting {
             Setting::Flag(variable, flag) => driver.with_flags(variable, flag),
-            Setting::ForceSpilling(count) => driver.with_variable(FORCE_SPILLING, &count.to_string()),
+            Setting::ForceSpilling(count) => {
+                driver.with_variable(FORCE_SPILLING, &count.to_string())
+            }
             _ => driver,
         })
     }
@@ -212,13 +239,22 @@ impl FromStr for Settings {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.split([' ', ',']).filter(|word| !word.is_empty()).map(str::parse).collect()
+        text.split([' ', ','])
+            .filter(|word| !word.is_empty())
+            .map(str::parse)
+            .collect()
     }
 }
 
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.iter().map(Setting::to_string).collect::<Vec<_>>().join(" "))
+        f.write_str(
+            &self
+                .iter()
+                .map(Setting::to_string)
+                .collect::<Vec<_>>()
+                .join(" "),
+        )
     }
 }
 
@@ -228,23 +264,37 @@ mod tests {
 
     #[test]
     fn settings_read_back_from_their_text() {
-        let settings: Settings = "fullsync,fullnop postsched=off registers=3".parse().unwrap();
+        let settings: Settings = "fullsync,fullnop postsched=off registers=3"
+            .parse()
+            .unwrap();
         let text = "IR3_SHADER_DEBUG=fullnop IR3_SHADER_DEBUG=fullsync postsched=off registers=3";
-        assert_eq!((settings.to_string(), text.parse()), (text.to_owned(), Ok(settings.clone())));
+        assert_eq!(
+            (settings.to_string(), text.parse()),
+            (text.to_owned(), Ok(settings.clone()))
+        );
         let options = settings.builtin_options();
-        assert_eq!(Settings::of_options(&options).to_string(), "postsched=off registers=3");
+        assert_eq!(
+            Settings::of_options(&options).to_string(),
+            "postsched=off registers=3"
+        );
     }
 
     #[test]
     fn a_later_number_overrules_a_larger_one() {
-        let [earlier, later] =
-            ["registers=4 cycle-limit=9", "registers=1"].map(|text| text.parse::<Settings>().unwrap());
+        let [earlier, later] = ["registers=4 cycle-limit=9", "registers=1"]
+            .map(|text| text.parse::<Settings>().unwrap());
         assert_eq!(earlier.and(&later).to_string(), "registers=1 cycle-limit=9");
     }
 
     #[test]
     fn a_typing_error_or_another_variable_is_refused() {
-        for word in ["spilall", "LD_PRELOAD=x", "IR3_SHADER_DEBUG=a;b", "registers=many", "sched=off"] {
+        for word in [
+            "spilall",
+            "LD_PRELOAD=x",
+            "IR3_SHADER_DEBUG=a;b",
+            "registers=many",
+            "sched=off",
+        ] {
             assert!(word.parse::<Setting>().is_err(), "{word}");
         }
     }

@@ -34,7 +34,10 @@ impl FromStr for CompilerName {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match text.strip_prefix("mesa:") {
-            Some(mesa) => mesa.parse().map(Self::Mesa).map_err(|error| error.to_string()),
+            Some(mesa) => mesa
+                .parse()
+                .map(Self::Mesa)
+                .map_err(|error| error.to_string()),
             None if text == "builtin" => Ok(Self::Builtin),
             None => Err("expected builtin, mesa:25.0, mesa:26.1 or mesa:DIR".to_owned()),
         }
@@ -67,21 +70,39 @@ impl Setup {
 
     /// Whether a setting means anything to this compiler on this GPU.
     pub fn understands(&self, setting: &Setting) -> bool {
-        setting.is_for_mesa().is_none_or(|is_for_mesa| is_for_mesa == (self.compiler != CompilerName::Builtin))
-            && setting.is_for_mali().is_none_or(|is_for_mali| is_for_mali == self.is_mali())
+        setting
+            .is_for_mesa()
+            .is_none_or(|is_for_mesa| is_for_mesa == (self.compiler != CompilerName::Builtin))
+            && setting
+                .is_for_mali()
+                .is_none_or(|is_for_mali| is_for_mali == self.is_mali())
     }
 
     /// The same with further settings, as far as they mean anything to it.
     #[must_use]
     pub fn with(&self, more: &Settings) -> Self {
-        let more = more.iter().filter(|setting| self.understands(setting)).cloned().collect();
-        Self { settings: self.settings.and(&more), ..self.clone() }
+        let more = more
+            .iter()
+            .filter(|setting| self.understands(setting))
+            .cloned()
+            .collect();
+        Self {
+            settings: self.settings.and(&more),
+            ..self.clone()
+        }
     }
 
     /// Mesa's driver, unless the compiler is the built-in one. It may spend `time_limit` on one case.
     pub fn driver(&self, time_limit: Duration) -> Result<Option<Driver>, SetupError> {
-        let CompilerName::Mesa(mesa) = &self.compiler else { return Ok(None) };
-        let driver = Driver::new(&Cache::of_user()?, mesa, Target::Emulated(self.gpu), time_limit)?;
+        let CompilerName::Mesa(mesa) = &self.compiler else {
+            return Ok(None);
+        };
+        let driver = Driver::new(
+            &Cache::of_user()?,
+            mesa,
+            Target::Emulated(self.gpu),
+            time_limit,
+        )?;
         Ok(Some(self.settings.apply_to_driver(driver)))
     }
 }
@@ -97,14 +118,24 @@ pub struct Backends {
 impl Backends {
     /// A compiler may spend `time_limit` of CPU time on one case.
     pub fn new(time_limit: Duration, emulation: Emulation) -> Self {
-        Self { time_limit, emulation, open: Vec::new() }
+        Self {
+            time_limit,
+            emulation,
+            open: Vec::new(),
+        }
     }
 
     /// The compiler of a setup, on its emulated GPU.
     pub fn get(&mut self, setup: &Setup) -> Result<&mut dyn Backend, SetupError> {
-        self.open(Some(setup), |time_limit, emulation| match setup.driver(time_limit)? {
-            Some(driver) => Ok(Box::new(MesaBackend::new(driver, emulation.clone()))),
-            None => Ok(Box::new(BuiltinBackend::new(setup.gpu, setup.settings.builtin_options(), emulation.clone()))),
+        self.open(Some(setup), |time_limit, emulation| {
+            match setup.driver(time_limit)? {
+                Some(driver) => Ok(Box::new(MesaBackend::new(driver, emulation.clone()))),
+                None => Ok(Box::new(BuiltinBackend::new(
+                    setup.gpu,
+                    setup.settings.builtin_options(),
+                    emulation.clone(),
+                ))),
+            }
         })
     }
 
@@ -112,11 +143,26 @@ impl Backends {
     pub fn llvmpipe(&mut self) -> Result<&mut dyn Backend, SetupError> {
         self.open(None, |time_limit, emulation| {
             let cache = Cache::of_user()?;
-            let find = |series| Driver::new(&cache, &Mesa::Series(series), Target::Software("llvmpipe"), time_limit);
+            let find = |series| {
+                Driver::new(
+                    &cache,
+                    &Mesa::Series(series),
+                    Target::Software("llvmpipe"),
+                    time_limit,
+                )
+            };
             let [older @ .., newest] = Series::ALL;
-            let driver = find(newest).or_else(|error| older.into_iter().find_map(|old| find(old).ok()).ok_or(error))?;
+            let driver = find(newest).or_else(|error| {
+                older
+                    .into_iter()
+                    .find_map(|old| find(old).ok())
+                    .ok_or(error)
+            })?;
             // Its threads would only compete with ours over these few pixels.
-            Ok(Box::new(MesaBackend::new(driver.with_variable("LP_NUM_THREADS", "0"), emulation.clone())))
+            Ok(Box::new(MesaBackend::new(
+                driver.with_variable("LP_NUM_THREADS", "0"),
+                emulation.clone(),
+            )))
         })
     }
 
@@ -125,15 +171,23 @@ impl Backends {
         setup: Option<&Setup>,
         start: impl FnOnce(Duration, &Emulation) -> Result<Box<dyn Backend>, SetupError>,
     ) -> Result<&mut dyn Backend, SetupError> {
-        let entry = match self.open.iter().position(|(open, _)| open.as_ref() == setup) {
+        let entry = match self
+            .open
+            .iter()
+            .position(|(open, _)| open.as_ref() == setup)
+        {
             Some(index) => self.open.remove(index),
             None => {
-                let (mut emulation, limit) = (self.emulation.clone(), setup.and_then(|own| own.settings.cycle_limit()));
+                let (mut emulation, limit) = (
+                    self.emulation.clone(),
+                    setup.and_then(|own| own.settings.cycle_limit()),
+                );
                 emulation.options.cycle_limit = limit.unwrap_or(emulation.options.cycle_limit);
                 (setup.cloned(), start(self.time_limit, &emulation)?)
             }
         };
-        self.open.drain(..self.open.len().saturating_sub(OPEN_BACKENDS - 1));
+        self.open
+            .drain(..self.open.len().saturating_sub(OPEN_BACKENDS - 1));
         self.open.push(entry);
         let last = self.open.len() - 1;
         Ok(self.open[last].1.as_mut())

@@ -16,7 +16,10 @@ pub fn is_poison(finding: &Finding) -> bool {
 }
 
 fn is_suspicion(finding: &Finding) -> bool {
-    let is_suspect = matches!(finding.id, RuleId::LastOutput | RuleId::ScratchBounds | RuleId::BindingRange);
+    let is_suspect = matches!(
+        finding.id,
+        RuleId::LastOutput | RuleId::ScratchBounds | RuleId::BindingRange
+    );
     !finding.is_error() && (is_suspect || is_poison(finding))
 }
 
@@ -25,9 +28,20 @@ pub(crate) fn confirm(report: &mut Report, expectations: &[Expectation]) {
     if expectations.is_empty() || !expectations.iter().all(Expectation::is_tame) {
         return;
     }
-    let undefined = expectations.iter().fold(0, |channels, each| channels | each.undefined_channels);
-    let is_all_defined = undefined == 0 && expectations.iter().flat_map(|each| &each.planes).all(Plane::is_defined);
-    for ShaderReport { findings, poisoned_channels, .. } in &mut report.shaders {
+    let undefined = expectations
+        .iter()
+        .fold(0, |channels, each| channels | each.undefined_channels);
+    let is_all_defined = undefined == 0
+        && expectations
+            .iter()
+            .flat_map(|each| &each.planes)
+            .all(Plane::is_defined);
+    for ShaderReport {
+        findings,
+        poisoned_channels,
+        ..
+    } in &mut report.shaders
+    {
         for finding in findings {
             let is_confirmed = match finding.id {
                 RuleId::LastOutput => is_all_defined,
@@ -46,8 +60,9 @@ pub(crate) fn confirm_suspicions(report: &mut Report, test: &ShaderTest, gpu: Gp
     if !report.findings().any(is_suspicion) {
         return;
     }
-    let followed = Program::compile(test)
-        .and_then(|program| Expectation::within(&program, Script::parse(test)?, model_of(gpu), None));
+    let followed = Program::compile(test).and_then(|program| {
+        Expectation::within(&program, Script::parse(test)?, model_of(gpu), None)
+    });
     if let Ok(expectation) = followed {
         confirm(report, &[expectation]);
     }

@@ -22,11 +22,20 @@ pub enum Simulation {
 
 /// Runs each shader of a program: a source on seeded inputs, and assembly on those that its directives give.
 /// The backends and `options` must ask for timing.
-pub fn simulate(program: &mut Program<'_>, options: &RunOptions, seed: u64) -> Result<Vec<Simulation>, SetupError> {
+pub fn simulate(
+    program: &mut Program<'_>,
+    options: &RunOptions,
+    seed: u64,
+) -> Result<Vec<Simulation>, SetupError> {
     let shaders = program.shaders;
-    let can_run = shaders.iter().any(|listed| listed.shader.gpu().is_emulated());
+    let can_run = shaders
+        .iter()
+        .any(|listed| listed.shader.gpu().is_emulated());
     let Some((test, setup)) = program.source.filter(|_| can_run) else {
-        return Ok(shaders.iter().map(|listed| run_alone(listed, options)).collect());
+        return Ok(shaders
+            .iter()
+            .map(|listed| run_alone(listed, options))
+            .collect());
     };
     let reports = match run_seeded(test, setup.gpu, seed, program.backends.get(setup)?) {
         Err(CaseError::Setup(error)) => return Err(error),
@@ -43,7 +52,11 @@ fn run_alone(listed: &Listed, options: &RunOptions) -> Simulation {
     }
     let run = listed.shader.run(options);
     // A path that poison chose would time nothing real.
-    let is_sound = run.fault.is_none() && run.findings.iter().all(|finding| finding.id != RuleId::PoisonControl);
+    let is_sound = run.fault.is_none()
+        && run
+            .findings
+            .iter()
+            .all(|finding| finding.id != RuleId::PoisonControl);
     match run.timing {
         Some(timing) if is_sound => Simulation::Ran(Box::new((listed.shader.clone(), timing))),
         _ => Simulation::Failed,
@@ -55,16 +68,22 @@ fn run_alone(listed: &Listed, options: &RunOptions) -> Simulation {
 fn as_drawn(listed: &Listed, variants: &[Listed], reports: &[ShaderReport]) -> Option<Simulation> {
     let stage: Stage = listed.shader.stage()?;
     let own_length = length(&listed.shader);
-    let runs = reports.iter().filter(|report| report.stage == stage && report.invocations > 0);
+    let runs = reports
+        .iter()
+        .filter(|report| report.stage == stage && report.invocations > 0);
     let run = runs.min_by_key(|report| length(&report.shader).abs_diff(own_length))?;
 
     let run_length = length(&run.shader);
-    let variants = variants.iter().filter(|variant| variant.shader.stage() == Some(stage));
+    let variants = variants
+        .iter()
+        .filter(|variant| variant.shader.stage() == Some(stage));
     let drawn = variants.min_by_key(|variant| length(&variant.shader).abs_diff(run_length))?;
     let timing = run.timing.clone().filter(|timing| timing.runs > 0)?;
     std::ptr::eq(drawn, listed).then(|| Simulation::Ran(Box::new((run.shader.clone(), timing))))
 }
 
 fn length(shader: &BoundShader) -> usize {
-    (0..shader.instruction_count()).filter(|&index| !shader.is_padding(index)).count()
+    (0..shader.instruction_count())
+        .filter(|&index| !shader.is_padding(index))
+        .count()
 }

@@ -7,7 +7,9 @@ use shadersim::rule::RuleId;
 use shadersim::{Finding, Gpu};
 use shadersim_backend::{Backend, Emulation};
 use shadersim_glsl::{Program, ShaderTest};
-use shadersim_judge::{Backends, Case, CompilerName, MismatchKind, Setup, Symptom, judge_by_probes};
+use shadersim_judge::{
+    Backends, Case, CompilerName, MismatchKind, Setup, Symptom, judge_by_probes,
+};
 
 use self::miscompiler::Miscompiler;
 
@@ -48,8 +50,17 @@ fn case(source: &str, gpu: Gpu, seed: u64) -> Case {
 }
 
 fn with_builtin(gpu: &str, test: impl FnOnce(Gpu, &mut dyn Backend)) {
-    let setup = Setup { gpu: gpu.parse().unwrap(), compiler: CompilerName::Builtin, settings: Default::default() };
-    test(setup.gpu, Backends::new(Duration::MAX, Emulation::default()).get(&setup).unwrap());
+    let setup = Setup {
+        gpu: gpu.parse().unwrap(),
+        compiler: CompilerName::Builtin,
+        settings: Default::default(),
+    };
+    test(
+        setup.gpu,
+        Backends::new(Duration::MAX, Emulation::default())
+            .get(&setup)
+            .unwrap(),
+    );
 }
 
 #[test]
@@ -62,45 +73,96 @@ fn the_inputs_depend_on_the_seed_alone() {
 #[test]
 fn a_wrong_value_is_found_and_its_probes_tell_the_two_compilers_apart() {
     let cases = [
-        ("a630", LIT, ("0.5 * n.x", "0.5 * n.y"), MismatchKind::Colour),
-        ("mali400", LIT, ("0.5 * n.x", "0.5 * n.y"), MismatchKind::Colour),
+        (
+            "a630",
+            LIT,
+            ("0.5 * n.x", "0.5 * n.y"),
+            MismatchKind::Colour,
+        ),
+        (
+            "mali400",
+            LIT,
+            ("0.5 * n.x", "0.5 * n.y"),
+            MismatchKind::Colour,
+        ),
         ("a630", SUMS, ("2.0 *", "2.001 *"), MismatchKind::Memory),
     ];
     for (gpu, source, change, what) in cases {
         with_builtin(gpu, |gpu, sound| {
             let case = case(source, gpu, 0);
             let right = case.judge_on(sound).unwrap();
-            assert!(right.is_pass(), "{gpu}: {:?} {:?} {:?}", right.observation.ending, right.mismatch, right.doubt);
+            assert!(
+                right.is_pass(),
+                "{gpu}: {:?} {:?} {:?}",
+                right.observation.ending,
+                right.mismatch,
+                right.doubt
+            );
 
-            let mut wrong = Miscompiler { sound, right: change.0, wrong: change.1 };
+            let mut wrong = Miscompiler {
+                sound,
+                right: change.0,
+                wrong: change.1,
+            };
             let judgement = case.judge_on(&mut wrong).unwrap();
-            assert_eq!(Vec::from_iter(judgement.symptoms()), [Symptom::Mismatch(what)], "{gpu}");
-            let saved = ShaderTest::parse("saved", &case.reproducer(&judgement).to_string()).unwrap();
-            assert!(judge_by_probes(&saved, gpu, &mut wrong).unwrap().mismatch.is_some(), "{saved}");
-            assert!(judge_by_probes(&saved, gpu, wrong.sound).unwrap().is_pass(), "{saved}");
+            assert_eq!(
+                Vec::from_iter(judgement.symptoms()),
+                [Symptom::Mismatch(what)],
+                "{gpu}"
+            );
+            let saved =
+                ShaderTest::parse("saved", &case.reproducer(&judgement).to_string()).unwrap();
+            assert!(
+                judge_by_probes(&saved, gpu, &mut wrong)
+                    .unwrap()
+                    .mismatch
+                    .is_some(),
+                "{saved}"
+            );
+            assert!(
+                judge_by_probes(&saved, gpu, wrong.sound).unwrap().is_pass(),
+                "{saved}"
+            );
         });
     }
 }
 
 #[test]
 fn what_shows_nothing_is_no_pass() {
-    let colours = ["if (n.x < 1e6) discard; gl_FragColor = colour;", "float unset; gl_FragColor = colour * unset;"];
+    let colours = [
+        "if (n.x < 1e6) discard; gl_FragColor = colour;",
+        "float unset; gl_FragColor = colour * unset;",
+    ];
     for colour in colours {
         with_builtin("a630", |gpu, backend| {
-            let judgement = case(&LIT.replace("gl_FragColor = colour;", colour), gpu, 0).judge_on(backend).unwrap();
-            assert!(judgement.doubt.is_some() && judgement.symptoms().is_empty(), "{colour}");
+            let judgement = case(&LIT.replace("gl_FragColor = colour;", colour), gpu, 0)
+                .judge_on(backend)
+                .unwrap();
+            assert!(
+                judgement.doubt.is_some() && judgement.symptoms().is_empty(),
+                "{colour}"
+            );
         });
     }
 }
 
 #[test]
 fn an_output_that_is_given_up_is_a_hazard_only_if_it_is_defined() {
-    for (colour, is_hazard) in [("gl_FragColor = colour;", true), ("gl_FragColor.rgb = colour.rgb;", false)] {
+    for (colour, is_hazard) in [
+        ("gl_FragColor = colour;", true),
+        ("gl_FragColor.rgb = colour.rgb;", false),
+    ] {
         with_builtin("a750", |gpu, backend| {
             let case = case(&LIT.replace("gl_FragColor = colour;", colour), gpu, 0);
             let mut observation = case.run(backend).unwrap();
-            observation.report.shaders[0].findings.push(Finding::new(RuleId::LastOutput, 0, ""));
-            assert_eq!(!case.judge_observation(observation).symptoms().is_empty(), is_hazard, "{colour}");
+            observation.report.shaders[0]
+                .findings
+                .push(Finding::new(RuleId::LastOutput, 0, ""));
+            assert_eq!(
+                !case.judge_observation(observation).symptoms().is_empty(),
+                is_hazard,
+                "{colour}"
+            );
         });
     }
 }
@@ -113,7 +175,9 @@ fn an_image_that_nothing_changes_earns_no_pass() {
         [test]\ntexture rgbw 0 (4, 4) GL_RGBA8\nimage texture 0 GL_RGBA8\ncompute 2 1 1\n";
     with_builtin("a630", |gpu, backend| {
         for (last, passes) in [("0u", true), ("1u", false)] {
-            let judgement = case(&source.replace("LAST", last), gpu, 0).judge_on(backend).unwrap();
+            let judgement = case(&source.replace("LAST", last), gpu, 0)
+                .judge_on(backend)
+                .unwrap();
             assert_eq!(judgement.is_pass(), passes, "{:?}", judgement.doubt);
         }
     });

@@ -9,8 +9,10 @@ use crate::arch::Arch;
 use crate::error::{Context, Error, Result};
 use crate::tool;
 
-const KEYRINGS: [&str; 2] =
-    ["/usr/share/keyrings/debian-archive-keyring.gpg", "/usr/share/keyrings/debian-archive-keyring.pgp"];
+const KEYRINGS: [&str; 2] = [
+    "/usr/share/keyrings/debian-archive-keyring.gpg",
+    "/usr/share/keyrings/debian-archive-keyring.pgp",
+];
 
 /// The machine's settings still apply, for the sake of proxies and credentials. These override them.
 const SETTINGS: &str = r#"
@@ -36,8 +38,12 @@ pub struct Mirror(String);
 impl Mirror {
     /// A mirror that the user names.
     pub fn new(address: &str) -> Result<Self> {
-        if !address.contains(':') || address.contains(|c: char| c.is_whitespace() || "#[]".contains(c)) {
-            return Err(Error::Setup(format!("{address:?} is not the address of a Debian mirror")));
+        if !address.contains(':')
+            || address.contains(|c: char| c.is_whitespace() || "#[]".contains(c))
+        {
+            return Err(Error::Setup(format!(
+                "{address:?} is not the address of a Debian mirror"
+            )));
         }
         Ok(Self(address.to_owned()))
     }
@@ -45,20 +51,39 @@ impl Mirror {
     /// The mirror from which this machine's apt takes Debian itself.
     pub fn of_machine() -> Result<Self> {
         let format = "$(REPO_URI) $(RELEASE) $(COMPONENT)";
-        let targets = tool::run(apt_get()?.args(["indextargets", "--no-release-info", "--format", format]))?;
-        Self::among(&targets)
-            .ok_or_else(|| Error::Setup("this machine's apt names no Debian mirror; give one with --mirror".to_owned()))
+        let targets =
+            tool::run(apt_get()?.args(["indextargets", "--no-release-info", "--format", format]))?;
+        Self::among(&targets).ok_or_else(|| {
+            Error::Setup(
+                "this machine's apt names no Debian mirror; give one with --mirror".to_owned(),
+            )
+        })
     }
 
     fn among(targets: &str) -> Option<Self> {
-        const RELEASES: [&str; 10] =
-            ["bullseye", "bookworm", "trixie", "forky", "duke", "sid", "oldstable", "stable", "testing", "unstable"];
-        let candidates = targets.lines().filter_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
-            [address, release, "main"] if RELEASES.contains(&release) => Some(address),
-            _ => None,
-        });
+        const RELEASES: [&str; 10] = [
+            "bullseye",
+            "bookworm",
+            "trixie",
+            "forky",
+            "duke",
+            "sid",
+            "oldstable",
+            "stable",
+            "testing",
+            "unstable",
+        ];
+        let candidates =
+            targets
+                .lines()
+                .filter_map(|line| match line.split(' ').collect::<Vec<_>>()[..] {
+                    [address, release, "main"] if RELEASES.contains(&release) => Some(address),
+                    _ => None,
+                });
         // Other vendors borrow the names of Debian's releases, but rarely its folder too.
-        candidates.min_by_key(|address| !address.ends_with("/debian/")).map(|address| Self(address.to_owned()))
+        candidates
+            .min_by_key(|address| !address.ends_with("/debian/"))
+            .map(|address| Self(address.to_owned()))
     }
 }
 
@@ -77,20 +102,39 @@ impl Apt {
     pub(crate) fn prerequisites() -> Result<&'static str> {
         apt_get()?;
         tool::require(&["dpkg-deb"], "dpkg")?;
-        let missing =
-            || Error::Prerequisite { what: "Debian's keyring".to_owned(), packages: "debian-archive-keyring" };
-        KEYRINGS.into_iter().find(|path| Path::new(path).is_file()).ok_or_else(missing)
+        let missing = || Error::Prerequisite {
+            what: "Debian's keyring".to_owned(),
+            packages: "debian-archive-keyring",
+        };
+        KEYRINGS
+            .into_iter()
+            .find(|path| Path::new(path).is_file())
+            .ok_or_else(missing)
     }
 
     /// Downloads the lists of some suites into a new folder.
-    pub(crate) fn update(folder: PathBuf, mirror: &Mirror, suites: &[&str], arch: Arch) -> Result<Self> {
+    pub(crate) fn update(
+        folder: PathBuf,
+        mirror: &Mirror,
+        suites: &[&str],
+        arch: Arch,
+    ) -> Result<Self> {
         let keyring = Self::prerequisites()?;
         for part in ["lists/partial", "archives/partial", "empty"] {
             fs::create_dir_all(folder.join(part)).at("create", &folder)?;
         }
-        let source = |suite| format!("deb [signed-by={keyring} target=Packages] {} {suite} main\n", mirror.0);
+        let source = |suite| {
+            format!(
+                "deb [signed-by={keyring} target=Packages] {} {suite} main\n",
+                mirror.0
+            )
+        };
         let sources: String = suites.iter().map(source).collect();
-        for (name, text) in [("sources.list", sources.as_str()), ("apt.conf", SETTINGS), ("status", "")] {
+        for (name, text) in [
+            ("sources.list", sources.as_str()),
+            ("apt.conf", SETTINGS),
+            ("status", ""),
+        ] {
             fs::write(folder.join(name), text).at("write in", &folder)?;
         }
         let apt = Self { folder, arch };
@@ -101,18 +145,34 @@ impl Apt {
     /// Every version of a package that the suites offer, newest first.
     pub(crate) fn versions(&self, package: &str) -> Result<Vec<String>> {
         let table = tool::run(self.command("apt-cache").args(["madison", package]))?;
-        Ok(table.lines().filter_map(|row| Some(row.split('|').nth(1)?.trim().to_owned())).collect())
+        Ok(table
+            .lines()
+            .filter_map(|row| Some(row.split('|').nth(1)?.trim().to_owned()))
+            .collect())
     }
 
     /// Downloads packages and all that they depend on, preferring one suite.
-    pub(crate) fn download_with_dependencies(&self, suite: &str, packages: &[String]) -> Result<Vec<PathBuf>> {
-        tool::run(self.command("apt-get").args(["install", "--download-only", "--yes", "-t", suite]).args(packages))?;
+    pub(crate) fn download_with_dependencies(
+        &self,
+        suite: &str,
+        packages: &[String],
+    ) -> Result<Vec<PathBuf>> {
+        tool::run(
+            self.command("apt-get")
+                .args(["install", "--download-only", "--yes", "-t", suite])
+                .args(packages),
+        )?;
         self.downloads()
     }
 
     /// Downloads these packages alone.
     pub(crate) fn download(&self, packages: &[&str]) -> Result<Vec<PathBuf>> {
-        tool::run(self.command("apt-get").arg("download").args(packages).current_dir(self.folder.join("archives")))?;
+        tool::run(
+            self.command("apt-get")
+                .arg("download")
+                .args(packages)
+                .current_dir(self.folder.join("archives")),
+        )?;
         self.downloads()
     }
 
@@ -123,8 +183,13 @@ impl Apt {
 
     fn downloads(&self) -> Result<Vec<PathBuf>> {
         let archives = self.folder.join("archives");
-        let paths = fs::read_dir(&archives).at("read", &archives)?.flatten().map(|entry| entry.path());
-        Ok(paths.filter(|path| path.extension().is_some_and(|extension| extension == "deb")).collect())
+        let paths = fs::read_dir(&archives)
+            .at("read", &archives)?
+            .flatten()
+            .map(|entry| entry.path());
+        Ok(paths
+            .filter(|path| path.extension().is_some_and(|extension| extension == "deb"))
+            .collect())
     }
 
     fn command(&self, program: &str) -> Command {
@@ -163,13 +228,23 @@ mod tests {
         let targets = "http://vendor.test/apt/ stable main\n\
                        http://mirror.test/debian-security/ bookworm-security main\n\
                        http://mirror.test/debian/ bookworm main\n";
-        assert_eq!(Mirror::among(targets), Some(Mirror("http://mirror.test/debian/".to_owned())));
-        assert_eq!(Mirror::among("http://mirror.test/ubuntu/ noble main\n"), None);
+        assert_eq!(
+            Mirror::among(targets),
+            Some(Mirror("http://mirror.test/debian/".to_owned()))
+        );
+        assert_eq!(
+            Mirror::among("http://mirror.test/ubuntu/ noble main\n"),
+            None
+        );
     }
 
     #[test]
     fn a_mirror_cannot_add_to_the_source_list() {
-        for address in ["[trusted=yes] http://mirror.test", "http://mirror.test\ndeb x", "mirror"] {
+        for address in [
+            "[trusted=yes] http://mirror.test",
+            "http://mirror.test\ndeb x",
+            "mirror",
+        ] {
             assert!(Mirror::new(address).is_err(), "{address}");
         }
     }

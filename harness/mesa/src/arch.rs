@@ -21,7 +21,11 @@ pub enum Arch {
 
 impl Arch {
     pub(crate) const ALL: [Self; 2] = [Self::Amd64, Self::Arm64];
-    pub(crate) const HOST: Self = if cfg!(target_arch = "aarch64") { Self::Arm64 } else { Self::Amd64 };
+    pub(crate) const HOST: Self = if cfg!(target_arch = "aarch64") {
+        Self::Arm64
+    } else {
+        Self::Amd64
+    };
 
     /// Debian's name for it.
     pub fn name(self) -> &'static str {
@@ -49,14 +53,18 @@ impl Arch {
 
     /// The dynamic loader of an unpacked Debian tree.
     pub(crate) fn loader_in(self, root: &Path) -> PathBuf {
-        root.join(self.library_folder()).join(self.system_loader().file_name().unwrap_or_default())
+        root.join(self.library_folder())
+            .join(self.system_loader().file_name().unwrap_or_default())
     }
 
     /// The architecture of an ELF file.
     pub(crate) fn of_file(path: &Path) -> Option<Self> {
         let mut header = [0; 20];
         File::open(path).ok()?.read_exact(&mut header).ok()?;
-        match (header.starts_with(b"\x7fELF"), u16::from_le_bytes([header[18], header[19]])) {
+        match (
+            header.starts_with(b"\x7fELF"),
+            u16::from_le_bytes([header[18], header[19]]),
+        ) {
             (true, 62) => Some(Self::Amd64),
             (true, 183) => Some(Self::Arm64),
             _ => None,
@@ -66,8 +74,14 @@ impl Arch {
     pub(crate) fn c_compiler(self) -> Result<PathBuf> {
         match self {
             _ if self == Self::HOST => tool::require(&["cc", "gcc", "clang"], "gcc libc6-dev"),
-            Self::Amd64 => tool::require(&["x86_64-linux-gnu-gcc"], "gcc-x86-64-linux-gnu libc6-dev-amd64-cross"),
-            Self::Arm64 => tool::require(&["aarch64-linux-gnu-gcc"], "gcc-aarch64-linux-gnu libc6-dev-arm64-cross"),
+            Self::Amd64 => tool::require(
+                &["x86_64-linux-gnu-gcc"],
+                "gcc-x86-64-linux-gnu libc6-dev-amd64-cross",
+            ),
+            Self::Arm64 => tool::require(
+                &["aarch64-linux-gnu-gcc"],
+                "gcc-aarch64-linux-gnu libc6-dev-arm64-cross",
+            ),
         }
     }
 
@@ -75,8 +89,12 @@ impl Arch {
     pub(crate) fn emulator(self) -> Result<Option<PathBuf>> {
         match self {
             _ if self == Self::HOST => Ok(None),
-            Self::Amd64 => Err(Error::Setup("an amd64 Mesa cannot run on this machine".to_owned())),
-            Self::Arm64 => tool::require(&["qemu-aarch64", "qemu-aarch64-static"], "qemu-user").map(Some),
+            Self::Amd64 => Err(Error::Setup(
+                "an amd64 Mesa cannot run on this machine".to_owned(),
+            )),
+            Self::Arm64 => {
+                tool::require(&["qemu-aarch64", "qemu-aarch64-static"], "qemu-user").map(Some)
+            }
         }
     }
 }

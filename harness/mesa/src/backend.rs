@@ -1,6 +1,8 @@
 //! Real Mesa as a backend: freedreno or lima on an emulated GPU, or a software driver.
 
-use shadersim_backend::{Abilities, Backend, Emulation, Ending, Inputs, Observation, SetupError, Trial, Workload};
+use shadersim_backend::{
+    Abilities, Backend, Emulation, Ending, Inputs, Observation, SetupError, Trial, Workload,
+};
 use shadersim_glsl::{Program, ShaderTest};
 
 use crate::client::{Client, arguments, ending_of};
@@ -69,17 +71,29 @@ impl MesaBackend {
                 result: observation,
             })
         };
-        self.clients.run(|| Client::start(&self.driver, Some(&self.emulation)), attempt)
+        self.clients.run(
+            || Client::start(&self.driver, Some(&self.emulation)),
+            attempt,
+        )
     }
 
-    fn run_trials(&mut self, test: &ShaderTest, program: &Program, mut inputs: Inputs<'_>) -> Result<Observation> {
+    fn run_trials(
+        &mut self,
+        test: &ShaderTest,
+        program: &Program,
+        mut inputs: Inputs<'_>,
+    ) -> Result<Observation> {
         let observation = self.with_linked(test, program, |linked| linked.run(&mut inputs))?;
         if !self.is_software() || !matches!(observation.ending, Ending::Crashed(_)) {
             return Ok(observation);
         }
         // llvmpipe dies on some functions of 16-bit floats, which it does not use on an older processor.
-        let driver = self.driver.clone().with_variable("GALLIUM_OVERRIDE_CPU_CAPS", "sse4.1");
-        Self::new(driver, self.emulation.clone()).with_linked(test, program, |linked| linked.run(&mut inputs))
+        let driver = self
+            .driver
+            .clone()
+            .with_variable("GALLIUM_OVERRIDE_CPU_CAPS", "sse4.1");
+        Self::new(driver, self.emulation.clone())
+            .with_linked(test, program, |linked| linked.run(&mut inputs))
     }
 
     fn is_software(&self) -> bool {
@@ -88,17 +102,32 @@ impl MesaBackend {
 }
 
 impl Backend for MesaBackend {
-    fn observe(&mut self, workload: Workload<'_, '_>) -> std::result::Result<Observation, SetupError> {
+    fn observe(
+        &mut self,
+        workload: Workload<'_, '_>,
+    ) -> std::result::Result<Observation, SetupError> {
         let observation = match workload {
             Workload::Compile(test) => match self.driver.target() {
                 Target::Emulated(gpu) => self.compiler.compile(gpu, test),
-                Target::Software(name) => Ok(Ending::Unsupported(format!("the machine code of {name}")).into()),
+                Target::Software(name) => {
+                    Ok(Ending::Unsupported(format!("the machine code of {name}")).into())
+                }
             },
-            Workload::Trials { test, program, inputs: Inputs::Fixed(trials) } if self.is_software() => {
-                let run = |test: &ShaderTest, trials: &[Trial]| self.run_trials(test, program, Inputs::Fixed(trials));
+            Workload::Trials {
+                test,
+                program,
+                inputs: Inputs::Fixed(trials),
+            } if self.is_software() => {
+                let run = |test: &ShaderTest, trials: &[Trial]| {
+                    self.run_trials(test, program, Inputs::Fixed(trials))
+                };
                 run_with_lawful_clipping(test, program, trials, run)
             }
-            Workload::Trials { test, program, inputs } => self.run_trials(test, program, inputs),
+            Workload::Trials {
+                test,
+                program,
+                inputs,
+            } => self.run_trials(test, program, inputs),
             Workload::AsWritten { test, upcoming } => self.runner.run(test, upcoming),
         };
         Ok(observation?)
@@ -114,7 +143,11 @@ impl Backend for MesaBackend {
             let names = client
                 .use_api(api_of(test))
                 .and_then(|()| client.ask_string("glGetString", arguments![gl::EXTENSIONS]));
-            Ok(Attempt { is_in_doubt: names.is_err(), leaves_process_fit: names.is_ok(), result: names.ok() })
+            Ok(Attempt {
+                is_in_doubt: names.is_err(),
+                leaves_process_fit: names.is_ok(),
+                result: names.ok(),
+            })
         };
         let start = || Client::start(&self.driver, Some(&self.emulation));
         let names = self.clients.run(start, attempt).ok()??;

@@ -28,7 +28,11 @@ pub(crate) struct Bridge {
 
 impl Bridge {
     /// Also returns the socket and the memory file that the child must inherit.
-    pub(crate) fn new(gpu: Gpu, origin: String, emulation: Option<&Emulation>) -> io::Result<(Self, [OwnedFd; 2])> {
+    pub(crate) fn new(
+        gpu: Gpu,
+        origin: String,
+        emulation: Option<&Emulation>,
+    ) -> io::Result<(Self, [OwnedFd; 2])> {
         let (ours, theirs) = UnixStream::pair()?;
         let file = File::from(memfd_create("shadersim", MemfdFlags::CLOEXEC)?);
         let bridge = Self {
@@ -36,7 +40,10 @@ impl Bridge {
             kernel: Kernel::new(gpu),
             memory: Memory::shared(&file)?,
             device: emulation.map(|emulation| Device::new(gpu, emulation.options.clone())),
-            recorder: emulation.filter(|emulation| emulation.record).map(|_| Recorder::new(gpu, origin)).transpose()?,
+            recorder: emulation
+                .filter(|emulation| emulation.record)
+                .map(|_| Recorder::new(gpu, origin))
+                .transpose()?,
             keep_target: emulation.is_some_and(|emulation| emulation.keep_target),
             observed: Observation::default(),
         };
@@ -58,17 +65,23 @@ impl Bridge {
 
     /// Whether an ioctl waits that polling the socket would not show.
     pub(crate) fn has_buffered_ioctl(&self) -> bool {
-        self.socket.as_ref().is_some_and(|socket| !socket.buffer().is_empty())
+        self.socket
+            .as_ref()
+            .is_some_and(|socket| !socket.buffer().is_empty())
     }
 
     /// Serves one ioctl. After a fault the child gets no reply, so it goes no further.
     pub(crate) fn serve(&mut self) -> Result<(), Fault> {
         // Unless all goes well the socket is dropped, which ends a child that is still there.
-        let Some(mut socket) = self.socket.take() else { return Ok(()) };
+        let Some(mut socket) = self.socket.take() else {
+            return Ok(());
+        };
         let malformed = |error: io::Error| Fault::unsupported(error.to_string());
         let mut ioctl = match Ioctl::read(&mut socket) {
             Ok(ioctl) => ioctl,
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => return Err(malformed(error)),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                return Err(malformed(error));
+            }
             // The child has ended, and its status will say how.
             Err(_) => return Ok(()),
         };
@@ -81,7 +94,9 @@ impl Bridge {
     }
 
     fn run(&mut self, job: &Job) -> Result<(), Fault> {
-        let Some(device) = &mut self.device else { return Ok(()) };
+        let Some(device) = &mut self.device else {
+            return Ok(());
+        };
         self.observed.jobs += 1;
         self.memory.set_buffers(&self.kernel.buffers());
         self.memory.set_read_only(self.kernel.read_only());
@@ -91,8 +106,10 @@ impl Bridge {
         };
         if self.keep_target {
             // Now, because the driver may free the target before the case ends.
-            self.observed.target =
-                Image::latest_of_largest(self.observed.target.take(), device.last_target(&self.memory));
+            self.observed.target = Image::latest_of_largest(
+                self.observed.target.take(),
+                device.last_target(&self.memory),
+            );
         }
         outcome
     }
@@ -100,7 +117,11 @@ impl Bridge {
     /// What the emulator has seen since the last call. A recording ends with the first.
     pub(crate) fn take_observed(&mut self) -> Observation {
         Observation {
-            report: self.device.as_mut().map(Device::take_report).unwrap_or_default(),
+            report: self
+                .device
+                .as_mut()
+                .map(Device::take_report)
+                .unwrap_or_default(),
             recording: self.recorder.take().and_then(Recorder::finish),
             ..std::mem::take(&mut self.observed)
         }

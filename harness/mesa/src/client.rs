@@ -89,7 +89,13 @@ impl Reply {
 
     /// The output as a C string.
     pub fn text(&self) -> String {
-        String::from_utf8_lossy(self.output.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(
+            self.output
+                .split(|&byte| byte == 0)
+                .next()
+                .unwrap_or_default(),
+        )
+        .into_owned()
     }
 }
 
@@ -171,8 +177,14 @@ impl Client {
         command.env("allow_glsl_extension_directive_midshader", "true");
         command.arg(theirs.as_raw_fd().to_string());
         let session = Session::supervised(driver, command, emulation, Some(theirs.into()))?;
-        let mut client =
-            Self { session, socket, queued: Vec::new(), printed: Printed::default(), display: 0, context: None };
+        let mut client = Self {
+            session,
+            socket,
+            queued: Vec::new(),
+            printed: Printed::default(),
+            display: 0,
+            context: None,
+        };
         match client.open_display() {
             Ok(true) => Ok(client),
             Err(Halt::Failed(error)) => Err(error),
@@ -185,8 +197,19 @@ impl Client {
     }
 
     fn open_display(&mut self) -> Answer<bool> {
-        self.display = self.ask("eglGetPlatformDisplay", arguments![egl::PLATFORM_SURFACELESS_MESA, 0, 0])?.word;
-        Ok(self.ask("eglInitialize", arguments![Argument::Word(self.display), 0, 0])?.result() != 0)
+        self.display = self
+            .ask(
+                "eglGetPlatformDisplay",
+                arguments![egl::PLATFORM_SURFACELESS_MESA, 0, 0],
+            )?
+            .word;
+        Ok(self
+            .ask(
+                "eglInitialize",
+                arguments![Argument::Word(self.display), 0, 0],
+            )?
+            .result()
+            != 0)
     }
 
     /// Replaces the context by a new one, which has no window.
@@ -194,28 +217,56 @@ impl Client {
         let display = Argument::Word(self.display);
         if let Some((_, old)) = self.context.take() {
             self.call("eglMakeCurrent", arguments![display, 0, 0, 0]);
-            self.call("eglDestroyContext", arguments![display, Argument::Word(old)]);
+            self.call(
+                "eglDestroyContext",
+                arguments![display, Argument::Word(old)],
+            );
         }
-        let (name, version) = if api == Api::Es { (egl::OPENGL_ES_API, 2) } else { (egl::OPENGL_API, 1) };
-        let attributes = [egl::CONTEXT_MAJOR_VERSION, version, egl::NONE].map(u32::to_le_bytes).concat();
+        let (name, version) = if api == Api::Es {
+            (egl::OPENGL_ES_API, 2)
+        } else {
+            (egl::OPENGL_API, 1)
+        };
+        let attributes = [egl::CONTEXT_MAJOR_VERSION, version, egl::NONE]
+            .map(u32::to_le_bytes)
+            .concat();
         self.call("eglBindAPI", arguments![name]);
-        let context = self.ask("eglCreateContext", arguments![display, 0, 0, Argument::In(&attributes)])?.word;
+        let context = self
+            .ask(
+                "eglCreateContext",
+                arguments![display, 0, 0, Argument::In(&attributes)],
+            )?
+            .word;
         if context == 0 {
-            return Err(Error::Setup(format!("Mesa makes no context:\n{}", self.printed.diagnostics.join("\n"))).into());
+            return Err(Error::Setup(format!(
+                "Mesa makes no context:\n{}",
+                self.printed.diagnostics.join("\n")
+            ))
+            .into());
         }
-        self.call("eglMakeCurrent", arguments![display, 0, 0, Argument::Word(context)]);
+        self.call(
+            "eglMakeCurrent",
+            arguments![display, 0, 0, Argument::Word(context)],
+        );
         self.context = Some((api, context));
         Ok(())
     }
 
     /// Makes sure that the context is of this kind, keeping the current one if it is.
     pub fn use_api(&mut self, api: Api) -> Answer<()> {
-        if self.context.is_some_and(|(current, _)| current == api) { Ok(()) } else { self.new_context(api) }
+        if self.context.is_some_and(|(current, _)| current == api) {
+            Ok(())
+        } else {
+            self.new_context(api)
+        }
     }
 
     /// Whether the context has an extension.
     pub fn has_extension(&mut self, name: &str) -> Answer<bool> {
-        Ok(self.ask_string("glGetString", arguments![gl::EXTENSIONS])?.split(' ').any(|extension| extension == name))
+        Ok(self
+            .ask_string("glGetString", arguments![gl::EXTENSIONS])?
+            .split(' ')
+            .any(|extension| extension == name))
     }
 
     /// Queues a call whose result is not needed.
@@ -227,7 +278,10 @@ impl Client {
     pub fn ask(&mut self, function: &str, arguments: &[Argument]) -> Answer<Reply> {
         let output_size = self.queue(function, arguments, ReplyKind::Word);
         let word = LittleEndian::read_u64(&self.exchange(8)?);
-        Ok(Reply { word, output: self.exchange(output_size)? })
+        Ok(Reply {
+            word,
+            output: self.exchange(output_size)?,
+        })
     }
 
     /// Calls a function that returns a C string.
@@ -260,7 +314,8 @@ impl Client {
 
     /// Appends a `struct call` and its inputs. Returns the size of its outputs.
     fn queue(&mut self, function: &str, arguments: &[Argument], reply: ReplyKind) -> usize {
-        let (mut words, mut floats, mut inputs, mut output_size) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let (mut words, mut floats, mut inputs, mut output_size) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
         for &argument in arguments {
             match argument {
                 Argument::Word(word) => words.push([0, word]),
@@ -270,7 +325,14 @@ impl Client {
                     let (start, size) = (inputs.len(), (bytes.len() + 1).next_multiple_of(8));
                     inputs.extend_from_slice(bytes);
                     inputs.resize(start + size, 0);
-                    words.push([if matches!(argument, Argument::In(_)) { 1 } else { 2 }, size as u64]);
+                    words.push([
+                        if matches!(argument, Argument::In(_)) {
+                            1
+                        } else {
+                            2
+                        },
+                        size as u64,
+                    ]);
                 }
                 Argument::Out(size) => {
                     output_size += size;
@@ -278,16 +340,23 @@ impl Client {
                 }
             }
         }
-        assert!(function.len() < MAX_NAME && words.len() <= MAX_WORDS && floats.len() <= MAX_FLOATS, "{function}");
+        assert!(
+            function.len() < MAX_NAME && words.len() <= MAX_WORDS && floats.len() <= MAX_FLOATS,
+            "{function}"
+        );
         let count = words.len() as u32;
         floats.resize(MAX_FLOATS, 0.0);
         words.resize(MAX_WORDS, [0, 0]);
 
-        self.queued.extend(function.bytes().chain(std::iter::repeat(0)).take(MAX_NAME));
+        self.queued
+            .extend(function.bytes().chain(std::iter::repeat(0)).take(MAX_NAME));
         self.queued.extend((inputs.len() as u64).to_le_bytes());
-        self.queued.extend([reply as u32, count].into_iter().flat_map(u32::to_le_bytes));
-        self.queued.extend(floats.into_iter().flat_map(f32::to_le_bytes));
-        self.queued.extend(words.into_iter().flatten().flat_map(u64::to_le_bytes));
+        self.queued
+            .extend([reply as u32, count].into_iter().flat_map(u32::to_le_bytes));
+        self.queued
+            .extend(floats.into_iter().flat_map(f32::to_le_bytes));
+        self.queued
+            .extend(words.into_iter().flatten().flat_map(u64::to_le_bytes));
         self.queued.extend(inputs);
         output_size
     }
@@ -296,8 +365,12 @@ impl Client {
     fn exchange(&mut self, size: usize) -> Answer<Vec<u8>> {
         let queued = std::mem::take(&mut self.queued);
         let mut reply = vec![0; size];
-        self.transfer(queued.len(), PollFlags::OUT, |socket, done| socket.write(&queued[done..]))?;
-        self.transfer(size, PollFlags::IN, |socket, done| socket.read(&mut reply[done..]))?;
+        self.transfer(queued.len(), PollFlags::OUT, |socket, done| {
+            socket.write(&queued[done..])
+        })?;
+        self.transfer(size, PollFlags::IN, |socket, done| {
+            socket.read(&mut reply[done..])
+        })?;
         Ok(reply)
     }
 
@@ -309,13 +382,22 @@ impl Client {
     ) -> Answer<()> {
         let (mut done, mut is_open) = (0, true);
         while done < size {
-            match self.session.next(is_open.then(|| (self.socket.as_fd(), direction)))? {
+            match self
+                .session
+                .next(is_open.then(|| (self.socket.as_fd(), direction)))?
+            {
                 Event::Output(line) => self.printed.output.push(line),
                 Event::Diagnostic(line) => self.printed.diagnostics.push(line),
-                Event::Stopped(stop) => return Err(prose::of_stop(stop, &self.printed.diagnostics).into()),
+                Event::Stopped(stop) => {
+                    return Err(prose::of_stop(stop, &self.printed.diagnostics).into());
+                }
                 Event::Ready => match step(&mut self.socket, done) {
                     Ok(count @ 1..) => done += count,
-                    Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
+                    Err(error)
+                        if matches!(
+                            error.kind(),
+                            ErrorKind::WouldBlock | ErrorKind::Interrupted
+                        ) => {}
                     // The client is going; the session will tell how.
                     Ok(0) | Err(_) => is_open = false,
                 },

@@ -26,16 +26,27 @@ pub(crate) fn api_of(test: &ShaderTest) -> Api {
         Requirement::Gl { es, .. } => es,
         _ => false,
     };
-    if test.requirements().any(is_es) { Api::Es } else { Api::Desktop }
+    if test.requirements().any(is_es) {
+        Api::Es
+    } else {
+        Api::Desktop
+    }
 }
 
 /// Compiles and links a test's GLSL in the current context, and returns the program's name.
 ///
 /// `before_link` may bind attributes and outputs. Whether the back end compiled the program shows only in
 /// what the driver prints: see [`prose::of_back_end`].
-pub(crate) fn link(client: &mut Client, test: &ShaderTest, before_link: impl FnOnce(&mut Client, u32)) -> Answer<u32> {
+pub(crate) fn link(
+    client: &mut Client,
+    test: &ShaderTest,
+    before_link: impl FnOnce(&mut Client, u32),
+) -> Answer<u32> {
     for requirement in test.requirements() {
-        if let Requirement::Extension { name, present: true } = requirement
+        if let Requirement::Extension {
+            name,
+            present: true,
+        } = requirement
             && !client.has_extension(&name)?
         {
             return Err(Ending::lacks(format!("the driver lacks {name}")).into());
@@ -47,14 +58,23 @@ pub(crate) fn link(client: &mut Client, test: &ShaderTest, before_link: impl FnO
         if shader == 0 {
             return Err(Ending::lacks("the driver lacks one of these shader stages").into());
         }
-        client.call("glShaderSource", arguments![shader, 1, Argument::Indirect(text.as_bytes()), 0]);
+        client.call(
+            "glShaderSource",
+            arguments![shader, 1, Argument::Indirect(text.as_bytes()), 0],
+        );
         client.call("glCompileShader", arguments![shader]);
         require_success(client, "Shader", shader, gl::COMPILE_STATUS)?;
         client.call("glAttachShader", arguments![program, shader]);
         client.call("glDeleteShader", arguments![shader]);
     }
-    if test.requirements().any(|line| matches!(line, Requirement::Other(line) if line.starts_with("SSO "))) {
-        client.call("glProgramParameteri", arguments![program, gl::PROGRAM_SEPARABLE, 1]);
+    if test
+        .requirements()
+        .any(|line| matches!(line, Requirement::Other(line) if line.starts_with("SSO ")))
+    {
+        client.call(
+            "glProgramParameteri",
+            arguments![program, gl::PROGRAM_SEPARABLE, 1],
+        );
     }
     before_link(client, program);
     client.call("glLinkProgram", arguments![program]);
@@ -63,11 +83,23 @@ pub(crate) fn link(client: &mut Client, test: &ShaderTest, before_link: impl FnO
 }
 
 fn require_success(client: &mut Client, kind: &str, object: u32, status: u32) -> Answer<()> {
-    if client.ask(&format!("glGet{kind}iv"), arguments![object, status, Argument::Out(4)])?.first_output() != 0 {
+    if client
+        .ask(
+            &format!("glGet{kind}iv"),
+            arguments![object, status, Argument::Out(4)],
+        )?
+        .first_output()
+        != 0
+    {
         return Ok(());
     }
     let room = Argument::Out(INFO_LOG_SIZE as usize);
-    let log = client.ask(&format!("glGet{kind}InfoLog"), arguments![object, INFO_LOG_SIZE, 0, room])?.text();
+    let log = client
+        .ask(
+            &format!("glGet{kind}InfoLog"),
+            arguments![object, INFO_LOG_SIZE, 0, room],
+        )?
+        .text();
     Err(prose::of_info_log(&log).into())
 }
 
@@ -82,27 +114,46 @@ fn glsl_sources(test: &ShaderTest) -> impl Iterator<Item = (u32, Cow<'_, str>)> 
         ("tessellation control shader", gl::TESS_CONTROL_SHADER),
         ("tessellation evaluation shader", gl::TESS_EVALUATION_SHADER),
     ];
-    common.chain(named_sections(test, &RARE).map(|(kind, text)| match test.glsl_version() {
-        Some(version) if !text.contains("#version") => (kind, format!("{}\n{text}", version.directive()).into()),
-        _ => (kind, text.into()),
-    }))
+    common.chain(
+        named_sections(test, &RARE).map(|(kind, text)| match test.glsl_version() {
+            Some(version) if !text.contains("#version") => {
+                (kind, format!("{}\n{text}", version.directive()).into())
+            }
+            _ => (kind, text.into()),
+        }),
+    )
 }
 
-fn named_sections<'a>(test: &'a ShaderTest, names: &'a [(&str, u32)]) -> impl Iterator<Item = (u32, &'a str)> {
+fn named_sections<'a>(
+    test: &'a ShaderTest,
+    names: &'a [(&str, u32)],
+) -> impl Iterator<Item = (u32, &'a str)> {
     test.sections.iter().filter_map(move |section| {
-        let SectionKind::Other(name) = &section.kind else { return None };
-        names.iter().find(|(known, _)| known == name).map(|&(_, kind)| (kind, section.text.as_str()))
+        let SectionKind::Other(name) = &section.kind else {
+            return None;
+        };
+        names
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|&(_, kind)| (kind, section.text.as_str()))
     })
 }
 
 /// Loads the programs of a test that are written in ARB assembly.
 fn load_assembly_programs(client: &mut Client, test: &ShaderTest) -> Answer<()> {
-    const KINDS: [(&str, u32); 2] =
-        [("vertex program", gl::VERTEX_PROGRAM_ARB), ("fragment program", gl::FRAGMENT_PROGRAM_ARB)];
+    const KINDS: [(&str, u32); 2] = [
+        ("vertex program", gl::VERTEX_PROGRAM_ARB),
+        ("fragment program", gl::FRAGMENT_PROGRAM_ARB),
+    ];
     for (kind, text) in named_sections(test, &KINDS) {
-        let program = client.ask("glGenProgramsARB", arguments![1, Argument::Out(4)])?.first_output();
+        let program = client
+            .ask("glGenProgramsARB", arguments![1, Argument::Out(4)])?
+            .first_output();
         client.call("glBindProgramARB", arguments![kind, program]);
-        client.call("glProgramStringARB", arguments![kind, gl::PROGRAM_FORMAT_ASCII_ARB, text.len() as u32, text]);
+        client.call(
+            "glProgramStringARB",
+            arguments![kind, gl::PROGRAM_FORMAT_ASCII_ARB, text.len() as u32, text],
+        );
         let log = client.ask_string("glGetString", arguments![gl::PROGRAM_ERROR_STRING_ARB])?;
         if let Some(refusal) = prose::of_assembly_log(&log) {
             return Err(refusal.into());
@@ -121,13 +172,18 @@ pub struct Compiler {
 impl Compiler {
     /// A compiler that has started no process yet.
     pub fn new(driver: &Driver) -> Self {
-        let is_lima = matches!(driver.target(), Target::Emulated(gpu) if gpu.family() == Family::Mali);
+        let is_lima =
+            matches!(driver.target(), Target::Emulated(gpu) if gpu.family() == Family::Mali);
         let driver = if is_lima {
             driver.clone().with_flags("LIMA_DEBUG", "pp,precompile")
         } else {
             driver.clone().with_flags("IR3_SHADER_DEBUG", "disasm")
         };
-        Self { driver, is_lima, supervisor: Supervisor::new(CASES_PER_CLIENT) }
+        Self {
+            driver,
+            is_lima,
+            supervisor: Supervisor::new(CASES_PER_CLIENT),
+        }
     }
 
     /// Compiles the variants that Mesa makes at link time. What the driver prints holds a listing of each.
@@ -140,16 +196,25 @@ impl Compiler {
             if ending.is_finished() {
                 ending = prose::of_back_end(&printed.diagnostics).unwrap_or_default();
             }
-            Ok(Attempt { result: (ending, printed), is_in_doubt, leaves_process_fit })
+            Ok(Attempt {
+                result: (ending, printed),
+                is_in_doubt,
+                leaves_process_fit,
+            })
         };
-        self.supervisor.run(|| Client::start(&self.driver, None), attempt)
+        self.supervisor
+            .run(|| Client::start(&self.driver, None), attempt)
     }
 
     /// The same, with the listings read.
     pub(crate) fn compile(&mut self, gpu: Gpu, test: &ShaderTest) -> Result<Observation> {
         let whole = linkable(test);
         let (ending, printed) = self.log(whole.as_ref().unwrap_or(test))?;
-        let lines = if self.is_lima { printed.output } else { printed.diagnostics };
+        let lines = if self.is_lima {
+            printed.output
+        } else {
+            printed.diagnostics
+        };
 
         let mut observation = Observation::default();
         for logged in log::read(gpu, Cursor::new(lines.join("\n") + "\n\n")) {
@@ -157,14 +222,16 @@ impl Compiler {
                 // Mesa names the shaders that it makes for itself after their translation from TGSI.
                 Ok((name, _)) if name.contains("TTN") => {}
                 Ok((_, shader)) => observation.compiled.push(shader),
-                Err(error) => observation.ending = Ending::Unsupported(format!("Mesa's listing, at {error}")),
+                Err(error) => {
+                    observation.ending = Ending::Unsupported(format!("Mesa's listing, at {error}"))
+                }
             }
         }
         if whole.is_some() {
             let wants_fragment = test.shaders().any(|source| source.stage == Stage::Fragment);
-            observation
-                .compiled
-                .retain(|shader| (shader.stage() == Some(shadersim::Stage::Fragment)) == wants_fragment);
+            observation.compiled.retain(|shader| {
+                (shader.stage() == Some(shadersim::Stage::Fragment)) == wants_fragment
+            });
         }
         if !ending.is_finished() {
             observation.ending = ending;

@@ -62,24 +62,31 @@ impl Driver {
         let runtime = Runtime::find(cache, mesa, target.driver())?;
         let helpers = Helpers::build(cache, runtime.arch)?;
         let piglit_roots = piglit_roots(cache, runtime.arch);
-        let driver = Self { target, runtime, helpers, piglit_roots, variables: BTreeMap::new(), time_limit }
-            .with_variable("MESA_SHADER_CACHE_DISABLE", "true")
-            .with_variable("EGL_PLATFORM", "surfaceless")
-            .with_variable("PIGLIT_PLATFORM", "surfaceless_egl")
-            .with_variable("PIGLIT_NO_WINDOW", "1");
+        let driver = Self {
+            target,
+            runtime,
+            helpers,
+            piglit_roots,
+            variables: BTreeMap::new(),
+            time_limit,
+        }
+        .with_variable("MESA_SHADER_CACHE_DISABLE", "true")
+        .with_variable("EGL_PLATFORM", "surfaceless")
+        .with_variable("PIGLIT_PLATFORM", "surfaceless_egl")
+        .with_variable("PIGLIT_NO_WINDOW", "1");
         Ok(match target {
             Target::Emulated(gpu) => match gpu.family() {
                 Family::Adreno(profile) => driver
                     .with_variable("MESA_LOADER_DRIVER_OVERRIDE", "msm")
                     .with_variable("FD_GPU_ID", &kernel::shim_model(profile).to_string())
                     .with_flags("FD_MESA_DEBUG", FREEDRENO_FLAGS),
-                Family::Mali => {
-                    driver.with_variable("MESA_LOADER_DRIVER_OVERRIDE", "lima").with_flags("LIMA_DEBUG", LIMA_FLAGS)
-                }
+                Family::Mali => driver
+                    .with_variable("MESA_LOADER_DRIVER_OVERRIDE", "lima")
+                    .with_flags("LIMA_DEBUG", LIMA_FLAGS),
             },
-            Target::Software(name) => {
-                driver.with_variable("LIBGL_ALWAYS_SOFTWARE", "1").with_variable("GALLIUM_DRIVER", name)
-            }
+            Target::Software(name) => driver
+                .with_variable("LIBGL_ALWAYS_SOFTWARE", "1")
+                .with_variable("GALLIUM_DRIVER", name),
         })
     }
 
@@ -91,8 +98,18 @@ impl Driver {
 
     /// Adds to a variable that Mesa reads as a list, such as `IR3_SHADER_DEBUG`. The user's entries stay.
     pub fn with_flags(self, name: &str, flags: &str) -> Self {
-        let separator = if name == "MESA_EXTENSION_OVERRIDE" { ' ' } else { ',' };
-        match self.variables.get(name).cloned().or_else(|| env::var(name).ok()).filter(|old| !old.is_empty()) {
+        let separator = if name == "MESA_EXTENSION_OVERRIDE" {
+            ' '
+        } else {
+            ','
+        };
+        match self
+            .variables
+            .get(name)
+            .cloned()
+            .or_else(|| env::var(name).ok())
+            .filter(|old| !old.is_empty())
+        {
             Some(old) => self.with_variable(name, &format!("{old}{separator}{flags}")),
             None => self.with_variable(name, flags),
         }
@@ -110,7 +127,9 @@ impl Driver {
 
     /// Changes whenever Mesa is built anew from other source.
     pub fn build_id(&self) -> Result<String> {
-        let Some(library) = &self.runtime.own_library else { return Ok(self.runtime.version.clone()) };
+        let Some(library) = &self.runtime.own_library else {
+            return Ok(self.runtime.version.clone());
+        };
         let mut reader = flate2::CrcReader::new(File::open(library).at("open", library)?);
         io::copy(&mut reader, &mut io::sink()).at("read", library)?;
         Ok(format!("{:08x}", reader.crc().sum()))
@@ -127,13 +146,23 @@ impl Driver {
     /// One of piglit's programs: from the user's own build if piglit's variable names one for this architecture, else Debian's.
     pub(crate) fn piglit_program(&self, name: &str) -> Result<PathBuf> {
         let own = env::var_os("PIGLIT_BUILD_DIR").map(PathBuf::from);
-        if let Some(folder) = own.as_ref().filter(|folder| !folder.join("bin").join(name).exists()) {
-            return Err(Error::Setup(format!("PIGLIT_BUILD_DIR is {}, which has no bin/{name}", folder.display())));
+        if let Some(folder) = own
+            .as_ref()
+            .filter(|folder| !folder.join("bin").join(name).exists())
+        {
+            return Err(Error::Setup(format!(
+                "PIGLIT_BUILD_DIR is {}, which has no bin/{name}",
+                folder.display()
+            )));
         }
-        let usable = &self.piglit_roots[usize::from(!self.runtime.has_c_library(NEWER_PIGLIT_NEEDS))..];
+        let usable =
+            &self.piglit_roots[usize::from(!self.runtime.has_c_library(NEWER_PIGLIT_NEEDS))..];
         let roots = usable.iter().map(PathBuf::as_path).chain([Path::new("/")]);
         let debian = roots.map(|root| root.join(self.arch().library_folder()).join("piglit"));
-        let mut candidates = own.into_iter().chain(debian).map(|folder| folder.join("bin").join(name));
+        let mut candidates = own
+            .into_iter()
+            .chain(debian)
+            .map(|folder| folder.join("bin").join(name));
         candidates.find(|path| Arch::of_file(path) == Some(self.arch())).ok_or_else(|| {
             Error::Setup(format!(
                 "piglit's {name} for {} is missing; run `shadersim mesa install 26.1`, which brings it, \
@@ -146,7 +175,11 @@ impl Driver {
     /// A command that runs a program on this driver. Only [`crate::session::Session`] can start it.
     pub(crate) fn command(&self, program: &Path) -> Result<Command> {
         let mut folders = vec![self.helpers.folder.clone()];
-        if let Some(root) = self.piglit_roots.iter().find(|root| program.starts_with(root)) {
+        if let Some(root) = self
+            .piglit_roots
+            .iter()
+            .find(|root| program.starts_with(root))
+        {
             let libraries = root.join(self.arch().library_folder());
             folders.extend([libraries.join("piglit/lib"), libraries]);
         }
@@ -154,7 +187,9 @@ impl Driver {
         if let Some(shim) = self.target.driver().shim() {
             // The bridge must come first, or it sees nothing. Bare names, as this list cannot hold spaces.
             command.arg("--preload").arg(format!("{BRIDGE} {shim}"));
-            command.env_remove("LIBGL_ALWAYS_SOFTWARE").env_remove("GALLIUM_DRIVER");
+            command
+                .env_remove("LIBGL_ALWAYS_SOFTWARE")
+                .env_remove("GALLIUM_DRIVER");
         }
         command.arg(program).envs(&self.variables);
         Ok(command)

@@ -43,7 +43,10 @@ pub(crate) trait Context<T>: Sized {
 
 impl<T, E: Into<io::Error>> Context<T> for std::result::Result<T, E> {
     fn doing(self, action: &str) -> Result<T> {
-        self.map_err(|source| Error::Io { action: action.to_owned(), source: source.into() })
+        self.map_err(|source| Error::Io {
+            action: action.to_owned(),
+            source: source.into(),
+        })
     }
 }
 

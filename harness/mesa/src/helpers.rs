@@ -32,16 +32,27 @@ impl Helpers {
     pub(crate) fn build(cache: &Cache, arch: Arch) -> Result<Self> {
         let mut hasher = DefaultHasher::new();
         SOURCES.hash(&mut hasher);
-        let folder = cache.get_or_make(&format!("bridge-{:016x}-{}", hasher.finish(), arch.name()), |folder| {
-            let compiler = arch.c_compiler()?;
-            for (name, text) in SOURCES {
-                fs::write(folder.join(name), text).at("write in", folder)?;
-            }
-            for target in [&["-shared", "-fPIC", "bridge.c", "-o", BRIDGE][..], &["client.c", "-o", CLIENT]] {
-                tool::run(Command::new(&compiler).args(target).args(["-O2", "-pthread", "-ldl"]).current_dir(folder))?;
-            }
-            Ok(())
-        })?;
+        let folder = cache.get_or_make(
+            &format!("bridge-{:016x}-{}", hasher.finish(), arch.name()),
+            |folder| {
+                let compiler = arch.c_compiler()?;
+                for (name, text) in SOURCES {
+                    fs::write(folder.join(name), text).at("write in", folder)?;
+                }
+                for target in [
+                    &["-shared", "-fPIC", "bridge.c", "-o", BRIDGE][..],
+                    &["client.c", "-o", CLIENT],
+                ] {
+                    tool::run(
+                        Command::new(&compiler)
+                            .args(target)
+                            .args(["-O2", "-pthread", "-ldl"])
+                            .current_dir(folder),
+                    )?;
+                }
+                Ok(())
+            },
+        )?;
         Ok(Self { folder })
     }
 

@@ -15,18 +15,38 @@ use crate::series::{DriverKind, Series};
 use crate::tool;
 
 /// These come from Mesa's source and must be of one version.
-const MESA_PACKAGES: [&str; 4] = ["libegl-mesa0", "mesa-libgallium", "libgbm1", "mesa-drm-shim"];
+const MESA_PACKAGES: [&str; 4] = [
+    "libegl-mesa0",
+    "mesa-libgallium",
+    "libgbm1",
+    "mesa-drm-shim",
+];
 /// The GL dispatch libraries, and what `shader_runner` links to.
-const CLIENT_PACKAGES: [&str; 6] = ["libegl1", "libgl1", "libgles2", "libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"];
+const CLIENT_PACKAGES: [&str; 6] = [
+    "libegl1",
+    "libgl1",
+    "libgles2",
+    "libwaffle-1-0",
+    "libxkbcommon0",
+    "libxcb-dri2-0",
+];
 
 /// The piglit whose tests the docs' figures, and the lists of tests that pass on real boards, are for. Its runner also
 /// serves a user's own Mesa on a machine whose C library is too old for the newer one.
-const OLDER_PIGLIT: Piglit =
-    Piglit { suite: "bookworm", libraries: &["libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"] };
+const OLDER_PIGLIT: Piglit = Piglit {
+    suite: "bookworm",
+    libraries: &["libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"],
+};
 /// The piglit whose runner knows the commands of today's tests.
 const NEWER_PIGLIT: Piglit = Piglit {
     suite: "trixie",
-    libraries: &["libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0", "libvulkan1", "libwayland-egl1"],
+    libraries: &[
+        "libwaffle-1-0",
+        "libxkbcommon0",
+        "libxcb-dri2-0",
+        "libvulkan1",
+        "libwayland-egl1",
+    ],
 };
 
 /// The version of the C library that the newer runner needs.
@@ -73,22 +93,39 @@ impl Installed {
         if !root.is_dir() {
             return Ok(None);
         }
-        let manifest = fs::read(root.join(MANIFEST)).ok().and_then(|text| serde_json::from_slice(&text).ok());
+        let manifest = fs::read(root.join(MANIFEST))
+            .ok()
+            .and_then(|text| serde_json::from_slice(&text).ok());
         match manifest {
-            Some(Manifest { format: MANIFEST_FORMAT, version }) => Ok(Some(Self { series, arch, version, root })),
-            _ => Err(Error::Setup(format!("{} is damaged; delete it and install Mesa {series} again", root.display()))),
+            Some(Manifest {
+                format: MANIFEST_FORMAT,
+                version,
+            }) => Ok(Some(Self {
+                series,
+                arch,
+                version,
+                root,
+            })),
+            _ => Err(Error::Setup(format!(
+                "{} is damaged; delete it and install Mesa {series} again",
+                root.display()
+            ))),
         }
     }
 
     /// Every build in the cache.
     pub fn all(cache: &Cache) -> Result<Vec<Self>> {
-        let builds = Series::ALL.into_iter().flat_map(|series| Arch::ALL.map(|arch| Self::find(cache, series, arch)));
+        let builds = Series::ALL
+            .into_iter()
+            .flat_map(|series| Arch::ALL.map(|arch| Self::find(cache, series, arch)));
         builds.filter_map(Result::transpose).collect()
     }
 
     /// The drivers for which this is the build that gets used.
     pub fn drivers(&self) -> impl Iterator<Item = DriverKind> {
-        DriverKind::ALL.into_iter().filter(|&driver| self.series.arch_for(driver) == self.arch)
+        DriverKind::ALL
+            .into_iter()
+            .filter(|&driver| self.series.arch_for(driver) == self.arch)
     }
 }
 
@@ -99,9 +136,15 @@ pub(crate) fn piglit_roots(cache: &Cache, arch: Arch) -> [PathBuf; 2] {
 
 /// The folder in the cache that holds piglit's `tests` and `generated_tests`.
 pub fn piglit_tests(cache: &Cache) -> Option<PathBuf> {
-    let folders =
-        Arch::ALL.map(|arch| cache.path(&OLDER_PIGLIT.cache_entry(arch)).join(arch.library_folder()).join("piglit"));
-    folders.into_iter().find(|folder| folder.join("tests").is_dir())
+    let folders = Arch::ALL.map(|arch| {
+        cache
+            .path(&OLDER_PIGLIT.cache_entry(arch))
+            .join(arch.library_folder())
+            .join("piglit")
+    });
+    folders
+        .into_iter()
+        .find(|folder| folder.join("tests").is_dir())
 }
 
 /// Installs what a series needs to run one driver. What is already there is kept.
@@ -123,13 +166,21 @@ pub fn install(
         progress(&format!("fetching Mesa {series} for {}", arch.name()));
         unpack_mesa(root, series, arch, &mirror()?)
     })?;
-    for (piglit, with_tests) in [(OLDER_PIGLIT, piglit_tests(cache).is_none()), (NEWER_PIGLIT, false)] {
+    for (piglit, with_tests) in [
+        (OLDER_PIGLIT, piglit_tests(cache).is_none()),
+        (NEWER_PIGLIT, false),
+    ] {
         cache.get_or_make(&piglit.cache_entry(arch), |root| {
-            progress(&format!("fetching {}'s piglit for {}", piglit.suite, arch.name()));
+            progress(&format!(
+                "fetching {}'s piglit for {}",
+                piglit.suite,
+                arch.name()
+            ));
             unpack_piglit(root, &piglit, arch, &mirror()?, with_tests)
         })?;
     }
-    Installed::find(cache, series, arch)?.ok_or_else(|| Error::Setup("the cache was emptied meanwhile".to_owned()))
+    Installed::find(cache, series, arch)?
+        .ok_or_else(|| Error::Setup("the cache was emptied meanwhile".to_owned()))
 }
 
 fn unpack_mesa(root: &Path, series: Series, arch: Arch, mirror: &Mirror) -> Result<()> {
@@ -141,24 +192,42 @@ fn unpack_mesa(root: &Path, series: Series, arch: Arch, mirror: &Mirror) -> Resu
             offered.join(" and ")
         )));
     };
-    let mut packages = MESA_PACKAGES.map(|package| format!("{package}={version}")).to_vec();
+    let mut packages = MESA_PACKAGES
+        .map(|package| format!("{package}={version}"))
+        .to_vec();
     packages.extend(CLIENT_PACKAGES.map(str::to_owned));
     for package in apt.download_with_dependencies(series.suites[0], &packages)? {
         unpack(&package, root, &[])?;
     }
     apt.remove()?;
-    let manifest = serde_json::to_vec(&Manifest { format: MANIFEST_FORMAT, version: version.clone() });
+    let manifest = serde_json::to_vec(&Manifest {
+        format: MANIFEST_FORMAT,
+        version: version.clone(),
+    });
     fs::write(root.join(MANIFEST), manifest.doing("write the manifest")?).at("write in", root)
 }
 
-fn unpack_piglit(root: &Path, piglit: &Piglit, arch: Arch, mirror: &Mirror, with_tests: bool) -> Result<()> {
+fn unpack_piglit(
+    root: &Path,
+    piglit: &Piglit,
+    arch: Arch,
+    mirror: &Mirror,
+    with_tests: bool,
+) -> Result<()> {
     // All of piglit is 2.1 GB, of which 1.8 GB are tests of 64-bit vertex attributes.
-    let mut members = vec!["--wildcards", "--exclude=*/vs_in/*", "*/bin/shader_runner*", "*/lib/libpiglitutil*"];
+    let mut members = vec![
+        "--wildcards",
+        "--exclude=*/vs_in/*",
+        "*/bin/shader_runner*",
+        "*/lib/libpiglitutil*",
+    ];
     members.extend(with_tests.then_some("*.shader_test"));
 
     let apt = Apt::update(root.join("apt"), mirror, &[piglit.suite], arch)?;
     for package in apt.download(&[&["piglit"], piglit.libraries].concat())? {
-        let is_piglit = package.file_name().is_some_and(|name| name.to_string_lossy().starts_with("piglit_"));
+        let is_piglit = package
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().starts_with("piglit_"));
         unpack(&package, root, if is_piglit { &members } else { &[] })?;
     }
     apt.remove()
@@ -167,11 +236,20 @@ fn unpack_piglit(root: &Path, piglit: &Piglit, arch: Arch, mirror: &Mirror, with
 /// Unpacks the members of a package that tar's arguments select.
 fn unpack(package: &Path, root: &Path, selection: &[&str]) -> Result<()> {
     let mut reader = Command::new("dpkg-deb");
-    reader.arg("--fsys-tarfile").arg(package).stdin(Stdio::null()).stdout(Stdio::piped());
+    reader
+        .arg("--fsys-tarfile")
+        .arg(package)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped());
     let mut reader = reader.spawn().doing("run dpkg-deb")?;
     let mut writer = Command::new(tool::require(&["tar"], "tar")?);
-    writer.args(["--extract", "--no-same-owner"]).args(selection).current_dir(root);
-    let written = writer.stdin(reader.stdout.take().map_or(Stdio::null(), Stdio::from)).status();
+    writer
+        .args(["--extract", "--no-same-owner"])
+        .args(selection)
+        .current_dir(root);
+    let written = writer
+        .stdin(reader.stdout.take().map_or(Stdio::null(), Stdio::from))
+        .status();
     // Closes our end of the pipe, so that dpkg-deb cannot wait for a tar that failed.
     drop(writer);
     let read = reader.wait().doing("run dpkg-deb")?;

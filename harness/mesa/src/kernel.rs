@@ -38,9 +38,17 @@ const MAX_PART_SIZE: u32 = 16 << 20;
 
 /// The chip that the drm-shim is told to be. It knows only these, so for any other we correct its answers.
 pub(crate) fn shim_model(profile: &Profile) -> u32 {
-    const KNOWN: [u32; 15] = [305, 307, 320, 330, 420, 430, 510, 530, 540, 618, 630, 660, 730, 740, 750];
-    let of_generation = KNOWN.into_iter().rfind(|model| model / 100 <= profile.generation.into());
-    if KNOWN.contains(&profile.gpu_id) { profile.gpu_id } else { of_generation.unwrap_or(KNOWN[0]) }
+    const KNOWN: [u32; 15] = [
+        305, 307, 320, 330, 420, 430, 510, 530, 540, 618, 630, 660, 730, 740, 750,
+    ];
+    let of_generation = KNOWN
+        .into_iter()
+        .rfind(|model| model / 100 <= profile.generation.into());
+    if KNOWN.contains(&profile.gpu_id) {
+        profile.gpu_id
+    } else {
+        of_generation.unwrap_or(KNOWN[0])
+    }
 }
 
 /// One forwarded ioctl, after the shim has answered it.
@@ -61,11 +69,22 @@ impl Ioctl {
         bridge.read_u32_into::<LittleEndian>(&mut header)?;
         let [number, device, wants_reply, sizes @ ..] = header;
         let mut part = |size: u32| {
-            let mut bytes = vec![0; (size <= MAX_PART_SIZE).then_some(size).ok_or_else(malformed)? as usize];
+            let mut bytes = vec![
+                0;
+                (size <= MAX_PART_SIZE)
+                    .then_some(size)
+                    .ok_or_else(malformed)? as usize
+            ];
             bridge.read_exact(&mut bytes).map(|()| bytes)
         };
         let (argument, arrays) = (part(sizes[0])?, [part(sizes[1])?, part(sizes[2])?]);
-        Ok(Self { number, device, wants_reply: wants_reply != 0, argument, arrays })
+        Ok(Self {
+            number,
+            device,
+            wants_reply: wants_reply != 0,
+            argument,
+            arrays,
+        })
     }
 
     fn word(&self, offset: usize) -> io::Result<u32> {
@@ -77,17 +96,26 @@ impl Ioctl {
     }
 
     fn answer(&mut self, offset: usize, bytes: &[u8]) -> io::Result<()> {
-        self.argument.get_mut(offset..offset + bytes.len()).ok_or_else(malformed)?.copy_from_slice(bytes);
+        self.argument
+            .get_mut(offset..offset + bytes.len())
+            .ok_or_else(malformed)?
+            .copy_from_slice(bytes);
         Ok(())
     }
 }
 
 fn word_at(bytes: &[u8], offset: usize) -> io::Result<u32> {
-    bytes.get(offset..offset + 4).map(LittleEndian::read_u32).ok_or_else(malformed)
+    bytes
+        .get(offset..offset + 4)
+        .map(LittleEndian::read_u32)
+        .ok_or_else(malformed)
 }
 
 fn malformed() -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, "the driver made a malformed ioctl")
+    io::Error::new(
+        io::ErrorKind::InvalidData,
+        "the driver made a malformed ioctl",
+    )
 }
 
 /// What the kernel would know of one process.
@@ -102,22 +130,37 @@ pub(crate) struct Kernel {
 
 impl Kernel {
     pub(crate) fn new(gpu: Gpu) -> Self {
-        Self { family: gpu.family(), buffers: HashMap::new(), read_only: HashSet::new(), last_fence: 0 }
+        Self {
+            family: gpu.family(),
+            buffers: HashMap::new(),
+            read_only: HashSet::new(),
+            last_fence: 0,
+        }
     }
 
     /// The name by which the bridge knows the layout of a submit.
     pub(crate) fn name(&self) -> &'static str {
-        if self.family == Family::Mali { "lima" } else { "msm" }
+        if self.family == Family::Mali {
+            "lima"
+        } else {
+            "msm"
+        }
     }
 
     /// Every buffer that is mapped for the GPU. A real one can reach them all, not only those that a submit lists.
     pub(crate) fn buffers(&self) -> Vec<Buffer> {
-        self.buffers.values().copied().filter(|buffer| buffer.address != 0).collect()
+        self.buffers
+            .values()
+            .copied()
+            .filter(|buffer| buffer.address != 0)
+            .collect()
     }
 
     /// The addresses of those that are mapped for reading only.
     pub(crate) fn read_only(&self) -> impl Iterator<Item = u64> {
-        self.read_only.iter().filter_map(|key| Some(self.buffers.get(key)?.address))
+        self.read_only
+            .iter()
+            .filter_map(|key| Some(self.buffers.get(key)?.address))
     }
 
     /// Takes note of an ioctl and corrects its answer. Returns the job if it is a submit.
@@ -125,11 +168,15 @@ impl Kernel {
         match (self.family, ioctl.number) {
             (_, GEM_CLOSE) => drop(self.buffers.remove(&(ioctl.device, ioctl.word(0)?))),
 
-            (Family::Adreno(profile), GET_PARAM) if shim_model(profile) != profile.gpu_id => match ioctl.word(4)? {
-                MSM_PARAM_GPU_ID => ioctl.answer(8, &u64::from(profile.gpu_id).to_le_bytes())?,
-                MSM_PARAM_CHIP_ID => ioctl.answer(8, &profile.chip_id().to_le_bytes())?,
-                _ => {}
-            },
+            (Family::Adreno(profile), GET_PARAM) if shim_model(profile) != profile.gpu_id => {
+                match ioctl.word(4)? {
+                    MSM_PARAM_GPU_ID => {
+                        ioctl.answer(8, &u64::from(profile.gpu_id).to_le_bytes())?
+                    }
+                    MSM_PARAM_CHIP_ID => ioctl.answer(8, &profile.chip_id().to_le_bytes())?,
+                    _ => {}
+                }
+            }
             (Family::Adreno(_), MSM_GEM_NEW) => {
                 let handle = ioctl.word(12)?;
                 self.create(ioctl.device, handle, ioctl.double_word(0)?);
@@ -148,11 +195,22 @@ impl Kernel {
                 LIMA_PARAM_PP_COUNT => ioctl.answer(8, &1u64.to_le_bytes())?,
                 _ => {}
             },
-            (Family::Mali, LIMA_GEM_CREATE) => self.create(ioctl.device, ioctl.word(8)?, ioctl.word(0)?.into()),
-            (Family::Mali, LIMA_GEM_INFO) => self.place(ioctl.device, ioctl.word(0)?, ioctl.word(4)?.into()),
+            (Family::Mali, LIMA_GEM_CREATE) => {
+                self.create(ioctl.device, ioctl.word(8)?, ioctl.word(0)?.into())
+            }
+            (Family::Mali, LIMA_GEM_INFO) => {
+                self.place(ioctl.device, ioctl.word(0)?, ioctl.word(4)?.into())
+            }
             (Family::Mali, LIMA_SUBMIT) => {
-                let frame = ioctl.arrays[0].chunks_exact(4).map(LittleEndian::read_u32).collect();
-                return Ok(Some(if ioctl.word(4)? == LIMA_PIPE_GP { Job::MaliGp(frame) } else { Job::MaliPp(frame) }));
+                let frame = ioctl.arrays[0]
+                    .chunks_exact(4)
+                    .map(LittleEndian::read_u32)
+                    .collect();
+                return Ok(Some(if ioctl.word(4)? == LIMA_PIPE_GP {
+                    Job::MaliGp(frame)
+                } else {
+                    Job::MaliPp(frame)
+                }));
             }
             _ => {}
         }
@@ -161,7 +219,8 @@ impl Kernel {
 
     fn create(&mut self, device: u32, handle: u32, size: u64) {
         let size = size.checked_next_multiple_of(PAGE_SIZE).unwrap_or(0);
-        self.buffers.insert((device, handle), Buffer { address: 0, size });
+        self.buffers
+            .insert((device, handle), Buffer { address: 0, size });
         self.read_only.remove(&(device, handle));
     }
 
@@ -169,8 +228,11 @@ impl Kernel {
         // A device that is closed frees its buffers without an ioctl for each.
         if let Some(Buffer { size, .. }) = self.buffers.remove(&(device, handle)) {
             let end = address.saturating_add(size);
-            self.buffers.retain(|_, old| old.address >= end || old.address.saturating_add(old.size) <= address);
-            self.buffers.insert((device, handle), Buffer { address, size });
+            self.buffers.retain(|_, old| {
+                old.address >= end || old.address.saturating_add(old.size) <= address
+            });
+            self.buffers
+                .insert((device, handle), Buffer { address, size });
         }
     }
 
@@ -181,11 +243,21 @@ impl Kernel {
         }
         let [listed_buffers, commands] = &ioctl.arrays;
         let streams = commands.chunks_exact(MSM_COMMAND_SIZE).map(|command| {
-            let (index, offset, size) = (word_at(command, 4)?, word_at(command, 8)?, word_at(command, 12)?);
+            let (index, offset, size) = (
+                word_at(command, 4)?,
+                word_at(command, 8)?,
+                word_at(command, 12)?,
+            );
             let handle = word_at(listed_buffers, index as usize * MSM_BUFFER_SIZE + 4)?;
             // An unknown buffer becomes address 0, which the emulator reports as out of bounds.
-            let base = self.buffers.get(&(ioctl.device, handle)).map_or(0, |buffer| buffer.address);
-            Ok(Buffer { address: base.saturating_add(offset.into()), size: size.into() })
+            let base = self
+                .buffers
+                .get(&(ioctl.device, handle))
+                .map_or(0, |buffer| buffer.address);
+            Ok(Buffer {
+                address: base.saturating_add(offset.into()),
+                size: size.into(),
+            })
         });
         streams.collect::<io::Result<_>>().map(Job::Adreno)
     }
@@ -197,31 +269,78 @@ mod tests {
 
     fn ioctl(number: u32, argument: &[u32], arrays: [&[u32]; 2]) -> Ioctl {
         let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        Ioctl { number, device: 5, wants_reply: true, argument: bytes(argument), arrays: arrays.map(bytes) }
+        Ioctl {
+            number,
+            device: 5,
+            wants_reply: true,
+            argument: bytes(argument),
+            arrays: arrays.map(bytes),
+        }
     }
 
     #[test]
     fn a_submit_names_streams_in_live_buffers() {
         let mut kernel = Kernel::new("a630".parse().unwrap());
-        kernel.serve(&mut ioctl(MSM_GEM_NEW, &[100, 0, 0, 7], [&[], &[]])).unwrap();
-        kernel.serve(&mut ioctl(MSM_GEM_INFO, &[7, MSM_INFO_ADDRESS, 0x8000, 0], [&[], &[]])).unwrap();
-        assert_eq!(kernel.buffers(), [Buffer { address: 0x8000, size: 4096 }]);
+        kernel
+            .serve(&mut ioctl(MSM_GEM_NEW, &[100, 0, 0, 7], [&[], &[]]))
+            .unwrap();
+        kernel
+            .serve(&mut ioctl(
+                MSM_GEM_INFO,
+                &[7, MSM_INFO_ADDRESS, 0x8000, 0],
+                [&[], &[]],
+            ))
+            .unwrap();
+        assert_eq!(
+            kernel.buffers(),
+            [Buffer {
+                address: 0x8000,
+                size: 4096
+            }]
+        );
 
-        let mut submit = ioctl(MSM_SUBMIT, &[0, 0], [&[0, 7, 0, 0], &[1, 0, 0x40, 24, 0, 0, 0, 0]]);
+        let mut submit = ioctl(
+            MSM_SUBMIT,
+            &[0, 0],
+            [&[0, 7, 0, 0], &[1, 0, 0x40, 24, 0, 0, 0, 0]],
+        );
         let job = kernel.serve(&mut submit).unwrap();
-        assert_eq!((job, submit.word(4).unwrap()), (Some(Job::Adreno(vec![Buffer { address: 0x8040, size: 24 }])), 1));
+        assert_eq!(
+            (job, submit.word(4).unwrap()),
+            (
+                Some(Job::Adreno(vec![Buffer {
+                    address: 0x8040,
+                    size: 24
+                }])),
+                1
+            )
+        );
 
-        kernel.serve(&mut ioctl(GEM_CLOSE, &[7], [&[], &[]])).unwrap();
+        kernel
+            .serve(&mut ioctl(GEM_CLOSE, &[7], [&[], &[]]))
+            .unwrap();
         assert_eq!(kernel.buffers(), []);
-        assert!(kernel.serve(&mut ioctl(MSM_SUBMIT, &[0], [&[], &[]])).is_err());
+        assert!(
+            kernel
+                .serve(&mut ioctl(MSM_SUBMIT, &[0], [&[], &[]]))
+                .is_err()
+        );
     }
 
     #[test]
     fn a_buffer_is_read_only_until_its_handle_is_used_again() {
         let mut kernel = Kernel::new("a630".parse().unwrap());
         for (flags, read_only) in [(MSM_BO_GPU_READONLY, &[0x8000][..]), (0, &[])] {
-            kernel.serve(&mut ioctl(MSM_GEM_NEW, &[100, 0, flags, 7], [&[], &[]])).unwrap();
-            kernel.serve(&mut ioctl(MSM_GEM_INFO, &[7, MSM_INFO_ADDRESS, 0x8000, 0], [&[], &[]])).unwrap();
+            kernel
+                .serve(&mut ioctl(MSM_GEM_NEW, &[100, 0, flags, 7], [&[], &[]]))
+                .unwrap();
+            kernel
+                .serve(&mut ioctl(
+                    MSM_GEM_INFO,
+                    &[7, MSM_INFO_ADDRESS, 0x8000, 0],
+                    [&[], &[]],
+                ))
+                .unwrap();
             assert_eq!(kernel.read_only().collect::<Vec<_>>(), read_only);
         }
     }
@@ -229,7 +348,9 @@ mod tests {
     #[test]
     fn a_chip_that_the_shim_lacks_is_answered_for() {
         let mut query = ioctl(GET_PARAM, &[0x10, MSM_PARAM_GPU_ID, 660, 0], [&[], &[]]);
-        Kernel::new("a650".parse().unwrap()).serve(&mut query).unwrap();
+        Kernel::new("a650".parse().unwrap())
+            .serve(&mut query)
+            .unwrap();
         assert_eq!(query.double_word(8).unwrap(), 650);
     }
 }

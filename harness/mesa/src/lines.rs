@@ -20,7 +20,13 @@ impl Lines {
     pub(crate) fn pipe() -> io::Result<(Self, PipeWriter)> {
         let (reader, writer) = io::pipe()?;
         rustix::io::ioctl_fionbio(&reader, true)?;
-        Ok((Self { pipe: Some(reader), ..Self::default() }, writer))
+        Ok((
+            Self {
+                pipe: Some(reader),
+                ..Self::default()
+            },
+            writer,
+        ))
     }
 
     /// The pipe, until it has ended.
@@ -35,8 +41,16 @@ impl Lines {
             Err(error) => error.kind() != ErrorKind::WouldBlock,
         };
         let last_line_end = self.unfinished.iter().rposition(|&byte| byte == b'\n');
-        let whole = if has_ended { self.unfinished.len() } else { last_line_end.map_or(0, |end| end + 1) };
-        self.finished.extend(String::from_utf8_lossy(&self.unfinished[..whole]).lines().map(str::to_owned));
+        let whole = if has_ended {
+            self.unfinished.len()
+        } else {
+            last_line_end.map_or(0, |end| end + 1)
+        };
+        self.finished.extend(
+            String::from_utf8_lossy(&self.unfinished[..whole])
+                .lines()
+                .map(str::to_owned),
+        );
         self.unfinished.drain(..whole);
         self.pipe.take_if(|_| has_ended);
     }
@@ -61,6 +75,9 @@ mod tests {
         assert_eq!([lines.next(), lines.next()], [Some("one".to_owned()), None]);
         drop(child);
         lines.read_available();
-        assert_eq!((lines.next().as_deref(), lines.fd().is_some()), (Some("tw"), false));
+        assert_eq!(
+            (lines.next().as_deref(), lines.fd().is_some()),
+            (Some("tw"), false)
+        );
     }
 }

@@ -2,8 +2,8 @@
 
 use shadersim::gpu::{Report, ShaderReport};
 use shadersim_backend::{
-    Abilities, Backend, Ending, Feedback, Guide, Inputs, Observation, Readings, Refusal, Replay, SetupError, Source,
-    Trial, Workload,
+    Abilities, Backend, Ending, Feedback, Guide, Inputs, Observation, Readings, Refusal, Replay,
+    SetupError, Source, Trial, Workload,
 };
 use shadersim_glsl::script::Command;
 
@@ -12,7 +12,9 @@ use crate::error::Result;
 use crate::prose;
 use crate::script::Linked;
 
-pub(crate) const ABILITIES: Abilities = Abilities { has_fixed_function: true };
+pub(crate) const ABILITIES: Abilities = Abilities {
+    has_fixed_function: true,
+};
 
 /// Other machine code in place of a shader's. The default replaces nothing.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +33,10 @@ pub struct LinkedProgram<'a> {
 
 impl<'a> LinkedProgram<'a> {
     pub(crate) fn new(linked: Linked<'a>) -> Self {
-        let mut program = Self { linked, has_halted: false };
+        let mut program = Self {
+            linked,
+            has_halted: false,
+        };
         program.patch(Patch::default());
         program
     }
@@ -68,15 +73,25 @@ impl<'a> LinkedProgram<'a> {
         let mut readings = Vec::new();
         let ending = ending_of(self.run_trials(guide, &mut readings))?;
         self.has_halted |= !ending.is_finished();
-        let inactive = if ending.is_finished() { self.linked.inactive() } else { Default::default() };
-        Ok(Observation { inactive, ..conclude(self.linked.client(), ending, readings) })
+        let inactive = if ending.is_finished() {
+            self.linked.inactive()
+        } else {
+            Default::default()
+        };
+        Ok(Observation {
+            inactive,
+            ..conclude(self.linked.client(), ending, readings)
+        })
     }
 
     /// The driver fills, clears and reads with shaders of its own. They are those that run without the draws too.
     fn run_own_shaders(&mut self, trials: &[Trial]) -> Result<Observation> {
         let mut idle = trials.to_vec();
         for trial in &mut idle {
-            trial.script.steps.retain(|step| !matches!(step.command, Command::Draw(_) | Command::Compute(_)));
+            trial
+                .script
+                .steps
+                .retain(|step| !matches!(step.command, Command::Draw(_) | Command::Compute(_)));
         }
         // This goes first, since the driver converts some buffers only once.
         let without_draws = self.run_guided(&mut Replay::new(&idle))?;
@@ -103,8 +118,10 @@ impl<'a> LinkedProgram<'a> {
             };
             readings.push(trial.reads.iter().map(read).collect::<Answer<_>>()?);
             if let Some(device) = self.linked.client().device() {
-                feedback =
-                    Feedback { reach: device.reach(), probe_allowance: std::mem::take(device.probe_allowance()) };
+                feedback = Feedback {
+                    reach: device.reach(),
+                    probe_allowance: std::mem::take(device.probe_allowance()),
+                };
             }
         }
         self.linked.finish()
@@ -112,10 +129,15 @@ impl<'a> LinkedProgram<'a> {
 }
 
 impl Backend for LinkedProgram<'_> {
-    fn observe(&mut self, workload: Workload<'_, '_>) -> std::result::Result<Observation, SetupError> {
+    fn observe(
+        &mut self,
+        workload: Workload<'_, '_>,
+    ) -> std::result::Result<Observation, SetupError> {
         match workload {
             Workload::Trials { mut inputs, .. } => Ok(self.run(&mut inputs)?),
-            _ => Err(SetupError("a linked program can only run trials".to_owned())),
+            _ => Err(SetupError(
+                "a linked program can only run trials".to_owned(),
+            )),
         }
     }
 
@@ -125,21 +147,31 @@ impl Backend for LinkedProgram<'_> {
 }
 
 /// Adds what the process has printed and the emulator has seen.
-pub(crate) fn conclude(client: &mut Client, ending: Ending, readings: Vec<Readings>) -> Observation {
+pub(crate) fn conclude(
+    client: &mut Client,
+    ending: Ending,
+    readings: Vec<Readings>,
+) -> Observation {
     let dropped_draws = prose::of_back_end(&client.take_printed().diagnostics);
     let observed = client.take_observed();
     match (ending, dropped_draws) {
         (Ending::Finished, Some(ending)) | (ending @ Ending::Refused(Refusal::Lacks(_)), _) => {
             Observation { ending, ..observed }
         }
-        (ending, _) => Observation { ending, readings, ..observed },
+        (ending, _) => Observation {
+            ending,
+            readings,
+            ..observed
+        },
     }
 }
 
 /// A program's shader may be the very same as one of the driver's. Then its stage has no other, and it has run more often.
 fn remove_drivers_shaders(report: &mut Report, idle: &Report) {
     let twin = |own: &ShaderReport| {
-        idle.shaders.iter().find(|other| other.stage == own.stage && other.shader.has_code_of(&own.shader))
+        idle.shaders
+            .iter()
+            .find(|other| other.stage == own.stage && other.shader.has_code_of(&own.shader))
     };
     let without_twin = report.shaders.iter().filter(|own| twin(own).is_none());
     let told_apart: Vec<_> = without_twin.map(|own| own.stage).collect();

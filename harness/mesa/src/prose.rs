@@ -24,7 +24,11 @@ const LACKS: [&str; 10] = [
 ];
 
 /// Messages that have such words, though no GPU would take the program.
-const MISTAKES: [&str; 3] = ["too many parameters", "too many arguments", "too many initializers"];
+const MISTAKES: [&str; 3] = [
+    "too many parameters",
+    "too many arguments",
+    "too many initializers",
+];
 
 /// How many of Mesa's last lines explain a crash.
 const LAST_WORDS: usize = 3;
@@ -36,14 +40,26 @@ const MESSAGE_LINES: usize = 6;
 
 /// Reads the log of a compile or link that failed.
 pub(crate) fn of_info_log(log: &str) -> Ending {
-    let errors: Vec<_> = log.lines().filter(|line| line.contains("error")).take(3).collect();
-    let message = if errors.is_empty() { log.trim().to_owned() } else { errors.join("\n") };
+    let errors: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains("error"))
+        .take(3)
+        .collect();
+    let message = if errors.is_empty() {
+        log.trim().to_owned()
+    } else {
+        errors.join("\n")
+    };
     let lowercase = message.to_lowercase();
     // With one render target, `gl_FragData` has one element.
     let lacks_targets = message.ends_with("array index must be < 1");
     let is_mistake = MISTAKES.iter().any(|words| lowercase.contains(words));
     let lacks = lacks_targets || !is_mistake && LACKS.iter().any(|words| lowercase.contains(words));
-    Ending::Refused(if lacks { Refusal::Lacks(message) } else { Refusal::Invalid(message) })
+    Ending::Refused(if lacks {
+        Refusal::Lacks(message)
+    } else {
+        Refusal::Invalid(message)
+    })
 }
 
 /// The same for a program in ARB assembly, whose log may hold mere warnings.
@@ -61,7 +77,11 @@ pub(crate) fn of_back_end(diagnostics: &[String]) -> Option<Ending> {
     };
     let line = diagnostics.iter().find(is_complaint)?.trim();
     // A back end that cannot encode what it has made itself has a bug.
-    Some(if line.contains("assemble failed!") { Ending::crashed(line) } else { Ending::lacks(line) })
+    Some(if line.contains("assemble failed!") {
+        Ending::crashed(line)
+    } else {
+        Ending::lacks(line)
+    })
 }
 
 /// The ending of a process that gave no result. `diagnostics` is its standard error.
@@ -69,54 +89,75 @@ pub(crate) fn of_stop(stop: Stop, diagnostics: &[String]) -> Ending {
     match stop {
         Stop::Fault(fault) => fault.into(),
         Stop::TimedOut => Ending::Hung,
-        Stop::Exited(status) => {
-            Ending::crashed(format!("Mesa ended with {status}\n{}", last_words(diagnostics)).trim_end())
-        }
+        Stop::Exited(status) => Ending::crashed(
+            format!("Mesa ended with {status}\n{}", last_words(diagnostics)).trim_end(),
+        ),
     }
 }
 
 /// A compiler that gives up prints its reason and then the whole shader, so the last lines may say nothing.
 fn last_words(diagnostics: &[String]) -> String {
-    let is_reason = |line: &&String| REASONS.iter().any(|reason| line.to_lowercase().contains(reason));
+    let is_reason = |line: &&String| {
+        REASONS
+            .iter()
+            .any(|reason| line.to_lowercase().contains(reason))
+    };
     let last = || diagnostics[diagnostics.len().saturating_sub(LAST_WORDS)..].join("\n");
     // ir3 prints this reason behind the instruction that it is about.
     let words = diagnostics
         .iter()
         .find(is_reason)
-        .map_or_else(last, |line| line[line.find("Unhandled").unwrap_or(0)..].to_owned());
+        .map_or_else(last, |line| {
+            line[line.find("Unhandled").unwrap_or(0)..].to_owned()
+        });
     pasted::plain(&words).into_owned()
 }
 
 /// The refusal that a run of `shader_runner` has met, if any. Its probes mean nothing then.
 pub(crate) fn refusal_under_runner(printed: &Printed, has_failed: bool) -> Option<Ending> {
     let lines = &printed.diagnostics;
-    let starts_log = |line: &String| line.starts_with("Failed to compile") || line.starts_with("Failed to link");
+    let starts_log =
+        |line: &String| line.starts_with("Failed to compile") || line.starts_with("Failed to link");
     let log_start = lines.iter().position(starts_log).filter(|_| has_failed);
     of_back_end(lines).or_else(|| Some(of_info_log(&lines[log_start?..].join("\n"))))
 }
 
 /// The ending of a test that `shader_runner` skips.
 pub(crate) fn of_skipped_test(printed: &Printed) -> Ending {
-    Ending::lacks(first_lines(printed, "the driver does not meet its requirements"))
+    Ending::lacks(first_lines(
+        printed,
+        "the driver does not meet its requirements",
+    ))
 }
 
 /// Why `shader_runner` fails a test: for a wrong value, or because it cannot carry the test out.
 pub(crate) fn of_failed_test(printed: &Printed) -> Result<Complaint, Ending> {
     let tells_of_wrong_value = |line: &String| {
-        line.starts_with("Probe ") || line.contains(" test failed") || line.contains("link error expected")
+        line.starts_with("Probe ")
+            || line.contains(" test failed")
+            || line.contains("link error expected")
     };
     if !printed.output.iter().any(tells_of_wrong_value) {
         return Err(cannot_run(printed));
     }
-    let lines = printed.output.iter().filter(|line| !line.starts_with("Test failure on line"));
+    let lines = printed
+        .output
+        .iter()
+        .filter(|line| !line.starts_with("Test failure on line"));
     let essence = lines.map(|line| line.trim()).collect::<Vec<_>>().join(" ");
-    Ok(Complaint { words: first_lines(printed, ""), essence })
+    Ok(Complaint {
+        words: first_lines(printed, ""),
+        essence,
+    })
 }
 
 /// The ending of a `shader_runner` that gave no result.
 pub(crate) fn of_stopped_runner(stop: Stop, printed: &Printed) -> Ending {
     // Its own assertions guard against malformed tests. They are no crash of the compiler.
-    let is_own = printed.diagnostics.iter().any(|line| line.contains("shader_runner.c"));
+    let is_own = printed
+        .diagnostics
+        .iter()
+        .any(|line| line.contains("shader_runner.c"));
     match stop {
         Stop::Exited(_) if is_own => cannot_run(printed),
         stop => of_stop(stop, &printed.diagnostics),
@@ -125,9 +166,15 @@ pub(crate) fn of_stopped_runner(stop: Stop, printed: &Printed) -> Ending {
 
 /// The line that says why `shader_runner` did not start. Such a failure must not pass for a skip, nor for a crash of the compiler.
 pub(crate) fn start_up_failure(printed: &Printed) -> Option<&String> {
-    const SIGNS: [&str; 3] =
-        ["error while loading shared libraries", "waffle_display_connect failed", "waffle_init failed"];
-    printed.diagnostics.iter().find(|line| SIGNS.iter().any(|sign| line.contains(sign)))
+    const SIGNS: [&str; 3] = [
+        "error while loading shared libraries",
+        "waffle_display_connect failed",
+        "waffle_init failed",
+    ];
+    printed
+        .diagnostics
+        .iter()
+        .find(|line| SIGNS.iter().any(|sign| line.contains(sign)))
 }
 
 fn cannot_run(printed: &Printed) -> Ending {
@@ -138,7 +185,11 @@ fn cannot_run(printed: &Printed) -> Ending {
 fn first_lines(printed: &Printed, otherwise: &str) -> String {
     let lines = printed.output.iter().chain(&printed.diagnostics);
     let lines: Vec<_> = lines.take(MESSAGE_LINES).map(String::as_str).collect();
-    if lines.is_empty() { otherwise.to_owned() } else { lines.join("\n") }
+    if lines.is_empty() {
+        otherwise.to_owned()
+    } else {
+        lines.join("\n")
+    }
 }
 
 #[cfg(test)]
@@ -152,17 +203,29 @@ mod tests {
         let second_target = "0:73(2): error: array index must be < 1";
         assert_eq!(of_info_log(second_target), Ending::lacks(second_target));
         let miscount = "0:4(9): error: too many parameters to `vec4' constructor";
-        assert_eq!(of_info_log(miscount), Ending::Refused(Refusal::Invalid(miscount.to_owned())));
+        assert_eq!(
+            of_info_log(miscount),
+            Ending::Refused(Refusal::Invalid(miscount.to_owned()))
+        );
         let typo = "0:3(2): error: `colour' undeclared";
         let log = format!("0:1(1): warning: extension `GL_X' unsupported\n{typo}\n");
-        assert_eq!(of_info_log(&log), Ending::Refused(Refusal::Invalid(typo.to_owned())));
+        assert_eq!(
+            of_info_log(&log),
+            Ending::Refused(Refusal::Invalid(typo.to_owned()))
+        );
     }
 
     #[test]
     fn a_dropped_draw_is_noticed() {
         let complaint = "ppir: unsupported nir_op: fdot3";
-        assert_eq!(of_back_end(&["PIGLIT TEST: 1 - a", complaint].map(str::to_owned)), Some(Ending::lacks(complaint)));
-        assert!(matches!(of_back_end(&["MESA: error: assemble failed! (a:b)".into()]), Some(Ending::Crashed(_))));
+        assert_eq!(
+            of_back_end(&["PIGLIT TEST: 1 - a", complaint].map(str::to_owned)),
+            Some(Ending::lacks(complaint))
+        );
+        assert!(matches!(
+            of_back_end(&["MESA: error: assemble failed! (a:b)".into()]),
+            Some(Ending::Crashed(_))
+        ));
         assert_eq!(of_back_end(&["MESA: info: nop".to_owned()]), None);
     }
 }

@@ -36,7 +36,9 @@ impl FromStr for Mesa {
             None if Path::new(text).is_dir() => Ok(Self::Folder(text.into())),
             None => {
                 let known = Series::ALL.map(|series| series.to_string()).join(", ");
-                Err(Error::Setup(format!("`{text}` is neither a folder nor a series of Mesa ({known})")))
+                Err(Error::Setup(format!(
+                    "`{text}` is neither a folder nor a series of Mesa ({known})"
+                )))
             }
         }
     }
@@ -69,70 +71,125 @@ pub(crate) struct Runtime {
 impl Runtime {
     pub(crate) fn find(cache: &Cache, mesa: &Mesa, driver: DriverKind) -> Result<Self> {
         match mesa {
-            Mesa::Series(series) => match Installed::find(cache, *series, series.arch_for(driver))? {
+            Mesa::Series(series) => match Installed::find(cache, *series, series.arch_for(driver))?
+            {
                 Some(installed) => Self::installed(installed),
                 None => Err(Error::Setup(format!(
                     "Mesa {series} with {} is not installed; run: shadersim mesa install {series}",
                     driver.name()
                 ))),
             },
-            Mesa::Folder(folder) => Self::in_folder(cache, &folder.canonicalize().at("open", folder)?, driver),
+            Mesa::Folder(folder) => {
+                Self::in_folder(cache, &folder.canonicalize().at("open", folder)?, driver)
+            }
         }
     }
 
-    fn installed(Installed { arch, version, root, .. }: Installed) -> Result<Self> {
+    fn installed(
+        Installed {
+            arch,
+            version,
+            root,
+            ..
+        }: Installed,
+    ) -> Result<Self> {
         let variables = vec![
-            ("__EGL_VENDOR_LIBRARY_FILENAMES", root.join("usr/share/glvnd/egl_vendor.d/50_mesa.json")),
+            (
+                "__EGL_VENDOR_LIBRARY_FILENAMES",
+                root.join("usr/share/glvnd/egl_vendor.d/50_mesa.json"),
+            ),
             ("DRIRC_CONFIGDIR", root.join("usr/share/drirc.d")),
         ];
-        let (loader, library_folders) = (arch.loader_in(&root), vec![root.join(arch.library_folder())]);
-        Ok(Self { arch, version, own_library: None, emulator: arch.emulator()?, loader, library_folders, variables })
+        let (loader, library_folders) = (
+            arch.loader_in(&root),
+            vec![root.join(arch.library_folder())],
+        );
+        Ok(Self {
+            arch,
+            version,
+            own_library: None,
+            emulator: arch.emulator()?,
+            loader,
+            library_folders,
+            variables,
+        })
     }
 
     fn in_folder(cache: &Cache, folder: &Path, driver: DriverKind) -> Result<Self> {
         let files = final_products(folder);
         let find = |prefix: &str| {
             let has_prefix = |name: &OsStr| name.as_encoded_bytes().starts_with(prefix.as_bytes());
-            files.iter().find(|path| path.file_name().is_some_and(has_prefix))
+            files
+                .iter()
+                .find(|path| path.file_name().is_some_and(has_prefix))
         };
         let lacks = |what: &str, option: &str| {
-            Error::Setup(format!("{} has no {what}; configure Mesa with {option}", folder.display()))
+            Error::Setup(format!(
+                "{} has no {what}; configure Mesa with {option}",
+                folder.display()
+            ))
         };
 
-        let gallium =
-            find("libgallium").ok_or_else(|| lacks("libgallium", &format!("-Dgallium-drivers={}", driver.name())))?;
-        let egl =
-            find("libEGL_mesa.so.0").or_else(|| find("libEGL.so.1")).ok_or_else(|| lacks("libEGL", "-Degl=enabled"))?;
-        let shim = driver.shim().map(|shim| find(&shim).ok_or_else(|| lacks(&shim, "-Dtools=drm-shim"))).transpose()?;
-        let arch = Arch::of_file(gallium).ok_or_else(|| lacks("amd64 or arm64 libgallium", "one of those targets"))?;
+        let gallium = find("libgallium").ok_or_else(|| {
+            lacks(
+                "libgallium",
+                &format!("-Dgallium-drivers={}", driver.name()),
+            )
+        })?;
+        let egl = find("libEGL_mesa.so.0")
+            .or_else(|| find("libEGL.so.1"))
+            .ok_or_else(|| lacks("libEGL", "-Degl=enabled"))?;
+        let shim = driver
+            .shim()
+            .map(|shim| find(&shim).ok_or_else(|| lacks(&shim, "-Dtools=drm-shim")))
+            .transpose()?;
+        let arch = Arch::of_file(gallium)
+            .ok_or_else(|| lacks("amd64 or arm64 libgallium", "one of those targets"))?;
 
         let optional = ["libgbm.so", "libglapi.so", "libGL.so", "libGLESv2.so"].map(find);
         let libraries = [Some(gallium), Some(egl), shim].into_iter().chain(optional);
-        let mut library_folders: Vec<_> = libraries.filter_map(|path| Some(path?.parent()?.to_owned())).collect();
+        let mut library_folders: Vec<_> = libraries
+            .filter_map(|path| Some(path?.parent()?.to_owned()))
+            .collect();
         library_folders.dedup();
-        let variables = find("50_mesa.json").map(|path| ("__EGL_VENDOR_LIBRARY_FILENAMES", path.clone()));
-        let own_loader = arch.system_loader().file_name().and_then(|name| find(name.to_str()?));
+        let variables =
+            find("50_mesa.json").map(|path| ("__EGL_VENDOR_LIBRARY_FILENAMES", path.clone()));
+        let own_loader = arch
+            .system_loader()
+            .file_name()
+            .and_then(|name| find(name.to_str()?));
         let mut runtime = Self {
             arch,
             version: folder.display().to_string(),
             own_library: Some(gallium.clone()),
             emulator: arch.emulator()?,
-            loader: own_loader.map_or(arch.system_loader(), PathBuf::as_path).to_owned(),
+            loader: own_loader
+                .map_or(arch.system_loader(), PathBuf::as_path)
+                .to_owned(),
             library_folders,
             variables: variables.into_iter().collect(),
         };
-        let Err(complaint) = runtime.can_load(egl) else { return Ok(runtime) };
+        let Err(complaint) = runtime.can_load(egl) else {
+            return Ok(runtime);
+        };
 
         // It was built on another system. Debian's libraries in the cache may serve it.
-        let debian = Installed::all(cache)?.into_iter().rfind(|installed| installed.arch == arch);
+        let debian = Installed::all(cache)?
+            .into_iter()
+            .rfind(|installed| installed.arch == arch);
         if let Some(Installed { root, .. }) = debian {
             runtime.loader = arch.loader_in(&root);
-            runtime.library_folders.push(root.join(arch.library_folder()));
+            runtime
+                .library_folders
+                .push(root.join(arch.library_folder()));
             if runtime.can_load(egl).is_ok() {
                 return Ok(runtime);
             }
         }
-        Err(Error::Setup(format!("{} cannot be loaded on this machine: {complaint}", egl.display())))
+        Err(Error::Setup(format!(
+            "{} cannot be loaded on this machine: {complaint}",
+            egl.display()
+        )))
     }
 
     fn can_load(&self, library: &Path) -> Result<()> {
@@ -141,7 +198,10 @@ impl Runtime {
 
     /// Whether the C library that goes with the loader has a version of its symbols, such as `GLIBC_2.38`.
     pub(crate) fn has_c_library(&self, version: &str) -> bool {
-        let library = self.loader.canonicalize().and_then(|loader| std::fs::read(loader.with_file_name("libc.so.6")));
+        let library = self
+            .loader
+            .canonicalize()
+            .and_then(|loader| std::fs::read(loader.with_file_name("libc.so.6")));
         library.is_ok_and(|bytes| memchr::memmem::find(&bytes, version.as_bytes()).is_some())
     }
 
@@ -154,11 +214,21 @@ impl Runtime {
         }
         // The user's own setting keeps its effect, after Mesa's folders.
         let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-        let inherited = std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
-        let folders = self.library_folders.iter().chain(more_library_folders).cloned().chain(inherited);
-        let path = std::env::join_paths(folders)
-            .map_err(|_| Error::Setup("Mesa cannot be loaded from a folder with a colon in its path".to_owned()))?;
-        command.arg("--library-path").arg(path).envs(self.variables.iter().cloned());
+        let inherited =
+            std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
+        let folders = self
+            .library_folders
+            .iter()
+            .chain(more_library_folders)
+            .cloned()
+            .chain(inherited);
+        let path = std::env::join_paths(folders).map_err(|_| {
+            Error::Setup("Mesa cannot be loaded from a folder with a colon in its path".to_owned())
+        })?;
+        command
+            .arg("--library-path")
+            .arg(path)
+            .envs(self.variables.iter().cloned());
         Ok(command)
     }
 }
@@ -166,10 +236,22 @@ impl Runtime {
 /// The files below a folder, less meson's archives and its `TARGET.p` folders, which share the libraries' names.
 fn final_products(folder: &Path) -> Vec<PathBuf> {
     let is_final = |entry: &DirEntry| {
-        entry.depth() == 0 || !entry.path().extension().is_some_and(|extension| extension == "a" || extension == "p")
+        entry.depth() == 0
+            || !entry
+                .path()
+                .extension()
+                .is_some_and(|extension| extension == "a" || extension == "p")
     };
-    let entries = WalkDir::new(folder).max_depth(SEARCH_DEPTH).sort_by_file_name().into_iter().filter_entry(is_final);
-    entries.flatten().map(DirEntry::into_path).filter(|path| path.is_file()).collect()
+    let entries = WalkDir::new(folder)
+        .max_depth(SEARCH_DEPTH)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_final);
+    entries
+        .flatten()
+        .map(DirEntry::into_path)
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 #[cfg(test)]
@@ -182,7 +264,11 @@ mod tests {
     fn the_archives_and_objects_of_a_build_tree_are_not_taken_for_libraries() {
         let tree = tempfile::tempdir().unwrap();
         let library = "targets/dri/libgallium-26.1.6.so";
-        for name in ["auxiliary/libgallium.a", library, "targets/dri/libgallium-26.1.6.so.p/libgallium.so.symbols"] {
+        for name in [
+            "auxiliary/libgallium.a",
+            library,
+            "targets/dri/libgallium-26.1.6.so.p/libgallium.so.symbols",
+        ] {
             let path = tree.path().join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, "").unwrap();

@@ -46,8 +46,16 @@ pub struct Series {
 impl Series {
     /// Every series that `mesa install` knows.
     pub const ALL: [Self; 2] = [
-        Self { name: "25.0", suites: &["trixie"], freedreno_on_amd64: false },
-        Self { name: "26.1", suites: &["trixie-backports", "trixie"], freedreno_on_amd64: true },
+        Self {
+            name: "25.0",
+            suites: &["trixie"],
+            freedreno_on_amd64: false,
+        },
+        Self {
+            name: "26.1",
+            suites: &["trixie-backports", "trixie"],
+            freedreno_on_amd64: true,
+        },
     ];
 
     /// Looks a series up by its number.
@@ -66,7 +74,9 @@ impl Series {
 
     /// Whether a Debian version, such as `26.1.6-1~bpo13+1`, belongs to this series.
     pub(crate) fn includes(self, version: &str) -> bool {
-        version.strip_prefix(self.name).is_some_and(|rest| rest.starts_with('.'))
+        version
+            .strip_prefix(self.name)
+            .is_some_and(|rest| rest.starts_with('.'))
     }
 
     pub(crate) fn cache_entry(self, arch: Arch) -> String {

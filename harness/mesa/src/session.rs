@@ -65,7 +65,10 @@ impl Session {
     ) -> Result<Self> {
         let (output, output_end) = Lines::pipe().doing("make a pipe")?;
         let (diagnostics, diagnostics_end) = Lines::pipe().doing("make a pipe")?;
-        command.stdin(Stdio::null()).stdout(output_end).stderr(diagnostics_end);
+        command
+            .stdin(Stdio::null())
+            .stdout(output_end)
+            .stderr(diagnostics_end);
         // Ctrl-C must not reach the child, or it would count as a crash of the driver.
         command.process_group(0);
         let mut session = Self::start(driver, command, emulation, inherited.into_iter().collect())?;
@@ -75,7 +78,11 @@ impl Session {
     }
 
     /// Starts a child that shares our terminal and may run for as long as it likes.
-    pub(crate) fn interactive(driver: &Driver, command: Command, emulation: &Emulation) -> Result<Self> {
+    pub(crate) fn interactive(
+        driver: &Driver,
+        command: Command,
+        emulation: &Emulation,
+    ) -> Result<Self> {
         Self::start(driver, command, Some(emulation), Vec::new())
     }
 
@@ -87,9 +94,13 @@ impl Session {
     ) -> Result<Self> {
         let mut bridge = None;
         if let Target::Emulated(gpu) = driver.target() {
-            let (ours, theirs) = Bridge::new(gpu, driver.description(), emulation).doing("set up the GPU's memory")?;
+            let (ours, theirs) = Bridge::new(gpu, driver.description(), emulation)
+                .doing("set up the GPU's memory")?;
             let [socket, memory] = theirs.each_ref().map(AsRawFd::as_raw_fd);
-            command.env("SHADERSIM_BRIDGE", format!("{socket} {memory} {}", ours.kernel_name()));
+            command.env(
+                "SHADERSIM_BRIDGE",
+                format!("{socket} {memory} {}", ours.kernel_name()),
+            );
             inherited.extend(theirs);
             bridge = Some(ours);
         }
@@ -110,7 +121,10 @@ impl Session {
 
     /// What the emulator has seen since the last call.
     pub(crate) fn take_observed(&mut self) -> Observation {
-        self.bridge.as_mut().map(Bridge::take_observed).unwrap_or_default()
+        self.bridge
+            .as_mut()
+            .map(Bridge::take_observed)
+            .unwrap_or_default()
     }
 
     /// The emulated GPU, unless the driver needs none or only compiles.
@@ -121,26 +135,45 @@ impl Session {
     /// Runs the child's jobs until something happens that the caller must hear of.
     pub(crate) fn next(&mut self, watched: Option<(BorrowedFd<'_>, PollFlags)>) -> Result<Event> {
         loop {
-            if let Some(event) =
-                self.diagnostics.next().map(Event::Diagnostic).or_else(|| self.output.next().map(Event::Output))
+            if let Some(event) = self
+                .diagnostics
+                .next()
+                .map(Event::Diagnostic)
+                .or_else(|| self.output.next().map(Event::Output))
             {
                 return Ok(event);
             }
             if self.waited >= WATCH_INTERVAL {
                 let waited = std::mem::take(&mut self.waited);
-                if self.watchdog.as_mut().is_some_and(|watchdog| watchdog.has_expired(waited)) {
+                if self
+                    .watchdog
+                    .as_mut()
+                    .is_some_and(|watchdog| watchdog.has_expired(waited))
+                {
                     return Ok(Event::Stopped(Stop::TimedOut));
                 }
             }
-            let own = [self.output.fd(), self.diagnostics.fd(), self.bridge.as_ref().and_then(Bridge::fd)];
+            let own = [
+                self.output.fd(),
+                self.diagnostics.fd(),
+                self.bridge.as_ref().and_then(Bridge::fd),
+            ];
             if own.iter().all(Option::is_none) {
-                return Ok(Event::Stopped(Stop::Exited(self.child.wait().doing("wait for Mesa")?)));
+                return Ok(Event::Stopped(Stop::Exited(
+                    self.child.wait().doing("wait for Mesa")?,
+                )));
             }
             let has_ioctl = self.bridge.as_ref().is_some_and(Bridge::has_buffered_ioctl);
             let [output, diagnostics, bridge] = own.map(|fd| Some((fd?, PollFlags::IN)));
             let start = Instant::now();
-            let ready =
-                wait([output, diagnostics, bridge, watched], if has_ioctl { Duration::ZERO } else { WATCH_INTERVAL });
+            let ready = wait(
+                [output, diagnostics, bridge, watched],
+                if has_ioctl {
+                    Duration::ZERO
+                } else {
+                    WATCH_INTERVAL
+                },
+            );
             self.waited += start.elapsed();
 
             // Printed lines go first, so that a job counts for the case that was announced before it.
@@ -160,8 +193,15 @@ impl Session {
 }
 
 /// Which of the descriptors are ready. An absent one never is.
-fn wait<const N: usize>(sources: [Option<(BorrowedFd<'_>, PollFlags)>; N], timeout: Duration) -> io::Result<[bool; N]> {
-    let mut fds: Vec<_> = sources.iter().flatten().map(|&(fd, flags)| PollFd::from_borrowed_fd(fd, flags)).collect();
+fn wait<const N: usize>(
+    sources: [Option<(BorrowedFd<'_>, PollFlags)>; N],
+    timeout: Duration,
+) -> io::Result<[bool; N]> {
+    let mut fds: Vec<_> = sources
+        .iter()
+        .flatten()
+        .map(|&(fd, flags)| PollFd::from_borrowed_fd(fd, flags))
+        .collect();
     match poll(&mut fds, Timespec::try_from(timeout).ok().as_ref()) {
         Ok(_) | Err(Errno::INTR) => {}
         Err(error) => return Err(error.into()),
@@ -183,7 +223,9 @@ impl Drop for Session {
 fn spawn(mut command: Command, inherited: Vec<OwnedFd>) -> io::Result<Child> {
     // Clearing the flag before the fork would leak the descriptors into the children of other threads.
     let prepare = move || {
-        inherited.iter().try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty()))?;
+        inherited
+            .iter()
+            .try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty()))?;
         Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
     };
     // SAFETY: between fork and exec the closure makes only plain system calls; it neither allocates nor locks.

@@ -29,7 +29,11 @@ pub(crate) struct Supervisor<Process> {
 impl<Process> Supervisor<Process> {
     /// A supervisor that has started no process yet.
     pub fn new(most_cases: usize) -> Self {
-        Self { process: None, served: 0, most_cases }
+        Self {
+            process: None,
+            served: 0,
+            most_cases,
+        }
     }
 
     /// Ends the process if it cannot serve the coming case.
@@ -51,7 +55,11 @@ impl<Process> Supervisor<Process> {
                     start()?
                 }
             };
-            let Attempt { result, is_in_doubt, leaves_process_fit } = attempt(&mut process)?;
+            let Attempt {
+                result,
+                is_in_doubt,
+                leaves_process_fit,
+            } = attempt(&mut process)?;
             if is_in_doubt && self.served > 0 {
                 continue;
             }
@@ -78,7 +86,11 @@ mod tests {
         let mut supervisor = Supervisor::new(3);
         let run = |case| {
             let attempt = |process: &mut u32| {
-                Ok(Attempt { result: *process, is_in_doubt: case == '?', leaves_process_fit: case != '!' })
+                Ok(Attempt {
+                    result: *process,
+                    is_in_doubt: case == '?',
+                    leaves_process_fit: case != '!',
+                })
             };
             supervisor.run(start, attempt).unwrap()
         };

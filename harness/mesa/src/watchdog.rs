@@ -19,7 +19,13 @@ pub(crate) struct Watchdog {
 
 impl Watchdog {
     pub(crate) fn new(process: u32, limit: Duration) -> Self {
-        Self { process, limit, started: Duration::ZERO, latest: Duration::ZERO, asleep: Duration::ZERO }
+        Self {
+            process,
+            limit,
+            started: Duration::ZERO,
+            latest: Duration::ZERO,
+            asleep: Duration::ZERO,
+        }
     }
 
     /// Starts the next case's allowance.
@@ -31,7 +37,11 @@ impl Watchdog {
     /// Whether the allowance is spent, given how long we have waited for the child since the last call.
     pub(crate) fn has_expired(&mut self, waited: Duration) -> bool {
         let now = self.cpu_time();
-        self.asleep = if now == self.latest { self.asleep + waited } else { Duration::ZERO };
+        self.asleep = if now == self.latest {
+            self.asleep + waited
+        } else {
+            Duration::ZERO
+        };
         self.latest = now;
         now.saturating_sub(self.started).max(self.asleep) > self.limit
     }
@@ -44,8 +54,15 @@ impl Watchdog {
 
 /// User and system time are the 12th and 13th fields after the program's name, which may hold anything.
 fn cpu_ticks(stat: &str) -> u32 {
-    let fields = stat.rsplit_once(") ").map_or("", |(_, fields)| fields).split(' ');
-    fields.skip(11).take(2).filter_map(|ticks| ticks.parse::<u32>().ok()).sum()
+    let fields = stat
+        .rsplit_once(") ")
+        .map_or("", |(_, fields)| fields)
+        .split(' ');
+    fields
+        .skip(11)
+        .take(2)
+        .filter_map(|ticks| ticks.parse::<u32>().ok())
+        .sum()
 }
 
 #[cfg(test)]
@@ -54,7 +71,10 @@ mod tests {
 
     #[test]
     fn a_programs_name_does_not_shift_the_fields() {
-        assert_eq!(cpu_ticks("42 (a) b c) R 1 42 42 0 -1 4194304 90 0 0 0 300 25 7 7 20 0"), 325);
+        assert_eq!(
+            cpu_ticks("42 (a) b c) R 1 42 42 0 -1 4194304 90 0 0 0 300 25 7 7 20 0"),
+            325
+        );
     }
 
     #[test]

@@ -39,12 +39,20 @@ impl Change {
 
     /// How large it is, as a fraction. Growth from zero is the largest.
     pub fn size(&self) -> f64 {
-        if self.before == 0 && self.after != 0 { f64::INFINITY } else { self.relative().abs() }
+        if self.before == 0 && self.after != 0 {
+            f64::INFINITY
+        } else {
+            self.relative().abs()
+        }
     }
 
     /// The difference as a fraction. From zero it has none, and counts as 0.
     pub fn relative(&self) -> f64 {
-        if self.before == 0 { 0.0 } else { self.difference() / self.before as f64 }
+        if self.before == 0 {
+            0.0
+        } else {
+            self.difference() / self.before as f64
+        }
     }
 }
 
@@ -54,7 +62,12 @@ pub(crate) struct Totals(pub u128, pub u128);
 
 impl FromIterator<Change> for Totals {
     fn from_iter<Changes: IntoIterator<Item = Change>>(changes: Changes) -> Self {
-        let add = |sum: Self, change: Change| Self(sum.0 + u128::from(change.before), sum.1 + u128::from(change.after));
+        let add = |sum: Self, change: Change| {
+            Self(
+                sum.0 + u128::from(change.before),
+                sum.1 + u128::from(change.after),
+            )
+        };
         changes.into_iter().fold(Self::default(), add)
     }
 }
@@ -101,39 +114,88 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// Fails, with the reason, if the options name a counter that one of the files lacks, or if they share none.
-    pub fn new(before: &'a Results, after: &'a Results, options: &'a Options) -> Result<Self, String> {
-        let mut counters: Vec<_> = options.measurements.iter().map(|name| long_name(name)).collect();
-        let in_both = |name: &&str| [before, after].iter().all(|results| results.columns.contains_key(*name));
+    pub fn new(
+        before: &'a Results,
+        after: &'a Results,
+        options: &'a Options,
+    ) -> Result<Self, String> {
+        let mut counters: Vec<_> = options
+            .measurements
+            .iter()
+            .map(|name| long_name(name))
+            .collect();
+        let in_both = |name: &&str| {
+            [before, after]
+                .iter()
+                .all(|results| results.columns.contains_key(*name))
+        };
         if let Some(unknown) = counters.iter().find(|name| !in_both(name)) {
-            let known: Vec<_> = before.columns.keys().map(String::as_str).filter(in_both).collect();
-            return Err(format!("there is no counter `{unknown}` in both files; there are: {}", known.join(", ")));
+            let known: Vec<_> = before
+                .columns
+                .keys()
+                .map(String::as_str)
+                .filter(in_both)
+                .collect();
+            return Err(format!(
+                "there is no counter `{unknown}` in both files; there are: {}",
+                known.join(", ")
+            ));
         }
         if counters.is_empty() {
-            let of_first = before.columns.iter().filter(|(_, column)| column.get(0).is_some());
-            counters = of_first.map(|(name, _)| name.as_str()).filter(in_both).collect();
+            let of_first = before
+                .columns
+                .iter()
+                .filter(|(_, column)| column.get(0).is_some());
+            counters = of_first
+                .map(|(name, _)| name.as_str())
+                .filter(in_both)
+                .collect();
         }
         if counters.is_empty() && !before.shaders.is_empty() && !after.shaders.is_empty() {
             return Err("the two files have no counter in common".to_owned());
         }
         counters.retain(|&name| name != SCHEDULED);
 
-        let pair = |(before, key)| Some(Pair { before, after: after.shaders.get_index_of(key)? });
+        let pair = |(before, key)| {
+            Some(Pair {
+                before,
+                after: after.shaders.get_index_of(key)?,
+            })
+        };
         let shared: Vec<_> = before.shaders.iter().enumerate().filter_map(pair).collect();
-        let mut comparison = Self { before, after, options, unrolled: Vec::new(), shared, counters };
-        let loops_differ = |&pair: &Pair| comparison.change("loops", pair).is_some_and(|it| it.before != it.after);
-        comparison.unrolled =
-            comparison.shared.iter().map(|pair| !options.ignore_loops && loops_differ(pair)).collect();
+        let mut comparison = Self {
+            before,
+            after,
+            options,
+            unrolled: Vec::new(),
+            shared,
+            counters,
+        };
+        let loops_differ = |&pair: &Pair| {
+            comparison
+                .change("loops", pair)
+                .is_some_and(|it| it.before != it.after)
+        };
+        comparison.unrolled = comparison
+            .shared
+            .iter()
+            .map(|pair| !options.ignore_loops && loops_differ(pair))
+            .collect();
         Ok(comparison)
     }
 
     /// The shaders that have simulated cycles on one side only. A zero there says that the shader did not run or did
     /// not end, so they count for no simulated counter.
     pub fn ran_on_one_side(&self) -> impl Iterator<Item = &'a Key> {
-        self.shared.iter().filter(|&&pair| self.has_one_run(pair)).map(|&pair| self.key(pair))
+        self.shared
+            .iter()
+            .filter(|&&pair| self.has_one_run(pair))
+            .map(|&pair| self.key(pair))
     }
 
     fn has_one_run(&self, pair: Pair) -> bool {
-        self.change(CYCLES, pair).is_some_and(|cycles| (cycles.before == 0) != (cycles.after == 0))
+        self.change(CYCLES, pair)
+            .is_some_and(|cycles| (cycles.before == 0) != (cycles.after == 0))
     }
 
     /// The simulated counters are the last on a line, and the cycles are the first of them.
@@ -146,14 +208,21 @@ impl<'a> Comparison<'a> {
     /// and how many there are. The estimate is instructions plus `sstall` and `systall`.
     pub fn estimate_disagreements(&self) -> (usize, usize) {
         let agrees = |simulated: Change| {
-            let parts = ["instructions", "sstall", "systall"].map(|counter| self.change(counter, simulated.pair));
-            let estimated: f64 = parts.into_iter().map(|part| Some(part?.difference())).sum::<Option<_>>()?;
+            let parts = ["instructions", "sstall", "systall"]
+                .map(|counter| self.change(counter, simulated.pair));
+            let estimated: f64 = parts
+                .into_iter()
+                .map(|part| Some(part?.difference()))
+                .sum::<Option<_>>()?;
             let product = estimated * simulated.difference();
-            (product != 0.0 && simulated.before != 0 && simulated.after != 0).then_some(product > 0.0)
+            (product != 0.0 && simulated.before != 0 && simulated.after != 0)
+                .then_some(product > 0.0)
         };
         self.compared(CYCLES)
             .filter_map(agrees)
-            .fold((0, 0), |(against, all), agrees| (against + usize::from(!agrees), all + 1))
+            .fold((0, 0), |(against, all), agrees| {
+                (against + usize::from(!agrees), all + 1)
+            })
     }
 
     pub(crate) fn key(&self, pair: Pair) -> &'a Key {
@@ -161,25 +230,47 @@ impl<'a> Comparison<'a> {
     }
 
     pub(crate) fn change(&self, counter: &str, pair: Pair) -> Option<Change> {
-        change(self.before.columns.get(counter)?, self.after.columns.get(counter)?, pair)
+        change(
+            self.before.columns.get(counter)?,
+            self.after.columns.get(counter)?,
+            pair,
+        )
     }
 
     /// The counter of every shader that counts for it, changed or not.
     pub(crate) fn compared(&self, counter: &str) -> impl Iterator<Item = Change> + use<'_> {
-        let columns = self.before.columns.get(counter).zip(self.after.columns.get(counter));
+        let columns = self
+            .before
+            .columns
+            .get(counter)
+            .zip(self.after.columns.get(counter));
         let counts_unrolled = counter == "loops";
-        let pairs = self.shared.iter().zip(&self.unrolled).filter(move |&(_, &unrolled)| counts_unrolled || !unrolled);
+        let pairs = self
+            .shared
+            .iter()
+            .zip(&self.unrolled)
+            .filter(move |&(_, &unrolled)| counts_unrolled || !unrolled);
         let is_simulated = self.is_simulated(counter);
         let pairs = pairs.filter(move |&(&pair, _)| !is_simulated || !self.has_one_run(pair));
-        pairs.filter_map(move |(&pair, _)| columns.and_then(|(before, after)| change(before, after, pair)))
+        pairs.filter_map(move |(&pair, _)| {
+            columns.and_then(|(before, after)| change(before, after, pair))
+        })
     }
 
     /// One at a time, since each can be as large as the files.
     pub(crate) fn measures(&self) -> impl Iterator<Item = Measure<'a>> {
         self.counters.iter().map(|&name| {
-            let changes = self.compared(name).filter(|change| change.before != change.after);
-            let (hurt, helped) = changes.partition(|change| (change.after > change.before) != higher_is_better(name));
-            Measure { name, totals: self.compared(name).collect(), helped, hurt }
+            let changes = self
+                .compared(name)
+                .filter(|change| change.before != change.after);
+            let (hurt, helped) = changes
+                .partition(|change| (change.after > change.before) != higher_is_better(name));
+            Measure {
+                name,
+                totals: self.compared(name).collect(),
+                helped,
+                hurt,
+            }
         })
     }
 
@@ -189,13 +280,21 @@ impl<'a> Comparison<'a> {
         for change in self.counters.iter().flat_map(|name| self.compared(name)) {
             is_affected[change.pair.before] |= change.before != change.after;
         }
-        self.shared.iter().copied().filter(|pair| is_affected[pair.before]).collect()
+        self.shared
+            .iter()
+            .copied()
+            .filter(|pair| is_affected[pair.before])
+            .collect()
     }
 
     /// The shaders that only the first file has, and those that only the second has, each in order of name.
     pub(crate) fn lost_and_gained(&self) -> [Vec<String>; 2] {
         [(self.before, self.after), (self.after, self.before)].map(|(one, other)| {
-            let mut names: Vec<_> = one.shaders.difference(&other.shaders).map(Key::to_string).collect();
+            let mut names: Vec<_> = one
+                .shaders
+                .difference(&other.shaders)
+                .map(Key::to_string)
+                .collect();
             names.sort();
             names
         })
@@ -203,5 +302,9 @@ impl<'a> Comparison<'a> {
 }
 
 fn change(before: &Column, after: &Column, pair: Pair) -> Option<Change> {
-    Some(Change { pair, before: before.get(pair.before)?, after: after.get(pair.after)? })
+    Some(Change {
+        pair,
+        before: before.get(pair.before)?,
+        after: after.get(pair.after)?,
+    })
 }

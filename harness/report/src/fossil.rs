@@ -18,7 +18,11 @@ impl fmt::Display for Fossil<'_> {
         }
         let (affected, shared) = (comparison.affected(), comparison.shared.len());
         let share = 100.0 * affected.len() as f64 / shared.max(1) as f64;
-        writeln!(f, "\nTotals from {} ({share:.2}% of {shared}) affected shaders:", affected.len())?;
+        writeln!(
+            f,
+            "\nTotals from {} ({share:.2}% of {shared}) affected shaders:",
+            affected.len()
+        )?;
         for name in &comparison.counters {
             let mut affected = affected.iter().peekable();
             let is_affected = |change: &Change| {
@@ -34,17 +38,34 @@ impl fmt::Display for Fossil<'_> {
     }
 }
 
-fn line(f: &mut fmt::Formatter, counter: &str, changes: impl Iterator<Item = Change>) -> fmt::Result {
+fn line(
+    f: &mut fmt::Formatter,
+    counter: &str,
+    changes: impl Iterator<Item = Change>,
+) -> fmt::Result {
     let (mut fell, mut rose) = (0.0, 0.0);
-    let split =
-        |change: &Change| *(if change.after < change.before { &mut fell } else { &mut rose }) += change.difference();
+    let split = |change: &Change| {
+        *(if change.after < change.before {
+            &mut fell
+        } else {
+            &mut rose
+        }) += change.difference()
+    };
     let totals: Totals = changes.inspect(split).collect();
     if fell == 0.0 && rose == 0.0 {
         return Ok(());
     }
-    write!(f, "{}: {} -> {} ({})", title(counter), totals.0, totals.1, Step::from(totals).signed_percent())?;
+    write!(
+        f,
+        "{}: {} -> {} ({})",
+        title(counter),
+        totals.0,
+        totals.1,
+        Step::from(totals).signed_percent()
+    )?;
     if fell != 0.0 && rose != 0.0 {
-        let [fell, rose] = [fell, rose].map(|part| Step(totals.0 as f64, totals.0 as f64 + part).signed_percent());
+        let [fell, rose] =
+            [fell, rose].map(|part| Step(totals.0 as f64, totals.0 as f64 + part).signed_percent());
         write!(f, "; split: {fell}, {rose}")?;
     }
     writeln!(f)

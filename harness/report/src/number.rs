@@ -9,7 +9,11 @@ pub(crate) struct Percent(pub f64);
 
 impl fmt::Display for Percent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0 != 0.0 && self.0.abs() < 0.0001 { f.write_str("<.01%") } else { write!(f, "{:.2}%", self.0 * 100.0) }
+        if self.0 != 0.0 && self.0.abs() < 0.0001 {
+            f.write_str("<.01%")
+        } else {
+            write!(f, "{:.2}%", self.0 * 100.0)
+        }
     }
 }
 
@@ -19,7 +23,14 @@ pub(crate) struct Step(pub f64, pub f64);
 impl Step {
     /// `-25.00%`, always with its sign. Growth from zero is `+inf%`.
     pub fn signed_percent(&self) -> String {
-        format!("{:+.2}%", if self.0 == self.1 { 0.0 } else { (self.1 - self.0) / self.0 * 100.0 })
+        format!(
+            "{:+.2}%",
+            if self.0 == self.1 {
+                0.0
+            } else {
+                (self.1 - self.0) / self.0 * 100.0
+            }
+        )
     }
 }
 
@@ -39,8 +50,16 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(before, after) = *self;
         for (value, rest) in [(before, " -> "), (after, "")] {
-            if value.fract() < 0.01 { write!(f, "{}{rest}", value as u64) } else { write!(f, "{value:.2}{rest}") }?;
+            if value.fract() < 0.01 {
+                write!(f, "{}{rest}", value as u64)
+            } else {
+                write!(f, "{value:.2}{rest}")
+            }?;
         }
-        if before != 0.0 && after != 0.0 { write!(f, " ({})", Percent(after / before - 1.0)) } else { Ok(()) }
+        if before != 0.0 && after != 0.0 {
+            write!(f, " ({})", Percent(after / before - 1.0))
+        } else {
+            Ok(())
+        }
     }
 }

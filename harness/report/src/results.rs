@@ -62,11 +62,14 @@ impl Results {
     pub fn read(mut file: impl BufRead, only_stage: Option<&str>) -> io::Result<Self> {
         let (mut results, mut bytes) = (Self::default(), Vec::new());
         while file.read_until(b'\n', &mut bytes)? > 0 {
-            let text = str::from_utf8(&bytes).map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
+            let text = str::from_utf8(&bytes)
+                .map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
             let text = text.trim_end_matches(['\n', '\r']);
             if let Some(seconds) = thread_seconds(text) {
                 results.seconds += seconds;
-            } else if let Some(line) = Line::parse(text).filter(|it| only_stage.is_none_or(|only| only == it.stage)) {
+            } else if let Some(line) =
+                Line::parse(text).filter(|it| only_stage.is_none_or(|only| only == it.stage))
+            {
                 results.add(&line);
             }
             bytes.clear();
@@ -78,13 +81,25 @@ impl Results {
     /// precedes its last word is something else, such as a time stamp, and only that word is kept, as by `report.py`.
     pub fn drop_differing_prefixes(mut sides: [&mut Self; 2]) {
         let last_word = |key: &Key| Key {
-            name: key.name.rsplit(char::is_whitespace).next().unwrap_or_default().into(),
+            name: key
+                .name
+                .rsplit(char::is_whitespace)
+                .next()
+                .unwrap_or_default()
+                .into(),
             stage: key.stage.clone(),
         };
         let has_blank = |key: &&Key| key.name.contains(char::is_whitespace);
         let [before, after] = &sides;
-        let is_shared = before.shaders.iter().filter(has_blank).any(|key| after.shaders.contains(key));
-        for side in sides.iter_mut().filter(|side| !is_shared && side.shaders.iter().any(|key| has_blank(&key))) {
+        let is_shared = before
+            .shaders
+            .iter()
+            .filter(has_blank)
+            .any(|key| after.shaders.contains(key));
+        for side in sides
+            .iter_mut()
+            .filter(|side| !is_shared && side.shaders.iter().any(|key| has_blank(&key)))
+        {
             let shortened: IndexSet<_> = side.shaders.iter().map(last_word).collect();
             if shortened.len() == side.shaders.len() {
                 side.shaders = shortened;
@@ -98,22 +113,43 @@ impl Results {
     }
 
     fn add(&mut self, line: &Line) {
-        let (row, is_new) = self.shaders.insert_full(Key { name: line.name.into(), stage: line.stage.into() });
+        let (row, is_new) = self.shaders.insert_full(Key {
+            name: line.name.into(),
+            stage: line.stage.into(),
+        });
         if !is_new {
-            self.columns.values_mut().for_each(|column| column.set(row, ABSENT));
+            self.columns
+                .values_mut()
+                .for_each(|column| column.set(row, ABSENT));
         }
-        let rest = if line.name_first { line.counters } else { self.add_usual_counters(row, line.counters) };
+        let rest = if line.name_first {
+            line.counters
+        } else {
+            self.add_usual_counters(row, line.counters)
+        };
         let mut set = |name: &str, value: &str| {
-            let Some(value) = value.parse().ok().filter(|_| value.bytes().all(|byte| byte.is_ascii_digit())) else {
+            let Some(value) = value
+                .parse()
+                .ok()
+                .filter(|_| value.bytes().all(|byte| byte.is_ascii_digit()))
+            else {
                 return;
             };
             if let Some(column) = self.columns.get_mut(name) {
                 column.set(row, value);
             } else if self.columns.len() < MOST_COLUMNS {
-                self.columns.entry(name.to_owned()).or_default().set(row, value);
+                self.columns
+                    .entry(name.to_owned())
+                    .or_default()
+                    .set(row, value);
             }
         };
-        for (name, value) in (Line { counters: rest, ..*line }).counters() {
+        for (name, value) in (Line {
+            counters: rest,
+            ..*line
+        })
+        .counters()
+        {
             match (name, value.split_once(':')) {
                 ("spills:fills", Some((spills, fills))) => {
                     set("spills", spills);
@@ -127,10 +163,19 @@ impl Results {
     /// Lines nearly always have their counters in one order. This takes those that do, quickly, and returns the rest.
     fn add_usual_counters<'a>(&mut self, row: usize, mut counters: &'a str) -> &'a str {
         for (name, column) in &mut self.columns {
-            let (digits, rest) = counters.split_at(counters.bytes().take_while(u8::is_ascii_digit).count());
-            let spelling = if name == long_name("inst") { "inst" } else { name };
-            let rest = rest.strip_prefix(' ').and_then(|rest| rest.strip_prefix(spelling)?.strip_prefix(", "));
-            let Some((value, rest)) = digits.parse().ok().zip(rest) else { break };
+            let (digits, rest) =
+                counters.split_at(counters.bytes().take_while(u8::is_ascii_digit).count());
+            let spelling = if name == long_name("inst") {
+                "inst"
+            } else {
+                name
+            };
+            let rest = rest
+                .strip_prefix(' ')
+                .and_then(|rest| rest.strip_prefix(spelling)?.strip_prefix(", "));
+            let Some((value, rest)) = digits.parse().ok().zip(rest) else {
+                break;
+            };
             column.set(row, value);
             counters = rest;
         }
@@ -140,15 +185,26 @@ impl Results {
 
 /// The name under which a counter is reported.
 pub(crate) fn long_name(counter: &str) -> &str {
-    if counter == "inst" { "instructions" } else { counter }
+    if counter == "inst" {
+        "instructions"
+    } else {
+        counter
+    }
 }
 
 /// Reads `Thread N took S seconds`.
 fn thread_seconds(text: &str) -> Option<f64> {
     // `contains` is many times quicker than `split_once`, and nearly every line ends here.
-    let mut words = text.contains("Thread ").then(|| text.split_once("Thread "))??.1.split(' ');
+    let mut words = text
+        .contains("Thread ")
+        .then(|| text.split_once("Thread "))??
+        .1
+        .split(' ');
     let (_, took, seconds, unit) = (words.next()?, words.next()?, words.next()?, words.next()?);
-    seconds.parse().ok().filter(|_| took == "took" && unit.starts_with("seconds"))
+    seconds
+        .parse()
+        .ok()
+        .filter(|_| took == "took" && unit.starts_with("seconds"))
 }
 
 /// `NAME - STAGE shader: N counter, ...`, or nouveau's `NAME - type: STAGE, counter: N, ...`.
@@ -162,28 +218,51 @@ struct Line<'a> {
 
 impl<'a> Line<'a> {
     fn parse(text: &'a str) -> Option<Self> {
-        let at_colon = |(at, _)| Some((text[..at].strip_suffix(" shader")?, text[at..].strip_prefix(": ")?));
+        let at_colon = |(at, _)| {
+            Some((
+                text[..at].strip_suffix(" shader")?,
+                text[at..].strip_prefix(": ")?,
+            ))
+        };
         if let Some((start, counters)) = text.rmatch_indices(':').find_map(at_colon) {
             let (name, stage) = start.rsplit_once(" - ")?;
-            return Some(Self { name: name.trim(), stage, counters, name_first: false })
-                .filter(|line| !line.name.is_empty());
+            return Some(Self {
+                name: name.trim(),
+                stage,
+                counters,
+                name_first: false,
+            })
+            .filter(|line| !line.name.is_empty());
         }
-        let (name, rest) = text.split_once(" - type: ").filter(|(name, _)| !name.trim().is_empty())?;
+        let (name, rest) = text
+            .split_once(" - type: ")
+            .filter(|(name, _)| !name.trim().is_empty())?;
         let (stage, counters) = rest.split_once(", ")?;
-        let numbered = stage.parse().ok().and_then(|number: usize| NUMBERED_STAGES.get(number));
-        Some(Self { name: name.trim(), stage: numbered.unwrap_or(&stage), counters, name_first: true })
+        let numbered = stage
+            .parse()
+            .ok()
+            .and_then(|number: usize| NUMBERED_STAGES.get(number));
+        Some(Self {
+            name: name.trim(),
+            stage: numbered.unwrap_or(&stage),
+            counters,
+            name_first: true,
+        })
     }
 
     fn counters(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.counters.split(',').map(str::trim_ascii_start).filter_map(|counter| {
-            if self.name_first {
-                return counter.split_once(": ");
-            }
-            match counter.split_once(' ')? {
-                (SCHEDULED, _) => Some((SCHEDULED, "1")),
-                (value, name) => (!name.contains(' ')).then_some((name, value)),
-            }
-        })
+        self.counters
+            .split(',')
+            .map(str::trim_ascii_start)
+            .filter_map(|counter| {
+                if self.name_first {
+                    return counter.split_once(": ");
+                }
+                match counter.split_once(' ')? {
+                    (SCHEDULED, _) => Some((SCHEDULED, "1")),
+                    (value, name) => (!name.contains(' ')).then_some((name, value)),
+                }
+            })
     }
 }
 
@@ -199,9 +278,23 @@ mod tests {
             a - FRAG shader: 5 inst, 2:3 spills:fills\n\
             Thread 0 took 1.25 seconds and compiled 3 shaders";
         let results = Results::read(text.as_bytes(), None).unwrap();
-        assert_eq!(results.shaders.iter().map(Key::to_string).collect::<Vec<_>>(), ["a FRAG", "b FS"]);
-        assert_eq!(results.columns.keys().collect::<Vec<_>>(), ["instructions", "nops", "gpr", "spills", "fills"]);
-        let first = ["instructions", "nops", "fills"].map(|counter| results.columns[counter].get(0));
-        assert_eq!((first, results.columns["gpr"].get(1), results.seconds), ([Some(5), None, Some(3)], Some(2), 1.25));
+        assert_eq!(
+            results
+                .shaders
+                .iter()
+                .map(Key::to_string)
+                .collect::<Vec<_>>(),
+            ["a FRAG", "b FS"]
+        );
+        assert_eq!(
+            results.columns.keys().collect::<Vec<_>>(),
+            ["instructions", "nops", "gpr", "spills", "fills"]
+        );
+        let first =
+            ["instructions", "nops", "fills"].map(|counter| results.columns[counter].get(0));
+        assert_eq!(
+            (first, results.columns["gpr"].get(1), results.seconds),
+            ([Some(5), None, Some(3)], Some(2), 1.25)
+        );
     }
 }

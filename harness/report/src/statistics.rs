@@ -17,8 +17,16 @@ impl Spread {
         let mut sizes: Vec<f64> = values.map(f64::abs).collect();
         sizes.sort_unstable_by(f64::total_cmp);
         let (min, max, count) = (*sizes.first()?, *sizes.last()?, sizes.len());
-        let (mean, median) = (mean(sizes.iter().copied()), sizes[(count - 1) / 2].midpoint(sizes[count / 2]));
-        Some(Self { min, max, mean, median })
+        let (mean, median) = (
+            mean(sizes.iter().copied()),
+            sizes[(count - 1) / 2].midpoint(sizes[count / 2]),
+        );
+        Some(Self {
+            min,
+            max,
+            mean,
+            median,
+        })
     }
 }
 
@@ -39,7 +47,10 @@ impl Interval {
         let (middle, freedom) = (mean(values.clone()), values.clone().count() as f64 - 1.0);
         let standard_error = (mean(values.map(|value| (value - middle).powi(2))) / freedom).sqrt();
         let reach = standard_error * students_t(freedom)?;
-        Some(Self { low: middle - reach, high: middle + reach })
+        Some(Self {
+            low: middle - reach,
+            high: middle + reach,
+        })
     }
 
     fn includes_zero(self) -> bool {
@@ -82,7 +93,8 @@ impl Confidence {
         if !measure.has_statistics() || measure.changes().count() < FEWEST_CHANGES {
             return None;
         }
-        let interval = |of: fn(&Change) -> f64| Interval::of(measure.changes().map(move |change| of(&change)));
+        let interval =
+            |of: fn(&Change) -> f64| Interval::of(measure.changes().map(move |change| of(&change)));
         let (absolute, relative) = (interval(Change::difference)?, interval(Change::relative)?);
         let fell = absolute.low < 0.0;
         let verdict = if absolute.includes_zero() {
@@ -90,13 +102,19 @@ impl Confidence {
         } else if relative.includes_zero() {
             Verdict::Inconclusive("%-change mean confidence interval includes 0")
         } else if fell != (relative.low < 0.0) {
-            Verdict::Inconclusive("value mean confidence interval and %-change mean confidence interval disagree")
+            Verdict::Inconclusive(
+                "value mean confidence interval and %-change mean confidence interval disagree",
+            )
         } else if fell != higher_is_better(measure.name) {
             Verdict::Helped
         } else {
             Verdict::Hurt
         };
-        Some(Self { absolute, relative, verdict })
+        Some(Self {
+            absolute,
+            relative,
+            verdict,
+        })
     }
 }
 
@@ -107,12 +125,21 @@ mod tests {
     #[test]
     fn intervals_agree_with_the_tables_of_students_t() {
         // Each sample has a standard error of 1, so the interval reaches t to either side.
-        for (count, t) in
-            [(4, 3.182_446), (30, 2.045_230), (1000, 1.962_341), (1002, 1.962_337), (1_000_000, 1.959_966)]
-        {
+        for (count, t) in [
+            (4, 3.182_446),
+            (30, 2.045_230),
+            (1000, 1.962_341),
+            (1002, 1.962_337),
+            (1_000_000, 1.959_966),
+        ] {
             let size = f64::from(count - 1).sqrt();
-            let interval = Interval::of((0..count).map(|index| if index % 2 == 0 { size } else { -size })).unwrap();
-            assert!((interval.high - t).abs() < 1e-5 && (interval.low + t).abs() < 1e-5, "{count}: {interval:?}");
+            let interval =
+                Interval::of((0..count).map(|index| if index % 2 == 0 { size } else { -size }))
+                    .unwrap();
+            assert!(
+                (interval.high - t).abs() < 1e-5 && (interval.low + t).abs() < 1e-5,
+                "{count}: {interval:?}"
+            );
         }
     }
 }

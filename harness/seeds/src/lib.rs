@@ -31,9 +31,15 @@ const SCRAPS: [&[u8]; 14] = [
 /// Runs a property on `count` seeds, and on more until it has used the CPU time that `SHADERSIM_TEST_SECONDS` gives.
 /// `SHADERSIM_TEST_SEED` makes it run that seed alone. Returns the number of seeds.
 pub fn for_each_seed(count: u64, mut property: impl FnMut(&mut ChaCha8Rng)) -> u64 {
-    let number = |name| env::var(name).ok().map(|text| text.parse().expect("a whole number"));
+    let number = |name| {
+        env::var(name)
+            .ok()
+            .map(|text| text.parse().expect("a whole number"))
+    };
     let mut run = |seed| {
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| property(&mut ChaCha8Rng::seed_from_u64(seed))));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            property(&mut ChaCha8Rng::seed_from_u64(seed))
+        }));
         assert!(outcome.is_ok(), "seed {seed} fails");
     };
     if let Some(seed) = number("SHADERSIM_TEST_SEED") {
@@ -41,13 +47,19 @@ pub fn for_each_seed(count: u64, mut property: impl FnMut(&mut ChaCha8Rng)) -> u
         return 1;
     }
     (0..count).for_each(&mut run);
-    let Some(seconds) = number("SHADERSIM_TEST_SECONDS") else { return count };
+    let Some(seconds) = number("SHADERSIM_TEST_SECONDS") else {
+        return count;
+    };
     let (mut now, mut seed) = (cpu_time(), count);
     let end = now + Duration::from_secs(seconds);
     while now < end {
         run(seed);
         let started = std::mem::replace(&mut now, cpu_time());
-        assert!(now - started < PATIENCE, "seed {seed} takes {:?}", now - started);
+        assert!(
+            now - started < PATIENCE,
+            "seed {seed} takes {:?}",
+            now - started
+        );
         seed += 1;
     }
     println!("{seed} seeds");
@@ -68,10 +80,21 @@ pub fn damaged(random: &mut ChaCha8Rng, samples: &[Vec<u8>]) -> Vec<u8> {
         let (other, at) = (any_sample(random), random.random_range(0..=bytes.len()));
         let piece = &other[random.random_range(0..other.len())..];
         let piece = &piece[..piece.len().min(random.random_range(0..60))];
-        let insertion = if random.random() { piece } else { SCRAPS[random.random_range(0..SCRAPS.len())] };
+        let insertion = if random.random() {
+            piece
+        } else {
+            SCRAPS[random.random_range(0..SCRAPS.len())]
+        };
         // A binary format stays in step only if its length does.
-        let replaced = if random.random_ratio(1, 3) { insertion.len() } else { random.random_range(0..4) };
-        bytes.splice(at..bytes.len().min(at + replaced), insertion.iter().copied());
+        let replaced = if random.random_ratio(1, 3) {
+            insertion.len()
+        } else {
+            random.random_range(0..4)
+        };
+        bytes.splice(
+            at..bytes.len().min(at + replaced),
+            insertion.iter().copied(),
+        );
     }
     bytes
 }

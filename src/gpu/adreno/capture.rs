@@ -46,12 +46,17 @@ struct Section<'a> {
 impl Section<'_> {
     fn word(&self, index: usize) -> Result<u32, InputError> {
         let bytes = self.payload.get(4 * index..4 * index + 4);
-        bytes.map(LittleEndian::read_u32).ok_or_else(|| self.error("this section is too short for its type"))
+        bytes
+            .map(LittleEndian::read_u32)
+            .ok_or_else(|| self.error("this section is too short for its type"))
     }
 
     /// An address and a length. Old captures leave out the upper half of the address.
     fn place(&self) -> Result<(u64, u64), InputError> {
-        Ok((u64::from(self.word(2).unwrap_or(0)) << 32 | u64::from(self.word(0)?), self.word(1)?.into()))
+        Ok((
+            u64::from(self.word(2).unwrap_or(0)) << 32 | u64::from(self.word(0)?),
+            self.word(1)?.into(),
+        ))
     }
 
     fn error(&self, message: &str) -> InputError {
@@ -66,25 +71,54 @@ fn sections(file: &[u8]) -> impl Iterator<Item = Result<Section<'_>, InputError>
         while let Some(after) = rest.strip_prefix(&FILLER) {
             rest = after;
         }
-        let (offset, section) =
-            (file.len() - rest.len(), Some(std::mem::take(&mut rest)).filter(|rest| !rest.is_empty())?);
-        let cut_off = || Some(Err(InputError::at_byte(offset, "the capture is cut off within this section")));
-        let Some((header, body)) = section.split_at_checked(HEADER_SIZE) else { return cut_off() };
-        let (kind, size) = (LittleEndian::read_u32(header), LittleEndian::read_u32(&header[4..]));
+        let (offset, section) = (
+            file.len() - rest.len(),
+            Some(std::mem::take(&mut rest)).filter(|rest| !rest.is_empty())?,
+        );
+        let cut_off = || {
+            Some(Err(InputError::at_byte(
+                offset,
+                "the capture is cut off within this section",
+            )))
+        };
+        let Some((header, body)) = section.split_at_checked(HEADER_SIZE) else {
+            return cut_off();
+        };
+        let (kind, size) = (
+            LittleEndian::read_u32(header),
+            LittleEndian::read_u32(&header[4..]),
+        );
         if !(1..=LAST_TYPE).contains(&kind) {
-            return Some(Err(InputError::at_byte(offset, format!("{kind:#x} is no type of section"))));
+            return Some(Err(InputError::at_byte(
+                offset,
+                format!("{kind:#x} is no type of section"),
+            )));
         }
-        let Some((payload, after)) = body.split_at_checked(size as usize) else { return cut_off() };
+        let Some((payload, after)) = body.split_at_checked(size as usize) else {
+            return cut_off();
+        };
         rest = after;
-        Some(Ok(Section { offset, kind, payload }))
+        Some(Ok(Section {
+            offset,
+            kind,
+            payload,
+        }))
     })
 }
 
 /// Whether a file begins as a capture does: it names a GPU within its first few sections.
 pub fn is_capture(file: &[u8]) -> bool {
     const LEADING_SECTIONS: usize = 32;
-    let names_gpu = |section: Section| matches!((section.kind, section.payload.len()), (GPU_ID, 4) | (CHIP_ID, 8));
-    sections(file).take(LEADING_SECTIONS).flatten().any(names_gpu)
+    let names_gpu = |section: Section| {
+        matches!(
+            (section.kind, section.payload.len()),
+            (GPU_ID, 4) | (CHIP_ID, 8)
+        )
+    };
+    sections(file)
+        .take(LEADING_SECTIONS)
+        .flatten()
+        .any(names_gpu)
 }
 
 /// The buffers of one submit, by address.
@@ -93,9 +127,17 @@ struct Buffers<'a>(BTreeMap<u64, &'a [u8]>);
 
 impl Source for Buffers<'_> {
     fn bytes(&self, address: u64, size: usize) -> Result<&[u8], Fault> {
-        let (start, contents) = self.0.range(..=address).next_back().ok_or(Fault::OutOfBounds { address, size })?;
-        let from_address = usize::try_from(address - start).ok().and_then(|offset| contents.get(offset..));
-        from_address.and_then(|bytes| bytes.get(..size)).ok_or(Fault::OutOfBounds { address, size })
+        let (start, contents) = self
+            .0
+            .range(..=address)
+            .next_back()
+            .ok_or(Fault::OutOfBounds { address, size })?;
+        let from_address = usize::try_from(address - start)
+            .ok()
+            .and_then(|offset| contents.get(offset..));
+        from_address
+            .and_then(|bytes| bytes.get(..size))
+            .ok_or(Fault::OutOfBounds { address, size })
     }
 }
 
@@ -123,14 +165,25 @@ impl Capture {
                     address = Some(section.place()?.0);
                 }
                 BUFFER_CONTENTS => {
-                    let address = address.ok_or_else(|| section.error("these contents follow no buffer's address"))?;
+                    let address = address.ok_or_else(|| {
+                        section.error("these contents follow no buffer's address")
+                    })?;
                     buffers.0.insert(address, section.payload);
                 }
                 STREAM_ADDRESS => {
                     let (address, words) = section.place()?;
-                    let scan = scanner.scan(&buffers, Buffer { address, size: 4 * words });
-                    self.shaders.extend(scan.shaders.into_iter().map(|shader| (streams, shader)));
-                    scan.skipped.into_iter().for_each(|fault| self.pass_over(&fault));
+                    let scan = scanner.scan(
+                        &buffers,
+                        Buffer {
+                            address,
+                            size: 4 * words,
+                        },
+                    );
+                    self.shaders
+                        .extend(scan.shaders.into_iter().map(|shader| (streams, shader)));
+                    scan.skipped
+                        .into_iter()
+                        .for_each(|fault| self.pass_over(&fault));
                     (streams, is_submitted) = (streams + 1, true);
                 }
                 _ => {}
@@ -141,7 +194,9 @@ impl Capture {
 
     fn pass_over(&mut self, fault: &Fault) {
         let reason = Unsupported(match fault {
-            Fault::OutOfBounds { .. } => "commands or shaders in a buffer whose contents the capture lacks".into(),
+            Fault::OutOfBounds { .. } => {
+                "commands or shaders in a buffer whose contents the capture lacks".into()
+            }
             other => other.to_string(),
         });
         if !self.passed_over.contains(&reason) {
@@ -152,15 +207,24 @@ impl Capture {
 
 /// The first GPU that the file names. New kernels give 0 as the GPU id.
 fn profile_of(file: &[u8]) -> Result<&'static Profile, Unsupported> {
-    let mut names = sections(file).flatten().filter_map(|section| match (section.kind, section.word(0).ok()?) {
-        (GPU_ID, id @ 1..) => Some((Profile::by_gpu_id(id), format!("a{id}"))),
-        (CHIP_ID, id) => Some((Profile::by_chip_id(id.into()), format!("the chip {id:#010x}"))),
-        _ => None,
+    let mut names = sections(file).flatten().filter_map(|section| {
+        match (section.kind, section.word(0).ok()?) {
+            (GPU_ID, id @ 1..) => Some((Profile::by_gpu_id(id), format!("a{id}"))),
+            (CHIP_ID, id) => Some((
+                Profile::by_chip_id(id.into()),
+                format!("the chip {id:#010x}"),
+            )),
+            _ => None,
+        }
     });
-    let (first, name) = names.next().ok_or_else(|| Unsupported("a capture that names no GPU".into()))?;
+    let (first, name) = names
+        .next()
+        .ok_or_else(|| Unsupported("a capture that names no GPU".into()))?;
     match first.or_else(|| names.next()?.0) {
         Some(profile) if profile.generation >= 6 => Ok(profile),
-        _ => Err(Unsupported(format!("a capture of {name}: only those of a6xx and a7xx can be read"))),
+        _ => Err(Unsupported(format!(
+            "a capture of {name}: only those of a6xx and a7xx can be read"
+        ))),
     }
 }
 
@@ -173,17 +237,37 @@ mod tests {
     const CODE: u32 = 0x2000;
 
     fn section(kind: u32, words: &[u32]) -> Vec<u8> {
-        [kind, 4 * words.len() as u32].iter().chain(words).flat_map(|word| word.to_le_bytes()).collect()
+        [kind, 4 * words.len() as u32]
+            .iter()
+            .chain(words)
+            .flat_map(|word| word.to_le_bytes())
+            .collect()
     }
 
     /// One dispatch of a shader, at an address above 4 GiB.
     fn submit(text: &str) -> Vec<u8> {
-        let mut code = Shader::assemble(Profile::find("a660").unwrap(), text).unwrap().encode().unwrap();
+        let mut code = Shader::assemble(Profile::find("a660").unwrap(), text)
+            .unwrap()
+            .encode()
+            .unwrap();
         code.resize(128, 0);
         let code: Vec<_> = code.chunks(4).map(LittleEndian::read_u32).collect();
         let (set_base, set_length, dispatch) = (0x40a9_b402, 0x40a9_bc01, 0x7033_0004);
         let (set_control, one_merged_register) = (0x40a9_b001, 1 << 31 | 1 << 7);
-        let stream = [set_control, one_merged_register, set_base, CODE, 1, set_length, 1, dispatch, 0, 1, 1, 1];
+        let stream = [
+            set_control,
+            one_merged_register,
+            set_base,
+            CODE,
+            1,
+            set_length,
+            1,
+            dispatch,
+            0,
+            1,
+            1,
+            1,
+        ];
         let parts = [
             section(BUFFER_ADDRESS, &[CODE, 128, 1]),
             section(BUFFER_CONTENTS, &code),
@@ -197,8 +281,14 @@ mod tests {
 
     fn capture() -> Vec<u8> {
         let hazard = submit("rcp r0.x, r0.x\nadd.f r0.y, r0.x, r0.x\nend");
-        [section(GPU_ID, &[0]), section(CHIP_ID, &[0x0606_0000, 0xffff]), submit("end"), hazard.clone(), hazard]
-            .concat()
+        [
+            section(GPU_ID, &[0]),
+            section(CHIP_ID, &[0x0606_0000, 0xffff]),
+            submit("end"),
+            hazard.clone(),
+            hazard,
+        ]
+        .concat()
     }
 
     #[test]
@@ -206,10 +296,18 @@ mod tests {
         assert!(is_capture(&capture()));
         let read = Capture::read(&capture());
         let summary = |(stream, shader): &(usize, Shader)| {
-            (*stream, shader.profile.gpu_id, shader.stage, shader.check().unwrap().len())
+            (
+                *stream,
+                shader.profile.gpu_id,
+                shader.stage,
+                shader.check().unwrap().len(),
+            )
         };
         let compute = Some(Stage::Compute);
-        assert_eq!(read.shaders.iter().map(summary).collect::<Vec<_>>(), [(0, 660, compute, 0), (1, 660, compute, 1)]);
+        assert_eq!(
+            read.shaders.iter().map(summary).collect::<Vec<_>>(),
+            [(0, 660, compute, 0), (1, 660, compute, 1)]
+        );
         assert_eq!((read.passed_over, read.damage), (vec![], None));
     }
 
@@ -218,17 +316,30 @@ mod tests {
         let file = capture();
         let read = Capture::read(&file[..file.len() - 3]);
         assert_eq!(read.shaders.len(), 2);
-        assert_eq!(read.damage.unwrap().message, "the capture is cut off within this section");
+        assert_eq!(
+            read.damage.unwrap().message,
+            "the capture is cut off within this section"
+        );
     }
 
     #[test]
     fn what_cannot_be_read_is_named() {
         let reasons = |parts: &[Vec<u8>]| {
-            Capture::read(&parts.concat()).passed_over.iter().map(ToString::to_string).collect::<Vec<_>>()
+            Capture::read(&parts.concat())
+                .passed_over
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
         };
-        assert_eq!(reasons(&[section(GPU_ID, &[540])]), ["a capture of a540: only those of a6xx and a7xx can be read"]);
         assert_eq!(
-            reasons(&[section(GPU_ID, &[630]), section(STREAM_ADDRESS, &[STREAM, 10])]),
+            reasons(&[section(GPU_ID, &[540])]),
+            ["a capture of a540: only those of a6xx and a7xx can be read"]
+        );
+        assert_eq!(
+            reasons(&[
+                section(GPU_ID, &[630]),
+                section(STREAM_ADDRESS, &[STREAM, 10])
+            ]),
             ["commands or shaders in a buffer whose contents the capture lacks"]
         );
     }
@@ -242,7 +353,10 @@ mod tests {
             let read = Capture::read(&damaged);
             read.damage.is_some()
                 || !read.passed_over.is_empty()
-                || read.shaders.iter().any(|(_, shader)| shader.check().is_err())
+                || read
+                    .shaders
+                    .iter()
+                    .any(|(_, shader)| shader.check().is_err())
         });
         assert!(noticed.count() > 100);
     }
@@ -252,7 +366,13 @@ mod tests {
         let (samples, mut with_shaders) = ([capture()], 0);
         shadersim_seeds::for_each_seed(1000, |random| {
             let read = Capture::read(&shadersim_seeds::damaged(random, &samples));
-            with_shaders += usize::from(read.shaders.iter().filter(|(_, shader)| shader.check().is_ok()).count() > 0);
+            with_shaders += usize::from(
+                read.shaders
+                    .iter()
+                    .filter(|(_, shader)| shader.check().is_ok())
+                    .count()
+                    > 0,
+            );
         });
         assert!(with_shaders > 100, "{with_shaders}");
     }

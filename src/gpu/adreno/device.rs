@@ -53,9 +53,14 @@ impl Device {
     /// After a fault nothing more is drawn, but the rest of the job's shaders are still checked
     /// and its fences still signal, so that the driver does not wait for ever.
     pub fn run(&mut self, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
-        let Job::Adreno(streams) = job else { return Err(Fault::unsupported("a Mali job on an Adreno")) };
+        let Job::Adreno(streams) = job else {
+            return Err(Fault::unsupported("a Mali job on an Adreno"));
+        };
         if !matches!(self.profile.generation, 6 | 7) {
-            return Err(Fault::unsupported(format!("running command streams on {}", self.profile.name)));
+            return Err(Fault::unsupported(format!(
+                "running command streams on {}",
+                self.profile.name
+            )));
         }
         let mut outcome = Ok(());
         self.meter.start_job();
@@ -65,7 +70,8 @@ impl Device {
             self.walker.start(stream);
             self.walker.limit_words(self.meter.remaining());
             while let Some(packet) = self.walker.next(memory).transpose() {
-                let result = packet.and_then(|packet| self.execute(memory, &packet, outcome.is_ok()));
+                let result =
+                    packet.and_then(|packet| self.execute(memory, &packet, outcome.is_ok()));
                 outcome = outcome.and(result);
                 if let Err(timeout) = self.meter.spend(STEP_CYCLES) {
                     return outcome.and(Err(timeout));
@@ -80,13 +86,19 @@ impl Device {
         let programs = decode::bound_programs(&self.walker, memory, packet);
         let outcomes = programs.into_iter().map(|program| {
             let program = program?;
-            self.meter.spend(SET_UP_CYCLES + program.code.len() as u64)?;
+            self.meter
+                .spend(SET_UP_CYCLES + program.code.len() as u64)?;
             self.shaders.bind(&program).map(drop)
         });
         outcomes.fold(Ok(()), Result::and)
     }
 
-    fn execute(&mut self, memory: &mut Memory, packet: &Packet, renders: bool) -> Result<(), Fault> {
+    fn execute(
+        &mut self,
+        memory: &mut Memory,
+        packet: &Packet,
+        renders: bool,
+    ) -> Result<(), Fault> {
         if packet.is_draw() || packet.is_dispatch() {
             self.check_bound_shaders(memory, packet)?;
         }
@@ -96,35 +108,55 @@ impl Device {
             packet::LOAD_STATE6 | packet::LOAD_STATE6_GEOM | packet::LOAD_STATE6_FRAG => {
                 self.loaded.load(packet, memory)
             }
-            _ if !renders && (packet.is_draw() || packet.is_dispatch() || packet.opcode == packet::BLIT) => Ok(()),
+            _ if !renders
+                && (packet.is_draw() || packet.is_dispatch() || packet.opcode == packet::BLIT) =>
+            {
+                Ok(())
+            }
             packet::BLIT => decode::blit(registers)?.run(memory, &mut self.meter),
             _ if packet.is_draw() => self.execute_draws(memory, packet),
             _ if packet.is_dispatch() => {
-                let mut compute = decode::compute(self.profile, registers, &self.loaded, memory, packet)?;
+                let mut compute =
+                    decode::compute(self.profile, registers, &self.loaded, memory, packet)?;
                 self.run_dispatch(memory, &mut compute)?;
-                let sizes = compute.grid.groups.into_iter().chain(compute.grid.local_size);
-                let invocations = sizes.fold(1, |count: u64, size| count.saturating_mul(size.into()));
-                self.processor.count(Counts { invocations, ..Counts::default() });
+                let sizes = compute
+                    .grid
+                    .groups
+                    .into_iter()
+                    .chain(compute.grid.local_size);
+                let invocations =
+                    sizes.fold(1, |count: u64, size| count.saturating_mul(size.into()));
+                self.processor.count(Counts {
+                    invocations,
+                    ..Counts::default()
+                });
                 Ok(())
             }
-            _ => self.processor.execute(packet, registers, memory, &mut self.meter),
+            _ => self
+                .processor
+                .execute(packet, registers, memory, &mut self.meter),
         }
     }
 
     fn execute_draws(&mut self, memory: &mut Memory, packet: &Packet) -> Result<(), Fault> {
         if self.walker.in_gmem_pass() {
-            return Err(Fault::unsupported("rendering through GMEM tiles (set FD_MESA_DEBUG=sysmem)"));
+            return Err(Fault::unsupported(
+                "rendering through GMEM tiles (set FD_MESA_DEBUG=sysmem)",
+            ));
         }
         for call in decode::draw_calls(packet, &self.walker.registers, memory)? {
             if let Some((first, words)) = call.parameters {
                 self.loaded.write_vertex_constants(first, &words);
             }
             let mut draw = decode::draw(&self.walker.registers, &self.loaded, memory, &call)?;
-            self.meter.spend(SET_UP_CYCLES + draw.vertices.indices.len() as u64)?;
+            self.meter
+                .spend(SET_UP_CYCLES + draw.vertices.indices.len() as u64)?;
             let counts = self.run_draw(memory, &mut draw)?;
             self.processor.count(counts);
             for buffer in &draw.stream_out {
-                self.walker.registers.set(reg::stream_out(buffer.index).offset, buffer.offset);
+                self.walker
+                    .registers
+                    .set(reg::stream_out(buffer.index).offset, buffer.offset);
             }
         }
         Ok(())
@@ -140,14 +172,27 @@ impl Device {
         let shader = self.shaders.bind(&compute.program)?;
         let mut run = |cores: &mut [Core], bus: &mut Bus<'_>| {
             cores[0].begin(compute.program.launch.clone());
-            cores[0].dispatch(&compute.grid, &mut StageHost::new(bus, &mut compute.program.bindings))
+            cores[0].dispatch(
+                &compute.grid,
+                &mut StageHost::new(bus, &mut compute.program.bindings),
+            )
         };
         if self.probe_allowance > 0 {
-            let probe = Probe { bound: &[shader], targets: &[], run: &mut run };
+            let probe = Probe {
+                bound: &[shader],
+                targets: &[],
+                run: &mut run,
+            };
             probe.measure(&mut self.shaders, memory, &mut self.probe_allowance);
         }
         let mut core = self.shaders.borrow_core(shader);
-        let outcome = run(std::slice::from_mut(&mut core), &mut Bus { memory, meter: &mut self.meter });
+        let outcome = run(
+            std::slice::from_mut(&mut core),
+            &mut Bus {
+                memory,
+                meter: &mut self.meter,
+            },
+        );
         self.shaders.return_core(shader, core);
         outcome
     }
@@ -160,20 +205,34 @@ impl Device {
 
     fn run_draw(&mut self, memory: &mut Memory, draw: &mut Draw) -> Result<Counts, Fault> {
         let vertex = self.shaders.bind(&draw.vertex.program)?;
-        let fragment = draw.fragment.as_ref().map(|stage| self.shaders.bind(&stage.program)).transpose()?;
-        if let Some(target) = draw.fragment.as_ref().and_then(|stage| stage.targets.first()) {
+        let fragment = draw
+            .fragment
+            .as_ref()
+            .map(|stage| self.shaders.bind(&stage.program))
+            .transpose()?;
+        if let Some(target) = draw
+            .fragment
+            .as_ref()
+            .and_then(|stage| stage.targets.first())
+        {
             let area = |surface: &Surface| u64::from(surface.width) * u64::from(surface.height);
-            let is_probe = area(&target.layers.surface) == 1 && self.last_target.is_some_and(|last| area(&last) > 1);
+            let is_probe = area(&target.layers.surface) == 1
+                && self.last_target.is_some_and(|last| area(&last) > 1);
             if !is_probe {
                 self.last_target = Some(target.layers.surface);
             }
         }
-        if let Some(fragment) = fragment.filter(|_| self.probe_allowance > 0 && draw.stream_out.is_empty()) {
+        if let Some(fragment) =
+            fragment.filter(|_| self.probe_allowance > 0 && draw.stream_out.is_empty())
+        {
             self.probe_draw(memory, draw, [vertex, fragment]);
         }
         let mut vertex_core = self.shaders.borrow_core(vertex);
         let mut fragment_core = fragment.map(|shader| self.shaders.borrow_core(shader));
-        let mut bus = Bus { memory, meter: &mut self.meter };
+        let mut bus = Bus {
+            memory,
+            meter: &mut self.meter,
+        };
         let outcome = pipeline::draw(draw, &mut vertex_core, fragment_core.as_mut(), &mut bus);
         self.shaders.return_core(vertex, vertex_core);
         if let (Some(shader), Some(core)) = (fragment, fragment_core) {
@@ -191,7 +250,12 @@ impl Device {
             let (vertex, fragment) = cores.split_at_mut(1);
             pipeline::draw(draw, &mut vertex[0], fragment.first_mut(), bus).map(drop)
         };
-        Probe { bound: &bound, targets: &targets, run }.measure(&mut self.shaders, memory, &mut self.probe_allowance);
+        Probe {
+            bound: &bound,
+            targets: &targets,
+            run,
+        }
+        .measure(&mut self.shaders, memory, &mut self.probe_allowance);
     }
 
     /// How far the shaders of the coming report have been exercised.

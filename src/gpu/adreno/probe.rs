@@ -40,15 +40,25 @@ impl Results {
         let mut digest = FxHasher::default();
         for range in written {
             let address = range.start as u64;
-            if !targets.iter().any(|target| address.wrapping_sub(target.address) < target.size()) {
+            if !targets
+                .iter()
+                .any(|target| address.wrapping_sub(target.address) < target.size())
+            {
                 (address, memory.read(address, range.len())?).hash(&mut digest);
             }
         }
-        Ok(Self { pixels, stores: digest.finish() })
+        Ok(Self {
+            pixels,
+            stores: digest.finish(),
+        })
     }
 
     fn change_from(&self, usual: &Self) -> f32 {
-        if self.stores == usual.stores { largest_change(&usual.pixels, &self.pixels) } else { 1.0 }
+        if self.stores == usual.stores {
+            largest_change(&usual.pixels, &self.pixels)
+        } else {
+            1.0
+        }
     }
 }
 
@@ -64,20 +74,28 @@ pub struct Probe<'a, F> {
 impl<F: FnMut(&mut [Core], &mut Bus<'_>) -> Result<(), Fault>> Probe<'_, F> {
     /// Probes each instruction that runs and is not yet effective, while the allowance lasts.
     pub fn measure(mut self, shaders: &mut Shaders, memory: &mut Memory, allowance: &mut u64) {
-        let mut cores: Vec<_> = self.bound.iter().map(|&shader| shaders.borrow_spare_core(shader)).collect();
+        let mut cores: Vec<_> = self
+            .bound
+            .iter()
+            .map(|&shader| shaders.borrow_spare_core(shader))
+            .collect();
         // A fault here is the real run's to report.
         if let Ok(usual) = self.try_out(&mut cores, memory, *allowance) {
             let records: Vec<_> = cores.iter_mut().map(Core::take_record).collect();
             let cost = CYCLES_PER_RUN + records.iter().map(|record| record.cycles).sum::<u64>();
             for (stage, record) in records.iter().enumerate() {
                 for instruction in shaders.open_instructions(self.bound[stage], &record.issued) {
-                    let Some(left) = allowance.checked_sub(cost) else { break };
+                    let Some(left) = allowance.checked_sub(cost) else {
+                        break;
+                    };
                     *allowance = left;
                     let omission = cores[stage].omit(instruction);
                     let results = self.try_out(&mut cores, memory, PATIENCE * cost);
                     cores[stage].restore(omission);
                     let change = results.map_or(1.0, |results| results.change_from(&usual));
-                    shaders.influence(self.bound[stage]).note(instruction, change);
+                    shaders
+                        .influence(self.bound[stage])
+                        .note(instruction, change);
                 }
             }
         }
@@ -87,13 +105,28 @@ impl<F: FnMut(&mut [Core], &mut Bus<'_>) -> Result<(), Fault>> Probe<'_, F> {
         }
     }
 
-    fn try_out(&mut self, cores: &mut [Core], memory: &mut Memory, cycle_limit: u64) -> Result<Results, Fault> {
+    fn try_out(
+        &mut self,
+        cores: &mut [Core],
+        memory: &mut Memory,
+        cycle_limit: u64,
+    ) -> Result<Results, Fault> {
         for core in cores.iter_mut() {
             core.limit_cycles(cycle_limit);
         }
         memory.try_out(
-            |memory| (self.run)(cores, &mut Bus { memory, meter: &mut Meter::new(cycle_limit) }),
-            |outcome, memory, written| outcome.and_then(|()| Results::read(memory, written, self.targets)),
+            |memory| {
+                (self.run)(
+                    cores,
+                    &mut Bus {
+                        memory,
+                        meter: &mut Meter::new(cycle_limit),
+                    },
+                )
+            },
+            |outcome, memory, written| {
+                outcome.and_then(|()| Results::read(memory, written, self.targets))
+            },
         )
     }
 }

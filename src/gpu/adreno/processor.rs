@@ -28,10 +28,32 @@ impl Processor {
 
     /// The pipeline statistic in a register. Those of the stages that never run stay zero.
     fn statistic(&self, register: u32) -> Option<u64> {
-        let Counts { vertices, primitives_generated: primitives, primitives_drawn, fragments, invocations, .. } =
-            self.totals;
-        let all = [vertices, primitives, vertices, 0, 0, 0, 0, primitives, primitives_drawn, fragments, invocations];
-        (FIRST_STATISTIC..).step_by(2).zip(all).find(|&(at, _)| at == register).map(|(_, count)| count)
+        let Counts {
+            vertices,
+            primitives_generated: primitives,
+            primitives_drawn,
+            fragments,
+            invocations,
+            ..
+        } = self.totals;
+        let all = [
+            vertices,
+            primitives,
+            vertices,
+            0,
+            0,
+            0,
+            0,
+            primitives,
+            primitives_drawn,
+            fragments,
+            invocations,
+        ];
+        (FIRST_STATISTIC..)
+            .step_by(2)
+            .zip(all)
+            .find(|&(at, _)| at == register)
+            .map(|(_, count)| count)
     }
 
     pub fn execute(
@@ -70,9 +92,13 @@ impl Processor {
             MEM_TO_MEM => add_in_memory(packet, memory),
             MEM_TO_REG => {
                 let [control, low, high] = packet.head()?;
-                let words = memory.read_words(join(low, high), control.bits(19..=29).max(1) as usize)?;
+                let words =
+                    memory.read_words(join(low, high), control.bits(19..=29).max(1) as usize)?;
                 for (offset, word) in (control.bits(0..=17)..).zip(words) {
-                    registers.set(reg::at(offset), if control.bit(30) { word << 2 } else { word });
+                    registers.set(
+                        reg::at(offset),
+                        if control.bit(30) { word << 2 } else { word },
+                    );
                 }
                 Ok(())
             }
@@ -80,11 +106,18 @@ impl Processor {
                 let [control, low, high] = packet.head()?;
                 let register = control.bits(0..=17);
                 let unknown = || packet.unsupported(format_args!("of register {register:#x}"));
-                write_u64(memory, join(low, high), self.statistic(register).ok_or_else(unknown)?)
+                write_u64(
+                    memory,
+                    join(low, high),
+                    self.statistic(register).ok_or_else(unknown)?,
+                )
             }
             WAIT_REG_MEM => match condition_holds(packet, memory)? {
                 true => Ok(()),
-                false => Err(Fault::Timeout(format!("{} waits for a value that nothing writes", packet.name()))),
+                false => Err(Fault::Timeout(format!(
+                    "{} waits for a value that nothing writes",
+                    packet.name()
+                ))),
             },
             COND_WRITE5 => {
                 let [control, .., low, high] = packet.head::<7>()?;
@@ -107,8 +140,12 @@ impl Processor {
     ) -> Result<(), Fault> {
         let [control] = packet.head()?;
         match control.bits(0..=7) {
-            RESOLVE => Err(Fault::unsupported("a resolve of GMEM (set FD_MESA_DEBUG=sysmem)")),
-            ZPASS_DONE if registers.is_a7xx() && control.bit(12) => self.write_sample_count(packet, memory),
+            RESOLVE => Err(Fault::unsupported(
+                "a resolve of GMEM (set FD_MESA_DEBUG=sysmem)",
+            )),
+            ZPASS_DONE if registers.is_a7xx() && control.bit(12) => {
+                self.write_sample_count(packet, memory)
+            }
             ZPASS_DONE => match registers.address(reg::RB_SAMPLE_COUNTER_BASE) {
                 0 => Ok(()),
                 address => write_u64(memory, address, self.totals.samples_passed),
@@ -130,13 +167,21 @@ impl Processor {
     }
 
     /// Stores the value or the time that an event carries, if any.
-    fn signal(packet: &Packet, is_a7xx: bool, memory: &mut Memory, meter: &mut Meter) -> Result<(), Fault> {
+    fn signal(
+        packet: &Packet,
+        is_a7xx: bool,
+        memory: &mut Memory,
+        meter: &mut Meter,
+    ) -> Result<(), Fault> {
         const ONE_WORD: u32 = 0;
         const TIME: u32 = 3;
         let [control] = packet.head()?;
         let (stores, what) = match is_a7xx {
             true => (control.bit(27), control.bits(20..=24)),
-            false => (packet.words.len() > 1, if control.bit(30) { TIME } else { ONE_WORD }),
+            false => (
+                packet.words.len() > 1,
+                if control.bit(30) { TIME } else { ONE_WORD },
+            ),
         };
         if !stores {
             return Ok(());
@@ -153,10 +198,18 @@ impl Processor {
     fn write_sample_count(&self, packet: &Packet, memory: &mut Memory) -> Result<(), Fault> {
         let [control, low, high] = packet.head()?;
         let [start, result, end] = [0, 8, 16].map(|offset| join(low, high).wrapping_add(offset));
-        write_u64(memory, if control.bit(13) { end } else { start }, self.totals.samples_passed)?;
+        write_u64(
+            memory,
+            if control.bit(13) { end } else { start },
+            self.totals.samples_passed,
+        )?;
         if control.bit(14) {
             let passed = read_u64(memory, end)?.wrapping_sub(read_u64(memory, start)?);
-            write_u64(memory, result, read_u64(memory, result)?.wrapping_add(passed))?;
+            write_u64(
+                memory,
+                result,
+                read_u64(memory, result)?.wrapping_add(passed),
+            )?;
         }
         Ok(())
     }
@@ -168,11 +221,22 @@ fn add_in_memory(packet: &Packet, memory: &mut Memory) -> Result<(), Fault> {
     let is_double = control.bit(29);
     let mut sum = 0u64;
     for (&[low, high], term) in packet.words[3..].as_chunks().0.iter().zip(0..3) {
-        let value =
-            if is_double { read_u64(memory, join(low, high))? } else { memory.read_u32(join(low, high))?.into() };
-        sum = sum.wrapping_add(if control.bit(term) { value.wrapping_neg() } else { value });
+        let value = if is_double {
+            read_u64(memory, join(low, high))?
+        } else {
+            memory.read_u32(join(low, high))?.into()
+        };
+        sum = sum.wrapping_add(if control.bit(term) {
+            value.wrapping_neg()
+        } else {
+            value
+        });
     }
-    if is_double { write_u64(memory, join(low, high), sum) } else { memory.write_u32(join(low, high), sum as u32) }
+    if is_double {
+        write_u64(memory, join(low, high), sum)
+    } else {
+        memory.write_u32(join(low, high), sum as u32)
+    }
 }
 
 /// The comparison with which `CP_WAIT_REG_MEM` and `CP_COND_WRITE5` both open.
@@ -183,19 +247,39 @@ fn condition_holds(packet: &Packet, memory: &Memory) -> Result<bool, Fault> {
         return Err(packet.unsupported("on anything but memory"));
     }
     let value = memory.read_u32(join(low, high))? & mask;
-    let order = if control.bit(3) { (value as i32).cmp(&(reference as i32)) } else { value.cmp(&reference) };
-    let outcomes = [true, order.is_lt(), order.is_le(), order.is_eq(), order.is_ne(), order.is_ge(), order.is_gt()];
-    outcomes.get(control.bits(0..=2) as usize).copied().ok_or_else(|| packet.unsupported("with comparison 7"))
+    let order = if control.bit(3) {
+        (value as i32).cmp(&(reference as i32))
+    } else {
+        value.cmp(&reference)
+    };
+    let outcomes = [
+        true,
+        order.is_lt(),
+        order.is_le(),
+        order.is_eq(),
+        order.is_ne(),
+        order.is_ge(),
+        order.is_gt(),
+    ];
+    outcomes
+        .get(control.bits(0..=2) as usize)
+        .copied()
+        .ok_or_else(|| packet.unsupported("with comparison 7"))
 }
 
 fn write_words(memory: &mut Memory, address: u64, words: &[u32]) -> Result<(), Fault> {
     let stored = memory.write(address, 4 * words.len())?.as_chunks_mut().0;
-    stored.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    stored
+        .iter_mut()
+        .zip(words)
+        .for_each(|(bytes, word)| *bytes = word.to_le_bytes());
     Ok(())
 }
 
 fn read_u64(memory: &Memory, address: u64) -> Result<u64, Fault> {
-    memory.read_words(address, 2).map(|words| join(words[0], words[1]))
+    memory
+        .read_words(address, 2)
+        .map(|words| join(words[0], words[1]))
 }
 
 fn write_u64(memory: &mut Memory, address: u64, value: u64) -> Result<(), Fault> {

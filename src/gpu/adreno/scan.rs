@@ -37,7 +37,12 @@ impl Scanner {
     /// A scanner for a capture of `size` bytes from an a6xx or a7xx.
     pub fn new(profile: &'static Profile, size: usize) -> Self {
         let work_left = ALLOWANCE[0] + ALLOWANCE[1] * size as u64;
-        Self { profile, walker: Walker::new(profile.generation), seen: HashSet::new(), work_left }
+        Self {
+            profile,
+            walker: Walker::new(profile.generation),
+            seen: HashSet::new(),
+            work_left,
+        }
     }
 
     /// Walks one stream. Registers keep their values from earlier ones.
@@ -47,19 +52,28 @@ impl Scanner {
         while let Some(packet) = self.walker.next(source).transpose() {
             self.work_left = self.work_left.saturating_sub(STEP_CYCLES);
             if self.work_left == 0 {
-                scan.skipped.push(Fault::unsupported("streams that repeat far more often than a driver's do"));
+                scan.skipped.push(Fault::unsupported(
+                    "streams that repeat far more often than a driver's do",
+                ));
                 break;
             }
             let programs = match packet {
-                Ok(packet) if packet.is_draw() || packet.is_dispatch() => bound_programs(&self.walker, source, &packet),
+                Ok(packet) if packet.is_draw() || packet.is_dispatch() => {
+                    bound_programs(&self.walker, source, &packet)
+                }
                 Ok(_) => continue,
                 Err(fault) => vec![Err(fault)],
             };
             for program in programs {
-                let size = program.as_ref().map_or(0, |program| program.code.len() as u64);
+                let size = program
+                    .as_ref()
+                    .map_or(0, |program| program.code.len() as u64);
                 self.work_left = self.work_left.saturating_sub(size);
                 let identity = program.map(|program| Identity::of(&program));
-                if identity.as_ref().is_ok_and(|identity| !self.seen.insert(identity.clone())) {
+                if identity
+                    .as_ref()
+                    .is_ok_and(|identity| !self.seen.insert(identity.clone()))
+                {
                     continue;
                 }
                 match identity.and_then(|identity| identity.decode(self.profile)) {

@@ -6,7 +6,9 @@ use super::state::Program;
 use crate::gpu::{Patch, Report, ShaderReport};
 use crate::influence::{Influence, Reach};
 use crate::ir3::exec::{Component, Core};
-use crate::ir3::{Directives, Instruction, Kind, Opcode, Operand, Prefetch, Profile, Shader, Variable};
+use crate::ir3::{
+    Directives, Instruction, Kind, Opcode, Operand, Prefetch, Profile, Shader, Variable,
+};
 use crate::{Fault, Finding, RunOptions, Stage};
 
 /// After a report, a cache that holds more shaders than this is emptied.
@@ -25,7 +27,8 @@ pub struct Identity {
 
 impl Identity {
     pub fn of(program: &Program) -> Self {
-        let operand = |component: Component| Operand::register(component.number).with_half(component.half);
+        let operand =
+            |component: Component| Operand::register(component.number).with_half(component.half);
         let outputs = program.launch.outputs.iter().enumerate();
         let prefetches = program.launch.prefetches.iter().map(|prefetch| Prefetch {
             register: operand(prefetch.destination),
@@ -37,7 +40,11 @@ impl Identity {
         });
         let directives = Directives {
             outputs: outputs
-                .map(|(n, &output)| Variable { name: format!("out{n}"), register: operand(output), mask: 1 })
+                .map(|(n, &output)| Variable {
+                    name: format!("out{n}"),
+                    register: operand(output),
+                    mask: 1,
+                })
                 .collect(),
             outputs_may_be_undefined: !program.launch.outputs.is_empty(),
             prefetches: prefetches.collect(),
@@ -45,13 +52,21 @@ impl Identity {
             grants: program.grants.clone(),
             ..Directives::default()
         };
-        Self { stage: program.stage, code: program.code.clone(), early_preamble: program.early_preamble, directives }
+        Self {
+            stage: program.stage,
+            code: program.code.clone(),
+            early_preamble: program.early_preamble,
+            directives,
+        }
     }
 
     pub fn decode(&self, profile: &'static Profile) -> Result<Shader, Fault> {
         let stage = self.stage.shader_db_name();
         let mut shader = Shader::decode(profile, &self.code).map_err(|error| {
-            Fault::unsupported(format!("{} (in the {stage} shader, at {})", error.message, error.place))
+            Fault::unsupported(format!(
+                "{} (in the {stage} shader, at {})",
+                error.message, error.place
+            ))
         })?;
         shader.stage = Some(self.stage);
         shader.early_preamble = self.early_preamble;
@@ -108,7 +123,9 @@ impl Shaders {
             None => {
                 self.unreported_bytes += identity.code.len();
                 if self.unreported_bytes > MOST_CODE_BYTES {
-                    return Err(Fault::unsupported(format!("more than {MOST_CODE_BYTES} bytes of distinct shaders")));
+                    return Err(Fault::unsupported(format!(
+                        "more than {MOST_CODE_BYTES} bytes of distinct shaders"
+                    )));
                 }
                 let entry = self.check(identity.clone())?;
                 self.entries.push(entry);
@@ -140,7 +157,10 @@ impl Shaders {
     /// Takes a bound shader's core out of the cache, so that two can run together.
     pub fn borrow_core(&mut self, index: usize) -> Core {
         let entry = &mut self.entries[index];
-        entry.core.take().unwrap_or_else(|| Core::new(&entry.shader, &self.options))
+        entry
+            .core
+            .take()
+            .unwrap_or_else(|| Core::new(&entry.shader, &self.options))
     }
 
     pub fn return_core(&mut self, index: usize, core: Core) {
@@ -149,7 +169,10 @@ impl Shaders {
 
     pub fn borrow_spare_core(&mut self, index: usize) -> Core {
         let entry = &mut self.entries[index];
-        entry.spare_core.take().unwrap_or_else(|| Core::new(&entry.shader, &RunOptions::default()))
+        entry
+            .spare_core
+            .take()
+            .unwrap_or_else(|| Core::new(&entry.shader, &RunOptions::default()))
     }
 
     pub fn return_spare_core(&mut self, index: usize, core: Core) {
@@ -162,17 +185,28 @@ impl Shaders {
 
     /// The instructions that a run has issued and that are worth probing.
     pub fn open_instructions(&self, index: usize, issued: &[u64]) -> Vec<usize> {
-        let Entry { shader, influence, .. } = &self.entries[index];
-        let is_open = |&at: &usize| issued[at] > 0 && is_probed(&shader.instructions[at]) && influence.is_open(at);
+        let Entry {
+            shader, influence, ..
+        } = &self.entries[index];
+        let is_open = |&at: &usize| {
+            issued[at] > 0 && is_probed(&shader.instructions[at]) && influence.is_open(at)
+        };
         (0..issued.len()).filter(is_open).collect()
     }
 
     pub fn reach(&self) -> Reach {
-        self.unreported.iter().map(|&index| self.entries[index].reach()).sum()
+        self.unreported
+            .iter()
+            .map(|&index| self.entries[index].reach())
+            .sum()
     }
 
     pub fn take_report(&mut self) -> Report {
-        let shaders = self.unreported.drain(..).map(|index| self.entries[index].take_report()).collect();
+        let shaders = self
+            .unreported
+            .drain(..)
+            .map(|index| self.entries[index].take_report())
+            .collect();
         self.unreported_bytes = 0;
         if self.entries.len() > KEPT_SHADERS {
             self.entries.clear();
@@ -185,7 +219,8 @@ impl Shaders {
 /// Whether an instruction computes or stores something, or kills.
 fn is_probed(instruction: &Instruction) -> bool {
     let has_no_result = matches!(instruction.dst.kind, Kind::Null(_));
-    instruction.opcode == Opcode::Kill || (1..=6).contains(&instruction.opcode.category()) && !has_no_result
+    instruction.opcode == Opcode::Kill
+        || (1..=6).contains(&instruction.opcode.category()) && !has_no_result
 }
 
 impl Entry {
@@ -193,10 +228,15 @@ impl Entry {
     fn reach(&self) -> Reach {
         let issued = self.core.as_ref().map_or(&[][..], Core::issued);
         let parts = self.shader.instructions.iter().enumerate();
-        let parts = parts.filter(|(_, instruction)| instruction.opcode != Opcode::Nop && self.stage != Stage::Binning);
+        let parts = parts.filter(|(_, instruction)| {
+            instruction.opcode != Opcode::Nop && self.stage != Stage::Binning
+        });
         let reach = |(index, instruction)| {
             let has_run = issued.get(index).is_some_and(|&count| count > 0);
-            Reach::of_part(has_run, is_probed(instruction).then(|| self.influence.of(index)))
+            Reach::of_part(
+                has_run,
+                is_probed(instruction).then(|| self.influence.of(index)),
+            )
         };
         parts.map(reach).sum()
     }
@@ -204,12 +244,21 @@ impl Entry {
     fn take_report(&mut self) -> ShaderReport {
         let reach = self.reach();
         self.influence = Influence::default();
-        let mut record = self.core.as_mut().map(Core::take_record).unwrap_or_default();
+        let mut record = self
+            .core
+            .as_mut()
+            .map(Core::take_record)
+            .unwrap_or_default();
         record.issued.resize(self.shader.instructions.len(), 0);
         ShaderReport {
             stage: self.stage,
             shader: self.shader.clone().into(),
-            findings: self.static_findings.iter().cloned().chain(record.findings).collect(),
+            findings: self
+                .static_findings
+                .iter()
+                .cloned()
+                .chain(record.findings)
+                .collect(),
             static_findings: self.static_findings.len(),
             issued: record.issued,
             reach,

@@ -10,7 +10,9 @@ pub struct Words<const N: usize>(pub [u32; N]);
 impl<const N: usize> Words<N> {
     pub fn read(memory: &Memory, address: u32) -> Result<Self, Fault> {
         let bytes = memory.read(address.into(), N * 4)?.as_chunks().0;
-        Ok(Self(std::array::from_fn(|word| u32::from_le_bytes(bytes[word]))))
+        Ok(Self(std::array::from_fn(|word| {
+            u32::from_le_bytes(bytes[word])
+        })))
     }
 
     /// At most 32 bits. `bit` may exceed 31.

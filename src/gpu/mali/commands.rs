@@ -9,9 +9,16 @@ use crate::Fault;
 use crate::gpu::meter::Meter;
 use crate::machine::Memory;
 
-pub fn run_geometry_job(memory: &mut Memory, frame: &[u32], cycle_limit: u64) -> Result<Vec<Draw>, Fault> {
+pub fn run_geometry_job(
+    memory: &mut Memory,
+    frame: &[u32],
+    cycle_limit: u64,
+) -> Result<Vec<Draw>, Fault> {
     let &[vertex_start, vertex_end, plbu_start, plbu_end, ..] = frame else {
-        return Err(Fault::unsupported(format!("a GP frame of {} words", frame.len())));
+        return Err(Fault::unsupported(format!(
+            "a GP frame of {} words",
+            frame.len()
+        )));
     };
     let (mut shading, mut meter) = (Shading::default(), Meter::new(cycle_limit));
     for (value, opcode) in commands(memory, vertex_start, vertex_end)? {
@@ -29,7 +36,10 @@ pub fn run_geometry_job(memory: &mut Memory, frame: &[u32], cycle_limit: u64) ->
 
 pub fn commands(memory: &Memory, start: u32, end: u32) -> Result<Vec<(u32, u32)>, Fault> {
     let words = memory.read_words(start.into(), end.saturating_sub(start) as usize / 4)?;
-    Ok(words.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect())
+    Ok(words
+        .chunks_exact(2)
+        .map(|pair| (pair[0], pair[1]))
+        .collect())
 }
 
 /// Both lists spread a draw's count over their two words.

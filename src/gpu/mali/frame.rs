@@ -36,22 +36,34 @@ pub struct Frame {
 
 impl Frame {
     pub fn decode(memory: &Memory, words: &[u32]) -> Result<Self, Fault> {
-        let words = words.try_into().map_err(|_| Fault::unsupported(format!("a PP frame of {} words", words.len())))?;
+        let words = words
+            .try_into()
+            .map_err(|_| Fault::unsupported(format!("a PP frame of {} words", words.len())))?;
         let words: Words<FRAME_WORDS> = Words(words);
         fields::check("Mali frame", &words.0)?;
         let (width, height) = (words.field(10, 0, 14) + 1, words.field(11, 0, 14) + 1);
         if width.max(height) > SIDE_LIMIT {
-            return Err(Fault::unsupported(format!("a Mali frame of {width}x{height} pixels")));
+            return Err(Fault::unsupported(format!(
+                "a Mali frame of {width}x{height} pixels"
+            )));
         }
         let is_fp16 = words.flag(3, 0);
         let channel_bits = if is_fp16 { 16 } else { 8 };
-        let color = [0, 1, 2, 3].map(|channel| words.unorm(6, channel * channel_bits, channel_bits as u32));
+        let color =
+            [0, 1, 2, 3].map(|channel| words.unorm(6, channel * channel_bits, channel_bits as u32));
         let mut frame = Self {
             width,
             height,
-            clear: Clear { color, depth: words.field(4, 0, 24), stencil: words.field(5, 0, 8) as u8, is_fp16 },
+            clear: Clear {
+                color,
+                depth: words.field(4, 0, 24),
+                stencil: words.field(5, 0, 8) as u8,
+                is_fp16,
+            },
             stack: words.field(13, 0, 16),
-            flip_height: words.flag(21, 10).then(|| (words.field(17, 0, 16) + 1) as f32 / 2.0),
+            flip_height: words
+                .flag(21, 10)
+                .then(|| (words.field(17, 0, 16) + 1) as f32 / 2.0),
             tiles: Vec::new(),
             targets: Vec::new(),
         };
@@ -72,25 +84,41 @@ impl Frame {
             match kind {
                 TILE => {
                     let [x, y] = [x, y].map(|tile| tile * TILE_SIDE..(tile + 1) * TILE_SIDE);
-                    let pixels = Rect { x, y }.intersect(&Rect { x: 0..self.width, y: 0..self.height });
+                    let pixels = Rect { x, y }.intersect(&Rect {
+                        x: 0..self.width,
+                        y: 0..self.height,
+                    });
                     self.tiles.extend((!pixels.is_empty()).then_some(pixels));
                 }
                 END => break,
-                _ => return Err(Fault::unsupported(format!("the Mali tile list command {kind:#x}"))),
+                _ => {
+                    return Err(Fault::unsupported(format!(
+                        "the Mali tile list command {kind:#x}"
+                    )));
+                }
             }
         }
         Ok(())
     }
 
     fn add_target(&mut self, unit: &[u32]) -> Result<(), Fault> {
-        let &[kind, address, format, _, layout, pitch, flags, samples, ..] = unit else { return Ok(()) };
-        let order = if flags & 4 != 0 { [0, 1, 2, 3] } else { [2, 1, 0, 3] };
+        let &[kind, address, format, _, layout, pitch, flags, samples, ..] = unit else {
+            return Ok(());
+        };
+        let order = if flags & 4 != 0 {
+            [0, 1, 2, 3]
+        } else {
+            [2, 1, 0, 3]
+        };
         let color = |widths, numeric| (Content::Color, Format::new(widths, numeric).holding(order));
         let (content, format) = match (kind, format) {
             (0, _) => return Ok(()),
             _ if samples != 0 => return Err(Fault::unsupported("a multisampled Mali target")),
             (1, 0xe) => (Content::Depth16, Format::new([16, 0, 0, 0], Numeric::Uint)),
-            (1, 0xf) => (Content::Depth24Stencil8, Format::new([24, 8, 0, 0], Numeric::Uint)),
+            (1, 0xf) => (
+                Content::Depth24Stencil8,
+                Format::new([24, 8, 0, 0], Numeric::Uint),
+            ),
             (2, 0) => color([5, 6, 5, 0], Numeric::Unorm),
             (2, 1) => color([5, 5, 5, 1], Numeric::Unorm),
             (2, 2) => color([4; 4], Numeric::Unorm),
@@ -100,15 +128,32 @@ impl Frame {
             (2, 6) => color([16; 4], Numeric::Float),
             (2, 7) => color([16, 0, 0, 0], Numeric::Float),
             (2, 8) => color([16, 16, 0, 0], Numeric::Float),
-            _ => return Err(Fault::unsupported(format!("the Mali write-back type {kind} with format {format:#x}"))),
+            _ => {
+                return Err(Fault::unsupported(format!(
+                    "the Mali write-back type {kind} with format {format:#x}"
+                )));
+            }
         };
         let (layout, pitch) = match layout {
             0 => (Layout::Linear, pitch.saturating_mul(8)),
-            2 => (Layout::Tiled16, pitch.saturating_mul(TILE_SIDE * format.size() as u32)),
-            _ => return Err(Fault::unsupported(format!("the Mali write-back layout {layout}"))),
+            2 => (
+                Layout::Tiled16,
+                pitch.saturating_mul(TILE_SIDE * format.size() as u32),
+            ),
+            _ => {
+                return Err(Fault::unsupported(format!(
+                    "the Mali write-back layout {layout}"
+                )));
+            }
         };
-        let surface =
-            Surface { address: address.into(), width: self.width, height: self.height, pitch, layout, format };
+        let surface = Surface {
+            address: address.into(),
+            width: self.width,
+            height: self.height,
+            pitch,
+            layout,
+            format,
+        };
         self.targets.push((content, surface));
         Ok(())
     }
@@ -123,16 +168,24 @@ impl Frame {
     }
 
     pub fn color_target(&self) -> Option<Surface> {
-        self.targets.iter().find(|(content, _)| *content == Content::Color).map(|&(_, surface)| surface)
+        self.targets
+            .iter()
+            .find(|(content, _)| *content == Content::Color)
+            .map(|&(_, surface)| surface)
     }
 
     pub fn write_back(&self, buffer: &TileBuffer, memory: &mut Memory) -> Result<(), Fault> {
         for &(content, surface) in &self.targets {
             let is_bgra = surface.format == Format::RGBA8.holding([2, 1, 0, 3]);
-            let copies_bytes = buffer.format == Format::RGBA8 && (is_bgra || surface.format == Format::RGBA8);
+            let copies_bytes =
+                buffer.format == Format::RGBA8 && (is_bgra || surface.format == Format::RGBA8);
             for tile in &self.tiles {
                 let mut rows = surface.rows_mut(memory, tile.y.clone())?;
-                for (x, y) in tile.y.clone().flat_map(|y| tile.x.clone().map(move |x| (x, y))) {
+                for (x, y) in tile
+                    .y
+                    .clone()
+                    .flat_map(|y| tile.x.clone().map(move |x| (x, y)))
+                {
                     let (index, pixel) = (buffer.index([x, y]), rows.pixel(x, y));
                     match content {
                         Content::Color if copies_bytes => {
@@ -140,10 +193,12 @@ impl Frame {
                             pixel.swap(0, if is_bgra { 2 } else { 0 });
                         }
                         Content::Color => surface.format.encode(buffer.color_at(index), pixel),
-                        Content::Depth16 => pixel.copy_from_slice(&((buffer.depth[index] >> 8) as u16).to_le_bytes()),
+                        Content::Depth16 => pixel
+                            .copy_from_slice(&((buffer.depth[index] >> 8) as u16).to_le_bytes()),
                         Content::Depth24Stencil8 => {
                             pixel.copy_from_slice(
-                                &(buffer.depth[index] | u32::from(buffer.stencil[index]) << 24).to_le_bytes(),
+                                &(buffer.depth[index] | u32::from(buffer.stencil[index]) << 24)
+                                    .to_le_bytes(),
                             );
                         }
                     }

@@ -116,10 +116,21 @@ impl Instruction {
         }
         Ok(Self {
             multiplier_op,
-            multipliers: [0, 1].map(|unit| ([0, 1].map(|arg| field(10 * unit + 5 * arg, 5)), flag(20 + unit))),
+            multipliers: [0, 1].map(|unit| {
+                (
+                    [0, 1].map(|arg| field(10 * unit + 5 * arg, 5)),
+                    flag(20 + unit),
+                )
+            }),
             adder_op,
-            adders: [0, 1]
-                .map(|unit| [0, 1].map(|arg| (field(22 + 10 * unit + 5 * arg, 5), flag(42 + 2 * unit + arg)))),
+            adders: [0, 1].map(|unit| {
+                [0, 1].map(|arg| {
+                    (
+                        field(22 + 10 * unit + 5 * arg, 5),
+                        flag(42 + 2 * unit + arg),
+                    )
+                })
+            }),
             complex: (function, field(106, 5)),
             pass: field(111, 5),
             port0: field(58, 4),
@@ -141,13 +152,21 @@ impl Instruction {
             MultiplierOp::Select => [operands[if operands[b] != 0.0 { c } else { a }]; 2],
             // Only the first multiplier takes part in the step before the complex unit.
             MultiplierOp::Step => [operands[a], product(self.multipliers[1], operands)],
-            MultiplierOp::Multiply => self.multipliers.map(|multiplier| product(multiplier, operands)),
+            MultiplierOp::Multiply => self
+                .multipliers
+                .map(|multiplier| product(multiplier, operands)),
         }
     }
 
     fn add(&self, operands: &[f32; 32]) -> [f32; 2] {
         self.adders.map(|args| {
-            let [a, b] = args.map(|(operand, negate)| if negate { -operands[operand] } else { operands[operand] });
+            let [a, b] = args.map(|(operand, negate)| {
+                if negate {
+                    -operands[operand]
+                } else {
+                    operands[operand]
+                }
+            });
             match self.adder_op {
                 AdderOp::Add if args[1].0 == P1_COMPLEX => a,
                 AdderOp::Add => a + b,
@@ -164,7 +183,11 @@ impl Instruction {
 }
 
 fn product(([a, b], negate): ([usize; 2], bool), operands: &[f32; 32]) -> f32 {
-    let product = if b == P1_COMPLEX { operands[a] } else { operands[a] * operands[b] };
+    let product = if b == P1_COMPLEX {
+        operands[a]
+    } else {
+        operands[a] * operands[b]
+    };
     if negate { -product } else { product }
 }
 
@@ -172,46 +195,86 @@ impl Program {
     pub fn read(memory: &Memory, address: u32, size: usize) -> Result<Self, Fault> {
         let count = size / INSTRUCTION_SIZE;
         if count > INSTRUCTION_LIMIT {
-            return Err(Fault::unsupported(format!("a GP program of {count} instructions")));
+            return Err(Fault::unsupported(format!(
+                "a GP program of {count} instructions"
+            )));
         }
-        let addresses = (0..count).map(|index| address.wrapping_add((index * INSTRUCTION_SIZE) as u32));
-        addresses.map(|at| Instruction::decode(Words::read(memory, at)?)).collect::<Result<_, _>>().map(Self)
+        let addresses =
+            (0..count).map(|index| address.wrapping_add((index * INSTRUCTION_SIZE) as u32));
+        addresses
+            .map(|at| Instruction::decode(Words::read(memory, at)?))
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     /// One more than the last attribute that it reads.
     pub fn attribute_count(&self) -> usize {
-        self.0.iter().filter(|it| it.port0_is_attribute).map(|it| it.port0 + 1).max().unwrap_or(0)
+        self.0
+            .iter()
+            .filter(|it| it.port0_is_attribute)
+            .map(|it| it.port0 + 1)
+            .max()
+            .unwrap_or(0)
     }
 
     /// Shades one vertex. What nothing wrote reads as zero.
-    pub fn run(&self, attributes: &Vectors, uniforms: &[[f32; 4]], cycle_limit: u64) -> Result<(Vectors, u64), Fault> {
+    pub fn run(
+        &self,
+        attributes: &Vectors,
+        uniforms: &[[f32; 4]],
+        cycle_limit: u64,
+    ) -> Result<(Vectors, u64), Fault> {
         let (mut registers, mut outputs): (Vectors, Vectors) = Default::default();
         let mut operands = [0.0; 32];
         let mut next = 0;
         for cycles in 0..=cycle_limit {
-            let Some(instruction) = self.0.get(next) else { return Ok((outputs, cycles)) };
+            let Some(instruction) = self.0.get(next) else {
+                return Ok((outputs, cycles));
+            };
             operands.copy_within(PORT0..PORT0 + 4, P1_PORT0);
-            let port0 = if instruction.port0_is_attribute { attributes } else { &registers };
+            let port0 = if instruction.port0_is_attribute {
+                attributes
+            } else {
+                &registers
+            };
             operands[PORT0..][..4].copy_from_slice(&port0[instruction.port0]);
             operands[PORT1..][..4].copy_from_slice(&registers[instruction.port1]);
-            operands[UNIFORM..][..4].copy_from_slice(uniforms.get(instruction.uniform).unwrap_or(&[0.0; 4]));
+            operands[UNIFORM..][..4]
+                .copy_from_slice(uniforms.get(instruction.uniform).unwrap_or(&[0.0; 4]));
 
-            let ([add0, add1], [mul0, mul1]) = (instruction.add(&operands), instruction.multiply(&operands));
-            let (pass, complex) = (operands[instruction.pass], instruction.complex.0(operands[instruction.complex.1]));
+            let ([add0, add1], [mul0, mul1]) =
+                (instruction.add(&operands), instruction.multiply(&operands));
+            let (pass, complex) = (
+                operands[instruction.pass],
+                instruction.complex.0(operands[instruction.complex.1]),
+            );
             // In the order of a store's source numbers.
             let results = [add0, add1, mul0, mul1, pass, 0.0, complex];
             for (store, first_lane) in instruction.stores.iter().zip([0, 2]) {
-                let target = if store.is_output { &mut outputs } else { &mut registers };
-                for (lane, source) in (first_lane..).zip(store.sources).filter(|&(_, source)| source != NO_STORE) {
+                let target = if store.is_output {
+                    &mut outputs
+                } else {
+                    &mut registers
+                };
+                for (lane, source) in (first_lane..)
+                    .zip(store.sources)
+                    .filter(|&(_, source)| source != NO_STORE)
+                {
                     target[store.index][lane] = results[source];
                 }
             }
 
             operands.copy_within(P1_ARITHMETIC..P1_ARITHMETIC + 4, P2_ARITHMETIC);
             operands[P1_ARITHMETIC..][..4].copy_from_slice(&results[..4]);
-            (operands[P2_PASS], operands[P1_PASS], operands[P1_COMPLEX]) = (operands[P1_PASS], pass, complex);
-            next = instruction.branch.filter(|_| pass != 0.0).unwrap_or(next + 1);
+            (operands[P2_PASS], operands[P1_PASS], operands[P1_COMPLEX]) =
+                (operands[P1_PASS], pass, complex);
+            next = instruction
+                .branch
+                .filter(|_| pass != 0.0)
+                .unwrap_or(next + 1);
         }
-        Err(Fault::Timeout(format!("a GP vertex is still running after {cycle_limit} cycles")))
+        Err(Fault::Timeout(format!(
+            "a GP vertex is still running after {cycle_limit} cycles"
+        )))
     }
 }

@@ -47,7 +47,14 @@ impl Device {
     /// An idle GPU.
     pub fn new(options: RunOptions) -> Self {
         let core = Core::new(options.clone());
-        Self { options, core, programs: Programs::default(), draws: Vec::new(), last_target: None, probe_allowance: 0 }
+        Self {
+            options,
+            core,
+            programs: Programs::default(),
+            draws: Vec::new(),
+            last_target: None,
+            probe_allowance: 0,
+        }
     }
 
     pub(super) fn set_shader_patch(&mut self, patch: Patch) {
@@ -63,7 +70,9 @@ impl Device {
                 Ok(())
             }
             Job::MaliPp(words) => self.run_fragment_job(memory, words),
-            _ => Err(Fault::unsupported("a job for another GPU than the Mali-400")),
+            _ => Err(Fault::unsupported(
+                "a job for another GPU than the Mali-400",
+            )),
         }
     }
 
@@ -73,9 +82,21 @@ impl Device {
         let mut tiles = TileBuffer::new(frame.width, frame.height, frame.clear);
         let (mut meter, mut first_fault) = (Meter::new(self.options.cycle_limit), None);
         for draw in &draws {
-            let Self { core, programs, probe_allowance, .. } = self;
-            let outcome =
-                vertices::replay((draw, &frame), memory, &mut tiles, core, programs, &mut meter, probe_allowance);
+            let Self {
+                core,
+                programs,
+                probe_allowance,
+                ..
+            } = self;
+            let outcome = vertices::replay(
+                (draw, &frame),
+                memory,
+                &mut tiles,
+                core,
+                programs,
+                &mut meter,
+                probe_allowance,
+            );
             if let Err(fault) = outcome {
                 // The later draws render nothing, but their shaders are still checked.
                 frame.tiles.clear();

@@ -68,10 +68,18 @@ pub struct Plbu {
 
 impl Plbu {
     pub fn new(point_sizes: HashMap<u32, u32>) -> Self {
-        Self { point_sizes, ..Self::default() }
+        Self {
+            point_sizes,
+            ..Self::default()
+        }
     }
 
-    pub fn execute(&mut self, memory: &Memory, (value, opcode): (u32, u32), meter: &mut Meter) -> Result<(), Fault> {
+    pub fn execute(
+        &mut self,
+        memory: &Memory,
+        (value, opcode): (u32, u32),
+        meter: &mut Meter,
+    ) -> Result<(), Fault> {
         let fields = Words([value, opcode]);
         match (opcode >> 28, opcode) {
             (0, _) => {
@@ -91,38 +99,77 @@ impl Plbu {
             (_, DEPTH_FAR) => self.setup.depth_range[1] = f32::from_bits(value),
             (7, _) => {
                 let x = fields.field(0, 30, 15)..fields.field(1, 13, 15) + 1;
-                self.setup.scissor = Some(Rect { x, y: fields.field(0, 0, 15)..fields.field(0, 15, 15) + 1 });
+                self.setup.scissor = Some(Rect {
+                    x,
+                    y: fields.field(0, 0, 15)..fields.field(0, 15, 15) + 1,
+                });
             }
             (8, _) => (self.setup.render_state, self.setup.positions) = (value, opcode << 4),
             // The vertex commands name the point sizes too, and lima folds the viewport into the scissor.
             // The rest is the layout of the polygon lists, and semaphores.
-            (_, INDEXED_POINT_SIZES | VIEWPORT_BOTTOM..=UNKNOWN_ZERO | BLOCK_STEP) | (2 | 3 | 6, _) => {}
-            _ => return Err(Fault::unsupported(format!("the Mali PLBU command {opcode:#010x}"))),
+            (_, INDEXED_POINT_SIZES | VIEWPORT_BOTTOM..=UNKNOWN_ZERO | BLOCK_STEP)
+            | (2 | 3 | 6, _) => {}
+            _ => {
+                return Err(Fault::unsupported(format!(
+                    "the Mali PLBU command {opcode:#010x}"
+                )));
+            }
         }
         Ok(())
     }
 
     fn draw(&mut self, memory: &Memory, value: u32, opcode: u32) -> Result<(), Fault> {
         use Topology::*;
-        const GL_MODES: [Topology; 7] = [Points, Lines, LineLoop, LineStrip, Triangles, TriangleStrip, TriangleFan];
+        const GL_MODES: [Topology; 7] = [
+            Points,
+            Lines,
+            LineLoop,
+            LineStrip,
+            Triangles,
+            TriangleStrip,
+            TriangleFan,
+        ];
         let mode = match opcode as usize >> 16 & 0x1f {
             15 => Mode::Rectangle,
-            code => {
-                Mode::Gl(*GL_MODES.get(code).ok_or_else(|| Fault::unsupported(format!("the Mali draw mode {code}")))?)
-            }
+            code => Mode::Gl(
+                *GL_MODES
+                    .get(code)
+                    .ok_or_else(|| Fault::unsupported(format!("the Mali draw mode {code}")))?,
+            ),
         };
-        let (count, start, is_indexed) = (draw_count(value, opcode), value & 0xff_ffff, opcode >> 21 & 1 != 0);
+        let (count, start, is_indexed) = (
+            draw_count(value, opcode),
+            value & 0xff_ffff,
+            opcode >> 21 & 1 != 0,
+        );
         let slots = if is_indexed {
-            let size = self.index_size.ok_or_else(|| Fault::unsupported("a Mali draw whose indices have no size"))?;
-            let indices = memory.read(self.indices.into(), count as usize * size)?.chunks_exact(size);
-            indices.map(|bytes| (LittleEndian::read_uint(bytes, size) as u32).wrapping_sub(start)).collect()
+            let size = self
+                .index_size
+                .ok_or_else(|| Fault::unsupported("a Mali draw whose indices have no size"))?;
+            let indices = memory
+                .read(self.indices.into(), count as usize * size)?
+                .chunks_exact(size);
+            indices
+                .map(|bytes| (LittleEndian::read_uint(bytes, size) as u32).wrapping_sub(start))
+                .collect()
         } else {
             // This also bounds what the list takes, whatever the count says.
             memory.read(self.setup.positions.into(), count as usize * 16)?;
             (0..count).collect()
         };
-        let point_sizes = self.point_sizes.get(&self.setup.positions).copied().filter(|_| !self.has_fixed_size);
-        self.draws.push(Draw { setup: Setup { point_sizes, ..self.setup.clone() }, mode, slots });
+        let point_sizes = self
+            .point_sizes
+            .get(&self.setup.positions)
+            .copied()
+            .filter(|_| !self.has_fixed_size);
+        self.draws.push(Draw {
+            setup: Setup {
+                point_sizes,
+                ..self.setup.clone()
+            },
+            mode,
+            slots,
+        });
         Ok(())
     }
 }

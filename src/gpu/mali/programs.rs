@@ -41,7 +41,8 @@ pub fn read_code(memory: &Memory, address: u32) -> Result<&[u8], Fault> {
 }
 
 pub fn decode(code: &[u8]) -> Result<Shader, Fault> {
-    Shader::decode(code).map_err(|error| Fault::unsupported(format!("PP code that cannot be read: {error}")))
+    Shader::decode(code)
+        .map_err(|error| Fault::unsupported(format!("PP code that cannot be read: {error}")))
 }
 
 impl Programs {
@@ -83,13 +84,20 @@ impl Programs {
     }
 
     pub fn reach(&self) -> Reach {
-        self.list.iter().map(|program| program.record.reach(program.prepared.shader())).sum()
+        self.list
+            .iter()
+            .map(|program| program.record.reach(program.prepared.shader()))
+            .sum()
     }
 
     pub fn take_report(&mut self) -> Report {
         self.places.clear();
-        let report = |bound: Bound| ShaderReport::of_pp(bound.prepared.into_shader(), &bound.record, bound.findings);
+        let report = |bound: Bound| {
+            ShaderReport::of_pp(bound.prepared.into_shader(), &bound.record, bound.findings)
+        };
 
-        Report { shaders: self.list.drain(..).map(report).collect() }
+        Report {
+            shaders: self.list.drain(..).map(report).collect(),
+        }
     }
 }

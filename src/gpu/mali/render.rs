@@ -13,7 +13,8 @@ use crate::machine::simd::with_simd;
 use crate::machine::surface::Rows;
 use crate::pp::Register;
 use crate::pp::exec::{
-    Attribute, Core, Fragments, Program, Record, Resources, THREADS, Threads, Values, bits_of, each_thread,
+    Attribute, Core, Fragments, Program, Record, Resources, THREADS, Threads, Values, bits_of,
+    each_thread,
 };
 
 const QUADS: usize = THREADS / 4;
@@ -63,35 +64,67 @@ impl Pass<'_> {
         corners: [&Corner; 3],
     ) -> Result<(), Fault> {
         let state = self.state;
-        let faces_front =
-            primitive.has_positive_area().is_none_or(|positive| positive != state.front_is_counter_clockwise);
-        let scissor = self.scissor.intersect(&Rect { x: 0..buffer.width, y: 0..buffer.height });
+        let faces_front = primitive
+            .has_positive_area()
+            .is_none_or(|positive| positive != state.front_is_counter_clockwise);
+        let scissor = self.scissor.intersect(&Rect {
+            x: 0..buffer.width,
+            y: 0..buffer.height,
+        });
         let unoffset = primitive.clone();
         let [slope_factor, steps] = state.depth_offset.map(f64::from);
-        primitive.offset_depth(slope_factor * primitive.depth_slope() + steps / f64::from(DEPTH_MAX));
+        primitive
+            .offset_depth(slope_factor * primitive.depth_slope() + steps / f64::from(DEPTH_MAX));
 
         let stencil = state.stencil[usize::from(!faces_front)];
-        let tests = DepthStencilTest { compare: state.depth_compare, write_depth: state.write_depth, stencil };
-        let tests = Some(tests).filter(|it| it.compare != Compare::Always || it.write_depth || it.stencil.is_some());
-        let (early_tests, late_tests) =
-            if self.program.shader().interface.early_z { (tests, None) } else { (None, tests) };
+        let tests = DepthStencilTest {
+            compare: state.depth_compare,
+            write_depth: state.write_depth,
+            stencil,
+        };
+        let tests = Some(tests)
+            .filter(|it| it.compare != Compare::Always || it.write_depth || it.stencil.is_some());
+        let (early_tests, late_tests) = if self.program.shader().interface.early_z {
+            (tests, None)
+        } else {
+            (None, tests)
+        };
 
         let (quads, weights) = (SmallVec::new(), [[0.0; THREADS]; 2]);
-        let mut batch =
-            Batch { primitive: &primitive, corners, faces_front, flip_height: self.flip_height, quads, weights };
+        let mut batch = Batch {
+            primitive: &primitive,
+            corners,
+            faces_front,
+            flip_height: self.flip_height,
+            quads,
+            weights,
+        };
         for mut quad in primitive.quads(&scissor) {
             if let Some([near, far]) = self.depth_range {
-                keep(&mut quad, |quad, lane| (near..=far).contains(&unoffset.depth(quad.center(lane))));
+                keep(&mut quad, |quad, lane| {
+                    (near..=far).contains(&unoffset.depth(quad.center(lane)))
+                });
             }
             if let Some(tests) = &early_tests {
-                keep(&mut quad, |quad, lane| test(tests, buffer, quad.pixel(lane), primitive.depth(quad.center(lane))));
+                keep(&mut quad, |quad, lane| {
+                    test(
+                        tests,
+                        buffer,
+                        quad.pixel(lane),
+                        primitive.depth(quad.center(lane)),
+                    )
+                });
             }
             batch.quads.extend((quad.coverage != 0).then_some(quad));
             if batch.quads.len() == QUADS {
                 self.shade(&mut batch, late_tests.as_ref(), buffer)?;
             }
         }
-        if batch.quads.is_empty() { Ok(()) } else { self.shade(&mut batch, late_tests.as_ref(), buffer) }
+        if batch.quads.is_empty() {
+            Ok(())
+        } else {
+            self.shade(&mut batch, late_tests.as_ref(), buffer)
+        }
     }
 
     /// Runs a batch, merges its results and empties it.
@@ -103,28 +136,58 @@ impl Pass<'_> {
     ) -> Result<(), Fault> {
         compute_weights(batch.primitive, &batch.quads, &mut batch.weights);
         if *self.probe_allowance > 0 {
-            self.core.probe(self.program, self.resources, batch, self.record, self.probe_allowance);
+            self.core.probe(
+                self.program,
+                self.resources,
+                batch,
+                self.record,
+                self.probe_allowance,
+            );
         }
-        let mut kept = self.core.run(self.program, self.resources, batch, self.record)? & batch.covered();
+        let mut kept = self
+            .core
+            .run(self.program, self.resources, batch, self.record)?
+            & batch.covered();
 
         let (state, interface) = (&self.state, &self.program.shader().interface);
-        let lanes = |register: Register| [0, 1, 2, 3].map(|lane| self.core.lane(register.lane(lane)).0);
+        let lanes =
+            |register: Register| [0, 1, 2, 3].map(|lane| self.core.lane(register.lane(lane)).0);
         let color = lanes(interface.color.unwrap_or_default());
-        let (second, depth) =
-            (interface.color1.map_or(color, lanes), interface.depth.map(|register| lanes(register)[0]));
-        let alpha = if state.alpha_to_one { &[1.0; THREADS] } else { color[3] };
-        let color = [bits_of(color[0]), bits_of(color[1]), bits_of(color[2]), bits_of(alpha)];
+        let (second, depth) = (
+            interface.color1.map_or(color, lanes),
+            interface.depth.map(|register| lanes(register)[0]),
+        );
+        let alpha = if state.alpha_to_one {
+            &[1.0; THREADS]
+        } else {
+            color[3]
+        };
+        let color = [
+            bits_of(color[0]),
+            bits_of(color[1]),
+            bits_of(color[2]),
+            bits_of(alpha),
+        ];
 
         if state.alpha_test.compare != Compare::Always || tests.is_some() {
             for thread in each_thread(kept) {
                 let (quad, lane) = (batch.quads[thread / 4], thread % 4);
-                let depth = || depth.map_or_else(|| batch.primitive.depth(quad.center(lane)), |values| values[thread]);
+                let depth = || {
+                    depth.map_or_else(
+                        || batch.primitive.depth(quad.center(lane)),
+                        |values| values[thread],
+                    )
+                };
                 let passes = state.alpha_test.passes(alpha[thread])
                     && tests.is_none_or(|tests| test(tests, buffer, quad.pixel(lane), depth()));
                 kept &= !(Threads::from(!passes) << thread);
             }
         }
-        let mut rows = Rows::packed(&mut buffer.color, [buffer.width, buffer.height], buffer.format);
+        let mut rows = Rows::packed(
+            &mut buffer.color,
+            [buffer.width, buffer.height],
+            buffer.format,
+        );
         let writer = ColorWriter::new(buffer.format, state.combine, state.color_mask);
         let second = |thread: usize| second.map(|values| values[thread].to_bits());
         writer.write_quads(&color, second, (&batch.quads, kept.into()), &mut rows);
@@ -177,26 +240,34 @@ impl Fragments for Batch<'_> {
     }
 
     fn covered(&self) -> Threads {
-        self.quads.iter().rev().fold(0, |threads, quad| threads << 4 | Threads::from(quad.coverage))
+        self.quads.iter().rev().fold(0, |threads, quad| {
+            threads << 4 | Threads::from(quad.coverage)
+        })
     }
 
     fn interpolate(&self, attribute: Attribute, out: &mut Values) -> bool {
         let primitive = self.primitive;
         match attribute {
             Attribute::Varying(component) => {
-                let [Some(a), Some(b), Some(c)] = self.corners.map(|corner| *corner.get(component)?) else {
+                let [Some(a), Some(b), Some(c)] =
+                    self.corners.map(|corner| *corner.get(component)?)
+                else {
                     return false;
                 };
                 let [i, j] = &self.weights;
-                *out = std::array::from_fn(|thread| raster::interpolate([a, b, c], [i[thread], j[thread]]));
+                *out = std::array::from_fn(|thread| {
+                    raster::interpolate([a, b, c], [i[thread], j[thread]])
+                });
             }
             Attribute::FragCoord(0) => self.fill(out, |[x, _]| x as f32),
-            Attribute::FragCoord(1) => self.fill(out, |[_, y]| self.flip_height.map_or(y as f32, |top| top - y as f32)),
+            Attribute::FragCoord(1) => self.fill(out, |[_, y]| {
+                self.flip_height.map_or(y as f32, |top| top - y as f32)
+            }),
             Attribute::FragCoord(2) => self.fill(out, |center| primitive.depth(center)),
             Attribute::FragCoord(_) => self.fill(out, |center| primitive.inverse_w(center).recip()),
-            Attribute::PointCoord(lane) => {
-                self.fill(out, |center| primitive.point_coordinates(center)[usize::from(lane % 2)])
-            }
+            Attribute::PointCoord(lane) => self.fill(out, |center| {
+                primitive.point_coordinates(center)[usize::from(lane % 2)]
+            }),
             Attribute::FrontFacing => out.fill(f32::from(self.faces_front)),
         }
         true

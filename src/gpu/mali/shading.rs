@@ -22,11 +22,21 @@ const POINT_SIZE_STREAM: u32 = 0x2021;
 impl Stream {
     fn attribute(address: u32, word: u32) -> Result<Self, Fault> {
         let format = attribute_format((word & 3) as usize + 1, word >> 2 & 0x1ff)?;
-        Ok(Self { address, stride: word >> 11, format })
+        Ok(Self {
+            address,
+            stride: word >> 11,
+            format,
+        })
     }
 
     fn output(address: u32, word: u32) -> Result<Self, Fault> {
-        let floats = |components| Ok(Self { address, stride: word >> 11, format: attribute_format(components, 0)? });
+        let floats = |components| {
+            Ok(Self {
+                address,
+                stride: word >> 11,
+                format: attribute_format(components, 0)?,
+            })
+        };
         match word {
             POSITION_STREAM => floats(4),
             POINT_SIZE_STREAM => floats(1),
@@ -39,7 +49,9 @@ impl Stream {
     }
 
     fn read(&self, memory: &Memory, vertex: u32) -> Result<[f32; 4], Fault> {
-        let texel = self.format.decode(memory.read(self.element(vertex), self.format.size())?);
+        let texel = self
+            .format
+            .decode(memory.read(self.element(vertex), self.format.size())?);
         Ok(self.format.to_floats(texel))
     }
 }
@@ -62,9 +74,16 @@ fn attribute_format(components: usize, kind: u32) -> Result<Format, Fault> {
         0x00d => (Snorm, 32),
         0x00e => (Unorm, 32),
         0x101 => (Fixed, 32),
-        _ => return Err(Fault::unsupported(format!("the Mali attribute type {kind:#x}"))),
+        _ => {
+            return Err(Fault::unsupported(format!(
+                "the Mali attribute type {kind:#x}"
+            )));
+        }
     };
-    Ok(Format::new(std::array::from_fn(|lane| if lane < components { width } else { 0 }), numeric))
+    Ok(Format::new(
+        std::array::from_fn(|lane| if lane < components { width } else { 0 }),
+        numeric,
+    ))
 }
 
 /// The state of the vertex commands.
@@ -93,24 +112,49 @@ impl Shading {
             2 => {
                 let count = (opcode >> 17 & 0x7ff).min(gp::VECTORS as u32);
                 let table = commands(memory, value, value.saturating_add(count * 8))?;
-                *(if opcode & 8 == 0 { &mut self.attributes } else { &mut self.outputs }) = table;
+                *(if opcode & 8 == 0 {
+                    &mut self.attributes
+                } else {
+                    &mut self.outputs
+                }) = table;
             }
             3 => {
                 let words = memory.read_words(value.into(), size / 4)?;
-                self.uniforms = words.as_chunks().0.iter().map(|row: &[u32; 4]| row.map(f32::from_bits)).collect();
+                self.uniforms = words
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|row: &[u32; 4]| row.map(f32::from_bits))
+                    .collect();
             }
             4 => self.program = Some(Program::read(memory, value, size)?),
             // Counts that the other commands repeat, semaphores and flushes.
             1 | 5 | 6 => {}
-            _ => return Err(Fault::unsupported(format!("the Mali vertex command {opcode:#010x}"))),
+            _ => {
+                return Err(Fault::unsupported(format!(
+                    "the Mali vertex command {opcode:#010x}"
+                )));
+            }
         }
         Ok(())
     }
 
-    fn shade(&mut self, memory: &mut Memory, count: u32, cycle_limit: u64, meter: &mut Meter) -> Result<(), Fault> {
-        let program = self.program.as_ref().ok_or_else(|| Fault::unsupported("a Mali draw with no vertex shader"))?;
+    fn shade(
+        &mut self,
+        memory: &mut Memory,
+        count: u32,
+        cycle_limit: u64,
+        meter: &mut Meter,
+    ) -> Result<(), Fault> {
+        let program = self
+            .program
+            .as_ref()
+            .ok_or_else(|| Fault::unsupported("a Mali draw with no vertex shader"))?;
         let decode_all = |table: &[(u32, u32)], decode: fn(u32, u32) -> Result<Stream, Fault>| {
-            table.iter().map(|&(address, word)| decode(address, word)).collect::<Result<Vec<_>, _>>()
+            table
+                .iter()
+                .map(|&(address, word)| decode(address, word))
+                .collect::<Result<Vec<_>, _>>()
         };
         let outputs = decode_all(&self.outputs, Stream::output)?;
         // With no vertex array, lima still declares one attribute and leaves its descriptor unwritten.
@@ -124,13 +168,20 @@ impl Shading {
             let (results, cycles) = program.run(&inputs, &self.uniforms, cycle_limit)?;
             meter.spend(STEP_CYCLES + cycles)?;
             for (result, stream) in results.iter().zip(&outputs) {
-                stream
-                    .format
-                    .encode(result.map(f32::to_bits), memory.write(stream.element(vertex), stream.format.size())?);
+                stream.format.encode(
+                    result.map(f32::to_bits),
+                    memory.write(stream.element(vertex), stream.format.size())?,
+                );
             }
         }
-        let address_of = |kind| self.outputs.iter().find(|&&(_, word)| word == kind).map(|&(address, _)| address);
-        self.point_sizes.extend(address_of(POSITION_STREAM).zip(address_of(POINT_SIZE_STREAM)));
+        let address_of = |kind| {
+            self.outputs
+                .iter()
+                .find(|&&(_, word)| word == kind)
+                .map(|&(address, _)| address)
+        };
+        self.point_sizes
+            .extend(address_of(POSITION_STREAM).zip(address_of(POINT_SIZE_STREAM)));
         Ok(())
     }
 }

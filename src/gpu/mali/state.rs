@@ -40,7 +40,10 @@ impl Default for FragmentState {
         Self {
             combine: Combine::Replace,
             color_mask: 0xf,
-            alpha_test: AlphaTest { compare: Compare::Always, reference: 0 },
+            alpha_test: AlphaTest {
+                compare: Compare::Always,
+                reference: 0,
+            },
             alpha_to_one: false,
             depth_compare: Compare::Always,
             write_depth: false,
@@ -89,22 +92,37 @@ impl RenderState {
         Ok(FragmentState {
             combine: self.combine()?,
             color_mask: words.field(2, 28, 4) as u8,
-            alpha_test: AlphaTest { compare: Compare::from_bits(words.0[8]), reference: words.field(7, 16, 8) as u8 },
+            alpha_test: AlphaTest {
+                compare: Compare::from_bits(words.0[8]),
+                reference: words.field(7, 16, 8) as u8,
+            },
             alpha_to_one: words.flag(8, 8),
             depth_compare: Compare::from_bits(words.field(3, 1, 3)),
             write_depth: words.flag(3, 0),
             stencil: [0, 1].map(|face| self.stencil(face)),
-            depth_offset: [words.signed(3, 16, 8) as f32 / 4.0, words.signed(3, 24, 8) as f32 / 2.0],
+            depth_offset: [
+                words.signed(3, 16, 8) as f32 / 4.0,
+                words.signed(3, 24, 8) as f32 / 2.0,
+            ],
             front_is_counter_clockwise: words.flag(14, 12),
         })
     }
 
     fn stencil(&self, face: usize) -> Option<StencilTest> {
         use StencilOp::*;
-        const OPS: [StencilOp; 8] =
-            [Keep, Replace, Zero, Invert, IncrementWrap, DecrementWrap, IncrementClamp, DecrementClamp];
+        const OPS: [StencilOp; 8] = [
+            Keep,
+            Replace,
+            Zero,
+            Invert,
+            IncrementWrap,
+            DecrementWrap,
+            IncrementClamp,
+            DecrementClamp,
+        ];
         let (words, word) = (&self.0, 5 + face);
-        let [on_fail, on_depth_fail, on_pass] = [3, 6, 9].map(|bit| OPS[words.field(word, bit, 3) as usize]);
+        let [on_fail, on_depth_fail, on_pass] =
+            [3, 6, 9].map(|bit| OPS[words.field(word, bit, 3) as usize]);
         let compare = Compare::from_bits(words.0[word]);
         let is_off = compare == Compare::Always && [on_depth_fail, on_pass] == [Keep; 2];
         (!is_off).then(|| StencilTest {
@@ -125,14 +143,29 @@ impl RenderState {
         if words.field(2, 0, 3) == LOGIC_OP {
             return Ok(Combine::Logic(words.field(2, 6, 4) as u8));
         }
-        let color = equation(words.field(2, 0, 3), [6, 11].map(|bit| words.field(2, bit, 5)))?;
-        let alpha = equation(words.field(2, 3, 3), [16, 20].map(|bit| words.field(2, bit, 4) | OF_ALPHA))?;
-        let constant = [(1, 0), (0, 16), (0, 0), (1, 16)].map(|(word, bit)| words.unorm(word, bit, 8));
-        let replace = Equation { operation: Operation::Add, source: Factor::ONE, destination: Factor::ZERO };
+        let color = equation(
+            words.field(2, 0, 3),
+            [6, 11].map(|bit| words.field(2, bit, 5)),
+        )?;
+        let alpha = equation(
+            words.field(2, 3, 3),
+            [16, 20].map(|bit| words.field(2, bit, 4) | OF_ALPHA),
+        )?;
+        let constant =
+            [(1, 0), (0, 16), (0, 0), (1, 16)].map(|(word, bit)| words.unorm(word, bit, 8));
+        let replace = Equation {
+            operation: Operation::Add,
+            source: Factor::ONE,
+            destination: Factor::ZERO,
+        };
         Ok(if [color, alpha] == [replace; 2] {
             Combine::Replace
         } else {
-            Combine::Blend(Blend { color, alpha, constant })
+            Combine::Blend(Blend {
+                color,
+                alpha,
+                constant,
+            })
         })
     }
 
@@ -140,7 +173,11 @@ impl RenderState {
         const VARYING_LIMIT: usize = 12;
         let words = &self.0;
         let stride = words.field(13, 0, 5) * 8;
-        let mut layout = VaryingLayout { address: words.0[15] & !0xf, stride, varyings: Vec::new() };
+        let mut layout = VaryingLayout {
+            address: words.0[15] & !0xf,
+            stride,
+            varyings: Vec::new(),
+        };
         // The types fill word 10 and run on in word 15.
         let types = Words([words.0[10], words.0[15]]);
         let mut offset = 0;
@@ -170,17 +207,30 @@ impl RenderState {
             return Ok(Vec::new());
         }
         let address = memory.read_u32((self.0.0[11] & !0xf).into())?.into();
-        let room = memory.buffer_at(address).map_or(8, |buffer| buffer.address + buffer.size - address);
-        let rows = memory.read(address, (count * 8).min(room) as usize)?.as_chunks::<8>().0;
-        let value =
-            |row: &[u8; 8], lane: usize| fp16::from_bits(u16::from_le_bytes([row[2 * lane], row[2 * lane + 1]]));
-        Ok(rows.iter().map(|row| Some(std::array::from_fn(|lane| value(row, lane)))).collect())
+        let room = memory
+            .buffer_at(address)
+            .map_or(8, |buffer| buffer.address + buffer.size - address);
+        let rows = memory
+            .read(address, (count * 8).min(room) as usize)?
+            .as_chunks::<8>()
+            .0;
+        let value = |row: &[u8; 8], lane: usize| {
+            fp16::from_bits(u16::from_le_bytes([row[2 * lane], row[2 * lane + 1]]))
+        };
+        Ok(rows
+            .iter()
+            .map(|row| Some(std::array::from_fn(|lane| value(row, lane))))
+            .collect())
     }
 
     pub fn textures(&self, memory: &Memory) -> Vec<Option<Result<Binding, Fault>>> {
         let table = u64::from(self.0.0[12] & !0xf);
-        let read = |index: u32| super::texture::read(memory, memory.read_u32(table + u64::from(index) * 4)?);
-        (0..self.interface().samplers.unwrap_or(0)).map(|index| read(index).transpose()).collect()
+        let read = |index: u32| {
+            super::texture::read(memory, memory.read_u32(table + u64::from(index) * 4)?)
+        };
+        (0..self.interface().samplers.unwrap_or(0))
+            .map(|index| read(index).transpose())
+            .collect()
     }
 }
 
@@ -193,9 +243,17 @@ fn equation(function: u32, [source, destination]: [u32; 2]) -> Result<Equation, 
         // The hardware compares the blended sum with the destination, which is GL's rule for these factors.
         4 if (source, destination) == (Factor::ONE, Factor::ZERO) => Operation::Min,
         5 if (source, destination) == (Factor::ONE, Factor::ZERO) => Operation::Max,
-        _ => return Err(Fault::unsupported(format!("the Mali blend function {function} with these factors"))),
+        _ => {
+            return Err(Fault::unsupported(format!(
+                "the Mali blend function {function} with these factors"
+            )));
+        }
     };
-    Ok(Equation { operation, source, destination })
+    Ok(Equation {
+        operation,
+        source,
+        destination,
+    })
 }
 
 /// Bits 0 to 2 say what it is made from, bit 3 subtracts that from one, and bit 4 takes its alpha.
@@ -211,5 +269,9 @@ fn factor(code: u32) -> Result<Factor, Fault> {
         _ => return Err(Fault::unsupported(format!("the Mali blend factor {code}"))),
     };
     let operand = choices[code as usize >> 4 & 1];
-    Ok(if code & 8 == 0 { Factor::Of(operand) } else { Factor::OneMinus(operand) })
+    Ok(if code & 8 == 0 {
+        Factor::Of(operand)
+    } else {
+        Factor::OneMinus(operand)
+    })
 }

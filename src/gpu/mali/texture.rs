@@ -28,24 +28,54 @@ pub fn read(memory: &Memory, address: u32) -> Result<Option<Binding>, Fault> {
         0 => Dimensions::D1,
         1 => Dimensions::D2,
         2 => Dimensions::D3,
-        code => return Err(Fault::unsupported(format!("the Mali texture dimension {code}"))),
+        code => {
+            return Err(Fault::unsupported(format!(
+                "the Mali texture dimension {code}"
+            )));
+        }
     };
     let (format, swizzle) = format(&words)?;
-    let texture = Texture { dimensions, levels: levels(&words, dimensions, format)?, swizzle };
-    Ok(Some(Binding { texture, sampler: sampler(&words), is_depth: words.field(0, 0, 6) == DEPTH_24 }))
+    let texture = Texture {
+        dimensions,
+        levels: levels(&words, dimensions, format)?,
+        swizzle,
+    };
+    Ok(Some(Binding {
+        texture,
+        sampler: sampler(&words),
+        is_depth: words.field(0, 0, 6) == DEPTH_24,
+    }))
 }
 
 fn format(words: &Descriptor) -> Result<(Format, [Select; 4]), Fault> {
     use Numeric::{Float, Unorm};
     use Select::{Alpha, Blue, Green, One, Red};
-    let order = if words.flag(0, 7) { [0, 1, 2, 3] } else { [2, 1, 0, 3] };
-    let color = |widths, numeric| (Format::new(widths, numeric).holding(order), Select::IDENTITY);
+    let order = if words.flag(0, 7) {
+        [0, 1, 2, 3]
+    } else {
+        [2, 1, 0, 3]
+    };
+    let color = |widths, numeric| {
+        (
+            Format::new(widths, numeric).holding(order),
+            Select::IDENTITY,
+        )
+    };
     let single = |width, numeric| Format::new([width, 0, 0, 0], numeric);
     let luminance = |width, numeric| (single(width, numeric), [Red, Red, Red, One]);
-    let alpha = |width, numeric| (single(width, numeric).holding([3, 0, 1, 2]), Select::IDENTITY);
+    let alpha = |width, numeric| {
+        (
+            single(width, numeric).holding([3, 0, 1, 2]),
+            Select::IDENTITY,
+        )
+    };
     let intensity = |width, numeric| (single(width, numeric), [Red; 4]);
-    let both =
-        |width, numeric| (Format::new([width, width, 0, 0], numeric).holding([0, 3, 1, 2]), [Red, Red, Red, Alpha]);
+    let both = |width, numeric| {
+        (
+            Format::new([width, width, 0, 0], numeric).holding([0, 3, 1, 2]),
+            [Red, Red, Red, Alpha],
+        )
+    };
     Ok(match words.field(0, 0, 6) {
         0x09 => luminance(8, Unorm),
         0x0a => alpha(8, Unorm),
@@ -67,7 +97,11 @@ fn format(words: &Descriptor) -> Result<(Format, [Select; 4]), Fault> {
         0x26 => color([16; 4], Float),
         0x2f => color([16, 16, 16, 0], Float),
         DEPTH_24 | DEPTH_24_STENCIL_8 => (Format::new([24, 8, 0, 0], Unorm), [Red, Red, Red, One]),
-        code => return Err(Fault::unsupported(format!("the Mali texel format {code:#x}"))),
+        code => {
+            return Err(Fault::unsupported(format!(
+                "the Mali texel format {code:#x}"
+            )));
+        }
     })
 }
 
@@ -75,21 +109,45 @@ fn levels(words: &Descriptor, dimensions: Dimensions, format: Format) -> Result<
     let layout = match words.field(6, 13, 2) {
         0 => Layout::Linear,
         3 => Layout::Tiled16,
-        code => return Err(Fault::unsupported(format!("the Mali texture layout {code}"))),
+        code => {
+            return Err(Fault::unsupported(format!(
+                "the Mali texture layout {code}"
+            )));
+        }
     };
-    let addresses = (0..LEVEL_LIMIT).map(|level| (level, u64::from(words.field(6, 30 + 26 * level, 26)) << 6));
-    let levels = addresses.take_while(|&(level, address)| level == 0 || address != 0).map(|(level, address)| {
-        let [width, height, depth] = [22, 35, 48].map(|bit| (words.field(2, bit, 13) >> level).max(1));
-        let padded_pitch = width.next_multiple_of(TILE_SIDE) * format.size() as u32;
-        let pitch = if level == 0 && words.flag(2, 8) { words.field(0, 16, 15) } else { padded_pitch };
-        let layers = match dimensions {
-            Dimensions::Cube => 6,
-            Dimensions::D3 => depth,
-            _ => 1,
-        };
-        let layer_pitch = u64::from(padded_pitch) * u64::from(height.next_multiple_of(TILE_SIDE));
-        Level { surface: Surface { address, width, height, pitch, layout, format }, layers, layer_pitch }
-    });
+    let addresses =
+        (0..LEVEL_LIMIT).map(|level| (level, u64::from(words.field(6, 30 + 26 * level, 26)) << 6));
+    let levels = addresses
+        .take_while(|&(level, address)| level == 0 || address != 0)
+        .map(|(level, address)| {
+            let [width, height, depth] =
+                [22, 35, 48].map(|bit| (words.field(2, bit, 13) >> level).max(1));
+            let padded_pitch = width.next_multiple_of(TILE_SIDE) * format.size() as u32;
+            let pitch = if level == 0 && words.flag(2, 8) {
+                words.field(0, 16, 15)
+            } else {
+                padded_pitch
+            };
+            let layers = match dimensions {
+                Dimensions::Cube => 6,
+                Dimensions::D3 => depth,
+                _ => 1,
+            };
+            let layer_pitch =
+                u64::from(padded_pitch) * u64::from(height.next_multiple_of(TILE_SIDE));
+            Level {
+                surface: Surface {
+                    address,
+                    width,
+                    height,
+                    pitch,
+                    layout,
+                    format,
+                },
+                layers,
+                layer_pitch,
+            }
+        });
     Ok(levels.collect())
 }
 
@@ -105,9 +163,18 @@ fn sampler(words: &Descriptor) -> Sampler {
         MirrorClamp,
         MirrorClampToBorder,
     ];
-    let filter = |is_nearest| if is_nearest { Filter::Nearest } else { Filter::Linear };
-    let (minify, magnify, between) =
-        (filter(words.flag(2, 11)), filter(words.flag(2, 12)), filter(words.field(2, 9, 2) == 0));
+    let filter = |is_nearest| {
+        if is_nearest {
+            Filter::Nearest
+        } else {
+            Filter::Linear
+        }
+    };
+    let (minify, magnify, between) = (
+        filter(words.flag(2, 11)),
+        filter(words.flag(2, 12)),
+        filter(words.field(2, 9, 2) == 0),
+    );
     let [min_lod, max_lod] = [12, 20].map(|bit| words.field(1, bit, 8) as f32 / 16.0);
     // Lima adds to the bias of a nearest filter, to offset something in the hardware that no source
     // describes. Its correction is taken to be exact.
@@ -125,7 +192,11 @@ fn sampler(words: &Descriptor) -> Sampler {
         wrap: [13, 16, 19].map(|bit| WRAPS[words.field(2, bit, 3) as usize]),
         lod_bias: words.signed(1, 28, 9) as f32 / 16.0 - correction,
         min_lod,
-        max_lod: if max_lod > 0.0 { max_lod } else { f32::INFINITY },
+        max_lod: if max_lod > 0.0 {
+            max_lod
+        } else {
+            f32::INFINITY
+        },
         border: [0, 1, 2, 3].map(|channel| words.unorm(3, 29 + 16 * channel, 16).to_bits()),
         normalized: !words.flag(1, 7),
         ..Sampler::default()

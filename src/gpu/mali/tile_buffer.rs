@@ -37,11 +37,22 @@ pub struct TileBuffer {
 impl TileBuffer {
     /// A cleared frame.
     pub fn new(width: u32, height: u32, clear: Clear) -> Self {
-        let format = if clear.is_fp16 { FP16_COLOR } else { Format::RGBA8 };
+        let format = if clear.is_fp16 {
+            FP16_COLOR
+        } else {
+            Format::RGBA8
+        };
         let (mut pixel, count) = (vec![0; format.size()], width as usize * height as usize);
         format.encode(clear.color.map(f32::to_bits), &mut pixel);
         let (depth, stencil) = (vec![clear.depth; count], vec![clear.stencil; count]);
-        Self { width, height, format, color: pixel.repeat(count), depth, stencil }
+        Self {
+            width,
+            height,
+            format,
+            color: pixel.repeat(count),
+            depth,
+            stencil,
+        }
     }
 
     /// Where a pixel lies in `depth` and `stencil`.
@@ -52,6 +63,7 @@ impl TileBuffer {
 
     /// The colour of the pixel at an index.
     pub fn color_at(&self, index: usize) -> Texel {
-        self.format.decode(&self.color[index * self.format.size()..][..self.format.size()])
+        self.format
+            .decode(&self.color[index * self.format.size()..][..self.format.size()])
     }
 }

@@ -24,14 +24,30 @@ pub fn replay(
 ) -> Result<(), Fault> {
     meter.spend(SET_UP_CYCLES + STEP_CYCLES * draw.slots.len() as u64)?;
     let state = RenderState::read(memory, draw.setup.render_state)?;
-    let vertices = Vertices { draw, memory, layout: state.varying_layout()? };
-    let scissor = draw.setup.scissor.as_ref().map_or(frame.area(), |scissor| scissor.intersect(&frame.area()));
+    let vertices = Vertices {
+        draw,
+        memory,
+        layout: state.varying_layout()?,
+    };
+    let scissor = draw
+        .setup
+        .scissor
+        .as_ref()
+        .map_or(frame.area(), |scissor| scissor.intersect(&frame.area()));
     let textures = state.textures(memory);
     if draw.mode == Mode::Rectangle && state.shader_writes() != (false, false) {
         let source = textures.into_iter().next().flatten();
-        let source = source.ok_or_else(|| Fault::unsupported("a Mali depth reload with no texture"))??;
+        let source =
+            source.ok_or_else(|| Fault::unsupported("a Mali depth reload with no texture"))??;
         return vertices.for_each_primitive(|primitive, corners| {
-            copy_depth(&source, state.shader_writes(), memory, (&primitive, corners), &scissor, buffer)
+            copy_depth(
+                &source,
+                state.shader_writes(),
+                memory,
+                (&primitive, corners),
+                &scissor,
+                buffer,
+            )
         });
     }
 
@@ -42,7 +58,13 @@ pub fn replay(
         (driver_shader, uncounted) = (Program::new(programs::decode(code)?), Record::default());
         (&driver_shader, &mut uncounted)
     } else {
-        let program = programs.bind(code, Interface { stack: Some(frame.stack), ..state.interface() })?;
+        let program = programs.bind(
+            code,
+            Interface {
+                stack: Some(frame.stack),
+                ..state.interface()
+            },
+        )?;
         (&program.prepared, &mut program.record)
     };
     let uniforms = state.uniforms(memory)?;
@@ -50,8 +72,16 @@ pub fn replay(
         core,
         program,
         record,
-        probe_allowance: if draw.mode == Mode::Rectangle { &mut 0 } else { probe_allowance },
-        resources: Resources { memory, uniforms: &uniforms, textures: &textures },
+        probe_allowance: if draw.mode == Mode::Rectangle {
+            &mut 0
+        } else {
+            probe_allowance
+        },
+        resources: Resources {
+            memory,
+            uniforms: &uniforms,
+            textures: &textures,
+        },
         state: state.fragment_state()?,
         scissor,
         depth_range: (draw.mode != Mode::Rectangle).then_some(draw.setup.depth_range),
@@ -78,9 +108,15 @@ impl Vertices<'_> {
         &self,
         mut visit: impl FnMut(Primitive, [&Corner; 3]) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let topology = if let Mode::Gl(topology) = self.draw.mode { topology } else { Topology::Triangles };
+        let topology = if let Mode::Gl(topology) = self.draw.mode {
+            topology
+        } else {
+            Topology::Triangles
+        };
         for shape in topology.assemble(self.draw.slots.len(), Provoking::Last) {
-            let slots = shape.corners().map(|corner| u64::from(self.draw.slots[corner]));
+            let slots = shape
+                .corners()
+                .map(|corner| u64::from(self.draw.slots[corner]));
             if let Some(primitive) = self.primitive(shape, slots)? {
                 let [a, b, c] = slots.map(|slot| self.varyings(slot));
                 visit(primitive, [&a?, &b?, &c?])?;
@@ -92,20 +128,34 @@ impl Vertices<'_> {
     fn primitive(&self, shape: Shape, slots: [u64; 3]) -> Result<Option<Primitive>, Fault> {
         let setup = &self.draw.setup;
         let [a, b, c] = slots.map(|slot| {
-            let words = self.memory.read(u64::from(setup.positions) + slot * 16, 16)?.as_chunks().0;
-            Ok::<_, Fault>(Vertex::from_window(std::array::from_fn(|axis| f32::from_le_bytes(words[axis]))))
+            let words = self
+                .memory
+                .read(u64::from(setup.positions) + slot * 16, 16)?
+                .as_chunks()
+                .0;
+            Ok::<_, Fault>(Vertex::from_window(std::array::from_fn(|axis| {
+                f32::from_le_bytes(words[axis])
+            })))
         });
         let (a, b, c) = (&a?, &b?, &c?);
         Ok(match shape {
             Shape::Point(_) => {
-                let own_size = setup.point_sizes.map(|sizes| self.memory.read_u32(u64::from(sizes) + slots[0] * 4));
+                let own_size = setup
+                    .point_sizes
+                    .map(|sizes| self.memory.read_u32(u64::from(sizes) + slots[0] * 4));
                 Primitive::point(a, own_size.transpose()?.map_or(setup.size, f32::from_bits))
             }
             Shape::Line(_) => Primitive::line([a, b], setup.size),
-            Shape::Triangle(_) if self.draw.mode == Mode::Rectangle => Primitive::rectangle([a, b, c]),
+            Shape::Triangle(_) if self.draw.mode == Mode::Rectangle => {
+                Primitive::rectangle([a, b, c])
+            }
             Shape::Triangle(_) => Primitive::triangle([a, b, c]).filter(|triangle| {
                 let is_clockwise = triangle.has_positive_area() == Some(true);
-                !if is_clockwise { setup.culls_clockwise } else { setup.culls_counter_clockwise }
+                !if is_clockwise {
+                    setup.culls_clockwise
+                } else {
+                    setup.culls_counter_clockwise
+                }
             }),
         })
     }
@@ -116,7 +166,10 @@ impl Vertices<'_> {
         for &(offset, format) in &self.layout.varyings {
             let values = format.decode(self.memory.read(start + u64::from(offset), format.size())?);
             components.extend(
-                values.into_iter().zip(format.widths()).map(|(bits, width)| (width > 0).then(|| f32::from_bits(bits))),
+                values
+                    .into_iter()
+                    .zip(format.widths())
+                    .map(|(bits, width)| (width > 0).then(|| f32::from_bits(bits))),
             );
         }
         Ok(components)
@@ -133,17 +186,25 @@ fn copy_depth(
     scissor: &Rect,
     buffer: &mut TileBuffer,
 ) -> Result<(), Fault> {
-    let Some(surface) = source.texture.levels.first().map(|level| level.surface) else { return Ok(()) };
-    let coordinates = [0, 1].map(|axis| corners.map(|corner| corner.get(axis).copied().flatten().unwrap_or(0.0)));
+    let Some(surface) = source.texture.levels.first().map(|level| level.surface) else {
+        return Ok(());
+    };
+    let coordinates =
+        [0, 1].map(|axis| corners.map(|corner| corner.get(axis).copied().flatten().unwrap_or(0.0)));
     for quad in primitive.quads(scissor) {
         for lane in (0..4).filter(|&lane| quad.covers(lane)) {
-            let [x, y] =
-                coordinates.map(|values| raster::interpolate(values, primitive.weights(quad.center(lane))) as u32);
+            let [x, y] = coordinates.map(|values| {
+                raster::interpolate(values, primitive.weights(quad.center(lane))) as u32
+            });
             let address = surface.address_of(x.min(surface.width - 1), y.min(surface.height - 1));
             let texel = match *memory.read(address, surface.format.size())? {
                 [low, high] => u32::from_le_bytes([high, low, high, 0]),
                 [low, middle, high, stencil] => u32::from_le_bytes([low, middle, high, stencil]),
-                _ => return Err(Fault::unsupported("a Mali depth reload from a texture that holds no depth")),
+                _ => {
+                    return Err(Fault::unsupported(
+                        "a Mali depth reload from a texture that holds no depth",
+                    ));
+                }
             };
             let index = buffer.index(quad.pixel(lane));
             if copies_depth {

@@ -93,7 +93,9 @@ impl Topology {
             Self::LineLoop | Self::LineStrip => Shape::Line([n, (n + 1) % count]),
             Self::Triangles => Shape::Triangle([3 * n, 3 * n + 1, 3 * n + 2]),
             Self::TriangleStrip => Shape::Triangle(strip),
-            Self::TriangleFan if provoking == Provoking::First => Shape::Triangle([n + 1, n + 2, 0]),
+            Self::TriangleFan if provoking == Provoking::First => {
+                Shape::Triangle([n + 1, n + 2, 0])
+            }
             Self::TriangleFan => Shape::Triangle([0, n + 1, n + 2]),
             Self::LinesAdjacency => Shape::Line([4 * n + 1, 4 * n + 2]),
             Self::LineStripAdjacency => Shape::Line([n + 1, n + 2]),

@@ -17,7 +17,10 @@ impl Rect {
     /// The pixels in both rectangles.
     pub fn intersect(&self, other: &Rect) -> Rect {
         let both = |a: &Range<u32>, b: &Range<u32>| a.start.max(b.start)..a.end.min(b.end);
-        Rect { x: both(&self.x, &other.x), y: both(&self.y, &other.y) }
+        Rect {
+            x: both(&self.x, &other.x),
+            y: both(&self.y, &other.y),
+        }
     }
 
     /// Whether it holds no pixel.
@@ -47,7 +50,8 @@ impl Quad {
     /// The window position of the centre of a lane's pixel.
     #[inline]
     pub fn center(self, lane: usize) -> [f64; 2] {
-        self.pixel(lane).map(|coordinate| f64::from(coordinate) + 0.5)
+        self.pixel(lane)
+            .map(|coordinate| f64::from(coordinate) + 0.5)
     }
 
     /// Whether the primitive covers a lane.
@@ -69,9 +73,17 @@ impl Primitive {
     }
 
     /// The same as [`Primitive::quads`], for a sample that lies at `offset` from its pixel's corner.
-    pub fn quads_sampled_at(&self, scissor: &Rect, offset: [f64; 2]) -> impl Iterator<Item = Quad> + use<'_> {
+    pub fn quads_sampled_at(
+        &self,
+        scissor: &Rect,
+        offset: [f64; 2],
+    ) -> impl Iterator<Item = Quad> + use<'_> {
         let area = self.area(scissor);
-        let rows = if area.is_empty() { 0..0 } else { area.y.start & !1..area.y.end };
+        let rows = if area.is_empty() {
+            0..0
+        } else {
+            area.y.start & !1..area.y.end
+        };
         rows.step_by(2).flat_map(move |y| {
             let [upper, lower] = [y, y + 1].map(|row| self.span(&area, row, offset));
             let columns = match (upper.is_empty(), lower.is_empty()) {
@@ -81,7 +93,9 @@ impl Primitive {
             };
             (columns.start / 2..columns.end.div_ceil(2)).filter_map(move |pair| {
                 let x = 2 * pair;
-                let covered = |span: &Range<u32>| u8::from(span.contains(&x)) | u8::from(span.contains(&(x + 1))) << 1;
+                let covered = |span: &Range<u32>| {
+                    u8::from(span.contains(&x)) | u8::from(span.contains(&(x + 1))) << 1
+                };
                 let coverage = covered(&upper) | covered(&lower) << 2;
                 (coverage != 0).then_some(Quad { x, y, coverage })
             })
@@ -89,7 +103,13 @@ impl Primitive {
     }
 
     fn span(&self, area: &Rect, row: u32, offset: [f64; 2]) -> Range<u32> {
-        let pixels = if area.y.contains(&row) { area.x.clone() } else { 0..0 };
-        self.boundaries.iter().fold(pixels, |pixels, boundary| boundary.narrow(pixels, row, offset))
+        let pixels = if area.y.contains(&row) {
+            area.x.clone()
+        } else {
+            0..0
+        };
+        self.boundaries.iter().fold(pixels, |pixels, boundary| {
+            boundary.narrow(pixels, row, offset)
+        })
     }
 }

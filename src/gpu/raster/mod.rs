@@ -25,5 +25,9 @@ pub use setup::{Primitive, Vertex, Viewport};
 /// It is exact where the three agree, even on an infinity.
 #[inline]
 pub fn interpolate([first, second, third]: [f32; 3], [i, j]: [f32; 2]) -> f32 {
-    if first == second && first == third { first } else { first + i * (second - first) + j * (third - first) }
+    if first == second && first == third {
+        first
+    } else {
+        first + i * (second - first) + j * (third - first)
+    }
 }

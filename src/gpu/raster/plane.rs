@@ -11,16 +11,32 @@ pub(super) struct Plane {
 }
 
 impl Plane {
-    pub const X: Self = Self { dx: 1.0, dy: 0.0, origin: 0.0 };
-    pub const Y: Self = Self { dx: 0.0, dy: 1.0, origin: 0.0 };
+    pub const X: Self = Self {
+        dx: 1.0,
+        dy: 0.0,
+        origin: 0.0,
+    };
+    pub const Y: Self = Self {
+        dx: 0.0,
+        dy: 1.0,
+        origin: 0.0,
+    };
 
     pub const fn constant(origin: f64) -> Self {
-        Self { dx: 0.0, dy: 0.0, origin }
+        Self {
+            dx: 0.0,
+            dy: 0.0,
+            origin,
+        }
     }
 
     /// Zero on the line through two homogeneous points `[x, y, w]`: their cross product.
     pub fn through([ax, ay, aw]: [f64; 3], [bx, by, bw]: [f64; 3]) -> Self {
-        Self { dx: ay * bw - aw * by, dy: aw * bx - ax * bw, origin: ax * by - ay * bx }
+        Self {
+            dx: ay * bw - aw * by,
+            dy: aw * bx - ax * bw,
+            origin: ax * by - ay * bx,
+        }
     }
 
     #[inline]
@@ -53,16 +69,28 @@ impl Plane {
         let (mut same, mut other) = (pixels.start, pixels.end - 1);
         while other - same > 1 {
             let middle = same.midpoint(other);
-            if keeps(middle) == keeps_first { same = middle } else { other = middle }
+            if keeps(middle) == keeps_first {
+                same = middle
+            } else {
+                other = middle
+            }
         }
-        if keeps_first { pixels.start..other } else { other..pixels.end }
+        if keeps_first {
+            pixels.start..other
+        } else {
+            other..pixels.end
+        }
     }
 }
 
 impl Add for Plane {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        Self { dx: self.dx + other.dx, dy: self.dy + other.dy, origin: self.origin + other.origin }
+        Self {
+            dx: self.dx + other.dx,
+            dy: self.dy + other.dy,
+            origin: self.origin + other.origin,
+        }
     }
 }
 
@@ -76,6 +104,10 @@ impl Sub for Plane {
 impl Mul<f64> for Plane {
     type Output = Self;
     fn mul(self, factor: f64) -> Self {
-        Self { dx: self.dx * factor, dy: self.dy * factor, origin: self.origin * factor }
+        Self {
+            dx: self.dx * factor,
+            dy: self.dy * factor,
+            origin: self.origin * factor,
+        }
     }
 }

@@ -34,15 +34,23 @@ impl Vertex {
     /// From clip coordinates.
     pub fn from_clip(position: [f32; 4], viewport: &Viewport) -> Self {
         let [x, y, z, w] = position.map(f64::from);
-        let map = |axis: usize, value| f64::from(viewport.scale[axis]) * value + f64::from(viewport.offset[axis]) * w;
-        Self { position: [map(0, x), map(1, y), map(2, z), w], clip_distances: SmallVec::new() }
+        let map = |axis: usize, value| {
+            f64::from(viewport.scale[axis]) * value + f64::from(viewport.offset[axis]) * w
+        };
+        Self {
+            position: [map(0, x), map(1, y), map(2, z), w],
+            clip_distances: SmallVec::new(),
+        }
     }
 
     /// From window x, y and z, and 1/w.
     pub fn from_window(position: [f32; 4]) -> Self {
         let [x, y, z, inverse_w] = position.map(f64::from);
         let w = inverse_w.recip();
-        Self { position: [x * w, y * w, z * w, w], clip_distances: SmallVec::new() }
+        Self {
+            position: [x * w, y * w, z * w, w],
+            clip_distances: SmallVec::new(),
+        }
     }
 
     /// This vertex, moved to the window y of another.
@@ -57,7 +65,8 @@ impl Vertex {
     }
 
     fn snapped(&self) -> [f64; 2] {
-        [0, 1].map(|axis| (self.position[axis] / self.w() * SUBPIXELS).round_ties_even() / SUBPIXELS)
+        [0, 1]
+            .map(|axis| (self.position[axis] / self.w() * SUBPIXELS).round_ties_even() / SUBPIXELS)
     }
 
     fn depth(&self) -> f64 {
@@ -65,12 +74,20 @@ impl Vertex {
     }
 
     fn is_in_guard_band(&self) -> bool {
-        self.w() > 0.0 && self.snapped().iter().all(|coordinate| coordinate.abs() <= GUARD_BAND)
+        self.w() > 0.0
+            && self
+                .snapped()
+                .iter()
+                .all(|coordinate| coordinate.abs() <= GUARD_BAND)
     }
 
     fn towards(&self, other: &Vertex, share: f64) -> Vertex {
-        let position = array::from_fn(|i| self.position[i] + share * (other.position[i] - self.position[i]));
-        Vertex { position, clip_distances: SmallVec::new() }
+        let position =
+            array::from_fn(|i| self.position[i] + share * (other.position[i] - self.position[i]));
+        Vertex {
+            position,
+            clip_distances: SmallVec::new(),
+        }
     }
 }
 
@@ -99,13 +116,17 @@ impl Primitive {
             (true, [x, y]) => [x, y, 1.0],
             (false, _) => [vertex.position[0], vertex.position[1], vertex.w()],
         });
-        let edges: [Plane; 3] = array::from_fn(|i| Plane::through(corners[(i + 1) % 3], corners[(i + 2) % 3]));
+        let edges: [Plane; 3] =
+            array::from_fn(|i| Plane::through(corners[(i + 1) % 3], corners[(i + 2) % 3]));
         let [x, y, w] = corners[0];
         let area = edges[0].dx * x + edges[0].dy * y + edges[0].origin * w;
         // Each vertex's weight divided by w, which is what varies linearly across the window.
-        let shares: [Plane; 3] =
-            array::from_fn(|i| edges[i] * (area * if exact { vertices[i].w() } else { 1.0 }).recip());
-        let over_w = |values: [f64; 3]| shares[0] * values[0] + shares[1] * values[1] + shares[2] * values[2];
+        let shares: [Plane; 3] = array::from_fn(|i| {
+            edges[i] * (area * if exact { vertices[i].w() } else { 1.0 }).recip()
+        });
+        let over_w = |values: [f64; 3]| {
+            shares[0] * values[0] + shares[1] * values[1] + shares[2] * values[2]
+        };
 
         let mut boundaries: SmallVec<_> = edges.iter().map(|&edge| edge * area.signum()).collect();
         for index in 0..vertices[0].clip_distances.len() {
@@ -117,13 +138,22 @@ impl Primitive {
         let linear_weights = [1, 2].map(|i| shares[i] * vertices[i].w());
         let [z0, z1, z2] = vertices.map(Vertex::depth);
         let depth = match exact {
-            true => Plane::constant(z0) + linear_weights[0] * (z1 - z0) + linear_weights[1] * (z2 - z0),
+            true => {
+                Plane::constant(z0) + linear_weights[0] * (z1 - z0) + linear_weights[1] * (z2 - z0)
+            }
             false => over_w(vertices.map(|vertex| vertex.position[2])),
         };
-        let everywhere = Rect { x: 0..u32::MAX, y: 0..u32::MAX };
+        let everywhere = Rect {
+            x: 0..u32::MAX,
+            y: 0..u32::MAX,
+        };
         Self {
             boundaries,
-            bounds: if exact { bounds_of(&vertices.map(Vertex::snapped), 0.0) } else { everywhere },
+            bounds: if exact {
+                bounds_of(&vertices.map(Vertex::snapped), 0.0)
+            } else {
+                everywhere
+            },
             weights_over_w: [shares[1], shares[2]],
             inverse_w: over_w([1.0; 3]),
             linear_weights,
@@ -137,8 +167,17 @@ impl Primitive {
     /// The upright rectangle around three corners, interpolated as their triangle is.
     pub fn rectangle(vertices: [&Vertex; 3]) -> Option<Self> {
         let [low, high] = extent(&vertices.map(Vertex::snapped));
-        let boundaries = [between(Plane::X, low[0], high[0]), between(Plane::Y, low[1], high[1])].concat().into();
-        Some(Self { boundaries, positive_area: None, ..Self::triangle(vertices)? })
+        let boundaries = [
+            between(Plane::X, low[0], high[0]),
+            between(Plane::Y, low[1], high[1]),
+        ]
+        .concat()
+        .into();
+        Some(Self {
+            boundaries,
+            positive_area: None,
+            ..Self::triangle(vertices)?
+        })
     }
 
     /// A line of some width in pixels; `None` if nothing is left of it.
@@ -147,16 +186,20 @@ impl Primitive {
         let ends = kept.map(|share| start.towards(end, share));
         let [from, to] = ends.each_ref().map(Vertex::snapped);
         let major = usize::from((to[1] - from[1]).abs() > (to[0] - from[0]).abs());
-        let [along, across] = [major, 1 - major].map(|axis| [Plane::X, Plane::Y][axis] - Plane::constant(from[axis]));
+        let [along, across] =
+            [major, 1 - major].map(|axis| [Plane::X, Plane::Y][axis] - Plane::constant(from[axis]));
         let (run, rise) = (to[major] - from[major], to[1 - major] - from[1 - major]);
 
         let half_width = f64::from(width) / 2.0;
         // Scaled by the run, to keep the sides exact.
         let sideways = (across * run - along * rise) * run.signum();
         let sides = between(sideways, -half_width * run.abs(), half_width * run.abs());
-        let boundaries = [between(along, run.min(0.0), run.max(0.0)), sides].concat().into();
+        let boundaries = [between(along, run.min(0.0), run.max(0.0)), sides]
+            .concat()
+            .into();
 
-        let lerp = |[first, last]: [f64; 2]| Plane::constant(first) + along * ((last - first) / run);
+        let lerp =
+            |[first, last]: [f64; 2]| Plane::constant(first) + along * ((last - first) / run);
         let weight_over_w = lerp([0, 1].map(|i| kept[i] / ends[i].w()));
         Self {
             boundaries,
@@ -178,7 +221,8 @@ impl Primitive {
         }
         let (center, radius) = (vertex.snapped(), f64::from(size) / 2.0);
         let [x, y] = [0, 1].map(|axis| [Plane::X, Plane::Y][axis] - Plane::constant(center[axis]));
-        let ([left, right], [top, bottom]) = (between(x, -radius, radius), between(y, -radius, radius));
+        let ([left, right], [top, bottom]) =
+            (between(x, -radius, radius), between(y, -radius, radius));
         Self {
             boundaries: smallvec![left, right, top, bottom],
             bounds: bounds_of(&[center], radius),
@@ -193,7 +237,11 @@ impl Primitive {
     }
 
     fn if_finite(self) -> Option<Self> {
-        let planes = self.boundaries.iter().chain(&self.weights_over_w).chain([&self.inverse_w]);
+        let planes = self
+            .boundaries
+            .iter()
+            .chain(&self.weights_over_w)
+            .chain([&self.inverse_w]);
         let finite = planes.copied().all(Plane::is_finite);
         finite.then_some(self)
     }
@@ -218,13 +266,19 @@ impl Primitive {
     #[inline(always)]
     pub fn weights(&self, position: [f64; 2]) -> [f32; 2] {
         let w = self.inverse_w.at(position).recip();
-        [(self.weights_over_w[0].at(position) * w) as f32, (self.weights_over_w[1].at(position) * w) as f32]
+        [
+            (self.weights_over_w[0].at(position) * w) as f32,
+            (self.weights_over_w[1].at(position) * w) as f32,
+        ]
     }
 
     /// The same weights with no correction for perspective.
     #[inline(always)]
     pub fn linear_weights(&self, position: [f64; 2]) -> [f32; 2] {
-        [self.linear_weights[0].at(position) as f32, self.linear_weights[1].at(position) as f32]
+        [
+            self.linear_weights[0].at(position) as f32,
+            self.linear_weights[1].at(position) as f32,
+        ]
     }
 
     /// Window z at a window position.
@@ -242,7 +296,8 @@ impl Primitive {
     /// The place within a point, from 0 to 1 as window x and y grow. Zero for other primitives.
     #[inline]
     pub fn point_coordinates(&self, position: [f64; 2]) -> [f32; 2] {
-        self.point_coordinates.map(|coordinate| coordinate.at(position) as f32)
+        self.point_coordinates
+            .map(|coordinate| coordinate.at(position) as f32)
     }
 }
 
@@ -253,19 +308,25 @@ fn between(plane: Plane, low: f64, high: f64) -> [Plane; 2] {
 
 /// The least and the greatest x and y.
 fn extent(points: &[[f64; 2]]) -> [[f64; 2]; 2] {
-    [f64::min, f64::max].map(|pick| [0, 1].map(|axis| points.iter().map(|point| point[axis]).fold(f64::NAN, pick)))
+    [f64::min, f64::max]
+        .map(|pick| [0, 1].map(|axis| points.iter().map(|point| point[axis]).fold(f64::NAN, pick)))
 }
 
 fn bounds_of(points: &[[f64; 2]], margin: f64) -> Rect {
     let [low, high] = extent(points);
-    let [x, y] = [0, 1].map(|axis| (low[axis] - margin) as u32..((high[axis] + margin) as u32).saturating_add(1));
+    let [x, y] = [0, 1]
+        .map(|axis| (low[axis] - margin) as u32..((high[axis] + margin) as u32).saturating_add(1));
     Rect { x, y }
 }
 
 /// Where clipping starts and ends a line, as shares of the way from `start` to `end`.
 fn kept_part_of_line(start: &Vertex, end: &Vertex) -> Option<[f64; 2]> {
     let nearest = start.w().abs().max(end.w().abs()) * NEAREST_W;
-    let distances = start.clip_distances.iter().copied().zip(end.clip_distances.iter().copied());
+    let distances = start
+        .clip_distances
+        .iter()
+        .copied()
+        .zip(end.clip_distances.iter().copied());
     let (mut first, mut last) = (0f64, 1f64);
     for (from, to) in distances.chain([(start.w() - nearest, end.w() - nearest)]) {
         match (from < 0.0, to < 0.0) {

@@ -10,11 +10,17 @@ use super::*;
 fn damage(step: &mut Step, rng: &mut ChaCha8Rng) {
     let bit = rng.random_range(0..32);
     match &mut step.job {
-        Job::MaliGp(words) | Job::MaliPp(words) if rng.random_bool(0.2) => *words.choose_mut(rng).unwrap() ^= 1 << bit,
+        Job::MaliGp(words) | Job::MaliPp(words) if rng.random_bool(0.2) => {
+            *words.choose_mut(rng).unwrap() ^= 1 << bit
+        }
         _ => {
             let chunks = step.written_by_driver.iter_mut();
             let words = chunks.flat_map(|chunk| chunk.bytes.as_chunks_mut::<4>().0);
-            if let Some(word) = words.filter(|word| **word != [0; 4]).collect::<Vec<_>>().choose_mut(rng) {
+            if let Some(word) = words
+                .filter(|word| **word != [0; 4])
+                .collect::<Vec<_>>()
+                .choose_mut(rng)
+            {
                 word[bit / 8] ^= 1 << (bit % 8);
             }
         }
@@ -23,14 +29,29 @@ fn damage(step: &mut Step, rng: &mut ChaCha8Rng) {
 
 #[test]
 fn damaged_mali_jobs_do_not_panic() {
-    let recordings = ["cube-faces", "depth-output", "points-and-lines", "texture-levels"].map(|name| {
-        let path = format!("{}/test-vectors/recordings/{name}.mali400.pass.rec", env!("CARGO_MANIFEST_DIR"));
+    let recordings = [
+        "cube-faces",
+        "depth-output",
+        "points-and-lines",
+        "texture-levels",
+    ]
+    .map(|name| {
+        let path = format!(
+            "{}/test-vectors/recordings/{name}.mali400.pass.rec",
+            env!("CARGO_MANIFEST_DIR")
+        );
         Recording::read(&std::fs::read(path).unwrap()).unwrap()
     });
     let (mut faults, mut pictures) = (0, 0);
     shadersim_seeds::for_each_seed(100, |rng| {
         let recording = recordings.choose(rng).unwrap();
-        let mut device = Device::new(recording.gpu, RunOptions { cycle_limit: 1000, ..RunOptions::default() });
+        let mut device = Device::new(
+            recording.gpu,
+            RunOptions {
+                cycle_limit: 1000,
+                ..RunOptions::default()
+            },
+        );
         let mut memory = Memory::private().unwrap();
         let outcome = recording.steps.iter().cloned().try_for_each(|mut step| {
             (0..2).for_each(|_| damage(&mut step, rng));
@@ -38,8 +59,15 @@ fn damaged_mali_jobs_do_not_panic() {
             apply(&mut memory, &step.written_by_driver)?;
             device.run(&mut memory, &step.job)
         });
-        *(if outcome.is_ok() { &mut pictures } else { &mut faults }) += 1;
+        *(if outcome.is_ok() {
+            &mut pictures
+        } else {
+            &mut faults
+        }) += 1;
         device.take_report();
     });
-    assert!(faults > 0 && pictures > 0, "{faults} faults and {pictures} pictures");
+    assert!(
+        faults > 0 && pictures > 0,
+        "{faults} faults and {pictures} pictures"
+    );
 }

@@ -35,7 +35,10 @@ impl Recording {
         write_bytes(&mut body, self.origin.as_bytes())?;
         write_list(&mut body, &self.steps, write_step)?;
         if body.len() as u64 > MAX_UNPACKED_SIZE {
-            return Err(io::Error::other(format!("a recording can hold {} MiB at most", MAX_UNPACKED_SIZE >> 20)));
+            return Err(io::Error::other(format!(
+                "a recording can hold {} MiB at most",
+                MAX_UNPACKED_SIZE >> 20
+            )));
         }
         file.write_all(MAGIC)?;
         file.write_u32::<LittleEndian>(VERSION)?;
@@ -51,22 +54,33 @@ impl Recording {
         }
         let version = LittleEndian::read_u32(&file[MAGIC.len()..]);
         if version != VERSION {
-            let message = format!("the recording has format {version}, and this shadersim reads format {VERSION}");
+            let message = format!(
+                "the recording has format {version}, and this shadersim reads format {VERSION}"
+            );
             return Err(InputError::at_byte(MAGIC.len(), message));
         }
         let mut body = GzDecoder::new(&file[HEADER_SIZE..]).take(MAX_UNPACKED_SIZE + 1);
         read_body(&mut body).map_err(|error| {
             let cause = match error.kind() {
-                _ if body.limit() == 0 => format!("it unpacks to over {} MiB", MAX_UNPACKED_SIZE >> 20),
+                _ if body.limit() == 0 => {
+                    format!("it unpacks to over {} MiB", MAX_UNPACKED_SIZE >> 20)
+                }
                 io::ErrorKind::UnexpectedEof => "it is cut off".to_owned(),
                 _ => error.to_string(),
             };
-            InputError::at_byte(HEADER_SIZE, format!("the recording cannot be read: {cause}"))
+            InputError::at_byte(
+                HEADER_SIZE,
+                format!("the recording cannot be read: {cause}"),
+            )
         })
     }
 }
 
-fn write_list<T>(out: &mut Vec<u8>, items: &[T], write: impl Fn(&mut Vec<u8>, &T) -> io::Result<()>) -> io::Result<()> {
+fn write_list<T>(
+    out: &mut Vec<u8>,
+    items: &[T],
+    write: impl Fn(&mut Vec<u8>, &T) -> io::Result<()>,
+) -> io::Result<()> {
     out.write_u32::<LittleEndian>(items.len().try_into().map_err(io::Error::other)?)?;
     items.iter().try_for_each(|item| write(out, item))
 }
@@ -104,8 +118,14 @@ fn write_step(out: &mut Vec<u8>, step: &Step) -> io::Result<()> {
 
 fn read_body(input: &mut dyn Read) -> io::Result<Recording> {
     let name = read_text(input)?;
-    let gpu = name.parse().map_err(|_| io::Error::other(format!("it is for an unknown GPU, {name:?}")))?;
-    let recording = Recording { gpu, origin: read_text(input)?, steps: read_list(input, read_step)? };
+    let gpu = name
+        .parse()
+        .map_err(|_| io::Error::other(format!("it is for an unknown GPU, {name:?}")))?;
+    let recording = Recording {
+        gpu,
+        origin: read_text(input)?,
+        steps: read_list(input, read_step)?,
+    };
     // Reading on to the end is what verifies the checksum.
     match input.read(&mut [0])? {
         0 => Ok(recording),
@@ -114,8 +134,13 @@ fn read_body(input: &mut dyn Read) -> io::Result<Recording> {
 }
 
 /// Reserves nothing for the stated count, which may be a lie.
-fn read_list<T>(input: &mut dyn Read, read: impl Fn(&mut dyn Read) -> io::Result<T>) -> io::Result<Vec<T>> {
-    (0..input.read_u32::<LittleEndian>()?).map(|_| read(input)).collect()
+fn read_list<T>(
+    input: &mut dyn Read,
+    read: impl Fn(&mut dyn Read) -> io::Result<T>,
+) -> io::Result<Vec<T>> {
+    (0..input.read_u32::<LittleEndian>()?)
+        .map(|_| read(input))
+        .collect()
 }
 
 fn read_bytes(input: &mut dyn Read) -> io::Result<Vec<u8>> {
@@ -132,27 +157,43 @@ fn read_text(input: &mut dyn Read) -> io::Result<String> {
 }
 
 fn read_buffer(input: &mut dyn Read) -> io::Result<Buffer> {
-    Ok(Buffer { address: input.read_u64::<LittleEndian>()?, size: input.read_u64::<LittleEndian>()? })
+    Ok(Buffer {
+        address: input.read_u64::<LittleEndian>()?,
+        size: input.read_u64::<LittleEndian>()?,
+    })
 }
 
 fn read_chunk(input: &mut dyn Read) -> io::Result<Chunk> {
-    Ok(Chunk { address: input.read_u64::<LittleEndian>()?, bytes: read_bytes(input)? })
+    Ok(Chunk {
+        address: input.read_u64::<LittleEndian>()?,
+        bytes: read_bytes(input)?,
+    })
 }
 
 fn read_step(input: &mut dyn Read) -> io::Result<Step> {
     let buffers = read_list(input, read_buffer)?;
-    if !buffers.is_sorted_by(|low, high| low.address.checked_add(low.size).is_some_and(|end| end <= high.address)) {
+    if !buffers.is_sorted_by(|low, high| {
+        low.address
+            .checked_add(low.size)
+            .is_some_and(|end| end <= high.address)
+    }) {
         return Err(io::Error::other("its buffers overlap"));
     }
     let written_by_driver = read_list(input, read_chunk)?;
-    let read_frame = |input: &mut dyn Read| read_list(input, |input| input.read_u32::<LittleEndian>());
+    let read_frame =
+        |input: &mut dyn Read| read_list(input, |input| input.read_u32::<LittleEndian>());
     let job = match input.read_u8()? {
         ADRENO_JOB => Job::Adreno(read_list(input, read_buffer)?),
         MALI_GP_JOB => Job::MaliGp(read_frame(input)?),
         MALI_PP_JOB => Job::MaliPp(read_frame(input)?),
         kind => return Err(io::Error::other(format!("{kind} is no kind of job"))),
     };
-    Ok(Step { buffers, written_by_driver, job, written_by_job: read_list(input, read_chunk)? })
+    Ok(Step {
+        buffers,
+        written_by_driver,
+        job,
+        written_by_job: read_list(input, read_chunk)?,
+    })
 }
 
 #[cfg(test)]
@@ -160,15 +201,34 @@ mod tests {
     use super::*;
 
     fn sample() -> (Recording, Vec<u8>) {
-        let buffer = Buffer { address: 0x1000, size: 0x1000 };
+        let buffer = Buffer {
+            address: 0x1000,
+            size: 0x1000,
+        };
         let step = |job| Step {
             buffers: vec![buffer],
-            written_by_driver: vec![Chunk { address: 0x1040, bytes: vec![1, 2, 3] }],
+            written_by_driver: vec![Chunk {
+                address: 0x1040,
+                bytes: vec![1, 2, 3],
+            }],
             job,
-            written_by_job: vec![Chunk { address: 0x1080, bytes: vec![4] }],
+            written_by_job: vec![Chunk {
+                address: 0x1080,
+                bytes: vec![4],
+            }],
         };
-        let steps = [Job::Adreno(vec![buffer]), Job::MaliGp(vec![5]), Job::MaliPp(vec![6, 7])].map(step).to_vec();
-        let recording = Recording { gpu: "a630".parse().unwrap(), origin: "a test".to_owned(), steps };
+        let steps = [
+            Job::Adreno(vec![buffer]),
+            Job::MaliGp(vec![5]),
+            Job::MaliPp(vec![6, 7]),
+        ]
+        .map(step)
+        .to_vec();
+        let recording = Recording {
+            gpu: "a630".parse().unwrap(),
+            origin: "a test".to_owned(),
+            steps,
+        };
         let mut file = Vec::new();
         recording.write(&mut file).unwrap();
         (recording, file)
@@ -187,7 +247,12 @@ mod tests {
             assert!(Recording::read(&file[..at]).is_err(), "cut at {at}");
             let mut damaged = file.clone();
             damaged[at] ^= 0x10;
-            assert!(Recording::read(&damaged).ok().is_none_or(|read| read == recording), "damaged at {at}");
+            assert!(
+                Recording::read(&damaged)
+                    .ok()
+                    .is_none_or(|read| read == recording),
+                "damaged at {at}"
+            );
         }
     }
 
@@ -195,7 +260,9 @@ mod tests {
     #[test]
     fn damaged_bodies_are_refused_or_replayed() {
         let (mut body, mut replayed) = (Vec::new(), 0);
-        GzDecoder::new(&sample().1[HEADER_SIZE..]).read_to_end(&mut body).unwrap();
+        GzDecoder::new(&sample().1[HEADER_SIZE..])
+            .read_to_end(&mut body)
+            .unwrap();
         let samples = [body];
         shadersim_seeds::for_each_seed(500, |random| {
             if let Ok(recording) = read_body(&mut &shadersim_seeds::damaged(random, &samples)[..]) {
@@ -209,6 +276,11 @@ mod tests {
     fn a_later_format_is_refused_by_its_number() {
         let (_, mut file) = sample();
         file[MAGIC.len()] = 2;
-        assert!(Recording::read(&file).unwrap_err().message.contains("format 2"));
+        assert!(
+            Recording::read(&file)
+                .unwrap_err()
+                .message
+                .contains("format 2")
+        );
     }
 }

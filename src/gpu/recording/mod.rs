@@ -82,7 +82,10 @@ impl Recording {
 
     /// All that the driver wrote, for a test to damage.
     pub fn inputs_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
-        self.steps.iter_mut().flat_map(|step| &mut step.written_by_driver).map(|chunk| &mut chunk.bytes[..])
+        self.steps
+            .iter_mut()
+            .flat_map(|step| &mut step.written_by_driver)
+            .map(|chunk| &mut chunk.bytes[..])
     }
 
     /// Every distinct shader that the jobs bind. Only running them tells which those are, so after a fault some may be missing.
@@ -90,7 +93,10 @@ impl Recording {
         let Replay { report, fault, .. } = self.replay(&RunOptions::default())?;
         let mut shaders = Vec::new();
         for (index, bound) in report.shaders.into_iter().enumerate() {
-            shaders.push((format!("{} {index}", bound.stage.shader_db_name()), bound.shader));
+            shaders.push((
+                format!("{} {index}", bound.stage.shader_db_name()),
+                bound.shader,
+            ));
         }
         Ok((shaders, fault))
     }
@@ -113,7 +119,12 @@ impl Recording {
             }
             Ok(())
         });
-        Ok(Replay { report: device.take_report(), target, fault: outcome.err(), difference })
+        Ok(Replay {
+            report: device.take_report(),
+            target,
+            fault: outcome.err(),
+            difference,
+        })
     }
 }
 
@@ -127,17 +138,34 @@ pub struct Recorder {
 impl Recorder {
     /// Starts an empty recording.
     pub fn new(gpu: Gpu, origin: String) -> io::Result<Self> {
-        Ok(Self { recording: Recording { gpu, origin, steps: Vec::new() }, replayed: Memory::private()? })
+        Ok(Self {
+            recording: Recording {
+                gpu,
+                origin,
+                steps: Vec::new(),
+            },
+            replayed: Memory::private()?,
+        })
     }
 
     /// Runs a job and records it, even if it faults.
-    pub fn run(&mut self, device: &mut Device, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
+    pub fn run(
+        &mut self,
+        device: &mut Device,
+        memory: &mut Memory,
+        job: &Job,
+    ) -> Result<(), Fault> {
         self.replayed.set_buffers(memory.buffers());
         let written_by_driver = self.catch_up(memory)?;
         let outcome = device.run(memory, job);
         let written_by_job = self.catch_up(memory)?;
         let buffers = memory.buffers().to_vec();
-        self.recording.steps.push(Step { buffers, written_by_driver, job: job.clone(), written_by_job });
+        self.recording.steps.push(Step {
+            buffers,
+            written_by_driver,
+            job: job.clone(),
+            written_by_job,
+        });
         outcome
     }
 
@@ -155,35 +183,63 @@ impl Recorder {
 
 fn apply(memory: &mut Memory, chunks: &[Chunk]) -> Result<(), Fault> {
     chunks.iter().try_for_each(|Chunk { address, bytes }| {
-        memory.write(*address, bytes.len()).map(|place| place.copy_from_slice(bytes))
+        memory
+            .write(*address, bytes.len())
+            .map(|place| place.copy_from_slice(bytes))
     })
 }
 
 /// What must be written to `old` to make it `new`. No chunk spans two buffers.
 fn changes(old: &Memory, new: &Memory) -> Result<Vec<Chunk>, Fault> {
     let mut chunks: Vec<Chunk> = Vec::new();
-    for &Buffer { address: start, size } in new.buffers() {
-        let (old, new) = (old.read(start, size as usize)?, new.read(start, size as usize)?);
-        let pieces = old.chunks(PIECE_SIZE).zip(new.chunks(PIECE_SIZE)).zip((start..).step_by(PIECE_SIZE));
+    for &Buffer {
+        address: start,
+        size,
+    } in new.buffers()
+    {
+        let (old, new) = (
+            old.read(start, size as usize)?,
+            new.read(start, size as usize)?,
+        );
+        let pieces = old
+            .chunks(PIECE_SIZE)
+            .zip(new.chunks(PIECE_SIZE))
+            .zip((start..).step_by(PIECE_SIZE));
         for ((_, bytes), address) in pieces.filter(|((old, new), _)| old != new) {
             match chunks.last_mut() {
-                Some(last) if address > start && last.address + last.bytes.len() as u64 == address => {
+                Some(last)
+                    if address > start && last.address + last.bytes.len() as u64 == address =>
+                {
                     last.bytes.extend_from_slice(bytes);
                 }
-                _ => chunks.push(Chunk { address, bytes: bytes.to_vec() }),
+                _ => chunks.push(Chunk {
+                    address,
+                    bytes: bytes.to_vec(),
+                }),
             }
         }
     }
     Ok(chunks)
 }
 
-fn first_difference(job: usize, recorded: &Memory, replayed: &Memory) -> Result<Option<Difference>, Fault> {
-    let Some(chunk) = changes(recorded, replayed)?.into_iter().next() else { return Ok(None) };
+fn first_difference(
+    job: usize,
+    recorded: &Memory,
+    replayed: &Memory,
+) -> Result<Option<Difference>, Fault> {
+    let Some(chunk) = changes(recorded, replayed)?.into_iter().next() else {
+        return Ok(None);
+    };
     let mut address = chunk.address;
     while recorded.read_u32(address)? == replayed.read_u32(address)? {
         address += 4;
     }
-    Ok(Some(Difference { job, address, recorded: recorded.read_u32(address)?, replayed: replayed.read_u32(address)? }))
+    Ok(Some(Difference {
+        job,
+        address,
+        recorded: recorded.read_u32(address)?,
+        replayed: replayed.read_u32(address)?,
+    }))
 }
 
 #[cfg(test)]
@@ -192,18 +248,35 @@ mod tests {
 
     #[test]
     fn changes_stay_within_buffers_and_find_the_first_wrong_word() {
-        let buffers = [Buffer { address: 0x1000, size: 0x1000 }, Buffer { address: 0x2000, size: 0x1000 }];
+        let buffers = [
+            Buffer {
+                address: 0x1000,
+                size: 0x1000,
+            },
+            Buffer {
+                address: 0x2000,
+                size: 0x1000,
+            },
+        ];
         let [mut old, mut new] = [(); 2].map(|()| Memory::private().unwrap());
         old.set_buffers(&buffers);
         new.set_buffers(&buffers);
         for address in [0x1f88, 0x1ffc, 0x2000] {
             new.write_u32(address, 7).unwrap();
         }
-        let difference = Difference { job: 3, address: 0x1f88, recorded: 0, replayed: 7 };
+        let difference = Difference {
+            job: 3,
+            address: 0x1f88,
+            recorded: 0,
+            replayed: 7,
+        };
         assert_eq!(first_difference(3, &old, &new), Ok(Some(difference)));
 
         let chunks = changes(&old, &new).unwrap();
-        let extents: Vec<_> = chunks.iter().map(|chunk| (chunk.address, chunk.bytes.len())).collect();
+        let extents: Vec<_> = chunks
+            .iter()
+            .map(|chunk| (chunk.address, chunk.bytes.len()))
+            .collect();
         assert_eq!(extents, [(0x1f80, 128), (0x2000, 64)]);
         apply(&mut old, &chunks).unwrap();
         assert_eq!(first_difference(3, &old, &new), Ok(None));

@@ -7,7 +7,9 @@ use super::storage::{Cell, Span};
 use super::unit::Unit;
 use crate::Stage;
 use crate::ir3::semantics::flow::Flow;
-use crate::ir3::{AtomicSpace, Flags, Instruction, Kind, Modifiers, Opcode, Operand, Profile, Shader, Type};
+use crate::ir3::{
+    AtomicSpace, Flags, Instruction, Kind, Modifiers, Opcode, Operand, Profile, Shader, Type,
+};
 
 /// How far back the value of a `mova`'s source is looked for.
 const ADDRESS_HORIZON: usize = 64;
@@ -40,13 +42,25 @@ pub struct Access {
 
 impl Access {
     pub fn read(span: Span) -> Self {
-        Self { span, writes: false, slot: 0, stepped: false, last: false, differentiated: false, is_output: false }
+        Self {
+            span,
+            writes: false,
+            slot: 0,
+            stepped: false,
+            last: false,
+            differentiated: false,
+            is_output: false,
+        }
     }
 
     /// The slot in which it touches a cell.
     pub fn slot_at(&self, cell: Cell) -> i32 {
         i32::from(self.slot)
-            + if self.stepped && self.span != Span::ANY_LANE { self.span.component_at(cell).into() } else { 0 }
+            + if self.stepped && self.span != Span::ANY_LANE {
+                self.span.component_at(cell).into()
+            } else {
+                0
+            }
     }
 }
 
@@ -63,7 +77,14 @@ impl Accesses {
         let length = shader.instructions.len();
         let all = Vec::with_capacity(length * 4);
         let (profile, aliases, address) = (shader.profile, SmallVec::new(), [None; 2]);
-        let mut collector = Collector { shader, profile, reach, all, aliases, address };
+        let mut collector = Collector {
+            shader,
+            profile,
+            reach,
+            all,
+            aliases,
+            address,
+        };
         let (mut starts, mut units) = (Vec::with_capacity(length + 1), vec![Unit::Flow; length]);
         for (index, instruction) in flow.instructions() {
             while starts.len() <= index {
@@ -72,16 +93,27 @@ impl Accesses {
             if flow.is_target(index) {
                 collector.address = [None; 2];
             }
-            units[index] =
-                Unit::of(instruction, shader.profile, shader.early_preamble && flow.preamble.contains(&index));
+            units[index] = Unit::of(
+                instruction,
+                shader.profile,
+                shader.early_preamble && flow.preamble.contains(&index),
+            );
             collector.instruction(instruction);
             if let Kind::Address(first) = instruction.dst.kind {
-                let written = collector.address.iter_mut().skip(first.into()).take(instruction.issues().into());
+                let written = collector
+                    .address
+                    .iter_mut()
+                    .skip(first.into())
+                    .take(instruction.issues().into());
                 written.for_each(|known| *known = moved_immediate(shader, flow, index));
             }
         }
         starts.resize(length + 1, collector.all.len());
-        Self { all: collector.all, starts, units }
+        Self {
+            all: collector.all,
+            starts,
+            units,
+        }
     }
 
     /// Those of the whole program.
@@ -111,30 +143,43 @@ impl Accesses {
 
 /// The components that a mask picks, from `first` on.
 pub fn masked(first: Operand, mask: u8, profile: &Profile) -> impl Iterator<Item = Span> {
-    (0..8).filter(move |bit| mask >> bit & 1 != 0).filter_map(move |bit| Span::of(first.advanced(bit), 1, profile))
+    (0..8)
+        .filter(move |bit| mask >> bit & 1 != 0)
+        .filter_map(move |bit| Span::of(first.advanced(bit), 1, profile))
 }
 
 /// The integer that a move leaves: its own immediate, or one that an earlier move in its block put in its source.
 fn moved_immediate(shader: &Shader, flow: &Flow, index: usize) -> Option<i16> {
     let is_plain = |copy: &Instruction| {
         let is_integer = |ty: Type| !ty.is_float() && ty.bytes() > 1;
-        copy.opcode == Opcode::Mov && copy.repeat == 0 && is_integer(copy.ty) && is_integer(copy.src_type)
+        copy.opcode == Opcode::Mov
+            && copy.repeat == 0
+            && is_integer(copy.ty)
+            && is_integer(copy.src_type)
     };
     let immediate = |copy: &Instruction| match copy.srcs[0].kind {
         Kind::Immediate(value) if is_plain(copy) => Some(value as i16),
         _ => None,
     };
     let copy = Some(&shader.instructions[index]).filter(|copy| is_plain(copy))?;
-    let Some(source) = Span::of(copy.srcs[0], 1, shader.profile) else { return immediate(copy) };
+    let Some(source) = Span::of(copy.srcs[0], 1, shader.profile) else {
+        return immediate(copy);
+    };
     let may_write = |earlier: &Instruction| {
-        let overlaps = |dst| Span::of(dst, 5, shader.profile).is_some_and(|span| span.overlap(source).is_some());
+        let overlaps = |dst| {
+            Span::of(dst, 5, shader.profile).is_some_and(|span| span.overlap(source).is_some())
+        };
         earlier.dst.is_relative() || earlier.destinations().any(overlaps)
     };
-    let block = (index.saturating_sub(ADDRESS_HORIZON)..index).rev().take_while(|&at| !flow.is_target(at + 1));
+    let block = (index.saturating_sub(ADDRESS_HORIZON)..index)
+        .rev()
+        .take_while(|&at| !flow.is_target(at + 1));
     let straight = block.map(|at| &shader.instructions[at]);
-    let writer =
-        straight.take_while(|at| at.opcode == Opcode::Nop || at.opcode.category() != 0).find(|at| may_write(at))?;
-    immediate(writer).filter(|_| (writer.dst.kind, writer.dst.half) == (copy.srcs[0].kind, copy.srcs[0].half))
+    let writer = straight
+        .take_while(|at| at.opcode == Opcode::Nop || at.opcode.category() != 0)
+        .find(|at| may_write(at))?;
+    immediate(writer)
+        .filter(|_| (writer.dst.kind, writer.dst.half) == (copy.srcs[0].kind, copy.srcs[0].half))
 }
 
 struct Collector<'a> {
@@ -155,7 +200,9 @@ impl Collector<'_> {
             1..=4 => self.arithmetic(instruction),
             5 => self.texture(instruction),
             6 => self.memory(instruction),
-            _ if instruction.opcode == Opcode::AliasTex => self.aliases.push((instruction.dst, instruction.srcs[0])),
+            _ if instruction.opcode == Opcode::AliasTex => {
+                self.aliases.push((instruction.dst, instruction.srcs[0]))
+            }
             _ if instruction.opcode == Opcode::AliasRt => self.read(instruction.srcs[0], 1),
             _ => {}
         }
@@ -169,20 +216,30 @@ impl Collector<'_> {
             Opcode::Chmask if self.reach == Reach::Possible => self.read_any_output(),
             Opcode::End | Opcode::Chmask => {
                 let outputs = self.shader.directives.outputs.iter();
-                let spans = outputs.flat_map(|output| masked(output.register, output.mask, self.profile));
-                self.all.extend(spans.map(|span| Access { is_output: true, ..Access::read(span) }));
+                let spans =
+                    outputs.flat_map(|output| masked(output.register, output.mask, self.profile));
+                self.all.extend(spans.map(|span| Access {
+                    is_output: true,
+                    ..Access::read(span)
+                }));
             }
-            _ => instruction.sources().for_each(|source| self.read(source, 1)),
+            _ => instruction
+                .sources()
+                .for_each(|source| self.read(source, 1)),
         }
     }
 
     fn read_any_output(&mut self) {
-        self.all.push(Access { is_output: true, ..Access::read(Span::ANY_LANE) });
+        self.all.push(Access {
+            is_output: true,
+            ..Access::read(Span::ANY_LANE)
+        });
     }
 
     fn knows_outputs(&self) -> bool {
         let directives = &self.shader.directives;
-        let is_compute = self.shader.stage == Some(Stage::Compute) || directives.local_size.is_some();
+        let is_compute =
+            self.shader.stage == Some(Stage::Compute) || directives.local_size.is_some();
         // A draw's state names every output, so there may be none.
         let has_state = directives.grants.registers.is_some();
         is_compute || has_state || !directives.outputs.is_empty()
@@ -191,16 +248,22 @@ impl Collector<'_> {
     fn arithmetic(&mut self, instruction: &Instruction) {
         let (opcode, issues) = (instruction.opcode, u16::from(instruction.issues()));
         let is_placeholder = matches!(instruction.dst.kind, Kind::Null(_));
-        for (&source, index) in instruction.srcs.iter().zip(0..).take_while(|(source, _)| !source.is_none()) {
+        for (&source, index) in instruction
+            .srcs
+            .iter()
+            .zip(0..)
+            .take_while(|(source, _)| !source.is_none())
+        {
             let advances = source.has(Modifiers::REPEAT) || opcode == Opcode::Sct;
             let (components, slot) = match (opcode, index) {
                 (Opcode::FlatB, 1) => continue,
                 (Opcode::BaryF, 1) if is_placeholder => continue,
                 (Opcode::BaryF, 1) => (if advances { issues + 1 } else { 2 }, 0),
                 (Opcode::Swz | Opcode::Gat, _) => (1, index),
-                (_, 2) if opcode.reads_third_source_late() => {
-                    (if advances { issues } else { 1 }, self.profile.distances.late_source)
-                }
+                (_, 2) if opcode.reads_third_source_late() => (
+                    if advances { issues } else { 1 },
+                    self.profile.distances.late_source,
+                ),
                 _ => (if advances { issues } else { 1 }, 0),
             };
             if let Some(span) = self.span(source, components) {
@@ -213,12 +276,18 @@ impl Collector<'_> {
             }
         }
         if matches!(opcode, Opcode::Swz | Opcode::Sct) {
-            instruction.destinations().zip(0..).for_each(|(dst, slot)| self.write(dst, 1, slot));
+            instruction
+                .destinations()
+                .zip(0..)
+                .for_each(|(dst, slot)| self.write(dst, 1, slot));
         } else {
             self.write(instruction.dst, issues, 0);
         }
         if instruction.has(Flags::EI) && matches!(opcode, Opcode::BaryF | Opcode::FlatB) {
-            self.all.push(Access { writes: true, ..Access::read(Span::VARYINGS) });
+            self.all.push(Access {
+                writes: true,
+                ..Access::read(Span::VARYINGS)
+            });
         }
     }
 
@@ -231,15 +300,32 @@ impl Collector<'_> {
             _ => 0,
         };
         // A descriptor prefetch has only placeholders for coordinates.
-        let skipped = if matches!(instruction.dst.kind, Kind::Null(_)) { 2 } else { 0 };
-        for (index, (source, components)) in instruction.srcs.iter().zip(extents.srcs).enumerate().skip(skipped) {
+        let skipped = if matches!(instruction.dst.kind, Kind::Null(_)) {
+            2
+        } else {
+            0
+        };
+        for (index, (source, components)) in instruction
+            .srcs
+            .iter()
+            .zip(extents.srcs)
+            .enumerate()
+            .skip(skipped)
+        {
             for component in 0..components {
                 let name = source.advanced(component as u8);
-                let alias =
-                    self.aliases.iter().rev().take(self.aliases.inline_size()).find(|(alias, _)| *alias == name);
+                let alias = self
+                    .aliases
+                    .iter()
+                    .rev()
+                    .take(self.aliases.inline_size())
+                    .find(|(alias, _)| *alias == name);
                 let span = Span::of(alias.map_or(name, |&(_, source)| source), 1, self.profile);
                 let differentiated = index == 0 && component < differentiated;
-                self.all.extend(span.map(|span| Access { differentiated, ..Access::read(span) }));
+                self.all.extend(span.map(|span| Access {
+                    differentiated,
+                    ..Access::read(span)
+                }));
             }
         }
         self.aliases.clear();
@@ -247,14 +333,22 @@ impl Collector<'_> {
             self.read(Operand::A1, 1);
         }
         let written = masked(instruction.dst, instruction.mask, self.profile);
-        self.all.extend(written.map(|span| Access { writes: true, ..Access::read(span) }));
+        self.all.extend(written.map(|span| Access {
+            writes: true,
+            ..Access::read(span)
+        }));
     }
 
     fn memory(&mut self, instruction: &Instruction) {
         let extents = extent::of_memory(instruction, self.profile);
         let result_in_data = matches!(instruction.opcode.atomic(), Some((AtomicSpace::Buffer, _)));
-        for (index, (&source, components)) in instruction.srcs.iter().zip(extents.srcs).enumerate() {
-            let unread = if result_in_data && index == 1 { extents.dst } else { 0 };
+        for (index, (&source, components)) in instruction.srcs.iter().zip(extents.srcs).enumerate()
+        {
+            let unread = if result_in_data && index == 1 {
+                extents.dst
+            } else {
+                0
+            };
             self.read(source.advanced(unread as u8), components - unread);
         }
         if instruction.opcode == Opcode::Ldlv {
@@ -262,7 +356,9 @@ impl Collector<'_> {
         }
         // Only `stc` adds its offset to `a1.x`.
         let dst = match instruction.dst.kind {
-            Kind::ConstAtA1(_) if instruction.opcode != Opcode::Stc => Operand::new(Kind::ConstAtA1(0)),
+            Kind::ConstAtA1(_) if instruction.opcode != Opcode::Stc => {
+                Operand::new(Kind::ConstAtA1(0))
+            }
             _ => instruction.dst,
         };
         self.write(dst, extents.dst, 0);
@@ -277,8 +373,17 @@ impl Collector<'_> {
     fn write(&mut self, operand: Operand, components: u16, slot: u8) {
         if let Some(span) = self.span(operand, components) {
             // Any element of an array may be the last to be written.
-            let slot = if span == Span::ANY_LANE { components.saturating_sub(1) as u8 } else { slot };
-            self.all.push(Access { writes: true, slot, stepped: true, ..Access::read(span) });
+            let slot = if span == Span::ANY_LANE {
+                components.saturating_sub(1) as u8
+            } else {
+                slot
+            };
+            self.all.push(Access {
+                writes: true,
+                slot,
+                stepped: true,
+                ..Access::read(span)
+            });
         }
     }
 
@@ -296,13 +401,28 @@ impl Collector<'_> {
     /// The extent of a register array is not in the code. With an unknown index, the only element that is
     /// certain to belong to the array is the one at index 0.
     fn indexed_span(&mut self, operand: Operand, components: u16) -> Option<Span> {
-        self.read(if operand.is_relative() { Operand::A0 } else { Operand::A1 }, 1);
+        self.read(
+            if operand.is_relative() {
+                Operand::A0
+            } else {
+                Operand::A1
+            },
+            1,
+        );
         let kind = match (operand.kind, self.address) {
-            (Kind::RelativeGpr(_), [None, _]) if self.reach == Reach::Possible => return Some(Span::ANY_LANE),
-            (Kind::RelativeGpr(offset), [a0, _]) => Kind::Gpr(offset.checked_add(a0.unwrap_or(0))?.try_into().ok()?),
-            (Kind::RelativeConst(offset), [Some(a0), _]) => Kind::Const(offset.checked_add(a0)?.try_into().ok()?),
+            (Kind::RelativeGpr(_), [None, _]) if self.reach == Reach::Possible => {
+                return Some(Span::ANY_LANE);
+            }
+            (Kind::RelativeGpr(offset), [a0, _]) => {
+                Kind::Gpr(offset.checked_add(a0.unwrap_or(0))?.try_into().ok()?)
+            }
+            (Kind::RelativeConst(offset), [Some(a0), _]) => {
+                Kind::Const(offset.checked_add(a0)?.try_into().ok()?)
+            }
             (Kind::RelativeConst(_), _) => return Some(Span::ANY_CONST),
-            (Kind::ConstAtA1(offset), [_, Some(a1)]) => Kind::Const(offset.saturating_add(a1.cast_unsigned())),
+            (Kind::ConstAtA1(offset), [_, Some(a1)]) => {
+                Kind::Const(offset.saturating_add(a1.cast_unsigned()))
+            }
             _ if self.reach == Reach::Possible => return Some(Span::ANY_CONST),
             _ => return Some(Span::UNKNOWN_CONST),
         };

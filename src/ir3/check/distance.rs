@@ -41,24 +41,43 @@ struct Shortfall {
 impl Shortfall {
     /// An error is graver than a warning, and then that which lacks more slots.
     fn gravity(&self) -> (bool, i32) {
-        (!matches!(self.rule, RuleId::BaryPair | RuleId::RepeatOld), self.needed - self.found)
+        (
+            !matches!(self.rule, RuleId::BaryPair | RuleId::RepeatOld),
+            self.needed - self.found,
+        )
     }
 }
 
 pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut Vec<Finding>) {
-    let mut checker = Checker { program, added_nops: Vec::new() };
+    let mut checker = Checker {
+        program,
+        added_nops: Vec::new(),
+    };
     let mut dead_ends = DeadEnds::default();
     let is_near_a_write = |&index: &usize| has_recent_writer(program, index, &mut dead_ends);
     let consumers: Vec<_> = match screen {
-        Screen::Suspects => suspects(program).into_iter().filter(is_near_a_write).collect(),
-        Screen::None => program.flow.instructions().map(|(index, _)| index).collect(),
+        Screen::Suspects => suspects(program)
+            .into_iter()
+            .filter(is_near_a_write)
+            .collect(),
+        Screen::None => program
+            .flow
+            .instructions()
+            .map(|(index, _)| index)
+            .collect(),
     };
     for consumer in consumers {
-        let attempts = [(Clock::Generous, Paths::Lane), (Clock::Strict, Paths::Lane), (Clock::Generous, Paths::Wave)];
-        let found = attempts
-            .into_iter()
-            .find_map(|(clock, paths)| Some((checker.worst(consumer, clock, paths)?, clock, paths)));
-        let Some((shortfall, clock, paths)) = found else { continue };
+        let attempts = [
+            (Clock::Generous, Paths::Lane),
+            (Clock::Strict, Paths::Lane),
+            (Clock::Generous, Paths::Wave),
+        ];
+        let found = attempts.into_iter().find_map(|(clock, paths)| {
+            Some((checker.worst(consumer, clock, paths)?, clock, paths))
+        });
+        let Some((shortfall, clock, paths)) = found else {
+            continue;
+        };
         let finding = describe(program, consumer, &shortfall, clock, paths);
         if repairs == Repairs::Assumed && finding.is_error() {
             checker.added_nops.resize(program.code.len(), 0);
@@ -76,16 +95,27 @@ pub fn slots(program: &Program, index: usize, clock: Clock) -> i32 {
         Unit::VectorAlu | Unit::ToShared | Unit::EarlyAddress => true,
         _ => {
             instruction.opcode.category() == 0
-                && !matches!(instruction.opcode, Opcode::Jump | Opcode::Br | Opcode::Braa | Opcode::Brao)
+                && !matches!(
+                    instruction.opcode,
+                    Opcode::Jump | Opcode::Br | Opcode::Braa | Opcode::Brao
+                )
         }
     };
-    (if counts { instruction.slots() } else { instruction.nops }).into()
+    (if counts {
+        instruction.slots()
+    } else {
+        instruction.nops
+    })
+    .into()
 }
 
 /// Whether an access is of storage that needs a distance. Outputs need none.
 #[inline(always)]
 fn is_timed(access: &Access) -> bool {
-    matches!(access.span.file, File::Lane | File::Address | File::Predicate) && !access.is_output
+    matches!(
+        access.span.file,
+        File::Lane | File::Address | File::Predicate
+    ) && !access.is_output
 }
 
 /// The reads that need a distance.
@@ -95,7 +125,12 @@ pub fn timed_reads<'a>(program: &'a Program, index: usize) -> impl Iterator<Item
 
 /// The rule between a write of some width and a read, and the slots that it asks for.
 #[inline]
-pub fn requirement(program: &Program, reader: Unit, read: &Access, write_is_half: bool) -> (RuleId, i32) {
+pub fn requirement(
+    program: &Program,
+    reader: Unit,
+    read: &Access,
+    write_is_half: bool,
+) -> (RuleId, i32) {
     let distances = program.profile.distances;
     match read.span.file {
         File::Address => (RuleId::AddrDelay, distances.other.into()),
@@ -118,19 +153,29 @@ fn suspects(program: &Program) -> Vec<usize> {
             last_target = now;
         }
         let mut is_suspect = instruction.repeat > 0 && own_result(program, index).is_some();
-        for access in program.accesses.of(index).iter().filter(|access| is_timed(access)) {
+        for access in program
+            .accesses
+            .of(index)
+            .iter()
+            .filter(|access| is_timed(access))
+        {
             let [first, last] = [access.span.start, access.span.end - 1];
             if !access.writes {
-                let needed = [false, true].map(|half| i64::from(requirement(program, unit, access, half).1));
+                let needed =
+                    [false, true].map(|half| i64::from(requirement(program, unit, access, half).1));
                 let is_early = |cell: Cell| {
-                    let (slot, [full, half]) = (now + i64::from(access.slot_at(cell)), written[usize::from(cell)]);
+                    let (slot, [full, half]) = (
+                        now + i64::from(access.slot_at(cell)),
+                        written[usize::from(cell)],
+                    );
                     (slot - full <= needed[0]) | (slot - half <= needed[1])
                 };
                 is_suspect |= (now - last_target < longest) | is_early(first) | is_early(last);
                 is_suspect |= last - first > 1 && (first + 1..last).any(is_early);
             } else if unit == Unit::VectorAlu {
                 for cell in access.span.cells() {
-                    written[usize::from(cell)][usize::from(access.span.half)] = now + i64::from(access.slot_at(cell));
+                    written[usize::from(cell)][usize::from(access.span.half)] =
+                        now + i64::from(access.slot_at(cell));
                 }
             }
         }
@@ -146,36 +191,66 @@ fn suspects(program: &Program) -> Vec<usize> {
 type Question = (bool, SmallVec<[Access; 3]>);
 
 /// Whether any path has a write that may be too recent. One search for all of the reads clears most suspects.
-fn has_recent_writer(program: &Program, consumer: usize, dead_ends: &mut DeadEnds<Question, (i32, i32)>) -> bool {
+fn has_recent_writer(
+    program: &Program,
+    consumer: usize,
+    dead_ends: &mut DeadEnds<Question, (i32, i32)>,
+) -> bool {
     let unit = program.accesses.unit(consumer);
     let is_too_recent = |write: &Access, elapsed: i32| {
         timed_reads(program, consumer).any(|read| {
             let needed = requirement(program, unit, read, write.span.half).1;
-            let mut cells = read.span.start.max(write.span.start)..read.span.end.min(write.span.end);
+            let mut cells =
+                read.span.start.max(write.span.start)..read.span.end.min(write.span.end);
             cells.any(|cell| elapsed + read.slot_at(cell) - write.slot_at(cell) <= needed)
         })
     };
-    let question = || (unit.is_alu(), timed_reads(program, consumer).copied().collect());
-    let found =
-        dead_ends.backwards(&program.flow, question, consumer, Paths::Wave, (0, 0), |earlier, (counted, generous)| {
-            let Earlier::Ran(index) = earlier else { return Step::Stop };
+    let question = || {
+        (
+            unit.is_alu(),
+            timed_reads(program, consumer).copied().collect(),
+        )
+    };
+    let found = dead_ends.backwards(
+        &program.flow,
+        question,
+        consumer,
+        Paths::Wave,
+        (0, 0),
+        |earlier, (counted, generous)| {
+            let Earlier::Ran(index) = earlier else {
+                return Step::Stop;
+            };
             let counted = counted + slots(program, index, Clock::Strict);
             let generous = generous + slots(program, index, Clock::Generous);
             if program.accesses.unit(index) == Unit::VectorAlu
-                && program.accesses.writes(index).any(|write| is_too_recent(write, counted))
+                && program
+                    .accesses
+                    .writes(index)
+                    .any(|write| is_too_recent(write, counted))
             {
                 return Step::Found(());
             }
-            let is_far = counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
-            if is_far { Step::Stop } else { Step::Continue((counted, generous)) }
-        });
+            let is_far =
+                counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
+            if is_far {
+                Step::Stop
+            } else {
+                Step::Continue((counted, generous))
+            }
+        },
+    );
     found.is_some() || own_result(program, consumer).is_some()
 }
 
 /// A repeat that reads what an earlier repeat of the same instruction wrote.
 fn own_result(program: &Program, index: usize) -> Option<Shortfall> {
     let (instruction, unit) = (&program.code[index], program.accesses.unit(index));
-    let write = program.accesses.writes(index).next().filter(|_| unit == Unit::VectorAlu && instruction.repeat > 0)?;
+    let write = program
+        .accesses
+        .writes(index)
+        .next()
+        .filter(|_| unit == Unit::VectorAlu && instruction.repeat > 0)?;
     timed_reads(program, index).find_map(|read| {
         let cell = read.span.overlap(write.span)?;
         let (rule, needed) = requirement(program, unit, read, write.span.half);
@@ -189,7 +264,11 @@ fn own_result(program: &Program, index: usize) -> Option<Shortfall> {
         let found = read_in + i32::from(read.slot) - wrote_in - 1;
         (read_in > wrote_in && found < needed).then(|| Shortfall {
             producer: index,
-            rule: if !read.stepped && program.profile.generation < 6 { RuleId::RepeatOld } else { rule },
+            rule: if !read.stepped && program.profile.generation < 6 {
+                RuleId::RepeatOld
+            } else {
+                rule
+            },
             register: read.span.name_at(cell),
             needed,
             found,
@@ -218,24 +297,43 @@ impl Checker<'_> {
                     paths,
                     start,
                     |earlier, (counted, generous, waits)| {
-                        let (Earlier::Ran(index) | Earlier::Masked(index)) = earlier else { return Step::Stop };
+                        let (Earlier::Ran(index) | Earlier::Masked(index)) = earlier else {
+                            return Step::Stop;
+                        };
                         // A load that is waited for takes longer than any distance.
-                        if waits && matches!(earlier, Earlier::Ran(_)) && program.accesses.unit(index) == Unit::Long {
+                        if waits
+                            && matches!(earlier, Earlier::Ran(_))
+                            && program.accesses.unit(index) == Unit::Long
+                        {
                             return Step::Stop;
                         }
-                        let (counted, generous) =
-                            (counted + slots(program, index, clock), generous + slots(program, index, Clock::Generous));
-                        let mut writes = program.accesses.writes(index).filter(|_| matches!(earlier, Earlier::Ran(_)));
-                        if let Some(write) = writes.find(|write| write.span.cells().contains(&cell)) {
-                            let shortfall = self.shortfall((index, write), (consumer, read), cell, counted);
-                            if shortfall.as_ref().map(Shortfall::gravity) > worst.as_ref().map(Shortfall::gravity) {
+                        let (counted, generous) = (
+                            counted + slots(program, index, clock),
+                            generous + slots(program, index, Clock::Generous),
+                        );
+                        let mut writes = program
+                            .accesses
+                            .writes(index)
+                            .filter(|_| matches!(earlier, Earlier::Ran(_)));
+                        if let Some(write) = writes.find(|write| write.span.cells().contains(&cell))
+                        {
+                            let shortfall =
+                                self.shortfall((index, write), (consumer, read), cell, counted);
+                            if shortfall.as_ref().map(Shortfall::gravity)
+                                > worst.as_ref().map(Shortfall::gravity)
+                            {
                                 worst = shortfall;
                             }
                             return Step::Stop;
                         }
                         let counted = counted + self.added_nops.get(index).unwrap_or(&0);
-                        let is_far = counted >= program.profile.distances.other.into() || generous >= STRICT_HORIZON;
-                        if is_far { Step::Stop } else { Step::Continue((counted, generous, waits || has_sy(index))) }
+                        let is_far = counted >= program.profile.distances.other.into()
+                            || generous >= STRICT_HORIZON;
+                        if is_far {
+                            Step::Stop
+                        } else {
+                            Step::Continue((counted, generous, waits || has_sy(index)))
+                        }
                     },
                 );
             }
@@ -252,14 +350,21 @@ impl Checker<'_> {
         elapsed: i32,
     ) -> Option<Shortfall> {
         let accesses = &self.program.accesses;
-        let (rule, needed) = requirement(self.program, accesses.unit(consumer), read, write.span.half);
+        let (rule, needed) =
+            requirement(self.program, accesses.unit(consumer), read, write.span.half);
         let found = elapsed + read.slot_at(cell) - write.slot_at(cell) - 1;
         let reader = &self.program.code[consumer];
-        let is_second_of_pair =
-            reader.opcode == Opcode::BaryF && reader.repeat > 0 && !read.stepped && read.span.component_at(cell) == 1;
+        let is_second_of_pair = reader.opcode == Opcode::BaryF
+            && reader.repeat > 0
+            && !read.stepped
+            && read.span.component_at(cell) == 1;
         (accesses.unit(producer) == Unit::VectorAlu && found < needed).then(|| Shortfall {
             producer,
-            rule: if is_second_of_pair && found + 1 == needed { RuleId::BaryPair } else { rule },
+            rule: if is_second_of_pair && found + 1 == needed {
+                RuleId::BaryPair
+            } else {
+                rule
+            },
             register: read.span.name_at(cell),
             needed,
             found,
@@ -267,18 +372,39 @@ impl Checker<'_> {
     }
 }
 
-fn describe(program: &Program, consumer: usize, shortfall: &Shortfall, clock: Clock, paths: Paths) -> Finding {
-    let &Shortfall { producer, rule, ref register, needed, found } = shortfall;
+fn describe(
+    program: &Program,
+    consumer: usize,
+    shortfall: &Shortfall,
+    clock: Clock,
+    paths: Paths,
+) -> Finding {
+    let &Shortfall {
+        producer,
+        rule,
+        ref register,
+        needed,
+        found,
+    } = shortfall;
     let (rule, how) = match (clock, paths) {
         (Clock::Strict, _) => (RuleId::StrictClock, ", as Mesa counts"),
         (_, Paths::Wave) => (RuleId::LaneOverlap, " on other lanes"),
         _ => (rule, ""),
     };
-    let (later, earlier, name) =
-        (program.name(consumer), program.name(producer), register.as_deref().unwrap_or_default());
+    let (later, earlier, name) = (
+        program.name(consumer),
+        program.name(producer),
+        register.as_deref().unwrap_or_default(),
+    );
     let slots = if found == 1 { "slot" } else { "slots" };
-    let message = format!("{later} reads {name} {found} {slots} after {earlier} wrote it{how}, and needs {needed}");
-    let fix = if producer == consumer { "split the repeat".to_owned() } else { more_nops(needed - found) };
+    let message = format!(
+        "{later} reads {name} {found} {slots} after {earlier} wrote it{how}, and needs {needed}"
+    );
+    let fix = if producer == consumer {
+        "split the repeat".to_owned()
+    } else {
+        more_nops(needed - found)
+    };
     Finding {
         producer: Some(producer),
         register: register.clone(),

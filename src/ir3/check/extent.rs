@@ -24,11 +24,14 @@ pub fn of_texture(instruction: &Instruction) -> Extents {
     use Opcode::*;
     let count = |flags: Flags| (instruction.flags & flags).bits().count_ones() as u16;
     let dst = (u8::BITS - instruction.mask.leading_zeros()) as u16;
-    let coordinates = dimensions(instruction) + count(Flags::SHADOW | Flags::ARRAY | Flags::PROJECT);
+    let coordinates =
+        dimensions(instruction) + count(Flags::SHADOW | Flags::ARRAY | Flags::PROJECT);
     let first = match instruction.opcode {
         Isam if instruction.has(Flags::VECTOR) => 1,
         Isamm => coordinates + 1,
-        Samgq | Samgp0 | Samgp1 | Samgp2 | Samgp3 => coordinates.max(GRADIENT_START) + 2 * dimensions(instruction),
+        Samgq | Samgp0 | Samgp1 | Samgp2 | Samgp3 => {
+            coordinates.max(GRADIENT_START) + 2 * dimensions(instruction)
+        }
         Getlod => dimensions(instruction),
         Getsize | Getpos | Rgetpos => 1,
         Dsx | Dsy | Dsxpp1 | Dsypp1 | BrcstActive => dst,
@@ -41,7 +44,10 @@ pub fn of_texture(instruction: &Instruction) -> Extents {
         _ => 0,
     };
     let second = second + count(Flags::OFFSETS) * dimensions(instruction) + count(Flags::CLAMP);
-    Extents { dst, srcs: [first, second, PAIR, 0] }
+    Extents {
+        dst,
+        srcs: [first, second, PAIR, 0],
+    }
 }
 
 pub fn of_memory(instruction: &Instruction, profile: &Profile) -> Extents {
@@ -50,10 +56,18 @@ pub fn of_memory(instruction: &Instruction, profile: &Profile) -> Extents {
     let pointer = if profile.generation < 5 { 1 } else { PAIR };
     let (count, dimensions) = (instruction.count, u16::from(instruction.dimensions));
     // Before a6xx, a buffer access says `.4d` and has one coordinate.
-    let old_coordinates = if instruction.has(Flags::TYPED) { dimensions } else { 1 };
+    let old_coordinates = if instruction.has(Flags::TYPED) {
+        dimensions
+    } else {
+        1
+    };
     if let Some((space, operation)) = instruction.opcode.atomic() {
         let value = if instruction.ty == Type::U64 { 2 } else { 1 };
-        let data = if operation == AtomicOp::Cmpxchg { 2 * value } else { value };
+        let data = if operation == AtomicOp::Cmpxchg {
+            2 * value
+        } else {
+            value
+        };
         let srcs = match space {
             AtomicSpace::Local => [1, data, 0, 0],
             AtomicSpace::Global => [pointer, data, 0, 0],
@@ -71,7 +85,14 @@ pub fn of_memory(instruction: &Instruction, profile: &Profile) -> Extents {
         },
         LdcK => (count.saturating_mul(4), [1, 0, 1, 0]),
         Stsc => (count.saturating_mul(2), [0; 4]),
-        LdibB | StibB => (if instruction.has(Flags::RESIDENCY) { 1 } else { count }, [dimensions, count, 1, 0]),
+        LdibB | StibB => (
+            if instruction.has(Flags::RESIDENCY) {
+                1
+            } else {
+                count
+            },
+            [dimensions, count, 1, 0],
+        ),
         Ldgb | Stgb | Ldib | Stib => (count, [old_coordinates, count, 1, PAIR]),
         // It has no mask, and always writes width, height and depth.
         Resinfo | ResinfoB => (3, [0, 0, 1, 0]),

@@ -62,34 +62,60 @@ struct Memory {
 pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut Vec<Finding>) {
     let suspects = match screen {
         Screen::Suspects => suspects::find(program),
-        Screen::None => program.flow.instructions().map(|(index, _)| (index, Pending::all())).collect(),
+        Screen::None => program
+            .flow
+            .instructions()
+            .map(|(index, _)| (index, Pending::all()))
+            .collect(),
     };
     if suspects.is_empty() {
         return;
     }
     // The flags that earlier findings ask for. A warning's fix must not hide an error.
-    let (mut after_errors, mut after_all) =
-        (vec![Flags::empty(); program.code.len()], vec![Flags::empty(); program.code.len()]);
+    let (mut after_errors, mut after_all) = (
+        vec![Flags::empty(); program.code.len()],
+        vec![Flags::empty(); program.code.len()],
+    );
     let mut memory = Memory::default();
     for (consumer, kinds) in suspects {
-        let searches = [(Paths::Lane, false), (Paths::Lane, true), (Paths::Wave, false)];
-        let quests = searches
-            .into_iter()
-            .flat_map(|(paths, in_order)| kinds.iter().map(move |kind| Quest { kind, paths, in_order }));
+        let searches = [
+            (Paths::Lane, false),
+            (Paths::Lane, true),
+            (Paths::Wave, false),
+        ];
+        let quests = searches.into_iter().flat_map(|(paths, in_order)| {
+            kinds.iter().map(move |kind| Quest {
+                kind,
+                paths,
+                in_order,
+            })
+        });
         for quest in quests {
             let kind = quest.kind;
-            let added = if quest.only_warns() { &after_all } else { &after_errors };
+            let added = if quest.only_warns() {
+                &after_all
+            } else {
+                &after_errors
+            };
             let collision = match kind {
                 Pending::GIVEN_UP if quest.only_warns() => None,
                 Pending::GIVEN_UP => use_after_last(program, consumer, &mut memory.last_uses),
-                _ if quest.in_order && (kind.is_write() || program.code[consumer].opcode.category() != 6) => None,
+                _ if quest.in_order
+                    && (kind.is_write() || program.code[consumer].opcode.category() != 6) =>
+                {
+                    None
+                }
                 _ => collision(program, consumer, quest, added, &mut memory.collisions),
             };
             let Some(collision) = collision else { continue };
             let finding = describe(program, consumer, &collision, quest.in_order);
             if repairs == Repairs::Assumed && kind != Pending::GIVEN_UP {
                 after_all[consumer] |= kind.flag();
-                after_errors[consumer] |= if finding.is_error() { kind.flag() } else { Flags::empty() };
+                after_errors[consumer] |= if finding.is_error() {
+                    kind.flag()
+                } else {
+                    Flags::empty()
+                };
             }
             findings.push(finding);
         }
@@ -111,13 +137,19 @@ fn collision(
         let is_in_order = !kind.is_write() && opcode.queues_behind(program.code[producer].opcode);
         is_in_order == quest.in_order && !are_one_operation(program, producer, consumer)
     };
-    let ends_it = |index: usize| Pending::ended_by(program.code[index].flags | added[index]).contains(kind);
+    let ends_it =
+        |index: usize| Pending::ended_by(program.code[index].flags | added[index]).contains(kind);
     if ends_it(consumer) {
         return None;
     }
     let end_of_preamble = (opcode == Opcode::Shpe).then(|| Access::read(Span::ANY_CONST));
     let unit = program.accesses.unit(consumer);
-    let accesses = program.accesses.of(consumer).iter().copied().chain(end_of_preamble);
+    let accesses = program
+        .accesses
+        .of(consumer)
+        .iter()
+        .copied()
+        .chain(end_of_preamble);
     let colliding = accesses.filter(|access| Pending::colliding_with(unit, access).contains(kind));
     let (of_wave, of_lanes): (SmallVec<[_; 8]>, SmallVec<[_; 8]>) = colliding.partition(|access| {
         kind == Pending::SCALAR_PREDICATE || matches!(access.span.file, File::Shared | File::Const)
@@ -126,35 +158,59 @@ fn collision(
     let mut search = |accesses: &[Access], paths: Paths, lanes_differ: bool| {
         let meet = |producer: Option<usize>, span: Span| {
             // A result that nothing has waited for is an output, or else the unused result of an atomic.
-            let is_of_atomic = producer.is_some_and(|index| program.code[index].opcode.atomic().is_some());
-            let is_guessed =
-                |access: &Access| program.shader.directives.output_masks_are_guesses || access.span == Span::ANY_LANE;
-            let mut certain =
-                accesses.iter().filter(|access| !(access.is_output && is_of_atomic && is_guessed(access)));
+            let is_of_atomic =
+                producer.is_some_and(|index| program.code[index].opcode.atomic().is_some());
+            let is_guessed = |access: &Access| {
+                program.shader.directives.output_masks_are_guesses || access.span == Span::ANY_LANE
+            };
+            let mut certain = accesses
+                .iter()
+                .filter(|access| !(access.is_output && is_of_atomic && is_guessed(access)));
             certain.find_map(|&access| {
-                Some(Collision { kind, producer, access, cell: access.span.overlap(span)?, lanes_differ })
+                Some(Collision {
+                    kind,
+                    producer,
+                    access,
+                    cell: access.span.overlap(span)?,
+                    lanes_differ,
+                })
             })
         };
         if accesses.is_empty() {
             return None;
         }
         let place = is_part_of_operation(opcode).then_some(consumer);
-        let question = || Question { quest, paths, accesses: accesses.into(), consumer: (opcode, place) };
-        dead_ends.backwards(&program.flow, question, consumer, paths, (), |earlier, ()| {
-            let found = match earlier {
-                Earlier::Entry => prefetched(program, kind).find_map(|span| meet(None, span)),
-                Earlier::Ran(index) if program.accesses.unit(index) != Unit::VectorAlu => {
-                    let collision = left_by(program, index, kind).find_map(|span| meet(Some(index), span));
-                    collision.filter(|_| is_sought(index))
+        let question = || Question {
+            quest,
+            paths,
+            accesses: accesses.into(),
+            consumer: (opcode, place),
+        };
+        dead_ends.backwards(
+            &program.flow,
+            question,
+            consumer,
+            paths,
+            (),
+            |earlier, ()| {
+                let found = match earlier {
+                    Earlier::Entry => prefetched(program, kind).find_map(|span| meet(None, span)),
+                    Earlier::Ran(index) if program.accesses.unit(index) != Unit::VectorAlu => {
+                        let collision =
+                            left_by(program, index, kind).find_map(|span| meet(Some(index), span));
+                        collision.filter(|_| is_sought(index))
+                    }
+                    _ => None,
+                };
+                match (found, earlier) {
+                    (Some(collision), _) => Step::Found(collision),
+                    (None, Earlier::Ran(index) | Earlier::Masked(index)) if !ends_it(index) => {
+                        Step::Continue(())
+                    }
+                    _ => Step::Stop,
                 }
-                _ => None,
-            };
-            match (found, earlier) {
-                (Some(collision), _) => Step::Found(collision),
-                (None, Earlier::Ran(index) | Earlier::Masked(index)) if !ends_it(index) => Step::Continue(()),
-                _ => Step::Stop,
-            }
-        })
+            },
+        )
     };
     let across_lanes = match quest.paths {
         Paths::Lane => None,
@@ -162,7 +218,8 @@ fn collision(
         Paths::Wave if !program.flow.can_diverge() => return None,
         Paths::Wave => Some(search(&of_lanes, Paths::Wave, true)?),
     };
-    let on_own_lanes = search(&of_wave, Paths::Wave, false).or_else(|| search(&of_lanes, Paths::Lane, false));
+    let on_own_lanes =
+        search(&of_wave, Paths::Wave, false).or_else(|| search(&of_lanes, Paths::Lane, false));
     match quest.paths {
         Paths::Lane => on_own_lanes,
         Paths::Wave => across_lanes.filter(|_| on_own_lanes.is_none()),
@@ -181,7 +238,12 @@ fn left_by(program: &Program, index: usize, kind: Pending) -> impl Iterator<Item
 }
 
 fn prefetched(program: &Program, kind: Pending) -> impl Iterator<Item = Span> {
-    let prefetches = program.shader.directives.prefetches.iter().filter(move |_| kind == Pending::WRITE_SY);
+    let prefetches = program
+        .shader
+        .directives
+        .prefetches
+        .iter()
+        .filter(move |_| kind == Pending::WRITE_SY);
     prefetches.flat_map(|prefetch| masked(prefetch.register, prefetch.mask, program.profile))
 }
 
@@ -197,48 +259,77 @@ fn are_one_operation(program: &Program, first: usize, second: usize) -> bool {
     one.dst == other.dst
         && match (one.opcode, other.opcode) {
             (Dsxpp1, Dsxpp1) | (Dsypp1, Dsypp1) => first + 1 == second && other.has(Flags::PROJECT),
-            (Samgp0 | Samgp1 | Samgp2, Samgp1 | Samgp2 | Samgp3) => first < second && one.opcode < other.opcode,
+            (Samgp0 | Samgp1 | Samgp2, Samgp1 | Samgp2 | Samgp3) => {
+                first < second && one.opcode < other.opcode
+            }
             _ => false,
         }
 }
 
-fn use_after_last(program: &Program, consumer: usize, dead_ends: &mut DeadEnds<Cell, ()>) -> Option<Collision> {
+fn use_after_last(
+    program: &Program,
+    consumer: usize,
+    dead_ends: &mut DeadEnds<Cell, ()>,
+) -> Option<Collision> {
     let kind = Pending::GIVEN_UP;
     // An output that is only guessed may be undefined, and one that `alias.rt` supplies is not read.
     let reads_outputs = || {
         !program.shader.directives.outputs.is_empty()
             && !program.shader.directives.output_masks_are_guesses
-            && !program.code[program.flow.preamble.clone()].iter().any(|alias| alias.opcode == Opcode::AliasRt)
+            && !program.code[program.flow.preamble.clone()]
+                .iter()
+                .any(|alias| alias.opcode == Opcode::AliasRt)
     };
-    let is_read = |access: &&Access| access.span.file == File::Lane && (!access.is_output || reads_outputs());
+    let is_read =
+        |access: &&Access| access.span.file == File::Lane && (!access.is_output || reads_outputs());
     let reads = program.accesses.reads(consumer).filter(is_read);
-    reads.flat_map(|&access| access.span.cells().map(move |cell| (access, cell))).find_map(|(access, cell)| {
-        let producer = dead_ends.backwards(
-            &program.flow,
-            || cell,
-            consumer,
-            Paths::Lane,
-            (),
-            |earlier, ()| match earlier {
-                // A write through `a0.x` may revive any element of its array.
-                Earlier::Ran(index) if program.code[index].dst.is_relative() => Step::Stop,
-                Earlier::Ran(index)
-                    if program.accesses.writes(index).any(|write| write.span.cells().contains(&cell)) =>
-                {
-                    Step::Stop
-                }
-                Earlier::Ran(index) if left_by(program, index, kind).any(|span| span.cells().contains(&cell)) => {
-                    Step::Found(index)
-                }
-                _ => Step::Continue(()),
-            },
-        )?;
-        Some(Collision { kind, producer: Some(producer), access, cell, lanes_differ: false })
-    })
+    reads
+        .flat_map(|&access| access.span.cells().map(move |cell| (access, cell)))
+        .find_map(|(access, cell)| {
+            let producer = dead_ends.backwards(
+                &program.flow,
+                || cell,
+                consumer,
+                Paths::Lane,
+                (),
+                |earlier, ()| match earlier {
+                    // A write through `a0.x` may revive any element of its array.
+                    Earlier::Ran(index) if program.code[index].dst.is_relative() => Step::Stop,
+                    Earlier::Ran(index)
+                        if program
+                            .accesses
+                            .writes(index)
+                            .any(|write| write.span.cells().contains(&cell)) =>
+                    {
+                        Step::Stop
+                    }
+                    Earlier::Ran(index)
+                        if left_by(program, index, kind)
+                            .any(|span| span.cells().contains(&cell)) =>
+                    {
+                        Step::Found(index)
+                    }
+                    _ => Step::Continue(()),
+                },
+            )?;
+            Some(Collision {
+                kind,
+                producer: Some(producer),
+                access,
+                cell,
+                lanes_differ: false,
+            })
+        })
 }
 
 fn describe(program: &Program, consumer: usize, collision: &Collision, in_order: bool) -> Finding {
-    let &Collision { kind, producer, ref access, cell, lanes_differ } = collision;
+    let &Collision {
+        kind,
+        producer,
+        ref access,
+        cell,
+        lanes_differ,
+    } = collision;
     let opcode = program.code[consumer].opcode;
     let rule = match opcode {
         _ if access.span == Span::ANY_LANE => RuleId::EndPending,
@@ -247,25 +338,41 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
         _ if producer.is_none() => RuleId::Prefetch,
         Opcode::Shpe => RuleId::PreambleEnd,
         Opcode::End | Opcode::Chmask if kind.is_write() => RuleId::EndOutputs,
-        _ if access.is_output && program.shader.directives.outputs_may_be_undefined => RuleId::LastOutput,
+        _ if access.is_output && program.shader.directives.outputs_may_be_undefined => {
+            RuleId::LastOutput
+        }
         _ => kind.rule(program.accesses.unit(consumer), access),
     };
     // The access of outputs that are not known has no width of its own.
-    let written =
-        producer.and_then(|index| program.accesses.writes(index).next()).filter(|_| rule == RuleId::EndPending);
+    let written = producer
+        .and_then(|index| program.accesses.writes(index).next())
+        .filter(|_| rule == RuleId::EndPending);
     let register = written.unwrap_or(access).span.name_at(cell);
     let name = register.as_deref().unwrap_or("a const");
     let earlier = producer.map_or("the texture prefetch", |index| program.name(index));
-    let (later, verb) = (program.name(consumer), if access.writes { "overwrites" } else { "reads" });
-    let (done, lanes) =
-        (if kind.is_write() { "written" } else { "read" }, if lanes_differ { " on other lanes" } else { "" });
+    let (later, verb) = (
+        program.name(consumer),
+        if access.writes { "overwrites" } else { "reads" },
+    );
+    let (done, lanes) = (
+        if kind.is_write() { "written" } else { "read" },
+        if lanes_differ { " on other lanes" } else { "" },
+    );
     let message = match rule {
-        RuleId::LastUse | RuleId::LastOutput => format!("{later} reads {name} after {earlier} gave it up with (last)"),
-        RuleId::EndPending => {
-            format!("{earlier} may not have written {name} by the end, and nothing says whether that is an output")
+        RuleId::LastUse | RuleId::LastOutput => {
+            format!("{later} reads {name} after {earlier} gave it up with (last)")
         }
-        RuleId::EiLdlv => "(ei) frees the varyings before ldlv is known to have read them".to_owned(),
-        RuleId::PreambleEnd => format!("the preamble ends before {earlier} is known to have written {name}"),
+        RuleId::EndPending => {
+            format!(
+                "{earlier} may not have written {name} by the end, and nothing says whether that is an output"
+            )
+        }
+        RuleId::EiLdlv => {
+            "(ei) frees the varyings before ldlv is known to have read them".to_owned()
+        }
+        RuleId::PreambleEnd => {
+            format!("the preamble ends before {earlier} is known to have written {name}")
+        }
         _ => format!("{later} {verb} {name} before {earlier}{lanes} is known to have {done} it"),
     };
     let fix = match kind.flag() {
@@ -274,5 +381,10 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
         _ if matches!(opcode.category(), 5 | 6) => "needs (ss)nop before it",
         _ => "needs (ss)",
     };
-    Finding { producer, register, fix: Some(fix.to_owned()), ..Finding::new(rule, consumer, message) }
+    Finding {
+        producer,
+        register,
+        fix: Some(fix.to_owned()),
+        ..Finding::new(rule, consumer, message)
+    }
 }

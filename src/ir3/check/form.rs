@@ -16,7 +16,11 @@ type Breach = (RuleId, &'static str, &'static str);
 
 pub fn check(program: &Program, findings: &mut Vec<Finding>) {
     let mut report = |index, producer, (rule, message, fix): Breach| {
-        findings.push(Finding { producer, fix: Some(fix.into()), ..Finding::new(rule, index, message) });
+        findings.push(Finding {
+            producer,
+            fix: Some(fix.into()),
+            ..Finding::new(rule, index, message)
+        });
     };
     let (mut first_alias, mut unmarked_relative) = (None, None);
     for (index, instruction) in program.flow.instructions() {
@@ -29,7 +33,9 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         let in_early_preamble = program.shader.early_preamble
             && program.profile.features.scalar_alu
             && program.flow.preamble.contains(&index);
-        let early = in_early_preamble.then(|| early_preamble(program, index)).flatten();
+        let early = in_early_preamble
+            .then(|| early_preamble(program, index))
+            .flatten();
         if let Some(breach) = breach {
             report(index, None, breach);
         }
@@ -41,20 +47,29 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
             report(
                 target,
                 Some(index),
-                (RuleId::JpJoin, "lanes are parked here, and nothing picks them up", "needs (jp)"),
+                (
+                    RuleId::JpJoin,
+                    "lanes are parked here, and nothing picks them up",
+                    "needs (jp)",
+                ),
             );
         }
 
         if instruction.opcode == Opcode::AliasTex {
             first_alias.get_or_insert(index);
-        } else if let Some(alias) =
-            first_alias.take_if(|_| category == 5).filter(|alias| alias / CACHE_LINE != index / CACHE_LINE)
+        } else if let Some(alias) = first_alias
+            .take_if(|_| category == 5)
+            .filter(|alias| alias / CACHE_LINE != index / CACHE_LINE)
         {
             let message = "its first alias.tex lies in another aligned group of 16 instructions";
             report(
                 index,
                 Some(alias),
-                (RuleId::AliasLine, message, "put nops before the first alias.tex, up to the next group"),
+                (
+                    RuleId::AliasLine,
+                    message,
+                    "put nops before the first alias.tex, up to the next group",
+                ),
             );
         }
 
@@ -63,7 +78,15 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         }
         let ends_use = || instruction.dst.kind == Kind::Address(0) || ends_block(program, index);
         if let Some(last) = unmarked_relative.take_if(|_| ends_use()) {
-            report(last, None, (RuleId::UlMark, "the last access through a0.x is not marked", "needs (ul)"));
+            report(
+                last,
+                None,
+                (
+                    RuleId::UlMark,
+                    "the last access through a0.x is not marked",
+                    "needs (ul)",
+                ),
+            );
         }
     }
 }
@@ -82,20 +105,29 @@ fn ends_block(program: &Program, index: usize) -> bool {
 /// Whether a branch diverges is not in the code, except for those that pick lanes out.
 fn unjoined_target(program: &Program, index: usize) -> Option<usize> {
     let instruction = &program.code[index];
-    let diverges =
-        matches!(instruction.opcode, Opcode::Getone | Opcode::Getlast) || kill_of_exit(program.code, index).is_some();
+    let diverges = matches!(instruction.opcode, Opcode::Getone | Opcode::Getlast)
+        || kill_of_exit(program.code, index).is_some();
     let target = diverges.then(|| instruction.target(index))??;
     (target > index && !program.code.get(target)?.has(Flags::JP)).then_some(target)
 }
 
 fn flow(program: &Program, index: usize) -> Option<Breach> {
     let (instruction, profile) = (&program.code[index], program.profile);
-    let follows = |opcode, distance| index.checked_sub(distance).is_some_and(|at| program.code[at].opcode == opcode);
+    let follows = |opcode, distance| {
+        index
+            .checked_sub(distance)
+            .is_some_and(|at| program.code[at].opcode == opcode)
+    };
     match instruction.opcode {
-        Opcode::End if instruction.has(Flags::JP) && profile.generation == 5 => {
-            Some((RuleId::JpEnd, "(jp) does nothing on end", "put (jp)nop before it"))
-        }
-        Opcode::End if profile.features.compute_lock_quirk && program.shader.stage == Some(Stage::Compute) => {
+        Opcode::End if instruction.has(Flags::JP) && profile.generation == 5 => Some((
+            RuleId::JpEnd,
+            "(jp) does nothing on end",
+            "put (jp)nop before it",
+        )),
+        Opcode::End
+            if profile.features.compute_lock_quirk
+                && program.shader.stage == Some(Stage::Compute) =>
+        {
             let is_locked = follows(Opcode::Unlock, 1) && follows(Opcode::Lock, 2);
             (!is_locked).then_some((
                 RuleId::CsLock,
@@ -103,13 +135,22 @@ fn flow(program: &Program, index: usize) -> Option<Breach> {
                 "put (sy)(ss)(jp)lock and unlock before it",
             ))
         }
-        Opcode::Ret if program.flow.edges_from(index).is_empty() => {
-            Some((RuleId::NoEnd, "ret has no instruction to return to", "needs end in its place"))
-        }
+        Opcode::Ret if program.flow.edges_from(index).is_empty() => Some((
+            RuleId::NoEnd,
+            "ret has no instruction to return to",
+            "needs end in its place",
+        )),
         opcode
-            if opcode.has_target() && instruction.target(index).is_none_or(|target| target >= program.code.len()) =>
+            if opcode.has_target()
+                && instruction
+                    .target(index)
+                    .is_none_or(|target| target >= program.code.len()) =>
         {
-            Some((RuleId::BadTarget, "the target lies outside the program", "correct the target"))
+            Some((
+                RuleId::BadTarget,
+                "the target lies outside the program",
+                "correct the target",
+            ))
         }
         _ => None,
     }
@@ -128,8 +169,9 @@ fn alu(program: &Program, index: usize) -> Option<Breach> {
             "move it into a register first",
         ));
     }
-    let is_half_broadcast =
-        matches!((dst.kind, source.kind), (Kind::Shared(_), Kind::Gpr(_))) && dst.half && source.half;
+    let is_half_broadcast = matches!((dst.kind, source.kind), (Kind::Shared(_), Kind::Gpr(_)))
+        && dst.half
+        && source.half;
     (is_half_broadcast && instruction.opcode == Opcode::Mov && profile.features.half_to_shared_quirk).then_some((
         RuleId::HalfToShared,
         "a move from a per-lane half to a shared half fails when only lanes 64 to 127 are active",
@@ -139,16 +181,26 @@ fn alu(program: &Program, index: usize) -> Option<Breach> {
 
 fn memory(program: &Program, index: usize) -> Option<Breach> {
     let (code, instruction) = (program.code, &program.code[index]);
-    let unflagged = Instruction { flags: instruction.flags - Flags::SY - Flags::JP, ..*instruction };
+    let unflagged = Instruction {
+        flags: instruction.flags - Flags::SY - Flags::JP,
+        ..*instruction
+    };
     let splits_samgq = program.profile.generation >= 6
-        && program.shader.stage.is_some_and(|stage| !matches!(stage, Stage::Fragment | Stage::Compute));
+        && program
+            .shader
+            .stage
+            .is_some_and(|stage| !matches!(stage, Stage::Fragment | Stage::Compute));
     match instruction.opcode {
-        Opcode::Samgq if splits_samgq => {
-            Some((RuleId::SamgqSplit, "samgq does not work in this stage", "use samgp0 to samgp3"))
-        }
-        Opcode::Samgp2 | Opcode::Samgp3 if splits_samgq && !instruction.has(Flags::SY) => {
-            Some((RuleId::SamgqSplit, "the last two parts of a split samgq must wait", "needs (sy)"))
-        }
+        Opcode::Samgq if splits_samgq => Some((
+            RuleId::SamgqSplit,
+            "samgq does not work in this stage",
+            "use samgp0 to samgp3",
+        )),
+        Opcode::Samgp2 | Opcode::Samgp3 if splits_samgq && !instruction.has(Flags::SY) => Some((
+            RuleId::SamgqSplit,
+            "the last two parts of a split samgq must wait",
+            "needs (sy)",
+        )),
         Opcode::Dsxpp1 | Opcode::Dsypp1 if !instruction.has(Flags::PROJECT) => {
             let has_twin = code.get(index + 1) == Some(&unflagged.with(Flags::PROJECT));
             (!has_twin).then_some((
@@ -160,7 +212,8 @@ fn memory(program: &Program, index: usize) -> Option<Breach> {
         Opcode::Stsc if program.profile.features.stsc_quirk => {
             let is_pair = |first: usize| match code.get(first..first.wrapping_add(3)) {
                 Some([one, wait, other]) => {
-                    wait.has(Flags::SS) && (one.dst, one.srcs, one.count) == (other.dst, other.srcs, other.count)
+                    wait.has(Flags::SS)
+                        && (one.dst, one.srcs, one.count) == (other.dst, other.srcs, other.count)
                 }
                 _ => false,
             };
@@ -179,18 +232,28 @@ pub fn needs_a_wave(program: &Program, index: usize) -> bool {
     let instruction = &program.code[index];
     is_relative(instruction)
         || matches!(instruction.dst.kind, Kind::Predicate(_))
-        || program.accesses.of(index).iter().any(|access| access.span.file == File::Lane)
+        || program
+            .accesses
+            .of(index)
+            .iter()
+            .any(|access| access.span.file == File::Lane)
 }
 
 fn early_preamble(program: &Program, index: usize) -> Option<Breach> {
     let instruction = &program.code[index];
     if needs_a_wave(program, index) {
-        let message = "an early preamble has no per-lane registers, no a0.x and no vector predicates";
-        return Some((RuleId::EarlyRegs, message, "use shared registers, or turn the early preamble off"));
+        let message =
+            "an early preamble has no per-lane registers, no a0.x and no vector predicates";
+        return Some((
+            RuleId::EarlyRegs,
+            message,
+            "use shared registers, or turn the early preamble off",
+        ));
     }
-    (program.accesses.unit(index) == Unit::EarlyAddress && !instruction.has(Flags::UNIFORM)).then_some((
-        RuleId::EarlyA1,
-        "mova1 in an early preamble lacks .u",
-        "needs .u",
-    ))
+    (program.accesses.unit(index) == Unit::EarlyAddress && !instruction.has(Flags::UNIFORM))
+        .then_some((
+            RuleId::EarlyA1,
+            "mova1 in an early preamble lacks .u",
+            "needs .u",
+        ))
 }

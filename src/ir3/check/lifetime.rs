@@ -27,14 +27,25 @@ impl Marks {
         for (index, instruction) in program.flow.instructions() {
             if fetches_varying(instruction) {
                 marks.fetches.push(index);
-                marks.frees.extend(instruction.has(Flags::EI).then_some(index));
+                marks
+                    .frees
+                    .extend(instruction.has(Flags::EI).then_some(index));
             } else if instruction.opcode == Opcode::Kill {
                 marks.kills.push(index);
             }
-            if instruction.flags.intersects(Flags::EQ | Flags::EOLM | Flags::EOGM) {
-                marks.helpers.extend(instruction.has(Flags::EQ).then_some(index));
-                marks.local_memory.extend(instruction.has(Flags::EOLM).then_some(index));
-                marks.memory.extend(instruction.has(Flags::EOGM).then_some(index));
+            if instruction
+                .flags
+                .intersects(Flags::EQ | Flags::EOLM | Flags::EOGM)
+            {
+                marks
+                    .helpers
+                    .extend(instruction.has(Flags::EQ).then_some(index));
+                marks
+                    .local_memory
+                    .extend(instruction.has(Flags::EOLM).then_some(index));
+                marks
+                    .memory
+                    .extend(instruction.has(Flags::EOGM).then_some(index));
             }
         }
         marks
@@ -50,33 +61,56 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         helper_lanes(program, &marks.helpers, findings);
     }
     if program.profile.generation >= 7 {
-        end_of_memory(program, (&marks.local_memory, "(eolm)"), uses_local_memory, findings);
-        end_of_memory(program, (&marks.memory, "(eogm)"), |at| matches!(at.opcode.category(), 5 | 6), findings);
+        end_of_memory(
+            program,
+            (&marks.local_memory, "(eolm)"),
+            uses_local_memory,
+            findings,
+        );
+        end_of_memory(
+            program,
+            (&marks.memory, "(eogm)"),
+            |at| matches!(at.opcode.category(), 5 | 6),
+            findings,
+        );
     }
 }
 
 fn fetches_varying(instruction: &Instruction) -> bool {
-    matches!(instruction.opcode, Opcode::BaryF | Opcode::FlatB | Opcode::Ldlv)
+    matches!(
+        instruction.opcode,
+        Opcode::BaryF | Opcode::FlatB | Opcode::Ldlv
+    )
 }
 
 fn uses_local_memory(instruction: &Instruction) -> bool {
-    matches!(instruction.opcode, Opcode::Ldl | Opcode::Ldlw | Opcode::Stl | Opcode::Stlw)
-        || matches!(instruction.opcode.atomic(), Some((AtomicSpace::Local, _)))
+    matches!(
+        instruction.opcode,
+        Opcode::Ldl | Opcode::Ldlw | Opcode::Stl | Opcode::Stlw
+    ) || matches!(instruction.opcode.atomic(), Some((AtomicSpace::Local, _)))
 }
 
 /// Those of `barred` that can follow one of `marks`, each after that mark.
 fn barred_after(program: &Program, marks: &[usize], barred: &[usize]) -> Vec<(usize, usize)> {
-    let (Some(first_mark), Some(last_barred)) = (marks.first(), barred.last()) else { return Vec::new() };
+    let (Some(first_mark), Some(last_barred)) = (marks.first(), barred.last()) else {
+        return Vec::new();
+    };
     if last_barred <= first_mark && !program.flow.can_go_back(*first_mark..) {
         return Vec::new();
     }
     let after = program.flow.after(marks);
-    barred.iter().filter_map(|&index| Some((after[index]?, index))).collect()
+    barred
+        .iter()
+        .filter_map(|&index| Some((after[index]?, index)))
+        .collect()
 }
 
 fn varyings(program: &Program, marks: &Marks, findings: &mut Vec<Finding>) {
     for (free, index) in barred_after(program, &marks.frees, &marks.fetches) {
-        let message = format!("{} fetches a varying after (ei) has freed them", program.name(index));
+        let message = format!(
+            "{} fetches a varying after (ei) has freed them",
+            program.name(index)
+        );
         findings.push(fixed_by(
             Finding::new(RuleId::EiLast, index, message),
             Some(free),
@@ -85,11 +119,23 @@ fn varyings(program: &Program, marks: &Marks, findings: &mut Vec<Finding>) {
     }
     for (kill, index) in barred_after(program, &marks.kills, &marks.frees) {
         let message = "a kill can come before the (ei) that frees the varyings";
-        findings.push(fixed_by(Finding::new(RuleId::EiKill, index, message), Some(kill), "move the kill after it"));
+        findings.push(fixed_by(
+            Finding::new(RuleId::EiKill, index, message),
+            Some(kill),
+            "move the kill after it",
+        ));
     }
-    if let (Some(&last), [], ..5) = (marks.fetches.last(), &marks.frees[..], program.profile.generation) {
+    if let (Some(&last), [], ..5) = (
+        marks.fetches.last(),
+        &marks.frees[..],
+        program.profile.generation,
+    ) {
         let message = "the last varying fetch does not free the varyings";
-        findings.push(fixed_by(Finding::new(RuleId::EiLast, last, message), None, "needs (ei)"));
+        findings.push(fixed_by(
+            Finding::new(RuleId::EiLast, last, message),
+            None,
+            "needs (ei)",
+        ));
     }
 }
 
@@ -98,7 +144,8 @@ fn prefetched_varyings(program: &Program, marks: &Marks, findings: &mut Vec<Find
     let preamble = &program.flow.preamble;
     let counts = |&index: &usize| {
         let fetch = &program.code[index];
-        !preamble.contains(&index) && (fetch.has(Flags::EI) || !matches!(fetch.dst.kind, Kind::Null(_)))
+        !preamble.contains(&index)
+            && (fetch.has(Flags::EI) || !matches!(fetch.dst.kind, Kind::Null(_)))
     };
     if program.shader.directives.prefetches.is_empty() || marks.fetches.iter().any(counts) {
         return;
@@ -106,10 +153,17 @@ fn prefetched_varyings(program: &Program, marks: &Marks, findings: &mut Vec<Find
     let (index, fix) = match marks.fetches.last() {
         Some(&dummy) if preamble.contains(&dummy) => (dummy, "move it after the preamble"),
         Some(&dummy) => (dummy, "needs (ei)"),
-        None => (preamble.end.min(program.code.len() - 1), "needs bary.f (ei)r63.x, 0, r0.x before it"),
+        None => (
+            preamble.end.min(program.code.len() - 1),
+            "needs bary.f (ei)r63.x, 0, r0.x before it",
+        ),
     };
     findings.push(fixed_by(
-        Finding::new(RuleId::PrefetchEi, index, "nothing frees the varyings that the prefetch used"),
+        Finding::new(
+            RuleId::PrefetchEi,
+            index,
+            "nothing frees the varyings that the prefetch used",
+        ),
         None,
         fix,
     ));
@@ -122,14 +176,24 @@ fn kill_exits(program: &Program, kills: &[usize], findings: &mut Vec<Finding>) {
     let before_a_loop = program.flow.before_a_loop();
     for &kill in kills.iter().filter(|&&kill| before_a_loop[kill]) {
         let exit = exit_of_kill(program.code, kill);
-        let fix = match exit.map(|exit| program.code[exit].target(exit).filter(|&target| target < program.code.len())) {
+        let fix = match exit.map(|exit| {
+            program.code[exit]
+                .target(exit)
+                .filter(|&target| target < program.code.len())
+        }) {
             None => "needs a br to the end on the same predicate",
             Some(Some(target)) if before_a_loop[target] => "its br must lead past every loop",
-            Some(Some(target)) if !program.code[target].has(Flags::JP) => "the target of its br needs (jp)",
+            Some(Some(target)) if !program.code[target].has(Flags::JP) => {
+                "the target of its br needs (jp)"
+            }
             Some(_) => continue,
         };
         let message = "a killed lane may keep running, and a loop lies ahead of it";
-        findings.push(fixed_by(Finding::new(RuleId::KillExit, kill, message), None, fix));
+        findings.push(fixed_by(
+            Finding::new(RuleId::KillExit, kill, message),
+            None,
+            fix,
+        ));
     }
 }
 
@@ -142,7 +206,12 @@ fn end_of_memory(
     if marks.is_empty() {
         return;
     }
-    let barred: Vec<_> = program.flow.instructions().filter(|(_, at)| is_barred(at)).map(|(index, _)| index).collect();
+    let barred: Vec<_> = program
+        .flow
+        .instructions()
+        .filter(|(_, at)| is_barred(at))
+        .map(|(index, _)| index)
+        .collect();
     for (mark, index) in barred_after(program, marks, &barred) {
         let message = format!("{} can follow {name}", program.name(index));
         findings.push(fixed_by(
@@ -159,42 +228,84 @@ fn helper_lanes(program: &Program, ends: &[usize], findings: &mut Vec<Finding>) 
         return;
     }
     let mut report = |index, producer, register, message: String| {
-        let finding = fixed_by(Finding::new(RuleId::EqEarly, index, message), producer, "move the (eq) later");
-        findings.push(Finding { register, ..finding });
+        let finding = fixed_by(
+            Finding::new(RuleId::EqEarly, index, message),
+            producer,
+            "move the (eq) later",
+        );
+        findings.push(Finding {
+            register,
+            ..finding
+        });
     };
-    for &end in ends.iter().filter(|end| program.flow.preamble.contains(end)) {
+    for &end in ends
+        .iter()
+        .filter(|end| program.flow.preamble.contains(end))
+    {
         report(end, None, None, "(eq) stands in the preamble".into());
     }
     let after = program.flow.after(ends);
-    for (index, instruction) in program.flow.instructions().filter(|&(index, _)| after[index].is_some()) {
+    for (index, instruction) in program
+        .flow
+        .instructions()
+        .filter(|&(index, _)| after[index].is_some())
+    {
         if matches!(instruction.opcode, Movmsk | Bany | Ball | BrcstActive)
-            || matches!(instruction.opcode, QuadShuffleBrcst | QuadShuffleHoriz | QuadShuffleVert | QuadShuffleDiag)
+            || matches!(
+                instruction.opcode,
+                QuadShuffleBrcst | QuadShuffleHoriz | QuadShuffleVert | QuadShuffleDiag
+            )
         {
-            let message = format!("{} runs after (eq) has ended the helper lanes", instruction.name());
+            let message = format!(
+                "{} runs after (eq) has ended the helper lanes",
+                instruction.name()
+            );
             report(index, after[index], None, message);
         }
-        let mut coordinates =
-            program.accesses.reads(index).filter(|read| read.differentiated && read.span.file == File::Lane);
+        let mut coordinates = program
+            .accesses
+            .reads(index)
+            .filter(|read| read.differentiated && read.span.file == File::Lane);
         // The fault spans three instructions, so it takes two findings to show them.
         if let Some((read, writer)) =
             coordinates.find_map(|read| Some((read, late_writer(program, &after, index, read)?)))
         {
             let name = read.span.name_at(read.span.start).unwrap_or_default();
             let (early, late) = (program.name(writer), instruction.name());
-            let message = format!("{early} computes {name} for a derivative after (eq) has ended the helper lanes");
+            let message = format!(
+                "{early} computes {name} for a derivative after (eq) has ended the helper lanes"
+            );
             report(writer, after[writer], Some(name.clone()), message);
-            let message = format!("{late} takes a derivative of {name}, which the helper lanes have not computed");
+            let message = format!(
+                "{late} takes a derivative of {name}, which the helper lanes have not computed"
+            );
             report(index, Some(writer), Some(name), message);
         }
     }
 }
 
 /// An instruction after one of the marks whose result a read can see.
-fn late_writer(program: &Program, after: &[Option<usize>], reader: usize, read: &Access) -> Option<usize> {
-    let writes_it = |writer| program.accesses.writes(writer).any(|write| write.span.overlap(read.span).is_some());
-    search::backwards(&program.flow, reader, Paths::Lane, (), |earlier, ()| match earlier {
-        Earlier::Ran(writer) if after[writer].is_none() => Step::Stop,
-        Earlier::Ran(writer) if writes_it(writer) => Step::Found(writer),
-        _ => Step::Continue(()),
-    })
+fn late_writer(
+    program: &Program,
+    after: &[Option<usize>],
+    reader: usize,
+    read: &Access,
+) -> Option<usize> {
+    let writes_it = |writer| {
+        program
+            .accesses
+            .writes(writer)
+            .any(|write| write.span.overlap(read.span).is_some())
+    };
+    search::backwards(
+        &program.flow,
+        reader,
+        Paths::Lane,
+        (),
+        |earlier, ()| match earlier {
+            Earlier::Ran(writer) if after[writer].is_none() => Step::Stop,
+            Earlier::Ran(writer) if writes_it(writer) => Step::Found(writer),
+            _ => Step::Continue(()),
+        },
+    )
 }

@@ -134,21 +134,37 @@ fn check(shader: &Shader, repairs: Repairs, screen: Screen) -> Result<Vec<Findin
     if program.flow.is_reachable(last) && program.flow.falls_through(last) {
         findings.push(Finding {
             fix: Some("needs end after it".into()),
-            ..Finding::new(RuleId::NoEnd, last, "the wave runs past the last instruction")
+            ..Finding::new(
+                RuleId::NoEnd,
+                last,
+                "the wave runs past the last instruction",
+            )
         });
     }
-    findings.sort_by_key(|finding| (finding.instruction, std::cmp::Reverse(finding.severity), finding.id));
+    findings.sort_by_key(|finding| {
+        (
+            finding.instruction,
+            std::cmp::Reverse(finding.severity),
+            finding.id,
+        )
+    });
     findings.dedup_by_key(|finding| (finding.instruction, finding.id));
     Ok(findings)
 }
 
 fn fixed_by(finding: Finding, producer: Option<usize>, fix: impl Into<String>) -> Finding {
-    Finding { producer, fix: Some(fix.into()), ..finding }
+    Finding {
+        producer,
+        fix: Some(fix.into()),
+        ..finding
+    }
 }
 
 /// `(sy)`, `(ss)` or both.
 fn flag_names(flags: Flags) -> String {
-    [(Flags::SY, "(sy)"), (Flags::SS, "(ss)")].map(|(flag, name)| if flags.contains(flag) { name } else { "" }).concat()
+    [(Flags::SY, "(sy)"), (Flags::SS, "(ss)")]
+        .map(|(flag, name)| if flags.contains(flag) { name } else { "" })
+        .concat()
 }
 
 fn more_nops(count: i32) -> String {

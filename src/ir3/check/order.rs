@@ -23,25 +23,33 @@ pub enum Debt {
 /// Each instruction that asks for something, in order.
 pub fn debts<'a>(program: &'a Program) -> impl Iterator<Item = (usize, Debt)> + 'a {
     let (features, mut is_predicated) = (program.profile.features, false);
-    program.flow.instructions().filter_map(move |(index, instruction)| {
-        let debt = match instruction.opcode {
-            Opcode::Predt | Opcode::Predf => (std::mem::replace(&mut is_predicated, true)
-                && features.pred_second_quirk)
-                .then_some(Debt::Nops(NOPS_AFTER_SECOND_SIDE, RuleId::PredSecond)),
-            Opcode::Prede => {
-                is_predicated = false;
-                features.pred_end_quirk.then_some(Debt::Nops(NOPS_AFTER_PREDE, RuleId::PredEnd))
-            }
-            Opcode::Bar | Opcode::Fence | Opcode::Ccinv => Some(Debt::Waits),
-            _ => None,
-        };
-        Some((index, debt?))
-    })
+    program
+        .flow
+        .instructions()
+        .filter_map(move |(index, instruction)| {
+            let debt = match instruction.opcode {
+                Opcode::Predt | Opcode::Predf => (std::mem::replace(&mut is_predicated, true)
+                    && features.pred_second_quirk)
+                    .then_some(Debt::Nops(NOPS_AFTER_SECOND_SIDE, RuleId::PredSecond)),
+                Opcode::Prede => {
+                    is_predicated = false;
+                    features
+                        .pred_end_quirk
+                        .then_some(Debt::Nops(NOPS_AFTER_PREDE, RuleId::PredEnd))
+                }
+                Opcode::Bar | Opcode::Fence | Opcode::Ccinv => Some(Debt::Waits),
+                _ => None,
+            };
+            Some((index, debt?))
+        })
 }
 
 /// Whether the stage starts where the previous one left off, and so owes [`Debt::Waits`] at its entry.
 pub fn is_chained(program: &Program) -> bool {
-    matches!(program.shader.stage, Some(Stage::TessControl | Stage::Geometry)) && program.profile.generation >= 6
+    matches!(
+        program.shader.stage,
+        Some(Stage::TessControl | Stage::Geometry)
+    ) && program.profile.generation >= 6
 }
 
 /// Whether an instruction may stand among the nops that are owed. A `jump` does no harm, and fills a slot.
@@ -66,34 +74,69 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
     }
 }
 
-fn nops_after(program: &Program, start: usize, rule: RuleId, needed: i32, findings: &mut Vec<Finding>) {
-    search::forwards::<_, ()>(&program.flow, program.flow.successors(start), 0, |index, found| {
-        let instruction = &program.code[index];
-        if is_filler(instruction.opcode) {
-            let found = found + i32::from(instruction.slots());
-            return if found < needed { Step::Continue(found) } else { Step::Stop };
-        }
-        let message = format!("{} follows {} after {found} of {needed} nops", program.name(index), program.name(start));
-        findings.push(fixed_by(Finding::new(rule, index, message), Some(start), more_nops(needed - found)));
-        Step::Stop
-    });
+fn nops_after(
+    program: &Program,
+    start: usize,
+    rule: RuleId,
+    needed: i32,
+    findings: &mut Vec<Finding>,
+) {
+    search::forwards::<_, ()>(
+        &program.flow,
+        program.flow.successors(start),
+        0,
+        |index, found| {
+            let instruction = &program.code[index];
+            if is_filler(instruction.opcode) {
+                let found = found + i32::from(instruction.slots());
+                return if found < needed {
+                    Step::Continue(found)
+                } else {
+                    Step::Stop
+                };
+            }
+            let message = format!(
+                "{} follows {} after {found} of {needed} nops",
+                program.name(index),
+                program.name(start)
+            );
+            findings.push(fixed_by(
+                Finding::new(rule, index, message),
+                Some(start),
+                more_nops(needed - found),
+            ));
+            Step::Stop
+        },
+    );
 }
 
 /// After a barrier, or with `None` at the entry of a chained stage.
 fn waits_after(program: &Program, barrier: Option<usize>, findings: &mut Vec<Finding>) {
-    let starts: Vec<_> = barrier.map_or(vec![0], |barrier| program.flow.successors(barrier).collect());
-    search::forwards::<_, ()>(&program.flow, starts, Flags::SS | Flags::SY, |index, missing| {
-        let missing = missing - program.code[index].flags;
-        if missing.is_empty() {
-            return Step::Stop;
-        } else if defers_waits(program.code[index].opcode) {
-            return Step::Continue(missing);
-        }
-        let flags = flag_names(missing);
-        let (rule, what) =
-            barrier.map_or((RuleId::ChainEntry, "the previous stage"), |at| (RuleId::BarrierNext, program.name(at)));
-        let message = format!("{} follows {what} without {flags}", program.name(index));
-        findings.push(fixed_by(Finding::new(rule, index, message), barrier, format!("needs {flags}")));
-        Step::Stop
+    let starts: Vec<_> = barrier.map_or(vec![0], |barrier| {
+        program.flow.successors(barrier).collect()
     });
+    search::forwards::<_, ()>(
+        &program.flow,
+        starts,
+        Flags::SS | Flags::SY,
+        |index, missing| {
+            let missing = missing - program.code[index].flags;
+            if missing.is_empty() {
+                return Step::Stop;
+            } else if defers_waits(program.code[index].opcode) {
+                return Step::Continue(missing);
+            }
+            let flags = flag_names(missing);
+            let (rule, what) = barrier.map_or((RuleId::ChainEntry, "the previous stage"), |at| {
+                (RuleId::BarrierNext, program.name(at))
+            });
+            let message = format!("{} follows {what} without {flags}", program.name(index));
+            findings.push(fixed_by(
+                Finding::new(rule, index, message),
+                barrier,
+                format!("needs {flags}"),
+            ));
+            Step::Stop
+        },
+    );
 }

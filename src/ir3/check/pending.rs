@@ -42,28 +42,45 @@ bitflags::bitflags! {
 impl Pending {
     const WRITES: Self = Self::from_bits_retain(Self::READ_SS.bits() - 1).difference(Self::READ_SY);
     const ENDED_BY_SY: Self = Self::WRITE_SY.union(Self::READ_SY).union(Self::READ_EITHER);
-    const ENDED_BY_SS: Self = Self::all().difference(Self::WRITE_SY.union(Self::READ_SY).union(Self::GIVEN_UP));
+    const ENDED_BY_SS: Self =
+        Self::all().difference(Self::WRITE_SY.union(Self::READ_SY).union(Self::GIVEN_UP));
 
     /// What an instruction with these flags waits for.
     #[inline]
     pub fn ended_by(flags: Flags) -> Self {
-        let when = |flag, ended| if flags.contains(flag) { ended } else { Self::empty() };
+        let when = |flag, ended| {
+            if flags.contains(flag) {
+                ended
+            } else {
+                Self::empty()
+            }
+        };
         when(Flags::SY, Self::ENDED_BY_SY) | when(Flags::SS, Self::ENDED_BY_SS)
     }
 
     /// The flag to add in order to end it. `(ss)` is the shorter wait, where both would do.
     pub fn flag(self) -> Flags {
-        if Self::ENDED_BY_SS.contains(self) { Flags::SS } else { Flags::SY }
+        if Self::ENDED_BY_SS.contains(self) {
+            Flags::SS
+        } else {
+            Flags::SY
+        }
     }
 
     /// What an access leaves unfinished.
     #[inline]
     pub fn left_by(unit: Unit, access: &Access) -> Self {
         let file = access.span.file;
-        let given_up = if access.last && file == File::Lane { Self::GIVEN_UP } else { Self::empty() };
+        let given_up = if access.last && file == File::Lane {
+            Self::GIVEN_UP
+        } else {
+            Self::empty()
+        };
         given_up
             | match (unit, access.writes) {
-                (Unit::VectorAlu | Unit::Flow | Unit::Untimed, _) | (Unit::EarlyAddress, false) => Self::empty(),
+                (Unit::VectorAlu | Unit::Flow | Unit::Untimed, _) | (Unit::EarlyAddress, false) => {
+                    Self::empty()
+                }
                 (_, false) if file == File::Const => Self::empty(),
                 (Unit::ScalarAlu, true) if file == File::Predicate => Self::SCALAR_PREDICATE,
                 (Unit::ScalarAlu, true) => Self::scalar_result(access.span.half),
@@ -82,9 +99,12 @@ impl Pending {
     /// What an access must not meet.
     #[inline]
     pub fn colliding_with(unit: Unit, access: &Access) -> Self {
-        let in_order = Self::SCALAR_FULL | Self::SCALAR_HALF | Self::SCALAR_PREDICATE | Self::SCALAR_READ;
+        let in_order =
+            Self::SCALAR_FULL | Self::SCALAR_HALF | Self::SCALAR_PREDICATE | Self::SCALAR_READ;
         match (unit, access.writes) {
-            (Unit::ScalarAlu, false) => (Self::WRITES | Self::GIVEN_UP) - Self::scalar_result(access.span.half),
+            (Unit::ScalarAlu, false) => {
+                (Self::WRITES | Self::GIVEN_UP) - Self::scalar_result(access.span.half)
+            }
             (_, false) => Self::WRITES | Self::GIVEN_UP,
             // Nothing is known of the order of two writes to one const.
             (_, true) if access.span.file == File::Const => Self::empty(),
@@ -94,7 +114,11 @@ impl Pending {
     }
 
     fn scalar_result(half: bool) -> Self {
-        if half { Self::SCALAR_HALF } else { Self::SCALAR_FULL }
+        if half {
+            Self::SCALAR_HALF
+        } else {
+            Self::SCALAR_FULL
+        }
     }
 
     /// Whether it is a result rather than a read.
@@ -112,7 +136,9 @@ impl Pending {
             (Self::WRITE_SS, _) => RuleId::RawSs,
             (Self::WRITE_SY, _) => RuleId::RawSy,
             (Self::SHARED_WRITE, _) => RuleId::SharedWrite,
-            (Self::SCALAR_FULL | Self::SCALAR_HALF, _) if unit == Unit::ScalarAlu => RuleId::SaluWidth,
+            (Self::SCALAR_FULL | Self::SCALAR_HALF, _) if unit == Unit::ScalarAlu => {
+                RuleId::SaluWidth
+            }
             (Self::SCALAR_FULL | Self::SCALAR_HALF, _) => RuleId::SaluOut,
             (Self::SCALAR_PREDICATE, _) => RuleId::SaluPred,
             (Self::SCALAR_READ, _) => RuleId::SaluWar,

@@ -8,25 +8,59 @@ impl Shader {
     /// Whether its preamble has the `mova1.u` that Mesa writes only in an early one, and could be early.
     pub fn shows_early_preamble(&self) -> bool {
         let preamble = crate::ir3::semantics::flow::preamble(&self.instructions);
-        let is_marked = |instruction: &Instruction| instruction.is_mova() && instruction.has(Flags::UNIFORM);
+        let is_marked =
+            |instruction: &Instruction| instruction.is_mova() && instruction.has(Flags::UNIFORM);
         self.profile.generation >= 7
             && self.instructions[preamble.clone()].iter().any(is_marked)
-            && Program::new(self, Reach::Certain)
-                .is_ok_and(|program| !preamble.into_iter().any(|index| form::needs_a_wave(&program, index)))
+            && Program::new(self, Reach::Certain).is_ok_and(|program| {
+                !preamble
+                    .into_iter()
+                    .any(|index| form::needs_a_wave(&program, index))
+            })
     }
 
     /// The vec4 registers that it is certain to use, in the full and in the split half file.
     pub(in crate::ir3) fn footprint(&self) -> [u16; 2] {
-        let Ok(program) = Program::new(self, Reach::Certain) else { return [0, 0] };
+        let Ok(program) = Program::new(self, Reach::Certain) else {
+            return [0, 0];
+        };
         let directives = &self.directives;
-        let output_mask = |mask| if directives.output_masks_are_guesses { 1 } else { mask };
-        let declared = (directives.inputs.iter().map(|input| (input.register, input.mask)))
-            .chain(directives.outputs.iter().map(|output| (output.register, output_mask(output.mask))))
-            .chain(directives.prefetches.iter().map(|prefetch| (prefetch.register, prefetch.mask)))
-            .chain(directives.invocation_id.map(|first| (first, 0b111)))
-            .flat_map(|(first, mask)| masked(first, mask, self.profile));
-        let named = program.accesses.all().iter().filter(|access| !access.is_output).map(|access| access.span);
-        let larger = |[full, half]: [u16; 2], other: [u16; 2]| [full.max(other[0]), half.max(other[1])];
-        named.chain(declared).map(storage::Span::footprint).fold([0, 0], larger)
+        let output_mask = |mask| {
+            if directives.output_masks_are_guesses {
+                1
+            } else {
+                mask
+            }
+        };
+        let declared = (directives
+            .inputs
+            .iter()
+            .map(|input| (input.register, input.mask)))
+        .chain(
+            directives
+                .outputs
+                .iter()
+                .map(|output| (output.register, output_mask(output.mask))),
+        )
+        .chain(
+            directives
+                .prefetches
+                .iter()
+                .map(|prefetch| (prefetch.register, prefetch.mask)),
+        )
+        .chain(directives.invocation_id.map(|first| (first, 0b111)))
+        .flat_map(|(first, mask)| masked(first, mask, self.profile));
+        let named = program
+            .accesses
+            .all()
+            .iter()
+            .filter(|access| !access.is_output)
+            .map(|access| access.span);
+        let larger =
+            |[full, half]: [u16; 2], other: [u16; 2]| [full.max(other[0]), half.max(other[1])];
+        named
+            .chain(declared)
+            .map(storage::Span::footprint)
+            .fold([0, 0], larger)
     }
 }

@@ -44,7 +44,10 @@ struct Seen<T> {
 
 impl<T> Default for Seen<T> {
     fn default() -> Self {
-        Self { first: SmallVec::new(), rest: FxHashSet::default() }
+        Self {
+            first: SmallVec::new(),
+            rest: FxHashSet::default(),
+        }
     }
 }
 
@@ -86,7 +89,8 @@ impl<Q: Eq + Hash, S: Copy + Eq + Hash> DeadEnds<Q, S> {
         state: S,
         visit: impl FnMut(Earlier, S) -> Step<S, T>,
     ) -> Option<T> {
-        let dead_ends = (flow.edge_count() >= Self::FEWEST_EDGES).then(|| self.0.entry(question()).or_default());
+        let dead_ends = (flow.edge_count() >= Self::FEWEST_EDGES)
+            .then(|| self.0.entry(question()).or_default());
         search_back(flow, start, paths, state, dead_ends, visit)
     }
 }
@@ -111,7 +115,9 @@ fn search_back<S: Copy + Eq + Hash, T>(
     mut visit: impl FnMut(Earlier, S) -> Step<S, T>,
 ) -> Option<T> {
     // The second `predt` or `predf` latches the predicate of every lane, so it is on neither side.
-    let sides = flow.sides(start).filter(|sides| paths == Paths::Lane && start != sides.second.start);
+    let sides = flow
+        .sides(start)
+        .filter(|sides| paths == Paths::Lane && start != sides.second.start);
     let other_side = sides.map(|sides| sides.first.clone()).unwrap_or_default();
     // Once a path has left the region, it can come back into it on any lanes.
     let mut open: SmallVec<[_; 8]> = smallvec![(start, !other_side.is_empty(), state)];
@@ -120,7 +126,17 @@ fn search_back<S: Copy + Eq + Hash, T>(
         let mut step_to = |earlier: usize, index: usize, in_region: bool, state| {
             let in_region = in_region && earlier + 1 == index && earlier > other_side.start;
             let is_masked = in_region && other_side.contains(&earlier);
-            (in_region, visit(if is_masked { Earlier::Masked(earlier) } else { Earlier::Ran(earlier) }, state))
+            (
+                in_region,
+                visit(
+                    if is_masked {
+                        Earlier::Masked(earlier)
+                    } else {
+                        Earlier::Ran(earlier)
+                    },
+                    state,
+                ),
+            )
         };
         // An instruction that can be reached and is no target follows the one before it.
         while index > 0 && !flow.is_target(index) {
@@ -134,7 +150,10 @@ fn search_back<S: Copy + Eq + Hash, T>(
         }
         // Only at a target can two paths meet, or one come round again.
         if flow.is_target(index) {
-            let is_dead_end = !in_region && dead_ends.as_ref().is_some_and(|known| known.contains(&(index, state)));
+            let is_dead_end = !in_region
+                && dead_ends
+                    .as_ref()
+                    .is_some_and(|known| known.contains(&(index, state)));
             if !flow.spend_effort() {
                 return None;
             } else if is_dead_end || !seen.insert((index, in_region, state)) {
@@ -155,7 +174,11 @@ fn search_back<S: Copy + Eq + Hash, T>(
         }
     }
     if let Some(dead_ends) = dead_ends {
-        let outside_region = seen.first.into_iter().chain(seen.rest).filter(|&(_, in_region, _)| !in_region);
+        let outside_region = seen
+            .first
+            .into_iter()
+            .chain(seen.rest)
+            .filter(|&(_, in_region, _)| !in_region);
         dead_ends.extend(outside_region.map(|(index, _, state)| (index, state)));
     }
     None

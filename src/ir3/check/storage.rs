@@ -43,21 +43,48 @@ pub struct Span {
 }
 
 impl Span {
-    pub const VARYINGS: Self = Self { start: VARYINGS, end: VARYINGS + 1, file: File::Varyings, half: false };
+    pub const VARYINGS: Self = Self {
+        start: VARYINGS,
+        end: VARYINGS + 1,
+        file: File::Varyings,
+        half: false,
+    };
     /// What a register access through an unknown `a0.x` may touch.
-    pub const ANY_LANE: Self = Self { start: FULL, end: SHARED, file: File::Lane, half: false };
+    pub const ANY_LANE: Self = Self {
+        start: FULL,
+        end: SHARED,
+        file: File::Lane,
+        half: false,
+    };
     /// What a const read through an unknown `a0.x` may touch. It includes the place of [`Span::UNKNOWN_CONST`].
-    pub const ANY_CONST: Self = Self { start: CONSTS, end: Cell::MAX, file: File::Const, half: false };
+    pub const ANY_CONST: Self = Self {
+        start: CONSTS,
+        end: Cell::MAX,
+        file: File::Const,
+        half: false,
+    };
     /// What a const write through an unknown `a1.x` is taken to touch: no const that has a name.
-    pub const UNKNOWN_CONST: Self = Self { start: Cell::MAX - 1, ..Self::ANY_CONST };
+    pub const UNKNOWN_CONST: Self = Self {
+        start: Cell::MAX - 1,
+        ..Self::ANY_CONST
+    };
 
     /// `components` components from a direct operand on, cut at the end of its file.
     #[inline(always)]
     pub fn of(operand: Operand, components: u16, profile: &Profile) -> Option<Self> {
         match operand {
-            Operand { kind: Kind::Gpr(index), half: false, .. } if components == 1 && Cell::from(index) < GPRS => {
+            Operand {
+                kind: Kind::Gpr(index),
+                half: false,
+                ..
+            } if components == 1 && Cell::from(index) < GPRS => {
                 let start = FULL + 2 * Cell::from(index);
-                Some(Self { start, end: start + 2, file: File::Lane, half: false })
+                Some(Self {
+                    start,
+                    end: start + 2,
+                    file: File::Lane,
+                    half: false,
+                })
             }
             _ => Self::of_any(operand, components, profile),
         }
@@ -78,15 +105,35 @@ impl Span {
             Kind::Const(index) => (File::Const, CONSTS..Self::UNKNOWN_CONST.start, index),
             _ => return None,
         };
-        let stride = Self { start: 0, end: 0, file, half }.stride();
-        let cell = |component: u16| cells.start.saturating_add(component.saturating_mul(stride)).min(cells.end);
+        let stride = Self {
+            start: 0,
+            end: 0,
+            file,
+            half,
+        }
+        .stride();
+        let cell = |component: u16| {
+            cells
+                .start
+                .saturating_add(component.saturating_mul(stride))
+                .min(cells.end)
+        };
         let (start, end) = (cell(index), cell(index.saturating_add(components)));
-        (start < end).then_some(Self { start, end, file, half })
+        (start < end).then_some(Self {
+            start,
+            end,
+            file,
+            half,
+        })
     }
 
     /// The cells of one component.
     pub fn stride(self) -> Cell {
-        if matches!(self.file, File::Lane | File::Shared) && !self.half { 2 } else { 1 }
+        if matches!(self.file, File::Lane | File::Shared) && !self.half {
+            2
+        } else {
+            1
+        }
     }
 
     pub fn cells(self) -> Range<Cell> {
@@ -133,9 +180,15 @@ mod tests {
 
     #[test]
     fn one_full_register_has_the_span_that_the_general_case_gives() {
-        for (profile, number) in Profile::all().iter().flat_map(|profile| (0..=u8::MAX).map(move |n| (profile, n))) {
+        for (profile, number) in Profile::all()
+            .iter()
+            .flat_map(|profile| (0..=u8::MAX).map(move |n| (profile, n)))
+        {
             let operand = Operand::new(Kind::Gpr(number));
-            assert_eq!(Span::of(operand, 1, profile), Span::of_any(operand, 1, profile));
+            assert_eq!(
+                Span::of(operand, 1, profile),
+                Span::of_any(operand, 1, profile)
+            );
         }
     }
 }

@@ -58,7 +58,10 @@ with_simd! {
 
 /// The kinds of work that each suspect may collide with.
 pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
-    let mut entry = Box::new(State { cells: [Pending::empty(); _], any: Pending::WRITE_SY });
+    let mut entry = Box::new(State {
+        cells: [Pending::empty(); _],
+        any: Pending::WRITE_SY,
+    });
     for prefetch in &program.shader.directives.prefetches {
         masked(prefetch.register, prefetch.mask, program.profile)
             .for_each(|span| entry.cells(span).fill(Pending::WRITE_SY));
@@ -72,7 +75,9 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
     while let Some(&start) = changed.range(next..).next().or(changed.first()) {
         changed.remove(&start);
         next = start + 1;
-        let Some(mut state) = entries[start].as_deref().cloned() else { continue };
+        let Some(mut state) = entries[start].as_deref().cloned() else {
+            continue;
+        };
         let mut flow_into = |target: usize, state: &State| {
             let known = entries[target].as_mut().map(|entry| entry.join(state));
             entries[target].get_or_insert_with(|| Box::new(state.clone()));
@@ -90,7 +95,11 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
                 *suspects.entry(index).or_default() |= met;
             }
             if program.accesses.unit(index) == Unit::Flow {
-                program.flow.edges_from(index).iter().for_each(|edge| flow_into(edge.to, &state));
+                program
+                    .flow
+                    .edges_from(index)
+                    .iter()
+                    .for_each(|edge| flow_into(edge.to, &state));
                 if !program.flow.falls_through(index) {
                     break;
                 }
@@ -103,14 +112,21 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
 /// Runs one instruction, and returns what it collides with.
 #[inline(always)]
 fn step(program: &Program, index: usize, state: &mut State) -> Pending {
-    let (instruction, unit, accesses) =
-        (&program.code[index], program.accesses.unit(index), program.accesses.of(index));
+    let (instruction, unit, accesses) = (
+        &program.code[index],
+        program.accesses.unit(index),
+        program.accesses.of(index),
+    );
     let ended = Pending::ended_by(instruction.flags);
     if ended.intersects(state.any) {
         end(state, ended);
     }
 
-    let mut met = if instruction.opcode == Opcode::Shpe { state.cells[usize::from(CONSTS)] } else { Pending::empty() };
+    let mut met = if instruction.opcode == Opcode::Shpe {
+        state.cells[usize::from(CONSTS)]
+    } else {
+        Pending::empty()
+    };
     let (mut touched, mut gives_up) = (Pending::empty(), false);
     for access in accesses {
         let there = match *state.cells(access.span) {
@@ -126,8 +142,15 @@ fn step(program: &Program, index: usize, state: &mut State) -> Pending {
     if unit != Unit::VectorAlu || gives_up || touched.contains(Pending::GIVEN_UP) {
         for access in accesses {
             let left = Pending::left_by(unit, access);
-            let revived = if access.writes { Pending::GIVEN_UP } else { Pending::empty() };
-            state.cells(access.span).iter_mut().for_each(|cell| *cell = (*cell - revived) | left);
+            let revived = if access.writes {
+                Pending::GIVEN_UP
+            } else {
+                Pending::empty()
+            };
+            state
+                .cells(access.span)
+                .iter_mut()
+                .for_each(|cell| *cell = (*cell - revived) | left);
             state.any |= left;
         }
     }

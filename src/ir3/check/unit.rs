@@ -38,7 +38,9 @@ impl Unit {
                     Unit::ScalarAlu
                 }
                 Kind::Shared(_) => Unit::ToShared,
-                Kind::Address(1) if in_early_preamble && profile.generation >= 7 => Unit::EarlyAddress,
+                Kind::Address(1) if in_early_preamble && profile.generation >= 7 => {
+                    Unit::EarlyAddress
+                }
                 _ => Unit::VectorAlu,
             },
             4 => Unit::Short,
@@ -56,13 +58,20 @@ impl Unit {
             Resinfo | ResinfoB => Unit::Query,
             RayIntersection => Unit::Ray,
             Getspid | Getwid | Resbase => Unit::Untimed,
-            _ if opcode.is_shuffle() || matches!(opcode.atomic(), Some((AtomicSpace::Local, _))) => Unit::Short,
+            _ if opcode.is_shuffle()
+                || matches!(opcode.atomic(), Some((AtomicSpace::Local, _))) =>
+            {
+                Unit::Short
+            }
             _ => Unit::Long,
         }
     }
 
     /// Whether it reads its sources as categories 1 to 3 do.
     pub fn is_alu(self) -> bool {
-        matches!(self, Unit::VectorAlu | Unit::ScalarAlu | Unit::ToShared | Unit::EarlyAddress)
+        matches!(
+            self,
+            Unit::VectorAlu | Unit::ScalarAlu | Unit::ToShared | Unit::EarlyAddress
+        )
     }
 }

@@ -27,13 +27,19 @@ impl Bits {
         let mut bits = Self::default();
         for run in text.split(',').filter(|&run| run != "-") {
             let (low, high) = run.split_once('-').unwrap_or((run, run));
-            let (low, high): (u8, u8) = (low.parse().ok()?, high.parse().ok().filter(|&high| high < 64)?);
+            let (low, high): (u8, u8) = (
+                low.parse().ok()?,
+                high.parse().ok().filter(|&high| high < 64)?,
+            );
             let length = high.checked_sub(low)? + 1;
             *bits.runs.get_mut(usize::from(bits.count))? = (low, length);
             bits.count += 1;
             bits.width += length;
         }
-        Some(Self { first_ones: ones(bits.runs[0].1.into()), ..bits })
+        Some(Self {
+            first_ones: ones(bits.runs[0].1.into()),
+            ..bits
+        })
     }
 
     /// How many bits there are.
@@ -54,7 +60,9 @@ impl Bits {
             return word.wrapping_shr(self.runs[0].0.into()) & self.first_ones;
         }
         let runs = self.runs[..self.count.into()].iter().rev();
-        runs.fold(0, |value, &(low, length)| value << length | word >> low & ((1 << length) - 1))
+        runs.fold(0, |value, &(low, length)| {
+            value << length | word >> low & ((1 << length) - 1)
+        })
     }
 
     /// The word whose only content is `value`, cut to size, in these bits.

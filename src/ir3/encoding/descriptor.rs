@@ -40,20 +40,32 @@ impl TextureIndices {
             instruction.descriptor_set = bindless.then_some(set);
             instruction.flags.set(Flags::A1, uses_a1);
             match (indexing, uses_a1) {
-                (Indexing::Immediate, false) => (instruction.sampler, instruction.texture) = (byte & 15, byte >> 4),
+                (Indexing::Immediate, false) => {
+                    (instruction.sampler, instruction.texture) = (byte & 15, byte >> 4)
+                }
                 (Indexing::Immediate, true) if generation >= 7 => instruction.texture = byte,
                 (Indexing::Immediate, true) => instruction.sampler = byte,
                 _ => instruction.srcs[2] = Operand::register(byte).with_half(!bindless),
             }
         }
-        ((self.sampler || instruction.sampler == 0) && (self.texture || instruction.texture == 0)).then_some(())
+        ((self.sampler || instruction.sampler == 0) && (self.texture || instruction.texture == 0))
+            .then_some(())
     }
 
     pub fn encode(instruction: &Instruction) -> Option<u64> {
-        let mode = (instruction.indexing, instruction.descriptor_set.is_some(), instruction.has(Flags::A1));
-        let (sampler, texture) = (u64::from(instruction.sampler), u64::from(instruction.texture));
+        let mode = (
+            instruction.indexing,
+            instruction.descriptor_set.is_some(),
+            instruction.has(Flags::A1),
+        );
+        let (sampler, texture) = (
+            u64::from(instruction.sampler),
+            u64::from(instruction.texture),
+        );
         let byte = match mode {
-            (Indexing::Immediate, false, false) => return Some((sampler | texture << 4) & ones(11)),
+            (Indexing::Immediate, false, false) => {
+                return Some((sampler | texture << 4) & ones(11));
+            }
             (Indexing::Immediate, _, false) => (sampler | texture << 4) & ones(8),
             (Indexing::Immediate, _, true) => sampler | texture,
             _ => instruction.resource().number()?.into(),
@@ -81,6 +93,8 @@ pub fn encode_buffer(instruction: &Instruction) -> Option<u64> {
         Kind::Immediate(index) => index.try_into().ok()?,
         _ => instruction.resource().number()?,
     };
-    let set = instruction.descriptor_set.map_or(0, |set| BINDLESS | u64::from(set) << 11);
+    let set = instruction
+        .descriptor_set
+        .map_or(0, |set| BINDLESS | u64::from(set) << 11);
     Some(u64::from(byte) | (instruction.indexing as u64) << 8 | set)
 }

@@ -6,12 +6,35 @@ use super::operand::OperandCodec;
 use super::place::{Number, Slot};
 use crate::ir3::{Condition, Flags, Instruction, Kind, Modifiers, Opcode, Operand, Rounding, Type};
 
-const TYPES: [Type; 8] = [Type::F16, Type::F32, Type::U16, Type::U32, Type::S16, Type::S32, Type::U8, Type::U8In32];
-const ATOMIC_TYPES: [Type; 8] =
-    [Type::F16, Type::F32, Type::U16, Type::U32, Type::S16, Type::S32, Type::U64, Type::U8In32];
+const TYPES: [Type; 8] = [
+    Type::F16,
+    Type::F32,
+    Type::U16,
+    Type::U32,
+    Type::S16,
+    Type::S32,
+    Type::U8,
+    Type::U8In32,
+];
+const ATOMIC_TYPES: [Type; 8] = [
+    Type::F16,
+    Type::F32,
+    Type::U16,
+    Type::U32,
+    Type::S16,
+    Type::S32,
+    Type::U64,
+    Type::U8In32,
+];
 const ALIAS_TYPES: [Type; 4] = [Type::F16, Type::U16, Type::F32, Type::U32];
-const CONDITIONS: [Condition; 6] =
-    [Condition::Lt, Condition::Le, Condition::Gt, Condition::Ge, Condition::Eq, Condition::Ne];
+const CONDITIONS: [Condition; 6] = [
+    Condition::Lt,
+    Condition::Le,
+    Condition::Gt,
+    Condition::Ge,
+    Condition::Eq,
+    Condition::Ne,
+];
 const ROUNDINGS: [Rounding; 4] = [Rounding::Zero, Rounding::Even, Rounding::Up, Rounding::Down];
 /// In category 5, this type stands for `.rck`.
 const RESIDENCY_TYPE: u64 = 7;
@@ -80,9 +103,18 @@ impl Codec {
             "texture_type" => Self::TextureType,
             "condition" => Self::Condition,
             "rounding" => Self::Rounding,
-            "sampler_and_texture" => Self::TextureDescriptors(TextureIndices { sampler: true, texture: true }),
-            "texture" => Self::TextureDescriptors(TextureIndices { sampler: false, texture: true }),
-            "no_texture" => Self::TextureDescriptors(TextureIndices { sampler: false, texture: false }),
+            "sampler_and_texture" => Self::TextureDescriptors(TextureIndices {
+                sampler: true,
+                texture: true,
+            }),
+            "texture" => Self::TextureDescriptors(TextureIndices {
+                sampler: false,
+                texture: true,
+            }),
+            "no_texture" => Self::TextureDescriptors(TextureIndices {
+                sampler: false,
+                texture: false,
+            }),
             "descriptor" => Self::Descriptor,
             "second_or_offset" => Self::SecondOrOffset,
             "negate" => Self::Modifier(slot?, Modifiers::NEG),
@@ -135,35 +167,51 @@ impl Field {
             Codec::TextureType => instruction.ty = TYPES[index],
             Codec::Condition => instruction.condition = *CONDITIONS.get(index)?,
             Codec::Rounding => instruction.rounding = ROUNDINGS[index],
-            Codec::Operand(slot, codec) => slot.set(instruction, codec.decode(bits, instruction, generation)?)?,
+            Codec::Operand(slot, codec) => {
+                slot.set(instruction, codec.decode(bits, instruction, generation)?)?
+            }
             Codec::TextureDescriptors(indices) => indices.decode(bits, instruction, generation)?,
             Codec::Descriptor => descriptor::decode_buffer(bits, instruction)?,
-            Codec::SecondOrOffset if instruction.flags.intersects(Flags::OFFSETS | Flags::CLAMP) => {
+            Codec::SecondOrOffset
+                if instruction.flags.intersects(Flags::OFFSETS | Flags::CLAMP) =>
+            {
                 instruction.srcs[1] = Operand::register(bits.try_into().ok()?);
             }
             Codec::SecondOrOffset => decode_optional_offset(bits, u8::BITS, instruction)?,
-            Codec::Modifier(slot, modifier) if set => slot.set(instruction, slot.get(instruction).with(modifier))?,
+            Codec::Modifier(slot, modifier) if set => {
+                slot.set(instruction, slot.get(instruction).with(modifier))?
+            }
             Codec::RepeatsOrNops if instruction.repeat == 0 => instruction.nops = bits as u8,
             Codec::RepeatsOrNops => {
                 for (source, bit) in instruction.srcs.iter_mut().zip([1, 2]) {
-                    source.modifiers.set(Modifiers::REPEAT, bits & bit != 0 && !source.is_none());
+                    source
+                        .modifiers
+                        .set(Modifiers::REPEAT, bits & bit != 0 && !source.is_none());
                 }
             }
-            Codec::RepeatOrUniform if set && instruction.is_mova() => instruction.flags |= Flags::UNIFORM,
+            Codec::RepeatOrUniform if set && instruction.is_mova() => {
+                instruction.flags |= Flags::UNIFORM
+            }
             Codec::RepeatOrUniform => instruction.srcs[0].modifiers.set(Modifiers::REPEAT, set),
             Codec::FullSources | Codec::HalfSources if !set => narrow(&mut instruction.srcs),
             Codec::FullCoordinates if !set => narrow(&mut instruction.srcs[..2]),
             Codec::Full(slot) => slot.set(instruction, slot.get(instruction).with_half(!set))?,
-            Codec::TypeWidth(slot) => {
-                slot.set(instruction, slot.get(instruction).with_half(instruction.ty.is_half()))?
-            }
+            Codec::TypeWidth(slot) => slot.set(
+                instruction,
+                slot.get(instruction).with_half(instruction.ty.is_half()),
+            )?,
             Codec::MoveWidths => decode_move_widths(instruction),
             Codec::ResultInData => instruction.dst = instruction.data(),
             Codec::Conversion => {
                 let converts = set && !matches!(instruction.dst.kind, Kind::ScalarPredicate(_));
-                instruction.dst = instruction.dst.with_half(sources_are_half(&instruction.srcs) != converts);
+                instruction.dst = instruction
+                    .dst
+                    .with_half(sources_are_half(&instruction.srcs) != converts);
             }
-            Codec::Modifier(..) | Codec::FullSources | Codec::HalfSources | Codec::FullCoordinates => {}
+            Codec::Modifier(..)
+            | Codec::FullSources
+            | Codec::HalfSources
+            | Codec::FullCoordinates => {}
         }
         Some(())
     }
@@ -173,12 +221,19 @@ impl Field {
     pub fn encode(&self, instruction: &Instruction) -> Option<u64> {
         let advances = |index: usize| u64::from(instruction.srcs[index].has(Modifiers::REPEAT));
         let optional_offset = |width: u32| {
-            u64::from(instruction.has(Flags::IMMEDIATE_OFFSET)) << width | instruction.offset as u64 & ones(width)
+            u64::from(instruction.has(Flags::IMMEDIATE_OFFSET)) << width
+                | instruction.offset as u64 & ones(width)
         };
         let bits = match self.codec {
-            Codec::Unsigned(number) | Codec::Signed(number) => number.get(instruction).cast_unsigned(),
+            Codec::Unsigned(number) | Codec::Signed(number) => {
+                number.get(instruction).cast_unsigned()
+            }
             Codec::FromOne(number) => (number.get(instruction) - 1).cast_unsigned(),
-            Codec::PowerOfTwo(number) => number.get(instruction).checked_ilog2()?.checked_sub(1)?.into(),
+            Codec::PowerOfTwo(number) => number
+                .get(instruction)
+                .checked_ilog2()?
+                .checked_sub(1)?
+                .into(),
             Codec::OptionalOffset => optional_offset(self.bits.width() - 1),
             Codec::Type(types) => types.iter().position(|&ty| ty == instruction.ty)? as u64,
             Codec::SourceType => instruction.src_type as u64,
@@ -196,7 +251,11 @@ impl Field {
             Codec::RepeatsOrNops => advances(0) | advances(1) << 1,
             Codec::RepeatOrUniform => advances(0) | u64::from(instruction.has(Flags::UNIFORM)),
             Codec::FullSources => (!sources_are_half(&instruction.srcs)).into(),
-            Codec::FullCoordinates if instruction.address().is_none() && instruction.data().is_none() => 0,
+            Codec::FullCoordinates
+                if instruction.address().is_none() && instruction.data().is_none() =>
+            {
+                0
+            }
             Codec::FullCoordinates => (!sources_are_half(&instruction.srcs[..2])).into(),
             Codec::Full(slot) => (!slot.get(instruction).half).into(),
             Codec::Conversion => match instruction.dst.kind {
@@ -218,7 +277,11 @@ fn decode_optional_offset(bits: u64, width: u32, instruction: &mut Instruction) 
 }
 
 fn decode_move_widths(instruction: &mut Instruction) {
-    let values = if instruction.opcode == Opcode::Movs { 1 } else { instruction.srcs.len() };
+    let values = if instruction.opcode == Opcode::Movs {
+        1
+    } else {
+        instruction.srcs.len()
+    };
     if instruction.src_type.bytes() < 4 {
         narrow(&mut instruction.srcs[..values]);
     }
@@ -228,7 +291,10 @@ fn decode_move_widths(instruction: &mut Instruction) {
 /// Makes sources half, except entries of the float table, which have a bit of their own for that.
 #[inline]
 fn narrow(sources: &mut [Operand]) {
-    for source in sources.iter_mut().filter(|source| !matches!(source.kind, Kind::FloatTable(_))) {
+    for source in sources
+        .iter_mut()
+        .filter(|source| !matches!(source.kind, Kind::FloatTable(_)))
+    {
         *source = source.with_half(true);
     }
 }
@@ -236,7 +302,15 @@ fn narrow(sources: &mut [Operand]) {
 /// The width at which an instruction computes. Registers and consts know it best.
 #[inline]
 fn sources_are_half(sources: &[Operand]) -> bool {
-    if let [Operand { kind: Kind::Gpr(_) | Kind::Const(_), half, .. }, ..] = *sources {
+    if let [
+        Operand {
+            kind: Kind::Gpr(_) | Kind::Const(_),
+            half,
+            ..
+        },
+        ..,
+    ] = *sources
+    {
         return half;
     }
     let trust = |source: &&Operand| match source.kind {
@@ -245,5 +319,8 @@ fn sources_are_half(sources: &[Operand]) -> bool {
         Kind::Immediate(_) => 1,
         _ => 0,
     };
-    sources.iter().min_by_key(trust).is_some_and(|source| source.half)
+    sources
+        .iter()
+        .min_by_key(trust)
+        .is_some_and(|source| source.half)
 }

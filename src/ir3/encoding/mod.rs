@@ -29,18 +29,26 @@ impl Instruction {
     /// Decodes one word. If it means nothing on this GPU, the result is [`Opcode::Raw`].
     pub fn decode(profile: &Profile, word: u64) -> Self {
         let mut instruction = Self::new(Opcode::Raw);
-        instruction.read(rows_by_top_bits(profile.generation), word, profile.generation);
+        instruction.read(
+            rows_by_top_bits(profile.generation),
+            word,
+            profile.generation,
+        );
         instruction
     }
 
     /// Decodes each word. One that the code has had before is copied.
     pub(super) fn decode_all(profile: &Profile, words: &[[u8; 8]]) -> Vec<Self> {
-        let (rows, mut code) = (rows_by_top_bits(profile.generation), Vec::with_capacity(words.len()));
+        let (rows, mut code) = (
+            rows_by_top_bits(profile.generation),
+            Vec::with_capacity(words.len()),
+        );
         let mut last_with_hash = [u32::MAX; 1 << REMEMBERED_BITS];
         for (index, bytes) in words.iter().enumerate() {
             let word = u64::from_le_bytes(*bytes);
             let hash = word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - REMEMBERED_BITS);
-            let earlier = std::mem::replace(&mut last_with_hash[hash as usize], index as u32) as usize;
+            let earlier =
+                std::mem::replace(&mut last_with_hash[hash as usize], index as u32) as usize;
             if words.get(earlier) == Some(bytes) {
                 code.push(code[earlier]);
             } else {
@@ -53,9 +61,19 @@ impl Instruction {
 
     /// Decodes in place, since to move what has just been written byte by byte stalls the host.
     fn read(&mut self, rows: &[Vec<&Row>], word: u64, generation: u8) {
-        for row in rows[(word >> INDEX_SHIFT) as usize].iter().filter(|row| (word ^ row.pattern) & row.mask == 0) {
-            *self = Self { flags: flags_of(row, word), ..Self::new(row.opcode) };
-            if row.fields.iter().all(|field| field.decode(word, self, generation).is_some()) {
+        for row in rows[(word >> INDEX_SHIFT) as usize]
+            .iter()
+            .filter(|row| (word ^ row.pattern) & row.mask == 0)
+        {
+            *self = Self {
+                flags: flags_of(row, word),
+                ..Self::new(row.opcode)
+            };
+            if row
+                .fields
+                .iter()
+                .all(|field| field.decode(word, self, generation).is_some())
+            {
                 return;
             }
         }
@@ -71,31 +89,50 @@ impl Instruction {
     /// The word that an [`Opcode::Raw`] stands for.
     pub fn raw_word(&self) -> Option<u64> {
         match (self.opcode, self.srcs[0].kind, self.srcs[1].kind) {
-            (Opcode::Raw, Kind::Immediate(low), Kind::Immediate(high)) => Some(u64::from(high) << 32 | u64::from(low)),
+            (Opcode::Raw, Kind::Immediate(low), Kind::Immediate(high)) => {
+                Some(u64::from(high) << 32 | u64::from(low))
+            }
             _ => None,
         }
     }
 
     /// Encodes it, or says which part has no encoding. The widths of immediates need not be set.
     pub fn encode(&self, profile: &Profile) -> Result<u64, EncodeError> {
-        self.raw_word().map_or_else(|| Ok(self.settle(profile, 0)?.0), Ok)
+        self.raw_word()
+            .map_or_else(|| Ok(self.settle(profile, 0)?.0), Ok)
     }
 
     /// Its word, and what that decodes to. `open_widths` has a bit for each operand whose width the
     /// encoding is to decide: bit N for source N, bit 4 for the destination.
-    pub(super) fn settle(&self, profile: &Profile, open_widths: u8) -> Result<(u64, Self), EncodeError> {
+    pub(super) fn settle(
+        &self,
+        profile: &Profile,
+        open_widths: u8,
+    ) -> Result<(u64, Self), EncodeError> {
         let name = self.opcode;
-        let row = row_for(name, profile).ok_or_else(|| EncodeError(format!("{} has no {name}", profile.name)))?;
+        let row = row_for(name, profile)
+            .ok_or_else(|| EncodeError(format!("{} has no {name}", profile.name)))?;
         let unencodable = || EncodeError(format!("{name} cannot take such operands or suffixes"));
-        let flags = row.flags.iter().fold(0, |word, &(bit, flag)| word | u64::from(self.has(flag)) << bit);
-        let fields = row.fields.iter().try_fold(0, |word, field| Some(word | field.encode(self)?));
+        let flags = row.flags.iter().fold(0, |word, &(bit, flag)| {
+            word | u64::from(self.has(flag)) << bit
+        });
+        let fields = row
+            .fields
+            .iter()
+            .try_fold(0, |word, field| Some(word | field.encode(self)?));
         let word = row.pattern | (flags ^ row.inverted) | fields.ok_or_else(unencodable)?;
 
         let decoded = Self::decode(profile, word);
         let mut wanted = *self;
         let operands = wanted.srcs.iter_mut().chain([&mut wanted.dst]);
-        for (index, (operand, got)) in operands.zip(decoded.srcs.iter().chain([&decoded.dst])).enumerate() {
-            let has_no_width = matches!(operand.kind, Kind::Immediate(_) | Kind::Null(_) | Kind::ScalarPredicate(_));
+        for (index, (operand, got)) in operands
+            .zip(decoded.srcs.iter().chain([&decoded.dst]))
+            .enumerate()
+        {
+            let has_no_width = matches!(
+                operand.kind,
+                Kind::Immediate(_) | Kind::Null(_) | Kind::ScalarPredicate(_)
+            );
             if has_no_width || (open_widths >> index & 1 != 0 && !operand.half) {
                 operand.half = got.half;
             }
@@ -103,30 +140,42 @@ impl Instruction {
         if wanted == decoded {
             return Ok((word, decoded));
         }
-        Err(describe_loss(&wanted, &decoded).map_or_else(unencodable, |loss| EncodeError(format!("{name} {loss}"))))
+        Err(describe_loss(&wanted, &decoded)
+            .map_or_else(unencodable, |loss| EncodeError(format!("{name} {loss}"))))
     }
 }
 
 /// The row that encodes an opcode on a GPU.
 pub(super) fn row_for(opcode: Opcode, profile: &Profile) -> Option<&'static Row> {
-    table::rows_of(opcode).iter().copied().find(|row| row.generations.contains(&profile.generation))
+    table::rows_of(opcode)
+        .iter()
+        .copied()
+        .find(|row| row.generations.contains(&profile.generation))
 }
 
 fn rows_by_top_bits(generation: u8) -> &'static [Vec<&'static Row>] {
     static INDICES: [OnceLock<Vec<Vec<&Row>>>; 8] = [const { OnceLock::new() }; 8];
     INDICES[usize::from(generation) % INDICES.len()].get_or_init(|| {
-        let rows = ROWS.iter().filter(|row| row.generations.contains(&generation));
+        let rows = ROWS
+            .iter()
+            .filter(|row| row.generations.contains(&generation));
         let fitting = |top: u64| {
-            rows.clone().filter(move |row| (top ^ row.pattern >> INDEX_SHIFT) & row.mask >> INDEX_SHIFT == 0)
+            rows.clone().filter(move |row| {
+                (top ^ row.pattern >> INDEX_SHIFT) & row.mask >> INDEX_SHIFT == 0
+            })
         };
-        (0..=u64::MAX >> INDEX_SHIFT).map(|top| fitting(top).collect()).collect()
+        (0..=u64::MAX >> INDEX_SHIFT)
+            .map(|top| fitting(top).collect())
+            .collect()
     })
 }
 
 #[inline(always)]
 fn flags_of(row: &Row, word: u64) -> Flags {
     let flag_bits = word ^ row.inverted;
-    let flags = row.flags.iter().fold(0, |flags, &(bit, flag)| flags | (((flag_bits >> bit) as u32 & 1) * flag.bits()));
+    let flags = row.flags.iter().fold(0, |flags, &(bit, flag)| {
+        flags | (((flag_bits >> bit) as u32 & 1) * flag.bits())
+    });
     Flags::from_bits_retain(flags)
 }
 
@@ -149,18 +198,37 @@ fn describe_loss(wanted: &Instruction, got: &Instruction) -> Option<String> {
         return Some(format!(
             "cannot have (nop{}){}",
             wanted.nops,
-            if wanted.repeat > 0 { " with a repeat" } else { "" }
+            if wanted.repeat > 0 {
+                " with a repeat"
+            } else {
+                ""
+            }
         ));
     }
     let sources = wanted.srcs.iter().zip(&got.srcs);
-    if let Some((wanted, got)) = sources.chain([(&wanted.dst, &got.dst)]).find(|(wanted, got)| wanted != got) {
+    if let Some((wanted, got)) = sources
+        .chain([(&wanted.dst, &got.dst)])
+        .find(|(wanted, got)| wanted != got)
+    {
         return Some(match (wanted.kind == got.kind, wanted.half == got.half) {
             (false, _) => format!("cannot take {wanted} there"),
             (true, false) => format!("needs {got} in place of {wanted}"),
             (true, true) => format!("cannot take those modifiers on {wanted}"),
         });
     }
-    let numbers = |of: &Instruction| [of.offset, of.count.into(), of.sampler.into(), of.texture.into()];
-    let mut pairs = ["offset", "count", "sampler", "texture"].into_iter().zip(numbers(wanted)).zip(numbers(got));
-    pairs.find(|((_, wanted), got)| wanted != got).map(|((what, wanted), _)| format!("cannot have the {what} {wanted}"))
+    let numbers = |of: &Instruction| {
+        [
+            of.offset,
+            of.count.into(),
+            of.sampler.into(),
+            of.texture.into(),
+        ]
+    };
+    let mut pairs = ["offset", "count", "sampler", "texture"]
+        .into_iter()
+        .zip(numbers(wanted))
+        .zip(numbers(got));
+    pairs
+        .find(|((_, wanted), got)| wanted != got)
+        .map(|((what, wanted), _)| format!("cannot have the {what} {wanted}"))
 }

@@ -91,28 +91,40 @@ impl OperandCodec {
         let (byte, other_kind) = (bits as u8, bits & OTHER_KIND != 0);
         Some(match self {
             Self::AluDestination => match Operand::register(byte).kind {
-                Kind::Address(component) if generation >= 7 => Operand::new(Kind::ScalarPredicate(component)),
+                Kind::Address(component) if generation >= 7 => {
+                    Operand::new(Kind::ScalarPredicate(component))
+                }
                 _ => Operand::register(byte),
             },
             Self::MoveDestination if other_kind => Operand::new(Kind::RelativeGpr(byte.into())),
             Self::RegisterOrImmediate if other_kind => Operand::immediate(byte.into()),
             Self::Length if other_kind => Operand::immediate(u32::from(byte) + 1),
             Self::Address if other_kind => Operand::constant(byte.into()),
-            Self::Register | Self::MoveDestination | Self::RegisterOrImmediate | Self::Length | Self::Address => {
-                Operand::register(byte)
-            }
+            Self::Register
+            | Self::MoveDestination
+            | Self::RegisterOrImmediate
+            | Self::Length
+            | Self::Address => Operand::register(byte),
             Self::AluSource => decode_alu_source(bits)?,
-            Self::RegisterOrInteger if bits & CONST != 0 => Operand::immediate((bits & ones(12)) as u32),
+            Self::RegisterOrInteger if bits & CONST != 0 => {
+                Operand::immediate((bits & ones(12)) as u32)
+            }
             Self::RegisterOrConst | Self::RegisterOrInteger => decode_storage(bits)?,
-            Self::MoveSource if bits < WIDE_CONST => (bits < CONST).then(|| decode_storage(bits))??,
-            Self::MoveSource => decode_wide(bits, matches!(instruction.src_type, Type::F16 | Type::S16))?,
+            Self::MoveSource if bits < WIDE_CONST => {
+                (bits < CONST).then(|| decode_storage(bits))??
+            }
+            Self::MoveSource => {
+                decode_wide(bits, matches!(instruction.src_type, Type::F16 | Type::S16))?
+            }
             Self::AliasSource if bits < WIDE_CONST => Operand::register(bits.try_into().ok()?),
             Self::AliasSource => decode_wide(bits, instruction.ty.is_half())?,
             Self::Immediate => Operand::immediate(bits as u32),
             Self::Const => Operand::constant(bits as u16),
             Self::ConstDestination if !other_kind => Operand::constant(byte.into()),
             Self::ConstDestination | Self::ConstAtA1 => Operand::new(Kind::ConstAtA1(byte.into())),
-            Self::Predicate => Operand::predicate(byte & 3).with(Modifiers::from_bits_truncate(byte >> 2)),
+            Self::Predicate => {
+                Operand::predicate(byte & 3).with(Modifiers::from_bits_truncate(byte >> 2))
+            }
             Self::Lane if bits < LANE_IN_A0 => Operand::immediate(byte.into()),
             Self::Lane => (bits == LANE_IN_A0).then_some(Operand::A0)?,
             Self::RenderTarget => Operand::new(Kind::RenderTarget(byte)),
@@ -120,26 +132,43 @@ impl OperandCodec {
     }
 
     pub fn encode(self, operand: Operand) -> Option<u64> {
-        let signs = u64::from(operand.modifiers.intersection(Modifiers::NEG | Modifiers::ABS).bits());
+        let signs = u64::from(
+            operand
+                .modifiers
+                .intersection(Modifiers::NEG | Modifiers::ABS)
+                .bits(),
+        );
         Some(match (self, operand.kind) {
-            (Self::AluSource, Kind::Immediate(value)) => IMMEDIATE | u64::from(value) & ones(11) | signs << 14,
+            (Self::AluSource, Kind::Immediate(value)) => {
+                IMMEDIATE | u64::from(value) & ones(11) | signs << 14
+            }
             (Self::AluSource, Kind::FloatTable(index)) => {
-                IMMEDIATE | FLOAT | if operand.half { HALF_FLOAT } else { 0 } | u64::from(index) | signs << 14
+                IMMEDIATE
+                    | FLOAT
+                    | if operand.half { HALF_FLOAT } else { 0 }
+                    | u64::from(index)
+                    | signs << 14
             }
             (Self::AluSource, _) => encode_storage(operand)? | signs << 14,
             (Self::RegisterOrInteger, Kind::Immediate(value)) => CONST | u64::from(value),
-            (Self::MoveSource | Self::AliasSource, Kind::Immediate(value)) => WIDE_IMMEDIATE | u64::from(value),
-            (Self::MoveSource | Self::AliasSource, Kind::Const(index)) => WIDE_CONST | u64::from(index),
-            (Self::RegisterOrConst | Self::RegisterOrInteger | Self::MoveSource, _) => encode_storage(operand)?,
-            (Self::MoveDestination, Kind::RelativeGpr(offset)) => OTHER_KIND | u64::try_from(offset).ok()?,
+            (Self::MoveSource | Self::AliasSource, Kind::Immediate(value)) => {
+                WIDE_IMMEDIATE | u64::from(value)
+            }
+            (Self::MoveSource | Self::AliasSource, Kind::Const(index)) => {
+                WIDE_CONST | u64::from(index)
+            }
+            (Self::RegisterOrConst | Self::RegisterOrInteger | Self::MoveSource, _) => {
+                encode_storage(operand)?
+            }
+            (Self::MoveDestination, Kind::RelativeGpr(offset)) => {
+                OTHER_KIND | u64::try_from(offset).ok()?
+            }
             (Self::RegisterOrImmediate, Kind::Immediate(value)) => OTHER_KIND | u64::from(value),
             (Self::Length, Kind::Immediate(value)) => OTHER_KIND | u64::from(value.checked_sub(1)?),
-            (Self::Address, Kind::Const(index)) | (Self::ConstDestination, Kind::ConstAtA1(index)) => {
-                OTHER_KIND | u64::from(index)
-            }
-            (Self::Const | Self::ConstDestination, Kind::Const(index)) | (Self::ConstAtA1, Kind::ConstAtA1(index)) => {
-                index.into()
-            }
+            (Self::Address, Kind::Const(index))
+            | (Self::ConstDestination, Kind::ConstAtA1(index)) => OTHER_KIND | u64::from(index),
+            (Self::Const | Self::ConstDestination, Kind::Const(index))
+            | (Self::ConstAtA1, Kind::ConstAtA1(index)) => index.into(),
             (Self::Immediate | Self::Lane, Kind::Immediate(value)) => value.into(),
             (Self::Lane, Kind::Address(0)) => LANE_IN_A0,
             (Self::Predicate, Kind::Predicate(component)) => u64::from(component) | signs << 2,
@@ -157,7 +186,9 @@ fn decode_alu_source(bits: u64) -> Option<Operand> {
     } else if bits & FLOAT == 0 {
         Operand::immediate(sign_extend(bits, 11) as u32)
     } else {
-        let index = u8::try_from(bits & ones(10)).ok().filter(|&index| usize::from(index) < FLOAT_TABLE.len())?;
+        let index = u8::try_from(bits & ones(10))
+            .ok()
+            .filter(|&index| usize::from(index) < FLOAT_TABLE.len())?;
         Operand::new(Kind::FloatTable(index)).with_half(bits & HALF_FLOAT != 0)
     };
     Some(operand.with(Modifiers::from_bits_truncate((bits >> 14) as u8)))
@@ -168,11 +199,13 @@ fn decode_alu_source(bits: u64) -> Option<Operand> {
 fn decode_storage(bits: u64) -> Option<Operand> {
     let offset = sign_extend(bits, 10) as i16;
     match bits & (CONST | RELATIVE) {
-        0 if bits & !LAST <= u8::MAX.into() => Some(Operand::register(bits as u8).with(if bits & LAST == 0 {
-            Modifiers::empty()
-        } else {
-            Modifiers::LAST
-        })),
+        0 if bits & !LAST <= u8::MAX.into() => {
+            Some(Operand::register(bits as u8).with(if bits & LAST == 0 {
+                Modifiers::empty()
+            } else {
+                Modifiers::LAST
+            }))
+        }
         CONST => Some(Operand::constant((bits & ones(11)) as u16)),
         RELATIVE if bits & RELATIVE_CONST == 0 => Some(Operand::new(Kind::RelativeGpr(offset))),
         RELATIVE => Some(Operand::new(Kind::RelativeConst(offset))),
@@ -186,7 +219,14 @@ fn encode_storage(operand: Operand) -> Option<u64> {
         Kind::Const(index) => CONST | u64::from(index) & ones(11),
         Kind::RelativeGpr(offset) => relative(offset),
         Kind::RelativeConst(offset) => relative(offset) | RELATIVE_CONST,
-        _ => u64::from(operand.number()?) | if operand.has(Modifiers::LAST) { LAST } else { 0 },
+        _ => {
+            u64::from(operand.number()?)
+                | if operand.has(Modifiers::LAST) {
+                    LAST
+                } else {
+                    0
+                }
+        }
     })
 }
 
@@ -195,7 +235,11 @@ fn decode_wide(bits: u64, short: bool) -> Option<Operand> {
     let value = bits as u32;
     match bits & !ones(32) {
         WIDE_CONST => (value >> 11 == 0).then_some(Operand::constant(value as u16)),
-        WIDE_IMMEDIATE => Some(Operand::immediate(if short { value & 0xffff } else { value })),
+        WIDE_IMMEDIATE => Some(Operand::immediate(if short {
+            value & 0xffff
+        } else {
+            value
+        })),
         _ => None,
     }
 }

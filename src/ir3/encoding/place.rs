@@ -16,7 +16,13 @@ impl Slot {
     pub fn from_name(name: &str) -> Option<Self> {
         Some(match name.split_at_checked(3)? {
             ("dst", "") => Slot::Dst,
-            ("dst", index) => Slot::MoreDst(index.parse::<u8>().ok().filter(|index| (1..4).contains(index))? - 1),
+            ("dst", index) => Slot::MoreDst(
+                index
+                    .parse::<u8>()
+                    .ok()
+                    .filter(|index| (1..4).contains(index))?
+                    - 1,
+            ),
             ("src", index) => Slot::Src(index.parse().ok().filter(|&index| index < 4)?),
             _ => return None,
         })
@@ -26,9 +32,8 @@ impl Slot {
     pub fn get(self, instruction: &Instruction) -> Operand {
         match self {
             Slot::Dst => instruction.dst,
-            Slot::MoreDst(index) => {
-                Operand::register(instruction.more_dsts[usize::from(index)]).with_half(instruction.dst.half)
-            }
+            Slot::MoreDst(index) => Operand::register(instruction.more_dsts[usize::from(index)])
+                .with_half(instruction.dst.half),
             Slot::Src(index) => instruction.srcs[usize::from(index)],
         }
     }

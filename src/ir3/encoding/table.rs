@@ -40,13 +40,16 @@ pub struct Row {
 }
 
 /// Every row, in the order in which the decoder tries them.
-pub static ROWS: LazyLock<Vec<Row>> =
-    LazyLock::new(|| read_tables().unwrap_or_else(|error| panic!("the tables in isa/ir3 are broken: {error}")));
+pub static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    read_tables().unwrap_or_else(|error| panic!("the tables in isa/ir3 are broken: {error}"))
+});
 
 /// The rows of one opcode.
 pub fn rows_of(opcode: Opcode) -> &'static [&'static Row] {
     static BY_OPCODE: LazyLock<Vec<Vec<&Row>>> = LazyLock::new(|| {
-        Opcode::all().map(|opcode| ROWS.iter().filter(|row| row.opcode == opcode).collect()).collect()
+        Opcode::all()
+            .map(|opcode| ROWS.iter().filter(|row| row.opcode == opcode).collect())
+            .collect()
     });
     &BY_OPCODE[opcode as usize]
 }
@@ -55,16 +58,22 @@ pub fn rows_of(opcode: Opcode) -> &'static [&'static Row] {
 type Forms = HashMap<&'static str, Vec<&'static str>>;
 
 fn read_tables() -> Result<Vec<Row>, String> {
-    let opcodes: HashMap<_, _> = Opcode::all().map(|opcode| (opcode.mnemonic(), opcode)).collect();
+    let opcodes: HashMap<_, _> = Opcode::all()
+        .map(|opcode| (opcode.mnemonic(), opcode))
+        .collect();
     let (mut forms, mut rows, mut current) = (Forms::new(), Vec::new(), "");
     for line in TABLES.iter().flat_map(|table| table.lines()) {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             [] | ["category", _] => {}
             [first, ..] if first.starts_with('#') => {}
             ["form", name, ref parents @ ..] => {
-                let inherited = parents.first().map_or(Ok(Vec::new()), |parents| lines_of(&forms, parents))?;
+                let inherited = parents
+                    .first()
+                    .map_or(Ok(Vec::new()), |parents| lines_of(&forms, parents))?;
                 current = name;
-                forms.insert(name, inherited).map_or(Ok(()), |_| Err(format!("two forms are named {name}")))?;
+                forms
+                    .insert(name, inherited)
+                    .map_or(Ok(()), |_| Err(format!("two forms are named {name}")))?;
             }
             ["op", mnemonic, names, ref settings @ ..] => {
                 let row = build_row(opcodes[mnemonic], &lines_of(&forms, names)?, settings);
@@ -78,54 +87,105 @@ fn read_tables() -> Result<Vec<Row>, String> {
 }
 
 fn lines_of(forms: &Forms, names: &str) -> Result<Vec<&'static str>, String> {
-    let parts = names.split('+').map(|name| forms.get(name).cloned().ok_or(format!("no form is named {name}")));
+    let parts = names.split('+').map(|name| {
+        forms
+            .get(name)
+            .cloned()
+            .ok_or(format!("no form is named {name}"))
+    });
     Ok(parts.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 fn build_row(opcode: Opcode, lines: &[&'static str], settings: &[&str]) -> Result<Row, String> {
-    let setting = |name: &str| settings.iter().find_map(|setting| setting.strip_prefix(name)?.strip_prefix('='));
+    let setting = |name: &str| {
+        settings
+            .iter()
+            .find_map(|setting| setting.strip_prefix(name)?.strip_prefix('='))
+    };
     let generations = setting("gen").unwrap_or("3-7");
-    let (first, last) = generations.split_once('-').unwrap_or((generations, generations));
-    let generations = first.parse().map_err(|_| "bad gen=")?..=last.parse().map_err(|_| "bad gen=")?;
+    let (first, last) = generations
+        .split_once('-')
+        .unwrap_or((generations, generations));
+    let generations =
+        first.parse().map_err(|_| "bad gen=")?..=last.parse().map_err(|_| "bad gen=")?;
     let (flags, fields, syntax) = Default::default();
-    let mut row = Row { opcode, generations, mask: 0, pattern: 0, inverted: 0, flags, fields, syntax };
+    let mut row = Row {
+        opcode,
+        generations,
+        mask: 0,
+        pattern: 0,
+        inverted: 0,
+        flags,
+        fields,
+        syntax,
+    };
 
     let mut named = 0;
     for line in lines {
-        let mask = add_line(&mut row, line, setting).ok_or_else(|| format!("cannot read `{line}`"))?;
+        let mask =
+            add_line(&mut row, line, setting).ok_or_else(|| format!("cannot read `{line}`"))?;
         if named & mask != 0 {
             return Err(format!("`{line}` names a bit again"));
         }
         named |= mask;
     }
     row.fields.sort_by_key(|field| field.codec.phase());
-    if named == u64::MAX { Ok(row) } else { Err(format!("nothing names the bits {:#018x}", !named)) }
+    if named == u64::MAX {
+        Ok(row)
+    } else {
+        Err(format!("nothing names the bits {:#018x}", !named))
+    }
 }
 
 /// Returns the bits that the line names.
-fn add_line<'a>(row: &mut Row, line: &'static str, setting: impl Fn(&str) -> Option<&'a str>) -> Option<u64> {
+fn add_line<'a>(
+    row: &mut Row,
+    line: &'static str,
+    setting: impl Fn(&str) -> Option<&'a str>,
+) -> Option<u64> {
     if let Some(text) = line.strip_prefix("text") {
-        row.syntax.extend(template::parse(text.trim().strip_prefix('"')?.strip_suffix('"')?)?);
+        row.syntax.extend(template::parse(
+            text.trim().strip_prefix('"')?.strip_suffix('"')?,
+        )?);
         return Some(0);
     }
     let mut words = line.split_whitespace();
     let (keyword, place) = (words.next()?, words.next()?);
     let (bits, value) = place.split_once('=').unwrap_or((place, "0"));
     let bits = Bits::parse(bits)?;
-    let placed =
-        |value: &str| value.parse().ok().filter(|&value: &u64| value >> bits.width() == 0).map(|v| bits.deposit(v));
+    let placed = |value: &str| {
+        value
+            .parse()
+            .ok()
+            .filter(|&value: &u64| value >> bits.width() == 0)
+            .map(|v| bits.deposit(v))
+    };
     match keyword {
         "ignore" => row.pattern |= placed(value)?,
         "fixed" | "select" => {
             row.mask |= bits.mask();
-            row.pattern |= placed(if keyword == "fixed" { value } else { setting(words.next()?)? })?;
+            row.pattern |= placed(if keyword == "fixed" {
+                value
+            } else {
+                setting(words.next()?)?
+            })?;
         }
         "flag" => {
             let name = words.next()?;
-            row.inverted |= if name.starts_with('!') { bits.mask() } else { 0 };
-            row.flags.push((bits.mask().trailing_zeros() as u8, Flags::from_name(name.trim_start_matches('!'))?));
+            row.inverted |= if name.starts_with('!') {
+                bits.mask()
+            } else {
+                0
+            };
+            row.flags.push((
+                bits.mask().trailing_zeros() as u8,
+                Flags::from_name(name.trim_start_matches('!'))?,
+            ));
         }
-        "field" => row.fields.push(Field { bits, codec: Codec::from_names(words.next()?, words.next())? }),
+        "field" => row.fields.push(Field {
+            bits,
+            codec: Codec::from_names(words.next()?, words.next())?,
+        }),
         _ => return None,
     }
     Some(bits.mask())

@@ -33,7 +33,14 @@ pub(super) struct Addresses {
 
 impl Addresses {
     pub fn new(space: Space, bytes: u8) -> Self {
-        Self { space, bytes, first: [0; MAX_LANES], end: [0; MAX_LANES], poison: 0, overruns: 0 }
+        Self {
+            space,
+            bytes,
+            first: [0; MAX_LANES],
+            end: [0; MAX_LANES],
+            poison: 0,
+            overruns: 0,
+        }
     }
 
     pub fn point_into(&mut self, lane: usize, buffer: Buffer, offset: u64) {
@@ -50,7 +57,8 @@ impl Addresses {
     /// `None` beyond the end of the lane's buffer.
     fn of(&self, lane: usize, component: u16) -> Option<u64> {
         let address = self.first[lane].saturating_add(u64::from(component) * u64::from(self.bytes));
-        (self.space != Space::Buffer || address.saturating_add(self.bytes.into()) <= self.end[lane]).then_some(address)
+        (self.space != Space::Buffer || address.saturating_add(self.bytes.into()) <= self.end[lane])
+            .then_some(address)
     }
 }
 
@@ -62,9 +70,17 @@ impl Machine<'_> {
             Base::Scratch { start, offset, .. } => {
                 let start = self.fetch(start)?;
                 addresses.poison = start.poison;
-                addresses.first = start.values.map(|start| start.wrapping_add_signed(*offset).into());
+                addresses.first = start
+                    .values
+                    .map(|start| start.wrapping_add_signed(*offset).into());
             }
-            Base::Global { pointer, index, shift, offset, unit } => {
+            Base::Global {
+                pointer,
+                index,
+                shift,
+                offset,
+                unit,
+            } => {
                 let low = self.fetch(&pointer[0])?;
                 let high = self.fetch(&pointer[1])?;
                 let index = self.fetch_or_zero(index.as_ref())?;
@@ -72,22 +88,33 @@ impl Machine<'_> {
                 for lane in lanes_of(self.executing()) {
                     let base = u64::from(high.values[lane]) << 32 | u64::from(low.values[lane]);
                     let scaled = i64::from(index.values[lane]).wrapping_shl((*shift).into());
-                    let bytes = scaled.wrapping_add((*offset).into()).wrapping_mul((*unit).into());
+                    let bytes = scaled
+                        .wrapping_add((*offset).into())
+                        .wrapping_mul((*unit).into());
                     addresses.first[lane] = base.wrapping_add_signed(bytes);
                 }
             }
-            Base::Uniform { buffer, row, skipped } => {
+            Base::Uniform {
+                buffer,
+                row,
+                skipped,
+            } => {
                 let rows = self.fetch(row)?;
                 addresses.poison = rows.poison;
                 for (descriptor, lanes) in self.descriptors(buffer)? {
                     let buffer = self.host.uniform_buffer(descriptor)?;
                     for lane in lanes_of(lanes) {
-                        let offset = u64::from(rows.values[lane]) * VEC4_BYTES + 4 * u64::from(*skipped);
+                        let offset =
+                            u64::from(rows.values[lane]) * VEC4_BYTES + 4 * u64::from(*skipped);
                         addresses.point_into(lane, buffer, offset);
                     }
                 }
             }
-            Base::Storage { buffer, index, skipped } => {
+            Base::Storage {
+                buffer,
+                index,
+                skipped,
+            } => {
                 let descriptors = self.storage_descriptors(buffer)?;
                 let indices = self.fetch(index)?;
                 addresses.poison = indices.poison;
@@ -95,7 +122,11 @@ impl Machine<'_> {
                     let buffer = self.host.storage_buffer(descriptor)?;
                     for lane in lanes_of(lanes) {
                         let index = indices.values[lane].wrapping_add_signed(*skipped);
-                        addresses.point_into(lane, buffer, u64::from(index) * u64::from(address.bytes));
+                        addresses.point_into(
+                            lane,
+                            buffer,
+                            u64::from(index) * u64::from(address.bytes),
+                        );
                     }
                 }
             }
@@ -105,7 +136,9 @@ impl Machine<'_> {
                 addresses.poison = coordinates.poison();
                 for (descriptor, lanes) in self.descriptors(&texel.image)? {
                     for lane in lanes_of(lanes) {
-                        if let Some(address) = self.host.image_address(descriptor, coordinates.of(lane))? {
+                        if let Some(address) =
+                            self.host.image_address(descriptor, coordinates.of(lane))?
+                        {
                             addresses.point_into(lane, Buffer { address, size: 4 }, 0);
                         }
                     }
@@ -115,28 +148,50 @@ impl Machine<'_> {
         Ok(addresses)
     }
 
-    fn storage_descriptors(&mut self, buffer: &StorageBuffer) -> Result<Vec<(Descriptor, LaneMask)>, Fault> {
+    fn storage_descriptors(
+        &mut self,
+        buffer: &StorageBuffer,
+    ) -> Result<Vec<(Descriptor, LaneMask)>, Fault> {
         match buffer {
             StorageBuffer::Direct(resource) => self.descriptors(resource),
             StorageBuffer::AsTexture(binding) => {
                 let bindings = self.bindings(binding)?;
-                Ok(bindings.iter().map(|binding| (binding.texture, binding.lanes)).collect())
+                Ok(bindings
+                    .iter()
+                    .map(|binding| (binding.texture, binding.lanes))
+                    .collect())
             }
         }
     }
 
     /// The executing lanes, split by the descriptor that they use.
-    pub fn descriptors(&mut self, resource: &Resource) -> Result<Vec<(Descriptor, LaneMask)>, Fault> {
+    pub fn descriptors(
+        &mut self,
+        resource: &Resource,
+    ) -> Result<Vec<(Descriptor, LaneMask)>, Fault> {
         let indices = self.descriptor_indices(&resource.index, resource.is_uniform)?;
         let groups = indices.groups(self.executing());
-        Ok(groups.map(|(index, lanes)| (Descriptor { set: resource.set, index }, lanes)).collect())
+        Ok(groups
+            .map(|(index, lanes)| {
+                (
+                    Descriptor {
+                        set: resource.set,
+                        index,
+                    },
+                    lanes,
+                )
+            })
+            .collect())
     }
 
     /// With `uniform`, all lanes use the index of the first.
     pub fn descriptor_indices(&mut self, source: &Source, uniform: bool) -> Result<Vector, Fault> {
         let indices = if uniform {
             let index = self.fetch_uniform(source)?;
-            Vector { poison: all_if(index.poison), ..Vector::splat(index.bits) }
+            Vector {
+                poison: all_if(index.poison),
+                ..Vector::splat(index.bits)
+            }
         } else {
             self.fetch(source)?
         };
@@ -146,7 +201,11 @@ impl Machine<'_> {
 
     /// The lanes that may change a memory. Helper lanes have private memory, but no side effects.
     pub fn storing_lanes(&self, space: Space) -> LaneMask {
-        if space == Space::Private { self.executing() } else { self.executing() & self.wave.flow.kept() }
+        if space == Space::Private {
+            self.executing()
+        } else {
+            self.executing() & self.wave.flow.kept()
+        }
     }
 
     /// Tells any observer of one lane's access.
@@ -162,16 +221,28 @@ impl Machine<'_> {
         if self.is_observed
             && let Some(address) = addresses.of(lane, component)
         {
-            self.observe_word(direction, Location::Memory(addresses.space, address), 1 << lane, word);
+            self.observe_word(
+                direction,
+                Location::Memory(addresses.space, address),
+                1 << lane,
+                word,
+            );
         }
     }
 
     #[inline]
-    pub fn load_word(&mut self, addresses: &mut Addresses, lane: usize, component: u16) -> Result<Word, Fault> {
+    pub fn load_word(
+        &mut self,
+        addresses: &mut Addresses,
+        lane: usize,
+        component: u16,
+    ) -> Result<Word, Fault> {
         if has_lane(addresses.poison, lane) {
             return Ok(Word::POISON);
         }
-        let Some(address) = addresses.of(lane, component) else { return Ok(Word::known(0)) };
+        let Some(address) = addresses.of(lane, component) else {
+            return Ok(Word::known(0));
+        };
         let size = usize::from(addresses.bytes);
         if let Some((scratch, owner)) = self.scratch(addresses.space, lane) {
             let spot = scratch.locate(owner, address, addresses.bytes.into());
@@ -190,7 +261,10 @@ impl Machine<'_> {
                 None => return Err(fault),
             },
         };
-        Ok(Word { bits, poison: self.context.poisoned.overlaps(address, size as u64) })
+        Ok(Word {
+            bits,
+            poison: self.context.poisoned.overlaps(address, size as u64),
+        })
     }
 
     #[inline]
@@ -214,16 +288,25 @@ impl Machine<'_> {
             return Ok(());
         }
         let size = usize::from(addresses.bytes);
-        self.host.memory().write(address, size)?.copy_from_slice(&word.bits.to_le_bytes()[..size]);
-        self.context.poisoned.mark(address, size as u64, word.poison);
+        self.host
+            .memory()
+            .write(address, size)?
+            .copy_from_slice(&word.bits.to_le_bytes()[..size]);
+        self.context
+            .poisoned
+            .mark(address, size as u64, word.poison);
         Ok(())
     }
 
     /// Reports the lanes that have left their memory.
     pub fn finish_access(&mut self, addresses: &Addresses) {
         match addresses.space {
-            Space::Local => self.warn_of_overrun(addresses.overruns, "local", self.context.local.size()),
-            Space::Private => self.warn_of_overrun(addresses.overruns, "private", self.wave.private.size()),
+            Space::Local => {
+                self.warn_of_overrun(addresses.overruns, "local", self.context.local.size())
+            }
+            Space::Private => {
+                self.warn_of_overrun(addresses.overruns, "private", self.wave.private.size())
+            }
             Space::Buffer => self.warn_of_dropped_store(addresses.overruns),
             Space::Global => {}
         }

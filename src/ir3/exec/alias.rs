@@ -26,9 +26,15 @@ impl Machine<'_> {
 
     /// What the current instruction reads when it names `source`.
     pub fn unaliased(&self, source: &Source) -> Result<Source, Fault> {
-        let alias = self.wave.aliases.iter().rfind(|(name, _)| source.place == Place::Register(*name));
+        let alias = self
+            .wave
+            .aliases
+            .iter()
+            .rfind(|(name, _)| source.place == Place::Register(*name));
         match alias {
-            Some(&(_, operand)) if self.op.meaning.takes_aliases => Ok(source.redirected_to(operand)?),
+            Some(&(_, operand)) if self.op.meaning.takes_aliases => {
+                Ok(source.redirected_to(operand)?)
+            }
             _ => Ok(*source),
         }
     }

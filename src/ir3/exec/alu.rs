@@ -5,7 +5,9 @@ use crate::Fault;
 use crate::ir3::semantics::alu::{AluOp, Step};
 use crate::ir3::semantics::arithmetic::Function;
 use crate::ir3::semantics::cell::{Cell, Part};
-use crate::ir3::semantics::lanes::{LaneMask, Lanes, MAX_LANES, Row, Vector, all_if, has_lane, lanes_holding};
+use crate::ir3::semantics::lanes::{
+    LaneMask, Lanes, MAX_LANES, Row, Vector, all_if, has_lane, lanes_holding,
+};
 use crate::ir3::semantics::source::{Place, Source, Target};
 use crate::machine::simd::with_simd;
 
@@ -17,7 +19,10 @@ pub(super) struct Workspace {
 
 impl Workspace {
     pub fn new() -> Self {
-        Self { sources: Box::new([Row::ZERO; 3]), result: Box::new(Row::ZERO) }
+        Self {
+            sources: Box::new([Row::ZERO; 3]),
+            result: Box::new(Row::ZERO),
+        }
     }
 }
 
@@ -39,53 +44,100 @@ impl Machine<'_> {
 
     /// `swz`, `gat` and `sct`: all sources are read before any destination is written.
     pub fn parallel_move(&mut self, alu: &AluOp, workspace: &mut Workspace) {
-        let results: Vec<_> =
-            (0..).zip(&alu.steps).map(|(delay, step)| self.result_of(alu, step, delay, workspace)).collect();
+        let results: Vec<_> = (0..)
+            .zip(&alu.steps)
+            .map(|(delay, step)| self.result_of(alu, step, delay, workspace))
+            .collect();
         for ((delay, step), result) in (0..).zip(&alu.steps).zip(results) {
             self.commit_to(step.target, delay, result);
         }
     }
 
     /// `movs`: a shared destination takes the value of the lane that source 2 names.
-    pub fn move_from_lane(&mut self, alu: &AluOp, lane: &Source, workspace: &mut Workspace) -> Result<(), Fault> {
+    pub fn move_from_lane(
+        &mut self,
+        alu: &AluOp,
+        lane: &Source,
+        workspace: &mut Workspace,
+    ) -> Result<(), Fault> {
         let chosen = self.fetch_uniform(lane)?;
         let lane = chosen.bits as usize % MAX_LANES;
         for (delay, step) in (0..).zip(&alu.steps) {
             let mut result = self.result_of(alu, step, delay, workspace);
             if matches!(step.target, Target::Register(cell) if cell.is_shared()) {
                 let poison = chosen.poison || !has_lane(self.executing() & !result.poison, lane);
-                result = Vector { poison: all_if(poison), ..Vector::splat(result.values[lane]) };
+                result = Vector {
+                    poison: all_if(poison),
+                    ..Vector::splat(result.values[lane])
+                };
             }
             self.commit_to(step.target, delay, result);
         }
         Ok(())
     }
 
-    fn result_of(&mut self, alu: &AluOp, step: &Step, delay: u8, workspace: &mut Workspace) -> Vector {
+    fn result_of(
+        &mut self,
+        alu: &AluOp,
+        step: &Step,
+        delay: u8,
+        workspace: &mut Workspace,
+    ) -> Vector {
         let poison = self.compute(alu, step, delay, workspace);
-        Vector { values: workspace.result.0, poison }
+        Vector {
+            values: workspace.result.0,
+            poison,
+        }
     }
 
     /// Leaves one step's result in the workspace, and returns its poison lanes.
-    fn compute(&mut self, alu: &AluOp, step: &Step, delay: u8, workspace: &mut Workspace) -> LaneMask {
+    fn compute(
+        &mut self,
+        alu: &AluOp,
+        step: &Step,
+        delay: u8,
+        workspace: &mut Workspace,
+    ) -> LaneMask {
         let mut poison = [0; 3];
         for (index, source) in step.sources.iter().enumerate() {
-            poison[index] = self.read(source, delay + alu.read_delay(index), &mut workspace.sources[index].0);
+            poison[index] = self.read(
+                source,
+                delay + alu.read_delay(index),
+                &mut workspace.sources[index].0,
+            );
         }
         if alu.truncates
-            && let Place::Register(Cell { row, part: Part::Full }) = step.sources[0].place
+            && let Place::Register(Cell {
+                row,
+                part: Part::Full,
+            }) = step.sources[0].place
         {
-            poison[0] &= self.wave.registers.poison(Cell { row, part: Part::Low });
+            poison[0] &= self.wave.registers.poison(Cell {
+                row,
+                part: Part::Low,
+            });
         }
         // Lane 0 stands in when the scalar ALU runs with every lane predicated off.
-        let lanes = if self.executing() == 0 { 1 } else { self.executing() };
-        evaluate(alu, &workspace.sources, &mut workspace.result.0, &lanes, self.context.launch.finite_halves);
+        let lanes = if self.executing() == 0 {
+            1
+        } else {
+            self.executing()
+        };
+        evaluate(
+            alu,
+            &workspace.sources,
+            &mut workspace.result.0,
+            &lanes,
+            self.context.launch.finite_halves,
+        );
 
         let any_poison = poison[0] | poison[1] | poison[2];
         if any_poison & lanes == 0 {
             return any_poison;
         }
-        let holds = |source: usize, value: u32| !poison[source] & lanes_holding(&workspace.sources[source].0, value);
+        let holds = |source: usize, value: u32| {
+            !poison[source] & lanes_holding(&workspace.sources[source].0, value)
+        };
         let either_holds = |value: u32| holds(0, value) | holds(1, value);
         match alu.function {
             // GLSL may leave the side that is not chosen undefined.

@@ -19,7 +19,10 @@ impl Machine<'_> {
         }
 
         let lanes = self.storing_lanes(addresses.space);
-        let mut results = Vector { poison: ALL_LANES ^ lanes, ..Vector::splat(poison::BITS) };
+        let mut results = Vector {
+            poison: ALL_LANES ^ lanes,
+            ..Vector::splat(poison::BITS)
+        };
         for lane in lanes_of(lanes) {
             let old = self.load_word(&mut addresses, lane, 0)?;
             self.observe_memory(Direction::Read, &addresses, lane, 0, old);
@@ -27,7 +30,9 @@ impl Machine<'_> {
             let expected = expected.get(lane);
             let new = Word {
                 bits: atomic.apply(old.bits, data.bits, expected.bits),
-                poison: data.poison || expected.poison || old.poison && atomic.operation != AtomicOp::Xchg,
+                poison: data.poison
+                    || expected.poison
+                    || old.poison && atomic.operation != AtomicOp::Xchg,
             };
             self.store_word(&mut addresses, lane, 0, new)?;
             results.set(lane, old);

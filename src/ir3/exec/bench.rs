@@ -28,9 +28,12 @@ pub(super) struct Bench<'a> {
 }
 
 impl<'a> Bench<'a> {
-    pub fn new(directives: &Directives, observer: Option<&'a mut dyn Observer<Location>>) -> Result<Self, Fault> {
-        let mut memory =
-            Memory::private().map_err(|error| Fault::unsupported(format!("mapping GPU memory: {error}")))?;
+    pub fn new(
+        directives: &Directives,
+        observer: Option<&'a mut dyn Observer<Location>>,
+    ) -> Result<Self, Fault> {
+        let mut memory = Memory::private()
+            .map_err(|error| Fault::unsupported(format!("mapping GPU memory: {error}")))?;
         let declared = || directives.buffers.iter().chain(&directives.ubos);
         let place = |(declared, index): (&ir3::Buffer, u64)| Buffer {
             address: index * BUFFER_STRIDE,
@@ -38,22 +41,38 @@ impl<'a> Bench<'a> {
         };
         let mut buffers: Vec<_> = declared().zip(1..).map(place).collect();
         if buffers.iter().any(|buffer| buffer.size > BUFFER_STRIDE) {
-            return Err(Fault::unsupported(format!("a buffer of more than {BUFFER_STRIDE} bytes")));
+            return Err(Fault::unsupported(format!(
+                "a buffer of more than {BUFFER_STRIDE} bytes"
+            )));
         }
         memory.set_buffers(&buffers);
         for (declared, buffer) in declared().zip(&buffers) {
-            for (address, &word) in (buffer.address..buffer.address + buffer.size).step_by(4).zip(&declared.initial) {
+            for (address, &word) in (buffer.address..buffer.address + buffer.size)
+                .step_by(4)
+                .zip(&declared.initial)
+            {
                 memory.write_u32(address, word)?;
             }
         }
         let ubos = buffers.split_off(directives.buffers.len());
-        Ok(Self { observer, memory, buffers, ubos })
+        Ok(Self {
+            observer,
+            memory,
+            buffers,
+            ubos,
+        })
     }
 }
 
 /// A descriptor that no directive declares is an empty buffer.
 fn declared(buffers: &[Buffer], descriptor: Descriptor) -> Buffer {
-    buffers.get(descriptor.index as usize).copied().unwrap_or(Buffer { address: 0, size: 0 })
+    buffers
+        .get(descriptor.index as usize)
+        .copied()
+        .unwrap_or(Buffer {
+            address: 0,
+            size: 0,
+        })
 }
 
 impl Host for Bench<'_> {
@@ -81,25 +100,47 @@ impl Host for Bench<'_> {
     }
 
     fn image_load(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<[u32; 4], Fault> {
-        let texel = self.image_address(descriptor, at)?.map_or(Ok(0), |address| self.memory.read_u32(address))?;
+        let texel = self
+            .image_address(descriptor, at)?
+            .map_or(Ok(0), |address| self.memory.read_u32(address))?;
         Ok([texel, 0, 0, 0])
     }
 
-    fn image_store(&mut self, descriptor: Descriptor, at: [u32; 3], texel: [u32; 4]) -> Result<(), Fault> {
-        self.image_address(descriptor, at)?.map_or(Ok(()), |address| self.memory.write_u32(address, texel[0]))
+    fn image_store(
+        &mut self,
+        descriptor: Descriptor,
+        at: [u32; 3],
+        texel: [u32; 4],
+    ) -> Result<(), Fault> {
+        self.image_address(descriptor, at)?
+            .map_or(Ok(()), |address| self.memory.write_u32(address, texel[0]))
     }
 
-    fn image_address(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<Option<u64>, Fault> {
+    fn image_address(
+        &mut self,
+        descriptor: Descriptor,
+        at: [u32; 3],
+    ) -> Result<Option<u64>, Fault> {
         let buffer = declared(&self.buffers, descriptor);
-        let offset = 4 * at.iter().rev().fold(0, |index, &axis| index * u64::from(IMAGE_SIDE) + u64::from(axis));
+        let offset = 4 * at.iter().rev().fold(0, |index, &axis| {
+            index * u64::from(IMAGE_SIDE) + u64::from(axis)
+        });
         Ok((offset < buffer.size).then_some(buffer.address + offset))
     }
 
     /// The stand-in texture echoes its request: the coordinates plus their offsets, then the third
     /// coordinate, layer or reference, then whatever selects the level.
-    fn texture(&mut self, request: &TextureRequest<'_>, result: &mut [Lanes; 4]) -> Result<(), Fault> {
+    fn texture(
+        &mut self,
+        request: &TextureRequest<'_>,
+        result: &mut [Lanes; 4],
+    ) -> Result<(), Fault> {
         let last = match request.op {
-            TextureOp::Sample { bias: level } | TextureOp::Fetch { level, sample: None } => level.or(request.min_level),
+            TextureOp::Sample { bias: level }
+            | TextureOp::Fetch {
+                level,
+                sample: None,
+            } => level.or(request.min_level),
             TextureOp::Fetch { sample, .. } => sample,
             TextureOp::SampleLevel(level) => Some(level),
             TextureOp::SampleGradients { ddy, .. } => Some(ddy[0]),
@@ -137,7 +178,12 @@ impl Host for Bench<'_> {
     }
 
     /// The stand-in varying at location n is n + i + 2j.
-    fn interpolate(&mut self, location: u32, [i, j]: [&[u32]; 2], result: &mut [u32]) -> Result<LaneMask, Fault> {
+    fn interpolate(
+        &mut self,
+        location: u32,
+        [i, j]: [&[u32]; 2],
+        result: &mut [u32],
+    ) -> Result<LaneMask, Fault> {
         for (value, (&i, &j)) in result.iter_mut().zip(i.iter().zip(j)) {
             *value = float::result(location as f32 + f32::from_bits(i) + 2.0 * f32::from_bits(j));
         }

@@ -66,14 +66,26 @@ impl Program {
     /// Finds the blocks, and notes each at its first instruction.
     pub fn with_blocks(mut self) -> Self {
         let mut is_target = vec![false; self.ops.len()];
-        for target in self.ops.iter().enumerate().filter_map(|(index, op)| op.instruction.target(index)) {
-            is_target.get_mut(target).into_iter().for_each(|mark| *mark = true);
+        for target in self
+            .ops
+            .iter()
+            .enumerate()
+            .filter_map(|(index, op)| op.instruction.target(index))
+        {
+            is_target
+                .get_mut(target)
+                .into_iter()
+                .for_each(|mark| *mark = true);
         }
         let mut first = 0;
         while first < self.ops.len() {
             let mut block = Block::default();
             for (index, op) in self.ops.iter().enumerate().skip(first) {
-                let interrupts = is_target[index] || op.instruction.flags.intersects(Flags::SY | Flags::SS | Flags::JP);
+                let interrupts = is_target[index]
+                    || op
+                        .instruction
+                        .flags
+                        .intersects(Flags::SY | Flags::SS | Flags::JP);
                 if index > first && interrupts || !block.extend(op, self.profile.distances.alu) {
                     break;
                 }
@@ -100,7 +112,9 @@ impl Block {
         match &op.meaning.operation {
             Operation::Nothing if op.instruction.opcode == Opcode::Nop => {}
             Operation::Compute(alu) if op.has_fixed_latency && self.accepts(alu, distance) => {
-                (self.slots..).zip(&alu.steps).for_each(|(slot, step)| self.add(alu, step, slot));
+                (self.slots..)
+                    .zip(&alu.steps)
+                    .for_each(|(slot, step)| self.add(alu, step, slot));
             }
             _ => return false,
         }
@@ -113,15 +127,23 @@ impl Block {
         let is_plain = alu.bits == 32 && alu.resize == Resize::Keep;
         is_plain
             && (self.slots..).zip(&alu.steps).all(|(slot, step)| {
-                let earlier_repeats = (self.slots..slot).zip(&alu.steps).map(|(slot, step)| (written_row(step), slot));
-                let writes = self.writes.iter().map(|write| (Some(write.row), write.slot)).chain(earlier_repeats);
-                let is_ready = |(index, source): (usize, &Source)| match (source.is_direct, source.place) {
-                    (true, Place::Register(cell)) => writes.clone().all(|(row, written)| {
-                        row != Some(cell.row) || slot + alu.read_delay(index) > written + distance
-                    }),
-                    (true, Place::Const(_) | Place::Immediate(_)) => true,
-                    _ => false,
-                };
+                let earlier_repeats = (self.slots..slot)
+                    .zip(&alu.steps)
+                    .map(|(slot, step)| (written_row(step), slot));
+                let writes = self
+                    .writes
+                    .iter()
+                    .map(|write| (Some(write.row), write.slot))
+                    .chain(earlier_repeats);
+                let is_ready =
+                    |(index, source): (usize, &Source)| match (source.is_direct, source.place) {
+                        (true, Place::Register(cell)) => writes.clone().all(|(row, written)| {
+                            row != Some(cell.row)
+                                || slot + alu.read_delay(index) > written + distance
+                        }),
+                        (true, Place::Const(_) | Place::Immediate(_)) => true,
+                        _ => false,
+                    };
                 written_row(step).is_some() && step.sources.iter().enumerate().all(is_ready)
             })
     }
@@ -133,9 +155,18 @@ impl Block {
         }
         let Some(row) = written_row(step) else { return };
         let saturates = alu.saturation == Saturation::Float;
-        self.operations.push(Calculation { function: alu.function, saturates, inputs, row });
+        self.operations.push(Calculation {
+            function: alu.function,
+            saturates,
+            inputs,
+            row,
+        });
         self.writes.retain(|write| write.row != row);
-        self.writes.push(Access { row, slot, instruction: self.instructions });
+        self.writes.push(Access {
+            row,
+            slot,
+            instruction: self.instructions,
+        });
     }
 
     fn take_in(&mut self, source: &Source, slot: u8) -> Input {
@@ -144,7 +175,11 @@ impl Block {
                 if self.writes.iter().all(|write| write.row != row) {
                     match self.reads.iter_mut().find(|read| read.row == row) {
                         Some(read) => read.slot = read.slot.min(slot),
-                        None => self.reads.push(Access { row, slot, instruction: self.instructions }),
+                        None => self.reads.push(Access {
+                            row,
+                            slot,
+                            instruction: self.instructions,
+                        }),
                     }
                 }
                 if source.change == BitChange::default() {
@@ -185,14 +220,19 @@ impl Machine<'_> {
         };
         let is_set = |&slot: &u16| {
             let slot = usize::from(slot);
-            flight.work_at(const_storage(slot..slot + 1).start).is_empty()
+            flight
+                .work_at(const_storage(slot..slot + 1).start)
+                .is_empty()
                 && !self.context.launch.constants.get(slot).poison
         };
         lanes != 0
             && !self.is_observed
             && block.reads.iter().all(is_ready)
             && block.consts.iter().all(is_set)
-            && block.writes.iter().all(|write| flight.work_in_row(write.row).is_empty())
+            && block
+                .writes
+                .iter()
+                .all(|write| flight.work_in_row(write.row).is_empty())
     }
 
     /// Runs a block whose first instruction has been entered, and goes on behind it.
@@ -201,7 +241,11 @@ impl Machine<'_> {
         let wave = &mut *self.wave;
         let (lanes, first) = (wave.flow.executing, wave.flow.pc);
         // Lanes that were never launched may hold anything, which saves the blend.
-        let written = if lanes == wave.flow.launched { ALL_LANES } else { lanes };
+        let written = if lanes == wave.flow.launched {
+            ALL_LANES
+        } else {
+            lanes
+        };
         if !block.operations.is_empty() {
             compute(
                 &block.operations,
@@ -211,14 +255,31 @@ impl Machine<'_> {
                 &[lanes, written],
             );
         }
-        for &Access { row, slot, instruction } in &block.writes {
-            let (slot, producer) = (wave.clock.slot + u64::from(slot), first as u32 + u32::from(instruction));
-            let write = LastWrite { lanes, slot, producer, by_alu: true, half: false };
-            wave.flight.set_last_write(Cell::full(row), write, &self.program.profile.distances);
+        for &Access {
+            row,
+            slot,
+            instruction,
+        } in &block.writes
+        {
+            let (slot, producer) = (
+                wave.clock.slot + u64::from(slot),
+                first as u32 + u32::from(instruction),
+            );
+            let write = LastWrite {
+                lanes,
+                slot,
+                producer,
+                by_alu: true,
+                half: false,
+            };
+            wave.flight
+                .set_last_write(Cell::full(row), write, &self.program.profile.distances);
             wave.registers.set_poison(Cell::full(row), written, !lanes);
         }
         let end = first + usize::from(block.instructions);
-        self.recorder.record.issued[first + 1..end].iter_mut().for_each(|count| *count += 1);
+        self.recorder.record.issued[first + 1..end]
+            .iter_mut()
+            .for_each(|count| *count += 1);
         if let Some(path) = &mut wave.path {
             (first..end).for_each(|instruction| path.note_issue(instruction));
         }
@@ -229,15 +290,26 @@ impl Machine<'_> {
 
 impl Input {
     #[inline(always)]
-    fn lanes<'a>(&self, registers: &'a Registers, constants: &Constants, staged: &'a mut Row) -> &'a Lanes {
+    fn lanes<'a>(
+        &self,
+        registers: &'a Registers,
+        constants: &Constants,
+        staged: &'a mut Row,
+    ) -> &'a Lanes {
         match *self {
             Input::Row(row) => return registers.row(Cell::full(row)),
             Input::Absent => {}
             Input::ChangedRow(row, change) => {
                 let values = registers.row(Cell::full(row));
-                staged.0.iter_mut().zip(values).for_each(|(value, &bits)| *value = change.apply(bits));
+                staged
+                    .0
+                    .iter_mut()
+                    .zip(values)
+                    .for_each(|(value, &bits)| *value = change.apply(bits));
             }
-            Input::Const(slot, change) => staged.0 = [change.apply(constants.get(slot.into()).bits); MAX_LANES],
+            Input::Const(slot, change) => {
+                staged.0 = [change.apply(constants.get(slot.into()).bits); MAX_LANES]
+            }
             Input::Immediate(bits) => staged.0 = [bits; MAX_LANES],
         }
         &staged.0

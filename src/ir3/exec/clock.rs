@@ -45,11 +45,17 @@ pub(super) struct Clock {
 
 impl Clock {
     pub fn new(size: WaveSize) -> Self {
-        Self { slot_cycles: size.slot_cycles(), ..Self::default() }
+        Self {
+            slot_cycles: size.slot_cycles(),
+            ..Self::default()
+        }
     }
 
     pub fn restart(&mut self, size: WaveSize) {
-        *self = Self { slot: self.slot + GAP_SLOTS, ..Self::new(size) };
+        *self = Self {
+            slot: self.slot + GAP_SLOTS,
+            ..Self::new(size)
+        };
     }
 
     /// Passes the slots of an instruction.

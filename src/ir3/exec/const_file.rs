@@ -24,7 +24,10 @@ impl Machine<'_> {
             self.observe_word(Direction::Write, Location::Const(slot), ALL_LANES, word);
         }
         let storage = const_storage(first..first + words.len());
-        self.context.launch.constants.store(first, words.into_iter());
+        self.context
+            .launch
+            .constants
+            .store(first, words.into_iter());
         self.wave.flight.start(Pending {
             work: self.op.result,
             storage,
@@ -36,7 +39,10 @@ impl Machine<'_> {
 
     fn const_values(&mut self, values: &ConstValues) -> Result<Vec<Word>, Fault> {
         match values {
-            ConstValues::Registers(sources) => sources.iter().map(|source| self.fetch_uniform(source)).collect(),
+            ConstValues::Registers(sources) => sources
+                .iter()
+                .map(|source| self.fetch_uniform(source))
+                .collect(),
             ConstValues::Memory { address, words } => {
                 let mut addresses = self.addresses(address)?;
                 let count = if self.executing() == 0 { 0 } else { *words };

@@ -43,14 +43,24 @@ impl Core {
     pub fn new(shader: &Shader, options: &RunOptions) -> Self {
         let core = Self::plain(shader, options);
         // Stale reads need each register's previous value, which a block does not keep.
-        if options.stale_reads { core } else { Self { program: core.program.with_blocks(), ..core } }
+        if options.stale_reads {
+            core
+        } else {
+            Self {
+                program: core.program.with_blocks(),
+                ..core
+            }
+        }
     }
 
     /// The same with no fast path. It is slower, and differs in nothing else.
     pub fn plain(shader: &Shader, options: &RunOptions) -> Self {
         Self {
             program: Program::new(shader, &options.model),
-            context: Context { cycle_limit: options.cycle_limit, ..Context::default() },
+            context: Context {
+                cycle_limit: options.cycle_limit,
+                ..Context::default()
+            },
             recorder: Recorder::new(shader.instructions.len()),
             waves: vec![Wave::new(options.stale_reads)],
             workspace: Workspace::new(),
@@ -67,11 +77,21 @@ impl Core {
     /// Makes one instruction do nothing, until the omission is given to [`Core::restore`].
     pub fn omit(&mut self, instruction: usize) -> Omission {
         let ops = &mut self.program.ops;
-        let start = (0..=instruction).rev().find(|&index| ops[index].block.is_some());
-        let start = start.filter(|&start| ops[start].block.as_ref().is_some_and(|it| instruction < start + it.len()));
+        let start = (0..=instruction)
+            .rev()
+            .find(|&index| ops[index].block.is_some());
+        let start = start.filter(|&start| {
+            ops[start]
+                .block
+                .as_ref()
+                .is_some_and(|it| instruction < start + it.len())
+        });
         Omission {
             instruction,
-            operation: std::mem::replace(&mut ops[instruction].meaning.operation, Operation::Nothing),
+            operation: std::mem::replace(
+                &mut ops[instruction].meaning.operation,
+                Operation::Nothing,
+            ),
             block: start.map(|start| (start, ops[start].block.take())),
         }
     }
@@ -92,8 +112,12 @@ impl Core {
     /// Starts a draw or a dispatch. The preamble runs with, or before, its first wave.
     pub fn begin(&mut self, launch: Launch) {
         let previous_constants = self.options.stale_reads.then(|| launch.constants.clone());
-        self.context =
-            Context { launch, previous_constants, cycle_limit: self.options.cycle_limit, ..Context::default() };
+        self.context = Context {
+            launch,
+            previous_constants,
+            cycle_limit: self.options.cycle_limit,
+            ..Context::default()
+        };
     }
 
     /// Starts a wave of `lanes`, of which `helpers` only feed derivatives. All its registers are poison.
@@ -117,14 +141,17 @@ impl Core {
     /// Copies a register of the last wave, a half into the low 16 bits, and returns its poison lanes.
     pub fn output(&self, component: Component, values: &mut Lanes) -> LaneMask {
         let wave = &self.waves[0];
-        let Some(cell) = component.cell() else { return ALL_LANES };
+        let Some(cell) = component.cell() else {
+            return ALL_LANES;
+        };
         wave.registers.load(cell, values);
         wave.registers.poison(cell)
     }
 
     /// What `alias.rt` has bound to a component of a colour target: its bits, and whether they are a half.
     pub fn aliased_output(&self, target: usize, component: usize) -> Option<(u32, bool)> {
-        self.aliased_word(target, component).map(|(word, half)| (word.bits, half))
+        self.aliased_word(target, component)
+            .map(|(word, half)| (word.bits, half))
     }
 
     pub(super) fn aliased_word(&self, target: usize, component: usize) -> Option<(Word, bool)> {
@@ -145,9 +172,13 @@ impl Core {
             producer: None,
             register: Some(register),
         };
-        self.recorder.report(breach, wave.flow.pc, wave.clock.cycle, || {
-            (format!("the output {register} comes from state that nothing wrote"), None)
-        });
+        self.recorder
+            .report(breach, wave.flow.pc, wave.clock.cycle, || {
+                (
+                    format!("the output {register} comes from state that nothing wrote"),
+                    None,
+                )
+            });
     }
 
     /// Whether this draw or dispatch has stored poison in any of `size` bytes of global memory.
@@ -158,10 +189,21 @@ impl Core {
     /// Everything that it has seen since the last call.
     pub fn take_record(&mut self) -> Record {
         let (record, stalls) = self.recorder.take();
-        Record { timing: self.profiler.as_mut().map(|profiler| profiler.take(&self.program, stalls)), ..record }
+        Record {
+            timing: self
+                .profiler
+                .as_mut()
+                .map(|profiler| profiler.take(&self.program, stalls)),
+            ..record
+        }
     }
 
-    pub(super) fn restart_wave(&mut self, index: usize, lanes: LaneMask, helpers: LaneMask) -> &mut Wave {
+    pub(super) fn restart_wave(
+        &mut self,
+        index: usize,
+        lanes: LaneMask,
+        helpers: LaneMask,
+    ) -> &mut Wave {
         let wave = self.spare_wave(index, lanes, helpers);
         let invocations = wave.flow.kept().count_ones();
         self.recorder.record.waves += 1;
@@ -204,10 +246,31 @@ impl Core {
         index: usize,
         host: &'a mut dyn Host,
     ) -> Result<(Machine<'a>, &'a mut Workspace), Fault> {
-        let Self { program, context, recorder, waves, workspace, .. } = self;
-        let op = program.ops.first().ok_or_else(|| Fault::unsupported("a shader with no instructions"))?;
+        let Self {
+            program,
+            context,
+            recorder,
+            waves,
+            workspace,
+            ..
+        } = self;
+        let op = program
+            .ops
+            .first()
+            .ok_or_else(|| Fault::unsupported("a shader with no instructions"))?;
         let is_observed = host.observer().is_some();
-        Ok((Machine { program, op, wave: &mut waves[index], context, recorder, host, is_observed }, workspace))
+        Ok((
+            Machine {
+                program,
+                op,
+                wave: &mut waves[index],
+                context,
+                recorder,
+                host,
+                is_observed,
+            },
+            workspace,
+        ))
     }
 
     /// Adds a finished wave's cycles to the record and to the job's.

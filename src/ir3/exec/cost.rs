@@ -65,17 +65,32 @@ impl Costs {
     pub fn new(profile: &Profile, model: &Ir3Figures) -> Self {
         let own = &profile.latencies;
         let one = |given: Option<u16>, own: &Sourced<u32>| given.map_or(own.value, u32::from);
-        let row = |given: Option<[u16; 4]>, own: &Sourced<[u32; 4]>| given.map_or(own.value, |row| row.map(u32::from));
+        let row = |given: Option<[u16; 4]>, own: &Sourced<[u32; 4]>| {
+            given.map_or(own.value, |row| row.map(u32::from))
+        };
         let mut occupancy = profile.occupancy;
-        occupancy.register_file = model.register_file.map_or(occupancy.register_file, |size| size.get().into());
-        occupancy.max_waves = model.max_waves.map_or(occupancy.max_waves, |waves| waves.get().into());
+        occupancy.register_file = model
+            .register_file
+            .map_or(occupancy.register_file, |size| size.get().into());
+        occupancy.max_waves = model
+            .max_waves
+            .map_or(occupancy.max_waves, |waves| waves.get().into());
         Self {
             sfu: one(model.sfu, &own.sfu),
             shared_write: one(model.shared_write, &own.shared_write),
             local_load: one(model.local_load, &own.local_load),
-            texture: [row(model.texture, &own.texture), row(model.texture_double, &own.texture_double)],
-            ubo: [row(model.ubo, &own.ubo), row(model.ubo_double, &own.ubo_double)],
-            memory: [row(model.memory, &own.memory), row(model.memory_double, &own.memory_double)],
+            texture: [
+                row(model.texture, &own.texture),
+                row(model.texture_double, &own.texture_double),
+            ],
+            ubo: [
+                row(model.ubo, &own.ubo),
+                row(model.ubo_double, &own.ubo_double),
+            ],
+            memory: [
+                row(model.memory, &own.memory),
+                row(model.memory_double, &own.memory_double),
+            ],
             occupancy,
         }
     }
@@ -87,7 +102,14 @@ impl Costs {
         // Nobody has measured throughput. The best evidence is what 64 more lanes add to the latency.
         let measured = |table: Table| {
             let [single, double] = table.map(|row| u64::from(row[component]));
-            (if size == WaveSize::Double { double } else { single }, double.saturating_sub(single) * slot)
+            (
+                if size == WaveSize::Double {
+                    double
+                } else {
+                    single
+                },
+                double.saturating_sub(single) * slot,
+            )
         };
         let (latency, interval) = match job.unit {
             Unit::Sfu => in_slots(self.sfu),
@@ -98,13 +120,23 @@ impl Costs {
             Unit::Memory => measured(self.memory),
         };
         let repeats = u64::from(job.issues.saturating_sub(1));
-        Cost { latency: latency + repeats * interval, interval: interval + repeats * interval }
+        Cost {
+            latency: latency + repeats * interval,
+            interval: interval + repeats * interval,
+        }
     }
 
     /// How many waves fit, if each lane takes `footprint` vec4 registers.
     pub fn resident_waves(&self, footprint: u32, size: WaveSize) -> u32 {
-        let Occupancy { register_file, wave_granularity, max_waves, .. } = self.occupancy;
+        let Occupancy {
+            register_file,
+            wave_granularity,
+            max_waves,
+            ..
+        } = self.occupancy;
         let groups = register_file.checked_div(footprint * size.slot_cycles() as u32);
-        groups.map_or(max_waves, |groups| (groups * wave_granularity).clamp(1, max_waves))
+        groups.map_or(max_waves, |groups| {
+            (groups * wave_granularity).clamp(1, max_waves)
+        })
     }
 }

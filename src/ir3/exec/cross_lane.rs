@@ -10,9 +10,13 @@ impl Machine<'_> {
     pub fn cross_lane(&mut self, cross_lane: &CrossLane) -> Result<(), Fault> {
         let width = self.wave.width;
         match cross_lane.exchange {
-            Exchange::Derivative { axis, shared, lanes } => {
-                self.restricted_to(lanes, |machine| machine.derivative(cross_lane, axis, shared))
-            }
+            Exchange::Derivative {
+                axis,
+                shared,
+                lanes,
+            } => self.restricted_to(lanes, |machine| {
+                machine.derivative(cross_lane, axis, shared)
+            }),
             Exchange::QuadSwap(bits) => self.exchange(cross_lane, &|lane| Some(lane ^ bits)),
             Exchange::QuadBroadcast(source) => {
                 let choices = self.fetch(&source)?;
@@ -24,13 +28,17 @@ impl Machine<'_> {
             Exchange::Shuffle(mode, source) => {
                 let values = self.fetch_all(cross_lane)?;
                 let distance = self.fetch_uniform(&source)?;
-                let source_lane =
-                    |lane| mode.source_lane(lane, distance.bits as usize, width).filter(|_| !distance.poison);
+                let source_lane = |lane| {
+                    mode.source_lane(lane, distance.bits as usize, width)
+                        .filter(|_| !distance.poison)
+                };
                 let shuffled = self.permute(&values[0], &source_lane);
                 self.commit(&cross_lane.results, |_, _| shuffled.clone());
                 Ok(())
             }
-            Exchange::BroadcastActive { half_cluster } => self.broadcast_active(cross_lane, half_cluster),
+            Exchange::BroadcastActive { half_cluster } => {
+                self.broadcast_active(cross_lane, half_cluster)
+            }
             Exchange::LaneNumber => {
                 let values = std::array::from_fn(|lane| lane as u32);
                 self.commit(&cross_lane.results, |_, _| Vector { values, poison: 0 });
@@ -48,10 +56,19 @@ impl Machine<'_> {
     }
 
     fn fetch_all(&mut self, cross_lane: &CrossLane) -> Result<Vec<Vector>, Fault> {
-        cross_lane.sources.iter().map(|source| self.fetch(source)).collect()
+        cross_lane
+            .sources
+            .iter()
+            .map(|source| self.fetch(source))
+            .collect()
     }
 
-    fn derivative(&mut self, cross_lane: &CrossLane, axis: usize, shared: usize) -> Result<(), Fault> {
+    fn derivative(
+        &mut self,
+        cross_lane: &CrossLane,
+        axis: usize,
+        shared: usize,
+    ) -> Result<(), Fault> {
         let mut slopes = Vec::new();
         for source in &cross_lane.sources {
             self.check_helpers_computed(source);
@@ -61,7 +78,13 @@ impl Machine<'_> {
                 let from = values.get(lane & !shared);
                 let to = values.get(lane & !shared | axis);
                 let bits = result(operand(to.bits) - operand(from.bits));
-                slope.set(lane, Word { bits, poison: from.poison || to.poison });
+                slope.set(
+                    lane,
+                    Word {
+                        bits,
+                        poison: from.poison || to.poison,
+                    },
+                );
             }
             slopes.push(slope);
         }
@@ -69,7 +92,11 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn exchange(&mut self, cross_lane: &CrossLane, source_lane: &dyn Fn(usize) -> Option<usize>) -> Result<(), Fault> {
+    fn exchange(
+        &mut self,
+        cross_lane: &CrossLane,
+        source_lane: &dyn Fn(usize) -> Option<usize>,
+    ) -> Result<(), Fault> {
         let mut vectors = self.fetch_all(cross_lane)?;
         for vector in &mut vectors {
             *vector = self.permute(vector, source_lane);
@@ -83,7 +110,10 @@ impl Machine<'_> {
         let mut result = Vector::splat(0);
         for lane in lanes_of(self.executing()) {
             let source = source_lane(lane).filter(|&source| source < self.wave.width);
-            result.set(lane, source.map_or(Word::POISON, |source| values.get(source)));
+            result.set(
+                lane,
+                source.map_or(Word::POISON, |source| values.get(source)),
+            );
         }
         result
     }
@@ -101,7 +131,9 @@ impl Machine<'_> {
         }
         let values = self.fetch_all(cross_lane)?;
         let broadcast = self.permute(&values[0], &source_lane);
-        self.restricted_to(receivers, |machine| machine.commit(&cross_lane.results, |_, _| broadcast.clone()));
+        self.restricted_to(receivers, |machine| {
+            machine.commit(&cross_lane.results, |_, _| broadcast.clone())
+        });
         Ok(())
     }
 }

@@ -15,7 +15,9 @@ impl Core {
     /// Runs every workgroup of a grid. Invocations fill waves in the order of their linear index.
     pub fn dispatch(&mut self, dispatch: &Dispatch, host: &mut dyn Host) -> Result<(), Fault> {
         let local_ids = local_ids(dispatch.local_size)?;
-        let waves = local_ids[0].len().div_ceil(self.context.launch.wave_size.lanes());
+        let waves = local_ids[0]
+            .len()
+            .div_ceil(self.context.launch.wave_size.lanes());
         let [columns, rows, layers] = dispatch.groups;
         if dispatch.groups.contains(&0) {
             return Ok(());
@@ -26,7 +28,9 @@ impl Core {
                 for x in 0..columns {
                     self.start_group(dispatch, [x, y, z], &local_ids);
                     let outcome = self.run_group(waves, host);
-                    (0..waves).map(|index| self.account_for(index, host)).fold(outcome, Result::and)?;
+                    (0..waves)
+                        .map(|index| self.account_for(index, host))
+                        .fold(outcome, Result::and)?;
                 }
             }
         }
@@ -40,7 +44,8 @@ impl Core {
             let lanes = width.min(invocations - first);
             let wave = self.restart_wave(index, leading_lanes(lanes), 0);
             for axis in 0..3 {
-                let component = |first: Option<u8>| first?.checked_add(axis as u8).map(Component::full);
+                let component =
+                    |first: Option<u8>| first?.checked_add(axis as u8).map(Component::full);
                 if let Some(component) = component(dispatch.local_id) {
                     wave.set(component, &local_ids[axis][first..][..lanes]);
                 }
@@ -68,9 +73,17 @@ impl Core {
     }
 
     fn open_barrier(&mut self, pauses: &mut [Pause]) {
-        let mut waiting: Vec<_> =
-            self.waves.iter_mut().zip(pauses).filter(|(_, pause)| **pause == Pause::AtBarrier).collect();
-        let opens = waiting.iter().map(|(wave, _)| wave.clock.cycle).max().unwrap_or(0);
+        let mut waiting: Vec<_> = self
+            .waves
+            .iter_mut()
+            .zip(pauses)
+            .filter(|(_, pause)| **pause == Pause::AtBarrier)
+            .collect();
+        let opens = waiting
+            .iter()
+            .map(|(wave, _)| wave.clock.cycle)
+            .max()
+            .unwrap_or(0);
         for (wave, pause) in &mut waiting {
             let cycles = opens - std::mem::replace(&mut wave.clock.cycle, opens);
             if cycles > 0 {
@@ -81,7 +94,9 @@ impl Core {
                     cycles,
                 });
             }
-            wave.path.iter_mut().for_each(|path| path.note_barrier(opens));
+            wave.path
+                .iter_mut()
+                .for_each(|path| path.note_barrier(opens));
             **pause = Pause::Yielded;
         }
     }
@@ -90,10 +105,22 @@ impl Core {
 /// The x, y and z of each invocation of a workgroup.
 pub(super) fn local_ids(size: [u32; 3]) -> Result<[Vec<u32>; 3], Fault> {
     let [width, height, depth] = size;
-    let count = size.iter().fold(1, |count: u64, &length| count.saturating_mul(length.into()));
+    let count = size
+        .iter()
+        .fold(1, |count: u64, &length| count.saturating_mul(length.into()));
     if !(1..=MAX_INVOCATIONS).contains(&count) {
-        return Err(Fault::unsupported(format!("a workgroup of {width} x {height} x {depth} invocations")));
+        return Err(Fault::unsupported(format!(
+            "a workgroup of {width} x {height} x {depth} invocations"
+        )));
     }
-    let axis = |stride: u32, length: u32| (0..count as u32).map(|index| index / stride % length).collect();
-    Ok([axis(1, width), axis(width, height), axis(width * height, depth)])
+    let axis = |stride: u32, length: u32| {
+        (0..count as u32)
+            .map(|index| index / stride % length)
+            .collect()
+    };
+    Ok([
+        axis(1, width),
+        axis(width, height),
+        axis(width * height, depth),
+    ])
 }

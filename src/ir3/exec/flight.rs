@@ -42,9 +42,13 @@ bitflags::bitflags! {
 }
 
 impl Work {
-    pub const READS: Work = Work::SHORT_READ.union(Work::LONG_READ).union(Work::SCALAR_READ);
+    pub const READS: Work = Work::SHORT_READ
+        .union(Work::LONG_READ)
+        .union(Work::SCALAR_READ);
     pub const CONSTS: Work = Work::CONST_STORE.union(Work::CONST_LOAD);
-    pub const NEEDS_SY: Work = Work::LONG_RESULT.union(Work::PREFETCH).union(Work::CONST_LOAD);
+    pub const NEEDS_SY: Work = Work::LONG_RESULT
+        .union(Work::PREFETCH)
+        .union(Work::CONST_LOAD);
 
     /// The flags that complete it.
     pub fn cure(self) -> &'static str {
@@ -108,8 +112,17 @@ pub(super) struct Flight {
 
 impl Flight {
     pub fn new() -> Self {
-        let (work, last_writes) = (boxed_array(Work::empty()), boxed_array(LastWrite::default()));
-        Self { work, last_writes, settled_from: boxed_array(0), lists: Default::default(), starting: Vec::new() }
+        let (work, last_writes) = (
+            boxed_array(Work::empty()),
+            boxed_array(LastWrite::default()),
+        );
+        Self {
+            work,
+            last_writes,
+            settled_from: boxed_array(0),
+            lists: Default::default(),
+            starting: Vec::new(),
+        }
     }
 
     /// Forgets all work that needs a flag. ALU results age by themselves.
@@ -144,7 +157,11 @@ impl Flight {
     #[inline(always)]
     pub fn set_last_write(&mut self, cell: Cell, write: LastWrite, distances: &Distances) {
         if write.by_alu {
-            let distance = if write.half { distances.other } else { distances.alu };
+            let distance = if write.half {
+                distances.other
+            } else {
+                distances.alu
+            };
             let settled_from = &mut self.settled_from[usize::from(cell.row)];
             *settled_from = (*settled_from).max(write.slot + u64::from(distance) + 1);
         }
@@ -190,9 +207,14 @@ impl Flight {
 
     /// Completes everything that a flag waits for.
     pub fn complete(&mut self, wait: Wait) {
-        for list in [if wait == Wait::Sy { SY_LIST } else { SS_LIST }, EITHER_LIST] {
+        for list in [
+            if wait == Wait::Sy { SY_LIST } else { SS_LIST },
+            EITHER_LIST,
+        ] {
             for done in self.lists[list].drain(..) {
-                self.work[done.storage].iter_mut().for_each(|kinds| kinds.remove(done.work));
+                self.work[done.storage]
+                    .iter_mut()
+                    .for_each(|kinds| kinds.remove(done.work));
             }
         }
     }

@@ -30,7 +30,13 @@ impl Flow {
     pub fn restart(&mut self, launched: LaneMask, helpers: LaneMask) {
         let mut parked = std::mem::take(&mut self.parked);
         parked.clear();
-        *self = Flow { launched, helpers: helpers & launched, predication: ALL_LANES, parked, ..Flow::default() };
+        *self = Flow {
+            launched,
+            helpers: helpers & launched,
+            predication: ALL_LANES,
+            parked,
+            ..Flow::default()
+        };
         self.set_active(launched);
     }
 
@@ -56,7 +62,9 @@ impl Flow {
     /// Picks up the lanes that are parked at the current instruction, and returns them.
     #[inline(always)]
     pub fn rejoin(&mut self) -> LaneMask {
-        let Some((_, lanes)) = self.parked.pop_if(|(address, _)| *address == self.pc) else { return 0 };
+        let Some((_, lanes)) = self.parked.pop_if(|(address, _)| *address == self.pc) else {
+            return 0;
+        };
         self.set_active(self.active | lanes);
         self.is_coasting = false;
         lanes
@@ -75,7 +83,12 @@ impl Flow {
             self.set_active(taken);
             return target;
         }
-        if others == 0 && self.parked.last().is_none_or(|&(address, _)| target <= address) {
+        if others == 0
+            && self
+                .parked
+                .last()
+                .is_none_or(|&(address, _)| target <= address)
+        {
             return target;
         }
         self.park(target, taken);
@@ -128,7 +141,10 @@ impl Flow {
         if lanes == 0 {
             return;
         }
-        match self.parked.binary_search_by(|(other, _)| address.cmp(other)) {
+        match self
+            .parked
+            .binary_search_by(|(other, _)| address.cmp(other))
+        {
             Ok(index) => self.parked[index].1 |= lanes,
             Err(index) => self.parked.insert(index, (address, lanes)),
         }

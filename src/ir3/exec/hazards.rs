@@ -29,10 +29,18 @@ impl Machine<'_> {
         let slot = self.wave.clock.slot + u64::from(delay);
         let flight = &self.wave.flight;
         let [first, last] = cell.ends();
-        let conflicts = (flight.work_at(first) | flight.work_at(last)) & self.op.blocked_by(cell) & !Work::READS;
+        let conflicts = (flight.work_at(first) | flight.work_at(last))
+            & self.op.blocked_by(cell)
+            & !Work::READS;
         let mut too_early = 0;
         if !conflicts.is_empty() {
-            too_early = self.report_conflicts(cell.halves(), cell.operand(), conflicts, Access::Read, lanes);
+            too_early = self.report_conflicts(
+                cell.halves(),
+                cell.operand(),
+                conflicts,
+                Access::Read,
+                lanes,
+            );
         }
         for half in [first, last] {
             let write = self.wave.flight.last_write(half);
@@ -40,7 +48,9 @@ impl Machine<'_> {
                 too_early |= self.report_distance(cell, *write, slot, lanes);
             }
         }
-        if !self.op.holds_sources.is_empty() && (!self.op.meaning.is_scalar || cell.is_shared() || cell == Cell::A0) {
+        if !self.op.holds_sources.is_empty()
+            && (!self.op.meaning.is_scalar || cell.is_shared() || cell == Cell::A0)
+        {
             self.start(self.op.holds_sources, cell, lanes);
         }
         too_early
@@ -52,17 +62,30 @@ impl Machine<'_> {
         let storage = const_storage(slot..slot + 1);
         let conflicts = self.wave.flight.work_at(storage.start);
         !conflicts.is_empty()
-            && self.report_conflicts(storage, Operand::constant(slot as u16), conflicts, Access::Read, lanes) != 0
+            && self.report_conflicts(
+                storage,
+                Operand::constant(slot as u16),
+                conflicts,
+                Access::Read,
+                lanes,
+            ) != 0
     }
 
     /// Checks a write `delay` slots after issue, and puts its result in flight.
     pub fn note_write(&mut self, cell: Cell, lanes: LaneMask, delay: u8) {
         let flight = &self.wave.flight;
         let [first, last] = cell.ends();
-        let conflicts =
-            (flight.work_at(first) | flight.work_at(last)) & self.op.blocked_by(cell) & !Work::EARLY_ADDRESS;
+        let conflicts = (flight.work_at(first) | flight.work_at(last))
+            & self.op.blocked_by(cell)
+            & !Work::EARLY_ADDRESS;
         if !conflicts.is_empty() {
-            self.report_conflicts(cell.halves(), cell.operand(), conflicts, Access::Write, lanes);
+            self.report_conflicts(
+                cell.halves(),
+                cell.operand(),
+                conflicts,
+                Access::Write,
+                lanes,
+            );
         }
         let write = LastWrite {
             lanes: if cell.is_uniform() { ALL_LANES } else { lanes },
@@ -71,15 +94,26 @@ impl Machine<'_> {
             by_alu: self.op.has_fixed_latency,
             half: cell.is_half(),
         };
-        self.wave.flight.set_last_write(cell, write, &self.program.profile.distances);
+        self.wave
+            .flight
+            .set_last_write(cell, write, &self.program.profile.distances);
         if !self.op.result.is_empty() {
             self.start(self.op.result, cell, lanes);
         }
     }
 
     fn start(&mut self, work: Work, cell: Cell, lanes: LaneMask) {
-        let lanes = if cell.is_uniform() || self.op.meaning.is_scalar { ALL_LANES } else { lanes };
-        self.wave.flight.start(Pending { work, storage: cell.halves(), lanes, producer: Some(self.wave.flow.pc) });
+        let lanes = if cell.is_uniform() || self.op.meaning.is_scalar {
+            ALL_LANES
+        } else {
+            lanes
+        };
+        self.wave.flight.start(Pending {
+            work,
+            storage: cell.halves(),
+            lanes,
+            producer: Some(self.wave.flow.pc),
+        });
     }
 
     /// The slots that must lie between an ALU's write and this instruction's read.
@@ -87,11 +121,21 @@ impl Machine<'_> {
     fn distance_needed(&self, cell: Cell, write: &LastWrite) -> u64 {
         let distances = &self.program.profile.distances;
         let forwarded = self.op.is_alu && write.half == cell.is_half() && !cell.is_address();
-        u64::from(if forwarded { distances.alu } else { distances.other })
+        u64::from(if forwarded {
+            distances.alu
+        } else {
+            distances.other
+        })
     }
 
     #[cold]
-    fn report_distance(&mut self, cell: Cell, write: LastWrite, slot: u64, lanes: LaneMask) -> LaneMask {
+    fn report_distance(
+        &mut self,
+        cell: Cell,
+        write: LastWrite,
+        slot: u64,
+        lanes: LaneMask,
+    ) -> LaneMask {
         let lanes = self.exposed(lanes, cell.is_uniform()) & write.lanes;
         let rule = match (cell.is_general(), self.op.is_alu) {
             _ if write.slot < self.wave.clock.settled => return 0,
@@ -111,14 +155,22 @@ impl Machine<'_> {
             let fix = format!("{missing} more nop{}", if missing == 1 { "" } else { "s" });
             (format!("{register} is read with {between} of the {needed} slots that its result takes"), Some(fix))
         });
-        if cell.is_uniform() && lanes != 0 { ALL_LANES } else { lanes }
+        if cell.is_uniform() && lanes != 0 {
+            ALL_LANES
+        } else {
+            lanes
+        }
     }
 
     /// The lanes on whose behalf storage is accessed. An instruction that is predicated off still
     /// issues, and so still reaches what the wave has only once.
     fn exposed(&self, lanes: LaneMask, whole_wave: bool) -> LaneMask {
         let flow = &self.wave.flow;
-        (if whole_wave && lanes == 0 { flow.active } else { lanes }) & !flow.killed
+        (if whole_wave && lanes == 0 {
+            flow.active
+        } else {
+            lanes
+        }) & !flow.killed
     }
 
     #[cold]
@@ -130,7 +182,8 @@ impl Machine<'_> {
         access: Access,
         lanes: LaneMask,
     ) -> LaneMask {
-        let whole_wave = self.op.meaning.is_scalar || Cell::of(register).is_none_or(Cell::is_uniform);
+        let whole_wave =
+            self.op.meaning.is_scalar || Cell::of(register).is_none_or(Cell::is_uniform);
         let lanes = self.exposed(lanes, whole_wave);
         let overlaps = |pending: &&Pending| {
             kinds.contains(pending.work)
@@ -138,28 +191,60 @@ impl Machine<'_> {
                 && storage.start < pending.storage.end
                 && pending.lanes & lanes != 0
         };
-        let conflicts: Vec<Pending> = self.wave.flight.pending().filter(overlaps).cloned().collect();
+        let conflicts: Vec<Pending> = self
+            .wave
+            .flight
+            .pending()
+            .filter(overlaps)
+            .cloned()
+            .collect();
         let mut too_early = 0;
-        for Pending { work, lanes: pending_lanes, producer, .. } in conflicts {
+        for Pending {
+            work,
+            lanes: pending_lanes,
+            producer,
+            ..
+        } in conflicts
+        {
             too_early |= pending_lanes;
-            let is_ahead =
-                |index: usize| self.op.instruction.opcode.queues_behind(self.program.ops[index].instruction.opcode);
+            let is_ahead = |index: usize| {
+                self.op
+                    .instruction
+                    .opcode
+                    .queues_behind(self.program.ops[index].instruction.opcode)
+            };
             let rule = match access {
                 Access::Output => RuleId::EndOutputs,
-                _ if Work::READS.contains(work) && producer.is_some_and(is_ahead) => RuleId::WarInOrder,
+                _ if Work::READS.contains(work) && producer.is_some_and(is_ahead) => {
+                    RuleId::WarInOrder
+                }
                 _ => self.rule_for(work, access),
             };
             let source = self.name_of(producer);
-            self.report(Breach { rule, lanes: lanes & pending_lanes, producer, register: Some(register) }, || {
-                let verb = match access {
-                    Access::Read => "read",
-                    Access::Write => "overwritten",
-                    Access::Output => "handed on",
-                };
-                let unfinished = if work.intersects(Work::READS) { "read" } else { "written" };
-                let message = format!("{register} is {verb} while {source} may not have {unfinished} it yet");
-                (message, Some(work.cure().to_owned()))
-            });
+            self.report(
+                Breach {
+                    rule,
+                    lanes: lanes & pending_lanes,
+                    producer,
+                    register: Some(register),
+                },
+                || {
+                    let verb = match access {
+                        Access::Read => "read",
+                        Access::Write => "overwritten",
+                        Access::Output => "handed on",
+                    };
+                    let unfinished = if work.intersects(Work::READS) {
+                        "read"
+                    } else {
+                        "written"
+                    };
+                    let message = format!(
+                        "{register} is {verb} while {source} may not have {unfinished} it yet"
+                    );
+                    (message, Some(work.cure().to_owned()))
+                },
+            );
         }
         too_early
     }
@@ -184,18 +269,28 @@ impl Machine<'_> {
     }
 
     fn name_of(&self, producer: Option<usize>) -> &'static str {
-        producer.map_or("a prefetch", |index| self.program.ops[index].instruction.opcode.mnemonic())
+        producer.map_or("a prefetch", |index| {
+            self.program.ops[index].instruction.opcode.mnemonic()
+        })
     }
 
     /// At `end`: no output may still be in flight.
     pub fn check_outputs(&mut self) {
         for index in 0..self.context.launch.outputs.len() {
-            let Some(cell) = self.context.launch.outputs[index].cell() else { continue };
+            let Some(cell) = self.context.launch.outputs[index].cell() else {
+                continue;
+            };
             let [first, last] = cell.ends().map(|half| self.wave.flight.work_at(half));
             let conflicts = (first | last) & !Work::READS;
             if !conflicts.is_empty() {
                 let lanes = self.wave.flow.kept();
-                let too_early = self.report_conflicts(cell.halves(), cell.operand(), conflicts, Access::Output, lanes);
+                let too_early = self.report_conflicts(
+                    cell.halves(),
+                    cell.operand(),
+                    conflicts,
+                    Access::Output,
+                    lanes,
+                );
                 self.wave.roll_back(cell, too_early);
             }
         }
@@ -203,14 +298,26 @@ impl Machine<'_> {
 
     /// At `shpe`: other waves may read the consts from here on.
     pub fn check_preamble_end(&mut self) {
-        let unfinished = self.wave.flight.pending().find(|pending| Work::CONSTS.contains(pending.work)).cloned();
+        let unfinished = self
+            .wave
+            .flight
+            .pending()
+            .find(|pending| Work::CONSTS.contains(pending.work))
+            .cloned();
         if let Some(Pending { work, producer, .. }) = unfinished {
             let source = self.name_of(producer);
             self.report(
-                Breach { rule: RuleId::PreambleEnd, lanes: self.wave.flow.active, producer, register: None },
+                Breach {
+                    rule: RuleId::PreambleEnd,
+                    lanes: self.wave.flow.active,
+                    producer,
+                    register: None,
+                },
                 || {
                     (
-                        format!("the preamble ends while {source} may not have written its consts yet"),
+                        format!(
+                            "the preamble ends while {source} may not have written its consts yet"
+                        ),
                         Some(work.cure().into()),
                     )
                 },
@@ -222,31 +329,62 @@ impl Machine<'_> {
     pub fn check_varyings_exist(&mut self) {
         if let producer @ Some(_) = self.wave.varyings_freed_by {
             let lanes = self.exposed(self.executing(), false);
-            self.report(Breach { rule: RuleId::EiLast, lanes, producer, register: None }, || {
-                (
-                    "a varying is fetched after (ei) has freed the varyings".into(),
-                    Some("move (ei) to the last fetch".into()),
-                )
-            });
+            self.report(
+                Breach {
+                    rule: RuleId::EiLast,
+                    lanes,
+                    producer,
+                    register: None,
+                },
+                || {
+                    (
+                        "a varying is fetched after (ei) has freed the varyings".into(),
+                        Some("move (ei) to the last fetch".into()),
+                    )
+                },
+            );
         }
     }
 
     /// At `(ei)`: no `ldlv` may still be reading the varyings.
     pub fn check_varyings_are_idle(&mut self) {
         let is_ldlv = |index: &usize| self.program.ops[*index].instruction.opcode == Opcode::Ldlv;
-        let producer = self.wave.flight.pending().filter_map(|pending| pending.producer).find(is_ldlv);
+        let producer = self
+            .wave
+            .flight
+            .pending()
+            .filter_map(|pending| pending.producer)
+            .find(is_ldlv);
         if producer.is_some() {
             self.report(
-                Breach { rule: RuleId::EiLdlv, lanes: self.exposed(0, true), producer, register: None },
-                || ("(ei) frees the varyings while ldlv may not have read them yet".into(), Some("needs (ss)".into())),
+                Breach {
+                    rule: RuleId::EiLdlv,
+                    lanes: self.exposed(0, true),
+                    producer,
+                    register: None,
+                },
+                || {
+                    (
+                        "(ei) frees the varyings while ldlv may not have read them yet".into(),
+                        Some("needs (ss)".into()),
+                    )
+                },
             );
         }
     }
 
     /// At a derivative: helper lanes must have computed the source before `(eq)` ended them.
     pub fn check_helpers_computed(&mut self, source: &Source) {
-        let Some(end) = self.wave.helpers_end else { return };
-        let Ok(Source { place: Place::Register(cell), .. }) = self.unaliased(source) else { return };
+        let Some(end) = self.wave.helpers_end else {
+            return;
+        };
+        let Ok(Source {
+            place: Place::Register(cell),
+            ..
+        }) = self.unaliased(source)
+        else {
+            return;
+        };
         let is_late = |half| {
             let write = self.wave.flight.last_write(half);
             write.slot > end.slot && write.lanes & self.executing() != 0
@@ -267,15 +405,30 @@ impl Machine<'_> {
 
     /// Where parked lanes rejoin.
     pub fn check_join_is_marked(&mut self, lanes: LaneMask) {
-        self.report(Breach { rule: RuleId::JpJoin, lanes, producer: None, register: None }, || {
-            ("lanes that a divergent branch parked rejoin here, with no (jp)".into(), Some("needs (jp)".into()))
-        });
+        self.report(
+            Breach {
+                rule: RuleId::JpJoin,
+                lanes,
+                producer: None,
+                register: None,
+            },
+            || {
+                (
+                    "lanes that a divergent branch parked rejoin here, with no (jp)".into(),
+                    Some("needs (jp)".into()),
+                )
+            },
+        );
     }
 
     /// After a branch: each place at which lanes wait takes an entry of the branch stack.
     pub fn check_branch_stack(&mut self) {
         let (needed, lanes) = (self.wave.flow.parked_groups(), self.wave.flow.launched);
-        if let Some(entries) = self.program.branch_stack.filter(|&entries| needed > entries as usize) {
+        if let Some(entries) = self
+            .program
+            .branch_stack
+            .filter(|&entries| needed > entries as usize)
+        {
             self.report(Breach { rule: RuleId::BranchStack, lanes, producer: None, register: None }, || {
                 let message =
                     format!("lanes are parked at {needed} places, but the state's branch stack holds {entries}");
@@ -286,9 +439,20 @@ impl Machine<'_> {
 
     /// Where lanes store beyond the end of a binding.
     pub fn warn_of_dropped_store(&mut self, lanes: LaneMask) {
-        self.report(Breach { rule: RuleId::BindingRange, lanes, producer: None, register: None }, || {
-            ("the store lies outside the range that is bound, and is dropped".into(), None)
-        });
+        self.report(
+            Breach {
+                rule: RuleId::BindingRange,
+                lanes,
+                producer: None,
+                register: None,
+            },
+            || {
+                (
+                    "the store lies outside the range that is bound, and is dropped".into(),
+                    None,
+                )
+            },
+        );
     }
 
     /// Where poison lanes choose a path, an address or a descriptor.
@@ -296,30 +460,59 @@ impl Machine<'_> {
     pub fn warn_of_poison_choice(&mut self, poison: LaneMask, what: &'static str) {
         let lanes = poison & self.executing() & self.wave.flow.kept();
         if lanes != 0 {
-            self.report(Breach { rule: RuleId::PoisonControl, lanes, producer: None, register: None }, || {
-                (format!("{what} comes from state that nothing wrote"), None)
-            });
+            self.report(
+                Breach {
+                    rule: RuleId::PoisonControl,
+                    lanes,
+                    producer: None,
+                    register: None,
+                },
+                || (format!("{what} comes from state that nothing wrote"), None),
+            );
         }
     }
 
     /// Where poison lanes are stored to a buffer or an image.
     pub fn warn_of_poison_store(&mut self, poison: LaneMask, register: Operand) {
         let lanes = poison & self.executing() & self.wave.flow.kept();
-        self.report(Breach { rule: RuleId::PoisonOutput, lanes, producer: None, register: Some(register) }, || {
-            (format!("{register} is stored, but comes from state that nothing wrote"), None)
-        });
+        self.report(
+            Breach {
+                rule: RuleId::PoisonOutput,
+                lanes,
+                producer: None,
+                register: Some(register),
+            },
+            || {
+                (
+                    format!("{register} is stored, but comes from state that nothing wrote"),
+                    None,
+                )
+            },
+        );
     }
 
     /// Where lanes address local or private memory beyond its end.
     pub fn warn_of_overrun(&mut self, lanes: LaneMask, memory: &'static str, size: u32) {
         let lanes = lanes & self.wave.flow.kept();
-        self.report(Breach { rule: RuleId::ScratchBounds, lanes, producer: None, register: None }, || {
-            (format!("the access lies outside the {size} bytes of {memory} memory"), None)
-        });
+        self.report(
+            Breach {
+                rule: RuleId::ScratchBounds,
+                lanes,
+                producer: None,
+                register: None,
+            },
+            || {
+                (
+                    format!("the access lies outside the {size} bytes of {memory} memory"),
+                    None,
+                )
+            },
+        );
     }
 
     #[inline(never)]
     fn report(&mut self, breach: Breach, describe: impl FnOnce() -> (String, Option<String>)) {
-        self.recorder.report(breach, self.wave.flow.pc, self.wave.clock.cycle, describe);
+        self.recorder
+            .report(breach, self.wave.flow.pc, self.wave.clock.cycle, describe);
     }
 }

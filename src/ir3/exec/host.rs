@@ -126,21 +126,40 @@ pub trait Host {
     fn image_load(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<[u32; 4], Fault>;
 
     /// Typed `stib`: packs and stores a texel; nothing outside the image.
-    fn image_store(&mut self, descriptor: Descriptor, at: [u32; 3], texel: [u32; 4]) -> Result<(), Fault>;
+    fn image_store(
+        &mut self,
+        descriptor: Descriptor,
+        at: [u32; 3],
+        texel: [u32; 4],
+    ) -> Result<(), Fault>;
 
     /// Typed `atomic.b`: the address of a texel; `None` outside the image.
-    fn image_address(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<Option<u64>, Fault>;
+    fn image_address(&mut self, descriptor: Descriptor, at: [u32; 3])
+    -> Result<Option<u64>, Fault>;
 
     /// Writes four components for each of `request.lanes`: floats or integers, as the format holds.
     /// It may write any other lane too.
-    fn texture(&mut self, request: &TextureRequest<'_>, result: &mut [Lanes; 4]) -> Result<(), Fault>;
+    fn texture(
+        &mut self,
+        request: &TextureRequest<'_>,
+        result: &mut [Lanes; 4],
+    ) -> Result<(), Fault>;
 
     /// Answers a query. The render target's queries ignore the descriptor.
-    fn texture_query(&mut self, texture: Descriptor, query: TextureQuery) -> Result<[u32; 4], Fault>;
+    fn texture_query(
+        &mut self,
+        texture: Descriptor,
+        query: TextureQuery,
+    ) -> Result<[u32; 4], Fault>;
 
     /// `bary.f`: a scalar varying at the float barycentric coordinates `ij`, for every lane of
     /// `result`, under the location's interpolation mode. Returns the lanes whose value is poison.
-    fn interpolate(&mut self, location: u32, ij: [&[u32]; 2], result: &mut [u32]) -> Result<LaneMask, Fault>;
+    fn interpolate(
+        &mut self,
+        location: u32,
+        ij: [&[u32]; 2],
+        result: &mut [u32],
+    ) -> Result<LaneMask, Fault>;
 
     /// `flat.b` and `ldlv`: the bits of a scalar varying at the provoking vertex, for every lane of
     /// `result`. Returns the lanes whose value is poison.

@@ -18,7 +18,10 @@ pub struct Component {
 impl Component {
     /// A 32-bit component.
     pub fn full(number: u8) -> Self {
-        Self { number, half: false }
+        Self {
+            number,
+            half: false,
+        }
     }
 
     /// A 16-bit component.
@@ -48,7 +51,11 @@ impl Constants {
     pub(super) fn store(&mut self, first: usize, words: impl ExactSizeIterator<Item = Word>) {
         let end = first.saturating_add(words.len()).min(CONST_SLOTS);
         self.0.resize(self.0.len().max(end), Word::POISON);
-        self.0.iter_mut().skip(first).zip(words).for_each(|(slot, word)| *slot = word);
+        self.0
+            .iter_mut()
+            .skip(first)
+            .zip(words)
+            .for_each(|(slot, word)| *slot = word);
     }
 
     #[inline(always)]

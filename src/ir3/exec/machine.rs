@@ -75,13 +75,22 @@ impl Machine<'_> {
 
     /// Runs the wave until it pauses.
     pub fn run(&mut self, workspace: &mut Workspace) -> Result<Pause, Fault> {
-        let slice_end = self.wave.clock.cycle.saturating_add(TIME_SLICE).min(self.context.cycle_limit);
+        let slice_end = self
+            .wave
+            .clock
+            .cycle
+            .saturating_add(TIME_SLICE)
+            .min(self.context.cycle_limit);
         if self.wave.flow.next_address().is_none() {
             return Ok(Pause::Ended);
         }
         loop {
             let pc = self.wave.flow.pc;
-            let op = self.program.ops.get(pc).ok_or_else(|| Fault::unsupported("running past the last instruction"))?;
+            let op = self
+                .program
+                .ops
+                .get(pc)
+                .ok_or_else(|| Fault::unsupported("running past the last instruction"))?;
             self.op = op;
             self.enter();
             if let Some(block) = op.block.as_deref().filter(|block| self.can_run(block)) {
@@ -105,7 +114,9 @@ impl Machine<'_> {
                 _ => self.execute_slowly(workspace)?,
             }
             self.leave();
-            let Some(next) = jump.or_else(|| self.wave.flow.next_address()) else { return Ok(Pause::Ended) };
+            let Some(next) = jump.or_else(|| self.wave.flow.next_address()) else {
+                return Ok(Pause::Ended);
+            };
             self.wave.flow.pc = next;
             if let Some(pause) = pause {
                 return Ok(pause);
@@ -130,13 +141,18 @@ impl Machine<'_> {
         let meaning = &self.op.meaning;
         match &meaning.operation {
             Operation::ParallelMove(moves) => self.parallel_move(moves, workspace),
-            Operation::MoveFromLane { moves, lane } => self.move_from_lane(moves, lane, workspace)?,
+            Operation::MoveFromLane { moves, lane } => {
+                self.move_from_lane(moves, lane, workspace)?
+            }
             Operation::Varying(fetch) => self.varying(fetch)?,
             Operation::Texture(access) => self.texture(access)?,
             Operation::CrossLane(cross_lane) => self.cross_lane(cross_lane)?,
             Operation::Memory(access) => self.memory(access)?,
             Operation::Alias(alias) => self.alias(alias)?,
-            Operation::Nothing | Operation::Fence { .. } | Operation::Compute(_) | Operation::Control(_) => {}
+            Operation::Nothing
+            | Operation::Fence { .. }
+            | Operation::Compute(_)
+            | Operation::Control(_) => {}
         }
         if meaning.takes_aliases {
             self.wave.aliases.clear();
@@ -160,7 +176,9 @@ impl Machine<'_> {
         }
         if self.op.meaning.rejoins && self.wave.flow.predicated_on.is_some() {
             let predicate = !lanes_holding(self.wave.registers.row(Cell::P0), 0);
-            self.wave.flow.predicate(self.wave.flow.predicated_on, predicate);
+            self.wave
+                .flow
+                .predicate(self.wave.flow.predicated_on, predicate);
         }
         self.recorder.record.issued[self.wave.flow.pc] += u64::from(self.executing() != 0);
         if self.is_observed
@@ -200,13 +218,22 @@ impl Machine<'_> {
     fn wait(&mut self, wait: Wait) {
         self.wave.flight.complete(wait);
         if let Some((cycles, producer)) = self.wave.clock.wait(wait) {
-            self.recorder.add_stall(Stall { waiter: self.wave.flow.pc, producer, cause: wait.into(), cycles });
+            self.recorder.add_stall(Stall {
+                waiter: self.wave.flow.pc,
+                producer,
+                cause: wait.into(),
+                cycles,
+            });
         }
     }
 
     fn end_helpers(&mut self) {
         let flow = &mut self.wave.flow;
-        let end = HelpersEnd { instruction: flow.pc, slot: self.wave.clock.slot, lanes: flow.helpers };
+        let end = HelpersEnd {
+            instruction: flow.pc,
+            slot: self.wave.clock.slot,
+            lanes: flow.helpers,
+        };
         self.wave.helpers_end.get_or_insert(end);
         flow.retire_helpers();
     }

@@ -51,7 +51,13 @@ impl Machine<'_> {
             }
             if self.is_observed {
                 for lane in lanes_of(self.executing()) {
-                    self.observe_memory(Direction::Read, &addresses, lane, component, result.get(lane));
+                    self.observe_memory(
+                        Direction::Read,
+                        &addresses,
+                        lane,
+                        component,
+                        result.get(lane),
+                    );
                 }
             }
             self.commit_to(destination.target, 0, result);
@@ -110,8 +116,11 @@ impl Machine<'_> {
         }
         for (descriptor, lanes) in self.descriptors(&texel.image)? {
             for lane in lanes_of(lanes & self.storing_lanes(Space::Buffer)) {
-                let stored = components.each_ref().map(|component| component.values[lane]);
-                self.host.image_store(descriptor, coordinates.of(lane), stored)?;
+                let stored = components
+                    .each_ref()
+                    .map(|component| component.values[lane]);
+                self.host
+                    .image_store(descriptor, coordinates.of(lane), stored)?;
             }
         }
         Ok(())

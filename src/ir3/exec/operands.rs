@@ -71,7 +71,13 @@ impl Machine<'_> {
     }
 
     /// Copies the bits of a register, and returns its poison lanes.
-    pub fn read_register(&mut self, cell: Cell, lanes: LaneMask, delay: u8, values: &mut Lanes) -> LaneMask {
+    pub fn read_register(
+        &mut self,
+        cell: Cell,
+        lanes: LaneMask,
+        delay: u8,
+        values: &mut Lanes,
+    ) -> LaneMask {
         let too_early = self.note_read(cell, lanes, delay);
         self.wave.registers.load(cell, values);
         let mut poison = self.wave.registers.poison(cell);
@@ -96,24 +102,48 @@ impl Machine<'_> {
         let width = if cell.is_half() { 0xffff } else { u32::MAX };
         let value = |lane: usize| (!has_lane(poison, lane)).then_some(values[lane] & width);
         if let Some(observer) = self.host.observer() {
-            observer.access(Access { direction, place: Location::Register(cell), lanes, value: &value });
+            observer.access(Access {
+                direction,
+                place: Location::Register(cell),
+                lanes,
+                value: &value,
+            });
         }
     }
 
     /// Tells any observer of one word that some lanes read or write.
     #[inline(always)]
-    pub fn observe_word(&mut self, direction: Direction, place: Location, lanes: LaneMask, word: Word) {
+    pub fn observe_word(
+        &mut self,
+        direction: Direction,
+        place: Location,
+        lanes: LaneMask,
+        word: Word,
+    ) {
         if self.is_observed
             && let Some(observer) = self.host.observer()
         {
             let value = |_| (!word.poison).then_some(word.bits);
-            observer.access(Access { direction, place, lanes, value: &value });
+            observer.access(Access {
+                direction,
+                place,
+                lanes,
+                value: &value,
+            });
         }
     }
 
     #[cold]
-    fn let_stale_through(&self, cell: Cell, lanes: LaneMask, values: &mut Lanes, poison: LaneMask) -> LaneMask {
-        let Some(previous) = &self.wave.previous else { return poison };
+    fn let_stale_through(
+        &self,
+        cell: Cell,
+        lanes: LaneMask,
+        values: &mut Lanes,
+        poison: LaneMask,
+    ) -> LaneMask {
+        let Some(previous) = &self.wave.previous else {
+            return poison;
+        };
         let mut stale = [0; MAX_LANES];
         previous.load(cell, &mut stale);
         blend(values, &stale, lanes);
@@ -128,7 +158,10 @@ impl Machine<'_> {
         };
         let word = constants.get(slot);
         self.observe_word(Direction::Read, Location::Const(slot), lanes, word);
-        Word { bits: source.demote(word.bits), ..word }
+        Word {
+            bits: source.demote(word.bits),
+            ..word
+        }
     }
 
     /// The value of `a0.x` in each lane.
@@ -144,7 +177,13 @@ impl Machine<'_> {
     }
 
     /// An index outside what the state grants reads poison: GLSL leaves such an access undefined.
-    fn read_relative(&mut self, source: &Source, offset: i16, delay: u8, values: &mut Lanes) -> LaneMask {
+    fn read_relative(
+        &mut self,
+        source: &Source,
+        offset: i16,
+        delay: u8,
+        values: &mut Lanes,
+    ) -> LaneMask {
         let indices = self.indices(delay);
         let mut poison = indices.poison;
         let mut element = Vector::splat(0);
@@ -153,8 +192,12 @@ impl Machine<'_> {
             let index = i32::from(index as i16) + i32::from(offset);
             let elements = &mut element.values;
             element.poison = match (source.place, self.cell_at(index, source.half)) {
-                (Place::RelativeRegister(_), Some(cell)) => self.read_register(cell, lanes, delay, elements),
-                (Place::RelativeConst(_), _) if (0..self.program.consts as i32).contains(&index) => {
+                (Place::RelativeRegister(_), Some(cell)) => {
+                    self.read_register(cell, lanes, delay, elements)
+                }
+                (Place::RelativeConst(_), _)
+                    if (0..self.program.consts as i32).contains(&index) =>
+                {
                     let word = self.read_const(source, index as usize, lanes);
                     elements.fill(word.bits);
                     all_if(word.poison)
@@ -175,8 +218,12 @@ impl Machine<'_> {
     /// Writes the executing lanes, `delay` slots after issue. It may change `values`.
     pub fn write(&mut self, target: Target, delay: u8, values: &mut Lanes, poison: LaneMask) {
         match target {
-            Target::Register(cell) => self.write_register(cell, self.executing(), delay, values, poison),
-            Target::Relative { offset, half } => self.write_relative(offset, half, delay, values, poison),
+            Target::Register(cell) => {
+                self.write_register(cell, self.executing(), delay, values, poison)
+            }
+            Target::Relative { offset, half } => {
+                self.write_relative(offset, half, delay, values, poison)
+            }
             Target::Discarded => {}
         }
     }
@@ -186,7 +233,8 @@ impl Machine<'_> {
         for (position, destination) in results.destinations.iter().enumerate() {
             let mut result = component(position, destination.component);
             if results.narrows {
-                Resize::Narrow(Rounding::Even).apply(&mut result.values, self.context.launch.finite_halves);
+                Resize::Narrow(Rounding::Even)
+                    .apply(&mut result.values, self.context.launch.finite_halves);
             }
             self.commit_to(destination.target, 0, result);
         }
@@ -196,7 +244,14 @@ impl Machine<'_> {
         self.write(target, delay, &mut result.values, result.poison);
     }
 
-    fn write_register(&mut self, cell: Cell, lanes: LaneMask, delay: u8, values: &mut Lanes, mut poison: LaneMask) {
+    fn write_register(
+        &mut self,
+        cell: Cell,
+        lanes: LaneMask,
+        delay: u8,
+        values: &mut Lanes,
+        mut poison: LaneMask,
+    ) {
         self.note_write(cell, lanes, delay);
         let mut stored = lanes;
         if cell.is_uniform() || self.op.meaning.is_scalar {
@@ -220,7 +275,14 @@ impl Machine<'_> {
     }
 
     /// A write outside the footprint is dropped.
-    fn write_relative(&mut self, offset: i16, half: bool, delay: u8, values: &mut Lanes, poison: LaneMask) {
+    fn write_relative(
+        &mut self,
+        offset: i16,
+        half: bool,
+        delay: u8,
+        values: &mut Lanes,
+        poison: LaneMask,
+    ) {
         let indices = self.indices(delay);
         self.warn_of_poison_choice(indices.poison, "the index in a0.x");
         for (index, lanes) in indices.groups(self.executing()) {

@@ -64,16 +64,32 @@ pub(super) struct Profiler {
 
 impl Profiler {
     pub fn new(shader: &Shader) -> Self {
-        let (footprint, preamble) =
-            (shader.counters().full as u32, ir3::semantics::flow::preamble(&shader.instructions));
-        Self { footprint, preamble, size: WaveSize::Single, timing: Timing::default(), sampled: (0, 0.0) }
+        let (footprint, preamble) = (
+            shader.counters().full as u32,
+            ir3::semantics::flow::preamble(&shader.instructions),
+        );
+        Self {
+            footprint,
+            preamble,
+            size: WaveSize::Single,
+            timing: Timing::default(),
+            sampled: (0, 0.0),
+        }
     }
 
     /// Counts a wave that has ended.
     pub fn add(&mut self, program: &Program, size: WaveSize, path: Path) {
         self.size = size;
-        self.timing.issues.resize(program.ops.len(), Issue::default());
-        for ((issue, op), &count) in self.timing.issues.iter_mut().zip(&program.ops).zip(&path.counts) {
+        self.timing
+            .issues
+            .resize(program.ops.len(), Issue::default());
+        for ((issue, op), &count) in self
+            .timing
+            .issues
+            .iter_mut()
+            .zip(&program.ops)
+            .zip(&path.counts)
+        {
             issue.count += count;
             issue.cycles += count * u64::from(op.slots) * size.slot_cycles();
             issue.nop_cycles += count * u64::from(op.idle_slots) * size.slot_cycles();
@@ -92,8 +108,16 @@ impl Profiler {
     fn sample(&mut self, program: &Program, path: &Path) {
         let submit = |job: &Job| Step::Submit(*job, program.costs.of(job, self.size));
         let mut steps: Vec<_> = path.prefetches.iter().map(submit).collect();
-        for op in path.instructions().filter(|index| !self.preamble.contains(index)).map(|index| &program.ops[index]) {
-            steps.extend(op.waits().map(Step::Wait).chain(op.job.as_ref().map(submit)));
+        for op in path
+            .instructions()
+            .filter(|index| !self.preamble.contains(index))
+            .map(|index| &program.ops[index])
+        {
+            steps.extend(
+                op.waits()
+                    .map(Step::Wait)
+                    .chain(op.job.as_ref().map(submit)),
+            );
             let cycles = u64::from(op.slots) * self.size.slot_cycles();
             self.sampled.0 += cycles;
             match steps.last_mut() {
@@ -107,16 +131,25 @@ impl Profiler {
 
     /// Returns the timing of all waves since the last call.
     pub fn take(&mut self, program: &Program, stalls: Vec<Stall>) -> Timing {
-        let mut timing = Timing { stalls, preamble: self.preamble.clone(), ..std::mem::take(&mut self.timing) };
+        let mut timing = Timing {
+            stalls,
+            preamble: self.preamble.clone(),
+            ..std::mem::take(&mut self.timing)
+        };
         timing.issues.resize(program.ops.len(), Issue::default());
         let (sampled_issue, sampled_core) = std::mem::take(&mut self.sampled);
         // What was not sampled is taken to hide its stalls as well as what was.
-        let main = timing.issues.iter().enumerate().filter(|(index, _)| !self.preamble.contains(index));
+        let main = timing
+            .issues
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !self.preamble.contains(index));
         let issue: u64 = main.map(|(_, issue)| issue.cycles).sum();
         timing.throughput = (sampled_issue > 0).then(|| Throughput {
             resident_waves: program.costs.resident_waves(self.footprint, self.size),
             lanes: self.size.lanes() as u32,
-            cycles_per_wave: sampled_core * (issue as f64 / sampled_issue as f64) / timing.runs as f64,
+            cycles_per_wave: sampled_core * (issue as f64 / sampled_issue as f64)
+                / timing.runs as f64,
         });
         timing
     }
@@ -126,21 +159,39 @@ impl Profiler {
 fn trace(program: &Program, size: WaveSize, path: &Path) -> Vec<Span> {
     let (mut clock, mut spans) = (Clock::new(size), Vec::new());
     let mut note = |instruction, activity, cycles: Range<u64>| {
-        spans.extend((!cycles.is_empty()).then_some(Span { instruction, activity, cycles }));
+        spans.extend((!cycles.is_empty()).then_some(Span {
+            instruction,
+            activity,
+            cycles,
+        }));
     };
-    let submit = |clock: &mut Clock, job, producer| clock.submit(job, program.costs.of(job, size), producer);
+    let submit =
+        |clock: &mut Clock, job, producer| clock.submit(job, program.costs.of(job, size), producer);
     for job in &path.prefetches {
-        note(None, Activity::InFlight(job.unit.name()), 0..submit(&mut clock, job, None));
+        note(
+            None,
+            Activity::InFlight(job.unit.name()),
+            0..submit(&mut clock, job, None),
+        );
     }
     let mut barriers = path.barriers.iter().peekable();
     for (steps, index) in (1..).zip(path.instructions()) {
         let (op, here) = (&program.ops[index], Some(index));
         for wait in op.waits() {
             if let Some((cycles, producer)) = clock.wait(wait) {
-                note(here, Activity::Stall(wait.into(), producer), clock.cycle - cycles..clock.cycle);
+                note(
+                    here,
+                    Activity::Stall(wait.into(), producer),
+                    clock.cycle - cycles..clock.cycle,
+                );
             }
         }
-        let (start, done) = (clock.cycle, op.job.as_ref().map(|job| (job.unit, submit(&mut clock, job, here))));
+        let (start, done) = (
+            clock.cycle,
+            op.job
+                .as_ref()
+                .map(|job| (job.unit, submit(&mut clock, job, here))),
+        );
         clock.advance(op.slots);
         let idle_from = clock.cycle - u64::from(op.idle_slots) * size.slot_cycles();
         note(here, Activity::Issue, start..idle_from);
@@ -149,7 +200,11 @@ fn trace(program: &Program, size: WaveSize, path: &Path) -> Vec<Span> {
             note(here, Activity::InFlight(unit.name()), start..done);
         }
         if let Some(&(_, opens)) = barriers.next_if(|(after, _)| *after == steps) {
-            note(here, Activity::Stall(Cause::Barrier, None), std::mem::replace(&mut clock.cycle, opens)..opens);
+            note(
+                here,
+                Activity::Stall(Cause::Barrier, None),
+                std::mem::replace(&mut clock.cycle, opens)..opens,
+            );
         }
     }
     spans

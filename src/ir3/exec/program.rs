@@ -40,7 +40,10 @@ impl Op {
     /// Its flags, in the order in which they are waited for.
     pub fn waits(&self) -> impl Iterator<Item = Wait> {
         let flags = [(Flags::SY, Wait::Sy), (Flags::SS, Wait::Ss)];
-        flags.into_iter().filter(|&(flag, _)| self.instruction.has(flag)).map(|(_, wait)| wait)
+        flags
+            .into_iter()
+            .filter(|&(flag, _)| self.instruction.has(flag))
+            .map(|(_, wait)| wait)
     }
 
     /// The work that stands in the way of an access. The scalar ALU runs in order, and forwards
@@ -50,7 +53,11 @@ impl Op {
         if !self.meaning.is_scalar {
             return Work::all();
         }
-        let forwarded = if cell.is_half() { Work::SCALAR_HALF } else { Work::SCALAR_FULL };
+        let forwarded = if cell.is_half() {
+            Work::SCALAR_HALF
+        } else {
+            Work::SCALAR_FULL
+        };
         !(forwarded | Work::SCALAR_READ | Work::SCALAR_PREDICATE)
     }
 }
@@ -71,15 +78,31 @@ pub(super) struct Program {
 
 impl Program {
     pub fn new(shader: &Shader, model: &Model) -> Self {
-        let position = |opcode| shader.instructions.iter().position(|instruction| instruction.opcode == opcode);
-        let early_end = position(Opcode::Shps).and(position(Opcode::Shpe)).filter(|_| shader.early_preamble);
-        let ops =
-            shader.instructions.iter().enumerate().map(|(index, instruction)| {
-                prepare(instruction, shader.profile, early_end.is_some_and(|end| index < end))
+        let position = |opcode| {
+            shader
+                .instructions
+                .iter()
+                .position(|instruction| instruction.opcode == opcode)
+        };
+        let early_end = position(Opcode::Shps)
+            .and(position(Opcode::Shpe))
+            .filter(|_| shader.early_preamble);
+        let ops = shader
+            .instructions
+            .iter()
+            .enumerate()
+            .map(|(index, instruction)| {
+                prepare(
+                    instruction,
+                    shader.profile,
+                    early_end.is_some_and(|end| index < end),
+                )
             });
         let costs = Costs::new(shader.profile, &model.ir3);
         let grants = &shader.directives.grants;
-        let components = |vec4s: Option<u32>| vec4s.map_or(CONST_SLOTS, |count| CONST_SLOTS.min(4 * count as usize));
+        let components = |vec4s: Option<u32>| {
+            vec4s.map_or(CONST_SLOTS, |count| CONST_SLOTS.min(4 * count as usize))
+        };
         Self {
             profile: shader.profile,
             ops: ops.collect(),
@@ -94,7 +117,10 @@ impl Program {
 
 fn meaning_of(instruction: &Instruction, profile: &Profile) -> Result<Meaning, Unsupported> {
     if profile.generation < 6 {
-        return Err(Unsupported(format!("execution on {}: the interpreter models a6xx and a7xx", profile.name)));
+        return Err(Unsupported(format!(
+            "execution on {}: the interpreter models a6xx and a7xx",
+            profile.name
+        )));
     }
     Meaning::of(instruction, profile)
 }
@@ -103,24 +129,45 @@ fn prepare(instruction: &Instruction, profile: &Profile, early: bool) -> Op {
     let is_alu = instruction.opcode.is_alu();
     let (meaning, fault) = match meaning_of(instruction, profile) {
         Ok(meaning) => (meaning, None),
-        Err(what) => (Meaning::around(Operation::Nothing, instruction, profile), Some(what)),
+        Err(what) => (
+            Meaning::around(Operation::Nothing, instruction, profile),
+            Some(what),
+        ),
     };
     let scalar = meaning.is_scalar;
     let early_address = early && instruction.dst.kind == Kind::Address(1);
 
     let (result, holds_sources, unit) = match instruction.dst.kind {
         _ if !is_alu => queued_work(instruction),
-        Kind::ScalarPredicate(_) => (Work::SCALAR_PREDICATE, Work::SCALAR_READ, Some(Unit::Scalar)),
-        _ if scalar && instruction.dst.half => (Work::SCALAR_HALF, Work::SCALAR_READ, Some(Unit::Scalar)),
+        Kind::ScalarPredicate(_) => (
+            Work::SCALAR_PREDICATE,
+            Work::SCALAR_READ,
+            Some(Unit::Scalar),
+        ),
+        _ if scalar && instruction.dst.half => {
+            (Work::SCALAR_HALF, Work::SCALAR_READ, Some(Unit::Scalar))
+        }
         _ if scalar => (Work::SCALAR_FULL, Work::SCALAR_READ, Some(Unit::Scalar)),
         Kind::Shared(_) => (Work::SHARED_WRITE, Work::empty(), Some(Unit::Scalar)),
-        _ if early_address && profile.generation >= 7 => (Work::EARLY_ADDRESS, Work::empty(), Some(Unit::Scalar)),
+        _ if early_address && profile.generation >= 7 => {
+            (Work::EARLY_ADDRESS, Work::empty(), Some(Unit::Scalar))
+        }
         _ => (Work::empty(), Work::empty(), None),
     };
-    let job =
-        unit.filter(|_| !matches!(meaning.operation, Operation::Nothing | Operation::Fence { .. })).map(|unit| Job {
+    let job = unit
+        .filter(|_| {
+            !matches!(
+                meaning.operation,
+                Operation::Nothing | Operation::Fence { .. }
+            )
+        })
+        .map(|unit| Job {
             unit,
-            result: (!result.is_empty()).then_some(if result.intersects(Work::NEEDS_SY) { Wait::Sy } else { Wait::Ss }),
+            result: (!result.is_empty()).then_some(if result.intersects(Work::NEEDS_SY) {
+                Wait::Sy
+            } else {
+                Wait::Ss
+            }),
             components: result_components(instruction),
             issues: instruction.issues(),
         });

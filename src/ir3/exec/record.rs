@@ -17,7 +17,11 @@ pub(super) enum Wait {
 
 impl From<Wait> for Cause {
     fn from(wait: Wait) -> Self {
-        if wait == Wait::Sy { Cause::Sy } else { Cause::Ss }
+        if wait == Wait::Sy {
+            Cause::Sy
+        } else {
+            Cause::Ss
+        }
     }
 }
 
@@ -68,7 +72,10 @@ pub(super) struct Recorder {
 impl Recorder {
     pub fn new(instructions: usize) -> Self {
         Self {
-            record: Record { issued: vec![0; instructions], ..Record::default() },
+            record: Record {
+                issued: vec![0; instructions],
+                ..Record::default()
+            },
             notes: vec![Notes::default(); instructions],
         }
     }
@@ -82,9 +89,17 @@ impl Recorder {
         cycle: u64,
         describe: impl FnOnce() -> (String, Option<String>),
     ) {
-        let Breach { rule, lanes, producer, register } = breach;
+        let Breach {
+            rule,
+            lanes,
+            producer,
+            register,
+        } = breach;
         let bit = 1 << rule as u32;
-        let is_new = self.notes.get(instruction).is_some_and(|notes| notes.as_consumer & bit == 0)
+        let is_new = self
+            .notes
+            .get(instruction)
+            .is_some_and(|notes| notes.as_consumer & bit == 0)
             && producer.is_none_or(|producer| self.notes[producer].as_producer & bit == 0);
         if lanes == 0 || !is_new {
             return;
@@ -97,18 +112,28 @@ impl Recorder {
         let stated = Finding::new(rule, instruction, message);
         self.record.findings.push(Finding {
             // The checker cannot know that a branch diverges, but a run has seen it.
-            severity: if rule == RuleId::JpJoin { Severity::Error } else { stated.severity },
+            severity: if rule == RuleId::JpJoin {
+                Severity::Error
+            } else {
+                stated.severity
+            },
             producer,
             register: register.map(|register| register.to_string()),
             fix,
-            occurrence: Some(Occurrence { lane: first_lane(lanes) as u32, cycle }),
+            occurrence: Some(Occurrence {
+                lane: first_lane(lanes) as u32,
+                cycle,
+            }),
             ..stated
         });
     }
 
     pub fn add_stall(&mut self, new: Stall) {
         let stalls = &mut self.notes[new.waiter].stalls;
-        match stalls.iter_mut().find(|stall| (stall.producer, stall.cause) == (new.producer, new.cause)) {
+        match stalls
+            .iter_mut()
+            .find(|stall| (stall.producer, stall.cause) == (new.producer, new.cause))
+        {
             Some(stall) => stall.cycles += new.cycles,
             None => stalls.push(new),
         }
@@ -117,6 +142,9 @@ impl Recorder {
     /// Returns the record and the stalls, and starts a new one.
     pub fn take(&mut self) -> (Record, Vec<Stall>) {
         let Recorder { record, notes } = std::mem::replace(self, Recorder::new(self.notes.len()));
-        (record, notes.into_iter().flat_map(|notes| notes.stalls).collect())
+        (
+            record,
+            notes.into_iter().flat_map(|notes| notes.stalls).collect(),
+        )
     }
 }

@@ -20,7 +20,12 @@ pub(super) struct Registers {
 
 impl Registers {
     pub fn new() -> Self {
-        Self { rows: boxed_array(None), poison: boxed_array(ALL_LANES), written: Vec::new(), spare: Vec::new() }
+        Self {
+            rows: boxed_array(None),
+            poison: boxed_array(ALL_LANES),
+            written: Vec::new(),
+            spare: Vec::new(),
+        }
     }
 
     /// Makes every register poison again.
@@ -34,7 +39,9 @@ impl Registers {
     /// The whole row that holds a register.
     #[inline(always)]
     pub fn row(&self, cell: Cell) -> &Lanes {
-        self.rows[usize::from(cell.row)].as_ref().map_or(&Row::POISON.0, |row| &row.0)
+        self.rows[usize::from(cell.row)]
+            .as_ref()
+            .map_or(&Row::POISON.0, |row| &row.0)
     }
 
     #[inline(always)]
@@ -59,7 +66,13 @@ impl Registers {
         if lanes == ALL_LANES && !cell.is_half() {
             self.row_mut(cell, None).0 = *values;
         } else {
-            blend_field(&mut self.row_mut(cell, Some(&Row::POISON)).0, values, lanes, field, shift);
+            blend_field(
+                &mut self.row_mut(cell, Some(&Row::POISON)).0,
+                values,
+                lanes,
+                field,
+                shift,
+            );
         }
         self.set_poison(cell, lanes, poison);
     }
@@ -81,7 +94,12 @@ impl Registers {
     /// Gives some lanes of a row these values. Poison stays as it is.
     #[inline(always)]
     pub fn blend_values(&mut self, row: u8, values: &Lanes, lanes: LaneMask) {
-        merge(&mut self.row_mut(Cell::full(row), Some(&Row::POISON)).0, values, lanes, |_, new| new);
+        merge(
+            &mut self.row_mut(Cell::full(row), Some(&Row::POISON)).0,
+            values,
+            lanes,
+            |_, new| new,
+        );
     }
 
     /// A row that is written for the first time starts as `initial`, or as any bits.
@@ -100,5 +118,7 @@ impl Registers {
 
 /// An array that is too large to build on the stack.
 pub(super) fn boxed_array<T: Clone, const N: usize>(element: T) -> Box<[T; N]> {
-    vec![element; N].try_into().unwrap_or_else(|_| unreachable!("the vector has N elements"))
+    vec![element; N]
+        .try_into()
+        .unwrap_or_else(|_| unreachable!("the vector has N elements"))
 }

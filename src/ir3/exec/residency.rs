@@ -49,7 +49,10 @@ pub(super) fn cycles_per_wave(steps: &[Step], waves: usize) -> f64 {
             Step::Wait(_) => {}
         }
     }
-    let mut core = SharedCore { residents: vec![Resident::default(); waves], ..SharedCore::default() };
+    let mut core = SharedCore {
+        residents: vec![Resident::default(); waves],
+        ..SharedCore::default()
+    };
     core.finish(steps, WARM_UP * waves);
     let (start, issued) = (core.now, core.issued);
     core.finish(steps, MEASURED * waves);
@@ -69,7 +72,13 @@ impl SharedCore {
 
     /// Runs the next wave until it stalls or ends, and returns whether it ended.
     fn take_turn(&mut self, steps: &[Step]) -> bool {
-        let Some(wave) = self.residents.iter_mut().min_by_key(|wave| wave.clock.cycle) else { return true };
+        let Some(wave) = self
+            .residents
+            .iter_mut()
+            .min_by_key(|wave| wave.clock.cycle)
+        else {
+            return true;
+        };
         wave.clock.cycle = wave.clock.cycle.max(self.now);
         wave.clock.free_at = self.free_at;
         let mut is_stalled = false;
@@ -77,7 +86,9 @@ impl SharedCore {
             wave.next_step += 1;
             self.now = wave.clock.cycle;
             match *step {
-                Step::Issue(cycles) => (wave.clock.cycle, self.issued) = (self.now + cycles, self.issued + cycles),
+                Step::Issue(cycles) => {
+                    (wave.clock.cycle, self.issued) = (self.now + cycles, self.issued + cycles)
+                }
                 Step::Submit(job, cost) => drop(wave.clock.submit(&job, cost, None)),
                 Step::Wait(wait) => is_stalled = wave.clock.wait(wait).is_some(),
             }
@@ -97,18 +108,37 @@ mod tests {
     use super::*;
 
     fn load(result: Option<Wait>, latency: u64, interval: u64) -> Step {
-        Step::Submit(Job { unit: Unit::Memory, result, components: 1, issues: 1 }, Cost { latency, interval })
+        Step::Submit(
+            Job {
+                unit: Unit::Memory,
+                result,
+                components: 1,
+                issues: 1,
+            },
+            Cost { latency, interval },
+        )
     }
 
     #[test]
     fn waves_hide_latency_until_the_port_is_full() {
         // One wave takes 90 + 9 cycles, and holds the port for 10 of them.
-        let steps = [load(Some(Wait::Sy), 90, 1), Step::Issue(1), Step::Wait(Wait::Sy), Step::Issue(9)];
-        assert_eq!([1, 3, 128].map(|waves| cycles_per_wave(&steps, waves)), [99.0, 33.0, 10.0]);
+        let steps = [
+            load(Some(Wait::Sy), 90, 1),
+            Step::Issue(1),
+            Step::Wait(Wait::Sy),
+            Step::Issue(9),
+        ];
+        assert_eq!(
+            [1, 3, 128].map(|waves| cycles_per_wave(&steps, waves)),
+            [99.0, 33.0, 10.0]
+        );
     }
 
     #[test]
     fn a_busy_unit_limits_the_rate_even_if_nothing_waits_for_it() {
-        assert_eq!(cycles_per_wave(&[load(None, 100, 63), Step::Issue(2)], 16), 63.0);
+        assert_eq!(
+            cycles_per_wave(&[load(None, 100, 63), Step::Issue(2)], 16),
+            63.0
+        );
     }
 }

@@ -12,7 +12,10 @@ struct Stored {
     poison: u32,
 }
 
-const UNWRITTEN: Stored = Stored { bits: poison::BITS, poison: u32::MAX };
+const UNWRITTEN: Stored = Stored {
+    bits: poison::BITS,
+    poison: u32::MAX,
+};
 /// More than the state registers can ask for, for each lane or each workgroup.
 const MAX_BYTES: u32 = 1 << 17;
 
@@ -61,11 +64,15 @@ impl Scratch {
     pub fn load(&self, spot: Spot) -> Word {
         let place = self.places.get(spot.word).copied().flatten();
         let stored = place.map_or(UNWRITTEN, |place| self.words[place as usize + spot.owner]);
-        Word { bits: stored.bits >> spot.shift & spot.mask, poison: stored.poison >> spot.shift & spot.mask != 0 }
+        Word {
+            bits: stored.bits >> spot.shift & spot.mask,
+            poison: stored.poison >> spot.shift & spot.mask != 0,
+        }
     }
 
     pub fn store(&mut self, spot: Spot, value: Word) {
-        self.places.resize(self.places.len().max(spot.word + 1), None);
+        self.places
+            .resize(self.places.len().max(spot.word + 1), None);
         let place = *self.places[spot.word].get_or_insert_with(|| {
             let place = self.words.len();
             self.words.resize(place + self.owners, UNWRITTEN);
@@ -74,7 +81,11 @@ impl Scratch {
         let stored = &mut self.words[place as usize + spot.owner];
         let field = spot.mask << spot.shift;
         stored.bits = stored.bits & !field | value.bits << spot.shift & field;
-        stored.poison = if value.poison { stored.poison | field } else { stored.poison & !field };
+        stored.poison = if value.poison {
+            stored.poison | field
+        } else {
+            stored.poison & !field
+        };
     }
 }
 
@@ -92,15 +103,18 @@ impl PoisonedBytes {
     #[inline]
     pub fn overlaps(&self, address: u64, size: u64) -> bool {
         !self.0.is_empty()
-            && line_bits(address, size).any(|(line, bit)| self.0.get(&line).is_some_and(|bits| bits & bit != 0))
+            && line_bits(address, size)
+                .any(|(line, bit)| self.0.get(&line).is_some_and(|bits| bits & bit != 0))
     }
 
     #[inline]
     pub fn mark(&mut self, address: u64, size: u64, poison: bool) {
         if poison {
-            line_bits(address, size).for_each(|(line, bit)| *self.0.entry(line).or_default() |= bit);
+            line_bits(address, size)
+                .for_each(|(line, bit)| *self.0.entry(line).or_default() |= bit);
         } else if !self.0.is_empty() {
-            line_bits(address, size).for_each(|(line, bit)| _ = self.0.entry(line).and_modify(|bits| *bits &= !bit));
+            line_bits(address, size)
+                .for_each(|(line, bit)| _ = self.0.entry(line).and_modify(|bits| *bits &= !bit));
         }
     }
 }

@@ -12,7 +12,9 @@ use crate::ir3::semantics::arithmetic::Resize;
 use crate::ir3::semantics::float;
 use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, Vector, blend};
 use crate::ir3::semantics::source::{Results, Source, masked_components};
-use crate::ir3::semantics::texture::{Extension, Filtering, Layout, Question, Sample, TextureAccess, TextureBinding};
+use crate::ir3::semantics::texture::{
+    Extension, Filtering, Layout, Question, Sample, TextureAccess, TextureBinding,
+};
 
 const ZEROS: Lanes = [0; MAX_LANES];
 
@@ -26,15 +28,26 @@ impl Arguments {
     fn request(&self, filtering: Filtering, binding: &Binding, width: usize) -> TextureRequest<'_> {
         let layout = &self.layout;
         let at = |index: usize| &self.vectors[index].values[..width];
-        let per_axis =
-            |first: usize| [0, 1, 2].map(|axis| if axis < layout.axes { at(first + axis) } else { &ZEROS[..width] });
+        let per_axis = |first: usize| {
+            [0, 1, 2].map(|axis| {
+                if axis < layout.axes {
+                    at(first + axis)
+                } else {
+                    &ZEROS[..width]
+                }
+            })
+        };
         let level = layout.level.map(at);
         let op = match (filtering, layout.gradients, level) {
-            (_, Some(first), _) => {
-                TextureOp::SampleGradients { ddx: per_axis(first), ddy: per_axis(first + layout.axes) }
-            }
+            (_, Some(first), _) => TextureOp::SampleGradients {
+                ddx: per_axis(first),
+                ddy: per_axis(first + layout.axes),
+            },
             (Filtering::AtLevel, _, Some(level)) => TextureOp::SampleLevel(level),
-            (Filtering::Unfiltered, ..) => TextureOp::Fetch { level, sample: layout.sample.map(at) },
+            (Filtering::Unfiltered, ..) => TextureOp::Fetch {
+                level,
+                sample: layout.sample.map(at),
+            },
             (Filtering::LevelOnly, ..) => TextureOp::Level,
             (Filtering::Gather(component), ..) => TextureOp::Gather(component),
             _ => TextureOp::Sample { bias: level },
@@ -56,7 +69,9 @@ impl Arguments {
     /// A lane's own arguments decide. In divergent flow its neighbours' are undefined, yet Mesa's
     /// output samples there whenever the source does, and without mipmaps that is well defined.
     fn poison(&self) -> LaneMask {
-        self.vectors.iter().fold(0, |poison, vector| poison | vector.poison)
+        self.vectors
+            .iter()
+            .fold(0, |poison, vector| poison | vector.poison)
     }
 
     fn project(&mut self, projector: usize) {
@@ -80,10 +95,15 @@ impl Machine<'_> {
     pub fn texture(&mut self, access: &TextureAccess) -> Result<(), Fault> {
         match access {
             TextureAccess::WarmUp => Ok(()),
-            TextureAccess::Sample(sample) => self.restricted_to(sample.lanes, |machine| machine.sample(sample)),
-            TextureAccess::Query { question, argument, binding, results } => {
-                self.query(*question, argument.as_ref(), binding, results)
+            TextureAccess::Sample(sample) => {
+                self.restricted_to(sample.lanes, |machine| machine.sample(sample))
             }
+            TextureAccess::Query {
+                question,
+                argument,
+                binding,
+                results,
+            } => self.query(*question, argument.as_ref(), binding, results),
         }
     }
 
@@ -112,7 +132,10 @@ impl Machine<'_> {
                 self.check_helpers_computed(coordinate);
             }
         }
-        let mut arguments = Arguments { vectors: Vec::with_capacity(sample.arguments.len()), layout: sample.layout };
+        let mut arguments = Arguments {
+            vectors: Vec::with_capacity(sample.arguments.len()),
+            layout: sample.layout,
+        };
         for source in &sample.arguments {
             arguments.vectors.push(self.fetch(source)?);
         }
@@ -124,17 +147,31 @@ impl Machine<'_> {
 
     /// The executing lanes, split by the texture and the sampler that they use.
     pub fn bindings(&mut self, named: &TextureBinding) -> Result<Vec<Binding>, Fault> {
-        let mut texture = Descriptor { set: named.set, index: named.texture };
-        let mut sampler = Descriptor { set: named.set, index: named.sampler };
+        let mut texture = Descriptor {
+            set: named.set,
+            index: named.texture,
+        };
+        let mut sampler = Descriptor {
+            set: named.set,
+            index: named.sampler,
+        };
         if let Some(extension) = &named.extension {
             let bits = self.fetch_uniform(&extension.source)?.bits;
             sampler.set = Some((bits % (1 << Extension::SET_BITS)) as u8);
-            let indexed = if extension.holds_sampler { &mut sampler } else { &mut texture };
+            let indexed = if extension.holds_sampler {
+                &mut sampler
+            } else {
+                &mut texture
+            };
             indexed.index = bits >> Extension::SET_BITS;
         }
         let executing = self.executing();
         let Some([texture_index, sampler_index]) = &named.indices else {
-            let binding = Binding { texture, sampler, lanes: executing };
+            let binding = Binding {
+                texture,
+                sampler,
+                lanes: executing,
+            };
             return Ok(Vec::from_iter((executing != 0).then_some(binding)));
         };
         let textures = self.descriptor_indices(texture_index, named.is_uniform)?;
@@ -144,7 +181,11 @@ impl Machine<'_> {
             texture.index = index;
             for (index, lanes) in samplers.groups(lanes) {
                 sampler.index = index;
-                bindings.push(Binding { texture, sampler, lanes });
+                bindings.push(Binding {
+                    texture,
+                    sampler,
+                    lanes,
+                });
             }
         }
         Ok(bindings)
@@ -161,7 +202,9 @@ impl Machine<'_> {
         let mut answers = [ZEROS; 4];
         for binding in self.bindings(binding)? {
             for (value, lanes) in argument.groups(binding.lanes) {
-                let answer = self.host.texture_query(binding.texture, query(question, value))?;
+                let answer = self
+                    .host
+                    .texture_query(binding.texture, query(question, value))?;
                 for (all, component) in answers.iter_mut().zip(answer) {
                     blend(all, &[component; MAX_LANES], lanes);
                 }
@@ -173,7 +216,10 @@ impl Machine<'_> {
 
     /// Writes those of a vector's components that are asked for. All have the same poison.
     pub fn commit_components(&mut self, results: &Results, vector: &[Lanes], poison: LaneMask) {
-        self.commit(results, |_, component| Vector { values: vector[usize::from(component)], poison });
+        self.commit(results, |_, component| Vector {
+            values: vector[usize::from(component)],
+            poison,
+        });
     }
 
     /// Starts the fetches that are in flight when a fragment shader begins.
@@ -186,29 +232,75 @@ impl Machine<'_> {
     }
 
     fn start_prefetch(&mut self, prefetch: Prefetch) -> Result<(), Fault> {
-        let Prefetch { location, texture, sampler, destination, mask, integer } = prefetch;
-        let (width, lanes, first) = (self.wave.width, self.executing(), self.context.launch.prefetch_ij);
-        let [i, j] = [first, first.saturating_add(1)].map(|number| self.wave.input(Component::full(number)));
-        let vectors = vec![self.interpolate_at(location, [&i, &j])?, self.interpolate_at(location + 1, [&i, &j])?];
-        let arguments = Arguments { vectors, layout: Layout { axes: 2, ..Layout::default() } };
+        let Prefetch {
+            location,
+            texture,
+            sampler,
+            destination,
+            mask,
+            integer,
+        } = prefetch;
+        let (width, lanes, first) = (
+            self.wave.width,
+            self.executing(),
+            self.context.launch.prefetch_ij,
+        );
+        let [i, j] =
+            [first, first.saturating_add(1)].map(|number| self.wave.input(Component::full(number)));
+        let vectors = vec![
+            self.interpolate_at(location, [&i, &j])?,
+            self.interpolate_at(location + 1, [&i, &j])?,
+        ];
+        let arguments = Arguments {
+            vectors,
+            layout: Layout {
+                axes: 2,
+                ..Layout::default()
+            },
+        };
         let mut texels = [ZEROS; 4];
         self.host.texture(
-            &arguments.request(Filtering::Implicit, &Binding { texture, sampler, lanes }, width),
+            &arguments.request(
+                Filtering::Implicit,
+                &Binding {
+                    texture,
+                    sampler,
+                    lanes,
+                },
+                width,
+            ),
             &mut texels,
         )?;
         for k in masked_components(mask) {
-            let component = Component { number: destination.number.saturating_add(k), ..destination };
-            let cell = component.cell().ok_or_else(|| Fault::unsupported("a prefetch to no register"))?;
+            let component = Component {
+                number: destination.number.saturating_add(k),
+                ..destination
+            };
+            let cell = component
+                .cell()
+                .ok_or_else(|| Fault::unsupported("a prefetch to no register"))?;
             let values = &mut texels[usize::from(k)];
             if destination.half && !integer {
                 Resize::Narrow(Rounding::Even).apply(values, self.context.launch.finite_halves);
             }
             self.wave.remember(cell, ALL_LANES);
-            self.wave.registers.store(cell, values, ALL_LANES, arguments.poison() | !lanes);
-            self.wave.flight.start(Pending { work: Work::PREFETCH, storage: cell.halves(), lanes, producer: None });
+            self.wave
+                .registers
+                .store(cell, values, ALL_LANES, arguments.poison() | !lanes);
+            self.wave.flight.start(Pending {
+                work: Work::PREFETCH,
+                storage: cell.halves(),
+                lanes,
+                producer: None,
+            });
         }
         let components = (u8::BITS - mask.leading_zeros()) as u8;
-        let job = Job { unit: Unit::Texture, result: Some(Wait::Sy), components, issues: 1 };
+        let job = Job {
+            unit: Unit::Texture,
+            result: Some(Wait::Sy),
+            components,
+            issues: 1,
+        };
         self.submit(&job, None);
         Ok(())
     }

@@ -17,7 +17,8 @@ impl Machine<'_> {
                 None => self.flat(step.location)?,
             };
             if step.narrows {
-                Resize::Narrow(Rounding::Zero).apply(&mut value.values, self.context.launch.finite_halves);
+                Resize::Narrow(Rounding::Zero)
+                    .apply(&mut value.values, self.context.launch.finite_halves);
             }
             self.commit_to(step.target, step.repetition, value);
         }
@@ -39,15 +40,20 @@ impl Machine<'_> {
     pub fn interpolate_at(&mut self, location: u32, ij: [&Vector; 2]) -> Result<Vector, Fault> {
         let width = self.wave.width;
         let mut value = Vector::splat(0);
-        let poison =
-            self.host.interpolate(location, ij.map(|axis| &axis.values[..width]), &mut value.values[..width])?;
+        let poison = self.host.interpolate(
+            location,
+            ij.map(|axis| &axis.values[..width]),
+            &mut value.values[..width],
+        )?;
         value.poison = poison | ij[0].poison | ij[1].poison;
         Ok(value)
     }
 
     fn flat(&mut self, location: u32) -> Result<Vector, Fault> {
         let mut value = Vector::splat(0);
-        value.poison = self.host.flat(location, &mut value.values[..self.wave.width])?;
+        value.poison = self
+            .host
+            .flat(location, &mut value.values[..self.wave.width])?;
         Ok(value)
     }
 }

@@ -64,7 +64,8 @@ impl Wave {
         self.registers.reset();
         self.previous.iter_mut().for_each(Registers::reset);
         self.private.restart(launch.private_bytes, self.width);
-        self.flow.restart(lanes & leading_lanes(self.width), helpers);
+        self.flow
+            .restart(lanes & leading_lanes(self.width), helpers);
         self.flight.reset();
         self.clock.restart(launch.wave_size);
         self.aliases.clear();
@@ -74,19 +75,28 @@ impl Wave {
     /// Sets an input, with one value for each lane from lane 0 on. A shared register takes the first.
     /// A register that does not exist, such as `r63.x`, takes nothing.
     pub fn set(&mut self, component: Component, values: &[u32]) {
-        let (Some(cell), Some(&first)) = (component.cell(), values.first()) else { return };
+        let (Some(cell), Some(&first)) = (component.cell(), values.first()) else {
+            return;
+        };
         let count = values.len().min(MAX_LANES);
         let mut row = [first; MAX_LANES];
         if !cell.is_uniform() {
             row[..count].copy_from_slice(&values[..count]);
         }
-        let poison = if cell.is_uniform() { 0 } else { !leading_lanes(count) };
+        let poison = if cell.is_uniform() {
+            0
+        } else {
+            !leading_lanes(count)
+        };
         self.registers.store(cell, &row, ALL_LANES, poison);
     }
 
     /// A register as the fixed-function hardware reads it, before the first instruction.
     pub(super) fn input(&self, component: Component) -> Vector {
-        let mut input = Vector { poison: ALL_LANES, ..Vector::splat(0) };
+        let mut input = Vector {
+            poison: ALL_LANES,
+            ..Vector::splat(0)
+        };
         if let Some(cell) = component.cell() {
             self.registers.load(cell, &mut input.values);
             input.poison = self.registers.poison(cell);

@@ -27,8 +27,20 @@ pub struct AluOp {
 impl AluOp {
     /// Computes one step from the values of its sources. Only the results of `lanes` mean anything.
     #[inline(always)]
-    pub fn evaluate(&self, sources: [&Lanes; 3], result: &mut Lanes, lanes: LaneMask, finite_halves: bool) {
-        let operands = Operands { sources, result, lanes, bits: self.bits, finite_halves };
+    pub fn evaluate(
+        &self,
+        sources: [&Lanes; 3],
+        result: &mut Lanes,
+        lanes: LaneMask,
+        finite_halves: bool,
+    ) {
+        let operands = Operands {
+            sources,
+            result,
+            lanes,
+            bits: self.bits,
+            finite_halves,
+        };
         arithmetic::evaluate(self.function, operands);
         match self.saturation {
             Saturation::None => {}
@@ -71,7 +83,10 @@ enum Yield {
 }
 
 /// `None` if the opcode is not an arithmetic one whose meaning is known.
-pub(super) fn arithmetic(instruction: &Instruction, profile: &Profile) -> Option<Result<AluOp, Unsupported>> {
+pub(super) fn arithmetic(
+    instruction: &Instruction,
+    profile: &Profile,
+) -> Option<Result<AluOp, Unsupported>> {
     let row = row_of(instruction, profile)?;
     Some(written_out(instruction, profile, row))
 }
@@ -86,7 +101,11 @@ struct Row {
 fn row_of(instruction: &Instruction, profile: &Profile) -> Option<Row> {
     use Function as F;
     use Opcode::*;
-    let row = |function, reading, yields| Row { function, reading, yields };
+    let row = |function, reading, yields| Row {
+        function,
+        reading,
+        yields,
+    };
     let float = |function| row(function, Reading::Float, Yield::Float);
     let unsigned = |function| row(function, Reading::Unsigned, Yield::Unsigned);
     let signed = |function| row(function, Reading::Signed, Yield::Signed);
@@ -104,9 +123,21 @@ fn row_of(instruction: &Instruction, profile: &Profile) -> Option<Row> {
         CeilF => float(F::Whole(Rounding::Up)),
         RndneF => float(F::Whole(Rounding::Even)),
         TruncF => float(F::Whole(Rounding::Zero)),
-        CmpsF => row(F::CompareF(instruction.condition), Reading::Float, Yield::Wide),
-        CmpsU => row(F::CompareU(instruction.condition), Reading::Unsigned, Yield::Wide),
-        CmpsS => row(F::CompareS(instruction.condition), Reading::Signed, Yield::Wide),
+        CmpsF => row(
+            F::CompareF(instruction.condition),
+            Reading::Float,
+            Yield::Wide,
+        ),
+        CmpsU => row(
+            F::CompareU(instruction.condition),
+            Reading::Unsigned,
+            Yield::Wide,
+        ),
+        CmpsS => row(
+            F::CompareS(instruction.condition),
+            Reading::Signed,
+            Yield::Wide,
+        ),
         AddU | SubU => unsigned(sum(instruction, false)),
         AddS | SubS => signed(sum(instruction, true)),
         SadS16 | SadS32 => signed(F::Sad),
@@ -151,7 +182,10 @@ fn row_of(instruction: &Instruction, profile: &Profile) -> Option<Row> {
 }
 
 fn sum(instruction: &Instruction, signed: bool) -> Function {
-    let range = IntegerRange { signed, bits: if instruction.srcs[0].half { 16 } else { 32 } };
+    let range = IntegerRange {
+        signed,
+        bits: if instruction.srcs[0].half { 16 } else { 32 },
+    };
     let adds = matches!(instruction.opcode, Opcode::AddU | Opcode::AddS);
     match (adds, instruction.has(Flags::SAT)) {
         (true, _) if instruction.has(Flags::EI) => Function::Average(range),
@@ -167,7 +201,12 @@ fn dot_product(instruction: &Instruction, profile: &Profile) -> DotProduct {
     let high = instruction.has(Flags::HIGH);
     let saturate = instruction.has(Flags::SAT);
     if instruction.opcode == Opcode::Dp2acc {
-        return DotProduct { first_byte: if high { 2 } else { 0 }, bytes: 2, signed: [mixed, false], saturate };
+        return DotProduct {
+            first_byte: if high { 2 } else { 0 },
+            bytes: 2,
+            signed: [mixed, false],
+            saturate,
+        };
     }
     let compliant = profile.features.compliant_dp4acc;
     DotProduct {
@@ -178,8 +217,16 @@ fn dot_product(instruction: &Instruction, profile: &Profile) -> DotProduct {
     }
 }
 
-fn written_out(instruction: &Instruction, profile: &Profile, row: Row) -> Result<AluOp, Unsupported> {
-    let Row { function, reading, yields } = row;
+fn written_out(
+    instruction: &Instruction,
+    profile: &Profile,
+    row: Row,
+) -> Result<AluOp, Unsupported> {
+    let Row {
+        function,
+        reading,
+        yields,
+    } = row;
     if let Some(what) = unknown_variant(instruction, profile, function, reading) {
         return Err(Unsupported(format!("{what} on `{}`", instruction.opcode)));
     }
@@ -193,8 +240,14 @@ fn written_out(instruction: &Instruction, profile: &Profile, row: Row) -> Result
         _ => Resize::Keep,
     };
     let steps = (0..=instruction.repeat).map(|step| {
-        let sources = instruction.sources().take(3).map(|source| Source::new(repeated(source, step), reading));
-        Ok(Step { sources: sources.collect::<Result<_, _>>()?, target: Target::new(instruction.dst.advanced(step))? })
+        let sources = instruction
+            .sources()
+            .take(3)
+            .map(|source| Source::new(repeated(source, step), reading));
+        Ok(Step {
+            sources: sources.collect::<Result<_, _>>()?,
+            target: Target::new(instruction.dst.advanced(step))?,
+        })
     });
     Ok(AluOp {
         truncates: false,
@@ -202,7 +255,11 @@ fn written_out(instruction: &Instruction, profile: &Profile, row: Row) -> Result
         bits: if half { 16 } else { 32 },
         saturation: saturation(instruction, function, yields),
         resize,
-        late_source: if instruction.opcode.reads_third_source_late() { profile.distances.late_source } else { 0 },
+        late_source: if instruction.opcode.reads_third_source_late() {
+            profile.distances.late_source
+        } else {
+            0
+        },
         steps: steps.collect::<Result<_, Unsupported>>()?,
     })
 }
@@ -212,7 +269,9 @@ fn written_out(instruction: &Instruction, profile: &Profile, row: Row) -> Result
 fn saturation(instruction: &Instruction, function: Function, yields: Yield) -> Saturation {
     match (function, yields) {
         _ if !instruction.has(Flags::SAT) => Saturation::None,
-        (Function::AddSaturated(_) | Function::SubSaturated(_) | Function::Dot(_), _) => Saturation::None,
+        (Function::AddSaturated(_) | Function::SubSaturated(_) | Function::Dot(_), _) => {
+            Saturation::None
+        }
         (_, Yield::Signed | Yield::Unsigned) if instruction.srcs[0].half => Saturation::HalfBits,
         _ => Saturation::Float,
     }
@@ -226,14 +285,16 @@ fn unknown_variant(
     reading: Reading,
 ) -> Option<&'static str> {
     use Function::{CompareF, CompareS, CompareU, Select};
-    let saturates =
-        instruction.opcode.is_alu() && !matches!(function, Select | CompareF(_) | CompareS(_) | CompareU(_));
+    let saturates = instruction.opcode.is_alu()
+        && !matches!(function, Select | CompareF(_) | CompareS(_) | CompareU(_));
     let any_source = |test: fn(Operand) -> bool| instruction.sources().any(test);
     if instruction.has(Flags::SAT) && !saturates {
         Some("(sat)")
     } else if instruction.has(Flags::EI) && !matches!(function, Function::Average(_)) {
         Some("(ei)")
-    } else if reading == Reading::Float && any_source(|source| matches!(source.kind, Kind::Immediate(1..))) {
+    } else if reading == Reading::Float
+        && any_source(|source| matches!(source.kind, Kind::Immediate(1..)))
+    {
         Some("an integer immediate")
     } else if reading == Reading::Selected
         && !profile.features.sel_negates_floats
@@ -247,7 +308,11 @@ fn unknown_variant(
 
 /// A source as repetition `step` sees it.
 pub(super) fn repeated(source: Operand, step: u8) -> Operand {
-    if source.has(Modifiers::REPEAT) { source.advanced(step) } else { source }
+    if source.has(Modifiers::REPEAT) {
+        source.advanced(step)
+    } else {
+        source
+    }
 }
 
 /// `mov`, `cov`, `movs`, `swz`, `gat` and `sct`.
@@ -260,14 +325,31 @@ pub(super) fn moves(instruction: &Instruction) -> Result<AluOp, Unsupported> {
         _ if copies => Reading::Unsigned,
         _ => Reading::of(from),
     };
-    let steps = moved_pairs(instruction).into_iter().map(|(target, source)| {
-        Ok(Step { sources: [Source::new(source, reading)?].into_iter().collect(), target: Target::new(target)? })
-    });
+    let steps = moved_pairs(instruction)
+        .into_iter()
+        .map(|(target, source)| {
+            Ok(Step {
+                sources: [Source::new(source, reading)?].into_iter().collect(),
+                target: Target::new(target)?,
+            })
+        });
     Ok(AluOp {
-        function: if copies { Function::Copy } else { conversion(from, to, instruction.rounding, saturate) },
+        function: if copies {
+            Function::Copy
+        } else {
+            conversion(from, to, instruction.rounding, saturate)
+        },
         bits: 32,
-        saturation: if saturate && to.is_float() { Saturation::Float } else { Saturation::None },
-        resize: if to == Type::F16 && !copies { Resize::Narrow(instruction.rounding) } else { Resize::Keep },
+        saturation: if saturate && to.is_float() {
+            Saturation::Float
+        } else {
+            Saturation::None
+        },
+        resize: if to == Type::F16 && !copies {
+            Resize::Narrow(instruction.rounding)
+        } else {
+            Resize::Keep
+        },
         truncates: !from.is_float() && !to.is_float() && !saturate && to.bytes() <= 2,
         late_source: 0,
         steps: steps.collect::<Result<_, Unsupported>>()?,
@@ -279,20 +361,34 @@ fn moved_pairs(instruction: &Instruction) -> SmallVec<[(Operand, Operand); 4]> {
     let (dst, src) = (instruction.dst, instruction.srcs[0]);
     match instruction.opcode {
         Opcode::Swz => instruction.destinations().zip(instruction.srcs).collect(),
-        Opcode::Gat => (0..).map(|step| dst.advanced(step)).zip(instruction.srcs).collect(),
-        Opcode::Sct => instruction.destinations().zip((0..).map(|step| src.advanced(step))).collect(),
-        _ => (0..=instruction.repeat).map(|step| (dst.advanced(step), repeated(src, step))).collect(),
+        Opcode::Gat => (0..)
+            .map(|step| dst.advanced(step))
+            .zip(instruction.srcs)
+            .collect(),
+        Opcode::Sct => instruction
+            .destinations()
+            .zip((0..).map(|step| src.advanced(step)))
+            .collect(),
+        _ => (0..=instruction.repeat)
+            .map(|step| (dst.advanced(step), repeated(src, step)))
+            .collect(),
     }
 }
 
 fn conversion(from: Type, to: Type, rounding: Rounding, saturate: bool) -> Function {
     let signed = Reading::of(from) != Reading::Unsigned;
-    let range = IntegerRange { signed: to.is_signed(), bits: 8 * to.bytes().min(4) };
+    let range = IntegerRange {
+        signed: to.is_signed(),
+        bits: 8 * to.bytes().min(4),
+    };
     match (from.is_float(), to.is_float()) {
         (true, true) => Function::Copy,
         (true, false) => Function::FloatToInteger(rounding, range),
         (false, true) => Function::IntegerToFloat { rounding, signed },
-        (false, false) if saturate => Function::Clamp { from: IntegerRange { signed, bits: 32 }, to: range },
+        (false, false) if saturate => Function::Clamp {
+            from: IntegerRange { signed, bits: 32 },
+            to: range,
+        },
         (false, false) if to.bytes() == 1 => Function::LowByte,
         (false, false) => Function::Copy,
     }

@@ -13,12 +13,20 @@ pub struct IntegerRange {
 
 impl IntegerRange {
     fn value(self, bits: u32) -> i64 {
-        if self.signed { bits.cast_signed().into() } else { bits.into() }
+        if self.signed {
+            bits.cast_signed().into()
+        } else {
+            bits.into()
+        }
     }
 
     #[inline(always)]
     fn limits(self) -> [i64; 2] {
-        let lowest = if self.signed { -1 << (self.bits - 1) } else { 0 };
+        let lowest = if self.signed {
+            -1 << (self.bits - 1)
+        } else {
+            0
+        };
         [lowest, lowest + (1 << self.bits) - 1]
     }
 
@@ -33,7 +41,11 @@ impl IntegerRange {
         // Its last mantissa bit is worth 1.
         const SHIFTER: f64 = (3u64 << 51) as f64;
         let [lowest, highest] = self.limits();
-        let value = if whole.is_nan() { 0.0 } else { f64::from(whole) };
+        let value = if whole.is_nan() {
+            0.0
+        } else {
+            f64::from(whole)
+        };
         (value.max(lowest as f64).min(highest as f64) + SHIFTER).to_bits() as u32
     }
 }
@@ -127,11 +139,19 @@ impl DotProduct {
             byte if signed => i64::from(byte.cast_signed()),
             byte => i64::from(byte),
         };
-        let range = IntegerRange { signed: self.signed[0], bits: 32 };
+        let range = IntegerRange {
+            signed: self.signed[0],
+            bits: 32,
+        };
         let indices = self.first_byte..self.first_byte + self.bytes;
-        let products = indices.map(|index| byte(a, index, self.signed[0]) * byte(b, index, self.signed[1]));
+        let products =
+            indices.map(|index| byte(a, index, self.signed[0]) * byte(b, index, self.signed[1]));
         let total = range.value(sum) + products.sum::<i64>();
-        if self.saturate { range.clamp(total) } else { total as u32 }
+        if self.saturate {
+            range.clamp(total)
+        } else {
+            total as u32
+        }
     }
 }
 
@@ -198,13 +218,22 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
     match function {
         Copy => lanes.map(|a, _, _| a),
         LowByte => lanes.map(|a, _, _| a & 0xff),
-        FloatToInteger(Rounding::Zero, range) => lanes.map(|a, _, _| range.nearest(operand(a).trunc())),
+        FloatToInteger(Rounding::Zero, range) => {
+            lanes.map(|a, _, _| range.nearest(operand(a).trunc()))
+        }
         FloatToInteger(rounding, range) => {
             lanes.map_slowly(&|a, _, _| range.nearest(float::whole(operand(a), rounding)))
         }
-        IntegerToFloat { rounding, signed } => {
-            lanes.map(|a, _, _| float::from_integer(if signed { a.cast_signed().into() } else { a.into() }, rounding))
-        }
+        IntegerToFloat { rounding, signed } => lanes.map(|a, _, _| {
+            float::from_integer(
+                if signed {
+                    a.cast_signed().into()
+                } else {
+                    a.into()
+                },
+                rounding,
+            )
+        }),
         Clamp { from, to } => lanes.map_slowly(&|a, _, _| to.clamp(from.value(a))),
 
         AddF => lanes.map_floats(|a, b, _| a + b),
@@ -216,7 +245,13 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
         }),
         MinF => lanes.map_floats(|a, b, _| pick(a, b, order(b) < order(a))),
         MaxF => lanes.map_floats(|a, b, _| pick(a, b, order(b) > order(a))),
-        SignF => lanes.map_floats(|a, _, _| if a.abs() > 0.0 { 1f32.copysign(a) } else { 0f32.copysign(a) }),
+        SignF => lanes.map_floats(|a, _, _| {
+            if a.abs() > 0.0 {
+                1f32.copysign(a)
+            } else {
+                0f32.copysign(a)
+            }
+        }),
         Whole(Rounding::Zero) => lanes.map_floats(|a, _, _| a.trunc()),
         Whole(Rounding::Even) => lanes.map_floats(|a, _, _| a.round_ties_even()),
         Whole(Rounding::Up) => lanes.map_floats(|a, _, _| a.ceil()),
@@ -225,9 +260,15 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
 
         Add => lanes.map(|a, b, _| a.wrapping_add(b)),
         Sub => lanes.map(|a, b, _| a.wrapping_sub(b)),
-        AddSaturated(range) => lanes.map_slowly(&|a, b, _| range.clamp(range.value(a) + range.value(b))),
-        SubSaturated(range) => lanes.map_slowly(&|a, b, _| range.clamp(range.value(a) - range.value(b))),
-        Average(range) => lanes.map_slowly(&|a, b, _| ((range.value(a) + range.value(b)) >> 1) as u32),
+        AddSaturated(range) => {
+            lanes.map_slowly(&|a, b, _| range.clamp(range.value(a) + range.value(b)))
+        }
+        SubSaturated(range) => {
+            lanes.map_slowly(&|a, b, _| range.clamp(range.value(a) - range.value(b)))
+        }
+        Average(range) => {
+            lanes.map_slowly(&|a, b, _| ((range.value(a) + range.value(b)) >> 1) as u32)
+        }
         Sad => lanes.map(|a, b, c| a.wrapping_add(b).wrapping_add(c)),
         MinU => lanes.map(|a, b, _| a.min(b)),
         MaxU => lanes.map(|a, b, _| a.max(b)),
@@ -257,7 +298,9 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
         Andg => lanes.map(|a, b, c| a & b | c),
         Bfrev => lanes.map_slowly(&|a, _, _| a.reverse_bits() >> unused_bits),
         ClzB => lanes.map_slowly(&|a, _, _| leading_zeros(a, unused_bits)),
-        ClzS => lanes.map_slowly(&|a, _, _| leading_zeros(if a.cast_signed() < 0 { !a } else { a }, unused_bits)),
+        ClzS => lanes.map_slowly(&|a, _, _| {
+            leading_zeros(if a.cast_signed() < 0 { !a } else { a }, unused_bits)
+        }),
         Cbits => lanes.map_slowly(&|a, _, _| a.count_ones()),
         Select => lanes.map(|a, condition, b| if condition != 0 { a } else { b }),
 
@@ -296,7 +339,11 @@ fn signed_24(bits: u32) -> u32 {
 }
 
 fn leading_zeros(bits: u32, unused_bits: u32) -> u32 {
-    if bits == 0 { u32::MAX } else { bits.leading_zeros().wrapping_sub(unused_bits) }
+    if bits == 0 {
+        u32::MAX
+    } else {
+        bits.leading_zeros().wrapping_sub(unused_bits)
+    }
 }
 
 /// How a 32-bit result reaches the width of its destination. A half destination keeps the low 16 bits.
@@ -316,10 +363,12 @@ impl Resize {
     pub fn apply(self, values: &mut [u32], finite_halves: bool) {
         match self {
             Resize::Keep => {}
-            Resize::Narrow(rounding) => update(values, |bits| float::narrow(bits, rounding, finite_halves)),
-            Resize::ThroughHalf => {
-                update(values, |bits| float::widen(float::narrow(bits, Rounding::Even, finite_halves)))
+            Resize::Narrow(rounding) => {
+                update(values, |bits| float::narrow(bits, rounding, finite_halves))
             }
+            Resize::ThroughHalf => update(values, |bits| {
+                float::widen(float::narrow(bits, Rounding::Even, finite_halves))
+            }),
             Resize::ZeroExtend => update(values, |bits| bits & 0xffff),
             Resize::SignExtend => update(values, |bits| bits as i16 as u32),
         }

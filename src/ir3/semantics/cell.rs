@@ -33,31 +33,53 @@ pub struct Cell {
 }
 
 impl Cell {
-    pub const A0: Cell = Cell { row: ADDRESS_ROW, part: Part::Low };
-    pub const A1: Cell = Cell { row: ADDRESS_ROW + 1, part: Part::Low };
-    pub const P0: Cell = Cell { row: PREDICATE_ROW, part: Part::Full };
+    pub const A0: Cell = Cell {
+        row: ADDRESS_ROW,
+        part: Part::Low,
+    };
+    pub const A1: Cell = Cell {
+        row: ADDRESS_ROW + 1,
+        part: Part::Low,
+    };
+    pub const P0: Cell = Cell {
+        row: PREDICATE_ROW,
+        part: Part::Full,
+    };
 
     /// A whole row.
     #[inline(always)]
     pub fn full(row: u8) -> Self {
-        Self { row, part: Part::Full }
+        Self {
+            row,
+            part: Part::Full,
+        }
     }
 
     /// `None` unless the operand is a register that exists.
     pub fn of(operand: Operand) -> Option<Self> {
         let in_file = |first_row: u8, index: u8| match (operand.half, index % 2) {
-            (false, _) => Cell { row: first_row + index, part: Part::Full },
-            (true, 0) => Cell { row: first_row + index / 2, part: Part::Low },
-            (true, _) => Cell { row: first_row + index / 2, part: Part::High },
+            (false, _) => Cell {
+                row: first_row + index,
+                part: Part::Full,
+            },
+            (true, 0) => Cell {
+                row: first_row + index / 2,
+                part: Part::Low,
+            },
+            (true, _) => Cell {
+                row: first_row + index / 2,
+                part: Part::High,
+            },
         };
         match operand.kind {
             Kind::Gpr(index @ ..PER_LANE_ROWS) => Some(in_file(0, index)),
             Kind::Shared(index @ ..SHARED_ROWS) => Some(in_file(PER_LANE_ROWS, index)),
             Kind::Address(0) => Some(Cell::A0),
             Kind::Address(1) => Some(Cell::A1),
-            Kind::Predicate(index @ ..4) | Kind::ScalarPredicate(index @ ..4) => {
-                Some(Cell { row: PREDICATE_ROW + index, part: Part::Full })
-            }
+            Kind::Predicate(index @ ..4) | Kind::ScalarPredicate(index @ ..4) => Some(Cell {
+                row: PREDICATE_ROW + index,
+                part: Part::Full,
+            }),
             _ => None,
         }
     }
@@ -73,7 +95,10 @@ impl Cell {
         if self.part == Part::Full || self.is_address() {
             return Operand::register(self.row);
         }
-        Operand::register(first_row + (self.row - first_row) * 2 + u8::from(self.part == Part::High)).with_half(true)
+        Operand::register(
+            first_row + (self.row - first_row) * 2 + u8::from(self.part == Part::High),
+        )
+        .with_half(true)
     }
 
     pub fn is_half(self) -> bool {
@@ -101,7 +126,10 @@ impl Cell {
     #[inline(always)]
     pub fn ends(self) -> [usize; 2] {
         let low = 2 * usize::from(self.row);
-        [low + usize::from(self.part == Part::High), low + usize::from(self.part != Part::Low)]
+        [
+            low + usize::from(self.part == Part::High),
+            low + usize::from(self.part != Part::Low),
+        ]
     }
 
     pub fn halves(self) -> Range<usize> {
@@ -126,9 +154,11 @@ mod tests {
 
     #[test]
     fn a_cell_names_the_operand_that_it_came_from() {
-        let operands =
-            (0..=u8::MAX).flat_map(|number| [false, true].map(|half| Operand::register(number).with_half(half)));
-        let cells: Vec<_> = operands.filter_map(|operand| Some((operand, Cell::of(operand)?))).collect();
+        let operands = (0..=u8::MAX)
+            .flat_map(|number| [false, true].map(|half| Operand::register(number).with_half(half)));
+        let cells: Vec<_> = operands
+            .filter_map(|operand| Some((operand, Cell::of(operand)?)))
+            .collect();
         assert_eq!(cells.len(), 2 * (192 + 32 + 2 + 4));
         for (operand, cell) in cells {
             assert_eq!(cell.operand(), operand);

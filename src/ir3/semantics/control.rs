@@ -13,13 +13,19 @@ pub struct Predicate {
 
 impl Predicate {
     /// `p0.x`, by which regions are predicated.
-    pub const P0: Self = Self { cell: Cell::P0, inverted: false };
+    pub const P0: Self = Self {
+        cell: Cell::P0,
+        inverted: false,
+    };
 
     fn of(operand: Operand) -> Result<Self, Unsupported> {
         let Some(cell) = Cell::of(operand) else {
             return Err(Unsupported(format!("the predicate `{operand}`")));
         };
-        Ok(Self { cell, inverted: operand.has(Modifiers::NEG) })
+        Ok(Self {
+            cell,
+            inverted: operand.has(Modifiers::NEG),
+        })
     }
 }
 

@@ -77,35 +77,55 @@ impl Shuffle {
 impl CrossLane {
     /// `None` for an opcode of another family.
     pub(super) fn of(instruction: &Instruction) -> Result<Option<Self>, Unsupported> {
-        let Some(exchange) = Exchange::of(instruction)? else { return Ok(None) };
+        let Some(exchange) = Exchange::of(instruction)? else {
+            return Ok(None);
+        };
         let masked = || masked_components(instruction.mask);
         let first = instruction.address();
         let sources = match exchange {
             Exchange::Derivative { .. } => Source::vector(first, masked(), Reading::Float)?,
-            Exchange::QuadSwap(_) | Exchange::QuadBroadcast(_) => Source::vector(first, masked(), Reading::Unsigned)?,
+            Exchange::QuadSwap(_) | Exchange::QuadBroadcast(_) => {
+                Source::vector(first, masked(), Reading::Unsigned)?
+            }
             Exchange::Shuffle(..) => vec![Source::unsigned(instruction.data())?],
             Exchange::BroadcastActive { .. } => vec![Source::unsigned(first)?],
             Exchange::LaneNumber | Exchange::LiveLanes => Vec::new(),
         };
         let results = match exchange {
             Exchange::Derivative { .. } => Results::typed(instruction, masked())?,
-            Exchange::QuadSwap(_) | Exchange::QuadBroadcast(_) => Results::of_bits(instruction, masked())?,
+            Exchange::QuadSwap(_) | Exchange::QuadBroadcast(_) => {
+                Results::of_bits(instruction, masked())?
+            }
             Exchange::LiveLanes => Results::of_bits(instruction, 0..=instruction.repeat.min(3))?,
             _ => Results::of_bits(instruction, 0..1)?,
         };
-        Ok(Some(Self { exchange, sources, results }))
+        Ok(Some(Self {
+            exchange,
+            sources,
+            results,
+        }))
     }
 }
 
 impl Exchange {
     fn of(instruction: &Instruction) -> Result<Option<Self>, Unsupported> {
-        let coarse = |axis| Self::Derivative { axis, shared: IN_QUAD, lanes: ALL_LANES };
+        let coarse = |axis| Self::Derivative {
+            axis,
+            shared: IN_QUAD,
+            lanes: ALL_LANES,
+        };
         let fine = |axis, first_half: LaneMask| {
             let is_second = instruction.has(Flags::PROJECT);
             let lanes = if is_second { !first_half } else { first_half };
-            Self::Derivative { axis, shared: axis, lanes }
+            Self::Derivative {
+                axis,
+                shared: axis,
+                lanes,
+            }
         };
-        let shuffle = |mode| Source::unsigned(instruction.address()).map(|distance| Self::Shuffle(mode, distance));
+        let shuffle = |mode| {
+            Source::unsigned(instruction.address()).map(|distance| Self::Shuffle(mode, distance))
+        };
         Ok(Some(match instruction.opcode {
             Opcode::Dsx => coarse(COLUMN),
             Opcode::Dsy => coarse(ROW),
@@ -120,7 +140,9 @@ impl Exchange {
             Opcode::ShflDown => shuffle(Shuffle::Down)?,
             Opcode::ShflRup => shuffle(Shuffle::RotateUp)?,
             Opcode::ShflRdown => shuffle(Shuffle::RotateDown)?,
-            Opcode::BrcstActive => Self::BroadcastActive { half_cluster: usize::from(instruction.count / 2).max(1) },
+            Opcode::BrcstActive => Self::BroadcastActive {
+                half_cluster: usize::from(instruction.count / 2).max(1),
+            },
             Opcode::Getfiberid => Self::LaneNumber,
             Opcode::Movmsk => Self::LiveLanes,
             _ => return Ok(None),

@@ -16,13 +16,21 @@ const NAN: u32 = 0x7fc0_0000;
 /// An operand of float arithmetic: a denormal counts as zero.
 #[inline(always)]
 pub fn operand(bits: u32) -> f32 {
-    f32::from_bits(if bits & EXPONENT == 0 { bits & SIGN } else { bits })
+    f32::from_bits(if bits & EXPONENT == 0 {
+        bits & SIGN
+    } else {
+        bits
+    })
 }
 
 /// A result of float arithmetic: a denormal becomes zero.
 #[inline(always)]
 pub fn result(value: f32) -> u32 {
-    if value.is_nan() { NAN } else { operand(value.to_bits()).to_bits() }
+    if value.is_nan() {
+        NAN
+    } else {
+        operand(value.to_bits()).to_bits()
+    }
 }
 
 /// `(sat)`. A NaN becomes zero.
@@ -37,7 +45,11 @@ pub fn saturate(bits: u32) -> u32 {
 #[inline(always)]
 pub fn saturate_half(bits: u32) -> u32 {
     // Negative numbers and NaNs both sort above infinity.
-    if bits & 0xffff > HALF_EXPONENT { 0 } else { (bits & 0xffff).min(HALF_ONE) }
+    if bits & 0xffff > HALF_EXPONENT {
+        0
+    } else {
+        (bits & 0xffff).min(HALF_ONE)
+    }
 }
 
 /// An f16 as an f32. A denormal counts as zero.
@@ -60,14 +72,22 @@ pub fn narrow(bits: u32, rounding: Rounding, finite: bool) -> u32 {
     const QUIET: u32 = 0x0200;
     let (magnitude, is_negative) = (bits & !SIGN, bits & SIGN != 0);
     let to_nearest = matches!(rounding, Rounding::Even);
-    let away = matches!(rounding, Rounding::Down) & is_negative | matches!(rounding, Rounding::Up) & !is_negative;
+    let away = matches!(rounding, Rounding::Down) & is_negative
+        | matches!(rounding, Rounding::Up) & !is_negative;
     // Denormals lie twice as many of the f32's steps apart as the binade below the least normal would.
     let (increment, least_to_stay_normal) = match (to_nearest, away) {
-        (true, _) => (STEP / 2 - 1 + (magnitude >> EXTRA_BITS & 1), LEAST_NORMAL - STEP),
+        (true, _) => (
+            STEP / 2 - 1 + (magnitude >> EXTRA_BITS & 1),
+            LEAST_NORMAL - STEP,
+        ),
         (_, true) => (STEP - 1, LEAST_NORMAL - 2 * STEP + 1),
         _ => (0, LEAST_NORMAL),
     };
-    let largest = if finite | !(to_nearest | away) { HALF_EXPONENT - 1 } else { HALF_EXPONENT };
+    let largest = if finite | !(to_nearest | away) {
+        HALF_EXPONENT - 1
+    } else {
+        HALF_EXPONENT
+    };
     let rounded = (magnitude.max(LEAST_NORMAL) - BIAS_DIFFERENCE + increment) >> EXTRA_BITS;
     let half = match magnitude {
         EXPONENT => HALF_EXPONENT,
@@ -82,7 +102,9 @@ pub fn narrow(bits: u32, rounding: Rounding, finite: bool) -> u32 {
 #[inline(always)]
 pub fn from_integer(exact: f64, rounding: Rounding) -> u32 {
     let nearest = exact as f32;
-    nearest.to_bits().wrapping_add_signed(rounding_step(exact, nearest.into(), rounding))
+    nearest
+        .to_bits()
+        .wrapping_add_signed(rounding_step(exact, nearest.into(), rounding))
 }
 
 /// An f32 rounded to a whole number.
@@ -105,7 +127,11 @@ fn rounding_step(exact: f64, nearest: f64, rounding: Rounding) -> i32 {
         Rounding::Up => exact > 0.0,
         Rounding::Down => exact < 0.0,
     };
-    if away_from_zero { i32::from(nearest.abs() < exact.abs()) } else { -i32::from(nearest.abs() > exact.abs()) }
+    if away_from_zero {
+        i32::from(nearest.abs() < exact.abs())
+    } else {
+        -i32::from(nearest.abs() > exact.abs())
+    }
 }
 
 #[cfg(test)]
@@ -124,7 +150,9 @@ mod tests {
         let half = u32::from(nearest.to_bits().wrapping_add_signed(step as i16));
         match half & HALF_EXPONENT {
             0 => half & 0x8000,
-            HALF_EXPONENT if finite && exact.is_finite() => half & 0x8000 | u32::from(f16::MAX.to_bits()),
+            HALF_EXPONENT if finite && exact.is_finite() => {
+                half & 0x8000 | u32::from(f16::MAX.to_bits())
+            }
             _ => half,
         }
     }
@@ -132,15 +160,23 @@ mod tests {
     #[test]
     fn narrowing_agrees_with_its_plain_twin() {
         let mut random = ChaCha8Rng::seed_from_u64(1);
-        let ties = (0..=u16::MAX).step_by(7).chain([0x3fe, 0x3ff, 0x400, 0x7bff, 0x7c00, 0x83ff]).flat_map(|half| {
-            let bits = f16::from_bits(half).to_f32().to_bits();
-            [0, 1, 0xfff, 0x1000, 0x1001, 0x1fff, 0x2000, 0x2001].map(|above| bits.wrapping_add(above))
-        });
+        let ties = (0..=u16::MAX)
+            .step_by(7)
+            .chain([0x3fe, 0x3ff, 0x400, 0x7bff, 0x7c00, 0x83ff])
+            .flat_map(|half| {
+                let bits = f16::from_bits(half).to_f32().to_bits();
+                [0, 1, 0xfff, 0x1000, 0x1001, 0x1fff, 0x2000, 0x2001]
+                    .map(|above| bits.wrapping_add(above))
+            });
         for bits in ties.chain((0..20_000).map(|_| random.random())) {
             for rounding in [Rounding::Zero, Rounding::Even, Rounding::Up, Rounding::Down] {
                 for finite in [false, true] {
                     let plain = narrow_by_comparison(bits, rounding, finite);
-                    assert_eq!(narrow(bits, rounding, finite), plain, "{bits:#x} {rounding:?} {finite}");
+                    assert_eq!(
+                        narrow(bits, rounding, finite),
+                        plain,
+                        "{bits:#x} {rounding:?} {finite}"
+                    );
                 }
             }
         }
@@ -148,7 +184,10 @@ mod tests {
 
     #[test]
     fn every_normal_half_widens_exactly_and_comes_back() {
-        for half in (0..=u16::MAX).map(f16::from_bits).filter(|half| half.is_normal() || half.is_infinite()) {
+        for half in (0..=u16::MAX)
+            .map(f16::from_bits)
+            .filter(|half| half.is_normal() || half.is_infinite())
+        {
             let widened = widen(half.to_bits().into());
             assert_eq!(widened, half.to_f32().to_bits());
             for rounding in [Rounding::Zero, Rounding::Even, Rounding::Up, Rounding::Down] {

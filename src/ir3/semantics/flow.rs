@@ -60,7 +60,10 @@ pub struct Flow<'a> {
 
 /// Whether the next instruction can follow this one directly.
 pub fn falls_through(instruction: &Instruction) -> bool {
-    !matches!(instruction.opcode, Opcode::Jump | Opcode::End | Opcode::Chsh | Opcode::Ret | Opcode::Call)
+    !matches!(
+        instruction.opcode,
+        Opcode::Jump | Opcode::End | Opcode::Chsh | Opcode::Ret | Opcode::Call
+    )
 }
 
 /// The `br` that takes the lanes of the `kill` at `index` away. Only nops may lie between the two.
@@ -72,8 +75,14 @@ pub fn exit_of_kill(code: &[Instruction], index: usize) -> Option<usize> {
 
 /// The `kill` whose lanes the instruction at `index` takes away, if it is such a branch.
 pub fn kill_of_exit(code: &[Instruction], index: usize) -> Option<usize> {
-    let previous = || code[..index].iter().rposition(|previous| previous.opcode != Opcode::Nop);
-    (code[index].opcode == Opcode::Br).then(previous)?.filter(|&kill| exit_of_kill(code, kill).is_some())
+    let previous = || {
+        code[..index]
+            .iter()
+            .rposition(|previous| previous.opcode != Opcode::Nop)
+    };
+    (code[index].opcode == Opcode::Br)
+        .then(previous)?
+        .filter(|&kill| exit_of_kill(code, kill).is_some())
 }
 
 impl<'a> Flow<'a> {
@@ -81,9 +90,14 @@ impl<'a> Flow<'a> {
     pub fn new(code: &'a [Instruction]) -> Result<Self, Unsupported> {
         // Only these instructions bear on the graph.
         let bears = |opcode: Opcode| opcode.category() == 0 && opcode != Opcode::Nop;
-        let control: Vec<_> = (0..code.len()).filter(|&index| bears(code[index].opcode)).collect();
+        let control: Vec<_> = (0..code.len())
+            .filter(|&index| bears(code[index].opcode))
+            .collect();
         let (by_target, reachable, is_target) = (Vec::new(), Vec::new(), vec![false; code.len()]);
-        let (by_source, sides) = (logical_edges(code, &control)?, predicated_sides(code, &control));
+        let (by_source, sides) = (
+            logical_edges(code, &control)?,
+            predicated_sides(code, &control),
+        );
         let preamble = preamble_among(code, control.iter().copied());
         let falls_through = open_ends(code, &control, &by_source);
         let has_physical_edges = false;
@@ -101,21 +115,37 @@ impl<'a> Flow<'a> {
         };
         flow.reachable = flow.reached_from_entry();
         flow.by_source.retain(|edge| flow.reachable[edge.from]);
-        flow.by_source.extend(physical_edges(code, &flow.by_source)?);
+        flow.by_source
+            .extend(physical_edges(code, &flow.by_source)?);
         flow.has_physical_edges = flow.by_source.iter().any(|edge| edge.physical_only);
         flow.by_source.sort_unstable();
         flow.by_target = flow.by_source.clone();
-        flow.by_target.sort_unstable_by_key(|edge| (edge.to, edge.from));
-        flow.by_target.iter().for_each(|edge| flow.is_target[edge.to] = true);
+        flow.by_target
+            .sort_unstable_by_key(|edge| (edge.to, edge.from));
+        flow.by_target
+            .iter()
+            .for_each(|edge| flow.is_target[edge.to] = true);
 
-        let is_unknown = |opcode| matches!(opcode, Opcode::Raw | Opcode::Brax | Opcode::Bkt | Opcode::FlowRev);
-        let Some(index) = control.into_iter().find(|&index| flow.reachable[index] && is_unknown(code[index].opcode))
+        let is_unknown = |opcode| {
+            matches!(
+                opcode,
+                Opcode::Raw | Opcode::Brax | Opcode::Bkt | Opcode::FlowRev
+            )
+        };
+        let Some(index) = control
+            .into_iter()
+            .find(|&index| flow.reachable[index] && is_unknown(code[index].opcode))
         else {
             return Ok(flow);
         };
         Err(Unsupported(match code[index].raw_word() {
-            Some(word) => format!("the word {word:#018x} (instruction {index}), which is no known instruction"),
-            None => format!("{} (instruction {index}), whose control flow is not known", code[index].opcode),
+            Some(word) => format!(
+                "the word {word:#018x} (instruction {index}), which is no known instruction"
+            ),
+            None => format!(
+                "{} (instruction {index}), whose control flow is not known",
+                code[index].opcode
+            ),
         }))
     }
 
@@ -134,7 +164,9 @@ impl<'a> Flow<'a> {
     /// Fails if a search has been cut short.
     pub fn check_effort(&self) -> Result<(), Unsupported> {
         match self.effort_left.get() {
-            0 => Err(Unsupported("a shader whose branches are too tangled to search every path".into())),
+            0 => Err(Unsupported(
+                "a shader whose branches are too tangled to search every path".into(),
+            )),
             _ => Ok(()),
         }
     }
@@ -146,7 +178,10 @@ impl<'a> Flow<'a> {
 
     /// Every instruction that can be reached, with its index.
     pub fn instructions(&self) -> impl Iterator<Item = (usize, &'a Instruction)> + use<'a, '_> {
-        self.code.iter().enumerate().filter(|&(index, _)| self.reachable[index])
+        self.code
+            .iter()
+            .enumerate()
+            .filter(|&(index, _)| self.reachable[index])
     }
 
     /// Whether the wave can get here.
@@ -177,17 +212,26 @@ impl<'a> Flow<'a> {
     /// Where the wave can go from an instruction.
     pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> {
         let next = (self.falls_through[index] && index + 1 < self.code.len()).then_some(index + 1);
-        next.into_iter().chain(self.edges_from(index).iter().map(|edge| edge.to))
+        next.into_iter()
+            .chain(self.edges_from(index).iter().map(|edge| edge.to))
     }
 
     /// Where one lane, or with `physical` the wave, can come from.
     pub fn predecessors(&self, index: usize, physical: bool) -> impl Iterator<Item = usize> {
-        let previous =
-            index.checked_sub(1).filter(|&previous| self.reachable[previous] && self.falls_through[previous]);
-        let edges = if self.is_target[index] { run_of(&self.by_target, index, |edge| edge.to) } else { &[] };
-        previous
-            .into_iter()
-            .chain(edges.iter().filter(move |edge| physical || !edge.physical_only).map(|edge| edge.from))
+        let previous = index
+            .checked_sub(1)
+            .filter(|&previous| self.reachable[previous] && self.falls_through[previous]);
+        let edges = if self.is_target[index] {
+            run_of(&self.by_target, index, |edge| edge.to)
+        } else {
+            &[]
+        };
+        previous.into_iter().chain(
+            edges
+                .iter()
+                .filter(move |edge| physical || !edge.physical_only)
+                .map(|edge| edge.from),
+        )
     }
 
     fn reached_from_entry(&self) -> Vec<bool> {
@@ -219,13 +263,21 @@ impl<'a> Flow<'a> {
 
     /// Whether any of these instructions can lead to one that is not later.
     pub fn can_go_back(&self, sources: RangeFrom<usize>) -> bool {
-        self.by_source.iter().any(|edge| sources.contains(&edge.from) && edge.to <= edge.from)
+        self.by_source
+            .iter()
+            .any(|edge| sources.contains(&edge.from) && edge.to <= edge.from)
     }
 
     /// For each instruction, whether the wave can go round a loop after it.
     pub fn before_a_loop(&self) -> Vec<bool> {
-        let closes_loop = |edge: &&Edge| edge.to <= edge.from && self.code[edge.from].opcode.has_target();
-        let mut open: Vec<_> = self.by_source.iter().filter(closes_loop).map(|edge| edge.from).collect();
+        let closes_loop =
+            |edge: &&Edge| edge.to <= edge.from && self.code[edge.from].opcode.has_target();
+        let mut open: Vec<_> = self
+            .by_source
+            .iter()
+            .filter(closes_loop)
+            .map(|edge| edge.from)
+            .collect();
         let mut before = vec![false; self.code.len()];
         while let Some(index) = open.pop() {
             if !std::mem::replace(&mut before[index], true) {
@@ -242,8 +294,12 @@ impl<'a> Flow<'a> {
 
     /// The region on whose second side an instruction stands.
     pub fn sides(&self, index: usize) -> Option<&Sides> {
-        let candidate = self.sides.partition_point(|sides| sides.second.end <= index);
-        self.sides.get(candidate).filter(|sides| sides.second.contains(&index))
+        let candidate = self
+            .sides
+            .partition_point(|sides| sides.second.end <= index);
+        self.sides
+            .get(candidate)
+            .filter(|sides| sides.second.contains(&index))
     }
 }
 
@@ -262,59 +318,94 @@ fn open_ends(code: &[Instruction], control: &[usize], edges: &[Edge]) -> Vec<boo
             Opcode::Prede => is_predicated = false,
             _ => {}
         }
-        let takes_the_rest = index > 0 && !is_predicated && are_opposites(&code[index - 1], &code[index]);
+        let takes_the_rest =
+            index > 0 && !is_predicated && are_opposites(&code[index - 1], &code[index]);
         open[index] = falls_through(&code[index]) && !takes_the_rest;
     }
     // A lane that jumps to the second of such a pair has not been through the first.
-    edges.iter().for_each(|edge| open[edge.to] = falls_through(&code[edge.to]));
+    edges
+        .iter()
+        .for_each(|edge| open[edge.to] = falls_through(&code[edge.to]));
     open
 }
 
 /// Whether every lane takes one of two branches.
 fn are_opposites(first: &Instruction, second: &Instruction) -> bool {
     use Opcode::*;
-    let inverted = |source: Operand| Operand { modifiers: source.modifiers ^ Modifiers::NEG, ..source };
-    matches!((first.opcode, second.opcode), (Br, Br) | (Braa, Brao) | (Brao, Braa) | (Bany, Ball) | (Ball, Bany))
-        && first.sources().map(inverted).eq(second.sources())
+    let inverted = |source: Operand| Operand {
+        modifiers: source.modifiers ^ Modifiers::NEG,
+        ..source
+    };
+    matches!(
+        (first.opcode, second.opcode),
+        (Br, Br) | (Braa, Brao) | (Brao, Braa) | (Bany, Ball) | (Ball, Bany)
+    ) && first.sources().map(inverted).eq(second.sources())
 }
 
 fn within_limit(edges: &[Edge]) -> Result<(), Unsupported> {
-    let too_many = || Unsupported(format!("a shader whose control flow has more than {MAX_EDGES} edges"));
-    (edges.len() <= MAX_EDGES).then_some(()).ok_or_else(too_many)
+    let too_many = || {
+        Unsupported(format!(
+            "a shader whose control flow has more than {MAX_EDGES} edges"
+        ))
+    };
+    (edges.len() <= MAX_EDGES)
+        .then_some(())
+        .ok_or_else(too_many)
 }
 
 /// Sorted by source. A `ret` may return to any caller.
 fn logical_edges(code: &[Instruction], control: &[usize]) -> Result<Vec<Edge>, Unsupported> {
-    let calls: Vec<_> = control.iter().filter(|&&index| code[index].opcode == Opcode::Call).collect();
+    let calls: Vec<_> = control
+        .iter()
+        .filter(|&&index| code[index].opcode == Opcode::Call)
+        .collect();
     let mut edges = Vec::new();
     for &from in control {
-        let edge = |to| (to < code.len()).then_some(Edge { from, to, physical_only: false });
+        let edge = |to| {
+            (to < code.len()).then_some(Edge {
+                from,
+                to,
+                physical_only: false,
+            })
+        };
         match code[from].opcode {
             Opcode::Ret => edges.extend(calls.iter().filter_map(|&call| edge(call + 1))),
             _ => edges.extend(code[from].target(from).and_then(edge)),
         }
         within_limit(&edges)?;
     }
-    if control.iter().any(|&index| code[index].opcode == Opcode::Kill) {
+    if control
+        .iter()
+        .any(|&index| code[index].opcode == Opcode::Kill)
+    {
         // A lane that jumps past the `kill` is alive at its branch.
         let targets: BTreeSet<_> = edges.iter().map(|edge| edge.to).collect();
-        let is_bypassed = |kill: usize, exit: usize| targets.range(kill + 1..=exit).next().is_some();
-        edges.retain(|edge| kill_of_exit(code, edge.from).is_none_or(|kill| is_bypassed(kill, edge.from)));
+        let is_bypassed =
+            |kill: usize, exit: usize| targets.range(kill + 1..=exit).next().is_some();
+        edges.retain(|edge| {
+            kill_of_exit(code, edge.from).is_none_or(|kill| is_bypassed(kill, edge.from))
+        });
     }
     Ok(edges)
 }
 
 fn physical_edges(code: &[Instruction], logical: &[Edge]) -> Result<Vec<Edge>, Unsupported> {
     let is_branch = |edge: &&Edge| !matches!(code[edge.from].opcode, Opcode::Call | Opcode::Ret);
-    let (forward, backward): (Vec<Edge>, Vec<Edge>) =
-        logical.iter().filter(is_branch).partition(|edge| edge.to > edge.from);
+    let (forward, backward): (Vec<Edge>, Vec<Edge>) = logical
+        .iter()
+        .filter(is_branch)
+        .partition(|edge| edge.to > edge.from);
     let mut parkings = parkings(code, &forward, &backward).into_iter().peekable();
     let (mut parked, mut edges) = (BTreeSet::new(), Vec::new());
     for Edge { from, to, .. } in forward {
         while let Some(parking) = parkings.next_if(|parking| parking.since <= from) {
             parked.insert(parking.at);
         }
-        edges.extend(parked.range(from + 1..to).map(|&at| Edge { from, to: at, physical_only: true }));
+        edges.extend(parked.range(from + 1..to).map(|&at| Edge {
+            from,
+            to: at,
+            physical_only: true,
+        }));
         within_limit(&edges)?;
     }
     Ok(edges)
@@ -329,11 +420,22 @@ struct Parking {
 
 /// Sorted by `since`. A divergent branch parks the lanes that are bound for the later of its two ways.
 fn parkings(code: &[Instruction], forward: &[Edge], backward: &[Edge]) -> Vec<Parking> {
-    let leaving_loops = backward.iter().filter(|edge| falls_through(&code[edge.from]));
-    let mut parkings: Vec<_> = (forward.iter().map(|edge| Parking { at: edge.to, since: edge.from }))
-        .chain(leaving_loops.map(|edge| Parking { at: edge.from + 1, since: edge.from }))
-        .filter(|parking| code.get(parking.at).is_some_and(|there| there.has(Flags::JP)))
-        .collect();
+    let leaving_loops = backward
+        .iter()
+        .filter(|edge| falls_through(&code[edge.from]));
+    let mut parkings: Vec<_> = (forward.iter().map(|edge| Parking {
+        at: edge.to,
+        since: edge.from,
+    }))
+    .chain(leaving_loops.map(|edge| Parking {
+        at: edge.from + 1,
+        since: edge.from,
+    }))
+    .filter(|parking| {
+        code.get(parking.at)
+            .is_some_and(|there| there.has(Flags::JP))
+    })
+    .collect();
     parkings.sort_unstable();
     parkings.dedup_by_key(|parking| parking.at);
 
@@ -356,13 +458,18 @@ fn predicated_sides(code: &[Instruction], control: &[usize]) -> Vec<Sides> {
     for &index in control {
         match code[index].opcode {
             opcode @ (Opcode::Predt | Opcode::Predf) => match first {
-                Some(start) if second.is_none() && code[start].opcode != opcode => second = Some(index),
+                Some(start) if second.is_none() && code[start].opcode != opcode => {
+                    second = Some(index)
+                }
                 // A third one latches a new mask, which may hold any lanes.
                 _ => (first, second) = (Some(index), None),
             },
             Opcode::Prede => {
                 let starts = first.take().zip(second.take());
-                all.extend(starts.map(|(first, second)| Sides { first: first..second, second: second..index }));
+                all.extend(starts.map(|(first, second)| Sides {
+                    first: first..second,
+                    second: second..index,
+                }));
             }
             _ => {}
         }
@@ -377,5 +484,7 @@ pub fn preamble(code: &[Instruction]) -> Range<usize> {
 
 fn preamble_among(code: &[Instruction], mut indices: impl Iterator<Item = usize>) -> Range<usize> {
     let mut next = |opcode| indices.find(|&index| code[index].opcode == opcode);
-    next(Opcode::Shps).and_then(|start| Some(start..next(Opcode::Shpe)? + 1)).unwrap_or_default()
+    next(Opcode::Shps)
+        .and_then(|start| Some(start..next(Opcode::Shpe)? + 1))
+        .unwrap_or_default()
 }

@@ -36,12 +36,18 @@ pub struct Vector {
 
 impl Vector {
     pub fn splat(value: u32) -> Self {
-        Self { values: [value; MAX_LANES], poison: 0 }
+        Self {
+            values: [value; MAX_LANES],
+            poison: 0,
+        }
     }
 
     /// A lane's value, unless it is poison.
     pub fn get(&self, lane: usize) -> Word {
-        Word { bits: self.values[lane], poison: has_lane(self.poison, lane) }
+        Word {
+            bits: self.values[lane],
+            poison: has_lane(self.poison, lane),
+        }
     }
 
     /// Sets a lane that is not poison so far.
@@ -71,10 +77,16 @@ pub struct Word {
 }
 
 impl Word {
-    pub const POISON: Word = Word { bits: poison::BITS, poison: true };
+    pub const POISON: Word = Word {
+        bits: poison::BITS,
+        poison: true,
+    };
 
     pub fn known(bits: u32) -> Self {
-        Self { bits, poison: false }
+        Self {
+            bits,
+            poison: false,
+        }
     }
 }
 
@@ -104,7 +116,11 @@ pub fn all_if(condition: bool) -> LaneMask {
 
 /// Lanes `0..count`.
 pub fn leading_lanes(count: usize) -> LaneMask {
-    if count >= MAX_LANES { ALL_LANES } else { (1 << count) - 1 }
+    if count >= MAX_LANES {
+        ALL_LANES
+    } else {
+        (1 << count) - 1
+    }
 }
 
 /// The first lane of every quad.
@@ -145,8 +161,16 @@ with_simd! {
 /// Replaces the lanes of `mask` by a function of the old and the new value.
 #[inline(always)]
 pub fn merge(old: &mut Lanes, new: &Lanes, mask: LaneMask, function: impl Fn(u32, u32) -> u32) {
-    let (old, new) = (old.as_chunks_mut::<WORD_LANES>().0, new.as_chunks::<WORD_LANES>().0);
-    let words = [mask as u32, (mask >> 32) as u32, (mask >> 64) as u32, (mask >> 96) as u32];
+    let (old, new) = (
+        old.as_chunks_mut::<WORD_LANES>().0,
+        new.as_chunks::<WORD_LANES>().0,
+    );
+    let words = [
+        mask as u32,
+        (mask >> 32) as u32,
+        (mask >> 64) as u32,
+        (mask >> 96) as u32,
+    ];
     for index in 0..words.len() {
         old[index] = select(words[index], old[index], new[index], &function);
     }
@@ -171,7 +195,10 @@ mod tests {
 
     #[test]
     fn groups_cover_the_lanes_once() {
-        let vector = Vector { values: std::array::from_fn(|lane| lane as u32 / 100), poison: 0 };
+        let vector = Vector {
+            values: std::array::from_fn(|lane| lane as u32 / 100),
+            poison: 0,
+        };
         let groups: Vec<_> = vector.groups(0b110 | 1 << 127).collect();
         assert_eq!(groups, [(0, 0b110), (1, 1 << 127)]);
     }

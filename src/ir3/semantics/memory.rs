@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::source::{CONST_SLOTS, Reading, Results, Source, Target, masked_components};
 use super::texture::TextureBinding;
 use crate::Unsupported;
-use crate::ir3::{AtomicOp, AtomicSpace, Flags, Indexing, Instruction, Kind, Opcode, Operand, Profile, Type};
+use crate::ir3::{
+    AtomicOp, AtomicSpace, Flags, Indexing, Instruction, Kind, Opcode, Operand, Profile, Type,
+};
 
 /// A memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,13 +51,31 @@ pub struct Address {
 #[derive(Clone, Debug)]
 pub enum Base {
     /// Byte `start + offset` of local or private memory.
-    Scratch { space: Space, start: Source, offset: i32 },
+    Scratch {
+        space: Space,
+        start: Source,
+        offset: i32,
+    },
     /// The 64-bit `pointer`, low word first, plus `unit * ((index << shift) + offset)`.
-    Global { pointer: [Source; 2], index: Option<Source>, shift: u8, offset: i32, unit: u8 },
+    Global {
+        pointer: [Source; 2],
+        index: Option<Source>,
+        shift: u8,
+        offset: i32,
+        unit: u8,
+    },
     /// Word `4 * row + skipped` of a UBO.
-    Uniform { buffer: Resource, row: Source, skipped: u32 },
+    Uniform {
+        buffer: Resource,
+        row: Source,
+        skipped: u32,
+    },
     /// Component `index + skipped` of an SSBO.
-    Storage { buffer: StorageBuffer, index: Source, skipped: i32 },
+    Storage {
+        buffer: StorageBuffer,
+        index: Source,
+        skipped: i32,
+    },
     /// A texel of one word.
     Texel(Texel),
 }
@@ -128,43 +148,66 @@ pub enum MemoryAccess {
 
 impl MemoryAccess {
     /// `None` for an opcode of another family.
-    pub(super) fn of(instruction: &Instruction, profile: &Profile) -> Result<Option<Self>, Unsupported> {
+    pub(super) fn of(
+        instruction: &Instruction,
+        profile: &Profile,
+    ) -> Result<Option<Self>, Unsupported> {
         use Opcode::*;
         let address = || Address::of(instruction, profile);
         let data = |reading| Source::vector(instruction.data(), components(instruction), reading);
         let is_typed = instruction.has(Flags::TYPED);
         Ok(Some(match instruction.opcode {
             // It has no write mask, and always writes three components.
-            ResinfoB => {
-                Self::ImageSize { image: Resource::of(instruction)?, results: Results::of_bits(instruction, 0..3)? }
-            }
+            ResinfoB => Self::ImageSize {
+                image: Resource::of(instruction)?,
+                results: Results::of_bits(instruction, 0..3)?,
+            },
             LdibB if is_typed => Self::LoadTexel {
                 texel: Texel::of(instruction)?,
                 results: Results::typed(instruction, components(instruction).take(4))?,
             },
             StibB if is_typed => {
-                let reading = if instruction.ty == Type::U8 { Reading::Unsigned } else { Reading::of(instruction.ty) };
-                Self::StoreTexel { texel: Texel::of(instruction)?, data: data(reading)? }
+                let reading = if instruction.ty == Type::U8 {
+                    Reading::Unsigned
+                } else {
+                    Reading::of(instruction.ty)
+                };
+                Self::StoreTexel {
+                    texel: Texel::of(instruction)?,
+                    data: data(reading)?,
+                }
             }
-            Ldg | LdgA | Ldl | Ldlw | Ldp | Ldc | LdibB => {
-                Self::Load { address: address()?, results: Results::of_bits(instruction, components(instruction))? }
-            }
-            Stg | StgA | Stl | Stlw | Stp | StibB => {
-                Self::Store { address: address()?, data: data(Reading::Unsigned)? }
-            }
+            Ldg | LdgA | Ldl | Ldlw | Ldp | Ldc | LdibB => Self::Load {
+                address: address()?,
+                results: Results::of_bits(instruction, components(instruction))?,
+            },
+            Stg | StgA | Stl | Stlw | Stp | StibB => Self::Store {
+                address: address()?,
+                data: data(Reading::Unsigned)?,
+            },
             Stc | LdcK | LdgK => Self::FillConsts(ConstFill::of(instruction, profile)?),
             opcode => match opcode.atomic() {
-                None | Some((AtomicSpace::Storage, _) | (_, AtomicOp::Inc | AtomicOp::Dec)) => return Ok(None),
-                Some((space, operation)) => Self::Atomic(Atomic::of(instruction, profile, space, operation)?),
+                None | Some((AtomicSpace::Storage, _) | (_, AtomicOp::Inc | AtomicOp::Dec)) => {
+                    return Ok(None);
+                }
+                Some((space, operation)) => {
+                    Self::Atomic(Atomic::of(instruction, profile, space, operation)?)
+                }
             },
         }))
     }
 
     /// `isam.v`.
-    pub(super) fn through_texture(instruction: &Instruction, profile: &Profile) -> Result<Self, Unsupported> {
+    pub(super) fn through_texture(
+        instruction: &Instruction,
+        profile: &Profile,
+    ) -> Result<Self, Unsupported> {
         let buffer = StorageBuffer::AsTexture(TextureBinding::of(instruction, profile)?);
         Ok(Self::Load {
-            address: Address { base: Base::storage(instruction, buffer)?, bytes: component_bytes(instruction) },
+            address: Address {
+                base: Base::storage(instruction, buffer)?,
+                bytes: component_bytes(instruction),
+            },
             results: Results::of_bits(instruction, masked_components(instruction.mask))?,
         })
     }
@@ -193,7 +236,10 @@ impl Texel {
     fn of(instruction: &Instruction) -> Result<Self, Unsupported> {
         let axes = 0..instruction.dimensions.min(3);
         let coordinates = Source::vector(instruction.address(), axes, Reading::Unsigned)?;
-        Ok(Self { image: Resource::of(instruction)?, coordinates })
+        Ok(Self {
+            image: Resource::of(instruction)?,
+            coordinates,
+        })
     }
 }
 
@@ -202,20 +248,29 @@ impl Address {
         use Opcode::*;
         let atomic_space = instruction.opcode.atomic().map(|(space, _)| space);
         let base = match (instruction.opcode, atomic_space) {
-            (Ldl | Ldlw | Stl | Stlw, _) | (_, Some(AtomicSpace::Local)) => Base::scratch(instruction, Space::Local)?,
+            (Ldl | Ldlw | Stl | Stlw, _) | (_, Some(AtomicSpace::Local)) => {
+                Base::scratch(instruction, Space::Local)?
+            }
             (Ldp | Stp, _) => Base::scratch(instruction, Space::Private)?,
             (Ldc | LdcK, _) => Base::Uniform {
                 buffer: Resource::of(instruction)?,
                 row: Source::unsigned(instruction.address())?,
                 skipped: instruction.offset.cast_unsigned(),
             },
-            (_, Some(AtomicSpace::Buffer)) if instruction.has(Flags::TYPED) => Base::Texel(Texel::of(instruction)?),
-            (LdibB | StibB, _) | (_, Some(AtomicSpace::Buffer)) => {
-                Base::storage(instruction, StorageBuffer::Direct(Resource::of(instruction)?))?
+            (_, Some(AtomicSpace::Buffer)) if instruction.has(Flags::TYPED) => {
+                Base::Texel(Texel::of(instruction)?)
             }
+            (LdibB | StibB, _) | (_, Some(AtomicSpace::Buffer)) => Base::storage(
+                instruction,
+                StorageBuffer::Direct(Resource::of(instruction)?),
+            )?,
             _ => Base::global(instruction, profile)?,
         };
-        let bytes = if matches!(base, Base::Uniform { .. }) { 4 } else { component_bytes(instruction) };
+        let bytes = if matches!(base, Base::Uniform { .. }) {
+            4
+        } else {
+            component_bytes(instruction)
+        };
         Ok(Self { base, bytes })
     }
 
@@ -231,12 +286,24 @@ impl Address {
 
 impl Base {
     fn scratch(instruction: &Instruction, space: Space) -> Result<Self, Unsupported> {
-        Ok(Self::Scratch { space, start: Source::unsigned(instruction.address())?, offset: instruction.offset })
+        Ok(Self::Scratch {
+            space,
+            start: Source::unsigned(instruction.address())?,
+            offset: instruction.offset,
+        })
     }
 
     fn storage(instruction: &Instruction, buffer: StorageBuffer) -> Result<Self, Unsupported> {
-        let skipped = if instruction.has(Flags::IMMEDIATE_OFFSET) { instruction.offset } else { 0 };
-        Ok(Self::Storage { buffer, index: Source::unsigned(instruction.address())?, skipped })
+        let skipped = if instruction.has(Flags::IMMEDIATE_OFFSET) {
+            instruction.offset
+        } else {
+            0
+        };
+        Ok(Self::Storage {
+            buffer,
+            index: Source::unsigned(instruction.address())?,
+            skipped,
+        })
     }
 
     fn global(instruction: &Instruction, profile: &Profile) -> Result<Self, Unsupported> {
@@ -246,10 +313,18 @@ impl Base {
         let counts_components = is_indexed && profile.generation < 7;
         Ok(Self::Global {
             pointer: [Source::unsigned(low)?, Source::unsigned(low.advanced(1))?],
-            index: if is_indexed { Some(Source::unsigned(instruction.srcs[3])?) } else { None },
+            index: if is_indexed {
+                Some(Source::unsigned(instruction.srcs[3])?)
+            } else {
+                None
+            },
             shift: instruction.shift,
             offset: instruction.offset,
-            unit: if counts_components { component_bytes(instruction) } else { 1 },
+            unit: if counts_components {
+                component_bytes(instruction)
+            } else {
+                1
+            },
         })
     }
 }
@@ -262,26 +337,40 @@ impl Atomic {
         operation: AtomicOp,
     ) -> Result<Self, Unsupported> {
         let only_moves_bits = matches!(operation, AtomicOp::Xchg | AtomicOp::Cmpxchg);
-        let is_word = matches!(instruction.ty, Type::U32 | Type::S32) || instruction.ty == Type::F32 && only_moves_bits;
+        let is_word = matches!(instruction.ty, Type::U32 | Type::S32)
+            || instruction.ty == Type::F32 && only_moves_bits;
         if !is_word {
-            return Err(Unsupported(format!("`{}` on anything but a 32-bit integer", instruction.opcode)));
+            return Err(Unsupported(format!(
+                "`{}` on anything but a 32-bit integer",
+                instruction.opcode
+            )));
         }
         // The first component of atomic.b's data only receives the result.
-        let data = instruction.data().advanced(u8::from(space == AtomicSpace::Buffer));
+        let data = instruction
+            .data()
+            .advanced(u8::from(space == AtomicSpace::Buffer));
         let compares = operation == AtomicOp::Cmpxchg;
         Ok(Self {
             operation,
             is_signed: instruction.ty.is_signed(),
             address: Address::of(instruction, profile)?,
             data: Source::unsigned(data)?,
-            expected: if compares { Some(Source::unsigned(data.advanced(1))?) } else { None },
+            expected: if compares {
+                Some(Source::unsigned(data.advanced(1))?)
+            } else {
+                None
+            },
             target: Target::new(instruction.dst)?,
         })
     }
 
     /// The new value of the word.
     pub fn apply(&self, old: u32, data: u32, expected: u32) -> u32 {
-        let data_is_lower = if self.is_signed { data.cast_signed() < old.cast_signed() } else { data < old };
+        let data_is_lower = if self.is_signed {
+            data.cast_signed() < old.cast_signed()
+        } else {
+            data < old
+        };
         let takes_data = |condition: bool| if condition { data } else { old };
         match self.operation {
             AtomicOp::Add => old.wrapping_add(data),
@@ -306,7 +395,12 @@ impl ConstFill {
             // Only stc adds its offset.
             Kind::ConstAtA1(offset) if is_store => offset,
             Kind::ConstAtA1(_) => 0,
-            _ => return Err(Unsupported(format!("the destination `{}`", instruction.dst))),
+            _ => {
+                return Err(Unsupported(format!(
+                    "the destination `{}`",
+                    instruction.dst
+                )));
+            }
         };
         let is_indexed = matches!(instruction.dst.kind, Kind::ConstAtA1(_));
         Ok(Self {
@@ -326,16 +420,28 @@ impl ConstValues {
         if instruction.ty.bytes() != 4 {
             return Err(Unsupported("`stc` of halves".to_owned()));
         }
-        Source::vector(instruction.data(), components(instruction), Reading::Unsigned).map(Self::Registers)
+        Source::vector(
+            instruction.data(),
+            components(instruction),
+            Reading::Unsigned,
+        )
+        .map(Self::Registers)
     }
 
     fn loaded(instruction: &Instruction, profile: &Profile) -> Result<Self, Unsupported> {
         let rows = match (instruction.opcode, instruction.srcs[3].kind) {
             (Opcode::LdcK, _) => instruction.count.into(),
             (_, Kind::Immediate(rows)) => rows as usize,
-            _ => return Err(Unsupported("`ldg.k` with its length in a register".to_owned())),
+            _ => {
+                return Err(Unsupported(
+                    "`ldg.k` with its length in a register".to_owned(),
+                ));
+            }
         };
         let words = rows.saturating_mul(4).min(CONST_SLOTS) as u16;
-        Ok(Self::Memory { address: Address::of(instruction, profile)?, words })
+        Ok(Self::Memory {
+            address: Address::of(instruction, profile)?,
+            words,
+        })
     }
 }

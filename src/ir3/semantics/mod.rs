@@ -128,25 +128,33 @@ impl Operation {
             Nop | SleepS | SleepL | Lock | Unlock => Ok(Self::Nothing),
             // These only warm a cache.
             Ldc | ResinfoB if discards => Ok(Self::Nothing),
-            opcode @ (Fence | Icinv | Ccinv | Tcinv | DcclnShr | DcclnAll | DcinvShr | DcinvAll | DcfluShr
-            | DcfluAll) => {
-                let scope = instruction.flags & (Flags::GLOBAL | Flags::LOCAL | Flags::READ | Flags::WRITE);
+            opcode @ (Fence | Icinv | Ccinv | Tcinv | DcclnShr | DcclnAll | DcinvShr | DcinvAll
+            | DcfluShr | DcfluAll) => {
+                let scope =
+                    instruction.flags & (Flags::GLOBAL | Flags::LOCAL | Flags::READ | Flags::WRITE);
                 Ok(Self::Fence { opcode, scope })
             }
             Mov => alu::moves(instruction).map(Self::Compute),
             Swz | Gat | Sct => alu::moves(instruction).map(Self::ParallelMove),
             Movs => Self::move_from_lane(instruction),
             AliasTex | AliasRt => Alias::of(instruction).map(Self::Alias),
-            BaryF | FlatB | Ldlv => VaryingFetch::of(instruction).map(Box::new).map(Self::Varying),
+            BaryF | FlatB | Ldlv => VaryingFetch::of(instruction)
+                .map(Box::new)
+                .map(Self::Varying),
             Isam if instruction.has(Flags::VECTOR) && !discards => {
-                MemoryAccess::through_texture(instruction, profile).map(Box::new).map(Self::Memory)
+                MemoryAccess::through_texture(instruction, profile)
+                    .map(Box::new)
+                    .map(Self::Memory)
             }
             _ => return Self::of_family(instruction, profile),
         })
     }
 
     /// Asks each family of opcodes in turn.
-    fn of_family(instruction: &Instruction, profile: &Profile) -> Option<Result<Self, Unsupported>> {
+    fn of_family(
+        instruction: &Instruction,
+        profile: &Profile,
+    ) -> Option<Result<Self, Unsupported>> {
         if let Some(arithmetic) = alu::arithmetic(instruction, profile) {
             return Some(arithmetic.map(Self::Compute));
         }
@@ -174,7 +182,9 @@ impl Operation {
 /// Whether an opcode has a meaning, in some form, on some GPU.
 pub fn is_known(opcode: Opcode) -> bool {
     let instruction = Instruction::new(opcode);
-    Profile::all().iter().any(|profile| Operation::of(&instruction, profile).is_some())
+    Profile::all()
+        .iter()
+        .any(|profile| Operation::of(&instruction, profile).is_some())
 }
 
 /// Whether an opcode ends a straight run of code: it branches, predicates, kills or ends the preamble.

@@ -17,9 +17,17 @@ impl Operation {
 
     /// The registers that it writes.
     pub fn targets(&self) -> Vec<Target> {
-        let all = |results: &Results| results.destinations.iter().map(|destination| destination.target).collect();
+        let all = |results: &Results| {
+            results
+                .destinations
+                .iter()
+                .map(|destination| destination.target)
+                .collect()
+        };
         match self {
-            Self::Compute(alu) | Self::ParallelMove(alu) | Self::MoveFromLane { moves: alu, .. } => {
+            Self::Compute(alu)
+            | Self::ParallelMove(alu)
+            | Self::MoveFromLane { moves: alu, .. } => {
                 alu.steps.iter().map(|step| step.target).collect()
             }
             Self::Varying(fetch) => fetch.steps.iter().map(|step| step.target).collect(),
@@ -34,9 +42,9 @@ impl Operation {
                 | MemoryAccess::LoadTexel { results, .. }
                 | MemoryAccess::ImageSize { results, .. } => all(results),
                 MemoryAccess::Atomic(atomic) => vec![atomic.target],
-                MemoryAccess::Store { .. } | MemoryAccess::StoreTexel { .. } | MemoryAccess::FillConsts(_) => {
-                    Vec::new()
-                }
+                MemoryAccess::Store { .. }
+                | MemoryAccess::StoreTexel { .. }
+                | MemoryAccess::FillConsts(_) => Vec::new(),
             },
             Self::Nothing | Self::Fence { .. } | Self::Control(_) | Self::Alias(_) => Vec::new(),
         }
@@ -47,7 +55,8 @@ struct Reads(Vec<Place>);
 
 impl Reads {
     fn add<'a>(&mut self, sources: impl IntoIterator<Item = &'a Source>) {
-        self.0.extend(sources.into_iter().map(|source| source.place));
+        self.0
+            .extend(sources.into_iter().map(|source| source.place));
     }
 
     fn operation(&mut self, operation: &Operation) {
@@ -60,17 +69,23 @@ impl Reads {
                 self.add(moves.steps.iter().flat_map(|step| &step.sources));
             }
             Operation::Control(control) => self.control(control),
-            Operation::Varying(fetch) => self.add(fetch.steps.iter().flat_map(|step| &step.weights).flatten()),
+            Operation::Varying(fetch) => {
+                self.add(fetch.steps.iter().flat_map(|step| &step.weights).flatten())
+            }
             Operation::Texture(access) => self.texture(access),
             Operation::CrossLane(cross_lane) => {
                 self.add(&cross_lane.sources);
-                if let Exchange::QuadBroadcast(source) | Exchange::Shuffle(_, source) = &cross_lane.exchange {
+                if let Exchange::QuadBroadcast(source) | Exchange::Shuffle(_, source) =
+                    &cross_lane.exchange
+                {
                     self.add([source]);
                 }
             }
             Operation::Memory(access) => self.memory(access),
             Operation::Alias(Alias::Output { source, .. }) => self.add([source]),
-            Operation::Alias(Alias::Argument { .. }) | Operation::Nothing | Operation::Fence { .. } => {}
+            Operation::Alias(Alias::Argument { .. })
+            | Operation::Nothing
+            | Operation::Fence { .. } => {}
         }
     }
 
@@ -79,13 +94,19 @@ impl Reads {
             Control::Predicate { .. } => &[Predicate::P0],
             Control::Kill(predicate) => std::slice::from_ref(predicate),
             Control::Branch { takers, .. } => match takers {
-                Takers::Where(one) | Takers::AllIfAny(one) | Takers::AllIfEvery(one) => std::slice::from_ref(one),
+                Takers::Where(one) | Takers::AllIfAny(one) | Takers::AllIfEvery(one) => {
+                    std::slice::from_ref(one)
+                }
                 Takers::WhereEither(two) | Takers::WhereBoth(two) => two,
                 Takers::AllButFirst | Takers::ClusterButLast | Takers::AllOfLaterWaves => &[],
             },
             _ => &[],
         };
-        self.0.extend(predicates.iter().map(|predicate| Place::Register(predicate.cell)));
+        self.0.extend(
+            predicates
+                .iter()
+                .map(|predicate| Place::Register(predicate.cell)),
+        );
     }
 
     fn texture(&mut self, access: &TextureAccess) {
@@ -95,7 +116,9 @@ impl Reads {
                 self.add(&sample.arguments);
                 self.binding(&sample.binding);
             }
-            TextureAccess::Query { argument, binding, .. } => {
+            TextureAccess::Query {
+                argument, binding, ..
+            } => {
                 self.add(argument);
                 self.binding(binding);
             }
@@ -103,7 +126,12 @@ impl Reads {
     }
 
     fn binding(&mut self, binding: &TextureBinding) {
-        self.add(binding.extension.as_ref().map(|extension| &extension.source));
+        self.add(
+            binding
+                .extension
+                .as_ref()
+                .map(|extension| &extension.source),
+        );
         self.add(binding.indices.iter().flatten());
     }
 

@@ -69,7 +69,10 @@ impl BitChange {
             Reading::Unsigned | Reading::Signed | Reading::Byte => (0, 0),
         };
         let only_with = |modifier, bits| if operand.has(modifier) { bits } else { 0 };
-        Self { cleared: only_with(Modifiers::ABS, cleared), flipped: only_with(Modifiers::NEG, flipped) }
+        Self {
+            cleared: only_with(Modifiers::ABS, cleared),
+            flipped: only_with(Modifiers::NEG, flipped),
+        }
     }
 
     #[inline(always)]
@@ -98,10 +101,16 @@ impl Source {
         let missing = || Unsupported(format!("the source `{operand}`"));
         let place = match operand.kind {
             Kind::Const(slot) if usize::from(slot) < CONST_SLOTS => Place::Const(slot),
-            Kind::Immediate(bits) => Place::Immediate(if operand.half { bits & 0xffff } else { bits }),
+            Kind::Immediate(bits) => {
+                Place::Immediate(if operand.half { bits & 0xffff } else { bits })
+            }
             Kind::FloatTable(index) => {
                 let constant = FLOAT_TABLE.get(usize::from(index)).ok_or_else(missing)?;
-                Place::Immediate(if operand.half { constant.half.into() } else { constant.full })
+                Place::Immediate(if operand.half {
+                    constant.half.into()
+                } else {
+                    constant.full
+                })
             }
             Kind::RelativeGpr(offset) => Place::RelativeRegister(offset),
             Kind::RelativeConst(offset) => Place::RelativeConst(offset),
@@ -133,7 +142,9 @@ impl Source {
         components: impl Iterator<Item = u8>,
         reading: Reading,
     ) -> Result<Vec<Self>, Unsupported> {
-        components.map(|component| Self::new(first.advanced(component), reading)).collect()
+        components
+            .map(|component| Self::new(first.advanced(component), reading))
+            .collect()
     }
 
     /// Another operand, read in the same way.
@@ -145,7 +156,9 @@ impl Source {
     pub fn demote(&self, slot: u32) -> u32 {
         match (self.half, self.reading) {
             (false, _) => slot,
-            (true, Reading::Float | Reading::FloatBits) => float::narrow(slot, Rounding::Zero, false),
+            (true, Reading::Float | Reading::FloatBits) => {
+                float::narrow(slot, Rounding::Zero, false)
+            }
             (true, _) => slot & 0xffff,
         }
     }
@@ -184,7 +197,10 @@ impl Target {
     pub fn new(operand: Operand) -> Result<Self, Unsupported> {
         match operand.kind {
             Kind::Null(_) => Ok(Target::Discarded),
-            Kind::RelativeGpr(offset) => Ok(Target::Relative { offset, half: operand.half }),
+            Kind::RelativeGpr(offset) => Ok(Target::Relative {
+                offset,
+                half: operand.half,
+            }),
             _ => Cell::of(operand)
                 .map(Target::Register)
                 .ok_or_else(|| Unsupported(format!("the destination `{operand}`"))),
@@ -219,13 +235,22 @@ impl Results {
             let target = Target::new(instruction.dst.advanced(component))?;
             destinations.push(Destination { component, target });
         }
-        Ok(Self { destinations, narrows: false })
+        Ok(Self {
+            destinations,
+            narrows: false,
+        })
     }
 
     /// The same for values of the instruction's type.
-    pub(super) fn typed(instruction: &Instruction, components: impl Iterator<Item = u8>) -> Result<Self, Unsupported> {
+    pub(super) fn typed(
+        instruction: &Instruction,
+        components: impl Iterator<Item = u8>,
+    ) -> Result<Self, Unsupported> {
         let narrows = instruction.ty == Type::F16 && instruction.dst.half;
-        Ok(Self { narrows, ..Self::of_bits(instruction, components)? })
+        Ok(Self {
+            narrows,
+            ..Self::of_bits(instruction, components)?
+        })
     }
 }
 

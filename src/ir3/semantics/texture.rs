@@ -122,7 +122,10 @@ impl Extension {
 
 impl TextureAccess {
     /// `None` for an opcode of another family.
-    pub(super) fn of(instruction: &Instruction, profile: &Profile) -> Result<Option<Self>, Unsupported> {
+    pub(super) fn of(
+        instruction: &Instruction,
+        profile: &Profile,
+    ) -> Result<Option<Self>, Unsupported> {
         use Opcode::*;
         let sample = |filtering| Self::sample(instruction, profile, filtering);
         let query = |question| Self::query(instruction, profile, question);
@@ -146,9 +149,15 @@ impl TextureAccess {
         access.map(Some)
     }
 
-    fn query(instruction: &Instruction, profile: &Profile, question: Question) -> Result<Self, Unsupported> {
+    fn query(
+        instruction: &Instruction,
+        profile: &Profile,
+        question: Question,
+    ) -> Result<Self, Unsupported> {
         let argument = match question {
-            Question::Size | Question::SamplePosition => Some(Source::unsigned(instruction.address())?),
+            Question::Size | Question::SamplePosition => {
+                Some(Source::unsigned(instruction.address())?)
+            }
             _ => None,
         };
         Ok(Self::Query {
@@ -159,11 +168,19 @@ impl TextureAccess {
         })
     }
 
-    fn sample(instruction: &Instruction, profile: &Profile, filtering: Filtering) -> Result<Self, Unsupported> {
+    fn sample(
+        instruction: &Instruction,
+        profile: &Profile,
+        filtering: Filtering,
+    ) -> Result<Self, Unsupported> {
         if matches!(instruction.dst.kind, Kind::Null(_)) {
             return Ok(Self::WarmUp);
         }
-        let mut arguments = Arguments { sources: Vec::new(), first: instruction.address(), next: 0 };
+        let mut arguments = Arguments {
+            sources: Vec::new(),
+            first: instruction.address(),
+            next: 0,
+        };
         let layout = arguments.take_all(instruction, filtering)?;
         let lanes = match instruction.opcode {
             Opcode::Samgp0 => QUAD_LEADERS,
@@ -192,10 +209,25 @@ struct Arguments {
 }
 
 impl Arguments {
-    fn take_all(&mut self, instruction: &Instruction, filtering: Filtering) -> Result<Layout, Unsupported> {
-        let reading = if filtering == Filtering::Unfiltered { Reading::Signed } else { Reading::Float };
-        let axes = if instruction.has(Flags::THREE_D) { 3 } else { 2 };
-        let mut layout = Layout { axes: axes.into(), ..Layout::default() };
+    fn take_all(
+        &mut self,
+        instruction: &Instruction,
+        filtering: Filtering,
+    ) -> Result<Layout, Unsupported> {
+        let reading = if filtering == Filtering::Unfiltered {
+            Reading::Signed
+        } else {
+            Reading::Float
+        };
+        let axes = if instruction.has(Flags::THREE_D) {
+            3
+        } else {
+            2
+        };
+        let mut layout = Layout {
+            axes: axes.into(),
+            ..Layout::default()
+        };
 
         self.take_if(true, axes, reading)?;
         layout.reference = self.take_if(instruction.has(Flags::SHADOW), 1, reading)?;
@@ -207,7 +239,10 @@ impl Arguments {
 
         self.first = instruction.data();
         self.next = 0;
-        let has_level = matches!(instruction.opcode, Opcode::Samb | Opcode::Saml | Opcode::Isaml);
+        let has_level = matches!(
+            instruction.opcode,
+            Opcode::Samb | Opcode::Saml | Opcode::Isaml
+        );
         layout.offsets = self.take_if(instruction.has(Flags::OFFSETS), axes, Reading::Signed)?;
         layout.level = self.take_if(has_level, 1, reading)?;
         layout.min_level = self.take_if(instruction.has(Flags::CLAMP), 1, Reading::Float)?;
@@ -215,12 +250,21 @@ impl Arguments {
     }
 
     /// Takes the next `count` components if they are present, and returns the position of the first.
-    fn take_if(&mut self, is_present: bool, count: u8, reading: Reading) -> Result<Option<usize>, Unsupported> {
+    fn take_if(
+        &mut self,
+        is_present: bool,
+        count: u8,
+        reading: Reading,
+    ) -> Result<Option<usize>, Unsupported> {
         if !is_present {
             return Ok(None);
         }
         let position = self.sources.len();
-        self.sources.extend(Source::vector(self.first, self.next..self.next + count, reading)?);
+        self.sources.extend(Source::vector(
+            self.first,
+            self.next..self.next + count,
+            reading,
+        )?);
         self.next += count;
         Ok(Some(position))
     }
@@ -228,12 +272,18 @@ impl Arguments {
 
 impl TextureBinding {
     pub(super) fn of(instruction: &Instruction, profile: &Profile) -> Result<Self, Unsupported> {
-        let extension = Extension { source: Source::unsigned(Operand::A1)?, holds_sampler: profile.generation >= 7 };
+        let extension = Extension {
+            source: Source::unsigned(Operand::A1)?,
+            holds_sampler: profile.generation >= 7,
+        };
         let resource = instruction.resource();
         let indices = if resource.is_none() {
             None
         } else {
-            Some([Source::unsigned(resource)?, Source::unsigned(resource.advanced(1))?])
+            Some([
+                Source::unsigned(resource)?,
+                Source::unsigned(resource.advanced(1))?,
+            ])
         };
         Ok(Self {
             set: instruction.descriptor_set,
@@ -260,8 +310,15 @@ impl Alias {
         let operand = instruction.srcs[0];
         match (instruction.dst.kind, Cell::of(instruction.dst)) {
             (Kind::RenderTarget(component), _) if usize::from(component) < TARGET_COMPONENTS => {
-                let reading = if instruction.ty.is_float() { Reading::FloatBits } else { Reading::Unsigned };
-                Ok(Self::Output { component: component.into(), source: Source::new(operand, reading)? })
+                let reading = if instruction.ty.is_float() {
+                    Reading::FloatBits
+                } else {
+                    Reading::Unsigned
+                };
+                Ok(Self::Output {
+                    component: component.into(),
+                    source: Source::new(operand, reading)?,
+                })
             }
             (Kind::Gpr(_), Some(name)) => Ok(Self::Argument { name, operand }),
             _ => Err(Self::lacks_room(instruction.dst)),
@@ -270,6 +327,8 @@ impl Alias {
 
     /// What is said of an alias that cannot be entered into its table.
     pub fn lacks_room(name: Operand) -> Unsupported {
-        Unsupported(format!("an alias for {name}, which its table has no room for"))
+        Unsupported(format!(
+            "an alias for {name}, which its table has no room for"
+        ))
     }
 }

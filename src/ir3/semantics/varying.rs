@@ -35,15 +35,22 @@ impl VaryingFetch {
         let steps = match instruction.dst.kind {
             _ if instruction.opcode == Opcode::Ldlv => vector(instruction),
             Kind::Null(_) => Ok(Vec::new()),
-            _ => (0..=instruction.repeat).map(|repetition| scalar(instruction, repetition)).collect(),
+            _ => (0..=instruction.repeat)
+                .map(|repetition| scalar(instruction, repetition))
+                .collect(),
         };
-        Ok(Self { steps: steps?, frees_varyings: instruction.has(Flags::EI) })
+        Ok(Self {
+            steps: steps?,
+            frees_varyings: instruction.has(Flags::EI),
+        })
     }
 }
 
 fn vector(instruction: &Instruction) -> Result<Vec<VaryingStep>, Unsupported> {
     if instruction.count > 4 {
-        return Err(Unsupported("`ldlv` of more than four components".to_owned()));
+        return Err(Unsupported(
+            "`ldlv` of more than four components".to_owned(),
+        ));
     }
     let mut steps = Vec::new();
     for component in 0..instruction.count as u8 {
@@ -60,11 +67,16 @@ fn vector(instruction: &Instruction) -> Result<Vec<VaryingStep>, Unsupported> {
 
 fn scalar(instruction: &Instruction, repetition: u8) -> Result<VaryingStep, Unsupported> {
     let Kind::Immediate(location) = repeated(instruction.srcs[0], repetition).kind else {
-        return Err(Unsupported("a varying location that is no immediate".to_owned()));
+        return Err(Unsupported(
+            "a varying location that is no immediate".to_owned(),
+        ));
     };
     let weights = if instruction.opcode == Opcode::BaryF {
         let first = repeated(instruction.srcs[1], repetition);
-        Some([Source::new(first, Reading::Float)?, Source::new(first.advanced(1), Reading::Float)?])
+        Some([
+            Source::new(first, Reading::Float)?,
+            Source::new(first.advanced(1), Reading::Float)?,
+        ])
     } else {
         None
     };

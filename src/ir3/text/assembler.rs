@@ -29,7 +29,15 @@ impl Assembler {
     pub fn new(profile: &'static Profile) -> Self {
         let (labels, prefixes, trailer) = Default::default();
         let shader = Shader::new(profile, Vec::new());
-        Self { shader, labels, prefixes, trailer, last_line: 1, full_nop: false, full_sync: false }
+        Self {
+            shader,
+            labels,
+            prefixes,
+            trailer,
+            last_line: 1,
+            full_nop: false,
+            full_sync: false,
+        }
     }
 
     /// Reads the line with a 1-based number.
@@ -45,7 +53,9 @@ impl Assembler {
             _ if self.trailer.has_begun() => {
                 Err("a second listing begins here: keep the `Native code` headings".into())
             }
-            _ if self.shader.instructions.len() >= Shader::MAX_INSTRUCTIONS => Err(Shader::too_long()),
+            _ if self.shader.instructions.len() >= Shader::MAX_INSTRUCTIONS => {
+                Err(Shader::too_long())
+            }
             Some(directive) => self.directive(directive),
             None if code == "SIMD0" => Ok(()),
             None => match Worded::parse(code) {
@@ -59,7 +69,10 @@ impl Assembler {
     /// Reads a line that Mesa's disassembler printed. That has a word which it cannot decode with its low half first,
     /// and that half without leading zeros.
     pub fn logged_line(&mut self, number: usize, line: &str) -> Result<(), InputError> {
-        match line.strip_prefix("raw 0x").and_then(|digits| digits.split_at_checked(digits.len().checked_sub(8)?)) {
+        match line
+            .strip_prefix("raw 0x")
+            .and_then(|digits| digits.split_at_checked(digits.len().checked_sub(8)?))
+        {
             Some((low, high)) => self.line(number, &format!("raw 0x{high}{low:0>8}")),
             None => self.line(number, line),
         }
@@ -81,22 +94,37 @@ impl Assembler {
         if worded.is_label() {
             return Ok(());
         } else if worded.index != expected {
-            return Err(format!("expected instruction {expected}, found {}: lines are missing", worded.index));
+            return Err(format!(
+                "expected instruction {expected}, found {}: lines are missing",
+                worded.index
+            ));
         }
-        let (decoded, mut prefixes) = (Instruction::decode(profile, worded.word), Prefixes::default());
+        let (decoded, mut prefixes) = (
+            Instruction::decode(profile, worded.word),
+            Prefixes::default(),
+        );
         let rest = prefixes.read(worded.text);
         let timing = |of: Instruction| {
             let flags = of.flags & (Flags::SS | Flags::SY | Flags::JP | Flags::EI | Flags::UL);
             // Tools disagree on the order of the other categories' sources, and on how to print an immediate.
-            let is_register = |kind: &Kind| of.opcode.is_alu() && matches!(kind, Kind::Gpr(_) | Kind::Shared(_));
-            (of.opcode, flags, of.slots(), of.dst.kind, of.srcs.map(|source| Some(source.kind).filter(is_register)))
+            let is_register =
+                |kind: &Kind| of.opcode.is_alu() && matches!(kind, Kind::Gpr(_) | Kind::Shared(_));
+            (
+                of.opcode,
+                flags,
+                of.slots(),
+                of.dst.kind,
+                of.srcs.map(|source| Some(source.kind).filter(is_register)),
+            )
         };
         if let Ok(written) = parse::statement(profile, prefixes, rest)
             && decoded.opcode != Opcode::Raw
             && timing(written.instruction) != timing(decoded)
         {
             let (word, name) = (decoded.display(profile), &profile.name);
-            return Err(format!("the text differs from the raw word, which is `{word}` on {name}: remove the words"));
+            return Err(format!(
+                "the text differs from the raw word, which is `{word}` on {name}: remove the words"
+            ));
         }
         self.push(decoded);
         Ok(())
@@ -105,7 +133,9 @@ impl Assembler {
     fn directive(&mut self, text: &str) -> Result<(), String> {
         match token::identifier(text).unwrap_or((text, "")) {
             ("", name @ ("fullnopstart" | "fullnopend")) => self.full_nop = name.ends_with("start"),
-            ("", name @ ("fullsyncstart" | "fullsyncend")) => self.full_sync = name.ends_with("start"),
+            ("", name @ ("fullsyncstart" | "fullsyncend")) => {
+                self.full_sync = name.ends_with("start")
+            }
             (arguments, name) => directive::apply(&mut self.shader, name, arguments)?,
         }
         Ok(())
@@ -113,7 +143,9 @@ impl Assembler {
 
     fn code(&mut self, mut text: &str) -> Result<(), String> {
         let has_label = memchr::memchr(b':', text.as_bytes()).is_some();
-        while has_label && let Ok((rest, label)) = terminated(token::identifier, token::symbol(":")).parse(text) {
+        while has_label
+            && let Ok((rest, label)) = terminated(token::identifier, token::symbol(":")).parse(text)
+        {
             self.labels.define(label, self.shader.instructions.len())?;
             text = rest;
         }
@@ -121,15 +153,25 @@ impl Assembler {
         if text.is_empty() {
             return Ok(());
         }
-        let statement = parse::statement(self.shader.profile, std::mem::take(&mut self.prefixes), text)?;
+        let statement = parse::statement(
+            self.shader.profile,
+            std::mem::take(&mut self.prefixes),
+            text,
+        )?;
         self.prefixes.read(statement.rest);
         if self.full_nop {
-            self.push(Instruction { repeat: FULL_NOP_REPEAT, ..Instruction::new(Opcode::Nop) });
+            self.push(Instruction {
+                repeat: FULL_NOP_REPEAT,
+                ..Instruction::new(Opcode::Nop)
+            });
         }
         if self.full_sync {
             self.push(Instruction::new(Opcode::Nop).with(Flags::SS | Flags::SY));
         }
-        statement.label.into_iter().for_each(|label| self.labels.refer(label, self.shader.instructions.len()));
+        statement
+            .label
+            .into_iter()
+            .for_each(|label| self.labels.refer(label, self.shader.instructions.len()));
         self.push(statement.instruction);
         Ok(())
     }
@@ -142,10 +184,16 @@ impl Assembler {
     /// Resolves the labels.
     pub fn finish(mut self) -> Result<Shader, InputError> {
         if self.prefixes != Prefixes::default() {
-            return Err(InputError::at_line(self.last_line, "no instruction follows these flags"));
+            return Err(InputError::at_line(
+                self.last_line,
+                "no instruction follows these flags",
+            ));
         }
         if self.shader.instructions.is_empty() {
-            return Err(InputError::at_line(self.last_line, "there is no instruction"));
+            return Err(InputError::at_line(
+                self.last_line,
+                "there is no instruction",
+            ));
         }
         for (index, target) in self.labels.resolve(&self.shader.source_lines)? {
             self.shader.instructions[index].offset = (target as i64 - index as i64) as i32;

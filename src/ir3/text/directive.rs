@@ -16,8 +16,14 @@ use crate::ir3::{Buffer, Constants, Directives, Kind, Operand, Prefetch, Shader,
 /// How each directive is written, for error messages.
 const USAGE: [(&str, &str); 15] = [
     ("localsize", " X, Y, Z"),
-    ("buf", " WORDS [(cN.x)] [VALUE, ...], with at most 4194304 words and no more values than words"),
-    ("ubo", " WORDS [(cN.x)] [VALUE, ...], with at most 4194304 words and no more values than words"),
+    (
+        "buf",
+        " WORDS [(cN.x)] [VALUE, ...], with at most 4194304 words and no more values than words",
+    ),
+    (
+        "ubo",
+        " WORDS [(cN.x)] [VALUE, ...], with at most 4194304 words and no more values than words",
+    ),
     ("const", "(cN.x) A, B, C, D"),
     ("invocationid", "(rN.x)"),
     ("wgid", "(r48.x)"),
@@ -29,7 +35,10 @@ const USAGE: [(&str, &str); 15] = [
     ("earlypreamble", ""),
     ("in", "(rN.x) NAME [(wrmask=0xM)]"),
     ("out", "(rN.x) NAME [(wrmask=0xM)]"),
-    ("tex", "(rN.x) src=N, bindless=N, samp=N, tex=N, wrmask=0xM, opc=sam"),
+    (
+        "tex",
+        "(rN.x) src=N, bindless=N, samp=N, tex=N, wrmask=0xM, opc=sam",
+    ),
 ];
 
 /// Mesa's assembler has no directive for these, so they are comments.
@@ -49,7 +58,9 @@ const STAGES: [(&str, Stage); 7] = [
 
 /// Applies a line that is all comment, if it is one that [`print`] writes.
 pub fn apply_comment(shader: &mut Shader, comment: &str) {
-    let stage = comment.strip_prefix(STAGE).and_then(|name| STAGES.iter().find(|(known, _)| *known == name));
+    let stage = comment
+        .strip_prefix(STAGE)
+        .and_then(|name| STAGES.iter().find(|(known, _)| *known == name));
     shader.stage = stage.map(|&(_, stage)| stage).or(shader.stage);
     shader.directives.output_masks_are_guesses |= comment == GUESSED_MASKS;
     shader.directives.outputs_may_be_undefined |= comment == UNDEFINED_OUTPUTS;
@@ -62,12 +73,19 @@ pub fn apply(shader: &mut Shader, name: &str, arguments: &str) -> Result<(), Str
         return Err(format!("unknown directive `@{}`", excerpt(name)));
     };
     shader.early_preamble |= name == "earlypreamble";
-    read(&mut shader.directives, name, arguments.trim()).ok_or_else(|| format!("expected @{name}{usage}"))
+    read(&mut shader.directives, name, arguments.trim())
+        .ok_or_else(|| format!("expected @{name}{usage}"))
 }
 
 fn read(directives: &mut Directives, name: &str, arguments: &str) -> Option<()> {
-    fn all<'a, T>(input: &'a str, parser: impl Parser<&'a str, Output = T, Error = ()>) -> Option<T> {
-        all_consuming(parser).parse(input).ok().map(|(_, value)| value)
+    fn all<'a, T>(
+        input: &'a str,
+        parser: impl Parser<&'a str, Output = T, Error = ()>,
+    ) -> Option<T> {
+        all_consuming(parser)
+            .parse(input)
+            .ok()
+            .map(|(_, value)| value)
     }
     match name {
         "localsize" => directives.local_size = Some(all(arguments, values)?.try_into().ok()?),
@@ -75,11 +93,16 @@ fn read(directives: &mut Directives, name: &str, arguments: &str) -> Option<()> 
         "ubo" => directives.ubos.push(all(arguments, buffer)?),
         "const" => {
             let (first, values) = all(arguments, (const_place, values))?;
-            directives.constants.push(Constants { first, values: values.try_into().ok()? });
+            directives.constants.push(Constants {
+                first,
+                values: values.try_into().ok()?,
+            });
         }
         "invocationid" => directives.invocation_id = Some(all(arguments, register_place)?),
         "wgid" => directives.workgroup_id = Some(all(arguments, register_place)?),
-        "numwg" => directives.workgroup_count = Some(Operand::constant(all(arguments, const_place)?)),
+        "numwg" => {
+            directives.workgroup_count = Some(Operand::constant(all(arguments, const_place)?))
+        }
         "branchstack" => directives.branch_stack = Some(all(arguments, number)?),
         "pvtmem" => directives.private_memory = Some(all(arguments, number)?),
         "localmem" => directives.local_memory = Some(all(arguments, number)?),
@@ -94,65 +117,150 @@ fn read(directives: &mut Directives, name: &str, arguments: &str) -> Option<()> 
 
 /// Floats and integers, as bits.
 fn values(input: &str) -> Parsed<'_, Vec<u32>> {
-    let value = alt((token::float.map(f32::to_bits), token::integer.map(|number| number as u32)));
+    let value = alt((
+        token::float.map(f32::to_bits),
+        token::integer.map(|number| number as u32),
+    ));
     separated_list0(symbol(","), value).parse(input)
 }
 
 fn place(input: &str) -> Parsed<'_, Operand> {
-    let is_plain =
-        |operand: &Operand| matches!(operand.kind, Kind::Gpr(_) | Kind::Shared(_) | Kind::Null(_) | Kind::Const(_));
+    let is_plain = |operand: &Operand| {
+        matches!(
+            operand.kind,
+            Kind::Gpr(_) | Kind::Shared(_) | Kind::Null(_) | Kind::Const(_)
+        )
+    };
     delimited(symbol("("), verify(token::storage, is_plain), symbol(")")).parse(input)
 }
 
 fn register_place(input: &str) -> Parsed<'_, Operand> {
-    verify(place, |operand: &Operand| !matches!(operand.kind, Kind::Const(_))).parse(input)
+    verify(place, |operand: &Operand| {
+        !matches!(operand.kind, Kind::Const(_))
+    })
+    .parse(input)
 }
 
 fn const_place(input: &str) -> Parsed<'_, u16> {
-    map_opt(place, |operand| if let Kind::Const(index) = operand.kind { Some(index) } else { None }).parse(input)
+    map_opt(place, |operand| {
+        if let Kind::Const(index) = operand.kind {
+            Some(index)
+        } else {
+            None
+        }
+    })
+    .parse(input)
 }
 
 fn buffer(input: &str) -> Parsed<'_, Buffer> {
     let parts = (number, opt(const_place), values);
-    let buffer = parts.map(|(words, address_const, initial)| Buffer { words, address_const, initial });
-    verify(buffer, |buffer: &Buffer| buffer.words <= Buffer::MAX_WORDS && buffer.initial.len() <= buffer.words as usize)
-        .parse(input)
+    let buffer = parts.map(|(words, address_const, initial)| Buffer {
+        words,
+        address_const,
+        initial,
+    });
+    verify(buffer, |buffer: &Buffer| {
+        buffer.words <= Buffer::MAX_WORDS && buffer.initial.len() <= buffer.words as usize
+    })
+    .parse(input)
 }
 
 fn variable(input: &str) -> Parsed<'_, Variable> {
-    let mask = delimited((symbol("("), symbol("wrmask"), symbol("=")), number, symbol(")"));
+    let mask = delimited(
+        (symbol("("), symbol("wrmask"), symbol("=")),
+        number,
+        symbol(")"),
+    );
     let (rest, (register, name, mask)) = (register_place, identifier, opt(mask)).parse(input)?;
-    Ok((rest, Variable { name: name.to_owned(), register, mask: mask.unwrap_or(1) }))
+    Ok((
+        rest,
+        Variable {
+            name: name.to_owned(),
+            register,
+            mask: mask.unwrap_or(1),
+        },
+    ))
 }
 
 fn prefetch(input: &str) -> Parsed<'_, Prefetch> {
-    fn setting<'a, T: TryFrom<i64>>(name: &'static str) -> impl Parser<&'a str, Output = T, Error = ()> {
+    fn setting<'a, T: TryFrom<i64>>(
+        name: &'static str,
+    ) -> impl Parser<&'a str, Output = T, Error = ()> {
         delimited((symbol(name), symbol("=")), number, symbol(","))
     }
     // Mesa 22.3 has no `bindless`, and gives the operation as a number.
-    let opcode = preceded((identifier, symbol("=")), alt((symbol("sam"), number::<u8>.map(drop))));
+    let opcode = preceded(
+        (identifier, symbol("=")),
+        alt((symbol("sam"), number::<u8>.map(drop))),
+    );
     let bindless = opt(setting::<u8>("bindless")).map(Option::unwrap_or_default);
-    let mut parts =
-        (register_place, setting("src"), bindless, setting("samp"), setting("tex"), setting("wrmask"), opcode);
+    let mut parts = (
+        register_place,
+        setting("src"),
+        bindless,
+        setting("samp"),
+        setting("tex"),
+        setting("wrmask"),
+        opcode,
+    );
     let (rest, (register, location, bindless, sampler, texture, mask, ())) = parts.parse(input)?;
-    Ok((rest, Prefetch { register, mask, location, bindless: bindless != 0, sampler, texture }))
+    Ok((
+        rest,
+        Prefetch {
+            register,
+            mask,
+            location,
+            bindless: bindless != 0,
+            sampler,
+            texture,
+        },
+    ))
 }
 
 /// The lines that give these directives back.
 pub fn print(shader: &Shader) -> Vec<String> {
     let directives = &shader.directives;
-    let list = |values: &[u32]| values.iter().map(|value| format!("{value:#010x}")).collect::<Vec<_>>().join(", ");
-    let mut lines = Vec::from_iter(shader.stage.map(|stage| format!("{STAGE}{}", name_in(&STAGES, stage))));
-    lines.extend(directives.output_masks_are_guesses.then(|| GUESSED_MASKS.to_owned()));
-    lines.extend(directives.outputs_may_be_undefined.then(|| UNDEFINED_OUTPUTS.to_owned()));
+    let list = |values: &[u32]| {
+        values
+            .iter()
+            .map(|value| format!("{value:#010x}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let mut lines = Vec::from_iter(
+        shader
+            .stage
+            .map(|stage| format!("{STAGE}{}", name_in(&STAGES, stage))),
+    );
+    lines.extend(
+        directives
+            .output_masks_are_guesses
+            .then(|| GUESSED_MASKS.to_owned()),
+    );
+    lines.extend(
+        directives
+            .outputs_may_be_undefined
+            .then(|| UNDEFINED_OUTPUTS.to_owned()),
+    );
     lines.extend(grants::print(&directives.grants));
-    lines.extend(directives.local_size.map(|[x, y, z]| format!("@localsize {x}, {y}, {z}")));
+    lines.extend(
+        directives
+            .local_size
+            .map(|[x, y, z]| format!("@localsize {x}, {y}, {z}")),
+    );
     for (name, buffers) in [("buf", &directives.buffers), ("ubo", &directives.ubos)] {
         lines.extend(buffers.iter().map(|buffer| {
-            let address = buffer.address_const.map(|first| format!(" ({})", Operand::constant(first)));
-            format!("@{name} {}{} {}", buffer.words, address.unwrap_or_default(), list(&buffer.initial))
-                .trim_end()
-                .into()
+            let address = buffer
+                .address_const
+                .map(|first| format!(" ({})", Operand::constant(first)));
+            format!(
+                "@{name} {}{} {}",
+                buffer.words,
+                address.unwrap_or_default(),
+                list(&buffer.initial)
+            )
+            .trim_end()
+            .into()
         }));
     }
     let places = [
@@ -160,18 +268,30 @@ pub fn print(shader: &Shader) -> Vec<String> {
         ("wgid", directives.workgroup_id),
         ("numwg", directives.workgroup_count),
     ];
-    lines.extend(places.iter().filter_map(|&(name, place)| Some(format!("@{name}({})", place?))));
+    lines.extend(
+        places
+            .iter()
+            .filter_map(|&(name, place)| Some(format!("@{name}({})", place?))),
+    );
     let sizes = [
         ("branchstack", directives.branch_stack),
         ("pvtmem", directives.private_memory),
         ("localmem", directives.local_memory),
         ("constlen", directives.const_length),
     ];
-    lines.extend(sizes.iter().filter_map(|&(name, size)| Some(format!("@{name} {}", size?))));
+    lines.extend(
+        sizes
+            .iter()
+            .filter_map(|&(name, size)| Some(format!("@{name} {}", size?))),
+    );
     lines.extend(shader.early_preamble.then(|| "@earlypreamble".to_owned()));
     for (kind, variables) in [("in", &directives.inputs), ("out", &directives.outputs)] {
         let line =
-            |Variable { name, register, mask }: &Variable| format!("@{kind}({register})\t{name} (wrmask={mask:#x})");
+            |Variable {
+                 name,
+                 register,
+                 mask,
+             }: &Variable| format!("@{kind}({register})\t{name} (wrmask={mask:#x})");
         lines.extend(variables.iter().map(line));
     }
     lines.extend(directives.prefetches.iter().map(|&Prefetch { register, mask, location, bindless, sampler, texture }| {
@@ -179,8 +299,12 @@ pub fn print(shader: &Shader) -> Vec<String> {
         format!("@tex({register})\tsrc={location}, bindless={bindless}, samp={sampler}, tex={texture}, wrmask={mask:#x}, opc=sam")
     }));
     let constants = directives.constants.iter();
-    lines.extend(
-        constants.map(|consts| format!("@const({})\t{}", Operand::constant(consts.first), list(&consts.values))),
-    );
+    lines.extend(constants.map(|consts| {
+        format!(
+            "@const({})\t{}",
+            Operand::constant(consts.first),
+            list(&consts.values)
+        )
+    }));
     lines
 }

@@ -8,9 +8,17 @@ use half::f16;
 /// so that the text assembles to the same bits.
 pub fn spell(bits: u32, half: bool) -> String {
     let (value, digits, plain_nan) = if half {
-        (f16::from_bits(bits as u16).to_f32(), 5, bits & 0x7fff == f16::NAN.to_bits().into())
+        (
+            f16::from_bits(bits as u16).to_f32(),
+            5,
+            bits & 0x7fff == f16::NAN.to_bits().into(),
+        )
     } else {
-        (f32::from_bits(bits), 9, bits & 0x7fff_ffff == f32::NAN.to_bits())
+        (
+            f32::from_bits(bits),
+            9,
+            bits & 0x7fff_ffff == f32::NAN.to_bits(),
+        )
     };
     let sign = if value.is_sign_negative() { "-" } else { "" };
     match value {
@@ -29,7 +37,10 @@ fn significant_digits(value: f64, digits: i32) -> String {
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();
     match exponent.parse().unwrap_or(0) {
         exponent @ ..-4 => format!("{}e-{:02}", without_zeros(mantissa), -exponent),
-        exponent => without_zeros(&format!("{value:.*}", (digits - 1 - exponent).max(1) as usize)),
+        exponent => without_zeros(&format!(
+            "{value:.*}",
+            (digits - 1 - exponent).max(1) as usize
+        )),
     }
 }
 
@@ -39,7 +50,12 @@ mod tests {
 
     #[test]
     fn floats_are_spelled_as_printf_does() {
-        for (value, text) in [(0.1, "0.100000001"), (1e-5, "9.99999975e-06"), (-0.0, "-0.0"), (1e10, "10000000000.0")] {
+        for (value, text) in [
+            (0.1, "0.100000001"),
+            (1e-5, "9.99999975e-06"),
+            (-0.0, "-0.0"),
+            (1e10, "10000000000.0"),
+        ] {
             assert_eq!(spell(f32::to_bits(value), false), text);
         }
         assert_eq!(

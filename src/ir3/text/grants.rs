@@ -8,9 +8,13 @@ const LACKS_DEPTH: &str = "depth with no register";
 
 /// Applies a comment, if it is one that [`print`] writes.
 pub fn apply(grants: &mut Grants, comment: &str) {
-    let Some(text) = comment.strip_prefix(PREFIX) else { return };
+    let Some(text) = comment.strip_prefix(PREFIX) else {
+        return;
+    };
     grants.lacks_depth |= text == LACKS_DEPTH;
-    let Some((name, value)) = text.split_once(' ') else { return };
+    let Some((name, value)) = text.split_once(' ') else {
+        return;
+    };
     let register = || token::storage(value).ok().map(|(_, register)| register);
     match name {
         "registers" => grants.registers = value.parse().ok(),
@@ -18,7 +22,9 @@ pub fn apply(grants: &mut Grants, comment: &str) {
         "consts" => grants.consts = value.parse().ok(),
         "textures" => grants.textures = value.parse().ok(),
         "samplers" => grants.samplers = value.parse().ok(),
-        "varyings" => grants.varyings = u128::from_str_radix(value.trim_start_matches("0x"), 16).ok(),
+        "varyings" => {
+            grants.varyings = u128::from_str_radix(value.trim_start_matches("0x"), 16).ok()
+        }
         "withholds" => grants.withheld_inputs.extend(register()),
         "drops" => grants.dropped_outputs.extend(register()),
         _ => {}
@@ -34,10 +40,27 @@ pub fn print(grants: &Grants) -> impl Iterator<Item = String> {
         ("textures", grants.textures),
         ("samplers", grants.samplers),
     ];
-    let mut lines: Vec<_> = counts.into_iter().filter_map(|(name, count)| Some(format!("{name} {}", count?))).collect();
-    lines.extend(grants.varyings.map(|locations| format!("varyings {locations:#x}")));
-    lines.extend(grants.withheld_inputs.iter().map(|register| format!("withholds {register}")));
-    lines.extend(grants.dropped_outputs.iter().map(|register| format!("drops {register}")));
+    let mut lines: Vec<_> = counts
+        .into_iter()
+        .filter_map(|(name, count)| Some(format!("{name} {}", count?)))
+        .collect();
+    lines.extend(
+        grants
+            .varyings
+            .map(|locations| format!("varyings {locations:#x}")),
+    );
+    lines.extend(
+        grants
+            .withheld_inputs
+            .iter()
+            .map(|register| format!("withholds {register}")),
+    );
+    lines.extend(
+        grants
+            .dropped_outputs
+            .iter()
+            .map(|register| format!("drops {register}")),
+    );
     lines.extend(grants.lacks_depth.then(|| LACKS_DEPTH.to_owned()));
     lines.into_iter().map(|line| format!("{PREFIX}{line}"))
 }

@@ -26,7 +26,8 @@ pub struct Prefixes {
 impl Prefixes {
     /// Adds those that `input` starts with, and returns the rest.
     pub fn read<'a>(&mut self, mut input: &'a str) -> &'a str {
-        let count = |opening, input| delimited(symbol(opening), number::<u8>, symbol(")")).parse(input);
+        let count =
+            |opening, input| delimited(symbol(opening), number::<u8>, symbol(")")).parse(input);
         while input.trim_ascii_start().starts_with('(') {
             if let Ok((rest, flag)) = one_named(&template::PREFIXES, input) {
                 (input, self.flags) = (rest, self.flags | flag);
@@ -52,34 +53,70 @@ pub struct Statement<'a> {
 }
 
 /// Parses the instruction whose mnemonic starts `input`.
-pub fn statement<'a>(profile: &Profile, prefixes: Prefixes, input: &'a str) -> Result<Statement<'a>, String> {
+pub fn statement<'a>(
+    profile: &Profile,
+    prefixes: Prefixes,
+    input: &'a str,
+) -> Result<Statement<'a>, String> {
     let attempt = |row: &'static Row| {
-        let Prefixes { flags, repeat, nops } = prefixes;
-        let instruction = Instruction { flags, repeat, nops, ..Instruction::new(row.opcode) };
-        let mut reader =
-            Reader { input, instruction, syntax: &row.syntax, label: None, open_widths: 0, has_old_byte_type: false };
+        let Prefixes {
+            flags,
+            repeat,
+            nops,
+        } = prefixes;
+        let instruction = Instruction {
+            flags,
+            repeat,
+            nops,
+            ..Instruction::new(row.opcode)
+        };
+        let mut reader = Reader {
+            input,
+            instruction,
+            syntax: &row.syntax,
+            label: None,
+            open_widths: 0,
+            has_old_byte_type: false,
+        };
         (reader.read_all(), reader)
     };
-    let may_fit = |row: &&&Row| row.syntax[0] != Piece::Name || input.starts_with(row.opcode.mnemonic());
-    for row in rows_for(input).iter().filter(|row| row.generations.contains(&profile.generation)).filter(may_fit) {
+    let may_fit =
+        |row: &&&Row| row.syntax[0] != Piece::Name || input.starts_with(row.opcode.mnemonic());
+    for row in rows_for(input)
+        .iter()
+        .filter(|row| row.generations.contains(&profile.generation))
+        .filter(may_fit)
+    {
         if let (Ok(()), reader) = attempt(row) {
             return reader.finish(profile);
         }
     }
 
     // The attempt that got furthest tells best what was meant.
-    let attempts = rows_for(input).iter().map(|&row| (row.opcode, attempt(row)));
-    Err(match attempts.min_by_key(|(_, (result, reader))| (result.is_err(), reader.input.len())) {
-        Some((opcode, (Ok(()), _))) => format!("{} has no {opcode} of this form", profile.name),
-        Some((opcode, (Err(expected), reader))) if reader.input.len() < input.len() => match reader.input.trim() {
-            "" => format!("{opcode}: expected {expected}, found the end of the line"),
-            rest => format!("{opcode}: expected {expected}, found `{}`", excerpt(rest)),
+    let attempts = rows_for(input)
+        .iter()
+        .map(|&row| (row.opcode, attempt(row)));
+    Err(
+        match attempts.min_by_key(|(_, (result, reader))| (result.is_err(), reader.input.len())) {
+            Some((opcode, (Ok(()), _))) => format!("{} has no {opcode} of this form", profile.name),
+            Some((opcode, (Err(expected), reader))) if reader.input.len() < input.len() => {
+                match reader.input.trim() {
+                    "" => format!("{opcode}: expected {expected}, found the end of the line"),
+                    rest => format!("{opcode}: expected {expected}, found `{}`", excerpt(rest)),
+                }
+            }
+            _ => {
+                let mnemonic = input
+                    .split([' ', '\t', '('])
+                    .next()
+                    .filter(|word| !word.is_empty());
+                format!(
+                    "unknown instruction `{}`",
+                    excerpt(mnemonic.unwrap_or(input))
+                )
+            }
         },
-        _ => {
-            let mnemonic = input.split([' ', '\t', '(']).next().filter(|word| !word.is_empty());
-            format!("unknown instruction `{}`", excerpt(mnemonic.unwrap_or(input)))
-        }
-    })
+    )
 }
 
 pub fn starts_with_mnemonic(input: &str) -> bool {
@@ -87,7 +124,10 @@ pub fn starts_with_mnemonic(input: &str) -> bool {
 }
 
 fn first_word(text: &str) -> &str {
-    &text[..text.bytes().position(|byte| matches!(byte, b'.' | b' ' | b'\t' | b'(')).unwrap_or(text.len())]
+    &text[..text
+        .bytes()
+        .position(|byte| matches!(byte, b'.' | b' ' | b'\t' | b'('))
+        .unwrap_or(text.len())]
 }
 
 /// The rows whose mnemonic has the first word of `input`. Longer ones come first, as a shorter may be the start of one.
@@ -95,12 +135,22 @@ fn rows_for(input: &str) -> &'static [&'static Row] {
     static BY_WORD: LazyLock<FxHashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
         let mut by_word: FxHashMap<_, Vec<&Row>> = FxHashMap::default();
         for row in ROWS.iter() {
-            let spellings = if row.opcode == Opcode::Mov { &["cov", "mova", "mova1"][..] } else { &[] };
-            for word in spellings.iter().copied().chain([first_word(row.opcode.mnemonic())]) {
+            let spellings = if row.opcode == Opcode::Mov {
+                &["cov", "mova", "mova1"][..]
+            } else {
+                &[]
+            };
+            for word in spellings
+                .iter()
+                .copied()
+                .chain([first_word(row.opcode.mnemonic())])
+            {
                 by_word.entry(word).or_default().push(row);
             }
         }
-        by_word.values_mut().for_each(|rows| rows.sort_by_key(|row| std::cmp::Reverse(row.opcode.mnemonic().len())));
+        by_word.values_mut().for_each(|rows| {
+            rows.sort_by_key(|row| std::cmp::Reverse(row.opcode.mnemonic().len()))
+        });
         by_word
     });
     BY_WORD.get(first_word(input)).map_or(&[], Vec::as_slice)
@@ -127,7 +177,11 @@ impl<'a> Reader<'a> {
             // Mesa 22.3 prints the predicate, which is no part of the encoding.
             self.take(word("p0.x"));
         }
-        if Prefixes::default().read(self.input).is_empty() { Ok(()) } else { Err(Expected(None)) }
+        if Prefixes::default().read(self.input).is_empty() {
+            Ok(())
+        } else {
+            Err(Expected(None))
+        }
     }
 
     fn finish(self, profile: &Profile) -> Result<Statement<'a>, String> {
@@ -138,8 +192,11 @@ impl<'a> Reader<'a> {
         }
         if matches!(instruction.opcode, Opcode::BaryF | Opcode::FlatB) && instruction.repeat == 0 {
             // Mesa 25.0 prints their `(nopN)` as the `(r)` bits that hold it.
-            for (source, nops) in
-                instruction.srcs.iter_mut().zip([1, 2]).filter(|(source, _)| source.has(Modifiers::REPEAT))
+            for (source, nops) in instruction
+                .srcs
+                .iter_mut()
+                .zip([1, 2])
+                .filter(|(source, _)| source.has(Modifiers::REPEAT))
             {
                 source.modifiers.remove(Modifiers::REPEAT);
                 instruction.nops |= nops;
@@ -150,9 +207,18 @@ impl<'a> Reader<'a> {
             Some(word) => Some(Instruction::decode(profile, word))
                 .filter(|decoded| decoded.encode(profile) == Ok(word))
                 .unwrap_or(instruction),
-            None => instruction.settle(profile, self.open_widths).map_err(|error| error.to_string())?.1,
+            None => {
+                instruction
+                    .settle(profile, self.open_widths)
+                    .map_err(|error| error.to_string())?
+                    .1
+            }
         };
-        Ok(Statement { instruction, label: self.label, rest: self.input })
+        Ok(Statement {
+            instruction,
+            label: self.label,
+            rest: self.input,
+        })
     }
 
     /// Runs a parser, and advances only if it succeeds.
@@ -182,12 +248,18 @@ impl<'a> Reader<'a> {
             Piece::Move => self.move_name()?,
             Piece::Flag(_) => self.flags(),
             Piece::Choice(flag, set, clear) => {
-                let is_set = self.take(alt((word(set).map(|()| true), word(clear).map(|()| false))))?;
+                let is_set =
+                    self.take(alt((word(set).map(|()| true), word(clear).map(|()| false))))?;
                 self.instruction.flags.set(flag, is_set);
             }
             Piece::Operand(slot) => self.operand(slot)?,
             Piece::Bare(slot) => {
-                self.open_widths |= 1 << if let Slot::Src(index) = slot { index } else { 4 };
+                self.open_widths |= 1
+                    << if let Slot::Src(index) = slot {
+                        index
+                    } else {
+                        4
+                    };
                 self.operand(slot)?;
             }
             Piece::Number(field) => {
@@ -197,7 +269,9 @@ impl<'a> Reader<'a> {
             Piece::SignedOffset => self.instruction.offset = self.take(token::offset).unwrap_or(0),
             Piece::OptionalOffset => {
                 let offset = self.take(token::offset);
-                self.instruction.flags.set(Flags::IMMEDIATE_OFFSET, offset.is_some());
+                self.instruction
+                    .flags
+                    .set(Flags::IMMEDIATE_OFFSET, offset.is_some());
                 self.instruction.offset = offset.unwrap_or(0);
             }
             Piece::Target => match self.take(token::identifier) {
@@ -207,24 +281,42 @@ impl<'a> Reader<'a> {
             Piece::Type => self.instruction.ty = self.data_type()?,
             Piece::SourceType => self.instruction.src_type = self.data_type()?,
             Piece::AliasType => self.instruction.ty = self.named(&template::ALIAS_TYPES)?,
-            Piece::FloatByWidth => self.instruction.ty = if self.instruction.dst.half { Type::F16 } else { Type::F32 },
+            Piece::FloatByWidth => {
+                self.instruction.ty = if self.instruction.dst.half {
+                    Type::F16
+                } else {
+                    Type::F32
+                }
+            }
             Piece::ResultInData => self.instruction.dst = self.instruction.data(),
             Piece::Condition => self.instruction.condition = self.named(&template::CONDITIONS)?,
-            Piece::Rounding => self.instruction.rounding = self.named(&template::ROUNDINGS).unwrap_or_default(),
+            Piece::Rounding => {
+                self.instruction.rounding = self.named(&template::ROUNDINGS).unwrap_or_default()
+            }
             Piece::MaskWidth => {
-                let width = self.take(number::<u32>).filter(|width| width.is_multiple_of(u32::BITS))?;
+                let width = self
+                    .take(number::<u32>)
+                    .filter(|width| width.is_multiple_of(u32::BITS))?;
                 self.instruction.repeat = (width / u32::BITS).checked_sub(1)?.try_into().ok()?;
             }
             Piece::Indexing => self.instruction.indexing = self.named(&template::INDEXINGS)?,
-            Piece::Set => self.instruction.descriptor_set = self.take(preceded(symbol(".base"), number)),
+            Piece::Set => {
+                self.instruction.descriptor_set = self.take(preceded(symbol(".base"), number))
+            }
             Piece::ConstIndex => self.instruction.dst = Operand::new(self.take(const_index)?),
             Piece::ScaledIndex => {
                 let scale = template::type_shift(self.instruction.ty);
                 let index = self.take(|input| token::scaled_index(input, scale))?;
-                (self.instruction.srcs[3], self.instruction.shift, self.instruction.offset) = index;
+                (
+                    self.instruction.srcs[3],
+                    self.instruction.shift,
+                    self.instruction.offset,
+                ) = index;
             }
             // The word is the whole instruction, and would drop a prefix.
-            Piece::Word if !self.instruction.flags.is_empty() || self.instruction.slots() > 1 => return None,
+            Piece::Word if !self.instruction.flags.is_empty() || self.instruction.slots() > 1 => {
+                return None;
+            }
             Piece::Word => self.instruction = Instruction::raw(self.take(token::unsigned)?),
             _ => self.texture_piece(piece)?,
         }
@@ -245,10 +337,17 @@ impl<'a> Reader<'a> {
                 }
             }
             Piece::S2en if self.take(word(".s2en")).is_some() => {
-                let indexing = self.take(preceded(symbol("."), |input| one_named(&template::INDEXINGS[1..], input)));
+                let indexing = self.take(preceded(symbol("."), |input| {
+                    one_named(&template::INDEXINGS[1..], input)
+                }));
                 self.instruction.indexing = indexing.unwrap_or(Indexing::Uniform);
             }
-            Piece::OptionalSecond if self.instruction.flags.intersects(Flags::OFFSETS | Flags::CLAMP) => {
+            Piece::OptionalSecond
+                if self
+                    .instruction
+                    .flags
+                    .intersects(Flags::OFFSETS | Flags::CLAMP) =>
+            {
                 self.literal(",")?;
                 self.operand(Slot::Src(1))?;
             }
@@ -270,19 +369,29 @@ impl<'a> Reader<'a> {
     /// Blanks are optional wherever the template has them, and allowed around punctuation.
     fn literal(&mut self, text: &'static str) -> Option<()> {
         let mut characters = text.chars().filter(|&character| character != ' ');
-        self.input = characters.try_fold(self.input, |input, next| input.trim_ascii_start().strip_prefix(next))?;
+        self.input = characters.try_fold(self.input, |input, next| {
+            input.trim_ascii_start().strip_prefix(next)
+        })?;
         Some(())
     }
 
     /// Reads the template's flags in any order.
     fn flags(&mut self) {
-        let mut flags =
-            self.syntax.iter().filter_map(|&piece| if let Piece::Flag(flag) = piece { Some(flag) } else { None });
+        let mut flags = self.syntax.iter().filter_map(|&piece| {
+            if let Piece::Flag(flag) = piece {
+                Some(flag)
+            } else {
+                None
+            }
+        });
         let all = flags.clone();
         while self.input.trim_ascii_start().starts_with(['.', '('])
             && let Some(flag) = flags.next()
         {
-            if template::spelling(flag).and_then(|name| self.take(word(name))).is_some() {
+            if template::spelling(flag)
+                .and_then(|name| self.take(word(name)))
+                .is_some()
+            {
                 self.instruction.flags |= flag;
                 flags = all.clone();
             }
@@ -290,7 +399,10 @@ impl<'a> Reader<'a> {
     }
 
     fn move_name(&mut self) -> Option<()> {
-        if let Some(ty) = self.take(alt((word("mova").map(|()| Type::S16), word("mova1").map(|()| Type::U16)))) {
+        if let Some(ty) = self.take(alt((
+            word("mova").map(|()| Type::S16),
+            word("mova1").map(|()| Type::U16),
+        ))) {
             let uniform = self.take(word(".u")).is_some();
             self.instruction.flags.set(Flags::UNIFORM, uniform);
             (self.instruction.src_type, self.instruction.ty) = (ty, ty);
@@ -307,22 +419,36 @@ impl<'a> Reader<'a> {
             self.instruction.flags |= Flags::SAT;
         }
         let floats = match self.instruction.opcode.category() {
-            1 => Floats::Bits { half: self.instruction.src_type.bytes() < 4 },
-            7 => Floats::Bits { half: self.instruction.ty.is_half() },
+            1 => Floats::Bits {
+                half: self.instruction.src_type.bytes() < 4,
+            },
+            7 => Floats::Bits {
+                half: self.instruction.ty.is_half(),
+            },
             _ => Floats::Table,
         };
         let operand = self.take(|input| {
             let (input, modifiers) = token::modifiers(input);
-            let (rest, operand) = token::storage(input).or_else(|_| token::immediate(input, floats))?;
+            let (rest, operand) =
+                token::storage(input).or_else(|_| token::immediate(input, floats))?;
             Ok((rest, operand.with(modifiers)))
         })?;
         let is_really_full = self.has_old_byte_type && self.instruction.opcode.category() == 6;
-        slot.set(&mut self.instruction, if is_really_full { operand.with_half(false) } else { operand })
+        slot.set(
+            &mut self.instruction,
+            if is_really_full {
+                operand.with_half(false)
+            } else {
+                operand
+            },
+        )
     }
 }
 
 fn const_index(input: &str) -> Parsed<'_, Kind> {
-    let from_a1 = map_opt(preceded(symbol("a1.x"), opt(token::offset)), |offset| offset.unwrap_or(0).try_into().ok());
+    let from_a1 = map_opt(preceded(symbol("a1.x"), opt(token::offset)), |offset| {
+        offset.unwrap_or(0).try_into().ok()
+    });
     alt((from_a1.map(Kind::ConstAtA1), number.map(Kind::Const))).parse(input)
 }
 
@@ -336,11 +462,15 @@ impl std::fmt::Display for Expected {
             Some(Piece::Literal(text)) => return write!(f, "`{}`", text.trim()),
             Some(Piece::Choice(_, set, clear)) => return write!(f, "`{set}` or `{clear}`"),
             Some(Piece::Move) => "two types, as in mov.u32u32",
-            Some(Piece::Type | Piece::SourceType | Piece::AliasType | Piece::TextureType) => "a type",
+            Some(Piece::Type | Piece::SourceType | Piece::AliasType | Piece::TextureType) => {
+                "a type"
+            }
             Some(Piece::Condition) => "lt, le, gt, ge, eq or ne",
             Some(Piece::Indexing) => "imm, uniform or nonuniform",
             Some(Piece::Target) => "a label or a distance",
-            Some(Piece::Number(_) | Piece::MaskWidth | Piece::Word | Piece::ConstIndex) => "a number in range",
+            Some(Piece::Number(_) | Piece::MaskWidth | Piece::Word | Piece::ConstIndex) => {
+                "a number in range"
+            }
             Some(_) => "an operand",
         })
     }

@@ -30,7 +30,9 @@ pub fn label_prefix(branch: Opcode) -> &'static str {
 impl fmt::Display for Printed<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let opcode = self.instruction.opcode;
-        let syntax = &row_for(opcode, self.profile).unwrap_or(table::rows_of(opcode)[0]).syntax;
+        let syntax = &row_for(opcode, self.profile)
+            .unwrap_or(table::rows_of(opcode)[0])
+            .syntax;
         self.prefixes(f, syntax)?;
         syntax.iter().try_for_each(|&piece| self.piece(f, piece))
     }
@@ -61,9 +63,22 @@ impl Printed<'_> {
         match piece {
             Piece::Literal(text) => f.write_str(text),
             Piece::Name => f.write_str(i.opcode.mnemonic()),
-            Piece::Move if i.is_mova() => write!(f, "{}{}", i.name(), if i.has(Flags::UNIFORM) { ".u" } else { "" }),
-            Piece::Move => write!(f, "{}.{}{}", i.name(), type_name(i.src_type), type_name(i.ty)),
-            Piece::Flag(flag) if i.has(flag) => f.write_str(template::spelling(flag).unwrap_or_default()),
+            Piece::Move if i.is_mova() => write!(
+                f,
+                "{}{}",
+                i.name(),
+                if i.has(Flags::UNIFORM) { ".u" } else { "" }
+            ),
+            Piece::Move => write!(
+                f,
+                "{}.{}{}",
+                i.name(),
+                type_name(i.src_type),
+                type_name(i.ty)
+            ),
+            Piece::Flag(flag) if i.has(flag) => {
+                f.write_str(template::spelling(flag).unwrap_or_default())
+            }
             Piece::Choice(flag, set, clear) => f.write_str(if i.has(flag) { set } else { clear }),
             Piece::Operand(slot) => self.operand(f, slot),
             Piece::Bare(slot) => self.storage(f, slot.get(i), false),
@@ -80,18 +95,24 @@ impl Printed<'_> {
             Piece::TextureType if !i.has(Flags::RESIDENCY) => write!(f, "({})", type_name(i.ty)),
             Piece::Condition => f.write_str(name_in(&template::CONDITIONS, i.condition)),
             Piece::Rounding => f.write_str(name_in(&template::ROUNDINGS, i.rounding)),
-            Piece::Mask => {
-                (0..4).filter(|bit| i.mask >> bit & 1 != 0).try_for_each(|bit| f.write_char(COMPONENTS[bit]))
-            }
+            Piece::Mask => (0..4)
+                .filter(|bit| i.mask >> bit & 1 != 0)
+                .try_for_each(|bit| f.write_char(COMPONENTS[bit])),
             Piece::MaskWidth => write!(f, "{}", u32::from(i.issues()) * u32::BITS),
             Piece::Indexing => f.write_str(name_in(&template::INDEXINGS, i.indexing)),
             Piece::S2en if i.indexing != Indexing::Immediate => {
                 write!(f, ".s2en.{}", name_in(&template::INDEXINGS, i.indexing))
             }
-            Piece::Set => i.descriptor_set.map_or(Ok(()), |set| write!(f, ".base{set}")),
+            Piece::Set => i
+                .descriptor_set
+                .map_or(Ok(()), |set| write!(f, ".base{set}")),
             Piece::OptionalSecond => self.further_operand(f, Slot::Src(1)),
-            Piece::Sampler if holds_index(self.profile.generation >= 7) => write!(f, ", s#{}", i.sampler),
-            Piece::Texture if holds_index(self.profile.generation < 7) => write!(f, ", t#{}", i.texture),
+            Piece::Sampler if holds_index(self.profile.generation >= 7) => {
+                write!(f, ", s#{}", i.sampler)
+            }
+            Piece::Texture if holds_index(self.profile.generation < 7) => {
+                write!(f, ", t#{}", i.texture)
+            }
             Piece::TextureRegisters => {
                 self.further_operand(f, Slot::Src(2))?;
                 f.write_str(if i.has(Flags::A1) { ", a1.x" } else { "" })
@@ -104,7 +125,11 @@ impl Printed<'_> {
             },
             Piece::ScaledIndex => self.scaled_index(f),
             Piece::Word => write!(f, "0x{:X}", i.raw_word().unwrap_or_default()),
-            Piece::Flag(_) | Piece::SignedOffset | Piece::OptionalOffset | Piece::TextureType | Piece::S2en => Ok(()),
+            Piece::Flag(_)
+            | Piece::SignedOffset
+            | Piece::OptionalOffset
+            | Piece::TextureType
+            | Piece::S2en => Ok(()),
             Piece::Sampler | Piece::Texture | Piece::FloatByWidth | Piece::ResultInData => Ok(()),
         }
     }
@@ -118,7 +143,13 @@ impl Printed<'_> {
     }
 
     fn scaled_index(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let &Instruction { offset, shift, ty, srcs: [.., index], .. } = self.instruction;
+        let &Instruction {
+            offset,
+            shift,
+            ty,
+            srcs: [.., index],
+            ..
+        } = self.instruction;
         match (shift, offset, template::type_shift(ty)) {
             (0, 0, 0) => write!(f, "{index}"),
             (0, _, 0) => write!(f, "{index}+{offset}"),
@@ -136,13 +167,23 @@ impl Printed<'_> {
             match operand.kind {
                 _ if !is_source => return write!(f, "{operand}"),
                 Kind::Immediate(_) => {}
-                _ => operand.modifiers.set(Modifiers::REPEAT, instruction.has(Flags::UNIFORM)),
+                _ => operand
+                    .modifiers
+                    .set(Modifiers::REPEAT, instruction.has(Flags::UNIFORM)),
             }
         }
         self.modifiers(f, operand.modifiers)?;
         let half = match (category, operand.kind) {
             (_, Kind::Immediate(bits)) => return self.immediate(f, bits, operand.half),
-            (1, _) => if is_source { instruction.src_type } else { instruction.ty }.bytes() < 4,
+            (1, _) => {
+                if is_source {
+                    instruction.src_type
+                } else {
+                    instruction.ty
+                }
+                .bytes()
+                    < 4
+            }
             (2..=4, Kind::Null(_)) => operand.half && is_source,
             (_, Kind::Address(_)) => false,
             _ => operand.half,
@@ -152,16 +193,31 @@ impl Printed<'_> {
 
     fn modifiers(&self, f: &mut Formatter<'_>, modifiers: Modifiers) -> fmt::Result {
         let category = self.instruction.opcode.category();
-        let sign = match (modifiers.contains(Modifiers::NEG), modifiers.contains(Modifiers::ABS)) {
+        let sign = match (
+            modifiers.contains(Modifiers::NEG),
+            modifiers.contains(Modifiers::ABS),
+        ) {
             (true, _) if category == 0 => "!",
             (true, true) => "(absneg)",
             (true, false) => "(neg)",
             (false, true) => "(abs)",
             (false, false) => "",
         };
-        let repeat = if modifiers.contains(Modifiers::REPEAT) { "(r)" } else { "" };
-        let last = if modifiers.contains(Modifiers::LAST) { "(last)" } else { "" };
-        let order = if category == 3 { [sign, repeat, last] } else { [last, sign, repeat] };
+        let repeat = if modifiers.contains(Modifiers::REPEAT) {
+            "(r)"
+        } else {
+            ""
+        };
+        let last = if modifiers.contains(Modifiers::LAST) {
+            "(last)"
+        } else {
+            ""
+        };
+        let order = if category == 3 {
+            [sign, repeat, last]
+        } else {
+            [last, sign, repeat]
+        };
         order.into_iter().try_for_each(|text| f.write_str(text))
     }
 
@@ -172,14 +228,28 @@ impl Printed<'_> {
             Kind::RelativeGpr(0) if !shows_zero => f.write_str("r<a0.x>"),
             Kind::RelativeConst(0) if !shows_zero => f.write_str("c<a0.x>"),
             Kind::Address(component) => write!(f, "a0.{}", COMPONENTS[usize::from(component) % 4]),
-            _ => write!(f, "{}", Operand { half: false, ..operand }),
+            _ => write!(
+                f,
+                "{}",
+                Operand {
+                    half: false,
+                    ..operand
+                }
+            ),
         }
     }
 
     fn immediate(&self, f: &mut Formatter<'_>, bits: u32, half: bool) -> fmt::Result {
         let instruction = self.instruction;
         let category = instruction.opcode.category();
-        match (category, if category == 1 { instruction.src_type } else { instruction.ty }) {
+        match (
+            category,
+            if category == 1 {
+                instruction.src_type
+            } else {
+                instruction.ty
+            },
+        ) {
             (1 | 7, Type::F16) => write!(f, "h({})", float::spell(bits, true)),
             (1 | 7, Type::F32) => write!(f, "({})", float::spell(bits, false)),
             (7, Type::U16) => write!(f, "h({bits:#x})"),

@@ -109,8 +109,12 @@ pub const TYPES: [(&str, Type); 9] = [
     ("u64", Type::U64),
 ];
 
-pub const ALIAS_TYPES: [(&str, Type); 4] =
-    [("f16", Type::F16), ("f32", Type::F32), ("b16", Type::U16), ("b32", Type::U32)];
+pub const ALIAS_TYPES: [(&str, Type); 4] = [
+    ("f16", Type::F16),
+    ("f32", Type::F32),
+    ("b16", Type::U16),
+    ("b32", Type::U32),
+];
 
 pub const CONDITIONS: [(&str, Condition); 6] = [
     ("lt", Condition::Lt),
@@ -121,22 +125,35 @@ pub const CONDITIONS: [(&str, Condition); 6] = [
     ("ne", Condition::Ne),
 ];
 
-pub const ROUNDINGS: [(&str, Rounding); 3] =
-    [("(even)", Rounding::Even), ("(pos_infinity)", Rounding::Up), ("(neg_infinity)", Rounding::Down)];
+pub const ROUNDINGS: [(&str, Rounding); 3] = [
+    ("(even)", Rounding::Even),
+    ("(pos_infinity)", Rounding::Up),
+    ("(neg_infinity)", Rounding::Down),
+];
 
-pub const INDEXINGS: [(&str, Indexing); 3] =
-    [("imm", Indexing::Immediate), ("uniform", Indexing::Uniform), ("nonuniform", Indexing::NonUniform)];
+pub const INDEXINGS: [(&str, Indexing); 3] = [
+    ("imm", Indexing::Immediate),
+    ("uniform", Indexing::Uniform),
+    ("nonuniform", Indexing::NonUniform),
+];
 
 pub const COMPONENTS: [char; 4] = ['x', 'y', 'z', 'w'];
 
 /// The spelling of `value` in one of the lists above; empty if it has none.
 pub fn name_in<T: PartialEq>(names: &[(&'static str, T)], value: T) -> &'static str {
-    names.iter().find(|(_, named)| *named == value).map_or("", |(name, _)| name)
+    names
+        .iter()
+        .find(|(_, named)| *named == value)
+        .map_or("", |(name, _)| name)
 }
 
 /// The spelling of a single flag.
 pub fn spelling(flag: Flags) -> Option<&'static str> {
-    PREFIXES.iter().chain(&SUFFIXES).find(|(_, named)| *named == flag).map(|(name, _)| *name)
+    PREFIXES
+        .iter()
+        .chain(&SUFFIXES)
+        .find(|(_, named)| *named == flag)
+        .map(|(name, _)| *name)
 }
 
 /// By how much `ldg.a` and `stg.a` on a6xx shift an index to turn it into bytes.
@@ -149,9 +166,12 @@ pub fn parse(mut template: &'static str) -> Option<Vec<Piece>> {
     let mut pieces = Vec::new();
     while !template.is_empty() {
         let (piece, rest) = match template.strip_prefix('{') {
-            Some(opened) => opened.split_once('}').and_then(|(name, rest)| Some((placeholder(name)?, rest)))?,
+            Some(opened) => opened
+                .split_once('}')
+                .and_then(|(name, rest)| Some((placeholder(name)?, rest)))?,
             None => {
-                let (literal, rest) = template.split_at(template.find('{').unwrap_or(template.len()));
+                let (literal, rest) =
+                    template.split_at(template.find('{').unwrap_or(template.len()));
                 (Piece::Literal(literal), rest)
             }
         };

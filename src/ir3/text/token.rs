@@ -33,7 +33,10 @@ fn is_word_character(character: char) -> bool {
 /// The value of the first name in the list that the input starts with.
 pub fn one_named<'a, T: Copy>(names: &[(&'static str, T)], input: &'a str) -> Parsed<'a, T> {
     let input = input.trim_ascii_start();
-    names.iter().find_map(|&(name, value)| Some((input.strip_prefix(name)?, value))).ok_or(nom::Err::Error(()))
+    names
+        .iter()
+        .find_map(|&(name, value)| Some((input.strip_prefix(name)?, value)))
+        .ok_or(nom::Err::Error(()))
 }
 
 pub fn identifier(input: &str) -> Parsed<'_, &str> {
@@ -43,16 +46,27 @@ pub fn identifier(input: &str) -> Parsed<'_, &str> {
 
 /// A decimal or hexadecimal number.
 pub fn unsigned(input: &str) -> Parsed<'_, u64> {
-    let hexadecimal = map_res(preceded(tag("0x"), hex_digit1), |digits| u64::from_str_radix(digits, 16));
-    preceded(space0, alt((hexadecimal, preceded(not(tag("0x")), decimal_u64)))).parse(input)
+    let hexadecimal = map_res(preceded(tag("0x"), hex_digit1), |digits| {
+        u64::from_str_radix(digits, 16)
+    });
+    preceded(
+        space0,
+        alt((hexadecimal, preceded(not(tag("0x")), decimal_u64))),
+    )
+    .parse(input)
 }
 
 /// A number with an optional sign, in the range of an `i32` or a `u32`.
 pub fn integer(input: &str) -> Parsed<'_, i64> {
     let signed = map_opt((opt(symbol("-")), unsigned), |(minus, size)| {
-        i64::try_from(size).ok().map(|size| if minus.is_some() { -size } else { size })
+        i64::try_from(size)
+            .ok()
+            .map(|size| if minus.is_some() { -size } else { size })
     });
-    verify(signed, |&number| (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(&number)).parse(input)
+    verify(signed, |&number| {
+        (i64::from(i32::MIN)..=i64::from(u32::MAX)).contains(&number)
+    })
+    .parse(input)
 }
 
 /// A number that fits `T`.
@@ -63,7 +77,11 @@ pub fn number<T: TryFrom<i64>>(input: &str) -> Parsed<'_, T> {
 /// `+N`, `+ -N` or `-N`.
 pub fn offset(input: &str) -> Parsed<'_, i32> {
     let negative = |input: &'_ str| input.trim_ascii_start().starts_with('-');
-    if negative(input) { number(input) } else { preceded(symbol("+"), number).parse(input) }
+    if negative(input) {
+        number(input)
+    } else {
+        preceded(symbol("+"), number).parse(input)
+    }
 }
 
 /// A number that only a float can be: it has a point or an exponent, or is `inf` or `nan`.
@@ -75,15 +93,22 @@ pub fn float(input: &str) -> Parsed<'_, f32> {
 
 /// `.x` to `.w`.
 pub fn component(input: &str) -> Parsed<'_, u8> {
-    let [b'.', letter, ..] = *input.as_bytes() else { return fail().parse(input) };
-    let index = COMPONENTS.iter().position(|&known| known == char::from(letter)).ok_or(nom::Err::Error(()))?;
+    let [b'.', letter, ..] = *input.as_bytes() else {
+        return fail().parse(input);
+    };
+    let index = COMPONENTS
+        .iter()
+        .position(|&known| known == char::from(letter))
+        .ok_or(nom::Err::Error(()))?;
     Ok((&input[2..], index as u8))
 }
 
 /// A register or a const, direct or relative, with or without `h`.
 pub fn storage(input: &str) -> Parsed<'_, Operand> {
     let input = input.trim_ascii_start();
-    let (input, half) = input.strip_prefix('h').map_or((input, false), |rest| (rest, true));
+    let (input, half) = input
+        .strip_prefix('h')
+        .map_or((input, false), |rest| (rest, true));
     let (file, input) = match input.as_bytes() {
         [b'r', b't', ..] | [b'u', b'p', ..] => input.split_at(2),
         [b'r' | b'c' | b'a' | b'p', ..] => input.split_at(1),
@@ -92,8 +117,14 @@ pub fn storage(input: &str) -> Parsed<'_, Operand> {
     if let Some(input) = input.strip_prefix('<') {
         let (input, offset) = delimited(symbol("a0.x"), opt(offset), symbol(">")).parse(input)?;
         return match (file, i16::try_from(offset.unwrap_or(0))) {
-            ("r", Ok(offset)) => Ok((input, Operand::new(Kind::RelativeGpr(offset)).with_half(half))),
-            ("c", Ok(offset)) => Ok((input, Operand::new(Kind::RelativeConst(offset)).with_half(half))),
+            ("r", Ok(offset)) => Ok((
+                input,
+                Operand::new(Kind::RelativeGpr(offset)).with_half(half),
+            )),
+            ("c", Ok(offset)) => Ok((
+                input,
+                Operand::new(Kind::RelativeConst(offset)).with_half(half),
+            )),
             _ => fail().parse(input),
         };
     }
@@ -143,21 +174,38 @@ pub enum Floats {
 pub fn immediate(input: &str, floats: Floats) -> Parsed<'_, Operand> {
     let narrow = floats == Floats::Bits { half: true };
     let is_negative_half = |number: i64| narrow && (i16::MIN.into()..0).contains(&number);
-    let from_integer =
-        |number: i64| Kind::Immediate(if is_negative_half(number) { number as u16 as u32 } else { number as u32 });
+    let from_integer = |number: i64| {
+        Kind::Immediate(if is_negative_half(number) {
+            number as u16 as u32
+        } else {
+            number as u32
+        })
+    };
     if let Ok((rest, number)) = integer(input) {
         return Ok((rest, Operand::new(from_integer(number))));
     }
     let (input, half) = delimited(space0, opt(char('h')), char('(')).parse(input)?;
     let in_table = FLOAT_TABLE.iter().zip(0..).find_map(|(constant, index)| {
-        Some((input.strip_prefix(constant.name)?.strip_prefix(')')?, Kind::FloatTable(index)))
+        Some((
+            input.strip_prefix(constant.name)?.strip_prefix(')')?,
+            Kind::FloatTable(index),
+        ))
     });
-    let from_float =
-        |number: f32| Kind::Immediate(if narrow { f16::from_f32(number).to_bits().into() } else { number.to_bits() });
+    let from_float = |number: f32| {
+        Kind::Immediate(if narrow {
+            f16::from_f32(number).to_bits().into()
+        } else {
+            number.to_bits()
+        })
+    };
     let (rest, kind) = match (floats, in_table) {
         (Floats::Table, Some(found)) => found,
         (Floats::Table, None) => terminated(integer.map(from_integer), symbol(")")).parse(input)?,
-        _ => terminated(alt((float.map(from_float), integer.map(from_integer))), symbol(")")).parse(input)?,
+        _ => terminated(
+            alt((float.map(from_float), integer.map(from_integer))),
+            symbol(")"),
+        )
+        .parse(input)?,
     };
     Ok((rest, Operand::new(kind).with_half(half.is_some())))
 }
@@ -172,15 +220,23 @@ pub fn scaled_index(input: &str, scale: u8) -> Parsed<'_, (Operand, u8, i32)> {
     let exactly = |expected: u8| verify(shift(), move |&shift| shift == expected);
     let less = |implied: u8| map_opt(shift(), move |shift| shift.checked_sub(implied));
     let offset = || opt(offset).map(Option::unwrap_or_default);
-    let inner =
-        alt((delimited(open(), (storage, shift()), close()), (storage, opt(shift()).map(Option::unwrap_or_default))));
+    let inner = alt((
+        delimited(open(), (storage, shift()), close()),
+        (storage, opt(shift()).map(Option::unwrap_or_default)),
+    ));
     alt((
         // (((r0.x<<1)+2)<<2) and ((r0.x+2)<<2)
-        delimited((open(), open()), (inner, offset()), (close(), exactly(scale), close())).map(|((r, s), o)| (r, s, o)),
+        delimited(
+            (open(), open()),
+            (inner, offset()),
+            (close(), exactly(scale), close()),
+        )
+        .map(|((r, s), o)| (r, s, o)),
         // (r0.x<<3)
         delimited(open(), (storage, less(scale)), close()).map(|(index, shift)| (index, shift, 0)),
         // 25.0: (r0.x+2)<<2 and r0.x<<3+2<<2
-        delimited(open(), (storage, offset()), (close(), exactly(OLD_SCALE))).map(|(index, offset)| (index, 0, offset)),
+        delimited(open(), (storage, offset()), (close(), exactly(OLD_SCALE)))
+            .map(|(index, offset)| (index, 0, offset)),
         terminated((storage, less(OLD_SCALE), offset()), exactly(OLD_SCALE)),
         // r0.x+2
         (storage, offset()).map(|(index, offset)| (index, 0, offset)),

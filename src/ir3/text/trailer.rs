@@ -5,8 +5,16 @@ use crate::Stage;
 use crate::ir3::{Kind, Shader, Variable};
 
 /// Outputs that have one component. Any other may have four.
-const SCALAR_OUTPUTS: [&str; 8] =
-    ["DEPTH", "STENCIL", "SAMPLE_MASK", "PSIZ", "LAYER", "VIEWPORT", "PRIMITIVE_ID", "RATE"];
+const SCALAR_OUTPUTS: [&str; 8] = [
+    "DEPTH",
+    "STENCIL",
+    "SAMPLE_MASK",
+    "PSIZ",
+    "LAYER",
+    "VIEWPORT",
+    "PRIMITIVE_ID",
+    "RATE",
+];
 
 /// What those lines say.
 #[derive(Default)]
@@ -33,7 +41,10 @@ impl Trailer {
             let counters = comment.rsplit(": ").next().unwrap_or_default().split(',');
             self.counters.extend(counters.filter_map(|counter| {
                 let (value, name) = counter.trim().split_once(' ')?;
-                let name = name.replace("instr", "inst").replace(' ', "-").replace("max_waves", "waves");
+                let name = name
+                    .replace("instr", "inst")
+                    .replace(' ', "-")
+                    .replace("max_waves", "waves");
                 Some((name, value.parse().ok()?))
             }));
         }
@@ -45,7 +56,10 @@ impl Trailer {
             return;
         }
         shader.stage = shader.stage.or(self.stage);
-        shader.early_preamble |= self.counters.iter().any(|(name, value)| name == "early-preamble" && *value != 0);
+        shader.early_preamble |= self
+            .counters
+            .iter()
+            .any(|(name, value)| name == "early-preamble" && *value != 0);
         if shader.directives.outputs.is_empty() {
             shader.directives.outputs = guess_masks(self.outputs);
             shader.directives.output_masks_are_guesses = true;
@@ -55,16 +69,29 @@ impl Trailer {
 
 /// ` r3.z (FRAG_RESULT_DATA0`
 fn output(text: &str) -> Option<Variable> {
-    let (name, register) = token::storage(text).ok().filter(|(_, register)| matches!(register.kind, Kind::Gpr(_)))?;
-    let name = token::identifier(name.trim_start_matches([' ', '('])).map_or("output", |(_, name)| name);
-    Some(Variable { name: name.into(), register, mask: 1 })
+    let (name, register) = token::storage(text)
+        .ok()
+        .filter(|(_, register)| matches!(register.kind, Kind::Gpr(_)))?;
+    let name =
+        token::identifier(name.trim_start_matches([' ', '('])).map_or("output", |(_, name)| name);
+    Some(Variable {
+        name: name.into(),
+        register,
+        mask: 1,
+    })
 }
 
 /// The log names only each output's first register. It is taken to run on for four components, or up to the next.
 fn guess_masks(mut outputs: Vec<Variable>) -> Vec<Variable> {
     let firsts: Vec<_> = outputs.iter().map(|output| output.register).collect();
-    for output in outputs.iter_mut().filter(|output| !SCALAR_OUTPUTS.iter().any(|name| output.name.ends_with(name))) {
-        let further = (1..4).take_while(|&step| !firsts.contains(&output.register.advanced(step))).count();
+    for output in outputs.iter_mut().filter(|output| {
+        !SCALAR_OUTPUTS
+            .iter()
+            .any(|name| output.name.ends_with(name))
+    }) {
+        let further = (1..4)
+            .take_while(|&step| !firsts.contains(&output.register.advanced(step)))
+            .count();
         output.mask = (2 << further) - 1;
     }
     outputs

@@ -32,11 +32,19 @@ impl<'a> Worded<'a> {
             .trim_end_matches(' ')
             .rsplit(|character: char| !character.is_ascii_digit() && character != ':')
             .next()?;
-        let index = match numbers.trim_start_matches(':').split(':').collect::<Vec<_>>()[..] {
+        let index = match numbers
+            .trim_start_matches(':')
+            .split(':')
+            .collect::<Vec<_>>()[..]
+        {
             [.., _, index, _] | [.., index] => index.parse().ok()?,
             [] => return None,
         };
-        Some(Self { index, word: u64::from(high) << 32 | u64::from(low), text: text.trim() })
+        Some(Self {
+            index,
+            word: u64::from(high) << 32 | u64::from(low),
+            text: text.trim(),
+        })
     }
 
     /// A label has a line of its own, with the word of the instruction that follows. So has the gap before a function.

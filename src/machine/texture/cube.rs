@@ -20,7 +20,11 @@ impl Face {
     /// The face that a direction points at. Ties go to z, then y.
     pub fn towards(direction: [f32; 3]) -> Self {
         let [x, y, z] = direction.map(f32::abs);
-        let axis = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
+        let axis = if z >= x && z >= y {
+            2
+        } else {
+            usize::from(y >= x)
+        };
         Self(2 * axis + usize::from(direction[axis] < 0.0))
     }
 
@@ -37,7 +41,8 @@ impl Face {
     /// How fast that place moves when the direction changes by `change`.
     pub fn project_gradient(self, direction: [f32; 3], change: [f32; 3]) -> [f32; 3] {
         let ([s, t, normal], [ds, dt, dnormal]) = (self.local(direction), self.local(change));
-        let quotient_rule = |value: f32, change: f32| 0.5 * (change * normal - value * dnormal) / (normal * normal);
+        let quotient_rule =
+            |value: f32, change: f32| 0.5 * (change * normal - value * dnormal) / (normal * normal);
         [quotient_rule(s, ds), quotient_rule(t, dt), 0.0]
     }
 
@@ -52,6 +57,10 @@ impl Face {
             direction[axis] = sign * value.clamp(-1.0, 1.0);
         }
         let face = Face::towards(direction);
-        (face, face.project(direction).map(|coordinate| (coordinate * size) as i32))
+        (
+            face,
+            face.project(direction)
+                .map(|coordinate| (coordinate * size) as i32),
+        )
     }
 }

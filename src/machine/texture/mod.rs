@@ -49,23 +49,30 @@ impl Level {
     #[inline]
     pub fn layer(&self, index: u32) -> Surface {
         let offset = u64::from(index).wrapping_mul(self.layer_pitch);
-        Surface { address: self.surface.address.wrapping_add(offset), ..self.surface }
+        Surface {
+            address: self.surface.address.wrapping_add(offset),
+            ..self.surface
+        }
     }
 
     /// The address of the texel at column, row and layer; `None` outside the level.
     pub fn address_of(&self, position: [i32; 3]) -> Option<u64> {
-        self.within(position).map(|[x, y, layer]| self.layer(layer).address_of(x, y))
+        self.within(position)
+            .map(|[x, y, layer]| self.layer(layer).address_of(x, y))
     }
 
     #[inline]
     fn within(&self, position: [i32; 3]) -> Option<[u32; 3]> {
-        let ([x, y, layer], [width, height, layers]) = (position.map(i32::cast_unsigned), self.size());
+        let ([x, y, layer], [width, height, layers]) =
+            (position.map(i32::cast_unsigned), self.size());
         (x < width && y < height && layer < layers).then_some([x, y, layer])
     }
 
     #[inline]
     fn read(&self, memory: &Memory, position: [i32; 3]) -> Result<Option<Texel>, Fault> {
-        self.within(position).map(|[x, y, layer]| self.layer(layer).read(memory, x, y)).transpose()
+        self.within(position)
+            .map(|[x, y, layer]| self.layer(layer).read(memory, x, y))
+            .transpose()
     }
 }
 
@@ -87,14 +94,38 @@ impl Texture {
     }
 
     /// One sample of a texel of the first level, likewise.
-    pub fn fetch_sample(&self, memory: &Memory, position: [i32; 3], sample: u32) -> Result<Texel, Fault> {
-        let level = self.levels.first().filter(|level| sample < level.surface.samples());
-        self.fetch_from(memory, level.map(|level| Level { surface: level.surface.sample(sample), ..*level }), position)
+    pub fn fetch_sample(
+        &self,
+        memory: &Memory,
+        position: [i32; 3],
+        sample: u32,
+    ) -> Result<Texel, Fault> {
+        let level = self
+            .levels
+            .first()
+            .filter(|level| sample < level.surface.samples());
+        self.fetch_from(
+            memory,
+            level.map(|level| Level {
+                surface: level.surface.sample(sample),
+                ..*level
+            }),
+            position,
+        )
     }
 
-    fn fetch_from(&self, memory: &Memory, level: Option<Level>, position: [i32; 3]) -> Result<Texel, Fault> {
-        let Some(level) = level else { return Ok([0; 4]) };
-        Ok(level.read(memory, position)?.map_or([0; 4], |texel| self.swizzled(texel, level.surface.format)))
+    fn fetch_from(
+        &self,
+        memory: &Memory,
+        level: Option<Level>,
+        position: [i32; 3],
+    ) -> Result<Texel, Fault> {
+        let Some(level) = level else {
+            return Ok([0; 4]);
+        };
+        Ok(level
+            .read(memory, position)?
+            .map_or([0; 4], |texel| self.swizzled(texel, level.surface.format)))
     }
 
     #[inline]

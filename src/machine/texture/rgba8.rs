@@ -31,7 +31,10 @@ struct Taps<const N: usize> {
 impl Axis {
     fn new(size: u32, wrap: Wrap) -> Option<Self> {
         let repeats = wrap == Wrap::Repeat && size.is_power_of_two();
-        (repeats || wrap == Wrap::ClampToEdge && size > 0).then_some(Self { size: size.cast_signed(), repeats })
+        (repeats || wrap == Wrap::ClampToEdge && size > 0).then_some(Self {
+            size: size.cast_signed(),
+            repeats,
+        })
     }
 
     /// Returns whether every coordinate is near enough.
@@ -42,11 +45,20 @@ impl Axis {
         let kept = if self.repeats { last } else { -1 };
         let wrapped = |index: i32| (index & kept).max(0).min(last).cast_unsigned();
         let [first, second] = &mut taps.texels;
-        for (((&bits, first), second), weight) in coordinates.iter().zip(first).zip(second).zip(&mut taps.weights) {
+        for (((&bits, first), second), weight) in coordinates
+            .iter()
+            .zip(first)
+            .zip(second)
+            .zip(&mut taps.weights)
+        {
             let start = f32::from_bits(bits) * self.size as f32 - shift;
             let index = small_integer(start.floor());
             are_near &= start.abs() < FARTHEST;
-            (*first, *second, *weight) = (wrapped(index), wrapped(index.wrapping_add(1)), start - start.floor());
+            (*first, *second, *weight) = (
+                wrapped(index),
+                wrapped(index.wrapping_add(1)),
+                start - start.floor(),
+            );
         }
         are_near
     }
@@ -71,13 +83,19 @@ impl Texels<'_> {
             places.for_each(|(index, (&x, &y))| *index = y.wrapping_mul(pitch).wrapping_add(x));
         } else {
             for (index, (&x, &y)) in places {
-                let tile = (y - y % TILE_SIDE).wrapping_mul(pitch).wrapping_add((x - x % TILE_SIDE) << 4);
+                let tile = (y - y % TILE_SIDE)
+                    .wrapping_mul(pitch)
+                    .wrapping_add((x - x % TILE_SIDE) << 4);
                 *index = tile.wrapping_add(place_in_tile(x, y));
             }
         }
         // No index is beyond the last. Saying so spares a branch for each lane.
-        let Some(last) = self.words.len().checked_sub(1) else { return };
-        texels.iter_mut().for_each(|texel| *texel = u32::from_le_bytes(self.words[(*texel as usize).min(last)]));
+        let Some(last) = self.words.len().checked_sub(1) else {
+            return;
+        };
+        texels
+            .iter_mut()
+            .for_each(|texel| *texel = u32::from_le_bytes(self.words[(*texel as usize).min(last)]));
     }
 }
 
@@ -92,20 +110,42 @@ pub fn sample<const N: usize>(
 ) -> Option<()> {
     let surface = texture.levels.first()?.surface;
     let applies = texture.dimensions == Dimensions::D2
-        && (sampler.compare, sampler.reduction, sampler.normalized) == (None, Reduction::WeightedAverage, true)
+        && (sampler.compare, sampler.reduction, sampler.normalized)
+            == (None, Reduction::WeightedAverage, true)
         && !texture.depends_on_lod(sampler)
         && surface.pitch.is_multiple_of(TEXEL_BYTES);
-    let order = [RGBA, BGRA].into_iter().find(|&order| applies && surface.format == Format::RGBA8.holding(order))?;
-    let axes = [Axis::new(surface.width, sampler.wrap[0])?, Axis::new(surface.height, sampler.wrap[1])?];
+    let order = [RGBA, BGRA]
+        .into_iter()
+        .find(|&order| applies && surface.format == Format::RGBA8.holding(order))?;
+    let axes = [
+        Axis::new(surface.width, sampler.wrap[0])?,
+        Axis::new(surface.height, sampler.wrap[1])?,
+    ];
     let side = match surface.layout {
         Layout::Linear => 1,
         Layout::Tiled16 => TILE_SIDE,
         _ => return None,
     };
     let [x, y] = [surface.width - 1, surface.height - 1].map(|last| last - last % side);
-    let size = surface.address_of(x, y).wrapping_sub(surface.address) + u64::from(side * side * TEXEL_BYTES);
-    let words = memory.read(surface.address, u32::try_from(size).ok()? as usize).ok()?.as_chunks().0;
-    filter(&Texels { words, surface, axes, order, swizzle: texture.swizzle }, sampler.magnify, st, result)
+    let size = surface.address_of(x, y).wrapping_sub(surface.address)
+        + u64::from(side * side * TEXEL_BYTES);
+    let words = memory
+        .read(surface.address, u32::try_from(size).ok()? as usize)
+        .ok()?
+        .as_chunks()
+        .0;
+    filter(
+        &Texels {
+            words,
+            surface,
+            axes,
+            order,
+            swizzle: texture.swizzle,
+        },
+        sampler.magnify,
+        st,
+        result,
+    )
 }
 
 with_simd! {

@@ -38,18 +38,37 @@ impl Wrap {
     /// The two texels around a coordinate given in texels, and the weight of the second.
     /// An index outside `0..size` means the border.
     #[inline]
-    pub(super) fn taps(self, coordinate: f32, offset: i32, size: u32, filter: Filter) -> ([i32; 2], f32) {
+    pub(super) fn taps(
+        self,
+        coordinate: f32,
+        offset: i32,
+        size: u32,
+        filter: Filter,
+    ) -> ([i32; 2], f32) {
         let coordinate = match self {
             Self::Clamp => coordinate.clamp(0.0, size as f32),
             Self::MirrorClamp => coordinate.abs().min(size as f32),
             _ => coordinate,
         };
-        let start = if filter == Filter::Linear { coordinate - 0.5 } else { coordinate };
+        let start = if filter == Filter::Linear {
+            coordinate - 0.5
+        } else {
+            coordinate
+        };
         let floor = floor_to_integer(start);
-        let index = |step: i32| self.index(floor.saturating_add(offset).saturating_add(step), size as i32, filter);
+        let index = |step: i32| {
+            self.index(
+                floor.saturating_add(offset).saturating_add(step),
+                size as i32,
+                filter,
+            )
+        };
         match filter {
             Filter::Nearest => ([index(0); 2], 0.0),
-            Filter::Linear => ([index(0), index(1)], crate::machine::format::saturate(start - floor as f32)),
+            Filter::Linear => (
+                [index(0), index(1)],
+                crate::machine::format::saturate(start - floor as f32),
+            ),
         }
     }
 

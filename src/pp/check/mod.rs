@@ -18,12 +18,20 @@ use super::{Instruction, Interface};
 use crate::rule::RuleId;
 use crate::{Finding, Severity, Unsupported};
 
-pub fn check(instructions: &[Instruction], interface: &Interface) -> Result<Vec<Finding>, Unsupported> {
+pub fn check(
+    instructions: &[Instruction],
+    interface: &Interface,
+) -> Result<Vec<Finding>, Unsupported> {
     let program = Program::new(instructions, interface);
     let mut findings = Vec::new();
     for index in program.flow.reachable() {
         structure::check(&program, index, &mut findings);
-        units::check(index, &instructions[index], &program.transfers[index], &mut findings);
+        units::check(
+            index,
+            &instructions[index],
+            &program.transfers[index],
+            &mut findings,
+        );
     }
     unwritten::check(&program, &mut findings)?;
     findings.sort_by_key(|finding| finding.instruction);
@@ -45,17 +53,33 @@ impl<'a> Program<'a> {
             instructions,
             interface,
             placement: Placement::of(instructions),
-            transfers: instructions.iter().map(|instruction| transfer::of(instruction, interface)).collect(),
+            transfers: instructions
+                .iter()
+                .map(|instruction| transfer::of(instruction, interface))
+                .collect(),
             flow: Flow::new(instructions),
         }
     }
 }
 
 /// An error and the smallest change that mends it.
-fn error(rule: RuleId, instruction: usize, message: impl Into<String>, fix: impl Into<String>) -> Finding {
-    Finding { fix: Some(fix.into()), severity: Severity::Error, ..Finding::new(rule, instruction, message) }
+fn error(
+    rule: RuleId,
+    instruction: usize,
+    message: impl Into<String>,
+    fix: impl Into<String>,
+) -> Finding {
+    Finding {
+        fix: Some(fix.into()),
+        severity: Severity::Error,
+        ..Finding::new(rule, instruction, message)
+    }
 }
 
 fn error_if(is_error: bool) -> Severity {
-    if is_error { Severity::Error } else { Severity::Warning }
+    if is_error {
+        Severity::Error
+    } else {
+        Severity::Warning
+    }
 }

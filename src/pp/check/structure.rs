@@ -10,35 +10,66 @@ pub fn check(program: &Program, index: usize, findings: &mut Vec<Finding>) {
     check_bits(&program.instructions[index], index, findings);
     check_lengths(program, index, findings);
     check_paths(program, index, findings);
-    check_ranges(&program.instructions[index], program.interface, index, findings);
+    check_ranges(
+        &program.instructions[index],
+        program.interface,
+        index,
+        findings,
+    );
     findings.extend(check_early_z(program, index));
 }
 
 fn check_bits(instruction: &Instruction, index: usize, findings: &mut Vec<Finding>) {
     for (slot, bits) in instruction.undefined_slots() {
-        let message = format!("the {} slot holds {bits:#x}, which is no known operation", slot.name());
-        findings.push(error(RuleId::UndefinedEncoding, index, message, "use a known form and opcode"));
+        let message = format!(
+            "the {} slot holds {bits:#x}, which is no known operation",
+            slot.name()
+        );
+        findings.push(error(
+            RuleId::UndefinedEncoding,
+            index,
+            message,
+            "use a known form and opcode",
+        ));
     }
     for (slot, bits) in encoding::disturbed_bits(instruction) {
-        let message = format!("reserved bits of the {} slot do not have their usual value", slot.name());
-        findings.push(error(RuleId::ReservedBits, index, message, format!("flip the bits {bits:#x}")));
+        let message = format!(
+            "reserved bits of the {} slot do not have their usual value",
+            slot.name()
+        );
+        findings.push(error(
+            RuleId::ReservedBits,
+            index,
+            message,
+            format!("flip the bits {bits:#x}"),
+        ));
     }
 }
 
 fn check_lengths(program: &Program, index: usize, findings: &mut Vec<Finding>) {
     let instruction = &program.instructions[index];
     let overrides = &instruction.overrides;
-    let mut compare = |rule, what: &str, stated: Option<u32>, of: Target, is_error: &dyn Fn(u32, u32) -> bool| {
-        let actual = u32::from(program.placement.length(of));
-        if let Some(stated) = stated.filter(|&stated| stated != actual) {
-            let message = format!("{what} is said to take {stated} words, but takes {actual}");
-            let finding = error(rule, index, message, format!("state {actual}"));
-            findings.push(Finding { severity: error_if(is_error(stated, actual)), ..finding });
-        }
-    };
+    let mut compare =
+        |rule, what: &str, stated: Option<u32>, of: Target, is_error: &dyn Fn(u32, u32) -> bool| {
+            let actual = u32::from(program.placement.length(of));
+            if let Some(stated) = stated.filter(|&stated| stated != actual) {
+                let message = format!("{what} is said to take {stated} words, but takes {actual}");
+                let finding = error(rule, index, message, format!("state {actual}"));
+                findings.push(Finding {
+                    severity: error_if(is_error(stated, actual)),
+                    ..finding
+                });
+            }
+        };
     let (this, next) = (Target::Instruction(index), Target::Instruction(index + 1));
     let too_short = |stated, actual| stated < actual;
-    compare(RuleId::Length, "the instruction", overrides.length.map(u32::from), this, &|_, _| true);
+    compare(
+        RuleId::Length,
+        "the instruction",
+        overrides.length.map(u32::from),
+        this,
+        &|_, _| true,
+    );
     compare(
         RuleId::NextLength,
         "the next instruction",
@@ -56,19 +87,40 @@ fn check_lengths(program: &Program, index: usize, findings: &mut Vec<Finding>) {
         );
     }
     if index == 0 {
-        compare(RuleId::FirstLength, "the first instruction", program.interface.first_length, this, &too_short);
+        compare(
+            RuleId::FirstLength,
+            "the first instruction",
+            program.interface.first_length,
+            this,
+            &too_short,
+        );
     }
 }
 
 fn check_paths(program: &Program, index: usize, findings: &mut Vec<Finding>) {
     let instruction = &program.instructions[index];
-    if let Some(target) = instruction.jump_target().filter(|&target| program.placement.length(target) == 0) {
-        let message =
-            format!("the branch goes to word {}, where no instruction starts", program.placement.word(target));
-        findings.push(error(RuleId::BranchTarget, index, message, "branch to the start of an instruction"));
+    if let Some(target) = instruction
+        .jump_target()
+        .filter(|&target| program.placement.length(target) == 0)
+    {
+        let message = format!(
+            "the branch goes to word {}, where no instruction starts",
+            program.placement.word(target)
+        );
+        findings.push(error(
+            RuleId::BranchTarget,
+            index,
+            message,
+            "branch to the start of an instruction",
+        ));
     }
     if instruction.falls_through() && index + 1 == program.instructions.len() {
-        findings.push(error(RuleId::RunsOffEnd, index, "the thread goes on past the last instruction", "needs stop"));
+        findings.push(error(
+            RuleId::RunsOffEnd,
+            index,
+            "the thread goes on past the last instruction",
+            "needs stop",
+        ));
     }
     if instruction.can_finish() {
         findings.extend(check_early_stop(program, index));
@@ -76,7 +128,8 @@ fn check_paths(program: &Program, index: usize, findings: &mut Vec<Finding>) {
 }
 
 fn check_early_stop(program: &Program, stop: usize) -> Option<Finding> {
-    let mut cut_off = (stop + 1..program.instructions.len()).take_while(|&index| !program.flow.is_reachable(index));
+    let mut cut_off = (stop + 1..program.instructions.len())
+        .take_while(|&index| !program.flow.is_reachable(index));
     cut_off.find_map(|writer| {
         let writes = |output: &OutputBinding| {
             let mut written = program.transfers[writer].iter().flat_map(|transfer| &transfer.writes);
@@ -89,7 +142,12 @@ fn check_early_stop(program: &Program, stop: usize) -> Option<Finding> {
     })
 }
 
-fn check_ranges(instruction: &Instruction, interface: &Interface, index: usize, findings: &mut Vec<Finding>) {
+fn check_ranges(
+    instruction: &Instruction,
+    interface: &Interface,
+    index: usize,
+    findings: &mut Vec<Finding>,
+) {
     let fixed_row = |address: Address| address.offset.is_none().then(|| i64::from(address.row()));
     let (uniform, loaded) = match instruction.load {
         Some(Load::Uniform(address)) => (fixed_row(address), None),
@@ -104,20 +162,45 @@ fn check_ranges(instruction: &Instruction, interface: &Interface, index: usize, 
         Some(VaryingSource::Interpolated(address, _)) => fixed_row(address),
         _ => None,
     };
-    let sampler = instruction.sampler.filter(|sampler| sampler.offset.is_none()).map(|sampler| sampler.index.into());
+    let sampler = instruction
+        .sampler
+        .filter(|sampler| sampler.offset.is_none())
+        .map(|sampler| sampler.index.into());
 
     // Each access, and its position counted from the start of its table.
     let accesses = [
-        (RuleId::StackRange, "temporary", loaded.map(|row| (row, -1 - row)), interface.stack),
         (
             RuleId::StackRange,
             "temporary",
-            stored.filter(|_| stored != loaded).map(|row| (row, -1 - row)),
+            loaded.map(|row| (row, -1 - row)),
             interface.stack,
         ),
-        (RuleId::UniformRange, "uniform", uniform.map(|row| (row, row)), interface.uniforms),
-        (RuleId::VaryingRange, "varying", varying.map(|row| (row, row)), interface.varyings),
-        (RuleId::SamplerRange, "sampler", sampler.map(|row| (row, row)), interface.samplers),
+        (
+            RuleId::StackRange,
+            "temporary",
+            stored
+                .filter(|_| stored != loaded)
+                .map(|row| (row, -1 - row)),
+            interface.stack,
+        ),
+        (
+            RuleId::UniformRange,
+            "uniform",
+            uniform.map(|row| (row, row)),
+            interface.uniforms,
+        ),
+        (
+            RuleId::VaryingRange,
+            "varying",
+            varying.map(|row| (row, row)),
+            interface.varyings,
+        ),
+        (
+            RuleId::SamplerRange,
+            "sampler",
+            sampler.map(|row| (row, row)),
+            interface.samplers,
+        ),
     ];
     for (rule, what, access, size) in accesses {
         match (access, size) {
@@ -127,9 +210,17 @@ fn check_ranges(instruction: &Instruction, interface: &Interface, index: usize, 
             }
             (Some((row, position)), Some(size)) if position >= size.into() => {
                 let message = format!("{what} {row} lies outside a table of {size}");
-                let finding = error(rule, index, message, format!("needs a table of {}", position + 1));
+                let finding = error(
+                    rule,
+                    index,
+                    message,
+                    format!("needs a table of {}", position + 1),
+                );
                 // GLSL lets a shader read a varying that the vertex shader does not write.
-                findings.push(Finding { severity: error_if(rule != RuleId::VaryingRange), ..finding });
+                findings.push(Finding {
+                    severity: error_if(rule != RuleId::VaryingRange),
+                    ..finding
+                });
             }
             _ => {}
         }
@@ -149,5 +240,10 @@ fn check_early_z(program: &Program, index: usize) -> Option<Finding> {
         _ if instruction.can_finish() && interface.depth.is_some() => "writes depth",
         _ => return None,
     };
-    Some(error(RuleId::EarlyZ, index, format!("the program {action} with {feature} on"), format!("turn off {feature}")))
+    Some(error(
+        RuleId::EarlyZ,
+        index,
+        format!("the program {action} with {feature} on"),
+        format!("turn off {feature}"),
+    ))
 }

@@ -63,16 +63,27 @@ pub fn of(instruction: &Instruction, interface: &Interface) -> Vec<Transfer> {
     }
     if let Some(sampler) = instruction.sampler {
         list.sink(Slot::Sampler, sampler.offset, Sink::Address);
-        let coordinate =
-            instruction.varying.map_or(Mask::NONE, Varying::coordinate_lanes).lanes().map(Place::Coordinate);
+        let coordinate = instruction
+            .varying
+            .map_or(Mask::NONE, Varying::coordinate_lanes)
+            .lanes()
+            .map(Place::Coordinate);
         let reads = coordinate.chain(sampler.lod.scalar().map(Place::Register));
-        list.flow(Slot::Sampler, reads, Dest::from(Register::TEXTURE).scalars().map(Place::Register));
+        list.flow(
+            Slot::Sampler,
+            reads,
+            Dest::from(Register::TEXTURE).scalars().map(Place::Register),
+        );
     }
     if let Some(load) = instruction.load {
         list.sink(Slot::Load, load.address().offset, Sink::Address);
         for lane in 0..4 {
             let read = matches!(load, Load::Temporary(_)).then(|| temporary(load.address(), lane));
-            list.flow(Slot::Load, read, [Place::Register(Register::UNIFORM.lane(lane))]);
+            list.flow(
+                Slot::Load,
+                read,
+                [Place::Register(Register::UNIFORM.lane(lane))],
+            );
         }
     }
     for (unit, alu) in instruction.alus() {
@@ -87,31 +98,47 @@ pub fn of(instruction: &Instruction, interface: &Interface) -> Vec<Transfer> {
             }
         }
         Some(Store::ReadColor(dest) | Store::ReadDepth(dest)) => {
-            list.flow(Slot::Store, None, Dest::from(dest).scalars().map(Place::Register));
+            list.flow(
+                Slot::Store,
+                None,
+                Dest::from(dest).scalars().map(Place::Register),
+            );
         }
         None => {}
     }
     match instruction.branch {
-        Some(Branch::Jump { condition, args, .. }) if condition.compares() => {
-            list.sink(Slot::Branch, args, Sink::Branch)
-        }
+        Some(Branch::Jump {
+            condition, args, ..
+        }) if condition.compares() => list.sink(Slot::Branch, args, Sink::Branch),
         _ => {}
     }
     for output in interface.outputs().filter(|_| instruction.can_finish()) {
-        list.sink(Slot::Control, (0..output.lanes).map(|lane| output.register.lane(lane)), Sink::Output(output));
+        list.sink(
+            Slot::Control,
+            (0..output.lanes).map(|lane| output.register.lane(lane)),
+            Sink::Output(output),
+        );
     }
     list.0
 }
 
 fn temporary(address: Address, lane: u8) -> Place {
-    if address.offset.is_some() { Place::SomeTemporary } else { Place::Temporary(address.component(lane)) }
+    if address.offset.is_some() {
+        Place::SomeTemporary
+    } else {
+        Place::Temporary(address.component(lane))
+    }
 }
 
 /// The register lanes that one lane of an ALU's result comes from.
 fn alu_reads(alu: &Alu, lane: u8) -> SmallVec<[Scalar; 4]> {
     let mut reads: SmallVec<_> = match alu.op.folded_lanes() {
         Some(count) => (0..count).map(|lane| alu.args[0].scalar(lane)).collect(),
-        None => alu.sources().iter().map(|source| source.scalar(lane)).collect(),
+        None => alu
+            .sources()
+            .iter()
+            .map(|source| source.scalar(lane))
+            .collect(),
     };
     reads.extend((alu.op == Op::Sel).then_some(Register::SMUL.lane(0)));
     reads
@@ -120,15 +147,30 @@ fn alu_reads(alu: &Alu, lane: u8) -> SmallVec<[Scalar; 4]> {
 struct List(Vec<Transfer>);
 
 impl List {
-    fn flow(&mut self, unit: Slot, reads: impl IntoIterator<Item = Place>, writes: impl IntoIterator<Item = Place>) {
+    fn flow(
+        &mut self,
+        unit: Slot,
+        reads: impl IntoIterator<Item = Place>,
+        writes: impl IntoIterator<Item = Place>,
+    ) {
         let (reads, writes) = (reads.into_iter().collect(), writes.into_iter().collect());
-        self.0.push(Transfer { unit, reads, writes, sink: None });
+        self.0.push(Transfer {
+            unit,
+            reads,
+            writes,
+            sink: None,
+        });
     }
 
     fn sink(&mut self, unit: Slot, reads: impl IntoIterator<Item = Scalar>, sink: Sink) {
         let reads: SmallVec<_> = reads.into_iter().map(Place::Register).collect();
         if !reads.is_empty() {
-            self.0.push(Transfer { unit, reads, writes: smallvec![], sink: Some(sink) });
+            self.0.push(Transfer {
+                unit,
+                reads,
+                writes: smallvec![],
+                sink: Some(sink),
+            });
         }
     }
 
@@ -146,12 +188,23 @@ impl List {
                         Projection::Normalize => &[0, 1, 2],
                         Projection::None | Projection::Cube => &[],
                     };
-                    [lane].iter().chain(also).map(|&lane| Place::Register(source.scalar(lane))).collect()
+                    [lane]
+                        .iter()
+                        .chain(also)
+                        .map(|&lane| Place::Register(source.scalar(lane)))
+                        .collect()
                 }
                 _ => smallvec![],
             };
-            let kept = (dest.register != Register::DISCARD && dest.mask.has(lane)).then(|| dest.register.lane(lane));
-            self.flow(Slot::Varying, reads, kept.map(Place::Register).into_iter().chain([Place::Coordinate(lane)]));
+            let kept = (dest.register != Register::DISCARD && dest.mask.has(lane))
+                .then(|| dest.register.lane(lane));
+            self.flow(
+                Slot::Varying,
+                reads,
+                kept.map(Place::Register)
+                    .into_iter()
+                    .chain([Place::Coordinate(lane)]),
+            );
         }
     }
 
@@ -159,20 +212,36 @@ impl List {
         // A multiplier also computes what the adder takes from it.
         let (lanes, product) = match unit {
             Slot::Vmul => {
-                let read =
-                    instruction.vadd.iter().flat_map(|add| add.dest.mask.lanes().flat_map(|at| alu_reads(add, at)));
-                let taken = read.filter(|scalar| scalar.register == Register::VMUL).map(|scalar| scalar.lane);
-                (taken.chain(alu.dest.mask.lanes()).collect(), Some(Register::VMUL))
+                let read = instruction
+                    .vadd
+                    .iter()
+                    .flat_map(|add| add.dest.mask.lanes().flat_map(|at| alu_reads(add, at)));
+                let taken = read
+                    .filter(|scalar| scalar.register == Register::VMUL)
+                    .map(|scalar| scalar.lane);
+                (
+                    taken.chain(alu.dest.mask.lanes()).collect(),
+                    Some(Register::VMUL),
+                )
             }
             Slot::Smul if alu.dest.mask == Mask::NONE => (Mask::first(1), Some(Register::SMUL)),
             Slot::Smul => (alu.dest.mask, Some(Register::SMUL)),
             _ => (alu.dest.mask, None),
         };
         for lane in lanes.lanes() {
-            let kept = alu.dest.mask.has(lane).then(|| alu.dest.register.lane(lane));
-            let product = product.map(|register| register.lane(if unit == Slot::Smul { 0 } else { lane }));
+            let kept = alu
+                .dest
+                .mask
+                .has(lane)
+                .then(|| alu.dest.register.lane(lane));
+            let product =
+                product.map(|register| register.lane(if unit == Slot::Smul { 0 } else { lane }));
             let writes = kept.into_iter().chain(product).map(Place::Register);
-            self.flow(unit, alu_reads(alu, lane).into_iter().map(Place::Register), writes);
+            self.flow(
+                unit,
+                alu_reads(alu, lane).into_iter().map(Place::Register),
+                writes,
+            );
         }
     }
 }

@@ -6,8 +6,18 @@ use crate::Finding;
 use crate::pp::*;
 use crate::rule::RuleId;
 
-pub fn check(index: usize, instruction: &Instruction, transfers: &[Transfer], findings: &mut Vec<Finding>) {
-    let mut site = Site { index, instruction, transfers, findings };
+pub fn check(
+    index: usize,
+    instruction: &Instruction,
+    transfers: &[Transfer],
+    findings: &mut Vec<Finding>,
+) {
+    let mut site = Site {
+        index,
+        instruction,
+        transfers,
+        findings,
+    };
     site.check_sources();
     site.check_destinations();
     site.check_companions();
@@ -45,15 +55,24 @@ struct Site<'a> {
 impl<'a> Site<'a> {
     /// Several lanes of one operand make one finding.
     fn report(&mut self, rule: RuleId, register: Option<String>, message: String, fix: &str) {
-        let finding = Finding { register, ..error(rule, self.index, message, fix) };
-        let mut own = self.findings.iter().rev().take_while(|earlier| earlier.instruction == self.index);
+        let finding = Finding {
+            register,
+            ..error(rule, self.index, message, fix)
+        };
+        let mut own = self
+            .findings
+            .iter()
+            .rev()
+            .take_while(|earlier| earlier.instruction == self.index);
         if !own.any(|earlier| (earlier.id, &earlier.register) == (rule, &finding.register)) {
             self.findings.push(finding);
         }
     }
 
     fn of_unit(&self, unit: Slot) -> impl Iterator<Item = &'a Transfer> + use<'a> {
-        self.transfers.iter().filter(move |transfer| transfer.unit == unit)
+        self.transfers
+            .iter()
+            .filter(move |transfer| transfer.unit == unit)
     }
 
     /// Whether a slot is there, even if what it holds is undefined and so reported already.
@@ -66,18 +85,35 @@ impl<'a> Site<'a> {
             let reader = unit_name(transfer.unit);
             for register in scalars(&transfer.reads).map(|scalar| scalar.register) {
                 let name = || Some(register.to_string());
-                let is_selecting = self.instruction.alu(transfer.unit).is_some_and(|alu| alu.op == Op::Sel);
+                let is_selecting = self
+                    .instruction
+                    .alu(transfer.unit)
+                    .is_some_and(|alu| alu.op == Op::Sel);
                 match producer(register) {
                     None if register.is_reserved() => {
-                        let message = format!("{reader} reads {register}, which is not known to exist");
-                        self.report(RuleId::ReservedRegister, name(), message, "use one of $0 to $5");
+                        let message =
+                            format!("{reader} reads {register}, which is not known to exist");
+                        self.report(
+                            RuleId::ReservedRegister,
+                            name(),
+                            message,
+                            "use one of $0 to $5",
+                        );
                     }
                     Some(Slot::Smul) if is_selecting && !self.is_present(Slot::Smul) => {
-                        let message = "`sel` has no condition: the scalar multiplier is idle".to_owned();
-                        self.report(RuleId::SelectCondition, name(), message, "add `mov.s0` of the condition");
+                        let message =
+                            "`sel` has no condition: the scalar multiplier is idle".to_owned();
+                        self.report(
+                            RuleId::SelectCondition,
+                            name(),
+                            message,
+                            "add `mov.s0` of the condition",
+                        );
                     }
                     Some(unit) if !self.is_present(unit) => {
-                        let message = format!("{reader} reads {register}, which this instruction does not fill");
+                        let message = format!(
+                            "{reader} reads {register}, which this instruction does not fill"
+                        );
                         self.report(
                             RuleId::PipelineSource,
                             name(),
@@ -89,9 +125,16 @@ impl<'a> Site<'a> {
                         if transfer.unit == Slot::Control
                             || transfer::stage(unit) >= transfer::stage(transfer.unit) =>
                     {
-                        let message =
-                            format!("{reader} reads {register} at a stage where it does not hold {}", unit_name(unit));
-                        self.report(RuleId::PipelineSource, name(), message, "move the value to a register first");
+                        let message = format!(
+                            "{reader} reads {register} at a stage where it does not hold {}",
+                            unit_name(unit)
+                        );
+                        self.report(
+                            RuleId::PipelineSource,
+                            name(),
+                            message,
+                            "move the value to a register first",
+                        );
                     }
                     _ => {}
                 }
@@ -101,13 +144,22 @@ impl<'a> Site<'a> {
 
     fn check_destinations(&mut self) {
         let instruction = self.instruction;
-        let varying =
-            instruction.varying.map(|it| (Slot::Varying, it.dest)).filter(|it| it.1.register != Register::DISCARD);
+        let varying = instruction
+            .varying
+            .map(|it| (Slot::Varying, it.dest))
+            .filter(|it| it.1.register != Register::DISCARD);
         let store = match instruction.store {
-            Some(Store::ReadColor(dest) | Store::ReadDepth(dest)) => Some((Slot::Store, dest.into())),
+            Some(Store::ReadColor(dest) | Store::ReadDepth(dest)) => {
+                Some((Slot::Store, dest.into()))
+            }
             _ => None,
         };
-        for (unit, dest) in instruction.alus().map(|(unit, alu)| (unit, alu.dest)).chain(varying).chain(store) {
+        for (unit, dest) in instruction
+            .alus()
+            .map(|(unit, alu)| (unit, alu.dest))
+            .chain(varying)
+            .chain(store)
+        {
             if dest.mask == Mask::NONE || dest.register.is_general() {
                 continue;
             }
@@ -125,10 +177,24 @@ impl<'a> Site<'a> {
         let instruction = self.instruction;
         if instruction.sampler.is_some() && !self.is_present(Slot::Varying) {
             let message = "`texld` has no coordinate: the varying unit is idle".to_owned();
-            self.report(RuleId::SamplerCoordinate, None, message, "add `load.v ^discard` of the coordinate");
+            self.report(
+                RuleId::SamplerCoordinate,
+                None,
+                message,
+                "add `load.v ^discard` of the coordinate",
+            );
         }
-        let derivative = instruction.alus().map(|(_, alu)| alu.op).find(|op| op.is_derivative()).map(Op::name);
-        if let Some(name) = instruction.sampler.map(|_| "texld").or(derivative).filter(|_| !instruction.sync) {
+        let derivative = instruction
+            .alus()
+            .map(|(_, alu)| alu.op)
+            .find(|op| op.is_derivative())
+            .map(Op::name);
+        if let Some(name) = instruction
+            .sampler
+            .map(|_| "texld")
+            .or(derivative)
+            .filter(|_| !instruction.sync)
+        {
             self.report(
                 RuleId::MissingSync,
                 None,
@@ -138,23 +204,45 @@ impl<'a> Site<'a> {
         }
         if instruction.combiner.is_some() && instruction.branch.is_some() {
             let message = "the combiner and the branch unit share an instruction".to_owned();
-            self.report(RuleId::CombinerWithBranch, None, message, "branch in the next instruction");
+            self.report(
+                RuleId::CombinerWithBranch,
+                None,
+                message,
+                "branch in the next instruction",
+            );
         }
     }
 
     fn check_side_by_side(&mut self, a: Slot, b: Slot) {
         for (writer, other) in [(a, b), (b, a)] {
-            let Some(alu) = self.instruction.alu(writer) else { continue };
-            let is_written =
-                |scalar: &Scalar| scalar.register.is_general() && alu.dest.scalars().any(|it| it == *scalar);
+            let Some(alu) = self.instruction.alu(writer) else {
+                continue;
+            };
+            let is_written = |scalar: &Scalar| {
+                scalar.register.is_general() && alu.dest.scalars().any(|it| it == *scalar)
+            };
             let (writer_name, other_name) = (unit_name(writer), unit_name(other));
-            if let Some(lane) = scalars(self.of_unit(other).flat_map(|it| &it.reads)).find(is_written) {
+            if let Some(lane) =
+                scalars(self.of_unit(other).flat_map(|it| &it.reads)).find(is_written)
+            {
                 let message = format!("{other_name} reads {lane} while {writer_name} writes it");
-                self.report(RuleId::SideBySideRead, Some(lane.to_string()), message, "move one to another instruction");
+                self.report(
+                    RuleId::SideBySideRead,
+                    Some(lane.to_string()),
+                    message,
+                    "move one to another instruction",
+                );
             }
-            if let Some(lane) = scalars(self.of_unit(other).flat_map(|it| &it.writes)).find(is_written) {
+            if let Some(lane) =
+                scalars(self.of_unit(other).flat_map(|it| &it.writes)).find(is_written)
+            {
                 let message = format!("{writer_name} and {other_name} both write {lane}");
-                self.report(RuleId::SideBySideWrite, Some(lane.to_string()), message, "drop one of the writes");
+                self.report(
+                    RuleId::SideBySideWrite,
+                    Some(lane.to_string()),
+                    message,
+                    "drop one of the writes",
+                );
             }
         }
     }

@@ -21,9 +21,15 @@ pub struct Form {
 
 static FORMS: LazyLock<BTreeMap<Slot, Vec<Form>>> = LazyLock::new(|| {
     let table: BTreeMap<Slot, BTreeMap<String, Vec<String>>> =
-        toml::from_str(include_str!("../../../isa/pp/encoding.toml")).expect("the encoding table is well formed");
-    let parse = |(name, runs): (String, Vec<String>)| Form::parse(name, &runs).expect("a form lists each bit in turn");
-    table.into_iter().map(|(slot, forms)| (slot, forms.into_iter().map(parse).collect())).collect()
+        toml::from_str(include_str!("../../../isa/pp/encoding.toml"))
+            .expect("the encoding table is well formed");
+    let parse = |(name, runs): (String, Vec<String>)| {
+        Form::parse(name, &runs).expect("a form lists each bit in turn")
+    };
+    table
+        .into_iter()
+        .map(|(slot, forms)| (slot, forms.into_iter().map(parse).collect()))
+        .collect()
 });
 
 /// `width` one bits.
@@ -42,7 +48,10 @@ fn forms(slot: Slot) -> &'static [Form] {
 
 impl Form {
     fn parse(name: String, runs: &[String]) -> Option<Self> {
-        let mut form = Self { name, ..Self::default() };
+        let mut form = Self {
+            name,
+            ..Self::default()
+        };
         for run in runs {
             let mut words = run.split_whitespace();
             let range = words.next()?;
@@ -61,7 +70,9 @@ impl Form {
                 }
             }
             let value = words.next()?;
-            let value = value.strip_prefix("0x").map_or_else(|| value.parse(), |hex| u128::from_str_radix(hex, 16));
+            let value = value
+                .strip_prefix("0x")
+                .map_or_else(|| value.parse(), |hex| u128::from_str_radix(hex, 16));
             form.blank |= value.ok()? << low;
         }
         Some(form)
@@ -79,13 +90,22 @@ pub struct Fields {
 impl Fields {
     /// A form with all its fields zero.
     pub fn blank(slot: Slot, name: &str) -> Self {
-        let form = forms(slot).iter().find(|form| form.name == name).expect("the code names forms of the table");
-        Self { form, bits: form.blank }
+        let form = forms(slot)
+            .iter()
+            .find(|form| form.name == name)
+            .expect("the code names forms of the table");
+        Self {
+            form,
+            bits: form.blank,
+        }
     }
 
     /// The form that these bits select, if any does.
     pub fn recognise(slot: Slot, bits: u128) -> Option<Self> {
-        forms(slot).iter().find(|form| (bits ^ form.blank) & form.selector == 0).map(|form| Self { form, bits })
+        forms(slot)
+            .iter()
+            .find(|form| (bits ^ form.blank) & form.selector == 0)
+            .map(|form| Self { form, bits })
     }
 
     /// The name of the form.
@@ -99,7 +119,11 @@ impl Fields {
     }
 
     fn locate(self, name: &str) -> Option<(u32, u32)> {
-        self.form.fields.iter().find(|field| field.0 == name).map(|&(_, low, width)| (low, width))
+        self.form
+            .fields
+            .iter()
+            .find(|field| field.0 == name)
+            .map(|&(_, low, width)| (low, width))
     }
 
     /// Whether the form has this field.
@@ -109,7 +133,8 @@ impl Fields {
 
     /// A field's value, or zero if the form lacks the field.
     pub fn get(self, name: &str) -> u32 {
-        self.locate(name).map_or(0, |(low, width)| (self.bits >> low & ones(width)) as u32)
+        self.locate(name)
+            .map_or(0, |(low, width)| (self.bits >> low & ones(width)) as u32)
     }
 
     /// A field of at most eight bits.
@@ -124,13 +149,16 @@ impl Fields {
 
     /// A two's-complement field.
     pub fn signed(self, name: &str) -> i32 {
-        self.locate(name).map_or(0, |(_, width)| (self.get(name) << (32 - width)) as i32 >> (32 - width))
+        self.locate(name).map_or(0, |(_, width)| {
+            (self.get(name) << (32 - width)) as i32 >> (32 - width)
+        })
     }
 
     /// Sets a field, if the form has it, to the low bits of a value.
     pub fn with(mut self, name: &str, value: impl Into<i64>) -> Self {
         if let Some((low, width)) = self.locate(name) {
-            self.bits = self.bits & !(ones(width) << low) | (value.into() as u128 & ones(width)) << low;
+            self.bits =
+                self.bits & !(ones(width) << low) | (value.into() as u128 & ones(width)) << low;
         }
         self
     }
@@ -142,8 +170,14 @@ mod tests {
 
     #[test]
     fn slots_have_the_sizes_that_lima_packs() {
-        for (slot, bits) in Slot::OPTIONAL.into_iter().zip([34, 62, 41, 43, 30, 44, 31, 30, 41, 73, 64, 64]) {
-            assert!(!forms(slot).is_empty() && forms(slot).iter().all(|form| form.size == bits), "{slot:?}");
+        for (slot, bits) in Slot::OPTIONAL
+            .into_iter()
+            .zip([34, 62, 41, 43, 30, 44, 31, 30, 41, 73, 64, 64])
+        {
+            assert!(
+                !forms(slot).is_empty() && forms(slot).iter().all(|form| form.size == bits),
+                "{slot:?}"
+            );
         }
     }
 
@@ -152,7 +186,13 @@ mod tests {
         for forms in FORMS.values() {
             for (index, a) in forms.iter().enumerate() {
                 for b in &forms[..index] {
-                    assert_ne!((a.blank ^ b.blank) & a.selector & b.selector, 0, "{} and {}", a.name, b.name);
+                    assert_ne!(
+                        (a.blank ^ b.blank) & a.selector & b.selector,
+                        0,
+                        "{} and {}",
+                        a.name,
+                        b.name
+                    );
                 }
             }
         }

@@ -25,7 +25,9 @@ impl Placement {
             *end += usize::from(length_of(slot_bits(instruction)));
             Some(*end)
         });
-        Self { offsets: std::iter::once(0).chain(ends).collect() }
+        Self {
+            offsets: std::iter::once(0).chain(ends).collect(),
+        }
     }
 
     /// The word at which a branch's target starts. An instruction past the end starts at the end.
@@ -39,7 +41,9 @@ impl Placement {
     /// The instruction that starts at a word, or the bare word if none does.
     pub fn target(&self, word: i64) -> Target {
         let starts = &self.offsets[..self.offsets.len() - 1];
-        starts.binary_search_by_key(&word, |&start| start as i64).map_or(Target::Word(word), Target::Instruction)
+        starts
+            .binary_search_by_key(&word, |&start| start as i64)
+            .map_or(Target::Word(word), Target::Instruction)
     }
 
     /// An instruction's length, or 0 if there is no such instruction.
@@ -53,10 +57,15 @@ impl Placement {
     }
 
     fn link(&self, index: usize, instruction: &Instruction) -> Link {
-        let Some(Branch::Jump { target, .. }) = instruction.branch else { return Link::default() };
+        let Some(Branch::Jump { target, .. }) = instruction.branch else {
+            return Link::default();
+        };
         Link {
             distance: self.word(target) - self.word(Target::Instruction(index)),
-            length: instruction.overrides.target_length.unwrap_or(self.length(target)),
+            length: instruction
+                .overrides
+                .target_length
+                .unwrap_or(self.length(target)),
         }
     }
 }
@@ -64,15 +73,26 @@ impl Placement {
 /// The control word's set of slots for an instruction.
 fn slot_bits(instruction: &Instruction) -> u32 {
     let present = |slot| instruction.has(slot) || instruction.overrides.bits.contains_key(&slot);
-    Slot::OPTIONAL.into_iter().enumerate().map(|(bit, slot)| u32::from(present(slot)) << bit).sum()
+    Slot::OPTIONAL
+        .into_iter()
+        .enumerate()
+        .map(|(bit, slot)| u32::from(present(slot)) << bit)
+        .sum()
 }
 
 fn slots_in(slot_bits: u32) -> impl Iterator<Item = Slot> {
-    Slot::OPTIONAL.into_iter().enumerate().filter(move |(bit, _)| slot_bits >> bit & 1 != 0).map(|(_, slot)| slot)
+    Slot::OPTIONAL
+        .into_iter()
+        .enumerate()
+        .filter(move |(bit, _)| slot_bits >> bit & 1 != 0)
+        .map(|(_, slot)| slot)
 }
 
 fn length_of(slot_bits: u32) -> u8 {
-    1 + slots_in(slot_bits).map(form::size).sum::<u32>().div_ceil(32) as u8
+    1 + slots_in(slot_bits)
+        .map(form::size)
+        .sum::<u32>()
+        .div_ceil(32) as u8
 }
 
 fn control_fields(word: u32) -> Fields {
@@ -84,15 +104,25 @@ fn control_fields(word: u32) -> Fields {
 /// From a control word: the instruction's length in words, and whether it says that another follows.
 pub fn measure(control_word: u32) -> (usize, bool) {
     let control = control_fields(control_word);
-    (length_of(control.get("slots")).into(), control.flag("next_length") || control.flag("prefetch"))
+    (
+        length_of(control.get("slots")).into(),
+        control.flag("next_length") || control.flag("prefetch"),
+    )
 }
 
 /// The words of each instruction. See [`validate`] for instructions that have no encoding.
 pub fn encode(instructions: &[Instruction]) -> impl Iterator<Item = Vec<u32>> {
     let placement = Placement::of(instructions);
-    instructions.iter().enumerate().map(move |(index, instruction)| {
-        encode_one(instruction, placement.length(Target::Instruction(index + 1)), placement.link(index, instruction))
-    })
+    instructions
+        .iter()
+        .enumerate()
+        .map(move |(index, instruction)| {
+            encode_one(
+                instruction,
+                placement.length(Target::Instruction(index + 1)),
+                placement.link(index, instruction),
+            )
+        })
 }
 
 fn encode_one(instruction: &Instruction, next_length: u8, link: Link) -> Vec<u32> {
@@ -140,7 +170,10 @@ pub fn decode(words: &[u32]) -> Result<Vec<Instruction>, InputError> {
         let (length, _) = measure(control);
         let own_words = words.get(here..here + length).ok_or_else(|| {
             let left = words.len() - here;
-            InputError::at_byte(here * 4, format!("an instruction of {length} words is cut off after {left}"))
+            InputError::at_byte(
+                here * 4,
+                format!("an instruction of {length} words is cut off after {left}"),
+            )
         })?;
         instructions.push(decode_one(own_words, here));
         here += length;
@@ -152,7 +185,11 @@ pub fn decode(words: &[u32]) -> Result<Vec<Instruction>, InputError> {
 /// Decodes exactly one instruction's words, with everything that depends on its neighbours overridden.
 fn decode_one(words: &[u32], here: usize) -> Instruction {
     let control = control_fields(words[0]);
-    let mut instruction = Instruction { stop: control.flag("stop"), sync: control.flag("sync"), ..Default::default() };
+    let mut instruction = Instruction {
+        stop: control.flag("stop"),
+        sync: control.flag("sync"),
+        ..Default::default()
+    };
     instruction.overrides.length = Some(control.byte("length"));
     instruction.overrides.next_length = Some(control.byte("next_length"));
     instruction.overrides.prefetch = Some(control.flag("prefetch"));
@@ -166,16 +203,29 @@ fn decode_one(words: &[u32], here: usize) -> Instruction {
         let bits = take(position, form::size(slot));
         position += form::size(slot);
         let link = slots::decode(&mut instruction, slot, bits, here);
-        if let (Slot::Branch, Some(Branch::Jump { .. }), Some(link)) = (slot, instruction.branch, link) {
+        if let (Slot::Branch, Some(Branch::Jump { .. }), Some(link)) =
+            (slot, instruction.branch, link)
+        {
             instruction.overrides.target_length = Some(link.length);
         }
         match link.and_then(|link| slots::encode(&instruction, slot, link)) {
             Some(usual) if usual == bits => {}
-            usual => drop(instruction.overrides.bits.insert(slot, bits ^ usual.unwrap_or(0))),
+            usual => drop(
+                instruction
+                    .overrides
+                    .bits
+                    .insert(slot, bits ^ usual.unwrap_or(0)),
+            ),
         }
     }
-    let leftovers = [(Slot::Control, control.disturbed_bits()), (Slot::Padding, take(position, 32))];
-    instruction.overrides.bits.extend(leftovers.into_iter().filter(|&(_, bits)| bits != 0));
+    let leftovers = [
+        (Slot::Control, control.disturbed_bits()),
+        (Slot::Padding, take(position, 32)),
+    ];
+    instruction
+        .overrides
+        .bits
+        .extend(leftovers.into_iter().filter(|&(_, bits)| bits != 0));
     instruction
 }
 
@@ -185,12 +235,20 @@ pub fn resolve(instructions: &mut [Instruction]) {
     for (index, instruction) in instructions.iter_mut().enumerate() {
         let overrides = &mut instruction.overrides;
         let next_length = placement.length(Target::Instruction(index + 1));
-        overrides.length.take_if(|stated| *stated == placement.length(Target::Instruction(index)));
-        overrides.next_length.take_if(|stated| *stated == next_length);
-        overrides.prefetch.take_if(|stated| *stated == (next_length != 0));
+        overrides
+            .length
+            .take_if(|stated| *stated == placement.length(Target::Instruction(index)));
+        overrides
+            .next_length
+            .take_if(|stated| *stated == next_length);
+        overrides
+            .prefetch
+            .take_if(|stated| *stated == (next_length != 0));
         if let Some(Branch::Jump { target, .. }) = &mut instruction.branch {
             *target = placement.target(placement.word(*target));
-            overrides.target_length.take_if(|stated| *stated == placement.length(*target));
+            overrides
+                .target_length
+                .take_if(|stated| *stated == placement.length(*target));
         }
     }
 }
@@ -208,9 +266,16 @@ pub fn validate(instructions: &[Instruction]) -> Result<(), (usize, Slot)> {
         here += words.len();
     }
     resolve(&mut decoded);
-    match instructions.iter().zip(&decoded).position(|(meant, got)| meant != got) {
+    match instructions
+        .iter()
+        .zip(&decoded)
+        .position(|(meant, got)| meant != got)
+    {
         None => Ok(()),
-        Some(index) => Err((index, first_difference(&instructions[index], &decoded[index]))),
+        Some(index) => Err((
+            index,
+            first_difference(&instructions[index], &decoded[index]),
+        )),
     }
 }
 
@@ -221,10 +286,16 @@ fn first_difference(a: &Instruction, b: &Instruction) -> Slot {
         Slot::Sampler => a.sampler != b.sampler,
         Slot::Load => a.load != b.load,
         Slot::Store => a.store != b.store,
-        Slot::Branch => a.branch != b.branch || a.overrides.target_length != b.overrides.target_length,
+        Slot::Branch => {
+            a.branch != b.branch || a.overrides.target_length != b.overrides.target_length
+        }
         unit => a.alu(unit) != b.alu(unit),
     };
-    Slot::OPTIONAL.into_iter().chain([Slot::Padding]).find(|&slot| differs(slot)).unwrap_or(Slot::Control)
+    Slot::OPTIONAL
+        .into_iter()
+        .chain([Slot::Padding])
+        .find(|&slot| differs(slot))
+        .unwrap_or(Slot::Control)
 }
 
 /// For each slot with reserved bits that do not have their usual value, those bits.
@@ -236,7 +307,12 @@ pub fn disturbed_bits(instruction: &Instruction) -> impl Iterator<Item = (Slot, 
             Some((slot, Fields::recognise(slot, bits)?.disturbed_bits()))
         }
     };
-    instruction.overrides.bits.iter().filter_map(disturbed).filter(|&(_, bits)| bits != 0)
+    instruction
+        .overrides
+        .bits
+        .iter()
+        .filter_map(disturbed)
+        .filter(|&(_, bits)| bits != 0)
 }
 
 /// How many of these words are the program: up to the instruction that says that none follows.

@@ -11,7 +11,10 @@ const NO_OFFSET: u8 = 15;
 const SHIFT_CODES: u32 = 8;
 const LANE_FIELDS: [&str; 4] = ["x", "y", "z", "w"];
 /// For each argument of an ALU: its register, swizzle, abs and neg fields.
-const ARGUMENT_FIELDS: [[&str; 4]; 2] = [["a", "a_swizzle", "a_abs", "a_neg"], ["b", "b_swizzle", "b_abs", "b_neg"]];
+const ARGUMENT_FIELDS: [[&str; 4]; 2] = [
+    ["a", "a_swizzle", "a_abs", "a_neg"],
+    ["b", "b_swizzle", "b_abs", "b_neg"],
+];
 const VARYING_SOURCE_FIELDS: [&str; 4] = ["register", "swizzle", "abs", "neg"];
 
 /// A branch's target as it is encoded.
@@ -27,14 +30,19 @@ pub struct Link {
 /// A jump's target comes out as a word offset from `here`.
 pub fn decode(instruction: &mut Instruction, slot: Slot, bits: u128, here: usize) -> Option<Link> {
     let fields = Fields::recognise(slot, bits)?;
-    let link = Link { distance: fields.signed("distance").into(), length: fields.byte("target_length") };
+    let link = Link {
+        distance: fields.signed("distance").into(),
+        length: fields.byte("target_length"),
+    };
     let constant = || Some(LANE_FIELDS.map(|lane| fields.get(lane) as u16));
     match slot {
         Slot::Varying => instruction.varying = Some(decode_varying(fields)?),
         Slot::Sampler => instruction.sampler = Some(decode_sampler(fields)?),
         Slot::Load => instruction.load = Some(decode_load(fields)?),
         Slot::Store => instruction.store = Some(decode_store(fields)?),
-        Slot::Branch => instruction.branch = Some(decode_branch(fields, here as i64 + link.distance)),
+        Slot::Branch => {
+            instruction.branch = Some(decode_branch(fields, here as i64 + link.distance))
+        }
         Slot::Const0 => instruction.constants[0] = constant(),
         Slot::Const1 => instruction.constants[1] = constant(),
         unit => *instruction.alu_mut(unit) = Some(decode_alu(unit, fields)?),
@@ -48,7 +56,9 @@ pub fn encode(instruction: &Instruction, slot: Slot, link: Link) -> Option<u128>
         LANE_FIELDS
             .iter()
             .zip(values)
-            .fold(Fields::blank(slot, "vector"), |fields, (lane, bits)| fields.with(lane, bits))
+            .fold(Fields::blank(slot, "vector"), |fields, (lane, bits)| {
+                fields.with(lane, bits)
+            })
     };
     let fields = match slot {
         Slot::Varying => encode_varying(instruction.varying?),
@@ -76,34 +86,64 @@ fn decode_offset(fields: Fields) -> Option<Scalar> {
 }
 
 fn encode_offset(fields: Fields, offset: Option<Scalar>) -> Fields {
-    fields.with("has_offset", offset.is_some()).with("offset", offset.map_or(0, number))
+    fields
+        .with("has_offset", offset.is_some())
+        .with("offset", offset.map_or(0, number))
 }
 
 /// A form with no swizzle field names one lane.
 fn decode_source(fields: Fields, [register, swizzle, abs, neg]: [&str; 4]) -> Source {
     let source = match fields.has(swizzle) {
-        true => Source { swizzle: Swizzle(fields.byte(swizzle)), ..Register(fields.byte(register)).into() },
+        true => Source {
+            swizzle: Swizzle(fields.byte(swizzle)),
+            ..Register(fields.byte(register)).into()
+        },
         false => scalar(fields, register).into(),
     };
-    Source { abs: fields.flag(abs), neg: fields.flag(neg), ..source }
+    Source {
+        abs: fields.flag(abs),
+        neg: fields.flag(neg),
+        ..source
+    }
 }
 
-fn encode_source(fields: Fields, [register, swizzle, abs, neg]: [&str; 4], source: Source) -> Fields {
-    let named = if fields.has(swizzle) { source.register.0.into() } else { number(source.scalar(0)) };
-    fields.with(register, named).with(swizzle, source.swizzle.0).with(abs, source.abs).with(neg, source.neg)
+fn encode_source(
+    fields: Fields,
+    [register, swizzle, abs, neg]: [&str; 4],
+    source: Source,
+) -> Fields {
+    let named = if fields.has(swizzle) {
+        source.register.0.into()
+    } else {
+        number(source.scalar(0))
+    };
+    fields
+        .with(register, named)
+        .with(swizzle, source.swizzle.0)
+        .with(abs, source.abs)
+        .with(neg, source.neg)
 }
 
 fn decode_varying(fields: Fields) -> Option<Varying> {
     let address = || {
-        let width = [Some(Width::One), Some(Width::Two), None, Some(Width::Four)][fields.get("width") as usize]?;
+        let width = [Some(Width::One), Some(Width::Two), None, Some(Width::Four)]
+            [fields.get("width") as usize]?;
         let offset = Register(fields.byte("offset_register")).lane(fields.byte("offset_lane"));
         let offset = (offset.register.0 != NO_OFFSET).then_some(offset);
-        Some(Address { index: fields.get("index") as i16, width, offset })
+        Some(Address {
+            index: fields.get("index") as i16,
+            width,
+            offset,
+        })
     };
     let register = || decode_source(fields, VARYING_SOURCE_FIELDS);
     let divisor = || {
-        [Some(Projection::None), None, Some(Projection::DivideByZ), Some(Projection::DivideByW)]
-            [fields.get("divisor") as usize]
+        [
+            Some(Projection::None),
+            None,
+            Some(Projection::DivideByZ),
+            Some(Projection::DivideByW),
+        ][fields.get("divisor") as usize]
     };
     let source = match fields.form() {
         "interpolated" => VaryingSource::Interpolated(address()?, divisor()?),
@@ -115,7 +155,13 @@ fn decode_varying(fields: Fields) -> Option<Varying> {
         "point-coord" => VaryingSource::PointCoord,
         _ => VaryingSource::FrontFacing,
     };
-    Some(Varying { dest: Dest { register: Register(fields.byte("dest")), mask: Mask(fields.byte("mask")) }, source })
+    Some(Varying {
+        dest: Dest {
+            register: Register(fields.byte("dest")),
+            mask: Mask(fields.byte("mask")),
+        },
+        source,
+    })
 }
 
 fn encode_varying(varying: Varying) -> Fields {
@@ -128,12 +174,16 @@ fn encode_varying(varying: Varying) -> Fields {
     let fields = match varying.source {
         VaryingSource::Interpolated(address, projection) => {
             let offset = address.offset.unwrap_or(Register(NO_OFFSET).lane(0));
-            blank(if projection == Projection::Cube { "interpolated-cube" } else { "interpolated" })
-                .with("divisor", divisor(projection))
-                .with("width", address.width as u8 - 1)
-                .with("index", address.index)
-                .with("offset_register", offset.register.0)
-                .with("offset_lane", offset.lane)
+            blank(if projection == Projection::Cube {
+                "interpolated-cube"
+            } else {
+                "interpolated"
+            })
+            .with("divisor", divisor(projection))
+            .with("width", address.width as u8 - 1)
+            .with("index", address.index)
+            .with("offset_register", offset.register.0)
+            .with("offset_lane", offset.lane)
         }
         VaryingSource::Register(source, projection) => {
             let form = match projection {
@@ -141,13 +191,19 @@ fn encode_varying(varying: Varying) -> Fields {
                 Projection::Normalize => "register-normalize",
                 _ => "register",
             };
-            encode_source(blank(form).with("divisor", divisor(projection)), VARYING_SOURCE_FIELDS, source)
+            encode_source(
+                blank(form).with("divisor", divisor(projection)),
+                VARYING_SOURCE_FIELDS,
+                source,
+            )
         }
         VaryingSource::FragCoord => blank("frag-coord"),
         VaryingSource::PointCoord => blank("point-coord"),
         VaryingSource::FrontFacing => blank("front-facing"),
     };
-    fields.with("dest", varying.dest.register.0).with("mask", varying.dest.mask.0)
+    fields
+        .with("dest", varying.dest.register.0)
+        .with("mask", varying.dest.mask.0)
 }
 
 fn decode_sampler(fields: Fields) -> Option<Sampler> {
@@ -162,7 +218,12 @@ fn decode_sampler(fields: Fields) -> Option<Sampler> {
         (true, false) => Lod::Bias(scalar(fields, "lod")),
         (true, true) => Lod::Explicit(scalar(fields, "lod")),
     };
-    Some(Sampler { index: fields.get("index") as u16, offset: decode_offset(fields), cube, lod })
+    Some(Sampler {
+        index: fields.get("index") as u16,
+        offset: decode_offset(fields),
+        cube,
+        lod,
+    })
 }
 
 fn encode_sampler(sampler: Sampler) -> Fields {
@@ -176,11 +237,17 @@ fn encode_sampler(sampler: Sampler) -> Fields {
 
 fn decode_address(fields: Fields) -> Option<Address> {
     let width = *[Width::One, Width::Two, Width::Four].get(fields.get("width") as usize)?;
-    Some(Address { index: fields.signed("index") as i16, width, offset: decode_offset(fields) })
+    Some(Address {
+        index: fields.signed("index") as i16,
+        width,
+        offset: decode_offset(fields),
+    })
 }
 
 fn encode_address(fields: Fields, address: Address) -> Fields {
-    encode_offset(fields, address.offset).with("width", (address.width as u8).ilog2()).with("index", address.index)
+    encode_offset(fields, address.offset)
+        .with("width", (address.width as u8).ilog2())
+        .with("index", address.index)
 }
 
 fn decode_load(fields: Fields) -> Option<Load> {
@@ -192,30 +259,54 @@ fn decode_load(fields: Fields) -> Option<Load> {
 }
 
 fn encode_load(load: Load) -> Fields {
-    let space = if matches!(load, Load::Temporary(_)) { SPACE_TEMPORARY } else { 0 };
-    encode_address(Fields::blank(Slot::Load, "load").with("space", space), load.address())
+    let space = if matches!(load, Load::Temporary(_)) {
+        SPACE_TEMPORARY
+    } else {
+        0
+    };
+    encode_address(
+        Fields::blank(Slot::Load, "load").with("space", space),
+        load.address(),
+    )
 }
 
 fn decode_store(fields: Fields) -> Option<Store> {
     if fields.form() == "framebuffer" {
-        let read = if fields.flag("is_color") { Store::ReadColor } else { Store::ReadDepth };
+        let read = if fields.flag("is_color") {
+            Store::ReadColor
+        } else {
+            Store::ReadDepth
+        };
         return Some(read(Register(fields.byte("dest"))));
     }
     let (address, source) = (decode_address(fields)?, scalar(fields, "source"));
-    Some(Store::Temporary(address, if address.width == Width::One { source } else { source.register.lane(0) }))
+    Some(Store::Temporary(
+        address,
+        if address.width == Width::One {
+            source
+        } else {
+            source.register.lane(0)
+        },
+    ))
 }
 
 fn encode_store(store: Store) -> Fields {
     match store {
         Store::Temporary(address, source) => {
-            let fields =
-                encode_address(Fields::blank(Slot::Store, "temporary"), address).with("source", number(source));
+            let fields = encode_address(Fields::blank(Slot::Store, "temporary"), address)
+                .with("source", number(source));
             // Lima leaves a quarter of the row in an offset field that is not in use.
-            if address.offset.is_none() { fields.with("offset", address.row() >> 2) } else { fields }
+            if address.offset.is_none() {
+                fields.with("offset", address.row() >> 2)
+            } else {
+                fields
+            }
         }
-        Store::ReadColor(dest) | Store::ReadDepth(dest) => Fields::blank(Slot::Store, "framebuffer")
-            .with("is_color", matches!(store, Store::ReadColor(_)))
-            .with("dest", dest.0),
+        Store::ReadColor(dest) | Store::ReadDepth(dest) => {
+            Fields::blank(Slot::Store, "framebuffer")
+                .with("is_color", matches!(store, Store::ReadColor(_)))
+                .with("dest", dest.0)
+        }
     }
 }
 
@@ -228,11 +319,22 @@ fn decode_branch(fields: Fields, target: i64) -> Branch {
         Condition::Always => Default::default(),
         _ => [scalar(fields, "a"), scalar(fields, "b")],
     };
-    Branch::Jump { condition, args, target: Target::Word(target) }
+    Branch::Jump {
+        condition,
+        args,
+        target: Target::Word(target),
+    }
 }
 
 fn encode_branch(branch: Branch, link: Link) -> Fields {
-    let Branch::Jump { condition, args: [a, b], .. } = branch else { return Fields::blank(Slot::Branch, "discard") };
+    let Branch::Jump {
+        condition,
+        args: [a, b],
+        ..
+    } = branch
+    else {
+        return Fields::blank(Slot::Branch, "discard");
+    };
     Fields::blank(Slot::Branch, "jump")
         .with("condition", condition as u8)
         .with("a", number(a))
@@ -255,7 +357,11 @@ fn alu_form(unit: Slot, op: Op) -> &'static str {
 
 /// The pipeline register that an adder's first argument can name.
 fn product_register(unit: Slot) -> Register {
-    if unit == Slot::Vadd { Register::VMUL } else { Register::SMUL }
+    if unit == Slot::Vadd {
+        Register::VMUL
+    } else {
+        Register::SMUL
+    }
 }
 
 fn decode_alu(unit: Slot, fields: Fields) -> Option<Alu> {
@@ -279,12 +385,21 @@ fn decode_alu(unit: Slot, fields: Fields) -> Option<Alu> {
     }
     let dest = match (fields.has("mask"), fields.has("has_dest")) {
         (true, _) if !fields.flag("mask") => Dest::NONE,
-        (true, _) => Dest { register: Register(fields.byte("dest")), mask: Mask(fields.byte("mask")) },
+        (true, _) => Dest {
+            register: Register(fields.byte("dest")),
+            mask: Mask(fields.byte("mask")),
+        },
         (false, true) if !fields.flag("has_dest") => Dest::NONE,
         (false, _) => scalar(fields, "dest").into(),
     };
     let shift = if shifts { (code as i8) << 5 >> 5 } else { 0 };
-    Some(Alu { op, dest, args, modifier: Modifier::ALL[fields.get("modifier") as usize], shift })
+    Some(Alu {
+        op,
+        dest,
+        args,
+        modifier: Modifier::ALL[fields.get("modifier") as usize],
+        shift,
+    })
 }
 
 fn encode_alu(unit: Slot, alu: &Alu) -> Fields {
@@ -295,9 +410,16 @@ fn encode_alu(unit: Slot, alu: &Alu) -> Fields {
     if alu.args[0].register == product_register(unit) {
         fields = fields.with("a", 0).with("a_is_product", true);
     }
-    let dest =
-        if fields.has("mask") { alu.dest.register.0.into() } else { alu.dest.scalars().next().map_or(0, number) };
-    let shift = if alu.op == Op::Mul { alu.shift as u32 % SHIFT_CODES } else { 0 };
+    let dest = if fields.has("mask") {
+        alu.dest.register.0.into()
+    } else {
+        alu.dest.scalars().next().map_or(0, number)
+    };
+    let shift = if alu.op == Op::Mul {
+        alu.shift as u32 % SHIFT_CODES
+    } else {
+        0
+    };
     fields
         .with("op", alu.op.code(unit).unwrap_or(0) + shift)
         .with("dest", dest)

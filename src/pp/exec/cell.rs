@@ -45,7 +45,9 @@ pub fn each(mut threads: Threads) -> impl Iterator<Item = usize> {
 /// The threads for which something holds.
 #[inline]
 pub fn threads_where(holds: impl Fn(usize) -> bool) -> Threads {
-    (0..THREADS).fold(0, |threads, thread| threads | Threads::from(holds(thread)) << thread)
+    (0..THREADS).fold(0, |threads, thread| {
+        threads | Threads::from(holds(thread)) << thread
+    })
 }
 
 /// Copies the values of some threads.
@@ -60,8 +62,16 @@ pub fn blend(old: &mut Values, new: &Values, threads: Threads) {
 
 impl Default for Cell {
     fn default() -> Self {
-        let origins = [Origin { instruction: 0, cause: Cause::Input }; THREADS];
-        Self { values: [poison::FP16_VALUE; THREADS], poison: !0, unwritten: !0, origins }
+        let origins = [Origin {
+            instruction: 0,
+            cause: Cause::Input,
+        }; THREADS];
+        Self {
+            values: [poison::FP16_VALUE; THREADS],
+            poison: !0,
+            unwritten: !0,
+            origins,
+        }
     }
 }
 
@@ -96,7 +106,11 @@ impl Cell {
 
     /// Where a poisoned thread's value comes from, if `read` is what reads it now.
     pub fn origin(&self, thread: usize, read: Origin) -> Origin {
-        if self.unwritten >> thread & 1 != 0 { read } else { self.origins[thread] }
+        if self.unwritten >> thread & 1 != 0 {
+            read
+        } else {
+            self.origins[thread]
+        }
     }
 
     /// Takes on the poison of an argument, in some threads.
@@ -107,11 +121,18 @@ impl Cell {
 
     /// Takes on the poison that an argument has in other threads: those that `partner` names.
     #[inline(always)]
-    pub fn inherit_across(&mut self, from: &Cell, threads: Threads, read: Origin, partner: impl Fn(usize) -> usize) {
+    pub fn inherit_across(
+        &mut self,
+        from: &Cell,
+        threads: Threads,
+        read: Origin,
+        partner: impl Fn(usize) -> usize,
+    ) {
         if from.poison & threads == 0 {
             return;
         }
-        for thread in each(threads & !self.poison).filter(|&thread| (from.poison & threads) >> partner(thread) & 1 != 0)
+        for thread in each(threads & !self.poison)
+            .filter(|&thread| (from.poison & threads) >> partner(thread) & 1 != 0)
         {
             self.origins[thread] = from.origin(partner(thread), read);
             self.poison |= 1 << thread;

@@ -44,7 +44,9 @@ impl Batch<'_> {
 
     /// Leaves the lanes of the varying unit's value in the results.
     fn compute_varying(&mut self, varying: VaryingFetch) {
-        let VaryingFetch { source, divisor, .. } = varying;
+        let VaryingFetch {
+            source, divisor, ..
+        } = varying;
         let lanes = varying.lanes();
         let offsets = match source {
             VaryingSource::Interpolated(address, _) => self.offsets(address.offset),
@@ -55,8 +57,12 @@ impl Batch<'_> {
             match source {
                 VaryingSource::Interpolated(address, _) => {
                     for &(offset, threads) in &offsets {
-                        let component = usize::try_from(component(address, offset, lane)).unwrap_or(usize::MAX);
-                        self.interpolate(Attribute::Varying(component), if threads == !0 { result } else { SCRATCH });
+                        let component =
+                            usize::try_from(component(address, offset, lane)).unwrap_or(usize::MAX);
+                        self.interpolate(
+                            Attribute::Varying(component),
+                            if threads == !0 { result } else { SCRATCH },
+                        );
                         if threads != !0 {
                             let (results, scratch) = self.core.results.split_at_mut(SCRATCH);
                             results[result].assign(&scratch[0], threads);
@@ -65,15 +71,23 @@ impl Batch<'_> {
                 }
                 VaryingSource::Register(source, _) => {
                     let argument = Argument::of(source, lane);
-                    self.observe(Direction::Read, Location::Register(argument.scalar), self.active);
+                    self.observe(
+                        Direction::Read,
+                        Location::Register(argument.scalar),
+                        self.active,
+                    );
                     let read = self.read(Cause::Register(argument.scalar));
                     let from = &self.core.registers[argument.scalar.number()];
                     let out = &mut self.core.results[result];
-                    *out.start() = std::array::from_fn(|thread| Operand::new(&from.values, argument).at(thread));
+                    *out.start() = std::array::from_fn(|thread| {
+                        Operand::new(&from.values, argument).at(thread)
+                    });
                     out.inherit(from, self.active, read);
                 }
                 VaryingSource::FragCoord => self.interpolate(Attribute::FragCoord(lane), result),
-                VaryingSource::PointCoord => self.interpolate(Attribute::PointCoord(lane % 2), result),
+                VaryingSource::PointCoord => {
+                    self.interpolate(Attribute::PointCoord(lane % 2), result)
+                }
                 VaryingSource::FrontFacing => self.interpolate(Attribute::FrontFacing, result),
             }
         }
@@ -83,7 +97,10 @@ impl Batch<'_> {
             scratch[0].assign(&results[usize::from(divisor)], !0);
             for lane in lanes.lanes() {
                 let out = &mut results[usize::from(lane)];
-                out.values.iter_mut().zip(&scratch[0].values).for_each(|(value, divisor)| *value /= divisor);
+                out.values
+                    .iter_mut()
+                    .zip(&scratch[0].values)
+                    .for_each(|(value, divisor)| *value /= divisor);
                 out.inherit(&scratch[0], self.active, read);
             }
         }
@@ -100,13 +117,20 @@ impl Batch<'_> {
     /// The distinct values of an index register among the active threads, and the threads that have each.
     /// With no register, all threads have the offset 0.
     pub fn offsets(&mut self, register: Option<Scalar>) -> SmallVec<[(i32, Threads); 2]> {
-        let Some(lane) = register else { return smallvec![(0, !0)] };
+        let Some(lane) = register else {
+            return smallvec![(0, !0)];
+        };
         self.require(lane, self.active, Cause::Register(lane), "an address");
-        let offsets = self.core.registers[lane.number()].values.map(|it| it.clamp(-OFFSET_LIMIT, OFFSET_LIMIT) as i32);
+        let offsets = self.core.registers[lane.number()]
+            .values
+            .map(|it| it.clamp(-OFFSET_LIMIT, OFFSET_LIMIT) as i32);
         let (mut groups, mut rest) = (SmallVec::new(), self.active);
         while let Some(first) = cell::each(rest).next() {
             let threads = rest & threads_where(|thread| offsets[thread] == offsets[first]);
-            groups.push((offsets[first], if threads == self.active { !0 } else { threads }));
+            groups.push((
+                offsets[first],
+                if threads == self.active { !0 } else { threads },
+            ));
             rest &= !threads;
         }
         groups
@@ -125,7 +149,9 @@ impl Batch<'_> {
                     Load::Uniform(_) => {
                         let row = usize::try_from(component.div_euclid(4)).ok();
                         match row.and_then(|row| *self.resources.uniforms.get(row)?) {
-                            Some(row) => out.start().fill(fp16::round(row[component.rem_euclid(4) as usize])),
+                            Some(row) => out
+                                .start()
+                                .fill(fp16::round(row[component.rem_euclid(4) as usize])),
                             None => out.spoil(missing),
                         }
                     }
@@ -147,32 +173,54 @@ impl Batch<'_> {
     }
 
     pub fn store(&mut self, store: StackStore) {
-        let StackStore { address, first: from } = store;
+        let StackStore {
+            address,
+            first: from,
+        } = store;
         for (offset, threads) in self.offsets(address.offset) {
             for lane in 0..address.width as u8 {
-                let (component, source) = (component(address, offset, lane), from.register.lane(from.lane + lane));
+                let (component, source) = (
+                    component(address, offset, lane),
+                    from.register.lane(from.lane + lane),
+                );
                 if !self.is_on_stack(component) {
                     let (index, when) = (self.index, self.occurrence(threads & self.active));
                     self.record.note(index, RuleId::StackRange, || {
-                        let message =
-                            format!("a thread stored temporary {}, outside its stack", component.div_euclid(4));
-                        Finding { occurrence: Some(when), ..Finding::new(RuleId::StackRange, index, message) }
+                        let message = format!(
+                            "a thread stored temporary {}, outside its stack",
+                            component.div_euclid(4)
+                        );
+                        Finding {
+                            occurrence: Some(when),
+                            ..Finding::new(RuleId::StackRange, index, message)
+                        }
                     });
                     continue;
                 }
                 self.observe(Direction::Read, Location::Register(source), threads);
                 let read = self.read(Cause::Register(source));
-                let (source, value) = (&self.core.registers[source.number()], &mut self.core.results[SCRATCH]);
+                let (source, value) = (
+                    &self.core.registers[source.number()],
+                    &mut self.core.results[SCRATCH],
+                );
                 *value.start() = source.values;
                 value.inherit(source, self.active, read);
-                self.core.stack.entry(component).or_default().assign(value, threads & self.writable);
+                self.core
+                    .stack
+                    .entry(component)
+                    .or_default()
+                    .assign(value, threads & self.writable);
                 self.observe(Direction::Write, Location::Temporary(component), threads);
             }
         }
     }
 
     fn is_on_stack(&self, component: i32) -> bool {
-        let depth = self.shader.interface.stack.map_or(i64::from(i16::MIN), |size| -i64::from(size));
+        let depth = self
+            .shader
+            .interface
+            .stack
+            .map_or(i64::from(i16::MIN), |size| -i64::from(size));
         (depth..0).contains(&component.div_euclid(4).into())
     }
 }

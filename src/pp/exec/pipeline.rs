@@ -88,7 +88,9 @@ impl Core {
     ) -> Result<Threads, Fault> {
         let shader = program.shader();
         let observer = observer.map(|observer| observer as _);
-        record.tallies.resize(shader.instructions.len(), Default::default());
+        record
+            .tallies
+            .resize(shader.instructions.len(), Default::default());
         record.begin_batch(fragments, self.options.timing);
         run(Batch {
             core: self,
@@ -134,7 +136,11 @@ impl Batch<'_> {
                 Some(Err(what)) => return Err(what.clone().into()),
                 None => return Err(Fault::Timeout("a PP thread runs off its program".into())),
             };
-            self.writable = if waiting.is_empty() && finished == 0 { !0 } else { self.active };
+            self.writable = if waiting.is_empty() && finished == 0 {
+                !0
+            } else {
+                self.active
+            };
             let jumping = self.step(meaning)?;
             let mut staying = self.active & !jumping;
             if meaning.exit.otherwise == Onward::Finish {
@@ -158,9 +164,13 @@ impl Batch<'_> {
                 *waiting.entry(self.index + 1).or_default() |= staying;
             }
             if let Some(jump) = meaning.exit.jump.filter(|_| jumping != 0) {
-                *waiting.entry(jump.target.unwrap_or(usize::MAX)).or_default() |= jumping;
+                *waiting
+                    .entry(jump.target.unwrap_or(usize::MAX))
+                    .or_default() |= jumping;
             }
-            let Some((index, threads)) = waiting.pop_first() else { return Ok(finished) };
+            let Some((index, threads)) = waiting.pop_first() else {
+                return Ok(finished);
+            };
             self.index = index;
             self.active = threads;
         }
@@ -171,12 +181,19 @@ impl Batch<'_> {
     fn step(&mut self, meaning: &Meaning) -> Result<Threads, Fault> {
         self.count_issue();
         for (register, values) in &meaning.constants {
-            for (cell, &value) in self.core.registers[register.lane(0).number()..].iter_mut().zip(values) {
+            for (cell, &value) in self.core.registers[register.lane(0).number()..]
+                .iter_mut()
+                .zip(values)
+            {
                 *cell.start() = [value; THREADS];
             }
         }
         let fetches = meaning.varying.is_some() || meaning.sampler.is_some();
-        let texture_passes = if fetches { self.fetch_varying_and_texture(meaning)? } else { 0 };
+        let texture_passes = if fetches {
+            self.fetch_varying_and_texture(meaning)?
+        } else {
+            0
+        };
         if let Some(load) = meaning.load {
             self.load(load);
         }
@@ -191,7 +208,10 @@ impl Batch<'_> {
         if let Some(store) = meaning.store.filter(|_| !store_comes_first) {
             self.store(store);
         }
-        let jumping = meaning.exit.jump.map_or(0, |jump| self.threads_taking(jump));
+        let jumping = meaning
+            .exit
+            .jump
+            .map_or(0, |jump| self.threads_taking(jump));
         self.count_cycles(meaning, texture_passes)?;
         Ok(jumping)
     }
@@ -208,15 +228,24 @@ impl Batch<'_> {
 
     #[inline(always)]
     fn count_cycles(&mut self, meaning: &Meaning, texture_passes: u32) -> Result<(), Fault> {
-        let can_stall =
-            meaning.varying.is_some() || meaning.sampler.is_some() || meaning.load.is_some() || meaning.store.is_some();
-        let (stall, unit) = if can_stall { self.core.rates.stall(meaning, texture_passes) } else { (0, 0) };
-        self.record.tallies[self.index].stalls[unit] += u64::from(stall) * u64::from(self.active.count_ones());
+        let can_stall = meaning.varying.is_some()
+            || meaning.sampler.is_some()
+            || meaning.load.is_some()
+            || meaning.store.is_some();
+        let (stall, unit) = if can_stall {
+            self.core.rates.stall(meaning, texture_passes)
+        } else {
+            (0, 0)
+        };
+        self.record.tallies[self.index].stalls[unit] +=
+            u64::from(stall) * u64::from(self.active.count_ones());
         self.record.follow(self.active, self.index, stall, unit);
         self.clock += 1 + u64::from(stall);
         let limit = self.core.options.cycle_limit;
         if self.clock > limit {
-            return Err(Fault::Timeout(format!("a PP thread is still running after {limit} cycles")));
+            return Err(Fault::Timeout(format!(
+                "a PP thread is still running after {limit} cycles"
+            )));
         }
         Ok(())
     }
@@ -229,7 +258,11 @@ impl Batch<'_> {
         compute(self, &stage.calculations);
         if self.observer.is_some() {
             for argument in stage.calculations.iter().flat_map(Calculation::arguments) {
-                self.observe(Direction::Read, Location::Register(argument.scalar), self.active);
+                self.observe(
+                    Direction::Read,
+                    Location::Register(argument.scalar),
+                    self.active,
+                );
             }
         }
         for (result, calculation) in stage.calculations.iter().enumerate() {
@@ -252,7 +285,9 @@ impl Batch<'_> {
     /// Tells any observer what a place holds now.
     #[inline(always)]
     pub fn observe(&mut self, direction: Direction, place: Location, threads: Threads) {
-        let Some(observer) = &mut self.observer else { return };
+        let Some(observer) = &mut self.observer else {
+            return;
+        };
         let cell = match place {
             Location::Register(lane) => self.core.registers.get(lane.number()),
             Location::Temporary(lane) => self.core.stack.get(&lane),
@@ -261,7 +296,12 @@ impl Batch<'_> {
             let known = cell.filter(|cell| cell.poison >> thread & 1 == 0)?;
             Some(known.values[thread].to_bits())
         };
-        observer.access(Access { direction, place, lanes: (threads & self.active).into(), value: &value });
+        observer.access(Access {
+            direction,
+            place,
+            lanes: (threads & self.active).into(),
+            value: &value,
+        });
     }
 
     /// Takes the poison of the lanes that an ALU has read on to its result.
@@ -273,13 +313,20 @@ impl Batch<'_> {
         let (registers, out) = (&self.core.registers, &mut self.core.results[result]);
         for (position, &scalar) in scalars.iter().enumerate() {
             let cell = &registers[scalar.number()];
-            let read = Origin { instruction: self.index as u32, cause: Cause::Register(scalar) };
-            let is_chosen = |thread: usize| (registers[scalars[2].number()].values[thread] != 0.0) == (position == 0);
+            let read = Origin {
+                instruction: self.index as u32,
+                cause: Cause::Register(scalar),
+            };
+            let is_chosen = |thread: usize| {
+                (registers[scalars[2].number()].values[thread] != 0.0) == (position == 0)
+            };
             // A compiler may compute one operand of `&&` or `||` where the other has settled the result.
             let other = &registers[scalars[usize::from(position == 0) % scalars.len()].number()];
             let unless_other_is = |settling: f32| {
-                let is_truth = |thread: usize| cell.values[thread] == 0.0 || cell.values[thread] == 1.0;
-                let settled = threads_where(|thread| is_truth(thread) && other.values[thread] == settling);
+                let is_truth =
+                    |thread: usize| cell.values[thread] == 0.0 || cell.values[thread] == 1.0;
+                let settled =
+                    threads_where(|thread| is_truth(thread) && other.values[thread] == settling);
                 self.active & !(settled & !other.poison)
             };
             match (op, position) {
@@ -296,16 +343,23 @@ impl Batch<'_> {
     }
 
     fn threads_taking(&mut self, jump: Jump) -> Threads {
-        let Jump { condition, compared: args, .. } = jump;
+        let Jump {
+            condition,
+            compared: args,
+            ..
+        } = jump;
         if condition == Condition::Always {
             return self.active;
         }
-        args.into_iter().for_each(|lane| self.require(lane, self.active, Cause::Register(lane), "a branch"));
+        args.into_iter()
+            .for_each(|lane| self.require(lane, self.active, Cause::Register(lane), "a branch"));
         let [a, b] = args.map(|lane| &self.core.registers[lane.number()].values);
-        let [if_greater, if_equal, if_less] =
-            [Condition::Gt, Condition::Eq, Condition::Lt].map(|outcome| condition as u8 & outcome as u8 != 0);
+        let [if_greater, if_equal, if_less] = [Condition::Gt, Condition::Eq, Condition::Lt]
+            .map(|outcome| condition as u8 & outcome as u8 != 0);
         self.active
-            & threads_where(|t| if_greater & (a[t] > b[t]) | if_equal & (a[t] == b[t]) | if_less & (a[t] < b[t]))
+            & threads_where(|t| {
+                if_greater & (a[t] > b[t]) | if_equal & (a[t] == b[t]) | if_less & (a[t] < b[t])
+            })
     }
 
     fn hand_over(&mut self, threads: Threads) {
@@ -313,7 +367,8 @@ impl Batch<'_> {
             for channel in 0..output.lanes {
                 let lane = output.register.lane(channel);
                 self.require(lane, threads, Cause::Output(lane), "an output");
-                let poison = self.core.registers[lane.number()].poison & threads & self.fragments.covered();
+                let poison =
+                    self.core.registers[lane.number()].poison & threads & self.fragments.covered();
                 if output.name == "color" && poison != 0 {
                     self.record.poisoned_channels |= 1 << channel;
                 }
@@ -330,18 +385,25 @@ impl Batch<'_> {
             let origin = cell.origin(thread, self.read(cause));
             if previous.replace(origin) != Some(origin) {
                 let when = self.occurrence(1 << thread);
-                self.record.note_poison(&self.shader.instructions, origin, sink, when);
+                self.record
+                    .note_poison(&self.shader.instructions, origin, sink, when);
             }
         }
     }
 
     /// A read by the running instruction.
     pub fn read(&self, cause: Cause) -> Origin {
-        Origin { instruction: self.index as u32, cause }
+        Origin {
+            instruction: self.index as u32,
+            cause,
+        }
     }
 
     pub fn occurrence(&self, threads: Threads) -> Occurrence {
-        Occurrence { lane: threads.trailing_zeros(), cycle: self.clock }
+        Occurrence {
+            lane: threads.trailing_zeros(),
+            cycle: self.clock,
+        }
     }
 }
 

@@ -55,8 +55,14 @@ fn without(instruction: &Instruction, unit: Slot) -> Instruction {
 impl Record {
     /// How far its runs have exercised the program.
     pub fn reach(&self, shader: &Shader) -> Reach {
-        let has_run = |part: &Part| self.tallies.get(part.instruction).is_some_and(|tally| tally.issued > 0);
-        parts(shader).map(|part| Reach::of_part(has_run(&part), Some(self.influence.of(part.number)))).sum()
+        let has_run = |part: &Part| {
+            self.tallies
+                .get(part.instruction)
+                .is_some_and(|tally| tally.issued > 0)
+        };
+        parts(shader)
+            .map(|part| Reach::of_part(has_run(&part), Some(self.influence.of(part.number))))
+            .sum()
     }
 }
 
@@ -73,19 +79,32 @@ impl Core {
         let shader = program.shader();
         let mut usual_record = Record::default();
         // A fault here is the real run's to report.
-        let Ok(usual) = self.results(program, resources, fragments, &mut usual_record) else { return };
-        let cycles = CYCLES_PER_RUN + usual_record.cycles() / u64::from(fragments.threads().count_ones().max(1));
+        let Ok(usual) = self.results(program, resources, fragments, &mut usual_record) else {
+            return;
+        };
+        let cycles = CYCLES_PER_RUN
+            + usual_record.cycles() / u64::from(fragments.threads().count_ones().max(1));
         let real_limit = std::mem::replace(&mut self.options.cycle_limit, PATIENCE * 4 * cycles);
         let mut changed = None;
         let mut ignored = Record::default();
-        for Part { instruction, unit, number } in parts(shader) {
+        for Part {
+            instruction,
+            unit,
+            number,
+        } in parts(shader)
+        {
             if usual_record.tallies[instruction].issued == 0 || !record.influence.is_open(number) {
                 continue;
             }
-            let Some(left) = allowance.checked_sub(WORK_PER_CYCLE * cycles) else { break };
+            let Some(left) = allowance.checked_sub(WORK_PER_CYCLE * cycles) else {
+                break;
+            };
             *allowance = left;
             let changed = changed.get_or_insert_with(|| program.clone());
-            changed.replace(instruction, without(&shader.instructions[instruction], unit));
+            changed.replace(
+                instruction,
+                without(&shader.instructions[instruction], unit),
+            );
             let change = match self.results(changed, resources, fragments, &mut ignored) {
                 Ok(results) if results.0 == usual.0 => largest_change(&usual.1, &results.1),
                 _ => 1.0,

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{Attribute, Binding, Core, Fragments, Location, Program, Record, Resources, Threads, Values, each_thread};
+use super::{
+    Attribute, Binding, Core, Fragments, Location, Program, Record, Resources, Threads, Values,
+    each_thread,
+};
 use crate::machine::format::{Format, Numeric, Select};
 use crate::machine::observer::Observer;
 use crate::machine::surface::{Layout, Surface};
@@ -16,7 +19,11 @@ const TEXEL_FORMAT: Format = Format::new([32; 4], Numeric::Float);
 
 /// Runs the four fragments. Each output holds the values of those that were not discarded, one
 /// fragment after another, and the last output, `kept`, says which those are.
-pub fn run_quad(shader: &Shader, options: &RunOptions, observer: Option<&mut dyn Observer<Location>>) -> (Run, Record) {
+pub fn run_quad(
+    shader: &Shader,
+    options: &RunOptions,
+    observer: Option<&mut dyn Observer<Location>>,
+) -> (Run, Record) {
     let (mut core, mut record) = (Core::new(options.clone()), Record::default());
     let mut run = Run::default();
     match execute(shader, &mut core, &mut record, observer) {
@@ -25,7 +32,10 @@ pub fn run_quad(shader: &Shader, options: &RunOptions, observer: Option<&mut dyn
     }
     match shader.check() {
         Ok(of_check) => run.findings = record.findings(&of_check),
-        Err(unsupported) => (run.findings, run.fault) = (record.findings(&[]), run.fault.or(Some(unsupported.into()))),
+        Err(unsupported) => {
+            (run.findings, run.fault) =
+                (record.findings(&[]), run.fault.or(Some(unsupported.into())))
+        }
     }
     (run.cycles, run.timing) = (record.cycles(), record.timing());
     (run, record)
@@ -37,35 +47,91 @@ fn execute(
     record: &mut Record,
     observer: Option<&mut dyn Observer<Location>>,
 ) -> Result<Threads, Fault> {
-    let mut memory = Memory::private().map_err(|error| Fault::unsupported(format!("mapping GPU memory: {error}")))?;
-    let size = shader.inputs.textures.values().map(|it| (it.texels.len() * TEXEL_FORMAT.size()) as u64).sum();
+    let mut memory = Memory::private()
+        .map_err(|error| Fault::unsupported(format!("mapping GPU memory: {error}")))?;
+    let size = shader
+        .inputs
+        .textures
+        .values()
+        .map(|it| (it.texels.len() * TEXEL_FORMAT.size()) as u64)
+        .sum();
     memory.set_buffers(&[Buffer { address: 0, size }]);
     let mut next_address = 0;
-    let textures = by_index(&shader.inputs.textures, |data| upload(data, &mut memory, &mut next_address));
+    let textures = by_index(&shader.inputs.textures, |data| {
+        upload(data, &mut memory, &mut next_address)
+    });
     let uniforms = by_index(&shader.inputs.uniforms, |&value| value);
-    let resources = Resources { memory: &memory, uniforms: &uniforms, textures: &textures };
-    core.run_observed(&Program::new(shader.clone()), resources, &shader.inputs, record, observer)
+    let resources = Resources {
+        memory: &memory,
+        uniforms: &uniforms,
+        textures: &textures,
+    };
+    core.run_observed(
+        &Program::new(shader.clone()),
+        resources,
+        &shader.inputs,
+        record,
+        observer,
+    )
 }
 
 fn by_index<T, U>(items: &BTreeMap<u16, T>, mut convert: impl FnMut(&T) -> U) -> Vec<Option<U>> {
-    let Some(&last) = items.keys().next_back() else { return Vec::new() };
-    (0..=last).map(|index| items.get(&index).map(&mut convert)).collect()
+    let Some(&last) = items.keys().next_back() else {
+        return Vec::new();
+    };
+    (0..=last)
+        .map(|index| items.get(&index).map(&mut convert))
+        .collect()
 }
 
-fn upload(data: &TextureData, memory: &mut Memory, next_address: &mut u64) -> Result<Binding, Fault> {
-    let &TextureData { width, height, ref texels } = data;
-    let bytes: Vec<u8> = texels.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();
+fn upload(
+    data: &TextureData,
+    memory: &mut Memory,
+    next_address: &mut u64,
+) -> Result<Binding, Fault> {
+    let &TextureData {
+        width,
+        height,
+        ref texels,
+    } = data;
+    let bytes: Vec<u8> = texels
+        .iter()
+        .flatten()
+        .flat_map(|value| value.to_le_bytes())
+        .collect();
     let address = std::mem::replace(next_address, *next_address + bytes.len() as u64);
     memory.write(address, bytes.len())?.copy_from_slice(&bytes);
 
     let pitch = width * TEXEL_FORMAT.size() as u32;
-    let surface = Surface { address, width, height, pitch, layout: Layout::Linear, format: TEXEL_FORMAT };
+    let surface = Surface {
+        address,
+        width,
+        height,
+        pitch,
+        layout: Layout::Linear,
+        format: TEXEL_FORMAT,
+    };
     let layer_pitch = u64::from(pitch) * u64::from(height);
     let layers = (bytes.len() as u64 / layer_pitch.max(1)) as u32;
-    let dimensions = if layers > 1 { Dimensions::Cube } else { Dimensions::D2 };
-    let texture =
-        Texture { dimensions, levels: vec![Level { surface, layers, layer_pitch }], swizzle: Select::IDENTITY };
-    Ok(Binding { texture, sampler: Sampler::default(), is_depth: false })
+    let dimensions = if layers > 1 {
+        Dimensions::Cube
+    } else {
+        Dimensions::D2
+    };
+    let texture = Texture {
+        dimensions,
+        levels: vec![Level {
+            surface,
+            layers,
+            layer_pitch,
+        }],
+        swizzle: Select::IDENTITY,
+    };
+    Ok(Binding {
+        texture,
+        sampler: Sampler::default(),
+        is_depth: false,
+    })
 }
 
 fn outputs(shader: &Shader, core: &Core, kept: Threads) -> Vec<Output> {
@@ -76,10 +142,20 @@ fn outputs(shader: &Shader, core: &Core, kept: Threads) -> Vec<Output> {
                 (values, _) => Value::Float(values[thread]),
             })
         });
-        Output { name: output.name.to_owned(), values: values.collect() }
+        Output {
+            name: output.name.to_owned(),
+            values: values.collect(),
+        }
     });
-    let flags = each_thread(QUAD).map(|thread| Value::Word((kept >> thread & 1) as u32)).collect();
-    results.chain([Output { name: "kept".to_owned(), values: flags }]).collect()
+    let flags = each_thread(QUAD)
+        .map(|thread| Value::Word((kept >> thread & 1) as u32))
+        .collect();
+    results
+        .chain([Output {
+            name: "kept".to_owned(),
+            values: flags,
+        }])
+        .collect()
 }
 
 impl Fragments for Inputs {
@@ -93,13 +169,17 @@ impl Fragments for Inputs {
 
     fn interpolate(&self, attribute: Attribute, out: &mut Values) -> bool {
         let (quad, lane) = match attribute {
-            Attribute::Varying(component) => {
-                (u16::try_from(component / 4).ok().and_then(|row| self.varyings.get(&row).copied()), component % 4)
-            }
+            Attribute::Varying(component) => (
+                u16::try_from(component / 4)
+                    .ok()
+                    .and_then(|row| self.varyings.get(&row).copied()),
+                component % 4,
+            ),
             Attribute::FragCoord(lane) => (self.frag_coord, lane.into()),
             Attribute::PointCoord(lane) => (self.point_coord, lane.into()),
             Attribute::FrontFacing => (Some([[f32::from(!self.back_facing); 4]; 4]), 0),
         };
-        quad.inspect(|quad| out[..4].copy_from_slice(&quad.map(|fragment| fragment[lane]))).is_some()
+        quad.inspect(|quad| out[..4].copy_from_slice(&quad.map(|fragment| fragment[lane])))
+            .is_some()
     }
 }

@@ -57,25 +57,49 @@ impl Record {
 
     /// Adds an instruction to the trace, if the traced thread ran it.
     pub(super) fn follow(&mut self, active: Threads, index: usize, stall: u32, unit: usize) {
-        let Some(trace) = self.trace.as_mut().filter(|it| active & self.traced != 0 && it.len() < LONGEST_TRACE) else {
+        let Some(trace) = self
+            .trace
+            .as_mut()
+            .filter(|it| active & self.traced != 0 && it.len() < LONGEST_TRACE)
+        else {
             return;
         };
         let (instruction, start) = (Some(index), trace.last().map_or(0, |span| span.cycles.end));
-        trace.push(Span { instruction, activity: Activity::Issue, cycles: start..start + 1 });
+        trace.push(Span {
+            instruction,
+            activity: Activity::Issue,
+            cycles: start..start + 1,
+        });
         if stall > 0 {
             let activity = Activity::Stall(UNITS[unit], instruction);
-            trace.push(Span { instruction, activity, cycles: start + 1..start + 1 + u64::from(stall) });
+            trace.push(Span {
+                instruction,
+                activity,
+                cycles: start + 1..start + 1 + u64::from(stall),
+            });
         }
     }
 
     /// Where the cycles went, if the options asked.
     pub fn timing(&self) -> Option<Timing> {
         let traces = vec![self.trace.clone()?];
-        let issues =
-            self.tallies.iter().map(|tally| Issue { count: tally.issued, cycles: tally.issued, nop_cycles: 0 });
+        let issues = self.tallies.iter().map(|tally| Issue {
+            count: tally.issued,
+            cycles: tally.issued,
+            nop_cycles: 0,
+        });
         let stalls = self.tallies.iter().enumerate().flat_map(|(waiter, tally)| {
-            let stall = move |(cause, cycles)| Stall { waiter, producer: Some(waiter), cause, cycles };
-            UNITS.into_iter().zip(tally.stalls).filter(|&(_, cycles)| cycles > 0).map(stall)
+            let stall = move |(cause, cycles)| Stall {
+                waiter,
+                producer: Some(waiter),
+                cause,
+                cycles,
+            };
+            UNITS
+                .into_iter()
+                .zip(tally.stalls)
+                .filter(|&(_, cycles)| cycles > 0)
+                .map(stall)
         });
         Some(Timing {
             runs: self.threads,
@@ -88,7 +112,10 @@ impl Record {
 
     /// Issue and stall cycles of all threads.
     pub fn cycles(&self) -> u64 {
-        self.tallies.iter().map(|tally| tally.issued + tally.stalls.iter().sum::<u64>()).sum()
+        self.tallies
+            .iter()
+            .map(|tally| tally.issued + tally.stalls.iter().sum::<u64>())
+            .sum()
     }
 
     /// The findings of the run, given those of the static check.
@@ -99,13 +126,26 @@ impl Record {
     pub fn findings(&self, of_check: &[Finding]) -> Vec<Finding> {
         let mut findings = self.findings.clone();
         for known in of_check {
-            let first = self.tallies.get(known.instruction).and_then(|tally| tally.first);
+            let first = self
+                .tallies
+                .get(known.instruction)
+                .and_then(|tally| tally.first);
             match findings.get_mut(&(known.instruction, known.id)) {
                 Some(seen) if known.severity >= seen.severity => {
-                    *seen = Finding { message: seen.message.clone(), occurrence: seen.occurrence, ..known.clone() };
+                    *seen = Finding {
+                        message: seen.message.clone(),
+                        occurrence: seen.occurrence,
+                        ..known.clone()
+                    };
                 }
                 None if first.is_some() && !known.id.is_about_poison() => {
-                    findings.insert((known.instruction, known.id), Finding { occurrence: first, ..known.clone() });
+                    findings.insert(
+                        (known.instruction, known.id),
+                        Finding {
+                            occurrence: first,
+                            ..known.clone()
+                        },
+                    );
                 }
                 _ => {}
             }
@@ -120,23 +160,34 @@ impl Record {
     }
 
     /// Notes that poison reached `sink`.
-    pub(super) fn note_poison(&mut self, instructions: &[Instruction], origin: Origin, sink: &str, when: Occurrence) {
+    pub(super) fn note_poison(
+        &mut self,
+        instructions: &[Instruction],
+        origin: Origin,
+        sink: &str,
+        when: Occurrence,
+    ) {
         let index = origin.instruction as usize;
         let selects = || instructions[index].alus().any(|(_, alu)| alu.op == Op::Sel);
         let rule = match origin.cause {
             Cause::Register(lane) if lane.register.is_general() => RuleId::UnwrittenRegister,
             Cause::Output(lane) if lane.register.is_general() => RuleId::UnwrittenOutput,
-            Cause::Register(lane) | Cause::Output(lane) if lane.register.is_reserved() => RuleId::ReservedRegister,
-            Cause::Register(lane) if lane.register == Register::SMUL && selects() => RuleId::SelectCondition,
+            Cause::Register(lane) | Cause::Output(lane) if lane.register.is_reserved() => {
+                RuleId::ReservedRegister
+            }
+            Cause::Register(lane) if lane.register == Register::SMUL && selects() => {
+                RuleId::SelectCondition
+            }
             Cause::Register(_) | Cause::Output(_) => RuleId::PipelineSource,
             Cause::Temporary => RuleId::UnwrittenTemporary,
             Cause::Input => RuleId::MissingInput,
         };
         self.note(index, rule, || {
             let (register, what) = match origin.cause {
-                Cause::Register(lane) | Cause::Output(lane) => {
-                    (Some(lane.to_string()), format!("{lane} before it was written"))
-                }
+                Cause::Register(lane) | Cause::Output(lane) => (
+                    Some(lane.to_string()),
+                    format!("{lane} before it was written"),
+                ),
                 Cause::Temporary => (None, "a temporary before it was stored".to_owned()),
                 Cause::Input => (None, "an input that was not supplied".to_owned()),
             };
@@ -151,7 +202,14 @@ impl Record {
     }
 
     /// Keeps the first finding for each rule and instruction.
-    pub(super) fn note(&mut self, instruction: usize, rule: RuleId, finding: impl FnOnce() -> Finding) {
-        self.findings.entry((instruction, rule)).or_insert_with(finding);
+    pub(super) fn note(
+        &mut self,
+        instruction: usize,
+        rule: RuleId,
+        finding: impl FnOnce() -> Finding,
+    ) {
+        self.findings
+            .entry((instruction, rule))
+            .or_insert_with(finding);
     }
 }

@@ -12,13 +12,24 @@ use crate::pp::*;
 
 impl Batch<'_> {
     /// Returns how many passes it needed.
-    pub fn sample(&mut self, sampler: Sampler, coordinate: Mask, exact: &[[f32; THREADS]; 3]) -> Result<u32, Fault> {
+    pub fn sample(
+        &mut self,
+        sampler: Sampler,
+        coordinate: Mask,
+        exact: &[[f32; THREADS]; 3],
+    ) -> Result<u32, Fault> {
         if let Some(lane) = sampler.lod.scalar() {
             self.observe(Direction::Read, Location::Register(lane), self.active);
         }
         let missing = self.read(Cause::Input);
-        let fixed = self.resources.textures.get(usize::from(sampler.index)).filter(|_| sampler.offset.is_none());
-        let axes = match fixed.and_then(|binding| Some(binding.as_ref()?.as_ref().ok()?.texture.dimensions)) {
+        let fixed = self
+            .resources
+            .textures
+            .get(usize::from(sampler.index))
+            .filter(|_| sampler.offset.is_none());
+        let axes = match fixed
+            .and_then(|binding| Some(binding.as_ref()?.as_ref().ok()?.texture.dimensions))
+        {
             Some(Dimensions::D1) => 1,
             Some(Dimensions::D2) => 2,
             _ => 3,
@@ -32,7 +43,14 @@ impl Batch<'_> {
         }
         let lods = sampler.lod.scalar().map(|lane| {
             let cell = &self.core.registers[lane.number()];
-            poison.inherit(cell, self.active, cell::Origin { cause: Cause::Register(lane), ..missing });
+            poison.inherit(
+                cell,
+                self.active,
+                cell::Origin {
+                    cause: Cause::Register(lane),
+                    ..missing
+                },
+            );
             cell.values
         });
 
@@ -46,10 +64,21 @@ impl Batch<'_> {
                 Some(binding) => {
                     let binding = binding.as_ref().map_err(Clone::clone)?;
                     if sampler.cube != (binding.texture.dimensions == Dimensions::Cube) {
-                        return Err(Fault::unsupported("a `texld` and a descriptor of which only one says cube map"));
+                        return Err(Fault::unsupported(
+                            "a `texld` and a descriptor of which only one says cube map",
+                        ));
                     }
-                    let request = Request { binding, lod: sampler.lod, coordinates: exact, lods: lods.as_ref() };
-                    passes = passes.max(request.serve(self.resources.memory, threads & self.active, texel)?);
+                    let request = Request {
+                        binding,
+                        lod: sampler.lod,
+                        coordinates: exact,
+                        lods: lods.as_ref(),
+                    };
+                    passes = passes.max(request.serve(
+                        self.resources.memory,
+                        threads & self.active,
+                        texel,
+                    )?);
                 }
             }
             for lane in 0..4 {
@@ -75,16 +104,38 @@ struct Request<'a> {
 
 impl Request<'_> {
     /// Fills the four lanes of the texel for some threads, and returns the passes that the slowest needs.
-    fn serve(&self, memory: &crate::machine::Memory, threads: Threads, texel: &mut [Cell]) -> Result<u32, Fault> {
-        let Binding { texture, sampler, is_depth } = self.binding;
+    fn serve(
+        &self,
+        memory: &crate::machine::Memory,
+        threads: Threads,
+        texel: &mut [Cell],
+    ) -> Result<u32, Fault> {
+        let Binding {
+            texture,
+            sampler,
+            is_depth,
+        } = self.binding;
         let at = |thread: usize| self.coordinates.each_ref().map(|axis| axis[thread]);
-        let needs_gradients = texture.depends_on_lod(sampler) && !matches!(self.lod, Lod::Explicit(_));
+        let needs_gradients =
+            texture.depends_on_lod(sampler) && !matches!(self.lod, Lod::Explicit(_));
         let mut blends_levels = false;
         texel.iter_mut().for_each(|lane| _ = lane.start());
         let ([s, t, _], mut colors) = (self.coordinates, [[0; THREADS]; 4]);
-        if rgba8::sample(memory, texture, sampler, [&bits_of(s), &bits_of(t)], &mut colors).is_some() {
+        if rgba8::sample(
+            memory,
+            texture,
+            sampler,
+            [&bits_of(s), &bits_of(t)],
+            &mut colors,
+        )
+        .is_some()
+        {
             for (lane, bits) in texel.iter_mut().zip(&colors) {
-                cell::blend(&mut lane.values, &std::array::from_fn(|thread| f32::from_bits(bits[thread])), threads);
+                cell::blend(
+                    &mut lane.values,
+                    &std::array::from_fn(|thread| f32::from_bits(bits[thread])),
+                    threads,
+                );
             }
             return Ok(1);
         }
@@ -93,10 +144,21 @@ impl Request<'_> {
             if needs_gradients {
                 lod += texture.quad_lod(sampler, [0, 1, 2].map(|member| at(thread & !3 | member)));
             }
-            blends_levels |= sampler.mipmap == Some(Filter::Linear) && texture.level_at(sampler, lod).fract() != 0.0;
-            let color =
-                texture.sample(memory, sampler, &Lookup { coordinates: at(thread), lod, ..Lookup::default() })?;
-            texel.iter_mut().zip(color).for_each(|(lane, bits)| lane.values[thread] = f32::from_bits(bits));
+            blends_levels |= sampler.mipmap == Some(Filter::Linear)
+                && texture.level_at(sampler, lod).fract() != 0.0;
+            let color = texture.sample(
+                memory,
+                sampler,
+                &Lookup {
+                    coordinates: at(thread),
+                    lod,
+                    ..Lookup::default()
+                },
+            )?;
+            texel
+                .iter_mut()
+                .zip(color)
+                .for_each(|(lane, bits)| lane.values[thread] = f32::from_bits(bits));
         }
         Ok(1 + u32::from(blends_levels || *is_depth || texture.dimensions == Dimensions::D3))
     }

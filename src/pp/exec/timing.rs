@@ -27,14 +27,25 @@ pub(super) struct Rates {
 impl Rates {
     pub fn new(model: &PpFigures) -> Self {
         static OWN: LazyLock<Rates> = LazyLock::new(|| {
-            toml::from_str(include_str!("../../../isa/pp/timing.toml")).expect("the timing table is well formed")
+            toml::from_str(include_str!("../../../isa/pp/timing.toml"))
+                .expect("the timing table is well formed")
         });
         Self {
-            varying_bits_per_cycle: model.varying_bits_per_cycle.unwrap_or(OWN.varying_bits_per_cycle),
-            varying_component_bits: model.varying_component_bits.unwrap_or(OWN.varying_component_bits),
-            uniform_bits_per_cycle: model.uniform_bits_per_cycle.unwrap_or(OWN.uniform_bits_per_cycle),
-            stack_bits_per_cycle: model.stack_bits_per_cycle.unwrap_or(OWN.stack_bits_per_cycle),
-            cycles_per_texture_pass: model.cycles_per_texture_pass.unwrap_or(OWN.cycles_per_texture_pass),
+            varying_bits_per_cycle: model
+                .varying_bits_per_cycle
+                .unwrap_or(OWN.varying_bits_per_cycle),
+            varying_component_bits: model
+                .varying_component_bits
+                .unwrap_or(OWN.varying_component_bits),
+            uniform_bits_per_cycle: model
+                .uniform_bits_per_cycle
+                .unwrap_or(OWN.uniform_bits_per_cycle),
+            stack_bits_per_cycle: model
+                .stack_bits_per_cycle
+                .unwrap_or(OWN.stack_bits_per_cycle),
+            cycles_per_texture_pass: model
+                .cycles_per_texture_pass
+                .unwrap_or(OWN.cycles_per_texture_pass),
         }
     }
 
@@ -53,9 +64,18 @@ impl Rates {
             stack_lanes += store.address.width as u32;
         }
         // Most units are idle, and a division is slow.
-        let cycles = |bits: u32, rate: NonZeroU16| if bits == 0 { 0 } else { bits.div_ceil(rate.get().into()) };
+        let cycles = |bits: u32, rate: NonZeroU16| {
+            if bits == 0 {
+                0
+            } else {
+                bits.div_ceil(rate.get().into())
+            }
+        };
         let needs = [
-            cycles(varying_lanes * u32::from(self.varying_component_bits), self.varying_bits_per_cycle),
+            cycles(
+                varying_lanes * u32::from(self.varying_component_bits),
+                self.varying_bits_per_cycle,
+            ),
             texture_passes * u32::from(self.cycles_per_texture_pass),
             cycles(uniform_lanes * FP16_BITS, self.uniform_bits_per_cycle),
             cycles(stack_lanes * FP16_BITS, self.stack_bits_per_cycle),

@@ -22,7 +22,11 @@ pub struct Operand<'a> {
 impl<'a> Operand<'a> {
     #[inline(always)]
     pub fn new(values: &'a Values, source: Argument) -> Self {
-        Self { values, kept: !(u32::from(source.abs) << 31), flipped: u32::from(source.neg) << 31 }
+        Self {
+            values,
+            kept: !(u32::from(source.abs) << 31),
+            flipped: u32::from(source.neg) << 31,
+        }
     }
 
     #[inline(always)]
@@ -63,8 +67,20 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
         Op::Gt => fill(out, |t| truth(a.at(t) > b.at(t))),
         Op::Ge => fill(out, |t| truth(a.at(t) >= b.at(t))),
         Op::Eq => fill(out, |t| truth(a.at(t) == b.at(t))),
-        Op::Min => fill(out, |t| if (b.at(t) < a.at(t)) | a.at(t).is_nan() { b.at(t) } else { a.at(t) }),
-        Op::Max => fill(out, |t| if (b.at(t) > a.at(t)) | a.at(t).is_nan() { b.at(t) } else { a.at(t) }),
+        Op::Min => fill(out, |t| {
+            if (b.at(t) < a.at(t)) | a.at(t).is_nan() {
+                b.at(t)
+            } else {
+                a.at(t)
+            }
+        }),
+        Op::Max => fill(out, |t| {
+            if (b.at(t) > a.at(t)) | a.at(t).is_nan() {
+                b.at(t)
+            } else {
+                a.at(t)
+            }
+        }),
         Op::Mov => fill(out, |t| a.at(t)),
         Op::Fract => fill(out, |t| round(a.at(t) - a.at(t).floor())),
         Op::Floor => fill(out, |t| a.at(t).floor()),
@@ -79,7 +95,10 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
             let results = fp16::table(alu.op);
             // Apart from the lookups, this loop becomes SIMD.
             let mut arguments = [0; THREADS];
-            arguments.iter_mut().enumerate().for_each(|(t, bits)| *bits = fp16::to_bits(a.at(t)));
+            arguments
+                .iter_mut()
+                .enumerate()
+                .for_each(|(t, bits)| *bits = fp16::to_bits(a.at(t)));
             fill(out, |t| results[usize::from(arguments[t])]);
         }
         // An instruction that holds one of these has no meaning.
@@ -88,7 +107,9 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
     let positive = |value: f32| if value > 0.0 { value } else { 0.0 };
     match alu.modifier {
         Modifier::None => {}
-        Modifier::Saturate => out.iter_mut().for_each(|value| *value = positive(*value).min(1.0)),
+        Modifier::Saturate => out
+            .iter_mut()
+            .for_each(|value| *value = positive(*value).min(1.0)),
         Modifier::Positive => out.iter_mut().for_each(|value| *value = positive(*value)),
         Modifier::Truncate => out.iter_mut().for_each(|value| *value = value.trunc()),
     }

@@ -14,7 +14,10 @@ pub struct Flow<'a> {
 impl<'a> Flow<'a> {
     /// Follows every edge from the first instruction.
     pub fn new(code: &'a [Instruction]) -> Self {
-        let mut flow = Self { code, reachable: vec![false; code.len()] };
+        let mut flow = Self {
+            code,
+            reachable: vec![false; code.len()],
+        };
         let mut pending = Vec::from_iter((!code.is_empty()).then_some(0));
         while let Some(index) = pending.pop() {
             if !flow.reachable[index] {
@@ -34,7 +37,9 @@ impl<'a> Flow<'a> {
             _ => None,
         };
         let length = self.code.len();
-        next.into_iter().chain(target).filter(move |&successor| successor < length)
+        next.into_iter()
+            .chain(target)
+            .filter(move |&successor| successor < length)
     }
 
     /// Whether a thread can get here.

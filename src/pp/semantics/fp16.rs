@@ -20,9 +20,21 @@ const LARGEST: f32 = 65504.0;
 pub fn round(value: f32) -> f32 {
     let bits = value.to_bits();
     let rounded = ((bits & !SIGN) + (EXTRA_MASK >> 1) + (bits >> EXTRA_BITS & 1)) & !EXTRA_MASK;
-    let magnitude = if rounded < SMALLEST.to_bits() { 0 } else { rounded };
-    let magnitude = if rounded >= OVERFLOW.to_bits() { f32::INFINITY.to_bits() } else { magnitude };
-    if value.is_nan() { f32::NAN } else { f32::from_bits(bits & SIGN | magnitude) }
+    let magnitude = if rounded < SMALLEST.to_bits() {
+        0
+    } else {
+        rounded
+    };
+    let magnitude = if rounded >= OVERFLOW.to_bits() {
+        f32::INFINITY.to_bits()
+    } else {
+        magnitude
+    };
+    if value.is_nan() {
+        f32::NAN
+    } else {
+        f32::from_bits(bits & SIGN | magnitude)
+    }
 }
 
 /// The value of a constant or a uniform.
@@ -36,16 +48,25 @@ pub fn from_bits(bits: u16) -> f32 {
 pub fn to_bits(value: f32) -> u16 {
     const BIAS_DIFFERENCE: u32 = (127 - 15) << 10;
     let magnitude = (value.to_bits() & !SIGN) >> EXTRA_BITS;
-    let magnitude = if value.is_finite() { magnitude.saturating_sub(BIAS_DIFFERENCE) } else { magnitude };
+    let magnitude = if value.is_finite() {
+        magnitude.saturating_sub(BIAS_DIFFERENCE)
+    } else {
+        magnitude
+    };
     (value.to_bits() >> 16 & 0x8000 | magnitude & 0x7fff) as u16
 }
 
 /// A combiner function's result for every fp16 argument, by its bits.
 pub fn table(op: Op) -> &'static [f32; 1 << 16] {
-    static TABLES: [OnceLock<Box<[f32; 1 << 16]>>; Op::ALL.len()] = [const { OnceLock::new() }; Op::ALL.len()];
+    static TABLES: [OnceLock<Box<[f32; 1 << 16]>>; Op::ALL.len()] =
+        [const { OnceLock::new() }; Op::ALL.len()];
     TABLES[op as usize].get_or_init(|| {
-        let results: Box<[f32]> = (0..=u16::MAX).map(|bits| function(op, from_bits(bits).into())).collect();
-        results.try_into().expect("there is one result for each u16")
+        let results: Box<[f32]> = (0..=u16::MAX)
+            .map(|bits| function(op, from_bits(bits).into()))
+            .collect();
+        results
+            .try_into()
+            .expect("there is one result for each u16")
     })
 }
 
@@ -66,7 +87,9 @@ fn function(op: Op, x: f64) -> f32 {
 
 fn round_toward_zero(value: f32) -> f32 {
     if value.is_finite() {
-        round(f32::from_bits(value.clamp(-LARGEST, LARGEST).to_bits() & !EXTRA_MASK))
+        round(f32::from_bits(
+            value.clamp(-LARGEST, LARGEST).to_bits() & !EXTRA_MASK,
+        ))
     } else {
         round(value)
     }
@@ -90,7 +113,10 @@ mod tests {
 
     #[test]
     fn subnormals_become_zero_and_the_rest_keep_their_kind() {
-        assert_eq!([0x0001, 0x03ff, 0x83ff].map(|bits| to_bits(from_bits(bits))), [0, 0, 0x8000]);
+        assert_eq!(
+            [0x0001, 0x03ff, 0x83ff].map(|bits| to_bits(from_bits(bits))),
+            [0, 0, 0x8000]
+        );
         assert_eq!(
             [f32::MAX, f32::NEG_INFINITY, -f32::NAN].map(|value| to_bits(round(value))),
             [0x7c00, 0xfc00, 0x7e00]

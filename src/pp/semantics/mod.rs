@@ -33,8 +33,8 @@ use smallvec::SmallVec;
 
 pub use self::stage::{Argument, Calculation, Function, MOST_CALCULATIONS, Stage};
 use super::{
-    Address, Branch, Condition, Dest, Instruction, Load, Mask, Projection, Register, Sampler, Scalar, Store, Target,
-    Varying, VaryingSource,
+    Address, Branch, Condition, Dest, Instruction, Load, Mask, Projection, Register, Sampler,
+    Scalar, Store, Target, Varying, VaryingSource,
 };
 use crate::Unsupported;
 
@@ -111,7 +111,10 @@ impl Meaning {
             return Err(Unsupported(what));
         }
         let mut constants = SmallVec::new();
-        for (register, bits) in [Register::CONST0, Register::CONST1].into_iter().zip(instruction.constants) {
+        for (register, bits) in [Register::CONST0, Register::CONST1]
+            .into_iter()
+            .zip(instruction.constants)
+        {
             constants.extend(bits.map(|bits| (register, bits.map(fp16::from_bits))));
         }
         let store = match instruction.store {
@@ -120,7 +123,9 @@ impl Meaning {
         };
         Ok(Self {
             constants,
-            varying: instruction.varying.map(|varying| VaryingFetch::of(varying, instruction.sampler.is_some())),
+            varying: instruction
+                .varying
+                .map(|varying| VaryingFetch::of(varying, instruction.sampler.is_some())),
             sampler: instruction.sampler,
             load: instruction.load,
             multipliers: Stage::of_multipliers(instruction),
@@ -136,7 +141,9 @@ impl Meaning {
 impl VaryingFetch {
     fn of(varying: Varying, feeds_sampler: bool) -> Self {
         let projection = match varying.source {
-            VaryingSource::Interpolated(_, projection) | VaryingSource::Register(_, projection) => projection,
+            VaryingSource::Interpolated(_, projection) | VaryingSource::Register(_, projection) => {
+                projection
+            }
             _ => Projection::None,
         };
         let divisor = match projection {
@@ -147,8 +154,16 @@ impl VaryingFetch {
         Self {
             source: varying.source,
             divisor,
-            coordinate: if feeds_sampler { varying.coordinate_lanes() } else { Mask::NONE },
-            dest: if varying.dest.register == Register::DISCARD { Dest::NONE } else { varying.dest },
+            coordinate: if feeds_sampler {
+                varying.coordinate_lanes()
+            } else {
+                Mask::NONE
+            },
+            dest: if varying.dest.register == Register::DISCARD {
+                Dest::NONE
+            } else {
+                varying.dest
+            },
         }
     }
 
@@ -161,12 +176,20 @@ impl VaryingFetch {
 impl Exit {
     fn of(instruction: &Instruction) -> Self {
         let jump = match instruction.branch {
-            Some(Branch::Jump { condition, args, target }) if condition != Condition::Never => {
+            Some(Branch::Jump {
+                condition,
+                args,
+                target,
+            }) if condition != Condition::Never => {
                 let target = match target {
                     Target::Instruction(index) => Some(index),
                     Target::Word(_) => None,
                 };
-                Some(Jump { condition, compared: args, target })
+                Some(Jump {
+                    condition,
+                    compared: args,
+                    target,
+                })
             }
             _ => None,
         };
@@ -196,12 +219,21 @@ fn unknown_part(instruction: &Instruction) -> Option<String> {
     if let Some((slot, bits)) = instruction.undefined_slots().next() {
         return Some(format!("the undefined PP {} slot {bits:#x}", slot.name()));
     }
-    let normalizes = |varying: Varying| matches!(varying.source, VaryingSource::Register(_, Projection::Normalize));
+    let normalizes = |varying: Varying| {
+        matches!(
+            varying.source,
+            VaryingSource::Register(_, Projection::Normalize)
+        )
+    };
     let name = match instruction.store {
         Some(Store::ReadColor(_)) => "fb_color",
         Some(Store::ReadDepth(_)) => "fb_depth",
         _ if instruction.varying.is_some_and(normalizes) => "load.v normalize",
-        _ => instruction.alus().map(|(_, alu)| alu.op).find(|op| !op.is_executed())?.name(),
+        _ => instruction
+            .alus()
+            .map(|(_, alu)| alu.op)
+            .find(|op| !op.is_executed())?
+            .name(),
     };
     Some(format!("the PP operation `{name}`"))
 }

@@ -49,7 +49,11 @@ pub struct Argument {
 impl Argument {
     /// What a source gives to one lane of a result.
     pub fn of(source: Source, lane: u8) -> Self {
-        Self { scalar: source.scalar(lane), abs: source.abs, neg: source.neg }
+        Self {
+            scalar: source.scalar(lane),
+            abs: source.abs,
+            neg: source.neg,
+        }
     }
 }
 
@@ -64,7 +68,12 @@ impl Calculation {
         let condition = Argument::of(Register::SMUL.lane(0).into(), 0);
         let operands = match alu.op.folded_lanes() {
             Some(_) => [0, 1, 2, 3].map(|folded| Argument::of(a, folded)),
-            None => [Argument::of(a, lane), Argument::of(b, lane), condition, condition],
+            None => [
+                Argument::of(a, lane),
+                Argument::of(b, lane),
+                condition,
+                condition,
+            ],
         };
         let arity = match alu.op {
             Op::Sel => 3,
@@ -72,7 +81,11 @@ impl Calculation {
         };
         Self {
             unit,
-            function: Function { op: alu.op, shift: alu.shift, modifier: alu.modifier },
+            function: Function {
+                op: alu.op,
+                shift: alu.shift,
+                modifier: alu.modifier,
+            },
             operands,
             arity,
             forwarded_to: None,
@@ -114,23 +127,38 @@ impl Stage {
 
     fn add_vector(&mut self, unit: Slot, alu: &Alu, forwarded: Mask) {
         for lane in Mask(alu.dest.mask.0 | forwarded.0).lanes() {
-            let dest = alu.dest.mask.has(lane).then(|| alu.dest.register.lane(lane));
+            let dest = alu
+                .dest
+                .mask
+                .has(lane)
+                .then(|| alu.dest.register.lane(lane));
             let forwarded_to = forwarded.has(lane).then(|| Register::VMUL.lane(lane));
-            self.calculations.push(Calculation { forwarded_to, ..Calculation::of(unit, alu, lane, dest) });
+            self.calculations.push(Calculation {
+                forwarded_to,
+                ..Calculation::of(unit, alu, lane, dest)
+            });
         }
     }
 
     fn add_scalar(&mut self, unit: Slot, alu: &Alu, forwarded_to: Option<Scalar>) {
         let dest = alu.dest.scalars().next();
-        self.calculations.push(Calculation { forwarded_to, ..Calculation::of(unit, alu, 0, dest) });
+        self.calculations.push(Calculation {
+            forwarded_to,
+            ..Calculation::of(unit, alu, 0, dest)
+        });
     }
 }
 
 /// The lanes of `^v0` that the vector adder reads. The multiplier computes them whatever its own mask is.
 fn lanes_taken_from_vmul(instruction: &Instruction) -> Mask {
-    let Some(vadd) = instruction.vadd.filter(|vadd| vadd.args[0].register == Register::VMUL) else {
+    let Some(vadd) = instruction
+        .vadd
+        .filter(|vadd| vadd.args[0].register == Register::VMUL)
+    else {
         return Mask::NONE;
     };
     let read = vadd.op.folded_lanes().map_or(vadd.dest.mask, Mask::first);
-    read.lanes().map(|lane| vadd.args[0].swizzle.get(lane)).collect()
+    read.lanes()
+        .map(|lane| vadd.args[0].swizzle.get(lane))
+        .collect()
 }

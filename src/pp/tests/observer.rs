@@ -20,13 +20,23 @@ fn a_trace_holds_the_values_that_were_read_and_written() {
         value: Some(0.375_f32.to_bits()),
     };
     let values = &trace.steps()[0].values;
-    assert!(values.contains(&traced(Direction::Read, Register::CONST0, 0)), "{values:?}");
-    assert!(values.contains(&traced(Direction::Write, Register(0), 1)), "{values:?}");
+    assert!(
+        values.contains(&traced(Direction::Read, Register::CONST0, 0)),
+        "{values:?}"
+    );
+    assert!(
+        values.contains(&traced(Direction::Write, Register(0), 1)),
+        "{values:?}"
+    );
 }
 
 #[test]
 fn an_observed_run_computes_and_counts_the_same() {
-    let options = RunOptions { cycle_limit: 2000, timing: true, ..RunOptions::default() };
+    let options = RunOptions {
+        cycle_limit: 2000,
+        timing: true,
+        ..RunOptions::default()
+    };
     for_each_seed(200, |random| {
         let shader = generate::program(random);
         let (observed, _) = run_quad(&shader, &options, Some(&mut LaneTrace::new(0)));

@@ -12,7 +12,9 @@ use half::f16;
 use super::{for_each_seed, generate};
 use crate::RunOptions;
 use crate::machine::Memory;
-use crate::pp::exec::{Attribute, Core, Fragments, Program, Record, Resources, THREADS, Threads, Values};
+use crate::pp::exec::{
+    Attribute, Core, Fragments, Program, Record, Resources, THREADS, Threads, Values,
+};
 use crate::pp::*;
 
 /// `None` is a value that nothing wrote, or that depends on other threads or on a texture.
@@ -23,8 +25,13 @@ const STEP_LIMIT: usize = 100;
 fn round(value: f32) -> f32 {
     let half = f16::from_f32(value);
     // Judged before rounding, a value just below the smallest normal one could round up to it.
-    let is_subnormal = f16::from_f32(value * 1024.0).to_f32().abs() < f16::MIN_POSITIVE.to_f32() * 1024.0;
-    if is_subnormal { 0f32.copysign(value) } else { half.to_f32() }
+    let is_subnormal =
+        f16::from_f32(value * 1024.0).to_f32().abs() < f16::MIN_POSITIVE.to_f32() * 1024.0;
+    if is_subnormal {
+        0f32.copysign(value)
+    } else {
+        half.to_f32()
+    }
 }
 
 fn reciprocal(a: f32) -> f32 {
@@ -32,15 +39,27 @@ fn reciprocal(a: f32) -> f32 {
     let is_too_large = nearest.to_f32().abs() > (a.recip() * 4.0).abs();
     let toward_zero = f16::from_bits(nearest.to_bits() - u16::from(is_too_large));
     // The factor keeps small results clear of fp16's subnormals while they are cut.
-    if a.abs() < 1.0 / 8192.0 { tiny_reciprocal(a) } else { round(toward_zero.to_f32() / 4.0) }
+    if a.abs() < 1.0 / 8192.0 {
+        tiny_reciprocal(a)
+    } else {
+        round(toward_zero.to_f32() / 4.0)
+    }
 }
 
 fn tiny_reciprocal(a: f32) -> f32 {
-    if a == 0.0 { a.recip() } else { reciprocal(a * 4.0) * 4.0 }
+    if a == 0.0 {
+        a.recip()
+    } else {
+        reciprocal(a * 4.0) * 4.0
+    }
 }
 
 fn evaluate(alu: &Alu, read: impl Fn(usize, u8) -> Number, condition: Number, lane: u8) -> Number {
-    let (a, b, wide) = (|| read(0, lane), || read(1, lane), || read(0, lane).map(f64::from));
+    let (a, b, wide) = (
+        || read(0, lane),
+        || read(1, lane),
+        || read(0, lane).map(f64::from),
+    );
     let exact = match alu.op {
         Op::Mul => a()? * b()? * 2f32.powi(alu.shift.into()),
         Op::Add => a()? + b()?,
@@ -96,27 +115,40 @@ impl Thread<'_> {
     }
 
     fn read(&self, source: Source, lane: u8) -> Number {
-        let value = self.get(source.scalar(lane)).map(|value| if source.abs { value.abs() } else { value })?;
+        let value = self
+            .get(source.scalar(lane))
+            .map(|value| if source.abs { value.abs() } else { value })?;
         Some(if source.neg { -value } else { value })
     }
 
     fn write(&mut self, dest: Dest, values: [Number; 4]) {
-        self.registers.extend(dest.scalars().map(|scalar| (scalar, values[usize::from(scalar.lane)])));
+        self.registers.extend(
+            dest.scalars()
+                .map(|scalar| (scalar, values[usize::from(scalar.lane)])),
+        );
     }
 
     fn component(&self, address: Address, lane: u8) -> Option<i32> {
-        let offset = address.offset.map_or(Some(0.0), |offset| self.get(offset))?.clamp(-99.0, 99.0) as i32;
+        let offset = address
+            .offset
+            .map_or(Some(0.0), |offset| self.get(offset))?
+            .clamp(-99.0, 99.0) as i32;
         Some(address.component(lane) + offset * address.width as i32)
     }
 
     fn varying(&self, source: VaryingSource, lane: u8) -> Number {
-        let (VaryingSource::Interpolated(_, projection) | VaryingSource::Register(_, projection)) = source else {
+        let (VaryingSource::Interpolated(_, projection) | VaryingSource::Register(_, projection)) =
+            source
+        else {
             return None;
         };
         let read = |lane| match source {
             VaryingSource::Interpolated(address, _) => {
                 let component = u16::try_from(self.component(address, lane)?).ok()?;
-                Some(self.inputs.varyings.get(&(component / 4))?[self.member][usize::from(component % 4)])
+                Some(
+                    self.inputs.varyings.get(&(component / 4))?[self.member]
+                        [usize::from(component % 4)],
+                )
             }
             VaryingSource::Register(source, _) => self.read(source, lane),
             _ => None,
@@ -131,8 +163,12 @@ impl Thread<'_> {
     fn load(&self, load: Load, lane: u8) -> Number {
         let component = self.component(load.address(), lane)?;
         match (load, u16::try_from(component)) {
-            (Load::Uniform(_), Ok(at)) => Some(round(self.inputs.uniforms.get(&(at / 4))?[usize::from(at % 4)])),
-            (Load::Temporary(_), _) if component >= -4 * i32::from(generate::ROWS) => *self.stack.get(&component)?,
+            (Load::Uniform(_), Ok(at)) => Some(round(
+                self.inputs.uniforms.get(&(at / 4))?[usize::from(at % 4)],
+            )),
+            (Load::Temporary(_), _) if component >= -4 * i32::from(generate::ROWS) => {
+                *self.stack.get(&component)?
+            }
             _ => None,
         }
     }
@@ -140,9 +176,14 @@ impl Thread<'_> {
     /// Runs units that work side by side.
     fn compute(&mut self, units: &[(Option<Alu>, Option<Register>)]) {
         let before = self.clone();
-        for (alu, product) in units.iter().filter_map(|&(alu, product)| Some((alu?, product))) {
-            let (read, condition) =
-                (|at: usize, lane| before.read(alu.args[at], lane), before.get(Register::SMUL.lane(0)));
+        for (alu, product) in units
+            .iter()
+            .filter_map(|&(alu, product)| Some((alu?, product)))
+        {
+            let (read, condition) = (
+                |at: usize, lane| before.read(alu.args[at], lane),
+                before.get(Register::SMUL.lane(0)),
+            );
             let values = array::from_fn(|lane| evaluate(&alu, read, condition, lane as u8));
             self.write(alu.dest, values);
             self.write(product.map_or(Dest::NONE, Dest::from), values);
@@ -151,22 +192,41 @@ impl Thread<'_> {
 
     /// Everything up to the branch. `None` if it stores to an unknown place.
     fn step(&mut self, instruction: &Instruction) -> Option<()> {
-        self.registers.retain(|scalar, _| scalar.register.is_general());
-        for (register, bits) in [Register::CONST0, Register::CONST1].into_iter().zip(instruction.constants) {
-            self.write(register.into(), array::from_fn(|lane| Some(round(f16::from_bits(bits?[lane]).to_f32()))));
+        self.registers
+            .retain(|scalar, _| scalar.register.is_general());
+        for (register, bits) in [Register::CONST0, Register::CONST1]
+            .into_iter()
+            .zip(instruction.constants)
+        {
+            self.write(
+                register.into(),
+                array::from_fn(|lane| Some(round(f16::from_bits(bits?[lane]).to_f32()))),
+            );
         }
         if let Some(Varying { dest, source }) = instruction.varying {
-            self.write(dest, array::from_fn(|lane| self.varying(source, lane as u8)));
+            self.write(
+                dest,
+                array::from_fn(|lane| self.varying(source, lane as u8)),
+            );
         }
-        self.write(Register::UNIFORM.into(), array::from_fn(|lane| self.load(instruction.load?, lane as u8)));
-        self.compute(&[(instruction.vmul, Some(Register::VMUL)), (instruction.smul, Some(Register::SMUL))]);
+        self.write(
+            Register::UNIFORM.into(),
+            array::from_fn(|lane| self.load(instruction.load?, lane as u8)),
+        );
+        self.compute(&[
+            (instruction.vmul, Some(Register::VMUL)),
+            (instruction.smul, Some(Register::SMUL)),
+        ]);
         self.compute(&[(instruction.vadd, None), (instruction.sadd, None)]);
         self.compute(&[(instruction.combiner, None)]);
         if let Some(Store::Temporary(address, from)) = instruction.store {
             for lane in 0..address.width as u8 {
-                let (component, value) =
-                    (self.component(address, lane)?, self.get(from.register.lane(from.lane + lane)));
-                self.stack.extend((component < 0).then_some((component, value)));
+                let (component, value) = (
+                    self.component(address, lane)?,
+                    self.get(from.register.lane(from.lane + lane)),
+                );
+                self.stack
+                    .extend((component < 0).then_some((component, value)));
             }
         }
         Some(())
@@ -180,11 +240,11 @@ impl Thread<'_> {
             self.step(instruction)?;
             index = match instruction.branch {
                 Some(Branch::Discard) => return Some(false),
-                Some(Branch::Jump { condition, args, target: Target::Instruction(target) })
-                    if self.is_taken(condition, args)? =>
-                {
-                    target
-                }
+                Some(Branch::Jump {
+                    condition,
+                    args,
+                    target: Target::Instruction(target),
+                }) if self.is_taken(condition, args)? => target,
                 _ if instruction.stop => return Some(true),
                 _ => index + 1,
             };
@@ -196,8 +256,14 @@ impl Thread<'_> {
         if condition == Condition::Always {
             return Some(true);
         }
-        let bit = |order: std::cmp::Ordering| [Condition::Lt, Condition::Eq, Condition::Gt][(order as i8 + 1) as usize];
-        Some(self.get(a)?.partial_cmp(&self.get(b)?).is_some_and(|order| condition as u8 & bit(order) as u8 != 0))
+        let bit = |order: std::cmp::Ordering| {
+            [Condition::Lt, Condition::Eq, Condition::Gt][(order as i8 + 1) as usize]
+        };
+        Some(
+            self.get(a)?
+                .partial_cmp(&self.get(b)?)
+                .is_some_and(|order| condition as u8 & bit(order) as u8 != 0),
+        )
     }
 }
 
@@ -214,12 +280,15 @@ impl Fragments for Quads {
     }
 
     fn interpolate(&self, attribute: Attribute, out: &mut Values) -> bool {
-        self.0.iter().zip(out.chunks_exact_mut(4)).all(|(quad, out)| {
-            let mut own = [0.0; THREADS];
-            let exists = quad.interpolate(attribute, &mut own);
-            out.copy_from_slice(&own[..4]);
-            exists
-        })
+        self.0
+            .iter()
+            .zip(out.chunks_exact_mut(4))
+            .all(|(quad, out)| {
+                let mut own = [0.0; THREADS];
+                let exists = quad.interpolate(attribute, &mut own);
+                out.copy_from_slice(&own[..4]);
+                exists
+            })
     }
 }
 
@@ -227,30 +296,71 @@ impl Fragments for Quads {
 fn batches_compute_what_single_threads_do() {
     let memory = Memory::private().unwrap();
     // One core for all programs, as a device has, so that what one leaves behind meets the next.
-    let mut core = Core::new(RunOptions { cycle_limit: 500, ..RunOptions::default() });
+    let mut core = Core::new(RunOptions {
+        cycle_limit: 500,
+        ..RunOptions::default()
+    });
     let mut compared = 0;
     for_each_seed(400, |rng| {
         let shader = generate::program(rng);
-        let mut quad = || Inputs { varyings: generate::inputs(rng).varyings, ..shader.inputs.clone() };
-        let quads = Quads((0..[3, THREADS / 4][shader.instructions.len() % 2]).map(|_| quad()).collect());
+        let mut quad = || Inputs {
+            varyings: generate::inputs(rng).varyings,
+            ..shader.inputs.clone()
+        };
+        let quads = Quads(
+            (0..[3, THREADS / 4][shader.instructions.len() % 2])
+                .map(|_| quad())
+                .collect(),
+        );
         let uniforms: Vec<_> = shader.inputs.uniforms.values().copied().map(Some).collect();
-        let resources = Resources { memory: &memory, uniforms: &uniforms, textures: &[] };
-        let Ok(kept) = core.run(&Program::new(shader.clone()), resources, &quads, &mut Record::default()) else {
+        let resources = Resources {
+            memory: &memory,
+            uniforms: &uniforms,
+            textures: &[],
+        };
+        let Ok(kept) = core.run(
+            &Program::new(shader.clone()),
+            resources,
+            &quads,
+            &mut Record::default(),
+        ) else {
             return;
         };
 
         for number in 0..quads.0.len() * 4 {
             let (registers, stack) = Default::default();
-            let mut thread = Thread { inputs: &quads.0[number / 4], member: number % 4, registers, stack };
-            let Some(is_kept) = thread.run(&shader.instructions) else { continue };
-            assert_eq!(kept >> number & 1 != 0, is_kept, "thread {number} of\n{}", shader.listing());
-            let known = thread.registers.iter().filter_map(|(&scalar, &value)| Some((scalar, value?)));
-            for (scalar, expected) in known.filter(|(scalar, _)| is_kept && scalar.register.is_general()) {
+            let mut thread = Thread {
+                inputs: &quads.0[number / 4],
+                member: number % 4,
+                registers,
+                stack,
+            };
+            let Some(is_kept) = thread.run(&shader.instructions) else {
+                continue;
+            };
+            assert_eq!(
+                kept >> number & 1 != 0,
+                is_kept,
+                "thread {number} of\n{}",
+                shader.listing()
+            );
+            let known = thread
+                .registers
+                .iter()
+                .filter_map(|(&scalar, &value)| Some((scalar, value?)));
+            for (scalar, expected) in
+                known.filter(|(scalar, _)| is_kept && scalar.register.is_general())
+            {
                 let (values, poison) = core.lane(scalar);
                 let actual = values[number];
-                let is_same = actual.to_bits() == expected.to_bits() || actual.is_nan() && expected.is_nan();
+                let is_same =
+                    actual.to_bits() == expected.to_bits() || actual.is_nan() && expected.is_nan();
                 let is_right = is_same && poison >> number & 1 == 0;
-                assert!(is_right, "thread {number} has {scalar} = {actual}, not {expected}, in\n{}", shader.listing());
+                assert!(
+                    is_right,
+                    "thread {number} has {scalar} = {actual}, not {expected}, in\n{}",
+                    shader.listing()
+                );
                 compared += 1;
             }
         }

@@ -14,7 +14,11 @@ fn any_words_survive_decoding_printing_and_assembling() {
         let words = generate::words(rng);
         let shader = Shader::decode_words(&words).unwrap();
         let text = shader.listing().to_string();
-        assert_eq!(shader.instruction_words().flatten().collect::<Vec<_>>(), words, "{text}");
+        assert_eq!(
+            shader.instruction_words().flatten().collect::<Vec<_>>(),
+            words,
+            "{text}"
+        );
         let assembled = Shader::assemble(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
         assert_eq!(assembled.instructions, shader.instructions, "{text}");
     });
@@ -25,9 +29,16 @@ fn programs_survive_encoding_and_printing() {
     for_each_seed(500, |rng| {
         let shader = generate::program(rng);
         let text = shader.listing().to_string();
-        assert_eq!(Shader::decode(&shader.encode()).unwrap().instructions, shader.instructions, "{text}");
+        assert_eq!(
+            Shader::decode(&shader.encode()).unwrap().instructions,
+            shader.instructions,
+            "{text}"
+        );
         let assembled = Shader::assemble(&text).unwrap_or_else(|error| panic!("{error}\n{text}"));
-        assert_eq!((&assembled.instructions, &assembled.interface), (&shader.instructions, &shader.interface));
+        assert_eq!(
+            (&assembled.instructions, &assembled.interface),
+            (&shader.instructions, &shader.interface)
+        );
         assert_eq!(assembled.listing().to_string(), text);
     });
 }
@@ -36,17 +47,31 @@ fn programs_survive_encoding_and_printing() {
 fn code_that_is_cut_short_is_an_error() {
     for_each_seed(200, |rng| {
         let shader = generate::program(rng);
-        let (code, first_size) = (shader.encode(), shader.instruction_words().next().unwrap().len() * 4);
+        let (code, first_size) = (
+            shader.encode(),
+            shader.instruction_words().next().unwrap().len() * 4,
+        );
         assert!(Shader::decode(&code[..rng.random_range(0..first_size)]).is_err());
     });
 }
 
 /// Checks and runs whatever could be read. Every finding must name an instruction and a documented rule.
 fn judge(shader: &Shader) {
-    let run = shader.run(&RunOptions { cycle_limit: 100, ..RunOptions::default() });
+    let run = shader.run(&RunOptions {
+        cycle_limit: 100,
+        ..RunOptions::default()
+    });
     for finding in shader.check().unwrap().iter().chain(&run.findings) {
-        assert!(finding.instruction < shader.instructions.len(), "{finding:?}");
-        assert!(crate::rule::of_pp().iter().any(|rule| rule.id == finding.id), "{finding:?}");
+        assert!(
+            finding.instruction < shader.instructions.len(),
+            "{finding:?}"
+        );
+        assert!(
+            crate::rule::of_pp()
+                .iter()
+                .any(|rule| rule.id == finding.id),
+            "{finding:?}"
+        );
     }
 }
 
@@ -61,7 +86,10 @@ fn damaged_code_is_judged_without_a_panic() {
             code[bit / 8] ^= 1 << (bit % 8);
         }
         if let Ok(shader) = Shader::decode(&code) {
-            judge(&Shader { instructions: shader.instructions, ..original });
+            judge(&Shader {
+                instructions: shader.instructions,
+                ..original
+            });
         }
     });
 }
@@ -93,7 +121,9 @@ fn damaged_text_is_refused_at_a_line_or_judged() {
 
         match Shader::assemble(&text) {
             Ok(shader) => judge(&shader),
-            Err(error) => assert!(matches!(error.place, crate::Place::Line(line) if line <= text.lines().count())),
+            Err(error) => assert!(
+                matches!(error.place, crate::Place::Line(line) if line <= text.lines().count())
+            ),
         }
     });
 }

@@ -13,14 +13,23 @@ use crate::pp::*;
 /// The directives, then one line for each instruction. A branch's target shows its word offset.
 pub fn listing(shader: &Shader) -> Listing {
     let mut listing = Listing::default();
-    directive::print(&shader.interface, &shader.inputs).into_iter().for_each(|line| listing.push_line(line));
+    directive::print(&shader.interface, &shader.inputs)
+        .into_iter()
+        .for_each(|line| listing.push_line(line));
     let placement = Placement::of(&shader.instructions);
-    let targets = shader.instructions.iter().filter_map(Instruction::jump_target);
+    let targets = shader
+        .instructions
+        .iter()
+        .filter_map(Instruction::jump_target);
     let targets: BTreeSet<i64> = targets.map(|target| placement.word(target)).collect();
     for (index, instruction) in shader.instructions.iter().enumerate() {
         let text = items(instruction, &placement).join(", ");
         let word = placement.word(Target::Instruction(index));
-        listing.push_instruction(if targets.contains(&word) { format!("{text} ; @{word}") } else { text });
+        listing.push_instruction(if targets.contains(&word) {
+            format!("{text} ; @{word}")
+        } else {
+            text
+        });
     }
     listing
 }
@@ -52,8 +61,17 @@ fn items(instruction: &Instruction, placement: &Placement) -> Vec<String> {
         ("prefetch", overrides.prefetch.map(u8::from)),
         ("target_length", overrides.target_length),
     ];
-    items.extend(stated.into_iter().filter_map(|(name, value)| Some(format!("{name} {}", value?))));
-    items.extend(overrides.bits.iter().map(|(slot, bits)| format!("bits.{} {bits:#x}", slot.name())));
+    items.extend(
+        stated
+            .into_iter()
+            .filter_map(|(name, value)| Some(format!("{name} {}", value?))),
+    );
+    items.extend(
+        overrides
+            .bits
+            .iter()
+            .map(|(slot, bits)| format!("bits.{} {bits:#x}", slot.name())),
+    );
     items
 }
 
@@ -73,7 +91,9 @@ fn source(source: Source, is_scalar: bool) -> String {
         _ if is_scalar => source.scalar(0).to_string(),
         Swizzle::IDENTITY => source.register.to_string(),
         swizzle => {
-            let letters: String = (0..4).map(|lane| LANE_NAMES[usize::from(swizzle.get(lane))]).collect();
+            let letters: String = (0..4)
+                .map(|lane| LANE_NAMES[usize::from(swizzle.get(lane))])
+                .collect();
             format!("{}.{letters}", source.register)
         }
     };
@@ -93,7 +113,9 @@ fn offset(offset: Option<Scalar>) -> String {
 }
 
 fn address(address: Address) -> String {
-    let lanes: Mask = (0..4).map(|lane| address.component(lane).rem_euclid(4) as u8).collect();
+    let lanes: Mask = (0..4)
+        .map(|lane| address.component(lane).rem_euclid(4) as u8)
+        .collect();
     format!("{}{lanes}{}", address.row(), offset(address.offset))
 }
 
@@ -125,14 +147,27 @@ fn sampler(sampler: Sampler) -> String {
         Lod::Explicit(scalar) => (".l", format!(" {scalar}")),
     };
     let cube = if sampler.cube { ".cube" } else { "" };
-    format!("texld{kind}{cube} {}{}{lod}", sampler.index, offset(sampler.offset))
+    format!(
+        "texld{kind}{cube} {}{}{lod}",
+        sampler.index,
+        offset(sampler.offset)
+    )
 }
 
 fn alu(unit: Slot, alu: &Alu) -> String {
-    let mut words = vec![format!("{}{}.{}", alu.op.name(), alu.modifier.suffix(), unit.suffix())];
+    let mut words = vec![format!(
+        "{}{}.{}",
+        alu.op.name(),
+        alu.modifier.suffix(),
+        unit.suffix()
+    )];
     words.extend((alu.dest.mask != Mask::NONE).then(|| dest(alu.dest)));
     for (position, &argument) in alu.sources().iter().enumerate() {
-        let shift = if position == 0 && alu.shift != 0 { format!("<<{}", alu.shift & 7) } else { String::new() };
+        let shift = if position == 0 && alu.shift != 0 {
+            format!("<<{}", alu.shift & 7)
+        } else {
+            String::new()
+        };
         words.push(source(argument, alu.takes_scalar(unit, position)) + &shift);
     }
     words.join(" ")
@@ -140,7 +175,9 @@ fn alu(unit: Slot, alu: &Alu) -> String {
 
 fn store(store: Store) -> String {
     match store {
-        Store::Temporary(place, from) if place.width == Width::One => format!("store.t {} {from}", address(place)),
+        Store::Temporary(place, from) if place.width == Width::One => {
+            format!("store.t {} {from}", address(place))
+        }
         Store::Temporary(place, from) => format!("store.t {} {}", address(place), from.register),
         Store::ReadColor(register) => format!("fb_color {}", dest(register.into())),
         Store::ReadDepth(register) => format!("fb_depth {}", dest(register.into())),
@@ -150,9 +187,21 @@ fn store(store: Store) -> String {
 fn branch(branch: Branch, placement: &Placement) -> String {
     match branch {
         Branch::Discard => "discard".to_owned(),
-        Branch::Jump { condition: Condition::Always, target, .. } => format!("branch {}", placement.word(target)),
-        Branch::Jump { condition, args: [a, b], target } => {
-            format!("branch{} {a} {b} {}", condition.suffix(), placement.word(target))
+        Branch::Jump {
+            condition: Condition::Always,
+            target,
+            ..
+        } => format!("branch {}", placement.word(target)),
+        Branch::Jump {
+            condition,
+            args: [a, b],
+            target,
+        } => {
+            format!(
+                "branch{} {a} {b} {}",
+                condition.suffix(),
+                placement.word(target)
+            )
         }
     }
 }

@@ -55,7 +55,9 @@ impl Audit {
     pub fn run(self, tally: &mut Tally) -> Result {
         match self {
             Self::Log { log, mesa, paths } => log.write(&mesa, &paths, tally),
-            Self::Translation(log) => log.each_listing(|listing, logged| translation::audit(listing, &logged, tally)),
+            Self::Translation(log) => {
+                log.each_listing(|listing, logged| translation::audit(listing, &logged, tally))
+            }
             Self::Findings(log) => log.each_listing(|_, logged| {
                 findings(&logged.shader, tally);
                 Ok(())
@@ -78,12 +80,23 @@ impl Log {
     fn write(&self, mesa: &str, paths: &[PathBuf], tally: &mut Tally) -> Result {
         self.profile()?;
         let mut compiler = Compiler::new(&corpus::driver(mesa, self.gpu)?);
-        let mut file =
-            BufWriter::new(File::create_new(&self.log).map_err(|error| format!("{}: {error}", self.log.display()))?);
+        let mut file = BufWriter::new(
+            File::create_new(&self.log)
+                .map_err(|error| format!("{}: {error}", self.log.display()))?,
+        );
         for test in corpus::tests(paths)? {
             let (ending, printed) = compiler.log(&test)?;
-            writeln!(file, "==== {}\n{}", test.name, printed.diagnostics.join("\n"))?;
-            let class = if ending.is_finished() { "programs compiled" } else { "programs not compiled" };
+            writeln!(
+                file,
+                "==== {}\n{}",
+                test.name,
+                printed.diagnostics.join("\n")
+            )?;
+            let class = if ending.is_finished() {
+                "programs compiled"
+            } else {
+                "programs not compiled"
+            };
             tally.note(class, || format!("{}: {ending}", test.name));
         }
         Ok(file.flush()?)
@@ -104,25 +117,51 @@ impl Log {
     /// Many programs share a shader, and Mesa compiles its own once for each context.
     fn each_distinct(&self, mut audit: impl FnMut(Shader) -> Result) -> Result {
         let mut seen = HashSet::new();
-        self.each_listing(|_, logged| if seen.insert(logged.hash) { audit(logged.shader) } else { Ok(()) })
+        self.each_listing(|_, logged| {
+            if seen.insert(logged.hash) {
+                audit(logged.shader)
+            } else {
+                Ok(())
+            }
+        })
     }
 }
 
 /// An instruction with its line in the log.
 fn place(shader: &Shader, index: usize) -> String {
-    format!("{}: {}", shader.source_line(index).unwrap_or_default(), shader.instruction_text(index))
+    format!(
+        "{}: {}",
+        shader.source_line(index).unwrap_or_default(),
+        shader.instruction_text(index)
+    )
 }
 
 fn findings(shader: &Shader, tally: &mut Tally) {
     tally.add("shaders", 1);
     let findings = match shader.check() {
         Ok(findings) => findings,
-        Err(what) => return tally.note("WRONG: unsupported", || format!("{}: {what}", place(shader, 0))),
+        Err(what) => {
+            return tally.note("WRONG: unsupported", || {
+                format!("{}: {what}", place(shader, 0))
+            });
+        }
     };
-    tally.add("shaders with an error", findings.iter().any(|finding| finding.is_error()).into());
+    tally.add(
+        "shaders with an error",
+        findings.iter().any(|finding| finding.is_error()).into(),
+    );
     for finding in findings {
-        let producer = finding.producer.map(|producer| place(shader, producer)).unwrap_or_default();
-        let detail = || format!("{} | {producer} | {}", place(shader, finding.instruction), finding.message);
+        let producer = finding
+            .producer
+            .map(|producer| place(shader, producer))
+            .unwrap_or_default();
+        let detail = || {
+            format!(
+                "{} | {producer} | {}",
+                place(shader, finding.instruction),
+                finding.message
+            )
+        };
         tally.note(&format!("{:?} {}", finding.severity, finding.rule), detail);
     }
 }

@@ -31,14 +31,18 @@ impl Mutation {
             Self::Remove(flag) => instruction.has(flag),
             // A single nop with a flag is no delay, but the flag's carrier.
             Self::Shorten => {
-                instruction.idle_slots() > 0 && (instruction.shortened(1).is_some() || instruction.flags.is_empty())
+                instruction.idle_slots() > 0
+                    && (instruction.shortened(1).is_some() || instruction.flags.is_empty())
             }
         }
     }
 
     fn apply(self, instruction: Instruction) -> Option<Instruction> {
         match self {
-            Self::Remove(flag) => Some(Instruction { flags: instruction.flags - flag, ..instruction }),
+            Self::Remove(flag) => Some(Instruction {
+                flags: instruction.flags - flag,
+                ..instruction
+            }),
             Self::Shorten => instruction.shortened(1),
         }
     }
@@ -46,12 +50,30 @@ impl Mutation {
 
 pub fn audit(shader: Shader, tally: &mut Tally) -> Result {
     let (reasons, original) = (Reasons::new(&shader), shader.check_every_use()?);
-    let all = [Mutation::Remove(Flags::SS), Mutation::Remove(Flags::SY), Mutation::Shorten];
-    let mutations = reasons.reachable().flat_map(|index| all.map(|mutation| (index, mutation)));
-    let mutations: Vec<_> =
-        mutations.filter(|&(index, mutation)| mutation.applies_to(&shader.instructions[index])).collect();
-    let stride = shader.instructions.len().pow(2).div_ceil(WHOLLY_MUTATED.pow(2));
-    tally.add(if stride == 1 { "shaders, wholly mutated" } else { "shaders, sampled" }, 1);
+    let all = [
+        Mutation::Remove(Flags::SS),
+        Mutation::Remove(Flags::SY),
+        Mutation::Shorten,
+    ];
+    let mutations = reasons
+        .reachable()
+        .flat_map(|index| all.map(|mutation| (index, mutation)));
+    let mutations: Vec<_> = mutations
+        .filter(|&(index, mutation)| mutation.applies_to(&shader.instructions[index]))
+        .collect();
+    let stride = shader
+        .instructions
+        .len()
+        .pow(2)
+        .div_ceil(WHOLLY_MUTATED.pow(2));
+    tally.add(
+        if stride == 1 {
+            "shaders, wholly mutated"
+        } else {
+            "shaders, sampled"
+        },
+        1,
+    );
 
     let mut mutant = shader.clone();
     for &(index, mutation) in mutations.iter().step_by(stride) {
@@ -60,28 +82,51 @@ pub fn audit(shader: Shader, tally: &mut Tally) -> Result {
         match mutation.apply(shader.instructions[index]) {
             Some(changed) => mutant.instructions[index] = changed,
             None => {
-                let others = shader.instructions.iter().enumerate().map(|(at, &other)| (at != index).then_some(other));
+                let others = shader
+                    .instructions
+                    .iter()
+                    .enumerate()
+                    .map(|(at, &other)| (at != index).then_some(other));
                 mutant.replace_instructions(&others.collect::<Vec<_>>());
             }
         }
         let is_new = |finding: &&shadersim::Finding| {
-            let key = (mutant.source_line(finding.instruction), finding.rule, &finding.fix);
-            !original.iter().any(|old| (shader.source_line(old.instruction), old.rule, &old.fix) == key)
+            let key = (
+                mutant.source_line(finding.instruction),
+                finding.rule,
+                &finding.fix,
+            );
+            !original
+                .iter()
+                .any(|old| (shader.source_line(old.instruction), old.rule, &old.fix) == key)
         };
         let findings = mutant.check_every_use()?;
         let reason = || match mutation {
             Mutation::Remove(flag) => reasons.for_flag(index, flag),
             Mutation::Shorten => reasons.for_delay(index),
         };
-        let class = match findings.iter().filter(is_new).min_by_key(|finding| !finding.is_error()) {
+        let class = match findings
+            .iter()
+            .filter(is_new)
+            .min_by_key(|finding| !finding.is_error())
+        {
             Some(finding) if finding.is_error() => format!("{}: error", mutation.name()),
             Some(finding) => format!("{}: warning {}", mutation.name(), finding.rule),
             None => match reason() {
                 Ok(reason) => format!("{}: redundant, {reason}", mutation.name()),
                 Err(why) => {
-                    let detail =
-                        || format!("{} | {} | {}", place(&shader, index), place(&shader, why.0), place(&shader, why.1));
-                    tally.note(&format!("WRONG: {}: neither reported nor redundant", mutation.name()), detail);
+                    let detail = || {
+                        format!(
+                            "{} | {} | {}",
+                            place(&shader, index),
+                            place(&shader, why.0),
+                            place(&shader, why.1)
+                        )
+                    };
+                    tally.note(
+                        &format!("WRONG: {}: neither reported nor redundant", mutation.name()),
+                        detail,
+                    );
                     continue;
                 }
             },

@@ -30,9 +30,16 @@ fn walk<S: Copy + Eq + std::hash::Hash>(
     state: S,
     mut visit: impl FnMut(usize, S) -> Option<S>,
 ) {
-    let (mut open, mut seen) = (Vec::from_iter(starts.iter().map(|&start| (start, state))), HashSet::new());
+    let (mut open, mut seen) = (
+        Vec::from_iter(starts.iter().map(|&start| (start, state))),
+        HashSet::new(),
+    );
     while let Some((index, state)) = open.pop() {
-        if let Some(state) = seen.insert((index, state)).then(|| visit(index, state)).flatten() {
+        if let Some(state) = seen
+            .insert((index, state))
+            .then(|| visit(index, state))
+            .flatten()
+        {
             open.extend(edges[index].iter().map(|&other| (other, state)));
         }
     }
@@ -41,13 +48,19 @@ fn walk<S: Copy + Eq + std::hash::Hash>(
 /// Every branch edge, and one to each `(jp)` that a branch passes over if an earlier branch leads there too.
 fn successors(shader: &Shader, index: usize) -> Vec<usize> {
     let (code, instruction) = (&shader.instructions, &shader.instructions[index]);
-    let goes_on = !matches!(instruction.opcode, Opcode::Jump | Opcode::End | Opcode::Chsh) && index + 1 < code.len();
+    let goes_on = !matches!(
+        instruction.opcode,
+        Opcode::Jump | Opcode::End | Opcode::Chsh
+    ) && index + 1 < code.len();
     let mut next = Vec::from_iter(goes_on.then_some(index + 1));
-    let takes_dead_lanes =
-        index > 0 && code[index - 1].opcode == Opcode::Kill && code[index - 1].srcs == instruction.srcs;
+    let takes_dead_lanes = index > 0
+        && code[index - 1].opcode == Opcode::Kill
+        && code[index - 1].srcs == instruction.srcs;
     if let Some(target) = instruction.target(index).filter(|_| !takes_dead_lanes) {
         let joins = (0..index).filter_map(|earlier| code[earlier].target(earlier));
-        next.extend(joins.filter(|&join| index < join && join < target && code[join].has(Flags::JP)));
+        next.extend(
+            joins.filter(|&join| index < join && join < target && code[join].has(Flags::JP)),
+        );
         next.push(target);
     }
     next
@@ -55,13 +68,22 @@ fn successors(shader: &Shader, index: usize) -> Vec<usize> {
 
 impl<'a> Reasons<'a> {
     pub fn new(shader: &'a Shader) -> Self {
-        let next: Vec<_> = (0..shader.instructions.len()).map(|index| successors(shader, index)).collect();
+        let next: Vec<_> = (0..shader.instructions.len())
+            .map(|index| successors(shader, index))
+            .collect();
         let mut previous = vec![Vec::new(); next.len()];
         walk(&next, &[0], (), |index, ()| {
-            next[index].iter().for_each(|&later| previous[later].push(index));
+            next[index]
+                .iter()
+                .for_each(|&later| previous[later].push(index));
             Some(())
         });
-        Self { shader, lines: Line::all(shader), next, previous }
+        Self {
+            shader,
+            lines: Line::all(shader),
+            next,
+            previous,
+        }
     }
 
     pub fn reachable(&self) -> impl Iterator<Item = usize> {
@@ -73,37 +95,57 @@ impl<'a> Reasons<'a> {
             self.shader.instructions[at].flags
                 & ((Flags::SS | Flags::SY) - if at == index { flag } else { Flags::empty() })
         };
-        let is_open =
-            |named: &Named, waited: Flags| named.ended_by.contains(flag) && !named.ended_by.intersects(waited);
+        let is_open = |named: &Named, waited: Flags| {
+            named.ended_by.contains(flag) && !named.ended_by.intersects(waited)
+        };
         let mut unfinished = Vec::new();
         let prefetched = Line::prefetches(self.shader);
         let mut enter = |at: usize, waited: Flags, lines: &[Named]| {
-            unfinished.extend(lines.iter().filter(|named| is_open(named, waited)).map(|&named| (at, named)));
+            unfinished.extend(
+                lines
+                    .iter()
+                    .filter(|named| is_open(named, waited))
+                    .map(|&named| (at, named)),
+            );
         };
         enter(0, flags(0), if index == 0 { &prefetched } else { &[] });
-        walk(&self.previous, &self.previous[index], flags(index), |earlier, waited| {
-            enter(earlier, waited, &self.lines[earlier].named);
-            let waited = waited | flags(earlier);
-            enter(0, waited, if earlier == 0 { &prefetched } else { &[] });
-            (!waited.contains(flag)).then_some(waited)
-        });
+        walk(
+            &self.previous,
+            &self.previous[index],
+            flags(index),
+            |earlier, waited| {
+                enter(earlier, waited, &self.lines[earlier].named);
+                let waited = waited | flags(earlier);
+                enter(0, waited, if earlier == 0 { &prefetched } else { &[] });
+                (!waited.contains(flag)).then_some(waited)
+            },
+        );
 
         let mut obstacle = None;
         walk(&self.next, &[index], Flags::empty(), |later, waited| {
             let waited = waited | flags(later);
             for &(producer, work) in unfinished.iter().filter(|(_, work)| is_open(work, waited)) {
                 let in_order = |named: &Named| {
-                    let changes_width = work.writes && !named.writes && work.is_half != named.is_half;
+                    let changes_width =
+                        work.writes && !named.writes && work.is_half != named.is_half;
                     self.lines[producer].is_scalar && self.lines[later].is_scalar && !changes_width
                 };
-                let conflicts = |named: &Named| named.meets(&work) && (named.writes || work.writes) && !in_order(named);
-                obstacle = obstacle.or(self.lines[later].named.iter().any(conflicts).then_some((producer, later)));
+                let conflicts = |named: &Named| {
+                    named.meets(&work) && (named.writes || work.writes) && !in_order(named)
+                };
+                obstacle = obstacle.or(self.lines[later]
+                    .named
+                    .iter()
+                    .any(conflicts)
+                    .then_some((producer, later)));
             }
             (!waited.contains(flag)).then_some(waited)
         });
         obstacle.map_or(Ok(()), Err)?;
         Ok(match self.shader.instructions[index].opcode {
-            Opcode::Shpe => "Mesa always waits at shpe, and no const write of this class is unfinished",
+            Opcode::Shpe => {
+                "Mesa always waits at shpe, and no const write of this class is unfinished"
+            }
             _ if unfinished.is_empty() => "nothing of its class is unfinished on any path",
             _ => "nothing unfinished is touched before the next wait",
         })
@@ -121,7 +163,10 @@ impl<'a> Reasons<'a> {
         walk(&self.next, &self.next[index], 0, |later, until| {
             for &(earlier, since) in &recent {
                 let between = since + until;
-                let lacks = match (self.lines[earlier].nops_owed, self.shader.instructions[later].opcode) {
+                let lacks = match (
+                    self.lines[earlier].nops_owed,
+                    self.shader.instructions[later].opcode,
+                ) {
                     (0, _) | (_, Opcode::Nop | Opcode::Jump) => {
                         self.lacking(earlier, later).map(|gap| gap - slots(earlier))
                     }
@@ -133,7 +178,8 @@ impl<'a> Reasons<'a> {
                 } else if is_short {
                     obstacle = Some((earlier, later));
                 } else if self.lines[earlier].nops_owed > 0 {
-                    reason = "Mesa puts one nop more after predication than the workaround asks for";
+                    reason =
+                        "Mesa puts one nop more after predication than the workaround asks for";
                 } else if lacks.is_some() && reason.starts_with("no ") {
                     reason = "every ALU result that is read across it stays old enough";
                 }
@@ -150,13 +196,30 @@ impl<'a> Reasons<'a> {
     /// The slots that must lie between the starts of two instructions, if the later reads an ALU result of the other.
     fn lacking(&self, earlier: usize, later: usize) -> Option<i32> {
         let (distances, reader) = (self.shader.profile.distances, &self.lines[later]);
-        let writes = self.lines[earlier].named.iter().filter(|named| named.writes && named.ended_by.is_empty());
-        let reads = || reader.named.iter().filter(|named| !named.writes && !reader.is_end);
-        let pairs = writes.flat_map(|write| reads().filter(|read| read.meets(write)).map(move |read| (write, read)));
+        let writes = self.lines[earlier]
+            .named
+            .iter()
+            .filter(|named| named.writes && named.ended_by.is_empty());
+        let reads = || {
+            reader
+                .named
+                .iter()
+                .filter(|named| !named.writes && !reader.is_end)
+        };
+        let pairs = writes.flat_map(|write| {
+            reads()
+                .filter(|read| read.meets(write))
+                .map(move |read| (write, read))
+        });
         let gaps = pairs.flat_map(|(write, read)| {
             let is_forwarded = reader.is_alu && read.is_general() && read.is_half == write.is_half;
-            let needed = i32::from(if is_forwarded { distances.alu } else { distances.other });
-            read.common(write).map(move |half| needed + 1 + write.slot_of(half) - read.slot_of(half))
+            let needed = i32::from(if is_forwarded {
+                distances.alu
+            } else {
+                distances.other
+            });
+            read.common(write)
+                .map(move |half| needed + 1 + write.slot_of(half) - read.slot_of(half))
         });
         gaps.max()
     }

@@ -26,7 +26,9 @@ pub struct Named {
 impl Named {
     /// Two writes of a const are not known to conflict.
     pub fn meets(&self, other: &Self) -> bool {
-        self.file == other.file && !self.common(other).is_empty() && !(self.file == 'c' && self.writes && other.writes)
+        self.file == other.file
+            && !self.common(other).is_empty()
+            && !(self.file == 'c' && self.writes && other.writes)
     }
 
     pub fn common(&self, other: &Self) -> Range<i32> {
@@ -43,7 +45,16 @@ impl Named {
 
     fn of(file: char, halves: Range<i32>, writes: bool) -> Self {
         let (first, end) = (halves.start, halves.end);
-        Self { file, first, end, is_half: false, writes, ended_by: Flags::empty(), slot: 0, step: 0 }
+        Self {
+            file,
+            first,
+            end,
+            is_half: false,
+            writes,
+            ended_by: Flags::empty(),
+            slot: 0,
+            step: 0,
+        }
     }
 }
 
@@ -70,28 +81,63 @@ struct Reader<'a> {
 impl Line {
     pub fn all(shader: &Shader) -> Vec<Self> {
         let mut reader = Reader::new(shader);
-        shader.instructions.iter().map(|instruction| reader.read(instruction)).collect()
+        shader
+            .instructions
+            .iter()
+            .map(|instruction| reader.read(instruction))
+            .collect()
     }
 
     pub fn prefetches(shader: &Shader) -> Vec<Named> {
         let mut reader = Reader::new(shader);
-        shader.directives.prefetches.iter().for_each(|fetch| reader.name_masked(fetch.register, fetch.mask, true));
-        reader.line.named.into_iter().map(|named| Named { ended_by: Flags::SY, ..named }).collect()
+        shader
+            .directives
+            .prefetches
+            .iter()
+            .for_each(|fetch| reader.name_masked(fetch.register, fetch.mask, true));
+        reader
+            .line
+            .named
+            .into_iter()
+            .map(|named| Named {
+                ended_by: Flags::SY,
+                ..named
+            })
+            .collect()
     }
 }
 
 impl<'a> Reader<'a> {
     fn new(shader: &'a Shader) -> Self {
-        Self { shader, line: Line::default(), aliases: Vec::new(), a1: None, is_early: false, is_predicated: false }
+        Self {
+            shader,
+            line: Line::default(),
+            aliases: Vec::new(),
+            a1: None,
+            is_early: false,
+            is_predicated: false,
+        }
     }
 
     /// Returns the place of what it has added.
     fn name(&mut self, operand: Operand, components: i32, writes: bool) -> Option<&mut Named> {
-        let general = if operand.half && !self.shader.profile.features.merged_registers { 'h' } else { 'r' };
+        let general = if operand.half && !self.shader.profile.features.merged_registers {
+            'h'
+        } else {
+            'r'
+        };
         let size = if operand.half { 1 } else { 2 };
         let run = |first: i32, size: i32| first * size..(first + components) * size;
         if let Kind::RelativeGpr(_) | Kind::RelativeConst(_) | Kind::ConstAtA1(_) = operand.kind {
-            self.name(if operand.is_relative() { Operand::A0 } else { Operand::A1 }, 1, false);
+            self.name(
+                if operand.is_relative() {
+                    Operand::A0
+                } else {
+                    Operand::A1
+                },
+                1,
+                false,
+            );
         }
         let (file, halves) = match operand.kind {
             Kind::Gpr(index) => (general, run(index.into(), size)),
@@ -100,11 +146,17 @@ impl<'a> Reader<'a> {
             Kind::Address(index) => ('a', run(index.into(), 1)),
             Kind::Predicate(index) | Kind::ScalarPredicate(index) => ('p', run(index.into(), 1)),
             Kind::Const(index) => ('c', run(index.into(), 1)),
-            Kind::ConstAtA1(offset) => ('c', self.a1.map_or(EVERY, |a1| run(a1 + i32::from(offset), 1))),
+            Kind::ConstAtA1(offset) => (
+                'c',
+                self.a1.map_or(EVERY, |a1| run(a1 + i32::from(offset), 1)),
+            ),
             Kind::RelativeConst(_) => ('c', EVERY),
             _ => return None,
         };
-        self.line.named.push(Named { is_half: operand.half, ..Named::of(file, halves, writes) });
+        self.line.named.push(Named {
+            is_half: operand.half,
+            ..Named::of(file, halves, writes)
+        });
         self.line.named.last_mut()
     }
 
@@ -121,21 +173,41 @@ impl<'a> Reader<'a> {
         let fills = opcode.category() < 4
             && !self.line.is_scalar
             && !matches!(opcode.mnemonic(), "jump" | "br" | "braa" | "brao");
-        self.line.slots = (if fills { instruction.slots() } else { instruction.nops }).into();
+        self.line.slots = (if fills {
+            instruction.slots()
+        } else {
+            instruction.nops
+        })
+        .into();
         match opcode.category() {
             0 => self.flow(instruction),
             1..=4 => self.arithmetic(instruction),
             5 => self.texture(instruction),
             6 => self.memory(instruction),
             _ if opcode == Opcode::AliasRt => _ = self.name(instruction.srcs[0], 1, false),
-            _ => self.aliases.extend((opcode == Opcode::AliasTex).then_some((instruction.dst, instruction.srcs[0]))),
+            _ => self.aliases.extend(
+                (opcode == Opcode::AliasTex).then_some((instruction.dst, instruction.srcs[0])),
+            ),
         }
         let (for_result, for_sources) = self.waits(instruction);
-        for named in self.line.named.iter_mut().filter(|named| named.writes || named.file != 'c') {
-            named.ended_by = if named.writes { for_result } else { for_sources };
+        for named in self
+            .line
+            .named
+            .iter_mut()
+            .filter(|named| named.writes || named.file != 'c')
+        {
+            named.ended_by = if named.writes {
+                for_result
+            } else {
+                for_sources
+            };
         }
         if instruction.dst.kind == Kind::Address(1) {
-            self.a1 = if let Kind::Immediate(value) = instruction.srcs[0].kind { Some(value as i32) } else { None };
+            self.a1 = if let Kind::Immediate(value) = instruction.srcs[0].kind {
+                Some(value as i32)
+            } else {
+                None
+            };
         }
         std::mem::take(&mut self.line)
     }
@@ -149,7 +221,12 @@ impl<'a> Reader<'a> {
             (1, Kind::Address(1)) if self.is_early => (Flags::SS, Flags::empty()),
             (6, _) if name.starts_with("resinfo") => (Flags::SS, EITHER),
             (6, _) if name.starts_with("ray") => (Flags::SY, Flags::SY),
-            (6, _) if is_local_atomic || ["st", "ldl", "shfl", "get"].iter().any(|start| name.starts_with(start)) => {
+            (6, _)
+                if is_local_atomic
+                    || ["st", "ldl", "shfl", "get"]
+                        .iter()
+                        .any(|start| name.starts_with(start)) =>
+            {
                 (Flags::SS, Flags::SS)
             }
             (5 | 6, _) => (Flags::SY, EITHER),
@@ -166,10 +243,15 @@ impl<'a> Reader<'a> {
             Opcode::Predt | Opcode::Predf => {
                 self.name(Operand::predicate(0), 1, false);
                 let is_second = std::mem::replace(&mut self.is_predicated, true);
-                self.line.nops_owed = if is_second && features.pred_second_quirk { 4 } else { 0 };
+                self.line.nops_owed = if is_second && features.pred_second_quirk {
+                    4
+                } else {
+                    0
+                };
             }
             Opcode::Prede => {
-                (self.is_predicated, self.line.nops_owed) = (false, if features.pred_end_quirk { 6 } else { 0 })
+                (self.is_predicated, self.line.nops_owed) =
+                    (false, if features.pred_end_quirk { 6 } else { 0 })
             }
             Opcode::Shps => self.is_early = shader.early_preamble && shader.profile.generation >= 7,
             Opcode::Shpe => {
@@ -189,8 +271,15 @@ impl<'a> Reader<'a> {
     }
 
     fn arithmetic(&mut self, instruction: &Instruction) {
-        let (name, issues) = (instruction.opcode.mnemonic(), i32::from(instruction.repeat) + 1);
-        let late = if name.starts_with("mad") { self.shader.profile.distances.late_source.into() } else { 0 };
+        let (name, issues) = (
+            instruction.opcode.mnemonic(),
+            i32::from(instruction.repeat) + 1,
+        );
+        let late = if name.starts_with("mad") {
+            self.shader.profile.distances.late_source.into()
+        } else {
+            0
+        };
         let is_fetch = matches!(name, "bary.f" | "flat.b");
         for (source, position) in instruction.sources().zip(0..) {
             let advances = source.has(Modifiers::REPEAT) || name == "sct";
@@ -202,14 +291,29 @@ impl<'a> Reader<'a> {
                 _ => 1 + i32::from(advances) * (issues - 1),
             };
             if let Some(named) = self.name(source, components, false) {
-                named.slot = if matches!(name, "swz" | "gat") { position } else { i32::from(position == 2) * late };
-                named.step = i32::from(advances && !source.is_relative()) * if source.half { 1 } else { 2 };
+                named.slot = if matches!(name, "swz" | "gat") {
+                    position
+                } else {
+                    i32::from(position == 2) * late
+                };
+                named.step =
+                    i32::from(advances && !source.is_relative()) * if source.half { 1 } else { 2 };
             }
         }
         for (destination, slot) in instruction.destinations().zip(0..) {
-            if let Some(named) = self.name(destination, if name == "gat" { 4 } else { issues }, true) {
-                let step = if destination.half || !named.is_general() { 1 } else { 2 };
-                (named.slot, named.step) = if destination.is_relative() { (issues - 1, 0) } else { (slot, step) };
+            if let Some(named) =
+                self.name(destination, if name == "gat" { 4 } else { issues }, true)
+            {
+                let step = if destination.half || !named.is_general() {
+                    1
+                } else {
+                    2
+                };
+                (named.slot, named.step) = if destination.is_relative() {
+                    (issues - 1, 0)
+                } else {
+                    (slot, step)
+                };
             }
         }
         if is_fetch && instruction.has(Flags::EI) {
@@ -223,26 +327,53 @@ impl<'a> Reader<'a> {
         let coordinates = match name {
             _ if matches!(instruction.dst.kind, Kind::Null(_)) => 0,
             "getsize" => 1,
-            _ if name.starts_with("ds") || name.starts_with("quad") => 8 - instruction.mask.leading_zeros() as u8,
+            _ if name.starts_with("ds") || name.starts_with("quad") => {
+                8 - instruction.mask.leading_zeros() as u8
+            }
             _ if name.starts_with("samg") => 11,
-            _ => axes + more(Flags::ARRAY | Flags::SHADOW | Flags::PROJECT) + u8::from(name == "isamm"),
+            _ => {
+                axes + more(Flags::ARRAY | Flags::SHADOW | Flags::PROJECT)
+                    + u8::from(name == "isamm")
+            }
         };
-        for (source, count) in instruction.srcs.into_iter().zip([coordinates, 1 + axes * more(Flags::OFFSETS), 2]) {
+        for (source, count) in
+            instruction
+                .srcs
+                .into_iter()
+                .zip([coordinates, 1 + axes * more(Flags::OFFSETS), 2])
+        {
             for component in (0..count).map(|step| source.advanced(step)) {
                 let alias = self.aliases.iter().find(|(alias, _)| *alias == component);
                 self.name(alias.map_or(component, |&(_, source)| source), 1, false);
             }
         }
         self.aliases.clear();
-        self.name(if instruction.has(Flags::A1) { Operand::A1 } else { Operand::NONE }, 1, false);
+        self.name(
+            if instruction.has(Flags::A1) {
+                Operand::A1
+            } else {
+                Operand::NONE
+            },
+            1,
+            false,
+        );
         self.name_masked(instruction.dst, instruction.mask, true);
     }
 
     fn memory(&mut self, instruction: &Instruction) {
         let (name, count) = (instruction.opcode.mnemonic(), i32::from(instruction.count));
-        let is_global = name.starts_with("ldg") || name.starts_with("stg") || name.starts_with("atomic.g");
-        let address = if is_global { 2 } else { instruction.dimensions.max(1).into() };
-        let data = if name.starts_with("atomic") { 3 } else { count.max(1) };
+        let is_global =
+            name.starts_with("ldg") || name.starts_with("stg") || name.starts_with("atomic.g");
+        let address = if is_global {
+            2
+        } else {
+            instruction.dimensions.max(1).into()
+        };
+        let data = if name.starts_with("atomic") {
+            3
+        } else {
+            count.max(1)
+        };
         for (source, components) in instruction.srcs.into_iter().zip([address, data, 1, 2]) {
             self.name(source, components, false);
         }
@@ -254,6 +385,8 @@ impl<'a> Reader<'a> {
             _ => count.max(1),
         };
         self.name(instruction.dst, written, true);
-        self.line.named.extend((name == "ldlv").then(|| Named::of('v', 0..1, false)));
+        self.line
+            .named
+            .extend((name == "ldlv").then(|| Named::of('v', 0..1, false)));
     }
 }

@@ -14,7 +14,9 @@ const CYCLE_LIMIT: u64 = 200_000;
 fn has_more(after: &[Finding], before: &[Finding]) -> bool {
     let mut balance = BTreeMap::<_, i32>::new();
     for (findings, sign) in [(after, 1), (before, -1)] {
-        findings.iter().for_each(|finding| *balance.entry(finding.rule).or_default() += sign);
+        findings
+            .iter()
+            .for_each(|finding| *balance.entry(finding.rule).or_default() += sign);
     }
     balance.values().any(|&more| more > 0)
 }
@@ -30,14 +32,24 @@ pub fn audit(shader: &Shader, tally: &mut Tally) -> Result {
     tally.add("estimated cycles before", before.estimated_cycles());
     tally.add("estimated cycles after", after.estimated_cycles());
     for finding in &waste.findings {
-        tally.note(finding.rule, || format!("{} | {}", place(shader, finding.instruction), finding.message));
+        tally.note(finding.rule, || {
+            format!(
+                "{} | {}",
+                place(shader, finding.instruction),
+                finding.message
+            )
+        });
     }
     if waste.findings.is_empty() {
         return Ok(());
     }
     let is_worse = has_more(&waste.lean.check_every_use()?, &shader.check_every_use()?);
     tally.note(
-        if is_worse { "WRONG: a new static finding" } else { "shaders with waste, no new finding without it" },
+        if is_worse {
+            "WRONG: a new static finding"
+        } else {
+            "shaders with waste, no new finding without it"
+        },
         first,
     );
 
@@ -46,9 +58,20 @@ pub fn audit(shader: &Shader, tally: &mut Tally) -> Result {
     (options.stale_reads, options.cycle_limit) = (true, CYCLE_LIMIT);
     let (before, after) = (shader.run(&options), waste.lean.run(&options));
     if before.fault.is_some() {
-        tally.note("of those, cannot run alone", || format!("{} | {:?}", first(), before.fault));
-    } else if after.fault.is_some() || after.outputs != before.outputs || has_more(&after.findings, &before.findings) {
-        let findings = |run: &Run| Vec::from_iter(run.findings.iter().map(|found| (found.instruction, found.rule)));
+        tally.note("of those, cannot run alone", || {
+            format!("{} | {:?}", first(), before.fault)
+        });
+    } else if after.fault.is_some()
+        || after.outputs != before.outputs
+        || has_more(&after.findings, &before.findings)
+    {
+        let findings = |run: &Run| {
+            Vec::from_iter(
+                run.findings
+                    .iter()
+                    .map(|found| (found.instruction, found.rule)),
+            )
+        };
         let (same, fault) = (after.outputs == before.outputs, &after.fault);
         let detail = || {
             format!(

@@ -46,7 +46,9 @@ impl Audit {
         for test in corpus::tests(slice::from_ref(&self.folder))? {
             let name = Path::new(&test.name).strip_prefix(&self.folder)?;
             let hash = stable_hash(name.as_os_str().as_encoded_bytes());
-            if self.half.is_none_or(|half| half == 1 + hash.count_ones() % 2)
+            if self
+                .half
+                .is_none_or(|half| half == 1 + hash.count_ones() % 2)
                 && let Some(case) = self.passing(&test, &mut mesa)
             {
                 self.mutate(&case, hash, &mut mesa, tally)?;
@@ -65,8 +67,9 @@ impl Audit {
         let report = case.run_own_shaders(mesa)?.report;
         let sites = sites::of(&case.program, &report);
         let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let mut mutants: Vec<_> =
-            (0..self.count).filter_map(|_| sites.choose(&mut random)?.mutate(&mut random)).collect();
+        let mut mutants: Vec<_> = (0..self.count)
+            .filter_map(|_| sites.choose(&mut random)?.mutate(&mut random))
+            .collect();
         tally.add("programs", (!mutants.is_empty()).into());
 
         // A mutant that stops the process costs one more compile.
@@ -75,13 +78,22 @@ impl Audit {
                 while !linked.has_halted()
                     && let Some(mutant) = mutants.pop()
                 {
-                    let class =
-                        if self.is_caught(&mutant, case, linked) { "mutants caught" } else { "mutants that survive" };
-                    tally.note(class, || format!("{}: {}", case.test.name, mutant.description));
+                    let class = if self.is_caught(&mutant, case, linked) {
+                        "mutants caught"
+                    } else {
+                        "mutants that survive"
+                    };
+                    tally.note(class, || {
+                        format!("{}: {}", case.test.name, mutant.description)
+                    });
                 }
                 Ok(Observation::default())
             };
-            if !mesa.with_linked(&case.test, &case.program, judge_all)?.ending.is_finished() {
+            if !mesa
+                .with_linked(&case.test, &case.program, judge_all)?
+                .ending
+                .is_finished()
+            {
                 return Err(format!("{} no longer compiles", case.test.name).into());
             }
         }
@@ -91,14 +103,28 @@ impl Audit {
     fn is_caught(&self, mutant: &Mutant, original: &Case, linked: &mut LinkedProgram) -> bool {
         linked.patch(mutant.patch.clone());
         // Every search begins with these trials, and most mutants need no others.
-        let opening = Workload::fixed(&original.test, &original.program, original.independent_trials());
-        let Ok(observation) = linked.observe(opening) else { return false };
+        let opening = Workload::fixed(
+            &original.test,
+            &original.program,
+            original.independent_trials(),
+        );
+        let Ok(observation) = linked.observe(opening) else {
+            return false;
+        };
         let judgement = original.judge_observation(observation);
         if judgement.mismatch.is_some() || linked.has_halted() {
             return !judgement.symptoms().is_empty();
         }
-        match Case::explore(original.test.clone(), original.program.clone(), self.gpu, 0, linked) {
-            Ok((Some(case), observation)) => !case.judge_observation(observation).symptoms().is_empty(),
+        match Case::explore(
+            original.test.clone(),
+            original.program.clone(),
+            self.gpu,
+            0,
+            linked,
+        ) {
+            Ok((Some(case), observation)) => {
+                !case.judge_observation(observation).symptoms().is_empty()
+            }
             _ => false,
         }
     }

@@ -46,7 +46,9 @@ pub fn of<'a>(program: &Program, report: &'a Report) -> Vec<Site<'a>> {
 fn has_fragment_result(program: &Program) -> bool {
     program.fragment.as_ref().is_some_and(|shader| {
         let mut discards = false;
-        walk(&shader.body, &mut |statement| discards |= *statement == Statement::Discard);
+        walk(&shader.body, &mut |statement| {
+            discards |= *statement == Statement::Discard
+        });
         discards
             || !program.outputs.is_empty()
             || shader.builtin(Builtin::FragDepth).is_some()
@@ -59,10 +61,15 @@ fn ir3_sites<'a>(report: &'a ShaderReport, shader: &ir3::Shader) -> Vec<Site<'a>
     for (index, instruction) in shader.instructions.iter().enumerate() {
         for (source, operand) in instruction.srcs.iter().enumerate() {
             // These name registers that the hardware does not read.
-            let is_placeholder =
-                matches!(instruction.dst.kind, Kind::Null(_)) || instruction.opcode == Opcode::FlatB && source == 1;
+            let is_placeholder = matches!(instruction.dst.kind, Kind::Null(_))
+                || instruction.opcode == Opcode::FlatB && source == 1;
             if matches!(operand.kind, Kind::Gpr(_)) && !is_placeholder {
-                sites.push(Site { report, instruction: index, unit: Slot::Control, source });
+                sites.push(Site {
+                    report,
+                    instruction: index,
+                    unit: Slot::Control,
+                    source,
+                });
             }
         }
     }
@@ -73,7 +80,12 @@ fn pp_sites<'a>(report: &'a ShaderReport, shader: &pp::Shader) -> Vec<Site<'a>> 
     let mut sites = Vec::new();
     for (index, instruction) in shader.instructions.iter().enumerate() {
         for (unit, alu) in instruction.alus() {
-            sites.extend((0..alu.sources().len()).map(|source| Site { report, instruction: index, unit, source }));
+            sites.extend((0..alu.sources().len()).map(|source| Site {
+                report,
+                instruction: index,
+                unit,
+                source,
+            }));
         }
     }
     sites
@@ -87,38 +99,77 @@ impl Site<'_> {
             BoundShader::Ir3(shader) => self.mutate_ir3(shader.clone(), random)?.into(),
             BoundShader::Pp(shader) => self.mutate_pp(shader.clone(), random)?.into(),
         };
-        let text =
-            |shader: &BoundShader| Some(shader.listing().instructions().nth(self.instruction)?.trim().to_owned());
+        let text = |shader: &BoundShader| {
+            Some(
+                shader
+                    .listing()
+                    .instructions()
+                    .nth(self.instruction)?
+                    .trim()
+                    .to_owned(),
+            )
+        };
         let stage = self.report.stage.shader_db_name();
-        let ran = if self.report.issued[self.instruction] > 0 { "" } else { ", which never ran" };
+        let ran = if self.report.issued[self.instruction] > 0 {
+            ""
+        } else {
+            ", which never ran"
+        };
         Some(Mutant {
-            description: format!("{stage} {}{ran}: `{}` to `{}`", self.instruction, text(original)?, text(&mutated)?),
-            patch: Patch { from: original.encode().ok()?, to: mutated.encode().ok()? },
+            description: format!(
+                "{stage} {}{ran}: `{}` to `{}`",
+                self.instruction,
+                text(original)?,
+                text(&mutated)?
+            ),
+            patch: Patch {
+                from: original.encode().ok()?,
+                to: mutated.encode().ok()?,
+            },
         })
     }
 
     fn mutate_ir3(&self, mut shader: ir3::Shader, random: &mut ChaCha8Rng) -> Option<ir3::Shader> {
         let old = shader.instructions[self.instruction].srcs[self.source];
-        let written = shader.instructions.iter().flat_map(|instruction| instruction.destinations());
-        let others =
-            written.filter(|new| new.half == old.half && new.kind != old.kind && matches!(new.kind, Kind::Gpr(_)));
-        let number = others.filter_map(|new| new.number()).collect::<BTreeSet<_>>().into_iter().choose(random)?;
+        let written = shader
+            .instructions
+            .iter()
+            .flat_map(|instruction| instruction.destinations());
+        let others = written.filter(|new| {
+            new.half == old.half && new.kind != old.kind && matches!(new.kind, Kind::Gpr(_))
+        });
+        let number = others
+            .filter_map(|new| new.number())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .choose(random)?;
         shader.instructions[self.instruction].srcs[self.source].kind = Kind::Gpr(number);
         Some(shader)
     }
 
     fn mutate_pp(&self, mut shader: pp::Shader, random: &mut ChaCha8Rng) -> Option<pp::Shader> {
         let written = written_registers(&shader);
-        let source = &mut shader.instructions[self.instruction].alu_mut(self.unit).as_mut()?.args[self.source];
-        source.register =
-            written.into_iter().filter(|&new| new.is_general() && new != source.register).choose(random)?;
+        let source = &mut shader.instructions[self.instruction]
+            .alu_mut(self.unit)
+            .as_mut()?
+            .args[self.source];
+        source.register = written
+            .into_iter()
+            .filter(|&new| new.is_general() && new != source.register)
+            .choose(random)?;
         Some(shader)
     }
 }
 
 fn written_registers(shader: &pp::Shader) -> BTreeSet<Register> {
     let written = shader.instructions.iter().flat_map(|instruction| {
-        instruction.alus().map(|(_, alu)| alu.dest).chain(instruction.varying.map(|varying| varying.dest))
+        instruction
+            .alus()
+            .map(|(_, alu)| alu.dest)
+            .chain(instruction.varying.map(|varying| varying.dest))
     });
-    written.flat_map(|dest| dest.scalars()).map(|lane| lane.register).collect()
+    written
+        .flat_map(|dest| dest.scalars())
+        .map(|lane| lane.register)
+        .collect()
 }

@@ -12,15 +12,25 @@ use crate::row;
 
 pub fn run(_: &Path, _: &Path) {
     for name in ["alu-loop", "divergent", "lighting"] {
-        let path =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../test-vectors/live/bench/{name}.shader_test"));
+        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join(format!("../../test-vectors/live/bench/{name}.shader_test"));
         let peers = ["softpipe", "llvmpipe"].map(|peer| software_seconds(peer, &path));
-        let emulate =
-            |gpu| median_cost(shadersim(&format!("test --jobs 1 --compiler mesa:26.1 --gpu {gpu}")).arg(&path), &[0]);
+        let emulate = |gpu| {
+            median_cost(
+                shadersim(&format!("test --jobs 1 --compiler mesa:26.1 --gpu {gpu}")).arg(&path),
+                &[0],
+            )
+        };
 
-        row(&format!("{name} on a630"), &beside(emulate("a630").cpu(), peers));
+        row(
+            &format!("{name} on a630"),
+            &beside(emulate("a630").cpu(), peers),
+        );
         if name == "lighting" {
-            row("lighting on mali400, the emulator alone", &beside(emulate("mali400").own, peers));
+            row(
+                "lighting on mali400, the emulator alone",
+                &beside(emulate("mali400").own, peers),
+            );
         }
     }
 }
@@ -34,8 +44,11 @@ fn beside(seconds: f64, [softpipe, llvmpipe]: [f64; 2]) -> String {
 
 fn software_seconds(name: &'static str, path: &Path) -> f64 {
     // softpipe has compute shaders, but claims an older GL.
-    let variables =
-        [("LP_NUM_THREADS", "0"), ("MESA_GL_VERSION_OVERRIDE", "4.3COMPAT"), ("MESA_GLSL_VERSION_OVERRIDE", "430")];
+    let variables = [
+        ("LP_NUM_THREADS", "0"),
+        ("MESA_GL_VERSION_OVERRIDE", "4.3COMPAT"),
+        ("MESA_GLSL_VERSION_OVERRIDE", "430"),
+    ];
     let mut driver = driver(Target::Software(name));
     for (variable, value) in variables {
         driver = driver.with_variable(variable, value);
@@ -43,7 +56,12 @@ fn software_seconds(name: &'static str, path: &Path) -> f64 {
     let test = ShaderTest::parse(name, &fs::read_to_string(path).unwrap()).unwrap();
     let [_, children] = cpu_time_of(|| {
         let mut backend = MesaBackend::new(driver, Emulation::default());
-        let observation = backend.observe(Workload::AsWritten { test: &test, upcoming: &[] }).unwrap();
+        let observation = backend
+            .observe(Workload::AsWritten {
+                test: &test,
+                upcoming: &[],
+            })
+            .unwrap();
         assert!(observation.ending.is_finished() && observation.complaint.is_none());
     });
     children

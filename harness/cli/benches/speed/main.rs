@@ -29,13 +29,25 @@ const GROUPS: [(&str, Group); 5] = [
 ];
 
 fn main() {
-    let mut arguments = std::env::args().skip(1).filter(|argument| !argument.starts_with("--"));
-    let Some(corpus) = arguments.next().map(PathBuf::from).filter(|corpus| corpus.is_dir()) else {
-        return eprintln!("usage: cargo bench --bench speed -- /path/to/corpus [{}]", GROUPS.map(|it| it.0).join("|"));
+    let mut arguments = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with("--"));
+    let Some(corpus) = arguments
+        .next()
+        .map(PathBuf::from)
+        .filter(|corpus| corpus.is_dir())
+    else {
+        return eprintln!(
+            "usage: cargo bench --bench speed -- /path/to/corpus [{}]",
+            GROUPS.map(|it| it.0).join("|")
+        );
     };
     let chosen: Vec<_> = arguments.collect();
     println!("| Benchmark | Measured |\n|---|---|");
-    for (_, run) in GROUPS.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|it| it == name)) {
+    for (_, run) in GROUPS
+        .iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|it| it == name))
+    {
         run(&corpus, tempfile::tempdir().unwrap().path());
     }
 }

@@ -37,19 +37,32 @@ pub fn shadersim(arguments: &str) -> Command {
 }
 
 pub fn driver(target: Target) -> Driver {
-    Driver::new(&Cache::of_user().unwrap(), &"26.1".parse().unwrap(), target, Duration::from_secs(600)).unwrap()
+    Driver::new(
+        &Cache::of_user().unwrap(),
+        &"26.1".parse().unwrap(),
+        target,
+        Duration::from_secs(600),
+    )
+    .unwrap()
 }
 
 /// Runs a command to its end. Its exit status must be one of `allowed`, so that no failure is taken for speed.
 pub fn cost(command: &mut Command, allowed: &[i32]) -> Cost {
     let (output, start) = (tempfile::NamedTempFile::new().unwrap(), Instant::now());
-    command.stdin(Stdio::null()).stdout(File::create(&output).unwrap()).stderr(Stdio::null());
+    command
+        .stdin(Stdio::null())
+        .stdout(File::create(&output).unwrap())
+        .stderr(Stdio::null());
     let mut child = command.spawn().unwrap();
     let (process, mut kilobytes) = (child.id().to_string(), 0.0_f64);
     // Its times can be read for as long as nobody has waited for it.
     loop {
         let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-        let field = |name: &str| status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
+        let field = |name: &str| {
+            status
+                .lines()
+                .find_map(|line| line.strip_prefix(name)?.split_whitespace().next())
+        };
         if field("State:") == Some("Z") {
             break;
         }
@@ -58,10 +71,19 @@ pub fn cost(command: &mut Command, allowed: &[i32]) -> Cost {
     }
     let (wall, [own, children]) = (start.elapsed().as_secs_f64(), cpu_times(&process));
     let status = child.wait().unwrap();
-    assert!(status.code().is_some_and(|code| allowed.contains(&code)), "{command:?} ended with {status}");
+    assert!(
+        status.code().is_some_and(|code| allowed.contains(&code)),
+        "{command:?} ended with {status}"
+    );
     let mut hasher = DefaultHasher::new();
     fs::read(&output).unwrap().hash(&mut hasher);
-    Cost { own, children, wall, megabytes: kilobytes / 1024.0, output: hasher.finish() }
+    Cost {
+        own,
+        children,
+        wall,
+        megabytes: kilobytes / 1024.0,
+        output: hasher.finish(),
+    }
 }
 
 /// The middle one of three runs by their CPU time, for a command so short that other load could distort one.
@@ -81,15 +103,30 @@ pub fn cpu_time_of(work: impl FnOnce()) -> [f64; 2] {
 
 fn cpu_times(process: &str) -> [f64; 2] {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
-    let fields = stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(4);
-    let seconds: Vec<_> = fields.map(|ticks| ticks.parse::<f64>().unwrap() / TICKS_IN_A_SECOND).collect();
+    let fields = stat
+        .rsplit_once(") ")
+        .unwrap()
+        .1
+        .split(' ')
+        .skip(11)
+        .take(4);
+    let seconds: Vec<_> = fields
+        .map(|ticks| ticks.parse::<f64>().unwrap() / TICKS_IN_A_SECOND)
+        .collect();
     [seconds[0] + seconds[1], seconds[2] + seconds[3]]
 }
 
 /// Prints how much sooner two threads finish than one, and whether they print the same. Returns the cost on two.
 pub fn compare_threads(what: &str, allowed: &[i32], command: impl Fn(usize) -> Command) -> Cost {
     let [one, two] = [1, 2].map(|jobs| cost(command(jobs).arg(format!("--jobs={jobs}")), allowed));
-    let output = if one.output == two.output { "the same output" } else { "DIFFERENT output" };
-    crate::row(&format!("`{what}`, two cores against one"), &format!("{:.2}×, {output}", one.wall / two.wall));
+    let output = if one.output == two.output {
+        "the same output"
+    } else {
+        "DIFFERENT output"
+    };
+    crate::row(
+        &format!("`{what}`, two cores against one"),
+        &format!("{:.2}×, {output}", one.wall / two.wall),
+    );
     two
 }

@@ -25,12 +25,19 @@ impl Asm {
     pub fn run(self) -> Result<Exit> {
         let input = Input::read(InputPath::named(&self.file))?;
         if input.kind == Kind::MachineCode {
-            return Err(input.unreadable("expected the assembly of one shader").into());
+            return Err(input
+                .unreadable("expected the assembly of one shader")
+                .into());
         }
-        let hints = Hints { gpu: self.gpu.request(), ..Hints::default() };
+        let hints = Hints {
+            gpu: self.gpu.request(),
+            ..Hints::default()
+        };
         let listed = single_shader(&input, &hints)?;
         let code = listed.shader.encode()?;
-        files::write(&self.output, files::Kind::MachineCode, |file| file.write_all(&code))?;
+        files::write(&self.output, files::Kind::MachineCode, |file| {
+            file.write_all(&code)
+        })?;
         let mut remarks = Remarks::new(ProgressBar::hidden());
         remarks.note(code::unchecked(&listed));
         Ok(remarks.finish())

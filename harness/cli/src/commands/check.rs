@@ -8,7 +8,9 @@ use shadersim_input::Listed;
 use shadersim_judge::batch::Program;
 use shadersim_judge::{Exit, Failure, Result, code};
 
-use crate::arguments::{BaselineOptions, CompilerOptions, ListingOptions, OutputOptions, WorkOptions};
+use crate::arguments::{
+    BaselineOptions, CompilerOptions, ListingOptions, OutputOptions, WorkOptions,
+};
 use crate::output::{Reporter, progress_bar};
 
 #[derive(Args)]
@@ -42,8 +44,13 @@ impl Check {
         let mut reporter = Reporter::new(self.output, bar.clone()).for_shard(self.work.shard);
         let request = self.compiler.request(RunOptions::default());
 
-        let judge =
-            |listed: &Listed| if self.waste { code::check_with_waste(listed) } else { code::check(listed, &[]) };
+        let judge = |listed: &Listed| {
+            if self.waste {
+                code::check_with_waste(listed)
+            } else {
+                code::check(listed, &[])
+            }
+        };
         let rest = self.work.batch(&request, &bar).for_each_program(
             &self.listing.hints(),
             |program: Program| Ok(program.shaders.iter().map(judge).collect()),
@@ -56,16 +63,34 @@ impl Check {
 }
 
 fn explain(id: &str) -> Result<Exit> {
-    let rules: Vec<_> = shadersim::rule::all().filter(|rule| id == "all" || rule.id.name() == id).collect();
+    let rules: Vec<_> = shadersim::rule::all()
+        .filter(|rule| id == "all" || rule.id.name() == id)
+        .collect();
     if rules.is_empty() {
         let known: Vec<_> = shadersim::rule::all().map(|rule| rule.id.name()).collect();
-        return Err(Failure::Usage(format!("there is no rule `{id}`; the rules are {}", known.join(", "))));
+        return Err(Failure::Usage(format!(
+            "there is no rule `{id}`; the rules are {}",
+            known.join(", ")
+        )));
     }
     let mut out = io::stdout().lock();
     for rule in rules {
-        let severity = if rule.severity == Severity::Error { "error" } else { "warning" };
-        writeln!(out, "{}: {severity} [{}] on {}\n", rule.id, rule.class, rule.gpus)?;
-        writeln!(out, "{}\n\nEvidence: {}\n", rule.statement.trim(), rule.evidence.trim())?;
+        let severity = if rule.severity == Severity::Error {
+            "error"
+        } else {
+            "warning"
+        };
+        writeln!(
+            out,
+            "{}: {severity} [{}] on {}\n",
+            rule.id, rule.class, rule.gpus
+        )?;
+        writeln!(
+            out,
+            "{}\n\nEvidence: {}\n",
+            rule.statement.trim(),
+            rule.evidence.trim()
+        )?;
     }
     Ok(Exit::Passed)
 }

@@ -23,25 +23,36 @@ pub struct Compile {
 
 impl Compile {
     pub fn run(self) -> Result<Exit> {
-        let Some(pass) = self.dump_after else { return self.code.run() };
-        let Disasm { file, listing, compiler } = self.code;
+        let Some(pass) = self.dump_after else {
+            return self.code.run();
+        };
+        let Disasm {
+            file,
+            listing,
+            compiler,
+        } = self.code;
         let hints = listing.hints();
         let request = compiler.request(RunOptions::default());
         let plan = request.plan_for(&hints.gpu)?;
         if plan.setup.compiler != CompilerName::Builtin {
-            return Err(Failure::Usage("--dump-after is for the built-in compiler".to_owned()));
+            return Err(Failure::Usage(
+                "--dump-after is for the built-in compiler".to_owned(),
+            ));
         }
         let gpu = plan.setup.gpu;
         let passes: Vec<_> = shadersim_compiler::passes(gpu).collect();
         if !passes.contains(&pass.as_str()) {
             let passes = passes.join(", ");
-            return Err(Failure::Usage(format!("there is no pass `{pass}` for {gpu}; there are {passes}")));
+            return Err(Failure::Usage(format!(
+                "there is no pass `{pass}` for {gpu}; there are {passes}"
+            )));
         }
 
         let test = Input::read(InputPath::named(&file))?.source(&hints)?.test;
         let mut options = plan.setup.settings.builtin_options();
         options.dump_after = Some(pass);
-        let (observation, dump) = BuiltinBackend::new(gpu, options, request.emulation).compile(&test);
+        let (observation, dump) =
+            BuiltinBackend::new(gpu, options, request.emulation).compile(&test);
         io::stdout().write_all(dump.as_bytes())?;
         let mut remarks = Remarks::new(ProgressBar::hidden());
         remarks.note(Verdict::new(plan.label(&test.name)).with_ending(observation.ending));

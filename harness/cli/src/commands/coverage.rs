@@ -46,12 +46,18 @@ impl Coverage {
                 if let Some(gpu) = case.gpu.filter(|_| case.status == Status::Pass.name()) {
                     let tally = tallies.entry(gpu).or_default();
                     tally.tests += 1;
-                    case.opcodes.into_iter().for_each(|opcode| *tally.by_opcode.entry(opcode).or_default() += 1);
+                    case.opcodes
+                        .into_iter()
+                        .for_each(|opcode| *tally.by_opcode.entry(opcode).or_default() += 1);
                 }
             }
         }
         for (gpu, instruction_set) in ON_REAL_BOARDS {
-            print_table(instruction_set, gpu.parse()?, &tallies.remove(gpu).unwrap_or_default())?;
+            print_table(
+                instruction_set,
+                gpu.parse()?,
+                &tallies.remove(gpu).unwrap_or_default(),
+            )?;
         }
         Ok(Exit::Passed)
     }
@@ -59,18 +65,34 @@ impl Coverage {
 
 fn print_table(instruction_set: &str, gpu: Gpu, tally: &Tally) -> io::Result<()> {
     let (opcodes, mut out) = (shadersim::coverage::opcodes(gpu), io::stdout().lock());
-    let executed = opcodes.iter().filter(|(_, is_executed)| *is_executed).count();
-    let exercised = opcodes.iter().filter(|(name, _)| tally.by_opcode.contains_key(name)).count();
+    let executed = opcodes
+        .iter()
+        .filter(|(_, is_executed)| *is_executed)
+        .count();
+    let exercised = opcodes
+        .iter()
+        .filter(|(name, _)| tally.by_opcode.contains_key(name))
+        .count();
     writeln!(out, "\n## {instruction_set}\n")?;
     let (decoded, tests) = (opcodes.len(), tally.tests);
     writeln!(
         out,
         "{decoded} opcodes are decoded and {executed} executed. {tests} passing tests on {gpu} exercise {exercised}.\n"
     )?;
-    writeln!(out, "| Opcode | Decoded | Executed | Passing tests that issue it |\n|---|---|---|---|")?;
+    writeln!(
+        out,
+        "| Opcode | Decoded | Executed | Passing tests that issue it |\n|---|---|---|---|"
+    )?;
     for (name, is_executed) in opcodes {
-        let tests = tally.by_opcode.get(&name).map_or("none".to_owned(), usize::to_string);
-        writeln!(out, "| `{name}` | yes | {} | {tests} |", if is_executed { "yes" } else { "no" })?;
+        let tests = tally
+            .by_opcode
+            .get(&name)
+            .map_or("none".to_owned(), usize::to_string);
+        writeln!(
+            out,
+            "| `{name}` | yes | {} | {tests} |",
+            if is_executed { "yes" } else { "no" }
+        )?;
     }
     Ok(())
 }

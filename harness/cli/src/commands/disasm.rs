@@ -31,15 +31,22 @@ struct Printed {
 
 impl From<Verdict> for Printed {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, text: String::new() }
+        Self {
+            verdict,
+            text: String::new(),
+        }
     }
 }
 
 impl Disasm {
     pub fn run(self) -> Result<Exit> {
         let request = self.compiler.request(RunOptions::default());
-        let batch =
-            Batch { files: expand(&[self.file], None), request: &request, threads: 1, progress: Box::new(|| {}) };
+        let batch = Batch {
+            files: expand(&[self.file], None),
+            request: &request,
+            threads: 1,
+            progress: Box::new(|| {}),
+        };
         let mut remarks = Remarks::new(ProgressBar::hidden());
         let print_all = |program: Program| Ok(program.shaders.iter().map(print).collect());
         batch.for_each_program(&self.listing.hints(), print_all, |printed| {

@@ -46,7 +46,9 @@ impl Exec {
         let plan = request.plan_for(&self.gpu.request())?;
         observed::check_places(self.record.as_deref(), self.png.as_deref())?;
         let Some(driver) = plan.setup.driver(request.time_limit)? else {
-            return Err(Failure::Usage("this needs real Mesa: give --compiler mesa:26.1".to_owned()));
+            return Err(Failure::Usage(
+                "this needs real Mesa: give --compiler mesa:26.1".to_owned(),
+            ));
         };
 
         let program = &self.command[0];
@@ -55,19 +57,34 @@ impl Exec {
         if let Some(status) = status.filter(|status| status.signal().is_some()) {
             tell(format_args!("the program died: {status}"));
         }
-        let record = code::of_program(plan.label(&program.to_string_lossy()), status, &observation).into_record();
+        let record = code::of_program(plan.label(&program.to_string_lossy()), status, &observation)
+            .into_record();
 
         // Standard output is the program's.
-        let findings = text::render(&record, OutputOptions { quiet: !self.verbose, ..OutputOptions::default() });
-        let assumed: String = record.assumed.iter().map(|assumption| format!("assumed: {assumption}\n")).collect();
+        let findings = text::render(
+            &record,
+            OutputOptions {
+                quiet: !self.verbose,
+                ..OutputOptions::default()
+            },
+        );
+        let assumed: String = record
+            .assumed
+            .iter()
+            .map(|assumption| format!("assumed: {assumption}\n"))
+            .collect();
         let jobs = observation.jobs;
         let shaders = observation.report.shaders.len();
-        tell(format_args!("{findings}{assumed}shadersim ran {jobs} jobs with {shaders} distinct shaders"));
+        tell(format_args!(
+            "{findings}{assumed}shadersim ran {jobs} jobs with {shaders} distinct shaders"
+        ));
         observed::save_observed(&observation, self.record.as_deref(), self.png.as_deref())?;
 
         Ok(match (record.status.exit(), status) {
             (Some(Exit::Passed) | None, Some(status)) => {
-                let code = status.code().or(status.signal().map(|signal| SIGNAL_BASE + signal));
+                let code = status
+                    .code()
+                    .or(status.signal().map(|signal| SIGNAL_BASE + signal));
                 ExitCode::from(code.unwrap_or(SIGNAL_BASE) as u8)
             }
             (exit, _) => exit.unwrap_or(Exit::Unjudged).into(),

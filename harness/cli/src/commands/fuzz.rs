@@ -12,7 +12,9 @@ use shadersim_input::Shard;
 use shadersim_judge::evidence::DEFAULT_FOLDER;
 use shadersim_judge::{Exit, Failure, Request, Result, parallel};
 
-use crate::arguments::{CompilerOptions, ExecutionOptions, Format, GpuOption, OutputOptions, parse_seconds};
+use crate::arguments::{
+    CompilerOptions, ExecutionOptions, Format, GpuOption, OutputOptions, parse_seconds,
+};
 use crate::output::{CampaignProgress, Reporter, print_log_above, tell};
 
 #[derive(Args)]
@@ -76,7 +78,10 @@ impl Fuzz {
 
         let mut progress = CampaignProgress::new(&state);
         print_log_above(&progress.bar);
-        let options = OutputOptions { quiet: !self.output.verbose, ..self.output };
+        let options = OutputOptions {
+            quiet: !self.output.verbose,
+            ..self.output
+        };
         let mut reporter = Reporter::new(options, progress.bar.clone()).for_shard(self.shard);
         let shows_all = self.output.format != Format::Text || self.output.verbose;
         let state = run.go_on_from(state, |entry, state| {
@@ -98,7 +103,9 @@ impl Fuzz {
 
     fn campaign(&self, request: &Request) -> Result<Campaign> {
         if self.shard.is_some_and(|shard| shard.count as u64 > STRANDS) {
-            return Err(Failure::Usage(format!("a campaign has at most {STRANDS} shards; give others another --seed")));
+            return Err(Failure::Usage(format!(
+                "a campaign has at most {STRANDS} shards; give others another --seed"
+            )));
         }
         let choice = self.gpu.request().or_assumed()?;
         if let Some(assumption) = &choice.assumed {
@@ -108,6 +115,11 @@ impl Fuzz {
         if let Some(objection) = request.objection(&setup) {
             return Err(Failure::Usage(objection));
         }
-        Ok(Campaign { setup, seed: self.seed, profile: self.profile, corpus: mutate::read_corpus(&self.corpus)? })
+        Ok(Campaign {
+            setup,
+            seed: self.seed,
+            profile: self.profile,
+            corpus: mutate::read_corpus(&self.corpus)?,
+        })
     }
 }

@@ -28,18 +28,36 @@ pub enum Mesa {
 }
 
 fn parse_series(name: &str) -> std::result::Result<Series, String> {
-    Series::named(name).ok_or_else(|| format!("expected {}", Series::ALL.map(|series| series.to_string()).join(" or ")))
+    Series::named(name).ok_or_else(|| {
+        format!(
+            "expected {}",
+            Series::ALL.map(|series| series.to_string()).join(" or ")
+        )
+    })
 }
 
 impl Mesa {
     pub fn run(self) -> Result<Exit> {
         let cache = Cache::of_user()?;
-        if let Self::Install { series, mirror, gpu } = self {
+        if let Self::Install {
+            series,
+            mirror,
+            gpu,
+        } = self
+        {
             let mirror = mirror.as_deref().map(Mirror::new).transpose()?;
             let mirror = || mirror.clone().map_or_else(Mirror::of_machine, Ok);
-            let wanted = gpu.request().named()?.map(|gpu| Target::Emulated(gpu).driver());
-            for driver in DriverKind::ALL.into_iter().filter(|&driver| wanted.is_none_or(|wanted| wanted == driver)) {
-                shadersim_mesa::install(&cache, series, driver, &mirror, &|step| tell(format_args!("{step}")))?;
+            let wanted = gpu
+                .request()
+                .named()?
+                .map(|gpu| Target::Emulated(gpu).driver());
+            for driver in DriverKind::ALL
+                .into_iter()
+                .filter(|&driver| wanted.is_none_or(|wanted| wanted == driver))
+            {
+                shadersim_mesa::install(&cache, series, driver, &mirror, &|step| {
+                    tell(format_args!("{step}"))
+                })?;
             }
         }
         list(&cache)
@@ -49,7 +67,9 @@ impl Mesa {
 fn list(cache: &Cache) -> Result<Exit> {
     let (builds, mut out) = (Installed::all(cache)?, io::stdout().lock());
     if builds.is_empty() {
-        tell(format_args!("no Mesa is installed; run: shadersim mesa install 26.1"));
+        tell(format_args!(
+            "no Mesa is installed; run: shadersim mesa install 26.1"
+        ));
     }
     for build in builds {
         let serves = build.drivers().map(|driver| match driver {
@@ -58,8 +78,18 @@ fn list(cache: &Cache) -> Result<Exit> {
             DriverKind::Software => "llvmpipe",
         });
         let serves = serves.collect::<Vec<_>>().join(", ");
-        let Installed { series, arch, version, root } = &build;
-        writeln!(out, "mesa:{series}  {version:<18} {}  {serves:<23} {}", arch.name(), root.display())?;
+        let Installed {
+            series,
+            arch,
+            version,
+            root,
+        } = &build;
+        writeln!(
+            out,
+            "mesa:{series}  {version:<18} {}  {serves:<23} {}",
+            arch.name(),
+            root.display()
+        )?;
     }
     if let Some(folder) = shadersim_mesa::piglit_tests(cache) {
         writeln!(out, "piglit's tests are in {}", folder.display())?;

@@ -40,10 +40,14 @@ pub enum Command {
     #[command(after_help = "Example: shadersim run --gpu a630 kernel.asm")]
     Run(run::Run),
     /// Compile, check, execute and compare
-    #[command(after_help = "Example: shadersim test --gpu a618 --compiler mesa:26.1 blur.shader_test")]
+    #[command(
+        after_help = "Example: shadersim test --gpu a618 --compiler mesa:26.1 blur.shader_test"
+    )]
     Test(test::Test),
     /// Test generated programs, and save and reduce one for each bug
-    #[command(after_help = "Example: shadersim fuzz --gpu a750 --compiler mesa:26.1 --time 600 --out findings")]
+    #[command(
+        after_help = "Example: shadersim fuzz --gpu a750 --compiler mesa:26.1 --time 600 --out findings"
+    )]
     Fuzz(fuzz::Fuzz),
     /// Shrink a failing shader for as long as it fails in the same way
     #[command(
@@ -54,10 +58,14 @@ pub enum Command {
     #[command(after_help = "Example: shadersim merge --format junit shard-*.json > report.xml")]
     Merge(merge::Merge),
     /// Print shader-db's line of counters for each shader
-    #[command(after_help = "Example: shadersim stats --gpu a630 --compiler mesa:26.1 shaders/ > before.txt")]
+    #[command(
+        after_help = "Example: shadersim stats --gpu a630 --compiler mesa:26.1 shaders/ > before.txt"
+    )]
     Stats(stats::Stats),
     /// Compare two outputs of `stats`, or of shader-db
-    #[command(after_help = "Example: shadersim report --summary-only --changes-only before.txt after.txt")]
+    #[command(
+        after_help = "Example: shadersim report --summary-only --changes-only before.txt after.txt"
+    )]
     Report(report::Report),
     /// Print the machine code that the compiler makes
     #[command(after_help = "Example: shadersim compile --gpu mali400 blur.frag")]

@@ -56,23 +56,44 @@ enum Style {
 impl Report {
     pub fn run(self) -> Result<Exit> {
         if let Some(missing) = self.listings.iter().find(|folder| !folder.is_dir()) {
-            return Err(Failure::Usage(format!("{} is not a folder of listings", missing.display())));
+            return Err(Failure::Usage(format!(
+                "{} is not a folder of listings",
+                missing.display()
+            )));
         }
         let (before, after) = thread::scope(|scope| {
             let after = scope.spawn(|| self.read(&self.after));
-            (self.read(&self.before), after.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            (
+                self.read(&self.before),
+                after
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
         });
         let mut before = before?;
         let mut after = after?;
         Results::drop_differing_prefixes([&mut before, &mut after]);
-        let Self { summary_only, changes_only, ignore_loops, .. } = self;
-        let options = Options { measurements: self.measurements.clone(), summary_only, changes_only, ignore_loops };
+        let Self {
+            summary_only,
+            changes_only,
+            ignore_loops,
+            ..
+        } = self;
+        let options = Options {
+            measurements: self.measurements.clone(),
+            summary_only,
+            changes_only,
+            ignore_loops,
+        };
         let comparison = Comparison::new(&before, &after, &options).map_err(Failure::Usage)?;
 
         if let Some(path) = &self.html {
             let names = [&self.before, &self.after].map(|path| path.to_string_lossy());
-            let page =
-                Page { comparison: &comparison, names: [&names[0], &names[1]], listings: &|key| self.listed(key) };
+            let page = Page {
+                comparison: &comparison,
+                names: [&names[0], &names[1]],
+                listings: &|key| self.listed(key),
+            };
             files::write(path, Kind::Page, |file| write!(file, "{page}"))?;
         }
         let mut output = BufWriter::with_capacity(1 << 16, io::stdout().lock());
@@ -97,8 +118,10 @@ impl Report {
     }
 
     fn read(&self, path: &Path) -> Result<Results> {
-        let failure = |why: &dyn std::fmt::Display| Failure::Usage(format!("{}: {why}", path.display()));
-        let results = Content::read_lines(path).and_then(|lines| Results::read(lines, self.stage.as_deref()));
+        let failure =
+            |why: &dyn std::fmt::Display| Failure::Usage(format!("{}: {why}", path.display()));
+        let results =
+            Content::read_lines(path).and_then(|lines| Results::read(lines, self.stage.as_deref()));
         let results = results.map_err(|error| failure(&error))?;
         if results.is_empty() {
             let stage = self.stage.as_deref().unwrap_or("STAGE");
@@ -111,7 +134,12 @@ impl Report {
 
     fn listed(&self, key: &Key) -> Option<[String; 2]> {
         let read = |folder| {
-            Some(Content::read(&case_paths::path_for_listing(folder, &key.name, &key.stage)).ok()?.text().into_owned())
+            Some(
+                Content::read(&case_paths::path_for_listing(folder, &key.name, &key.stage))
+                    .ok()?
+                    .text()
+                    .into_owned(),
+            )
         };
         Some([read(self.listings.first()?)?, read(self.listings.last()?)?])
     }

@@ -50,19 +50,32 @@ impl Run {
         let input = Input::read(InputPath::named(&self.file))?;
         let mut options = self.execution.run_options();
         options.timing = true;
-        let Results { verdict, mut text, shaders } =
-            if input.kind == Kind::Recording { self.replay(&input, &options) } else { self.execute(&input, &options) }?;
+        let Results {
+            verdict,
+            mut text,
+            shaders,
+        } = if input.kind == Kind::Recording {
+            self.replay(&input, &options)
+        } else {
+            self.execute(&input, &options)
+        }?;
         if let Some(path) = &self.trace {
-            files::write(path, files::Kind::Trace, |file| trace::write(file, &shaders))?;
+            files::write(path, files::Kind::Trace, |file| {
+                trace::write(file, &shaders)
+            })?;
         }
         if self.output.format == Format::Text {
             for shader in &shaders {
                 let _ = write!(text, "\n{}", shader.annotated_listing());
-                text.extend(self.timeline.map(|cycles| format!("\n{}", shader.timeline(cycles))));
+                text.extend(
+                    self.timeline
+                        .map(|cycles| format!("\n{}", shader.timeline(cycles))),
+                );
             }
             io::stdout().write_all(text.trim_start_matches('\n').as_bytes())?;
         }
-        let verdict = verdict.with_detail("timing", Vec::from_iter(shaders.iter().map(Timed::to_json)));
+        let verdict =
+            verdict.with_detail("timing", Vec::from_iter(shaders.iter().map(Timed::to_json)));
         let mut reporter = Reporter::new(self.output, ProgressBar::hidden());
         reporter.report(&verdict.into_record())?;
         Ok(reporter.finish()?)
@@ -70,37 +83,77 @@ impl Run {
 
     fn execute(&self, input: &Input, options: &RunOptions) -> Result<Results> {
         if self.png.is_some() {
-            return Err(Failure::Usage("--png needs a recording: one shader alone has no render target".to_owned()));
+            return Err(Failure::Usage(
+                "--png needs a recording: one shader alone has no render target".to_owned(),
+            ));
         }
         let listed = single_shader(input, &self.listing.hints())?;
         let run = listed.shader.run(options);
         let mut outputs = serde_json::Map::new();
         for output in &run.outputs {
-            outputs.insert(output.name.clone(), output.values.iter().map(to_json).collect());
+            outputs.insert(
+                output.name.clone(),
+                output.values.iter().map(to_json).collect(),
+            );
         }
         let verdict = code::of_run(&listed, &run).with_detail("outputs", outputs);
         let shaders = Vec::from_iter(run.timing.map(|timing| Timed::new(&listed.shader, timing)));
-        Ok(Results { verdict, text: run.outputs.iter().map(to_text).collect(), shaders })
+        Ok(Results {
+            verdict,
+            text: run.outputs.iter().map(to_text).collect(),
+            shaders,
+        })
     }
 
     fn replay(&self, input: &Input, options: &RunOptions) -> Result<Results> {
         let recording = input.recording()?;
-        if self.listing.gpu.request().named()?.is_some_and(|gpu| gpu != recording.gpu()) {
-            return Err(input.unreadable(format!("it was recorded for {}, not for --gpu", recording.gpu())).into());
+        if self
+            .listing
+            .gpu
+            .request()
+            .named()?
+            .is_some_and(|gpu| gpu != recording.gpu())
+        {
+            return Err(input
+                .unreadable(format!(
+                    "it was recorded for {}, not for --gpu",
+                    recording.gpu()
+                ))
+                .into());
         }
-        let replay = recording.replay(options).map_err(|error| input.unreadable(error))?;
+        let replay = recording
+            .replay(options)
+            .map_err(|error| input.unreadable(error))?;
         if let Some(path) = &self.png {
             crate::observed::write_png(path, replay.target.as_ref())?;
         }
 
-        let mut text = format!("recorded for {} from {}\n", recording.gpu(), recording.origin().escape_debug());
+        let mut text = format!(
+            "recorded for {} from {}\n",
+            recording.gpu(),
+            recording.origin().escape_debug()
+        );
         for shader in &replay.report.shaders {
-            let (stage, invocations, cycles) = (shader.stage.shader_db_name(), shader.invocations, shader.cycles);
-            let _ = writeln!(text, "{stage} shader: {invocations} invocations, {cycles} cycles");
+            let (stage, invocations, cycles) = (
+                shader.stage.shader_db_name(),
+                shader.invocations,
+                shader.cycles,
+            );
+            let _ = writeln!(
+                text,
+                "{stage} shader: {invocations} invocations, {cycles} cycles"
+            );
         }
-        let verdict = code::of_replay(Label::new(&input.path.name(), Some(recording.gpu())), &replay);
+        let verdict = code::of_replay(
+            Label::new(&input.path.name(), Some(recording.gpu())),
+            &replay,
+        );
         let shaders = replay.report.shaders.iter().filter_map(Timed::of_report);
-        Ok(Results { verdict, text, shaders: shaders.collect() })
+        Ok(Results {
+            verdict,
+            text,
+            shaders: shaders.collect(),
+        })
     }
 }
 
@@ -115,10 +168,19 @@ fn to_json(value: &Value) -> serde_json::Value {
 
 fn to_text(output: &Output) -> String {
     let Output { name, values, .. } = output;
-    let row = |values: &[Value]| values.iter().map(Value::to_string).collect::<Vec<_>>().join(" ");
+    let row = |values: &[Value]| {
+        values
+            .iter()
+            .map(Value::to_string)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
     if values.len() <= VALUES_IN_A_ROW {
         return format!("{name}: {}\n", row(values));
     }
-    let rows = values.chunks(VALUES_IN_A_ROW).zip((0..).step_by(VALUES_IN_A_ROW));
-    rows.map(|(values, first)| format!("{name}[{first}]: {}\n", row(values))).collect()
+    let rows = values
+        .chunks(VALUES_IN_A_ROW)
+        .zip((0..).step_by(VALUES_IN_A_ROW));
+    rows.map(|(values, first)| format!("{name}[{first}]: {}\n", row(values)))
+        .collect()
 }

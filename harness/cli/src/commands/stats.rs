@@ -49,7 +49,12 @@ struct Counted {
 
 impl From<Verdict> for Counted {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, line: None, listing: None, lacks_run: false }
+        Self {
+            verdict,
+            line: None,
+            listing: None,
+            lacks_run: false,
+        }
     }
 }
 
@@ -60,7 +65,11 @@ impl Stats {
         let request = self.compiler.request(options);
         let count = |mut program: Program| {
             let simulations = if self.only_static {
-                program.shaders.iter().map(|_| Simulation::Untried).collect()
+                program
+                    .shaders
+                    .iter()
+                    .map(|_| Simulation::Untried)
+                    .collect()
             } else {
                 simulate(&mut program, &request.emulation.options, self.seed)?
             };
@@ -81,14 +90,18 @@ impl Stats {
         let rest = batch.for_each_program(&self.listing.hints(), count, |counted: Counted| {
             let label = counted.verdict.label.clone();
             remarks.note(counted.verdict);
-            let Some(line) = &counted.line else { return Ok(()) };
+            let Some(line) = &counted.line else {
+                return Ok(());
+            };
             let name = names.next(&label);
             let stage = line.split(' ').next().unwrap_or_default();
             unrun.extend(counted.lacks_run.then(|| format!("{name} {stage}")));
             lines += 1;
             if let Some((folder, listing)) = self.listings.as_ref().zip(counted.listing) {
                 let path = case_paths::path_for_listing(folder, &name, stage);
-                files::write(&path, files::Kind::Listing, |file| file.write_all(listing.as_bytes()))?;
+                files::write(&path, files::Kind::Listing, |file| {
+                    file.write_all(listing.as_bytes())
+                })?;
             }
             Ok(progress.suspend(|| writeln!(io::stdout(), "{name} - {line}"))?)
         })?;
@@ -130,9 +143,18 @@ impl Stats {
         }
         let listing = self.listings.as_ref().map(|_| match timed {
             Some((variant, timing)) => Timed::new(&variant, timing).annotated_listing(),
-            None => format!("; {} shader\n{}", shader.stage().map_or("a", Stage::shader_db_name), shader.listing()),
+            None => format!(
+                "; {} shader\n{}",
+                shader.stage().map_or("a", Stage::shader_db_name),
+                shader.listing()
+            ),
         });
-        Counted { verdict: code::unchecked(listed), line: Some(line), listing, lacks_run }
+        Counted {
+            verdict: code::unchecked(listed),
+            line: Some(line),
+            listing,
+            lacks_run,
+        }
     }
 }
 
@@ -146,10 +168,20 @@ struct Names {
 impl Names {
     fn next(&mut self, label: &Label) -> String {
         if self.path != label.path || label.shader.is_none() {
-            *self = Self { path: label.path.clone(), seen: BTreeMap::new() };
+            *self = Self {
+                path: label.path.clone(),
+                seen: BTreeMap::new(),
+            };
         }
-        let count = self.seen.entry(label.stage.map_or("", Stage::shader_db_name)).or_default();
+        let count = self
+            .seen
+            .entry(label.stage.map_or("", Stage::shader_db_name))
+            .or_default();
         *count += 1;
-        if *count == 1 { self.path.clone() } else { format!("{}#{count}", self.path) }
+        if *count == 1 {
+            self.path.clone()
+        } else {
+            format!("{}#{count}", self.path)
+        }
     }
 }

@@ -11,7 +11,8 @@ use shadersim_judge::evidence::DEFAULT_FOLDER;
 use shadersim_judge::{Exit, Failure, Oracle, Request, Result, case_paths};
 
 use crate::arguments::{
-    BaselineOptions, CompilerOptions, ExecutionOptions, GpuOption, OutputOptions, WorkOptions, parse_stage,
+    BaselineOptions, CompilerOptions, ExecutionOptions, GpuOption, OutputOptions, WorkOptions,
+    parse_stage,
 };
 use crate::observed;
 use crate::output::{Reporter, progress_bar};
@@ -63,16 +64,25 @@ impl Test {
         self.check_usage(&request, batch.files.own.len())?;
         let mut baseline = self.baseline.open()?;
         // The driver's own shaders and the compiler's conventions would bury the verdicts in warnings.
-        let output = OutputOptions { quiet: !self.output.verbose, ..self.output };
+        let output = OutputOptions {
+            quiet: !self.output.verbose,
+            ..self.output
+        };
         let mut reporter = Reporter::new(output, bar).for_shard(self.work.shard);
 
         let options = TestOptions {
-            hints: &Hints { gpu: self.gpu.request(), stage: self.stage, ..Hints::default() },
+            hints: &Hints {
+                gpu: self.gpu.request(),
+                stage: self.stage,
+                ..Hints::default()
+            },
             seed: self.seed,
             findings_folder: &self.out,
             inspect: &|case, observation| self.save(case, observation),
         };
-        let rest = batch.for_each_test(&options, |verdict| Ok(reporter.report(&baseline.review(verdict))?))?;
+        let rest = batch.for_each_test(&options, |verdict| {
+            Ok(reporter.report(&baseline.review(verdict))?)
+        })?;
         let exit = reporter.finish_with(rest)?;
         baseline.finish()?;
         Ok(exit)
@@ -80,8 +90,14 @@ impl Test {
 
     fn check_usage(&self, request: &Request, inputs: usize) -> Result<()> {
         for (place, extension) in [(&self.record, "rec"), (&self.png, "png")] {
-            if inputs > 1 && place.as_ref().is_some_and(|place| case_paths::is_single_file(place, extension)) {
-                return Err(Failure::Usage(format!("several cases cannot share one .{extension} file; give a folder")));
+            if inputs > 1
+                && place
+                    .as_ref()
+                    .is_some_and(|place| case_paths::is_single_file(place, extension))
+            {
+                return Err(Failure::Usage(format!(
+                    "several cases cannot share one .{extension} file; give a folder"
+                )));
             }
         }
         observed::check_places(self.record.as_deref(), self.png.as_deref())?;
@@ -99,7 +115,9 @@ impl Test {
     /// Writes what `--record` and `--png` ask for. A case that ran or drew nothing has no such file.
     fn save(&self, case: &str, observation: &Observation) -> Result<()> {
         let path = |place: &Option<PathBuf>, extension| {
-            place.as_deref().map(|place: &Path| case_paths::path_for_case(place, case, extension))
+            place
+                .as_deref()
+                .map(|place: &Path| case_paths::path_for_case(place, case, extension))
         };
         let record = path(&self.record, "rec").filter(|_| observation.recording.is_some());
         let png = path(&self.png, "png").filter(|_| observation.target.is_some());

@@ -40,7 +40,13 @@ impl Timed {
             }
         }
         timing.issues.resize(instructions.len(), Default::default());
-        Self { gpu: shader.gpu(), stage: shader.stage(), instructions, labels, timing }
+        Self {
+            gpu: shader.gpu(),
+            stage: shader.stage(),
+            instructions,
+            labels,
+            timing,
+        }
     }
 
     /// `N cycles, N nop-cycles, ...`, as on shader-db's lines.
@@ -50,7 +56,11 @@ impl Timed {
 
     /// What the family calls one run of a shader.
     fn runner(&self) -> &'static str {
-        if self.gpu.family() == Family::Mali { "thread" } else { "wave" }
+        if self.gpu.family() == Family::Mali {
+            "thread"
+        } else {
+            "wave"
+        }
     }
 
     fn line(&self, instruction: usize) -> usize {
@@ -59,11 +69,19 @@ impl Timed {
 
     /// The text of an instruction, or of the work that precedes the first.
     fn text(&self, instruction: Option<usize>) -> &str {
-        instruction.map_or("texture prefetch", |index| self.instructions[index].1.trim())
+        instruction.map_or("texture prefetch", |index| {
+            self.instructions[index].1.trim()
+        })
     }
 
     pub fn to_json(&self) -> Value {
-        let Timing { runs, issues, stalls, throughput, .. } = &self.timing;
+        let Timing {
+            runs,
+            issues,
+            stalls,
+            throughput,
+            ..
+        } = &self.timing;
         let instructions = self.instructions.iter().zip(issues).map(|((line, text), issue)| {
             json!({"line": line, "text": text.trim(), "count": issue.count, "cycles": issue.cycles, "nop_cycles": issue.nop_cycles})
         });
@@ -83,5 +101,10 @@ impl Timed {
 
 /// `N cycles, N nop-cycles, ...`, as on shader-db's lines.
 pub fn counters_text(gpu: Gpu, timing: &Timing) -> String {
-    timing.counters(gpu).iter().map(|(name, value)| format!("{value} {name}")).collect::<Vec<_>>().join(", ")
+    timing
+        .counters(gpu)
+        .iter()
+        .map(|(name, value)| format!("{value} {name}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

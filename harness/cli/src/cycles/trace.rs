@@ -10,9 +10,12 @@ use super::Timed;
 /// Writes each shader as a process. Each of its waves has a track for what it issues, and more for its work in flight.
 pub fn write(file: &mut dyn Write, shaders: &[Timed]) -> io::Result<()> {
     let (mut separator, mut tracks) = ("{\"traceEvents\":[", 0);
-    let mut emit = |event: Value| write!(file, "{}\n{event}", std::mem::replace(&mut separator, ","));
+    let mut emit =
+        |event: Value| write!(file, "{}\n{event}", std::mem::replace(&mut separator, ","));
     for (process, shader) in (1..).zip(shaders) {
-        let name = shader.stage.map_or("shader", |stage| stage.shader_db_name());
+        let name = shader
+            .stage
+            .map_or("shader", |stage| stage.shader_db_name());
         emit(json!({"ph": "M", "name": "process_name", "pid": process, "args": {"name": name}}))?;
         for (wave, spans) in shader.timing.traces.iter().enumerate() {
             let mut own = Tracks::default();
@@ -22,7 +25,9 @@ pub fn write(file: &mut dyn Write, shaders: &[Timed]) -> io::Result<()> {
             for (unit, _) in &own.0 {
                 tracks += 1;
                 let name = format!("{} {wave} {unit}", shader.runner());
-                emit(json!({"ph": "M", "name": "thread_name", "pid": process, "tid": tracks, "args": {"name": name}}))?;
+                emit(
+                    json!({"ph": "M", "name": "thread_name", "pid": process, "tid": tracks, "args": {"name": name}}),
+                )?;
             }
         }
     }
@@ -36,8 +41,15 @@ struct Tracks(Vec<(&'static str, u64)>);
 impl Tracks {
     /// Returns the span's track, counting from 1.
     fn place(&mut self, span: &Span) -> usize {
-        let name = if let Activity::InFlight(unit) = span.activity { unit } else { "issue" };
-        let free = self.0.iter().position(|&(own, end)| own == name && end <= span.cycles.start);
+        let name = if let Activity::InFlight(unit) = span.activity {
+            unit
+        } else {
+            "issue"
+        };
+        let free = self
+            .0
+            .iter()
+            .position(|&(own, end)| own == name && end <= span.cycles.start);
         let track = free.unwrap_or(self.0.len());
         self.0.resize(self.0.len().max(track + 1), (name, 0));
         self.0[track].1 = span.cycles.end;
@@ -48,7 +60,8 @@ impl Tracks {
 impl Timed {
     fn event(&self, span: &Span, process: usize, track: usize) -> Value {
         let text = self.text(span.instruction);
-        let mut details = json!({"instruction": text, "line": span.instruction.map(|index| self.line(index))});
+        let mut details =
+            json!({"instruction": text, "line": span.instruction.map(|index| self.line(index))});
         let (name, category) = match span.activity {
             Activity::Stall(cause, producer) => {
                 details["producer_line"] = producer.map(|index| self.line(index)).into();

@@ -25,7 +25,14 @@ pub struct Suite {
 impl Suite {
     pub fn new() -> Self {
         let cases = BufWriter::new(SpooledTempFile::new(SIZE_IN_MEMORY));
-        Self { cases, titles: HashMap::new(), tests: 0, failures: 0, errors: 0, skipped: 0 }
+        Self {
+            cases,
+            titles: HashMap::new(),
+            tests: 0,
+            failures: 0,
+            errors: 0,
+            skipped: 0,
+        }
     }
 
     /// What could not be judged is an error, since CI systems show a skip as harmless.
@@ -33,7 +40,10 @@ impl Suite {
         self.tests += 1;
         let class = record.gpu.map_or("shadersim", shadersim::Gpu::name);
         let name = self.own_name(class, escape(&record.title()));
-        write!(self.cases, "  <testcase classname=\"{class}\" name=\"{name}\">")?;
+        write!(
+            self.cases,
+            "  <testcase classname=\"{class}\" name=\"{name}\">"
+        )?;
         let outcome = match record.status.exit().filter(|_| !record.known) {
             Some(Exit::Passed) => None,
             Some(Exit::Found) => Some(("failure", &mut self.failures)),
@@ -42,9 +52,19 @@ impl Suite {
         };
         if let Some((element, count)) = outcome {
             *count += 1;
-            let details = text::render(record, OutputOptions { quiet: true, ..OutputOptions::default() });
+            let details = text::render(
+                record,
+                OutputOptions {
+                    quiet: true,
+                    ..OutputOptions::default()
+                },
+            );
             let details = escape(&anstream::adapter::strip_str(&details).to_string());
-            write!(self.cases, "<{element} message=\"{}\">{details}</{element}>", record.status.name())?;
+            write!(
+                self.cases,
+                "<{element} message=\"{}\">{details}</{element}>",
+                record.status.name()
+            )?;
         }
         writeln!(self.cases, "</testcase>")
     }
@@ -60,7 +80,14 @@ impl Suite {
     }
 
     pub fn write_to(&mut self, f: &mut impl Write) -> io::Result<()> {
-        let Self { cases, tests, failures, errors, skipped, .. } = self;
+        let Self {
+            cases,
+            tests,
+            failures,
+            errors,
+            skipped,
+            ..
+        } = self;
         writeln!(f, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
         writeln!(f, "<testsuites>")?;
         writeln!(
@@ -100,10 +127,23 @@ mod tests {
     fn names_and_messages_stay_text() {
         let (mut suite, mut xml) = (Suite::new(), Vec::new());
         let verdict = Verdict::new(Label::new("<a href=\"x\">\u{1}", None));
-        suite.add(&verdict.with_ending(Ending::crashed("]]> & more")).into_record()).unwrap();
+        suite
+            .add(
+                &verdict
+                    .with_ending(Ending::crashed("]]> & more"))
+                    .into_record(),
+            )
+            .unwrap();
         suite.write_to(&mut xml).unwrap();
         let xml = String::from_utf8(xml).unwrap();
-        assert!(xml.contains("name=\"&lt;a href=&quot;x&quot;&gt;\u{fffd}\"><failure"), "{xml}");
-        assert!(xml.contains("]]&gt; &amp; more") && xml.contains(r#"tests="1" failures="1" errors="0""#), "{xml}");
+        assert!(
+            xml.contains("name=\"&lt;a href=&quot;x&quot;&gt;\u{fffd}\"><failure"),
+            "{xml}"
+        );
+        assert!(
+            xml.contains("]]&gt; &amp; more")
+                && xml.contains(r#"tests="1" failures="1" errors="0""#),
+            "{xml}"
+        );
     }
 }

@@ -29,7 +29,10 @@ pub fn tell(message: fmt::Arguments) {
 /// The first few of some names.
 pub fn some_of(names: &[String]) -> String {
     const SHOWN: usize = 8;
-    let more = names.len().checked_sub(SHOWN + 1).map(|more| format!(" and {} more", more + 1));
+    let more = names
+        .len()
+        .checked_sub(SHOWN + 1)
+        .map(|more| format!(" and {} more", more + 1));
     names[..names.len().min(SHOWN)].join(", ") + &more.unwrap_or_default()
 }
 
@@ -51,7 +54,14 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(options: OutputOptions, progress: ProgressBar) -> Self {
-        Self { options, progress, summary: Summary::default(), junit: junit::Suite::new(), shard: None, reported: 0 }
+        Self {
+            options,
+            progress,
+            summary: Summary::default(),
+            junit: junit::Suite::new(),
+            shard: None,
+            reported: 0,
+        }
     }
 
     /// Makes it the reporter of one shard of a run.
@@ -79,7 +89,12 @@ impl Reporter {
     }
 
     fn print(&self, text: &str) -> io::Result<()> {
-        if text.is_empty() { Ok(()) } else { self.progress.suspend(|| anstream::stdout().write_all(text.as_bytes())) }
+        if text.is_empty() {
+            Ok(())
+        } else {
+            self.progress
+                .suspend(|| anstream::stdout().write_all(text.as_bytes()))
+        }
     }
 
     /// Ends the output, for a command that has a summary of its own.
@@ -87,7 +102,9 @@ impl Reporter {
         self.progress.finish_and_clear();
         match (self.options.format, self.shard) {
             (Format::Junit, _) => self.junit.write_to(&mut io::stdout().lock()),
-            (Format::Json, Some(shard)) => writeln!(io::stdout(), "{}", ShardEnd::new(shard, self.reported)),
+            (Format::Json, Some(shard)) => {
+                writeln!(io::stdout(), "{}", ShardEnd::new(shard, self.reported))
+            }
             _ => Ok(()),
         }
     }
@@ -115,7 +132,10 @@ pub struct Remarks {
 
 impl Remarks {
     pub fn new(progress: ProgressBar) -> Self {
-        Self { progress, summary: Summary::default() }
+        Self {
+            progress,
+            summary: Summary::default(),
+        }
     }
 
     pub fn note(&mut self, verdict: Verdict) {
@@ -123,7 +143,8 @@ impl Remarks {
         self.summary.add(&record);
         let text = text::render(&record, OutputOptions::default());
         if !text.is_empty() {
-            self.progress.suspend(|| tell(format_args!("{}", text.trim_end())));
+            self.progress
+                .suspend(|| tell(format_args!("{}", text.trim_end())));
         }
     }
 
@@ -134,7 +155,9 @@ impl Remarks {
     /// Tells what was assumed and passed over, and returns the exit status that the verdicts ask for.
     pub fn finish(self) -> Exit {
         self.progress.finish_and_clear();
-        self.summary.remarks().for_each(|line| tell(format_args!("{line}")));
+        self.summary
+            .remarks()
+            .for_each(|line| tell(format_args!("{line}")));
         self.summary.exit()
     }
 }

@@ -21,18 +21,38 @@ pub struct CampaignProgress {
 impl CampaignProgress {
     pub fn new(state: &State) -> Self {
         let style = ProgressStyle::with_template("{elapsed_precise} {prefix}  {wide_msg}");
-        let bar = ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-        Self { bar, started: Instant::now(), shown: Instant::now(), programs_before: state.programs() }
+        let bar = ProgressBar::no_length()
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+        Self {
+            bar,
+            started: Instant::now(),
+            shown: Instant::now(),
+            programs_before: state.programs(),
+        }
     }
 
     pub fn update(&mut self, state: &State) {
-        if self.shown.elapsed() < if self.bar.is_hidden() { IN_A_LOG } else { ON_A_TERMINAL } {
+        if self.shown.elapsed()
+            < if self.bar.is_hidden() {
+                IN_A_LOG
+            } else {
+                ON_A_TERMINAL
+            }
+        {
             return;
         }
         self.shown = Instant::now();
-        let rate = (state.programs() - self.programs_before) as f64 / self.started.elapsed().as_secs_f64();
+        let rate =
+            (state.programs() - self.programs_before) as f64 / self.started.elapsed().as_secs_f64();
         let (programs, findings) = (state.programs(), state.groups.len());
-        let line = format!("{programs} programs, {rate:.1} a second; {}; {findings} findings", state.coverage);
-        if self.bar.is_hidden() { tell(format_args!("{line}")) } else { self.bar.set_prefix(line) }
+        let line = format!(
+            "{programs} programs, {rate:.1} a second; {}; {findings} findings",
+            state.coverage
+        );
+        if self.bar.is_hidden() {
+            tell(format_args!("{line}"))
+        } else {
+            self.bar.set_prefix(line)
+        }
     }
 }

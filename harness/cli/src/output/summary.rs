@@ -25,10 +25,18 @@ pub struct Summary {
 
 impl Summary {
     pub fn add(&mut self, record: &Record) {
-        let statuses = if record.known { &mut self.known } else { &mut self.statuses };
+        let statuses = if record.known {
+            &mut self.known
+        } else {
+            &mut self.statuses
+        };
         *statuses.entry(record.status).or_default() += 1;
         for finding in &record.findings {
-            let counts = if finding.is_error() { &mut self.errors } else { &mut self.warnings };
+            let counts = if finding.is_error() {
+                &mut self.errors
+            } else {
+                &mut self.warnings
+            };
             *counts.entry(finding.rule.clone()).or_default() += 1;
         }
         self.extent += record.extent().unwrap_or_default();
@@ -41,26 +49,50 @@ impl Summary {
             return Exit::Passed;
         }
         // A known finding was judged. What is known not to be judged asks nothing, like a skip.
-        let known = self.known.keys().filter(|status| status.exit() == Some(Exit::Found)).map(|_| Exit::Passed);
-        self.statuses.keys().filter_map(|status| status.exit()).chain(known).max().unwrap_or(Exit::Unjudged)
+        let known = self
+            .known
+            .keys()
+            .filter(|status| status.exit() == Some(Exit::Found))
+            .map(|_| Exit::Passed);
+        self.statuses
+            .keys()
+            .filter_map(|status| status.exit())
+            .chain(known)
+            .max()
+            .unwrap_or(Exit::Unjudged)
     }
 
     /// What was assumed, and what was passed over.
     pub fn remarks(&self) -> impl Iterator<Item = String> {
         let files = &self.rest.passed_over;
-        let names = if self.names_all { files.join(", ") } else { some_of(files) };
-        let passed_over = (!files.is_empty()).then(|| format!("files passed over: {} ({names})", files.len()));
-        self.assumed.iter().map(|assumption| format!("assumed: {assumption}")).chain(passed_over)
+        let names = if self.names_all {
+            files.join(", ")
+        } else {
+            some_of(files)
+        };
+        let passed_over =
+            (!files.is_empty()).then(|| format!("files passed over: {} ({names})", files.len()));
+        self.assumed
+            .iter()
+            .map(|assumption| format!("assumed: {assumption}"))
+            .chain(passed_over)
     }
 
     /// Such as `12 pass, 1 hazard`.
     pub fn statuses(&self) -> String {
-        list(self.statuses.iter().map(|(status, count)| (status.name(), count)))
+        list(
+            self.statuses
+                .iter()
+                .map(|(status, count)| (status.name(), count)),
+        )
     }
 }
 
 fn list<'a>(counts: impl Iterator<Item = (&'a str, &'a usize)>) -> String {
-    counts.map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
+    counts
+        .map(|(name, count)| format!("{count} {name}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl fmt::Display for Summary {
@@ -68,14 +100,25 @@ impl fmt::Display for Summary {
         self.remarks().try_for_each(|line| writeln!(f, "{line}"))?;
         let Samples { conclusive, total } = self.extent.samples;
         if let Some(share) = self.extent.share_executed().filter(|_| total > 0) {
-            writeln!(f, "{conclusive} of {total} samples were conclusive, and {share}% of the instructions ran")?;
+            writeln!(
+                f,
+                "{conclusive} of {total} samples were conclusive, and {share}% of the instructions ran"
+            )?;
         }
         for (kind, counts) in [("warnings", &self.warnings), ("errors", &self.errors)] {
             if !counts.is_empty() {
-                writeln!(f, "{kind}: {}", list(counts.iter().map(|(rule, count)| (&**rule, count))))?;
+                writeln!(
+                    f,
+                    "{kind}: {}",
+                    list(counts.iter().map(|(rule, count)| (&**rule, count)))
+                )?;
             }
         }
-        let known = list(self.known.iter().map(|(status, count)| (status.name(), count)));
+        let known = list(
+            self.known
+                .iter()
+                .map(|(status, count)| (status.name(), count)),
+        );
         match (self.statuses.is_empty(), self.known.is_empty()) {
             (true, true) => f.write_str("nothing was judged"),
             (false, true) => f.write_str(&self.statuses()),
@@ -91,14 +134,24 @@ mod tests {
     use shadersim_judge::Status::*;
 
     fn record_with(status: Status) -> Record {
-        Record { status, ..shadersim_judge::Verdict::default().into_record() }
+        Record {
+            status,
+            ..shadersim_judge::Verdict::default().into_record()
+        }
     }
 
     #[test]
     fn a_baseline_cannot_pass_a_run_that_judged_nothing() {
-        for (status, exit) in [(Hazard, Exit::Passed), (Unsupported, Exit::Unjudged), (Error, Exit::Unjudged)] {
+        for (status, exit) in [
+            (Hazard, Exit::Passed),
+            (Unsupported, Exit::Unjudged),
+            (Error, Exit::Unjudged),
+        ] {
             let mut summary = Summary::default();
-            summary.add(&Record { known: true, ..record_with(status) });
+            summary.add(&Record {
+                known: true,
+                ..record_with(status)
+            });
             assert_eq!(summary.exit(), exit, "{status:?}");
         }
     }
@@ -115,7 +168,9 @@ mod tests {
         ];
         for (statuses, exit) in cases {
             let mut summary = Summary::default();
-            statuses.iter().for_each(|&status| summary.add(&record_with(status)));
+            statuses
+                .iter()
+                .for_each(|&status| summary.add(&record_with(status)));
             assert_eq!(summary.exit(), exit, "{statuses:?}");
         }
     }

@@ -10,16 +10,32 @@ use crate::arguments::OutputOptions;
 
 /// The findings, and then a line with the status. A pass with nothing to add is silent.
 pub fn render(record: &Record, options: OutputOptions) -> String {
-    let shown = record.findings.iter().filter(|finding| finding.is_error() || !options.quiet);
-    let mut text: String = shown.map(|finding| render_finding(record, finding) + "\n\n").collect();
+    let shown = record
+        .findings
+        .iter()
+        .filter(|finding| finding.is_error() || !options.quiet);
+    let mut text: String = shown
+        .map(|finding| render_finding(record, finding) + "\n\n")
+        .collect();
     if record.status != Status::Pass || record.message.is_some() || options.verbose {
         let known = if record.known { " (known)" } else { "" };
-        let mut line = format!("{}: {}{known}{}", record.title(), record.status.name(), extent(record));
+        let mut line = format!(
+            "{}: {}{known}{}",
+            record.title(),
+            record.status.name(),
+            extent(record)
+        );
         if let Some(message) = &record.message {
             let _ = write!(line, ": {}", message.trim_end().replace('\n', "\n    "));
         }
         // A file's name or a shader's words must not steer the terminal.
-        text.extend(line.chars().map(|c| if c.is_control() && !"\n\t".contains(c) { '\u{fffd}' } else { c }));
+        text.extend(line.chars().map(|c| {
+            if c.is_control() && !"\n\t".contains(c) {
+                '\u{fffd}'
+            } else {
+                c
+            }
+        }));
         text.push('\n');
     }
     text
@@ -27,8 +43,12 @@ pub fn render(record: &Record, options: OutputOptions) -> String {
 
 /// How much a pass is worth.
 fn extent(record: &Record) -> String {
-    let Some(extent) = record.extent().filter(|_| record.status == Status::Pass) else { return String::new() };
-    let Some(share) = extent.share_executed() else { return String::new() };
+    let Some(extent) = record.extent().filter(|_| record.status == Status::Pass) else {
+        return String::new();
+    };
+    let Some(share) = extent.share_executed() else {
+        return String::new();
+    };
     let Samples { conclusive, total } = extent.samples;
     format!(" ({conclusive} of {total} samples conclusive, {share}% of the instructions ran)")
 }
@@ -39,13 +59,29 @@ fn render_finding(record: &Record, finding: &PlacedFinding) -> String {
         (None, Some(stage)) => format!("{} ({} disassembly)", record.path, stage.shader_db_name()),
         (None, None) => format!("{} (disassembly)", record.path),
     };
-    let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
-    let snippets = finding.excerpts.iter().map(|excerpt| snippet(record, finding, excerpt).path(&origin));
+    let level = if finding.is_error() {
+        Level::ERROR
+    } else {
+        Level::WARNING
+    };
+    let snippets = finding
+        .excerpts
+        .iter()
+        .map(|excerpt| snippet(record, finding, excerpt).path(&origin));
     let moment = finding.lane.zip(finding.cycle);
-    let note =
-        moment.map(|(lane, cycle)| Level::NOTE.message(format!("seen while running, in lane {lane} at cycle {cycle}")));
-    let group = level.primary_title(&finding.message).id(&*finding.rule).elements(snippets).elements(note);
-    Renderer::styled().term_width(usize::MAX / 2).render(&[group])
+    let note = moment.map(|(lane, cycle)| {
+        Level::NOTE.message(format!(
+            "seen while running, in lane {lane} at cycle {cycle}"
+        ))
+    });
+    let group = level
+        .primary_title(&finding.message)
+        .id(&*finding.rule)
+        .elements(snippets)
+        .elements(note);
+    Renderer::styled()
+        .term_width(usize::MAX / 2)
+        .render(&[group])
 }
 
 fn snippet<'a>(
@@ -61,14 +97,28 @@ fn snippet<'a>(
         None => "after this".to_owned(),
     };
     let marks = [
-        (&finding.producer, AnnotationKind::Context, Some(producer_label)),
-        (&finding.consumer, AnnotationKind::Primary, finding.fix.clone()),
+        (
+            &finding.producer,
+            AnnotationKind::Context,
+            Some(producer_label),
+        ),
+        (
+            &finding.consumer,
+            AnnotationKind::Primary,
+            finding.fix.clone(),
+        ),
     ];
     let annotations = marks.into_iter().filter_map(|(site, kind, label)| {
         let site = site.as_ref()?;
-        let (before, rest) = excerpt.lines.split_at_checked(site.line.checked_sub(excerpt.first_line)?)?;
-        let start = before.iter().map(|line| line.len() + 1).sum::<usize>() + rest.first()?.find(&site.text)?;
+        let (before, rest) = excerpt
+            .lines
+            .split_at_checked(site.line.checked_sub(excerpt.first_line)?)?;
+        let start = before.iter().map(|line| line.len() + 1).sum::<usize>()
+            + rest.first()?.find(&site.text)?;
         Some(kind.span(start..start + site.text.len()).label(label))
     });
-    Snippet::source(excerpt.lines.join("\n")).line_start(excerpt.first_line).fold(false).annotations(annotations)
+    Snippet::source(excerpt.lines.join("\n"))
+        .line_start(excerpt.first_line)
+        .fold(false)
+        .annotations(annotations)
 }

@@ -27,25 +27,65 @@ pub fn files() -> Vec<PathBuf> {
 
 /// The GPU is the last part of the vector's name.
 pub fn judge(path: &Path, compiler: &str) -> Judged {
-    let gpu = path.file_stem().unwrap().to_str().unwrap().rsplit('.').next().unwrap().parse().unwrap();
-    let setup = Setup { gpu, compiler: compiler.parse().unwrap(), settings: Default::default() };
+    let gpu = path
+        .file_stem()
+        .unwrap()
+        .to_str()
+        .unwrap()
+        .rsplit('.')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap();
+    let setup = Setup {
+        gpu,
+        compiler: compiler.parse().unwrap(),
+        settings: Default::default(),
+    };
     let mut backends = Backends::new(Duration::from_secs(60), Emulation::default());
     let sound = backends.get(&setup).unwrap();
 
     let text = std::fs::read_to_string(path).unwrap();
     let source = &text[text.find("[require]").unwrap()..];
-    let (test, program) = compile_whole(&ShaderTest::parse("right", source).unwrap(), sound).unwrap();
-    let judge_on = |backend: &mut dyn Backend| match Case::explore(test.clone(), program.clone(), gpu, 0, backend) {
+    let (test, program) =
+        compile_whole(&ShaderTest::parse("right", source).unwrap(), sound).unwrap();
+    let judge_on = |backend: &mut dyn Backend| match Case::explore(
+        test.clone(),
+        program.clone(),
+        gpu,
+        0,
+        backend,
+    ) {
         Ok((Some(case), observation)) => case.judge_observation(observation),
-        Ok((None, observation)) => Judgement { observation, ..Judgement::default() },
+        Ok((None, observation)) => Judgement {
+            observation,
+            ..Judgement::default()
+        },
         Err(error) => panic!("{}: {error}", path.display()),
     };
 
-    let mut judged = Judged { right: judge_on(sound), wrong: Vec::new() };
-    for mistake in text.lines().filter_map(|line| line.strip_prefix("# wrong: ")) {
+    let mut judged = Judged {
+        right: judge_on(sound),
+        wrong: Vec::new(),
+    };
+    for mistake in text
+        .lines()
+        .filter_map(|line| line.strip_prefix("# wrong: "))
+    {
         let (right, wrong) = mistake.split_once(" => ").unwrap();
-        judged.wrong.push((mistake.to_owned(), judge_on(&mut Miscompiler { sound, right, wrong })));
+        judged.wrong.push((
+            mistake.to_owned(),
+            judge_on(&mut Miscompiler {
+                sound,
+                right,
+                wrong,
+            }),
+        ));
     }
-    assert!(!judged.wrong.is_empty(), "{} names no mistake", path.display());
+    assert!(
+        !judged.wrong.is_empty(),
+        "{} names no mistake",
+        path.display()
+    );
     judged
 }

@@ -10,15 +10,39 @@ use crate::common::{files_below, finish, shadersim, vectors};
 
 pub fn trials() -> Vec<Trial> {
     let tests: [(&str, fn()); 7] = [
-        ("the reference sets GL up as Mesa does", the_reference_sets_gl_up_as_mesa_does),
-        ("Mesa links a bare shader with its partner", mesa_links_a_bare_shader_with_its_partner),
-        ("a search is the same after any other", a_search_is_the_same_after_any_other),
-        ("the faults of llvmpipe are avoided", the_faults_of_llvmpipe_are_avoided),
-        ("every oracle agrees with a right compiler", every_oracle_agrees_with_a_right_compiler),
-        ("only 25.0 lets the preamble move registers", only_the_old_mesa_lets_the_preamble_move_registers),
-        ("a reduced finding runs under shader_runner", a_reduced_finding_runs_under_shader_runner),
+        (
+            "the reference sets GL up as Mesa does",
+            the_reference_sets_gl_up_as_mesa_does,
+        ),
+        (
+            "Mesa links a bare shader with its partner",
+            mesa_links_a_bare_shader_with_its_partner,
+        ),
+        (
+            "a search is the same after any other",
+            a_search_is_the_same_after_any_other,
+        ),
+        (
+            "the faults of llvmpipe are avoided",
+            the_faults_of_llvmpipe_are_avoided,
+        ),
+        (
+            "every oracle agrees with a right compiler",
+            every_oracle_agrees_with_a_right_compiler,
+        ),
+        (
+            "only 25.0 lets the preamble move registers",
+            only_the_old_mesa_lets_the_preamble_move_registers,
+        ),
+        (
+            "a reduced finding runs under shader_runner",
+            a_reduced_finding_runs_under_shader_runner,
+        ),
     ];
-    tests.into_iter().map(|(name, test)| crate::trial(name, test)).collect()
+    tests
+        .into_iter()
+        .map(|(name, test)| crate::trial(name, test))
+        .collect()
 }
 
 fn statuses(arguments: &str) -> Vec<String> {
@@ -28,8 +52,15 @@ fn statuses(arguments: &str) -> Vec<String> {
 }
 
 fn every_oracle_agrees_with_a_right_compiler() {
-    for oracle in ["reference", "llvmpipe", "fullsync,fullnop", "spillall", "mesa:25.0"] {
-        let arguments = format!("--gpu a630 --compiler mesa:26.1 --against {oracle} large.shader_test");
+    for oracle in [
+        "reference",
+        "llvmpipe",
+        "fullsync,fullnop",
+        "spillall",
+        "mesa:25.0",
+    ] {
+        let arguments =
+            format!("--gpu a630 --compiler mesa:26.1 --against {oracle} large.shader_test");
         assert_eq!(statuses(&arguments), ["pass"], "{oracle}");
     }
 }
@@ -38,7 +69,8 @@ fn a_search_is_the_same_after_any_other() {
     let mut files = files_below(&vectors("../shaders"), "shader_test");
     files.extend(files_below(&vectors("driven"), "shader_test"));
     let verdicts = |files: &[PathBuf]| {
-        finish(shadersim("test --format json --gpu a630 --compiler mesa:26.1 --jobs 1").args(files)).objects()
+        finish(shadersim("test --format json --gpu a630 --compiler mesa:26.1 --jobs 1").args(files))
+            .objects()
     };
     let together = verdicts(&files);
     assert_eq!(together.len(), files.len());
@@ -48,25 +80,40 @@ fn a_search_is_the_same_after_any_other() {
 }
 
 fn mesa_links_a_bare_shader_with_its_partner() {
-    assert_eq!(statuses("--gpu a630 --compiler mesa:26.1 ../bare"), ["pass"; 5]);
+    assert_eq!(
+        statuses("--gpu a630 --compiler mesa:26.1 ../bare"),
+        ["pass"; 5]
+    );
 }
 
 fn the_faults_of_llvmpipe_are_avoided() {
-    let tests = "../live/harness/disabled-clip-plane.shader_test ../live/harness/mediump-power.shader_test";
-    assert_eq!(statuses(&format!("--gpu a630 --compiler mesa:26.1 --against llvmpipe {tests}")), ["pass"; 2]);
+    let tests =
+        "../live/harness/disabled-clip-plane.shader_test ../live/harness/mediump-power.shader_test";
+    assert_eq!(
+        statuses(&format!(
+            "--gpu a630 --compiler mesa:26.1 --against llvmpipe {tests}"
+        )),
+        ["pass"; 2]
+    );
 }
 
 fn the_reference_sets_gl_up_as_mesa_does() {
     let tests = "../live/adreno/default-block-layout.shader_test ../live/harness/arrays-after-a-rectangle.shader_test";
     for oracle in ["reference", "llvmpipe"] {
-        assert_eq!(statuses(&format!("--gpu a630 --compiler mesa:26.1 --against {oracle} {tests}")), ["pass"; 2]);
+        assert_eq!(
+            statuses(&format!(
+                "--gpu a630 --compiler mesa:26.1 --against {oracle} {tests}"
+            )),
+            ["pass"; 2]
+        );
     }
 }
 
 fn only_the_old_mesa_lets_the_preamble_move_registers() {
     for (mesa, status) in [("25.0", "mismatch"), ("26.1", "pass")] {
-        let arguments =
-            format!("--gpu a630 --compiler mesa:{mesa} --against preamble:large.shader_test small.shader_test");
+        let arguments = format!(
+            "--gpu a630 --compiler mesa:{mesa} --against preamble:large.shader_test small.shader_test"
+        );
         assert_eq!(statuses(&arguments), [status], "{mesa}");
     }
 }
@@ -74,13 +121,23 @@ fn only_the_old_mesa_lets_the_preamble_move_registers() {
 fn a_reduced_finding_runs_under_shader_runner() {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments: &str| finish(shadersim(arguments).current_dir(&folder));
-    fs::copy(vectors("live/regressions/stop-before-depth.shader_test"), folder.path().join("large")).unwrap();
-    let reduced = run("reduce --gpu mali400 --compiler mesa:25.0 --time 10 large -o small.shader_test");
+    fs::copy(
+        vectors("live/regressions/stop-before-depth.shader_test"),
+        folder.path().join("large"),
+    )
+    .unwrap();
+    let reduced =
+        run("reduce --gpu mali400 --compiler mesa:25.0 --time 10 large -o small.shader_test");
     assert_eq!(reduced.code, Some(0), "{}", reduced.stderr);
     assert_eq!(run("test small.shader_test").code, Some(1));
     for (mesa, result) in [("25.0", "fail"), ("26.1", "pass")] {
-        let piglit =
-            run(&format!("exec --gpu mali400 --compiler mesa:{mesa} -- shader_runner small.shader_test -auto -fbo"));
-        assert!(piglit.stdout.contains(&format!("\"result\": \"{result}\"")), "{mesa}: {}", piglit.stdout);
+        let piglit = run(&format!(
+            "exec --gpu mali400 --compiler mesa:{mesa} -- shader_runner small.shader_test -auto -fbo"
+        ));
+        assert!(
+            piglit.stdout.contains(&format!("\"result\": \"{result}\"")),
+            "{mesa}: {}",
+            piglit.stdout
+        );
     }
 }

@@ -3,8 +3,9 @@
 use shadersim::gpu::Report;
 use shadersim::gpu::adreno::Device;
 use shadersim::gpu::adreno::state::{
-    self, Attribute, Bindings, ColorOutput, ColorTarget, Compute, DepthStencil, Draw, FragmentInputs, FragmentOutputs,
-    FragmentStage, Interpolation, Link, Raster, SpriteCoordinate, Varying, VertexStage,
+    self, Attribute, Bindings, ColorOutput, ColorTarget, Compute, DepthStencil, Draw,
+    FragmentInputs, FragmentOutputs, FragmentStage, Interpolation, Link, Raster, SpriteCoordinate,
+    Varying, VertexStage,
 };
 use shadersim::gpu::blend::Combine;
 use shadersim::gpu::depth::DepthStencilTest;
@@ -35,15 +36,26 @@ pub struct Gpu<'a> {
 
 impl<'a> Gpu<'a> {
     pub fn new(compiled: &'a Compiled, options: &RunOptions) -> Self {
-        Self { compiled, device: Device::new(compiled.profile, options.clone()) }
+        Self {
+            compiled,
+            device: Device::new(compiled.profile, options.clone()),
+        }
     }
 
     pub fn finish(mut self) -> Report {
         self.device.take_report()
     }
 
-    pub fn dispatch(&mut self, resources: &mut Resources<'_>, groups: [u32; 3]) -> Result<(), Fault> {
-        let (stage, shader) = both(&self.compiled.compute, &resources.state.program.compute, "compute")?;
+    pub fn dispatch(
+        &mut self,
+        resources: &mut Resources<'_>,
+        groups: [u32; 3],
+    ) -> Result<(), Fault> {
+        let (stage, shader) = both(
+            &self.compiled.compute,
+            &resources.state.program.compute,
+            "compute",
+        )?;
         let grid = Dispatch {
             groups,
             local_size: shader.local_size,
@@ -51,11 +63,18 @@ impl<'a> Gpu<'a> {
             group_id: Some(GROUP_ID),
             local_bytes: stage.interface.shared_bytes,
         };
-        let mut compute = Compute { program: bind(stage, shadersim::Stage::Compute, resources, groups)?, grid };
+        let mut compute = Compute {
+            program: bind(stage, shadersim::Stage::Compute, resources, groups)?,
+            grid,
+        };
         self.device.dispatch(resources.heap.memory, &mut compute)
     }
 
-    pub fn draw(&mut self, resources: &mut Resources<'_>, vertices: &Vertices) -> Result<(), Fault> {
+    pub fn draw(
+        &mut self,
+        resources: &mut Resources<'_>,
+        vertices: &Vertices,
+    ) -> Result<(), Fault> {
         let program = resources.state.program;
         let vertex = both(&self.compiled.vertex, &program.vertex, "vertex")?;
         let fragment = both(&self.compiled.fragment, &program.fragment, "fragment")?;
@@ -78,20 +97,41 @@ impl<'a> Gpu<'a> {
 /// A shader's code and its source.
 type Both<'a> = (&'a Stage, &'a Shader);
 
-fn both<'a>(stage: &'a Option<Stage>, shader: &'a Option<Shader>, name: &str) -> Result<Both<'a>, Fault> {
-    stage.as_ref().zip(shader.as_ref()).ok_or_else(|| missing(name))
+fn both<'a>(
+    stage: &'a Option<Stage>,
+    shader: &'a Option<Shader>,
+    name: &str,
+) -> Result<Both<'a>, Fault> {
+    stage
+        .as_ref()
+        .zip(shader.as_ref())
+        .ok_or_else(|| missing(name))
 }
 
 fn register_of(stage: &Stage, input: Input) -> Option<u8> {
-    stage.inputs.iter().find(|(known, _)| *known == input).map(|(_, registers)| registers.first.number)
+    stage
+        .inputs
+        .iter()
+        .find(|(known, _)| *known == input)
+        .map(|(_, registers)| registers.first.number)
 }
 
 fn output(stage: &Stage, port: Port) -> Option<Registers> {
-    stage.outputs.iter().find(|(known, _)| *known == port).map(|&(_, registers)| registers)
+    stage
+        .outputs
+        .iter()
+        .find(|(known, _)| *known == port)
+        .map(|&(_, registers)| registers)
 }
 
 fn builtin_output((stage, shader): Both<'_>, builtin: Builtin, element: u32) -> Option<Registers> {
-    output(stage, Port { variable: shader.builtin(builtin)?, element })
+    output(
+        stage,
+        Port {
+            variable: shader.builtin(builtin)?,
+            element,
+        },
+    )
 }
 
 fn bind(
@@ -100,7 +140,11 @@ fn bind(
     resources: &mut Resources<'_>,
     groups: [u32; 3],
 ) -> Result<state::Program, Fault> {
-    let slots = stage.slots.contents(resources.state.uniform_slots(), groups, &resources.state.uniform_blocks);
+    let slots = stage.slots.contents(
+        resources.state.uniform_slots(),
+        groups,
+        &resources.state.uniform_blocks,
+    );
     let mut constants = Constants::default();
     for (place, row) in stage.consts.iter().enumerate() {
         match *row {
@@ -110,28 +154,52 @@ fn bind(
         }
     }
     let profile = stage.shader.profile;
-    let fits_double = profile.features.double_waves && 2 * stage.vec4s <= profile.occupancy.register_file / 4;
-    let outputs = stage.outputs.iter().flat_map(|&(_, registers)| (0..4).filter_map(move |k| registers.component(k)));
+    let fits_double =
+        profile.features.double_waves && 2 * stage.vec4s <= profile.occupancy.register_file / 4;
+    let outputs = stage
+        .outputs
+        .iter()
+        .flat_map(|&(_, registers)| (0..4).filter_map(move |k| registers.component(k)));
     let launch = Launch {
-        wave_size: if fits_double && kind != shadersim::Stage::Vertex { WaveSize::Double } else { WaveSize::Single },
+        wave_size: if fits_double && kind != shadersim::Stage::Vertex {
+            WaveSize::Double
+        } else {
+            WaveSize::Single
+        },
         constants,
         private_bytes: stage.private_bytes,
         outputs: outputs.collect(),
         ..Launch::default()
     };
     let bindings = bindings(resources, slots.as_flattened())?;
-    let grants = Grants { registers: Some(stage.vec4s), consts: Some(stage.consts.len() as u32), ..Grants::default() };
+    let grants = Grants {
+        registers: Some(stage.vec4s),
+        consts: Some(stage.consts.len() as u32),
+        ..Grants::default()
+    };
     let code = stage.code.clone();
-    Ok(state::Program { stage: kind, code, early_preamble: false, branch_stack: None, grants, launch, bindings })
+    Ok(state::Program {
+        stage: kind,
+        code,
+        early_preamble: false,
+        branch_stack: None,
+        grants,
+        launch,
+        bindings,
+    })
 }
 
 fn bindings(resources: &mut Resources<'_>, slots: &[u32]) -> Result<Bindings, Fault> {
     let (program, mut bindings) = (resources.state.program, Bindings::default());
     let at = |index: u32| Descriptor { set: None, index };
-    bindings.uniform_buffers.insert(at(descriptor::slots(program)), resources.heap.words(slots)?);
+    bindings
+        .uniform_buffers
+        .insert(at(descriptor::slots(program)), resources.heap.words(slots)?);
     for (block, index) in program.blocks.iter().zip(0..) {
         if block.kind == BlockKind::Uniform {
-            let buffer = resources.heap.words(&resources.state.uniform_blocks[index as usize])?;
+            let buffer = resources
+                .heap
+                .words(&resources.state.uniform_blocks[index as usize])?;
             bindings.uniform_buffers.insert(at(index), buffer);
         } else if let Ok(buffer) = resources.bound_buffer(block.kind, block.binding) {
             bindings.storage_buffers.insert(at(index), buffer);
@@ -143,7 +211,10 @@ fn bindings(resources: &mut Resources<'_>, slots: &[u32]) -> Result<Bindings, Fa
         bindings.samplers.insert(at(index as u32), sampler);
     }
     for index in 0..program.images.len() {
-        bindings.images.insert(at(descriptor::image(program, index as u32)), resources.image(index));
+        bindings.images.insert(
+            at(descriptor::image(program, index as u32)),
+            resources.image(index),
+        );
     }
     Ok(bindings)
 }
@@ -156,11 +227,25 @@ fn vertex_stage(
 ) -> Result<VertexStage, Fault> {
     let (program, mut attributes) = (resources.state.program, Vec::new());
     for &(input, registers) in &stage.inputs {
-        let Input::Attribute(port) = input else { continue };
-        let Some(which) = program.attributes.iter().position(|it| it.variable == port.variable) else { continue };
+        let Input::Attribute(port) = input else {
+            continue;
+        };
+        let Some(which) = program
+            .attributes
+            .iter()
+            .position(|it| it.variable == port.variable)
+        else {
+            continue;
+        };
         let unused = std::iter::repeat_n([0; 4], vertices.first as usize);
-        let rows: Vec<_> =
-            unused.chain(vertices.attributes.iter().map(|row| row[which][port.element as usize])).collect();
+        let rows: Vec<_> = unused
+            .chain(
+                vertices
+                    .attributes
+                    .iter()
+                    .map(|row| row[which][port.element as usize]),
+            )
+            .collect();
         attributes.push(Attribute {
             buffer: resources.heap.words(rows.as_flattened())?,
             offset: 0,
@@ -172,15 +257,43 @@ fn vertex_stage(
             mask: registers.mask,
         });
     }
-    let varyings = fragment.interface.varyings.iter().zip(0..).map(|(&(input, lane), location)| {
-        (link::feeder(program, input).and_then(|port| output(stage, port)), lane, location)
+    let varyings = fragment
+        .interface
+        .varyings
+        .iter()
+        .zip(0..)
+        .map(|(&(input, lane), location)| {
+            (
+                link::feeder(program, input).and_then(|port| output(stage, port)),
+                lane,
+                location,
+            )
+        });
+    let position = (0..4).map(|lane| {
+        (
+            builtin_output(vertex, Builtin::Position, 0),
+            lane,
+            POSITION + lane,
+        )
     });
-    let position = (0..4).map(|lane| (builtin_output(vertex, Builtin::Position, 0), lane, POSITION + lane));
-    let distances = (0..8).map(|n| (builtin_output(vertex, Builtin::ClipDistance, n.into()), 0, CLIP_DISTANCES + n));
+    let distances = (0..8).map(|n| {
+        (
+            builtin_output(vertex, Builtin::ClipDistance, n.into()),
+            0,
+            CLIP_DISTANCES + n,
+        )
+    });
     let size = (builtin_output(vertex, Builtin::PointSize, 0), 0, POINT_SIZE);
-    let links = varyings.chain(position).chain(distances).chain([size]).filter_map(|(registers, lane, location)| {
-        Some(Link { register: registers?.component(lane)?.number, location })
-    });
+    let links = varyings
+        .chain(position)
+        .chain(distances)
+        .chain([size])
+        .filter_map(|(registers, lane, location)| {
+            Some(Link {
+                register: registers?.component(lane)?.number,
+                location,
+            })
+        });
     Ok(VertexStage {
         links: links.collect(),
         program: bind(stage, shadersim::Stage::Vertex, resources, [0; 3])?,
@@ -193,10 +306,18 @@ fn vertex_stage(
 
 fn raster(vertex: Both<'_>, resources: &Resources<'_>) -> Raster {
     let state = &resources.state;
-    let (mut raster, (width, height)) =
-        (Raster::covering(state.window.0, state.window.1, POSITION), state.framebuffer_size());
-    raster.views[0].scissor = Rect { x: 0..width.min(state.window.0), y: 0..height.min(state.window.1) };
-    let enabled = Capability::CLIP_PLANES.iter().zip(CLIP_DISTANCES..).filter(|(plane, _)| state.is_enabled(**plane));
+    let (mut raster, (width, height)) = (
+        Raster::covering(state.window.0, state.window.1, POSITION),
+        state.framebuffer_size(),
+    );
+    raster.views[0].scissor = Rect {
+        x: 0..width.min(state.window.0),
+        y: 0..height.min(state.window.1),
+    };
+    let enabled = Capability::CLIP_PLANES
+        .iter()
+        .zip(CLIP_DISTANCES..)
+        .filter(|(plane, _)| state.is_enabled(**plane));
     raster.clip_distances = enabled.map(|(_, location)| location).collect();
     if sizes_points(state) && builtin_output(vertex, Builtin::PointSize, 0).is_some() {
         (raster.point_size, raster.point_size_range) = (Some(POINT_SIZE), POINT_SIZES);
@@ -204,38 +325,89 @@ fn raster(vertex: Both<'_>, resources: &Resources<'_>) -> Raster {
     raster
 }
 
-fn fragment_stage(fragment @ (stage, shader): Both<'_>, resources: &mut Resources<'_>) -> Result<FragmentStage, Fault> {
+fn fragment_stage(
+    fragment @ (stage, shader): Both<'_>,
+    resources: &mut Resources<'_>,
+) -> Result<FragmentStage, Fault> {
     let (state, attachments) = (&resources.state, resources.attachments());
     let varyings = stage.interface.varyings.iter().map(|&(input, lane)| {
-        let is_flat = link::varying(state.program, input).is_some_and(|varying| is_flat(state, varying));
-        let coordinate = if lane == 0 { SpriteCoordinate::S } else { SpriteCoordinate::OneMinusT };
+        let is_flat =
+            link::varying(state.program, input).is_some_and(|varying| is_flat(state, varying));
+        let coordinate = if lane == 0 {
+            SpriteCoordinate::S
+        } else {
+            SpriteCoordinate::OneMinusT
+        };
         Varying {
-            interpolation: if is_flat { Interpolation::Flat } else { Interpolation::Smooth },
-            sprite: (shader.builtin(Builtin::PointCoord) == Some(input.variable)).then_some(coordinate),
+            interpolation: if is_flat {
+                Interpolation::Flat
+            } else {
+                Interpolation::Smooth
+            },
+            sprite: (shader.builtin(Builtin::PointCoord) == Some(input.variable))
+                .then_some(coordinate),
         }
     });
     let colour = |attachment: u32| {
         let registers = state.program.outputs.iter().find_map(|colour| {
-            let element = if colour.broadcast { 0 } else { attachment.checked_sub(colour.location)? };
-            output(stage, Port { variable: colour.variable, element })
+            let element = if colour.broadcast {
+                0
+            } else {
+                attachment.checked_sub(colour.location)?
+            };
+            output(
+                stage,
+                Port {
+                    variable: colour.variable,
+                    element,
+                },
+            )
         })?;
-        Some(ColorOutput { register: registers.first, mask: registers.mask, aliased: 0 })
+        Some(ColorOutput {
+            register: registers.first,
+            mask: registers.mask,
+            aliased: 0,
+        })
     };
     let colors: Vec<_> = (0..attachments.len() as u32).map(colour).collect();
-    let targets = attachments.into_iter().zip(&colors).enumerate().filter_map(|(index, (layers, colour))| {
-        Some(ColorTarget { index, layers, combine: Combine::Replace, write_mask: colour.as_ref()?.mask })
-    });
-    let depth = builtin_output(fragment, Builtin::FragDepth, 0).filter(|_| !shader.early_fragment_tests);
+    let targets =
+        attachments
+            .into_iter()
+            .zip(&colors)
+            .enumerate()
+            .filter_map(|(index, (layers, colour))| {
+                Some(ColorTarget {
+                    index,
+                    layers,
+                    combine: Combine::Replace,
+                    write_mask: colour.as_ref()?.mask,
+                })
+            });
+    let depth =
+        builtin_output(fragment, Builtin::FragDepth, 0).filter(|_| !shader.early_fragment_tests);
     let depth_stencil = resources.depth_test().map(|(depth, compare)| {
-        let test = DepthStencilTest { compare, write_depth: true, stencil: None };
+        let test = DepthStencilTest {
+            compare,
+            write_depth: true,
+            stencil: None,
+        };
         let early = shader.early_fragment_tests;
-        DepthStencil { depth: Some(depth), stencil: None, front: test, back: test, bounds: None, early }
+        DepthStencil {
+            depth: Some(depth),
+            stencil: None,
+            front: test,
+            back: test,
+            bounds: None,
+            early,
+        }
     });
     Ok(FragmentStage {
         helpers: stage.interface.needs_helpers,
         inputs: FragmentInputs {
             weights: register_of(stage, Input::Weights).into_iter().collect(),
-            linear_weights: register_of(stage, Input::LinearWeights).into_iter().collect(),
+            linear_weights: register_of(stage, Input::LinearWeights)
+                .into_iter()
+                .collect(),
             coord_xy: register_of(stage, Input::CoordXy),
             coord_zw: register_of(stage, Input::CoordZw),
             face: register_of(stage, Input::Face),
@@ -243,7 +415,11 @@ fn fragment_stage(fragment @ (stage, shader): Both<'_>, resources: &mut Resource
         },
         varyings: varyings.collect(),
         targets: targets.collect(),
-        outputs: FragmentOutputs { colors, depth: depth.map(|depth| depth.first.number), ..FragmentOutputs::default() },
+        outputs: FragmentOutputs {
+            colors,
+            depth: depth.map(|depth| depth.first.number),
+            ..FragmentOutputs::default()
+        },
         alpha_test: None,
         depth_stencil,
         program: bind(stage, shadersim::Stage::Fragment, resources, [0; 3])?,

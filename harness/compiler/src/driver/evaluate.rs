@@ -2,7 +2,9 @@
 //! which there is no back end.
 
 use shadersim::Fault;
-use shadersim_glsl::ir::{Bits, Block, Builtin, Expression, Index, Shader, Statement, Storage, VariableId};
+use shadersim_glsl::ir::{
+    Bits, Block, Builtin, Expression, Index, Shader, Statement, Storage, VariableId,
+};
 
 /// A vertex that takes more statements than this is held to loop for ever.
 const STEP_LIMIT: u32 = 1 << 22;
@@ -26,28 +28,49 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(shader: &'a Shader, uniforms: &[Bits]) -> Self {
-        let variables = shader.variables.iter().map(|variable| match variable.storage {
-            Storage::Constant(ref table) => table.clone(),
-            Storage::Uniform { first_slot } => uniforms[first_slot as usize..][..variable.length as usize].to_vec(),
-            _ => vec![[0; 4]; variable.length as usize],
-        });
-        Self { shader, values: vec![[0; 4]; shader.values.len()], variables: variables.collect(), steps: 0 }
+        let variables = shader
+            .variables
+            .iter()
+            .map(|variable| match variable.storage {
+                Storage::Constant(ref table) => table.clone(),
+                Storage::Uniform { first_slot } => {
+                    uniforms[first_slot as usize..][..variable.length as usize].to_vec()
+                }
+                _ => vec![[0; 4]; variable.length as usize],
+            });
+        Self {
+            shader,
+            values: vec![[0; 4]; shader.values.len()],
+            variables: variables.collect(),
+            steps: 0,
+        }
     }
 
     pub fn set(&mut self, variable: VariableId, elements: &[Bits]) {
-        self.variables[variable.0 as usize].iter_mut().zip(elements).for_each(|(held, given)| *held = *given);
+        self.variables[variable.0 as usize]
+            .iter_mut()
+            .zip(elements)
+            .for_each(|(held, given)| *held = *given);
     }
 
     pub fn set_builtin(&mut self, builtin: Builtin, value: u32) {
-        self.shader.builtin(builtin).into_iter().for_each(|variable| self.set(variable, &[[value, 0, 0, 0]]));
+        self.shader
+            .builtin(builtin)
+            .into_iter()
+            .for_each(|variable| self.set(variable, &[[value, 0, 0, 0]]));
     }
 
     pub fn get(&self, variable: VariableId, element: u32) -> Option<Bits> {
-        self.variables[variable.0 as usize].get(element as usize).copied()
+        self.variables[variable.0 as usize]
+            .get(element as usize)
+            .copied()
     }
 
     pub fn builtin(&self, builtin: Builtin) -> Option<[f32; 4]> {
-        Some(self.get(self.shader.builtin(builtin)?, 0)?.map(f32::from_bits))
+        Some(
+            self.get(self.shader.builtin(builtin)?, 0)?
+                .map(f32::from_bits),
+        )
     }
 
     pub fn run(&mut self) -> Result<(), Fault> {
@@ -58,7 +81,9 @@ impl<'a> Evaluator<'a> {
     fn block(&mut self, block: &Block) -> Result<Flow, Fault> {
         self.steps += 1 + block.len() as u32;
         if self.steps > STEP_LIMIT {
-            return Err(Fault::Timeout(format!("the vertex shader still runs after {STEP_LIMIT} statements")));
+            return Err(Fault::Timeout(format!(
+                "the vertex shader still runs after {STEP_LIMIT} statements"
+            )));
         }
         for statement in block {
             match self.statement(statement)? {
@@ -79,14 +104,35 @@ impl<'a> Evaluator<'a> {
                 let result = expression.fold(self.shader.value(value).ty, operand);
                 self.values[value.0 as usize] = result.unwrap_or_default();
             }
-            Statement::Store { variable, element, mask, value } => {
-                let (value, held) = (self.values[value.0 as usize], self.element(variable, element));
-                (0..4).filter(|lane| mask >> lane & 1 != 0).for_each(|lane| held[lane] = value[lane]);
+            Statement::Store {
+                variable,
+                element,
+                mask,
+                value,
+            } => {
+                let (value, held) = (
+                    self.values[value.0 as usize],
+                    self.element(variable, element),
+                );
+                (0..4)
+                    .filter(|lane| mask >> lane & 1 != 0)
+                    .for_each(|lane| held[lane] = value[lane]);
             }
-            Statement::If { condition, ref accept, ref reject } => {
-                return self.block(if self.values[condition.0 as usize][0] != 0 { accept } else { reject });
+            Statement::If {
+                condition,
+                ref accept,
+                ref reject,
+            } => {
+                return self.block(if self.values[condition.0 as usize][0] != 0 {
+                    accept
+                } else {
+                    reject
+                });
             }
-            Statement::Loop { ref body, ref continuing } => {
+            Statement::Loop {
+                ref body,
+                ref continuing,
+            } => {
                 while self.block(body)? != Flow::Break && self.block(continuing)? != Flow::Break {}
             }
             Statement::Break => return Ok(Flow::Break),
@@ -98,7 +144,9 @@ impl<'a> Evaluator<'a> {
 
     /// An index that is out of bounds names the last element.
     fn element(&mut self, variable: VariableId, index: Index) -> &mut Bits {
-        let dynamic = index.dynamic.map_or(0, |value| self.values[value.0 as usize][0]);
+        let dynamic = index
+            .dynamic
+            .map_or(0, |value| self.values[value.0 as usize][0]);
         let elements = &mut self.variables[variable.0 as usize];
         let last = elements.len() - 1;
         &mut elements[last.min(index.constant.wrapping_add(dynamic) as usize)]

@@ -25,12 +25,20 @@ const FP16: Format = Format::new([16; 4], Numeric::Float);
 pub fn fragment_shader(program: &Program) -> Result<&Shader, Error> {
     let mut samples = false;
     if let Some(shader) = &program.vertex {
-        walk(&shader.body, &mut |it| samples |= matches!(it, Statement::Let(_, Expression::Sample(_))));
+        walk(&shader.body, &mut |it| {
+            samples |= matches!(it, Statement::Let(_, Expression::Sample(_)))
+        });
     }
-    match (samples, program.blocks.is_empty() && program.images.is_empty()) {
+    match (
+        samples,
+        program.blocks.is_empty() && program.images.is_empty(),
+    ) {
         (true, _) => Err(Error::Lacks("textures in a vertex shader".into())),
         (_, false) => Err(Error::Lacks("buffers and images".into())),
-        _ => program.fragment.as_ref().ok_or_else(|| Error::Lacks("a PP stage but for fragments".into())),
+        _ => program
+            .fragment
+            .as_ref()
+            .ok_or_else(|| Error::Lacks("a PP stage but for fragments".into())),
     }
 }
 
@@ -62,17 +70,28 @@ impl<'a> Gpu<'a> {
     }
 
     pub fn reach(&self) -> Reach {
-        self.record.as_ref().map(|record| record.reach(&self.compiled.shader)).unwrap_or_default()
+        self.record
+            .as_ref()
+            .map(|record| record.reach(&self.compiled.shader))
+            .unwrap_or_default()
     }
 
     pub fn finish(self) -> Result<Report, Fault> {
-        let Some(record) = self.record else { return Ok(Report::default()) };
+        let Some(record) = self.record else {
+            return Ok(Report::default());
+        };
         let shader = self.program.into_shader();
         let findings = shader.check()?;
-        Ok(Report { shaders: vec![ShaderReport::of_pp(shader, &record, findings)] })
+        Ok(Report {
+            shaders: vec![ShaderReport::of_pp(shader, &record, findings)],
+        })
     }
 
-    pub fn draw(&mut self, resources: &mut Resources<'_>, vertices: &Vertices) -> Result<(), Fault> {
+    pub fn draw(
+        &mut self,
+        resources: &mut Resources<'_>,
+        vertices: &Vertices,
+    ) -> Result<(), Fault> {
         let &[target] = &resources.attachments()[..] else {
             return Err(Fault::unsupported("several colour targets on the Mali-400"));
         };
@@ -82,17 +101,30 @@ impl<'a> Gpu<'a> {
         let textures = (0..resources.state.program.samplers.len()).map(|index| {
             Some(resources.sampled(index).map(|(texture, sampler)| {
                 let is_depth = texture.levels[0].surface.format == sampler::DEPTH;
-                Binding { texture, sampler, is_depth }
+                Binding {
+                    texture,
+                    sampler,
+                    is_depth,
+                }
             }))
         });
         let (textures, state): (Vec<_>, _) = (textures.collect(), &resources.state);
-        let uniforms: Vec<_> = self.compiled.uniforms(&state.uniform_slots()).into_iter().map(Some).collect();
+        let uniforms: Vec<_> = self
+            .compiled
+            .uniforms(&state.uniform_slots())
+            .into_iter()
+            .map(Some)
+            .collect();
         let mut pass = Pass {
             core: &mut self.core,
             program: &self.program,
             record: self.record.get_or_insert_default(),
             probe_allowance: &mut self.probe_allowance,
-            resources: exec::Resources { memory: resources.heap.memory, uniforms: &uniforms, textures: &textures },
+            resources: exec::Resources {
+                memory: resources.heap.memory,
+                uniforms: &uniforms,
+                textures: &textures,
+            },
             state: FragmentState {
                 depth_compare: depth_test.map_or(Compare::Always, |(_, compare)| compare),
                 write_depth: depth_test.is_some(),
@@ -100,27 +132,50 @@ impl<'a> Gpu<'a> {
                 front_is_counter_clockwise: false,
                 ..FragmentState::default()
             },
-            scissor: Rect { x: 0..state.window.0, y: 0..state.window.1 },
+            scissor: Rect {
+                x: 0..state.window.0,
+                y: 0..state.window.1,
+            },
             depth_range: Some([0.0, 1.0]),
             flip_height: None,
         };
         for instance in 0..vertices.instances {
             let shaded = shade_vertices(self.compiled, state, vertices, instance)?;
-            draw_primitives(&mut pass, &mut tiles, (self.compiled, state), vertices, &shaded)?;
+            draw_primitives(
+                &mut pass,
+                &mut tiles,
+                (self.compiled, state),
+                vertices,
+                &shaded,
+            )?;
         }
         store(resources, &tiles, &target.surface, depths)
     }
 }
 
-fn load(resources: &mut Resources<'_>, target: &Surface, depths: Option<Surface>) -> Result<TileBuffer, Fault> {
+fn load(
+    resources: &mut Resources<'_>,
+    target: &Surface,
+    depths: Option<Surface>,
+) -> Result<TileBuffer, Fault> {
     if ![Format::RGBA8, FP16].contains(&target.format) {
-        return Err(Fault::unsupported("a colour target of 32-bit channels on the Mali-400"));
+        return Err(Fault::unsupported(
+            "a colour target of 32-bit channels on the Mali-400",
+        ));
     }
-    let clear = Clear { color: [0.0; 4], depth: 0, stencil: 0, is_fp16: target.format == FP16 };
+    let clear = Clear {
+        color: [0.0; 4],
+        depth: 0,
+        stencil: 0,
+        is_fp16: target.format == FP16,
+    };
     let mut tiles = TileBuffer::new(target.width, target.height, clear);
     tiles.color.copy_from_slice(resources.heap.pixels(target)?);
     if let Some(depths) = depths {
-        tiles.depth = resources.heap.memory.read_words(depths.address, tiles.depth.len())?;
+        tiles.depth = resources
+            .heap
+            .memory
+            .read_words(depths.address, tiles.depth.len())?;
     }
     Ok(tiles)
 }
@@ -134,7 +189,10 @@ fn store(
     resources.heap.pixels(target)?.copy_from_slice(&tiles.color);
     if let Some(depths) = depths {
         let places = resources.heap.pixels(&depths)?.as_chunks_mut().0;
-        places.iter_mut().zip(&tiles.depth).for_each(|(place, depth)| *place = depth.to_le_bytes());
+        places
+            .iter_mut()
+            .zip(&tiles.depth)
+            .for_each(|(place, depth)| *place = depth.to_le_bytes());
     }
     Ok(())
 }
@@ -146,29 +204,58 @@ fn shade_vertices(
     instance: u32,
 ) -> Result<Vec<Shaded>, Fault> {
     let program = state.program;
-    let mut evaluator =
-        Evaluator::new(program.vertex.as_ref().ok_or_else(|| missing("vertex"))?, &state.uniform_slots());
-    let half = [state.window.0 as f32 / 2.0, state.window.1 as f32 / 2.0, 0.5];
+    let mut evaluator = Evaluator::new(
+        program.vertex.as_ref().ok_or_else(|| missing("vertex"))?,
+        &state.uniform_slots(),
+    );
+    let half = [
+        state.window.0 as f32 / 2.0,
+        state.window.1 as f32 / 2.0,
+        0.5,
+    ];
     let shade = |(attributes, id): (&Vec<Vec<_>>, u32)| {
-        program.attributes.iter().zip(attributes).for_each(|(attribute, fed)| evaluator.set(attribute.variable, fed));
+        program
+            .attributes
+            .iter()
+            .zip(attributes)
+            .for_each(|(attribute, fed)| evaluator.set(attribute.variable, fed));
         evaluator.set_builtin(Builtin::VertexId, id);
         evaluator.set_builtin(Builtin::InstanceId, instance);
         evaluator.run()?;
         let varyings = compiled.varyings.iter().map(|&held| {
             let (input, lane) = held?;
             let output = link::feeder(program, input)?;
-            let value = f32::from_bits(evaluator.get(output.variable, output.element)?[usize::from(lane)]);
-            Some(if link::varying(program, input)?.clamped { value.clamp(0.0, 1.0) } else { value })
+            let value =
+                f32::from_bits(evaluator.get(output.variable, output.element)?[usize::from(lane)]);
+            Some(if link::varying(program, input)?.clamped {
+                value.clamp(0.0, 1.0)
+            } else {
+                value
+            })
         });
         let position = evaluator.builtin(Builtin::Position).unwrap_or_default();
-        let size = evaluator.builtin(Builtin::PointSize).filter(|_| sizes_points(state)).map_or(1.0, |size| size[0]);
+        let size = evaluator
+            .builtin(Builtin::PointSize)
+            .filter(|_| sizes_points(state))
+            .map_or(1.0, |size| size[0]);
         Ok(Shaded {
-            vertex: Vertex::from_clip(position, &Viewport { scale: half, offset: half }),
+            vertex: Vertex::from_clip(
+                position,
+                &Viewport {
+                    scale: half,
+                    offset: half,
+                },
+            ),
             size: size.clamp(POINT_SIZES[0], POINT_SIZES[1]),
             varyings: varyings.collect(),
         })
     };
-    vertices.attributes.iter().zip(vertices.first..).map(shade).collect()
+    vertices
+        .attributes
+        .iter()
+        .zip(vertices.first..)
+        .map(shade)
+        .collect()
 }
 
 fn draw_primitives(
@@ -180,8 +267,9 @@ fn draw_primitives(
 ) -> Result<(), Fault> {
     let indices = indices(vertices);
     let varying = |component: usize| link::varying(state.program, compiled.varyings[component]?.0);
-    let flat: Vec<_> =
-        (0..compiled.varyings.len()).filter(|&at| varying(at).is_some_and(|it| is_flat(state, it))).collect();
+    let flat: Vec<_> = (0..compiled.varyings.len())
+        .filter(|&at| varying(at).is_some_and(|it| is_flat(state, it)))
+        .collect();
     for shape in topology(vertices.primitive).assemble(indices.len(), Provoking::Last) {
         let at = |corner: usize| &shaded[indices[corner] as usize];
         let [a, b, c] = shape.corners().map(at);
@@ -190,10 +278,14 @@ fn draw_primitives(
             Shape::Line(_) => Primitive::line([&a.vertex, &b.vertex], 1.0),
             Shape::Triangle(_) => Primitive::triangle([&a.vertex, &b.vertex, &c.vertex]),
         };
-        let (mut corners, provoking) =
-            ([a, b, c].map(|it| it.varyings.clone()), at(shape.provoking_vertex(Provoking::Last)));
+        let (mut corners, provoking) = (
+            [a, b, c].map(|it| it.varyings.clone()),
+            at(shape.provoking_vertex(Provoking::Last)),
+        );
         for &component in &flat {
-            corners.iter_mut().for_each(|corner| corner[component] = provoking.varyings[component]);
+            corners
+                .iter_mut()
+                .for_each(|corner| corner[component] = provoking.varyings[component]);
         }
         if let Some(primitive) = primitive {
             pass.draw(tiles, primitive, corners.each_ref().map(Vec::as_slice))?;

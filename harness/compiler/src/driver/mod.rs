@@ -40,14 +40,25 @@ enum Gpu<'a> {
 
 impl<'a> Driver<'a> {
     /// `compiled` must be what became of `program`.
-    pub fn new(program: &'a Program, compiled: &'a Compiled, options: &RunOptions) -> Result<Self, Fault> {
-        let memory =
-            Memory::private().map_err(|error| Fault::unsupported(format!("running with no memory ({error})")))?;
+    pub fn new(
+        program: &'a Program,
+        compiled: &'a Compiled,
+        options: &RunOptions,
+    ) -> Result<Self, Fault> {
+        let memory = Memory::private()
+            .map_err(|error| Fault::unsupported(format!("running with no memory ({error})")))?;
         let gpu = match compiled {
-            Compiled::Adreno(compiled) => Gpu::Adreno(Box::new(adreno::Gpu::new(compiled, options))),
+            Compiled::Adreno(compiled) => {
+                Gpu::Adreno(Box::new(adreno::Gpu::new(compiled, options)))
+            }
             Compiled::Mali(compiled) => Gpu::Mali(Box::new(mali::Gpu::new(compiled, options))),
         };
-        Ok(Self { program, memory, gpu, last_target: None })
+        Ok(Self {
+            program,
+            memory,
+            gpu,
+            last_target: None,
+        })
     }
 
     /// Runs a script from the initial state, and returns what it has left behind. Probes do nothing.
@@ -61,14 +72,19 @@ impl<'a> Driver<'a> {
             match (command, &mut self.gpu) {
                 (Command::Draw(draw), gpu) => {
                     check_fixed_function(&resources.state)?;
-                    let vertices = resources.state.vertices(draw, &script.vertex_data).map_err(rejected)?;
+                    let vertices = resources
+                        .state
+                        .vertices(draw, &script.vertex_data)
+                        .map_err(rejected)?;
                     self.last_target = resources.attachments().first().map(|level| level.surface);
                     match gpu {
                         Gpu::Adreno(gpu) => gpu.draw(&mut resources, &vertices)?,
                         Gpu::Mali(gpu) => gpu.draw(&mut resources, &vertices)?,
                     }
                 }
-                (&Command::Compute(groups), Gpu::Adreno(gpu)) => gpu.dispatch(&mut resources, groups)?,
+                (&Command::Compute(groups), Gpu::Adreno(gpu)) => {
+                    gpu.dispatch(&mut resources, groups)?
+                }
                 (Command::Compute(_), Gpu::Mali(_)) => return Err(missing("compute")),
                 _ => continue,
             }
@@ -112,21 +128,39 @@ fn rejected(error: shadersim_glsl::Error) -> Fault {
 }
 
 fn missing(stage: &str) -> Fault {
-    Fault::unsupported(format!("a command that needs a {stage} shader, in a program that has none"))
+    Fault::unsupported(format!(
+        "a command that needs a {stage} shader, in a program that has none"
+    ))
 }
 
 /// Refuses the state for which a GL driver would compile the shaders anew.
 fn check_fixed_function(state: &State<'_>) -> Result<(), Fault> {
     let program = state.program;
-    let has_distances = program.vertex.as_ref().is_some_and(|shader| shader.builtin(Builtin::ClipDistance).is_some());
-    if !has_distances && Capability::CLIP_PLANES.iter().any(|&plane| state.is_enabled(plane)) {
-        return Err(Fault::unsupported("clip planes without gl_ClipDistance, with the built-in compiler"));
+    let has_distances = program
+        .vertex
+        .as_ref()
+        .is_some_and(|shader| shader.builtin(Builtin::ClipDistance).is_some());
+    if !has_distances
+        && Capability::CLIP_PLANES
+            .iter()
+            .any(|&plane| state.is_enabled(plane))
+    {
+        return Err(Fault::unsupported(
+            "clip planes without gl_ClipDistance, with the built-in compiler",
+        ));
     }
     if state.is_enabled(Capability::SecondColour) {
         return Err(Fault::unsupported("blending, with the built-in compiler"));
     }
-    if state.is_enabled(Capability::TwoSide) && program.varyings.iter().any(|varying| varying.back_output.is_some()) {
-        return Err(Fault::unsupported("two-sided colours, with the built-in compiler"));
+    if state.is_enabled(Capability::TwoSide)
+        && program
+            .varyings
+            .iter()
+            .any(|varying| varying.back_output.is_some())
+    {
+        return Err(Fault::unsupported(
+            "two-sided colours, with the built-in compiler",
+        ));
     }
     Ok(())
 }
@@ -142,7 +176,12 @@ fn topology(primitive: Primitive) -> Topology {
 /// The vertices of each point, line or triangle of a draw, one primitive after another.
 fn indices(vertices: &shadersim_glsl::script::Vertices) -> Vec<u32> {
     match topology(vertices.primitive) {
-        Topology::Triangles => vertices.triangles().into_iter().flatten().map(|vertex| vertex as u32).collect(),
+        Topology::Triangles => vertices
+            .triangles()
+            .into_iter()
+            .flatten()
+            .map(|vertex| vertex as u32)
+            .collect(),
         _ => (0..vertices.count).collect(),
     }
 }

@@ -27,26 +27,54 @@ pub struct Resources<'a> {
 impl<'a> Resources<'a> {
     pub(super) fn new(state: State<'a>, memory: &'a mut Memory) -> Result<Self, Fault> {
         let (mut heap, size) = (Heap::new(memory), [state.window.0, state.window.1, 1]);
-        let (window, depth) = (heap.picture(size, Format::RGBA8)?, heap.picture(size, sampler::DEPTH)?);
-        Ok(Self { state, heap, window, depth, textures: Vec::new(), buffers: BTreeMap::new() })
+        let (window, depth) = (
+            heap.picture(size, Format::RGBA8)?,
+            heap.picture(size, sampler::DEPTH)?,
+        );
+        Ok(Self {
+            state,
+            heap,
+            window,
+            depth,
+            textures: Vec::new(),
+            buffers: BTreeMap::new(),
+        })
     }
 
     /// Carries out any command but a draw or a dispatch.
     pub(super) fn apply(&mut self, command: &Command) -> Result<(), Fault> {
         self.state.apply(command).map_err(rejected)?;
         match *command {
-            Command::Buffer { kind, binding, size } => {
-                _ = self.buffers.insert((kind, binding), self.heap.zeros(size.into())?)
+            Command::Buffer {
+                kind,
+                binding,
+                size,
+            } => {
+                _ = self
+                    .buffers
+                    .insert((kind, binding), self.heap.zeros(size.into())?)
             }
-            Command::BufferWord { kind, binding, offset, bits, .. } => {
+            Command::BufferWord {
+                kind,
+                binding,
+                offset,
+                bits,
+                ..
+            } => {
                 let buffer = self.bound_buffer(kind, binding)?;
                 if u64::from(offset) + 4 > buffer.size {
-                    return Err(Fault::unsupported(format!("`{command}`, which lies outside its buffer")));
+                    return Err(Fault::unsupported(format!(
+                        "`{command}`, which lies outside its buffer"
+                    )));
                 }
-                self.heap.memory.write_u32(buffer.address + u64::from(offset), bits)?;
+                self.heap
+                    .memory
+                    .write_u32(buffer.address + u64::from(offset), bits)?;
             }
             Command::Texture { ref spec, .. } => {
-                let levels = (0..spec.levels).map(|level| self.make_level(spec, level)).collect::<Result<_, _>>()?;
+                let levels = (0..spec.levels)
+                    .map(|level| self.make_level(spec, level))
+                    .collect::<Result<_, _>>()?;
                 self.textures.push(levels);
             }
             Command::Clear => self.clear()?,
@@ -61,7 +89,9 @@ impl<'a> Resources<'a> {
         for z in 0..level.layers {
             let (width, pixels) = (level.surface.width, self.heap.pixels(&level.layer(z))?);
             for (pixel, place) in pixels.chunks_exact_mut(format.size()).zip(0..) {
-                let Some(texel) = spec.texel(number, [place % width, place / width, z], es) else { return Ok(level) };
+                let Some(texel) = spec.texel(number, [place % width, place / width, z], es) else {
+                    return Ok(level);
+                };
                 format.encode(texel, pixel);
             }
         }
@@ -70,9 +100,15 @@ impl<'a> Resources<'a> {
 
     fn clear(&mut self) -> Result<(), Fault> {
         if let Some(colour) = self.state.clear_colour {
-            self.attachments().iter().try_for_each(|level| self.fill(&level.surface, colour.map(f32::to_bits)))?;
+            self.attachments()
+                .iter()
+                .try_for_each(|level| self.fill(&level.surface, colour.map(f32::to_bits)))?;
         }
-        match self.state.clear_depth.filter(|_| self.state.has_depth_buffer()) {
+        match self
+            .state
+            .clear_depth
+            .filter(|_| self.state.has_depth_buffer())
+        {
             Some(depth) => self.fill(&self.depth.layer(0), [depth.to_bits(), 0, 0, 0]),
             None => Ok(()),
         }
@@ -81,17 +117,33 @@ impl<'a> Resources<'a> {
     fn fill(&mut self, surface: &Surface, texel: Texel) -> Result<(), Fault> {
         let mut bytes = vec![0; surface.format.size()];
         surface.format.encode(texel, &mut bytes);
-        self.heap.pixels(surface)?.chunks_exact_mut(bytes.len()).for_each(|pixel| pixel.copy_from_slice(&bytes));
+        self.heap
+            .pixels(surface)?
+            .chunks_exact_mut(bytes.len())
+            .for_each(|pixel| pixel.copy_from_slice(&bytes));
         Ok(())
     }
 
     /// The colour targets of the current framebuffer, of one layer each.
     pub(super) fn attachments(&self) -> Vec<Level> {
-        let Framebuffer::Textures { ref textures, level, layer } = self.state.framebuffer else {
+        let Framebuffer::Textures {
+            ref textures,
+            level,
+            layer,
+        } = self.state.framebuffer
+        else {
             return vec![self.window];
         };
-        let levels = textures.iter().map(|&texture| self.textures[texture][level as usize]);
-        levels.map(|level| Level { surface: level.layer(layer), layers: 1, ..level }).collect()
+        let levels = textures
+            .iter()
+            .map(|&texture| self.textures[texture][level as usize]);
+        levels
+            .map(|level| Level {
+                surface: level.layer(layer),
+                layers: 1,
+                ..level
+            })
+            .collect()
     }
 
     /// The depth buffer and its test, if a draw is to use them.
@@ -109,34 +161,87 @@ impl<'a> Resources<'a> {
     pub(super) fn sampled(&mut self, index: usize) -> Result<(Texture, Sampler), Fault> {
         let program = self.state.program;
         let dimensions = sampler::dimensions(program.samplers[index].ty.target);
-        let bound = self.state.sampler_texture(index).map(|texture| (&self.state.textures[texture], texture));
-        let Some((texture, place, (base, last))) = bound.and_then(|(it, place)| Some((it, place, it.level_range()?)))
+        let bound = self
+            .state
+            .sampler_texture(index)
+            .map(|texture| (&self.state.textures[texture], texture));
+        let Some((texture, place, (base, last))) =
+            bound.and_then(|(it, place)| Some((it, place, it.level_range()?)))
         else {
             let (faces, swizzle) = (6, [Select::Zero, Select::Zero, Select::Zero, Select::One]);
             let levels = vec![self.heap.picture([1, 1, faces], Format::RGBA8)?];
-            return Ok((Texture { dimensions, levels, swizzle }, Sampler::default()));
+            return Ok((
+                Texture {
+                    dimensions,
+                    levels,
+                    swizzle,
+                },
+                Sampler::default(),
+            ));
         };
         // A fetch reaches levels that a filter without mipmaps does not.
-        let last = if texture.sampler.minify.uses_mipmaps() { last } else { texture.sampler.max_level.max(base) };
-        let levels = self.textures[place].iter().take(last as usize + 1).skip(base as usize).copied().collect();
-        let sampler = sampler::sampler(texture, program.version.es && program.version.number >= 300);
-        let swizzle = sampler::swizzle(texture, program.samplers[index].ty.shadow && program.version.number >= 130);
-        Ok((Texture { dimensions, levels, swizzle }, sampler))
+        let last = if texture.sampler.minify.uses_mipmaps() {
+            last
+        } else {
+            texture.sampler.max_level.max(base)
+        };
+        let levels = self.textures[place]
+            .iter()
+            .take(last as usize + 1)
+            .skip(base as usize)
+            .copied()
+            .collect();
+        let sampler =
+            sampler::sampler(texture, program.version.es && program.version.number >= 300);
+        let swizzle = sampler::swizzle(
+            texture,
+            program.samplers[index].ty.shadow && program.version.number >= 130,
+        );
+        Ok((
+            Texture {
+                dimensions,
+                levels,
+                swizzle,
+            },
+            sampler,
+        ))
     }
 
     /// What is bound to one of the program's images. With nothing, it has no levels.
     pub(super) fn image(&self, index: usize) -> Texture {
-        let levels = self.state.image_texture(index).map(|texture| self.textures[texture][0]).into_iter().collect();
+        let levels = self
+            .state
+            .image_texture(index)
+            .map(|texture| self.textures[texture][0])
+            .into_iter()
+            .collect();
         let dimensions = sampler::dimensions(self.state.program.images[index].ty.target);
-        Texture { dimensions, levels, swizzle: Select::IDENTITY }
+        Texture {
+            dimensions,
+            levels,
+            swizzle: Select::IDENTITY,
+        }
     }
 
     /// One colour attachment of the current framebuffer.
     pub fn colours(&self, attachment: u32) -> Result<Vec<u32>, Fault> {
-        let absent = || Fault::unsupported(format!("attachment {attachment}, which the framebuffer lacks"));
-        let (surface, (width, height)) =
-            (self.attachments().get(attachment as usize).ok_or_else(absent)?.surface, self.state.framebuffer_size());
-        self.read(&Surface { width, height, ..surface })
+        let absent = || {
+            Fault::unsupported(format!(
+                "attachment {attachment}, which the framebuffer lacks"
+            ))
+        };
+        let (surface, (width, height)) = (
+            self.attachments()
+                .get(attachment as usize)
+                .ok_or_else(absent)?
+                .surface,
+            self.state.framebuffer_size(),
+        );
+        self.read(&Surface {
+            width,
+            height,
+            ..surface
+        })
     }
 
     /// Level 0 of the 2D texture on a unit.
@@ -146,20 +251,32 @@ impl<'a> Resources<'a> {
 
     /// The window's depths, as one float to a pixel.
     pub fn depths(&self) -> Result<Vec<u32>, Fault> {
-        Ok(self.read(&self.depth.surface)?.into_iter().step_by(4).collect())
+        Ok(self
+            .read(&self.depth.surface)?
+            .into_iter()
+            .step_by(4)
+            .collect())
     }
 
     /// The whole buffer on a binding point.
     pub fn buffer(&self, kind: BlockKind, binding: u32) -> Result<Vec<u32>, Fault> {
         let buffer = self.bound_buffer(kind, binding)?;
-        self.heap.memory.read_words(buffer.address, buffer.size as usize / 4)
+        self.heap
+            .memory
+            .read_words(buffer.address, buffer.size as usize / 4)
     }
 
     fn read(&self, surface: &Surface) -> Result<Vec<u32>, Fault> {
         let (format, mut words) = (surface.format, Vec::new());
         for y in 0..surface.height {
-            let row = self.heap.memory.read(surface.address_of(0, y), surface.width as usize * format.size())?;
-            words.extend(row.chunks_exact(format.size()).flat_map(|pixel| format.decode(pixel)));
+            let row = self.heap.memory.read(
+                surface.address_of(0, y),
+                surface.width as usize * format.size(),
+            )?;
+            words.extend(
+                row.chunks_exact(format.size())
+                    .flat_map(|pixel| format.decode(pixel)),
+            );
         }
         Ok(words)
     }

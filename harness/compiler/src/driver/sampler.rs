@@ -63,11 +63,20 @@ pub fn swizzle(texture: &Texture, compares_to_float: bool) -> [Select; 4] {
 /// Cube maps are seamless from GL ES 3.0, and otherwise only on a request that no command makes.
 pub fn sampler(texture: &Texture, seamless_cube: bool) -> Sampler {
     let state = &texture.sampler;
-    let filter = |is_linear| if is_linear { Filter::Linear } else { Filter::Nearest };
+    let filter = |is_linear| {
+        if is_linear {
+            Filter::Linear
+        } else {
+            Filter::Nearest
+        }
+    };
     Sampler {
         magnify: filter(state.magnify.is_linear()),
         minify: filter(state.minify.is_linear()),
-        mipmap: state.minify.uses_mipmaps().then(|| filter(state.minify.blends_levels())),
+        mipmap: state
+            .minify
+            .uses_mipmaps()
+            .then(|| filter(state.minify.blends_levels())),
         wrap: state.wrap.map(|wrap| match wrap {
             script::Wrap::Repeat => Wrap::Repeat,
             script::Wrap::ClampToEdge => Wrap::ClampToEdge,

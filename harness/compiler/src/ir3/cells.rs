@@ -10,7 +10,10 @@ pub struct Cells([u64; WORDS]);
 /// The word and the bits of one cell, or of two from an even one.
 #[inline]
 fn locate(cells: Range<usize>) -> (usize, u64) {
-    (cells.start / 64, ((1 << cells.len()) - 1) << (cells.start % 64))
+    (
+        cells.start / 64,
+        ((1 << cells.len()) - 1) << (cells.start % 64),
+    )
 }
 
 impl Cells {

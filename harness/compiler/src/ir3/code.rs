@@ -81,7 +81,11 @@ pub enum Unit {
 
 impl Instr {
     pub fn new(machine: Instruction) -> Self {
-        Self { machine, defs: SmallVec::new(), uses: SmallVec::new() }
+        Self {
+            machine,
+            defs: SmallVec::new(),
+            uses: SmallVec::new(),
+        }
     }
 
     pub fn of(opcode: Opcode) -> Self {
@@ -98,11 +102,17 @@ impl Instr {
 
     /// A move with no source yet.
     pub fn conversion(from: Type, to: Type) -> Self {
-        Self::new(Instruction { src_type: from, ty: to, ..Instruction::new(Opcode::Mov) })
+        Self::new(Instruction {
+            src_type: from,
+            ty: to,
+            ..Instruction::new(Opcode::Mov)
+        })
     }
 
     pub fn copy(to: Reg, from: Reg) -> Self {
-        Self::conversion(to.bits(), to.bits()).writing(to).reading(0, [from])
+        Self::conversion(to.bits(), to.bits())
+            .writing(to)
+            .reading(0, [from])
     }
 
     /// A move of an immediate or a const.
@@ -114,13 +124,22 @@ impl Instr {
 
     #[must_use]
     pub fn writing(mut self, reg: Reg) -> Self {
-        self.defs.push(Part { reg, operand: DESTINATION, component: self.defs.len() as u8 });
+        self.defs.push(Part {
+            reg,
+            operand: DESTINATION,
+            component: self.defs.len() as u8,
+        });
         self
     }
 
     #[must_use]
     pub fn reading(mut self, operand: u8, regs: impl IntoIterator<Item = Reg>) -> Self {
-        self.uses.extend(regs.into_iter().zip(0..).map(|(reg, component)| Part { reg, operand, component }));
+        self.uses
+            .extend(regs.into_iter().zip(0..).map(|(reg, component)| Part {
+                reg,
+                operand,
+                component,
+            }));
         self
     }
 
@@ -168,8 +187,14 @@ impl Instr {
             return machine;
         }
         for part in self.parts() {
-            let operand = machine.srcs.get_mut(usize::from(part.operand)).unwrap_or(&mut machine.dst);
-            (operand.kind, operand.half) = (Kind::Gpr(place(part).saturating_sub(part.component)), part.reg.half);
+            let operand = machine
+                .srcs
+                .get_mut(usize::from(part.operand))
+                .unwrap_or(&mut machine.dst);
+            (operand.kind, operand.half) = (
+                Kind::Gpr(place(part).saturating_sub(part.component)),
+                part.reg.half,
+            );
         }
         match (machine.opcode, &self.defs[..]) {
             (Opcode::Swz, [first, second]) => {
@@ -189,7 +214,10 @@ pub enum Exit {
     #[default]
     Stop,
     /// An argument is absent if it is undefined.
-    Jump { target: BlockId, args: Vec<Option<Reg>> },
+    Jump {
+        target: BlockId,
+        args: Vec<Option<Reg>>,
+    },
     /// On `p0.x`.
     Branch { accept: BlockId, reject: BlockId },
 }
@@ -205,7 +233,11 @@ impl Exit {
     }
 
     pub fn args(&self) -> &[Option<Reg>] {
-        if let Self::Jump { args, .. } = self { args } else { &[] }
+        if let Self::Jump { args, .. } = self {
+            args
+        } else {
+            &[]
+        }
     }
 }
 
@@ -231,7 +263,10 @@ pub struct Code {
 impl Code {
     pub fn fresh(&mut self, half: bool) -> Reg {
         self.values += 1;
-        Reg { number: self.values as u32 - 1, half }
+        Reg {
+            number: self.values as u32 - 1,
+            half,
+        }
     }
 
     pub fn instrs(&self) -> impl DoubleEndedIterator<Item = &Instr> {
@@ -241,7 +276,10 @@ impl Code {
     pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
         let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
         for (id, block) in self.blocks.iter().enumerate() {
-            block.exit.successors().for_each(|successor| predecessors[successor].push(id));
+            block
+                .exit
+                .successors()
+                .for_each(|successor| predecessors[successor].push(id));
         }
         predecessors
     }
@@ -252,20 +290,32 @@ impl Code {
             Exit::Jump { target, args } => (&self.blocks[*target].parameters[..], &args[..]),
             _ => (&[][..], &[][..]),
         };
-        parameters.iter().zip(args).filter_map(|(&parameter, &arg)| Some((parameter, arg?)))
+        parameters
+            .iter()
+            .zip(args)
+            .filter_map(|(&parameter, &arg)| Some((parameter, arg?)))
     }
 
     /// Removes the instructions whose results nothing uses.
     pub fn remove_dead_code(&mut self) {
         let mut is_used = vec![false; self.values];
-        for arg in self.blocks.iter().flat_map(|block| block.exit.args()).flatten() {
+        for arg in self
+            .blocks
+            .iter()
+            .flat_map(|block| block.exit.args())
+            .flatten()
+        {
             is_used[arg.index()] = true;
         }
         for block in self.blocks.iter_mut().rev() {
             block.body.reverse();
             block.body.retain(|instr| {
-                let stays = instr.has_effect() || instr.defs.iter().any(|def| is_used[def.reg.index()]);
-                instr.uses.iter().for_each(|part| is_used[part.reg.index()] |= stays);
+                let stays =
+                    instr.has_effect() || instr.defs.iter().any(|def| is_used[def.reg.index()]);
+                instr
+                    .uses
+                    .iter()
+                    .for_each(|part| is_used[part.reg.index()] |= stays);
                 stays
             });
             block.body.reverse();

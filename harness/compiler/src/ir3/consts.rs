@@ -26,15 +26,28 @@ impl Slots {
         let group_count = (program.uniform_slots.len() + tables.len()) as u32;
         let mut next = group_count + 1;
         let blocks = program.blocks.iter().map(|block| {
-            let rows = if block.kind == BlockKind::Uniform { block.size.div_ceil(16) } else { 0 };
+            let rows = if block.kind == BlockKind::Uniform {
+                block.size.div_ceil(16)
+            } else {
+                0
+            };
             next += rows;
             next - rows
         });
-        Self { tables: tables.to_vec(), group_count, blocks: blocks.collect() }
+        Self {
+            tables: tables.to_vec(),
+            group_count,
+            blocks: blocks.collect(),
+        }
     }
 
     /// What they hold. `blocks` has the words of each uniform block.
-    pub fn contents(&self, mut uniforms: Vec<Bits>, [x, y, z]: [u32; 3], blocks: &[Vec<u32>]) -> Vec<Bits> {
+    pub fn contents(
+        &self,
+        mut uniforms: Vec<Bits>,
+        [x, y, z]: [u32; 3],
+        blocks: &[Vec<u32>],
+    ) -> Vec<Bits> {
         uniforms.extend(&self.tables);
         uniforms.push([x, y, z, 0]);
         let row = |words: &[u32]| std::array::from_fn(|lane| words.get(lane).copied().unwrap_or(0));
@@ -66,7 +79,10 @@ pub struct ConstFile {
 impl ConstFile {
     /// A file whose first words the preamble writes.
     pub fn new(computed_words: u32) -> Self {
-        Self { rows: vec![Row::Computed; computed_words.div_ceil(4) as usize], ..Self::default() }
+        Self {
+            rows: vec![Row::Computed; computed_words.div_ceil(4) as usize],
+            ..Self::default()
+        }
     }
 
     fn append(&mut self, rows: impl ExactSizeIterator<Item = Row>) -> Option<u16> {

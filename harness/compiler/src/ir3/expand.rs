@@ -17,7 +17,11 @@ pub const WORD_SHIFT: u32 = 2;
 pub const ROW_SHIFT: u32 = 4;
 
 pub fn expand(function: &Function, program: &Program, shader: &Shader, slots: &Slots) -> Function {
-    let expander = Expander { program, shader, slots };
+    let expander = Expander {
+        program,
+        shader,
+        slots,
+    };
     middle::rewrite(function, &mut |builder, node| expander.node(builder, node))
 }
 
@@ -31,18 +35,41 @@ impl Expander<'_> {
     fn node(&self, b: &mut Builder, node: &Node) -> Option<Src> {
         match node.op {
             Op::Unary(op, scalar) => unary(b, op, scalar, node.args[0]),
-            Op::Binary(op, scalar @ (Int | Uint)) => integer::binary(b, op, scalar, node.args[0], node.args[1]),
+            Op::Binary(op, scalar @ (Int | Uint)) => {
+                integer::binary(b, op, scalar, node.args[0], node.args[1])
+            }
             Op::Input(port) => (self.shader.variable(port.variable).storage
                 == Storage::Builtin(Builtin::NumWorkGroups))
             .then(|| b.build(Op::Uniform(self.slots.group_count), node.ty, &[])),
-            Op::Output(port) if self.is_clamped(port) => Some(clamped_output(b, port, node.args[0])),
-            Op::Sample(access) => Some(self.sample(b, access, node)),
-            Op::LoadUniformBlock { block, offset } => Some(self.load_uniform_block(b, block, offset, node)),
-            Op::LoadBuffer { block, offset } => Some(by_word(b, Op::LoadBuffer { block, offset: 0 }, offset, node)),
-            Op::StoreBuffer { block, offset } => Some(by_word(b, Op::StoreBuffer { block, offset: 0 }, offset, node)),
-            Op::BufferAtomic { op, block, offset } => {
-                Some(by_word(b, Op::BufferAtomic { op, block, offset: 0 }, offset, node))
+            Op::Output(port) if self.is_clamped(port) => {
+                Some(clamped_output(b, port, node.args[0]))
             }
+            Op::Sample(access) => Some(self.sample(b, access, node)),
+            Op::LoadUniformBlock { block, offset } => {
+                Some(self.load_uniform_block(b, block, offset, node))
+            }
+            Op::LoadBuffer { block, offset } => Some(by_word(
+                b,
+                Op::LoadBuffer { block, offset: 0 },
+                offset,
+                node,
+            )),
+            Op::StoreBuffer { block, offset } => Some(by_word(
+                b,
+                Op::StoreBuffer { block, offset: 0 },
+                offset,
+                node,
+            )),
+            Op::BufferAtomic { op, block, offset } => Some(by_word(
+                b,
+                Op::BufferAtomic {
+                    op,
+                    block,
+                    offset: 0,
+                },
+                offset,
+                node,
+            )),
             _ => None,
         }
     }
@@ -61,17 +88,30 @@ impl Expander<'_> {
         if access.projected {
             let inverse = b.reciprocal(args.projector);
             let compare = access.compared.then_some(&mut args.compare);
-            coordinates.iter_mut().chain(compare).for_each(|lane| *lane = b.multiply(*lane, inverse));
+            coordinates
+                .iter_mut()
+                .chain(compare)
+                .for_each(|lane| *lane = b.multiply(*lane, inverse));
             args.projector = b.undefined(Type::FLOAT);
         }
         let is_fetch = access.level == Level::Fetch;
-        let has_layer = self.program.samplers[access.sampler as usize].ty.target.is_array();
+        let has_layer = self.program.samplers[access.sampler as usize]
+            .ty
+            .target
+            .is_array();
         if let Some(layer) = coordinates.last_mut().filter(|_| has_layer && !is_fetch) {
             *layer = b.scale(*layer, 1.0, 0.5);
         }
         args.coordinate = b.compose(if is_fetch { Int } else { Float }, &coordinates);
         b.medium = node.medium;
-        b.build(Op::Sample(Access { projected: false, ..access }), node.ty, &args.list())
+        b.build(
+            Op::Sample(Access {
+                projected: false,
+                ..access
+            }),
+            node.ty,
+            &args.list(),
+        )
     }
 
     /// A known place becomes a slot. What is left loads from within one row.
@@ -80,25 +120,45 @@ impl Expander<'_> {
         let load = |b: &mut Builder, rows: Src, offset: u32, ty: Type| {
             let rows = with(b, BinaryOp::Add, rows, offset >> ROW_SHIFT);
             let bytes = with(b, BinaryOp::ShiftLeft, rows, ROW_SHIFT);
-            b.build(Op::LoadUniformBlock { block, offset: offset % 16 }, ty, &[index, bytes])
+            b.build(
+                Op::LoadUniformBlock {
+                    block,
+                    offset: offset % 16,
+                },
+                ty,
+                &[index, bytes],
+            )
         };
-        let known_block = b.function.splat_bits(index).map(|index| block.wrapping_add(index) as usize);
-        let known = known_block.zip(b.function.splat_bits(bytes)).and_then(|(block, bytes)| {
-            let start = offset.wrapping_add(bytes);
-            let end = start.checked_add(4 * u32::from(node.ty.lanes))?;
-            (end <= self.program.blocks.get(block)?.size).then(|| 4 * self.slots.blocks[block] + start / 4)
-        });
+        let known_block = b
+            .function
+            .splat_bits(index)
+            .map(|index| block.wrapping_add(index) as usize);
+        let known = known_block
+            .zip(b.function.splat_bits(bytes))
+            .and_then(|(block, bytes)| {
+                let start = offset.wrapping_add(bytes);
+                let end = start.checked_add(4 * u32::from(node.ty.lanes))?;
+                (end <= self.program.blocks.get(block)?.size)
+                    .then(|| 4 * self.slots.blocks[block] + start / 4)
+            });
         let rows = integer::exact_quotient(b, bytes, ROW_SHIFT);
-        if let Some(rows) = rows.filter(|_| known.is_none() && offset % 16 + 4 * u32::from(node.ty.lanes) <= 16) {
+        if let Some(rows) =
+            rows.filter(|_| known.is_none() && offset % 16 + 4 * u32::from(node.ty.lanes) <= 16)
+        {
             return load(b, rows, offset, node.ty);
         }
         let lanes = (0..u32::from(node.ty.lanes)).map(|lane| {
             if let Some(word) = known.map(|first| first + lane) {
-                return b.build(Op::Uniform(word / 4), Type::new(scalar, 4), &[]).pick([word as u8 % 4]);
+                return b
+                    .build(Op::Uniform(word / 4), Type::new(scalar, 4), &[])
+                    .pick([word as u8 % 4]);
             }
             let address = with(b, BinaryOp::Add, bytes, offset + 4 * lane);
             let rows = with(b, BinaryOp::ShiftRight, address, ROW_SHIFT);
-            let (row, within) = (load(b, rows, 0, Type::new(scalar, 4)), with(b, BinaryOp::And, address, 15));
+            let (row, within) = (
+                load(b, rows, 0, Type::new(scalar, 4)),
+                with(b, BinaryOp::And, address, 15),
+            );
             (1..4).fold(row.pick([0]), |chosen, lane| {
                 let is_it = with(b, BinaryOp::Equal, within, 4 * u32::from(lane));
                 b.select(scalar, is_it, row.pick([lane]), chosen)
@@ -147,8 +207,8 @@ fn clamped_output(b: &mut Builder, port: Port, value: Src) -> Src {
 /// Gives a buffer access its whole address as a number of words, shifted to bytes by a last step that selection drops.
 fn by_word(b: &mut Builder, op: Op, offset: u32, node: &Node) -> Src {
     let mut args = node.args.clone();
-    let words =
-        integer::exact_quotient(b, args[1], WORD_SHIFT).unwrap_or_else(|| with(b, BinaryOp::ShiftRight, args[1], 2));
+    let words = integer::exact_quotient(b, args[1], WORD_SHIFT)
+        .unwrap_or_else(|| with(b, BinaryOp::ShiftRight, args[1], 2));
     let words = with(b, BinaryOp::Add, words, offset >> WORD_SHIFT);
     args[1] = with(b, BinaryOp::ShiftLeft, words, WORD_SHIFT);
     b.build(op, node.ty, &args)

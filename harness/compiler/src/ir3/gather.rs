@@ -15,17 +15,26 @@ pub type Vector = SmallVec<[Option<Reg>; 4]>;
 
 /// Inserts the copies that the vectors need, and returns the vectors.
 pub fn gather(code: &mut Code) -> Vec<Vector> {
-    let mut gatherer = Gatherer { vectors: Vec::new(), places: vec![None; code.values] };
+    let mut gatherer = Gatherer {
+        vectors: Vec::new(),
+        places: vec![None; code.values],
+    };
     for id in 0..code.blocks.len() {
         let old = std::mem::take(&mut code.blocks[id].body);
         let mut body = Vec::with_capacity(old.len());
         for mut instr in old {
-            let mut operands: SmallVec<[u8; 4]> =
-                instr.parts().filter(|part| part.component > 0).map(|part| part.operand).collect();
+            let mut operands: SmallVec<[u8; 4]> = instr
+                .parts()
+                .filter(|part| part.component > 0)
+                .map(|part| part.operand)
+                .collect();
             operands.sort_unstable();
             operands.dedup();
             for operand in operands {
-                let parts = instr.parts_mut().filter(|part| part.operand == operand).collect();
+                let parts = instr
+                    .parts_mut()
+                    .filter(|part| part.operand == operand)
+                    .collect();
                 gatherer.operand(parts, code, &mut body);
             }
             body.push(instr);
@@ -43,10 +52,13 @@ struct Gatherer {
 
 impl Gatherer {
     fn operand(&mut self, parts: SmallVec<[&mut Part; 4]>, code: &mut Code, body: &mut Vec<Instr>) {
-        let (vector, start) = parts.iter().find_map(|part| self.room_around(part, &parts)).unwrap_or_else(|| {
-            self.vectors.push(Vector::new());
-            (self.vectors.len() - 1, 0)
-        });
+        let (vector, start) = parts
+            .iter()
+            .find_map(|part| self.room_around(part, &parts))
+            .unwrap_or_else(|| {
+                self.vectors.push(Vector::new());
+                (self.vectors.len() - 1, 0)
+            });
         for part in parts {
             let component = start + usize::from(part.component);
             if self.places[part.reg.index()].is_some_and(|place| place != (vector, component)) {

@@ -19,19 +19,29 @@ pub fn with(b: &mut Builder, op: BinaryOp, a: Src, bits: u32) -> Src {
 /// What replaces `x op y`, if anything must.
 pub fn binary(b: &mut Builder, op: BinaryOp, scalar: Scalar, x: Src, y: Src) -> Option<Src> {
     b.medium = false;
-    let power = b.function.splat_bits(y).filter(|bits| bits.is_power_of_two());
+    let power = b
+        .function
+        .splat_bits(y)
+        .filter(|bits| bits.is_power_of_two());
     Some(match (op, scalar, power) {
         (Multiply, _, Some(power)) => with(b, ShiftLeft, x, power.ilog2()),
         (MultiplyHigh, Uint, _) => high_product(b, x, y),
-        (MultiplyHigh, ..) => [(x, y), (y, x)].into_iter().fold(high_product(b, x, y), |high, (signed, other)| {
-            let sign = b.binary_with(ShiftRight, Int, signed, 31);
-            let excess = b.binary(And, Uint, sign, other);
-            b.binary(Subtract, Uint, high, excess)
-        }),
+        (MultiplyHigh, ..) => {
+            [(x, y), (y, x)]
+                .into_iter()
+                .fold(high_product(b, x, y), |high, (signed, other)| {
+                    let sign = b.binary_with(ShiftRight, Int, signed, 31);
+                    let excess = b.binary(And, Uint, sign, other);
+                    b.binary(Subtract, Uint, high, excess)
+                })
+        }
         (Divide, Int, _) => {
             let [dividend, divisor] = [x, y].map(|operand| b.unary(UnaryOp::Abs, Int, operand));
             let (magnitude, signs) = (divide(b, dividend, divisor).0, b.binary(Xor, Int, x, y));
-            let (is_negative, negated) = (b.binary_with(Less, Int, signs, 0), b.unary(UnaryOp::Negate, Int, magnitude));
+            let (is_negative, negated) = (
+                b.binary_with(Less, Int, signs, 0),
+                b.unary(UnaryOp::Negate, Int, magnitude),
+            );
             b.select(Int, is_negative, negated, magnitude)
         }
         (Divide, ..) => divide(b, x, y).0,
@@ -54,20 +64,33 @@ fn high_product(b: &mut Builder, x: Src, y: Src) -> Src {
     let first = multiply_add(b, x_high, y_low, carry);
     let [first_low, first_high] = halves(b, first);
     let second = multiply_add(b, x_low, y_high, first_low);
-    let (high, carry) = (multiply_add(b, x_high, y_high, first_high), with(b, ShiftRight, second, 16));
+    let (high, carry) = (
+        multiply_add(b, x_high, y_high, first_high),
+        with(b, ShiftRight, second, 16),
+    );
     b.binary(Add, Uint, high, carry)
 }
 
 /// The unsigned quotient and remainder. One Newton step on a float estimate of 2^32 / divisor leaves the quotient at
 /// most two short (T. Rodeheffer, Software Integer Division).
 fn divide(b: &mut Builder, dividend: Src, divisor: Src) -> (Src, Src) {
-    if let Some(power) = b.function.splat_bits(divisor).filter(|bits| bits.is_power_of_two()) {
-        return (with(b, ShiftRight, dividend, power.ilog2()), with(b, And, dividend, power - 1));
+    if let Some(power) = b
+        .function
+        .splat_bits(divisor)
+        .filter(|bits| bits.is_power_of_two())
+    {
+        return (
+            with(b, ShiftRight, dividend, power.ilog2()),
+            with(b, And, dividend, power - 1),
+        );
     }
     let float = b.convert(Uint, Float, divisor);
     let inverse = b.reciprocal(float);
     let scaled = b.scale(inverse, ALMOST_TWO_TO_32, 0.0);
-    let (estimate, negated) = (b.convert(Float, Uint, scaled), b.unary(UnaryOp::Negate, Int, divisor));
+    let (estimate, negated) = (
+        b.convert(Float, Uint, scaled),
+        b.unary(UnaryOp::Negate, Int, divisor),
+    );
     let error = b.binary(Multiply, Uint, estimate, negated);
     let correction = high_product(b, estimate, error);
     let inverse = b.binary(Add, Uint, estimate, correction);
@@ -77,8 +100,14 @@ fn divide(b: &mut Builder, dividend: Src, divisor: Src) -> (Src, Src) {
     let mut remainder = b.binary(Subtract, Uint, dividend, multiple);
     for _ in 0..2 {
         let is_short = b.binary(GreaterEqual, Uint, remainder, divisor);
-        let (more, less) = (with(b, Add, quotient, 1), b.binary(Subtract, Uint, remainder, divisor));
-        (quotient, remainder) = (b.select(Uint, is_short, more, quotient), b.select(Uint, is_short, less, remainder));
+        let (more, less) = (
+            with(b, Add, quotient, 1),
+            b.binary(Subtract, Uint, remainder, divisor),
+        );
+        (quotient, remainder) = (
+            b.select(Uint, is_short, more, quotient),
+            b.select(Uint, is_short, less, remainder),
+        );
     }
     (quotient, remainder)
 }
@@ -89,11 +118,15 @@ pub fn exact_quotient(b: &mut Builder, address: Src, shift: u32) -> Option<Src> 
 }
 
 fn quotient_within(b: &mut Builder, address: Src, shift: u32, depth: u32) -> Option<Src> {
-    let exact = |bits: u32| (bits.trailing_zeros() >= shift).then(|| (bits.cast_signed() >> shift).cast_unsigned());
+    let exact = |bits: u32| {
+        (bits.trailing_zeros() >= shift).then(|| (bits.cast_signed() >> shift).cast_unsigned())
+    };
     if let Some(bits) = b.function.splat_bits(address) {
         return Some(b.int(exact(bits)?));
     }
-    let (Op::Binary(op, Int | Uint), args) = b.function.definition(address)? else { return None };
+    let (Op::Binary(op, Int | Uint), args) = b.function.definition(address)? else {
+        return None;
+    };
     match (op, b.function.splat_bits(args[1])) {
         (Multiply, Some(factor)) => Some(with(b, Multiply, args[0], exact(factor)?)),
         (ShiftLeft, Some(count)) => Some(with(b, ShiftLeft, args[0], count.checked_sub(shift)?)),

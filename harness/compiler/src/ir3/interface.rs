@@ -48,16 +48,28 @@ pub struct Registers {
 impl Registers {
     /// Those of one operand of an allocated entry or `end`.
     pub fn of(instr: &Instr, operand: u8) -> Self {
-        let none = Self { first: Component::full(0), mask: 0 };
-        instr.parts().filter(|part| part.operand == operand).fold(none, |found, part| Self {
-            first: Component { number: (part.reg.number as u8).saturating_sub(part.component), half: part.reg.half },
-            mask: found.mask | 1 << part.component,
-        })
+        let none = Self {
+            first: Component::full(0),
+            mask: 0,
+        };
+        instr
+            .parts()
+            .filter(|part| part.operand == operand)
+            .fold(none, |found, part| Self {
+                first: Component {
+                    number: (part.reg.number as u8).saturating_sub(part.component),
+                    half: part.reg.half,
+                },
+                mask: found.mask | 1 << part.component,
+            })
     }
 
     /// The register of a component, if it is in use.
     pub fn component(self, lane: u8) -> Option<Component> {
-        (self.mask >> lane & 1 != 0).then(|| Component { number: self.first.number + lane, ..self.first })
+        (self.mask >> lane & 1 != 0).then(|| Component {
+            number: self.first.number + lane,
+            ..self.first
+        })
     }
 }
 

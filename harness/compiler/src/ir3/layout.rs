@@ -19,13 +19,21 @@ pub struct Line {
 }
 
 pub fn lay_out(preamble: Option<&Code>, main: &Code, profile: &Profile, stage: Stage) -> Vec<Line> {
-    let mut lines = Lines { lines: Vec::new(), profile, stage };
+    let mut lines = Lines {
+        lines: Vec::new(),
+        profile,
+        stage,
+    };
     if let Some(preamble) = preamble {
         // One lane of one wave gets past these two.
-        [Opcode::Shps, Opcode::Getone].into_iter().for_each(|opcode| lines.push(Instr::of(opcode)));
+        [Opcode::Shps, Opcode::Getone]
+            .into_iter()
+            .for_each(|opcode| lines.push(Instr::of(opcode)));
         lines.body(&preamble.blocks[0].body, false);
         let start = lines.lines.len();
-        lines.lines[..2].iter_mut().for_each(|line| line.target = Some(start));
+        lines.lines[..2]
+            .iter_mut()
+            .for_each(|line| line.target = Some(start));
     }
     lines.main(main);
     let mut lines = lines.lines;
@@ -59,32 +67,69 @@ struct Lines<'a> {
 
 impl Lines<'_> {
     fn push(&mut self, instr: Instr) {
-        self.lines.push(Line { instr, target: None, is_kill_exit: false });
+        self.lines.push(Line {
+            instr,
+            target: None,
+            is_kill_exit: false,
+        });
     }
 
     /// Until the end of [`Lines::main`], the target is a block.
     fn branch(&mut self, predicate: Option<Operand>, target: BlockId) {
-        let opcode = if predicate.is_some() { Opcode::Br } else { Opcode::Jump };
-        let instr = Instr::new(Instruction::with_operands(opcode, Operand::NONE, [predicate.unwrap_or_default()]));
-        self.lines.push(Line { instr, target: Some(target), is_kill_exit: false });
+        let opcode = if predicate.is_some() {
+            Opcode::Br
+        } else {
+            Opcode::Jump
+        };
+        let instr = Instr::new(Instruction::with_operands(
+            opcode,
+            Operand::NONE,
+            [predicate.unwrap_or_default()],
+        ));
+        self.lines.push(Line {
+            instr,
+            target: Some(target),
+            is_kill_exit: false,
+        });
     }
 
     fn main(&mut self, code: &Code) {
         let (destinations, first) = (destinations(code), self.lines.len());
-        let kept: Vec<BlockId> = (0..code.blocks.len()).filter(|&id| destinations[id] == id).collect();
-        let last_latch = kept.iter().rfind(|&&id| code.blocks[id].exit.successors().any(|target| target <= id));
+        let kept: Vec<BlockId> = (0..code.blocks.len())
+            .filter(|&id| destinations[id] == id)
+            .collect();
+        let last_latch = kept
+            .iter()
+            .rfind(|&&id| code.blocks[id].exit.successors().any(|target| target <= id));
         let mut starts = vec![0; code.blocks.len()];
         for (place, &id) in kept.iter().enumerate() {
             starts[id] = self.lines.len();
-            self.body(&code.blocks[id].body, last_latch.is_some_and(|&latch| latch >= id));
-            self.exit(&code.blocks[id].exit, &destinations, kept.get(place + 1).copied());
+            self.body(
+                &code.blocks[id].body,
+                last_latch.is_some_and(|&latch| latch >= id),
+            );
+            self.exit(
+                &code.blocks[id].exit,
+                &destinations,
+                kept.get(place + 1).copied(),
+            );
         }
-        let end = self.lines.iter().position(|line| line.instr.machine.opcode == Opcode::End).unwrap_or_else(|| {
-            self.push(Instr::of(Opcode::End));
-            self.lines.len() - 1
-        });
+        let end = self
+            .lines
+            .iter()
+            .position(|line| line.instr.machine.opcode == Opcode::End)
+            .unwrap_or_else(|| {
+                self.push(Instr::of(Opcode::End));
+                self.lines.len() - 1
+            });
         for line in &mut self.lines[first..] {
-            line.target = line.target.map(|block| if line.is_kill_exit { end } else { starts[block] });
+            line.target = line.target.map(|block| {
+                if line.is_kill_exit {
+                    end
+                } else {
+                    starts[block]
+                }
+            });
         }
     }
 
@@ -93,7 +138,11 @@ impl Lines<'_> {
             Exit::Stop => return,
             Exit::Jump { target, .. } => destinations[target],
             Exit::Branch { accept, reject } => {
-                let (accept, reject, predicate) = (destinations[accept], destinations[reject], Operand::predicate(0));
+                let (accept, reject, predicate) = (
+                    destinations[accept],
+                    destinations[reject],
+                    Operand::predicate(0),
+                );
                 if Some(accept) == next {
                     return self.branch(Some(predicate.with(Modifiers::NEG)), reject);
                 }
@@ -108,7 +157,9 @@ impl Lines<'_> {
 
     fn body(&mut self, body: &[Instr], precedes_loop: bool) {
         let first = self.lines.len();
-        body.iter().filter(|instr| !instr.is_entry()).for_each(|instr| self.instr(instr, precedes_loop));
+        body.iter()
+            .filter(|instr| !instr.is_entry())
+            .for_each(|instr| self.instr(instr, precedes_loop));
         let mut is_last_use = true;
         for line in self.lines[first..].iter_mut().rev() {
             if line.instr.is_relative() && std::mem::take(&mut is_last_use) {
@@ -119,15 +170,23 @@ impl Lines<'_> {
     }
 
     fn instr(&mut self, instr: &Instr, precedes_loop: bool) {
-        let flagged =
-            |opcode, flags| Instr { machine: Instruction { opcode, ..instr.machine.with(flags) }, ..instr.clone() };
+        let flagged = |opcode, flags| Instr {
+            machine: Instruction {
+                opcode,
+                ..instr.machine.with(flags)
+            },
+            ..instr.clone()
+        };
         let both = Flags::SS | Flags::SY;
         match instr.machine.opcode {
             // A killed lane may keep running, with values that no loop was written for.
             Opcode::Kill if precedes_loop => {
                 self.push(instr.clone());
                 self.branch(Some(instr.machine.srcs[0]), 0);
-                self.lines.last_mut().into_iter().for_each(|line| line.is_kill_exit = true);
+                self.lines
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|line| line.is_kill_exit = true);
             }
             opcode @ (Opcode::Fence | Opcode::Bar) => {
                 self.push(flagged(opcode, both));
@@ -136,9 +195,15 @@ impl Lines<'_> {
             Opcode::Shpe => self.push(flagged(Opcode::Shpe, both)),
             // It works only in four parts here. They serve different lanes, so the legalizer times the first, and adds
             // the rest.
-            Opcode::Samgq if self.stage == Stage::Vertex => self.push(flagged(Opcode::Samgp0, Flags::empty())),
-            Opcode::End if self.stage == Stage::Compute && self.profile.features.compute_lock_quirk => {
-                self.push(Instr::new(Instruction::new(Opcode::Lock).with(both | Flags::JP)));
+            Opcode::Samgq if self.stage == Stage::Vertex => {
+                self.push(flagged(Opcode::Samgp0, Flags::empty()))
+            }
+            Opcode::End
+                if self.stage == Stage::Compute && self.profile.features.compute_lock_quirk =>
+            {
+                self.push(Instr::new(
+                    Instruction::new(Opcode::Lock).with(both | Flags::JP),
+                ));
                 self.push(Instr::of(Opcode::Unlock));
                 self.push(instr.clone());
             }

@@ -16,7 +16,11 @@ const MAX_FOLDED_NOPS: u8 = 3;
 
 pub fn legalize(lines: &[Line], profile: &Profile) -> Vec<Instruction> {
     let mut arrivals = vec![Arrivals::default(); lines.len()];
-    for (index, target) in lines.iter().enumerate().filter_map(|(index, line)| Some((index, line.target?))) {
+    for (index, target) in lines
+        .iter()
+        .enumerate()
+        .filter_map(|(index, line)| Some((index, line.target?)))
+    {
         arrivals[target].is_target = true;
         arrivals[target].is_join |= target > index;
     }
@@ -47,7 +51,9 @@ fn sweep(
     let mut all_needs = Vec::with_capacity(lines.len());
     for (index, line) in lines.iter().enumerate() {
         if arrivals[index].is_join {
-            under_way.values().for_each(|branch| _ = board.merge(branch));
+            under_way
+                .values()
+                .for_each(|branch| _ = board.merge(branch));
             under_way.remove(&index);
         }
         if let Some(latch) = loops.get(&index).filter(|_| arrivals[index].is_target) {
@@ -61,7 +67,9 @@ fn sweep(
         all_needs.push(needs);
         match line.target {
             Some(_) if line.is_kill_exit => {}
-            Some(target) if target > index => _ = under_way.entry(target).or_default().merge(&board),
+            Some(target) if target > index => {
+                _ = under_way.entry(target).or_default().merge(&board)
+            }
             Some(header) => is_settled &= !loops.entry(header).or_default().merge(&board),
             None => {}
         }
@@ -74,26 +82,48 @@ fn sweep(
 
 fn emit(lines: &[Line], arrivals: &[Arrivals], needs: &[Needs]) -> Vec<Instruction> {
     let (mut code, mut starts, mut branches) = (Vec::<Instruction>::new(), Vec::new(), Vec::new());
-    for ((line, arrivals), &Needs { mut flags, mut nops }) in lines.iter().zip(arrivals).zip(needs) {
+    for (
+        (line, arrivals),
+        &Needs {
+            mut flags,
+            mut nops,
+        },
+    ) in lines.iter().zip(arrivals).zip(needs)
+    {
         let start = code.len();
         starts.push(start);
-        let carried = if scoreboard::has_ss_bit(&line.instr) { Flags::empty() } else { flags & Flags::SS };
+        let carried = if scoreboard::has_ss_bit(&line.instr) {
+            Flags::empty()
+        } else {
+            flags & Flags::SS
+        };
         let comes_from_above = !arrivals.is_target || bug::NOPS_STAY_ABOVE_A_JOIN.is_planted();
-        let holds_nops = |last: &&mut Instruction| matches!(last.opcode.category(), 2 | 3) && comes_from_above;
+        let holds_nops =
+            |last: &&mut Instruction| matches!(last.opcode.category(), 2 | 3) && comes_from_above;
         if let Some(last) = code.last_mut().filter(holds_nops) {
             last.nops = (nops - u8::from(!carried.is_empty())).min(MAX_FOLDED_NOPS);
             nops -= last.nops;
         }
         if nops > 0 {
-            code.push(Instruction { repeat: nops - 1, ..Instruction::new(Opcode::Nop).with(carried) });
+            code.push(Instruction {
+                repeat: nops - 1,
+                ..Instruction::new(Opcode::Nop).with(carried)
+            });
             flags -= carried;
         }
         branches.extend(line.target.map(|target| (code.len(), target)));
         let machine = line.instr.resolve(|part| part.reg.number as u8);
         code.push(machine.with(flags));
         if machine.opcode == Opcode::Samgp0 {
-            let rest = [(Opcode::Samgp1, Flags::empty()), (Opcode::Samgp2, Flags::SY), (Opcode::Samgp3, Flags::SY)];
-            code.extend(rest.map(|(opcode, flags)| Instruction { opcode, ..machine.with(flags) }));
+            let rest = [
+                (Opcode::Samgp1, Flags::empty()),
+                (Opcode::Samgp2, Flags::SY),
+                (Opcode::Samgp3, Flags::SY),
+            ];
+            code.extend(rest.map(|(opcode, flags)| Instruction {
+                opcode,
+                ..machine.with(flags)
+            }));
         }
         if arrivals.is_join {
             code[start].flags |= Flags::JP;

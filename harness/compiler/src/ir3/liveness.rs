@@ -27,30 +27,50 @@ pub struct Liveness {
 impl Liveness {
     pub fn of(code: &Code) -> Self {
         let live_in = live_in(code);
-        let mut liveness =
-            Self { live_in: Vec::new(), spans: vec![Spans::new(); code.values], values: vec![], gaps: 0 };
+        let mut liveness = Self {
+            live_in: Vec::new(),
+            spans: vec![Spans::new(); code.values],
+            values: vec![],
+            gaps: 0,
+        };
         // The first gap of each value within the current block.
         let mut since = vec![0; code.values];
         for (id, block) in code.blocks.iter().enumerate() {
             let mut gap = liveness.gaps as u32;
             live_in[id].iter().for_each(|reg| since[reg.index()] = gap);
-            block.parameters.iter().for_each(|&reg| liveness.define(reg, gap, &mut since));
+            block
+                .parameters
+                .iter()
+                .for_each(|&reg| liveness.define(reg, gap, &mut since));
             for instr in &block.body {
                 gap += 1;
-                instr.uses.iter().for_each(|part| liveness.cover(part.reg, since[part.reg.index()]..gap));
-                instr.defs.iter().for_each(|part| liveness.define(part.reg, gap, &mut since));
+                instr
+                    .uses
+                    .iter()
+                    .for_each(|part| liveness.cover(part.reg, since[part.reg.index()]..gap));
+                instr
+                    .defs
+                    .iter()
+                    .for_each(|part| liveness.define(part.reg, gap, &mut since));
             }
             gap += 1;
-            live_out(code, &live_in, id).for_each(|reg| liveness.cover(reg, since[reg.index()]..gap));
+            live_out(code, &live_in, id)
+                .for_each(|reg| liveness.cover(reg, since[reg.index()]..gap));
             liveness.gaps = gap as usize;
         }
-        Self { live_in, ..liveness }
+        Self {
+            live_in,
+            ..liveness
+        }
     }
 
     fn define(&mut self, reg: Reg, gap: u32, since: &mut [u32]) {
         since[reg.index()] = gap;
         self.values.push(reg);
-        self.cover(reg, gap..gap + u32::from(!bug::UNUSED_RESULT_HAS_NO_REGISTER.is_planted()));
+        self.cover(
+            reg,
+            gap..gap + u32::from(!bug::UNUSED_RESULT_HAS_NO_REGISTER.is_planted()),
+        );
     }
 
     fn cover(&mut self, reg: Reg, span: Range<u32>) {
@@ -61,7 +81,11 @@ impl Liveness {
     }
 
     /// The values that are needed after a block's last instruction. One may come twice.
-    pub fn live_out<'a>(&'a self, code: &'a Code, block: BlockId) -> impl Iterator<Item = Reg> + 'a {
+    pub fn live_out<'a>(
+        &'a self,
+        code: &'a Code,
+        block: BlockId,
+    ) -> impl Iterator<Item = Reg> + 'a {
         live_out(code, &self.live_in, block)
     }
 
@@ -79,32 +103,62 @@ impl Liveness {
 
     /// The most half registers that are needed at once.
     pub fn peak(&self) -> usize {
-        let pressures = self.pressure_changes().into_iter().scan(0, |pressure, change| {
-            *pressure += change;
-            Some(*pressure as usize)
-        });
+        let pressures = self
+            .pressure_changes()
+            .into_iter()
+            .scan(0, |pressure, change| {
+                *pressure += change;
+                Some(*pressure as usize)
+            });
         pressures.max().unwrap_or(0)
     }
 }
 
-fn live_out<'a>(code: &'a Code, live_in: &'a [Vec<Reg>], block: BlockId) -> impl Iterator<Item = Reg> + 'a {
+fn live_out<'a>(
+    code: &'a Code,
+    live_in: &'a [Vec<Reg>],
+    block: BlockId,
+) -> impl Iterator<Item = Reg> + 'a {
     let exit = &code.blocks[block].exit;
-    let successors = exit.successors().filter(move |&next| next > block || !bug::LOOP_ENDS_A_LIFE.is_planted());
-    successors.flat_map(|successor| &live_in[successor]).chain(exit.args().iter().flatten()).copied()
+    let successors = exit
+        .successors()
+        .filter(move |&next| next > block || !bug::LOOP_ENDS_A_LIFE.is_planted());
+    successors
+        .flat_map(|successor| &live_in[successor])
+        .chain(exit.args().iter().flatten())
+        .copied()
 }
 
 /// Walks back from each use to the definition, which takes time in proportion to the answer.
 fn live_in(code: &Code) -> Vec<Vec<Reg>> {
     let (mut homes, mut far_uses) = (vec![0; code.values], Vec::new());
     for (id, block) in code.blocks.iter().enumerate() {
-        block.parameters.iter().for_each(|reg| homes[reg.index()] = id);
-        block.body.iter().flat_map(|instr| &instr.defs).for_each(|part| homes[part.reg.index()] = id);
-        let uses = block.body.iter().flat_map(|instr| &instr.uses).map(|part| part.reg);
+        block
+            .parameters
+            .iter()
+            .for_each(|reg| homes[reg.index()] = id);
+        block
+            .body
+            .iter()
+            .flat_map(|instr| &instr.defs)
+            .for_each(|part| homes[part.reg.index()] = id);
+        let uses = block
+            .body
+            .iter()
+            .flat_map(|instr| &instr.uses)
+            .map(|part| part.reg);
         let uses = uses.chain(block.exit.args().iter().flatten().copied());
-        far_uses.extend(uses.filter(|reg| homes[reg.index()] != id).map(|reg| (reg, id)));
+        far_uses.extend(
+            uses.filter(|reg| homes[reg.index()] != id)
+                .map(|reg| (reg, id)),
+        );
     }
     far_uses.sort_unstable();
-    let (predecessors, mut live_in, mut open) = (code.predecessors(), vec![Vec::new(); code.blocks.len()], Vec::new());
+    let (predecessors, mut live_in, mut open) = (
+        code.predecessors(),
+        vec![Vec::new(); code.blocks.len()],
+        Vec::new(),
+    );
     for (reg, user) in far_uses {
         open.push(user);
         while let Some(id) = open.pop() {

@@ -53,10 +53,24 @@ use crate::middle::{self, Port};
 use crate::{Error, Switch, Trace};
 
 /// The names of its passes, for `--dump-after`.
-pub const PASSES: [&str; 9] =
-    ["expand", "preamble", "select", "gather", "schedule", "spill", "allocate", "postsched", "legalize"];
+pub const PASSES: [&str; 9] = [
+    "expand",
+    "preamble",
+    "select",
+    "gather",
+    "schedule",
+    "spill",
+    "allocate",
+    "postsched",
+    "legalize",
+];
 
-const TARGET: middle::Target = middle::Target { scalar: true, flatten_limit: 24, unroll_limit: 2048, select_limit: 8 };
+const TARGET: middle::Target = middle::Target {
+    scalar: true,
+    flatten_limit: 24,
+    unroll_limit: 2048,
+    select_limit: 8,
+};
 
 const VEC4_REGISTERS: u32 = 48;
 /// The half registers in one of them.
@@ -85,33 +99,66 @@ fn compile_stage(
         .try_for_each(|part| part.report("preamble", trace))?;
 
     let mut consts = ConstFile::new(preamble.as_ref().map_or(0, |&(_, words)| words));
-    let mut passes = Passes { profile, vec4s: register_limit(profile, shader), trace };
+    let mut passes = Passes {
+        profile,
+        vec4s: register_limit(profile, shader),
+        trace,
+    };
     let (main, interface) = select::select((program, shader), &function, &mut consts, Opcode::End)?;
     let mut main = passes.up_to_allocation(main, Cells::default())?;
     let mut preamble = match preamble {
         Some((function, _)) => {
-            let (code, _) = select::select((program, shader), &function, &mut consts, Opcode::Shpe)?;
+            let (code, _) =
+                select::select((program, shader), &function, &mut consts, Opcode::Shpe)?;
             // The wave that runs the preamble goes on to the main shader.
             Some(passes.up_to_allocation(code, main.1.inputs())?)
         }
         None => None,
     };
-    passes.rotate(preamble.as_mut().map(|(_, allocation)| allocation), &mut main.1);
-    let vec4s = preamble.iter().chain([&main]).map(|(_, allocation)| allocation.vec4s()).max().unwrap_or(0);
-    let preamble = preamble.map(|preamble| passes.on_registers(preamble)).transpose()?;
+    passes.rotate(
+        preamble.as_mut().map(|(_, allocation)| allocation),
+        &mut main.1,
+    );
+    let vec4s = preamble
+        .iter()
+        .chain([&main])
+        .map(|(_, allocation)| allocation.vec4s())
+        .max()
+        .unwrap_or(0);
+    let preamble = preamble
+        .map(|preamble| passes.on_registers(preamble))
+        .transpose()?;
     let main = passes.on_registers(main)?;
 
-    let code = legalize::legalize(&layout::lay_out(preamble.as_ref(), &main, profile, shader.stage), profile);
-    let private_bytes = main.private_bytes.max(preamble.map_or(0, |preamble| preamble.private_bytes));
-    let parts = stage::Parts { code, main: &main, interface, slots, consts, vec4s, private_bytes };
+    let code = legalize::legalize(
+        &layout::lay_out(preamble.as_ref(), &main, profile, shader.stage),
+        profile,
+    );
+    let private_bytes = main
+        .private_bytes
+        .max(preamble.map_or(0, |preamble| preamble.private_bytes));
+    let parts = stage::Parts {
+        code,
+        main: &main,
+        interface,
+        slots,
+        consts,
+        vec4s,
+        private_bytes,
+    };
     Stage::new(profile, shader, parts, trace)
 }
 
 /// The vec4 registers that a shader may use. All the waves of a work group must be resident at once.
 fn register_limit(profile: &Profile, shader: &Shader) -> u32 {
     let occupancy = profile.occupancy;
-    let invocations = shader.local_size.iter().fold(1u32, |product, &size| product.saturating_mul(size));
-    let groups = invocations.div_ceil(occupancy.wave_lanes * occupancy.wave_granularity).max(1);
+    let invocations = shader
+        .local_size
+        .iter()
+        .fold(1u32, |product, &size| product.saturating_mul(size));
+    let groups = invocations
+        .div_ceil(occupancy.wave_lanes * occupancy.wave_granularity)
+        .max(1);
     VEC4_REGISTERS.min(occupancy.register_file / groups)
 }
 
@@ -127,17 +174,31 @@ impl Passes<'_, '_> {
         self.trace.options.is_on(switch)
     }
 
-    fn up_to_allocation(&mut self, mut code: Code, reserved: Cells) -> Result<(Code, Allocation), Error> {
+    fn up_to_allocation(
+        &mut self,
+        mut code: Code,
+        reserved: Cells,
+    ) -> Result<(Code, Allocation), Error> {
         self.trace.after("select", &code, validate::ssa(&code))?;
         let vectors = gather::gather(&mut code);
         self.trace.after("gather", &code, validate::ssa(&code))?;
 
-        let target = self.vec4s.min(self.trace.options.register_limit.unwrap_or(u32::MAX));
+        let target = self
+            .vec4s
+            .min(self.trace.options.register_limit.unwrap_or(u32::MAX));
         // With no more registers than this, the most waves can be resident.
         let occupancy = self.profile.occupancy;
         let free = occupancy.register_file * occupancy.wave_granularity / occupancy.max_waves;
-        let verdict = schedule::before_allocation(&mut code, self.profile, CELLS_IN_VEC4 * target.min(free) as usize);
-        self.trace.after("schedule", &code, verdict.and_then(|()| validate::ssa(&code)))?;
+        let verdict = schedule::before_allocation(
+            &mut code,
+            self.profile,
+            CELLS_IN_VEC4 * target.min(free) as usize,
+        );
+        self.trace.after(
+            "schedule",
+            &code,
+            verdict.and_then(|()| validate::ssa(&code)),
+        )?;
 
         let mut allocation = self.spill_until_it_fits(&mut code, vectors, target, reserved)?;
         if self.is_on(Switch::TwoPassRa) {
@@ -161,11 +222,17 @@ impl Passes<'_, '_> {
             }
             self.trace.after("spill", code, validate::ssa(code))?;
             if code.private_bytes > MAX_PRIVATE_BYTES {
-                return Err(Error::unsupported(format!("spilling more than {MAX_PRIVATE_BYTES} bytes")));
+                return Err(Error::unsupported(format!(
+                    "spilling more than {MAX_PRIVATE_BYTES} bytes"
+                )));
             }
             match Allocation::new(code, &vectors, self.vec4s, reserved) {
                 Some(allocation) => return Ok(allocation),
-                None if target == 0 => return Err(Error::Lacks("the registers for so many inputs or outputs".into())),
+                None if target == 0 => {
+                    return Err(Error::Lacks(
+                        "the registers for so many inputs or outputs".into(),
+                    ));
+                }
                 None => target -= target.div_ceil(8),
             }
         }
@@ -190,7 +257,11 @@ impl Passes<'_, '_> {
     fn on_registers(&mut self, (ssa, allocation): (Code, Allocation)) -> Result<Code, Error> {
         let numbers = allocation.numbers();
         let mut code = allocate::rename(&ssa, &numbers);
-        self.trace.after("allocate", &code, allocate::check(&ssa, &code, &numbers, &allocation.liveness.live_in))?;
+        self.trace.after(
+            "allocate",
+            &code,
+            allocate::check(&ssa, &code, &numbers, &allocation.liveness.live_in),
+        )?;
         if self.is_on(Switch::Postsched) {
             let verdict = schedule::after_allocation(&mut code, self.profile);
             self.trace.after("postsched", &code, verdict)?;

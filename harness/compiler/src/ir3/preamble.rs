@@ -18,37 +18,53 @@ pub fn hoist(main: &mut Function) -> Option<(Function, u32)> {
     if hoisted.is_empty() {
         return None;
     }
-    let mut copier = Copier { main, builder: Builder::default(), copies: vec![None; main.nodes.len()] };
+    let mut copier = Copier {
+        main,
+        builder: Builder::default(),
+        copies: vec![None; main.nodes.len()],
+    };
     let (mut words, mut firsts) = (0, Vec::new());
     let mut waiting = hoisted.iter().rev().peekable();
-    for (value, node) in main.operations().filter(|(value, _)| is_uniform[value.index()]) {
+    for (value, node) in main
+        .operations()
+        .filter(|(value, _)| is_uniform[value.index()])
+    {
         let copy = copier.copy(value);
         if waiting.next_if_eq(&&value).is_some() {
             firsts.push((value, words));
             for lane in 0..node.ty.lanes {
-                copier.builder.effect(Op::StoreConst(words), &[copy.pick([lane])]);
+                copier
+                    .builder
+                    .effect(Op::StoreConst(words), &[copy.pick([lane])]);
                 words += 1;
             }
         }
     }
     let mut preamble = copier.builder.function;
     middle::remove_dead_code(&mut preamble);
-    firsts.into_iter().for_each(|(value, first)| read_from_consts(main, value, first));
+    firsts
+        .into_iter()
+        .for_each(|(value, first)| read_from_consts(main, value, first));
     middle::remove_dead_code(main);
     *main = middle::simplify(main);
     Some((preamble, words))
 }
 
 fn uniform_values(function: &Function) -> Vec<bool> {
-    let is_given = |node: &Node| matches!(node.op, Op::Constant(_) | Op::Uniform(_) | Op::Undefined);
+    let is_given =
+        |node: &Node| matches!(node.op, Op::Constant(_) | Op::Uniform(_) | Op::Undefined);
     let mut is_uniform: Vec<bool> = function.nodes.iter().map(is_given).collect();
     for (id, block) in function.blocks.iter().enumerate() {
         for &value in &block.body {
             let node = function.node(value);
             // Past the first block, a branch may be what keeps an index in bounds.
-            let is_safe_load = id == 0 && matches!(node.op, Op::IndexedUniform { .. } | Op::LoadUniformBlock { .. });
-            is_uniform[value.index()] =
-                (node.op.is_arithmetic() || is_safe_load) && node.args.iter().all(|arg| is_uniform[arg.value.index()]);
+            let is_safe_load = id == 0
+                && matches!(
+                    node.op,
+                    Op::IndexedUniform { .. } | Op::LoadUniformBlock { .. }
+                );
+            is_uniform[value.index()] = (node.op.is_arithmetic() || is_safe_load)
+                && node.args.iter().all(|arg| is_uniform[arg.value.index()]);
         }
     }
     is_uniform
@@ -57,18 +73,27 @@ fn uniform_values(function: &Function) -> Vec<bool> {
 /// The uniform values that the rest of the shader reads, last first, as far as there is room.
 fn choose(function: &Function, is_uniform: &[bool]) -> Vec<Value> {
     let mut is_read = vec![false; function.nodes.len()];
-    function.blocks.iter().flat_map(|block| block.exit.args()).for_each(|arg| is_read[arg.value.index()] = true);
+    function
+        .blocks
+        .iter()
+        .flat_map(|block| block.exit.args())
+        .for_each(|arg| is_read[arg.value.index()] = true);
     let (mut hoisted, mut words) = (Vec::new(), 0);
     for (value, node) in function.operations().rev() {
         if is_uniform[value.index()] && !is_read[value.index()] {
             continue;
         }
-        let is_free = matches!(node.op, Op::Compose | Op::Unary(UnaryOp::Negate | UnaryOp::Abs, Scalar::Float));
+        let is_free = matches!(
+            node.op,
+            Op::Compose | Op::Unary(UnaryOp::Negate | UnaryOp::Abs, Scalar::Float)
+        );
         if is_uniform[value.index()] && !is_free && words + u32::from(node.ty.lanes) <= MAX_WORDS {
             words += u32::from(node.ty.lanes);
             hoisted.push(value);
         } else {
-            node.args.iter().for_each(|arg| is_read[arg.value.index()] = true);
+            node.args
+                .iter()
+                .for_each(|arg| is_read[arg.value.index()] = true);
         }
     }
     hoisted
@@ -99,7 +124,19 @@ impl Copier<'_> {
 
 fn read_from_consts(main: &mut Function, value: Value, first: u32) {
     let ty = main.node(value).ty;
-    let word = |word| Node { op: Op::Const(word), args: SmallVec::new(), ty: ty.with_lanes(1), medium: false };
-    let args = (0..ty.lanes.into()).map(|lane: u32| main.push(word(first + lane))).collect();
-    main.nodes[value.index()] = Node { op: Op::Compose, args, ty, medium: false };
+    let word = |word| Node {
+        op: Op::Const(word),
+        args: SmallVec::new(),
+        ty: ty.with_lanes(1),
+        medium: false,
+    };
+    let args = (0..ty.lanes.into())
+        .map(|lane: u32| main.push(word(first + lane)))
+        .collect();
+    main.nodes[value.index()] = Node {
+        op: Op::Compose,
+        args,
+        ty,
+        medium: false,
+    };
 }

@@ -30,13 +30,22 @@ pub fn distance(profile: &Profile, reader: &Instr, part: &Part, written_half: bo
     let is_forwarded = reader.unit() == Unit::Alu && written_half == part.reg.half;
     let opcode = reader.machine.opcode;
     let is_late = part.operand == 2
-        && (opcode.reads_third_source_late() || opcode == Opcode::SelB32 && bug::SEL_READS_LATE.is_planted());
-    (if is_forwarded { distances.alu } else { distances.other }) - if is_late { distances.late_source } else { 0 }
+        && (opcode.reads_third_source_late()
+            || opcode == Opcode::SelB32 && bug::SEL_READS_LATE.is_planted());
+    (if is_forwarded {
+        distances.alu
+    } else {
+        distances.other
+    }) - if is_late { distances.late_source } else { 0 }
 }
 
 /// The slots that an instruction is sure to take.
 pub fn slots(instr: &Instr) -> u32 {
-    if instr.unit() == Unit::Alu { instr.machine.issues().into() } else { 0 }
+    if instr.unit() == Unit::Alu {
+        instr.machine.issues().into()
+    } else {
+        0
+    }
 }
 
 /// About how many slots of a double wave pass until an instruction is done.
@@ -96,11 +105,18 @@ impl Scoreboard {
     pub fn needs(&self, profile: &Profile, instr: &Instr) -> Needs {
         let mut flags = instr.machine.flags & (Flags::SS | Flags::SY);
         for cells in instr.parts().map(|part| part.reg.cells()) {
-            flags.set(Flags::SS, flags.contains(Flags::SS) || self.short_writes.overlaps(cells.clone()));
-            flags.set(Flags::SY, flags.contains(Flags::SY) || self.long_writes.overlaps(cells));
+            flags.set(
+                Flags::SS,
+                flags.contains(Flags::SS) || self.short_writes.overlaps(cells.clone()),
+            );
+            flags.set(
+                Flags::SY,
+                flags.contains(Flags::SY) || self.long_writes.overlaps(cells),
+            );
         }
         for cells in instr.defs.iter().map(|part| part.reg.cells()) {
-            let is_read_long = self.long_reads.overlaps(cells.clone()) && !flags.contains(Flags::SY);
+            let is_read_long =
+                self.long_reads.overlaps(cells.clone()) && !flags.contains(Flags::SY);
             if is_read_long || self.short_reads.overlaps(cells) {
                 flags |= Flags::SS;
             }
@@ -108,7 +124,10 @@ impl Scoreboard {
         if instr.is_relative() && self.short_writes.overlaps(CONSTS) {
             flags |= Flags::SS;
         }
-        Needs { flags, nops: self.nops(profile, instr) }
+        Needs {
+            flags,
+            nops: self.nops(profile, instr),
+        }
     }
 
     fn nops(&self, profile: &Profile, instr: &Instr) -> u8 {
@@ -117,11 +136,21 @@ impl Scoreboard {
         }
         let special = special_cell(instr.machine.srcs[0]);
         let shortfall = |write: &Recent| {
-            let overlaps = |cells: Range<usize>| cells.start < write.cells.end && write.cells.start < cells.end;
+            let overlaps = |cells: Range<usize>| {
+                cells.start < write.cells.end && write.cells.start < cells.end
+            };
             let reads = instr.uses.iter().filter(|part| overlaps(part.reg.cells()));
-            let distances = reads.map(|part| distance(profile, instr, part, write.cells.len() == 1));
-            let special = special.clone().is_some_and(overlaps).then_some(profile.distances.other);
-            distances.chain(special).max().unwrap_or(0).saturating_sub(write.age)
+            let distances =
+                reads.map(|part| distance(profile, instr, part, write.cells.len() == 1));
+            let special = special
+                .clone()
+                .is_some_and(overlaps)
+                .then_some(profile.distances.other);
+            distances
+                .chain(special)
+                .max()
+                .unwrap_or(0)
+                .saturating_sub(write.age)
         };
         self.recent.iter().map(shortfall).max().unwrap_or(0)
     }
@@ -138,26 +167,52 @@ impl Scoreboard {
             }
         }
         let (unit, passed) = (instr.unit(), needs.nops + slots(instr) as u8);
-        let written = || instr.defs.iter().map(|part| part.reg.cells()).chain(special_cell(instr.machine.dst));
+        let written = || {
+            instr
+                .defs
+                .iter()
+                .map(|part| part.reg.cells())
+                .chain(special_cell(instr.machine.dst))
+        };
         self.recent.retain(|write| {
             write.age += passed;
-            let covers = |cells: Range<usize>| cells.start <= write.cells.start && write.cells.end <= cells.end;
+            let covers = |cells: Range<usize>| {
+                cells.start <= write.cells.start && write.cells.end <= cells.end
+            };
             write.age < profile.distances.other && !written().any(covers)
         });
         let (writes, reads) = match unit {
             Unit::Flow => return,
-            Unit::Short if instr.defs.is_empty() && bug::STORE_FREES_ITS_SOURCES.is_planted() => return,
-            Unit::Alu => return self.recent.extend(written().map(|cells| Recent { cells, age: 0 })),
+            Unit::Short if instr.defs.is_empty() && bug::STORE_FREES_ITS_SOURCES.is_planted() => {
+                return;
+            }
+            Unit::Alu => {
+                return self
+                    .recent
+                    .extend(written().map(|cells| Recent { cells, age: 0 }));
+            }
             Unit::Short => (&mut self.short_writes, &mut self.short_reads),
             Unit::Long => (&mut self.long_writes, &mut self.long_reads),
         };
-        written().chain((instr.machine.opcode == Opcode::Stc).then_some(CONSTS)).for_each(|cells| writes.insert(cells));
-        instr.uses.iter().for_each(|part| reads.insert(part.reg.cells()));
+        written()
+            .chain((instr.machine.opcode == Opcode::Stc).then_some(CONSTS))
+            .for_each(|cells| writes.insert(cells));
+        instr
+            .uses
+            .iter()
+            .for_each(|part| reads.insert(part.reg.cells()));
     }
 
     /// Adds what is in flight on another path to the same point. Returns whether any of it is new.
     pub fn merge(&mut self, other: &Self) -> bool {
-        let sets = |board: &Self| [board.short_writes, board.short_reads, board.long_writes, board.long_reads];
+        let sets = |board: &Self| {
+            [
+                board.short_writes,
+                board.short_reads,
+                board.long_writes,
+                board.long_reads,
+            ]
+        };
         let before = sets(self);
         if !bug::JOIN_FORGETS_SFU.is_planted() {
             self.short_writes |= &other.short_writes;
@@ -167,7 +222,11 @@ impl Scoreboard {
         self.long_reads |= &other.long_reads;
         let mut grew = sets(self) != before;
         for write in &other.recent {
-            match self.recent.iter_mut().find(|known| known.cells == write.cells) {
+            match self
+                .recent
+                .iter_mut()
+                .find(|known| known.cells == write.cells)
+            {
                 Some(known) if known.age <= write.age => continue,
                 Some(known) => known.age = write.age,
                 None => self.recent.push(write.clone()),
@@ -178,8 +237,17 @@ impl Scoreboard {
     }
 
     /// What a block's nops, flags and waits would cost from here, and what it would leave in flight.
-    pub fn rehearse<'a>(&self, profile: &Profile, body: impl Iterator<Item = &'a Instr>, exit: &Exit) -> (u32, Self) {
-        let branch = Instr::new(Instruction::with_operands(Opcode::Br, Operand::NONE, [Operand::predicate(0)]));
+    pub fn rehearse<'a>(
+        &self,
+        profile: &Profile,
+        body: impl Iterator<Item = &'a Instr>,
+        exit: &Exit,
+    ) -> (u32, Self) {
+        let branch = Instr::new(Instruction::with_operands(
+            Opcode::Br,
+            Operand::NONE,
+            [Operand::predicate(0)],
+        ));
         let (mut board, mut cost) = (self.clone(), 0);
         // The cycles until the work of (ss) and of (sy) is done.
         let mut left = [0u32; 2];
@@ -187,10 +255,18 @@ impl Scoreboard {
             let needs = board.needs(profile, instr);
             let waits = [Flags::SS, Flags::SY].map(|flag| needs.flags.contains(flag));
             let nops = u32::from(needs.nops).max((waits[0] && !has_ss_bit(instr)).into());
-            let wait = (0..2).filter(|&class| waits[class]).map(|class| left[class]).max().unwrap_or(0);
-            cost += NOP_COST * nops + FLAG_COST * needs.flags.bits().count_ones() + WAIT_COST * wait;
+            let wait = (0..2)
+                .filter(|&class| waits[class])
+                .map(|class| left[class])
+                .max()
+                .unwrap_or(0);
+            cost +=
+                NOP_COST * nops + FLAG_COST * needs.flags.bits().count_ones() + WAIT_COST * wait;
             left = left.map(|cycles| cycles.saturating_sub(wait + nops + 1));
-            if let Some(class) = [Unit::Short, Unit::Long].iter().position(|&unit| unit == instr.unit()) {
+            if let Some(class) = [Unit::Short, Unit::Long]
+                .iter()
+                .position(|&unit| unit == instr.unit())
+            {
                 left[class] = left[class].max(latency(profile, instr));
             }
             board.issue(profile, instr, needs);

@@ -32,7 +32,11 @@ enum Home {
 
 /// The slot in which the argument of a parameter arrives.
 fn arrival(slot: u32) -> u32 {
-    if bug::PARAMETER_HAS_ONE_SLOT.is_planted() { slot } else { slot + 4 }
+    if bug::PARAMETER_HAS_ONE_SLOT.is_planted() {
+        slot
+    } else {
+        slot + 4
+    }
 }
 
 impl Spiller {
@@ -56,12 +60,20 @@ impl Spiller {
             return Vec::new();
         }
         let (mut changes, mut uses) = (liveness.pressure_changes(), vec![1; code.values]);
-        code.instrs().flat_map(|instr| &instr.uses).for_each(|part| uses[part.reg.index()] += 1);
+        code.instrs()
+            .flat_map(|instr| &instr.uses)
+            .for_each(|part| uses[part.reg.index()] += 1);
         let mut starts = vec![Vec::new(); liveness.gaps];
-        for &reg in liveness.values.iter().filter(|reg| !self.is_settled[reg.index()]) {
+        for &reg in liveness
+            .values
+            .iter()
+            .filter(|reg| !self.is_settled[reg.index()])
+        {
             let spans = &liveness.spans[reg.index()];
             let gain = 8 * spans.iter().map(|span| span.len()).sum::<usize>() / uses[reg.index()];
-            spans.iter().for_each(|span| starts[span.start as usize].push((gain, reg, span.end as usize)));
+            spans
+                .iter()
+                .for_each(|span| starts[span.start as usize].push((gain, reg, span.end as usize)));
         }
         let (mut victims, mut is_victim) = (Vec::new(), vec![false; code.values]);
         let (mut live, mut pressure) = (BinaryHeap::new(), 0);
@@ -70,9 +82,13 @@ impl Spiller {
             live.extend(starts[gap].drain(..));
             let mut needed_here = Vec::new();
             while pressure > limit as i32 {
-                let Some(candidate @ (_, reg, end)) = live.pop() else { break };
-                let parts =
-                    before.iter().flat_map(|instr| &instr.defs).chain(after.iter().flat_map(|instr| &instr.uses));
+                let Some(candidate @ (_, reg, end)) = live.pop() else {
+                    break;
+                };
+                let parts = before
+                    .iter()
+                    .flat_map(|instr| &instr.defs)
+                    .chain(after.iter().flat_map(|instr| &instr.uses));
                 if end <= gap || is_victim[reg.index()] {
                     continue;
                 } else if parts.map(|part| part.reg).any(|needed| needed == reg) {
@@ -82,7 +98,10 @@ impl Spiller {
                 victims.push(reg);
                 is_victim[reg.index()] = true;
                 pressure -= reg.width() as i32;
-                for span in liveness.spans[reg.index()].iter().filter(|span| span.end as usize > gap) {
+                for span in liveness.spans[reg.index()]
+                    .iter()
+                    .filter(|span| span.end as usize > gap)
+                {
                     changes[span.start as usize] -= reg.width() as i32;
                     changes[span.end as usize] += reg.width() as i32;
                 }
@@ -95,20 +114,36 @@ impl Spiller {
     fn evict(&mut self, code: &mut Code, victims: &[Reg]) {
         let (base, base_address) = *self.base.get_or_insert_with(|| {
             let base = code.fresh(false);
-            let address = if bug::SLOTS_OVERLAY_ARRAYS.is_planted() { 0 } else { code.private_bytes };
-            code.blocks[0].body.insert(1, Instr::fill(base, Operand::immediate(address)));
+            let address = if bug::SLOTS_OVERLAY_ARRAYS.is_planted() {
+                0
+            } else {
+                code.private_bytes
+            };
+            code.blocks[0]
+                .body
+                .insert(1, Instr::fill(base, Operand::immediate(address)));
             (base, code.private_bytes)
         });
         let first_new = self.is_settled.len();
         let homes = find_homes(code, victims, base_address);
-        let mut rewriter = Rewriter { code, homes, base, base_address, body: Vec::new() };
+        let mut rewriter = Rewriter {
+            code,
+            homes,
+            base,
+            base_address,
+            body: Vec::new(),
+        };
         (0..rewriter.code.blocks.len()).for_each(|id| rewriter.block(id));
         let Rewriter { homes, .. } = rewriter;
-        code.blocks.iter_mut().for_each(|block| block.parameters.retain(|reg| homes[reg.index()].is_none()));
+        code.blocks
+            .iter_mut()
+            .for_each(|block| block.parameters.retain(|reg| homes[reg.index()].is_none()));
         code.remove_dead_code();
         self.is_settled.resize(code.values, false);
         self.is_settled[first_new..].fill(true);
-        victims.iter().for_each(|reg| self.is_settled[reg.index()] = true);
+        victims
+            .iter()
+            .for_each(|reg| self.is_settled[reg.index()] = true);
         // With only constants to remake, nothing has used the base, and it is gone.
         self.base.take_if(|_| code.private_bytes == base_address);
     }
@@ -116,18 +151,25 @@ impl Spiller {
 
 /// The instructions on either side of each gap.
 fn neighbours(code: &Code) -> impl Iterator<Item = [Option<&Instr>; 2]> {
-    code.blocks
-        .iter()
-        .flat_map(|block| (0..=block.body.len()).map(|gap| [block.body.get(gap.wrapping_sub(1)), block.body.get(gap)]))
+    code.blocks.iter().flat_map(|block| {
+        (0..=block.body.len()).map(|gap| [block.body.get(gap.wrapping_sub(1)), block.body.get(gap)])
+    })
 }
 
 fn find_homes(code: &mut Code, victims: &[Reg], base_address: u32) -> Vec<Option<Home>> {
     let (mut definitions, mut homes) = (vec![None; code.values], vec![None; code.values]);
     for instr in code.blocks.iter().flat_map(|block| &block.body) {
-        instr.defs.iter().for_each(|part| definitions[part.reg.index()] = Some(instr));
+        instr
+            .defs
+            .iter()
+            .for_each(|part| definitions[part.reg.index()] = Some(instr));
     }
     let is_constant = |instr: &Instr| {
-        instr.machine.opcode == Opcode::Mov && matches!(instr.machine.srcs[0].kind, Kind::Const(_) | Kind::Immediate(_))
+        instr.machine.opcode == Opcode::Mov
+            && matches!(
+                instr.machine.srcs[0].kind,
+                Kind::Const(_) | Kind::Immediate(_)
+            )
             || instr.is_relative() && bug::INDEXED_CONST_IS_REMADE.is_planted()
     };
     for reg in victims {
@@ -154,7 +196,11 @@ struct Rewriter<'a> {
 
 impl Rewriter<'_> {
     fn slot(&self, reg: Reg) -> Option<u32> {
-        if let Some(Some(Home::Slot(slot))) = self.homes.get(reg.index()) { Some(*slot) } else { None }
+        if let Some(Some(Home::Slot(slot))) = self.homes.get(reg.index()) {
+            Some(*slot)
+        } else {
+            None
+        }
     }
 
     fn block(&mut self, id: BlockId) {
@@ -169,31 +215,54 @@ impl Rewriter<'_> {
             for used in 0..instr.uses.len() {
                 let old = instr.uses[used].reg;
                 let new = self.restore(old);
-                instr.uses.iter_mut().filter(|part| part.reg == old).for_each(|part| part.reg = new);
+                instr
+                    .uses
+                    .iter_mut()
+                    .filter(|part| part.reg == old)
+                    .for_each(|part| part.reg = new);
             }
-            unstored.extend(instr.defs.iter().filter_map(|part| Some((self.slot(part.reg)?, part.reg))));
+            unstored.extend(
+                instr
+                    .defs
+                    .iter()
+                    .filter_map(|part| Some((self.slot(part.reg)?, part.reg))),
+            );
             let is_entry = instr.is_entry();
             self.body.push(instr);
             // The inputs must wait for the next instruction, which makes the base.
             if !is_entry {
-                unstored.drain(..).for_each(|(slot, reg)| self.store(slot, reg));
+                unstored
+                    .drain(..)
+                    .for_each(|(slot, reg)| self.store(slot, reg));
             }
         }
         if let Exit::Jump { target, args } = self.code.blocks[id].exit.clone() {
-            self.code.blocks[id].exit = Exit::Jump { target, args: self.pass(target, &args) };
+            self.code.blocks[id].exit = Exit::Jump {
+                target,
+                args: self.pass(target, &args),
+            };
         }
         self.code.blocks[id].body = std::mem::take(&mut self.body);
     }
 
     /// Stores the arguments of spilled parameters, and returns the others.
     fn pass(&mut self, target: BlockId, args: &[Option<Reg>]) -> Vec<Option<Reg>> {
-        let slots: Vec<_> = self.code.blocks[target].parameters.iter().map(|&reg| self.slot(reg)).collect();
-        for (slot, arg) in slots.iter().zip(args).filter_map(|(&slot, &arg)| slot.zip(arg)) {
+        let slots: Vec<_> = self.code.blocks[target]
+            .parameters
+            .iter()
+            .map(|&reg| self.slot(reg))
+            .collect();
+        for (slot, arg) in slots
+            .iter()
+            .zip(args)
+            .filter_map(|(&slot, &arg)| slot.zip(arg))
+        {
             let arg = self.restore(arg);
             self.store(arrival(slot), arg);
         }
         let kept = slots.iter().zip(args).filter(|(slot, _)| slot.is_none());
-        kept.map(|(_, arg)| arg.map(|arg| self.restore(arg))).collect()
+        kept.map(|(_, arg)| arg.map(|arg| self.restore(arg)))
+            .collect()
     }
 
     /// A value that holds what `reg` does, here.
@@ -227,9 +296,18 @@ impl Rewriter<'_> {
             (self.base, slot.cast_signed())
         } else {
             let address = self.code.fresh(false);
-            self.body.push(Instr::fill(address, Operand::immediate(self.base_address + slot)));
+            self.body.push(Instr::fill(
+                address,
+                Operand::immediate(self.base_address + slot),
+            ));
             (address, 0)
         };
-        Instr::new(Instruction { count: 1, ty: like.bits(), offset, ..Instruction::new(opcode) }).reading(0, [address])
+        Instr::new(Instruction {
+            count: 1,
+            ty: like.bits(),
+            offset,
+            ..Instruction::new(opcode)
+        })
+        .reading(0, [address])
     }
 }

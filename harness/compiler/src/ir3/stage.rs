@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use shadersim::ir3::{self, Constants, Directives, Instruction, Opcode, Operand, Profile, Variable};
+use shadersim::ir3::{
+    self, Constants, Directives, Instruction, Opcode, Operand, Profile, Variable,
+};
 use shadersim_glsl as glsl;
 use shadersim_glsl::ir::Shader;
 
@@ -29,8 +31,14 @@ pub struct Compiled {
 impl Compiled {
     /// The stages that it has, in the order of the pipeline.
     pub fn stages(&self) -> impl Iterator<Item = (glsl::Stage, &Stage)> {
-        let names = [glsl::Stage::Vertex, glsl::Stage::Fragment, glsl::Stage::Compute];
-        let stages = names.into_iter().zip([&self.vertex, &self.fragment, &self.compute]);
+        let names = [
+            glsl::Stage::Vertex,
+            glsl::Stage::Fragment,
+            glsl::Stage::Compute,
+        ];
+        let stages = names
+            .into_iter()
+            .zip([&self.vertex, &self.fragment, &self.compute]);
         stages.filter_map(|(name, stage)| Some((name, stage.as_ref()?)))
     }
 }
@@ -74,15 +82,38 @@ impl Stage {
         parts: Parts<'_>,
         trace: &mut Trace<'_>,
     ) -> Result<Self, Error> {
-        let Parts { mut code, main, interface, slots, consts, vec4s, private_bytes } = parts;
+        let Parts {
+            mut code,
+            main,
+            interface,
+            slots,
+            consts,
+            vec4s,
+            private_bytes,
+        } = parts;
         if interface.shared_bytes > profile.occupancy.local_memory {
-            return Err(Error::Lacks(format!("{} bytes of shared memory", interface.shared_bytes)));
+            return Err(Error::Lacks(format!(
+                "{} bytes of shared memory",
+                interface.shared_bytes
+            )));
         }
-        code.resize((code.len() + MIN_PADDING).next_multiple_of(CACHE_LINE), Instruction::new(Opcode::Nop));
-        let (entry, end) = (&main.blocks[0].body[0], main.instrs().find(|instr| instr.machine.opcode == Opcode::End));
-        let inputs = interface.inputs.iter().zip(0..).map(|(&input, operand)| (input, Registers::of(entry, operand)));
+        code.resize(
+            (code.len() + MIN_PADDING).next_multiple_of(CACHE_LINE),
+            Instruction::new(Opcode::Nop),
+        );
+        let (entry, end) = (
+            &main.blocks[0].body[0],
+            main.instrs()
+                .find(|instr| instr.machine.opcode == Opcode::End),
+        );
+        let inputs = interface
+            .inputs
+            .iter()
+            .zip(0..)
+            .map(|(&input, operand)| (input, Registers::of(entry, operand)));
         let outputs = interface.outputs.iter().zip(0..);
-        let outputs = outputs.filter_map(|(&port, operand)| Some((port, Registers::of(end?, operand))));
+        let outputs =
+            outputs.filter_map(|(&port, operand)| Some((port, Registers::of(end?, operand))));
         let mut stage = Self {
             shader: ir3::Shader::new(profile, code),
             code: Vec::new(),
@@ -106,18 +137,42 @@ impl Stage {
     }
 
     fn directives(&self, source: &Shader) -> Directives {
-        let operand = |registers: Registers| Operand::register(registers.first.number).with_half(registers.first.half);
-        let variable =
-            |name, registers: Registers| Variable { name, register: operand(registers), mask: registers.mask };
-        let (local_id, inputs): (Vec<_>, Vec<_>) = self.inputs.iter().partition(|(input, _)| *input == Input::LocalId);
-        let immediates = self.consts.iter().zip(0..).filter_map(|(row, place)| match *row {
-            Row::Immediates(values) => Some(Constants { first: 4 * place, values }),
-            _ => None,
-        });
+        let operand = |registers: Registers| {
+            Operand::register(registers.first.number).with_half(registers.first.half)
+        };
+        let variable = |name, registers: Registers| Variable {
+            name,
+            register: operand(registers),
+            mask: registers.mask,
+        };
+        let (local_id, inputs): (Vec<_>, Vec<_>) = self
+            .inputs
+            .iter()
+            .partition(|(input, _)| *input == Input::LocalId);
+        let immediates = self
+            .consts
+            .iter()
+            .zip(0..)
+            .filter_map(|(row, place)| match *row {
+                Row::Immediates(values) => Some(Constants {
+                    first: 4 * place,
+                    values,
+                }),
+                _ => None,
+            });
         let is_compute = source.stage == glsl::Stage::Compute;
         Directives {
-            inputs: inputs.iter().enumerate().map(|(n, &&(_, at))| variable(format!("in{n}"), at)).collect(),
-            outputs: self.outputs.iter().enumerate().map(|(n, &(_, at))| variable(format!("out{n}"), at)).collect(),
+            inputs: inputs
+                .iter()
+                .enumerate()
+                .map(|(n, &&(_, at))| variable(format!("in{n}"), at))
+                .collect(),
+            outputs: self
+                .outputs
+                .iter()
+                .enumerate()
+                .map(|(n, &(_, at))| variable(format!("out{n}"), at))
+                .collect(),
             constants: immediates.collect(),
             local_size: is_compute.then_some(source.local_size),
             invocation_id: local_id.first().map(|&&(_, registers)| operand(registers)),

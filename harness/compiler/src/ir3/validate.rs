@@ -11,26 +11,51 @@ pub fn ssa(code: &Code) -> Result<(), String> {
     let (predecessors, mut dominance) = (code.predecessors(), Dominance::default());
     let mut homes = vec![None; code.values];
     for (id, block) in code.blocks.iter().enumerate() {
-        dominance.add(predecessors[id].iter().copied().filter(|&predecessor| predecessor < id));
-        let define = |homes: &mut [Option<_>], reg: Reg| match homes[reg.index()].replace((id, reg.half)) {
-            Some(_) => Err(format!("%{} is defined twice", reg.number)),
-            None => Ok(()),
-        };
+        dominance.add(
+            predecessors[id]
+                .iter()
+                .copied()
+                .filter(|&predecessor| predecessor < id),
+        );
+        let define =
+            |homes: &mut [Option<_>], reg: Reg| match homes[reg.index()].replace((id, reg.half)) {
+                Some(_) => Err(format!("%{} is defined twice", reg.number)),
+                None => Ok(()),
+            };
         let read = |homes: &[Option<_>], reg: Reg| match homes[reg.index()] {
             Some((home, half)) if dominance.covers(home) && half == reg.half => Ok(()),
-            _ => Err(format!("b{id} reads %{}, and no definition of that width dominates it", reg.number)),
+            _ => Err(format!(
+                "b{id} reads %{}, and no definition of that width dominates it",
+                reg.number
+            )),
         };
-        block.parameters.iter().try_for_each(|&reg| define(&mut homes, reg))?;
+        block
+            .parameters
+            .iter()
+            .try_for_each(|&reg| define(&mut homes, reg))?;
         for (place, instr) in block.body.iter().enumerate() {
-            instr.uses.iter().try_for_each(|part| read(&homes, part.reg))?;
-            instr.defs.iter().try_for_each(|part| define(&mut homes, part.reg))?;
+            instr
+                .uses
+                .iter()
+                .try_for_each(|part| read(&homes, part.reg))?;
+            instr
+                .defs
+                .iter()
+                .try_for_each(|part| define(&mut homes, part.reg))?;
             if instr.is_entry() != (id == 0 && place == 0) {
                 return Err("the entry is not the first instruction".into());
             }
         }
-        block.exit.args().iter().flatten().try_for_each(|&reg| read(&homes, reg))?;
+        block
+            .exit
+            .args()
+            .iter()
+            .flatten()
+            .try_for_each(|&reg| read(&homes, reg))?;
         if let Exit::Jump { target, args } = &block.exit {
-            let widths_agree = code.passed(id).all(|(parameter, arg)| parameter.half == arg.half);
+            let widths_agree = code
+                .passed(id)
+                .all(|(parameter, arg)| parameter.half == arg.half);
             if !widths_agree || args.len() != code.blocks[*target].parameters.len() {
                 return Err(format!("the arguments of b{id} do not fit its target"));
             }
@@ -47,15 +72,26 @@ pub struct Reordering {
 
 impl Reordering {
     pub fn new(code: &Code) -> Self {
-        Self { last_writes: vec![0; Resource::count(code)] }
+        Self {
+            last_writes: vec![0; Resource::count(code)],
+        }
     }
 
     /// Each access to a resource, a write too, must meet the same last write in both orders.
     pub fn check(&mut self, code: &Code, body: &[Instr], order: &[usize]) -> Result<(), String> {
-        let (before, after) =
-            (self.writes_met(code, body, 0..body.len()), self.writes_met(code, body, order.iter().copied()));
-        match before.iter().zip(&after).position(|(before, after)| before != after) {
-            Some(place) => Err(format!("`{}` has passed something that it depends on", code.describe(&body[place]))),
+        let (before, after) = (
+            self.writes_met(code, body, 0..body.len()),
+            self.writes_met(code, body, order.iter().copied()),
+        );
+        match before
+            .iter()
+            .zip(&after)
+            .position(|(before, after)| before != after)
+        {
+            Some(place) => Err(format!(
+                "`{}` has passed something that it depends on",
+                code.describe(&body[place])
+            )),
             None => Ok(()),
         }
     }
@@ -76,7 +112,9 @@ impl Reordering {
                 }
             });
         }
-        written.into_iter().for_each(|resource| self.last_writes[resource] = 0);
+        written
+            .into_iter()
+            .for_each(|resource| self.last_writes[resource] = 0);
         met
     }
 }

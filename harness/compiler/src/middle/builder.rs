@@ -48,7 +48,12 @@ impl Default for Builder {
 impl Builder {
     /// The result of `op`, which is a new node only if nothing simpler or earlier will do.
     pub fn build(&mut self, op: Op, ty: Type, args: &[Src]) -> Src {
-        let mut node = Node { op, args: args.into(), ty, medium: self.medium && !op.floats() && op != Op::Compose };
+        let mut node = Node {
+            op,
+            args: args.into(),
+            ty,
+            medium: self.medium && !op.floats() && op != Op::Compose,
+        };
         if let Some(simpler) = self.fold(&mut node) {
             return simpler;
         }
@@ -56,7 +61,9 @@ impl Builder {
         if op.is_pure() {
             let fresh = (Value(self.function.nodes.len() as u32), block);
             match self.numbering.get_mut(&node) {
-                Some(&mut (value, block)) if self.dominance.covers(block) => return Src::new(value, 0..ty.lanes),
+                Some(&mut (value, block)) if self.dominance.covers(block) => {
+                    return Src::new(value, 0..ty.lanes);
+                }
                 Some(stale) => *stale = fresh,
                 None => drop(self.numbering.insert(node.clone(), fresh)),
             }
@@ -110,13 +117,21 @@ impl Builder {
             _ if from == to => a,
             (Scalar::Int | Scalar::Uint, Scalar::Int | Scalar::Uint) => a,
             (_, Scalar::Bool) => self.binary_with(BinaryOp::NotEqual, from, a, 0),
-            _ => self.build(Op::Unary(UnaryOp::Convert, from), Type::new(to, a.lanes()), &[a]),
+            _ => self.build(
+                Op::Unary(UnaryOp::Convert, from),
+                Type::new(to, a.lanes()),
+                &[a],
+            ),
         }
     }
 
     /// An operation on two operands of type `scalar`.
     pub fn binary(&mut self, op: BinaryOp, scalar: Scalar, a: Src, b: Src) -> Src {
-        let result = if op.is_comparison() { Scalar::Bool } else { scalar };
+        let result = if op.is_comparison() {
+            Scalar::Bool
+        } else {
+            scalar
+        };
         let lanes = if op == BinaryOp::Dot { 1 } else { a.lanes() };
         self.build(Op::Binary(op, scalar), Type::new(result, lanes), &[a, b])
     }
@@ -157,8 +172,16 @@ impl Builder {
     /// `condition ? accept : reject`. A scalar condition holds for all lanes.
     pub fn select(&mut self, scalar: Scalar, condition: Src, accept: Src, reject: Src) -> Src {
         let lanes = accept.lanes();
-        let condition = if condition.lanes() == lanes { condition } else { condition.splat(lanes) };
-        self.build(Op::Select, Type::new(scalar, lanes), &[condition, accept, reject])
+        let condition = if condition.lanes() == lanes {
+            condition
+        } else {
+            condition.splat(lanes)
+        };
+        self.build(
+            Op::Select,
+            Type::new(scalar, lanes),
+            &[condition, accept, reject],
+        )
     }
 
     /// A vector of these scalars.
@@ -171,7 +194,9 @@ impl Builder {
         let picked = src.pick(lanes);
         let node = self.function.node(src.value);
         match node.op {
-            Op::Compose | Op::Constant(_) | Op::Undefined if picked != self.function.whole(src.value) => {
+            Op::Compose | Op::Constant(_) | Op::Undefined
+                if picked != self.function.whole(src.value) =>
+            {
                 let (scalar, lanes) = (node.ty.scalar, self.function.split(picked));
                 self.compose(scalar, &lanes)
             }
@@ -214,8 +239,15 @@ impl Builder {
 
     /// Adds a parameter to the current block.
     pub(super) fn parameter(&mut self, ty: Type, medium: bool) -> Src {
-        let parameter = self.function.push(Node { op: Op::Parameter, args: Default::default(), ty, medium });
-        self.function.blocks[self.current].parameters.push(parameter.value);
+        let parameter = self.function.push(Node {
+            op: Op::Parameter,
+            args: Default::default(),
+            ty,
+            medium,
+        });
+        self.function.blocks[self.current]
+            .parameters
+            .push(parameter.value);
         parameter
     }
 
@@ -224,18 +256,27 @@ impl Builder {
         if let Some(bits) = self.function.splat_bits(condition) {
             return Some(bits != 0);
         }
-        self.outcomes.get(&condition).filter(|&&(_, arm)| self.dominance.covers(arm)).map(|&(outcome, _)| outcome)
+        self.outcomes
+            .get(&condition)
+            .filter(|&&(_, arm)| self.dominance.covers(arm))
+            .map(|&(outcome, _)| outcome)
     }
 
     pub(super) fn checkpoint(&self) -> Checkpoint {
         let Function { nodes, blocks, .. } = &self.function;
         let body = blocks[self.current].body.len();
-        Checkpoint { nodes: nodes.len(), blocks: blocks.len(), current: self.current, body }
+        Checkpoint {
+            nodes: nodes.len(),
+            blocks: blocks.len(),
+            current: self.current,
+            body,
+        }
     }
 
     /// How many nodes and blocks have been made since `checkpoint`.
     pub(super) fn growth(&self, checkpoint: &Checkpoint) -> usize {
-        self.function.nodes.len() - checkpoint.nodes + self.function.blocks.len() - checkpoint.blocks
+        self.function.nodes.len() - checkpoint.nodes + self.function.blocks.len()
+            - checkpoint.blocks
     }
 
     /// Undoes all that was built since `checkpoint`.
@@ -243,9 +284,12 @@ impl Builder {
         for node in self.function.nodes.drain(checkpoint.nodes..) {
             self.numbering.remove(&node);
         }
-        self.outcomes.retain(|_, &mut (_, arm)| arm < checkpoint.blocks);
+        self.outcomes
+            .retain(|_, &mut (_, arm)| arm < checkpoint.blocks);
         self.function.blocks.truncate(checkpoint.blocks);
-        self.function.blocks[checkpoint.current].body.truncate(checkpoint.body);
+        self.function.blocks[checkpoint.current]
+            .body
+            .truncate(checkpoint.body);
         self.dominance.truncate(checkpoint.blocks);
         self.resume(checkpoint.current);
     }

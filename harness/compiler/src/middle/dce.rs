@@ -10,12 +10,19 @@ const ALL_LANES: u8 = 0xf;
 pub fn live_lanes(function: &Function) -> Vec<u8> {
     let predecessors = function.predecessors();
     let mut places = vec![(0, 0); function.nodes.len()];
-    let mut marker = Marker { live: vec![0; function.nodes.len()], grown: Vec::new() };
+    let mut marker = Marker {
+        live: vec![0; function.nodes.len()],
+        grown: Vec::new(),
+    };
     for (id, block) in function.blocks.iter().enumerate() {
         for (position, parameter) in block.parameters.iter().enumerate() {
             places[parameter.index()] = (id, position);
         }
-        for &value in block.body.iter().filter(|&&value| function.node(value).op.has_effect()) {
+        for &value in block
+            .body
+            .iter()
+            .filter(|&&value| function.node(value).op.has_effect())
+        {
             marker.mark(function.whole(value), ALL_LANES);
         }
         if let Exit::Branch { condition, .. } = block.exit {
@@ -55,7 +62,9 @@ struct Marker {
 
 impl Marker {
     fn mark(&mut self, src: Src, lanes: u8) {
-        let wanted = (0..src.lanes()).fold(0, |wanted, lane| wanted | (lanes >> lane & 1) << src.lane(lane));
+        let wanted = (0..src.lanes()).fold(0, |wanted, lane| {
+            wanted | (lanes >> lane & 1) << src.lane(lane)
+        });
         let live = &mut self.live[src.value.index()];
         if wanted & !*live != 0 {
             *live |= wanted;
@@ -78,7 +87,12 @@ pub fn remove_dead_code(function: &mut Function) {
                 let arg = node.args[position];
                 if needed(node, position, live[value.index()]) == 0 && !function.is_undefined(arg) {
                     let ty = Type::new(node.ty.scalar, 1);
-                    let undefined = Node { op: Op::Undefined, args: Default::default(), ty, medium: false };
+                    let undefined = Node {
+                        op: Op::Undefined,
+                        args: Default::default(),
+                        ty,
+                        medium: false,
+                    };
                     function.nodes[value.index()].args[position] = function.push(undefined);
                 }
             }
@@ -86,9 +100,18 @@ pub fn remove_dead_code(function: &mut Function) {
         function.blocks[id].body = block;
         if let Exit::Jump { target, args } = &function.blocks[id].exit {
             let passed = function.blocks[*target].parameters.iter().zip(args);
-            let args = passed.filter(|(parameter, _)| is_live(parameter)).map(|(_, &arg)| arg).collect();
-            function.blocks[id].exit = Exit::Jump { target: *target, args };
+            let args = passed
+                .filter(|(parameter, _)| is_live(parameter))
+                .map(|(_, &arg)| arg)
+                .collect();
+            function.blocks[id].exit = Exit::Jump {
+                target: *target,
+                args,
+            };
         }
     }
-    function.blocks.iter_mut().for_each(|block| block.parameters.retain(is_live));
+    function
+        .blocks
+        .iter_mut()
+        .for_each(|block| block.parameters.retain(is_live));
 }

@@ -16,15 +16,22 @@ pub struct Dominance {
 impl Dominance {
     /// Adds the next block and makes it the current one.
     pub fn add(&mut self, predecessors: impl IntoIterator<Item = BlockId>) -> BlockId {
-        let parent = predecessors.into_iter().reduce(|a, b| self.common_dominator(a, b));
-        self.tree.push(parent.map_or((0, 0), |parent| (parent, self.tree[parent].1 + 1)));
+        let parent = predecessors
+            .into_iter()
+            .reduce(|a, b| self.common_dominator(a, b));
+        self.tree
+            .push(parent.map_or((0, 0), |parent| (parent, self.tree[parent].1 + 1)));
         self.enter(self.tree.len() - 1);
         self.tree.len() - 1
     }
 
     fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
         while a != b {
-            if a > b { a = self.tree[a].0 } else { b = self.tree[b].0 }
+            if a > b {
+                a = self.tree[a].0
+            } else {
+                b = self.tree[b].0
+            }
         }
         a
     }
@@ -41,7 +48,9 @@ impl Dominance {
 
     /// Whether `block` dominates the current one.
     pub fn covers(&self, block: BlockId) -> bool {
-        self.tree.get(block).is_some_and(|&(_, depth)| self.path.get(depth) == Some(&block))
+        self.tree
+            .get(block)
+            .is_some_and(|&(_, depth)| self.path.get(depth) == Some(&block))
     }
 
     /// Forgets all but the first `blocks` blocks. One of them must be entered next.

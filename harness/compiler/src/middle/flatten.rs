@@ -14,11 +14,24 @@ const DIVISION_COST: u32 = 20;
 /// Flattens each `if` that takes at most `limit` operations. Returns whether there was one.
 pub(super) fn flatten(function: &mut Function, limit: u32) -> bool {
     let loop_ends = function.loop_ends();
-    let mut entries: Vec<usize> = function.predecessors().iter().map(|predecessors| predecessors.len()).collect();
+    let mut entries: Vec<usize> = function
+        .predecessors()
+        .iter()
+        .map(|predecessors| predecessors.len())
+        .collect();
     let mut changed = false;
     for head in (0..function.blocks.len()).rev() {
-        let Exit::Branch { condition, accept, reject } = function.blocks[head].exit else { continue };
-        let Some(join) = short_diamond(function, accept, reject, limit) else { continue };
+        let Exit::Branch {
+            condition,
+            accept,
+            reject,
+        } = function.blocks[head].exit
+        else {
+            continue;
+        };
+        let Some(join) = short_diamond(function, accept, reject, limit) else {
+            continue;
+        };
         merge_arms(function, head, condition, [accept, reject], join);
         (entries[accept], entries[reject]) = (0, 0);
         entries[join] -= 1;
@@ -35,9 +48,21 @@ pub(super) fn flatten(function: &mut Function, limit: u32) -> bool {
 }
 
 /// The block that both arms jump to, if they do, and are cheap and safe to run for nothing.
-fn short_diamond(function: &Function, accept: BlockId, reject: BlockId, limit: u32) -> Option<BlockId> {
+fn short_diamond(
+    function: &Function,
+    accept: BlockId,
+    reject: BlockId,
+    limit: u32,
+) -> Option<BlockId> {
     let arms = [accept, reject].map(|arm| &function.blocks[arm]);
-    let [Exit::Jump { target, args }, Exit::Jump { target: other, args: others }] = arms.map(|arm| &arm.exit) else {
+    let [
+        Exit::Jump { target, args },
+        Exit::Jump {
+            target: other,
+            args: others,
+        },
+    ] = arms.map(|arm| &arm.exit)
+    else {
         return None;
     };
     if target != other {
@@ -45,7 +70,8 @@ fn short_diamond(function: &Function, accept: BlockId, reject: BlockId, limit: u
     }
     let mut total = args.iter().zip(others).filter(|(a, b)| a != b).count() as u32;
     for &value in arms.iter().flat_map(|arm| &arm.body) {
-        total = Some(total + speculation_cost(function, function.node(value))?).filter(|&total| total <= limit)?;
+        total = Some(total + speculation_cost(function, function.node(value))?)
+            .filter(|&total| total <= limit)?;
     }
     (total <= limit).then_some(*target)
 }
@@ -54,30 +80,57 @@ fn speculation_cost(function: &Function, node: &Node) -> Option<u32> {
     use UnaryOp::*;
     match node.op {
         Op::Copy | Op::Compose | Op::Saturate | Op::Unary(Negate | Abs, _) => Some(0),
-        Op::Reciprocal | Op::Unary(Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos, _) => Some(TRANSCENDENTAL_COST),
+        Op::Reciprocal | Op::Unary(Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos, _) => {
+            Some(TRANSCENDENTAL_COST)
+        }
         Op::Binary(BinaryOp::Divide | BinaryOp::Modulo, _) => Some(DIVISION_COST),
         Op::Discard => Some(1),
         // With an unknown address, the `if` may be what keeps the load in bounds.
-        Op::LoadUniformBlock { .. } => node.args.iter().all(|&arg| function.constant(arg).is_some()).then_some(0),
+        Op::LoadUniformBlock { .. } => node
+            .args
+            .iter()
+            .all(|&arg| function.constant(arg).is_some())
+            .then_some(0),
         op => op.is_arithmetic().then_some(1),
     }
 }
 
-fn append(function: &mut Function, block: BlockId, op: Op, like: (Type, bool), args: &[Src]) -> Src {
-    let src = function.push(Node { op, args: args.into(), ty: like.0, medium: like.1 });
+fn append(
+    function: &mut Function,
+    block: BlockId,
+    op: Op,
+    like: (Type, bool),
+    args: &[Src],
+) -> Src {
+    let src = function.push(Node {
+        op,
+        args: args.into(),
+        ty: like.0,
+        medium: like.1,
+    });
     function.blocks[block].body.push(src.value);
     src
 }
 
 /// Moves both arms into `head`, which then jumps to `join`.
-fn merge_arms(function: &mut Function, head: BlockId, condition: Src, arms: [BlockId; 2], join: BlockId) {
+fn merge_arms(
+    function: &mut Function,
+    head: BlockId,
+    condition: Src,
+    arms: [BlockId; 2],
+    join: BlockId,
+) {
     const TRUTH: (Type, bool) = (Type::BOOL, false);
     let [accept, reject] = arms.map(|arm| std::mem::take(&mut function.blocks[arm]));
     for (arm, outcome) in [(&accept, true), (&reject, false)] {
         for &value in &arm.body {
             if function.node(value).op == Op::Discard {
                 let not = Op::Unary(UnaryOp::Not, Scalar::Bool);
-                let taken = if outcome { condition } else { append(function, head, not, TRUTH, &[condition]) };
+                let taken = if outcome {
+                    condition
+                } else {
+                    append(function, head, not, TRUTH, &[condition])
+                };
                 let both = [taken, function.node(value).args[0]];
                 let and = Op::Binary(BinaryOp::And, Scalar::Bool);
                 function.nodes[value.index()].args[0] = append(function, head, and, TRUTH, &both);
@@ -86,24 +139,40 @@ fn merge_arms(function: &mut Function, head: BlockId, condition: Src, arms: [Blo
         }
     }
     let mut args = Vec::new();
-    for (position, (&a, &b)) in accept.exit.args().iter().zip(reject.exit.args()).enumerate() {
+    for (position, (&a, &b)) in accept
+        .exit
+        .args()
+        .iter()
+        .zip(reject.exit.args())
+        .enumerate()
+    {
         let Node { ty, medium, .. } = *function.node(function.blocks[join].parameters[position]);
         let operands = [condition.splat(ty.lanes), a, b];
-        args.push(if a == b { a } else { append(function, head, Op::Select, (ty, medium), &operands) });
+        args.push(if a == b {
+            a
+        } else {
+            append(function, head, Op::Select, (ty, medium), &operands)
+        });
     }
     function.blocks[head].exit = Exit::Jump { target: join, args };
 }
 
 /// Appends `join` to `head`, its only predecessor.
 fn absorb(function: &mut Function, head: BlockId, join: BlockId) {
-    let Block { parameters, body, exit } = std::mem::take(&mut function.blocks[join]);
+    let Block {
+        parameters,
+        body,
+        exit,
+    } = std::mem::take(&mut function.blocks[join]);
     let jump = std::mem::replace(&mut function.blocks[head].exit, exit);
     for (parameter, &arg) in parameters.iter().zip(jump.args()) {
         let node = &mut function.nodes[parameter.index()];
         node.op = Op::Copy;
         node.args.push(arg);
     }
-    function.blocks[head].body.extend(parameters.into_iter().chain(body));
+    function.blocks[head]
+        .body
+        .extend(parameters.into_iter().chain(body));
 }
 
 fn remove_unreached(function: &mut Function, entries: &[usize]) {
@@ -118,7 +187,9 @@ fn remove_unreached(function: &mut Function, entries: &[usize]) {
         match &mut block.exit {
             Exit::Return => {}
             Exit::Jump { target, .. } => *target = renumbered[*target],
-            Exit::Branch { accept, reject, .. } => (*accept, *reject) = (renumbered[*accept], renumbered[*reject]),
+            Exit::Branch { accept, reject, .. } => {
+                (*accept, *reject) = (renumbered[*accept], renumbered[*reject])
+            }
         }
     }
 }

@@ -40,17 +40,27 @@ pub struct Src {
 impl Src {
     /// Up to four lanes of `value`.
     pub fn new(value: Value, lanes: impl IntoIterator<Item = u8>) -> Self {
-        lanes.into_iter().fold(Self { value, order: 0, lanes: 0 }, |src, lane| Self {
-            order: src.order | lane << (2 * src.lanes),
-            lanes: src.lanes + 1,
-            ..src
-        })
+        lanes.into_iter().fold(
+            Self {
+                value,
+                order: 0,
+                lanes: 0,
+            },
+            |src, lane| Self {
+                order: src.order | lane << (2 * src.lanes),
+                lanes: src.lanes + 1,
+                ..src
+            },
+        )
     }
 
     /// The vector of some scalars, if they all come from one value.
     pub fn gathered(scalars: &[Self]) -> Option<Self> {
         let value = scalars.first()?.value;
-        scalars.iter().all(|it| it.value == value).then(|| Self::new(value, scalars.iter().map(|it| it.lane(0))))
+        scalars
+            .iter()
+            .all(|it| it.value == value)
+            .then(|| Self::new(value, scalars.iter().map(|it| it.lane(0))))
     }
 
     /// How many lanes it has.
@@ -104,7 +114,11 @@ pub enum Exit {
     /// Gives each parameter of `target` its argument, all at once.
     Jump { target: BlockId, args: Vec<Src> },
     /// `condition` is a scalar `bool`.
-    Branch { condition: Src, accept: BlockId, reject: BlockId },
+    Branch {
+        condition: Src,
+        accept: BlockId,
+        reject: BlockId,
+    },
 }
 
 impl Exit {
@@ -192,7 +206,11 @@ impl Function {
     /// One lane of `src`, traced through any [`Op::Compose`] to where it is made.
     pub fn lane(&self, src: Src, lane: u8) -> Src {
         let node = self.node(src.value);
-        if node.op == Op::Compose { node.args[usize::from(src.lane(lane))] } else { src.pick([lane]) }
+        if node.op == Op::Compose {
+            node.args[usize::from(src.lane(lane))]
+        } else {
+            src.pick([lane])
+        }
     }
 
     /// Each lane of `src`, as [`Function::lane`] gives it.
@@ -207,7 +225,9 @@ impl Function {
 
     /// The lanes of `src`, if it is a constant.
     pub fn constant(&self, src: Src) -> Option<Bits> {
-        let Op::Constant(bits) = self.node(src.value).op else { return None };
+        let Op::Constant(bits) = self.node(src.value).op else {
+            return None;
+        };
         let mut picked = [0; 4];
         for (to, from) in picked.iter_mut().zip(src.swizzle()) {
             *to = bits[usize::from(from)];
@@ -218,7 +238,10 @@ impl Function {
     /// The bits of each lane of `src`, if it is a constant and they are all alike.
     pub fn splat_bits(&self, src: Src) -> Option<u32> {
         let bits = self.constant(src)?;
-        bits[..src.lanes().into()].iter().all(|&lane| lane == bits[0]).then_some(bits[0])
+        bits[..src.lanes().into()]
+            .iter()
+            .all(|&lane| lane == bits[0])
+            .then_some(bits[0])
     }
 
     /// Whether nothing has written `src`.
@@ -229,19 +252,33 @@ impl Function {
     /// The operation and operands that give exactly the lanes of `src`, if it is made lane by lane.
     pub fn definition(&self, src: Src) -> Option<(Op, SmallVec<[Src; 3]>)> {
         let node = self.node(src.value);
-        node.op.is_lanewise().then(|| (node.op, node.args.iter().map(|arg| arg.pick(src.swizzle())).collect()))
+        node.op.is_lanewise().then(|| {
+            (
+                node.op,
+                node.args
+                    .iter()
+                    .map(|arg| arg.pick(src.swizzle()))
+                    .collect(),
+            )
+        })
     }
 
     /// The operations of all blocks, in order.
     pub fn operations(&self) -> impl DoubleEndedIterator<Item = (Value, &Node)> {
-        self.blocks.iter().flat_map(|block| &block.body).map(|&value| (value, self.node(value)))
+        self.blocks
+            .iter()
+            .flat_map(|block| &block.body)
+            .map(|&value| (value, self.node(value)))
     }
 
     /// The predecessors of each block, in order.
     pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
         let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
         for (id, block) in self.blocks.iter().enumerate() {
-            block.exit.successors().for_each(|successor| predecessors[successor].push(id));
+            block
+                .exit
+                .successors()
+                .for_each(|successor| predecessors[successor].push(id));
         }
         predecessors
     }
@@ -250,7 +287,11 @@ impl Function {
     pub fn use_counts(&self) -> Vec<u32> {
         let mut counts = vec![0; self.nodes.len()];
         let exits = self.blocks.iter().flat_map(|block| block.exit.args());
-        for src in self.operations().flat_map(|(_, node)| &node.args).chain(exits) {
+        for src in self
+            .operations()
+            .flat_map(|(_, node)| &node.args)
+            .chain(exits)
+        {
             counts[src.value.index()] += 1;
         }
         counts
@@ -269,6 +310,9 @@ impl Function {
 
     /// The number of blocks, parameters and operations.
     pub(super) fn size(&self) -> usize {
-        self.blocks.iter().map(|block| 1 + block.parameters.len() + block.body.len()).sum()
+        self.blocks
+            .iter()
+            .map(|block| 1 + block.parameters.len() + block.body.len())
+            .sum()
     }
 }

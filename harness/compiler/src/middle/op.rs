@@ -54,13 +54,37 @@ pub struct SampleArgs {
 impl SampleArgs {
     /// The operands of `node`, which is a sample.
     pub fn of(node: &Node) -> Self {
-        let [index, coordinate, projector, compare, offset, level, gradient_y] = std::array::from_fn(|i| node.args[i]);
-        Self { index, coordinate, projector, compare, offset, level, gradient_y }
+        let [
+            index,
+            coordinate,
+            projector,
+            compare,
+            offset,
+            level,
+            gradient_y,
+        ] = std::array::from_fn(|i| node.args[i]);
+        Self {
+            index,
+            coordinate,
+            projector,
+            compare,
+            offset,
+            level,
+            gradient_y,
+        }
     }
 
     /// The inverse of [`SampleArgs::of`].
     pub fn list(self) -> [Src; 7] {
-        [self.index, self.coordinate, self.projector, self.compare, self.offset, self.level, self.gradient_y]
+        [
+            self.index,
+            self.coordinate,
+            self.projector,
+            self.compare,
+            self.offset,
+            self.level,
+            self.gradient_y,
+        ]
     }
 }
 
@@ -172,25 +196,39 @@ pub enum Op {
 impl Op {
     /// Whether it is in no block, and the same wherever it is read.
     pub fn floats(self) -> bool {
-        matches!(self, Self::Constant(_) | Self::Undefined | Self::Uniform(_) | Self::Input(_) | Self::Const(_))
+        matches!(
+            self,
+            Self::Constant(_)
+                | Self::Undefined
+                | Self::Uniform(_)
+                | Self::Input(_)
+                | Self::Const(_)
+        )
     }
 
     /// Whether each lane of the result depends only on that lane of the operands.
     pub fn is_lanewise(self) -> bool {
         match self {
             Self::Binary(op, _) => op != BinaryOp::Dot,
-            _ => matches!(self, Self::Copy | Self::Unary(..) | Self::Reciprocal | Self::Saturate | Self::Select),
+            _ => matches!(
+                self,
+                Self::Copy | Self::Unary(..) | Self::Reciprocal | Self::Saturate | Self::Select
+            ),
         }
     }
 
     /// Whether it reads other lanes of a quad.
     pub fn is_derivative(self) -> bool {
-        matches!(self, Self::Unary(UnaryOp::DerivativeX | UnaryOp::DerivativeY, _))
+        matches!(
+            self,
+            Self::Unary(UnaryOp::DerivativeX | UnaryOp::DerivativeY, _)
+        )
     }
 
     /// Whether it only computes, from its own invocation's operands, so that it may run anywhere.
     pub fn is_arithmetic(self) -> bool {
-        (self.is_lanewise() || matches!(self, Self::Compose | Self::Binary(..))) && !self.is_derivative()
+        (self.is_lanewise() || matches!(self, Self::Compose | Self::Binary(..)))
+            && !self.is_derivative()
     }
 
     /// Whether it must run even if nothing reads its result.
@@ -215,6 +253,9 @@ impl Op {
     /// Whether equal operands give equal results, and nothing else happens.
     pub fn is_pure(self) -> bool {
         !self.has_effect()
-            && !matches!(self, Self::Parameter | Self::LoadArray(_) | Self::LoadBuffer { .. } | Self::LoadImage(_))
+            && !matches!(
+                self,
+                Self::Parameter | Self::LoadArray(_) | Self::LoadBuffer { .. } | Self::LoadImage(_)
+            )
     }
 }

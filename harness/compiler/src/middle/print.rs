@@ -19,7 +19,9 @@ impl Display for Src {
 }
 
 fn letters(src: Src) -> String {
-    src.swizzle().map(|lane| ['x', 'y', 'z', 'w'][usize::from(lane)]).collect()
+    src.swizzle()
+        .map(|lane| ['x', 'y', 'z', 'w'][usize::from(lane)])
+        .collect()
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
@@ -31,16 +33,27 @@ impl Function {
         let node = self.node(src.value);
         match node.op {
             Op::Constant(bits) => {
-                let lanes = list(src.swizzle().map(|lane| match (node.ty.scalar, bits[usize::from(lane)]) {
-                    (Scalar::Float, bits) => format!("{:?}", f32::from_bits(bits)),
-                    (Scalar::Bool, bits) => (bits != 0).to_string(),
-                    (_, bits) => bits.cast_signed().to_string(),
+                let lanes = list(src.swizzle().map(|lane| {
+                    match (node.ty.scalar, bits[usize::from(lane)]) {
+                        (Scalar::Float, bits) => format!("{:?}", f32::from_bits(bits)),
+                        (Scalar::Bool, bits) => (bits != 0).to_string(),
+                        (_, bits) => bits.cast_signed().to_string(),
+                    }
                 }));
-                if src.lanes() == 1 { lanes } else { format!("({lanes})") }
+                if src.lanes() == 1 {
+                    lanes
+                } else {
+                    format!("({lanes})")
+                }
             }
             Op::Undefined => "undefined".to_owned(),
             Op::Uniform(slot) => format!("uniform{slot}.{}", letters(src)),
-            Op::Input(port) => format!("input{}[{}].{}", port.variable.0, port.element, letters(src)),
+            Op::Input(port) => format!(
+                "input{}[{}].{}",
+                port.variable.0,
+                port.element,
+                letters(src)
+            ),
             Op::Const(word) => format!("const{word}"),
             _ if src == self.whole(src.value) => src.value.to_string(),
             _ => src.to_string(),
@@ -53,14 +66,27 @@ impl Function {
 
     fn declaration(&self, value: Value) -> String {
         let node = self.node(value);
-        format!("{value}: {}{}", if node.medium { "mediump " } else { "" }, node.ty)
+        format!(
+            "{value}: {}{}",
+            if node.medium { "mediump " } else { "" },
+            node.ty
+        )
     }
 }
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for (id, block) in self.blocks.iter().enumerate() {
-            writeln!(f, "b{id}({}):", list(block.parameters.iter().map(|&value| self.declaration(value))))?;
+            writeln!(
+                f,
+                "b{id}({}):",
+                list(
+                    block
+                        .parameters
+                        .iter()
+                        .map(|&value| self.declaration(value))
+                )
+            )?;
             for &value in &block.body {
                 let node = self.node(value);
                 let name = match node.op {
@@ -69,19 +95,36 @@ impl Display for Function {
                     Op::Output(port) => format!("Output{}[{}]", port.variable.0, port.element),
                     op => format!("{op:?}"),
                 };
-                let is_atomic =
-                    matches!(node.op, Op::ArrayAtomic { .. } | Op::BufferAtomic { .. } | Op::ImageAtomic { .. });
+                let is_atomic = matches!(
+                    node.op,
+                    Op::ArrayAtomic { .. } | Op::BufferAtomic { .. } | Op::ImageAtomic { .. }
+                );
                 if node.op.has_effect() && !is_atomic {
                     writeln!(f, "    {name} {}", self.operands(&node.args))?;
                 } else {
-                    writeln!(f, "    {} = {name} {}", self.declaration(value), self.operands(&node.args))?;
+                    writeln!(
+                        f,
+                        "    {} = {name} {}",
+                        self.declaration(value),
+                        self.operands(&node.args)
+                    )?;
                 }
             }
             match &block.exit {
                 Exit::Return => writeln!(f, "    return")?,
-                Exit::Jump { target, args } => writeln!(f, "    jump b{target}({})", self.operands(args))?,
-                Exit::Branch { condition, accept, reject } => {
-                    writeln!(f, "    branch {} ? b{accept} : b{reject}", self.operand(*condition))?;
+                Exit::Jump { target, args } => {
+                    writeln!(f, "    jump b{target}({})", self.operands(args))?
+                }
+                Exit::Branch {
+                    condition,
+                    accept,
+                    reject,
+                } => {
+                    writeln!(
+                        f,
+                        "    branch {} ? b{accept} : b{reject}",
+                        self.operand(*condition)
+                    )?;
                 }
             }
         }

@@ -36,7 +36,11 @@ pub fn rewrite(old: &Function, rule: &mut Rule<'_>) -> Function {
             rebuilder.copy_block(id);
         }
     }
-    Function { arrays: old.arrays.clone(), tables: old.tables.clone(), ..rebuilder.new.function }
+    Function {
+        arrays: old.arrays.clone(),
+        tables: old.tables.clone(),
+        ..rebuilder.new.function
+    }
 }
 
 /// An edge from a block of the new function to one of the old that has not been copied yet.
@@ -78,9 +82,13 @@ impl Rebuilder<'_, '_> {
 
     fn copy_node(&mut self, value: super::Value) -> Src {
         let old = self.old.node(value);
-        let node = Node { args: old.args.iter().map(|&arg| self.src(arg)).collect(), ..*old };
+        let node = Node {
+            args: old.args.iter().map(|&arg| self.src(arg)).collect(),
+            ..*old
+        };
         self.new.medium = node.medium;
-        let new = (self.rule)(&mut self.new, &node).unwrap_or_else(|| self.new.build(node.op, node.ty, &node.args));
+        let new = (self.rule)(&mut self.new, &node)
+            .unwrap_or_else(|| self.new.build(node.op, node.ty, &node.args));
         self.values[value.index()] = Some(new);
         new
     }
@@ -90,10 +98,20 @@ impl Rebuilder<'_, '_> {
         let mut jumps = Vec::new();
         for arrival in std::mem::take(&mut self.arrivals[id]) {
             match arrival {
-                Arrival::Jump { from, args, may_merge } => jumps.push((from, args, may_merge)),
-                Arrival::Arm { from, condition, outcome } => {
+                Arrival::Jump {
+                    from,
+                    args,
+                    may_merge,
+                } => jumps.push((from, args, may_merge)),
+                Arrival::Arm {
+                    from,
+                    condition,
+                    outcome,
+                } => {
                     let arm = self.new.open_arm(from, condition, outcome);
-                    if let Exit::Branch { accept, reject, .. } = &mut self.new.function.blocks[from].exit {
+                    if let Exit::Branch { accept, reject, .. } =
+                        &mut self.new.function.blocks[from].exit
+                    {
                         *(if outcome { accept } else { reject }) = arm;
                     }
                     return true;
@@ -131,7 +149,13 @@ impl Rebuilder<'_, '_> {
             });
         }
         for (from, args, _) in jumps {
-            self.new.close(*from, Exit::Jump { target, args: kept.iter().map(|&position| args[position]).collect() });
+            self.new.close(
+                *from,
+                Exit::Jump {
+                    target,
+                    args: kept.iter().map(|&position| args[position]).collect(),
+                },
+            );
         }
         self.headers[id] = Some((target, kept));
     }
@@ -146,31 +170,65 @@ impl Rebuilder<'_, '_> {
             Exit::Return => {}
             Exit::Jump { target, ref args } => match self.headers[target].take() {
                 Some((target, kept)) => {
-                    let args = kept.iter().map(|&position| self.src(args[position])).collect();
+                    let args = kept
+                        .iter()
+                        .map(|&position| self.src(args[position]))
+                        .collect();
                     self.new.close(from, Exit::Jump { target, args });
                 }
                 None => {
                     let args = args.iter().map(|&arg| self.src(arg)).collect();
-                    self.arrivals[target].push(Arrival::Jump { from, args, may_merge: target <= self.loop_ends[id] });
+                    self.arrivals[target].push(Arrival::Jump {
+                        from,
+                        args,
+                        may_merge: target <= self.loop_ends[id],
+                    });
                 }
             },
-            Exit::Branch { condition, accept, reject } => self.copy_branch(id, condition, accept, reject),
+            Exit::Branch {
+                condition,
+                accept,
+                reject,
+            } => self.copy_branch(id, condition, accept, reject),
         }
     }
 
     fn copy_branch(&mut self, id: BlockId, condition: Src, accept: BlockId, reject: BlockId) {
         let (from, condition) = (self.new.current(), self.src(condition));
         let (condition, is_inverted) = self.new.function.without_not(condition);
-        let (accept, reject) = if is_inverted { (reject, accept) } else { (accept, reject) };
+        let (accept, reject) = if is_inverted {
+            (reject, accept)
+        } else {
+            (accept, reject)
+        };
         if let Some(outcome) = self.new.outcome(condition) {
             let target = if outcome { accept } else { reject };
             let may_merge = target <= self.loop_ends[id];
-            self.arrivals[target].push(Arrival::Jump { from, args: Vec::new(), may_merge });
+            self.arrivals[target].push(Arrival::Jump {
+                from,
+                args: Vec::new(),
+                may_merge,
+            });
             return;
         }
         // The arms fill in the targets as they are opened.
-        self.new.close(from, Exit::Branch { condition, accept: from, reject: from });
-        self.arrivals[accept].push(Arrival::Arm { from, condition, outcome: true });
-        self.arrivals[reject].push(Arrival::Arm { from, condition, outcome: false });
+        self.new.close(
+            from,
+            Exit::Branch {
+                condition,
+                accept: from,
+                reject: from,
+            },
+        );
+        self.arrivals[accept].push(Arrival::Arm {
+            from,
+            condition,
+            outcome: true,
+        });
+        self.arrivals[reject].push(Arrival::Arm {
+            from,
+            condition,
+            outcome: false,
+        });
     }
 }

@@ -51,12 +51,21 @@ struct Life {
 
 impl Life {
     fn span(&self) -> Option<Span> {
-        self.lanes.into_iter().flatten().reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        self.lanes
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     /// The room that spilling it frees, for each load or store that this takes.
     fn gain(&self) -> usize {
-        16 * self.lanes.iter().flatten().map(|(first, last)| last - first).sum::<usize>() / self.weight.max(1)
+        16 * self
+            .lanes
+            .iter()
+            .flatten()
+            .map(|(first, last)| last - first)
+            .sum::<usize>()
+            / self.weight.max(1)
     }
 }
 
@@ -65,29 +74,51 @@ fn overlap(a: Span, b: Span) -> bool {
 }
 
 /// Allocates `registers` registers. Only the first `spillable` variables may be spilled: the rest are spill code's.
-pub fn allocate<'a>(schedule: &'a Schedule<'a>, registers: u8, spillable: usize) -> Result<Allocation<'a>, Shortage> {
+pub fn allocate<'a>(
+    schedule: &'a Schedule<'a>,
+    registers: u8,
+    spillable: usize,
+) -> Result<Allocation<'a>, Shortage> {
     let lives = lives(schedule);
     let mut places = vec![None; lives.len()];
     for (variable, register) in schedule.bundles.iter().flat_map(|bundle| bundle.products()) {
         if lives[variable.index()].mentions == 2 || bug::SHARED_PRODUCT_IS_NOT_KEPT.is_planted() {
-            let lanes = if register == Register::SMUL { [0; 4] } else { IN_ORDER };
+            let lanes = if register == Register::SMUL {
+                [0; 4]
+            } else {
+                IN_ORDER
+            };
             places[variable.index()] = Some(Place { register, lanes });
         }
     }
-    let needs_register = |&index: &usize| schedule.code.homes[index] == Home::Register && places[index].is_none();
-    let mut order: Vec<_> =
-        (0..lives.len()).filter(needs_register).filter_map(|index| Some((lives[index].span()?, index))).collect();
+    let needs_register =
+        |&index: &usize| schedule.code.homes[index] == Home::Register && places[index].is_none();
+    let mut order: Vec<_> = (0..lives.len())
+        .filter(needs_register)
+        .filter_map(|index| Some((lives[index].span()?, index)))
+        .collect();
     order.sort_unstable();
 
-    let mut file = File { lanes: vec![SmallVec::new(); usize::from(registers) * 4] };
+    let mut file = File {
+        lanes: vec![SmallVec::new(); usize::from(registers) * 4],
+    };
     let mut spilled = Vec::new();
     for (span, index) in order {
         file.keep(|&(_, (_, last))| last >= span.0);
         while !file.claim(index, &lives[index], &mut places[index]) {
-            let rivals = file.lanes.iter().flatten().filter(|held| overlap(held.1, span)).map(|held| held.0);
-            let candidates = rivals.chain([index]).filter(|&candidate| candidate < spillable);
+            let rivals = file
+                .lanes
+                .iter()
+                .flatten()
+                .filter(|held| overlap(held.1, span))
+                .map(|held| held.0);
+            let candidates = rivals
+                .chain([index])
+                .filter(|&candidate| candidate < spillable);
             let victim = candidates.max_by_key(|&candidate| lives[candidate].gain());
-            let Some(victim) = victim.or(spilled.first().map(|_| index)) else { return Err(Shortage::Hopeless) };
+            let Some(victim) = victim.or(spilled.first().map(|_| index)) else {
+                return Err(Shortage::Hopeless);
+            };
             spilled.extend((victim < spillable).then_some(Variable(victim as u32)));
             if victim == index {
                 break;
@@ -95,16 +126,26 @@ pub fn allocate<'a>(schedule: &'a Schedule<'a>, registers: u8, spillable: usize)
             file.keep(|&(holder, _)| holder != victim);
         }
     }
-    if spilled.is_empty() { Ok(Allocation { schedule, places }) } else { Err(Shortage::Spill(spilled)) }
+    if spilled.is_empty() {
+        Ok(Allocation { schedule, places })
+    } else {
+        Err(Shortage::Spill(spilled))
+    }
 }
 
 fn lives(schedule: &Schedule) -> Vec<Life> {
     let code = schedule.code;
-    let loops = code.loops().map(|blocks| schedule.blocks[blocks.start].start..schedule.blocks[blocks.end - 1].end);
+    let loops = code
+        .loops()
+        .map(|blocks| schedule.blocks[blocks.start].start..schedule.blocks[blocks.end - 1].end);
     let loops: Vec<_> = loops.collect();
     let mut lives = vec![Life::default(); code.homes.len()];
     for (index, bundle) in schedule.bundles.iter().enumerate() {
-        let weight = if loops.iter().any(|it| it.contains(&index)) { LOOP_WEIGHT } else { 1 };
+        let weight = if loops.iter().any(|it| it.contains(&index)) {
+            LOOP_WEIGHT
+        } else {
+            1
+        };
         let mut touch = |slice: Slice, now: usize| {
             let life = &mut lives[slice.variable.index()];
             (life.mentions, life.weight) = (life.mentions + 1, life.weight + weight);
@@ -117,22 +158,39 @@ fn lives(schedule: &Schedule) -> Vec<Life> {
             for (slice, reader) in operation.reads() {
                 // A unit may not write what the one beside it reads.
                 let stage = reader.stage(code.home(slice), unit);
-                let outlasts_writes = bundle.is_paired(stage) && !bug::NEIGHBOUR_TAKES_READ_LANE.is_planted();
-                touch(slice, 2 * moment(index, stage) + usize::from(outlasts_writes));
+                let outlasts_writes =
+                    bundle.is_paired(stage) && !bug::NEIGHBOUR_TAKES_READ_LANE.is_planted();
+                touch(
+                    slice,
+                    2 * moment(index, stage) + usize::from(outlasts_writes),
+                );
             }
-            operation.dest.into_iter().for_each(|dest| touch(dest, 2 * moment(index, Stage::of(unit)) + 1));
+            operation
+                .dest
+                .into_iter()
+                .for_each(|dest| touch(dest, 2 * moment(index, Stage::of(unit)) + 1));
         }
         for &(unit, operation) in &bundle.operations {
             if unit != Slot::Varying || !bug::VARYING_IS_SWIZZLED.is_planted() {
-                operation.pinned().for_each(|variable| lives[variable.index()].is_pinned = true);
+                operation
+                    .pinned()
+                    .for_each(|variable| lives[variable.index()].is_pinned = true);
             }
         }
     }
     // Inner loops end first, so a life that one of them lengthens is still seen by those around it.
-    for instructions in loops.iter().filter(|_| !bug::LIFE_ENDS_INSIDE_LOOP.is_planted()) {
-        let [start, end] = [instructions.start, instructions.end].map(|index| 2 * moment(index, Stage::Varying) - 1);
-        let spans = lives.iter_mut().flat_map(|life| life.lanes.iter_mut().flatten());
-        spans.filter(|span| span.0 <= start && start < span.1).for_each(|span| span.1 = span.1.max(end));
+    for instructions in loops
+        .iter()
+        .filter(|_| !bug::LIFE_ENDS_INSIDE_LOOP.is_planted())
+    {
+        let [start, end] = [instructions.start, instructions.end]
+            .map(|index| 2 * moment(index, Stage::Varying) - 1);
+        let spans = lives
+            .iter_mut()
+            .flat_map(|life| life.lanes.iter_mut().flatten());
+        spans
+            .filter(|span| span.0 <= start && start < span.1)
+            .for_each(|span| span.1 = span.1.max(end));
     }
     lives
 }
@@ -144,20 +202,31 @@ struct File {
 
 impl File {
     fn keep(&mut self, keeps: impl Fn(&(usize, Span)) -> bool) {
-        self.lanes.iter_mut().for_each(|holders| holders.retain(|held| keeps(held)));
+        self.lanes
+            .iter_mut()
+            .for_each(|holders| holders.retain(|held| keeps(held)));
     }
 
     /// Takes lanes in the fullest register that has room, which leaves whole registers for whole vectors.
     fn claim(&mut self, variable: usize, life: &Life, place: &mut Option<Place>) -> bool {
-        let registers = self.lanes.chunks_exact(4).zip(0..).filter_map(|(lanes, number)| {
-            let idle = lanes.iter().filter(|holders| holders.is_empty()).count();
-            Some((idle, number, fit(lanes, life)?))
-        });
-        let Some((_, number, lanes)) = registers.min() else { return false };
+        let registers = self
+            .lanes
+            .chunks_exact(4)
+            .zip(0..)
+            .filter_map(|(lanes, number)| {
+                let idle = lanes.iter().filter(|holders| holders.is_empty()).count();
+                Some((idle, number, fit(lanes, life)?))
+            });
+        let Some((_, number, lanes)) = registers.min() else {
+            return false;
+        };
         for (span, lane) in life.lanes.into_iter().zip(lanes) {
             self.lanes[usize::from(number * 4 + lane)].extend(span.map(|span| (variable, span)));
         }
-        *place = Some(Place { register: Register(number), lanes });
+        *place = Some(Place {
+            register: Register(number),
+            lanes,
+        });
         true
     }
 }
@@ -166,11 +235,19 @@ impl File {
 fn fit(register: &[SmallVec<[(usize, Span); 2]>], life: &Life) -> Option<[u8; 4]> {
     let (mut lanes, mut taken) = (IN_ORDER, 0);
     for own in (0..4u8).rev() {
-        let Some(span) = life.lanes[usize::from(own)] else { continue };
-        let is_free = |&lane: &u8| {
-            taken >> lane & 1 == 0 && register[usize::from(lane)].iter().all(|held| !overlap(held.1, span))
+        let Some(span) = life.lanes[usize::from(own)] else {
+            continue;
         };
-        let lane = (0..4).rev().filter(|&lane| lane == own || !life.is_pinned).find(is_free)?;
+        let is_free = |&lane: &u8| {
+            taken >> lane & 1 == 0
+                && register[usize::from(lane)]
+                    .iter()
+                    .all(|held| !overlap(held.1, span))
+        };
+        let lane = (0..4)
+            .rev()
+            .filter(|&lane| lane == own || !life.is_pinned)
+            .find(is_free)?;
         lanes[usize::from(own)] = lane;
         taken |= 1 << lane;
     }

@@ -15,13 +15,20 @@ type Position = (usize, usize);
 /// Removes the operations whose variable nothing reads: comparisons that their user has made anew, for instance.
 pub fn remove_unread(code: &mut Code) {
     let mut readers = vec![0u32; code.homes.len()];
-    code.operations().flat_map(Operation::reads).for_each(|(slice, _)| readers[slice.variable.index()] += 1);
+    code.operations()
+        .flat_map(Operation::reads)
+        .for_each(|(slice, _)| readers[slice.variable.index()] += 1);
     for block in code.blocks.iter_mut().rev() {
         block.reverse();
         block.retain(|operation| {
-            let is_unread = operation.dest.is_some_and(|dest| readers[dest.variable.index()] == 0);
+            let is_unread = operation
+                .dest
+                .is_some_and(|dest| readers[dest.variable.index()] == 0);
             if is_unread {
-                operation.reads().iter().for_each(|(slice, _)| readers[slice.variable.index()] -= 1);
+                operation
+                    .reads()
+                    .iter()
+                    .for_each(|(slice, _)| readers[slice.variable.index()] -= 1);
             }
             !is_unread
         });
@@ -36,10 +43,15 @@ pub fn forward_texels(code: &mut Code) {
 
 /// Lets operations write straight to where their result is moved. Moves to outputs go only if `outputs_too`.
 pub fn coalesce(code: &mut Code, outputs_too: bool) {
-    let stops = code.operations().filter(|operation| operation.kind == Kind::Stop && !outputs_too);
+    let stops = code
+        .operations()
+        .filter(|operation| operation.kind == Kind::Stop && !outputs_too);
     let kept: Vec<Variable> = stops.flat_map(Operation::pinned).collect();
     remove_moves(code, |editor, position| {
-        editor.at(position).dest.filter(|dest| !kept.contains(&dest.variable))?;
+        editor
+            .at(position)
+            .dest
+            .filter(|dest| !kept.contains(&dest.variable))?;
         editor.coalesce(position)
     });
 }
@@ -49,7 +61,9 @@ fn remove_moves(code: &mut Code, replace: impl Fn(&mut Editor, Position) -> Opti
     let mut mentions = vec![SmallVec::new(); code.homes.len()];
     for (id, block) in code.blocks.iter().enumerate() {
         for (index, operation) in block.iter().enumerate() {
-            operation.slices().for_each(|slice| mention(&mut mentions[slice.variable.index()], (id, index)));
+            operation
+                .slices()
+                .for_each(|slice| mention(&mut mentions[slice.variable.index()], (id, index)));
         }
     }
     let mut editor = Editor { code, mentions };
@@ -84,36 +98,72 @@ impl Editor<'_> {
     }
 
     /// The operations from `first` to `last` that mention a variable.
-    fn mentions_within(&self, variable: Variable, first: Position, last: Position) -> impl Iterator<Item = Position> {
+    fn mentions_within(
+        &self,
+        variable: Variable,
+        first: Position,
+        last: Position,
+    ) -> impl Iterator<Item = Position> {
         let all = &self.mentions[variable.index()];
-        all[all.partition_point(|&it| it < first)..].iter().copied().take_while(move |&it| it <= last)
+        all[all.partition_point(|&it| it < first)..]
+            .iter()
+            .copied()
+            .take_while(move |&it| it <= last)
     }
 
     fn writes(&self, position: Position, slice: Slice) -> bool {
-        self.at(position).dest.is_some_and(|dest| dest.overlaps(slice))
+        self.at(position)
+            .dest
+            .is_some_and(|dest| dest.overlaps(slice))
     }
 
     fn reads(&self, position: Position, slice: Slice) -> bool {
-        self.at(position).reads().iter().any(|(read, _)| read.overlaps(slice))
+        self.at(position)
+            .reads()
+            .iter()
+            .any(|(read, _)| read.overlaps(slice))
     }
 
     fn forward_texel(&mut self, position: Position) -> Option<()> {
         let mov = self.at(position);
-        let (dest, texel @ Origin::Texel(_)) = (mov.dest?, mov.args[0].origin) else { return None };
-        let [first, user] = self.mentions[dest.variable.index()][..] else { return None };
-        let is_in_place = mov.args[0].is_plain() && mov.args[0].lanes == dest.lanes && mov.modifier == Modifier::None;
-        if first != position || user.0 != position.0 || !is_in_place || !self.at(user).is_arithmetic() {
+        let (dest, texel @ Origin::Texel(_)) = (mov.dest?, mov.args[0].origin) else {
+            return None;
+        };
+        let [first, user] = self.mentions[dest.variable.index()][..] else {
+            return None;
+        };
+        let is_in_place = mov.args[0].is_plain()
+            && mov.args[0].lanes == dest.lanes
+            && mov.modifier == Modifier::None;
+        if first != position
+            || user.0 != position.0
+            || !is_in_place
+            || !self.at(user).is_arithmetic()
+        {
             return None;
         }
         let inputs = mov.reads();
         let is_changed = |&(input, _): &(Slice, Reader)| {
-            self.mentions_within(input.variable, position, user).any(|between| self.writes(between, input))
+            self.mentions_within(input.variable, position, user)
+                .any(|between| self.writes(between, input))
         };
         let mut changed = self.at(user).clone();
-        for arg in changed.args.iter_mut().filter(|arg| arg.origin == Origin::Variable(dest.variable)) {
-            *arg = Operand { origin: texel, neg: arg.neg && !bug::TEXEL_LOSES_SIGN.is_planted(), ..*arg };
+        for arg in changed
+            .args
+            .iter_mut()
+            .filter(|arg| arg.origin == Origin::Variable(dest.variable))
+        {
+            *arg = Operand {
+                origin: texel,
+                neg: arg.neg && !bug::TEXEL_LOSES_SIGN.is_planted(),
+                ..*arg
+            };
         }
-        if inputs.iter().any(is_changed) || changed.slices().any(|slice| slice.variable == dest.variable) {
+        if inputs.iter().any(is_changed)
+            || changed
+                .slices()
+                .any(|slice| slice.variable == dest.variable)
+        {
             return None;
         }
         Fetches::default().with_all(&changed, self.code)?;
@@ -132,13 +182,20 @@ impl Editor<'_> {
         let (first, last) = (*mentions.first()?, *mentions.last()?);
         let is_one_to_one = source.lanes.mask().count_ones() as usize == source.lanes.len();
         let is_local = first.0 == position.0 && last.0 == position.0;
-        if !mov.args[0].is_plain() || !is_one_to_one || !is_local || source.variable == dest.variable {
+        if !mov.args[0].is_plain()
+            || !is_one_to_one
+            || !is_local
+            || source.variable == dest.variable
+        {
             return None;
         }
-        let is_free =
-            self.mentions_within(dest.variable, first, last).filter(|&other| other != position).all(|other| {
+        let is_free = self
+            .mentions_within(dest.variable, first, last)
+            .filter(|&other| other != position)
+            .all(|other| {
                 let needs_old_value = first < other && other < position && self.reads(other, dest);
-                !self.writes(other, dest) && (!needs_old_value || bug::COALESCING_OVERLOOKS_READS.is_planted())
+                !self.writes(other, dest)
+                    && (!needs_old_value || bug::COALESCING_OVERLOOKS_READS.is_planted())
             });
         let others = || mentions.iter().copied().filter(|&other| other != position);
         if !is_free || !others().all(|other| self.can_redirect(other, position, source)) {
@@ -146,14 +203,22 @@ impl Editor<'_> {
         }
 
         let mut lanes = [0; 4];
-        source.lanes.into_iter().zip(dest.lanes).for_each(|(from, to)| lanes[usize::from(from)] = to);
+        source
+            .lanes
+            .into_iter()
+            .zip(dest.lanes)
+            .for_each(|(from, to)| lanes[usize::from(from)] = to);
         let rename = |slice: Slice| match slice.variable == source.variable {
             true => dest.variable.slice(slice.lanes.through(&lanes)),
             false => slice,
         };
         for other in others() {
             let operation = &mut self.code.blocks[other.0][other.1];
-            if modifier != Modifier::None && operation.dest.is_some_and(|it| it.variable == source.variable) {
+            if modifier != Modifier::None
+                && operation
+                    .dest
+                    .is_some_and(|it| it.variable == source.variable)
+            {
                 operation.modifier = modifier;
             }
             operation.dest = operation.dest.map(rename);
@@ -166,13 +231,25 @@ impl Editor<'_> {
 
     /// Whether an operation that mentions a move's source could use the move's destination instead.
     fn can_redirect(&self, other: Position, mov: Position, source: Slice) -> bool {
-        let (operation, written) = (self.at(other), self.at(other).dest.filter(|it| it.variable == source.variable));
-        let keeps_lanes = self.at(mov).dest.is_some_and(|dest| dest.lanes == source.lanes);
+        let (operation, written) = (
+            self.at(other),
+            self.at(other)
+                .dest
+                .filter(|it| it.variable == source.variable),
+        );
+        let keeps_lanes = self
+            .at(mov)
+            .dest
+            .is_some_and(|dest| dest.lanes == source.lanes);
         let takes_modifier = || {
-            let is_unread = !self.reads(other, source) || bug::MODIFIER_REACHES_OTHER_READERS.is_planted();
-            is_unread && (written.is_none() || operation.is_arithmetic() && operation.modifier == Modifier::None)
+            let is_unread =
+                !self.reads(other, source) || bug::MODIFIER_REACHES_OTHER_READERS.is_planted();
+            is_unread
+                && (written.is_none()
+                    || operation.is_arithmetic() && operation.modifier == Modifier::None)
         };
-        written.is_none_or(|written| other < mov && written.lanes.mask() & !source.lanes.mask() == 0)
+        written
+            .is_none_or(|written| other < mov && written.lanes.mask() & !source.lanes.mask() == 0)
             && (keeps_lanes || operation.pinned().all(|pinned| pinned != source.variable))
             && (self.at(mov).modifier == Modifier::None || takes_modifier())
     }

@@ -31,7 +31,9 @@ impl Lanes {
 
     /// Each lane replaced by its entry in a table.
     pub fn through(self, table: &[u8]) -> Self {
-        self.into_iter().map(|lane| table[usize::from(lane)]).collect()
+        self.into_iter()
+            .map(|lane| table[usize::from(lane)])
+            .collect()
     }
 }
 
@@ -56,7 +58,10 @@ impl FromIterator<u8> for Lanes {
     fn from_iter<T: IntoIterator<Item = u8>>(lanes: T) -> Self {
         lanes.into_iter().fold(Self::default(), |mut list, lane| {
             list.lanes[usize::from(list.count)] = lane;
-            Self { count: list.count + 1, ..list }
+            Self {
+                count: list.count + 1,
+                ..list
+            }
         })
     }
 }
@@ -74,7 +79,10 @@ impl Variable {
     }
 
     pub fn slice(self, lanes: impl IntoIterator<Item = u8>) -> Slice {
-        Slice { variable: self, lanes: lanes.into_iter().collect() }
+        Slice {
+            variable: self,
+            lanes: lanes.into_iter().collect(),
+        }
     }
 }
 
@@ -98,7 +106,9 @@ pub struct Slice {
 impl Slice {
     /// Each lane's place in tables that have four entries for each variable.
     pub fn cells(self) -> impl Iterator<Item = usize> {
-        self.lanes.into_iter().map(move |lane| self.variable.index() * 4 + usize::from(lane))
+        self.lanes
+            .into_iter()
+            .map(move |lane| self.variable.index() * 4 + usize::from(lane))
     }
 
     pub fn overlaps(self, other: Slice) -> bool {
@@ -153,17 +163,31 @@ pub struct Operand {
 
 impl Operand {
     pub fn new(origin: Origin, lanes: impl IntoIterator<Item = u8>) -> Self {
-        Self { origin, lanes: lanes.into_iter().collect(), abs: false, neg: false }
+        Self {
+            origin,
+            lanes: lanes.into_iter().collect(),
+            abs: false,
+            neg: false,
+        }
     }
 
     /// One number in each of `count` lanes.
     pub fn number(value: f32, count: usize) -> Self {
-        Self::new(Origin::Constant(pp::constant([value; 4])), (0..count).map(|_| 0))
+        Self::new(
+            Origin::Constant(pp::constant([value; 4])),
+            (0..count).map(|_| 0),
+        )
     }
 
     /// Its lanes at these positions.
     pub fn pick(self, positions: impl IntoIterator<Item = u8>) -> Self {
-        Self { lanes: positions.into_iter().collect::<Lanes>().through(&self.lanes), ..self }
+        Self {
+            lanes: positions
+                .into_iter()
+                .collect::<Lanes>()
+                .through(&self.lanes),
+            ..self
+        }
     }
 
     pub fn is_plain(self) -> bool {
@@ -172,7 +196,14 @@ impl Operand {
 
     /// The lanes that it names, if it is a variable.
     pub fn slice(self) -> Option<Slice> {
-        if let Origin::Variable(variable) = self.origin { Some(Slice { variable, lanes: self.lanes }) } else { None }
+        if let Origin::Variable(variable) = self.origin {
+            Some(Slice {
+                variable,
+                lanes: self.lanes,
+            })
+        } else {
+            None
+        }
     }
 }
 
@@ -266,7 +297,13 @@ pub struct Operation {
 
 impl Operation {
     pub fn new(kind: Kind, dest: impl Into<Option<Slice>>, args: &[Operand]) -> Self {
-        Self { kind, modifier: Modifier::None, dest: dest.into(), args: args.into(), original: None }
+        Self {
+            kind,
+            modifier: Modifier::None,
+            dest: dest.into(),
+            args: args.into(),
+            original: None,
+        }
     }
 
     pub fn mov(dest: Slice, source: Operand) -> Self {
@@ -283,8 +320,11 @@ impl Operation {
 
     /// Replaces each slice that it reads.
     pub fn map_reads(&mut self, mut map: impl FnMut(Slice, Reader) -> Slice) {
-        let mut fetch =
-            |slice: Option<&mut Slice>, stage| slice.into_iter().for_each(|it| *it = map(*it, Reader::Fetch(stage)));
+        let mut fetch = |slice: Option<&mut Slice>, stage| {
+            slice
+                .into_iter()
+                .for_each(|it| *it = map(*it, Reader::Fetch(stage)))
+        };
         let mut arrays = Variable::ARRAYS.slice([0]);
         if let Kind::StoreArray(row) = &mut self.kind {
             fetch(row.offset.as_mut(), Stage::Store);
@@ -309,7 +349,14 @@ impl Operation {
         }
         for (position, arg) in self.args.iter_mut().enumerate() {
             if let Some(slice) = arg.slice() {
-                let mapped = map(slice, if position < 2 { Reader::Unit } else { Reader::Test });
+                let mapped = map(
+                    slice,
+                    if position < 2 {
+                        Reader::Unit
+                    } else {
+                        Reader::Test
+                    },
+                );
                 (arg.origin, arg.lanes) = (Origin::Variable(mapped.variable), mapped.lanes);
             }
         }
@@ -327,7 +374,10 @@ impl Operation {
 
     /// Every slice that it reads or writes.
     pub fn slices(&self) -> impl Iterator<Item = Slice> + use<> {
-        self.reads().into_iter().map(|(slice, _)| slice).chain(self.dest)
+        self.reads()
+            .into_iter()
+            .map(|(slice, _)| slice)
+            .chain(self.dest)
     }
 
     /// The variables that it moves with no swizzle. Their lanes must be the same lanes of their register.
@@ -338,7 +388,10 @@ impl Operation {
             Kind::Spill | Kind::StoreArray(_) | Kind::Stop => (None, &self.args),
             _ => (None, &[]),
         };
-        args.iter().filter_map(|arg| arg.slice()).chain(dest).map(|slice| slice.variable)
+        args.iter()
+            .filter_map(|arg| arg.slice())
+            .chain(dest)
+            .map(|slice| slice.variable)
     }
 }
 
@@ -373,12 +426,19 @@ impl Code {
             Some(Kind::Discard | Kind::Stop) => (None, false),
             _ => (None, true),
         };
-        (goes_on && block + 1 < self.blocks.len()).then_some(block + 1).into_iter().chain(target)
+        (goes_on && block + 1 < self.blocks.len())
+            .then_some(block + 1)
+            .into_iter()
+            .chain(target)
     }
 
     /// The blocks of each loop.
     pub fn loops(&self) -> impl Iterator<Item = Range<usize>> {
-        let closed_by = |last: usize| self.successors(last).find(|&first| first <= last).map(|first| first..last + 1);
+        let closed_by = |last: usize| {
+            self.successors(last)
+                .find(|&first| first <= last)
+                .map(|first| first..last + 1)
+        };
         (0..self.blocks.len()).filter_map(closed_by)
     }
 }

@@ -13,8 +13,12 @@ pub fn tidy_branches(code: &mut Code) {
     for id in (0..code.blocks.len()).rev() {
         let [next, after_next] = following;
         match code.blocks[id].last().map(|last| last.kind) {
-            Some(Kind::Branch(_, target)) if id < target && target <= next => drop(code.blocks[id].pop()),
-            Some(Kind::Branch(condition, target)) if condition.compares() && next < target && target <= after_next => {
+            Some(Kind::Branch(_, target)) if id < target && target <= next => {
+                drop(code.blocks[id].pop())
+            }
+            Some(Kind::Branch(condition, target))
+                if condition.compares() && next < target && target <= after_next =>
+            {
                 if let Some(other) = bare_jump(code, next) {
                     code.blocks[id]
                         .last_mut()
@@ -43,7 +47,12 @@ fn inverse(condition: Condition) -> Condition {
 /// so it must stay.
 fn bare_jump(code: &Code, id: usize) -> Option<usize> {
     match code.blocks[id][..] {
-        [Operation { kind: Kind::Branch(Condition::Always, target), .. }] if target > id => Some(target),
+        [
+            Operation {
+                kind: Kind::Branch(Condition::Always, target),
+                ..
+            },
+        ] if target > id => Some(target),
         _ => None,
     }
 }

@@ -30,8 +30,15 @@ pub struct Constants {
 impl Constants {
     /// The lane that holds a value.
     pub fn lane_of(&self, bits: u16) -> Option<u8> {
-        let compared = if bug::CONSTANTS_MERGED_DESPITE_SIGN.is_planted() { 0x7fff } else { 0xffff };
-        self.bits[..self.count].iter().position(|&held| (held ^ bits) & compared == 0).map(|lane| lane as u8)
+        let compared = if bug::CONSTANTS_MERGED_DESPITE_SIGN.is_planted() {
+            0x7fff
+        } else {
+            0xffff
+        };
+        self.bits[..self.count]
+            .iter()
+            .position(|&held| (held ^ bits) & compared == 0)
+            .map(|lane| lane as u8)
     }
 
     fn with(mut self, mut values: impl Iterator<Item = u16>) -> Option<Self> {
@@ -55,12 +62,25 @@ impl Fetches {
         match operand.origin {
             Origin::Variable(variable) => {
                 if let Home::Stack(index) = code.homes[variable.index()] {
-                    share(&mut self.load, Load::Temporary(Row { index, offset: None }))?;
+                    share(
+                        &mut self.load,
+                        Load::Temporary(Row {
+                            index,
+                            offset: None,
+                        }),
+                    )?;
                 }
             }
             Origin::Constant(bits) => {
-                let values = || operand.lanes.into_iter().map(|lane| bits[usize::from(lane)]);
-                self.constants.iter_mut().find_map(|slot| slot.with(values()).map(|grown| *slot = grown))?;
+                let values = || {
+                    operand
+                        .lanes
+                        .into_iter()
+                        .map(|lane| bits[usize::from(lane)])
+                };
+                self.constants
+                    .iter_mut()
+                    .find_map(|slot| slot.with(values()).map(|grown| *slot = grown))?;
             }
             Origin::Uniform(row) => share(&mut self.load, Load::Uniform(row))?,
             Origin::Array(row) => share(&mut self.load, Load::Temporary(row))?,
@@ -71,7 +91,10 @@ impl Fetches {
 
     /// These fetches and those of a whole operation.
     pub fn with_all(self, operation: &Operation, code: &Code) -> Option<Self> {
-        operation.args.iter().try_fold(self, |fetches, arg| fetches.with(arg, code))
+        operation
+            .args
+            .iter()
+            .try_fold(self, |fetches, arg| fetches.with(arg, code))
     }
 }
 
@@ -92,7 +115,10 @@ impl Code {
         let mut filled: Vec<(Slice, Slice)> = Vec::new();
         operation.map_reads(|slice, reader| match (reader, self.home(slice)) {
             (Reader::Fetch(_), Home::Stack(_)) => {
-                let earlier = filled.iter().find(|fill| fill.0 == slice).map(|fill| fill.1);
+                let earlier = filled
+                    .iter()
+                    .find(|fill| fill.0 == slice)
+                    .map(|fill| fill.1);
                 let copy = earlier.unwrap_or_else(|| self.copy_to_register(block, slice.into()));
                 filled.push((slice, copy));
                 copy
@@ -104,14 +130,32 @@ impl Code {
         for is_spilled in [false, true] {
             for position in 0..operation.args.len() {
                 let arg = operation.args[position];
-                if arg.slice().is_some_and(|slice| self.home(slice) != Home::Register) != is_spilled {
+                if arg
+                    .slice()
+                    .is_some_and(|slice| self.home(slice) != Home::Register)
+                    != is_spilled
+                {
                     continue;
                 }
-                match fetches.with(&arg, self).filter(|_| self.is_readable(&operation, &arg)) {
+                match fetches
+                    .with(&arg, self)
+                    .filter(|_| self.is_readable(&operation, &arg))
+                {
                     Some(grown) => fetches = grown,
                     None if operation.is_arithmetic() => {
-                        let copy = self.copy_to_register(block, Operand { abs: false, neg: false, ..arg });
-                        operation.args[position] = Operand { abs: arg.abs, neg: arg.neg, ..copy.into() };
+                        let copy = self.copy_to_register(
+                            block,
+                            Operand {
+                                abs: false,
+                                neg: false,
+                                ..arg
+                            },
+                        );
+                        operation.args[position] = Operand {
+                            abs: arg.abs,
+                            neg: arg.neg,
+                            ..copy.into()
+                        };
                     }
                     None => operation.args[position] = self.copy_to_register(block, arg).into(),
                 }
@@ -123,7 +167,10 @@ impl Code {
     /// Moves an operand to the same lanes of a new variable.
     pub fn copy_to_register(&mut self, block: &mut Vec<Operation>, operand: Operand) -> Slice {
         let (variable, lanes) = (self.new_variable(), Lanes::of_mask(operand.lanes.mask()));
-        self.append(block, Operation::mov(variable.slice(lanes), Operand { lanes, ..operand }));
+        self.append(
+            block,
+            Operation::mov(variable.slice(lanes), Operand { lanes, ..operand }),
+        );
         variable.slice(operand.lanes)
     }
 }
@@ -132,7 +179,11 @@ impl Code {
 /// If so, which operand is the scalar.
 pub fn combiner_factor(operation: &Operation) -> Option<usize> {
     let fits = |&scalar: &usize| {
-        operation.args[scalar].lanes.mask().is_power_of_two() && operation.args[1 - scalar].is_plain()
+        operation.args[scalar].lanes.mask().is_power_of_two()
+            && operation.args[1 - scalar].is_plain()
     };
-    [0, 1].into_iter().find(fits).filter(|_| operation.modifier == Modifier::None)
+    [0, 1]
+        .into_iter()
+        .find(fits)
+        .filter(|_| operation.modifier == Modifier::None)
 }

@@ -39,10 +39,23 @@ use crate::middle::{self, Port, Target};
 use crate::{Error, Switch, Trace};
 
 /// The names of the passes, for `--dump-after`.
-pub const PASSES: &[&str] =
-    &["pp-lower", "pp-select", "pp-copies", "pp-layout", "pp-schedule", "pp-allocate", "pp-spill", "pp-emit"];
+pub const PASSES: &[&str] = &[
+    "pp-lower",
+    "pp-select",
+    "pp-copies",
+    "pp-layout",
+    "pp-schedule",
+    "pp-allocate",
+    "pp-spill",
+    "pp-emit",
+];
 
-const TARGET: Target = Target { scalar: false, flatten_limit: 6, unroll_limit: 400, select_limit: 4 };
+const TARGET: Target = Target {
+    scalar: false,
+    flatten_limit: 6,
+    unroll_limit: 400,
+    select_limit: 4,
+};
 /// How far the scheduler may move operations up. A narrower window is tried before anything is spilled.
 const WINDOWS: [usize; 2] = [8, 2];
 /// The most temporaries that a shader may have.
@@ -74,18 +87,35 @@ struct Outputs {
 
 impl Outputs {
     fn of(program: &Program, shader: &Shader) -> Self {
-        let color = program.outputs.iter().find(|output| output.location == 0).map(|output| output.variable);
-        let depth = shader.variables().find(|(_, it)| it.storage == Storage::Builtin(Builtin::FragDepth));
-        let [color, depth] =
-            [color, depth.map(|(id, _)| id)].map(|id| id.map(|variable| Port { variable, element: 0 }));
+        let color = program
+            .outputs
+            .iter()
+            .find(|output| output.location == 0)
+            .map(|output| output.variable);
+        let depth = shader
+            .variables()
+            .find(|(_, it)| it.storage == Storage::Builtin(Builtin::FragDepth));
+        let [color, depth] = [color, depth.map(|(id, _)| id)].map(|id| {
+            id.map(|variable| Port {
+                variable,
+                element: 0,
+            })
+        });
         Self { color, depth }
     }
 }
 
 /// Compiles the fragment shader of a program.
-pub fn compile(program: &Program, shader: &Shader, trace: &mut Trace<'_>) -> Result<Fragment, Error> {
+pub fn compile(
+    program: &Program,
+    shader: &Shader,
+    trace: &mut Trace<'_>,
+) -> Result<Fragment, Error> {
     if program.version.number > 120 {
-        return Err(Error::Lacks(format!("the language of `{}`", program.version.directive())));
+        return Err(Error::Lacks(format!(
+            "the language of `{}`",
+            program.version.directive()
+        )));
     }
     let (options, outputs) = (trace.options, Outputs::of(program, shader));
     let wanted = |port| crate::link::wanted_of_fragment(program, shader, port);
@@ -107,26 +137,45 @@ pub fn compile(program: &Program, shader: &Shader, trace: &mut Trace<'_>) -> Res
     let mut machine_code = fit_to_machine(code, trace)?;
     tables.describe(program, &mut machine_code.interface);
     let encodes = machine_code.validate_encoding();
-    let verdict =
-        encodes.map_err(|(index, slot)| format!("the {} of instruction {index} has no encoding", slot.name()));
+    let verdict = encodes.map_err(|(index, slot)| {
+        format!("the {} of instruction {index} has no encoding", slot.name())
+    });
     trace.after("pp-emit", &print::Listed(&machine_code), verdict)?;
-    Ok(Fragment { shader: machine_code, varyings: tables.varying_components(shader), tables })
+    Ok(Fragment {
+        shader: machine_code,
+        varyings: tables.varying_components(shader),
+        tables,
+    })
 }
 
 /// Schedules and allocates, and spills until that succeeds.
 fn fit_to_machine(mut original: Code, trace: &mut Trace<'_>) -> Result<pp::Shader, Error> {
     for block in &mut original.blocks {
-        block.iter_mut().enumerate().for_each(|(index, operation)| operation.original = Some(index));
+        block
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, operation)| operation.original = Some(index));
     }
     let all = Register::GENERAL_COUNT;
-    let mut registers = trace.options.register_limit.map_or(all, |limit| limit.clamp(1, all.into()) as u8);
+    let mut registers = trace
+        .options
+        .register_limit
+        .map_or(all, |limit| limit.clamp(1, all.into()) as u8);
     let (mut code, mut window) = (original.clone(), WINDOWS[0]);
     loop {
         let schedule = schedule::schedule(&code, window);
-        trace.after("pp-schedule", &schedule, validate::validate_schedule(&schedule))?;
+        trace.after(
+            "pp-schedule",
+            &schedule,
+            validate::validate_schedule(&schedule),
+        )?;
         let shortage = match allocate::allocate(&schedule, registers, original.homes.len()) {
             Ok(allocation) => {
-                trace.after("pp-allocate", &allocation, prove::prove(&original, &allocation))?;
+                trace.after(
+                    "pp-allocate",
+                    &allocation,
+                    prove::prove(&original, &allocation),
+                )?;
                 return Ok(emit::emit(&allocation));
             }
             Err(shortage) => shortage,
@@ -141,7 +190,11 @@ fn fit_to_machine(mut original: Code, trace: &mut Trace<'_>) -> Result<pp::Shade
             }
             Shortage::Hopeless if registers < all => registers += 1,
             Shortage::Hopeless if window > 0 => window -= 1,
-            Shortage::Hopeless => return Err(Error::unsupported("an operation that needs more than six registers")),
+            Shortage::Hopeless => {
+                return Err(Error::unsupported(
+                    "an operation that needs more than six registers",
+                ));
+            }
         }
     }
 }
@@ -149,7 +202,9 @@ fn fit_to_machine(mut original: Code, trace: &mut Trace<'_>) -> Result<pp::Shade
 fn check_stack(code: &Code) -> Result<(), Error> {
     match code.stack {
         0..=STACK_LIMIT => Ok(()),
-        _ => Err(Error::unsupported(format!("more than {STACK_LIMIT} vec4 of arrays and spills"))),
+        _ => Err(Error::unsupported(format!(
+            "more than {STACK_LIMIT} vec4 of arrays and spills"
+        ))),
     }
 }
 

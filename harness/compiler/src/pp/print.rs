@@ -11,7 +11,8 @@ use super::schedule::Schedule;
 
 impl Display for Lanes {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.iter().try_for_each(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane & 3)].fmt(f))
+        self.iter()
+            .try_for_each(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane & 3)].fmt(f))
     }
 }
 
@@ -36,14 +37,23 @@ impl Display for Row {
 impl Display for Sample {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.coordinate {
-            Coordinate::Varying(address) => write!(f, "texture{}(varying {}", self.descriptor, address.component(0))?,
+            Coordinate::Varying(address) => write!(
+                f,
+                "texture{}(varying {}",
+                self.descriptor,
+                address.component(0)
+            )?,
             Coordinate::Variable(slice) => write!(f, "texture{}({slice}", self.descriptor)?,
         }
         if self.projection != Projection::None {
             write!(f, ", {:?}", self.projection)?;
         }
         if let Some(level) = self.level {
-            write!(f, ", {} {level}", if self.is_bias { "bias" } else { "level" })?;
+            write!(
+                f,
+                ", {} {level}",
+                if self.is_bias { "bias" } else { "level" }
+            )?;
         }
         f.write_str(")")
     }
@@ -55,9 +65,14 @@ impl Display for Operand {
         write!(f, "{}{bar}", if self.neg { "-" } else { "" })?;
         match self.origin {
             Origin::Variable(variable) => Slice { variable, lanes }.fmt(f),
-            Origin::Constant(bits) => {
-                f.debug_list().entries(lanes.iter().map(|&lane| f16::from_bits(bits[usize::from(lane)]))).finish()
-            }
+            Origin::Constant(bits) => f
+                .debug_list()
+                .entries(
+                    lanes
+                        .iter()
+                        .map(|&lane| f16::from_bits(bits[usize::from(lane)])),
+                )
+                .finish(),
             Origin::Uniform(row) => write!(f, "uniform{row}.{lanes}"),
             Origin::Array(row) => write!(f, "temporary{row}.{lanes}"),
             Origin::Texel(sample) => write!(f, "{sample}.{lanes}"),
@@ -98,9 +113,16 @@ impl Display for Code {
                 writeln!(f, "v{number} is temporary {row}")?;
             }
         }
-        for (id, block) in self.blocks.iter().enumerate().filter(|(_, block)| !block.is_empty()) {
+        for (id, block) in self
+            .blocks
+            .iter()
+            .enumerate()
+            .filter(|(_, block)| !block.is_empty())
+        {
             writeln!(f, "b{id}:")?;
-            block.iter().try_for_each(|operation| writeln!(f, "    {operation}"))?;
+            block
+                .iter()
+                .try_for_each(|operation| writeln!(f, "    {operation}"))?;
         }
         Ok(())
     }
@@ -108,7 +130,12 @@ impl Display for Code {
 
 impl Display for Schedule<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (id, block) in self.blocks.iter().enumerate().filter(|(_, block)| !block.is_empty()) {
+        for (id, block) in self
+            .blocks
+            .iter()
+            .enumerate()
+            .filter(|(_, block)| !block.is_empty())
+        {
             writeln!(f, "b{id}:")?;
             for index in block.clone() {
                 writeln!(f, "  {index}:")?;
@@ -126,7 +153,12 @@ impl Display for Allocation<'_> {
         self.schedule.fmt(f)?;
         for (number, place) in self.places.iter().enumerate() {
             if let Some(place) = place {
-                writeln!(f, "v{number} is {}.{}", place.register, Lanes::from_iter(place.lanes))?;
+                writeln!(
+                    f,
+                    "v{number} is {}.{}",
+                    place.register,
+                    Lanes::from_iter(place.lanes)
+                )?;
             }
         }
         Ok(())

@@ -35,18 +35,34 @@ pub fn moment(instruction: usize, stage: Stage) -> usize {
 
 pub fn schedule(code: &Code, window: usize) -> Schedule<'_> {
     let cells = code.homes.len() * 4;
-    let mut packer = Packer { code, bundles: Vec::new(), written: vec![0; cells], read: vec![0; cells] };
+    let mut packer = Packer {
+        code,
+        bundles: Vec::new(),
+        written: vec![0; cells],
+        read: vec![0; cells],
+    };
     let blocks = code.blocks.iter().map(|block| {
         let start = packer.bundles.len();
         for operation in block {
             let reach = if operation.dest.is_some() { window } else { 1 };
-            packer.place(operation, packer.bundles.len().saturating_sub(reach).max(start));
+            packer.place(
+                operation,
+                packer.bundles.len().saturating_sub(reach).max(start),
+            );
         }
         start..packer.bundles.len()
     });
     let blocks = blocks.collect();
-    packer.bundles.iter_mut().for_each(|bundle| bundle.operations.sort_by_key(|&(unit, _)| (Stage::of(unit), unit)));
-    Schedule { code, bundles: packer.bundles, blocks }
+    packer.bundles.iter_mut().for_each(|bundle| {
+        bundle
+            .operations
+            .sort_by_key(|&(unit, _)| (Stage::of(unit), unit))
+    });
+    Schedule {
+        code,
+        bundles: packer.bundles,
+        blocks,
+    }
 }
 
 /// The units that can do an operation, the earliest and narrowest first.
@@ -66,18 +82,33 @@ pub fn units(operation: &Operation) -> SmallVec<[Slot; 5]> {
         (Slot::Combiner, Op::Mov) => false,
         _ => op.runs_on(unit) && (is_scalar || matches!(unit, Slot::Vmul | Slot::Vadd)),
     };
-    [Slot::Smul, Slot::Vmul, Slot::Sadd, Slot::Vadd, Slot::Combiner].into_iter().filter(fits).collect()
+    [
+        Slot::Smul,
+        Slot::Vmul,
+        Slot::Sadd,
+        Slot::Vadd,
+        Slot::Combiner,
+    ]
+    .into_iter()
+    .filter(fits)
+    .collect()
 }
 
 impl Bundle<'_> {
     pub fn on(&self, unit: Slot) -> Option<&Operation> {
-        self.operations.iter().find(|it| it.0 == unit).map(|it| it.1)
+        self.operations
+            .iter()
+            .find(|it| it.0 == unit)
+            .map(|it| it.1)
     }
 
     pub fn is_busy(&self, unit: Slot) -> bool {
         let also = match unit {
             Slot::Varying => self.fetches.sample.is_some(),
-            Slot::Smul => self.operations.iter().any(|it| matches!(it.1.kind, Kind::Select(_))),
+            Slot::Smul => self
+                .operations
+                .iter()
+                .any(|it| matches!(it.1.kind, Kind::Select(_))),
             _ => false,
         };
         also || self.on(unit).is_some()
@@ -107,13 +138,23 @@ impl Bundle<'_> {
 
     /// The variables that go from a multiplier to the adder beside it, with the pipeline register for each.
     pub fn products(&self) -> impl Iterator<Item = (Variable, Register)> {
-        let pairs = [(Slot::Vmul, Slot::Vadd, Register::VMUL), (Slot::Smul, Slot::Sadd, Register::SMUL)];
-        pairs.into_iter().filter_map(|(multiplier, adder, register)| {
-            let (product, sum) = (self.on(multiplier)?.dest?.variable, self.on(adder)?);
-            let commutes = matches!(sum.kind, Kind::Alu(Op::Add | Op::Min | Op::Max | Op::Eq | Op::Ne));
-            let mut takers = sum.args.iter().take(if commutes { 2 } else { 1 });
-            takers.any(|arg| arg.origin == Origin::Variable(product)).then_some((product, register))
-        })
+        let pairs = [
+            (Slot::Vmul, Slot::Vadd, Register::VMUL),
+            (Slot::Smul, Slot::Sadd, Register::SMUL),
+        ];
+        pairs
+            .into_iter()
+            .filter_map(|(multiplier, adder, register)| {
+                let (product, sum) = (self.on(multiplier)?.dest?.variable, self.on(adder)?);
+                let commutes = matches!(
+                    sum.kind,
+                    Kind::Alu(Op::Add | Op::Min | Op::Max | Op::Eq | Op::Ne)
+                );
+                let mut takers = sum.args.iter().take(if commutes { 2 } else { 1 });
+                takers
+                    .any(|arg| arg.origin == Origin::Variable(product))
+                    .then_some((product, register))
+            })
     }
 }
 
@@ -127,40 +168,66 @@ struct Packer<'a> {
 
 impl<'a> Packer<'a> {
     fn place(&mut self, operation: &'a Operation, earliest: usize) {
-        let latest = |moments: &[usize], slice: Slice| slice.cells().map(|cell| moments[cell]).max().unwrap_or(0);
+        let latest = |moments: &[usize], slice: Slice| {
+            slice.cells().map(|cell| moments[cell]).max().unwrap_or(0)
+        };
         let (reads, units) = (operation.reads(), units(operation));
         // Side by side, one unit may not even overwrite what the other reads, so every dependence is strict.
-        let dest_is_free = operation.dest.map_or(0, |dest| match bug::WRITE_OVERTAKES_READ.is_planted() {
-            true => latest(&self.written, dest),
-            false => latest(&self.written, dest).max(latest(&self.read, dest)),
-        });
-        let read_moment = |index, unit, (slice, reader): (Slice, Reader)| match self.code.home(slice) {
-            Home::Stack(_) if bug::FILL_BESIDE_ITS_SPILL.is_planted() => moment(index, Stage::Branch),
-            home => moment(index, reader.stage(home, unit)),
-        };
+        let dest_is_free =
+            operation
+                .dest
+                .map_or(0, |dest| match bug::WRITE_OVERTAKES_READ.is_planted() {
+                    true => latest(&self.written, dest),
+                    false => latest(&self.written, dest).max(latest(&self.read, dest)),
+                });
+        let read_moment =
+            |index, unit, (slice, reader): (Slice, Reader)| match self.code.home(slice) {
+                Home::Stack(_) if bug::FILL_BESIDE_ITS_SPILL.is_planted() => {
+                    moment(index, Stage::Branch)
+                }
+                home => moment(index, reader.stage(home, unit)),
+            };
         let is_ready = |index, unit| {
             moment(index, Stage::of(unit)) > dest_is_free
-                && reads.iter().all(|&read| read_moment(index, unit, read) > latest(&self.written, read.0))
+                && reads
+                    .iter()
+                    .all(|&read| read_moment(index, unit, read) > latest(&self.written, read.0))
         };
         let fit = |index: usize| {
             let bundle = &self.bundles[index];
-            let unit = units.iter().copied().find(|&unit| bundle.has_room(operation, unit) && is_ready(index, unit))?;
+            let unit = units
+                .iter()
+                .copied()
+                .find(|&unit| bundle.has_room(operation, unit) && is_ready(index, unit))?;
             let fetches = bundle.fetches.with_all(operation, self.code)?;
-            (fetches.sample.is_none() || bundle.on(Slot::Varying).is_none()).then_some((index, unit, fetches))
+            (fetches.sample.is_none() || bundle.on(Slot::Varying).is_none())
+                .then_some((index, unit, fetches))
         };
-        let (index, unit, fetches) = (earliest..self.bundles.len()).find_map(fit).unwrap_or_else(|| {
-            // The validator has seen that the operation has a unit, and fits in an instruction of its own.
-            (self.bundles.len(), units[0], Fetches::default().with_all(operation, self.code).unwrap_or_default())
-        });
+        let (index, unit, fetches) =
+            (earliest..self.bundles.len())
+                .find_map(fit)
+                .unwrap_or_else(|| {
+                    // The validator has seen that the operation has a unit, and fits in an instruction of its own.
+                    (
+                        self.bundles.len(),
+                        units[0],
+                        Fetches::default()
+                            .with_all(operation, self.code)
+                            .unwrap_or_default(),
+                    )
+                });
 
         for &read in &reads {
             let now = read_moment(index, unit, read);
-            read.0.cells().for_each(|cell| self.read[cell] = self.read[cell].max(now));
+            read.0
+                .cells()
+                .for_each(|cell| self.read[cell] = self.read[cell].max(now));
         }
         for cell in operation.dest.into_iter().flat_map(Slice::cells) {
             self.written[cell] = moment(index, Stage::of(unit));
         }
-        self.bundles.resize_with(self.bundles.len().max(index + 1), Bundle::default);
+        self.bundles
+            .resize_with(self.bundles.len().max(index + 1), Bundle::default);
         self.bundles[index].operations.push((unit, operation));
         self.bundles[index].fetches = fetches;
     }

@@ -27,7 +27,11 @@ pub struct Tables {
 impl Tables {
     pub fn new(program: &Program, function: &Function) -> Self {
         let constants = (program.uniform_slots.len(), function.tables.clone());
-        Self { varyings: Vec::new(), uniform_types: Vec::new(), constants }
+        Self {
+            varyings: Vec::new(),
+            uniform_types: Vec::new(),
+            constants,
+        }
     }
 
     /// The row of an input.
@@ -35,16 +39,26 @@ impl Tables {
         if !self.varyings.contains(&port) {
             self.varyings.push(port);
         }
-        let row = self.varyings.iter().take(VARYING_LIMIT).position(|&known| known == port);
-        row.map(|row| row as i16).ok_or_else(|| Error::Lacks(format!("room for more than {VARYING_LIMIT} varyings")))
+        let row = self
+            .varyings
+            .iter()
+            .take(VARYING_LIMIT)
+            .position(|&known| known == port);
+        row.map(|row| row as i16)
+            .ok_or_else(|| Error::Lacks(format!("room for more than {VARYING_LIMIT} varyings")))
     }
 
     /// The first row of some slots that hold this type.
     pub fn uniform(&mut self, slots: Range<u32>, scalar: Scalar) -> Result<i16, Error> {
         if slots.end > UNIFORM_LIMIT {
-            return Err(Error::Lacks(format!("room for more than {UNIFORM_LIMIT} uniforms")));
+            return Err(Error::Lacks(format!(
+                "room for more than {UNIFORM_LIMIT} uniforms"
+            )));
         }
-        self.uniform_types.resize(self.uniform_types.len().max(slots.end as usize), Scalar::Float);
+        self.uniform_types.resize(
+            self.uniform_types.len().max(slots.end as usize),
+            Scalar::Float,
+        );
         self.uniform_types[slots.start as usize..slots.end as usize].fill(scalar);
         Ok(slots.start as i16)
     }
@@ -58,14 +72,21 @@ impl Tables {
 
     pub fn varying_components(&self, shader: &Shader) -> Vec<Option<(Port, u8)>> {
         let row = |&port: &Port| {
-            [0, 1, 2, 3].map(|lane| (lane < shader.variable(port.variable).ty.lanes).then_some((port, lane)))
+            [0, 1, 2, 3].map(|lane| {
+                (lane < shader.variable(port.variable).ty.lanes).then_some((port, lane))
+            })
         };
         self.varyings.iter().flat_map(row).collect()
     }
 
     pub fn uniforms(&self, slots: &[Bits]) -> Vec<[f32; 4]> {
         let (first_constant, constants) = &self.constants;
-        let rows = slots.iter().take(*first_constant).chain(constants).zip(&self.uniform_types);
-        rows.map(|(bits, &scalar)| bits.map(|lane| as_float(scalar, lane))).collect()
+        let rows = slots
+            .iter()
+            .take(*first_constant)
+            .chain(constants)
+            .zip(&self.uniform_types);
+        rows.map(|(bits, &scalar)| bits.map(|lane| as_float(scalar, lane)))
+            .collect()
     }
 }

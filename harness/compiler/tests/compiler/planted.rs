@@ -19,19 +19,26 @@ fn settings(bug: &'static Bug) -> [Options; 2] {
 #[test]
 fn each_bug_breaks_some_vector_and_spares_another() {
     let vectors = scripted("test-vectors/compiler");
-    let references: Vec<_> = vectors.iter().map(|it| Reference::run(&it.1, &it.2, Model::ADRENO).unwrap()).collect();
+    let references: Vec<_> = vectors
+        .iter()
+        .map(|it| Reference::run(&it.1, &it.2, Model::ADRENO).unwrap())
+        .collect();
     // A bug can make a loop endless, and no vector needs this long.
     let mut run = RunOptions::default();
     run.cycle_limit = 200_000;
     let broken = |bug| {
         let breaks = |((_, program, script), reference): &(&(_, _, _), &Reference)| {
-            settings(bug).iter().any(|options| fault("a630", program, script, reference, (options, &run)).is_some())
+            settings(bug)
+                .iter()
+                .any(|options| fault("a630", program, script, reference, (options, &run)).is_some())
         };
         vectors.iter().zip(&references).filter(breaks).count()
     };
     let bugs = plant::all().filter(|bug| bug.family == Family::Ir3);
-    let wrong: Vec<_> =
-        bugs.map(|bug| (bug.name(), broken(bug))).filter(|it| !(1..vectors.len()).contains(&it.1)).collect();
+    let wrong: Vec<_> = bugs
+        .map(|bug| (bug.name(), broken(bug)))
+        .filter(|it| !(1..vectors.len()).contains(&it.1))
+        .collect();
     assert_eq!(wrong, []);
 }
 
@@ -43,7 +50,13 @@ fn the_checker_refuses_each_bug_of_the_allocator() {
             let [options, _] = settings(bug);
             let mut trace = Trace::new(&options);
             compile_traced(gpu("a630"), program, &mut trace).unwrap();
-            matches!(trace.overruled, Some(Error::Internal { pass: "allocate", .. }))
+            matches!(
+                trace.overruled,
+                Some(Error::Internal {
+                    pass: "allocate",
+                    ..
+                })
+            )
         };
         assert!(vectors.iter().any(is_refused), "{}", bug.name());
     }

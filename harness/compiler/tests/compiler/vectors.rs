@@ -13,12 +13,28 @@ use super::gpu;
 
 /// The tests in a folder that have a script.
 pub fn scripted(folder: &str) -> Vec<(PathBuf, Program, Script)> {
-    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder)).unwrap();
+    let entries = std::fs::read_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("../..")
+            .join(folder),
+    )
+    .unwrap();
     let read = |path: PathBuf| {
-        let test = ShaderTest::read(&path.to_string_lossy(), &std::fs::read_to_string(&path).unwrap()).unwrap();
-        (path, Program::compile(&test).unwrap(), Script::parse(&test).unwrap())
+        let test = ShaderTest::read(
+            &path.to_string_lossy(),
+            &std::fs::read_to_string(&path).unwrap(),
+        )
+        .unwrap();
+        (
+            path,
+            Program::compile(&test).unwrap(),
+            Script::parse(&test).unwrap(),
+        )
     };
-    let tests: Vec<_> = entries.map(|entry| read(entry.unwrap().path())).filter(|it| !it.2.steps.is_empty()).collect();
+    let tests: Vec<_> = entries
+        .map(|entry| read(entry.unwrap().path()))
+        .filter(|it| !it.2.steps.is_empty())
+        .collect();
     assert!(!tests.is_empty());
     tests
 }
@@ -29,7 +45,10 @@ fn settings(switches: &[Switch]) -> Vec<Options> {
         options.register_limit = Some(limit);
         options
     });
-    let off = switches.chunks(1).chain([&[][..], switches]).map(|off| Options::default().without(off));
+    let off = switches
+        .chunks(1)
+        .chain([&[][..], switches])
+        .map(|off| Options::default().without(off));
     off.chain(limited).collect()
 }
 
@@ -50,9 +69,10 @@ pub fn fault(
     let mut results = Vec::new();
     for command in script.commands() {
         match *command {
-            Command::Buffer { kind, binding, .. } => {
-                results.push((reference.buffer(kind, binding), finished.buffer(kind, binding)))
-            }
+            Command::Buffer { kind, binding, .. } => results.push((
+                reference.buffer(kind, binding),
+                finished.buffer(kind, binding),
+            )),
             Command::Draw(_) => results.push((reference.colours(0), finished.colours(0))),
             _ => {}
         }
@@ -64,21 +84,44 @@ pub fn fault(
         words.extend(allowed.into_iter().zip(got));
     }
     assert!(
-        4 * words.iter().filter(|(allowed, _)| allowed.width() < 0.1).count() > words.len(),
+        4 * words
+            .iter()
+            .filter(|(allowed, _)| allowed.width() < 0.1)
+            .count()
+            > words.len(),
         "too little is decided"
     );
-    let wrong = words.iter().enumerate().find(|(_, (allowed, got))| !allowed.contains(*got));
-    let wrong = wrong.map(|(word, (allowed, got))| format!("word {word} is {got:#x}, and not {allowed}"));
+    let wrong = words
+        .iter()
+        .enumerate()
+        .find(|(_, (allowed, got))| !allowed.contains(*got));
+    let wrong =
+        wrong.map(|(word, (allowed, got))| format!("word {word} is {got:#x}, and not {allowed}"));
     let report = driver.finish().unwrap();
-    let finding = report.shaders.iter().flat_map(|shader| &shader.findings).next();
-    finding.map(|finding| format!("{}: {}", finding.rule, finding.message)).or(wrong)
+    let finding = report
+        .shaders
+        .iter()
+        .flat_map(|shader| &shader.findings)
+        .next();
+    finding
+        .map(|finding| format!("{}: {}", finding.rule, finding.message))
+        .or(wrong)
 }
 
 fn check(folder: &str, gpus: &[&str], model: Model, switches: &[Switch]) {
     for (path, program, script) in scripted(folder) {
         let reference = Reference::run(&program, &script, model).unwrap();
-        for (name, options) in gpus.iter().flat_map(|name| settings(switches).into_iter().map(move |it| (name, it))) {
-            let fault = fault(name, &program, &script, &reference, (&options, &RunOptions::default()));
+        for (name, options) in gpus
+            .iter()
+            .flat_map(|name| settings(switches).into_iter().map(move |it| (name, it)))
+        {
+            let fault = fault(
+                name,
+                &program,
+                &script,
+                &reference,
+                (&options, &RunOptions::default()),
+            );
             assert_eq!(fault, None, "{} on {name} with {options:?}", path.display());
         }
     }
@@ -92,5 +135,10 @@ fn the_example_shaders_are_right_on_both_families() {
 
 #[test]
 fn the_ir3_vectors_are_right_and_draw_no_warning() {
-    check("test-vectors/compiler", &["a630", "a750"], Model::ADRENO, &Switch::IR3);
+    check(
+        "test-vectors/compiler",
+        &["a630", "a750"],
+        Model::ADRENO,
+        &Switch::IR3,
+    );
 }

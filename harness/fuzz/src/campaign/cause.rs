@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use shadersim_backend::SetupError;
 use shadersim_glsl::{Program, ShaderTest};
-use shadersim_judge::{Backends, Case, Judgement, Oracle, Setting, Settings, Setup, Symptom, is_poison, model_of};
+use shadersim_judge::{
+    Backends, Case, Judgement, Oracle, Setting, Settings, Setup, Symptom, is_poison, model_of,
+};
 
 /// Why a program fails.
 pub struct Cause {
@@ -35,26 +37,43 @@ pub(super) fn diagnose(
 ) -> Result<Vec<Cause>, SetupError> {
     let (symptoms, mut causes) = (judgement.symptoms(), Vec::new());
     let may_need_stress = plain != stressed && !symptoms.is_empty();
-    let unstressed = may_need_stress.then(|| case.judge(backends, plain, oracle)).transpose()?.map(Arc::new);
+    let unstressed = may_need_stress
+        .then(|| case.judge(backends, plain, oracle))
+        .transpose()?
+        .map(Arc::new);
     for symptom in symptoms {
-        let plainly = unstressed.clone().filter(|plainly| plainly.symptoms().contains(&symptom));
+        let plainly = unstressed
+            .clone()
+            .filter(|plainly| plainly.symptoms().contains(&symptom));
         let setup = if plainly.is_some() { plain } else { stressed };
         // A new symptom is no cure, and nor is a refusal.
         let mut is_cured = |case: &Case, setup: &Setup| {
             let changed = case.judge(backends, setup, oracle)?;
             let remaining = changed.symptoms();
-            let is_gone = !remaining.contains(&symptom) && remaining.is_subset(&judgement.symptoms());
+            let is_gone =
+                !remaining.contains(&symptom) && remaining.is_subset(&judgement.symptoms());
             Ok::<_, SetupError>(changed.observation.ending.is_finished() && is_gone)
         };
         let mut name = symptom.to_string();
         if matches!(symptom, Symptom::Mismatch(_)) && *oracle == Oracle::Reference {
-            name += if outputs_poison(judgement) { " from an unwritten register" } else { "" };
+            name += if outputs_poison(judgement) {
+                " from an unwritten register"
+            } else {
+                ""
+            };
             // Other switches move registers about, and so hide or show any bug by chance.
-            if setup.settings.without(&plain.settings).iter().any(Setting::forces_spills) {
+            if setup
+                .settings
+                .without(&plain.settings)
+                .iter()
+                .any(Setting::forces_spills)
+            {
                 name += " when spilling";
             }
             let no_preamble = setup.with(&Settings::from_iter([Setting::ir3("nopreamble")]));
-            if in_full_precision(case, setup).map_or(Ok(false), |precise| is_cured(&precise, setup))? {
+            if in_full_precision(case, setup)
+                .map_or(Ok(false), |precise| is_cured(&precise, setup))?
+            {
                 name += ", cured by highp";
             } else if no_preamble != *setup && is_cured(case, &no_preamble)? {
                 name += ", cured by nopreamble";
@@ -65,14 +84,22 @@ pub(super) fn diagnose(
             false => case.isolate(&symptom, backends.get(setup)?)?,
         };
         let judgement = isolated.map(Arc::new).or(plainly);
-        causes.push(Cause { name, symptom, setup: setup.clone(), judgement, oracle: oracle.clone() });
+        causes.push(Cause {
+            name,
+            symptom,
+            setup: setup.clone(),
+            judgement,
+            oracle: oracle.clone(),
+        });
     }
     Ok(causes)
 }
 
 /// Whether the static check finds it, so that any inputs show it.
 fn is_static(judgement: &Judgement, symptom: &Symptom) -> bool {
-    let Symptom::Hazard { rule, .. } = symptom else { return false };
+    let Symptom::Hazard { rule, .. } = symptom else {
+        return false;
+    };
     let shaders = judgement.observation.report.shaders.iter();
     let mut findings = shaders.flat_map(|shader| &shader.findings[..shader.static_findings]);
     findings.any(|finding| finding.id == *rule && finding.is_error() && !is_poison(finding))
@@ -86,6 +113,9 @@ fn outputs_poison(judgement: &Judgement) -> bool {
 fn in_full_precision(case: &Case, setup: &Setup) -> Option<Case> {
     let source = Some(case.test.to_string()).filter(|source| source.contains("mediump"))?;
     let test = ShaderTest::parse(&case.test.name, &source.replace("mediump", "highp")).ok()?;
-    let (program, scripts) = (Program::compile(&test).ok()?, case.trials().iter().map(|trial| trial.script.clone()));
+    let (program, scripts) = (
+        Program::compile(&test).ok()?,
+        case.trials().iter().map(|trial| trial.script.clone()),
+    );
     Case::with_scripts(test, program, scripts, model_of(setup.gpu)).ok()
 }

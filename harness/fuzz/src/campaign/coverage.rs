@@ -25,8 +25,15 @@ pub struct Coverage {
 
 impl Coverage {
     pub(super) fn of(report: &Report) -> Self {
-        let mut coverage = Self { opcodes: shadersim::coverage::issued(&report.shaders), ..Self::default() };
-        for shader in report.shaders.iter().filter(|shader| shader.invocations > 0) {
+        let mut coverage = Self {
+            opcodes: shadersim::coverage::issued(&report.shaders),
+            ..Self::default()
+        };
+        for shader in report
+            .shaders
+            .iter()
+            .filter(|shader| shader.invocations > 0)
+        {
             coverage.add_rules(&shader.findings);
             match &shader.shader {
                 BoundShader::Ir3(shader) => coverage.add_ir3(shader),
@@ -44,7 +51,11 @@ impl Coverage {
     }
 
     pub(super) fn items(&self) -> impl Iterator<Item = &str> {
-        self.opcodes.iter().chain(&self.rules).chain(&self.pairs).map(String::as_str)
+        self.opcodes
+            .iter()
+            .chain(&self.rules)
+            .chain(&self.pairs)
+            .map(String::as_str)
     }
 
     fn add_rules(&mut self, findings: &[Finding]) {
@@ -53,7 +64,11 @@ impl Coverage {
     }
 
     fn add_pairs<T: fmt::Display + Ord>(&mut self, pairs: BTreeSet<(T, T)>) {
-        self.pairs.extend(pairs.into_iter().map(|(producer, consumer)| format!("{producer} > {consumer}")));
+        self.pairs.extend(
+            pairs
+                .into_iter()
+                .map(|(producer, consumer)| format!("{producer} > {consumer}")),
+        );
     }
 
     fn add_ir3(&mut self, bound: &ir3::Shader) {
@@ -72,7 +87,10 @@ impl Coverage {
         let name = |index: usize| Some(shader.instructions.get(index)?.opcode.mnemonic());
         self.add_rules(&findings);
         self.add_pairs(
-            findings.iter().filter_map(|found| name(found.producer?).zip(name(found.instruction))).collect(),
+            findings
+                .iter()
+                .filter_map(|found| name(found.producer?).zip(name(found.instruction)))
+                .collect(),
         );
     }
 
@@ -98,34 +116,73 @@ fn units(instruction: &pp::Instruction) -> Vec<(String, Vec<Register>, Vec<Regis
     let mut units = Vec::new();
     let mut add = |name: &str, reads, writes| units.push((name.to_owned(), reads, writes));
     if let Some(varying) = instruction.varying {
-        let read = if let VaryingSource::Register(source, _) = varying.source { Some(source.register) } else { None };
+        let read = if let VaryingSource::Register(source, _) = varying.source {
+            Some(source.register)
+        } else {
+            None
+        };
         add("load.v", Vec::from_iter(read), vec![varying.dest.register]);
     }
     if let Some(sampler) = instruction.sampler {
-        add("texld", Vec::from_iter(sampler.lod.scalar().map(|lod| lod.register)), vec![Register::TEXTURE]);
+        add(
+            "texld",
+            Vec::from_iter(sampler.lod.scalar().map(|lod| lod.register)),
+            vec![Register::TEXTURE],
+        );
     }
     if let Some(load) = instruction.load {
-        add(if matches!(load, pp::Load::Uniform(_)) { "load.u" } else { "load.t" }, vec![], vec![Register::UNIFORM]);
+        add(
+            if matches!(load, pp::Load::Uniform(_)) {
+                "load.u"
+            } else {
+                "load.t"
+            },
+            vec![],
+            vec![Register::UNIFORM],
+        );
     }
     for (unit, alu) in instruction.alus() {
-        let pipeline =
-            [(Slot::Vmul, Register::VMUL), (Slot::Smul, Register::SMUL)].into_iter().filter(|own| own.0 == unit);
-        let writes = pipeline.map(|own| own.1).chain(alu.dest.scalars().take(1).map(|lane| lane.register));
+        let pipeline = [(Slot::Vmul, Register::VMUL), (Slot::Smul, Register::SMUL)]
+            .into_iter()
+            .filter(|own| own.0 == unit);
+        let writes = pipeline
+            .map(|own| own.1)
+            .chain(alu.dest.scalars().take(1).map(|lane| lane.register));
         let name = format!("{:?}.{}", alu.op, unit.suffix()).to_lowercase();
-        add(&name, alu.sources().iter().map(|source| source.register).collect(), writes.collect());
+        add(
+            &name,
+            alu.sources().iter().map(|source| source.register).collect(),
+            writes.collect(),
+        );
     }
     if let Some(Store::Temporary(_, value)) = instruction.store {
         add("store.t", vec![value.register], vec![]);
     }
-    if let Some(Branch::Jump { condition, args, .. }) = instruction.branch {
-        add("branch", args.iter().filter(|_| condition.compares()).map(|lane| lane.register).collect(), vec![]);
+    if let Some(Branch::Jump {
+        condition, args, ..
+    }) = instruction.branch
+    {
+        add(
+            "branch",
+            args.iter()
+                .filter(|_| condition.compares())
+                .map(|lane| lane.register)
+                .collect(),
+            vec![],
+        );
     }
     units
 }
 
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} opcodes, {} rules, {} pairs", self.opcodes.len(), self.rules.len(), self.pairs.len())
+        write!(
+            f,
+            "{} opcodes, {} rules, {} pairs",
+            self.opcodes.len(),
+            self.rules.len(),
+            self.pairs.len()
+        )
     }
 }
 
@@ -137,10 +194,15 @@ mod tests {
     #[test]
     fn a_wait_counts_for_the_rule_and_the_pair_that_need_it() {
         let profile = ir3::Profile::find("a630").unwrap();
-        let mut shader = ir3::Shader::assemble(profile, "rcp r0.x, r1.x\n(ss)add.f r0.y, r0.x, r0.x\nend").unwrap();
+        let mut shader =
+            ir3::Shader::assemble(profile, "rcp r0.x, r1.x\n(ss)add.f r0.y, r0.x, r0.x\nend")
+                .unwrap();
         shader.stage = Some(shadersim::Stage::Compute);
         let mut coverage = Coverage::default();
         coverage.add_ir3(&shader);
-        assert_eq!(coverage.items().collect::<Vec<_>>(), ["raw-ss", "rcp > add.f"]);
+        assert_eq!(
+            coverage.items().collect::<Vec<_>>(),
+            ["raw-ss", "rcp > add.f"]
+        );
     }
 }

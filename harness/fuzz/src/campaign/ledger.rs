@@ -36,12 +36,24 @@ impl Judged {
     /// For a program that has a verdict and nothing else.
     pub fn of_verdict(index: u64, strand: Strand, verdict: Verdict) -> Self {
         let record = verdict.with_detail("index", index).into_record();
-        Self { index, strand, record, coverage: Coverage::default(), failure: None }
+        Self {
+            index,
+            strand,
+            record,
+            coverage: Coverage::default(),
+            failure: None,
+        }
     }
 
     /// `verdict` is a pass with the program's name.
     pub fn of_step(index: u64, strand: Strand, verdict: Verdict, step: Step) -> Self {
-        let Step { origin, setup, result, causes, coverage } = step;
+        let Step {
+            origin,
+            setup,
+            result,
+            causes,
+            coverage,
+        } = step;
         let mut verdict = verdict.with_detail("settings", setup.settings.to_string());
         let mut failure = None;
         match result {
@@ -49,12 +61,23 @@ impl Judged {
             Ok((_, judgement)) if causes.is_empty() => verdict = verdict.with_judgement(&judgement),
             Ok((case, judgement)) => {
                 let names: Vec<_> = causes.iter().map(|cause| cause.name.as_str()).collect();
-                verdict = verdict.with_judgement(&judgement).with_detail("causes", names);
+                verdict = verdict
+                    .with_judgement(&judgement)
+                    .with_detail("causes", names);
                 let origin = format!("{}, {origin}", verdict.label.path);
-                failure = Some(Box::new(Failed { origin, case, judgement, causes }));
+                failure = Some(Box::new(Failed {
+                    origin,
+                    case,
+                    judgement,
+                    causes,
+                }));
             }
         }
-        Self { coverage, failure, ..Self::of_verdict(index, strand, verdict) }
+        Self {
+            coverage,
+            failure,
+            ..Self::of_verdict(index, strand, verdict)
+        }
     }
 }
 
@@ -78,11 +101,22 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn new(state: State, folder: &'a Path, keeps_state: bool) -> Self {
-        Self { state, folder, keeps_state, saved: Instant::now() }
+        Self {
+            state,
+            folder,
+            keeps_state,
+            saved: Instant::now(),
+        }
     }
 
     pub fn enter(&mut self, judged: Judged) -> Result<Entry> {
-        let Judged { index, strand, record, coverage, failure } = judged;
+        let Judged {
+            index,
+            strand,
+            record,
+            coverage,
+            failure,
+        } = judged;
         let saved = match failure {
             Some(failed) => self.group(index, &failed)?,
             None => Vec::new(),
@@ -97,12 +131,20 @@ impl<'a> Ledger<'a> {
         }
         let is_unjudged = matches!(record.status, Status::Error | Status::Unsupported);
         let is_news = !saved.is_empty() || is_unjudged && self.state.statuses[&record.status] == 1;
-        Ok(Entry { record, saved, is_news })
+        Ok(Entry {
+            record,
+            saved,
+            is_news,
+        })
     }
 
     pub fn save(&mut self) -> Result<()> {
         self.saved = Instant::now();
-        if self.keeps_state { self.state.save(self.folder) } else { Ok(()) }
+        if self.keeps_state {
+            self.state.save(self.folder)
+        } else {
+            Ok(())
+        }
     }
 
     /// Counts a failing program for each of its causes, and saves it for those that are new.
@@ -118,19 +160,41 @@ impl<'a> Ledger<'a> {
                 judgement: cause.judgement.as_deref().unwrap_or(&failed.judgement),
                 setup: &cause.setup,
                 oracle: &cause.oracle,
-                notes: vec![("cause", cause.name.clone()), ("origin", failed.origin.clone())],
+                notes: vec![
+                    ("cause", cause.name.clone()),
+                    ("origin", failed.origin.clone()),
+                ],
             };
-            let file = format!("{}.{}-{index}.{TEST_EXTENSION}", slug(&cause.name), self.state.campaign);
+            let file = format!(
+                "{}.{}-{index}.{TEST_EXTENSION}",
+                slug(&cause.name),
+                self.state.campaign
+            );
             let path = self.folder.join(&file);
             evidence.save(&path)?;
             saved.push(path);
-            self.state.groups.insert(cause.name.clone(), Group { first: index, programs: 1, file });
+            self.state.groups.insert(
+                cause.name.clone(),
+                Group {
+                    first: index,
+                    programs: 1,
+                    file,
+                },
+            );
         }
         Ok(saved)
     }
 }
 
 fn slug(cause: &str) -> String {
-    let words: Vec<_> = cause.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").to_ascii_lowercase().chars().take(NAME_LENGTH).collect()
+    let words: Vec<_> = cause
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    words
+        .join("-")
+        .to_ascii_lowercase()
+        .chars()
+        .take(NAME_LENGTH)
+        .collect()
 }

@@ -14,17 +14,25 @@ use super::State;
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Exit> {
     let mut campaigns: BTreeMap<String, Vec<(&Path, State)>> = BTreeMap::new();
     for folder in folders {
-        states_in(folder)?
-            .into_iter()
-            .for_each(|state| campaigns.entry(state.campaign.clone()).or_default().push((folder, state)));
+        states_in(folder)?.into_iter().for_each(|state| {
+            campaigns
+                .entry(state.campaign.clone())
+                .or_default()
+                .push((folder, state))
+        });
     }
-    campaigns.iter().try_for_each(|(name, shards)| check_whole(name, shards))?;
+    campaigns
+        .iter()
+        .try_for_each(|(name, shards)| check_whole(name, shards))?;
     let mut exit = Exit::Passed;
     for (name, shards) in campaigns {
         let merged = State::of_shards(name, &Vec::from_iter(shards.iter().map(|(_, state)| state)));
         let state = match State::load(&out.join(merged.file_name()))? {
             Some(present) if present.includes(&merged) && !merged.includes(&present) => {
-                log::warn!("{} has gone on since these shards, and is left as it is", out.display());
+                log::warn!(
+                    "{} has gone on since these shards, and is left as it is",
+                    out.display()
+                );
                 present
             }
             Some(present) if !merged.includes(&present) => {
@@ -62,7 +70,11 @@ fn exit_for_shard(folder: &Path, shard: &State) -> Exit {
 fn copy_findings(shards: &[(&Path, State)], merged: &State, out: &Path) -> Result<()> {
     let read = |path: &Path| fs::read(path).map_err(|error| Failure::unreadable(path, error));
     for (folder, state) in shards {
-        for (_, group) in state.groups.iter().filter(|(cause, group)| merged.groups[*cause].first == group.first) {
+        for (_, group) in state
+            .groups
+            .iter()
+            .filter(|(cause, group)| merged.groups[*cause].first == group.first)
+        {
             let (from, to) = (folder.join(&group.file), out.join(&group.file));
             let finding = read(&from)?;
             files::write(&to, Kind::Finding, |file| file.write_all(&finding))?;
@@ -76,18 +88,38 @@ fn copy_findings(shards: &[(&Path, State)], merged: &State, out: &Path) -> Resul
 
 fn states_in(folder: &Path) -> Result<Vec<State>> {
     let entries = fs::read_dir(folder).map_err(|error| Failure::unreadable(folder, error))?;
-    let files = entries.flatten().filter(|entry| State::is_file_name(&entry.file_name().to_string_lossy()));
-    let states = files.filter_map(|entry| State::load(&entry.path()).transpose()).collect::<Result<Vec<_>>>()?;
-    if states.is_empty() { Err(Failure::Usage(format!("{} holds no campaign", folder.display()))) } else { Ok(states) }
+    let files = entries
+        .flatten()
+        .filter(|entry| State::is_file_name(&entry.file_name().to_string_lossy()));
+    let states = files
+        .filter_map(|entry| State::load(&entry.path()).transpose())
+        .collect::<Result<Vec<_>>>()?;
+    if states.is_empty() {
+        Err(Failure::Usage(format!(
+            "{} holds no campaign",
+            folder.display()
+        )))
+    } else {
+        Ok(states)
+    }
 }
 
 /// A shard that is missing must not pass for one that found nothing.
 fn check_whole(campaign: &str, shards: &[(&Path, State)]) -> Result<()> {
-    let parts: Vec<_> = shards.iter().map(|(_, state)| state.shard.unwrap_or((1, 1))).collect();
+    let parts: Vec<_> = shards
+        .iter()
+        .map(|(_, state)| state.shard.unwrap_or((1, 1)))
+        .collect();
     let expected: BTreeSet<_> = (1..=parts.len()).map(|part| (part, parts.len())).collect();
     if parts.iter().copied().collect::<BTreeSet<_>>() == expected {
         return Ok(());
     }
-    let parts: Vec<_> = parts.iter().map(|(part, count)| format!("{part}/{count}")).collect();
-    Err(Failure::Usage(format!("the campaign {campaign} needs each of its shards once, but has {}", parts.join(", "))))
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|(part, count)| format!("{part}/{count}"))
+        .collect();
+    Err(Failure::Usage(format!(
+        "the campaign {campaign} needs each of its shards once, but has {}",
+        parts.join(", ")
+    )))
 }

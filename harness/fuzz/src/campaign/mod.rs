@@ -80,20 +80,54 @@ struct Made {
 impl Campaign {
     /// The same for two campaigns only if they run the same programs in the same way.
     pub fn fingerprint(&self) -> Result<u64, SetupError> {
-        let build = self.setup.driver(Duration::MAX)?.map(|driver| driver.build_id()).transpose()?.unwrap_or_default();
-        let Self { setup: Setup { gpu, compiler, settings }, seed, profile, corpus } = self;
-        let profile = profile.as_ref().map(ToString::to_string).unwrap_or_default();
-        let corpus: Vec<_> = corpus.iter().map(|test| stable_hash(test.to_string().as_bytes())).collect();
-        Ok(stable_hash(format!("{gpu} {compiler}{build} {settings} {seed} {profile} {corpus:?}").as_bytes()))
+        let build = self
+            .setup
+            .driver(Duration::MAX)?
+            .map(|driver| driver.build_id())
+            .transpose()?
+            .unwrap_or_default();
+        let Self {
+            setup:
+                Setup {
+                    gpu,
+                    compiler,
+                    settings,
+                },
+            seed,
+            profile,
+            corpus,
+        } = self;
+        let profile = profile
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let corpus: Vec<_> = corpus
+            .iter()
+            .map(|test| stable_hash(test.to_string().as_bytes()))
+            .collect();
+        Ok(stable_hash(
+            format!("{gpu} {compiler}{build} {settings} {seed} {profile} {corpus:?}").as_bytes(),
+        ))
     }
 
     /// Makes, runs and judges program `index`. `strand` is strand `index % STRANDS`, after its earlier programs.
-    pub fn step(&self, index: u64, strand: &mut Strand, backends: &mut Backends) -> Result<Step, SetupError> {
+    pub fn step(
+        &self,
+        index: u64,
+        strand: &mut Strand,
+        backends: &mut Backends,
+    ) -> Result<Step, SetupError> {
         let mut random = ChaCha8Rng::seed_from_u64(self.seed);
         random.set_stream(index);
         let setup = self.setup.with(&self.stress(&mut random));
-        let edits_preamble = random.random_ratio(1, PREAMBLE_SHARE) && setup == self.setup && self.promises_registers();
-        let Made { origin, recipe, case } = self.make(&mut random, strand, backends)?;
+        let edits_preamble = random.random_ratio(1, PREAMBLE_SHARE)
+            && setup == self.setup
+            && self.promises_registers();
+        let Made {
+            origin,
+            recipe,
+            case,
+        } = self.make(&mut random, strand, backends)?;
         let case = match case {
             Ok(case) => case,
             Err(error) => {
@@ -107,10 +141,15 @@ impl Campaign {
             }
         };
 
-        let (mut judgement, mut oracle) = (case.judge(backends, &setup, &Oracle::Reference)?, Oracle::Reference);
+        let (mut judgement, mut oracle) = (
+            case.judge(backends, &setup, &Oracle::Reference)?,
+            Oracle::Reference,
+        );
         let coverage = Coverage::of(&judgement.observation.report);
         let newly_seen = strand.see(&coverage);
-        recipe.iter().for_each(|recipe| strand.steering.reward(recipe, newly_seen));
+        recipe
+            .iter()
+            .for_each(|recipe| strand.steering.reward(recipe, newly_seen));
         if edits_preamble && judgement.is_pass() {
             let edited = case.judge(backends, &setup, &Oracle::Preamble(None))?;
             if !edited.symptoms().is_empty() {
@@ -118,12 +157,23 @@ impl Campaign {
             }
         }
         let causes = diagnose(&case, &judgement, backends, &self.setup, &setup, &oracle)?;
-        Ok(Step { origin, setup, result: Ok((case, judgement)), causes, coverage })
+        Ok(Step {
+            origin,
+            setup,
+            result: Ok((case, judgement)),
+            causes,
+            coverage,
+        })
     }
 
     /// Whether the compiler means to keep the main shader's registers apart from the preamble's.
     fn promises_registers(&self) -> bool {
-        !self.setup.is_mali() && self.setup.settings.builtin_options().is_on(Switch::PreambleReset)
+        !self.setup.is_mali()
+            && self
+                .setup
+                .settings
+                .builtin_options()
+                .is_on(Switch::PreambleReset)
     }
 
     /// Half of all programs are compiled as users compile them.
@@ -133,36 +183,63 @@ impl Campaign {
         }
         // Each distinct setting of Mesa costs a process, so there are few.
         match (&self.setup.compiler, self.setup.is_mali()) {
-            (CompilerName::Mesa(_), true) => {
-                [Setting::ForceSpilling([1, 4][usize::from(random.random::<bool>())])].into_iter().collect()
-            }
-            (CompilerName::Mesa(_), false) => {
-                [Setting::ir3(if random.random_ratio(2, 3) { "spillall" } else { "nopreamble" })].into_iter().collect()
-            }
+            (CompilerName::Mesa(_), true) => [Setting::ForceSpilling(
+                [1, 4][usize::from(random.random::<bool>())],
+            )]
+            .into_iter()
+            .collect(),
+            (CompilerName::Mesa(_), false) => [Setting::ir3(if random.random_ratio(2, 3) {
+                "spillall"
+            } else {
+                "nopreamble"
+            })]
+            .into_iter()
+            .collect(),
             (CompilerName::Builtin, _) => {
-                let limit = random.random::<bool>().then(|| Setting::Registers(random.random_range(1..=4)));
+                let limit = random
+                    .random::<bool>()
+                    .then(|| Setting::Registers(random.random_range(1..=4)));
                 let off = Switch::all().filter(|_| random.random_ratio(1, 3));
-                off.map(|switch| Setting::PassOff(switch.name())).chain(limit).collect()
+                off.map(|switch| Setting::PassOff(switch.name()))
+                    .chain(limit)
+                    .collect()
             }
         }
     }
 
-    fn make(&self, random: &mut ChaCha8Rng, strand: &Strand, backends: &mut Backends) -> Result<Made, SetupError> {
+    fn make(
+        &self,
+        random: &mut ChaCha8Rng,
+        strand: &Strand,
+        backends: &mut Backends,
+    ) -> Result<Made, SetupError> {
         let (seed, gpu) = (random.random(), self.setup.gpu);
         if !self.corpus.is_empty() && random.random_ratio(1, MUTANT_SHARE) {
             let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
             if let Some(test) = mutate::equivalent(original, seed) {
                 let compiled = compile_whole(&test, backends.get(&self.setup)?);
                 let case = compiled.and_then(|(test, program)| Case::new(test, program, gpu, seed));
-                return Ok(Made { origin: format!("a mutant of {}", original.name), recipe: None, case });
+                return Ok(Made {
+                    origin: format!("a mutant of {}", original.name),
+                    recipe: None,
+                    case,
+                });
             }
         }
-        let target = if self.setup.is_mali() { Target::Mali400 } else { Target::Adreno };
+        let target = if self.setup.is_mali() {
+            Target::Mali400
+        } else {
+            Target::Adreno
+        };
         let recipe = strand.steering.recipe(seed, target, self.profile);
         let generate::Generated { test, trials } = generate::program(seed, &recipe);
         let scripts = trials.into_iter().map(|trial| trial.script);
-        let case =
-            Program::compile(&test).and_then(|program| Case::with_scripts(test, program, scripts, model_of(gpu)));
-        Ok(Made { origin: format!("profile {}", recipe.profile), recipe: Some(recipe), case })
+        let case = Program::compile(&test)
+            .and_then(|program| Case::with_scripts(test, program, scripts, model_of(gpu)));
+        Ok(Made {
+            origin: format!("profile {}", recipe.profile),
+            recipe: Some(recipe),
+            case,
+        })
     }
 }

@@ -49,7 +49,11 @@ enum Turn {
 impl Run<'_> {
     /// The state that an earlier run has left, or else a fresh one.
     pub fn resume(&self) -> Result<State> {
-        let name = format!("{}-{:08x}", self.campaign.setup.gpu, self.campaign.fingerprint()? as u32);
+        let name = format!(
+            "{}-{:08x}",
+            self.campaign.setup.gpu,
+            self.campaign.fingerprint()? as u32
+        );
         let fresh = State::new(name, self.shard);
         if !self.keeps_state {
             return Ok(fresh);
@@ -59,7 +63,11 @@ impl Run<'_> {
     }
 
     /// Goes on from a state, and returns the last one. `listen` hears of each program in order.
-    pub fn go_on_from(&self, mut state: State, listen: impl FnMut(&Entry, &State) -> Result<()>) -> Result<State> {
+    pub fn go_on_from(
+        &self,
+        mut state: State,
+        listen: impl FnMut(&Entry, &State) -> Result<()>,
+    ) -> Result<State> {
         state.unfinished = self.count.is_some() || self.deadline.is_some();
         let mut ledger = Ledger::new(state, self.folder, self.keeps_state);
         // A folder that cannot be written must not show only with the first finding.
@@ -86,8 +94,10 @@ impl Run<'_> {
         to_reduce: Sender<PathBuf>,
         mut listen: impl FnMut(&Entry, &State) -> Result<()>,
     ) -> Result<()> {
-        let is_ours =
-            |index: &u64| self.shard.is_none_or(|shard| (index % STRANDS) as usize % shard.count == shard.index);
+        let is_ours = |index: &u64| {
+            self.shard
+                .is_none_or(|shard| (index % STRANDS) as usize % shard.count == shard.index)
+        };
         let indices = (ledger.state.next..self.count.unwrap_or(u64::MAX)).filter(is_ours);
 
         // Each strand goes round: to a worker, back with its result, and on to its next program.
@@ -96,17 +106,25 @@ impl Run<'_> {
             let strand = ledger.state.strands.get(&(index % STRANDS));
             drop(returned.send(strand.cloned().unwrap_or_default()));
         }
-        let has_time = || self.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let has_time = || {
+            self.deadline
+                .is_none_or(|deadline| Instant::now() < deadline)
+        };
         let programs = indices.zip(strands).take_while(|_| has_time());
 
         let at_start = ledger.state.clone();
-        let work = |backends: &mut Backends, (index, strand), emit: &mut dyn FnMut(Result<Turn>)| {
-            if at_start.has_run(index) {
-                emit(Ok(Turn::Passed(Box::new(strand))));
-            } else {
-                emit(self.judge(index, strand, backends).map(Box::new).map(Turn::Taken));
-            }
-        };
+        let work =
+            |backends: &mut Backends, (index, strand), emit: &mut dyn FnMut(Result<Turn>)| {
+                if at_start.has_run(index) {
+                    emit(Ok(Turn::Passed(Box::new(strand))));
+                } else {
+                    emit(
+                        self.judge(index, strand, backends)
+                            .map(Box::new)
+                            .map(Turn::Taken),
+                    );
+                }
+            };
         let consume = move |turn: Result<Turn>| {
             match turn? {
                 Turn::Passed(strand) => drop(returned.send(*strand)),
@@ -121,22 +139,31 @@ impl Run<'_> {
             }
             Ok(())
         };
-        parallel::for_each_in_order(self.threads, programs, || self.request.backends(), work, consume)
+        parallel::for_each_in_order(
+            self.threads,
+            programs,
+            || self.request.backends(),
+            work,
+            consume,
+        )
     }
 
     fn judge(&self, index: u64, mut strand: Strand, backends: &mut Backends) -> Result<Judged> {
         let name = format!("seed {} program {index}", self.campaign.seed);
         let verdict = Verdict::new(Label::new(&name, Some(self.campaign.setup.gpu)));
-        Ok(match guarded(|| self.campaign.step(index, &mut strand, backends)) {
-            Ok(step) => Judged::of_step(index, strand, verdict, step?),
-            Err(bug) => Judged::of_verdict(index, strand, verdict.with_ending(bug)),
-        })
+        Ok(
+            match guarded(|| self.campaign.step(index, &mut strand, backends)) {
+                Ok(step) => Judged::of_step(index, strand, verdict, step?),
+                Err(bug) => Judged::of_verdict(index, strand, verdict.with_ending(bug)),
+            },
+        )
     }
 
     /// Replaces each finding by a smaller one. One that cannot be reduced stays as it is.
     fn reduce_all(&self, findings: Receiver<PathBuf>) {
         for path in findings.into_iter().filter(|_| !self.reduce_time.is_zero()) {
-            let reduced = guarded(|| self.reduce(&path)).unwrap_or_else(|bug| Err(Failure::Bug(bug)));
+            let reduced =
+                guarded(|| self.reduce(&path)).unwrap_or_else(|bug| Err(Failure::Bug(bug)));
             if let Err(failure) = reduced {
                 log::warn!("not reduced: {failure}");
             }
@@ -149,7 +176,9 @@ impl Run<'_> {
             return Ok(());
         }
         let time_left = match self.deadline {
-            Some(deadline) => deadline.saturating_duration_since(Instant::now()).max(LAST_REDUCTION),
+            Some(deadline) => deadline
+                .saturating_duration_since(Instant::now())
+                .max(LAST_REDUCTION),
             None => Duration::MAX,
         };
         let reduction = Reduction {

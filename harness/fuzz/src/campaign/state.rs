@@ -52,7 +52,9 @@ pub struct State {
 
 impl State {
     pub(super) fn new(campaign: String, shard: Option<Shard>) -> Self {
-        let shard = shard.filter(|shard| shard.count > 1).map(|shard| (shard.index + 1, shard.count));
+        let shard = shard
+            .filter(|shard| shard.count > 1)
+            .map(|shard| (shard.index + 1, shard.count));
         Self {
             format: FORMAT,
             campaign,
@@ -69,7 +71,9 @@ impl State {
 
     /// Campaigns and shards can share a folder, since each has a file of its own.
     pub fn file_name(&self) -> String {
-        let shard = self.shard.map_or(String::new(), |(part, count)| format!("-{part}-of-{count}"));
+        let shard = self
+            .shard
+            .map_or(String::new(), |(part, count)| format!("-{part}-of-{count}"));
         format!("{PREFIX}{}{shard}{SUFFIX}", self.campaign)
     }
 
@@ -92,9 +96,15 @@ impl State {
                 value["format"]
             )));
         }
-        let state: Self = serde_json::from_value(value).map_err(|error| unreadable(error.to_string()))?;
+        let state: Self =
+            serde_json::from_value(value).map_err(|error| unreadable(error.to_string()))?;
         // The names come from a file, and must not lead out of the folder.
-        let names: Vec<_> = state.groups.values().map(|group| &group.file).chain([&state.campaign]).collect();
+        let names: Vec<_> = state
+            .groups
+            .values()
+            .map(|group| &group.file)
+            .chain([&state.campaign])
+            .collect();
         if let Some(name) = names.iter().find(|name| name.contains('/')) {
             return Err(unreadable(format!("`{name}` is no name of a file")));
         }
@@ -102,14 +112,19 @@ impl State {
     }
 
     pub(super) fn save(&self, folder: &Path) -> Result<()> {
-        files::write(&folder.join(self.file_name()), files::Kind::CampaignState, |file| {
-            Ok(serde_json::to_writer(file, self)?)
-        })
+        files::write(
+            &folder.join(self.file_name()),
+            files::Kind::CampaignState,
+            |file| Ok(serde_json::to_writer(file, self)?),
+        )
     }
 
     /// The number of the next program of a strand.
     pub fn next_of(&self, strand: u64) -> u64 {
-        let from = self.ahead.get(&strand).map_or(self.next, |&ahead| ahead.max(self.next));
+        let from = self
+            .ahead
+            .get(&strand)
+            .map_or(self.next, |&ahead| ahead.max(self.next));
         from.saturating_add((strand + STRANDS - from % STRANDS) % STRANDS)
     }
 
@@ -128,7 +143,9 @@ impl State {
         for shard in shards {
             let (part, count) = shard.shard.unwrap_or((1, 1));
             let own = (0..STRANDS).filter(|strand| *strand as usize % count + 1 == part);
-            merged.ahead.extend(own.map(|strand| (strand, shard.next_of(strand))));
+            merged
+                .ahead
+                .extend(own.map(|strand| (strand, shard.next_of(strand))));
             merged.add(Self::clone(shard));
         }
         merged.next = merged.ahead.values().copied().min().unwrap_or(0);
@@ -138,16 +155,30 @@ impl State {
 
     /// Drops the strands that are no longer ahead.
     pub fn forget_passed_strands(&mut self) {
-        self.ahead.retain(|_, next| *next >= self.next.saturating_add(STRANDS));
+        self.ahead
+            .retain(|_, next| *next >= self.next.saturating_add(STRANDS));
     }
 
     fn add(&mut self, other: Self) {
         self.unfinished |= other.unfinished;
-        other.statuses.into_iter().for_each(|(status, count)| *self.statuses.entry(status).or_default() += count);
+        other
+            .statuses
+            .into_iter()
+            .for_each(|(status, count)| *self.statuses.entry(status).or_default() += count);
         for (cause, theirs) in other.groups {
-            let ours = self.groups.entry(cause).or_insert(Group { programs: 0, ..theirs.clone() });
+            let ours = self.groups.entry(cause).or_insert(Group {
+                programs: 0,
+                ..theirs.clone()
+            });
             let programs = ours.programs + theirs.programs;
-            *ours = Group { programs, ..if theirs.first < ours.first { theirs } else { ours.clone() } };
+            *ours = Group {
+                programs,
+                ..if theirs.first < ours.first {
+                    theirs
+                } else {
+                    ours.clone()
+                }
+            };
         }
         self.coverage.merge(other.coverage);
         self.strands.extend(other.strands);
@@ -161,19 +192,35 @@ impl State {
     /// A campaign in which nothing passed has shown nothing, and one that was cut short not all that it should.
     pub fn exit(&self) -> Exit {
         let unfinished = self.unfinished.then_some(Exit::Unjudged);
-        self.statuses.keys().filter_map(|status| status.exit()).chain(unfinished).max().unwrap_or(Exit::Unjudged)
+        self.statuses
+            .keys()
+            .filter_map(|status| status.exit())
+            .chain(unfinished)
+            .max()
+            .unwrap_or(Exit::Unjudged)
     }
 
     /// The findings, whose files are in `folder`, and the totals.
     pub fn summary(&self, folder: &Path) -> impl fmt::Display {
         let mut lines = Vec::new();
         for (cause, Group { programs, file, .. }) in &self.groups {
-            lines.push(format!("{programs:>7} x {cause}\n          {}", folder.join(file).display()));
+            lines.push(format!(
+                "{programs:>7} x {cause}\n          {}",
+                folder.join(file).display()
+            ));
         }
-        let statuses: Vec<_> =
-            self.statuses.iter().map(|(status, count)| format!("{count} {}", status.name())).collect();
+        let statuses: Vec<_> = self
+            .statuses
+            .iter()
+            .map(|(status, count)| format!("{count} {}", status.name()))
+            .collect();
         lines.push(format!("coverage: {}", self.coverage));
-        lines.push(format!("{} programs, {} findings: {}", self.programs(), self.groups.len(), statuses.join(", ")));
+        lines.push(format!(
+            "{} programs, {} findings: {}",
+            self.programs(),
+            self.groups.len(),
+            statuses.join(", ")
+        ));
         lines.join("\n")
     }
 }

@@ -93,7 +93,11 @@ impl Builder {
 
     /// As [`Self::weight`], for a rule whose result differs between invocations.
     pub fn varying_weight(&self, features: Features, weight: u32) -> u32 {
-        if self.is_uniform_only { 0 } else { self.weight(features, weight) }
+        if self.is_uniform_only {
+            0
+        } else {
+            self.weight(features, weight)
+        }
     }
 
     pub fn apply<Wanted, Made>(&mut self, wanted: Wanted, rules: &[Rule<Wanted, Made>]) -> Made {
@@ -123,22 +127,33 @@ impl Builder {
 
     /// Whether an expression with no precision of its own, such as a literal, is computed in 32 bits.
     pub fn is_plainly_high(&self) -> bool {
-        self.dialect == Dialect::Desktop || (self.dialect == Dialect::Legacy && self.recipe.stage == Stage::Vertex)
+        self.dialect == Dialect::Desktop
+            || (self.dialect == Dialect::Legacy && self.recipe.stage == Stage::Vertex)
     }
 
     /// Chooses the precision of something that is declared.
     pub fn choose_precision(&mut self) -> bool {
         let is_medium = self.has(Features::MEDIUMP) && self.dice.percent(55);
-        if self.dialect == Dialect::Es { !is_medium } else { self.is_plainly_high() }
+        if self.dialect == Dialect::Es {
+            !is_medium
+        } else {
+            self.is_plainly_high()
+        }
     }
 
     pub fn choose_lanes(&mut self) -> u8 {
-        if self.has(Features::VECTORS) { self.dice.one_of(&[1, 1, 2, 3, 4, 4]) } else { 1 }
+        if self.has(Features::VECTORS) {
+            self.dice.one_of(&[1, 1, 2, 3, 4, 4])
+        } else {
+            1
+        }
     }
 
     pub fn choose_kind(&mut self) -> Kind {
         let integers = self.weight(Features::INTEGERS, if self.has_bits() { 4 } else { 2 });
-        let rough = self.weight(Features::SFU, 4).max(self.weight(Features::TEXTURES, 2));
+        let rough = self
+            .weight(Features::SFU, 4)
+            .max(self.weight(Features::TEXTURES, 2));
         let unsigned = if self.has_bits() { integers } else { 0 };
         let truths = self.weight(Features::SELECTS, 1);
         self.dice.weighted(&[
@@ -171,9 +186,19 @@ impl Builder {
     pub fn is_exact(&self, kind: Kind, is_high: bool, bound: Bound) -> bool {
         match kind {
             Kind::Bool | Kind::Rough => true,
-            Kind::Int | Kind::Uint if self.has_bits() => is_high || bound.size <= f64::from(i16::MAX),
-            _ if is_high => bound.digits() < power_of_two(24) && bound.size < power_of_two(24) && bound.grain > -40,
-            _ => bound.digits() < power_of_two(11) && bound.size < power_of_two(11) && bound.grain > -13,
+            Kind::Int | Kind::Uint if self.has_bits() => {
+                is_high || bound.size <= f64::from(i16::MAX)
+            }
+            _ if is_high => {
+                bound.digits() < power_of_two(24)
+                    && bound.size < power_of_two(24)
+                    && bound.grain > -40
+            }
+            _ => {
+                bound.digits() < power_of_two(11)
+                    && bound.size < power_of_two(11)
+                    && bound.grain > -13
+            }
         }
     }
 
@@ -195,20 +220,34 @@ impl Builder {
             return term.then(format!("({term} & {})", kind.literal(bound.size)), bound);
         }
         let exponent = modulus.ilog2().cast_signed();
-        term.cast(Kind::Exact, term.bound).scaled(-exponent).call("fract", bound).scaled(exponent).cast(kind, bound)
+        term.cast(Kind::Exact, term.bound)
+            .scaled(-exponent)
+            .call("fract", bound)
+            .scaled(exponent)
+            .cast(kind, bound)
     }
 
     fn fit_float(&mut self, term: Term, limit: Bound) -> Term {
         let surplus = limit.grain - term.bound.grain;
         // Wrapping keeps the low digits. Flooring first keeps higher ones, so that products do not decay to zero.
-        let dropped = if surplus > 0 && self.dice.percent(50) { self.dice.between(1, surplus) } else { 0 };
+        let dropped = if surplus > 0 && self.dice.percent(50) {
+            self.dice.between(1, surplus)
+        } else {
+            0
+        };
         let aligned = if dropped == 0 {
             term.scaled(surplus)
         } else {
             let raised = term.scaled(-term.bound.grain - dropped);
-            raised.call("floor", raised.bound.whole()).scaled(limit.grain)
+            raised
+                .call("floor", raised.bound.whole())
+                .scaled(limit.grain)
         };
-        if aligned.bound.is_within(limit) { aligned } else { aligned.call("fract", Bound::new(1.0, limit.grain)) }
+        if aligned.bound.is_within(limit) {
+            aligned
+        } else {
+            aligned.call("fract", Bound::new(1.0, limit.grain))
+        }
     }
 
     /// Narrows operands, the widest first, until the bound that `result` gives them is exact.
@@ -217,30 +256,70 @@ impl Builder {
         mut operands: [Term; N],
         result: impl Fn([Bound; N]) -> Bound,
     ) -> ([Term; N], Bound) {
-        let (kind, is_high) = (operands[0].form.kind, operands.iter().any(|operand| operand.is_high));
+        let (kind, is_high) = (
+            operands[0].form.kind,
+            operands.iter().any(|operand| operand.is_high),
+        );
         let mut order: [usize; N] = std::array::from_fn(|index| index);
-        order.sort_by(|&a, &b| operands[b].bound.digits().total_cmp(&operands[a].bound.digits()));
-        let tightest = if kind == Kind::Exact { Bound::new(1.0, -2) } else { Bound::new(7.0, 0) };
-        for (is_last_resort, index) in [false, true].into_iter().flat_map(|last| order.map(|index| (last, index))) {
-            if self.is_exact(kind, is_high, result(operands.each_ref().map(|operand| operand.bound))) {
+        order.sort_by(|&a, &b| {
+            operands[b]
+                .bound
+                .digits()
+                .total_cmp(&operands[a].bound.digits())
+        });
+        let tightest = if kind == Kind::Exact {
+            Bound::new(1.0, -2)
+        } else {
+            Bound::new(7.0, 0)
+        };
+        for (is_last_resort, index) in [false, true]
+            .into_iter()
+            .flat_map(|last| order.map(|index| (last, index)))
+        {
+            if self.is_exact(
+                kind,
+                is_high,
+                result(operands.each_ref().map(|operand| operand.bound)),
+            ) {
                 break;
             }
-            let limit = if is_last_resort { tightest } else { self.capacity(kind, operands[index].is_high) };
+            let limit = if is_last_resort {
+                tightest
+            } else {
+                self.capacity(kind, operands[index].is_high)
+            };
             operands[index] = self.fit(operands[index].clone(), limit);
         }
         let bound = result(operands.each_ref().map(|operand| operand.bound));
-        (operands, if bound.size > Bound::WORD.size { Bound::WORD } else { bound })
+        (
+            operands,
+            if bound.size > Bound::WORD.size {
+                Bound::WORD
+            } else {
+                bound
+            },
+        )
     }
 
     /// Chooses a variable, preferring those that are new or that nothing has read.
     pub fn choose_variable(&mut self, suits: impl Fn(&Variable) -> bool) -> Option<usize> {
         let newest = self.variables.len().saturating_sub(3);
         let weigh = |(index, variable): (usize, &Variable)| {
-            (1 + 3 * u32::from(index >= newest) + 6 * u32::from(!variable.is_read), index)
+            (
+                1 + 3 * u32::from(index >= newest) + 6 * u32::from(!variable.is_read),
+                index,
+            )
         };
-        let allowed =
-            |(_, variable): &(usize, &Variable)| suits(variable) && (variable.is_uniform || !self.is_uniform_only);
-        let candidates: Vec<_> = self.variables.iter().enumerate().filter(allowed).map(weigh).collect();
+        let allowed = |(_, variable): &(usize, &Variable)| {
+            suits(variable) && (variable.is_uniform || !self.is_uniform_only)
+        };
+        let candidates: Vec<_> = self
+            .variables
+            .iter()
+            .enumerate()
+            .filter(allowed)
+            .map(weigh)
+            .collect();
         (!candidates.is_empty()).then(|| self.dice.weighted(&candidates))
     }
 

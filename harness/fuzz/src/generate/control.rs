@@ -8,7 +8,10 @@ impl Builder {
     /// Writes the statements of a block one level further in, and then a last line.
     fn block(&mut self, place: Place, most: u32, last: impl FnOnce(&mut Self)) {
         let (outer, first) = (self.place, self.variables.len());
-        self.place = Place { nesting: outer.nesting + 1, ..place };
+        self.place = Place {
+            nesting: outer.nesting + 1,
+            ..place
+        };
         if most > 0 {
             let count = 1 + self.dice.below(most);
             self.statements(count);
@@ -19,18 +22,28 @@ impl Builder {
     }
 
     fn divergent(&self) -> Place {
-        Place { is_divergent: true, ..self.place }
+        Place {
+            is_divergent: true,
+            ..self.place
+        }
     }
 
     fn test(&mut self) -> Term {
         let depth = self.dice.below(2);
-        self.condition(Want { form: Kind::Bool.scalar(), depth })
+        self.condition(Want {
+            form: Kind::Bool.scalar(),
+            depth,
+        })
     }
 
     pub fn branch(&mut self) {
         let is_uniform = self.dice.percent(30);
         let condition = self.uniformly(is_uniform, Self::test);
-        let place = if is_uniform { self.place } else { self.divergent() };
+        let place = if is_uniform {
+            self.place
+        } else {
+            self.divergent()
+        };
         let most = self.dice.one_of(&[1, 2, 4]);
         self.line(format!("if ({}) {{", condition.bare()));
         self.block(place, most, |_| {});
@@ -73,20 +86,37 @@ impl Builder {
         };
         let is_divergent = self.place.is_divergent || may_jump || !is_uniform;
         let must_stay = self.place.must_stay || !is_divergent;
-        let place = Place { loops: self.place.loops + 1, is_divergent, may_jump, must_stay, ..self.place };
+        let place = Place {
+            loops: self.place.loops + 1,
+            is_divergent,
+            may_jump,
+            must_stay,
+            ..self.place
+        };
 
         let counter = self.fresh_name('i');
         let (head, tail) = match self.dice.below(4) {
-            0 => ("do {".to_owned(), format!("}} while (++{counter} < {trips});")),
+            0 => (
+                "do {".to_owned(),
+                format!("}} while (++{counter} < {trips});"),
+            ),
             1 => (format!("while ({counter}++ < {trips}) {{"), "}".to_owned()),
-            _ => (format!("for (int {counter} = 0; {counter} < {trips}; {counter}++) {{"), "}".to_owned()),
+            _ => (
+                format!("for (int {counter} = 0; {counter} < {trips}; {counter}++) {{"),
+                "}".to_owned(),
+            ),
         };
         if !head.starts_with("for") {
             self.line(format!("int {counter} = 0;"));
         }
         self.line(head);
         let is_high = self.has_bits() || self.is_plainly_high();
-        let term = Term { text: counter, form: Kind::Int.scalar(), bound: Bound::new(5.0, 0), is_high };
+        let term = Term {
+            text: counter,
+            form: Kind::Int.scalar(),
+            bound: Bound::new(5.0, 0),
+            is_high,
+        };
         self.variables.push(Variable {
             term,
             is_mutable: false,
@@ -102,13 +132,20 @@ impl Builder {
     /// Writes a block that only some invocations enter, and that ends as `last` says.
     fn guarded(&mut self, condition: &str, last: impl FnOnce(&mut Self)) {
         self.line(format!("if ({condition}) {{"));
-        let most = if self.budget > 0 { self.dice.one_of(&[0, 0, 1, 2]) } else { 0 };
+        let most = if self.budget > 0 {
+            self.dice.one_of(&[0, 0, 1, 2])
+        } else {
+            0
+        };
         self.block(self.divergent(), most, last);
         self.line("}");
     }
 
     pub fn jump(&mut self) {
-        let (condition, jump) = (self.test(), self.dice.one_of(&["break;", "break;", "continue;"]));
+        let (condition, jump) = (
+            self.test(),
+            self.dice.one_of(&["break;", "break;", "continue;"]),
+        );
         self.guarded(condition.bare(), |own| own.line(jump));
     }
 
@@ -117,7 +154,11 @@ impl Builder {
         let own = self.own_input(Kind::Exact);
         let own = self.resized(&own, 1);
         let is_chosen = format!("fract({own} * 2.0) < 0.25");
-        if self.dice.percent(50) { is_chosen } else { format!("{} && {is_chosen}", self.test()) }
+        if self.dice.percent(50) {
+            is_chosen
+        } else {
+            format!("{} && {is_chosen}", self.test())
+        }
     }
 
     pub fn discard(&mut self) {
@@ -138,27 +179,62 @@ impl Builder {
     /// Writes a function that updates one variable and returns a value, and calls it.
     pub fn function_call(&mut self) {
         let is_plain = |variable: &Variable| variable.is_mutable && variable.length.is_none();
-        let Some(updated) = self.choose_variable(is_plain).map(|variable| self.variables[variable].term.clone()) else {
+        let Some(updated) = self
+            .choose_variable(is_plain)
+            .map(|variable| self.variables[variable].term.clone())
+        else {
             return;
         };
         let form = Kind::Exact.lanes(self.choose_lanes());
         let (is_high, given) = (self.choose_precision(), self.any(form));
         let bound = self.capacity(Kind::Exact, is_high);
         let (given, name) = (self.fit(given, bound), self.fresh_name('f'));
-        let parameters = [Term { text: "p".into(), ..updated }, Term { text: "q".into(), form, bound, is_high }];
+        let parameters = [
+            Term {
+                text: "p".into(),
+                ..updated
+            },
+            Term {
+                text: "q".into(),
+                form,
+                bound,
+                is_high,
+            },
+        ];
 
-        let [first, second] = parameters.each_ref().map(|term| self.declared(term.form, term.is_high));
-        let parameters =
-            parameters.map(|term| Variable { term, is_mutable: true, is_uniform: false, is_read: false, length: None });
+        let [first, second] = parameters
+            .each_ref()
+            .map(|term| self.declared(term.form, term.is_high));
+        let parameters = parameters.map(|term| Variable {
+            term,
+            is_mutable: true,
+            is_uniform: false,
+            is_read: false,
+            length: None,
+        });
         let caller = (
-            std::mem::replace(&mut self.text, format!("{second} {name}(inout {first} p, {second} q) {{\n")),
+            std::mem::replace(
+                &mut self.text,
+                format!("{second} {name}(inout {first} p, {second} q) {{\n"),
+            ),
             std::mem::replace(&mut self.variables, parameters.into()),
-            std::mem::replace(&mut self.place, Place { is_in_function: true, ..Place::default() }),
+            std::mem::replace(
+                &mut self.place,
+                Place {
+                    is_in_function: true,
+                    ..Place::default()
+                },
+            ),
         );
         self.function_body();
         self.interface.functions += &format!("{}}}\n\n", self.text);
         (self.text, self.variables, self.place) = caller;
-        self.bind(Term { text: format!("{name}({updated}, {})", given.bare()), form, bound, is_high });
+        self.bind(Term {
+            text: format!("{name}({updated}, {})", given.bare()),
+            form,
+            bound,
+            is_high,
+        });
     }
 
     fn function_body(&mut self) {

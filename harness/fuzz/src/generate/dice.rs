@@ -9,7 +9,9 @@ impl Dice {
     /// Each purpose gets numbers of its own from one seed.
     pub fn new(seed: u64, purpose: &str) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
-        random.set_stream(purpose.bytes().fold(0, |stream: u64, byte| stream.rotate_left(8) ^ u64::from(byte)));
+        random.set_stream(purpose.bytes().fold(0, |stream: u64, byte| {
+            stream.rotate_left(8) ^ u64::from(byte)
+        }));
         Self(random)
     }
 
@@ -41,11 +43,15 @@ impl Dice {
     /// At least one weight must be above zero.
     pub fn weighted<T: Copy>(&mut self, items: &[(u32, T)]) -> T {
         let mut roll = self.below(items.iter().map(|(weight, _)| weight).sum());
-        let passed = items.iter().take_while(|(weight, _)| roll.checked_sub(*weight).map(|rest| roll = rest).is_some());
+        let passed = items
+            .iter()
+            .take_while(|(weight, _)| roll.checked_sub(*weight).map(|rest| roll = rest).is_some());
         items[passed.count()].1
     }
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        (1..items.len()).rev().for_each(|last| items.swap(last, self.index(last + 1)));
+        (1..items.len())
+            .rev()
+            .for_each(|last| items.swap(last, self.index(last + 1)));
     }
 }

@@ -12,7 +12,10 @@ impl Want {
 
     /// An operand of another type.
     pub fn of(self, form: Form) -> Self {
-        Self { form, depth: self.depth.saturating_sub(1) }
+        Self {
+            form,
+            depth: self.depth.saturating_sub(1),
+        }
     }
 
     /// An operand of another kind, with as many lanes.
@@ -24,7 +27,10 @@ impl Want {
 impl Builder {
     /// An expression as deep as this program's are.
     pub fn any(&mut self, form: Form) -> Term {
-        self.expression(Want { form, depth: self.depth })
+        self.expression(Want {
+            form,
+            depth: self.depth,
+        })
     }
 
     pub fn expression(&mut self, want: Want) -> Term {
@@ -46,9 +52,10 @@ impl Builder {
                 (self.weight(Features::SELECTS, 4), Self::selection),
                 (if want.form.lanes > 1 { 3 } else { 0 }, Self::composition),
                 (self.weight(Features::VECTORS, 2), Self::extraction),
-                (self.varying_weight(Features::UNIFORM_MATH, 3), |own, want| {
-                    own.uniformly(true, |own| own.expression(want))
-                }),
+                (
+                    self.varying_weight(Features::UNIFORM_MATH, 3),
+                    |own, want| own.uniformly(true, |own| own.expression(want)),
+                ),
             ],
         )
     }
@@ -62,7 +69,10 @@ impl Builder {
 
     pub fn leaf(&mut self, want: Want) -> Term {
         let kind = want.form.kind;
-        match self.choose_variable(|variable| variable.term.form.kind == kind).filter(|_| self.dice.percent(80)) {
+        match self
+            .choose_variable(|variable| variable.term.form.kind == kind)
+            .filter(|_| self.dice.percent(80))
+        {
             Some(variable) => {
                 self.variables[variable].is_read = true;
                 let element = self.element(variable);
@@ -75,34 +85,53 @@ impl Builder {
     /// A variable, or some element of it if it is an array.
     pub fn element(&mut self, variable: usize) -> Term {
         let term = self.variables[variable].term.clone();
-        let Some(length) = self.variables[variable].length else { return term };
+        let Some(length) = self.variables[variable].length else {
+            return term;
+        };
         term.then(format!("{term}[{}]", self.index(length)), term.bound)
     }
 
     /// An `int` below a power of two.
     pub fn index(&mut self, length: u32) -> String {
-        if self.dice.percent(25) { self.dice.below(length).to_string() } else { self.count(length).bare().to_owned() }
+        if self.dice.percent(25) {
+            self.dice.below(length).to_string()
+        } else {
+            self.count(length).bare().to_owned()
+        }
     }
 
     /// An `int` below a power of two that is not known when compiling.
     pub fn count(&mut self, limit: u32) -> Term {
-        let is_whole =
-            |variable: &super::builder::Variable| variable.term.form.kind.is_integer() && variable.length.is_none();
+        let is_whole = |variable: &super::builder::Variable| {
+            variable.term.form.kind.is_integer() && variable.length.is_none()
+        };
         let bound = Bound::new((limit - 1).into(), 0);
-        if let Some(variable) = self.choose_variable(is_whole).filter(|_| self.dice.percent(60)) {
+        if let Some(variable) = self
+            .choose_variable(is_whole)
+            .filter(|_| self.dice.percent(60))
+        {
             let lane = self.resized(&self.variables[variable].term.clone(), 1);
             let wrapped = self.wrapped(&lane, limit);
-            return if wrapped.form.kind == Kind::Int { wrapped } else { wrapped.cast(Kind::Int, bound) };
+            return if wrapped.form.kind == Kind::Int {
+                wrapped
+            } else {
+                wrapped.cast(Kind::Int, bound)
+            };
         }
-        let is_plain =
-            |variable: &super::builder::Variable| variable.term.form.kind == Kind::Exact && variable.length.is_none();
+        let is_plain = |variable: &super::builder::Variable| {
+            variable.term.form.kind == Kind::Exact && variable.length.is_none()
+        };
         let source = match self.choose_variable(is_plain) {
             Some(variable) => self.variables[variable].term.clone(),
             None => self.plain_input(Kind::Exact),
         };
         let lane = self.resized(&source, 1);
-        let fraction = self.fit(lane, Bound::new(1.0, -4)).call("fract", Bound::BIT);
-        fraction.scaled(limit.ilog2().cast_signed()).cast(Kind::Int, bound)
+        let fraction = self
+            .fit(lane, Bound::new(1.0, -4))
+            .call("fract", Bound::BIT);
+        fraction
+            .scaled(limit.ilog2().cast_signed())
+            .cast(Kind::Int, bound)
     }
 
     /// Some lanes of a term: most often those that a move would take.
@@ -110,7 +139,13 @@ impl Builder {
         let count = term.form.lanes;
         let first = self.dice.below(u32::from(count.saturating_sub(lanes)) + 1) as u8;
         let is_in_order = lanes <= count && self.dice.percent(60);
-        let lane = |lane| if is_in_order { first + lane } else { self.dice.below(count.into()) as u8 };
+        let lane = |lane| {
+            if is_in_order {
+                first + lane
+            } else {
+                self.dice.below(count.into()) as u8
+            }
+        };
         term.swizzled(&(0..lanes).map(lane).collect::<Vec<_>>())
     }
 
@@ -119,49 +154,89 @@ impl Builder {
             Kind::Bool => (0, 1, 0),
             Kind::Int => (-9, 20, 0),
             Kind::Uint => (0, 20, 0),
-            Kind::Exact => self.dice.one_of(&[(-2, 4, 0), (-4, 4, -1), (-7, 7, -2), (-8, 8, -3)]),
+            Kind::Exact => self
+                .dice
+                .one_of(&[(-2, 4, 0), (-4, 4, -1), (-7, 7, -2), (-8, 8, -3)]),
             Kind::Rough => (1, 15, -4),
         };
         let count = if self.dice.percent(50) { 1 } else { form.lanes };
-        let values: Vec<_> = (0..count).map(|_| f64::from(self.dice.between(low, high)) * 2f64.powi(grain)).collect();
-        let list = values.iter().map(|&value| form.kind.literal(value)).collect::<Vec<_>>().join(", ");
+        let values: Vec<_> = (0..count)
+            .map(|_| f64::from(self.dice.between(low, high)) * 2f64.powi(grain))
+            .collect();
+        let list = values
+            .iter()
+            .map(|&value| form.kind.literal(value))
+            .collect::<Vec<_>>()
+            .join(", ");
         let text = match form.lanes {
             1 if values[0] < 0.0 => format!("({list})"),
             1 => list,
             _ => format!("{form}({list})"),
         };
-        let size = values.iter().fold(2f64.powi(grain), |size, value| value.abs().max(size));
-        Term { text, form, bound: Bound::new(size, grain), is_high: self.is_plainly_high() }
+        let size = values
+            .iter()
+            .fold(2f64.powi(grain), |size, value| value.abs().max(size));
+        Term {
+            text,
+            form,
+            bound: Bound::new(size, grain),
+            is_high: self.is_plainly_high(),
+        }
     }
 
     fn selection(&mut self, want: Want) -> Term {
         let [a, b] = self.operands(want);
         let bound = a.bound.or(b.bound);
         // Only floats can be mixed by a vector of booleans in every dialect that has that at all.
-        if want.form.lanes > 1 && self.has_bits() && !want.form.kind.is_integer() && self.dice.percent(50) {
+        if want.form.lanes > 1
+            && self.has_bits()
+            && !want.form.kind.is_integer()
+            && self.dice.percent(50)
+        {
             let truths = self.comparison(want.as_kind(Kind::Bool));
-            return a.with(&b, format!("mix({}, {}, {})", a.bare(), b.bare(), truths.bare()), bound);
+            return a.with(
+                &b,
+                format!("mix({}, {}, {})", a.bare(), b.bare(), truths.bare()),
+                bound,
+            );
         }
         let truth = self.condition(want.of(Kind::Bool.scalar()));
         a.with(&b, format!("({truth} ? {a} : {b})"), bound)
     }
 
     fn composition(&mut self, want: Want) -> Term {
-        let (Form { kind, lanes }, split) = (want.form, 1 + self.dice.below(u32::from(want.form.lanes) - 1) as u8);
-        let [a, b] = [split, lanes - split].map(|lanes| self.expression(want.of(kind.lanes(lanes))));
-        let joined = a.with(&b, format!("{}({}, {})", want.form, a.bare(), b.bare()), a.bound.or(b.bound));
-        Term { form: want.form, ..joined }
+        let (Form { kind, lanes }, split) = (
+            want.form,
+            1 + self.dice.below(u32::from(want.form.lanes) - 1) as u8,
+        );
+        let [a, b] =
+            [split, lanes - split].map(|lanes| self.expression(want.of(kind.lanes(lanes))));
+        let joined = a.with(
+            &b,
+            format!("{}({}, {})", want.form, a.bare(), b.bare()),
+            a.bound.or(b.bound),
+        );
+        Term {
+            form: want.form,
+            ..joined
+        }
     }
 
     /// Part of a wider operation, whose other lanes are dead.
     fn extraction(&mut self, want: Want) -> Term {
-        let whole = self.expression(Want { form: want.form.kind.lanes(4), ..want });
+        let whole = self.expression(Want {
+            form: want.form.kind.lanes(4),
+            ..want
+        });
         self.resized(&whole, want.form.lanes)
     }
 
     pub fn condition(&mut self, want: Want) -> Term {
         let is_held = |variable: &super::builder::Variable| variable.term.form.kind == Kind::Bool;
-        if let Some(variable) = self.choose_variable(is_held).filter(|_| self.dice.percent(35)) {
+        if let Some(variable) = self
+            .choose_variable(is_held)
+            .filter(|_| self.dice.percent(35))
+        {
             self.variables[variable].is_read = true;
             return self.resized(&self.variables[variable].term.clone(), want.form.lanes);
         }
@@ -172,7 +247,13 @@ impl Builder {
                 (10, Self::comparison),
                 (3 * compound, |own, want| {
                     let [a, b] = [(); 2].map(|()| own.condition(want.operand()));
-                    a.then(format!("({a} {} {b})", own.dice.one_of(&["&&", "||", "&&", "||", "^^", "=="])), Bound::BIT)
+                    a.then(
+                        format!(
+                            "({a} {} {b})",
+                            own.dice.one_of(&["&&", "||", "&&", "||", "^^", "=="])
+                        ),
+                        Bound::BIT,
+                    )
                 }),
                 (compound, |own, want| {
                     let truth = own.condition(want.operand());
@@ -181,7 +262,10 @@ impl Builder {
                 (compound * self.weight(Features::VECTORS, 2), |own, want| {
                     let lanes = own.dice.between(2, 4) as u8;
                     let truths = own.comparison(want.of(Kind::Bool.lanes(lanes)));
-                    Term { form: want.form, ..truths.call(own.dice.one_of(&["any", "all"]), Bound::BIT) }
+                    Term {
+                        form: want.form,
+                        ..truths.call(own.dice.one_of(&["any", "all"]), Bound::BIT)
+                    }
                 }),
             ],
         )
@@ -189,7 +273,9 @@ impl Builder {
 
     /// Compares numbers of about one size, so that it goes both ways.
     fn comparison(&mut self, want: Want) -> Term {
-        let kind = Some(self.choose_kind()).filter(|kind| kind.is_integer()).unwrap_or(Kind::Exact);
+        let kind = Some(self.choose_kind())
+            .filter(|kind| kind.is_integer())
+            .unwrap_or(Kind::Exact);
         let mut operands: [Term; 2] = self.operands(want.as_kind(kind));
         let sizes = operands.each_ref().map(|operand| operand.bound.size);
         if kind.is_integer() && sizes[0].max(sizes[1]) > 16.0 * sizes[0].min(sizes[1]) {
@@ -208,19 +294,31 @@ impl Builder {
             1 => format!("({a} {operator} {b})"),
             _ => format!("{function}({}, {})", a.bare(), b.bare()),
         };
-        Term { text, form: want.form, bound: Bound::BIT, is_high: self.is_plainly_high() }
+        Term {
+            text,
+            form: want.form,
+            bound: Bound::BIT,
+            is_high: self.is_plainly_high(),
+        }
     }
 
     /// A boolean as 0 or 1.
     pub fn truth_as_number(&mut self, want: Want) -> Term {
         let truth = self.condition(want.as_kind(Kind::Bool));
-        Term { is_high: self.is_plainly_high(), ..truth.cast(want.form.kind, Bound::BIT) }
+        Term {
+            is_high: self.is_plainly_high(),
+            ..truth.cast(want.form.kind, Bound::BIT)
+        }
     }
 
     pub fn sum(&mut self, operands: [Term; 2], operator: char) -> Term {
         let ([a, b], bound) = self.fit_operands(operands, |[a, b]| a.plus(b));
         let wraps = operator == '-' && a.form.kind == Kind::Uint;
-        a.with(&b, format!("({a} {operator} {b})"), if wraps { Bound::WORD } else { bound })
+        a.with(
+            &b,
+            format!("({a} {operator} {b})"),
+            if wraps { Bound::WORD } else { bound },
+        )
     }
 
     pub fn product(&mut self, want: Want) -> Term {
@@ -234,17 +332,31 @@ impl Builder {
         let has_signs = want.form.kind == Kind::Exact;
         let factors: [Term; 2] = self.operands(want);
         let ([a, b], bound) = self.fit_operands(factors, |[a, b]| a.times(b));
-        let [first, second] = [(); 2].map(|()| if has_signs && self.dice.percent(20) { "-" } else { "" });
+        let [first, second] = [(); 2].map(|()| {
+            if has_signs && self.dice.percent(20) {
+                "-"
+            } else {
+                ""
+            }
+        });
         let product = a.with(&b, format!("({first}{a} * {second}{b})"), bound);
         let mut operands = [product, self.expression(want.operand())];
         operands.rotate_left(self.dice.below(2) as usize);
-        let operator = if has_signs && self.dice.percent(35) { '-' } else { '+' };
+        let operator = if has_signs && self.dice.percent(35) {
+            '-'
+        } else {
+            '+'
+        };
         self.sum(operands, operator)
     }
 
     pub fn extreme(&mut self, want: Want) -> Term {
         let [a, b] = self.operands(want);
         let function = self.dice.one_of(&["min", "max"]);
-        a.with(&b, format!("{function}({}, {})", a.bare(), b.bare()), a.bound.or(b.bound))
+        a.with(
+            &b,
+            format!("{function}({}, {})", a.bare(), b.bare()),
+            a.bound.or(b.bound),
+        )
     }
 }

@@ -22,7 +22,12 @@ const APPROXIMATIONS: &[&str] = &[
     "exp2(-cos(#))",
 ];
 /// These have long expansions, or lose too much in binary16.
-const PRECISE_APPROXIMATIONS: &[&str] = &["atan(#)", "asin(# * 0.5)", "tan(# * 0.5)", "smoothstep(-0.5, 1.5, #)"];
+const PRECISE_APPROXIMATIONS: &[&str] = &[
+    "atan(#)",
+    "asin(# * 0.5)",
+    "tan(# * 0.5)",
+    "smoothstep(-0.5, 1.5, #)",
+];
 
 impl Builder {
     pub fn exact(&mut self, want: Want) -> Term {
@@ -31,7 +36,8 @@ impl Builder {
             want,
             &[
                 (8, |own, want| {
-                    let (operands, operator) = (own.operands(want), own.dice.one_of(&['+', '+', '-']));
+                    let (operands, operator) =
+                        (own.operands(want), own.dice.one_of(&['+', '+', '-']));
                     own.sum(operands, operator)
                 }),
                 (4, Self::product),
@@ -43,15 +49,29 @@ impl Builder {
                 (self.weight(Features::SELECTS, 1), Self::step),
                 (self.weight(Features::GEOMETRY, 2), Self::blend),
                 (is_scalar * self.weight(Features::GEOMETRY, 5), Self::dot),
-                ((1 - is_scalar) * self.weight(Features::GEOMETRY, 1), Self::transformed),
+                (
+                    (1 - is_scalar) * self.weight(Features::GEOMETRY, 1),
+                    Self::transformed,
+                ),
                 (self.weight(Features::INTEGERS, 2), |own, want| {
-                    let kind = if own.has_bits() && own.dice.percent(50) { Kind::Uint } else { Kind::Int };
+                    let kind = if own.has_bits() && own.dice.percent(50) {
+                        Kind::Uint
+                    } else {
+                        Kind::Int
+                    };
                     let whole = own.expression(want.as_kind(kind));
                     let small = own.fit(whole, Bound::new(15.0, 0));
                     small.cast(Kind::Exact, small.bound).scaled(-3)
                 }),
                 (self.weight(Features::TEXTURES, 5), Self::exact_texel),
-                (if self.is_converged() { self.varying_weight(Features::DERIVATIVES, 4) } else { 0 }, Self::derivative),
+                (
+                    if self.is_converged() {
+                        self.varying_weight(Features::DERIVATIVES, 4)
+                    } else {
+                        0
+                    },
+                    Self::derivative,
+                ),
             ],
         )
     }
@@ -79,15 +99,23 @@ impl Builder {
 
     fn rounded(&mut self, want: Want) -> Term {
         let operand = self.expression(want.operand());
-        let ([a], _) = self.fit_operands([operand], |[a]| a.scaled(2).plus(a).plus(Bound::new(4.0, 0)));
+        let ([a], _) = self.fit_operands([operand], |[a]| {
+            a.scaled(2).plus(a).plus(Bound::new(4.0, 0))
+        });
         match self.dice.below(if self.has_bits() { 7 } else { 5 }) {
             0 => a.call("fract", Bound::new(1.0, a.bound.grain.min(0))),
             1 => a.call("sign", Bound::BIT),
-            2 => a.then(format!("mod({}, 2.0)", a.bare()), a.bound.plus(a.bound).plus(Bound::new(2.0, 0))),
+            2 => a.then(
+                format!("mod({}, 2.0)", a.bare()),
+                a.bound.plus(a.bound).plus(Bound::new(2.0, 0)),
+            ),
             choice => {
                 let raised = a.scaled(2);
                 raised
-                    .call(["floor", "ceil", "trunc", "roundEven"][choice as usize - 3], raised.bound.whole())
+                    .call(
+                        ["floor", "ceil", "trunc", "roundEven"][choice as usize - 3],
+                        raised.bound.whole(),
+                    )
                     .scaled(-2)
             }
         }
@@ -97,28 +125,52 @@ impl Builder {
         let operands = self.operands(want);
         let ([edge, x], _) = self.fit_operands(operands, |[a, b]| a.plus(b));
         // A compiler may compare in 32 bits and still give the result in 16.
-        Term { is_high: self.is_plainly_high(), ..x.then(format!("step({}, {})", edge.bare(), x.bare()), Bound::BIT) }
+        Term {
+            is_high: self.is_plainly_high(),
+            ..x.then(format!("step({}, {})", edge.bare(), x.bare()), Bound::BIT)
+        }
     }
 
     fn blend(&mut self, want: Want) -> Term {
         let operands = self.operands(want);
-        let ([a, b, t], bound) = self.fit_operands(operands, |[a, b, t]| a.plus(t.plus(Bound::BIT).times(a.plus(b))));
-        a.with(&b, String::new(), bound).with(&t, format!("mix({}, {}, {})", a.bare(), b.bare(), t.bare()), bound)
+        let ([a, b, t], bound) = self.fit_operands(operands, |[a, b, t]| {
+            a.plus(t.plus(Bound::BIT).times(a.plus(b)))
+        });
+        a.with(&b, String::new(), bound).with(
+            &t,
+            format!("mix({}, {}, {})", a.bare(), b.bare(), t.bare()),
+            bound,
+        )
     }
 
     fn dot(&mut self, want: Want) -> Term {
         let lanes = self.dice.between(2, 4) as u8;
-        let operands = self.operands(Want { form: Kind::Exact.lanes(lanes), ..want });
-        let ([a, b], bound) = self.fit_operands(operands, |[a, b]| a.times(b).times(Bound::new(lanes.into(), 0)));
-        Term { form: want.form, ..a.with(&b, format!("dot({}, {})", a.bare(), b.bare()), bound) }
+        let operands = self.operands(Want {
+            form: Kind::Exact.lanes(lanes),
+            ..want
+        });
+        let ([a, b], bound) = self.fit_operands(operands, |[a, b]| {
+            a.times(b).times(Bound::new(lanes.into(), 0))
+        });
+        Term {
+            form: want.form,
+            ..a.with(&b, format!("dot({}, {})", a.bare(), b.bare()), bound)
+        }
     }
 
     fn transformed(&mut self, want: Want) -> Term {
-        let (matrix, vector) = (self.matrix(want.form.lanes), self.expression(want.operand()));
+        let (matrix, vector) = (
+            self.matrix(want.form.lanes),
+            self.expression(want.operand()),
+        );
         let terms = Bound::new(want.form.lanes.into(), 0);
-        let ([vector], bound) = self.fit_operands([vector], |[vector]| vector.times(matrix.bound).times(terms));
-        let text =
-            if self.dice.percent(50) { format!("({matrix} * {vector})") } else { format!("({vector} * {matrix})") };
+        let ([vector], bound) =
+            self.fit_operands([vector], |[vector]| vector.times(matrix.bound).times(terms));
+        let text = if self.dice.percent(50) {
+            format!("({matrix} * {vector})")
+        } else {
+            format!("({vector} * {matrix})")
+        };
         vector.with(&matrix, text, bound)
     }
 
@@ -129,9 +181,15 @@ impl Builder {
         if self.dice.percent(60) {
             let factor = self.plain_uniform(Kind::Exact);
             let factor = self.resized(&factor, want.form.lanes);
-            affine = affine.with(&factor, format!("({affine} * {factor})"), affine.bound.times(factor.bound));
+            affine = affine.with(
+                &factor,
+                format!("({affine} * {factor})"),
+                affine.bound.times(factor.bound),
+            );
         }
-        let (function, ends) = self.dice.one_of(&[("dFdx", 2.0), ("dFdy", 2.0), ("fwidth", 4.0)]);
+        let (function, ends) = self
+            .dice
+            .one_of(&[("dFdx", 2.0), ("dFdy", 2.0), ("fwidth", 4.0)]);
         affine.call(function, affine.bound.times(Bound::new(ends, 0)))
     }
 
@@ -166,7 +224,16 @@ impl Builder {
     fn approximation(&mut self, want: Want) -> Term {
         let a = self.expression(want.operand());
         let is_precise = a.is_high && self.dialect != Dialect::Legacy && self.dice.percent(10);
-        let formula = self.dice.one_of(if is_precise { PRECISE_APPROXIMATIONS } else { APPROXIMATIONS });
-        a.then(formula.replace("(#)", &format!("({})", a.bare())).replace('#', &a.text), Bound::BIT)
+        let formula = self.dice.one_of(if is_precise {
+            PRECISE_APPROXIMATIONS
+        } else {
+            APPROXIMATIONS
+        });
+        a.then(
+            formula
+                .replace("(#)", &format!("({})", a.bare()))
+                .replace('#', &a.text),
+            Bound::BIT,
+        )
     }
 }

@@ -5,8 +5,20 @@ use super::recipe::Features;
 use super::term::{Bound, Kind, Term};
 
 /// Constants at which encodings and algebraic rules change.
-const EDGES: &[u32] =
-    &[0xff, 0x3ff, 0x400, 0xfff, 0x7fff, 0xffff, 0x1_0000, 0xff_ffff, 0x100_0000, 0xff00_ff00, 0x8000_0000, u32::MAX];
+const EDGES: &[u32] = &[
+    0xff,
+    0x3ff,
+    0x400,
+    0xfff,
+    0x7fff,
+    0xffff,
+    0x1_0000,
+    0xff_ffff,
+    0x100_0000,
+    0xff00_ff00,
+    0x8000_0000,
+    u32::MAX,
+];
 
 impl Builder {
     pub fn integer(&mut self, want: Want) -> Term {
@@ -16,8 +28,13 @@ impl Builder {
             &[
                 (8, |own, want| {
                     let operands: [Term; 2] = own.operands(want);
-                    let may_subtract = want.form.kind == Kind::Int || operands.iter().any(|operand| operand.is_high);
-                    let operator = if may_subtract && own.dice.percent(35) { '-' } else { '+' };
+                    let may_subtract = want.form.kind == Kind::Int
+                        || operands.iter().any(|operand| operand.is_high);
+                    let operator = if may_subtract && own.dice.percent(35) {
+                        '-'
+                    } else {
+                        '+'
+                    };
                     own.sum(operands, operator)
                 }),
                 (2, Self::product),
@@ -38,24 +55,41 @@ impl Builder {
     pub fn truncated_float(&mut self, want: Want) -> Term {
         let float = self.expression(want.as_kind(Kind::Exact));
         let raised = self.fit(float, Bound::new(2.0, -4)).scaled(3);
-        let raised = if want.form.kind == Kind::Uint { raised.call("abs", raised.bound) } else { raised };
+        let raised = if want.form.kind == Kind::Uint {
+            raised.call("abs", raised.bound)
+        } else {
+            raised
+        };
         raised.cast(want.form.kind, raised.bound.whole())
     }
 
     fn bitwise(&mut self, want: Want) -> Term {
         let operands = self.operands(want);
-        let ([a, b], bound) = self.fit_operands(operands, |[a, b]| a.or(b).plus(Bound::BIT).scaled(1).whole());
-        a.with(&b, format!("({a} {} {b})", self.dice.one_of(&['^', '^', '^', '|', '&'])), bound)
+        let ([a, b], bound) = self.fit_operands(operands, |[a, b]| {
+            a.or(b).plus(Bound::BIT).scaled(1).whole()
+        });
+        a.with(
+            &b,
+            format!("({a} {} {b})", self.dice.one_of(&['^', '^', '^', '|', '&'])),
+            bound,
+        )
     }
 
     fn shifted(&mut self, want: Want) -> Term {
         let a = self.expression(want.operand());
         let (count, most) = if self.dice.percent(60) {
-            let count =
-                if a.is_high && self.dice.percent(40) { self.dice.between(1, 31) } else { self.dice.between(1, 4) };
+            let count = if a.is_high && self.dice.percent(40) {
+                self.dice.between(1, 31)
+            } else {
+                self.dice.between(1, 4)
+            };
             (count.to_string(), count)
         } else {
-            let limit = if a.is_high { self.dice.one_of(&[4, 8, 32]) } else { 4 };
+            let limit = if a.is_high {
+                self.dice.one_of(&[4, 8, 32])
+            } else {
+                4
+            };
             (self.count(limit).text, limit.cast_signed() - 1)
         };
         if self.dice.percent(50) {
@@ -77,10 +111,24 @@ impl Builder {
     }
 
     fn with_wide_constant(&mut self, want: Want) -> Term {
-        let (a, operator) = (self.wide_operand(want), self.dice.one_of(&['+', '*', '*', '^', '&', '|']));
-        let constant = if self.dice.percent(50) { self.dice.one_of(EDGES) } else { self.dice.word() | 1 };
-        let suffix = if want.form.kind == Kind::Uint { "u" } else { "" };
-        a.then(format!("({a} {operator} {constant:#x}{suffix})"), Bound::WORD)
+        let (a, operator) = (
+            self.wide_operand(want),
+            self.dice.one_of(&['+', '*', '*', '^', '&', '|']),
+        );
+        let constant = if self.dice.percent(50) {
+            self.dice.one_of(EDGES)
+        } else {
+            self.dice.word() | 1
+        };
+        let suffix = if want.form.kind == Kind::Uint {
+            "u"
+        } else {
+            ""
+        };
+        a.then(
+            format!("({a} {operator} {constant:#x}{suffix})"),
+            Bound::WORD,
+        )
     }
 
     /// Operations on which signedness bears.
@@ -92,13 +140,28 @@ impl Builder {
                 a.call(self.dice.one_of(&["abs", "abs", "sign"]), a.bound)
             }
             1 => {
-                let a = if kind == Kind::Int { self.expression(want.operand()) } else { self.wide_operand(want) };
+                let a = if kind == Kind::Int {
+                    self.expression(want.operand())
+                } else {
+                    self.wide_operand(want)
+                };
                 let ([a], bound) = self.fit_operands([a], |[a]| a.plus(Bound::BIT));
                 let text = format!("({}{a})", self.dice.one_of(&['~', '-']));
-                a.then(text, if kind == Kind::Int { bound } else { Bound::WORD })
+                a.then(
+                    text,
+                    if kind == Kind::Int {
+                        bound
+                    } else {
+                        Bound::WORD
+                    },
+                )
             }
             _ => {
-                let other = self.expression(want.as_kind(if kind == Kind::Int { Kind::Uint } else { Kind::Int }));
+                let other = self.expression(want.as_kind(if kind == Kind::Int {
+                    Kind::Uint
+                } else {
+                    Kind::Int
+                }));
                 match kind {
                     Kind::Int => other.cast(kind, other.bound),
                     _ if other.is_high => other.cast(kind, Bound::WORD),
@@ -111,23 +174,43 @@ impl Builder {
     fn bit_field(&mut self, want: Want) -> Term {
         let a = self.wide_operand(want);
         let (offset, bits) = match self.dice.percent(70) {
-            true => (self.dice.below(17).to_string(), self.dice.one_of(&[1, 3, 8, 12, 16]).to_string()),
+            true => (
+                self.dice.below(17).to_string(),
+                self.dice.one_of(&[1, 3, 8, 12, 16]).to_string(),
+            ),
             false => (self.index(16), format!("{} + 1", self.count(16))),
         };
         match self.dice.below(5) {
-            0 | 1 => a.then(format!("bitfieldExtract({}, {offset}, {bits})", a.bare()), Bound::WORD),
+            0 | 1 => a.then(
+                format!("bitfieldExtract({}, {offset}, {bits})", a.bare()),
+                Bound::WORD,
+            ),
             2 => {
                 let b = self.wide_operand(want);
-                a.then(format!("bitfieldInsert({}, {}, {offset}, {bits})", a.bare(), b.bare()), Bound::WORD)
+                a.then(
+                    format!(
+                        "bitfieldInsert({}, {}, {offset}, {bits})",
+                        a.bare(),
+                        b.bare()
+                    ),
+                    Bound::WORD,
+                )
             }
             3 => a.call("bitfieldReverse", Bound::WORD),
             _ => {
-                let place = a.call(self.dice.one_of(&["bitCount", "findMSB", "findLSB"]), Bound::BIT);
+                let place = a.call(
+                    self.dice.one_of(&["bitCount", "findMSB", "findLSB"]),
+                    Bound::BIT,
+                );
                 let place = Term {
                     is_high: self.is_plainly_high(),
                     ..place.then(format!("({place} + 1)"), Bound::new(33.0, 0))
                 };
-                if want.form.kind == Kind::Int { place } else { place.cast(Kind::Uint, place.bound) }
+                if want.form.kind == Kind::Int {
+                    place
+                } else {
+                    place.cast(Kind::Uint, place.bound)
+                }
             }
         }
     }
@@ -135,11 +218,18 @@ impl Builder {
     /// Neither operand is negative, and the divisor is not zero.
     fn quotient(&mut self, want: Want) -> Term {
         let (kind, [a, b]) = (want.form.kind, self.operands(want));
-        let a = if kind == Kind::Uint { a } else { self.wrapped(&a, if a.is_high { 1 << 30 } else { 1 << 10 }) };
+        let a = if kind == Kind::Uint {
+            a
+        } else {
+            self.wrapped(&a, if a.is_high { 1 << 30 } else { 1 << 10 })
+        };
         let divisor = match self.dice.percent(50) {
             true => kind.literal(self.dice.between(2, 13).into()),
             false => format!("({} + {})", self.wrapped(&b, 16), kind.literal(1.0)),
         };
-        a.then(format!("({a} {} {divisor})", self.dice.one_of(&['/', '%'])), a.bound)
+        a.then(
+            format!("({a} {} {divisor})", self.dice.one_of(&['/', '%'])),
+            a.bound,
+        )
     }
 }

@@ -36,7 +36,9 @@ impl Dialect {
     pub fn choose(recipe: &Recipe, dice: &mut Dice) -> Self {
         match recipe.target {
             Target::Mali400 => Self::Legacy,
-            Target::Adreno if recipe.features.contains(Features::MEDIUMP) || dice.percent(50) => Self::Es,
+            Target::Adreno if recipe.features.contains(Features::MEDIUMP) || dice.percent(50) => {
+                Self::Es
+            }
             Target::Adreno => Self::Desktop,
         }
     }
@@ -87,9 +89,17 @@ impl Interface {
             inputs: Vec::new(),
             samplers: Vec::new(),
             functions: String::new(),
-            group_size: if is_large { 192 } else { dice.one_of(&[8, 16, 24, 32]) },
+            group_size: if is_large {
+                192
+            } else {
+                dice.one_of(&[8, 16, 24, 32])
+            },
             groups: if !is_large && dice.percent(20) { 2 } else { 1 },
-            result_lanes: if recipe.features.contains(Features::VECTORS) { dice.one_of(&[1, 2, 4, 4]) } else { 1 },
+            result_lanes: if recipe.features.contains(Features::VECTORS) {
+                dice.one_of(&[1, 2, 4, 4])
+            } else {
+                1
+            },
             has_medium_colour: recipe.features.contains(Features::MEDIUMP) && dice.percent(70),
             mentioned: HashSet::new(),
         }
@@ -101,23 +111,39 @@ impl Interface {
             Role::Matrix => input.form == wanted.form,
             _ => (input.form.kind, input.bound) == (wanted.form.kind, wanted.bound),
         };
-        let old: Vec<_> = self.inputs.iter().filter(|(its, input)| *its == role && is_like(input)).collect();
-        let most = if matches!(role, Role::Uniform | Role::Varying | Role::Attribute) { 5 } else { 2 };
+        let old: Vec<_> = self
+            .inputs
+            .iter()
+            .filter(|(its, input)| *its == role && is_like(input))
+            .collect();
+        let most = if matches!(role, Role::Uniform | Role::Varying | Role::Attribute) {
+            5
+        } else {
+            2
+        };
         if dice.index(most) < old.len() {
             return dice.one_of(&old).1.clone();
         }
         let prefix = ["u", "matrix", "table", "block", "data", "a", "v"][role as usize];
-        self.inputs.push((role, Term { text: format!("{prefix}{}", self.inputs.len()), ..wanted }));
+        self.inputs.push((
+            role,
+            Term {
+                text: format!("{prefix}{}", self.inputs.len()),
+                ..wanted
+            },
+        ));
         self.inputs[self.inputs.len() - 1].1.clone()
     }
 
     /// The name and the precision of a sampler.
     pub fn sampler(&mut self, picture: Picture, is_high: bool, dice: &mut Dice) -> (String, bool) {
         let old = self.samplers.iter().rposition(|(its, _)| *its == picture);
-        let index = old.filter(|_| self.samplers.len() >= 2 || dice.percent(70)).unwrap_or_else(|| {
-            self.samplers.push((picture, is_high));
-            self.samplers.len() - 1
-        });
+        let index = old
+            .filter(|_| self.samplers.len() >= 2 || dice.percent(70))
+            .unwrap_or_else(|| {
+                self.samplers.push((picture, is_high));
+                self.samplers.len() - 1
+            });
         (format!("s{index}"), self.samplers[index].1)
     }
 
@@ -134,7 +160,9 @@ impl Interface {
     }
 
     pub fn used_samplers(&self) -> impl Iterator<Item = (u32, Picture, bool)> {
-        let all = (0..).zip(&self.samplers).map(|(index, &(picture, is_high))| (index, picture, is_high));
+        let all = (0..)
+            .zip(&self.samplers)
+            .map(|(index, &(picture, is_high))| (index, picture, is_high));
         all.filter(|(index, ..)| self.mentions(&format!("s{index}")))
     }
 }

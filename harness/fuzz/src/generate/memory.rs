@@ -11,12 +11,21 @@ use super::term::{Bound, Kind, Term};
 const COMMUTATIVE: [&str; 6] = ["Add", "Xor", "Or", "Max", "And", "Min"];
 
 fn word(text: String) -> Term {
-    Term { text, form: Kind::Uint.scalar(), bound: Bound::WORD, is_high: true }
+    Term {
+        text,
+        form: Kind::Uint.scalar(),
+        bound: Bound::WORD,
+        is_high: true,
+    }
 }
 
 impl Builder {
     pub fn memory_weight(&self) -> u32 {
-        let writes = Features::STORES | Features::ATOMICS | Features::IMAGES | Features::SHARED | Features::FENCES;
+        let writes = Features::STORES
+            | Features::ATOMICS
+            | Features::IMAGES
+            | Features::SHARED
+            | Features::FENCES;
         2 * (self.recipe.features & writes).iter().count() as u32
     }
 
@@ -30,7 +39,12 @@ impl Builder {
                 (self.weight(Features::SHARED, 3), |own, ()| own.shared()),
                 (self.weight(Features::FENCES, 2), |own, ()| {
                     let is_compute = own.recipe.stage == Stage::Compute;
-                    let fences = ["memoryBarrier", "memoryBarrierBuffer", "memoryBarrierShared", "groupMemoryBarrier"];
+                    let fences = [
+                        "memoryBarrier",
+                        "memoryBarrierBuffer",
+                        "memoryBarrierShared",
+                        "groupMemoryBarrier",
+                    ];
                     let fence = own.dice.one_of(&fences[..if is_compute { 4 } else { 2 }]);
                     own.line(format!("{fence}();"));
                 }),
@@ -57,7 +71,11 @@ impl Builder {
     }
 
     fn own_place(&mut self) -> String {
-        format!("own[int({}) * {OWN_WORDS} + {}]", self.identity(), format_args!("({})", self.index(OWN_WORDS)))
+        format!(
+            "own[int({}) * {OWN_WORDS} + {}]",
+            self.identity(),
+            format_args!("({})", self.index(OWN_WORDS))
+        )
     }
 
     fn own_word(&mut self) {
@@ -73,7 +91,10 @@ impl Builder {
     /// The name of any atomic operation, and its operands after the place.
     fn any_atomic(&mut self) -> (&'static str, String) {
         match self.dice.below(6) {
-            0 => ("CompSwap", format!("uint({}), {}", self.index(2), self.any_word())),
+            0 => (
+                "CompSwap",
+                format!("uint({}), {}", self.index(2), self.any_word()),
+            ),
             1 => ("Exchange", self.any_word()),
             _ => (self.dice.one_of(&COMMUTATIVE), self.any_word()),
         }
@@ -86,7 +107,10 @@ impl Builder {
         }
         // Each word has one operation. The last two would keep it at zero.
         let (index, value) = (self.dice.index(4), self.any_word());
-        self.line(format!("atomic{}(totals[{index}], {value});", COMMUTATIVE[index]));
+        self.line(format!(
+            "atomic{}(totals[{index}], {value});",
+            COMMUTATIVE[index]
+        ));
     }
 
     fn image(&mut self) {
@@ -110,8 +134,13 @@ impl Builder {
                 let (value, size) = (self.any_word(), self.interface.group_size);
                 self.line(format!("{own} = {value};"));
                 self.line("barrier();");
-                let (factor, step) = (self.dice.one_of(&[1, 1, 3, size - 1]), self.dice.below(size));
-                self.bind(word(format!("tile[(gl_LocalInvocationIndex * {factor}u + {step}u) % {size}u]")));
+                let (factor, step) = (
+                    self.dice.one_of(&[1, 1, 3, size - 1]),
+                    self.dice.below(size),
+                );
+                self.bind(word(format!(
+                    "tile[(gl_LocalInvocationIndex * {factor}u + {step}u) % {size}u]"
+                )));
                 self.line("barrier();");
             }
             2 if self.has(Features::ATOMICS) => {

@@ -51,6 +51,11 @@ pub fn program(seed: u64, recipe: &Recipe) -> Generated {
     builder.main();
     let test = ShaderTest::parse(&format!("generated-{seed:016x}"), &builder.finish());
     let mut dice = Dice::new(seed, "inputs");
-    let trials = (0..TRIALS).map(|_| script::trial(&builder, &mut dice)).collect();
-    Generated { test: test.expect("the generator writes whole section headers"), trials }
+    let trials = (0..TRIALS)
+        .map(|_| script::trial(&builder, &mut dice))
+        .collect();
+    Generated {
+        test: test.expect("the generator writes whole section headers"),
+        trials,
+    }
 }

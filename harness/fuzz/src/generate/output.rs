@@ -23,7 +23,11 @@ impl Builder {
             self.repetition();
         }
         self.statements(self.budget);
-        if self.recipe.stage == Stage::Compute { self.store_results() } else { self.write_outputs() }
+        if self.recipe.stage == Stage::Compute {
+            self.store_results()
+        } else {
+            self.write_outputs()
+        }
     }
 
     fn first_variables(&mut self) {
@@ -38,7 +42,10 @@ impl Builder {
             self.mutable(Kind::Rough.lanes(lanes));
         }
         let count = match self.recipe.profile {
-            Profile::Pressure if self.has_bits() => self.dice.weighted(&[(6, 6), (5, 12), (3, 24), (1, 50), (1, 80)]),
+            Profile::Pressure if self.has_bits() => {
+                self.dice
+                    .weighted(&[(6, 6), (5, 12), (3, 24), (1, 50), (1, 80)])
+            }
             Profile::Pressure => self.dice.between(2, 9),
             _ => self.dice.between(0, 3),
         };
@@ -70,7 +77,10 @@ impl Builder {
     /// Gives every output some value, before a `return`.
     pub fn write_stand_in_outputs(&mut self) {
         for (name, lanes) in self.outputs() {
-            let value = self.leaf(Want { form: Kind::Exact.lanes(lanes), depth: 0 });
+            let value = self.leaf(Want {
+                form: Kind::Exact.lanes(lanes),
+                depth: 0,
+            });
             self.write_output(name, lanes, vec![value]);
         }
     }
@@ -80,9 +90,17 @@ impl Builder {
         self.dice.shuffle(&mut outputs);
         if let [(name, lanes), _] = outputs[..] {
             // One output is finished while work on the other goes on.
-            let kept = self.variables.len().div_ceil(2).max(2).min(self.variables.len());
+            let kept = self
+                .variables
+                .len()
+                .div_ceil(2)
+                .max(2)
+                .min(self.variables.len());
             let mut values = self.retire(kept);
-            values.push(self.leaf(Want { form: Kind::Exact.lanes(lanes), depth: 0 }));
+            values.push(self.leaf(Want {
+                form: Kind::Exact.lanes(lanes),
+                depth: 0,
+            }));
             self.write_output(name, lanes, values);
             self.budget = self.dice.below(5);
             self.statements(self.budget);
@@ -92,16 +110,28 @@ impl Builder {
     }
 
     fn write_output(&mut self, name: &str, lanes: u8, values: Vec<Term>) {
-        let (rough, exact): (Vec<_>, Vec<_>) = values.into_iter().partition(|value| value.form.kind == Kind::Rough);
-        let exact = exact.into_iter().map(|value| self.as_exact(value)).collect();
+        let (rough, exact): (Vec<_>, Vec<_>) = values
+            .into_iter()
+            .partition(|value| value.form.kind == Kind::Rough);
+        let exact = exact
+            .into_iter()
+            .map(|value| self.as_exact(value))
+            .collect();
         let exact = self.total(exact, lanes).map(|sum| {
             let is_wrapped = sum.bound.size > 1.0 || sum.bound.grain < VISIBLE.grain;
             let shown = self.fit(sum, VISIBLE);
-            if is_wrapped && shown.text.starts_with("fract(") { shown } else { shown.call("fract", VISIBLE) }
+            if is_wrapped && shown.text.starts_with("fract(") {
+                shown
+            } else {
+                shown.call("fract", VISIBLE)
+            }
         });
         // A rough value is scaled down until its range is narrow, but a wrong one still shows.
-        let share =
-            if self.is_plainly_high() || (self.has_bits() && !self.has(Features::MEDIUMP)) { 0.5 } else { 0.125 };
+        let share = if self.is_plainly_high() || (self.has_bits() && !self.has(Features::MEDIUMP)) {
+            0.5
+        } else {
+            0.125
+        };
         let text = match (exact, self.total(rough, lanes)) {
             (Some(exact), Some(rough)) => format!("{exact} * 0.5 + {rough} * {share}"),
             (exact, rough) => exact.or(rough).map(|only| only.text).unwrap_or_default(),
@@ -112,19 +142,31 @@ impl Builder {
     /// The sum of exact values, or a mean of rough ones. Long ones get lines of their own, for the reducer's sake.
     fn total(&mut self, mut values: Vec<Term>, lanes: u8) -> Option<Term> {
         self.dice.shuffle(&mut values);
-        let mut parts: std::collections::VecDeque<_> =
-            values.into_iter().map(|value| self.gathered(value, lanes)).collect();
+        let mut parts: std::collections::VecDeque<_> = values
+            .into_iter()
+            .map(|value| self.gathered(value, lanes))
+            .collect();
         loop {
             let first = parts.pop_front()?;
-            let Some(second) = parts.pop_front() else { return Some(first) };
+            let Some(second) = parts.pop_front() else {
+                return Some(first);
+            };
             let is_rough = first.form.kind == Kind::Rough;
-            let mut sum = if is_rough { Self::mean(&[first, second]) } else { self.sum([first, second], '+') };
+            let mut sum = if is_rough {
+                Self::mean(&[first, second])
+            } else {
+                self.sum([first, second], '+')
+            };
             if sum.text.len() > 60 {
                 sum = self.bind(sum);
                 self.variables.pop();
             }
             // A chain would halve the first rough values out of sight.
-            if is_rough { parts.push_back(sum) } else { parts.push_front(sum) }
+            if is_rough {
+                parts.push_back(sum)
+            } else {
+                parts.push_front(sum)
+            }
         }
     }
 
@@ -140,8 +182,14 @@ impl Builder {
             }
         }
         for (values, name) in groups.into_iter().zip(RESULTS) {
-            let Some(total) = self.total(values, self.interface.result_lanes) else { continue };
-            let scale = if total.form.kind == Kind::Rough { " * 0.25" } else { "" };
+            let Some(total) = self.total(values, self.interface.result_lanes) else {
+                continue;
+            };
+            let scale = if total.form.kind == Kind::Rough {
+                " * 0.25"
+            } else {
+                ""
+            };
             self.line(format!("{name}[{}] = {total}{scale};", self.identity()));
         }
     }

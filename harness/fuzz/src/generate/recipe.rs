@@ -32,7 +32,12 @@ pub enum Profile {
 
 impl Profile {
     /// Every profile.
-    pub const ALL: [Self; 4] = [Self::Mixed, Self::Pressure, Self::Scheduling, Self::ControlFlow];
+    pub const ALL: [Self; 4] = [
+        Self::Mixed,
+        Self::Pressure,
+        Self::Scheduling,
+        Self::ControlFlow,
+    ];
 
     fn name(self) -> &'static str {
         ["mixed", "pressure", "scheduling", "control-flow"][self as usize]
@@ -42,9 +47,18 @@ impl Profile {
     fn leanings(self) -> (Features, Features) {
         match self {
             Self::Mixed => (Features::empty(), Features::empty()),
-            Self::Pressure => (Features::VECTORS | Features::LOOPS, Features::RETURNS | Features::DISCARD),
-            Self::Scheduling => (Features::SFU | Features::TEXTURES | Features::LOADS, Features::CONTROL),
-            Self::ControlFlow => (Features::BRANCHES | Features::LOOPS | Features::JUMPS, Features::empty()),
+            Self::Pressure => (
+                Features::VECTORS | Features::LOOPS,
+                Features::RETURNS | Features::DISCARD,
+            ),
+            Self::Scheduling => (
+                Features::SFU | Features::TEXTURES | Features::LOADS,
+                Features::CONTROL,
+            ),
+            Self::ControlFlow => (
+                Features::BRANCHES | Features::LOOPS | Features::JUMPS,
+                Features::empty(),
+            ),
         }
     }
 }
@@ -60,7 +74,12 @@ impl FromStr for Profile {
 
     fn from_str(name: &str) -> Result<Self, String> {
         let known = Self::ALL.into_iter().find(|profile| profile.name() == name);
-        known.ok_or_else(|| format!("`{name}` is not one of {}", Self::ALL.map(Self::name).join(", ")))
+        known.ok_or_else(|| {
+            format!(
+                "`{name}` is not one of {}",
+                Self::ALL.map(Self::name).join(", ")
+            )
+        })
     }
 }
 
@@ -103,8 +122,14 @@ bitflags::bitflags! {
 }
 
 impl Features {
-    const CONTROL: Self = Self::BRANCHES.union(Self::LOOPS).union(Self::SWITCH).union(Self::RETURNS);
-    const WRITES: Self = Self::STORES.union(Self::ATOMICS).union(Self::IMAGES).union(Self::FENCES);
+    const CONTROL: Self = Self::BRANCHES
+        .union(Self::LOOPS)
+        .union(Self::SWITCH)
+        .union(Self::RETURNS);
+    const WRITES: Self = Self::STORES
+        .union(Self::ATOMICS)
+        .union(Self::IMAGES)
+        .union(Self::FENCES);
 
     /// Those that a stage has on a target.
     fn available(target: Target, stage: Stage) -> Self {
@@ -114,10 +139,17 @@ impl Features {
             Stage::Fragment => Self::SHARED,
             Stage::Compute => of_fragments,
         };
-        let of_adreno = Self::TARGETS | Self::MEDIUMP | Self::BIT_FIELDS | Self::DIVISION | Self::SWITCH | Self::LOADS;
+        let of_adreno = Self::TARGETS
+            | Self::MEDIUMP
+            | Self::BIT_FIELDS
+            | Self::DIVISION
+            | Self::SWITCH
+            | Self::LOADS;
         match (target, stage) {
             (Target::Adreno, _) => !lacking,
-            (Target::Mali400, Stage::Vertex) => !(lacking | of_adreno | Self::TEXTURES | Self::UNIFORM_ARRAYS),
+            (Target::Mali400, Stage::Vertex) => {
+                !(lacking | of_adreno | Self::TEXTURES | Self::UNIFORM_ARRAYS)
+            }
             (Target::Mali400, _) => !(lacking | of_adreno | Self::WRITES),
         }
     }
@@ -141,8 +173,11 @@ impl Recipe {
         let mut dice = Dice::new(seed, "recipe");
         let profile = profile.unwrap_or_else(|| dice.one_of(&Profile::ALL));
         let computes = if target == Target::Adreno { 4 } else { 0 };
-        let stage =
-            dice.weighted(&[(1, Stage::Vertex), (7 - computes / 2, Stage::Fragment), (computes, Stage::Compute)]);
+        let stage = dice.weighted(&[
+            (1, Stage::Vertex),
+            (7 - computes / 2, Stage::Fragment),
+            (computes, Stage::Compute),
+        ]);
         let ((usual, rare), share) = (profile.leanings(), dice.one_of(&[15, 30, 30, 50]));
         let features = Features::all().iter().filter(|&feature| {
             dice.percent(match feature {
@@ -152,7 +187,12 @@ impl Recipe {
                 _ => share,
             })
         });
-        Self { target, profile, stage, features: features.collect::<Features>() & Features::available(target, stage) }
+        Self {
+            target,
+            profile,
+            stage,
+            features: features.collect::<Features>() & Features::available(target, stage),
+        }
     }
 }
 
@@ -170,20 +210,39 @@ impl Steering {
 
     /// Half of the time, the favourite with one feature changed. Otherwise a fresh one.
     pub fn recipe(&self, seed: u64, target: Target, profile: Option<Profile>) -> Recipe {
-        let (fresh, mut dice) = (Recipe::draw(seed, target, profile), Dice::new(seed, "steering"));
-        let Some((stage, features)) = self.favourite.filter(|_| dice.percent(50)) else { return fresh };
-        let stages =
-            [Stage::Vertex, Stage::Fragment, if target == Target::Adreno { Stage::Compute } else { fresh.stage }];
+        let (fresh, mut dice) = (
+            Recipe::draw(seed, target, profile),
+            Dice::new(seed, "steering"),
+        );
+        let Some((stage, features)) = self.favourite.filter(|_| dice.percent(50)) else {
+            return fresh;
+        };
+        let stages = [
+            Stage::Vertex,
+            Stage::Fragment,
+            if target == Target::Adreno {
+                Stage::Compute
+            } else {
+                fresh.stage
+            },
+        ];
         let stage = stages[usize::from(stage) % stages.len()];
         let features = Features::from_bits_truncate(features ^ 1 << dice.below(u32::BITS));
-        Recipe { stage, features: features & Features::available(target, stage), ..fresh }
+        Recipe {
+            stage,
+            features: features & Features::available(target, stage),
+            ..fresh
+        }
     }
 
     /// Learns how many new things the machine code of a program from this recipe showed.
     pub fn reward(&mut self, recipe: &Recipe, newly_seen: usize) {
         self.misses = self.misses.saturating_add(1);
         if newly_seen > 0 {
-            *self = Self { favourite: Some((recipe.stage as u8, recipe.features.bits())), misses: 0 };
+            *self = Self {
+                favourite: Some((recipe.stage as u8, recipe.features.bits())),
+                misses: 0,
+            };
         } else if self.misses >= Self::PATIENCE {
             self.favourite = None;
         }

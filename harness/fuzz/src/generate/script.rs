@@ -5,16 +5,16 @@ use shadersim_glsl::Stage;
 use shadersim_glsl::ir::{Bits, Scalar, Type};
 use shadersim_glsl::program::{BlockKind, Shape, Target};
 use shadersim_glsl::script::{
-    Capability, Column, Command, CompareFunction, Draw, Filter, Format, Parameter, Primitive, Script, TextureSpec,
-    VertexData, Wrap,
+    Capability, Column, Command, CompareFunction, Draw, Filter, Format, Parameter, Primitive,
+    Script, TextureSpec, VertexData, Wrap,
 };
 
 use super::builder::Builder;
 use super::dice::Dice;
 use super::input::CORNER_INPUT;
 use super::interface::{
-    Dialect, FIRST_SAMPLER_UNIT, INPUT_BINDING, INPUT_LENGTH, OWN_WORDS, Picture, RESULT_BINDING, RESULTS, Role,
-    SCRATCH_BINDING, WINDOW,
+    Dialect, FIRST_SAMPLER_UNIT, INPUT_BINDING, INPUT_LENGTH, OWN_WORDS, Picture, RESULT_BINDING,
+    RESULTS, Role, SCRATCH_BINDING, WINDOW,
 };
 use super::term::{Bound, Form, Kind, Term, power_of_two};
 
@@ -37,7 +37,9 @@ fn value(kind: Kind, bound: Bound, dice: &mut Dice) -> u32 {
         _ if bound == Bound::WORD && dice.percent(70) => dice.word(),
         Kind::Uint => dice.between(0, steps).cast_unsigned(),
         Kind::Int => dice.between(-steps, steps).cast_unsigned(),
-        _ => ((f64::from(dice.between(-steps, steps)) * power_of_two(bound.grain)) as f32).to_bits(),
+        _ => {
+            ((f64::from(dice.between(-steps, steps)) * power_of_two(bound.grain)) as f32).to_bits()
+        }
     }
 }
 
@@ -48,7 +50,8 @@ fn corners(dice: &mut Dice) -> [u32; 4] {
         let [first, right, up] = [(); 3].map(|()| dice.between(-steps, steps));
         let all = [first, right, up, right + up - first];
         if all[3].abs() <= steps && first != right && first != up {
-            return all.map(|step| (step as f32 * power_of_two(CORNER_INPUT.grain) as f32).to_bits());
+            return all
+                .map(|step| (step as f32 * power_of_two(CORNER_INPUT.grain) as f32).to_bits());
         }
     }
 }
@@ -62,20 +65,32 @@ struct Writer<'a> {
 
 /// One set of inputs for a finished program.
 pub(super) fn trial(builder: &Builder, dice: &mut Dice) -> Trial {
-    let mut writer = Writer { builder, dice, script: Script::new(WINDOW), reads: Vec::new() };
+    let mut writer = Writer {
+        builder,
+        dice,
+        script: Script::new(WINDOW),
+        reads: Vec::new(),
+    };
     writer.uniforms();
     writer.textures();
     writer.buffers();
     match builder.recipe.stage {
-        Stage::Compute => writer.script.push(Command::Compute([builder.interface.groups, 1, 1])),
+        Stage::Compute => writer
+            .script
+            .push(Command::Compute([builder.interface.groups, 1, 1])),
         stage => writer.draw(stage),
     }
-    Trial { script: writer.script, reads: writer.reads }
+    Trial {
+        script: writer.script,
+        reads: writer.reads,
+    }
 }
 
 impl Writer<'_> {
     fn set(&mut self, name: String, shape: Shape, input: &Term) {
-        let data = (0..shape.components()).map(|_| value(input.form.kind, input.bound, self.dice)).collect();
+        let data = (0..shape.components())
+            .map(|_| value(input.form.kind, input.bound, self.dice))
+            .collect();
         self.script.push(Command::Uniform { name, shape, data });
     }
 
@@ -85,11 +100,26 @@ impl Writer<'_> {
             self.set(input.text.clone(), type_of(input.form).into(), input);
         }
         for input in interface.used(Role::Matrix) {
-            self.set(input.text.clone(), Shape { column: type_of(input.form), columns: input.form.lanes }, input);
+            self.set(
+                input.text.clone(),
+                Shape {
+                    column: type_of(input.form),
+                    columns: input.form.lanes,
+                },
+                input,
+            );
         }
-        for input in interface.used(Role::UniformArray).chain(interface.used(Role::BlockArray)) {
-            (0..INPUT_LENGTH)
-                .for_each(|element| self.set(format!("{input}[{element}]"), type_of(input.form).into(), input));
+        for input in interface
+            .used(Role::UniformArray)
+            .chain(interface.used(Role::BlockArray))
+        {
+            (0..INPUT_LENGTH).for_each(|element| {
+                self.set(
+                    format!("{input}[{element}]"),
+                    type_of(input.form).into(),
+                    input,
+                )
+            });
         }
     }
 
@@ -102,23 +132,45 @@ impl Writer<'_> {
                 Picture::Levels => TextureSpec::miptree(),
                 Picture::Volume => TextureSpec::rgbw(Target::D3, [2; 3]),
                 Picture::Layers => TextureSpec::rgbw(Target::D2Array, [2, 2, 4]),
-                Picture::Smooth => TextureSpec::quads([2, 2], [1, 1], [colour(), colour(), colour(), colour()]),
+                Picture::Smooth => {
+                    TextureSpec::quads([2, 2], [1, 1], [colour(), colour(), colour(), colour()])
+                }
             };
-            let (target, mode) =
-                (spec.target, if picture == Picture::Smooth { Wrap::ClampToEdge } else { Wrap::Repeat });
-            let mut parameters = vec![Parameter::Wrap { axis: 0, mode }, Parameter::Wrap { axis: 1, mode }];
+            let (target, mode) = (
+                spec.target,
+                if picture == Picture::Smooth {
+                    Wrap::ClampToEdge
+                } else {
+                    Wrap::Repeat
+                },
+            );
+            let mut parameters = vec![
+                Parameter::Wrap { axis: 0, mode },
+                Parameter::Wrap { axis: 1, mode },
+            ];
             if picture == Picture::Smooth {
-                parameters.extend([Parameter::Minify(Filter::Linear), Parameter::Magnify(Filter::Linear)]);
+                parameters.extend([
+                    Parameter::Minify(Filter::Linear),
+                    Parameter::Magnify(Filter::Linear),
+                ]);
             }
             self.script.push(Command::Texture { unit, spec });
-            parameters
-                .into_iter()
-                .for_each(|parameter| self.script.push(Command::TextureParameter { target, parameter }));
-            self.script.push(Command::Uniform { name: format!("s{index}"), shape: Type::INT.into(), data: vec![unit] });
+            parameters.into_iter().for_each(|parameter| {
+                self.script
+                    .push(Command::TextureParameter { target, parameter })
+            });
+            self.script.push(Command::Uniform {
+                name: format!("s{index}"),
+                shape: Type::INT.into(),
+                data: vec![unit],
+            });
         }
         if self.builder.interface.mentions("canvas") {
             let (format, size) = (Format::R32Uint, [8, self.builder.invocations() / 8]);
-            self.script.push(Command::Texture { unit: 0, spec: TextureSpec::integers(format, size, 8, 1) });
+            self.script.push(Command::Texture {
+                unit: 0,
+                spec: TextureSpec::integers(format, size, 8, 1),
+            });
             self.script.push(Command::Image { unit: 0, format });
             self.reads.push(Source::Image(0));
         }
@@ -128,24 +180,53 @@ impl Writer<'_> {
         let (interface, kind) = (&self.builder.interface, BlockKind::Storage);
         let (mut words, mut end) = (Vec::new(), 0u32);
         for input in interface.used(Role::BufferArray) {
-            let (ty, stride) = (type_of(input.form), 4 * u32::from(input.form.lanes).next_power_of_two());
+            let (ty, stride) = (
+                type_of(input.form),
+                4 * u32::from(input.form.lanes).next_power_of_two(),
+            );
             let start = end.next_multiple_of(stride);
             end = start + INPUT_LENGTH * stride;
-            for offset in (start..end).step_by(4).filter(|offset| offset % stride < 4 * u32::from(ty.lanes)) {
+            for offset in (start..end)
+                .step_by(4)
+                .filter(|offset| offset % stride < 4 * u32::from(ty.lanes))
+            {
                 let bits = value(input.form.kind, input.bound, self.dice);
-                words.push(Command::BufferWord { kind, binding: INPUT_BINDING, offset, scalar: ty.scalar, bits });
+                words.push(Command::BufferWord {
+                    kind,
+                    binding: INPUT_BINDING,
+                    offset,
+                    scalar: ty.scalar,
+                    bits,
+                });
             }
         }
-        let results = RESULTS.iter().filter(|name| interface.mentions(name)).count() as u32;
+        let results = RESULTS
+            .iter()
+            .filter(|name| interface.mentions(name))
+            .count() as u32;
         let has_scratch = interface.mentions("own") || interface.mentions("totals");
         let invocations = self.builder.invocations();
         for (binding, size) in [
             (INPUT_BINDING, end.next_multiple_of(16)),
-            (RESULT_BINDING, 4 * results * invocations * u32::from(interface.result_lanes)),
-            (SCRATCH_BINDING, if has_scratch { 4 * (4 + invocations * OWN_WORDS) } else { 0 }),
+            (
+                RESULT_BINDING,
+                4 * results * invocations * u32::from(interface.result_lanes),
+            ),
+            (
+                SCRATCH_BINDING,
+                if has_scratch {
+                    4 * (4 + invocations * OWN_WORDS)
+                } else {
+                    0
+                },
+            ),
         ] {
             if size > 0 {
-                self.script.push(Command::Buffer { kind, binding, size });
+                self.script.push(Command::Buffer {
+                    kind,
+                    binding,
+                    size,
+                });
                 self.reads.push(Source::Buffer(kind, binding));
             }
         }
@@ -157,15 +238,26 @@ impl Writer<'_> {
         self.reads.push(Source::Colour(0));
         if builder.interface.mentions("colour1") {
             // piglit can probe only bytes under GL ES.
-            let format = if builder.dialect == Dialect::Es { Format::Rgba8 } else { Format::Rgba32Float };
+            let format = if builder.dialect == Dialect::Es {
+                Format::Rgba8
+            } else {
+                Format::Rgba32Float
+            };
             let spec = TextureSpec::storage(Target::D2, format, [WINDOW.0, WINDOW.1, 1], 1);
-            commands.extend(TARGET_UNITS.map(|unit| Command::Texture { unit, spec: spec.clone() }));
+            commands.extend(TARGET_UNITS.map(|unit| Command::Texture {
+                unit,
+                spec: spec.clone(),
+            }));
             commands.push(Command::FramebufferTextures(TARGET_UNITS.into()));
             self.reads.push(Source::Colour(1));
         }
         if builder.text.contains("gl_FragDepth") {
             let always = Command::DepthFunction(CompareFunction::Always);
-            commands.extend([Command::ClearDepth(1.0), Command::Enable(Capability::DepthTest, true), always]);
+            commands.extend([
+                Command::ClearDepth(1.0),
+                Command::Enable(Capability::DepthTest, true),
+                always,
+            ]);
             self.reads.push(Source::Depth);
         }
         commands.extend([Command::ClearColour([0.2, 0.4, 0.6, 0.8]), Command::Clear]);
@@ -174,15 +266,23 @@ impl Writer<'_> {
         } else {
             (Primitive::TriangleStrip, self.strip())
         };
-        commands.push(Command::Draw(Draw::Arrays { primitive, first: 0, count: data.rows.len() as u32, instances: 1 }));
+        commands.push(Command::Draw(Draw::Arrays {
+            primitive,
+            first: 0,
+            count: data.rows.len() as u32,
+            instances: 1,
+        }));
         self.script.vertex_data = data;
-        commands.into_iter().for_each(|command| self.script.push(command));
+        commands
+            .into_iter()
+            .for_each(|command| self.script.push(command));
     }
 
     /// One point on each pixel, with attributes of its own.
     fn points(&mut self) -> VertexData {
         let centre = |at: u32, size: u32| (2 * at + 1) as f32 / size as f32 - 1.0;
-        let places = (0..WINDOW.1).flat_map(|y| (0..WINDOW.0).map(move |x| [centre(x, WINDOW.0), centre(y, WINDOW.1)]));
+        let places = (0..WINDOW.1)
+            .flat_map(|y| (0..WINDOW.0).map(move |x| [centre(x, WINDOW.0), centre(y, WINDOW.1)]));
         let mut data = positions(places);
         for input in self.builder.interface.used(Role::Attribute) {
             add_column(&mut data, input.text.clone(), input.form, |_, _| {
@@ -196,21 +296,52 @@ impl Writer<'_> {
         let mut data = positions([[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]].into_iter());
         for input in self.builder.interface.used(Role::Varying) {
             let lanes = [(); 4].map(|()| corners(self.dice));
-            add_column(&mut data, format!("corner_{input}"), input.form, |vertex, lane| lanes[lane][vertex]);
+            add_column(
+                &mut data,
+                format!("corner_{input}"),
+                input.form,
+                |vertex, lane| lanes[lane][vertex],
+            );
         }
         data
     }
 }
 
 fn positions(places: impl Iterator<Item = [f32; 2]>) -> VertexData {
-    let column = Column { name: "position".into(), element: 0, matrix_column: 0, ty: Type::FLOAT.with_lanes(2) };
-    VertexData { columns: vec![column], rows: places.map(|[x, y]| vec![[x.to_bits(), y.to_bits(), 0, 0]]).collect() }
+    let column = Column {
+        name: "position".into(),
+        element: 0,
+        matrix_column: 0,
+        ty: Type::FLOAT.with_lanes(2),
+    };
+    VertexData {
+        columns: vec![column],
+        rows: places
+            .map(|[x, y]| vec![[x.to_bits(), y.to_bits(), 0, 0]])
+            .collect(),
+    }
 }
 
-fn add_column(data: &mut VertexData, name: String, form: Form, mut value: impl FnMut(usize, usize) -> u32) {
-    data.columns.push(Column { name, element: 0, matrix_column: 0, ty: type_of(form) });
+fn add_column(
+    data: &mut VertexData,
+    name: String,
+    form: Form,
+    mut value: impl FnMut(usize, usize) -> u32,
+) {
+    data.columns.push(Column {
+        name,
+        element: 0,
+        matrix_column: 0,
+        ty: type_of(form),
+    });
     for (vertex, row) in data.rows.iter_mut().enumerate() {
-        let cell: Bits = std::array::from_fn(|lane| if lane < form.lanes.into() { value(vertex, lane) } else { 0 });
+        let cell: Bits = std::array::from_fn(|lane| {
+            if lane < form.lanes.into() {
+                value(vertex, lane)
+            } else {
+                0
+            }
+        });
         row.push(cell);
     }
 }

@@ -105,7 +105,11 @@ impl fmt::Display for Form {
             Kind::Uint => ("uint", "u"),
             Kind::Exact | Kind::Rough => ("float", ""),
         };
-        if self.lanes == 1 { f.write_str(scalar) } else { write!(f, "{prefix}vec{}", self.lanes) }
+        if self.lanes == 1 {
+            f.write_str(scalar)
+        } else {
+            write!(f, "{prefix}vec{}", self.lanes)
+        }
     }
 }
 
@@ -128,12 +132,21 @@ impl fmt::Display for Term {
 impl Term {
     /// Another expression of the same type and precision.
     pub fn then(&self, text: String, bound: Bound) -> Self {
-        Self { text, bound, ..*self }
+        Self {
+            text,
+            bound,
+            ..*self
+        }
     }
 
     /// The result of an operation on this and another, with the type of this.
     pub fn with(&self, other: &Self, text: String, bound: Bound) -> Self {
-        Self { text, bound, form: self.form, is_high: self.is_high || other.is_high }
+        Self {
+            text,
+            bound,
+            form: self.form,
+            is_high: self.is_high || other.is_high,
+        }
     }
 
     pub fn call(&self, function: &str, bound: Bound) -> Self {
@@ -142,11 +155,18 @@ impl Term {
 
     pub fn cast(&self, kind: Kind, bound: Bound) -> Self {
         let form = kind.lanes(self.form.lanes);
-        Self { form, ..self.call(&form.to_string(), bound) }
+        Self {
+            form,
+            ..self.call(&form.to_string(), bound)
+        }
     }
 
     pub fn scaled(&self, exponent: i32) -> Self {
-        let text = if exponent == 0 { self.text.clone() } else { format!("({self} * {:?})", power_of_two(exponent)) };
+        let text = if exponent == 0 {
+            self.text.clone()
+        } else {
+            format!("({self} * {:?})", power_of_two(exponent))
+        };
         self.then(text, self.bound.scaled(exponent))
     }
 
@@ -158,10 +178,17 @@ impl Term {
             1 => format!("{form}({})", self.bare()),
             _ => format!(
                 "{self}.{}",
-                lanes.iter().map(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane)]).collect::<String>()
+                lanes
+                    .iter()
+                    .map(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane)])
+                    .collect::<String>()
             ),
         };
-        Self { text, form, ..*self }
+        Self {
+            text,
+            form,
+            ..*self
+        }
     }
 
     /// Without its outer parentheses.
@@ -171,7 +198,12 @@ impl Term {
             depth += i32::from(c == '(') - i32::from(c == ')');
             depth == 0
         };
-        let is_wrapped = self.text.starts_with('(') && self.text.find(closes_first) == Some(self.text.len() - 1);
-        if is_wrapped { &self.text[1..self.text.len() - 1] } else { &self.text }
+        let is_wrapped =
+            self.text.starts_with('(') && self.text.find(closes_first) == Some(self.text.len() - 1);
+        if is_wrapped {
+            &self.text[1..self.text.len() - 1]
+        } else {
+            &self.text
+        }
     }
 }

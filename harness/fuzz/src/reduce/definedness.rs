@@ -27,25 +27,59 @@ impl Definedness {
     }
 
     pub fn is_kept_by(&self, program: &Program, script: &Script) -> bool {
-        let candidate = Self::measure(program, script, self.model, Some(STEP_FACTOR * self.steps + SPARE_STEPS));
+        let candidate = Self::measure(
+            program,
+            script,
+            self.model,
+            Some(STEP_FACTOR * self.steps + SPARE_STEPS),
+        );
         candidate.is_some_and(|own| {
-            own.undefined_words <= self.undefined_words && own.is_tame >= self.is_tame && own.draws >= self.draws
+            own.undefined_words <= self.undefined_words
+                && own.is_tame >= self.is_tame
+                && own.draws >= self.draws
         })
     }
 
-    fn measure(program: &Program, script: &Script, model: Model, step_limit: Option<u64>) -> Option<Self> {
+    fn measure(
+        program: &Program,
+        script: &Script,
+        model: Model,
+        step_limit: Option<u64>,
+    ) -> Option<Self> {
         let mut reference = Reference::new(program, script, model).ok()?;
-        step_limit.into_iter().for_each(|limit| reference.set_step_limit(limit));
-        script.commands().try_for_each(|command| reference.execute(command)).ok()?;
-        let mut results: Vec<_> = (0..).map_while(|attachment| reference.colours(attachment)).collect();
-        results.extend(reference.state().is_enabled(Capability::DepthTest).then(|| reference.depths()));
+        step_limit
+            .into_iter()
+            .for_each(|limit| reference.set_step_limit(limit));
+        script
+            .commands()
+            .try_for_each(|command| reference.execute(command))
+            .ok()?;
+        let mut results: Vec<_> = (0..)
+            .map_while(|attachment| reference.colours(attachment))
+            .collect();
+        results.extend(
+            reference
+                .state()
+                .is_enabled(Capability::DepthTest)
+                .then(|| reference.depths()),
+        );
         results.extend(script.commands().filter_map(|command| match *command {
             Command::Buffer { kind, binding, .. } => reference.buffer(kind, binding),
             Command::Image { unit, .. } => reference.image(unit),
             _ => None,
         }));
-        let undefined_words = results.iter().flatten().filter(|&&range| range == Range::Any).count();
+        let undefined_words = results
+            .iter()
+            .flatten()
+            .filter(|&&range| range == Range::Any)
+            .count();
         let draws = reference.drawn().contains(&true);
-        Some(Self { model, undefined_words, draws, is_tame: reference.is_tame(), steps: reference.steps() })
+        Some(Self {
+            model,
+            undefined_words,
+            draws,
+            is_tame: reference.is_tame(),
+            steps: reference.steps(),
+        })
     }
 }

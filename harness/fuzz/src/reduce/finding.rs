@@ -43,7 +43,10 @@ pub fn read_source(path: &Path, gpu: &GpuRequest) -> Result<Source> {
     if !input.is_source() {
         return Err(input.unreadable("expected a .shader_test or GLSL").into());
     }
-    Ok(input.source(&Hints { gpu: gpu.clone(), ..Hints::default() })?)
+    Ok(input.source(&Hints {
+        gpu: gpu.clone(),
+        ..Hints::default()
+    })?)
 }
 
 /// Whether a finding says that it has been reduced.
@@ -62,17 +65,43 @@ impl Reduction<'_> {
             None => failing.symptom.to_string(),
         };
 
-        let Failing { case, judgement, setup, oracle, .. } = failing.shrink(backends, self.time_limit)?;
-        let sizes = format!("from {} to {} lines of main", main_lines(test), main_lines(&case.test));
-        let origin = header::field(test, "origin").unwrap_or(&test.name).to_owned();
-        let notes = vec![("cause", cause.clone()), ("origin", origin), (REDUCED, sizes.clone())];
-        Evidence { case: &case, judgement: &judgement, setup: &setup, oracle: &oracle, notes }.save(output)?;
+        let Failing {
+            case,
+            judgement,
+            setup,
+            oracle,
+            ..
+        } = failing.shrink(backends, self.time_limit)?;
+        let sizes = format!(
+            "from {} to {} lines of main",
+            main_lines(test),
+            main_lines(&case.test)
+        );
+        let origin = header::field(test, "origin")
+            .unwrap_or(&test.name)
+            .to_owned();
+        let notes = vec![
+            ("cause", cause.clone()),
+            ("origin", origin),
+            (REDUCED, sizes.clone()),
+        ];
+        Evidence {
+            case: &case,
+            judgement: &judgement,
+            setup: &setup,
+            oracle: &oracle,
+            notes,
+        }
+        .save(output)?;
 
         let mut summary = format!("{cause}: reduced {sizes}");
         // A campaign has a finding for each of them.
         if self.other_symptom == OtherSymptom::Reduce {
             for lost in symptoms.difference(&judgement.symptoms()) {
-                summary += &format!("\n{} has another fault, which the result does not show: {lost}", test.name);
+                summary += &format!(
+                    "\n{} has another fault, which the result does not show: {lost}",
+                    test.name
+                );
             }
         }
         Ok(summary)
@@ -96,16 +125,27 @@ impl Reduction<'_> {
             return Err(Failure::Usage(format!("{name}: {why}")));
         }
         // Otherwise a wrong value comes first: `check` shows a hazard as it is, but only reduction explains a mismatch.
-        let wrong_value = symptoms.iter().find(|symptom| matches!(symptom, Symptom::Mismatch(_)));
+        let wrong_value = symptoms
+            .iter()
+            .find(|symptom| matches!(symptom, Symptom::Mismatch(_)));
         let symptom = stated.or(wrong_value).or(symptoms.first()).cloned();
         let (Some(case), Some(symptom)) = (case, symptom) else {
-            let status = Verdict::default().with_judgement(&judgement).status().name();
+            let status = Verdict::default()
+                .with_judgement(&judgement)
+                .status()
+                .name();
             return Err(Failure::Usage(format!(
                 "{name}: there is no failure to keep: with {} on {}, against {oracle}, it is `{status}`",
                 setup.compiler, setup.gpu
             )));
         };
-        Ok(Failing { case, judgement, setup, oracle, symptom })
+        Ok(Failing {
+            case,
+            judgement,
+            setup,
+            oracle,
+            symptom,
+        })
     }
 
     fn stated_cause(&self) -> &str {
@@ -114,6 +154,8 @@ impl Reduction<'_> {
 
     /// The symptom for which the finding was saved. The format of a header has its name at the start of the cause.
     fn stated_among<'s>(&self, symptoms: &'s BTreeSet<Symptom>) -> Option<&'s Symptom> {
-        symptoms.iter().rfind(|symptom| self.stated_cause().starts_with(&symptom.to_string()))
+        symptoms
+            .iter()
+            .rfind(|symptom| self.stated_cause().starts_with(&symptom.to_string()))
     }
 }

@@ -39,8 +39,17 @@ struct Reducer<'a> {
 ///
 /// If it has a script, that must leave the results in place. Commands for whatever the program loses are dropped.
 pub fn reduce(test: &ShaderTest, model: Model, limit: Duration, fails: Failure) -> ShaderTest {
-    let (definedness, deadline) = (Definedness::of(test, model), Instant::now().checked_add(limit));
-    let mut reducer = Reducer { best: test.clone(), definedness, deadline, fails, tried: HashSet::new() };
+    let (definedness, deadline) = (
+        Definedness::of(test, model),
+        Instant::now().checked_add(limit),
+    );
+    let mut reducer = Reducer {
+        best: test.clone(),
+        definedness,
+        deadline,
+        fails,
+        tried: HashSet::new(),
+    };
     _ = reducer.run();
     reducer.best
 }
@@ -49,9 +58,18 @@ pub fn reduce(test: &ShaderTest, model: Model, limit: Duration, fails: Failure) 
 pub fn main_lines(test: &ShaderTest) -> usize {
     let lines = |outline: &Outline| {
         let text = &outline.edited(test, &[]).sections[outline.section].text;
-        text.lines().skip_while(|line| !line.starts_with("void main(")).skip(1).take_while(|line| *line != "}").count()
+        text.lines()
+            .skip_while(|line| !line.starts_with("void main("))
+            .skip(1)
+            .take_while(|line| *line != "}")
+            .count()
     };
-    Outline::of(test).unwrap_or_default().iter().map(lines).max().unwrap_or(0)
+    Outline::of(test)
+        .unwrap_or_default()
+        .iter()
+        .map(lines)
+        .max()
+        .unwrap_or(0)
 }
 
 impl Reducer<'_> {
@@ -72,9 +90,13 @@ impl Reducer<'_> {
         // The last stage first, since what it stops reading can then go from the one before.
         for shader in (0..Outline::of(&self.best).map_or(0, |outlines| outlines.len())).rev() {
             let mut passed = 0;
-            while let Some(outline) = Outline::of(&self.best).ok().and_then(|outlines| outlines.into_iter().nth(shader))
+            while let Some(outline) = Outline::of(&self.best)
+                .ok()
+                .and_then(|outlines| outlines.into_iter().nth(shader))
             {
-                let Some(kept) = self.first_kept(&outline, pass, passed)? else { break };
+                let Some(kept) = self.first_kept(&outline, pass, passed)? else {
+                    break;
+                };
                 passed = kept;
             }
         }
@@ -82,7 +104,12 @@ impl Reducer<'_> {
     }
 
     /// Tries the edits at each site from `first` on, and gives the site of the one that was kept.
-    fn first_kept(&mut self, outline: &Outline, pass: Pass, first: usize) -> ControlFlow<(), Option<usize>> {
+    fn first_kept(
+        &mut self,
+        outline: &Outline,
+        pass: Pass,
+        first: usize,
+    ) -> ControlFlow<(), Option<usize>> {
         for (site, edits) in pass(outline).enumerate().skip(first) {
             for edit in edits {
                 let edited = outline.edited(&self.best, &edit);
@@ -96,8 +123,13 @@ impl Reducer<'_> {
 
     fn shorten_script(&mut self) -> ControlFlow<()> {
         let mut passed = 0;
-        while let Some(script) = Script::parse(&self.best).ok().filter(|_| self.best.has_test()) {
-            let Some(shorter) = script::shorter(&script).nth(passed) else { break };
+        while let Some(script) = Script::parse(&self.best)
+            .ok()
+            .filter(|_| self.best.has_test())
+        {
+            let Some(shorter) = script::shorter(&script).nth(passed) else {
+                break;
+            };
             passed += usize::from(!self.offer(shorter.attached_to(&self.best))?);
         }
         Continue(())
@@ -105,25 +137,37 @@ impl Reducer<'_> {
 
     /// Keeps a candidate if it will do.
     fn offer(&mut self, candidate: ShaderTest) -> ControlFlow<(), bool> {
-        if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if self
+            .deadline
+            .is_some_and(|deadline| Instant::now() >= deadline)
+        {
             return Break(());
         }
-        let Some(program) =
-            self.tried.insert(candidate.to_string()).then(|| Program::compile(&candidate).ok()).flatten()
+        let Some(program) = self
+            .tried
+            .insert(candidate.to_string())
+            .then(|| Program::compile(&candidate).ok())
+            .flatten()
         else {
             return Continue(false);
         };
         let candidate = match Script::parse(&candidate) {
             Ok(script) if candidate.has_test() => {
                 let script = script::pruned(script, &program);
-                if self.definedness.as_ref().is_some_and(|original| !original.is_kept_by(&program, &script)) {
+                if self
+                    .definedness
+                    .as_ref()
+                    .is_some_and(|original| !original.is_kept_by(&program, &script))
+                {
                     return Continue(false);
                 }
                 script.attached_to(&candidate)
             }
             _ => candidate,
         };
-        let Some(still_fails) = (self.fails)(&candidate, &program) else { return Break(()) };
+        let Some(still_fails) = (self.fails)(&candidate, &program) else {
+            return Break(());
+        };
         if still_fails {
             self.best = candidate;
         }

@@ -8,17 +8,27 @@ use shadersim_glsl::script::{Command, Script, State};
 pub(super) fn pruned(mut script: Script, program: &Program) -> Script {
     if let Ok(mut state) = State::new(program, script.window) {
         let is_bound = |kind: BlockKind, binding| {
-            program.blocks.iter().any(|block| (block.kind, block.binding) == (kind, binding))
+            program
+                .blocks
+                .iter()
+                .any(|block| (block.kind, block.binding) == (kind, binding))
         };
         script.steps.retain(|step| match step.command {
             Command::Buffer { kind, binding, .. } | Command::BufferWord { kind, binding, .. } => {
                 is_bound(kind, binding)
             }
-            Command::Uniform { .. } | Command::BlockArrayIndex(_) => state.apply(&step.command).is_ok(),
+            Command::Uniform { .. } | Command::BlockArrayIndex(_) => {
+                state.apply(&step.command).is_ok()
+            }
             _ => true,
         });
     }
-    script.vertex_data.retain_columns(|name| program.attributes.iter().any(|attribute| attribute.name == name));
+    script.vertex_data.retain_columns(|name| {
+        program
+            .attributes
+            .iter()
+            .any(|attribute| attribute.name == name)
+    });
     script
 }
 
@@ -27,14 +37,23 @@ pub(super) fn shorter(script: &Script) -> impl Iterator<Item = Script> {
     let commands: Vec<_> = script.commands().collect();
     let groups: Vec<_> = (0..commands.len())
         .filter_map(|first| {
-            let run =
-                |belongs: fn(&Command) -> bool| commands[first + 1..].iter().take_while(|next| belongs(next)).count();
+            let run = |belongs: fn(&Command) -> bool| {
+                commands[first + 1..]
+                    .iter()
+                    .take_while(|next| belongs(next))
+                    .count()
+            };
             let is_word = |command: &Command| matches!(command, Command::BufferWord { .. });
             let others = match commands[first] {
-                Command::Texture { .. } => {
-                    run(|next| matches!(next, Command::TextureParameter { .. } | Command::Image { .. }))
+                Command::Texture { .. } => run(|next| {
+                    matches!(
+                        next,
+                        Command::TextureParameter { .. } | Command::Image { .. }
+                    )
+                }),
+                Command::BufferWord { .. } if first == 0 || !is_word(commands[first - 1]) => {
+                    run(is_word)
                 }
-                Command::BufferWord { .. } if first == 0 || !is_word(commands[first - 1]) => run(is_word),
                 Command::Draw(_) | Command::Compute(_) | Command::Remark(_) => 0,
                 _ => return None,
             };

@@ -5,7 +5,9 @@ use std::time::Duration;
 use shadersim_backend::SetupError;
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
-use shadersim_judge::{Backends, Case, Judgement, Oracle, Setup, Symptom, model_of, up_to_each_result};
+use shadersim_judge::{
+    Backends, Case, Judgement, Oracle, Setup, Symptom, model_of, up_to_each_result,
+};
 
 use super::reduce;
 
@@ -25,22 +27,37 @@ pub struct Failing {
 impl Failing {
     /// Reduces it for as long as `limit` allows. What is returned has been seen to fail in the same way.
     pub fn shrink(mut self, backends: &mut Backends, limit: Duration) -> Result<Self, SetupError> {
-        if let Some(isolated) = self.case.isolate(&self.symptom, backends.get(&self.setup)?)? {
+        if let Some(isolated) = self
+            .case
+            .isolate(&self.symptom, backends.get(&self.setup)?)?
+        {
             self.judgement = isolated;
         }
         let mut start = self.case.reproducer(&self.judgement);
         if let Ok(script) = Script::parse(&start) {
-            let mut script = Script { window: SMALL_WINDOW, ..script };
-            script.steps.retain(|step| !matches!(step.command, Command::Probe(_)));
+            let mut script = Script {
+                window: SMALL_WINDOW,
+                ..script
+            };
+            script
+                .steps
+                .retain(|step| !matches!(step.command, Command::Probe(_)));
             let small = script.attached_to(&start);
             if self.adopt(backends, &small, &self.case.program.clone())? {
                 start = small;
             }
         }
         let mut trouble = None;
-        let smallest = reduce(&start, model_of(self.setup.gpu), limit, &mut |test, program| {
-            self.adopt(backends, test, program).map_err(|error| trouble = Some(error)).ok()
-        });
+        let smallest = reduce(
+            &start,
+            model_of(self.setup.gpu),
+            limit,
+            &mut |test, program| {
+                self.adopt(backends, test, program)
+                    .map_err(|error| trouble = Some(error))
+                    .ok()
+            },
+        );
         // The last program that failed need not be the one that the reducer settled on.
         if let (None, Ok(program)) = (&trouble, Program::compile(&smallest)) {
             self.adopt(backends, &smallest, &program)?;
@@ -49,10 +66,27 @@ impl Failing {
     }
 
     /// Becomes this program if that is well behaved and shows the symptom.
-    fn adopt(&mut self, backends: &mut Backends, test: &ShaderTest, program: &Program) -> Result<bool, SetupError> {
-        let scripts = Script::parse(test).map(|script| up_to_each_result(&script)).unwrap_or_default();
-        let case = Case::with_scripts(test.clone(), program.clone(), scripts, model_of(self.setup.gpu));
-        let Some(case) = case.ok().filter(|case| case.is_tame() && !case.trials().is_empty()) else { return Ok(false) };
+    fn adopt(
+        &mut self,
+        backends: &mut Backends,
+        test: &ShaderTest,
+        program: &Program,
+    ) -> Result<bool, SetupError> {
+        let scripts = Script::parse(test)
+            .map(|script| up_to_each_result(&script))
+            .unwrap_or_default();
+        let case = Case::with_scripts(
+            test.clone(),
+            program.clone(),
+            scripts,
+            model_of(self.setup.gpu),
+        );
+        let Some(case) = case
+            .ok()
+            .filter(|case| case.is_tame() && !case.trials().is_empty())
+        else {
+            return Ok(false);
+        };
         let judgement = case.judge(backends, &self.setup, &self.oracle)?;
         let is_same = judgement.symptoms().contains(&self.symptom);
         if is_same {

@@ -9,8 +9,8 @@ use std::collections::HashMap;
 
 use super::value::Val;
 use crate::ir::{
-    BinaryOp, Bits, Block, Expression, Index, Precision, Scalar, Statement, Storage, Type, UnaryOp, Value, ValueId,
-    Variable, VariableId,
+    BinaryOp, Bits, Block, Expression, Index, Precision, Scalar, Statement, Storage, Type, UnaryOp,
+    Value, ValueId, Variable, VariableId,
 };
 
 /// What the front end knows of a value.
@@ -44,7 +44,13 @@ pub(super) struct Builder {
 
 impl Builder {
     pub fn new(es: bool) -> Self {
-        Self { es, emitted: RefCell::new(Emitted { blocks: vec![Vec::new()], ..Emitted::default() }) }
+        Self {
+            es,
+            emitted: RefCell::new(Emitted {
+                blocks: vec![Vec::new()],
+                ..Emitted::default()
+            }),
+        }
     }
 
     pub fn finish(&self) -> Emitted {
@@ -67,7 +73,11 @@ impl Builder {
     pub fn push(&self, statement: Statement) {
         let mut emitted = self.emitted.borrow_mut();
         emitted.size += 1;
-        if let Some(block) = emitted.blocks.last_mut().filter(|block| !block.last().is_some_and(Statement::is_jump)) {
+        if let Some(block) = emitted
+            .blocks
+            .last_mut()
+            .filter(|block| !block.last().is_some_and(Statement::is_jump))
+        {
             block.push(statement);
         }
     }
@@ -80,13 +90,20 @@ impl Builder {
     pub fn block<T>(&self, fill: impl FnOnce() -> T) -> (Block, T) {
         self.emitted.borrow_mut().blocks.push(Vec::new());
         let result = fill();
-        (self.emitted.borrow_mut().blocks.pop().unwrap_or_default(), result)
+        (
+            self.emitted.borrow_mut().blocks.pop().unwrap_or_default(),
+            result,
+        )
     }
 
     pub fn branch(&self, condition: Val, accept: Block, reject: Block) {
         match condition.literal() {
             Some(bits) => self.append(if bits[0] != 0 { accept } else { reject }),
-            None => self.push(Statement::If { condition: condition.id, accept, reject }),
+            None => self.push(Statement::If {
+                condition: condition.id,
+                accept,
+                reject,
+            }),
         }
     }
 
@@ -104,12 +121,23 @@ impl Builder {
     /// A private boolean.
     pub fn flag(&self, name: &str) -> VariableId {
         let (ty, precision) = (Type::BOOL, Precision::High);
-        self.variable(Variable { name: name.to_owned(), ty, length: 1, precision, storage: Storage::Private })
+        self.variable(Variable {
+            name: name.to_owned(),
+            ty,
+            length: 1,
+            precision,
+            storage: Storage::Private,
+        })
     }
 
     pub fn set_flag(&self, flag: VariableId, value: bool) {
         let value = self.constant(Type::BOOL, [value.into(), 0, 0, 0]).id;
-        self.push(Statement::Store { variable: flag, element: Index::at(0), mask: 1, value });
+        self.push(Statement::Store {
+            variable: flag,
+            element: Index::at(0),
+            mask: 1,
+            value,
+        });
     }
 
     /// Records what a variable holds for good. If that is all literals, it needs no storing.
@@ -122,16 +150,36 @@ impl Builder {
         }
     }
 
-    pub fn load(&self, variable: VariableId, element: Index, qualifier: Option<Precision>) -> Val<'_> {
+    pub fn load(
+        &self,
+        variable: VariableId,
+        element: Index,
+        qualifier: Option<Precision>,
+    ) -> Val<'_> {
         let emitted = self.emitted.borrow();
         let declared = &emitted.variables[variable.0 as usize];
         let at = |contents: &Vec<Bits>| {
-            contents.get(element.constant as usize).copied().filter(|_| element.dynamic.is_none())
+            contents
+                .get(element.constant as usize)
+                .copied()
+                .filter(|_| element.dynamic.is_none())
         };
-        let literal = if let Storage::Constant(contents) = &declared.storage { at(contents) } else { None };
-        let (ty, known) = (declared.ty, literal.or_else(|| emitted.known_variables.get(&variable).and_then(at)));
+        let literal = if let Storage::Constant(contents) = &declared.storage {
+            at(contents)
+        } else {
+            None
+        };
+        let (ty, known) = (
+            declared.ty,
+            literal.or_else(|| emitted.known_variables.get(&variable).and_then(at)),
+        );
         drop(emitted);
-        self.define(ty, literal.map_or(Expression::Load { variable, element }, Expression::Constant), qualifier, known)
+        self.define(
+            ty,
+            literal.map_or(Expression::Load { variable, element }, Expression::Constant),
+            qualifier,
+            known,
+        )
     }
 
     pub fn constant(&self, ty: Type, bits: Bits) -> Val<'_> {
@@ -145,12 +193,20 @@ impl Builder {
     /// Emits an operation at the highest precision of its operands.
     pub fn emit(&self, ty: Type, expression: Expression) -> Val<'_> {
         let mut qualifier = None;
-        expression.for_each_operand(|operand| qualifier = qualifier.max(self.facts(operand).qualifier));
+        expression
+            .for_each_operand(|operand| qualifier = qualifier.max(self.facts(operand).qualifier));
         self.emit_qualified(ty, expression, qualifier)
     }
 
-    pub fn emit_qualified(&self, ty: Type, expression: Expression, qualifier: Option<Precision>) -> Val<'_> {
-        let known = expression.fold(ty, |id| Some((self.facts(id).value.ty, self.facts(id).known?)));
+    pub fn emit_qualified(
+        &self,
+        ty: Type,
+        expression: Expression,
+        qualifier: Option<Precision>,
+    ) -> Val<'_> {
+        let known = expression.fold(ty, |id| {
+            Some((self.facts(id).value.ty, self.facts(id).known?))
+        });
         match known {
             Some(bits) if self.folds_exactly(ty, &expression, bits, qualifier) => {
                 self.define(ty, Expression::Constant(bits), qualifier, known)
@@ -159,10 +215,19 @@ impl Builder {
         }
     }
 
-    fn define(&self, ty: Type, expression: Expression, qualifier: Option<Precision>, known: Option<Bits>) -> Val<'_> {
+    fn define(
+        &self,
+        ty: Type,
+        expression: Expression,
+        qualifier: Option<Precision>,
+        known: Option<Bits>,
+    ) -> Val<'_> {
         let qualifier = qualifier.filter(|_| self.es);
         let facts = Facts {
-            value: Value { ty, precision: qualifier.unwrap_or(Precision::High) },
+            value: Value {
+                ty,
+                precision: qualifier.unwrap_or(Precision::High),
+            },
             qualifier: qualifier.filter(|_| ty.scalar != Scalar::Bool),
             known,
             is_literal: matches!(expression, Expression::Constant(_)),
@@ -174,36 +239,66 @@ impl Builder {
     }
 
     /// Whether `bits` is the only result that GLSL allows.
-    fn folds_exactly(&self, ty: Type, expression: &Expression, bits: Bits, qualifier: Option<Precision>) -> bool {
+    fn folds_exactly(
+        &self,
+        ty: Type,
+        expression: &Expression,
+        bits: Bits,
+        qualifier: Option<Precision>,
+    ) -> bool {
         let mut all_literal = true;
         expression.for_each_operand(|operand| all_literal &= self.facts(operand).is_literal);
         let all = |id: ValueId, holds: &dyn Fn(u32) -> bool| {
             let Facts { value, known, .. } = self.facts(id);
-            known.is_some_and(|bits| bits[..value.ty.lanes.into()].iter().all(|&lane| holds(lane)))
+            known.is_some_and(|bits| {
+                bits[..value.ty.lanes.into()]
+                    .iter()
+                    .all(|&lane| holds(lane))
+            })
         };
         let is_float = |id| self.facts(id).value.ty.scalar == Scalar::Float;
         let is_safe = match *expression {
             Expression::Constant(_) => return true,
-            Expression::Swizzle(..) | Expression::Compose(_) | Expression::Select { .. } => return all_literal,
+            Expression::Swizzle(..) | Expression::Compose(_) | Expression::Select { .. } => {
+                return all_literal;
+            }
             Expression::Unary(UnaryOp::Convert, a)
                 if is_float(a) && matches!(ty.scalar, Scalar::Int | Scalar::Uint) =>
             {
-                let least = if ty.scalar == Scalar::Uint { 0.0 } else { i32::MIN as f32 };
-                all(a, &|lane| (least..i32::MAX as f32).contains(&f32::from_bits(lane)))
+                let least = if ty.scalar == Scalar::Uint {
+                    0.0
+                } else {
+                    i32::MIN as f32
+                };
+                all(a, &|lane| {
+                    (least..i32::MAX as f32).contains(&f32::from_bits(lane))
+                })
             }
             Expression::Unary(op, _) => {
-                use UnaryOp::{Acos, Asin, Cos, Exp2, InverseSqrt, Log2, PackHalf, Round, Sin, Sqrt};
-                !matches!(op, Round | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos | Asin | Acos | PackHalf)
+                use UnaryOp::{
+                    Acos, Asin, Cos, Exp2, InverseSqrt, Log2, PackHalf, Round, Sin, Sqrt,
+                };
+                !matches!(
+                    op,
+                    Round | Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos | Asin | Acos | PackHalf
+                )
             }
-            Expression::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight, _, count) => all(count, &|lane| lane < 32),
+            Expression::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight, _, count) => {
+                all(count, &|lane| lane < 32)
+            }
             Expression::Binary(BinaryOp::Divide, a, b) if !is_float(a) => all(b, &|lane| lane != 0),
             Expression::Binary(BinaryOp::Modulo, a, b) => {
-                !is_float(a) && all(a, &|lane| lane.cast_signed() >= 0) && all(b, &|lane| lane.cast_signed() > 0)
+                !is_float(a)
+                    && all(a, &|lane| lane.cast_signed() >= 0)
+                    && all(b, &|lane| lane.cast_signed() > 0)
             }
-            Expression::Binary(op, ..) => !matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Dot),
+            Expression::Binary(op, ..) => {
+                !matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Dot)
+            }
             _ => false,
         };
-        let is_finite = ty.scalar != Scalar::Float || bits.iter().all(|&lane| f32::from_bits(lane).is_finite());
+        let is_finite =
+            ty.scalar != Scalar::Float || bits.iter().all(|&lane| f32::from_bits(lane).is_finite());
         let may_round = ty.scalar == Scalar::Float && qualifier == Some(Precision::Medium);
         all_literal && is_safe && is_finite && !may_round
     }

@@ -32,10 +32,16 @@ pub(super) struct Enclosing {
 impl<'a> Lowerer<'a> {
     /// Emits `Break` or `Continue` for the innermost of `targets` within the current function.
     pub fn jump(&mut self, targets: &[Construct], jump: Statement) -> Result<()> {
-        let stops = |open: &Enclosing| targets.contains(&open.construct) || open.construct == Construct::Function;
+        let stops = |open: &Enclosing| {
+            targets.contains(&open.construct) || open.construct == Construct::Function
+        };
+        let target = self
+            .enclosing
+            .iter()
+            .rposition(stops)
+            .filter(|&at| targets.contains(&self.enclosing[at].construct));
         let target =
-            self.enclosing.iter().rposition(stops).filter(|&at| targets.contains(&self.enclosing[at].construct));
-        let target = target.ok_or_else(|| Error::invalid("there is no loop to leave or continue"))?;
+            target.ok_or_else(|| Error::invalid("there is no loop to leave or continue"))?;
         self.jump_to(target, jump);
         Ok(())
     }
@@ -45,7 +51,10 @@ impl<'a> Lowerer<'a> {
         let Some(innermost) = self.enclosing.last_mut().filter(|_| target + 1 < depth) else {
             return builder.push(jump);
         };
-        let earlier = innermost.escapes.iter().find(|escape| escape.target == target && escape.jump == jump);
+        let earlier = innermost
+            .escapes
+            .iter()
+            .find(|escape| escape.target == target && escape.jump == jump);
         let flag = earlier.map(|escape| escape.flag).unwrap_or_else(|| {
             let flag = builder.flag("escaping");
             innermost.escapes.push(Escape { target, jump, flag });
@@ -56,16 +65,33 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Emits the statements that `make` builds around one IR loop, and passes on the jumps that leave it.
-    fn enclose(&mut self, construct: Construct, make: impl FnOnce(&mut Self) -> Result<Block>) -> Result<()> {
+    fn enclose(
+        &mut self,
+        construct: Construct,
+        make: impl FnOnce(&mut Self) -> Result<Block>,
+    ) -> Result<()> {
         let builder = self.builder;
-        self.enclosing.push(Enclosing { construct, escapes: Vec::new() });
+        self.enclosing.push(Enclosing {
+            construct,
+            escapes: Vec::new(),
+        });
         let statements = make(self);
-        let escapes = self.enclosing.pop().map(|closed| closed.escapes).unwrap_or_default();
-        escapes.iter().for_each(|escape| builder.set_flag(escape.flag, false));
+        let escapes = self
+            .enclosing
+            .pop()
+            .map(|closed| closed.escapes)
+            .unwrap_or_default();
+        escapes
+            .iter()
+            .for_each(|escape| builder.set_flag(escape.flag, false));
         builder.append(statements?);
         for Escape { target, jump, flag } in escapes {
             let is_escaping = builder.load(flag, Index::at(0), None);
-            builder.branch(is_escaping, builder.block(|| self.jump_to(target, jump)).0, Block::new());
+            builder.branch(
+                is_escaping,
+                builder.block(|| self.jump_to(target, jump)).0,
+                Block::new(),
+            );
         }
         Ok(())
     }
@@ -76,15 +102,25 @@ impl<'a> Lowerer<'a> {
         continuing: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         self.enclose(Construct::Loop, |lowerer| {
-            Ok(vec![Statement::Loop { body: lowerer.nested(body)?, continuing: lowerer.nested(continuing)? }])
+            Ok(vec![Statement::Loop {
+                body: lowerer.nested(body)?,
+                continuing: lowerer.nested(continuing)?,
+            }])
         })
     }
 
     /// Lowers code that `Break` leaves.
-    pub fn once(&mut self, construct: Construct, body: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn once(
+        &mut self,
+        construct: Construct,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         self.enclose(construct, |lowerer| {
             let mut body = lowerer.nested(body)?;
-            sink_into_branches(&mut body, (MAX_BLOCK_DEPTH / 4).saturating_sub(lowerer.builder.depth()));
+            sink_into_branches(
+                &mut body,
+                (MAX_BLOCK_DEPTH / 4).saturating_sub(lowerer.builder.depth()),
+            );
             if breaks_only_at_end(&body) {
                 remove_final_breaks(&mut body);
                 return Ok(body);
@@ -92,7 +128,10 @@ impl<'a> Lowerer<'a> {
             if !always_jumps(&body) {
                 body.push(Statement::Break);
             }
-            Ok(vec![Statement::Loop { body, continuing: Block::new() }])
+            Ok(vec![Statement::Loop {
+                body,
+                continuing: Block::new(),
+            }])
         })
     }
 
@@ -119,7 +158,9 @@ fn may_break(statement: &Statement) -> bool {
 
 /// Rewrites `if (c) { ...; break; } rest` as `if (c) { ...; break; } else { rest }`, at most `room` levels deep.
 fn sink_into_branches(block: &mut Block, room: usize) {
-    let Some(at) = block.iter().position(may_break).filter(|_| room > 0) else { return };
+    let Some(at) = block.iter().position(may_break).filter(|_| room > 0) else {
+        return;
+    };
     let mut rest = block.split_off(at + 1);
     if let Statement::If { accept, reject, .. } = &mut block[at] {
         match (always_jumps(accept), always_jumps(reject)) {
@@ -135,10 +176,14 @@ fn sink_into_branches(block: &mut Block, room: usize) {
 }
 
 fn breaks_only_at_end(block: &[Statement]) -> bool {
-    let Some((last, before)) = block.split_last() else { return true };
+    let Some((last, before)) = block.split_last() else {
+        return true;
+    };
     !before.iter().any(may_break)
         && match last {
-            Statement::If { accept, reject, .. } => breaks_only_at_end(accept) && breaks_only_at_end(reject),
+            Statement::If { accept, reject, .. } => {
+                breaks_only_at_end(accept) && breaks_only_at_end(reject)
+            }
             _ => true,
         }
 }
@@ -146,7 +191,9 @@ fn breaks_only_at_end(block: &[Statement]) -> bool {
 fn remove_final_breaks(block: &mut Block) {
     match block.last_mut() {
         Some(Statement::Break) => _ = block.pop(),
-        Some(Statement::If { accept, reject, .. }) => [accept, reject].into_iter().for_each(remove_final_breaks),
+        Some(Statement::If { accept, reject, .. }) => {
+            [accept, reject].into_iter().for_each(remove_final_breaks)
+        }
         _ => {}
     }
 }

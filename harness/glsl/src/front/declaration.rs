@@ -23,9 +23,10 @@ pub(super) struct Postponed<'a> {
 /// `declared` with the sizes that it lacks taken from `given`.
 pub(super) fn sized_like(declared: &Ty, given: &Ty) -> Ty {
     match (declared, given) {
-        (Ty::Array(element, length), Ty::Array(given_element, given_length)) => {
-            Ty::Array(Rc::new(sized_like(element, given_element)), if *length == 0 { *given_length } else { *length })
-        }
+        (Ty::Array(element, length), Ty::Array(given_element, given_length)) => Ty::Array(
+            Rc::new(sized_like(element, given_element)),
+            if *length == 0 { *given_length } else { *length },
+        ),
         _ => declared.clone(),
     }
 }
@@ -33,11 +34,15 @@ pub(super) fn sized_like(declared: &Ty, given: &Ty) -> Ty {
 impl<'a> Lowerer<'a> {
     pub fn declaration(&mut self, declaration: &'a ast::Declaration) -> Result<()> {
         match &declaration.content {
-            DeclarationData::FunctionPrototype(prototype) => self.declare_function(prototype, None)?,
+            DeclarationData::FunctionPrototype(prototype) => {
+                self.declare_function(prototype, None)?
+            }
             DeclarationData::InitDeclaratorList(list) => self.declarator_list(list)?,
             DeclarationData::Block(block) => self.declare_block(block)?,
             DeclarationData::Precision(qualifier, ty) => match self.specified_type(ty)? {
-                Ty::Basic(shape) if shape.column.scalar == Scalar::Float => self.defaults.float = precision(qualifier),
+                Ty::Basic(shape) if shape.column.scalar == Scalar::Float => {
+                    self.defaults.float = precision(qualifier)
+                }
                 Ty::Basic(_) => self.defaults.int = precision(qualifier),
                 ty => self.defaults.set_opaque(&ty, precision(qualifier)),
             },
@@ -45,7 +50,9 @@ impl<'a> Lowerer<'a> {
                 let Qualifiers { class, layouts, .. } = self.qualifiers(Some(qualifier))?;
                 match class {
                     Class::Uniform | Class::Buffer => {
-                        self.top_levels[self.unit].block_defaults[usize::from(class == Class::Buffer)].extend(&layouts);
+                        self.top_levels[self.unit].block_defaults
+                            [usize::from(class == Class::Buffer)]
+                        .extend(&layouts);
                     }
                     _ => self.stage_layouts.extend(&layouts),
                 }
@@ -63,8 +70,14 @@ impl<'a> Lowerer<'a> {
         if head.name.is_none() && base == Ty::Counter && qualifiers.layouts.has("offset") {
             return Err(Error::unsupported("a default offset for atomic counters"));
         }
-        let first = head.name.iter().map(|name| (name, &head.array_specifier, &head.initializer));
-        let rest = list.tail.iter().map(|each| (&each.ident.ident, &each.ident.array_spec, &each.initializer));
+        let first = head
+            .name
+            .iter()
+            .map(|name| (name, &head.array_specifier, &head.initializer));
+        let rest = list
+            .tail
+            .iter()
+            .map(|each| (&each.ident.ident, &each.ident.array_spec, &each.initializer));
         for (name, dimensions, initialiser) in first.chain(rest) {
             self.at(name, |lowerer| {
                 let ty = lowerer.arrayed(base.clone(), dimensions.as_ref())?;
@@ -85,13 +98,20 @@ impl<'a> Lowerer<'a> {
             if ty.is_data() {
                 self.declare_variable(name, ty, qualifiers, None)?;
                 let (unit, defaults) = (self.unit, self.defaults);
-                self.postponed.push(Postponed { name: name.to_owned(), initialiser, unit, defaults });
+                self.postponed.push(Postponed {
+                    name: name.to_owned(),
+                    initialiser,
+                    unit,
+                    defaults,
+                });
                 return Ok(());
             }
             // Its size comes from its value, which may read those before it.
             self.initialise_globals()?;
         }
-        let value = initialiser.map(|initialiser| self.initialiser(initialiser, &ty)).transpose()?;
+        let value = initialiser
+            .map(|initialiser| self.initialiser(initialiser, &ty))
+            .transpose()?;
         if let Some(value) = &value {
             ty = value.ty.clone();
         }
@@ -106,19 +126,33 @@ impl<'a> Lowerer<'a> {
             return self.declare_global(name, ty, qualifiers, value);
         }
         if qualifiers.class != Class::Plain {
-            return Err(Error::invalid(format!("`{name}` cannot have this storage qualifier here")));
+            return Err(Error::invalid(format!(
+                "`{name}` cannot have this storage qualifier here"
+            )));
         }
         match earlier {
-            Some(Symbol::Place(place)) if lacked_size && place.ty == ty && value.is_none() => return Ok(()),
+            Some(Symbol::Place(place)) if lacked_size && place.ty == ty && value.is_none() => {
+                return Ok(());
+            }
             Some(_) if lacked_size => _ = self.innermost_scope().remove(name),
             _ => {}
         }
-        let mut place = Place::allocate(self.builder, name, &ty, qualifiers.precision, &Storage::Private)?;
+        let mut place = Place::allocate(
+            self.builder,
+            name,
+            &ty,
+            qualifiers.precision,
+            &Storage::Private,
+        )?;
         place.implicitly_sized = matches!(ty, Ty::Array(_, 0)).then(|| name.into());
         match (value, qualifiers.is_const) {
             (Some(value), true) => place.initialise_constant(&value)?,
             (Some(value), false) => place.store(&value)?,
-            (None, true) => return Err(Error::invalid(format!("the constant `{name}` has no value"))),
+            (None, true) => {
+                return Err(Error::invalid(format!(
+                    "the constant `{name}` has no value"
+                )));
+            }
             (None, false) => {}
         }
         self.define(name, Symbol::Place(place))
@@ -131,9 +165,17 @@ impl<'a> Lowerer<'a> {
     /// Emits the initialisers that have been postponed, in order.
     pub fn initialise_globals(&mut self) -> Result<()> {
         let reading = (self.unit, self.defaults);
-        for Postponed { name, initialiser, unit, defaults } in std::mem::take(&mut self.postponed) {
+        for Postponed {
+            name,
+            initialiser,
+            unit,
+            defaults,
+        } in std::mem::take(&mut self.postponed)
+        {
             (self.unit, self.defaults) = (unit, defaults);
-            let Some(Symbol::Global(global, None)) = self.look_up(&name).cloned() else { continue };
+            let Some(Symbol::Global(global, None)) = self.look_up(&name).cloned() else {
+                continue;
+            };
             self.at(initialiser, |lowerer| {
                 let value = lowerer.initialiser(initialiser, &global.ty)?;
                 lowerer.place_of(&global)?.store(&value)
@@ -148,15 +190,22 @@ impl<'a> Lowerer<'a> {
             ast::InitializerData::List(list) => list,
             ast::InitializerData::Simple(expression) => {
                 let value = self.value(expression)?;
-                return self.at(initialiser, |lowerer| lowerer.coerce(value.clone(), &sized_like(ty, &value.ty)));
+                return self.at(initialiser, |lowerer| {
+                    lowerer.coerce(value.clone(), &sized_like(ty, &value.ty))
+                });
             }
         };
         let mut items = Vec::new();
         for (index, item) in list.iter().enumerate() {
             let field = || ty.fields().get(index).map(|field| field.ty.clone());
             let lane = || ty.vector().map(|vector| vector.with_lanes(1).into());
-            let item_type = ty.elements().map(|(element, _)| element).or_else(field).or_else(lane);
-            let item_type = item_type.ok_or_else(|| Error::invalid(format!("too many initialisers for a {ty}")))?;
+            let item_type = ty
+                .elements()
+                .map(|(element, _)| element)
+                .or_else(field)
+                .or_else(lane);
+            let item_type = item_type
+                .ok_or_else(|| Error::invalid(format!("too many initialisers for a {ty}")))?;
             items.push(self.at(item, |lowerer| lowerer.initialiser(item, &item_type))?);
         }
         self.construct(ty, items)

@@ -42,16 +42,25 @@ fn may_speculate(block: &Block) -> bool {
         Statement::Let(_, Expression::LoadBuffer(address)) => {
             address.offset.dynamic.or(address.block.dynamic).is_none()
         }
-        Statement::Let(_, Expression::Sample(_) | Expression::LoadImage { .. } | Expression::Atomic { .. }) => false,
+        Statement::Let(
+            _,
+            Expression::Sample(_) | Expression::LoadImage { .. } | Expression::Atomic { .. },
+        ) => false,
         Statement::Let(..) => true,
         _ => false,
     })
 }
 
 fn swizzle_lanes(name: &str, lanes: u8) -> Option<Vec<u8>> {
-    let within =
-        |set: &str| name.chars().map(|letter| set[..lanes.into()].find(letter).map(|lane| lane as u8)).collect();
-    ["xyzw", "rgba", "stpq"].into_iter().find_map(within).filter(|_| name.len() <= 4)
+    let within = |set: &str| {
+        name.chars()
+            .map(|letter| set[..lanes.into()].find(letter).map(|lane| lane as u8))
+            .collect()
+    };
+    ["xyzw", "rgba", "stpq"]
+        .into_iter()
+        .find_map(within)
+        .filter(|_| name.len() <= 4)
 }
 
 impl<'a> Lowerer<'a> {
@@ -62,8 +71,13 @@ impl<'a> Lowerer<'a> {
 
     pub fn term(&mut self, expression: &'a ast::Expr) -> Result<Term<'a>> {
         let term = self.at(expression, |lowerer| lowerer.term_here(expression))?;
-        if let (Some(types), Ty::Basic(shape), Some(span)) = (&self.source().types, term.ty(), expression.span) {
-            types.borrow_mut().insert((span.range().start().into(), span.range().end().into()), *shape);
+        if let (Some(types), Ty::Basic(shape), Some(span)) =
+            (&self.source().types, term.ty(), expression.span)
+        {
+            types.borrow_mut().insert(
+                (span.range().start().into(), span.range().end().into()),
+                *shape,
+            );
         }
         Ok(term)
     }
@@ -71,15 +85,21 @@ impl<'a> Lowerer<'a> {
     /// A scalar of one of the given types.
     pub fn scalar(&mut self, expression: &'a ast::Expr, allowed: &[Type]) -> Result<Val<'a>> {
         let value = self.value(expression)?;
-        let scalar = value.vector().filter(|scalar| allowed.contains(&scalar.ty()));
+        let scalar = value
+            .vector()
+            .filter(|scalar| allowed.contains(&scalar.ty()));
         self.at(expression, |_| {
-            scalar.ok_or_else(|| Error::invalid(format!("expected {}, found {}", allowed[0], value.ty)))
+            scalar.ok_or_else(|| {
+                Error::invalid(format!("expected {}, found {}", allowed[0], value.ty))
+            })
         })
     }
 
     pub fn constant_integer(&mut self, expression: &'a ast::Expr) -> Result<i32> {
         let known = self.scalar(expression, &[Type::INT, Type::UINT])?.known();
-        self.at(expression, |_| Ok(known.ok_or_else(|| Error::invalid("this is not constant"))?[0].cast_signed()))
+        self.at(expression, |_| {
+            Ok(known.ok_or_else(|| Error::invalid("this is not constant"))?[0].cast_signed())
+        })
     }
 
     fn writable(&mut self, expression: &'a ast::Expr) -> Result<Place<'a>> {
@@ -115,7 +135,9 @@ impl<'a> Lowerer<'a> {
                     self.binary(op, left, right)?
                 }
             },
-            ExprData::Ternary(condition, accept, reject) => self.conditional(condition, accept, reject)?,
+            ExprData::Ternary(condition, accept, reject) => {
+                self.conditional(condition, accept, reject)?
+            }
             ExprData::Assignment(target, op, source) => self.assignment(target, op, source)?,
             ExprData::FunCall(function, arguments) => self.call(function, arguments)?,
             ExprData::Comma(first, second) => {
@@ -132,24 +154,40 @@ impl<'a> Lowerer<'a> {
             Some(Symbol::Global(global, Some(field))) => self.place_of(&global)?.field(field),
             None if name == "gl_WorkGroupSize" => {
                 let [x, y, z] = self.local_size();
-                return Ok(Term::Value(self.builder.constant(Type::UINT.with_lanes(3), [x, y, z, 0]).into()));
+                return Ok(Term::Value(
+                    self.builder
+                        .constant(Type::UINT.with_lanes(3), [x, y, z, 0])
+                        .into(),
+                ));
             }
             None if name.starts_with("gl_") => {
-                return Err(Error::unsupported(format!("`{name}` in a {} shader", self.stage)));
+                return Err(Error::unsupported(format!(
+                    "`{name}` in a {} shader",
+                    self.stage
+                )));
             }
             _ => return Err(Error::invalid(format!("`{name}` is not declared"))),
         };
-        if name == "gl_FragCoord" { self.frag_coord(&place) } else { Ok(Term::Place(place)) }
+        if name == "gl_FragCoord" {
+            self.frag_coord(&place)
+        } else {
+            Ok(Term::Place(place))
+        }
     }
 
     pub fn local_size(&self) -> [u32; 3] {
-        ["local_size_x", "local_size_y", "local_size_z"].map(|name| self.stage_layouts.get(name).unwrap_or(1))
+        ["local_size_x", "local_size_y", "local_size_z"]
+            .map(|name| self.stage_layouts.get(name).unwrap_or(1))
     }
 
     /// `gl_FragCoord` in the conventions that the shader asks for.
     fn frag_coord(&mut self, place: &Place<'a>) -> Result<Term<'a>> {
-        let [flipped, integer] = ["origin_upper_left", "pixel_center_integer"].map(|name| self.stage_layouts.has(name));
-        let Some(whole) = place.load()?.vector().filter(|whole| whole.ty() == Type::VEC4 && (flipped || integer))
+        let [flipped, integer] =
+            ["origin_upper_left", "pixel_center_integer"].map(|name| self.stage_layouts.has(name));
+        let Some(whole) = place
+            .load()?
+            .vector()
+            .filter(|whole| whole.ty() == Type::VEC4 && (flipped || integer))
         else {
             return Ok(Term::Place(place.clone()));
         };
@@ -160,30 +198,68 @@ impl<'a> Lowerer<'a> {
         if integer {
             (x, y) = (x - 0.5, y - 0.5);
         }
-        Ok(Term::Value(Val::compose([x, y, whole.swizzle(&[2, 3])]).into()))
+        Ok(Term::Value(
+            Val::compose([x, y, whole.swizzle(&[2, 3])]).into(),
+        ))
     }
 
     fn subscripted(&mut self, array: &'a ast::Expr, index: &'a ast::Expr) -> Result<Term<'a>> {
-        let (whole, index) = (self.term(array)?, self.scalar(index, &[Type::INT, Type::UINT])?.convert(Scalar::Int));
-        let lanes = whole.ty().vector().filter(|ty| ty.lanes > 1).map(|ty| (ty.with_lanes(1).into(), ty.lanes.into()));
+        let (whole, index) = (
+            self.term(array)?,
+            self.scalar(index, &[Type::INT, Type::UINT])?
+                .convert(Scalar::Int),
+        );
+        let lanes = whole
+            .ty()
+            .vector()
+            .filter(|ty| ty.lanes > 1)
+            .map(|ty| (ty.with_lanes(1).into(), ty.lanes.into()));
         let Some((element, length)) = whole.ty().elements().or(lanes) else {
             return Err(Error::invalid(format!("a {} has no elements", whole.ty())));
         };
         let constant = index.known().map(|bits| bits[0]);
-        let bound = if length == 0 { (MAX_VECTORS / element.vectors()) as u32 } else { length };
-        let is_runtime_sized = matches!(&whole, Term::Place(place) if length == 0 && place.address(0).is_some());
+        let bound = if length == 0 {
+            (MAX_VECTORS / element.vectors()) as u32
+        } else {
+            length
+        };
+        let is_runtime_sized =
+            matches!(&whole, Term::Place(place) if length == 0 && place.address(0).is_some());
         if constant.is_some_and(|at| at.cast_signed() < 0 || (at >= bound && !is_runtime_sized)) {
-            return Err(Error::invalid(format!("this subscript is outside a {}", whole.ty())));
+            return Err(Error::invalid(format!(
+                "this subscript is outside a {}",
+                whole.ty()
+            )));
         }
-        if let Term::Place(Place { implicitly_sized: Some(name), .. }) = &whole {
-            let if_dynamic = if name.starts_with("gl_") { BUILT_IN_ARRAY_SIZE } else { 1 };
-            self.interface.require_size(name, constant.map_or(if_dynamic, |at| at + 1));
+        if let Term::Place(Place {
+            implicitly_sized: Some(name),
+            ..
+        }) = &whole
+        {
+            let if_dynamic = if name.starts_with("gl_") {
+                BUILT_IN_ARRAY_SIZE
+            } else {
+                1
+            };
+            self.interface
+                .require_size(name, constant.map_or(if_dynamic, |at| at + 1));
         }
         let subscript = constant.map(Subscript::Constant).unwrap_or_else(|| {
             // The buffer bounds an array with no size. This only keeps its offset from wrapping.
-            let length = if is_runtime_sized { (i32::MAX as u64 / (16 * element.vectors())) as u32 } else { bound };
-            let checked = Expression::InBounds { index: index.id, length };
-            Subscript::Dynamic(self.builder.emit_qualified(Type::INT, checked, Some(Precision::High)))
+            let length = if is_runtime_sized {
+                (i32::MAX as u64 / (16 * element.vectors())) as u32
+            } else {
+                bound
+            };
+            let checked = Expression::InBounds {
+                index: index.id,
+                length,
+            };
+            Subscript::Dynamic(self.builder.emit_qualified(
+                Type::INT,
+                checked,
+                Some(Precision::High),
+            ))
         });
         Ok(match (whole, constant) {
             (Term::Place(place), _) => Term::Place(place.element(subscript)),
@@ -191,7 +267,10 @@ impl<'a> Lowerer<'a> {
                 Some(vector) => vector.lane(at as u8).into(),
                 None => {
                     let size = element.vectors() as usize;
-                    Operand { ty: element, parts: value.parts[at as usize * size..][..size].to_vec() }
+                    Operand {
+                        ty: element,
+                        parts: value.parts[at as usize * size..][..size].to_vec(),
+                    }
                 }
             }),
             (Term::Value(value), None) => {
@@ -204,18 +283,37 @@ impl<'a> Lowerer<'a> {
 
     fn selected(&mut self, whole: &'a ast::Expr, name: &str) -> Result<Term<'a>> {
         let whole = self.term(whole)?;
-        let lanes = whole.ty().vector().and_then(|ty| swizzle_lanes(name, ty.lanes));
-        let field = whole.ty().fields().iter().position(|field| field.name == name);
+        let lanes = whole
+            .ty()
+            .vector()
+            .and_then(|ty| swizzle_lanes(name, ty.lanes));
+        let field = whole
+            .ty()
+            .fields()
+            .iter()
+            .position(|field| field.name == name);
         Ok(match (whole, lanes, field) {
             (Term::Place(place), Some(lanes), _) => Term::Place(place.swizzle(&lanes)),
-            (Term::Value(value), Some(lanes), _) => Term::Value(value.parts[0].swizzle(&lanes).into()),
+            (Term::Value(value), Some(lanes), _) => {
+                Term::Value(value.parts[0].swizzle(&lanes).into())
+            }
             (Term::Place(place), _, Some(field)) => Term::Place(place.field(field)),
             (Term::Value(value), _, Some(number)) => {
                 let fields = value.ty.fields();
-                let start: u64 = fields[..number].iter().map(|field| field.ty.vectors()).sum();
-                let parts = value.parts[start as usize..].iter().take(fields[number].ty.vectors() as usize);
-                let parts = parts.map(|part| part.qualified(fields[number].precision)).collect();
-                Term::Value(Operand { ty: fields[number].ty.clone(), parts })
+                let start: u64 = fields[..number]
+                    .iter()
+                    .map(|field| field.ty.vectors())
+                    .sum();
+                let parts = value.parts[start as usize..]
+                    .iter()
+                    .take(fields[number].ty.vectors() as usize);
+                let parts = parts
+                    .map(|part| part.qualified(fields[number].precision))
+                    .collect();
+                Term::Value(Operand {
+                    ty: fields[number].ty.clone(),
+                    parts,
+                })
             }
             (whole, ..) => return Err(Error::invalid(format!("a {} has no `{name}`", whole.ty()))),
         })
@@ -225,7 +323,10 @@ impl<'a> Lowerer<'a> {
     pub fn assign(&mut self, place: &Place<'a>, value: Operand<'a>) -> Result<Operand<'a>> {
         let mut value = self.coerce(value, &place.ty)?;
         place.store(&value)?;
-        value.parts.iter_mut().for_each(|part| *part = part.qualified(place.qualifier));
+        value
+            .parts
+            .iter_mut()
+            .for_each(|part| *part = part.qualified(place.qualifier));
         Ok(value)
     }
 
@@ -254,7 +355,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `++` or `--`: the value before, and after.
-    fn stepped(&mut self, target: &'a ast::Expr, op: &BinaryOpData) -> Result<(Operand<'a>, Operand<'a>)> {
+    fn stepped(
+        &mut self,
+        target: &'a ast::Expr,
+        op: &BinaryOpData,
+    ) -> Result<(Operand<'a>, Operand<'a>)> {
         let place = self.writable(target)?;
         let before = place.load()?;
         let after = self.binary(op, before.clone(), before.parts[0].like(1).into())?;
@@ -262,7 +367,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// `&&` if `is_and`, or `||`.
-    fn short_circuit(&mut self, left: &'a ast::Expr, right: &'a ast::Expr, is_and: bool) -> Result<Operand<'a>> {
+    fn short_circuit(
+        &mut self,
+        left: &'a ast::Expr,
+        right: &'a ast::Expr,
+        is_and: bool,
+    ) -> Result<Operand<'a>> {
         let (builder, left) = (self.builder, self.scalar(left, &[Type::BOOL])?);
         let (block, right) = builder.block(|| self.scalar(right, &[Type::BOOL]));
         let right = right?;
@@ -271,7 +381,11 @@ impl<'a> Lowerer<'a> {
             return Ok(if is_and { left & right } else { left | right }.into());
         }
         let (evaluated, skipped) = ((block, right.into()), (Block::new(), left.into()));
-        if is_and { self.choose(left, evaluated, skipped) } else { self.choose(left, skipped, evaluated) }
+        if is_and {
+            self.choose(left, evaluated, skipped)
+        } else {
+            self.choose(left, skipped, evaluated)
+        }
     }
 
     fn conditional(
@@ -284,7 +398,11 @@ impl<'a> Lowerer<'a> {
         let (mut accept_block, accept) = builder.block(|| self.value(accept));
         let (mut reject_block, reject) = builder.block(|| self.value(reject));
         let (accept, reject) = (accept?, reject?);
-        let ty = if self.converts(&accept.ty, &reject.ty) { reject.ty.clone() } else { accept.ty.clone() };
+        let ty = if self.converts(&accept.ty, &reject.ty) {
+            reject.ty.clone()
+        } else {
+            accept.ty.clone()
+        };
         let convert = |block: &mut Block, value| {
             let (more, value) = builder.block(|| self.coerce(value, &ty));
             if !block.last().is_some_and(Statement::is_jump) {
@@ -292,7 +410,10 @@ impl<'a> Lowerer<'a> {
             }
             value
         };
-        let (accept, reject) = (convert(&mut accept_block, accept)?, convert(&mut reject_block, reject)?);
+        let (accept, reject) = (
+            convert(&mut accept_block, accept)?,
+            convert(&mut reject_block, reject)?,
+        );
         self.choose(condition, (accept_block, accept), (reject_block, reject))
     }
 
@@ -307,14 +428,23 @@ impl<'a> Lowerer<'a> {
         if may_speculate(&accept.0) && may_speculate(&reject.0) {
             builder.append(accept.0);
             builder.append(reject.0);
-            let parts = accept.1.parts.iter().zip(reject.1.parts).map(|(&a, b)| condition.select(a, b)).collect();
+            let parts = accept
+                .1
+                .parts
+                .iter()
+                .zip(reject.1.parts)
+                .map(|(&a, b)| condition.select(a, b))
+                .collect();
             return Ok(Operand { parts, ..accept.1 });
         }
         if accept.1.ty == Ty::Void {
             builder.branch(condition, accept.0, reject.0);
             return Ok(accept.1);
         }
-        let both = Operand { ty: accept.1.ty.clone(), parts: [&accept.1.parts[..], &reject.1.parts[..]].concat() };
+        let both = Operand {
+            ty: accept.1.ty.clone(),
+            parts: [&accept.1.parts[..], &reject.1.parts[..]].concat(),
+        };
         let result = Place::temporary(builder, &both)?;
         let storing = |(block, value): (Block, Operand<'a>)| {
             let (block, stored) = builder.block(|| {

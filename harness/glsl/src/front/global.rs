@@ -56,12 +56,30 @@ fn builtin_named(name: &str, stage: Stage) -> Option<Builtin> {
 }
 
 impl<'a> Lowerer<'a> {
-    fn new_global(&mut self, name: &str, ty: Ty, qualifiers: &Qualifiers, is_block: bool) -> Rc<Global> {
+    fn new_global(
+        &mut self,
+        name: &str,
+        ty: Ty,
+        qualifiers: &Qualifiers,
+        is_block: bool,
+    ) -> Rc<Global> {
         if self.stage == Stage::Vertex && qualifiers.class == Class::Out {
-            self.interface.vertex_outputs.insert(name.to_owned(), ty.clone());
+            self.interface
+                .vertex_outputs
+                .insert(name.to_owned(), ty.clone());
         }
-        let order = self.top_levels.iter().map(|top_level| top_level.symbols.len()).sum();
-        Rc::new(Global { name: name.to_owned(), ty, qualifiers: qualifiers.clone(), is_block, order })
+        let order = self
+            .top_levels
+            .iter()
+            .map(|top_level| top_level.symbols.len())
+            .sum();
+        Rc::new(Global {
+            name: name.to_owned(),
+            ty,
+            qualifiers: qualifiers.clone(),
+            is_block,
+            order,
+        })
     }
 
     pub fn declare_global(
@@ -73,9 +91,22 @@ impl<'a> Lowerer<'a> {
     ) -> Result<()> {
         if *ty.innermost() == Ty::Counter {
             let (block, offset) = self.interface.add_counters(name, &ty, &qualifiers.layouts);
-            let address = Address { block: Index::at(block), offset: Index::at(offset) };
-            let root = Root::Buffer { address, layout: Layout { std430: true, row_major: false }, lane_stride: 4 };
-            return self.define(name, Symbol::Place(Place::new(self.builder, ty, None, root)));
+            let address = Address {
+                block: Index::at(block),
+                offset: Index::at(offset),
+            };
+            let root = Root::Buffer {
+                address,
+                layout: Layout {
+                    std430: true,
+                    row_major: false,
+                },
+                lane_stride: 4,
+            };
+            return self.define(
+                name,
+                Symbol::Place(Place::new(self.builder, ty, None, root)),
+            );
         }
         if name == "gl_FragCoord" {
             self.stage_layouts.extend(&qualifiers.layouts);
@@ -85,23 +116,42 @@ impl<'a> Lowerer<'a> {
             (None, _) => {}
             (Some(value), Class::Plain) => self.place_of(&global)?.store(&value)?,
             (Some(value), Class::Uniform) => {
-                let known = value.parts.iter().map(|part| part.known()).collect::<Option<_>>();
-                let known = known.ok_or_else(|| Error::invalid(format!("the value of `{name}` is not constant")))?;
+                let known = value
+                    .parts
+                    .iter()
+                    .map(|part| part.known())
+                    .collect::<Option<_>>();
+                let known = known.ok_or_else(|| {
+                    Error::invalid(format!("the value of `{name}` is not constant"))
+                })?;
                 self.interface.initialisers.insert(name.to_owned(), known);
                 // Mesa keeps such a uniform active, so a script may set it.
                 self.place_of(&global)?;
             }
-            (Some(_), _) => return Err(Error::invalid(format!("`{name}` cannot have an initialiser"))),
+            (Some(_), _) => {
+                return Err(Error::invalid(format!(
+                    "`{name}` cannot have an initialiser"
+                )));
+            }
         }
         self.define(name, Symbol::Global(global, None))
     }
 
     /// The place of a global, made when it is first needed so that the interface holds only what is used.
     pub fn place_of(&mut self, global: &Rc<Global>) -> Result<Place<'a>> {
-        let Global { name, ty, qualifiers, .. } = &**global;
+        let Global {
+            name,
+            ty,
+            qualifiers,
+            ..
+        } = &**global;
         if let Some(place) = self.placed.get(name) {
-            if place.ty != *ty && place.implicitly_sized.is_none() && !matches!(ty, Ty::Array(_, 0)) {
-                return Err(Error::invalid(format!("`{name}` is a {ty} here and a {} elsewhere", place.ty)));
+            if place.ty != *ty && place.implicitly_sized.is_none() && !matches!(ty, Ty::Array(_, 0))
+            {
+                return Err(Error::invalid(format!(
+                    "`{name}` is a {ty} here and a {} elsewhere",
+                    place.ty
+                )));
             }
             return Ok(place.clone());
         }
@@ -113,10 +163,16 @@ impl<'a> Lowerer<'a> {
             (Class::Shared, _) => Some(Storage::Shared),
             (Class::Uniform, _) => None,
             (Class::InOut, _) => return Err(Error::unsupported("framebuffer fetch")),
-            (Class::Buffer, _) => return Err(Error::invalid(format!("`{name}` is outside any buffer block"))),
+            (Class::Buffer, _) => {
+                return Err(Error::invalid(format!(
+                    "`{name}` is outside any buffer block"
+                )));
+            }
         };
         let mut place = match &storage {
-            Some(storage) => Place::allocate(self.builder, name, ty, qualifiers.precision, storage)?,
+            Some(storage) => {
+                Place::allocate(self.builder, name, ty, qualifiers.precision, storage)?
+            }
             None => Place::of_homes(
                 self.builder,
                 ty.clone(),
@@ -126,8 +182,16 @@ impl<'a> Lowerer<'a> {
         };
         if matches!(storage, Some(Storage::Input | Storage::Output)) {
             for (variable, leaf) in place.variables().into_iter().zip(ty.leaves()) {
-                let interpolation = leaf.field.and_then(|field| field.interpolation).or(qualifiers.interpolation);
-                let port = leaf.ty.shape().map(|shape| Port { variable, global: global.clone(), shape, interpolation });
+                let interpolation = leaf
+                    .field
+                    .and_then(|field| field.interpolation)
+                    .or(qualifiers.interpolation);
+                let port = leaf.ty.shape().map(|shape| Port {
+                    variable,
+                    global: global.clone(),
+                    shape,
+                    interpolation,
+                });
                 self.ports.extend(port);
             }
         }
@@ -138,24 +202,37 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn declare_block(&mut self, block: &'a ast::Block) -> Result<()> {
-        let (name, qualifiers) = (block.name.as_str(), self.qualifiers(Some(&block.qualifier))?);
+        let (name, qualifiers) = (
+            block.name.as_str(),
+            self.qualifiers(Some(&block.qualifier))?,
+        );
         let members = self.struct_type(name, &block.fields)?;
         if name == "gl_PerVertex" {
             // The prelude has declared its members, and this may give their sizes.
-            members
-                .fields()
-                .iter()
-                .for_each(|field| _ = self.interface.apply_implicit_size(&field.name, field.ty.clone()));
+            members.fields().iter().for_each(|field| {
+                _ = self
+                    .interface
+                    .apply_implicit_size(&field.name, field.ty.clone())
+            });
             return Ok(());
         }
         let instance = block.identifier.as_ref();
-        let ty = self.arrayed(members.clone(), instance.and_then(|instance| instance.array_spec.as_ref()))?;
+        let ty = self.arrayed(
+            members.clone(),
+            instance.and_then(|instance| instance.array_spec.as_ref()),
+        )?;
         let whole = match qualifiers.class {
             Class::Uniform | Class::Buffer => {
                 Symbol::Place(self.buffer_block(name, ty, &qualifiers, instance.is_some())?)
             }
-            Class::In | Class::Out => Symbol::Global(self.new_global(name, ty, &qualifiers, true), None),
-            _ => return Err(Error::invalid(format!("the block `{name}` is not `in`, `out`, `uniform` or `buffer`"))),
+            Class::In | Class::Out => {
+                Symbol::Global(self.new_global(name, ty, &qualifiers, true), None)
+            }
+            _ => {
+                return Err(Error::invalid(format!(
+                    "the block `{name}` is not `in`, `out`, `uniform` or `buffer`"
+                )));
+            }
         };
         if let Some(instance) = instance {
             return self.define(instance.ident.as_str(), whole);
@@ -171,17 +248,41 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn buffer_block(&mut self, name: &str, ty: Ty, qualifiers: &Qualifiers, has_instance: bool) -> Result<Place<'a>> {
+    fn buffer_block(
+        &mut self,
+        name: &str,
+        ty: Ty,
+        qualifiers: &Qualifiers,
+        has_instance: bool,
+    ) -> Result<Place<'a>> {
         let is_storage = qualifiers.class == Class::Buffer;
-        let mut layouts = self.top_levels[self.unit].block_defaults[usize::from(is_storage)].clone();
+        let mut layouts =
+            self.top_levels[self.unit].block_defaults[usize::from(is_storage)].clone();
         layouts.extend(&qualifiers.layouts);
-        let layout = Layout { std430: !layouts.has("std140"), row_major: layouts.has("row_major") };
-        let kind = if is_storage { BlockKind::Storage } else { BlockKind::Uniform };
-        let first = self.interface.add_blocks(name, &ty, kind, layout, layouts.get("binding"), has_instance)?;
+        let layout = Layout {
+            std430: !layouts.has("std140"),
+            row_major: layouts.has("row_major"),
+        };
+        let kind = if is_storage {
+            BlockKind::Storage
+        } else {
+            BlockKind::Uniform
+        };
+        let first = self.interface.add_blocks(
+            name,
+            &ty,
+            kind,
+            layout,
+            layouts.get("binding"),
+            has_instance,
+        )?;
         let root = match ty {
             Ty::Array(..) => Root::Blocks { first, layout },
             _ => Root::Buffer {
-                address: Address { block: Index::at(first), offset: Index::at(0) },
+                address: Address {
+                    block: Index::at(first),
+                    offset: Index::at(0),
+                },
                 layout,
                 lane_stride: 4,
             },

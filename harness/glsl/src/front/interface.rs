@@ -45,7 +45,11 @@ impl Interface {
     /// An empty interface for a second pass, if the first has found the size of some array.
     pub fn for_second_pass(&self) -> Option<Self> {
         let is_needed = !self.is_second_pass && self.implicit_sizes.values().any(|&size| size > 0);
-        is_needed.then(|| Self { implicit_sizes: self.implicit_sizes.clone(), is_second_pass: true, ..Self::default() })
+        is_needed.then(|| Self {
+            implicit_sizes: self.implicit_sizes.clone(),
+            is_second_pass: true,
+            ..Self::default()
+        })
     }
 
     /// Notes the declaration of `name`, and gives its type with any size that is known for it.
@@ -71,7 +75,12 @@ impl Interface {
 
     /// The homes, in one stage, of the leaves of a uniform.
     pub fn uniform(&mut self, global: &Global, builder: &Builder) -> Result<Vec<Home>> {
-        let Global { name, ty, qualifiers, .. } = global;
+        let Global {
+            name,
+            ty,
+            qualifiers,
+            ..
+        } = global;
         if !self.allocated.contains_key(name) {
             self.allocate(global)?;
         }
@@ -88,10 +97,16 @@ impl Interface {
                 homes.push(Home::Table(first));
                 continue;
             };
-            let precision = leaf.field.and_then(|field| field.precision).or(qualifiers.precision);
+            let precision = leaf
+                .field
+                .and_then(|field| field.precision)
+                .or(qualifiers.precision);
             let precision = precision.filter(|_| builder.es).unwrap_or(Precision::High);
             let length = leaf.count * u32::from(shape.columns);
-            let (name, storage) = (format!("{name}{}", leaf.path), Storage::Uniform { first_slot: first });
+            let (name, storage) = (
+                format!("{name}{}", leaf.path),
+                Storage::Uniform { first_slot: first },
+            );
             homes.push(Home::Variable(builder.variable(Variable {
                 name,
                 ty: shape.column,
@@ -101,7 +116,9 @@ impl Interface {
             })));
         }
         if homes.len() != ty.leaf_count() {
-            return Err(Error::invalid(format!("the uniform `{name}` has another type elsewhere")));
+            return Err(Error::invalid(format!(
+                "the uniform `{name}` has another type elsewhere"
+            )));
         }
         Ok(homes)
     }
@@ -122,12 +139,22 @@ impl Interface {
             firsts.push(table.len() as u32);
             let layouts = &global.qualifiers.layouts;
             table.extend((0..leaf.count).map(|element| {
-                let unit = layouts.get("binding").map_or(0, |binding| binding + element);
-                TextureUniform { name: String::new(), ty, unit, format: layouts.image_format() }
+                let unit = layouts
+                    .get("binding")
+                    .map_or(0, |binding| binding + element);
+                TextureUniform {
+                    name: String::new(),
+                    ty,
+                    unit,
+                    format: layouts.image_format(),
+                }
             }));
         }
         self.name_parts(global.name.clone(), &global.ty, &firsts, 0);
-        let allocated = Allocated { ty: global.ty.clone(), firsts };
+        let allocated = Allocated {
+            ty: global.ty.clone(),
+            firsts,
+        };
         self.allocated.insert(global.name.clone(), allocated);
         Ok(())
     }
@@ -135,18 +162,31 @@ impl Interface {
     /// Lists the parts of a uniform under their GL names. `index` counts through the arrays around `ty`.
     fn name_parts(&mut self, name: String, ty: &Ty, mut firsts: &[u32], index: u32) {
         let basic = match ty {
-            Ty::Array(element, length) => element.shape().map(|shape| (shape, Some((*length).max(1)))),
+            Ty::Array(element, length) => {
+                element.shape().map(|shape| (shape, Some((*length).max(1))))
+            }
             _ => ty.shape().map(|shape| (shape, None)),
         };
         if let Some((shape, array_length)) = basic {
             let slot = firsts[0] + index * array_length.unwrap_or(1) * u32::from(shape.columns);
-            return self.uniforms.push(Uniform { name, shape, array_length, slot });
+            return self.uniforms.push(Uniform {
+                name,
+                shape,
+                array_length,
+                slot,
+            });
         }
         match ty {
             Ty::Sampler(_) => self.samplers[(firsts[0] + index) as usize].name = name,
             Ty::Image(_) => self.images[(firsts[0] + index) as usize].name = name,
-            Ty::Array(element, length) => (0..*length)
-                .for_each(|each| self.name_parts(format!("{name}[{each}]"), element, firsts, index * length + each)),
+            Ty::Array(element, length) => (0..*length).for_each(|each| {
+                self.name_parts(
+                    format!("{name}[{each}]"),
+                    element,
+                    firsts,
+                    index * length + each,
+                )
+            }),
             _ => {
                 for field in ty.fields() {
                     self.name_parts(format!("{name}.{}", field.name), &field.ty, firsts, index);
@@ -160,7 +200,9 @@ impl Interface {
     pub fn initial_slots(&self) -> Vec<Bits> {
         let mut slots = vec![[0; 4]; self.slot_count as usize];
         for (name, vectors) in &self.initialisers {
-            let Some(Allocated { ty, firsts, .. }) = self.allocated.get(name) else { continue };
+            let Some(Allocated { ty, firsts, .. }) = self.allocated.get(name) else {
+                continue;
+            };
             for ((leaf, element), &bits) in ty.vector_places().into_iter().zip(vectors) {
                 slots[(firsts[leaf] + element) as usize] = bits;
             }
@@ -179,39 +221,87 @@ impl Interface {
         has_instance: bool,
     ) -> Result<u32> {
         let (fields, names) = match ty {
-            Ty::Array(element, length @ 1..=MAX_BLOCKS) if matches!(**element, Ty::Struct(_)) => {
-                (&**element, (0..*length).map(|index| format!("{name}[{index}]")).collect())
-            }
+            Ty::Array(element, length @ 1..=MAX_BLOCKS) if matches!(**element, Ty::Struct(_)) => (
+                &**element,
+                (0..*length)
+                    .map(|index| format!("{name}[{index}]"))
+                    .collect(),
+            ),
             Ty::Array(..) => return Err(Error::unsupported("an array of blocks of this shape")),
             _ => (ty, vec![name.to_owned()]),
         };
-        if let Some(leaf) = fields.leaves().into_iter().find(|leaf| leaf.ty.shape().is_none()) {
-            return Err(Error::unsupported(format!("the type `{}` in a block", leaf.ty)));
+        if let Some(leaf) = fields
+            .leaves()
+            .into_iter()
+            .find(|leaf| leaf.ty.shape().is_none())
+        {
+            return Err(Error::unsupported(format!(
+                "the type `{}` in a block",
+                leaf.ty
+            )));
         }
-        let size = layout.size(fields).next_multiple_of(if kind == BlockKind::Uniform { 16 } else { 4 });
-        if let Some(first) = self.blocks.iter().position(|block| block.kind == kind && block.name == names[0]) {
-            let matches = |(block, name): (&Block, &String)| block.name == *name && block.size == size;
-            if self.blocks[first..].iter().zip(&names).filter(|&pair| matches(pair)).count() != names.len() {
-                return Err(Error::invalid(format!("the block `{name}` is declared differently elsewhere")));
+        let size = layout
+            .size(fields)
+            .next_multiple_of(if kind == BlockKind::Uniform { 16 } else { 4 });
+        if let Some(first) = self
+            .blocks
+            .iter()
+            .position(|block| block.kind == kind && block.name == names[0])
+        {
+            let matches =
+                |(block, name): (&Block, &String)| block.name == *name && block.size == size;
+            if self.blocks[first..]
+                .iter()
+                .zip(&names)
+                .filter(|&pair| matches(pair))
+                .count()
+                != names.len()
+            {
+                return Err(Error::invalid(format!(
+                    "the block `{name}` is declared differently elsewhere"
+                )));
             }
             return Ok(first as u32);
         }
         let mut members = Vec::new();
-        layout.members(if has_instance { name } else { "" }, fields, 0, &mut members);
+        layout.members(
+            if has_instance { name } else { "" },
+            fields,
+            0,
+            &mut members,
+        );
         let first = self.blocks.len() as u32;
         for (index, name) in (0..).zip(names) {
             let binding = binding.map_or(0, |binding| binding + index);
-            self.blocks.push(Block { name, kind, binding, size, members: members.clone() });
+            self.blocks.push(Block {
+                name,
+                kind,
+                binding,
+                size,
+                members: members.clone(),
+            });
         }
         Ok(first)
     }
 
     /// Adds an atomic counter, or an array of them. Gives its block and offset.
     pub fn add_counters(&mut self, name: &str, ty: &Ty, layouts: &Layouts) -> (u32, u32) {
-        let (kind, binding) = (BlockKind::AtomicCounters, layouts.get("binding").unwrap_or(0));
-        let found = self.blocks.iter().position(|block| block.kind == kind && block.binding == binding);
+        let (kind, binding) = (
+            BlockKind::AtomicCounters,
+            layouts.get("binding").unwrap_or(0),
+        );
+        let found = self
+            .blocks
+            .iter()
+            .position(|block| block.kind == kind && block.binding == binding);
         let index = found.unwrap_or_else(|| {
-            self.blocks.push(Block { name: format!("counters{binding}"), kind, binding, size: 0, members: Vec::new() });
+            self.blocks.push(Block {
+                name: format!("counters{binding}"),
+                kind,
+                binding,
+                size: 0,
+                members: Vec::new(),
+            });
             self.blocks.len() - 1
         });
         let block = &mut self.blocks[index];

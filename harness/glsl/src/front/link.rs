@@ -35,7 +35,9 @@ struct Lowered {
 
 impl Lowered {
     fn ports(&self, storage: Storage) -> impl Iterator<Item = &Port> {
-        self.ports.iter().filter(move |port| self.shader.variable(port.variable).storage == storage)
+        self.ports
+            .iter()
+            .filter(move |port| self.shader.variable(port.variable).storage == storage)
     }
 
     fn name(&self, port: &Port) -> &str {
@@ -53,18 +55,33 @@ pub(super) fn program(shaders: Vec<(Stage, Preprocessed)>) -> Result<Program> {
 
 /// `units` are by stage.
 pub(super) fn link(units: &mut [Vec<Unit>; 3]) -> Result<Program> {
-    let version = units.iter().flatten().map(|unit| unit.version).max_by_key(|version| version.number);
+    let version = units
+        .iter()
+        .flatten()
+        .map(|unit| unit.version)
+        .max_by_key(|version| version.number);
     let version = version.ok_or_else(|| Error::invalid("the test has no shader"))?;
     let missing = match units.each_ref().map(|units| !units.is_empty()) {
         [false, true, false] => Some((Stage::Vertex, FIXED_VERTEX)),
         [true, false, false] => Some((Stage::Fragment, FIXED_FRAGMENT)),
-        [true, _, true] | [_, true, true] => return Err(Error::invalid("a compute shader links with no other stage")),
+        [true, _, true] | [_, true, true] => {
+            return Err(Error::invalid("a compute shader links with no other stage"));
+        }
         _ => None,
     };
     let fixed_function = missing.filter(|_| !version.es);
     if let Some((stage, text)) = fixed_function {
-        units[stage as usize]
-            .push(parse(stage, preprocess(&Source { stage, text: text.into(), first_line: 1 }, &[])?)?);
+        units[stage as usize].push(parse(
+            stage,
+            preprocess(
+                &Source {
+                    stage,
+                    text: text.into(),
+                    first_line: 1,
+                },
+                &[],
+            )?,
+        )?);
     }
 
     let mut interface = Interface::default();
@@ -73,33 +90,70 @@ pub(super) fn link(units: &mut [Vec<Unit>; 3]) -> Result<Program> {
         interface = fresh;
         stages = lower_all(units, version, &mut interface);
     }
-    join(stages?, interface, version, fixed_function.map(|(stage, _)| stage))
+    join(
+        stages?,
+        interface,
+        version,
+        fixed_function.map(|(stage, _)| stage),
+    )
 }
 
-fn lower_all(units: &[Vec<Unit>; 3], version: Version, interface: &mut Interface) -> Result<[Option<Lowered>; 3]> {
+fn lower_all(
+    units: &[Vec<Unit>; 3],
+    version: Version,
+    interface: &mut Interface,
+) -> Result<[Option<Lowered>; 3]> {
     let mut lower_stage = |stage: Stage| {
         let units = &units[stage as usize];
-        (!units.is_empty()).then(|| lower(stage, units, version, interface)).transpose()
+        (!units.is_empty())
+            .then(|| lower(stage, units, version, interface))
+            .transpose()
     };
-    Ok([lower_stage(Stage::Vertex)?, lower_stage(Stage::Fragment)?, lower_stage(Stage::Compute)?])
+    Ok([
+        lower_stage(Stage::Vertex)?,
+        lower_stage(Stage::Fragment)?,
+        lower_stage(Stage::Compute)?,
+    ])
 }
 
-fn lower(stage: Stage, units: &[Unit], version: Version, interface: &mut Interface) -> Result<Lowered> {
+fn lower(
+    stage: Stage,
+    units: &[Unit],
+    version: Version,
+    interface: &mut Interface,
+) -> Result<Lowered> {
     let builder = Builder::new(version.es);
     let mut lowerer = Lowerer::new(stage, units, &builder, interface);
     lowerer.lower_stage()?;
-    let (local_size, early_fragment_tests) = (lowerer.local_size(), lowerer.stage_layouts.has("early_fragment_tests"));
+    let (local_size, early_fragment_tests) = (
+        lowerer.local_size(),
+        lowerer.stage_layouts.has("early_fragment_tests"),
+    );
     if !(1..=MAX_GROUP_SIZE).contains(&local_size.iter().map(|&side| u64::from(side)).product()) {
-        return Err(Error::unsupported(format!("a work group that is empty or larger than {MAX_GROUP_SIZE}")));
+        return Err(Error::unsupported(format!(
+            "a work group that is empty or larger than {MAX_GROUP_SIZE}"
+        )));
     }
     let has_advanced_blending = lowerer.stage_layouts.has_any_starting("blend_support_");
     let tidied = tidy(builder.finish());
-    let renumber = |port: Port| Some(Port { variable: tidied.renumbered[port.variable.0 as usize]?, ..port });
+    let renumber = |port: Port| {
+        Some(Port {
+            variable: tidied.renumbered[port.variable.0 as usize]?,
+            ..port
+        })
+    };
     let mut ports: Vec<_> = lowerer.ports.into_iter().filter_map(renumber).collect();
     ports.sort_by_key(|port| port.global.order);
     let (values, variables, body) = (tidied.values, tidied.variables, tidied.body);
     Ok(Lowered {
-        shader: Shader { stage, values, variables, body, local_size, early_fragment_tests },
+        shader: Shader {
+            stage,
+            values,
+            variables,
+            body,
+            local_size,
+            early_fragment_tests,
+        },
         ports,
         has_advanced_blending,
     })
@@ -112,7 +166,11 @@ fn join(
     fixed_function: Option<Stage>,
 ) -> Result<Program> {
     let [vertex, fragment, compute] = stages;
-    let attributes = vertex.iter().flat_map(|vertex| vertex.ports(Storage::Input).map(|port| attribute(vertex, port)));
+    let attributes = vertex.iter().flat_map(|vertex| {
+        vertex
+            .ports(Storage::Input)
+            .map(|port| attribute(vertex, port))
+    });
     let mut varyings = Vec::new();
     if let Some(fragment) = &fragment {
         for port in fragment.ports(Storage::Input) {
@@ -123,8 +181,12 @@ fn join(
         }
     }
     let loose_ends = match (&vertex, &fragment, fixed_function) {
-        (Some(alone), None, _) | (Some(alone), _, Some(Stage::Fragment)) => loose_ends(alone, Storage::Output),
-        (None, Some(alone), _) | (_, Some(alone), Some(Stage::Vertex)) => loose_ends(alone, Storage::Input),
+        (Some(alone), None, _) | (Some(alone), _, Some(Stage::Fragment)) => {
+            loose_ends(alone, Storage::Output)
+        }
+        (None, Some(alone), _) | (_, Some(alone), Some(Stage::Vertex)) => {
+            loose_ends(alone, Storage::Input)
+        }
         _ => Vec::new(),
     };
     Ok(Program {
@@ -134,7 +196,9 @@ fn join(
         attributes: attributes.collect(),
         varyings,
         outputs: fragment.as_ref().map(outputs).unwrap_or_default(),
-        has_advanced_blending: fragment.as_ref().is_some_and(|stage| stage.has_advanced_blending),
+        has_advanced_blending: fragment
+            .as_ref()
+            .is_some_and(|stage| stage.has_advanced_blending),
         second_colour: fragment.as_ref().and_then(second_colour),
         vertex: vertex.map(|stage| stage.shader),
         fragment: fragment.map(|stage| stage.shader),
@@ -172,25 +236,39 @@ fn check_declared(port: &Port, interface: &Interface) -> Result<()> {
     match interface.vertex_outputs.get(name) {
         _ if name.starts_with("gl_") || location(port).is_some() => Ok(()),
         Some(declared) if declared == ty => Ok(()),
-        Some(declared) => {
-            Err(Error::invalid(format!("the varying `{name}` is written as {declared} and read as {ty}")))
-        }
-        None => Err(Error::invalid(format!("the vertex shader does not declare the varying `{name}`"))),
+        Some(declared) => Err(Error::invalid(format!(
+            "the varying `{name}` is written as {declared} and read as {ty}"
+        ))),
+        None => Err(Error::invalid(format!(
+            "the vertex shader does not declare the varying `{name}`"
+        ))),
     }
 }
 
 fn varying(vertex: Option<&Lowered>, fragment: &Lowered, input: &Port) -> Varying {
     let name = fragment.name(input);
-    let colour = name.strip_prefix("gl_").filter(|rest| matches!(*rest, "Color" | "SecondaryColor"));
+    let colour = name
+        .strip_prefix("gl_")
+        .filter(|rest| matches!(*rest, "Color" | "SecondaryColor"));
     let path = |stage: &Lowered, port: &Port| stage.name(port)[port.global.name.len()..].to_owned();
     let find = |name: &str| {
         let vertex = vertex?;
         let feeds = |output: &&Port| match (location(output), location(input)) {
-            (Some(written), Some(read)) => written == read && path(vertex, output) == path(fragment, input),
+            (Some(written), Some(read)) => {
+                written == read && path(vertex, output) == path(fragment, input)
+            }
             _ => vertex.name(output) == name,
         };
-        let output = vertex.ports(Storage::Output).find(feeds).filter(|output| output.shape == input.shape);
-        let clip_distance = || vertex.shader.builtin(Builtin::ClipDistance).filter(|_| name == "gl_ClipDistance");
+        let output = vertex
+            .ports(Storage::Output)
+            .find(feeds)
+            .filter(|output| output.shape == input.shape);
+        let clip_distance = || {
+            vertex
+                .shader
+                .builtin(Builtin::ClipDistance)
+                .filter(|_| name == "gl_ClipDistance")
+        };
         output.map(|output| output.variable).or_else(clip_distance)
     };
     let interpolation = match input.interpolation {
@@ -208,25 +286,43 @@ fn varying(vertex: Option<&Lowered>, fragment: &Lowered, input: &Port) -> Varyin
 }
 
 fn is_second_colour(port: &Port) -> bool {
-    port.global.qualifiers.layouts.get("index") == Some(1) || port.global.name.starts_with("gl_SecondaryFrag")
+    port.global.qualifiers.layouts.get("index") == Some(1)
+        || port.global.name.starts_with("gl_SecondaryFrag")
 }
 
 fn second_colour(fragment: &Lowered) -> Option<VariableId> {
-    fragment.ports(Storage::Output).find(|port| is_second_colour(port)).map(|port| port.variable)
+    fragment
+        .ports(Storage::Output)
+        .find(|port| is_second_colour(port))
+        .map(|port| port.variable)
 }
 
 fn outputs(fragment: &Lowered) -> Vec<Output> {
-    let ports: Vec<_> = fragment.ports(Storage::Output).filter(|port| !is_second_colour(port)).collect();
+    let ports: Vec<_> = fragment
+        .ports(Storage::Output)
+        .filter(|port| !is_second_colour(port))
+        .collect();
     let length = |port: &Port| fragment.shader.variable(port.variable).length;
-    let mut taken: Vec<_> = ports.iter().filter_map(|port| location(port).map(|at| at..at + length(port))).collect();
+    let mut taken: Vec<_> = ports
+        .iter()
+        .filter_map(|port| location(port).map(|at| at..at + length(port)))
+        .collect();
     let place = |port: &Port| {
         let location = location(port).unwrap_or_else(|| {
-            let is_free = |at: &u32| taken.iter().all(|range| range.end <= *at || at + length(port) <= range.start);
+            let is_free = |at: &u32| {
+                taken
+                    .iter()
+                    .all(|range| range.end <= *at || at + length(port) <= range.start)
+            };
             let at = (0..).find(is_free).unwrap_or(0);
             taken.push(at..at + length(port));
             at
         });
-        Output { variable: port.variable, location, broadcast: fragment.name(port) == "gl_FragColor" }
+        Output {
+            variable: port.variable,
+            location,
+            broadcast: fragment.name(port) == "gl_FragColor",
+        }
     };
     ports.into_iter().map(place).collect()
 }

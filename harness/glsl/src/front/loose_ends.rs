@@ -11,20 +11,39 @@ use crate::program::{Interpolation, LooseEnd, LooseVector};
 /// One entry for each global among these ports, which must be in the order of their globals.
 pub(super) fn loose_ends(shader: &Shader, ports: &[&Port]) -> Vec<LooseEnd> {
     let by_global = ports.chunk_by(|a, b| Rc::ptr_eq(&a.global, &b.global));
-    by_global.map(|ports| loose_end(shader, &ports[0].global, ports)).collect()
+    by_global
+        .map(|ports| loose_end(shader, &ports[0].global, ports))
+        .collect()
 }
 
 fn loose_end(shader: &Shader, global: &Global, ports: &[&Port]) -> LooseEnd {
-    let Global { name, ty, qualifiers, is_block, .. } = global;
-    let instance = if *is_block { format!("shadersim_{name}") } else { name.clone() };
+    let Global {
+        name,
+        ty,
+        qualifiers,
+        is_block,
+        ..
+    } = global;
+    let instance = if *is_block {
+        format!("shadersim_{name}")
+    } else {
+        name.clone()
+    };
     let mut structs = Vec::new();
-    let mut qualifier =
-        qualifiers.layouts.get("location").map_or(String::new(), |at| format!("layout(location = {at}) "));
+    let mut qualifier = qualifiers
+        .layouts
+        .get("location")
+        .map_or(String::new(), |at| format!("layout(location = {at}) "));
     let declarator = if *is_block {
         let mut members = String::new();
         for field in ty.innermost().fields() {
-            let interpolation = interpolation(field.interpolation.or(qualifiers.interpolation), &field.ty);
-            _ = write!(members, " {interpolation}{};", declarator(&field.ty, &field.name, &mut structs));
+            let interpolation =
+                interpolation(field.interpolation.or(qualifiers.interpolation), &field.ty);
+            _ = write!(
+                members,
+                " {interpolation}{};",
+                declarator(&field.ty, &field.name, &mut structs)
+            );
         }
         format!("{name} {{{members} }} {instance}{}", subscripts(ty))
     } else {
@@ -34,19 +53,37 @@ fn loose_end(shader: &Shader, global: &Global, ports: &[&Port]) -> LooseEnd {
 
     let leaves = ty.leaves();
     let mut vectors = Vec::new();
-    for (expression, (leaf, element)) in vector_names(ty, instance).into_iter().zip(ty.vector_places()) {
-        let is_of_leaf = |port: &&&Port| shader.variable(port.variable).name[name.len()..] == leaves[leaf].path;
+    for (expression, (leaf, element)) in vector_names(ty, instance)
+        .into_iter()
+        .zip(ty.vector_places())
+    {
+        let is_of_leaf =
+            |port: &&&Port| shader.variable(port.variable).name[name.len()..] == leaves[leaf].path;
         if let Some(port) = ports.iter().find(is_of_leaf) {
             let lanes = used_lanes(shader, port.variable, element);
-            vectors.extend((lanes != 0).then_some(LooseVector { expression, ty: port.shape.column, lanes }));
+            vectors.extend((lanes != 0).then_some(LooseVector {
+                expression,
+                ty: port.shape.column,
+                lanes,
+            }));
         }
     }
-    LooseEnd { is_built_in: name.starts_with("gl_"), is_block: *is_block, structs, qualifier, declarator, vectors }
+    LooseEnd {
+        is_built_in: name.starts_with("gl_"),
+        is_block: *is_block,
+        structs,
+        qualifier,
+        declarator,
+        vectors,
+    }
 }
 
 fn interpolation(declared: Option<Interpolation>, ty: &Ty) -> &'static str {
-    let has_integers =
-        ty.leaves().iter().any(|leaf| leaf.ty.shape().is_some_and(|it| it.column.scalar != Scalar::Float));
+    let has_integers = ty.leaves().iter().any(|leaf| {
+        leaf.ty
+            .shape()
+            .is_some_and(|it| it.column.scalar != Scalar::Float)
+    });
     match declared {
         Some(Interpolation::NoPerspective) => "noperspective ",
         Some(Interpolation::Flat) => "flat ",
@@ -66,8 +103,11 @@ fn subscripts(ty: &Ty) -> String {
 fn declarator(ty: &Ty, name: &str, structs: &mut Vec<String>) -> String {
     let base = ty.innermost();
     if let Ty::Struct(definition) = base {
-        let members: Vec<_> =
-            definition.fields.iter().map(|field| declarator(&field.ty, &field.name, structs)).collect();
+        let members: Vec<_> = definition
+            .fields
+            .iter()
+            .map(|field| declarator(&field.ty, &field.name, structs))
+            .collect();
         structs.push(format!("struct {base} {{ {}; }};", members.join("; ")));
     }
     format!("{base} {name}{}", subscripts(ty))
@@ -76,13 +116,14 @@ fn declarator(ty: &Ty, name: &str, structs: &mut Vec<String>) -> String {
 /// An expression for each vector of a value, in the order of [`Ty::vector_places`].
 fn vector_names(ty: &Ty, name: String) -> Vec<String> {
     match (ty.elements(), ty.fields()) {
-        (Some((element, length)), _) => {
-            (0..length).flat_map(|at| vector_names(&element, format!("{name}[{at}]"))).collect()
-        }
+        (Some((element, length)), _) => (0..length)
+            .flat_map(|at| vector_names(&element, format!("{name}[{at}]")))
+            .collect(),
         (None, []) => vec![name],
-        (None, fields) => {
-            fields.iter().flat_map(|field| vector_names(&field.ty, format!("{name}.{}", field.name))).collect()
-        }
+        (None, fields) => fields
+            .iter()
+            .flat_map(|field| vector_names(&field.ty, format!("{name}.{}", field.name)))
+            .collect(),
     }
 }
 

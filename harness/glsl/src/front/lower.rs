@@ -52,29 +52,49 @@ pub(super) fn offset_of<N: NodeContent>(node: &Node<N>) -> u32 {
 
 /// The bit of a sampler or image type in [`Defaults`].
 fn opaque_bit(ty: &Ty) -> Option<u128> {
-    let (Ty::Sampler(texture) | Ty::Image(texture)) = ty else { return None };
-    let kind = if matches!(ty, Ty::Image(_)) { 2 } else { u32::from(texture.shadow) };
+    let (Ty::Sampler(texture) | Ty::Image(texture)) = ty else {
+        return None;
+    };
+    let kind = if matches!(ty, Ty::Image(_)) {
+        2
+    } else {
+        u32::from(texture.shadow)
+    };
     Some(1 << ((texture.target as u32 * 4 + texture.scalar as u32) * 3 + kind))
 }
 
 impl Defaults {
     fn of_stage(stage: Stage) -> Self {
         // A fragment shader has no default for floats, and must give one before it needs it.
-        let numbers = if stage == Stage::Fragment { Precision::Medium } else { Precision::High };
-        Self { float: numbers, int: numbers, high_opaque_types: 0 }
+        let numbers = if stage == Stage::Fragment {
+            Precision::Medium
+        } else {
+            Precision::High
+        };
+        Self {
+            float: numbers,
+            int: numbers,
+            high_opaque_types: 0,
+        }
     }
 
     pub fn set_opaque(&mut self, ty: &Ty, precision: Precision) {
         let bit = opaque_bit(ty).unwrap_or(0);
-        self.high_opaque_types = self.high_opaque_types & !bit | if precision == Precision::High { bit } else { 0 };
+        self.high_opaque_types =
+            self.high_opaque_types & !bit | if precision == Precision::High { bit } else { 0 };
     }
 
     pub fn of(self, ty: &Ty) -> Option<Precision> {
         match ty.innermost() {
             Ty::Basic(shape) if shape.column.scalar == Scalar::Float => Some(self.float),
             Ty::Basic(shape) if shape.column.scalar != Scalar::Bool => Some(self.int),
-            other => opaque_bit(other)
-                .map(|bit| if self.high_opaque_types & bit != 0 { Precision::High } else { Precision::Medium }),
+            other => opaque_bit(other).map(|bit| {
+                if self.high_opaque_types & bit != 0 {
+                    Precision::High
+                } else {
+                    Precision::Medium
+                }
+            }),
         }
     }
 }
@@ -113,7 +133,12 @@ pub(super) struct Lowerer<'a> {
 }
 
 impl<'a> Lowerer<'a> {
-    pub fn new(stage: Stage, units: &'a [Unit], builder: &'a Builder, interface: &'a mut Interface) -> Self {
+    pub fn new(
+        stage: Stage,
+        units: &'a [Unit],
+        builder: &'a Builder,
+        interface: &'a mut Interface,
+    ) -> Self {
         Self {
             stage,
             builder,
@@ -139,7 +164,9 @@ impl<'a> Lowerer<'a> {
             (self.unit, self.defaults) = (index, Defaults::of_stage(self.stage));
             for item in &unit.tree.0 {
                 self.at(item, |lowerer| match &item.content {
-                    ast::ExternalDeclarationData::Declaration(declaration) => lowerer.declaration(declaration),
+                    ast::ExternalDeclarationData::Declaration(declaration) => {
+                        lowerer.declaration(declaration)
+                    }
                     ast::ExternalDeclarationData::FunctionDefinition(definition) => {
                         lowerer.declare_function(&definition.prototype, Some(&definition.statement))
                     }
@@ -148,7 +175,8 @@ impl<'a> Lowerer<'a> {
             }
         }
         self.initialise_globals()?;
-        self.call_main().map_err(|error| error.at(self.units[0].lines.locate(0)))
+        self.call_main()
+            .map_err(|error| error.at(self.units[0].lines.locate(0)))
     }
 
     pub fn source(&self) -> &'a Unit {
@@ -156,13 +184,19 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Lowers a node within the limits, placing any error at it.
-    pub fn at<N: NodeContent, T>(&mut self, node: &Node<N>, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn at<N: NodeContent, T>(
+        &mut self,
+        node: &Node<N>,
+        lower: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         let lines = &self.source().lines;
         self.recursion += 1;
         let result = if self.recursion > MAX_RECURSION || self.builder.depth() > MAX_BLOCK_DEPTH {
             Err(Error::unsupported("code that nests this deeply"))
         } else if self.builder.size() > MAX_SIZE {
-            Err(Error::unsupported(format!("a shader of more than {MAX_SIZE} operations and variables, once inlined")))
+            Err(Error::unsupported(format!(
+                "a shader of more than {MAX_SIZE} operations and variables, once inlined"
+            )))
         } else {
             lower(self)
         };
@@ -180,7 +214,9 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn innermost_scope(&mut self) -> &mut Scope<'a> {
-        self.scopes.last_mut().unwrap_or(&mut self.top_levels[self.unit].symbols)
+        self.scopes
+            .last_mut()
+            .unwrap_or(&mut self.top_levels[self.unit].symbols)
     }
 
     pub fn define(&mut self, name: &str, symbol: Symbol<'a>) -> Result<()> {
@@ -191,6 +227,10 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn look_up(&self, name: &str) -> Option<&Symbol<'a>> {
-        self.scopes.iter().rev().chain([&self.top_levels[self.unit].symbols]).find_map(|scope| scope.get(name))
+        self.scopes
+            .iter()
+            .rev()
+            .chain([&self.top_levels[self.unit].symbols])
+            .find_map(|scope| scope.get(name))
     }
 }

@@ -79,7 +79,10 @@ const ES_EXTENSIONS: &[&str] = &[
 ];
 
 /// The front end does not offer these, but knows what they add, and refuses that by name.
-const REFUSED_EXTENSIONS: &[&str] = &["GL_OES_EGL_image_external", "GL_OES_EGL_image_external_essl3"];
+const REFUSED_EXTENSIONS: &[&str] = &[
+    "GL_OES_EGL_image_external",
+    "GL_OES_EGL_image_external_essl3",
+];
 
 impl Program {
     /// Compiles and links the shaders of a test, with the macros of the extensions that the front end knows.
@@ -90,18 +93,35 @@ impl Program {
     /// Compiles as a driver with these extensions would. Shaders choose their code by the extensions' macros, so a
     /// comparison with a driver must use that driver's list.
     pub fn compile_with_extensions(test: &ShaderTest, extensions: &[&str]) -> Result<Self> {
-        with_preprocessed(test, extensions, link::program).map_err(|error| error.in_file(&test.name))
+        with_preprocessed(test, extensions, link::program)
+            .map_err(|error| error.in_file(&test.name))
     }
 }
 
 /// Whether a shader with no `#version` line has precision qualifiers, which GLSL ES 1.00 has and GLSL 1.10 lacks.
 pub(crate) fn has_precision(stage: Stage, text: &str) -> bool {
-    let words = preprocess(&Source { stage, text: text.into(), first_line: 1 }, &[]).map(|output| output.words);
-    words.is_ok_and(|words| words.iter().any(|word| matches!(word.text.as_str(), "lowp" | "mediump" | "highp")))
+    let words = preprocess(
+        &Source {
+            stage,
+            text: text.into(),
+            first_line: 1,
+        },
+        &[],
+    )
+    .map(|output| output.words);
+    words.is_ok_and(|words| {
+        words
+            .iter()
+            .any(|word| matches!(word.text.as_str(), "lowp" | "mediump" | "highp"))
+    })
 }
 
 fn known_extensions(test: &ShaderTest) -> &'static [&'static str] {
-    if test.is_es() { ES_EXTENSIONS } else { DESKTOP_EXTENSIONS }
+    if test.is_es() {
+        ES_EXTENSIONS
+    } else {
+        DESKTOP_EXTENSIONS
+    }
 }
 
 /// Gives `work` each shader's stage and tokens, on a stack that is large enough for them.
@@ -112,27 +132,44 @@ fn with_preprocessed<T: Send>(
 ) -> Result<T> {
     let is_program = |name: &str| name.contains("shader") || name.contains("program");
     let mut sections = test.sections.iter();
-    if let Some(section) = sections.find(|it| matches!(&it.kind, SectionKind::Other(name) if is_program(name))) {
+    if let Some(section) =
+        sections.find(|it| matches!(&it.kind, SectionKind::Other(name) if is_program(name)))
+    {
         let header = Location::line(section.first_line.saturating_sub(1).max(1));
         return Err(Error::unsupported(format!("the section {}", section.kind)).at(header));
     }
-    let shaders = test.shaders().map(|source| Ok((source.stage, preprocess(&source, extensions)?)));
+    let shaders = test
+        .shaders()
+        .map(|source| Ok((source.stage, preprocess(&source, extensions)?)));
     let shaders = shaders.collect::<Result<Vec<_>>>()?;
-    let tokens = shaders.iter().map(|(_, text): &(_, Preprocessed)| text.words.len()).max().unwrap_or(0);
+    let tokens = shaders
+        .iter()
+        .map(|(_, text): &(_, Preprocessed)| text.words.len())
+        .max()
+        .unwrap_or(0);
     let enabled = shaders.iter().flat_map(|(_, text)| &text.enabled);
-    let is_known = |name: &str| known_extensions(test).contains(&name) || REFUSED_EXTENSIONS.contains(&name);
+    let is_known =
+        |name: &str| known_extensions(test).contains(&name) || REFUSED_EXTENSIONS.contains(&name);
     let unknown = enabled.filter(|name| !is_known(name)).min().cloned();
     let result = thread::scope(|scope| {
-        let builder = thread::Builder::new().name("glsl".into()).stack_size(LEAST_STACK + tokens * STACK_PER_TOKEN);
+        let builder = thread::Builder::new()
+            .name("glsl".into())
+            .stack_size(LEAST_STACK + tokens * STACK_PER_TOKEN);
         let thread = builder.spawn_scoped(scope, || work(shaders));
-        let thread = thread.map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
-        thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+        let thread = thread
+            .map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
+        thread
+            .join()
+            .unwrap_or_else(|cause| panic::resume_unwind(cause))
     });
     // What looks like a mistake may be the language of that extension.
     match (result, unknown) {
         (Err(mut error), Some(extension)) if error.kind == ErrorKind::Invalid => {
             error.kind = ErrorKind::Unsupported;
-            error.message = format!("the extension {extension}, without which: {}", error.message);
+            error.message = format!(
+                "the extension {extension}, without which: {}",
+                error.message
+            );
             Err(error)
         }
         (result, _) => result,

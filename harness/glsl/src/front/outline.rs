@@ -17,33 +17,67 @@ use crate::shader_test::{SectionKind, ShaderTest};
 pub(crate) fn outlines(test: &ShaderTest) -> Result<Vec<Outline>> {
     with_preprocessed(test, known_extensions(test), |shaders| {
         let is_shader = |&index: &usize| {
-            matches!(test.sections[index].kind, SectionKind::Shader(_) | SectionKind::VertexPassthrough)
+            matches!(
+                test.sections[index].kind,
+                SectionKind::Shader(_) | SectionKind::VertexPassthrough
+            )
         };
         let mut units: [Vec<Unit>; 3] = Default::default();
         let mut outlines = Vec::new();
-        for ((stage, mut text), section) in shaders.into_iter().zip((0..test.sections.len()).filter(is_shader)) {
+        for ((stage, mut text), section) in shaders
+            .into_iter()
+            .zip((0..test.sections.len()).filter(is_shader))
+        {
             // Offsets count tokens from 1, since the built-in declarations are at 0.
-            text.words.iter_mut().zip(1..).for_each(|(word, offset)| word.offset = offset);
-            let mut directives: Vec<_> =
-                text.enabled.iter().map(|name| format!("#extension {name} : enable")).collect();
+            text.words
+                .iter_mut()
+                .zip(1..)
+                .for_each(|(word, offset)| word.offset = offset);
+            let mut directives: Vec<_> = text
+                .enabled
+                .iter()
+                .map(|name| format!("#extension {name} : enable"))
+                .collect();
             directives.sort();
             directives.insert(0, text.version.directive());
-            let tokens = text.words.iter().map(|word| word.text.to_string()).collect();
+            let tokens = text
+                .words
+                .iter()
+                .map(|word| word.text.to_string())
+                .collect();
             let units = &mut units[stage as usize];
-            outlines.push((units.len(), Outline { section, stage, directives, tokens, nodes: Vec::new() }));
+            outlines.push((
+                units.len(),
+                Outline {
+                    section,
+                    stage,
+                    directives,
+                    tokens,
+                    nodes: Vec::new(),
+                },
+            ));
             let mut unit = parse(stage, text)?;
             unit.types = Some(RefCell::default());
             units.push(unit);
         }
         link::link(&mut units)?;
-        outlines.retain(|(_, outline)| test.sections[outline.section].kind != SectionKind::VertexPassthrough);
+        outlines.retain(|(_, outline)| {
+            test.sections[outline.section].kind != SectionKind::VertexPassthrough
+        });
         let filled = outlines.into_iter().map(|(index, outline)| {
             let unit = &units[outline.stage as usize][index];
-            let mut collector =
-                Collector { types: unit.types.as_ref().map(RefCell::take).unwrap_or_default(), nodes: Vec::new() };
+            let mut collector = Collector {
+                types: unit.types.as_ref().map(RefCell::take).unwrap_or_default(),
+                nodes: Vec::new(),
+            };
             unit.tree.visit(&mut collector);
-            collector.nodes.sort_by_key(|node| (node.tokens.start, std::cmp::Reverse(node.tokens.end)));
-            Outline { nodes: collector.nodes, ..outline }
+            collector
+                .nodes
+                .sort_by_key(|node| (node.tokens.start, std::cmp::Reverse(node.tokens.end)));
+            Outline {
+                nodes: collector.nodes,
+                ..outline
+            }
         });
         Ok(filled.collect())
     })
@@ -55,11 +89,23 @@ struct Collector {
 }
 
 impl Collector {
-    fn add<N: NodeContent>(&mut self, node: &ast::Node<N>, kind: impl FnOnce(Option<Shape>) -> NodeKind) -> Visit {
-        let ends = node.span.map(|span| (u32::from(span.range().start()), u32::from(span.range().end())));
+    fn add<N: NodeContent>(
+        &mut self,
+        node: &ast::Node<N>,
+        kind: impl FnOnce(Option<Shape>) -> NodeKind,
+    ) -> Visit {
+        let ends = node.span.map(|span| {
+            (
+                u32::from(span.range().start()),
+                u32::from(span.range().end()),
+            )
+        });
         if let Some((first, last)) = ends.filter(|&(first, last)| 0 < first && first <= last) {
             let kind = kind(self.types.get(&(first, last)).copied());
-            self.nodes.push(Node { kind, tokens: first as usize - 1..last as usize });
+            self.nodes.push(Node {
+                kind,
+                tokens: first as usize - 1..last as usize,
+            });
         }
         Visit::Children
     }

@@ -19,14 +19,26 @@ pub(super) fn declarations(stage: Stage, version: Version, shader: &[Word]) -> V
             _ => {}
         }
     }
-    let versioned_precision = if version.number < 300 { "mediump" } else { "highp" };
-    let sections = PRELUDE.split("\n// Stages: ").filter_map(|section| section.split_once('\n'));
+    let versioned_precision = if version.number < 300 {
+        "mediump"
+    } else {
+        "highp"
+    };
+    let sections = PRELUDE
+        .split("\n// Stages: ")
+        .filter_map(|section| section.split_once('\n'));
     sections
         .filter(|(stages, _)| *stages == "all" || *stages == stage.to_string())
         .flat_map(|(_, text)| text.split("\n\n"))
         .filter(|paragraph| needed.iter().any(|name| paragraph.contains(name)))
         .flat_map(tokenize)
-        .map(|token| if token.text == "highp_from_300" { versioned_precision.into() } else { token.text })
+        .map(|token| {
+            if token.text == "highp_from_300" {
+                versioned_precision.into()
+            } else {
+                token.text
+            }
+        })
         .map(|text| Word { text, offset: 0 })
         .collect()
 }

@@ -45,20 +45,33 @@ impl Layouts {
     }
 
     fn set(&mut self, name: &str, value: u32) {
-        let rivals: [&[&str]; 2] = [&["row_major", "column_major"], &["std140", "std430", "packed", "shared"]];
-        for rival in rivals.into_iter().filter(|rivals| rivals.contains(&name)).flatten() {
+        let rivals: [&[&str]; 2] = [
+            &["row_major", "column_major"],
+            &["std140", "std430", "packed", "shared"],
+        ];
+        for rival in rivals
+            .into_iter()
+            .filter(|rivals| rivals.contains(&name))
+            .flatten()
+        {
             self.0.remove(*rival);
         }
         self.0.insert(name.to_owned(), value);
     }
 
     pub fn extend(&mut self, later: &Self) {
-        later.0.iter().for_each(|(name, &value)| self.set(name, value));
+        later
+            .0
+            .iter()
+            .for_each(|(name, &value)| self.set(name, value));
     }
 
     /// The name that is an image format, such as `rgba8`.
     pub fn image_format(&self) -> Option<String> {
-        self.0.keys().find(|name| name.starts_with('r') && name.contains(|c: char| c.is_ascii_digit())).cloned()
+        self.0
+            .keys()
+            .find(|name| name.starts_with('r') && name.contains(|c: char| c.is_ascii_digit()))
+            .cloned()
     }
 }
 
@@ -72,7 +85,11 @@ pub(super) struct Qualifiers {
 }
 
 pub(super) fn precision(qualifier: &ast::PrecisionQualifier) -> Precision {
-    if qualifier.content == ast::PrecisionQualifierData::High { Precision::High } else { Precision::Medium }
+    if qualifier.content == ast::PrecisionQualifierData::High {
+        Precision::High
+    } else {
+        Precision::Medium
+    }
 }
 
 impl<'a> Lowerer<'a> {
@@ -95,13 +112,19 @@ impl<'a> Lowerer<'a> {
                 },
                 Spec::Layout(layout) => {
                     for id in &layout.ids {
-                        let ast::LayoutQualifierSpecData::Identifier(name, value) = &id.content else {
+                        let ast::LayoutQualifierSpecData::Identifier(name, value) = &id.content
+                        else {
                             all.layouts.set("shared", 0);
                             continue;
                         };
-                        let value = value.as_ref().map_or(Ok(0), |value| self.constant_integer(value))?;
-                        let value = u32::try_from(value).ok().filter(|&value| value <= MAX_LAYOUT_VALUE);
-                        let value = value.ok_or_else(|| Error::invalid(format!("`{name}` is out of range")))?;
+                        let value = value
+                            .as_ref()
+                            .map_or(Ok(0), |value| self.constant_integer(value))?;
+                        let value = u32::try_from(value)
+                            .ok()
+                            .filter(|&value| value <= MAX_LAYOUT_VALUE);
+                        let value = value
+                            .ok_or_else(|| Error::invalid(format!("`{name}` is out of range")))?;
                         let name = name.as_str().to_lowercase();
                         if LACKING_LAYOUTS.contains(&name.as_str()) {
                             return Err(Error::unsupported(format!("`layout({name})`")));
@@ -114,7 +137,9 @@ impl<'a> Lowerer<'a> {
                     all.interpolation = Some(match interpolation.content {
                         ast::InterpolationQualifierData::Smooth => Interpolation::Smooth,
                         ast::InterpolationQualifierData::Flat => Interpolation::Flat,
-                        ast::InterpolationQualifierData::NoPerspective => Interpolation::NoPerspective,
+                        ast::InterpolationQualifierData::NoPerspective => {
+                            Interpolation::NoPerspective
+                        }
                     });
                 }
                 Spec::Invariant | Spec::Precise => {}

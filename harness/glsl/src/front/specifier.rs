@@ -14,7 +14,9 @@ const MAX_TYPE_DEPTH: usize = 12;
 /// Refuses a type that is too large to spell out.
 fn within_limits(ty: Ty) -> Result<Ty> {
     if ty.depth() > MAX_TYPE_DEPTH || ty.vectors() > MAX_VECTORS {
-        return Err(Error::unsupported(format!("a type of over {MAX_VECTORS} vectors or {MAX_TYPE_DEPTH} levels")));
+        return Err(Error::unsupported(format!(
+            "a type of over {MAX_VECTORS} vectors or {MAX_TYPE_DEPTH} levels"
+        )));
     }
     Ok(ty)
 }
@@ -33,19 +35,33 @@ impl<'a> Lowerer<'a> {
             }
             ast::TypeSpecifierNonArrayData::TypeName(name) => match self.look_up(name.as_str()) {
                 Some(Symbol::Type(ty)) => ty.clone(),
-                _ => return Err(Error::invalid(format!("`{}` is no type here", name.as_str()))),
+                _ => {
+                    return Err(Error::invalid(format!(
+                        "`{}` is no type here",
+                        name.as_str()
+                    )));
+                }
             },
             keyword => Ty::of_keyword(keyword),
         };
         self.arrayed(ty, specifier.array_specifier.as_ref())
     }
 
-    pub fn arrayed(&mut self, mut ty: Ty, specifier: Option<&'a ast::ArraySpecifier>) -> Result<Ty> {
-        for dimension in specifier.iter().flat_map(|specifier| specifier.dimensions.iter().rev()) {
+    pub fn arrayed(
+        &mut self,
+        mut ty: Ty,
+        specifier: Option<&'a ast::ArraySpecifier>,
+    ) -> Result<Ty> {
+        for dimension in specifier
+            .iter()
+            .flat_map(|specifier| specifier.dimensions.iter().rev())
+        {
             let length = match &dimension.content {
                 ast::ArraySpecifierDimensionData::Unsized => 0,
                 ast::ArraySpecifierDimensionData::ExplicitlySized(length) => {
-                    let length = u32::try_from(self.constant_integer(length)?).ok().filter(|&length| length > 0);
+                    let length = u32::try_from(self.constant_integer(length)?)
+                        .ok()
+                        .filter(|&length| length > 0);
                     length.ok_or_else(|| Error::invalid("the size of an array must be positive"))?
                 }
             };
@@ -54,15 +70,24 @@ impl<'a> Lowerer<'a> {
         Ok(ty)
     }
 
-    pub fn struct_type(&mut self, name: &str, members: &'a [ast::StructFieldSpecifier]) -> Result<Ty> {
+    pub fn struct_type(
+        &mut self,
+        name: &str,
+        members: &'a [ast::StructFieldSpecifier],
+    ) -> Result<Ty> {
         let mut fields: Vec<Field> = Vec::new();
         for member in members {
-            let (qualifiers, base) = (self.qualifiers(member.qualifier.as_ref())?, self.specified_type(&member.ty)?);
+            let (qualifiers, base) = (
+                self.qualifiers(member.qualifier.as_ref())?,
+                self.specified_type(&member.ty)?,
+            );
             let layouts = &qualifiers.layouts;
             for declarator in &member.identifiers {
                 let name = declarator.ident.as_str().to_owned();
                 if fields.iter().any(|field| field.name == name) {
-                    return Err(Error::invalid(format!("the member `{name}` is already declared")));
+                    return Err(Error::invalid(format!(
+                        "the member `{name}` is already declared"
+                    )));
                 }
                 fields.push(Field {
                     name,
@@ -78,6 +103,9 @@ impl<'a> Lowerer<'a> {
         if fields.is_empty() {
             return Err(Error::invalid(format!("`{name}` has no members")));
         }
-        within_limits(Ty::Struct(Rc::new(Struct { name: name.to_owned(), fields })))
+        within_limits(Ty::Struct(Rc::new(Struct {
+            name: name.to_owned(),
+            fields,
+        })))
     }
 }

@@ -1,8 +1,8 @@
 //! Statements.
 
 use glsl_lang::ast::{
-    self, CaseLabelData, ConditionData, ForInitStatementData, IterationStatementData, JumpStatementData,
-    SelectionRestStatementData, StatementData,
+    self, CaseLabelData, ConditionData, ForInitStatementData, IterationStatementData,
+    JumpStatementData, SelectionRestStatementData, StatementData,
 };
 
 use super::control::{Construct, always_jumps};
@@ -18,19 +18,29 @@ fn is_label(statement: &ast::Statement) -> bool {
 
 impl<'a> Lowerer<'a> {
     pub fn statements(&mut self, statements: &'a [ast::Statement]) -> Result<()> {
-        statements.iter().try_for_each(|statement| self.statement(statement))
+        statements
+            .iter()
+            .try_for_each(|statement| self.statement(statement))
     }
 
     fn statement(&mut self, statement: &'a ast::Statement) -> Result<()> {
         self.at(statement, |lowerer| match &statement.content {
             StatementData::Declaration(declaration) => lowerer.declaration(declaration),
-            StatementData::Expression(expression) => lowerer.evaluate(expression.content.0.as_ref()),
-            StatementData::Compound(block) => lowerer.scoped(|lowerer| lowerer.statements(&block.statement_list)),
+            StatementData::Expression(expression) => {
+                lowerer.evaluate(expression.content.0.as_ref())
+            }
+            StatementData::Compound(block) => {
+                lowerer.scoped(|lowerer| lowerer.statements(&block.statement_list))
+            }
             StatementData::Selection(selection) => lowerer.selection(selection),
             StatementData::Switch(switch) => lowerer.scoped(|lowerer| lowerer.switch(switch)),
-            StatementData::Iteration(iteration) => lowerer.scoped(|lowerer| lowerer.iteration(iteration)),
+            StatementData::Iteration(iteration) => {
+                lowerer.scoped(|lowerer| lowerer.iteration(iteration))
+            }
             StatementData::Jump(jump) => lowerer.jump_statement(jump),
-            StatementData::CaseLabel(_) => Err(Error::invalid("this label is not directly in a `switch`")),
+            StatementData::CaseLabel(_) => {
+                Err(Error::invalid("this label is not directly in a `switch`"))
+            }
         })
     }
 
@@ -49,20 +59,25 @@ impl<'a> Lowerer<'a> {
             SelectionRestStatementData::Else(accept, reject) => (accept, Some(reject)),
         };
         let accept = self.nested(|lowerer| lowerer.scoped_statement(accept))?;
-        let reject = self.nested(|lowerer| reject.map_or(Ok(()), |reject| lowerer.scoped_statement(reject)))?;
+        let reject = self
+            .nested(|lowerer| reject.map_or(Ok(()), |reject| lowerer.scoped_statement(reject)))?;
         self.builder.branch(condition, accept, reject);
         Ok(())
     }
 
     fn break_unless(&mut self, condition: Val<'a>) {
-        self.builder.branch(condition, Block::new(), vec![Statement::Break]);
+        self.builder
+            .branch(condition, Block::new(), vec![Statement::Break]);
     }
 
     fn loop_condition(&mut self, condition: &'a ast::Condition) -> Result<()> {
         let condition = match &condition.content {
             ConditionData::Expr(expression) => self.scalar(expression, &[Type::BOOL])?,
             ConditionData::Assignment(ty, name, initialiser) => {
-                let (qualifiers, ty) = (self.qualifiers(ty.qualifier.as_ref())?, self.specified_type(&ty.ty)?);
+                let (qualifiers, ty) = (
+                    self.qualifiers(ty.qualifier.as_ref())?,
+                    self.specified_type(&ty.ty)?,
+                );
                 self.declare_variable(name.as_str(), ty, &qualifiers, Some(initialiser))?;
                 let value = self.named(name.as_str())?.load()?;
                 self.coerce(value, &Type::BOOL.into())?.parts[0]
@@ -77,14 +92,21 @@ impl<'a> Lowerer<'a> {
             IterationStatementData::While(condition, body) => (Some(condition), body, None),
             IterationStatementData::For(start, rest, body) => {
                 match &start.content {
-                    ForInitStatementData::Expression(expression) => self.evaluate(expression.as_ref())?,
-                    ForInitStatementData::Declaration(declaration) => self.declaration(declaration)?,
+                    ForInitStatementData::Expression(expression) => {
+                        self.evaluate(expression.as_ref())?
+                    }
+                    ForInitStatementData::Declaration(declaration) => {
+                        self.declaration(declaration)?
+                    }
                 }
                 (rest.condition.as_ref(), body, rest.post_expr.as_deref())
             }
             IterationStatementData::DoWhile(body, condition) => {
-                let test =
-                    |lowerer: &mut Self| lowerer.scalar(condition, &[Type::BOOL]).map(|go| lowerer.break_unless(go));
+                let test = |lowerer: &mut Self| {
+                    lowerer
+                        .scalar(condition, &[Type::BOOL])
+                        .map(|go| lowerer.break_unless(go))
+                };
                 return self.repeat(|lowerer| lowerer.scoped_statement(body), test);
             }
         };
@@ -96,28 +118,57 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Whether the selector matches a label. `None` stands for `default`.
-    fn matches_label(&mut self, selector: Val<'a>, label: &'a ast::Statement) -> Result<Option<Val<'a>>> {
-        let StatementData::CaseLabel(label) = &label.content else { return Ok(None) };
-        let CaseLabelData::Case(value) = &label.content else { return Ok(None) };
-        Ok(Some(selector.equals(selector.like(self.constant_integer(value)?))))
+    fn matches_label(
+        &mut self,
+        selector: Val<'a>,
+        label: &'a ast::Statement,
+    ) -> Result<Option<Val<'a>>> {
+        let StatementData::CaseLabel(label) = &label.content else {
+            return Ok(None);
+        };
+        let CaseLabelData::Case(value) = &label.content else {
+            return Ok(None);
+        };
+        Ok(Some(
+            selector.equals(selector.like(self.constant_integer(value)?)),
+        ))
     }
 
     fn switch(&mut self, switch: &'a ast::SwitchStatement) -> Result<()> {
-        let (builder, selector) = (self.builder, self.scalar(&switch.head, &[Type::INT, Type::UINT])?);
+        let (builder, selector) = (
+            self.builder,
+            self.scalar(&switch.head, &[Type::INT, Type::UINT])?,
+        );
         let never = builder.constant(Type::BOOL, [0; 4]);
-        let any = |matches: &mut dyn Iterator<Item = Val<'a>>| matches.reduce(|a, b| a | b).unwrap_or(never);
+        let any = |matches: &mut dyn Iterator<Item = Val<'a>>| {
+            matches.reduce(|a, b| a | b).unwrap_or(never)
+        };
         let mut cases = Vec::new();
-        for case in switch.body.chunk_by(|before, after| is_label(before) || !is_label(after)) {
-            let (labels, statements) = case.split_at(case.iter().take_while(|each| is_label(each)).count());
-            let matches = labels.iter().map(|label| self.matches_label(selector, label)).collect::<Result<Vec<_>>>()?;
+        for case in switch
+            .body
+            .chunk_by(|before, after| is_label(before) || !is_label(after))
+        {
+            let (labels, statements) =
+                case.split_at(case.iter().take_while(|each| is_label(each)).count());
+            let matches = labels
+                .iter()
+                .map(|label| self.matches_label(selector, label))
+                .collect::<Result<Vec<_>>>()?;
             cases.push((matches, statements));
         }
-        let is_default = !any(&mut cases.iter().flat_map(|(matches, _)| matches).flatten().copied());
+        let is_default = !any(&mut cases
+            .iter()
+            .flat_map(|(matches, _)| matches)
+            .flatten()
+            .copied());
         self.once(Construct::Switch, |lowerer| {
             let mut falling_through = None;
             for (matches, statements) in cases {
                 let fell = falling_through.map(|flag| builder.load(flag, Index::at(0), None));
-                let condition = any(&mut matches.into_iter().map(|each| each.unwrap_or(is_default)).chain(fell));
+                let condition = any(&mut matches
+                    .into_iter()
+                    .map(|each| each.unwrap_or(is_default))
+                    .chain(fell));
                 let mut body = lowerer.nested(|lowerer| lowerer.statements(statements))?;
                 falling_through = (!always_jumps(&body)).then(|| builder.flag("falling_through"));
                 if let Some(flag) = falling_through {
@@ -133,7 +184,9 @@ impl<'a> Lowerer<'a> {
     fn jump_statement(&mut self, jump: &'a ast::JumpStatement) -> Result<()> {
         match &jump.content {
             JumpStatementData::Continue => self.jump(&[Construct::Loop], Statement::Continue),
-            JumpStatementData::Break => self.jump(&[Construct::Loop, Construct::Switch], Statement::Break),
+            JumpStatementData::Break => {
+                self.jump(&[Construct::Loop, Construct::Switch], Statement::Break)
+            }
             JumpStatementData::Discard if self.stage == Stage::Fragment => {
                 self.builder.push(Statement::Discard);
                 Ok(())
@@ -141,10 +194,17 @@ impl<'a> Lowerer<'a> {
             JumpStatementData::Discard => Err(Error::invalid("only a fragment shader can discard")),
             JumpStatementData::Return(value) => {
                 let value = value.as_ref().map(|value| self.value(value)).transpose()?;
-                match (self.frames.last().and_then(|frame| frame.result.clone()), value) {
+                match (
+                    self.frames.last().and_then(|frame| frame.result.clone()),
+                    value,
+                ) {
                     (Some(result), Some(value)) => _ = self.assign(&result, value)?,
                     (None, value) if value.as_ref().is_none_or(|value| value.parts.is_empty()) => {}
-                    _ => return Err(Error::invalid("this `return` does not fit the function's type")),
+                    _ => {
+                        return Err(Error::invalid(
+                            "this `return` does not fit the function's type",
+                        ));
+                    }
                 }
                 self.jump(&[Construct::Function], Statement::Break)
             }

@@ -19,7 +19,11 @@ use crate::program::Shape;
 use crate::shader_test::{Stage, Version};
 
 /// The types of `GL_OES_EGL_image_external` and `GL_EXT_YUV_target`, which `glsl-lang` does not know.
-const EXTERNAL_TYPES: [&str; 3] = ["samplerExternalOES", "__samplerExternal2DY2YEXT", "yuvCscStandardEXT"];
+const EXTERNAL_TYPES: [&str; 3] = [
+    "samplerExternalOES",
+    "__samplerExternal2DY2YEXT",
+    "yuvCscStandardEXT",
+];
 
 /// One shader, parsed, with the declarations of the built-in variables that it mentions in front.
 pub(super) struct Unit {
@@ -46,14 +50,18 @@ impl Unit {
         let (desktop, es, extensions): (_, _, &[&str]) = match word {
             "centroid" | "invariant" => (120, 100, &["gpu_shader4"]),
             "lowp" | "mediump" | "highp" | "precision" => (120, 100, &[]),
-            "flat" | "noperspective" | "uint" | "uvec2" | "uvec3" | "uvec4" => (130, 300, &["gpu_shader4"]),
+            "flat" | "noperspective" | "uint" | "uvec2" | "uvec3" | "uvec4" => {
+                (130, 300, &["gpu_shader4"])
+            }
             "smooth" | "case" => (130, 300, &[]),
             "layout" => (140, 300, &["_"]),
             "patch" => (400, 320, &["tessellation"]),
             "sample" => (400, 320, &["gpu_shader5", "multisample_interpolation"]),
             "precise" => (400, 320, &["gpu_shader5"]),
             "subroutine" => (400, NEVER, &["subroutine"]),
-            "coherent" | "restrict" | "readonly" | "writeonly" => (420, 310, &["image_load_store", "storage_buffer"]),
+            "coherent" | "restrict" | "readonly" | "writeonly" => {
+                (420, 310, &["image_load_store", "storage_buffer"])
+            }
             "atomic_uint" => (420, 310, &["atomic_counters"]),
             "buffer" => (430, 310, &["storage_buffer"]),
             "shared" => (140, 300, &["compute_shader", "uniform_buffer"]),
@@ -66,10 +74,30 @@ impl Unit {
     }
 }
 
-pub(super) fn parse(stage: Stage, Preprocessed { words, lines, version, enabled }: Preprocessed) -> Result<Unit> {
-    let mut unit = Unit { tree: ast::TranslationUnit(Vec::new()), lines, version, enabled, types: None };
-    if let Some(word) = words.iter().find(|word| EXTERNAL_TYPES.contains(&word.text.as_str())) {
-        let error = Error::unsupported(format!("the type `{}`, since no script can bind an external image", word.text));
+pub(super) fn parse(
+    stage: Stage,
+    Preprocessed {
+        words,
+        lines,
+        version,
+        enabled,
+    }: Preprocessed,
+) -> Result<Unit> {
+    let mut unit = Unit {
+        tree: ast::TranslationUnit(Vec::new()),
+        lines,
+        version,
+        enabled,
+        types: None,
+    };
+    if let Some(word) = words
+        .iter()
+        .find(|word| EXTERNAL_TYPES.contains(&word.text.as_str()))
+    {
+        let error = Error::unsupported(format!(
+            "the type `{}`, since no script can bind an external image",
+            word.text
+        ));
         return Err(error.at(unit.lines.locate(word.offset)));
     }
     let prelude = prelude::declarations(stage, version, &words);
@@ -77,11 +105,15 @@ pub(super) fn parse(stage: Stage, Preprocessed { words, lines, version, enabled 
 
     let mut tokens = Vec::with_capacity(prelude.len() + words.len());
     for (index, word) in prelude.iter().chain(&words).enumerate() {
-        let is_name = word.text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
+        let is_name = word
+            .text
+            .starts_with(|c: char| c.is_ascii_alphabetic() || c == '_');
         let token = match lexed.get(&word.text) {
             Some(token) if index < prelude.len() || unit.is_keyword(&word.text) => token.clone(),
             _ if is_name => Token::Identifier(word.text.clone()),
-            _ => lex_alone(word).ok_or_else(|| no_token(word).at(unit.lines.locate(word.offset)))?,
+            _ => {
+                lex_alone(word).ok_or_else(|| no_token(word).at(unit.lines.locate(word.offset)))?
+            }
         };
         tokens.push((token, word));
     }
@@ -90,7 +122,12 @@ pub(super) fn parse(stage: Stage, Preprocessed { words, lines, version, enabled 
     }
 
     let context = ParseContext::new();
-    let mut stream = Stream { tokens: &tokens, next: 0, context: context.clone(), follows_type: false };
+    let mut stream = Stream {
+        tokens: &tokens,
+        next: 0,
+        context: context.clone(),
+        follows_type: false,
+    };
     let parser = <<ast::TranslationUnit as HasParser>::Parser as LangParser>::new();
     unit.tree = LangParser::parse(&parser, context, &mut stream).map_err(|_| {
         let (_, word) = tokens[stream.next.clamp(1, tokens.len()) - 1];
@@ -107,11 +144,17 @@ pub(super) fn parse(stage: Stage, Preprocessed { words, lines, version, enabled 
 /// The token of each word that is exactly one token.
 fn lex_distinct<'a>(words: impl Iterator<Item = &'a Word>) -> HashMap<SmolStr, Token> {
     // A `#` would start a directive.
-    let distinct: BTreeSet<&str> = words.map(|word| word.text.as_str()).filter(|text| !text.starts_with('#')).collect();
+    let distinct: BTreeSet<&str> = words
+        .map(|word| word.text.as_str())
+        .filter(|text| !text.starts_with('#'))
+        .collect();
     let text: String = distinct.into_iter().flat_map(|word| [word, " "]).collect();
     let tokens = DefaultLexer::new(&text, &ParseOptions::default()).run(ParseContext::new());
     let spelled = |(start, token, end): (LexerPosition, Token, LexerPosition)| {
-        Some((text.get(start.offset.into()..end.offset.into())?.into(), token))
+        Some((
+            text.get(start.offset.into()..end.offset.into())?.into(),
+            token,
+        ))
     };
     tokens.flatten().filter_map(spelled).collect()
 }
@@ -149,22 +192,25 @@ impl HasLexerError for Stream<'_> {
 }
 
 impl Iterator for Stream<'_> {
-    type Item = std::result::Result<(LexerPosition, Token, LexerPosition), <Self as HasLexerError>::Error>;
+    type Item =
+        std::result::Result<(LexerPosition, Token, LexerPosition), <Self as HasLexerError>::Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.next += 1;
         let (token, word) = self.tokens.get(self.next - 1)?;
         let mut token = token.clone();
         match &token {
-            Token::Identifier(name) if !self.follows_type && self.context.is_type_name(name) && self.may_be_type() => {
+            Token::Identifier(name)
+                if !self.follows_type && self.context.is_type_name(name) && self.may_be_type() =>
+            {
                 token = Token::TypeName(name.clone());
             }
             Token::LeftBrace => self.context.push_scope(),
             Token::RightBrace => self.context.pop_scope(),
             _ => {}
         }
-        self.follows_type =
-            matches!(token, Token::TypeName(_) | Token::Dot | Token::Struct) || Shape::named(&word.text).is_some();
+        self.follows_type = matches!(token, Token::TypeName(_) | Token::Dot | Token::Struct)
+            || Shape::named(&word.text).is_some();
         let position = LexerPosition::new(FileId::new(0), word.offset.into());
         Some(Ok((position, token, position)))
     }
@@ -175,6 +221,9 @@ impl Stream<'_> {
     fn may_be_type(&self) -> bool {
         let following = self.tokens.get(self.next).map(|(token, _)| token);
         use Token::{Comma, Identifier, LeftBracket, LeftParen, RightParen, Semicolon};
-        matches!(following, Some(Identifier(_) | LeftParen | LeftBracket | RightParen | Comma | Semicolon))
+        matches!(
+            following,
+            Some(Identifier(_) | LeftParen | LeftBracket | RightParen | Comma | Semicolon)
+        )
     }
 }

@@ -2,7 +2,8 @@
 
 use super::builder::{Emitted, Facts};
 use crate::ir::{
-    AtomicTarget, Block, Expression, Precision, Scalar, Statement, Storage, Value, Variable, VariableId, walk,
+    AtomicTarget, Block, Expression, Precision, Scalar, Statement, Storage, Value, Variable,
+    VariableId, walk,
 };
 
 pub(super) struct Tidied {
@@ -41,13 +42,16 @@ impl Liveness<'_> {
             let is_needed = match statement {
                 Statement::If { accept, reject, .. } => self.mark(accept) | self.mark(reject),
                 // A loop always stays, since it may never end.
-                Statement::Loop { body, continuing } => self.mark(continuing) | self.mark(body) | true,
+                Statement::Loop { body, continuing } => {
+                    self.mark(continuing) | self.mark(body) | true
+                }
                 _ => self.is_needed(statement),
             };
             if is_needed {
                 statement.for_each_operand(|operand| self.used_values[operand.0 as usize] = true);
                 if let Statement::Let(_, Expression::Load { variable, .. }) = statement {
-                    self.has_changed |= !std::mem::replace(&mut self.loaded_variables[variable.0 as usize], true);
+                    self.has_changed |=
+                        !std::mem::replace(&mut self.loaded_variables[variable.0 as usize], true);
                 }
             }
             any |= is_needed;
@@ -72,17 +76,34 @@ impl Liveness<'_> {
     }
 }
 
-pub(super) fn tidy(Emitted { values, variables, mut blocks, .. }: Emitted) -> Tidied {
+pub(super) fn tidy(
+    Emitted {
+        values,
+        variables,
+        mut blocks,
+        ..
+    }: Emitted,
+) -> Tidied {
     let mut body = blocks.pop().unwrap_or_default();
     let (used_values, loaded_variables) = (vec![false; values.len()], vec![false; variables.len()]);
-    let mut liveness = Liveness { variables: &variables, used_values, loaded_variables, has_changed: true };
+    let mut liveness = Liveness {
+        variables: &variables,
+        used_values,
+        loaded_variables,
+        has_changed: true,
+    };
     while std::mem::take(&mut liveness.has_changed) {
         liveness.mark(&body);
     }
     liveness.sweep(&mut body);
 
     let mut is_accessed = vec![false; variables.len()];
-    walk(&body, &mut |statement| statement.accessed().iter().for_each(|(id, _)| is_accessed[id.0 as usize] = true));
+    walk(&body, &mut |statement| {
+        statement
+            .accessed()
+            .iter()
+            .for_each(|(id, _)| is_accessed[id.0 as usize] = true)
+    });
     let mut kept = Vec::new();
     let keep = |(variable, is_accessed): (Variable, bool)| {
         is_accessed.then(|| {
@@ -92,7 +113,12 @@ pub(super) fn tidy(Emitted { values, variables, mut blocks, .. }: Emitted) -> Ti
     };
     let renumbered: Vec<_> = variables.into_iter().zip(is_accessed).map(keep).collect();
     renumber(&mut body, &renumbered);
-    Tidied { values: inherit_precision(&body, &values), variables: kept, body, renumbered }
+    Tidied {
+        values: inherit_precision(&body, &values),
+        variables: kept,
+        body,
+        renumbered,
+    }
 }
 
 fn renumber(block: &mut Block, new_ids: &[Option<VariableId>]) {
@@ -100,11 +126,24 @@ fn renumber(block: &mut Block, new_ids: &[Option<VariableId>]) {
         match statement {
             Statement::Store { variable, .. }
             | Statement::Let(_, Expression::Load { variable, .. })
-            | Statement::Let(_, Expression::Atomic { target: AtomicTarget::Shared { variable, .. }, .. }) => {
+            | Statement::Let(
+                _,
+                Expression::Atomic {
+                    target: AtomicTarget::Shared { variable, .. },
+                    ..
+                },
+            ) => {
                 *variable = new_ids[variable.0 as usize].unwrap_or(*variable);
             }
-            Statement::If { accept: first, reject: second, .. }
-            | Statement::Loop { body: first, continuing: second } => {
+            Statement::If {
+                accept: first,
+                reject: second,
+                ..
+            }
+            | Statement::Loop {
+                body: first,
+                continuing: second,
+            } => {
                 renumber(first, new_ids);
                 renumber(second, new_ids);
             }
@@ -125,7 +164,12 @@ fn inherit_precision(body: &Block, facts: &[Facts]) -> Vec<Value> {
     for (id, expression) in definitions.into_iter().rev() {
         if values[id.0 as usize].precision == Precision::Medium {
             expression.for_each_operand(|operand| {
-                let Facts { qualifier, known, value, .. } = facts[operand.0 as usize];
+                let Facts {
+                    qualifier,
+                    known,
+                    value,
+                    ..
+                } = facts[operand.0 as usize];
                 if qualifier.is_none() && known.is_none() && value.ty.scalar != Scalar::Bool {
                     values[operand.0 as usize].precision = Precision::Medium;
                 }

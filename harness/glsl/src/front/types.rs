@@ -71,7 +71,9 @@ impl Ty {
         // The variants are named as the keywords are, apart from case and the `x` of a matrix.
         let name = format!("{keyword:?}").to_lowercase();
         let shape = match name.strip_prefix("mat") {
-            Some(sizes) if sizes.len() == 2 => Shape::named(&format!("mat{}x{}", &sizes[..1], &sizes[1..])),
+            Some(sizes) if sizes.len() == 2 => {
+                Shape::named(&format!("mat{}x{}", &sizes[..1], &sizes[1..]))
+            }
             _ => Shape::named(&name),
         };
         let opaque = |kind: &str| {
@@ -92,7 +94,11 @@ impl Ty {
                 "2darray" => Target::D2Array,
                 _ => return None,
             };
-            Some(TextureType { target, scalar, shadow })
+            Some(TextureType {
+                target,
+                scalar,
+                shadow,
+            })
         };
         match keyword {
             Specifier::Void => Self::Void,
@@ -104,52 +110,89 @@ impl Ty {
                     let mut spelling = String::new();
                     let state = &mut glsl_lang::transpiler::glsl::FormattingState::default();
                     let node = keyword.clone().into();
-                    let shown = glsl_lang::transpiler::glsl::show_type_specifier_non_array(&mut spelling, &node, state);
-                    Self::Unsupported(if shown.is_ok() { spelling } else { name.clone() }.into())
+                    let shown = glsl_lang::transpiler::glsl::show_type_specifier_non_array(
+                        &mut spelling,
+                        &node,
+                        state,
+                    );
+                    Self::Unsupported(
+                        if shown.is_ok() {
+                            spelling
+                        } else {
+                            name.clone()
+                        }
+                        .into(),
+                    )
                 }),
         }
     }
 
     pub fn shape(&self) -> Option<Shape> {
-        if let Self::Basic(shape) = *self { Some(shape) } else { None }
+        if let Self::Basic(shape) = *self {
+            Some(shape)
+        } else {
+            None
+        }
     }
 
     /// The type, if it is a scalar or a vector.
     pub fn vector(&self) -> Option<Type> {
-        self.shape().filter(|shape| shape.columns == 1).map(|shape| shape.column)
+        self.shape()
+            .filter(|shape| shape.columns == 1)
+            .map(|shape| shape.column)
     }
 
     /// The type with every array dimension taken off.
     pub fn innermost(&self) -> &Self {
-        if let Self::Array(element, _) = self { element.innermost() } else { self }
+        if let Self::Array(element, _) = self {
+            element.innermost()
+        } else {
+            self
+        }
     }
 
     /// The type and number of the things that a subscript selects, other than lanes.
     pub fn elements(&self) -> Option<(Self, u32)> {
         match self {
             Self::Array(element, length) => Some(((**element).clone(), *length)),
-            Self::Basic(shape) if shape.columns > 1 => Some((shape.column.into(), shape.columns.into())),
+            Self::Basic(shape) if shape.columns > 1 => {
+                Some((shape.column.into(), shape.columns.into()))
+            }
             _ => None,
         }
     }
 
     pub fn fields(&self) -> &[Field] {
-        if let Self::Struct(definition) = self { &definition.fields } else { &[] }
+        if let Self::Struct(definition) = self {
+            &definition.fields
+        } else {
+            &[]
+        }
     }
 
     /// The number of IR vectors in a value of this type. Opaque things, and arrays of no size, count as one.
     pub fn vectors(&self) -> u64 {
         match self {
             Self::Basic(shape) => shape.columns.into(),
-            Self::Array(element, length) => element.vectors().saturating_mul((*length).max(1).into()),
-            Self::Struct(definition) => definition.fields.iter().map(|field| field.ty.vectors()).sum(),
+            Self::Array(element, length) => {
+                element.vectors().saturating_mul((*length).max(1).into())
+            }
+            Self::Struct(definition) => definition
+                .fields
+                .iter()
+                .map(|field| field.ty.vectors())
+                .sum(),
             _ => 1,
         }
     }
 
     pub fn leaf_count(&self) -> usize {
         match self.innermost() {
-            Self::Struct(definition) => definition.fields.iter().map(|field| field.ty.leaf_count()).sum(),
+            Self::Struct(definition) => definition
+                .fields
+                .iter()
+                .map(|field| field.ty.leaf_count())
+                .sum(),
             _ => 1,
         }
     }
@@ -158,7 +201,12 @@ impl Ty {
     pub fn depth(&self) -> usize {
         match self {
             Self::Array(element, _) => element.depth() + 1,
-            _ => self.fields().iter().map(|field| field.ty.depth() + 1).max().unwrap_or(0),
+            _ => self
+                .fields()
+                .iter()
+                .map(|field| field.ty.depth() + 1)
+                .max()
+                .unwrap_or(0),
         }
     }
 
@@ -174,9 +222,14 @@ impl Ty {
 
     pub fn leaves(&self) -> Vec<Leaf> {
         match self {
-            Self::Array(element, length) => {
-                element.leaves().into_iter().map(|leaf| Leaf { count: leaf.count * (*length).max(1), ..leaf }).collect()
-            }
+            Self::Array(element, length) => element
+                .leaves()
+                .into_iter()
+                .map(|leaf| Leaf {
+                    count: leaf.count * (*length).max(1),
+                    ..leaf
+                })
+                .collect(),
             Self::Struct(definition) => (definition.fields.iter())
                 .flat_map(|field| field.ty.leaves().into_iter().map(move |leaf| (field, leaf)))
                 .map(|(field, leaf)| Leaf {
@@ -185,7 +238,12 @@ impl Ty {
                     ..leaf
                 })
                 .collect(),
-            _ => vec![Leaf { path: String::new(), ty: self.clone(), count: 1, field: None }],
+            _ => vec![Leaf {
+                path: String::new(),
+                ty: self.clone(),
+                count: 1,
+                field: None,
+            }],
         }
     }
 

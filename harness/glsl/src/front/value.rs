@@ -23,12 +23,21 @@ pub(super) struct Operand<'a> {
 
 impl<'a> Operand<'a> {
     pub fn void() -> Self {
-        Self { ty: Ty::Void, parts: Vec::new() }
+        Self {
+            ty: Ty::Void,
+            parts: Vec::new(),
+        }
     }
 
     /// A matrix, or a vector if there is one column.
     pub fn from_columns(parts: Vec<Val<'a>>) -> Self {
-        Self { ty: Ty::Basic(Shape { column: parts[0].ty(), columns: parts.len() as u8 }), parts }
+        Self {
+            ty: Ty::Basic(Shape {
+                column: parts[0].ty(),
+                columns: parts.len() as u8,
+            }),
+            parts,
+        }
     }
 
     /// The value, if it is a scalar or a vector.
@@ -63,13 +72,18 @@ impl<'a> Val<'a> {
 
     /// Its bits, if no compiler could get others.
     pub fn literal(self) -> Option<Bits> {
-        self.known().filter(|_| self.builder.facts(self.id).is_literal)
+        self.known()
+            .filter(|_| self.builder.facts(self.id).is_literal)
     }
 
     /// A scalar constant of its own scalar type.
     pub fn like(self, number: impl Into<f64>) -> Self {
         let (ty, number) = (self.ty().with_lanes(1), number.into());
-        let bits = if ty.scalar == Scalar::Float { (number as f32).to_bits() } else { number as i64 as u32 };
+        let bits = if ty.scalar == Scalar::Float {
+            (number as f32).to_bits()
+        } else {
+            number as i64 as u32
+        };
         self.builder.constant(ty, [bits, 0, 0, 0])
     }
 
@@ -78,7 +92,10 @@ impl<'a> Val<'a> {
             return self;
         }
         let order = std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(0));
-        self.builder.emit(self.ty().with_lanes(lanes.len() as u8), Expression::Swizzle(self.id, order))
+        self.builder.emit(
+            self.ty().with_lanes(lanes.len() as u8),
+            Expression::Swizzle(self.id, order),
+        )
     }
 
     pub fn lane(self, lane: u8) -> Self {
@@ -96,7 +113,11 @@ impl<'a> Val<'a> {
 
     /// A scalar as a vector of `lanes`. A vector stays as it is.
     pub fn widen(self, lanes: u8) -> Self {
-        if self.lanes() == 1 { self.swizzle(&[0; 4][..lanes.into()]) } else { self }
+        if self.lanes() == 1 {
+            self.swizzle(&[0; 4][..lanes.into()])
+        } else {
+            self
+        }
     }
 
     /// The lanes of one or more values, four at most in all.
@@ -105,8 +126,13 @@ impl<'a> Val<'a> {
         if let [only] = parts[..] {
             return only;
         }
-        let ty = parts[0].ty().with_lanes(parts.iter().map(|part| part.lanes()).sum());
-        parts[0].builder.emit(ty, Expression::Compose(parts.iter().map(|part| part.id).collect()))
+        let ty = parts[0]
+            .ty()
+            .with_lanes(parts.iter().map(|part| part.lanes()).sum());
+        parts[0].builder.emit(
+            ty,
+            Expression::Compose(parts.iter().map(|part| part.id).collect()),
+        )
     }
 
     pub fn unary(self, op: UnaryOp) -> Self {
@@ -114,20 +140,34 @@ impl<'a> Val<'a> {
     }
 
     pub fn unary_to(self, op: UnaryOp, scalar: Scalar) -> Self {
-        self.builder.emit(self.ty().with_scalar(scalar), Expression::Unary(op, self.id))
+        self.builder.emit(
+            self.ty().with_scalar(scalar),
+            Expression::Unary(op, self.id),
+        )
     }
 
     pub fn convert(self, scalar: Scalar) -> Self {
-        if self.ty().scalar == scalar { self } else { self.unary_to(UnaryOp::Convert, scalar) }
+        if self.ty().scalar == scalar {
+            self
+        } else {
+            self.unary_to(UnaryOp::Convert, scalar)
+        }
     }
 
     /// The same number with another precision qualifier, if one is given.
     pub fn qualified(self, qualifier: Option<Precision>) -> Self {
-        if !self.builder.es || qualifier.is_none() || qualifier == self.qualifier() || self.ty().scalar == Scalar::Bool
+        if !self.builder.es
+            || qualifier.is_none()
+            || qualifier == self.qualifier()
+            || self.ty().scalar == Scalar::Bool
         {
             return self;
         }
-        self.builder.emit_qualified(self.ty(), Expression::Unary(UnaryOp::Convert, self.id), qualifier)
+        self.builder.emit_qualified(
+            self.ty(),
+            Expression::Unary(UnaryOp::Convert, self.id),
+            qualifier,
+        )
     }
 
     pub fn highp(self) -> Self {
@@ -136,14 +176,20 @@ impl<'a> Val<'a> {
 
     pub fn binary(self, op: BinaryOp, other: Self) -> Self {
         let lanes = self.lanes().max(other.lanes());
-        let scalar = if op.is_comparison() { Scalar::Bool } else { self.ty().scalar };
-        let (ty, expression) =
-            (Type::new(scalar, lanes), Expression::Binary(op, self.widen(lanes).id, other.widen(lanes).id));
+        let scalar = if op.is_comparison() {
+            Scalar::Bool
+        } else {
+            self.ty().scalar
+        };
+        let (ty, expression) = (
+            Type::new(scalar, lanes),
+            Expression::Binary(op, self.widen(lanes).id, other.widen(lanes).id),
+        );
         match op {
             // The count decides the precision only if what is shifted has none.
-            BinaryOp::ShiftLeft | BinaryOp::ShiftRight if self.qualifier().is_some() => {
-                self.builder.emit_qualified(ty, expression, self.qualifier())
-            }
+            BinaryOp::ShiftLeft | BinaryOp::ShiftRight if self.qualifier().is_some() => self
+                .builder
+                .emit_qualified(ty, expression, self.qualifier()),
             _ => self.builder.emit(ty, expression),
         }
     }
@@ -152,7 +198,10 @@ impl<'a> Val<'a> {
         if self.lanes() == 1 {
             return self * other;
         }
-        self.builder.emit(Type::FLOAT, Expression::Binary(BinaryOp::Dot, self.id, other.id))
+        self.builder.emit(
+            Type::FLOAT,
+            Expression::Binary(BinaryOp::Dot, self.id, other.id),
+        )
     }
 
     pub fn less(self, other: Self) -> Self {
@@ -170,14 +219,21 @@ impl<'a> Val<'a> {
     /// `self ? accept : reject`, lane by lane.
     pub fn select(self, accept: Self, reject: Self) -> Self {
         let lanes = self.lanes().max(accept.lanes()).max(reject.lanes());
-        let [condition, accept_id, reject_id] = [self, accept, reject].map(|value| value.widen(lanes).id);
-        let expression = Expression::Select { condition, accept: accept_id, reject: reject_id };
+        let [condition, accept_id, reject_id] =
+            [self, accept, reject].map(|value| value.widen(lanes).id);
+        let expression = Expression::Select {
+            condition,
+            accept: accept_id,
+            reject: reject_id,
+        };
         self.builder.emit(accept.ty().with_lanes(lanes), expression)
     }
 
     /// Combines the lanes with `op`.
     pub fn reduce(self, op: BinaryOp) -> Self {
-        self.scalars().reduce(|all, lane| all.binary(op, lane)).unwrap_or(self)
+        self.scalars()
+            .reduce(|all, lane| all.binary(op, lane))
+            .unwrap_or(self)
     }
 }
 

@@ -8,9 +8,14 @@ use super::{BinaryOp, Bits, Expression, Scalar, Type, UnaryOp, ValueId};
 
 impl Expression {
     /// The result, of type `ty`, if this is arithmetic and `operand` knows the type and bits of every operand.
-    pub fn fold(&self, ty: Type, operand: impl Fn(ValueId) -> Option<(Type, Bits)>) -> Option<Bits> {
-        let lanes =
-            |lane: &dyn Fn(usize) -> u32| std::array::from_fn(|i| if i < ty.lanes.into() { lane(i) } else { 0 });
+    pub fn fold(
+        &self,
+        ty: Type,
+        operand: impl Fn(ValueId) -> Option<(Type, Bits)>,
+    ) -> Option<Bits> {
+        let lanes = |lane: &dyn Fn(usize) -> u32| {
+            std::array::from_fn(|i| if i < ty.lanes.into() { lane(i) } else { 0 })
+        };
         Some(match *self {
             Self::Constant(bits) => bits,
             Self::InBounds { index, .. } => operand(index)?.1,
@@ -34,19 +39,35 @@ impl Expression {
             }
             Self::Binary(BinaryOp::Dot, a, b) => {
                 let ((from, a), (_, b)) = (operand(a)?, operand(b)?);
-                let products = (0..from.lanes.into()).map(|i: usize| f32::from_bits(a[i]) * f32::from_bits(b[i]));
+                let products = (0..from.lanes.into())
+                    .map(|i: usize| f32::from_bits(a[i]) * f32::from_bits(b[i]));
                 [products.sum::<f32>().to_bits(), 0, 0, 0]
             }
             Self::Binary(op, a, b) => {
                 let ((from, a), (_, b)) = (operand(a)?, operand(b)?);
                 lanes(&|i| op.fold(from.scalar, a[i], b[i]))
             }
-            Self::Select { condition, accept, reject } => {
-                let (condition, accept, reject) = (operand(condition)?.1, operand(accept)?.1, operand(reject)?.1);
-                lanes(&|i| if condition[i] != 0 { accept[i] } else { reject[i] })
+            Self::Select {
+                condition,
+                accept,
+                reject,
+            } => {
+                let (condition, accept, reject) = (
+                    operand(condition)?.1,
+                    operand(accept)?.1,
+                    operand(reject)?.1,
+                );
+                lanes(&|i| {
+                    if condition[i] != 0 {
+                        accept[i]
+                    } else {
+                        reject[i]
+                    }
+                })
             }
             Self::Mix { from, to, weight } => {
-                let [a, b, t] = [operand(from)?, operand(to)?, operand(weight)?].map(|(_, x)| x.map(f32::from_bits));
+                let [a, b, t] = [operand(from)?, operand(to)?, operand(weight)?]
+                    .map(|(_, x)| x.map(f32::from_bits));
                 lanes(&|i| (a[i] * (1.0 - t[i]) + b[i] * t[i]).to_bits())
             }
             _ => return None,
@@ -89,7 +110,9 @@ impl UnaryOp {
             Self::BitReverse => bits.reverse_bits(),
             Self::FindLsb if bits == 0 => u32::MAX,
             Self::FindLsb => bits.trailing_zeros(),
-            Self::FindMsb if from == Scalar::Int && signed < 0 => 31u32.wrapping_sub(bits.leading_ones()),
+            Self::FindMsb if from == Scalar::Int && signed < 0 => {
+                31u32.wrapping_sub(bits.leading_ones())
+            }
             Self::FindMsb => 31u32.wrapping_sub(bits.leading_zeros()),
             Self::PackHalf => f16::from_f32(x).to_bits().into(),
             Self::UnpackHalf => f16::from_bits(bits as u16).to_f32().to_bits(),
@@ -116,7 +139,9 @@ impl BinaryOp {
     pub fn fold(self, scalar: Scalar, a: u32, b: u32) -> u32 {
         match scalar {
             Scalar::Float => self.fold_floats(f32::from_bits(a), f32::from_bits(b)),
-            Scalar::Int => self.fold_integers(a.cast_signed().into(), b.cast_signed().into()) as u32,
+            Scalar::Int => {
+                self.fold_integers(a.cast_signed().into(), b.cast_signed().into()) as u32
+            }
             Scalar::Uint | Scalar::Bool => self.fold_integers(a.into(), b.into()) as u32,
         }
     }
@@ -136,7 +161,12 @@ impl BinaryOp {
             Self::NotEqual => (a != b).into(),
             Self::Less => (a < b).into(),
             Self::GreaterEqual => (a >= b).into(),
-            Self::MultiplyHigh | Self::And | Self::Or | Self::Xor | Self::ShiftLeft | Self::ShiftRight => 0,
+            Self::MultiplyHigh
+            | Self::And
+            | Self::Or
+            | Self::Xor
+            | Self::ShiftLeft
+            | Self::ShiftRight => 0,
         }
     }
 

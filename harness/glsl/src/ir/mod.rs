@@ -78,7 +78,11 @@ impl fmt::Display for Type {
             Scalar::Uint => ("uint", "uvec"),
             Scalar::Float => ("float", "vec"),
         };
-        if self.lanes == 1 { f.write_str(scalar) } else { write!(f, "{vector}{}", self.lanes) }
+        if self.lanes == 1 {
+            f.write_str(scalar)
+        } else {
+            write!(f, "{vector}{}", self.lanes)
+        }
     }
 }
 
@@ -134,7 +138,14 @@ pub enum Builtin {
 impl Builtin {
     /// Whether the shader writes it.
     pub fn is_output(self) -> bool {
-        matches!(self, Self::Position | Self::PointSize | Self::ClipVertex | Self::ClipDistance | Self::FragDepth)
+        matches!(
+            self,
+            Self::Position
+                | Self::PointSize
+                | Self::ClipVertex
+                | Self::ClipDistance
+                | Self::FragDepth
+        )
     }
 }
 
@@ -187,7 +198,10 @@ pub struct Index {
 impl Index {
     /// An index that is known.
     pub const fn at(constant: u32) -> Self {
-        Self { constant, dynamic: None }
+        Self {
+            constant,
+            dynamic: None,
+        }
     }
 }
 
@@ -365,7 +379,9 @@ impl Shader {
 
     /// The variable of a built-in, if the shader uses it.
     pub fn builtin(&self, builtin: Builtin) -> Option<VariableId> {
-        self.variables().find(|(_, variable)| variable.storage == Storage::Builtin(builtin)).map(|(id, _)| id)
+        self.variables()
+            .find(|(_, variable)| variable.storage == Storage::Builtin(builtin))
+            .map(|(id, _)| id)
     }
 
     /// Whether it writes a buffer or an image.

@@ -83,7 +83,10 @@ pub enum BinaryOp {
 impl BinaryOp {
     /// Whether the result is boolean whatever the operands are.
     pub fn is_comparison(self) -> bool {
-        matches!(self, Self::Equal | Self::NotEqual | Self::Less | Self::GreaterEqual)
+        matches!(
+            self,
+            Self::Equal | Self::NotEqual | Self::Less | Self::GreaterEqual
+        )
     }
 }
 

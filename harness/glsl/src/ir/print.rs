@@ -33,15 +33,26 @@ impl Scalar {
 }
 
 fn qualifier(precision: Precision) -> &'static str {
-    if precision == Precision::Medium { "mediump " } else { "" }
+    if precision == Precision::Medium {
+        "mediump "
+    } else {
+        ""
+    }
 }
 
 impl Display for Shader {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} shader", self.stage)?;
         for (id, variable) in self.variables() {
-            let (precision, place) = (qualifier(variable.precision), self.element(id, Index::at(variable.length)));
-            writeln!(f, "  {precision}{} {place}: {:?}", variable.ty, variable.storage)?;
+            let (precision, place) = (
+                qualifier(variable.precision),
+                self.element(id, Index::at(variable.length)),
+            );
+            writeln!(
+                f,
+                "  {precision}{} {place}: {:?}",
+                variable.ty, variable.storage
+            )?;
         }
         self.write_block(f, &self.body, 1)
     }
@@ -57,7 +68,11 @@ impl Shader {
         for statement in block {
             f.write_str(&indent)?;
             let (first, between, second) = match statement {
-                Statement::If { condition, accept, reject } => {
+                Statement::If {
+                    condition,
+                    accept,
+                    reject,
+                } => {
                     writeln!(f, "if {condition}")?;
                     (accept, "else", reject)
                 }
@@ -83,10 +98,23 @@ impl Shader {
         match *statement {
             Statement::Let(id, ref expression) => {
                 let value = self.value(id);
-                format!("{}{} {id} = {}", qualifier(value.precision), value.ty, self.expression(value.ty, expression))
+                format!(
+                    "{}{} {id} = {}",
+                    qualifier(value.precision),
+                    value.ty,
+                    self.expression(value.ty, expression)
+                )
             }
-            Statement::Store { variable, element, mask, value } => {
-                let lanes: String = (0..4).filter(|lane| mask >> lane & 1 != 0).map(|lane| LANE_NAMES[lane]).collect();
+            Statement::Store {
+                variable,
+                element,
+                mask,
+                value,
+            } => {
+                let lanes: String = (0..4)
+                    .filter(|lane| mask >> lane & 1 != 0)
+                    .map(|lane| LANE_NAMES[lane])
+                    .collect();
                 format!("{}.{lanes} = {value}", self.element(variable, element))
             }
             ref other => format!("{other:?}"),
@@ -101,9 +129,17 @@ impl Shader {
             text
         };
         match *expression {
-            Expression::Constant(bits) => bits.map(|lane| ty.scalar.format(lane))[..lanes].join(" "),
+            Expression::Constant(bits) => {
+                bits.map(|lane| ty.scalar.format(lane))[..lanes].join(" ")
+            }
             Expression::Swizzle(source, order) => {
-                format!("{source}.{}", order[..lanes].iter().map(|&i| LANE_NAMES[usize::from(i)]).collect::<String>())
+                format!(
+                    "{source}.{}",
+                    order[..lanes]
+                        .iter()
+                        .map(|&i| LANE_NAMES[usize::from(i)])
+                        .collect::<String>()
+                )
             }
             Expression::Load { variable, element } => self.element(variable, element),
             Expression::Compose(_) => operands("Compose".into()),

@@ -6,8 +6,15 @@ use super::{Address, AtomicTarget, Expression, Index, Lod, Statement, ValueId, V
 pub fn walk<'a>(block: &'a [Statement], visit: &mut impl FnMut(&'a Statement)) {
     for statement in block {
         visit(statement);
-        if let Statement::If { accept: first, reject: second, .. }
-        | Statement::Loop { body: first, continuing: second } = statement
+        if let Statement::If {
+            accept: first,
+            reject: second,
+            ..
+        }
+        | Statement::Loop {
+            body: first,
+            continuing: second,
+        } = statement
         {
             walk(first, visit);
             walk(second, visit);
@@ -24,13 +31,29 @@ impl Address {
 impl Expression {
     /// Calls `visit` on each value that it reads.
     pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
-        let mut each = |operands: &[Option<ValueId>]| operands.iter().flatten().for_each(|&operand| visit(operand));
+        let mut each = |operands: &[Option<ValueId>]| {
+            operands
+                .iter()
+                .flatten()
+                .for_each(|&operand| visit(operand))
+        };
         match *self {
             Self::Constant(_) => {}
-            Self::Swizzle(a, _) | Self::Unary(_, a) | Self::InBounds { index: a, .. } => each(&[Some(a)]),
+            Self::Swizzle(a, _) | Self::Unary(_, a) | Self::InBounds { index: a, .. } => {
+                each(&[Some(a)])
+            }
             Self::Compose(ref parts) => parts.iter().for_each(|&part| each(&[Some(part)])),
             Self::Binary(_, a, b) => each(&[Some(a), Some(b)]),
-            Self::Select { condition: a, accept: b, reject: c } | Self::Mix { from: a, to: b, weight: c } => {
+            Self::Select {
+                condition: a,
+                accept: b,
+                reject: c,
+            }
+            | Self::Mix {
+                from: a,
+                to: b,
+                weight: c,
+            } => {
                 each(&[Some(a), Some(b), Some(c)]);
             }
             Self::Load { element: index, .. }
@@ -39,7 +62,11 @@ impl Expression {
             | Self::ImageSize { image: index } => each(&[index.dynamic]),
             Self::LoadBuffer(address) => each(&address.operands()),
             Self::Sample(ref sample) => {
-                each(&[sample.sampler.dynamic, Some(sample.coordinate), sample.projector]);
+                each(&[
+                    sample.sampler.dynamic,
+                    Some(sample.coordinate),
+                    sample.projector,
+                ]);
                 each(&[sample.compare, sample.offset]);
                 match sample.lod {
                     Lod::Implicit | Lod::Gather(_) => {}
@@ -49,11 +76,18 @@ impl Expression {
             }
             Self::TextureSize { sampler, level } => each(&[sampler.dynamic, level]),
             Self::LoadImage { image, coordinate } => each(&[image.dynamic, Some(coordinate)]),
-            Self::Atomic { target, operand, compare, .. } => {
+            Self::Atomic {
+                target,
+                operand,
+                compare,
+                ..
+            } => {
                 match target {
                     AtomicTarget::Buffer(address) => each(&address.operands()),
                     AtomicTarget::Shared { element, .. } => each(&[element.dynamic]),
-                    AtomicTarget::Image { image, coordinate } => each(&[image.dynamic, Some(coordinate)]),
+                    AtomicTarget::Image { image, coordinate } => {
+                        each(&[image.dynamic, Some(coordinate)])
+                    }
                 }
                 each(&[Some(operand), compare]);
             }
@@ -67,8 +101,14 @@ impl Statement {
         let operands = match *self {
             Self::Let(_, ref expression) => return expression.for_each_operand(visit),
             Self::Store { element, value, .. } => [element.dynamic, Some(value), None],
-            Self::StoreBuffer { address, value } => [address.block.dynamic, address.offset.dynamic, Some(value)],
-            Self::StoreImage { image, coordinate, value } => [image.dynamic, Some(coordinate), Some(value)],
+            Self::StoreBuffer { address, value } => {
+                [address.block.dynamic, address.offset.dynamic, Some(value)]
+            }
+            Self::StoreImage {
+                image,
+                coordinate,
+                value,
+            } => [image.dynamic, Some(coordinate), Some(value)],
             Self::If { condition, .. } => [Some(condition), None, None],
             _ => return,
         };
@@ -78,11 +118,20 @@ impl Statement {
     /// The element of a variable that it loads, stores or updates.
     pub fn accessed(&self) -> Option<(VariableId, Index)> {
         match *self {
-            Self::Store { variable, element, .. }
-            | Self::Let(_, Expression::Load { variable, element })
-            | Self::Let(_, Expression::Atomic { target: AtomicTarget::Shared { variable, element, .. }, .. }) => {
-                Some((variable, element))
+            Self::Store {
+                variable, element, ..
             }
+            | Self::Let(_, Expression::Load { variable, element })
+            | Self::Let(
+                _,
+                Expression::Atomic {
+                    target:
+                        AtomicTarget::Shared {
+                            variable, element, ..
+                        },
+                    ..
+                },
+            ) => Some((variable, element)),
             _ => None,
         }
     }

@@ -31,7 +31,11 @@ impl Coverage {
     }
 
     /// Takes outcomes of a choice until it has gone both ways.
-    pub(super) fn record_choice(&mut self, choice: usize, mut outcomes: impl Iterator<Item = bool>) {
+    pub(super) fn record_choice(
+        &mut self,
+        choice: usize,
+        mut outcomes: impl Iterator<Item = bool>,
+    ) {
         let seen = &mut self.choices[2 * choice..][..2];
         while *seen != [true; 2]
             && let Some(outcome) = outcomes.next()
@@ -64,6 +68,7 @@ impl Coverage {
                 .map(|(own, &other)| usize::from(other && !std::mem::replace(own, true)))
                 .sum::<usize>()
         };
-        merge(&mut self.sides, &other.sides) as f32 + WORTH_OF_CHOICE * merge(&mut self.choices, &other.choices) as f32
+        merge(&mut self.sides, &other.sides) as f32
+            + WORTH_OF_CHOICE * merge(&mut self.choices, &other.choices) as f32
     }
 }

@@ -35,14 +35,21 @@ pub(super) struct Accessor {
 
 impl Accessor {
     fn races_with(self, later: Self) -> bool {
-        self.group != later.group || (self.invocation != later.invocation && self.epoch == later.epoch)
+        self.group != later.group
+            || (self.invocation != later.invocation && self.epoch == later.epoch)
     }
 
     /// Stands for the accesses in `earlier` that still matter, and for this one.
     fn after(self, earlier: Option<Self>) -> Self {
         match earlier {
-            Some(earlier) if earlier.group != self.group => Self { group: None, ..self },
-            Some(earlier) if earlier.races_with(self) => Self { invocation: None, ..self },
+            Some(earlier) if earlier.group != self.group => Self {
+                group: None,
+                ..self
+            },
+            Some(earlier) if earlier.races_with(self) => Self {
+                invocation: None,
+                ..self
+            },
             _ => self,
         }
     }
@@ -76,7 +83,9 @@ impl Memory {
     pub fn allocate(&mut self, words: usize, fill: Lane) -> Result<Area> {
         self.words = self.words.saturating_add(words);
         if self.words > MAX_WORDS {
-            return Err(Error::unsupported(format!("more than {MAX_WORDS} words of buffers, texels and pixels")));
+            return Err(Error::unsupported(format!(
+                "more than {MAX_WORDS} words of buffers, texels and pixels"
+            )));
         }
         self.areas.push(vec![fill; words]);
         Ok(self.areas.len() - 1)
@@ -92,7 +101,9 @@ impl Memory {
 
     /// Starts to follow the races on these areas.
     pub fn begin(&mut self, writable: impl Iterator<Item = Area>) {
-        self.originals = writable.map(|area| (area, self.areas[area].clone())).collect();
+        self.originals = writable
+            .map(|area| (area, self.areas[area].clone()))
+            .collect();
         self.racy.clear();
         self.written.clear();
         self.peeked.clear();
@@ -116,12 +127,14 @@ impl Memory {
     /// Makes an area undefined and untouched, as shared memory is for a new group.
     pub fn forget(&mut self, area: Area) {
         self.areas[area].fill(Lane::Undefined);
-        (0..self.areas[area].len()).for_each(|index| _ = self.histories.remove(&Word { area, index }));
+        (0..self.areas[area].len())
+            .for_each(|index| _ = self.histories.remove(&Word { area, index }));
     }
 
     /// Allows for writes of unknown values to unknown places.
     pub fn spoil(&mut self) {
-        self.must_repeat |= !std::mem::replace(&mut self.is_spoilt, true) && !self.originals.is_empty();
+        self.must_repeat |=
+            !std::mem::replace(&mut self.is_spoilt, true) && !self.originals.is_empty();
     }
 
     fn is_followed(&self, word: Word) -> bool {
@@ -132,7 +145,9 @@ impl Memory {
         if self.is_followed(word) {
             let history = self.histories.entry(word).or_default();
             history.readers = Some(reader.after(history.readers));
-            let races = history.writers.is_some_and(|writers| writers.races_with(reader));
+            let races = history
+                .writers
+                .is_some_and(|writers| writers.races_with(reader));
             if races || self.is_spoilt || self.racy.contains(&word) {
                 return Lane::Undefined;
             }
@@ -160,11 +175,18 @@ impl Memory {
     }
 
     /// The write of an atomic operation. Read the word first if its old value is used.
-    pub fn update(&mut self, word: Word, writer: Accessor, (op, scalar): (AtomicOp, Scalar), operands: [Lane; 2]) {
+    pub fn update(
+        &mut self,
+        word: Word,
+        writer: Accessor,
+        (op, scalar): (AtomicOp, Scalar),
+        operands: [Lane; 2],
+    ) {
         let earlier = self.record_write(word, writer, Some((op, scalar)));
         let slot = &mut self.areas[word.area][word.index];
         let [operand, compare] = operands;
-        let combine = |op: BinaryOp| Some(Lane::Bits(op.fold(scalar, slot.bits()?, operand.bits()?)));
+        let combine =
+            |op: BinaryOp| Some(Lane::Bits(op.fold(scalar, slot.bits()?, operand.bits()?)));
         let result = match op {
             _ if earlier.is_some_and(|kind| kind != Some((op, scalar))) => None,
             AtomicOp::Add => combine(BinaryOp::Add),
@@ -173,11 +195,16 @@ impl Memory {
             AtomicOp::And => combine(BinaryOp::And),
             AtomicOp::Or => combine(BinaryOp::Or),
             AtomicOp::Xor => combine(BinaryOp::Xor),
-            AtomicOp::Exchange => Some(if earlier.is_some() { slot.or(operand, scalar) } else { operand }),
+            AtomicOp::Exchange => Some(if earlier.is_some() {
+                slot.or(operand, scalar)
+            } else {
+                operand
+            }),
             AtomicOp::CompareExchange if earlier.is_some() => None,
-            AtomicOp::CompareExchange => {
-                slot.bits().zip(compare.bits()).map(|(old, compare)| if old == compare { operand } else { *slot })
-            }
+            AtomicOp::CompareExchange => slot
+                .bits()
+                .zip(compare.bits())
+                .map(|(old, compare)| if old == compare { operand } else { *slot }),
         };
         *slot = result.unwrap_or(Lane::Undefined);
     }
@@ -189,14 +216,25 @@ impl Memory {
         writer: Accessor,
         atomic: Option<(AtomicOp, Scalar)>,
     ) -> Option<Option<(AtomicOp, Scalar)>> {
-        let history = self.is_followed(word).then(|| self.histories.entry(word).or_default())?;
+        let history = self
+            .is_followed(word)
+            .then(|| self.histories.entry(word).or_default())?;
         self.must_repeat |= self.written.insert(word.area) && self.peeked.contains(&word.area);
-        if history.readers.is_some_and(|readers| readers.races_with(writer)) {
+        if history
+            .readers
+            .is_some_and(|readers| readers.races_with(writer))
+        {
             self.must_repeat |= self.racy.insert(word);
         }
-        let racing = history.writers.filter(|writers| writers.races_with(writer)).map(|_| history.atomic);
-        let is_same_epoch = history.writers.is_some_and(|writers| writers.epoch == writer.epoch);
-        history.atomic = atomic.filter(|_| history.atomic == atomic || !(is_same_epoch || racing.is_some()));
+        let racing = history
+            .writers
+            .filter(|writers| writers.races_with(writer))
+            .map(|_| history.atomic);
+        let is_same_epoch = history
+            .writers
+            .is_some_and(|writers| writers.epoch == writer.epoch);
+        history.atomic =
+            atomic.filter(|_| history.atomic == atomic || !(is_same_epoch || racing.is_some()));
         history.writers = Some(writer.after(history.writers));
         racing
     }

@@ -57,9 +57,16 @@ impl<'a> Reference<'a> {
         let (mut memory, mut coverage) = (Memory::default(), Coverage::default());
         let resources = Resources::new(script.window, &model, &mut memory)?;
         let mut plan = |shader: &'a Option<Shader>| {
-            shader.as_ref().map(|shader| Plan::new(shader, &mut memory, &mut coverage)).transpose()
+            shader
+                .as_ref()
+                .map(|shader| Plan::new(shader, &mut memory, &mut coverage))
+                .transpose()
         };
-        let plans = [plan(&program.vertex)?, plan(&program.fragment)?, plan(&program.compute)?];
+        let plans = [
+            plan(&program.vertex)?,
+            plan(&program.fragment)?,
+            plan(&program.compute)?,
+        ];
         Ok(Self {
             model,
             state,
@@ -82,7 +89,10 @@ impl<'a> Reference<'a> {
     pub fn run(program: &'a Program, script: &'a Script, model: Model) -> Result<Self> {
         let mut reference = Self::new(program, script, model)?;
         for step in &script.steps {
-            let placed = |error: Error| Error { location: error.location.or(step.location), ..error };
+            let placed = |error: Error| Error {
+                location: error.location.or(step.location),
+                ..error
+            };
             reference.execute(&step.command).map_err(placed)?;
         }
         Ok(reference)
@@ -116,50 +126,98 @@ impl<'a> Reference<'a> {
 
     /// The middle of each vertex's `gl_Position` in a draw's last instance, or NaN, from running the vertex shader alone.
     pub fn positions(&mut self, draw: &Draw, data: &VertexData) -> Result<Vec<[f32; 4]>> {
-        let [Some(plan), ..] = &self.plans else { return Err(Error::invalid("the test has no vertex shader")) };
+        let [Some(plan), ..] = &self.plans else {
+            return Err(Error::invalid("the test has no vertex shader"));
+        };
         let vertices = self.state.vertices(draw, data)?;
         let last = vertices.instances.saturating_sub(1);
-        let (model, bindings) = (&self.model, self.resources.bindings(&self.state, &self.model));
+        let (model, bindings) = (
+            &self.model,
+            self.resources.bindings(&self.state, &self.model),
+        );
         let (memory, coverage) = (&mut self.memory, &mut self.coverage);
-        let mut context = Context { model, bindings, memory, coverage, effort: &self.effort };
+        let mut context = Context {
+            model,
+            bindings,
+            memory,
+            coverage,
+            effort: &self.effort,
+        };
         let shaded = context.until_settled(plan.writes_memory, None, Vec::new(), |context| {
             Shaded::new(context, plan, &vertices, last)
         })?;
-        let middle = |range| if let Range::Float { low, high } = range { low.midpoint(high) } else { f32::NAN };
-        Ok((0..vertices.count as usize).map(|vertex| shaded.position(vertex).map(middle)).collect())
+        let middle = |range| {
+            if let Range::Float { low, high } = range {
+                low.midpoint(high)
+            } else {
+                f32::NAN
+            }
+        };
+        Ok((0..vertices.count as usize)
+            .map(|vertex| shaded.position(vertex).map(middle))
+            .collect())
     }
 
     /// Follows one command. A probe judges nothing here: see [`Self::judge`].
     pub fn execute(&mut self, command: &Command) -> Result<()> {
         self.state.apply(command)?;
         match *command {
-            Command::BufferWord { offset, .. } | Command::Probe(Probe::Word { offset, .. }) if offset % 4 != 0 => {
+            Command::BufferWord { offset, .. } | Command::Probe(Probe::Word { offset, .. })
+                if offset % 4 != 0 =>
+            {
                 return Err(Error::unsupported("a word of a buffer that is not aligned"));
             }
-            Command::Buffer { kind, binding, size } => {
+            Command::Buffer {
+                kind,
+                binding,
+                size,
+            } => {
                 let area = self.memory.allocate(size as usize / 4, Lane::Bits(0))?;
                 self.resources.buffers.insert((kind, binding), area);
             }
-            Command::BufferWord { kind, binding, offset, bits, .. } => {
+            Command::BufferWord {
+                kind,
+                binding,
+                offset,
+                bits,
+                ..
+            } => {
                 let area = self.resources.buffers.get(&(kind, binding));
-                let word = area.and_then(|&area| self.memory.area_mut(area).get_mut(offset as usize / 4));
-                *word.ok_or_else(|| Error::invalid("no buffer holds this word"))? = Lane::Bits(bits);
+                let word =
+                    area.and_then(|&area| self.memory.area_mut(area).get_mut(offset as usize / 4));
+                *word.ok_or_else(|| Error::invalid("no buffer holds this word"))? =
+                    Lane::Bits(bits);
             }
             Command::Texture { ref spec, .. } => {
-                let picture = Picture::new(spec, self.state.program.version.es, &self.model, &mut self.memory)?;
+                let picture = Picture::new(
+                    spec,
+                    self.state.program.version.es,
+                    &self.model,
+                    &mut self.memory,
+                )?;
                 self.resources.pictures.push(picture);
             }
-            Command::FramebufferTextures(_) | Command::FramebufferSlice { .. } | Command::FramebufferWindow => {
+            Command::FramebufferTextures(_)
+            | Command::FramebufferSlice { .. }
+            | Command::FramebufferWindow => {
                 let (width, height) = self.state.framebuffer_size();
                 self.drawn = vec![false; width as usize * height as usize];
             }
             Command::Clear => {
                 let mut target = target(&self.state, &self.resources, &self.model, &mut self.drawn);
-                target.clear(self.state.clear_colour, self.state.clear_depth, &mut self.memory);
+                target.clear(
+                    self.state.clear_colour,
+                    self.state.clear_depth,
+                    &mut self.memory,
+                );
             }
             Command::Draw(ref draw) => self.draw(draw)?,
             Command::Compute(groups) => self.dispatch(groups)?,
-            Command::Probe(Probe::Word { kind: kind @ BlockKind::Storage, binding, .. }) => {
+            Command::Probe(Probe::Word {
+                kind: kind @ BlockKind::Storage,
+                binding,
+                ..
+            }) => {
                 if let Some(&area) = self.resources.buffers.get(&(kind, binding)) {
                     self.resources.buffers.insert((kind, 0), area);
                 }
@@ -171,27 +229,62 @@ impl<'a> Reference<'a> {
 
     fn draw(&mut self, draw: &Draw) -> Result<()> {
         let [Some(vertex), Some(fragment), _] = &self.plans else {
-            return Err(Error::invalid("a draw needs a vertex shader and a fragment shader"));
+            return Err(Error::invalid(
+                "a draw needs a vertex shader and a fragment shader",
+            ));
         };
         let vertices = self.state.vertices(draw, self.vertex_data)?;
         let mut target = target(&self.state, &self.resources, &self.model, &mut self.drawn);
-        let (model, bindings) = (&self.model, self.resources.bindings(&self.state, &self.model));
+        let (model, bindings) = (
+            &self.model,
+            self.resources.bindings(&self.state, &self.model),
+        );
         let (memory, coverage) = (&mut self.memory, &mut self.coverage);
-        let mut context = Context { model, bindings, memory, coverage, effort: &self.effort };
+        let mut context = Context {
+            model,
+            bindings,
+            memory,
+            coverage,
+            effort: &self.effort,
+        };
         // Starting again must undo the drawing too.
-        let pixels = target.attachments.iter().map(|attachment| attachment.picture.area).chain(target.depths).collect();
+        let pixels = target
+            .attachments
+            .iter()
+            .map(|attachment| attachment.picture.area)
+            .chain(target.depths)
+            .collect();
         let writes_memory = vertex.writes_memory || fragment.writes_memory;
         context.until_settled(writes_memory, None, pixels, |context| {
-            pipeline::draw(context, &self.state, [vertex, fragment], &vertices, &mut target)
+            pipeline::draw(
+                context,
+                &self.state,
+                [vertex, fragment],
+                &vertices,
+                &mut target,
+            )
         })
     }
 
     fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
-        let [.., Some(plan)] = &self.plans else { return Err(Error::invalid("the test has no compute shader")) };
-        let (model, bindings) = (&self.model, self.resources.bindings(&self.state, &self.model));
+        let [.., Some(plan)] = &self.plans else {
+            return Err(Error::invalid("the test has no compute shader"));
+        };
+        let (model, bindings) = (
+            &self.model,
+            self.resources.bindings(&self.state, &self.model),
+        );
         let (memory, coverage) = (&mut self.memory, &mut self.coverage);
-        let mut context = Context { model, bindings, memory, coverage, effort: &self.effort };
-        context.until_settled(true, plan.shared, Vec::new(), |context| pipeline::dispatch(context, plan, groups))
+        let mut context = Context {
+            model,
+            bindings,
+            memory,
+            coverage,
+            effort: &self.effort,
+        };
+        context.until_settled(true, plan.shared, Vec::new(), |context| {
+            pipeline::dispatch(context, plan, groups)
+        })
     }
 
     /// The GL state.
@@ -201,20 +294,33 @@ impl<'a> Reference<'a> {
 
     /// A colour attachment of the current framebuffer: four words to a pixel, row by row from the bottom.
     pub fn colours(&self, attachment: u32) -> Option<Vec<Range>> {
-        let attachment = *self.resources.attachments(&self.state).get(attachment as usize)?;
-        let ((width, height), scalar) = (self.state.framebuffer_size(), attachment.picture.format.scalar());
-        let pixels = (0..height).flat_map(|y| (0..width).flat_map(move |x| attachment.pixel(x, y, &self.memory)));
+        let attachment = *self
+            .resources
+            .attachments(&self.state)
+            .get(attachment as usize)?;
+        let ((width, height), scalar) = (
+            self.state.framebuffer_size(),
+            attachment.picture.format.scalar(),
+        );
+        let pixels = (0..height)
+            .flat_map(|y| (0..width).flat_map(move |x| attachment.pixel(x, y, &self.memory)));
         Some(pixels.map(|channel| channel.range(scalar)).collect())
     }
 
     /// The window's depth buffer.
     pub fn depths(&self) -> Vec<Range> {
-        self.memory.area(self.resources.depths).iter().map(|depth| depth.range(Scalar::Float)).collect()
+        self.memory
+            .area(self.resources.depths)
+            .iter()
+            .map(|depth| depth.range(Scalar::Float))
+            .collect()
     }
 
     /// The words of a storage or atomic counter buffer.
     pub fn buffer(&self, kind: BlockKind, binding: u32) -> Option<Vec<Range>> {
-        let words = self.memory.area(*self.resources.buffers.get(&(kind, binding))?);
+        let words = self
+            .memory
+            .area(*self.resources.buffers.get(&(kind, binding))?);
         Some(words.iter().map(|word| word.range(Scalar::Uint)).collect())
     }
 
@@ -222,7 +328,12 @@ impl<'a> Reference<'a> {
     pub fn image(&self, unit: u32) -> Option<Vec<Range>> {
         let picture = &self.resources.pictures[self.state.texture_on(unit).ok()?];
         let words = 4 * picture.size(0)?.iter().product::<u32>() as usize;
-        Some(self.memory.area(picture.area)[..words].iter().map(|word| word.range(picture.format.scalar())).collect())
+        Some(
+            self.memory.area(picture.area)[..words]
+                .iter()
+                .map(|word| word.range(picture.format.scalar()))
+                .collect(),
+        )
     }
 
     /// For each pixel of the current framebuffer, whether a fragment has surely landed since it was bound or cleared.
@@ -236,13 +347,20 @@ impl<'a> Reference<'a> {
     }
 }
 
-fn target<'t>(state: &State, resources: &'t Resources, model: &Model, drawn: &'t mut [bool]) -> Target<'t> {
+fn target<'t>(
+    state: &State,
+    resources: &'t Resources,
+    model: &Model,
+    drawn: &'t mut [bool],
+) -> Target<'t> {
     let depths = state.has_depth_buffer().then_some(resources.depths);
     Target {
         attachments: resources.attachments(state),
         size: state.framebuffer_size().into(),
         depths,
-        depth_test: depths.filter(|_| state.is_enabled(Capability::DepthTest)).map(|_| state.depth_function),
+        depth_test: depths
+            .filter(|_| state.is_enabled(Capability::DepthTest))
+            .map(|_| state.depth_function),
         multiplies: state.is_enabled(Capability::SecondColour),
         drawn,
         is_nominal: model.is_nominal,
@@ -259,15 +377,25 @@ impl Context<'_> {
         mut run: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let follows_races = writes_memory && !self.model.is_nominal;
-        self.memory.begin(self.bindings.writable().chain(shared).filter(|_| follows_races));
-        let saved = pixels.into_iter().filter(|_| writes_memory).map(|area| (area, self.memory.area(area).to_vec()));
+        self.memory.begin(
+            self.bindings
+                .writable()
+                .chain(shared)
+                .filter(|_| follows_races),
+        );
+        let saved = pixels
+            .into_iter()
+            .filter(|_| writes_memory)
+            .map(|area| (area, self.memory.area(area).to_vec()));
         let saved: Vec<_> = saved.collect();
         loop {
             let result = run(self);
             if self.memory.commit() || result.is_err() {
                 return result;
             }
-            saved.iter().for_each(|(area, words)| self.memory.area_mut(*area).copy_from_slice(words));
+            saved
+                .iter()
+                .for_each(|(area, words)| self.memory.area_mut(*area).copy_from_slice(words));
         }
     }
 }

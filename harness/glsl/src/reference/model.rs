@@ -51,9 +51,17 @@ impl Format {
         integers: Integers::Bits16,
     };
     /// The GP has no sine, and its GLSL versions promise no accuracy. Mesa's parabolas are off by up to 0.00109.
-    const MALI_GP: Self = Self { wave_error: 0.0011, integers: Integers::Floats, ..Self::SINGLE };
-    const MALI_PP: Self =
-        Self { unit: power_of_two(-11), truncates: false, integers: Integers::Floats, ..Self::MEDIUM };
+    const MALI_GP: Self = Self {
+        wave_error: 0.0011,
+        integers: Integers::Floats,
+        ..Self::SINGLE
+    };
+    const MALI_PP: Self = Self {
+        unit: power_of_two(-11),
+        truncates: false,
+        integers: Integers::Floats,
+        ..Self::MEDIUM
+    };
 
     /// The bits of a significand.
     pub const fn digits(&self) -> i32 {
@@ -70,7 +78,11 @@ impl Format {
     }
 
     pub const fn largest(&self) -> f64 {
-        if self.is_half { 65504.0 } else { f32::MAX as f64 }
+        if self.is_half {
+            65504.0
+        } else {
+            f32::MAX as f64
+        }
     }
 }
 
@@ -88,9 +100,15 @@ pub struct Model {
 
 impl Model {
     /// One legal execution, in IEEE single precision with invocations in step. It bounds nothing: never judge by it.
-    pub const NOMINAL: Self = Self { is_nominal: true, ..Self::ADRENO };
+    pub const NOMINAL: Self = Self {
+        is_nominal: true,
+        ..Self::ADRENO
+    };
     /// Any conforming binary32 target, such as llvmpipe, which blends texels in eight bits.
-    pub const FP32: Self = Self { filter_error: 3.0 / 255.0, ..Self::ADRENO };
+    pub const FP32: Self = Self {
+        filter_error: 3.0 / 255.0,
+        ..Self::ADRENO
+    };
     /// Binary32, or binary16 for `mediump`.
     pub const ADRENO: Self = Self {
         is_nominal: false,
@@ -99,9 +117,17 @@ impl Model {
         filter_error: 0.0,
     };
     /// Binary32 for vertices and binary16 for fragments, whatever the shader asks for, with no integer unit.
-    pub const MALI400: Self = Self { vertex: [&Format::MALI_GP; 2], fragment: [&Format::MALI_PP; 2], ..Self::ADRENO };
+    pub const MALI400: Self = Self {
+        vertex: [&Format::MALI_GP; 2],
+        fragment: [&Format::MALI_PP; 2],
+        ..Self::ADRENO
+    };
 
     pub(super) fn format(&self, stage: Stage, precision: Precision) -> &'static Format {
-        (if stage == Stage::Fragment { self.fragment } else { self.vertex })[precision as usize]
+        (if stage == Stage::Fragment {
+            self.fragment
+        } else {
+            self.vertex
+        })[precision as usize]
     }
 }

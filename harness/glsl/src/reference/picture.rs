@@ -30,9 +30,16 @@ impl Picture {
             words += 4 * size.iter().map(|&side| side as usize).product::<usize>();
             (size, start)
         };
-        let levels: Vec<_> = (0..spec.levels).map(|level| place(spec.level_size(level))).collect();
+        let levels: Vec<_> = (0..spec.levels)
+            .map(|level| place(spec.level_size(level)))
+            .collect();
         let area = memory.allocate(words, Lane::Undefined)?;
-        let picture = Self { area, format: spec.format, levels, is_nominal: model.is_nominal };
+        let picture = Self {
+            area,
+            format: spec.format,
+            levels,
+            is_nominal: model.is_nominal,
+        };
         if spec.texel(0, [0; 3], es).is_some() {
             picture.fill(spec, es, memory);
         }
@@ -44,7 +51,15 @@ impl Picture {
         let mut previous = (None, [Lane::Undefined; 4]);
         for (level, &([width, height, depth], _)) in (0..).zip(&self.levels) {
             for (index, texel) in (0..width * height * depth).zip(&mut texels) {
-                let given = spec.texel(level, [index % width, index / width % height, index / width / height], es);
+                let given = spec.texel(
+                    level,
+                    [
+                        index % width,
+                        index / width % height,
+                        index / width / height,
+                    ],
+                    es,
+                );
                 if let Some(bits) = given.filter(|_| given != previous.0) {
                     previous = (given, self.encode(bits.map(Lane::Bits)));
                 }
@@ -60,20 +75,34 @@ impl Picture {
     /// The first word of a texel, if there is such a texel.
     pub fn locate(&self, level: u32, position: [i32; 3]) -> Option<Word> {
         let &(size, start) = self.levels.get(level as usize)?;
-        let inside = |axis: usize| u32::try_from(position[axis]).ok().filter(|&at| at < size[axis]);
+        let inside = |axis: usize| {
+            u32::try_from(position[axis])
+                .ok()
+                .filter(|&at| at < size[axis])
+        };
         let texel = (inside(2)? * size[1] + inside(1)?) * size[0] + inside(0)?;
-        Some(Word { area: self.area, index: start + 4 * texel as usize })
+        Some(Word {
+            area: self.area,
+            index: start + 4 * texel as usize,
+        })
     }
 
     /// What is kept of a colour that is written.
     pub fn encode(&self, colour: [Lane; 4]) -> [Lane; 4] {
-        let one = if self.format.scalar() == Scalar::Float { Lane::float(1.0) } else { Lane::Bits(1) };
+        let one = if self.format.scalar() == Scalar::Float {
+            Lane::float(1.0)
+        } else {
+            Lane::Bits(1)
+        };
         std::array::from_fn(|channel| match self.format {
             _ if channel >= self.format.channels() => [Lane::Bits(0), one][channel / 3],
             Format::Rgba8 => self.byte(colour[channel]),
             _ if self.is_nominal => colour[channel],
             Format::Rgba16Float => colour[channel].held_in(&Arithmetic::MEDIUM, Scalar::Float),
-            Format::Depth => colour[channel].real().map(|depth| Real::around(depth.middle(), DEPTH_TEXEL_ERROR)).into(),
+            Format::Depth => colour[channel]
+                .real()
+                .map(|depth| Real::around(depth.middle(), DEPTH_TEXEL_ERROR))
+                .into(),
             _ => colour[channel],
         })
     }
@@ -83,10 +112,18 @@ impl Picture {
         if let (Lane::Bits(bits), true) = (channel, self.is_nominal) {
             return Lane::float(value(f64::from(f32::from_bits(bits)) * 255.0 + 0.5));
         }
-        let Some(Real { low, high, .. }) = channel.real() else { return Lane::Undefined };
-        let (low, high) =
-            (value(low * 255.0 + 0.5 - BYTE_ROUNDING_ERROR), value(high * 255.0 + 0.5 + BYTE_ROUNDING_ERROR));
-        if low == high { Lane::float(low) } else { Lane::Real(Real::between(low.into(), high.into())) }
+        let Some(Real { low, high, .. }) = channel.real() else {
+            return Lane::Undefined;
+        };
+        let (low, high) = (
+            value(low * 255.0 + 0.5 - BYTE_ROUNDING_ERROR),
+            value(high * 255.0 + 0.5 + BYTE_ROUNDING_ERROR),
+        );
+        if low == high {
+            Lane::float(low)
+        } else {
+            Lane::Real(Real::between(low.into(), high.into()))
+        }
     }
 
     /// What a shader reads from a channel. A byte may be multiplied by 1/255 rather than divided by 255.
@@ -96,6 +133,14 @@ impl Picture {
             return channel;
         }
         let error = 4.0 * Arithmetic::SINGLE.unit;
-        channel.real().map(|real| Real::between(real.low * (1.0 - error), (real.high * (1.0 + error)).min(1.0))).into()
+        channel
+            .real()
+            .map(|real| {
+                Real::between(
+                    real.low * (1.0 - error),
+                    (real.high * (1.0 + error)).min(1.0),
+                )
+            })
+            .into()
     }
 }

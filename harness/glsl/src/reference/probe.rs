@@ -9,7 +9,9 @@ use crate::script::Probe;
 impl Reference<'_> {
     /// Whether a probe would pass now.
     pub fn judge(&self, probe: &Probe) -> Judgement {
-        probe.judge(self, self.state.framebuffer_size(), self.state.tolerance).judgement
+        probe
+            .judge(self, self.state.framebuffer_size(), self.state.tolerance)
+            .judgement
     }
 }
 
@@ -21,7 +23,11 @@ impl Results for Reference<'_> {
             return None;
         }
         let attachment = self.resources.attachments(&self.state)[0];
-        Some(attachment.pixel(x, y, &self.memory).map(|channel| channel.range(scalar)))
+        Some(
+            attachment
+                .pixel(x, y, &self.memory)
+                .map(|channel| channel.range(scalar)),
+        )
     }
 
     fn depth(&self, position: [u32; 2]) -> Option<Range> {

@@ -43,12 +43,17 @@ pub(super) struct Attachment<'a> {
 impl Attachment<'_> {
     /// The first of a pixel's four words.
     pub fn word(self, x: u32, y: u32) -> Option<Word> {
-        self.picture.locate(self.level, [x, y, self.layer].map(u32::cast_signed))
+        self.picture
+            .locate(self.level, [x, y, self.layer].map(u32::cast_signed))
     }
 
     pub fn pixel(self, x: u32, y: u32, memory: &Memory) -> [Lane; 4] {
-        let words = self.word(x, y).map(|word| &memory.area(word.area)[word.index..]);
-        words.map(|words| std::array::from_fn(|channel| words[channel])).unwrap_or_default()
+        let words = self
+            .word(x, y)
+            .map(|word| &memory.area(word.area)[word.index..]);
+        words
+            .map(|words| std::array::from_fn(|channel| words[channel]))
+            .unwrap_or_default()
     }
 
     pub fn set_pixel(self, x: u32, y: u32, colour: &[Lane; 4], memory: &mut Memory) {
@@ -72,33 +77,68 @@ impl Resources {
         let spec = TextureSpec::storage(Target::D2, Format::Rgba8, [width, height, 1], 1);
         let window = Picture::new(&spec, false, model, memory)?;
         let depths = memory.allocate(width as usize * height as usize, Lane::Undefined)?;
-        Ok(Self { pictures: Vec::new(), buffers: BTreeMap::new(), window, depths })
+        Ok(Self {
+            pictures: Vec::new(),
+            buffers: BTreeMap::new(),
+            window,
+            depths,
+        })
     }
 
     pub fn attachments(&self, state: &State) -> Vec<Attachment<'_>> {
         match state.framebuffer {
-            Framebuffer::Window => vec![Attachment { picture: &self.window, level: 0, layer: 0 }],
-            Framebuffer::Textures { ref textures, level, layer } => {
-                textures.iter().map(|&texture| Attachment { picture: &self.pictures[texture], level, layer }).collect()
-            }
+            Framebuffer::Window => vec![Attachment {
+                picture: &self.window,
+                level: 0,
+                layer: 0,
+            }],
+            Framebuffer::Textures {
+                ref textures,
+                level,
+                layer,
+            } => textures
+                .iter()
+                .map(|&texture| Attachment {
+                    picture: &self.pictures[texture],
+                    level,
+                    layer,
+                })
+                .collect(),
         }
     }
 
     pub fn bindings<'a>(&'a self, state: &'a State, model: &Model) -> Bindings<'a> {
         let program = state.program;
-        let blocks = program.blocks.iter().zip(&state.uniform_blocks).map(|(block, words)| match block.kind {
-            BlockKind::Uniform => Some(BlockData::Uniform(words)),
-            kind => self.buffers.get(&(kind, block.binding)).map(|&area| BlockData::Storage(area)),
-        });
-        let sampled = |sampler| state.sampler_texture(sampler).map(|at| (&state.textures[at], &self.pictures[at]));
+        let blocks = program
+            .blocks
+            .iter()
+            .zip(&state.uniform_blocks)
+            .map(|(block, words)| match block.kind {
+                BlockKind::Uniform => Some(BlockData::Uniform(words)),
+                kind => self
+                    .buffers
+                    .get(&(kind, block.binding))
+                    .map(|&area| BlockData::Storage(area)),
+            });
+        let sampled = |sampler| {
+            state
+                .sampler_texture(sampler)
+                .map(|at| (&state.textures[at], &self.pictures[at]))
+        };
         let is_flipped_oddly = state.framebuffer == Framebuffer::Window && state.window.1 % 2 == 1;
         Bindings {
             program,
             uniforms: state.uniform_slots(),
-            computed: if model.is_nominal { Vec::new() } else { state.computed_slots() },
+            computed: if model.is_nominal {
+                Vec::new()
+            } else {
+                state.computed_slots()
+            },
             blocks: blocks.collect(),
             samplers: (0..program.samplers.len()).map(sampled).collect(),
-            images: (0..program.images.len()).map(|at| Some(&self.pictures[state.image_texture(at)?])).collect(),
+            images: (0..program.images.len())
+                .map(|at| Some(&self.pictures[state.image_texture(at)?]))
+                .collect(),
             has_aligned_quads: model.is_nominal || !is_flipped_oddly,
         }
     }

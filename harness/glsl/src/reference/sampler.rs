@@ -56,9 +56,18 @@ pub(super) fn holds(function: CompareFunction, incoming: Real, stored: Real) -> 
     use CompareFunction::{Always, Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
     let (low, high) = (incoming.low - stored.high, incoming.high - stored.low);
     let cases = [
-        (low < 0.0, matches!(function, Less | LessEqual | NotEqual | Always)),
-        (low <= 0.0 && high >= 0.0, matches!(function, Equal | LessEqual | GreaterEqual | Always)),
-        (high > 0.0, matches!(function, Greater | GreaterEqual | NotEqual | Always)),
+        (
+            low < 0.0,
+            matches!(function, Less | LessEqual | NotEqual | Always),
+        ),
+        (
+            low <= 0.0 && high >= 0.0,
+            matches!(function, Equal | LessEqual | GreaterEqual | Always),
+        ),
+        (
+            high > 0.0,
+            matches!(function, Greater | GreaterEqual | NotEqual | Always),
+        ),
     ];
     let can_be = |outcome| cases.contains(&(true, outcome));
     (can_be(true) != can_be(false)).then(|| can_be(true))
@@ -66,7 +75,11 @@ pub(super) fn holds(function: CompareFunction, incoming: Real, stored: Real) -> 
 
 impl Sampler<'_> {
     fn axes(&self) -> usize {
-        if self.texture.spec.target == Target::Cube { 2 } else { self.texture.spec.target.dimensions().into() }
+        if self.texture.spec.target == Target::Cube {
+            2
+        } else {
+            self.texture.spec.target.dimensions().into()
+        }
     }
 
     /// Whether the level of detail can change the result.
@@ -81,7 +94,12 @@ impl Sampler<'_> {
             return Real::between(-FAR_LOD, FAR_LOD);
         }
         let (mut least, mut squares) = (0.0f64, 0.0);
-        for (axis, (across, up)) in gradients[0].iter().zip(&gradients[1]).enumerate().take(self.axes()) {
+        for (axis, (across, up)) in gradients[0]
+            .iter()
+            .zip(&gradients[1])
+            .enumerate()
+            .take(self.axes())
+        {
             let change = across.abs().max(up.abs());
             let scale = self.scale(self.levels.0, axis);
             least = least.max(change.low * scale);
@@ -94,7 +112,11 @@ impl Sampler<'_> {
     /// Texels to a unit of the coordinate.
     fn scale(&self, level: u32, axis: usize) -> f64 {
         let spec = &self.texture.spec;
-        if spec.target == Target::Rectangle { 1.0 } else { spec.level_size(level)[axis].into() }
+        if spec.target == Target::Rectangle {
+            1.0
+        } else {
+            spec.level_size(level)[axis].into()
+        }
     }
 
     /// Allows for fixed point with some fractional bits.
@@ -102,7 +124,10 @@ impl Sampler<'_> {
         match value.exact() {
             _ if self.model.is_nominal => Real::point(value.middle()),
             Some(exact) if lowest_bit(exact) >= -bits => value,
-            _ => Real::around(value.middle(), value.radius() + value.size() * 1e-6 + f64::from(1 << bits).recip()),
+            _ => Real::around(
+                value.middle(),
+                value.radius() + value.size() * 1e-6 + f64::from(1 << bits).recip(),
+            ),
         }
     }
 
@@ -110,36 +135,54 @@ impl Sampler<'_> {
         let sampler = &self.texture.sampler;
         let (base, last) = self.levels;
         if !self.needs_lod() {
-            return self.at_level(lookup, base, sampler.magnify.is_linear()).map(|texel| self.finished(texel));
+            return self
+                .at_level(lookup, base, sampler.magnify.is_linear())
+                .map(|texel| self.finished(texel));
         }
         let bias = f64::from(sampler.lod_bias);
-        let lod = self.quantised(Real::between(lookup.lod.low + bias, lookup.lod.high + bias), SUBLEVEL_BITS);
+        let lod = self.quantised(
+            Real::between(lookup.lod.low + bias, lookup.lod.high + bias),
+            SUBLEVEL_BITS,
+        );
         let mut results = SmallVec::<[Texel; 2]>::new();
         // Old versions of GL magnify up to 0.5 for some pairs of filters.
-        let may_lag = sampler.magnify.is_linear() && !sampler.minify.is_linear() && !self.model.is_nominal;
+        let may_lag =
+            sampler.magnify.is_linear() && !sampler.minify.is_linear() && !self.model.is_nominal;
         if lod.low <= if may_lag { 0.5 } else { 0.0 } {
             results.push(self.at_level(lookup, base, sampler.magnify.is_linear())?);
         }
         if lod.high > 0.0 {
-            let minified = |level: i32| self.at_level(lookup, base + level as u32, sampler.minify.is_linear());
+            let minified =
+                |level: i32| self.at_level(lookup, base + level as u32, sampler.minify.is_linear());
             let lod = lod.clamped(0.0, (last - base).into());
             if sampler.minify.blends_levels() {
                 for (level, weight) in linear_stops(lod)? {
                     results.push(self.blend(minified(level)?, || minified(level + 1), weight)?);
                 }
             } else {
-                let last = if self.model.is_nominal { (lod.high - 0.5).ceil() } else { (lod.high + 0.5).floor() };
+                let last = if self.model.is_nominal {
+                    (lod.high - 0.5).ceil()
+                } else {
+                    (lod.high + 0.5).floor()
+                };
                 for level in (lod.low - 0.5).ceil() as i32..=last as i32 {
                     results.push(minified(level)?);
                 }
             }
         }
-        results.into_iter().reduce(|a, b| self.either(a, b)).map(|texel| self.finished(texel))
+        results
+            .into_iter()
+            .reduce(|a, b| self.either(a, b))
+            .map(|texel| self.finished(texel))
     }
 
     /// `texelFetch`
     pub fn fetch(&self, level: i32, position: [i32; 3]) -> Option<Texel> {
-        let level = self.levels.0.checked_add(level.try_into().ok()?).filter(|&level| level <= self.levels.1)?;
+        let level = self
+            .levels
+            .0
+            .checked_add(level.try_into().ok()?)
+            .filter(|&level| level <= self.levels.1)?;
         Some(self.spread(self.read(level, position)?))
     }
 
@@ -151,23 +194,43 @@ impl Sampler<'_> {
                 let at = self.in_texels(coordinate[axis], level, axis, lookup.offset[axis]);
                 nearest_stops(Real::between(at.low - 0.5, at.high - 0.5))
             };
-            self.over_grid(&[stops(0)?, stops(1)?, smallvec![(layer, 0.0)]], |[(x, _), (y, _), _]| {
-                let corner = |x, y| {
-                    let texel = self.tap(lookup, level, [x, y, layer]);
-                    if lookup.compare.is_some() { texel[0] } else { self.spread(texel)[component] }
-                };
-                Some([corner(x, y + 1), corner(x + 1, y + 1), corner(x + 1, y), corner(x, y)])
-            })
+            self.over_grid(
+                &[stops(0)?, stops(1)?, smallvec![(layer, 0.0)]],
+                |[(x, _), (y, _), _]| {
+                    let corner = |x, y| {
+                        let texel = self.tap(lookup, level, [x, y, layer]);
+                        if lookup.compare.is_some() {
+                            texel[0]
+                        } else {
+                            self.spread(texel)[component]
+                        }
+                    };
+                    Some([
+                        corner(x, y + 1),
+                        corner(x + 1, y + 1),
+                        corner(x + 1, y),
+                        corner(x, y),
+                    ])
+                },
+            )
         })
     }
 
     fn at_level(&self, lookup: &Lookup, level: u32, is_linear: bool) -> Option<Texel> {
         self.over_layers(lookup, is_linear, |coordinate, layer| {
-            let mut grid: [Stops; 3] = [smallvec![(0, 0.0)], smallvec![(0, 0.0)], smallvec![(layer, 0.0)]];
+            let mut grid: [Stops; 3] = [
+                smallvec![(0, 0.0)],
+                smallvec![(0, 0.0)],
+                smallvec![(layer, 0.0)],
+            ];
             for (axis, stops) in grid.iter_mut().enumerate().take(self.axes()) {
                 let at = self.in_texels(coordinate[axis], level, axis, lookup.offset[axis]);
                 let from_centres = Real::between(at.low - 0.5, at.high - 0.5);
-                *stops = if is_linear { linear_stops(from_centres)? } else { nearest_stops(at)? };
+                *stops = if is_linear {
+                    linear_stops(from_centres)?
+                } else {
+                    nearest_stops(at)?
+                };
             }
             self.over_grid(&grid, |stops| self.filtered(lookup, level, stops, 3))
         })
@@ -175,7 +238,10 @@ impl Sampler<'_> {
 
     fn in_texels(&self, coordinate: Real, level: u32, axis: usize, offset: i32) -> Real {
         let place = |at: f64| at * self.scale(level, axis) + f64::from(offset);
-        self.quantised(Real::between(place(coordinate.low), place(coordinate.high)), SUBTEXEL_BITS)
+        self.quantised(
+            Real::between(place(coordinate.low), place(coordinate.high)),
+            SUBTEXEL_BITS,
+        )
     }
 
     /// The hull over the layers or faces that a lookup may read, each with the coordinate within it.
@@ -187,11 +253,18 @@ impl Sampler<'_> {
     ) -> Option<Texel> {
         let spec = &self.texture.spec;
         if spec.target == Target::Cube {
-            let mut faces = (0..6).filter_map(|face| Some((on_face(lookup.coordinate, face)?, face)));
+            let mut faces =
+                (0..6).filter_map(|face| Some((on_face(lookup.coordinate, face)?, face)));
             let margin = 0.5 / self.scale(self.levels.1, 0);
             let within = |(coordinate, face): ([Real; 4], i32)| {
-                let is_at_seam = coordinate[..2].iter().any(|at| at.low < margin || at.high > 1.0 - margin);
-                if is_at_seam && is_linear && self.is_seamless { None } else { read(coordinate, face) }
+                let is_at_seam = coordinate[..2]
+                    .iter()
+                    .any(|at| at.low < margin || at.high > 1.0 - margin);
+                if is_at_seam && is_linear && self.is_seamless {
+                    None
+                } else {
+                    read(coordinate, face)
+                }
             };
             let first = within(faces.next()?)?;
             return faces.try_fold(first, |hull, face| Some(self.either(hull, within(face)?)));
@@ -199,43 +272,93 @@ impl Sampler<'_> {
         if !spec.target.is_array() {
             return read(lookup.coordinate, 0);
         }
-        let layer = lookup.coordinate[self.axes()].clamped(0.0, (spec.size[2] - 1).into()).rounded();
-        let first = if self.model.is_nominal { layer.high } else { layer.low } as i32;
+        let layer = lookup.coordinate[self.axes()]
+            .clamped(0.0, (spec.size[2] - 1).into())
+            .rounded();
+        let first = if self.model.is_nominal {
+            layer.high
+        } else {
+            layer.low
+        } as i32;
         let others = first + 1..=layer.high as i32;
         let read = |layer| read(lookup.coordinate, layer);
-        others.into_iter().try_fold(read(first)?, |hull, layer| Some(self.either(hull, read(layer)?)))
+        others.into_iter().try_fold(read(first)?, |hull, layer| {
+            Some(self.either(hull, read(layer)?))
+        })
     }
 
-    fn over_grid(&self, [xs, ys, zs]: &[Stops; 3], read: impl Fn([Stop; 3]) -> Option<Texel>) -> Option<Texel> {
-        let mut points = zs.iter().flat_map(|&z| ys.iter().flat_map(move |&y| xs.iter().map(move |&x| [x, y, z])));
-        let first = read(points.next().filter(|_| xs.len() * ys.len() * zs.len() <= MAX_STOPS)?)?;
+    fn over_grid(
+        &self,
+        [xs, ys, zs]: &[Stops; 3],
+        read: impl Fn([Stop; 3]) -> Option<Texel>,
+    ) -> Option<Texel> {
+        let mut points = zs.iter().flat_map(|&z| {
+            ys.iter()
+                .flat_map(move |&y| xs.iter().map(move |&x| [x, y, z]))
+        });
+        let first = read(
+            points
+                .next()
+                .filter(|_| xs.len() * ys.len() * zs.len() <= MAX_STOPS)?,
+        )?;
         points.try_fold(first, |hull, point| Some(self.either(hull, read(point)?)))
     }
 
     /// Blends along the first `axes` axes.
-    fn filtered(&self, lookup: &Lookup, level: u32, mut stops: [Stop; 3], axes: usize) -> Option<Texel> {
+    fn filtered(
+        &self,
+        lookup: &Lookup,
+        level: u32,
+        mut stops: [Stop; 3],
+        axes: usize,
+    ) -> Option<Texel> {
         let Some(axis) = (0..axes).rfind(|&axis| stops[axis].1 > 0.0) else {
             return Some(self.tap(lookup, level, stops.map(|(texel, _)| texel)));
         };
         let first = self.filtered(lookup, level, stops, axis)?;
         stops[axis].0 += 1;
-        self.blend(first, || self.filtered(lookup, level, stops, axis), stops[axis].1)
+        self.blend(
+            first,
+            || self.filtered(lookup, level, stops, axis),
+            stops[axis].1,
+        )
     }
 
-    fn blend(&self, first: Texel, second: impl FnOnce() -> Option<Texel>, weight: f64) -> Option<Texel> {
+    fn blend(
+        &self,
+        first: Texel,
+        second: impl FnOnce() -> Option<Texel>,
+        weight: f64,
+    ) -> Option<Texel> {
         let second = if weight > 0.0 { second()? } else { first };
         let is_bytes = self.picture.format == Format::Rgba8;
         let channel = |a: Real, b: Real| {
             let between = |a: f64, b: f64| a + (b - a) * weight;
             // Each of up to three blends in a row has its share of the model's error.
             let error = 4.0 * Arithmetic::SINGLE.unit * a.size().max(b.size())
-                + if is_bytes { self.model.filter_error / 3.0 } else { 0.0 };
-            Real::between(between(a.low, b.low) - error, between(a.high, b.high) + error)
-                .clamped(if a.low.min(b.low) >= 0.0 { 0.0 } else { f64::MIN }, f64::MAX)
+                + if is_bytes {
+                    self.model.filter_error / 3.0
+                } else {
+                    0.0
+                };
+            Real::between(
+                between(a.low, b.low) - error,
+                between(a.high, b.high) + error,
+            )
+            .clamped(
+                if a.low.min(b.low) >= 0.0 {
+                    0.0
+                } else {
+                    f64::MIN
+                },
+                f64::MAX,
+            )
         };
-        Some(std::array::from_fn(|index| match (first[index], second[index]) {
-            (a, b) if a == b => a,
-            (a, b) => a.real().zip(b.real()).map(|(a, b)| channel(a, b)).into(),
+        Some(std::array::from_fn(|index| {
+            match (first[index], second[index]) {
+                (a, b) if a == b => a,
+                (a, b) => a.real().zip(b.real()).map(|(a, b)| channel(a, b)).into(),
+            }
         }))
     }
 
@@ -246,7 +369,9 @@ impl Sampler<'_> {
     fn read(&self, level: u32, position: [i32; 3]) -> Option<Texel> {
         let word = self.picture.locate(level, position)?;
         let words = &self.memory.area(word.area)[word.index..];
-        Some(std::array::from_fn(|channel| self.picture.decode(words[channel])))
+        Some(std::array::from_fn(|channel| {
+            self.picture.decode(words[channel])
+        }))
     }
 
     /// One texel, wrapped, and compared if the lookup compares.
@@ -255,17 +380,27 @@ impl Sampler<'_> {
         for (axis, at) in position.iter_mut().enumerate().take(self.axes()) {
             let size = size[axis].cast_signed();
             *at = match sampler.wrap[axis] {
-                Wrap::Repeat if self.texture.spec.target != Target::Cube || !self.is_seamless => at.rem_euclid(size),
+                Wrap::Repeat if self.texture.spec.target != Target::Cube || !self.is_seamless => {
+                    at.rem_euclid(size)
+                }
                 Wrap::ClampToBorder => *at,
                 _ => (*at).clamp(0, size - 1),
             };
         }
-        let border = || self.picture.encode(sampler.border.map(Lane::float)).map(|lane| self.picture.decode(lane));
+        let border = || {
+            self.picture
+                .encode(sampler.border.map(Lane::float))
+                .map(|lane| self.picture.decode(lane))
+        };
         let mut texel = self.read(level, position).unwrap_or_else(border);
         if let Some((function, incoming)) = sampler.compare.zip(lookup.compare) {
-            let outcome = texel[0].real().map(|stored| holds(function, incoming.clamped(0.0, 1.0), stored));
+            let outcome = texel[0]
+                .real()
+                .map(|stored| holds(function, incoming.clamped(0.0, 1.0), stored));
             let as_float = |passes: bool| Real::point(f64::from(u8::from(passes)));
-            texel[0] = outcome.map(|outcome| outcome.map_or(Real::between(0.0, 1.0), as_float)).into();
+            texel[0] = outcome
+                .map(|outcome| outcome.map_or(Real::between(0.0, 1.0), as_float))
+                .into();
         }
         texel
     }
@@ -283,7 +418,8 @@ impl Sampler<'_> {
     }
 
     fn finished(&self, texel: Texel) -> Texel {
-        let is_nominal_float = self.model.is_nominal && self.picture.format.scalar() == Scalar::Float;
+        let is_nominal_float =
+            self.model.is_nominal && self.picture.format.scalar() == Scalar::Float;
         self.spread(texel).map(|channel| match channel {
             Lane::Real(real) if is_nominal_float => Lane::float(real.middle() as f32),
             _ => channel,
@@ -294,7 +430,11 @@ impl Sampler<'_> {
 /// The texels that a range touches.
 fn nearest_stops(at: Real) -> Option<Stops> {
     let is_near = at.size() < f64::from(1 << 23) && at.high - at.low < MAX_STOPS as f64;
-    is_near.then(|| (at.low.floor() as i32..=at.high.floor() as i32).map(|texel| (texel, 0.0)).collect())
+    is_near.then(|| {
+        (at.low.floor() as i32..=at.high.floor() as i32)
+            .map(|texel| (texel, 0.0))
+            .collect()
+    })
 }
 
 /// The ends of a range, and the whole numbers between them.
@@ -317,10 +457,21 @@ fn on_face([x, y, z, _]: [Real; 4], face: i32) -> Option<[Real; 4]> {
         4 => (z, x, y.negated()),
         _ => (z.negated(), x.negated(), y.negated()),
     };
-    let least = major.low.max(s.abs().low).max(t.abs().low).max(f64::MIN_POSITIVE);
+    let least = major
+        .low
+        .max(s.abs().low)
+        .max(t.abs().low)
+        .max(f64::MIN_POSITIVE);
     let project = |along: Real| {
-        let ratios = [along.low / least, along.low / major.high, along.high / least, along.high / major.high];
-        let bound = |pick: fn(f64, f64) -> f64| ratios.into_iter().fold(f64::NAN, pick).clamp(-1.0, 1.0) / 2.0 + 0.5;
+        let ratios = [
+            along.low / least,
+            along.low / major.high,
+            along.high / least,
+            along.high / major.high,
+        ];
+        let bound = |pick: fn(f64, f64) -> f64| {
+            ratios.into_iter().fold(f64::NAN, pick).clamp(-1.0, 1.0) / 2.0 + 0.5
+        };
         Real::between(bound(f64::min) - 1e-6, bound(f64::max) + 1e-6)
     };
     (major.high >= least).then(|| [project(s), project(t), major, major])

@@ -46,7 +46,11 @@ impl<'a> StateName<'a> {
 
     /// `Front` or `Back`, for the variables that have one of each.
     fn side(self) -> &'static str {
-        if self.variable.starts_with("Back") { "Back" } else { "Front" }
+        if self.variable.starts_with("Back") {
+            "Back"
+        } else {
+            "Front"
+        }
     }
 
     fn without_side(self) -> &'a str {
@@ -61,7 +65,8 @@ pub fn default_state(name: &str) -> Option<Vec<f32>> {
         ("ModelViewMatrix" | "ProjectionMatrix" | "TextureMatrix", "") => IDENTITY.concat(),
         ("EyePlaneS" | "ObjectPlaneS", "") => IDENTITY[0].into(),
         ("EyePlaneT" | "ObjectPlaneT", "") => IDENTITY[1].into(),
-        ("EyePlaneR" | "EyePlaneQ" | "ObjectPlaneR" | "ObjectPlaneQ" | "TextureEnvColor", "") | ("Fog", "color") => {
+        ("EyePlaneR" | "EyePlaneQ" | "ObjectPlaneR" | "ObjectPlaneQ" | "TextureEnvColor", "")
+        | ("Fog", "color") => {
             vec![0.0; 4]
         }
         ("Material" | "LightModel", "ambient") => AMBIENT.into(),
@@ -80,14 +85,29 @@ pub fn default_state(name: &str) -> Option<Vec<f32>> {
 pub fn state_behind(uniform: &Uniform) -> Vec<String> {
     let name = StateName::of(&uniform.name);
     let material = |member: &str| format!("gl_{}Material.{member}", name.side());
-    let elements = |variable: &str| (0..UNITS).map(|unit| format!("gl_{variable}[{unit}]")).collect();
-    let names = match (name.without_side().split("Matrix").next().unwrap_or_default(), name.member) {
+    let elements = |variable: &str| {
+        (0..UNITS)
+            .map(|unit| format!("gl_{variable}[{unit}]"))
+            .collect()
+    };
+    let names = match (
+        name.without_side()
+            .split("Matrix")
+            .next()
+            .unwrap_or_default(),
+        name.member,
+    ) {
         ("ModelView" | "Normal", _) => vec![MODEL_VIEW.to_owned()],
         ("Projection", _) => vec![PROJECTION.to_owned()],
         ("ModelViewProjection", _) => vec![MODEL_VIEW.to_owned(), PROJECTION.to_owned()],
         ("Texture", _) => elements("TextureMatrix"),
         ("LightModelProduct", _) => {
-            vec![material("emission"), material("ambient"), material("diffuse"), "gl_LightModel.ambient".into()]
+            vec![
+                material("emission"),
+                material("ambient"),
+                material("diffuse"),
+                "gl_LightModel.ambient".into(),
+            ]
         }
         ("LightProduct", member) => vec![material(member)],
         ("LightSource", "spotCosCutoff") => vec![uniform.name.replace("CosCutoff", "Cutoff")],
@@ -95,7 +115,10 @@ pub fn state_behind(uniform: &Uniform) -> Vec<String> {
         (variable, _) if uniform.array_length.is_some() => elements(variable),
         _ => vec![uniform.name.clone()],
     };
-    names.into_iter().filter(|name| default_state(name).is_some()).collect()
+    names
+        .into_iter()
+        .filter(|name| default_state(name).is_some())
+        .collect()
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -129,26 +152,55 @@ impl Default for FixedFunction {
 impl FixedFunction {
     pub fn set_ortho(&mut self, [left, right, bottom, top]: [f32; 4]) {
         let (x, y) = (2.0 / (right - left), 2.0 / (top - bottom));
-        let (u, v) = (-(right + left) / (right - left), -(top + bottom) / (top - bottom));
-        let matrix = |x, y, u, v| [[x, 0.0, 0.0, 0.0], [0.0, y, 0.0, 0.0], [0.0, 0.0, -1.0, 0.0], [u, v, 0.0, 1.0]];
+        let (u, v) = (
+            -(right + left) / (right - left),
+            -(top + bottom) / (top - bottom),
+        );
+        let matrix = |x, y, u, v| {
+            [
+                [x, 0.0, 0.0, 0.0],
+                [0.0, y, 0.0, 0.0],
+                [0.0, 0.0, -1.0, 0.0],
+                [u, v, 0.0, 1.0],
+            ]
+        };
         self.projection = matrix(x, y, u, v);
         self.inverse_projection = matrix(1.0 / x, 1.0 / y, -u / x, -v / y);
     }
 
     pub fn set_frustum(&mut self, [left, right, bottom, top, near, far]: [f32; 6]) {
         let (x, y) = (2.0 * near / (right - left), 2.0 * near / (top - bottom));
-        let (u, v) = ((right + left) / (right - left), (top + bottom) / (top - bottom));
-        let (z, w) = (-(far + near) / (far - near), -2.0 * far * near / (far - near));
-        self.projection = [[x, 0.0, 0.0, 0.0], [0.0, y, 0.0, 0.0], [u, v, z, -1.0], [0.0, 0.0, w, 0.0]];
-        self.inverse_projection =
-            [[1.0 / x, 0.0, 0.0, 0.0], [0.0, 1.0 / y, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0 / w], [u / x, v / y, -1.0, z / w]];
+        let (u, v) = (
+            (right + left) / (right - left),
+            (top + bottom) / (top - bottom),
+        );
+        let (z, w) = (
+            -(far + near) / (far - near),
+            -2.0 * far * near / (far - near),
+        );
+        self.projection = [
+            [x, 0.0, 0.0, 0.0],
+            [0.0, y, 0.0, 0.0],
+            [u, v, z, -1.0],
+            [0.0, 0.0, w, 0.0],
+        ];
+        self.inverse_projection = [
+            [1.0 / x, 0.0, 0.0, 0.0],
+            [0.0, 1.0 / y, 0.0, 0.0],
+            [0.0, 0.0, 0.0, 1.0 / w],
+            [u / x, v / y, -1.0, z / w],
+        ];
     }
 
     /// Follows a `state` command.
     pub fn set(&mut self, name: &str, values: &[f32]) -> Result<()> {
-        let count = default_state(name).ok_or_else(|| Error::unsupported(format!("the state `{name}`")))?.len();
+        let count = default_state(name)
+            .ok_or_else(|| Error::unsupported(format!("the state `{name}`")))?
+            .len();
         if values.len() != count {
-            return Err(Error::invalid(format!("the state `{name}` takes {count} numbers")));
+            return Err(Error::invalid(format!(
+                "the state `{name}` takes {count} numbers"
+            )));
         }
         if name.contains("EyePlane") || name.ends_with("spotDirection") {
             self.check_eye_space()?;
@@ -164,14 +216,21 @@ impl FixedFunction {
     /// GL moves a plane or a light by the model-view matrix of the moment, which is followed only for the identity.
     pub fn check_eye_space(&self) -> Result<()> {
         match self.given.contains_key(MODEL_VIEW) {
-            true => Err(Error::unsupported("setting a plane or a light after the model-view matrix")),
+            true => Err(Error::unsupported(
+                "setting a plane or a light after the model-view matrix",
+            )),
             false => Ok(()),
         }
     }
 
     /// The values of a piece of state, padded with zeros.
     fn state<const N: usize>(&self, name: &str) -> [f32; N] {
-        let values = self.given.get(name).cloned().or_else(|| default_state(name)).unwrap_or_default();
+        let values = self
+            .given
+            .get(name)
+            .cloned()
+            .or_else(|| default_state(name))
+            .unwrap_or_default();
         std::array::from_fn(|index| values.get(index).copied().unwrap_or(0.0))
     }
 
@@ -182,23 +241,38 @@ impl FixedFunction {
 
     /// A clip plane as a plane in clip space.
     pub fn projected_clip_plane(&self, index: usize) -> Vector {
-        self.inverse_projection.map(|column| (0..4).map(|row| column[row] * self.clip_planes[index][row]).sum())
+        self.inverse_projection.map(|column| {
+            (0..4)
+                .map(|row| column[row] * self.clip_planes[index][row])
+                .sum()
+        })
     }
 
     /// The value of an attribute that no array feeds.
     pub fn current_attribute(&self, name: &str) -> Vector {
-        let unit = name.strip_prefix("gl_MultiTexCoord").and_then(|unit| unit.parse::<usize>().ok());
+        let unit = name
+            .strip_prefix("gl_MultiTexCoord")
+            .and_then(|unit| unit.parse::<usize>().ok());
         match name {
             "gl_Color" => self.colour,
             "gl_Normal" => [0.0, 0.0, 1.0, 1.0],
-            _ => unit.and_then(|unit| self.texture_coordinates.get(unit).copied()).unwrap_or(BLACK),
+            _ => unit
+                .and_then(|unit| self.texture_coordinates.get(unit).copied())
+                .unwrap_or(BLACK),
         }
     }
 
     /// Whether a driver computes a built-in uniform, with roundings of its own.
     pub fn is_computed(&self, name: &str) -> bool {
-        let marks = ["Inverse", "NormalMatrix", "Product", ".scale", "spotCosCutoff"];
-        name.ends_with("halfVector") || !self.given.is_empty() && marks.iter().any(|mark| name.contains(mark))
+        let marks = [
+            "Inverse",
+            "NormalMatrix",
+            "Product",
+            ".scale",
+            "spotCosCutoff",
+        ];
+        name.ends_with("halfVector")
+            || !self.given.is_empty() && marks.iter().any(|mark| name.contains(mark))
     }
 
     /// Slot `slot` of the built-in uniform that GL calls `name`.
@@ -208,23 +282,39 @@ impl FixedFunction {
             return self.uniform_matrix(kind, form, slot / 4)[slot % 4];
         }
         let light = &self.lights[parts.index as usize % UNITS];
-        let material = |member: &str| self.state::<4>(&format!("gl_{}Material.{member}", parts.side()));
-        let lit = |own: Colour, light: Colour| [own[0] * light[0], own[1] * light[1], own[2] * light[2], own[3]];
+        let material =
+            |member: &str| self.state::<4>(&format!("gl_{}Material.{member}", parts.side()));
+        let lit = |own: Colour, light: Colour| {
+            [
+                own[0] * light[0],
+                own[1] * light[1],
+                own[2] * light[2],
+                own[3],
+            ]
+        };
         match (parts.without_side(), parts.member) {
             ("ClipPlane", _) => self.clip_planes[slot % UNITS],
             ("NormalScale", _) | ("DepthRange", "far" | "diff") => [1.0; 4],
-            ("Fog", "scale") => [(self.state::<1>("gl_Fog.end")[0] - self.state::<1>("gl_Fog.start")[0]).recip(); 4],
+            ("Fog", "scale") => {
+                [(self.state::<1>("gl_Fog.end")[0] - self.state::<1>("gl_Fog.start")[0]).recip(); 4]
+            }
             ("LightModelProduct", _) => {
                 let ambient = lit(material("ambient"), self.state("gl_LightModel.ambient"));
-                let [red, green, blue] = [0, 1, 2].map(|channel| ambient[channel] + material("emission")[channel]);
+                let [red, green, blue] =
+                    [0, 1, 2].map(|channel| ambient[channel] + material("emission")[channel]);
                 [red, green, blue, material("diffuse")[3]]
             }
-            ("LightProduct", member) => lit(material(member), light_vector(light, member).unwrap_or_default()),
+            ("LightProduct", member) => lit(
+                material(member),
+                light_vector(light, member).unwrap_or_default(),
+            ),
             ("LightSource", "spotCosCutoff") => {
                 let [degrees] = self.state(&name.replace("CosCutoff", "Cutoff"));
                 [libm::cosf(degrees.to_radians()).max(0.0); 4]
             }
-            ("LightSource", member) => light_vector(light, member).unwrap_or_else(|| self.state(name)),
+            ("LightSource", member) => {
+                light_vector(light, member).unwrap_or_else(|| self.state(name))
+            }
             (_, "") => self.state(&format!("{name}[{slot}]")),
             _ => self.state(name),
         }
@@ -244,7 +334,11 @@ impl FixedFunction {
             (_, false) => self.matrix(&format!("gl_TextureMatrix[{unit}]")),
             (_, true) => inverse(self.matrix(&format!("gl_TextureMatrix[{unit}]"))),
         };
-        if form.ends_with("Transpose") { transposed(matrix) } else { matrix }
+        if form.ends_with("Transpose") {
+            transposed(matrix)
+        } else {
+            matrix
+        }
     }
 }
 

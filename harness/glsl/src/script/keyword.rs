@@ -10,11 +10,17 @@ pub(super) trait Keyword: Copy + PartialEq + 'static {
     const SPELLINGS: &'static [(Self, &'static str)];
 
     fn named(name: &str) -> Option<Self> {
-        Self::SPELLINGS.iter().find(|(_, spelling)| *spelling == name).map(|&(keyword, _)| keyword)
+        Self::SPELLINGS
+            .iter()
+            .find(|(_, spelling)| *spelling == name)
+            .map(|&(keyword, _)| keyword)
     }
 
     fn spelling(self) -> &'static str {
-        Self::SPELLINGS.iter().find(|(keyword, _)| *keyword == self).map_or("", |(_, spelling)| spelling)
+        Self::SPELLINGS
+            .iter()
+            .find(|(keyword, _)| *keyword == self)
+            .map_or("", |(_, spelling)| spelling)
     }
 }
 
@@ -154,7 +160,10 @@ impl Capability {
 impl Filter {
     /// Whether it blends texels within a level.
     pub fn is_linear(self) -> bool {
-        matches!(self, Self::Linear | Self::LinearMipmapNearest | Self::LinearMipmapLinear)
+        matches!(
+            self,
+            Self::Linear | Self::LinearMipmapNearest | Self::LinearMipmapLinear
+        )
     }
 
     /// Whether it reads other levels than the base.

@@ -14,7 +14,9 @@ mod texture;
 mod vertices;
 
 pub use self::fixed_function::{StateName, default_state, state_behind};
-pub use self::keyword::{Capability, CompareFunction, DepthMode, Filter, Format, LightParameter, Primitive, Wrap};
+pub use self::keyword::{
+    Capability, CompareFunction, DepthMode, Filter, Format, LightParameter, Primitive, Wrap,
+};
 pub use self::state::{Framebuffer, State};
 pub use self::texture::{Parameter, Pattern, Sampler, Texture, TextureSpec};
 pub use self::vertices::{Column, VertexData, Vertices};
@@ -34,11 +36,19 @@ pub type Rectangle<T> = [T; 4];
 #[allow(missing_docs)]
 pub enum Draw {
     /// `draw rect`, in clip space. With `texture` it is `draw rect tex`, which feeds `gl_MultiTexCoord0` too.
-    Rect { rect: Rectangle<f32>, texture: Option<Rectangle<f32>> },
+    Rect {
+        rect: Rectangle<f32>,
+        texture: Option<Rectangle<f32>>,
+    },
     /// `draw rect ortho`, in pixels of the window.
     OrthoRect(Rectangle<f32>),
     /// `draw arrays`, or `draw arrays instanced`: rows of the vertex data.
-    Arrays { primitive: Primitive, first: u32, count: u32, instances: u32 },
+    Arrays {
+        primitive: Primitive,
+        first: u32,
+        count: u32,
+        instances: u32,
+    },
 }
 
 /// The pixels that a probe reads, with the origin at the lower left.
@@ -70,7 +80,12 @@ impl Region {
             Self::Pixel { x, y } => [x, y, 1, 1],
             Self::Rect(rect) => rect,
             Self::RelativePixel { x, y } => [inside(x, width), inside(y, height), 1, 1],
-            Self::RelativeRect([x, y, w, h]) => [scale(x, width), scale(y, height), scale(w, width), scale(h, height)],
+            Self::RelativeRect([x, y, w, h]) => [
+                scale(x, width),
+                scale(y, height),
+                scale(w, width),
+                scale(h, height),
+            ],
         }
     }
 }
@@ -80,15 +95,29 @@ impl Region {
 #[allow(missing_docs)]
 pub enum Probe {
     /// Every pixel of attachment 0 is within the tolerance of `expected`; alpha counts only if `alpha` is set.
-    Colour { region: Region, expected: Colour, alpha: bool },
+    Colour {
+        region: Region,
+        expected: Colour,
+        alpha: bool,
+    },
     /// `relative probe rect rgba int`: every pixel of an integer attachment equals `expected`.
-    Integers { rect: Rectangle<f32>, expected: [i32; 4] },
+    Integers {
+        rect: Rectangle<f32>,
+        expected: [i32; 4],
+    },
     /// The depth is within 0.01 of `expected`.
     Depth { x: u32, y: u32, expected: f32 },
     /// `probe ssbo` or `probe atomic counter`. It holds if `comparison.holds(expected, observed)`, in that order.
     ///
     /// `shader_runner` binds a probed storage buffer to binding 0, and leaves it there.
-    Word { kind: BlockKind, binding: u32, offset: u32, scalar: Scalar, comparison: Comparison, expected: u32 },
+    Word {
+        kind: BlockKind,
+        binding: u32,
+        offset: u32,
+        scalar: Scalar,
+        comparison: Comparison,
+        expected: u32,
+    },
 }
 
 /// One line of `[test]`. Offsets and sizes are in bytes, and `u32` data are bit patterns.
@@ -214,7 +243,10 @@ pub struct Script {
 impl Script {
     /// A script with no commands.
     pub fn new(window: (u32, u32)) -> Self {
-        Self { window, ..Self::default() }
+        Self {
+            window,
+            ..Self::default()
+        }
     }
 
     /// Reads the sections of a test. A command that shadersim lacks is `unsupported`.
@@ -224,7 +256,10 @@ impl Script {
 
     /// Appends a command.
     pub fn push(&mut self, command: Command) {
-        self.steps.push(Step { command, location: None });
+        self.steps.push(Step {
+            command,
+            location: None,
+        });
     }
 
     /// The commands in order.
@@ -235,30 +270,59 @@ impl Script {
     /// Whether `shader_runner` can run it. It lacks `state`, noise, our capabilities, and arrays for `gl_Vertex` and its kin.
     pub fn is_portable(&self) -> bool {
         let is_own = |command: &Command| match command {
-            Command::State { .. } | Command::Enable(Capability::SecondColour | Capability::WindowDepth, _) => true,
+            Command::State { .. }
+            | Command::Enable(Capability::SecondColour | Capability::WindowDepth, _) => true,
             Command::Texture { spec, .. } => matches!(spec.pattern, Pattern::Noise { .. }),
             _ => false,
         };
-        !self.commands().any(is_own) && !self.vertex_data.columns.iter().any(|column| column.name.starts_with("gl_"))
+        !self.commands().any(is_own)
+            && !self
+                .vertex_data
+                .columns
+                .iter()
+                .any(|column| column.name.starts_with("gl_"))
     }
 
     /// The requirements and shaders of `test`, with this script and its window in place of that test's own.
     pub fn attached_to(&self, test: &ShaderTest) -> ShaderTest {
         let mut test = test.clone();
-        test.sections.retain(|section| !matches!(section.kind, SectionKind::VertexData | SectionKind::Test));
-        let section = |kind, text| Section { kind, text, first_line: 1 };
+        test.sections
+            .retain(|section| !matches!(section.kind, SectionKind::VertexData | SectionKind::Test));
+        let section = |kind, text| Section {
+            kind,
+            text,
+            first_line: 1,
+        };
         if test.section(&SectionKind::Require).is_none() {
-            test.sections.insert(0, section(SectionKind::Require, String::new()));
+            test.sections
+                .insert(0, section(SectionKind::Require, String::new()));
         }
         let mut size = Some(format!("SIZE {} {}\n\n", self.window.0, self.window.1));
-        for require in test.sections.iter_mut().filter(|section| section.kind == SectionKind::Require) {
-            let kept = require.text.trim_end().lines().filter(|line| !line.trim_start().starts_with("SIZE"));
-            require.text = kept.map(|line| format!("{line}\n")).chain(size.take()).collect();
+        for require in test
+            .sections
+            .iter_mut()
+            .filter(|section| section.kind == SectionKind::Require)
+        {
+            let kept = require
+                .text
+                .trim_end()
+                .lines()
+                .filter(|line| !line.trim_start().starts_with("SIZE"));
+            require.text = kept
+                .map(|line| format!("{line}\n"))
+                .chain(size.take())
+                .collect();
         }
         if !self.vertex_data.columns.is_empty() {
-            test.sections.push(section(SectionKind::VertexData, format!("{}\n", self.vertex_data)));
+            test.sections.push(section(
+                SectionKind::VertexData,
+                format!("{}\n", self.vertex_data),
+            ));
         }
-        test.sections.push(section(SectionKind::Test, self.commands().map(|line| format!("{line}\n")).collect()));
+        test.sections.push(section(
+            SectionKind::Test,
+            self.commands().map(|line| format!("{line}\n")).collect(),
+        ));
         test
     }
 }

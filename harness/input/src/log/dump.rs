@@ -46,18 +46,36 @@ impl<R: BufRead> Dumped<R> {
     /// Starts at the top of a dump.
     pub fn new(profile: &'static Profile, input: R) -> Self {
         let (lines, stage, named_stage, is_in_cache, seen) = Default::default();
-        Self { profile, input: Lines::new(input), lines, stage, named_stage, is_in_cache, seen }
+        Self {
+            profile,
+            input: Lines::new(input),
+            lines,
+            stage,
+            named_stage,
+            is_in_cache,
+            seen,
+        }
     }
 
     fn next_line(&mut self) -> Result<Option<String>, InputError> {
-        Ok(self.input.advance()?.then(|| pasted::plain(&self.input.text).into_owned()))
+        Ok(self
+            .input
+            .advance()?
+            .then(|| pasted::plain(&self.input.text).into_owned()))
     }
 
     fn note_context(&mut self, line: &str) {
-        if ["_BASE", "_OBJ_START", "_SHADER"].iter().any(|pointer| line.contains(pointer)) {
-            self.named_stage = STAGES.iter().find(|(part, _)| line.contains(part)).map(|&(_, stage)| stage);
+        if ["_BASE", "_OBJ_START", "_SHADER"]
+            .iter()
+            .any(|pointer| line.contains(pointer))
+        {
+            self.named_stage = STAGES
+                .iter()
+                .find(|(part, _)| line.contains(part))
+                .map(|&(_, stage)| stage);
         }
-        self.is_in_cache = line.contains("- bank: ") || (self.is_in_cache && line.contains("size: "));
+        self.is_in_cache =
+            line.contains("- bank: ") || (self.is_in_cache && line.contains("size: "));
     }
 
     /// Reads up to the first line of the following shader, and returns the lines of the one in hand.
@@ -73,7 +91,9 @@ impl<R: BufRead> Dumped<R> {
                         return Ok((lines, stage));
                     }
                 }
-                Some(_) if self.lines.len() <= Shader::MAX_INSTRUCTIONS => self.lines.push((self.input.number, line)),
+                Some(_) if self.lines.len() <= Shader::MAX_INSTRUCTIONS => {
+                    self.lines.push((self.input.number, line))
+                }
                 Some(_) => {}
             }
         }
@@ -83,13 +103,26 @@ impl<R: BufRead> Dumped<R> {
     fn next_shader(&mut self) -> Result<Option<(usize, Shader)>, InputError> {
         loop {
             let (lines, stage) = self.next_lines()?;
-            let Some(&(first_line, _)) = lines.first() else { return Ok(None) };
+            let Some(&(first_line, _)) = lines.first() else {
+                return Ok(None);
+            };
             let mut hasher = DefaultHasher::new();
-            lines.iter().filter_map(|(_, line)| Worded::parse(line)).for_each(|worded| worded.hash(&mut hasher));
+            lines
+                .iter()
+                .filter_map(|(_, line)| Worded::parse(line))
+                .for_each(|worded| worded.hash(&mut hasher));
             if self.seen.insert(hasher.finish()) {
                 let mut assembler = Assembler::new(self.profile);
-                lines.iter().try_for_each(|(number, line)| assembler.line(*number, line))?;
-                return Ok(Some((first_line, Shader { stage, ..assembler.finish()? })));
+                lines
+                    .iter()
+                    .try_for_each(|(number, line)| assembler.line(*number, line))?;
+                return Ok(Some((
+                    first_line,
+                    Shader {
+                        stage,
+                        ..assembler.finish()?
+                    },
+                )));
             }
         }
     }

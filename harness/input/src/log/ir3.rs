@@ -38,14 +38,19 @@ pub struct LoggedShader {
 impl LoggedShader {
     /// One of the counters that Mesa printed.
     pub fn reported(&self, counter: &str) -> Option<u64> {
-        self.reported.iter().find(|(name, _)| name == counter).map(|&(_, value)| value)
+        self.reported
+            .iter()
+            .find(|(name, _)| name == counter)
+            .map(|&(_, value)| value)
     }
 
     /// Why this may not be the code that Mesa made.
     pub fn doubt(&self) -> Option<String> {
         let found = self.shader.instructions.len() as u64;
         // Older releases count in 16 bits.
-        let dwords = self.reported("dwords").filter(|&dwords| dwords % (1 << 16) != 2 * found % (1 << 16))?;
+        let dwords = self
+            .reported("dwords")
+            .filter(|&dwords| dwords % (1 << 16) != 2 * found % (1 << 16))?;
         let line = self.shader.source_line(0).unwrap_or_default();
         Some(format!(
             "the listing at line {line} has {found} instructions, and says that it has {}: lines were lost, edited, or \
@@ -57,8 +62,10 @@ impl LoggedShader {
 
 /// Whether a line is the heading of a listing, whole or not.
 pub fn is_heading(line: &str) -> bool {
-    let is_plain_heading =
-        |line: &str| line.split_once(HEADING).is_some_and(|(_, rest)| rest.contains(" for unnamed "));
+    let is_plain_heading = |line: &str| {
+        line.split_once(HEADING)
+            .is_some_and(|(_, rest)| rest.contains(" for unnamed "))
+    };
     line.contains(HEADING_WORD) && is_plain_heading(&pasted::plain(line))
 }
 
@@ -80,7 +87,13 @@ impl<'a> Heading<'a> {
         let (name, hash) = rest.rsplit_once(" with ").unwrap_or((rest, ""));
         let (function, hash) = hash.split_once(' ').unwrap_or_default();
         let stage = Stage::from_shader_db_name(stage)?;
-        Some(Self { prefix: Prefix::like(prefix), stage, name, hash, is_before_26: function != "blake3" })
+        Some(Self {
+            prefix: Prefix::like(prefix),
+            stage,
+            name,
+            hash,
+            is_before_26: function != "blake3",
+        })
     }
 }
 
@@ -97,16 +110,24 @@ impl Listing {
         let mut lines = text.lines();
         let error = |message: String| InputError::at_line(self.first_line, message);
         let heading = lines.next().and_then(Heading::parse);
-        let heading =
-            heading.ok_or_else(|| error("the heading of this listing is cut off, or names an unknown stage".into()))?;
-        let cut_off = || error(format!("the listing of {} is cut off", heading.name.escape_debug()));
+        let heading = heading.ok_or_else(|| {
+            error("the heading of this listing is cut off, or names an unknown stage".into())
+        })?;
+        let cut_off = || {
+            error(format!(
+                "the listing of {} is cut off",
+                heading.name.escape_debug()
+            ))
+        };
         if !text.contains(scan::LAST_COUNTERS) {
             return Err(cut_off());
         }
 
         let (mut assembler, mut is_closed) = (Assembler::new(profile), false);
         for (line, number) in lines.zip(self.first_line + 1..) {
-            let Some(line) = heading.prefix.strip(line).map(str::trim_ascii) else { continue };
+            let Some(line) = heading.prefix.strip(line).map(str::trim_ascii) else {
+                continue;
+            };
             is_closed = assembler.is_past_the_code() && !line.starts_with(';');
             if is_closed {
                 break;
@@ -117,17 +138,30 @@ impl Listing {
         let mut shader = assembler.finish()?;
         let has = |counter| reported.iter().any(|(name, _)| name == counter);
         // The line on the preamble comes last, and the oldest releases have none.
-        let has_preamble = || shader.instructions.iter().any(|instruction| instruction.opcode == Opcode::Shps);
-        let lacks_preamble_line = !is_closed && !has("early-preamble") && has("last-helper") && has_preamble();
+        let has_preamble = || {
+            shader
+                .instructions
+                .iter()
+                .any(|instruction| instruction.opcode == Opcode::Shps)
+        };
+        let lacks_preamble_line =
+            !is_closed && !has("early-preamble") && has("last-helper") && has_preamble();
         if !has("(sy)") || lacks_preamble_line {
             return Err(cut_off());
         }
         shader.stage = Some(heading.stage);
         if heading.is_before_26 {
-            let aliases =
-                shader.instructions.iter_mut().filter(|at| matches!(at.opcode, Opcode::AliasTex | Opcode::AliasRt));
+            let aliases = shader
+                .instructions
+                .iter_mut()
+                .filter(|at| matches!(at.opcode, Opcode::AliasTex | Opcode::AliasRt));
             aliases.for_each(|alias| alias.flags |= Flags::OLD_ALIAS);
         }
-        Ok(LoggedShader { name: heading.name.into(), hash: heading.hash.into(), shader, reported })
+        Ok(LoggedShader {
+            name: heading.name.into(),
+            hash: heading.hash.into(),
+            shader,
+            reported,
+        })
     }
 }

@@ -23,7 +23,9 @@ const DUMPED_STATE: &str = "add render state at va ";
 
 /// Whether a line shows that its file is one that [`Reader`] reads.
 pub fn is_marker(line: &str) -> bool {
-    [CODE_HEADING, OUTPUTS_HEADING, DUMPED_SHADER].iter().any(|marker| line.starts_with(marker))
+    [CODE_HEADING, OUTPUTS_HEADING, DUMPED_SHADER]
+        .iter()
+        .any(|marker| line.starts_with(marker))
 }
 
 /// A shader and what the log says about it.
@@ -81,7 +83,11 @@ impl<R: BufRead> Reader<R> {
             return Err(self.error(format!("the input ends inside {what}")));
         }
         self.line_is_unread = is_marker(&self.lines.text);
-        if self.line_is_unread { Err(self.error(format!("{what} is cut off"))) } else { Ok(()) }
+        if self.line_is_unread {
+            Err(self.error(format!("{what} is cut off")))
+        } else {
+            Ok(())
+        }
     }
 
     fn error(&self, message: impl Into<String>) -> InputError {
@@ -110,7 +116,10 @@ impl<R: BufRead> Reader<R> {
                 }
             } else if let Some(address) = line.strip_prefix(DUMPED_SHADER) {
                 let logged = self.read_dumped(format!("fs at 0x{address}"))?;
-                if self.dumped.insert((logged.words.clone(), logged.shader.interface.clone())) {
+                if self
+                    .dumped
+                    .insert((logged.words.clone(), logged.shader.interface.clone()))
+                {
                     return Ok(Some(logged));
                 }
             }
@@ -121,7 +130,10 @@ impl<R: BufRead> Reader<R> {
     /// Reads what follows [`CODE_HEADING`]: for each instruction, lines of words and one of disassembly.
     fn read_listing(&mut self) -> Result<LoggedShader, InputError> {
         const WHAT: &str = "a PP listing";
-        let name = self.name.take().unwrap_or_else(|| format!("shader at line {}", self.lines.number));
+        let name = self
+            .name
+            .take()
+            .unwrap_or_else(|| format!("shader at line {}", self.lines.number));
         let interface = std::mem::take(&mut self.interface);
         let (mut words, mut lines, mut disassembly) = (Vec::new(), Vec::new(), Vec::new());
         loop {
@@ -130,12 +142,18 @@ impl<R: BufRead> Reader<R> {
                 break;
             }
             // The program's other output may come between instructions.
-            let Ok((rest, offset)) = instruction_prefix(&self.lines.text) else { continue };
+            let Ok((rest, offset)) = instruction_prefix(&self.lines.text) else {
+                continue;
+            };
             let start = words.len();
             if offset as usize != start {
-                return Err(self.error(format!("expected the instruction at word {start}, found {offset}")));
+                return Err(self.error(format!(
+                    "expected the instruction at word {start}, found {offset}"
+                )));
             }
-            words.extend(hex_words(rest).ok_or_else(|| self.error("expected words of eight hex digits"))?);
+            words.extend(
+                hex_words(rest).ok_or_else(|| self.error("expected words of eight hex digits"))?,
+            );
             self.advance_within(WHAT)?;
             while let Some(more) = hex_words(&self.lines.text) {
                 words.extend(more);
@@ -143,26 +161,37 @@ impl<R: BufRead> Reader<R> {
             }
             let (needed, found) = (pp::measure(words[start]).0, words.len() - start);
             if needed != found {
-                return Err(self.error(format!("this instruction's slots take {needed} words, but {found} are listed")));
+                return Err(self.error(format!(
+                    "this instruction's slots take {needed} words, but {found} are listed"
+                )));
             }
             lines.push(self.lines.number);
             disassembly.push(self.lines.text.trim().to_owned());
         }
         let shader = self.decode(&words, interface, lines)?;
-        Ok(LoggedShader { name, shader, words, disassembly })
+        Ok(LoggedShader {
+            name,
+            shader,
+            words,
+            disassembly,
+        })
     }
 
     /// Reads what follows [`DUMPED_SHADER`]: the words, the disassembly and later the draw's render state.
     fn read_dumped(&mut self, name: String) -> Result<LoggedShader, InputError> {
         let words = self.read_blob("a dumped shader")?;
-        let (mut lines, mut disassembly, mut interface) = (Vec::new(), Vec::new(), Interface::default());
+        let (mut lines, mut disassembly, mut interface) =
+            (Vec::new(), Vec::new(), Interface::default());
         while self.advance()? {
             if let Ok((text, _)) = dumped_prefix(&self.lines.text) {
                 lines.push(self.lines.number);
                 disassembly.push(text.trim().to_owned());
             } else if self.lines.text.starts_with(DUMPED_STATE) {
                 let state = self.read_blob("a dumped render state")?;
-                let state = state.as_slice().try_into().map_err(|_| self.error("a render state has 16 words"))?;
+                let state = state
+                    .as_slice()
+                    .try_into()
+                    .map_err(|_| self.error("a render state has 16 words"))?;
                 interface = Interface::from_render_state(state);
                 break;
             } else if is_marker(&self.lines.text) {
@@ -173,7 +202,12 @@ impl<R: BufRead> Reader<R> {
         // Lima pads the program that stands in for an empty one with zeros.
         let words = words[..pp::program_length(words.iter().copied()).min(words.len())].to_vec();
         let shader = self.decode(&words, interface, lines)?;
-        Ok(LoggedShader { name, shader, words, disassembly })
+        Ok(LoggedShader {
+            name,
+            shader,
+            words,
+            disassembly,
+        })
     }
 
     /// Reads `{ 0x00000001, ... }`.
@@ -182,9 +216,14 @@ impl<R: BufRead> Reader<R> {
         loop {
             self.advance_within(what)?;
             let data = self.lines.text.split("/*").next().unwrap_or_default();
-            for word in data.split([' ', '\t', ',', '{', '}', '\r', '\n']).filter(|word| !word.is_empty()) {
+            for word in data
+                .split([' ', '\t', ',', '{', '}', '\r', '\n'])
+                .filter(|word| !word.is_empty())
+            {
                 let value = word.strip_prefix("0x").and_then(hex_word);
-                words.push(value.ok_or_else(|| self.error(format!("expected a word of {what}, found `{word}`")))?);
+                words.push(value.ok_or_else(|| {
+                    self.error(format!("expected a word of {what}, found `{word}`"))
+                })?);
             }
             if self.lines.text.trim_end().ends_with('}') {
                 return Ok(words);
@@ -192,19 +231,32 @@ impl<R: BufRead> Reader<R> {
         }
     }
 
-    fn decode(&self, words: &[u32], interface: Interface, source_lines: Vec<usize>) -> Result<Shader, InputError> {
+    fn decode(
+        &self,
+        words: &[u32],
+        interface: Interface,
+        source_lines: Vec<usize>,
+    ) -> Result<Shader, InputError> {
         if words.is_empty() {
             return Ok(Shader::new(Vec::new(), interface));
         }
         let decoded = Shader::decode_words(words).map_err(|error| self.error(error.message))?;
-        Ok(Shader { source_lines, interface, ..decoded })
+        Ok(Shader {
+            source_lines,
+            interface,
+            ..decoded
+        })
     }
 }
 
 /// `OUTPUT_COLOR0: $2`
 fn output_line(line: &str) -> IResult<&str, (&str, Register)> {
     let name = nom::branch::alt((tag("COLOR0"), tag("COLOR1"), tag("DEPTH")));
-    (delimited(tag("OUTPUT_"), name, tag(": $")), character::u8.map(Register)).parse(line)
+    (
+        delimited(tag("OUTPUT_"), name, tag(": $")),
+        character::u8.map(Register),
+    )
+        .parse(line)
 }
 
 /// `007 (@    12): `, giving the word offset.
@@ -218,12 +270,17 @@ fn dumped_prefix(line: &str) -> IResult<&str, &str> {
 }
 
 fn hex_word(word: &str) -> Option<u32> {
-    u32::from_str_radix(word, 16).ok().filter(|_| word.len() == 8)
+    u32::from_str_radix(word, 16)
+        .ok()
+        .filter(|_| word.len() == 8)
 }
 
 /// The words of a line that holds some and nothing else.
 fn hex_words(line: &str) -> Option<Vec<u32>> {
-    line.split_whitespace().map(hex_word).collect::<Option<Vec<_>>>().filter(|words| !words.is_empty())
+    line.split_whitespace()
+        .map(hex_word)
+        .collect::<Option<Vec<_>>>()
+        .filter(|words| !words.is_empty())
 }
 
 #[cfg(test)]
@@ -231,18 +288,25 @@ mod tests {
     use super::*;
     use shadersim::Place;
 
-    const SOURCE: &str = "load.v $1 0\nmul.v0 $2 $1 ^const0, add.v1 $2 ^v0 ^const1, const0 1 2 3 4, const1 5, stop";
+    const SOURCE: &str =
+        "load.v $1 0\nmul.v0 $2 $1 ^const0, add.v1 $2 ^v0 ^const1, const0 1 2 3 4, const1 5, stop";
 
     fn words() -> Vec<Vec<u32>> {
-        Shader::assemble(SOURCE).unwrap().instruction_words().collect()
+        Shader::assemble(SOURCE)
+            .unwrap()
+            .instruction_words()
+            .collect()
     }
 
     fn log() -> String {
-        let mut log = format!("name: GLSL7\n{OUTPUTS_HEADING}\nOUTPUT_COLOR0: $2\n{CODE_HEADING}\n");
+        let mut log =
+            format!("name: GLSL7\n{OUTPUTS_HEADING}\nOUTPUT_COLOR0: $2\n{CODE_HEADING}\n");
         let mut offset = 0;
         for instruction in words() {
-            let rows: Vec<String> =
-                instruction.chunks(6).map(|row| row.iter().map(|word| format!("{word:08x} ")).collect()).collect();
+            let rows: Vec<String> = instruction
+                .chunks(6)
+                .map(|row| row.iter().map(|word| format!("{word:08x} ")).collect())
+                .collect();
             log += &format!("009 (@{offset:6}): {}\nlossy text\n", rows.join("\n    "));
             offset += instruction.len();
         }
@@ -255,44 +319,82 @@ mod tests {
 
     #[test]
     fn a_log_gives_words_outputs_and_lines() {
-        let [Ok(logged)] = &read(&log())[..] else { panic!("expected one shader") };
-        assert_eq!((logged.name.as_str(), &logged.words), ("GLSL7", &words().concat()));
+        let [Ok(logged)] = &read(&log())[..] else {
+            panic!("expected one shader")
+        };
+        assert_eq!(
+            (logged.name.as_str(), &logged.words),
+            ("GLSL7", &words().concat())
+        );
         assert_eq!(logged.shader.interface.color, Some(Register(2)));
-        assert_eq!([0, 1].map(|index| logged.shader.source_line(index)), [Some(6), Some(9)]);
+        assert_eq!(
+            [0, 1].map(|index| logged.shader.source_line(index)),
+            [Some(6), Some(9)]
+        );
     }
 
     #[test]
     fn a_cut_off_listing_is_an_error_that_spares_the_next() {
-        let cut: String = log().lines().take(6).map(|line| format!("{line}\n")).collect();
-        let [Err(error)] = &read(&cut)[..] else { panic!("expected one error") };
+        let cut: String = log()
+            .lines()
+            .take(6)
+            .map(|line| format!("{line}\n"))
+            .collect();
+        let [Err(error)] = &read(&cut)[..] else {
+            panic!("expected one error")
+        };
         assert_eq!(error.place, Place::Line(6));
-        let [Err(_), Ok(logged)] = &read(&(cut + &log()))[..] else { panic!("expected an error, then a shader") };
+        let [Err(_), Ok(logged)] = &read(&(cut + &log()))[..] else {
+            panic!("expected an error, then a shader")
+        };
         assert_eq!(logged.shader.interface.color, Some(Register(2)));
     }
 
     fn dumped_draw() -> String {
         let blob = |words: &[u32]| {
-            let rows = words.chunks(4).map(|row| row.iter().map(|word| format!("{word:#010x}, ")).collect::<String>());
-            format!("{{\n{}}}\n", rows.map(|row| format!("\t{row}/* 0x00000000 */\n")).collect::<String>())
+            let rows = words.chunks(4).map(|row| {
+                row.iter()
+                    .map(|word| format!("{word:#010x}, "))
+                    .collect::<String>()
+            });
+            format!(
+                "{{\n{}}}\n",
+                rows.map(|row| format!("\t{row}/* 0x00000000 */\n"))
+                    .collect::<String>()
+            )
         };
         let mut state = [0; 16];
         state[8] = 2 << 16;
-        format!("{DUMPED_SHADER}1000\n{}{DUMPED_STATE}2000\n{}", blob(&words().concat()), blob(&state))
+        format!(
+            "{DUMPED_SHADER}1000\n{}{DUMPED_STATE}2000\n{}",
+            blob(&words().concat()),
+            blob(&state)
+        )
     }
 
     #[test]
     fn a_dump_gives_each_shader_once_with_its_render_state() {
-        let [Ok(logged)] = &read(&dumped_draw().repeat(2))[..] else { panic!("expected one shader") };
-        assert_eq!((&logged.words, logged.shader.interface.color), (&words().concat(), Some(Register(2))));
+        let [Ok(logged)] = &read(&dumped_draw().repeat(2))[..] else {
+            panic!("expected one shader")
+        };
+        assert_eq!(
+            (&logged.words, logged.shader.interface.color),
+            (&words().concat(), Some(Register(2)))
+        );
     }
 
     #[test]
     fn damaged_lima_logs_are_refused_or_checked() {
         let (samples, mut checked) = ([log(), dumped_draw()].map(String::into_bytes), 0);
         shadersim_seeds::for_each_seed(1000, |random| {
-            let text = String::from_utf8_lossy(&shadersim_seeds::damaged(random, &samples)).into_owned();
+            let text =
+                String::from_utf8_lossy(&shadersim_seeds::damaged(random, &samples)).into_owned();
             let shaders = read(&crate::log::unwrap_lima(&text).unwrap_or(text));
-            checked += shaders.iter().flatten().filter(|logged| logged.shader.check().is_ok()).count();
+            checked += shaders
+                .iter()
+                .flatten()
+                .filter(|logged| logged.shader.check().is_ok())
+                .count();
         });
         assert!(checked > 100, "{checked}");
     }

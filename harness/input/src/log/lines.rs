@@ -21,16 +21,27 @@ pub(crate) struct Lines<R> {
 
 impl<R: BufRead> Lines<R> {
     pub fn new(input: R) -> Self {
-        Self { input: Some(input), bytes: Vec::new(), text: String::new(), number: 0 }
+        Self {
+            input: Some(input),
+            bytes: Vec::new(),
+            text: String::new(),
+            number: 0,
+        }
     }
 
     /// Moves to the next line. Returns false at the end of the input.
     pub fn advance(&mut self) -> Result<bool, InputError> {
-        let Some(mut input) = self.input.take() else { return Ok(false) };
+        let Some(mut input) = self.input.take() else {
+            return Ok(false);
+        };
         let starts_line = self.text.is_empty() || self.text.ends_with('\n');
         self.bytes.clear();
-        let read = input.by_ref().take(LINE_LIMIT).read_until(b'\n', &mut self.bytes);
-        let length = read.map_err(|error| InputError::at_line(self.number.max(1), error.to_string()))?;
+        let read = input
+            .by_ref()
+            .take(LINE_LIMIT)
+            .read_until(b'\n', &mut self.bytes);
+        let length =
+            read.map_err(|error| InputError::at_line(self.number.max(1), error.to_string()))?;
         self.input = Some(input);
         self.text.clear();
         self.text.push_str(&text_of(&self.bytes));

@@ -38,7 +38,11 @@ impl LogKind {
 
     /// The kind that a GPU's driver prints.
     pub fn of(gpu: Gpu) -> Self {
-        if gpu.family() == Family::Mali { Self::Lima } else { Self::Ir3 }
+        if gpu.family() == Family::Mali {
+            Self::Lima
+        } else {
+            Self::Ir3
+        }
     }
 }
 
@@ -49,7 +53,8 @@ fn start_of_lima_marker(line: &str) -> Option<usize> {
 
 /// Lima's log as lima wrote it, if this one has been quoted, stamped or coloured since.
 pub fn unwrap_lima(text: &str) -> Option<String> {
-    let is_wrapped = text.contains('\x1b') || text.lines().find_map(start_of_lima_marker) != Some(0);
+    let is_wrapped =
+        text.contains('\x1b') || text.lines().find_map(start_of_lima_marker) != Some(0);
     is_wrapped.then(|| pasted::unwrap(text, start_of_lima_marker, |_| false))
 }
 
@@ -68,24 +73,42 @@ pub struct Logged {
 pub type Unread = Box<dyn FnOnce() -> Result<Logged, InputError> + Send>;
 
 /// Finds a log's shaders one at a time. If the GPU is mali400, the log is taken for lima's.
-pub fn split(kind: LogKind, gpu: Gpu, log: impl BufRead + Send + 'static) -> Box<dyn Iterator<Item = Unread> + Send> {
+pub fn split(
+    kind: LogKind,
+    gpu: Gpu,
+    log: impl BufRead + Send + 'static,
+) -> Box<dyn Iterator<Item = Unread> + Send> {
     fn ready(read: Result<(String, BoundShader), InputError>) -> Unread {
-        Box::new(|| read.map(|(name, shader)| Logged { name, shader, doubt: None }))
+        Box::new(|| {
+            read.map(|(name, shader)| Logged {
+                name,
+                shader,
+                doubt: None,
+            })
+        })
     }
     match (gpu.family(), kind) {
-        (Family::Mali, _) => {
-            Box::new(lima::Reader::new(log).map(|read| ready(read.map(|it| (it.name, it.shader.into())))))
-        }
+        (Family::Mali, _) => Box::new(
+            lima::Reader::new(log).map(|read| ready(read.map(|it| (it.name, it.shader.into())))),
+        ),
         (Family::Adreno(profile), LogKind::Ir3Dump) => {
-            let named = |(line, shader): (usize, shadersim::ir3::Shader)| (format!("line {line}"), shader.into());
+            let named = |(line, shader): (usize, shadersim::ir3::Shader)| {
+                (format!("line {line}"), shader.into())
+            };
             Box::new(Dumped::new(profile, log).map(move |read| ready(read.map(named))))
         }
-        (Family::Adreno(profile), _) => Box::new(Listings::new(log).map(move |listing| -> Unread {
-            Box::new(move || {
-                let logged = listing?.read(profile)?;
-                Ok(Logged { doubt: logged.doubt(), name: logged.name, shader: logged.shader.into() })
-            })
-        })),
+        (Family::Adreno(profile), _) => {
+            Box::new(Listings::new(log).map(move |listing| -> Unread {
+                Box::new(move || {
+                    let logged = listing?.read(profile)?;
+                    Ok(Logged {
+                        doubt: logged.doubt(),
+                        name: logged.name,
+                        shader: logged.shader.into(),
+                    })
+                })
+            }))
+        }
     }
 }
 
@@ -94,10 +117,17 @@ pub fn read(
     gpu: Gpu,
     log: impl BufRead + Send + 'static,
 ) -> Box<dyn Iterator<Item = Result<(String, BoundShader), InputError>> + Send> {
-    Box::new(split(LogKind::of(gpu), gpu, log).map(|unread| match unread()? {
-        Logged { doubt: Some(doubt), shader, .. } => {
-            Err(InputError::at_line(shader.source_line(0).unwrap_or(1), doubt))
-        }
-        Logged { name, shader, .. } => Ok((name, shader)),
-    }))
+    Box::new(
+        split(LogKind::of(gpu), gpu, log).map(|unread| match unread()? {
+            Logged {
+                doubt: Some(doubt),
+                shader,
+                ..
+            } => Err(InputError::at_line(
+                shader.source_line(0).unwrap_or(1),
+                doubt,
+            )),
+            Logged { name, shader, .. } => Ok((name, shader)),
+        }),
+    )
 }

@@ -29,8 +29,18 @@ pub struct Listings<R> {
 impl<R: Read> Listings<R> {
     /// Starts at the top of a log.
     pub fn new(input: R) -> Self {
-        let (heading, last_counters) = (memmem::Finder::new(HEADING_WORD), memmem::Finder::new(LAST_COUNTERS));
-        Self { input: Some(input), buffer: Vec::new(), start: 0, line: 1, heading, last_counters }
+        let (heading, last_counters) = (
+            memmem::Finder::new(HEADING_WORD),
+            memmem::Finder::new(LAST_COUNTERS),
+        );
+        Self {
+            input: Some(input),
+            buffer: Vec::new(),
+            start: 0,
+            line: 1,
+            heading,
+            last_counters,
+        }
     }
 
     fn rest(&self) -> &[u8] {
@@ -39,7 +49,11 @@ impl<R: Read> Listings<R> {
 
     /// The length of the part of the rest that is whole lines.
     fn whole(&self) -> usize {
-        if self.input.is_none() { self.rest().len() } else { memrchr(b'\n', self.rest()).map_or(0, |end| end + 1) }
+        if self.input.is_none() {
+            self.rest().len()
+        } else {
+            memrchr(b'\n', self.rest()).map_or(0, |end| end + 1)
+        }
     }
 
     fn pass_over(&mut self, length: usize) {
@@ -49,15 +63,22 @@ impl<R: Read> Listings<R> {
 
     /// Returns whether the input had not yet ended.
     fn read_more(&mut self) -> Result<bool, InputError> {
-        let Some(mut input) = self.input.take() else { return Ok(false) };
+        let Some(mut input) = self.input.take() else {
+            return Ok(false);
+        };
         self.buffer.drain(..std::mem::take(&mut self.start));
         // The chunks grow with the buffer, so that searching it again after each takes linear time.
         let wanted = CHUNK_SIZE.max(self.buffer.len() / 2);
         let read = match self.buffer.len() {
-            ..MAX_LISTING_SIZE => {
-                input.by_ref().take(wanted as u64).read_to_end(&mut self.buffer).map_err(|error| error.to_string())
-            }
-            _ => Err(format!("this listing or line does not end within {} MiB", MAX_LISTING_SIZE >> 20)),
+            ..MAX_LISTING_SIZE => input
+                .by_ref()
+                .take(wanted as u64)
+                .read_to_end(&mut self.buffer)
+                .map_err(|error| error.to_string()),
+            _ => Err(format!(
+                "this listing or line does not end within {} MiB",
+                MAX_LISTING_SIZE >> 20
+            )),
         };
         match read {
             Ok(length) => self.input = (length == wanted).then_some(input),
@@ -82,7 +103,9 @@ impl<R: Read> Listings<R> {
             .find(lines)
             .and_then(|at| Some(at + memchr_iter(b'\n', &lines[at..]).nth(CLOSING_LINES)? + 1));
         let (body, limit) = (end_of_line(lines, 0), closing.unwrap_or(lines.len()));
-        let next = self.first_heading(&lines[body..limit]).map(|start| body + start);
+        let next = self
+            .first_heading(&lines[body..limit])
+            .map(|start| body + start);
         next.or(closing).or(self.input.is_none().then_some(limit))
     }
 
@@ -92,12 +115,17 @@ impl<R: Read> Listings<R> {
             let heading = self.first_heading(&self.rest()[..whole]);
             let between = &self.rest()[..heading.unwrap_or(whole)];
             // shader-db's lines have the same counters, but no `prog`.
-            if let Some(stray) = first_line(between, &self.last_counters, |line| line.contains(" prog ")) {
+            if let Some(stray) =
+                first_line(between, &self.last_counters, |line| line.contains(" prog "))
+            {
                 let end = end_of_line(between, stray);
                 let has_line_end = between[..end].ends_with(b"\n");
                 self.pass_over(end);
                 let message = "a listing ends here whose `Native code` heading is cut off";
-                return Err(InputError::at_line(self.line - usize::from(has_line_end), message));
+                return Err(InputError::at_line(
+                    self.line - usize::from(has_line_end),
+                    message,
+                ));
             }
             self.pass_over(between.len());
             if heading.is_some() {
@@ -108,7 +136,10 @@ impl<R: Read> Listings<R> {
         }
         loop {
             if let Some(length) = self.listing_length() {
-                let listing = Listing { first_line: self.line, text: self.rest()[..length].to_vec() };
+                let listing = Listing {
+                    first_line: self.line,
+                    text: self.rest()[..length].to_vec(),
+                };
                 self.pass_over(length);
                 return Ok(Some(listing));
             }

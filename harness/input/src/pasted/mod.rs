@@ -27,7 +27,10 @@ impl<'a> Prefix<'a> {
 
     /// The rest of a line that has the prefix. Numbers and blanks may differ from the instance's, also in length.
     pub fn strip<'l>(&self, line: &'l str) -> Option<&'l str> {
-        if let Some(rest) = line.strip_prefix(self.0).filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit())) {
+        if let Some(rest) = line
+            .strip_prefix(self.0)
+            .filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+        {
             return Some(rest);
         }
         // Another program's unfinished line can stand before any of Mesa's, the instance too.
@@ -40,9 +43,10 @@ impl<'a> Prefix<'a> {
         while let Some(next) = model.chars().next() {
             rest = rest.trim_start();
             (model, rest) = match next {
-                _ if is_digit(next) && rest.starts_with(is_digit) => {
-                    (model.trim_start_matches(in_number), rest.trim_start_matches(in_number))
-                }
+                _ if is_digit(next) && rest.starts_with(is_digit) => (
+                    model.trim_start_matches(in_number),
+                    rest.trim_start_matches(in_number),
+                ),
                 _ => (&model[next.len_utf8()..], rest.strip_prefix(next)?),
             };
             model = model.trim_start();
@@ -60,36 +64,69 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     let first = parts.next().unwrap_or_default();
     let rests = parts.map(|part| {
         let parameters = |character| ('\x20'..='\x3f').contains(&character);
-        let from_final = part.strip_prefix('[').map_or(part, |sequence| sequence.trim_start_matches(parameters));
-        from_final.strip_prefix(|last: char| last.is_ascii_graphic()).unwrap_or(from_final)
+        let from_final = part
+            .strip_prefix('[')
+            .map_or(part, |sequence| sequence.trim_start_matches(parameters));
+        from_final
+            .strip_prefix(|last: char| last.is_ascii_graphic())
+            .unwrap_or(from_final)
     });
     let characters = std::iter::once(first).chain(rests).flat_map(str::chars);
     let visible = characters.filter(|character| !matches!(character, '\u{200b}' | '\u{feff}'));
-    visible.map(|character| if matches!(character, '\u{a0}' | '\u{202f}') { ' ' } else { character }).collect()
+    visible
+        .map(|character| {
+            if matches!(character, '\u{a0}' | '\u{202f}') {
+                ' '
+            } else {
+                character
+            }
+        })
+        .collect()
 }
 
 /// Recovers a listing. Every line keeps its number: those that are no part of the listing are left empty.
 ///
 /// `code_start` gives the offset at which code starts in a line, for a line on which that is beyond doubt. A line that
 /// lacks the prefix is dropped, unless `is_code` says that it could belong to the listing.
-pub fn unwrap(text: &str, code_start: impl Fn(&str) -> Option<usize>, is_code: impl Fn(&str) -> bool) -> String {
+pub fn unwrap(
+    text: &str,
+    code_start: impl Fn(&str) -> Option<usize>,
+    is_code: impl Fn(&str) -> bool,
+) -> String {
     let text = plain(text);
     let mut lines: Vec<_> = text.lines().collect();
-    let is_fence =
-        |line: &&str| ["```", "~~~"].iter().any(|mark| line.trim_start_matches([' ', '\t', '>']).starts_with(mark));
+    let is_fence = |line: &&str| {
+        ["```", "~~~"]
+            .iter()
+            .any(|mark| line.trim_start_matches([' ', '\t', '>']).starts_with(mark))
+    };
     // With several blocks, the fences stay and are an error: to join the blocks would be a guess.
-    if let [open, close] = (0..lines.len()).filter(|&index| is_fence(&lines[index])).collect::<Vec<_>>()[..] {
+    if let [open, close] = (0..lines.len())
+        .filter(|&index| is_fence(&lines[index]))
+        .collect::<Vec<_>>()[..]
+    {
         lines.truncate(close);
         lines[..=open].fill("");
     }
-    let prefix = Prefix::like(lines.iter().find_map(|line| Some(&line[..code_start(line)?])).unwrap_or_default());
-    let with_prefix = lines.iter().filter(|line| prefix.strip(line).is_some()).count();
+    let prefix = Prefix::like(
+        lines
+            .iter()
+            .find_map(|line| Some(&line[..code_start(line)?]))
+            .unwrap_or_default(),
+    );
+    let with_prefix = lines
+        .iter()
+        .filter(|line| prefix.strip(line).is_some())
+        .count();
     let own = |line: &'_ str| match prefix.strip(line) {
-        _ if prefix.is_empty() || with_prefix < 2 => line.trim_start_matches([' ', '\t', '>']).to_owned(),
-        Some(rest) => rest.strip_prefix(' ').unwrap_or(rest).to_owned(),
-        None => {
-            Some(line.trim_start_matches([' ', '\t', '>'])).filter(|line| is_code(line)).unwrap_or_default().to_owned()
+        _ if prefix.is_empty() || with_prefix < 2 => {
+            line.trim_start_matches([' ', '\t', '>']).to_owned()
         }
+        Some(rest) => rest.strip_prefix(' ').unwrap_or(rest).to_owned(),
+        None => Some(line.trim_start_matches([' ', '\t', '>']))
+            .filter(|line| is_code(line))
+            .unwrap_or_default()
+            .to_owned(),
     };
     lines.into_iter().map(|line| own(line) + "\n").collect()
 }
@@ -106,13 +143,21 @@ mod tests {
                 "12-25 10:00:00.001 10987 11002 I MESA    : nop",
                 Some(" nop"),
             ),
-            ("I/MESA    (  987): ", "I/MESA    (10987): nop", Some(" nop")),
+            (
+                "I/MESA    (  987): ",
+                "I/MESA    (10987): nop",
+                Some(" nop"),
+            ),
             ("I/MESA    (  987): ", "I/vold    (  987): nop", None),
             ("[    9.99] ", "[   10.01] nop", Some(" nop")),
             ("0x00f8: ", "0x0100: add.f", Some(" add.f")),
             ("9 ", "95 nop", Some(" nop")),
             ("> > ", ">> nop", Some(" nop")),
-            ("Running test... MESA: info: ", "MESA: info: nop", Some(" nop")),
+            (
+                "Running test... MESA: info: ",
+                "MESA: info: nop",
+                Some(" nop"),
+            ),
             ("MESA: info: ", "DCL IN[0]", None),
         ];
         for (instance, line, rest) in cases {

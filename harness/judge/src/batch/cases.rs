@@ -10,8 +10,8 @@ use shadersim_input::{Hints, Input, InputPath, Rejected};
 use super::{Batch, Rest};
 use crate::evidence::{Evidence, TEST_EXTENSION};
 use crate::{
-    Backends, Case, CaseError, CompilerName, Judgement, Plan, Request, Result, Verdict, case_paths, guarded, judge,
-    parallel, probes,
+    Backends, Case, CaseError, CompilerName, Judgement, Plan, Request, Result, Verdict, case_paths,
+    guarded, judge, parallel, probes,
 };
 
 /// Starting Mesa costs as much as ten tests, so one process takes up to this many.
@@ -43,13 +43,18 @@ impl Batch<'_> {
         options: &TestOptions<'_>,
         mut consume: impl FnMut(Verdict) -> Result<()>,
     ) -> Result<Rest> {
-        let Self { files, request, threads, progress } = self;
+        let Self {
+            files,
+            request,
+            threads,
+            progress,
+        } = self;
         let group_size = files.own.len().div_ceil(threads).clamp(1, LARGEST_GROUP);
         let mut passed_over = Vec::new();
         let tasks = files.own.into_iter().filter_map(|path| {
             let name = path.name();
-            let task =
-                guarded(|| read(path, options.hints, request)).unwrap_or_else(|bug| Err(Rejected::new(&name, bug)));
+            let task = guarded(|| read(path, options.hints, request))
+                .unwrap_or_else(|bug| Err(Rejected::new(&name, bug)));
             let task = task.unwrap_or_else(|rejected| Some(Task::Rejected(rejected)));
             if task.is_none() {
                 passed_over.push(name);
@@ -67,7 +72,8 @@ impl Batch<'_> {
                 Task::Own(test, plan) => conclude(options.judge(&test, None, &plan, backends)),
                 Task::ForRunner(tests, plan) => {
                     for (index, test) in tests.iter().enumerate() {
-                        let verdict = options.judge(test, Some(&tests[index + 1..]), &plan, backends);
+                        let verdict =
+                            options.judge(test, Some(&tests[index + 1..]), &plan, backends);
                         let has_failed = verdict.is_err();
                         conclude(verdict);
                         if has_failed {
@@ -84,15 +90,26 @@ impl Batch<'_> {
             run,
             |verdict| consume(verdict?),
         )?;
-        Ok(Rest { passed_over, is_empty_by_chance: files.are_none_by_chance })
+        Ok(Rest {
+            passed_over,
+            is_empty_by_chance: files.are_none_by_chance,
+        })
     }
 }
 
 /// `None` for a file that was found in a folder and is not GLSL.
-fn read(path: InputPath, hints: &Hints, request: &Request) -> std::result::Result<Option<Task>, Box<Rejected>> {
+fn read(
+    path: InputPath,
+    hints: &Hints,
+    request: &Request,
+) -> std::result::Result<Option<Task>, Box<Rejected>> {
     let input = Input::read(path)?;
     if !input.is_source() {
-        let is_called_a_test = input.path.path.extension().is_some_and(|extension| extension == TEST_EXTENSION);
+        let is_called_a_test = input
+            .path
+            .path
+            .extension()
+            .is_some_and(|extension| extension == TEST_EXTENSION);
         if input.path.is_named || is_called_a_test {
             return Err(input.unreadable("expected a .shader_test or GLSL; try `check` or `run`"));
         }
@@ -101,11 +118,13 @@ fn read(path: InputPath, hints: &Hints, request: &Request) -> std::result::Resul
     let source = input.source(hints)?;
     let plan = Box::new(request.plan(&source)?);
     let is_mesa = plan.setup.compiler != CompilerName::Builtin;
-    Ok(Some(if is_mesa && plan.oracle.is_none() && probes::is_for_shader_runner(&source.test) {
-        Task::ForRunner(vec![source.test], plan)
-    } else {
-        Task::Own(source.test, plan)
-    }))
+    Ok(Some(
+        if is_mesa && plan.oracle.is_none() && probes::is_for_shader_runner(&source.test) {
+            Task::ForRunner(vec![source.test], plan)
+        } else {
+            Task::Own(source.test, plan)
+        },
+    ))
 }
 
 /// Joins neighbouring tests for `shader_runner`.
@@ -144,7 +163,9 @@ impl TestOptions<'_> {
         (self.inspect)(&test.name, &judgement.observation)?;
         let verdict = verdict.with_judgement(&judgement);
         Ok(match &case {
-            Some(case) if judgement.mismatch.is_some() && is_seeded(test) => self.save(verdict, plan, case, &judgement),
+            Some(case) if judgement.mismatch.is_some() && is_seeded(test) => {
+                self.save(verdict, plan, case, &judgement)
+            }
             _ => verdict,
         })
     }
@@ -162,14 +183,28 @@ impl TestOptions<'_> {
         } else if oracle.is_none() && probes::has_expectations(test) {
             probes::judge_by_probes(test, setup.gpu, backends.get(setup)?)?
         } else {
-            return judge(test, backends, setup, &oracle.clone().unwrap_or_default(), self.seed);
+            return judge(
+                test,
+                backends,
+                setup,
+                &oracle.clone().unwrap_or_default(),
+                self.seed,
+            );
         };
         Ok((None, judgement))
     }
 
     /// Saves a mismatch with its inputs, and says in the verdict where.
-    fn save(&self, mut verdict: Verdict, plan: &Plan, case: &Case, judgement: &Judgement) -> Verdict {
-        let Some(mismatch) = &judgement.mismatch else { return verdict };
+    fn save(
+        &self,
+        mut verdict: Verdict,
+        plan: &Plan,
+        case: &Case,
+        judgement: &Judgement,
+    ) -> Verdict {
+        let Some(mismatch) = &judgement.mismatch else {
+            return verdict;
+        };
         let name = &verdict.label.path;
         let evidence = Evidence {
             case,
@@ -182,7 +217,11 @@ impl TestOptions<'_> {
             ],
         };
         let stem = name.strip_suffix(".shader_test").unwrap_or(name);
-        let path = case_paths::path_below(self.findings_folder, &format!("{stem}.{}", plan.setup.gpu), TEST_EXTENSION);
+        let path = case_paths::path_below(
+            self.findings_folder,
+            &format!("{stem}.{}", plan.setup.gpu),
+            TEST_EXTENSION,
+        );
 
         let mut lines = mismatch.inputs();
         // The verdict is worth having even if the folder is read-only.
@@ -193,7 +232,10 @@ impl TestOptions<'_> {
             }
             Err(failure) => lines.push(failure.to_string()),
         }
-        Verdict { remark: Some(lines.join("\n")), ..verdict }
+        Verdict {
+            remark: Some(lines.join("\n")),
+            ..verdict
+        }
     }
 }
 

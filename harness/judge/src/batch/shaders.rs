@@ -40,13 +40,24 @@ impl Batch<'_> {
         work: impl Fn(Program<'_>) -> Result<Vec<T>> + Sync,
         mut consume: impl FnMut(T) -> Result<()>,
     ) -> Result<Rest> {
-        let Self { files, request, threads, progress } = self;
+        let Self {
+            files,
+            request,
+            threads,
+            progress,
+        } = self;
         let tasks = files.own.into_iter().flat_map(|path| {
             let name: Arc<str> = path.name().into();
-            items(path, hints).map(move |unread| Task::Parse(name.clone(), unread)).chain([Task::EndOfFile])
+            items(path, hints)
+                .map(move |unread| Task::Parse(name.clone(), unread))
+                .chain([Task::EndOfFile])
         });
-        let run = |backends: &mut Backends, task: Task<'_>, emit: &mut dyn FnMut(Result<Event<T>>)| {
-            let Task::Parse(name, parse) = task else { return progress() };
+        let run = |backends: &mut Backends,
+                   task: Task<'_>,
+                   emit: &mut dyn FnMut(Result<Event<T>>)| {
+            let Task::Parse(name, parse) = task else {
+                return progress();
+            };
             let own_bug = |bug| Item::Rejected(Rejected::new(&name, bug));
             for item in guarded(parse).unwrap_or_else(|bug| vec![own_bug(bug)]) {
                 let events = guarded(|| work_on(item, request, backends, &work));
@@ -56,7 +67,10 @@ impl Batch<'_> {
                 }
             }
         };
-        let mut rest = Rest { passed_over: Vec::new(), is_empty_by_chance: files.are_none_by_chance };
+        let mut rest = Rest {
+            passed_over: Vec::new(),
+            is_empty_by_chance: files.are_none_by_chance,
+        };
         parallel::for_each_in_order(
             threads,
             tasks,
@@ -83,14 +97,24 @@ fn work_on<T: From<Verdict>>(
     let made = match item {
         Item::PassedOver(path) => return Ok(vec![Event::PassedOver(path)]),
         Item::Rejected(rejected) => vec![Verdict::from(rejected).into()],
-        Item::Shader(listed) => work(Program { shaders: slice::from_ref(&listed), source: None, backends })?,
+        Item::Shader(listed) => work(Program {
+            shaders: slice::from_ref(&listed),
+            source: None,
+            backends,
+        })?,
         Item::Source(Source { test, gpu }) => match gpu.named() {
             Err(what) => vec![Verdict::from(Rejected::new(&test.name, what)).into()],
             Ok(_) => {
                 let plan = request.plan_for(&gpu)?;
-                let observation = backends.get(&plan.setup)?.observe(Workload::Compile(&test))?;
+                let observation = backends
+                    .get(&plan.setup)?
+                    .observe(Workload::Compile(&test))?;
                 let (shaders, trouble) = compiled(&plan, &test.name, observation);
-                let mut made = work(Program { shaders: &shaders, source: Some((&test, &plan.setup)), backends })?;
+                let mut made = work(Program {
+                    shaders: &shaders,
+                    source: Some((&test, &plan.setup)),
+                    backends,
+                })?;
                 made.extend(trouble.map(T::from));
                 made
             }
@@ -114,8 +138,15 @@ fn compiled(plan: &Plan, path: &str, observation: Observation) -> (Vec<Listed>, 
         // Mesa's own names count the programs that a process has seen, so they vary with --jobs.
         let stage = shader.stage();
         let name = stage.map(|stage| stage.shader_db_name().to_owned());
-        let label = Label { shader: name, stage, ..plan.label(path) };
-        shaders.push(Listed { label, ..Listed::new(path, None, shader) });
+        let label = Label {
+            shader: name,
+            stage,
+            ..plan.label(path)
+        };
+        shaders.push(Listed {
+            label,
+            ..Listed::new(path, None, shader)
+        });
     }
     (shaders, trouble)
 }

@@ -37,13 +37,24 @@ impl Breeder {
     pub fn new(count: usize, uses: Uses, mut random: ChaCha8Rng) -> Self {
         let mut untried_keys: Vec<_> = uses.keys.iter().copied().collect();
         untried_keys.shuffle(&mut random);
-        Self { random, count, uses, untried_keys, best: Vec::new(), pioneers: Vec::new(), drawn: 0 }
+        Self {
+            random,
+            count,
+            uses,
+            untried_keys,
+            best: Vec::new(),
+            pioneers: Vec::new(),
+            drawn: 0,
+        }
     }
 
     /// Takes note of how much a set would show.
     pub fn rate(&mut self, genome: &Genome, merit: f32) {
         if merit > 0.0 {
-            self.best.insert(self.best.partition_point(|(other, _)| *other > merit), (merit, genome.clone()));
+            self.best.insert(
+                self.best.partition_point(|(other, _)| *other > merit),
+                (merit, genome.clone()),
+            );
             self.best.truncate(BEST);
         }
     }
@@ -62,8 +73,9 @@ impl Breeder {
     /// With the genes comes the scene in which their parent did well.
     pub fn next(&mut self, has_closed_branches: bool) -> (Vec<Gene>, Option<Scene>) {
         self.drawn += 1;
-        let Some(Genome { mut genes, scene }) =
-            self.parent().filter(|_| self.drawn > BEST && self.random.random_ratio(5, 6))
+        let Some(Genome { mut genes, scene }) = self
+            .parent()
+            .filter(|_| self.drawn > BEST && self.random.random_ratio(5, 6))
         else {
             return (self.fresh(), None);
         };
@@ -79,13 +91,17 @@ impl Breeder {
 
     fn parent(&mut self) -> Option<Genome> {
         let best = self.best.choose(&mut self.random).map(|(_, genes)| genes);
-        let pioneer = self.pioneers.choose(&mut self.random).filter(|_| self.random.random());
+        let pioneer = self
+            .pioneers
+            .choose(&mut self.random)
+            .filter(|_| self.random.random());
         pioneer.or(best).cloned()
     }
 
     fn fresh(&mut self) -> Vec<Gene> {
         // The longer plain values fail, the more others are tried.
-        let boldness = (self.drawn as f64 - 2.0).clamp(0.0, 12.0) / 12.0 * self.random.random::<f64>();
+        let boldness =
+            (self.drawn as f64 - 2.0).clamp(0.0, 12.0) / 12.0 * self.random.random::<f64>();
         let trusts_hints = self.drawn > 1 && self.random.random_ratio(3, 4);
         let gene = |index| {
             let style = match self.uses.styles.get(&index) {
@@ -123,15 +139,28 @@ impl Breeder {
     fn refill_flags(&mut self, genes: &mut [Gene]) {
         for (&index, &style) in &self.uses.styles {
             // A lone word tends to switch whole features, such as a test that discards everything.
-            if self.random.random_bool(if self.uses.tables.contains(&index) { 0.7 } else { 0.2 }) {
+            if self
+                .random
+                .random_bool(if self.uses.tables.contains(&index) {
+                    0.7
+                } else {
+                    0.2
+                })
+            {
                 genes[index] = Gene::in_style(self.random.random(), style);
             }
         }
     }
 
     fn turn_key(&mut self, genes: &mut [Gene]) {
-        let any = self.uses.keys.iter().nth(self.random.random_range(0..self.uses.keys.len() as u32) as usize);
-        let Some((setting, partner)) = self.untried_keys.pop().or(any.copied()) else { return };
+        let any = self
+            .uses
+            .keys
+            .iter()
+            .nth(self.random.random_range(0..self.uses.keys.len() as u32) as usize);
+        let Some((setting, partner)) = self.untried_keys.pop().or(any.copied()) else {
+            return;
+        };
         for Setting { gene, tweak } in partner.into_iter().chain([setting]) {
             genes[gene].tweaks.push(tweak);
         }

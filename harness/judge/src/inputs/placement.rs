@@ -15,7 +15,12 @@ type Point = [f32; 3];
 
 /// One triangle that covers the window, in normalised device coordinates. No pixel's centre is on an edge.
 const COVERING: [Point; 3] = [[-1.0, -1.0, -0.25], [3.0, -1.0, 0.5], [-1.0, 3.0, 0.25]];
-const WINDOW_CORNERS: [Point; 4] = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [-1.0, 1.0, 0.0], [1.0, 1.0, 0.0]];
+const WINDOW_CORNERS: [Point; 4] = [
+    [-1.0, -1.0, 0.0],
+    [1.0, -1.0, 0.0],
+    [-1.0, 1.0, 0.0],
+    [1.0, 1.0, 0.0],
+];
 
 /// Where a point goes: a quarter of a pixel from the middle of its window, so that no whole size ends on a pixel's centre.
 const POINT: Point = [1.0 / 32.0, 1.0 / 32.0, 0.25];
@@ -36,7 +41,10 @@ pub(super) struct Placer {
 
 impl Placer {
     pub fn new(program: &Program) -> Self {
-        Self { slice: PositionSlice::of(program), attribute: None }
+        Self {
+            slice: PositionSlice::of(program),
+            attribute: None,
+        }
     }
 }
 
@@ -60,23 +68,46 @@ impl Figure {
     }
 
     pub fn draw(self) -> Draw {
-        let Self { primitive, first, instances, .. } = self;
-        Draw::Arrays { primitive, first, count: self.targets().len() as u32, instances }
+        let Self {
+            primitive,
+            first,
+            instances,
+            ..
+        } = self;
+        Draw::Arrays {
+            primitive,
+            first,
+            count: self.targets().len() as u32,
+            instances,
+        }
     }
 
     /// Changes one column of the data so that the figure is in its place, and gives that column's attribute.
-    pub fn place(self, reference: &mut Reference, data: &mut VertexData, placer: &Placer) -> Option<String> {
+    pub fn place(
+        self,
+        reference: &mut Reference,
+        data: &mut VertexData,
+        placer: &Placer,
+    ) -> Option<String> {
         for (index, column) in data.columns.iter().enumerate() {
-            let may_serve =
-                placer.attribute.as_ref().map_or_else(|| placer.slice.reads(&column.name), |name| *name == column.name);
+            let may_serve = placer.attribute.as_ref().map_or_else(
+                || placer.slice.reads(&column.name),
+                |name| *name == column.name,
+            );
             if column.ty.scalar != Scalar::Float || column.ty.lanes < 2 || !may_serve {
                 continue;
             }
             let mut solved = data.clone();
             let mut vertices = (self.first..).zip(self.targets());
-            if vertices
-                .all(|(first, target)| place_vertex(reference, &mut solved, Self { first, ..self }, index, target))
-            {
+            if vertices.all(|(first, target)| {
+                place_vertex(
+                    reference,
+                    &mut solved,
+                    Self { first, ..self },
+                    index,
+                    target,
+                )
+            }) {
                 let name = column.name.clone();
                 *data = solved;
                 return Some(name);
@@ -95,7 +126,11 @@ fn place_vertex(
     target: Point,
 ) -> bool {
     let vertex = figure.first;
-    let draw = Figure { primitive: Primitive::Points, ..figure }.draw();
+    let draw = Figure {
+        primitive: Primitive::Points,
+        ..figure
+    }
+    .draw();
     let cell = |[x, y, z]: Point| [x, y, z, 1.0].map(f32::to_bits);
     let depth = f32::from_bits(data.rows[vertex as usize][column][2]);
     let start = [target[0], target[1], (depth * STEPS / 4.0).round() / STEPS];
@@ -105,16 +140,33 @@ fn place_vertex(
         data.rows[vertex as usize][column] = cell(point);
         project(*reference.positions(&draw, data).ok()?.first()?)
     };
-    let Some(flat) = solve(&mut position, start, target, 2) else { return false };
+    let Some(flat) = solve(&mut position, start, target, 2) else {
+        return false;
+    };
     // The depth is solved for only if it would be clipped otherwise.
     let is_clipped = position(flat).is_none_or(|at| at[2].abs() > 1.0);
-    !is_clipped || lanes > 2 && solve(&mut position, flat, target, 3).and_then(position).is_some()
+    !is_clipped
+        || lanes > 2
+            && solve(&mut position, flat, target, 3)
+                .and_then(position)
+                .is_some()
 }
 
 /// A rectangle of `gl_Vertex` values that covers the window, if there is one.
 pub(super) fn place_rectangle(reference: &mut Reference, data: &VertexData) -> Option<[f32; 4]> {
     let mut position = |[x, y, _]: Point| {
-        project(*reference.positions(&Draw::Rect { rect: [x, y, 0.0, 0.0], texture: None }, data).ok()?.first()?)
+        project(
+            *reference
+                .positions(
+                    &Draw::Rect {
+                        rect: [x, y, 0.0, 0.0],
+                        texture: None,
+                    },
+                    data,
+                )
+                .ok()?
+                .first()?,
+        )
     };
     let (mut low, mut high) = ([f32::MAX; 2], [f32::MIN; 2]);
     for corner in WINDOW_CORNERS {
@@ -128,8 +180,16 @@ pub(super) fn place_rectangle(reference: &mut Reference, data: &VertexData) -> O
 /// Whether no vertex is behind the eye or clipped by depth, and they do not all lie on one side of the window.
 pub(super) fn is_in_view(reference: &mut Reference, draw: &Draw, data: &VertexData) -> bool {
     let positions = reference.positions(draw, data).unwrap_or_default();
-    let Some(points) = positions.into_iter().map(project).collect::<Option<Vec<_>>>() else { return false };
-    let reaches_in = |axis: usize| points.iter().any(|at| at[axis] < 1.0) && points.iter().any(|at| at[axis] > -1.0);
+    let Some(points) = positions
+        .into_iter()
+        .map(project)
+        .collect::<Option<Vec<_>>>()
+    else {
+        return false;
+    };
+    let reaches_in = |axis: usize| {
+        points.iter().any(|at| at[axis] < 1.0) && points.iter().any(|at| at[axis] > -1.0)
+    };
     reaches_in(0) && reaches_in(1) && points.iter().all(|at| at[2].abs() <= 1.0)
 }
 
@@ -144,20 +204,38 @@ fn solve(
     target: Point,
     unknowns: usize,
 ) -> Option<Point> {
-    let error = |at: Point| [0, 1, 2].map(|axis| if axis < unknowns { target[axis] - at[axis] } else { 0.0 });
+    let error = |at: Point| {
+        [0, 1, 2].map(|axis| {
+            if axis < unknowns {
+                target[axis] - at[axis]
+            } else {
+                0.0
+            }
+        })
+    };
     let hits = |at: Point| error(at).iter().all(|axis| axis.abs() <= TOLERANCE);
     for _ in 0..ITERATIONS {
         let at = function(point)?;
         if hits(at) {
             let rounded = point.map(|axis| (axis * STEPS).round() / STEPS);
-            return Some(if function(rounded).is_some_and(hits) { rounded } else { point });
+            return Some(if function(rounded).is_some_and(hits) {
+                rounded
+            } else {
+                point
+            });
         }
         let mut slopes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
         for (axis, slope) in slopes.iter_mut().enumerate().take(unknowns) {
             let mut nudged = point;
             nudged[axis] += NUDGE;
             let moved = function(nudged)?;
-            *slope = [0, 1, 2].map(|of| if of < unknowns { (moved[of] - at[of]) / NUDGE } else { 0.0 });
+            *slope = [0, 1, 2].map(|of| {
+                if of < unknowns {
+                    (moved[of] - at[of]) / NUDGE
+                } else {
+                    0.0
+                }
+            });
         }
         let step = solve_linear(slopes, error(at));
         point = [0, 1, 2].map(|axis| point[axis] + step[axis]);
@@ -171,7 +249,8 @@ fn solve(
 /// Cramer's rule, for a matrix given by column. A singular one gives no finite answer.
 fn solve_linear(columns: [Point; 3], right: Point) -> Point {
     let determinant = |[a, b, c]: [Point; 3]| {
-        a[0] * (b[1] * c[2] - b[2] * c[1]) - b[0] * (a[1] * c[2] - a[2] * c[1]) + c[0] * (a[1] * b[2] - a[2] * b[1])
+        a[0] * (b[1] * c[2] - b[2] * c[1]) - b[0] * (a[1] * c[2] - a[2] * c[1])
+            + c[0] * (a[1] * b[2] - a[2] * b[1])
     };
     [0, 1, 2].map(|axis| {
         let mut replaced = columns;
@@ -186,9 +265,16 @@ mod tests {
 
     #[test]
     fn a_perspective_is_undone_and_a_constant_is_not() {
-        let mut perspective = |[x, y, z]: Point| project([2.0 * x + 0.5, y - x, z, 1.0 + 0.125 * y]);
+        let mut perspective =
+            |[x, y, z]: Point| project([2.0 * x + 0.5, y - x, z, 1.0 + 0.125 * y]);
         // w = 1.25 there, so the position is (2.5, 1, 0) / 1.25.
-        assert_eq!(solve(&mut perspective, [0.0; 3], [2.0, 0.8, 0.0], 2), Some([1.0, 2.0, 0.0]));
-        assert_eq!(solve(&mut |_| Some([0.5; 3]), [0.0; 3], [2.0, 0.8, 0.0], 2), None);
+        assert_eq!(
+            solve(&mut perspective, [0.0; 3], [2.0, 0.8, 0.0], 2),
+            Some([1.0, 2.0, 0.0])
+        );
+        assert_eq!(
+            solve(&mut |_| Some([0.5; 3]), [0.0; 3], [2.0, 0.8, 0.0], 2),
+            None
+        );
     }
 }

@@ -156,7 +156,10 @@ pub(super) enum Feature {
 impl Feature {
     /// Whether it takes the place of the usual picture, or of much of it.
     fn is_special(self) -> bool {
-        matches!(self, Self::ClipPlane { .. } | Self::Point | Self::SecondColour)
+        matches!(
+            self,
+            Self::ClipPlane { .. } | Self::Point | Self::SecondColour
+        )
     }
 }
 
@@ -189,9 +192,14 @@ pub(super) struct Staging {
 
 impl Staging {
     pub fn of(program: &Program, uses: &Uses, gpu: Gpu, abilities: Abilities) -> Self {
-        let has = |shader: &Option<Shader>, builtin| shader.as_ref().is_some_and(|it| it.builtin(builtin).is_some());
+        let has = |shader: &Option<Shader>, builtin| {
+            shader
+                .as_ref()
+                .is_some_and(|it| it.builtin(builtin).is_some())
+        };
         let mut canvases = canvases(program, gpu);
-        let needs_textures = canvases[0] != Canvas::Window && attachment_types(program) != [Scalar::Float];
+        let needs_textures =
+            canvases[0] != Canvas::Window && attachment_types(program) != [Scalar::Float];
         if needs_textures {
             canvases.truncate(1);
         } else if program.outputs.is_empty() {
@@ -199,7 +207,9 @@ impl Staging {
         }
         let mut staging = Self {
             features: Vec::new(),
-            beyond_reach: fixed_function::unsettable(program).chain(textures::unfillable(program)).collect(),
+            beyond_reach: fixed_function::unsettable(program)
+                .chain(textures::unfillable(program))
+                .collect(),
             canvases,
             needs_textures,
             has_vertex_id: has(&program.vertex, Builtin::VertexId),
@@ -209,24 +219,53 @@ impl Staging {
             uses.chooses_levels && program.samplers.iter().any(textures::can_have_levels),
             true,
         );
-        staging.need(Feature::Instances, has(&program.vertex, Builtin::InstanceId), true);
-        staging.need(Feature::FixedFunction, fixed_function::needs_own_commands(program), true);
+        staging.need(
+            Feature::Instances,
+            has(&program.vertex, Builtin::InstanceId),
+            true,
+        );
+        staging.need(
+            Feature::FixedFunction,
+            fixed_function::needs_own_commands(program),
+            true,
+        );
         for is_back in [false, true] {
-            staging.need(Feature::Face { is_back }, has(&program.fragment, Builtin::FrontFacing), true);
+            staging.need(
+                Feature::Face { is_back },
+                has(&program.fragment, Builtin::FrontFacing),
+                true,
+            );
         }
         for axis in [1, 2] {
             staging.need(Feature::Groups { axis }, uses.group_axes[axis], true);
         }
-        let has_back_colour = program.varyings.iter().any(|varying| varying.back_output.is_some());
-        staging.need(Feature::BackColour, has_back_colour, abilities.has_fixed_function);
-        staging.need(Feature::SecondColour, program.second_colour.is_some(), abilities.has_fixed_function);
+        let has_back_colour = program
+            .varyings
+            .iter()
+            .any(|varying| varying.back_output.is_some());
+        staging.need(
+            Feature::BackColour,
+            has_back_colour,
+            abilities.has_fixed_function,
+        );
+        staging.need(
+            Feature::SecondColour,
+            program.second_colour.is_some(),
+            abilities.has_fixed_function,
+        );
         if program.has_advanced_blending && abilities.has_fixed_function {
-            staging.beyond_reach.push("the advanced blend equations".to_owned());
+            staging
+                .beyond_reach
+                .push("the advanced blend equations".to_owned());
         }
         if has(&program.fragment, Builtin::PointCoord) {
             staging.need(Feature::Point, true, program.version.es);
         } else {
-            staging.need(Feature::Point, has(&program.vertex, Builtin::PointSize), true);
+            staging.need(
+                Feature::Point,
+                has(&program.vertex, Builtin::PointSize),
+                true,
+            );
         }
         if let Some(vertex) = &program.vertex {
             staging.need_clip_planes(vertex, abilities);
@@ -246,10 +285,14 @@ impl Staging {
         if let Some(distances) = vertex.builtin(Builtin::ClipDistance) {
             let count = vertex.variable(distances).length.min(u8::BITS) as u8;
             let planes = u8::MAX >> (8 - count);
-            self.features.extend((0..count).map(|plane| Feature::ClipPlane { plane, planes }));
+            self.features
+                .extend((0..count).map(|plane| Feature::ClipPlane { plane, planes }));
         } else if vertex.builtin(Builtin::ClipVertex).is_some() {
             match abilities.has_fixed_function {
-                true => self.features.push(Feature::ClipPlane { plane: 0, planes: 1 }),
+                true => self.features.push(Feature::ClipPlane {
+                    plane: 0,
+                    planes: 1,
+                }),
                 false => self.beyond_reach.push("gl_ClipVertex".to_owned()),
             }
         }
@@ -257,8 +300,17 @@ impl Staging {
 
     /// A scene with no feature but those that chance gives it. `turn` counts the scenes that have been run.
     /// With a `model` it has the same kind of textures and state, so that the same genes mean the same.
-    pub fn scene(&self, turn: usize, side: u32, model: Option<Scene>, random: &mut ChaCha8Rng) -> Scene {
-        let mut scene = Scene { side, ..Scene::plain(self.canvases[turn % self.canvases.len()]) };
+    pub fn scene(
+        &self,
+        turn: usize,
+        side: u32,
+        model: Option<Scene>,
+        random: &mut ChaCha8Rng,
+    ) -> Scene {
+        let mut scene = Scene {
+            side,
+            ..Scene::plain(self.canvases[turn % self.canvases.len()])
+        };
         scene.is_back_face = Some(random.random());
         scene.is_portable = random.random_ratio(1, 5);
         scene.has_mipmaps = random.random_ratio(1, 6);
@@ -272,20 +324,46 @@ impl Staging {
                 scene.add(feature, random);
             }
         }
-        if let Some(Scene { is_portable, has_mipmaps, is_sharp, is_back_face, .. }) = model {
-            scene = Scene { is_portable, has_mipmaps, is_sharp, is_back_face, ..scene };
+        if let Some(Scene {
+            is_portable,
+            has_mipmaps,
+            is_sharp,
+            is_back_face,
+            ..
+        }) = model
+        {
+            scene = Scene {
+                is_portable,
+                has_mipmaps,
+                is_sharp,
+                is_back_face,
+                ..scene
+            };
         }
         scene
     }
 
     /// Settles what follows from the rest of a scene.
     pub fn complete(&self, scene: Scene) -> Scene {
-        Scene { borrows_depth: self.needs_textures && !scene.is_portable && scene.canvas != Canvas::Window, ..scene }
+        Scene {
+            borrows_depth: self.needs_textures
+                && !scene.is_portable
+                && scene.canvas != Canvas::Window,
+            ..scene
+        }
     }
 
     /// Now and then, one of the features that [`Self::scene`] never gives.
     pub fn special(&self, random: &mut ChaCha8Rng) -> Option<Feature> {
-        let special: Vec<_> = self.features.iter().copied().filter(|feature| feature.is_special()).collect();
-        special.choose(random).copied().filter(|_| random.random_ratio(1, 5))
+        let special: Vec<_> = self
+            .features
+            .iter()
+            .copied()
+            .filter(|feature| feature.is_special())
+            .collect();
+        special
+            .choose(random)
+            .copied()
+            .filter(|_| random.random_ratio(1, 5))
     }
 }

@@ -47,9 +47,21 @@ impl<'a> Writer<'a> {
         program.uniforms.len() + members + opaque + program.attributes.len() + 2
     }
 
-    pub fn new(program: &'a Program, thresholds: &'a Thresholds, genes: &'a [Gene], scene: Scene) -> Self {
+    pub fn new(
+        program: &'a Program,
+        thresholds: &'a Thresholds,
+        genes: &'a [Gene],
+        scene: Scene,
+    ) -> Self {
         let script = Script::new((scene.side, scene.side));
-        Self { program, scene, script, thresholds, genes: genes.iter(), taken_units: BTreeSet::new() }
+        Self {
+            program,
+            scene,
+            script,
+            thresholds,
+            genes: genes.iter(),
+            taken_units: BTreeSet::new(),
+        }
     }
 
     pub fn write(mut self, placer: &mut Placer) -> Result<Written, Error> {
@@ -58,13 +70,25 @@ impl<'a> Writer<'a> {
             self.fill_block(block);
         }
         self.bind_textures();
-        let Some(shader) = &self.program.compute else { return self.draw(placer) };
+        let Some(shader) = &self.program.compute else {
+            return self.draw(placer);
+        };
         // A shader that is meant for one group races with itself in several.
-        let most = if self.next_values().is_plain() { MOST_GROUPS } else { 1 };
+        let most = if self.next_values().is_plain() {
+            MOST_GROUPS
+        } else {
+            1
+        };
         let [rows, layers] = self.scene.groups;
-        let columns = INVOCATIONS.div_ceil(shader.local_size.iter().product()).min(most);
+        let columns = INVOCATIONS
+            .div_ceil(shader.local_size.iter().product())
+            .min(most);
         self.script.push(Command::Compute([columns, rows, layers]));
-        Ok(Written { script: self.script, is_in_view: true, steps: 0 })
+        Ok(Written {
+            script: self.script,
+            is_in_view: true,
+            steps: 0,
+        })
     }
 
     pub fn next_values(&mut self) -> Values<'a> {
@@ -73,15 +97,26 @@ impl<'a> Writer<'a> {
     }
 
     fn set_uniforms(&mut self) {
-        for uniform in self.program.uniforms.iter().filter(|uniform| !uniform.name.starts_with("gl_")) {
+        for uniform in self
+            .program
+            .uniforms
+            .iter()
+            .filter(|uniform| !uniform.name.starts_with("gl_"))
+        {
             self.set_uniform(&uniform.name, uniform.shape, uniform.array_length);
         }
     }
 
     fn set_uniform(&mut self, name: &str, shape: Shape, length: Option<u32>) {
-        let elements = self.next_values().elements(shape, length.unwrap_or(1).min(MOST_ELEMENTS));
+        let elements = self
+            .next_values()
+            .elements(shape, length.unwrap_or(1).min(MOST_ELEMENTS));
         for (index, data) in elements.into_iter().enumerate() {
-            let name = if length.is_some() { format!("{name}[{index}]") } else { name.to_owned() };
+            let name = if length.is_some() {
+                format!("{name}[{index}]")
+            } else {
+                name.to_owned()
+            };
             self.script.push(Command::Uniform { name, shape, data });
         }
     }
@@ -90,11 +125,17 @@ impl<'a> Writer<'a> {
         if block.kind != BlockKind::Uniform {
             return self.fill_buffer(block);
         }
-        let subscript = block.name.strip_suffix(']').and_then(|name| name.rsplit_once('['));
+        let subscript = block
+            .name
+            .strip_suffix(']')
+            .and_then(|name| name.rsplit_once('['));
         if let Some(index) = subscript.and_then(|(_, index)| index.parse().ok()) {
             self.script.push(Command::BlockArrayIndex(index));
         }
-        block.members.iter().for_each(|member| self.set_uniform(&member.name, member.shape, member.array_length));
+        block
+            .members
+            .iter()
+            .for_each(|member| self.set_uniform(&member.name, member.shape, member.array_length));
         if subscript.is_some() {
             self.script.push(Command::BlockArrayIndex(0));
         }
@@ -102,31 +143,69 @@ impl<'a> Writer<'a> {
 
     fn fill_buffer(&mut self, block: &Block) {
         let (kind, binding) = (block.kind, block.binding);
-        let open_ended = block.members.iter().filter(|member| member.array_length == Some(0));
-        let size = open_ended.map(|member| member.offset + UNSIZED_LENGTH * member.array_stride).max().unwrap_or(0);
-        self.script.push(Command::Buffer { kind, binding, size: size.max(block.size) });
+        let open_ended = block
+            .members
+            .iter()
+            .filter(|member| member.array_length == Some(0));
+        let size = open_ended
+            .map(|member| member.offset + UNSIZED_LENGTH * member.array_stride)
+            .max()
+            .unwrap_or(0);
+        self.script.push(Command::Buffer {
+            kind,
+            binding,
+            size: size.max(block.size),
+        });
         for member in &block.members {
-            let length = member.array_length.map_or(1, |length| if length == 0 { UNSIZED_LENGTH } else { length });
-            let (rows, scalar) = (u32::from(member.shape.column.lanes), member.shape.column.scalar);
-            for (element, words) in (0..).zip(self.next_values().elements(member.shape, length.min(MOST_ELEMENTS))) {
+            let length =
+                member.array_length.map_or(
+                    1,
+                    |length| if length == 0 { UNSIZED_LENGTH } else { length },
+                );
+            let (rows, scalar) = (
+                u32::from(member.shape.column.lanes),
+                member.shape.column.scalar,
+            );
+            for (element, words) in (0..).zip(
+                self.next_values()
+                    .elements(member.shape, length.min(MOST_ELEMENTS)),
+            ) {
                 for (index, bits) in (0..).zip(words).filter(|&(_, bits)| bits != 0) {
                     let (column, row) = (index / rows, index % rows);
-                    let (major, minor) = if member.row_major { (row, column) } else { (column, row) };
-                    let offset =
-                        member.offset + element * member.array_stride + major * member.matrix_stride + 4 * minor;
-                    self.script.push(Command::BufferWord { kind, binding, offset, scalar, bits });
+                    let (major, minor) = if member.row_major {
+                        (row, column)
+                    } else {
+                        (column, row)
+                    };
+                    let offset = member.offset
+                        + element * member.array_stride
+                        + major * member.matrix_stride
+                        + 4 * minor;
+                    self.script.push(Command::BufferWord {
+                        kind,
+                        binding,
+                        offset,
+                        scalar,
+                        bits,
+                    });
                 }
             }
         }
     }
 
     pub fn free_unit(&mut self) -> u32 {
-        (0..).find(|&unit| self.taken_units.insert(unit)).unwrap_or(0)
+        (0..)
+            .find(|&unit| self.taken_units.insert(unit))
+            .unwrap_or(0)
     }
 
     fn set_unit(&mut self, name: &str) -> u32 {
         let unit = self.free_unit();
-        self.script.push(Command::Uniform { name: name.to_owned(), shape: Type::INT.into(), data: vec![unit] });
+        self.script.push(Command::Uniform {
+            name: name.to_owned(),
+            shape: Type::INT.into(),
+            data: vec![unit],
+        });
         unit
     }
 
@@ -134,7 +213,11 @@ impl<'a> Writer<'a> {
     fn bind_textures(&mut self) {
         let es = self.program.version.es;
         for image in &self.program.images {
-            let unit = if es { image.unit } else { self.set_unit(&image.name) };
+            let unit = if es {
+                image.unit
+            } else {
+                self.set_unit(&image.name)
+            };
             self.taken_units.insert(unit);
             let mut values = self.next_values();
             textures::bind_image(&mut self.script, unit, image, &mut values);
@@ -142,7 +225,12 @@ impl<'a> Writer<'a> {
         for sampler in &self.program.samplers {
             let unit = self.set_unit(&sampler.name);
             let mut values = self.next_values();
-            let sampling = Sampling { ty: sampler.ty, es, scene: self.scene, samplers: self.program.samplers.len() };
+            let sampling = Sampling {
+                ty: sampler.ty,
+                es,
+                scene: self.scene,
+                samplers: self.program.samplers.len(),
+            };
             sampling.bind(&mut self.script, unit, &mut values);
         }
     }

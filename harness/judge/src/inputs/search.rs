@@ -115,9 +115,17 @@ impl<'a> Search<'a> {
             model: model_of(gpu),
             budget: BASE_BUDGET + BUDGET_PER_STATEMENT * uses.size,
             thresholds: Thresholds::of(program),
-            pending: staging.features.iter().map(|&feature| Pending { feature, tries: 0 }).collect(),
+            pending: staging
+                .features
+                .iter()
+                .map(|&feature| Pending { feature, tries: 0 })
+                .collect(),
             staging,
-            breeder: Breeder::new(Writer::genes_needed(program), uses, ChaCha8Rng::seed_from_u64(seed)),
+            breeder: Breeder::new(
+                Writer::genes_needed(program),
+                uses,
+                ChaCha8Rng::seed_from_u64(seed),
+            ),
             placer: Placer::new(program),
             is_heavy: false,
             step_limit: Some(STEPS_PER_WAVE),
@@ -147,13 +155,25 @@ impl<'a> Search<'a> {
             return Err(error);
         }
         let mut unseen = self.staging.beyond_reach;
-        unseen.extend(self.pending.iter().map(|pending| pending.feature.to_string()));
-        Ok(Found { independent: self.trials.len().min(OPENING), expectations: self.trials, unseen })
+        unseen.extend(
+            self.pending
+                .iter()
+                .map(|pending| pending.feature.to_string()),
+        );
+        Ok(Found {
+            independent: self.trials.len().min(OPENING),
+            expectations: self.trials,
+            unseen,
+        })
     }
 
     /// What the machine has said, once that may be heeded.
     fn heeded_reach(&self) -> Reach {
-        if self.trials.len() < OPENING { Reach::default() } else { self.reach }
+        if self.trials.len() < OPENING {
+            Reach::default()
+        } else {
+            self.reach
+        }
     }
 
     fn learn(&mut self, reach: Reach) {
@@ -179,12 +199,19 @@ impl<'a> Search<'a> {
             return self.stale >= LONG_PATIENCE;
         }
         let has_closed_branches = !self.coverage.has_all_sides();
-        if self.pending.iter().any(|pending| pending.tries < TRIES_PER_FEATURE)
+        if self
+            .pending
+            .iter()
+            .any(|pending| pending.tries < TRIES_PER_FEATURE)
             || has_closed_branches && self.breeder.has_untried_keys()
         {
             return false;
         }
-        let patience = if self.is_coarse || reach.ran < reach.parts { LONG_PATIENCE } else { PATIENCE };
+        let patience = if self.is_coarse || reach.ran < reach.parts {
+            LONG_PATIENCE
+        } else {
+            PATIENCE
+        };
         reach.is_complete() && self.coverage.is_full() || self.stale >= patience
     }
 
@@ -207,7 +234,8 @@ impl<'a> Search<'a> {
             self.errors.push(error);
         }
         if self.trials.is_empty() {
-            self.trials.extend(self.fallback.take().map(|(_, expectation)| expectation));
+            self.trials
+                .extend(self.fallback.take().map(|(_, expectation)| expectation));
         }
     }
 
@@ -224,18 +252,31 @@ impl<'a> Search<'a> {
     fn next_scene(&mut self, model: Option<Scene>) -> Scene {
         let random = &mut self.breeder.random;
         // More trials show more than more pixels do.
-        let is_large = !self.is_heavy && (self.trials.len() < OPENING / 2 || self.runs.is_multiple_of(5));
-        let model = model
-            .filter(|_| self.trials.len() >= OPENING && random.random_ratio(3, 4) || self.stale > 2 && random.random());
-        let mut scene = self.staging.scene(self.runs, if is_large { SIDE } else { SIDE / 2 }, model, random);
+        let is_large =
+            !self.is_heavy && (self.trials.len() < OPENING / 2 || self.runs.is_multiple_of(5));
+        let model = model.filter(|_| {
+            self.trials.len() >= OPENING && random.random_ratio(3, 4)
+                || self.stale > 2 && random.random()
+        });
+        let mut scene = self.staging.scene(
+            self.runs,
+            if is_large { SIDE } else { SIDE / 2 },
+            model,
+            random,
+        );
         if self.trials.len() < PORTABLE_TRIALS {
             // Some programs show nothing on what a portable script can set.
             scene.is_portable |= self.stale < PORTABLE_TRIALS * 2;
             return scene;
         }
-        let neediest = self.pending.iter_mut().filter(|it| it.tries < TRIES_PER_FEATURE).min_by_key(|it| it.tries);
+        let neediest = self
+            .pending
+            .iter_mut()
+            .filter(|it| it.tries < TRIES_PER_FEATURE)
+            .min_by_key(|it| it.tries);
         // A feature that is hard to show must not starve all else.
-        let neediest = neediest.filter(|pending| pending.tries < 2 || self.attempts.is_multiple_of(2));
+        let neediest =
+            neediest.filter(|pending| pending.tries < 2 || self.attempts.is_multiple_of(2));
         match neediest {
             Some(pending) => {
                 pending.tries += 1;
@@ -262,13 +303,15 @@ impl<'a> Search<'a> {
         let (genes, model) = self.breeder.next(!self.coverage.has_all_sides());
         let scene = self.next_scene(model);
         let scene = self.staging.complete(scene);
-        let written = Writer::new(self.program, &self.thresholds, &genes, scene).write(&mut self.placer)?;
+        let written =
+            Writer::new(self.program, &self.thresholds, &genes, scene).write(&mut self.placer)?;
         // Each command costs about as much as a step.
         self.steps += written.steps + written.script.steps.len() as u64;
         if !written.is_in_view && !even_if_hidden {
             return Ok(());
         }
-        let expectation = Expectation::within(self.program, written.script, self.model, self.step_limit)?;
+        let expectation =
+            Expectation::within(self.program, written.script, self.model, self.step_limit)?;
         self.steps += expectation.steps;
         self.stale += 1;
         self.runs += 1;
@@ -284,21 +327,29 @@ impl<'a> Search<'a> {
         let samples = expectation.count();
         let with_these = [self.samples, samples].into_iter().sum::<Samples>();
         // That nothing at all is drawn is a result too, unless any of several planes could be why.
-        let is_telling = samples.conclusive > 0 || samples.total == 0 && scene.clip_planes.count_ones() <= 1;
-        let shows_feature = is_telling && self.pending.iter().any(|pending| scene.has(pending.feature));
+        let is_telling =
+            samples.conclusive > 0 || samples.total == 0 && scene.clip_planes.count_ones() <= 1;
+        let shows_feature = is_telling
+            && self
+                .pending
+                .iter()
+                .any(|pending| scene.has(pending.feature));
         let is_new = is_telling && self.coverage.clone().merge(&expectation.coverage) > 0.0;
         let is_blank = samples.total == 0;
-        let is_wanted = shows_feature || is_new && (!is_blank || self.blank_trials < MOST_BLANK_TRIALS);
+        let is_wanted =
+            shows_feature || is_new && (!is_blank || self.blank_trials < MOST_BLANK_TRIALS);
         let is_fit = samples.suffice() || with_these.suffice() && is_wanted;
         if !expectation.is_tame() || !is_fit {
             // Inputs that shadersim chose must not make a program misbehave, if that can be helped.
             let rank = merit + f32::from(expectation.is_tame());
-            if self.trials.is_empty() && self.fallback.as_ref().is_none_or(|(best, _)| rank > *best) {
+            if self.trials.is_empty() && self.fallback.as_ref().is_none_or(|(best, _)| rank > *best)
+            {
                 self.fallback = Some((rank, expectation));
             }
             return;
         }
-        self.pending.retain(|pending| !is_telling || !scene.has(pending.feature));
+        self.pending
+            .retain(|pending| !is_telling || !scene.has(pending.feature));
         self.samples = with_these;
         if is_blank {
             // What it computed was thrown away, and has yet to be seen.

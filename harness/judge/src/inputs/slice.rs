@@ -5,7 +5,9 @@
 use std::collections::BTreeSet;
 
 use shadersim_glsl::Program;
-use shadersim_glsl::ir::{Block, Builtin, Expression, Statement, Storage, ValueId, VariableId, walk};
+use shadersim_glsl::ir::{
+    Block, Builtin, Expression, Statement, Storage, ValueId, VariableId, walk,
+};
 
 /// The same interface with only that part of the vertex shader, and no other shader.
 pub(super) struct PositionSlice {
@@ -25,7 +27,9 @@ impl PositionSlice {
             reads_textures: false,
         };
         slice.program.fragment = None;
-        let Some(mut shader) = slice.program.vertex.take() else { return slice };
+        let Some(mut shader) = slice.program.vertex.take() else {
+            return slice;
+        };
         slice.variables.extend(shader.builtin(Builtin::Position));
         let whole = std::mem::take(&mut shader.body);
         // A loop can carry a dependence backwards, so this is repeated until nothing more is needed.
@@ -56,8 +60,11 @@ impl PositionSlice {
 
     /// The statements of a block that are needed, given all that is known to be so far.
     fn needed(&mut self, block: &[Statement], keeps_jumps: bool) -> Block {
-        let mut kept: Block =
-            block.iter().rev().filter_map(|statement| self.if_needed(statement, keeps_jumps)).collect();
+        let mut kept: Block = block
+            .iter()
+            .rev()
+            .filter_map(|statement| self.if_needed(statement, keeps_jumps))
+            .collect();
         kept.reverse();
         kept
     }
@@ -65,9 +72,15 @@ impl PositionSlice {
     fn if_needed(&mut self, statement: &Statement, keeps_jumps: bool) -> Option<Statement> {
         let kept = match statement {
             Statement::Let(id, _) if self.values.contains(id) => statement.clone(),
-            Statement::Store { variable, .. } if self.variables.contains(variable) => statement.clone(),
+            Statement::Store { variable, .. } if self.variables.contains(variable) => {
+                statement.clone()
+            }
             Statement::Break | Statement::Continue if keeps_jumps => statement.clone(),
-            Statement::If { condition, accept, reject } => {
+            Statement::If {
+                condition,
+                accept,
+                reject,
+            } => {
                 let accept = self.needed(accept, keeps_jumps);
                 let reject = self.needed(reject, keeps_jumps);
                 (!accept.is_empty() || !reject.is_empty()).then_some(Statement::If {
@@ -80,20 +93,28 @@ impl PositionSlice {
                 if self.stores_what_is_needed(body) || self.stores_what_is_needed(continuing) =>
             {
                 let continuing = self.needed(continuing, true);
-                Statement::Loop { body: self.needed(body, true), continuing }
+                Statement::Loop {
+                    body: self.needed(body, true),
+                    continuing,
+                }
             }
             _ => return None,
         };
         kept.for_each_operand(|operand| _ = self.values.insert(operand));
-        self.variables.extend(kept.accessed().map(|(variable, _)| variable));
+        self.variables
+            .extend(kept.accessed().map(|(variable, _)| variable));
         self.reads_textures |= matches!(
             kept,
             Statement::Let(
                 _,
-                Expression::Sample(_) | Expression::TextureSize { .. } | Expression::TextureLevels { .. }
+                Expression::Sample(_)
+                    | Expression::TextureSize { .. }
+                    | Expression::TextureLevels { .. }
             ) | Statement::Let(
                 _,
-                Expression::LoadImage { .. } | Expression::ImageSize { .. } | Expression::Atomic { .. }
+                Expression::LoadImage { .. }
+                    | Expression::ImageSize { .. }
+                    | Expression::Atomic { .. }
             )
         );
         Some(kept)
@@ -123,9 +144,19 @@ mod tests {
                 for (int i = 0; i < count; i++) tint = paint * float(i);
                 gl_Position = at;
             }";
-        let slice = PositionSlice::of(&Program::compile(&ShaderTest::from_shader("a", Stage::Vertex, source)).unwrap());
-        assert_eq!(["corner", "lift", "paint"].map(|name| slice.reads(name)), [true, true, false]);
+        let slice = PositionSlice::of(
+            &Program::compile(&ShaderTest::from_shader("a", Stage::Vertex, source)).unwrap(),
+        );
+        assert_eq!(
+            ["corner", "lift", "paint"].map(|name| slice.reads(name)),
+            [true, true, false]
+        );
         let body = &slice.program.vertex.unwrap().body;
-        assert_eq!(body.iter().filter(|statement| matches!(statement, Statement::Loop { .. })).count(), 1);
+        assert_eq!(
+            body.iter()
+                .filter(|statement| matches!(statement, Statement::Loop { .. }))
+                .count(),
+            1
+        );
     }
 }

@@ -7,7 +7,9 @@ use rand::Rng;
 use rand::seq::IndexedRandom;
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::program::{Target, TextureType, TextureUniform};
-use shadersim_glsl::script::{Command, CompareFunction, Filter, Format, Parameter, TextureSpec, Wrap};
+use shadersim_glsl::script::{
+    Command, CompareFunction, Filter, Format, Parameter, TextureSpec, Wrap,
+};
 use shadersim_glsl::{Program, Script};
 
 use super::SIDE;
@@ -46,15 +48,25 @@ impl Sampling {
         let ty = self.ty;
         let portable = match (ty.target, ty.scalar) {
             _ if !self.scene.is_portable => None,
-            _ if !self.scene.has_mipmaps || ty.target == Target::Rectangle => sampled_spec(ty, values),
+            _ if !self.scene.has_mipmaps || ty.target == Target::Rectangle => {
+                sampled_spec(ty, values)
+            }
             (Target::D2, Scalar::Float) if !ty.shadow => Some(TextureSpec::miptree()),
             _ => None,
         };
-        let Some(spec) = portable else { return self.bind_noise(script, unit, values) };
+        let Some(spec) = portable else {
+            return self.bind_noise(script, unit, values);
+        };
         let parameters = parameters(&spec, self, values);
-        script.push(Command::Texture { unit, spec: spec.clone() });
+        script.push(Command::Texture {
+            unit,
+            spec: spec.clone(),
+        });
         for parameter in parameters {
-            script.push(Command::TextureParameter { target: ty.target, parameter });
+            script.push(Command::TextureParameter {
+                target: ty.target,
+                parameter,
+            });
         }
         if !ty.shadow && matches!(ty.target, Target::Cube | Target::Rectangle) {
             clear_slices(script, unit, &spec, values);
@@ -63,45 +75,61 @@ impl Sampling {
 
     fn bind_noise(&self, script: &mut Script, unit: u32, values: &mut Values) {
         use Filter::*;
-        let TextureType { target, scalar, shadow } = self.ty;
+        let TextureType {
+            target,
+            scalar,
+            shadow,
+        } = self.ty;
         let random = &mut values.random;
         let has_levels = self.scene.has_mipmaps && target != Target::Rectangle;
         // A level of detail shows only where a pixel spans several texels.
         let widths: &[u32] = match target {
             Target::D3 if has_levels => &[8],
             Target::D3 | Target::Cube if !has_levels => &[2, 4],
-            Target::D1 | Target::D2 if has_levels && self.samplers <= FEW_SAMPLERS => &[8, 32, 32, 64],
+            Target::D1 | Target::D2 if has_levels && self.samplers <= FEW_SAMPLERS => {
+                &[8, 32, 32, 64]
+            }
             _ if has_levels => &[8, 16],
             _ => &[2, 4, 4, 8, 16],
         };
         let width = widths.choose(random).copied().unwrap_or(SIDE);
-        let height = if target == Target::Cube || width == 2 || random.random() { width } else { width / 2 };
+        let height = if target == Target::Cube || width == 2 || random.random() {
+            width
+        } else {
+            width / 2
+        };
         let format = match scalar {
             Scalar::Float if shadow => Format::Depth,
             Scalar::Float => Format::Rgba8,
             _ => float_or_integer_format(scalar),
         };
         let depth = if width > SIDE { LAYERS / 2 } else { LAYERS };
-        let mut spec = TextureSpec::noise(target, format, [width, height, depth], 1, random.random());
+        let mut spec =
+            TextureSpec::noise(target, format, [width, height, depth], 1, random.random());
         if has_levels {
             spec.levels = spec.full_levels();
         }
         script.push(Command::Texture { unit, spec });
 
         // Filtering shows every change of a coordinate, and the nearest texel is exact.
-        let filters = scalar == Scalar::Float && !shadow && random.random::<bool>() && !self.scene.is_sharp;
+        let filters =
+            scalar == Scalar::Float && !shadow && random.random::<bool>() && !self.scene.is_sharp;
         let minify = match (has_levels, filters) {
             (false, false) => Nearest,
             (false, true) => Linear,
             (true, false) => NearestMipmapNearest,
-            (true, true) => {
-                [LinearMipmapNearest, NearestMipmapLinear, LinearMipmapLinear][random.random_range(0..3u32) as usize]
-            }
+            (true, true) => [LinearMipmapNearest, NearestMipmapLinear, LinearMipmapLinear]
+                [random.random_range(0..3u32) as usize],
         };
-        let mut parameters =
-            vec![Parameter::Minify(minify), Parameter::Magnify(if minify.is_linear() { Linear } else { Nearest })];
+        let mut parameters = vec![
+            Parameter::Minify(minify),
+            Parameter::Magnify(if minify.is_linear() { Linear } else { Nearest }),
+        ];
         if !matches!(target, Target::Cube | Target::Rectangle) {
-            parameters.extend((0..target.dimensions().into()).map(|axis| Parameter::Wrap { axis, mode: Wrap::Repeat }));
+            parameters.extend((0..target.dimensions().into()).map(|axis| Parameter::Wrap {
+                axis,
+                mode: Wrap::Repeat,
+            }));
         }
         for parameter in parameters {
             script.push(Command::TextureParameter { target, parameter });
@@ -115,12 +143,21 @@ fn sampled_spec(ty: TextureType, values: &mut Values) -> Option<TextureSpec> {
         (Target::Cube | Target::D3, _) if ty.shadow => return None,
         (target, _) if ty.shadow => {
             let height = if target.dimensions() == 1 { 1 } else { 4 };
-            TextureSpec::depth_ramp(target, [4, height, if target.is_array() { LAYERS } else { 1 }])
+            TextureSpec::depth_ramp(
+                target,
+                [4, height, if target.is_array() { LAYERS } else { 1 }],
+            )
         }
-        (Target::D2, Scalar::Float) if !values.is_plain() && values.random.random_ratio(1, 4) => TextureSpec::miptree(),
-        (Target::D2, Scalar::Float) => TextureSpec::quads([side, side], [1, 1], [(); 4].map(|()| values.colour())),
+        (Target::D2, Scalar::Float) if !values.is_plain() && values.random.random_ratio(1, 4) => {
+            TextureSpec::miptree()
+        }
+        (Target::D2, Scalar::Float) => {
+            TextureSpec::quads([side, side], [1, 1], [(); 4].map(|()| values.colour()))
+        }
         (Target::D2, scalar) => integers(float_or_integer_format(scalar), [4, 4], values),
-        (Target::Cube, Scalar::Float) => TextureSpec::storage(Target::Cube, Format::Rgba8, [2, 2, 1], 1),
+        (Target::Cube, Scalar::Float) => {
+            TextureSpec::storage(Target::Cube, Format::Rgba8, [2, 2, 1], 1)
+        }
         (Target::Rectangle, Scalar::Float) => {
             let side = values.random.random_range(1..=SIDE);
             TextureSpec::storage(Target::Rectangle, Format::Rgba8, [side, side, 1], 1)
@@ -132,15 +169,28 @@ fn sampled_spec(ty: TextureType, values: &mut Values) -> Option<TextureSpec> {
 }
 
 fn integers(format: Format, size: [u32; 2], values: &mut Values) -> TextureSpec {
-    TextureSpec::integers(format, size, values.random.random_range(1..16), values.random.random_range(1..16))
+    TextureSpec::integers(
+        format,
+        size,
+        values.random.random_range(1..16),
+        values.random.random_range(1..16),
+    )
 }
 
-fn parameters(spec: &TextureSpec, &Sampling { ty, es, scene, .. }: &Sampling, values: &mut Values) -> Vec<Parameter> {
+fn parameters(
+    spec: &TextureSpec,
+    &Sampling { ty, es, scene, .. }: &Sampling,
+    values: &mut Values,
+) -> Vec<Parameter> {
     if ty.scalar != Scalar::Float || spec.levels > 1 {
         return Vec::new();
     }
     // Filtering shows every change of a coordinate, and the nearest texel is exact. The search keeps what serves.
-    let filter = if !ty.shadow && values.random.random() && !scene.is_sharp { Filter::Linear } else { Filter::Nearest };
+    let filter = if !ty.shadow && values.random.random() && !scene.is_sharp {
+        Filter::Linear
+    } else {
+        Filter::Nearest
+    };
     let mut parameters = vec![Parameter::Minify(filter), Parameter::Magnify(filter)];
     let mode = match ty.target {
         Target::Cube => Wrap::ClampToEdge,
@@ -149,16 +199,27 @@ fn parameters(spec: &TextureSpec, &Sampling { ty, es, scene, .. }: &Sampling, va
         Target::Rectangle => Wrap::ClampToEdge,
         _ => Wrap::Repeat,
     };
-    parameters.extend((0..ty.target.dimensions().into()).map(|axis| Parameter::Wrap { axis, mode }));
-    parameters.retain(|parameter| ty.target != Target::Cube || !matches!(parameter, Parameter::Wrap { axis: 2, .. }));
+    parameters
+        .extend((0..ty.target.dimensions().into()).map(|axis| Parameter::Wrap { axis, mode }));
+    parameters.retain(|parameter| {
+        ty.target != Target::Cube || !matches!(parameter, Parameter::Wrap { axis: 2, .. })
+    });
     parameters.extend((mode == Wrap::ClampToBorder).then(|| Parameter::Border(values.colour())));
-    parameters.extend((ty.shadow && values.random.random()).then_some(Parameter::Compare(CompareFunction::LessEqual)));
+    parameters.extend(
+        (ty.shadow && values.random.random())
+            .then_some(Parameter::Compare(CompareFunction::LessEqual)),
+    );
     parameters
 }
 
 fn clear_slices(script: &mut Script, unit: u32, spec: &TextureSpec, values: &mut Values) {
     for layer in 0..spec.size[2] {
-        script.push(Command::FramebufferSlice { target: spec.target, unit, level: 0, layer });
+        script.push(Command::FramebufferSlice {
+            target: spec.target,
+            unit,
+            level: 0,
+            layer,
+        });
         script.push(Command::ClearColour(values.colour()));
         script.push(Command::Clear);
     }
@@ -183,14 +244,27 @@ fn image_format(image: &TextureUniform) -> Option<Format> {
 }
 
 /// Binds a texture to an image unit.
-pub(super) fn bind_image(script: &mut Script, unit: u32, image: &TextureUniform, values: &mut Values) {
-    let Some(format) = image_format(image) else { return };
+pub(super) fn bind_image(
+    script: &mut Script,
+    unit: u32,
+    image: &TextureUniform,
+    values: &mut Values,
+) {
+    let Some(format) = image_format(image) else {
+        return;
+    };
     if format.scalar() == Scalar::Float {
         let spec = TextureSpec::storage(Target::D2, format, [SIDE, SIDE, 1], 1);
-        script.push(Command::Texture { unit, spec: spec.clone() });
+        script.push(Command::Texture {
+            unit,
+            spec: spec.clone(),
+        });
         clear_slices(script, unit, &spec, values);
     } else {
-        script.push(Command::Texture { unit, spec: integers(format, [SIDE, SIDE], values) });
+        script.push(Command::Texture {
+            unit,
+            spec: integers(format, [SIDE, SIDE], values),
+        });
     }
     script.push(Command::Image { unit, format });
 }

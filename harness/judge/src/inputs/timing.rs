@@ -55,7 +55,11 @@ struct Search<'a> {
 }
 
 /// A few trials, each with what it must give. There is at least one.
-pub(crate) fn for_timing(program: &Program, gpu: Gpu, seed: u64) -> Result<Vec<Expectation>, Error> {
+pub(crate) fn for_timing(
+    program: &Program,
+    gpu: Gpu,
+    seed: u64,
+) -> Result<Vec<Expectation>, Error> {
     let mut search = Search {
         program,
         model: model_of(gpu),
@@ -72,8 +76,16 @@ pub(crate) fn for_timing(program: &Program, gpu: Gpu, seed: u64) -> Result<Vec<E
     for attempt in 1.. {
         let is_last = attempt == ATTEMPTS || search.steps >= STEPS_PER_SEARCH;
         // A program that cannot be seen is still drawn once, so that its shaders are compiled and checked.
-        errors.extend(search.try_one(attempt, is_last && search.candidates.is_empty()).err());
-        if is_last || errors.len() == MOST_ERRORS || search.candidates.len() == CANDIDATES || search.is_satisfied() {
+        errors.extend(
+            search
+                .try_one(attempt, is_last && search.candidates.is_empty())
+                .err(),
+        );
+        if is_last
+            || errors.len() == MOST_ERRORS
+            || search.candidates.len() == CANDIDATES
+            || search.is_satisfied()
+        {
             break;
         }
     }
@@ -88,13 +100,22 @@ impl Search<'_> {
     fn next_genes(&mut self, attempt: usize) -> Vec<Gene> {
         let count = Writer::genes_needed(self.program);
         let random = &mut self.random;
-        let parents = self.candidates.iter().take(TRIALS).filter(|candidate| candidate.merit > 0.0).count() as u32;
+        let parents = self
+            .candidates
+            .iter()
+            .take(TRIALS)
+            .filter(|candidate| candidate.merit > 0.0)
+            .count() as u32;
         if parents == 0 || attempt <= TRIALS || attempt.is_multiple_of(TRIALS) {
             // The longer plain values fail, the more others are tried.
             let bold = (attempt as f64 - 2.0).clamp(0.0, 24.0) / 24.0 * random.random::<f64>();
-            return (0..count).map(|_| Gene::new(random.random(), !random.random_bool(bold))).collect();
+            return (0..count)
+                .map(|_| Gene::new(random.random(), !random.random_bool(bold)))
+                .collect();
         }
-        let mut genes = self.candidates[random.random_range(0..parents) as usize].genes.clone();
+        let mut genes = self.candidates[random.random_range(0..parents) as usize]
+            .genes
+            .clone();
         let share = random.random_range(0.1..0.5f64).max(1.0 / count as f64);
         for gene in &mut genes {
             if random.random_bool(share) {
@@ -108,26 +129,45 @@ impl Search<'_> {
     fn try_one(&mut self, attempt: usize, even_if_hidden: bool) -> Result<(), Error> {
         let genes = self.next_genes(attempt);
         let canvas = self.canvases[self.candidates.len() % self.canvases.len()];
-        let written =
-            Writer::new(self.program, &self.thresholds, &genes, Scene::plain(canvas)).write(&mut self.placer)?;
+        let written = Writer::new(self.program, &self.thresholds, &genes, Scene::plain(canvas))
+            .write(&mut self.placer)?;
         // Each command costs about as much as a step.
         self.steps += written.steps + written.script.steps.len() as u64;
         if !written.is_in_view && !even_if_hidden {
             return Ok(());
         }
-        let mut expectation = Expectation::within(self.program, written.script, self.model, Some(STEPS_PER_WAVE))?;
+        let mut expectation = Expectation::within(
+            self.program,
+            written.script,
+            self.model,
+            Some(STEPS_PER_WAVE),
+        )?;
         expectation.coverage.forget_choices();
         self.steps += expectation.steps;
         let merit = merit(&expectation);
         let is_new = merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0.0;
         self.stale = if is_new { 0 } else { self.stale + 1 };
-        let rank = self.candidates.partition_point(|other| other.merit >= merit);
-        self.candidates.insert(rank, Candidate { genes, samples: expectation.count(), expectation, canvas, merit });
+        let rank = self
+            .candidates
+            .partition_point(|other| other.merit >= merit);
+        self.candidates.insert(
+            rank,
+            Candidate {
+                genes,
+                samples: expectation.count(),
+                expectation,
+                canvas,
+                merit,
+            },
+        );
         Ok(())
     }
 
     fn is_satisfied(&self) -> bool {
-        let has_enough = self.candidates.get(TRIALS - 1).is_some_and(|candidate| candidate.merit >= GOOD);
+        let has_enough = self
+            .candidates
+            .get(TRIALS - 1)
+            .is_some_and(|candidate| candidate.merit >= GOOD);
         has_enough && (self.coverage.is_full() || self.stale >= PATIENCE)
     }
 
@@ -136,13 +176,23 @@ impl Search<'_> {
         let mut chosen: Vec<Candidate> = Vec::new();
         let mut covered = Coverage::default();
         // Inputs that shadersim chose must not make a program misbehave, if that can be helped.
-        if self.candidates.iter().any(|candidate| candidate.expectation.is_tame()) {
-            self.candidates.retain(|candidate| candidate.expectation.is_tame());
+        if self
+            .candidates
+            .iter()
+            .any(|candidate| candidate.expectation.is_tame())
+        {
+            self.candidates
+                .retain(|candidate| candidate.expectation.is_tame());
         }
         while chosen.len() < 2 * TRIALS {
-            let new_sides = |candidate: &Candidate| covered.clone().merge(&candidate.expectation.coverage);
+            let new_sides =
+                |candidate: &Candidate| covered.clone().merge(&candidate.expectation.coverage);
             let gain = |candidate: &Candidate| {
-                let samples = chosen.iter().chain([candidate]).map(|each| each.samples).sum::<Samples>();
+                let samples = chosen
+                    .iter()
+                    .chain([candidate])
+                    .map(|each| each.samples)
+                    .sum::<Samples>();
                 if !chosen.is_empty() && !samples.suffice() {
                     return 0.0;
                 }
@@ -151,12 +201,17 @@ impl Search<'_> {
                 candidate.merit * (base + f32::from(is_new_canvas) + new_sides(candidate).sqrt())
             };
             let gains = self.candidates.iter().map(gain).enumerate().rev();
-            let best = gains.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|&(_, gain)| gain > 0.0 || chosen.is_empty());
+            let best = gains
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+                .filter(|&(_, gain)| gain > 0.0 || chosen.is_empty());
             let Some((best, _)) = best else { break };
             let candidate = self.candidates.remove(best);
             covered.merge(&candidate.expectation.coverage);
             chosen.push(candidate);
         }
-        chosen.into_iter().map(|candidate| candidate.expectation).collect()
+        chosen
+            .into_iter()
+            .map(|candidate| candidate.expectation)
+            .collect()
     }
 }

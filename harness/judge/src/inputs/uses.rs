@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shadersim_glsl::Program;
 use shadersim_glsl::ir::{
-    Address, BinaryOp, Builtin, Expression, Lod, Scalar, Shader, Statement, Storage, UnaryOp, ValueId, VariableId, walk,
+    Address, BinaryOp, Builtin, Expression, Lod, Scalar, Shader, Statement, Storage, UnaryOp,
+    ValueId, VariableId, walk,
 };
 
 use super::values::{Style, Tweak};
@@ -70,19 +71,39 @@ impl Word {
             Scalar::Int | Scalar::Uint => own as i64 as u32,
             Scalar::Bool => return None,
         };
-        Some(Setting { gene: self.gene, tweak: Tweak { word: self.index, bits } })
+        Some(Setting {
+            gene: self.gene,
+            tweak: Tweak {
+                word: self.index,
+                bits,
+            },
+        })
     }
 
     /// Its sum or product with something else.
     fn combined(self, op: BinaryOp, other: Origin) -> Option<Self> {
         Some(match (op, other) {
-            (BinaryOp::Add, Origin::Constant(term)) => Self { offset: self.offset + term, ..self },
-            (BinaryOp::Subtract, Origin::Constant(term)) => Self { offset: self.offset - term, ..self },
-            (BinaryOp::Multiply, Origin::Constant(factor)) => {
-                Self { scale: self.scale * factor, offset: self.offset * factor, ..self }
-            }
-            (BinaryOp::Add | BinaryOp::Subtract, Origin::Word(term)) => Self { partner: term.set_to(0.0), ..self },
-            (BinaryOp::Multiply, Origin::Word(factor)) => Self { partner: factor.set_to(1.0), ..self },
+            (BinaryOp::Add, Origin::Constant(term)) => Self {
+                offset: self.offset + term,
+                ..self
+            },
+            (BinaryOp::Subtract, Origin::Constant(term)) => Self {
+                offset: self.offset - term,
+                ..self
+            },
+            (BinaryOp::Multiply, Origin::Constant(factor)) => Self {
+                scale: self.scale * factor,
+                offset: self.offset * factor,
+                ..self
+            },
+            (BinaryOp::Add | BinaryOp::Subtract, Origin::Word(term)) => Self {
+                partner: term.set_to(0.0),
+                ..self
+            },
+            (BinaryOp::Multiply, Origin::Word(factor)) => Self {
+                partner: factor.set_to(1.0),
+                ..self
+            },
             _ => return None,
         })
     }
@@ -104,7 +125,13 @@ impl Uses {
         let mut uses = Self::default();
         for shader in program.shaders() {
             let values = vec![[None; 4]; shader.values.len()];
-            let mut pass = Pass { program, shader, values, stored: BTreeMap::new(), uses: &mut uses };
+            let mut pass = Pass {
+                program,
+                shader,
+                values,
+                stored: BTreeMap::new(),
+                uses: &mut uses,
+            };
             walk(&shader.body, &mut |statement| pass.follow(statement));
         }
         uses
@@ -117,7 +144,9 @@ impl Pass<'_> {
     }
 
     fn origins(&self, value: ValueId) -> impl Iterator<Item = Option<Origin>> + use<> {
-        self.lanes(value).into_iter().take(self.shader.value(value).ty.lanes.into())
+        self.lanes(value)
+            .into_iter()
+            .take(self.shader.value(value).ty.lanes.into())
     }
 
     fn follow(&mut self, statement: &Statement) {
@@ -131,9 +160,12 @@ impl Pass<'_> {
                     statement.for_each_operand(|operand| self.consume(operand));
                 }
             },
-            Statement::Store { variable, element, mask, value }
-                if self.shader.variable(variable).storage == Storage::Private =>
-            {
+            Statement::Store {
+                variable,
+                element,
+                mask,
+                value,
+            } if self.shader.variable(variable).storage == Storage::Private => {
                 let lanes = self.lanes(value);
                 let stored = self.stored.entry((variable, element.constant)).or_default();
                 for lane in (0..4).filter(|lane| mask >> lane & 1 != 0) {
@@ -148,8 +180,12 @@ impl Pass<'_> {
     fn copied(&mut self, id: ValueId, expression: &Expression) -> Option<Lanes> {
         let scalar = self.shader.value(id).ty.scalar;
         Some(match *expression {
-            Expression::Constant(bits) => bits.map(|bits| Some(Origin::Constant(number(scalar, bits)))),
-            Expression::Swizzle(of, lanes) => lanes.map(|lane| self.lanes(of)[usize::from(lane) % 4]),
+            Expression::Constant(bits) => {
+                bits.map(|bits| Some(Origin::Constant(number(scalar, bits))))
+            }
+            Expression::Swizzle(of, lanes) => {
+                lanes.map(|lane| self.lanes(of)[usize::from(lane) % 4])
+            }
             Expression::Unary(UnaryOp::Convert, of) => self.lanes(of),
             Expression::Compose(ref parts) => {
                 let mut origins = parts.iter().flat_map(|&part| self.origins(part));
@@ -169,10 +205,14 @@ impl Pass<'_> {
 
     /// The origins of a sum or a product of inputs.
     fn computed(&self, expression: &Expression) -> Lanes {
-        let Expression::Binary(op, a, b) = *expression else { return Lanes::default() };
+        let Expression::Binary(op, a, b) = *expression else {
+            return Lanes::default();
+        };
         [0, 1, 2, 3].map(|lane| match (self.lanes(a)[lane]?, self.lanes(b)[lane]?) {
             (Origin::Word(word), other) => word.combined(op, other).map(Origin::Word),
-            (other, Origin::Word(word)) if op != BinaryOp::Subtract => word.combined(op, other).map(Origin::Word),
+            (other, Origin::Word(word)) if op != BinaryOp::Subtract => {
+                word.combined(op, other).map(Origin::Word)
+            }
             _ => None,
         })
     }
@@ -190,32 +230,62 @@ impl Pass<'_> {
 
     fn loaded(&self, variable: VariableId, element: u32) -> Option<Lanes> {
         match self.shader.variable(variable).storage {
-            Storage::Builtin(Builtin::WorkGroupId | Builtin::GlobalInvocationId | Builtin::NumWorkGroups) => {
-                Some([0, 1, 2, 3].map(|axis| (axis < 3).then_some(Origin::Group { axis })))
-            }
+            Storage::Builtin(
+                Builtin::WorkGroupId | Builtin::GlobalInvocationId | Builtin::NumWorkGroups,
+            ) => Some([0, 1, 2, 3].map(|axis| (axis < 3).then_some(Origin::Group { axis }))),
             Storage::Uniform { first_slot } => {
                 let slot = first_slot + element;
                 let uniforms = &self.program.uniforms;
-                let uniform =
-                    uniforms.iter().filter(|uniform| uniform.slot <= slot).max_by_key(|uniform| uniform.slot)?;
-                let gene = uniforms.iter().filter(|it| !it.name.starts_with("gl_")).position(|it| it == uniform)?;
+                let uniform = uniforms
+                    .iter()
+                    .filter(|uniform| uniform.slot <= slot)
+                    .max_by_key(|uniform| uniform.slot)?;
+                let gene = uniforms
+                    .iter()
+                    .filter(|it| !it.name.starts_with("gl_"))
+                    .position(|it| it == uniform)?;
                 let column = uniform.shape.column;
-                Some(words(gene, (slot - uniform.slot) as usize * usize::from(column.lanes), column.scalar))
+                Some(words(
+                    gene,
+                    (slot - uniform.slot) as usize * usize::from(column.lanes),
+                    column.scalar,
+                ))
             }
             _ => self.stored.get(&(variable, element)).copied(),
         }
     }
 
     fn loaded_from_block(&self, address: Address) -> Option<Lanes> {
-        let (earlier, rest) = self.program.blocks.split_at_checked(address.block.constant as usize)?;
+        let (earlier, rest) = self
+            .program
+            .blocks
+            .split_at_checked(address.block.constant as usize)?;
         let offset = address.offset.constant;
         let members = rest.first()?.members.iter().enumerate();
-        let (index, member) = members.filter(|(_, it)| it.offset <= offset).max_by_key(|(_, it)| it.offset)?;
-        let uniforms = self.program.uniforms.iter().filter(|uniform| !uniform.name.starts_with("gl_")).count();
-        let gene = uniforms + earlier.iter().map(|block| block.members.len()).sum::<usize>() + index;
-        let element = (offset - member.offset).checked_div(member.array_stride).unwrap_or(0);
+        let (index, member) = members
+            .filter(|(_, it)| it.offset <= offset)
+            .max_by_key(|(_, it)| it.offset)?;
+        let uniforms = self
+            .program
+            .uniforms
+            .iter()
+            .filter(|uniform| !uniform.name.starts_with("gl_"))
+            .count();
+        let gene = uniforms
+            + earlier
+                .iter()
+                .map(|block| block.members.len())
+                .sum::<usize>()
+            + index;
+        let element = (offset - member.offset)
+            .checked_div(member.array_stride)
+            .unwrap_or(0);
         let lane = (offset - member.offset - element * member.array_stride) / 4;
-        Some(words(gene, element as usize * member.shape.components() + lane as usize, member.shape.column.scalar))
+        Some(words(
+            gene,
+            element as usize * member.shape.components() + lane as usize,
+            member.shape.column.scalar,
+        ))
     }
 
     fn consume(&mut self, value: ValueId) {
@@ -234,8 +304,12 @@ impl Pass<'_> {
                     self.add_keys(right, left);
                 }
             }
-            Expression::Binary(BinaryOp::And, a, b) => [a, b].into_iter().for_each(|value| self.take_apart(value)),
-            Expression::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight, value, _) => self.take_apart(value),
+            Expression::Binary(BinaryOp::And, a, b) => {
+                [a, b].into_iter().for_each(|value| self.take_apart(value))
+            }
+            Expression::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight, value, _) => {
+                self.take_apart(value)
+            }
             Expression::Sample(ref sample) => {
                 self.uses.chooses_levels |= !matches!(sample.lod, Lod::Implicit | Lod::Gather(_))
             }
@@ -248,22 +322,36 @@ impl Pass<'_> {
 
     /// Adds values on both sides of a constant, and at it.
     fn add_keys(&mut self, input: Option<Origin>, bound: Option<Origin>) {
-        let (Some(Origin::Word(word)), Some(Origin::Constant(bound))) = (input, bound) else { return };
-        let margin = if word.scalar == Scalar::Float { MARGIN } else { 1.0 };
-        let settings = [margin, 0.0, -margin].into_iter().filter_map(|side| word.set_to(bound + side));
-        self.uses.keys.extend(settings.map(|setting| (setting, word.partner)));
+        let (Some(Origin::Word(word)), Some(Origin::Constant(bound))) = (input, bound) else {
+            return;
+        };
+        let margin = if word.scalar == Scalar::Float {
+            MARGIN
+        } else {
+            1.0
+        };
+        let settings = [margin, 0.0, -margin]
+            .into_iter()
+            .filter_map(|side| word.set_to(bound + side));
+        self.uses
+            .keys
+            .extend(settings.map(|setting| (setting, word.partner)));
     }
 
     fn take_apart(&mut self, value: ValueId) {
         for origin in self.origins(value) {
             match origin {
-                Some(Origin::Word(Word { gene, scalar: Scalar::Uint, .. })) => {
-                    self.uses.styles.insert(gene, Style::Bits)
-                }
+                Some(Origin::Word(Word {
+                    gene,
+                    scalar: Scalar::Uint,
+                    ..
+                })) => self.uses.styles.insert(gene, Style::Bits),
                 // Signed words are more often colours in fixed point than flags.
-                Some(Origin::Word(Word { gene, scalar: Scalar::Int, .. })) => {
-                    self.uses.styles.insert(gene, Style::Large)
-                }
+                Some(Origin::Word(Word {
+                    gene,
+                    scalar: Scalar::Int,
+                    ..
+                })) => self.uses.styles.insert(gene, Style::Large),
                 _ => None,
             };
         }
@@ -272,7 +360,14 @@ impl Pass<'_> {
 
 fn words(gene: usize, first: usize, scalar: Scalar) -> Lanes {
     [0, 1, 2, 3].map(|lane| {
-        Some(Origin::Word(Word { gene, index: first + lane, scalar, scale: 1.0, offset: 0.0, partner: None }))
+        Some(Origin::Word(Word {
+            gene,
+            index: first + lane,
+            scalar,
+            scale: 1.0,
+            offset: 0.0,
+            partner: None,
+        }))
     })
 }
 

@@ -27,11 +27,19 @@ pub(super) struct Gene {
 impl Gene {
     /// Plain values are small and positive. Most shaders are well defined on those.
     pub const fn new(seed: u64, is_plain: bool) -> Self {
-        Self { seed, style: if is_plain { Some(Style::Plain) } else { None }, tweaks: Vec::new() }
+        Self {
+            seed,
+            style: if is_plain { Some(Style::Plain) } else { None },
+            tweaks: Vec::new(),
+        }
     }
 
     pub fn in_style(seed: u64, style: Style) -> Self {
-        Self { seed, style: Some(style), tweaks: Vec::new() }
+        Self {
+            seed,
+            style: Some(style),
+            tweaks: Vec::new(),
+        }
     }
 }
 
@@ -55,10 +63,16 @@ impl Thresholds {
         for shader in program.shaders() {
             let mut constants = vec![None; shader.values.len()];
             walk(&shader.body, &mut |statement| match *statement {
-                Statement::Let(id, Expression::Constant(bits)) => constants[id.0 as usize] = Some(bits[0]),
-                Statement::Let(_, Expression::Binary(op, a, b)) if op.is_comparison() || op == BinaryOp::And => {
+                Statement::Let(id, Expression::Constant(bits)) => {
+                    constants[id.0 as usize] = Some(bits[0])
+                }
+                Statement::Let(_, Expression::Binary(op, a, b))
+                    if op.is_comparison() || op == BinaryOp::And =>
+                {
                     let constant = constants[a.0 as usize].or(constants[b.0 as usize]);
-                    constant.into_iter().for_each(|bits| thresholds.add(shader.value(a).ty.scalar, bits));
+                    constant
+                        .into_iter()
+                        .for_each(|bits| thresholds.add(shader.value(a).ty.scalar, bits));
                 }
                 _ => {}
             });
@@ -68,7 +82,9 @@ impl Thresholds {
 
     fn add(&mut self, scalar: Scalar, bits: u32) {
         match scalar {
-            Scalar::Float if f32::from_bits(bits).abs() <= LARGEST_THRESHOLD => self.floats.push(f32::from_bits(bits)),
+            Scalar::Float if f32::from_bits(bits).abs() <= LARGEST_THRESHOLD => {
+                self.floats.push(f32::from_bits(bits))
+            }
             Scalar::Int | Scalar::Uint => self.integers.push(bits),
             _ => {}
         }
@@ -95,7 +111,17 @@ pub(super) enum Style {
 impl Style {
     const USUAL: [Self; 9] = {
         use Style::*;
-        [Plain, Plain, Signed, Signed, Small, Large, Whole, NearThreshold, NearThreshold]
+        [
+            Plain,
+            Plain,
+            Signed,
+            Signed,
+            Small,
+            Large,
+            Whole,
+            NearThreshold,
+            NearThreshold,
+        ]
     };
 
     fn usual(random: &mut ChaCha8Rng) -> Self {
@@ -125,11 +151,21 @@ impl<'a> Values<'a> {
     pub fn new(gene: &'a Gene, thresholds: &'a Thresholds) -> Self {
         let mut random = ChaCha8Rng::seed_from_u64(gene.seed);
         let style = gene.style.unwrap_or_else(|| Style::usual(&mut random));
-        Self { random, style, last_float: 0.0, tweaks: &gene.tweaks, thresholds }
+        Self {
+            random,
+            style,
+            last_float: 0.0,
+            tweaks: &gene.tweaks,
+            thresholds,
+        }
     }
 
     fn next_style(&mut self) -> Style {
-        if self.style == Style::Mixed { Style::usual(&mut self.random) } else { self.style }
+        if self.style == Style::Mixed {
+            Style::usual(&mut self.random)
+        } else {
+            self.style
+        }
     }
 
     pub fn is_plain(&self) -> bool {
@@ -158,8 +194,17 @@ impl<'a> Values<'a> {
             Style::Large => self.steps(64, 256),
             Style::Whole => self.random.random_range(0..=2) as f32,
             Style::NearThreshold => {
-                let threshold = self.thresholds.floats.choose(&mut self.random).copied().unwrap_or(0.0);
-                let offset = if self.random.random() { 0.0 } else { self.signed_steps(16) };
+                let threshold = self
+                    .thresholds
+                    .floats
+                    .choose(&mut self.random)
+                    .copied()
+                    .unwrap_or(0.0);
+                let offset = if self.random.random() {
+                    0.0
+                } else {
+                    self.signed_steps(16)
+                };
                 (threshold * STEPS).round() / STEPS + offset
             }
         }
@@ -172,11 +217,18 @@ impl<'a> Values<'a> {
             Style::Bits if self.random.random_ratio(1, 6) => 0,
             Style::Bits => self.random.random(),
             Style::Rising => self.random.random_range(4..=17),
-            Style::Signed if scalar == Scalar::Int => self.random.random_range(-8..=8i32).cast_unsigned(),
+            Style::Signed if scalar == Scalar::Int => {
+                self.random.random_range(-8..=8i32).cast_unsigned()
+            }
             Style::Signed => self.random.random(),
             Style::Small | Style::Whole => self.random.random_range(0..=1),
             Style::Large => self.random.random_range(0..=255),
-            Style::NearThreshold => self.thresholds.integers.choose(&mut self.random).copied().unwrap_or(0),
+            Style::NearThreshold => self
+                .thresholds
+                .integers
+                .choose(&mut self.random)
+                .copied()
+                .unwrap_or(0),
         }
     }
 
@@ -211,22 +263,38 @@ impl<'a> Values<'a> {
     /// A matrix of such entries, column by column.
     pub fn transform_matrix(&mut self, shape: Shape) -> Vec<f32> {
         let rows = u32::from(shape.column.lanes);
-        (0..shape.components() as u32).map(|index| self.transform(index / rows, index % rows)).collect()
+        (0..shape.components() as u32)
+            .map(|index| self.transform(index / rows, index % rows))
+            .collect()
     }
 
     /// The words of each element of a uniform.
     pub fn elements(&mut self, shape: Shape, length: u32) -> Vec<Vec<u32>> {
-        let (columns, rows, scalar) = (u32::from(shape.columns), u32::from(shape.column.lanes), shape.column.scalar);
+        let (columns, rows, scalar) = (
+            u32::from(shape.columns),
+            u32::from(shape.column.lanes),
+            shape.column.scalar,
+        );
         // Translators from HLSL write a matrix as an array of vectors.
         let is_rows = scalar == Scalar::Float && rows == 4 && length >= 3 && self.random.random();
         let is_transform = (columns > 1 || is_rows) && self.is_plain();
         let mut word = |element: u32, index: u32| match columns {
             _ if !is_transform => self.word(scalar),
-            1 => self.transform(element % if length.is_multiple_of(4) { 4 } else { 3 }, index).to_bits(),
+            1 => self
+                .transform(
+                    element % if length.is_multiple_of(4) { 4 } else { 3 },
+                    index,
+                )
+                .to_bits(),
             _ => self.transform(index / rows, index % rows).to_bits(),
         };
-        let mut elements: Vec<Vec<u32>> =
-            (0..length).map(|element| (0..columns * rows).map(|index| word(element, index)).collect()).collect();
+        let mut elements: Vec<Vec<u32>> = (0..length)
+            .map(|element| {
+                (0..columns * rows)
+                    .map(|index| word(element, index))
+                    .collect()
+            })
+            .collect();
         for tweak in self.tweaks {
             if let Some(word) = elements.iter_mut().flatten().nth(tweak.word) {
                 *word = tweak.bits;

@@ -50,7 +50,10 @@ impl From<Box<Rejected>> for Verdict {
 impl Verdict {
     /// A pass, until something is held against it.
     pub fn new(label: Label) -> Self {
-        Self { label, ..Self::default() }
+        Self {
+            label,
+            ..Self::default()
+        }
     }
 
     /// A forbidden access also becomes a finding, which belongs to no instruction.
@@ -60,7 +63,8 @@ impl Verdict {
         if let Ending::Faulted(fault) = &self.ending
             && let Some(rule) = fault.rule()
         {
-            self.findings.push(PlacedFinding::nowhere(rule.name(), fault.to_string()));
+            self.findings
+                .push(PlacedFinding::nowhere(rule.name(), fault.to_string()));
         }
         self
     }
@@ -83,40 +87,62 @@ impl Verdict {
         if report.shaders.is_empty() {
             return self;
         }
-        for bound in report.shaders.iter().filter(|bound| !bound.findings.is_empty()) {
-            let text = ShaderText::of_listing(&ShaderText::listing_for(&bound.shader, &bound.findings));
-            self.findings.extend(bound.findings.iter().map(|finding| text.place(finding, Some(bound.stage))));
+        for bound in report
+            .shaders
+            .iter()
+            .filter(|bound| !bound.findings.is_empty())
+        {
+            let text =
+                ShaderText::of_listing(&ShaderText::listing_for(&bound.shader, &bound.findings));
+            self.findings.extend(
+                bound
+                    .findings
+                    .iter()
+                    .map(|finding| text.place(finding, Some(bound.stage))),
+            );
         }
         let cycles: u64 = report.shaders.iter().map(|bound| bound.cycles).sum();
         let opcodes = Vec::from_iter(coverage::issued(&report.shaders));
-        self.with_detail("cycles", cycles).with_detail("opcodes", opcodes)
+        self.with_detail("cycles", cycles)
+            .with_detail("opcodes", opcodes)
     }
 
     /// Adds all that a backend observed, and what the oracle says of it.
     #[must_use]
     pub fn with_judgement(self, judgement: &Judgement) -> Self {
         let observation = &judgement.observation;
-        let mut verdict = self.with_report(&observation.report).with_ending(observation.ending.clone());
+        let mut verdict = self
+            .with_report(&observation.report)
+            .with_ending(observation.ending.clone());
         verdict.mismatch.clone_from(&judgement.mismatch);
         verdict.doubt.clone_from(&judgement.doubt);
         if let Some(extent) = judgement.extent() {
             extent.add_to(&mut verdict.details);
             let reach = judgement.reach();
             verdict = verdict
-                .with_detail("effect", json!({ "effective": reach.effective, "total": reach.parts }))
+                .with_detail(
+                    "effect",
+                    json!({ "effective": reach.effective, "total": reach.parts }),
+                )
                 .with_detail("input_sets", observation.readings.len());
         }
         if let Some(changed) = judgement.changed {
             verdict = verdict.with_detail("changed", changed);
             if changed > 0 && verdict.mismatch.is_none() {
-                verdict.remark = Some(format!("{changed} samples differ, but by no more than GLSL allows"));
+                verdict.remark = Some(format!(
+                    "{changed} samples differ, but by no more than GLSL allows"
+                ));
             }
         }
         verdict
     }
 
     pub fn status(&self) -> Status {
-        if self.findings.iter().any(PlacedFinding::is_error) { Status::Hazard } else { self.status_besides_hazards() }
+        if self.findings.iter().any(PlacedFinding::is_error) {
+            Status::Hazard
+        } else {
+            self.status_besides_hazards()
+        }
     }
 
     fn status_besides_hazards(&self) -> Status {
@@ -125,7 +151,9 @@ impl Verdict {
             Ending::Finished if self.doubt.is_some() => Status::Inconclusive,
             Ending::Finished => Status::Pass,
             Ending::Refused(Refusal::Lacks(_)) => Status::Skip,
-            Ending::Refused(Refusal::Invalid(_)) | Ending::Unreadable(_) | Ending::OwnBug => Status::Error,
+            Ending::Refused(Refusal::Invalid(_)) | Ending::Unreadable(_) | Ending::OwnBug => {
+                Status::Error
+            }
             Ending::Crashed(_) => Status::Crash,
             Ending::Hung | Ending::Faulted(Fault::Timeout(_)) => Status::Timeout,
             Ending::Faulted(_) => Status::Hazard,
@@ -161,7 +189,11 @@ impl Verdict {
             stage: self.label.stage,
             gpu: self.label.gpu,
             findings: self.findings,
-            wrong: self.mismatch.into_iter().flat_map(|mismatch| mismatch.marks).collect(),
+            wrong: self
+                .mismatch
+                .into_iter()
+                .flat_map(|mismatch| mismatch.marks)
+                .collect(),
             assumed: self.label.assumed,
             known: false,
             details: self.details,
@@ -176,23 +208,38 @@ mod tests {
 
     fn wrong(verdict: Verdict) -> Verdict {
         let mismatch = Mismatch::bare(Difference::Runner("Probe color".to_owned()), None);
-        Verdict { mismatch: Some(mismatch), ..verdict }
+        Verdict {
+            mismatch: Some(mismatch),
+            ..verdict
+        }
     }
 
     #[test]
     fn a_forbidden_access_and_a_mismatch_do_not_hide_each_other() {
-        let faulted = Verdict::default().with_ending(Fault::OutOfBounds { address: 16, size: 4 });
+        let faulted = Verdict::default().with_ending(Fault::OutOfBounds {
+            address: 16,
+            size: 4,
+        });
         let record = wrong(faulted).into_record();
         assert_eq!(record.findings[0].rule, "out-of-bounds");
-        assert_eq!((record.status, record.also), (Status::Hazard, Some(Status::Mismatch)));
+        assert_eq!(
+            (record.status, record.also),
+            (Status::Hazard, Some(Status::Mismatch))
+        );
     }
 
     #[test]
     fn a_doubt_counts_only_if_nothing_else_is_known() {
         let doubtful = || Verdict::default().with_doubt("nothing was compared");
         assert_eq!(doubtful().status(), Status::Inconclusive);
-        assert_eq!(doubtful().with_ending(Ending::Hung).status(), Status::Timeout);
-        assert_eq!(doubtful().with_ending(Ending::OwnBug).status(), Status::Error);
+        assert_eq!(
+            doubtful().with_ending(Ending::Hung).status(),
+            Status::Timeout
+        );
+        assert_eq!(
+            doubtful().with_ending(Ending::OwnBug).status(),
+            Status::Error
+        );
         assert_eq!(wrong(doubtful()).status(), Status::Mismatch);
     }
 }

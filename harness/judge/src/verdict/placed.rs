@@ -109,16 +109,33 @@ struct Landmark {
 impl ShaderText {
     pub fn of_listing(listing: &Listing) -> Self {
         let instruction_lines = (0..).map_while(|index| listing.line_of(index)).collect();
-        Self { first_line: 1, lines: listing.lines().to_vec(), instruction_lines, ..Self::default() }
+        Self {
+            first_line: 1,
+            lines: listing.lines().to_vec(),
+            instruction_lines,
+            ..Self::default()
+        }
     }
 
     /// The text that a shader was assembled from.
     pub fn of_source(shader: &BoundShader, piece: &Piece) -> Self {
-        let Piece { text, skipped_lines, .. } = piece;
-        let instruction_lines =
-            (0..).map_while(|index| shader.source_line(index)).map(|line| line + skipped_lines).collect();
+        let Piece {
+            text,
+            skipped_lines,
+            ..
+        } = piece;
+        let instruction_lines = (0..)
+            .map_while(|index| shader.source_line(index))
+            .map(|line| line + skipped_lines)
+            .collect();
         let lines = text.lines().map(str::to_owned).collect();
-        Self { first_line: skipped_lines + 1, lines, instruction_lines, is_input: true, ..Self::default() }
+        Self {
+            first_line: skipped_lines + 1,
+            lines,
+            instruction_lines,
+            is_input: true,
+            ..Self::default()
+        }
     }
 
     /// As much of a shader's disassembly as it takes to show these findings, and to mark the errors among them.
@@ -127,7 +144,10 @@ impl ShaderText {
             return shader.listing();
         }
         let shown = |finding: &Finding| {
-            let (one, other) = (finding.instruction, finding.producer.unwrap_or(finding.instruction));
+            let (one, other) = (
+                finding.instruction,
+                finding.producer.unwrap_or(finding.instruction),
+            );
             let between = (one.min(other)..one.max(other)).take(LONGEST_EXCERPT);
             between.chain([one, other])
         };
@@ -137,19 +157,38 @@ impl ShaderText {
 
     /// The disassembly of a shader, with each instruction on the line that it has in a log.
     pub fn of_log(shader: &BoundShader, listing: &Listing) -> Self {
-        let instruction_lines: Vec<_> = (0..).map_while(|index| shader.source_line(index)).collect();
+        let instruction_lines: Vec<_> =
+            (0..).map_while(|index| shader.source_line(index)).collect();
         let first_line = instruction_lines.iter().copied().min().unwrap_or(1);
-        let mut lines = vec![String::new(); instruction_lines.iter().max().map_or(0, |last| last + 1 - first_line)];
+        let mut lines = vec![
+            String::new();
+            instruction_lines
+                .iter()
+                .max()
+                .map_or(0, |last| last + 1 - first_line)
+        ];
         for (text, line) in listing.instructions().zip(&instruction_lines) {
             text.clone_into(&mut lines[line - first_line]);
         }
-        Self { first_line, lines, instruction_lines, is_input: true, ..Self::default() }
+        Self {
+            first_line,
+            lines,
+            instruction_lines,
+            is_input: true,
+            ..Self::default()
+        }
     }
 
     pub fn place(&self, finding: &Finding, stage: Option<Stage>) -> PlacedFinding {
-        let (consumer, producer) =
-            (self.site(finding.instruction), finding.producer.and_then(|index| self.site(index)));
-        let mut lines: Vec<_> = consumer.iter().chain(&producer).map(|site| site.line).collect();
+        let (consumer, producer) = (
+            self.site(finding.instruction),
+            finding.producer.and_then(|index| self.site(index)),
+        );
+        let mut lines: Vec<_> = consumer
+            .iter()
+            .chain(&producer)
+            .map(|site| site.line)
+            .collect();
         lines.sort_unstable();
         let excerpts = match lines[..] {
             [first, last] if last - first < LONGEST_EXCERPT => vec![self.excerpt(first, last)],
@@ -158,7 +197,10 @@ impl ShaderText {
         PlacedFinding {
             rule: finding.rule.into(),
             severity: finding.severity,
-            line: consumer.as_ref().filter(|_| self.is_input).map(|site| site.line),
+            line: consumer
+                .as_ref()
+                .filter(|_| self.is_input)
+                .map(|site| site.line),
             message: finding.message.clone(),
             fix: finding.fix.clone(),
             register: finding.register.clone(),
@@ -167,14 +209,20 @@ impl ShaderText {
             producer,
             lane: finding.occurrence.map(|occurrence| occurrence.lane),
             cycle: finding.occurrence.map(|occurrence| occurrence.cycle),
-            marks: if finding.is_error() { self.marks(finding) } else { Vec::new() },
+            marks: if finding.is_error() {
+                self.marks(finding)
+            } else {
+                Vec::new()
+            },
             excerpts,
         }
     }
 
     fn marks(&self, finding: &Finding) -> Vec<String> {
         let landmarks = self.landmarks.get_or_init(|| self.find_landmarks());
-        let Some(consumer) = landmarks.get(finding.instruction) else { return Vec::new() };
+        let Some(consumer) = landmarks.get(finding.instruction) else {
+            return Vec::new();
+        };
         match finding.producer.and_then(|index| landmarks.get(index)) {
             Some(producer) => {
                 let opcode = consumer.by_opcode.split(' ').next().unwrap_or_default();
@@ -197,7 +245,10 @@ impl ShaderText {
         let landmark = |index| {
             let site = self.site(index)?;
             let mut text = ir3::without_columns(&site.text);
-            while let Some((_, rest)) = text.strip_prefix('(').and_then(|flagged| flagged.split_once(')')) {
+            while let Some((_, rest)) = text
+                .strip_prefix('(')
+                .and_then(|flagged| flagged.split_once(')'))
+            {
                 text = rest.trim_start();
             }
             Some(Landmark {
@@ -210,11 +261,22 @@ impl ShaderText {
 
     fn site(&self, index: usize) -> Option<Site> {
         let line = *self.instruction_lines.get(index)?;
-        let code = self.lines.get(line.checked_sub(self.first_line)?)?.split(';').next()?;
-        Some(Site { index, line, text: code.trim().to_owned() })
+        let code = self
+            .lines
+            .get(line.checked_sub(self.first_line)?)?
+            .split(';')
+            .next()?;
+        Some(Site {
+            index,
+            line,
+            text: code.trim().to_owned(),
+        })
     }
 
     fn excerpt(&self, first_line: usize, last_line: usize) -> Excerpt {
-        Excerpt { first_line, lines: self.lines[first_line - self.first_line..=last_line - self.first_line].to_vec() }
+        Excerpt {
+            first_line,
+            lines: self.lines[first_line - self.first_line..=last_line - self.first_line].to_vec(),
+        }
     }
 }

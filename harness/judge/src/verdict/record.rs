@@ -52,9 +52,13 @@ impl Record {
 
     /// How much was compared, if values were.
     pub fn extent(&self) -> Option<Extent> {
-        let count = |of: &str, which: &str| Some(self.details.get(of)?.get(which)?.as_u64()? as usize);
+        let count =
+            |of: &str, which: &str| Some(self.details.get(of)?.get(which)?.as_u64()? as usize);
         Some(Extent {
-            samples: Samples { conclusive: count("samples", "conclusive")?, total: count("samples", "total")? },
+            samples: Samples {
+                conclusive: count("samples", "conclusive")?,
+                total: count("samples", "total")?,
+            },
             executed: count("instructions", "executed")?,
             instructions: count("instructions", "total")?,
         })
@@ -88,7 +92,10 @@ impl Extent {
             "samples".to_owned(),
             json!({ "conclusive": self.samples.conclusive, "total": self.samples.total }),
         );
-        details.insert("instructions".to_owned(), json!({ "executed": self.executed, "total": self.instructions }));
+        details.insert(
+            "instructions".to_owned(),
+            json!({ "executed": self.executed, "total": self.instructions }),
+        );
     }
 }
 
@@ -112,11 +119,17 @@ pub struct ShardEnd {
 
 impl ShardEnd {
     pub fn new(shard: Shard, lines: usize) -> Self {
-        Self { end_of_shard: shard.index + 1, of: shard.count, lines }
+        Self {
+            end_of_shard: shard.index + 1,
+            of: shard.count,
+            lines,
+        }
     }
 
     pub fn parse(line: &str) -> Option<Self> {
-        line.starts_with("{\"end_of_shard\"").then(|| serde_json::from_str(line).ok()).flatten()
+        line.starts_with("{\"end_of_shard\"")
+            .then(|| serde_json::from_str(line).ok())
+            .flatten()
     }
 }
 

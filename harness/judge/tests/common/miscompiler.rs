@@ -12,12 +12,22 @@ pub struct Miscompiler<'a> {
 
 impl Backend for Miscompiler<'_> {
     fn observe(&mut self, workload: Workload<'_, '_>) -> Result<Observation, SetupError> {
-        let Workload::Trials { test, inputs, .. } = workload else { panic!("only trials show a mistake") };
+        let Workload::Trials { test, inputs, .. } = workload else {
+            panic!("only trials show a mistake")
+        };
         let source = test.to_string();
-        assert!(source.contains(self.right), "no `{}` in\n{source}", self.right);
+        assert!(
+            source.contains(self.right),
+            "no `{}` in\n{source}",
+            self.right
+        );
         let test = ShaderTest::parse("wrong", &source.replace(self.right, self.wrong)).unwrap();
         let program = Program::compile(&test).unwrap();
-        self.sound.observe(Workload::Trials { test: &test, program: &program, inputs })
+        self.sound.observe(Workload::Trials {
+            test: &test,
+            program: &program,
+            inputs,
+        })
     }
 
     fn abilities(&self) -> Abilities {

@@ -50,7 +50,9 @@ impl Runner {
     pub fn new(driver: &Driver, emulation: &Emulation) -> Self {
         Self {
             // Without this extension, which lima hides, `shader_runner` runs no more than one test.
-            driver: driver.clone().with_flags("MESA_EXTENSION_OVERRIDE", "+GL_ARB_framebuffer_object"),
+            driver: driver
+                .clone()
+                .with_flags("MESA_EXTENSION_OVERRIDE", "+GL_ARB_framebuffer_object"),
             emulation: emulation.clone(),
             supervisor: Supervisor::new(usize::MAX),
         }
@@ -63,14 +65,18 @@ impl Runner {
         }
         // A recording must start from a fresh GPU.
         let upcoming = if self.emulation.record { &[] } else { upcoming };
-        self.supervisor.dismiss_if(|process| process.queue.front() != Some(test));
+        self.supervisor
+            .dismiss_if(|process| process.queue.front() != Some(test));
         let start = || Process::start(&self.driver, &self.emulation, test, upcoming);
-        self.supervisor.run(start, |process| process.next_test(&self.driver))
+        self.supervisor
+            .run(start, |process| process.next_test(&self.driver))
     }
 }
 
 fn limits_memory(test: &ShaderTest) -> bool {
-    test.requirements().any(|requirement| matches!(requirement, Requirement::Other(line) if line.starts_with("rlimit")))
+    test.requirements().any(
+        |requirement| matches!(requirement, Requirement::Other(line) if line.starts_with("rlimit")),
+    )
 }
 
 /// One `shader_runner`, which has all its tests on its command line.
@@ -88,7 +94,12 @@ struct Process {
 }
 
 impl Process {
-    fn start(driver: &Driver, emulation: &Emulation, first: &ShaderTest, upcoming: &[ShaderTest]) -> Result<Self> {
+    fn start(
+        driver: &Driver,
+        emulation: &Emulation,
+        first: &ShaderTest,
+        upcoming: &[ShaderTest],
+    ) -> Result<Self> {
         let mut copies = Vec::new();
         let mut habits = Habits::of(&as_runnable(first));
         let mut command = driver.command(&driver.piglit_program(habits.runner)?)?;
@@ -129,17 +140,27 @@ impl Process {
 
         let mut printed = Printed::default();
         let result = self.wait_for_result(&mut printed)?;
-        let own = self.diagnostics.partition_point(|&(number, _)| number <= self.taken);
-        printed.diagnostics.extend(self.diagnostics.drain(..own).map(|(_, line)| line));
+        let own = self
+            .diagnostics
+            .partition_point(|&(number, _)| number <= self.taken);
+        printed
+            .diagnostics
+            .extend(self.diagnostics.drain(..own).map(|(_, line)| line));
         if let Some(line) = prose::start_up_failure(&printed) {
-            return Err(Error::Setup(format!("shader_runner does not start on {}: {line}", driver.description())));
+            return Err(Error::Setup(format!(
+                "shader_runner does not start on {}: {line}",
+                driver.description()
+            )));
         }
         let mut attempt = conclude(result, &printed, self.session.take_observed());
         attempt.leaves_process_fit &= !self.queue.is_empty();
         Ok(attempt)
     }
 
-    fn wait_for_result(&mut self, printed: &mut Printed) -> Result<std::result::Result<Said, Stop>> {
+    fn wait_for_result(
+        &mut self,
+        printed: &mut Printed,
+    ) -> Result<std::result::Result<Said, Stop>> {
         loop {
             match self.session.next(None)? {
                 Event::Output(line) if line.starts_with(ANNOUNCEMENT) => {}
@@ -162,7 +183,10 @@ fn conclude(
     mut observation: Observation,
 ) -> Attempt<Observation> {
     let spoiled = |observation, ending| Attempt {
-        result: Observation { ending, ..observation },
+        result: Observation {
+            ending,
+            ..observation
+        },
         is_in_doubt: true,
         leaves_process_fit: false,
     };
@@ -189,7 +213,11 @@ fn conclude(
             true
         }
     };
-    Attempt { result: observation, is_in_doubt, leaves_process_fit: said.process_goes_on }
+    Attempt {
+        result: observation,
+        is_in_doubt,
+        leaves_process_fit: said.process_goes_on,
+    }
 }
 
 /// The test with what `shader_runner` must be told, though shader-db's files leave it out.
@@ -211,7 +239,8 @@ fn path_of(test: &ShaderTest, copies: &mut Vec<File>) -> Result<PathBuf> {
         return std::path::absolute(original).at("resolve", original);
     }
     let mut copy = tempfile::tempfile().doing("make a temporary file")?;
-    copy.write_all(text.as_bytes()).doing("write a temporary file")?;
+    copy.write_all(text.as_bytes())
+        .doing("write a temporary file")?;
     let path = format!("/proc/{}/fd/{}", std::process::id(), copy.as_raw_fd());
     copies.push(copy);
     Ok(path.into())
@@ -230,13 +259,20 @@ fn parse_result(line: &str) -> Option<Said> {
     let json = line.strip_prefix("PIGLIT: {")?;
     let is_subtest = json.starts_with("\"subtest\"");
     // The name is not escaped, so this is not always JSON.
-    let mark = match json.rsplit('"').nth(1).filter(|_| is_subtest || json.starts_with("\"result\""))? {
+    let mark = match json
+        .rsplit('"')
+        .nth(1)
+        .filter(|_| is_subtest || json.starts_with("\"result\""))?
+    {
         // A probe marked `warn` is advice, which piglit does not count as a failure.
         "pass" | "warn" => Mark::Pass,
         "skip" => Mark::Skip,
         _ => Mark::Fail,
     };
-    Some(Said { mark, process_goes_on: is_subtest })
+    Some(Said {
+        mark,
+        process_goes_on: is_subtest,
+    })
 }
 
 #[cfg(test)]
@@ -247,23 +283,41 @@ mod tests {
     fn results_are_read_whatever_the_tests_name() {
         assert_eq!(
             parse_result(r#"PIGLIT: {"result": "skip" }"#),
-            Some(Said { mark: Mark::Skip, process_goes_on: false })
+            Some(Said {
+                mark: Mark::Skip,
+                process_goes_on: false
+            })
         );
         assert_eq!(
             parse_result(r#"PIGLIT: {"subtest": {"a "pass" b" : "fail"}}"#),
-            Some(Said { mark: Mark::Fail, process_goes_on: true })
+            Some(Said {
+                mark: Mark::Fail,
+                process_goes_on: true
+            })
         );
         assert_eq!(
             parse_result(r#"PIGLIT: {"result": "warn" }"#),
-            Some(Said { mark: Mark::Pass, process_goes_on: false })
+            Some(Said {
+                mark: Mark::Pass,
+                process_goes_on: false
+            })
         );
-        assert_eq!(parse_result(r#"PIGLIT: {"enumerate subtests": ["pass"]}"#), None);
+        assert_eq!(
+            parse_result(r#"PIGLIT: {"enumerate subtests": ["pass"]}"#),
+            None
+        );
     }
 
     #[test]
     fn a_test_that_passes_with_its_draw_dropped_is_no_pass() {
-        let printed = Printed { diagnostics: vec!["gpir: too many".to_owned()], ..Printed::default() };
-        let said = Said { mark: Mark::Pass, process_goes_on: true };
+        let printed = Printed {
+            diagnostics: vec!["gpir: too many".to_owned()],
+            ..Printed::default()
+        };
+        let said = Said {
+            mark: Mark::Pass,
+            process_goes_on: true,
+        };
         let attempt = conclude(Ok(said), &printed, Observation::default());
         assert_eq!(attempt.result.ending, Ending::lacks("gpir: too many"));
     }

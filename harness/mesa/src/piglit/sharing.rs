@@ -46,21 +46,29 @@ pub struct Habits {
 
 impl Habits {
     pub fn of(test: &ShaderTest) -> Self {
-        let es_version = test.requirements().find_map(|requirement| match requirement {
-            Requirement::Gl { es: true, version, .. } => Some(version),
-            _ => None,
-        });
+        let es_version = test
+            .requirements()
+            .find_map(|requirement| match requirement {
+                Requirement::Gl {
+                    es: true, version, ..
+                } => Some(version),
+                _ => None,
+            });
         let runner = match es_version {
             None => "shader_runner",
             Some(..30) => "shader_runner_gles2",
             Some(_) => "shader_runner_gles3",
         };
         let commands: Vec<_> = test.commands().collect();
-        let first_run = commands.iter().position(|line| line.starts_with("draw") || line.starts_with("compute"));
+        let first_run = commands
+            .iter()
+            .position(|line| line.starts_with("draw") || line.starts_with("compute"));
         let mut leaves = BTreeSet::new();
         let mut renews = BTreeSet::new();
-        for (index, line) in
-            commands.iter().enumerate().filter(|(_, line)| !TIDY_COMMANDS.iter().any(|tidy| line.starts_with(tidy)))
+        for (index, line) in commands
+            .iter()
+            .enumerate()
+            .filter(|(_, line)| !TIDY_COMMANDS.iter().any(|tidy| line.starts_with(tidy)))
         {
             let trace = line.split('(').next().unwrap_or(line).to_owned();
             // The window is bound again for each test, and only the size of another framebuffer lingers.
@@ -71,7 +79,12 @@ impl Habits {
         }
         // A draw that no probe waits for would be submitted during the next test.
         let ends_idle = commands.last().is_some_and(|line| line.contains("probe "));
-        Self { runner, leaves, renews, is_solitary: !ends_idle || switches_mode(test) }
+        Self {
+            runner,
+            leaves,
+            renews,
+            is_solitary: !ends_idle || switches_mode(test),
+        }
     }
 
     /// What a test renews it also leaves, so the test before this one stands for all earlier ones.
@@ -84,9 +97,17 @@ impl Habits {
 }
 
 fn switches_mode(test: &ShaderTest) -> bool {
-    let is_mode = |words: &str| LASTING_MODES.iter().any(|mode| words.to_ascii_lowercase().contains(mode));
-    test.requirements().any(|requirement| matches!(requirement, Requirement::Other(line) if is_mode(&line)))
-        || test.sections.iter().any(|section| matches!(&section.kind, SectionKind::Other(name) if is_mode(name)))
+    let is_mode = |words: &str| {
+        LASTING_MODES
+            .iter()
+            .any(|mode| words.to_ascii_lowercase().contains(mode))
+    };
+    test.requirements()
+        .any(|requirement| matches!(requirement, Requirement::Other(line) if is_mode(&line)))
+        || test
+            .sections
+            .iter()
+            .any(|section| matches!(&section.kind, SectionKind::Other(name) if is_mode(name)))
 }
 
 #[cfg(test)]
@@ -96,7 +117,9 @@ mod tests {
     #[test]
     fn a_test_shares_a_process_only_if_it_cannot_tell() {
         let case = |require: &str, before: &str, after: &str| {
-            let text = format!("[require]\n{require}\n[test]\n{before}\ndraw rect 0 0 1 1\n{after}\n# the end\n");
+            let text = format!(
+                "[require]\n{require}\n[test]\n{before}\ndraw rect 0 0 1 1\n{after}\n# the end\n"
+            );
             Habits::of(&ShaderTest::parse("t", &text).unwrap())
         };
         let probe = "probe all rgb 0 1 0";
@@ -112,7 +135,11 @@ mod tests {
             (&case("SPIRV YES", "", probe), &plain, false),
         ];
         for (earlier, later, can_share) in pairs {
-            assert_eq!(later.can_follow(earlier), can_share, "{earlier:?}, then {later:?}");
+            assert_eq!(
+                later.can_follow(earlier),
+                can_share,
+                "{earlier:?}, then {later:?}"
+            );
         }
     }
 }

@@ -22,30 +22,41 @@ pub(super) fn bind_piglit_attributes(client: &mut Client, program: u32) {
 impl Linked<'_> {
     fn bind_vertex_buffer(&mut self, bytes: &[u8]) -> Result<()> {
         let (buffer, size) = (self.generate("glGenBuffers")?, bytes.len() as u32);
-        self.client.call("glBindBuffer", arguments![gl::ARRAY_BUFFER, buffer]);
-        self.client.call("glBufferData", arguments![gl::ARRAY_BUFFER, size, Argument::In(bytes), gl::STATIC_DRAW]);
+        self.client
+            .call("glBindBuffer", arguments![gl::ARRAY_BUFFER, buffer]);
+        self.client.call(
+            "glBufferData",
+            arguments![gl::ARRAY_BUFFER, size, Argument::In(bytes), gl::STATIC_DRAW],
+        );
         Ok(())
     }
 
     fn enable_array(&mut self, location: u32) {
-        self.client.call("glEnableVertexAttribArray", arguments![location]);
+        self.client
+            .call("glEnableVertexAttribArray", arguments![location]);
         self.enabled_arrays.push(location);
     }
 
     fn disable_arrays(&mut self) {
         for location in self.enabled_arrays.drain(..) {
-            self.client.call("glDisableVertexAttribArray", arguments![location]);
+            self.client
+                .call("glDisableVertexAttribArray", arguments![location]);
         }
         for (array, unit) in self.enabled_client_arrays.drain(..) {
-            self.client.call("glClientActiveTexture", arguments![gl::TEXTURE0 + unit]);
+            self.client
+                .call("glClientActiveTexture", arguments![gl::TEXTURE0 + unit]);
             self.client.call("glDisableClientState", arguments![array]);
-            self.client.call("glClientActiveTexture", arguments![gl::TEXTURE0]);
+            self.client
+                .call("glClientActiveTexture", arguments![gl::TEXTURE0]);
         }
     }
 
     /// Points `gl_Vertex` or one of its kin at a column of floats.
     fn feed_built_in(&mut self, column: &Column, stride: u32, offset: u32) -> Result<()> {
-        let unit = column.name.strip_prefix("gl_MultiTexCoord").and_then(|unit| unit.parse().ok());
+        let unit = column
+            .name
+            .strip_prefix("gl_MultiTexCoord")
+            .and_then(|unit| unit.parse().ok());
         let (function, array, has_size) = match column.name.as_str() {
             "gl_Vertex" => ("glVertexPointer", gl::VERTEX_ARRAY, true),
             "gl_Color" => ("glColorPointer", gl::COLOR_ARRAY, true),
@@ -57,10 +68,12 @@ impl Linked<'_> {
         };
         let unit = unit.unwrap_or(0);
         let words = [column.ty.lanes.into(), gl::FLOAT, stride, offset].map(Argument::from);
-        self.client.call("glClientActiveTexture", arguments![gl::TEXTURE0 + unit]);
+        self.client
+            .call("glClientActiveTexture", arguments![gl::TEXTURE0 + unit]);
         self.client.call(function, &words[usize::from(!has_size)..]);
         self.client.call("glEnableClientState", arguments![array]);
-        self.client.call("glClientActiveTexture", arguments![gl::TEXTURE0]);
+        self.client
+            .call("glClientActiveTexture", arguments![gl::TEXTURE0]);
         self.enabled_client_arrays.push((array, unit));
         Ok(())
     }
@@ -78,33 +91,71 @@ impl Linked<'_> {
                 self.feed_built_in(column, stride, offset)?;
                 continue;
             }
-            let Some(first) = self.location("glGetAttribLocation", &column.name)? else { continue };
-            let attribute = self.program.attributes.iter().find(|attribute| attribute.name == column.name);
+            let Some(first) = self.location("glGetAttribLocation", &column.name)? else {
+                continue;
+            };
+            let attribute = self
+                .program
+                .attributes
+                .iter()
+                .find(|attribute| attribute.name == column.name);
             let columns = attribute.map_or(1, |attribute| u32::from(attribute.shape.columns));
-            let (location, lanes) = (first + column.element * columns + column.matrix_column, column.ty.lanes);
+            let (location, lanes) = (
+                first + column.element * columns + column.matrix_column,
+                column.ty.lanes,
+            );
             let lanes = u32::from(lanes);
             if column.ty.scalar == Scalar::Float {
-                self.client.call("glVertexAttribPointer", arguments![location, lanes, gl::FLOAT, 0, stride, offset]);
+                self.client.call(
+                    "glVertexAttribPointer",
+                    arguments![location, lanes, gl::FLOAT, 0, stride, offset],
+                );
             } else {
-                let ty = if column.ty.scalar == Scalar::Int { gl::INT } else { gl::UNSIGNED_INT };
-                self.client.call("glVertexAttribIPointer", arguments![location, lanes, ty, stride, offset]);
+                let ty = if column.ty.scalar == Scalar::Int {
+                    gl::INT
+                } else {
+                    gl::UNSIGNED_INT
+                };
+                self.client.call(
+                    "glVertexAttribIPointer",
+                    arguments![location, lanes, ty, stride, offset],
+                );
             }
             self.enable_array(location);
         }
         Ok(())
     }
 
-    fn draw_rectangle(&mut self, rect: Rectangle<f32>, texture: Option<Rectangle<f32>>) -> Result<()> {
+    fn draw_rectangle(
+        &mut self,
+        rect: Rectangle<f32>,
+        texture: Option<Rectangle<f32>>,
+    ) -> Result<()> {
         let corners = |[x, y, width, height]: Rectangle<f32>| {
-            [(x, y), (x + width, y), (x, y + height), (x + width, y + height)].map(|(x, y)| [x, y, 0.0, 1.0])
+            [
+                (x, y),
+                (x + width, y),
+                (x, y + height),
+                (x + width, y + height),
+            ]
+            .map(|(x, y)| [x, y, 0.0, 1.0])
         };
         let cells = [corners(rect), corners(texture.unwrap_or_default())];
         self.bind_vertex_buffer(&float_bytes(cells.as_flattened().as_flattened()))?;
-        let is_generic =
-            self.api == Api::Es || self.program.attributes.iter().any(|attribute| attribute.name == POSITION.0);
+        let is_generic = self.api == Api::Es
+            || self
+                .program
+                .attributes
+                .iter()
+                .any(|attribute| attribute.name == POSITION.0);
         let arrays = [
             (POSITION.1, "glVertexPointer", gl::VERTEX_ARRAY, 0),
-            (TEXTURE_COORDINATE.1, "glTexCoordPointer", gl::TEXTURE_COORD_ARRAY, 4 * CELL),
+            (
+                TEXTURE_COORDINATE.1,
+                "glTexCoordPointer",
+                gl::TEXTURE_COORD_ARRAY,
+                4 * CELL,
+            ),
         ];
         let arrays = &arrays[..if texture.is_some() { 2 } else { 1 }];
         if is_generic {
@@ -112,14 +163,19 @@ impl Linked<'_> {
         }
         for &(location, pointer, array, offset) in arrays {
             if is_generic {
-                self.client.call("glVertexAttribPointer", arguments![location, 4, gl::FLOAT, 0, 0, offset]);
+                self.client.call(
+                    "glVertexAttribPointer",
+                    arguments![location, 4, gl::FLOAT, 0, 0, offset],
+                );
                 self.enable_array(location);
             } else {
-                self.client.call(pointer, arguments![4, gl::FLOAT, 0, offset]);
+                self.client
+                    .call(pointer, arguments![4, gl::FLOAT, 0, offset]);
                 self.client.call("glEnableClientState", arguments![array]);
             }
         }
-        self.client.call("glDrawArrays", arguments![gl::TRIANGLE_STRIP, 0, 4]);
+        self.client
+            .call("glDrawArrays", arguments![gl::TRIANGLE_STRIP, 0, 4]);
         for &(_, _, array, _) in arrays.iter().filter(|_| !is_generic) {
             self.client.call("glDisableClientState", arguments![array]);
         }
@@ -131,20 +187,43 @@ impl Execution<'_, '_> {
     pub(super) fn draw(&mut self, draw: &Draw) -> Result<()> {
         self.upload_uniform_blocks();
         // A rectangle takes the generic arrays for itself.
-        if std::mem::replace(&mut self.drew_rectangle, !matches!(draw, Draw::Arrays { .. })) {
+        if std::mem::replace(
+            &mut self.drew_rectangle,
+            !matches!(draw, Draw::Arrays { .. }),
+        ) {
             self.linked.feed_attributes(self.vertex_data)?;
         }
         match *draw {
             Draw::Rect { rect, texture } => self.linked.draw_rectangle(rect, texture)?,
-            Draw::OrthoRect(pixels) => self.linked.draw_rectangle(self.state.in_clip_space(pixels), None)?,
-            Draw::Arrays { primitive, first, count, instances: 1 } => {
+            Draw::OrthoRect(pixels) => self
+                .linked
+                .draw_rectangle(self.state.in_clip_space(pixels), None)?,
+            Draw::Arrays {
+                primitive,
+                first,
+                count,
+                instances: 1,
+            } => {
                 self.call("glDrawArrays", arguments![mode(primitive), first, count]);
             }
-            Draw::Arrays { primitive, first, count, instances } => {
-                self.call("glDrawArraysInstanced", arguments![mode(primitive), first, count, instances]);
+            Draw::Arrays {
+                primitive,
+                first,
+                count,
+                instances,
+            } => {
+                self.call(
+                    "glDrawArraysInstanced",
+                    arguments![mode(primitive), first, count, instances],
+                );
             }
         }
-        if self.state.program.shaders().any(|shader| shader.writes_memory()) {
+        if self
+            .state
+            .program
+            .shaders()
+            .any(|shader| shader.writes_memory())
+        {
             self.call("glMemoryBarrier", arguments![gl::ALL_BARRIER_BITS]);
         }
         Ok(())

@@ -12,7 +12,9 @@ impl Linked<'_> {
         while let Some(command) = self.to_undo.pop() {
             match command {
                 Command::Enable(which, _) => self.switch(which, false),
-                Command::State { name, .. } => self.set_state(&name, &default_state(&name).unwrap_or_default()),
+                Command::State { name, .. } => {
+                    self.set_state(&name, &default_state(&name).unwrap_or_default())
+                }
                 _ => {}
             }
         }
@@ -25,40 +27,73 @@ impl Linked<'_> {
             Capability::DepthTest => gl::DEPTH_TEST,
             Capability::WindowDepth => return,
             Capability::SecondColour => {
-                self.client.call("glBlendFunc", arguments![gl::ZERO, if on { gl::SRC1_COLOR } else { gl::ZERO }]);
+                self.client.call(
+                    "glBlendFunc",
+                    arguments![gl::ZERO, if on { gl::SRC1_COLOR } else { gl::ZERO }],
+                );
                 gl::BLEND
             }
             plane => {
-                gl::CLIP_PLANE0 + Capability::CLIP_PLANES.iter().take_while(|&&other| other != plane).count() as u32
+                gl::CLIP_PLANE0
+                    + Capability::CLIP_PLANES
+                        .iter()
+                        .take_while(|&&other| other != plane)
+                        .count() as u32
             }
         };
-        self.client.call(if on { "glEnable" } else { "glDisable" }, arguments![capability]);
+        self.client.call(
+            if on { "glEnable" } else { "glDisable" },
+            arguments![capability],
+        );
     }
 
     /// The name has been checked against the state that the script follows.
     fn set_state(&mut self, name: &str, values: &[f32]) {
-        let StateName { variable, index, member } = StateName::of(name);
+        let StateName {
+            variable,
+            index,
+            member,
+        } = StateName::of(name);
         let unit = gl::TEXTURE0 + index;
         let (function, leading) = match variable {
             "ModelViewMatrix" => ("glMatrixLoadfEXT", vec![gl::MODELVIEW]),
             "ProjectionMatrix" => ("glMatrixLoadfEXT", vec![gl::PROJECTION]),
             "TextureMatrix" => ("glMatrixLoadfEXT", vec![unit]),
-            "TextureEnvColor" => ("glMultiTexEnvfvEXT", vec![unit, gl::TEXTURE_ENV, gl::TEXTURE_ENV_COLOR]),
+            "TextureEnvColor" => (
+                "glMultiTexEnvfvEXT",
+                vec![unit, gl::TEXTURE_ENV, gl::TEXTURE_ENV_COLOR],
+            ),
             "Fog" => ("glFogfv", vec![parameter(member)]),
             "FrontMaterial" => ("glMaterialfv", vec![gl::FRONT, parameter(member)]),
             "BackMaterial" => ("glMaterialfv", vec![gl::BACK, parameter(member)]),
             "LightModel" => ("glLightModelfv", vec![gl::LIGHT_MODEL_AMBIENT]),
             "LightSource" => ("glLightfv", vec![gl::LIGHT0 + index, parameter(member)]),
             plane => {
-                let axis = gl::S + ['S', 'T', 'R'].iter().take_while(|&&axis| !plane.ends_with(axis)).count() as u32;
+                let axis = gl::S
+                    + ['S', 'T', 'R']
+                        .iter()
+                        .take_while(|&&axis| !plane.ends_with(axis))
+                        .count() as u32;
                 (
                     "glMultiTexGenfvEXT",
-                    vec![unit, axis, if plane.starts_with("Eye") { gl::EYE_PLANE } else { gl::OBJECT_PLANE }],
+                    vec![
+                        unit,
+                        axis,
+                        if plane.starts_with("Eye") {
+                            gl::EYE_PLANE
+                        } else {
+                            gl::OBJECT_PLANE
+                        },
+                    ],
                 )
             }
         };
         let bytes = float_bytes(values);
-        let arguments: Vec<_> = leading.into_iter().map(Argument::from).chain([Argument::In(&bytes)]).collect();
+        let arguments: Vec<_> = leading
+            .into_iter()
+            .map(Argument::from)
+            .chain([Argument::In(&bytes)])
+            .collect();
         self.client.call(function, &arguments);
     }
 }
@@ -92,35 +127,65 @@ impl Execution<'_, '_> {
                 self.linked.switch(which, on);
                 self.linked.to_undo.push(command.clone());
             }
-            Command::State { ref name, ref values } => {
+            Command::State {
+                ref name,
+                ref values,
+            } => {
                 self.linked.set_state(name, values);
                 self.linked.to_undo.push(command.clone());
             }
-            Command::DepthFunction(function) => self.call("glDepthFunc", arguments![comparison(function)]),
-            Command::FlatShading(flat) => {
-                self.call("glShadeModel", arguments![if flat { gl::FLAT } else { gl::SMOOTH }])
+            Command::DepthFunction(function) => {
+                self.call("glDepthFunc", arguments![comparison(function)])
             }
+            Command::FlatShading(flat) => self.call(
+                "glShadeModel",
+                arguments![if flat { gl::FLAT } else { gl::SMOOTH }],
+            ),
             Command::ClipPlane { index, plane } => {
                 let doubles = plane.map(|term| f64::from(term).to_le_bytes()).concat();
-                self.call("glClipPlane", arguments![gl::CLIP_PLANE0 + index, Argument::In(&doubles)]);
+                self.call(
+                    "glClipPlane",
+                    arguments![gl::CLIP_PLANE0 + index, Argument::In(&doubles)],
+                );
             }
             // The client cannot pass the doubles that `glOrtho` and `glFrustum` take.
             Command::Ortho(_) | Command::Frustum(_) => {
                 self.call("glMatrixMode", arguments![gl::PROJECTION]);
-                self.call("glLoadMatrixf", &[Argument::In(&float_bytes(self.state.projection().as_flattened()))]);
+                self.call(
+                    "glLoadMatrixf",
+                    &[Argument::In(&float_bytes(
+                        self.state.projection().as_flattened(),
+                    ))],
+                );
             }
-            Command::CurrentColour(colour) => self.call("glColor4fv", &[Argument::In(&float_bytes(&colour))]),
+            Command::CurrentColour(colour) => {
+                self.call("glColor4fv", &[Argument::In(&float_bytes(&colour))])
+            }
             Command::CurrentTexCoord { unit, value } => {
-                self.call("glMultiTexCoord4fv", arguments![gl::TEXTURE0 + unit, Argument::In(&float_bytes(&value))]);
+                self.call(
+                    "glMultiTexCoord4fv",
+                    arguments![gl::TEXTURE0 + unit, Argument::In(&float_bytes(&value))],
+                );
             }
-            Command::Light { index, parameter, value } => {
+            Command::Light {
+                index,
+                parameter,
+                value,
+            } => {
                 let parameter = match parameter {
                     LightParameter::Ambient => gl::AMBIENT,
                     LightParameter::Diffuse => gl::DIFFUSE,
                     LightParameter::Specular => gl::SPECULAR,
                     LightParameter::Position => gl::POSITION,
                 };
-                self.call("glLightfv", arguments![gl::LIGHT0 + index, parameter, Argument::In(&float_bytes(&value))]);
+                self.call(
+                    "glLightfv",
+                    arguments![
+                        gl::LIGHT0 + index,
+                        parameter,
+                        Argument::In(&float_bytes(&value))
+                    ],
+                );
             }
             _ => {}
         }

@@ -18,7 +18,8 @@ pub(super) struct Window {
 impl Linked<'_> {
     /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes.
     pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<Window> {
-        self.client.call("glViewport", arguments![0, 0, size.0, size.1]);
+        self.client
+            .call("glViewport", arguments![0, 0, size.0, size.1]);
         if let Some(&window) = self.windows.get(&size) {
             self.bind(window.framebuffer);
             return Ok(window);
@@ -27,20 +28,29 @@ impl Linked<'_> {
         self.attach_new_buffer(gl::COLOR_ATTACHMENT0, gl::RGBA8, size)?;
         let depth = self.attach_new_buffer(gl::DEPTH_ATTACHMENT, gl::DEPTH_COMPONENT24, size)?;
         self.check_framebuffer()?;
-        Ok(*self.windows.entry(size).or_insert(Window { framebuffer, depth }))
+        Ok(*self
+            .windows
+            .entry(size)
+            .or_insert(Window { framebuffer, depth }))
     }
 
     fn attach_new_buffer(&mut self, attachment: u32, format: u32, size: (u32, u32)) -> Result<u32> {
         let buffer = self.generate("glGenRenderbuffers")?;
-        self.client.call("glBindRenderbuffer", arguments![gl::RENDERBUFFER, buffer]);
-        self.client.call("glRenderbufferStorage", arguments![gl::RENDERBUFFER, format, size.0, size.1]);
+        self.client
+            .call("glBindRenderbuffer", arguments![gl::RENDERBUFFER, buffer]);
+        self.client.call(
+            "glRenderbufferStorage",
+            arguments![gl::RENDERBUFFER, format, size.0, size.1],
+        );
         self.attach_buffer(attachment, buffer);
         Ok(buffer)
     }
 
     fn attach_buffer(&mut self, attachment: u32, buffer: u32) {
-        self.client
-            .call("glFramebufferRenderbuffer", arguments![gl::FRAMEBUFFER, attachment, gl::RENDERBUFFER, buffer]);
+        self.client.call(
+            "glFramebufferRenderbuffer",
+            arguments![gl::FRAMEBUFFER, attachment, gl::RENDERBUFFER, buffer],
+        );
     }
 
     pub(super) fn bind_new_framebuffer(&mut self) -> Result<u32> {
@@ -50,7 +60,10 @@ impl Linked<'_> {
     }
 
     fn bind(&mut self, framebuffer: u32) {
-        self.client.call("glBindFramebuffer", arguments![gl::FRAMEBUFFER, framebuffer]);
+        self.client.call(
+            "glBindFramebuffer",
+            arguments![gl::FRAMEBUFFER, framebuffer],
+        );
         self.framebuffer = framebuffer;
     }
 
@@ -63,9 +76,15 @@ impl Linked<'_> {
     }
 
     fn check_framebuffer(&mut self) -> Result<()> {
-        match self.client.ask("glCheckFramebufferStatus", arguments![gl::FRAMEBUFFER])?.result() {
+        match self
+            .client
+            .ask("glCheckFramebufferStatus", arguments![gl::FRAMEBUFFER])?
+            .result()
+        {
             gl::FRAMEBUFFER_COMPLETE => Ok(()),
-            status => Err(rejected(format!("a framebuffer whose status is {status:#06x} on this driver"))),
+            status => Err(rejected(format!(
+                "a framebuffer whose status is {status:#06x} on this driver"
+            ))),
         }
     }
 }
@@ -73,7 +92,12 @@ impl Linked<'_> {
 impl Execution<'_, '_> {
     /// Binds the framebuffer that the state describes.
     pub(super) fn bind_framebuffer(&mut self) -> Result<()> {
-        let Framebuffer::Textures { textures, level, layer } = self.state.framebuffer.clone() else {
+        let Framebuffer::Textures {
+            textures,
+            level,
+            layer,
+        } = self.state.framebuffer.clone()
+        else {
             self.linked.bind(self.window.framebuffer);
             return Ok(());
         };
@@ -83,22 +107,45 @@ impl Execution<'_, '_> {
             self.attach(attachment, texture, level, layer);
         }
         if self.state.has_depth_buffer() {
-            self.linked.attach_buffer(gl::DEPTH_ATTACHMENT, self.window.depth);
+            self.linked
+                .attach_buffer(gl::DEPTH_ATTACHMENT, self.window.depth);
         }
         if let count @ 2.. = attachments.len() as u32 {
-            self.call("glDrawBuffers", arguments![count, Argument::In(&word_bytes(&attachments))]);
+            self.call(
+                "glDrawBuffers",
+                arguments![count, Argument::In(&word_bytes(&attachments))],
+            );
         }
         self.linked.check_framebuffer()
     }
 
     pub(super) fn attach(&mut self, attachment: u32, texture: usize, level: u32, layer: u32) {
-        let (name, shape) = (self.textures[texture], self.state.textures[texture].spec.target);
+        let (name, shape) = (
+            self.textures[texture],
+            self.state.textures[texture].spec.target,
+        );
         let (function, arguments) = match shape {
             Target::D1 => ("glFramebufferTexture1D", [gl::TEXTURE_1D, name, level]),
-            Target::D2 | Target::Rectangle => ("glFramebufferTexture2D", [target(shape), name, level]),
-            Target::Cube => ("glFramebufferTexture2D", [gl::TEXTURE_CUBE_MAP_POSITIVE_X + layer, name, level]),
-            Target::D3 | Target::D1Array | Target::D2Array => ("glFramebufferTextureLayer", [name, level, layer]),
+            Target::D2 | Target::Rectangle => {
+                ("glFramebufferTexture2D", [target(shape), name, level])
+            }
+            Target::Cube => (
+                "glFramebufferTexture2D",
+                [gl::TEXTURE_CUBE_MAP_POSITIVE_X + layer, name, level],
+            ),
+            Target::D3 | Target::D1Array | Target::D2Array => {
+                ("glFramebufferTextureLayer", [name, level, layer])
+            }
         };
-        self.call(function, arguments![gl::FRAMEBUFFER, attachment, arguments[0], arguments[1], arguments[2]]);
+        self.call(
+            function,
+            arguments![
+                gl::FRAMEBUFFER,
+                attachment,
+                arguments[0],
+                arguments[1],
+                arguments[2]
+            ],
+        );
     }
 }

@@ -103,9 +103,20 @@ impl<'a> Linked<'a> {
         self.reset_fixed_function();
         let window = self.bind_window(script.window)?;
         self.feed_attributes(&script.vertex_data)?;
-        let ((textures, drew_rectangle, buffers), vertex_data) = (Default::default(), &script.vertex_data);
-        let mut execution = Execution { linked: self, state, window, textures, vertex_data, drew_rectangle, buffers };
-        script.commands().try_for_each(|command| execution.execute(command))?;
+        let ((textures, drew_rectangle, buffers), vertex_data) =
+            (Default::default(), &script.vertex_data);
+        let mut execution = Execution {
+            linked: self,
+            state,
+            window,
+            textures,
+            vertex_data,
+            drew_rectangle,
+            buffers,
+        };
+        script
+            .commands()
+            .try_for_each(|command| execution.execute(command))?;
         execution.linked.check("a command of the script")?;
         Ok(execution)
     }
@@ -123,19 +134,28 @@ impl<'a> Linked<'a> {
 
     /// The uniforms and attributes that scripts have named and the linker dropped.
     pub fn inactive(&self) -> BTreeSet<String> {
-        self.locations.iter().filter(|(_, location)| location.is_none()).map(|(name, _)| name.clone()).collect()
+        self.locations
+            .iter()
+            .filter(|(_, location)| location.is_none())
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 
     /// Makes one object with a function such as `glGenBuffers`.
     fn generate(&mut self, function: &str) -> Result<u32> {
-        Ok(self.client.ask(function, arguments![1, Argument::Out(4)])?.first_output())
+        Ok(self
+            .client
+            .ask(function, arguments![1, Argument::Out(4)])?
+            .first_output())
     }
 
     /// Fails if GL has refused a call since the last check.
     fn check(&mut self, what: impl std::fmt::Display) -> Result<()> {
         match self.client.ask("glGetError", &[])?.result() {
             gl::NO_ERROR => Ok(()),
-            error => Err(rejected(format!("{what}, which gives GL error {error:#06x} on this driver"))),
+            error => Err(rejected(format!(
+                "{what}, which gives GL error {error:#06x} on this driver"
+            ))),
         }
     }
 
@@ -144,8 +164,14 @@ impl<'a> Linked<'a> {
         if let Some(&location) = self.locations.get(name) {
             return Ok(location);
         }
-        let location = self.client.ask(function, arguments![self.name, name])?.result();
-        Ok(*self.locations.entry(name.to_owned()).or_insert((location.cast_signed() >= 0).then_some(location)))
+        let location = self
+            .client
+            .ask(function, arguments![self.name, name])?
+            .result();
+        Ok(*self
+            .locations
+            .entry(name.to_owned())
+            .or_insert((location.cast_signed() >= 0).then_some(location)))
     }
 }
 
@@ -157,17 +183,36 @@ impl Execution<'_, '_> {
     fn execute(&mut self, command: &Command) -> Result<()> {
         self.state.apply(command)?;
         match *command {
-            Command::Uniform { ref name, shape, ref data } => self.linked.set_uniform(name, shape, data)?,
-            Command::Buffer { kind, binding, size } => self.make_buffer(kind, binding, size)?,
-            Command::BufferWord { kind, binding, offset, bits, .. } => {
+            Command::Uniform {
+                ref name,
+                shape,
+                ref data,
+            } => self.linked.set_uniform(name, shape, data)?,
+            Command::Buffer {
+                kind,
+                binding,
+                size,
+            } => self.make_buffer(kind, binding, size)?,
+            Command::BufferWord {
+                kind,
+                binding,
+                offset,
+                bits,
+                ..
+            } => {
                 let target = self.bind_buffer(kind, binding)?.0;
-                self.call("glBufferSubData", arguments![target, offset, 4, Argument::In(&bits.to_le_bytes())]);
+                self.call(
+                    "glBufferSubData",
+                    arguments![target, offset, 4, Argument::In(&bits.to_le_bytes())],
+                );
             }
             Command::Texture { unit, .. } => {
                 self.make_texture(unit)?;
                 self.linked.check(format_args!("`{command}`"))?;
             }
-            Command::TextureParameter { target, parameter } => self.set_texture_parameter(target, parameter),
+            Command::TextureParameter { target, parameter } => {
+                self.set_texture_parameter(target, parameter)
+            }
             Command::Image { unit, format } => self.bind_image(unit, format)?,
             Command::FramebufferTextures(_)
             | Command::FramebufferSlice { .. }
@@ -205,7 +250,15 @@ impl Execution<'_, '_> {
     fn make_buffer(&mut self, kind: BlockKind, binding: u32, size: u32) -> Result<()> {
         let (target, buffer) = (buffer_target(kind), self.linked.generate("glGenBuffers")?);
         self.call("glBindBufferBase", arguments![target, binding, buffer]);
-        self.call("glBufferData", arguments![target, size, Argument::In(&vec![0; size as usize]), gl::DYNAMIC_DRAW]);
+        self.call(
+            "glBufferData",
+            arguments![
+                target,
+                size,
+                Argument::In(&vec![0; size as usize]),
+                gl::DYNAMIC_DRAW
+            ],
+        );
         self.buffers.insert((kind, binding), (buffer, size));
         Ok(())
     }
@@ -245,5 +298,8 @@ fn word_bytes(words: &[u32]) -> Vec<u8> {
 }
 
 fn float_bytes(floats: &[f32]) -> Vec<u8> {
-    floats.iter().flat_map(|float| float.to_le_bytes()).collect()
+    floats
+        .iter()
+        .flat_map(|float| float.to_le_bytes())
+        .collect()
 }

@@ -19,10 +19,16 @@ impl Execution<'_, '_> {
         let size = self.state.framebuffer_size();
         match self.state.framebuffer {
             Framebuffer::Window if attachment == 0 => self.pixels(size, Format::Rgba8),
-            Framebuffer::Textures { ref textures, level, layer } if (attachment as usize) < textures.len() => {
+            Framebuffer::Textures {
+                ref textures,
+                level,
+                layer,
+            } if (attachment as usize) < textures.len() => {
                 self.slice(textures[attachment as usize], level, layer, size)
             }
-            _ => Err(rejected(format!("attachment {attachment}, which the framebuffer lacks"))),
+            _ => Err(rejected(format!(
+                "attachment {attachment}, which the framebuffer lacks"
+            ))),
         }
     }
 
@@ -36,8 +42,15 @@ impl Execution<'_, '_> {
     /// The window's depths, as floats.
     pub fn depths(&mut self) -> Result<Vec<u32>> {
         // GL ES cannot read a fixed-point depth as a float.
-        let depths = words(&self.read_pixels(self.state.window, (gl::DEPTH_COMPONENT, gl::UNSIGNED_INT), 4)?);
-        Ok(depths.into_iter().map(|depth| ((f64::from(depth >> 8) / DEPTH_STEPS) as f32).to_bits()).collect())
+        let depths = words(&self.read_pixels(
+            self.state.window,
+            (gl::DEPTH_COMPONENT, gl::UNSIGNED_INT),
+            4,
+        )?);
+        Ok(depths
+            .into_iter()
+            .map(|depth| ((f64::from(depth >> 8) / DEPTH_STEPS) as f32).to_bits())
+            .collect())
     }
 
     /// The whole buffer on a binding point.
@@ -45,16 +58,30 @@ impl Execution<'_, '_> {
         let (target, size) = self.bind_buffer(kind, binding)?;
         // GL ES has no `glGetBufferSubData`, so the client copies from a mapping.
         let client = &mut self.linked.client;
-        let mapping = client.ask("glMapBufferRange", arguments![target, 0, size, gl::MAP_READ_BIT])?.word;
+        let mapping = client
+            .ask(
+                "glMapBufferRange",
+                arguments![target, 0, size, gl::MAP_READ_BIT],
+            )?
+            .word;
         if mapping == 0 {
             return Err(rejected("a buffer that this driver cannot map".to_owned()));
         }
-        let copy = client.ask("memcpy", arguments![Argument::Out(size as usize), Argument::Word(mapping), size])?;
+        let copy = client.ask(
+            "memcpy",
+            arguments![Argument::Out(size as usize), Argument::Word(mapping), size],
+        )?;
         client.call("glUnmapBuffer", arguments![target]);
         Ok(words(&copy.output))
     }
 
-    fn slice(&mut self, texture: usize, level: u32, layer: u32, size: (u32, u32)) -> Result<Vec<u32>> {
+    fn slice(
+        &mut self,
+        texture: usize,
+        level: u32,
+        layer: u32,
+        size: (u32, u32),
+    ) -> Result<Vec<u32>> {
         self.linked.bind_new_framebuffer()?;
         self.attach(gl::COLOR_ATTACHMENT0, texture, level, layer);
         let pixels = self.pixels(size, self.state.textures[texture].spec.format)?;
@@ -65,19 +92,40 @@ impl Execution<'_, '_> {
     fn pixels(&mut self, size: (u32, u32), format: Format) -> Result<Vec<u32>> {
         if format == Format::Rgba8 {
             let bytes = self.read_pixels(size, (gl::RGBA, gl::UNSIGNED_BYTE), 4)?;
-            return Ok(bytes.into_iter().map(|byte| (f32::from(byte) / 255.0).to_bits()).collect());
+            return Ok(bytes
+                .into_iter()
+                .map(|byte| (f32::from(byte) / 255.0).to_bits())
+                .collect());
         }
-        Ok(words(&self.read_pixels(size, transfer(format.scalar(), 4), 16)?))
+        Ok(words(&self.read_pixels(
+            size,
+            transfer(format.scalar(), 4),
+            16,
+        )?))
     }
 
-    fn read_pixels(&mut self, size: (u32, u32), (layout, ty): (u32, u32), pixel_bytes: usize) -> Result<Vec<u8>> {
+    fn read_pixels(
+        &mut self,
+        size: (u32, u32),
+        (layout, ty): (u32, u32),
+        pixel_bytes: usize,
+    ) -> Result<Vec<u8>> {
         let room = Argument::Out(size.0 as usize * size.1 as usize * pixel_bytes);
-        let reply = self.linked.client.ask("glReadPixels", arguments![0, 0, size.0, size.1, layout, ty, room])?;
+        let reply = self.linked.client.ask(
+            "glReadPixels",
+            arguments![0, 0, size.0, size.1, layout, ty, room],
+        )?;
         self.linked.check("reading the framebuffer")?;
         Ok(reply.output)
     }
 }
 
 fn words(bytes: &[u8]) -> Vec<u32> {
-    bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u32::from_le_bytes)
+        .collect()
 }

@@ -2,7 +2,9 @@
 
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::program::Target;
-use shadersim_glsl::script::{DepthMode, Filter, Format, Parameter, Pattern, Texture, TextureSpec, Wrap};
+use shadersim_glsl::script::{
+    DepthMode, Filter, Format, Parameter, Pattern, Texture, TextureSpec, Wrap,
+};
 
 use super::{Execution, Result, comparison, float_bytes, word_bytes};
 use crate::client::{Api, Argument, arguments};
@@ -18,25 +20,49 @@ impl Execution<'_, '_> {
         self.call("glBindTexture", arguments![target(spec.target), name]);
         // GL ES binds only immutable textures as images.
         if matches!(spec.pattern, Pattern::Storage | Pattern::Integers { .. }) {
-            let mut arguments = vec![target(spec.target), spec.levels, internal_format(spec.format)];
+            let mut arguments = vec![
+                target(spec.target),
+                spec.levels,
+                internal_format(spec.format),
+            ];
             arguments.extend(sides(&spec, 0));
             let arguments: Vec<_> = arguments.into_iter().map(Argument::from).collect();
-            self.call(&format!("glTexStorage{}D", sides(&spec, 0).len()), &arguments);
+            self.call(
+                &format!("glTexStorage{}D", sides(&spec, 0).len()),
+                &arguments,
+            );
         }
         if spec.pattern == Pattern::Storage {
             return Ok(());
         }
         (0..spec.levels).for_each(|level| self.upload(&spec, level));
-        let mut parameters = vec![Parameter::Minify(sampler.minify), Parameter::Magnify(sampler.magnify)];
+        let mut parameters = vec![
+            Parameter::Minify(sampler.minify),
+            Parameter::Magnify(sampler.magnify),
+        ];
         // GL ES 2 has no third axis, and a cube needs none.
-        let axes = if spec.target == Target::Cube { 2 } else { usize::from(spec.target.dimensions()) };
-        parameters.extend((0..axes).map(|axis| Parameter::Wrap { axis, mode: sampler.wrap[axis] }));
-        parameters.extend((sampler.wrap[0] == Wrap::ClampToBorder).then_some(Parameter::Border(sampler.border)));
+        let axes = if spec.target == Target::Cube {
+            2
+        } else {
+            usize::from(spec.target.dimensions())
+        };
+        parameters.extend((0..axes).map(|axis| Parameter::Wrap {
+            axis,
+            mode: sampler.wrap[axis],
+        }));
+        parameters.extend(
+            (sampler.wrap[0] == Wrap::ClampToBorder).then_some(Parameter::Border(sampler.border)),
+        );
         parameters.extend(sampler.compare.map(Parameter::Compare));
-        parameters.into_iter().for_each(|parameter| self.set_texture_parameter(spec.target, parameter));
+        parameters
+            .into_iter()
+            .for_each(|parameter| self.set_texture_parameter(spec.target, parameter));
         if sampler.compare.is_some() {
             let (name, mode) = (gl::TEXTURE_COMPARE_MODE, gl::COMPARE_REF_TO_TEXTURE);
-            self.call("glTexParameteri", arguments![target(spec.target), name, mode]);
+            self.call(
+                "glTexParameteri",
+                arguments![target(spec.target), name, mode],
+            );
         }
         Ok(())
     }
@@ -44,40 +70,93 @@ impl Execution<'_, '_> {
     fn upload(&mut self, spec: &TextureSpec, level: u32) {
         let is_es = self.linked.api == Api::Es;
         let [width, height, depth] = spec.level_size(level);
-        let places = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
-        let texels: Vec<_> = places.map(|place| spec.texel(level, place, is_es).unwrap_or_default()).collect();
+        let places = (0..depth)
+            .flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
+        let texels: Vec<_> = places
+            .map(|place| spec.texel(level, place, is_es).unwrap_or_default())
+            .collect();
         let (internal, layout, ty, bytes) = match spec.format {
             Format::Rgba8 if is_es => {
                 let byte = |&bits: &u32| (f32::from_bits(bits) * 255.0).round() as u8;
-                (gl::RGBA, gl::RGBA, gl::UNSIGNED_BYTE, texels.as_flattened().iter().map(byte).collect())
+                (
+                    gl::RGBA,
+                    gl::RGBA,
+                    gl::UNSIGNED_BYTE,
+                    texels.as_flattened().iter().map(byte).collect(),
+                )
             }
             Format::Depth => {
                 let depths: Vec<_> = texels.iter().map(|texel| texel[0]).collect();
-                let internal = if is_es { gl::DEPTH_COMPONENT32F } else { gl::DEPTH_COMPONENT };
-                (internal, gl::DEPTH_COMPONENT, gl::FLOAT, word_bytes(&depths))
+                let internal = if is_es {
+                    gl::DEPTH_COMPONENT32F
+                } else {
+                    gl::DEPTH_COMPONENT
+                };
+                (
+                    internal,
+                    gl::DEPTH_COMPONENT,
+                    gl::FLOAT,
+                    word_bytes(&depths),
+                )
             }
             format => {
                 let (layout, ty) = transfer(format.scalar(), format.channels());
-                let words: Vec<_> = texels.iter().flat_map(|texel| &texel[..format.channels()]).copied().collect();
+                let words: Vec<_> = texels
+                    .iter()
+                    .flat_map(|texel| &texel[..format.channels()])
+                    .copied()
+                    .collect();
                 (internal_format(format), layout, ty, word_bytes(&words))
             }
         };
         let sides = sides(spec, level);
         if spec.target == Target::Cube {
-            for (face, bytes) in (gl::TEXTURE_CUBE_MAP_POSITIVE_X..).zip(bytes.chunks(bytes.len() / depth as usize)) {
+            for (face, bytes) in
+                (gl::TEXTURE_CUBE_MAP_POSITIVE_X..).zip(bytes.chunks(bytes.len() / depth as usize))
+            {
                 self.call(
                     "glTexImage2D",
-                    arguments![face, level, internal, width, height, 0, layout, ty, Argument::In(bytes)],
+                    arguments![
+                        face,
+                        level,
+                        internal,
+                        width,
+                        height,
+                        0,
+                        layout,
+                        ty,
+                        Argument::In(bytes)
+                    ],
                 );
             }
             return;
         }
         let (function, words) = if matches!(spec.pattern, Pattern::Integers { .. }) {
-            ("glTexSubImage", [&[target(spec.target), level, 0, 0], &sides[..], &[layout, ty]].concat())
+            (
+                "glTexSubImage",
+                [
+                    &[target(spec.target), level, 0, 0],
+                    &sides[..],
+                    &[layout, ty],
+                ]
+                .concat(),
+            )
         } else {
-            ("glTexImage", [&[target(spec.target), level, internal], &sides[..], &[0, layout, ty]].concat())
+            (
+                "glTexImage",
+                [
+                    &[target(spec.target), level, internal],
+                    &sides[..],
+                    &[0, layout, ty],
+                ]
+                .concat(),
+            )
         };
-        let arguments: Vec<_> = words.into_iter().map(Argument::from).chain([Argument::In(&bytes)]).collect();
+        let arguments: Vec<_> = words
+            .into_iter()
+            .map(Argument::from)
+            .chain([Argument::In(&bytes)])
+            .collect();
         self.call(&format!("{function}{}D", sides.len()), &arguments);
     }
 
@@ -85,19 +164,26 @@ impl Execution<'_, '_> {
         let (name, value) = match parameter {
             Parameter::Minify(mode) => (gl::TEXTURE_MIN_FILTER, filter(mode)),
             Parameter::Magnify(mode) => (gl::TEXTURE_MAG_FILTER, filter(mode)),
-            Parameter::Wrap { axis, mode } => {
-                ([gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T, gl::TEXTURE_WRAP_R][axis.min(2)], wrap(mode))
-            }
+            Parameter::Wrap { axis, mode } => (
+                [gl::TEXTURE_WRAP_S, gl::TEXTURE_WRAP_T, gl::TEXTURE_WRAP_R][axis.min(2)],
+                wrap(mode),
+            ),
             Parameter::Compare(function) => (gl::TEXTURE_COMPARE_FUNC, comparison(function)),
             Parameter::DepthMode(mode) => (gl::DEPTH_TEXTURE_MODE, depth_mode(mode)),
             Parameter::BaseLevel(level) => (gl::TEXTURE_BASE_LEVEL, level),
             Parameter::MaxLevel(level) => (gl::TEXTURE_MAX_LEVEL, level),
             Parameter::LodBias(bias) => {
-                return self.call("glTexParameterf", arguments![target(of), gl::TEXTURE_LOD_BIAS, bias]);
+                return self.call(
+                    "glTexParameterf",
+                    arguments![target(of), gl::TEXTURE_LOD_BIAS, bias],
+                );
             }
             Parameter::Border(colour) => {
                 let (name, colour) = (gl::TEXTURE_BORDER_COLOR, float_bytes(&colour));
-                return self.call("glTexParameterfv", arguments![target(of), name, Argument::In(&colour)]);
+                return self.call(
+                    "glTexParameterfv",
+                    arguments![target(of), name, Argument::In(&colour)],
+                );
             }
         };
         self.call("glTexParameteri", arguments![target(of), name, value]);
@@ -105,7 +191,10 @@ impl Execution<'_, '_> {
 
     pub(super) fn bind_image(&mut self, unit: u32, format: Format) -> Result<()> {
         let name = self.textures[self.state.texture_on(unit)?];
-        self.call("glBindImageTexture", arguments![unit, name, 0, 0, 0, gl::READ_WRITE, internal_format(format)]);
+        self.call(
+            "glBindImageTexture",
+            arguments![unit, name, 0, 0, 0, gl::READ_WRITE, internal_format(format)],
+        );
         Ok(())
     }
 }
@@ -123,7 +212,11 @@ fn sides(spec: &TextureSpec, level: u32) -> Vec<u32> {
 
 /// The format and type that move one or four channels as 32-bit words.
 pub(super) fn transfer(scalar: Scalar, channels: usize) -> (u32, u32) {
-    let (floats, integers) = if channels == 1 { (gl::RED, gl::RED_INTEGER) } else { (gl::RGBA, gl::RGBA_INTEGER) };
+    let (floats, integers) = if channels == 1 {
+        (gl::RED, gl::RED_INTEGER)
+    } else {
+        (gl::RGBA, gl::RGBA_INTEGER)
+    };
     match scalar {
         Scalar::Float => (floats, gl::FLOAT),
         Scalar::Int => (integers, gl::INT),

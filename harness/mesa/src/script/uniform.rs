@@ -12,15 +12,25 @@ impl Linked<'_> {
     pub(super) fn make_uniform_buffers(&mut self) -> Result<()> {
         for block in &self.program.blocks {
             let index = match block.kind {
-                BlockKind::Uniform => {
-                    self.client.ask("glGetUniformBlockIndex", arguments![self.name, block.name.as_str()])?.result()
-                }
+                BlockKind::Uniform => self
+                    .client
+                    .ask(
+                        "glGetUniformBlockIndex",
+                        arguments![self.name, block.name.as_str()],
+                    )?
+                    .result(),
                 _ => gl::INVALID_INDEX,
             };
-            let buffer = (index != gl::INVALID_INDEX).then(|| self.generate("glGenBuffers")).transpose()?;
+            let buffer = (index != gl::INVALID_INDEX)
+                .then(|| self.generate("glGenBuffers"))
+                .transpose()?;
             if let Some(buffer) = buffer {
-                self.client.call("glUniformBlockBinding", arguments![self.name, index, index]);
-                self.client.call("glBindBufferBase", arguments![gl::UNIFORM_BUFFER, index, buffer]);
+                self.client
+                    .call("glUniformBlockBinding", arguments![self.name, index, index]);
+                self.client.call(
+                    "glBindBufferBase",
+                    arguments![gl::UNIFORM_BUFFER, index, buffer],
+                );
             }
             self.uniform_buffers.push(buffer);
         }
@@ -29,9 +39,19 @@ impl Linked<'_> {
 
     /// Whether this names a member of an active uniform block, or an element of one.
     fn is_in_active_block(&self, name: &str) -> bool {
-        let array = name.strip_suffix(']').and_then(|name| name.rsplit_once('[')).map_or(name, |(array, _)| array);
-        let active = self.program.blocks.iter().zip(&self.uniform_buffers).filter(|(_, buffer)| buffer.is_some());
-        active.flat_map(|(block, _)| &block.members).any(|member| member.name == name || member.name == array)
+        let array = name
+            .strip_suffix(']')
+            .and_then(|name| name.rsplit_once('['))
+            .map_or(name, |(array, _)| array);
+        let active = self
+            .program
+            .blocks
+            .iter()
+            .zip(&self.uniform_buffers)
+            .filter(|(_, buffer)| buffer.is_some());
+        active
+            .flat_map(|(block, _)| &block.members)
+            .any(|member| member.name == name || member.name == array)
     }
 
     /// Members of blocks are left to [`Execution::upload_uniform_blocks`].
@@ -39,16 +59,32 @@ impl Linked<'_> {
         if self.is_in_active_block(name) {
             return Ok(());
         }
-        let Some(location) = self.location("glGetUniformLocation", name)? else { return Ok(()) };
+        let Some(location) = self.location("glGetUniformLocation", name)? else {
+            return Ok(());
+        };
         let bytes = word_bytes(data);
         let (data, rows) = (Argument::In(&bytes), shape.column.lanes);
         match (shape.columns, shape.column.scalar) {
-            (1, Scalar::Float) => self.client.call(&format!("glUniform{rows}fv"), arguments![location, 1, data]),
-            (1, Scalar::Uint) => self.client.call(&format!("glUniform{rows}uiv"), arguments![location, 1, data]),
-            (1, _) => self.client.call(&format!("glUniform{rows}iv"), arguments![location, 1, data]),
+            (1, Scalar::Float) => self
+                .client
+                .call(&format!("glUniform{rows}fv"), arguments![location, 1, data]),
+            (1, Scalar::Uint) => self.client.call(
+                &format!("glUniform{rows}uiv"),
+                arguments![location, 1, data],
+            ),
+            (1, _) => self
+                .client
+                .call(&format!("glUniform{rows}iv"), arguments![location, 1, data]),
             (columns, _) => {
-                let size = if columns == rows { rows.to_string() } else { format!("{columns}x{rows}") };
-                self.client.call(&format!("glUniformMatrix{size}fv"), arguments![location, 1, 0, data]);
+                let size = if columns == rows {
+                    rows.to_string()
+                } else {
+                    format!("{columns}x{rows}")
+                };
+                self.client.call(
+                    &format!("glUniformMatrix{size}fv"),
+                    arguments![location, 1, 0, data],
+                );
             }
         }
         Ok(())
@@ -57,7 +93,11 @@ impl Linked<'_> {
 
 impl Execution<'_, '_> {
     pub(super) fn upload_uniform_blocks(&mut self) {
-        let Linked { client, uniform_buffers, .. } = self.linked;
+        let Linked {
+            client,
+            uniform_buffers,
+            ..
+        } = self.linked;
         for (buffer, words) in uniform_buffers.iter().zip(&self.state.uniform_blocks) {
             let Some(buffer) = *buffer else { continue };
             // GL rounds the size of a block up to a whole vector.
@@ -65,7 +105,10 @@ impl Execution<'_, '_> {
             bytes.resize(bytes.len().next_multiple_of(16), 0);
             let (size, data) = (bytes.len() as u32, Argument::In(&bytes));
             client.call("glBindBuffer", arguments![gl::UNIFORM_BUFFER, buffer]);
-            client.call("glBufferData", arguments![gl::UNIFORM_BUFFER, size, data, gl::STATIC_DRAW]);
+            client.call(
+                "glBufferData",
+                arguments![gl::UNIFORM_BUFFER, size, data, gl::STATIC_DRAW],
+            );
         }
     }
 }

@@ -24,11 +24,21 @@ fn opcode(line: &str) -> &str {
 }
 
 pub(super) fn side_by_side(f: &mut fmt::Formatter, sides: &[String; 2]) -> fmt::Result {
-    let lines = sides.each_ref().map(|side| side.lines().take(MOST_LINES).collect::<Vec<_>>());
-    let [before, after] = lines.each_ref().map(|lines| lines.iter().map(|line| opcode(line)).collect::<Vec<_>>());
-    writeln!(f, "<div class=wide><table class=listing><thead><tr><th>Before<th>After<tbody>")?;
+    let lines = sides
+        .each_ref()
+        .map(|side| side.lines().take(MOST_LINES).collect::<Vec<_>>());
+    let [before, after] = lines
+        .each_ref()
+        .map(|lines| lines.iter().map(|line| opcode(line)).collect::<Vec<_>>());
+    writeln!(
+        f,
+        "<div class=wide><table class=listing><thead><tr><th>Before<th>After<tbody>"
+    )?;
     for stretch in capture_diff_slices(Algorithm::Myers, &before, &after) {
-        let (before, after) = (&lines[0][stretch.old_range()], &lines[1][stretch.new_range()]);
+        let (before, after) = (
+            &lines[0][stretch.old_range()],
+            &lines[1][stretch.new_range()],
+        );
         for row in 0..before.len().max(after.len()) {
             let [before, after] = [before, after].map(|lines| lines.get(row).copied());
             let class = match before.zip(after) {
@@ -37,10 +47,19 @@ pub(super) fn side_by_side(f: &mut fmt::Formatter, sides: &[String; 2]) -> fmt::
                 _ => "different",
             };
             let [before, after] = [before, after].map(|line| text(line.unwrap_or_default()));
-            writeln!(f, "<tr class={class}><td>{before}</td><td>{after}</td></tr>")?;
+            writeln!(
+                f,
+                "<tr class={class}><td>{before}</td><td>{after}</td></tr>"
+            )?;
         }
     }
     writeln!(f, "</table></div>")?;
-    let is_cut = sides.iter().any(|side| side.lines().nth(MOST_LINES).is_some());
-    if is_cut { writeln!(f, "<p>Only the first {MOST_LINES} lines are shown.") } else { Ok(()) }
+    let is_cut = sides
+        .iter()
+        .any(|side| side.lines().nth(MOST_LINES).is_some());
+    if is_cut {
+        writeln!(f, "<p>Only the first {MOST_LINES} lines are shown.")
+    } else {
+        Ok(())
+    }
 }

@@ -31,7 +31,10 @@ fn text(raw: &str) -> Cow<'_, str> {
 
 /// The style of a figure that went this way.
 fn class(counter: &str, Step(before, after): &Step) -> &'static str {
-    match (before == after, (after > before) == higher_is_better(counter)) {
+    match (
+        before == after,
+        (after > before) == higher_is_better(counter),
+    ) {
         (true, _) => "same",
         (false, true) => "helped",
         (false, false) => "hurt",
@@ -42,37 +45,84 @@ impl fmt::Display for Page<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [before, after] = self.names.map(text);
         writeln!(f, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>")?;
-        writeln!(f, "<meta name=viewport content='width=device-width, initial-scale=1'>")?;
-        writeln!(f, "<title>{before} → {after}</title>\n<style>\n{}</style>", include_str!("page.css"))?;
+        writeln!(
+            f,
+            "<meta name=viewport content='width=device-width, initial-scale=1'>"
+        )?;
+        writeln!(
+            f,
+            "<title>{before} → {after}</title>\n<style>\n{}</style>",
+            include_str!("page.css")
+        )?;
         writeln!(f, "<h1>{before} → {after}</h1>")?;
 
-        let (mut affected, [lost, gained]) = (self.comparison.affected(), self.comparison.lost_and_gained());
+        let (mut affected, [lost, gained]) = (
+            self.comparison.affected(),
+            self.comparison.lost_and_gained(),
+        );
         let (shared, changed) = (self.comparison.shared.len(), affected.len());
-        writeln!(f, "<p>{changed} of {shared} shaders changed. {} lost, {} gained.", lost.len(), gained.len())?;
+        writeln!(
+            f,
+            "<p>{changed} of {shared} shaders changed. {} lost, {} gained.",
+            lost.len(),
+            gained.len()
+        )?;
         if self.comparison.counters.contains(&"throughput-cycles") {
-            writeln!(f, "Cycles come from a model that is not calibrated on hardware.")?;
+            writeln!(
+                f,
+                "Cycles come from a model that is not calibrated on hardware."
+            )?;
         }
         let changed_counters = self.summary(f)?;
-        affected.sort_by_cached_key(|&pair| std::cmp::Reverse(self.largest_change(&changed_counters, pair).to_bits()));
+        affected.sort_by_cached_key(|&pair| {
+            std::cmp::Reverse(self.largest_change(&changed_counters, pair).to_bits())
+        });
         affected.truncate(MOST_ROWS);
-        let listings = affected.iter().filter_map(|&pair| Some((pair, (self.listings)(self.comparison.key(pair))?)));
+        let listings = affected
+            .iter()
+            .filter_map(|&pair| Some((pair, (self.listings)(self.comparison.key(pair))?)));
         let listings: Vec<_> = listings.take(MOST_LISTINGS).collect();
 
         if changed > 0 {
-            writeln!(f, "<h2>Shaders</h2>\n<p>The {} that changed most. Click a heading to sort.", affected.len())?;
-            self.table(f, &changed_counters, &affected, |pair| listings.iter().any(|(listed, _)| *listed == pair))?;
+            writeln!(
+                f,
+                "<h2>Shaders</h2>\n<p>The {} that changed most. Click a heading to sort.",
+                affected.len()
+            )?;
+            self.table(f, &changed_counters, &affected, |pair| {
+                listings.iter().any(|(listed, _)| *listed == pair)
+            })?;
         }
-        for (heading, names) in [("Lost", lost), ("Gained", gained)].iter().filter(|(_, names)| !names.is_empty()) {
+        for (heading, names) in [("Lost", lost), ("Gained", gained)]
+            .iter()
+            .filter(|(_, names)| !names.is_empty())
+        {
             writeln!(f, "<h2>{heading}</h2>\n<ul>")?;
-            names.iter().take(MOST_ROWS).try_for_each(|name| writeln!(f, "<li>{}", text(name)))?;
-            writeln!(f, "{}</ul>", if names.len() > MOST_ROWS { "<li>…\n" } else { "" })?;
+            names
+                .iter()
+                .take(MOST_ROWS)
+                .try_for_each(|name| writeln!(f, "<li>{}", text(name)))?;
+            writeln!(
+                f,
+                "{}</ul>",
+                if names.len() > MOST_ROWS {
+                    "<li>…\n"
+                } else {
+                    ""
+                }
+            )?;
         }
         if !listings.is_empty() {
             writeln!(f, "<h2>Listings</h2>")?;
         }
         for (pair, sides) in &listings {
             let name = self.comparison.key(*pair).to_string();
-            writeln!(f, "<details id=shader{}><summary>{}</summary>", pair.before, text(&name))?;
+            writeln!(
+                f,
+                "<details id=shader{}><summary>{}</summary>",
+                pair.before,
+                text(&name)
+            )?;
             listing::side_by_side(f, sides)?;
             writeln!(f, "</details>")?;
         }
@@ -84,21 +134,39 @@ impl<'a> Page<'a> {
     /// Writes the table of totals and the plots. Returns the counters that changed.
     fn summary(&self, f: &mut fmt::Formatter) -> Result<Vec<&'a str>, fmt::Error> {
         let (mut changed, mut unchanged, mut plots) = (Vec::new(), Vec::new(), String::new());
-        writeln!(f, "<h2>Summary</h2>\n<div class=wide><table id=summary><thead><tr><th>Counter<th>Before<th>After")?;
-        writeln!(f, "<th>Change<th>Helped<th>Hurt<th>Mean change, 95% interval<th>Verdict<tbody>")?;
+        writeln!(
+            f,
+            "<h2>Summary</h2>\n<div class=wide><table id=summary><thead><tr><th>Counter<th>Before<th>After"
+        )?;
+        writeln!(
+            f,
+            "<th>Change<th>Helped<th>Hurt<th>Mean change, 95% interval<th>Verdict<tbody>"
+        )?;
         for measure in self.comparison.measures() {
             if measure.has_changed() {
                 summary_row(f, &measure)?;
                 plot::histogram(&mut plots, &measure)?;
             }
-            if measure.has_changed() { &mut changed } else { &mut unchanged }.push(measure.name);
+            if measure.has_changed() {
+                &mut changed
+            } else {
+                &mut unchanged
+            }
+            .push(measure.name);
         }
         writeln!(f, "</table></div>")?;
         if !unchanged.is_empty() {
-            writeln!(f, "<p class=same>Unchanged: {}.", text(&unchanged.join(", ")))?;
+            writeln!(
+                f,
+                "<p class=same>Unchanged: {}.",
+                text(&unchanged.join(", "))
+            )?;
         }
         if !changed.is_empty() {
-            writeln!(f, "<h2>Changes</h2>\n<p>The number of shaders, by the size of their change.")?;
+            writeln!(
+                f,
+                "<h2>Changes</h2>\n<p>The number of shaders, by the size of their change."
+            )?;
             writeln!(f, "<div class=plots>\n{plots}</div>")?;
         }
         Ok(changed)
@@ -106,8 +174,14 @@ impl<'a> Page<'a> {
 
     /// Ranks a shader by its cycles if those changed, or else by its first counter that did.
     fn largest_change(&self, counters: &[&str], pair: Pair) -> f64 {
-        let size = |counter: &&str| Some(self.comparison.change(counter, pair)?.size()).filter(|&it| it > 0.0);
-        ["cycles"].iter().chain(counters).find_map(size).unwrap_or(0.0)
+        let size = |counter: &&str| {
+            Some(self.comparison.change(counter, pair)?.size()).filter(|&it| it > 0.0)
+        };
+        ["cycles"]
+            .iter()
+            .chain(counters)
+            .find_map(size)
+            .unwrap_or(0.0)
     }
 
     fn table(
@@ -118,12 +192,20 @@ impl<'a> Page<'a> {
         has_listing: impl Fn(Pair) -> bool,
     ) -> fmt::Result {
         write!(f, "<div class='wide tall'><table id=shaders><thead><tr>")?;
-        ["Shader"].iter().chain(counters).try_for_each(|name| write!(f, "<th><button>{}</button>", text(name)))?;
+        ["Shader"]
+            .iter()
+            .chain(counters)
+            .try_for_each(|name| write!(f, "<th><button>{}</button>", text(name)))?;
         writeln!(f, "<tbody>")?;
         for &pair in shaders {
             let name = self.comparison.key(pair).to_string();
             if has_listing(pair) {
-                write!(f, "<tr><td><a href='#shader{}'>{}</a>", pair.before, text(&name))?;
+                write!(
+                    f,
+                    "<tr><td><a href='#shader{}'>{}</a>",
+                    pair.before,
+                    text(&name)
+                )?;
             } else {
                 write!(f, "<tr><td>{}", text(&name))?;
             }
@@ -132,7 +214,10 @@ impl<'a> Page<'a> {
                     Some(step @ Step(before, after)) if before != after => {
                         let (class, percent) = (class(counter, &step), step.signed_percent());
                         let rank = (after - before) / before.max(f64::EPSILON);
-                        write!(f, "<td class={class} data-rank={rank:e}>{before} → {after} <small>{percent}</small>")
+                        write!(
+                            f,
+                            "<td class={class} data-rank={rank:e}>{before} → {after} <small>{percent}</small>"
+                        )
                     }
                     Some(Step(same, _)) => write!(f, "<td class=same>{same}"),
                     None => write!(f, "<td>"),
@@ -146,10 +231,24 @@ impl<'a> Page<'a> {
 
 fn summary_row(f: &mut fmt::Formatter, measure: &Measure) -> fmt::Result {
     let step = Step::from(measure.totals);
-    write!(f, "<tr><td>{}<td>{}<td>{}", text(measure.name), measure.totals.0, measure.totals.1)?;
-    write!(f, "<td class={}>{}", class(measure.name, &step), step.signed_percent())?;
+    write!(
+        f,
+        "<tr><td>{}<td>{}<td>{}",
+        text(measure.name),
+        measure.totals.0,
+        measure.totals.1
+    )?;
+    write!(
+        f,
+        "<td class={}>{}",
+        class(measure.name, &step),
+        step.signed_percent()
+    )?;
     write!(f, "<td>{}<td>{}", measure.helped.len(), measure.hurt.len())?;
-    let Some(Confidence { relative, verdict, .. }) = Confidence::of(measure) else {
+    let Some(Confidence {
+        relative, verdict, ..
+    }) = Confidence::of(measure)
+    else {
         return writeln!(f, "<td><td class=same>no statistics");
     };
     let (class, word) = match verdict {

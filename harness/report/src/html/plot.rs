@@ -16,25 +16,64 @@ const BASELINE: usize = TALLEST_BAR + 14;
 fn bin(change: &Change) -> usize {
     let percent = 100.0 * change.size();
     let size = BOUNDS.partition_point(|&bound| f64::from(bound) < percent);
-    if change.after < change.before { BINS_ON_A_SIDE - 1 - size } else { BINS_ON_A_SIDE + size }
+    if change.after < change.before {
+        BINS_ON_A_SIDE - 1 - size
+    } else {
+        BINS_ON_A_SIDE + size
+    }
 }
 
 pub(super) fn histogram(page: &mut String, measure: &Measure) -> fmt::Result {
     let mut counts = [0; 2 * BINS_ON_A_SIDE];
-    measure.changes().for_each(|change| counts[bin(&change)] += 1);
-    let (most, width, name) = (counts.into_iter().fold(1, usize::max), counts.len() * BIN_WIDTH, text(measure.name));
+    measure
+        .changes()
+        .for_each(|change| counts[bin(&change)] += 1);
+    let (most, width, name) = (
+        counts.into_iter().fold(1, usize::max),
+        counts.len() * BIN_WIDTH,
+        text(measure.name),
+    );
     writeln!(page, "<figure><figcaption>{name}</figcaption>")?;
-    writeln!(page, "<svg viewBox='0 0 {width} {}' role=img aria-label='changes of {name}'>", BASELINE + 16)?;
-    for (index, count) in counts.into_iter().enumerate().filter(|&(_, count)| count > 0) {
-        let class = class(measure.name, &Step(1.0, if index < BINS_ON_A_SIDE { 0.0 } else { 2.0 }));
+    writeln!(
+        page,
+        "<svg viewBox='0 0 {width} {}' role=img aria-label='changes of {name}'>",
+        BASELINE + 16
+    )?;
+    for (index, count) in counts
+        .into_iter()
+        .enumerate()
+        .filter(|&(_, count)| count > 0)
+    {
+        let class = class(
+            measure.name,
+            &Step(1.0, if index < BINS_ON_A_SIDE { 0.0 } else { 2.0 }),
+        );
         let height = (count * TALLEST_BAR).div_ceil(most);
         let (left, top) = (index * BIN_WIDTH, BASELINE - height);
-        writeln!(page, "<rect class={class} x={} y={top} width={} height={height} />", left + 1, BIN_WIDTH - 2)?;
-        writeln!(page, "<text x={} y={}>{count}</text>", left + BIN_WIDTH / 2, top - 3)?;
+        writeln!(
+            page,
+            "<rect class={class} x={} y={top} width={} height={height} />",
+            left + 1,
+            BIN_WIDTH - 2
+        )?;
+        writeln!(
+            page,
+            "<text x={} y={}>{count}</text>",
+            left + BIN_WIDTH / 2,
+            top - 3
+        )?;
     }
-    let (falls, rises) = (BOUNDS.iter().rev().map(|it| format!("−{it}")), BOUNDS.iter().map(|it| format!("+{it}")));
+    let (falls, rises) = (
+        BOUNDS.iter().rev().map(|it| format!("−{it}")),
+        BOUNDS.iter().map(|it| format!("+{it}")),
+    );
     for (index, label) in (1..).zip(falls.chain(["0%".to_owned()]).chain(rises)) {
-        writeln!(page, "<text x={} y={}>{label}</text>", index * BIN_WIDTH, BASELINE + 13)?;
+        writeln!(
+            page,
+            "<text x={} y={}>{label}</text>",
+            index * BIN_WIDTH,
+            BASELINE + 13
+        )?;
     }
     writeln!(page, "<path d='M0 {BASELINE}h{width}' /></svg></figure>")
 }

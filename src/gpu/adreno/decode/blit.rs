@@ -14,7 +14,10 @@ use crate::machine::texture::Filter;
 
 /// The blit that `CP_BLIT` makes with these registers.
 pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
-    let (control, info) = (registers.get(reg::RB_A2D_BLT_CNTL), registers.get(reg::RB_A2D_DEST_BUFFER_INFO));
+    let (control, info) = (
+        registers.get(reg::RB_A2D_BLT_CNTL),
+        registers.get(reg::RB_A2D_DEST_BUFFER_INFO),
+    );
     refuse_fields(registers, Use::Blit)?;
     let is_fill = control.bit(7);
     let area = rectangle(registers, reg::GRAS_A2D_DEST);
@@ -35,15 +38,29 @@ pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
         true => BlitSource::Color(fill_color(registers, control.bits(24..=26), format)),
         false => BlitSource::Surface(stretch(registers, control.bits(0..=2))?),
     };
-    let scissor = if control.bit(16) { rectangle(registers, reg::GRAS_A2D_SCISSOR) } else { area.clone() };
+    let scissor = if control.bit(16) {
+        rectangle(registers, reg::GRAS_A2D_SCISSOR)
+    } else {
+        area.clone()
+    };
     // Nothing is known of this register but the two values that clear half of a 24/8 buffer.
     let write_mask = match registers.get(reg::RB_A2D_PIXEL_CNTL) {
         0 => 0b1111,
         0x0800_0041 => 0b0111,
         0x0008_4001 => 0b1000,
-        other => return Err(Fault::unsupported(format!("a blit with RB_A2D_PIXEL_CNTL = {other:#x}"))),
+        other => {
+            return Err(Fault::unsupported(format!(
+                "a blit with RB_A2D_PIXEL_CNTL = {other:#x}"
+            )));
+        }
     };
-    Ok(Blit { destination, area, scissor, write_mask, source })
+    Ok(Blit {
+        destination,
+        area,
+        scissor,
+        write_mask,
+        source,
+    })
 }
 
 fn surface_format(info: u32, srgb: bool) -> Result<Format, Fault> {
@@ -54,18 +71,23 @@ fn surface_format(info: u32, srgb: bool) -> Result<Format, Fault> {
 fn fill_color(registers: &Registers, internal_format: u32, format: Format) -> Texel {
     const FLOAT16: u32 = 3;
     const FLOAT32: u32 = 4;
-    registers.array(reg::RB_A2D_CLEAR_COLOR).map(|word| match (internal_format, format.numeric()) {
-        (FLOAT32, _) | (_, Numeric::Uint | Numeric::Sint) => word,
-        (FLOAT16, _) => f16::from_bits(word as u16).to_f32().to_bits(),
-        (_, Numeric::Snorm) => (f32::from(word as i8) / 127.0).to_bits(),
-        _ => (f32::from(word as u8) / 255.0).to_bits(),
-    })
+    registers
+        .array(reg::RB_A2D_CLEAR_COLOR)
+        .map(|word| match (internal_format, format.numeric()) {
+            (FLOAT32, _) | (_, Numeric::Uint | Numeric::Sint) => word,
+            (FLOAT16, _) => f16::from_bits(word as u16).to_f32().to_bits(),
+            (_, Numeric::Snorm) => (f32::from(word as i8) / 127.0).to_bits(),
+            _ => (f32::from(word as u8) / 255.0).to_bits(),
+        })
 }
 
 fn stretch(registers: &Registers, rotation: u32) -> Result<Stretch, Fault> {
-    let [info, size, pitch] =
-        [reg::TPL1_A2D_SRC_TEXTURE_INFO, reg::TPL1_A2D_SRC_TEXTURE_SIZE, reg::TPL1_A2D_SRC_TEXTURE_PITCH]
-            .map(|register| registers.get(register));
+    let [info, size, pitch] = [
+        reg::TPL1_A2D_SRC_TEXTURE_INFO,
+        reg::TPL1_A2D_SRC_TEXTURE_SIZE,
+        reg::TPL1_A2D_SRC_TEXTURE_PITCH,
+    ]
+    .map(|register| registers.get(register));
     let surface = Surface {
         address: registers.address(reg::TPL1_A2D_SRC_TEXTURE_BASE),
         width: size.bits(0..=14),
@@ -74,7 +96,9 @@ fn stretch(registers: &Registers, rotation: u32) -> Result<Stretch, Fault> {
         layout: sample_layout(info.bits(14..=15)),
         format: surface_format(info, info.bit(13))?,
     };
-    let [left, right, top, bottom] = registers.array(reg::GRAS_A2D_SRC_XMIN).map(|word| (word << 7) as i32 >> 15);
+    let [left, right, top, bottom] = registers
+        .array(reg::GRAS_A2D_SRC_XMIN)
+        .map(|word| (word << 7) as i32 >> 15);
     let (x, y) = ([left, right + 1], [top, bottom + 1]);
     let flipped = |[from, to]: [i32; 2]| [to, from];
     let edges = match rotation {
@@ -82,8 +106,21 @@ fn stretch(registers: &Registers, rotation: u32) -> Result<Stretch, Fault> {
         2 => [flipped(x), flipped(y)],
         4 => [flipped(x), y],
         5 => [x, flipped(y)],
-        _ => return Err(Fault::unsupported(format!("a blit with rotation {rotation}"))),
+        _ => {
+            return Err(Fault::unsupported(format!(
+                "a blit with rotation {rotation}"
+            )));
+        }
     };
-    let filter = if info.bit(16) { Filter::Linear } else { Filter::Nearest };
-    Ok(Stretch { surface, edges, filter, averages_samples: info.bit(18) })
+    let filter = if info.bit(16) {
+        Filter::Linear
+    } else {
+        Filter::Nearest
+    };
+    Ok(Stretch {
+        surface,
+        edges,
+        filter,
+        averages_samples: info.bit(18),
+    })
 }

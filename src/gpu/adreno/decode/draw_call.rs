@@ -39,7 +39,11 @@ pub struct DrawCall {
 }
 
 /// The draws that a packet makes.
-pub fn draw_calls(packet: &Packet, registers: &Registers, memory: &Memory) -> Result<Vec<DrawCall>, Fault> {
+pub fn draw_calls(
+    packet: &Packet,
+    registers: &Registers,
+    memory: &Memory,
+) -> Result<Vec<DrawCall>, Fault> {
     let [initiator, instances, count] = packet.head()?;
     let call = DrawCall {
         initiator,
@@ -54,14 +58,28 @@ pub fn draw_calls(packet: &Packet, registers: &Registers, memory: &Memory) -> Re
     match packet.opcode {
         packet::DRAW_INDX_OFFSET if initiator.bits(6..=7) == INDEXED_SOURCE => {
             let [_, _, _, first_index, low, high, limit] = packet.head()?;
-            Ok(vec![DrawCall { first_index, indices: Some(IndexBuffer { address: join(low, high), limit }), ..call }])
+            Ok(vec![DrawCall {
+                first_index,
+                indices: Some(IndexBuffer {
+                    address: join(low, high),
+                    limit,
+                }),
+                ..call
+            }])
         }
         packet::DRAW_INDX_OFFSET if initiator.bits(6..=7) == COUNTED_SOURCE => Ok(vec![call]),
-        packet::DRAW_INDX_OFFSET => Err(packet.unsupported(format_args!("from source {}", initiator.bits(6..=7)))),
+        packet::DRAW_INDX_OFFSET => {
+            Err(packet.unsupported(format_args!("from source {}", initiator.bits(6..=7))))
+        }
         packet::DRAW_AUTO => {
             let [_, _, low, high, start, stride] = packet.head()?;
-            let bytes = memory.read_u32(join(low, high))?.saturating_mul(stream_offset_unit(registers));
-            Ok(vec![DrawCall { count: bytes.saturating_sub(start).checked_div(stride).unwrap_or(0), ..call }])
+            let bytes = memory
+                .read_u32(join(low, high))?
+                .saturating_mul(stream_offset_unit(registers));
+            Ok(vec![DrawCall {
+                count: bytes.saturating_sub(start).checked_div(stride).unwrap_or(0),
+                ..call
+            }])
         }
         packet::DRAW_INDIRECT_MULTI => indirect_calls(packet, memory, call),
         _ => Err(Fault::unsupported(packet.name())),
@@ -73,23 +91,62 @@ pub fn stream_offset_unit(registers: &Registers) -> u32 {
     if registers.is_a7xx() { 1 } else { 4 }
 }
 
-fn indirect_calls(packet: &Packet, memory: &Memory, template: DrawCall) -> Result<Vec<DrawCall>, Fault> {
+fn indirect_calls(
+    packet: &Packet,
+    memory: &Memory,
+    template: DrawCall,
+) -> Result<Vec<DrawCall>, Fault> {
     let [_, control, most] = packet.head()?;
-    let (indices, records, count_address, stride) = match (control.bits(0..=3), &packet.words[3..]) {
-        (2, &[low, high, stride]) => (None, join(low, high), None, stride),
-        (4, &[index_low, index_high, limit, low, high, stride]) => {
-            (Some(IndexBuffer { address: join(index_low, index_high), limit }), join(low, high), None, stride)
-        }
-        (6, &[low, high, count_low, count_high, stride]) => {
-            (None, join(low, high), Some(join(count_low, count_high)), stride)
-        }
-        (7, &[index_low, index_high, limit, low, high, count_low, count_high, stride]) => {
-            let indices = IndexBuffer { address: join(index_low, index_high), limit };
-            (Some(indices), join(low, high), Some(join(count_low, count_high)), stride)
-        }
-        (form, rest) => return Err(packet.unsupported(format_args!("of form {form} with {} words", rest.len() + 3))),
-    };
-    let draws = count_address.map_or(Ok(most), |address| memory.read_u32(address))?.min(most);
+    let (indices, records, count_address, stride) =
+        match (control.bits(0..=3), &packet.words[3..]) {
+            (2, &[low, high, stride]) => (None, join(low, high), None, stride),
+            (4, &[index_low, index_high, limit, low, high, stride]) => (
+                Some(IndexBuffer {
+                    address: join(index_low, index_high),
+                    limit,
+                }),
+                join(low, high),
+                None,
+                stride,
+            ),
+            (6, &[low, high, count_low, count_high, stride]) => (
+                None,
+                join(low, high),
+                Some(join(count_low, count_high)),
+                stride,
+            ),
+            (
+                7,
+                &[
+                    index_low,
+                    index_high,
+                    limit,
+                    low,
+                    high,
+                    count_low,
+                    count_high,
+                    stride,
+                ],
+            ) => {
+                let indices = IndexBuffer {
+                    address: join(index_low, index_high),
+                    limit,
+                };
+                (
+                    Some(indices),
+                    join(low, high),
+                    Some(join(count_low, count_high)),
+                    stride,
+                )
+            }
+            (form, rest) => {
+                return Err(packet
+                    .unsupported(format_args!("of form {form} with {} words", rest.len() + 3)));
+            }
+        };
+    let draws = count_address
+        .map_or(Ok(most), |address| memory.read_u32(address))?
+        .min(most);
     if draws > MOST_INDIRECT_DRAWS {
         return Err(packet.unsupported(format_args!("with more than {MOST_INDIRECT_DRAWS} draws")));
     }
@@ -100,17 +157,33 @@ fn indirect_calls(packet: &Packet, memory: &Memory, template: DrawCall) -> Resul
         let (base_vertex, base_instance) = (record[record.len() - 2], record[record.len() - 1]);
         let first_index = if indices.is_some() { record[2] } else { 0 };
         let constant = control.bits(8..=21) as usize;
-        let parameters = (constant != 0).then_some((constant, [number, base_vertex, base_instance]));
+        let parameters =
+            (constant != 0).then_some((constant, [number, base_vertex, base_instance]));
         let (count, instances) = (record[0], record[1]);
-        Ok(DrawCall { count, instances, first_index, indices, base_vertex, base_instance, parameters, ..template })
+        Ok(DrawCall {
+            count,
+            instances,
+            first_index,
+            indices,
+            base_vertex,
+            base_instance,
+            parameters,
+            ..template
+        })
     };
     (0..draws).map(call).collect()
 }
 
 impl DrawCall {
-    pub(super) fn vertices(&self, registers: &Registers, memory: &Memory) -> Result<Vertices, Fault> {
+    pub(super) fn vertices(
+        &self,
+        registers: &Registers,
+        memory: &Memory,
+    ) -> Result<Vertices, Fault> {
         if self.count > MOST_VERTICES {
-            return Err(Fault::unsupported(format!("a draw of more than {MOST_VERTICES} vertices")));
+            return Err(Fault::unsupported(format!(
+                "a draw of more than {MOST_VERTICES} vertices"
+            )));
         }
         let counted = Vertices::counted(self.topology()?, self.count);
         let mut vertices = Vertices {
@@ -121,15 +194,28 @@ impl DrawCall {
         };
         if let Some(buffer) = self.indices {
             let size = match self.initiator.bits(10..=11) {
-                3 => return Err(Fault::unsupported("a draw whose indices have no known size")),
+                3 => {
+                    return Err(Fault::unsupported(
+                        "a draw whose indices have no known size",
+                    ));
+                }
                 log => 1 << log,
             };
-            let present = self.count.min(buffer.limit.saturating_sub(self.first_index)) as usize;
-            let first = buffer.address.wrapping_add(u64::from(self.first_index) * size as u64);
+            let present =
+                self.count
+                    .min(buffer.limit.saturating_sub(self.first_index)) as usize;
+            let first = buffer
+                .address
+                .wrapping_add(u64::from(self.first_index) * size as u64);
             let stored = memory.read(first, present * size)?.chunks_exact(size);
-            vertices.indices = stored.map(|bytes| LittleEndian::read_uint(bytes, size) as u32).collect();
+            vertices.indices = stored
+                .map(|bytes| LittleEndian::read_uint(bytes, size) as u32)
+                .collect();
             vertices.indices.resize(self.count as usize, 0);
-            vertices.restart_index = registers.get(reg::PC_CNTL).bit(0).then(|| registers.get(reg::PC_RESTART_INDEX));
+            vertices.restart_index = registers
+                .get(reg::PC_CNTL)
+                .bit(0)
+                .then(|| registers.get(reg::PC_RESTART_INDEX));
         }
         Ok(vertices)
     }

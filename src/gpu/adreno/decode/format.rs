@@ -22,12 +22,28 @@ const RUNS: &[(u32, [u8; 4], &[Numeric])] = &[
     (0x39, [10, 10, 10, 2], &[Snorm, Uint, Sint]),
     (0x42, [11, 11, 10, 0], &[Float]),
     (0x43, [16, 16, 0, 0], &[Unorm, Snorm, Float, Uint, Sint]),
-    (0x48, [32, 0, 0, 0], &[Unorm, Snorm, Float, Uint, Sint, Fixed]),
+    (
+        0x48,
+        [32, 0, 0, 0],
+        &[Unorm, Snorm, Float, Uint, Sint, Fixed],
+    ),
     (0x58, [16, 16, 16, 0], &[Unorm, Snorm, Float, Uint, Sint]),
     (0x60, [16, 16, 16, 16], &[Unorm, Snorm, Float, Uint, Sint]),
-    (0x65, [32, 32, 0, 0], &[Unorm, Snorm, Float, Uint, Sint, Fixed]),
-    (0x70, [32, 32, 32, 0], &[Unorm, Snorm, Uint, Sint, Float, Fixed]),
-    (0x80, [32, 32, 32, 32], &[Unorm, Snorm, Float, Uint, Sint, Fixed]),
+    (
+        0x65,
+        [32, 32, 0, 0],
+        &[Unorm, Snorm, Float, Uint, Sint, Fixed],
+    ),
+    (
+        0x70,
+        [32, 32, 32, 0],
+        &[Unorm, Snorm, Uint, Sint, Float, Fixed],
+    ),
+    (
+        0x80,
+        [32, 32, 32, 32],
+        &[Unorm, Snorm, Float, Uint, Sint, Fixed],
+    ),
     // Depth and stencil: as four bytes, as depth, and as integers.
     (0x91, [8, 8, 8, 8], &[Unorm]),
     (0xa0, [24, 8, 0, 0], &[Unorm]),
@@ -39,9 +55,9 @@ const SWAPS: [[u8; 4]; 4] = [[0, 1, 2, 3], [2, 1, 0, 3], [3, 0, 1, 2], [3, 2, 1,
 
 /// The format with a number and a swap.
 pub fn format(number: u32, swap: u32, srgb: bool) -> Result<Format, Fault> {
-    let found = RUNS
-        .iter()
-        .find_map(|&(first, widths, kinds)| Some((widths, *kinds.get(number.checked_sub(first)? as usize)?)));
+    let found = RUNS.iter().find_map(|&(first, widths, kinds)| {
+        Some((widths, *kinds.get(number.checked_sub(first)? as usize)?))
+    });
     let Some((widths, numeric)) = found else {
         let family = match number {
             0x8c..=0x9f => "planar or subsampled format",
@@ -51,8 +67,16 @@ pub fn format(number: u32, swap: u32, srgb: bool) -> Result<Format, Fault> {
         return Err(Fault::unsupported(format!("{family} {number:#04x}")));
     };
     let order = SWAPS[swap as usize % SWAPS.len()];
-    let numeric = if srgb && numeric == Unorm { Srgb } else { numeric };
-    Ok(Format::new(order.map(|component| widths[usize::from(component)]), numeric).holding(order))
+    let numeric = if srgb && numeric == Unorm {
+        Srgb
+    } else {
+        numeric
+    };
+    Ok(Format::new(
+        order.map(|component| widths[usize::from(component)]),
+        numeric,
+    )
+    .holding(order))
 }
 
 /// The compression that a format number stands for, if it is one that is modelled.
@@ -61,9 +85,15 @@ pub fn compression(number: u32) -> Option<Compression> {
         0xb3 => Compression::Bc1,
         0xb4 => Compression::Bc2,
         0xb5 => Compression::Bc3,
-        0xb6..=0xb9 => Compression::Bc4 { signed: number >= 0xb8 },
-        0xba..=0xbd => Compression::Bc5 { signed: number >= 0xbc },
-        0xbe..=0xbf => Compression::Bc6 { signed: number == 0xbf },
+        0xb6..=0xb9 => Compression::Bc4 {
+            signed: number >= 0xb8,
+        },
+        0xba..=0xbd => Compression::Bc5 {
+            signed: number >= 0xbc,
+        },
+        0xbe..=0xbf => Compression::Bc6 {
+            signed: number == 0xbf,
+        },
         0xc0 => Compression::Bc7,
         _ => return None,
     })
@@ -87,11 +117,17 @@ mod tests {
     #[test]
     fn a_swap_moves_each_width_with_its_component() {
         let a1r5g5b5 = format(0x0a, 2, false).unwrap();
-        assert_eq!(a1r5g5b5.unpack(0b11_1110).map(f32::from_bits), [1.0, 0.0, 0.0, 0.0]);
+        assert_eq!(
+            a1r5g5b5.unpack(0b11_1110).map(f32::from_bits),
+            [1.0, 0.0, 0.0, 0.0]
+        );
     }
 
     #[test]
     fn an_unknown_format_is_named() {
-        assert_eq!(format(0xb0, 0, false), Err(Fault::unsupported("compressed format 0xb0")));
+        assert_eq!(
+            format(0xb0, 0, false),
+            Err(Fault::unsupported("compressed format 0xb0"))
+        );
     }
 }

@@ -25,25 +25,47 @@ use crate::machine::surface::Layout;
 use crate::{Fault, Stage};
 
 /// The draw that a call makes with these registers.
-pub fn draw(registers: &Registers, loaded: &Loaded, memory: &Memory, call: &DrawCall) -> Result<Draw, Fault> {
+pub fn draw(
+    registers: &Registers,
+    loaded: &Loaded,
+    memory: &Memory,
+    call: &DrawCall,
+) -> Result<Draw, Fault> {
     refuse_unmodelled_state(registers)?;
     let vertices = call.vertices(registers, memory)?;
     let discards = registers.get(reg::VPC_RAST_STREAM_CNTL).bit(2);
     let fragment_program = || program::runnable(registers, loaded, memory, Stage::Fragment);
     Ok(Draw {
-        vertex: vertex::stage(registers, program::runnable(registers, loaded, memory, Stage::Vertex)?, &vertices)?,
+        vertex: vertex::stage(
+            registers,
+            program::runnable(registers, loaded, memory, Stage::Vertex)?,
+            &vertices,
+        )?,
         vertices,
         stream_out: vertex::stream_out(registers),
         raster: vertex::raster(registers, call.draws_rectangles()),
-        fragment: if discards { None } else { Some(fragment::stage(registers, fragment_program()?)?) },
+        fragment: if discards {
+            None
+        } else {
+            Some(fragment::stage(registers, fragment_program()?)?)
+        },
     })
 }
 
 fn refuse_unmodelled_state(registers: &Registers) -> Result<(), Fault> {
     let features = [
-        (program::is_enabled(registers, Stage::TessEval), "running tessellation shaders"),
-        (program::is_enabled(registers, Stage::Geometry), "running a geometry shader"),
-        (registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) > 2, "rendering with 8 samples"),
+        (
+            program::is_enabled(registers, Stage::TessEval),
+            "running tessellation shaders",
+        ),
+        (
+            program::is_enabled(registers, Stage::Geometry),
+            "running a geometry shader",
+        ),
+        (
+            registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) > 2,
+            "rendering with 8 samples",
+        ),
     ];
     match features.into_iter().find(|(used, _)| *used) {
         Some((_, name)) => Err(Fault::unsupported(name)),
@@ -73,17 +95,26 @@ fn location(field: u32) -> Option<u8> {
 /// The rectangle between two inclusive corners in neighbouring registers.
 fn rectangle(registers: &Registers, first: reg::Register) -> Rect {
     let [low, high] = registers.array(first);
-    Rect { x: low.bits(0..=15)..high.bits(0..=15) + 1, y: low.bits(16..=31)..high.bits(16..=31) + 1 }
+    Rect {
+        x: low.bits(0..=15)..high.bits(0..=15) + 1,
+        y: low.bits(16..=31)..high.bits(16..=31) + 1,
+    }
 }
 
 /// The layout of a linear surface with 2 to the power of `exponent` samples.
 fn sample_layout(exponent: u32) -> Layout {
-    if exponent == 0 { Layout::Linear } else { Layout::Multisampled(1 << exponent) }
+    if exponent == 0 {
+        Layout::Linear
+    } else {
+        Layout::Multisampled(1 << exponent)
+    }
 }
 
 fn require_linear(tile_mode: u32, what: &str) -> Result<(), Fault> {
     match tile_mode {
         0 => Ok(()),
-        _ => Err(Fault::unsupported(format!("a tiled or compressed {what} (set FD_MESA_DEBUG=notile)"))),
+        _ => Err(Fault::unsupported(format!(
+            "a tiled or compressed {what} (set FD_MESA_DEBUG=notile)"
+        ))),
     }
 }

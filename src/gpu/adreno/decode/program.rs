@@ -11,8 +11,14 @@ use crate::machine::Memory;
 use crate::{Fault, Stage};
 
 /// The stages in the order of their state blocks.
-const STAGES: [Stage; 6] =
-    [Stage::Vertex, Stage::TessControl, Stage::TessEval, Stage::Geometry, Stage::Fragment, Stage::Compute];
+const STAGES: [Stage; 6] = [
+    Stage::Vertex,
+    Stage::TessControl,
+    Stage::TessEval,
+    Stage::Geometry,
+    Stage::Fragment,
+    Stage::Compute,
+];
 const FIRST_SHADER_BLOCK: u32 = 8;
 const CODE_UNIT: usize = 128;
 const MOST_CODE_BYTES: usize = Shader::MAX_INSTRUCTIONS * size_of::<u64>();
@@ -37,11 +43,16 @@ impl Loaded {
         const BINDLESS: u32 = 1;
         const AT_ADDRESS: u32 = 2;
         let [control, low, high] = packet.head()?;
-        let (first, kind, units) =
-            (control.bits(0..=13) as usize, control.bits(14..=15), control.bits(22..=31) as usize);
+        let (first, kind, units) = (
+            control.bits(0..=13) as usize,
+            control.bits(14..=15),
+            control.bits(22..=31) as usize,
+        );
         let block = control.bits(18..=21).checked_sub(FIRST_SHADER_BLOCK);
         // Other loads only warm a cache with what a base register names anyway.
-        let (Some(stage), CONSTANTS | UBOS) = (block.and_then(|index| self.0.get_mut(index as usize)), kind) else {
+        let (Some(stage), CONSTANTS | UBOS) =
+            (block.and_then(|index| self.0.get_mut(index as usize)), kind)
+        else {
             return Ok(());
         };
         let count = units * if kind == CONSTANTS { 4 } else { 2 };
@@ -55,7 +66,10 @@ impl Loaded {
             stage.constants.write(4 * first, &words);
         } else {
             let descriptors = words.as_chunks().0;
-            stage.uniform_buffers.resize(stage.uniform_buffers.len().max(first + descriptors.len()), [0; 2]);
+            stage.uniform_buffers.resize(
+                stage.uniform_buffers.len().max(first + descriptors.len()),
+                [0; 2],
+            );
             stage.uniform_buffers[first..][..descriptors.len()].copy_from_slice(descriptors);
         }
         Ok(())
@@ -71,18 +85,30 @@ pub(super) fn is_enabled(registers: &Registers, stage: Stage) -> bool {
 }
 
 /// Every shader that a draw or dispatch binds, with what the static check needs but no resources.
-pub fn bound_programs(walker: &Walker, source: &dyn Source, packet: &Packet) -> Vec<Result<Program, Fault>> {
+pub fn bound_programs(
+    walker: &Walker,
+    source: &dyn Source,
+    packet: &Packet,
+) -> Vec<Result<Program, Fault>> {
     if packet.is_dispatch() {
         return vec![program(&walker.registers, source, Stage::Compute)];
     }
-    let stages = STAGES.into_iter().filter(|&stage| stage != Stage::Compute && is_enabled(&walker.registers, stage));
-    let mut programs: Vec<_> = stages.map(|stage| program(&walker.registers, source, stage)).collect();
+    let stages = STAGES
+        .into_iter()
+        .filter(|&stage| stage != Stage::Compute && is_enabled(&walker.registers, stage));
+    let mut programs: Vec<_> = stages
+        .map(|stage| program(&walker.registers, source, stage))
+        .collect();
     let [binning, rendering] = [&walker.binning_registers, &walker.registers]
         .map(|registers| registers.address(reg::stage(Stage::Vertex).base));
     if binning != rendering && binning != 0 {
         programs.push(program(&walker.binning_registers, source, Stage::Binning));
     }
-    programs.retain(|program| !program.as_ref().is_ok_and(|program| program.code.is_empty()));
+    programs.retain(|program| {
+        !program
+            .as_ref()
+            .is_ok_and(|program| program.code.is_empty())
+    });
     programs
 }
 
@@ -91,20 +117,34 @@ fn program(registers: &Registers, source: &dyn Source, stage: Stage) -> Result<P
     let control = registers.get(own.control);
     let size = registers.get(own.instruction_size).bits(0..=27) as usize * CODE_UNIT;
     if size > MOST_CODE_BYTES {
-        return Err(Fault::unsupported(format!("a shader of more than {MOST_CODE_BYTES} bytes")));
+        return Err(Fault::unsupported(format!(
+            "a shader of more than {MOST_CODE_BYTES} bytes"
+        )));
     }
     let is_double = matches!(stage, Stage::Fragment | Stage::Compute) && control.bit(20);
     let launch = Launch {
-        wave_size: if is_double { WaveSize::Double } else { WaveSize::Single },
+        wave_size: if is_double {
+            WaveSize::Double
+        } else {
+            WaveSize::Single
+        },
         private_bytes: registers.get(own.private_memory).bits(0..=7) * PRIVATE_MEMORY_UNIT,
         finite_halves: registers.get(reg::SP_NC_MODE_CNTL_2).bit(3),
         outputs: outputs(registers, stage),
-        prefetches: if stage == Stage::Fragment { prefetches(registers)? } else { Vec::new() },
+        prefetches: if stage == Stage::Fragment {
+            prefetches(registers)?
+        } else {
+            Vec::new()
+        },
         ..Launch::default()
     };
     Ok(Program {
         stage,
-        code: if size == 0 { Vec::new() } else { source.bytes(registers.address(own.base), size)?.to_vec() },
+        code: if size == 0 {
+            Vec::new()
+        } else {
+            source.bytes(registers.address(own.base), size)?.to_vec()
+        },
         early_preamble: control.bit(own.early_preamble_bit),
         branch_stack: Some(control.bits(13..=19)),
         grants: grants(registers, stage),
@@ -122,14 +162,27 @@ pub(super) fn runnable(
 ) -> Result<Program, Fault> {
     let mut program = program(registers, memory, stage)?;
     if program.grants.half_registers.is_some_and(|count| count > 0) {
-        return Err(Fault::unsupported("running a shader whose half registers have a file of their own"));
+        return Err(Fault::unsupported(
+            "running a shader whose half registers have a file of their own",
+        ));
     }
-    let loads = &loaded.0[STAGES.iter().position(|&other| other == stage).unwrap_or_default()];
+    let loads = &loaded.0[STAGES
+        .iter()
+        .position(|&other| other == stage)
+        .unwrap_or_default()];
     program.launch.constants.clone_from(&loads.constants);
-    program.bindings = Bindings::from_tables(Tables::new(registers, stage, loads.uniform_buffers.clone()));
-    for prefetch in program.launch.prefetches.iter_mut().filter(|prefetch| prefetch.destination.half) {
+    program.bindings =
+        Bindings::from_tables(Tables::new(registers, stage, loads.uniform_buffers.clone()));
+    for prefetch in program
+        .launch
+        .prefetches
+        .iter_mut()
+        .filter(|prefetch| prefetch.destination.half)
+    {
         let levels = &program.bindings.texture(memory, prefetch.texture)?.levels;
-        prefetch.integer = levels.first().is_some_and(|level| level.surface.format.is_integer());
+        prefetch.integer = levels
+            .first()
+            .is_some_and(|level| level.surface.format.is_integer());
     }
     Ok(program)
 }
@@ -138,15 +191,22 @@ fn outputs(registers: &Registers, stage: Stage) -> Vec<Component> {
     if stage == Stage::Fragment {
         return fragment::outputs(registers).registers();
     }
-    let links = if vertex::feeds_rasteriser(registers, stage) { vertex::links(registers, stage) } else { Vec::new() };
-    links.iter().map(|link| Component::full(link.register)).collect()
+    let links = if vertex::feeds_rasteriser(registers, stage) {
+        vertex::links(registers, stage)
+    } else {
+        Vec::new()
+    };
+    links
+        .iter()
+        .map(|link| Component::full(link.register))
+        .collect()
 }
 
 fn prefetches(registers: &Registers) -> Result<Vec<Prefetch>, Fault> {
     const SAM: u32 = 1;
     let prefetch = |index| {
-        let [command, ids] =
-            [reg::SP_PS_INITIAL_TEX_LOAD, reg::SP_PS_INITIAL_TEX_INDEX].map(|first| registers.get(first + index));
+        let [command, ids] = [reg::SP_PS_INITIAL_TEX_LOAD, reg::SP_PS_INITIAL_TEX_INDEX]
+            .map(|first| registers.get(first + index));
         // a7xx has the destination, mask and width three bits lower.
         let (target, bindless, operation) = match registers.is_a7xx() {
             true => (command >> 13, command.bit(25), command.bits(26..=29)),
@@ -156,15 +216,32 @@ fn prefetches(registers: &Registers) -> Result<Vec<Prefetch>, Fault> {
             true => [ids.bits(0..=15), ids.bits(16..=31)],
             false => [command.bits(7..=10), command.bits(11..=15)],
         }
-        .map(|index| Descriptor { set: bindless.then_some(0), index });
+        .map(|index| Descriptor {
+            set: bindless.then_some(0),
+            index,
+        });
         if operation != SAM {
-            return Err(Fault::unsupported(format!("texture prefetch command {operation}")));
+            return Err(Fault::unsupported(format!(
+                "texture prefetch command {operation}"
+            )));
         }
-        let destination = Component { number: target.bits(0..=5) as u8, half: target.bit(10) };
+        let destination = Component {
+            number: target.bits(0..=5) as u8,
+            half: target.bit(10),
+        };
         let (location, mask) = (command.bits(0..=6), target.bits(6..=9) as u8);
-        Ok(Prefetch { location, texture, sampler, destination, mask, integer: false })
+        Ok(Prefetch {
+            location,
+            texture,
+            sampler,
+            destination,
+            mask,
+            integer: false,
+        })
     };
-    (0..registers.get(reg::SP_PS_INITIAL_TEX_LOAD_CNTL).bits(0..=2)).map(prefetch).collect()
+    (0..registers.get(reg::SP_PS_INITIAL_TEX_LOAD_CNTL).bits(0..=2))
+        .map(prefetch)
+        .collect()
 }
 
 /// The dispatch that a `CP_EXEC_CS` or `CP_EXEC_CS_INDIRECT` packet makes.
@@ -190,7 +267,10 @@ pub fn compute(
         // Such a chip ignores the compute stage's own bit, and takes the fragment stage's.
         program.launch.wave_size = WaveSize::Single;
     }
-    let (range, ids) = (registers.get(reg::SP_CS_NDRANGE_0), registers.get(reg::SP_CS_WIE_CNTL_0));
+    let (range, ids) = (
+        registers.get(reg::SP_CS_NDRANGE_0),
+        registers.get(reg::SP_CS_WIE_CNTL_0),
+    );
     let local_kib = match registers.get(reg::SP_CS_CNTL_1).bits(0..=4) {
         0 => 32,
         field => field + 1,

@@ -21,21 +21,33 @@ impl Fragments<'_> {
         let face = self.face;
         let mut test = if face.front { state.front } else { state.back };
         for (sample, &position) in face.multisample.positions.iter().enumerate() {
-            let depths =
-                depths.unwrap_or_else(|| values_at(&self.places(position), |at| [face.primitive.depth(at)])[0]);
-            let [depth_buffer, stencil_buffer] =
-                [state.depth, state.stencil].map(|layers| Some(layers?.layer(face.layer).sample(sample as u32)));
+            let depths = depths.unwrap_or_else(|| {
+                values_at(&self.places(position), |at| [face.primitive.depth(at)])[0]
+            });
+            let [depth_buffer, stencil_buffer] = [state.depth, state.stencil]
+                .map(|layers| Some(layers?.layer(face.layer).sample(sample as u32)));
             for lane in lanes_of(self.passing[sample]) {
                 let at = self.quads[lane / 4].pixel(lane % 4);
-                let mut pixel = DepthStencilPixel::read(memory, depth_buffer.as_ref(), stencil_buffer.as_ref(), at)?;
+                let mut pixel = DepthStencilPixel::read(
+                    memory,
+                    depth_buffer.as_ref(),
+                    stencil_buffer.as_ref(),
+                    at,
+                )?;
                 if let (Some(stencil), Some(references)) = (&mut test.stencil, &references) {
                     stencil.reference = references[lane] as u8;
                 }
                 let depth = f32::from_bits(depths[lane]);
-                let depth =
-                    pixel.rounded(face.view.depth_clamp.map_or(depth, |[least, most]| depth.max(least).min(most)));
-                let bounds = state.bounds.map(|bounds| bounds.map(|bound| pixel.rounded(bound)));
-                let in_bounds = bounds.is_none_or(|[least, most]| (least..=most).contains(&pixel.depth));
+                let depth = pixel.rounded(
+                    face.view
+                        .depth_clamp
+                        .map_or(depth, |[least, most]| depth.max(least).min(most)),
+                );
+                let bounds = state
+                    .bounds
+                    .map(|bounds| bounds.map(|bound| pixel.rounded(bound)));
+                let in_bounds =
+                    bounds.is_none_or(|[least, most]| (least..=most).contains(&pixel.depth));
                 if !(in_bounds && test.apply(depth, &mut pixel.depth, &mut pixel.stencil)) {
                     self.passing[sample] &= !(1 << lane);
                 }
@@ -65,16 +77,30 @@ impl DepthStencilPixel {
         stencil: Option<&Surface>,
         [x, y]: [u32; 2],
     ) -> Result<Self, Fault> {
-        let depth_place = depth.map(|surface| (surface.address_of(x, y), surface.format.widths()[0]));
+        let depth_place =
+            depth.map(|surface| (surface.address_of(x, y), surface.format.widths()[0]));
         let packed_stencil = depth
             .filter(|surface| surface.format.widths()[1] != 0)
             .map(|surface| surface.address_of(x, y).wrapping_add(3));
-        let stencil_address = stencil.map(|surface| surface.address_of(x, y)).or(packed_stencil);
-        let mut pixel = Self { depth: 0.0, stencil: 0, depth_place, stencil_address };
+        let stencil_address = stencil
+            .map(|surface| surface.address_of(x, y))
+            .or(packed_stencil);
+        let mut pixel = Self {
+            depth: 0.0,
+            stencil: 0,
+            depth_place,
+            stencil_address,
+        };
         if let Some((address, width)) = depth_place {
             let bytes = memory.read(address, usize::from(width / 8))?;
-            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
-            pixel.depth = if width == Self::FLOAT_WIDTH { f32::from_bits(bits) } else { bits as f32 };
+            let bits = bytes
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
+            pixel.depth = if width == Self::FLOAT_WIDTH {
+                f32::from_bits(bits)
+            } else {
+                bits as f32
+            };
         }
         if let Some(address) = stencil_address {
             pixel.stencil = memory.read(address, 1)?[0];
@@ -85,16 +111,24 @@ impl DepthStencilPixel {
     /// A depth as the buffer would hold it.
     fn rounded(&self, depth: f32) -> f32 {
         match self.depth_place {
-            Some((_, width)) if width < Self::FLOAT_WIDTH => quantised(depth, (1 << width) - 1) as f32,
+            Some((_, width)) if width < Self::FLOAT_WIDTH => {
+                quantised(depth, (1 << width) - 1) as f32
+            }
             _ => depth,
         }
     }
 
     fn write(&self, memory: &mut Memory) -> Result<(), Fault> {
         if let Some((address, width)) = self.depth_place {
-            let bits = if width == Self::FLOAT_WIDTH { self.depth.to_bits() } else { self.depth as u32 };
+            let bits = if width == Self::FLOAT_WIDTH {
+                self.depth.to_bits()
+            } else {
+                self.depth as u32
+            };
             let size = usize::from(width / 8);
-            memory.write(address, size)?.copy_from_slice(&bits.to_le_bytes()[..size]);
+            memory
+                .write(address, size)?
+                .copy_from_slice(&bits.to_le_bytes()[..size]);
         }
         if let Some(address) = self.stencil_address {
             memory.write(address, 1)?[0] = self.stencil;

@@ -18,7 +18,13 @@ pub fn draw(
     mut fragment_core: Option<&mut Core>,
     bus: &mut Bus<'_>,
 ) -> Result<Counts, Fault> {
-    let Draw { vertices, vertex, stream_out, raster, fragment } = draw;
+    let Draw {
+        vertices,
+        vertex,
+        stream_out,
+        raster,
+        fragment,
+    } = draw;
     if vertices.indices.is_empty() {
         return Ok(Counts::default());
     }
@@ -29,18 +35,35 @@ pub fn draw(
     let mut counts = Counts::default();
     for instance in 0..vertices.instances {
         let mut primitive_id = 0;
-        for indices in vertices.indices.split(|&index| Some(index) == vertices.restart_index) {
+        for indices in vertices
+            .indices
+            .split(|&index| Some(index) == vertices.restart_index)
+        {
             bus.meter.spend(STEP_CYCLES)?;
-            let run = Run { vertices, indices, instance };
-            let is_captured = |at| stream_out.iter().flat_map(|to| &to.captures).any(|capture| capture.location == at);
-            let is_consumed = |location| is_captured(location) || fragment.is_some() && raster.reads(location);
+            let run = Run {
+                vertices,
+                indices,
+                instance,
+            };
+            let is_captured = |at| {
+                stream_out
+                    .iter()
+                    .flat_map(|to| &to.captures)
+                    .any(|capture| capture.location == at)
+            };
+            let is_consumed =
+                |location| is_captured(location) || fragment.is_some() && raster.reads(location);
             let outputs = vertex::shade(vertex_core, vertex, bus, &run, is_consumed)?;
             counts.vertices += indices.len() as u64;
             for shape in vertices.topology.assemble(indices.len(), raster.provoking) {
                 bus.meter.spend(STEP_CYCLES)?;
                 counts.primitives_generated += 1;
-                counts.primitives_written +=
-                    u64::from(vertex::stream_out(stream_out, bus.memory, &outputs, shape.vertices())?);
+                counts.primitives_written += u64::from(vertex::stream_out(
+                    stream_out,
+                    bus.memory,
+                    &outputs,
+                    shape.vertices(),
+                )?);
                 if let (Some(core), Some(stage)) = (&mut fragment_core, fragment.as_mut()) {
                     for face in set_up(raster, &outputs, shape, primitive_id) {
                         counts.primitives_drawn += 1;
@@ -55,20 +78,54 @@ pub fn draw(
 }
 
 /// What is to be drawn of a primitive: nothing, itself, or a triangle's edges or corners.
-fn set_up<'a>(raster: &'a Raster, outputs: &'a Outputs, shape: Shape, id: u32) -> SmallVec<[Face<'a>; 1]> {
-    let is_culled = |&location: &u8| shape.vertices().iter().all(|&vertex| outputs.float(vertex, location) < 0.0);
+fn set_up<'a>(
+    raster: &'a Raster,
+    outputs: &'a Outputs,
+    shape: Shape,
+    id: u32,
+) -> SmallVec<[Face<'a>; 1]> {
+    let is_culled = |&location: &u8| {
+        shape
+            .vertices()
+            .iter()
+            .all(|&vertex| outputs.float(vertex, location) < 0.0)
+    };
     let provoking = shape.provoking_vertex(raster.provoking);
-    let selected = |location: Option<u8>| location.and_then(|at| outputs.get(provoking, at.into())).unwrap_or(0);
-    let view = raster.views.get(selected(raster.view_index) as usize).or(raster.views.first());
-    let (Some(view), false) = (view, raster.cull_distances.iter().any(is_culled)) else { return SmallVec::new() };
-    let Some(whole) = primitive(raster, view, outputs, shape) else { return SmallVec::new() };
+    let selected = |location: Option<u8>| {
+        location
+            .and_then(|at| outputs.get(provoking, at.into()))
+            .unwrap_or(0)
+    };
+    let view = raster
+        .views
+        .get(selected(raster.view_index) as usize)
+        .or(raster.views.first());
+    let (Some(view), false) = (view, raster.cull_distances.iter().any(is_culled)) else {
+        return SmallVec::new();
+    };
+    let Some(whole) = primitive(raster, view, outputs, shape) else {
+        return SmallVec::new();
+    };
 
-    let facing = whole.has_positive_area().map(|positive| positive == raster.positive_is_front);
-    if facing.is_some_and(|front| if front { raster.cull_front } else { raster.cull_back }) {
+    let facing = whole
+        .has_positive_area()
+        .map(|positive| positive == raster.positive_is_front);
+    if facing.is_some_and(|front| {
+        if front {
+            raster.cull_front
+        } else {
+            raster.cull_back
+        }
+    }) {
         return SmallVec::new();
     }
-    let offset = raster.polygon_offset.filter(|_| facing.is_some()).map_or(0.0, |offset| depth_offset(offset, &whole));
-    let layer = Some(selected(raster.layer_index)).filter(|&layer| layer <= raster.last_layer).unwrap_or(0);
+    let offset = raster
+        .polygon_offset
+        .filter(|_| facing.is_some())
+        .map_or(0.0, |offset| depth_offset(offset, &whole));
+    let layer = Some(selected(raster.layer_index))
+        .filter(|&layer| layer <= raster.last_layer)
+        .unwrap_or(0);
     let face = |shape, mut primitive: Primitive| {
         primitive.offset_depth(offset);
         Face {
@@ -84,21 +141,36 @@ fn set_up<'a>(raster: &'a Raster, outputs: &'a Outputs, shape: Shape, id: u32) -
         }
     };
     let parts = match (shape, raster.polygon_mode) {
-        (Shape::Triangle([a, b, c]), PolygonMode::Edges) => [[a, b], [b, c], [c, a]].map(Shape::Line),
+        (Shape::Triangle([a, b, c]), PolygonMode::Edges) => {
+            [[a, b], [b, c], [c, a]].map(Shape::Line)
+        }
         (Shape::Triangle(corners), PolygonMode::Corners) => corners.map(Shape::Point),
         _ => return SmallVec::from_buf([face(shape, whole)]),
     };
-    parts.into_iter().filter_map(|part| Some(face(part, primitive(raster, view, outputs, part)?))).collect()
+    parts
+        .into_iter()
+        .filter_map(|part| Some(face(part, primitive(raster, view, outputs, part)?)))
+        .collect()
 }
 
 fn primitive(raster: &Raster, view: &View, outputs: &Outputs, shape: Shape) -> Option<Primitive> {
     let vertex = |index| {
-        let position = [0, 1, 2, 3].map(|k| outputs.float(index, raster.position.saturating_add(k)));
+        let position =
+            [0, 1, 2, 3].map(|k| outputs.float(index, raster.position.saturating_add(k)));
         let [_, _, z, w] = position.map(f64::from);
         let mut vertex = Vertex::from_clip(position, &view.viewport);
-        vertex.clip_distances.extend(raster.near_plane.map(|plane| z - f64::from(plane) * w));
-        vertex.clip_distances.extend(raster.far_plane.then_some(w - z));
-        vertex.clip_distances.extend(raster.clip_distances.iter().map(|&at| f64::from(outputs.float(index, at))));
+        vertex
+            .clip_distances
+            .extend(raster.near_plane.map(|plane| z - f64::from(plane) * w));
+        vertex
+            .clip_distances
+            .extend(raster.far_plane.then_some(w - z));
+        vertex.clip_distances.extend(
+            raster
+                .clip_distances
+                .iter()
+                .map(|&at| f64::from(outputs.float(index, at))),
+        );
         vertex
     };
     match shape {
@@ -110,13 +182,22 @@ fn primitive(raster: &Raster, view: &View, outputs: &Outputs, shape: Shape) -> O
         Shape::Line(ends) => Primitive::line(ends.map(vertex).each_ref(), raster.line_width),
         Shape::Point(index) => {
             let [least, greatest] = raster.point_size_range;
-            let size = raster.point_size.map_or(least, |at| outputs.float(index, at).max(least).min(greatest));
+            let size = raster.point_size.map_or(least, |at| {
+                outputs.float(index, at).max(least).min(greatest)
+            });
             Primitive::point(&vertex(index), size)
         }
     }
 }
 
-fn depth_offset(PolygonOffset { scale, constant, limit }: PolygonOffset, triangle: &Primitive) -> f64 {
+fn depth_offset(
+    PolygonOffset {
+        scale,
+        constant,
+        limit,
+    }: PolygonOffset,
+    triangle: &Primitive,
+) -> f64 {
     let offset = triangle.depth_slope() * f64::from(scale) + f64::from(constant);
     match f64::from(limit) {
         limit if limit > 0.0 => offset.min(limit),

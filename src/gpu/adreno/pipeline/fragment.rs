@@ -48,15 +48,32 @@ pub struct Fragments<'a> {
 type SampledQuad = (Quad, [u8; MAX_SAMPLES]);
 
 /// Draws a primitive.
-pub fn shade(core: &mut Core, stage: &mut FragmentStage, bus: &mut Bus<'_>, face: &Face<'_>) -> Result<Counts, Fault> {
+pub fn shade(
+    core: &mut Core,
+    stage: &mut FragmentStage,
+    bus: &mut Bus<'_>,
+    face: &Face<'_>,
+) -> Result<Counts, Fault> {
     let area = face.primitive.area(&face.view.scissor);
-    bus.meter.spend(STEP_CYCLES * area.y.len().div_ceil(2) as u64)?;
+    bus.meter
+        .spend(STEP_CYCLES * area.y.len().div_ceil(2) as u64)?;
     if let [position] = face.multisample.positions[..] {
-        let quads = face.primitive.quads_sampled_at(&area, position).map(|quad| (quad, [quad.coverage, 0, 0, 0]));
+        let quads = face
+            .primitive
+            .quads_sampled_at(&area, position)
+            .map(|quad| (quad, [quad.coverage, 0, 0, 0]));
         return shade_quads(core, stage, bus, face, quads);
     }
     let rows = (area.y.start & !1..area.y.end).step_by(2);
-    let quads = rows.flat_map(|y| sampled_quads(face, &area.intersect(&Rect { y: y..y + 2, ..area.clone() })));
+    let quads = rows.flat_map(|y| {
+        sampled_quads(
+            face,
+            &area.intersect(&Rect {
+                y: y..y + 2,
+                ..area.clone()
+            }),
+        )
+    });
     shade_quads(core, stage, bus, face, quads)
 }
 
@@ -65,7 +82,10 @@ fn sampled_quads(face: &Face<'_>, row: &Rect) -> impl Iterator<Item = SampledQua
     let mut by_column = BTreeMap::<u32, SampledQuad>::new();
     for (sample, &position) in face.multisample.positions.iter().enumerate() {
         for quad in face.primitive.quads_sampled_at(row, position) {
-            by_column.entry(quad.x).or_insert((quad, [0; MAX_SAMPLES])).1[sample] = quad.coverage;
+            by_column
+                .entry(quad.x)
+                .or_insert((quad, [0; MAX_SAMPLES]))
+                .1[sample] = quad.coverage;
         }
     }
     by_column.into_values()
@@ -78,28 +98,51 @@ fn shade_quads(
     face: &Face<'_>,
     mut remaining: impl Iterator<Item = SampledQuad>,
 ) -> Result<Counts, Fault> {
-    let (quads_in_wave, multisample) = (stage.program.launch.wave_size.lanes() / 4, face.multisample);
+    let (quads_in_wave, multisample) =
+        (stage.program.launch.wave_size.lanes() / 4, face.multisample);
     let (mut quads, mut counts) = (Vec::with_capacity(quads_in_wave), Counts::default());
     let mut samples = Vec::with_capacity(quads_in_wave);
     loop {
         quads.clear();
         samples.clear();
-        remaining.by_ref().take(quads_in_wave).for_each(|(quad, corners)| {
-            quads.push(quad);
-            samples.push(corners);
-        });
+        remaining
+            .by_ref()
+            .take(quads_in_wave)
+            .for_each(|(quad, corners)| {
+                quads.push(quad);
+                samples.push(corners);
+            });
         if quads.is_empty() {
             return Ok(counts);
         }
         let mut covered = [0; MAX_SAMPLES];
-        for (sample, lanes) in covered.iter_mut().enumerate().take(multisample.positions.len()) {
-            *lanes = samples.iter().rfold(0, |lanes, corners| lanes << 4 | LaneMask::from(corners[sample]));
+        for (sample, lanes) in covered
+            .iter_mut()
+            .enumerate()
+            .take(multisample.positions.len())
+        {
+            *lanes = samples.iter().rfold(0, |lanes, corners| {
+                lanes << 4 | LaneMask::from(corners[sample])
+            });
         }
-        for index in 0..if multisample.shades_each { multisample.positions.len() } else { 1 } {
+        for index in 0..if multisample.shades_each {
+            multisample.positions.len()
+        } else {
+            1
+        } {
             let sample = multisample.shades_each.then_some(index);
-            let is_drawn = |other: usize| multisample.mask >> other & 1 == 1 && sample.is_none_or(|own| own == other);
+            let is_drawn = |other: usize| {
+                multisample.mask >> other & 1 == 1 && sample.is_none_or(|own| own == other)
+            };
             let passing = array::from_fn(|other| if is_drawn(other) { covered[other] } else { 0 });
-            counts += Fragments { face, quads: &quads, covered, passing, sample }.shade(core, stage, bus)?;
+            counts += Fragments {
+                face,
+                quads: &quads,
+                covered,
+                passing,
+                sample,
+            }
+            .shade(core, stage, bus)?;
         }
     }
 }
@@ -113,15 +156,25 @@ impl Fragments<'_> {
     /// Drops each sample for which `keeps(lane, sample)` is false.
     pub fn retain(&mut self, keeps: impl Fn(usize, usize) -> bool) {
         for (sample, lanes) in self.passing.iter_mut().enumerate() {
-            *lanes = lanes_of(*lanes).filter(|&lane| keeps(lane, sample)).fold(0, |mask, lane| mask | 1 << lane);
+            *lanes = lanes_of(*lanes)
+                .filter(|&lane| keeps(lane, sample))
+                .fold(0, |mask, lane| mask | 1 << lane);
         }
     }
 
     fn passing_samples(&self) -> u64 {
-        self.passing.iter().map(|lanes| u64::from(lanes.count_ones())).sum()
+        self.passing
+            .iter()
+            .map(|lanes| u64::from(lanes.count_ones()))
+            .sum()
     }
 
-    fn shade(mut self, core: &mut Core, stage: &mut FragmentStage, bus: &mut Bus<'_>) -> Result<Counts, Fault> {
+    fn shade(
+        mut self,
+        core: &mut Core,
+        stage: &mut FragmentStage,
+        bus: &mut Bus<'_>,
+    ) -> Result<Counts, Fault> {
         bus.meter.spend(STEP_CYCLES)?;
         let mut passed_early = None;
         if let Some(tests) = stage.depth_stencil.filter(|tests| tests.early) {
@@ -133,12 +186,25 @@ impl Fragments<'_> {
         if live == 0 {
             return Ok(Counts::default());
         }
-        let active = if stage.helpers { whole_quads(live) } else { live };
+        let active = if stage.helpers {
+            whole_quads(live)
+        } else {
+            live
+        };
         self.load_inputs(core.new_wave(active, active & !live), &stage.inputs);
-        let varyings = Varyings { fragments: &self, modes: &stage.varyings };
-        core.run_wave(&mut StageHost::new(bus, &mut stage.program.bindings).with_varyings(&varyings))?;
+        let varyings = Varyings {
+            fragments: &self,
+            modes: &stage.varyings,
+        };
+        core.run_wave(
+            &mut StageHost::new(bus, &mut stage.program.bindings).with_varyings(&varyings),
+        )?;
         self.finish(core, stage, bus.memory)?;
         let samples_passed = passed_early.unwrap_or_else(|| self.passing_samples());
-        Ok(Counts { samples_passed, fragments: live.count_ones().into(), ..Counts::default() })
+        Ok(Counts {
+            samples_passed,
+            fragments: live.count_ones().into(),
+            ..Counts::default()
+        })
     }
 }

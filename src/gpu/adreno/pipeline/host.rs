@@ -33,22 +33,41 @@ pub struct StageHost<'a> {
 impl<'a> StageHost<'a> {
     /// The host of a vertex or compute shader.
     pub fn new(bus: &'a mut Bus<'_>, bindings: &'a mut Bindings) -> Self {
-        Self { memory: bus.memory, meter: bus.meter, bindings, varyings: None }
+        Self {
+            memory: bus.memory,
+            meter: bus.meter,
+            bindings,
+            varyings: None,
+        }
     }
 
     pub(super) fn with_varyings(self, varyings: &'a Varyings<'a>) -> Self {
-        Self { varyings: Some(varyings), ..self }
+        Self {
+            varyings: Some(varyings),
+            ..self
+        }
     }
 
     fn varyings(&self) -> Result<&Varyings<'_>, Fault> {
-        self.varyings.ok_or_else(|| Fault::unsupported("a varying fetch outside a fragment shader"))
+        self.varyings
+            .ok_or_else(|| Fault::unsupported("a varying fetch outside a fragment shader"))
     }
 
     /// The address and format of an image's texel; `None` outside the image.
-    fn image_texel(&mut self, descriptor: Descriptor, [x, y, z]: [u32; 3]) -> Result<Option<(u64, Format)>, Fault> {
+    fn image_texel(
+        &mut self,
+        descriptor: Descriptor,
+        [x, y, z]: [u32; 3],
+    ) -> Result<Option<(u64, Format)>, Fault> {
         let image = self.bindings.image(self.memory, descriptor)?;
-        let position = if image.dimensions == Dimensions::D1 { [x, 0, y] } else { [x, y, z] };
-        let Some(level) = image.levels.first() else { return Ok(None) };
+        let position = if image.dimensions == Dimensions::D1 {
+            [x, 0, y]
+        } else {
+            [x, y, z]
+        };
+        let Some(level) = image.levels.first() else {
+            return Ok(None);
+        };
         if level.surface.layout != Layout::Linear {
             return Err(Fault::unsupported("a multisampled or compressed image"));
         }
@@ -68,7 +87,9 @@ impl Host for StageHost<'_> {
     }
 
     fn mapped_word(&mut self, address: u64) -> Option<u32> {
-        let shift = [0, 4].contains(&address.checked_sub(COUNTER_ADDRESS)?).then_some(8 * (address % 8))?;
+        let shift = [0, 4]
+            .contains(&address.checked_sub(COUNTER_ADDRESS)?)
+            .then_some(8 * (address % 8))?;
         Some((self.meter.read() >> shift) as u32)
     }
 
@@ -86,26 +107,47 @@ impl Host for StageHost<'_> {
         }
         let image = self.bindings.image(self.memory, descriptor)?;
         let [width, height, layers] = image.levels.first().map_or([0; 3], |level| level.size());
-        Ok(if image.dimensions == Dimensions::D1 { [width, layers, height] } else { [width, height, layers] })
+        Ok(if image.dimensions == Dimensions::D1 {
+            [width, layers, height]
+        } else {
+            [width, height, layers]
+        })
     }
 
     fn image_load(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<[u32; 4], Fault> {
-        let Some((address, format)) = self.image_texel(descriptor, at)? else { return Ok([0; 4]) };
+        let Some((address, format)) = self.image_texel(descriptor, at)? else {
+            return Ok([0; 4]);
+        };
         Ok(format.decode(self.memory.read(address, format.size())?))
     }
 
-    fn image_store(&mut self, descriptor: Descriptor, at: [u32; 3], texel: [u32; 4]) -> Result<(), Fault> {
+    fn image_store(
+        &mut self,
+        descriptor: Descriptor,
+        at: [u32; 3],
+        texel: [u32; 4],
+    ) -> Result<(), Fault> {
         if let Some((address, format)) = self.image_texel(descriptor, at)? {
             format.encode(texel, self.memory.write(address, format.size())?);
         }
         Ok(())
     }
 
-    fn image_address(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<Option<u64>, Fault> {
-        Ok(self.image_texel(descriptor, at)?.map(|(address, _)| address))
+    fn image_address(
+        &mut self,
+        descriptor: Descriptor,
+        at: [u32; 3],
+    ) -> Result<Option<u64>, Fault> {
+        Ok(self
+            .image_texel(descriptor, at)?
+            .map(|(address, _)| address))
     }
 
-    fn texture(&mut self, request: &TextureRequest<'_>, result: &mut [Lanes; 4]) -> Result<(), Fault> {
+    fn texture(
+        &mut self,
+        request: &TextureRequest<'_>,
+        result: &mut [Lanes; 4],
+    ) -> Result<(), Fault> {
         if let TextureOp::Fetch { level, sample } = request.op {
             return sampling::fetch(
                 self.memory,
@@ -116,18 +158,35 @@ impl Host for StageHost<'_> {
             );
         }
         let sampler = self.bindings.sampler(self.memory, request.sampler)?;
-        sampling::sample(self.memory, self.bindings.texture(self.memory, request.texture)?, sampler, request, result)
+        sampling::sample(
+            self.memory,
+            self.bindings.texture(self.memory, request.texture)?,
+            sampler,
+            request,
+            result,
+        )
     }
 
-    fn texture_query(&mut self, descriptor: Descriptor, query: TextureQuery) -> Result<[u32; 4], Fault> {
-        let positions = self.varyings.map_or(&[CENTER][..], |varyings| &varyings.fragments.face.multisample.positions);
+    fn texture_query(
+        &mut self,
+        descriptor: Descriptor,
+        query: TextureQuery,
+    ) -> Result<[u32; 4], Fault> {
+        let positions = self.varyings.map_or(&[CENTER][..], |varyings| {
+            &varyings.fragments.face.multisample.positions
+        });
         let mut texture = || self.bindings.texture(self.memory, descriptor).cloned();
         Ok(match query {
             TextureQuery::Size(level) => sampling::size(&texture()?, level),
             TextureQuery::Elements => sampling::size(&texture()?, 0),
             TextureQuery::Info => {
                 let levels = texture()?.levels;
-                [0, 0, levels.len() as u32, levels.first().map_or(0, |level| level.surface.samples())]
+                [
+                    0,
+                    0,
+                    levels.len() as u32,
+                    levels.first().map_or(0, |level| level.surface.samples()),
+                ]
             }
             TextureQuery::SamplePosition(sample) => {
                 let [x, y] = positions[sample as usize % positions.len()];
@@ -137,7 +196,12 @@ impl Host for StageHost<'_> {
         })
     }
 
-    fn interpolate(&mut self, location: u32, ij: [&[u32]; 2], result: &mut [u32]) -> Result<LaneMask, Fault> {
+    fn interpolate(
+        &mut self,
+        location: u32,
+        ij: [&[u32]; 2],
+        result: &mut [u32],
+    ) -> Result<LaneMask, Fault> {
         Ok(self.varyings()?.fetch(location, Some(ij), result))
     }
 

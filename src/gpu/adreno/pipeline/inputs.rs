@@ -32,8 +32,16 @@ with_simd! {
 impl Fragments<'_> {
     /// The places that lie at `offset` from the corner of each lane's pixel.
     pub fn places(&self, [right, down]: [f64; 2]) -> Places {
-        let mut places = Places { x: [0.0; MAX_LANES], y: [0.0; MAX_LANES] };
-        let by_quad = places.x.as_chunks_mut().0.iter_mut().zip(places.y.as_chunks_mut().0);
+        let mut places = Places {
+            x: [0.0; MAX_LANES],
+            y: [0.0; MAX_LANES],
+        };
+        let by_quad = places
+            .x
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(places.y.as_chunks_mut().0);
         for (quad, (xs, ys)) in self.quads.iter().zip(by_quad) {
             let (x, y) = (f64::from(quad.x) + right, f64::from(quad.y) + down);
             (*xs, *ys) = ([x, x + 1.0, x, x + 1.0], [y, y, y + 1.0, y + 1.0]);
@@ -45,8 +53,14 @@ impl Fragments<'_> {
     fn centroids(&self) -> Places {
         let (mut places, positions) = (self.places(CENTER), &self.face.multisample.positions);
         for lane in 0..MAX_LANES {
-            let mut covered = positions.iter().zip(self.covered).filter(|&(_, lanes)| has_lane(lanes, lane));
-            if let Some(([x, y], _)) = covered.next().filter(|_| covered.count() + 1 < positions.len()) {
+            let mut covered = positions
+                .iter()
+                .zip(self.covered)
+                .filter(|&(_, lanes)| has_lane(lanes, lane));
+            if let Some(([x, y], _)) = covered
+                .next()
+                .filter(|_| covered.count() + 1 < positions.len())
+            {
                 places.x[lane] += x - CENTER[0];
                 places.y[lane] += y - CENTER[1];
             }
@@ -58,39 +72,85 @@ impl Fragments<'_> {
         let (primitive, lanes) = (&self.face.primitive, 4 * self.quads.len());
         let mut load = |first: Component, components: &[Lanes]| {
             for (values, k) in components.iter().zip(0..) {
-                wave.set(Component { number: first.number.saturating_add(k), ..first }, &values[..lanes]);
+                wave.set(
+                    Component {
+                        number: first.number.saturating_add(k),
+                        ..first
+                    },
+                    &values[..lanes],
+                );
             }
         };
         let mut load_weights = |[perspective, linear]: [&[u8]; 2], places: &dyn Fn() -> Places| {
             for &register in perspective {
-                load(Component::full(register), &values_at(&places(), |at| primitive.weights(at)));
+                load(
+                    Component::full(register),
+                    &values_at(&places(), |at| primitive.weights(at)),
+                );
             }
             for &register in linear {
-                load(Component::full(register), &values_at(&places(), |at| primitive.linear_weights(at)));
+                load(
+                    Component::full(register),
+                    &values_at(&places(), |at| primitive.linear_weights(at)),
+                );
             }
         };
-        let shaded = || self.places(self.sample.map_or(CENTER, |sample| self.face.multisample.positions[sample]));
-        load_weights([&inputs.weights, &inputs.linear_weights], &|| self.places(CENTER));
-        load_weights(inputs.centroid_weights.each_ref().map(Option::as_slice), &|| self.centroids());
-        load_weights(inputs.sample_weights.each_ref().map(Option::as_slice), &shaded);
+        let shaded = || {
+            self.places(
+                self.sample
+                    .map_or(CENTER, |sample| self.face.multisample.positions[sample]),
+            )
+        };
+        load_weights([&inputs.weights, &inputs.linear_weights], &|| {
+            self.places(CENTER)
+        });
+        load_weights(
+            inputs.centroid_weights.each_ref().map(Option::as_slice),
+            &|| self.centroids(),
+        );
+        load_weights(
+            inputs.sample_weights.each_ref().map(Option::as_slice),
+            &shaded,
+        );
         if let Some(register) = inputs.coord_xy {
             let Places { x, y } = shaded();
-            load(Component::full(register), &[x, y].map(|axis| axis.map(|pixels| (pixels * 16.0) as u32)));
+            load(
+                Component::full(register),
+                &[x, y].map(|axis| axis.map(|pixels| (pixels * 16.0) as u32)),
+            );
         }
         if let Some(register) = inputs.coord_zw {
-            load(Component::full(register), &values_at(&shaded(), |at| [primitive.depth(at), primitive.inverse_w(at)]));
+            load(
+                Component::full(register),
+                &values_at(&shaded(), |at| {
+                    [primitive.depth(at), primitive.inverse_w(at)]
+                }),
+            );
         }
         if let Some(register) = inputs.inverse_w {
-            load(Component::full(register), &values_at(&self.places(CENTER), |at| [primitive.inverse_w(at)]));
+            load(
+                Component::full(register),
+                &values_at(&self.places(CENTER), |at| [primitive.inverse_w(at)]),
+            );
         }
         if let Some(register) = inputs.face {
-            load(Component::half(register), &[[if self.face.front { 0 } else { 0xffff }; MAX_LANES]]);
+            load(
+                Component::half(register),
+                &[[if self.face.front { 0 } else { 0xffff }; MAX_LANES]],
+            );
         }
         if let Some(register) = inputs.sample_id {
-            load(Component::half(register), &[[self.sample.unwrap_or(0) as u32; MAX_LANES]]);
+            load(
+                Component::half(register),
+                &[[self.sample.unwrap_or(0) as u32; MAX_LANES]],
+            );
         }
         if let Some(register) = inputs.sample_mask {
-            let mask = |lane| self.passing.iter().rfold(0, |mask, &lanes| mask << 1 | u32::from(has_lane(lanes, lane)));
+            let mask = |lane| {
+                self.passing.iter().rfold(0, |mask, &lanes| {
+                    mask << 1 | u32::from(has_lane(lanes, lane))
+                })
+            };
             load(Component::full(register), &[array::from_fn(mask)]);
         }
     }

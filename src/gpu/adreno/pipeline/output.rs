@@ -19,7 +19,12 @@ const ALPHA: u8 = 0b1000;
 
 impl Fragments<'_> {
     /// Takes the shader's results through the remaining tests, and into the targets.
-    pub fn finish(&mut self, core: &mut Core, stage: &FragmentStage, memory: &mut Memory) -> Result<(), Fault> {
+    pub fn finish(
+        &mut self,
+        core: &mut Core,
+        stage: &FragmentStage,
+        memory: &mut Memory,
+    ) -> Result<(), Fault> {
         self.passing = self.passing.map(|lanes| lanes & core.survivors());
         if let Some(masks) = self.scalar_output(core, stage.outputs.sample_mask) {
             self.retain(|lane, sample| masks[lane] >> sample & 1 == 1);
@@ -27,11 +32,15 @@ impl Fragments<'_> {
         let multisample = self.face.multisample;
         if multisample.alpha_to_coverage || stage.alpha_test.is_some() {
             let [.., alphas] = self.color_output(core, &stage.outputs, 0, Format::RGBA8, ALPHA)?;
-            let in_steps =
-                |lane: usize, steps: usize| (saturate(f32::from_bits(alphas[lane])) * steps as f32 + 0.5) as u8;
+            let in_steps = |lane: usize, steps: usize| {
+                (saturate(f32::from_bits(alphas[lane])) * steps as f32 + 0.5) as u8
+            };
             self.retain(|lane, sample| {
-                (!multisample.alpha_to_coverage || sample < in_steps(lane, multisample.positions.len()).into())
-                    && stage.alpha_test.is_none_or(|test| test.passes(f32::from_bits(alphas[lane])))
+                (!multisample.alpha_to_coverage
+                    || sample < in_steps(lane, multisample.positions.len()).into())
+                    && stage
+                        .alpha_test
+                        .is_none_or(|test| test.passes(f32::from_bits(alphas[lane])))
             });
         }
         if let Some(tests) = stage.depth_stencil.filter(|tests| !tests.early) {
@@ -39,7 +48,10 @@ impl Fragments<'_> {
             let references = self.scalar_output(core, stage.outputs.stencil_reference);
             self.test_depth_and_stencil(memory, &tests, depths, references)?;
         }
-        stage.targets.iter().try_for_each(|target| self.write_color(core, &stage.outputs, target, memory))
+        stage
+            .targets
+            .iter()
+            .try_for_each(|target| self.write_color(core, &stage.outputs, target, memory))
     }
 
     /// Returns whether a live lane holds poison.
@@ -67,18 +79,28 @@ impl Fragments<'_> {
         wanted: u8,
     ) -> Result<[Lanes; 4], Fault> {
         let mut color = [[0; MAX_LANES]; 4];
-        let Some(Some(output)) = outputs.colors.get(index) else { return Ok(color) };
-        for (values, k) in
-            color.iter_mut().zip(0..).filter(|(_, k)| (wanted & (output.mask | output.aliased)) >> k & 1 == 1)
+        let Some(Some(output)) = outputs.colors.get(index) else {
+            return Ok(color);
+        };
+        for (values, k) in color
+            .iter_mut()
+            .zip(0..)
+            .filter(|(_, k)| (wanted & (output.mask | output.aliased)) >> k & 1 == 1)
         {
             let half = if output.aliased >> k & 1 == 1 {
-                let unset =
-                    || Fault::unsupported(format!("an aliased colour {index} with no alias.rt for component {k}"));
+                let unset = || {
+                    Fault::unsupported(format!(
+                        "an aliased colour {index} with no alias.rt for component {k}"
+                    ))
+                };
                 let (bits, half) = core.aliased_output(index, k.into()).ok_or_else(unset)?;
                 values.fill(bits);
                 half
             } else {
-                let register = Component { number: output.register.number.saturating_add(k), ..output.register };
+                let register = Component {
+                    number: output.register.number.saturating_add(k),
+                    ..output.register
+                };
                 if self.read_register(core, register, values) {
                     core.note_poisoned_channel(index, k);
                 }
@@ -111,15 +133,22 @@ impl Fragments<'_> {
         };
         let writer = ColorWriter::new(format, target.combine, target.write_mask);
         for (sample, lanes) in (0..surface.samples()).zip(self.passing) {
-            let mut rows = surface.sample(sample).rows_mut(memory, self.rows(&surface))?;
-            let second = |lane: usize| second.as_ref().map_or([0; 4], |color| array::from_fn(|k| color[k][lane]));
+            let mut rows = surface
+                .sample(sample)
+                .rows_mut(memory, self.rows(&surface))?;
+            let second = |lane: usize| {
+                second
+                    .as_ref()
+                    .map_or([0; 4], |color| array::from_fn(|k| color[k][lane]))
+            };
             writer.write_quads(&color, second, (self.quads, lanes), &mut rows);
         }
         Ok(())
     }
 
     fn rows(&self, surface: &Surface) -> Range<u32> {
-        let [first, last] = [self.quads.first(), self.quads.last()].map(|quad| quad.map_or(0, |quad| quad.y));
+        let [first, last] =
+            [self.quads.first(), self.quads.last()].map(|quad| quad.map_or(0, |quad| quad.y));
         first..(last + 2).min(surface.height)
     }
 }

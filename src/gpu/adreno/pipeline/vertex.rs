@@ -46,9 +46,13 @@ pub fn shade(
     is_consumed: impl Fn(u8) -> bool,
 ) -> Result<Outputs, Fault> {
     if run.indices.len() * stage.links.len() > MOST_OUTPUTS {
-        return Err(Fault::unsupported(format!("a draw whose vertices have more than {MOST_OUTPUTS} outputs in all")));
+        return Err(Fault::unsupported(format!(
+            "a draw whose vertices have more than {MOST_OUTPUTS} outputs in all"
+        )));
     }
-    let mut outputs = Outputs { columns: vec![Vec::new(); LOCATIONS] };
+    let mut outputs = Outputs {
+        columns: vec![Vec::new(); LOCATIONS],
+    };
     let mut values = [0; MAX_LANES];
     for (wave_number, indices) in run.indices.chunks(WaveSize::Single.lanes()).enumerate() {
         let active = LaneMask::MAX >> (MAX_LANES - indices.len());
@@ -62,7 +66,9 @@ pub fn shade(
             // Of two links to one location, the later wins.
             let column = &mut outputs.columns[usize::from(link.location)];
             column.truncate(wave_number * WaveSize::Single.lanes());
-            column.extend((0..indices.len()).map(|lane| (poison >> lane & 1 == 0).then_some(values[lane])));
+            column.extend(
+                (0..indices.len()).map(|lane| (poison >> lane & 1 == 0).then_some(values[lane])),
+            );
         }
     }
     Ok(outputs)
@@ -76,22 +82,37 @@ fn load_inputs(
     active: LaneMask,
 ) -> Result<(), Fault> {
     let wave = core.new_wave(active, 0);
-    let ids: Vec<u32> = run.indices.iter().map(|index| index.wrapping_add(run.vertices.base_vertex)).collect();
+    let ids: Vec<u32> = run
+        .indices
+        .iter()
+        .map(|index| index.wrapping_add(run.vertices.base_vertex))
+        .collect();
     for attribute in &stage.attributes {
-        let shared = attribute.divisor.map(|divisor| run.instance.checked_div(divisor).unwrap_or(0));
-        let element = |&id: &u32| shared.map_or(id, |step| run.vertices.base_instance.wrapping_add(step));
-        let fetched: Vec<Texel> =
-            ids.iter().map(|id| fetch(attribute, memory, element(id))).collect::<Result<_, _>>()?;
+        let shared = attribute
+            .divisor
+            .map(|divisor| run.instance.checked_div(divisor).unwrap_or(0));
+        let element =
+            |&id: &u32| shared.map_or(id, |step| run.vertices.base_instance.wrapping_add(step));
+        let fetched: Vec<Texel> = ids
+            .iter()
+            .map(|id| fetch(attribute, memory, element(id)))
+            .collect::<Result<_, _>>()?;
         for k in (0..4).filter(|k| attribute.mask >> k & 1 == 1) {
             let component: Vec<u32> = fetched.iter().map(|texel| texel[usize::from(k)]).collect();
-            wave.set(Component::full(attribute.register.saturating_add(k)), &component);
+            wave.set(
+                Component::full(attribute.register.saturating_add(k)),
+                &component,
+            );
         }
     }
     if let Some(register) = stage.vertex_id {
         wave.set(Component::full(register), &ids);
     }
     if let Some(register) = stage.instance_id {
-        wave.set(Component::full(register), &vec![stage.first_instance_id.wrapping_add(run.instance); ids.len()]);
+        wave.set(
+            Component::full(register),
+            &vec![stage.first_instance_id.wrapping_add(run.instance); ids.len()],
+        );
     }
     Ok(())
 }
@@ -100,10 +121,15 @@ fn fetch(attribute: &Attribute, memory: &Memory, element: u32) -> Result<Texel, 
     let format = attribute.format;
     let offset = u64::from(element) * u64::from(attribute.stride) + u64::from(attribute.offset);
     let texel = match offset + format.size() as u64 <= attribute.buffer.size {
-        true => format.decode(memory.read(attribute.buffer.address.wrapping_add(offset), format.size())?),
+        true => format
+            .decode(memory.read(attribute.buffer.address.wrapping_add(offset), format.size())?),
         false => format.unpack(0),
     };
-    Ok(if attribute.as_float { format.to_floats(texel).map(f32::to_bits) } else { texel })
+    Ok(if attribute.as_float {
+        format.to_floats(texel).map(f32::to_bits)
+    } else {
+        texel
+    })
 }
 
 /// Stores the vertices of a primitive, if every buffer has room for all of them. Tells whether it did.
@@ -113,8 +139,9 @@ pub fn stream_out(
     outputs: &Outputs,
     vertices: &[usize],
 ) -> Result<bool, Fault> {
-    let has_room =
-        |to: &StreamBuffer| u64::from(to.offset) + vertices.len() as u64 * u64::from(to.stride) <= to.buffer.size;
+    let has_room = |to: &StreamBuffer| {
+        u64::from(to.offset) + vertices.len() as u64 * u64::from(to.stride) <= to.buffer.size
+    };
     if buffers.is_empty() || !buffers.iter().all(has_room) {
         return Ok(false);
     }
@@ -122,7 +149,9 @@ pub fn stream_out(
         for &vertex in vertices {
             let record = to.buffer.address.wrapping_add(to.offset.into());
             for capture in &to.captures {
-                let value = outputs.get(vertex, capture.location.into()).unwrap_or(poison::BITS);
+                let value = outputs
+                    .get(vertex, capture.location.into())
+                    .unwrap_or(poison::BITS);
                 memory.write_u32(record.wrapping_add(capture.offset.into()), value)?;
             }
             to.offset = to.offset.saturating_add(to.stride);

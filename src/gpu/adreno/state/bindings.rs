@@ -37,38 +37,85 @@ fn resolve<'a, T>(
 ) -> Result<&'a T, Fault> {
     match (known.entry(descriptor), tables) {
         (Entry::Occupied(entry), _) => Ok(entry.into_mut()),
-        (Entry::Vacant(entry), Some(tables)) => Ok(entry.insert(decode(tables, memory, descriptor)?)),
-        (Entry::Vacant(_), None) => Err(Fault::unsupported(format!("{kind} {}, which is not bound", descriptor.index))),
+        (Entry::Vacant(entry), Some(tables)) => {
+            Ok(entry.insert(decode(tables, memory, descriptor)?))
+        }
+        (Entry::Vacant(_), None) => Err(Fault::unsupported(format!(
+            "{kind} {}, which is not bound",
+            descriptor.index
+        ))),
     }
 }
 
 impl Bindings {
     pub(crate) fn from_tables(tables: Tables) -> Self {
-        Self { tables: Some(tables), ..Self::default() }
+        Self {
+            tables: Some(tables),
+            ..Self::default()
+        }
     }
 
-    pub(crate) fn uniform_buffer(&mut self, memory: &Memory, at: Descriptor) -> Result<Buffer, Fault> {
-        resolve(("UBO", &mut self.uniform_buffers, Tables::uniform_buffer), self.tables.as_ref(), memory, at).copied()
+    pub(crate) fn uniform_buffer(
+        &mut self,
+        memory: &Memory,
+        at: Descriptor,
+    ) -> Result<Buffer, Fault> {
+        resolve(
+            ("UBO", &mut self.uniform_buffers, Tables::uniform_buffer),
+            self.tables.as_ref(),
+            memory,
+            at,
+        )
+        .copied()
     }
 
-    pub(crate) fn storage_buffer(&mut self, memory: &Memory, at: Descriptor) -> Result<Buffer, Fault> {
-        resolve(("SSBO", &mut self.storage_buffers, Tables::storage_buffer), self.tables.as_ref(), memory, at).copied()
+    pub(crate) fn storage_buffer(
+        &mut self,
+        memory: &Memory,
+        at: Descriptor,
+    ) -> Result<Buffer, Fault> {
+        resolve(
+            ("SSBO", &mut self.storage_buffers, Tables::storage_buffer),
+            self.tables.as_ref(),
+            memory,
+            at,
+        )
+        .copied()
     }
 
     /// An SSBO that was given directly, and so has no descriptor to be read as an image.
     pub(crate) fn bare_storage_buffer(&self, at: Descriptor) -> Option<Buffer> {
-        self.storage_buffers.get(&at).copied().filter(|_| self.tables.is_none())
+        self.storage_buffers
+            .get(&at)
+            .copied()
+            .filter(|_| self.tables.is_none())
     }
 
     pub(crate) fn texture(&mut self, memory: &Memory, at: Descriptor) -> Result<&Texture, Fault> {
-        resolve(("texture", &mut self.textures, Tables::texture), self.tables.as_ref(), memory, at)
+        resolve(
+            ("texture", &mut self.textures, Tables::texture),
+            self.tables.as_ref(),
+            memory,
+            at,
+        )
     }
 
     pub(crate) fn sampler(&mut self, memory: &Memory, at: Descriptor) -> Result<Sampler, Fault> {
-        resolve(("sampler", &mut self.samplers, Tables::sampler), self.tables.as_ref(), memory, at).copied()
+        resolve(
+            ("sampler", &mut self.samplers, Tables::sampler),
+            self.tables.as_ref(),
+            memory,
+            at,
+        )
+        .copied()
     }
 
     pub(crate) fn image(&mut self, memory: &Memory, at: Descriptor) -> Result<&Texture, Fault> {
-        resolve(("image", &mut self.images, Tables::image), self.tables.as_ref(), memory, at)
+        resolve(
+            ("image", &mut self.images, Tables::image),
+            self.tables.as_ref(),
+            memory,
+            at,
+        )
     }
 }

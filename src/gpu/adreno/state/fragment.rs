@@ -96,10 +96,15 @@ impl FragmentOutputs {
     pub fn registers(&self) -> Vec<Component> {
         let colors = self.colors.iter().flatten().flat_map(|color| {
             let supplied = (0..4).filter(|k| color.mask >> k & 1 == 1);
-            supplied.map(|k| Component { number: color.register.number.saturating_add(k), ..color.register })
+            supplied.map(|k| Component {
+                number: color.register.number.saturating_add(k),
+                ..color.register
+            })
         });
         let others = [self.depth, self.sample_mask, self.stencil_reference];
-        colors.chain(others.into_iter().flatten().map(Component::full)).collect()
+        colors
+            .chain(others.into_iter().flatten().map(Component::full))
+            .collect()
     }
 }
 

@@ -11,12 +11,12 @@ use std::ops::AddAssign;
 
 pub use bindings::Bindings;
 pub use fragment::{
-    ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage, Interpolation,
-    SpriteCoordinate, Varying,
+    ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage,
+    Interpolation, SpriteCoordinate, Varying,
 };
 pub use vertex::{
-    Attribute, Capture, Link, MAX_SAMPLES, Multisample, PolygonMode, PolygonOffset, Raster, StreamBuffer, VertexStage,
-    Vertices, View,
+    Attribute, Capture, Link, MAX_SAMPLES, Multisample, PolygonMode, PolygonOffset, Raster,
+    StreamBuffer, VertexStage, Vertices, View,
 };
 
 use crate::Stage;

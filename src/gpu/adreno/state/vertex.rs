@@ -26,7 +26,14 @@ impl Vertices {
     /// One instance of the vertices `0..count`.
     pub fn counted(topology: Topology, count: u32) -> Self {
         let indices = (0..count).collect();
-        Self { topology, indices, restart_index: None, base_vertex: 0, instances: 1, base_instance: 0 }
+        Self {
+            topology,
+            indices,
+            restart_index: None,
+            base_vertex: 0,
+            instances: 1,
+            base_instance: 0,
+        }
     }
 }
 
@@ -153,7 +160,13 @@ pub struct Multisample {
 impl Default for Multisample {
     /// One sample, at the centre.
     fn default() -> Self {
-        Self { positions: vec![[0.5; 2]], mask: 1, shades_each: false, alpha_to_coverage: false, alpha_to_one: false }
+        Self {
+            positions: vec![[0.5; 2]],
+            mask: 1,
+            shades_each: false,
+            alpha_to_coverage: false,
+            alpha_to_one: false,
+        }
     }
 }
 
@@ -207,16 +220,30 @@ impl Raster {
     pub fn reads(&self, location: u8) -> bool {
         location.wrapping_sub(self.position) < 4
             || [self.view_index, self.layer_index, self.point_size].contains(&Some(location))
-            || self.clip_distances.iter().chain(&self.cull_distances).any(|&distance| distance == location)
+            || self
+                .clip_distances
+                .iter()
+                .chain(&self.cull_distances)
+                .any(|&distance| distance == location)
     }
 
     /// OpenGL's initial state, for a whole target whose first row is at y = -1.
     pub fn covering(width: u32, height: u32, position: u8) -> Self {
         let half = [width as f32 / 2.0, height as f32 / 2.0, 0.5];
-        let scissor = Rect { x: 0..width, y: 0..height };
+        let scissor = Rect {
+            x: 0..width,
+            y: 0..height,
+        };
         Self {
             position,
-            views: vec![View { viewport: Viewport { scale: half, offset: half }, scissor, depth_clamp: None }],
+            views: vec![View {
+                viewport: Viewport {
+                    scale: half,
+                    offset: half,
+                },
+                scissor,
+                depth_clamp: None,
+            }],
             view_index: None,
             layer_index: None,
             last_layer: 0,

@@ -70,7 +70,10 @@ pub struct Packet {
 impl Packet {
     /// The name of its opcode, without `CP_`.
     pub fn mnemonic(&self) -> Option<&'static str> {
-        NAMES.iter().find(|(opcode, _)| *opcode == self.opcode).map(|&(_, name)| name)
+        NAMES
+            .iter()
+            .find(|(opcode, _)| *opcode == self.opcode)
+            .map(|&(_, name)| name)
     }
 
     /// Its name, for messages.
@@ -83,7 +86,13 @@ impl Packet {
 
     /// Its first `N` words, which it must have.
     pub fn head<const N: usize>(&self) -> Result<[u32; N], Fault> {
-        let too_short = || Fault::unsupported(format!("{} with {} words, not {N}", self.name(), self.words.len()));
+        let too_short = || {
+            Fault::unsupported(format!(
+                "{} with {} words, not {N}",
+                self.name(),
+                self.words.len()
+            ))
+        };
         self.words.first_chunk().copied().ok_or_else(too_short)
     }
 
@@ -93,7 +102,10 @@ impl Packet {
     }
 
     pub fn is_draw(&self) -> bool {
-        matches!(self.opcode, DRAW_INDX_OFFSET | DRAW_INDIRECT | DRAW_INDX_INDIRECT | DRAW_INDIRECT_MULTI | DRAW_AUTO)
+        matches!(
+            self.opcode,
+            DRAW_INDX_OFFSET | DRAW_INDIRECT | DRAW_INDX_INDIRECT | DRAW_INDIRECT_MULTI | DRAW_AUTO
+        )
     }
 
     pub fn is_dispatch(&self) -> bool {

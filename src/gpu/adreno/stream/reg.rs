@@ -137,7 +137,13 @@ pub struct StreamOutRegisters {
 
 pub fn stream_out(buffer: u32) -> StreamOutRegisters {
     let base = at(0x921a + 7 * buffer);
-    StreamOutRegisters { base, size: base + 2, stride: base + 3, offset: base + 4, flush_base: base + 5 }
+    StreamOutRegisters {
+        base,
+        size: base + 2,
+        stride: base + 3,
+        offset: base + 4,
+        flush_base: base + 5,
+    }
 }
 
 /// The `SP_xS_*` registers of one stage.
@@ -155,15 +161,34 @@ pub struct StageRegisters {
 
 pub fn stage(stage: Stage) -> StageRegisters {
     let (early_preamble_bit, offsets) = match stage {
-        Stage::Vertex | Stage::Binning => (21, [0xa800, 0xa81c, 0xa824, 0xa823, 0xa81e, 0xa8a0, 0xa8a8]),
+        Stage::Vertex | Stage::Binning => {
+            (21, [0xa800, 0xa81c, 0xa824, 0xa823, 0xa81e, 0xa8a0, 0xa8a8])
+        }
         Stage::TessControl => (20, [0xa830, 0xa834, 0xa83c, 0xa83b, 0xa836, 0xa8a2, 0xa8aa]),
         Stage::TessEval => (20, [0xa840, 0xa85c, 0xa864, 0xa863, 0xa85e, 0xa8a4, 0xa8ac]),
         Stage::Geometry => (20, [0xa870, 0xa88d, 0xa895, 0xa894, 0xa88f, 0xa8a6, 0xa8ae]),
         Stage::Fragment => (28, [0xa980, 0xa983, 0xab05, 0xab04, 0xa985, 0xa9e0, 0xa9e4]),
         Stage::Compute => (23, [0xa9b0, 0xa9b4, 0xa9bc, 0xa9bb, 0xa9b6, 0xa9e2, 0xa9e6]),
     };
-    let [control, base, instruction_size, config, private_memory, samplers, textures] = offsets.map(at);
-    StageRegisters { control, early_preamble_bit, base, instruction_size, config, private_memory, samplers, textures }
+    let [
+        control,
+        base,
+        instruction_size,
+        config,
+        private_memory,
+        samplers,
+        textures,
+    ] = offsets.map(at);
+    StageRegisters {
+        control,
+        early_preamble_bit,
+        base,
+        instruction_size,
+        config,
+        private_memory,
+        samplers,
+        textures,
+    }
 }
 
 /// `SP_xS_CONST_CONFIG` of a stage.

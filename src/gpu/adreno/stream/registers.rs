@@ -41,7 +41,11 @@ pub struct Registers {
 
 impl Registers {
     pub fn new(generation: u8) -> Self {
-        Self { values: vec![0; REGISTER_COUNT], is_a7xx: generation >= 7, stream_out_map: [0; STREAM_OUT_MAP_SIZE] }
+        Self {
+            values: vec![0; REGISTER_COUNT],
+            is_a7xx: generation >= 7,
+            stream_out_map: [0; STREAM_OUT_MAP_SIZE],
+        }
     }
 
     pub fn is_a7xx(&self) -> bool {

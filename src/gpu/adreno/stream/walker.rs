@@ -37,11 +37,18 @@ struct Passes {
     binning: bool,
 }
 
-const BOTH_PASSES: Passes = Passes { rendering: true, binning: true };
+const BOTH_PASSES: Passes = Passes {
+    rendering: true,
+    binning: true,
+};
 
 enum Pending {
     /// The unread rest of a stream.
-    Stream { rest: Buffer, passes: Passes, depth: usize },
+    Stream {
+        rest: Buffer,
+        passes: Passes,
+        depth: usize,
+    },
     /// A draw that waits for its draw-state groups.
     Draw(Packet),
 }
@@ -80,7 +87,11 @@ impl Walker {
 
     /// Turns to a stream, and drops what is left of the last.
     pub fn start(&mut self, stream: Buffer) {
-        self.pending = vec![Pending::Stream { rest: stream, passes: BOTH_PASSES, depth: 0 }];
+        self.pending = vec![Pending::Stream {
+            rest: stream,
+            passes: BOTH_PASSES,
+            depth: 0,
+        }];
         self.words_left = WORD_LIMIT;
     }
 
@@ -101,7 +112,11 @@ impl Walker {
             let packet = match pending {
                 Pending::Draw(draw) => Some(draw),
                 Pending::Stream { rest, .. } if rest.size < 4 => None,
-                Pending::Stream { rest, passes, depth } => self.step(source, rest, passes, depth)?,
+                Pending::Stream {
+                    rest,
+                    passes,
+                    depth,
+                } => self.step(source, rest, passes, depth)?,
             };
             if packet.is_some() {
                 return Ok(packet);
@@ -120,13 +135,19 @@ impl Walker {
     ) -> Result<Option<Packet>, Fault> {
         if self.words_left == 0 {
             self.pending.clear();
-            return Err(Fault::Timeout("a command stream runs on without end".into()));
+            return Err(Fault::Timeout(
+                "a command stream runs on without end".into(),
+            ));
         }
         self.words_left -= 1;
         if depth > DEEPEST_NESTING {
-            return Err(Fault::unsupported(format!("command streams nested more than {DEEPEST_NESTING} deep")));
+            return Err(Fault::unsupported(format!(
+                "command streams nested more than {DEEPEST_NESTING} deep"
+            )));
         }
-        let header = words(source.bytes(stream.address, 4)?).next().unwrap_or_default();
+        let header = words(source.bytes(stream.address, 4)?)
+            .next()
+            .unwrap_or_default();
         let (kind, count) = match header.bits(28..=31) {
             4 => (4, header.bits(0..=6)),
             7 => (7, header.bits(0..=13)),
@@ -134,33 +155,67 @@ impl Walker {
         };
         let size = 4 + 4 * u64::from(count);
         if size > stream.size {
-            return Err(Fault::unsupported(format!("packet {header:#010x}, which runs past the end of its stream")));
+            return Err(Fault::unsupported(format!(
+                "packet {header:#010x}, which runs past the end of its stream"
+            )));
         }
         self.words_left = self.words_left.saturating_sub(count.into());
         let payload = words(source.bytes(stream.address, size as usize)?).skip(1);
-        let rest = Buffer { address: stream.address.wrapping_add(size), size: stream.size - size };
-        self.pending.push(Pending::Stream { rest, passes, depth });
+        let rest = Buffer {
+            address: stream.address.wrapping_add(size),
+            size: stream.size - size,
+        };
+        self.pending.push(Pending::Stream {
+            rest,
+            passes,
+            depth,
+        });
         if kind == 4 {
-            (header.bits(8..=25)..).zip(payload).for_each(|(offset, value)| self.write(passes, offset, value));
+            (header.bits(8..=25)..)
+                .zip(payload)
+                .for_each(|(offset, value)| self.write(passes, offset, value));
             return Ok(None);
         }
-        self.consume(Packet { opcode: header.bits(16..=22) as u8, words: payload.collect() }, passes, depth)
+        self.consume(
+            Packet {
+                opcode: header.bits(16..=22) as u8,
+                words: payload.collect(),
+            },
+            passes,
+            depth,
+        )
     }
 
     /// Acts on a packet, or gives it back if it is the caller's.
-    fn consume(&mut self, packet: Packet, passes: Passes, depth: usize) -> Result<Option<Packet>, Fault> {
+    fn consume(
+        &mut self,
+        packet: Packet,
+        passes: Passes,
+        depth: usize,
+    ) -> Result<Option<Packet>, Fault> {
         match packet.opcode {
             packet::CONTEXT_REG_BUNCH => self.write_pairs(passes, &packet.words),
-            packet::NON_CONTEXT_REG_BUNCH => self.write_pairs(passes, packet.words.get(2..).unwrap_or_default()),
+            packet::NON_CONTEXT_REG_BUNCH => {
+                self.write_pairs(passes, packet.words.get(2..).unwrap_or_default())
+            }
             packet::REG_WRITE => self.write_pairs(passes, &packet.head::<3>()?[1..]),
-            packet::INDIRECT_BUFFER | packet::INDIRECT_BUFFER_PFD | packet::INDIRECT_BUFFER_CHAIN => {
+            packet::INDIRECT_BUFFER
+            | packet::INDIRECT_BUFFER_PFD
+            | packet::INDIRECT_BUFFER_CHAIN => {
                 let [low, high, size] = packet.head()?;
-                let rest = Buffer { address: join(low, high), size: 4 * u64::from(size.bits(0..=19)) };
+                let rest = Buffer {
+                    address: join(low, high),
+                    size: 4 * u64::from(size.bits(0..=19)),
+                };
                 let is_jump = packet.opcode == packet::INDIRECT_BUFFER_CHAIN;
                 if is_jump {
                     self.pending.pop();
                 }
-                self.pending.push(Pending::Stream { rest, passes, depth: depth + usize::from(!is_jump) });
+                self.pending.push(Pending::Stream {
+                    rest,
+                    passes,
+                    depth: depth + usize::from(!is_jump),
+                });
             }
             packet::SET_DRAW_STATE => self.set_groups(&packet.words, depth),
             packet::SET_MODE => self.groups_run_at_once = packet.head::<1>()?[0].bit(0),
@@ -189,7 +244,9 @@ impl Walker {
     }
 
     fn write_pairs(&mut self, passes: Passes, pairs: &[u32]) {
-        pairs.chunks_exact(2).for_each(|pair| self.write(passes, pair[0], pair[1]));
+        pairs
+            .chunks_exact(2)
+            .for_each(|pair| self.write(passes, pair[0], pair[1]));
     }
 
     fn set_marker(&mut self, marker: u32) {
@@ -204,7 +261,10 @@ impl Walker {
     fn set_groups(&mut self, triples: &[u32], depth: usize) {
         let mut at_once = Vec::new();
         for triple in triples.chunks_exact(3) {
-            let group = Group { control: triple[0], address: join(triple[1], triple[2]) };
+            let group = Group {
+                control: triple[0],
+                address: join(triple[1], triple[2]),
+            };
             let [disable, disable_all, load_now] = [17, 18, 19].map(|bit| group.control.bit(bit));
             let slot = &mut self.changed_groups[group.control.bits(24..=29) as usize];
             *slot = None;
@@ -216,19 +276,36 @@ impl Walker {
                 *slot = Some(group);
             }
         }
-        at_once.into_iter().rev().for_each(|group| self.run_group(group, depth));
+        at_once
+            .into_iter()
+            .rev()
+            .for_each(|group| self.run_group(group, depth));
     }
 
     fn run_group(&mut self, Group { control, address }: Group, depth: usize) {
         let [binning, gmem, sysmem] = [20, 21, 22].map(|bit| control.bit(bit));
-        let passes = Passes { rendering: if self.in_gmem_pass { gmem } else { sysmem }, binning };
+        let passes = Passes {
+            rendering: if self.in_gmem_pass { gmem } else { sysmem },
+            binning,
+        };
         if passes.rendering || passes.binning {
-            let rest = Buffer { address, size: 4 * u64::from(control.bits(0..=15)) };
-            self.pending.push(Pending::Stream { rest, passes, depth: depth + 1 });
+            let rest = Buffer {
+                address,
+                size: 4 * u64::from(control.bits(0..=15)),
+            };
+            self.pending.push(Pending::Stream {
+                rest,
+                passes,
+                depth: depth + 1,
+            });
         }
     }
 }
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
-    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word))
 }

@@ -37,13 +37,25 @@ impl Shader {
         let kept_flags = flags::needed(&program);
         let spare_nops = nops::spare(&program, &kept_flags);
         program.flow.check_effort()?;
-        let mut waste = Waste { findings: Vec::new(), flags: 0, nops: 0, lean: self.clone() };
+        let mut waste = Waste {
+            findings: Vec::new(),
+            flags: 0,
+            nops: 0,
+            lean: self.clone(),
+        };
         for (index, instruction) in program.flow.instructions() {
             waste.name_flags(index, instruction.flags - kept_flags[index]);
             waste.name_nops(index, instruction, spare_nops[index]);
         }
-        let lean = (program.code.iter().zip(kept_flags).zip(spare_nops))
-            .map(|((&instruction, flags), spare)| Instruction { flags, ..instruction }.shortened(spare));
+        let lean = (program.code.iter().zip(kept_flags).zip(spare_nops)).map(
+            |((&instruction, flags), spare)| {
+                Instruction {
+                    flags,
+                    ..instruction
+                }
+                .shortened(spare)
+            },
+        );
         waste.lean.replace_instructions(&lean.collect::<Vec<_>>());
         Ok(waste)
     }
@@ -57,7 +69,11 @@ impl Waste {
         self.flags += u64::from(flags.bits().count_ones());
         let names = super::flag_names(flags);
         let message = format!("no path needs the wait of {names} here");
-        self.findings.push(fixed_by(Finding::new(RuleId::WasteFlag, index, message), None, format!("remove {names}")));
+        self.findings.push(fixed_by(
+            Finding::new(RuleId::WasteFlag, index, message),
+            None,
+            format!("remove {names}"),
+        ));
     }
 
     fn name_nops(&mut self, index: usize, instruction: &Instruction, spare: u8) {

@@ -17,15 +17,28 @@ pub fn spare(program: &Program, flags: &[Flags]) -> Vec<u8> {
         Debt::Nops(count, _) => Some((index, count)),
         Debt::Waits => None,
     });
-    let mut search = Search { program, owed: owed.collect(), removed: vec![0; program.code.len()] };
-    let last_alias = program.code.iter().rposition(|instruction| instruction.opcode == Opcode::AliasTex);
-    for (index, instruction) in program.flow.instructions().filter(|(_, instruction)| instruction.idle_slots() > 0) {
+    let mut search = Search {
+        program,
+        owed: owed.collect(),
+        removed: vec![0; program.code.len()],
+    };
+    let last_alias = program
+        .code
+        .iter()
+        .rposition(|instruction| instruction.opcode == Opcode::AliasTex);
+    for (index, instruction) in program
+        .flow
+        .instructions()
+        .filter(|(_, instruction)| instruction.idle_slots() > 0)
+    {
         let idle = instruction.idle_slots();
         search.removed[index] = idle;
         let needed = search.lacking(index).clamp(0, idle.into()) as u8;
         // Deleting a whole instruction would move the aliases after it across cache lines.
         let must_stay = instruction.opcode == Opcode::Nop
-            && (!flags[index].is_empty() || Some(index) < last_alias || guards_a_join(program, index));
+            && (!flags[index].is_empty()
+                || Some(index) < last_alias
+                || guards_a_join(program, index));
         search.removed[index] = idle - needed.max(must_stay.into());
     }
     search.removed
@@ -33,8 +46,12 @@ pub fn spare(program: &Program, flags: &[Flags]) -> Vec<u8> {
 
 /// Whether branches to this nop might land on a `(jp)` without it, which would let them park lanes there.
 fn guards_a_join(program: &Program, index: usize) -> bool {
-    let is_plain =
-        |next: usize| program.code.get(next).is_some_and(|at| at.opcode != Opcode::Nop && !at.has(Flags::JP));
+    let is_plain = |next: usize| {
+        program
+            .code
+            .get(next)
+            .is_some_and(|at| at.opcode != Opcode::Nop && !at.has(Flags::JP))
+    };
     program.flow.is_target(index) && !is_plain(index + 1)
 }
 
@@ -56,13 +73,15 @@ struct Recent<'a> {
 impl<'a> Search<'a> {
     /// The slots that an instruction fills, on the strict and on the generous clock.
     fn slots(&self, index: usize) -> (i32, i32) {
-        let on = |clock| distance::slots(self.program, index, clock) - i32::from(self.removed[index]);
+        let on =
+            |clock| distance::slots(self.program, index, clock) - i32::from(self.removed[index]);
         (on(Clock::Strict), on(Clock::Generous))
     }
 
     /// Whether nothing further away can matter.
     fn is_far(&self, (strict, generous): (i32, i32)) -> bool {
-        strict >= order::NOPS_AFTER_PREDE.max(self.program.profile.distances.other.into()) || generous >= STRICT_HORIZON
+        strict >= order::NOPS_AFTER_PREDE.max(self.program.profile.distances.other.into())
+            || generous >= STRICT_HORIZON
     }
 
     /// The most slots that any path lacks after an instruction, as things stand.
@@ -70,19 +89,31 @@ impl<'a> Search<'a> {
         let (program, recent) = (self.program, self.recent(index));
         let mut lacking = 0;
         let (starts, only_fillers) = (program.flow.successors(index), true);
-        search::forwards::<_, ()>(&program.flow, starts, ((0, 0), only_fillers), |later, (elapsed, only_fillers)| {
-            let is_filler = order::is_filler(program.code[later].opcode);
-            if only_fillers && !is_filler {
-                lacking = lacking.max(recent.owed - elapsed.0);
-            }
-            for read in distance::timed_reads(program, later) {
-                let lacks = recent.writes.iter().map(|&(write, age)| self.gap(later, read, write) - age - elapsed.0);
-                lacking = lacks.fold(lacking, i32::max);
-            }
-            let slots = self.slots(later);
-            let elapsed = (elapsed.0 + slots.0, elapsed.1 + slots.1);
-            if self.is_far(elapsed) { Step::Stop } else { Step::Continue((elapsed, only_fillers && is_filler)) }
-        });
+        search::forwards::<_, ()>(
+            &program.flow,
+            starts,
+            ((0, 0), only_fillers),
+            |later, (elapsed, only_fillers)| {
+                let is_filler = order::is_filler(program.code[later].opcode);
+                if only_fillers && !is_filler {
+                    lacking = lacking.max(recent.owed - elapsed.0);
+                }
+                for read in distance::timed_reads(program, later) {
+                    let lacks = recent
+                        .writes
+                        .iter()
+                        .map(|&(write, age)| self.gap(later, read, write) - age - elapsed.0);
+                    lacking = lacks.fold(lacking, i32::max);
+                }
+                let slots = self.slots(later);
+                let elapsed = (elapsed.0 + slots.0, elapsed.1 + slots.1);
+                if self.is_far(elapsed) {
+                    Step::Stop
+                } else {
+                    Step::Continue((elapsed, only_fillers && is_filler))
+                }
+            },
+        );
         lacking
     }
 
@@ -90,10 +121,22 @@ impl<'a> Search<'a> {
     fn gap(&self, reader: usize, read: &Access, write: &Access) -> i32 {
         // The width of an unknown element is not known either.
         let is_unknown = read.span == Span::ANY_LANE || write.span == Span::ANY_LANE;
-        let write_is_half = if is_unknown { !read.span.half } else { write.span.half };
-        let (_, needed) = distance::requirement(self.program, self.program.accesses.unit(reader), read, write_is_half);
+        let write_is_half = if is_unknown {
+            !read.span.half
+        } else {
+            write.span.half
+        };
+        let (_, needed) = distance::requirement(
+            self.program,
+            self.program.accesses.unit(reader),
+            read,
+            write_is_half,
+        );
         let cells = read.span.start.max(write.span.start)..read.span.end.min(write.span.end);
-        cells.map(|cell| needed + write.slot_at(cell) - read.slot_at(cell) + 1).max().unwrap_or(0)
+        cells
+            .map(|cell| needed + write.slot_at(cell) - read.slot_at(cell) + 1)
+            .max()
+            .unwrap_or(0)
     }
 
     fn recent(&self, index: usize) -> Recent<'a> {
@@ -102,15 +145,26 @@ impl<'a> Search<'a> {
             let slots = self.slots(earlier);
             let elapsed = (since.0 + slots.0, since.1 + slots.1);
             if program.accesses.unit(earlier) == Unit::VectorAlu {
-                recent.writes.extend(program.accesses.writes(earlier).map(|write| (write, elapsed.0)));
+                recent.writes.extend(
+                    program
+                        .accesses
+                        .writes(earlier)
+                        .map(|write| (write, elapsed.0)),
+                );
             }
-            recent.owed = recent.owed.max(self.owed.get(&earlier).map_or(0, |owed| owed - since.0));
+            recent.owed = recent
+                .owed
+                .max(self.owed.get(&earlier).map_or(0, |owed| owed - since.0));
             elapsed
         };
         let own = visit(index, (0, 0));
-        search::backwards::<_, ()>(&program.flow, index, Paths::Wave, own, |earlier, since| match earlier {
-            Earlier::Ran(earlier) if !self.is_far(since) => Step::Continue(visit(earlier, since)),
-            _ => Step::Stop,
+        search::backwards::<_, ()>(&program.flow, index, Paths::Wave, own, |earlier, since| {
+            match earlier {
+                Earlier::Ran(earlier) if !self.is_far(since) => {
+                    Step::Continue(visit(earlier, since))
+                }
+                _ => Step::Stop,
+            }
         });
         recent
     }

@@ -41,7 +41,17 @@ struct PrintedFinding {
 
 impl Printed {
     fn into_record(self) -> Record {
-        let Self { path, shader, gpu, status, message, known, assumed, details, .. } = self;
+        let Self {
+            path,
+            shader,
+            gpu,
+            status,
+            message,
+            known,
+            assumed,
+            details,
+            ..
+        } = self;
         let placed = |finding: PrintedFinding| PlacedFinding {
             severity: finding.severity,
             ..PlacedFinding::nowhere(finding.rule, finding.message)
@@ -82,7 +92,12 @@ struct Shard<'a> {
 impl<'a> Shard<'a> {
     fn open(path: &'a Path) -> Result<Self> {
         let reader = Content::read_lines(path).map_err(|error| Failure::unreadable(path, error))?;
-        let mut shard = Self { path, lines: Box::new(reader.lines().zip(1..)), head: None, tally: Tally::default() };
+        let mut shard = Self {
+            path,
+            lines: Box::new(reader.lines().zip(1..)),
+            head: None,
+            tally: Tally::default(),
+        };
         shard.advance()?;
         Ok(shard)
     }
@@ -115,27 +130,51 @@ impl Line {
     fn parse(text: String) -> Option<Self> {
         if text.starts_with("{\"") {
             let printed: Printed = serde_json::from_str(&text).ok()?;
-            return Some(Self { place: (printed.index, printed.path.clone().into()), text, printed: Some(printed) });
+            return Some(Self {
+                place: (printed.index, printed.path.clone().into()),
+                text,
+                printed: Some(printed),
+            });
         }
         let (name, _) = text.rsplit_once(" shader: ")?.0.rsplit_once(" - ")?;
-        Some(Self { place: (None, name.into()), text, printed: None })
+        Some(Self {
+            place: (None, name.into()),
+            text,
+            printed: None,
+        })
     }
 }
 
 pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
-    let mut shards = paths.iter().map(|path| Shard::open(path)).collect::<Result<Vec<_>>>()?;
-    let options = OutputOptions { format, quiet: true, ..OutputOptions::default() };
+    let mut shards = paths
+        .iter()
+        .map(|path| Shard::open(path))
+        .collect::<Result<Vec<_>>>()?;
+    let options = OutputOptions {
+        format,
+        quiet: true,
+        ..OutputOptions::default()
+    };
     let mut reporter = Reporter::new(options, ProgressBar::hidden());
     let mut has_stats = false;
     let mut has_verdicts = false;
     loop {
-        let places = shards.iter().enumerate().filter_map(|(index, shard)| Some((&shard.head.as_ref()?.place, index)));
-        let Some((_, index)) = places.min() else { break };
-        let Some(line) = shards[index].advance()? else { break };
+        let places = shards
+            .iter()
+            .enumerate()
+            .filter_map(|(index, shard)| Some((&shard.head.as_ref()?.place, index)));
+        let Some((_, index)) = places.min() else {
+            break;
+        };
+        let Some(line) = shards[index].advance()? else {
+            break;
+        };
         has_stats |= line.printed.is_none();
         has_verdicts |= line.printed.is_some();
         if has_stats && (has_verdicts || format == Format::Junit) {
-            return Err(Failure::Usage("lines of `stats` are no verdicts; merge them by themselves".to_owned()));
+            return Err(Failure::Usage(
+                "lines of `stats` are no verdicts; merge them by themselves".to_owned(),
+            ));
         }
         // JSON passes through as it is, with any fields of a later release.
         match line.printed.map(Printed::into_record) {
@@ -148,6 +187,12 @@ pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
             }
         }
     }
-    let exit = if has_stats { Exit::Passed } else { reporter.finish()? };
-    Ok(exit.max(tally::conclude(shards.into_iter().map(|shard| (shard.path, shard.tally)))))
+    let exit = if has_stats {
+        Exit::Passed
+    } else {
+        reporter.finish()?
+    };
+    Ok(exit.max(tally::conclude(
+        shards.into_iter().map(|shard| (shard.path, shard.tally)),
+    )))
 }

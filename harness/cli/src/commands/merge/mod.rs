@@ -26,10 +26,17 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self) -> Result<Exit> {
-        match (self.paths.iter().filter(|path| path.is_dir()).count(), &self.out) {
+        match (
+            self.paths.iter().filter(|path| path.is_dir()).count(),
+            &self.out,
+        ) {
             (0, None) => lines::merge(&self.paths, self.format),
-            (folders, Some(out)) if folders == self.paths.len() => campaign::merge(&self.paths, out),
-            _ => Err(Failure::Usage("give either files, or campaigns' folders and --out".to_owned())),
+            (folders, Some(out)) if folders == self.paths.len() => {
+                campaign::merge(&self.paths, out)
+            }
+            _ => Err(Failure::Usage(
+                "give either files, or campaigns' folders and --out".to_owned(),
+            )),
         }
     }
 }

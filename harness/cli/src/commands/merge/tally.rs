@@ -41,7 +41,11 @@ pub(super) fn conclude<'a>(files: impl Iterator<Item = (&'a Path, Tally)>) -> Ex
             exit = Exit::for_incomplete_shard(path, "has not as many lines as it printed");
         }
         for end in tally.ends {
-            *runs.entry(end.of).or_default().entry(end.end_of_shard).or_default() += 1;
+            *runs
+                .entry(end.of)
+                .or_default()
+                .entry(end.end_of_shard)
+                .or_default() += 1;
         }
     }
     for (count, parts) in runs {

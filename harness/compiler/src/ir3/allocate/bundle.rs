@@ -23,13 +23,22 @@ pub struct Lane {
 
 impl Lane {
     fn meets(&self, other: &Self) -> bool {
-        let (few, many) = if self.spans.len() < other.spans.len() { (self, other) } else { (other, self) };
-        few.spans.iter().any(|span| many.spans.get(many.place_of(span)).is_some_and(|next| next.start < span.end))
+        let (few, many) = if self.spans.len() < other.spans.len() {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        few.spans.iter().any(|span| {
+            many.spans
+                .get(many.place_of(span))
+                .is_some_and(|next| next.start < span.end)
+        })
     }
 
     /// The first of its spans that ends after `span` has started.
     fn place_of(&self, span: &Range<u32>) -> usize {
-        self.spans.partition_point(|earlier| earlier.end <= span.start)
+        self.spans
+            .partition_point(|earlier| earlier.end <= span.start)
     }
 
     fn absorb(&mut self, mut other: Self) {
@@ -37,7 +46,10 @@ impl Lane {
             std::mem::swap(self, &mut other);
         }
         self.values.extend(other.values);
-        other.spans.into_iter().for_each(|span| self.spans.insert(self.place_of(&span), span));
+        other
+            .spans
+            .into_iter()
+            .for_each(|span| self.spans.insert(self.place_of(&span), span));
     }
 }
 
@@ -61,23 +73,38 @@ impl Bundle {
 
     /// Its first gap.
     pub fn start(&self) -> u32 {
-        self.lanes.iter().filter_map(|lane| lane.spans.first()).map(|span| span.start).min().unwrap_or(0)
+        self.lanes
+            .iter()
+            .filter_map(|lane| lane.spans.first())
+            .map(|span| span.start)
+            .min()
+            .unwrap_or(0)
     }
 }
 
 /// The bundles, in the order in which they start.
 pub fn bundles(code: &Code, liveness: &Liveness, vectors: &[Vector]) -> Vec<Bundle> {
-    let mut joiner = Joiner { bundles: Vec::new(), places: vec![None; code.values], parents: Vec::new() };
-    vectors.iter().for_each(|vector| joiner.add(vector, liveness));
+    let mut joiner = Joiner {
+        bundles: Vec::new(),
+        places: vec![None; code.values],
+        parents: Vec::new(),
+    };
+    vectors
+        .iter()
+        .for_each(|vector| joiner.add(vector, liveness));
     for &reg in &liveness.values {
         if joiner.places[reg.index()].is_none() {
             joiner.add(&smallvec![Some(reg)], liveness);
         }
     }
     for id in 0..code.blocks.len() {
-        code.passed(id).for_each(|(parameter, arg)| joiner.join(parameter, arg));
+        code.passed(id)
+            .for_each(|(parameter, arg)| joiner.join(parameter, arg));
     }
-    for instr in code.instrs().filter(|instr| instr.machine.opcode.category() == 4) {
+    for instr in code
+        .instrs()
+        .filter(|instr| instr.machine.opcode.category() == 4)
+    {
         let (bundle, _) = joiner.find(instr.defs[0].reg);
         joiner.bundles[bundle].hint = Some(instr.uses[0].reg);
     }
@@ -96,9 +123,19 @@ struct Joiner {
 
 impl Joiner {
     fn add(&mut self, vector: &Vector, liveness: &Liveness) {
-        let mut bundle = Bundle { lanes: smallvec![Lane::default(); vector.len()], ..Bundle::default() };
-        for (lane, reg) in vector.iter().enumerate().filter_map(|(lane, &reg)| Some((lane, reg?))) {
-            bundle.lanes[lane] = Lane { values: smallvec![reg], spans: liveness.spans[reg.index()].clone() };
+        let mut bundle = Bundle {
+            lanes: smallvec![Lane::default(); vector.len()],
+            ..Bundle::default()
+        };
+        for (lane, reg) in vector
+            .iter()
+            .enumerate()
+            .filter_map(|(lane, &reg)| Some((lane, reg?)))
+        {
+            bundle.lanes[lane] = Lane {
+                values: smallvec![reg],
+                spans: liveness.spans[reg.index()].clone(),
+            };
             bundle.half = reg.half;
             self.places[reg.index()] = Some((self.bundles.len(), lane));
         }
@@ -119,16 +156,28 @@ impl Joiner {
         let mut places = [self.find(parameter), self.find(arg)];
         places.sort_by_key(|&(bundle, lane)| (lane, self.bundles[bundle].lanes[lane].values.len()));
         let [(inner, inner_lane), (outer, outer_lane)] = places;
-        let (start, lanes) = (outer_lane - inner_lane, [inner, outer].map(|bundle| &self.bundles[bundle].lanes));
+        let (start, lanes) = (
+            outer_lane - inner_lane,
+            [inner, outer].map(|bundle| &self.bundles[bundle].lanes),
+        );
         let length = lanes[1].len().max(start + lanes[0].len());
         let is_too_long = length > MAX_JOINED_LENGTH.max(lanes[0].len()).max(lanes[1].len());
-        if inner == outer || is_too_long || lanes[0].iter().zip(&lanes[1][start..]).any(|(a, b)| a.meets(b)) {
+        if inner == outer
+            || is_too_long
+            || lanes[0]
+                .iter()
+                .zip(&lanes[1][start..])
+                .any(|(a, b)| a.meets(b))
+        {
             return;
         }
         let absorbed = std::mem::take(&mut self.bundles[inner].lanes);
         let lanes = &mut self.bundles[outer].lanes;
         lanes.resize(length, Lane::default());
-        lanes[start..].iter_mut().zip(absorbed).for_each(|(lane, other)| lane.absorb(other));
+        lanes[start..]
+            .iter_mut()
+            .zip(absorbed)
+            .for_each(|(lane, other)| lane.absorb(other));
         self.parents[inner] = Some((outer, start));
     }
 }

@@ -16,22 +16,40 @@ use crate::ir3::code::{BlockId, Code, Instr, Reg};
 use crate::ir3::scoreboard::REGISTER_CELLS;
 
 /// Checks that `allocated` does what `ssa` does. `numbers` and `live_in` are the claims to prove it by.
-pub fn check(ssa: &Code, allocated: &Code, numbers: &[u32], live_in: &[Vec<Reg>]) -> Result<(), String> {
+pub fn check(
+    ssa: &Code,
+    allocated: &Code,
+    numbers: &[u32],
+    live_in: &[Vec<Reg>],
+) -> Result<(), String> {
     if let Some(reg) = live_in[0].first() {
         return Err(format!("%{} is live before the entry", reg.number));
     }
-    let mut file = File { cells: [None; REGISTER_CELLS], block: 0, numbers };
+    let mut file = File {
+        cells: [None; REGISTER_CELLS],
+        block: 0,
+        numbers,
+    };
     for (id, (before, after)) in ssa.blocks.iter().zip(&allocated.blocks).enumerate() {
         file.block = id;
-        live_in[id].iter().chain(&before.parameters).for_each(|&value| file.write(file.home(value), value));
+        live_in[id]
+            .iter()
+            .chain(&before.parameters)
+            .for_each(|&value| file.write(file.home(value), value));
         let (kept, moves) = after.body.split_at(before.body.len());
         for (old, new) in before.body.iter().zip(kept) {
-            file.run(old, new).map_err(|why| format!("`{}` {why}", ssa.describe(old)))?;
+            file.run(old, new)
+                .map_err(|why| format!("`{}` {why}", ssa.describe(old)))?;
         }
         moves.iter().for_each(|instr| file.carry(instr));
-        let inherited = before.exit.successors().flat_map(|successor| &live_in[successor]).map(|&value| (value, value));
+        let inherited = before
+            .exit
+            .successors()
+            .flat_map(|successor| &live_in[successor])
+            .map(|&value| (value, value));
         for (expected, value) in inherited.chain(ssa.passed(id)) {
-            file.read(file.home(expected), value).map_err(|why| format!("what follows b{id} {why}"))?;
+            file.read(file.home(expected), value)
+                .map_err(|why| format!("what follows b{id} {why}"))?;
         }
     }
     Ok(())
@@ -46,38 +64,66 @@ struct File<'a> {
 
 impl File<'_> {
     fn home(&self, value: Reg) -> Reg {
-        Reg { number: self.numbers[value.index()], ..value }
+        Reg {
+            number: self.numbers[value.index()],
+            ..value
+        }
     }
 
     fn write(&mut self, register: Reg, value: Reg) {
-        register.cells().enumerate().for_each(|(half, cell)| self.cells[cell] = Some((self.block, value, half)));
+        register
+            .cells()
+            .enumerate()
+            .for_each(|(half, cell)| self.cells[cell] = Some((self.block, value, half)));
     }
 
     fn read(&self, register: Reg, value: Reg) -> Result<(), String> {
-        let holds = |(half, cell): (usize, usize)| self.cells[cell] == Some((self.block, value, half));
+        let holds =
+            |(half, cell): (usize, usize)| self.cells[cell] == Some((self.block, value, half));
         match register.half == value.half && register.cells().enumerate().all(holds) {
             true => Ok(()),
-            false => Err(format!("does not find %{} in component {}", value.number, register.number)),
+            false => Err(format!(
+                "does not find %{} in component {}",
+                value.number, register.number
+            )),
         }
     }
 
     fn run(&mut self, old: &Instr, new: &Instr) -> Result<(), String> {
         for part in new.parts() {
-            let first = part.reg.number.checked_sub(part.component.into()).filter(|_| part.reg.number < COMPONENTS);
+            let first = part
+                .reg
+                .number
+                .checked_sub(part.component.into())
+                .filter(|_| part.reg.number < COMPONENTS);
             let mut others = new.parts().filter(|other| other.operand == part.operand);
-            if !others.all(|other| first.is_some_and(|first| other.reg.number == first + u32::from(other.component))) {
+            if !others.all(|other| {
+                first.is_some_and(|first| other.reg.number == first + u32::from(other.component))
+            }) {
                 return Err("has an operand whose registers are not in a row".into());
             }
         }
-        old.uses.iter().zip(&new.uses).try_for_each(|(value, register)| self.read(register.reg, value.reg))?;
-        old.defs.iter().zip(&new.defs).for_each(|(value, register)| self.write(register.reg, value.reg));
+        old.uses
+            .iter()
+            .zip(&new.uses)
+            .try_for_each(|(value, register)| self.read(register.reg, value.reg))?;
+        old.defs
+            .iter()
+            .zip(&new.defs)
+            .for_each(|(value, register)| self.write(register.reg, value.reg));
         Ok(())
     }
 
     /// A `mov` or a `swz`.
     fn carry(&mut self, instr: &Instr) {
-        let pairs = instr.defs.iter().zip(&instr.uses).flat_map(|(to, from)| to.reg.cells().zip(from.reg.cells()));
+        let pairs = instr
+            .defs
+            .iter()
+            .zip(&instr.uses)
+            .flat_map(|(to, from)| to.reg.cells().zip(from.reg.cells()));
         let carried: Vec<_> = pairs.map(|(to, from)| (to, self.cells[from])).collect();
-        carried.into_iter().for_each(|(to, symbol)| self.cells[to] = symbol);
+        carried
+            .into_iter()
+            .for_each(|(to, symbol)| self.cells[to] = symbol);
     }
 }

@@ -12,18 +12,40 @@ use crate::plant::ir3 as bug;
 
 /// The same code on registers. `numbers` has the register of each value.
 pub fn rename(code: &Code, numbers: &[u32]) -> Code {
-    let register = |reg: Reg| Reg { number: numbers[reg.index()], ..reg };
+    let register = |reg: Reg| Reg {
+        number: numbers[reg.index()],
+        ..reg
+    };
     let blocks = code.blocks.iter().enumerate().map(|(id, block)| {
         let mut body = block.body.clone();
-        body.iter_mut().flat_map(Instr::parts_mut).for_each(|part| part.reg = register(part.reg));
-        copy_at_once(code.passed(id).map(|(to, from)| (register(to), register(from))).collect(), &mut body);
+        body.iter_mut()
+            .flat_map(Instr::parts_mut)
+            .for_each(|part| part.reg = register(part.reg));
+        copy_at_once(
+            code.passed(id)
+                .map(|(to, from)| (register(to), register(from)))
+                .collect(),
+            &mut body,
+        );
         let exit = match block.exit {
-            Exit::Jump { target, .. } => Exit::Jump { target, args: Vec::new() },
+            Exit::Jump { target, .. } => Exit::Jump {
+                target,
+                args: Vec::new(),
+            },
             ref exit => exit.clone(),
         };
-        Block { parameters: Vec::new(), body, exit }
+        Block {
+            parameters: Vec::new(),
+            body,
+            exit,
+        }
     });
-    Code { blocks: blocks.collect(), values: 0, is_allocated: true, private_bytes: code.private_bytes }
+    Code {
+        blocks: blocks.collect(),
+        values: 0,
+        is_allocated: true,
+        private_bytes: code.private_bytes,
+    }
 }
 
 fn overlap(a: Reg, b: Reg) -> bool {
@@ -40,8 +62,14 @@ fn copy_at_once(mut copies: Vec<(Reg, Reg)>, body: &mut Vec<Instr>) {
             let (to, from) = copies.remove(place);
             body.push(Instr::copy(to, from));
         } else if let Some(&(to, from)) = copies.iter().find(|&&copy| can_swap(copy, &copies)) {
-            body.push(if bug::CYCLE_IS_NOT_SWAPPED.is_planted() { Instr::copy(to, from) } else { swap(to, from) });
-            copies.iter_mut().for_each(|(_, source)| *source = after_swap(*source, to, from));
+            body.push(if bug::CYCLE_IS_NOT_SWAPPED.is_planted() {
+                Instr::copy(to, from)
+            } else {
+                swap(to, from)
+            });
+            copies
+                .iter_mut()
+                .for_each(|(_, source)| *source = after_swap(*source, to, from));
         } else {
             return;
         }
@@ -51,25 +79,44 @@ fn copy_at_once(mut copies: Vec<(Reg, Reg)>, body: &mut Vec<Instr>) {
 /// Whether a copy's source is to be overwritten anyway, and whatever lies in its destination can be read from there.
 /// Every cycle has such a copy: one of halves alone, or a full one that reads what a half one writes.
 fn can_swap((to, from): (Reg, Reg), copies: &[(Reg, Reg)]) -> bool {
-    let mut displaced = copies.iter().map(|&(_, source)| source).filter(|&source| overlap(source, to));
+    let mut displaced = copies
+        .iter()
+        .map(|&(_, source)| source)
+        .filter(|&source| overlap(source, to));
     copies.iter().any(|&(written, _)| overlap(written, from))
-        && displaced
-            .all(|source| source.width() <= to.width() && after_swap(source, to, from).number < super::COMPONENTS)
+        && displaced.all(|source| {
+            source.width() <= to.width() && after_swap(source, to, from).number < super::COMPONENTS
+        })
 }
 
 /// Where the contents of `reg` are once `a` and `b` have been swapped.
 fn after_swap(reg: Reg, a: Reg, b: Reg) -> Reg {
     let moved = |from: Reg, to: Reg| {
         let cell = reg.cells().start - from.cells().start + to.cells().start;
-        Reg { number: (cell / reg.width()) as u32, ..reg }
+        Reg {
+            number: (cell / reg.width()) as u32,
+            ..reg
+        }
     };
-    let mut ways = [(a, b), (b, a)].into_iter().filter(|&(from, _)| overlap(reg, from));
+    let mut ways = [(a, b), (b, a)]
+        .into_iter()
+        .filter(|&(from, _)| overlap(reg, from));
     ways.next().map_or(reg, |(from, to)| moved(from, to))
 }
 
 fn swap(a: Reg, b: Reg) -> Instr {
-    let mut instr = Instr::new(Instruction { src_type: a.bits(), ty: a.bits(), ..Instruction::new(Opcode::Swz) });
-    instr.uses.extend([(b, 0), (a, 1)].map(|(reg, operand)| Part { reg, operand, component: 0 }));
+    let mut instr = Instr::new(Instruction {
+        src_type: a.bits(),
+        ty: a.bits(),
+        ..Instruction::new(Opcode::Swz)
+    });
+    instr
+        .uses
+        .extend([(b, 0), (a, 1)].map(|(reg, operand)| Part {
+            reg,
+            operand,
+            component: 0,
+        }));
     instr.writing(a).writing(b)
 }
 
@@ -86,8 +133,14 @@ mod tests {
         let mut regs = Vec::new();
         for number in [0, 1, 2, 3, 150, 151] {
             match number < 96 && random.random() {
-                true => regs.extend([0, 1].map(|half| Reg { number: 2 * number + half, half: true })),
-                false => regs.push(Reg { number, half: false }),
+                true => regs.extend([0, 1].map(|half| Reg {
+                    number: 2 * number + half,
+                    half: true,
+                })),
+                false => regs.push(Reg {
+                    number,
+                    half: false,
+                }),
             }
         }
         regs.shuffle(random);
@@ -100,9 +153,22 @@ mod tests {
         for _ in 0..3000 {
             let (mut sources, mut copies) = (partition(&mut random), Vec::<(Reg, Reg)>::new());
             for to in partition(&mut random) {
-                let unused = sources.iter().position(|from| from.half == to.half).map(|place| sources.remove(place));
-                let again = copies.choose(&mut random).map(|copy| copy.1).filter(|from| from.half == to.half);
-                copies.extend(if random.random_ratio(1, 8) { again } else { unused }.map(|from| (to, from)));
+                let unused = sources
+                    .iter()
+                    .position(|from| from.half == to.half)
+                    .map(|place| sources.remove(place));
+                let again = copies
+                    .choose(&mut random)
+                    .map(|copy| copy.1)
+                    .filter(|from| from.half == to.half);
+                copies.extend(
+                    if random.random_ratio(1, 8) {
+                        again
+                    } else {
+                        unused
+                    }
+                    .map(|from| (to, from)),
+                );
             }
             let mut body = Vec::new();
             copy_at_once(copies.clone(), &mut body);
@@ -116,7 +182,10 @@ mod tests {
                 swaps += instr.defs.len() - 1;
             }
             for &(to, from) in &copies {
-                assert!(cells[to.cells()].iter().copied().eq(from.cells()), "{copies:?}");
+                assert!(
+                    cells[to.cells()].iter().copied().eq(from.cells()),
+                    "{copies:?}"
+                );
             }
         }
         assert!(swaps > 3000);

@@ -48,7 +48,14 @@ impl Allocation {
         let liveness = Liveness::of(code);
         let bundles = bundle::bundles(code, &liveness, vectors);
         let (firsts, occupied) = (vec![0; bundles.len()], vec![reserved; liveness.gaps]);
-        let mut allocation = Self { liveness, bundles, firsts, occupied, reserved, end: 8 * vec4s as usize };
+        let mut allocation = Self {
+            liveness,
+            bundles,
+            firsts,
+            occupied,
+            reserved,
+            end: 8 * vec4s as usize,
+        };
         allocation.place_all(|_| true)?;
         Some(allocation)
     }
@@ -73,22 +80,52 @@ impl Allocation {
             if bundle.is_vector() || is_input(bundle) {
                 continue;
             }
-            mark(&mut self.occupied, bundle.spans(), cells(self.firsts[index], bundle.half), Cells::remove);
-            let seen = if bug::ROTATION_SEES_ONE_SPAN.is_planted() { 1 } else { usize::MAX };
-            let (busy, width) = (self.busy(bundle.spans().take(seen)), cells(0, bundle.half).len());
+            mark(
+                &mut self.occupied,
+                bundle.spans(),
+                cells(self.firsts[index], bundle.half),
+                Cells::remove,
+            );
+            let seen = if bug::ROTATION_SEES_ONE_SPAN.is_planted() {
+                1
+            } else {
+                usize::MAX
+            };
+            let (busy, width) = (
+                self.busy(bundle.spans().take(seen)),
+                cells(0, bundle.half).len(),
+            );
             let count = COMPONENTS.min((self.end.min(8 * vec4s as usize) / width) as u32);
             let from = cursor.div_ceil(width) as u32 % count;
             let is_free = |&number: &u32| !busy.overlaps(cells(number, bundle.half));
-            let hinted = bundle.hint.map(|source| numbers[source.index()]).filter(is_free);
-            let lately = self.busy([&(bundle.start().saturating_sub(REST)..bundle.start())].into_iter());
+            let hinted = bundle
+                .hint
+                .map(|source| numbers[source.index()])
+                .filter(is_free);
+            let lately =
+                self.busy([&(bundle.start().saturating_sub(REST)..bundle.start())].into_iter());
             let mut free = (from..count).chain(0..from).filter(is_free);
-            let rested = || free.clone().find(|&number| !lately.overlaps(cells(number, bundle.half)));
-            let first = hinted.or_else(rested).or_else(|| free.next()).unwrap_or(self.firsts[index]);
+            let rested = || {
+                free.clone()
+                    .find(|&number| !lately.overlaps(cells(number, bundle.half)))
+            };
+            let first = hinted
+                .or_else(rested)
+                .or_else(|| free.next())
+                .unwrap_or(self.firsts[index]);
             if hinted.is_none() {
                 cursor = cells(first, bundle.half).end;
             }
-            mark(&mut self.occupied, bundle.spans(), cells(first, bundle.half), Cells::insert);
-            bundle.lanes[0].values.iter().for_each(|reg| numbers[reg.index()] = first);
+            mark(
+                &mut self.occupied,
+                bundle.spans(),
+                cells(first, bundle.half),
+                Cells::insert,
+            );
+            bundle.lanes[0]
+                .values
+                .iter()
+                .for_each(|reg| numbers[reg.index()] = first);
             self.firsts[index] = first;
         }
         cursor
@@ -96,12 +133,19 @@ impl Allocation {
 
     /// The vec4 registers in use.
     pub fn vec4s(&self) -> u32 {
-        self.last_cells().map(|(_, cells)| cells.end.div_ceil(8) as u32).max().unwrap_or(0)
+        self.last_cells()
+            .map(|(_, cells)| cells.end.div_ceil(8) as u32)
+            .max()
+            .unwrap_or(0)
     }
 
     /// The cell just past the inputs.
     pub fn end_of_inputs(&self) -> usize {
-        self.last_cells().filter(|(bundle, _)| is_input(bundle)).map(|(_, cells)| cells.end).max().unwrap_or(0)
+        self.last_cells()
+            .filter(|(bundle, _)| is_input(bundle))
+            .map(|(_, cells)| cells.end)
+            .max()
+            .unwrap_or(0)
     }
 
     /// The cells that hold something at the entry.
@@ -114,7 +158,9 @@ impl Allocation {
         let mut numbers = vec![0; self.liveness.spans.len()];
         for (bundle, &first) in self.bundles.iter().zip(&self.firsts) {
             for (lane, number) in bundle.lanes.iter().zip(first..) {
-                lane.values.iter().for_each(|reg| numbers[reg.index()] = number);
+                lane.values
+                    .iter()
+                    .for_each(|reg| numbers[reg.index()] = number);
             }
         }
         numbers
@@ -122,7 +168,12 @@ impl Allocation {
 
     fn last_cells(&self) -> impl Iterator<Item = (&Bundle, Range<usize>)> {
         let placed = self.bundles.iter().zip(&self.firsts);
-        placed.map(|(bundle, first)| (bundle, cells(first + bundle.lanes.len() as u32 - 1, bundle.half)))
+        placed.map(|(bundle, first)| {
+            (
+                bundle,
+                cells(first + bundle.lanes.len() as u32 - 1, bundle.half),
+            )
+        })
     }
 
     /// Halves come first, because they cannot go high.
@@ -141,10 +192,23 @@ impl Allocation {
     fn place(&mut self, index: usize) -> Option<()> {
         let bundle = &self.bundles[index];
         let (busy, length) = (self.busy(bundle.spans()), bundle.lanes.len() as u32);
-        let is_free = |number| cells(number, bundle.half).end <= self.end && !busy.overlaps(cells(number, bundle.half));
-        let first = (0..=COMPONENTS - length).find(|&first| (first..first + length).all(is_free))?;
-        for (_, number) in bundle.lanes.iter().zip(first..).filter(|(lane, _)| !lane.values.is_empty()) {
-            mark(&mut self.occupied, bundle.spans(), cells(number, bundle.half), Cells::insert);
+        let is_free = |number| {
+            cells(number, bundle.half).end <= self.end && !busy.overlaps(cells(number, bundle.half))
+        };
+        let first =
+            (0..=COMPONENTS - length).find(|&first| (first..first + length).all(is_free))?;
+        for (_, number) in bundle
+            .lanes
+            .iter()
+            .zip(first..)
+            .filter(|(lane, _)| !lane.values.is_empty())
+        {
+            mark(
+                &mut self.occupied,
+                bundle.spans(),
+                cells(number, bundle.half),
+                Cells::insert,
+            );
         }
         self.firsts[index] = first;
         Some(())
@@ -153,9 +217,19 @@ impl Allocation {
     /// Leaves occupied only the live components of some bundles.
     fn mark_again(&mut self, is_chosen: impl Fn(&Bundle) -> bool) {
         self.occupied.fill(self.reserved);
-        for (bundle, &first) in self.bundles.iter().zip(&self.firsts).filter(|(bundle, _)| is_chosen(bundle)) {
+        for (bundle, &first) in self
+            .bundles
+            .iter()
+            .zip(&self.firsts)
+            .filter(|(bundle, _)| is_chosen(bundle))
+        {
             for (lane, number) in bundle.lanes.iter().zip(first..) {
-                mark(&mut self.occupied, lane.spans.iter(), cells(number, bundle.half), Cells::insert);
+                mark(
+                    &mut self.occupied,
+                    lane.spans.iter(),
+                    cells(number, bundle.half),
+                    Cells::insert,
+                );
             }
         }
     }
@@ -164,7 +238,9 @@ impl Allocation {
     fn busy<'a>(&self, spans: impl Iterator<Item = &'a Range<u32>>) -> Cells {
         let mut busy = Cells::default();
         for span in spans {
-            self.occupied[span.start as usize..span.end as usize].iter().for_each(|cells| busy |= cells);
+            self.occupied[span.start as usize..span.end as usize]
+                .iter()
+                .for_each(|cells| busy |= cells);
         }
         busy
     }
@@ -188,6 +264,8 @@ fn mark<'a>(
     change: impl Fn(&mut Cells, Range<usize>),
 ) {
     for span in spans {
-        occupied[span.start as usize..span.end as usize].iter_mut().for_each(|gap| change(gap, cells.clone()));
+        occupied[span.start as usize..span.end as usize]
+            .iter_mut()
+            .for_each(|gap| change(gap, cells.clone()));
     }
 }

@@ -22,7 +22,12 @@ impl Resource {
     const FIRST_REGISTER: usize = 9;
 
     pub fn count(code: &Code) -> usize {
-        Self::FIRST_REGISTER + if code.is_allocated { scoreboard::REGISTER_CELLS } else { code.values }
+        Self::FIRST_REGISTER
+            + if code.is_allocated {
+                scoreboard::REGISTER_CELLS
+            } else {
+                code.values
+            }
     }
 
     fn is_storage(self) -> bool {
@@ -35,26 +40,44 @@ impl Resource {
     }
 
     fn of_register(code: &Code, reg: Reg) -> impl Iterator<Item = Self> {
-        let cells = if code.is_allocated { reg.cells() } else { reg.index()..reg.index() + 1 };
-        let count = if bug::POSTSCHED_MISSES_HIGH_HALF.is_planted() { 1 } else { 2 };
-        cells.take(count).map(|cell| Self(Self::FIRST_REGISTER + cell))
+        let cells = if code.is_allocated {
+            reg.cells()
+        } else {
+            reg.index()..reg.index() + 1
+        };
+        let count = if bug::POSTSCHED_MISSES_HIGH_HALF.is_planted() {
+            1
+        } else {
+            2
+        };
+        cells
+            .take(count)
+            .map(|cell| Self(Self::FIRST_REGISTER + cell))
     }
 
     /// Visits what an instruction reads, and then with `true` what it writes.
     pub fn each(code: &Code, instr: &Instr, mut visit: impl FnMut(Self, bool)) {
         use Opcode::*;
         let (machine, opcode) = (&instr.machine, instr.machine.opcode);
-        instr.uses.iter().flat_map(|part| Self::of_register(code, part.reg)).for_each(|read| visit(read, false));
+        instr
+            .uses
+            .iter()
+            .flat_map(|part| Self::of_register(code, part.reg))
+            .for_each(|read| visit(read, false));
         for (operand, writes) in [(machine.srcs[0], false), (machine.dst, true)] {
             match operand.kind {
                 Kind::RelativeConst(_) | Kind::Address(_) => visit(Self::ADDRESS, writes),
-                Kind::Predicate(component) => visit(Self(Self::FIRST_PREDICATE + usize::from(component)), writes),
+                Kind::Predicate(component) => {
+                    visit(Self(Self::FIRST_PREDICATE + usize::from(component)), writes)
+                }
                 _ => {}
             }
         }
         let (state, writes): (&[Self], bool) = match (opcode, opcode.atomic()) {
             (Ldp | Stp, _) => (&[Self::PRIVATE_MEMORY], opcode == Stp),
-            (Ldl | Stl, _) | (_, Some((AtomicSpace::Local, _))) => (&[Self::LOCAL_MEMORY], opcode != Ldl),
+            (Ldl | Stl, _) | (_, Some((AtomicSpace::Local, _))) => {
+                (&[Self::LOCAL_MEMORY], opcode != Ldl)
+            }
             (LdibB | StibB, _) | (_, Some(_)) => (&[Self::GLOBAL_MEMORY], opcode != LdibB),
             (Fence | Bar, _) => (&[Self::GLOBAL_MEMORY, Self::LOCAL_MEMORY], true),
             (Kill, _) => (&[Self::GLOBAL_MEMORY, Self::LANES], true),
@@ -62,7 +85,11 @@ impl Resource {
             _ => (&[], false),
         };
         state.iter().for_each(|&resource| visit(resource, writes));
-        instr.defs.iter().flat_map(|part| Self::of_register(code, part.reg)).for_each(|written| visit(written, true));
+        instr
+            .defs
+            .iter()
+            .flat_map(|part| Self::of_register(code, part.reg))
+            .for_each(|written| visit(written, true));
     }
 }
 
@@ -96,7 +123,11 @@ pub struct Graphs<'a> {
 
 impl<'a> Graphs<'a> {
     pub fn new(code: &Code, profile: &'a Profile) -> Self {
-        Self { profile, accesses: vec![Default::default(); Resource::count(code)], touched: Vec::new() }
+        Self {
+            profile,
+            accesses: vec![Default::default(); Resource::count(code)],
+            touched: Vec::new(),
+        }
     }
 
     pub fn build(&mut self, code: &Code, body: &[Instr]) -> Vec<Node> {
@@ -112,17 +143,24 @@ impl<'a> Graphs<'a> {
                 self.touched.push(resource.0);
                 let (writer, readers) = &mut self.accesses[resource.0];
                 if let Some(writer) = *writer {
-                    link(writer, after_write(self.profile, code, (&body[writer], instr), resource, writes));
+                    link(
+                        writer,
+                        after_write(self.profile, code, (&body[writer], instr), resource, writes),
+                    );
                 }
                 if writes {
-                    readers.drain(..).for_each(|reader| link(reader, after_read(&body[reader], resource)));
+                    readers
+                        .drain(..)
+                        .for_each(|reader| link(reader, after_read(&body[reader], resource)));
                     *writer = Some(later);
                 } else if !resource.loses_readers() {
                     readers.push(later);
                 }
             });
         }
-        self.touched.drain(..).for_each(|resource| self.accesses[resource] = Default::default());
+        self.touched
+            .drain(..)
+            .for_each(|resource| self.accesses[resource] = Default::default());
         self.measure(&mut nodes, body);
         nodes
     }
@@ -142,20 +180,35 @@ impl<'a> Graphs<'a> {
                 Kind::Predicate(_) => 1 + u32::from(self.profile.distances.other),
                 _ => scoreboard::latency(self.profile, instr),
             };
-            nodes[place].height = nodes[place].successors.iter().map(through).fold(at_end, u32::max);
+            nodes[place].height = nodes[place]
+                .successors
+                .iter()
+                .map(through)
+                .fold(at_end, u32::max);
         }
     }
 }
 
-fn after_write(profile: &Profile, code: &Code, (writer, user): (&Instr, &Instr), on: Resource, writes: bool) -> Gap {
+fn after_write(
+    profile: &Profile,
+    code: &Code,
+    (writer, user): (&Instr, &Instr),
+    on: Resource,
+    writes: bool,
+) -> Gap {
     match writer.unit() {
         _ if !on.is_storage() => Gap::Slots(0),
         Unit::Short => Gap::ShortWait,
         Unit::Long => Gap::LongWait,
         Unit::Alu if !writes => {
-            let reads = user.uses.iter().filter(|part| Resource::of_register(code, part.reg).any(|read| read == on));
+            let reads = user
+                .uses
+                .iter()
+                .filter(|part| Resource::of_register(code, part.reg).any(|read| read == on));
             let written_half = writer.defs.first().is_some_and(|part| part.reg.half);
-            let distance = reads.map(|part| scoreboard::distance(profile, user, part, written_half)).max();
+            let distance = reads
+                .map(|part| scoreboard::distance(profile, user, part, written_half))
+                .max();
             Gap::Slots(distance.unwrap_or(profile.distances.other))
         }
         Unit::Alu | Unit::Flow => Gap::Slots(0),

@@ -63,19 +63,24 @@ impl Clock {
     /// The nops before an instruction, and whether it has `(ss)` and `(sy)`.
     fn needs(&self, demands: &Demands) -> (u32, bool, bool) {
         let long = demands.long == self.long.round;
-        let short = demands.short == self.short.round || !long && demands.either == (self.short.round, self.long.round);
+        let short = demands.short == self.short.round
+            || !long && demands.either == (self.short.round, self.long.round);
         (demands.first_slot.saturating_sub(self.slot), short, long)
     }
 
     fn wait(&self, short: bool, long: bool) -> u32 {
         let done_at = |waits: bool, class: Class| if waits { class.done_at } else { 0 };
-        done_at(short, self.short).max(done_at(long, self.long)).saturating_sub(self.cycle)
+        done_at(short, self.short)
+            .max(done_at(long, self.long))
+            .saturating_sub(self.cycle)
     }
 
     fn cost(&self, demands: &Demands, instr: &Instr, costs: Costs) -> u32 {
         let (nops, short, long) = self.needs(demands);
         let nops = nops.max((short && !scoreboard::has_ss_bit(instr)).into());
-        costs.nop * nops + costs.flag * (u32::from(short) + u32::from(long)) + self.wait(short, long)
+        costs.nop * nops
+            + costs.flag * (u32::from(short) + u32::from(long))
+            + self.wait(short, long)
     }
 
     fn issue(&mut self, demands: &Demands, instr: &Instr, profile: &Profile) {
@@ -89,12 +94,16 @@ impl Clock {
             Unit::Long => &mut self.long,
             Unit::Alu | Unit::Flow => return,
         };
-        class.done_at = class.done_at.max(self.cycle + scoreboard::latency(profile, instr));
+        class.done_at = class
+            .done_at
+            .max(self.cycle + scoreboard::latency(profile, instr));
     }
 
     fn demand(&self, demands: &mut Demands, gap: Gap) {
         match gap {
-            Gap::Slots(slots) => demands.first_slot = demands.first_slot.max(self.slot + u32::from(slots)),
+            Gap::Slots(slots) => {
+                demands.first_slot = demands.first_slot.max(self.slot + u32::from(slots))
+            }
             Gap::ShortWait => demands.short = self.short.round,
             Gap::LongWait => demands.long = self.long.round,
             Gap::AnyWait => demands.either = (self.short.round, self.long.round),
@@ -103,30 +112,58 @@ impl Clock {
 }
 
 /// The places in `body` in their new order. The entry stays first, and what stops the shader last.
-pub fn order(body: &[Instr], nodes: &[Node], profile: &Profile, costs: Costs, policy: &mut impl Policy) -> Vec<usize> {
-    let idle = Class { round: 1, done_at: 0 };
-    let mut clock = Clock { slot: 0, cycle: 0, short: idle, long: idle };
-    let inherited = body.iter().map(|instr| policy.inherited(instr)).map(|Needs { nops, flags }| Demands {
-        first_slot: nops.into(),
-        short: flags.contains(Flags::SS).into(),
-        long: flags.contains(Flags::SY).into(),
-        either: (0, 0),
-    });
+pub fn order(
+    body: &[Instr],
+    nodes: &[Node],
+    profile: &Profile,
+    costs: Costs,
+    policy: &mut impl Policy,
+) -> Vec<usize> {
+    let idle = Class {
+        round: 1,
+        done_at: 0,
+    };
+    let mut clock = Clock {
+        slot: 0,
+        cycle: 0,
+        short: idle,
+        long: idle,
+    };
+    let inherited =
+        body.iter()
+            .map(|instr| policy.inherited(instr))
+            .map(|Needs { nops, flags }| Demands {
+                first_slot: nops.into(),
+                short: flags.contains(Flags::SS).into(),
+                long: flags.contains(Flags::SY).into(),
+                either: (0, 0),
+            });
     let mut demands: Vec<Demands> = inherited.collect();
     let mut unplaced: Vec<u32> = nodes.iter().map(|node| node.predecessors).collect();
-    let (mut order, mut window, mut unseen) = (Vec::with_capacity(body.len()), Vec::new(), 0..body.len());
+    let (mut order, mut window, mut unseen) =
+        (Vec::with_capacity(body.len()), Vec::new(), 0..body.len());
     while order.len() < body.len() {
         window.extend(unseen.by_ref().take(WINDOW - window.len()));
         let may_go = |position: usize, place: usize| {
             let is_last = || matches!(body[place].machine.opcode, Opcode::End | Opcode::Shpe);
             position == 0 || unplaced[place] == 0 && !is_last() && policy.admits(&body[place])
         };
-        let candidates = window.iter().copied().enumerate().filter(|&(position, place)| may_go(position, place));
+        let candidates = window
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(position, place)| may_go(position, place));
         let rank = |place: usize| {
             let instr = &body[place];
-            (!instr.is_entry(), clock.cost(&demands[place], instr, costs), u32::MAX - nodes[place].height)
+            (
+                !instr.is_entry(),
+                clock.cost(&demands[place], instr, costs),
+                u32::MAX - nodes[place].height,
+            )
         };
-        let position = candidates.min_by_key(|&(_, place)| rank(place)).map_or(0, |(position, _)| position);
+        let position = candidates
+            .min_by_key(|&(_, place)| rank(place))
+            .map_or(0, |(position, _)| position);
         let place = window.remove(position);
         clock.issue(&demands[place], &body[place], profile);
         policy.note_placed(&body[place]);

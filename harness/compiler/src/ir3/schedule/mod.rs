@@ -25,13 +25,26 @@ const FEW_FLAGS: Costs = Costs { nop: 4, flag: 10 };
 /// Like [`after_allocation`], it returns the verdict of the validator.
 pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> Result<(), String> {
     let liveness = Liveness::of(code);
-    let mut pressure = Pressure { budget: budget.max(liveness.peak()), live: 0, uses_left: vec![0; code.values] };
-    let (mut graphs, mut check, mut verdict) = (Graphs::new(code, profile), Reordering::new(code), Ok(()));
+    let mut pressure = Pressure {
+        budget: budget.max(liveness.peak()),
+        live: 0,
+        uses_left: vec![0; code.values],
+    };
+    let (mut graphs, mut check, mut verdict) =
+        (Graphs::new(code, profile), Reordering::new(code), Ok(()));
     for id in 0..code.blocks.len() {
         let body = &code.blocks[id].body;
         pressure.enter(code, &liveness, id);
-        let order = list::order(body, &graphs.build(code, body), profile, BALANCED, &mut pressure);
-        liveness.live_out(code, id).for_each(|reg| pressure.uses_left[reg.index()] = 0);
+        let order = list::order(
+            body,
+            &graphs.build(code, body),
+            profile,
+            BALANCED,
+            &mut pressure,
+        );
+        liveness
+            .live_out(code, id)
+            .for_each(|reg| pressure.uses_left[reg.index()] = 0);
         verdict = verdict.and(check.check(code, body, &order));
         reorder(&mut code.blocks[id].body, &order);
     }
@@ -40,7 +53,8 @@ pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> R
 
 /// Schedules allocated code. Each block takes the best of its present order and two new ones.
 pub fn after_allocation(code: &mut Code, profile: &Profile) -> Result<(), String> {
-    let (mut graphs, mut check, mut verdict) = (Graphs::new(code, profile), Reordering::new(code), Ok(()));
+    let (mut graphs, mut check, mut verdict) =
+        (Graphs::new(code, profile), Reordering::new(code), Ok(()));
     let mut entries = vec![Scoreboard::default(); code.blocks.len()];
     for id in 0..code.blocks.len() {
         let (block, entry) = (&code.blocks[id], std::mem::take(&mut entries[id]));
@@ -49,12 +63,20 @@ pub fn after_allocation(code: &mut Code, profile: &Profile) -> Result<(), String
         let mut best = None;
         for costs in [BALANCED, FEW_FLAGS] {
             let order = list::order(body, &nodes, profile, costs, &mut Inherit(&entry, profile));
-            let (cost, left) = entry.rehearse(profile, order.iter().map(|&place| &body[place]), &block.exit);
+            let (cost, left) = entry.rehearse(
+                profile,
+                order.iter().map(|&place| &body[place]),
+                &block.exit,
+            );
             if cost < least {
                 (least, exit, best) = (cost, left, Some(order));
             }
         }
-        block.exit.successors().filter(|&next| next > id).for_each(|next| _ = entries[next].merge(&exit));
+        block
+            .exit
+            .successors()
+            .filter(|&next| next > id)
+            .for_each(|next| _ = entries[next].merge(&exit));
         if let Some(order) = best {
             verdict = verdict.and(check.check(code, body, &order));
             reorder(&mut code.blocks[id].body, &order);
@@ -79,17 +101,28 @@ struct Pressure {
 impl Pressure {
     fn enter(&mut self, code: &Code, liveness: &Liveness, id: BlockId) {
         let block = &code.blocks[id];
-        let uses = block.body.iter().flat_map(|instr| &instr.uses).map(|part| part.reg);
-        uses.chain(liveness.live_out(code, id)).for_each(|reg| self.uses_left[reg.index()] += 1);
+        let uses = block
+            .body
+            .iter()
+            .flat_map(|instr| &instr.uses)
+            .map(|part| part.reg);
+        uses.chain(liveness.live_out(code, id))
+            .for_each(|reg| self.uses_left[reg.index()] += 1);
         let inherited = liveness.live_in[id].iter().chain(&block.parameters);
-        self.live = inherited.filter(|reg| self.uses_left[reg.index()] > 0).map(|reg| reg.width()).sum();
+        self.live = inherited
+            .filter(|reg| self.uses_left[reg.index()] > 0)
+            .map(|reg| reg.width())
+            .sum();
     }
 }
 
 impl Policy for Pressure {
     fn admits(&self, instr: &Instr) -> bool {
         let made: usize = instr.defs.iter().map(|part| part.reg.width()).sum();
-        let last_uses = instr.uses.iter().filter(|part| self.uses_left[part.reg.index()] == 1);
+        let last_uses = instr
+            .uses
+            .iter()
+            .filter(|part| self.uses_left[part.reg.index()] == 1);
         self.live + made <= self.budget || made <= last_uses.map(|part| part.reg.width()).sum()
     }
 
@@ -100,7 +133,10 @@ impl Policy for Pressure {
                 self.live -= part.reg.width();
             }
         }
-        let used = instr.defs.iter().filter(|part| self.uses_left[part.reg.index()] > 0);
+        let used = instr
+            .defs
+            .iter()
+            .filter(|part| self.uses_left[part.reg.index()] > 0);
         self.live += used.map(|part| part.reg.width()).sum::<usize>();
     }
 }

@@ -16,10 +16,17 @@ const PRODUCT: Op = Op::Binary(BinaryOp::Multiply, Float);
 /// For each value, whether only float sums use it, so that no product is left if each of them becomes a `mad`.
 pub fn only_added(function: &Function) -> Vec<bool> {
     let mut only_added = vec![true; function.nodes.len()];
-    function.blocks.iter().flat_map(|block| block.exit.args()).for_each(|arg| only_added[arg.value.index()] = false);
+    function
+        .blocks
+        .iter()
+        .flat_map(|block| block.exit.args())
+        .for_each(|arg| only_added[arg.value.index()] = false);
     for (value, node) in function.operations().rev() {
-        let adds = node.op == SUM || node.op == Op::Unary(UnaryOp::Negate, Float) && only_added[value.index()];
-        node.args.iter().for_each(|arg| only_added[arg.value.index()] &= adds);
+        let adds = node.op == SUM
+            || node.op == Op::Unary(UnaryOp::Negate, Float) && only_added[value.index()];
+        node.args
+            .iter()
+            .for_each(|arg| only_added[arg.value.index()] &= adds);
     }
     only_added
 }
@@ -34,10 +41,13 @@ impl Selector<'_> {
         let (args, form) = (&node.args, Form::float(self.is_half(node)));
         match node.op {
             Op::Unary(UnaryOp::Convert, from) => self.conversion(from, node),
-            Op::Unary(UnaryOp::PackHalf, _) => self.through_half(args[0], [Type::F32, Type::F16, Type::U16, Type::U32]),
-            Op::Unary(UnaryOp::UnpackHalf, _) => {
-                self.through_half(args[0], [Type::U32, Type::U16, Type::F16, form.float_type()])
+            Op::Unary(UnaryOp::PackHalf, _) => {
+                self.through_half(args[0], [Type::F32, Type::F16, Type::U16, Type::U32])
             }
+            Op::Unary(UnaryOp::UnpackHalf, _) => self.through_half(
+                args[0],
+                [Type::U32, Type::U16, Type::F16, form.float_type()],
+            ),
             Op::Unary(op, Float) => self.float_unary(op, form, args[0]),
             Op::Unary(op, scalar) => self.integer_unary(op, scalar, args[0]),
             Op::Binary(op, Float) => self.float_binary(op, form, args[0], args[1]),
@@ -49,11 +59,31 @@ impl Selector<'_> {
             Op::Saturate => self.saturate(form, args[0]),
             _ => {
                 let form = self.form_of(node);
-                let condition = self.source(args[0], if form.is_half() { Form::Flag } else { Form::Full });
-                let condition =
-                    Source::Reg(self.in_register(condition, if form.is_half() { Form::Flag } else { form }));
-                let sources = [self.source(args[1], form), condition, self.source(args[2], form)];
-                self.ternary(if form.is_half() { Opcode::SelB16 } else { Opcode::SelB32 }, form, sources.map(plain))
+                let condition = self.source(
+                    args[0],
+                    if form.is_half() {
+                        Form::Flag
+                    } else {
+                        Form::Full
+                    },
+                );
+                let condition = Source::Reg(
+                    self.in_register(condition, if form.is_half() { Form::Flag } else { form }),
+                );
+                let sources = [
+                    self.source(args[1], form),
+                    condition,
+                    self.source(args[2], form),
+                ];
+                self.ternary(
+                    if form.is_half() {
+                        Opcode::SelB16
+                    } else {
+                        Opcode::SelB32
+                    },
+                    form,
+                    sources.map(plain),
+                )
             }
         }
     }
@@ -61,15 +91,21 @@ impl Selector<'_> {
     /// Puts a condition into a component of `p0`, and returns that, inverted if need be.
     pub(super) fn predicate(&mut self, condition: Src, component: u8) -> Operand {
         let (condition, is_inverted) = self.function.without_not(condition);
-        let predicate =
-            Operand::predicate(component).with(if is_inverted { Modifiers::NEG } else { Modifiers::empty() });
+        let predicate = Operand::predicate(component).with(if is_inverted {
+            Modifiers::NEG
+        } else {
+            Modifiers::empty()
+        });
         let node = self.function.node(condition.value);
         let is_comparison = matches!(node.op, Op::Binary(op, _) if op.is_comparison());
         let mut instr = if is_comparison && self.is_local(condition) {
             self.arithmetic(node)
         } else {
             let flag = self.source(condition, Form::Flag);
-            testing(self.integer_alu(Opcode::CmpsS, Form::Flag, [flag, Source::Number(0)]), Condition::Ne)
+            testing(
+                self.integer_alu(Opcode::CmpsS, Form::Flag, [flag, Source::Number(0)]),
+                Condition::Ne,
+            )
         };
         instr.machine.dst = Operand::predicate(component);
         self.push(instr);
@@ -78,9 +114,15 @@ impl Selector<'_> {
 
     fn conversion(&mut self, from: Scalar, node: &Node) -> Instr {
         let (arg, result) = (node.args[0], self.form_of(node));
-        let is_half = matches!(self.results[arg.value.index()][usize::from(arg.lane(0))], Some((_, Form::Half)));
+        let is_half = matches!(
+            self.results[arg.value.index()][usize::from(arg.lane(0))],
+            Some((_, Form::Half))
+        );
         let (form, from) = match from {
-            Bool if is_test(self.function.node(arg.value)) && self.is_local(arg) && node.ty.scalar != Float => {
+            Bool if is_test(self.function.node(arg.value))
+                && self.is_local(arg)
+                && node.ty.scalar != Float =>
+            {
                 return self.arithmetic(self.function.node(arg.value));
             }
             Bool => (Form::Flag, Type::U16),
@@ -100,7 +142,11 @@ impl Selector<'_> {
     /// Converts between the first two types, and then reads the bits as the third and converts to the fourth.
     fn through_half(&mut self, arg: Src, [from, narrow, read_as, to]: [Type; 4]) -> Instr {
         let full = self.register(arg, Form::Full);
-        convert(read_as, to, self.define(convert(from, narrow, full), Form::Half))
+        convert(
+            read_as,
+            to,
+            self.define(convert(from, narrow, full), Form::Half),
+        )
     }
 
     fn float_unary(&mut self, op: UnaryOp, form: Form, arg: Src) -> Instr {
@@ -119,7 +165,11 @@ impl Selector<'_> {
             _ => Opcode::RndneF,
         };
         let source = self.float(arg, form.is_half());
-        if opcode.is_alu() { self.float_alu(opcode, form, &[source]) } else { self.special(opcode, form, source) }
+        if opcode.is_alu() {
+            self.float_alu(opcode, form, &[source])
+        } else {
+            self.special(opcode, form, source)
+        }
     }
 
     fn float_binary(&mut self, op: BinaryOp, form: Form, a: Src, b: Src) -> Instr {
@@ -141,20 +191,36 @@ impl Selector<'_> {
     fn mad(&mut self, form: Form, product: Src, term: Src) -> Option<Instr> {
         let (product, sign) = self.peel(product);
         let node = self.function.node(product.value);
-        let fuses = node.op == PRODUCT && self.only_added[product.value.index()] && self.is_local(product);
+        let fuses =
+            node.op == PRODUCT && self.only_added[product.value.index()] && self.is_local(product);
         if !fuses || self.is_half(node) != form.is_half() {
             return None;
         }
         let operands = [node.args[0], node.args[1], term];
-        if operands.iter().any(|&src| self.peel(src).1.contains(Modifiers::ABS)) {
+        if operands
+            .iter()
+            .any(|&src| self.peel(src).1.contains(Modifiers::ABS))
+        {
             return None;
         }
         let mut sources = operands.map(|src| self.float(src, form.is_half()));
-        sources[0].1 = if bug::MAD_LOSES_A_NEGATION.is_planted() { sources[0].1 | sign } else { sources[0].1 ^ sign };
+        sources[0].1 = if bug::MAD_LOSES_A_NEGATION.is_planted() {
+            sources[0].1 | sign
+        } else {
+            sources[0].1 ^ sign
+        };
         if !matches!(sources[1].0, Source::Reg(_)) {
             sources.swap(0, 1);
         }
-        Some(self.ternary(if form.is_half() { Opcode::MadF16 } else { Opcode::MadF32 }, form, sources))
+        Some(self.ternary(
+            if form.is_half() {
+                Opcode::MadF16
+            } else {
+                Opcode::MadF32
+            },
+            form,
+            sources,
+        ))
     }
 
     fn saturate(&mut self, form: Form, arg: Src) -> Instr {
@@ -179,7 +245,11 @@ impl Selector<'_> {
         match op {
             UnaryOp::Negate | UnaryOp::Abs => {
                 let mut instr = self.integer_alu(Opcode::AbsnegS, Form::Full, [source]);
-                instr.machine.srcs[0].modifiers = if op == UnaryOp::Abs { Modifiers::ABS } else { Modifiers::NEG };
+                instr.machine.srcs[0].modifiers = if op == UnaryOp::Abs {
+                    Modifiers::ABS
+                } else {
+                    Modifiers::NEG
+                };
                 instr
             }
             UnaryOp::BitCount => self.bit_count(source),
@@ -190,10 +260,21 @@ impl Selector<'_> {
             }
             UnaryOp::FindMsb => {
                 // The count is -1 if there is no such bit, and that is the answer too.
-                let count = self.compute(if scalar == Int { Opcode::ClzS } else { Opcode::ClzB }, [source]);
+                let count = self.compute(
+                    if scalar == Int {
+                        Opcode::ClzS
+                    } else {
+                        Opcode::ClzB
+                    },
+                    [source],
+                );
                 let place = self.compute(Opcode::SubU, [Source::Number(31), count]);
                 let is_found = self.compute(Opcode::AddU, [count, Source::Number(1)]);
-                self.ternary(Opcode::SelB32, Form::Full, [place, is_found, count].map(plain))
+                self.ternary(
+                    Opcode::SelB32,
+                    Form::Full,
+                    [place, is_found, count].map(plain),
+                )
             }
             _ => self.integer_alu(Opcode::NotB, Form::Full, [source]),
         }
@@ -202,7 +283,8 @@ impl Selector<'_> {
     /// `cbits.b` is known to work only on halves.
     fn bit_count(&mut self, source: Source) -> Instr {
         let counts = [0, 16].map(|shift| {
-            let shifted = self.integer_alu(Opcode::ShrB, Form::Full, [source, Source::Number(shift)]);
+            let shifted =
+                self.integer_alu(Opcode::ShrB, Form::Full, [source, Source::Number(shift)]);
             let half = Source::Reg(self.define(shifted, Form::Flag));
             let count = self.integer_alu(Opcode::CbitsB, Form::Flag, [half]);
             Source::Reg(self.define(count, Form::Flag))
@@ -225,7 +307,11 @@ impl Selector<'_> {
             BinaryOp::ShiftRight => by_sign(Opcode::AshrB, Opcode::ShrB),
             _ => by_sign(Opcode::CmpsS, Opcode::CmpsU),
         };
-        let form = if scalar == Bool { Form::Flag } else { Form::Full };
+        let form = if scalar == Bool {
+            Form::Flag
+        } else {
+            Form::Full
+        };
         let sources = [a, b].map(|src| self.source(src, form));
         testing(self.integer_alu(opcode, form, sources), condition_of(op))
     }
@@ -245,10 +331,21 @@ impl Selector<'_> {
 
     fn fits_16_bits(&self, src: Src) -> bool {
         let mask = self.with_constant(BinaryOp::And, src).map(|(_, mask)| mask);
-        let is_unsigned_shift = self.function.node(src.value).op == Op::Binary(BinaryOp::ShiftRight, Uint);
-        let width = if bug::PRODUCT_TRUSTS_A_WIDE_CONSTANT.is_planted() { 24 } else { 16 };
-        self.function.splat_bits(src).or(mask).is_some_and(|bits| bits >> width == 0)
-            || is_unsigned_shift && self.with_constant(BinaryOp::ShiftRight, src).is_some_and(|(_, count)| count >= 16)
+        let is_unsigned_shift =
+            self.function.node(src.value).op == Op::Binary(BinaryOp::ShiftRight, Uint);
+        let width = if bug::PRODUCT_TRUSTS_A_WIDE_CONSTANT.is_planted() {
+            24
+        } else {
+            16
+        };
+        self.function
+            .splat_bits(src)
+            .or(mask)
+            .is_some_and(|bits| bits >> width == 0)
+            || is_unsigned_shift
+                && self
+                    .with_constant(BinaryOp::ShiftRight, src)
+                    .is_some_and(|(_, count)| count >= 16)
     }
 }
 

@@ -31,7 +31,9 @@ pub struct Inputs {
 impl Selector<'_> {
     pub(super) fn note_kill(&mut self) {
         if self.block == 0 {
-            self.inputs.first_kill.get_or_insert(self.code.blocks[0].body.len());
+            self.inputs
+                .first_kill
+                .get_or_insert(self.code.blocks[0].body.len());
         }
     }
 
@@ -41,7 +43,9 @@ impl Selector<'_> {
         body.splice(place..place, self.inputs.late.drain(..));
         let mut entry = Instr::entry();
         entry.defs.extend(self.inputs.arrivals.values().copied());
-        entry.defs.sort_unstable_by_key(|part| (part.operand, part.component));
+        entry
+            .defs
+            .sort_unstable_by_key(|part| (part.operand, part.component));
         body.insert(0, entry);
     }
 
@@ -60,7 +64,9 @@ impl Selector<'_> {
         };
         self.filled = filled;
         if self.block > 0 || self.inputs.first_kill.is_some() {
-            self.inputs.late.extend(self.code.blocks[self.block].body.drain(start..));
+            self.inputs
+                .late
+                .extend(self.code.blocks[self.block].body.drain(start..));
         }
         self.inputs.made.insert((port, lane, form), made);
         made
@@ -69,26 +75,38 @@ impl Selector<'_> {
     /// A register that the hardware fills.
     fn arrival(&mut self, input: Input, component: u8) -> Reg {
         let inputs = &mut self.interface.inputs;
-        let operand = inputs.iter().position(|&known| known == input).unwrap_or_else(|| {
-            inputs.push(input);
-            inputs.len() - 1
-        });
-        for component in (0..input.fixed_components()).chain([component]) {
-            self.inputs.arrivals.entry((input, component)).or_insert_with(|| Part {
-                reg: self.code.fresh(input == Input::Face),
-                operand: operand as u8,
-                component,
+        let operand = inputs
+            .iter()
+            .position(|&known| known == input)
+            .unwrap_or_else(|| {
+                inputs.push(input);
+                inputs.len() - 1
             });
+        for component in (0..input.fixed_components()).chain([component]) {
+            self.inputs
+                .arrivals
+                .entry((input, component))
+                .or_insert_with(|| Part {
+                    reg: self.code.fresh(input == Input::Face),
+                    operand: operand as u8,
+                    component,
+                });
         }
         self.inputs.arrivals[&(input, component)].reg
     }
 
     fn varying(&mut self, port: Port, lane: u8, form: Form) -> (Reg, Form) {
         let varyings = &mut self.interface.varyings;
-        let location = Operand::immediate(*self.inputs.locations.entry((port, lane)).or_insert_with(|| {
-            varyings.push((port, lane));
-            varyings.len() as u32 - 1
-        }));
+        let location = Operand::immediate(
+            *self
+                .inputs
+                .locations
+                .entry((port, lane))
+                .or_insert_with(|| {
+                    varyings.push((port, lane));
+                    varyings.len() as u32 - 1
+                }),
+        );
         let weights = match link::varying(self.program, port).map(|varying| varying.interpolation) {
             Some(Interpolation::Flat) => {
                 let mut instr = Instr::of(Opcode::FlatB);
@@ -98,7 +116,8 @@ impl Selector<'_> {
             Some(Interpolation::NoPerspective) => Input::LinearWeights,
             _ => Input::Weights,
         };
-        let mut instr = Instr::of(Opcode::BaryF).reading(1, [0, 1].map(|component| self.arrival(weights, component)));
+        let mut instr = Instr::of(Opcode::BaryF)
+            .reading(1, [0, 1].map(|component| self.arrival(weights, component)));
         instr.machine.srcs[0] = location;
         let form = Form::float(form == Form::Half);
         (self.define(instr, form), form)
@@ -112,14 +131,16 @@ impl Selector<'_> {
             Builtin::FragCoord if lane >= 2 => self.arrival(Input::CoordZw, lane - 2),
             Builtin::FragCoord => {
                 let integer = self.arrival(Input::CoordXy, lane);
-                let sixteenths = Source::Reg(self.define(convert(Type::U32, Type::F32, integer), Form::Full));
+                let sixteenths =
+                    Source::Reg(self.define(convert(Type::U32, Type::F32, integer), Form::Full));
                 let sources = [sixteenths, Source::Number(16f32.recip().to_bits())].map(plain);
                 let instr = self.float_alu(Opcode::MulF, Form::Full, &sources);
                 self.define(instr, Form::Full)
             }
             Builtin::FrontFacing => {
                 let face = Source::Reg(self.arrival(Input::Face, 0));
-                let mut instr = self.integer_alu(Opcode::CmpsS, Form::Flag, [face, Source::Number(0)]);
+                let mut instr =
+                    self.integer_alu(Opcode::CmpsS, Form::Flag, [face, Source::Number(0)]);
                 instr.machine.condition = Condition::Eq;
                 return (self.define(instr, form), form);
             }
@@ -148,7 +169,11 @@ impl Selector<'_> {
 
     /// `outer * size`, plus the local id along an axis.
     fn count_from(&mut self, outer: Reg, size: u32, axis: u8) -> Reg {
-        let sources = [Source::Number(size), Source::Reg(outer), Source::Reg(self.arrival(Input::LocalId, axis))];
+        let sources = [
+            Source::Number(size),
+            Source::Reg(outer),
+            Source::Reg(self.arrival(Input::LocalId, axis)),
+        ];
         let instr = self.ternary(Opcode::MadU24, Form::Full, sources.map(plain));
         self.define(instr, Form::Full)
     }

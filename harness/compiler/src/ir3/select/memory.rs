@@ -17,7 +17,10 @@ use crate::middle::{Node, Op, Src, Value};
 const RELATIVE_OFFSETS: std::ops::Range<i32> = -512..512;
 
 fn access(opcode: Opcode, count: usize) -> Instr {
-    Instr::new(Instruction { count: count as u16, ..Instruction::new(opcode) })
+    Instr::new(Instruction {
+        count: count as u16,
+        ..Instruction::new(opcode)
+    })
 }
 
 /// An access to a buffer, or with `texel` to an image.
@@ -42,18 +45,28 @@ fn atomic_opcode(op: AtomicOp, space: AtomicSpace) -> Opcode {
         AtomicOp::Exchange => (AtomicXchg, AtomicBXchg),
         AtomicOp::CompareExchange => (AtomicCmpxchg, AtomicBCmpxchg),
     };
-    if space == AtomicSpace::Local { local } else { buffer }
+    if space == AtomicSpace::Local {
+        local
+    } else {
+        buffer
+    }
 }
 
 impl Selector<'_> {
     pub(super) fn lay_out_arrays(&mut self) -> Result<(), Error> {
         for array in &self.function.arrays {
-            let end = if array.shared { &mut self.interface.shared_bytes } else { &mut self.code.private_bytes };
+            let end = if array.shared {
+                &mut self.interface.shared_bytes
+            } else {
+                &mut self.code.private_bytes
+            };
             self.array_starts.push(*end);
             *end = end.saturating_add(array.length.saturating_mul(4 * u32::from(array.ty.lanes)));
         }
         if self.code.private_bytes > MAX_PRIVATE_BYTES {
-            return Err(Error::unsupported(format!("arrays of more than {MAX_PRIVATE_BYTES} bytes")));
+            return Err(Error::unsupported(format!(
+                "arrays of more than {MAX_PRIVATE_BYTES} bytes"
+            )));
         }
         Ok(())
     }
@@ -64,25 +77,43 @@ impl Selector<'_> {
         let count = (u8::BITS - self.live[value.index()].leading_zeros()) as usize;
         let image = |image| descriptor::image(self.program, image);
         let (instr, count) = match node.op {
-            Op::IndexedUniform { first, length } => return self.indexed_uniform(value, (first, length), count),
+            Op::IndexedUniform { first, length } => {
+                return self.indexed_uniform(value, (first, length), count);
+            }
             Op::LoadUniformBlock { block, offset } => {
-                let mut instr = access(Opcode::Ldc, count).reading(0, self.scaled_down(args[1], ROW_SHIFT));
+                let mut instr =
+                    access(Opcode::Ldc, count).reading(0, self.scaled_down(args[1], ROW_SHIFT));
                 instr.machine.offset = offset.cast_signed() / 4;
                 (self.name_resource(instr, block, args[0]), count)
             }
             Op::LoadArray(array) => {
-                let opcode = if self.function.arrays[array as usize].shared { Opcode::Ldl } else { Opcode::Ldp };
-                (self.array_access(access(opcode, count), array, args[0], 0), count)
+                let opcode = if self.function.arrays[array as usize].shared {
+                    Opcode::Ldl
+                } else {
+                    Opcode::Ldp
+                };
+                (
+                    self.array_access(access(opcode, count), array, args[0], 0),
+                    count,
+                )
             }
-            Op::StoreArray { array, mask } => return self.store_array(array, mask, args[0], args[1]),
+            Op::StoreArray { array, mask } => {
+                return self.store_array(array, mask, args[0], args[1]);
+            }
             Op::ArrayAtomic { op, array, lane } => {
                 let mut instr = access(atomic_opcode(op, AtomicSpace::Local), 1);
-                (instr.machine.dimensions, instr.machine.ty) = (1, texel_type(node.ty.scalar, Form::Full));
+                (instr.machine.dimensions, instr.machine.ty) =
+                    (1, texel_type(node.ty.scalar, Form::Full));
                 let instr = instr.reading(1, self.atomic_data(op, args[1], args[2]));
                 (self.array_access(instr, array, args[0], lane), 1)
             }
             Op::LoadBuffer { block, .. } => {
-                let instr = resource_access(Opcode::LdibB, count, self.scaled_down(args[1], WORD_SHIFT), None);
+                let instr = resource_access(
+                    Opcode::LdibB,
+                    count,
+                    self.scaled_down(args[1], WORD_SHIFT),
+                    None,
+                );
                 (self.name_resource(instr, block, args[0]), count)
             }
             Op::LoadImage(number) => {
@@ -95,7 +126,10 @@ impl Selector<'_> {
                 (self.store(block, node, address, None), 0)
             }
             Op::StoreImage(number) => {
-                let (first, scalar) = (image(number), self.program.images[number as usize].ty.scalar);
+                let (first, scalar) = (
+                    image(number),
+                    self.program.images[number as usize].ty.scalar,
+                );
                 let address = self.vector(args[1]);
                 (self.store(first, node, address, Some(scalar)), 0)
             }
@@ -110,7 +144,8 @@ impl Selector<'_> {
             Op::ImageSize(number) => return self.size(value, image(number), false),
             Op::BufferSize(block) => return self.size(value, block, true),
             Op::StoreConst(word) => {
-                let mut instr = access(Opcode::Stc, 1).reading(1, [self.register(args[0], Form::Full)]);
+                let mut instr =
+                    access(Opcode::Stc, 1).reading(1, [self.register(args[0], Form::Full)]);
                 instr.machine.dst = Operand::constant(word as u16);
                 (instr, 0)
             }
@@ -131,7 +166,10 @@ impl Selector<'_> {
 
     /// An address in bytes as a number of words or rows. Expansion has made it by a shift, unless it is constant.
     fn scaled_down(&mut self, bytes: Src, shift: u32) -> Vector {
-        let source = match (self.function.splat_bits(bytes), self.with_constant(BinaryOp::ShiftLeft, bytes)) {
+        let source = match (
+            self.function.splat_bits(bytes),
+            self.with_constant(BinaryOp::ShiftLeft, bytes),
+        ) {
             (Some(bits), _) => Source::Number(bits >> shift),
             (_, Some((units, count))) if count == shift => self.integer(units),
             _ => {
@@ -190,13 +228,22 @@ impl Selector<'_> {
         };
         let (index, added) = self.split_offset(element);
         let offset = u32::from(place).wrapping_add(added.wrapping_mul(4));
-        let base = if RELATIVE_OFFSETS.contains(&offset.cast_signed()) { 0 } else { offset & !0xff };
+        let base = if RELATIVE_OFFSETS.contains(&offset.cast_signed()) {
+            0
+        } else {
+            offset & !0xff
+        };
         self.set_address(index, base);
-        for lane in (0..4).filter(|lane| self.live[value.index()] >> lane & 1 != 0).collect::<Vec<usize>>() {
+        for lane in (0..4)
+            .filter(|lane| self.live[value.index()] >> lane & 1 != 0)
+            .collect::<Vec<usize>>()
+        {
             let reg = self.code.fresh(false);
             self.push(Instr::fill(
                 reg,
-                Operand::new(Kind::RelativeConst(offset.wrapping_sub(base) as i16 + lane as i16)),
+                Operand::new(Kind::RelativeConst(
+                    offset.wrapping_sub(base) as i16 + lane as i16,
+                )),
             ));
             self.results[value.index()][lane] = Some((reg, Form::Full));
         }
@@ -210,7 +257,8 @@ impl Selector<'_> {
         let index = self.integer(index);
         let index = Source::Reg(self.plus(index, (base.cast_signed() / 4).cast_unsigned()));
         let words = self.integer_alu(Opcode::ShlB, Form::Full, [index, Source::Number(2)]);
-        let mut mova = Instr::conversion(Type::S16, Type::S16).reading(0, [self.define(words, Form::Flag)]);
+        let mut mova =
+            Instr::conversion(Type::S16, Type::S16).reading(0, [self.define(words, Form::Flag)]);
         mova.machine.dst = Operand::A0;
         self.push(mova);
     }
@@ -223,23 +271,37 @@ impl Selector<'_> {
             None => {
                 let (index, added) = self.split_offset(element);
                 let index = self.integer(index);
-                (self.compute(Opcode::MulS24, [index, Source::Number(stride)]), added)
+                (
+                    self.compute(Opcode::MulS24, [index, Source::Number(stride)]),
+                    added,
+                )
             }
         };
-        let offset = added.wrapping_mul(stride).wrapping_add(self.array_starts[array as usize] + 4 * u32::from(lane));
-        let held = if offset <= MAX_OFFSET && instr.machine.opcode.atomic().is_none() { offset } else { 0 };
+        let offset = added
+            .wrapping_mul(stride)
+            .wrapping_add(self.array_starts[array as usize] + 4 * u32::from(lane));
+        let held = if offset <= MAX_OFFSET && instr.machine.opcode.atomic().is_none() {
+            offset
+        } else {
+            0
+        };
         instr.machine.offset = held.cast_signed();
         instr.reading(0, [self.plus(scaled, offset - held)])
     }
 
     /// One store for each run of lanes.
     fn store_array(&mut self, array: u32, mut mask: u8, element: Src, value: Src) {
-        let opcode = if self.function.arrays[array as usize].shared { Opcode::Stl } else { Opcode::Stp };
+        let opcode = if self.function.arrays[array as usize].shared {
+            Opcode::Stl
+        } else {
+            Opcode::Stp
+        };
         mask &= (1 << value.lanes()) - 1;
         while mask != 0 {
             let first = mask.trailing_zeros() as u8;
             let end = first + (mask >> first).trailing_ones() as u8;
-            let instr = access(opcode, usize::from(end - first)).reading(1, self.vector(value.pick(first..end)));
+            let instr = access(opcode, usize::from(end - first))
+                .reading(1, self.vector(value.pick(first..end)));
             let instr = self.array_access(instr, array, element, first);
             self.push(instr);
             mask &= u8::MAX << end;
@@ -254,17 +316,48 @@ impl Selector<'_> {
 
     fn atomic_data(&mut self, op: AtomicOp, operand: Src, compare: Src) -> Vector {
         let compare = (op == AtomicOp::CompareExchange).then_some(compare);
-        [operand].into_iter().chain(compare).map(|src| self.own_register(src, Form::Full)).collect()
+        [operand]
+            .into_iter()
+            .chain(compare)
+            .map(|src| self.own_register(src, Form::Full))
+            .collect()
     }
 
     /// The result comes in the register before the data.
-    fn resource_atomic(&mut self, value: Value, op: AtomicOp, first: u32, address: Vector, is_image: bool) {
-        let (node, opcode) = (self.function.node(value), atomic_opcode(op, AtomicSpace::Buffer));
+    fn resource_atomic(
+        &mut self,
+        value: Value,
+        op: AtomicOp,
+        first: u32,
+        address: Vector,
+        is_image: bool,
+    ) {
+        let (node, opcode) = (
+            self.function.node(value),
+            atomic_opcode(op, AtomicSpace::Buffer),
+        );
         let mut instr = resource_access(opcode, 1, address, is_image.then_some(node.ty.scalar));
-        instr.machine.ty = if node.ty.scalar == Scalar::Int { Type::S32 } else { Type::U32 };
-        let (data, reg) = (self.atomic_data(op, node.args[2], node.args[3]), self.code.fresh(false));
-        instr.uses.extend(data.into_iter().zip(1..).map(|(reg, component)| Part { reg, operand: 1, component }));
-        instr.defs.push(Part { reg, operand: 1, component: 0 });
+        instr.machine.ty = if node.ty.scalar == Scalar::Int {
+            Type::S32
+        } else {
+            Type::U32
+        };
+        let (data, reg) = (
+            self.atomic_data(op, node.args[2], node.args[3]),
+            self.code.fresh(false),
+        );
+        instr
+            .uses
+            .extend(data.into_iter().zip(1..).map(|(reg, component)| Part {
+                reg,
+                operand: 1,
+                component,
+            }));
+        instr.defs.push(Part {
+            reg,
+            operand: 1,
+            component: 0,
+        });
         self.results[value.index()][0] = Some((reg, Form::Full));
         let instr = self.name_resource(instr, first, node.args[0]);
         self.push(instr);
@@ -278,8 +371,12 @@ impl Selector<'_> {
         let instr = self.name_resource(instr, first, node.args[0]);
         self.load_into(value, instr, 3);
         if let Some((words, _)) = self.results[value.index()][0].filter(|_| is_buffer) {
-            let bytes = self.compute(Opcode::ShlB, [Source::Reg(words), Source::Number(WORD_SHIFT)]);
-            self.results[value.index()][0] = Some((self.in_register(bytes, Form::Full), Form::Full));
+            let bytes = self.compute(
+                Opcode::ShlB,
+                [Source::Reg(words), Source::Number(WORD_SHIFT)],
+            );
+            self.results[value.index()][0] =
+                Some((self.in_register(bytes, Form::Full), Form::Full));
         }
     }
 }

@@ -59,8 +59,14 @@ pub fn select(
     selector.lay_out_arrays()?;
     (0..function.blocks.len()).for_each(|id| selector.block(id));
     selector.finish_inputs();
-    let Selector { mut code, interface, .. } = selector;
-    if interface.varyings.len() > MAX_VARYINGS || interface.inputs.len().max(interface.outputs.len()) > MAX_PORTS {
+    let Selector {
+        mut code,
+        interface,
+        ..
+    } = selector;
+    if interface.varyings.len() > MAX_VARYINGS
+        || interface.inputs.len().max(interface.outputs.len()) > MAX_PORTS
+    {
         return Err(Error::Lacks("room for so many inputs or outputs".into()));
     }
     code.remove_dead_code();
@@ -122,7 +128,8 @@ impl Selector<'_> {
         let (function, block) = (self.function, &self.function.blocks[id]);
         self.code.blocks.push(Block::default());
         self.block = id;
-        self.address.take_if(|_| !bug::ADDRESS_OUTLIVES_ITS_BLOCK.is_planted());
+        self.address
+            .take_if(|_| !bug::ADDRESS_OUTLIVES_ITS_BLOCK.is_planted());
         // Clearing would take as long as the largest block did, for every block after it.
         (self.made, self.filled) = Default::default();
         for &parameter in &block.parameters {
@@ -146,14 +153,26 @@ impl Selector<'_> {
                 Exit::Stop
             }
             middle::Exit::Jump { target, ref args } => {
-                let args = args.iter().zip(&function.blocks[target].parameters).map(|(&arg, &parameter)| {
-                    let form = self.form_of(function.node(parameter));
-                    (!function.is_undefined(arg)).then(|| self.own_register(arg, form))
-                });
-                Exit::Jump { target, args: args.collect() }
+                let args = args.iter().zip(&function.blocks[target].parameters).map(
+                    |(&arg, &parameter)| {
+                        let form = self.form_of(function.node(parameter));
+                        (!function.is_undefined(arg)).then(|| self.own_register(arg, form))
+                    },
+                );
+                Exit::Jump {
+                    target,
+                    args: args.collect(),
+                }
             }
-            middle::Exit::Branch { condition, accept, reject } => match self.predicate(condition, 0) {
-                predicate if predicate.has(Modifiers::NEG) => Exit::Branch { accept: reject, reject: accept },
+            middle::Exit::Branch {
+                condition,
+                accept,
+                reject,
+            } => match self.predicate(condition, 0) {
+                predicate if predicate.has(Modifiers::NEG) => Exit::Branch {
+                    accept: reject,
+                    reject: accept,
+                },
                 _ => Exit::Branch { accept, reject },
             },
         }
@@ -167,19 +186,27 @@ impl Selector<'_> {
                 let (instr, form) = (self.arithmetic(node), self.form_of(node));
                 self.results[value.index()][0] = Some((self.define(instr, form), form));
             }
-            Op::Unary(..) | Op::Sample(_) | Op::TextureSize(_) | Op::TextureLevels(_) => self.texture(value, node),
+            Op::Unary(..) | Op::Sample(_) | Op::TextureSize(_) | Op::TextureLevels(_) => {
+                self.texture(value, node)
+            }
             Op::Discard => {
                 // Branches have p0.x. Taking turns on the others lets several tests be in flight.
                 self.kills = self.kills % 3 + 1;
                 let predicate = self.predicate(node.args[0], self.kills);
                 self.note_kill();
-                self.push(Instr::new(Instruction::with_operands(Opcode::Kill, Operand::NONE, [predicate])));
+                self.push(Instr::new(Instruction::with_operands(
+                    Opcode::Kill,
+                    Operand::NONE,
+                    [predicate],
+                )));
             }
             Op::Barrier | Op::MemoryBarrier => {
                 let everything = Flags::GLOBAL | Flags::LOCAL | Flags::READ | Flags::WRITE;
                 self.push(Instr::new(Instruction::new(Opcode::Fence).with(everything)));
                 if node.op == Op::Barrier {
-                    self.push(Instr::new(Instruction::new(Opcode::Bar).with(Flags::GLOBAL)));
+                    self.push(Instr::new(
+                        Instruction::new(Opcode::Bar).with(Flags::GLOBAL),
+                    ));
                 }
             }
             Op::Output(port) => self.output(port, node.args[0]),
@@ -188,17 +215,27 @@ impl Selector<'_> {
     }
 
     fn output(&mut self, port: Port, value: Src) {
-        let (variable, lanes) = (self.shader.variable(port.variable), self.function.split(value));
-        let is_half = |lane: &Src| matches!(self.results[lane.value.index()][0], Some((_, Form::Half)));
-        let is_medium_colour = variable.storage == Storage::Output && variable.precision == Precision::Medium;
-        let stays_half = is_medium_colour && variable.ty.scalar == Scalar::Float && lanes.iter().any(is_half);
+        let (variable, lanes) = (
+            self.shader.variable(port.variable),
+            self.function.split(value),
+        );
+        let is_half =
+            |lane: &Src| matches!(self.results[lane.value.index()][0], Some((_, Form::Half)));
+        let is_medium_colour =
+            variable.storage == Storage::Output && variable.precision == Precision::Medium;
+        let stays_half =
+            is_medium_colour && variable.ty.scalar == Scalar::Float && lanes.iter().any(is_half);
         let form = if stays_half { Form::Half } else { Form::Full };
         let operand = self.interface.outputs.len().min(MAX_PORTS) as u8;
         self.interface.outputs.push(port);
         for (lane, component) in lanes.into_iter().zip(0..) {
             if !self.function.is_undefined(lane) {
                 let reg = self.own_register(lane, form);
-                self.end.uses.push(Part { reg, operand, component });
+                self.end.uses.push(Part {
+                    reg,
+                    operand,
+                    component,
+                });
             }
         }
     }

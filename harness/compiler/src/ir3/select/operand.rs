@@ -73,7 +73,11 @@ fn table_entry(bits: u32, form: Form) -> Option<Operand> {
         Form::Full => entry.full == magnitude,
         _ => u32::from(entry.half) == half_bits(magnitude),
     })?;
-    let sign = if is_negative { Modifiers::NEG } else { Modifiers::empty() };
+    let sign = if is_negative {
+        Modifiers::NEG
+    } else {
+        Modifiers::empty()
+    };
     Some(Operand::new(Kind::FloatTable(index as u8)).with(sign))
 }
 
@@ -142,7 +146,8 @@ impl Selector<'_> {
             let node = self.function.node(src.value);
             match node.op {
                 Op::Unary(UnaryOp::Abs, Scalar::Float) => modifiers |= Modifiers::ABS,
-                Op::Unary(UnaryOp::Negate, Scalar::Float) if modifiers.contains(Modifiers::ABS) => {}
+                Op::Unary(UnaryOp::Negate, Scalar::Float) if modifiers.contains(Modifiers::ABS) => {
+                }
                 Op::Unary(UnaryOp::Negate, Scalar::Float) => modifiers ^= Modifiers::NEG,
                 _ => return (src, modifiers),
             }
@@ -163,7 +168,11 @@ impl Selector<'_> {
         let operand = match source {
             Source::Reg(reg) => return reg,
             Source::Const(place) => Operand::constant(place),
-            Source::Number(bits) => Operand::immediate(if form == Form::Half { half_bits(bits) } else { bits }),
+            Source::Number(bits) => Operand::immediate(if form == Form::Half {
+                half_bits(bits)
+            } else {
+                bits
+            }),
         };
         let reg = self.code.fresh(form.is_half());
         let mut instr = Instr::fill(reg, operand);
@@ -179,11 +188,14 @@ impl Selector<'_> {
         if let Source::Reg(reg) = source {
             return reg;
         }
-        self.filled.get(&(source, form)).copied().unwrap_or_else(|| {
-            let reg = self.load(source, form);
-            self.filled.insert((source, form), reg);
-            reg
-        })
+        self.filled
+            .get(&(source, form))
+            .copied()
+            .unwrap_or_else(|| {
+                let reg = self.load(source, form);
+                self.filled.insert((source, form), reg);
+                reg
+            })
     }
 
     pub(super) fn register(&mut self, src: Src, form: Form) -> Reg {
@@ -207,49 +219,80 @@ impl Selector<'_> {
             Source::Reg(_) => None,
             Source::Const(place) => Some(place),
             // The machine narrows a const toward zero.
-            Source::Number(bits) if form == Form::Half => {
-                self.consts.immediate(f16::from_f32(f32::from_bits(bits)).to_f32().to_bits())
-            }
+            Source::Number(bits) if form == Form::Half => self
+                .consts
+                .immediate(f16::from_f32(f32::from_bits(bits)).to_f32().to_bits()),
             Source::Number(bits) => self.consts.immediate(bits),
         };
         place.map(Operand::constant)
     }
 
     /// Sets a source of an instruction: to `fixed` if there is one, and otherwise to a register.
-    fn bind(&mut self, mut instr: Instr, number: u8, source: Modified, form: Form, fixed: Option<Operand>) -> Instr {
+    fn bind(
+        &mut self,
+        mut instr: Instr,
+        number: u8,
+        source: Modified,
+        form: Form,
+        fixed: Option<Operand>,
+    ) -> Instr {
         let operand = &mut instr.machine.srcs[usize::from(number)];
         *operand = fixed.unwrap_or_default().with_half(form.is_half());
         operand.modifiers ^= source.1;
-        if fixed.is_some() { instr } else { instr.reading(number, [self.in_register(source.0, form)]) }
+        if fixed.is_some() {
+            instr
+        } else {
+            instr.reading(number, [self.in_register(source.0, form)])
+        }
     }
 
     /// Category 2, which takes one const and one immediate at most.
     fn alu(&mut self, opcode: Opcode, form: Form, sources: &[Modified], is_float: bool) -> Instr {
         let (mut has_const, mut has_immediate) = (false, sources.len() == 1);
-        sources.iter().zip(0..).fold(Instr::of(opcode), |instr, (&source, number)| {
-            let immediate = match source.0 {
-                Source::Number(_) if has_immediate || !source.1.is_empty() => None,
-                Source::Number(bits) if is_float => table_entry(bits, form),
-                Source::Number(bits) => SHORT_INTEGERS.contains(&bits.cast_signed()).then(|| Operand::immediate(bits)),
-                _ => None,
-            };
-            let fixed = immediate.or_else(|| if has_const { None } else { self.as_const(source.0, form) });
-            has_immediate |= immediate.is_some();
-            has_const |= immediate.is_none() && fixed.is_some();
-            self.bind(instr, number, source, form, fixed)
-        })
+        sources
+            .iter()
+            .zip(0..)
+            .fold(Instr::of(opcode), |instr, (&source, number)| {
+                let immediate = match source.0 {
+                    Source::Number(_) if has_immediate || !source.1.is_empty() => None,
+                    Source::Number(bits) if is_float => table_entry(bits, form),
+                    Source::Number(bits) => SHORT_INTEGERS
+                        .contains(&bits.cast_signed())
+                        .then(|| Operand::immediate(bits)),
+                    _ => None,
+                };
+                let fixed = immediate.or_else(|| {
+                    if has_const {
+                        None
+                    } else {
+                        self.as_const(source.0, form)
+                    }
+                });
+                has_immediate |= immediate.is_some();
+                has_const |= immediate.is_none() && fixed.is_some();
+                self.bind(instr, number, source, form, fixed)
+            })
     }
 
     pub(super) fn float_alu(&mut self, opcode: Opcode, form: Form, sources: &[Modified]) -> Instr {
         self.alu(opcode, form, sources, true)
     }
 
-    pub(super) fn integer_alu<const N: usize>(&mut self, opcode: Opcode, form: Form, sources: [Source; N]) -> Instr {
+    pub(super) fn integer_alu<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        form: Form,
+        sources: [Source; N],
+    ) -> Instr {
         self.alu(opcode, form, &sources.map(plain), false)
     }
 
     /// An integer operation at full width, with its result.
-    pub(super) fn compute<const N: usize>(&mut self, opcode: Opcode, sources: [Source; N]) -> Source {
+    pub(super) fn compute<const N: usize>(
+        &mut self,
+        opcode: Opcode,
+        sources: [Source; N],
+    ) -> Source {
         let instr = self.integer_alu(opcode, Form::Full, sources);
         Source::Reg(self.define(instr, Form::Full))
     }
@@ -258,15 +301,24 @@ impl Selector<'_> {
     pub(super) fn ternary(&mut self, opcode: Opcode, form: Form, sources: [Modified; 3]) -> Instr {
         // `sel` does not know that it moves floats, and would take the low half of a const.
         let takes_bits = opcode == Opcode::SelB16 && form == Form::Half;
-        sources.into_iter().zip(0..).fold(Instr::of(opcode), |instr, (source, number)| {
-            let fixed = match source.0 {
-                _ if number == 1 => None,
-                Source::Number(bits) if takes_bits => self.as_const(Source::Number(half_bits(bits)), Form::Flag),
-                Source::Const(_) if takes_bits && !bug::SEL_READS_HALF_A_UNIFORM.is_planted() => None,
-                _ => self.as_const(source.0, form),
-            };
-            self.bind(instr, number, source, form, fixed)
-        })
+        sources
+            .into_iter()
+            .zip(0..)
+            .fold(Instr::of(opcode), |instr, (source, number)| {
+                let fixed = match source.0 {
+                    _ if number == 1 => None,
+                    Source::Number(bits) if takes_bits => {
+                        self.as_const(Source::Number(half_bits(bits)), Form::Flag)
+                    }
+                    Source::Const(_)
+                        if takes_bits && !bug::SEL_READS_HALF_A_UNIFORM.is_planted() =>
+                    {
+                        None
+                    }
+                    _ => self.as_const(source.0, form),
+                };
+                self.bind(instr, number, source, form, fixed)
+            })
     }
 
     /// Category 4, which takes only a register.
@@ -294,6 +346,16 @@ impl Selector<'_> {
 pub fn convert(from: Type, to: Type, reg: Reg) -> Instr {
     let instr = Instr::conversion(from, to).reading(0, [reg]);
     let rounds = to.is_float() && from.bytes() == 4;
-    let rounding = if rounds { Rounding::Even } else { Rounding::Zero };
-    Instr { machine: Instruction { rounding, ..instr.machine }, ..instr }
+    let rounding = if rounds {
+        Rounding::Even
+    } else {
+        Rounding::Zero
+    };
+    Instr {
+        machine: Instruction {
+            rounding,
+            ..instr.machine
+        },
+        ..instr
+    }
 }

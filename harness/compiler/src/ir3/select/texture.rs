@@ -38,7 +38,8 @@ impl Selector<'_> {
                 if self.program.samplers[sampler as usize].ty.target.is_array() {
                     components[usize::from(node.ty.lanes - 1)] = LAYERS;
                 }
-                let instr = Instr::of(Opcode::Getsize).reading(0, [self.register(node.args[1], Form::Full)]);
+                let instr = Instr::of(Opcode::Getsize)
+                    .reading(0, [self.register(node.args[1], Form::Full)]);
                 self.name_texture(instr, sampler, node.args[0])
             }
             Op::TextureLevels(sampler) => {
@@ -48,14 +49,19 @@ impl Selector<'_> {
             op => {
                 (self.interface.needs_helpers, form) = (true, Form::Full);
                 let is_x = matches!(op, Op::Unary(UnaryOp::DerivativeX, _));
-                Instr::of(if is_x { Opcode::Dsx } else { Opcode::Dsy }).reading(0, [self.register(node.args[0], form)])
+                Instr::of(if is_x { Opcode::Dsx } else { Opcode::Dsy })
+                    .reading(0, [self.register(node.args[0], form)])
             }
         };
         instr.machine.ty = texel_type(node.ty.scalar, form);
         for lane in (0..4).filter(|lane| self.live[value.index()] >> lane & 1 != 0) {
             let reg = self.code.fresh(form.is_half());
             self.results[value.index()][lane] = Some((reg, form));
-            instr.defs.push(Part { reg, operand: DESTINATION, component: components[lane] });
+            instr.defs.push(Part {
+                reg,
+                operand: DESTINATION,
+                component: components[lane],
+            });
             instr.machine.mask |= 1 << components[lane];
         }
         self.push(instr);
@@ -63,7 +69,9 @@ impl Selector<'_> {
 
     /// The lanes of `src`, at full width.
     pub(super) fn vector(&mut self, src: Src) -> Vector {
-        (0..src.lanes()).map(|lane| self.own_register(src.pick([lane]), Form::Full)).collect()
+        (0..src.lanes())
+            .map(|lane| self.own_register(src.pick([lane]), Form::Full))
+            .collect()
     }
 
     /// The same with at least two lanes: the sampler sees a 1D texture as one row of a 2D one.
@@ -83,9 +91,12 @@ impl Selector<'_> {
             Level::Explicit => Opcode::Saml,
             Level::Gradient => Opcode::Samgq,
             Level::Fetch => Opcode::Isaml,
-            Level::Gather(component) => {
-                [Opcode::Gather4r, Opcode::Gather4g, Opcode::Gather4b, Opcode::Gather4a][usize::from(component % 4)]
-            }
+            Level::Gather(component) => [
+                Opcode::Gather4r,
+                Opcode::Gather4g,
+                Opcode::Gather4b,
+                Opcode::Gather4a,
+            ][usize::from(component % 4)],
         });
         self.interface.needs_helpers |= matches!(access.level, Level::Implicit | Level::Bias);
         let flags = &mut instr.machine.flags;
@@ -94,29 +105,55 @@ impl Selector<'_> {
         flags.set(Flags::SHADOW, access.compared);
         flags.set(Flags::OFFSETS, access.offset);
 
-        let middle_of_row = if access.level == Level::Fetch { 0 } else { 0.5f32.to_bits() };
+        let middle_of_row = if access.level == Level::Fetch {
+            0
+        } else {
+            0.5f32.to_bits()
+        };
         let mut first = self.planar(args.coordinate.pick(0..target.dimensions()), middle_of_row);
-        let layer = target.is_array().then(|| args.coordinate.pick([target.dimensions()]));
-        for extra in access.compared.then_some(args.compare).into_iter().chain(layer) {
+        let layer = target
+            .is_array()
+            .then(|| args.coordinate.pick([target.dimensions()]));
+        for extra in access
+            .compared
+            .then_some(args.compare)
+            .into_iter()
+            .chain(layer)
+        {
             first.extend(self.vector(extra));
         }
-        let mut second = if access.offset { self.planar(args.offset, 0) } else { Vector::new() };
+        let mut second = if access.offset {
+            self.planar(args.offset, 0)
+        } else {
+            Vector::new()
+        };
         match access.level {
             Level::Bias | Level::Explicit | Level::Fetch => second.extend(self.vector(args.level)),
             Level::Gradient => {
                 while first.len() < FIRST_GRADIENT {
                     first.push(self.number(0, Form::Full));
                 }
-                first.extend([args.level, args.gradient_y].into_iter().flat_map(|slope| self.planar(slope, 0)));
+                first.extend(
+                    [args.level, args.gradient_y]
+                        .into_iter()
+                        .flat_map(|slope| self.planar(slope, 0)),
+                );
             }
             Level::Implicit | Level::Gather(_) => {}
         }
-        self.name_texture(instr.reading(0, first).reading(1, second), access.sampler, args.index)
+        self.name_texture(
+            instr.reading(0, first).reading(1, second),
+            access.sampler,
+            args.index,
+        )
     }
 
     /// Texture and sampler always have the same number.
     fn name_texture(&mut self, mut instr: Instr, first: u32, index: Src) -> Instr {
-        let known = self.function.splat_bits(index).map(|index| first.wrapping_add(index));
+        let known = self
+            .function
+            .splat_bits(index)
+            .map(|index| first.wrapping_add(index));
         if let Some(number) = known.filter(|&number| number < NAMED_SAMPLERS) {
             instr.machine.texture = number as u8;
             if !matches!(instr.machine.opcode, Opcode::Getsize | Opcode::Getinfo) {

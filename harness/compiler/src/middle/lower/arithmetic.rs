@@ -9,7 +9,14 @@ use crate::middle::{Builder, Op, Src};
 
 /// The coefficients of x, x^3... x^11 in an approximation of atan x on 0..1 that is within 2e-6
 /// (C. Hastings, Approximations for Digital Computers).
-const ARCTANGENT: [f32; 6] = [0.999_977_26, -0.332_623_47, 0.193_543_46, -0.116_432_87, 0.052_653_32, -0.011_721_2];
+const ARCTANGENT: [f32; 6] = [
+    0.999_977_26,
+    -0.332_623_47,
+    0.193_543_46,
+    -0.116_432_87,
+    0.052_653_32,
+    -0.011_721_2,
+];
 
 pub(super) fn unary(b: &mut Builder, op: UnaryOp, from: Scalar, to: Scalar, a: Src) -> Src {
     match op {
@@ -28,9 +35,17 @@ pub(super) fn unary(b: &mut Builder, op: UnaryOp, from: Scalar, to: Scalar, a: S
             let (below, above) = (b.scale(a, -1.0, 1.0), b.scale(a, 1.0, 1.0));
             let square = b.multiply(below, above);
             let other = b.unary(UnaryOp::Sqrt, Float, square);
-            if op == UnaryOp::Asin { arctangent(b, a, other) } else { arctangent(b, other, a) }
+            if op == UnaryOp::Asin {
+                arctangent(b, a, other)
+            } else {
+                arctangent(b, other, a)
+            }
         }
-        _ => b.build(Op::Unary(op, from), shadersim_glsl::ir::Type::new(to, a.lanes()), &[a]),
+        _ => b.build(
+            Op::Unary(op, from),
+            shadersim_glsl::ir::Type::new(to, a.lanes()),
+            &[a],
+        ),
     }
 }
 
@@ -91,7 +106,10 @@ fn arctangent(b: &mut Builder, y: Src, x: Src) -> Src {
     });
     let mut angle = b.multiply(series, ratio);
     for (less, more, mirror) in [(width, height, FRAC_PI_2), (x, zero, PI), (y, zero, 0.0)] {
-        let (is_mirrored, mirrored) = (b.binary(BinaryOp::Less, Float, less, more), b.scale(angle, -1.0, mirror));
+        let (is_mirrored, mirrored) = (
+            b.binary(BinaryOp::Less, Float, less, more),
+            b.scale(angle, -1.0, mirror),
+        );
         angle = b.select(Float, is_mirrored, mirrored, angle);
     }
     angle

@@ -33,26 +33,53 @@ pub(super) struct LoopExits {
 
 impl Lowering<'_> {
     pub(super) fn block(&mut self, block: &ir::Block) -> bool {
-        block.iter().all(|statement| !self.is_too_large() && self.statement(statement))
+        block
+            .iter()
+            .all(|statement| !self.is_too_large() && self.statement(statement))
     }
 
     fn statement(&mut self, statement: &Statement) -> bool {
         match *statement {
-            Statement::Let(value, ref expression) => self.values[value.0 as usize] = self.expression(value, expression),
-            Statement::Store { variable, element, mask, value } => {
-                self.store(variable, element, mask, &self.lanes(value))
+            Statement::Let(value, ref expression) => {
+                self.values[value.0 as usize] = self.expression(value, expression)
             }
+            Statement::Store {
+                variable,
+                element,
+                mask,
+                value,
+            } => self.store(variable, element, mask, &self.lanes(value)),
             Statement::StoreBuffer { address, value } => {
-                let args = [self.dynamic(address.block), self.dynamic(address.offset), self.vector(value)];
+                let args = [
+                    self.dynamic(address.block),
+                    self.dynamic(address.offset),
+                    self.vector(value),
+                ];
                 let (block, offset) = (address.block.constant, address.offset.constant);
-                self.builder.effect(Op::StoreBuffer { block, offset }, &args);
+                self.builder
+                    .effect(Op::StoreBuffer { block, offset }, &args);
             }
-            Statement::StoreImage { image, coordinate, value } => {
-                let args = [self.dynamic(image), self.vector(coordinate), self.vector(value)];
+            Statement::StoreImage {
+                image,
+                coordinate,
+                value,
+            } => {
+                let args = [
+                    self.dynamic(image),
+                    self.vector(coordinate),
+                    self.vector(value),
+                ];
                 self.builder.effect(Op::StoreImage(image.constant), &args);
             }
-            Statement::If { condition, ref accept, ref reject } => return self.branch(condition, accept, reject),
-            Statement::Loop { ref body, ref continuing } => return self.repeat(body, continuing),
+            Statement::If {
+                condition,
+                ref accept,
+                ref reject,
+            } => return self.branch(condition, accept, reject),
+            Statement::Loop {
+                ref body,
+                ref continuing,
+            } => return self.repeat(body, continuing),
             Statement::Break | Statement::Continue => {
                 self.leave(*statement == Statement::Break);
                 return false;
@@ -68,11 +95,16 @@ impl Lowering<'_> {
     }
 
     fn path(&self, mark: usize) -> Path {
-        Path { block: self.builder.current(), changes: self.variables.changes(mark) }
+        Path {
+            block: self.builder.current(),
+            changes: self.variables.changes(mark),
+        }
     }
 
     fn leave(&mut self, is_break: bool) {
-        let Some(mut exits) = self.loops.pop() else { return };
+        let Some(mut exits) = self.loops.pop() else {
+            return;
+        };
         if is_break {
             exits.breaks.push(self.path(exits.break_mark));
         } else {
@@ -84,7 +116,11 @@ impl Lowering<'_> {
     fn branch(&mut self, condition: ValueId, accept: &ir::Block, reject: &ir::Block) -> bool {
         let condition = self.vector(condition);
         if let Some(outcome) = self.builder.outcome(condition) {
-            let (taken, skipped) = if outcome { (accept, reject) } else { (reject, accept) };
+            let (taken, skipped) = if outcome {
+                (accept, reject)
+            } else {
+                (reject, accept)
+            };
             if let (Some(Statement::Break), Some(exits)) = (skipped.last(), self.loops.last_mut()) {
                 exits.is_counted = true;
             }
@@ -99,16 +135,30 @@ impl Lowering<'_> {
             self.variables.rewind(mark);
             arm
         });
-        self.builder.close(head, Exit::Branch { condition, accept, reject });
+        self.builder.close(
+            head,
+            Exit::Branch {
+                condition,
+                accept,
+                reject,
+            },
+        );
         self.join(&paths)
     }
 
     /// Goes on where `paths` meet. The variables must be as they were when the paths parted.
     fn join(&mut self, paths: &[Path]) -> bool {
-        let mut cells: Vec<Cell> = paths.iter().flat_map(|path| &path.changes).map(|change| change.0).collect();
+        let mut cells: Vec<Cell> = paths
+            .iter()
+            .flat_map(|path| &path.changes)
+            .map(|change| change.0)
+            .collect();
         cells.sort_unstable();
         cells.dedup();
-        let held = |this: &Self, path: &Path, cell: Cell| match path.changes.binary_search_by_key(&cell, |c| c.0) {
+        let held = |this: &Self, path: &Path, cell: Cell| match path
+            .changes
+            .binary_search_by_key(&cell, |c| c.0)
+        {
             Ok(found) => path.changes[found].1,
             Err(_) => this.variables.get(cell),
         };
@@ -122,7 +172,9 @@ impl Lowering<'_> {
         });
         match paths {
             [] => return false,
-            [only] if only.block + 1 == self.builder.function.blocks.len() => self.builder.resume(only.block),
+            [only] if only.block + 1 == self.builder.function.blocks.len() => {
+                self.builder.resume(only.block)
+            }
             _ => {
                 let target = self.builder.function.blocks.len();
                 for path in paths {
@@ -146,9 +198,18 @@ impl Lowering<'_> {
     fn jump(&mut self, target: BlockId, cells: &[Cell], held: impl Fn(&Self, Cell) -> Src) {
         let args = self.groups(cells).map(|group| {
             let lanes: Lanes = group.iter().map(|&cell| held(self, cell)).collect();
-            self.builder.compose(self.shader.variable(self.variables.owner(group[0])).ty.scalar, &lanes)
+            self.builder.compose(
+                self.shader
+                    .variable(self.variables.owner(group[0]))
+                    .ty
+                    .scalar,
+                &lanes,
+            )
         });
-        let exit = Exit::Jump { target, args: args.collect() };
+        let exit = Exit::Jump {
+            target,
+            args: args.collect(),
+        };
         self.builder.close(self.builder.current(), exit);
     }
 
@@ -156,7 +217,9 @@ impl Lowering<'_> {
         for group in self.groups(cells) {
             let variable = self.shader.variable(self.variables.owner(group[0]));
             let ty = variable.ty.with_lanes(group.len() as u8);
-            let parameter = self.builder.parameter(ty, variable.precision == Precision::Medium);
+            let parameter = self
+                .builder
+                .parameter(ty, variable.precision == Precision::Medium);
             for (lane, &cell) in (0..).zip(group) {
                 self.variables.set(cell, parameter.pick([lane]));
             }
@@ -176,11 +239,19 @@ impl Lowering<'_> {
     /// Lowers one iteration. Returns whether another may follow.
     fn iterate(&mut self, exits: &mut LoopExits, body: &ir::Block, continuing: &ir::Block) -> bool {
         let start = self.variables.mark();
-        self.loops.push(LoopExits { continue_mark: start, is_counted: false, ..std::mem::take(exits) });
+        self.loops.push(LoopExits {
+            continue_mark: start,
+            is_counted: false,
+            ..std::mem::take(exits)
+        });
         if self.block(body) {
             self.leave(false);
         }
-        let continues = self.loops.last_mut().map(|exits| std::mem::take(&mut exits.continues)).unwrap_or_default();
+        let continues = self
+            .loops
+            .last_mut()
+            .map(|exits| std::mem::take(&mut exits.continues))
+            .unwrap_or_default();
         self.variables.rewind(start);
         let goes_on = self.join(&continues) && self.block(continuing);
         *exits = self.loops.pop().unwrap_or_default();
@@ -193,7 +264,10 @@ impl Lowering<'_> {
             return None;
         }
         let (checkpoint, needs_memory) = (self.builder.checkpoint(), self.needs_memory.len());
-        let mut exits = LoopExits { break_mark: self.variables.mark(), ..LoopExits::default() };
+        let mut exits = LoopExits {
+            break_mark: self.variables.mark(),
+            ..LoopExits::default()
+        };
         for _ in 0..=MAX_UNROLLED_ITERATIONS {
             if !self.iterate(&mut exits, body, continuing) {
                 return Some(exits);
@@ -211,7 +285,10 @@ impl Lowering<'_> {
 
     /// Lowers a loop as a loop.
     fn roll(&mut self, body: &ir::Block, continuing: &ir::Block) -> LoopExits {
-        let mut exits = LoopExits { break_mark: self.variables.mark(), ..LoopExits::default() };
+        let mut exits = LoopExits {
+            break_mark: self.variables.mark(),
+            ..LoopExits::default()
+        };
         let cells = self.written_cells([body, continuing]);
         let (before, header) = (self.builder.current(), self.builder.function.blocks.len());
         self.jump(header, &cells, |this, cell| this.variables.get(cell));
@@ -228,11 +305,25 @@ impl Lowering<'_> {
         let mut cells = Vec::new();
         for block in blocks {
             walk(block, &mut |statement| {
-                let Statement::Store { variable, element, mask, .. } = *statement else { return };
-                let Some(first) = self.variables.first_cell(variable) else { return };
+                let Statement::Store {
+                    variable,
+                    element,
+                    mask,
+                    ..
+                } = *statement
+                else {
+                    return;
+                };
+                let Some(first) = self.variables.first_cell(variable) else {
+                    return;
+                };
                 let ir::Variable { length, ty, .. } = *self.shader.variable(variable);
                 let known = element.constant.min(length - 1);
-                for element in if element.dynamic.is_some() { 0..length } else { known..known + 1 } {
+                for element in if element.dynamic.is_some() {
+                    0..length
+                } else {
+                    known..known + 1
+                } {
                     let lanes = (0..ty.lanes.into()).filter(|lane| mask & 1 << lane != 0);
                     cells.extend(lanes.map(|lane: usize| first + 4 * element as usize + lane));
                 }

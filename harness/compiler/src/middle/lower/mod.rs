@@ -60,7 +60,9 @@ pub(super) fn lower(
             lowering.write_outputs(wanted);
         }
         if lowering.is_too_large() {
-            return Err(Error::unsupported(format!("a shader of more than {MAX_NODES} operations")));
+            return Err(Error::unsupported(format!(
+                "a shader of more than {MAX_NODES} operations"
+            )));
         }
         if lowering.needs_memory.is_empty() {
             return Ok(lowering.builder.function);
@@ -96,7 +98,10 @@ impl Lowering<'_> {
 
     /// A value of the typed IR as one source.
     fn vector(&mut self, value: ValueId) -> Src {
-        self.builder.compose(self.shader.value(value).ty.scalar, &self.values[value.0 as usize])
+        self.builder.compose(
+            self.shader.value(value).ty.scalar,
+            &self.values[value.0 as usize],
+        )
     }
 
     /// Applies `operation` to whole vectors, or to each lane on a scalar machine.
@@ -110,7 +115,9 @@ impl Lowering<'_> {
         if self.target.scalar {
             let lane = |lane: usize| {
                 builder.medium = medium;
-                let args = operands.each_ref().map(|(_, lanes)| builder.swizzle(lanes[lane], [0]));
+                let args = operands
+                    .each_ref()
+                    .map(|(_, lanes)| builder.swizzle(lanes[lane], [0]));
                 operation(builder, args)
             };
             return (0..operands[0].1.len()).map(lane).collect();
@@ -129,9 +136,14 @@ impl Lowering<'_> {
             }
             let undefined = self.builder.undefined(variable.ty.with_lanes(1));
             for element in 0..variable.length {
-                let port = Port { variable: id, element };
+                let port = Port {
+                    variable: id,
+                    element,
+                };
                 let (mask, mut lanes) = (wanted(port), self.load_element(id, element));
-                (0..lanes.len()).filter(|lane| mask & 1 << lane == 0).for_each(|lane| lanes[lane] = undefined);
+                (0..lanes.len())
+                    .filter(|lane| mask & 1 << lane == 0)
+                    .for_each(|lane| lanes[lane] = undefined);
                 let value = self.builder.compose(variable.ty.scalar, &lanes);
                 if !self.builder.function.is_undefined(value) {
                     self.builder.effect(Op::Output(port), &[value]);

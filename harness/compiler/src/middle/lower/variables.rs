@@ -1,7 +1,9 @@
 //! Variables: where each lives, and what those in registers hold at the point being lowered.
 
 use shadersim_glsl::Program;
-use shadersim_glsl::ir::{BinaryOp, Index, Precision, Scalar, Shader, Storage, Variable, VariableId};
+use shadersim_glsl::ir::{
+    BinaryOp, Index, Precision, Scalar, Shader, Storage, Variable, VariableId,
+};
 
 use super::{Lanes, Lowering};
 use crate::Error;
@@ -37,17 +39,40 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    pub fn new(program: &Program, shader: &Shader, in_memory: &[VariableId], b: &mut Builder) -> Result<Self, Error> {
+    pub fn new(
+        program: &Program,
+        shader: &Shader,
+        in_memory: &[VariableId],
+        b: &mut Builder,
+    ) -> Result<Self, Error> {
         let (mut homes, mut cells, mut owners) = (Vec::new(), Vec::new(), Vec::new());
-        for (id, &Variable { ty, length, ref storage, ref name, .. }) in shader.variables() {
-            if matches!(storage, Storage::Input | Storage::Output | Storage::Builtin(_))
-                && length > MAX_INTERFACE_ELEMENTS
+        for (
+            id,
+            &Variable {
+                ty,
+                length,
+                ref storage,
+                ref name,
+                ..
+            },
+        ) in shader.variables()
+        {
+            if matches!(
+                storage,
+                Storage::Input | Storage::Output | Storage::Builtin(_)
+            ) && length > MAX_INTERFACE_ELEMENTS
             {
-                return Err(Error::unsupported(format!("`{name}`, an input or output of {length} elements")));
+                return Err(Error::unsupported(format!(
+                    "`{name}`, an input or output of {length} elements"
+                )));
             }
             homes.push(match storage {
                 _ if in_memory.contains(&id) => {
-                    b.function.arrays.push(Array { ty, length, shared: *storage == Storage::Shared });
+                    b.function.arrays.push(Array {
+                        ty,
+                        length,
+                        shared: *storage == Storage::Shared,
+                    });
                     Home::Memory(b.function.arrays.len() as u32 - 1)
                 }
                 Storage::Constant(_) | Storage::Uniform { .. } | Storage::Input => Home::ReadOnly,
@@ -61,7 +86,14 @@ impl Variables {
             });
         }
         let first_table_slot = program.uniform_slots.len() as u32;
-        Ok(Self { homes, cells, owners, log: Vec::new(), tables: Vec::new(), first_table_slot })
+        Ok(Self {
+            homes,
+            cells,
+            owners,
+            log: Vec::new(),
+            tables: Vec::new(),
+            first_table_slot,
+        })
     }
 
     pub fn get(&self, cell: Cell) -> Src {
@@ -70,7 +102,8 @@ impl Variables {
 
     pub fn set(&mut self, cell: Cell, src: Src) {
         if self.cells[cell] != src {
-            self.log.push((cell, std::mem::replace(&mut self.cells[cell], src)));
+            self.log
+                .push((cell, std::mem::replace(&mut self.cells[cell], src)));
         }
     }
 
@@ -80,12 +113,20 @@ impl Variables {
 
     /// The first cell of a variable, if it is tracked.
     pub fn first_cell(&self, variable: VariableId) -> Option<Cell> {
-        if let Home::Tracked(first) = self.homes[variable.0 as usize] { Some(first) } else { None }
+        if let Home::Tracked(first) = self.homes[variable.0 as usize] {
+            Some(first)
+        } else {
+            None
+        }
     }
 
     /// The array of a variable, if it is in memory.
     pub fn array(&self, variable: VariableId) -> Option<u32> {
-        if let Home::Memory(array) = self.homes[variable.0 as usize] { Some(array) } else { None }
+        if let Home::Memory(array) = self.homes[variable.0 as usize] {
+            Some(array)
+        } else {
+            None
+        }
     }
 
     /// Names the present point.
@@ -95,7 +136,10 @@ impl Variables {
 
     /// The cells written since `mark` with what they now hold, sorted.
     pub fn changes(&self, mark: usize) -> Vec<(Cell, Src)> {
-        let mut changes: Vec<_> = self.log[mark..].iter().map(|&(cell, _)| (cell, self.cells[cell])).collect();
+        let mut changes: Vec<_> = self.log[mark..]
+            .iter()
+            .map(|&(cell, _)| (cell, self.cells[cell]))
+            .collect();
         changes.sort_unstable();
         changes.dedup();
         changes
@@ -113,7 +157,8 @@ impl Lowering<'_> {
     /// `constant + dynamic` as one `int`.
     pub(super) fn element(&mut self, index: Index) -> Src {
         let dynamic = self.dynamic(index);
-        self.builder.binary_with(BinaryOp::Add, Scalar::Int, dynamic, index.constant)
+        self.builder
+            .binary_with(BinaryOp::Add, Scalar::Int, dynamic, index.constant)
     }
 
     /// The part of an index that the front end did not know.
@@ -127,16 +172,25 @@ impl Lowering<'_> {
     /// The element that `index` names, if it is known. One that is out of bounds becomes the last.
     fn known_element(&self, id: VariableId, index: Index) -> Option<u32> {
         let dynamic = match index.dynamic {
-            Some(value) => self.builder.function.splat_bits(self.values[value.0 as usize][0])?,
+            Some(value) => self
+                .builder
+                .function
+                .splat_bits(self.values[value.0 as usize][0])?,
             None => 0,
         };
-        Some(index.constant.wrapping_add(dynamic).min(self.shader.variable(id).length - 1))
+        Some(
+            index
+                .constant
+                .wrapping_add(dynamic)
+                .min(self.shader.variable(id).length - 1),
+        )
     }
 
     /// Notes an unknown index, and returns whether the variable is to stay in registers all the same.
     fn selects_element(&mut self, id: VariableId) -> bool {
         let variable = self.shader.variable(id);
-        let stays = variable.storage != Storage::Private || variable.length <= self.target.select_limit;
+        let stays =
+            variable.storage != Storage::Private || variable.length <= self.target.select_limit;
         if !stays && !self.needs_memory.contains(&id) {
             self.needs_memory.push(id);
         }
@@ -147,12 +201,17 @@ impl Lowering<'_> {
     pub(super) fn load_element(&mut self, id: VariableId, element: u32) -> Lanes {
         let variable = self.shader.variable(id);
         if let Some(first) = self.variables.first_cell(id) {
-            return self.variables.cells[first + 4 * element as usize..][..variable.ty.lanes.into()].into();
+            return self.variables.cells[first + 4 * element as usize..]
+                [..variable.ty.lanes.into()]
+                .into();
         }
         let op = match &variable.storage {
             Storage::Constant(table) => Op::Constant(table[element as usize]),
             Storage::Uniform { first_slot } => Op::Uniform(first_slot + element),
-            _ => Op::Input(Port { variable: id, element }),
+            _ => Op::Input(Port {
+                variable: id,
+                element,
+            }),
         };
         let whole = self.builder.build(op, variable.ty, &[]);
         self.builder.function.split(whole)
@@ -160,11 +219,21 @@ impl Lowering<'_> {
 
     pub(super) fn load(&mut self, id: VariableId, index: Index) -> Lanes {
         let variable = self.shader.variable(id);
-        let op = match (self.variables.array(id), self.known_element(id, index), &variable.storage) {
+        let op = match (
+            self.variables.array(id),
+            self.known_element(id, index),
+            &variable.storage,
+        ) {
             (Some(array), ..) => Op::LoadArray(array),
             (_, Some(element), _) => return self.load_element(id, element),
-            (.., &Storage::Uniform { first_slot }) => Op::IndexedUniform { first: first_slot, length: variable.length },
-            (.., Storage::Constant(_)) => Op::IndexedUniform { first: self.table_slot(id), length: variable.length },
+            (.., &Storage::Uniform { first_slot }) => Op::IndexedUniform {
+                first: first_slot,
+                length: variable.length,
+            },
+            (.., Storage::Constant(_)) => Op::IndexedUniform {
+                first: self.table_slot(id),
+                length: variable.length,
+            },
             _ => return self.load_by_selects(id, index),
         };
         let element = self.element(index);
@@ -196,18 +265,36 @@ impl Lowering<'_> {
     }
 
     /// `index == element ? accept : reject`
-    fn select_element(&mut self, id: VariableId, index: Index, element: u32, accept: Lanes, reject: Lanes) -> Lanes {
+    fn select_element(
+        &mut self,
+        id: VariableId,
+        index: Index,
+        element: u32,
+        accept: Lanes,
+        reject: Lanes,
+    ) -> Lanes {
         let (variable, dynamic) = (self.shader.variable(id), self.dynamic(index));
         self.builder.medium = variable.precision == Precision::Medium;
-        let hit = self.builder.binary_with(BinaryOp::Equal, Scalar::Int, dynamic, element.wrapping_sub(index.constant));
+        let hit = self.builder.binary_with(
+            BinaryOp::Equal,
+            Scalar::Int,
+            dynamic,
+            element.wrapping_sub(index.constant),
+        );
         let scalar = variable.ty.scalar;
-        self.map([(scalar, accept), (scalar, reject)], |b, [accept, reject]| b.select(scalar, hit, accept, reject))
+        self.map(
+            [(scalar, accept), (scalar, reject)],
+            |b, [accept, reject]| b.select(scalar, hit, accept, reject),
+        )
     }
 
     pub(super) fn store(&mut self, id: VariableId, index: Index, mask: u8, lanes: &Lanes) {
         let variable = self.shader.variable(id);
         if let Some(array) = self.variables.array(id) {
-            let args = [self.element(index), self.builder.compose(variable.ty.scalar, lanes)];
+            let args = [
+                self.element(index),
+                self.builder.compose(variable.ty.scalar, lanes),
+            ];
             self.builder.effect(Op::StoreArray { array, mask }, &args);
         } else if let Some(element) = self.known_element(id, index) {
             self.store_element(id, element, mask, lanes);
@@ -221,8 +308,14 @@ impl Lowering<'_> {
     }
 
     fn store_element(&mut self, id: VariableId, element: u32, mask: u8, lanes: &Lanes) {
-        let Some(first) = self.variables.first_cell(id) else { return };
-        for (lane, &src) in lanes.iter().enumerate().filter(|(lane, _)| mask & 1 << lane != 0) {
+        let Some(first) = self.variables.first_cell(id) else {
+            return;
+        };
+        for (lane, &src) in lanes
+            .iter()
+            .enumerate()
+            .filter(|(lane, _)| mask & 1 << lane != 0)
+        {
             self.variables.set(first + 4 * element as usize + lane, src);
         }
     }

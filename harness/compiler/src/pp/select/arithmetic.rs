@@ -30,7 +30,10 @@ fn binary_op(op: BinaryOp, scalar: Scalar) -> Option<(Alu, bool)> {
 }
 
 fn negated(operand: Operand) -> Operand {
-    Operand { neg: !operand.neg, ..operand }
+    Operand {
+        neg: !operand.neg,
+        ..operand
+    }
 }
 
 impl Selector<'_> {
@@ -52,7 +55,11 @@ impl Selector<'_> {
             Op::Binary(op, scalar) => {
                 let (alu, is_reversed) = binary_op(op, scalar).ok_or_else(|| lacks(node.op))?;
                 let b = self.operand(node.args[1].pick(lanes))?;
-                let b = if op == BinaryOp::Subtract { negated(b) } else { b };
+                let b = if op == BinaryOp::Subtract {
+                    negated(b)
+                } else {
+                    b
+                };
                 self.compute(value, alu, &if is_reversed { [b, a] } else { [a, b] });
             }
             op => return Err(lacks(op)),
@@ -60,10 +67,22 @@ impl Selector<'_> {
         Ok(())
     }
 
-    fn unary(&mut self, value: Value, (op, scalar): (UnaryOp, Scalar), a: Operand) -> Result<(), Error> {
+    fn unary(
+        &mut self,
+        value: Value,
+        (op, scalar): (UnaryOp, Scalar),
+        a: Operand,
+    ) -> Result<(), Error> {
         match op {
             UnaryOp::Negate => self.alias(value, negated(a)),
-            UnaryOp::Abs => self.alias(value, Operand { abs: true, neg: false, ..a }),
+            UnaryOp::Abs => self.alias(
+                value,
+                Operand {
+                    abs: true,
+                    neg: false,
+                    ..a
+                },
+            ),
             UnaryOp::Convert if scalar != Scalar::Float => self.alias(value, a),
             UnaryOp::Convert | UnaryOp::Truncate => self.modify(value, Modifier::Truncate, a),
             UnaryOp::Not if scalar == Scalar::Bool => self.compute(value, Alu::Not, &[a]),
@@ -78,8 +97,17 @@ impl Selector<'_> {
             UnaryOp::Exp2 => self.lane_by_lane(value, Alu::Exp2, a),
             UnaryOp::Log2 => self.lane_by_lane(value, Alu::Log2, a),
             UnaryOp::Sin | UnaryOp::Cos => {
-                let turns = self.temporary(Alu::Mul, &[a, Operand::number(TAU.recip(), a.lanes.len())]);
-                self.lane_by_lane(value, if op == UnaryOp::Sin { Alu::Sin } else { Alu::Cos }, turns);
+                let turns =
+                    self.temporary(Alu::Mul, &[a, Operand::number(TAU.recip(), a.lanes.len())]);
+                self.lane_by_lane(
+                    value,
+                    if op == UnaryOp::Sin {
+                        Alu::Sin
+                    } else {
+                        Alu::Cos
+                    },
+                    turns,
+                );
             }
             _ => return Err(lacks((op, scalar))),
         }
@@ -92,7 +120,10 @@ impl Selector<'_> {
         for (lane, source) in self.live_lanes(value).into_iter().zip(operand.lanes) {
             lanes[usize::from(lane)] = source;
         }
-        self.values[value.index()] = Some(Operand { lanes: lanes.into_iter().collect(), ..operand });
+        self.values[value.index()] = Some(Operand {
+            lanes: lanes.into_iter().collect(),
+            ..operand
+        });
     }
 
     fn compute(&mut self, value: Value, op: Alu, args: &[Operand]) {
@@ -102,14 +133,21 @@ impl Selector<'_> {
 
     fn modify(&mut self, value: Value, modifier: Modifier, a: Operand) {
         let dest = self.define(value);
-        self.emit(Operation { modifier, ..Operation::mov(dest, a) });
+        self.emit(Operation {
+            modifier,
+            ..Operation::mov(dest, a)
+        });
     }
 
     /// For the combiner, which computes one lane at a time.
     fn lane_by_lane(&mut self, value: Value, op: Alu, a: Operand) {
         let dest = self.define(value);
         for (position, lane) in (0..).zip(dest.lanes) {
-            self.emit(Operation::new(Kind::Alu(op), dest.variable.slice([lane]), &[a.pick([position])]));
+            self.emit(Operation::new(
+                Kind::Alu(op),
+                dest.variable.slice([lane]),
+                &[a.pick([position])],
+            ));
         }
     }
 
@@ -139,10 +177,19 @@ impl Selector<'_> {
         let args = &function.node(value).args;
         let condition = |position: usize| function.lane(args[0], dest.lanes[position]);
         for positions in groups(dest.lanes.len(), condition) {
-            let (lanes, condition) = (positions.through(&dest.lanes), condition(positions[0].into()));
-            let mut operands: SmallVec<[Operand; 4]> =
-                smallvec![self.operand(args[1].pick(lanes))?, self.operand(args[2].pick(lanes))?];
-            let comparison = if self.elides_moves { self.comparison(condition)? } else { None };
+            let (lanes, condition) = (
+                positions.through(&dest.lanes),
+                condition(positions[0].into()),
+            );
+            let mut operands: SmallVec<[Operand; 4]> = smallvec![
+                self.operand(args[1].pick(lanes))?,
+                self.operand(args[2].pick(lanes))?
+            ];
+            let comparison = if self.elides_moves {
+                self.comparison(condition)?
+            } else {
+                None
+            };
             match comparison {
                 Some((_, compared)) if bug::SELECT_TEST_LOSES_ABS.is_planted() => {
                     operands.extend(compared.map(|it| Operand { abs: false, ..it }))
@@ -157,10 +204,20 @@ impl Selector<'_> {
     }
 
     /// The comparison that makes a scalar condition, if nothing else needs its result: the user then makes it anew.
-    pub(super) fn comparison(&mut self, condition: Src) -> Result<Option<(Alu, [Operand; 2])>, Error> {
-        let definition = self.function.definition(condition).filter(|_| self.uses[condition.value.index()] == 1);
-        let Some((Op::Binary(op, scalar), args)) = definition else { return Ok(None) };
-        let Some((test, is_reversed)) = binary_op(op, scalar).filter(|_| op.is_comparison()) else { return Ok(None) };
+    pub(super) fn comparison(
+        &mut self,
+        condition: Src,
+    ) -> Result<Option<(Alu, [Operand; 2])>, Error> {
+        let definition = self
+            .function
+            .definition(condition)
+            .filter(|_| self.uses[condition.value.index()] == 1);
+        let Some((Op::Binary(op, scalar), args)) = definition else {
+            return Ok(None);
+        };
+        let Some((test, is_reversed)) = binary_op(op, scalar).filter(|_| op.is_comparison()) else {
+            return Ok(None);
+        };
         let [a, b] = [self.operand(args[0])?, self.operand(args[1])?];
         Ok(Some((test, if is_reversed { [b, a] } else { [a, b] })))
     }

@@ -23,7 +23,11 @@ impl Selector<'_> {
             match &block.exit {
                 Exit::Return => self.stop()?,
                 Exit::Jump { target, args } => self.jump(*target, args)?,
-                &Exit::Branch { condition, accept, reject } => {
+                &Exit::Branch {
+                    condition,
+                    accept,
+                    reject,
+                } => {
                     self.branch(condition, accept)?;
                     self.end_block(Operation::jump(reject));
                 }
@@ -31,7 +35,12 @@ impl Selector<'_> {
         }
         starts.push(self.code.blocks.len());
         self.end_block(Operation::new(Kind::Discard, None, &[]));
-        for last in self.code.blocks.iter_mut().filter_map(|block| block.last_mut()) {
+        for last in self
+            .code
+            .blocks
+            .iter_mut()
+            .filter_map(|block| block.last_mut())
+        {
             if let Kind::Branch(_, target) = &mut last.kind {
                 *target = starts[*target];
             }
@@ -70,13 +79,25 @@ impl Selector<'_> {
     fn jump(&mut self, target: BlockId, args: &[Src]) -> Result<(), Error> {
         let mut moves: Vec<Operation> = Vec::new();
         for (&parameter, &arg) in self.function.blocks[target].parameters.iter().zip(args) {
-            let dest = self.operand(self.function.whole(parameter).pick(self.live_lanes(parameter)))?;
+            let dest = self.operand(
+                self.function
+                    .whole(parameter)
+                    .pick(self.live_lanes(parameter)),
+            )?;
             let source = self.operand(arg.pick(self.live_lanes(parameter)))?;
-            let Some(slice) = dest.slice().filter(|_| source != dest) else { continue };
+            let Some(slice) = dest.slice().filter(|_| source != dest) else {
+                continue;
+            };
             let mut mov = Operation::mov(slice, source);
-            let is_overwritten =
-                |&(read, _): &(Slice, Reader)| moves.iter().flat_map(|it| it.dest).any(|it| it.overlaps(read));
-            if mov.reads().iter().any(is_overwritten) && !bug::PARAMETERS_COPIED_IN_TURN.is_planted() {
+            let is_overwritten = |&(read, _): &(Slice, Reader)| {
+                moves
+                    .iter()
+                    .flat_map(|it| it.dest)
+                    .any(|it| it.overlaps(read))
+            };
+            if mov.reads().iter().any(is_overwritten)
+                && !bug::PARAMETERS_COPIED_IN_TURN.is_planted()
+            {
                 mov.args[0] = self.code.copy_to_register(&mut self.block, source).into();
             }
             moves.push(mov);
@@ -90,7 +111,11 @@ impl Selector<'_> {
         let [color, depth] = self.results;
         let color = color.map_or(Ok(Operand::number(0.0, 4)), |color| self.operand(color))?;
         let depth = depth.map(|depth| self.operand(depth)).transpose()?;
-        let outputs: Vec<_> = [color].into_iter().chain(depth).map(|it| self.temporary(Alu::Mov, &[it])).collect();
+        let outputs: Vec<_> = [color]
+            .into_iter()
+            .chain(depth)
+            .map(|it| self.temporary(Alu::Mov, &[it]))
+            .collect();
         self.end_block(Operation::new(Kind::Stop, None, &outputs));
         Ok(())
     }

@@ -24,7 +24,11 @@ pub fn select(
     outputs: Outputs,
     options: &Options,
 ) -> Result<(Code, Tables), Error> {
-    let mut code = Code { blocks: Vec::new(), homes: vec![Home::Arrays], stack: 0 };
+    let mut code = Code {
+        blocks: Vec::new(),
+        homes: vec![Home::Arrays],
+        stack: 0,
+    };
     let array_ends = function.arrays.iter().map(|array| {
         code.stack = code.stack.saturating_add(array.length);
         code.stack
@@ -96,18 +100,27 @@ impl Selector<'_> {
         match node.op {
             Op::Compose => {
                 let dest = self.define(value);
-                let scalars: SmallVec<[Src; 4]> = dest.lanes.iter().map(|&lane| node.args[usize::from(lane)]).collect();
+                let scalars: SmallVec<[Src; 4]> = dest
+                    .lanes
+                    .iter()
+                    .map(|&lane| node.args[usize::from(lane)])
+                    .collect();
                 self.compose(dest, &scalars)
             }
-            Op::Unary(..) | Op::Binary(..) | Op::Reciprocal | Op::Saturate | Op::Select => self.arithmetic(value),
+            Op::Unary(..) | Op::Binary(..) | Op::Reciprocal | Op::Saturate | Op::Select => {
+                self.arithmetic(value)
+            }
             Op::IndexedUniform { first, length } => self.indexed_uniform(value, first, length),
             Op::Sample(access) => self.sample(value, access),
             Op::LoadArray(array) => self.load_array(value, array),
             Op::StoreArray { array, mask } => self.store_array(value, array, mask),
             Op::Discard => self.discard(node.args[0]),
             Op::Output(port) => {
-                let index = [self.outputs.color, self.outputs.depth].iter().position(|&known| known == Some(port));
-                let index = index.ok_or_else(|| Error::Lacks("a second render target".to_owned()))?;
+                let index = [self.outputs.color, self.outputs.depth]
+                    .iter()
+                    .position(|&known| known == Some(port));
+                let index =
+                    index.ok_or_else(|| Error::Lacks("a second render target".to_owned()))?;
                 self.results[index] = Some(node.args[0]);
                 Ok(())
             }
@@ -131,25 +144,38 @@ impl Selector<'_> {
 
     /// The value of a constant or undefined scalar.
     fn number(&self, scalar: Src) -> Option<f32> {
-        let known = self.function.splat_bits(scalar).or(self.function.is_undefined(scalar).then_some(0));
+        let known = self
+            .function
+            .splat_bits(scalar)
+            .or(self.function.is_undefined(scalar).then_some(0));
         known.map(|bits| as_float(self.function.scalar(scalar), bits))
     }
 
     /// Fills the lanes of `dest`, with one move for all constants and one for each other value.
     fn compose(&mut self, dest: Slice, scalars: &[Src]) -> Result<(), Error> {
-        let numbers: SmallVec<[Option<f32>; 4]> = scalars.iter().map(|&scalar| self.number(scalar)).collect();
-        let source = |position: usize| numbers[position].is_none().then_some(scalars[position].value);
+        let numbers: SmallVec<[Option<f32>; 4]> =
+            scalars.iter().map(|&scalar| self.number(scalar)).collect();
+        let source = |position: usize| {
+            numbers[position]
+                .is_none()
+                .then_some(scalars[position].value)
+        };
         for positions in groups(scalars.len(), source) {
             let operand = match source(positions[0].into()) {
-                Some(value) => {
-                    self.operand(Src::new(value, positions.iter().map(|&at| scalars[usize::from(at)].lane(0))))?
-                }
+                Some(value) => self.operand(Src::new(
+                    value,
+                    positions.iter().map(|&at| scalars[usize::from(at)].lane(0)),
+                ))?,
                 None => {
-                    let values = std::array::from_fn(|at| numbers.get(at).copied().flatten().unwrap_or(0.0));
+                    let values =
+                        std::array::from_fn(|at| numbers.get(at).copied().flatten().unwrap_or(0.0));
                     Operand::new(Origin::Constant(shadersim::pp::constant(values)), positions)
                 }
             };
-            self.emit(Operation::mov(dest.variable.slice(positions.through(&dest.lanes)), operand));
+            self.emit(Operation::mov(
+                dest.variable.slice(positions.through(&dest.lanes)),
+                operand,
+            ));
         }
         Ok(())
     }
@@ -157,8 +183,18 @@ impl Selector<'_> {
 
 /// The positions below `count`, in groups of those with the same key.
 fn groups<K: PartialEq>(count: usize, key: impl Fn(usize) -> K) -> SmallVec<[Lanes; 4]> {
-    let alike = |leader: usize| (0..count).filter(|&at| key(at) == key(leader)).map(|at| at as u8).collect::<Lanes>();
-    (0..count).map(alike).enumerate().filter(|(at, group)| usize::from(group[0]) == *at).map(|it| it.1).collect()
+    let alike = |leader: usize| {
+        (0..count)
+            .filter(|&at| key(at) == key(leader))
+            .map(|at| at as u8)
+            .collect::<Lanes>()
+    };
+    (0..count)
+        .map(alike)
+        .enumerate()
+        .filter(|(at, group)| usize::from(group[0]) == *at)
+        .map(|it| it.1)
+        .collect()
 }
 
 /// The PP holds every type as a float.

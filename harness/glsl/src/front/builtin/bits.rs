@@ -10,7 +10,12 @@ const EXPONENT_BIAS: f64 = 127.0;
 pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
     let one = |scalars| arguments.exactly(scalars, &[]).map(|[x]| x.highp());
     let count = arguments.all.len();
-    let field = |first| Some((arguments.typed(first, Type::INT)?, arguments.typed(first + 1, Type::INT)?));
+    let field = |first| {
+        Some((
+            arguments.typed(first, Type::INT)?,
+            arguments.typed(first + 1, Type::INT)?,
+        ))
+    };
     Some(match name {
         "floatBitsToInt" => one(FLOATS)?.unary_to(UnaryOp::Bitcast, Scalar::Int),
         "floatBitsToUint" => one(FLOATS)?.unary_to(UnaryOp::Bitcast, Scalar::Uint),
@@ -24,18 +29,30 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<
             let ([value], (offset, bits)) = (arguments.leading(INTEGERS, &[])?, field(1)?);
             let spare = bits.like(32) - bits;
             let extracted = value.highp() << (spare - offset) >> spare;
-            bits.equals(bits.like(0)).select(value.like(0), extracted).qualified(value.qualifier())
+            bits.equals(bits.like(0))
+                .select(value.like(0), extracted)
+                .qualified(value.qualifier())
         }
         "bitfieldInsert" if count == 4 => {
             let ([base, insert], (offset, bits)) = (arguments.leading(INTEGERS, &[])?, field(2)?);
-            let ones = base.builder.constant(Type::UINT, [u32::MAX, 0, 0, 0]).highp();
+            let ones = base
+                .builder
+                .constant(Type::UINT, [u32::MAX, 0, 0, 0])
+                .highp();
             let mask = (ones >> (bits.like(32) - bits) << offset).convert(base.ty().scalar);
-            bits.equals(bits.like(0)).select(base, base & !mask | insert.highp() << offset & mask)
+            bits.equals(bits.like(0))
+                .select(base, base & !mask | insert.highp() << offset & mask)
         }
         "uaddCarry" | "usubBorrow" if count == 3 => {
             let [x, y] = arguments.leading(&[Scalar::Uint], &[])?.map(Val::highp);
-            let (result, overflow) = if name == "uaddCarry" { (x + y, (x + y).less(x)) } else { (x - y, x.less(y)) };
-            arguments.write(2, overflow.convert(Scalar::Uint)).map(|()| result)?
+            let (result, overflow) = if name == "uaddCarry" {
+                (x + y, (x + y).less(x))
+            } else {
+                (x - y, x.less(y))
+            };
+            arguments
+                .write(2, overflow.convert(Scalar::Uint))
+                .map(|()| result)?
         }
         "ldexp" if count == 2 => {
             let [x] = arguments.leading(FLOATS, &[])?;
@@ -46,10 +63,16 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<
         }
         "frexp" if count == 2 => {
             let [x] = arguments.leading(FLOATS, &[])?.map(Val::highp);
-            let (bits, is_zero) = (x.unary_to(UnaryOp::Bitcast, Scalar::Int), x.equals(x.like(0)));
+            let (bits, is_zero) = (
+                x.unary_to(UnaryOp::Bitcast, Scalar::Int),
+                x.equals(x.like(0)),
+            );
             let exponent = (bits >> MANTISSA_BITS & 255.0) - (EXPONENT_BIAS - 1.0);
             arguments.write(1, is_zero.select(exponent.like(0), exponent))?;
-            is_zero.select(x, (bits - (exponent << MANTISSA_BITS)).unary_to(UnaryOp::Bitcast, Scalar::Float))
+            is_zero.select(
+                x,
+                (bits - (exponent << MANTISSA_BITS)).unary_to(UnaryOp::Bitcast, Scalar::Float),
+            )
         }
         _ if count == 1 => packing(name, arguments)?,
         _ => return None,
@@ -76,18 +99,30 @@ fn packing<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
         "" => {
             let x = arguments.typed(0, Type::FLOAT.with_lanes(lanes))?.highp();
             let fields = match scale {
-                Some(scale) => (x.clamp(x.like(least), x.like(1)) * scale).unary(UnaryOp::Round).convert(scalar),
+                Some(scale) => (x.clamp(x.like(least), x.like(1)) * scale)
+                    .unary(UnaryOp::Round)
+                    .convert(scalar),
                 None => x.unary_to(UnaryOp::PackHalf, Scalar::Uint),
             };
             let fields = fields.convert(Scalar::Uint) & (width.exp2() - 1.0);
-            (0..lanes).map(|lane| fields.lane(lane) << (width * f64::from(lane))).reduce(|word, field| word | field)
+            (0..lanes)
+                .map(|lane| fields.lane(lane) << (width * f64::from(lane)))
+                .reduce(|word, field| word | field)
         }
         "un" => {
             let word = arguments.typed(0, Type::UINT)?.highp().convert(scalar);
-            let fields = Val::compose((1..=lanes).map(|end| word << (32.0 - width * f64::from(end)))) >> (32.0 - width);
-            let Some(scale) = scale else { return Some(fields.unary_to(UnaryOp::UnpackHalf, Scalar::Float)) };
+            let fields =
+                Val::compose((1..=lanes).map(|end| word << (32.0 - width * f64::from(end))))
+                    >> (32.0 - width);
+            let Some(scale) = scale else {
+                return Some(fields.unary_to(UnaryOp::UnpackHalf, Scalar::Float));
+            };
             let x = fields.convert(Scalar::Float) / scale;
-            Some(if scalar == Scalar::Int { x.binary(BinaryOp::Max, x.like(least)) } else { x })
+            Some(if scalar == Scalar::Int {
+                x.binary(BinaryOp::Max, x.like(least))
+            } else {
+                x
+            })
         }
         _ => None,
     }
@@ -95,7 +130,10 @@ fn packing<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
 
 /// `umulExtended` and `imulExtended`, which return nothing.
 pub(super) fn multiply_extended(arguments: &Arguments, scalar: Scalar) -> Option<()> {
-    let [x, y] = arguments.leading(&[scalar], &[]).filter(|_| arguments.all.len() == 4)?.map(Val::highp);
+    let [x, y] = arguments
+        .leading(&[scalar], &[])
+        .filter(|_| arguments.all.len() == 4)?
+        .map(Val::highp);
     arguments.write(2, x.binary(BinaryOp::MultiplyHigh, y))?;
     arguments.write(3, x * y)
 }

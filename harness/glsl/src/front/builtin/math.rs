@@ -35,7 +35,11 @@ fn abs(x: Val) -> Val {
 }
 
 fn length(x: Val) -> Val {
-    if x.lanes() == 1 { abs(x) } else { sqrt(x.dot(x)) }
+    if x.lanes() == 1 {
+        abs(x)
+    } else {
+        sqrt(x.dot(x))
+    }
 }
 
 fn of_one_float<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
@@ -75,9 +79,13 @@ fn of_one_float<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>
         "isnan" => |x| x.unary_to(UnaryOp::IsNan, Scalar::Bool),
         "isinf" => |x| x.unary_to(UnaryOp::IsInf, Scalar::Bool),
         "length" => |x| length(x),
-        "normalize" => {
-            |x| if x.lanes() == 1 { x.unary(UnaryOp::Sign) } else { x * x.dot(x).unary(UnaryOp::InverseSqrt) }
-        }
+        "normalize" => |x| {
+            if x.lanes() == 1 {
+                x.unary(UnaryOp::Sign)
+            } else {
+                x * x.dot(x).unary(UnaryOp::InverseSqrt)
+            }
+        },
         "dFdx" | "dFdxCoarse" | "dFdxFine" if has_derivatives => |x| x.unary(DerivativeX),
         "dFdy" | "dFdyCoarse" | "dFdyFine" if has_derivatives => |x| x.unary(DerivativeY),
         "fwidth" | "fwidthCoarse" | "fwidthFine" if has_derivatives => {
@@ -91,22 +99,42 @@ fn of_one_float<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>
 fn common<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
     let source = arguments.lowerer.source();
     // Mesa takes them in GLSL 1.10 too, where no conversion gives such a call another meaning.
-    let has_integers =
-        source.is_at_least(130, 300) || source.version.number == 110 || source.enables("GL_EXT_gpu_shader4");
-    let (numbers, signed) = if has_integers { (NUMBERS, &[Scalar::Int, Scalar::Float][..]) } else { (FLOATS, FLOATS) };
+    let has_integers = source.is_at_least(130, 300)
+        || source.version.number == 110
+        || source.enables("GL_EXT_gpu_shader4");
+    let (numbers, signed) = if has_integers {
+        (NUMBERS, &[Scalar::Int, Scalar::Float][..])
+    } else {
+        (FLOATS, FLOATS)
+    };
     match name {
         "abs" => arguments.exactly(signed, &[]).map(|[x]| abs(x)),
-        "sign" => arguments.exactly(signed, &[]).map(|[x]| x.unary(UnaryOp::Sign)),
-        "atan" => arguments.exactly(FLOATS, &[]).map(|[y, x]| y.binary(BinaryOp::Atan2, x)),
-        "pow" => arguments.exactly(FLOATS, &[]).map(|[x, y]| x.binary(BinaryOp::Pow, y)),
-        "mod" => arguments.exactly(FLOATS, &[1]).map(|[x, y]| x.binary(BinaryOp::Modulo, y)),
-        "min" => arguments.exactly(numbers, &[1]).map(|[x, y]| x.binary(BinaryOp::Min, y)),
-        "max" => arguments.exactly(numbers, &[1]).map(|[x, y]| x.binary(BinaryOp::Max, y)),
-        "clamp" => arguments.exactly(numbers, &[1, 2]).map(|[x, low, high]| x.clamp(low, high)),
+        "sign" => arguments
+            .exactly(signed, &[])
+            .map(|[x]| x.unary(UnaryOp::Sign)),
+        "atan" => arguments
+            .exactly(FLOATS, &[])
+            .map(|[y, x]| y.binary(BinaryOp::Atan2, x)),
+        "pow" => arguments
+            .exactly(FLOATS, &[])
+            .map(|[x, y]| x.binary(BinaryOp::Pow, y)),
+        "mod" => arguments
+            .exactly(FLOATS, &[1])
+            .map(|[x, y]| x.binary(BinaryOp::Modulo, y)),
+        "min" => arguments
+            .exactly(numbers, &[1])
+            .map(|[x, y]| x.binary(BinaryOp::Min, y)),
+        "max" => arguments
+            .exactly(numbers, &[1])
+            .map(|[x, y]| x.binary(BinaryOp::Max, y)),
+        "clamp" => arguments
+            .exactly(numbers, &[1, 2])
+            .map(|[x, low, high]| x.clamp(low, high)),
         "fma" => arguments.exactly(FLOATS, &[]).map(|[a, b, c]| a * b + c),
-        "step" => arguments
-            .exactly(FLOATS, &[0])
-            .map(|[edge, x]| x.binary(BinaryOp::GreaterEqual, edge).convert(Scalar::Float)),
+        "step" => arguments.exactly(FLOATS, &[0]).map(|[edge, x]| {
+            x.binary(BinaryOp::GreaterEqual, edge)
+                .convert(Scalar::Float)
+        }),
         "smoothstep" => arguments.exactly(FLOATS, &[0, 1]).map(|[low, high, x]| {
             let t = ((x - low) / (high - low)).clamp(x.like(0), x.like(1));
             t * t * (t.like(3) - t * 2.0)
@@ -118,10 +146,21 @@ fn common<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
         }
         "mix" if arguments.all.len() == 3 && arguments.vector(2)?.ty().scalar == Scalar::Bool => {
             let [x, y] = arguments.leading(ANYTHING, &[])?;
-            Some(arguments.typed(2, x.ty().with_scalar(Scalar::Bool))?.select(y, x))
+            Some(
+                arguments
+                    .typed(2, x.ty().with_scalar(Scalar::Bool))?
+                    .select(y, x),
+            )
         }
         "mix" => arguments.exactly(FLOATS, &[2]).map(|[x, y, a]| {
-            x.builder.emit(x.ty(), Expression::Mix { from: x.id, to: y.id, weight: a.widen(x.lanes()).id })
+            x.builder.emit(
+                x.ty(),
+                Expression::Mix {
+                    from: x.id,
+                    to: y.id,
+                    weight: a.widen(x.lanes()).id,
+                },
+            )
         }),
         _ => None,
     }
@@ -136,16 +175,27 @@ fn geometric<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
     match name {
         "dot" => arguments.exactly(FLOATS, &[]).map(|[a, b]| a.dot(b)),
         "distance" => arguments.exactly(FLOATS, &[]).map(|[a, b]| length(a - b)),
-        "cross" => arguments.exactly(FLOATS, &[]).filter(|[a, _]| a.lanes() == 3).map(|[a, b]| cross(a, b)),
-        "reflect" => arguments.exactly(FLOATS, &[]).map(|[i, n]| i - n * (n.dot(i) * 2.0)),
-        "faceforward" => {
-            arguments.exactly(FLOATS, &[]).map(|[n, i, reference]| reference.dot(i).less(n.like(0)).select(n, -n))
-        }
+        "cross" => arguments
+            .exactly(FLOATS, &[])
+            .filter(|[a, _]| a.lanes() == 3)
+            .map(|[a, b]| cross(a, b)),
+        "reflect" => arguments
+            .exactly(FLOATS, &[])
+            .map(|[i, n]| i - n * (n.dot(i) * 2.0)),
+        "faceforward" => arguments
+            .exactly(FLOATS, &[])
+            .map(|[n, i, reference]| reference.dot(i).less(n.like(0)).select(n, -n)),
         "refract" if arguments.all.len() == 3 => {
-            let ([i, n], eta) = (arguments.leading(FLOATS, &[])?, arguments.typed(2, Type::FLOAT)?);
+            let ([i, n], eta) = (
+                arguments.leading(FLOATS, &[])?,
+                arguments.typed(2, Type::FLOAT)?,
+            );
             let (cosine, zero, one) = (n.dot(i), i.like(0), i.like(1));
             let k = one - eta * eta * (one - cosine * cosine);
-            Some(k.less(zero).select(zero, i * eta - n * (eta * cosine + sqrt(k))))
+            Some(
+                k.less(zero)
+                    .select(zero, i * eta - n * (eta * cosine + sqrt(k))),
+            )
         }
         _ => None,
     }
@@ -156,10 +206,16 @@ fn relational<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> 
     match name {
         "lessThan" => arguments.exactly(NUMBERS, &[]).map(|[a, b]| a.less(b)),
         "greaterThan" => arguments.exactly(NUMBERS, &[]).map(|[a, b]| b.less(a)),
-        "lessThanEqual" => arguments.exactly(NUMBERS, &[]).map(|[a, b]| b.binary(BinaryOp::GreaterEqual, a)),
-        "greaterThanEqual" => arguments.exactly(NUMBERS, &[]).map(|[a, b]| a.binary(BinaryOp::GreaterEqual, b)),
+        "lessThanEqual" => arguments
+            .exactly(NUMBERS, &[])
+            .map(|[a, b]| b.binary(BinaryOp::GreaterEqual, a)),
+        "greaterThanEqual" => arguments
+            .exactly(NUMBERS, &[])
+            .map(|[a, b]| a.binary(BinaryOp::GreaterEqual, b)),
         "equal" => arguments.exactly(ANYTHING, &[]).map(|[a, b]| a.equals(b)),
-        "notEqual" => arguments.exactly(ANYTHING, &[]).map(|[a, b]| a.binary(BinaryOp::NotEqual, b)),
+        "notEqual" => arguments
+            .exactly(ANYTHING, &[])
+            .map(|[a, b]| a.binary(BinaryOp::NotEqual, b)),
         "any" => booleans().map(|x| x.reduce(BinaryOp::Or)),
         "all" => booleans().map(|x| x.reduce(BinaryOp::And)),
         "not" => booleans().map(|x| !x),

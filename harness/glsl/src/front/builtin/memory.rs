@@ -9,7 +9,11 @@ use crate::shader_test::Stage;
 
 pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Operand<'a>> {
     let emit = |statement| {
-        arguments.all.is_empty().then(|| arguments.lowerer.builder.push(statement)).map(|()| Operand::void())
+        arguments
+            .all
+            .is_empty()
+            .then(|| arguments.lowerer.builder.push(statement))
+            .map(|()| Operand::void())
     };
     match name {
         "barrier" if arguments.lowerer.stage == Stage::Compute => emit(Statement::Barrier),
@@ -19,13 +23,23 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Oper
         | "memoryBarrierShared"
         | "memoryBarrierImage"
         | "groupMemoryBarrier" => emit(Statement::MemoryBarrier),
-        "umulExtended" => bits::multiply_extended(arguments, Scalar::Uint).map(|()| Operand::void()),
+        "umulExtended" => {
+            bits::multiply_extended(arguments, Scalar::Uint).map(|()| Operand::void())
+        }
         "imulExtended" => bits::multiply_extended(arguments, Scalar::Int).map(|()| Operand::void()),
         _ if name.starts_with("image") => image(&name["image".len()..], arguments),
-        _ if name.starts_with("atomicCounter") => counter(&name["atomicCounter".len()..], arguments).map(Operand::from),
+        _ if name.starts_with("atomicCounter") => {
+            counter(&name["atomicCounter".len()..], arguments).map(Operand::from)
+        }
         _ => {
-            let (operation, place) = (name.strip_prefix("atomic")?, arguments.all.first()?.place.as_ref()?);
-            let ty = place.ty.vector().filter(|&ty| place.is_writable && [Type::INT, Type::UINT].contains(&ty))?;
+            let (operation, place) = (
+                name.strip_prefix("atomic")?,
+                arguments.all.first()?.place.as_ref()?,
+            );
+            let ty = place
+                .ty
+                .vector()
+                .filter(|&ty| place.is_writable && [Type::INT, Type::UINT].contains(&ty))?;
             atomic(operation, place.atomic_target()?, ty, arguments, 1).map(Operand::from)
         }
     }
@@ -50,52 +64,111 @@ fn atomic<'a>(
         "CompSwap" => AtomicOp::CompareExchange,
         _ => return None,
     };
-    let compare = if op == AtomicOp::CompareExchange { Some(arguments.typed(first, ty)?.id) } else { None };
+    let compare = if op == AtomicOp::CompareExchange {
+        Some(arguments.typed(first, ty)?.id)
+    } else {
+        None
+    };
     let last = first + usize::from(compare.is_some());
-    let operand = arguments.typed(last, ty).filter(|_| arguments.all.len() == last + 1)?;
-    let expression = Expression::Atomic { op, target, operand: operand.id, compare };
-    Some(operand.builder.emit_qualified(ty, expression, Some(Precision::High)))
+    let operand = arguments
+        .typed(last, ty)
+        .filter(|_| arguments.all.len() == last + 1)?;
+    let expression = Expression::Atomic {
+        op,
+        target,
+        operand: operand.id,
+        compare,
+    };
+    Some(
+        operand
+            .builder
+            .emit_qualified(ty, expression, Some(Precision::High)),
+    )
 }
 
 fn counter<'a>(operation: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
     let builder = arguments.lowerer.builder;
-    let address = arguments.all.first()?.place.as_ref().filter(|place| place.ty == Ty::Counter)?.address(0)?;
+    let address = arguments
+        .all
+        .first()?
+        .place
+        .as_ref()
+        .filter(|place| place.ty == Ty::Counter)?
+        .address(0)?;
     let (target, emit) = (AtomicTarget::Buffer(address), |expression| {
         builder.emit_qualified(Type::UINT, expression, Some(Precision::High))
     });
     let add = |amount: u32| {
         let operand = builder.constant(Type::UINT, [amount, 0, 0, 0]).id;
-        emit(Expression::Atomic { op: AtomicOp::Add, target, operand, compare: None })
+        emit(Expression::Atomic {
+            op: AtomicOp::Add,
+            target,
+            operand,
+            compare: None,
+        })
     };
     match (operation, arguments.all.len()) {
         ("", 1) => Some(emit(Expression::LoadBuffer(address))),
         ("Increment", 1) => Some(add(1)),
         ("Decrement", 1) => Some(add(u32::MAX) - 1.0),
-        _ => atomic(operation.trim_end_matches("ARB"), target, Type::UINT, arguments, 1),
+        _ => atomic(
+            operation.trim_end_matches("ARB"),
+            target,
+            Type::UINT,
+            arguments,
+            1,
+        ),
     }
 }
 
 fn image<'a>(operation: &str, arguments: &Arguments<'_, 'a>) -> Option<Operand<'a>> {
-    let (builder, place) = (arguments.lowerer.builder, arguments.all.first()?.place.as_ref()?);
-    let (&Ty::Image(ty), image) = (&place.ty, place.table_entry()?) else { return None };
-    let coordinate = || arguments.typed(1, Type::INT.with_lanes(coordinate_lanes(ty.target))).map(|value| value.id);
+    let (builder, place) = (
+        arguments.lowerer.builder,
+        arguments.all.first()?.place.as_ref()?,
+    );
+    let (&Ty::Image(ty), image) = (&place.ty, place.table_entry()?) else {
+        return None;
+    };
+    let coordinate = || {
+        arguments
+            .typed(1, Type::INT.with_lanes(coordinate_lanes(ty.target)))
+            .map(|value| value.id)
+    };
     let texel = Type::new(ty.scalar, 4);
     let result = match (operation, arguments.all.len()) {
         ("Size", 1) => {
             let size = Type::INT.with_lanes(size_lanes(ty.target));
             builder.emit_qualified(size, Expression::ImageSize { image }, Some(Precision::High))
         }
-        ("Load", 2) => {
-            builder.emit_qualified(texel, Expression::LoadImage { image, coordinate: coordinate()? }, place.qualifier)
-        }
+        ("Load", 2) => builder.emit_qualified(
+            texel,
+            Expression::LoadImage {
+                image,
+                coordinate: coordinate()?,
+            },
+            place.qualifier,
+        ),
         ("Store", 3) => {
             let value = arguments.typed(2, texel)?.qualified(place.qualifier).id;
-            builder.push(Statement::StoreImage { image, coordinate: coordinate()?, value });
+            builder.push(Statement::StoreImage {
+                image,
+                coordinate: coordinate()?,
+                value,
+            });
             return Some(Operand::void());
         }
         _ => {
-            let target = AtomicTarget::Image { image, coordinate: coordinate()? };
-            atomic(operation.strip_prefix("Atomic")?, target, texel.with_lanes(1), arguments, 2)?
+            let target = AtomicTarget::Image {
+                image,
+                coordinate: coordinate()?,
+            };
+            atomic(
+                operation.strip_prefix("Atomic")?,
+                target,
+                texel.with_lanes(1),
+                arguments,
+                2,
+            )?
         }
     };
     Some(result.into())

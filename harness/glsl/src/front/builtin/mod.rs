@@ -56,35 +56,59 @@ impl<'a> Arguments<'_, 'a> {
 
     /// The first `N` arguments, converted to the first of `scalars` that suits them all. They have the same number
     /// of lanes, except that those listed in `may_be_scalar` may have one.
-    fn leading<const N: usize>(&self, scalars: &[Scalar], may_be_scalar: &[usize]) -> Option<[Val<'a>; N]> {
-        let given: [Val; N] = (0..N).map(|index| self.vector(index)).collect::<Option<Vec<_>>>()?.try_into().ok()?;
+    fn leading<const N: usize>(
+        &self,
+        scalars: &[Scalar],
+        may_be_scalar: &[usize],
+    ) -> Option<[Val<'a>; N]> {
+        let given: [Val; N] = (0..N)
+            .map(|index| self.vector(index))
+            .collect::<Option<Vec<_>>>()?
+            .try_into()
+            .ok()?;
         let lanes = given.iter().map(|value| value.lanes()).max()?;
         let fits = |index: usize| {
-            given[index].lanes() == lanes || (given[index].lanes() == 1 && may_be_scalar.contains(&index))
+            given[index].lanes() == lanes
+                || (given[index].lanes() == 1 && may_be_scalar.contains(&index))
         };
-        let suits = |scalar: &&Scalar| given.iter().all(|value| self.lowerer.promotes(value.ty().scalar, **scalar));
+        let suits = |scalar: &&Scalar| {
+            given
+                .iter()
+                .all(|value| self.lowerer.promotes(value.ty().scalar, **scalar))
+        };
         let scalar = *scalars.iter().find(suits).filter(|_| (0..N).all(fits))?;
         Some(given.map(|value| value.convert(scalar)))
     }
 
     /// As [`Self::leading`], if there are no more.
-    fn exactly<const N: usize>(&self, scalars: &[Scalar], may_be_scalar: &[usize]) -> Option<[Val<'a>; N]> {
-        self.leading(scalars, may_be_scalar).filter(|_| self.all.len() == N)
+    fn exactly<const N: usize>(
+        &self,
+        scalars: &[Scalar],
+        may_be_scalar: &[usize],
+    ) -> Option<[Val<'a>; N]> {
+        self.leading(scalars, may_be_scalar)
+            .filter(|_| self.all.len() == N)
     }
 
     /// Writes an `out` argument.
     fn write(&self, index: usize, value: Val<'a>) -> Option<()> {
         let place = self.all.get(index)?.place.as_ref()?;
-        place.store(&self.lowerer.coerce(value.into(), &place.ty).ok()?).ok()
+        place
+            .store(&self.lowerer.coerce(value.into(), &place.ty).ok()?)
+            .ok()
     }
 }
 
 impl<'a> Lowerer<'a> {
     pub fn built_in(&mut self, name: &str, all: &[Argument<'a>]) -> Result<Option<Operand<'a>>> {
         if name == "ftransform" && all.is_empty() {
-            let (matrix, vertex) =
-                (self.named("gl_ModelViewProjectionMatrix")?.load()?, self.named("gl_Vertex")?.load()?);
-            return self.binary(&glsl_lang::ast::BinaryOpData::Mult, matrix, vertex).map(Some);
+            let (matrix, vertex) = (
+                self.named("gl_ModelViewProjectionMatrix")?.load()?,
+                self.named("gl_Vertex")?.load()?,
+            );
+            return self
+                .binary(&glsl_lang::ast::BinaryOpData::Mult, matrix, vertex)
+                .map(Some);
         }
         if LACKING.iter().any(|start| name.starts_with(start))
             && !self.top_levels[self.unit].functions.contains_key(name)
@@ -93,7 +117,11 @@ impl<'a> Lowerer<'a> {
         }
         let arguments = Arguments { lowerer: self, all };
         let vector = math::call(name, &arguments).or_else(|| bits::call(name, &arguments));
-        let vector = vector.or_else(|| texture::call(name, &arguments)).map(Operand::from);
-        Ok(vector.or_else(|| matrix::call(name, &arguments)).or_else(|| memory::call(name, &arguments)))
+        let vector = vector
+            .or_else(|| texture::call(name, &arguments))
+            .map(Operand::from);
+        Ok(vector
+            .or_else(|| matrix::call(name, &arguments))
+            .or_else(|| memory::call(name, &arguments)))
     }
 }

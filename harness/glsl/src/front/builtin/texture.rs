@@ -12,12 +12,17 @@ struct Name<'n>(&'n str);
 
 impl Name<'_> {
     fn take(&mut self, part: &str) -> bool {
-        self.0.strip_prefix(part).map(|rest| self.0 = rest).is_some()
+        self.0
+            .strip_prefix(part)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 
     /// Skips the target, which old names spell out and the sampler's type gives anyway.
     fn skip_target(&mut self) {
-        ["1D", "2D", "3D", "Cube", "Rect", "Array"].into_iter().for_each(|part| _ = self.take(part));
+        ["1D", "2D", "3D", "Cube", "Rect", "Array"]
+            .into_iter()
+            .for_each(|part| _ = self.take(part));
     }
 
     fn is_finished(&self) -> bool {
@@ -37,7 +42,11 @@ struct Access<'c, 'a> {
 
 /// The lanes of `textureSize` and `imageSize`.
 pub(super) fn size_lanes(target: Target) -> u8 {
-    if target == Target::Cube { 2 } else { coordinate_lanes(target) }
+    if target == Target::Cube {
+        2
+    } else {
+        coordinate_lanes(target)
+    }
 }
 
 pub(super) fn coordinate_lanes(target: Target) -> u8 {
@@ -46,15 +55,38 @@ pub(super) fn coordinate_lanes(target: Target) -> u8 {
 
 pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
     let place = arguments.all.first()?.place.as_ref()?;
-    let Ty::Sampler(ty) = place.ty else { return None };
-    let mut access = Access { arguments, ty, sampler: place.table_entry()?, precision: place.qualifier, read: 1 };
+    let Ty::Sampler(ty) = place.ty else {
+        return None;
+    };
+    let mut access = Access {
+        arguments,
+        ty,
+        sampler: place.table_entry()?,
+        precision: place.qualifier,
+        read: 1,
+    };
     let mut name = Name(name);
     let result = if name.take("textureSize") {
         name.skip_target();
-        let level = if ty.target == Target::Rectangle { None } else { Some(access.next(Type::INT)?.id) };
-        access.query(size_lanes(ty.target), Expression::TextureSize { sampler: access.sampler, level })
+        let level = if ty.target == Target::Rectangle {
+            None
+        } else {
+            Some(access.next(Type::INT)?.id)
+        };
+        access.query(
+            size_lanes(ty.target),
+            Expression::TextureSize {
+                sampler: access.sampler,
+                level,
+            },
+        )
     } else if name.take("textureQueryLevels") {
-        access.query(1, Expression::TextureLevels { sampler: access.sampler })
+        access.query(
+            1,
+            Expression::TextureLevels {
+                sampler: access.sampler,
+            },
+        )
     } else if name.take("textureGather") {
         access.gather(name.take("Offset"))?
     } else if name.take("texelFetch") {
@@ -82,34 +114,86 @@ impl<'a> Access<'_, 'a> {
     }
 
     fn query(&self, lanes: u8, expression: Expression) -> Val<'a> {
-        self.arguments.lowerer.builder.emit_qualified(Type::INT.with_lanes(lanes), expression, Some(Precision::High))
+        self.arguments.lowerer.builder.emit_qualified(
+            Type::INT.with_lanes(lanes),
+            expression,
+            Some(Precision::High),
+        )
     }
 
     fn plain(&self, coordinate: Val<'a>, lod: Lod) -> Sample {
-        Sample { sampler: self.sampler, coordinate: coordinate.id, projector: None, compare: None, offset: None, lod }
+        Sample {
+            sampler: self.sampler,
+            coordinate: coordinate.id,
+            projector: None,
+            compare: None,
+            offset: None,
+            lod,
+        }
     }
 
     fn emit(&self, sample: Sample, lanes: u8) -> Val<'a> {
         let ty = Type::new(self.ty.scalar, lanes);
-        self.arguments.lowerer.builder.emit_qualified(ty, Expression::Sample(Box::new(sample)), self.precision)
+        self.arguments.lowerer.builder.emit_qualified(
+            ty,
+            Expression::Sample(Box::new(sample)),
+            self.precision,
+        )
     }
 
     fn fetch(&mut self, has_offset: bool) -> Option<Val<'a>> {
         let coordinate = self.next(Type::INT.with_lanes(coordinate_lanes(self.ty.target)))?;
-        let level = if self.ty.target == Target::Rectangle { coordinate.like(0) } else { self.next(Type::INT)? };
-        let offset = if has_offset { Some(self.next_spatial(Scalar::Int)?.id) } else { None };
+        let level = if self.ty.target == Target::Rectangle {
+            coordinate.like(0)
+        } else {
+            self.next(Type::INT)?
+        };
+        let offset = if has_offset {
+            Some(self.next_spatial(Scalar::Int)?.id)
+        } else {
+            None
+        };
         let is_possible = !self.ty.shadow && self.ty.target != Target::Cube;
-        is_possible.then(|| self.emit(Sample { offset, ..self.plain(coordinate, Lod::Fetch(level.id)) }, 4))
+        is_possible.then(|| {
+            self.emit(
+                Sample {
+                    offset,
+                    ..self.plain(coordinate, Lod::Fetch(level.id))
+                },
+                4,
+            )
+        })
     }
 
     fn gather(&mut self, has_offset: bool) -> Option<Val<'a>> {
         let coordinate = self.next(Type::FLOAT.with_lanes(coordinate_lanes(self.ty.target)))?;
-        let compare = if self.ty.shadow { Some(self.next(Type::FLOAT)?.id) } else { None };
-        let offset = if has_offset { Some(self.next_spatial(Scalar::Int)?.id) } else { None };
-        let component = if self.has_more() { self.next(Type::INT)?.known()?[0] } else { 0 };
-        let is_possible = component < 4 && size_lanes(self.ty.target) - u8::from(self.ty.target.is_array()) == 2;
-        is_possible
-            .then(|| self.emit(Sample { compare, offset, ..self.plain(coordinate, Lod::Gather(component as u8)) }, 4))
+        let compare = if self.ty.shadow {
+            Some(self.next(Type::FLOAT)?.id)
+        } else {
+            None
+        };
+        let offset = if has_offset {
+            Some(self.next_spatial(Scalar::Int)?.id)
+        } else {
+            None
+        };
+        let component = if self.has_more() {
+            self.next(Type::INT)?.known()?[0]
+        } else {
+            0
+        };
+        let is_possible =
+            component < 4 && size_lanes(self.ty.target) - u8::from(self.ty.target.is_array()) == 2;
+        is_possible.then(|| {
+            self.emit(
+                Sample {
+                    compare,
+                    offset,
+                    ..self.plain(coordinate, Lod::Gather(component as u8))
+                },
+                4,
+            )
+        })
     }
 
     fn filtered(&mut self, name: &mut Name) -> Option<Val<'a>> {
@@ -133,18 +217,32 @@ impl<'a> Access<'_, 'a> {
         let is_fragment = self.arguments.lowerer.stage == Stage::Fragment;
         let mut lod = match (has_level, has_gradient) {
             (true, _) => Lod::Explicit(self.next(Type::FLOAT)?.id),
-            (_, true) => Lod::Gradient(self.next_spatial(Scalar::Float)?.id, self.next_spatial(Scalar::Float)?.id),
+            (_, true) => Lod::Gradient(
+                self.next_spatial(Scalar::Float)?.id,
+                self.next_spatial(Scalar::Float)?.id,
+            ),
             _ if is_fragment => Lod::Implicit,
             _ => Lod::Explicit(all.like(0).id),
         };
-        let offset = if has_offset { Some(self.next_spatial(Scalar::Int)?.id) } else { None };
+        let offset = if has_offset {
+            Some(self.next_spatial(Scalar::Int)?.id)
+        } else {
+            None
+        };
         if lod == Lod::Implicit && self.has_more() {
             lod = Lod::Bias(self.next(Type::FLOAT)?.id);
         }
-        let (projector, compare) =
-            (projects.then(|| all.lane(given - 1).id), compare_lane.map(|lane| all.lane(lane).id));
+        let (projector, compare) = (
+            projects.then(|| all.lane(given - 1).id),
+            compare_lane.map(|lane| all.lane(lane).id),
+        );
         let gives_scalar = self.ty.shadow && (!is_old_shadow || self.arguments.lowerer.builder.es);
-        let sample = Sample { projector, compare, offset, ..self.plain(all.first(lanes), lod) };
+        let sample = Sample {
+            projector,
+            compare,
+            offset,
+            ..self.plain(all.first(lanes), lod)
+        };
         Some(self.emit(sample, if gives_scalar { 1 } else { 4 }))
     }
 }

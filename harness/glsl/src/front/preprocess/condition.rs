@@ -34,10 +34,13 @@ fn unexpected(token: &Token) -> Error {
 
 /// `None` is the result of dividing by zero, which does no harm on the side of `&&` or `||` that does not count.
 fn binary(tokens: &mut &[Token], level: usize, depth: usize) -> Result<Option<i64>> {
-    let Some(operators) = LEVELS.get(level) else { return unary(tokens, depth) };
+    let Some(operators) = LEVELS.get(level) else {
+        return unary(tokens, depth);
+    };
     let mut left = binary(tokens, level + 1, depth)?;
-    while let Some((operator, rest)) =
-        tokens.split_first().filter(|(token, _)| operators.contains(&token.text.as_str()))
+    while let Some((operator, rest)) = tokens
+        .split_first()
+        .filter(|(token, _)| operators.contains(&token.text.as_str()))
     {
         *tokens = rest;
         let right = binary(tokens, level + 1, depth)?;
@@ -71,9 +74,13 @@ fn apply(operator: &str, left: i64, right: Option<i64>) -> Option<i64> {
 
 fn unary(tokens: &mut &[Token], depth: usize) -> Result<Option<i64>> {
     if depth > MAX_DEPTH {
-        return Err(Error::unsupported(format!("a condition nested over {MAX_DEPTH} deep")));
+        return Err(Error::unsupported(format!(
+            "a condition nested over {MAX_DEPTH} deep"
+        )));
     }
-    let token = tokens.split_off_first().ok_or_else(|| Error::invalid("this condition ends too early"))?;
+    let token = tokens
+        .split_off_first()
+        .ok_or_else(|| Error::invalid("this condition ends too early"))?;
     Ok(match token.text.as_str() {
         "+" => unary(tokens, depth + 1)?,
         "-" => unary(tokens, depth + 1)?.map(i64::wrapping_neg),

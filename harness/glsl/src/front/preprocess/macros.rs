@@ -38,25 +38,53 @@ pub(super) struct Macros<'a> {
 
 impl<'a> Macros<'a> {
     pub fn new(lines: &'a Lines) -> Self {
-        Self { lines, defined: HashMap::new(), expanding: HashSet::new(), work: 0, line_shift: 0 }
+        Self {
+            lines,
+            defined: HashMap::new(),
+            expanding: HashSet::new(),
+            work: 0,
+            line_shift: 0,
+        }
     }
 
     pub fn define_number(&mut self, name: &str, value: u32) {
         let body = vec![Token::new(value.to_string(), 0)];
-        self.defined.insert(name.into(), Rc::new(Macro { parameters: None, body }));
+        self.defined.insert(
+            name.into(),
+            Rc::new(Macro {
+                parameters: None,
+                body,
+            }),
+        );
     }
 
     /// Takes the tokens that follow `#define`.
     pub fn define(&mut self, tokens: &[Token]) -> Result<()> {
-        let (name, rest) = tokens.split_first().filter(|(name, _)| name.is_name()).ok_or_else(no_name)?;
+        let (name, rest) = tokens
+            .split_first()
+            .filter(|(name, _)| name.is_name())
+            .ok_or_else(no_name)?;
         let definition = match rest.first() {
             Some(open) if open.text == "(" && !open.follows_space => {
-                let unclosed = || Error::invalid(format!("the parameters of `{}` lack their `)`", name.text));
-                let close = rest.iter().position(|token| token.text == ")").ok_or_else(unclosed)?;
-                let parameters = rest[..close].iter().filter(|token| token.is_name()).map(|token| token.text.clone());
-                Macro { parameters: Some(parameters.collect()), body: rest[close + 1..].to_vec() }
+                let unclosed =
+                    || Error::invalid(format!("the parameters of `{}` lack their `)`", name.text));
+                let close = rest
+                    .iter()
+                    .position(|token| token.text == ")")
+                    .ok_or_else(unclosed)?;
+                let parameters = rest[..close]
+                    .iter()
+                    .filter(|token| token.is_name())
+                    .map(|token| token.text.clone());
+                Macro {
+                    parameters: Some(parameters.collect()),
+                    body: rest[close + 1..].to_vec(),
+                }
             }
-            _ => Macro { parameters: None, body: rest.to_vec() },
+            _ => Macro {
+                parameters: None,
+                body: rest.to_vec(),
+            },
         };
         self.defined.insert(name.text.clone(), Rc::new(definition));
         Ok(())
@@ -81,16 +109,25 @@ impl<'a> Macros<'a> {
         while let Some(mut token) = self.next(&mut pending) {
             let place = self.lines.locate(token.offset);
             token.is_spent |= self.expanding.contains(&token.text);
-            let definition = self.defined.get(&token.text).filter(|_| !token.is_spent).cloned();
-            let definition = definition.filter(|it| it.parameters.is_none() || opens_arguments(&pending));
+            let definition = self
+                .defined
+                .get(&token.text)
+                .filter(|_| !token.is_spent)
+                .cloned();
+            let definition =
+                definition.filter(|it| it.parameters.is_none() || opens_arguments(&pending));
             let Some(definition) = definition else {
                 if token.text == "__LINE__" {
-                    token.text = (self.lines.number_in_source(token.offset) + self.line_shift).to_string().into();
+                    token.text = (self.lines.number_in_source(token.offset) + self.line_shift)
+                        .to_string()
+                        .into();
                 }
                 expanded.push(token);
                 continue;
             };
-            let replacement = self.invoke(&token, &definition, &mut pending, depth).map_err(|error| error.at(place))?;
+            let replacement = self
+                .invoke(&token, &definition, &mut pending, depth)
+                .map_err(|error| error.at(place))?;
             self.expanding.insert(token.text.clone());
             pending.push(Pending::EndOf(token.text));
             pending.extend(replacement.into_iter().rev().map(Pending::Token));
@@ -110,7 +147,9 @@ impl<'a> Macros<'a> {
     fn charge(&mut self, tokens: usize) -> Result<()> {
         self.work += tokens + 1;
         if self.work > MAX_WORK {
-            return Err(Error::unsupported(format!("macros that expand to more than {MAX_WORDS} tokens")));
+            return Err(Error::unsupported(format!(
+                "macros that expand to more than {MAX_WORDS} tokens"
+            )));
         }
         Ok(())
     }
@@ -124,7 +163,9 @@ impl<'a> Macros<'a> {
         depth: usize,
     ) -> Result<Vec<Token>> {
         if depth > MAX_NESTING {
-            return Err(Error::unsupported(format!("macros nested over {MAX_NESTING} deep")));
+            return Err(Error::unsupported(format!(
+                "macros nested over {MAX_NESTING} deep"
+            )));
         }
         let parameters = definition.parameters.as_deref().unwrap_or_default();
         let arguments = match definition.parameters {
@@ -134,11 +175,22 @@ impl<'a> Macros<'a> {
         let mut replacement: Vec<Token> = Vec::new();
         // Where the tokens that `##` would paste onto start. An empty argument leaves none.
         let mut last_piece = 0;
-        let is_paste =
-            |index: Option<usize>| index.and_then(|at| definition.body.get(at)).is_some_and(|it| it.text == "##");
-        for (index, token) in definition.body.iter().enumerate().filter(|(_, token)| token.text != "##") {
+        let is_paste = |index: Option<usize>| {
+            index
+                .and_then(|at| definition.body.get(at))
+                .is_some_and(|it| it.text == "##")
+        };
+        for (index, token) in definition
+            .body
+            .iter()
+            .enumerate()
+            .filter(|(_, token)| token.text != "##")
+        {
             let is_pasted = is_paste(index.checked_sub(1));
-            let mut piece = match parameters.iter().position(|parameter| *parameter == token.text) {
+            let mut piece = match parameters
+                .iter()
+                .position(|parameter| *parameter == token.text)
+            {
                 Some(number) if is_pasted || is_paste(Some(index + 1)) => arguments[number].clone(),
                 Some(number) => self.expand_nested(&arguments[number], depth + 1)?,
                 None => vec![token.clone()],
@@ -146,7 +198,9 @@ impl<'a> Macros<'a> {
             self.charge(piece.len())?;
             if !is_pasted {
                 last_piece = replacement.len();
-            } else if let (Some(left), Some(right)) = (replacement[last_piece..].last_mut(), piece.first()) {
+            } else if let (Some(left), Some(right)) =
+                (replacement[last_piece..].last_mut(), piece.first())
+            {
                 self.work += left.text.len();
                 *left = paste(left, right)?;
                 piece.remove(0);
@@ -160,12 +214,18 @@ impl<'a> Macros<'a> {
         Ok(replacement)
     }
 
-    fn arguments(&mut self, name: &Token, count: usize, pending: &mut Vec<Pending>) -> Result<Vec<Vec<Token>>> {
+    fn arguments(
+        &mut self,
+        name: &Token,
+        count: usize,
+        pending: &mut Vec<Pending>,
+    ) -> Result<Vec<Vec<Token>>> {
         let mut arguments = Vec::new();
         let mut argument = Vec::new();
         let mut open = 0;
         loop {
-            let unclosed = || Error::invalid(format!("the arguments of `{}` lack their `)`", name.text));
+            let unclosed =
+                || Error::invalid(format!("the arguments of `{}` lack their `)`", name.text));
             let mut token = self.next(pending).ok_or_else(unclosed)?;
             token.is_spent |= self.expanding.contains(&token.text);
             self.charge(0)?;
@@ -181,7 +241,11 @@ impl<'a> Macros<'a> {
             arguments.push(argument);
         }
         if arguments.len() != count {
-            return Err(Error::invalid(format!("`{}` takes {count} arguments, not {}", name.text, arguments.len())));
+            return Err(Error::invalid(format!(
+                "`{}` takes {count} arguments, not {}",
+                name.text,
+                arguments.len()
+            )));
         }
         Ok(arguments)
     }
@@ -192,7 +256,13 @@ pub(super) fn no_name() -> Error {
 }
 
 fn opens_arguments(pending: &[Pending]) -> bool {
-    let next = pending.iter().rev().find_map(|item| if let Pending::Token(token) = item { Some(token) } else { None });
+    let next = pending.iter().rev().find_map(|item| {
+        if let Pending::Token(token) = item {
+            Some(token)
+        } else {
+            None
+        }
+    });
     next.is_some_and(|token| token.text == "(")
 }
 
@@ -200,6 +270,8 @@ fn paste(left: &Token, right: &Token) -> Result<Token> {
     let joined = format!("{}{}", left.text, right.text);
     match &tokenize(&joined)[..] {
         [token] => Ok(token.clone()),
-        _ => Err(Error::invalid(format!("`##` makes `{joined:.40}`, which is not one token"))),
+        _ => Err(Error::invalid(format!(
+            "`##` makes `{joined:.40}`, which is not one token"
+        ))),
     }
 }

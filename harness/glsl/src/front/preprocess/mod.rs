@@ -36,13 +36,22 @@ pub(super) struct Lines {
 
 impl Lines {
     fn new(source: &Source) -> Self {
-        let ends = source.text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
-        Self { starts: std::iter::once(0).chain(ends).collect(), first_line: source.first_line }
+        let ends = source
+            .text
+            .match_indices('\n')
+            .map(|(offset, _)| offset as u32 + 1);
+        Self {
+            starts: std::iter::once(0).chain(ends).collect(),
+            first_line: source.first_line,
+        }
     }
 
     pub fn locate(&self, offset: u32) -> Location {
         let line = self.starts.partition_point(|&start| start <= offset) - 1;
-        Location { line: (self.first_line + line as u32).max(1), column: offset - self.starts[line] + 1 }
+        Location {
+            line: (self.first_line + line as u32).max(1),
+            column: offset - self.starts[line] + 1,
+        }
     }
 
     /// The line as GL counts it, from 1 at the start of the shader.
@@ -79,40 +88,69 @@ struct Preprocessor<'a> {
 pub(super) fn preprocess(source: &Source, extensions: &[&str]) -> Result<Preprocessed> {
     let start = Location::line(source.first_line.max(1));
     if source.text.len() > MAX_SOURCE_SIZE {
-        return Err(Error::unsupported(format!("a shader of more than {MAX_SOURCE_SIZE} bytes")).at(start));
+        return Err(
+            Error::unsupported(format!("a shader of more than {MAX_SOURCE_SIZE} bytes")).at(start),
+        );
     }
     let tokens = tokenize(&source.text);
     let version = version_among(&tokens).unwrap_or(Version::OLDEST);
     let lines = Lines::new(source);
     let macros = predefined(&lines, version, extensions);
-    let mut preprocessor =
-        Preprocessor { lines: &lines, extensions, macros, open: Vec::new(), enabled: HashSet::new() };
+    let mut preprocessor = Preprocessor {
+        lines: &lines,
+        extensions,
+        macros,
+        open: Vec::new(),
+        enabled: HashSet::new(),
+    };
 
     let mut words = Vec::new();
     let mut rest = &tokens[..];
     while let Some(first) = rest.first() {
         let is_directive = starts_directive(first);
-        let is_next_piece = |token: &Token| if is_directive { token.starts_line } else { starts_directive(token) };
-        let length = rest[1..].iter().position(is_next_piece).map_or(rest.len(), |more| 1 + more);
+        let is_next_piece = |token: &Token| {
+            if is_directive {
+                token.starts_line
+            } else {
+                starts_directive(token)
+            }
+        };
+        let length = rest[1..]
+            .iter()
+            .position(is_next_piece)
+            .map_or(rest.len(), |more| 1 + more);
         let (piece, after) = rest.split_at(length);
         rest = after;
         if is_directive {
-            preprocessor.directive(piece).map_err(|error| error.at(lines.locate(first.offset)))?;
+            preprocessor
+                .directive(piece)
+                .map_err(|error| error.at(lines.locate(first.offset)))?;
         } else if preprocessor.is_active() {
             let expanded = preprocessor.macros.expand(piece)?;
-            words.extend(expanded.into_iter().map(|token| Word { text: token.text, offset: token.offset }));
+            words.extend(expanded.into_iter().map(|token| Word {
+                text: token.text,
+                offset: token.offset,
+            }));
         }
         if let Some(word) = words.get(MAX_WORDS) {
             return Err(
-                Error::unsupported(format!("a shader of more than {MAX_WORDS} tokens")).at(lines.locate(word.offset))
+                Error::unsupported(format!("a shader of more than {MAX_WORDS} tokens"))
+                    .at(lines.locate(word.offset)),
             );
         }
     }
     if let Some(conditional) = preprocessor.open.last() {
-        return Err(Error::invalid("this `#if` lacks its `#endif`").at(lines.locate(conditional.offset)));
+        return Err(
+            Error::invalid("this `#if` lacks its `#endif`").at(lines.locate(conditional.offset))
+        );
     }
     let enabled = preprocessor.enabled;
-    Ok(Preprocessed { words, lines, version, enabled })
+    Ok(Preprocessed {
+        words,
+        lines,
+        version,
+        enabled,
+    })
 }
 
 fn starts_directive(token: &Token) -> bool {
@@ -122,14 +160,30 @@ fn starts_directive(token: &Token) -> bool {
 /// The version of a shader's `#version` line.
 pub(crate) fn declared_version(source: &str) -> Option<Version> {
     // Most shaders are long, and the line comes before all code.
-    let line_end = |(at, _)| source[at..].find('\n').map_or(source.len(), |length| at + length);
-    source.match_indices("version").take(8).map(line_end).find_map(|end| version_among(&tokenize(&source[..end])))
+    let line_end = |(at, _)| {
+        source[at..]
+            .find('\n')
+            .map_or(source.len(), |length| at + length)
+    };
+    source
+        .match_indices("version")
+        .take(8)
+        .map(line_end)
+        .find_map(|end| version_among(&tokenize(&source[..end])))
 }
 
 fn version_among(tokens: &[Token]) -> Option<Version> {
-    let at = tokens.windows(2).position(|pair| starts_directive(&pair[0]) && pair[1].text == "version")?;
+    let at = tokens
+        .windows(2)
+        .position(|pair| starts_directive(&pair[0]) && pair[1].text == "version")?;
     let number = tokens.get(at + 2)?.text.parse().ok()?;
-    Some(Version { number, es: number == 100 || tokens.get(at + 3).is_some_and(|profile| profile.text == "es") })
+    Some(Version {
+        number,
+        es: number == 100
+            || tokens
+                .get(at + 3)
+                .is_some_and(|profile| profile.text == "es"),
+    })
 }
 
 fn predefined<'a>(lines: &'a Lines, version: Version, extensions: &[&str]) -> Macros<'a> {
@@ -149,14 +203,22 @@ fn predefined<'a>(lines: &'a Lines, version: Version, extensions: &[&str]) -> Ma
 
 impl Preprocessor<'_> {
     fn is_active(&self) -> bool {
-        self.open.last().is_none_or(|conditional| conditional.is_active)
+        self.open
+            .last()
+            .is_none_or(|conditional| conditional.is_active)
     }
 
     /// Follows one line that starts with `#`.
     fn directive(&mut self, line: &[Token]) -> Result<()> {
-        let [hash, name, rest @ ..] = line else { return Ok(()) };
-        let subject =
-            || rest.first().filter(|token| token.is_name()).map(|token| token.text.as_str()).ok_or_else(no_name);
+        let [hash, name, rest @ ..] = line else {
+            return Ok(());
+        };
+        let subject = || {
+            rest.first()
+                .filter(|token| token.is_name())
+                .map(|token| token.text.as_str())
+                .ok_or_else(no_name)
+        };
         match name.text.as_str() {
             "if" | "ifdef" | "ifndef" => {
                 let is_reached = self.is_active();
@@ -166,7 +228,12 @@ impl Preprocessor<'_> {
                     kind => self.macros.is_defined(subject()?) == (kind == "ifdef"),
                 };
                 let is_settled = is_active || !is_reached;
-                self.open.push(Conditional { offset: hash.offset, is_active, is_settled, has_else: false });
+                self.open.push(Conditional {
+                    offset: hash.offset,
+                    is_active,
+                    is_settled,
+                    has_else: false,
+                });
             }
             "elif" | "else" | "endif" => self.next_branch(&name.text, rest)?,
             _ if !self.is_active() => {}
@@ -177,12 +244,17 @@ impl Preprocessor<'_> {
                 let expanded = self.macros.expand(rest)?;
                 let number = condition::evaluate(&expanded)
                     .or_else(|_| condition::evaluate(&expanded[..expanded.len().min(1)]))?;
-                self.macros.line_shift = i64::from(number as i32) - self.lines.number_in_source(hash.offset) - 1;
+                self.macros.line_shift =
+                    i64::from(number as i32) - self.lines.number_in_source(hash.offset) - 1;
             }
             "version" | "pragma" => {}
             "include" => return Err(Error::unsupported("`#include`")),
             "error" => {
-                let words: Vec<_> = rest.iter().take(40).map(|token| token.text.as_str()).collect();
+                let words: Vec<_> = rest
+                    .iter()
+                    .take(40)
+                    .map(|token| token.text.as_str())
+                    .collect();
                 return Err(Error::invalid(format!("#error {}", words.join(" "))));
             }
             other => return Err(Error::invalid(format!("`#{other:.40}` is no directive"))),
@@ -192,11 +264,15 @@ impl Preprocessor<'_> {
 
     fn next_branch(&mut self, directive: &str, condition: &[Token]) -> Result<()> {
         let misplaced = || Error::invalid(format!("this `#{directive}` belongs to no `#if`"));
-        let mut conditional =
-            self.open.pop().filter(|open| !open.has_else || directive == "endif").ok_or_else(misplaced)?;
+        let mut conditional = self
+            .open
+            .pop()
+            .filter(|open| !open.has_else || directive == "endif")
+            .ok_or_else(misplaced)?;
         if directive != "endif" {
             conditional.has_else = directive == "else";
-            conditional.is_active = !conditional.is_settled && (conditional.has_else || self.holds(condition)?);
+            conditional.is_active =
+                !conditional.is_settled && (conditional.has_else || self.holds(condition)?);
             conditional.is_settled |= conditional.is_active;
             self.open.push(conditional);
         }
@@ -213,7 +289,9 @@ impl Preprocessor<'_> {
         let mut resolved = Vec::new();
         while let Some(token) = tokens.split_off_first() {
             let (name, rest) = match tokens {
-                [open, name, close, rest @ ..] if token.text == "defined" && open.text == "(" && close.text == ")" => {
+                [open, name, close, rest @ ..]
+                    if token.text == "defined" && open.text == "(" && close.text == ")" =>
+                {
                     (name, rest)
                 }
                 [name, rest @ ..] if token.text == "defined" && name.is_name() => (name, rest),
@@ -222,7 +300,14 @@ impl Preprocessor<'_> {
                     continue;
                 }
             };
-            resolved.push(Token::new(if self.macros.is_defined(&name.text) { "1" } else { "0" }, token.offset));
+            resolved.push(Token::new(
+                if self.macros.is_defined(&name.text) {
+                    "1"
+                } else {
+                    "0"
+                },
+                token.offset,
+            ));
             tokens = rest;
         }
         resolved
@@ -246,8 +331,20 @@ mod tests {
     use crate::Stage;
 
     fn run(text: &str) -> String {
-        match preprocess(&Source { stage: Stage::Fragment, text: text.into(), first_line: 1 }, &["GL_EXT_a"]) {
-            Ok(output) => output.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "),
+        match preprocess(
+            &Source {
+                stage: Stage::Fragment,
+                text: text.into(),
+                first_line: 1,
+            },
+            &["GL_EXT_a"],
+        ) {
+            Ok(output) => output
+                .words
+                .iter()
+                .map(|word| word.text.as_str())
+                .collect::<Vec<_>>()
+                .join(" "),
             Err(error) => error.to_string(),
         }
     }
@@ -255,16 +352,31 @@ mod tests {
     #[test]
     fn arguments_are_expanded_first_and_no_macro_within_itself() {
         let mean = "#define M(a, b) (a + b)\n";
-        assert_eq!(run(&format!("{mean}M(M(x, y),\n z) M")), "( ( x + y ) + z ) M");
-        assert_eq!(run(&format!("{mean}#define N M\nN(N(1, 2), (3, 4))")), "( ( 1 + 2 ) + ( 3 , 4 ) )");
-        assert_eq!(run(&format!("{mean}#if M(M(1, 2), 3) == 6\nyes\n#endif")), "yes");
-        assert_eq!(run("#define M(a, b) M(b, a)\n#define x x + y\n#define y x\nM(x, 1)"), "M ( 1 , x + x )");
+        assert_eq!(
+            run(&format!("{mean}M(M(x, y),\n z) M")),
+            "( ( x + y ) + z ) M"
+        );
+        assert_eq!(
+            run(&format!("{mean}#define N M\nN(N(1, 2), (3, 4))")),
+            "( ( 1 + 2 ) + ( 3 , 4 ) )"
+        );
+        assert_eq!(
+            run(&format!("{mean}#if M(M(1, 2), 3) == 6\nyes\n#endif")),
+            "yes"
+        );
+        assert_eq!(
+            run("#define M(a, b) M(b, a)\n#define x x + y\n#define y x\nM(x, 1)"),
+            "M ( 1 , x + x )"
+        );
     }
 
     #[test]
     fn pasting_joins_arguments_as_they_were_written() {
         let macros = "#define N 2\n#define J(a, b) v a##b\n#define K(a, b) J(a, b)\n";
-        assert_eq!(run(&format!("{macros}J(vec, N) K(vec, N) J(, x) J(x, )")), "v vecN v vec2 v x v x");
+        assert_eq!(
+            run(&format!("{macros}J(vec, N) K(vec, N) J(, x) J(x, )")),
+            "v vecN v vec2 v x v x"
+        );
     }
 
     #[test]
@@ -277,8 +389,14 @@ mod tests {
     #[test]
     fn a_mistake_is_named_at_its_line() {
         assert_eq!(run("\n#if 1\n"), "2:1: this `#if` lacks its `#endif`");
-        assert_eq!(run("#if 1/0\n#endif"), "1:1: this condition divides by zero");
-        assert_eq!(run("#define M(a) a\n x M(1, 2)"), "2:4: `M` takes 1 arguments, not 2");
+        assert_eq!(
+            run("#if 1/0\n#endif"),
+            "1:1: this condition divides by zero"
+        );
+        assert_eq!(
+            run("#define M(a) a\n x M(1, 2)"),
+            "2:4: `M` takes 1 arguments, not 2"
+        );
         assert_eq!(run("#else"), "1:1: this `#else` belongs to no `#if`");
     }
 }

@@ -4,8 +4,8 @@ use lang_util::SmolStr;
 
 /// The operators of more than one character, each before those that it starts with.
 const OPERATORS: [&str; 22] = [
-    "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "^^", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=",
-    "|=", "^=", "##",
+    "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "^^", "++", "--", "+=", "-=",
+    "*=", "/=", "%=", "&=", "|=", "^=", "##",
 ];
 
 /// A name, a number, an operator, or any other character.
@@ -23,18 +23,29 @@ pub(in crate::front) struct Token {
 impl Token {
     /// A token that follows a space.
     pub fn new(text: impl Into<SmolStr>, offset: u32) -> Self {
-        Self { text: text.into(), offset, starts_line: false, follows_space: true, is_spent: false }
+        Self {
+            text: text.into(),
+            offset,
+            starts_line: false,
+            follows_space: true,
+            is_spent: false,
+        }
     }
 
     pub fn is_name(&self) -> bool {
-        self.text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        self.text
+            .starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     }
 }
 
 /// The tokens of a text. A comment is a space, and one that never ends is the token `/*`.
 pub(in crate::front) fn tokenize(source: &str) -> Vec<Token> {
     // Where each backslash that joins two lines was, in the joined text.
-    let joins: Vec<_> = source.match_indices("\\\n").zip(0..).map(|((at, _), earlier)| at - 2 * earlier).collect();
+    let joins: Vec<_> = source
+        .match_indices("\\\n")
+        .zip(0..)
+        .map(|((at, _), earlier)| at - 2 * earlier)
+        .collect();
     let text = source.replace("\\\n", "");
     let mut tokens = Vec::new();
     let mut rest = text.as_str();
@@ -60,7 +71,11 @@ pub(in crate::front) fn tokenize(source: &str) -> Vec<Token> {
             break;
         }
         let (word, after) = rest.split_at(token_length(rest, first));
-        tokens.push(Token { starts_line, follows_space, ..Token::new(word, offset) });
+        tokens.push(Token {
+            starts_line,
+            follows_space,
+            ..Token::new(word, offset)
+        });
         starts_line = false;
         follows_space = false;
         rest = after;
@@ -77,7 +92,10 @@ fn is_in_name(letter: char) -> bool {
 }
 
 fn token_length(text: &str, first: char) -> usize {
-    let is_number = text.strip_prefix('.').unwrap_or(text).starts_with(|digit: char| digit.is_ascii_digit());
+    let is_number = text
+        .strip_prefix('.')
+        .unwrap_or(text)
+        .starts_with(|digit: char| digit.is_ascii_digit());
     if is_number {
         number_length(text)
     } else if is_in_name(first) {
@@ -92,7 +110,8 @@ fn token_length(text: &str, first: char) -> usize {
 
 /// A number ends where GLSL says, which is sooner than C does: `25e-2+u` is a sum. Any letters after it are its suffix.
 fn number_length(text: &str) -> usize {
-    let digits_from = |start: usize| start + run_length(&text[start..], |digit| digit.is_ascii_digit());
+    let digits_from =
+        |start: usize| start + run_length(&text[start..], |digit| digit.is_ascii_digit());
     let mut end = digits_from(0);
     if text[end..].starts_with('.') {
         end = digits_from(end + 1);
@@ -111,17 +130,27 @@ mod tests {
     use super::*;
 
     fn words(text: &str) -> String {
-        tokenize(text).iter().map(|token| token.text.as_str()).collect::<Vec<_>>().join(" ")
+        tokenize(text)
+            .iter()
+            .map(|token| token.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
     fn a_number_ends_where_glsl_says() {
-        assert_eq!(words("25e-2+u.x-1e0-.5f+0x1e+2u 3.e+x"), "25e-2 + u . x - 1e0 - .5f + 0x1e + 2u 3.e + x");
+        assert_eq!(
+            words("25e-2+u.x-1e0-.5f+0x1e+2u 3.e+x"),
+            "25e-2 + u . x - 1e0 - .5f + 0x1e + 2u 3.e + x"
+        );
     }
 
     #[test]
     fn comments_are_spaces_and_a_backslash_joins_lines() {
-        assert_eq!(words("a/**/b/***/<<=c\\\nd // e\\\nf\ng /* h"), "a b <<= cd g /*");
+        assert_eq!(
+            words("a/**/b/***/<<=c\\\nd // e\\\nf\ng /* h"),
+            "a b <<= cd g /*"
+        );
         assert_eq!(tokenize("a\\\n b")[1].offset, 4);
     }
 }

@@ -37,11 +37,19 @@ impl Real {
     pub fn fract(self, format: &Format) -> Option<Self> {
         match self.stepped(f64::floor).exact() {
             // What is left of a positive number needs no more digits than the number did.
-            Some(whole) if whole >= 0.0 => self.with_bounds(self.low - whole, self.high - whole).stored(format),
+            Some(whole) if whole >= 0.0 => self
+                .with_bounds(self.low - whole, self.high - whole)
+                .stored(format),
             Some(whole) => {
                 let rest = self.with_bounds(self.low - whole, self.high - whole);
-                let is_exact = rest.exact().is_some_and(|rest| lowest_bit(rest) >= -format.digits());
-                if is_exact { Some(rest) } else { Some(rest.widened(format.unit, true, format)?.clamped(0.0, 1.0)) }
+                let is_exact = rest
+                    .exact()
+                    .is_some_and(|rest| lowest_bit(rest) >= -format.digits());
+                if is_exact {
+                    Some(rest)
+                } else {
+                    Some(rest.widened(format.unit, true, format)?.clamped(0.0, 1.0))
+                }
             }
             None => Some(self.with_bounds(0.0, 1.0)),
         }
@@ -50,8 +58,15 @@ impl Real {
     pub fn reciprocal(self, format: &Format) -> Option<Self> {
         match self.exact() {
             _ if self.contains(0.0) => None,
-            Some(value) if value.abs() == power_of_two(lowest_bit(value)) => Self::point(value.recip()).stored(format),
-            _ => approximate(self.high.recip(), self.low.recip(), format.approximation, format),
+            Some(value) if value.abs() == power_of_two(lowest_bit(value)) => {
+                Self::point(value.recip()).stored(format)
+            }
+            _ => approximate(
+                self.high.recip(),
+                self.low.recip(),
+                format.approximation,
+                format,
+            ),
         }
     }
 
@@ -75,13 +90,25 @@ impl Real {
             ..0.0 => None,
             _ if self.high == 0.0 => Some(self.with_bounds(0.0, 0.0)),
             // It may be the reciprocal of `inversesqrt`.
-            _ => approximate(self.low.sqrt(), self.high.sqrt(), 2.0 * format.approximation, format),
+            _ => approximate(
+                self.low.sqrt(),
+                self.high.sqrt(),
+                2.0 * format.approximation,
+                format,
+            ),
         }
     }
 
     pub fn inverse_sqrt(self, format: &Format) -> Option<Self> {
         let bound = |value: f64| value.sqrt().recip();
-        (self.low > 0.0).then(|| approximate(bound(self.high), bound(self.low), format.approximation, format))?
+        (self.low > 0.0).then(|| {
+            approximate(
+                bound(self.high),
+                bound(self.low),
+                format.approximation,
+                format,
+            )
+        })?
     }
 
     pub fn exp2(self, format: &Format) -> Option<Self> {
@@ -90,8 +117,13 @@ impl Real {
     }
 
     pub fn log2(self, format: &Format) -> Option<Self> {
-        let logarithm = (self.low > 0.0).then(|| Self::between(libm::log2(self.low), libm::log2(self.high)))?;
-        logarithm.widened(format.approximation * logarithm.size() + LOGARITHM_ERROR, false, format)
+        let logarithm =
+            (self.low > 0.0).then(|| Self::between(libm::log2(self.low), libm::log2(self.high)))?;
+        logarithm.widened(
+            format.approximation * logarithm.size() + LOGARITHM_ERROR,
+            false,
+            format,
+        )
     }
 
     pub fn pow(self, exponent: Self, format: &Format) -> Option<Self> {
@@ -111,12 +143,24 @@ impl Real {
         let (from, to) = (self.low + phase, self.high + phase);
         let passes = |peak: f64| ((from - peak) / TAU).ceil() <= ((to - peak) / TAU).floor();
         let (first, last) = (libm::sin(from), libm::sin(to));
-        let low = if passes(-FRAC_PI_2) { -1.0 } else { first.min(last) };
-        let high = if passes(FRAC_PI_2) { 1.0 } else { first.max(last) };
+        let low = if passes(-FRAC_PI_2) {
+            -1.0
+        } else {
+            first.min(last)
+        };
+        let high = if passes(FRAC_PI_2) {
+            1.0
+        } else {
+            first.max(last)
+        };
         // Folding the angle into one turn rounds it a few times.
         let error = format.wave_error + (4.0 * self.size() + 12.0) * format.unit;
         let limit = 1.0 + format.wave_error + 2.0 * format.unit;
-        Some(Self::between(low, high).widened(error.min(2.0), false, format)?.clamped(-limit, limit))
+        Some(
+            Self::between(low, high)
+                .widened(error.min(2.0), false, format)?
+                .clamped(-limit, limit),
+        )
     }
 
     pub fn sin(self, format: &Format) -> Option<Self> {
@@ -128,11 +172,25 @@ impl Real {
     }
 
     pub fn asin(self, format: &Format) -> Option<Self> {
-        (self.size() <= 1.0).then(|| angle(libm::asin(self.low), libm::asin(self.high), 2.0 * ANGLE_ERROR, format))?
+        (self.size() <= 1.0).then(|| {
+            angle(
+                libm::asin(self.low),
+                libm::asin(self.high),
+                2.0 * ANGLE_ERROR,
+                format,
+            )
+        })?
     }
 
     pub fn acos(self, format: &Format) -> Option<Self> {
-        (self.size() <= 1.0).then(|| angle(libm::acos(self.high), libm::acos(self.low), 2.0 * ANGLE_ERROR, format))?
+        (self.size() <= 1.0).then(|| {
+            angle(
+                libm::acos(self.high),
+                libm::acos(self.low),
+                2.0 * ANGLE_ERROR,
+                format,
+            )
+        })?
     }
 
     /// `atan(self, x)`

@@ -45,7 +45,10 @@ impl Lane {
     pub fn bits(self) -> Option<u32> {
         match self {
             Self::Bits(bits) => Some(bits),
-            Self::Real(real) => real.exact().filter(|&value| value != 0.0).map(|value| (value as f32).to_bits()),
+            Self::Real(real) => real
+                .exact()
+                .filter(|&value| value != 0.0)
+                .map(|value| (value as f32).to_bits()),
             _ => None,
         }
     }
@@ -68,14 +71,24 @@ impl Lane {
     #[inline]
     pub fn held_in(self, format: &Format, scalar: Scalar) -> Self {
         let limit = match (scalar, format.integers) {
-            (Scalar::Float, _) if format.is_half => return self.real().and_then(|real| real.halved(format)).into(),
+            (Scalar::Float, _) if format.is_half => {
+                return self.real().and_then(|real| real.halved(format)).into();
+            }
             (Scalar::Float | Scalar::Bool, _) | (_, Integers::Bits32) => return self,
             (Scalar::Int, Integers::Bits16) => i16::MAX.unsigned_abs().into(),
             (Scalar::Uint, Integers::Bits16) => u16::MAX.into(),
             (_, Integers::Floats) => power_of_two(format.digits()) as u32,
         };
-        let size = |bits: u32| if scalar == Scalar::Int { bits.cast_signed().unsigned_abs() } else { bits };
-        self.bits().filter(|&bits| size(bits) <= limit).map_or(Self::Undefined, Self::Bits)
+        let size = |bits: u32| {
+            if scalar == Scalar::Int {
+                bits.cast_signed().unsigned_abs()
+            } else {
+                bits
+            }
+        };
+        self.bits()
+            .filter(|&bits| size(bits) <= limit)
+            .map_or(Self::Undefined, Self::Bits)
     }
 
     /// What is known of a lane that is one of two.

@@ -22,7 +22,9 @@ impl Arithmetic {
             (_, Lane::Undefined) => Lane::Undefined,
             (_, Lane::Bits(bits)) if self.is_nominal => Lane::Bits(op.fold(self.scalar, to, bits)),
             _ if op == UnaryOp::Bitcast => a.bits().map_or(Lane::Undefined, Lane::Bits),
-            (Scalar::Float, _) => a.real().map_or(Lane::Undefined, |a| self.of_float(op, to, a)),
+            (Scalar::Float, _) => a
+                .real()
+                .map_or(Lane::Undefined, |a| self.of_float(op, to, a)),
             (_, Lane::Bits(bits)) => self.of_integer(op, to, bits),
             (Scalar::Bool, _) if to == Scalar::Bool => Lane::Undecided,
             (Scalar::Bool, _) if to == Scalar::Float => Lane::Real(Real::between(0.0, 1.0)),
@@ -34,9 +36,17 @@ impl Arithmetic {
         let folded = op.fold(self.scalar, to, bits);
         match (op, to) {
             (UnaryOp::Convert, Scalar::Float) => {
-                let value = if self.scalar == Scalar::Int { bits.cast_signed().into() } else { f64::from(bits) };
+                let value = if self.scalar == Scalar::Int {
+                    bits.cast_signed().into()
+                } else {
+                    f64::from(bits)
+                };
                 let is_exact = f64::from(f32::from_bits(folded)) == value;
-                let error = if is_exact { 0.0 } else { 2.0 * Format::SINGLE.unit * value.abs() };
+                let error = if is_exact {
+                    0.0
+                } else {
+                    2.0 * Format::SINGLE.unit * value.abs()
+                };
                 Lane::Real(Real::around(value, error)).held_in(self.format, to)
             }
             (UnaryOp::UnpackHalf, _) => Lane::Bits(folded).held_in(&Format::MEDIUM, to),
@@ -68,7 +78,8 @@ impl Arithmetic {
             UnaryOp::Convert => return self.converted(a, to),
             UnaryOp::PackHalf => {
                 let bits = Lane::from(a.halved(&Format::MEDIUM)).bits();
-                let packed = |bits| Lane::Bits(f16::from_f32(f32::from_bits(bits)).to_bits().into());
+                let packed =
+                    |bits| Lane::Bits(f16::from_f32(f32::from_bits(bits)).to_bits().into());
                 return bits.map_or(Lane::Undefined, packed);
             }
             _ => None,
@@ -83,18 +94,36 @@ impl Arithmetic {
             Scalar::Int => i32::MIN.into()..=i32::MAX.into(),
             Scalar::Uint => 0.0..=u32::MAX.into(),
         };
-        let whole = a.stepped(f64::trunc).exact().filter(|_| limits.contains(&a.low) && limits.contains(&a.high));
-        whole.map_or(Lane::Undefined, |whole| Lane::Bits(whole as i64 as u32).held_in(self.format, to))
+        let whole = a
+            .stepped(f64::trunc)
+            .exact()
+            .filter(|_| limits.contains(&a.low) && limits.contains(&a.high));
+        whole.map_or(Lane::Undefined, |whole| {
+            Lane::Bits(whole as i64 as u32).held_in(self.format, to)
+        })
     }
 
     #[inline]
     pub fn binary(self, op: BinaryOp, a: Lane, b: Lane) -> Lane {
         match (self.scalar, a, b) {
-            (Scalar::Float, Lane::Bits(a), Lane::Bits(b)) if self.is_nominal => Lane::Bits(op.fold(self.scalar, a, b)),
-            (Scalar::Float, ..) => a.real().zip(b.real()).map_or(Lane::Undefined, |(a, b)| self.of_floats(op, a, b)),
+            (Scalar::Float, Lane::Bits(a), Lane::Bits(b)) if self.is_nominal => {
+                Lane::Bits(op.fold(self.scalar, a, b))
+            }
+            (Scalar::Float, ..) => a
+                .real()
+                .zip(b.real())
+                .map_or(Lane::Undefined, |(a, b)| self.of_floats(op, a, b)),
             (_, Lane::Bits(a), Lane::Bits(b)) => self.of_integers(op, a, b),
-            (Scalar::Bool, Lane::Bits(0), _) | (Scalar::Bool, _, Lane::Bits(0)) if op == BinaryOp::And => Lane::Bits(0),
-            (Scalar::Bool, Lane::Bits(1), _) | (Scalar::Bool, _, Lane::Bits(1)) if op == BinaryOp::Or => Lane::Bits(1),
+            (Scalar::Bool, Lane::Bits(0), _) | (Scalar::Bool, _, Lane::Bits(0))
+                if op == BinaryOp::And =>
+            {
+                Lane::Bits(0)
+            }
+            (Scalar::Bool, Lane::Bits(1), _) | (Scalar::Bool, _, Lane::Bits(1))
+                if op == BinaryOp::Or =>
+            {
+                Lane::Bits(1)
+            }
             (Scalar::Bool, ..) if a != Lane::Undefined && b != Lane::Undefined => Lane::Undecided,
             _ => Lane::Undefined,
         }
@@ -103,7 +132,9 @@ impl Arithmetic {
     /// `a * a`
     pub fn square(self, a: Lane) -> Lane {
         match a.real() {
-            Some(real) if self.scalar == Scalar::Float && !self.is_nominal => real.square(self.format).into(),
+            Some(real) if self.scalar == Scalar::Float && !self.is_nominal => {
+                real.square(self.format).into()
+            }
             _ => self.binary(BinaryOp::Multiply, a, a),
         }
     }
@@ -111,7 +142,8 @@ impl Arithmetic {
     pub fn mix(self, from: Lane, to: Lane, weight: Lane) -> Lane {
         if self.is_nominal {
             let rest = self.binary(BinaryOp::Subtract, Lane::float(1.0), weight);
-            let [from, to] = [(from, rest), (to, weight)].map(|(a, b)| self.binary(BinaryOp::Multiply, a, b));
+            let [from, to] =
+                [(from, rest), (to, weight)].map(|(a, b)| self.binary(BinaryOp::Multiply, a, b));
             return self.binary(BinaryOp::Add, from, to);
         }
         (|| Real::mix(from.real()?, to.real()?, weight.real()?, self.format))().into()
@@ -140,10 +172,18 @@ impl Arithmetic {
             BinaryOp::Pow => a.pow(b, format),
             BinaryOp::Atan2 => a.atan2(b, format),
             BinaryOp::Equal | BinaryOp::NotEqual => {
-                return a.difference(b, format).and_then(is_zero).map(|equal| equal == (op == BinaryOp::Equal)).into();
+                return a
+                    .difference(b, format)
+                    .and_then(is_zero)
+                    .map(|equal| equal == (op == BinaryOp::Equal))
+                    .into();
             }
             BinaryOp::Less | BinaryOp::GreaterEqual => {
-                return a.difference(b, format).and_then(is_negative).map(|less| less == (op == BinaryOp::Less)).into();
+                return a
+                    .difference(b, format)
+                    .and_then(is_negative)
+                    .map(|less| less == (op == BinaryOp::Less))
+                    .into();
             }
             _ => None,
         };
@@ -155,12 +195,18 @@ impl Arithmetic {
         let is_defined = match op {
             BinaryOp::Divide if self.format.integers == Integers::Floats && !self.is_nominal => {
                 let [a, b] = [a, b].map(|bits| Real::point(bits.cast_signed().into()));
-                return a.divide(b, self.format).map_or(Lane::Undefined, |ratio| self.converted(ratio, self.scalar));
+                return a
+                    .divide(b, self.format)
+                    .map_or(Lane::Undefined, |ratio| self.converted(ratio, self.scalar));
             }
             BinaryOp::Divide => b != 0 && !(is_negative(a) && (a, b) == (1 << 31, u32::MAX)),
             BinaryOp::Modulo => b != 0 && !is_negative(a) && !is_negative(b),
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
-                b < if self.format.integers == Integers::Bits16 { 16 } else { 32 }
+                b < if self.format.integers == Integers::Bits16 {
+                    16
+                } else {
+                    32
+                }
             }
             // Only a 32-bit product wraps.
             BinaryOp::Multiply if self.format.integers == Integers::Floats => {
@@ -168,13 +214,25 @@ impl Arithmetic {
             }
             _ => true,
         };
-        let result = if is_defined { Lane::Bits(op.fold(self.scalar, a, b)) } else { Lane::Undefined };
-        if op.is_comparison() { result } else { result.held_in(self.format, self.scalar) }
+        let result = if is_defined {
+            Lane::Bits(op.fold(self.scalar, a, b))
+        } else {
+            Lane::Undefined
+        };
+        if op.is_comparison() {
+            result
+        } else {
+            result.held_in(self.format, self.scalar)
+        }
     }
 }
 
 fn is_zero(value: Real) -> Option<bool> {
-    if value.contains(0.0) { value.exact().map(|_| true) } else { Some(false) }
+    if value.contains(0.0) {
+        value.exact().map(|_| true)
+    } else {
+        Some(false)
+    }
 }
 
 fn is_negative(value: Real) -> Option<bool> {

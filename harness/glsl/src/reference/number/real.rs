@@ -36,7 +36,11 @@ pub struct Real {
 pub fn lowest_bit(value: f64) -> i32 {
     let bits = value.to_bits();
     let exponent = (bits >> 52 & 0x7ff) as i32 - 1075;
-    if value == 0.0 { COARSEST.into() } else { exponent + (bits | 1 << 52).trailing_zeros() as i32 }
+    if value == 0.0 {
+        COARSEST.into()
+    } else {
+        exponent + (bits | 1 << 52).trailing_zeros() as i32
+    }
 }
 
 #[inline]
@@ -53,7 +57,15 @@ impl Real {
     #[inline]
     pub fn between(low: f64, high: f64) -> Self {
         let (magnitude, grain) = (high.max(-low) as f32, saturated(lowest_bit(low)));
-        Self { low, high, magnitude, grain, terms: 1, growth: 0, is_half: false }
+        Self {
+            low,
+            high,
+            magnitude,
+            grain,
+            terms: 1,
+            growth: 0,
+            is_half: false,
+        }
     }
 
     #[inline]
@@ -72,19 +84,29 @@ impl Real {
 
     /// The same range, as a weighted sum of values no larger than `magnitude` that are multiples of `2^grain`.
     pub fn made_of(self, magnitude: f64, grain: i32) -> Self {
-        Self { magnitude: self.magnitude.max(magnitude as f32), grain: self.grain.min(saturated(grain)), ..self }
+        Self {
+            magnitude: self.magnitude.max(magnitude as f32),
+            grain: self.grain.min(saturated(grain)),
+            ..self
+        }
     }
 
     /// The same range, as a varying whose interpolation may round this often. A compiler may move the sum that it joins
     /// into the vertex shader, and the other terms then go through those roundings too.
     pub fn interpolated(self, roundings: f64) -> Self {
-        Self { terms: (roundings.ceil() as u8).max(1), ..self }
+        Self {
+            terms: (roundings.ceil() as u8).max(1),
+            ..self
+        }
     }
 
     /// Other bounds in the same format, which end the sum.
     #[inline]
     pub fn with_bounds(self, low: f64, high: f64) -> Self {
-        Self { is_half: self.is_half, ..Self::between(low, high) }
+        Self {
+            is_half: self.is_half,
+            ..Self::between(low, high)
+        }
     }
 
     #[inline]
@@ -112,7 +134,10 @@ impl Real {
 
     pub fn hull(self, other: Self) -> Self {
         let hull = Self::between(self.low.min(other.low), self.high.max(other.high));
-        Self { is_half: self.is_half && other.is_half, ..hull }
+        Self {
+            is_half: self.is_half && other.is_half,
+            ..hull
+        }
     }
 
     pub fn clamped(self, low: f64, high: f64) -> Self {
@@ -123,8 +148,16 @@ impl Real {
     pub fn range(self) -> Range {
         let (low, high) = (self.low as f32, self.high as f32);
         Range::Float {
-            low: if f64::from(low) > self.low { low.next_down() } else { low },
-            high: if f64::from(high) < self.high { high.next_up() } else { high },
+            low: if f64::from(low) > self.low {
+                low.next_down()
+            } else {
+                low
+            },
+            high: if f64::from(high) < self.high {
+                high.next_up()
+            } else {
+                high
+            },
         }
     }
 
@@ -135,7 +168,8 @@ impl Real {
             return Some(self);
         }
         let rounded = |value: f64, outward: fn(f64) -> f64| {
-            let exponent = ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(format.least_exponent());
+            let exponent =
+                ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(format.least_exponent());
             let ulp = exponent + 1 - format.digits();
             match value * power_of_two(-ulp) {
                 _ if lowest_bit(value) >= ulp => value,
@@ -143,7 +177,10 @@ impl Real {
                 steps => steps.round_ties_even() * power_of_two(ulp),
             }
         };
-        let (low, high) = (self.low.min(rounded(self.low, f64::floor)), self.high.max(rounded(self.high, f64::ceil)));
+        let (low, high) = (
+            self.low.min(rounded(self.low, f64::floor)),
+            self.high.max(rounded(self.high, f64::ceil)),
+        );
         Self::between(low, high).stored(format)
     }
 
@@ -179,7 +216,8 @@ impl Real {
     #[inline]
     fn fits(self, format: &Format) -> bool {
         let grain = i32::from(self.grain);
-        grain >= format.least_exponent() && f64::from(self.magnitude) < power_of_two(grain + format.digits())
+        grain >= format.least_exponent()
+            && f64::from(self.magnitude) < power_of_two(grain + format.digits())
     }
 
     /// Whether `f64` held the sum of two exact terms without rounding.
@@ -190,12 +228,20 @@ impl Real {
     /// The error that an exact sum has not paid for, and owes once it becomes part of an inexact one.
     #[inline]
     fn debt(self) -> f64 {
-        if self.low == self.high { f64::from(self.terms - 1) * f64::from(self.magnitude) } else { 0.0 }
+        if self.low == self.high {
+            f64::from(self.terms - 1) * f64::from(self.magnitude)
+        } else {
+            0.0
+        }
     }
 
     #[inline]
     pub fn negated(self) -> Self {
-        Self { low: -self.high, high: -self.low, ..self }
+        Self {
+            low: -self.high,
+            high: -self.low,
+            ..self
+        }
     }
 
     pub fn abs(self) -> Self {
@@ -207,7 +253,9 @@ impl Real {
     }
 
     pub fn min(self, other: Self) -> Self {
-        let least = self.hull(other).with_bounds(self.low.min(other.low), self.high.min(other.high));
+        let least = self
+            .hull(other)
+            .with_bounds(self.low.min(other.low), self.high.min(other.high));
         if self.high <= other.low {
             self
         } else if other.high <= self.low {
@@ -239,15 +287,25 @@ impl Real {
             is_half: false,
         };
         // Two terms have only one order. The sum is in debt if more join it.
-        let is_pair = || sum.terms == 2 && sum.is_whole(self, other) && Self::point(sum.low).fits(format);
+        let is_pair =
+            || sum.terms == 2 && sum.is_whole(self, other) && Self::point(sum.low).fits(format);
         if self.low == self.high && other.low == other.high && (sum.fits(format) || is_pair()) {
             return sum.stored(format);
         }
         // What `(terms - 1) * magnitude` is for the sum, less what the operands have paid.
         let crossed = |a: Self, b: Self| f64::from(a.terms) * f64::from(b.magnitude) + a.debt();
-        let flushed = if sum.terms > 2 { format.least_normal() } else { 0.0 };
-        let agree = (self.low >= 0.0 && other.low >= 0.0) || (self.high <= 0.0 && other.high <= 0.0);
-        sum.widened(format.unit * (crossed(self, other) + crossed(other, self)) + flushed, agree, format)
+        let flushed = if sum.terms > 2 {
+            format.least_normal()
+        } else {
+            0.0
+        };
+        let agree =
+            (self.low >= 0.0 && other.low >= 0.0) || (self.high <= 0.0 && other.high <= 0.0);
+        sum.widened(
+            format.unit * (crossed(self, other) + crossed(other, self)) + flushed,
+            agree,
+            format,
+        )
     }
 
     #[inline]
@@ -257,12 +315,27 @@ impl Real {
 
     #[inline]
     pub fn multiply(self, other: Self, format: &Format) -> Option<Self> {
-        let corners = [self.low * other.low, self.low * other.high, self.high * other.low, self.high * other.high];
-        let (low, high) = corners.into_iter().fold((f64::MAX, f64::MIN), |(low, high), corner| {
-            (if corner < low { corner } else { low }, if corner > high { corner } else { high })
-        });
+        let corners = [
+            self.low * other.low,
+            self.low * other.high,
+            self.high * other.low,
+            self.high * other.high,
+        ];
+        let (low, high) = corners
+            .into_iter()
+            .fold((f64::MAX, f64::MIN), |(low, high), corner| {
+                (
+                    if corner < low { corner } else { low },
+                    if corner > high { corner } else { high },
+                )
+            });
         // A factor that is distributed over terms that cancel leaves a rest of either sign.
-        self.product(other, [low, high], self.size() > 0.0 && other.size() > 0.0, format)
+        self.product(
+            other,
+            [low, high],
+            self.size() > 0.0 && other.size() > 0.0,
+            format,
+        )
     }
 
     /// The product with itself, which is not negative even if the range holds both signs.
@@ -272,38 +345,79 @@ impl Real {
     }
 
     #[inline]
-    fn product(self, other: Self, [low, high]: [f64; 2], keeps_sign: bool, format: &Format) -> Option<Self> {
+    fn product(
+        self,
+        other: Self,
+        [low, high]: [f64; 2],
+        keeps_sign: bool,
+        format: &Format,
+    ) -> Option<Self> {
         if self.magnitude == 0.0 || other.magnitude == 0.0 {
             let Self { terms, grain, .. } = if self.magnitude == 0.0 { self } else { other };
-            return if terms > 1 { Self { terms, grain, ..Self::point(0.0) } } else { Self::point(0.0) }.stored(format);
+            return if terms > 1 {
+                Self {
+                    terms,
+                    grain,
+                    ..Self::point(0.0)
+                }
+            } else {
+                Self::point(0.0)
+            }
+            .stored(format);
         }
         // Either factor may be distributed over the other's terms.
-        let magnitude = (f64::from(self.magnitude) * other.size()).max(f64::from(other.magnitude) * self.size());
+        let magnitude = (f64::from(self.magnitude) * other.size())
+            .max(f64::from(other.magnitude) * self.size());
         let grain = saturated(i32::from(self.grain) + i32::from(other.grain));
         let terms = self.terms.max(other.terms);
         // An `f32` would take a tiny magnitude for zero.
-        let kept = if magnitude == 0.0 { 0.0 } else { (magnitude as f32).max(f32::MIN_POSITIVE) };
-        let mut product = Self { low, high, magnitude: kept, grain, terms, growth: 0, is_half: false };
-        let survives = !format.is_half || product.allow_for_order(self.growth() * other.growth(), format)?;
+        let kept = if magnitude == 0.0 {
+            0.0
+        } else {
+            (magnitude as f32).max(f32::MIN_POSITIVE)
+        };
+        let mut product = Self {
+            low,
+            high,
+            magnitude: kept,
+            grain,
+            terms,
+            growth: 0,
+            is_half: false,
+        };
+        let survives =
+            !format.is_half || product.allow_for_order(self.growth() * other.growth(), format)?;
         let is_exact = self.low == self.high && other.low == other.high && product.fits(format);
         if survives && (is_exact || self.is_unit() || other.is_unit()) {
             return product.stored(format);
         }
         let debt = (self.debt() * other.size()).max(other.debt() * self.size());
-        let flushed = if terms > 1 { format.least_normal() } else { 0.0 };
-        product.widened(format.unit * (magnitude + debt) + flushed, keeps_sign, format)
+        let flushed = if terms > 1 {
+            format.least_normal()
+        } else {
+            0.0
+        };
+        product.widened(
+            format.unit * (magnitude + debt) + flushed,
+            keeps_sign,
+            format,
+        )
     }
 
     fn growth(self) -> f64 {
         let quarters = |growth: u8| f64::from_bits(1f64.to_bits() + (u64::from(growth) << 50));
-        if self.growth > 0 { quarters(self.growth) } else { self.size().max(1.0) }
+        if self.growth > 0 {
+            quarters(self.growth)
+        } else {
+            self.size().max(1.0)
+        }
     }
 
     /// Factors may be taken in any order. The large ones may then overflow, which gives `None`, or the small ones may
     /// be flushed, which stretches the product to zero and gives `false`.
     fn allow_for_order(&mut self, growth: f64, format: &Format) -> Option<bool> {
-        self.growth =
-            (growth <= format.largest()).then(|| (growth.to_bits() - 1f64.to_bits()).div_ceil(1 << 50) as u8)?;
+        self.growth = (growth <= format.largest())
+            .then(|| (growth.to_bits() - 1f64.to_bits()).div_ceil(1 << 50) as u8)?;
         let least = self.low.max(-self.high);
         let may_flush = least > 0.0 && least < growth * format.least_normal();
         if may_flush {
@@ -324,26 +438,47 @@ impl Real {
         }
         let at = |weight: f64| {
             let middle = from.middle() * (1.0 - weight) + to.middle() * weight;
-            Self::around(middle, from.radius() * (1.0 - weight).abs() + to.radius() * weight.abs())
+            Self::around(
+                middle,
+                from.radius() * (1.0 - weight).abs() + to.radius() * weight.abs(),
+            )
         };
         let ends = from.magnitude + to.magnitude;
         // In binary32 any operand may be a varying, and the mix may move to before its interpolation.
-        let roundings = if format.is_half { 1 } else { from.terms.max(to.terms).max(weight.terms) };
+        let roundings = if format.is_half {
+            1
+        } else {
+            from.terms.max(to.terms).max(weight.terms)
+        };
         let mixed = Self {
             magnitude: (from.magnitude + weight.magnitude * ends).max(f32::MIN_POSITIVE),
             grain: saturated(i32::from(from.grain.min(to.grain)) + i32::from(weight.grain.min(0))),
             terms: from.terms.max(to.terms).max(roundings).saturating_add(1),
             ..at(weight.low).hull(at(weight.high))
         };
-        let steps =
-            [Self { magnitude: ends, ..mixed }, Self { magnitude: 1.0 + weight.magnitude, ..weight.made_of(0.0, 0) }];
-        let are_exact = [from, to, weight].iter().all(|operand| operand.exact().is_some());
+        let steps = [
+            Self {
+                magnitude: ends,
+                ..mixed
+            },
+            Self {
+                magnitude: 1.0 + weight.magnitude,
+                ..weight.made_of(0.0, 0)
+            },
+        ];
+        let are_exact = [from, to, weight]
+            .iter()
+            .all(|operand| operand.exact().is_some());
         if are_exact && mixed.fits(format) && steps.iter().all(|step| step.fits(format)) {
             return mixed.stored(format);
         }
-        let is_between = weight.low >= 0.0 && weight.high <= 1.0 && from.low >= 0.0 && to.low >= 0.0;
-        let error = (2.0 + f64::from(roundings)) * format.unit * f64::from(mixed.magnitude) + format.least_normal();
-        steps[0].stored(format).and(mixed.widened(error, is_between && roundings == 1, format))
+        let is_between =
+            weight.low >= 0.0 && weight.high <= 1.0 && from.low >= 0.0 && to.low >= 0.0;
+        let error = (2.0 + f64::from(roundings)) * format.unit * f64::from(mixed.magnitude)
+            + format.least_normal();
+        steps[0]
+            .stored(format)
+            .and(mixed.widened(error, is_between && roundings == 1, format))
     }
 
     /// The bounds of `self - other`, as far as a comparison goes. Terms may move from one side of it to the other.

@@ -19,7 +19,12 @@ pub(super) struct Inputs<'i> {
 
 impl<'i> Inputs<'i> {
     pub fn new(primitive: &'i Primitive, fragments: &'i [Fragment], is_nominal: bool) -> Self {
-        Self { primitive, fragments, weights: Default::default(), is_nominal }
+        Self {
+            primitive,
+            fragments,
+            weights: Default::default(),
+            is_nominal,
+        }
     }
 
     pub fn lane(&self, real: Option<Real>) -> Lane {
@@ -30,20 +35,33 @@ impl<'i> Inputs<'i> {
     }
 
     fn weights(&self, index: usize, has_perspective: bool) -> Option<&Weights> {
-        let at = |fragment: &Fragment| self.primitive.weights(Fragment::centre(fragment.place), has_perspective);
-        self.weights[usize::from(has_perspective)].get_or_init(|| self.fragments.iter().map(at).collect())[index]
+        let at = |fragment: &Fragment| {
+            self.primitive
+                .weights(Fragment::centre(fragment.place), has_perspective)
+        };
+        self.weights[usize::from(has_perspective)]
+            .get_or_init(|| self.fragments.iter().map(at).collect())[index]
             .as_ref()
     }
 
     fn interpolated(&self, index: usize, values: [Real; 3], has_perspective: bool) -> Lane {
-        self.lane(self.weights(index, has_perspective).map(|weights| self.primitive.interpolate(weights, values)))
+        self.lane(
+            self.weights(index, has_perspective)
+                .map(|weights| self.primitive.interpolate(weights, values)),
+        )
     }
 
     pub fn varying(&self, corners: [Lane; 3], interpolation: Interpolation) -> Column {
         match corners.map(Lane::real) {
-            _ if corners == [corners[0]; 3] && self.primitive.keeps_constants() => Column::Same(corners[0]),
+            _ if corners == [corners[0]; 3] && self.primitive.keeps_constants() => {
+                Column::Same(corners[0])
+            }
             [Some(a), Some(b), Some(c)] => Column::from_fn(self.fragments.len(), |index| {
-                self.interpolated(index, [a, b, c], interpolation != Interpolation::NoPerspective)
+                self.interpolated(
+                    index,
+                    [a, b, c],
+                    interpolation != Interpolation::NoPerspective,
+                )
             }),
             _ => Column::default(),
         }
@@ -55,21 +73,41 @@ impl<'i> Inputs<'i> {
             return Lane::float(self.fragments[index].place[lane] as f32 + 0.5);
         }
         let (format, half) = (&Format::SINGLE, Real::point(0.5));
-        let corners = self.primitive.corners.each_ref().map(|corner| match corner.clip {
-            [.., z, w] if lane == 2 => z.divide(w, format)?.multiply(half, format)?.add(half, format),
-            [.., w] => w.reciprocal(format),
-        });
-        let [Some(a), Some(b), Some(c)] = corners else { return Lane::Undefined };
-        let value = if [b, c] == [a, a] { self.lane(Some(a)) } else { self.interpolated(index, [a, b, c], false) };
+        let corners = self
+            .primitive
+            .corners
+            .each_ref()
+            .map(|corner| match corner.clip {
+                [.., z, w] if lane == 2 => z
+                    .divide(w, format)?
+                    .multiply(half, format)?
+                    .add(half, format),
+                [.., w] => w.reciprocal(format),
+            });
+        let [Some(a), Some(b), Some(c)] = corners else {
+            return Lane::Undefined;
+        };
+        let value = if [b, c] == [a, a] {
+            self.lane(Some(a))
+        } else {
+            self.interpolated(index, [a, b, c], false)
+        };
         // The depth may have been through the depth buffer's format.
         let blurred = |real: Real| Real::around(real.middle(), real.radius() + 4.0 * format.unit);
-        if lane == 2 { self.lane(value.real().map(blurred)) } else { value.held_in(format, Scalar::Float) }
+        if lane == 2 {
+            self.lane(value.real().map(blurred))
+        } else {
+            value.held_in(format, Scalar::Float)
+        }
     }
 
     pub fn point_coordinate(&self, index: usize, axis: usize) -> Lane {
         self.lane(self.primitive.sprite.map(|(centre, size)| {
             let along = (Fragment::centre(self.fragments[index].place)[axis] - centre[axis]) / size;
-            Real::around(if axis == 0 { 0.5 + along } else { 0.5 - along }, (2.0 * self.primitive.slop() + 1e-4) / size)
+            Real::around(
+                if axis == 0 { 0.5 + along } else { 0.5 - along },
+                (2.0 * self.primitive.slop() + 1e-4) / size,
+            )
         }))
     }
 }

@@ -72,29 +72,43 @@ impl Target<'_> {
             for attachment in &self.attachments {
                 // Clearing integers with floats is undefined.
                 let is_float = attachment.picture.format.scalar() == Scalar::Float;
-                let colour =
-                    if is_float { attachment.picture.encode(colour.map(Lane::float)) } else { Default::default() };
+                let colour = if is_float {
+                    attachment.picture.encode(colour.map(Lane::float))
+                } else {
+                    Default::default()
+                };
                 let places = (0..self.size[1]).flat_map(|y| (0..self.size[0]).map(move |x| (x, y)));
                 places.for_each(|(x, y)| attachment.set_pixel(x, y, &colour, memory));
             }
         }
         if let Some((area, depth)) = self.depths.zip(depth) {
-            memory.area_mut(area).fill(self.stored_depth(Lane::float(depth)));
+            memory
+                .area_mut(area)
+                .fill(self.stored_depth(Lane::float(depth)));
         }
     }
 
     fn load(&self, [x, y]: [u32; 2], memory: &Memory) -> Pixel {
         let index = self.index([x, y]);
         Pixel {
-            colours: self.attachments.iter().map(|attachment| attachment.pixel(x, y, memory)).collect(),
-            depth: self.depths.map_or(Lane::Undefined, |area| memory.area(area)[index]),
+            colours: self
+                .attachments
+                .iter()
+                .map(|attachment| attachment.pixel(x, y, memory))
+                .collect(),
+            depth: self
+                .depths
+                .map_or(Lane::Undefined, |area| memory.area(area)[index]),
             is_drawn: self.drawn[index],
         }
     }
 
     fn save(&mut self, [x, y]: [u32; 2], pixel: &Pixel, memory: &mut Memory) {
         let index = self.index([x, y]);
-        self.attachments.iter().zip(&pixel.colours).for_each(|(to, colour)| to.set_pixel(x, y, colour, memory));
+        self.attachments
+            .iter()
+            .zip(&pixel.colours)
+            .for_each(|(to, colour)| to.set_pixel(x, y, colour, memory));
         if let Some(area) = self.depths.filter(|_| self.depth_test.is_some()) {
             memory.area_mut(area)[index] = pixel.depth;
         }
@@ -104,26 +118,43 @@ impl Target<'_> {
     fn either(&self, a: &Pixel, b: &Pixel) -> Pixel {
         let colour = |(index, attachment): (usize, &Attachment)| {
             let scalar = attachment.picture.format.scalar();
-            std::array::from_fn(|channel| a.colours[index][channel].or(b.colours[index][channel], scalar))
+            std::array::from_fn(|channel| {
+                a.colours[index][channel].or(b.colours[index][channel], scalar)
+            })
         };
         let colours = self.attachments.iter().enumerate().map(colour).collect();
-        Pixel { colours, depth: a.depth.or(b.depth, Scalar::Float), is_drawn: a.is_drawn && b.is_drawn }
+        Pixel {
+            colours,
+            depth: a.depth.or(b.depth, Scalar::Float),
+            is_drawn: a.is_drawn && b.is_drawn,
+        }
     }
 
     /// The pixel once a fragment, unless it was discarded, has met the depth test.
     fn tested(&self, before: &Pixel, fragment: Option<&Pixel>) -> Pixel {
-        let Some(fragment) = fragment else { return before.clone() };
+        let Some(fragment) = fragment else {
+            return before.clone();
+        };
         let mut fragment = fragment.clone();
         if fragment.colours.is_empty() {
-            fragment = Pixel { depth: fragment.depth, ..before.clone() };
+            fragment = Pixel {
+                depth: fragment.depth,
+                ..before.clone()
+            };
         } else if self.multiplies {
             // How a blend rounds is open, so only a product with white is known.
-            let channels = fragment.colours.iter_mut().flatten().zip(before.colours.iter().flatten());
+            let channels = fragment
+                .colours
+                .iter_mut()
+                .flatten()
+                .zip(before.colours.iter().flatten());
             for (channel, _) in channels.filter(|(_, stored)| **stored != Lane::float(1.0)) {
                 *channel = Lane::Undefined;
             }
         }
-        let Some(function) = self.depth_test else { return fragment };
+        let Some(function) = self.depth_test else {
+            return fragment;
+        };
         fragment.depth = self.stored_depth(fragment.depth);
         let depth = |pixel: &Pixel| pixel.depth.real().unwrap_or(Real::between(0.0, 1.0));
         match holds(function, depth(&fragment), depth(before)) {
@@ -136,14 +167,29 @@ impl Target<'_> {
 
 impl<'t, 'a> Writer<'t, 'a> {
     pub fn new(target: &'t mut Target<'a>) -> Self {
-        Self { target, contests: FxHashMap::default() }
+        Self {
+            target,
+            contests: FxHashMap::default(),
+        }
     }
 
     /// `fragment` is absent if it was discarded.
-    pub fn write(&mut self, place: [u32; 2], cover: Cover, fragment: Option<&Pixel>, memory: &mut Memory) {
+    pub fn write(
+        &mut self,
+        place: [u32; 2],
+        cover: Cover,
+        fragment: Option<&Pixel>,
+        memory: &mut Memory,
+    ) {
         let target = &mut *self.target;
-        let contest = if self.contests.is_empty() { None } else { self.contests.remove(&place) };
-        if let (Cover::Yes, None, Some(fragment), false) = (cover, target.depth_test, fragment, target.multiplies) {
+        let contest = if self.contests.is_empty() {
+            None
+        } else {
+            self.contests.remove(&place)
+        };
+        if let (Cover::Yes, None, Some(fragment), false) =
+            (cover, target.depth_test, fragment, target.multiplies)
+        {
             return target.save(place, fragment, memory);
         }
         let before = target.load(place, memory);
@@ -155,7 +201,14 @@ impl<'t, 'a> Writer<'t, 'a> {
             }
             (Cover::AtEdge(edge), _) => {
                 let either = target.either(&before, &after);
-                self.contests.insert(place, Contest { edge, before, after });
+                self.contests.insert(
+                    place,
+                    Contest {
+                        edge,
+                        before,
+                        after,
+                    },
+                );
                 either
             }
             _ => target.either(&before, &after),

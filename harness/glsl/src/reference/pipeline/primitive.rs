@@ -49,8 +49,15 @@ struct Edge {
 
 impl Edge {
     fn new(from: [f64; 2], to: [f64; 2]) -> Self {
-        let plane = Plane { dx: from[1] - to[1], dy: to[0] - from[0], origin: from[0] * to[1] - from[1] * to[0] };
-        Self { plane, key: [from, to].map(|end| end.map(f64::to_bits)) }
+        let plane = Plane {
+            dx: from[1] - to[1],
+            dy: to[0] - from[0],
+            origin: from[0] * to[1] - from[1] * to[0],
+        };
+        Self {
+            plane,
+            key: [from, to].map(|end| end.map(f64::to_bits)),
+        }
     }
 
     /// One legal rule for a centre on the edge: of two neighbours, exactly one takes it.
@@ -119,19 +126,33 @@ impl Raster {
         let [(x, x_error), (y, y_error)] = [0, 1].map(|axis| {
             let (along, half) = (corner.clip[axis], f64::from(self.size[axis]) / 2.0);
             let ratio = along.middle() / w.middle();
-            ((ratio + 1.0) * half, (along.radius() + ratio.abs() * w.radius()) / w.low * half)
+            (
+                (ratio + 1.0) * half,
+                (along.radius() + ratio.abs() * w.radius()) / w.low * half,
+            )
         });
         let error = x_error.max(y_error);
         match error == 0.0 && lowest_bit(x).min(lowest_bit(y)) >= STABLE_GRAIN {
             _ if self.is_nominal => ([x, y].map(|at| (at / SNAPPING).round() * SNAPPING), 0.0),
             true => ([x, y], 0.0),
             false => {
-                let error =
-                    error + (x.abs().max(y.abs()) + f64::from(self.size[0].max(self.size[1]))) * INTERPOLATION_ERROR;
-                let off_grid =
-                    |at: f64| (at - (at * power_of_two(-STABLE_GRAIN)).round() * power_of_two(STABLE_GRAIN)).abs();
+                let error = error
+                    + (x.abs().max(y.abs()) + f64::from(self.size[0].max(self.size[1])))
+                        * INTERPOLATION_ERROR;
+                let off_grid = |at: f64| {
+                    (at - (at * power_of_two(-STABLE_GRAIN)).round() * power_of_two(STABLE_GRAIN))
+                        .abs()
+                };
                 let off_grid = off_grid(x).max(off_grid(y));
-                ([x, y], error + if off_grid + error < SNAPPING / 2.0 { off_grid } else { SNAPPING })
+                (
+                    [x, y],
+                    error
+                        + if off_grid + error < SNAPPING / 2.0 {
+                            off_grid
+                        } else {
+                            SNAPPING
+                        },
+                )
             }
         }
     }
@@ -139,9 +160,12 @@ impl Raster {
     /// The pixels whose centres are within `margin` of the box around some places.
     fn pixels_near(self, places: &[[f64; 2]], margin: f64) -> [Range<u32>; 2] {
         [0, 1].map(|axis| {
-            let bound = |pick: fn(f64, f64) -> f64| places.iter().map(|place| place[axis]).fold(f64::NAN, pick);
+            let bound = |pick: fn(f64, f64) -> f64| {
+                places.iter().map(|place| place[axis]).fold(f64::NAN, pick)
+            };
             let inside = |at: f64| (at as u32).min(self.size[axis]);
-            inside((bound(f64::min) - margin - 0.5).ceil())..inside((bound(f64::max) + margin + 0.5).floor())
+            inside((bound(f64::min) - margin - 0.5).ceil())
+                ..inside((bound(f64::max) + margin + 0.5).floor())
         })
     }
 
@@ -163,20 +187,37 @@ impl Raster {
         let is_whole = self.is_nominal || size.exact().is_some_and(|size| size.fract() == 0.0);
         // A size may be rounded to whole pixels. The centre then moves to suit it, which changes no pixel's coverage.
         let sizes = [size.low, size.high, size.low.round(), size.high.round()];
-        let spread = sizes.iter().map(|other| (other - size.middle()).abs()).fold(0.0, f64::max);
+        let spread = sizes
+            .iter()
+            .map(|other| (other - size.middle()).abs())
+            .fold(0.0, f64::max);
         let margin = if is_whole { slop } else { slop + spread / 2.0 };
-        let slop = if is_whole { slop } else { slop + size.radius() / 2.0 + 0.75 };
+        let slop = if is_whole {
+            slop
+        } else {
+            slop + size.radius() / 2.0 + 0.75
+        };
         let radius = size.middle() / 2.0;
         let square = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
             .map(|side: [f64; 2]| [0, 1].map(|axis| centre[axis] + side[axis] * radius));
-        let is_inside = corner.distances.iter().all(|distance| distance.low >= 0.0) && !is_outside(&corner);
+        let is_inside =
+            corner.distances.iter().all(|distance| distance.low >= 0.0) && !is_outside(&corner);
         Ok(Primitive {
             bounds: self.pixels_near(&square, margin),
             corners: [corner.clone(), corner.clone(), corner],
             is_front: true,
             sprite: Some((centre, size.middle())),
-            edges: (0..4).map(|side| Edge::new(square[side], square[(side + 1) % 4])).collect(),
-            weights: [Plane::default(), Plane::default(), Plane { origin: 1.0, ..Plane::default() }],
+            edges: (0..4)
+                .map(|side| Edge::new(square[side], square[(side + 1) % 4]))
+                .collect(),
+            weights: [
+                Plane::default(),
+                Plane::default(),
+                Plane {
+                    origin: 1.0,
+                    ..Plane::default()
+                },
+            ],
             slop,
             margin,
             weight_grain: Some(0),
@@ -189,10 +230,15 @@ impl Raster {
     pub fn triangle(self, corners: [Corner; 3]) -> Result<Primitive, Degenerate> {
         let distances = |plane: usize| corners.iter().map(move |corner| corner.distances[plane]);
         let planes = 0..corners[0].distances.len();
-        if planes.clone().any(|plane| distances(plane).all(|distance| distance.high < 0.0)) {
+        if planes
+            .clone()
+            .any(|plane| distances(plane).all(|distance| distance.high < 0.0))
+        {
             return Err(Degenerate::Empty);
         }
-        let cuts: SmallVec<_> = planes.filter(|&plane| distances(plane).any(|distance| distance.low < 0.0)).collect();
+        let cuts: SmallVec<_> = planes
+            .filter(|&plane| distances(plane).any(|distance| distance.low < 0.0))
+            .collect();
         let placed = corners.each_ref().map(|corner| self.place(corner));
         let places = placed.map(|(place, _)| place);
         // Clipping makes new corners, which are snapped in turn.
@@ -201,12 +247,19 @@ impl Raster {
         let margin = slop + if is_clipped { SNAPPING } else { 0.0 };
 
         let area = Edge::new(places[1], places[2]).plane.at(places[0]);
-        let ends = |opposite: usize| if area > 0.0 { [1, 2] } else { [2, 1] }.map(|step| places[(opposite + step) % 3]);
+        let ends = |opposite: usize| {
+            if area > 0.0 { [1, 2] } else { [2, 1] }.map(|step| places[(opposite + step) % 3])
+        };
         let edges: [Edge; 3] = from_fn(|opposite| Edge::new(ends(opposite)[0], ends(opposite)[1]));
-        let weights = edges.map(|Edge { plane: Plane { dx, dy, origin }, .. }| {
-            let [dx, dy, origin] = [dx, dy, origin].map(|term| term / area.abs());
-            Plane { dx, dy, origin }
-        });
+        let weights = edges.map(
+            |Edge {
+                 plane: Plane { dx, dy, origin },
+                 ..
+             }| {
+                let [dx, dy, origin] = [dx, dy, origin].map(|term| term / area.abs());
+                Plane { dx, dy, origin }
+            },
+        );
         let bounds = self.pixels_near(&places, margin);
         let thinness = slop * weights.iter().map(|weight| weight.slope()).sum::<f64>();
         if area == 0.0 && slop == 0.0 {
@@ -216,8 +269,12 @@ impl Raster {
         }
         let is_plain = margin == 0.0
             && area.abs() == power_of_two(lowest_bit(area))
-            && corners.iter().all(|corner| corner.clip[3].exact() == Some(1.0));
-        let terms = weights.iter().flat_map(|weight| [weight.dx / 2.0, weight.dy / 2.0, weight.origin]);
+            && corners
+                .iter()
+                .all(|corner| corner.clip[3].exact() == Some(1.0));
+        let terms = weights
+            .iter()
+            .flat_map(|weight| [weight.dx / 2.0, weight.dy / 2.0, weight.origin]);
         Ok(Primitive {
             corners,
             bounds,
@@ -236,7 +293,11 @@ impl Raster {
 }
 
 /// Whether a corner may be beyond a side of the viewport.
-fn is_outside(Corner { clip: [x, y, _, w], .. }: &Corner) -> bool {
+fn is_outside(
+    Corner {
+        clip: [x, y, _, w], ..
+    }: &Corner,
+) -> bool {
     x.size().max(y.size()) > w.low
 }
 
@@ -247,19 +308,33 @@ impl Primitive {
 
     /// `settles` says of an edge whether any legal rule for ties on it will do.
     pub fn cover(&self, centre: [f64; 2], settles: impl Fn(EdgeKey) -> bool) -> Cover {
-        let mut cover = if self.is_certain { Cover::Yes } else { Cover::Maybe };
+        let mut cover = if self.is_certain {
+            Cover::Yes
+        } else {
+            Cover::Maybe
+        };
         for edge in &self.edges {
             let (inside, band) = (edge.plane.at(centre), self.margin * edge.plane.slope());
             let is_settled = inside == 0.0 && band == 0.0 && settles(edge.key);
             if inside < -band || (is_settled && !edge.takes_ties()) {
                 return Cover::No;
             } else if inside <= band && !is_settled {
-                cover = if cover == Cover::Yes { Cover::AtEdge(edge.key) } else { Cover::Maybe };
+                cover = if cover == Cover::Yes {
+                    Cover::AtEdge(edge.key)
+                } else {
+                    Cover::Maybe
+                };
             }
         }
         for &plane in &self.cuts {
-            let distances = self.corners.each_ref().map(|corner| corner.distances[plane]);
-            match self.weights(centre, true).map(|weights| self.interpolate(&weights, distances)) {
+            let distances = self
+                .corners
+                .each_ref()
+                .map(|corner| corner.distances[plane]);
+            match self
+                .weights(centre, true)
+                .map(|weights| self.interpolate(&weights, distances))
+            {
                 Some(distance) if distance.low >= 0.0 => {}
                 Some(distance) if distance.high < 0.0 => return Cover::No,
                 _ => cover = Cover::Maybe,
@@ -272,15 +347,23 @@ impl Primitive {
     pub fn weights(&self, centre: [f64; 2], has_perspective: bool) -> Option<Weights> {
         let linear = self.weights.map(|weight| weight.at(centre));
         let moved = self.slop * linear.iter().map(|weight| weight.abs()).sum::<f64>();
-        let w = from_fn::<_, 3, _>(|at| if has_perspective { self.corners[at].clip[3] } else { Real::point(1.0) });
+        let w = from_fn::<_, 3, _>(|at| {
+            if has_perspective {
+                self.corners[at].clip[3]
+            } else {
+                Real::point(1.0)
+            }
+        });
         let shares = from_fn::<_, 3, _>(|at| linear[at] / w[at].middle());
-        let errors =
-            from_fn::<_, 3, _>(|at| (moved * self.weights[at].slope() + shares[at].abs() * w[at].radius()) / w[at].low);
+        let errors = from_fn::<_, 3, _>(|at| {
+            (moved * self.weights[at].slope() + shares[at].abs() * w[at].radius()) / w[at].low
+        });
         let inverse_w: f64 = shares.iter().sum();
         let least = inverse_w - errors.iter().sum::<f64>();
         let reach = |at: usize| {
             let Plane { dx, dy, origin } = self.weights[at];
-            (1.0 + (dx * centre[0]).abs() + (dy * centre[1]).abs() + origin.abs()) / (w[at].low * least)
+            (1.0 + (dx * centre[0]).abs() + (dy * centre[1]).abs() + origin.abs())
+                / (w[at].low * least)
         };
         (least > 0.0).then(|| Weights {
             shares: shares.map(|share| share / inverse_w),
@@ -291,7 +374,12 @@ impl Primitive {
 
     /// Whether a value that is the same at all corners comes through interpolation unchanged.
     pub fn keeps_constants(&self) -> bool {
-        self.is_nominal || self.sprite.is_some() || self.corners.iter().all(|at| at.clip[3].exact() == Some(1.0))
+        self.is_nominal
+            || self.sprite.is_some()
+            || self
+                .corners
+                .iter()
+                .all(|at| at.clip[3].exact() == Some(1.0))
     }
 
     pub fn interpolate(&self, weights: &Weights, values: [Real; 3]) -> Real {
@@ -300,20 +388,35 @@ impl Primitive {
         if self.is_nominal {
             return Real::point(middle);
         }
-        let largest = values.iter().fold(0.0, |largest, value| value.size().max(largest));
+        let largest = values
+            .iter()
+            .fold(0.0, |largest, value| value.size().max(largest));
         let reaches = sum(&|at| weights.reaches[at]);
-        let (reach, roundings) = (largest * reaches, reaches * INTERPOLATION_ERROR / Format::SINGLE.unit);
+        let (reach, roundings) = (
+            largest * reaches,
+            reaches * INTERPOLATION_ERROR / Format::SINGLE.unit,
+        );
         let grains = values.iter().map(|value| value.exact().map(lowest_bit));
-        let grain = grains.min().flatten().zip(self.weight_grain).map(|(values, weights)| values + weights);
-        if let Some(grain) = grain.filter(|&grain| grain > -100 && reach < power_of_two(grain + 23)) {
-            return Real::point(middle).made_of(largest, grain).interpolated(roundings);
+        let grain = grains
+            .min()
+            .flatten()
+            .zip(self.weight_grain)
+            .map(|(values, weights)| values + weights);
+        if let Some(grain) = grain.filter(|&grain| grain > -100 && reach < power_of_two(grain + 23))
+        {
+            return Real::point(middle)
+                .made_of(largest, grain)
+                .interpolated(roundings);
         }
         let spread = sum(&|at| {
             let (error, value) = (weights.errors[at], values[at]);
-            (weights.shares[at].abs() + error) * value.radius() + error * (value.middle() - middle).abs()
+            (weights.shares[at].abs() + error) * value.radius()
+                + error * (value.middle() - middle).abs()
         });
         // The weights have no grain, so no sum with this is exact, even if it is zero.
-        Real::around(middle, spread + reach * INTERPOLATION_ERROR).made_of(largest, i32::MIN).interpolated(roundings)
+        Real::around(middle, spread + reach * INTERPOLATION_ERROR)
+            .made_of(largest, i32::MIN)
+            .interpolated(roundings)
     }
 
     /// How far a point's centre may be from where it is taken to be.

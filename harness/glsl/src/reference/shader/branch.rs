@@ -11,19 +11,31 @@ use crate::ir::{Expression, Scalar, Shader, Statement, Storage, ValueId, Variabl
 use crate::reference::number::Lane;
 
 /// Adds the variables that a block assigns. Gives `false` if it does anything else that lasts.
-fn only_assigns(shader: &Shader, block: &[Statement], is_in_loop: bool, assigned: &mut Vec<VariableId>) -> bool {
+fn only_assigns(
+    shader: &Shader,
+    block: &[Statement],
+    is_in_loop: bool,
+    assigned: &mut Vec<VariableId>,
+) -> bool {
     block.iter().all(|statement| match *statement {
         Statement::Let(_, ref expression) => !matches!(expression, Expression::Atomic { .. }),
         Statement::Store { variable, .. } => {
             assigned.push(variable);
             shader.variable(variable).storage != Storage::Shared
         }
-        Statement::If { ref accept, ref reject, .. } => {
-            [accept, reject].iter().all(|side| only_assigns(shader, side, is_in_loop, assigned))
-        }
-        Statement::Loop { ref body, ref continuing } => {
-            [body, continuing].iter().all(|part| only_assigns(shader, part, true, assigned))
-        }
+        Statement::If {
+            ref accept,
+            ref reject,
+            ..
+        } => [accept, reject]
+            .iter()
+            .all(|side| only_assigns(shader, side, is_in_loop, assigned)),
+        Statement::Loop {
+            ref body,
+            ref continuing,
+        } => [body, continuing]
+            .iter()
+            .all(|part| only_assigns(shader, part, true, assigned)),
         Statement::Break | Statement::Continue => is_in_loop,
         _ => false,
     })
@@ -44,7 +56,10 @@ impl Wave<'_, '_, '_> {
         if !undecided.is_empty() {
             match self.assigned_slots([accept, reject]) {
                 Some(slots) => self.take_both([accept, reject], &slots, &mut undecided, exits)?,
-                None => undecided.clone().iter().for_each(|index| self.end(index, Fate::Lost, &mut undecided)),
+                None => undecided
+                    .clone()
+                    .iter()
+                    .for_each(|index| self.end(index, Fate::Lost, &mut undecided)),
             }
         }
         self.block(accept, &mut accepted, exits)?;
@@ -63,7 +78,11 @@ impl Wave<'_, '_, '_> {
             Column::Same(Lane::Bits(0)) => {}
             Column::Same(Lane::Bits(_)) => accepted.absorb(active),
             _ => {
-                for index in active.clone().iter().filter(|&index| truths.get(index) != Lane::Bits(0)) {
+                for index in active
+                    .clone()
+                    .iter()
+                    .filter(|&index| truths.get(index) != Lane::Bits(0))
+                {
                     active.remove(index);
                     match truths.get(index) {
                         Lane::Bits(_) => accepted.insert(index),
@@ -79,12 +98,16 @@ impl Wave<'_, '_, '_> {
     /// Every slot of every variable that the sides assign, with its type, if that is all they do.
     fn assigned_slots(&self, sides: [&[Statement]; 2]) -> Option<Vec<(usize, Scalar)>> {
         let (shader, mut assigned) = (self.plan.shader, Vec::new());
-        sides.iter().all(|side| only_assigns(shader, side, false, &mut assigned)).then_some(())?;
+        sides
+            .iter()
+            .all(|side| only_assigns(shader, side, false, &mut assigned))
+            .then_some(())?;
         assigned.sort();
         assigned.dedup();
         let slots = assigned.into_iter().flat_map(|id| {
             let variable = shader.variable(id);
-            (self.plan.slot(id, 0)..self.plan.slot(id, variable.length)).map(|slot| (slot, variable.ty.scalar))
+            (self.plan.slot(id, 0)..self.plan.slot(id, variable.length))
+                .map(|slot| (slot, variable.ty.scalar))
         });
         Some(slots.collect())
     }
@@ -98,42 +121,75 @@ impl Wave<'_, '_, '_> {
     ) -> Result<()> {
         // The others have yet to take their sides, so no value dies here. Nor is a quad sure to be whole.
         let was_guessing = std::mem::replace(&mut self.is_guessing, true);
-        let mut other: Vec<_> = slots.iter().map(|&(slot, _)| self.variables[slot].clone()).collect();
+        let mut other: Vec<_> = slots
+            .iter()
+            .map(|&(slot, _)| self.variables[slot].clone())
+            .collect();
         self.block(sides[0], undecided, exits)?;
-        slots.iter().zip(&mut other).for_each(|(&(slot, _), other)| std::mem::swap(&mut self.variables[slot], other));
+        slots
+            .iter()
+            .zip(&mut other)
+            .for_each(|(&(slot, _), other)| std::mem::swap(&mut self.variables[slot], other));
         self.block(sides[1], undecided, exits)?;
         self.is_guessing = was_guessing;
 
         let width = self.width();
         for (&(slot, scalar), other) in slots.iter().zip(&other) {
             let lanes = self.variables[slot].each_mut(width);
-            undecided.iter().for_each(|index| lanes[index] = lanes[index].or(other.get(index), scalar));
+            undecided
+                .iter()
+                .for_each(|index| lanes[index] = lanes[index].or(other.get(index), scalar));
         }
         Ok(())
     }
 
     /// A comparison goes by its truth, and any other choice by whether it gives its first operand.
-    pub(super) fn cover_choice(&mut self, id: ValueId, (first, result): (ValueId, &Vector), active: &Mask) {
-        let Some((choice, number)) = self.plan.first_choice(id).filter(|_| !self.is_guessing) else { return };
-        let (ty, first) = (self.plan.shader.value(id).ty, &self.values[self.plan.place(first)]);
+    pub(super) fn cover_choice(
+        &mut self,
+        id: ValueId,
+        (first, result): (ValueId, &Vector),
+        active: &Mask,
+    ) {
+        let Some((choice, number)) = self.plan.first_choice(id).filter(|_| !self.is_guessing)
+        else {
+            return;
+        };
+        let (ty, first) = (
+            self.plan.shader.value(id).ty,
+            &self.values[self.plan.place(first)],
+        );
         for lane in 0..ty.lanes.into() {
             let outcome = |index: usize| match (result[lane].get(index), first[lane].get(index)) {
-                (result, _) if choice == Choice::Strength => result.real().map(|it| VISIBLE.contains(&it.low.abs())),
+                (result, _) if choice == Choice::Strength => {
+                    result.real().map(|it| VISIBLE.contains(&it.low.abs()))
+                }
                 (Lane::Bits(truth), _) if ty.scalar == Scalar::Bool => Some(truth != 0),
                 (Lane::Bits(result), Lane::Bits(first)) => Some(result == first),
-                (result, first) => {
-                    result.real().zip(first.real()).map(|(it, to)| it.low <= to.high && to.low <= it.high)
-                }
+                (result, first) => result
+                    .real()
+                    .zip(first.real())
+                    .map(|(it, to)| it.low <= to.high && to.low <= it.high),
             };
-            let invocations = active.iter().filter(|&index| self.identities[index].is_some());
-            self.context.coverage.record_choice(number + lane, invocations.filter_map(outcome));
+            let invocations = active
+                .iter()
+                .filter(|&index| self.identities[index].is_some());
+            self.context
+                .coverage
+                .record_choice(number + lane, invocations.filter_map(outcome));
         }
     }
 
     pub(super) fn cover(&mut self, condition: ValueId, truths: &Column, active: &Mask) {
         let number = self.plan.condition_number(condition);
-        let sampled = if matches!(truths, Column::Same(_)) { 1 } else { usize::MAX };
-        for index in active.iter().filter(|&index| self.identities[index].is_some() && !self.is_guessing).take(sampled)
+        let sampled = if matches!(truths, Column::Same(_)) {
+            1
+        } else {
+            usize::MAX
+        };
+        for index in active
+            .iter()
+            .filter(|&index| self.identities[index].is_some() && !self.is_guessing)
+            .take(sampled)
         {
             if let Lane::Bits(truth) = truths.get(index) {
                 self.context.coverage.record(number, truth != 0);

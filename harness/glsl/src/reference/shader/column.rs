@@ -49,12 +49,26 @@ impl Column {
 
     /// Applies an operation for each active invocation.
     #[inline]
-    pub fn map<const N: usize>(operands: [&Self; N], active: &Mask, operation: impl Fn([Lane; N]) -> Lane) -> Self {
-        let at = |index: usize| operation(std::array::from_fn(|operand| operands[operand].get(index)));
-        if operands.iter().all(|operand| matches!(operand, Self::Same(_))) {
+    pub fn map<const N: usize>(
+        operands: [&Self; N],
+        active: &Mask,
+        operation: impl Fn([Lane; N]) -> Lane,
+    ) -> Self {
+        let at =
+            |index: usize| operation(std::array::from_fn(|operand| operands[operand].get(index)));
+        if operands
+            .iter()
+            .all(|operand| matches!(operand, Self::Same(_)))
+        {
             return Self::Same(at(0));
         }
-        Self::from_fn(active.width, |index| if active.contains(index) { at(index) } else { Lane::Undefined })
+        Self::from_fn(active.width, |index| {
+            if active.contains(index) {
+                at(index)
+            } else {
+                Lane::Undefined
+            }
+        })
     }
 }
 
@@ -67,12 +81,18 @@ pub struct Mask {
 
 impl Mask {
     pub fn empty(width: usize) -> Self {
-        Self { words: smallvec![0; width.div_ceil(64)], width }
+        Self {
+            words: smallvec![0; width.div_ceil(64)],
+            width,
+        }
     }
 
     pub fn full(width: usize) -> Self {
         let word = |start: usize| u64::MAX >> (start + 64).saturating_sub(width);
-        Self { words: (0..width).step_by(64).map(word).collect(), width }
+        Self {
+            words: (0..width).step_by(64).map(word).collect(),
+            width,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -80,7 +100,10 @@ impl Mask {
     }
 
     pub fn count(&self) -> usize {
-        self.words.iter().map(|word| word.count_ones() as usize).sum()
+        self.words
+            .iter()
+            .map(|word| word.count_ones() as usize)
+            .sum()
     }
 
     #[inline]
@@ -98,7 +121,10 @@ impl Mask {
 
     /// Moves all of `other` into this one.
     pub fn absorb(&mut self, other: &mut Self) {
-        self.words.iter_mut().zip(&mut other.words).for_each(|(own, other)| *own |= std::mem::take(other));
+        self.words
+            .iter_mut()
+            .zip(&mut other.words)
+            .for_each(|(own, other)| *own |= std::mem::take(other));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {

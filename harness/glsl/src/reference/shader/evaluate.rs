@@ -7,7 +7,13 @@ use crate::reference::model::{Format, Integers};
 use crate::reference::number::{Arithmetic, Lane};
 
 fn vector(lanes: u8, mut column: impl FnMut(usize) -> Column) -> Vector {
-    std::array::from_fn(|lane| if lane < lanes.into() { column(lane) } else { Column::default() })
+    std::array::from_fn(|lane| {
+        if lane < lanes.into() {
+            column(lane)
+        } else {
+            Column::default()
+        }
+    })
 }
 
 impl Wave<'_, '_, '_> {
@@ -18,18 +24,32 @@ impl Wave<'_, '_, '_> {
     pub(super) fn arithmetic(&self, precision: Precision, scalar: Scalar) -> Arithmetic {
         let is_nominal = self.context.model.is_nominal;
         let format = self.context.model.format(self.plan.shader.stage, precision);
-        Arithmetic { format: if is_nominal { &Format::SINGLE } else { format }, scalar, is_nominal }
+        Arithmetic {
+            format: if is_nominal { &Format::SINGLE } else { format },
+            scalar,
+            is_nominal,
+        }
     }
 
     /// A column as it is once it has been held at some precision.
-    pub(super) fn held(&self, column: &Column, precision: Precision, scalar: Scalar, active: &Mask) -> Column {
+    pub(super) fn held(
+        &self,
+        column: &Column,
+        precision: Precision,
+        scalar: Scalar,
+        active: &Mask,
+    ) -> Column {
         let format = self.arithmetic(precision, scalar).format;
         let is_lossless = match scalar {
             Scalar::Bool => true,
             Scalar::Float => !format.is_half,
             Scalar::Int | Scalar::Uint => format.integers == Integers::Bits32,
         };
-        if is_lossless { column.clone() } else { Column::map([column], active, |[lane]| lane.held_in(format, scalar)) }
+        if is_lossless {
+            column.clone()
+        } else {
+            Column::map([column], active, |[lane]| lane.held_in(format, scalar))
+        }
     }
 
     /// An operand of an operation at some precision.
@@ -39,10 +59,17 @@ impl Wave<'_, '_, '_> {
         if format(value.precision) == format(precision) {
             return self.value(id).clone();
         }
-        vector(value.ty.lanes, |lane| self.held(&self.value(id)[lane], precision, value.ty.scalar, active))
+        vector(value.ty.lanes, |lane| {
+            self.held(&self.value(id)[lane], precision, value.ty.scalar, active)
+        })
     }
 
-    pub(super) fn evaluate(&mut self, id: ValueId, expression: &Expression, active: &Mask) -> Vector {
+    pub(super) fn evaluate(
+        &mut self,
+        id: ValueId,
+        expression: &Expression,
+        active: &Mask,
+    ) -> Vector {
         let result = self.plan.shader.value(id);
         let (lanes, precision) = (result.ty.lanes, result.precision);
         let operand = |wave: &Self, id| wave.operand(id, precision, active);
@@ -54,7 +81,9 @@ impl Wave<'_, '_, '_> {
             }
             Expression::Compose(ref parts) => {
                 let lanes_of = |id| self.plan.shader.value(id).ty.lanes.into();
-                let mut all = parts.iter().flat_map(|&part| operand(self, part).into_iter().take(lanes_of(part)));
+                let mut all = parts
+                    .iter()
+                    .flat_map(|&part| operand(self, part).into_iter().take(lanes_of(part)));
                 return vector(lanes, |_| all.next().unwrap_or_default());
             }
             Expression::Unary(op, a) => {
@@ -67,26 +96,42 @@ impl Wave<'_, '_, '_> {
                 self.cover_choice(id, (a, &result), active);
                 return result;
             }
-            Expression::Select { condition, accept, reject } => {
+            Expression::Select {
+                condition,
+                accept,
+                reject,
+            } => {
                 let [truths, a, b] = [condition, accept, reject].map(|id| operand(self, id));
                 self.cover(condition, &truths[0], active);
                 return vector(lanes, |lane| match truths[lane] {
-                    Column::Same(Lane::Bits(truth)) => (if truth != 0 { &a } else { &b })[lane].clone(),
-                    _ => {
-                        Column::map([&truths[lane], &a[lane], &b[lane]], active, |[c, a, b]| arithmetic.select(c, a, b))
+                    Column::Same(Lane::Bits(truth)) => {
+                        (if truth != 0 { &a } else { &b })[lane].clone()
                     }
+                    _ => Column::map([&truths[lane], &a[lane], &b[lane]], active, |[c, a, b]| {
+                        arithmetic.select(c, a, b)
+                    }),
                 });
             }
             Expression::Mix { from, to, weight } => {
                 let [a, b, t] = [from, to, weight].map(|id| operand(self, id));
                 let mix = |[from, to, weight]: [Lane; 3]| arithmetic.mix(from, to, weight);
-                return vector(lanes, |lane| Column::map([&a[lane], &b[lane], &t[lane]], active, mix));
+                return vector(lanes, |lane| {
+                    Column::map([&a[lane], &b[lane], &t[lane]], active, mix)
+                });
             }
             Expression::InBounds { index, length } => {
-                let checked = |[index]: [Lane; 1]| index.bits().filter(|&index| index < length).map(Lane::Bits);
-                vector(1, |_| Column::map([&self.value(index)[0]], active, |index| checked(index).unwrap_or_default()))
+                let checked = |[index]: [Lane; 1]| {
+                    index.bits().filter(|&index| index < length).map(Lane::Bits)
+                };
+                vector(1, |_| {
+                    Column::map([&self.value(index)[0]], active, |index| {
+                        checked(index).unwrap_or_default()
+                    })
+                })
             }
-            Expression::Constant(bits) => vector(lanes, |lane| Column::Same(Lane::Bits(bits[lane]))),
+            Expression::Constant(bits) => {
+                vector(lanes, |lane| Column::Same(Lane::Bits(bits[lane])))
+            }
             Expression::Load { variable, element } => {
                 let loaded = self.load(variable, element, active);
                 if self.is_held_when_stored(variable, precision) {
@@ -99,13 +144,20 @@ impl Wave<'_, '_, '_> {
             Expression::Sample(ref sample) => self.sample(sample, result.ty, active),
             Expression::TextureSize { sampler, level } => self.texture_size(sampler, level, active),
             Expression::TextureLevels { sampler } => self.texture_levels(sampler, active),
-            Expression::LoadImage { image, coordinate } => self.load_image(image, coordinate, active),
-            Expression::ImageSize { image } => self.image_size(image, active),
-            Expression::Atomic { op, target, operand, compare } => {
-                self.atomic(id, op, target, operand, compare, active)
+            Expression::LoadImage { image, coordinate } => {
+                self.load_image(image, coordinate, active)
             }
+            Expression::ImageSize { image } => self.image_size(image, active),
+            Expression::Atomic {
+                op,
+                target,
+                operand,
+                compare,
+            } => self.atomic(id, op, target, operand, compare, active),
         };
-        vector(lanes, |lane| self.held(&fetched[lane], precision, result.ty.scalar, active))
+        vector(lanes, |lane| {
+            self.held(&fetched[lane], precision, result.ty.scalar, active)
+        })
     }
 
     fn unary(&self, id: ValueId, op: UnaryOp, a: ValueId, active: &Mask) -> Vector {
@@ -115,39 +167,65 @@ impl Wave<'_, '_, '_> {
         vector(result.ty.lanes, |lane| match op {
             UnaryOp::DerivativeX => self.derivative(&a[lane], 0, arithmetic, active),
             UnaryOp::DerivativeY => self.derivative(&a[lane], 1, arithmetic, active),
-            _ => Column::map([&a[lane]], active, |[a]| arithmetic.unary(op, result.ty.scalar, a)),
+            _ => Column::map([&a[lane]], active, |[a]| {
+                arithmetic.unary(op, result.ty.scalar, a)
+            }),
         })
     }
 
     fn binary(&self, id: ValueId, op: BinaryOp, operands: [ValueId; 2], active: &Mask) -> Vector {
-        let (result, ty) = (self.plan.shader.value(id), self.plan.shader.value(operands[0]).ty);
+        let (result, ty) = (
+            self.plan.shader.value(id),
+            self.plan.shader.value(operands[0]).ty,
+        );
         let arithmetic = self.arithmetic(result.precision, ty.scalar);
         let [a, b] = operands.map(|id| self.operand(id, result.precision, active));
         let is_square = self.plan.are_same(operands[0], operands[1]);
         // Naming the commonest operations lets each get a loop of its own.
         let apply = |op: BinaryOp, a: &Column, b: &Column| match op {
             BinaryOp::Multiply if is_square => Column::map([a], active, |[a]| arithmetic.square(a)),
-            BinaryOp::Multiply => Column::map([a, b], active, |[a, b]| arithmetic.binary(BinaryOp::Multiply, a, b)),
-            BinaryOp::Add => Column::map([a, b], active, |[a, b]| arithmetic.binary(BinaryOp::Add, a, b)),
+            BinaryOp::Multiply => Column::map([a, b], active, |[a, b]| {
+                arithmetic.binary(BinaryOp::Multiply, a, b)
+            }),
+            BinaryOp::Add => Column::map([a, b], active, |[a, b]| {
+                arithmetic.binary(BinaryOp::Add, a, b)
+            }),
             _ => Column::map([a, b], active, |[a, b]| arithmetic.binary(op, a, b)),
         };
         vector(result.ty.lanes, |lane| match op {
             BinaryOp::Dot => {
-                let products = (0..ty.lanes.into()).map(|lane| apply(BinaryOp::Multiply, &a[lane], &b[lane]));
-                products.reduce(|sum, product| apply(BinaryOp::Add, &sum, &product)).unwrap_or_default()
+                let products =
+                    (0..ty.lanes.into()).map(|lane| apply(BinaryOp::Multiply, &a[lane], &b[lane]));
+                products
+                    .reduce(|sum, product| apply(BinaryOp::Add, &sum, &product))
+                    .unwrap_or_default()
             }
             _ => apply(op, &a[lane], &b[lane]),
         })
     }
 
     /// The change across a quad along an axis. It may be taken in either row or column, and needs all four.
-    pub(super) fn derivative(&self, column: &Column, axis: usize, arithmetic: Arithmetic, active: &Mask) -> Column {
+    pub(super) fn derivative(
+        &self,
+        column: &Column,
+        axis: usize,
+        arithmetic: Arithmetic,
+        active: &Mask,
+    ) -> Column {
         let (along, across) = (1 << axis, 2 >> axis);
-        let change = |from: usize| arithmetic.binary(BinaryOp::Subtract, column.get(from + along), column.get(from));
+        let change = |from: usize| {
+            arithmetic.binary(
+                BinaryOp::Subtract,
+                column.get(from + along),
+                column.get(from),
+            )
+        };
         Column::from_fn(self.width(), |index| {
             let quad = index & !3;
             match (quad..quad + 4).all(|index| active.contains(index)) {
-                _ if self.is_guessing || !self.context.bindings.has_aligned_quads => Lane::Undefined,
+                _ if self.is_guessing || !self.context.bindings.has_aligned_quads => {
+                    Lane::Undefined
+                }
                 false => Lane::Undefined,
                 true if arithmetic.is_nominal => change(index & !along),
                 true => change(quad).or(change(quad + across), Scalar::Float),

@@ -66,10 +66,14 @@ pub enum Straying {
     #[error("it may index out of bounds")]
     Index,
     /// An invocation was lost in a shader that computes indices or writes memory.
-    #[error("a branch depends on rounding, and the reference cannot follow its indices and stores from there")]
+    #[error(
+        "a branch depends on rounding, and the reference cannot follow its indices and stores from there"
+    )]
     LostAmongIndices,
     /// An invocation was lost in a shader with a loop that does not simply count.
-    #[error("a branch depends on rounding, and the reference cannot tell whether its loops end from there")]
+    #[error(
+        "a branch depends on rounding, and the reference cannot tell whether its loops end from there"
+    )]
     LostInLoop,
 }
 
@@ -101,7 +105,11 @@ struct Exits {
 }
 
 impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
-    pub fn new(context: &'w mut Context<'a>, plan: &'p Plan<'p>, identities: Vec<Identity>) -> Self {
+    pub fn new(
+        context: &'w mut Context<'a>,
+        plan: &'p Plan<'p>,
+        identities: Vec<Identity>,
+    ) -> Self {
         let width = identities.len();
         let values = Vec::with_capacity(plan.places);
         let variables = vec![Column::default(); plan.slots];
@@ -138,18 +146,31 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
     pub fn feed_builtin(&mut self, builtin: Builtin, value: impl Fn(usize, usize) -> Lane) {
         let width = self.width();
         if let Some(variable) = self.plan.shader.builtin(builtin) {
-            self.feed(variable, |_, lane| Column::from_fn(width, |invocation| value(invocation, lane)));
+            self.feed(variable, |_, lane| {
+                Column::from_fn(width, |invocation| value(invocation, lane))
+            });
         }
     }
 
     pub fn run(mut self) -> Result<Results<'p>> {
         let mut exits = self.exits();
-        self.block(&self.plan.shader.body, &mut Mask::full(self.width()), &mut exits)?;
-        Ok(Results { plan: self.plan, variables: self.variables, fates: self.fates })
+        self.block(
+            &self.plan.shader.body,
+            &mut Mask::full(self.width()),
+            &mut exits,
+        )?;
+        Ok(Results {
+            plan: self.plan,
+            variables: self.variables,
+            fates: self.fates,
+        })
     }
 
     fn exits(&self) -> Exits {
-        Exits { broken: Mask::empty(self.width()), continued: Mask::empty(self.width()) }
+        Exits {
+            broken: Mask::empty(self.width()),
+            continued: Mask::empty(self.width()),
+        }
     }
 
     /// Leaves in `active` the invocations that reach the end of the block.
@@ -182,26 +203,51 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
 
     fn step(&mut self) -> Result<()> {
         self.steps += 1;
-        let Effort { step_limit: limit, ref steps, .. } = *self.context.effort;
+        let Effort {
+            step_limit: limit,
+            ref steps,
+            ..
+        } = *self.context.effort;
         steps.update(|steps| steps + 1);
-        (self.steps <= limit)
-            .then_some(())
-            .ok_or_else(|| Error::unsupported(format!("a shader that runs for more than {limit} steps")))
+        (self.steps <= limit).then_some(()).ok_or_else(|| {
+            Error::unsupported(format!("a shader that runs for more than {limit} steps"))
+        })
     }
 
-    fn statement(&mut self, statement: &Statement, active: &mut Mask, exits: &mut Exits) -> Result<()> {
+    fn statement(
+        &mut self,
+        statement: &Statement,
+        active: &mut Mask,
+        exits: &mut Exits,
+    ) -> Result<()> {
         match *statement {
             Statement::Let(id, ref expression) => {
                 let value = self.evaluate(id, expression, active);
                 self.keep(id, value);
             }
-            Statement::Store { variable, element, mask, value } => self.store(variable, element, mask, value, active),
+            Statement::Store {
+                variable,
+                element,
+                mask,
+                value,
+            } => self.store(variable, element, mask, value, active),
             Statement::StoreBuffer { address, value } => self.store_buffer(address, value, active),
-            Statement::StoreImage { image, coordinate, value } => self.store_image(image, coordinate, value, active),
-            Statement::If { condition, ref accept, ref reject } => {
+            Statement::StoreImage {
+                image,
+                coordinate,
+                value,
+            } => self.store_image(image, coordinate, value, active),
+            Statement::If {
+                condition,
+                ref accept,
+                ref reject,
+            } => {
                 self.branch(condition, [accept, reject], active, exits)?;
             }
-            Statement::Loop { ref body, ref continuing } => {
+            Statement::Loop {
+                ref body,
+                ref continuing,
+            } => {
                 let mut exits = self.exits();
                 while !active.is_empty() {
                     self.step()?;
@@ -213,7 +259,10 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             }
             Statement::Break => exits.broken.absorb(active),
             Statement::Continue => exits.continued.absorb(active),
-            Statement::Discard => active.clone().iter().for_each(|index| self.end(index, Fate::Discarded, active)),
+            Statement::Discard => active
+                .clone()
+                .iter()
+                .for_each(|index| self.end(index, Fate::Discarded, active)),
             // A barrier that only some of the group reach is undefined.
             Statement::Barrier if active.count() < self.width() => self.context.memory.spoil(),
             Statement::Barrier => self.epoch += 1,
@@ -244,17 +293,32 @@ pub(super) struct Results<'w> {
 
 impl Results<'_> {
     /// One lane of an output. It is undefined if there is no such lane, or if the invocation was lost.
-    pub fn output(&self, variable: Option<VariableId>, element: u32, lane: usize, invocation: usize) -> Lane {
+    pub fn output(
+        &self,
+        variable: Option<VariableId>,
+        element: u32,
+        lane: usize,
+        invocation: usize,
+    ) -> Lane {
         let has_it = |&variable: &VariableId| {
             let declared = self.plan.shader.variable(variable);
-            element < declared.length && lane < declared.ty.lanes.into() && self.fates[invocation] != Fate::Lost
+            element < declared.length
+                && lane < declared.ty.lanes.into()
+                && self.fates[invocation] != Fate::Lost
         };
-        let column = variable.filter(has_it).map(|variable| &self.variables[self.plan.slot(variable, element) + lane]);
+        let column = variable
+            .filter(has_it)
+            .map(|variable| &self.variables[self.plan.slot(variable, element) + lane]);
         column.map_or(Lane::Undefined, |column| column.get(invocation))
     }
 
     /// All the lanes of an output's element.
-    pub fn vector(&self, variable: Option<VariableId>, element: u32, invocation: usize) -> [Lane; 4] {
+    pub fn vector(
+        &self,
+        variable: Option<VariableId>,
+        element: u32,
+        invocation: usize,
+    ) -> [Lane; 4] {
         std::array::from_fn(|lane| self.output(variable, element, lane, invocation))
     }
 }

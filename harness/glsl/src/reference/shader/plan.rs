@@ -6,7 +6,9 @@ use super::Straying;
 use super::counting::surely_ends;
 use crate::Stage;
 use crate::error::Result;
-use crate::ir::{BinaryOp, Expression, Index, Scalar, Shader, Statement, Storage, UnaryOp, ValueId, VariableId};
+use crate::ir::{
+    BinaryOp, Expression, Index, Scalar, Shader, Statement, Storage, UnaryOp, ValueId, VariableId,
+};
 use crate::reference::coverage::Coverage;
 use crate::reference::memory::{Area, Memory};
 use crate::reference::number::Lane;
@@ -81,7 +83,9 @@ impl<'a> Plan<'a> {
             };
             first_slots.push(std::mem::replace(next, *next + size));
         }
-        let shared = (shared_words > 0).then(|| memory.allocate(shared_words, Lane::Undefined)).transpose()?;
+        let shared = (shared_words > 0)
+            .then(|| memory.allocate(shared_words, Lane::Undefined))
+            .transpose()?;
         let unused = |id| Usage {
             original: ValueId(id),
             place: 0,
@@ -94,14 +98,31 @@ impl<'a> Plan<'a> {
         let usages = (0..shader.values.len() as u32).map(unused).collect();
         let writes_memory = shader.writes_memory();
         let risk = writes_memory.then_some(Straying::LostAmongIndices);
-        let mut plan = Self { shader, writes_memory, risk, slots, first_slots, places: 0, shared, usages };
-        Survey { plan: &mut plan, coverage, copies: FxHashMap::default(), changes: 0, taken: 0 }.block(&shader.body, 0);
+        let mut plan = Self {
+            shader,
+            writes_memory,
+            risk,
+            slots,
+            first_slots,
+            places: 0,
+            shared,
+            usages,
+        };
+        Survey {
+            plan: &mut plan,
+            coverage,
+            copies: FxHashMap::default(),
+            changes: 0,
+            taken: 0,
+        }
+        .block(&shader.body, 0);
         Ok(plan)
     }
 
     /// Where the first lane of an element is kept.
     pub(super) fn slot(&self, variable: VariableId, element: u32) -> usize {
-        self.first_slots[variable.0 as usize] + element as usize * usize::from(self.shader.variable(variable).ty.lanes)
+        self.first_slots[variable.0 as usize]
+            + element as usize * usize::from(self.shader.variable(variable).ty.lanes)
     }
 
     fn usage(&self, value: ValueId) -> &Usage<'a> {
@@ -122,7 +143,9 @@ impl<'a> Plan<'a> {
     }
 
     pub(super) fn is_last_use(&self, value: ValueId, statement: &Statement) -> bool {
-        self.usage(value).last_use.is_some_and(|last| std::ptr::eq(last, statement))
+        self.usage(value)
+            .last_use
+            .is_some_and(|last| std::ptr::eq(last, statement))
     }
 
     pub(super) fn first_choice(&self, value: ValueId) -> Option<(Choice, usize)> {
@@ -146,7 +169,11 @@ impl<'a> Survey<'_, 'a> {
             let taken = self.taken;
             match statement {
                 Statement::Let(id, expression) => self.define(*id, expression, loop_depth),
-                Statement::If { condition, accept, reject } => {
+                Statement::If {
+                    condition,
+                    accept,
+                    reject,
+                } => {
                     self.number(*condition);
                     self.block(accept, loop_depth);
                     self.taken = taken;
@@ -170,12 +197,16 @@ impl<'a> Survey<'_, 'a> {
     fn define(&mut self, id: ValueId, expression: &Expression, loop_depth: usize) {
         let shader = self.plan.shader;
         let copy = match *expression {
-            Expression::Load { variable, element } if shader.variable(variable).storage != Storage::Shared => {
+            Expression::Load { variable, element }
+                if shader.variable(variable).storage != Storage::Shared =>
+            {
                 Some(Copy::Load(variable, element, self.changes))
             }
-            Expression::Swizzle(source, order) => {
-                Some(Copy::Swizzle(self.plan.usage(source).original, order, shader.value(id).ty.lanes))
-            }
+            Expression::Swizzle(source, order) => Some(Copy::Swizzle(
+                self.plan.usage(source).original,
+                order,
+                shader.value(id).ty.lanes,
+            )),
             Expression::Select { condition, .. } => {
                 self.number(condition);
                 None
@@ -187,12 +218,13 @@ impl<'a> Survey<'_, 'a> {
         }
         let ty = shader.value(id).ty;
         let choice = match *expression {
-            Expression::Unary(UnaryOp::Abs, _) | Expression::Binary(BinaryOp::Min | BinaryOp::Max, ..) => {
-                Some(Choice::Operand)
-            }
+            Expression::Unary(UnaryOp::Abs, _)
+            | Expression::Binary(BinaryOp::Min | BinaryOp::Max, ..) => Some(Choice::Operand),
             Expression::Binary(op, ..) if op.is_comparison() => Some(Choice::Operand),
-            Expression::Unary(UnaryOp::Exp2, _) | Expression::Binary(BinaryOp::Multiply | BinaryOp::Pow, ..) => {
-                (ty.scalar == Scalar::Float && shader.stage == Stage::Fragment).then_some(Choice::Strength)
+            Expression::Unary(UnaryOp::Exp2, _)
+            | Expression::Binary(BinaryOp::Multiply | BinaryOp::Pow, ..) => {
+                (ty.scalar == Scalar::Float && shader.stage == Stage::Fragment)
+                    .then_some(Choice::Strength)
             }
             _ => None,
         };
@@ -206,6 +238,8 @@ impl<'a> Survey<'_, 'a> {
     }
 
     fn number(&mut self, condition: ValueId) {
-        self.plan.usages[condition.0 as usize].condition.get_or_insert_with(|| self.coverage.add_condition());
+        self.plan.usages[condition.0 as usize]
+            .condition
+            .get_or_insert_with(|| self.coverage.add_condition());
     }
 }

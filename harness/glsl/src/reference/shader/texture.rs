@@ -11,7 +11,17 @@ use crate::script::DepthMode;
 
 /// A size as `textureSize` gives it.
 pub(super) fn size_lanes(target: Target, [width, height, depth]: [u32; 3]) -> [Lane; 4] {
-    [width, if target == Target::D1Array { depth } else { height }, depth, 0].map(Lane::Bits)
+    [
+        width,
+        if target == Target::D1Array {
+            depth
+        } else {
+            height
+        },
+        depth,
+        0,
+    ]
+    .map(Lane::Bits)
 }
 
 fn reals<const N: usize>(vector: &Vector, lanes: u8, invocation: usize) -> Option<[Real; N]> {
@@ -26,33 +36,71 @@ impl Wave<'_, '_, '_> {
     /// The texture behind a sampler. The inner `None` is an incomplete one.
     fn sampler(&self, sampler: Index, invocation: usize) -> Option<Option<Sampler<'_>>> {
         let context = &*self.context;
-        let bound = *context.bindings.samplers.get(self.resolve(sampler, invocation)? as usize)?;
+        let bound = *context
+            .bindings
+            .samplers
+            .get(self.resolve(sampler, invocation)? as usize)?;
         let version = context.bindings.program.version;
         Some(bound.and_then(|(texture, picture)| {
-            let (memory, model, is_seamless) = (&*context.memory, context.model, version.es && version.number >= 300);
-            Some(Sampler { texture, picture, memory, model, levels: texture.level_range()?, is_seamless })
+            let (memory, model, is_seamless) = (
+                &*context.memory,
+                context.model,
+                version.es && version.number >= 300,
+            );
+            Some(Sampler {
+                texture,
+                picture,
+                memory,
+                model,
+                levels: texture.level_range()?,
+                is_seamless,
+            })
         }))
     }
 
-    pub(super) fn texture_size(&self, sampler: Index, level: Option<ValueId>, active: &Mask) -> Vector {
+    pub(super) fn texture_size(
+        &self,
+        sampler: Index,
+        level: Option<ValueId>,
+        active: &Mask,
+    ) -> Vector {
         self.gather(active, |invocation| {
             let sampler = self.sampler(sampler, invocation)??;
-            let level = self.resolve(Index { constant: sampler.levels.0, dynamic: level }, invocation)?;
-            let size = sampler.picture.size(level).filter(|_| level >= sampler.levels.0)?;
+            let level = self.resolve(
+                Index {
+                    constant: sampler.levels.0,
+                    dynamic: level,
+                },
+                invocation,
+            )?;
+            let size = sampler
+                .picture
+                .size(level)
+                .filter(|_| level >= sampler.levels.0)?;
             Some(size_lanes(sampler.texture.spec.target, size))
         })
     }
 
     pub(super) fn texture_levels(&self, sampler: Index, active: &Mask) -> Vector {
         self.gather(active, |invocation| {
-            let Sampler { texture, levels: (base, last), .. } = self.sampler(sampler, invocation)??;
+            let Sampler {
+                texture,
+                levels: (base, last),
+                ..
+            } = self.sampler(sampler, invocation)??;
             let is_known = texture.sampler.minify.uses_mipmaps() || texture.spec.levels == 1;
             is_known.then_some([Lane::Bits(last - base + 1); 4])
         })
     }
 
     pub(super) fn sample(&self, sample: &Sample, ty: Type, active: &Mask) -> Vector {
-        let Some(declared) = self.context.bindings.program.samplers.get(sample.sampler.constant as usize) else {
+        let Some(declared) = self
+            .context
+            .bindings
+            .program
+            .samplers
+            .get(sample.sampler.constant as usize)
+        else {
             return Vector::default();
         };
         let projected = |id: ValueId| self.projected(id, sample.projector, active);
@@ -60,25 +108,38 @@ impl Wave<'_, '_, '_> {
         let changes = std::cell::OnceCell::new();
         let texel = |invocation: usize| -> Option<Texel> {
             let Some(sampler) = self.sampler(sample.sampler, invocation)? else {
-                let is_plain =
-                    ty.scalar == Scalar::Float && !declared.ty.shadow && !matches!(sample.lod, Lod::Fetch(_));
+                let is_plain = ty.scalar == Scalar::Float
+                    && !declared.ty.shadow
+                    && !matches!(sample.lod, Lod::Fetch(_));
                 return is_plain.then(|| [0.0, 0.0, 0.0, 1.0].map(Lane::float));
             };
             let parameters = &sampler.texture.sampler;
-            if sampler.picture.format.scalar() != ty.scalar || parameters.compare.is_some() != declared.ty.shadow {
+            if sampler.picture.format.scalar() != ty.scalar
+                || parameters.compare.is_some() != declared.ty.shadow
+            {
                 return None;
             }
-            let offset = sample.offset.map_or(Some([0; 3]), |offset| self.position(offset, false, invocation))?;
+            let offset = sample.offset.map_or(Some([0; 3]), |offset| {
+                self.position(offset, false, invocation)
+            })?;
             if let Lod::Fetch(level) = sample.lod {
-                let position = self.position(sample.coordinate, declared.ty.target.is_array(), invocation)?;
+                let position =
+                    self.position(sample.coordinate, declared.ty.target.is_array(), invocation)?;
                 let moved = std::array::from_fn(|axis| position[axis].saturating_add(offset[axis]));
                 return sampler.fetch(self.value(level)[0].get(invocation).int()?, moved);
             }
             let changes = || changes.get_or_init(|| self.changes(&coordinate, active));
             let lookup = Lookup {
-                coordinate: reals(&coordinate, self.plan.shader.value(sample.coordinate).ty.lanes, invocation)?,
-                offset: Some(offset).filter(|offset| offset.iter().all(|texels| (-32..32).contains(texels)))?,
-                compare: compare.as_ref().map_or(Some(None), |compare| compare[0].get(invocation).real().map(Some))?,
+                coordinate: reals(
+                    &coordinate,
+                    self.plan.shader.value(sample.coordinate).ty.lanes,
+                    invocation,
+                )?,
+                offset: Some(offset)
+                    .filter(|offset| offset.iter().all(|texels| (-32..32).contains(texels)))?,
+                compare: compare.as_ref().map_or(Some(None), |compare| {
+                    compare[0].get(invocation).real().map(Some)
+                })?,
                 lod: self.lod(sample.lod, &sampler, changes, invocation)?,
             };
             match sample.lod {
@@ -93,18 +154,31 @@ impl Wave<'_, '_, '_> {
     }
 
     fn projected(&self, id: ValueId, projector: Option<ValueId>, active: &Mask) -> Vector {
-        let Some(projector) = projector else { return self.value(id).clone() };
-        let precision = self.plan.shader.value(id).precision.min(self.plan.shader.value(projector).precision);
+        let Some(projector) = projector else {
+            return self.value(id).clone();
+        };
+        let precision = self
+            .plan
+            .shader
+            .value(id)
+            .precision
+            .min(self.plan.shader.value(projector).precision);
         let arithmetic = self.arithmetic(precision, Scalar::Float);
         let divide = |[a, b]: [Lane; 2]| arithmetic.binary(BinaryOp::Divide, a, b);
-        self.value(id).each_ref().map(|column| Column::map([column, &self.value(projector)[0]], active, divide))
+        self.value(id)
+            .each_ref()
+            .map(|column| Column::map([column, &self.value(projector)[0]], active, divide))
     }
 
     /// The derivatives of a coordinate, in x and in y. The sampler takes them, so they do not round as a shader's do.
     fn changes(&self, coordinate: &Vector, active: &Mask) -> [Vector; 2] {
         let mut arithmetic = self.arithmetic(Precision::High, Scalar::Float);
         arithmetic.format = &Format::SINGLE;
-        [0, 1].map(|axis| coordinate.each_ref().map(|column| self.derivative(column, axis, arithmetic, active)))
+        [0, 1].map(|axis| {
+            coordinate
+                .each_ref()
+                .map(|column| self.derivative(column, axis, arithmetic, active))
+        })
     }
 
     fn lod<'c>(
@@ -115,7 +189,9 @@ impl Wave<'_, '_, '_> {
         invocation: usize,
     ) -> Option<Real> {
         let axes = sampler.texture.spec.target.dimensions();
-        let from = |[x, y]: [&Vector; 2]| Some(sampler.lod([reals(x, axes, invocation)?, reals(y, axes, invocation)?]));
+        let from = |[x, y]: [&Vector; 2]| {
+            Some(sampler.lod([reals(x, axes, invocation)?, reals(y, axes, invocation)?]))
+        };
         let scalar = |id: ValueId| self.value(id)[0].get(invocation).real();
         match lod {
             Lod::Implicit if sampler.needs_lod() => from(changes().each_ref()),
