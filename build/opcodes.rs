@@ -29,7 +29,8 @@ pub fn generate() -> Result<String, Box<dyn Error>> {
         }
     }
 
-    let (mut variants, mut rows) = (String::new(), String::new());
+    let mut variants = String::new();
+    let mut rows = String::new();
     for (mnemonic, category) in opcodes {
         let name = variant_name(&mnemonic);
         writeln!(variants, "/// `{mnemonic}`\n{name},")?;

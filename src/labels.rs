@@ -15,9 +15,10 @@ pub(crate) struct Labels {
 impl Labels {
     pub fn define(&mut self, label: &str, index: usize) -> Result<(), String> {
         let earlier = self.places.insert(label.to_owned(), index);
-        earlier.map_or(Ok(()), |_| {
-            Err(format!("the label `{}` is defined twice", excerpt(label)))
-        })
+        match earlier {
+            Some(_) => Err(format!("the label `{}` is defined twice", excerpt(label))),
+            None => Ok(()),
+        }
     }
 
     pub fn refer(&mut self, label: &str, branch: usize) {

@@ -61,7 +61,8 @@ fn damaged_listings() {
 
 /// Instructions of the vectors in any order, with any flags, nops and branch targets.
 fn program(rng: &mut ChaCha8Rng, pool: &[Instruction]) -> Shader {
-    let (profile, length) = (any_gpu(rng), rng.random_range(2..24));
+    let profile = any_gpu(rng);
+    let length = rng.random_range(2..24);
     let mut code = Vec::new();
     while code.len() < length {
         let mut instruction = match rng.random_range(0..3) {
@@ -71,9 +72,9 @@ fn program(rng: &mut ChaCha8Rng, pool: &[Instruction]) -> Shader {
             },
             _ => *pool.choose(rng).unwrap(),
         };
-        [Flags::SS, Flags::SY, Flags::JP]
-            .into_iter()
-            .for_each(|flag| instruction.flags.set(flag, rng.random_ratio(1, 4)));
+        for flag in [Flags::SS, Flags::SY, Flags::JP] {
+            instruction.flags.set(flag, rng.random_ratio(1, 4));
+        }
         if instruction.opcode.has_target() {
             instruction.offset = rng.random_range(0..=length) as i32 - code.len() as i32;
         }

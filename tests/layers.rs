@@ -31,7 +31,7 @@ fn no_room_imports_one_above_it() {
     ];
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     assert!(mentions(
-        &fs::read_to_string(source.join("ir3/exec/mod.rs")).unwrap(),
+        &fs::read_to_string(source.join("ir3/exec/operands.rs")).unwrap(),
         "semantics"
     ));
 

@@ -96,10 +96,8 @@ impl Blend {
                 Factor::OneMinus(of) => value * (1.0 - operand(of)),
             };
             let equation = if i == 3 { self.alpha } else { self.color };
-            let (new, old) = (
-                scale(source[i], equation.source),
-                scale(destination[i], equation.destination),
-            );
+            let new = scale(source[i], equation.source);
+            let old = scale(destination[i], equation.destination);
             match equation.operation {
                 Operation::Add => new + old,
                 Operation::Subtract => new - old,
@@ -154,7 +152,8 @@ impl ColorWriter {
         &self,
         color: &[[u32; LANES]; 4],
         second: impl Fn(usize) -> Texel,
-        (quads, live): (&[Quad], u128),
+        quads: &[Quad],
+        live: u128,
         rows: &mut Rows<'_>,
     ) {
         if (self.format, self.combine, self.kept_bits) == (Format::RGBA8, Combine::Replace, 0)
@@ -256,7 +255,8 @@ mod tests {
 
     #[test]
     fn a_logic_operation_is_a_truth_table() {
-        let (xor, new_and_not_old) = (0b0110, 0b0100);
+        let xor = 0b0110;
+        let new_and_not_old = 0b0100;
         assert_eq!(
             written(Combine::Logic(xor), 0xf, [1.0, 0.0, 1.0, 0.0], [1, 2, 3, 4]),
             [254, 2, 252, 4]

@@ -132,9 +132,10 @@ impl Structure {
 
 /// Checks the words of a packet or descriptor. One that has no entry has no fields.
 pub fn check(name: &str, words: &[u32]) -> Result<(), Fault> {
-    BY_NAME
-        .get(name)
-        .map_or(Ok(()), |structure| structure.check(words))
+    match BY_NAME.get(name) {
+        Some(structure) => structure.check(words),
+        None => Ok(()),
+    }
 }
 
 /// The Adreno registers that some work reads, each with its offsets.

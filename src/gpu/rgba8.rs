@@ -144,7 +144,8 @@ mod tests {
                 wrap,
                 ..Sampler::default()
             };
-            let ([mut s, t], mut fast) = ([0; 2].map(|_| floats(&mut random)), [[0; MAX_LANES]; 4]);
+            let [mut s, t] = [0; 2].map(|_| floats(&mut random));
+            let mut fast = [[0; MAX_LANES]; 4];
             s[0] = [0.0, 0.0, 6e4, -3e9, f32::NAN][random.random_range(0..5)].to_bits();
             if sample(&memory, &texture, &sampler, [&s, &t], &mut fast).is_some() {
                 for lane in 0..MAX_LANES {
@@ -188,10 +189,8 @@ mod tests {
             );
             let mut rows = surface.rows_mut(&mut plain, 2..10).unwrap();
             for lane in lanes_of(live) {
-                let ([x, y], texel) = (
-                    quads[lane / 4].pixel(lane % 4),
-                    color.map(|values| values[lane]),
-                );
+                let [x, y] = quads[lane / 4].pixel(lane % 4);
+                let texel = color.map(|values| values[lane]);
                 ColorWriter::new(Format::RGBA8, Combine::Replace, 0xf).write(
                     texel,
                     [0; 4],

@@ -101,7 +101,8 @@ impl Counters {
     }
 
     fn count_in_body(&mut self, instruction: &Instruction) {
-        let (issues, nops) = (u64::from(instruction.issues()), u64::from(instruction.nops));
+        let issues = u64::from(instruction.issues());
+        let nops = u64::from(instruction.nops);
         match instruction.opcode {
             Opcode::Nop => {
                 self.nops += issues;
@@ -281,7 +282,8 @@ impl<'a> Stalls<'a> {
     }
 
     fn ss_latency(&self, instruction: &Instruction) -> Option<u32> {
-        let (opcode, latencies) = (instruction.opcode, &self.profile.latencies);
+        let opcode = instruction.opcode;
+        let latencies = &self.profile.latencies;
         let writes_shared = matches!(
             instruction.dst.kind,
             Kind::Shared(_) | Kind::ScalarPredicate(_)
@@ -298,10 +300,8 @@ impl<'a> Stalls<'a> {
     fn sy_latency(&self, instruction: &Instruction) -> Option<u32> {
         use Opcode::*;
         let all = &self.profile.latencies;
-        let (ubo, memory) = (
-            [&all.ubo, &all.ubo_double],
-            [&all.memory, &all.memory_double],
-        );
+        let ubo = [&all.ubo, &all.ubo_double];
+        let memory = [&all.memory, &all.memory_double];
         let (tables, components) = match (instruction.opcode, instruction.opcode.atomic()) {
             (Tcinv, _) => return None,
             (opcode, _) if opcode.category() == 5 => (

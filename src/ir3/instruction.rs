@@ -268,10 +268,8 @@ impl Instruction {
 
     /// `mov`, or `cov` if the types differ. The types set the widths of the operands.
     pub fn mov(src_type: Type, ty: Type, dst: Operand, src: Operand) -> Self {
-        let (dst, src) = (
-            dst.with_half(ty.bytes() < 4),
-            src.with_half(src_type.bytes() < 4),
-        );
+        let dst = dst.with_half(ty.bytes() < 4);
+        let src = src.with_half(src_type.bytes() < 4);
         Self {
             src_type,
             ty,

@@ -99,7 +99,8 @@ fn damaged_text_is_an_error_or_encodes() {
         "(r)",
     ];
     let profile = Profile::find("a750").unwrap();
-    let (mut accepted, mut refused) = (0, 0);
+    let mut accepted = 0;
+    let mut refused = 0;
     for instruction in instructions(profile, 20_000) {
         let mut text = instruction.display(profile).to_string();
         let start = rng.random_range(0..text.len());

@@ -50,7 +50,8 @@ impl Compression {
                 .decode(&texels[4 * index..][..4])
         };
         let floats = |decode: fn(&[u8], &mut [f32], usize, bool), channels: usize, signed| {
-            let (mut texels, mut texel) = ([0.0; 3 * SIDE * SIDE], [0.0, 0.0, 0.0, 1.0]);
+            let mut texels = [0.0; 3 * SIDE * SIDE];
+            let mut texel = [0.0, 0.0, 0.0, 1.0];
             decode(block, &mut texels, channels * SIDE, signed);
             texel[..channels].copy_from_slice(&texels[channels * index..][..channels]);
             texel.map(f32::to_bits)

@@ -196,8 +196,9 @@ impl Format {
             .zip(self.components)
             .filter(|&(width, _)| width > 0)
             .map(move |(width, component)| {
-                let (width, component, shift) =
-                    (u32::from(width), usize::from(component), next_shift);
+                let width = u32::from(width);
+                let component = usize::from(component);
+                let shift = next_shift;
                 next_shift += width;
                 let linear_alpha = self.numeric == Numeric::Srgb && component == ALPHA;
                 Channel {

@@ -148,9 +148,12 @@ impl Surface {
         {
             return Err(Fault::unsupported("a picture whose rows overlap"));
         }
-        let to_byte = |component: u32| match self.format.is_integer() {
-            true => component.min(255) as u8,
-            false => unorm8(f32::from_bits(component)),
+        let to_byte = |component: u32| {
+            if self.format.is_integer() {
+                component.min(255) as u8
+            } else {
+                unorm8(f32::from_bits(component))
+            }
         };
         let mut rgba = Vec::new();
         for y in 0..self.height {

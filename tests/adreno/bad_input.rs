@@ -48,8 +48,8 @@ fn arbitrary_instructions_end_in_a_verdict() {
         shader.stage = Some(*[Stage::Compute, Stage::Fragment].choose(random).unwrap());
         shader.early_preamble = random.random();
         let mut options = impatient();
-        (options.stale_reads, options.timing) =
-            (random.random_ratio(1, 4), random.random_ratio(1, 4));
+        options.stale_reads = random.random_ratio(1, 4);
+        options.timing = random.random_ratio(1, 4);
         let (_, counts) = shader.run_counted(Core::new(&shader, &options), None);
         let counts = shader.instructions.iter().zip(counts);
         issued.extend(
@@ -84,7 +84,8 @@ fn adreno_recordings() -> Vec<Recording> {
 /// The damage falls on packets, state, descriptors and shaders alike.
 #[test]
 fn damaged_jobs_end_in_a_verdict() {
-    let (recordings, mut endings) = (adreno_recordings(), HashSet::new());
+    let recordings = adreno_recordings();
+    let mut endings = HashSet::new();
     for_each_seed(150, |random| {
         let mut recording = recordings.choose(random).unwrap().clone();
         let mut words: Vec<_> = recording
@@ -93,10 +94,8 @@ fn damaged_jobs_end_in_a_verdict() {
             .collect();
         for _ in 0..1 << random.random_range(0..6) {
             let place = random.random_range(0..words.len());
-            let (word, bit) = (
-                u32::from_le_bytes(*words[place]),
-                random.random_range(0..32),
-            );
+            let word = u32::from_le_bytes(*words[place]);
+            let bit = random.random_range(0..32);
             // A broken packet header mostly hides the rest of its stream.
             if matches!(word >> 28, 4 | 7) && random.random_ratio(7, 8) {
                 continue;

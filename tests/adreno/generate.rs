@@ -71,10 +71,8 @@ struct Writer<'a> {
 /// A shader and its text. Buffer 0 receives every register that it works on.
 pub fn shader(random: &mut ChaCha8Rng) -> (Shader, String) {
     let profile = Profile::find(["a630", "a660", "a750"].choose(random).unwrap()).unwrap();
-    let (lanes, carelessness) = (
-        *[3, 64, 100, 128, 160].choose(random).unwrap(),
-        *[0.0, 0.1, 0.9].choose(random).unwrap(),
-    );
+    let lanes = *[3, 64, 100, 128, 160].choose(random).unwrap();
+    let carelessness = *[0.0, 0.1, 0.9].choose(random).unwrap();
     let text = format!(
         "@localsize {lanes}, 1, 1\n@buf {}\n@buf {lanes}\n@ubo 4 1, 2, 3, 4\n@invocationid(r0.x)\n@const(c0.x) 0.5, -3.0, 7, 0\n",
         16 * lanes
@@ -146,7 +144,9 @@ impl Writer<'_> {
     }
 
     fn branch(&mut self, depth: u32) {
-        let (other, end, predicate) = (self.label(), self.label(), self.operand('P'));
+        let other = self.label();
+        let end = self.label();
+        let predicate = self.operand('P');
         self.line(&format!("br {predicate}, #{other}"));
         self.statements(depth);
         self.line(&format!("jump #{end}\n{other}:\n(jp)nop"));
@@ -156,7 +156,8 @@ impl Writer<'_> {
 
     /// Each lane makes one to four trips.
     fn repeat(&mut self, depth: u32) {
-        let (start, trips) = (self.label(), register("r", 20 + depth));
+        let start = self.label();
+        let trips = register("r", 20 + depth);
         self.line(&format!("(nop3) and.b {trips}, r0.x, 3\n{start}:"));
         self.line(&format!(
             "cmps.u.gt p0.{0}, {trips}, 0\nsub.u {trips}, {trips}, 1\n(rpt4)nop",

@@ -41,7 +41,8 @@ fn a_dynamic_hazard_is_also_a_static_one() {
             let is_found = every_use
                 .iter()
                 .any(|found| found.is_error() && found.instruction == seen.instruction);
-            let (gpu, line) = (&shader.profile.name, shader.source_lines[seen.instruction]);
+            let gpu = &shader.profile.name;
+            let line = shader.source_lines[seen.instruction];
             assert!(
                 is_found && check_fails,
                 "on {gpu}, only the run finds {seen:?}, on line {line} of\n{text}"

@@ -78,7 +78,8 @@ fn audit(name: &str, logged: &LoggedShader, theirs: &str, tally: &mut Tally) -> 
 }
 
 fn translation_faults(logged: &LoggedShader) -> Vec<String> {
-    let (shader, mut found) = (&logged.shader, Vec::new());
+    let shader = &logged.shader;
+    let mut found = Vec::new();
     if logged.words.is_empty() {
         found.extend(
             (!shader.instructions.is_empty()).then(|| "the log has no words for it".to_owned()),

@@ -77,10 +77,8 @@ fn hunt(bug: &Bug, gpu: &str, backends: &mut Backends) -> Result<(u64, Option<Fa
         profile: None,
         corpus: Vec::new(),
     };
-    let (mut strands, deadline) = (
-        vec![Strand::default(); STRANDS as usize],
-        cpu_time() + CPU_LIMIT,
-    );
+    let mut strands = vec![Strand::default(); STRANDS as usize];
+    let deadline = cpu_time() + CPU_LIMIT;
     let mut programs = 0;
     while cpu_time() < deadline {
         let mut step = campaign.step(

@@ -9,8 +9,14 @@ use shadersim_judge::{Failure, Result};
 
 /// Fails if [`save_observed`] would destroy another kind of file.
 pub fn check_places(record: Option<&Path>, png: Option<&Path>) -> Result<()> {
-    record.map_or(Ok(()), |path| check_place(path, Kind::Recording))?;
-    png.map_or(Ok(()), |path| check_place(path, Kind::Picture))
+    match record {
+        Some(path) => check_place(path, Kind::Recording),
+        None => Ok(()),
+    }?;
+    match png {
+        Some(path) => check_place(path, Kind::Picture),
+        None => Ok(()),
+    }
 }
 
 /// Writes the recording and the render target of a run, to whichever paths are given.
@@ -26,7 +32,10 @@ pub fn save_observed(
             .ok_or_else(|| nothing_for(path, "no job was submitted"))?;
         write(path, Kind::Recording, |file| recording.write(file))?;
     }
-    png.map_or(Ok(()), |path| write_png(path, observed.target.as_ref()))
+    match png {
+        Some(path) => write_png(path, observed.target.as_ref()),
+        None => Ok(()),
+    }
 }
 
 fn nothing_for(path: &Path, why: &str) -> Failure {

@@ -39,7 +39,8 @@ fn a_short_campaign_finds_nothing_and_is_the_same_on_any_number_of_threads() {
                 "fuzz --gpu {gpu} --seed 1 --count 12 --format json --jobs {jobs}"
             ))
         };
-        let (one, three) = (run(1), run(3));
+        let one = run(1);
+        let three = run(3);
         assert_eq!(one.stdout, three.stdout);
         let passes = one
             .statuses()

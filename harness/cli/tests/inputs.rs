@@ -128,7 +128,8 @@ fn a_dump_names_its_gpu_and_stages() {
 
 #[test]
 fn what_is_cut_off_or_edited_is_not_a_pass() {
-    let (log, dump) = (sample("mesa-26.1.a630.log"), sample("cffdump.log"));
+    let log = sample("mesa-26.1.a630.log");
+    let dump = sample("cffdump.log");
     let packed = gzipped(log.as_bytes());
     let cases = [
         (

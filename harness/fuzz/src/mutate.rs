@@ -90,7 +90,8 @@ fn either_way(outline: &Outline, dice: &mut Dice) -> String {
 
 fn rewritten(outline: &Outline, statement: &Node, dice: &mut Dice) -> Splice {
     let text = outline.text(statement);
-    let (body, never) = (text.join(" "), format!("{OPAQUE} > 1000.0"));
+    let body = text.join(" ");
+    let never = format!("{OPAQUE} > 1000.0");
     let jumps = text
         .iter()
         .any(|token| matches!(&**token, "break" | "continue"));

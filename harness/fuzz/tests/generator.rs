@@ -48,7 +48,8 @@ fn results(test: &ShaderTest, trial: &Trial, model: Model) -> Result<Vec<Range>,
 #[test]
 fn generated_programs_are_well_defined_and_nearly_always_narrow() {
     for (target, model) in TARGETS {
-        let (mut faults, mut wide) = (Vec::new(), 0);
+        let mut faults = Vec::new();
+        let mut wide = 0;
         let count = for_each_seed(60, |random| {
             let Generated { test, trials } = generated(random.random(), target);
             match results(&test, &trials[0], model) {
@@ -90,10 +91,8 @@ fn a_seed_gives_one_program_and_another_seed_another() {
 #[test]
 fn a_mutant_computes_what_its_original_does() {
     for_each_seed(16, |random| {
-        let (seed, (target, _)) = (
-            random.random(),
-            TARGETS[usize::from(random.random::<bool>())],
-        );
+        let seed = random.random();
+        let (target, _) = TARGETS[usize::from(random.random::<bool>())];
         let Generated { test, trials } = generated(seed, target);
         let mutant =
             mutate::equivalent(&test, seed).unwrap_or_else(|| panic!("no mutant of\n{test}"));

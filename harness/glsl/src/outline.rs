@@ -77,7 +77,8 @@ impl Outline {
     pub fn edited(&self, test: &ShaderTest, splices: &[Splice]) -> ShaderTest {
         let mut ordered: Vec<_> = splices.iter().collect();
         ordered.sort_by_key(|(range, _)| range.start);
-        let (mut tokens, mut next) = (Vec::new(), 0);
+        let mut tokens = Vec::new();
+        let mut next = 0;
         for (range, replacement) in ordered {
             if range.start >= next {
                 tokens.extend(

@@ -6,6 +6,7 @@
 use crate::ir::Scalar;
 use crate::program::BlockKind;
 use crate::reference::Range;
+use crate::script::Size;
 use crate::script::{Probe, Region};
 use crate::shader_test::Comparison;
 
@@ -52,7 +53,7 @@ pub struct Finding {
 
 impl Probe {
     /// Holds it against some results. `size` is the framebuffer's, and `tolerance` that of each channel of a colour.
-    pub fn judge(&self, results: &impl Results, size: (u32, u32), tolerance: [f32; 4]) -> Finding {
+    pub fn judge(&self, results: &impl Results, size: Size, tolerance: [f32; 4]) -> Finding {
         let judgement = match *self {
             Self::Colour {
                 region,

@@ -14,6 +14,7 @@ use nom::{IResult, Parser};
 use crate::error::{Error, Location, Result};
 use crate::requirement::requirement;
 pub use crate::requirement::{Comparison, Requirement};
+use crate::script::Size;
 
 /// A stage that the front end compiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -231,12 +232,13 @@ impl ShaderTest {
                     .last_mut()
                     .map_or(&mut test.preface, |section| &mut section.text);
                 // Pasted commands come with tabs and no-break spaces, after which `shader_runner` may not see a probe.
-                match in_test {
-                    true => body.extend(
+                if in_test {
+                    body.extend(
                         line.chars()
                             .map(|letter| if letter.is_whitespace() { ' ' } else { letter }),
-                    ),
-                    false => body.push_str(line),
+                    )
+                } else {
+                    body.push_str(line)
                 }
                 body.push('\n');
             }
@@ -390,14 +392,14 @@ impl ShaderTest {
     }
 
     /// The width and height of the window.
-    pub fn window_size(&self) -> (u32, u32) {
+    pub fn window_size(&self) -> Size {
         let required = self
             .requirements()
             .find_map(|requirement| match requirement {
-                Requirement::Size { width, height } => Some((width, height)),
+                Requirement::Size { width, height } => Some(Size { width, height }),
                 _ => None,
             });
-        required.unwrap_or((DEFAULT_WINDOW_SIDE, DEFAULT_WINDOW_SIDE))
+        required.unwrap_or(Size::new(DEFAULT_WINDOW_SIDE, DEFAULT_WINDOW_SIDE))
     }
 
     /// The vertex, fragment and compute shaders, the passthrough one spelled out.

@@ -18,7 +18,8 @@ fn ends_operand(token: &str) -> bool {
 
 impl Layout<'_> {
     fn has_space_before(&self, index: usize) -> bool {
-        let (token, previous) = (self.0[index], self.0[index - 1]);
+        let token = self.0[index];
+        let previous = self.0[index - 1];
         let follows_prefix = matches!(previous, "-" | "+" | "!" | "~" | "++" | "--")
             && !index
                 .checked_sub(2)
@@ -38,12 +39,15 @@ impl Layout<'_> {
 
 impl fmt::Display for Layout<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut depth, mut parentheses, mut starts_line) = (0usize, 0usize, true);
+        let mut depth = 0usize;
+        let mut parentheses = 0usize;
+        let mut starts_line = true;
         for (index, &token) in self.0.iter().enumerate() {
             depth = depth.saturating_sub(usize::from(token == "}"));
-            match starts_line {
-                true => write!(f, "{:1$}{token}", "", 4 * depth.min(32))?,
-                false => write!(
+            if starts_line {
+                write!(f, "{:1$}{token}", "", 4 * depth.min(32))?
+            } else {
+                write!(
                     f,
                     "{}{token}",
                     if self.has_space_before(index) {
@@ -51,7 +55,7 @@ impl fmt::Display for Layout<'_> {
                     } else {
                         ""
                     }
-                )?,
+                )?
             }
             depth += usize::from(token == "{");
             parentheses =

@@ -54,7 +54,8 @@ const AWKWARD: &[&str] = &[
 /// Takes a file as far as it goes.
 fn process(name: &str, text: &str) -> Result<(), Error> {
     let test = ShaderTest::read(name, text)?;
-    let (script, program) = (Script::parse(&test), Program::compile(&test)?);
+    let script = Script::parse(&test);
+    let program = Program::compile(&test)?;
     let script = script?;
     for outline in Outline::of(&test)? {
         Program::compile(&outline.edited(&test, &[]))
@@ -71,7 +72,7 @@ fn process(name: &str, text: &str) -> Result<(), Error> {
         reference.set_step_limit(2000);
         for command in script
             .commands()
-            .take_while(|command| is_small(command) && script.window.0 < 999)
+            .take_while(|command| is_small(command) && script.window.width < 999)
         {
             reference.execute(command)?;
         }
@@ -90,7 +91,8 @@ fn pieces(text: &str) -> Vec<&str> {
 }
 
 fn damaged(text: &str, other: &str, random: &mut ChaCha8Rng) -> String {
-    let (mut own, others) = (pieces(text), pieces(other));
+    let mut own = pieces(text);
+    let others = pieces(other);
     for _ in 0..random.random_range(1..4) {
         let at = random.random_range(0..own.len() as u32) as usize;
         let is_like = |piece: &&&str| {

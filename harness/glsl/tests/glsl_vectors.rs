@@ -14,10 +14,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for entry in walkdir::WalkDir::new(&root).sort_by_file_name() {
         let path = entry?.into_path();
         if path.is_file() {
-            let (name, text) = (
-                path.strip_prefix(&root)?.display().to_string(),
-                std::fs::read_to_string(&path)?,
-            );
+            let name = path.strip_prefix(&root)?.display().to_string();
+            let text = std::fs::read_to_string(&path)?;
             trials.push(Trial::test(name.clone(), move || run(&name, &text)));
         }
     }
@@ -80,9 +78,10 @@ fn run(name: &str, text: &str) -> Result<(), Failed> {
     if values.is_empty() || reference.is_tame() != wild.is_empty() {
         return Err("it expects no values, or is not as tame as it expects".into());
     }
-    values
-        .into_iter()
-        .try_for_each(|expectation| check(&reference, expectation))
+    for expectation in values {
+        check(&reference, expectation)?;
+    }
+    Ok(())
 }
 
 fn check(reference: &Reference, expectation: &str) -> Result<(), Failed> {
@@ -92,8 +91,8 @@ fn check(reference: &Reference, expectation: &str) -> Result<(), Failed> {
     let ranges = match place.split(' ').collect::<Vec<_>>()[..] {
         ["words", binding] => reference.buffer(BlockKind::Storage, binding.parse()?),
         ["pixel", x, y] => {
-            let index =
-                y.parse::<u32>()? * reference.state().framebuffer_size().0 + x.parse::<u32>()?;
+            let index = y.parse::<u32>()? * reference.state().framebuffer_size().width
+                + x.parse::<u32>()?;
             reference
                 .colours(0)
                 .map(|colours| colours[4 * index as usize..][..4].to_vec())
@@ -123,7 +122,8 @@ fn is_as_expected(range: Range, value: &str) -> Result<bool, Failed> {
     }
     let (inside, width) = value.split_once('~').unwrap_or((value, "0"));
     let (low, high) = inside.split_once("..").unwrap_or((inside, inside));
-    let (ends, width) = ([low.parse::<f32>()?, high.parse()?], width.parse::<f32>()?);
+    let ends = [low.parse::<f32>()?, high.parse()?];
+    let width = width.parse::<f32>()?;
     Ok(ends.iter().all(|end| range.contains(end.to_bits()))
         && range.width() <= width
         && (range.width() > 0.0) == (width > 0.0))

@@ -51,10 +51,12 @@ fn every_order_of_a_sum_of_products_is_in_range() {
         (Model::ADRENO, single as fn(f64) -> f64),
         (Model::MALI400, flushed_half),
     ] {
-        let (mut exact, mut bounded) = (0, 0);
+        let mut exact = 0;
+        let mut bounded = 0;
         for _ in 0..1500 {
             // Few digits give exact cases, and a wide spread gives cancellation and flushing.
-            let (digits, spread) = (random.random_range(1..9), random.random_range(0..6));
+            let digits = random.random_range(1..9);
+            let spread = random.random_range(0..6);
             let mut factor = || {
                 let mantissa =
                     random.random_range(-(1 << digits)..=1 << digits) as f32 / (1 << digits) as f32;

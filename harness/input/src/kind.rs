@@ -197,7 +197,8 @@ impl Input {
 
     /// `stage` serves a shader whose name does not give one.
     fn test(&self, stage: Option<shadersim::Stage>) -> Result<ShaderTest, Box<Rejected>> {
-        let (name, text) = (self.path.name(), self.content.text());
+        let name = self.path.name();
+        let text = self.content.text();
         if self.kind == Kind::Test {
             return ShaderTest::parse(&name, &text).map_err(|error| Rejected::new(&name, &error));
         }

@@ -110,7 +110,8 @@ fn in_log(input: Input, kind: LogKind, choice: Choice, hints: &Hints) -> Items<'
         None => log::split(kind, choice.gpu, input.content.into_reader()),
     };
     Box::new(shaders.map(move |unread| -> Unread {
-        let (path, choice) = (path.clone(), choice.clone());
+        let path = path.clone();
+        let choice = choice.clone();
         Box::new(move || {
             let read = unread().map(|logged| Listed::of_log(&path, logged));
             let read = read.map(|listed| {

@@ -131,9 +131,9 @@ impl Baseline {
                 .and_then(|content| parse(&content.text()));
             let entries = entries
                 .map_err(|why| Failure::Usage(format!("the baseline {}: {why}", path.display())))?;
-            entries
-                .into_iter()
-                .for_each(|entry| known.entry(entry.key()).or_default().push(entry));
+            for entry in entries {
+                known.entry(entry.key()).or_default().push(entry);
+            }
         }
         if let Some(path) = save_path {
             files::check_place(path, Kind::Baseline)?;

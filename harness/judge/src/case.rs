@@ -422,7 +422,8 @@ impl Case {
         } else {
             None
         };
-        let (samples, changed) = (Some(comparison.samples), rival.map(|_| comparison.changed));
+        let samples = Some(comparison.samples);
+        let changed = rival.map(|_| comparison.changed);
         Judgement {
             observation,
             samples,

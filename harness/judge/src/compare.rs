@@ -130,7 +130,8 @@ impl Words<'_> {
     }
 
     fn is_wrong(&self, word: usize) -> bool {
-        let (range, Some(&actual)) = (self.plane.ranges[word], self.actual.get(word)) else {
+        let range = self.plane.ranges[word];
+        let Some(&actual) = self.actual.get(word) else {
             return true;
         };
         let Some((rival, theirs)) = self.rival else {
@@ -175,9 +176,9 @@ impl Words<'_> {
             .filter(|&word| self.is_wrong(word))
             .collect();
         let first = *cells.first()?;
-        cells
-            .iter_mut()
-            .for_each(|word| *word /= plane.words_per_cell());
+        for word in cells.iter_mut() {
+            *word /= plane.words_per_cell();
+        }
         cells.dedup();
         let value = WrongValue {
             place: Place::of(plane, first),

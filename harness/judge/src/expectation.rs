@@ -12,6 +12,7 @@ use shadersim_backend::{Source, Trial};
 use shadersim_glsl::ir::{Builtin, Scalar, Statement, walk};
 use shadersim_glsl::program::{BlockKind, Target};
 use shadersim_glsl::reference::{Coverage, Model, Range, Reference, Straying};
+use shadersim_glsl::script::Size;
 use shadersim_glsl::script::{Capability, Command, Format, Framebuffer, State};
 use shadersim_glsl::{Error, Program, Script};
 
@@ -66,7 +67,7 @@ pub(crate) struct Plane {
     pub ranges: Vec<Range>,
     /// The format of a picture. A buffer's words have none.
     pub format: Option<Format>,
-    pub size: (u32, u32),
+    pub size: Size,
     /// The unit of the texture that holds it, if one does.
     pub unit: Option<u32>,
     /// The cells that are samples. A cell is a pixel or a word.
@@ -155,9 +156,9 @@ impl Expectation {
         step_limit: Option<u64>,
     ) -> Result<Self, Error> {
         let mut reference = Reference::new(program, &script, model)?;
-        step_limit
-            .into_iter()
-            .for_each(|limit| reference.set_step_limit(limit));
+        if let Some(limit) = step_limit {
+            reference.set_step_limit(limit);
+        }
         // The texels of each texture as it was made, if a shader can change them.
         let mut fresh = Vec::new();
         for command in script.commands() {
@@ -210,14 +211,17 @@ impl Expectation {
 
     pub fn count(&self) -> Samples {
         let mut samples = Samples::default();
-        self.samples()
-            .for_each(|(plane, cell)| samples.add(plane.is_conclusive(cell)));
+        for (plane, cell) in self.samples() {
+            samples.add(plane.is_conclusive(cell));
+        }
         samples
     }
 
     /// From 0 to 1: how far the samples differ from each other, and from the 0 and 1 to which values are clamped.
     pub fn liveliness(&self) -> f32 {
-        let (mut words, mut unclamped, mut distinct) = (0, 0, BTreeSet::new());
+        let mut words = 0;
+        let mut unclamped = 0;
+        let mut distinct = BTreeSet::new();
         for (plane, cell) in self.samples() {
             let mut digest = 0u32;
             for word in plane.written_words(cell) {
@@ -239,9 +243,11 @@ impl Expectation {
 
 /// The colour attachments, and the depth if it is tested.
 fn pictures(reference: &Reference, script: &Script) -> Vec<Plane> {
-    let (state, drawn) = (reference.state(), reference.drawn());
+    let state = reference.state();
+    let drawn = reference.drawn();
     let plane = |source, ranges, format, unit, channels| {
-        let (size, samples) = (state.framebuffer_size(), Vec::new());
+        let size = state.framebuffer_size();
+        let samples = Vec::new();
         let mut plane = Plane {
             source,
             ranges,
@@ -363,7 +369,9 @@ fn buffers(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane
                 let word = before
                     .get_mut(&(kind, binding))
                     .and_then(|words| words.get_mut(offset as usize / 4));
-                word.into_iter().for_each(|word| *word = bits);
+                if let Some(word) = word {
+                    *word = bits;
+                }
             }
             _ => {}
         }
@@ -372,11 +380,9 @@ fn buffers(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane
         let ranges = reference.buffer(kind, binding)?;
         let samples = (0..ranges.len())
             .filter(|&word| Some(ranges[word]) != before.get(word).map(|&b| Range::Bits(b)));
-        let (source, size, samples) = (
-            Source::Buffer(kind, binding),
-            (ranges.len() as u32, 1),
-            samples.collect(),
-        );
+        let source = Source::Buffer(kind, binding);
+        let size = Size::new(ranges.len() as u32, 1);
+        let samples = samples.collect();
         Some(Plane {
             source,
             ranges,
@@ -394,12 +400,14 @@ fn images(
     script: &Script,
     fresh: &[Option<Vec<Range>>],
 ) -> impl Iterator<Item = (Target, Plane)> {
-    let (state, units) = (reference.state(), made_textures(script).collect::<Vec<_>>());
+    let state = reference.state();
+    let units = made_textures(script).collect::<Vec<_>>();
     let textures: BTreeSet<_> = (0..state.program.images.len())
         .filter_map(|image| state.image_texture(image))
         .collect();
     textures.into_iter().filter_map(move |texture| {
-        let (unit, spec) = (units[texture], &state.textures[texture].spec);
+        let unit = units[texture];
+        let spec = &state.textures[texture].spec;
         let ranges = reference.image(unit)?;
         let is_changed = |&texel: &usize| {
             let words = 4 * texel..4 * texel + 4;
@@ -409,11 +417,9 @@ fn images(
                 != ranges.get(words)
         };
         let samples = (0..ranges.len() / 4).filter(is_changed).collect();
-        let (source, size, format) = (
-            Source::Image(unit),
-            (spec.size[0], spec.size[1]),
-            Some(spec.format),
-        );
+        let source = Source::Image(unit);
+        let size = Size::new(spec.size[0], spec.size[1]);
+        let format = Some(spec.format);
         Some((
             spec.target,
             Plane {

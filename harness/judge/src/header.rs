@@ -112,10 +112,8 @@ mod tests {
 
     #[test]
     fn a_header_reads_back_and_its_notes_stay_text() {
-        let (gpu, settings) = (
-            "a750".parse().unwrap(),
-            "spillall".parse::<Settings>().unwrap(),
-        );
+        let gpu = "a750".parse().unwrap();
+        let settings = "spillall".parse::<Settings>().unwrap();
         let setup = Setup {
             gpu,
             compiler: "mesa:25.0".parse().unwrap(),

@@ -70,10 +70,9 @@ fn comments_by_line(shader: &ShaderReport, listing: &Listing) -> BTreeMap<usize,
             finding.instruction,
             format!("{severity} {}: {}{fix}", finding.rule, finding.message),
         );
-        finding
-            .producer
-            .into_iter()
-            .for_each(|producer| add(producer, format!("{} starts here", finding.rule)));
+        if let Some(producer) = finding.producer {
+            add(producer, format!("{} starts here", finding.rule));
+        }
     }
     if shader.invocations > 0 {
         for instruction in shader.unexecuted() {

@@ -168,7 +168,7 @@ impl From<Source> for MismatchKind {
 impl Place {
     pub(crate) fn of(plane: &Plane, word: usize) -> Self {
         let cell = word / plane.words_per_cell();
-        let width = plane.size.0.max(1) as usize;
+        let width = plane.size.width.max(1) as usize;
         Self {
             source: plane.source,
             word,

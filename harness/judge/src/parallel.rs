@@ -28,7 +28,7 @@ pub fn for_each_in_order<Item, State, Output: Send, Error>(
     items: impl Iterator<Item = Item> + Send,
     new_state: impl Fn() -> State + Sync,
     work: impl Fn(&mut State, Item, &mut dyn FnMut(Output)) + Sync,
-    consume: impl FnMut(Output) -> Result<(), Error>,
+    mut consume: impl FnMut(Output) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let (queue, in_order) = mpsc::sync_channel::<Receiver<Output>>(jobs * LOOK_AHEAD);
     let items = Mutex::new(items.fuse());
@@ -42,7 +42,8 @@ pub fn for_each_in_order<Item, State, Output: Send, Error>(
                 // An item takes its place in the queue before the next one can be taken.
                 let take = || {
                     let mut items = items.lock().ok()?;
-                    let (item, (results, receiver)) = (items.next()?, mpsc::channel());
+                    let item = items.next()?;
+                    let (results, receiver) = mpsc::channel();
                     queue.send(receiver).ok().map(|()| (item, results))
                 };
                 while let Some((item, results)) = take() {
@@ -56,7 +57,10 @@ pub fn for_each_in_order<Item, State, Output: Send, Error>(
                     .spawn_scoped(scope, worker),
             );
         }
-        in_order.into_iter().flatten().try_for_each(consume)
+        for output in in_order.into_iter().flatten() {
+            consume(output)?;
+        }
+        Ok(())
     })
 }
 

@@ -87,7 +87,8 @@ pub(crate) fn judge(
 }
 
 fn compiled([one, other]: [ShaderTest; 2]) -> Option<[(ShaderTest, Program); 2]> {
-    let (first, second) = (Program::compile(&one).ok()?, Program::compile(&other).ok()?);
+    let first = Program::compile(&one).ok()?;
+    let second = Program::compile(&other).ok()?;
     Some([(one, first), (other, second)])
 }
 
@@ -136,7 +137,8 @@ fn scale_uses(source: &str, uniform: &Uniform, declaration: &str, factor: &str) 
     let line = source[..places.next()?.0]
         .rfind('\n')
         .map_or(0, |end| end + 1);
-    let (mut text, mut copied) = (format!("{}{declaration}", &source[..line]), line);
+    let mut text = format!("{}{declaration}", &source[..line]);
+    let mut copied = line;
     for (start, mut end) in places {
         if uniform.array_length.is_some() {
             let subscript = source[end..]

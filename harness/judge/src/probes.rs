@@ -21,6 +21,7 @@ use crate::case::{CaseError, compile_for};
 use crate::judgement::Judgement;
 use crate::mismatch::{Difference, FailedProbe, Mismatch};
 use crate::suspicion::confirm_suspicions;
+use shadersim_glsl::script::Size;
 
 /// A probe that is misspelled counts too, so that whoever runs the test refuses it.
 fn is_probe(command: &str) -> bool {
@@ -153,7 +154,7 @@ struct Check {
     line: Option<u32>,
     trial: usize,
     read: usize,
-    size: (u32, u32),
+    size: Size,
     tolerance: [f32; 4],
 }
 
@@ -264,13 +265,13 @@ impl Check {
 /// The words of whatever one probe reads.
 struct Read<'a> {
     words: &'a [u32],
-    size: (u32, u32),
+    size: Size,
 }
 
 impl<'a> Read<'a> {
     fn cell(&self, position: [u32; 2], words_per_cell: usize) -> Option<&'a [u32]> {
         let [x, y] = position;
-        let (width, height) = self.size;
+        let Size { width, height } = self.size;
         if x >= width || y >= height {
             return None;
         }

@@ -54,7 +54,8 @@ pub(crate) fn probes_of(
     }
     let mut tolerance_in_force = None;
     for &cell in cells {
-        let (x, y) = (cell as u32 % plane.size.0, cell as u32 / plane.size.0);
+        let x = cell as u32 % plane.size.width;
+        let y = cell as u32 / plane.size.width;
         let channels = || [0, 1, 2, 3].map(|lane| allowed(4 * cell + lane));
         match plane.source {
             Source::Buffer(kind, binding) => {
@@ -64,7 +65,7 @@ pub(crate) fn probes_of(
                 middle_and_radius(allowed(cell))
                     .map(|(expected, _)| Command::Probe(Probe::Depth { x, y, expected })),
             ),
-            _ if !plane.holds_floats() => commands.extend(integer_probe(plane, (x, y), channels())),
+            _ if !plane.holds_floats() => commands.extend(integer_probe(plane, x, y, channels())),
             _ => {
                 // The probe's own conversion of a byte must not decide it.
                 let slack = if plane.format == Some(Format::Rgba8) {
@@ -74,10 +75,8 @@ pub(crate) fn probes_of(
                 };
                 let channels =
                     channels().map(|range| middle_and_radius(range).unwrap_or((0.0, ANY)));
-                let (expected, tolerance) = (
-                    channels.map(|(middle, _)| middle),
-                    channels.map(|(_, far)| far + slack),
-                );
+                let expected = channels.map(|(middle, _)| middle);
+                let tolerance = channels.map(|(_, far)| far + slack);
                 if tolerance_in_force.replace(tolerance) != Some(tolerance) {
                     commands.push(Command::Tolerance(tolerance));
                 }
@@ -129,7 +128,7 @@ fn word_probes(kind: BlockKind, binding: u32, word: usize, range: Range) -> Vec<
 }
 
 /// `shader_runner` reads all four channels as signed, so a pixel with an open or a large unsigned one has no probe.
-fn integer_probe(plane: &Plane, (x, y): (u32, u32), channels: [Range; 4]) -> Option<Command> {
+fn integer_probe(plane: &Plane, x: u32, y: u32, channels: [Range; 4]) -> Option<Command> {
     let is_signed = plane.format?.scalar() == Scalar::Int;
     let mut expected = [0; 4];
     for (expected, range) in expected.iter_mut().zip(channels) {
@@ -138,7 +137,8 @@ fn integer_probe(plane: &Plane, (x, y): (u32, u32), channels: [Range; 4]) -> Opt
         };
         *expected = Some(bits.cast_signed()).filter(|&value| is_signed || value >= 0)?;
     }
-    let (width, height) = (plane.size.0 as f32, plane.size.1 as f32);
+    let width = plane.size.width as f32;
+    let height = plane.size.height as f32;
     let rect = [
         (x as f32 + 0.5) / width,
         (y as f32 + 0.5) / height,
@@ -163,7 +163,9 @@ pub(crate) fn with_script(
     script
         .vertex_data
         .retain_columns(|name| !inactive.contains(name));
-    probes.iter().for_each(|probe| script.push(probe.clone()));
+    for probe in probes.iter() {
+        script.push(probe.clone());
+    }
     if program.version.es {
         // `shader_runner` can neither clear nor read a depth under GL ES. It skips a test that tries.
         let needs_desktop = |command: &Command| {

@@ -178,10 +178,8 @@ impl Backends {
         {
             Some(index) => self.open.remove(index),
             None => {
-                let (mut emulation, limit) = (
-                    self.emulation.clone(),
-                    setup.and_then(|own| own.settings.cycle_limit()),
-                );
+                let mut emulation = self.emulation.clone();
+                let limit = setup.and_then(|own| own.settings.cycle_limit());
                 emulation.options.cycle_limit = limit.unwrap_or(emulation.options.cycle_limit);
                 (setup.cloned(), start(self.time_limit, &emulation)?)
             }

@@ -314,15 +314,18 @@ impl Client {
 
     /// Appends a `struct call` and its inputs. Returns the size of its outputs.
     fn queue(&mut self, function: &str, arguments: &[Argument], reply: ReplyKind) -> usize {
-        let (mut words, mut floats, mut inputs, mut output_size) =
-            (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut words = Vec::new();
+        let mut floats = Vec::new();
+        let mut inputs = Vec::new();
+        let mut output_size = 0;
         for &argument in arguments {
             match argument {
                 Argument::Word(word) => words.push([0, word]),
                 Argument::Float(float) => floats.push(float),
                 Argument::In(bytes) | Argument::Indirect(bytes) => {
                     // At least one zero ends a string, and the next input stays aligned.
-                    let (start, size) = (inputs.len(), (bytes.len() + 1).next_multiple_of(8));
+                    let start = inputs.len();
+                    let size = (bytes.len() + 1).next_multiple_of(8);
                     inputs.extend_from_slice(bytes);
                     inputs.resize(start + size, 0);
                     words.push([
@@ -380,7 +383,8 @@ impl Client {
         direction: PollFlags,
         mut step: impl FnMut(&mut UnixStream, usize) -> io::Result<usize>,
     ) -> Answer<()> {
-        let (mut done, mut is_open) = (0, true);
+        let mut done = 0;
+        let mut is_open = true;
         while done < size {
             match self
                 .session

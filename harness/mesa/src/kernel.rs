@@ -77,7 +77,8 @@ impl Ioctl {
             ];
             bridge.read_exact(&mut bytes).map(|()| bytes)
         };
-        let (argument, arrays) = (part(sizes[0])?, [part(sizes[1])?, part(sizes[2])?]);
+        let argument = part(sizes[0])?;
+        let arrays = [part(sizes[1])?, part(sizes[2])?];
         Ok(Self {
             number,
             device,
@@ -243,11 +244,9 @@ impl Kernel {
         }
         let [listed_buffers, commands] = &ioctl.arrays;
         let streams = commands.chunks_exact(MSM_COMMAND_SIZE).map(|command| {
-            let (index, offset, size) = (
-                word_at(command, 4)?,
-                word_at(command, 8)?,
-                word_at(command, 12)?,
-            );
+            let index = word_at(command, 4)?;
+            let offset = word_at(command, 8)?;
+            let size = word_at(command, 12)?;
             let handle = word_at(listed_buffers, index as usize * MSM_BUFFER_SIZE + 4)?;
             // An unknown buffer becomes address 0, which the emulator reports as out of bounds.
             let base = self

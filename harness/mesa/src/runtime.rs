@@ -100,10 +100,8 @@ impl Runtime {
             ),
             ("DRIRC_CONFIGDIR", root.join("usr/share/drirc.d")),
         ];
-        let (loader, library_folders) = (
-            arch.loader_in(&root),
-            vec![root.join(arch.library_folder())],
-        );
+        let loader = arch.loader_in(&root);
+        let library_folders = vec![root.join(arch.library_folder())];
         Ok(Self {
             arch,
             version,

@@ -72,7 +72,8 @@ impl Session {
         // Ctrl-C must not reach the child, or it would count as a crash of the driver.
         command.process_group(0);
         let mut session = Self::start(driver, command, emulation, inherited.into_iter().collect())?;
-        (session.output, session.diagnostics) = (output, diagnostics);
+        session.output = output;
+        session.diagnostics = diagnostics;
         session.watchdog = Some(Watchdog::new(session.child.id(), driver.time_limit));
         Ok(session)
     }
@@ -116,7 +117,9 @@ impl Session {
 
     /// Gives the child a fresh allowance of time.
     pub(crate) fn begin_case(&mut self) {
-        self.watchdog.iter_mut().for_each(Watchdog::restart);
+        if let Some(watchdog) = &mut self.watchdog {
+            watchdog.restart();
+        }
     }
 
     /// What the emulator has seen since the last call.
@@ -223,9 +226,9 @@ impl Drop for Session {
 fn spawn(mut command: Command, inherited: Vec<OwnedFd>) -> io::Result<Child> {
     // Clearing the flag before the fork would leak the descriptors into the children of other threads.
     let prepare = move || {
-        inherited
-            .iter()
-            .try_for_each(|fd| fcntl_setfd(fd, FdFlags::empty()))?;
+        for fd in inherited.iter() {
+            fcntl_setfd(fd, FdFlags::empty())?;
+        }
         Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
     };
     // SAFETY: between fork and exec the closure makes only plain system calls; it neither allocates nor locks.

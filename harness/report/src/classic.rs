@@ -35,16 +35,16 @@ impl fmt::Display for Classic<'_> {
             .iter()
             .filter(|(_, names)| !options.summary_only && !names.is_empty())
         {
-            names
-                .iter()
-                .try_for_each(|name| writeln!(f, "{label} {name}"))?;
+            for name in names.iter() {
+                writeln!(f, "{label} {name}")?;
+            }
             writeln!(f)?;
         }
         f.write_str(&summaries)?;
         if !(options.changes_only && lost.is_empty() && gained.is_empty()) {
-            groups
-                .iter()
-                .try_for_each(|(label, names)| writeln!(f, "{label} {}", names.len()))?;
+            for (label, names) in groups.iter() {
+                writeln!(f, "{label} {}", names.len())?;
+            }
         } else if summaries.is_empty() {
             writeln!(f, "No changes.")?;
         }
@@ -94,9 +94,9 @@ impl Classic<'_> {
             let second = scope.spawn(|| text(second));
             [text(first), second.join().unwrap_or(Err(fmt::Error))]
         });
-        halves
-            .into_iter()
-            .try_for_each(|half| f.write_str(&half?))?;
+        for half in halves {
+            f.write_str(&half?)?;
+        }
         if changes.is_empty() {
             Ok(())
         } else {
@@ -111,18 +111,16 @@ impl Classic<'_> {
         label: &str,
         changes: impl Iterator<Item = Change>,
     ) -> fmt::Result {
-        let (has_spills, modes) = (
-            self.0.before.columns.contains_key("spills"),
-            self.0.before.columns.get(SCHEDULED),
-        );
+        let has_spills = self.0.before.columns.contains_key("spills");
+        let modes = self.0.before.columns.get(SCHEDULED);
         for change in changes {
             let Key { name, stage } = self.0.key(change.pair);
             let padding = &NAME_FIELD[NAME_FIELD
                 .len()
                 .min(name.chars().count() + stage.chars().count() + 3)..];
-            [counter, " ", label, ":   ", name, " ", stage, ": ", padding]
-                .into_iter()
-                .try_for_each(|it| f.write_str(it))?;
+            for it in [counter, " ", label, ":   ", name, " ", stage, ": ", padding] {
+                f.write_str(it)?;
+            }
             write!(f, "{}", Step::from(change))?;
             let spilled = |counter| {
                 has_spills

@@ -16,7 +16,8 @@ impl fmt::Display for Fossil<'_> {
         for name in &comparison.counters {
             line(f, name, comparison.compared(name))?;
         }
-        let (affected, shared) = (comparison.affected(), comparison.shared.len());
+        let affected = comparison.affected();
+        let shared = comparison.shared.len();
         let share = 100.0 * affected.len() as f64 / shared.max(1) as f64;
         writeln!(
             f,
@@ -43,7 +44,8 @@ fn line(
     counter: &str,
     changes: impl Iterator<Item = Change>,
 ) -> fmt::Result {
-    let (mut fell, mut rose) = (0.0, 0.0);
+    let mut fell = 0.0;
+    let mut rose = 0.0;
     let split = |change: &Change| {
         *(if change.after < change.before {
             &mut fell

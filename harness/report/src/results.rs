@@ -60,7 +60,8 @@ impl Results {
     /// Reads every line that gives a shader's counters, and passes over all others. Of two lines for one shader the
     /// later counts.
     pub fn read(mut file: impl BufRead, only_stage: Option<&str>) -> io::Result<Self> {
-        let (mut results, mut bytes) = (Self::default(), Vec::new());
+        let mut results = Self::default();
+        let mut bytes = Vec::new();
         while file.read_until(b'\n', &mut bytes)? > 0 {
             let text = str::from_utf8(&bytes)
                 .map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
@@ -118,9 +119,9 @@ impl Results {
             stage: line.stage.into(),
         });
         if !is_new {
-            self.columns
-                .values_mut()
-                .for_each(|column| column.set(row, ABSENT));
+            for column in self.columns.values_mut() {
+                column.set(row, ABSENT);
+            }
         }
         let rest = if line.name_first {
             line.counters
@@ -200,7 +201,10 @@ fn thread_seconds(text: &str) -> Option<f64> {
         .then(|| text.split_once("Thread "))??
         .1
         .split(' ');
-    let (_, took, seconds, unit) = (words.next()?, words.next()?, words.next()?, words.next()?);
+    let _ = words.next()?;
+    let took = words.next()?;
+    let seconds = words.next()?;
+    let unit = words.next()?;
     seconds
         .parse()
         .ok()

@@ -16,11 +16,11 @@ impl Spread {
     pub fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
         let mut sizes: Vec<f64> = values.map(f64::abs).collect();
         sizes.sort_unstable_by(f64::total_cmp);
-        let (min, max, count) = (*sizes.first()?, *sizes.last()?, sizes.len());
-        let (mean, median) = (
-            mean(sizes.iter().copied()),
-            sizes[(count - 1) / 2].midpoint(sizes[count / 2]),
-        );
+        let min = *sizes.first()?;
+        let max = *sizes.last()?;
+        let count = sizes.len();
+        let mean = mean(sizes.iter().copied());
+        let median = sizes[(count - 1) / 2].midpoint(sizes[count / 2]);
         Some(Self {
             min,
             max,
@@ -44,7 +44,8 @@ pub(crate) struct Interval {
 
 impl Interval {
     fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
-        let (middle, freedom) = (mean(values.clone()), values.clone().count() as f64 - 1.0);
+        let middle = mean(values.clone());
+        let freedom = values.clone().count() as f64 - 1.0;
         let standard_error = (mean(values.map(|value| (value - middle).powi(2))) / freedom).sqrt();
         let reach = standard_error * students_t(freedom)?;
         Some(Self {
@@ -95,7 +96,8 @@ impl Confidence {
         }
         let interval =
             |of: fn(&Change) -> f64| Interval::of(measure.changes().map(move |change| of(&change)));
-        let (absolute, relative) = (interval(Change::difference)?, interval(Change::relative)?);
+        let absolute = interval(Change::difference)?;
+        let relative = interval(Change::relative)?;
         let fell = absolute.low < 0.0;
         let verdict = if absolute.includes_zero() {
             Verdict::Inconclusive("value mean confidence interval includes 0")

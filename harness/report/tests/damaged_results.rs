@@ -16,7 +16,9 @@ fn sample(change: u64) -> Vec<u8> {
 
 #[test]
 fn damaged_counters_are_compared_or_refused() {
-    let (samples, options, mut compared) = ([0, 1, 2].map(sample), Options::default(), 0);
+    let samples = [0, 1, 2].map(sample);
+    let options = Options::default();
+    let mut compared = 0;
     let seeds = for_each_seed(300, |random| {
         let [before, after] =
             [(); 2].map(|()| Results::read(&damaged(random, &samples)[..], None).unwrap());

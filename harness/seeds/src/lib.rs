@@ -46,11 +46,14 @@ pub fn for_each_seed(count: u64, mut property: impl FnMut(&mut ChaCha8Rng)) -> u
         run(seed);
         return 1;
     }
-    (0..count).for_each(&mut run);
+    for seed in 0..count {
+        run(seed);
+    }
     let Some(seconds) = number("SHADERSIM_TEST_SECONDS") else {
         return count;
     };
-    let (mut now, mut seed) = (cpu_time(), count);
+    let mut now = cpu_time();
+    let mut seed = count;
     let end = now + Duration::from_secs(seconds);
     while now < end {
         run(seed);
@@ -77,7 +80,8 @@ pub fn damaged(random: &mut ChaCha8Rng, samples: &[Vec<u8>]) -> Vec<u8> {
     let any_sample = |random: &mut ChaCha8Rng| samples.choose(random).expect("there is a sample");
     let mut bytes = any_sample(random).clone();
     for _ in 0..random.random_range(1..4) {
-        let (other, at) = (any_sample(random), random.random_range(0..=bytes.len()));
+        let other = any_sample(random);
+        let at = random.random_range(0..=bytes.len());
         let piece = &other[random.random_range(0..other.len())..];
         let piece = &piece[..piece.len().min(random.random_range(0..60))];
         let insertion = if random.random() {

@@ -71,10 +71,8 @@ fn sections(file: &[u8]) -> impl Iterator<Item = Result<Section<'_>, InputError>
         while let Some(after) = rest.strip_prefix(&FILLER) {
             rest = after;
         }
-        let (offset, section) = (
-            file.len() - rest.len(),
-            Some(std::mem::take(&mut rest)).filter(|rest| !rest.is_empty())?,
-        );
+        let offset = file.len() - rest.len();
+        let section = Some(std::mem::take(&mut rest)).filter(|rest| !rest.is_empty())?;
         let cut_off = || {
             Some(Err(InputError::at_byte(
                 offset,
@@ -84,10 +82,8 @@ fn sections(file: &[u8]) -> impl Iterator<Item = Result<Section<'_>, InputError>
         let Some((header, body)) = section.split_at_checked(HEADER_SIZE) else {
             return cut_off();
         };
-        let (kind, size) = (
-            LittleEndian::read_u32(header),
-            LittleEndian::read_u32(&header[4..]),
-        );
+        let kind = LittleEndian::read_u32(header);
+        let size = LittleEndian::read_u32(&header[4..]);
         if !(1..=LAST_TYPE).contains(&kind) {
             return Some(Err(InputError::at_byte(
                 offset,
@@ -153,8 +149,11 @@ impl Capture {
     }
 
     fn scan(&mut self, profile: &'static Profile, file: &[u8]) -> Result<(), InputError> {
-        let (mut scanner, mut buffers) = (Scanner::new(profile, file.len()), Buffers::default());
-        let (mut address, mut streams, mut is_submitted) = (None, 0, false);
+        let mut scanner = Scanner::new(profile, file.len());
+        let mut buffers = Buffers::default();
+        let mut address = None;
+        let mut streams = 0;
+        let mut is_submitted = false;
         for section in sections(file) {
             let section = section?;
             match section.kind {
@@ -181,10 +180,11 @@ impl Capture {
                     );
                     self.shaders
                         .extend(scan.shaders.into_iter().map(|shader| (streams, shader)));
-                    scan.skipped
-                        .into_iter()
-                        .for_each(|fault| self.pass_over(&fault));
-                    (streams, is_submitted) = (streams + 1, true);
+                    for fault in scan.skipped {
+                        self.pass_over(&fault);
+                    }
+                    streams = streams + 1;
+                    is_submitted = true;
                 }
                 _ => {}
             }
@@ -252,8 +252,11 @@ mod tests {
             .unwrap();
         code.resize(128, 0);
         let code: Vec<_> = code.chunks(4).map(LittleEndian::read_u32).collect();
-        let (set_base, set_length, dispatch) = (0x40a9_b402, 0x40a9_bc01, 0x7033_0004);
-        let (set_control, one_merged_register) = (0x40a9_b001, 1 << 31 | 1 << 7);
+        let set_base = 0x40a9_b402;
+        let set_length = 0x40a9_bc01;
+        let dispatch = 0x7033_0004;
+        let set_control = 0x40a9_b001;
+        let one_merged_register = 1 << 31 | 1 << 7;
         let stream = [
             set_control,
             one_merged_register,
@@ -363,7 +366,8 @@ mod tests {
 
     #[test]
     fn damaged_captures_are_read_as_far_as_they_go() {
-        let (samples, mut with_shaders) = ([capture()], 0);
+        let samples = [capture()];
+        let mut with_shaders = 0;
         shadersim_seeds::for_each_seed(1000, |random| {
             let read = Capture::read(&shadersim_seeds::damaged(random, &samples));
             with_shaders += usize::from(

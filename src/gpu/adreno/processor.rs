@@ -112,13 +112,16 @@ impl Processor {
                     self.statistic(register).ok_or_else(unknown)?,
                 )
             }
-            WAIT_REG_MEM => match condition_holds(packet, memory)? {
-                true => Ok(()),
-                false => Err(Fault::Timeout(format!(
-                    "{} waits for a value that nothing writes",
-                    packet.name()
-                ))),
-            },
+            WAIT_REG_MEM => {
+                if condition_holds(packet, memory)? {
+                    Ok(())
+                } else {
+                    Err(Fault::Timeout(format!(
+                        "{} waits for a value that nothing writes",
+                        packet.name()
+                    )))
+                }
+            }
             COND_WRITE5 => {
                 let [control, .., low, high] = packet.head::<7>()?;
                 match (control.bit(8), condition_holds(packet, memory)?) {
@@ -176,12 +179,13 @@ impl Processor {
         const ONE_WORD: u32 = 0;
         const TIME: u32 = 3;
         let [control] = packet.head()?;
-        let (stores, what) = match is_a7xx {
-            true => (control.bit(27), control.bits(20..=24)),
-            false => (
+        let (stores, what) = if is_a7xx {
+            (control.bit(27), control.bits(20..=24))
+        } else {
+            (
                 packet.words.len() > 1,
                 if control.bit(30) { TIME } else { ONE_WORD },
-            ),
+            )
         };
         if !stores {
             return Ok(());
@@ -269,10 +273,9 @@ fn condition_holds(packet: &Packet, memory: &Memory) -> Result<bool, Fault> {
 
 fn write_words(memory: &mut Memory, address: u64, words: &[u32]) -> Result<(), Fault> {
     let stored = memory.write(address, 4 * words.len())?.as_chunks_mut().0;
-    stored
-        .iter_mut()
-        .zip(words)
-        .for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    for (bytes, word) in stored.iter_mut().zip(words) {
+        *bytes = word.to_le_bytes();
+    }
     Ok(())
 }
 

@@ -182,7 +182,8 @@ fn a_stream_that_calls_itself_is_refused() {
 
 #[test]
 fn shaders_are_told_apart_by_content_and_not_by_address() {
-    let (mut bench, mut device) = (Bench::new(), device());
+    let mut bench = Bench::new();
+    let mut device = device();
     let discard = set(0x9980, &[1 << 2]);
     let [first, copy, other] = ["end", "end", "nop\nend"].map(|text| bench.vertex_shader(text));
     bench

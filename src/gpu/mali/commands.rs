@@ -20,16 +20,17 @@ pub fn run_geometry_job(
             frame.len()
         )));
     };
-    let (mut shading, mut meter) = (Shading::default(), Meter::new(cycle_limit));
+    let mut shading = Shading::default();
+    let mut meter = Meter::new(cycle_limit);
     for (value, opcode) in commands(memory, vertex_start, vertex_end)? {
-        shading.execute(memory, (value, opcode), cycle_limit, &mut meter)?;
+        shading.execute(memory, value, opcode, cycle_limit, &mut meter)?;
     }
     let mut plbu = Plbu::new(shading.point_sizes);
     for (value, opcode) in commands(memory, plbu_start, plbu_end)? {
         if opcode == PLBU_END {
             break;
         }
-        plbu.execute(memory, (value, opcode), &mut meter)?;
+        plbu.execute(memory, value, opcode, &mut meter)?;
     }
     Ok(plbu.draws)
 }

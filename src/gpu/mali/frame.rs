@@ -41,7 +41,8 @@ impl Frame {
             .map_err(|_| Fault::unsupported(format!("a PP frame of {} words", words.len())))?;
         let words: Words<FRAME_WORDS> = Words(words);
         fields::check("Mali frame", &words.0)?;
-        let (width, height) = (words.field(10, 0, 14) + 1, words.field(11, 0, 14) + 1);
+        let width = words.field(10, 0, 14) + 1;
+        let height = words.field(11, 0, 14) + 1;
         if width.max(height) > SIDE_LIMIT {
             return Err(Fault::unsupported(format!(
                 "a Mali frame of {width}x{height} pixels"
@@ -186,7 +187,8 @@ impl Frame {
                     .clone()
                     .flat_map(|y| tile.x.clone().map(move |x| (x, y)))
                 {
-                    let (index, pixel) = (buffer.index([x, y]), rows.pixel(x, y));
+                    let index = buffer.index([x, y]);
+                    let pixel = rows.pixel(x, y);
                     match content {
                         Content::Color if copies_bytes => {
                             pixel.copy_from_slice(&buffer.color[index * 4..][..4]);

@@ -57,14 +57,25 @@ struct Store {
     is_output: bool,
 }
 
+#[derive(Clone, Copy)]
+struct Multiplier {
+    factors: [usize; 2],
+    negate: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Addend {
+    operand: usize,
+    negate: bool,
+}
+
 struct Instruction {
     multiplier_op: MultiplierOp,
-    /// The operands, and whether the product is negated.
-    multipliers: [([usize; 2], bool); 2],
+    multipliers: [Multiplier; 2],
     adder_op: AdderOp,
-    /// Each operand, and whether it is negated.
-    adders: [[(usize, bool); 2]; 2],
-    complex: (fn(f32) -> f32, usize),
+    adders: [[Addend; 2]; 2],
+    complex_function: fn(f32) -> f32,
+    complex_operand: usize,
     pass: usize,
     port0: usize,
     port0_is_attribute: bool,
@@ -116,22 +127,19 @@ impl Instruction {
         }
         Ok(Self {
             multiplier_op,
-            multipliers: [0, 1].map(|unit| {
-                (
-                    [0, 1].map(|arg| field(10 * unit + 5 * arg, 5)),
-                    flag(20 + unit),
-                )
+            multipliers: [0, 1].map(|unit| Multiplier {
+                factors: [0, 1].map(|arg| field(10 * unit + 5 * arg, 5)),
+                negate: flag(20 + unit),
             }),
             adder_op,
             adders: [0, 1].map(|unit| {
-                [0, 1].map(|arg| {
-                    (
-                        field(22 + 10 * unit + 5 * arg, 5),
-                        flag(42 + 2 * unit + arg),
-                    )
+                [0, 1].map(|arg| Addend {
+                    operand: field(22 + 10 * unit + 5 * arg, 5),
+                    negate: flag(42 + 2 * unit + arg),
                 })
             }),
-            complex: (function, field(106, 5)),
+            complex_function: function,
+            complex_operand: field(106, 5),
             pass: field(111, 5),
             port0: field(58, 4),
             port0_is_attribute: flag(62),
@@ -147,7 +155,8 @@ impl Instruction {
     }
 
     fn multiply(&self, operands: &[f32; 32]) -> [f32; 2] {
-        let [([a, b], _), ([c, _], _)] = self.multipliers;
+        let [a, b] = self.multipliers[0].factors;
+        let c = self.multipliers[1].factors[0];
         match self.multiplier_op {
             MultiplierOp::Select => [operands[if operands[b] != 0.0 { c } else { a }]; 2],
             // Only the first multiplier takes part in the step before the complex unit.
@@ -160,7 +169,7 @@ impl Instruction {
 
     fn add(&self, operands: &[f32; 32]) -> [f32; 2] {
         self.adders.map(|args| {
-            let [a, b] = args.map(|(operand, negate)| {
+            let [a, b] = args.map(|Addend { operand, negate }| {
                 if negate {
                     -operands[operand]
                 } else {
@@ -168,7 +177,7 @@ impl Instruction {
                 }
             });
             match self.adder_op {
-                AdderOp::Add if args[1].0 == P1_COMPLEX => a,
+                AdderOp::Add if args[1].operand == P1_COMPLEX => a,
                 AdderOp::Add => a + b,
                 AdderOp::Floor => a.floor(),
                 AdderOp::Sign => f32::from(a > 0.0) - f32::from(a < 0.0),
@@ -182,7 +191,11 @@ impl Instruction {
     }
 }
 
-fn product(([a, b], negate): ([usize; 2], bool), operands: &[f32; 32]) -> f32 {
+fn product(multiplier: Multiplier, operands: &[f32; 32]) -> f32 {
+    let Multiplier {
+        factors: [a, b],
+        negate,
+    } = multiplier;
     let product = if b == P1_COMPLEX {
         operands[a]
     } else {
@@ -242,12 +255,10 @@ impl Program {
             operands[UNIFORM..][..4]
                 .copy_from_slice(uniforms.get(instruction.uniform).unwrap_or(&[0.0; 4]));
 
-            let ([add0, add1], [mul0, mul1]) =
-                (instruction.add(&operands), instruction.multiply(&operands));
-            let (pass, complex) = (
-                operands[instruction.pass],
-                instruction.complex.0(operands[instruction.complex.1]),
-            );
+            let [add0, add1] = instruction.add(&operands);
+            let [mul0, mul1] = instruction.multiply(&operands);
+            let pass = operands[instruction.pass];
+            let complex = (instruction.complex_function)(operands[instruction.complex_operand]);
             // In the order of a store's source numbers.
             let results = [add0, add1, mul0, mul1, pass, 0.0, complex];
             for (store, first_lane) in instruction.stores.iter().zip([0, 2]) {
@@ -266,8 +277,9 @@ impl Program {
 
             operands.copy_within(P1_ARITHMETIC..P1_ARITHMETIC + 4, P2_ARITHMETIC);
             operands[P1_ARITHMETIC..][..4].copy_from_slice(&results[..4]);
-            (operands[P2_PASS], operands[P1_PASS], operands[P1_COMPLEX]) =
-                (operands[P1_PASS], pass, complex);
+            operands[P2_PASS] = operands[P1_PASS];
+            operands[P1_PASS] = pass;
+            operands[P1_COMPLEX] = complex;
             next = instruction
                 .branch
                 .filter(|_| pass != 0.0)

@@ -80,7 +80,8 @@ impl Device {
         let draws = std::mem::take(&mut self.draws);
         let mut frame = Frame::decode(memory, words)?;
         let mut tiles = TileBuffer::new(frame.width, frame.height, frame.clear);
-        let (mut meter, mut first_fault) = (Meter::new(self.options.cycle_limit), None);
+        let mut meter = Meter::new(self.options.cycle_limit);
+        let mut first_fault = None;
         for draw in &draws {
             let Self {
                 core,
@@ -88,15 +89,13 @@ impl Device {
                 probe_allowance,
                 ..
             } = self;
-            let outcome = vertices::replay(
-                (draw, &frame),
-                memory,
-                &mut tiles,
+            let processor = vertices::Processor {
                 core,
                 programs,
-                &mut meter,
+                meter: &mut meter,
                 probe_allowance,
-            );
+            };
+            let outcome = vertices::replay(draw, &frame, memory, &mut tiles, processor);
             if let Err(fault) = outcome {
                 // The later draws render nothing, but their shaders are still checked.
                 frame.tiles.clear();

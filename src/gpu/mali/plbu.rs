@@ -77,7 +77,8 @@ impl Plbu {
     pub fn execute(
         &mut self,
         memory: &Memory,
-        (value, opcode): (u32, u32),
+        value: u32,
+        opcode: u32,
         meter: &mut Meter,
     ) -> Result<(), Fault> {
         let fields = Words([value, opcode]);
@@ -104,7 +105,10 @@ impl Plbu {
                     y: fields.field(0, 0, 15)..fields.field(0, 15, 15) + 1,
                 });
             }
-            (8, _) => (self.setup.render_state, self.setup.positions) = (value, opcode << 4),
+            (8, _) => {
+                self.setup.render_state = value;
+                self.setup.positions = opcode << 4;
+            }
             // The vertex commands name the point sizes too, and lima folds the viewport into the scissor.
             // The rest is the layout of the polygon lists, and semaphores.
             (_, INDEXED_POINT_SIZES | VIEWPORT_BOTTOM..=UNKNOWN_ZERO | BLOCK_STEP)
@@ -137,11 +141,9 @@ impl Plbu {
                     .ok_or_else(|| Fault::unsupported(format!("the Mali draw mode {code}")))?,
             ),
         };
-        let (count, start, is_indexed) = (
-            draw_count(value, opcode),
-            value & 0xff_ffff,
-            opcode >> 21 & 1 != 0,
-        );
+        let count = draw_count(value, opcode);
+        let start = value & 0xff_ffff;
+        let is_indexed = opcode >> 21 & 1 != 0;
         let slots = if is_indexed {
             let size = self
                 .index_size

@@ -90,7 +90,8 @@ impl Pass<'_> {
             (None, tests)
         };
 
-        let (quads, weights) = (SmallVec::new(), [[0.0; THREADS]; 2]);
+        let quads = SmallVec::new();
+        let weights = [[0.0; THREADS]; 2];
         let mut batch = Batch {
             primitive: &primitive,
             corners,
@@ -149,14 +150,13 @@ impl Pass<'_> {
             .run(self.program, self.resources, batch, self.record)?
             & batch.covered();
 
-        let (state, interface) = (&self.state, &self.program.shader().interface);
+        let state = &self.state;
+        let interface = &self.program.shader().interface;
         let lanes =
             |register: Register| [0, 1, 2, 3].map(|lane| self.core.lane(register.lane(lane)).0);
         let color = lanes(interface.color.unwrap_or_default());
-        let (second, depth) = (
-            interface.color1.map_or(color, lanes),
-            interface.depth.map(|register| lanes(register)[0]),
-        );
+        let second = interface.color1.map_or(color, lanes);
+        let depth = interface.depth.map(|register| lanes(register)[0]);
         let alpha = if state.alpha_to_one {
             &[1.0; THREADS]
         } else {
@@ -171,7 +171,8 @@ impl Pass<'_> {
 
         if state.alpha_test.compare != Compare::Always || tests.is_some() {
             for thread in each_thread(kept) {
-                let (quad, lane) = (batch.quads[thread / 4], thread % 4);
+                let quad = batch.quads[thread / 4];
+                let lane = thread % 4;
                 let depth = || {
                     depth.map_or_else(
                         || batch.primitive.depth(quad.center(lane)),
@@ -190,7 +191,7 @@ impl Pass<'_> {
         );
         let writer = ColorWriter::new(buffer.format, state.combine, state.color_mask);
         let second = |thread: usize| second.map(|values| values[thread].to_bits());
-        writer.write_quads(&color, second, (&batch.quads, kept.into()), &mut rows);
+        writer.write_quads(&color, second, &batch.quads, kept.into(), &mut rows);
         batch.quads.clear();
         Ok(())
     }
@@ -208,7 +209,8 @@ fn keep(quad: &mut Quad, mut holds: impl FnMut(Quad, usize) -> bool) {
 
 #[inline]
 fn test(tests: &DepthStencilTest, buffer: &mut TileBuffer, pixel: [u32; 2], depth: f32) -> bool {
-    let (index, depth) = (buffer.index(pixel), quantised(depth, DEPTH_MAX));
+    let index = buffer.index(pixel);
+    let depth = quantised(depth, DEPTH_MAX);
     tests.apply(depth, &mut buffer.depth[index], &mut buffer.stencil[index])
 }
 

@@ -102,7 +102,8 @@ impl Shading {
     pub fn execute(
         &mut self,
         memory: &mut Memory,
-        (value, opcode): (u32, u32),
+        value: u32,
+        opcode: u32,
         cycle_limit: u64,
         meter: &mut Meter,
     ) -> Result<(), Fault> {

@@ -120,7 +120,8 @@ impl RenderState {
             IncrementClamp,
             DecrementClamp,
         ];
-        let (words, word) = (&self.0, 5 + face);
+        let words = &self.0;
+        let word = 5 + face;
         let [on_fail, on_depth_fail, on_pass] =
             [3, 6, 9].map(|bit| OPS[words.field(word, bit, 3) as usize]);
         let compare = Compare::from_bits(words.0[word]);
@@ -235,7 +236,8 @@ impl RenderState {
 }
 
 fn equation(function: u32, [source, destination]: [u32; 2]) -> Result<Equation, Fault> {
-    let (source, destination) = (factor(source)?, factor(destination)?);
+    let source = factor(source)?;
+    let destination = factor(destination)?;
     let operation = match function {
         0 => Operation::Subtract,
         1 => Operation::ReverseSubtract,

@@ -170,11 +170,9 @@ fn sampler(words: &Descriptor) -> Sampler {
             Filter::Linear
         }
     };
-    let (minify, magnify, between) = (
-        filter(words.flag(2, 11)),
-        filter(words.flag(2, 12)),
-        filter(words.field(2, 9, 2) == 0),
-    );
+    let minify = filter(words.flag(2, 11));
+    let magnify = filter(words.flag(2, 12));
+    let between = filter(words.field(2, 9, 2) == 0);
     let [min_lod, max_lod] = [12, 20].map(|bit| words.field(1, bit, 8) as f32 / 16.0);
     // Lima adds to the bias of a nearest filter, to offset something in the hardware that no source
     // describes. Its correction is taken to be exact.

@@ -42,9 +42,11 @@ impl TileBuffer {
         } else {
             Format::RGBA8
         };
-        let (mut pixel, count) = (vec![0; format.size()], width as usize * height as usize);
+        let mut pixel = vec![0; format.size()];
+        let count = width as usize * height as usize;
         format.encode(clear.color.map(f32::to_bits), &mut pixel);
-        let (depth, stencil) = (vec![clear.depth; count], vec![clear.stencil; count]);
+        let depth = vec![clear.depth; count];
+        let stencil = vec![clear.stencil; count];
         Self {
             width,
             height,

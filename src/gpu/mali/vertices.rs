@@ -13,15 +13,27 @@ use crate::machine::Memory;
 use crate::pp::Interface;
 use crate::pp::exec::{Binding, Core, Program, Record, Resources, THREADS};
 
+/// What runs the fragment shaders of a job, with the cycles that it may still spend.
+pub struct Processor<'a> {
+    pub core: &'a mut Core,
+    pub programs: &'a mut Programs,
+    pub meter: &'a mut Meter,
+    pub probe_allowance: &'a mut u64,
+}
+
 pub fn replay(
-    (draw, frame): (&Draw, &Frame),
+    draw: &Draw,
+    frame: &Frame,
     memory: &Memory,
     buffer: &mut TileBuffer,
-    core: &mut Core,
-    programs: &mut Programs,
-    meter: &mut Meter,
-    probe_allowance: &mut u64,
+    processor: Processor<'_>,
 ) -> Result<(), Fault> {
+    let Processor {
+        core,
+        programs,
+        meter,
+        probe_allowance,
+    } = processor;
     meter.spend(SET_UP_CYCLES + STEP_CYCLES * draw.slots.len() as u64)?;
     let state = RenderState::read(memory, draw.setup.render_state)?;
     let vertices = Vertices {
@@ -41,21 +53,18 @@ pub fn replay(
             source.ok_or_else(|| Fault::unsupported("a Mali depth reload with no texture"))??;
         return vertices.for_each_primitive(|primitive, corners| {
             copy_depth(
-                &source,
-                state.shader_writes(),
-                memory,
-                (&primitive, corners),
-                &scissor,
-                buffer,
+                &source, &state, memory, &primitive, corners, &scissor, buffer,
             )
         });
     }
 
     let code = programs::read_code(memory, state.shader_address())?;
-    let (driver_shader, mut uncounted);
+    let driver_shader;
+    let mut uncounted;
     let (program, record) = if draw.mode == Mode::Rectangle {
         // The driver's own copying shader is no output of its compiler, and stays out of the report.
-        (driver_shader, uncounted) = (Program::new(programs::decode(code)?), Record::default());
+        driver_shader = Program::new(programs::decode(code)?);
+        uncounted = Record::default();
         (&driver_shader, &mut uncounted)
     } else {
         let program = programs.bind(
@@ -137,7 +146,9 @@ impl Vertices<'_> {
                 f32::from_le_bytes(words[axis])
             })))
         });
-        let (a, b, c) = (&a?, &b?, &c?);
+        let a = &a?;
+        let b = &b?;
+        let c = &c?;
         Ok(match shape {
             Shape::Point(_) => {
                 let own_size = setup
@@ -151,11 +162,12 @@ impl Vertices<'_> {
             }
             Shape::Triangle(_) => Primitive::triangle([a, b, c]).filter(|triangle| {
                 let is_clockwise = triangle.has_positive_area() == Some(true);
-                !if is_clockwise {
+                let is_culled = if is_clockwise {
                     setup.culls_clockwise
                 } else {
                     setup.culls_counter_clockwise
-                }
+                };
+                !is_culled
             }),
         })
     }
@@ -180,12 +192,14 @@ impl Vertices<'_> {
 /// all 24 bits, which fp16 could not, so the texels are copied directly.
 fn copy_depth(
     source: &Binding,
-    (copies_depth, copies_stencil): (bool, bool),
+    state: &RenderState,
     memory: &Memory,
-    (primitive, corners): (&Primitive, [&Corner; 3]),
+    primitive: &Primitive,
+    corners: [&Corner; 3],
     scissor: &Rect,
     buffer: &mut TileBuffer,
 ) -> Result<(), Fault> {
+    let (copies_depth, copies_stencil) = state.shader_writes();
     let Some(surface) = source.texture.levels.first().map(|level| level.surface) else {
         return Ok(());
     };

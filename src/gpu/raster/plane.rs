@@ -66,7 +66,8 @@ impl Plane {
             return if keeps_first { pixels } else { 0..0 };
         }
         // Bisecting with the exact test keeps shared edges watertight, as a division would not.
-        let (mut same, mut other) = (pixels.start, pixels.end - 1);
+        let mut same = pixels.start;
+        let mut other = pixels.end - 1;
         while other - same > 1 {
             let middle = same.midpoint(other);
             if keeps(middle) == keeps_first {

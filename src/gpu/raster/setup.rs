@@ -137,11 +137,10 @@ impl Primitive {
         }
         let linear_weights = [1, 2].map(|i| shares[i] * vertices[i].w());
         let [z0, z1, z2] = vertices.map(Vertex::depth);
-        let depth = match exact {
-            true => {
-                Plane::constant(z0) + linear_weights[0] * (z1 - z0) + linear_weights[1] * (z2 - z0)
-            }
-            false => over_w(vertices.map(|vertex| vertex.position[2])),
+        let depth = if exact {
+            Plane::constant(z0) + linear_weights[0] * (z1 - z0) + linear_weights[1] * (z2 - z0)
+        } else {
+            over_w(vertices.map(|vertex| vertex.position[2]))
         };
         let everywhere = Rect {
             x: 0..u32::MAX,
@@ -188,7 +187,8 @@ impl Primitive {
         let major = usize::from((to[1] - from[1]).abs() > (to[0] - from[0]).abs());
         let [along, across] =
             [major, 1 - major].map(|axis| [Plane::X, Plane::Y][axis] - Plane::constant(from[axis]));
-        let (run, rise) = (to[major] - from[major], to[1 - major] - from[1 - major]);
+        let run = to[major] - from[major];
+        let rise = to[1 - major] - from[1 - major];
 
         let half_width = f64::from(width) / 2.0;
         // Scaled by the run, to keep the sides exact.
@@ -219,10 +219,11 @@ impl Primitive {
         if vertex.w() <= 0.0 || vertex.clip_distances.iter().any(|&distance| distance < 0.0) {
             return None;
         }
-        let (center, radius) = (vertex.snapped(), f64::from(size) / 2.0);
+        let center = vertex.snapped();
+        let radius = f64::from(size) / 2.0;
         let [x, y] = [0, 1].map(|axis| [Plane::X, Plane::Y][axis] - Plane::constant(center[axis]));
-        let ([left, right], [top, bottom]) =
-            (between(x, -radius, radius), between(y, -radius, radius));
+        let [left, right] = between(x, -radius, radius);
+        let [top, bottom] = between(y, -radius, radius);
         Self {
             boundaries: smallvec![left, right, top, bottom],
             bounds: bounds_of(&[center], radius),
@@ -327,7 +328,8 @@ fn kept_part_of_line(start: &Vertex, end: &Vertex) -> Option<[f64; 2]> {
         .iter()
         .copied()
         .zip(end.clip_distances.iter().copied());
-    let (mut first, mut last) = (0f64, 1f64);
+    let mut first = 0f64;
+    let mut last = 1f64;
     for (from, to) in distances.chain([(start.w() - nearest, end.w() - nearest)]) {
         match (from < 0.0, to < 0.0) {
             (true, true) => return None,

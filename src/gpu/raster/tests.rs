@@ -116,7 +116,8 @@ fn points_and_rectangles_are_upright() {
 
 #[test]
 fn degenerate_primitives_cover_nothing() {
-    let (a, b) = (at(1.0, 1.0), at(5.0, 3.0));
+    let a = at(1.0, 1.0);
+    let b = at(5.0, 3.0);
     let primitives = [
         Primitive::triangle([&a, &b, &b]),
         Primitive::triangle([&a, &b, &at(f32::NAN, 0.0)]),

@@ -42,7 +42,8 @@ fn damaged_mali_jobs_do_not_panic() {
         );
         Recording::read(&std::fs::read(path).unwrap()).unwrap()
     });
-    let (mut faults, mut pictures) = (0, 0);
+    let mut faults = 0;
+    let mut pictures = 0;
     shadersim_seeds::for_each_seed(100, |rng| {
         let recording = recordings.choose(rng).unwrap();
         let mut device = Device::new(
@@ -54,7 +55,9 @@ fn damaged_mali_jobs_do_not_panic() {
         );
         let mut memory = Memory::private().unwrap();
         let outcome = recording.steps.iter().cloned().try_for_each(|mut step| {
-            (0..2).for_each(|_| damage(&mut step, rng));
+            for _ in 0..2 {
+                damage(&mut step, rng);
+            }
             memory.set_buffers(&step.buffers);
             apply(&mut memory, &step.written_by_driver)?;
             device.run(&mut memory, &step.job)

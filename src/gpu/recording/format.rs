@@ -82,7 +82,10 @@ fn write_list<T>(
     write: impl Fn(&mut Vec<u8>, &T) -> io::Result<()>,
 ) -> io::Result<()> {
     out.write_u32::<LittleEndian>(items.len().try_into().map_err(io::Error::other)?)?;
-    items.iter().try_for_each(|item| write(out, item))
+    for item in items.iter() {
+        write(out, item)?;
+    }
+    Ok(())
 }
 
 fn write_bytes(out: &mut Vec<u8>, bytes: &[u8]) -> io::Result<()> {
@@ -259,7 +262,8 @@ mod tests {
     /// The checksum would refuse nearly all damage to a packed file.
     #[test]
     fn damaged_bodies_are_refused_or_replayed() {
-        let (mut body, mut replayed) = (Vec::new(), 0);
+        let mut body = Vec::new();
+        let mut replayed = 0;
         GzDecoder::new(&sample().1[HEADER_SIZE..])
             .read_to_end(&mut body)
             .unwrap();

@@ -104,25 +104,30 @@ impl Recording {
     /// Runs the jobs on a fresh GPU. Fails only if the address space cannot be mapped.
     pub fn replay(&self, options: &RunOptions) -> io::Result<Replay> {
         let mut device = Device::new(self.gpu, options.clone());
-        let (mut memory, mut recorded) = (Memory::private()?, Memory::private()?);
-        let (mut difference, mut target) = (None, None);
-        let outcome = self.steps.iter().enumerate().try_for_each(|(job, step)| {
-            memory.set_buffers(&step.buffers);
-            recorded.set_buffers(&step.buffers);
-            apply(&mut memory, &step.written_by_driver)?;
-            device.run(&mut memory, &step.job)?;
-            target = Image::latest_of_largest(target.take(), device.last_target(&memory));
-            if difference.is_none() {
-                apply(&mut recorded, &step.written_by_driver)?;
-                apply(&mut recorded, &step.written_by_job)?;
-                difference = first_difference(job, &recorded, &memory)?;
+        let mut memory = Memory::private()?;
+        let mut recorded = Memory::private()?;
+        let mut difference = None;
+        let mut target = None;
+        let mut run_jobs = || -> Result<(), Fault> {
+            for (job, step) in self.steps.iter().enumerate() {
+                memory.set_buffers(&step.buffers);
+                recorded.set_buffers(&step.buffers);
+                apply(&mut memory, &step.written_by_driver)?;
+                device.run(&mut memory, &step.job)?;
+                target = Image::latest_of_largest(target.take(), device.last_target(&memory));
+                if difference.is_none() {
+                    apply(&mut recorded, &step.written_by_driver)?;
+                    apply(&mut recorded, &step.written_by_job)?;
+                    difference = first_difference(job, &recorded, &memory)?;
+                }
             }
             Ok(())
-        });
+        };
+        let fault = run_jobs().err();
         Ok(Replay {
             report: device.take_report(),
             target,
-            fault: outcome.err(),
+            fault,
             difference,
         })
     }
@@ -182,11 +187,12 @@ impl Recorder {
 }
 
 fn apply(memory: &mut Memory, chunks: &[Chunk]) -> Result<(), Fault> {
-    chunks.iter().try_for_each(|Chunk { address, bytes }| {
+    for Chunk { address, bytes } in chunks.iter() {
         memory
             .write(*address, bytes.len())
-            .map(|place| place.copy_from_slice(bytes))
-    })
+            .map(|place| place.copy_from_slice(bytes))?;
+    }
+    Ok(())
 }
 
 /// What must be written to `old` to make it `new`. No chunk spans two buffers.
@@ -197,10 +203,8 @@ fn changes(old: &Memory, new: &Memory) -> Result<Vec<Chunk>, Fault> {
         size,
     } in new.buffers()
     {
-        let (old, new) = (
-            old.read(start, size as usize)?,
-            new.read(start, size as usize)?,
-        );
+        let old = old.read(start, size as usize)?;
+        let new = new.read(start, size as usize)?;
         let pieces = old
             .chunks(PIECE_SIZE)
             .zip(new.chunks(PIECE_SIZE))

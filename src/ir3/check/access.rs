@@ -76,7 +76,9 @@ impl Accesses {
     pub fn new(shader: &Shader, flow: &Flow, reach: Reach) -> Self {
         let length = shader.instructions.len();
         let all = Vec::with_capacity(length * 4);
-        let (profile, aliases, address) = (shader.profile, SmallVec::new(), [None; 2]);
+        let profile = shader.profile;
+        let aliases = SmallVec::new();
+        let address = [None; 2];
         let mut collector = Collector {
             shader,
             profile,
@@ -85,7 +87,8 @@ impl Accesses {
             aliases,
             address,
         };
-        let (mut starts, mut units) = (Vec::with_capacity(length + 1), vec![Unit::Flow; length]);
+        let mut starts = Vec::with_capacity(length + 1);
+        let mut units = vec![Unit::Flow; length];
         for (index, instruction) in flow.instructions() {
             while starts.len() <= index {
                 starts.push(collector.all.len());
@@ -105,7 +108,9 @@ impl Accesses {
                     .iter_mut()
                     .skip(first.into())
                     .take(instruction.issues().into());
-                written.for_each(|known| *known = moved_immediate(shader, flow, index));
+                for known in written {
+                    *known = moved_immediate(shader, flow, index);
+                }
             }
         }
         starts.resize(length + 1, collector.all.len());
@@ -223,9 +228,11 @@ impl Collector<'_> {
                     ..Access::read(span)
                 }));
             }
-            _ => instruction
-                .sources()
-                .for_each(|source| self.read(source, 1)),
+            _ => {
+                for source in instruction.sources() {
+                    self.read(source, 1);
+                }
+            }
         }
     }
 
@@ -246,7 +253,8 @@ impl Collector<'_> {
     }
 
     fn arithmetic(&mut self, instruction: &Instruction) {
-        let (opcode, issues) = (instruction.opcode, u16::from(instruction.issues()));
+        let opcode = instruction.opcode;
+        let issues = u16::from(instruction.issues());
         let is_placeholder = matches!(instruction.dst.kind, Kind::Null(_));
         for (&source, index) in instruction
             .srcs
@@ -276,10 +284,9 @@ impl Collector<'_> {
             }
         }
         if matches!(opcode, Opcode::Swz | Opcode::Sct) {
-            instruction
-                .destinations()
-                .zip(0..)
-                .for_each(|(dst, slot)| self.write(dst, 1, slot));
+            for (dst, slot) in instruction.destinations().zip(0..) {
+                self.write(dst, 1, slot);
+            }
         } else {
             self.write(instruction.dst, issues, 0);
         }

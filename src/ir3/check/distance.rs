@@ -145,7 +145,9 @@ pub fn requirement(
 fn suspects(program: &Program) -> Vec<usize> {
     // The slot of each cell's last write, as a full and as a half register.
     let mut written = [[LONG_AGO; 2]; CONSTS as usize];
-    let (mut now, mut last_target, mut suspects) = (0, LONG_AGO, Vec::new());
+    let mut now = 0;
+    let mut last_target = LONG_AGO;
+    let mut suspects = Vec::new();
     let longest = i64::from(program.profile.distances.other);
     for (index, instruction) in program.flow.instructions() {
         let unit = program.accesses.unit(index);
@@ -159,15 +161,14 @@ fn suspects(program: &Program) -> Vec<usize> {
             .iter()
             .filter(|access| is_timed(access))
         {
-            let [first, last] = [access.span.start, access.span.end - 1];
+            let first = access.span.start;
+            let last = access.span.end - 1;
             if !access.writes {
                 let needed =
                     [false, true].map(|half| i64::from(requirement(program, unit, access, half).1));
                 let is_early = |cell: Cell| {
-                    let (slot, [full, half]) = (
-                        now + i64::from(access.slot_at(cell)),
-                        written[usize::from(cell)],
-                    );
+                    let slot = now + i64::from(access.slot_at(cell));
+                    let [full, half] = written[usize::from(cell)];
                     (slot - full <= needed[0]) | (slot - half <= needed[1])
                 };
                 is_suspect |= (now - last_target < longest) | is_early(first) | is_early(last);
@@ -245,7 +246,8 @@ fn has_recent_writer(
 
 /// A repeat that reads what an earlier repeat of the same instruction wrote.
 fn own_result(program: &Program, index: usize) -> Option<Shortfall> {
-    let (instruction, unit) = (&program.code[index], program.accesses.unit(index));
+    let instruction = &program.code[index];
+    let unit = program.accesses.unit(index);
     let write = program
         .accesses
         .writes(index)
@@ -307,10 +309,8 @@ impl Checker<'_> {
                         {
                             return Step::Stop;
                         }
-                        let (counted, generous) = (
-                            counted + slots(program, index, clock),
-                            generous + slots(program, index, Clock::Generous),
-                        );
+                        let counted = counted + slots(program, index, clock);
+                        let generous = generous + slots(program, index, Clock::Generous);
                         let mut writes = program
                             .accesses
                             .writes(index)
@@ -318,7 +318,7 @@ impl Checker<'_> {
                         if let Some(write) = writes.find(|write| write.span.cells().contains(&cell))
                         {
                             let shortfall =
-                                self.shortfall((index, write), (consumer, read), cell, counted);
+                                self.shortfall(index, write, consumer, read, cell, counted);
                             if shortfall.as_ref().map(Shortfall::gravity)
                                 > worst.as_ref().map(Shortfall::gravity)
                             {
@@ -344,8 +344,10 @@ impl Checker<'_> {
     /// `elapsed` counts from the producer's first slot to the consumer's. Another unit's write needs a flag, not slots.
     fn shortfall(
         &self,
-        (producer, write): (usize, &Access),
-        (consumer, read): (usize, &Access),
+        producer: usize,
+        write: &Access,
+        consumer: usize,
+        read: &Access,
         cell: Cell,
         elapsed: i32,
     ) -> Option<Shortfall> {
@@ -391,11 +393,9 @@ fn describe(
         (_, Paths::Wave) => (RuleId::LaneOverlap, " on other lanes"),
         _ => (rule, ""),
     };
-    let (later, earlier, name) = (
-        program.name(consumer),
-        program.name(producer),
-        register.as_deref().unwrap_or_default(),
-    );
+    let later = program.name(consumer);
+    let earlier = program.name(producer);
+    let name = register.as_deref().unwrap_or_default();
     let slots = if found == 1 { "slot" } else { "slots" };
     let message = format!(
         "{later} reads {name} {found} {slots} after {earlier} wrote it{how}, and needs {needed}"

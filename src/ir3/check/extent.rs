@@ -54,7 +54,8 @@ pub fn of_memory(instruction: &Instruction, profile: &Profile) -> Extents {
     use Opcode::*;
     // Addresses have 32 bits before a5xx. The evidence is under `alu-other` in `isa/ir3/rules.toml`.
     let pointer = if profile.generation < 5 { 1 } else { PAIR };
-    let (count, dimensions) = (instruction.count, u16::from(instruction.dimensions));
+    let count = instruction.count;
+    let dimensions = u16::from(instruction.dimensions);
     // Before a6xx, a buffer access says `.4d` and has one coordinate.
     let old_coordinates = if instruction.has(Flags::TYPED) {
         dimensions

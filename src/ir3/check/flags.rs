@@ -72,10 +72,8 @@ pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut
         return;
     }
     // The flags that earlier findings ask for. A warning's fix must not hide an error.
-    let (mut after_errors, mut after_all) = (
-        vec![Flags::empty(); program.code.len()],
-        vec![Flags::empty(); program.code.len()],
-    );
+    let mut after_errors = vec![Flags::empty(); program.code.len()];
+    let mut after_all = vec![Flags::empty(); program.code.len()];
     let mut memory = Memory::default();
     for (consumer, kinds) in suspects {
         let searches = [
@@ -255,7 +253,8 @@ fn is_part_of_operation(opcode: Opcode) -> bool {
 /// The two halves of a fine derivative, or the four quarters of a split `samgq`, share their registers.
 fn are_one_operation(program: &Program, first: usize, second: usize) -> bool {
     use Opcode::*;
-    let (one, other) = (&program.code[first], &program.code[second]);
+    let one = &program.code[first];
+    let other = &program.code[second];
     one.dst == other.dst
         && match (one.opcode, other.opcode) {
             (Dsxpp1, Dsxpp1) | (Dsypp1, Dsypp1) => first + 1 == second && other.has(Flags::PROJECT),
@@ -350,14 +349,10 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
     let register = written.unwrap_or(access).span.name_at(cell);
     let name = register.as_deref().unwrap_or("a const");
     let earlier = producer.map_or("the texture prefetch", |index| program.name(index));
-    let (later, verb) = (
-        program.name(consumer),
-        if access.writes { "overwrites" } else { "reads" },
-    );
-    let (done, lanes) = (
-        if kind.is_write() { "written" } else { "read" },
-        if lanes_differ { " on other lanes" } else { "" },
-    );
+    let later = program.name(consumer);
+    let verb = if access.writes { "overwrites" } else { "reads" };
+    let done = if kind.is_write() { "written" } else { "read" };
+    let lanes = if lanes_differ { " on other lanes" } else { "" };
     let message = match rule {
         RuleId::LastUse | RuleId::LastOutput => {
             format!("{later} reads {name} after {earlier} gave it up with (last)")

@@ -11,18 +11,24 @@ use crate::{Finding, Stage};
 /// The instructions in one line of the instruction cache.
 const CACHE_LINE: usize = 16;
 
-/// A rule, what is wrong, and the fix.
-type Breach = (RuleId, &'static str, &'static str);
+/// A broken rule, with its message and its fix.
+struct Breach {
+    rule: RuleId,
+    message: &'static str,
+    fix: &'static str,
+}
 
 pub fn check(program: &Program, findings: &mut Vec<Finding>) {
-    let mut report = |index, producer, (rule, message, fix): Breach| {
+    let mut report = |index, producer, breach: Breach| {
+        let Breach { rule, message, fix } = breach;
         findings.push(Finding {
             producer,
             fix: Some(fix.into()),
             ..Finding::new(rule, index, message)
         });
     };
-    let (mut first_alias, mut unmarked_relative) = (None, None);
+    let mut first_alias = None;
+    let mut unmarked_relative = None;
     for (index, instruction) in program.flow.instructions() {
         let category = instruction.opcode.category();
         let breach = match category {
@@ -47,11 +53,11 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
             report(
                 target,
                 Some(index),
-                (
-                    RuleId::JpJoin,
-                    "lanes are parked here, and nothing picks them up",
-                    "needs (jp)",
-                ),
+                Breach {
+                    rule: RuleId::JpJoin,
+                    message: "lanes are parked here, and nothing picks them up",
+                    fix: "needs (jp)",
+                },
             );
         }
 
@@ -65,11 +71,11 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
             report(
                 index,
                 Some(alias),
-                (
-                    RuleId::AliasLine,
+                Breach {
+                    rule: RuleId::AliasLine,
                     message,
-                    "put nops before the first alias.tex, up to the next group",
-                ),
+                    fix: "put nops before the first alias.tex, up to the next group",
+                },
             );
         }
 
@@ -81,11 +87,11 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
             report(
                 last,
                 None,
-                (
-                    RuleId::UlMark,
-                    "the last access through a0.x is not marked",
-                    "needs (ul)",
-                ),
+                Breach {
+                    rule: RuleId::UlMark,
+                    message: "the last access through a0.x is not marked",
+                    fix: "needs (ul)",
+                },
             );
         }
     }
@@ -112,75 +118,75 @@ fn unjoined_target(program: &Program, index: usize) -> Option<usize> {
 }
 
 fn flow(program: &Program, index: usize) -> Option<Breach> {
-    let (instruction, profile) = (&program.code[index], program.profile);
+    let instruction = &program.code[index];
+    let profile = program.profile;
     let follows = |opcode, distance| {
         index
             .checked_sub(distance)
             .is_some_and(|at| program.code[at].opcode == opcode)
     };
     match instruction.opcode {
-        Opcode::End if instruction.has(Flags::JP) && profile.generation == 5 => Some((
-            RuleId::JpEnd,
-            "(jp) does nothing on end",
-            "put (jp)nop before it",
-        )),
+        Opcode::End if instruction.has(Flags::JP) && profile.generation == 5 => Some(Breach {
+            rule: RuleId::JpEnd,
+            message: "(jp) does nothing on end",
+            fix: "put (jp)nop before it",
+        }),
         Opcode::End
             if profile.features.compute_lock_quirk
                 && program.shader.stage == Some(Stage::Compute) =>
         {
             let is_locked = follows(Opcode::Unlock, 1) && follows(Opcode::Lock, 2);
-            (!is_locked).then_some((
-                RuleId::CsLock,
-                "a compute shader ends without lock and unlock",
-                "put (sy)(ss)(jp)lock and unlock before it",
-            ))
+            (!is_locked).then_some(Breach {
+                rule: RuleId::CsLock,
+                message: "a compute shader ends without lock and unlock",
+                fix: "put (sy)(ss)(jp)lock and unlock before it",
+            })
         }
-        Opcode::Ret if program.flow.edges_from(index).is_empty() => Some((
-            RuleId::NoEnd,
-            "ret has no instruction to return to",
-            "needs end in its place",
-        )),
+        Opcode::Ret if program.flow.edges_from(index).is_empty() => Some(Breach {
+            rule: RuleId::NoEnd,
+            message: "ret has no instruction to return to",
+            fix: "needs end in its place",
+        }),
         opcode
             if opcode.has_target()
                 && instruction
                     .target(index)
                     .is_none_or(|target| target >= program.code.len()) =>
         {
-            Some((
-                RuleId::BadTarget,
-                "the target lies outside the program",
-                "correct the target",
-            ))
+            Some(Breach {
+                rule: RuleId::BadTarget,
+                message: "the target lies outside the program",
+                fix: "correct the target",
+            })
         }
         _ => None,
     }
 }
 
 fn alu(program: &Program, index: usize) -> Option<Breach> {
-    let (instruction, profile) = (&program.code[index], program.profile);
-    let (dst, source) = (instruction.dst, instruction.srcs[0]);
+    let instruction = &program.code[index];
+    let profile = program.profile;
+    let dst = instruction.dst;
+    let source = instruction.srcs[0];
     if instruction.srcs[2].kind == Kind::RelativeConst(0)
         && profile.generation <= 5
         && instruction.opcode.category() == 3
     {
-        return Some((
-            RuleId::Cat3Rel0,
-            "the third source is a relative const with offset 0",
-            "move it into a register first",
-        ));
+        return Some(Breach {
+            rule: RuleId::Cat3Rel0,
+            message: "the third source is a relative const with offset 0",
+            fix: "move it into a register first",
+        });
     }
     let is_half_broadcast = matches!((dst.kind, source.kind), (Kind::Shared(_), Kind::Gpr(_)))
         && dst.half
         && source.half;
-    (is_half_broadcast && instruction.opcode == Opcode::Mov && profile.features.half_to_shared_quirk).then_some((
-        RuleId::HalfToShared,
-        "a move from a per-lane half to a shared half fails when only lanes 64 to 127 are active",
-        "narrow from the full register instead",
-    ))
+    (is_half_broadcast && instruction.opcode == Opcode::Mov && profile.features.half_to_shared_quirk).then_some(Breach { rule: RuleId::HalfToShared, message: "a move from a per-lane half to a shared half fails when only lanes 64 to 127 are active", fix: "narrow from the full register instead" })
 }
 
 fn memory(program: &Program, index: usize) -> Option<Breach> {
-    let (code, instruction) = (program.code, &program.code[index]);
+    let code = program.code;
+    let instruction = &program.code[index];
     let unflagged = Instruction {
         flags: instruction.flags - Flags::SY - Flags::JP,
         ..*instruction
@@ -191,23 +197,25 @@ fn memory(program: &Program, index: usize) -> Option<Breach> {
             .stage
             .is_some_and(|stage| !matches!(stage, Stage::Fragment | Stage::Compute));
     match instruction.opcode {
-        Opcode::Samgq if splits_samgq => Some((
-            RuleId::SamgqSplit,
-            "samgq does not work in this stage",
-            "use samgp0 to samgp3",
-        )),
-        Opcode::Samgp2 | Opcode::Samgp3 if splits_samgq && !instruction.has(Flags::SY) => Some((
-            RuleId::SamgqSplit,
-            "the last two parts of a split samgq must wait",
-            "needs (sy)",
-        )),
+        Opcode::Samgq if splits_samgq => Some(Breach {
+            rule: RuleId::SamgqSplit,
+            message: "samgq does not work in this stage",
+            fix: "use samgp0 to samgp3",
+        }),
+        Opcode::Samgp2 | Opcode::Samgp3 if splits_samgq && !instruction.has(Flags::SY) => {
+            Some(Breach {
+                rule: RuleId::SamgqSplit,
+                message: "the last two parts of a split samgq must wait",
+                fix: "needs (sy)",
+            })
+        }
         Opcode::Dsxpp1 | Opcode::Dsypp1 if !instruction.has(Flags::PROJECT) => {
             let has_twin = code.get(index + 1) == Some(&unflagged.with(Flags::PROJECT));
-            (!has_twin).then_some((
-                RuleId::FineDeriv,
-                "its .p twin does not follow at once and unflagged",
-                "repeat it with .p",
-            ))
+            (!has_twin).then_some(Breach {
+                rule: RuleId::FineDeriv,
+                message: "its .p twin does not follow at once and unflagged",
+                fix: "repeat it with .p",
+            })
         }
         Opcode::Stsc if program.profile.features.stsc_quirk => {
             let is_pair = |first: usize| match code.get(first..first.wrapping_add(3)) {
@@ -217,11 +225,11 @@ fn memory(program: &Program, index: usize) -> Option<Breach> {
                 }
                 _ => false,
             };
-            (!is_pair(index) && !is_pair(index.wrapping_sub(2))).then_some((
-                RuleId::StscTwice,
-                "stsc is not repeated",
-                "add (ss)nop and the same stsc",
-            ))
+            (!is_pair(index) && !is_pair(index.wrapping_sub(2))).then_some(Breach {
+                rule: RuleId::StscTwice,
+                message: "stsc is not repeated",
+                fix: "add (ss)nop and the same stsc",
+            })
         }
         _ => None,
     }
@@ -244,16 +252,16 @@ fn early_preamble(program: &Program, index: usize) -> Option<Breach> {
     if needs_a_wave(program, index) {
         let message =
             "an early preamble has no per-lane registers, no a0.x and no vector predicates";
-        return Some((
-            RuleId::EarlyRegs,
+        return Some(Breach {
+            rule: RuleId::EarlyRegs,
             message,
-            "use shared registers, or turn the early preamble off",
-        ));
+            fix: "use shared registers, or turn the early preamble off",
+        });
     }
     (program.accesses.unit(index) == Unit::EarlyAddress && !instruction.has(Flags::UNIFORM))
-        .then_some((
-            RuleId::EarlyA1,
-            "mova1 in an early preamble lacks .u",
-            "needs .u",
-        ))
+        .then_some(Breach {
+            rule: RuleId::EarlyA1,
+            message: "mova1 in an early preamble lacks .u",
+            fix: "needs .u",
+        })
 }

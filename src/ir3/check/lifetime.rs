@@ -63,13 +63,15 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
     if program.profile.generation >= 7 {
         end_of_memory(
             program,
-            (&marks.local_memory, "(eolm)"),
+            &marks.local_memory,
+            "(eolm)",
             uses_local_memory,
             findings,
         );
         end_of_memory(
             program,
-            (&marks.memory, "(eogm)"),
+            &marks.memory,
+            "(eogm)",
             |at| matches!(at.opcode.category(), 5 | 6),
             findings,
         );
@@ -199,7 +201,8 @@ fn kill_exits(program: &Program, kills: &[usize], findings: &mut Vec<Finding>) {
 
 fn end_of_memory(
     program: &Program,
-    (marks, name): (&[usize], &str),
+    marks: &[usize],
+    name: &str,
     is_barred: fn(&Instruction) -> bool,
     findings: &mut Vec<Finding>,
 ) {
@@ -271,7 +274,8 @@ fn helper_lanes(program: &Program, ends: &[usize], findings: &mut Vec<Finding>) 
             coordinates.find_map(|read| Some((read, late_writer(program, &after, index, read)?)))
         {
             let name = read.span.name_at(read.span.start).unwrap_or_default();
-            let (early, late) = (program.name(writer), instruction.name());
+            let early = program.name(writer);
+            let late = instruction.name();
             let message = format!(
                 "{early} computes {name} for a derivative after (eq) has ended the helper lanes"
             );

@@ -22,7 +22,8 @@ pub enum Debt {
 
 /// Each instruction that asks for something, in order.
 pub fn debts<'a>(program: &'a Program) -> impl Iterator<Item = (usize, Debt)> + 'a {
-    let (features, mut is_predicated) = (program.profile.features, false);
+    let features = program.profile.features;
+    let mut is_predicated = false;
     program
         .flow
         .instructions()

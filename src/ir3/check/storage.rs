@@ -118,7 +118,8 @@ impl Span {
                 .saturating_add(component.saturating_mul(stride))
                 .min(cells.end)
         };
-        let (start, end) = (cell(index), cell(index.saturating_add(components)));
+        let start = cell(index);
+        let end = cell(index.saturating_add(components));
         (start < end).then_some(Self {
             start,
             end,

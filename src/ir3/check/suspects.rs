@@ -63,10 +63,12 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
         any: Pending::WRITE_SY,
     });
     for prefetch in &program.shader.directives.prefetches {
-        masked(prefetch.register, prefetch.mask, program.profile)
-            .for_each(|span| entry.cells(span).fill(Pending::WRITE_SY));
+        for span in masked(prefetch.register, prefetch.mask, program.profile) {
+            entry.cells(span).fill(Pending::WRITE_SY);
+        }
     }
-    let (mut suspects, mut changed) = (BTreeMap::new(), BTreeSet::from([0]));
+    let mut suspects = BTreeMap::new();
+    let mut changed = BTreeSet::from([0]);
     let mut entries = vec![None; program.code.len()];
     entries[0] = Some(entry);
 
@@ -95,11 +97,9 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
                 *suspects.entry(index).or_default() |= met;
             }
             if program.accesses.unit(index) == Unit::Flow {
-                program
-                    .flow
-                    .edges_from(index)
-                    .iter()
-                    .for_each(|edge| flow_into(edge.to, &state));
+                for edge in program.flow.edges_from(index).iter() {
+                    flow_into(edge.to, &state);
+                }
                 if !program.flow.falls_through(index) {
                     break;
                 }
@@ -112,11 +112,9 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
 /// Runs one instruction, and returns what it collides with.
 #[inline(always)]
 fn step(program: &Program, index: usize, state: &mut State) -> Pending {
-    let (instruction, unit, accesses) = (
-        &program.code[index],
-        program.accesses.unit(index),
-        program.accesses.of(index),
-    );
+    let instruction = &program.code[index];
+    let unit = program.accesses.unit(index);
+    let accesses = program.accesses.of(index);
     let ended = Pending::ended_by(instruction.flags);
     if ended.intersects(state.any) {
         end(state, ended);
@@ -127,14 +125,16 @@ fn step(program: &Program, index: usize, state: &mut State) -> Pending {
     } else {
         Pending::empty()
     };
-    let (mut touched, mut gives_up) = (Pending::empty(), false);
+    let mut touched = Pending::empty();
+    let mut gives_up = false;
     for access in accesses {
         let there = match *state.cells(access.span) {
             [only] => only,
             [first, second] => first | second,
             ref cells => cells.iter().fold(Pending::empty(), |all, &cell| all | cell),
         };
-        (touched, gives_up) = (touched | there, gives_up | access.last);
+        touched = touched | there;
+        gives_up = gives_up | access.last;
         if !there.is_empty() {
             met |= there & Pending::colliding_with(unit, access);
         }
@@ -147,10 +147,9 @@ fn step(program: &Program, index: usize, state: &mut State) -> Pending {
             } else {
                 Pending::empty()
             };
-            state
-                .cells(access.span)
-                .iter_mut()
-                .for_each(|cell| *cell = (*cell - revived) | left);
+            for cell in state.cells(access.span).iter_mut() {
+                *cell = (*cell - revived) | left;
+            }
             state.any |= left;
         }
     }

@@ -27,10 +27,8 @@ impl Bits {
         let mut bits = Self::default();
         for run in text.split(',').filter(|&run| run != "-") {
             let (low, high) = run.split_once('-').unwrap_or((run, run));
-            let (low, high): (u8, u8) = (
-                low.parse().ok()?,
-                high.parse().ok().filter(|&high| high < 64)?,
-            );
+            let low: u8 = low.parse().ok()?;
+            let high: u8 = high.parse().ok().filter(|&high| high < 64)?;
             let length = high.checked_sub(low)? + 1;
             *bits.runs.get_mut(usize::from(bits.count))? = (low, length);
             bits.count += 1;

@@ -30,10 +30,12 @@ pub struct TextureIndices {
 
 impl TextureIndices {
     pub fn decode(self, bits: u64, instruction: &mut Instruction, generation: u8) -> Option<()> {
-        let (byte, set) = (bits as u8, (bits >> 11 & 7) as u8);
+        let byte = bits as u8;
+        let set = (bits >> 11 & 7) as u8;
         if bits & HAS_MODE == 0 {
             (set == 0).then_some(())?;
-            (instruction.sampler, instruction.texture) = (byte & 15, (bits >> 4 & ones(7)) as u8);
+            instruction.sampler = byte & 15;
+            instruction.texture = (bits >> 4 & ones(7)) as u8;
         } else {
             let (indexing, bindless, uses_a1) = MODES[(bits >> 8 & 7) as usize];
             instruction.indexing = indexing;
@@ -41,7 +43,8 @@ impl TextureIndices {
             instruction.flags.set(Flags::A1, uses_a1);
             match (indexing, uses_a1) {
                 (Indexing::Immediate, false) => {
-                    (instruction.sampler, instruction.texture) = (byte & 15, byte >> 4)
+                    instruction.sampler = byte & 15;
+                    instruction.texture = byte >> 4;
                 }
                 (Indexing::Immediate, true) if generation >= 7 => instruction.texture = byte,
                 (Indexing::Immediate, true) => instruction.sampler = byte,
@@ -58,10 +61,8 @@ impl TextureIndices {
             instruction.descriptor_set.is_some(),
             instruction.has(Flags::A1),
         );
-        let (sampler, texture) = (
-            u64::from(instruction.sampler),
-            u64::from(instruction.texture),
-        );
+        let sampler = u64::from(instruction.sampler);
+        let texture = u64::from(instruction.texture);
         let byte = match mode {
             (Indexing::Immediate, false, false) => {
                 return Some((sampler | texture << 4) & ones(11));

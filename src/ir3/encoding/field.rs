@@ -89,7 +89,8 @@ pub enum Codec {
 
 impl Codec {
     pub fn from_names(name: &str, of: Option<&str>) -> Option<Self> {
-        let (number, slot) = (of.and_then(Number::from_name), of.and_then(Slot::from_name));
+        let number = of.and_then(Number::from_name);
+        let slot = of.and_then(Slot::from_name);
         Some(match name {
             "unsigned" => Self::Unsigned(number?),
             "signed" => Self::Signed(number?),
@@ -153,8 +154,10 @@ impl Field {
     /// Fails if the bits have no known meaning.
     #[inline(always)]
     pub fn decode(&self, word: u64, instruction: &mut Instruction, generation: u8) -> Option<()> {
-        let (bits, width) = (self.bits.extract(word), self.bits.width());
-        let (index, set) = (bits as usize, bits != 0);
+        let bits = self.bits.extract(word);
+        let width = self.bits.width();
+        let index = bits as usize;
+        let set = bits != 0;
         match self.codec {
             Codec::Unsigned(number) => number.set(instruction, bits.cast_signed())?,
             Codec::Signed(number) => number.set(instruction, sign_extend(bits, width))?,

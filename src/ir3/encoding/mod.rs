@@ -39,10 +39,8 @@ impl Instruction {
 
     /// Decodes each word. One that the code has had before is copied.
     pub(super) fn decode_all(profile: &Profile, words: &[[u8; 8]]) -> Vec<Self> {
-        let (rows, mut code) = (
-            rows_by_top_bits(profile.generation),
-            Vec::with_capacity(words.len()),
-        );
+        let rows = rows_by_top_bits(profile.generation);
+        let mut code = Vec::with_capacity(words.len());
         let mut last_with_hash = [u32::MAX; 1 << REMEMBERED_BITS];
         for (index, bytes) in words.iter().enumerate() {
             let word = u64::from_le_bytes(*bytes);

@@ -88,7 +88,8 @@ impl OperandCodec {
     /// `instruction` has its types, but not yet its operands.
     #[inline(always)]
     pub fn decode(self, bits: u64, instruction: &Instruction, generation: u8) -> Option<Operand> {
-        let (byte, other_kind) = (bits as u8, bits & OTHER_KIND != 0);
+        let byte = bits as u8;
+        let other_kind = bits & OTHER_KIND != 0;
         Some(match self {
             Self::AluDestination => match Operand::register(byte).kind {
                 Kind::Address(component) if generation >= 7 => {

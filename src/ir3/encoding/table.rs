@@ -61,19 +61,23 @@ fn read_tables() -> Result<Vec<Row>, String> {
     let opcodes: HashMap<_, _> = Opcode::all()
         .map(|opcode| (opcode.mnemonic(), opcode))
         .collect();
-    let (mut forms, mut rows, mut current) = (Forms::new(), Vec::new(), "");
+    let mut forms = Forms::new();
+    let mut rows = Vec::new();
+    let mut current = "";
     for line in TABLES.iter().flat_map(|table| table.lines()) {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             [] | ["category", _] => {}
             [first, ..] if first.starts_with('#') => {}
             ["form", name, ref parents @ ..] => {
-                let inherited = parents
-                    .first()
-                    .map_or(Ok(Vec::new()), |parents| lines_of(&forms, parents))?;
+                let inherited = match parents.first() {
+                    Some(parents) => lines_of(&forms, parents),
+                    None => Ok(Vec::new()),
+                }?;
                 current = name;
-                forms
-                    .insert(name, inherited)
-                    .map_or(Ok(()), |_| Err(format!("two forms are named {name}")))?;
+                match forms.insert(name, inherited) {
+                    Some(_) => Err(format!("two forms are named {name}")),
+                    None => Ok(()),
+                }?;
             }
             ["op", mnemonic, names, ref settings @ ..] => {
                 let row = build_row(opcodes[mnemonic], &lines_of(&forms, names)?, settings);
@@ -150,7 +154,8 @@ fn add_line<'a>(
         return Some(0);
     }
     let mut words = line.split_whitespace();
-    let (keyword, place) = (words.next()?, words.next()?);
+    let keyword = words.next()?;
+    let place = words.next()?;
     let (bits, value) = place.split_once('=').unwrap_or((place, "0"));
     let bits = Bits::parse(bits)?;
     let placed = |value: &str| {

@@ -100,9 +100,10 @@ impl Host for Bench<'_> {
     }
 
     fn image_load(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<[u32; 4], Fault> {
-        let texel = self
-            .image_address(descriptor, at)?
-            .map_or(Ok(0), |address| self.memory.read_u32(address))?;
+        let texel = match self.image_address(descriptor, at)? {
+            Some(address) => self.memory.read_u32(address),
+            None => Ok(0),
+        }?;
         Ok([texel, 0, 0, 0])
     }
 
@@ -112,8 +113,10 @@ impl Host for Bench<'_> {
         at: [u32; 3],
         texel: [u32; 4],
     ) -> Result<(), Fault> {
-        self.image_address(descriptor, at)?
-            .map_or(Ok(()), |address| self.memory.write_u32(address, texel[0]))
+        match self.image_address(descriptor, at)? {
+            Some(address) => self.memory.write_u32(address, texel[0]),
+            None => Ok(()),
+        }
     }
 
     fn image_address(

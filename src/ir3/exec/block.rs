@@ -72,10 +72,9 @@ impl Program {
             .enumerate()
             .filter_map(|(index, op)| op.instruction.target(index))
         {
-            is_target
-                .get_mut(target)
-                .into_iter()
-                .for_each(|mark| *mark = true);
+            if let Some(mark) = is_target.get_mut(target) {
+                *mark = true;
+            }
         }
         let mut first = 0;
         while first < self.ops.len() {
@@ -112,9 +111,9 @@ impl Block {
         match &op.meaning.operation {
             Operation::Nothing if op.instruction.opcode == Opcode::Nop => {}
             Operation::Compute(alu) if op.has_fixed_latency && self.accepts(alu, distance) => {
-                (self.slots..)
-                    .zip(&alu.steps)
-                    .for_each(|(slot, step)| self.add(alu, step, slot));
+                for (slot, step) in (self.slots..).zip(&alu.steps) {
+                    self.add(alu, step, slot);
+                }
             }
             _ => return false,
         }
@@ -212,8 +211,10 @@ impl Machine<'_> {
     /// Whether the block at the current instruction can break no rule, and reads no poison.
     #[inline(always)]
     pub fn can_run(&self, block: &Block) -> bool {
-        let (lanes, now) = (self.executing(), self.wave.clock.slot);
-        let (flight, registers) = (&self.wave.flight, &self.wave.registers);
+        let lanes = self.executing();
+        let now = self.wave.clock.slot;
+        let flight = &self.wave.flight;
+        let registers = &self.wave.registers;
         let is_ready = |read: &Access| {
             flight.is_settled(read.row, now + u64::from(read.slot))
                 && registers.poison(Cell::full(read.row)) & lanes == 0
@@ -239,7 +240,8 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn run_block(&mut self, block: &Block, workspace: &mut Workspace) {
         let wave = &mut *self.wave;
-        let (lanes, first) = (wave.flow.executing, wave.flow.pc);
+        let lanes = wave.flow.executing;
+        let first = wave.flow.pc;
         // Lanes that were never launched may hold anything, which saves the blend.
         let written = if lanes == wave.flow.launched {
             ALL_LANES
@@ -261,10 +263,8 @@ impl Machine<'_> {
             instruction,
         } in &block.writes
         {
-            let (slot, producer) = (
-                wave.clock.slot + u64::from(slot),
-                first as u32 + u32::from(instruction),
-            );
+            let slot = wave.clock.slot + u64::from(slot);
+            let producer = first as u32 + u32::from(instruction);
             let write = LastWrite {
                 lanes,
                 slot,
@@ -277,11 +277,13 @@ impl Machine<'_> {
             wave.registers.set_poison(Cell::full(row), written, !lanes);
         }
         let end = first + usize::from(block.instructions);
-        self.recorder.record.issued[first + 1..end]
-            .iter_mut()
-            .for_each(|count| *count += 1);
+        for count in self.recorder.record.issued[first + 1..end].iter_mut() {
+            *count += 1;
+        }
         if let Some(path) = &mut wave.path {
-            (first..end).for_each(|instruction| path.note_issue(instruction));
+            for instruction in first..end {
+                path.note_issue(instruction);
+            }
         }
         wave.clock.advance(block.slots);
         wave.flow.pc = end;
@@ -301,11 +303,9 @@ impl Input {
             Input::Absent => {}
             Input::ChangedRow(row, change) => {
                 let values = registers.row(Cell::full(row));
-                staged
-                    .0
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(value, &bits)| *value = change.apply(bits));
+                for (value, &bits) in staged.0.iter_mut().zip(values) {
+                    *value = change.apply(bits);
+                }
             }
             Input::Const(slot, change) => {
                 staged.0 = [change.apply(constants.get(slot.into()).bits); MAX_LANES]

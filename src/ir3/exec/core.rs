@@ -165,7 +165,8 @@ impl Core {
 
     /// Warns that poison in an output of the last wave has reached a position, a colour or a depth.
     pub fn report_poison(&mut self, component: Component, lanes: LaneMask) {
-        let (wave, register) = (&self.waves[0], component.operand());
+        let wave = &self.waves[0];
+        let register = component.operand();
         let breach = Breach {
             rule: RuleId::PoisonOutput,
             lanes: lanes & wave.flow.kept(),

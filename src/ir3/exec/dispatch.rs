@@ -39,7 +39,8 @@ impl Core {
 
     fn start_group(&mut self, dispatch: &Dispatch, group: [u32; 3], local_ids: &[Vec<u32>; 3]) {
         self.context.local.restart(dispatch.local_bytes, 1);
-        let (width, invocations) = (self.context.launch.wave_size.lanes(), local_ids[0].len());
+        let width = self.context.launch.wave_size.lanes();
+        let invocations = local_ids[0].len();
         for (index, first) in (0..invocations).step_by(width).enumerate() {
             let lanes = width.min(invocations - first);
             let wave = self.restart_wave(index, leading_lanes(lanes), 0);
@@ -94,9 +95,9 @@ impl Core {
                     cycles,
                 });
             }
-            wave.path
-                .iter_mut()
-                .for_each(|path| path.note_barrier(opens));
+            for path in wave.path.iter_mut() {
+                path.note_barrier(opens);
+            }
             **pause = Pause::Yielded;
         }
     }

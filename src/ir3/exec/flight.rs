@@ -112,10 +112,8 @@ pub(super) struct Flight {
 
 impl Flight {
     pub fn new() -> Self {
-        let (work, last_writes) = (
-            boxed_array(Work::empty()),
-            boxed_array(LastWrite::default()),
-        );
+        let work = boxed_array(Work::empty());
+        let last_writes = boxed_array(LastWrite::default());
         Self {
             work,
             last_writes,
@@ -201,7 +199,9 @@ impl Flight {
                 return;
             }
         }
-        kinds.iter_mut().for_each(|kinds| kinds.insert(new.work));
+        for kinds in kinds.iter_mut() {
+            kinds.insert(new.work);
+        }
         list.push(new);
     }
 
@@ -212,9 +212,9 @@ impl Flight {
             EITHER_LIST,
         ] {
             for done in self.lists[list].drain(..) {
-                self.work[done.storage]
-                    .iter_mut()
-                    .for_each(|kinds| kinds.remove(done.work));
+                for kinds in self.work[done.storage].iter_mut() {
+                    kinds.remove(done.work);
+                }
             }
         }
     }

@@ -74,7 +74,8 @@ impl Flow {
     #[inline(always)]
     pub fn branch(&mut self, taken: LaneMask, target: usize) -> usize {
         let next = self.pc + 1;
-        let (taken, others) = (taken & self.active, self.active & !taken);
+        let others = self.active & !taken;
+        let taken = taken & self.active;
         if taken == 0 || target == next {
             return next;
         }

@@ -423,7 +423,8 @@ impl Machine<'_> {
 
     /// After a branch: each place at which lanes wait takes an entry of the branch stack.
     pub fn check_branch_stack(&mut self) {
-        let (needed, lanes) = (self.wave.flow.parked_groups(), self.wave.flow.launched);
+        let needed = self.wave.flow.parked_groups();
+        let lanes = self.wave.flow.launched;
         if let Some(entries) = self
             .program
             .branch_stack

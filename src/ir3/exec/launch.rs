@@ -51,11 +51,9 @@ impl Constants {
     pub(super) fn store(&mut self, first: usize, words: impl ExactSizeIterator<Item = Word>) {
         let end = first.saturating_add(words.len()).min(CONST_SLOTS);
         self.0.resize(self.0.len().max(end), Word::POISON);
-        self.0
-            .iter_mut()
-            .skip(first)
-            .zip(words)
-            .for_each(|(slot, word)| *slot = word);
+        for (slot, word) in self.0.iter_mut().skip(first).zip(words) {
+            *slot = word;
+        }
     }
 
     #[inline(always)]

@@ -260,10 +260,12 @@ impl Machine<'_> {
             }
             let lane = first_lane(lanes);
             *values = [values[lane]; MAX_LANES];
-            (stored, poison) = (ALL_LANES, all_if(has_lane(poison, lane)));
+            stored = ALL_LANES;
+            poison = all_if(has_lane(poison, lane));
         } else if lanes == self.wave.flow.launched {
             // Lanes that were never launched may hold anything, which saves the blend.
-            (stored, poison) = (ALL_LANES, poison | !lanes);
+            stored = ALL_LANES;
+            poison = poison | !lanes;
         }
         if self.wave.previous.is_some() {
             self.wave.remember(cell, stored);

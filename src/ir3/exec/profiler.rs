@@ -64,10 +64,8 @@ pub(super) struct Profiler {
 
 impl Profiler {
     pub fn new(shader: &Shader) -> Self {
-        let (footprint, preamble) = (
-            shader.counters().full as u32,
-            ir3::semantics::flow::preamble(&shader.instructions),
-        );
+        let footprint = shader.counters().full as u32;
+        let preamble = ir3::semantics::flow::preamble(&shader.instructions);
         Self {
             footprint,
             preamble,
@@ -157,7 +155,8 @@ impl Profiler {
 
 /// Takes the path again on a new clock, and notes what happens when.
 fn trace(program: &Program, size: WaveSize, path: &Path) -> Vec<Span> {
-    let (mut clock, mut spans) = (Clock::new(size), Vec::new());
+    let mut clock = Clock::new(size);
+    let mut spans = Vec::new();
     let mut note = |instruction, activity, cycles: Range<u64>| {
         spans.extend((!cycles.is_empty()).then_some(Span {
             instruction,
@@ -176,7 +175,8 @@ fn trace(program: &Program, size: WaveSize, path: &Path) -> Vec<Span> {
     }
     let mut barriers = path.barriers.iter().peekable();
     for (steps, index) in (1..).zip(path.instructions()) {
-        let (op, here) = (&program.ops[index], Some(index));
+        let op = &program.ops[index];
+        let here = Some(index);
         for wait in op.waits() {
             if let Some((cycles, producer)) = clock.wait(wait) {
                 note(
@@ -186,12 +186,11 @@ fn trace(program: &Program, size: WaveSize, path: &Path) -> Vec<Span> {
                 );
             }
         }
-        let (start, done) = (
-            clock.cycle,
-            op.job
-                .as_ref()
-                .map(|job| (job.unit, submit(&mut clock, job, here))),
-        );
+        let start = clock.cycle;
+        let done = op
+            .job
+            .as_ref()
+            .map(|job| (job.unit, submit(&mut clock, job, here)));
         clock.advance(op.slots);
         let idle_from = clock.cycle - u64::from(op.idle_slots) * size.slot_cycles();
         note(here, Activity::Issue, start..idle_from);

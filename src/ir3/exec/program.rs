@@ -137,22 +137,26 @@ fn prepare(instruction: &Instruction, profile: &Profile, early: bool) -> Op {
     let scalar = meaning.is_scalar;
     let early_address = early && instruction.dst.kind == Kind::Address(1);
 
-    let (result, holds_sources, unit) = match instruction.dst.kind {
+    let Demand {
+        result,
+        sources: holds_sources,
+        unit,
+    } = match instruction.dst.kind {
         _ if !is_alu => queued_work(instruction),
-        Kind::ScalarPredicate(_) => (
+        Kind::ScalarPredicate(_) => Demand::new(
             Work::SCALAR_PREDICATE,
             Work::SCALAR_READ,
             Some(Unit::Scalar),
         ),
         _ if scalar && instruction.dst.half => {
-            (Work::SCALAR_HALF, Work::SCALAR_READ, Some(Unit::Scalar))
+            Demand::new(Work::SCALAR_HALF, Work::SCALAR_READ, Some(Unit::Scalar))
         }
-        _ if scalar => (Work::SCALAR_FULL, Work::SCALAR_READ, Some(Unit::Scalar)),
-        Kind::Shared(_) => (Work::SHARED_WRITE, Work::empty(), Some(Unit::Scalar)),
+        _ if scalar => Demand::new(Work::SCALAR_FULL, Work::SCALAR_READ, Some(Unit::Scalar)),
+        Kind::Shared(_) => Demand::new(Work::SHARED_WRITE, Work::empty(), Some(Unit::Scalar)),
         _ if early_address && profile.generation >= 7 => {
-            (Work::EARLY_ADDRESS, Work::empty(), Some(Unit::Scalar))
+            Demand::new(Work::EARLY_ADDRESS, Work::empty(), Some(Unit::Scalar))
         }
-        _ => (Work::empty(), Work::empty(), None),
+        _ => Demand::new(Work::empty(), Work::empty(), None),
     };
     let job = unit
         .filter(|_| {
@@ -187,28 +191,28 @@ fn prepare(instruction: &Instruction, profile: &Profile, early: bool) -> Op {
 }
 
 /// For an instruction outside the ALU: the work that its result and its sources are, and its unit.
-fn queued_work(instruction: &Instruction) -> (Work, Work, Option<Unit>) {
+fn queued_work(instruction: &Instruction) -> Demand {
     use Opcode::*;
-    let short = |unit| (Work::SHORT_RESULT, Work::SHORT_READ, Some(unit));
-    let long = |unit| (Work::LONG_RESULT, Work::LONG_READ, Some(unit));
-    let store = |unit| (Work::empty(), Work::SHORT_READ, Some(unit));
+    let short = |unit| Demand::new(Work::SHORT_RESULT, Work::SHORT_READ, Some(unit));
+    let long = |unit| Demand::new(Work::LONG_RESULT, Work::LONG_READ, Some(unit));
+    let store = |unit| Demand::new(Work::empty(), Work::SHORT_READ, Some(unit));
     match instruction.opcode {
         Getfiberid => short(Unit::Sfu),
         Ldl | Ldlw | Ldlv => short(Unit::Local),
         Stl | Stlw => store(Unit::Local),
         Stg | StgA | Stp | StibB => store(Unit::Memory),
-        Stc => (Work::CONST_STORE, Work::SHORT_READ, Some(Unit::Scalar)),
+        Stc => Demand::new(Work::CONST_STORE, Work::SHORT_READ, Some(Unit::Scalar)),
         Ldc => long(Unit::Ubo),
-        LdcK => (Work::CONST_LOAD, Work::LONG_READ, Some(Unit::Ubo)),
-        LdgK => (Work::CONST_LOAD, Work::LONG_READ, Some(Unit::Memory)),
-        ResinfoB => (Work::SHORT_RESULT, Work::LONG_READ, Some(Unit::Local)),
+        LdcK => Demand::new(Work::CONST_LOAD, Work::LONG_READ, Some(Unit::Ubo)),
+        LdgK => Demand::new(Work::CONST_LOAD, Work::LONG_READ, Some(Unit::Memory)),
+        ResinfoB => Demand::new(Work::SHORT_RESULT, Work::LONG_READ, Some(Unit::Local)),
         opcode if opcode.is_shuffle() => short(Unit::Scalar),
         opcode if matches!(opcode.atomic(), Some((AtomicSpace::Local, _))) => short(Unit::Local),
         opcode => match opcode.category() {
             4 => short(Unit::Sfu),
             5 => long(Unit::Texture),
             6 => long(Unit::Memory),
-            _ => (Work::empty(), Work::empty(), None),
+            _ => Demand::new(Work::empty(), Work::empty(), None),
         },
     }
 }
@@ -218,5 +222,22 @@ fn result_components(instruction: &Instruction) -> u8 {
         Opcode::LdcK | Opcode::LdgK => 4,
         opcode if opcode.category() == 5 => (u8::BITS - instruction.mask.leading_zeros()) as u8,
         _ => instruction.count.min(4) as u8,
+    }
+}
+
+/// What an instruction leaves under way after it has issued.
+struct Demand {
+    result: Work,
+    sources: Work,
+    unit: Option<Unit>,
+}
+
+impl Demand {
+    fn new(result: Work, sources: Work, unit: Option<Unit>) -> Self {
+        Self {
+            result,
+            sources,
+            unit,
+        }
     }
 }

@@ -41,7 +41,8 @@ struct SharedCore {
 
 /// The cycles from the end of one wave to the end of the next, with `waves` resident that all take these steps.
 pub(super) fn cycles_per_wave(steps: &[Step], waves: usize) -> f64 {
-    let (mut issue, mut busy) = (0, [0; Unit::COUNT]);
+    let mut issue = 0;
+    let mut busy = [0; Unit::COUNT];
     for step in steps {
         match step {
             Step::Issue(cycles) => issue += cycles,
@@ -54,7 +55,8 @@ pub(super) fn cycles_per_wave(steps: &[Step], waves: usize) -> f64 {
         ..SharedCore::default()
     };
     core.finish(steps, WARM_UP * waves);
-    let (start, issued) = (core.now, core.issued);
+    let start = core.now;
+    let issued = core.issued;
     core.finish(steps, MEASURED * waves);
     // Counting issue cycles, not waves, gives the unfinished waves their share.
     let cycles = (core.now - start) as f64 * issue as f64 / (core.issued - issued).max(1) as f64;
@@ -87,7 +89,8 @@ impl SharedCore {
             self.now = wave.clock.cycle;
             match *step {
                 Step::Issue(cycles) => {
-                    (wave.clock.cycle, self.issued) = (self.now + cycles, self.issued + cycles)
+                    wave.clock.cycle = self.now + cycles;
+                    self.issued = self.issued + cycles;
                 }
                 Step::Submit(job, cost) => drop(wave.clock.submit(&job, cost, None)),
                 Step::Wait(wait) => is_stalled = wave.clock.wait(wait).is_some(),

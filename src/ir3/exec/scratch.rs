@@ -42,7 +42,8 @@ impl Scratch {
     pub fn restart(&mut self, size: u32, owners: usize) {
         self.places.clear();
         self.words.clear();
-        (self.size, self.owners) = (size.min(MAX_BYTES), owners);
+        self.size = size.min(MAX_BYTES);
+        self.owners = owners;
     }
 
     /// The bytes of each owner.
@@ -110,11 +111,13 @@ impl PoisonedBytes {
     #[inline]
     pub fn mark(&mut self, address: u64, size: u64, poison: bool) {
         if poison {
-            line_bits(address, size)
-                .for_each(|(line, bit)| *self.0.entry(line).or_default() |= bit);
+            for (line, bit) in line_bits(address, size) {
+                *self.0.entry(line).or_default() |= bit;
+            }
         } else if !self.0.is_empty() {
-            line_bits(address, size)
-                .for_each(|(line, bit)| _ = self.0.entry(line).and_modify(|bits| *bits &= !bit));
+            for (line, bit) in line_bits(address, size) {
+                self.0.entry(line).and_modify(|bits| *bits &= !bit);
+            }
         }
     }
 }

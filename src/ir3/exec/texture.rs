@@ -240,11 +240,9 @@ impl Machine<'_> {
             mask,
             integer,
         } = prefetch;
-        let (width, lanes, first) = (
-            self.wave.width,
-            self.executing(),
-            self.context.launch.prefetch_ij,
-        );
+        let width = self.wave.width;
+        let lanes = self.executing();
+        let first = self.context.launch.prefetch_ij;
         let [i, j] =
             [first, first.saturating_add(1)].map(|number| self.wave.input(Component::full(number)));
         let vectors = vec![

@@ -62,14 +62,18 @@ impl Wave {
     pub(super) fn restart(&mut self, launch: &Launch, lanes: LaneMask, helpers: LaneMask) {
         self.width = launch.wave_size.lanes();
         self.registers.reset();
-        self.previous.iter_mut().for_each(Registers::reset);
+        if let Some(previous) = &mut self.previous {
+            previous.reset();
+        }
         self.private.restart(launch.private_bytes, self.width);
         self.flow
             .restart(lanes & leading_lanes(self.width), helpers);
         self.flight.reset();
         self.clock.restart(launch.wave_size);
         self.aliases.clear();
-        (self.in_preamble, self.varyings_freed_by, self.helpers_end) = (false, None, None);
+        self.in_preamble = false;
+        self.varyings_freed_by = None;
+        self.helpers_end = None;
     }
 
     /// Sets an input, with one value for each lane from lane 0 on. A shared register takes the first.

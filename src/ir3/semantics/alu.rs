@@ -317,7 +317,8 @@ pub(super) fn repeated(source: Operand, step: u8) -> Operand {
 
 /// `mov`, `cov`, `movs`, `swz`, `gat` and `sct`.
 pub(super) fn moves(instruction: &Instruction) -> Result<AluOp, Unsupported> {
-    let (from, to) = (instruction.src_type, instruction.ty);
+    let from = instruction.src_type;
+    let to = instruction.ty;
     let saturate = instruction.has(Flags::SAT);
     let copies = from == to && !saturate;
     let reading = match from {
@@ -358,7 +359,8 @@ pub(super) fn moves(instruction: &Instruction) -> Result<AluOp, Unsupported> {
 
 /// The destination and the source of each slot of a move.
 fn moved_pairs(instruction: &Instruction) -> SmallVec<[(Operand, Operand); 4]> {
-    let (dst, src) = (instruction.dst, instruction.srcs[0]);
+    let dst = instruction.dst;
+    let src = instruction.srcs[0];
     match instruction.opcode {
         Opcode::Swz => instruction.destinations().zip(instruction.srcs).collect(),
         Opcode::Gat => (0..)

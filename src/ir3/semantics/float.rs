@@ -70,7 +70,8 @@ pub fn narrow(bits: u32, rounding: Rounding, finite: bool) -> u32 {
     const STEP: u32 = 1 << EXTRA_BITS;
     const LEAST_NORMAL: u32 = BIAS_DIFFERENCE + (LEAST_NORMAL_HALF << EXTRA_BITS);
     const QUIET: u32 = 0x0200;
-    let (magnitude, is_negative) = (bits & !SIGN, bits & SIGN != 0);
+    let magnitude = bits & !SIGN;
+    let is_negative = bits & SIGN != 0;
     let to_nearest = matches!(rounding, Rounding::Even);
     let away = matches!(rounding, Rounding::Down) & is_negative
         | matches!(rounding, Rounding::Up) & !is_negative;

@@ -93,11 +93,11 @@ impl<'a> Flow<'a> {
         let control: Vec<_> = (0..code.len())
             .filter(|&index| bears(code[index].opcode))
             .collect();
-        let (by_target, reachable, is_target) = (Vec::new(), Vec::new(), vec![false; code.len()]);
-        let (by_source, sides) = (
-            logical_edges(code, &control)?,
-            predicated_sides(code, &control),
-        );
+        let by_target = Vec::new();
+        let reachable = Vec::new();
+        let is_target = vec![false; code.len()];
+        let by_source = logical_edges(code, &control)?;
+        let sides = predicated_sides(code, &control);
         let preamble = preamble_among(code, control.iter().copied());
         let falls_through = open_ends(code, &control, &by_source);
         let has_physical_edges = false;
@@ -122,9 +122,9 @@ impl<'a> Flow<'a> {
         flow.by_target = flow.by_source.clone();
         flow.by_target
             .sort_unstable_by_key(|edge| (edge.to, edge.from));
-        flow.by_target
-            .iter()
-            .for_each(|edge| flow.is_target[edge.to] = true);
+        for edge in flow.by_target.iter() {
+            flow.is_target[edge.to] = true;
+        }
 
         let is_unknown = |opcode| {
             matches!(
@@ -235,7 +235,8 @@ impl<'a> Flow<'a> {
     }
 
     fn reached_from_entry(&self) -> Vec<bool> {
-        let (mut reached, mut open) = (vec![false; self.code.len()], vec![0]);
+        let mut reached = vec![false; self.code.len()];
+        let mut open = vec![0];
         while let Some(mut index) = open.pop() {
             while reached.get(index) == Some(&false) {
                 reached[index] = true;
@@ -311,7 +312,8 @@ fn run_of(edges: &[Edge], index: usize, key: impl Fn(&Edge) -> usize) -> &[Edge]
 
 /// For each instruction, whether a lane can go straight on from it.
 fn open_ends(code: &[Instruction], control: &[usize], edges: &[Edge]) -> Vec<bool> {
-    let (mut open, mut is_predicated) = (vec![true; code.len()], false);
+    let mut open = vec![true; code.len()];
+    let mut is_predicated = false;
     for &index in control {
         match code[index].opcode {
             Opcode::Predt | Opcode::Predf => is_predicated = true,
@@ -323,9 +325,9 @@ fn open_ends(code: &[Instruction], control: &[usize], edges: &[Edge]) -> Vec<boo
         open[index] = falls_through(&code[index]) && !takes_the_rest;
     }
     // A lane that jumps to the second of such a pair has not been through the first.
-    edges
-        .iter()
-        .for_each(|edge| open[edge.to] = falls_through(&code[edge.to]));
+    for edge in edges.iter() {
+        open[edge.to] = falls_through(&code[edge.to]);
+    }
     open
 }
 
@@ -396,7 +398,8 @@ fn physical_edges(code: &[Instruction], logical: &[Edge]) -> Result<Vec<Edge>, U
         .filter(is_branch)
         .partition(|edge| edge.to > edge.from);
     let mut parkings = parkings(code, &forward, &backward).into_iter().peekable();
-    let (mut parked, mut edges) = (BTreeSet::new(), Vec::new());
+    let mut parked = BTreeSet::new();
+    let mut edges = Vec::new();
     for Edge { from, to, .. } in forward {
         while let Some(parking) = parkings.next_if(|parking| parking.since <= from) {
             parked.insert(parking.at);
@@ -440,7 +443,8 @@ fn parkings(code: &[Instruction], forward: &[Edge], backward: &[Edge]) -> Vec<Pa
     parkings.dedup_by_key(|parking| parking.at);
 
     // The loops that end before the parking in hand, and lie inside no other such loop.
-    let (mut loops, mut outermost) = (backward.iter().peekable(), Vec::<&Edge>::new());
+    let mut loops = backward.iter().peekable();
+    let mut outermost = Vec::<&Edge>::new();
     for Parking { at, since } in &mut parkings {
         while let Some(edge) = loops.next_if(|edge| edge.from < *at) {
             outermost.truncate(outermost.partition_point(|earlier| earlier.to < edge.to));
@@ -454,7 +458,9 @@ fn parkings(code: &[Instruction], forward: &[Edge], backward: &[Edge]) -> Vec<Pa
 }
 
 fn predicated_sides(code: &[Instruction], control: &[usize]) -> Vec<Sides> {
-    let (mut all, mut first, mut second) = (Vec::new(), None::<usize>, None);
+    let mut all = Vec::new();
+    let mut first = None::<usize>;
+    let mut second = None;
     for &index in control {
         match code[index].opcode {
             opcode @ (Opcode::Predt | Opcode::Predf) => match first {
@@ -462,7 +468,10 @@ fn predicated_sides(code: &[Instruction], control: &[usize]) -> Vec<Sides> {
                     second = Some(index)
                 }
                 // A third one latches a new mask, which may hold any lanes.
-                _ => (first, second) = (Some(index), None),
+                _ => {
+                    first = Some(index);
+                    second = None;
+                }
             },
             Opcode::Prede => {
                 let starts = first.take().zip(second.take());

@@ -161,10 +161,8 @@ with_simd! {
 /// Replaces the lanes of `mask` by a function of the old and the new value.
 #[inline(always)]
 pub fn merge(old: &mut Lanes, new: &Lanes, mask: LaneMask, function: impl Fn(u32, u32) -> u32) {
-    let (old, new) = (
-        old.as_chunks_mut::<WORD_LANES>().0,
-        new.as_chunks::<WORD_LANES>().0,
-    );
+    let old = old.as_chunks_mut::<WORD_LANES>().0;
+    let new = new.as_chunks::<WORD_LANES>().0;
     let words = [
         mask as u32,
         (mask >> 32) as u32,

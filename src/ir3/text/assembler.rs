@@ -90,7 +90,8 @@ impl Assembler {
 
     /// The word counts, since each tool spells the text its own way. Text that says otherwise was edited.
     fn worded(&mut self, worded: Worded) -> Result<(), String> {
-        let (profile, expected) = (self.shader.profile, self.shader.instructions.len());
+        let profile = self.shader.profile;
+        let expected = self.shader.instructions.len();
         if worded.is_label() {
             return Ok(());
         } else if worded.index != expected {
@@ -99,10 +100,8 @@ impl Assembler {
                 worded.index
             ));
         }
-        let (decoded, mut prefixes) = (
-            Instruction::decode(profile, worded.word),
-            Prefixes::default(),
-        );
+        let decoded = Instruction::decode(profile, worded.word);
+        let mut prefixes = Prefixes::default();
         let rest = prefixes.read(worded.text);
         let timing = |of: Instruction| {
             let flags = of.flags & (Flags::SS | Flags::SY | Flags::JP | Flags::EI | Flags::UL);
@@ -121,7 +120,8 @@ impl Assembler {
             && decoded.opcode != Opcode::Raw
             && timing(written.instruction) != timing(decoded)
         {
-            let (word, name) = (decoded.display(profile), &profile.name);
+            let word = decoded.display(profile);
+            let name = &profile.name;
             return Err(format!(
                 "the text differs from the raw word, which is `{word}` on {name}: remove the words"
             ));
@@ -168,10 +168,9 @@ impl Assembler {
         if self.full_sync {
             self.push(Instruction::new(Opcode::Nop).with(Flags::SS | Flags::SY));
         }
-        statement
-            .label
-            .into_iter()
-            .for_each(|label| self.labels.refer(label, self.shader.instructions.len()));
+        if let Some(label) = statement.label {
+            self.labels.refer(label, self.shader.instructions.len());
+        }
         self.push(statement.instruction);
         Ok(())
     }

@@ -67,15 +67,16 @@ impl Shader {
     /// Reads assembly text, with its directives.
     pub fn assemble(profile: &'static Profile, text: &str) -> Result<Self, InputError> {
         let mut assembler = Assembler::new(profile);
-        text.lines()
-            .zip(1..)
-            .try_for_each(|(line, number)| assembler.line(number, line))?;
+        for (line, number) in text.lines().zip(1..) {
+            assembler.line(number, line)?;
+        }
         assembler.finish()
     }
 
     /// The text of one instruction, as it stands in [`Shader::listing`].
     pub fn instruction_text(&self, index: usize) -> String {
-        let (instruction, label) = (&self.instructions[index], self.label_of(index));
+        let instruction = &self.instructions[index];
+        let label = self.label_of(index);
         Printed {
             instruction,
             profile: self.profile,
@@ -108,9 +109,9 @@ impl Shader {
         let mut labels = labels.into_iter().peekable();
 
         let mut listing = Listing::default();
-        directive::print(self)
-            .into_iter()
-            .for_each(|line| listing.push_line(line));
+        for line in directive::print(self) {
+            listing.push_line(line);
+        }
         for index in 0..self.instructions.len() {
             while let Some((_, prefix)) = labels.next_if(|&(target, _)| target == index) {
                 listing.push_line(format!("{prefix}{index}:"));

@@ -30,7 +30,8 @@ impl Prefixes {
             |opening, input| delimited(symbol(opening), number::<u8>, symbol(")")).parse(input);
         while input.trim_ascii_start().starts_with('(') {
             if let Ok((rest, flag)) = one_named(&template::PREFIXES, input) {
-                (input, self.flags) = (rest, self.flags | flag);
+                input = rest;
+                self.flags = self.flags | flag;
             } else if let Ok(found) = count("(rpt", input) {
                 (input, self.repeat) = found;
             } else if let Ok(found) = count("(nop", input) {
@@ -148,9 +149,9 @@ fn rows_for(input: &str) -> &'static [&'static Row] {
                 by_word.entry(word).or_default().push(row);
             }
         }
-        by_word.values_mut().for_each(|rows| {
-            rows.sort_by_key(|row| std::cmp::Reverse(row.opcode.mnemonic().len()))
-        });
+        for rows in by_word.values_mut() {
+            rows.sort_by_key(|row| std::cmp::Reverse(row.opcode.mnemonic().len()));
+        }
         by_word
     });
     BY_WORD.get(first_word(input)).map_or(&[], Vec::as_slice)
@@ -405,7 +406,8 @@ impl<'a> Reader<'a> {
         ))) {
             let uniform = self.take(word(".u")).is_some();
             self.instruction.flags.set(Flags::UNIFORM, uniform);
-            (self.instruction.src_type, self.instruction.ty) = (ty, ty);
+            self.instruction.src_type = ty;
+            self.instruction.ty = ty;
             return Some(());
         }
         self.take(alt((symbol("mov."), symbol("cov."))))?;

@@ -34,7 +34,10 @@ impl fmt::Display for Printed<'_> {
             .unwrap_or(table::rows_of(opcode)[0])
             .syntax;
         self.prefixes(f, syntax)?;
-        syntax.iter().try_for_each(|&piece| self.piece(f, piece))
+        for &piece in syntax.iter() {
+            self.piece(f, piece)?;
+        }
+        Ok(())
     }
 }
 
@@ -95,17 +98,21 @@ impl Printed<'_> {
             Piece::TextureType if !i.has(Flags::RESIDENCY) => write!(f, "({})", type_name(i.ty)),
             Piece::Condition => f.write_str(name_in(&template::CONDITIONS, i.condition)),
             Piece::Rounding => f.write_str(name_in(&template::ROUNDINGS, i.rounding)),
-            Piece::Mask => (0..4)
-                .filter(|bit| i.mask >> bit & 1 != 0)
-                .try_for_each(|bit| f.write_char(COMPONENTS[bit])),
+            Piece::Mask => {
+                for bit in (0..4).filter(|bit| i.mask >> bit & 1 != 0) {
+                    f.write_char(COMPONENTS[bit])?;
+                }
+                Ok(())
+            }
             Piece::MaskWidth => write!(f, "{}", u32::from(i.issues()) * u32::BITS),
             Piece::Indexing => f.write_str(name_in(&template::INDEXINGS, i.indexing)),
             Piece::S2en if i.indexing != Indexing::Immediate => {
                 write!(f, ".s2en.{}", name_in(&template::INDEXINGS, i.indexing))
             }
-            Piece::Set => i
-                .descriptor_set
-                .map_or(Ok(()), |set| write!(f, ".base{set}")),
+            Piece::Set => match i.descriptor_set {
+                Some(set) => write!(f, ".base{set}"),
+                None => Ok(()),
+            },
             Piece::OptionalSecond => self.further_operand(f, Slot::Src(1)),
             Piece::Sampler if holds_index(self.profile.generation >= 7) => {
                 write!(f, ", s#{}", i.sampler)
@@ -162,7 +169,8 @@ impl Printed<'_> {
     fn operand(&self, f: &mut Formatter<'_>, slot: Slot) -> fmt::Result {
         let instruction = self.instruction;
         let mut operand = slot.get(instruction);
-        let (category, is_source) = (instruction.opcode.category(), matches!(slot, Slot::Src(_)));
+        let category = instruction.opcode.category();
+        let is_source = matches!(slot, Slot::Src(_));
         if instruction.is_mova() {
             match operand.kind {
                 _ if !is_source => return write!(f, "{operand}"),
@@ -218,7 +226,10 @@ impl Printed<'_> {
         } else {
             [last, sign, repeat]
         };
-        order.into_iter().try_for_each(|text| f.write_str(text))
+        for text in order {
+            f.write_str(text)?;
+        }
+        Ok(())
     }
 
     fn storage(&self, f: &mut Formatter<'_>, operand: Operand, half: bool) -> fmt::Result {

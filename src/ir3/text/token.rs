@@ -156,7 +156,8 @@ pub fn modifiers(mut input: &str) -> (&str, Modifiers) {
     while input.trim_ascii_start().starts_with(['(', '!'])
         && let Ok((rest, modifier)) = one_named(&NAMES, input)
     {
-        (input, all) = (rest, all | modifier);
+        input = rest;
+        all = all | modifier;
     }
     (input, all)
 }
@@ -215,7 +216,8 @@ pub fn immediate(input: &str, floats: Floats) -> Parsed<'_, Operand> {
 pub fn scaled_index(input: &str, scale: u8) -> Parsed<'_, (Operand, u8, i32)> {
     /// Mesa 25.0 prints every access as if its type were 32 bits wide.
     const OLD_SCALE: u8 = 2;
-    let (open, close) = (|| symbol("("), || symbol(")"));
+    let open = || symbol("(");
+    let close = || symbol(")");
     let shift = || preceded(symbol("<<"), number::<u8>);
     let exactly = |expected: u8| verify(shift(), move |&shift| shift == expected);
     let less = |implied: u8| map_opt(shift(), move |shift| shift.checked_sub(implied));

@@ -40,7 +40,8 @@ impl Face {
 
     /// How fast that place moves when the direction changes by `change`.
     pub fn project_gradient(self, direction: [f32; 3], change: [f32; 3]) -> [f32; 3] {
-        let ([s, t, normal], [ds, dt, dnormal]) = (self.local(direction), self.local(change));
+        let [s, t, normal] = self.local(direction);
+        let [ds, dt, dnormal] = self.local(change);
         let quotient_rule =
             |value: f32, change: f32| 0.5 * (change * normal - value * dnormal) / (normal * normal);
         [quotient_rule(s, ds), quotient_rule(t, dt), 0.0]

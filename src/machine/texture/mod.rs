@@ -63,8 +63,8 @@ impl Level {
 
     #[inline]
     fn within(&self, position: [i32; 3]) -> Option<[u32; 3]> {
-        let ([x, y, layer], [width, height, layers]) =
-            (position.map(i32::cast_unsigned), self.size());
+        let [x, y, layer] = position.map(i32::cast_unsigned);
+        let [width, height, layers] = self.size();
         (x < width && y < height && layer < layers).then_some([x, y, layer])
     }
 

@@ -40,7 +40,8 @@ impl Axis {
     /// Returns whether every coordinate is near enough.
     #[inline(always)]
     fn find<const N: usize>(self, coordinates: &[u32], filter: Filter, taps: &mut Taps<N>) -> bool {
-        let (last, mut are_near) = (self.size - 1, true);
+        let last = self.size - 1;
+        let mut are_near = true;
         let shift = if filter == Filter::Linear { 0.5 } else { 0.0 };
         let kept = if self.repeats { last } else { -1 };
         let wrapped = |index: i32| (index & kept).max(0).min(last).cast_unsigned();
@@ -54,11 +55,9 @@ impl Axis {
             let start = f32::from_bits(bits) * self.size as f32 - shift;
             let index = small_integer(start.floor());
             are_near &= start.abs() < FARTHEST;
-            (*first, *second, *weight) = (
-                wrapped(index),
-                wrapped(index.wrapping_add(1)),
-                start - start.floor(),
-            );
+            *first = wrapped(index);
+            *second = wrapped(index.wrapping_add(1));
+            *weight = start - start.floor();
         }
         are_near
     }
@@ -80,7 +79,9 @@ impl Texels<'_> {
         let pitch = self.surface.pitch / TEXEL_BYTES;
         let places = texels.iter_mut().zip(columns.iter().zip(rows));
         if self.surface.layout == Layout::Linear {
-            places.for_each(|(index, (&x, &y))| *index = y.wrapping_mul(pitch).wrapping_add(x));
+            for (index, (&x, &y)) in places {
+                *index = y.wrapping_mul(pitch).wrapping_add(x);
+            }
         } else {
             for (index, (&x, &y)) in places {
                 let tile = (y - y % TILE_SIDE)
@@ -93,9 +94,9 @@ impl Texels<'_> {
         let Some(last) = self.words.len().checked_sub(1) else {
             return;
         };
-        texels
-            .iter_mut()
-            .for_each(|texel| *texel = u32::from_le_bytes(self.words[(*texel as usize).min(last)]));
+        for texel in texels.iter_mut() {
+            *texel = u32::from_le_bytes(self.words[(*texel as usize).min(last)]);
+        }
     }
 }
 

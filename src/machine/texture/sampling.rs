@@ -98,7 +98,8 @@ impl Texture {
             Footprint::new(self, &self.levels[index], sampler, lookup, filter)
                 .filtered(memory, self.filtered_axes())
         };
-        let (finer, between) = (level as usize, level - level as usize as f32);
+        let finer = level as usize;
+        let between = level - level as usize as f32;
         let texel = if format.is_integer() {
             at_level(finer, Filter::Nearest)?
         } else if between > 0.0 {
@@ -174,8 +175,9 @@ impl<'a> Footprint<'a> {
         lookup: &Lookup,
         filter: Filter,
     ) -> Self {
-        let (mut coordinates, mut wrap, mut seamless_face) =
-            (lookup.coordinates, sampler.wrap, None);
+        let mut coordinates = lookup.coordinates;
+        let mut wrap = sampler.wrap;
+        let mut seamless_face = None;
         let mut layer = lookup.layer.min(level.layers.saturating_sub(1));
         if texture.dimensions == Dimensions::Cube {
             let face = Face::towards(coordinates);
@@ -192,7 +194,8 @@ impl<'a> Footprint<'a> {
                 seamless_face = Some(face);
             }
         }
-        let (mut indices, mut weights) = ([[0; 2], [0; 2], [layer as i32; 2]], [0.0; 3]);
+        let mut indices = [[0; 2], [0; 2], [layer as i32; 2]];
+        let mut weights = [0.0; 3];
         for (axis, size) in level
             .size()
             .into_iter()
@@ -307,7 +310,8 @@ impl<'a> Footprint<'a> {
 #[inline]
 fn combine(reduction: Reduction, first: Texel, second: Texel, weight: f32) -> Texel {
     array::from_fn(|i| {
-        let (first, second) = (f32::from_bits(first[i]), f32::from_bits(second[i]));
+        let first = f32::from_bits(first[i]);
+        let second = f32::from_bits(second[i]);
         let combined = match reduction {
             Reduction::WeightedAverage => weighted_average(first, second, weight),
             Reduction::Min => first.min(second),

@@ -15,7 +15,8 @@ fn numbered(dimensions: Dimensions, side: u32, layers: u32) -> (Memory, Texture)
     }]);
     let mut levels = Vec::new();
     for index in 0..=side.ilog2() {
-        let (address, side) = (u64::from(index) * 0x1000, side >> index);
+        let address = u64::from(index) * 0x1000;
+        let side = side >> index;
         let format = Format::new([32, 0, 0, 0], Numeric::Float);
         let surface = Surface {
             address,

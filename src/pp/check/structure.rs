@@ -61,7 +61,8 @@ fn check_lengths(program: &Program, index: usize, findings: &mut Vec<Finding>) {
                 });
             }
         };
-    let (this, next) = (Target::Instruction(index), Target::Instruction(index + 1));
+    let this = Target::Instruction(index);
+    let next = Target::Instruction(index + 1);
     let too_short = |stated, actual| stated < actual;
     compare(
         RuleId::Length,
@@ -228,7 +229,8 @@ fn check_ranges(
 }
 
 fn check_early_z(program: &Program, index: usize) -> Option<Finding> {
-    let (instruction, interface) = (&program.instructions[index], program.interface);
+    let instruction = &program.instructions[index];
+    let interface = program.interface;
     let feature = match (interface.early_z, interface.pixel_kill) {
         (true, true) => "early-Z and pixel kill",
         (true, false) => "early-Z",

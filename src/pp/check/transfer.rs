@@ -153,7 +153,8 @@ impl List {
         reads: impl IntoIterator<Item = Place>,
         writes: impl IntoIterator<Item = Place>,
     ) {
-        let (reads, writes) = (reads.into_iter().collect(), writes.into_iter().collect());
+        let reads = reads.into_iter().collect();
+        let writes = writes.into_iter().collect();
         self.0.push(Transfer {
             unit,
             reads,

@@ -163,9 +163,10 @@ impl<'a> Site<'a> {
             if dest.mask == Mask::NONE || dest.register.is_general() {
                 continue;
             }
-            let (rule, why) = match dest.register.is_reserved() {
-                true => (RuleId::ReservedRegister, "is not known to exist"),
-                false => (RuleId::PipelineWrite, "names a pipeline register"),
+            let (rule, why) = if dest.register.is_reserved() {
+                (RuleId::ReservedRegister, "is not known to exist")
+            } else {
+                (RuleId::PipelineWrite, "names a pipeline register")
             };
             let name = format!("${}", dest.register.0);
             let message = format!("{} writes {name}, which {why}", unit_name(unit));
@@ -221,7 +222,8 @@ impl<'a> Site<'a> {
             let is_written = |scalar: &Scalar| {
                 scalar.register.is_general() && alu.dest.scalars().any(|it| it == *scalar)
             };
-            let (writer_name, other_name) = (unit_name(writer), unit_name(other));
+            let writer_name = unit_name(writer);
+            let other_name = unit_name(other);
             if let Some(lane) =
                 scalars(self.of_unit(other).flat_map(|it| &it.reads)).find(is_written)
             {

@@ -245,10 +245,9 @@ impl Bits {
     }
 
     fn merge(&mut self, other: &Bits, combine: fn(u64, u64) -> u64) {
-        self.0
-            .iter_mut()
-            .zip(&other.0)
-            .for_each(|(own, &other)| *own = combine(*own, other));
+        for (own, &other) in self.0.iter_mut().zip(&other.0) {
+            *own = combine(*own, other);
+        }
     }
 }
 
@@ -417,10 +416,9 @@ impl<'a> Analysis<'a> {
         let count = self.program.instructions.len();
         let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); count];
         for index in self.program.flow.reachable() {
-            self.program
-                .flow
-                .successors(index)
-                .for_each(|next| predecessors[next].push(index));
+            for next in self.program.flow.successors(index) {
+                predecessors[next].push(index);
+            }
         }
         let mut after = vec![self.no_bits(); count];
         let mut pending: BTreeSet<usize> = self.program.flow.reachable().collect();

@@ -5,13 +5,20 @@ use std::sync::LazyLock;
 
 use crate::pp::Slot;
 
+/// A named run of bits.
+struct Field {
+    name: String,
+    low: u32,
+    width: u32,
+}
+
 /// One layout of a slot.
 #[derive(Default)]
 pub struct Form {
     name: String,
     size: u32,
     /// Name, lowest bit and width.
-    fields: Vec<(String, u32, u32)>,
+    fields: Vec<Field>,
     /// The bits that tell this form from the slot's others.
     selector: u128,
     reserved: u128,
@@ -65,7 +72,11 @@ impl Form {
                 "reserved" => form.reserved |= ones(width) << low,
                 "ignored" => {}
                 field => {
-                    form.fields.push((field.to_owned(), low, width));
+                    form.fields.push(Field {
+                        name: field.to_owned(),
+                        low,
+                        width,
+                    });
                     continue;
                 }
             }
@@ -122,8 +133,8 @@ impl Fields {
         self.form
             .fields
             .iter()
-            .find(|field| field.0 == name)
-            .map(|&(_, low, width)| (low, width))
+            .find(|field| field.name == name)
+            .map(|field| (field.low, field.width))
     }
 
     /// Whether the form has this field.

@@ -139,11 +139,13 @@ fn encode_one(instruction: &Instruction, next_length: u8, link: Link) -> Vec<u32
         .with("prefetch", overrides.prefetch.unwrap_or(next_length != 0));
 
     let mut words = Vec::with_capacity(length.into());
-    let (mut pending, mut pending_size) = (control.bits ^ flipped(Slot::Control) & ones(32), 32);
+    let mut pending = control.bits ^ flipped(Slot::Control) & ones(32);
+    let mut pending_size = 32;
     let mut drain = |pending: &mut u128, pending_size: &mut u32| {
         while *pending_size >= 32 {
             words.push(*pending as u32);
-            (*pending, *pending_size) = (*pending >> 32, *pending_size - 32);
+            *pending = *pending >> 32;
+            *pending_size = *pending_size - 32;
         }
     };
     drain(&mut pending, &mut pending_size);
@@ -325,7 +327,9 @@ pub fn program_length(mut words: impl Iterator<Item = u32>) -> usize {
         if !continues {
             break;
         }
-        words.by_ref().take(length - 1).for_each(drop);
+        for _ in 1..length {
+            words.next();
+        }
     }
     total
 }

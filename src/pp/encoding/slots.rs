@@ -93,12 +93,13 @@ fn encode_offset(fields: Fields, offset: Option<Scalar>) -> Fields {
 
 /// A form with no swizzle field names one lane.
 fn decode_source(fields: Fields, [register, swizzle, abs, neg]: [&str; 4]) -> Source {
-    let source = match fields.has(swizzle) {
-        true => Source {
+    let source = if fields.has(swizzle) {
+        Source {
             swizzle: Swizzle(fields.byte(swizzle)),
             ..Register(fields.byte(register)).into()
-        },
-        false => scalar(fields, register).into(),
+        }
+    } else {
+        scalar(fields, register).into()
     };
     Source {
         abs: fields.flag(abs),
@@ -279,7 +280,8 @@ fn decode_store(fields: Fields) -> Option<Store> {
         };
         return Some(read(Register(fields.byte("dest"))));
     }
-    let (address, source) = (decode_address(fields)?, scalar(fields, "source"));
+    let address = decode_address(fields)?;
+    let source = scalar(fields, "source");
     Some(Store::Temporary(
         address,
         if address.width == Width::One {

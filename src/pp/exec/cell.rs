@@ -56,7 +56,9 @@ pub fn blend(old: &mut Values, new: &Values, threads: Threads) {
     if threads == !0 {
         *old = *new;
     } else {
-        each(threads).for_each(|thread| old[thread] = new[thread]);
+        for thread in each(threads) {
+            old[thread] = new[thread];
+        }
     }
 }
 
@@ -88,20 +90,23 @@ impl Cell {
     /// Counts as never written from now on, but keeps its stale values.
     #[inline(always)]
     pub fn expire(&mut self) {
-        (self.poison, self.unwritten) = (!0, !0);
+        self.poison = !0;
+        self.unwritten = !0;
     }
 
     /// Starts a new result that has no poison.
     #[inline(always)]
     pub fn start(&mut self) -> &mut Values {
-        (self.poison, self.unwritten) = (0, 0);
+        self.poison = 0;
+        self.unwritten = 0;
         &mut self.values
     }
 
     /// Starts a new result that is all poison.
     pub fn spoil(&mut self, origin: Origin) {
         self.start().fill(poison::FP16_VALUE);
-        (self.poison, self.origins) = (!0, [origin; THREADS]);
+        self.poison = !0;
+        self.origins = [origin; THREADS];
     }
 
     /// Where a poisoned thread's value comes from, if `read` is what reads it now.
@@ -143,7 +148,9 @@ impl Cell {
     #[inline(always)]
     pub fn assign(&mut self, from: &Cell, threads: Threads) {
         blend(&mut self.values, &from.values, threads);
-        each(from.poison & threads).for_each(|thread| self.origins[thread] = from.origins[thread]);
+        for thread in each(from.poison & threads) {
+            self.origins[thread] = from.origins[thread];
+        }
         self.poison = self.poison & !threads | from.poison & threads;
         self.unwritten &= !threads;
     }

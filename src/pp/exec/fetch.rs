@@ -97,10 +97,9 @@ impl Batch<'_> {
             scratch[0].assign(&results[usize::from(divisor)], !0);
             for lane in lanes.lanes() {
                 let out = &mut results[usize::from(lane)];
-                out.values
-                    .iter_mut()
-                    .zip(&scratch[0].values)
-                    .for_each(|(value, divisor)| *value /= divisor);
+                for (value, divisor) in out.values.iter_mut().zip(&scratch[0].values) {
+                    *value /= divisor;
+                }
                 out.inherit(&scratch[0], self.active, read);
             }
         }
@@ -124,7 +123,8 @@ impl Batch<'_> {
         let offsets = self.core.registers[lane.number()]
             .values
             .map(|it| it.clamp(-OFFSET_LIMIT, OFFSET_LIMIT) as i32);
-        let (mut groups, mut rest) = (SmallVec::new(), self.active);
+        let mut groups = SmallVec::new();
+        let mut rest = self.active;
         while let Some(first) = cell::each(rest).next() {
             let threads = rest & threads_where(|thread| offsets[thread] == offsets[first]);
             groups.push((
@@ -142,7 +142,8 @@ impl Batch<'_> {
         for (offset, threads) in self.offsets(address.offset) {
             for lane in 0..4 {
                 let component = component(address, offset, lane);
-                let (missing, unwritten) = (self.read(Cause::Input), self.read(Cause::Temporary));
+                let missing = self.read(Cause::Input);
+                let unwritten = self.read(Cause::Temporary);
                 let is_on_stack = self.is_on_stack(component);
                 let out = &mut self.core.results[SCRATCH];
                 match load {
@@ -179,12 +180,11 @@ impl Batch<'_> {
         } = store;
         for (offset, threads) in self.offsets(address.offset) {
             for lane in 0..address.width as u8 {
-                let (component, source) = (
-                    component(address, offset, lane),
-                    from.register.lane(from.lane + lane),
-                );
+                let component = component(address, offset, lane);
+                let source = from.register.lane(from.lane + lane);
                 if !self.is_on_stack(component) {
-                    let (index, when) = (self.index, self.occurrence(threads & self.active));
+                    let index = self.index;
+                    let when = self.occurrence(threads & self.active);
                     self.record.note(index, RuleId::StackRange, || {
                         let message = format!(
                             "a thread stored temporary {}, outside its stack",
@@ -199,10 +199,8 @@ impl Batch<'_> {
                 }
                 self.observe(Direction::Read, Location::Register(source), threads);
                 let read = self.read(Cause::Register(source));
-                let (source, value) = (
-                    &self.core.registers[source.number()],
-                    &mut self.core.results[SCRATCH],
-                );
+                let source = &self.core.registers[source.number()];
+                let value = &mut self.core.results[SCRATCH];
                 *value.start() = source.values;
                 value.inherit(source, self.active, read);
                 self.core

@@ -310,7 +310,8 @@ impl Batch<'_> {
         let op = calculation.function.op;
         let scalars = calculation.operands.map(|argument| argument.scalar);
         let scalars = &scalars[..calculation.arity.into()];
-        let (registers, out) = (&self.core.registers, &mut self.core.results[result]);
+        let registers = &self.core.registers;
+        let out = &mut self.core.results[result];
         for (position, &scalar) in scalars.iter().enumerate() {
             let cell = &registers[scalar.number()];
             let read = Origin {
@@ -351,8 +352,9 @@ impl Batch<'_> {
         if condition == Condition::Always {
             return self.active;
         }
-        args.into_iter()
-            .for_each(|lane| self.require(lane, self.active, Cause::Register(lane), "a branch"));
+        for lane in args {
+            self.require(lane, self.active, Cause::Register(lane), "a branch");
+        }
         let [a, b] = args.map(|lane| &self.core.registers[lane.number()].values);
         let [if_greater, if_equal, if_less] = [Condition::Gt, Condition::Eq, Condition::Lt]
             .map(|outcome| condition as u8 & outcome as u8 != 0);

@@ -24,7 +24,8 @@ pub fn run_quad(
     options: &RunOptions,
     observer: Option<&mut dyn Observer<Location>>,
 ) -> (Run, Record) {
-    let (mut core, mut record) = (Core::new(options.clone()), Record::default());
+    let mut core = Core::new(options.clone());
+    let mut record = Record::default();
     let mut run = Run::default();
     match execute(shader, &mut core, &mut record, observer) {
         Ok(kept) => run.outputs = outputs(shader, &core, kept),
@@ -33,11 +34,12 @@ pub fn run_quad(
     match shader.check() {
         Ok(of_check) => run.findings = record.findings(&of_check),
         Err(unsupported) => {
-            (run.findings, run.fault) =
-                (record.findings(&[]), run.fault.or(Some(unsupported.into())))
+            run.findings = record.findings(&[]);
+            run.fault = run.fault.or(Some(unsupported.into()));
         }
     }
-    (run.cycles, run.timing) = (record.cycles(), record.timing());
+    run.cycles = record.cycles();
+    run.timing = record.timing();
     (run, record)
 }
 

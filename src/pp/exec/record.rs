@@ -51,7 +51,8 @@ impl Record {
         self.threads += u64::from(fragments.threads().count_ones());
         self.traced = 0;
         if with_timing && self.trace.is_none() {
-            (self.traced, self.trace) = (covered & covered.wrapping_neg(), Some(Vec::new()));
+            self.traced = covered & covered.wrapping_neg();
+            self.trace = Some(Vec::new());
         }
     }
 
@@ -64,7 +65,8 @@ impl Record {
         else {
             return;
         };
-        let (instruction, start) = (Some(index), trace.last().map_or(0, |span| span.cycles.end));
+        let instruction = Some(index);
+        let start = trace.last().map_or(0, |span| span.cycles.end);
         trace.push(Span {
             instruction,
             activity: Activity::Issue,

@@ -60,7 +60,11 @@ impl Batch<'_> {
             let binding = index.and_then(|index| self.resources.textures.get(index)?.as_ref());
             let texel = &mut self.core.results[..SCRATCH];
             match binding.filter(|_| coordinate != Mask::NONE) {
-                None => texel.iter_mut().for_each(|lane| lane.spoil(missing)),
+                None => {
+                    for lane in texel.iter_mut() {
+                        lane.spoil(missing);
+                    }
+                }
                 Some(binding) => {
                     let binding = binding.as_ref().map_err(Clone::clone)?;
                     if sampler.cube != (binding.texture.dimensions == Dimensions::Cube) {
@@ -119,8 +123,11 @@ impl Request<'_> {
         let needs_gradients =
             texture.depends_on_lod(sampler) && !matches!(self.lod, Lod::Explicit(_));
         let mut blends_levels = false;
-        texel.iter_mut().for_each(|lane| _ = lane.start());
-        let ([s, t, _], mut colors) = (self.coordinates, [[0; THREADS]; 4]);
+        for lane in texel.iter_mut() {
+            lane.start();
+        }
+        let [s, t, _] = self.coordinates;
+        let mut colors = [[0; THREADS]; 4];
         if rgba8::sample(
             memory,
             texture,
@@ -155,10 +162,9 @@ impl Request<'_> {
                     ..Lookup::default()
                 },
             )?;
-            texel
-                .iter_mut()
-                .zip(color)
-                .for_each(|(lane, bits)| lane.values[thread] = f32::from_bits(bits));
+            for (lane, bits) in texel.iter_mut().zip(color) {
+                lane.values[thread] = f32::from_bits(bits);
+            }
         }
         Ok(1 + u32::from(blends_levels || *is_depth || texture.dimensions == Dimensions::D3))
     }

@@ -95,10 +95,9 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
             let results = fp16::table(alu.op);
             // Apart from the lookups, this loop becomes SIMD.
             let mut arguments = [0; THREADS];
-            arguments
-                .iter_mut()
-                .enumerate()
-                .for_each(|(t, bits)| *bits = fp16::to_bits(a.at(t)));
+            for (t, bits) in arguments.iter_mut().enumerate() {
+                *bits = fp16::to_bits(a.at(t));
+            }
             fill(out, |t| results[usize::from(arguments[t])]);
         }
         // An instruction that holds one of these has no meaning.
@@ -107,11 +106,21 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
     let positive = |value: f32| if value > 0.0 { value } else { 0.0 };
     match alu.modifier {
         Modifier::None => {}
-        Modifier::Saturate => out
-            .iter_mut()
-            .for_each(|value| *value = positive(*value).min(1.0)),
-        Modifier::Positive => out.iter_mut().for_each(|value| *value = positive(*value)),
-        Modifier::Truncate => out.iter_mut().for_each(|value| *value = value.trunc()),
+        Modifier::Saturate => {
+            for value in out.iter_mut() {
+                *value = positive(*value).min(1.0);
+            }
+        }
+        Modifier::Positive => {
+            for value in out.iter_mut() {
+                *value = positive(*value);
+            }
+        }
+        Modifier::Truncate => {
+            for value in out.iter_mut() {
+                *value = value.trunc();
+            }
+        }
     }
 }
 

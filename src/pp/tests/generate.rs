@@ -24,10 +24,8 @@ pub fn words(rng: &mut ChaCha8Rng) -> Vec<u32> {
 
 /// A program whose operations can all be run and encoded. It may break any rule about values, and loop for ever.
 pub fn program(rng: &mut ChaCha8Rng) -> Shader {
-    let (count, registers) = (
-        rng.random_range(1..10),
-        rng.random_range(2..=Register::GENERAL_COUNT),
-    );
+    let count = rng.random_range(1..10);
+    let registers = rng.random_range(2..=Register::GENERAL_COUNT);
     let mut generator = Generator {
         rng,
         registers,
@@ -177,9 +175,10 @@ impl Generator<'_> {
             Projection::DivideByW,
         ];
         let projection = *projections.choose(self.rng).unwrap();
-        let source = match self.rng.random_bool(0.7) {
-            true => VaryingSource::Interpolated(self.address(0), projection),
-            false => VaryingSource::Register(self.source(false), projection),
+        let source = if self.rng.random_bool(0.7) {
+            VaryingSource::Interpolated(self.address(0), projection)
+        } else {
+            VaryingSource::Register(self.source(false), projection)
         };
         Varying {
             dest: self.dest(false),
@@ -205,7 +204,8 @@ impl Generator<'_> {
             None => {}
         }
         if scales {
-            (alu.args[1].abs, alu.args[1].neg) = (false, false);
+            alu.args[1].abs = false;
+            alu.args[1].neg = false;
             return alu;
         }
         alu.modifier = self
@@ -257,9 +257,12 @@ impl Generator<'_> {
         };
         it.sampler = it.varying.and(self.maybe(0.4, |_| sampler));
         self.readable.extend(it.sampler.map(|_| Register::TEXTURE));
-        it.load = self.maybe(0.4, |it| match it.rng.random() {
-            true => Load::Uniform(it.address(0)),
-            false => Load::Temporary(it.address(-ROWS)),
+        it.load = self.maybe(0.4, |it| {
+            if it.rng.random() {
+                Load::Uniform(it.address(0))
+            } else {
+                Load::Temporary(it.address(-ROWS))
+            }
         });
         self.readable.extend(it.load.map(|_| Register::UNIFORM));
         it.vmul = self.maybe(0.5, |generator| generator.alu(Slot::Vmul, None));
@@ -272,7 +275,8 @@ impl Generator<'_> {
         });
         it.combiner = self.maybe(0.3, |generator| generator.alu(Slot::Combiner, None));
         it.store = self.maybe(0.4, |it| {
-            let (address, from) = (it.address(-ROWS), it.scalar());
+            let address = it.address(-ROWS);
+            let from = it.scalar();
             Store::Temporary(
                 address,
                 if address.width == Width::One {

@@ -41,6 +41,7 @@ fn an_observed_run_computes_and_counts_the_same() {
         let shader = generate::program(random);
         let (observed, _) = run_quad(&shader, &options, Some(&mut LaneTrace::new(0)));
         let (plain, _) = run_quad(&shader, &options, None);
-        assert_eq!(observed, plain, "{shader:?}");
+        // As text, a NaN equals itself.
+        assert_eq!(format!("{observed:?}"), format!("{plain:?}"), "{shader:?}");
     });
 }

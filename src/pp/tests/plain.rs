@@ -55,11 +55,9 @@ fn tiny_reciprocal(a: f32) -> f32 {
 }
 
 fn evaluate(alu: &Alu, read: impl Fn(usize, u8) -> Number, condition: Number, lane: u8) -> Number {
-    let (a, b, wide) = (
-        || read(0, lane),
-        || read(1, lane),
-        || read(0, lane).map(f64::from),
-    );
+    let a = || read(0, lane);
+    let b = || read(1, lane);
+    let wide = || read(0, lane).map(f64::from);
     let exact = match alu.op {
         Op::Mul => a()? * b()? * 2f32.powi(alu.shift.into()),
         Op::Add => a()? + b()?,
@@ -180,10 +178,8 @@ impl Thread<'_> {
             .iter()
             .filter_map(|&(alu, product)| Some((alu?, product)))
         {
-            let (read, condition) = (
-                |at: usize, lane| before.read(alu.args[at], lane),
-                before.get(Register::SMUL.lane(0)),
-            );
+            let read = |at: usize, lane| before.read(alu.args[at], lane);
+            let condition = before.get(Register::SMUL.lane(0));
             let values = array::from_fn(|lane| evaluate(&alu, read, condition, lane as u8));
             self.write(alu.dest, values);
             self.write(product.map_or(Dest::NONE, Dest::from), values);
@@ -221,10 +217,8 @@ impl Thread<'_> {
         self.compute(&[(instruction.combiner, None)]);
         if let Some(Store::Temporary(address, from)) = instruction.store {
             for lane in 0..address.width as u8 {
-                let (component, value) = (
-                    self.component(address, lane)?,
-                    self.get(from.register.lane(from.lane + lane)),
-                );
+                let component = self.component(address, lane)?;
+                let value = self.get(from.register.lane(from.lane + lane));
                 self.stack
                     .extend((component < 0).then_some((component, value)));
             }

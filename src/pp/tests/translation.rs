@@ -47,10 +47,8 @@ fn programs_survive_encoding_and_printing() {
 fn code_that_is_cut_short_is_an_error() {
     for_each_seed(200, |rng| {
         let shader = generate::program(rng);
-        let (code, first_size) = (
-            shader.encode(),
-            shader.instruction_words().next().unwrap().len() * 4,
-        );
+        let code = shader.encode();
+        let first_size = shader.instruction_words().next().unwrap().len() * 4;
         assert!(Shader::decode(&code[..rng.random_range(0..first_size)]).is_err());
     });
 }

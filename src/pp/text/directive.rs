@@ -77,7 +77,8 @@ fn quad(words: &[&str]) -> Parsed<QuadValues> {
 }
 
 fn texture(width: &str, height: &str, texels: &[&str]) -> Parsed<TextureData> {
-    let (width, height): (u16, u16) = (operand::integer(width)?, operand::integer(height)?);
+    let width: u16 = operand::integer(width)?;
+    let height: u16 = operand::integer(height)?;
     let texels = vectors(texels)?;
     let face = usize::from(width) * usize::from(height);
     let is_cube = width == height && texels.len() == face * CUBE_FACES;

@@ -21,11 +21,11 @@ pub fn parse(text: &str) -> Result<Shader, InputError> {
         let fail = |message| InputError::at_line(number, message);
         let mut line = strip_comment(line);
         while let Ok((rest, label)) = line_prefix(line) {
-            label
-                .map_or(Ok(()), |label| {
-                    labels.define(label, shader.instructions.len())
-                })
-                .map_err(fail)?;
+            match label {
+                Some(label) => labels.define(label, shader.instructions.len()),
+                None => Ok(()),
+            }
+            .map_err(fail)?;
             line = rest.trim_start();
         }
         if let Some(line) = line.strip_prefix('.') {
@@ -35,13 +35,12 @@ pub fn parse(text: &str) -> Result<Shader, InputError> {
                 return Err(fail(Shader::too_long()));
             }
             let mut parsed = Line::default();
-            line.split(',')
-                .try_for_each(|item| parsed.add(item))
-                .map_err(fail)?;
-            parsed
-                .label
-                .into_iter()
-                .for_each(|label| labels.refer(label, shader.instructions.len()));
+            for item in line.split(',') {
+                parsed.add(item).map_err(fail)?;
+            }
+            if let Some(label) = parsed.label {
+                labels.refer(label, shader.instructions.len());
+            }
             shader.instructions.push(parsed.instruction);
             shader.source_lines.push(number);
         }

@@ -13,9 +13,9 @@ use crate::pp::*;
 /// The directives, then one line for each instruction. A branch's target shows its word offset.
 pub fn listing(shader: &Shader) -> Listing {
     let mut listing = Listing::default();
-    directive::print(&shader.interface, &shader.inputs)
-        .into_iter()
-        .for_each(|line| listing.push_line(line));
+    for line in directive::print(&shader.interface, &shader.inputs) {
+        listing.push_line(line);
+    }
     let placement = Placement::of(&shader.instructions);
     let targets = shader
         .instructions

@@ -49,7 +49,8 @@ impl Mutation {
 }
 
 pub fn audit(shader: Shader, tally: &mut Tally) -> Result {
-    let (reasons, original) = (Reasons::new(&shader), shader.check_every_use()?);
+    let reasons = Reasons::new(&shader);
+    let original = shader.check_every_use()?;
     let all = [
         Mutation::Remove(Flags::SS),
         Mutation::Remove(Flags::SY),

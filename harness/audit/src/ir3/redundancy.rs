@@ -30,10 +30,8 @@ fn walk<S: Copy + Eq + std::hash::Hash>(
     state: S,
     mut visit: impl FnMut(usize, S) -> Option<S>,
 ) {
-    let (mut open, mut seen) = (
-        Vec::from_iter(starts.iter().map(|&start| (start, state))),
-        HashSet::new(),
-    );
+    let mut open = Vec::from_iter(starts.iter().map(|&start| (start, state)));
+    let mut seen = HashSet::new();
     while let Some((index, state)) = open.pop() {
         if let Some(state) = seen
             .insert((index, state))
@@ -47,7 +45,8 @@ fn walk<S: Copy + Eq + std::hash::Hash>(
 
 /// Every branch edge, and one to each `(jp)` that a branch passes over if an earlier branch leads there too.
 fn successors(shader: &Shader, index: usize) -> Vec<usize> {
-    let (code, instruction) = (&shader.instructions, &shader.instructions[index]);
+    let code = &shader.instructions;
+    let instruction = &shader.instructions[index];
     let goes_on = !matches!(
         instruction.opcode,
         Opcode::Jump | Opcode::End | Opcode::Chsh
@@ -73,9 +72,9 @@ impl<'a> Reasons<'a> {
             .collect();
         let mut previous = vec![Vec::new(); next.len()];
         walk(&next, &[0], (), |index, ()| {
-            next[index]
-                .iter()
-                .for_each(|&later| previous[later].push(index));
+            for &later in next[index].iter() {
+                previous[later].push(index);
+            }
             Some(())
         });
         Self {
@@ -141,7 +140,10 @@ impl<'a> Reasons<'a> {
             }
             (!waited.contains(flag)).then_some(waited)
         });
-        obstacle.map_or(Ok(()), Err)?;
+        match obstacle {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }?;
         Ok(match self.shader.instructions[index].opcode {
             Opcode::Shpe => {
                 "Mesa always waits at shpe, and no const write of this class is unfinished"
@@ -159,7 +161,8 @@ impl<'a> Reasons<'a> {
             recent.push((earlier, since));
             Some(since + slots(earlier)).filter(|&since| since <= LONGEST_DISTANCE)
         });
-        let (mut obstacle, mut reason) = (None, "no ALU result is read across it");
+        let mut obstacle = None;
+        let mut reason = "no ALU result is read across it";
         walk(&self.next, &self.next[index], 0, |later, until| {
             for &(earlier, since) in &recent {
                 let between = since + until;
@@ -186,7 +189,10 @@ impl<'a> Reasons<'a> {
             }
             Some(until + slots(later)).filter(|&until| until <= LONGEST_DISTANCE)
         });
-        obstacle.map_or(Ok(reason), Err)
+        match obstacle {
+            Some(error) => Err(error),
+            None => Ok(reason),
+        }
     }
 
     fn is_long_row(&self, earlier: usize, later: usize) -> bool {
@@ -195,7 +201,8 @@ impl<'a> Reasons<'a> {
 
     /// The slots that must lie between the starts of two instructions, if the later reads an ALU result of the other.
     fn lacking(&self, earlier: usize, later: usize) -> Option<i32> {
-        let (distances, reader) = (self.shader.profile.distances, &self.lines[later]);
+        let distances = self.shader.profile.distances;
+        let reader = &self.lines[later];
         let writes = self.lines[earlier]
             .named
             .iter()

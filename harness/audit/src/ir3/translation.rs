@@ -9,7 +9,8 @@ use super::place;
 use crate::{Result, Tally};
 
 pub fn audit(listing: &Listing, logged: &LoggedShader, tally: &mut Tally) -> Result {
-    let (shader, code) = (&logged.shader, logged.shader.encode()?);
+    let shader = &logged.shader;
+    let code = logged.shader.encode()?;
     let verdict = |is_equal, what: &str| {
         if is_equal {
             format!("{what} equal")
@@ -52,7 +53,8 @@ pub fn audit(listing: &Listing, logged: &LoggedShader, tally: &mut Tally) -> Res
         heading,
     );
 
-    let (text, decoded) = (listing.text(), Shader::decode(shader.profile, &code)?);
+    let text = listing.text();
+    let decoded = Shader::decode(shader.profile, &code)?;
     let lines: Vec<_> = text
         .lines()
         .map(|line| line.strip_prefix("MESA: info: ").unwrap_or(line))
@@ -61,8 +63,9 @@ pub fn audit(listing: &Listing, logged: &LoggedShader, tally: &mut Tally) -> Res
     // On a5xx, Mesa emits a few opcodes that its own disassembler does not know there.
     let is_raw = |index: &usize| theirs(*index).starts_with("raw ");
     let (raw, readable): (Vec<_>, Vec<_>) = (0..shader.instructions.len()).partition(is_raw);
-    raw.into_iter()
-        .for_each(|index| tally.note("words that Mesa prints raw", || place(shader, index)));
+    for index in raw {
+        tally.note("words that Mesa prints raw", || place(shader, index));
+    }
     let differing = readable
         .into_iter()
         .find(|&index| decoded.instruction_text(index) != theirs(index));

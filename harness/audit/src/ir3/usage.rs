@@ -44,7 +44,8 @@ impl Named {
     }
 
     fn of(file: char, halves: Range<i32>, writes: bool) -> Self {
-        let (first, end) = (halves.start, halves.end);
+        let first = halves.start;
+        let end = halves.end;
         Self {
             file,
             first,
@@ -90,11 +91,9 @@ impl Line {
 
     pub fn prefetches(shader: &Shader) -> Vec<Named> {
         let mut reader = Reader::new(shader);
-        shader
-            .directives
-            .prefetches
-            .iter()
-            .for_each(|fetch| reader.name_masked(fetch.register, fetch.mask, true));
+        for fetch in shader.directives.prefetches.iter() {
+            reader.name_masked(fetch.register, fetch.mask, true);
+        }
         reader
             .line
             .named
@@ -167,7 +166,8 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, instruction: &Instruction) -> Line {
-        let (opcode, features) = (instruction.opcode, self.shader.profile.features);
+        let opcode = instruction.opcode;
+        let features = self.shader.profile.features;
         self.line.is_alu = opcode.is_alu();
         self.line.is_scalar = features.scalar_alu && instruction.suits_scalar_alu();
         let fills = opcode.category() < 4
@@ -235,7 +235,8 @@ impl<'a> Reader<'a> {
     }
 
     fn flow(&mut self, instruction: &Instruction) {
-        let (shader, features) = (self.shader, self.shader.profile.features);
+        let shader = self.shader;
+        let features = self.shader.profile.features;
         for source in instruction.sources() {
             self.name(source, 1, false);
         }
@@ -250,8 +251,8 @@ impl<'a> Reader<'a> {
                 };
             }
             Opcode::Prede => {
-                (self.is_predicated, self.line.nops_owed) =
-                    (false, if features.pred_end_quirk { 6 } else { 0 })
+                self.is_predicated = false;
+                self.line.nops_owed = if features.pred_end_quirk { 6 } else { 0 };
             }
             Opcode::Shps => self.is_early = shader.early_preamble && shader.profile.generation >= 7,
             Opcode::Shpe => {
@@ -260,21 +261,17 @@ impl<'a> Reader<'a> {
             }
             Opcode::End | Opcode::Chmask => {
                 self.line.is_end = true;
-                shader
-                    .directives
-                    .outputs
-                    .iter()
-                    .for_each(|output| self.name_masked(output.register, output.mask, false));
+                for output in shader.directives.outputs.iter() {
+                    self.name_masked(output.register, output.mask, false);
+                }
             }
             _ => {}
         }
     }
 
     fn arithmetic(&mut self, instruction: &Instruction) {
-        let (name, issues) = (
-            instruction.opcode.mnemonic(),
-            i32::from(instruction.repeat) + 1,
-        );
+        let name = instruction.opcode.mnemonic();
+        let issues = i32::from(instruction.repeat) + 1;
         let late = if name.starts_with("mad") {
             self.shader.profile.distances.late_source.into()
         } else {
@@ -323,7 +320,8 @@ impl<'a> Reader<'a> {
 
     fn texture(&mut self, instruction: &Instruction) {
         let more = |flags: Flags| (instruction.flags & flags).bits().count_ones() as u8;
-        let (name, axes) = (instruction.opcode.mnemonic(), 2 + more(Flags::THREE_D));
+        let name = instruction.opcode.mnemonic();
+        let axes = 2 + more(Flags::THREE_D);
         let coordinates = match name {
             _ if matches!(instruction.dst.kind, Kind::Null(_)) => 0,
             "getsize" => 1,
@@ -361,7 +359,8 @@ impl<'a> Reader<'a> {
     }
 
     fn memory(&mut self, instruction: &Instruction) {
-        let (name, count) = (instruction.opcode.mnemonic(), i32::from(instruction.count));
+        let name = instruction.opcode.mnemonic();
+        let count = i32::from(instruction.count);
         let is_global =
             name.starts_with("ldg") || name.starts_with("stg") || name.starts_with("atomic.g");
         let address = if is_global {

@@ -14,16 +14,18 @@ const CYCLE_LIMIT: u64 = 200_000;
 fn has_more(after: &[Finding], before: &[Finding]) -> bool {
     let mut balance = BTreeMap::<_, i32>::new();
     for (findings, sign) in [(after, 1), (before, -1)] {
-        findings
-            .iter()
-            .for_each(|finding| *balance.entry(finding.rule).or_default() += sign);
+        for finding in findings.iter() {
+            *balance.entry(finding.rule).or_default() += sign;
+        }
     }
     balance.values().any(|&more| more > 0)
 }
 
 pub fn audit(shader: &Shader, tally: &mut Tally) -> Result {
-    let (waste, first) = (shader.waste()?, || place(shader, 0));
-    let (before, after) = (shader.counters(), waste.lean.counters());
+    let waste = shader.waste()?;
+    let first = || place(shader, 0);
+    let before = shader.counters();
+    let after = waste.lean.counters();
     tally.add("shaders", 1);
     tally.add("flags", before.ss + before.sy);
     tally.add("flags named", waste.flags);
@@ -55,8 +57,10 @@ pub fn audit(shader: &Shader, tally: &mut Tally) -> Result {
 
     // A value that comes too early must show in the results.
     let mut options = RunOptions::default();
-    (options.stale_reads, options.cycle_limit) = (true, CYCLE_LIMIT);
-    let (before, after) = (shader.run(&options), waste.lean.run(&options));
+    options.stale_reads = true;
+    options.cycle_limit = CYCLE_LIMIT;
+    let before = shader.run(&options);
+    let after = waste.lean.run(&options);
     if before.fault.is_some() {
         tally.note("of those, cannot run alone", || {
             format!("{} | {:?}", first(), before.fault)
@@ -72,7 +76,8 @@ pub fn audit(shader: &Shader, tally: &mut Tally) -> Result {
                     .map(|found| (found.instruction, found.rule)),
             )
         };
-        let (same, fault) = (after.outputs == before.outputs, &after.fault);
+        let same = after.outputs == before.outputs;
+        let fault = &after.fault;
         let detail = || {
             format!(
                 "{} | same outputs: {same}, {fault:?}, {:?} became {:?}",

@@ -16,7 +16,8 @@ const GIGABYTE: u64 = 1 << 30;
 const PASSES: usize = 20;
 
 pub fn run(corpus: &Path, folder: &Path) {
-    let (gpu, log) = ("a630".parse().unwrap(), folder.join("corpus.log"));
+    let gpu = "a630".parse().unwrap();
+    let log = folder.join("corpus.log");
     let [_, mesa] = cpu_time_of(|| compile(corpus, gpu, &log));
     let check = |log: &Path| {
         let mut command = shadersim("check --gpu a630 --quiet");
@@ -55,10 +56,8 @@ pub fn run(corpus: &Path, folder: &Path) {
 }
 
 fn compile(corpus: &Path, gpu: Gpu, log: &Path) {
-    let (mut compiler, mut log) = (
-        Compiler::new(&driver(Target::Emulated(gpu))),
-        BufWriter::new(File::create(log).unwrap()),
-    );
+    let mut compiler = Compiler::new(&driver(Target::Emulated(gpu)));
+    let mut log = BufWriter::new(File::create(log).unwrap());
     let paths = walkdir::WalkDir::new(corpus)
         .sort_by_file_name()
         .into_iter()

@@ -18,7 +18,9 @@ const MESA_PROGRAMS: u64 = 300;
 const MIDDLE_SIZES: std::ops::RangeInclusive<usize> = 75..=125;
 
 pub fn run(corpus: &Path, folder: &Path) {
-    ["a630", "mali400"].into_iter().for_each(rate_on_builtin);
+    for gpu in ["a630", "mali400"] {
+        rate_on_builtin(gpu);
+    }
     let fuzz = |options: String, out: String| {
         let mut command = shadersim(&format!(
             "fuzz --seed 1 --gpu a630 --format json --reduce-time 0 {options} --out"

@@ -48,13 +48,15 @@ pub fn driver(target: Target) -> Driver {
 
 /// Runs a command to its end. Its exit status must be one of `allowed`, so that no failure is taken for speed.
 pub fn cost(command: &mut Command, allowed: &[i32]) -> Cost {
-    let (output, start) = (tempfile::NamedTempFile::new().unwrap(), Instant::now());
+    let output = tempfile::NamedTempFile::new().unwrap();
+    let start = Instant::now();
     command
         .stdin(Stdio::null())
         .stdout(File::create(&output).unwrap())
         .stderr(Stdio::null());
     let mut child = command.spawn().unwrap();
-    let (process, mut kilobytes) = (child.id().to_string(), 0.0_f64);
+    let process = child.id().to_string();
+    let mut kilobytes = 0.0_f64;
     // Its times can be read for as long as nobody has waited for it.
     loop {
         let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
@@ -69,7 +71,8 @@ pub fn cost(command: &mut Command, allowed: &[i32]) -> Cost {
         kilobytes = kilobytes.max(field("RssAnon:").map_or(0.0, |size| size.parse().unwrap()));
         std::thread::sleep(Duration::from_millis(5));
     }
-    let (wall, [own, children]) = (start.elapsed().as_secs_f64(), cpu_times(&process));
+    let wall = start.elapsed().as_secs_f64();
+    let [own, children] = cpu_times(&process);
     let status = child.wait().unwrap();
     assert!(
         status.code().is_some_and(|code| allowed.contains(&code)),

@@ -44,13 +44,11 @@ pub fn run(_: &Path, folder: &Path) {
     ];
     for (what, block, sizes) in shapes {
         let [small, large] = sizes.map(|(files, blocks)| {
-            let (folder, code) = (
-                tempfile::tempdir_in(folder).unwrap(),
-                (0..blocks).map(block).collect::<String>() + "(jp)end\n",
-            );
-            (0..files).for_each(|file| {
-                fs::write(folder.path().join(format!("{file}.asm")), &code).unwrap()
-            });
+            let folder = tempfile::tempdir_in(folder).unwrap();
+            let code = (0..blocks).map(block).collect::<String>() + "(jp)end\n";
+            for file in 0..files {
+                fs::write(folder.path().join(format!("{file}.asm")), &code).unwrap();
+            }
             median_cost(
                 shadersim("check --gpu a630 --jobs 1 --quiet").arg(folder.path()),
                 &[0],
@@ -81,9 +79,9 @@ pub fn report(_: &Path, folder: &Path) {
             } else {
                 0
             };
-            (1..COUNTERS).for_each(|counter| {
-                write!(file, ", {} c{counter}", shader * counter % 997 + change).unwrap()
-            });
+            for counter in 1..COUNTERS {
+                write!(file, ", {} c{counter}", shader * counter % 997 + change).unwrap();
+            }
             writeln!(file).unwrap();
         }
     }

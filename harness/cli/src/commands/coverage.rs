@@ -46,9 +46,9 @@ impl Coverage {
                 if let Some(gpu) = case.gpu.filter(|_| case.status == Status::Pass.name()) {
                     let tally = tallies.entry(gpu).or_default();
                     tally.tests += 1;
-                    case.opcodes
-                        .into_iter()
-                        .for_each(|opcode| *tally.by_opcode.entry(opcode).or_default() += 1);
+                    for opcode in case.opcodes {
+                        *tally.by_opcode.entry(opcode).or_default() += 1;
+                    }
                 }
             }
         }
@@ -64,7 +64,8 @@ impl Coverage {
 }
 
 fn print_table(instruction_set: &str, gpu: Gpu, tally: &Tally) -> io::Result<()> {
-    let (opcodes, mut out) = (shadersim::coverage::opcodes(gpu), io::stdout().lock());
+    let opcodes = shadersim::coverage::opcodes(gpu);
+    let mut out = io::stdout().lock();
     let executed = opcodes
         .iter()
         .filter(|(_, is_executed)| *is_executed)
@@ -74,7 +75,8 @@ fn print_table(instruction_set: &str, gpu: Gpu, tally: &Tally) -> io::Result<()>
         .filter(|(name, _)| tally.by_opcode.contains_key(name))
         .count();
     writeln!(out, "\n## {instruction_set}\n")?;
-    let (decoded, tests) = (opcodes.len(), tally.tests);
+    let decoded = opcodes.len();
+    let tests = tally.tests;
     writeln!(
         out,
         "{decoded} opcodes are decoded and {executed} executed. {tests} passing tests on {gpu} exercise {exercised}.\n"

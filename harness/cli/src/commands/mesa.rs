@@ -65,7 +65,8 @@ impl Mesa {
 }
 
 fn list(cache: &Cache) -> Result<Exit> {
-    let (builds, mut out) = (Installed::all(cache)?, io::stdout().lock());
+    let builds = Installed::all(cache)?;
+    let mut out = io::stdout().lock();
     if builds.is_empty() {
         tell(format_args!(
             "no Mesa is installed; run: shadersim mesa install 26.1"

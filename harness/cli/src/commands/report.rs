@@ -104,7 +104,8 @@ impl Report {
         output.flush()?;
         let one_sided: Vec<_> = comparison.ran_on_one_side().map(Key::to_string).collect();
         if !one_sided.is_empty() {
-            let (count, names) = (one_sided.len(), some_of(&one_sided));
+            let count = one_sided.len();
+            let names = some_of(&one_sided);
             tell(format_args!(
                 "note: {count} of the shaders ran to their end on one side only, so their cycles are left out: {names}"
             ));

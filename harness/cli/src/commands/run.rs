@@ -134,11 +134,9 @@ impl Run {
             recording.origin().escape_debug()
         );
         for shader in &replay.report.shaders {
-            let (stage, invocations, cycles) = (
-                shader.stage.shader_db_name(),
-                shader.invocations,
-                shader.cycles,
-            );
+            let stage = shader.stage.shader_db_name();
+            let invocations = shader.invocations;
+            let cycles = shader.cycles;
             let _ = writeln!(
                 text,
                 "{stage} shader: {invocations} invocations, {cycles} cycles"

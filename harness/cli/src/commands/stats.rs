@@ -111,7 +111,8 @@ impl Stats {
             writeln!(io::stdout(), "{}", ShardEnd::new(shard, lines))?;
         }
         if !unrun.is_empty() {
-            let (count, names) = (unrun.len(), some_of(&unrun));
+            let count = unrun.len();
+            let names = some_of(&unrun);
             tell(format_args!(
                 "note: {count} of the shaders did not run to their end, and show 0 cycles, which `report` leaves out: {names}"
             ));

@@ -15,8 +15,8 @@ impl Timed {
             format!("; {} shader", stage.shader_db_name())
         });
         let mut rows = vec![(HEADINGS.map(str::to_owned), title.as_str())];
-        let (mut labels, mut stalls) =
-            (self.labels.iter().peekable(), self.timing.stalls.as_slice());
+        let mut labels = self.labels.iter().peekable();
+        let mut stalls = self.timing.stalls.as_slice();
         for (index, ((line, text), issue)) in self
             .instructions
             .iter()
@@ -86,7 +86,9 @@ impl Timed {
     }
 
     fn totals(&self) -> String {
-        let (runs, runner, total) = (self.timing.runs, self.runner(), self.timing.total());
+        let runs = self.timing.runs;
+        let runner = self.runner();
+        let total = self.timing.total();
         let stalled: u64 = self.timing.stalls.iter().map(|stall| stall.cycles).sum();
         let plural = if runs == 1 { "" } else { "s" };
         let mut text = format!(

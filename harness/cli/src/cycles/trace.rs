@@ -9,7 +9,8 @@ use super::Timed;
 
 /// Writes each shader as a process. Each of its waves has a track for what it issues, and more for its work in flight.
 pub fn write(file: &mut dyn Write, shaders: &[Timed]) -> io::Result<()> {
-    let (mut separator, mut tracks) = ("{\"traceEvents\":[", 0);
+    let mut separator = "{\"traceEvents\":[";
+    let mut tracks = 0;
     let mut emit =
         |event: Value| write!(file, "{}\n{event}", std::mem::replace(&mut separator, ","));
     for (process, shader) in (1..).zip(shaders) {
@@ -71,7 +72,8 @@ impl Timed {
             Activity::Idle => ("nop".to_owned(), "nop"),
             Activity::InFlight(unit) => (text.to_owned(), unit),
         };
-        let (start, length) = (span.cycles.start, span.cycles.end - span.cycles.start);
+        let start = span.cycles.start;
+        let length = span.cycles.end - span.cycles.start;
         json!({"ph": "X", "name": name, "cat": category, "pid": process, "tid": track, "ts": start, "dur": length, "args": details})
     }
 }

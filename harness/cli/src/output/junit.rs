@@ -125,7 +125,8 @@ mod tests {
 
     #[test]
     fn names_and_messages_stay_text() {
-        let (mut suite, mut xml) = (Suite::new(), Vec::new());
+        let mut suite = Suite::new();
+        let mut xml = Vec::new();
         let verdict = Verdict::new(Label::new("<a href=\"x\">\u{1}", None));
         suite
             .add(

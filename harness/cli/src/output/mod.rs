@@ -155,9 +155,9 @@ impl Remarks {
     /// Tells what was assumed and passed over, and returns the exit status that the verdicts ask for.
     pub fn finish(self) -> Exit {
         self.progress.finish_and_clear();
-        self.summary
-            .remarks()
-            .for_each(|line| tell(format_args!("{line}")));
+        for line in self.summary.remarks() {
+            tell(format_args!("{line}"));
+        }
         self.summary.exit()
     }
 }

@@ -44,7 +44,8 @@ impl CampaignProgress {
         self.shown = Instant::now();
         let rate =
             (state.programs() - self.programs_before) as f64 / self.started.elapsed().as_secs_f64();
-        let (programs, findings) = (state.programs(), state.groups.len());
+        let programs = state.programs();
+        let findings = state.groups.len();
         let line = format!(
             "{programs} programs, {rate:.1} a second; {}; {findings} findings",
             state.coverage

@@ -97,7 +97,9 @@ fn list<'a>(counts: impl Iterator<Item = (&'a str, &'a usize)>) -> String {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.remarks().try_for_each(|line| writeln!(f, "{line}"))?;
+        for line in self.remarks() {
+            writeln!(f, "{line}")?;
+        }
         let Samples { conclusive, total } = self.extent.samples;
         if let Some(share) = self.extent.share_executed().filter(|_| total > 0) {
             writeln!(
@@ -168,9 +170,9 @@ mod tests {
         ];
         for (statuses, exit) in cases {
             let mut summary = Summary::default();
-            statuses
-                .iter()
-                .for_each(|&status| summary.add(&record_with(status)));
+            for &status in statuses.iter() {
+                summary.add(&record_with(status));
+            }
             assert_eq!(summary.exit(), exit, "{statuses:?}");
         }
     }

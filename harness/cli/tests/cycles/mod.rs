@@ -109,7 +109,8 @@ fn a_report_has_report_pys_lines_and_the_fossil_form() {
             .map(|(value, name)| format!("{name} - FRAG shader: {value} inst, 0 loops\n"));
         lines.collect::<String>() + &format!("{only} - VERT shader: 1 inst, 0 loops\n")
     };
-    let (before, after) = (file([10; 5], "old"), file([6, 7, 8, 9, 10], "new"));
+    let before = file([10; 5], "old");
+    let after = file([6, 7, 8, 9, 10], "new");
     let folder = Folder::with(&[
         ("before", before.as_bytes()),
         ("after", after.as_bytes()),
@@ -164,10 +165,9 @@ fn page() -> Folder {
         ("after", [FAST, SLOW, b"end\n"]),
     ] {
         let names = ["<img>.asm", "b.asm", "c.asm"];
-        names
-            .iter()
-            .zip(codes)
-            .for_each(|(name, code)| fs::write(folder.path(name), code).unwrap());
+        for (name, code) in names.iter().zip(codes) {
+            fs::write(folder.path(name), code).unwrap();
+        }
         let lines = folder
             .run(&format!(
                 "stats --gpu a630 --listings {side} {}",

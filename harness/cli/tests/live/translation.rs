@@ -19,7 +19,8 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn compare(gpu: &str, mesa: &str, test: &str) {
-    let (folder, profile) = (tempfile::tempdir().unwrap(), Profile::find(gpu).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let profile = Profile::find(gpu).unwrap();
     let mut command = shadersim(&format!(
         "exec --gpu {gpu} --compiler mesa:{mesa} --record jobs.rec -- shader_runner"
     ));

@@ -22,6 +22,7 @@ use super::{Resources, indices, is_flat, missing, sizes_points, topology};
 use crate::ir3::{Compiled, GROUP_ID, Input, Registers, Row, Stage, descriptor};
 use crate::link;
 use crate::middle::Port;
+use shadersim_glsl::script::Size;
 
 /// The locations of what fixed-function stages read. Those of the varyings come before.
 const POSITION: u8 = 128;
@@ -51,7 +52,7 @@ impl<'a> Gpu<'a> {
         resources: &mut Resources<'_>,
         groups: [u32; 3],
     ) -> Result<(), Fault> {
-        let (stage, shader) = both(
+        let Both { stage, shader } = both(
             &self.compiled.compute,
             &resources.state.program.compute,
             "compute",
@@ -85,7 +86,7 @@ impl<'a> Gpu<'a> {
                 instances: vertices.instances,
                 ..state::Vertices::counted(topology(vertices.primitive), 0)
             },
-            vertex: vertex_stage(vertex, fragment.0, resources, vertices)?,
+            vertex: vertex_stage(vertex, fragment.stage, resources, vertices)?,
             stream_out: Vec::new(),
             raster: raster(vertex, resources),
             fragment: Some(fragment_stage(fragment, resources)?),
@@ -94,18 +95,22 @@ impl<'a> Gpu<'a> {
     }
 }
 
-/// A shader's code and its source.
-type Both<'a> = (&'a Stage, &'a Shader);
+/// A shader's source beside what it was compiled to.
+#[derive(Clone, Copy)]
+struct Both<'a> {
+    stage: &'a Stage,
+    shader: &'a Shader,
+}
 
 fn both<'a>(
     stage: &'a Option<Stage>,
     shader: &'a Option<Shader>,
     name: &str,
 ) -> Result<Both<'a>, Fault> {
-    stage
-        .as_ref()
-        .zip(shader.as_ref())
-        .ok_or_else(|| missing(name))
+    match (stage, shader) {
+        (Some(stage), Some(shader)) => Ok(Both { stage, shader }),
+        _ => Err(missing(name)),
+    }
 }
 
 fn register_of(stage: &Stage, input: Input) -> Option<u8> {
@@ -124,7 +129,8 @@ fn output(stage: &Stage, port: Port) -> Option<Registers> {
         .map(|&(_, registers)| registers)
 }
 
-fn builtin_output((stage, shader): Both<'_>, builtin: Builtin, element: u32) -> Option<Registers> {
+fn builtin_output(both: Both<'_>, builtin: Builtin, element: u32) -> Option<Registers> {
+    let Both { stage, shader } = both;
     output(
         stage,
         Port {
@@ -190,7 +196,8 @@ fn bind(
 }
 
 fn bindings(resources: &mut Resources<'_>, slots: &[u32]) -> Result<Bindings, Fault> {
-    let (program, mut bindings) = (resources.state.program, Bindings::default());
+    let program = resources.state.program;
+    let mut bindings = Bindings::default();
     let at = |index: u32| Descriptor { set: None, index };
     bindings
         .uniform_buffers
@@ -220,12 +227,14 @@ fn bindings(resources: &mut Resources<'_>, slots: &[u32]) -> Result<Bindings, Fa
 }
 
 fn vertex_stage(
-    vertex @ (stage, _): Both<'_>,
+    vertex: Both<'_>,
     fragment: &Stage,
     resources: &mut Resources<'_>,
     vertices: &Vertices,
 ) -> Result<VertexStage, Fault> {
-    let (program, mut attributes) = (resources.state.program, Vec::new());
+    let stage = vertex.stage;
+    let program = resources.state.program;
+    let mut attributes = Vec::new();
     for &(input, registers) in &stage.inputs {
         let Input::Attribute(port) = input else {
             continue;
@@ -306,13 +315,11 @@ fn vertex_stage(
 
 fn raster(vertex: Both<'_>, resources: &Resources<'_>) -> Raster {
     let state = &resources.state;
-    let (mut raster, (width, height)) = (
-        Raster::covering(state.window.0, state.window.1, POSITION),
-        state.framebuffer_size(),
-    );
+    let mut raster = Raster::covering(state.window.width, state.window.height, POSITION);
+    let Size { width, height } = state.framebuffer_size();
     raster.views[0].scissor = Rect {
-        x: 0..width.min(state.window.0),
-        y: 0..height.min(state.window.1),
+        x: 0..width.min(state.window.width),
+        y: 0..height.min(state.window.height),
     };
     let enabled = Capability::CLIP_PLANES
         .iter()
@@ -320,16 +327,19 @@ fn raster(vertex: Both<'_>, resources: &Resources<'_>) -> Raster {
         .filter(|(plane, _)| state.is_enabled(**plane));
     raster.clip_distances = enabled.map(|(_, location)| location).collect();
     if sizes_points(state) && builtin_output(vertex, Builtin::PointSize, 0).is_some() {
-        (raster.point_size, raster.point_size_range) = (Some(POINT_SIZE), POINT_SIZES);
+        raster.point_size = Some(POINT_SIZE);
+        raster.point_size_range = POINT_SIZES;
     }
     raster
 }
 
 fn fragment_stage(
-    fragment @ (stage, shader): Both<'_>,
+    fragment: Both<'_>,
     resources: &mut Resources<'_>,
 ) -> Result<FragmentStage, Fault> {
-    let (state, attachments) = (&resources.state, resources.attachments());
+    let Both { stage, shader } = fragment;
+    let state = &resources.state;
+    let attachments = resources.attachments();
     let varyings = stage.interface.varyings.iter().map(|&(input, lane)| {
         let is_flat =
             link::varying(state.program, input).is_some_and(|varying| is_flat(state, varying));

@@ -47,17 +47,15 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn set(&mut self, variable: VariableId, elements: &[Bits]) {
-        self.variables[variable.0 as usize]
-            .iter_mut()
-            .zip(elements)
-            .for_each(|(held, given)| *held = *given);
+        for (held, given) in self.variables[variable.0 as usize].iter_mut().zip(elements) {
+            *held = *given;
+        }
     }
 
     pub fn set_builtin(&mut self, builtin: Builtin, value: u32) {
-        self.shader
-            .builtin(builtin)
-            .into_iter()
-            .for_each(|variable| self.set(variable, &[[value, 0, 0, 0]]));
+        if let Some(variable) = self.shader.builtin(builtin) {
+            self.set(variable, &[[value, 0, 0, 0]]);
+        }
     }
 
     pub fn get(&self, variable: VariableId, element: u32) -> Option<Bits> {
@@ -110,13 +108,11 @@ impl<'a> Evaluator<'a> {
                 mask,
                 value,
             } => {
-                let (value, held) = (
-                    self.values[value.0 as usize],
-                    self.element(variable, element),
-                );
-                (0..4)
-                    .filter(|lane| mask >> lane & 1 != 0)
-                    .for_each(|lane| held[lane] = value[lane]);
+                let value = self.values[value.0 as usize];
+                let held = self.element(variable, element);
+                for lane in (0..4).filter(|lane| mask >> lane & 1 != 0) {
+                    held[lane] = value[lane];
+                }
             }
             Statement::If {
                 condition,

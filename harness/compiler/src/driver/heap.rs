@@ -79,10 +79,9 @@ impl<'m> Heap<'m> {
             .write(buffer.address, 4 * words.len())?
             .as_chunks_mut()
             .0;
-        places
-            .iter_mut()
-            .zip(words)
-            .for_each(|(place, word)| *place = word.to_le_bytes());
+        for (place, word) in places.iter_mut().zip(words) {
+            *place = word.to_le_bytes();
+        }
         Ok(buffer)
     }
 

@@ -108,7 +108,8 @@ impl<'a> Gpu<'a> {
                 }
             }))
         });
-        let (textures, state): (Vec<_>, _) = (textures.collect(), &resources.state);
+        let textures: Vec<_> = textures.collect();
+        let state = &resources.state;
         let uniforms: Vec<_> = self
             .compiled
             .uniforms(&state.uniform_slots())
@@ -133,8 +134,8 @@ impl<'a> Gpu<'a> {
                 ..FragmentState::default()
             },
             scissor: Rect {
-                x: 0..state.window.0,
-                y: 0..state.window.1,
+                x: 0..state.window.width,
+                y: 0..state.window.height,
             },
             depth_range: Some([0.0, 1.0]),
             flip_height: None,
@@ -144,7 +145,8 @@ impl<'a> Gpu<'a> {
             draw_primitives(
                 &mut pass,
                 &mut tiles,
-                (self.compiled, state),
+                self.compiled,
+                state,
                 vertices,
                 &shaded,
             )?;
@@ -189,10 +191,9 @@ fn store(
     resources.heap.pixels(target)?.copy_from_slice(&tiles.color);
     if let Some(depths) = depths {
         let places = resources.heap.pixels(&depths)?.as_chunks_mut().0;
-        places
-            .iter_mut()
-            .zip(&tiles.depth)
-            .for_each(|(place, depth)| *place = depth.to_le_bytes());
+        for (place, depth) in places.iter_mut().zip(&tiles.depth) {
+            *place = depth.to_le_bytes();
+        }
     }
     Ok(())
 }
@@ -209,16 +210,14 @@ fn shade_vertices(
         &state.uniform_slots(),
     );
     let half = [
-        state.window.0 as f32 / 2.0,
-        state.window.1 as f32 / 2.0,
+        state.window.width as f32 / 2.0,
+        state.window.height as f32 / 2.0,
         0.5,
     ];
     let shade = |(attributes, id): (&Vec<Vec<_>>, u32)| {
-        program
-            .attributes
-            .iter()
-            .zip(attributes)
-            .for_each(|(attribute, fed)| evaluator.set(attribute.variable, fed));
+        for (attribute, fed) in program.attributes.iter().zip(attributes) {
+            evaluator.set(attribute.variable, fed);
+        }
         evaluator.set_builtin(Builtin::VertexId, id);
         evaluator.set_builtin(Builtin::InstanceId, instance);
         evaluator.run()?;
@@ -261,7 +260,8 @@ fn shade_vertices(
 fn draw_primitives(
     pass: &mut Pass<'_>,
     tiles: &mut TileBuffer,
-    (compiled, state): (&Fragment, &State<'_>),
+    compiled: &Fragment,
+    state: &State<'_>,
     vertices: &Vertices,
     shaded: &[Shaded],
 ) -> Result<(), Fault> {
@@ -278,14 +278,12 @@ fn draw_primitives(
             Shape::Line(_) => Primitive::line([&a.vertex, &b.vertex], 1.0),
             Shape::Triangle(_) => Primitive::triangle([&a.vertex, &b.vertex, &c.vertex]),
         };
-        let (mut corners, provoking) = (
-            [a, b, c].map(|it| it.varyings.clone()),
-            at(shape.provoking_vertex(Provoking::Last)),
-        );
+        let mut corners = [a, b, c].map(|it| it.varyings.clone());
+        let provoking = at(shape.provoking_vertex(Provoking::Last));
         for &component in &flat {
-            corners
-                .iter_mut()
-                .for_each(|corner| corner[component] = provoking.varyings[component]);
+            for corner in corners.iter_mut() {
+                corner[component] = provoking.varyings[component];
+            }
         }
         if let Some(primitive) = primitive {
             pass.draw(tiles, primitive, corners.each_ref().map(Vec::as_slice))?;

@@ -12,6 +12,7 @@ use shadersim_glsl::script::{Capability, Command, Framebuffer, State, TextureSpe
 
 use super::heap::Heap;
 use super::{rejected, sampler};
+use shadersim_glsl::script::Size;
 
 /// What a script has made. Pictures are read row by row from the bottom, with four words to a pixel.
 pub struct Resources<'a> {
@@ -26,11 +27,10 @@ pub struct Resources<'a> {
 
 impl<'a> Resources<'a> {
     pub(super) fn new(state: State<'a>, memory: &'a mut Memory) -> Result<Self, Fault> {
-        let (mut heap, size) = (Heap::new(memory), [state.window.0, state.window.1, 1]);
-        let (window, depth) = (
-            heap.picture(size, Format::RGBA8)?,
-            heap.picture(size, sampler::DEPTH)?,
-        );
+        let mut heap = Heap::new(memory);
+        let size = [state.window.width, state.window.height, 1];
+        let window = heap.picture(size, Format::RGBA8)?;
+        let depth = heap.picture(size, sampler::DEPTH)?;
         Ok(Self {
             state,
             heap,
@@ -84,10 +84,12 @@ impl<'a> Resources<'a> {
     }
 
     fn make_level(&mut self, spec: &TextureSpec, number: u32) -> Result<Level, Fault> {
-        let (format, es) = (sampler::format(spec.format), self.state.program.version.es);
+        let format = sampler::format(spec.format);
+        let es = self.state.program.version.es;
         let level = self.heap.picture(spec.level_size(number), format)?;
         for z in 0..level.layers {
-            let (width, pixels) = (level.surface.width, self.heap.pixels(&level.layer(z))?);
+            let width = level.surface.width;
+            let pixels = self.heap.pixels(&level.layer(z))?;
             for (pixel, place) in pixels.chunks_exact_mut(format.size()).zip(0..) {
                 let Some(texel) = spec.texel(number, [place % width, place / width, z], es) else {
                     return Ok(level);
@@ -100,9 +102,9 @@ impl<'a> Resources<'a> {
 
     fn clear(&mut self) -> Result<(), Fault> {
         if let Some(colour) = self.state.clear_colour {
-            self.attachments()
-                .iter()
-                .try_for_each(|level| self.fill(&level.surface, colour.map(f32::to_bits)))?;
+            for level in self.attachments().iter() {
+                self.fill(&level.surface, colour.map(f32::to_bits))?;
+            }
         }
         match self
             .state
@@ -117,10 +119,9 @@ impl<'a> Resources<'a> {
     fn fill(&mut self, surface: &Surface, texel: Texel) -> Result<(), Fault> {
         let mut bytes = vec![0; surface.format.size()];
         surface.format.encode(texel, &mut bytes);
-        self.heap
-            .pixels(surface)?
-            .chunks_exact_mut(bytes.len())
-            .for_each(|pixel| pixel.copy_from_slice(&bytes));
+        for pixel in self.heap.pixels(surface)?.chunks_exact_mut(bytes.len()) {
+            pixel.copy_from_slice(&bytes);
+        }
         Ok(())
     }
 
@@ -168,7 +169,8 @@ impl<'a> Resources<'a> {
         let Some((texture, place, (base, last))) =
             bound.and_then(|(it, place)| Some((it, place, it.level_range()?)))
         else {
-            let (faces, swizzle) = (6, [Select::Zero, Select::Zero, Select::Zero, Select::One]);
+            let faces = 6;
+            let swizzle = [Select::Zero, Select::Zero, Select::Zero, Select::One];
             let levels = vec![self.heap.picture([1, 1, faces], Format::RGBA8)?];
             return Ok((
                 Texture {
@@ -230,13 +232,12 @@ impl<'a> Resources<'a> {
                 "attachment {attachment}, which the framebuffer lacks"
             ))
         };
-        let (surface, (width, height)) = (
-            self.attachments()
-                .get(attachment as usize)
-                .ok_or_else(absent)?
-                .surface,
-            self.state.framebuffer_size(),
-        );
+        let surface = self
+            .attachments()
+            .get(attachment as usize)
+            .ok_or_else(absent)?
+            .surface;
+        let Size { width, height } = self.state.framebuffer_size();
         self.read(&Surface {
             width,
             height,
@@ -267,7 +268,8 @@ impl<'a> Resources<'a> {
     }
 
     fn read(&self, surface: &Surface) -> Result<Vec<u32>, Fault> {
-        let (format, mut words) = (surface.format, Vec::new());
+        let format = surface.format;
+        let mut words = Vec::new();
         for y in 0..surface.height {
             let row = self.heap.memory.read(
                 surface.address_of(0, y),

@@ -11,7 +11,8 @@ pub const DEPTH: Format = Format::new([24, 8, 0, 0], Numeric::Unorm);
 
 pub fn format(format: script::Format) -> Format {
     use script::Format::*;
-    let (four, one) = ([32; 4], [32, 0, 0, 0]);
+    let four = [32; 4];
+    let one = [32, 0, 0, 0];
     match format {
         Rgba8 => Format::RGBA8,
         Rgba16Float => Format::new([16; 4], Numeric::Float),

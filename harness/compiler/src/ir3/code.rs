@@ -191,14 +191,13 @@ impl Instr {
                 .srcs
                 .get_mut(usize::from(part.operand))
                 .unwrap_or(&mut machine.dst);
-            (operand.kind, operand.half) = (
-                Kind::Gpr(place(part).saturating_sub(part.component)),
-                part.reg.half,
-            );
+            operand.kind = Kind::Gpr(place(part).saturating_sub(part.component));
+            operand.half = part.reg.half;
         }
         match (machine.opcode, &self.defs[..]) {
             (Opcode::Swz, [first, second]) => {
-                (machine.dst.kind, machine.more_dsts[0]) = (Kind::Gpr(place(first)), place(second));
+                machine.dst.kind = Kind::Gpr(place(first));
+                machine.more_dsts[0] = place(second);
             }
             (_, [result]) if result.operand != DESTINATION => machine.dst = machine.data(),
             _ => {}
@@ -276,10 +275,9 @@ impl Code {
     pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
         let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
         for (id, block) in self.blocks.iter().enumerate() {
-            block
-                .exit
-                .successors()
-                .for_each(|successor| predecessors[successor].push(id));
+            for successor in block.exit.successors() {
+                predecessors[successor].push(id);
+            }
         }
         predecessors
     }
@@ -312,10 +310,9 @@ impl Code {
             block.body.retain(|instr| {
                 let stays =
                     instr.has_effect() || instr.defs.iter().any(|def| is_used[def.reg.index()]);
-                instr
-                    .uses
-                    .iter()
-                    .for_each(|part| is_used[part.reg.index()] |= stays);
+                for part in instr.uses.iter() {
+                    is_used[part.reg.index()] |= stays;
+                }
                 stays
             });
             block.body.reverse();

@@ -88,10 +88,9 @@ impl Expander<'_> {
         if access.projected {
             let inverse = b.reciprocal(args.projector);
             let compare = access.compared.then_some(&mut args.compare);
-            coordinates
-                .iter_mut()
-                .chain(compare)
-                .for_each(|lane| *lane = b.multiply(*lane, inverse));
+            for lane in coordinates.iter_mut().chain(compare) {
+                *lane = b.multiply(*lane, inverse);
+            }
             args.projector = b.undefined(Type::FLOAT);
         }
         let is_fetch = access.level == Level::Fetch;
@@ -116,7 +115,9 @@ impl Expander<'_> {
 
     /// A known place becomes a slot. What is left loads from within one row.
     fn load_uniform_block(&self, b: &mut Builder, block: u32, offset: u32, node: &Node) -> Src {
-        let ([index, bytes], scalar) = ([node.args[0], node.args[1]], node.ty.scalar);
+        let index = node.args[0];
+        let bytes = node.args[1];
+        let scalar = node.ty.scalar;
         let load = |b: &mut Builder, rows: Src, offset: u32, ty: Type| {
             let rows = with(b, BinaryOp::Add, rows, offset >> ROW_SHIFT);
             let bytes = with(b, BinaryOp::ShiftLeft, rows, ROW_SHIFT);
@@ -155,10 +156,8 @@ impl Expander<'_> {
             }
             let address = with(b, BinaryOp::Add, bytes, offset + 4 * lane);
             let rows = with(b, BinaryOp::ShiftRight, address, ROW_SHIFT);
-            let (row, within) = (
-                load(b, rows, 0, Type::new(scalar, 4)),
-                with(b, BinaryOp::And, address, 15),
-            );
+            let row = load(b, rows, 0, Type::new(scalar, 4));
+            let within = with(b, BinaryOp::And, address, 15);
             (1..4).fold(row.pick([0]), |chosen, lane| {
                 let is_it = with(b, BinaryOp::Equal, within, 4 * u32::from(lane));
                 b.select(scalar, is_it, row.pick([lane]), chosen)

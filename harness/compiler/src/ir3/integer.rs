@@ -37,11 +37,10 @@ pub fn binary(b: &mut Builder, op: BinaryOp, scalar: Scalar, x: Src, y: Src) -> 
         }
         (Divide, Int, _) => {
             let [dividend, divisor] = [x, y].map(|operand| b.unary(UnaryOp::Abs, Int, operand));
-            let (magnitude, signs) = (divide(b, dividend, divisor).0, b.binary(Xor, Int, x, y));
-            let (is_negative, negated) = (
-                b.binary_with(Less, Int, signs, 0),
-                b.unary(UnaryOp::Negate, Int, magnitude),
-            );
+            let magnitude = divide(b, dividend, divisor).0;
+            let signs = b.binary(Xor, Int, x, y);
+            let is_negative = b.binary_with(Less, Int, signs, 0);
+            let negated = b.unary(UnaryOp::Negate, Int, magnitude);
             b.select(Int, is_negative, negated, magnitude)
         }
         (Divide, ..) => divide(b, x, y).0,
@@ -58,16 +57,15 @@ fn high_product(b: &mut Builder, x: Src, y: Src) -> Src {
         let product = b.binary(Multiply, Uint, x, y);
         b.binary(Add, Uint, product, term)
     };
-    let ([x_low, x_high], [y_low, y_high]) = (halves(b, x), halves(b, y));
+    let [x_low, x_high] = halves(b, x);
+    let [y_low, y_high] = halves(b, y);
     let lowest = b.binary(Multiply, Uint, x_low, y_low);
     let carry = with(b, ShiftRight, lowest, 16);
     let first = multiply_add(b, x_high, y_low, carry);
     let [first_low, first_high] = halves(b, first);
     let second = multiply_add(b, x_low, y_high, first_low);
-    let (high, carry) = (
-        multiply_add(b, x_high, y_high, first_high),
-        with(b, ShiftRight, second, 16),
-    );
+    let high = multiply_add(b, x_high, y_high, first_high);
+    let carry = with(b, ShiftRight, second, 16);
     b.binary(Add, Uint, high, carry)
 }
 
@@ -87,10 +85,8 @@ fn divide(b: &mut Builder, dividend: Src, divisor: Src) -> (Src, Src) {
     let float = b.convert(Uint, Float, divisor);
     let inverse = b.reciprocal(float);
     let scaled = b.scale(inverse, ALMOST_TWO_TO_32, 0.0);
-    let (estimate, negated) = (
-        b.convert(Float, Uint, scaled),
-        b.unary(UnaryOp::Negate, Int, divisor),
-    );
+    let estimate = b.convert(Float, Uint, scaled);
+    let negated = b.unary(UnaryOp::Negate, Int, divisor);
     let error = b.binary(Multiply, Uint, estimate, negated);
     let correction = high_product(b, estimate, error);
     let inverse = b.binary(Add, Uint, estimate, correction);
@@ -100,14 +96,10 @@ fn divide(b: &mut Builder, dividend: Src, divisor: Src) -> (Src, Src) {
     let mut remainder = b.binary(Subtract, Uint, dividend, multiple);
     for _ in 0..2 {
         let is_short = b.binary(GreaterEqual, Uint, remainder, divisor);
-        let (more, less) = (
-            with(b, Add, quotient, 1),
-            b.binary(Subtract, Uint, remainder, divisor),
-        );
-        (quotient, remainder) = (
-            b.select(Uint, is_short, more, quotient),
-            b.select(Uint, is_short, less, remainder),
-        );
+        let more = with(b, Add, quotient, 1);
+        let less = b.binary(Subtract, Uint, remainder, divisor);
+        quotient = b.select(Uint, is_short, more, quotient);
+        remainder = b.select(Uint, is_short, less, remainder);
     }
     (quotient, remainder)
 }

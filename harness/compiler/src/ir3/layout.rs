@@ -26,14 +26,14 @@ pub fn lay_out(preamble: Option<&Code>, main: &Code, profile: &Profile, stage: S
     };
     if let Some(preamble) = preamble {
         // One lane of one wave gets past these two.
-        [Opcode::Shps, Opcode::Getone]
-            .into_iter()
-            .for_each(|opcode| lines.push(Instr::of(opcode)));
+        for opcode in [Opcode::Shps, Opcode::Getone] {
+            lines.push(Instr::of(opcode));
+        }
         lines.body(&preamble.blocks[0].body, false);
         let start = lines.lines.len();
-        lines.lines[..2]
-            .iter_mut()
-            .for_each(|line| line.target = Some(start));
+        for line in lines.lines[..2].iter_mut() {
+            line.target = Some(start);
+        }
     }
     lines.main(main);
     let mut lines = lines.lines;
@@ -94,7 +94,8 @@ impl Lines<'_> {
     }
 
     fn main(&mut self, code: &Code) {
-        let (destinations, first) = (destinations(code), self.lines.len());
+        let destinations = destinations(code);
+        let first = self.lines.len();
         let kept: Vec<BlockId> = (0..code.blocks.len())
             .filter(|&id| destinations[id] == id)
             .collect();
@@ -138,11 +139,9 @@ impl Lines<'_> {
             Exit::Stop => return,
             Exit::Jump { target, .. } => destinations[target],
             Exit::Branch { accept, reject } => {
-                let (accept, reject, predicate) = (
-                    destinations[accept],
-                    destinations[reject],
-                    Operand::predicate(0),
-                );
+                let accept = destinations[accept];
+                let reject = destinations[reject];
+                let predicate = Operand::predicate(0);
                 if Some(accept) == next {
                     return self.branch(Some(predicate.with(Modifiers::NEG)), reject);
                 }
@@ -157,9 +156,9 @@ impl Lines<'_> {
 
     fn body(&mut self, body: &[Instr], precedes_loop: bool) {
         let first = self.lines.len();
-        body.iter()
-            .filter(|instr| !instr.is_entry())
-            .for_each(|instr| self.instr(instr, precedes_loop));
+        for instr in body.iter().filter(|instr| !instr.is_entry()) {
+            self.instr(instr, precedes_loop);
+        }
         let mut is_last_use = true;
         for line in self.lines[first..].iter_mut().rev() {
             if line.instr.is_relative() && std::mem::take(&mut is_last_use) {
@@ -183,10 +182,9 @@ impl Lines<'_> {
             Opcode::Kill if precedes_loop => {
                 self.push(instr.clone());
                 self.branch(Some(instr.machine.srcs[0]), 0);
-                self.lines
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|line| line.is_kill_exit = true);
+                if let Some(line) = self.lines.last_mut() {
+                    line.is_kill_exit = true;
+                }
             }
             opcode @ (Opcode::Fence | Opcode::Bar) => {
                 self.push(flagged(opcode, both));

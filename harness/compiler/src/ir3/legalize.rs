@@ -46,14 +46,15 @@ fn sweep(
     loops: &mut BTreeMap<usize, Scoreboard>,
     profile: &Profile,
 ) -> Option<Vec<Needs>> {
-    let (mut board, mut is_settled) = (Scoreboard::default(), true);
+    let mut board = Scoreboard::default();
+    let mut is_settled = true;
     let mut under_way: BTreeMap<usize, Scoreboard> = BTreeMap::new();
     let mut all_needs = Vec::with_capacity(lines.len());
     for (index, line) in lines.iter().enumerate() {
         if arrivals[index].is_join {
-            under_way
-                .values()
-                .for_each(|branch| _ = board.merge(branch));
+            for branch in under_way.values() {
+                board.merge(branch);
+            }
             under_way.remove(&index);
         }
         if let Some(latch) = loops.get(&index).filter(|_| arrivals[index].is_target) {
@@ -81,7 +82,9 @@ fn sweep(
 }
 
 fn emit(lines: &[Line], arrivals: &[Arrivals], needs: &[Needs]) -> Vec<Instruction> {
-    let (mut code, mut starts, mut branches) = (Vec::<Instruction>::new(), Vec::new(), Vec::new());
+    let mut code = Vec::<Instruction>::new();
+    let mut starts = Vec::new();
+    let mut branches = Vec::new();
     for (
         (line, arrivals),
         &Needs {

@@ -37,25 +37,25 @@ impl Liveness {
         let mut since = vec![0; code.values];
         for (id, block) in code.blocks.iter().enumerate() {
             let mut gap = liveness.gaps as u32;
-            live_in[id].iter().for_each(|reg| since[reg.index()] = gap);
-            block
-                .parameters
-                .iter()
-                .for_each(|&reg| liveness.define(reg, gap, &mut since));
+            for reg in live_in[id].iter() {
+                since[reg.index()] = gap;
+            }
+            for &reg in block.parameters.iter() {
+                liveness.define(reg, gap, &mut since);
+            }
             for instr in &block.body {
                 gap += 1;
-                instr
-                    .uses
-                    .iter()
-                    .for_each(|part| liveness.cover(part.reg, since[part.reg.index()]..gap));
-                instr
-                    .defs
-                    .iter()
-                    .for_each(|part| liveness.define(part.reg, gap, &mut since));
+                for part in instr.uses.iter() {
+                    liveness.cover(part.reg, since[part.reg.index()]..gap);
+                }
+                for part in instr.defs.iter() {
+                    liveness.define(part.reg, gap, &mut since);
+                }
             }
             gap += 1;
-            live_out(code, &live_in, id)
-                .for_each(|reg| liveness.cover(reg, since[reg.index()]..gap));
+            for reg in live_out(code, &live_in, id) {
+                liveness.cover(reg, since[reg.index()]..gap);
+            }
             liveness.gaps = gap as usize;
         }
         Self {
@@ -131,17 +131,15 @@ fn live_out<'a>(
 
 /// Walks back from each use to the definition, which takes time in proportion to the answer.
 fn live_in(code: &Code) -> Vec<Vec<Reg>> {
-    let (mut homes, mut far_uses) = (vec![0; code.values], Vec::new());
+    let mut homes = vec![0; code.values];
+    let mut far_uses = Vec::new();
     for (id, block) in code.blocks.iter().enumerate() {
-        block
-            .parameters
-            .iter()
-            .for_each(|reg| homes[reg.index()] = id);
-        block
-            .body
-            .iter()
-            .flat_map(|instr| &instr.defs)
-            .for_each(|part| homes[part.reg.index()] = id);
+        for reg in block.parameters.iter() {
+            homes[reg.index()] = id;
+        }
+        for part in block.body.iter().flat_map(|instr| &instr.defs) {
+            homes[part.reg.index()] = id;
+        }
         let uses = block
             .body
             .iter()
@@ -154,11 +152,9 @@ fn live_in(code: &Code) -> Vec<Vec<Reg>> {
         );
     }
     far_uses.sort_unstable();
-    let (predecessors, mut live_in, mut open) = (
-        code.predecessors(),
-        vec![Vec::new(); code.blocks.len()],
-        Vec::new(),
-    );
+    let predecessors = code.predecessors();
+    let mut live_in = vec![Vec::new(); code.blocks.len()];
+    let mut open = Vec::new();
     for (reg, user) in far_uses {
         open.push(user);
         while let Some(id) = open.pop() {

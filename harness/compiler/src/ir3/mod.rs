@@ -82,7 +82,8 @@ const MAX_PRIVATE_BYTES: u32 = 1 << 16;
 /// Compiles one shader. `wanted` gives the lanes of each output that anything reads.
 fn compile_stage(
     profile: &'static Profile,
-    (program, shader): (&Program, &Shader),
+    program: &Program,
+    shader: &Shader,
     wanted: &dyn Fn(Port) -> u8,
     trace: &mut Trace<'_>,
 ) -> Result<Stage, Error> {
@@ -92,11 +93,13 @@ fn compile_stage(
     middle::remove_dead_code(&mut function);
     function.report("expand", trace)?;
     let preamble = preamble::hoist(&mut function);
-    preamble
+    for part in preamble
         .iter()
         .map(|(preamble, _)| preamble)
         .chain([&function])
-        .try_for_each(|part| part.report("preamble", trace))?;
+    {
+        part.report("preamble", trace)?;
+    }
 
     let mut consts = ConstFile::new(preamble.as_ref().map_or(0, |&(_, words)| words));
     let mut passes = Passes {
@@ -104,12 +107,11 @@ fn compile_stage(
         vec4s: register_limit(profile, shader),
         trace,
     };
-    let (main, interface) = select::select((program, shader), &function, &mut consts, Opcode::End)?;
+    let (main, interface) = select::select(program, shader, &function, &mut consts, Opcode::End)?;
     let mut main = passes.up_to_allocation(main, Cells::default())?;
     let mut preamble = match preamble {
         Some((function, _)) => {
-            let (code, _) =
-                select::select((program, shader), &function, &mut consts, Opcode::Shpe)?;
+            let (code, _) = select::select(program, shader, &function, &mut consts, Opcode::Shpe)?;
             // The wave that runs the preamble goes on to the main shader.
             Some(passes.up_to_allocation(code, main.1.inputs())?)
         }
@@ -126,9 +128,10 @@ fn compile_stage(
         .max()
         .unwrap_or(0);
     let preamble = preamble
-        .map(|preamble| passes.on_registers(preamble))
+        .map(|(ssa, allocation)| passes.on_registers(ssa, allocation))
         .transpose()?;
-    let main = passes.on_registers(main)?;
+    let (ssa, allocation) = main;
+    let main = passes.on_registers(ssa, allocation)?;
 
     let code = legalize::legalize(
         &layout::lay_out(preamble.as_ref(), &main, profile, shader.stage),
@@ -243,18 +246,20 @@ impl Passes<'_, '_> {
         if !self.is_on(Switch::RoundRobin) {
             return;
         }
-        let (mut vec4s, mut cursor) = (main.vec4s(), main.end_of_inputs());
+        let mut vec4s = main.vec4s();
+        let mut cursor = main.end_of_inputs();
         if let Some(preamble) = preamble {
             let both = vec4s.max(preamble.vec4s());
             let after_preamble = preamble.rotate(both, cursor);
             if !self.is_on(Switch::PreambleReset) {
-                (vec4s, cursor) = (both, after_preamble);
+                vec4s = both;
+                cursor = after_preamble;
             }
         }
         main.rotate(vec4s, cursor);
     }
 
-    fn on_registers(&mut self, (ssa, allocation): (Code, Allocation)) -> Result<Code, Error> {
+    fn on_registers(&mut self, ssa: Code, allocation: Allocation) -> Result<Code, Error> {
         let numbers = allocation.numbers();
         let mut code = allocate::rename(&ssa, &numbers);
         self.trace.after(

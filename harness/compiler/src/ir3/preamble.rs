@@ -23,7 +23,8 @@ pub fn hoist(main: &mut Function) -> Option<(Function, u32)> {
         builder: Builder::default(),
         copies: vec![None; main.nodes.len()],
     };
-    let (mut words, mut firsts) = (0, Vec::new());
+    let mut words = 0;
+    let mut firsts = Vec::new();
     let mut waiting = hoisted.iter().rev().peekable();
     for (value, node) in main
         .operations()
@@ -42,9 +43,9 @@ pub fn hoist(main: &mut Function) -> Option<(Function, u32)> {
     }
     let mut preamble = copier.builder.function;
     middle::remove_dead_code(&mut preamble);
-    firsts
-        .into_iter()
-        .for_each(|(value, first)| read_from_consts(main, value, first));
+    for (value, first) in firsts {
+        read_from_consts(main, value, first);
+    }
     middle::remove_dead_code(main);
     *main = middle::simplify(main);
     Some((preamble, words))
@@ -73,12 +74,11 @@ fn uniform_values(function: &Function) -> Vec<bool> {
 /// The uniform values that the rest of the shader reads, last first, as far as there is room.
 fn choose(function: &Function, is_uniform: &[bool]) -> Vec<Value> {
     let mut is_read = vec![false; function.nodes.len()];
-    function
-        .blocks
-        .iter()
-        .flat_map(|block| block.exit.args())
-        .for_each(|arg| is_read[arg.value.index()] = true);
-    let (mut hoisted, mut words) = (Vec::new(), 0);
+    for arg in function.blocks.iter().flat_map(|block| block.exit.args()) {
+        is_read[arg.value.index()] = true;
+    }
+    let mut hoisted = Vec::new();
+    let mut words = 0;
     for (value, node) in function.operations().rev() {
         if is_uniform[value.index()] && !is_read[value.index()] {
             continue;
@@ -91,9 +91,9 @@ fn choose(function: &Function, is_uniform: &[bool]) -> Vec<Value> {
             words += u32::from(node.ty.lanes);
             hoisted.push(value);
         } else {
-            node.args
-                .iter()
-                .for_each(|arg| is_read[arg.value.index()] = true);
+            for arg in node.args.iter() {
+                is_read[arg.value.index()] = true;
+            }
         }
     }
     hoisted

@@ -8,11 +8,12 @@ use super::code::{Code, DESTINATION, Exit, Instr, Reg};
 
 impl Code {
     fn name(&self, reg: Reg) -> String {
-        match self.is_allocated {
-            true => Operand::new(Kind::Gpr(reg.number as u8))
+        if self.is_allocated {
+            Operand::new(Kind::Gpr(reg.number as u8))
                 .with_half(reg.half)
-                .to_string(),
-            false => format!("{}%{}", if reg.half { "h" } else { "" }, reg.number),
+                .to_string()
+        } else {
+            format!("{}%{}", if reg.half { "h" } else { "" }, reg.number)
         }
     }
 
@@ -78,10 +79,9 @@ impl Display for Code {
                 "b{id}({}):",
                 list(&mut block.parameters.iter().copied().map(Some))
             )?;
-            block
-                .body
-                .iter()
-                .try_for_each(|instr| writeln!(f, "    {}", self.describe(instr).trim_end()))?;
+            for instr in block.body.iter() {
+                writeln!(f, "    {}", self.describe(instr).trim_end())?;
+            }
             match &block.exit {
                 Exit::Stop => {}
                 Exit::Jump { target, args } => {

@@ -24,7 +24,8 @@ pub fn compile(
         let compile = |shader| {
             super::compile_stage(
                 profile,
-                (program, shader),
+                program,
+                shader,
                 &|port| wanted(shader, port),
                 trace,
             )

@@ -50,7 +50,8 @@ pub fn slots(instr: &Instr) -> u32 {
 
 /// About how many slots of a double wave pass until an instruction is done.
 pub fn latency(profile: &Profile, instr: &Instr) -> u32 {
-    let (latencies, components) = (&profile.latencies, instr.defs.len().clamp(1, 4) - 1);
+    let latencies = &profile.latencies;
+    let components = instr.defs.len().clamp(1, 4) - 1;
     match (instr.unit(), instr.machine.opcode) {
         (Unit::Flow, _) => 0,
         (Unit::Alu, _) => 1,
@@ -166,7 +167,8 @@ impl Scoreboard {
                 self.short_reads = Cells::default();
             }
         }
-        let (unit, passed) = (instr.unit(), needs.nops + slots(instr) as u8);
+        let unit = instr.unit();
+        let passed = needs.nops + slots(instr) as u8;
         let written = || {
             instr
                 .defs
@@ -194,13 +196,12 @@ impl Scoreboard {
             Unit::Short => (&mut self.short_writes, &mut self.short_reads),
             Unit::Long => (&mut self.long_writes, &mut self.long_reads),
         };
-        written()
-            .chain((instr.machine.opcode == Opcode::Stc).then_some(CONSTS))
-            .for_each(|cells| writes.insert(cells));
-        instr
-            .uses
-            .iter()
-            .for_each(|part| reads.insert(part.reg.cells()));
+        for cells in written().chain((instr.machine.opcode == Opcode::Stc).then_some(CONSTS)) {
+            writes.insert(cells);
+        }
+        for part in instr.uses.iter() {
+            reads.insert(part.reg.cells());
+        }
     }
 
     /// Adds what is in flight on another path to the same point. Returns whether any of it is new.
@@ -248,7 +249,8 @@ impl Scoreboard {
             Operand::NONE,
             [Operand::predicate(0)],
         ));
-        let (mut board, mut cost) = (self.clone(), 0);
+        let mut board = self.clone();
+        let mut cost = 0;
         // The cycles until the work of (ss) and of (sy) is done.
         let mut left = [0u32; 2];
         let mut step = |instr: &Instr| {
@@ -271,7 +273,9 @@ impl Scoreboard {
             }
             board.issue(profile, instr, needs);
         };
-        body.for_each(&mut step);
+        for instr in body {
+            step(instr);
+        }
         if matches!(exit, Exit::Branch { .. }) {
             step(&branch);
         }

@@ -59,10 +59,11 @@ impl Spiller {
         if liveness.peak() <= limit {
             return Vec::new();
         }
-        let (mut changes, mut uses) = (liveness.pressure_changes(), vec![1; code.values]);
-        code.instrs()
-            .flat_map(|instr| &instr.uses)
-            .for_each(|part| uses[part.reg.index()] += 1);
+        let mut changes = liveness.pressure_changes();
+        let mut uses = vec![1; code.values];
+        for part in code.instrs().flat_map(|instr| &instr.uses) {
+            uses[part.reg.index()] += 1;
+        }
         let mut starts = vec![Vec::new(); liveness.gaps];
         for &reg in liveness
             .values
@@ -71,12 +72,14 @@ impl Spiller {
         {
             let spans = &liveness.spans[reg.index()];
             let gain = 8 * spans.iter().map(|span| span.len()).sum::<usize>() / uses[reg.index()];
-            spans
-                .iter()
-                .for_each(|span| starts[span.start as usize].push((gain, reg, span.end as usize)));
+            for span in spans.iter() {
+                starts[span.start as usize].push((gain, reg, span.end as usize));
+            }
         }
-        let (mut victims, mut is_victim) = (Vec::new(), vec![false; code.values]);
-        let (mut live, mut pressure) = (BinaryHeap::new(), 0);
+        let mut victims = Vec::new();
+        let mut is_victim = vec![false; code.values];
+        let mut live = BinaryHeap::new();
+        let mut pressure = 0;
         for (gap, [before, after]) in neighbours(code).enumerate() {
             pressure += changes[gap];
             live.extend(starts[gap].drain(..));
@@ -133,17 +136,19 @@ impl Spiller {
             base_address,
             body: Vec::new(),
         };
-        (0..rewriter.code.blocks.len()).for_each(|id| rewriter.block(id));
+        for id in 0..rewriter.code.blocks.len() {
+            rewriter.block(id);
+        }
         let Rewriter { homes, .. } = rewriter;
-        code.blocks
-            .iter_mut()
-            .for_each(|block| block.parameters.retain(|reg| homes[reg.index()].is_none()));
+        for block in code.blocks.iter_mut() {
+            block.parameters.retain(|reg| homes[reg.index()].is_none());
+        }
         code.remove_dead_code();
         self.is_settled.resize(code.values, false);
         self.is_settled[first_new..].fill(true);
-        victims
-            .iter()
-            .for_each(|reg| self.is_settled[reg.index()] = true);
+        for reg in victims.iter() {
+            self.is_settled[reg.index()] = true;
+        }
         // With only constants to remake, nothing has used the base, and it is gone.
         self.base.take_if(|_| code.private_bytes == base_address);
     }
@@ -157,12 +162,12 @@ fn neighbours(code: &Code) -> impl Iterator<Item = [Option<&Instr>; 2]> {
 }
 
 fn find_homes(code: &mut Code, victims: &[Reg], base_address: u32) -> Vec<Option<Home>> {
-    let (mut definitions, mut homes) = (vec![None; code.values], vec![None; code.values]);
+    let mut definitions = vec![None; code.values];
+    let mut homes = vec![None; code.values];
     for instr in code.blocks.iter().flat_map(|block| &block.body) {
-        instr
-            .defs
-            .iter()
-            .for_each(|part| definitions[part.reg.index()] = Some(instr));
+        for part in instr.defs.iter() {
+            definitions[part.reg.index()] = Some(instr);
+        }
     }
     let is_constant = |instr: &Instr| {
         instr.machine.opcode == Opcode::Mov
@@ -215,11 +220,9 @@ impl Rewriter<'_> {
             for used in 0..instr.uses.len() {
                 let old = instr.uses[used].reg;
                 let new = self.restore(old);
-                instr
-                    .uses
-                    .iter_mut()
-                    .filter(|part| part.reg == old)
-                    .for_each(|part| part.reg = new);
+                for part in instr.uses.iter_mut().filter(|part| part.reg == old) {
+                    part.reg = new;
+                }
             }
             unstored.extend(
                 instr
@@ -231,9 +234,9 @@ impl Rewriter<'_> {
             self.body.push(instr);
             // The inputs must wait for the next instruction, which makes the base.
             if !is_entry {
-                unstored
-                    .drain(..)
-                    .for_each(|(slot, reg)| self.store(slot, reg));
+                for (slot, reg) in unstored.drain(..) {
+                    self.store(slot, reg);
+                }
             }
         }
         if let Exit::Jump { target, args } = self.code.blocks[id].exit.clone() {

@@ -101,11 +101,10 @@ impl Stage {
             (code.len() + MIN_PADDING).next_multiple_of(CACHE_LINE),
             Instruction::new(Opcode::Nop),
         );
-        let (entry, end) = (
-            &main.blocks[0].body[0],
-            main.instrs()
-                .find(|instr| instr.machine.opcode == Opcode::End),
-        );
+        let entry = &main.blocks[0].body[0];
+        let end = main
+            .instrs()
+            .find(|instr| instr.machine.opcode == Opcode::End);
         let inputs = interface
             .inputs
             .iter()

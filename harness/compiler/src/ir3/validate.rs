@@ -8,7 +8,8 @@ use crate::middle::Dominance;
 
 /// The first rule of the SSA form that `code` breaks.
 pub fn ssa(code: &Code) -> Result<(), String> {
-    let (predecessors, mut dominance) = (code.predecessors(), Dominance::default());
+    let predecessors = code.predecessors();
+    let mut dominance = Dominance::default();
     let mut homes = vec![None; code.values];
     for (id, block) in code.blocks.iter().enumerate() {
         dominance.add(
@@ -29,29 +30,23 @@ pub fn ssa(code: &Code) -> Result<(), String> {
                 reg.number
             )),
         };
-        block
-            .parameters
-            .iter()
-            .try_for_each(|&reg| define(&mut homes, reg))?;
+        for &reg in block.parameters.iter() {
+            define(&mut homes, reg)?;
+        }
         for (place, instr) in block.body.iter().enumerate() {
-            instr
-                .uses
-                .iter()
-                .try_for_each(|part| read(&homes, part.reg))?;
-            instr
-                .defs
-                .iter()
-                .try_for_each(|part| define(&mut homes, part.reg))?;
+            for part in instr.uses.iter() {
+                read(&homes, part.reg)?;
+            }
+            for part in instr.defs.iter() {
+                define(&mut homes, part.reg)?;
+            }
             if instr.is_entry() != (id == 0 && place == 0) {
                 return Err("the entry is not the first instruction".into());
             }
         }
-        block
-            .exit
-            .args()
-            .iter()
-            .flatten()
-            .try_for_each(|&reg| read(&homes, reg))?;
+        for &reg in block.exit.args().iter().flatten() {
+            read(&homes, reg)?;
+        }
         if let Exit::Jump { target, args } = &block.exit {
             let widths_agree = code
                 .passed(id)
@@ -79,10 +74,8 @@ impl Reordering {
 
     /// Each access to a resource, a write too, must meet the same last write in both orders.
     pub fn check(&mut self, code: &Code, body: &[Instr], order: &[usize]) -> Result<(), String> {
-        let (before, after) = (
-            self.writes_met(code, body, 0..body.len()),
-            self.writes_met(code, body, order.iter().copied()),
-        );
+        let before = self.writes_met(code, body, 0..body.len());
+        let after = self.writes_met(code, body, order.iter().copied());
         match before
             .iter()
             .zip(&after)
@@ -102,7 +95,8 @@ impl Reordering {
         body: &[Instr],
         order: impl Iterator<Item = usize>,
     ) -> Vec<SmallVec<[u32; 8]>> {
-        let (mut met, mut written) = (vec![SmallVec::new(); body.len()], Vec::new());
+        let mut met = vec![SmallVec::new(); body.len()];
+        let mut written = Vec::new();
         for place in order {
             Resource::each(code, &body[place], |Resource(resource), writes| {
                 met[place].push(self.last_writes[resource]);
@@ -112,9 +106,9 @@ impl Reordering {
                 }
             });
         }
-        written
-            .into_iter()
-            .for_each(|resource| self.last_writes[resource] = 0);
+        for resource in written {
+            self.last_writes[resource] = 0;
+        }
         met
     }
 }

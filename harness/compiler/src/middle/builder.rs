@@ -197,7 +197,8 @@ impl Builder {
             Op::Compose | Op::Constant(_) | Op::Undefined
                 if picked != self.function.whole(src.value) =>
             {
-                let (scalar, lanes) = (node.ty.scalar, self.function.split(picked));
+                let scalar = node.ty.scalar;
+                let lanes = self.function.split(picked);
                 self.compose(scalar, &lanes)
             }
             _ => picked,

@@ -30,7 +30,8 @@ pub fn live_lanes(function: &Function) -> Vec<u8> {
         }
     }
     while let Some(value) = marker.grown.pop() {
-        let (node, lanes) = (function.node(value), marker.live[value.index()]);
+        let node = function.node(value);
+        let lanes = marker.live[value.index()];
         if node.op == Op::Parameter {
             let (block, position) = places[value.index()];
             for &predecessor in &predecessors[block] {
@@ -110,8 +111,7 @@ pub fn remove_dead_code(function: &mut Function) {
             };
         }
     }
-    function
-        .blocks
-        .iter_mut()
-        .for_each(|block| block.parameters.retain(is_live));
+    for block in function.blocks.iter_mut() {
+        block.parameters.retain(is_live);
+    }
 }

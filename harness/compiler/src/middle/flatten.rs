@@ -6,6 +6,12 @@ use shadersim_glsl::ir::{BinaryOp, Scalar, Type, UnaryOp};
 
 use super::{Block, BlockId, Exit, Function, Node, Op, Src};
 
+/// The type of a value, and whether it has medium precision.
+struct Shape {
+    ty: Type,
+    medium: bool,
+}
+
 /// What a reciprocal, a root, an exponential or a sine counts as.
 const TRANSCENDENTAL_COST: u32 = 3;
 /// What a division of integers counts as.
@@ -33,7 +39,8 @@ pub(super) fn flatten(function: &mut Function, limit: u32) -> bool {
             continue;
         };
         merge_arms(function, head, condition, [accept, reject], join);
-        (entries[accept], entries[reject]) = (0, 0);
+        entries[accept] = 0;
+        entries[reject] = 0;
         entries[join] -= 1;
         if entries[join] == 1 && join <= loop_ends[head] {
             absorb(function, head, join);
@@ -95,18 +102,12 @@ fn speculation_cost(function: &Function, node: &Node) -> Option<u32> {
     }
 }
 
-fn append(
-    function: &mut Function,
-    block: BlockId,
-    op: Op,
-    like: (Type, bool),
-    args: &[Src],
-) -> Src {
+fn append(function: &mut Function, block: BlockId, op: Op, like: Shape, args: &[Src]) -> Src {
     let src = function.push(Node {
         op,
         args: args.into(),
-        ty: like.0,
-        medium: like.1,
+        ty: like.ty,
+        medium: like.medium,
     });
     function.blocks[block].body.push(src.value);
     src
@@ -120,7 +121,10 @@ fn merge_arms(
     arms: [BlockId; 2],
     join: BlockId,
 ) {
-    const TRUTH: (Type, bool) = (Type::BOOL, false);
+    const TRUTH: Shape = Shape {
+        ty: Type::BOOL,
+        medium: false,
+    };
     let [accept, reject] = arms.map(|arm| std::mem::take(&mut function.blocks[arm]));
     for (arm, outcome) in [(&accept, true), (&reject, false)] {
         for &value in &arm.body {
@@ -151,7 +155,7 @@ fn merge_arms(
         args.push(if a == b {
             a
         } else {
-            append(function, head, Op::Select, (ty, medium), &operands)
+            append(function, head, Op::Select, Shape { ty, medium }, &operands)
         });
     }
     function.blocks[head].exit = Exit::Jump { target: join, args };
@@ -188,7 +192,8 @@ fn remove_unreached(function: &mut Function, entries: &[usize]) {
             Exit::Return => {}
             Exit::Jump { target, .. } => *target = renumbered[*target],
             Exit::Branch { accept, reject, .. } => {
-                (*accept, *reject) = (renumbered[*accept], renumbered[*reject])
+                *accept = renumbered[*accept];
+                *reject = renumbered[*reject];
             }
         }
     }

@@ -101,10 +101,11 @@ impl Builder {
     }
 
     fn fold_compose(&mut self, node: &mut Node) -> Option<Src> {
-        node.args
-            .iter_mut()
-            .for_each(|arg| *arg = self.function.lane(*arg, 0));
-        let (function, lanes) = (&self.function, &node.args);
+        for arg in node.args.iter_mut() {
+            *arg = self.function.lane(*arg, 0);
+        }
+        let function = &self.function;
+        let lanes = &node.args;
         if lanes.iter().all(|&lane| function.is_undefined(lane)) {
             return Some(self.undefined(node.ty));
         }

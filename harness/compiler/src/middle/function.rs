@@ -275,10 +275,9 @@ impl Function {
     pub fn predecessors(&self) -> Vec<SmallVec<[BlockId; 2]>> {
         let mut predecessors = vec![SmallVec::new(); self.blocks.len()];
         for (id, block) in self.blocks.iter().enumerate() {
-            block
-                .exit
-                .successors()
-                .for_each(|successor| predecessors[successor].push(id));
+            for successor in block.exit.successors() {
+                predecessors[successor].push(id);
+            }
         }
         predecessors
     }

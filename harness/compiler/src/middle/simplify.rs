@@ -194,7 +194,8 @@ impl Rebuilder<'_, '_> {
     }
 
     fn copy_branch(&mut self, id: BlockId, condition: Src, accept: BlockId, reject: BlockId) {
-        let (from, condition) = (self.new.current(), self.src(condition));
+        let from = self.new.current();
+        let condition = self.src(condition);
         let (condition, is_inverted) = self.new.function.without_not(condition);
         let (accept, reject) = if is_inverted {
             (reject, accept)

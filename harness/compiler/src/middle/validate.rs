@@ -25,18 +25,18 @@ pub(super) fn validate(function: &Function) -> Result<(), String> {
         }
         for &value in &block.body {
             let node = function.node(value);
-            node.args.iter().try_for_each(|&arg| scope.read(arg, id))?;
+            for &arg in node.args.iter() {
+                scope.read(arg, id)?;
+            }
             scope.define(
                 value,
                 id,
                 node.op != Op::Parameter && !node.op.floats() && has_fitting_operands(node),
             )?;
         }
-        block
-            .exit
-            .args()
-            .iter()
-            .try_for_each(|&arg| scope.read(arg, id))?;
+        for &arg in block.exit.args().iter() {
+            scope.read(arg, id)?;
+        }
         let is_sound = match block.exit {
             Exit::Return => true,
             Exit::Jump { target, ref args } => {

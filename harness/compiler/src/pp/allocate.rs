@@ -38,7 +38,11 @@ const IN_ORDER: [u8; 4] = [0, 1, 2, 3];
 const LOOP_WEIGHT: usize = 8;
 
 /// The first and the last moment of a lane's life.
-type Span = (usize, usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Span {
+    first: usize,
+    last: usize,
+}
 
 #[derive(Clone, Default)]
 struct Life {
@@ -51,10 +55,10 @@ struct Life {
 
 impl Life {
     fn span(&self) -> Option<Span> {
-        self.lanes
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        self.lanes.into_iter().flatten().reduce(|a, b| Span {
+            first: a.first.min(b.first),
+            last: a.last.max(b.last),
+        })
     }
 
     /// The room that spilling it frees, for each load or store that this takes.
@@ -63,14 +67,21 @@ impl Life {
             .lanes
             .iter()
             .flatten()
-            .map(|(first, last)| last - first)
+            .map(|span| span.last - span.first)
             .sum::<usize>()
             / self.weight.max(1)
     }
 }
 
+/// A variable that holds a lane for a while.
+#[derive(Clone, Copy)]
+struct Tenant {
+    variable: usize,
+    span: Span,
+}
+
 fn overlap(a: Span, b: Span) -> bool {
-    a.0 <= b.1 && b.0 <= a.1
+    a.first <= b.last && b.first <= a.last
 }
 
 /// Allocates `registers` registers. Only the first `spillable` variables may be spilled: the rest are spill code's.
@@ -104,14 +115,14 @@ pub fn allocate<'a>(
     };
     let mut spilled = Vec::new();
     for (span, index) in order {
-        file.keep(|&(_, (_, last))| last >= span.0);
+        file.keep(|held| held.span.last >= span.first);
         while !file.claim(index, &lives[index], &mut places[index]) {
             let rivals = file
                 .lanes
                 .iter()
                 .flatten()
-                .filter(|held| overlap(held.1, span))
-                .map(|held| held.0);
+                .filter(|held| overlap(held.span, span))
+                .map(|held| held.variable);
             let candidates = rivals
                 .chain([index])
                 .filter(|&candidate| candidate < spillable);
@@ -123,7 +134,7 @@ pub fn allocate<'a>(
             if victim == index {
                 break;
             }
-            file.keep(|&(holder, _)| holder != victim);
+            file.keep(|held| held.variable != victim);
         }
     }
     if spilled.is_empty() {
@@ -148,10 +159,15 @@ fn lives(schedule: &Schedule) -> Vec<Life> {
         };
         let mut touch = |slice: Slice, now: usize| {
             let life = &mut lives[slice.variable.index()];
-            (life.mentions, life.weight) = (life.mentions + 1, life.weight + weight);
+            life.mentions = life.mentions + 1;
+            life.weight = life.weight + weight;
             for lane in slice.lanes {
-                let (first, last) = life.lanes[usize::from(lane)].get_or_insert((now, now));
-                (*first, *last) = (now.min(*first), now.max(*last));
+                let Span { first, last } = life.lanes[usize::from(lane)].get_or_insert(Span {
+                    first: now,
+                    last: now,
+                });
+                *first = now.min(*first);
+                *last = now.max(*last);
             }
         };
         for &(unit, operation) in &bundle.operations {
@@ -165,16 +181,15 @@ fn lives(schedule: &Schedule) -> Vec<Life> {
                     2 * moment(index, stage) + usize::from(outlasts_writes),
                 );
             }
-            operation
-                .dest
-                .into_iter()
-                .for_each(|dest| touch(dest, 2 * moment(index, Stage::of(unit)) + 1));
+            if let Some(dest) = operation.dest {
+                touch(dest, 2 * moment(index, Stage::of(unit)) + 1);
+            }
         }
         for &(unit, operation) in &bundle.operations {
             if unit != Slot::Varying || !bug::VARYING_IS_SWIZZLED.is_planted() {
-                operation
-                    .pinned()
-                    .for_each(|variable| lives[variable.index()].is_pinned = true);
+                for variable in operation.pinned() {
+                    lives[variable.index()].is_pinned = true;
+                }
             }
         }
     }
@@ -188,23 +203,23 @@ fn lives(schedule: &Schedule) -> Vec<Life> {
         let spans = lives
             .iter_mut()
             .flat_map(|life| life.lanes.iter_mut().flatten());
-        spans
-            .filter(|span| span.0 <= start && start < span.1)
-            .for_each(|span| span.1 = span.1.max(end));
+        for span in spans.filter(|span| span.first <= start && start < span.last) {
+            span.last = span.last.max(end);
+        }
     }
     lives
 }
 
 /// For each lane of each register, the variables that hold it now or later, and when.
 struct File {
-    lanes: Vec<SmallVec<[(usize, Span); 2]>>,
+    lanes: Vec<SmallVec<[Tenant; 2]>>,
 }
 
 impl File {
-    fn keep(&mut self, keeps: impl Fn(&(usize, Span)) -> bool) {
-        self.lanes
-            .iter_mut()
-            .for_each(|holders| holders.retain(|held| keeps(held)));
+    fn keep(&mut self, keeps: impl Fn(&Tenant) -> bool) {
+        for holders in self.lanes.iter_mut() {
+            holders.retain(|held| keeps(held));
+        }
     }
 
     /// Takes lanes in the fullest register that has room, which leaves whole registers for whole vectors.
@@ -221,7 +236,8 @@ impl File {
             return false;
         };
         for (span, lane) in life.lanes.into_iter().zip(lanes) {
-            self.lanes[usize::from(number * 4 + lane)].extend(span.map(|span| (variable, span)));
+            self.lanes[usize::from(number * 4 + lane)]
+                .extend(span.map(|span| Tenant { variable, span }));
         }
         *place = Some(Place {
             register: Register(number),
@@ -232,8 +248,9 @@ impl File {
 }
 
 /// A free lane of one register for each lane of a variable. High lanes go first, as pinned variables start at x.
-fn fit(register: &[SmallVec<[(usize, Span); 2]>], life: &Life) -> Option<[u8; 4]> {
-    let (mut lanes, mut taken) = (IN_ORDER, 0);
+fn fit(register: &[SmallVec<[Tenant; 2]>], life: &Life) -> Option<[u8; 4]> {
+    let mut lanes = IN_ORDER;
+    let mut taken = 0;
     for own in (0..4u8).rev() {
         let Some(span) = life.lanes[usize::from(own)] else {
             continue;
@@ -242,7 +259,7 @@ fn fit(register: &[SmallVec<[(usize, Span); 2]>], life: &Life) -> Option<[u8; 4]
             taken >> lane & 1 == 0
                 && register[usize::from(lane)]
                     .iter()
-                    .all(|held| !overlap(held.1, span))
+                    .all(|held| !overlap(held.span, span))
         };
         let lane = (0..4)
             .rev()

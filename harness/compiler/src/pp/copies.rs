@@ -10,14 +10,18 @@ use super::legalize::Fetches;
 use crate::plant::pp as bug;
 
 /// An operation, by its block and its place there.
-type Position = (usize, usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    block: usize,
+    index: usize,
+}
 
 /// Removes the operations whose variable nothing reads: comparisons that their user has made anew, for instance.
 pub fn remove_unread(code: &mut Code) {
     let mut readers = vec![0u32; code.homes.len()];
-    code.operations()
-        .flat_map(Operation::reads)
-        .for_each(|(slice, _)| readers[slice.variable.index()] += 1);
+    for (slice, _) in code.operations().flat_map(Operation::reads) {
+        readers[slice.variable.index()] += 1;
+    }
     for block in code.blocks.iter_mut().rev() {
         block.reverse();
         block.retain(|operation| {
@@ -25,10 +29,9 @@ pub fn remove_unread(code: &mut Code) {
                 .dest
                 .is_some_and(|dest| readers[dest.variable.index()] == 0);
             if is_unread {
-                operation
-                    .reads()
-                    .iter()
-                    .for_each(|(slice, _)| readers[slice.variable.index()] -= 1);
+                for (slice, _) in operation.reads().iter() {
+                    readers[slice.variable.index()] -= 1;
+                }
             }
             !is_unread
         });
@@ -61,17 +64,21 @@ fn remove_moves(code: &mut Code, replace: impl Fn(&mut Editor, Position) -> Opti
     let mut mentions = vec![SmallVec::new(); code.homes.len()];
     for (id, block) in code.blocks.iter().enumerate() {
         for (index, operation) in block.iter().enumerate() {
-            operation
-                .slices()
-                .for_each(|slice| mention(&mut mentions[slice.variable.index()], (id, index)));
+            for slice in operation.slices() {
+                mention(
+                    &mut mentions[slice.variable.index()],
+                    Position { block: id, index },
+                );
+            }
         }
     }
     let mut editor = Editor { code, mentions };
     for id in 0..editor.code.blocks.len() {
         let mut is_needed = Vec::new();
         for index in 0..editor.code.blocks[id].len() {
-            let is_move = editor.at((id, index)).kind == Kind::Alu(Op::Mov);
-            is_needed.push(!is_move || replace(&mut editor, (id, index)).is_none());
+            let is_move = editor.at(Position { block: id, index }).kind == Kind::Alu(Op::Mov);
+            is_needed
+                .push(!is_move || replace(&mut editor, Position { block: id, index }).is_none());
         }
         let mut is_needed = is_needed.into_iter();
         editor.code.blocks[id].retain(|_| is_needed.next() == Some(true));
@@ -93,7 +100,8 @@ struct Editor<'a> {
 }
 
 impl Editor<'_> {
-    fn at(&self, (block, index): Position) -> &Operation {
+    fn at(&self, position: Position) -> &Operation {
+        let Position { block, index } = position;
         &self.code.blocks[block][index]
     }
 
@@ -126,7 +134,8 @@ impl Editor<'_> {
 
     fn forward_texel(&mut self, position: Position) -> Option<()> {
         let mov = self.at(position);
-        let (dest, texel @ Origin::Texel(_)) = (mov.dest?, mov.args[0].origin) else {
+        let dest = mov.dest?;
+        let texel @ Origin::Texel(_) = mov.args[0].origin else {
             return None;
         };
         let [first, user] = self.mentions[dest.variable.index()][..] else {
@@ -136,7 +145,7 @@ impl Editor<'_> {
             && mov.args[0].lanes == dest.lanes
             && mov.modifier == Modifier::None;
         if first != position
-            || user.0 != position.0
+            || user.block != position.block
             || !is_in_place
             || !self.at(user).is_arithmetic()
         {
@@ -167,7 +176,7 @@ impl Editor<'_> {
             return None;
         }
         Fetches::default().with_all(&changed, self.code)?;
-        self.code.blocks[user.0][user.1] = changed;
+        self.code.blocks[user.block][user.index] = changed;
         for (input, _) in inputs {
             self.mentions[input.variable.index()].retain(|it| *it != position);
             mention(&mut self.mentions[input.variable.index()], user);
@@ -177,11 +186,14 @@ impl Editor<'_> {
 
     fn coalesce(&mut self, position: Position) -> Option<()> {
         let mov = self.at(position);
-        let (dest, source, modifier) = (mov.dest?, mov.args[0].slice()?, mov.modifier);
+        let dest = mov.dest?;
+        let source = mov.args[0].slice()?;
+        let modifier = mov.modifier;
         let mentions = self.mentions[source.variable.index()].clone();
-        let (first, last) = (*mentions.first()?, *mentions.last()?);
+        let first = *mentions.first()?;
+        let last = *mentions.last()?;
         let is_one_to_one = source.lanes.mask().count_ones() as usize == source.lanes.len();
-        let is_local = first.0 == position.0 && last.0 == position.0;
+        let is_local = first.block == position.block && last.block == position.block;
         if !mov.args[0].is_plain()
             || !is_one_to_one
             || !is_local
@@ -203,17 +215,18 @@ impl Editor<'_> {
         }
 
         let mut lanes = [0; 4];
-        source
-            .lanes
-            .into_iter()
-            .zip(dest.lanes)
-            .for_each(|(from, to)| lanes[usize::from(from)] = to);
-        let rename = |slice: Slice| match slice.variable == source.variable {
-            true => dest.variable.slice(slice.lanes.through(&lanes)),
-            false => slice,
+        for (from, to) in source.lanes.into_iter().zip(dest.lanes) {
+            lanes[usize::from(from)] = to;
+        }
+        let rename = |slice: Slice| {
+            if slice.variable == source.variable {
+                dest.variable.slice(slice.lanes.through(&lanes))
+            } else {
+                slice
+            }
         };
         for other in others() {
-            let operation = &mut self.code.blocks[other.0][other.1];
+            let operation = &mut self.code.blocks[other.block][other.index];
             if modifier != Modifier::None
                 && operation
                     .dest
@@ -231,12 +244,11 @@ impl Editor<'_> {
 
     /// Whether an operation that mentions a move's source could use the move's destination instead.
     fn can_redirect(&self, other: Position, mov: Position, source: Slice) -> bool {
-        let (operation, written) = (
-            self.at(other),
-            self.at(other)
-                .dest
-                .filter(|it| it.variable == source.variable),
-        );
+        let operation = self.at(other);
+        let written = self
+            .at(other)
+            .dest
+            .filter(|it| it.variable == source.variable);
         let keeps_lanes = self
             .at(mov)
             .dest

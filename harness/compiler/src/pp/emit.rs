@@ -90,7 +90,8 @@ impl Emitter<'_> {
                     });
                 }
                 Kind::Discard => {
-                    (instruction.branch, instruction.stop) = (Some(Branch::Discard), true)
+                    instruction.branch = Some(Branch::Discard);
+                    instruction.stop = true;
                 }
                 Kind::Stop => {
                     instruction.stop = true;
@@ -147,9 +148,9 @@ impl Emitter<'_> {
             }
         };
         let mut swizzle = [lanes[0]; 4];
-        fed.iter()
-            .zip(lanes)
-            .for_each(|(&to, from)| swizzle[usize::from(to)] = from);
+        for (&to, from) in fed.iter().zip(lanes) {
+            swizzle[usize::from(to)] = from;
+        }
         Source {
             register,
             swizzle: Swizzle::new(swizzle),

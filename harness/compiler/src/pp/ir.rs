@@ -321,9 +321,9 @@ impl Operation {
     /// Replaces each slice that it reads.
     pub fn map_reads(&mut self, mut map: impl FnMut(Slice, Reader) -> Slice) {
         let mut fetch = |slice: Option<&mut Slice>, stage| {
-            slice
-                .into_iter()
-                .for_each(|it| *it = map(*it, Reader::Fetch(stage)))
+            if let Some(it) = slice {
+                *it = map(*it, Reader::Fetch(stage));
+            }
         };
         let mut arrays = Variable::ARRAYS.slice([0]);
         if let Kind::StoreArray(row) = &mut self.kind {
@@ -357,7 +357,8 @@ impl Operation {
                         Reader::Test
                     },
                 );
-                (arg.origin, arg.lanes) = (Origin::Variable(mapped.variable), mapped.lanes);
+                arg.origin = Origin::Variable(mapped.variable);
+                arg.lanes = mapped.lanes;
             }
         }
     }

@@ -20,10 +20,9 @@ pub fn tidy_branches(code: &mut Code) {
                 if condition.compares() && next < target && target <= after_next =>
             {
                 if let Some(other) = bare_jump(code, next) {
-                    code.blocks[id]
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|it| it.kind = Kind::Branch(inverse(condition), other));
+                    if let Some(it) = code.blocks[id].last_mut() {
+                        it.kind = Kind::Branch(inverse(condition), other);
+                    }
                     code.blocks[next].clear();
                     following = [after_next, after_next];
                 }
@@ -72,9 +71,12 @@ fn clear_unreached(code: &mut Code) {
     let mut is_reached = vec![false; code.blocks.len()];
     is_reached[0] = true;
     for id in 0..code.blocks.len() {
-        match is_reached[id] {
-            true => code.successors(id).for_each(|next| is_reached[next] = true),
-            false => code.blocks[id].clear(),
+        if is_reached[id] {
+            for next in code.successors(id) {
+                is_reached[next] = true;
+            }
+        } else {
+            code.blocks[id].clear()
         }
     }
 }

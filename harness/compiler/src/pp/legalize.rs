@@ -41,14 +41,14 @@ impl Constants {
             .map(|lane| lane as u8)
     }
 
-    fn with(mut self, mut values: impl Iterator<Item = u16>) -> Option<Self> {
-        values.try_for_each(|bits| {
+    fn with(mut self, values: impl Iterator<Item = u16>) -> Option<Self> {
+        for bits in values {
             if self.lane_of(bits).is_none() {
                 *self.bits.get_mut(self.count)? = bits;
                 self.count += 1;
             }
-            Some(())
-        })?;
+            Some(())?;
+        }
         Some(self)
     }
 }
@@ -166,7 +166,8 @@ impl Code {
 
     /// Moves an operand to the same lanes of a new variable.
     pub fn copy_to_register(&mut self, block: &mut Vec<Operation>, operand: Operand) -> Slice {
-        let (variable, lanes) = (self.new_variable(), Lanes::of_mask(operand.lanes.mask()));
+        let variable = self.new_variable();
+        let lanes = Lanes::of_mask(operand.lanes.mask());
         self.append(
             block,
             Operation::mov(variable.slice(lanes), Operand { lanes, ..operand }),

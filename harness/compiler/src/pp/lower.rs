@@ -34,10 +34,8 @@ fn one_if(b: &mut Builder, comparison: BinaryOp, x: Src, y: Src) -> Src {
 
 fn sign(b: &mut Builder, a: Src) -> Src {
     let zero = b.float(0.0, a);
-    let (positive, negative) = (
-        one_if(b, BinaryOp::Less, zero, a),
-        one_if(b, BinaryOp::Less, a, zero),
-    );
+    let positive = one_if(b, BinaryOp::Less, zero, a);
+    let negative = one_if(b, BinaryOp::Less, a, zero);
     b.subtract(positive, negative)
 }
 

@@ -117,13 +117,14 @@ pub fn compile(
             program.version.directive()
         )));
     }
-    let (options, outputs) = (trace.options, Outputs::of(program, shader));
+    let options = trace.options;
+    let outputs = Outputs::of(program, shader);
     let wanted = |port| crate::link::wanted_of_fragment(program, shader, port);
     let function = middle::compile(program, shader, &TARGET, &wanted, trace)?;
     let function = lower::lower(&function);
     function.report("pp-lower", trace)?;
 
-    let (mut code, tables) = select::select(&function, (program, shader), outputs, options)?;
+    let (mut code, tables) = select::select(&function, program, shader, outputs, options)?;
     code.report("pp-select", trace)?;
     copies::remove_unread(&mut code);
     if options.is_on(Switch::TexPipeline) {
@@ -151,17 +152,17 @@ pub fn compile(
 /// Schedules and allocates, and spills until that succeeds.
 fn fit_to_machine(mut original: Code, trace: &mut Trace<'_>) -> Result<pp::Shader, Error> {
     for block in &mut original.blocks {
-        block
-            .iter_mut()
-            .enumerate()
-            .for_each(|(index, operation)| operation.original = Some(index));
+        for (index, operation) in block.iter_mut().enumerate() {
+            operation.original = Some(index);
+        }
     }
     let all = Register::GENERAL_COUNT;
     let mut registers = trace
         .options
         .register_limit
         .map_or(all, |limit| limit.clamp(1, all.into()) as u8);
-    let (mut code, mut window) = (original.clone(), WINDOWS[0]);
+    let mut code = original.clone();
+    let mut window = WINDOWS[0];
     loop {
         let schedule = schedule::schedule(&code, window);
         trace.after(

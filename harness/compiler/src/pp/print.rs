@@ -11,8 +11,10 @@ use super::schedule::Schedule;
 
 impl Display for Lanes {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.iter()
-            .try_for_each(|&lane| ['x', 'y', 'z', 'w'][usize::from(lane & 3)].fmt(f))
+        for &lane in self.iter() {
+            ['x', 'y', 'z', 'w'][usize::from(lane & 3)].fmt(f)?;
+        }
+        Ok(())
     }
 }
 
@@ -61,7 +63,8 @@ impl Display for Sample {
 
 impl Display for Operand {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (lanes, bar) = (self.lanes, if self.abs { "|" } else { "" });
+        let lanes = self.lanes;
+        let bar = if self.abs { "|" } else { "" };
         write!(f, "{}{bar}", if self.neg { "-" } else { "" })?;
         match self.origin {
             Origin::Variable(variable) => Slice { variable, lanes }.fmt(f),
@@ -102,7 +105,10 @@ impl Display for Operation {
         if self.modifier != Modifier::None {
             write!(f, ".{:?}", self.modifier)?;
         }
-        self.args.iter().try_for_each(|arg| write!(f, " {arg}"))
+        for arg in self.args.iter() {
+            write!(f, " {arg}")?;
+        }
+        Ok(())
     }
 }
 
@@ -120,9 +126,9 @@ impl Display for Code {
             .filter(|(_, block)| !block.is_empty())
         {
             writeln!(f, "b{id}:")?;
-            block
-                .iter()
-                .try_for_each(|operation| writeln!(f, "    {operation}"))?;
+            for operation in block.iter() {
+                writeln!(f, "    {operation}")?;
+            }
         }
         Ok(())
     }

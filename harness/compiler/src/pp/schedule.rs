@@ -53,11 +53,11 @@ pub fn schedule(code: &Code, window: usize) -> Schedule<'_> {
         start..packer.bundles.len()
     });
     let blocks = blocks.collect();
-    packer.bundles.iter_mut().for_each(|bundle| {
+    for bundle in packer.bundles.iter_mut() {
         bundle
             .operations
-            .sort_by_key(|&(unit, _)| (Stage::of(unit), unit))
-    });
+            .sort_by_key(|&(unit, _)| (Stage::of(unit), unit));
+    }
     Schedule {
         code,
         bundles: packer.bundles,
@@ -145,7 +145,8 @@ impl Bundle<'_> {
         pairs
             .into_iter()
             .filter_map(|(multiplier, adder, register)| {
-                let (product, sum) = (self.on(multiplier)?.dest?.variable, self.on(adder)?);
+                let product = self.on(multiplier)?.dest?.variable;
+                let sum = self.on(adder)?;
                 let commutes = matches!(
                     sum.kind,
                     Kind::Alu(Op::Add | Op::Min | Op::Max | Op::Eq | Op::Ne)
@@ -171,15 +172,16 @@ impl<'a> Packer<'a> {
         let latest = |moments: &[usize], slice: Slice| {
             slice.cells().map(|cell| moments[cell]).max().unwrap_or(0)
         };
-        let (reads, units) = (operation.reads(), units(operation));
+        let reads = operation.reads();
+        let units = units(operation);
         // Side by side, one unit may not even overwrite what the other reads, so every dependence is strict.
-        let dest_is_free =
-            operation
-                .dest
-                .map_or(0, |dest| match bug::WRITE_OVERTAKES_READ.is_planted() {
-                    true => latest(&self.written, dest),
-                    false => latest(&self.written, dest).max(latest(&self.read, dest)),
-                });
+        let dest_is_free = operation.dest.map_or(0, |dest| {
+            if bug::WRITE_OVERTAKES_READ.is_planted() {
+                latest(&self.written, dest)
+            } else {
+                latest(&self.written, dest).max(latest(&self.read, dest))
+            }
+        });
         let read_moment =
             |index, unit, (slice, reader): (Slice, Reader)| match self.code.home(slice) {
                 Home::Stack(_) if bug::FILL_BESIDE_ITS_SPILL.is_planted() => {
@@ -219,9 +221,9 @@ impl<'a> Packer<'a> {
 
         for &read in &reads {
             let now = read_moment(index, unit, read);
-            read.0
-                .cells()
-                .for_each(|cell| self.read[cell] = self.read[cell].max(now));
+            for cell in read.0.cells() {
+                self.read[cell] = self.read[cell].max(now);
+            }
         }
         for cell in operation.dest.into_iter().flat_map(Slice::cells) {
             self.written[cell] = moment(index, Stage::of(unit));

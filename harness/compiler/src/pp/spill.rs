@@ -12,9 +12,9 @@ pub fn spill(code: &mut Code, victims: &[Variable]) {
         code.homes[victim.index()] = Home::Stack((code.stack as i16).wrapping_neg());
     }
     let mut lanes = vec![0; code.homes.len()];
-    code.operations()
-        .filter_map(|it| it.dest)
-        .for_each(|dest| lanes[dest.variable.index()] |= dest.lanes.mask());
+    for dest in code.operations().filter_map(|it| it.dest) {
+        lanes[dest.variable.index()] |= dest.lanes.mask();
+    }
 
     for id in 0..code.blocks.len() {
         let mut block = Vec::with_capacity(code.blocks[id].len());

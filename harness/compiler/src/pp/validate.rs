@@ -9,10 +9,9 @@ use super::schedule::{Schedule, units};
 /// The first rule that `code` breaks.
 pub fn validate(code: &Code) -> Result<(), String> {
     let mut is_written = vec![false; code.homes.len() * 4];
-    Variable::ARRAYS
-        .slice([0])
-        .cells()
-        .for_each(|cell| is_written[cell] = true);
+    for cell in Variable::ARRAYS.slice([0]).cells() {
+        is_written[cell] = true;
+    }
     for (id, block) in code.blocks.iter().enumerate() {
         for (index, operation) in block.iter().enumerate() {
             let reads = operation.reads();
@@ -29,11 +28,9 @@ pub fn validate(code: &Code) -> Result<(), String> {
                 Kind::Branch(_, target) if target >= code.blocks.len() => "has no target",
                 _ if operation.dest.is_none() && index + 1 < block.len() => "is not last",
                 _ => {
-                    operation
-                        .dest
-                        .into_iter()
-                        .flat_map(Slice::cells)
-                        .for_each(|cell| is_written[cell] = true);
+                    for cell in operation.dest.into_iter().flat_map(Slice::cells) {
+                        is_written[cell] = true;
+                    }
                     continue;
                 }
             };

@@ -11,7 +11,8 @@ use super::vectors::{fault, scripted};
 fn settings(bug: &'static Bug) -> [Options; 2] {
     [None, Some(2)].map(|limit| {
         let mut options = Options::default();
-        (options.bug, options.register_limit) = (Some(bug), limit);
+        options.bug = Some(bug);
+        options.register_limit = limit;
         options
     })
 }
@@ -30,7 +31,7 @@ fn each_bug_breaks_some_vector_and_spares_another() {
         let breaks = |((_, program, script), reference): &(&(_, _, _), &Reference)| {
             settings(bug)
                 .iter()
-                .any(|options| fault("a630", program, script, reference, (options, &run)).is_some())
+                .any(|options| fault("a630", program, script, reference, options, &run).is_some())
         };
         vectors.iter().zip(&references).filter(breaks).count()
     };

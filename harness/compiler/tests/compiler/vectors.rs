@@ -58,7 +58,8 @@ pub fn fault(
     program: &Program,
     script: &Script,
     reference: &Reference<'_>,
-    (options, run): (&Options, &RunOptions),
+    options: &Options,
+    run: &RunOptions,
 ) -> Option<String> {
     let compiled = compile(gpu(name), program, options).unwrap();
     let mut driver = Driver::new(program, &compiled, run).unwrap();
@@ -79,7 +80,8 @@ pub fn fault(
     }
     let mut words: Vec<(Range, u32)> = Vec::new();
     for (allowed, got) in results {
-        let (allowed, got) = (allowed.unwrap(), got.unwrap());
+        let allowed = allowed.unwrap();
+        let got = got.unwrap();
         assert_eq!(allowed.len(), got.len());
         words.extend(allowed.into_iter().zip(got));
     }
@@ -120,7 +122,8 @@ fn check(folder: &str, gpus: &[&str], model: Model, switches: &[Switch]) {
                 &program,
                 &script,
                 &reference,
-                (&options, &RunOptions::default()),
+                &options,
+                &RunOptions::default(),
             );
             assert_eq!(fault, None, "{} on {name} with {options:?}", path.display());
         }

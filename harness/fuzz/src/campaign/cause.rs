@@ -35,7 +35,8 @@ pub(super) fn diagnose(
     stressed: &Setup,
     oracle: &Oracle,
 ) -> Result<Vec<Cause>, SetupError> {
-    let (symptoms, mut causes) = (judgement.symptoms(), Vec::new());
+    let symptoms = judgement.symptoms();
+    let mut causes = Vec::new();
     let may_need_stress = plain != stressed && !symptoms.is_empty();
     let unstressed = may_need_stress
         .then(|| case.judge(backends, plain, oracle))
@@ -71,17 +72,19 @@ pub(super) fn diagnose(
                 name += " when spilling";
             }
             let no_preamble = setup.with(&Settings::from_iter([Setting::ir3("nopreamble")]));
-            if in_full_precision(case, setup)
-                .map_or(Ok(false), |precise| is_cured(&precise, setup))?
-            {
+            if match in_full_precision(case, setup) {
+                Some(precise) => is_cured(&precise, setup),
+                None => Ok(false),
+            }? {
                 name += ", cured by highp";
             } else if no_preamble != *setup && is_cured(case, &no_preamble)? {
                 name += ", cured by nopreamble";
             }
         }
-        let isolated = match is_static(judgement, &symptom) {
-            true => None,
-            false => case.isolate(&symptom, backends.get(setup)?)?,
+        let isolated = if is_static(judgement, &symptom) {
+            None
+        } else {
+            case.isolate(&symptom, backends.get(setup)?)?
         };
         let judgement = isolated.map(Arc::new).or(plainly);
         causes.push(Cause {
@@ -113,9 +116,7 @@ fn outputs_poison(judgement: &Judgement) -> bool {
 fn in_full_precision(case: &Case, setup: &Setup) -> Option<Case> {
     let source = Some(case.test.to_string()).filter(|source| source.contains("mediump"))?;
     let test = ShaderTest::parse(&case.test.name, &source.replace("mediump", "highp")).ok()?;
-    let (program, scripts) = (
-        Program::compile(&test).ok()?,
-        case.trials().iter().map(|trial| trial.script.clone()),
-    );
+    let program = Program::compile(&test).ok()?;
+    let scripts = case.trials().iter().map(|trial| trial.script.clone());
     Case::with_scripts(test, program, scripts, model_of(setup.gpu)).ok()
 }

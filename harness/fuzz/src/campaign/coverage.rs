@@ -97,10 +97,16 @@ impl Coverage {
     /// The PP has no waits but `sync`. A pair is a unit and the last one before it to write a register that it reads.
     fn add_pp(&mut self, bound: &pp::Shader) {
         let mut shader = pp::Shader::new(bound.instructions.clone(), pp::Interface::default());
-        let (mut writers, mut pairs) = (BTreeMap::new(), BTreeSet::new());
+        let mut writers = BTreeMap::new();
+        let mut pairs = BTreeSet::new();
         for instruction in &mut shader.instructions {
             instruction.sync = false;
-            for (name, reads, writes) in units(instruction) {
+            for Unit {
+                name,
+                reads,
+                writes,
+            } in units(instruction)
+            {
                 let producers = reads.iter().filter_map(|register| writers.get(register));
                 pairs.extend(producers.map(|producer: &String| (producer.clone(), name.clone())));
                 writers.extend(writes.into_iter().map(|register| (register, name.clone())));
@@ -111,10 +117,22 @@ impl Coverage {
     }
 }
 
-/// Each unit of an instruction in the order of the pipeline, with the registers that it reads and writes.
-fn units(instruction: &pp::Instruction) -> Vec<(String, Vec<Register>, Vec<Register>)> {
+struct Unit {
+    name: String,
+    reads: Vec<Register>,
+    writes: Vec<Register>,
+}
+
+/// Each unit of an instruction, in the order of the pipeline.
+fn units(instruction: &pp::Instruction) -> Vec<Unit> {
     let mut units = Vec::new();
-    let mut add = |name: &str, reads, writes| units.push((name.to_owned(), reads, writes));
+    let mut add = |name: &str, reads, writes| {
+        units.push(Unit {
+            name: name.to_owned(),
+            reads,
+            writes,
+        })
+    };
     if let Some(varying) = instruction.varying {
         let read = if let VaryingSource::Register(source, _) = varying.source {
             Some(source.register)

@@ -14,16 +14,16 @@ use super::State;
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Exit> {
     let mut campaigns: BTreeMap<String, Vec<(&Path, State)>> = BTreeMap::new();
     for folder in folders {
-        states_in(folder)?.into_iter().for_each(|state| {
+        for state in states_in(folder)? {
             campaigns
                 .entry(state.campaign.clone())
                 .or_default()
-                .push((folder, state))
-        });
+                .push((folder, state));
+        }
     }
-    campaigns
-        .iter()
-        .try_for_each(|(name, shards)| check_whole(name, shards))?;
+    for (name, shards) in campaigns.iter() {
+        check_whole(name, shards)?;
+    }
     let mut exit = Exit::Passed;
     for (name, shards) in campaigns {
         let merged = State::of_shards(name, &Vec::from_iter(shards.iter().map(|(_, state)| state)));
@@ -75,7 +75,8 @@ fn copy_findings(shards: &[(&Path, State)], merged: &State, out: &Path) -> Resul
             .iter()
             .filter(|(cause, group)| merged.groups[*cause].first == group.first)
         {
-            let (from, to) = (folder.join(&group.file), out.join(&group.file));
+            let from = folder.join(&group.file);
+            let to = out.join(&group.file);
             let finding = read(&from)?;
             files::write(&to, Kind::Finding, |file| file.write_all(&finding))?;
             if let Some(listing) = listing_beside(&from).filter(|listing| listing.exists()) {

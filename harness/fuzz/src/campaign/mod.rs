@@ -141,19 +141,18 @@ impl Campaign {
             }
         };
 
-        let (mut judgement, mut oracle) = (
-            case.judge(backends, &setup, &Oracle::Reference)?,
-            Oracle::Reference,
-        );
+        let mut judgement = case.judge(backends, &setup, &Oracle::Reference)?;
+        let mut oracle = Oracle::Reference;
         let coverage = Coverage::of(&judgement.observation.report);
         let newly_seen = strand.see(&coverage);
-        recipe
-            .iter()
-            .for_each(|recipe| strand.steering.reward(recipe, newly_seen));
+        for recipe in recipe.iter() {
+            strand.steering.reward(recipe, newly_seen);
+        }
         if edits_preamble && judgement.is_pass() {
             let edited = case.judge(backends, &setup, &Oracle::Preamble(None))?;
             if !edited.symptoms().is_empty() {
-                (judgement, oracle) = (edited, Oracle::Preamble(None));
+                judgement = edited;
+                oracle = Oracle::Preamble(None);
             }
         }
         let causes = diagnose(&case, &judgement, backends, &self.setup, &setup, &oracle)?;
@@ -213,7 +212,8 @@ impl Campaign {
         strand: &Strand,
         backends: &mut Backends,
     ) -> Result<Made, SetupError> {
-        let (seed, gpu) = (random.random(), self.setup.gpu);
+        let seed = random.random();
+        let gpu = self.setup.gpu;
         if !self.corpus.is_empty() && random.random_ratio(1, MUTANT_SHARE) {
             let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
             if let Some(test) = mutate::equivalent(original, seed) {

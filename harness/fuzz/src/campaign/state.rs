@@ -161,10 +161,9 @@ impl State {
 
     fn add(&mut self, other: Self) {
         self.unfinished |= other.unfinished;
-        other
-            .statuses
-            .into_iter()
-            .for_each(|(status, count)| *self.statuses.entry(status).or_default() += count);
+        for (status, count) in other.statuses {
+            *self.statuses.entry(status).or_default() += count;
+        }
         for (cause, theirs) in other.groups {
             let ours = self.groups.entry(cause).or_insert(Group {
                 programs: 0,

@@ -27,7 +27,8 @@ impl Strand {
     pub(super) fn see(&mut self, coverage: &Coverage) -> usize {
         let is_new = |item: &&str| {
             let place = stable_hash(item.as_bytes()) % (64 * SEEN_WORDS as u64);
-            let (word, bit) = (&mut self.seen[place as usize / 64], 1 << (place % 64));
+            let word = &mut self.seen[place as usize / 64];
+            let bit = 1 << (place % 64);
             std::mem::replace(word, *word | bit) & bit == 0
         };
         coverage.items().filter(is_new).count()

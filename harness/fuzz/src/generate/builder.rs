@@ -105,7 +105,9 @@ impl Builder {
     }
 
     pub fn line(&mut self, line: impl AsRef<str>) {
-        (0..=self.place.nesting).for_each(|_| self.text.push_str("    "));
+        for _ in 0..=self.place.nesting {
+            self.text.push_str("    ");
+        }
         self.text.push_str(line.as_ref());
         self.text.push('\n');
     }
@@ -215,7 +217,8 @@ impl Builder {
 
     /// An integer modulo a power of two, which is never negative.
     pub fn wrapped(&self, term: &Term, modulus: u32) -> Term {
-        let (kind, bound) = (term.form.kind, Bound::new((modulus - 1).into(), 0));
+        let kind = term.form.kind;
+        let bound = Bound::new((modulus - 1).into(), 0);
         if self.has_bits() {
             return term.then(format!("({term} & {})", kind.literal(bound.size)), bound);
         }
@@ -256,10 +259,8 @@ impl Builder {
         mut operands: [Term; N],
         result: impl Fn([Bound; N]) -> Bound,
     ) -> ([Term; N], Bound) {
-        let (kind, is_high) = (
-            operands[0].form.kind,
-            operands.iter().any(|operand| operand.is_high),
-        );
+        let kind = operands[0].form.kind;
+        let is_high = operands.iter().any(|operand| operand.is_high);
         let mut order: [usize; N] = std::array::from_fn(|index| index);
         order.sort_by(|&a, &b| {
             operands[b]

@@ -7,7 +7,8 @@ use super::term::{Bound, Kind, Term};
 impl Builder {
     /// Writes the statements of a block one level further in, and then a last line.
     fn block(&mut self, place: Place, most: u32, last: impl FnOnce(&mut Self)) {
-        let (outer, first) = (self.place, self.variables.len());
+        let outer = self.place;
+        let first = self.variables.len();
         self.place = Place {
             nesting: outer.nesting + 1,
             ..place
@@ -73,16 +74,16 @@ impl Builder {
     }
 
     pub fn repetition(&mut self) {
-        let (is_uniform, may_jump) = (self.dice.percent(60), self.dice.percent(60));
-        let trips = match self.dice.percent(15) {
-            true => self.dice.between(2, 4).to_string(),
-            false => {
-                let count = self.uniformly(is_uniform, |own| own.count(4));
-                let trips = self.fresh_name('n');
-                let least = if self.dice.percent(70) { " + 1" } else { "" };
-                self.line(format!("int {trips} = {count}{least};"));
-                trips
-            }
+        let is_uniform = self.dice.percent(60);
+        let may_jump = self.dice.percent(60);
+        let trips = if self.dice.percent(15) {
+            self.dice.between(2, 4).to_string()
+        } else {
+            let count = self.uniformly(is_uniform, |own| own.count(4));
+            let trips = self.fresh_name('n');
+            let least = if self.dice.percent(70) { " + 1" } else { "" };
+            self.line(format!("int {trips} = {count}{least};"));
+            trips
         };
         let is_divergent = self.place.is_divergent || may_jump || !is_uniform;
         let must_stay = self.place.must_stay || !is_divergent;
@@ -142,10 +143,8 @@ impl Builder {
     }
 
     pub fn jump(&mut self) {
-        let (condition, jump) = (
-            self.test(),
-            self.dice.one_of(&["break;", "break;", "continue;"]),
-        );
+        let condition = self.test();
+        let jump = self.dice.one_of(&["break;", "break;", "continue;"]);
         self.guarded(condition.bare(), |own| own.line(jump));
     }
 
@@ -186,9 +185,11 @@ impl Builder {
             return;
         };
         let form = Kind::Exact.lanes(self.choose_lanes());
-        let (is_high, given) = (self.choose_precision(), self.any(form));
+        let is_high = self.choose_precision();
+        let given = self.any(form);
         let bound = self.capacity(Kind::Exact, is_high);
-        let (given, name) = (self.fit(given, bound), self.fresh_name('f'));
+        let given = self.fit(given, bound);
+        let name = self.fresh_name('f');
         let parameters = [
             Term {
                 text: "p".into(),

@@ -205,10 +205,8 @@ impl Builder {
     }
 
     fn composition(&mut self, want: Want) -> Term {
-        let (Form { kind, lanes }, split) = (
-            want.form,
-            1 + self.dice.below(u32::from(want.form.lanes) - 1) as u8,
-        );
+        let Form { kind, lanes } = want.form;
+        let split = 1 + self.dice.below(u32::from(want.form.lanes) - 1) as u8;
         let [a, b] =
             [split, lanes - split].map(|lanes| self.expression(want.of(kind.lanes(lanes))));
         let joined = a.with(

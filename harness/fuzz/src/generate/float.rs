@@ -36,8 +36,8 @@ impl Builder {
             want,
             &[
                 (8, |own, want| {
-                    let (operands, operator) =
-                        (own.operands(want), own.dice.one_of(&['+', '+', '-']));
+                    let operands = own.operands(want);
+                    let operator = own.dice.one_of(&['+', '+', '-']);
                     own.sum(operands, operator)
                 }),
                 (4, Self::product),
@@ -159,10 +159,8 @@ impl Builder {
     }
 
     fn transformed(&mut self, want: Want) -> Term {
-        let (matrix, vector) = (
-            self.matrix(want.form.lanes),
-            self.expression(want.operand()),
-        );
+        let matrix = self.matrix(want.form.lanes);
+        let vector = self.expression(want.operand());
         let terms = Bound::new(want.form.lanes.into(), 0);
         let ([vector], bound) =
             self.fit_operands([vector], |[vector]| vector.times(matrix.bound).times(terms));
@@ -200,9 +198,10 @@ impl Builder {
                 (self.weight(Features::SFU, 12), Self::approximation),
                 (self.weight(Features::SFU, 2), |own, want| {
                     let [a, b] = own.operands(want);
-                    let text = match own.dice.percent(50) {
-                        true => format!("({a} / ({b} + 1.0))"),
-                        false => format!("pow({a} * 0.5 + 0.5, {})", b.bare()),
+                    let text = if own.dice.percent(50) {
+                        format!("({a} / ({b} + 1.0))")
+                    } else {
+                        format!("pow({a} * 0.5 + 0.5, {})", b.bare())
                     };
                     a.with(&b, text, Bound::BIT)
                 }),

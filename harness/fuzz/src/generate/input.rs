@@ -57,7 +57,8 @@ impl Builder {
         match (self.recipe.stage, kind) {
             (Stage::Vertex, Kind::Exact) => self.declare_input(Role::Attribute, kind, FLOAT_INPUT),
             (Stage::Fragment, Kind::Exact) if self.dice.percent(15) => {
-                let (form, is_high) = (kind.lanes(2), self.has_bits());
+                let form = kind.lanes(2);
+                let is_high = self.has_bits();
                 Term {
                     text: "gl_FragCoord.xy".into(),
                     form,
@@ -184,10 +185,8 @@ impl Builder {
 
     /// A texel of a texture whose channels are all 0 or 1.
     pub fn exact_texel(&mut self, want: Want) -> Term {
-        let (bits, has_lod) = (
-            u32::from(self.has_bits()),
-            self.recipe.stage == Stage::Fragment,
-        );
+        let bits = u32::from(self.has_bits());
+        let has_lod = self.recipe.stage == Stage::Fragment;
         let picture = self.dice.weighted(&[
             (5, Picture::Corners),
             (2, Picture::Levels),
@@ -212,7 +211,8 @@ impl Builder {
                 self.index(4)
             );
         }
-        let (at, old) = (coordinate.bare(), if self.has_bits() { "" } else { "2D" });
+        let at = coordinate.bare();
+        let old = if self.has_bits() { "" } else { "2D" };
         let text = match self.dice.below(10) {
             _ if picture == Picture::Levels => {
                 format!("texture{old}Lod({sampler}, {at}, float({}))", self.index(4))
@@ -256,15 +256,14 @@ impl Builder {
     /// A filtered texel, which changes gently with its coordinate.
     pub fn rough_texel(&mut self, want: Want) -> Term {
         let (sampler, is_high) = self.sampler(Picture::Smooth);
-        let coordinate = match self.recipe.stage == Stage::Fragment
+        let coordinate = if self.recipe.stage == Stage::Fragment
             && !self.is_uniform_only
             && self.dice.percent(40)
         {
-            true => {
-                let varying = self.varying();
-                self.resized(&varying, 2)
-            }
-            false => self.expression(want.of(Kind::Rough.lanes(2))),
+            let varying = self.varying();
+            self.resized(&varying, 2)
+        } else {
+            self.expression(want.of(Kind::Rough.lanes(2)))
         };
         let text = format!(
             "texture{}({sampler}, {})",

@@ -111,10 +111,8 @@ impl Builder {
     }
 
     fn with_wide_constant(&mut self, want: Want) -> Term {
-        let (a, operator) = (
-            self.wide_operand(want),
-            self.dice.one_of(&['+', '*', '*', '^', '&', '|']),
-        );
+        let a = self.wide_operand(want);
+        let operator = self.dice.one_of(&['+', '*', '*', '^', '&', '|']);
         let constant = if self.dice.percent(50) {
             self.dice.one_of(EDGES)
         } else {
@@ -173,12 +171,13 @@ impl Builder {
 
     fn bit_field(&mut self, want: Want) -> Term {
         let a = self.wide_operand(want);
-        let (offset, bits) = match self.dice.percent(70) {
-            true => (
+        let (offset, bits) = if self.dice.percent(70) {
+            (
                 self.dice.below(17).to_string(),
                 self.dice.one_of(&[1, 3, 8, 12, 16]).to_string(),
-            ),
-            false => (self.index(16), format!("{} + 1", self.count(16))),
+            )
+        } else {
+            (self.index(16), format!("{} + 1", self.count(16)))
         };
         match self.dice.below(5) {
             0 | 1 => a.then(
@@ -217,15 +216,17 @@ impl Builder {
 
     /// Neither operand is negative, and the divisor is not zero.
     fn quotient(&mut self, want: Want) -> Term {
-        let (kind, [a, b]) = (want.form.kind, self.operands(want));
+        let kind = want.form.kind;
+        let [a, b] = self.operands(want);
         let a = if kind == Kind::Uint {
             a
         } else {
             self.wrapped(&a, if a.is_high { 1 << 30 } else { 1 << 10 })
         };
-        let divisor = match self.dice.percent(50) {
-            true => kind.literal(self.dice.between(2, 13).into()),
-            false => format!("({} + {})", self.wrapped(&b, 16), kind.literal(1.0)),
+        let divisor = if self.dice.percent(50) {
+            kind.literal(self.dice.between(2, 13).into())
+        } else {
+            format!("({} + {})", self.wrapped(&b, 16), kind.literal(1.0))
         };
         a.then(
             format!("({a} {} {divisor})", self.dice.one_of(&['/', '%'])),

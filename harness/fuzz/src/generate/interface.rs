@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use super::dice::Dice;
 use super::recipe::{Features, Recipe, Target};
 use super::term::Term;
+use shadersim_glsl::script::Size;
 
 /// The length of every array that is an input.
 pub(super) const INPUT_LENGTH: u32 = 4;
 /// The words of `own` that each invocation has.
 pub(super) const OWN_WORDS: u32 = 2;
 /// The pixels of the window. Its diagonal meets no pixel's centre, so no fragment's triangle is in doubt.
-pub(super) const WINDOW: (u32, u32) = (8, 4);
+pub(super) const WINDOW: Size = Size::new(8, 4);
 /// The arrays in which a compute shader leaves its rough, exact, unsigned and signed results.
 pub(super) const RESULTS: [&str; 4] = ["roughs", "floats", "uints", "ints"];
 

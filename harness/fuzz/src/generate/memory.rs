@@ -102,11 +102,13 @@ impl Builder {
 
     fn atomic(&mut self) {
         if self.dice.percent(50) {
-            let (place, (operation, operands)) = (self.own_place(), self.any_atomic());
+            let place = self.own_place();
+            let (operation, operands) = self.any_atomic();
             return self.effect(format!("atomic{operation}({place}, {operands})"));
         }
         // Each word has one operation. The last two would keep it at zero.
-        let (index, value) = (self.dice.index(4), self.any_word());
+        let index = self.dice.index(4);
+        let value = self.any_word();
         self.line(format!(
             "atomic{}(totals[{index}], {value});",
             COMMUTATIVE[index]
@@ -131,13 +133,12 @@ impl Builder {
         let own = "tile[gl_LocalInvocationIndex]";
         match self.dice.below(4) {
             0 | 1 if self.is_converged() => {
-                let (value, size) = (self.any_word(), self.interface.group_size);
+                let value = self.any_word();
+                let size = self.interface.group_size;
                 self.line(format!("{own} = {value};"));
                 self.line("barrier();");
-                let (factor, step) = (
-                    self.dice.one_of(&[1, 1, 3, size - 1]),
-                    self.dice.below(size),
-                );
+                let factor = self.dice.one_of(&[1, 1, 3, size - 1]);
+                let step = self.dice.below(size);
                 self.bind(word(format!(
                     "tile[(gl_LocalInvocationIndex * {factor}u + {step}u) % {size}u]"
                 )));

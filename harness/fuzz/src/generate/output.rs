@@ -35,7 +35,8 @@ impl Builder {
             self.line("tile[gl_LocalInvocationIndex] = gl_LocalInvocationIndex;");
         }
         // There is always an exact variable that differs between invocations, and somewhere for rough values to go.
-        let (own, lanes) = (self.own_input(Kind::Exact), self.choose_lanes());
+        let own = self.own_input(Kind::Exact);
+        let lanes = self.choose_lanes();
         let own = self.resized(&own, lanes);
         self.declare_mutable(vec![own]);
         if self.has(Features::SFU) || self.has(Features::TEXTURES) {
@@ -54,7 +55,9 @@ impl Builder {
             self.mutable(form);
         }
         if self.has(Features::ARRAYS) {
-            (0..self.dice.between(1, 2)).for_each(|_| self.array());
+            for _ in 0..self.dice.between(1, 2) {
+                self.array();
+            }
         }
     }
 
@@ -105,7 +108,8 @@ impl Builder {
             self.budget = self.dice.below(5);
             self.statements(self.budget);
         }
-        let ((name, lanes), values) = (outputs[outputs.len() - 1], self.retire(0));
+        let (name, lanes) = outputs[outputs.len() - 1];
+        let values = self.retire(0);
         self.write_output(name, lanes, values);
     }
 

@@ -178,7 +178,8 @@ impl Recipe {
             (7 - computes / 2, Stage::Fragment),
             (computes, Stage::Compute),
         ]);
-        let ((usual, rare), share) = (profile.leanings(), dice.one_of(&[15, 30, 30, 50]));
+        let (usual, rare) = profile.leanings();
+        let share = dice.one_of(&[15, 30, 30, 50]);
         let features = Features::all().iter().filter(|&feature| {
             dice.percent(match feature {
                 _ if usual.contains(feature) => 85,
@@ -210,10 +211,8 @@ impl Steering {
 
     /// Half of the time, the favourite with one feature changed. Otherwise a fresh one.
     pub fn recipe(&self, seed: u64, target: Target, profile: Option<Profile>) -> Recipe {
-        let (fresh, mut dice) = (
-            Recipe::draw(seed, target, profile),
-            Dice::new(seed, "steering"),
-        );
+        let fresh = Recipe::draw(seed, target, profile);
+        let mut dice = Dice::new(seed, "steering");
         let Some((stage, features)) = self.favourite.filter(|_| dice.percent(50)) else {
             return fresh;
         };

@@ -113,13 +113,13 @@ impl Writer<'_> {
             .used(Role::UniformArray)
             .chain(interface.used(Role::BlockArray))
         {
-            (0..INPUT_LENGTH).for_each(|element| {
+            for element in 0..INPUT_LENGTH {
                 self.set(
                     format!("{input}[{element}]"),
                     type_of(input.form).into(),
                     input,
-                )
-            });
+                );
+            }
         }
     }
 
@@ -136,14 +136,12 @@ impl Writer<'_> {
                     TextureSpec::quads([2, 2], [1, 1], [colour(), colour(), colour(), colour()])
                 }
             };
-            let (target, mode) = (
-                spec.target,
-                if picture == Picture::Smooth {
-                    Wrap::ClampToEdge
-                } else {
-                    Wrap::Repeat
-                },
-            );
+            let target = spec.target;
+            let mode = if picture == Picture::Smooth {
+                Wrap::ClampToEdge
+            } else {
+                Wrap::Repeat
+            };
             let mut parameters = vec![
                 Parameter::Wrap { axis: 0, mode },
                 Parameter::Wrap { axis: 1, mode },
@@ -155,10 +153,10 @@ impl Writer<'_> {
                 ]);
             }
             self.script.push(Command::Texture { unit, spec });
-            parameters.into_iter().for_each(|parameter| {
+            for parameter in parameters {
                 self.script
-                    .push(Command::TextureParameter { target, parameter })
-            });
+                    .push(Command::TextureParameter { target, parameter });
+            }
             self.script.push(Command::Uniform {
                 name: format!("s{index}"),
                 shape: Type::INT.into(),
@@ -166,7 +164,8 @@ impl Writer<'_> {
             });
         }
         if self.builder.interface.mentions("canvas") {
-            let (format, size) = (Format::R32Uint, [8, self.builder.invocations() / 8]);
+            let format = Format::R32Uint;
+            let size = [8, self.builder.invocations() / 8];
             self.script.push(Command::Texture {
                 unit: 0,
                 spec: TextureSpec::integers(format, size, 8, 1),
@@ -177,13 +176,13 @@ impl Writer<'_> {
     }
 
     fn buffers(&mut self) {
-        let (interface, kind) = (&self.builder.interface, BlockKind::Storage);
-        let (mut words, mut end) = (Vec::new(), 0u32);
+        let interface = &self.builder.interface;
+        let kind = BlockKind::Storage;
+        let mut words = Vec::new();
+        let mut end = 0u32;
         for input in interface.used(Role::BufferArray) {
-            let (ty, stride) = (
-                type_of(input.form),
-                4 * u32::from(input.form.lanes).next_power_of_two(),
-            );
+            let ty = type_of(input.form);
+            let stride = 4 * u32::from(input.form.lanes).next_power_of_two();
             let start = end.next_multiple_of(stride);
             end = start + INPUT_LENGTH * stride;
             for offset in (start..end)
@@ -230,11 +229,14 @@ impl Writer<'_> {
                 self.reads.push(Source::Buffer(kind, binding));
             }
         }
-        words.into_iter().for_each(|word| self.script.push(word));
+        for word in words {
+            self.script.push(word);
+        }
     }
 
     fn draw(&mut self, stage: Stage) {
-        let (builder, mut commands) = (self.builder, Vec::new());
+        let builder = self.builder;
+        let mut commands = Vec::new();
         self.reads.push(Source::Colour(0));
         if builder.interface.mentions("colour1") {
             // piglit can probe only bytes under GL ES.
@@ -243,7 +245,8 @@ impl Writer<'_> {
             } else {
                 Format::Rgba32Float
             };
-            let spec = TextureSpec::storage(Target::D2, format, [WINDOW.0, WINDOW.1, 1], 1);
+            let spec =
+                TextureSpec::storage(Target::D2, format, [WINDOW.width, WINDOW.height, 1], 1);
             commands.extend(TARGET_UNITS.map(|unit| Command::Texture {
                 unit,
                 spec: spec.clone(),
@@ -273,16 +276,17 @@ impl Writer<'_> {
             instances: 1,
         }));
         self.script.vertex_data = data;
-        commands
-            .into_iter()
-            .for_each(|command| self.script.push(command));
+        for command in commands {
+            self.script.push(command);
+        }
     }
 
     /// One point on each pixel, with attributes of its own.
     fn points(&mut self) -> VertexData {
         let centre = |at: u32, size: u32| (2 * at + 1) as f32 / size as f32 - 1.0;
-        let places = (0..WINDOW.1)
-            .flat_map(|y| (0..WINDOW.0).map(move |x| [centre(x, WINDOW.0), centre(y, WINDOW.1)]));
+        let places = (0..WINDOW.height).flat_map(|y| {
+            (0..WINDOW.width).map(move |x| [centre(x, WINDOW.width), centre(y, WINDOW.height)])
+        });
         let mut data = positions(places);
         for input in self.builder.interface.used(Role::Attribute) {
             add_column(&mut data, input.text.clone(), input.form, |_, _| {

@@ -28,7 +28,7 @@ impl Builder {
         if self.recipe.stage == Stage::Compute {
             self.interface.group_size * self.interface.groups
         } else {
-            WINDOW.0 * WINDOW.1
+            WINDOW.width * WINDOW.height
         }
     }
 
@@ -46,7 +46,8 @@ impl Builder {
             .map(str::to_owned)
             .collect();
 
-        let (main, functions) = (&self.text, &self.interface.functions);
+        let main = &self.text;
+        let functions = &self.interface.functions;
         let declarations = self.uniforms() + &self.memory();
         let mut test = format!("[require]\n{}\n", self.dialect.headings().0);
         let mut section = |stage: Stage, declarations: &str, main: &str| {
@@ -187,7 +188,8 @@ impl Builder {
     }
 
     fn memory(&self) -> String {
-        let (interface, count) = (&self.interface, self.invocations());
+        let interface = &self.interface;
+        let count = self.invocations();
         let mut text = String::new();
         let mut block = |heading: String, members: String| {
             if !members.is_empty() {

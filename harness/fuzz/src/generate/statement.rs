@@ -148,11 +148,10 @@ impl Builder {
 
     /// With more than one value it is an array.
     pub fn declare_mutable(&mut self, values: Vec<Term>) {
-        let (form, is_high) = (values[0].form, self.choose_precision());
-        let (bound, length) = (
-            self.capacity(form.kind, is_high),
-            Some(values.len() as u32).filter(|&length| length > 1),
-        );
+        let form = values[0].form;
+        let is_high = self.choose_precision();
+        let bound = self.capacity(form.kind, is_high);
+        let length = Some(values.len() as u32).filter(|&length| length > 1);
         let values: Vec<_> = values
             .into_iter()
             .map(|value| self.fit(value, bound).bare().to_owned())

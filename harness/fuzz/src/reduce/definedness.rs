@@ -47,13 +47,12 @@ impl Definedness {
         step_limit: Option<u64>,
     ) -> Option<Self> {
         let mut reference = Reference::new(program, script, model).ok()?;
-        step_limit
-            .into_iter()
-            .for_each(|limit| reference.set_step_limit(limit));
-        script
-            .commands()
-            .try_for_each(|command| reference.execute(command))
-            .ok()?;
+        if let Some(limit) = step_limit {
+            reference.set_step_limit(limit);
+        }
+        for command in script.commands() {
+            reference.execute(command).ok()?;
+        }
         let mut results: Vec<_> = (0..)
             .map_while(|attachment| reference.colours(attachment))
             .collect();

@@ -39,10 +39,8 @@ struct Reducer<'a> {
 ///
 /// If it has a script, that must leave the results in place. Commands for whatever the program loses are dropped.
 pub fn reduce(test: &ShaderTest, model: Model, limit: Duration, fails: Failure) -> ShaderTest {
-    let (definedness, deadline) = (
-        Definedness::of(test, model),
-        Instant::now().checked_add(limit),
-    );
+    let definedness = Definedness::of(test, model);
+    let deadline = Instant::now().checked_add(limit);
     let mut reducer = Reducer {
         best: test.clone(),
         definedness,

@@ -71,16 +71,18 @@ fn declared_name(outline: &Outline, node: &Node) -> Option<usize> {
 fn with_unused(outline: &Outline, mut edit: Edit) -> Edit {
     let mut counts = HashMap::<&str, i32>::new();
     let mut is_gone = vec![false; outline.tokens.len()];
-    edit.iter()
-        .for_each(|(range, _)| is_gone[range.clone()].fill(true));
+    for (range, _) in edit.iter() {
+        is_gone[range.clone()].fill(true);
+    }
     let kept = outline
         .tokens
         .iter()
         .zip(&is_gone)
         .filter(|(_, is_gone)| !**is_gone)
         .map(|(token, _)| token);
-    kept.chain(edit.iter().flat_map(|(_, tokens)| tokens))
-        .for_each(|token| *counts.entry(token).or_default() += 1);
+    for token in kept.chain(edit.iter().flat_map(|(_, tokens)| tokens)) {
+        *counts.entry(token).or_default() += 1;
+    }
 
     let mut removals = Vec::new();
     for node in outline
@@ -269,7 +271,8 @@ fn simpler(outline: &Outline, index: usize) -> Vec<Edit> {
     let NodeKind::Expression(Some(shape)) = node.kind else {
         return Vec::new();
     };
-    let (text, constant) = (outline.text(node), constant(shape));
+    let text = outline.text(node);
+    let constant = constant(shape);
     let is_target = outline
         .tokens
         .get(node.tokens.end)
@@ -351,7 +354,8 @@ fn remove_decorations(outline: &Outline) -> Sites<'_> {
         .map(|at| (at..at + 1, Vec::new()))
         .collect();
     let is_wrapped = |node: &&Node| {
-        let (start, end) = (node.tokens.start, node.tokens.end);
+        let start = node.tokens.start;
+        let end = node.tokens.end;
         let is_called = |token: &str| {
             token != "return" && token.starts_with(|c: char| c.is_ascii_alphabetic() || c == ']')
         };

@@ -10,9 +10,10 @@ use shadersim_judge::{
 };
 
 use super::reduce;
+use shadersim_glsl::script::Size;
 
 /// Tried first, since every later step runs each pixel.
-const SMALL_WINDOW: (u32, u32) = (8, 8);
+const SMALL_WINDOW: Size = Size::new(8, 8);
 
 /// A case that fails, and all that makes it do so.
 #[allow(missing_docs)]
@@ -62,7 +63,10 @@ impl Failing {
         if let (None, Ok(program)) = (&trouble, Program::compile(&smallest)) {
             self.adopt(backends, &smallest, &program)?;
         }
-        trouble.map_or(Ok(self), Err)
+        match trouble {
+            Some(error) => Err(error),
+            None => Ok(self),
+        }
     }
 
     /// Becomes this program if that is well behaved and shows the symptom.
@@ -90,7 +94,8 @@ impl Failing {
         let judgement = case.judge(backends, &self.setup, &self.oracle)?;
         let is_same = judgement.symptoms().contains(&self.symptom);
         if is_same {
-            (self.case, self.judgement) = (case, judgement);
+            self.case = case;
+            self.judgement = judgement;
         }
         Ok(is_same)
     }

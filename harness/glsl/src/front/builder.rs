@@ -83,7 +83,9 @@ impl Builder {
     }
 
     pub fn append(&self, block: Block) {
-        block.into_iter().for_each(|statement| self.push(statement));
+        for statement in block {
+            self.push(statement);
+        }
     }
 
     /// Collects what `fill` emits in a block of its own.
@@ -120,7 +122,8 @@ impl Builder {
 
     /// A private boolean.
     pub fn flag(&self, name: &str) -> VariableId {
-        let (ty, precision) = (Type::BOOL, Precision::High);
+        let ty = Type::BOOL;
+        let precision = Precision::High;
         self.variable(Variable {
             name: name.to_owned(),
             ty,
@@ -169,10 +172,8 @@ impl Builder {
         } else {
             None
         };
-        let (ty, known) = (
-            declared.ty,
-            literal.or_else(|| emitted.known_variables.get(&variable).and_then(at)),
-        );
+        let ty = declared.ty;
+        let known = literal.or_else(|| emitted.known_variables.get(&variable).and_then(at));
         drop(emitted);
         self.define(
             ty,

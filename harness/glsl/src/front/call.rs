@@ -74,10 +74,8 @@ impl<'a> Lowerer<'a> {
                 }
                 Declared::Unnamed(qualifier, specifier) => (qualifier, specifier, None),
             };
-            let (qualifiers, ty) = (
-                self.qualifiers(qualifier.as_ref())?,
-                self.specified_type(specifier)?,
-            );
+            let qualifiers = self.qualifiers(qualifier.as_ref())?;
+            let ty = self.specified_type(specifier)?;
             let ty = self.arrayed(
                 ty,
                 declarator.and_then(|declarator| declarator.array_spec.as_ref()),
@@ -93,15 +91,15 @@ impl<'a> Lowerer<'a> {
                 });
             }
         }
-        let (name, result) = (
-            prototype.name.as_str(),
-            self.specified_type(&prototype.ty.ty)?,
-        );
+        let name = prototype.name.as_str();
+        let result = self.specified_type(&prototype.ty.ty)?;
         let result_precision = self
             .qualifiers(prototype.ty.qualifier.as_ref())?
             .precision
             .or(self.defaults.of(&result));
-        let (unit, offset, defaults) = (self.unit, offset_of(prototype), self.defaults);
+        let unit = self.unit;
+        let offset = offset_of(prototype);
+        let defaults = self.defaults;
         let function = Function {
             name,
             parameters,
@@ -330,7 +328,10 @@ impl<'a> Lowerer<'a> {
                 .ok_or_else(|| Error::invalid(format!("`{name}` needs a variable to write")))?;
             self.assign(place, local.load()?)?;
         }
-        result.map_or(Ok(Operand::void()), |result| result.load())
+        match result {
+            Some(result) => result.load(),
+            None => Ok(Operand::void()),
+        }
     }
 
     /// The place of a parameter. Samplers and the like are passed by reference, since nothing can write them.
@@ -357,17 +358,16 @@ impl<'a> Lowerer<'a> {
     }
 
     fn run_body(&mut self, frame: Frame<'a>, parameters: Scope<'a>) -> Result<()> {
-        let (body, unit, defaults) = (
-            frame.function.body,
-            frame.function.unit,
-            frame.function.defaults,
-        );
+        let body = frame.function.body;
+        let unit = frame.function.unit;
+        let defaults = frame.function.defaults;
         let caller = (
             std::mem::replace(&mut self.scopes, vec![parameters]),
             self.unit,
             self.defaults,
         );
-        (self.unit, self.defaults) = (unit, defaults);
+        self.unit = unit;
+        self.defaults = defaults;
         self.frames.push(frame);
         let statements = body.map_or(&[][..], |body| &body.statement_list);
         let result = self.once(Construct::Function, |lowerer| {

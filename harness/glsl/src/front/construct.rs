@@ -54,7 +54,8 @@ fn basic<'a>(shape: Shape, arguments: &[Operand<'a>]) -> Option<Operand<'a>> {
         .iter()
         .map(|argument| argument.ty.shape())
         .collect::<Option<Vec<_>>>()?;
-    let (rows, scalar) = (shape.column.lanes, shape.column.scalar);
+    let rows = shape.column.lanes;
+    let scalar = shape.column.scalar;
     let first = *arguments.first()?.parts.first()?;
     let columns = match shapes[..] {
         [only] if only.components() == 1 && shape.columns == 1 => {

@@ -47,7 +47,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn jump_to(&mut self, target: usize, jump: Statement) {
-        let (builder, depth) = (self.builder, self.enclosing.len());
+        let builder = self.builder;
+        let depth = self.enclosing.len();
         let Some(innermost) = self.enclosing.last_mut().filter(|_| target + 1 < depth) else {
             return builder.push(jump);
         };
@@ -81,9 +82,9 @@ impl<'a> Lowerer<'a> {
             .pop()
             .map(|closed| closed.escapes)
             .unwrap_or_default();
-        escapes
-            .iter()
-            .for_each(|escape| builder.set_flag(escape.flag, false));
+        for escape in escapes.iter() {
+            builder.set_flag(escape.flag, false);
+        }
         builder.append(statements?);
         for Escape { target, jump, flag } in escapes {
             let is_escaping = builder.load(flag, Index::at(0), None);
@@ -192,7 +193,9 @@ fn remove_final_breaks(block: &mut Block) {
     match block.last_mut() {
         Some(Statement::Break) => _ = block.pop(),
         Some(Statement::If { accept, reject, .. }) => {
-            [accept, reject].into_iter().for_each(remove_final_breaks)
+            for block in [accept, reject] {
+                remove_final_breaks(block);
+            }
         }
         _ => {}
     }

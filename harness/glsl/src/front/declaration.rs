@@ -97,7 +97,8 @@ impl<'a> Lowerer<'a> {
         if let Some(initialiser) = initialiser.filter(|_| self.is_plain_global(qualifiers)) {
             if ty.is_data() {
                 self.declare_variable(name, ty, qualifiers, None)?;
-                let (unit, defaults) = (self.unit, self.defaults);
+                let unit = self.unit;
+                let defaults = self.defaults;
                 self.postponed.push(Postponed {
                     name: name.to_owned(),
                     initialiser,
@@ -172,7 +173,8 @@ impl<'a> Lowerer<'a> {
             defaults,
         } in std::mem::take(&mut self.postponed)
         {
-            (self.unit, self.defaults) = (unit, defaults);
+            self.unit = unit;
+            self.defaults = defaults;
             let Some(Symbol::Global(global, None)) = self.look_up(&name).cloned() else {
                 continue;
             };

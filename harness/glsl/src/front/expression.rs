@@ -131,7 +131,8 @@ impl<'a> Lowerer<'a> {
                 BinaryOpData::And => self.short_circuit(left, right, true)?,
                 BinaryOpData::Or => self.short_circuit(left, right, false)?,
                 _ => {
-                    let (left, right) = (self.value(left)?, self.value(right)?);
+                    let left = self.value(left)?;
+                    let right = self.value(right)?;
                     self.binary(op, left, right)?
                 }
             },
@@ -191,12 +192,14 @@ impl<'a> Lowerer<'a> {
         else {
             return Ok(Term::Place(place.clone()));
         };
-        let (mut x, mut y) = (whole.lane(0), whole.lane(1));
+        let mut x = whole.lane(0);
+        let mut y = whole.lane(1);
         if flipped {
             y = self.named(Uniform::FRAMEBUFFER_HEIGHT)?.load()?.parts[0] - y;
         }
         if integer {
-            (x, y) = (x - 0.5, y - 0.5);
+            x = x - 0.5;
+            y = y - 0.5;
         }
         Ok(Term::Value(
             Val::compose([x, y, whole.swizzle(&[2, 3])]).into(),
@@ -204,11 +207,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn subscripted(&mut self, array: &'a ast::Expr, index: &'a ast::Expr) -> Result<Term<'a>> {
-        let (whole, index) = (
-            self.term(array)?,
-            self.scalar(index, &[Type::INT, Type::UINT])?
-                .convert(Scalar::Int),
-        );
+        let whole = self.term(array)?;
+        let index = self
+            .scalar(index, &[Type::INT, Type::UINT])?
+            .convert(Scalar::Int);
         let lanes = whole
             .ty()
             .vector()
@@ -323,10 +325,9 @@ impl<'a> Lowerer<'a> {
     pub fn assign(&mut self, place: &Place<'a>, value: Operand<'a>) -> Result<Operand<'a>> {
         let mut value = self.coerce(value, &place.ty)?;
         place.store(&value)?;
-        value
-            .parts
-            .iter_mut()
-            .for_each(|part| *part = part.qualified(place.qualifier));
+        for part in value.parts.iter_mut() {
+            *part = part.qualified(place.qualifier);
+        }
         Ok(value)
     }
 
@@ -336,7 +337,8 @@ impl<'a> Lowerer<'a> {
         op: &AssignmentOpData,
         source: &'a ast::Expr,
     ) -> Result<Operand<'a>> {
-        let (place, value) = (self.writable(target)?, self.value(source)?);
+        let place = self.writable(target)?;
+        let value = self.value(source)?;
         let op = match op {
             AssignmentOpData::Equal => return self.assign(&place, value),
             AssignmentOpData::Mult => BinaryOpData::Mult,
@@ -373,14 +375,22 @@ impl<'a> Lowerer<'a> {
         right: &'a ast::Expr,
         is_and: bool,
     ) -> Result<Operand<'a>> {
-        let (builder, left) = (self.builder, self.scalar(left, &[Type::BOOL])?);
+        let builder = self.builder;
+        let left = self.scalar(left, &[Type::BOOL])?;
         let (block, right) = builder.block(|| self.scalar(right, &[Type::BOOL]));
         let right = right?;
         if may_speculate(&block) {
             builder.append(block);
             return Ok(if is_and { left & right } else { left | right }.into());
         }
-        let (evaluated, skipped) = ((block, right.into()), (Block::new(), left.into()));
+        let evaluated = Arm {
+            block,
+            value: right.into(),
+        };
+        let skipped = Arm {
+            block: Block::new(),
+            value: left.into(),
+        };
         if is_and {
             self.choose(left, evaluated, skipped)
         } else {
@@ -394,10 +404,12 @@ impl<'a> Lowerer<'a> {
         accept: &'a ast::Expr,
         reject: &'a ast::Expr,
     ) -> Result<Operand<'a>> {
-        let (builder, condition) = (self.builder, self.scalar(condition, &[Type::BOOL])?);
+        let builder = self.builder;
+        let condition = self.scalar(condition, &[Type::BOOL])?;
         let (mut accept_block, accept) = builder.block(|| self.value(accept));
         let (mut reject_block, reject) = builder.block(|| self.value(reject));
-        let (accept, reject) = (accept?, reject?);
+        let accept = accept?;
+        let reject = reject?;
         let ty = if self.converts(&accept.ty, &reject.ty) {
             reject.ty.clone()
         } else {
@@ -410,43 +422,49 @@ impl<'a> Lowerer<'a> {
             }
             value
         };
-        let (accept, reject) = (
-            convert(&mut accept_block, accept)?,
-            convert(&mut reject_block, reject)?,
-        );
-        self.choose(condition, (accept_block, accept), (reject_block, reject))
+        let accept = convert(&mut accept_block, accept)?;
+        let reject = convert(&mut reject_block, reject)?;
+        self.choose(
+            condition,
+            Arm {
+                block: accept_block,
+                value: accept,
+            },
+            Arm {
+                block: reject_block,
+                value: reject,
+            },
+        )
     }
 
     /// Runs one of two blocks, and gives the value that it makes.
-    fn choose(
-        &self,
-        condition: Val<'a>,
-        accept: (Block, Operand<'a>),
-        reject: (Block, Operand<'a>),
-    ) -> Result<Operand<'a>> {
+    fn choose(&self, condition: Val<'a>, accept: Arm<'a>, reject: Arm<'a>) -> Result<Operand<'a>> {
         let builder = self.builder;
-        if may_speculate(&accept.0) && may_speculate(&reject.0) {
-            builder.append(accept.0);
-            builder.append(reject.0);
+        if may_speculate(&accept.block) && may_speculate(&reject.block) {
+            builder.append(accept.block);
+            builder.append(reject.block);
             let parts = accept
-                .1
+                .value
                 .parts
                 .iter()
-                .zip(reject.1.parts)
+                .zip(reject.value.parts)
                 .map(|(&a, b)| condition.select(a, b))
                 .collect();
-            return Ok(Operand { parts, ..accept.1 });
+            return Ok(Operand {
+                parts,
+                ..accept.value
+            });
         }
-        if accept.1.ty == Ty::Void {
-            builder.branch(condition, accept.0, reject.0);
-            return Ok(accept.1);
+        if accept.value.ty == Ty::Void {
+            builder.branch(condition, accept.block, reject.block);
+            return Ok(accept.value);
         }
         let both = Operand {
-            ty: accept.1.ty.clone(),
-            parts: [&accept.1.parts[..], &reject.1.parts[..]].concat(),
+            ty: accept.value.ty.clone(),
+            parts: [&accept.value.parts[..], &reject.value.parts[..]].concat(),
         };
         let result = Place::temporary(builder, &both)?;
-        let storing = |(block, value): (Block, Operand<'a>)| {
+        let storing = |Arm { block, value }: Arm<'a>| {
             let (block, stored) = builder.block(|| {
                 builder.append(block);
                 result.store(&value)
@@ -456,4 +474,10 @@ impl<'a> Lowerer<'a> {
         builder.branch(condition, storing(accept)?, storing(reject)?);
         result.load()
     }
+}
+
+/// One side of a choice: the code that computes it, and its value.
+struct Arm<'a> {
+    block: Block,
+    value: Operand<'a>,
 }

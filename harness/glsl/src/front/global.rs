@@ -202,18 +202,16 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn declare_block(&mut self, block: &'a ast::Block) -> Result<()> {
-        let (name, qualifiers) = (
-            block.name.as_str(),
-            self.qualifiers(Some(&block.qualifier))?,
-        );
+        let name = block.name.as_str();
+        let qualifiers = self.qualifiers(Some(&block.qualifier))?;
         let members = self.struct_type(name, &block.fields)?;
         if name == "gl_PerVertex" {
             // The prelude has declared its members, and this may give their sizes.
-            members.fields().iter().for_each(|field| {
+            for field in members.fields().iter() {
                 _ = self
                     .interface
-                    .apply_implicit_size(&field.name, field.ty.clone())
-            });
+                    .apply_implicit_size(&field.name, field.ty.clone());
+            }
             return Ok(());
         }
         let instance = block.identifier.as_ref();

@@ -103,10 +103,8 @@ impl Interface {
                 .or(qualifiers.precision);
             let precision = precision.filter(|_| builder.es).unwrap_or(Precision::High);
             let length = leaf.count * u32::from(shape.columns);
-            let (name, storage) = (
-                format!("{name}{}", leaf.path),
-                Storage::Uniform { first_slot: first },
-            );
+            let name = format!("{name}{}", leaf.path);
+            let storage = Storage::Uniform { first_slot: first };
             homes.push(Home::Variable(builder.variable(Variable {
                 name,
                 ty: shape.column,
@@ -179,14 +177,16 @@ impl Interface {
         match ty {
             Ty::Sampler(_) => self.samplers[(firsts[0] + index) as usize].name = name,
             Ty::Image(_) => self.images[(firsts[0] + index) as usize].name = name,
-            Ty::Array(element, length) => (0..*length).for_each(|each| {
-                self.name_parts(
-                    format!("{name}[{each}]"),
-                    element,
-                    firsts,
-                    index * length + each,
-                )
-            }),
+            Ty::Array(element, length) => {
+                for each in 0..*length {
+                    self.name_parts(
+                        format!("{name}[{each}]"),
+                        element,
+                        firsts,
+                        index * length + each,
+                    );
+                }
+            }
             _ => {
                 for field in ty.fields() {
                     self.name_parts(format!("{name}.{}", field.name), &field.ty, firsts, index);
@@ -286,10 +286,8 @@ impl Interface {
 
     /// Adds an atomic counter, or an array of them. Gives its block and offset.
     pub fn add_counters(&mut self, name: &str, ty: &Ty, layouts: &Layouts) -> (u32, u32) {
-        let (kind, binding) = (
-            BlockKind::AtomicCounters,
-            layouts.get("binding").unwrap_or(0),
-        );
+        let kind = BlockKind::AtomicCounters;
+        let binding = layouts.get("binding").unwrap_or(0);
         let found = self
             .blocks
             .iter()
@@ -309,7 +307,8 @@ impl Interface {
             return (index as u32, member.offset);
         }
         let next = self.counter_offsets.entry(binding).or_default();
-        let (offset, count) = (layouts.get("offset").unwrap_or(*next), ty.vectors() as u32);
+        let offset = layouts.get("offset").unwrap_or(*next);
+        let count = ty.vectors() as u32;
         *next = offset.saturating_add(4 * count);
         block.size = block.size.max(*next);
         block.members.push(Member {

@@ -109,7 +109,8 @@ impl Layout {
             } else {
                 0
             };
-            let (name, row_major) = (name.to_owned(), is_matrix && self.row_major);
+            let name = name.to_owned();
+            let row_major = is_matrix && self.row_major;
             members.push(Member {
                 name,
                 shape,
@@ -124,14 +125,16 @@ impl Layout {
             Ty::Basic(shape) => member(shape, None, 0),
             Ty::Array(ref element, length) => match (element.shape(), self.array_stride(element)) {
                 (Some(shape), stride) => member(shape, Some(length), stride),
-                (None, stride) => (0..length.max(1)).for_each(|index| {
-                    self.members(
-                        &format!("{name}[{index}]"),
-                        element,
-                        offset + index * stride,
-                        members,
-                    )
-                }),
+                (None, stride) => {
+                    for index in 0..length.max(1) {
+                        self.members(
+                            &format!("{name}[{index}]"),
+                            element,
+                            offset + index * stride,
+                            members,
+                        );
+                    }
+                }
             },
             _ => {
                 for (at, field) in self.offsets(ty).zip(ty.fields()) {

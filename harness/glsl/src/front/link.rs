@@ -125,10 +125,8 @@ fn lower(
     let builder = Builder::new(version.es);
     let mut lowerer = Lowerer::new(stage, units, &builder, interface);
     lowerer.lower_stage()?;
-    let (local_size, early_fragment_tests) = (
-        lowerer.local_size(),
-        lowerer.stage_layouts.has("early_fragment_tests"),
-    );
+    let local_size = lowerer.local_size();
+    let early_fragment_tests = lowerer.stage_layouts.has("early_fragment_tests");
     if !(1..=MAX_GROUP_SIZE).contains(&local_size.iter().map(|&side| u64::from(side)).product()) {
         return Err(Error::unsupported(format!(
             "a work group that is empty or larger than {MAX_GROUP_SIZE}"
@@ -144,7 +142,9 @@ fn lower(
     };
     let mut ports: Vec<_> = lowerer.ports.into_iter().filter_map(renumber).collect();
     ports.sort_by_key(|port| port.global.order);
-    let (values, variables, body) = (tidied.values, tidied.variables, tidied.body);
+    let values = tidied.values;
+    let variables = tidied.variables;
+    let body = tidied.body;
     Ok(Lowered {
         shader: Shader {
             stage,
@@ -232,7 +232,8 @@ fn loose_ends(alone: &Lowered, storage: Storage) -> Vec<LooseEnd> {
 
 /// Checks that the vertex stage declares what the fragment stage reads.
 fn check_declared(port: &Port, interface: &Interface) -> Result<()> {
-    let (name, ty) = (&port.global.name, &port.global.ty);
+    let name = &port.global.name;
+    let ty = &port.global.ty;
     match interface.vertex_outputs.get(name) {
         _ if name.starts_with("gl_") || location(port).is_some() => Ok(()),
         Some(declared) if declared == ty => Ok(()),

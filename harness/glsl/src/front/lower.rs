@@ -161,7 +161,8 @@ impl<'a> Lowerer<'a> {
     /// Emits the initialisers of the globals, then `main`.
     pub fn lower_stage(&mut self) -> Result<()> {
         for (index, unit) in self.units.iter().enumerate() {
-            (self.unit, self.defaults) = (index, Defaults::of_stage(self.stage));
+            self.unit = index;
+            self.defaults = Defaults::of_stage(self.stage);
             for item in &unit.tree.0 {
                 self.at(item, |lowerer| match &item.content {
                     ast::ExternalDeclarationData::Declaration(declaration) => {

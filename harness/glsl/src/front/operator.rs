@@ -89,7 +89,8 @@ fn apply<'a>(operator: &Operator, left: &Operand<'a>, right: &Operand<'a>) -> Op
             .reduce(|a, b| a.binary(join, b))
             .map(Operand::from);
     }
-    let (a, b) = (left.ty.shape()?, right.ty.shape()?);
+    let a = left.ty.shape()?;
+    let b = right.ty.shape()?;
     let is_integer = |shape: Shape| matches!(shape.column.scalar, Scalar::Int | Scalar::Uint);
     let are_alike = a.column.scalar == b.column.scalar;
     let are_numbers = are_alike && a.column.scalar != Scalar::Bool;
@@ -174,12 +175,14 @@ impl<'a> Lowerer<'a> {
         right: Operand<'a>,
     ) -> Result<Operand<'a>> {
         let promoted = |value: &Operand<'a>, other: &Ty| {
-            let (vector, scalar) = (value.vector()?, other.shape()?.column.scalar);
+            let vector = value.vector()?;
+            let scalar = other.shape()?.column.scalar;
             let is_shift = matches!(operator, Operator::LShift | Operator::RShift);
             (!is_shift && self.promotes(vector.ty().scalar, scalar))
                 .then(|| Operand::from(vector.convert(scalar)))
         };
-        let (new_left, new_right) = (promoted(&left, &right.ty), promoted(&right, &left.ty));
+        let new_left = promoted(&left, &right.ty);
+        let new_right = promoted(&right, &left.ty);
         apply(
             operator,
             new_left.as_ref().unwrap_or(&left),

@@ -29,10 +29,9 @@ pub(crate) fn outlines(test: &ShaderTest) -> Result<Vec<Outline>> {
             .zip((0..test.sections.len()).filter(is_shader))
         {
             // Offsets count tokens from 1, since the built-in declarations are at 0.
-            text.words
-                .iter_mut()
-                .zip(1..)
-                .for_each(|(word, offset)| word.offset = offset);
+            for (word, offset) in text.words.iter_mut().zip(1..) {
+                word.offset = offset;
+            }
             let mut directives: Vec<_> = text
                 .enabled
                 .iter()

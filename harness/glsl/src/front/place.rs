@@ -238,7 +238,8 @@ impl<'a> Place<'a> {
 
     /// Field `number` of a struct.
     pub fn field(&self, number: usize) -> Self {
-        let (fields, mut root) = (self.ty.fields(), self.root.clone());
+        let fields = self.ty.fields();
+        let mut root = self.root.clone();
         match &mut root {
             Root::Leaves { leaf, .. } => {
                 *leaf += fields[..number]
@@ -332,10 +333,16 @@ impl<'a> Place<'a> {
     fn vectors(&self, all: &mut Vec<Self>) {
         match (self.ty.elements(), self.ty.fields().len()) {
             (Some((_, length)), _) => {
-                (0..length).for_each(|at| self.element(Subscript::Constant(at)).vectors(all))
+                for at in 0..length {
+                    self.element(Subscript::Constant(at)).vectors(all);
+                }
             }
             (None, 0) => all.push(self.clone()),
-            (None, fields) => (0..fields).for_each(|number| self.field(number).vectors(all)),
+            (None, fields) => {
+                for number in 0..fields {
+                    self.field(number).vectors(all);
+                }
+            }
         }
     }
 
@@ -367,10 +374,9 @@ impl<'a> Place<'a> {
         if !self.is_writable {
             return Err(Error::invalid("this cannot be assigned to"));
         }
-        self.data_vectors()?
-            .iter()
-            .zip(&value.parts)
-            .for_each(|(place, &part)| place.store_lanes(part));
+        for (place, &part) in self.data_vectors()?.iter().zip(&value.parts) {
+            place.store_lanes(part);
+        }
         Ok(())
     }
 
@@ -519,11 +525,9 @@ impl<'a> Place<'a> {
         };
         let mut contents = vec![Vec::new(); self.ty.leaf_count()];
         // Each leaf's elements come up in order.
-        self.ty
-            .vector_places()
-            .into_iter()
-            .zip(known)
-            .for_each(|((leaf, _), bits)| contents[leaf].push(bits));
+        for ((leaf, _), bits) in self.ty.vector_places().into_iter().zip(known) {
+            contents[leaf].push(bits);
+        }
         for (variable, contents) in self.variables().into_iter().zip(contents) {
             self.builder.fix_contents(variable, contents, are_literals);
         }

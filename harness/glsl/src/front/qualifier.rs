@@ -60,10 +60,9 @@ impl Layouts {
     }
 
     pub fn extend(&mut self, later: &Self) {
-        later
-            .0
-            .iter()
-            .for_each(|(name, &value)| self.set(name, value));
+        for (name, &value) in later.0.iter() {
+            self.set(name, value);
+        }
     }
 
     /// The name that is an image format, such as `rgba8`.
@@ -117,9 +116,10 @@ impl<'a> Lowerer<'a> {
                             all.layouts.set("shared", 0);
                             continue;
                         };
-                        let value = value
-                            .as_ref()
-                            .map_or(Ok(0), |value| self.constant_integer(value))?;
+                        let value = match value.as_ref() {
+                            Some(value) => self.constant_integer(value),
+                            None => Ok(0),
+                        }?;
                         let value = u32::try_from(value)
                             .ok()
                             .filter(|&value| value <= MAX_LAYOUT_VALUE);

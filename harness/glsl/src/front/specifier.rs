@@ -77,10 +77,8 @@ impl<'a> Lowerer<'a> {
     ) -> Result<Ty> {
         let mut fields: Vec<Field> = Vec::new();
         for member in members {
-            let (qualifiers, base) = (
-                self.qualifiers(member.qualifier.as_ref())?,
-                self.specified_type(&member.ty)?,
-            );
+            let qualifiers = self.qualifiers(member.qualifier.as_ref())?;
+            let base = self.specified_type(&member.ty)?;
             let layouts = &qualifiers.layouts;
             for declarator in &member.identifiers {
                 let name = declarator.ident.as_str().to_owned();

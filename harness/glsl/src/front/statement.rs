@@ -18,9 +18,10 @@ fn is_label(statement: &ast::Statement) -> bool {
 
 impl<'a> Lowerer<'a> {
     pub fn statements(&mut self, statements: &'a [ast::Statement]) -> Result<()> {
-        statements
-            .iter()
-            .try_for_each(|statement| self.statement(statement))
+        for statement in statements.iter() {
+            self.statement(statement)?;
+        }
+        Ok(())
     }
 
     fn statement(&mut self, statement: &'a ast::Statement) -> Result<()> {
@@ -49,7 +50,10 @@ impl<'a> Lowerer<'a> {
     }
 
     fn evaluate(&mut self, expression: Option<&'a ast::Expr>) -> Result<()> {
-        expression.map_or(Ok(()), |expression| self.term(expression).map(drop))
+        match expression {
+            Some(expression) => self.term(expression).map(drop),
+            None => Ok(()),
+        }
     }
 
     fn selection(&mut self, selection: &'a ast::SelectionStatement) -> Result<()> {
@@ -59,8 +63,10 @@ impl<'a> Lowerer<'a> {
             SelectionRestStatementData::Else(accept, reject) => (accept, Some(reject)),
         };
         let accept = self.nested(|lowerer| lowerer.scoped_statement(accept))?;
-        let reject = self
-            .nested(|lowerer| reject.map_or(Ok(()), |reject| lowerer.scoped_statement(reject)))?;
+        let reject = self.nested(|lowerer| match reject {
+            Some(reject) => lowerer.scoped_statement(reject),
+            None => Ok(()),
+        })?;
         self.builder.branch(condition, accept, reject);
         Ok(())
     }
@@ -74,10 +80,8 @@ impl<'a> Lowerer<'a> {
         let condition = match &condition.content {
             ConditionData::Expr(expression) => self.scalar(expression, &[Type::BOOL])?,
             ConditionData::Assignment(ty, name, initialiser) => {
-                let (qualifiers, ty) = (
-                    self.qualifiers(ty.qualifier.as_ref())?,
-                    self.specified_type(&ty.ty)?,
-                );
+                let qualifiers = self.qualifiers(ty.qualifier.as_ref())?;
+                let ty = self.specified_type(&ty.ty)?;
                 self.declare_variable(name.as_str(), ty, &qualifiers, Some(initialiser))?;
                 let value = self.named(name.as_str())?.load()?;
                 self.coerce(value, &Type::BOOL.into())?.parts[0]
@@ -111,7 +115,10 @@ impl<'a> Lowerer<'a> {
             }
         };
         let body = |lowerer: &mut Self| {
-            condition.map_or(Ok(()), |condition| lowerer.loop_condition(condition))?;
+            match condition {
+                Some(condition) => lowerer.loop_condition(condition),
+                None => Ok(()),
+            }?;
             lowerer.scoped_statement(body)
         };
         self.repeat(body, |lowerer| lowerer.evaluate(step))
@@ -135,10 +142,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn switch(&mut self, switch: &'a ast::SwitchStatement) -> Result<()> {
-        let (builder, selector) = (
-            self.builder,
-            self.scalar(&switch.head, &[Type::INT, Type::UINT])?,
-        );
+        let builder = self.builder;
+        let selector = self.scalar(&switch.head, &[Type::INT, Type::UINT])?;
         let never = builder.constant(Type::BOOL, [0; 4]);
         let any = |matches: &mut dyn Iterator<Item = Val<'a>>| {
             matches.reduce(|a, b| a | b).unwrap_or(never)

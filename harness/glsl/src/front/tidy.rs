@@ -85,7 +85,8 @@ pub(super) fn tidy(
     }: Emitted,
 ) -> Tidied {
     let mut body = blocks.pop().unwrap_or_default();
-    let (used_values, loaded_variables) = (vec![false; values.len()], vec![false; variables.len()]);
+    let used_values = vec![false; values.len()];
+    let loaded_variables = vec![false; variables.len()];
     let mut liveness = Liveness {
         variables: &variables,
         used_values,
@@ -99,10 +100,9 @@ pub(super) fn tidy(
 
     let mut is_accessed = vec![false; variables.len()];
     walk(&body, &mut |statement| {
-        statement
-            .accessed()
-            .iter()
-            .for_each(|(id, _)| is_accessed[id.0 as usize] = true)
+        for (id, _) in statement.accessed().iter() {
+            is_accessed[id.0 as usize] = true;
+        }
     });
     let mut kept = Vec::new();
     let keep = |(variable, is_accessed): (Variable, bool)| {

@@ -251,7 +251,9 @@ impl Ty {
     pub fn vector_places(&self) -> Vec<(usize, u32)> {
         fn collect(ty: &Ty, mut leaf: usize, index: u32, places: &mut Vec<(usize, u32)>) {
             if let Some((element, length)) = ty.elements() {
-                (0..length).for_each(|each| collect(&element, leaf, index * length + each, places));
+                for each in 0..length {
+                    collect(&element, leaf, index * length + each, places);
+                }
             } else if let Ty::Struct(definition) = ty {
                 for field in &definition.fields {
                     collect(&field.ty, leaf, index, places);

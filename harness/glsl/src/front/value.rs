@@ -78,7 +78,8 @@ impl<'a> Val<'a> {
 
     /// A scalar constant of its own scalar type.
     pub fn like(self, number: impl Into<f64>) -> Self {
-        let (ty, number) = (self.ty().with_lanes(1), number.into());
+        let ty = self.ty().with_lanes(1);
+        let number = number.into();
         let bits = if ty.scalar == Scalar::Float {
             (number as f32).to_bits()
         } else {
@@ -181,10 +182,8 @@ impl<'a> Val<'a> {
         } else {
             self.ty().scalar
         };
-        let (ty, expression) = (
-            Type::new(scalar, lanes),
-            Expression::Binary(op, self.widen(lanes).id, other.widen(lanes).id),
-        );
+        let ty = Type::new(scalar, lanes);
+        let expression = Expression::Binary(op, self.widen(lanes).id, other.widen(lanes).id);
         match op {
             // The count decides the precision only if what is shifted has none.
             BinaryOp::ShiftLeft | BinaryOp::ShiftRight if self.qualifier().is_some() => self

@@ -24,7 +24,8 @@ impl Expression {
                 lanes(&|i| bits[usize::from(order[i])])
             }
             Self::Compose(ref parts) => {
-                let (mut all, mut next) = ([0; 4], 0);
+                let mut all = [0; 4];
+                let mut next = 0;
                 for &part in parts {
                     let (part, bits) = operand(part)?;
                     let count = usize::from(part.lanes);
@@ -38,13 +39,15 @@ impl Expression {
                 lanes(&|i| op.fold(from.scalar, ty.scalar, a[i]))
             }
             Self::Binary(BinaryOp::Dot, a, b) => {
-                let ((from, a), (_, b)) = (operand(a)?, operand(b)?);
+                let (from, a) = operand(a)?;
+                let (_, b) = operand(b)?;
                 let products = (0..from.lanes.into())
                     .map(|i: usize| f32::from_bits(a[i]) * f32::from_bits(b[i]));
                 [products.sum::<f32>().to_bits(), 0, 0, 0]
             }
             Self::Binary(op, a, b) => {
-                let ((from, a), (_, b)) = (operand(a)?, operand(b)?);
+                let (from, a) = operand(a)?;
+                let (_, b) = operand(b)?;
                 lanes(&|i| op.fold(from.scalar, a[i], b[i]))
             }
             Self::Select {
@@ -52,11 +55,9 @@ impl Expression {
                 accept,
                 reject,
             } => {
-                let (condition, accept, reject) = (
-                    operand(condition)?.1,
-                    operand(accept)?.1,
-                    operand(reject)?.1,
-                );
+                let condition = operand(condition)?.1;
+                let accept = operand(accept)?.1;
+                let reject = operand(reject)?.1;
                 lanes(&|i| {
                     if condition[i] != 0 {
                         accept[i]
@@ -78,7 +79,8 @@ impl Expression {
 impl UnaryOp {
     /// The result for one lane of type `from`, as a `to`. The derivative of a constant is zero.
     pub fn fold(self, from: Scalar, to: Scalar, bits: u32) -> u32 {
-        let (x, signed) = (f32::from_bits(bits), bits.cast_signed());
+        let x = f32::from_bits(bits);
+        let signed = bits.cast_signed();
         let is_float = from == Scalar::Float;
         match self {
             Self::Negate if is_float => (-x).to_bits(),

@@ -44,10 +44,8 @@ impl Display for Shader {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} shader", self.stage)?;
         for (id, variable) in self.variables() {
-            let (precision, place) = (
-                qualifier(variable.precision),
-                self.element(id, Index::at(variable.length)),
-            );
+            let precision = qualifier(variable.precision);
+            let place = self.element(id, Index::at(variable.length));
             writeln!(
                 f,
                 "  {precision}{} {place}: {:?}",

@@ -32,17 +32,20 @@ impl Expression {
     /// Calls `visit` on each value that it reads.
     pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
         let mut each = |operands: &[Option<ValueId>]| {
-            operands
-                .iter()
-                .flatten()
-                .for_each(|&operand| visit(operand))
+            for &operand in operands.iter().flatten() {
+                visit(operand);
+            }
         };
         match *self {
             Self::Constant(_) => {}
             Self::Swizzle(a, _) | Self::Unary(_, a) | Self::InBounds { index: a, .. } => {
                 each(&[Some(a)])
             }
-            Self::Compose(ref parts) => parts.iter().for_each(|&part| each(&[Some(part)])),
+            Self::Compose(ref parts) => {
+                for &part in parts.iter() {
+                    each(&[Some(part)]);
+                }
+            }
             Self::Binary(_, a, b) => each(&[Some(a), Some(b)]),
             Self::Select {
                 condition: a,
@@ -97,7 +100,7 @@ impl Expression {
 
 impl Statement {
     /// Calls `visit` on each value that it reads itself, leaving out nested blocks.
-    pub fn for_each_operand(&self, visit: impl FnMut(ValueId)) {
+    pub fn for_each_operand(&self, mut visit: impl FnMut(ValueId)) {
         let operands = match *self {
             Self::Let(_, ref expression) => return expression.for_each_operand(visit),
             Self::Store { element, value, .. } => [element.dynamic, Some(value), None],
@@ -112,7 +115,9 @@ impl Statement {
             Self::If { condition, .. } => [Some(condition), None, None],
             _ => return,
         };
-        operands.into_iter().flatten().for_each(visit);
+        for operand in operands.into_iter().flatten() {
+            visit(operand);
+        }
     }
 
     /// The element of a variable that it loads, stores or updates.

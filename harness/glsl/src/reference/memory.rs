@@ -127,8 +127,9 @@ impl Memory {
     /// Makes an area undefined and untouched, as shared memory is for a new group.
     pub fn forget(&mut self, area: Area) {
         self.areas[area].fill(Lane::Undefined);
-        (0..self.areas[area].len())
-            .for_each(|index| _ = self.histories.remove(&Word { area, index }));
+        for index in 0..self.areas[area].len() {
+            self.histories.remove(&Word { area, index });
+        }
     }
 
     /// Allows for writes of unknown values to unknown places.
@@ -179,7 +180,8 @@ impl Memory {
         &mut self,
         word: Word,
         writer: Accessor,
-        (op, scalar): (AtomicOp, Scalar),
+        op: AtomicOp,
+        scalar: Scalar,
         operands: [Lane; 2],
     ) {
         let earlier = self.record_write(word, writer, Some((op, scalar)));

@@ -31,6 +31,7 @@ use self::shader::{Context, Effort, Plan};
 use crate::error::{Error, Result};
 use crate::ir::{Scalar, Shader};
 use crate::program::{BlockKind, Program};
+use crate::script::Size;
 use crate::script::{Capability, Command, Draw, Probe, Script, State, VertexData};
 
 /// The most statements that a wave may run, unless [`Reference::set_step_limit`] says otherwise.
@@ -54,7 +55,8 @@ impl<'a> Reference<'a> {
     /// The state before the first command. Of the script it takes only the window and the vertex data.
     pub fn new(program: &'a Program, script: &'a Script, model: Model) -> Result<Self> {
         let state = State::new(program, script.window)?;
-        let (mut memory, mut coverage) = (Memory::default(), Coverage::default());
+        let mut memory = Memory::default();
+        let mut coverage = Coverage::default();
         let resources = Resources::new(script.window, &model, &mut memory)?;
         let mut plan = |shader: &'a Option<Shader>| {
             shader
@@ -75,7 +77,7 @@ impl<'a> Reference<'a> {
             memory,
             resources,
             coverage,
-            drawn: vec![false; script.window.0 as usize * script.window.1 as usize],
+            drawn: vec![false; script.window.width as usize * script.window.height as usize],
             effort: Effort {
                 step_limit: STEP_LIMIT,
                 steps: 0.into(),
@@ -131,11 +133,10 @@ impl<'a> Reference<'a> {
         };
         let vertices = self.state.vertices(draw, data)?;
         let last = vertices.instances.saturating_sub(1);
-        let (model, bindings) = (
-            &self.model,
-            self.resources.bindings(&self.state, &self.model),
-        );
-        let (memory, coverage) = (&mut self.memory, &mut self.coverage);
+        let model = &self.model;
+        let bindings = self.resources.bindings(&self.state, &self.model);
+        let memory = &mut self.memory;
+        let coverage = &mut self.coverage;
         let mut context = Context {
             model,
             bindings,
@@ -200,7 +201,7 @@ impl<'a> Reference<'a> {
             Command::FramebufferTextures(_)
             | Command::FramebufferSlice { .. }
             | Command::FramebufferWindow => {
-                let (width, height) = self.state.framebuffer_size();
+                let Size { width, height } = self.state.framebuffer_size();
                 self.drawn = vec![false; width as usize * height as usize];
             }
             Command::Clear => {
@@ -235,11 +236,10 @@ impl<'a> Reference<'a> {
         };
         let vertices = self.state.vertices(draw, self.vertex_data)?;
         let mut target = target(&self.state, &self.resources, &self.model, &mut self.drawn);
-        let (model, bindings) = (
-            &self.model,
-            self.resources.bindings(&self.state, &self.model),
-        );
-        let (memory, coverage) = (&mut self.memory, &mut self.coverage);
+        let model = &self.model;
+        let bindings = self.resources.bindings(&self.state, &self.model);
+        let memory = &mut self.memory;
+        let coverage = &mut self.coverage;
         let mut context = Context {
             model,
             bindings,
@@ -270,11 +270,10 @@ impl<'a> Reference<'a> {
         let [.., Some(plan)] = &self.plans else {
             return Err(Error::invalid("the test has no compute shader"));
         };
-        let (model, bindings) = (
-            &self.model,
-            self.resources.bindings(&self.state, &self.model),
-        );
-        let (memory, coverage) = (&mut self.memory, &mut self.coverage);
+        let model = &self.model;
+        let bindings = self.resources.bindings(&self.state, &self.model);
+        let memory = &mut self.memory;
+        let coverage = &mut self.coverage;
         let mut context = Context {
             model,
             bindings,
@@ -298,10 +297,8 @@ impl<'a> Reference<'a> {
             .resources
             .attachments(&self.state)
             .get(attachment as usize)?;
-        let ((width, height), scalar) = (
-            self.state.framebuffer_size(),
-            attachment.picture.format.scalar(),
-        );
+        let Size { width, height } = self.state.framebuffer_size();
+        let scalar = attachment.picture.format.scalar();
         let pixels = (0..height)
             .flat_map(|y| (0..width).flat_map(move |x| attachment.pixel(x, y, &self.memory)));
         Some(pixels.map(|channel| channel.range(scalar)).collect())
@@ -354,9 +351,10 @@ fn target<'t>(
     drawn: &'t mut [bool],
 ) -> Target<'t> {
     let depths = state.has_depth_buffer().then_some(resources.depths);
+    let size = state.framebuffer_size();
     Target {
         attachments: resources.attachments(state),
-        size: state.framebuffer_size().into(),
+        size: [size.width, size.height],
         depths,
         depth_test: depths
             .filter(|_| state.is_enabled(Capability::DepthTest))
@@ -393,9 +391,9 @@ impl Context<'_> {
             if self.memory.commit() || result.is_err() {
                 return result;
             }
-            saved
-                .iter()
-                .for_each(|(area, words)| self.memory.area_mut(*area).copy_from_slice(words));
+            for (area, words) in saved.iter() {
+                self.memory.area_mut(*area).copy_from_slice(words);
+            }
         }
     }
 }

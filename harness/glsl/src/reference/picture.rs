@@ -115,10 +115,8 @@ impl Picture {
         let Some(Real { low, high, .. }) = channel.real() else {
             return Lane::Undefined;
         };
-        let (low, high) = (
-            value(low * 255.0 + 0.5 - BYTE_ROUNDING_ERROR),
-            value(high * 255.0 + 0.5 + BYTE_ROUNDING_ERROR),
-        );
+        let low = value(low * 255.0 + 0.5 - BYTE_ROUNDING_ERROR);
+        let high = value(high * 255.0 + 0.5 + BYTE_ROUNDING_ERROR);
         if low == high {
             Lane::float(low)
         } else {

@@ -5,6 +5,7 @@ use crate::ir::Scalar;
 use crate::probe::{Judgement, Results};
 use crate::program::BlockKind;
 use crate::script::Probe;
+use crate::script::Size;
 
 impl Reference<'_> {
     /// Whether a probe would pass now.
@@ -18,7 +19,7 @@ impl Reference<'_> {
 impl Results for Reference<'_> {
     fn pixel(&self, position: [u32; 2], scalar: Scalar) -> Option<[Range; 4]> {
         let [x, y] = position;
-        let (width, height) = self.state.framebuffer_size();
+        let Size { width, height } = self.state.framebuffer_size();
         if x >= width || y >= height {
             return None;
         }
@@ -32,7 +33,7 @@ impl Results for Reference<'_> {
 
     fn depth(&self, position: [u32; 2]) -> Option<Range> {
         let [x, y] = position;
-        let (width, _) = self.state.window;
+        let width = self.state.window.width;
         let depths = self.memory.area(self.resources.depths);
         let depth = depths.get(y as usize * width as usize + x as usize)?;
         (x < width).then(|| depth.range(Scalar::Float))

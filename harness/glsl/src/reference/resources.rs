@@ -10,6 +10,7 @@ use super::picture::Picture;
 use crate::error::Result;
 use crate::ir::Bits;
 use crate::program::{BlockKind, Program, Target};
+use crate::script::Size;
 use crate::script::{Format, Framebuffer, State, Texture, TextureSpec};
 
 /// What is behind a block.
@@ -73,7 +74,7 @@ pub(super) struct Resources {
 }
 
 impl Resources {
-    pub fn new((width, height): (u32, u32), model: &Model, memory: &mut Memory) -> Result<Self> {
+    pub fn new(Size { width, height }: Size, model: &Model, memory: &mut Memory) -> Result<Self> {
         let spec = TextureSpec::storage(Target::D2, Format::Rgba8, [width, height, 1], 1);
         let window = Picture::new(&spec, false, model, memory)?;
         let depths = memory.allocate(width as usize * height as usize, Lane::Undefined)?;
@@ -125,7 +126,8 @@ impl Resources {
                 .sampler_texture(sampler)
                 .map(|at| (&state.textures[at], &self.pictures[at]))
         };
-        let is_flipped_oddly = state.framebuffer == Framebuffer::Window && state.window.1 % 2 == 1;
+        let is_flipped_oddly =
+            state.framebuffer == Framebuffer::Window && state.window.height % 2 == 1;
         Bindings {
             program,
             uniforms: state.uniform_slots(),

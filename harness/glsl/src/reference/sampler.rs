@@ -54,7 +54,8 @@ pub(super) struct Sampler<'a> {
 /// Whether a comparison holds, given the range of `incoming - stored`.
 pub(super) fn holds(function: CompareFunction, incoming: Real, stored: Real) -> Option<bool> {
     use CompareFunction::{Always, Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
-    let (low, high) = (incoming.low - stored.high, incoming.high - stored.low);
+    let low = incoming.low - stored.high;
+    let high = incoming.high - stored.low;
     let cases = [
         (
             low < 0.0,
@@ -93,7 +94,8 @@ impl Sampler<'_> {
         if self.texture.spec.target == Target::Cube {
             return Real::between(-FAR_LOD, FAR_LOD);
         }
-        let (mut least, mut squares) = (0.0f64, 0.0);
+        let mut least = 0.0f64;
+        let mut squares = 0.0;
         for (axis, (across, up)) in gradients[0]
             .iter()
             .zip(&gradients[1])
@@ -376,7 +378,8 @@ impl Sampler<'_> {
 
     /// One texel, wrapped, and compared if the lookup compares.
     fn tap(&self, lookup: &Lookup, level: u32, mut position: [i32; 3]) -> Texel {
-        let (sampler, size) = (&self.texture.sampler, self.texture.spec.level_size(level));
+        let sampler = &self.texture.sampler;
+        let size = self.texture.spec.level_size(level);
         for (axis, at) in position.iter_mut().enumerate().take(self.axes()) {
             let size = size[axis].cast_signed();
             *at = match sampler.wrap[axis] {
@@ -407,7 +410,9 @@ impl Sampler<'_> {
 
     /// Spreads a depth over the channels.
     fn spread(&self, texel: Texel) -> Texel {
-        let (depth, zero, one) = (texel[0], Lane::Bits(0), Lane::float(1.0));
+        let depth = texel[0];
+        let zero = Lane::Bits(0);
+        let one = Lane::float(1.0);
         match self.texture.sampler.depth_mode {
             _ if self.picture.format != Format::Depth => texel,
             DepthMode::Luminance => [depth, depth, depth, one],

@@ -151,11 +151,10 @@ impl Default for FixedFunction {
 
 impl FixedFunction {
     pub fn set_ortho(&mut self, [left, right, bottom, top]: [f32; 4]) {
-        let (x, y) = (2.0 / (right - left), 2.0 / (top - bottom));
-        let (u, v) = (
-            -(right + left) / (right - left),
-            -(top + bottom) / (top - bottom),
-        );
+        let x = 2.0 / (right - left);
+        let y = 2.0 / (top - bottom);
+        let u = -(right + left) / (right - left);
+        let v = -(top + bottom) / (top - bottom);
         let matrix = |x, y, u, v| {
             [
                 [x, 0.0, 0.0, 0.0],
@@ -169,15 +168,12 @@ impl FixedFunction {
     }
 
     pub fn set_frustum(&mut self, [left, right, bottom, top, near, far]: [f32; 6]) {
-        let (x, y) = (2.0 * near / (right - left), 2.0 * near / (top - bottom));
-        let (u, v) = (
-            (right + left) / (right - left),
-            (top + bottom) / (top - bottom),
-        );
-        let (z, w) = (
-            -(far + near) / (far - near),
-            -2.0 * far * near / (far - near),
-        );
+        let x = 2.0 * near / (right - left);
+        let y = 2.0 * near / (top - bottom);
+        let u = (right + left) / (right - left);
+        let v = (top + bottom) / (top - bottom);
+        let z = -(far + near) / (far - near);
+        let w = -2.0 * far * near / (far - near);
         self.projection = [
             [x, 0.0, 0.0, 0.0],
             [0.0, y, 0.0, 0.0],
@@ -215,11 +211,12 @@ impl FixedFunction {
 
     /// GL moves a plane or a light by the model-view matrix of the moment, which is followed only for the identity.
     pub fn check_eye_space(&self) -> Result<()> {
-        match self.given.contains_key(MODEL_VIEW) {
-            true => Err(Error::unsupported(
+        if self.given.contains_key(MODEL_VIEW) {
+            Err(Error::unsupported(
                 "setting a plane or a light after the model-view matrix",
-            )),
-            false => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     }
 

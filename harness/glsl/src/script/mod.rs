@@ -25,6 +25,22 @@ use crate::ir::Scalar;
 use crate::program::{BlockKind, Shape, Target};
 use crate::shader_test::{Comparison, Section, SectionKind, ShaderTest};
 
+/// The size of a window or a picture, in pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Size {
+    /// The number of columns.
+    pub width: u32,
+    /// The number of rows.
+    pub height: u32,
+}
+
+impl Size {
+    /// So many columns and rows.
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+}
+
 /// Red, green, blue and alpha.
 pub type Colour = [f32; 4];
 
@@ -72,7 +88,7 @@ pub enum Region {
 
 impl Region {
     /// The pixels, in a framebuffer of this size.
-    pub fn resolve(self, (width, height): (u32, u32)) -> Rectangle<u32> {
+    pub fn resolve(self, Size { width, height }: Size) -> Rectangle<u32> {
         let scale = |fraction: f32, size: u32| (fraction * size as f32) as u32;
         let inside = |fraction, size: u32| scale(fraction, size).min(size.saturating_sub(1));
         match self {
@@ -233,7 +249,7 @@ pub struct Step {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Script {
     /// The width and height of the window, and of the viewport whatever is drawn to.
-    pub window: (u32, u32),
+    pub window: Size,
     /// `[vertex data]`. It has no columns if the section is absent.
     pub vertex_data: VertexData,
     /// `[test]`
@@ -242,7 +258,7 @@ pub struct Script {
 
 impl Script {
     /// A script with no commands.
-    pub fn new(window: (u32, u32)) -> Self {
+    pub fn new(window: Size) -> Self {
         Self {
             window,
             ..Self::default()
@@ -297,7 +313,10 @@ impl Script {
             test.sections
                 .insert(0, section(SectionKind::Require, String::new()));
         }
-        let mut size = Some(format!("SIZE {} {}\n\n", self.window.0, self.window.1));
+        let mut size = Some(format!(
+            "SIZE {} {}\n\n",
+            self.window.width, self.window.height
+        ));
         for require in test
             .sections
             .iter_mut()

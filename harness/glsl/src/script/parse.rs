@@ -88,7 +88,10 @@ fn column(header: &str) -> Result<Column> {
             .ok_or_else(lacking)?,
     };
     let number = |text: &str| text.parse().map_err(|_| malformed());
-    let matrix_column = parts.next().map_or(Ok(0), number)?;
+    let matrix_column = match parts.next() {
+        Some(text) => number(text),
+        None => Ok(0),
+    }?;
     Ok(Column {
         name: name.to_owned(),
         element: number(element)?,
@@ -255,7 +258,8 @@ impl<'a> Words<'a> {
                 Command::FramebufferTextures(self.remaining(Scalar::Uint))
             }
             "fb" if self.take("tex slice") => {
-                let (target, [unit, level, layer]) = (self.keyword()?, self.uints()?);
+                let target = self.keyword()?;
+                let [unit, level, layer] = self.uints()?;
                 Command::FramebufferSlice {
                     target,
                     unit,
@@ -341,7 +345,8 @@ impl<'a> Words<'a> {
     }
 
     fn storage_buffer(&mut self) -> Result<Command> {
-        let (kind, binding) = (BlockKind::Storage, self.uint()?);
+        let kind = BlockKind::Storage;
+        let binding = self.uint()?;
         if !self.take("subdata") {
             return Ok(Command::Buffer {
                 kind,
@@ -349,7 +354,8 @@ impl<'a> Words<'a> {
                 size: self.uint()?,
             });
         }
-        let (scalar, offset) = (self.scalar()?, self.uint()?);
+        let scalar = self.scalar()?;
+        let offset = self.uint()?;
         Ok(Command::BufferWord {
             kind,
             binding,
@@ -433,7 +439,9 @@ impl<'a> Words<'a> {
             }
             ("miptree", None) => TextureSpec::miptree(),
             ("checkerboard", None) if self.take("0") => {
-                let (size, black, white) = (self.uints()?, self.floats()?, self.floats()?);
+                let size = self.uints()?;
+                let black = self.floats()?;
+                let white = self.floats()?;
                 TextureSpec::quads(
                     size,
                     size.map(|side| side / 2),
@@ -441,7 +449,8 @@ impl<'a> Words<'a> {
                 )
             }
             ("quads", None) if self.take("0") => {
-                let (size, cell) = (self.uints()?, self.uints()?);
+                let size = self.uints()?;
+                let cell = self.uints()?;
                 TextureSpec::quads(
                     size,
                     cell,
@@ -454,11 +463,14 @@ impl<'a> Words<'a> {
                 )
             }
             ("integer", None) => {
-                let (size, [blue, alpha]) = (self.uints()?, self.uints()?.map(u32::cast_signed));
+                let size = self.uints()?;
+                let [blue, alpha] = self.uints()?.map(u32::cast_signed);
                 TextureSpec::integers(self.keyword()?, size, blue, alpha)
             }
             ("storage", None) => {
-                let (target, format, levels) = (self.keyword()?, self.keyword()?, self.uint()?);
+                let target = self.keyword()?;
+                let format = self.keyword()?;
+                let levels = self.uint()?;
                 TextureSpec::storage(target, format, self.size(target)?, levels)
             }
             ("noise", None) => {
@@ -517,8 +529,9 @@ impl<'a> Words<'a> {
                 texture: None,
             })
         } else if self.take("arrays") {
-            let (instanced, primitive, [first, count]) =
-                (self.take("instanced"), self.keyword()?, self.uints()?);
+            let instanced = self.take("instanced");
+            let primitive = self.keyword()?;
+            let [first, count] = self.uints()?;
             Ok(Draw::Arrays {
                 primitive,
                 first,
@@ -536,7 +549,8 @@ impl<'a> Words<'a> {
         if !alpha && !self.take("rgb") {
             return self.unknown();
         }
-        let (region, [red, green, blue]) = (region(self)?, self.floats()?);
+        let region = region(self)?;
+        let [red, green, blue] = self.floats()?;
         Ok(Probe::Colour {
             region,
             expected: [red, green, blue, if alpha { self.float()? } else { 0.0 }],
@@ -575,7 +589,8 @@ impl<'a> Words<'a> {
                 expected: self.float()?,
             })
         } else if self.take("ssbo") {
-            let (scalar, place) = (self.scalar()?, self.uints()?);
+            let scalar = self.scalar()?;
+            let place = self.uints()?;
             self.word_probe(BlockKind::Storage, scalar, place)
         } else if self.take("atomic counter") {
             let place = if self.take("buffer") {

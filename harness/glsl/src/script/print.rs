@@ -187,7 +187,9 @@ impl Display for Command {
 }
 
 fn write_texture(f: &mut Formatter<'_>, unit: u32, spec: &TextureSpec) -> fmt::Result {
-    let (target, format, [width, height, depth]) = (spec.target.spelling(), spec.format, spec.size);
+    let target = spec.target.spelling();
+    let format = spec.format;
+    let [width, height, depth] = spec.size;
     let size = match spec.target {
         Target::D1 => vec![width],
         Target::D1Array => vec![width, depth],

@@ -11,6 +11,7 @@ use super::{Capability, Colour, Command, CompareFunction, Texture};
 use crate::error::{Error, Result};
 use crate::ir::{Bits, Scalar, Type};
 use crate::program::{BlockKind, Program, Shape, Uniform};
+use crate::script::Size;
 
 /// The largest buffer, in bytes.
 const MAX_BUFFER_SIZE: u32 = 1 << 24;
@@ -35,7 +36,7 @@ pub struct State<'a> {
     /// The program in use.
     pub program: &'a Program,
     /// The size of the window and of the viewport.
-    pub window: (u32, u32),
+    pub window: Size,
     /// The words of each uniform block, by entry of [`Program::blocks`]. Other kinds have none. `shader_runner`
     /// leaves undefined the words that no command sets; here they are zero.
     pub uniform_blocks: Vec<Vec<u32>>,
@@ -116,8 +117,8 @@ fn unit_index(index: u32) -> Result<usize> {
 
 impl<'a> State<'a> {
     /// The state before the first command.
-    pub fn new(program: &'a Program, window: (u32, u32)) -> Result<Self> {
-        if !(1..=MAX_TEXELS).contains(&(u64::from(window.0) * u64::from(window.1))) {
+    pub fn new(program: &'a Program, window: Size) -> Result<Self> {
+        if !(1..=MAX_TEXELS).contains(&(u64::from(window.width) * u64::from(window.height))) {
             return Err(Error::unsupported(format!(
                 "a window of no pixels, or of more than {MAX_TEXELS}"
             )));
@@ -222,7 +223,7 @@ impl<'a> State<'a> {
                 ref values,
             } => self.fixed.set(name, values)?,
             Command::Ortho(bounds) => {
-                let (width, height) = self.framebuffer_size();
+                let Size { width, height } = self.framebuffer_size();
                 self.fixed
                     .set_ortho(bounds.unwrap_or([0.0, width as f32, 0.0, height as f32]));
             }
@@ -272,7 +273,7 @@ impl<'a> State<'a> {
                 .enumerate()
             {
                 let value = match uniform.name.as_str() {
-                    Uniform::FRAMEBUFFER_HEIGHT => [self.framebuffer_size().1 as f32; 4],
+                    Uniform::FRAMEBUFFER_HEIGHT => [self.framebuffer_size().height as f32; 4],
                     name => self.fixed.uniform(name, index),
                 };
                 *slot = value.map(f32::to_bits);
@@ -322,7 +323,7 @@ impl<'a> State<'a> {
     }
 
     /// The width and height of the framebuffer.
-    pub fn framebuffer_size(&self) -> (u32, u32) {
+    pub fn framebuffer_size(&self) -> Size {
         let Framebuffer::Textures {
             textures, level, ..
         } = &self.framebuffer
@@ -332,9 +333,12 @@ impl<'a> State<'a> {
         let sizes = textures
             .iter()
             .map(|&texture| self.textures[texture].spec.level_size(*level));
-        sizes.fold((u32::MAX, u32::MAX), |(width, height), size| {
-            (width.min(size[0]), height.min(size[1]))
-        })
+        let mut common = Size::new(u32::MAX, u32::MAX);
+        for [width, height, _] in sizes {
+            common.width = common.width.min(width);
+            common.height = common.height.min(height);
+        }
+        common
     }
 
     /// The entry of [`Self::textures`] that is bound to a unit.
@@ -405,12 +409,11 @@ impl<'a> State<'a> {
                 let Some(element) = element_named(name, &member.name, member.array_length) else {
                     continue;
                 };
-                let (lanes, start) = (
-                    u32::from(shape.column.lanes),
-                    member.offset + element * member.array_stride,
-                );
+                let lanes = u32::from(shape.column.lanes);
+                let start = member.offset + element * member.array_stride;
                 for (index, word) in (0..).zip(converted(name, shape, data, member.shape)?) {
-                    let (column, row) = (index / lanes, index % lanes);
+                    let column = index / lanes;
+                    let row = index % lanes;
                     let (major, minor) = if member.row_major {
                         (row, column)
                     } else {

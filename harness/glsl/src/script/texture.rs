@@ -310,7 +310,8 @@ pub struct Texture {
 impl Texture {
     /// With the parameters that its command leaves.
     pub(super) fn new(spec: TextureSpec, es: bool) -> Self {
-        let (clamp, repeat) = (Wrap::ClampToEdge, Wrap::Repeat);
+        let clamp = Wrap::ClampToEdge;
+        let repeat = Wrap::Repeat;
         let (minify, magnify, wrap) = match (&spec.pattern, spec.target) {
             (Pattern::Storage, Target::Rectangle) => (Filter::Linear, Filter::Linear, [clamp; 3]),
             (Pattern::Storage, _) => (Filter::NearestMipmapLinear, Filter::Linear, [repeat; 3]),
@@ -356,7 +357,8 @@ impl Texture {
 
     /// The first and last level that sampling may read, unless the texture is incomplete and reads as (0, 0, 0, 1).
     pub fn level_range(&self) -> Option<(u32, u32)> {
-        let (spec, sampler) = (&self.spec, &self.sampler);
+        let spec = &self.spec;
+        let sampler = &self.sampler;
         let filters = sampler.magnify != Filter::Nearest
             || sampler.minify.is_linear()
             || sampler.minify.blends_levels();

@@ -36,7 +36,9 @@ impl VertexData {
         for index in (0..self.columns.len()).rev() {
             if !keeps(&self.columns[index].name) {
                 self.columns.remove(index);
-                self.rows.iter_mut().for_each(|row| _ = row.remove(index));
+                for row in self.rows.iter_mut() {
+                    row.remove(index);
+                }
             }
         }
     }
@@ -94,7 +96,8 @@ impl Vertices {
 }
 
 fn corner([x, y, width, height]: Rectangle<f32>, vertex: u32) -> Bits {
-    let (right, upper) = (vertex & 1 != 0, vertex & 2 != 0);
+    let right = vertex & 1 != 0;
+    let upper = vertex & 2 != 0;
     [
         if right { x + width } else { x },
         if upper { y + height } else { y },
@@ -169,7 +172,8 @@ impl State<'_> {
 
     /// The rectangle that covers these pixels of the window.
     pub fn in_clip_space(&self, [x, y, w, h]: [f32; 4]) -> [f32; 4] {
-        let (width, height) = (self.window.0 as f32, self.window.1 as f32);
+        let width = self.window.width as f32;
+        let height = self.window.height as f32;
         let edge = |at: f32, size: f32| (2.0 * f64::from(at / size) - 1.0) as f32;
         [
             edge(x, width),

@@ -107,15 +107,14 @@ impl<R: BufRead> Dumped<R> {
                 return Ok(None);
             };
             let mut hasher = DefaultHasher::new();
-            lines
-                .iter()
-                .filter_map(|(_, line)| Worded::parse(line))
-                .for_each(|worded| worded.hash(&mut hasher));
+            for worded in lines.iter().filter_map(|(_, line)| Worded::parse(line)) {
+                worded.hash(&mut hasher);
+            }
             if self.seen.insert(hasher.finish()) {
                 let mut assembler = Assembler::new(self.profile);
-                lines
-                    .iter()
-                    .try_for_each(|(number, line)| assembler.line(*number, line))?;
+                for (number, line) in lines.iter() {
+                    assembler.line(*number, line)?;
+                }
                 return Ok(Some((
                     first_line,
                     Shader {

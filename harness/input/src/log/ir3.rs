@@ -123,7 +123,8 @@ impl Listing {
             return Err(cut_off());
         }
 
-        let (mut assembler, mut is_closed) = (Assembler::new(profile), false);
+        let mut assembler = Assembler::new(profile);
+        let mut is_closed = false;
         for (line, number) in lines.zip(self.first_line + 1..) {
             let Some(line) = heading.prefix.strip(line).map(str::trim_ascii) else {
                 continue;
@@ -155,7 +156,9 @@ impl Listing {
                 .instructions
                 .iter_mut()
                 .filter(|at| matches!(at.opcode, Opcode::AliasTex | Opcode::AliasRt));
-            aliases.for_each(|alias| alias.flags |= Flags::OLD_ALIAS);
+            for alias in aliases {
+                alias.flags |= Flags::OLD_ALIAS;
+            }
         }
         Ok(LoggedShader {
             name: heading.name.into(),

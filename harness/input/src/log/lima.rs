@@ -102,7 +102,8 @@ impl<R: BufRead> Reader<R> {
             } else if line == OUTPUTS_HEADING {
                 self.interface = Interface::default();
             } else if line.starts_with("shader: ") {
-                (self.name, self.interface) = (None, Interface::default());
+                self.name = None;
+                self.interface = Interface::default();
             } else if let Some(name) = line.strip_prefix("name: ") {
                 self.name = Some(name.to_owned());
             } else if let Ok((_, (output, register))) = output_line(line) {
@@ -135,7 +136,9 @@ impl<R: BufRead> Reader<R> {
             .take()
             .unwrap_or_else(|| format!("shader at line {}", self.lines.number));
         let interface = std::mem::take(&mut self.interface);
-        let (mut words, mut lines, mut disassembly) = (Vec::new(), Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut lines = Vec::new();
+        let mut disassembly = Vec::new();
         loop {
             self.advance_within(WHAT)?;
             if self.lines.text.trim_end() == CODE_END {
@@ -159,7 +162,8 @@ impl<R: BufRead> Reader<R> {
                 words.extend(more);
                 self.advance_within(WHAT)?;
             }
-            let (needed, found) = (pp::measure(words[start]).0, words.len() - start);
+            let needed = pp::measure(words[start]).0;
+            let found = words.len() - start;
             if needed != found {
                 return Err(self.error(format!(
                     "this instruction's slots take {needed} words, but {found} are listed"
@@ -180,8 +184,9 @@ impl<R: BufRead> Reader<R> {
     /// Reads what follows [`DUMPED_SHADER`]: the words, the disassembly and later the draw's render state.
     fn read_dumped(&mut self, name: String) -> Result<LoggedShader, InputError> {
         let words = self.read_blob("a dumped shader")?;
-        let (mut lines, mut disassembly, mut interface) =
-            (Vec::new(), Vec::new(), Interface::default());
+        let mut lines = Vec::new();
+        let mut disassembly = Vec::new();
+        let mut interface = Interface::default();
         while self.advance()? {
             if let Ok((text, _)) = dumped_prefix(&self.lines.text) {
                 lines.push(self.lines.number);
@@ -385,7 +390,8 @@ mod tests {
 
     #[test]
     fn damaged_lima_logs_are_refused_or_checked() {
-        let (samples, mut checked) = ([log(), dumped_draw()].map(String::into_bytes), 0);
+        let samples = [log(), dumped_draw()].map(String::into_bytes);
+        let mut checked = 0;
         shadersim_seeds::for_each_seed(1000, |random| {
             let text =
                 String::from_utf8_lossy(&shadersim_seeds::damaged(random, &samples)).into_owned();

@@ -29,10 +29,8 @@ pub struct Listings<R> {
 impl<R: Read> Listings<R> {
     /// Starts at the top of a log.
     pub fn new(input: R) -> Self {
-        let (heading, last_counters) = (
-            memmem::Finder::new(HEADING_WORD),
-            memmem::Finder::new(LAST_COUNTERS),
-        );
+        let heading = memmem::Finder::new(HEADING_WORD);
+        let last_counters = memmem::Finder::new(LAST_COUNTERS);
         Self {
             input: Some(input),
             buffer: Vec::new(),
@@ -102,7 +100,8 @@ impl<R: Read> Listings<R> {
             .last_counters
             .find(lines)
             .and_then(|at| Some(at + memchr_iter(b'\n', &lines[at..]).nth(CLOSING_LINES)? + 1));
-        let (body, limit) = (end_of_line(lines, 0), closing.unwrap_or(lines.len()));
+        let body = end_of_line(lines, 0);
+        let limit = closing.unwrap_or(lines.len());
         let next = self
             .first_heading(&lines[body..limit])
             .map(|start| body + start);

@@ -39,7 +39,8 @@ impl<'a> Prefix<'a> {
         }
         let is_digit = |character: char| character.is_ascii_digit();
         let in_number = |character: char| character.is_ascii_hexdigit() || character == 'x';
-        let (mut model, mut rest) = (self.0, line);
+        let mut model = self.0;
+        let mut rest = line;
         while let Some(next) = model.chars().next() {
             rest = rest.trim_start();
             (model, rest) = match next {

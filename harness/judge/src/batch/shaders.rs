@@ -62,7 +62,11 @@ impl Batch<'_> {
             for item in guarded(parse).unwrap_or_else(|bug| vec![own_bug(bug)]) {
                 let events = guarded(|| work_on(item, request, backends, &work));
                 match events.unwrap_or_else(|bug| work_on(own_bug(bug), request, backends, &work)) {
-                    Ok(events) => events.into_iter().for_each(|event| emit(Ok(event))),
+                    Ok(events) => {
+                        for event in events {
+                            emit(Ok(event));
+                        }
+                    }
                     Err(failure) => emit(Err(failure)),
                 }
             }

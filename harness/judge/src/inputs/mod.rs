@@ -23,6 +23,7 @@ mod values;
 pub(crate) use self::search::{Found, Search};
 pub(crate) use self::timing::for_timing;
 use crate::expectation::Expectation;
+use shadersim_glsl::script::Size;
 
 /// The usual width and height of the window. Powers of two keep interpolation exact.
 const SIDE: u32 = 8;
@@ -35,7 +36,7 @@ fn merit(expectation: &Expectation) -> f32 {
     if !expectation.is_tame() || samples.conclusive == 0 {
         return 0.0;
     }
-    let (width, height) = expectation.trial.script.window;
+    let Size { width, height } = expectation.trial.script.window;
     let share = samples.conclusive as f32 / samples.total as f32;
     let extent = (2.0 * samples.total as f32 / (width * height) as f32).min(1.0);
     share * share * extent * (0.4 + 0.6 * expectation.liveliness())

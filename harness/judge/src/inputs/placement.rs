@@ -168,7 +168,8 @@ pub(super) fn place_rectangle(reference: &mut Reference, data: &VertexData) -> O
                 .first()?,
         )
     };
-    let (mut low, mut high) = ([f32::MAX; 2], [f32::MIN; 2]);
+    let mut low = [f32::MAX; 2];
+    let mut high = [f32::MIN; 2];
     for corner in WINDOW_CORNERS {
         let point = solve(&mut position, corner, corner, 2)?;
         low = [0, 1].map(|axis| low[axis].min((point[axis] * STEPS).floor() / STEPS));

@@ -288,12 +288,13 @@ impl Staging {
             self.features
                 .extend((0..count).map(|plane| Feature::ClipPlane { plane, planes }));
         } else if vertex.builtin(Builtin::ClipVertex).is_some() {
-            match abilities.has_fixed_function {
-                true => self.features.push(Feature::ClipPlane {
+            if abilities.has_fixed_function {
+                self.features.push(Feature::ClipPlane {
                     plane: 0,
                     planes: 1,
-                }),
-                false => self.beyond_reach.push("gl_ClipVertex".to_owned()),
+                })
+            } else {
+                self.beyond_reach.push("gl_ClipVertex".to_owned())
             }
         }
     }

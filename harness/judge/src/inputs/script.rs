@@ -11,6 +11,7 @@ use super::placement::Placer;
 use super::scene::Scene;
 use super::textures::{self, Sampling};
 use super::values::{Gene, Thresholds, Values};
+use shadersim_glsl::script::Size;
 
 /// The length of an array whose size the buffer decides.
 const UNSIZED_LENGTH: u32 = 256;
@@ -53,7 +54,7 @@ impl<'a> Writer<'a> {
         genes: &'a [Gene],
         scene: Scene,
     ) -> Self {
-        let script = Script::new((scene.side, scene.side));
+        let script = Script::new(Size::new(scene.side, scene.side));
         Self {
             program,
             scene,
@@ -132,17 +133,17 @@ impl<'a> Writer<'a> {
         if let Some(index) = subscript.and_then(|(_, index)| index.parse().ok()) {
             self.script.push(Command::BlockArrayIndex(index));
         }
-        block
-            .members
-            .iter()
-            .for_each(|member| self.set_uniform(&member.name, member.shape, member.array_length));
+        for member in block.members.iter() {
+            self.set_uniform(&member.name, member.shape, member.array_length);
+        }
         if subscript.is_some() {
             self.script.push(Command::BlockArrayIndex(0));
         }
     }
 
     fn fill_buffer(&mut self, block: &Block) {
-        let (kind, binding) = (block.kind, block.binding);
+        let kind = block.kind;
+        let binding = block.binding;
         let open_ended = block
             .members
             .iter()
@@ -162,16 +163,15 @@ impl<'a> Writer<'a> {
                     1,
                     |length| if length == 0 { UNSIZED_LENGTH } else { length },
                 );
-            let (rows, scalar) = (
-                u32::from(member.shape.column.lanes),
-                member.shape.column.scalar,
-            );
+            let rows = u32::from(member.shape.column.lanes);
+            let scalar = member.shape.column.scalar;
             for (element, words) in (0..).zip(
                 self.next_values()
                     .elements(member.shape, length.min(MOST_ELEMENTS)),
             ) {
                 for (index, bits) in (0..).zip(words).filter(|&(_, bits)| bits != 0) {
-                    let (column, row) = (index / rows, index % rows);
+                    let column = index / rows;
+                    let row = index % rows;
                     let (major, minor) = if member.row_major {
                         (row, column)
                     } else {

@@ -305,7 +305,9 @@ impl Pass<'_> {
                 }
             }
             Expression::Binary(BinaryOp::And, a, b) => {
-                [a, b].into_iter().for_each(|value| self.take_apart(value))
+                for value in [a, b] {
+                    self.take_apart(value);
+                }
             }
             Expression::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight, value, _) => {
                 self.take_apart(value)

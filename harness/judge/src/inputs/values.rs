@@ -70,9 +70,9 @@ impl Thresholds {
                     if op.is_comparison() || op == BinaryOp::And =>
                 {
                     let constant = constants[a.0 as usize].or(constants[b.0 as usize]);
-                    constant
-                        .into_iter()
-                        .for_each(|bits| thresholds.add(shader.value(a).ty.scalar, bits));
+                    if let Some(bits) = constant {
+                        thresholds.add(shader.value(a).ty.scalar, bits);
+                    }
                 }
                 _ => {}
             });
@@ -270,11 +270,9 @@ impl<'a> Values<'a> {
 
     /// The words of each element of a uniform.
     pub fn elements(&mut self, shape: Shape, length: u32) -> Vec<Vec<u32>> {
-        let (columns, rows, scalar) = (
-            u32::from(shape.columns),
-            u32::from(shape.column.lanes),
-            shape.column.scalar,
-        );
+        let columns = u32::from(shape.columns);
+        let rows = u32::from(shape.column.lanes);
+        let scalar = shape.column.scalar;
         // Translators from HLSL write a matrix as an array of vectors.
         let is_rows = scalar == Scalar::Float && rows == 4 && length >= 3 && self.random.random();
         let is_transform = (columns > 1 || is_rows) && self.is_plain();

@@ -144,10 +144,8 @@ impl ShaderText {
             return shader.listing();
         }
         let shown = |finding: &Finding| {
-            let (one, other) = (
-                finding.instruction,
-                finding.producer.unwrap_or(finding.instruction),
-            );
+            let one = finding.instruction;
+            let other = finding.producer.unwrap_or(finding.instruction);
             let between = (one.min(other)..one.max(other)).take(LONGEST_EXCERPT);
             between.chain([one, other])
         };
@@ -180,10 +178,8 @@ impl ShaderText {
     }
 
     pub fn place(&self, finding: &Finding, stage: Option<Stage>) -> PlacedFinding {
-        let (consumer, producer) = (
-            self.site(finding.instruction),
-            finding.producer.and_then(|index| self.site(index)),
-        );
+        let consumer = self.site(finding.instruction);
+        let producer = finding.producer.and_then(|index| self.site(index));
         let mut lines: Vec<_> = consumer
             .iter()
             .chain(&producer)

@@ -21,7 +21,8 @@ pub(super) fn bind_piglit_attributes(client: &mut Client, program: u32) {
 
 impl Linked<'_> {
     fn bind_vertex_buffer(&mut self, bytes: &[u8]) -> Result<()> {
-        let (buffer, size) = (self.generate("glGenBuffers")?, bytes.len() as u32);
+        let buffer = self.generate("glGenBuffers")?;
+        let size = bytes.len() as u32;
         self.client
             .call("glBindBuffer", arguments![gl::ARRAY_BUFFER, buffer]);
         self.client.call(
@@ -100,10 +101,8 @@ impl Linked<'_> {
                 .iter()
                 .find(|attribute| attribute.name == column.name);
             let columns = attribute.map_or(1, |attribute| u32::from(attribute.shape.columns));
-            let (location, lanes) = (
-                first + column.element * columns + column.matrix_column,
-                column.ty.lanes,
-            );
+            let location = first + column.element * columns + column.matrix_column;
+            let lanes = column.ty.lanes;
             let lanes = u32::from(lanes);
             if column.ty.scalar == Scalar::Float {
                 self.client.call(

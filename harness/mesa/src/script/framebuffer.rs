@@ -7,6 +7,7 @@ use super::texture::target;
 use super::{Execution, Linked, Result, rejected, word_bytes};
 use crate::client::{Argument, arguments};
 use crate::gl;
+use shadersim_glsl::script::Size;
 
 /// GL's names for what stands for a window.
 #[derive(Clone, Copy)]
@@ -17,9 +18,9 @@ pub(super) struct Window {
 
 impl Linked<'_> {
     /// Binds a framebuffer of RGBA8 and 24-bit depth, as piglit's `-fbo` makes.
-    pub(super) fn bind_window(&mut self, size: (u32, u32)) -> Result<Window> {
+    pub(super) fn bind_window(&mut self, size: Size) -> Result<Window> {
         self.client
-            .call("glViewport", arguments![0, 0, size.0, size.1]);
+            .call("glViewport", arguments![0, 0, size.width, size.height]);
         if let Some(&window) = self.windows.get(&size) {
             self.bind(window.framebuffer);
             return Ok(window);
@@ -34,13 +35,13 @@ impl Linked<'_> {
             .or_insert(Window { framebuffer, depth }))
     }
 
-    fn attach_new_buffer(&mut self, attachment: u32, format: u32, size: (u32, u32)) -> Result<u32> {
+    fn attach_new_buffer(&mut self, attachment: u32, format: u32, size: Size) -> Result<u32> {
         let buffer = self.generate("glGenRenderbuffers")?;
         self.client
             .call("glBindRenderbuffer", arguments![gl::RENDERBUFFER, buffer]);
         self.client.call(
             "glRenderbufferStorage",
-            arguments![gl::RENDERBUFFER, format, size.0, size.1],
+            arguments![gl::RENDERBUFFER, format, size.width, size.height],
         );
         self.attach_buffer(attachment, buffer);
         Ok(buffer)
@@ -120,10 +121,8 @@ impl Execution<'_, '_> {
     }
 
     pub(super) fn attach(&mut self, attachment: u32, texture: usize, level: u32, layer: u32) {
-        let (name, shape) = (
-            self.textures[texture],
-            self.state.textures[texture].spec.target,
-        );
+        let name = self.textures[texture];
+        let shape = self.state.textures[texture].spec.target;
         let (function, arguments) = match shape {
             Target::D1 => ("glFramebufferTexture1D", [gl::TEXTURE_1D, name, level]),
             Target::D2 | Target::Rectangle => {

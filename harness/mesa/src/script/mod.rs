@@ -21,6 +21,7 @@ use self::framebuffer::Window;
 use crate::client::{Answer, Api, Argument, Client, Halt, arguments};
 use crate::compile::{api_of, link};
 use crate::gl;
+use shadersim_glsl::script::Size;
 
 impl From<shadersim_glsl::Error> for Halt {
     fn from(error: shadersim_glsl::Error) -> Self {
@@ -47,7 +48,7 @@ pub struct Linked<'a> {
     /// By entry of [`Program::blocks`]: the buffer of each uniform block that is active.
     uniform_buffers: Vec<Option<u32>>,
     /// The framebuffer that stands for a window of each size.
-    windows: BTreeMap<(u32, u32), Window>,
+    windows: BTreeMap<Size, Window>,
     /// GL's name for the framebuffer that is bound.
     framebuffer: u32,
     /// The arrays of generic attributes that are enabled.
@@ -103,8 +104,8 @@ impl<'a> Linked<'a> {
         self.reset_fixed_function();
         let window = self.bind_window(script.window)?;
         self.feed_attributes(&script.vertex_data)?;
-        let ((textures, drew_rectangle, buffers), vertex_data) =
-            (Default::default(), &script.vertex_data);
+        let (textures, drew_rectangle, buffers) = Default::default();
+        let vertex_data = &script.vertex_data;
         let mut execution = Execution {
             linked: self,
             state,
@@ -114,9 +115,9 @@ impl<'a> Linked<'a> {
             drew_rectangle,
             buffers,
         };
-        script
-            .commands()
-            .try_for_each(|command| execution.execute(command))?;
+        for command in script.commands() {
+            execution.execute(command)?;
+        }
         execution.linked.check("a command of the script")?;
         Ok(execution)
     }
@@ -248,7 +249,8 @@ impl Execution<'_, '_> {
     }
 
     fn make_buffer(&mut self, kind: BlockKind, binding: u32, size: u32) -> Result<()> {
-        let (target, buffer) = (buffer_target(kind), self.linked.generate("glGenBuffers")?);
+        let target = buffer_target(kind);
+        let buffer = self.linked.generate("glGenBuffers")?;
         self.call("glBindBufferBase", arguments![target, binding, buffer]);
         self.call(
             "glBufferData",

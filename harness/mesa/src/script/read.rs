@@ -9,6 +9,7 @@ use super::texture::transfer;
 use super::{Execution, Result, rejected};
 use crate::client::{Argument, arguments};
 use crate::gl;
+use shadersim_glsl::script::Size;
 
 /// The steps of the window's 24-bit depth.
 const DEPTH_STEPS: f64 = 0xff_ffff as f64;
@@ -36,7 +37,7 @@ impl Execution<'_, '_> {
     pub fn texels(&mut self, unit: u32) -> Result<Vec<u32>> {
         let texture = self.state.texture_on(unit)?;
         let [width, height, _] = self.state.textures[texture].spec.size;
-        self.slice(texture, 0, 0, (width, height))
+        self.slice(texture, 0, 0, Size { width, height })
     }
 
     /// The window's depths, as floats.
@@ -44,7 +45,8 @@ impl Execution<'_, '_> {
         // GL ES cannot read a fixed-point depth as a float.
         let depths = words(&self.read_pixels(
             self.state.window,
-            (gl::DEPTH_COMPONENT, gl::UNSIGNED_INT),
+            gl::DEPTH_COMPONENT,
+            gl::UNSIGNED_INT,
             4,
         )?);
         Ok(depths
@@ -75,13 +77,7 @@ impl Execution<'_, '_> {
         Ok(words(&copy.output))
     }
 
-    fn slice(
-        &mut self,
-        texture: usize,
-        level: u32,
-        layer: u32,
-        size: (u32, u32),
-    ) -> Result<Vec<u32>> {
+    fn slice(&mut self, texture: usize, level: u32, layer: u32, size: Size) -> Result<Vec<u32>> {
         self.linked.bind_new_framebuffer()?;
         self.attach(gl::COLOR_ATTACHMENT0, texture, level, layer);
         let pixels = self.pixels(size, self.state.textures[texture].spec.format)?;
@@ -89,31 +85,29 @@ impl Execution<'_, '_> {
         Ok(pixels)
     }
 
-    fn pixels(&mut self, size: (u32, u32), format: Format) -> Result<Vec<u32>> {
+    fn pixels(&mut self, size: Size, format: Format) -> Result<Vec<u32>> {
         if format == Format::Rgba8 {
-            let bytes = self.read_pixels(size, (gl::RGBA, gl::UNSIGNED_BYTE), 4)?;
+            let bytes = self.read_pixels(size, gl::RGBA, gl::UNSIGNED_BYTE, 4)?;
             return Ok(bytes
                 .into_iter()
                 .map(|byte| (f32::from(byte) / 255.0).to_bits())
                 .collect());
         }
-        Ok(words(&self.read_pixels(
-            size,
-            transfer(format.scalar(), 4),
-            16,
-        )?))
+        let (layout, ty) = transfer(format.scalar(), 4);
+        Ok(words(&self.read_pixels(size, layout, ty, 16)?))
     }
 
     fn read_pixels(
         &mut self,
-        size: (u32, u32),
-        (layout, ty): (u32, u32),
+        size: Size,
+        layout: u32,
+        ty: u32,
         pixel_bytes: usize,
     ) -> Result<Vec<u8>> {
-        let room = Argument::Out(size.0 as usize * size.1 as usize * pixel_bytes);
+        let room = Argument::Out(size.width as usize * size.height as usize * pixel_bytes);
         let reply = self.linked.client.ask(
             "glReadPixels",
-            arguments![0, 0, size.0, size.1, layout, ty, room],
+            arguments![0, 0, size.width, size.height, layout, ty, room],
         )?;
         self.linked.check("reading the framebuffer")?;
         Ok(reply.output)

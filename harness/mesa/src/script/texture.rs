@@ -35,7 +35,9 @@ impl Execution<'_, '_> {
         if spec.pattern == Pattern::Storage {
             return Ok(());
         }
-        (0..spec.levels).for_each(|level| self.upload(&spec, level));
+        for level in 0..spec.levels {
+            self.upload(&spec, level);
+        }
         let mut parameters = vec![
             Parameter::Minify(sampler.minify),
             Parameter::Magnify(sampler.magnify),
@@ -54,11 +56,12 @@ impl Execution<'_, '_> {
             (sampler.wrap[0] == Wrap::ClampToBorder).then_some(Parameter::Border(sampler.border)),
         );
         parameters.extend(sampler.compare.map(Parameter::Compare));
-        parameters
-            .into_iter()
-            .for_each(|parameter| self.set_texture_parameter(spec.target, parameter));
+        for parameter in parameters {
+            self.set_texture_parameter(spec.target, parameter);
+        }
         if sampler.compare.is_some() {
-            let (name, mode) = (gl::TEXTURE_COMPARE_MODE, gl::COMPARE_REF_TO_TEXTURE);
+            let name = gl::TEXTURE_COMPARE_MODE;
+            let mode = gl::COMPARE_REF_TO_TEXTURE;
             self.call(
                 "glTexParameteri",
                 arguments![target(spec.target), name, mode],
@@ -179,7 +182,8 @@ impl Execution<'_, '_> {
                 );
             }
             Parameter::Border(colour) => {
-                let (name, colour) = (gl::TEXTURE_BORDER_COLOR, float_bytes(&colour));
+                let name = gl::TEXTURE_BORDER_COLOR;
+                let colour = float_bytes(&colour);
                 return self.call(
                     "glTexParameterfv",
                     arguments![target(of), name, Argument::In(&colour)],

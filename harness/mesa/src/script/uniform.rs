@@ -63,7 +63,8 @@ impl Linked<'_> {
             return Ok(());
         };
         let bytes = word_bytes(data);
-        let (data, rows) = (Argument::In(&bytes), shape.column.lanes);
+        let data = Argument::In(&bytes);
+        let rows = shape.column.lanes;
         match (shape.columns, shape.column.scalar) {
             (1, Scalar::Float) => self
                 .client
@@ -103,7 +104,8 @@ impl Execution<'_, '_> {
             // GL rounds the size of a block up to a whole vector.
             let mut bytes = word_bytes(words);
             bytes.resize(bytes.len().next_multiple_of(16), 0);
-            let (size, data) = (bytes.len() as u32, Argument::In(&bytes));
+            let size = bytes.len() as u32;
+            let data = Argument::In(&bytes);
             client.call("glBindBuffer", arguments![gl::UNIFORM_BUFFER, buffer]);
             client.call(
                 "glBufferData",

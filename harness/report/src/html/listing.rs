@@ -35,10 +35,8 @@ pub(super) fn side_by_side(f: &mut fmt::Formatter, sides: &[String; 2]) -> fmt::
         "<div class=wide><table class=listing><thead><tr><th>Before<th>After<tbody>"
     )?;
     for stretch in capture_diff_slices(Algorithm::Myers, &before, &after) {
-        let (before, after) = (
-            &lines[0][stretch.old_range()],
-            &lines[1][stretch.new_range()],
-        );
+        let before = &lines[0][stretch.old_range()];
+        let after = &lines[1][stretch.new_range()];
         for row in 0..before.len().max(after.len()) {
             let [before, after] = [before, after].map(|lines| lines.get(row).copied());
             let class = match before.zip(after) {

@@ -56,11 +56,10 @@ impl fmt::Display for Page<'_> {
         )?;
         writeln!(f, "<h1>{before} → {after}</h1>")?;
 
-        let (mut affected, [lost, gained]) = (
-            self.comparison.affected(),
-            self.comparison.lost_and_gained(),
-        );
-        let (shared, changed) = (self.comparison.shared.len(), affected.len());
+        let mut affected = self.comparison.affected();
+        let [lost, gained] = self.comparison.lost_and_gained();
+        let shared = self.comparison.shared.len();
+        let changed = affected.len();
         writeln!(
             f,
             "<p>{changed} of {shared} shaders changed. {} lost, {} gained.",
@@ -98,10 +97,9 @@ impl fmt::Display for Page<'_> {
             .filter(|(_, names)| !names.is_empty())
         {
             writeln!(f, "<h2>{heading}</h2>\n<ul>")?;
-            names
-                .iter()
-                .take(MOST_ROWS)
-                .try_for_each(|name| writeln!(f, "<li>{}", text(name)))?;
+            for name in names.iter().take(MOST_ROWS) {
+                writeln!(f, "<li>{}", text(name))?;
+            }
             writeln!(
                 f,
                 "{}</ul>",
@@ -133,7 +131,9 @@ impl fmt::Display for Page<'_> {
 impl<'a> Page<'a> {
     /// Writes the table of totals and the plots. Returns the counters that changed.
     fn summary(&self, f: &mut fmt::Formatter) -> Result<Vec<&'a str>, fmt::Error> {
-        let (mut changed, mut unchanged, mut plots) = (Vec::new(), Vec::new(), String::new());
+        let mut changed = Vec::new();
+        let mut unchanged = Vec::new();
+        let mut plots = String::new();
         writeln!(
             f,
             "<h2>Summary</h2>\n<div class=wide><table id=summary><thead><tr><th>Counter<th>Before<th>After"
@@ -192,10 +192,9 @@ impl<'a> Page<'a> {
         has_listing: impl Fn(Pair) -> bool,
     ) -> fmt::Result {
         write!(f, "<div class='wide tall'><table id=shaders><thead><tr>")?;
-        ["Shader"]
-            .iter()
-            .chain(counters)
-            .try_for_each(|name| write!(f, "<th><button>{}</button>", text(name)))?;
+        for name in ["Shader"].iter().chain(counters) {
+            write!(f, "<th><button>{}</button>", text(name))?;
+        }
         writeln!(f, "<tbody>")?;
         for &pair in shaders {
             let name = self.comparison.key(pair).to_string();
@@ -212,7 +211,8 @@ impl<'a> Page<'a> {
             for counter in counters {
                 match self.comparison.change(counter, pair).map(Step::from) {
                     Some(step @ Step(before, after)) if before != after => {
-                        let (class, percent) = (class(counter, &step), step.signed_percent());
+                        let class = class(counter, &step);
+                        let percent = step.signed_percent();
                         let rank = (after - before) / before.max(f64::EPSILON);
                         write!(
                             f,

@@ -25,14 +25,12 @@ fn bin(change: &Change) -> usize {
 
 pub(super) fn histogram(page: &mut String, measure: &Measure) -> fmt::Result {
     let mut counts = [0; 2 * BINS_ON_A_SIDE];
-    measure
-        .changes()
-        .for_each(|change| counts[bin(&change)] += 1);
-    let (most, width, name) = (
-        counts.into_iter().fold(1, usize::max),
-        counts.len() * BIN_WIDTH,
-        text(measure.name),
-    );
+    for change in measure.changes() {
+        counts[bin(&change)] += 1;
+    }
+    let most = counts.into_iter().fold(1, usize::max);
+    let width = counts.len() * BIN_WIDTH;
+    let name = text(measure.name);
     writeln!(page, "<figure><figcaption>{name}</figcaption>")?;
     writeln!(
         page,
@@ -49,7 +47,8 @@ pub(super) fn histogram(page: &mut String, measure: &Measure) -> fmt::Result {
             &Step(1.0, if index < BINS_ON_A_SIDE { 0.0 } else { 2.0 }),
         );
         let height = (count * TALLEST_BAR).div_ceil(most);
-        let (left, top) = (index * BIN_WIDTH, BASELINE - height);
+        let left = index * BIN_WIDTH;
+        let top = BASELINE - height;
         writeln!(
             page,
             "<rect class={class} x={} y={top} width={} height={height} />",
@@ -63,10 +62,8 @@ pub(super) fn histogram(page: &mut String, measure: &Measure) -> fmt::Result {
             top - 3
         )?;
     }
-    let (falls, rises) = (
-        BOUNDS.iter().rev().map(|it| format!("−{it}")),
-        BOUNDS.iter().map(|it| format!("+{it}")),
-    );
+    let falls = BOUNDS.iter().rev().map(|it| format!("−{it}"));
+    let rises = BOUNDS.iter().map(|it| format!("+{it}"));
     for (index, label) in (1..).zip(falls.chain(["0%".to_owned()]).chain(rises)) {
         writeln!(
             page,

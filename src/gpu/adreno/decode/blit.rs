@@ -14,10 +14,8 @@ use crate::machine::texture::Filter;
 
 /// The blit that `CP_BLIT` makes with these registers.
 pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
-    let (control, info) = (
-        registers.get(reg::RB_A2D_BLT_CNTL),
-        registers.get(reg::RB_A2D_DEST_BUFFER_INFO),
-    );
+    let control = registers.get(reg::RB_A2D_BLT_CNTL);
+    let info = registers.get(reg::RB_A2D_DEST_BUFFER_INFO);
     refuse_fields(registers, Use::Blit)?;
     let is_fill = control.bit(7);
     let area = rectangle(registers, reg::GRAS_A2D_DEST);
@@ -34,9 +32,10 @@ pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
         layout: Layout::Linear,
         format,
     };
-    let source = match is_fill {
-        true => BlitSource::Color(fill_color(registers, control.bits(24..=26), format)),
-        false => BlitSource::Surface(stretch(registers, control.bits(0..=2))?),
+    let source = if is_fill {
+        BlitSource::Color(fill_color(registers, control.bits(24..=26), format))
+    } else {
+        BlitSource::Surface(stretch(registers, control.bits(0..=2))?)
     };
     let scissor = if control.bit(16) {
         rectangle(registers, reg::GRAS_A2D_SCISSOR)
@@ -99,7 +98,8 @@ fn stretch(registers: &Registers, rotation: u32) -> Result<Stretch, Fault> {
     let [left, right, top, bottom] = registers
         .array(reg::GRAS_A2D_SRC_XMIN)
         .map(|word| (word << 7) as i32 >> 15);
-    let (x, y) = ([left, right + 1], [top, bottom + 1]);
+    let x = [left, right + 1];
+    let y = [top, bottom + 1];
     let flipped = |[from, to]: [i32; 2]| [to, from];
     let edges = match rotation {
         0 => [x, y],

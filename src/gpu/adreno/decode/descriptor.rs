@@ -175,7 +175,8 @@ fn texture(words: [u32; 7]) -> Result<Texture, Fault> {
         ));
     }
     require_linear(words[0].bits(0..=1) | words[3].bits(28..=28), "texture")?;
-    let (number, srgb) = (words[0].bits(22..=29), words[0].bit(2));
+    let number = words[0].bits(22..=29);
+    let srgb = words[0].bit(2);
     let (format, layout) = match compression(number) {
         Some(blocks) => (
             Format::RGBA8.with_numeric(if srgb {
@@ -193,7 +194,7 @@ fn texture(words: [u32; 7]) -> Result<Texture, Fault> {
     let address = join(words[4] & !0x1f, words[5].bits(0..=16));
     let levels = match words[2].bits(29..=31) {
         BUFFER_TYPE => vec![buffer_level(words, address, format)],
-        _ => mip_levels(words, address, (format, layout), dimensions),
+        _ => mip_levels(words, address, format, layout, dimensions),
     };
     Ok(Texture {
         dimensions,
@@ -224,21 +225,19 @@ fn buffer_level(words: [u32; 7], address: u64, format: Format) -> Level {
 fn mip_levels(
     words: [u32; 7],
     mut address: u64,
-    (format, layout): (Format, Layout),
+    format: Format,
+    layout: Layout,
     dimensions: Dimensions,
 ) -> Vec<Level> {
-    let (first_pitch, pitch_alignment) = (words[2].bits(7..=28), 64 << words[2].bits(0..=3));
-    let (first_layer_pitch, least_slice_pitch) = (
-        u64::from(words[3].bits(0..=22)) << 12,
-        words[3].bits(23..=26) << 12,
-    );
+    let first_pitch = words[2].bits(7..=28);
+    let pitch_alignment = 64 << words[2].bits(0..=3);
+    let first_layer_pitch = u64::from(words[3].bits(0..=22)) << 12;
+    let least_slice_pitch = words[3].bits(23..=26) << 12;
     let depth = words[5].bits(17..=29).max(1);
     let levels = (0..=words[0].bits(16..=19)).map(|level| {
         let shrink = |size: u32| (size >> level).max(1);
-        let (width, height) = (
-            shrink(words[1].bits(0..=14)),
-            shrink(words[1].bits(15..=29)),
-        );
+        let width = shrink(words[1].bits(0..=14));
+        let height = shrink(words[1].bits(15..=29));
         let pitch = if level == 0 {
             first_pitch
         } else {

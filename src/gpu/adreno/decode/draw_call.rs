@@ -144,9 +144,11 @@ fn indirect_calls(
                     .unsupported(format_args!("of form {form} with {} words", rest.len() + 3)));
             }
         };
-    let draws = count_address
-        .map_or(Ok(most), |address| memory.read_u32(address))?
-        .min(most);
+    let draws = match count_address {
+        Some(address) => memory.read_u32(address),
+        None => Ok(most),
+    }?
+    .min(most);
     if draws > MOST_INDIRECT_DRAWS {
         return Err(packet.unsupported(format_args!("with more than {MOST_INDIRECT_DRAWS} draws")));
     }
@@ -154,12 +156,14 @@ fn indirect_calls(
         // The records are OpenGL's, where only an indexed draw has a first index.
         let address = records.wrapping_add(u64::from(number) * u64::from(stride));
         let record = memory.read_words(address, 4 + usize::from(indices.is_some()))?;
-        let (base_vertex, base_instance) = (record[record.len() - 2], record[record.len() - 1]);
+        let base_vertex = record[record.len() - 2];
+        let base_instance = record[record.len() - 1];
         let first_index = if indices.is_some() { record[2] } else { 0 };
         let constant = control.bits(8..=21) as usize;
         let parameters =
             (constant != 0).then_some((constant, [number, base_vertex, base_instance]));
-        let (count, instances) = (record[0], record[1]);
+        let count = record[0];
+        let instances = record[1];
         Ok(DrawCall {
             count,
             instances,

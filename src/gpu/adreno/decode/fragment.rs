@@ -24,11 +24,10 @@ const VARYINGS: u32 = 128;
 const PITCH_UNIT: u32 = 64;
 
 pub(super) fn stage(registers: &Registers, program: Program) -> Result<FragmentStage, Fault> {
-    let (control, alpha) = (
-        registers.get(reg::stage(Stage::Fragment).control),
-        registers.get(reg::RB_ALPHA_TEST_CNTL),
-    );
-    let (needs_whole_quads, needs_derivatives) = (control.bit(23), control.bit(26));
+    let control = registers.get(reg::stage(Stage::Fragment).control);
+    let alpha = registers.get(reg::RB_ALPHA_TEST_CNTL);
+    let needs_whole_quads = control.bit(23);
+    let needs_derivatives = control.bit(26);
     let outputs = outputs(registers);
     let written = (0..TARGETS).filter(|&index| {
         outputs
@@ -277,10 +276,8 @@ fn factor(number: u32) -> Result<Factor, Fault> {
 
 fn depth_stencil(registers: &Registers) -> Result<Option<DepthStencil>, Fault> {
     const EARLY_Z: u32 = 0;
-    let (depth_control, stencil_control) = (
-        registers.get(reg::RB_DEPTH_CNTL),
-        registers.get(reg::RB_STENCIL_CNTL),
-    );
+    let depth_control = registers.get(reg::RB_DEPTH_CNTL);
+    let stencil_control = registers.get(reg::RB_STENCIL_CNTL);
     let depth_format = depth_format(registers.get(reg::RB_DEPTH_BUFFER_INFO).bits(0..=2))?;
     let separate_stencil = registers.get(reg::RB_STENCIL_BUFFER_INFO).bit(0);
     let tests_depth = depth_control.bit(0) && depth_format.is_some();
@@ -291,9 +288,10 @@ fn depth_stencil(registers: &Registers) -> Result<Option<DepthStencil>, Fault> {
     if !(tests_depth || tests_stencil || tests_bounds) {
         return Ok(None);
     }
-    let compressed = match registers.is_a7xx() {
-        true => registers.get(reg::RB_DEPTH_BUFFER_INFO).bits(7..=7),
-        false => registers.get(reg::RB_RENDER_CNTL).bits(14..=14),
+    let compressed = if registers.is_a7xx() {
+        registers.get(reg::RB_DEPTH_BUFFER_INFO).bits(7..=7)
+    } else {
+        registers.get(reg::RB_RENDER_CNTL).bits(14..=14)
     };
     require_linear(compressed, "depth buffer")?;
     let test = |back: bool| DepthStencilTest {

@@ -63,10 +63,8 @@ fn add_fragment_grants(registers: &Registers, grants: &mut Grants) {
         .withheld_inputs
         .retain(|input| !enabled.contains(input));
 
-    let (named, taken) = (
-        registers.get(reg::SP_PS_OUTPUT_CNTL),
-        registers.get(reg::RB_PS_OUTPUT_CNTL),
-    );
+    let named = registers.get(reg::SP_PS_OUTPUT_CNTL);
+    let taken = registers.get(reg::RB_PS_OUTPUT_CNTL);
     for (low, enable) in [(8, 1), (16, 2), (24, 3)] {
         let dropped = register_id(named.bits(low..=low + 7)).filter(|_| !taken.bit(enable));
         grants

@@ -43,11 +43,9 @@ impl Loaded {
         const BINDLESS: u32 = 1;
         const AT_ADDRESS: u32 = 2;
         let [control, low, high] = packet.head()?;
-        let (first, kind, units) = (
-            control.bits(0..=13) as usize,
-            control.bits(14..=15),
-            control.bits(22..=31) as usize,
-        );
+        let first = control.bits(0..=13) as usize;
+        let kind = control.bits(14..=15);
+        let units = control.bits(22..=31) as usize;
         let block = control.bits(18..=21).checked_sub(FIRST_SHADER_BLOCK);
         // Other loads only warm a cache with what a base register names anyway.
         let (Some(stage), CONSTANTS | UBOS) =
@@ -208,13 +206,15 @@ fn prefetches(registers: &Registers) -> Result<Vec<Prefetch>, Fault> {
         let [command, ids] = [reg::SP_PS_INITIAL_TEX_LOAD, reg::SP_PS_INITIAL_TEX_INDEX]
             .map(|first| registers.get(first + index));
         // a7xx has the destination, mask and width three bits lower.
-        let (target, bindless, operation) = match registers.is_a7xx() {
-            true => (command >> 13, command.bit(25), command.bits(26..=29)),
-            false => (command >> 16, command.bit(28), command.bits(29..=31)),
+        let (target, bindless, operation) = if registers.is_a7xx() {
+            (command >> 13, command.bit(25), command.bits(26..=29))
+        } else {
+            (command >> 16, command.bit(28), command.bits(29..=31))
         };
-        let [sampler, texture] = match registers.is_a7xx() || bindless {
-            true => [ids.bits(0..=15), ids.bits(16..=31)],
-            false => [command.bits(7..=10), command.bits(11..=15)],
+        let [sampler, texture] = if registers.is_a7xx() || bindless {
+            [ids.bits(0..=15), ids.bits(16..=31)]
+        } else {
+            [command.bits(7..=10), command.bits(11..=15)]
         }
         .map(|index| Descriptor {
             set: bindless.then_some(0),
@@ -229,7 +229,8 @@ fn prefetches(registers: &Registers) -> Result<Vec<Prefetch>, Fault> {
             number: target.bits(0..=5) as u8,
             half: target.bit(10),
         };
-        let (location, mask) = (command.bits(0..=6), target.bits(6..=9) as u8);
+        let location = command.bits(0..=6);
+        let mask = target.bits(6..=9) as u8;
         Ok(Prefetch {
             location,
             texture,
@@ -267,10 +268,8 @@ pub fn compute(
         // Such a chip ignores the compute stage's own bit, and takes the fragment stage's.
         program.launch.wave_size = WaveSize::Single;
     }
-    let (range, ids) = (
-        registers.get(reg::SP_CS_NDRANGE_0),
-        registers.get(reg::SP_CS_WIE_CNTL_0),
-    );
+    let range = registers.get(reg::SP_CS_NDRANGE_0);
+    let ids = registers.get(reg::SP_CS_WIE_CNTL_0);
     let local_kib = match registers.get(reg::SP_CS_CNTL_1).bits(0..=4) {
         0 => 32,
         field => field + 1,

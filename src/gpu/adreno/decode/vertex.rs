@@ -22,10 +22,8 @@ pub(super) fn stage(
     program: Program,
     vertices: &Vertices,
 ) -> Result<VertexStage, Fault> {
-    let (ids, adds_base) = (
-        registers.get(reg::VFD_CNTL_1),
-        registers.get(reg::VFD_MODE_CNTL),
-    );
+    let ids = registers.get(reg::VFD_CNTL_1);
+    let adds_base = registers.get(reg::VFD_MODE_CNTL);
     let vertex_id = register_id(ids.bits(0..=7));
     if vertex_id.is_some() && vertices.base_vertex != 0 && !adds_base.bit(0) {
         return Err(Fault::unsupported(
@@ -90,7 +88,8 @@ pub(super) fn links(registers: &Registers, stage: Stage) -> Vec<Link> {
     let Some(control) = reg::output_control(stage) else {
         return Vec::new();
     };
-    let (outputs, destinations) = (control + 1, control + 17);
+    let outputs = control + 1;
+    let destinations = control + 17;
     let mut links = Vec::new();
     for index in 0..registers.get(control).bits(0..=5) {
         let output = registers.get(outputs + index / 2) >> (index % 2 * 16);
@@ -212,10 +211,8 @@ fn multisample(registers: &Registers) -> Multisample {
     .to_le_bytes();
     let position =
         |byte: &u8| [byte % 16, byte / 16].map(|sixteenths| f64::from(sixteenths) / 16.0);
-    let (positions, blend) = (
-        bytes[..1 << exponent].iter().map(position).collect(),
-        registers.get(reg::RB_BLEND_CNTL),
-    );
+    let positions = bytes[..1 << exponent].iter().map(position).collect();
+    let blend = registers.get(reg::RB_BLEND_CNTL);
     if exponent == 0 {
         return Multisample {
             positions,

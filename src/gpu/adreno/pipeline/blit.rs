@@ -42,14 +42,16 @@ pub struct Blit {
 
 impl Blit {
     pub fn run(&self, memory: &mut Memory, meter: &mut Meter) -> Result<(), Fault> {
-        let (format, changed) = (self.destination.format, self.area.intersect(&self.scissor));
+        let format = self.destination.format;
+        let changed = self.area.intersect(&self.scissor);
         if changed.is_empty() {
             return Ok(());
         }
         let mut row = vec![0; changed.x.len() * format.size()];
         if let BlitSource::Color(color) = self.source {
-            row.chunks_exact_mut(format.size())
-                .for_each(|pixel| format.encode(color, pixel));
+            for pixel in row.chunks_exact_mut(format.size()) {
+                format.encode(color, pixel);
+            }
         }
         let kept_bits = format.bits_of(!self.write_mask);
         for y in changed.y {
@@ -84,7 +86,8 @@ impl Blit {
         start: [u32; 2],
         row: &mut [u8],
     ) -> Result<(), Fault> {
-        let (source, format) = (stretch.surface, self.destination.format);
+        let source = stretch.surface;
+        let format = self.destination.format;
         let spans = [&self.area.x, &self.area.y];
         let scale = [0, 1].map(|axis| {
             f64::from(stretch.edges[axis][1] - stretch.edges[axis][0]) / spans[axis].len() as f64

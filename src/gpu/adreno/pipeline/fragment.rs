@@ -98,20 +98,18 @@ fn shade_quads(
     face: &Face<'_>,
     mut remaining: impl Iterator<Item = SampledQuad>,
 ) -> Result<Counts, Fault> {
-    let (quads_in_wave, multisample) =
-        (stage.program.launch.wave_size.lanes() / 4, face.multisample);
-    let (mut quads, mut counts) = (Vec::with_capacity(quads_in_wave), Counts::default());
+    let quads_in_wave = stage.program.launch.wave_size.lanes() / 4;
+    let multisample = face.multisample;
+    let mut quads = Vec::with_capacity(quads_in_wave);
+    let mut counts = Counts::default();
     let mut samples = Vec::with_capacity(quads_in_wave);
     loop {
         quads.clear();
         samples.clear();
-        remaining
-            .by_ref()
-            .take(quads_in_wave)
-            .for_each(|(quad, corners)| {
-                quads.push(quad);
-                samples.push(corners);
-            });
+        for (quad, corners) in remaining.by_ref().take(quads_in_wave) {
+            quads.push(quad);
+            samples.push(corners);
+        }
         if quads.is_empty() {
             return Ok(counts);
         }

@@ -43,15 +43,18 @@ impl Fragments<'_> {
             .iter_mut()
             .zip(places.y.as_chunks_mut().0);
         for (quad, (xs, ys)) in self.quads.iter().zip(by_quad) {
-            let (x, y) = (f64::from(quad.x) + right, f64::from(quad.y) + down);
-            (*xs, *ys) = ([x, x + 1.0, x, x + 1.0], [y, y, y + 1.0, y + 1.0]);
+            let x = f64::from(quad.x) + right;
+            let y = f64::from(quad.y) + down;
+            *xs = [x, x + 1.0, x, x + 1.0];
+            *ys = [y, y, y + 1.0, y + 1.0];
         }
         places
     }
 
     /// The centre of each pixel that is covered wholly or not at all, and the first covered sample of any other.
     fn centroids(&self) -> Places {
-        let (mut places, positions) = (self.places(CENTER), &self.face.multisample.positions);
+        let mut places = self.places(CENTER);
+        let positions = &self.face.multisample.positions;
         for lane in 0..MAX_LANES {
             let mut covered = positions
                 .iter()
@@ -69,7 +72,8 @@ impl Fragments<'_> {
     }
 
     pub fn load_inputs(&self, wave: &mut Wave, inputs: &FragmentInputs) {
-        let (primitive, lanes) = (&self.face.primitive, 4 * self.quads.len());
+        let primitive = &self.face.primitive;
+        let lanes = 4 * self.quads.len();
         let mut load = |first: Component, components: &[Lanes]| {
             for (values, k) in components.iter().zip(0..) {
                 wave.set(

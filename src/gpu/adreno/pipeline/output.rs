@@ -48,10 +48,10 @@ impl Fragments<'_> {
             let references = self.scalar_output(core, stage.outputs.stencil_reference);
             self.test_depth_and_stencil(memory, &tests, depths, references)?;
         }
-        stage
-            .targets
-            .iter()
-            .try_for_each(|target| self.write_color(core, &stage.outputs, target, memory))
+        for target in stage.targets.iter() {
+            self.write_color(core, &stage.outputs, target, memory)?;
+        }
+        Ok(())
     }
 
     /// Returns whether a live lane holds poison.
@@ -121,15 +121,17 @@ impl Fragments<'_> {
         memory: &mut Memory,
     ) -> Result<(), Fault> {
         let surface = target.layers.layer(self.face.layer);
-        let (format, blends) = (surface.format, matches!(target.combine, Combine::Blend(_)));
+        let format = surface.format;
+        let blends = matches!(target.combine, Combine::Blend(_));
         let wanted = target.write_mask & format.component_mask() | if blends { ALPHA } else { 0 };
         let mut color = self.color_output(core, outputs, target.index, format, wanted)?;
         if self.face.multisample.alpha_to_one && !format.is_integer() {
             color[3].fill(format.one());
         }
-        let second = match outputs.dual_source && blends {
-            true => Some(self.color_output(core, outputs, 1, format, wanted)?),
-            false => None,
+        let second = if outputs.dual_source && blends {
+            Some(self.color_output(core, outputs, 1, format, wanted)?)
+        } else {
+            None
         };
         let writer = ColorWriter::new(format, target.combine, target.write_mask);
         for (sample, lanes) in (0..surface.samples()).zip(self.passing) {
@@ -141,7 +143,7 @@ impl Fragments<'_> {
                     .as_ref()
                     .map_or([0; 4], |color| array::from_fn(|k| color[k][lane]))
             };
-            writer.write_quads(&color, second, (self.quads, lanes), &mut rows);
+            writer.write_quads(&color, second, self.quads, lanes, &mut rows);
         }
         Ok(())
     }

@@ -16,13 +16,12 @@ impl Varyings<'_> {
     /// Fills `result` with a location's value at the weights `ij`, or at the provoking vertex
     /// if there are none. Returns the lanes whose value is poison.
     pub fn fetch(&self, location: u32, ij: Option<[&[u32]; 2]>, result: &mut [u32]) -> LaneMask {
-        let (face, mode) = (
-            self.fragments.face,
-            self.modes
-                .get(location as usize)
-                .copied()
-                .unwrap_or_default(),
-        );
+        let face = self.fragments.face;
+        let mode = self
+            .modes
+            .get(location as usize)
+            .copied()
+            .unwrap_or_default();
         if let (Shape::Point(_), Some(coordinate)) = (face.shape, mode.sprite) {
             self.sprite(coordinate, result);
             return 0;
@@ -54,10 +53,9 @@ impl Varyings<'_> {
                 SpriteCoordinate::OneMinusT => 1.0 - t,
             }]
         });
-        result
-            .iter_mut()
-            .zip(values)
-            .for_each(|(lane, value)| *lane = value);
+        for (lane, value) in result.iter_mut().zip(values) {
+            *lane = value;
+        }
     }
 }
 

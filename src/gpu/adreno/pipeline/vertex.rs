@@ -120,10 +120,10 @@ fn load_inputs(
 fn fetch(attribute: &Attribute, memory: &Memory, element: u32) -> Result<Texel, Fault> {
     let format = attribute.format;
     let offset = u64::from(element) * u64::from(attribute.stride) + u64::from(attribute.offset);
-    let texel = match offset + format.size() as u64 <= attribute.buffer.size {
-        true => format
-            .decode(memory.read(attribute.buffer.address.wrapping_add(offset), format.size())?),
-        false => format.unpack(0),
+    let texel = if offset + format.size() as u64 <= attribute.buffer.size {
+        format.decode(memory.read(attribute.buffer.address.wrapping_add(offset), format.size())?)
+    } else {
+        format.unpack(0)
     };
     Ok(if attribute.as_float {
         format.to_floats(texel).map(f32::to_bits)

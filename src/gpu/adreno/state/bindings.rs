@@ -30,7 +30,9 @@ type Decoder<T> = fn(&Tables, &Memory, Descriptor) -> Result<T, Fault>;
 
 /// Finds a resource, decoding it on first use.
 fn resolve<'a, T>(
-    (kind, known, decode): (&str, &'a mut HashMap<Descriptor, T>, Decoder<T>),
+    kind: &str,
+    known: &'a mut HashMap<Descriptor, T>,
+    decode: Decoder<T>,
     tables: Option<&Tables>,
     memory: &Memory,
     descriptor: Descriptor,
@@ -61,7 +63,9 @@ impl Bindings {
         at: Descriptor,
     ) -> Result<Buffer, Fault> {
         resolve(
-            ("UBO", &mut self.uniform_buffers, Tables::uniform_buffer),
+            "UBO",
+            &mut self.uniform_buffers,
+            Tables::uniform_buffer,
             self.tables.as_ref(),
             memory,
             at,
@@ -75,7 +79,9 @@ impl Bindings {
         at: Descriptor,
     ) -> Result<Buffer, Fault> {
         resolve(
-            ("SSBO", &mut self.storage_buffers, Tables::storage_buffer),
+            "SSBO",
+            &mut self.storage_buffers,
+            Tables::storage_buffer,
             self.tables.as_ref(),
             memory,
             at,
@@ -93,7 +99,9 @@ impl Bindings {
 
     pub(crate) fn texture(&mut self, memory: &Memory, at: Descriptor) -> Result<&Texture, Fault> {
         resolve(
-            ("texture", &mut self.textures, Tables::texture),
+            "texture",
+            &mut self.textures,
+            Tables::texture,
             self.tables.as_ref(),
             memory,
             at,
@@ -102,7 +110,9 @@ impl Bindings {
 
     pub(crate) fn sampler(&mut self, memory: &Memory, at: Descriptor) -> Result<Sampler, Fault> {
         resolve(
-            ("sampler", &mut self.samplers, Tables::sampler),
+            "sampler",
+            &mut self.samplers,
+            Tables::sampler,
             self.tables.as_ref(),
             memory,
             at,
@@ -112,7 +122,9 @@ impl Bindings {
 
     pub(crate) fn image(&mut self, memory: &Memory, at: Descriptor) -> Result<&Texture, Fault> {
         resolve(
-            ("image", &mut self.images, Tables::image),
+            "image",
+            &mut self.images,
+            Tables::image,
             self.tables.as_ref(),
             memory,
             at,

@@ -171,9 +171,9 @@ impl Walker {
             depth,
         });
         if kind == 4 {
-            (header.bits(8..=25)..)
-                .zip(payload)
-                .for_each(|(offset, value)| self.write(passes, offset, value));
+            for (offset, value) in (header.bits(8..=25)..).zip(payload) {
+                self.write(passes, offset, value);
+            }
             return Ok(None);
         }
         self.consume(
@@ -244,15 +244,16 @@ impl Walker {
     }
 
     fn write_pairs(&mut self, passes: Passes, pairs: &[u32]) {
-        pairs
-            .chunks_exact(2)
-            .for_each(|pair| self.write(passes, pair[0], pair[1]));
+        for pair in pairs.chunks_exact(2) {
+            self.write(passes, pair[0], pair[1]);
+        }
     }
 
     fn set_marker(&mut self, marker: u32) {
         const DIRECT_RENDER: u32 = 1;
         const TILE_PHASES: std::ops::RangeInclusive<u32> = 2..=7;
-        let (mode, is_about_power) = (marker.bits(0..=3), marker.bit(8));
+        let mode = marker.bits(0..=3);
+        let is_about_power = marker.bit(8);
         if !is_about_power && (mode == DIRECT_RENDER || TILE_PHASES.contains(&mode)) {
             self.in_gmem_pass = mode != DIRECT_RENDER;
         }
@@ -276,10 +277,9 @@ impl Walker {
                 *slot = Some(group);
             }
         }
-        at_once
-            .into_iter()
-            .rev()
-            .for_each(|group| self.run_group(group, depth));
+        for group in at_once.into_iter().rev() {
+            self.run_group(group, depth);
+        }
     }
 
     fn run_group(&mut self, Group { control, address }: Group, depth: usize) {

@@ -92,10 +92,8 @@ fn is_harmless(program: &Program, flags: &[Flags], index: usize, kinds: Pending)
     };
     let mut steps = 0;
     let harm = search::forwards(&program.flow, [index], kinds, |later, kinds| {
-        let (kinds, unit) = (
-            kinds - Pending::ended_by(flags[later]),
-            program.accesses.unit(later),
-        );
+        let kinds = kinds - Pending::ended_by(flags[later]);
+        let unit = program.accesses.unit(later);
         if kinds.is_empty() {
             return Step::Stop;
         }
@@ -120,7 +118,8 @@ fn in_flight(
     index: usize,
     kinds: Pending,
 ) -> Option<Vec<(Span, Pending)>> {
-    let (mut work, mut steps) = (Vec::new(), 0);
+    let mut work = Vec::new();
+    let mut steps = 0;
     let mut add = |item: (Span, Pending)| {
         if !item.1.is_empty() && !work.contains(&item) {
             work.push(item);
@@ -136,15 +135,15 @@ fn in_flight(
                 let prefetches = program.shader.directives.prefetches.iter();
                 let spans = prefetches
                     .flat_map(|prefetch| masked(prefetch.register, prefetch.mask, program.profile));
-                spans.for_each(|span| add((span, kinds & Pending::WRITE_SY)));
+                for span in spans {
+                    add((span, kinds & Pending::WRITE_SY));
+                }
                 return Step::Stop;
             };
             let unit = program.accesses.unit(earlier);
-            program
-                .accesses
-                .of(earlier)
-                .iter()
-                .for_each(|access| add((access.span, kinds & Pending::left_by(unit, access))));
+            for access in program.accesses.of(earlier).iter() {
+                add((access.span, kinds & Pending::left_by(unit, access)));
+            }
             steps += 1;
             match kinds - Pending::ended_by(flags[earlier]) {
                 _ if steps > MOST_STEPS => Step::Found(()),

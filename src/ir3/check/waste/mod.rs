@@ -81,7 +81,8 @@ impl Waste {
             return;
         }
         self.nops += u64::from(spare);
-        let (idle, plural) = (instruction.idle_slots(), if spare == 1 { "" } else { "s" });
+        let idle = instruction.idle_slots();
+        let plural = if spare == 1 { "" } else { "s" };
         let message = format!("no path needs {spare} of the {idle} idle slots here");
         self.findings.push(fixed_by(
             Finding::new(RuleId::WasteNop, index, message),

@@ -11,6 +11,24 @@ use crate::ir3::check::storage::Span;
 use crate::ir3::check::unit::Unit;
 use crate::ir3::{Flags, Opcode};
 
+/// A stretch of time on both clocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Slots {
+    strict: i32,
+    generous: i32,
+}
+
+impl std::ops::Add for Slots {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            strict: self.strict + other.strict,
+            generous: self.generous + other.generous,
+        }
+    }
+}
+
 /// The idle slots that each instruction can do without, given the flags that it keeps.
 pub fn spare(program: &Program, flags: &[Flags]) -> Vec<u8> {
     let owed = order::debts(program).filter_map(|(index, debt)| match debt {
@@ -72,41 +90,46 @@ struct Recent<'a> {
 
 impl<'a> Search<'a> {
     /// The slots that an instruction fills, on the strict and on the generous clock.
-    fn slots(&self, index: usize) -> (i32, i32) {
+    fn slots(&self, index: usize) -> Slots {
         let on =
             |clock| distance::slots(self.program, index, clock) - i32::from(self.removed[index]);
-        (on(Clock::Strict), on(Clock::Generous))
+        Slots {
+            strict: on(Clock::Strict),
+            generous: on(Clock::Generous),
+        }
     }
 
     /// Whether nothing further away can matter.
-    fn is_far(&self, (strict, generous): (i32, i32)) -> bool {
-        strict >= order::NOPS_AFTER_PREDE.max(self.program.profile.distances.other.into())
-            || generous >= STRICT_HORIZON
+    fn is_far(&self, slots: Slots) -> bool {
+        slots.strict >= order::NOPS_AFTER_PREDE.max(self.program.profile.distances.other.into())
+            || slots.generous >= STRICT_HORIZON
     }
 
     /// The most slots that any path lacks after an instruction, as things stand.
     fn lacking(&self, index: usize) -> i32 {
-        let (program, recent) = (self.program, self.recent(index));
+        let program = self.program;
+        let recent = self.recent(index);
         let mut lacking = 0;
-        let (starts, only_fillers) = (program.flow.successors(index), true);
+        let starts = program.flow.successors(index);
+        let only_fillers = true;
         search::forwards::<_, ()>(
             &program.flow,
             starts,
-            ((0, 0), only_fillers),
+            (Slots::default(), only_fillers),
             |later, (elapsed, only_fillers)| {
                 let is_filler = order::is_filler(program.code[later].opcode);
                 if only_fillers && !is_filler {
-                    lacking = lacking.max(recent.owed - elapsed.0);
+                    lacking = lacking.max(recent.owed - elapsed.strict);
                 }
                 for read in distance::timed_reads(program, later) {
                     let lacks = recent
                         .writes
                         .iter()
-                        .map(|&(write, age)| self.gap(later, read, write) - age - elapsed.0);
+                        .map(|&(write, age)| self.gap(later, read, write) - age - elapsed.strict);
                     lacking = lacks.fold(lacking, i32::max);
                 }
                 let slots = self.slots(later);
-                let elapsed = (elapsed.0 + slots.0, elapsed.1 + slots.1);
+                let elapsed = elapsed + slots;
                 if self.is_far(elapsed) {
                     Step::Stop
                 } else {
@@ -140,24 +163,27 @@ impl<'a> Search<'a> {
     }
 
     fn recent(&self, index: usize) -> Recent<'a> {
-        let (program, mut recent) = (self.program, Recent::default());
-        let mut visit = |earlier: usize, since: (i32, i32)| {
+        let program = self.program;
+        let mut recent = Recent::default();
+        let mut visit = |earlier: usize, since: Slots| {
             let slots = self.slots(earlier);
-            let elapsed = (since.0 + slots.0, since.1 + slots.1);
+            let elapsed = since + slots;
             if program.accesses.unit(earlier) == Unit::VectorAlu {
                 recent.writes.extend(
                     program
                         .accesses
                         .writes(earlier)
-                        .map(|write| (write, elapsed.0)),
+                        .map(|write| (write, elapsed.strict)),
                 );
             }
-            recent.owed = recent
-                .owed
-                .max(self.owed.get(&earlier).map_or(0, |owed| owed - since.0));
+            recent.owed = recent.owed.max(
+                self.owed
+                    .get(&earlier)
+                    .map_or(0, |owed| owed - since.strict),
+            );
             elapsed
         };
-        let own = visit(index, (0, 0));
+        let own = visit(index, Slots::default());
         search::backwards::<_, ()>(&program.flow, index, Paths::Wave, own, |earlier, since| {
             match earlier {
                 Earlier::Ran(earlier) if !self.is_far(since) => {

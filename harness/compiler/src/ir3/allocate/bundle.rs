@@ -46,10 +46,9 @@ impl Lane {
             std::mem::swap(self, &mut other);
         }
         self.values.extend(other.values);
-        other
-            .spans
-            .into_iter()
-            .for_each(|span| self.spans.insert(self.place_of(&span), span));
+        for span in other.spans {
+            self.spans.insert(self.place_of(&span), span);
+        }
     }
 }
 
@@ -89,17 +88,18 @@ pub fn bundles(code: &Code, liveness: &Liveness, vectors: &[Vector]) -> Vec<Bund
         places: vec![None; code.values],
         parents: Vec::new(),
     };
-    vectors
-        .iter()
-        .for_each(|vector| joiner.add(vector, liveness));
+    for vector in vectors.iter() {
+        joiner.add(vector, liveness);
+    }
     for &reg in &liveness.values {
         if joiner.places[reg.index()].is_none() {
             joiner.add(&smallvec![Some(reg)], liveness);
         }
     }
     for id in 0..code.blocks.len() {
-        code.passed(id)
-            .for_each(|(parameter, arg)| joiner.join(parameter, arg));
+        for (parameter, arg) in code.passed(id) {
+            joiner.join(parameter, arg);
+        }
     }
     for instr in code
         .instrs()
@@ -146,7 +146,8 @@ impl Joiner {
     fn find(&self, reg: Reg) -> (usize, usize) {
         let (mut bundle, mut lane) = self.places[reg.index()].unwrap_or_default();
         while let Some((parent, start)) = self.parents[bundle] {
-            (bundle, lane) = (parent, start + lane);
+            bundle = parent;
+            lane = start + lane;
         }
         (bundle, lane)
     }
@@ -156,10 +157,8 @@ impl Joiner {
         let mut places = [self.find(parameter), self.find(arg)];
         places.sort_by_key(|&(bundle, lane)| (lane, self.bundles[bundle].lanes[lane].values.len()));
         let [(inner, inner_lane), (outer, outer_lane)] = places;
-        let (start, lanes) = (
-            outer_lane - inner_lane,
-            [inner, outer].map(|bundle| &self.bundles[bundle].lanes),
-        );
+        let start = outer_lane - inner_lane;
+        let lanes = [inner, outer].map(|bundle| &self.bundles[bundle].lanes);
         let length = lanes[1].len().max(start + lanes[0].len());
         let is_too_long = length > MAX_JOINED_LENGTH.max(lanes[0].len()).max(lanes[1].len());
         if inner == outer
@@ -174,10 +173,9 @@ impl Joiner {
         let absorbed = std::mem::take(&mut self.bundles[inner].lanes);
         let lanes = &mut self.bundles[outer].lanes;
         lanes.resize(length, Lane::default());
-        lanes[start..]
-            .iter_mut()
-            .zip(absorbed)
-            .for_each(|(lane, other)| lane.absorb(other));
+        for (lane, other) in lanes[start..].iter_mut().zip(absorbed) {
+            lane.absorb(other);
+        }
         self.parents[inner] = Some((outer, start));
     }
 }

@@ -32,16 +32,17 @@ pub fn check(
     };
     for (id, (before, after)) in ssa.blocks.iter().zip(&allocated.blocks).enumerate() {
         file.block = id;
-        live_in[id]
-            .iter()
-            .chain(&before.parameters)
-            .for_each(|&value| file.write(file.home(value), value));
+        for &value in live_in[id].iter().chain(&before.parameters) {
+            file.write(file.home(value), value);
+        }
         let (kept, moves) = after.body.split_at(before.body.len());
         for (old, new) in before.body.iter().zip(kept) {
             file.run(old, new)
                 .map_err(|why| format!("`{}` {why}", ssa.describe(old)))?;
         }
-        moves.iter().for_each(|instr| file.carry(instr));
+        for instr in moves.iter() {
+            file.carry(instr);
+        }
         let inherited = before
             .exit
             .successors()
@@ -57,7 +58,7 @@ pub fn check(
 
 struct File<'a> {
     /// The block in which each was written, the value, and which half of it.
-    cells: [Option<(BlockId, Reg, usize)>; REGISTER_CELLS],
+    cells: [Option<Content>; REGISTER_CELLS],
     block: BlockId,
     numbers: &'a [u32],
 }
@@ -71,21 +72,31 @@ impl File<'_> {
     }
 
     fn write(&mut self, register: Reg, value: Reg) {
-        register
-            .cells()
-            .enumerate()
-            .for_each(|(half, cell)| self.cells[cell] = Some((self.block, value, half)));
+        for (half, cell) in register.cells().enumerate() {
+            self.cells[cell] = Some(Content {
+                block: self.block,
+                value,
+                half,
+            });
+        }
     }
 
     fn read(&self, register: Reg, value: Reg) -> Result<(), String> {
-        let holds =
-            |(half, cell): (usize, usize)| self.cells[cell] == Some((self.block, value, half));
-        match register.half == value.half && register.cells().enumerate().all(holds) {
-            true => Ok(()),
-            false => Err(format!(
+        let holds = |(half, cell): (usize, usize)| {
+            self.cells[cell]
+                == Some(Content {
+                    block: self.block,
+                    value,
+                    half,
+                })
+        };
+        if register.half == value.half && register.cells().enumerate().all(holds) {
+            Ok(())
+        } else {
+            Err(format!(
                 "does not find %{} in component {}",
                 value.number, register.number
-            )),
+            ))
         }
     }
 
@@ -103,14 +114,12 @@ impl File<'_> {
                 return Err("has an operand whose registers are not in a row".into());
             }
         }
-        old.uses
-            .iter()
-            .zip(&new.uses)
-            .try_for_each(|(value, register)| self.read(register.reg, value.reg))?;
-        old.defs
-            .iter()
-            .zip(&new.defs)
-            .for_each(|(value, register)| self.write(register.reg, value.reg));
+        for (value, register) in old.uses.iter().zip(&new.uses) {
+            self.read(register.reg, value.reg)?;
+        }
+        for (value, register) in old.defs.iter().zip(&new.defs) {
+            self.write(register.reg, value.reg);
+        }
         Ok(())
     }
 
@@ -122,8 +131,16 @@ impl File<'_> {
             .zip(&instr.uses)
             .flat_map(|(to, from)| to.reg.cells().zip(from.reg.cells()));
         let carried: Vec<_> = pairs.map(|(to, from)| (to, self.cells[from])).collect();
-        carried
-            .into_iter()
-            .for_each(|(to, symbol)| self.cells[to] = symbol);
+        for (to, symbol) in carried {
+            self.cells[to] = symbol;
+        }
     }
+}
+
+/// What a cell holds: one half of a value, as of one block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Content {
+    block: BlockId,
+    value: Reg,
+    half: usize,
 }

@@ -18,9 +18,9 @@ pub fn rename(code: &Code, numbers: &[u32]) -> Code {
     };
     let blocks = code.blocks.iter().enumerate().map(|(id, block)| {
         let mut body = block.body.clone();
-        body.iter_mut()
-            .flat_map(Instr::parts_mut)
-            .for_each(|part| part.reg = register(part.reg));
+        for part in body.iter_mut().flat_map(Instr::parts_mut) {
+            part.reg = register(part.reg);
+        }
         copy_at_once(
             code.passed(id)
                 .map(|(to, from)| (register(to), register(from)))
@@ -49,7 +49,8 @@ pub fn rename(code: &Code, numbers: &[u32]) -> Code {
 }
 
 fn overlap(a: Reg, b: Reg) -> bool {
-    let (a, b): (Range<usize>, Range<usize>) = (a.cells(), b.cells());
+    let a: Range<usize> = a.cells();
+    let b: Range<usize> = b.cells();
     a.start < b.end && b.start < a.end
 }
 
@@ -61,15 +62,18 @@ fn copy_at_once(mut copies: Vec<(Reg, Reg)>, body: &mut Vec<Instr>) {
         if let Some(place) = copies.iter().position(is_free) {
             let (to, from) = copies.remove(place);
             body.push(Instr::copy(to, from));
-        } else if let Some(&(to, from)) = copies.iter().find(|&&copy| can_swap(copy, &copies)) {
+        } else if let Some(&(to, from)) = copies
+            .iter()
+            .find(|&&(to, from)| can_swap(to, from, &copies))
+        {
             body.push(if bug::CYCLE_IS_NOT_SWAPPED.is_planted() {
                 Instr::copy(to, from)
             } else {
                 swap(to, from)
             });
-            copies
-                .iter_mut()
-                .for_each(|(_, source)| *source = after_swap(*source, to, from));
+            for (_, source) in copies.iter_mut() {
+                *source = after_swap(*source, to, from);
+            }
         } else {
             return;
         }
@@ -78,7 +82,7 @@ fn copy_at_once(mut copies: Vec<(Reg, Reg)>, body: &mut Vec<Instr>) {
 
 /// Whether a copy's source is to be overwritten anyway, and whatever lies in its destination can be read from there.
 /// Every cycle has such a copy: one of halves alone, or a full one that reads what a half one writes.
-fn can_swap((to, from): (Reg, Reg), copies: &[(Reg, Reg)]) -> bool {
+fn can_swap(to: Reg, from: Reg, copies: &[(Reg, Reg)]) -> bool {
     let mut displaced = copies
         .iter()
         .map(|&(_, source)| source)
@@ -132,15 +136,16 @@ mod tests {
     fn partition(random: &mut ChaCha8Rng) -> Vec<Reg> {
         let mut regs = Vec::new();
         for number in [0, 1, 2, 3, 150, 151] {
-            match number < 96 && random.random() {
-                true => regs.extend([0, 1].map(|half| Reg {
+            if number < 96 && random.random() {
+                regs.extend([0, 1].map(|half| Reg {
                     number: 2 * number + half,
                     half: true,
-                })),
-                false => regs.push(Reg {
+                }))
+            } else {
+                regs.push(Reg {
                     number,
                     half: false,
-                }),
+                })
             }
         }
         regs.shuffle(random);
@@ -149,9 +154,11 @@ mod tests {
 
     #[test]
     fn copies_of_mixed_widths_act_at_once() {
-        let (mut random, mut swaps) = (ChaCha8Rng::seed_from_u64(1), 0);
+        let mut random = ChaCha8Rng::seed_from_u64(1);
+        let mut swaps = 0;
         for _ in 0..3000 {
-            let (mut sources, mut copies) = (partition(&mut random), Vec::<(Reg, Reg)>::new());
+            let mut sources = partition(&mut random);
+            let mut copies = Vec::<(Reg, Reg)>::new();
             for to in partition(&mut random) {
                 let unused = sources
                     .iter()

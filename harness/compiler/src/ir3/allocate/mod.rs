@@ -47,7 +47,8 @@ impl Allocation {
     pub fn new(code: &Code, vectors: &[Vector], vec4s: u32, reserved: Cells) -> Option<Self> {
         let liveness = Liveness::of(code);
         let bundles = bundle::bundles(code, &liveness, vectors);
-        let (firsts, occupied) = (vec![0; bundles.len()], vec![reserved; liveness.gaps]);
+        let firsts = vec![0; bundles.len()];
+        let occupied = vec![reserved; liveness.gaps];
         let mut allocation = Self {
             liveness,
             bundles,
@@ -62,7 +63,8 @@ impl Allocation {
 
     /// The second pass. The inputs stay too, since the preamble is allocated around them.
     pub fn fill_dead_components(&mut self) {
-        let (firsts, size) = (self.firsts.clone(), self.vec4s());
+        let firsts = self.firsts.clone();
+        let size = self.vec4s();
         let is_pinned = |bundle: &Bundle| bundle.is_vector() || is_input(bundle);
         self.mark_again(is_pinned);
         // Taking the first free register is no optimum, so more freedom can turn out worse.
@@ -91,10 +93,8 @@ impl Allocation {
             } else {
                 usize::MAX
             };
-            let (busy, width) = (
-                self.busy(bundle.spans().take(seen)),
-                cells(0, bundle.half).len(),
-            );
+            let busy = self.busy(bundle.spans().take(seen));
+            let width = cells(0, bundle.half).len();
             let count = COMPONENTS.min((self.end.min(8 * vec4s as usize) / width) as u32);
             let from = cursor.div_ceil(width) as u32 % count;
             let is_free = |&number: &u32| !busy.overlaps(cells(number, bundle.half));
@@ -122,10 +122,9 @@ impl Allocation {
                 cells(first, bundle.half),
                 Cells::insert,
             );
-            bundle.lanes[0]
-                .values
-                .iter()
-                .for_each(|reg| numbers[reg.index()] = first);
+            for reg in bundle.lanes[0].values.iter() {
+                numbers[reg.index()] = first;
+            }
             self.firsts[index] = first;
         }
         cursor
@@ -158,9 +157,9 @@ impl Allocation {
         let mut numbers = vec![0; self.liveness.spans.len()];
         for (bundle, &first) in self.bundles.iter().zip(&self.firsts) {
             for (lane, number) in bundle.lanes.iter().zip(first..) {
-                lane.values
-                    .iter()
-                    .for_each(|reg| numbers[reg.index()] = number);
+                for reg in lane.values.iter() {
+                    numbers[reg.index()] = number;
+                }
             }
         }
         numbers
@@ -191,7 +190,8 @@ impl Allocation {
 
     fn place(&mut self, index: usize) -> Option<()> {
         let bundle = &self.bundles[index];
-        let (busy, length) = (self.busy(bundle.spans()), bundle.lanes.len() as u32);
+        let busy = self.busy(bundle.spans());
+        let length = bundle.lanes.len() as u32;
         let is_free = |number| {
             cells(number, bundle.half).end <= self.end && !busy.overlaps(cells(number, bundle.half))
         };
@@ -238,9 +238,9 @@ impl Allocation {
     fn busy<'a>(&self, spans: impl Iterator<Item = &'a Range<u32>>) -> Cells {
         let mut busy = Cells::default();
         for span in spans {
-            self.occupied[span.start as usize..span.end as usize]
-                .iter()
-                .for_each(|cells| busy |= cells);
+            for cells in self.occupied[span.start as usize..span.end as usize].iter() {
+                busy |= cells;
+            }
         }
         busy
     }
@@ -264,8 +264,8 @@ fn mark<'a>(
     change: impl Fn(&mut Cells, Range<usize>),
 ) {
     for span in spans {
-        occupied[span.start as usize..span.end as usize]
-            .iter_mut()
-            .for_each(|gap| change(gap, cells.clone()));
+        for gap in occupied[span.start as usize..span.end as usize].iter_mut() {
+            change(gap, cells.clone());
+        }
     }
 }

@@ -58,12 +58,15 @@ impl Resource {
     /// Visits what an instruction reads, and then with `true` what it writes.
     pub fn each(code: &Code, instr: &Instr, mut visit: impl FnMut(Self, bool)) {
         use Opcode::*;
-        let (machine, opcode) = (&instr.machine, instr.machine.opcode);
-        instr
+        let machine = &instr.machine;
+        let opcode = instr.machine.opcode;
+        for read in instr
             .uses
             .iter()
             .flat_map(|part| Self::of_register(code, part.reg))
-            .for_each(|read| visit(read, false));
+        {
+            visit(read, false);
+        }
         for (operand, writes) in [(machine.srcs[0], false), (machine.dst, true)] {
             match operand.kind {
                 Kind::RelativeConst(_) | Kind::Address(_) => visit(Self::ADDRESS, writes),
@@ -84,12 +87,16 @@ impl Resource {
             (BaryF | FlatB | Sam | Samb | Dsx | Dsy, _) => (&[Self::LANES], false),
             _ => (&[], false),
         };
-        state.iter().for_each(|&resource| visit(resource, writes));
-        instr
+        for &resource in state.iter() {
+            visit(resource, writes);
+        }
+        for written in instr
             .defs
             .iter()
             .flat_map(|part| Self::of_register(code, part.reg))
-            .for_each(|written| visit(written, true));
+        {
+            visit(written, true);
+        }
     }
 }
 
@@ -145,22 +152,22 @@ impl<'a> Graphs<'a> {
                 if let Some(writer) = *writer {
                     link(
                         writer,
-                        after_write(self.profile, code, (&body[writer], instr), resource, writes),
+                        after_write(self.profile, code, &body[writer], instr, resource, writes),
                     );
                 }
                 if writes {
-                    readers
-                        .drain(..)
-                        .for_each(|reader| link(reader, after_read(&body[reader], resource)));
+                    for reader in readers.drain(..) {
+                        link(reader, after_read(&body[reader], resource));
+                    }
                     *writer = Some(later);
                 } else if !resource.loses_readers() {
                     readers.push(later);
                 }
             });
         }
-        self.touched
-            .drain(..)
-            .for_each(|resource| self.accesses[resource] = Default::default());
+        for resource in self.touched.drain(..) {
+            self.accesses[resource] = Default::default();
+        }
         self.measure(&mut nodes, body);
         nodes
     }
@@ -192,7 +199,8 @@ impl<'a> Graphs<'a> {
 fn after_write(
     profile: &Profile,
     code: &Code,
-    (writer, user): (&Instr, &Instr),
+    writer: &Instr,
+    user: &Instr,
     on: Resource,
     writes: bool,
 ) -> Gap {

@@ -140,8 +140,9 @@ pub fn order(
             });
     let mut demands: Vec<Demands> = inherited.collect();
     let mut unplaced: Vec<u32> = nodes.iter().map(|node| node.predecessors).collect();
-    let (mut order, mut window, mut unseen) =
-        (Vec::with_capacity(body.len()), Vec::new(), 0..body.len());
+    let mut order = Vec::with_capacity(body.len());
+    let mut window = Vec::new();
+    let mut unseen = 0..body.len();
     while order.len() < body.len() {
         window.extend(unseen.by_ref().take(WINDOW - window.len()));
         let may_go = |position: usize, place: usize| {

@@ -30,8 +30,9 @@ pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> R
         live: 0,
         uses_left: vec![0; code.values],
     };
-    let (mut graphs, mut check, mut verdict) =
-        (Graphs::new(code, profile), Reordering::new(code), Ok(()));
+    let mut graphs = Graphs::new(code, profile);
+    let mut check = Reordering::new(code);
+    let mut verdict = Ok(());
     for id in 0..code.blocks.len() {
         let body = &code.blocks[id].body;
         pressure.enter(code, &liveness, id);
@@ -42,9 +43,9 @@ pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> R
             BALANCED,
             &mut pressure,
         );
-        liveness
-            .live_out(code, id)
-            .for_each(|reg| pressure.uses_left[reg.index()] = 0);
+        for reg in liveness.live_out(code, id) {
+            pressure.uses_left[reg.index()] = 0;
+        }
         verdict = verdict.and(check.check(code, body, &order));
         reorder(&mut code.blocks[id].body, &order);
     }
@@ -53,12 +54,15 @@ pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> R
 
 /// Schedules allocated code. Each block takes the best of its present order and two new ones.
 pub fn after_allocation(code: &mut Code, profile: &Profile) -> Result<(), String> {
-    let (mut graphs, mut check, mut verdict) =
-        (Graphs::new(code, profile), Reordering::new(code), Ok(()));
+    let mut graphs = Graphs::new(code, profile);
+    let mut check = Reordering::new(code);
+    let mut verdict = Ok(());
     let mut entries = vec![Scoreboard::default(); code.blocks.len()];
     for id in 0..code.blocks.len() {
-        let (block, entry) = (&code.blocks[id], std::mem::take(&mut entries[id]));
-        let (body, nodes) = (&block.body, graphs.build(code, &block.body));
+        let block = &code.blocks[id];
+        let entry = std::mem::take(&mut entries[id]);
+        let body = &block.body;
+        let nodes = graphs.build(code, &block.body);
         let (mut least, mut exit) = entry.rehearse(profile, body.iter(), &block.exit);
         let mut best = None;
         for costs in [BALANCED, FEW_FLAGS] {
@@ -69,14 +73,14 @@ pub fn after_allocation(code: &mut Code, profile: &Profile) -> Result<(), String
                 &block.exit,
             );
             if cost < least {
-                (least, exit, best) = (cost, left, Some(order));
+                least = cost;
+                exit = left;
+                best = Some(order);
             }
         }
-        block
-            .exit
-            .successors()
-            .filter(|&next| next > id)
-            .for_each(|next| _ = entries[next].merge(&exit));
+        for next in block.exit.successors().filter(|&next| next > id) {
+            entries[next].merge(&exit);
+        }
         if let Some(order) = best {
             verdict = verdict.and(check.check(code, body, &order));
             reorder(&mut code.blocks[id].body, &order);
@@ -106,8 +110,9 @@ impl Pressure {
             .iter()
             .flat_map(|instr| &instr.uses)
             .map(|part| part.reg);
-        uses.chain(liveness.live_out(code, id))
-            .for_each(|reg| self.uses_left[reg.index()] += 1);
+        for reg in uses.chain(liveness.live_out(code, id)) {
+            self.uses_left[reg.index()] += 1;
+        }
         let inherited = liveness.live_in[id].iter().chain(&block.parameters);
         self.live = inherited
             .filter(|reg| self.uses_left[reg.index()] > 0)

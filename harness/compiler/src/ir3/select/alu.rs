@@ -16,17 +16,15 @@ const PRODUCT: Op = Op::Binary(BinaryOp::Multiply, Float);
 /// For each value, whether only float sums use it, so that no product is left if each of them becomes a `mad`.
 pub fn only_added(function: &Function) -> Vec<bool> {
     let mut only_added = vec![true; function.nodes.len()];
-    function
-        .blocks
-        .iter()
-        .flat_map(|block| block.exit.args())
-        .for_each(|arg| only_added[arg.value.index()] = false);
+    for arg in function.blocks.iter().flat_map(|block| block.exit.args()) {
+        only_added[arg.value.index()] = false;
+    }
     for (value, node) in function.operations().rev() {
         let adds = node.op == SUM
             || node.op == Op::Unary(UnaryOp::Negate, Float) && only_added[value.index()];
-        node.args
-            .iter()
-            .for_each(|arg| only_added[arg.value.index()] &= adds);
+        for arg in node.args.iter() {
+            only_added[arg.value.index()] &= adds;
+        }
     }
     only_added
 }
@@ -38,7 +36,8 @@ fn testing(mut instr: Instr, condition: Condition) -> Instr {
 
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, node: &Node) -> Instr {
-        let (args, form) = (&node.args, Form::float(self.is_half(node)));
+        let args = &node.args;
+        let form = Form::float(self.is_half(node));
         match node.op {
             Op::Unary(UnaryOp::Convert, from) => self.conversion(from, node),
             Op::Unary(UnaryOp::PackHalf, _) => {
@@ -113,7 +112,8 @@ impl Selector<'_> {
     }
 
     fn conversion(&mut self, from: Scalar, node: &Node) -> Instr {
-        let (arg, result) = (node.args[0], self.form_of(node));
+        let arg = node.args[0];
+        let result = self.form_of(node);
         let is_half = matches!(
             self.results[arg.value.index()][usize::from(arg.lane(0))],
             Some((_, Form::Half))

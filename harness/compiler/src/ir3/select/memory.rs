@@ -28,7 +28,8 @@ fn resource_access(opcode: Opcode, count: usize, address: Vector, texel: Option<
     let mut instr = access(opcode, count);
     instr.machine.dimensions = address.len() as u8;
     if let Some(scalar) = texel {
-        (instr.machine.flags, instr.machine.ty) = (Flags::TYPED, texel_type(scalar, Form::Full));
+        instr.machine.flags = Flags::TYPED;
+        instr.machine.ty = texel_type(scalar, Form::Full);
     }
     instr.reading(0, address)
 }
@@ -78,7 +79,7 @@ impl Selector<'_> {
         let image = |image| descriptor::image(self.program, image);
         let (instr, count) = match node.op {
             Op::IndexedUniform { first, length } => {
-                return self.indexed_uniform(value, (first, length), count);
+                return self.indexed_uniform(value, first, length, count);
             }
             Op::LoadUniformBlock { block, offset } => {
                 let mut instr =
@@ -102,8 +103,8 @@ impl Selector<'_> {
             }
             Op::ArrayAtomic { op, array, lane } => {
                 let mut instr = access(atomic_opcode(op, AtomicSpace::Local), 1);
-                (instr.machine.dimensions, instr.machine.ty) =
-                    (1, texel_type(node.ty.scalar, Form::Full));
+                instr.machine.dimensions = 1;
+                instr.machine.ty = texel_type(node.ty.scalar, Form::Full);
                 let instr = instr.reading(1, self.atomic_data(op, args[1], args[2]));
                 (self.array_access(instr, array, args[0], lane), 1)
             }
@@ -117,7 +118,8 @@ impl Selector<'_> {
                 (self.name_resource(instr, block, args[0]), count)
             }
             Op::LoadImage(number) => {
-                let (first, address) = (image(number), self.vector(args[1]));
+                let first = image(number);
+                let address = self.vector(args[1]);
                 let instr = resource_access(Opcode::LdibB, count, address, Some(node.ty.scalar));
                 (self.name_resource(instr, first, args[0]), count)
             }
@@ -126,10 +128,8 @@ impl Selector<'_> {
                 (self.store(block, node, address, None), 0)
             }
             Op::StoreImage(number) => {
-                let (first, scalar) = (
-                    image(number),
-                    self.program.images[number as usize].ty.scalar,
-                );
+                let first = image(number);
+                let scalar = self.program.images[number as usize].ty.scalar;
                 let address = self.vector(args[1]);
                 (self.store(first, node, address, Some(scalar)), 0)
             }
@@ -138,7 +138,8 @@ impl Selector<'_> {
                 return self.resource_atomic(value, op, block, address, false);
             }
             Op::ImageAtomic { op, image: number } => {
-                let (first, address) = (image(number), self.vector(args[1]));
+                let first = image(number);
+                let address = self.vector(args[1]);
                 return self.resource_atomic(value, op, first, address, true);
             }
             Op::ImageSize(number) => return self.size(value, image(number), false),
@@ -219,7 +220,7 @@ impl Selector<'_> {
         self.define(instr, Form::Full)
     }
 
-    fn indexed_uniform(&mut self, value: Value, (first, length): (u32, u32), count: usize) {
+    fn indexed_uniform(&mut self, value: Value, first: u32, length: u32, count: usize) {
         let element = self.function.node(value).args[0];
         let Some(place) = self.consts.slots(first, length) else {
             let element = self.integer(element);
@@ -332,20 +333,16 @@ impl Selector<'_> {
         address: Vector,
         is_image: bool,
     ) {
-        let (node, opcode) = (
-            self.function.node(value),
-            atomic_opcode(op, AtomicSpace::Buffer),
-        );
+        let node = self.function.node(value);
+        let opcode = atomic_opcode(op, AtomicSpace::Buffer);
         let mut instr = resource_access(opcode, 1, address, is_image.then_some(node.ty.scalar));
         instr.machine.ty = if node.ty.scalar == Scalar::Int {
             Type::S32
         } else {
             Type::U32
         };
-        let (data, reg) = (
-            self.atomic_data(op, node.args[2], node.args[3]),
-            self.code.fresh(false),
-        );
+        let data = self.atomic_data(op, node.args[2], node.args[3]);
+        let reg = self.code.fresh(false);
         instr
             .uses
             .extend(data.into_iter().zip(1..).map(|(reg, component)| Part {

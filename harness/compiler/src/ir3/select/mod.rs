@@ -31,7 +31,8 @@ const MAX_PORTS: usize = 40;
 
 /// Selects a main shader, or with `last` as `shpe` a preamble.
 pub fn select(
-    (program, shader): (&Program, &Shader),
+    program: &Program,
+    shader: &Shader,
     function: &Function,
     consts: &mut ConstFile,
     last: Opcode,
@@ -57,7 +58,9 @@ pub fn select(
         end: Instr::of(last),
     };
     selector.lay_out_arrays()?;
-    (0..function.blocks.len()).for_each(|id| selector.block(id));
+    for id in 0..function.blocks.len() {
+        selector.block(id);
+    }
     selector.finish_inputs();
     let Selector {
         mut code,
@@ -125,7 +128,8 @@ impl Selector<'_> {
     }
 
     fn block(&mut self, id: BlockId) {
-        let (function, block) = (self.function, &self.function.blocks[id]);
+        let function = self.function;
+        let block = &self.function.blocks[id];
         self.code.blocks.push(Block::default());
         self.block = id;
         self.address
@@ -183,7 +187,8 @@ impl Selector<'_> {
             // Their users take them apart.
             op if op == Op::Compose || operand::is_modifier(op) => {}
             op if op.is_arithmetic() => {
-                let (instr, form) = (self.arithmetic(node), self.form_of(node));
+                let instr = self.arithmetic(node);
+                let form = self.form_of(node);
                 self.results[value.index()][0] = Some((self.define(instr, form), form));
             }
             Op::Unary(..) | Op::Sample(_) | Op::TextureSize(_) | Op::TextureLevels(_) => {
@@ -215,10 +220,8 @@ impl Selector<'_> {
     }
 
     fn output(&mut self, port: Port, value: Src) {
-        let (variable, lanes) = (
-            self.shader.variable(port.variable),
-            self.function.split(value),
-        );
+        let variable = self.shader.variable(port.variable);
+        let lanes = self.function.split(value);
         let is_half =
             |lane: &Src| matches!(self.results[lane.value.index()][0], Some((_, Form::Half)));
         let is_medium_colour =

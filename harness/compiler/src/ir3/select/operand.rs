@@ -68,7 +68,8 @@ fn half_bits(bits: u32) -> u32 {
 
 /// A float as an entry of the machine's table.
 fn table_entry(bits: u32, form: Form) -> Option<Operand> {
-    let (magnitude, is_negative) = (bits & !(1 << 31), bits >> 31 != 0);
+    let magnitude = bits & !(1 << 31);
+    let is_negative = bits >> 31 != 0;
     let index = FLOAT_TABLE.iter().position(|entry| match form {
         Form::Full => entry.full == magnitude,
         _ => u32::from(entry.half) == half_bits(magnitude),
@@ -85,7 +86,8 @@ impl Selector<'_> {
     /// Where a scalar is, in a form.
     pub(super) fn source(&mut self, src: Src, form: Form) -> Source {
         let src = self.function.lane(src, 0);
-        let (node, lane) = (self.function.node(src.value), src.lane(0));
+        let node = self.function.node(src.value);
+        let lane = src.lane(0);
         match node.op {
             Op::Constant(bits) => return Source::Number(bits[usize::from(lane)]),
             Op::Undefined => return Source::Number(0),
@@ -119,7 +121,8 @@ impl Selector<'_> {
             (Op::Input(port), _) => self.input(port, src.lane(0), form),
             (Op::Uniform(slot), _) => (self.load_slot(slot, src.lane(0)), Form::Full),
             _ => {
-                let (source, form) = (self.float(src, form.is_half()), Form::float(form.is_half()));
+                let source = self.float(src, form.is_half());
+                let form = Form::float(form.is_half());
                 let instr = self.float_alu(Opcode::AbsnegF, form, &[source]);
                 (self.define(instr, form), form)
             }
@@ -141,7 +144,8 @@ impl Selector<'_> {
 
     /// What lies under any negations and absolute values, and the modifiers that stand for them.
     pub(super) fn peel(&self, src: Src) -> (Src, Modifiers) {
-        let (mut src, mut modifiers) = (self.function.lane(src, 0), Modifiers::empty());
+        let mut src = self.function.lane(src, 0);
+        let mut modifiers = Modifiers::empty();
         loop {
             let node = self.function.node(src.value);
             match node.op {
@@ -177,7 +181,8 @@ impl Selector<'_> {
         let reg = self.code.fresh(form.is_half());
         let mut instr = Instr::fill(reg, operand);
         if form == Form::Half {
-            (instr.machine.src_type, instr.machine.ty) = (Type::F16, Type::F16);
+            instr.machine.src_type = Type::F16;
+            instr.machine.ty = Type::F16;
         }
         self.push(instr);
         reg
@@ -248,7 +253,8 @@ impl Selector<'_> {
 
     /// Category 2, which takes one const and one immediate at most.
     fn alu(&mut self, opcode: Opcode, form: Form, sources: &[Modified], is_float: bool) -> Instr {
-        let (mut has_const, mut has_immediate) = (false, sources.len() == 1);
+        let mut has_const = false;
+        let mut has_immediate = sources.len() == 1;
         sources
             .iter()
             .zip(0..)

@@ -31,7 +31,8 @@ pub fn texel_type(scalar: Scalar, form: Form) -> Type {
 
 impl Selector<'_> {
     pub(super) fn texture(&mut self, value: Value, node: &Node) {
-        let (mut form, mut components) = (self.form_of(node), [0, 1, 2, 3]);
+        let mut form = self.form_of(node);
+        let mut components = [0, 1, 2, 3];
         let mut instr = match node.op {
             Op::Sample(access) => self.sample(access, SampleArgs::of(node)),
             Op::TextureSize(sampler) => {
@@ -47,7 +48,8 @@ impl Selector<'_> {
                 self.name_texture(Instr::of(Opcode::Getinfo), sampler, node.args[0])
             }
             op => {
-                (self.interface.needs_helpers, form) = (true, Form::Full);
+                self.interface.needs_helpers = true;
+                form = Form::Full;
                 let is_x = matches!(op, Op::Unary(UnaryOp::DerivativeX, _));
                 Instr::of(if is_x { Opcode::Dsx } else { Opcode::Dsy })
                     .reading(0, [self.register(node.args[0], form)])

@@ -32,7 +32,8 @@ pub(super) fn unary(b: &mut Builder, op: UnaryOp, from: Scalar, to: Scalar, a: S
         UnaryOp::Asin | UnaryOp::Acos => {
             b.medium = false;
             // (1 - a)(1 + a) keeps its precision near the ends, where 1 - a * a does not.
-            let (below, above) = (b.scale(a, -1.0, 1.0), b.scale(a, 1.0, 1.0));
+            let below = b.scale(a, -1.0, 1.0);
+            let above = b.scale(a, 1.0, 1.0);
             let square = b.multiply(below, above);
             let other = b.unary(UnaryOp::Sqrt, Float, square);
             if op == UnaryOp::Asin {
@@ -73,9 +74,10 @@ pub(super) fn mix(b: &mut Builder, [from, to, weight]: [Src; 3]) -> Src {
 
 fn divide(b: &mut Builder, x: Src, y: Src) -> Src {
     // A divisor that is the same in all lanes takes one reciprocal.
-    let inverse = match y.splat(y.lanes()) == y {
-        true => b.reciprocal(y.splat(1)).splat(y.lanes()),
-        false => b.reciprocal(y),
+    let inverse = if y.splat(y.lanes()) == y {
+        b.reciprocal(y.splat(1)).splat(y.lanes())
+    } else {
+        b.reciprocal(y)
     };
     b.multiply(x, inverse)
 }
@@ -106,10 +108,8 @@ fn arctangent(b: &mut Builder, y: Src, x: Src) -> Src {
     });
     let mut angle = b.multiply(series, ratio);
     for (less, more, mirror) in [(width, height, FRAC_PI_2), (x, zero, PI), (y, zero, 0.0)] {
-        let (is_mirrored, mirrored) = (
-            b.binary(BinaryOp::Less, Float, less, more),
-            b.scale(angle, -1.0, mirror),
-        );
+        let is_mirrored = b.binary(BinaryOp::Less, Float, less, more);
+        let mirrored = b.scale(angle, -1.0, mirror);
         angle = b.select(Float, is_mirrored, mirrored, angle);
     }
     angle

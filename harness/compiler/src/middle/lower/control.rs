@@ -55,7 +55,8 @@ impl Lowering<'_> {
                     self.dynamic(address.offset),
                     self.vector(value),
                 ];
-                let (block, offset) = (address.block.constant, address.offset.constant);
+                let block = address.block.constant;
+                let offset = address.offset.constant;
                 self.builder
                     .effect(Op::StoreBuffer { block, offset }, &args);
             }
@@ -126,7 +127,9 @@ impl Lowering<'_> {
             }
             return self.block(taken);
         }
-        let (head, mark, mut paths) = (self.builder.current(), self.variables.mark(), Vec::new());
+        let head = self.builder.current();
+        let mark = self.variables.mark();
+        let mut paths = Vec::new();
         let [accept, reject] = [(accept, true), (reject, false)].map(|(statements, outcome)| {
             let arm = self.builder.open_arm(head, condition, outcome);
             if self.block(statements) {
@@ -263,7 +266,8 @@ impl Lowering<'_> {
         if self.rolled_loops.contains(&std::ptr::from_ref(body)) {
             return None;
         }
-        let (checkpoint, needs_memory) = (self.builder.checkpoint(), self.needs_memory.len());
+        let checkpoint = self.builder.checkpoint();
+        let needs_memory = self.needs_memory.len();
         let mut exits = LoopExits {
             break_mark: self.variables.mark(),
             ..LoopExits::default()
@@ -290,7 +294,8 @@ impl Lowering<'_> {
             ..LoopExits::default()
         };
         let cells = self.written_cells([body, continuing]);
-        let (before, header) = (self.builder.current(), self.builder.function.blocks.len());
+        let before = self.builder.current();
+        let header = self.builder.function.blocks.len();
         self.jump(header, &cells, |this, cell| this.variables.get(cell));
         self.builder.open([before]);
         self.take_parameters(&cells);

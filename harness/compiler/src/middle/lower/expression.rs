@@ -57,7 +57,8 @@ impl Lowering<'_> {
             }
             Expression::Load { variable, element } => return self.load(variable, element),
             Expression::LoadBuffer(address) => {
-                let (block, offset) = (address.block.constant, address.offset.constant);
+                let block = address.block.constant;
+                let offset = address.offset.constant;
                 let op = match self.program.blocks[block as usize].kind {
                     BlockKind::Uniform => Op::LoadUniformBlock { block, offset },
                     _ => Op::LoadBuffer { block, offset },

@@ -140,10 +140,11 @@ impl Lowering<'_> {
                     variable: id,
                     element,
                 };
-                let (mask, mut lanes) = (wanted(port), self.load_element(id, element));
-                (0..lanes.len())
-                    .filter(|lane| mask & 1 << lane == 0)
-                    .for_each(|lane| lanes[lane] = undefined);
+                let mask = wanted(port);
+                let mut lanes = self.load_element(id, element);
+                for lane in (0..lanes.len()).filter(|lane| mask & 1 << lane == 0) {
+                    lanes[lane] = undefined;
+                }
                 let value = self.builder.compose(variable.ty.scalar, &lanes);
                 if !self.builder.function.is_undefined(value) {
                     self.builder.effect(Op::Output(port), &[value]);

@@ -45,7 +45,9 @@ impl Variables {
         in_memory: &[VariableId],
         b: &mut Builder,
     ) -> Result<Self, Error> {
-        let (mut homes, mut cells, mut owners) = (Vec::new(), Vec::new(), Vec::new());
+        let mut homes = Vec::new();
+        let mut cells = Vec::new();
+        let mut owners = Vec::new();
         for (
             id,
             &Variable {
@@ -273,7 +275,8 @@ impl Lowering<'_> {
         accept: Lanes,
         reject: Lanes,
     ) -> Lanes {
-        let (variable, dynamic) = (self.shader.variable(id), self.dynamic(index));
+        let variable = self.shader.variable(id);
+        let dynamic = self.dynamic(index);
         self.builder.medium = variable.precision == Precision::Medium;
         let hit = self.builder.binary_with(
             BinaryOp::Equal,

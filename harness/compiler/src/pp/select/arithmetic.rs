@@ -38,7 +38,8 @@ fn negated(operand: Operand) -> Operand {
 
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, value: Value) -> Result<(), Error> {
-        let (node, lanes) = (self.function.node(value), self.live_lanes(value));
+        let node = self.function.node(value);
+        let lanes = self.live_lanes(value);
         match node.op {
             Op::Select => return self.select(value),
             Op::Binary(BinaryOp::Dot, _) => return self.dot(value),
@@ -48,7 +49,7 @@ impl Selector<'_> {
         match node.op {
             Op::Reciprocal => self.lane_by_lane(value, Alu::Rcp, a),
             Op::Saturate => self.modify(value, Modifier::Saturate, a),
-            Op::Unary(op, scalar) => self.unary(value, (op, scalar), a)?,
+            Op::Unary(op, scalar) => self.unary(value, op, scalar, a)?,
             Op::Binary(BinaryOp::Max, _) if self.function.splat_bits(node.args[1]) == Some(0) => {
                 self.modify(value, Modifier::Positive, a);
             }
@@ -70,7 +71,8 @@ impl Selector<'_> {
     fn unary(
         &mut self,
         value: Value,
-        (op, scalar): (UnaryOp, Scalar),
+        op: UnaryOp,
+        scalar: Scalar,
         a: Operand,
     ) -> Result<(), Error> {
         match op {
@@ -173,14 +175,13 @@ impl Selector<'_> {
 
     /// The machine has one condition for all lanes, so each distinct condition takes a select of its own.
     fn select(&mut self, value: Value) -> Result<(), Error> {
-        let (function, dest) = (self.function, self.define(value));
+        let function = self.function;
+        let dest = self.define(value);
         let args = &function.node(value).args;
         let condition = |position: usize| function.lane(args[0], dest.lanes[position]);
         for positions in groups(dest.lanes.len(), condition) {
-            let (lanes, condition) = (
-                positions.through(&dest.lanes),
-                condition(positions[0].into()),
-            );
+            let lanes = positions.through(&dest.lanes);
+            let condition = condition(positions[0].into());
             let mut operands: SmallVec<[Operand; 4]> = smallvec![
                 self.operand(args[1].pick(lanes))?,
                 self.operand(args[2].pick(lanes))?
@@ -218,7 +219,8 @@ impl Selector<'_> {
         let Some((test, is_reversed)) = binary_op(op, scalar).filter(|_| op.is_comparison()) else {
             return Ok(None);
         };
-        let [a, b] = [self.operand(args[0])?, self.operand(args[1])?];
+        let a = self.operand(args[0])?;
+        let b = self.operand(args[1])?;
         Ok(Some((test, if is_reversed { [b, a] } else { [a, b] })))
     }
 }

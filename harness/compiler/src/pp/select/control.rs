@@ -19,7 +19,9 @@ impl Selector<'_> {
         let mut starts = Vec::new();
         for block in &function.blocks {
             starts.push(self.code.blocks.len());
-            block.body.iter().try_for_each(|&value| self.node(value))?;
+            for &value in block.body.iter() {
+                self.node(value)?;
+            }
             match &block.exit {
                 Exit::Return => self.stop()?,
                 Exit::Jump { target, args } => self.jump(*target, args)?,
@@ -102,14 +104,19 @@ impl Selector<'_> {
             }
             moves.push(mov);
         }
-        moves.into_iter().for_each(|mov| self.emit(mov));
+        for mov in moves {
+            self.emit(mov);
+        }
         self.end_block(Operation::jump(target));
         Ok(())
     }
 
     fn stop(&mut self) -> Result<(), Error> {
         let [color, depth] = self.results;
-        let color = color.map_or(Ok(Operand::number(0.0, 4)), |color| self.operand(color))?;
+        let color = match color {
+            Some(color) => self.operand(color),
+            None => Ok(Operand::number(0.0, 4)),
+        }?;
         let depth = depth.map(|depth| self.operand(depth)).transpose()?;
         let outputs: Vec<_> = [color]
             .into_iter()

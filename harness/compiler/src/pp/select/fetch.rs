@@ -43,10 +43,8 @@ fn window(row: i16, mask: u8) -> (pp::Address, u8) {
 impl Selector<'_> {
     /// An operand for a value that is in no block.
     pub(super) fn floating(&mut self, src: Src) -> Result<Operand, Error> {
-        let (node, mask) = (
-            self.function.node(src.value),
-            src.swizzle().collect::<Lanes>().mask(),
-        );
+        let node = self.function.node(src.value);
+        let mask = src.swizzle().collect::<Lanes>().mask();
         let now = self.block.len();
         self.loaded
             .retain(|loaded| now - loaded.last_read <= REUSE_DISTANCE);
@@ -147,9 +145,10 @@ impl Selector<'_> {
         let node = self.function.node(value);
         let first = self.tables.uniform(first..first + length, node.ty.scalar)?;
         let origin = Origin::Uniform(self.row(first, node.args[0])?);
-        match self.elides_moves {
-            true => self.values[value.index()] = Some(Operand::new(origin, 0..4)),
-            false => self.fetch(value, origin),
+        if self.elides_moves {
+            self.values[value.index()] = Some(Operand::new(origin, 0..4))
+        } else {
+            self.fetch(value, origin)
         }
         Ok(())
     }
@@ -161,10 +160,8 @@ impl Selector<'_> {
 
     /// An index is kept within its array: beyond it lie spilled values, and other threads' stacks.
     fn element(&mut self, array: u32, index: Src) -> Result<Row, Error> {
-        let (last, end) = (
-            self.function.arrays[array as usize].length - 1,
-            self.array_ends[array as usize],
-        );
+        let last = self.function.arrays[array as usize].length - 1;
+        let end = self.array_ends[array as usize];
         let first = -(end as i16);
         if let Some(known) = self.function.splat_bits(index) {
             return Ok(Row {
@@ -193,10 +190,8 @@ impl Selector<'_> {
     /// A store writes the whole element, so the lanes that stay are loaded first.
     pub(super) fn store_array(&mut self, value: Value, array: u32, mask: u8) -> Result<(), Error> {
         let args = &self.function.node(value).args;
-        let (row, whole) = (
-            self.element(array, args[0])?,
-            self.code.new_variable().slice(0..args[1].lanes()),
-        );
+        let row = self.element(array, args[0])?;
+        let whole = self.code.new_variable().slice(0..args[1].lanes());
         let [written, kept] = [mask, !mask].map(|part| Lanes::of_mask(part & whole.lanes.mask()));
         if !kept.is_empty() {
             self.emit(Operation::mov(

@@ -20,7 +20,8 @@ use crate::{Error, Options, Switch};
 
 pub fn select(
     function: &Function,
-    (program, shader): (&Program, &Shader),
+    program: &Program,
+    shader: &Shader,
     outputs: Outputs,
     options: &Options,
 ) -> Result<(Code, Tables), Error> {

@@ -96,7 +96,8 @@ const SITUATIONS: [(&Bug, &str, u32); 17] = [
 
 fn outcome(body: &str, registers: u32, bug: Option<&'static Bug>) -> Result<Vec<f32>, String> {
     let mut options = Options::default();
-    (options.register_limit, options.bug) = (Some(registers), bug);
+    options.register_limit = Some(registers);
+    options.bug = bug;
     run(
         &compiled(&body.replace("LOOP", LOOP), &options).unwrap(),
         [1.0, 2.0, 3.0, 4.0],

@@ -26,7 +26,8 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<
         "findLSB" => one(INTEGERS)?.unary_to(UnaryOp::FindLsb, Scalar::Int),
         "findMSB" => one(INTEGERS)?.unary_to(UnaryOp::FindMsb, Scalar::Int),
         "bitfieldExtract" if count == 3 => {
-            let ([value], (offset, bits)) = (arguments.leading(INTEGERS, &[])?, field(1)?);
+            let [value] = arguments.leading(INTEGERS, &[])?;
+            let (offset, bits) = field(1)?;
             let spare = bits.like(32) - bits;
             let extracted = value.highp() << (spare - offset) >> spare;
             bits.equals(bits.like(0))
@@ -34,7 +35,8 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<
                 .qualified(value.qualifier())
         }
         "bitfieldInsert" if count == 4 => {
-            let ([base, insert], (offset, bits)) = (arguments.leading(INTEGERS, &[])?, field(2)?);
+            let [base, insert] = arguments.leading(INTEGERS, &[])?;
+            let (offset, bits) = field(2)?;
             let ones = base
                 .builder
                 .constant(Type::UINT, [u32::MAX, 0, 0, 0])
@@ -63,10 +65,8 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<
         }
         "frexp" if count == 2 => {
             let [x] = arguments.leading(FLOATS, &[])?.map(Val::highp);
-            let (bits, is_zero) = (
-                x.unary_to(UnaryOp::Bitcast, Scalar::Int),
-                x.equals(x.like(0)),
-            );
+            let bits = x.unary_to(UnaryOp::Bitcast, Scalar::Int);
+            let is_zero = x.equals(x.like(0));
             let exponent = (bits >> MANTISSA_BITS & 255.0) - (EXPONENT_BIAS - 1.0);
             arguments.write(1, is_zero.select(exponent.like(0), exponent))?;
             is_zero.select(

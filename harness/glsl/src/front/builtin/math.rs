@@ -167,7 +167,8 @@ fn common<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
 }
 
 pub(super) fn cross<'a>(a: Val<'a>, b: Val<'a>) -> Val<'a> {
-    let (yzx, zxy) = (&[1, 2, 0], &[2, 0, 1]);
+    let yzx = &[1, 2, 0];
+    let zxy = &[2, 0, 1];
     a.swizzle(yzx) * b.swizzle(zxy) - a.swizzle(zxy) * b.swizzle(yzx)
 }
 
@@ -186,11 +187,11 @@ fn geometric<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>> {
             .exactly(FLOATS, &[])
             .map(|[n, i, reference]| reference.dot(i).less(n.like(0)).select(n, -n)),
         "refract" if arguments.all.len() == 3 => {
-            let ([i, n], eta) = (
-                arguments.leading(FLOATS, &[])?,
-                arguments.typed(2, Type::FLOAT)?,
-            );
-            let (cosine, zero, one) = (n.dot(i), i.like(0), i.like(1));
+            let [i, n] = arguments.leading(FLOATS, &[])?;
+            let eta = arguments.typed(2, Type::FLOAT)?;
+            let cosine = n.dot(i);
+            let zero = i.like(0);
+            let one = i.like(1);
             let k = one - eta * eta * (one - cosine * cosine);
             Some(
                 k.less(zero)

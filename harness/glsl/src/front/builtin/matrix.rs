@@ -27,10 +27,8 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Oper
             .map(|(&a, &b)| a * b)
             .collect(),
         ("outerProduct", [_, _]) => {
-            let (column, row) = (
-                floats(0).filter(|c| c.lanes() > 1)?,
-                floats(1).filter(|r| r.lanes() > 1)?,
-            );
+            let column = floats(0).filter(|c| c.lanes() > 1)?;
+            let row = floats(1).filter(|r| r.lanes() > 1)?;
             row.scalars().map(|scale| column * scale).collect()
         }
         ("transpose", [_]) => {
@@ -42,7 +40,8 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Oper
         ("determinant", [_]) => vec![determinant(&entries(square()?))],
         ("inverse", [_]) => {
             let entries = entries(square()?);
-            let (size, determinant) = (entries.len(), determinant(&entries));
+            let size = entries.len();
+            let determinant = determinant(&entries);
             let column = |column| {
                 Val::compose((0..size).map(|row| cofactor(&entries, row, column))) / determinant
             };

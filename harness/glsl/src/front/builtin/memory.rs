@@ -32,10 +32,8 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Oper
             counter(&name["atomicCounter".len()..], arguments).map(Operand::from)
         }
         _ => {
-            let (operation, place) = (
-                name.strip_prefix("atomic")?,
-                arguments.all.first()?.place.as_ref()?,
-            );
+            let operation = name.strip_prefix("atomic")?;
+            let place = arguments.all.first()?.place.as_ref()?;
             let ty = place
                 .ty
                 .vector()
@@ -95,9 +93,8 @@ fn counter<'a>(operation: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>
         .as_ref()
         .filter(|place| place.ty == Ty::Counter)?
         .address(0)?;
-    let (target, emit) = (AtomicTarget::Buffer(address), |expression| {
-        builder.emit_qualified(Type::UINT, expression, Some(Precision::High))
-    });
+    let target = AtomicTarget::Buffer(address);
+    let emit = |expression| builder.emit_qualified(Type::UINT, expression, Some(Precision::High));
     let add = |amount: u32| {
         let operand = builder.constant(Type::UINT, [amount, 0, 0, 0]).id;
         emit(Expression::Atomic {
@@ -122,13 +119,12 @@ fn counter<'a>(operation: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<'a>
 }
 
 fn image<'a>(operation: &str, arguments: &Arguments<'_, 'a>) -> Option<Operand<'a>> {
-    let (builder, place) = (
-        arguments.lowerer.builder,
-        arguments.all.first()?.place.as_ref()?,
-    );
-    let (&Ty::Image(ty), image) = (&place.ty, place.table_entry()?) else {
+    let builder = arguments.lowerer.builder;
+    let place = arguments.all.first()?.place.as_ref()?;
+    let &Ty::Image(ty) = &place.ty else {
         return None;
     };
+    let image = place.table_entry()?;
     let coordinate = || {
         arguments
             .typed(1, Type::INT.with_lanes(coordinate_lanes(ty.target)))

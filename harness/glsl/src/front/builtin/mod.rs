@@ -102,10 +102,8 @@ impl<'a> Arguments<'_, 'a> {
 impl<'a> Lowerer<'a> {
     pub fn built_in(&mut self, name: &str, all: &[Argument<'a>]) -> Result<Option<Operand<'a>>> {
         if name == "ftransform" && all.is_empty() {
-            let (matrix, vertex) = (
-                self.named("gl_ModelViewProjectionMatrix")?.load()?,
-                self.named("gl_Vertex")?.load()?,
-            );
+            let matrix = self.named("gl_ModelViewProjectionMatrix")?.load()?;
+            let vertex = self.named("gl_Vertex")?.load()?;
             return self
                 .binary(&glsl_lang::ast::BinaryOpData::Mult, matrix, vertex)
                 .map(Some);

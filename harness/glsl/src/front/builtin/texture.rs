@@ -20,9 +20,9 @@ impl Name<'_> {
 
     /// Skips the target, which old names spell out and the sampler's type gives anyway.
     fn skip_target(&mut self) {
-        ["1D", "2D", "3D", "Cube", "Rect", "Array"]
-            .into_iter()
-            .for_each(|part| _ = self.take(part));
+        for part in ["1D", "2D", "3D", "Cube", "Rect", "Array"] {
+            self.take(part);
+        }
     }
 
     fn is_finished(&self) -> bool {
@@ -232,10 +232,8 @@ impl<'a> Access<'_, 'a> {
         if lod == Lod::Implicit && self.has_more() {
             lod = Lod::Bias(self.next(Type::FLOAT)?.id);
         }
-        let (projector, compare) = (
-            projects.then(|| all.lane(given - 1).id),
-            compare_lane.map(|lane| all.lane(lane).id),
-        );
+        let projector = projects.then(|| all.lane(given - 1).id);
+        let compare = compare_lane.map(|lane| all.lane(lane).id);
         let gives_scalar = self.ty.shadow && (!is_old_shadow || self.arguments.lowerer.builder.es);
         let sample = Sample {
             projector,

@@ -140,9 +140,11 @@ impl Real {
 
     /// The sine of the angle plus `phase`.
     fn wave(self, phase: f64, format: &Format) -> Option<Self> {
-        let (from, to) = (self.low + phase, self.high + phase);
+        let from = self.low + phase;
+        let to = self.high + phase;
         let passes = |peak: f64| ((from - peak) / TAU).ceil() <= ((to - peak) / TAU).floor();
-        let (first, last) = (libm::sin(from), libm::sin(to));
+        let first = libm::sin(from);
+        let last = libm::sin(to);
         let low = if passes(-FRAC_PI_2) {
             -1.0
         } else {

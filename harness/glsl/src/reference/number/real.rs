@@ -56,7 +56,8 @@ impl Real {
 
     #[inline]
     pub fn between(low: f64, high: f64) -> Self {
-        let (magnitude, grain) = (high.max(-low) as f32, saturated(lowest_bit(low)));
+        let magnitude = high.max(-low) as f32;
+        let grain = saturated(lowest_bit(low));
         Self {
             low,
             high,
@@ -76,9 +77,10 @@ impl Real {
     #[inline]
     pub fn from_f32(value: f32) -> Option<Self> {
         let wide = f64::from(value);
-        match value.is_subnormal() {
-            true => Some(Self::between(wide.min(0.0), wide.max(0.0))),
-            false => value.is_finite().then(|| Self::point(wide)),
+        if value.is_subnormal() {
+            Some(Self::between(wide.min(0.0), wide.max(0.0)))
+        } else {
+            value.is_finite().then(|| Self::point(wide))
         }
     }
 
@@ -146,7 +148,8 @@ impl Real {
 
     /// The binary32 numbers in it, and the next one on each side.
     pub fn range(self) -> Range {
-        let (low, high) = (self.low as f32, self.high as f32);
+        let low = self.low as f32;
+        let high = self.high as f32;
         Range::Float {
             low: if f64::from(low) > self.low {
                 low.next_down()
@@ -177,10 +180,8 @@ impl Real {
                 steps => steps.round_ties_even() * power_of_two(ulp),
             }
         };
-        let (low, high) = (
-            self.low.min(rounded(self.low, f64::floor)),
-            self.high.max(rounded(self.high, f64::ceil)),
-        );
+        let low = self.low.min(rounded(self.low, f64::floor));
+        let high = self.high.max(rounded(self.high, f64::ceil));
         Self::between(low, high).stored(format)
     }
 
@@ -204,7 +205,8 @@ impl Real {
     pub fn widened(mut self, error: f64, keeps_sign: bool, format: &Format) -> Option<Self> {
         // Below the least normal number, an ulp stops shrinking.
         let error = error + format.least_normal() * format.unit;
-        let (low, high) = (self.low - error, self.high + error);
+        let low = self.low - error;
+        let high = self.high + error;
         let stays_positive = keeps_sign && self.low >= 0.0;
         let stays_negative = keeps_sign && self.high <= 0.0 && self.low < 0.0;
         self.low = if stays_positive { low.max(0.0) } else { low };
@@ -421,7 +423,8 @@ impl Real {
         let least = self.low.max(-self.high);
         let may_flush = least > 0.0 && least < growth * format.least_normal();
         if may_flush {
-            (self.low, self.high) = (self.low.min(0.0), self.high.max(0.0));
+            self.low = self.low.min(0.0);
+            self.high = self.high.max(0.0);
         }
         Some(!may_flush)
     }

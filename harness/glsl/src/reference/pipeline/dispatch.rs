@@ -30,12 +30,11 @@ pub fn dispatch(context: &mut Context, plan: &Plan, groups: [u32; 3]) -> Result<
         )));
     }
     for number in 0..volume(groups) as u32 {
-        plan.shared
-            .into_iter()
-            .for_each(|area| context.memory.forget(area));
-        let (group, local) = (place(number, groups), |index: usize| {
-            place(index as u32, size)
-        });
+        if let Some(area) = plan.shared {
+            context.memory.forget(area);
+        }
+        let group = place(number, groups);
+        let local = |index: usize| place(index as u32, size);
         let mut wave = Wave::new(
             context,
             plan,

@@ -49,7 +49,7 @@ pub fn draw<'a>(
     target: &mut Target<'a>,
 ) -> Result<()> {
     let raster = Raster {
-        size: [state.window.0, state.window.1],
+        size: [state.window.width, state.window.height],
         is_nominal: context.model.is_nominal,
     };
     let writer = Writer::new(target);
@@ -149,14 +149,12 @@ impl Draw<'_, '_> {
             .iter()
             .map(|_| Default::default())
             .collect();
-        let (unknown, [columns, rows]) = (
-            Pixel {
-                colours,
-                depth: Lane::Undefined,
-                is_drawn: false,
-            },
-            self.inside(bounds),
-        );
+        let unknown = Pixel {
+            colours,
+            depth: Lane::Undefined,
+            is_drawn: false,
+        };
+        let [columns, rows] = self.inside(bounds);
         for place in rows.flat_map(|y| columns.clone().map(move |x| [x, y])) {
             self.writer
                 .write(place, Cover::Maybe, Some(&unknown), self.context.memory);
@@ -227,14 +225,12 @@ impl Draw<'_, '_> {
             let is_back = !primitive.is_front
                 && varying.clamped
                 && self.state.is_enabled(Capability::TwoSide);
-            let (source, declared) = (
-                if is_back {
-                    varying.back_output
-                } else {
-                    varying.output
-                },
-                self.plan.shader.variable(varying.input),
-            );
+            let source = if is_back {
+                varying.back_output
+            } else {
+                varying.output
+            };
+            let declared = self.plan.shader.variable(varying.input);
             wave.feed(varying.input, |element, lane| {
                 let corners = primitive.corners.each_ref().map(|corner| {
                     let value = shaded.output(source, element, lane, corner.index);
@@ -319,7 +315,8 @@ impl Draw<'_, '_> {
 
     /// What one invocation sends to the framebuffer.
     fn pixel(&self, results: &Results, inputs: &Inputs, index: usize) -> Pixel {
-        let (shader, target) = (self.plan.shader, &*self.writer.target);
+        let shader = self.plan.shader;
+        let target = &*self.writer.target;
         let colours = (0..)
             .zip(&target.attachments)
             .map(|(location, attachment): (u32, _)| {

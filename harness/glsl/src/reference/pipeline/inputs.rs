@@ -72,7 +72,8 @@ impl<'i> Inputs<'i> {
         if lane < 2 {
             return Lane::float(self.fragments[index].place[lane] as f32 + 0.5);
         }
-        let (format, half) = (&Format::SINGLE, Real::point(0.5));
+        let format = &Format::SINGLE;
+        let half = Real::point(0.5);
         let corners = self
             .primitive
             .corners

@@ -78,7 +78,9 @@ impl Target<'_> {
                     Default::default()
                 };
                 let places = (0..self.size[1]).flat_map(|y| (0..self.size[0]).map(move |x| (x, y)));
-                places.for_each(|(x, y)| attachment.set_pixel(x, y, &colour, memory));
+                for (x, y) in places {
+                    attachment.set_pixel(x, y, &colour, memory);
+                }
             }
         }
         if let Some((area, depth)) = self.depths.zip(depth) {
@@ -105,10 +107,9 @@ impl Target<'_> {
 
     fn save(&mut self, [x, y]: [u32; 2], pixel: &Pixel, memory: &mut Memory) {
         let index = self.index([x, y]);
-        self.attachments
-            .iter()
-            .zip(&pixel.colours)
-            .for_each(|(to, colour)| to.set_pixel(x, y, colour, memory));
+        for (to, colour) in self.attachments.iter().zip(&pixel.colours) {
+            to.set_pixel(x, y, colour, memory);
+        }
         if let Some(area) = self.depths.filter(|_| self.depth_test.is_some()) {
             memory.area_mut(area)[index] = pixel.depth;
         }

@@ -124,7 +124,8 @@ impl Raster {
     fn place(self, corner: &Corner) -> ([f64; 2], f64) {
         let w = corner.clip[3];
         let [(x, x_error), (y, y_error)] = [0, 1].map(|axis| {
-            let (along, half) = (corner.clip[axis], f64::from(self.size[axis]) / 2.0);
+            let along = corner.clip[axis];
+            let half = f64::from(self.size[axis]) / 2.0;
             let ratio = along.middle() / w.middle();
             (
                 (ratio + 1.0) * half,
@@ -314,7 +315,8 @@ impl Primitive {
             Cover::Maybe
         };
         for edge in &self.edges {
-            let (inside, band) = (edge.plane.at(centre), self.margin * edge.plane.slope());
+            let inside = edge.plane.at(centre);
+            let band = self.margin * edge.plane.slope();
             let is_settled = inside == 0.0 && band == 0.0 && settles(edge.key);
             if inside < -band || (is_settled && !edge.takes_ties()) {
                 return Cover::No;
@@ -392,10 +394,8 @@ impl Primitive {
             .iter()
             .fold(0.0, |largest, value| value.size().max(largest));
         let reaches = sum(&|at| weights.reaches[at]);
-        let (reach, roundings) = (
-            largest * reaches,
-            reaches * INTERPOLATION_ERROR / Format::SINGLE.unit,
-        );
+        let reach = largest * reaches;
+        let roundings = reaches * INTERPOLATION_ERROR / Format::SINGLE.unit;
         let grains = values.iter().map(|value| value.exact().map(lowest_bit));
         let grain = grains
             .min()
@@ -409,7 +409,8 @@ impl Primitive {
                 .interpolated(roundings);
         }
         let spread = sum(&|at| {
-            let (error, value) = (weights.errors[at], values[at]);
+            let error = weights.errors[at];
+            let value = values[at];
             (weights.shares[at].abs() + error) * value.radius()
                 + error * (value.middle() - middle).abs()
         });

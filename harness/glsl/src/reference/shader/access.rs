@@ -57,10 +57,8 @@ impl<'a> Wave<'_, '_, 'a> {
         place: impl Fn(&Self, usize) -> Option<Word>,
     ) -> Vector {
         gather(self.width(), active, |invocation| {
-            let (word, reader) = (
-                self.in_bounds(place(self, invocation))?,
-                self.accessor(invocation),
-            );
+            let word = self.in_bounds(place(self, invocation))?;
+            let reader = self.accessor(invocation);
             let mut value = [Lane::Undefined; 4];
             for (lane, index) in value.iter_mut().zip(word.index..).take(lanes.into()) {
                 *lane = match reader {
@@ -75,7 +73,8 @@ impl<'a> Wave<'_, '_, 'a> {
     /// Writes the lanes in `mask` for each active invocation, where and what `place` says.
     fn write(
         &mut self,
-        (mask, scalar): (u8, Scalar),
+        mask: u8,
+        scalar: Scalar,
         active: &Mask,
         place: impl Fn(&Self, usize) -> Option<(Word, [Lane; 4])>,
     ) {
@@ -210,20 +209,23 @@ impl<'a> Wave<'_, '_, 'a> {
             let place = |wave: &Self, at| {
                 Some((wave.shared_word(variable, element, at)?, wave.lanes(id, at)))
             };
-            return self.write((mask, declared.ty.scalar), active, place);
+            return self.write(mask, declared.ty.scalar, active, place);
         }
         let lanes = || (0..usize::from(declared.ty.lanes)).filter(|lane| mask >> lane & 1 != 0);
         let mut value = self.value(id).clone();
         if self.plan.shader.value(id).precision > declared.precision {
-            lanes().for_each(|lane| {
+            for lane in lanes() {
                 value[lane] =
-                    self.held(&value[lane], declared.precision, declared.ty.scalar, active)
-            });
+                    self.held(&value[lane], declared.precision, declared.ty.scalar, active);
+            }
         }
         let whole = self.is_same_for_all(element) && active.count() == self.running;
         if whole && let Some(element) = self.element(variable, element, 0) {
             let slot = self.plan.slot(variable, element);
-            return lanes().for_each(|lane| self.variables[slot + lane] = value[lane].clone());
+            for lane in lanes() {
+                self.variables[slot + lane] = value[lane].clone();
+            }
+            return;
         }
         let width = self.width();
         for invocation in active.clone().iter() {
@@ -231,10 +233,12 @@ impl<'a> Wave<'_, '_, 'a> {
                 .element(variable, element, invocation)
                 .map(|element| self.plan.slot(variable, element))
             {
-                Some(slot) => lanes().for_each(|lane| {
-                    self.variables[slot + lane].each_mut(width)[invocation] =
-                        value[lane].get(invocation);
-                }),
+                Some(slot) => {
+                    for lane in lanes() {
+                        self.variables[slot + lane].each_mut(width)[invocation] =
+                            value[lane].get(invocation);
+                    }
+                }
                 None => self.end(invocation, Fate::Lost, active),
             }
         }
@@ -282,12 +286,12 @@ impl<'a> Wave<'_, '_, 'a> {
                     .map_or(Lane::Undefined, |&bits| Lane::Bits(bits))
             }))
         };
-        match self.is_same_for_all(address.block) && self.is_same_for_all(address.offset) {
-            true => self
-                .in_bounds(value(0))
+        if self.is_same_for_all(address.block) && self.is_same_for_all(address.offset) {
+            self.in_bounds(value(0))
                 .unwrap_or_default()
-                .map(Column::Same),
-            false => self.gather(active, |invocation| self.in_bounds(value(invocation))),
+                .map(Column::Same)
+        } else {
+            self.gather(active, |invocation| self.in_bounds(value(invocation)))
         }
     }
 
@@ -295,7 +299,7 @@ impl<'a> Wave<'_, '_, 'a> {
         let ty = self.plan.shader.value(id).ty;
         let place =
             |wave: &Self, at| Some((wave.buffer_word(address, ty.lanes, at)?, wave.lanes(id, at)));
-        self.write(((1 << ty.lanes) - 1, ty.scalar), active, place);
+        self.write((1 << ty.lanes) - 1, ty.scalar, active, place);
     }
 
     pub(super) fn buffer_size(&self, block: Index, active: &Mask) -> Vector {
@@ -322,10 +326,8 @@ impl<'a> Wave<'_, '_, 'a> {
         is_array: bool,
         invocation: usize,
     ) -> Option<[i32; 3]> {
-        let (count, given) = (
-            self.plan.shader.value(coordinate).ty.lanes.into(),
-            self.lanes(coordinate, invocation),
-        );
+        let count = self.plan.shader.value(coordinate).ty.lanes.into();
+        let given = self.lanes(coordinate, invocation);
         let mut position = [0; 3];
         for (axis, lane) in given.into_iter().enumerate().take(count) {
             position[if is_array && axis + 1 == count {
@@ -376,7 +378,8 @@ impl<'a> Wave<'_, '_, 'a> {
         active: &Mask,
     ) {
         self.write(
-            (0b1111, self.plan.shader.value(id).ty.scalar),
+            0b1111,
+            self.plan.shader.value(id).ty.scalar,
             active,
             |wave, at| {
                 Some((
@@ -447,7 +450,7 @@ impl<'a> Wave<'_, '_, 'a> {
                 .then(|| self.context.memory.read(word, accessor));
             self.context
                 .memory
-                .update(word, accessor, (op, scalar), operands);
+                .update(word, accessor, op, scalar, operands);
             Some([old?; 4])
         })
     }

@@ -56,10 +56,11 @@ impl Wave<'_, '_, '_> {
         if !undecided.is_empty() {
             match self.assigned_slots([accept, reject]) {
                 Some(slots) => self.take_both([accept, reject], &slots, &mut undecided, exits)?,
-                None => undecided
-                    .clone()
-                    .iter()
-                    .for_each(|index| self.end(index, Fate::Lost, &mut undecided)),
+                None => {
+                    for index in undecided.clone().iter() {
+                        self.end(index, Fate::Lost, &mut undecided);
+                    }
+                }
             }
         }
         self.block(accept, &mut accepted, exits)?;
@@ -97,7 +98,8 @@ impl Wave<'_, '_, '_> {
 
     /// Every slot of every variable that the sides assign, with its type, if that is all they do.
     fn assigned_slots(&self, sides: [&[Statement]; 2]) -> Option<Vec<(usize, Scalar)>> {
-        let (shader, mut assigned) = (self.plan.shader, Vec::new());
+        let shader = self.plan.shader;
+        let mut assigned = Vec::new();
         sides
             .iter()
             .all(|side| only_assigns(shader, side, false, &mut assigned))
@@ -126,19 +128,18 @@ impl Wave<'_, '_, '_> {
             .map(|&(slot, _)| self.variables[slot].clone())
             .collect();
         self.block(sides[0], undecided, exits)?;
-        slots
-            .iter()
-            .zip(&mut other)
-            .for_each(|(&(slot, _), other)| std::mem::swap(&mut self.variables[slot], other));
+        for (&(slot, _), other) in slots.iter().zip(&mut other) {
+            std::mem::swap(&mut self.variables[slot], other);
+        }
         self.block(sides[1], undecided, exits)?;
         self.is_guessing = was_guessing;
 
         let width = self.width();
         for (&(slot, scalar), other) in slots.iter().zip(&other) {
             let lanes = self.variables[slot].each_mut(width);
-            undecided
-                .iter()
-                .for_each(|index| lanes[index] = lanes[index].or(other.get(index), scalar));
+            for index in undecided.iter() {
+                lanes[index] = lanes[index].or(other.get(index), scalar);
+            }
         }
         Ok(())
     }
@@ -147,17 +148,16 @@ impl Wave<'_, '_, '_> {
     pub(super) fn cover_choice(
         &mut self,
         id: ValueId,
-        (first, result): (ValueId, &Vector),
+        first: ValueId,
+        result: &Vector,
         active: &Mask,
     ) {
         let Some((choice, number)) = self.plan.first_choice(id).filter(|_| !self.is_guessing)
         else {
             return;
         };
-        let (ty, first) = (
-            self.plan.shader.value(id).ty,
-            &self.values[self.plan.place(first)],
-        );
+        let ty = self.plan.shader.value(id).ty;
+        let first = &self.values[self.plan.place(first)];
         for lane in 0..ty.lanes.into() {
             let outcome = |index: usize| match (result[lane].get(index), first[lane].get(index)) {
                 (result, _) if choice == Choice::Strength => {

@@ -121,10 +121,9 @@ impl Mask {
 
     /// Moves all of `other` into this one.
     pub fn absorb(&mut self, other: &mut Self) {
-        self.words
-            .iter_mut()
-            .zip(&mut other.words)
-            .for_each(|(own, other)| *own |= std::mem::take(other));
+        for (own, other) in self.words.iter_mut().zip(&mut other.words) {
+            *own |= std::mem::take(other);
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {

@@ -71,7 +71,8 @@ impl Wave<'_, '_, '_> {
         active: &Mask,
     ) -> Vector {
         let result = self.plan.shader.value(id);
-        let (lanes, precision) = (result.ty.lanes, result.precision);
+        let lanes = result.ty.lanes;
+        let precision = result.precision;
         let operand = |wave: &Self, id| wave.operand(id, precision, active);
         let arithmetic = self.arithmetic(precision, result.ty.scalar);
         let fetched = match *expression {
@@ -88,12 +89,12 @@ impl Wave<'_, '_, '_> {
             }
             Expression::Unary(op, a) => {
                 let result = self.unary(id, op, a, active);
-                self.cover_choice(id, (a, &result), active);
+                self.cover_choice(id, a, &result, active);
                 return result;
             }
             Expression::Binary(op, a, b) => {
                 let result = self.binary(id, op, [a, b], active);
-                self.cover_choice(id, (a, &result), active);
+                self.cover_choice(id, a, &result, active);
                 return result;
             }
             Expression::Select {
@@ -174,10 +175,8 @@ impl Wave<'_, '_, '_> {
     }
 
     fn binary(&self, id: ValueId, op: BinaryOp, operands: [ValueId; 2], active: &Mask) -> Vector {
-        let (result, ty) = (
-            self.plan.shader.value(id),
-            self.plan.shader.value(operands[0]).ty,
-        );
+        let result = self.plan.shader.value(id);
+        let ty = self.plan.shader.value(operands[0]).ty;
         let arithmetic = self.arithmetic(result.precision, ty.scalar);
         let [a, b] = operands.map(|id| self.operand(id, result.precision, active));
         let is_square = self.plan.are_same(operands[0], operands[1]);
@@ -212,7 +211,8 @@ impl Wave<'_, '_, '_> {
         arithmetic: Arithmetic,
         active: &Mask,
     ) -> Column {
-        let (along, across) = (1 << axis, 2 >> axis);
+        let along = 1 << axis;
+        let across = 2 >> axis;
         let change = |from: usize| {
             arithmetic.binary(
                 BinaryOp::Subtract,

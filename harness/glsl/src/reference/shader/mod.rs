@@ -259,10 +259,11 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             }
             Statement::Break => exits.broken.absorb(active),
             Statement::Continue => exits.continued.absorb(active),
-            Statement::Discard => active
-                .clone()
-                .iter()
-                .for_each(|index| self.end(index, Fate::Discarded, active)),
+            Statement::Discard => {
+                for index in active.clone().iter() {
+                    self.end(index, Fate::Discarded, active);
+                }
+            }
             // A barrier that only some of the group reach is undefined.
             Statement::Barrier if active.count() < self.width() => self.context.memory.spoil(),
             Statement::Barrier => self.epoch += 1,

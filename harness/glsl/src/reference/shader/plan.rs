@@ -73,7 +73,9 @@ struct Survey<'s, 'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(shader: &'a Shader, memory: &mut Memory, coverage: &mut Coverage) -> Result<Self> {
-        let (mut slots, mut shared_words, mut first_slots) = (0, 0, Vec::new());
+        let mut slots = 0;
+        let mut shared_words = 0;
+        let mut first_slots = Vec::new();
         for variable in &shader.variables {
             let size = variable.length as usize * usize::from(variable.ty.lanes);
             let (next, size) = match variable.storage {

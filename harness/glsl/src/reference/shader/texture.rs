@@ -42,11 +42,9 @@ impl Wave<'_, '_, '_> {
             .get(self.resolve(sampler, invocation)? as usize)?;
         let version = context.bindings.program.version;
         Some(bound.and_then(|(texture, picture)| {
-            let (memory, model, is_seamless) = (
-                &*context.memory,
-                context.model,
-                version.es && version.number >= 300,
-            );
+            let memory = &*context.memory;
+            let model = context.model;
+            let is_seamless = version.es && version.number >= 300;
             Some(Sampler {
                 texture,
                 picture,
@@ -104,7 +102,8 @@ impl Wave<'_, '_, '_> {
             return Vector::default();
         };
         let projected = |id: ValueId| self.projected(id, sample.projector, active);
-        let (coordinate, compare) = (projected(sample.coordinate), sample.compare.map(projected));
+        let coordinate = projected(sample.coordinate);
+        let compare = sample.compare.map(projected);
         let changes = std::cell::OnceCell::new();
         let texel = |invocation: usize| -> Option<Texel> {
             let Some(sampler) = self.sampler(sample.sampler, invocation)? else {
