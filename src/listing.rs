@@ -43,7 +43,7 @@ impl Listing {
 
 impl fmt::Display for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for line in self.lines.iter() {
+        for line in &self.lines {
             writeln!(f, "{line}")?;
         }
         Ok(())

@@ -115,7 +115,7 @@ impl Counters {
             Opcode::Mov if instruction.src_type == instruction.ty => self.mov += issues,
             Opcode::Mov => self.cov += issues,
             Opcode::BaryF | Opcode::FlatB if instruction.has(Flags::EI) => {
-                self.last_baryf = self.inst
+                self.last_baryf = self.inst;
             }
             _ => {}
         }
@@ -250,7 +250,7 @@ impl<'a> Stalls<'a> {
         match (instruction.opcode, self.other_side) {
             (Opcode::Predt | Opcode::Predf, None) => self.other_side = Some(self.left),
             (Opcode::Predt | Opcode::Predf, Some(before)) => {
-                self.other_side = Some(std::mem::replace(&mut self.left, before))
+                self.other_side = Some(std::mem::replace(&mut self.left, before));
             }
             (Opcode::Prede, Some(other)) => {
                 // Both sides lead to where the block of `prede` leads.

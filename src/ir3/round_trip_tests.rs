@@ -116,7 +116,7 @@ fn damaged_text_is_an_error_or_encodes() {
                         .unwrap_or_else(|e| panic!("{text}: {e}"))
                         .len()
                         == 8,
-                )
+                );
             }
             Err(_) => refused += 1,
         }

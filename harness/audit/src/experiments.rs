@@ -76,7 +76,7 @@ impl Audit {
             match Program::compile(&test) {
                 Ok(program) => programs.push(program),
                 Err(error) => {
-                    tally.note("programs that the front end refuses", || error.to_string())
+                    tally.note("programs that the front end refuses", || error.to_string());
                 }
             }
         }

@@ -46,10 +46,10 @@ impl Audit {
             match worst_probe(&corpus::test(&self.root.join(&name))?, model) {
                 Ok(Some((Judgement::Holds, _))) => tally.add("hold", 1),
                 Ok(Some((Judgement::Undecided, line))) => {
-                    tally.note("undecided", || format!("{name}: line {line}"))
+                    tally.note("undecided", || format!("{name}: line {line}"));
                 }
                 Ok(Some((Judgement::Fails, line))) => {
-                    tally.note("WRONG: fail", || format!("{name}: line {line}"))
+                    tally.note("WRONG: fail", || format!("{name}: line {line}"));
                 }
                 Ok(None) => tally.note("not set up", || format!("{name}: it has no probe")),
                 Err(error) => tally.note("not set up", || error.to_string()),

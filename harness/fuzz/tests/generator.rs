@@ -60,7 +60,7 @@ fn generated_programs_are_well_defined_and_nearly_always_narrow() {
                             .filter(|word| word.width() > 1.0 / 64.0)
                             .count()
                             > words.len() / 8,
-                    )
+                    );
                 }
                 Err(why) => faults.push((test.to_string().len(), format!("{why}\n{test}"), why)),
             }

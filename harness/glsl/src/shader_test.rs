@@ -236,9 +236,9 @@ impl ShaderTest {
                     body.extend(
                         line.chars()
                             .map(|letter| if letter.is_whitespace() { ' ' } else { letter }),
-                    )
+                    );
                 } else {
-                    body.push_str(line)
+                    body.push_str(line);
                 }
                 body.push('\n');
             }

@@ -45,7 +45,7 @@ impl fmt::Display for Layout<'_> {
         for (index, &token) in self.0.iter().enumerate() {
             depth = depth.saturating_sub(usize::from(token == "}"));
             if starts_line {
-                write!(f, "{:1$}{token}", "", 4 * depth.min(32))?
+                write!(f, "{:1$}{token}", "", 4 * depth.min(32))?;
             } else {
                 write!(
                     f,
@@ -55,7 +55,7 @@ impl fmt::Display for Layout<'_> {
                     } else {
                         ""
                     }
-                )?
+                )?;
             }
             depth += usize::from(token == "{");
             parentheses =

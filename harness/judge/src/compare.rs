@@ -176,7 +176,7 @@ impl Words<'_> {
             .filter(|&word| self.is_wrong(word))
             .collect();
         let first = *cells.first()?;
-        for word in cells.iter_mut() {
+        for word in &mut cells {
             *word /= plane.words_per_cell();
         }
         cells.dedup();

@@ -59,7 +59,7 @@ pub(crate) fn probes_of(
         let channels = || [0, 1, 2, 3].map(|lane| allowed(4 * cell + lane));
         match plane.source {
             Source::Buffer(kind, binding) => {
-                commands.extend(word_probes(kind, binding, cell, allowed(cell)))
+                commands.extend(word_probes(kind, binding, cell, allowed(cell)));
             }
             Source::Depth => commands.extend(
                 middle_and_radius(allowed(cell))
@@ -163,7 +163,7 @@ pub(crate) fn with_script(
     script
         .vertex_data
         .retain_columns(|name| !inactive.contains(name));
-    for probe in probes.iter() {
+    for probe in probes {
         script.push(probe.clone());
     }
     if program.version.es {

@@ -223,7 +223,7 @@ impl Compiler {
                 Ok((name, _)) if name.contains("TTN") => {}
                 Ok((_, shader)) => observation.compiled.push(shader),
                 Err(error) => {
-                    observation.ending = Ending::Unsupported(format!("Mesa's listing, at {error}"))
+                    observation.ending = Ending::Unsupported(format!("Mesa's listing, at {error}"));
                 }
             }
         }

@@ -172,7 +172,7 @@ impl Kernel {
             (Family::Adreno(profile), GET_PARAM) if shim_model(profile) != profile.gpu_id => {
                 match ioctl.word(4)? {
                     MSM_PARAM_GPU_ID => {
-                        ioctl.answer(8, &u64::from(profile.gpu_id).to_le_bytes())?
+                        ioctl.answer(8, &u64::from(profile.gpu_id).to_le_bytes())?;
                     }
                     MSM_PARAM_CHIP_ID => ioctl.answer(8, &profile.chip_id().to_le_bytes())?,
                     _ => {}
@@ -197,10 +197,10 @@ impl Kernel {
                 _ => {}
             },
             (Family::Mali, LIMA_GEM_CREATE) => {
-                self.create(ioctl.device, ioctl.word(8)?, ioctl.word(0)?.into())
+                self.create(ioctl.device, ioctl.word(8)?, ioctl.word(0)?.into());
             }
             (Family::Mali, LIMA_GEM_INFO) => {
-                self.place(ioctl.device, ioctl.word(0)?, ioctl.word(4)?.into())
+                self.place(ioctl.device, ioctl.word(0)?, ioctl.word(4)?.into());
             }
             (Family::Mali, LIMA_SUBMIT) => {
                 let frame = ioctl.arrays[0]

@@ -226,7 +226,7 @@ impl Drop for Session {
 fn spawn(mut command: Command, inherited: Vec<OwnedFd>) -> io::Result<Child> {
     // Clearing the flag before the fork would leak the descriptors into the children of other threads.
     let prepare = move || {
-        for fd in inherited.iter() {
+        for fd in &inherited {
             fcntl_setfd(fd, FdFlags::empty())?;
         }
         Ok(set_parent_process_death_signal(Some(Signal::KILL))?)

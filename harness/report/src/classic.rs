@@ -35,14 +35,14 @@ impl fmt::Display for Classic<'_> {
             .iter()
             .filter(|(_, names)| !options.summary_only && !names.is_empty())
         {
-            for name in names.iter() {
+            for name in *names {
                 writeln!(f, "{label} {name}")?;
             }
             writeln!(f)?;
         }
         f.write_str(&summaries)?;
         if !(options.changes_only && lost.is_empty() && gained.is_empty()) {
-            for (label, names) in groups.iter() {
+            for (label, names) in &groups {
                 writeln!(f, "{label} {}", names.len())?;
             }
         } else if summaries.is_empty() {

@@ -51,7 +51,7 @@ fn line(
             &mut fell
         } else {
             &mut rose
-        }) += change.difference()
+        }) += change.difference();
     };
     let totals: Totals = changes.inspect(split).collect();
     if fell == 0.0 && rose == 0.0 {

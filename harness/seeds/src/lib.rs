@@ -38,7 +38,7 @@ pub fn for_each_seed(count: u64, mut property: impl FnMut(&mut ChaCha8Rng)) -> u
     };
     let mut run = |seed| {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-            property(&mut ChaCha8Rng::seed_from_u64(seed))
+            property(&mut ChaCha8Rng::seed_from_u64(seed));
         }));
         assert!(outcome.is_ok(), "seed {seed} fails");
     };

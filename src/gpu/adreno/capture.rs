@@ -183,7 +183,7 @@ impl Capture {
                     for fault in scan.skipped {
                         self.pass_over(&fault);
                     }
-                    streams = streams + 1;
+                    streams += 1;
                     is_submitted = true;
                 }
                 _ => {}

@@ -71,9 +71,9 @@ impl Plane {
         while other - same > 1 {
             let middle = same.midpoint(other);
             if keeps(middle) == keeps_first {
-                same = middle
+                same = middle;
             } else {
-                other = middle
+                other = middle;
             }
         }
         if keeps_first {

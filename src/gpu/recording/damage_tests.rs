@@ -11,7 +11,7 @@ fn damage(step: &mut Step, rng: &mut ChaCha8Rng) {
     let bit = rng.random_range(0..32);
     match &mut step.job {
         Job::MaliGp(words) | Job::MaliPp(words) if rng.random_bool(0.2) => {
-            *words.choose_mut(rng).unwrap() ^= 1 << bit
+            *words.choose_mut(rng).unwrap() ^= 1 << bit;
         }
         _ => {
             let chunks = step.written_by_driver.iter_mut();

@@ -82,7 +82,7 @@ fn write_list<T>(
     write: impl Fn(&mut Vec<u8>, &T) -> io::Result<()>,
 ) -> io::Result<()> {
     out.write_u32::<LittleEndian>(items.len().try_into().map_err(io::Error::other)?)?;
-    for item in items.iter() {
+    for item in items {
         write(out, item)?;
     }
     Ok(())

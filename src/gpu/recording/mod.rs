@@ -187,7 +187,7 @@ impl Recorder {
 }
 
 fn apply(memory: &mut Memory, chunks: &[Chunk]) -> Result<(), Fault> {
-    for Chunk { address, bytes } in chunks.iter() {
+    for Chunk { address, bytes } in chunks {
         memory
             .write(*address, bytes.len())
             .map(|place| place.copy_from_slice(bytes))?;

@@ -206,7 +206,7 @@ impl Collector<'_> {
             5 => self.texture(instruction),
             6 => self.memory(instruction),
             _ if instruction.opcode == Opcode::AliasTex => {
-                self.aliases.push((instruction.dst, instruction.srcs[0]))
+                self.aliases.push((instruction.dst, instruction.srcs[0]));
             }
             _ if instruction.opcode == Opcode::AliasRt => self.read(instruction.srcs[0], 1),
             _ => {}

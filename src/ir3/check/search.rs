@@ -142,7 +142,7 @@ fn search_back<S: Copy + Eq + Hash, T>(
         while index > 0 && !flow.is_target(index) {
             match step_to(index - 1, index, in_region, state) {
                 (still_in_region, Step::Continue(next)) => {
-                    index = index - 1;
+                    index -= 1;
                     in_region = still_in_region;
                     state = next;
                 }

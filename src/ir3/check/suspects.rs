@@ -97,7 +97,7 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
                 *suspects.entry(index).or_default() |= met;
             }
             if program.accesses.unit(index) == Unit::Flow {
-                for edge in program.flow.edges_from(index).iter() {
+                for edge in program.flow.edges_from(index) {
                     flow_into(edge.to, &state);
                 }
                 if !program.flow.falls_through(index) {
@@ -133,8 +133,8 @@ fn step(program: &Program, index: usize, state: &mut State) -> Pending {
             [first, second] => first | second,
             ref cells => cells.iter().fold(Pending::empty(), |all, &cell| all | cell),
         };
-        touched = touched | there;
-        gives_up = gives_up | access.last;
+        touched |= there;
+        gives_up |= access.last;
         if !there.is_empty() {
             met |= there & Pending::colliding_with(unit, access);
         }

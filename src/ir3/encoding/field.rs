@@ -171,7 +171,7 @@ impl Field {
             Codec::Condition => instruction.condition = *CONDITIONS.get(index)?,
             Codec::Rounding => instruction.rounding = ROUNDINGS[index],
             Codec::Operand(slot, codec) => {
-                slot.set(instruction, codec.decode(bits, instruction, generation)?)?
+                slot.set(instruction, codec.decode(bits, instruction, generation)?)?;
             }
             Codec::TextureDescriptors(indices) => indices.decode(bits, instruction, generation)?,
             Codec::Descriptor => descriptor::decode_buffer(bits, instruction)?,
@@ -182,7 +182,7 @@ impl Field {
             }
             Codec::SecondOrOffset => decode_optional_offset(bits, u8::BITS, instruction)?,
             Codec::Modifier(slot, modifier) if set => {
-                slot.set(instruction, slot.get(instruction).with(modifier))?
+                slot.set(instruction, slot.get(instruction).with(modifier))?;
             }
             Codec::RepeatsOrNops if instruction.repeat == 0 => instruction.nops = bits as u8,
             Codec::RepeatsOrNops => {
@@ -193,7 +193,7 @@ impl Field {
                 }
             }
             Codec::RepeatOrUniform if set && instruction.is_mova() => {
-                instruction.flags |= Flags::UNIFORM
+                instruction.flags |= Flags::UNIFORM;
             }
             Codec::RepeatOrUniform => instruction.srcs[0].modifiers.set(Modifiers::REPEAT, set),
             Codec::FullSources | Codec::HalfSources if !set => narrow(&mut instruction.srcs),

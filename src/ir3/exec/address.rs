@@ -302,10 +302,10 @@ impl Machine<'_> {
     pub fn finish_access(&mut self, addresses: &Addresses) {
         match addresses.space {
             Space::Local => {
-                self.warn_of_overrun(addresses.overruns, "local", self.context.local.size())
+                self.warn_of_overrun(addresses.overruns, "local", self.context.local.size());
             }
             Space::Private => {
-                self.warn_of_overrun(addresses.overruns, "private", self.wave.private.size())
+                self.warn_of_overrun(addresses.overruns, "private", self.wave.private.size());
             }
             Space::Buffer => self.warn_of_dropped_store(addresses.overruns),
             Space::Global => {}

@@ -277,7 +277,7 @@ impl Machine<'_> {
             wave.registers.set_poison(Cell::full(row), written, !lanes);
         }
         let end = first + usize::from(block.instructions);
-        for count in self.recorder.record.issued[first + 1..end].iter_mut() {
+        for count in &mut self.recorder.record.issued[first + 1..end] {
             *count += 1;
         }
         if let Some(path) = &mut wave.path {
@@ -308,7 +308,7 @@ impl Input {
                 }
             }
             Input::Const(slot, change) => {
-                staged.0 = [change.apply(constants.get(slot.into()).bits); MAX_LANES]
+                staged.0 = [change.apply(constants.get(slot.into()).bits); MAX_LANES];
             }
             Input::Immediate(bits) => staged.0 = [bits; MAX_LANES],
         }

@@ -132,7 +132,7 @@ impl Machine<'_> {
         let values = self.fetch_all(cross_lane)?;
         let broadcast = self.permute(&values[0], &source_lane);
         self.restricted_to(receivers, |machine| {
-            machine.commit(&cross_lane.results, |_, _| broadcast.clone())
+            machine.commit(&cross_lane.results, |_, _| broadcast.clone());
         });
         Ok(())
     }

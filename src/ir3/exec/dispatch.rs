@@ -95,7 +95,7 @@ impl Core {
                     cycles,
                 });
             }
-            for path in wave.path.iter_mut() {
+            if let Some(path) = &mut wave.path {
                 path.note_barrier(opens);
             }
             **pause = Pause::Yielded;

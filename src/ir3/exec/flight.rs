@@ -212,7 +212,7 @@ impl Flight {
             EITHER_LIST,
         ] {
             for done in self.lists[list].drain(..) {
-                for kinds in self.work[done.storage].iter_mut() {
+                for kinds in &mut self.work[done.storage] {
                     kinds.remove(done.work);
                 }
             }

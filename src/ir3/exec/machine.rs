@@ -142,7 +142,7 @@ impl Machine<'_> {
         match &meaning.operation {
             Operation::ParallelMove(moves) => self.parallel_move(moves, workspace),
             Operation::MoveFromLane { moves, lane } => {
-                self.move_from_lane(moves, lane, workspace)?
+                self.move_from_lane(moves, lane, workspace)?;
             }
             Operation::Varying(fetch) => self.varying(fetch)?,
             Operation::Texture(access) => self.texture(access)?,

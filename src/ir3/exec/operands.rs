@@ -219,10 +219,10 @@ impl Machine<'_> {
     pub fn write(&mut self, target: Target, delay: u8, values: &mut Lanes, poison: LaneMask) {
         match target {
             Target::Register(cell) => {
-                self.write_register(cell, self.executing(), delay, values, poison)
+                self.write_register(cell, self.executing(), delay, values, poison);
             }
             Target::Relative { offset, half } => {
-                self.write_relative(offset, half, delay, values, poison)
+                self.write_relative(offset, half, delay, values, poison);
             }
             Target::Discarded => {}
         }
@@ -265,7 +265,7 @@ impl Machine<'_> {
         } else if lanes == self.wave.flow.launched {
             // Lanes that were never launched may hold anything, which saves the blend.
             stored = ALL_LANES;
-            poison = poison | !lanes;
+            poison |= !lanes;
         }
         if self.wave.previous.is_some() {
             self.wave.remember(cell, stored);

@@ -90,7 +90,7 @@ impl SharedCore {
             match *step {
                 Step::Issue(cycles) => {
                     wave.clock.cycle = self.now + cycles;
-                    self.issued = self.issued + cycles;
+                    self.issued += cycles;
                 }
                 Step::Submit(job, cost) => drop(wave.clock.submit(&job, cost, None)),
                 Step::Wait(wait) => is_stalled = wave.clock.wait(wait).is_some(),

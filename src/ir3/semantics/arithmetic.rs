@@ -219,10 +219,10 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
         Copy => lanes.map(|a, _, _| a),
         LowByte => lanes.map(|a, _, _| a & 0xff),
         FloatToInteger(Rounding::Zero, range) => {
-            lanes.map(|a, _, _| range.nearest(operand(a).trunc()))
+            lanes.map(|a, _, _| range.nearest(operand(a).trunc()));
         }
         FloatToInteger(rounding, range) => {
-            lanes.map_slowly(&|a, _, _| range.nearest(float::whole(operand(a), rounding)))
+            lanes.map_slowly(&|a, _, _| range.nearest(float::whole(operand(a), rounding)));
         }
         IntegerToFloat { rounding, signed } => lanes.map(|a, _, _| {
             float::from_integer(
@@ -261,13 +261,13 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
         Add => lanes.map(|a, b, _| a.wrapping_add(b)),
         Sub => lanes.map(|a, b, _| a.wrapping_sub(b)),
         AddSaturated(range) => {
-            lanes.map_slowly(&|a, b, _| range.clamp(range.value(a) + range.value(b)))
+            lanes.map_slowly(&|a, b, _| range.clamp(range.value(a) + range.value(b)));
         }
         SubSaturated(range) => {
-            lanes.map_slowly(&|a, b, _| range.clamp(range.value(a) - range.value(b)))
+            lanes.map_slowly(&|a, b, _| range.clamp(range.value(a) - range.value(b)));
         }
         Average(range) => {
-            lanes.map_slowly(&|a, b, _| ((range.value(a) + range.value(b)) >> 1) as u32)
+            lanes.map_slowly(&|a, b, _| ((range.value(a) + range.value(b)) >> 1) as u32);
         }
         Sad => lanes.map(|a, b, c| a.wrapping_add(b).wrapping_add(c)),
         MinU => lanes.map(|a, b, _| a.min(b)),
@@ -364,7 +364,7 @@ impl Resize {
         match self {
             Resize::Keep => {}
             Resize::Narrow(rounding) => {
-                update(values, |bits| float::narrow(bits, rounding, finite_halves))
+                update(values, |bits| float::narrow(bits, rounding, finite_halves));
             }
             Resize::ThroughHalf => update(values, |bits| {
                 float::widen(float::narrow(bits, Rounding::Even, finite_halves))

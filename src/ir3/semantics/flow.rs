@@ -122,7 +122,7 @@ impl<'a> Flow<'a> {
         flow.by_target = flow.by_source.clone();
         flow.by_target
             .sort_unstable_by_key(|edge| (edge.to, edge.from));
-        for edge in flow.by_target.iter() {
+        for edge in &flow.by_target {
             flow.is_target[edge.to] = true;
         }
 
@@ -325,7 +325,7 @@ fn open_ends(code: &[Instruction], control: &[usize], edges: &[Edge]) -> Vec<boo
         open[index] = falls_through(&code[index]) && !takes_the_rest;
     }
     // A lane that jumps to the second of such a pair has not been through the first.
-    for edge in edges.iter() {
+    for edge in edges {
         open[edge.to] = falls_through(&code[edge.to]);
     }
     open
@@ -465,7 +465,7 @@ fn predicated_sides(code: &[Instruction], control: &[usize]) -> Vec<Sides> {
         match code[index].opcode {
             opcode @ (Opcode::Predt | Opcode::Predf) => match first {
                 Some(start) if second.is_none() && code[start].opcode != opcode => {
-                    second = Some(index)
+                    second = Some(index);
                 }
                 // A third one latches a new mask, which may hold any lanes.
                 _ => {

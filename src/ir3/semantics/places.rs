@@ -62,7 +62,7 @@ impl Reads {
     fn operation(&mut self, operation: &Operation) {
         match operation {
             Operation::Compute(alu) | Operation::ParallelMove(alu) => {
-                self.add(alu.steps.iter().flat_map(|step| &step.sources))
+                self.add(alu.steps.iter().flat_map(|step| &step.sources));
             }
             Operation::MoveFromLane { moves, lane } => {
                 self.add([lane]);
@@ -70,7 +70,7 @@ impl Reads {
             }
             Operation::Control(control) => self.control(control),
             Operation::Varying(fetch) => {
-                self.add(fetch.steps.iter().flat_map(|step| &step.weights).flatten())
+                self.add(fetch.steps.iter().flat_map(|step| &step.weights).flatten());
             }
             Operation::Texture(access) => self.texture(access),
             Operation::CrossLane(cross_lane) => {

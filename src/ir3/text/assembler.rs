@@ -134,7 +134,7 @@ impl Assembler {
         match token::identifier(text).unwrap_or((text, "")) {
             ("", name @ ("fullnopstart" | "fullnopend")) => self.full_nop = name.ends_with("start"),
             ("", name @ ("fullsyncstart" | "fullsyncend")) => {
-                self.full_sync = name.ends_with("start")
+                self.full_sync = name.ends_with("start");
             }
             (arguments, name) => directive::apply(&mut self.shader, name, arguments)?,
         }

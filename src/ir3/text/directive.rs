@@ -101,7 +101,7 @@ fn read(directives: &mut Directives, name: &str, arguments: &str) -> Option<()> 
         "invocationid" => directives.invocation_id = Some(all(arguments, register_place)?),
         "wgid" => directives.workgroup_id = Some(all(arguments, register_place)?),
         "numwg" => {
-            directives.workgroup_count = Some(Operand::constant(all(arguments, const_place)?))
+            directives.workgroup_count = Some(Operand::constant(all(arguments, const_place)?));
         }
         "branchstack" => directives.branch_stack = Some(all(arguments, number)?),
         "pvtmem" => directives.private_memory = Some(all(arguments, number)?),

@@ -23,7 +23,7 @@ pub fn apply(grants: &mut Grants, comment: &str) {
         "textures" => grants.textures = value.parse().ok(),
         "samplers" => grants.samplers = value.parse().ok(),
         "varyings" => {
-            grants.varyings = u128::from_str_radix(value.trim_start_matches("0x"), 16).ok()
+            grants.varyings = u128::from_str_radix(value.trim_start_matches("0x"), 16).ok();
         }
         "withholds" => grants.withheld_inputs.extend(register()),
         "drops" => grants.dropped_outputs.extend(register()),

@@ -31,7 +31,7 @@ impl Prefixes {
         while input.trim_ascii_start().starts_with('(') {
             if let Ok((rest, flag)) = one_named(&template::PREFIXES, input) {
                 input = rest;
-                self.flags = self.flags | flag;
+                self.flags |= flag;
             } else if let Ok(found) = count("(rpt", input) {
                 (input, self.repeat) = found;
             } else if let Ok(found) = count("(nop", input) {
@@ -292,7 +292,7 @@ impl<'a> Reader<'a> {
             Piece::ResultInData => self.instruction.dst = self.instruction.data(),
             Piece::Condition => self.instruction.condition = self.named(&template::CONDITIONS)?,
             Piece::Rounding => {
-                self.instruction.rounding = self.named(&template::ROUNDINGS).unwrap_or_default()
+                self.instruction.rounding = self.named(&template::ROUNDINGS).unwrap_or_default();
             }
             Piece::MaskWidth => {
                 let width = self
@@ -302,7 +302,7 @@ impl<'a> Reader<'a> {
             }
             Piece::Indexing => self.instruction.indexing = self.named(&template::INDEXINGS)?,
             Piece::Set => {
-                self.instruction.descriptor_set = self.take(preceded(symbol(".base"), number))
+                self.instruction.descriptor_set = self.take(preceded(symbol(".base"), number));
             }
             Piece::ConstIndex => self.instruction.dst = Operand::new(self.take(const_index)?),
             Piece::ScaledIndex => {

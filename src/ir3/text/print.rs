@@ -34,7 +34,7 @@ impl fmt::Display for Printed<'_> {
             .unwrap_or(table::rows_of(opcode)[0])
             .syntax;
         self.prefixes(f, syntax)?;
-        for &piece in syntax.iter() {
+        for &piece in syntax {
             self.piece(f, piece)?;
         }
         Ok(())

@@ -157,7 +157,7 @@ pub fn modifiers(mut input: &str) -> (&str, Modifiers) {
         && let Ok((rest, modifier)) = one_named(&NAMES, input)
     {
         input = rest;
-        all = all | modifier;
+        all |= modifier;
     }
     (input, all)
 }

@@ -144,8 +144,8 @@ fn encode_one(instruction: &Instruction, next_length: u8, link: Link) -> Vec<u32
     let mut drain = |pending: &mut u128, pending_size: &mut u32| {
         while *pending_size >= 32 {
             words.push(*pending as u32);
-            *pending = *pending >> 32;
-            *pending_size = *pending_size - 32;
+            *pending >>= 32;
+            *pending_size -= 32;
         }
     };
     drain(&mut pending, &mut pending_size);

@@ -41,7 +41,7 @@ pub fn decode(instruction: &mut Instruction, slot: Slot, bits: u128, here: usize
         Slot::Load => instruction.load = Some(decode_load(fields)?),
         Slot::Store => instruction.store = Some(decode_store(fields)?),
         Slot::Branch => {
-            instruction.branch = Some(decode_branch(fields, here as i64 + link.distance))
+            instruction.branch = Some(decode_branch(fields, here as i64 + link.distance));
         }
         Slot::Const0 => instruction.constants[0] = constant(),
         Slot::Const1 => instruction.constants[1] = constant(),

@@ -86,7 +86,7 @@ impl Batch<'_> {
                 }
                 VaryingSource::FragCoord => self.interpolate(Attribute::FragCoord(lane), result),
                 VaryingSource::PointCoord => {
-                    self.interpolate(Attribute::PointCoord(lane % 2), result)
+                    self.interpolate(Attribute::PointCoord(lane % 2), result);
                 }
                 VaryingSource::FrontFacing => self.interpolate(Attribute::FrontFacing, result),
             }

@@ -116,7 +116,7 @@ impl Core {
 
 with_simd! {
     fn run(mut batch: Batch) -> Result<Threads, Fault> {
-        for cell in batch.core.registers.iter_mut() {
+        for cell in &mut batch.core.registers {
             cell.reset();
         }
         batch.core.stack.values_mut().for_each(Cell::reset);

@@ -127,6 +127,6 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
 with_simd! {
     /// Rounds values that come from outside the ALUs.
     pub fn round_all(values: &mut Values) {
-        values.iter_mut().for_each(|value| *value = round(*value));
+        for value in values.iter_mut() { *value = round(*value); }
     }
 }

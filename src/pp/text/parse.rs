@@ -136,25 +136,25 @@ impl<'a> Line<'a> {
             (["sync"], []) => self.instruction.sync = true,
             (["stop"], []) => self.instruction.stop = true,
             (["load", divisor @ .., "v"], [dest, from]) => {
-                fill(varying, parse_varying(divisor, dest, from)?, mnemonic)?
+                fill(varying, parse_varying(divisor, dest, from)?, mnemonic)?;
             }
             (["texld", kind @ ..], [index, lod @ ..]) => {
-                fill(sampler, parse_sampler(kind, index, lod)?, mnemonic)?
+                fill(sampler, parse_sampler(kind, index, lod)?, mnemonic)?;
             }
             (["load", "u"], [address]) => {
-                fill(load, Load::Uniform(operand::address(address)?), mnemonic)?
+                fill(load, Load::Uniform(operand::address(address)?), mnemonic)?;
             }
             (["load", "t"], [address]) => {
-                fill(load, Load::Temporary(operand::address(address)?), mnemonic)?
+                fill(load, Load::Temporary(operand::address(address)?), mnemonic)?;
             }
             (["store", "t"], [address, from]) => {
-                fill(store, parse_store(address, from)?, mnemonic)?
+                fill(store, parse_store(address, from)?, mnemonic)?;
             }
             (["fb_color"], [dest]) => {
-                fill(store, Store::ReadColor(operand::register(dest)?), mnemonic)?
+                fill(store, Store::ReadColor(operand::register(dest)?), mnemonic)?;
             }
             (["fb_depth"], [dest]) => {
-                fill(store, Store::ReadDepth(operand::register(dest)?), mnemonic)?
+                fill(store, Store::ReadDepth(operand::register(dest)?), mnemonic)?;
             }
             (["discard"], []) => fill(branch, Branch::Discard, mnemonic)?,
             (["branch", ..], [args @ .., target]) => {
@@ -169,7 +169,7 @@ impl<'a> Line<'a> {
             (["const0"], values) => fill(&mut constants[0], parse_constant(values)?, mnemonic)?,
             (["const1"], values) => fill(&mut constants[1], parse_constant(values)?, mnemonic)?,
             (["length"], [words]) => {
-                fill(&mut overrides.length, operand::integer(words)?, mnemonic)?
+                fill(&mut overrides.length, operand::integer(words)?, mnemonic)?;
             }
             (["next_length"], [words]) => fill(
                 &mut overrides.next_length,
@@ -182,7 +182,7 @@ impl<'a> Line<'a> {
                 mnemonic,
             )?,
             (["prefetch"], [bit @ ("0" | "1")]) => {
-                fill(&mut overrides.prefetch, *bit == "1", mnemonic)?
+                fill(&mut overrides.prefetch, *bit == "1", mnemonic)?;
             }
             (["bits", name], [bits]) => {
                 let mut slots = Slot::OPTIONAL

@@ -52,7 +52,7 @@ pub fn audit(source: &str, tally: &mut Tally) -> Result {
         match Shader::assemble(profile, text).map(|shader| shader.instructions[0]) {
             Ok(parsed) if parsed.encode(profile) == Ok(word) => tally.add("assembly equal", 1),
             Ok(parsed) if parsed == decoded => {
-                tally.note("assembly equal, but for bits that mean nothing", detail)
+                tally.note("assembly equal, but for bits that mean nothing", detail);
             }
             Ok(parsed) => tally.note("WRONG: assembly", || {
                 format!("{} | {}", detail(), parsed.display(profile))

@@ -72,7 +72,7 @@ impl<'a> Reasons<'a> {
             .collect();
         let mut previous = vec![Vec::new(); next.len()];
         walk(&next, &[0], (), |index, ()| {
-            for &later in next[index].iter() {
+            for &later in &next[index] {
                 previous[later].push(index);
             }
             Some(())

@@ -91,7 +91,7 @@ impl Line {
 
     pub fn prefetches(shader: &Shader) -> Vec<Named> {
         let mut reader = Reader::new(shader);
-        for fetch in shader.directives.prefetches.iter() {
+        for fetch in &shader.directives.prefetches {
             reader.name_masked(fetch.register, fetch.mask, true);
         }
         reader
@@ -261,7 +261,7 @@ impl<'a> Reader<'a> {
             }
             Opcode::End | Opcode::Chmask => {
                 self.line.is_end = true;
-                for output in shader.directives.outputs.iter() {
+                for output in &shader.directives.outputs {
                     self.name_masked(output.register, output.mask, false);
                 }
             }

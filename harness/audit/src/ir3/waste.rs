@@ -14,7 +14,7 @@ const CYCLE_LIMIT: u64 = 200_000;
 fn has_more(after: &[Finding], before: &[Finding]) -> bool {
     let mut balance = BTreeMap::<_, i32>::new();
     for (findings, sign) in [(after, 1), (before, -1)] {
-        for finding in findings.iter() {
+        for finding in findings {
             *balance.entry(finding.rule).or_default() += sign;
         }
     }

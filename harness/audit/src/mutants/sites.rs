@@ -47,7 +47,7 @@ fn has_fragment_result(program: &Program) -> bool {
     program.fragment.as_ref().is_some_and(|shader| {
         let mut discards = false;
         walk(&shader.body, &mut |statement| {
-            discards |= *statement == Statement::Discard
+            discards |= *statement == Statement::Discard;
         });
         discards
             || !program.outputs.is_empty()

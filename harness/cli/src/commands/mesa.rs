@@ -56,7 +56,7 @@ impl Mesa {
                 .filter(|&driver| wanted.is_none_or(|wanted| wanted == driver))
             {
                 shadersim_mesa::install(&cache, series, driver, &mirror, &|step| {
-                    tell(format_args!("{step}"))
+                    tell(format_args!("{step}"));
                 })?;
             }
         }

@@ -51,9 +51,9 @@ impl CampaignProgress {
             state.coverage
         );
         if self.bar.is_hidden() {
-            tell(format_args!("{line}"))
+            tell(format_args!("{line}"));
         } else {
-            self.bar.set_prefix(line)
+            self.bar.set_prefix(line);
         }
     }
 }

@@ -170,7 +170,7 @@ mod tests {
         ];
         for (statuses, exit) in cases {
             let mut summary = Summary::default();
-            for &status in statuses.iter() {
+            for &status in statuses {
                 summary.add(&record_with(status));
             }
             assert_eq!(summary.exit(), exit, "{statuses:?}");

@@ -19,7 +19,7 @@ pub fn trials() -> Vec<Trial> {
     let trials = runs.into_iter().flat_map(|(list, gpus, allowed)| {
         gpus.iter().map(move |gpu| {
             crate::trial(format!("piglit {list} {gpu}"), move || {
-                run_list(list, gpu, allowed)
+                run_list(list, gpu, allowed);
             })
         })
     });

@@ -12,7 +12,7 @@ pub fn trials() -> Vec<Trial> {
     let cases = builds.flat_map(|build| ["interpolation", "image"].map(|test| (build, test)));
     let trial = |((gpu, mesa), test)| {
         crate::trial(format!("translation {test} {gpu} {mesa}"), move || {
-            compare(gpu, mesa, test)
+            compare(gpu, mesa, test);
         })
     };
     cases.map(trial).collect()

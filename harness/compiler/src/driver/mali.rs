@@ -26,7 +26,7 @@ pub fn fragment_shader(program: &Program) -> Result<&Shader, Error> {
     let mut samples = false;
     if let Some(shader) = &program.vertex {
         walk(&shader.body, &mut |it| {
-            samples |= matches!(it, Statement::Let(_, Expression::Sample(_)))
+            samples |= matches!(it, Statement::Let(_, Expression::Sample(_)));
         });
     }
     match (
@@ -281,7 +281,7 @@ fn draw_primitives(
         let mut corners = [a, b, c].map(|it| it.varyings.clone());
         let provoking = at(shape.provoking_vertex(Provoking::Last));
         for &component in &flat {
-            for corner in corners.iter_mut() {
+            for corner in &mut corners {
                 corner[component] = provoking.varyings[component];
             }
         }

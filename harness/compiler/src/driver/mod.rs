@@ -83,7 +83,7 @@ impl<'a> Driver<'a> {
                     }
                 }
                 (&Command::Compute(groups), Gpu::Adreno(gpu)) => {
-                    gpu.dispatch(&mut resources, groups)?
+                    gpu.dispatch(&mut resources, groups)?;
                 }
                 (Command::Compute(_), Gpu::Mali(_)) => return Err(missing("compute")),
                 _ => continue,

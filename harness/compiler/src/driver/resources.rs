@@ -52,7 +52,7 @@ impl<'a> Resources<'a> {
             } => {
                 _ = self
                     .buffers
-                    .insert((kind, binding), self.heap.zeros(size.into())?)
+                    .insert((kind, binding), self.heap.zeros(size.into())?);
             }
             Command::BufferWord {
                 kind,
@@ -102,7 +102,7 @@ impl<'a> Resources<'a> {
 
     fn clear(&mut self) -> Result<(), Fault> {
         if let Some(colour) = self.state.clear_colour {
-            for level in self.attachments().iter() {
+            for level in &self.attachments() {
                 self.fill(&level.surface, colour.map(f32::to_bits))?;
             }
         }

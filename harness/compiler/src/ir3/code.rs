@@ -310,7 +310,7 @@ impl Code {
             block.body.retain(|instr| {
                 let stays =
                     instr.has_effect() || instr.defs.iter().any(|def| is_used[def.reg.index()]);
-                for part in instr.uses.iter() {
+                for part in &instr.uses {
                     is_used[part.reg.index()] |= stays;
                 }
                 stays

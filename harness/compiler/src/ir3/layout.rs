@@ -31,7 +31,7 @@ pub fn lay_out(preamble: Option<&Code>, main: &Code, profile: &Profile, stage: S
         }
         lines.body(&preamble.blocks[0].body, false);
         let start = lines.lines.len();
-        for line in lines.lines[..2].iter_mut() {
+        for line in &mut lines.lines[..2] {
             line.target = Some(start);
         }
     }
@@ -194,7 +194,7 @@ impl Lines<'_> {
             // It works only in four parts here. They serve different lanes, so the legalizer times the first, and adds
             // the rest.
             Opcode::Samgq if self.stage == Stage::Vertex => {
-                self.push(flagged(Opcode::Samgp0, Flags::empty()))
+                self.push(flagged(Opcode::Samgp0, Flags::empty()));
             }
             Opcode::End
                 if self.stage == Stage::Compute && self.profile.features.compute_lock_quirk =>

@@ -69,7 +69,7 @@ fn sweep(
         match line.target {
             Some(_) if line.is_kill_exit => {}
             Some(target) if target > index => {
-                _ = under_way.entry(target).or_default().merge(&board)
+                _ = under_way.entry(target).or_default().merge(&board);
             }
             Some(header) => is_settled &= !loops.entry(header).or_default().merge(&board),
             None => {}

@@ -37,18 +37,18 @@ impl Liveness {
         let mut since = vec![0; code.values];
         for (id, block) in code.blocks.iter().enumerate() {
             let mut gap = liveness.gaps as u32;
-            for reg in live_in[id].iter() {
+            for reg in &live_in[id] {
                 since[reg.index()] = gap;
             }
-            for &reg in block.parameters.iter() {
+            for &reg in &block.parameters {
                 liveness.define(reg, gap, &mut since);
             }
             for instr in &block.body {
                 gap += 1;
-                for part in instr.uses.iter() {
+                for part in &instr.uses {
                     liveness.cover(part.reg, since[part.reg.index()]..gap);
                 }
-                for part in instr.defs.iter() {
+                for part in &instr.defs {
                     liveness.define(part.reg, gap, &mut since);
                 }
             }
@@ -134,7 +134,7 @@ fn live_in(code: &Code) -> Vec<Vec<Reg>> {
     let mut homes = vec![0; code.values];
     let mut far_uses = Vec::new();
     for (id, block) in code.blocks.iter().enumerate() {
-        for reg in block.parameters.iter() {
+        for reg in &block.parameters {
             homes[reg.index()] = id;
         }
         for part in block.body.iter().flat_map(|instr| &instr.defs) {

@@ -91,7 +91,7 @@ fn choose(function: &Function, is_uniform: &[bool]) -> Vec<Value> {
             words += u32::from(node.ty.lanes);
             hoisted.push(value);
         } else {
-            for arg in node.args.iter() {
+            for arg in &node.args {
                 is_read[arg.value.index()] = true;
             }
         }

@@ -79,16 +79,16 @@ impl Display for Code {
                 "b{id}({}):",
                 list(&mut block.parameters.iter().copied().map(Some))
             )?;
-            for instr in block.body.iter() {
+            for instr in &block.body {
                 writeln!(f, "    {}", self.describe(instr).trim_end())?;
             }
             match &block.exit {
                 Exit::Stop => {}
                 Exit::Jump { target, args } => {
-                    writeln!(f, "    jump b{target}({})", list(&mut args.iter().copied()))?
+                    writeln!(f, "    jump b{target}({})", list(&mut args.iter().copied()))?;
                 }
                 Exit::Branch { accept, reject } => {
-                    writeln!(f, "    branch p0.x ? b{accept} : b{reject}")?
+                    writeln!(f, "    branch p0.x ? b{accept} : b{reject}")?;
                 }
             }
         }

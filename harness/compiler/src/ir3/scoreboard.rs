@@ -199,7 +199,7 @@ impl Scoreboard {
         for cells in written().chain((instr.machine.opcode == Opcode::Stc).then_some(CONSTS)) {
             writes.insert(cells);
         }
-        for part in instr.uses.iter() {
+        for part in &instr.uses {
             reads.insert(part.reg.cells());
         }
     }

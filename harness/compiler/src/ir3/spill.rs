@@ -72,7 +72,7 @@ impl Spiller {
         {
             let spans = &liveness.spans[reg.index()];
             let gain = 8 * spans.iter().map(|span| span.len()).sum::<usize>() / uses[reg.index()];
-            for span in spans.iter() {
+            for span in spans {
                 starts[span.start as usize].push((gain, reg, span.end as usize));
             }
         }
@@ -140,13 +140,13 @@ impl Spiller {
             rewriter.block(id);
         }
         let Rewriter { homes, .. } = rewriter;
-        for block in code.blocks.iter_mut() {
+        for block in &mut code.blocks {
             block.parameters.retain(|reg| homes[reg.index()].is_none());
         }
         code.remove_dead_code();
         self.is_settled.resize(code.values, false);
         self.is_settled[first_new..].fill(true);
-        for reg in victims.iter() {
+        for reg in victims {
             self.is_settled[reg.index()] = true;
         }
         // With only constants to remake, nothing has used the base, and it is gone.
@@ -165,7 +165,7 @@ fn find_homes(code: &mut Code, victims: &[Reg], base_address: u32) -> Vec<Option
     let mut definitions = vec![None; code.values];
     let mut homes = vec![None; code.values];
     for instr in code.blocks.iter().flat_map(|block| &block.body) {
-        for part in instr.defs.iter() {
+        for part in &instr.defs {
             definitions[part.reg.index()] = Some(instr);
         }
     }

@@ -30,14 +30,14 @@ pub fn ssa(code: &Code) -> Result<(), String> {
                 reg.number
             )),
         };
-        for &reg in block.parameters.iter() {
+        for &reg in &block.parameters {
             define(&mut homes, reg)?;
         }
         for (place, instr) in block.body.iter().enumerate() {
-            for part in instr.uses.iter() {
+            for part in &instr.uses {
                 read(&homes, part.reg)?;
             }
-            for part in instr.defs.iter() {
+            for part in &instr.defs {
                 define(&mut homes, part.reg)?;
             }
             if instr.is_entry() != (id == 0 && place == 0) {

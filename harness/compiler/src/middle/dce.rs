@@ -111,7 +111,7 @@ pub fn remove_dead_code(function: &mut Function) {
             };
         }
     }
-    for block in function.blocks.iter_mut() {
+    for block in &mut function.blocks {
         block.parameters.retain(is_live);
     }
 }

@@ -28,9 +28,9 @@ impl Dominance {
     fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
         while a != b {
             if a > b {
-                a = self.tree[a].0
+                a = self.tree[a].0;
             } else {
-                b = self.tree[b].0
+                b = self.tree[b].0;
             }
         }
         a

@@ -101,7 +101,7 @@ impl Builder {
     }
 
     fn fold_compose(&mut self, node: &mut Node) -> Option<Src> {
-        for arg in node.args.iter_mut() {
+        for arg in &mut node.args {
             *arg = self.function.lane(*arg, 0);
         }
         let function = &self.function;

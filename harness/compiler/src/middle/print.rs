@@ -113,7 +113,7 @@ impl Display for Function {
             match &block.exit {
                 Exit::Return => writeln!(f, "    return")?,
                 Exit::Jump { target, args } => {
-                    writeln!(f, "    jump b{target}({})", self.operands(args))?
+                    writeln!(f, "    jump b{target}({})", self.operands(args))?;
                 }
                 Exit::Branch {
                     condition,

@@ -25,7 +25,7 @@ pub(super) fn validate(function: &Function) -> Result<(), String> {
         }
         for &value in &block.body {
             let node = function.node(value);
-            for &arg in node.args.iter() {
+            for &arg in &node.args {
                 scope.read(arg, id)?;
             }
             scope.define(
@@ -34,7 +34,7 @@ pub(super) fn validate(function: &Function) -> Result<(), String> {
                 node.op != Op::Parameter && !node.op.floats() && has_fitting_operands(node),
             )?;
         }
-        for &arg in block.exit.args().iter() {
+        for &arg in block.exit.args() {
             scope.read(arg, id)?;
         }
         let is_sound = match block.exit {

@@ -159,8 +159,8 @@ fn lives(schedule: &Schedule) -> Vec<Life> {
         };
         let mut touch = |slice: Slice, now: usize| {
             let life = &mut lives[slice.variable.index()];
-            life.mentions = life.mentions + 1;
-            life.weight = life.weight + weight;
+            life.mentions += 1;
+            life.weight += weight;
             for lane in slice.lanes {
                 let Span { first, last } = life.lanes[usize::from(lane)].get_or_insert(Span {
                     first: now,
@@ -217,7 +217,7 @@ struct File {
 
 impl File {
     fn keep(&mut self, keeps: impl Fn(&Tenant) -> bool) {
-        for holders in self.lanes.iter_mut() {
+        for holders in &mut self.lanes {
             holders.retain(|held| keeps(held));
         }
     }

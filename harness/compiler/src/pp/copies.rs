@@ -29,7 +29,7 @@ pub fn remove_unread(code: &mut Code) {
                 .dest
                 .is_some_and(|dest| readers[dest.variable.index()] == 0);
             if is_unread {
-                for (slice, _) in operation.reads().iter() {
+                for (slice, _) in &operation.reads() {
                     readers[slice.variable.index()] -= 1;
                 }
             }

@@ -70,11 +70,11 @@ impl Emitter<'_> {
                     instruction.varying = Some(Varying {
                         dest: self.dest(operation).0,
                         source,
-                    })
+                    });
                 }
                 Kind::Spill => instruction.store = self.spill(operation, scalar(0)),
                 Kind::StoreArray(row) => {
-                    instruction.store = Some(Store::Temporary(self.address(row), scalar(0)))
+                    instruction.store = Some(Store::Temporary(self.address(row), scalar(0)));
                 }
                 Kind::Branch(condition, block) => {
                     let args = if condition.compares() {

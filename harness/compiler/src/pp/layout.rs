@@ -14,7 +14,7 @@ pub fn tidy_branches(code: &mut Code) {
         let [next, after_next] = following;
         match code.blocks[id].last().map(|last| last.kind) {
             Some(Kind::Branch(_, target)) if id < target && target <= next => {
-                drop(code.blocks[id].pop())
+                drop(code.blocks[id].pop());
             }
             Some(Kind::Branch(condition, target))
                 if condition.compares() && next < target && target <= after_next =>
@@ -76,7 +76,7 @@ fn clear_unreached(code: &mut Code) {
                 is_reached[next] = true;
             }
         } else {
-            code.blocks[id].clear()
+            code.blocks[id].clear();
         }
     }
 }

@@ -105,7 +105,7 @@ impl Display for Operation {
         if self.modifier != Modifier::None {
             write!(f, ".{:?}", self.modifier)?;
         }
-        for arg in self.args.iter() {
+        for arg in &self.args {
             write!(f, " {arg}")?;
         }
         Ok(())
@@ -126,7 +126,7 @@ impl Display for Code {
             .filter(|(_, block)| !block.is_empty())
         {
             writeln!(f, "b{id}:")?;
-            for operation in block.iter() {
+            for operation in block {
                 writeln!(f, "    {operation}")?;
             }
         }

@@ -53,7 +53,7 @@ pub fn schedule(code: &Code, window: usize) -> Schedule<'_> {
         start..packer.bundles.len()
     });
     let blocks = blocks.collect();
-    for bundle in packer.bundles.iter_mut() {
+    for bundle in &mut packer.bundles {
         bundle
             .operations
             .sort_by_key(|&(unit, _)| (Stage::of(unit), unit));

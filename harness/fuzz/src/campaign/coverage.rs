@@ -131,7 +131,7 @@ fn units(instruction: &pp::Instruction) -> Vec<Unit> {
             name: name.to_owned(),
             reads,
             writes,
-        })
+        });
     };
     if let Some(varying) = instruction.varying {
         let read = if let VaryingSource::Register(source, _) = varying.source {

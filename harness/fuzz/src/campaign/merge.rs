@@ -21,7 +21,7 @@ pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Exit> {
                 .push((folder, state));
         }
     }
-    for (name, shards) in campaigns.iter() {
+    for (name, shards) in &campaigns {
         check_whole(name, shards)?;
     }
     let mut exit = Exit::Passed;

@@ -145,7 +145,7 @@ impl Campaign {
         let mut oracle = Oracle::Reference;
         let coverage = Coverage::of(&judgement.observation.report);
         let newly_seen = strand.see(&coverage);
-        for recipe in recipe.iter() {
+        if let Some(recipe) = &recipe {
             strand.steering.reward(recipe, newly_seen);
         }
         if edits_preamble && judgement.is_pass() {

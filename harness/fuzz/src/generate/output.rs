@@ -24,9 +24,9 @@ impl Builder {
         }
         self.statements(self.budget);
         if self.recipe.stage == Stage::Compute {
-            self.store_results()
+            self.store_results();
         } else {
-            self.write_outputs()
+            self.write_outputs();
         }
     }
 
@@ -167,9 +167,9 @@ impl Builder {
             }
             // A chain would halve the first rough values out of sight.
             if is_rough {
-                parts.push_back(sum)
+                parts.push_back(sum);
             } else {
-                parts.push_front(sum)
+                parts.push_front(sum);
             }
         }
     }

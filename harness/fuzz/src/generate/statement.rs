@@ -46,34 +46,34 @@ impl Builder {
                 }),
                 (self.weight(Features::SWAPS, 3), |own, ()| own.swap()),
                 (self.weight(Features::ARRAYS, 2), |own, ()| {
-                    own.replacement()
+                    own.replacement();
                 }),
                 (control * self.weight(Features::BRANCHES, 5), |own, ()| {
-                    own.branch()
+                    own.branch();
                 }),
                 (
                     control * self.weight(Features::LOOPS, 3_u32.saturating_sub(self.place.loops)),
                     |own, ()| own.repetition(),
                 ),
                 (control * self.weight(Features::SWITCH, 1), |own, ()| {
-                    own.switch()
+                    own.switch();
                 }),
                 (
                     u32::from(self.place.may_jump) * self.weight(Features::JUMPS, 6),
                     |own, ()| own.jump(),
                 ),
                 (may_exit * self.weight(Features::RETURNS, 1), |own, ()| {
-                    own.early_return()
+                    own.early_return();
                 }),
                 (may_exit * self.weight(Features::DISCARD, 2), |own, ()| {
-                    own.discard()
+                    own.discard();
                 }),
                 (
                     is_in_main * nests * self.weight(Features::FUNCTIONS, 1),
                     |own, ()| own.function_call(),
                 ),
                 (is_in_main * self.memory_weight(), |own, ()| {
-                    own.memory_statement()
+                    own.memory_statement();
                 }),
             ],
         );
@@ -220,9 +220,9 @@ impl Builder {
             .dice
             .percent(if self.place.nesting > 0 { 45 } else { 10 });
         if overwrites {
-            self.assign(&target, value)
+            self.assign(&target, value);
         } else {
-            self.accumulate(&target, value)
+            self.accumulate(&target, value);
         }
     }
 

@@ -71,7 +71,7 @@ fn declared_name(outline: &Outline, node: &Node) -> Option<usize> {
 fn with_unused(outline: &Outline, mut edit: Edit) -> Edit {
     let mut counts = HashMap::<&str, i32>::new();
     let mut is_gone = vec![false; outline.tokens.len()];
-    for (range, _) in edit.iter() {
+    for (range, _) in &edit {
         is_gone[range.clone()].fill(true);
     }
     let kept = outline

@@ -82,7 +82,7 @@ impl<'a> Lowerer<'a> {
             .pop()
             .map(|closed| closed.escapes)
             .unwrap_or_default();
-        for escape in escapes.iter() {
+        for escape in &escapes {
             builder.set_flag(escape.flag, false);
         }
         builder.append(statements?);

@@ -35,13 +35,13 @@ impl<'a> Lowerer<'a> {
     pub fn declaration(&mut self, declaration: &'a ast::Declaration) -> Result<()> {
         match &declaration.content {
             DeclarationData::FunctionPrototype(prototype) => {
-                self.declare_function(prototype, None)?
+                self.declare_function(prototype, None)?;
             }
             DeclarationData::InitDeclaratorList(list) => self.declarator_list(list)?,
             DeclarationData::Block(block) => self.declare_block(block)?,
             DeclarationData::Precision(qualifier, ty) => match self.specified_type(ty)? {
                 Ty::Basic(shape) if shape.column.scalar == Scalar::Float => {
-                    self.defaults.float = precision(qualifier)
+                    self.defaults.float = precision(qualifier);
                 }
                 Ty::Basic(_) => self.defaults.int = precision(qualifier),
                 ty => self.defaults.set_opaque(&ty, precision(qualifier)),

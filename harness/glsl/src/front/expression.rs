@@ -325,7 +325,7 @@ impl<'a> Lowerer<'a> {
     pub fn assign(&mut self, place: &Place<'a>, value: Operand<'a>) -> Result<Operand<'a>> {
         let mut value = self.coerce(value, &place.ty)?;
         place.store(&value)?;
-        for part in value.parts.iter_mut() {
+        for part in &mut value.parts {
             *part = part.qualified(place.qualifier);
         }
         Ok(value)

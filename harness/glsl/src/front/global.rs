@@ -207,7 +207,7 @@ impl<'a> Lowerer<'a> {
         let members = self.struct_type(name, &block.fields)?;
         if name == "gl_PerVertex" {
             // The prelude has declared its members, and this may give their sizes.
-            for field in members.fields().iter() {
+            for field in members.fields() {
                 _ = self
                     .interface
                     .apply_implicit_size(&field.name, field.ty.clone());

@@ -245,7 +245,7 @@ impl<'a> Place<'a> {
                 *leaf += fields[..number]
                     .iter()
                     .map(|field| field.ty.leaf_count())
-                    .sum::<usize>()
+                    .sum::<usize>();
             }
             Root::Buffer {
                 address, layout, ..

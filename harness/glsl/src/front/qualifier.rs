@@ -60,7 +60,7 @@ impl Layouts {
     }
 
     pub fn extend(&mut self, later: &Self) {
-        for (name, &value) in later.0.iter() {
+        for (name, &value) in &later.0 {
             self.set(name, value);
         }
     }

@@ -18,7 +18,7 @@ fn is_label(statement: &ast::Statement) -> bool {
 
 impl<'a> Lowerer<'a> {
     pub fn statements(&mut self, statements: &'a [ast::Statement]) -> Result<()> {
-        for statement in statements.iter() {
+        for statement in statements {
             self.statement(statement)?;
         }
         Ok(())
@@ -97,10 +97,10 @@ impl<'a> Lowerer<'a> {
             IterationStatementData::For(start, rest, body) => {
                 match &start.content {
                     ForInitStatementData::Expression(expression) => {
-                        self.evaluate(expression.as_ref())?
+                        self.evaluate(expression.as_ref())?;
                     }
                     ForInitStatementData::Declaration(declaration) => {
-                        self.declaration(declaration)?
+                        self.declaration(declaration)?;
                     }
                 }
                 (rest.condition.as_ref(), body, rest.post_expr.as_deref())

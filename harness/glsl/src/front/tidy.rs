@@ -100,7 +100,7 @@ pub(super) fn tidy(
 
     let mut is_accessed = vec![false; variables.len()];
     walk(&body, &mut |statement| {
-        for (id, _) in statement.accessed().iter() {
+        if let Some((id, _)) = &statement.accessed() {
             is_accessed[id.0 as usize] = true;
         }
     });

@@ -39,10 +39,10 @@ impl Expression {
         match *self {
             Self::Constant(_) => {}
             Self::Swizzle(a, _) | Self::Unary(_, a) | Self::InBounds { index: a, .. } => {
-                each(&[Some(a)])
+                each(&[Some(a)]);
             }
             Self::Compose(ref parts) => {
-                for &part in parts.iter() {
+                for &part in parts {
                     each(&[Some(part)]);
                 }
             }
@@ -89,7 +89,7 @@ impl Expression {
                     AtomicTarget::Buffer(address) => each(&address.operands()),
                     AtomicTarget::Shared { element, .. } => each(&[element.dynamic]),
                     AtomicTarget::Image { image, coordinate } => {
-                        each(&[image.dynamic, Some(coordinate)])
+                        each(&[image.dynamic, Some(coordinate)]);
                     }
                 }
                 each(&[Some(operand), compare]);

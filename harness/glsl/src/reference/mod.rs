@@ -391,7 +391,7 @@ impl Context<'_> {
             if self.memory.commit() || result.is_err() {
                 return result;
             }
-            for (area, words) in saved.iter() {
+            for (area, words) in &saved {
                 self.memory.area_mut(*area).copy_from_slice(words);
             }
         }

@@ -230,7 +230,7 @@ impl<'a> State<'a> {
             Command::Frustum(bounds) => self.fixed.set_frustum(bounds),
             Command::CurrentColour(colour) => self.fixed.colour = colour,
             Command::CurrentTexCoord { unit, value } => {
-                self.fixed.texture_coordinates[unit_index(unit)?] = value
+                self.fixed.texture_coordinates[unit_index(unit)?] = value;
             }
             Command::Light {
                 index,

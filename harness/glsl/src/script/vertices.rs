@@ -36,7 +36,7 @@ impl VertexData {
         for index in (0..self.columns.len()).rev() {
             if !keeps(&self.columns[index].name) {
                 self.columns.remove(index);
-                for row in self.rows.iter_mut() {
+                for row in &mut self.rows {
                     row.remove(index);
                 }
             }

@@ -92,7 +92,7 @@ impl<R: BufRead> Dumped<R> {
                     }
                 }
                 Some(_) if self.lines.len() <= Shader::MAX_INSTRUCTIONS => {
-                    self.lines.push((self.input.number, line))
+                    self.lines.push((self.input.number, line));
                 }
                 Some(_) => {}
             }
@@ -112,7 +112,7 @@ impl<R: BufRead> Dumped<R> {
             }
             if self.seen.insert(hasher.finish()) {
                 let mut assembler = Assembler::new(self.profile);
-                for (number, line) in lines.iter() {
+                for (number, line) in &lines {
                     assembler.line(*number, line)?;
                 }
                 return Ok(Some((

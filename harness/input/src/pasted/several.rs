@@ -75,7 +75,7 @@ impl<'a> Progress<'a> {
                         .max((self.instructions + 1).saturating_add_signed(distance));
                 }
                 Some((label, _)) if label != "stop" && !self.defined.contains(label) => {
-                    _ = self.awaited.insert(label)
+                    _ = self.awaited.insert(label);
                 }
                 _ => {}
             }

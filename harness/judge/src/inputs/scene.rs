@@ -292,9 +292,9 @@ impl Staging {
                 self.features.push(Feature::ClipPlane {
                     plane: 0,
                     planes: 1,
-                })
+                });
             } else {
-                self.beyond_reach.push("gl_ClipVertex".to_owned())
+                self.beyond_reach.push("gl_ClipVertex".to_owned());
             }
         }
     }

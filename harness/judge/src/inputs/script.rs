@@ -133,7 +133,7 @@ impl<'a> Writer<'a> {
         if let Some(index) = subscript.and_then(|(_, index)| index.parse().ok()) {
             self.script.push(Command::BlockArrayIndex(index));
         }
-        for member in block.members.iter() {
+        for member in &block.members {
             self.set_uniform(&member.name, member.shape, member.array_length);
         }
         if subscript.is_some() {

@@ -310,13 +310,13 @@ impl Pass<'_> {
                 }
             }
             Expression::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight, value, _) => {
-                self.take_apart(value)
+                self.take_apart(value);
             }
             Expression::Sample(ref sample) => {
-                self.uses.chooses_levels |= !matches!(sample.lod, Lod::Implicit | Lod::Gather(_))
+                self.uses.chooses_levels |= !matches!(sample.lod, Lod::Implicit | Lod::Gather(_));
             }
             Expression::TextureLevels { .. } | Expression::TextureSize { level: Some(_), .. } => {
-                self.uses.chooses_levels = true
+                self.uses.chooses_levels = true;
             }
             _ => {}
         }

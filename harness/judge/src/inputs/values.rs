@@ -64,7 +64,7 @@ impl Thresholds {
             let mut constants = vec![None; shader.values.len()];
             walk(&shader.body, &mut |statement| match *statement {
                 Statement::Let(id, Expression::Constant(bits)) => {
-                    constants[id.0 as usize] = Some(bits[0])
+                    constants[id.0 as usize] = Some(bits[0]);
                 }
                 Statement::Let(_, Expression::Binary(op, a, b))
                     if op.is_comparison() || op == BinaryOp::And =>
@@ -83,7 +83,7 @@ impl Thresholds {
     fn add(&mut self, scalar: Scalar, bits: u32) {
         match scalar {
             Scalar::Float if f32::from_bits(bits).abs() <= LARGEST_THRESHOLD => {
-                self.floats.push(f32::from_bits(bits))
+                self.floats.push(f32::from_bits(bits));
             }
             Scalar::Int | Scalar::Uint => self.integers.push(bits),
             _ => {}

@@ -13,7 +13,7 @@ impl Linked<'_> {
             match command {
                 Command::Enable(which, _) => self.switch(which, false),
                 Command::State { name, .. } => {
-                    self.set_state(&name, &default_state(&name).unwrap_or_default())
+                    self.set_state(&name, &default_state(&name).unwrap_or_default());
                 }
                 _ => {}
             }
@@ -135,7 +135,7 @@ impl Execution<'_, '_> {
                 self.linked.to_undo.push(command.clone());
             }
             Command::DepthFunction(function) => {
-                self.call("glDepthFunc", arguments![comparison(function)])
+                self.call("glDepthFunc", arguments![comparison(function)]);
             }
             Command::FlatShading(flat) => self.call(
                 "glShadeModel",
@@ -159,7 +159,7 @@ impl Execution<'_, '_> {
                 );
             }
             Command::CurrentColour(colour) => {
-                self.call("glColor4fv", &[Argument::In(&float_bytes(&colour))])
+                self.call("glColor4fv", &[Argument::In(&float_bytes(&colour))]);
             }
             Command::CurrentTexCoord { unit, value } => {
                 self.call(

@@ -212,7 +212,7 @@ impl Execution<'_, '_> {
                 self.linked.check(format_args!("`{command}`"))?;
             }
             Command::TextureParameter { target, parameter } => {
-                self.set_texture_parameter(target, parameter)
+                self.set_texture_parameter(target, parameter);
             }
             Command::Image { unit, format } => self.bind_image(unit, format)?,
             Command::FramebufferTextures(_)

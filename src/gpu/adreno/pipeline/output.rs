@@ -48,7 +48,7 @@ impl Fragments<'_> {
             let references = self.scalar_output(core, stage.outputs.stencil_reference);
             self.test_depth_and_stencil(memory, &tests, depths, references)?;
         }
-        for target in stage.targets.iter() {
+        for target in &stage.targets {
             self.write_color(core, &stage.outputs, target, memory)?;
         }
         Ok(())

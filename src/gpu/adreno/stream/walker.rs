@@ -196,7 +196,7 @@ impl Walker {
         match packet.opcode {
             packet::CONTEXT_REG_BUNCH => self.write_pairs(passes, &packet.words),
             packet::NON_CONTEXT_REG_BUNCH => {
-                self.write_pairs(passes, packet.words.get(2..).unwrap_or_default())
+                self.write_pairs(passes, packet.words.get(2..).unwrap_or_default());
             }
             packet::REG_WRITE => self.write_pairs(passes, &packet.head::<3>()?[1..]),
             packet::INDIRECT_BUFFER

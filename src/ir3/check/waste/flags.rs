@@ -141,7 +141,7 @@ fn in_flight(
                 return Step::Stop;
             };
             let unit = program.accesses.unit(earlier);
-            for access in program.accesses.of(earlier).iter() {
+            for access in program.accesses.of(earlier) {
                 add((access.span, kinds & Pending::left_by(unit, access)));
             }
             steps += 1;

@@ -88,7 +88,7 @@ pub fn bundles(code: &Code, liveness: &Liveness, vectors: &[Vector]) -> Vec<Bund
         places: vec![None; code.values],
         parents: Vec::new(),
     };
-    for vector in vectors.iter() {
+    for vector in vectors {
         joiner.add(vector, liveness);
     }
     for &reg in &liveness.values {
@@ -147,7 +147,7 @@ impl Joiner {
         let (mut bundle, mut lane) = self.places[reg.index()].unwrap_or_default();
         while let Some((parent, start)) = self.parents[bundle] {
             bundle = parent;
-            lane = start + lane;
+            lane += start;
         }
         (bundle, lane)
     }

@@ -40,7 +40,7 @@ pub fn check(
             file.run(old, new)
                 .map_err(|why| format!("`{}` {why}", ssa.describe(old)))?;
         }
-        for instr in moves.iter() {
+        for instr in moves {
             file.carry(instr);
         }
         let inherited = before

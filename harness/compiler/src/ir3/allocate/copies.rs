@@ -71,7 +71,7 @@ fn copy_at_once(mut copies: Vec<(Reg, Reg)>, body: &mut Vec<Instr>) {
             } else {
                 swap(to, from)
             });
-            for (_, source) in copies.iter_mut() {
+            for (_, source) in &mut copies {
                 *source = after_swap(*source, to, from);
             }
         } else {
@@ -140,12 +140,12 @@ mod tests {
                 regs.extend([0, 1].map(|half| Reg {
                     number: 2 * number + half,
                     half: true,
-                }))
+                }));
             } else {
                 regs.push(Reg {
                     number,
                     half: false,
-                })
+                });
             }
         }
         regs.shuffle(random);

@@ -122,7 +122,7 @@ impl Allocation {
                 cells(first, bundle.half),
                 Cells::insert,
             );
-            for reg in bundle.lanes[0].values.iter() {
+            for reg in &bundle.lanes[0].values {
                 numbers[reg.index()] = first;
             }
             self.firsts[index] = first;
@@ -157,7 +157,7 @@ impl Allocation {
         let mut numbers = vec![0; self.liveness.spans.len()];
         for (bundle, &first) in self.bundles.iter().zip(&self.firsts) {
             for (lane, number) in bundle.lanes.iter().zip(first..) {
-                for reg in lane.values.iter() {
+                for reg in &lane.values {
                     numbers[reg.index()] = number;
                 }
             }
@@ -238,7 +238,7 @@ impl Allocation {
     fn busy<'a>(&self, spans: impl Iterator<Item = &'a Range<u32>>) -> Cells {
         let mut busy = Cells::default();
         for span in spans {
-            for cells in self.occupied[span.start as usize..span.end as usize].iter() {
+            for cells in &self.occupied[span.start as usize..span.end as usize] {
                 busy |= cells;
             }
         }
@@ -264,7 +264,7 @@ fn mark<'a>(
     change: impl Fn(&mut Cells, Range<usize>),
 ) {
     for span in spans {
-        for gap in occupied[span.start as usize..span.end as usize].iter_mut() {
+        for gap in &mut occupied[span.start as usize..span.end as usize] {
             change(gap, cells.clone());
         }
     }

@@ -71,7 +71,7 @@ impl Resource {
             match operand.kind {
                 Kind::RelativeConst(_) | Kind::Address(_) => visit(Self::ADDRESS, writes),
                 Kind::Predicate(component) => {
-                    visit(Self(Self::FIRST_PREDICATE + usize::from(component)), writes)
+                    visit(Self(Self::FIRST_PREDICATE + usize::from(component)), writes);
                 }
                 _ => {}
             }
@@ -87,7 +87,7 @@ impl Resource {
             (BaryF | FlatB | Sam | Samb | Dsx | Dsy, _) => (&[Self::LANES], false),
             _ => (&[], false),
         };
-        for &resource in state.iter() {
+        for &resource in state {
             visit(resource, writes);
         }
         for written in instr

@@ -102,7 +102,7 @@ impl Clock {
     fn demand(&self, demands: &mut Demands, gap: Gap) {
         match gap {
             Gap::Slots(slots) => {
-                demands.first_slot = demands.first_slot.max(self.slot + u32::from(slots))
+                demands.first_slot = demands.first_slot.max(self.slot + u32::from(slots));
             }
             Gap::ShortWait => demands.short = self.short.round,
             Gap::LongWait => demands.long = self.long.round,

@@ -22,7 +22,7 @@ pub fn only_added(function: &Function) -> Vec<bool> {
     for (value, node) in function.operations().rev() {
         let adds = node.op == SUM
             || node.op == Op::Unary(UnaryOp::Negate, Float) && only_added[value.index()];
-        for arg in node.args.iter() {
+        for arg in &node.args {
             only_added[arg.value.index()] &= adds;
         }
     }

@@ -192,7 +192,7 @@ impl Selector<'_> {
                 self.results[value.index()][0] = Some((self.define(instr, form), form));
             }
             Op::Unary(..) | Op::Sample(_) | Op::TextureSize(_) | Op::TextureLevels(_) => {
-                self.texture(value, node)
+                self.texture(value, node);
             }
             Op::Discard => {
                 // Branches have p0.x. Taking turns on the others lets several tests be in flight.

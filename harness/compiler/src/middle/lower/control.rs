@@ -41,7 +41,7 @@ impl Lowering<'_> {
     fn statement(&mut self, statement: &Statement) -> bool {
         match *statement {
             Statement::Let(value, ref expression) => {
-                self.values[value.0 as usize] = self.expression(value, expression)
+                self.values[value.0 as usize] = self.expression(value, expression);
             }
             Statement::Store {
                 variable,
@@ -176,7 +176,7 @@ impl Lowering<'_> {
         match paths {
             [] => return false,
             [only] if only.block + 1 == self.builder.function.blocks.len() => {
-                self.builder.resume(only.block)
+                self.builder.resume(only.block);
             }
             _ => {
                 let target = self.builder.function.blocks.len();

@@ -193,7 +193,7 @@ impl Selector<'_> {
             };
             match comparison {
                 Some((_, compared)) if bug::SELECT_TEST_LOSES_ABS.is_planted() => {
-                    operands.extend(compared.map(|it| Operand { abs: false, ..it }))
+                    operands.extend(compared.map(|it| Operand { abs: false, ..it }));
                 }
                 Some((_, compared)) => operands.extend(compared),
                 None => operands.push(self.operand(condition)?),

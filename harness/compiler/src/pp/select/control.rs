@@ -19,7 +19,7 @@ impl Selector<'_> {
         let mut starts = Vec::new();
         for block in &function.blocks {
             starts.push(self.code.blocks.len());
-            for &value in block.body.iter() {
+            for &value in &block.body {
                 self.node(value)?;
             }
             match &block.exit {

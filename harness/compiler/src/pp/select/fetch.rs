@@ -146,9 +146,9 @@ impl Selector<'_> {
         let first = self.tables.uniform(first..first + length, node.ty.scalar)?;
         let origin = Origin::Uniform(self.row(first, node.args[0])?);
         if self.elides_moves {
-            self.values[value.index()] = Some(Operand::new(origin, 0..4))
+            self.values[value.index()] = Some(Operand::new(origin, 0..4));
         } else {
-            self.fetch(value, origin)
+            self.fetch(value, origin);
         }
         Ok(())
     }

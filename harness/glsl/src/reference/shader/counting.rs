@@ -84,7 +84,7 @@ impl Loop<'_> {
             walk(part, &mut |it| {
                 count += usize::from(
                     matches!(*it, Statement::Store { variable, .. } if variable == wanted),
-                )
+                );
             });
         }
         count
