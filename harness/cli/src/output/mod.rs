@@ -1,4 +1,7 @@
 //! Prints verdicts on standard output as they come, and progress and the summary on standard error.
+//!
+//! The reporter gets finished records in the order of the inputs. Text, JSON and JUnit are three spellings of the same
+//! record, and none of them can change a status.
 
 mod junit;
 

@@ -1,4 +1,7 @@
 //! Text as people paste it: with colour codes, a prefix on every line, or inside a code fence.
+//!
+//! Cleaning takes away what surrounds the code and keeps every line in its place, so that a finding has the line number of
+//! the user's own file. The library's assemblers see only the cleaned text, and guess at nothing.
 
 mod several;
 
