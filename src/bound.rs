@@ -4,10 +4,12 @@ use crate::{
     Family, Finding, Gpu, InputError, Listing, Run, RunOptions, Stage, Unsupported, ir3, pp,
 };
 
-/// A shader as a GPU gets it: the decoded instructions, the stage, and the state that says how to run them.
+/// A shader as a GPU gets it: the decoded instructions, the stage, and the state that says how to
+/// run them.
 ///
-/// The checker, the emulator and the counters all take one. It is decoded once, where the machine code enters, and
-/// handed on from there. Its listing is for people: no code reads a listing to learn about the shader.
+/// The checker, the emulator and the counters all take one. It is decoded once, where the machine
+/// code enters, and handed on from there. Its listing is for people: no code reads a listing to
+/// learn about the shader.
 #[derive(Clone, Debug)]
 pub enum BoundShader {
     /// For an Adreno.

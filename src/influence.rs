@@ -1,15 +1,18 @@
-//! How far some runs have exercised a shader: which of its parts ran, and which could change a result.
+//! How far some runs have exercised a shader: which of its parts ran, and which could change a
+//! result.
 //!
-//! A *part* is an ir3 instruction, or one unit's work in a PP instruction. To *probe* a part is to run the same draw
-//! or dispatch again without it, so that its destination keeps a stale value, and to measure how far the results move.
-//! A part that has moved one by a visible amount is *effective*: a mistake in it would show on those inputs. Branches
-//! are not probed, and count as effective once they have run.
+//! A *part* is an ir3 instruction, or one unit's work in a PP instruction. To *probe* a part is to
+//! run the same draw or dispatch again without it, so that its destination keeps a stale value, and
+//! to measure how far the results move. A part that has moved one by a visible amount is
+//! *effective*: a mistake in it would show on those inputs. Branches are not probed, and count as
+//! effective once they have run.
 //!
 //! Probing leaves no trace in memory, findings or counts. It only guides the search for inputs.
 
 use std::iter::Sum;
 
-/// The change from which a part is effective. It is twice the widest range that a comparison accepts.
+/// The change from which a part is effective. It is twice the widest range that a comparison
+/// accepts.
 const VISIBLE: f32 = 1.0 / 32.0;
 /// A change that is this many halvings short of [`VISIBLE`] is no progress towards it.
 const FAINTEST: i32 = 7;

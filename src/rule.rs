@@ -1,7 +1,8 @@
 //! The rules that the checkers enforce, as `isa/` states them.
 //!
-//! [`RuleId`] is generated from the tables: `raw-sy` becomes `RawSy`. So code cannot report a rule that has no
-//! statement and no evidence, and a name is spelled out only where a finding is printed or stored.
+//! [`RuleId`] is generated from the tables: `raw-sy` becomes `RawSy`. So code cannot report a rule
+//! that has no statement and no evidence, and a name is spelled out only where a finding is printed
+//! or stored.
 
 use std::fmt;
 use std::sync::LazyLock;

@@ -1,4 +1,5 @@
-//! Damaged listings and machine code never cause a panic, and removing waste never causes a finding.
+//! Damaged listings and machine code never cause a panic, and removing waste never causes a
+//! finding.
 
 use std::path::Path;
 
@@ -39,7 +40,8 @@ fn any_gpu(rng: &mut ChaCha8Rng) -> &'static Profile {
     Profile::find(GPUS.choose(rng).unwrap()).unwrap()
 }
 
-/// Does all that a command can do with a shader short of running it, and returns whether it could be judged.
+/// Does all that a command can do with a shader short of running it, and returns whether it could
+/// be judged.
 fn exercise(shader: &Shader) -> bool {
     let again = Shader::assemble(shader.profile, &shader.listing().to_string()).unwrap();
     assert_eq!(again.instructions.len(), shader.instructions.len());
@@ -78,7 +80,9 @@ fn program(rng: &mut ChaCha8Rng, pool: &[Instruction]) -> Shader {
         if instruction.opcode.has_target() {
             instruction.offset = rng.random_range(0..=length) as i32 - code.len() as i32;
         }
-        code.extend(instruction.encode(profile).is_ok().then_some(instruction));
+        if instruction.encode(profile).is_ok() {
+            code.push(instruction);
+        }
     }
     code.push(Instruction::new(Opcode::End));
     Shader::new(profile, code)

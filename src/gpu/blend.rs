@@ -146,7 +146,8 @@ impl ColorWriter {
         }
     }
 
-    /// Updates the pixels of the `live` lanes, four to a quad. `second` gives a lane's second colour.
+    /// Updates the pixels of the `live` lanes, four to a quad. `second` gives a lane's second
+    /// colour.
     #[inline]
     pub fn write_quads<const LANES: usize>(
         &self,

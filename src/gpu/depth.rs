@@ -75,7 +75,8 @@ pub struct DepthStencilTest {
 }
 
 impl DepthStencilTest {
-    /// Tests one fragment and updates what is stored. `depth` is already rounded as the buffer rounds.
+    /// Tests one fragment and updates what is stored. `depth` is already rounded as the buffer
+    /// rounds.
     #[inline]
     pub fn apply<T: PartialOrd + Copy>(
         &self,

@@ -44,7 +44,8 @@ impl Device {
         }
     }
 
-    /// The work, in rough cycles, that coming jobs may still spend on [probing](crate::influence). It starts at none.
+    /// The work, in rough cycles, that coming jobs may still spend on [probing](crate::influence).
+    /// It starts at none.
     pub fn probe_allowance(&mut self) -> &mut u64 {
         match self {
             Self::Adreno(device) => &mut device.probe_allowance,

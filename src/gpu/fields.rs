@@ -1,7 +1,8 @@
 //! The account of every bit that the emulator reads, which `isa/fields.toml` keeps.
 //!
-//! Each bit of a register, packet or descriptor is honoured, harmless for a stated reason, or refused. A job that sets
-//! a refused bit, or one that the table does not mention, is `unsupported`: nothing is ignored in silence.
+//! Each bit of a register, packet or descriptor is honoured, harmless for a stated reason, or
+//! refused. A job that sets a refused bit, or one that the table does not mention, is
+//! `unsupported`: nothing is ignored in silence.
 
 use std::sync::LazyLock;
 
@@ -19,7 +20,8 @@ pub enum Use {
     Blit,
 }
 
-/// Some bits of each word, written as `0-3 7 2:8-15`: a range or a bit, after the number of a word other than the first.
+/// Some bits of each word, written as `0-3 7 2:8-15`: a range or a bit, after the number of a word
+/// other than the first.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "String")]
 struct Masks(Vec<u32>);
@@ -52,7 +54,8 @@ impl Masks {
 #[serde(deny_unknown_fields)]
 pub struct Structure {
     name: String,
-    /// For a register: when it is read, and its offsets on a6xx and on a7xx. An array has one pair for each element.
+    /// For a register: when it is read, and its offsets on a6xx and on a7xx. An array has one pair
+    /// for each element.
     read_by: Option<Use>,
     #[serde(default)]
     at: Vec<[u32; 2]>,

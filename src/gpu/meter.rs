@@ -1,8 +1,8 @@
 //! The work that a GPU has done, which bounds a job, and its stand-in for the time.
 //!
-//! The cycle limit bounds one wave, but a job can launch any number of them. So all work is charged here, in rough
-//! cycles. These charges only bound a job: they reach no figure that is reported and no word of memory, so they can
-//! change without breaking a recording.
+//! The cycle limit bounds one wave, but a job can launch any number of them. So all work is charged
+//! here, in rough cycles. These charges only bound a job: they reach no figure that is reported and
+//! no word of memory, so they can change without breaking a recording.
 
 use crate::Fault;
 
@@ -52,7 +52,8 @@ impl Meter {
         }
     }
 
-    /// The time, which is the number of its readings. Jobs store it, so it must not depend on any model of their cost.
+    /// The time, which is the number of its readings. Jobs store it, so it must not depend on any
+    /// model of their cost.
     pub fn read(&mut self) -> u64 {
         self.readings += 1;
         self.readings

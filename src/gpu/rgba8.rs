@@ -1,7 +1,8 @@
 //! The fast path for the commonest format: the colour writes of `N` lanes at once.
 //!
-//! Its plain twin is [`ColorWriter`](crate::gpu::blend::ColorWriter), which takes one lane at a time. The results are the
-//! same, bit for bit. The tests also hold the fast path of lookups in this format against its twin.
+//! Its plain twin is [`ColorWriter`](crate::gpu::blend::ColorWriter), which takes one lane at a
+//! time. The results are the same, bit for bit. The tests also hold the fast path of lookups in
+//! this format against its twin.
 
 use super::raster::Quad;
 use crate::machine::format::saturate;
@@ -35,10 +36,16 @@ pub fn write<const N: usize>(
 
 with_simd! {
     fn pack<const N: usize>(color: &[[u32; N]; 4]) -> [u32; N] {
-        let byte = |bits: u32| small_integer((saturate(f32::from_bits(bits)) * 255.0 + 0.5).floor()).cast_unsigned();
-        let ([red, green, blue, alpha], mut pixels) = (color, [0; N]);
+        let byte = |bits: u32| {
+            small_integer((saturate(f32::from_bits(bits)) * 255.0 + 0.5).floor()).cast_unsigned()
+        };
+        let [red, green, blue, alpha] = color;
+        let mut pixels = [0; N];
         for (lane, pixel) in pixels.iter_mut().enumerate() {
-            *pixel = byte(red[lane]) | byte(green[lane]) << 8 | byte(blue[lane]) << 16 | byte(alpha[lane]) << 24;
+            *pixel = byte(red[lane])
+                | byte(green[lane]) << 8
+                | byte(blue[lane]) << 16
+                | byte(alpha[lane]) << 24;
         }
         pixels
     }

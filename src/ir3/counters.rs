@@ -1,7 +1,8 @@
 //! Mesa's static counters, recomputed from machine code.
 //!
-//! Mesa walks the code once in address order: a loop counts once, and both sides of a branch count. Most
-//! counters cover the *body*, which leaves out the preamble and the padding after the last `end`.
+//! Mesa walks the code once in address order: a loop counts once, and both sides of a branch count.
+//! Most counters cover the *body*, which leaves out the preamble and the padding after the last
+//! `end`.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -32,7 +33,8 @@ pub struct Counters {
     pub last_helper: u64,
     /// The vec4 half registers, on a split file.
     pub half: u64,
-    /// The vec4 registers, with the halves that overlay them. A register array may reach further than the code shows.
+    /// The vec4 registers, with the halves that overlay them. A register array may reach further
+    /// than the code shows.
     pub full: u64,
     /// The slots of each category. They add up to `inst`.
     pub categories: [u64; 8],
@@ -143,7 +145,8 @@ impl fmt::Display for Counters {
 }
 
 impl Shader {
-    /// Its counters as Mesa 26.1 defines them. `systall` takes an unknown stage for a geometry stage.
+    /// Its counters as Mesa 26.1 defines them. `systall` takes an unknown stage for a geometry
+    /// stage.
     pub fn counters(&self) -> Counters {
         let is_last =
             |instruction: &Instruction| matches!(instruction.opcode, Opcode::End | Opcode::Chsh);
@@ -202,8 +205,9 @@ fn takes_derivative(instruction: &Instruction) -> bool {
 /// The cycles left until the latest `(ss)` producer, and the latest `(sy)` producer, is done.
 type Countdowns = [u32; 2];
 
-/// Mesa's stall estimate. It is blind to registers, and a new producer replaces the pending one. A block starts with
-/// the largest countdowns of its predecessors at lower addresses; each side of a predicated region is a block.
+/// Mesa's stall estimate. It is blind to registers, and a new producer replaces the pending one. A
+/// block starts with the largest countdowns of its predecessors at lower addresses; each side of a
+/// predicated region is a block.
 struct Stalls<'a> {
     profile: &'a Profile,
     code: &'a [Instruction],

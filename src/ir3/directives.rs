@@ -50,13 +50,14 @@ pub struct Prefetch {
     pub texture: u16,
 }
 
-/// What a draw's or a dispatch's state grants a shader. The compiler works these out, and the driver passes them on.
-/// A rule about a limit that is not known is not checked.
+/// What a draw's or a dispatch's state grants a shader. The compiler works these out, and the
+/// driver passes them on. A rule about a limit that is not known is not checked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Grants {
     /// The full vec4 registers of each lane.
     pub registers: Option<u32>,
-    /// The half vec4 registers, if they have a file of their own. Otherwise they lie in the full ones.
+    /// The half vec4 registers, if they have a file of their own. Otherwise they lie in the full
+    /// ones.
     pub half_registers: Option<u32>,
     /// The vec4 consts.
     pub consts: Option<u32>,
@@ -105,7 +106,8 @@ pub struct Directives {
     pub outputs: Vec<Variable>,
     /// The outputs' masks may hold too much, because they are from a log of Mesa's, which has none.
     pub output_masks_are_guesses: bool,
-    /// The outputs are those of a draw's state, which also names components that the source leaves undefined.
+    /// The outputs are those of a draw's state, which also names components that the source leaves
+    /// undefined.
     pub outputs_may_be_undefined: bool,
     /// `@tex`.
     pub prefetches: Vec<Prefetch>,

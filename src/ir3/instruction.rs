@@ -62,7 +62,8 @@ bitflags::bitflags! {
         const CLAMP = 1 << 16;
         /// `isam.v`: one coordinate; fetch consecutive texels, one for each component.
         const VECTOR = 1 << 17;
-        /// `isam.1d`, the spelling of a clear bit. Despite its name, every ordinary texel fetch has it.
+        /// `isam.1d`, the spelling of a clear bit. Despite its name, every ordinary texel fetch has
+        /// it.
         const ONE_D = 1 << 18;
         /// `isam`, `ldib.b` and `stib.b`: the `offset` field is in use.
         const IMMEDIATE_OFFSET = 1 << 19;
@@ -86,7 +87,8 @@ bitflags::bitflags! {
         const HIGH = 1 << 28;
         /// `img_bindless.ssd`: squared rather than absolute differences.
         const SQUARED = 1 << 29;
-        /// A bit of `alias` that Mesa 25.0 sets and 26.1 clears. Neither prints it, and no effect is known.
+        /// A bit of `alias` that Mesa 25.0 sets and 26.1 clears. Neither prints it, and no effect
+        /// is known.
         const OLD_ALIAS = 1 << 30;
     }
 }
@@ -202,13 +204,14 @@ pub struct Instruction {
     pub condition: Condition,
     /// The rounding of a move.
     pub rounding: Rounding,
-    /// A branch's distance in instructions, from the branch itself; the immediate added to an address;
-    /// the first component of `ldc`; the location of `ldlv`.
+    /// A branch's distance in instructions, from the branch itself; the immediate added to an
+    /// address; the first component of `ldc`; the location of `ldlv`.
     pub offset: i32,
-    /// `ldg.a` and `stg.a` on a6xx: the index is shifted left by this much before `offset` is added.
+    /// `ldg.a` and `stg.a` on a6xx: the index is shifted left by this much before `offset` is
+    /// added.
     pub shift: u8,
-    /// Category 6: the number of components (`ldc.k`: of vec4). `getlast` and `brcst.active`: the cluster
-    /// size. An alias: the table's size minus one, as in the text. `brac`: its index.
+    /// Category 6: the number of components (`ldc.k`: of vec4). `getlast` and `brcst.active`: the
+    /// cluster size. An alias: the table's size minus one, as in the text. `brac`: its index.
     pub count: u16,
     /// The N of `.Nd` in category 6.
     pub dimensions: u8,
@@ -347,7 +350,8 @@ impl Instruction {
         }
     }
 
-    /// The same instruction with fewer idle slots. `None` if it has too few, or if nothing is left of a `nop`.
+    /// The same instruction with fewer idle slots. `None` if it has too few, or if nothing is left
+    /// of a `nop`.
     pub fn shortened(self, slots: u8) -> Option<Self> {
         Some(match self.opcode {
             Opcode::Nop => Self {
@@ -361,7 +365,8 @@ impl Instruction {
         })
     }
 
-    /// The index that it branches to, if it stands at `index` and the target is not before the start.
+    /// The index that it branches to, if it stands at `index` and the target is not before the
+    /// start.
     pub fn target(&self, index: usize) -> Option<usize> {
         self.opcode
             .has_target()

@@ -2,11 +2,12 @@
 //!
 //! # The model
 //!
-//! A wave of lanes issues one instruction in each slot, in order, and nothing makes it wait for a result. The compiler must
-//! leave enough slots after an ALU instruction, and put `(ss)` or `(sy)` on the first user of any other result.
+//! A wave of lanes issues one instruction in each slot, in order, and nothing makes it wait for a
+//! result. The compiler must leave enough slots after an ALU instruction, and put `(ss)` or `(sy)`
+//! on the first user of any other result.
 //!
-//! A [`Shader`] is a list of [`Instruction`]s for one [`Profile`], with what the code does not say about itself. The rooms
-//! around it each have one job:
+//! A [`Shader`] is a list of [`Instruction`]s for one [`Profile`], with what the code does not say
+//! about itself. The rooms around it each have one job:
 //!
 //! | Room | Job |
 //! |---|---|
@@ -15,7 +16,8 @@
 //! | `check` | Finds hazards on every path, with no inputs. |
 //! | `exec` | Runs the meanings on lanes, tracks results in flight, and counts cycles. |
 //!
-//! `check` and `exec` each have their own account of timing, so that a mistake in one shows against the other.
+//! `check` and `exec` each have their own account of timing, so that a mistake in one shows against
+//! the other.
 
 mod check;
 mod counters;

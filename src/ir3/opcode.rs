@@ -37,7 +37,8 @@ pub enum AtomicOp {
 }
 
 impl Opcode {
-    /// Whether it is a load that enters the same queue as an earlier access, and so ends after that has read its sources.
+    /// Whether it is a load that enters the same queue as an earlier access, and so ends after that
+    /// has read its sources.
     pub fn queues_behind(self, earlier: Self) -> bool {
         use Opcode::*;
         matches!((earlier, self), (Ldg | LdgA, Ldg | LdgA) | (Ldl | Stl, Ldl))

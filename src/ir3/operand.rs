@@ -67,8 +67,8 @@ bitflags::bitflags! {
 pub struct Operand {
     /// What it names.
     pub kind: Kind,
-    /// Whether it is 16 bits wide. This is the truth, also where Mesa prints no `h` (`ldl.u16 r0.x`).
-    /// Address registers are half; predicates never are.
+    /// Whether it is 16 bits wide. This is the truth, also where Mesa prints no `h`
+    /// (`ldl.u16 r0.x`). Address registers are half; predicates never are.
     pub half: bool,
     /// Its modifiers.
     pub modifiers: Modifiers,

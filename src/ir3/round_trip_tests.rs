@@ -12,7 +12,8 @@ use super::{Flags, Instruction, Kind, Opcode, Profile, Shader};
 
 const GPUS: [&str; 5] = ["a307", "a420", "a530", "a630", "a750"];
 
-/// Decodes random words that fit each row in turn. Some have few bits set, since many fields refuse most values.
+/// Decodes random words that fit each row in turn. Some have few bits set, since many fields refuse
+/// most values.
 fn instructions(profile: &'static Profile, count: usize) -> impl Iterator<Item = Instruction> {
     let mut rng = ChaCha8Rng::seed_from_u64(profile.gpu_id.into());
     ROWS.iter().cycle().take(count).map(move |row| {

@@ -24,7 +24,8 @@ pub struct Shader {
 }
 
 impl Shader {
-    /// The most instructions that a shader may have. The longest in shader-db have some ten thousand.
+    /// The most instructions that a shader may have. The longest in shader-db have some ten
+    /// thousand.
     pub const MAX_INSTRUCTIONS: usize = 1 << 18;
 
     /// A shader of unknown stage with no directives.
@@ -40,7 +41,8 @@ impl Shader {
         }
     }
 
-    /// Reads machine code. A word that means nothing on this GPU becomes [`Opcode::Raw`](super::Opcode::Raw).
+    /// Reads machine code. A word that means nothing on this GPU becomes
+    /// [`Opcode::Raw`](super::Opcode::Raw).
     pub fn decode(profile: &'static Profile, code: &[u8]) -> Result<Self, InputError> {
         let (words, rest) = code.as_chunks::<WORD_BYTES>();
         match rest.len() {
@@ -64,7 +66,8 @@ impl Shader {
         )
     }
 
-    /// Its machine code. This cannot fail for a shader that was decoded or assembled and not changed since.
+    /// Its machine code. This cannot fail for a shader that was decoded or assembled and not
+    /// changed since.
     pub fn encode(&self) -> Result<Vec<u8>, EncodeError> {
         let mut code = Vec::with_capacity(self.instructions.len() * WORD_BYTES);
         for instruction in &self.instructions {
@@ -73,7 +76,8 @@ impl Shader {
         Ok(code)
     }
 
-    /// Puts an instruction, or nothing, in the place of each. A branch to one that is gone leads to the next.
+    /// Puts an instruction, or nothing, in the place of each. A branch to one that is gone leads to
+    /// the next.
     pub fn replace_instructions(&mut self, replacements: &[Option<Instruction>]) {
         let mut kept = 0;
         let mut places = Vec::with_capacity(replacements.len());

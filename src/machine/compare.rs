@@ -15,7 +15,8 @@ pub enum Compare {
 }
 
 impl Compare {
-    /// From the low three bits: pass if less, if equal, if greater. Both GPU families number them so.
+    /// From the low three bits: pass if less, if equal, if greater. Both GPU families number them
+    /// so.
     pub fn from_bits(bits: u32) -> Self {
         use Compare::*;
         [

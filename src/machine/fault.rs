@@ -14,7 +14,8 @@ pub enum Fault {
     /// It needs something that shadersim does not model.
     #[error("{0}")]
     Unsupported(#[from] Unsupported),
-    /// It would hang the GPU: an endless loop, a barrier that cannot open, a wait that is never met.
+    /// It would hang the GPU: an endless loop, a barrier that cannot open, a wait that is never
+    /// met.
     #[error("{0}")]
     Timeout(String),
     /// It touches memory that lies outside every buffer.

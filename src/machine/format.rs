@@ -49,7 +49,8 @@ impl Format {
     /// Four bytes, red first.
     pub const RGBA8: Self = Self::new([8; 4], Numeric::Unorm);
 
-    /// Channels of these widths in bits (at most 32; 0 if absent), holding red, green, blue and alpha.
+    /// Channels of these widths in bits (at most 32; 0 if absent), holding red, green, blue and
+    /// alpha.
     pub const fn new(widths: [u8; 4], numeric: Numeric) -> Self {
         let size = (widths[0] + widths[1] + widths[2] + widths[3]).div_ceil(8);
         Self {
@@ -60,7 +61,8 @@ impl Format {
         }
     }
 
-    /// The same channels, of which channel `i` holds component `components[i]`: BGRA is `[2, 1, 0, 3]`.
+    /// The same channels, of which channel `i` holds component `components[i]`: BGRA is
+    /// `[2, 1, 0, 3]`.
     pub const fn holding(self, components: [u8; 4]) -> Self {
         Self { components, ..self }
     }
@@ -130,7 +132,8 @@ impl Format {
         }
     }
 
-    /// The components of one of its texels as floats, which is how a vertex shader may want integers.
+    /// The components of one of its texels as floats, which is how a vertex shader may want
+    /// integers.
     pub fn to_floats(self, texel: Texel) -> [f32; 4] {
         texel.map(|bits| match self.numeric() {
             Numeric::Uint => bits as f32,

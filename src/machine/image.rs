@@ -12,8 +12,9 @@ pub struct Image {
 }
 
 impl Image {
-    /// Of an earlier and a later render target, the one that people want to see. Mesa reads single pixels
-    /// back by drawing them into a tiny target, so the later one counts only if it is no smaller.
+    /// Of an earlier and a later render target, the one that people want to see. Mesa reads single
+    /// pixels back by drawing them into a tiny target, so the later one counts only if it is no
+    /// smaller.
     pub fn latest_of_largest(earlier: Option<Self>, later: Option<Self>) -> Option<Self> {
         earlier
             .into_iter()

@@ -42,8 +42,8 @@ struct Journal {
 }
 
 impl Memory {
-    /// Memory of this process alone, all zero and with no buffers. It grows with them, so that it works under a
-    /// cap on the address space, and only touched pages take up room.
+    /// Memory of this process alone, all zero and with no buffers. It grows with them, so that it
+    /// works under a cap on the address space, and only touched pages take up room.
     pub fn private() -> io::Result<Self> {
         let bytes = MmapOptions::new()
             .len(FIRST_SIZE)
@@ -95,7 +95,8 @@ impl Memory {
     #[allow(unsafe_code)]
     fn grow_to(&mut self, size: usize) {
         if size > self.bytes.len() {
-            // SAFETY: shared memory has its full size from the start, so this mapping has no file whose end it could pass.
+            // SAFETY: shared memory has its full size from the start, so this mapping has no file
+            // whose end it could pass.
             drop(unsafe {
                 self.bytes
                     .remap(size.next_power_of_two(), RemapOptions::new().may_move(true))

@@ -1,8 +1,8 @@
 //! Watching a core at work.
 //!
-//! A core always counts issues, stalls and cycles, which costs it little. Whoever needs more gives it an [`Observer`],
-//! which hears of every instruction and of every value that is read or written. A core that is observed takes none of
-//! its fast paths, and computes the same.
+//! A core always counts issues, stalls and cycles, which costs it little. Whoever needs more gives
+//! it an [`Observer`], which hears of every instruction and of every value that is read or written.
+//! A core that is observed takes none of its fast paths, and computes the same.
 //!
 //! `Place` is the core's own name for a register or a word of memory.
 

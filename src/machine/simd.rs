@@ -1,6 +1,7 @@
 //! Run-time choice of SIMD instructions, for loops that the compiler vectorises.
 
-/// Compiles a function once for each SIMD level, and picks one at run time. Only what is inlined into it benefits.
+/// Compiles a function once for each SIMD level, and picks one at run time. Only what is inlined
+/// into it benefits.
 macro_rules! with_simd {
     ($function:item) => {
         #[multiversion::multiversion(targets(
@@ -12,7 +13,8 @@ macro_rules! with_simd {
 }
 pub(crate) use with_simd;
 
-/// A whole number below 2^22 in magnitude, as an integer. `as` would saturate, which does not vectorise.
+/// A whole number below 2^22 in magnitude, as an integer. `as` would saturate, which does not
+/// vectorise.
 #[inline(always)]
 pub(crate) fn small_integer(whole: f32) -> i32 {
     // Its last mantissa bit is worth 1.
@@ -28,8 +30,8 @@ pub(crate) const WORD_LANES: usize = u32::BITS as usize;
 
 /// `old`, with a function of the old and the new value in the lanes of `mask`.
 ///
-/// The arrays are taken by value and joined with bit operations. Given references and an `if`, the compiler may choose
-/// between two addresses, a lane at a time.
+/// The arrays are taken by value and joined with bit operations. Given references and an `if`, the
+/// compiler may choose between two addresses, a lane at a time.
 #[inline(always)]
 pub(crate) fn select(
     mask: u32,

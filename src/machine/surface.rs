@@ -14,9 +14,11 @@ pub enum Layout {
     Linear,
     /// Mali's 16x16 tiles in row order, each in its interleaved order.
     Tiled16,
-    /// Row after row, with this many samples side by side in each pixel. An element's address is its first sample's.
+    /// Row after row, with this many samples side by side in each pixel. An element's address is
+    /// its first sample's.
     Multisampled(u8),
-    /// Row after row of compressed blocks, which can only be read. An element's address is its block's.
+    /// Row after row of compressed blocks, which can only be read. An element's address is its
+    /// block's.
     Blocks(Compression),
 }
 
@@ -32,8 +34,8 @@ pub struct Surface {
     pub width: u32,
     /// Rows.
     pub height: u32,
-    /// Bytes from one row to the next. For tiles: a sixteenth of those from one row of tiles to the next.
-    /// For blocks: those from one row of blocks to the next.
+    /// Bytes from one row to the next. For tiles: a sixteenth of those from one row of tiles to the
+    /// next. For blocks: those from one row of blocks to the next.
     pub pitch: u32,
     /// The order of the elements.
     pub layout: Layout,

@@ -1,7 +1,7 @@
 //! One instruction: a slot for each unit of the pipeline, any of which may be empty.
 //!
-//! The units run in the order varying, sampler, load, both multipliers, both adders, combiner, store,
-//! branch. What one of them writes is visible to the later ones in the same instruction.
+//! The units run in the order varying, sampler, load, both multipliers, both adders, combiner,
+//! store, branch. What one of them writes is visible to the later ones in the same instruction.
 
 use std::collections::BTreeMap;
 
@@ -108,8 +108,9 @@ pub struct Varying {
 }
 
 impl Varying {
-    /// The lanes that count as a texture coordinate: those of the mask, up to z. Lima gives a coordinate
-    /// from a register no mask, and repeats x in the lanes that the texture does not use.
+    /// The lanes that count as a texture coordinate: those of the mask, up to z. Lima gives a
+    /// coordinate from a register no mask, and repeats x in the lanes that the texture does not
+    /// use.
     pub fn coordinate_lanes(self) -> Mask {
         match Mask(self.dest.mask.0 & Mask::first(3).0) {
             Mask::NONE => Mask::first(3),
@@ -345,8 +346,8 @@ pub struct Overrides {
     pub prefetch: Option<bool>,
     /// The stated length of a branch's target.
     pub target_length: Option<u8>,
-    /// Bits to flip in a slot. For a slot that is otherwise empty, they are all its bits: they spell
-    /// nothing that is known.
+    /// Bits to flip in a slot. For a slot that is otherwise empty, they are all its bits: they
+    /// spell nothing that is known.
     pub bits: BTreeMap<Slot, u128>,
 }
 

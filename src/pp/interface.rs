@@ -47,8 +47,8 @@ pub struct OutputBinding {
 pub const RENDER_STATE_WORDS: usize = 16;
 
 impl Interface {
-    /// The results. If no colour is declared it is taken to be in `$0`, as it is in the render state
-    /// that lima makes for a program that has none.
+    /// The results. If no colour is declared it is taken to be in `$0`, as it is in the render
+    /// state that lima makes for a program that has none.
     pub fn outputs(&self) -> impl Iterator<Item = OutputBinding> + use<> {
         let binding = |name, register, lanes| OutputBinding {
             name,

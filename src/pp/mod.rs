@@ -2,13 +2,15 @@
 //!
 //! # The model
 //!
-//! An [`Instruction`] is one trip of a thread down a fixed pipeline, with a slot for each unit: varying, sampler, load,
-//! multipliers, adders, combiner, store and branch. A later unit can take an earlier one's result from a pipeline register,
-//! which lasts for that instruction alone. The hardware hides all latency, so there are no delays to count. What a compiler
-//! can get wrong is which unit sees which value, and the lengths that chain the instructions together.
+//! An [`Instruction`] is one trip of a thread down a fixed pipeline, with a slot for each unit:
+//! varying, sampler, load, multipliers, adders, combiner, store and branch. A later unit can take
+//! an earlier one's result from a pipeline register, which lasts for that instruction alone. The
+//! hardware hides all latency, so there are no delays to count. What a compiler can get wrong is
+//! which unit sees which value, and the lengths that chain the instructions together.
 //!
-//! The rooms are those of [`ir3`](crate::ir3): `encoding` and `text` translate, `semantics` says what an instruction
-//! computes, `check` finds broken rules on every path, and `exec` runs the meanings. All arithmetic is fp16.
+//! The rooms are those of [`ir3`](crate::ir3): `encoding` and `text` translate, `semantics` says
+//! what an instruction computes, `check` finds broken rules on every path, and `exec` runs the
+//! meanings. All arithmetic is fp16.
 
 mod check;
 mod counters;

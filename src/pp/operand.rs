@@ -5,7 +5,8 @@ use std::fmt;
 /// The letters of the four lanes.
 pub(super) const LANE_NAMES: [char; 4] = ['x', 'y', 'z', 'w'];
 
-/// A vec4 of fp16 values: one of `$0` to `$5`, or a pipeline register that lives for one instruction.
+/// A vec4 of fp16 values: one of `$0` to `$5`, or a pipeline register that lives for one
+/// instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register(pub u8);
 
@@ -278,8 +279,8 @@ impl Address {
         self.component(0).div_euclid(4)
     }
 
-    /// The table's component, counted four to a vec4, that a lane of the value comes from or goes to.
-    /// A narrow load repeats across the four lanes.
+    /// The table's component, counted four to a vec4, that a lane of the value comes from or goes
+    /// to. A narrow load repeats across the four lanes.
     pub fn component(self, lane: u8) -> i32 {
         i32::from(self.index) * self.width as i32 + i32::from(lane) % self.width as i32
     }

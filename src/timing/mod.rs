@@ -1,7 +1,8 @@
 //! Where a shader's cycles went, in the same terms for both families.
 //!
-//! Every cycle of a run is either an instruction's issue or a stall, and every stall is charged to the
-//! instruction that waited and to the one that it waited for. `docs/timing.md` describes the model.
+//! Every cycle of a run is either an instruction's issue or a stall, and every stall is charged to
+//! the instruction that waited and to the one that it waited for. `docs/timing.md` describes the
+//! model.
 
 mod model;
 
@@ -59,7 +60,8 @@ impl Cause {
 pub struct Stall {
     /// The instruction that waited.
     pub waiter: usize,
-    /// The instruction whose work finished last: on the PP, the waiter itself. `None` for a prefetch and at a barrier.
+    /// The instruction whose work finished last: on the PP, the waiter itself. `None` for a
+    /// prefetch and at a barrier.
     pub producer: Option<usize>,
     /// What it waited with, or for.
     pub cause: Cause,
@@ -152,8 +154,8 @@ impl Timing {
                 .sum::<u64>()
     }
 
-    /// The counters of `stats`: the main shader's cycles for the average wave or thread. Each part is rounded before
-    /// they are added, so they add up. All are 0 if nothing ran.
+    /// The counters of `stats`: the main shader's cycles for the average wave or thread. Each part
+    /// is rounded before they are added, so they add up. All are 0 if nothing ran.
     pub fn counters(&self, gpu: Gpu) -> Vec<(String, u64)> {
         let mean = |total: u64, runs: u64| (total + runs / 2).checked_div(runs).unwrap_or(0);
         let in_main = |instruction: &usize| !self.preamble.contains(instruction);

@@ -5,8 +5,9 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use shadersim::ir3::{Profile, Shader};
 
-/// In a template, `D` and `R` are full registers, `H` is a half one, and `S` a shared one. `F` and `I` are float and
-/// integer sources of any kind, `C` is a register or a const, and `P` a predicate.
+/// In a template, `D` and `R` are full registers, `H` is a half one, and `S` a shared one. `F` and
+/// `I` are float and integer sources of any kind, `C` is a register or a const, and `P` a
+/// predicate.
 const ARITHMETIC: &[&str] = &[
     "mov.u32u32 D, C",
     "cov.u32f32 D, R",

@@ -1,15 +1,14 @@
 //! The interpreter against its plain twin, and against the static checker.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use pretty_assertions::assert_eq;
+use shadersim::ir3::Opcode;
 use shadersim::ir3::exec::Core;
 use shadersim::ir3::semantics::is_known;
-use shadersim::ir3::{Opcode, Profile, Shader};
 use shadersim::{Finding, RunOptions};
 
-use crate::{for_each_seed, generate, impatient};
+use crate::{execute_vectors, for_each_seed, generate, impatient};
 
 #[test]
 fn blocks_agree_with_their_plain_twin() {
@@ -56,20 +55,7 @@ fn a_dynamic_hazard_is_also_a_static_one() {
 #[test]
 fn every_executed_opcode_is_issued_by_a_vector() {
     let mut unissued: Vec<_> = Opcode::all().filter(|&opcode| is_known(opcode)).collect();
-    for entry in fs::read_dir(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/test-vectors/ir3/execute"
-    ))
-    .unwrap()
-    {
-        let path = entry.unwrap().path();
-        let profile = path
-            .to_str()
-            .unwrap()
-            .rsplit('.')
-            .find_map(Profile::find)
-            .unwrap();
-        let shader = Shader::assemble(profile, &fs::read_to_string(&path).unwrap()).unwrap();
+    for (_, shader) in execute_vectors() {
         let (_, counts) = shader.run_counted(Core::new(&shader, &impatient()), None);
         for (instruction, _) in shader
             .instructions

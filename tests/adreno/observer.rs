@@ -1,7 +1,5 @@
 //! What an observer hears, against the run without one and against the instructions' meanings.
 
-use std::fs;
-
 use pretty_assertions::assert_eq;
 use shadersim::RunOptions;
 use shadersim::ir3::exec::{Core, Location};
@@ -11,7 +9,7 @@ use shadersim::ir3::semantics::{Meaning, Operation};
 use shadersim::ir3::{Opcode, Profile, Shader};
 use shadersim::machine::observer::{Direction, LaneTrace, Traced};
 
-use crate::{for_each_seed, generate, impatient};
+use crate::{execute_vectors, for_each_seed, generate, impatient};
 
 fn trace(shader: &Shader) -> LaneTrace<Location> {
     let mut trace = LaneTrace::new(0);
@@ -82,20 +80,7 @@ fn names(operation: &Operation, direction: Direction, cell: Cell) -> bool {
 fn the_emulator_touches_only_the_registers_that_a_meaning_names() {
     let mut strays = Vec::new();
     let mut accesses = 0;
-    for entry in fs::read_dir(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/test-vectors/ir3/execute"
-    ))
-    .unwrap()
-    {
-        let path = entry.unwrap().path();
-        let profile = path
-            .to_str()
-            .unwrap()
-            .rsplit('.')
-            .find_map(Profile::find)
-            .unwrap();
-        let shader = Shader::assemble(profile, &fs::read_to_string(&path).unwrap()).unwrap();
+    for (path, shader) in execute_vectors() {
         // An alias puts another register in the place of the named one.
         if shader
             .instructions
@@ -105,7 +90,8 @@ fn the_emulator_touches_only_the_registers_that_a_meaning_names() {
             continue;
         }
         for step in trace(&shader).steps() {
-            let Ok(meaning) = Meaning::of(&shader.instructions[step.instruction], profile) else {
+            let Ok(meaning) = Meaning::of(&shader.instructions[step.instruction], shader.profile)
+            else {
                 continue;
             };
             for access in &step.values {

@@ -141,7 +141,8 @@ impl Experiment {
             let hurt = pairs().filter(|(off, on)| on > off).count();
             let change = 100.0 * (after as f64 - before as f64) / before.max(1) as f64;
             println!(
-                "| {counter} | {before} | {after} | {change:+.2}% | {helped} | {hurt} | {published} |"
+                "| {counter} | {before} | {after} | {change:+.2}% | {helped} | {hurt} | \
+                 {published} |"
             );
         }
         println!();

@@ -81,9 +81,9 @@ fn translation_faults(logged: &LoggedShader) -> Vec<String> {
     let shader = &logged.shader;
     let mut found = Vec::new();
     if logged.words.is_empty() {
-        found.extend(
-            (!shader.instructions.is_empty()).then(|| "the log has no words for it".to_owned()),
-        );
+        if !shader.instructions.is_empty() {
+            found.push("the log has no words for it".to_owned());
+        }
         return found;
     }
     if !shader

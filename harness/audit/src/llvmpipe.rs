@@ -1,7 +1,7 @@
 //! Tests the reference from outside: llvmpipe's results must lie inside its ranges.
 //!
-//! A test runs on the inputs that it gets on Adreno. Generated programs are for each family of GPUs in turn. A program
-//! that disagrees is saved in the current folder.
+//! A test runs on the inputs that it gets on Adreno. Generated programs are for each family of GPUs
+//! in turn. A program that disagrees is saved in the current folder.
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,9 +1,10 @@
-//! Makes the measurements that the manual quotes. Most hold a part of shadersim against an outside judge.
+//! Makes the measurements that the manual quotes. Most hold a part of shadersim against an outside
+//! judge.
 //!
 //!     cargo run --release --bin audit -- --help
 //!
-//! An audit counts its results by class in a [`Tally`], or prints a table. It fails if any result is wrong, and also
-//! if it found nothing to measure.
+//! An audit counts its results by class in a [`Tally`], or prints a table. It fails if any result
+//! is wrong, and also if it found nothing to measure.
 
 mod corpus;
 mod experiments;
@@ -52,7 +53,8 @@ enum Audit {
     Experiments(experiments::Audit),
     /// Judge the built-in compiler with all its passes on, with each one off, and with all off
     Switches(switches::Audit),
-    /// Plant one bug after another in the built-in compiler, and time how soon the fuzzer finds each
+    /// Plant one bug after another in the built-in compiler, and time how soon the fuzzer finds
+    /// each
     #[cfg(feature = "planted-bugs")]
     Planted(planted::Audit),
 }

@@ -1,4 +1,5 @@
-//! Measures the fuzzer: plants one bug after another in the built-in compiler, and prints how soon each is found.
+//! Measures the fuzzer: plants one bug after another in the built-in compiler, and prints how soon
+//! each is found.
 //!
 //! Each campaign has seed 0 and one thread. A failure counts only if it goes away with the bug.
 

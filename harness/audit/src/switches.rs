@@ -1,6 +1,7 @@
 //! Judges the built-in compiler with all its passes on, with each one off, and with all off.
 //!
-//! Each result is what `shadersim test` says with those `--pass` options, but a program's inputs are sought only once.
+//! Each result is what `shadersim test` says with those `--pass` options, but a program's inputs
+//! are sought only once.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,5 @@
-//! Every audit runs, on a few inputs of our own, and confirms something. Those that need real Mesa are ignored by default.
+//! Every audit runs, on a few inputs of our own, and confirms something. Those that need real Mesa
+//! are ignored by default.
 
 use std::fs;
 use std::path::Path;

@@ -116,8 +116,8 @@ impl fmt::Display for Ending {
 }
 
 impl Crash {
-    /// What two crashes from one bug have in common: one line in which every number, register or address is `N`.
-    /// The name of an opcode, such as `f2i16`, stays.
+    /// What two crashes from one bug have in common: one line in which every number, register or
+    /// address is `N`. The name of an opcode, such as `f2i16`, stays.
     pub fn signature(&self) -> String {
         let general = |word| if is_number(word) { "N" } else { word };
         let mut words: Vec<_> = self.0.split_whitespace().map(general).collect();

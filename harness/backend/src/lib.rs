@@ -6,15 +6,17 @@
 //! Workload --> Backend --> Observation
 //! ```
 //!
-//! A [`Workload`] is a test with what to do with it. A [`Backend`] is a compiler with its settings and something that
-//! runs its code: the built-in compiler or real Mesa on an emulated GPU, or llvmpipe. An [`Observation`] holds the
-//! shaders that were bound, the values that were read, and one [`Ending`].
+//! A [`Workload`] is a test with what to do with it. A [`Backend`] is a compiler with its settings
+//! and something that runs its code: the built-in compiler or real Mesa on an emulated GPU, or
+//! llvmpipe. An [`Observation`] holds the shaders that were bound, the values that were read, and
+//! one [`Ending`].
 //!
-//! A backend judges nothing, and the judge knows no backend's habits. So whatever a compiler says in prose has become a
-//! variant of [`Ending`] before it crosses here, and the text that a variant carries is only ever shown to people.
+//! A backend judges nothing, and the judge knows no backend's habits. So whatever a compiler says
+//! in prose has become a variant of [`Ending`] before it crosses here, and the text that a variant
+//! carries is only ever shown to people.
 //!
-//! Whatever a compiler does to one program is an observation, a crash included. A [`SetupError`] is for trouble that
-//! no other program would change, such as a build of Mesa that cannot be loaded.
+//! Whatever a compiler does to one program is an observation, a crash included. A [`SetupError`] is
+//! for trouble that no other program would change, such as a build of Mesa that cannot be loaded.
 
 mod ending;
 mod observation;
@@ -36,7 +38,8 @@ pub trait Backend {
         Abilities::default()
     }
 
-    /// The extensions whose macros its compiler defines for a test, unless they are those of our front end.
+    /// The extensions whose macros its compiler defines for a test, unless they are those of our
+    /// front end.
     fn extensions(&mut self, _test: &ShaderTest) -> Option<Vec<String>> {
         None
     }

@@ -30,13 +30,15 @@ pub struct Observation {
     pub ending: Ending,
     /// The machine code of a workload that is only compiled.
     pub compiled: Vec<BoundShader>,
-    /// The shaders that were bound, with their hazards and counts. Empty unless the GPU is emulated.
+    /// The shaders that were bound, with their hazards and counts. Empty unless the GPU is
+    /// emulated.
     pub report: Report,
     /// One entry for each trial that ran to its end.
     pub readings: Vec<Readings>,
     /// What `shader_runner` says of a probe that failed.
     pub complaint: Option<Complaint>,
-    /// The uniforms and attributes, named as the scripts do, that the linker dropped. `shader_runner` refuses to set them.
+    /// The uniforms and attributes, named as the scripts do, that the linker dropped.
+    /// `shader_runner` refuses to set them.
     pub inactive: BTreeSet<String>,
     /// How many jobs the driver submitted.
     pub jobs: usize,

@@ -49,8 +49,9 @@ pub enum Inputs<'a> {
 
 /// Something to read when a script has ended. Each comes back as 32-bit words.
 ///
-/// Pictures come row by row from the bottom, with four words to a pixel: the bits of floats, unless the format holds
-/// integers. The byte `k` of an 8-bit format is `k as f32 / 255.0`. Channels that a format lacks are 0, and alpha 1.
+/// Pictures come row by row from the bottom, with four words to a pixel: the bits of floats, unless
+/// the format holds integers. The byte `k` of an 8-bit format is `k as f32 / 255.0`. Channels that
+/// a format lacks are 0, and alpha 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Source {
     /// This colour attachment of the current framebuffer.
@@ -63,7 +64,8 @@ pub enum Source {
     Image(u32),
 }
 
-/// One set of inputs: a script that depends on no other, and what to read after it. Probes in it do nothing.
+/// One set of inputs: a script that depends on no other, and what to read after it. Probes in it do
+/// nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trial {
     /// What to do.
@@ -84,7 +86,8 @@ pub struct Abilities {
 pub struct Feedback {
     /// How far the trials so far have exercised the code.
     pub reach: Reach,
-    /// The cycles that the GPU may spend on probing. The guide sets it, and finds what is left of it.
+    /// The cycles that the GPU may spend on probing. The guide sets it, and finds what is left of
+    /// it.
     pub probe_allowance: u64,
 }
 

@@ -17,7 +17,8 @@ use shadersim_judge::{Baseline, CompilerName, Request, parallel};
 
 #[derive(Args, Clone, Debug, Default, PartialEq, Eq)]
 pub struct GpuOption {
-    /// The GPU: an Adreno from a305 to a750, or mali400. Without it, the input's own GPU is taken, or a630 assumed
+    /// The GPU: an Adreno from a305 to a750, or mali400. Without it, the input's own GPU is taken,
+    /// or a630 assumed
     #[arg(long = "gpu", value_name = "GPU")]
     name: Option<GpuRequest>,
 }
@@ -33,7 +34,8 @@ impl GpuOption {
 pub struct ListingOptions {
     #[command(flatten)]
     pub gpu: GpuOption,
-    /// The stage of a listing that does not name it: vertex, fragment, compute, geometry, tess-control, tess-eval
+    /// The stage of a listing that does not name it: vertex, fragment, compute, geometry,
+    /// tess-control, tess-eval
     #[arg(long, value_parser = parse_stage)]
     pub stage: Option<Stage>,
     /// The preamble of a listing that does not say is an early one
@@ -71,10 +73,12 @@ pub fn parse_stage(name: &str) -> Result<Stage, String> {
 
 #[derive(Args, Clone, Debug)]
 pub struct CompilerOptions {
-    /// What compiles GLSL: builtin, mesa:25.0, mesa:26.1, or mesa:DIR for your own build or install prefix [default: builtin]
+    /// What compiles GLSL: builtin, mesa:25.0, mesa:26.1, or mesa:DIR for your own build or install
+    /// prefix [default: builtin]
     #[arg(long)]
     pub compiler: Option<CompilerName>,
-    /// Switch a pass of the built-in compiler: postsched, two-pass-ra, round-robin, preamble-reset, tex-pipeline, mov-elision
+    /// Switch a pass of the built-in compiler: postsched, two-pass-ra, round-robin, preamble-reset,
+    /// tex-pipeline, mov-elision
     #[arg(long = "pass", value_name = "NAME=on|off", value_parser = parse_switch)]
     passes: Vec<(Switch, bool)>,
     /// Make the built-in compiler spill down to this many vec4 registers, as far as it can
@@ -178,7 +182,8 @@ impl WorkOptions {
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct BaselineOptions {
-    /// List what this earlier run found, but fail only on what is new. From --save-baseline or --format json
+    /// List what this earlier run found, but fail only on what is new. From --save-baseline or
+    /// --format json
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Save this run's verdicts for a later --baseline

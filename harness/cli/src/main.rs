@@ -1,7 +1,8 @@
 //! The `shadersim` program.
 //!
-//! It reads the command line and renders what comes back, and decides nothing about a shader. Each command turns its options
-//! into a request for the judge or the fuzzer, and hands the records that it gets to `output`.
+//! It reads the command line and renders what comes back, and decides nothing about a shader. Each
+//! command turns its options into a request for the judge or the fuzzer, and hands the records that
+//! it gets to `output`.
 
 mod arguments;
 

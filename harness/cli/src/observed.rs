@@ -9,10 +9,9 @@ use shadersim_judge::{Failure, Result};
 
 /// Fails if [`save_observed`] would destroy another kind of file.
 pub fn check_places(record: Option<&Path>, png: Option<&Path>) -> Result<()> {
-    match record {
-        Some(path) => check_place(path, Kind::Recording),
-        None => Ok(()),
-    }?;
+    if let Some(path) = record {
+        check_place(path, Kind::Recording)?;
+    }
     match png {
         Some(path) => check_place(path, Kind::Picture),
         None => Ok(()),

@@ -1,4 +1,5 @@
-//! Every input, shader and probe gets a verdict or is counted as passed over, and no fault hides another.
+//! Every input, shader and probe gets a verdict or is counted as passed over, and no fault hides
+//! another.
 
 mod common;
 

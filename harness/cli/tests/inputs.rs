@@ -1,4 +1,5 @@
-//! Listings and logs as people have them give the same result as clean ones, or a message that names the cause.
+//! Listings and logs as people have them give the same result as clean ones, or a message that
+//! names the cause.
 
 mod common;
 
@@ -223,7 +224,8 @@ fn waste_is_named_with_what_it_costs() {
     );
 }
 
-/// Also under a cap on the address space, a shader within the limits runs and one beyond them is refused by name.
+/// Also under a cap on the address space, a shader within the limits runs and one beyond them is
+/// refused by name.
 #[test]
 fn limits_hold_in_a_gigabyte() {
     let folder = Folder::with(&[

@@ -20,7 +20,8 @@ fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     paths.map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
 }
 
-/// Blocks marked `sh` need no Mesa and no outside files. Those of a page run in order, in one folder.
+/// Blocks marked `sh` need no Mesa and no outside files. Those of a page run in order, in one
+/// folder.
 #[test]
 fn the_marked_commands_succeed() {
     let programs = Path::new(env!("CARGO_BIN_EXE_shadersim")).parent().unwrap();

@@ -1,4 +1,5 @@
-//! What a release stored opens whole. `test-vectors/stored/` has one sample of each format from each release.
+//! What a release stored opens whole. `test-vectors/stored/` has one sample of each format from
+//! each release.
 
 mod common;
 

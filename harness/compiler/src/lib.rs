@@ -1,5 +1,5 @@
-//! The built-in compiler, from the typed IR to machine code for Adreno's ir3 and the Mali-400 PP, and a driver that
-//! runs a test's script on that code with no GL.
+//! The built-in compiler, from the typed IR to machine code for Adreno's ir3 and the Mali-400 PP,
+//! and a driver that runs a test's script on that code with no GL.
 //!
 //! # The model
 //!
@@ -8,12 +8,12 @@
 //!                            `--> pp ---'
 //! ```
 //!
-//! [`middle`] turns a shader into optimised SSA for either back end. Each back end selects, schedules and allocates, and
-//! checks its own work after every pass, so that a slip is an error with the name of its pass. `docs/compiler.md` lists
-//! the passes.
+//! [`middle`] turns a shader into optimised SSA for either back end. Each back end selects,
+//! schedules and allocates, and checks its own work after every pass, so that a slip is an error
+//! with the name of its pass. `docs/compiler.md` lists the passes.
 //!
-//! The compiler has its own idea of each GPU's timing, and never calls the hazard checker. So the two can test each other.
-//! That they agree says nothing of the hardware: only Mesa's code does.
+//! The compiler has its own idea of each GPU's timing, and never calls the hazard checker. So the
+//! two can test each other. That they agree says nothing of the hardware: only Mesa's code does.
 
 mod backend;
 mod compile;

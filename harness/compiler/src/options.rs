@@ -76,7 +76,8 @@ impl FromStr for Switch {
 pub struct Options {
     /// One bit for each [`Switch`] that is off.
     off: u8,
-    /// Spill until at most this many vec4 registers are live, as far as the shader allows. For stress tests.
+    /// Spill until at most this many vec4 registers are live, as far as the shader allows. For
+    /// stress tests.
     pub register_limit: Option<u32>,
     /// The pass after which to print the IR into [`crate::Trace::dump`].
     pub dump_after: Option<String>,

@@ -11,7 +11,8 @@ pub struct Trace<'a> {
     pub options: &'a Options,
     /// The IR after each run of [`Options::dump_after`].
     pub dump: String,
-    /// The first complaint of a validator, if a planted bug made the compilation go on all the same.
+    /// The first complaint of a validator, if a planted bug made the compilation go on all the
+    /// same.
     pub overruled: Option<Error>,
     pub(crate) last_pass: &'static str,
     /// What is being compiled, for the headings of the dump.
@@ -45,7 +46,8 @@ impl<'a> Trace<'a> {
             let _ = writeln!(self.dump, "; {} after {pass}\n{ir}", self.subject);
         }
         match verdict.map_err(|message| Error::Internal { pass, message }) {
-            // The fuzzer is to find the bug in the machine code, as it must with any other compiler.
+            // The fuzzer is to find the bug in the machine code, as it must with any other
+            // compiler.
             Err(error) if crate::plant::is_any_planted() => {
                 self.overruled.get_or_insert(error);
                 Ok(())

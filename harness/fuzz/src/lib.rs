@@ -2,14 +2,15 @@
 //!
 //! # The model
 //!
-//! - [`generate`] makes a well-defined program and its inputs from a seed. [`mutate`] rewrites a real shader so that it
-//!   computes the same by other paths.
-//! - A [`campaign`] gives each program a number. The number and the campaign's seed decide the program and the
-//!   compiler's settings, so any thread or machine can take it.
+//! - [`generate`] makes a well-defined program and its inputs from a seed. [`mutate`] rewrites a
+//!   real shader so that it computes the same by other paths.
+//! - A [`campaign`] gives each program a number. The number and the campaign's seed decide the
+//!   program and the compiler's settings, so any thread or machine can take it.
 //! - Each failure has a *cause*, and a campaign saves one finding for each cause.
 //! - [`reduce`] shrinks a finding for as long as it fails in the same way.
 //!
-//! Nothing here decides whether a program fails. That is the judge's work. `docs/fuzzing.md` is the manual.
+//! Nothing here decides whether a program fails. That is the judge's work. `docs/fuzzing.md` is the
+//! manual.
 
 pub mod campaign;
 pub mod generate;

@@ -1,7 +1,7 @@
 //! Rewrites a real shader so that it computes the same by other paths.
 //!
-//! The compiler must not see through the rewriting, so it hangs on one new uniform. The meaning is kept for any value
-//! of that below a thousand, the zero that it starts with included.
+//! The compiler must not see through the rewriting, so it hangs on one new uniform. The meaning is
+//! kept for any value of that below a thousand, the zero that it starts with included.
 
 use std::path::PathBuf;
 
@@ -48,7 +48,8 @@ pub fn equivalent(test: &ShaderTest, seed: u64) -> Option<ShaderTest> {
         .collect();
     let outline = (!weighted.is_empty()).then(|| dice.weighted(&weighted))?;
 
-    // A body that stands alone could lose its `else` to a new `if`, so only statements in a block are taken.
+    // A body that stands alone could lose its `else` to a new `if`, so only statements in a block
+    // are taken.
     let is_in_block = |node: &&Node| {
         node.kind == NodeKind::Statement
             && matches!(&*outline.tokens[node.tokens.start - 1], ";" | "{" | "}")
@@ -71,7 +72,8 @@ fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(str::to_owned).collect()
 }
 
-/// A condition that goes both ways: between invocations, unless something in the shader needs them to stay together.
+/// A condition that goes both ways: between invocations, unless something in the shader needs them
+/// to stay together.
 fn either_way(outline: &Outline, dice: &mut Dice) -> String {
     let needs_company = |token: &String| {
         ["texture", "shadow", "dFd", "fwidth", "barrier"]

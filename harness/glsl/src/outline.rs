@@ -1,7 +1,7 @@
 //! A shader as tokens and the syntax tree over them, for tools that rewrite it.
 //!
-//! A node is a range of tokens, so an edit is a splice, and whatever the tree does not describe is carried along
-//! unchanged. Macros are expanded and comments are gone.
+//! A node is a range of tokens, so an edit is a splice, and whatever the tree does not describe is
+//! carried along unchanged. Macros are expanded and comments are gone.
 
 use std::ops::Range;
 
@@ -22,7 +22,8 @@ pub enum NodeKind {
     Label,
     /// Any other statement.
     Statement,
-    /// With its type, if that is a scalar, vector or matrix and `main` reaches it. Its parentheses are not part of it.
+    /// With its type, if that is a scalar, vector or matrix and `main` reaches it. Its parentheses
+    /// are not part of it.
     Expression(Option<Shape>),
 }
 
@@ -73,7 +74,8 @@ impl Outline {
         &self.tokens[node.tokens.clone()]
     }
 
-    /// The test with this shader edited. Of two splices that overlap, the one that starts first is made.
+    /// The test with this shader edited. Of two splices that overlap, the one that starts first is
+    /// made.
     pub fn edited(&self, test: &ShaderTest, splices: &[Splice]) -> ShaderTest {
         let mut ordered: Vec<_> = splices.iter().collect();
         ordered.sort_by_key(|(range, _)| range.start);

@@ -1,4 +1,5 @@
-//! Writes the other stage for a vertex or fragment shader that comes alone, so that its varyings are fed or seen.
+//! Writes the other stage for a vertex or fragment shader that comes alone, so that its varyings
+//! are fed or seen.
 
 use std::fmt::Write;
 
@@ -21,7 +22,8 @@ const COLOURS: [(&str, &str); 4] = [
 ];
 
 impl ShaderTest {
-    /// The test with a partner for its only shader. Nothing if it has its own script, or if GL's fixed function will do.
+    /// The test with a partner for its only shader. Nothing if it has its own script, or if GL's
+    /// fixed function will do.
     pub fn with_partner(&self, program: &Program) -> Option<Self> {
         let stage = match (&program.vertex, &program.fragment) {
             _ if self.has_test() => return None,
@@ -143,7 +145,8 @@ impl Partner<'_> {
         text + "}\n"
     }
 
-    /// Each pixel shows one vector, so that none can hide another. A uniform scales it into sight, or wraps it round.
+    /// Each pixel shows one vector, so that none can hide another. A uniform scales it into sight,
+    /// or wraps it round.
     fn fragment_shader(&self) -> String {
         let mut shown = vec!["vec4(gl_FragCoord.z)".to_owned()];
         for vector in self.vectors().map(as_colour) {
@@ -180,7 +183,8 @@ impl Partner<'_> {
     }
 }
 
-/// A `vec4` of the lanes that are written, in which integers of any size are spread between 0 and 1.
+/// A `vec4` of the lanes that are written, in which integers of any size are spread between 0 and
+/// 1.
 fn as_colour(vector: &LooseVector) -> String {
     let LooseVector {
         expression,

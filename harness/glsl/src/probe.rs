@@ -1,7 +1,7 @@
 //! Whether a probe holds, as `shader_runner` decides it.
 //!
-//! A probe is held against [`Range`]s, so the same rules serve the reference, which knows a result only to within a
-//! range, and a GPU, whose results are ranges of one value.
+//! A probe is held against [`Range`]s, so the same rules serve the reference, which knows a result
+//! only to within a range, and a GPU, whose results are ranges of one value.
 
 use crate::ir::Scalar;
 use crate::program::BlockKind;
@@ -52,7 +52,8 @@ pub struct Finding {
 }
 
 impl Probe {
-    /// Holds it against some results. `size` is the framebuffer's, and `tolerance` that of each channel of a colour.
+    /// Holds it against some results. `size` is the framebuffer's, and `tolerance` that of each
+    /// channel of a colour.
     pub fn judge(&self, results: &impl Results, size: Size, tolerance: [f32; 4]) -> Finding {
         let judgement = match *self {
             Self::Colour {

@@ -1,7 +1,7 @@
 //! A linked program: its shaders in the typed IR, and the interface through which GL feeds them.
 //!
-//! The interface lists what the code that `main` reaches mentions, and every block. A driver may find that less is
-//! active, since it optimises first.
+//! The interface lists what the code that `main` reaches mentions, and every block. A driver may
+//! find that less is active, since it optimises first.
 
 use std::fmt;
 
@@ -98,14 +98,16 @@ pub enum Interpolation {
     ShadeModel,
 }
 
-/// An input of the fragment shader and what feeds it. Element `i` of the one feeds element `i` of the other.
+/// An input of the fragment shader and what feeds it. Element `i` of the one feeds element `i` of
+/// the other.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Varying {
     /// In the fragment shader. It gives the name, type and length.
     pub input: VariableId,
     /// In the vertex shader; it may be longer or shorter. What it does not write is undefined.
     pub output: Option<VariableId>,
-    /// `gl_BackColor` or `gl_BackSecondaryColor`, for back faces under `GL_VERTEX_PROGRAM_TWO_SIDE`.
+    /// `gl_BackColor` or `gl_BackSecondaryColor`, for back faces under
+    /// `GL_VERTEX_PROGRAM_TWO_SIDE`.
     pub back_output: Option<VariableId>,
     /// Whether each vertex's value is clamped to 0..1 first, as the compatibility colours are.
     pub clamped: bool,
@@ -152,7 +154,8 @@ pub struct Output {
 
 /// A uniform outside any block, other than a sampler or an image.
 ///
-/// Names that start with `gl_` follow GL's fixed-function state, which [`crate::script::State`] fills in.
+/// Names that start with `gl_` follow GL's fixed-function state, which [`crate::script::State`]
+/// fills in.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Uniform {
     /// As GL names it, without the last `[0]`: `lights[1].colour`.
@@ -166,14 +169,16 @@ pub struct Uniform {
 }
 
 impl Uniform {
-    /// Our own built-in, a `float`, through which `origin_upper_left` is spelled out. GL does not know it.
+    /// Our own built-in, a `float`, through which `origin_upper_left` is spelled out. GL does not
+    /// know it.
     pub const FRAMEBUFFER_HEIGHT: &str = "gl_FramebufferHeight";
 }
 
 /// The kind of buffer behind a block. Each has its own binding points.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum BlockKind {
-    /// `uniform Name { ... }`. `shader_runner` gives each a buffer of its own, whatever its binding.
+    /// `uniform Name { ... }`. `shader_runner` gives each a buffer of its own, whatever its
+    /// binding.
     Uniform,
     /// `buffer Name { ... }`
     Storage,
@@ -181,10 +186,12 @@ pub enum BlockKind {
     AtomicCounters,
 }
 
-/// A member of a block, at its std140 or std430 offset. freedreno and llvmpipe lay `shared` and `packed` out as std430.
+/// A member of a block, at its std140 or std430 offset. freedreno and llvmpipe lay `shared` and
+/// `packed` out as std430.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
-    /// As GL names it, without the last `[0]`. It starts with the block's name if the block has an instance name.
+    /// As GL names it, without the last `[0]`. It starts with the block's name if the block has an
+    /// instance name.
     pub name: String,
     /// Of one array element.
     pub shape: Shape,
@@ -273,7 +280,8 @@ pub struct TextureUniform {
 pub struct Program {
     /// The highest version among its shaders.
     pub version: Version,
-    /// Beside a lone shader of desktop GLSL: the stage whose shader here only stands for GL's fixed function.
+    /// Beside a lone shader of desktop GLSL: the stage whose shader here only stands for GL's fixed
+    /// function.
     pub fixed_function: Option<Stage>,
     /// The vertex shader.
     pub vertex: Option<Shader>,
@@ -290,7 +298,8 @@ pub struct Program {
     pub outputs: Vec<Output>,
     /// Its second colour for blending (`index = 1`).
     pub second_colour: Option<VariableId>,
-    /// Whether it declares `blend_support`, for which a driver may add the blend equations to its code.
+    /// Whether it declares `blend_support`, for which a driver may add the blend equations to its
+    /// code.
     pub has_advanced_blending: bool,
     /// The uniforms outside blocks.
     pub uniforms: Vec<Uniform>,

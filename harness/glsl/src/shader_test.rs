@@ -1,7 +1,7 @@
 //! piglit's `.shader_test` files, split into sections.
 //!
-//! This layer knows the section headers and the `[require]` lines, and keeps all else as text. So it accepts
-//! sections and commands that only piglit's `shader_runner` can run.
+//! This layer knows the section headers and the `[require]` lines, and keeps all else as text. So
+//! it accepts sections and commands that only piglit's `shader_runner` can run.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -231,7 +231,8 @@ impl ShaderTest {
                     .sections
                     .last_mut()
                     .map_or(&mut test.preface, |section| &mut section.text);
-                // Pasted commands come with tabs and no-break spaces, after which `shader_runner` may not see a probe.
+                // Pasted commands come with tabs and no-break spaces, after which `shader_runner`
+                // may not see a probe.
                 if in_test {
                     body.extend(
                         line.chars()
@@ -357,7 +358,8 @@ impl ShaderTest {
             })
     }
 
-    /// Requires the GL ES that a language needs, unless the test names one. `shader_runner` does not infer it.
+    /// Requires the GL ES that a language needs, unless the test names one. `shader_runner` does
+    /// not infer it.
     pub fn require_gl_es_for(&mut self, language: Version) {
         if !language.es
             || self

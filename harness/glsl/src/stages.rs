@@ -1,7 +1,7 @@
 //! Files that hold a vertex and a fragment shader together, without being a `.shader_test`.
 //!
-//! Either a macro chooses the stage, as in `#ifdef VERTEX`, or a line such as `#shader vertex` starts each.
-//! Both shaders keep the lines of the file.
+//! Either a macro chooses the stage, as in `#ifdef VERTEX`, or a line such as `#shader vertex`
+//! starts each. Both shaders keep the lines of the file.
 
 use crate::Stage;
 
@@ -91,7 +91,8 @@ fn marked_part(text: &str, stage: Stage) -> String {
     part
 }
 
-/// A `#define` would move every later line, so a macro that is always defined takes the place of the stage's switch.
+/// A `#define` would move every later line, so a macro that is always defined takes the place of
+/// the stage's switch.
 fn with_switch_on(text: &str, switches: &[&str], stage: Stage) -> String {
     let mut shader = String::new();
     for line in text.lines() {

@@ -1,4 +1,5 @@
-//! Runs the files in `test-vectors/glsl`, whose comments say what must come out. See `test-vectors/README.md`.
+//! Runs the files in `test-vectors/glsl`, whose comments say what must come out. See
+//! `test-vectors/README.md`.
 
 use std::path::Path;
 

@@ -11,7 +11,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use memmap2::Mmap;
 
-/// The most that is taken from a pipe or unpacked, unless it can be streamed. A plain file may be of any size.
+/// The most that is taken from a pipe or unpacked, unless it can be streamed. A plain file may be
+/// of any size.
 const MAX_SIZE_IN_MEMORY: usize = 256 << 20;
 /// The most that a file may have if it is parsed as a whole.
 pub(super) const MAX_SIZE_TO_PARSE: usize = 64 << 20;
@@ -23,7 +24,8 @@ const GZIP_MARK: [u8; 3] = [0x1f, 0x8b, 0x08];
 /// Text is told from machine code by this many leading bytes.
 const TEXT_SAMPLE_SIZE: usize = 4096;
 
-/// Bytes as text. A byte order mark chooses UTF-16, and bytes that are not UTF-8, as in old comments, are replaced.
+/// Bytes as text. A byte order mark chooses UTF-16, and bytes that are not UTF-8, as in old
+/// comments, are replaced.
 pub fn text_of(bytes: &[u8]) -> Cow<'_, str> {
     UTF_8.decode(bytes).0
 }
@@ -61,7 +63,8 @@ impl Content {
         }
     }
 
-    /// Reads as far as it can, but leaves a long input to [`Content::into_reader`] if its head `can_stream`.
+    /// Reads as far as it can, but leaves a long input to [`Content::into_reader`] if its head
+    /// `can_stream`.
     pub(super) fn open(path: &Path, can_stream: impl Fn(&Self) -> bool) -> io::Result<Self> {
         let file = (path != Path::new("-"))
             .then(|| File::open(path))
@@ -129,7 +132,8 @@ impl Content {
         Box::new(BufReader::new(decoder))
     }
 
-    /// Every instruction set has zero bytes or control codes in nearly every word. A terminal's log may have a few.
+    /// Every instruction set has zero bytes or control codes in nearly every word. A terminal's log
+    /// may have a few.
     pub fn is_text(&self) -> bool {
         let sample = self.head(TEXT_SAMPLE_SIZE);
         let is_control = |byte: &u8| *byte < b' ' && !b"\t\n\r\x0c\x1b".contains(byte);
@@ -141,7 +145,8 @@ impl Content {
         self.head(self.len())
     }
 
-    /// The text of its leading bytes. Lines that end in a carriage return alone get a line feed in its place.
+    /// The text of its leading bytes. Lines that end in a carriage return alone get a line feed in
+    /// its place.
     pub fn head(&self, size: usize) -> Cow<'_, str> {
         let text = text_of(&self[..self.len().min(size)]);
         if text.contains('\n') || !text.contains('\r') {
@@ -173,8 +178,8 @@ fn unpacked(mut stream: Stream) -> io::Result<(Stream, bool)> {
 #[allow(unsafe_code)]
 fn map(file: File) -> Option<Mmap> {
     file.metadata().ok().filter(|metadata| metadata.is_file())?;
-    // SAFETY: unsound only if another process rewrites the file meanwhile. Like other tools that search
-    // large files we accept that; a file that merely grows is safe.
+    // SAFETY: unsound only if another process rewrites the file meanwhile. Like other tools that
+    // search large files we accept that; a file that merely grows is safe.
     unsafe { Mmap::map(&file) }.ok()
 }
 

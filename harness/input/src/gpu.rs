@@ -21,8 +21,8 @@ const UNSUPPORTED_GPUS: [&str; 10] = [
 const SEARCHED_SIZE: usize = 64 << 10;
 /// What precedes a GPU's name: in a listing's comment, and in the heading that `disasm` prints.
 const BEFORE_NAME: [&str; 2] = ["; gpu: ", " shader for "];
-/// What precedes a model number: in the output of cffdump, in a devcore, as the drm-shim's variable, and in the names
-/// of turnip's device and freedreno's renderer.
+/// What precedes a model number: in the output of cffdump, in a devcore, as the drm-shim's
+/// variable, and in the names of turnip's device and freedreno's renderer.
 const BEFORE_NUMBER: [&str; 7] = [
     "gpu_id: ",
     "\nrevision: ",
@@ -54,7 +54,8 @@ impl From<Gpu> for Choice {
     }
 }
 
-/// A chip that exists is at worst unsupported. Any other name is a mistake, which must not pass for that.
+/// A chip that exists is at worst unsupported. Any other name is a mistake, which must not pass for
+/// that.
 impl FromStr for GpuRequest {
     type Err = String;
 
@@ -105,8 +106,8 @@ impl GpuRequest {
     }
 }
 
-/// The GPU of machine code. It is what `--gpu` gives, or else a part of the file's name between dots, as in
-/// `blur.a660.asm`, or else its text, or else any word of its name.
+/// The GPU of machine code. It is what `--gpu` gives, or else a part of the file's name between
+/// dots, as in `blur.a660.asm`, or else its text, or else any word of its name.
 pub fn of_input(input: &Input, request: &GpuRequest) -> Result<Choice, Unsupported> {
     of_text(input, &input.content.head(SEARCHED_SIZE), request)
 }

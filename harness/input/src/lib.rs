@@ -2,19 +2,21 @@
 //!
 //! # The model
 //!
-//! People bring files as they have them: gzipped, saved by PowerShell, pasted from a chat with a time stamp on every
-//! line. All of that ends here, in four steps:
+//! People bring files as they have them: gzipped, saved by PowerShell, pasted from a chat with a
+//! time stamp on every line. All of that ends here, in four steps:
 //!
 //! 1. [`expand`] turns paths into files, and picks those of one shard.
 //! 2. [`Content`] unpacks a file, and gives its text.
-//! 3. [`Input`] tells its [`Kind`] from what it holds. A name decides only what the content leaves open.
+//! 3. [`Input`] tells its [`Kind`] from what it holds. A name decides only what the content leaves
+//!    open.
 //! 4. [`items`] finds what is in it: GLSL to compile, or [`Listed`] shaders in machine code.
 //!
-//! Text that is right as it stands is never reinterpreted. Whatever has to be guessed, such as the GPU, is noted in the
-//! case's [`Label`], so that its verdict can say so. What cannot be read is [`Rejected`], with the cause.
+//! Text that is right as it stands is never reinterpreted. Whatever has to be guessed, such as the
+//! GPU, is noted in the case's [`Label`], so that its verdict can say so. What cannot be read is
+//! [`Rejected`], with the cause.
 //!
-//! A file that the user names must hold something. One that is only found in a folder may be anything, and is passed
-//! over if it is not for us.
+//! A file that the user names must hold something. One that is only found in a folder may be
+//! anything, and is passed over if it is not for us.
 
 mod content;
 mod gpu;

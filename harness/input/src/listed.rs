@@ -37,7 +37,8 @@ pub struct Listed {
     pub origin: Origin,
     /// What a check must assume, because bare code does not say.
     pub unstated: Vec<String>,
-    /// Why this may not be the code that the compiler made. Then it cannot pass, but a hazard in it is still shown.
+    /// Why this may not be the code that the compiler made. Then it cannot pass, but a hazard in it
+    /// is still shown.
     pub damage: Option<String>,
 }
 

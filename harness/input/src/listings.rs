@@ -138,7 +138,8 @@ fn shows_nir(input: &Input) -> bool {
     input.kind == Kind::Assembly && input.content.text().contains(SIGN_OF_NIR)
 }
 
-/// Whether a file is meant for us, given what was read from it. One that was only found in a folder may be anything.
+/// Whether a file is meant for us, given what was read from it. One that was only found in a folder
+/// may be anything.
 pub(super) fn is_for_us(input: &Input, shaders: &[Read]) -> bool {
     if input.path.is_named
         || input.name_parts().any(|part| {
@@ -163,7 +164,8 @@ pub(super) fn is_for_us(input: &Input, shaders: &[Read]) -> bool {
     }
 }
 
-/// Whether all that can be reached is understood, and either comes to an end or breaks a rule on the way.
+/// Whether all that can be reached is understood, and either comes to an end or breaks a rule on
+/// the way.
 fn is_a_program(shader: &BoundShader) -> bool {
     let Ok(findings) = shader.check() else {
         return false;
@@ -172,7 +174,8 @@ fn is_a_program(shader: &BoundShader) -> bool {
         || findings.iter().all(|finding| finding.id != RuleId::NoEnd)
 }
 
-/// Whether a good share of the lines are instructions, as in a listing with a typo or for another chip.
+/// Whether a good share of the lines are instructions, as in a listing with a typo or for another
+/// chip.
 fn is_mostly_code(text: &str) -> bool {
     let text = pasted::unwrap(text, ir3::start_of_end, ir3::looks_like_code);
     let lines = text

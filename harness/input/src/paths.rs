@@ -86,8 +86,8 @@ pub fn expand(paths: &[PathBuf], shard: Option<Shard>) -> Files {
     }
 }
 
-/// A file's shard follows from its own path, so that no other file that comes or goes can move it. The folders above
-/// a checkout differ from machine to machine, and do not count.
+/// A file's shard follows from its own path, so that no other file that comes or goes can move it.
+/// The folders above a checkout differ from machine to machine, and do not count.
 fn part_of(file: &Path, given: &Path, shards: usize) -> usize {
     let below = file
         .strip_prefix(given)
@@ -122,7 +122,8 @@ fn search(folder: &Path) -> Vec<InputPath> {
     files.collect()
 }
 
-/// FNV-1a. The standard library's hash may change with its version, and no shard, seed or stored mark may.
+/// FNV-1a. The standard library's hash may change with its version, and no shard, seed or stored
+/// mark may.
 pub fn stable_hash(bytes: &[u8]) -> u64 {
     let hash = bytes.iter().fold(0xcbf2_9ce4_8422_2325u64, |hash, &byte| {
         (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)

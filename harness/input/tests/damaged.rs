@@ -20,7 +20,8 @@ fn vectors(folder: &str) -> Vec<Vec<u8>> {
     samples
 }
 
-/// Reads damaged copies of some vectors as a command would, and returns how many shaders could still be checked.
+/// Reads damaged copies of some vectors as a command would, and returns how many shaders could
+/// still be checked.
 fn checked_after_damage(folder: &str) -> usize {
     let samples = vectors(folder);
     let file = tempfile::NamedTempFile::new().unwrap();

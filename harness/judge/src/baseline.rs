@@ -95,7 +95,8 @@ impl Entry {
         )
     }
 
-    /// Whether `now` has this status and hides no other failure, and each of its faults is one of these.
+    /// Whether `now` has this status and hides no other failure, and each of its faults is one of
+    /// these.
     fn covers(&self, now: &Self) -> bool {
         let mut unmatched: Vec<_> = self.findings.iter().collect();
         let is_known = |broken: &Broken| {
@@ -198,7 +199,8 @@ impl Baseline {
         record
     }
 
-    /// Writes what `--save-baseline` asks for, unless a run that went wrong would replace what an earlier one knew.
+    /// Writes what `--save-baseline` asks for, unless a run that went wrong would replace what an
+    /// earlier one knew.
     pub fn finish(self) -> Result<()> {
         let Some((path, lines)) = self.saving else {
             return Ok(());

@@ -68,7 +68,8 @@ pub fn compile_for(
     }
 }
 
-/// Runs a shader on seeded inputs, or on those of its own `[test]` section if that draws or dispatches.
+/// Runs a shader on seeded inputs, or on those of its own `[test]` section if that draws or
+/// dispatches.
 ///
 /// The inputs depend on the source, the GPU's family and the seed, and never on the compiler.
 pub(crate) fn run_seeded(
@@ -129,8 +130,9 @@ pub fn compile_whole(
 }
 
 impl Case {
-    /// Runs a test on the inputs of its own `[test]` section if that draws or dispatches, and otherwise on seeded ones
-    /// that are steered by the backend's machine code. There is no case if the backend refuses the program.
+    /// Runs a test on the inputs of its own `[test]` section if that draws or dispatches, and
+    /// otherwise on seeded ones that are steered by the backend's machine code. There is no case if
+    /// the backend refuses the program.
     pub fn explore(
         test: ShaderTest,
         program: Program,
@@ -335,8 +337,8 @@ impl Case {
         })
     }
 
-    /// llvmpipe interpolates `noperspective` varyings wrongly in some triangles that it clips. So a difference there
-    /// counts only if the reference sees it too.
+    /// llvmpipe interpolates `noperspective` varyings wrongly in some triangles that it clips. So a
+    /// difference there counts only if the reference sees it too.
     fn without_llvmpipes_fault(&self, judgement: Judgement) -> Judgement {
         let is_exposed = self
             .program
@@ -363,7 +365,8 @@ impl Case {
         }
     }
 
-    /// The judgement of the first trial that shows a hazard by itself. A run or a variant may need particular inputs.
+    /// The judgement of the first trial that shows a hazard by itself. A run or a variant may need
+    /// particular inputs.
     pub fn isolate(
         &self,
         symptom: &Symptom,

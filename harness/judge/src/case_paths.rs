@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-/// Where to put a file about one case: at `place` if that has the extension, and otherwise in that folder,
-/// under the case's whole path so that two cases never share a name.
+/// Where to put a file about one case: at `place` if that has the extension, and otherwise in that
+/// folder, under the case's whole path so that two cases never share a name.
 pub fn path_for_case(place: &Path, case: &str, extension: &str) -> PathBuf {
     if is_single_file(place, extension) {
         return place.to_owned();

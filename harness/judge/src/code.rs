@@ -72,7 +72,8 @@ pub fn check_with_waste(listed: &Listed) -> Verdict {
             .map(|cycles| format!(", and {cycles} in a run"))
             .unwrap_or_default();
         verdict.remark = Some(format!(
-            "needless flags: {flags}, needless nops: {nops}; cycles saved without them: {estimated} by the static estimate{in_a_run}"
+            "needless flags: {flags}, needless nops: {nops}; cycles saved without them: \
+             {estimated} by the static estimate{in_a_run}"
         ));
     }
     let totals =
@@ -112,14 +113,16 @@ pub fn of_replay(label: Label, replay: &Replay) -> Verdict {
     }
 }
 
-/// The verdict on a GL program that has run on the emulated GPU. Whether its results are right is for itself to say.
+/// The verdict on a GL program that has run on the emulated GPU. Whether its results are right is
+/// for itself to say.
 pub fn of_program(label: Label, status: Option<ExitStatus>, observation: &Observation) -> Verdict {
     let verdict = Verdict::new(label)
         .with_report(&observation.report)
         .with_ending(observation.ending.clone());
     if status.is_some_and(|status| status.success()) && observation.report.invocations() == 0 {
         return verdict.with_doubt(
-            "it ran no shader on the emulated GPU, so nothing was checked; a program that it starts gets none",
+            "it ran no shader on the emulated GPU, so nothing was checked; a program that it \
+             starts gets none",
         );
     }
     verdict

@@ -21,7 +21,8 @@ pub(crate) struct Rival<'a> {
     pub readings: &'a [Readings],
     /// Whether every defined bit must agree.
     pub is_exact: bool,
-    /// What the reference allows it, which for another GPU's precision is not what it allows the backend.
+    /// What the reference allows it, which for another GPU's precision is not what it allows the
+    /// backend.
     pub expectations: &'a [Expectation],
 }
 
@@ -34,7 +35,8 @@ pub(crate) struct Comparison {
     pub mismatch: Option<Mismatch>,
 }
 
-/// Compares the trials that ran to their end. The first `independent` are the same whatever the compiler does.
+/// Compares the trials that ran to their end. The first `independent` are the same whatever the
+/// compiler does.
 pub(crate) fn compare(
     expectations: &[Expectation],
     independent: usize,
@@ -76,7 +78,8 @@ pub(crate) fn compare(
     comparison
 }
 
-/// For each channel that is wrong somewhere: its wrong words in the trials that no compiler had a say in.
+/// For each channel that is wrong somewhere: its wrong words in the trials that no compiler had a
+/// say in.
 #[derive(Default)]
 struct Marks(BTreeMap<String, Vec<u8>>);
 
@@ -89,7 +92,8 @@ impl Marks {
                 continue;
             };
             let bits = words.actual.get(word).copied().unwrap_or(0);
-            // Of a float only the leading bits count, since the order of evaluation decides the others.
+            // Of a float only the leading bits count, since the order of evaluation decides the
+            // others.
             let value = if plane.is_float(word) {
                 bits.wrapping_add(1 << 10) >> 19
             } else {
@@ -140,7 +144,8 @@ impl Words<'_> {
         let Some(&theirs) = theirs.get(word) else {
             return true;
         };
-        // The rival says what the value is, and the reference only how far two right answers can lie apart.
+        // The rival says what the value is, and the reference only how far two right answers can
+        // lie apart.
         let their_range = self.rival_plane.ranges[word];
         let both_are_right = range.contains(actual) && their_range.contains(theirs);
         let is_near = (f32::from_bits(actual) - f32::from_bits(theirs)).abs()

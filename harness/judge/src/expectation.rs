@@ -1,8 +1,8 @@
 //! What the reference allows one trial to give, and which of those results count as samples.
 //!
-//! A *sample* is a pixel that a fragment may have reached, or a texel of an image or a word of a buffer that the
-//! shader may have changed. It is *conclusive* if the range of each of its words is narrow. All other words are
-//! compared too, but a background that stays as it was earns no pass.
+//! A *sample* is a pixel that a fragment may have reached, or a texel of an image or a word of a
+//! buffer that the shader may have changed. It is *conclusive* if the range of each of its words is
+//! narrow. All other words are compared too, but a background that stays as it was earns no pass.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops;
@@ -72,7 +72,8 @@ pub(crate) struct Plane {
     pub unit: Option<u32>,
     /// The cells that are samples. A cell is a pixel or a word.
     pub samples: Vec<usize>,
-    /// The words of a cell that the shader writes anywhere, as a mask. GLSL leaves the others undefined.
+    /// The words of a cell that the shader writes anywhere, as a mask. GLSL leaves the others
+    /// undefined.
     channels: u8,
 }
 
@@ -181,7 +182,9 @@ impl Expectation {
             planes.extend(buffers(&reference, &script));
             for (target, plane) in images(&reference, &script, &fresh) {
                 has_unread_image |= target != Target::D2 && !plane.samples.is_empty();
-                planes.extend((target == Target::D2).then_some(plane));
+                if target == Target::D2 {
+                    planes.push(plane);
+                }
             }
         }
         Ok(Self {
@@ -217,7 +220,8 @@ impl Expectation {
         samples
     }
 
-    /// From 0 to 1: how far the samples differ from each other, and from the 0 and 1 to which values are clamped.
+    /// From 0 to 1: how far the samples differ from each other, and from the 0 and 1 to which
+    /// values are clamped.
     pub fn liveliness(&self) -> f32 {
         let mut words = 0;
         let mut unclamped = 0;
@@ -277,7 +281,8 @@ fn pictures(reference: &Reference, script: &Script) -> Vec<Plane> {
         );
     }
     if state.has_depth_buffer() && state.is_enabled(Capability::DepthTest) {
-        // An interpolated depth says nothing about the fragment shader, so it counts only if there is nothing else.
+        // An interpolated depth says nothing about the fragment shader, so it counts only if there
+        // is nothing else.
         let is_written = state
             .program
             .fragment
@@ -358,7 +363,9 @@ fn buffers(reference: &Reference, script: &Script) -> impl Iterator<Item = Plane
                 kind,
                 binding,
                 size,
-            } => _ = before.insert((kind, binding), vec![0; size as usize / 4]),
+            } => {
+                before.insert((kind, binding), vec![0; size as usize / 4]);
+            }
             Command::BufferWord {
                 kind,
                 binding,

@@ -1,4 +1,5 @@
-//! The files that commands write. Each appears whole or not at all, and replaces only a file of its own kind.
+//! The files that commands write. Each appears whole or not at all, and replaces only a file of its
+//! own kind.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufWriter, Read, Write};
@@ -66,7 +67,8 @@ impl Kind {
     }
 }
 
-/// A finding's listing is comments up to a shader's heading. One of `stats` starts with a heading, too.
+/// A finding's listing is comments up to a shader's heading. One of `stats` starts with a heading,
+/// too.
 fn is_listing(text: &str) -> bool {
     let is_heading =
         |line: &str| line.contains("; ") && line.contains(" shader") || line.starts_with("; gpu: ");
@@ -77,7 +79,8 @@ fn is_listing(text: &str) -> bool {
     opening.any(|(_, line)| is_heading(line))
 }
 
-/// Machine code has no mark, so it is what is made of words and is neither text nor of a known format.
+/// Machine code has no mark, so it is what is made of words and is neither text nor of a known
+/// format.
 fn is_machine_code(head: &[u8]) -> bool {
     const MARKS: [&[u8]; 7] = [
         b"\x89PNG",
@@ -94,7 +97,8 @@ fn is_machine_code(head: &[u8]) -> bool {
     head.len().is_multiple_of(4) && head.contains(&0) && !is_known
 }
 
-/// Fails if writing would destroy a file of another kind. Commands ask before they start their work.
+/// Fails if writing would destroy a file of another kind. Commands ask before they start their
+/// work.
 pub fn check_place(path: &Path, kind: Kind) -> Result<()> {
     if path == Path::new("-") || !path.is_file() {
         return Ok(());

@@ -15,7 +15,8 @@ impl From<OwnBug> for Ending {
     }
 }
 
-/// Runs one case's work. If shadersim itself fails on it, the other cases and the findings so far are not lost.
+/// Runs one case's work. If shadersim itself fails on it, the other cases and the findings so far
+/// are not lost.
 pub fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, OwnBug> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|_| OwnBug)
 }

@@ -74,7 +74,8 @@ impl Judgement {
         }
     }
 
-    /// For a program that may itself leave its arrays or loop for ever. Only what needs no run can be held against it.
+    /// For a program that may itself leave its arrays or loop for ever. Only what needs no run can
+    /// be held against it.
     pub(crate) fn of_wild_program(mut observation: Observation, straying: Straying) -> Self {
         if matches!(observation.ending, Ending::Faulted(_)) {
             observation.ending = Ending::Finished;
@@ -119,8 +120,9 @@ impl Judgement {
         self.observation.ending.is_finished() && self.doubt.is_none() && self.symptoms().is_empty()
     }
 
-    /// How much was compared, and how much of the code ran. Absent unless values were read and held against an oracle.
-    /// Padding is left out, and so are the binning variants, which are checked but never run.
+    /// How much was compared, and how much of the code ran. Absent unless values were read and held
+    /// against an oracle. Padding is left out, and so are the binning variants, which are checked
+    /// but never run.
     pub fn extent(&self) -> Option<Extent> {
         let samples = self
             .samples

@@ -7,22 +7,23 @@
 //! ```
 //!
 //! - A [`Plan`] says whose code is judged against what: a [`Setup`] and an [`Oracle`].
-//! - A [`Case`] is a program with its *trials*, which are sets of inputs, and with what the reference allows each
-//!   trial to give. A test brings its own trials, or a seeded search finds them.
-//! - A [`Judgement`] is what a backend observed, held against the oracle. It keeps all the evidence, so that a failure
-//!   can be saved and reduced.
-//! - A [`Verdict`] keeps only the faults: findings, a [`Mismatch`], an ending and a doubt. None hides another, and the
-//!   [`Status`] follows from them.
+//! - A [`Case`] is a program with its *trials*, which are sets of inputs, and with what the
+//!   reference allows each trial to give. A test brings its own trials, or a seeded search finds
+//!   them.
+//! - A [`Judgement`] is what a backend observed, held against the oracle. It keeps all the
+//!   evidence, so that a failure can be saved and reduced.
+//! - A [`Verdict`] keeps only the faults: findings, a [`Mismatch`], an ending and a doubt. None
+//!   hides another, and the [`Status`] follows from them.
 //! - A [`Record`] is a verdict in words, as it is printed and as a [`Baseline`] stores it.
 //!
-//! Machine code that comes with no source has no trials. [`code`] judges it by the checker, or by a run on its own.
-//! [`batch`] does all this for many files on several threads.
+//! Machine code that comes with no source has no trials. [`code`] judges it by the checker, or by a
+//! run on its own. [`batch`] does all this for many files on several threads.
 //!
 //! # What a pass promises
 //!
-//! The work ran to its end, no rule is broken on any path, no compared value is wrong, and enough was compared. Anything
-//! less than enough is a *doubt*, and a case with a doubt is inconclusive. A pass says nothing of inputs that were not
-//! tried.
+//! The work ran to its end, no rule is broken on any path, no compared value is wrong, and enough
+//! was compared. Anything less than enough is a *doubt*, and a case with a doubt is inconclusive. A
+//! pass says nothing of inputs that were not tried.
 //!
 //! `docs/differential.md` gives the rules of comparison.
 

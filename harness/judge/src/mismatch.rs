@@ -25,7 +25,8 @@ pub struct Mismatch {
     pub script: Option<Script>,
     /// Probes that the right result would satisfy.
     pub probes: Vec<Command>,
-    /// Short texts that tell all of a case's wrong results from other ones, and that unrelated code leaves alone.
+    /// Short texts that tell all of a case's wrong results from other ones, and that unrelated code
+    /// leaves alone.
     pub marks: BTreeSet<String>,
 }
 
@@ -38,7 +39,8 @@ pub enum Difference {
     Probe(FailedProbe),
     /// `shader_runner` says so of a probe, in these words.
     Runner(String),
-    /// An edit to the preamble has moved the main shader's registers. Each side has an instruction that the other lacks.
+    /// An edit to the preamble has moved the main shader's registers. Each side has an instruction
+    /// that the other lacks.
     Registers {
         stage: Stage,
         instructions: [String; 2],
@@ -275,7 +277,8 @@ impl fmt::Display for WrongValue {
                 let theirs = show(*value);
                 writeln!(
                     f,
-                    "{place}: got {actual}, but {name} gives {theirs}; the reference allows {allowed}"
+                    "{place}: got {actual}, but {name} gives {theirs}; the reference allows \
+                     {allowed}"
                 )?;
             }
         }
@@ -320,7 +323,8 @@ impl fmt::Display for Mismatch {
             }) => {
                 write!(
                     f,
-                    "job {job} leaves {replayed:#010x} at {address:#x}, where the recorded run left {recorded:#010x}"
+                    "job {job} leaves {replayed:#010x} at {address:#x}, where the recorded run \
+                     left {recorded:#010x}"
                 )
             }
         }

@@ -22,8 +22,8 @@ pub enum Oracle {
     Llvmpipe,
     /// Another compiler, or the same one, with further settings.
     Compiler(Option<CompilerName>, Settings),
-    /// The main shader's registers for a twin that differs only in arithmetic on uniforms. Without one, the
-    /// shader itself is edited.
+    /// The main shader's registers for a twin that differs only in arithmetic on uniforms. Without
+    /// one, the shader itself is edited.
     Preamble(Option<Box<ShaderTest>>),
 }
 

@@ -1,7 +1,8 @@
 //! Work on several threads, with results in the order of the work.
 //!
-//! rayon's iterators give order only by collecting. Here results stream out, memory stays bounded, and each
-//! thread keeps its own state, which a Mesa process needs because it ends with the thread that started it.
+//! rayon's iterators give order only by collecting. Here results stream out, memory stays bounded,
+//! and each thread keeps its own state, which a Mesa process needs because it ends with the thread
+//! that started it.
 
 use std::num::NonZero;
 use std::sync::Mutex;
@@ -10,7 +11,8 @@ use std::thread;
 
 /// How many items each thread may be ahead of the oldest unfinished one.
 const LOOK_AHEAD: usize = 256;
-/// The preprocessor, the reference and the built-in compiler recurse as deeply as the limits on nesting allow.
+/// The preprocessor, the reference and the built-in compiler recurse as deeply as the limits on
+/// nesting allow.
 pub const STACK_SIZE: usize = 32 << 20;
 
 /// The number of threads that `--jobs` asks for.
@@ -21,8 +23,8 @@ pub fn threads(jobs: Option<NonZero<u16>>) -> usize {
     )
 }
 
-/// Gives each item to `work`, which may emit any number of results, and hands those to `consume` in order.
-/// An error from `consume` stops all threads after their current item.
+/// Gives each item to `work`, which may emit any number of results, and hands those to `consume` in
+/// order. An error from `consume` stops all threads after their current item.
 pub fn for_each_in_order<Item, State, Output: Send, Error>(
     jobs: usize,
     items: impl Iterator<Item = Item> + Send,

@@ -59,7 +59,8 @@ impl Request {
         })
     }
 
-    /// Names an option that would change nothing, so that it is not taken to have made no difference.
+    /// Names an option that would change nothing, so that it is not taken to have made no
+    /// difference.
     pub fn objection(&self, setup: &Setup) -> Option<String> {
         let is_idle = |setting| !setup.understands(&setting);
         let idle_pass = self

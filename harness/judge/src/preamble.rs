@@ -1,8 +1,8 @@
 //! The metamorphic check that an edit to the preamble leaves the main shader's registers alone.
 //!
-//! Arithmetic on uniforms alone moves into the preamble, whose registers are dead when the main shader starts. So two
-//! programs that differ only there should get the same main shader. If they do not, no result is wrong, but every
-//! comparison of two compilers is noisy.
+//! Arithmetic on uniforms alone moves into the preamble, whose registers are dead when the main
+//! shader starts. So two programs that differ only there should get the same main shader. If they
+//! do not, no result is wrong, but every comparison of two compilers is noisy.
 
 use std::collections::HashMap;
 
@@ -22,7 +22,8 @@ use crate::mismatch::{Difference, Mismatch};
 
 /// A uniform that the edits add. It is never set.
 const ADDED: &str = "shadersim_edit";
-/// A small and a large preamble. Both are 1 when the added uniform is 0, so the program keeps its meaning.
+/// A small and a large preamble. Both are 1 when the added uniform is 0, so the program keeps its
+/// meaning.
 const FACTORS: [&str; 2] = [
     "(sin(@.x * @.y) + exp2(@.z + @.w))",
     "(sin(@.x * @.y) + exp2(@.z * @.y + @.x) * sqrt(@.x + @.w + 1.0))",
@@ -124,7 +125,8 @@ fn edited(test: &ShaderTest, uniform: &Uniform) -> Option<[(ShaderTest, Program)
     compiled([edit(FACTORS[0])?, edit(FACTORS[1])?])
 }
 
-/// Multiplies each use of a uniform, or of an element of it with a literal index, and puts `declaration` before its own.
+/// Multiplies each use of a uniform, or of an element of it with a literal index, and puts
+/// `declaration` before its own.
 fn scale_uses(source: &str, uniform: &Uniform, declaration: &str, factor: &str) -> Option<String> {
     let is_part_of_name = |c: char| c.is_alphanumeric() || c == '_';
     let mut places = source
@@ -183,7 +185,8 @@ impl<'a> Parts<'a> {
         })
     }
 
-    /// The text of a main instruction that the other has less often, when both are seen through `view`.
+    /// The text of a main instruction that the other has less often, when both are seen through
+    /// `view`.
     fn surplus(&self, other: &Self, view: fn(Instruction) -> Instruction) -> Option<String> {
         let mut counts: HashMap<Instruction, isize> = HashMap::new();
         for &(instruction, _) in &other.main {

@@ -1,8 +1,9 @@
 //! Judges a test by the probes of its own `[test]` section.
 //!
-//! On Mesa, piglit's `shader_runner` carries the section out, since it knows every command. Otherwise the section
-//! becomes trials. A backend can be read only when a script has ended, so each run of probes gets a trial of its own,
-//! which repeats the commands before it. Either way, [`conclude`] decides what the result is worth.
+//! On Mesa, piglit's `shader_runner` carries the section out, since it knows every command.
+//! Otherwise the section becomes trials. A backend can be read only when a script has ended, so
+//! each run of probes gets a trial of its own, which repeats the commands before it. Either way,
+//! [`conclude`] decides what the result is worth.
 
 use std::collections::BTreeSet;
 
@@ -111,7 +112,8 @@ fn conclude(
     }
 }
 
-/// The script, without its probes, up to each draw or dispatch whose results a probe or the end follows.
+/// The script, without its probes, up to each draw or dispatch whose results a probe or the end
+/// follows.
 pub fn up_to_each_result(script: &Script) -> Vec<Script> {
     let mut steps = Vec::new();
     let mut ends = Vec::new();

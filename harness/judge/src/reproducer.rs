@@ -127,7 +127,8 @@ fn word_probes(kind: BlockKind, binding: u32, word: usize, range: Range) -> Vec<
     }
 }
 
-/// `shader_runner` reads all four channels as signed, so a pixel with an open or a large unsigned one has no probe.
+/// `shader_runner` reads all four channels as signed, so a pixel with an open or a large unsigned
+/// one has no probe.
 fn integer_probe(plane: &Plane, x: u32, y: u32, channels: [Range; 4]) -> Option<Command> {
     let is_signed = plane.format?.scalar() == Scalar::Int;
     let mut expected = [0; 4];
@@ -167,7 +168,8 @@ pub(crate) fn with_script(
         script.push(probe.clone());
     }
     if program.version.es {
-        // `shader_runner` can neither clear nor read a depth under GL ES. It skips a test that tries.
+        // `shader_runner` can neither clear nor read a depth under GL ES. It skips a test that
+        // tries.
         let needs_desktop = |command: &Command| {
             matches!(
                 command,

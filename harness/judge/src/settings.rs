@@ -8,14 +8,14 @@ use std::{env, fmt};
 use shadersim_compiler::{Options, Switch};
 use shadersim_mesa::Driver;
 
-/// Mesa's variables that hold a list of flags. A header may set only these and [`FORCE_SPILLING`], since other
-/// variables could make a process load code.
+/// Mesa's variables that hold a list of flags. A header may set only these and [`FORCE_SPILLING`],
+/// since other variables could make a process load code.
 const FLAG_LISTS: [&str; 2] = [IR3_FLAGS, "LIMA_DEBUG"];
 const IR3_FLAGS: &str = "IR3_SHADER_DEBUG";
 const FORCE_SPILLING: &str = "LIMA_PPIR_FORCE_SPILLING";
 
-/// The flags of ir3 that may be written bare. Mesa ignores a flag that it does not know, so a typing error
-/// would compare a compiler with itself.
+/// The flags of ir3 that may be written bare. Mesa ignores a flag that it does not know, so a
+/// typing error would compare a compiler with itself.
 const BARE_IR3_FLAGS: [&str; 12] = [
     "expandrpt",
     "forces2en",
@@ -63,7 +63,8 @@ impl Setting {
             .then_some(matches!(self, Self::Flag(..) | Self::ForceSpilling(_)))
     }
 
-    /// Whether it is a setting of a compiler for the Mali-400, of one for Adreno, or (`None`) of either.
+    /// Whether it is a setting of a compiler for the Mali-400, of one for Adreno, or (`None`) of
+    /// either.
     pub fn is_for_mali(&self) -> Option<bool> {
         match self {
             Self::Flag(variable, _) => Some(*variable != IR3_FLAGS),
@@ -113,8 +114,8 @@ impl FromStr for Setting {
         }
         let unknown = || {
             format!(
-                "`{word}` is no setting; there are {}, {IR3_FLAGS}=FLAG, LIMA_DEBUG=FLAG, {FORCE_SPILLING}=N, \
-                 PASS=off and registers=N",
+                "`{word}` is no setting; there are {}, {IR3_FLAGS}=FLAG, LIMA_DEBUG=FLAG, \
+                 {FORCE_SPILLING}=N, PASS=off and registers=N",
                 BARE_IR3_FLAGS.join(", ")
             )
         };

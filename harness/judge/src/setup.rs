@@ -1,4 +1,5 @@
-//! Which compiler is under test, for which GPU and with which settings, and the backends that follow from that.
+//! Which compiler is under test, for which GPU and with which settings, and the backends that
+//! follow from that.
 
 use std::fmt;
 use std::str::FromStr;
@@ -92,7 +93,8 @@ impl Setup {
         }
     }
 
-    /// Mesa's driver, unless the compiler is the built-in one. It may spend `time_limit` on one case.
+    /// Mesa's driver, unless the compiler is the built-in one. It may spend `time_limit` on one
+    /// case.
     pub fn driver(&self, time_limit: Duration) -> Result<Option<Driver>, SetupError> {
         let CompilerName::Mesa(mesa) = &self.compiler else {
             return Ok(None);

@@ -1,7 +1,8 @@
-//! Turns the emulator's suspicions into faults, where the reference shows that the source is not to blame.
+//! Turns the emulator's suspicions into faults, where the reference shows that the source is not to
+//! blame.
 //!
-//! The emulator only warns of poison in an output, or of an access beyond a binding, since a shader's source may ask
-//! for just that. The reference knows whether it does.
+//! The emulator only warns of poison in an output, or of an access beyond a binding, since a
+//! shader's source may ask for just that. The reference knows whether it does.
 
 use shadersim::gpu::{Report, ShaderReport};
 use shadersim::rule::RuleId;
@@ -55,7 +56,8 @@ pub(crate) fn confirm(report: &mut Report, expectations: &[Expectation]) {
     }
 }
 
-/// The same for a test that has run its own script. One that the reference cannot follow keeps its warnings.
+/// The same for a test that has run its own script. One that the reference cannot follow keeps its
+/// warnings.
 pub(crate) fn confirm_suspicions(report: &mut Report, test: &ShaderTest, gpu: Gpu) {
     if !report.findings().any(is_suspicion) {
         return;

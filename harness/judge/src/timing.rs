@@ -16,12 +16,13 @@ pub enum Simulation {
     Untried,
     /// It did not run to its end.
     Failed,
-    /// The code that ran, which for a draw may be a slightly different variant, and where its cycles went.
+    /// The code that ran, which for a draw may be a slightly different variant, and where its
+    /// cycles went.
     Ran(Box<(BoundShader, Timing)>),
 }
 
-/// Runs each shader of a program: a source on seeded inputs, and assembly on those that its directives give.
-/// The backends and `options` must ask for timing.
+/// Runs each shader of a program: a source on seeded inputs, and assembly on those that its
+/// directives give. The backends and `options` must ask for timing.
 pub fn simulate(
     program: &mut Program<'_>,
     options: &RunOptions,
@@ -63,8 +64,8 @@ fn run_alone(listed: &Listed, options: &RunOptions) -> Simulation {
     }
 }
 
-/// The run of one of a program's shaders. A draw may bind a slightly different variant, so a shader and a run of its
-/// stage belong together if each is the other's nearest in length.
+/// The run of one of a program's shaders. A draw may bind a slightly different variant, so a shader
+/// and a run of its stage belong together if each is the other's nearest in length.
 fn as_drawn(listed: &Listed, variants: &[Listed], reports: &[ShaderReport]) -> Option<Simulation> {
     let stage: Stage = listed.shader.stage()?;
     let own_length = length(&listed.shader);

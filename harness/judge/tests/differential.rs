@@ -1,4 +1,5 @@
-//! Seeded inputs, the comparison and the saved tests, on the built-in compiler and on one that miscompiles.
+//! Seeded inputs, the comparison and the saved tests, on the built-in compiler and on one that
+//! miscompiles.
 
 use std::time::Duration;
 
@@ -16,7 +17,8 @@ use self::miscompiler::Miscompiler;
 #[path = "common/miscompiler.rs"]
 mod miscompiler;
 
-/// The matrices move the triangle unless it is placed, and the branch needs a value far from the plain ones.
+/// The matrices move the triangle unless it is placed, and the branch needs a value far from the
+/// plain ones.
 const LIT: &str = "[require]
 GLSL >= 1.20
 [vertex shader]

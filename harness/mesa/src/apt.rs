@@ -1,5 +1,6 @@
 //! Fetches Debian packages with apt, in a state of its own: no root is needed and the machine's own
-//! packages are neither consulted nor changed. apt verifies every index and package against Debian's keys.
+//! packages are neither consulted nor changed. apt verifies every index and package against
+//! Debian's keys.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,8 @@ const KEYRINGS: [&str; 2] = [
     "/usr/share/keyrings/debian-archive-keyring.pgp",
 ];
 
-/// The machine's settings still apply, for the sake of proxies and credentials. These override them.
+/// The machine's settings still apply, for the sake of proxies and credentials. These override
+/// them.
 const SETTINGS: &str = r#"
 #clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;

@@ -18,7 +18,8 @@ use crate::unclipped::run_with_lawful_clipping;
 
 const CASES_PER_CLIENT: usize = 100;
 
-/// One of Mesa's drivers. Each kind of workload has a process of its own, which is started when it is first needed.
+/// One of Mesa's drivers. Each kind of workload has a process of its own, which is started when it
+/// is first needed.
 pub struct MesaBackend {
     driver: Driver,
     emulation: Emulation,
@@ -39,8 +40,9 @@ impl MesaBackend {
         }
     }
 
-    /// Compiles a program, and lends it to `work`, which can then run it any number of times.
-    /// If the process crashes after it has served other programs, `work` is done once more on a fresh one.
+    /// Compiles a program, and lends it to `work`, which can then run it any number of times. If
+    /// the process crashes after it has served other programs, `work` is done once more on a fresh
+    /// one.
     pub fn with_linked(
         &mut self,
         test: &ShaderTest,
@@ -87,7 +89,8 @@ impl MesaBackend {
         if !self.is_software() || !matches!(observation.ending, Ending::Crashed(_)) {
             return Ok(observation);
         }
-        // llvmpipe dies on some functions of 16-bit floats, which it does not use on an older processor.
+        // llvmpipe dies on some functions of 16-bit floats, which it does not use on an older
+        // processor.
         let driver = self
             .driver
             .clone()

@@ -1,4 +1,5 @@
-//! A long-lived GL process that calls whatever EGL or GL function we name. `c/client.c` is the other end.
+//! A long-lived GL process that calls whatever EGL or GL function we name. `c/client.c` is the
+//! other end.
 //!
 //! Calls that return nothing are queued, so a long run of them costs one exchange.
 
@@ -173,7 +174,8 @@ impl Client {
         let (socket, theirs) = UnixStream::pair().doing("make a socket")?;
         socket.set_nonblocking(true).doing("make a socket")?;
         let mut command = driver.command(&driver.client_program())?;
-        // Games get away with this through Mesa's per-application settings, which shader-db turns on too.
+        // Games get away with this through Mesa's per-application settings, which shader-db turns
+        // on too.
         command.env("allow_glsl_extension_directive_midshader", "true");
         command.arg(theirs.as_raw_fd().to_string());
         let session = Session::supervised(driver, command, emulation, Some(theirs.into()))?;

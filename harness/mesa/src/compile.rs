@@ -35,8 +35,8 @@ pub(crate) fn api_of(test: &ShaderTest) -> Api {
 
 /// Compiles and links a test's GLSL in the current context, and returns the program's name.
 ///
-/// `before_link` may bind attributes and outputs. Whether the back end compiled the program shows only in
-/// what the driver prints: see [`prose::of_back_end`].
+/// `before_link` may bind attributes and outputs. Whether the back end compiled the program shows
+/// only in what the driver prints: see [`prose::of_back_end`].
 pub(crate) fn link(
     client: &mut Client,
     test: &ShaderTest,
@@ -186,7 +186,8 @@ impl Compiler {
         }
     }
 
-    /// Compiles the variants that Mesa makes at link time. What the driver prints holds a listing of each.
+    /// Compiles the variants that Mesa makes at link time. What the driver prints holds a listing
+    /// of each.
     pub fn log(&mut self, test: &ShaderTest) -> Result<(Ending, Printed)> {
         let attempt = |client: &mut Client| {
             let mut ending = ending_of(compile_on(client, test, self.is_lima))?;
@@ -219,7 +220,8 @@ impl Compiler {
         let mut observation = Observation::default();
         for logged in log::read(gpu, Cursor::new(lines.join("\n") + "\n\n")) {
             match logged {
-                // Mesa names the shaders that it makes for itself after their translation from TGSI.
+                // Mesa names the shaders that it makes for itself after their translation from
+                // TGSI.
                 Ok((name, _)) if name.contains("TTN") => {}
                 Ok((_, shader)) => observation.compiled.push(shader),
                 Err(error) => {

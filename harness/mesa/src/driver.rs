@@ -1,4 +1,5 @@
-//! One of Mesa's drivers, set up for one GPU: the command line and the variables that start a program on it.
+//! One of Mesa's drivers, set up for one GPU: the command line and the variables that start a
+//! program on it.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -19,7 +20,8 @@ use crate::runtime::{Mesa, Runtime};
 use crate::series::DriverKind;
 
 /// Rendering goes straight to linear surfaces in memory. The shaders stay as they are by default.
-/// `serialc` compiles on the calling thread, so that a message or a crash belongs to the case in hand.
+/// `serialc` compiles on the calling thread, so that a message or a crash belongs to the case in
+/// hand.
 const FREEDRENO_FLAGS: &str = "sysmem,notile,nolrz,serialc";
 /// The shim never reuses an address, and a growable heap takes 32 MB of them for each context.
 const LIMA_FLAGS: &str = "nogrowheap";
@@ -57,7 +59,8 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// Finds the build and prepares the bridge for it. Mesa may spend `time_limit` of CPU time on one case.
+    /// Finds the build and prepares the bridge for it. Mesa may spend `time_limit` of CPU time on
+    /// one case.
     pub fn new(cache: &Cache, mesa: &Mesa, target: Target, time_limit: Duration) -> Result<Self> {
         let runtime = Runtime::find(cache, mesa, target.driver())?;
         let helpers = Helpers::build(cache, runtime.arch)?;
@@ -96,7 +99,8 @@ impl Driver {
         self
     }
 
-    /// Adds to a variable that Mesa reads as a list, such as `IR3_SHADER_DEBUG`. The user's entries stay.
+    /// Adds to a variable that Mesa reads as a list, such as `IR3_SHADER_DEBUG`. The user's entries
+    /// stay.
     pub fn with_flags(self, name: &str, flags: &str) -> Self {
         let separator = if name == "MESA_EXTENSION_OVERRIDE" {
             ' '
@@ -143,7 +147,8 @@ impl Driver {
         self.helpers.client()
     }
 
-    /// One of piglit's programs: from the user's own build if piglit's variable names one for this architecture, else Debian's.
+    /// One of piglit's programs: from the user's own build if piglit's variable names one for this
+    /// architecture, else Debian's.
     pub(crate) fn piglit_program(&self, name: &str) -> Result<PathBuf> {
         let own = env::var_os("PIGLIT_BUILD_DIR").map(PathBuf::from);
         if let Some(folder) = own
@@ -163,13 +168,15 @@ impl Driver {
             .into_iter()
             .chain(debian)
             .map(|folder| folder.join("bin").join(name));
-        candidates.find(|path| Arch::of_file(path) == Some(self.arch())).ok_or_else(|| {
-            Error::Setup(format!(
-                "piglit's {name} for {} is missing; run `shadersim mesa install 26.1`, which brings it, \
-                 or set PIGLIT_BUILD_DIR to your own build",
-                self.arch().name()
-            ))
-        })
+        candidates
+            .find(|path| Arch::of_file(path) == Some(self.arch()))
+            .ok_or_else(|| {
+                Error::Setup(format!(
+                    "piglit's {name} for {} is missing; run `shadersim mesa install 26.1`, which \
+                     brings it, or set PIGLIT_BUILD_DIR to your own build",
+                    self.arch().name()
+                ))
+            })
     }
 
     /// A command that runs a program on this driver. Only [`crate::session::Session`] can start it.
@@ -185,7 +192,8 @@ impl Driver {
         }
         let mut command = self.runtime.loader(&folders)?;
         if let Some(shim) = self.target.driver().shim() {
-            // The bridge must come first, or it sees nothing. Bare names, as this list cannot hold spaces.
+            // The bridge must come first, or it sees nothing. Bare names, as this list cannot hold
+            // spaces.
             command.arg("--preload").arg(format!("{BRIDGE} {shim}"));
             command
                 .env_remove("LIBGL_ALWAYS_SOFTWARE")

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use shadersim_backend::SetupError;
 
-/// A failure of the set-up around Mesa. What Mesa does to a shader is a verdict, never one of these.
+/// A failure of the set-up around Mesa. What Mesa does to a shader is a verdict, never one of
+/// these.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A program or file that Debian packages is not on this machine.

@@ -35,7 +35,8 @@ pub fn run(
     }
 }
 
-/// Finds a program as a shell would. piglit's runners need not be on `PATH`, nor of Mesa's architecture there.
+/// Finds a program as a shell would. piglit's runners need not be on `PATH`, nor of Mesa's
+/// architecture there.
 fn locate(driver: &Driver, program: &OsStr) -> Result<PathBuf> {
     let bare_name = program.to_str().filter(|name| !name.contains('/'));
     let found = bare_name
@@ -49,7 +50,8 @@ fn locate(driver: &Driver, program: &OsStr) -> Result<PathBuf> {
         }
         (None, _, _) => Err(Error::Setup(format!("there is no program `{name}`"))),
         (Some(None), _, _) => Err(Error::Setup(format!(
-            "`{name}` is not an ELF program; give the GL program itself, not a script that starts it"
+            "`{name}` is not an ELF program; give the GL program itself, not a script that starts \
+             it"
         ))),
         (Some(Some(arch)), _, _) => Err(Error::Setup(format!(
             "`{name}` is built for {}, but {} is built for {}",

@@ -1,5 +1,5 @@
-//! The two C programs that run inside Mesa's process. Their sources are part of this program, and are
-//! built for Mesa's architecture on first use, so that `cargo build` needs no cross compiler.
+//! The two C programs that run inside Mesa's process. Their sources are part of this program, and
+//! are built for Mesa's architecture on first use, so that `cargo build` needs no cross compiler.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -31,8 +31,9 @@ const CLIENT_PACKAGES: [&str; 6] = [
     "libxcb-dri2-0",
 ];
 
-/// The piglit whose tests the docs' figures, and the lists of tests that pass on real boards, are for. Its runner also
-/// serves a user's own Mesa on a machine whose C library is too old for the newer one.
+/// The piglit whose tests the docs' figures, and the lists of tests that pass on real boards, are
+/// for. Its runner also serves a user's own Mesa on a machine whose C library is too old for the
+/// newer one.
 const OLDER_PIGLIT: Piglit = Piglit {
     suite: "bookworm",
     libraries: &["libwaffle-1-0", "libxkbcommon0", "libxcb-dri2-0"],
@@ -129,7 +130,8 @@ impl Installed {
     }
 }
 
-/// The roots of the piglit packages in the cache, whether or not they are there. The newer comes first.
+/// The roots of the piglit packages in the cache, whether or not they are there. The newer comes
+/// first.
 pub(crate) fn piglit_roots(cache: &Cache, arch: Arch) -> [PathBuf; 2] {
     [NEWER_PIGLIT, OLDER_PIGLIT].map(|piglit| cache.path(&piglit.cache_entry(arch)))
 }
@@ -149,7 +151,8 @@ pub fn piglit_tests(cache: &Cache) -> Option<PathBuf> {
 
 /// Installs what a series needs to run one driver. What is already there is kept.
 ///
-/// `mirror` is asked only when something must be downloaded, and `progress` hears of each slow step.
+/// `mirror` is asked only when something must be downloaded, and `progress` hears of each slow
+/// step.
 pub fn install(
     cache: &Cache,
     series: Series,
@@ -188,7 +191,8 @@ fn unpack_mesa(root: &Path, series: Series, arch: Arch, mirror: &Mirror) -> Resu
     let offered = apt.versions(MESA_PACKAGES[0])?;
     let Some(version) = offered.iter().find(|version| series.includes(version)) else {
         return Err(Error::Setup(format!(
-            "this mirror has Mesa {}, but no longer {series}; give --mirror a snapshot of Debian's archive that has it",
+            "this mirror has Mesa {}, but no longer {series}; give --mirror a snapshot of \
+             Debian's archive that has it",
             offered.join(" and ")
         )));
     };
@@ -221,7 +225,9 @@ fn unpack_piglit(
         "*/bin/shader_runner*",
         "*/lib/libpiglitutil*",
     ];
-    members.extend(with_tests.then_some("*.shader_test"));
+    if with_tests {
+        members.push("*.shader_test");
+    }
 
     let apt = Apt::update(root.join("apt"), mirror, &[piglit.suite], arch)?;
     for package in apt.download(&[&["piglit"], piglit.libraries].concat())? {

@@ -1,4 +1,5 @@
-//! The kernel driver's side of the ioctls that the bridge forwards: which buffers exist, and what a submit holds.
+//! The kernel driver's side of the ioctls that the bridge forwards: which buffers exist, and what a
+//! submit holds.
 //!
 //! The offsets are those of `drm.h`, `msm_drm.h` and `lima_drm.h`.
 
@@ -33,10 +34,12 @@ const MSM_BUFFER_SIZE: usize = 16;
 const MSM_COMMAND_SIZE: usize = 32;
 
 const PAGE_SIZE: u64 = 4096;
-/// Far above any real submit. It keeps a driver that has corrupted itself from exhausting our memory.
+/// Far above any real submit. It keeps a driver that has corrupted itself from exhausting our
+/// memory.
 const MAX_PART_SIZE: u32 = 16 << 20;
 
-/// The chip that the drm-shim is told to be. It knows only these, so for any other we correct its answers.
+/// The chip that the drm-shim is told to be. It knows only these, so for any other we correct its
+/// answers.
 pub(crate) fn shim_model(profile: &Profile) -> u32 {
     const KNOWN: [u32; 15] = [
         305, 307, 320, 330, 420, 430, 510, 530, 540, 618, 630, 660, 730, 740, 750,
@@ -148,7 +151,8 @@ impl Kernel {
         }
     }
 
-    /// Every buffer that is mapped for the GPU. A real one can reach them all, not only those that a submit lists.
+    /// Every buffer that is mapped for the GPU. A real one can reach them all, not only those that
+    /// a submit lists.
     pub(crate) fn buffers(&self) -> Vec<Buffer> {
         self.buffers
             .values()

@@ -2,15 +2,20 @@
 //!
 //! # The model
 //!
-//! Mesa runs unmodified in a child process, over its own no-op drm-shim. A preloaded bridge shows us its ioctls. The shim
-//! keeps every buffer in one memory file that we have mapped too, so a submit is run in place.
+//! Mesa runs unmodified in a child process, over its own no-op drm-shim. A preloaded bridge shows
+//! us its ioctls. The shim keeps every buffer in one memory file that we have mapped too, so a
+//! submit is run in place.
 //!
 //! - A [`Driver`] knows how to start a program on one build of Mesa, for one GPU.
-//! - A *session* is one such process. Its loop runs the jobs, collects what is printed, and watches the time.
-//! - The *supervisor* decides when a process serves another case, and when a result needs a fresh one.
-//! - [`MesaBackend`] gives each workload to the right program: our own GL client, or piglit's `shader_runner`.
+//! - A *session* is one such process. Its loop runs the jobs, collects what is printed, and watches
+//!   the time.
+//! - The *supervisor* decides when a process serves another case, and when a result needs a fresh
+//!   one.
+//! - [`MesaBackend`] gives each workload to the right program: our own GL client, or piglit's
+//!   `shader_runner`.
 //!
-//! What Mesa and `shader_runner` print is read in `prose` alone, and leaves this crate as an `Ending`.
+//! What Mesa and `shader_runner` print is read in `prose` alone, and leaves this crate as an
+//! `Ending`.
 
 mod apt;
 mod arch;

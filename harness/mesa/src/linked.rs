@@ -84,7 +84,8 @@ impl<'a> LinkedProgram<'a> {
         })
     }
 
-    /// The driver fills, clears and reads with shaders of its own. They are those that run without the draws too.
+    /// The driver fills, clears and reads with shaders of its own. They are those that run without
+    /// the draws too.
     fn run_own_shaders(&mut self, trials: &[Trial]) -> Result<Observation> {
         let mut idle = trials.to_vec();
         for trial in &mut idle {
@@ -166,7 +167,8 @@ pub(crate) fn conclude(
     }
 }
 
-/// A program's shader may be the very same as one of the driver's. Then its stage has no other, and it has run more often.
+/// A program's shader may be the very same as one of the driver's. Then its stage has no other, and
+/// it has run more often.
 fn remove_drivers_shaders(report: &mut Report, idle: &Report) {
     let twin = |own: &ShaderReport| {
         idle.shaders

@@ -1,7 +1,7 @@
 //! Reads what Mesa and `shader_runner` say about a case, and makes an [`Ending`] of it.
 //!
-//! They have no other way to tell a limit from a mistake, or a wrong value from a malformed test. This is the only place
-//! that decides by the words of a message.
+//! They have no other way to tell a limit from a mistake, or a wrong value from a malformed test.
+//! This is the only place that decides by the words of a message.
 
 use shadersim_backend::{Complaint, Ending, Refusal};
 use shadersim_input::pasted;
@@ -67,7 +67,8 @@ pub(crate) fn of_assembly_log(log: &str) -> Option<Ending> {
     log.contains("error").then(|| of_info_log(log))
 }
 
-/// Looks for a back end's complaint among the lines on standard error. GL hears nothing of these: the driver just drops the draw.
+/// Looks for a back end's complaint among the lines on standard error. GL hears nothing of these:
+/// the driver just drops the draw.
 pub(crate) fn of_back_end(diagnostics: &[String]) -> Option<Ending> {
     let is_complaint = |line: &&String| {
         line.starts_with("ppir: ")
@@ -95,7 +96,8 @@ pub(crate) fn of_stop(stop: Stop, diagnostics: &[String]) -> Ending {
     }
 }
 
-/// A compiler that gives up prints its reason and then the whole shader, so the last lines may say nothing.
+/// A compiler that gives up prints its reason and then the whole shader, so the last lines may say
+/// nothing.
 fn last_words(diagnostics: &[String]) -> String {
     let is_reason = |line: &&String| {
         REASONS
@@ -164,7 +166,8 @@ pub(crate) fn of_stopped_runner(stop: Stop, printed: &Printed) -> Ending {
     }
 }
 
-/// The line that says why `shader_runner` did not start. Such a failure must not pass for a skip, nor for a crash of the compiler.
+/// The line that says why `shader_runner` did not start. Such a failure must not pass for a skip,
+/// nor for a crash of the compiler.
 pub(crate) fn start_up_failure(printed: &Printed) -> Option<&String> {
     const SIGNS: [&str; 3] = [
         "error while loading shared libraries",

@@ -194,7 +194,8 @@ impl Runtime {
         tool::run(self.loader(&[])?.arg("--list").arg(library)).map(drop)
     }
 
-    /// Whether the C library that goes with the loader has a version of its symbols, such as `GLIBC_2.38`.
+    /// Whether the C library that goes with the loader has a version of its symbols, such as
+    /// `GLIBC_2.38`.
     pub(crate) fn has_c_library(&self, version: &str) -> bool {
         let library = self
             .loader
@@ -231,7 +232,8 @@ impl Runtime {
     }
 }
 
-/// The files below a folder, less meson's archives and its `TARGET.p` folders, which share the libraries' names.
+/// The files below a folder, less meson's archives and its `TARGET.p` folders, which share the
+/// libraries' names.
 fn final_products(folder: &Path) -> Vec<PathBuf> {
     let is_final = |entry: &DirEntry| {
         entry.depth() == 0

@@ -35,11 +35,13 @@ pub(crate) enum Stop {
 
 /// What [`Session::next`] waits for.
 pub(crate) enum Event {
-    /// The child printed a line on standard output. What it printed on standard error before has been delivered.
+    /// The child printed a line on standard output. What it printed on standard error before has
+    /// been delivered.
     Output(String),
     /// The child printed a line on standard error.
     Diagnostic(String),
-    /// The socket that the caller watches is ready. All that the child printed before has been delivered.
+    /// The socket that the caller watches is ready. All that the child printed before has been
+    /// delivered.
     Ready,
     Stopped(Stop),
 }
@@ -179,7 +181,8 @@ impl Session {
             );
             self.waited += start.elapsed();
 
-            // Printed lines go first, so that a job counts for the case that was announced before it.
+            // Printed lines go first, so that a job counts for the case that was announced before
+            // it.
             let [output, diagnostics, bridge, watched] = ready.doing("wait for Mesa")?;
             if output || diagnostics {
                 self.output.read_available();
@@ -224,13 +227,15 @@ impl Drop for Session {
 /// Starts a child that inherits these descriptors and cannot outlive the calling thread.
 #[allow(unsafe_code)]
 fn spawn(mut command: Command, inherited: Vec<OwnedFd>) -> io::Result<Child> {
-    // Clearing the flag before the fork would leak the descriptors into the children of other threads.
+    // Clearing the flag before the fork would leak the descriptors into the children of other
+    // threads.
     let prepare = move || {
         for fd in &inherited {
             fcntl_setfd(fd, FdFlags::empty())?;
         }
         Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
     };
-    // SAFETY: between fork and exec the closure makes only plain system calls; it neither allocates nor locks.
+    // SAFETY: between fork and exec the closure makes only plain system calls; it neither allocates
+    // nor locks.
     unsafe { command.pre_exec(prepare) }.spawn()
 }

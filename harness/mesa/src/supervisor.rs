@@ -1,7 +1,7 @@
 //! Decides when a Mesa process serves another case, and when a new one takes its place.
 //!
-//! Starting Mesa costs as much as ten tests, so a process serves many. But a case must have the verdict that it has
-//! alone. So the same three rules hold for every kind of process:
+//! Starting Mesa costs as much as ten tests, so a process serves many. But a case must have the
+//! verdict that it has alone. So the same three rules hold for every kind of process:
 //!
 //! 1. A result that earlier cases may have caused counts only if a fresh process gives it too.
 //! 2. A process that a case has left in an unknown state serves no other.
@@ -78,8 +78,8 @@ mod tests {
 
     use super::*;
 
-    /// Runs cases that are sound (`.`), in doubt (`?`) or leave their process unfit (`!`), and tells which process
-    /// gave each its result.
+    /// Runs cases that are sound (`.`), in doubt (`?`) or leave their process unfit (`!`), and
+    /// tells which process gave each its result.
     fn processes_for(cases: &str) -> Vec<u32> {
         let started = Cell::new(0);
         let start = || Ok(started.replace(started.get() + 1));

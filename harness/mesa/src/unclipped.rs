@@ -1,4 +1,5 @@
-//! Mesa's software drivers clip by every `gl_ClipDistance` that is written if no plane is enabled, which GL forbids.
+//! Mesa's software drivers clip by every `gl_ClipDistance` that is written if no plane is enabled,
+//! which GL forbids.
 
 use shadersim_backend::{Observation, Trial};
 use shadersim_glsl::ir::Builtin;
@@ -8,7 +9,8 @@ use shadersim_glsl::{Program, ShaderTest, Stage};
 
 use crate::error::Result;
 
-/// Runs the trials that enable a plane on the test itself, and the others on a twin that cannot be clipped.
+/// Runs the trials that enable a plane on the test itself, and the others on a twin that cannot be
+/// clipped.
 pub(crate) fn run_with_lawful_clipping(
     test: &ShaderTest,
     program: &Program,
@@ -46,7 +48,8 @@ fn clips(trial: &Trial) -> bool {
         .any(|command| matches!(command, Command::Enable(it, true) if Capability::CLIP_PLANES.contains(it)))
 }
 
-/// The test with a vertex shader that ends by making every clip distance positive, if it writes any.
+/// The test with a vertex shader that ends by making every clip distance positive, if it writes
+/// any.
 fn unclipped(test: &ShaderTest, program: &Program) -> Option<ShaderTest> {
     let vertex = program.vertex.as_ref()?;
     let planes = vertex

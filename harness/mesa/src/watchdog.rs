@@ -1,5 +1,5 @@
-//! Decides when a child has hung. It counts the child's CPU time, so a busy machine raises no false alarm,
-//! and the time that the emulator takes is not held against the driver.
+//! Decides when a child has hung. It counts the child's CPU time, so a busy machine raises no false
+//! alarm, and the time that the emulator takes is not held against the driver.
 
 use std::fs;
 use std::time::Duration;
@@ -34,7 +34,8 @@ impl Watchdog {
         self.asleep = Duration::ZERO;
     }
 
-    /// Whether the allowance is spent, given how long we have waited for the child since the last call.
+    /// Whether the allowance is spent, given how long we have waited for the child since the last
+    /// call.
     pub(crate) fn has_expired(&mut self, waited: Duration) -> bool {
         let now = self.cpu_time();
         self.asleep = if now == self.latest {
@@ -52,7 +53,8 @@ impl Watchdog {
     }
 }
 
-/// User and system time are the 12th and 13th fields after the program's name, which may hold anything.
+/// User and system time are the 12th and 13th fields after the program's name, which may hold
+/// anything.
 fn cpu_ticks(stat: &str) -> u32 {
     let fields = stat
         .rsplit_once(") ")

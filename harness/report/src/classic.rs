@@ -18,7 +18,8 @@ impl fmt::Display for Classic<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(comparison) = self;
         let options = comparison.options;
-        // The summaries come last, but are made first, so that only one counter's changes are in memory.
+        // The summaries come last, but are made first, so that only one counter's changes are in
+        // memory.
         let mut summaries = String::new();
         for measure in comparison.measures() {
             if measure.has_changed() || !options.changes_only {
@@ -78,7 +79,8 @@ impl Classic<'_> {
             .map(|change| (rank(change), change))
             .collect();
         ranked.sort_by(|one, other| one.0.total_cmp(&other.0));
-        // Millions of lines take longer to format than the files take to read, so a second thread takes half.
+        // Millions of lines take longer to format than the files take to read, so a second thread
+        // takes half.
         let (first, second) = ranked.split_at(ranked.len() / 2);
         let text = |half: &[(f64, &Change)]| {
             let mut text = String::new();

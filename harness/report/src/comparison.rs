@@ -13,7 +13,8 @@ pub struct Options {
     pub summary_only: bool,
     /// Leave out the counters that did not change.
     pub changes_only: bool,
-    /// Also compare shaders whose number of loops changed. Unrolling makes their other counters misleading.
+    /// Also compare shaders whose number of loops changed. Unrolling makes their other counters
+    /// misleading.
     pub ignore_loops: bool,
 }
 
@@ -113,7 +114,8 @@ pub struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    /// Fails, with the reason, if the options name a counter that one of the files lacks, or if they share none.
+    /// Fails, with the reason, if the options name a counter that one of the files lacks, or if
+    /// they share none.
     pub fn new(
         before: &'a Results,
         after: &'a Results,
@@ -184,8 +186,8 @@ impl<'a> Comparison<'a> {
         Ok(comparison)
     }
 
-    /// The shaders that have simulated cycles on one side only. A zero there says that the shader did not run or did
-    /// not end, so they count for no simulated counter.
+    /// The shaders that have simulated cycles on one side only. A zero there says that the shader
+    /// did not run or did not end, so they count for no simulated counter.
     pub fn ran_on_one_side(&self) -> impl Iterator<Item = &'a Key> {
         self.shared
             .iter()
@@ -204,8 +206,9 @@ impl<'a> Comparison<'a> {
         place(CYCLES).is_some_and(|first| place(counter) >= Some(first))
     }
 
-    /// Of the shaders whose simulated cycles and static estimate both changed: how many changed in opposite directions,
-    /// and how many there are. The estimate is instructions plus `sstall` and `systall`.
+    /// Of the shaders whose simulated cycles and static estimate both changed: how many changed in
+    /// opposite directions, and how many there are. The estimate is instructions plus `sstall` and
+    /// `systall`.
     pub fn estimate_disagreements(&self) -> (usize, usize) {
         let agrees = |simulated: Change| {
             let parts = ["instructions", "sstall", "systall"]
@@ -287,7 +290,8 @@ impl<'a> Comparison<'a> {
             .collect()
     }
 
-    /// The shaders that only the first file has, and those that only the second has, each in order of name.
+    /// The shaders that only the first file has, and those that only the second has, each in order
+    /// of name.
     pub(crate) fn lost_and_gained(&self) -> [Vec<String>; 2] {
         [(self.before, self.after), (self.after, self.before)].map(|(one, other)| {
             let mut names: Vec<_> = one

@@ -6,7 +6,8 @@ use crate::classic::capitalised;
 use crate::comparison::{Change, Comparison, Totals};
 use crate::number::Step;
 
-/// A comparison in the "Totals ... split:" form of fossil-db. Counters that did not change are left out.
+/// A comparison in the "Totals ... split:" form of fossil-db. Counters that did not change are left
+/// out.
 pub struct Fossil<'a>(pub &'a Comparison<'a>);
 
 impl fmt::Display for Fossil<'_> {

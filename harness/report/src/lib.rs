@@ -2,12 +2,13 @@
 //!
 //! # The model
 //!
-//! Each file is a table, with a row for each shader and a column for each counter. A [`Comparison`] pairs the rows by name
-//! and stage, and says for each counter which shaders were helped and which were hurt. It knows nothing of GPUs, so it
-//! also reads the output of shader-db's own `run`.
+//! Each file is a table, with a row for each shader and a column for each counter. A [`Comparison`]
+//! pairs the rows by name and stage, and says for each counter which shaders were helped and which
+//! were hurt. It knows nothing of GPUs, so it also reads the output of shader-db's own `run`.
 //!
-//! [`Classic`] is the output of shader-db's `report.py`, line for line, so the rules of a comparison are that script's.
-//! [`Fossil`] and [`Page`] show the same comparison, and compute nothing of their own about a shader.
+//! [`Classic`] is the output of shader-db's `report.py`, line for line, so the rules of a
+//! comparison are that script's. [`Fossil`] and [`Page`] show the same comparison, and compute
+//! nothing of their own about a shader.
 
 mod classic;
 mod comparison;

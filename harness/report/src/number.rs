@@ -4,7 +4,8 @@ use std::fmt;
 
 use crate::comparison::{Change, Totals};
 
-/// A fraction as a percentage, such as `-1.25%`. What would round to nothing is `<.01%`, whatever its sign.
+/// A fraction as a percentage, such as `-1.25%`. What would round to nothing is `<.01%`, whatever
+/// its sign.
 pub(crate) struct Percent(pub f64);
 
 impl fmt::Display for Percent {

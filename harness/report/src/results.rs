@@ -1,4 +1,5 @@
-//! One file of shader-db's output. It is kept by columns, since a full run has over a million lines.
+//! One file of shader-db's output. It is kept by columns, since a full run has over a million
+//! lines.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -25,7 +26,8 @@ impl fmt::Display for Key {
 pub(crate) const SCHEDULED: &str = "scheduled";
 /// Stands for a counter that a line lacks.
 const ABSENT: u64 = u64::MAX;
-/// No driver has half as many counters. Each one costs memory for every shader, so further names are passed over.
+/// No driver has half as many counters. Each one costs memory for every shader, so further names
+/// are passed over.
 const MOST_COLUMNS: usize = 128;
 /// The stages that nouveau prints as numbers.
 const NUMBERED_STAGES: [&str; 6] = ["VS", "FS", "GS", "TCS", "TES", "CS"];
@@ -57,8 +59,8 @@ pub struct Results {
 }
 
 impl Results {
-    /// Reads every line that gives a shader's counters, and passes over all others. Of two lines for one shader the
-    /// later counts.
+    /// Reads every line that gives a shader's counters, and passes over all others. Of two lines
+    /// for one shader the later counts.
     pub fn read(mut file: impl BufRead, only_stage: Option<&str>) -> io::Result<Self> {
         let mut results = Self::default();
         let mut bytes = Vec::new();
@@ -78,8 +80,9 @@ impl Results {
         Ok(results)
     }
 
-    /// A name is all that precedes the dash, so that it may hold blanks. If two files share no such name, then what
-    /// precedes its last word is something else, such as a time stamp, and only that word is kept, as by `report.py`.
+    /// A name is all that precedes the dash, so that it may hold blanks. If two files share no such
+    /// name, then what precedes its last word is something else, such as a time stamp, and only
+    /// that word is kept, as by `report.py`.
     pub fn drop_differing_prefixes(mut sides: [&mut Self; 2]) {
         let last_word = |key: &Key| Key {
             name: key
@@ -161,7 +164,8 @@ impl Results {
         }
     }
 
-    /// Lines nearly always have their counters in one order. This takes those that do, quickly, and returns the rest.
+    /// Lines nearly always have their counters in one order. This takes those that do, quickly, and
+    /// returns the rest.
     fn add_usual_counters<'a>(&mut self, row: usize, mut counters: &'a str) -> &'a str {
         for (name, column) in &mut self.columns {
             let (digits, rest) =

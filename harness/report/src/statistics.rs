@@ -61,7 +61,8 @@ impl Interval {
 
 /// The 97.5% point of Student's distribution.
 fn students_t(freedom: f64) -> Option<f64> {
-    // statrs loses digits with many degrees of freedom. There the first terms of the series in 1/n are exact enough.
+    // statrs loses digits with many degrees of freedom. There the first terms of the series in 1/n
+    // are exact enough.
     const NORMAL: f64 = 1.959_963_984_540_054;
     if freedom < 1000.0 {
         return Some(StudentsT::new(0.0, 1.0, freedom).ok()?.inverse_cdf(0.975));

@@ -28,8 +28,9 @@ const SCRAPS: [&[u8]; 14] = [
     b"> ",
 ];
 
-/// Runs a property on `count` seeds, and on more until it has used the CPU time that `SHADERSIM_TEST_SECONDS` gives.
-/// `SHADERSIM_TEST_SEED` makes it run that seed alone. Returns the number of seeds.
+/// Runs a property on `count` seeds, and on more until it has used the CPU time that
+/// `SHADERSIM_TEST_SECONDS` gives. `SHADERSIM_TEST_SEED` makes it run that seed alone. Returns the
+/// number of seeds.
 pub fn for_each_seed(count: u64, mut property: impl FnMut(&mut ChaCha8Rng)) -> u64 {
     let number = |name| {
         env::var(name)
@@ -69,7 +70,8 @@ pub fn for_each_seed(count: u64, mut property: impl FnMut(&mut ChaCha8Rng)) -> u
     seed
 }
 
-/// That of the whole process, since the GLSL front end runs on a thread of its own. So run one long test at a time.
+/// That of the whole process, since the GLSL front end runs on a thread of its own. So run one long
+/// test at a time.
 pub fn cpu_time() -> Duration {
     let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
     Duration::new(time.tv_sec.cast_unsigned(), time.tv_nsec as u32)

@@ -1,8 +1,8 @@
 //! The shaders in an `.rd` capture, as the kernel's debugfs, `FD_RD_DUMP` and libwrap write it.
 //!
-//! A capture is a row of sections: a type, a length in bytes and a payload, little-endian and unaligned. Each
-//! submit lists its buffers, some with their contents, and then its command streams. The bytes must already be
-//! unpacked.
+//! A capture is a row of sections: a type, a length in bytes and a payload, little-endian and
+//! unaligned. Each submit lists its buffers, some with their contents, and then its command
+//! streams. The bytes must already be unpacked.
 
 use std::collections::BTreeMap;
 
@@ -29,7 +29,8 @@ const LAST_TYPE: u32 = 17;
 /// What a capture holds, and what could not be read of it.
 #[derive(Clone, Debug, Default)]
 pub struct Capture {
-    /// Every distinct shader that a draw or dispatch binds, with the 0-based number of the first stream that does.
+    /// Every distinct shader that a draw or dispatch binds, with the 0-based number of the first
+    /// stream that does.
     pub shaders: Vec<(usize, Shader)>,
     /// Each reason for which shaders may have been missed.
     pub passed_over: Vec<Unsupported>,

@@ -64,7 +64,8 @@ impl Device {
         }
         let mut outcome = Ok(());
         self.meter.start_job();
-        // On a board another process's job may come between any two, so no job can count on an earlier one's consts.
+        // On a board another process's job may come between any two, so no job can count on an
+        // earlier one's consts.
         self.loaded = Loaded::default();
         for &stream in streams {
             self.walker.start(stream);

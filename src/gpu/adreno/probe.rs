@@ -1,4 +1,5 @@
-//! Finds the instructions that a draw's or a dispatch's results depend on, as [`crate::influence`] describes.
+//! Finds the instructions that a draw's or a dispatch's results depend on, as [`crate::influence`]
+//! describes.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;

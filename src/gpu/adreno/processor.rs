@@ -1,4 +1,5 @@
-//! The packets that the command processor handles alone: fences, queries, waits and small moves of data.
+//! The packets that the command processor handles alone: fences, queries, waits and small moves of
+//! data.
 
 use super::decode::stream_offset_unit;
 use super::state::Counts;
@@ -65,7 +66,8 @@ impl Processor {
     ) -> Result<(), Fault> {
         meter.spend(packet.words.len() as u64)?;
         match packet.opcode {
-            // Everything before has finished, there are no caches, and nothing is binned or preempted.
+            // Everything before has finished, there are no caches, and nothing is binned or
+            // preempted.
             NOP
             | WAIT_FOR_IDLE
             | WAIT_FOR_ME

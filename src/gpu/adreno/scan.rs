@@ -10,8 +10,9 @@ use crate::gpu::meter::STEP_CYCLES;
 use crate::ir3::{Profile, Shader};
 use crate::machine::Buffer;
 
-/// The work that any capture may take, and the further work for each of its bytes. A unit is a byte of a bound shader.
-/// A stream is walked once for each tile, so honest ones need some hundreds for each byte.
+/// The work that any capture may take, and the further work for each of its bytes. A unit is a byte
+/// of a bound shader. A stream is walked once for each tile, so honest ones need some hundreds for
+/// each byte.
 const ALLOWANCE: [u64; 2] = [1 << 30, 1 << 10];
 
 /// What one command stream holds.

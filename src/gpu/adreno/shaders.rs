@@ -115,7 +115,8 @@ impl Shaders {
         self.known.clear();
     }
 
-    /// Puts a shader into the next report, checking it if it is new. Returns its place in the cache.
+    /// Puts a shader into the next report, checking it if it is new. Returns its place in the
+    /// cache.
     pub fn bind(&mut self, program: &Program) -> Result<usize, Fault> {
         let identity = Identity::of(program);
         let index = match self.known.get(&identity) {

@@ -1,7 +1,8 @@
-//! The geometry job's two command lists: the vertex shader's, and the polygon list builder's (PLBU).
+//! The geometry job's two command lists: the vertex shader's, and the polygon list builder's
+//! (PLBU).
 //!
-//! A command is a value word and then an opcode word. All vertex commands run before all others, which
-//! is what the semaphores between the lists ensure, so those are skipped.
+//! A command is a value word and then an opcode word. All vertex commands run before all others,
+//! which is what the semaphores between the lists ensure, so those are skipped.
 
 use super::plbu::{Draw, PLBU_END, Plbu};
 use super::shading::Shading;

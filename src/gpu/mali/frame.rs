@@ -89,7 +89,9 @@ impl Frame {
                         x: 0..self.width,
                         y: 0..self.height,
                     });
-                    self.tiles.extend((!pixels.is_empty()).then_some(pixels));
+                    if !pixels.is_empty() {
+                        self.tiles.push(pixels);
+                    }
                 }
                 END => break,
                 _ => {

@@ -1,8 +1,9 @@
 //! The GP, the vertex processor: scalar fp32, one vertex at a time.
 //!
-//! It is here to feed the PP, and is not itself under test: no rule is checked, and a stored register
-//! can be read at once. The hardware computes a transcendental function in several steps whose values
-//! are unknown. Here the complex unit does all of it, and the other steps pass their operand on.
+//! It is here to feed the PP, and is not itself under test: no rule is checked, and a stored
+//! register can be read at once. The hardware computes a transcendental function in several steps
+//! whose values are unknown. Here the complex unit does all of it, and the other steps pass their
+//! operand on.
 
 use super::bits::Words;
 use crate::Fault;

@@ -1,4 +1,5 @@
-//! What feeds the Mali-400's PP: the vertex processor, the polygon list builder and the tile buffer.
+//! What feeds the Mali-400's PP: the vertex processor, the polygon list builder and the tile
+//! buffer.
 //!
 //! A geometry job shades vertices into memory and notes each draw. The fragment job that follows
 //! replays those draws in order over the whole frame, and writes back the tiles that it lists. The

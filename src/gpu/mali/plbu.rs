@@ -109,8 +109,8 @@ impl Plbu {
                 self.setup.render_state = value;
                 self.setup.positions = opcode << 4;
             }
-            // The vertex commands name the point sizes too, and lima folds the viewport into the scissor.
-            // The rest is the layout of the polygon lists, and semaphores.
+            // The vertex commands name the point sizes too, and lima folds the viewport into the
+            // scissor. The rest is the layout of the polygon lists, and semaphores.
             (_, INDEXED_POINT_SIZES | VIEWPORT_BOTTOM..=UNKNOWN_ZERO | BLOCK_STEP)
             | (2 | 3 | 6, _) => {}
             _ => {

@@ -1,4 +1,5 @@
-//! From one primitive to the tile buffer: batches of quads go through the PP and the fragment tests.
+//! From one primitive to the tile buffer: batches of quads go through the PP and the fragment
+//! tests.
 
 use smallvec::SmallVec;
 
@@ -116,7 +117,9 @@ impl Pass<'_> {
                     )
                 });
             }
-            batch.quads.extend((quad.coverage != 0).then_some(quad));
+            if quad.coverage != 0 {
+                batch.quads.push(quad);
+            }
             if batch.quads.len() == QUADS {
                 self.shade(&mut batch, late_tests.as_ref(), buffer)?;
             }
@@ -223,7 +226,8 @@ with_simd! {
             centers[1][thread..thread + 4].copy_from_slice(&[y, y, y + 1.0, y + 1.0]);
         }
         for thread in 0..THREADS {
-            [weights[0][thread], weights[1][thread]] = primitive.weights([centers[0][thread], centers[1][thread]]);
+            [weights[0][thread], weights[1][thread]] =
+                primitive.weights([centers[0][thread], centers[1][thread]]);
         }
     }
 }

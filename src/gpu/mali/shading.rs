@@ -158,7 +158,8 @@ impl Shading {
                 .collect::<Result<Vec<_>, _>>()
         };
         let outputs = decode_all(&self.outputs, Stream::output)?;
-        // With no vertex array, lima still declares one attribute and leaves its descriptor unwritten.
+        // With no vertex array, lima still declares one attribute and leaves its descriptor
+        // unwritten.
         let used = self.attributes.len().min(program.attribute_count());
         let attributes = decode_all(&self.attributes[..used], Stream::attribute)?;
         for vertex in 0..count {

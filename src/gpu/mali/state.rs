@@ -242,7 +242,8 @@ fn equation(function: u32, [source, destination]: [u32; 2]) -> Result<Equation, 
         0 => Operation::Subtract,
         1 => Operation::ReverseSubtract,
         2 => Operation::Add,
-        // The hardware compares the blended sum with the destination, which is GL's rule for these factors.
+        // The hardware compares the blended sum with the destination, which is GL's rule for these
+        // factors.
         4 if (source, destination) == (Factor::ONE, Factor::ZERO) => Operation::Min,
         5 if (source, destination) == (Factor::ONE, Factor::ZERO) => Operation::Max,
         _ => {

@@ -62,7 +62,8 @@ pub fn replay(
     let driver_shader;
     let mut uncounted;
     let (program, record) = if draw.mode == Mode::Rectangle {
-        // The driver's own copying shader is no output of its compiler, and stays out of the report.
+        // The driver's own copying shader is no output of its compiler, and stays out of the
+        // report.
         driver_shader = Program::new(programs::decode(code)?);
         uncounted = Record::default();
         (&driver_shader, &mut uncounted)
@@ -188,8 +189,8 @@ impl Vertices<'_> {
     }
 }
 
-/// A reload or blit of depth and stencil. The hardware runs the copying shader for it and somehow keeps
-/// all 24 bits, which fp16 could not, so the texels are copied directly.
+/// A reload or blit of depth and stencil. The hardware runs the copying shader for it and somehow
+/// keeps all 24 bits, which fp16 could not, so the texels are copied directly.
 fn copy_depth(
     source: &Binding,
     state: &RenderState,

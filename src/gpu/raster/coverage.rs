@@ -72,7 +72,8 @@ impl Primitive {
         self.bounds.intersect(scissor)
     }
 
-    /// The same as [`Primitive::quads`], for a sample that lies at `offset` from its pixel's corner.
+    /// The same as [`Primitive::quads`], for a sample that lies at `offset` from its pixel's
+    /// corner.
     pub fn quads_sampled_at(
         &self,
         scissor: &Rect,

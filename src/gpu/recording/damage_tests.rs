@@ -1,4 +1,5 @@
-//! A Mali job whose commands, descriptors or shaders are damaged ends in a fault or a picture, never in a panic.
+//! A Mali job whose commands, descriptors or shaders are damaged ends in a fault or a picture,
+//! never in a panic.
 
 use rand::Rng;
 use rand::seq::{IndexedMutRandom, IndexedRandom};
@@ -6,7 +7,8 @@ use rand_chacha::ChaCha8Rng;
 
 use super::*;
 
-/// Flips one bit of a word that the driver wrote. Most of what it writes is padding, so the word is not zero.
+/// Flips one bit of a word that the driver wrote. Most of what it writes is padding, so the word is
+/// not zero.
 fn damage(step: &mut Step, rng: &mut ChaCha8Rng) {
     let bit = rng.random_range(0..32);
     match &mut step.job {
@@ -54,19 +56,24 @@ fn damaged_mali_jobs_do_not_panic() {
             },
         );
         let mut memory = Memory::private().unwrap();
-        let outcome = recording.steps.iter().cloned().try_for_each(|mut step| {
+        let mut is_whole = true;
+        for mut step in recording.steps.iter().cloned() {
             for _ in 0..2 {
                 damage(&mut step, rng);
             }
             memory.set_buffers(&step.buffers);
-            apply(&mut memory, &step.written_by_driver)?;
-            device.run(&mut memory, &step.job)
-        });
-        *(if outcome.is_ok() {
-            &mut pictures
+            let outcome = apply(&mut memory, &step.written_by_driver)
+                .and_then(|()| device.run(&mut memory, &step.job));
+            if outcome.is_err() {
+                is_whole = false;
+                break;
+            }
+        }
+        if is_whole {
+            pictures += 1;
         } else {
-            &mut faults
-        }) += 1;
+            faults += 1;
+        }
         device.take_report();
     });
     assert!(

@@ -1,8 +1,9 @@
 //! Jobs saved with the memory that they ran on, so that they can run again without Mesa.
 //!
-//! A recording starts from a fresh GPU and zeroed memory. For each job it holds every change that the driver
-//! had made to any buffer, whether or not the job read it. It therefore stays whole when a later emulator
-//! reads more than this one does. It also holds what the job wrote, which a replay must write again.
+//! A recording starts from a fresh GPU and zeroed memory. For each job it holds every change that
+//! the driver had made to any buffer, whether or not the job read it. It therefore stays whole when
+//! a later emulator reads more than this one does. It also holds what the job wrote, which a replay
+//! must write again.
 
 #[cfg(test)]
 mod damage_tests;
@@ -88,7 +89,8 @@ impl Recording {
             .map(|chunk| &mut chunk.bytes[..])
     }
 
-    /// Every distinct shader that the jobs bind. Only running them tells which those are, so after a fault some may be missing.
+    /// Every distinct shader that the jobs bind. Only running them tells which those are, so after
+    /// a fault some may be missing.
     pub fn shaders(&self) -> io::Result<(Vec<NamedShader>, Option<Fault>)> {
         let Replay { report, fault, .. } = self.replay(&RunOptions::default())?;
         let mut shaders = Vec::new();

@@ -153,7 +153,8 @@ pub fn masked(first: Operand, mask: u8, profile: &Profile) -> impl Iterator<Item
         .filter_map(move |bit| Span::of(first.advanced(bit), 1, profile))
 }
 
-/// The integer that a move leaves: its own immediate, or one that an earlier move in its block put in its source.
+/// The integer that a move leaves: its own immediate, or one that an earlier move in its block put
+/// in its source.
 fn moved_immediate(shader: &Shader, flow: &Flow, index: usize) -> Option<i16> {
     let is_plain = |copy: &Instruction| {
         let is_integer = |ty: Type| !ty.is_float() && ty.bytes() > 1;
@@ -405,8 +406,8 @@ impl Collector<'_> {
         }
     }
 
-    /// The extent of a register array is not in the code. With an unknown index, the only element that is
-    /// certain to belong to the array is the one at index 0.
+    /// The extent of a register array is not in the code. With an unknown index, the only element
+    /// that is certain to belong to the array is the one at index 0.
     fn indexed_span(&mut self, operand: Operand, components: u16) -> Option<Span> {
         self.read(
             if operand.is_relative() {

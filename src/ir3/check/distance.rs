@@ -1,11 +1,12 @@
 //! The rules that slots satisfy: a result of the vector ALU must be old enough when it is read.
 //!
-//! Which instructions fill a slot is not documented, so there are two clocks. On the *generous* one, every
-//! instruction does. On the *strict* one, Mesa's, only the vector ALU and category 0 without its branches do.
-//! On the generous one, a distance also holds across a whole load: its issue, and the `(sy)` that waits for it.
+//! Which instructions fill a slot is not documented, so there are two clocks. On the *generous*
+//! one, every instruction does. On the *strict* one, Mesa's, only the vector ALU and category 0
+//! without its branches do. On the generous one, a distance also holds across a whole load: its
+//! issue, and the `(sy)` that waits for it.
 //!
-//! One pass in address order clears most reads. The rest, which are close to a write or to a branch target, are
-//! settled by a backward search for the last write of each cell.
+//! One pass in address order clears most reads. The rest, which are close to a write or to a branch
+//! target, are settled by a backward search for the last write of each cell.
 
 use smallvec::SmallVec;
 
@@ -191,7 +192,8 @@ fn suspects(program: &Program) -> Vec<usize> {
 /// All that a search for recent writers depends on: whether an ALU reads, and what.
 type Question = (bool, SmallVec<[Access; 3]>);
 
-/// Whether any path has a write that may be too recent. One search for all of the reads clears most suspects.
+/// Whether any path has a write that may be too recent. One search for all of the reads clears most
+/// suspects.
 fn has_recent_writer(
     program: &Program,
     consumer: usize,
@@ -280,7 +282,8 @@ fn own_result(program: &Program, index: usize) -> Option<Shortfall> {
 
 struct Checker<'a> {
     program: &'a Program<'a>,
-    /// The nops that earlier findings ask for, in front of each instruction; empty while there are none.
+    /// The nops that earlier findings ask for, in front of each instruction; empty while there are
+    /// none.
     added_nops: Vec<i32>,
 }
 
@@ -341,7 +344,8 @@ impl Checker<'_> {
         worst
     }
 
-    /// `elapsed` counts from the producer's first slot to the consumer's. Another unit's write needs a flag, not slots.
+    /// `elapsed` counts from the producer's first slot to the consumer's. Another unit's write
+    /// needs a flag, not slots.
     fn shortfall(
         &self,
         producer: usize,

@@ -52,7 +52,8 @@ pub fn of_texture(instruction: &Instruction) -> Extents {
 
 pub fn of_memory(instruction: &Instruction, profile: &Profile) -> Extents {
     use Opcode::*;
-    // Addresses have 32 bits before a5xx. The evidence is under `alu-other` in `isa/ir3/rules.toml`.
+    // Addresses have 32 bits before a5xx. The evidence is under `alu-other` in
+    // `isa/ir3/rules.toml`.
     let pointer = if profile.generation < 5 { 1 } else { PAIR };
     let count = instruction.count;
     let dimensions = u16::from(instruction.dimensions);

@@ -1,7 +1,7 @@
 //! The rules that `(ss)` and `(sy)` satisfy, and `last-use`.
 //!
-//! For each suspect, a backward search looks for an instruction that left colliding work, on a path with no flag
-//! that ends it. Such a path is the proof of a finding.
+//! For each suspect, a backward search looks for an instruction that left colliding work, on a path
+//! with no flag that ends it. Such a path is the proof of a finding.
 
 use smallvec::SmallVec;
 
@@ -48,7 +48,8 @@ struct Question {
     /// Those of the search itself, which for storage that the wave shares are not the quest's.
     paths: Paths,
     accesses: SmallVec<[Access; 4]>,
-    /// The consumer's opcode. One that may be part of a larger operation has its place too, and so shares no answer.
+    /// The consumer's opcode. One that may be part of a larger operation has its place too, and so
+    /// shares no answer.
     consumer: (Opcode, Option<usize>),
 }
 
@@ -120,8 +121,9 @@ pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut
     }
 }
 
-/// With [`Paths::Lane`], finds what one lane can see: for storage that the wave shares, that is all its paths.
-/// With [`Paths::Wave`], finds what is left: collisions between different lanes of per-lane storage.
+/// With [`Paths::Lane`], finds what one lane can see: for storage that the wave shares, that is all
+/// its paths. With [`Paths::Wave`], finds what is left: collisions between different lanes of
+/// per-lane storage.
 fn collision(
     program: &Program,
     consumer: usize,
@@ -155,7 +157,8 @@ fn collision(
 
     let mut search = |accesses: &[Access], paths: Paths, lanes_differ: bool| {
         let meet = |producer: Option<usize>, span: Span| {
-            // A result that nothing has waited for is an output, or else the unused result of an atomic.
+            // A result that nothing has waited for is an output, or else the unused result of an
+            // atomic.
             let is_of_atomic =
                 producer.is_some_and(|index| program.code[index].opcode.atomic().is_some());
             let is_guessed = |access: &Access| {
@@ -250,7 +253,8 @@ fn is_part_of_operation(opcode: Opcode) -> bool {
     matches!(opcode, Dsxpp1 | Dsypp1 | Samgp1 | Samgp2 | Samgp3)
 }
 
-/// The two halves of a fine derivative, or the four quarters of a split `samgq`, share their registers.
+/// The two halves of a fine derivative, or the four quarters of a split `samgq`, share their
+/// registers.
 fn are_one_operation(program: &Program, first: usize, second: usize) -> bool {
     use Opcode::*;
     let one = &program.code[first];
@@ -271,7 +275,8 @@ fn use_after_last(
     dead_ends: &mut DeadEnds<Cell, ()>,
 ) -> Option<Collision> {
     let kind = Pending::GIVEN_UP;
-    // An output that is only guessed may be undefined, and one that `alias.rt` supplies is not read.
+    // An output that is only guessed may be undefined, and one that `alias.rt` supplies is not
+    // read.
     let reads_outputs = || {
         !program.shader.directives.outputs.is_empty()
             && !program.shader.directives.output_masks_are_guesses
@@ -359,7 +364,8 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
         }
         RuleId::EndPending => {
             format!(
-                "{earlier} may not have written {name} by the end, and nothing says whether that is an output"
+                "{earlier} may not have written {name} by the end, and nothing says whether that \
+                 is an output"
             )
         }
         RuleId::EiLdlv => {

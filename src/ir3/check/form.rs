@@ -181,7 +181,15 @@ fn alu(program: &Program, index: usize) -> Option<Breach> {
     let is_half_broadcast = matches!((dst.kind, source.kind), (Kind::Shared(_), Kind::Gpr(_)))
         && dst.half
         && source.half;
-    (is_half_broadcast && instruction.opcode == Opcode::Mov && profile.features.half_to_shared_quirk).then_some(Breach { rule: RuleId::HalfToShared, message: "a move from a per-lane half to a shared half fails when only lanes 64 to 127 are active", fix: "narrow from the full register instead" })
+    (is_half_broadcast
+        && instruction.opcode == Opcode::Mov
+        && profile.features.half_to_shared_quirk)
+        .then_some(Breach {
+            rule: RuleId::HalfToShared,
+            message: "a move from a per-lane half to a shared half fails when only lanes 64 to \
+                      127 are active",
+            fix: "narrow from the full register instead",
+        })
 }
 
 fn memory(program: &Program, index: usize) -> Option<Breach> {

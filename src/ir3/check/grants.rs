@@ -1,7 +1,8 @@
-//! The rules that hold code to its state: it may use only the registers, consts, textures, varyings and inputs that
-//! the state grants, and its outputs must be taken.
+//! The rules that hold code to its state: it may use only the registers, consts, textures, varyings
+//! and inputs that the state grants, and its outputs must be taken.
 //!
-//! One wrong figure in the state is one mistake, so each rule reports the instruction that needs the most.
+//! One wrong figure in the state is one mistake, so each rule reports the instruction that needs
+//! the most.
 
 use super::access::{Access, masked};
 use super::search::{self, Earlier, Paths, Step};
@@ -95,7 +96,8 @@ fn greatest(program: &Program, amount: impl Fn(&Access) -> Option<u32>) -> Optio
     })
 }
 
-/// Of the full file, or of the half one. A channel of an output that nothing writes may lie beyond them.
+/// Of the full file, or of the half one. A channel of an output that nothing writes may lie beyond
+/// them.
 fn registers(program: &Program, is_split: bool, of_halves: bool) -> Option<Need> {
     greatest(
         program,
@@ -233,8 +235,9 @@ fn uses_its_sources(instruction: &Instruction) -> bool {
     !is_copy && !is_placeholder && instruction.opcode != Opcode::Stp
 }
 
-/// Mesa names registers for all of `gl_FragCoord`, and uses for other values those that it does not enable. Such a value
-/// may be undefined on some path, so a read counts only if no path writes the register first. A run finds the others.
+/// Mesa names registers for all of `gl_FragCoord`, and uses for other values those that it does not
+/// enable. Such a value may be undefined on some path, so a read counts only if no path writes the
+/// register first. A run finds the others.
 fn withheld_input(program: &Program, input: Operand) -> Option<Finding> {
     let span = masked(input, 1, program.profile).next()?;
     let touches =
@@ -302,7 +305,8 @@ fn dropped_output(program: &Program) -> Option<Finding> {
     })
 }
 
-/// How deep lanes diverge shows only in a run. But a branch to a `(jp)` is one that the compiler expects to diverge.
+/// How deep lanes diverge shows only in a run. But a branch to a `(jp)` is one that the compiler
+/// expects to diverge.
 fn empty_branch_stack(program: &Program) -> Option<Finding> {
     program
         .shader

@@ -1,4 +1,5 @@
-//! The rules on things that end before the shader does: varyings, lanes that are killed, helper lanes and memory use.
+//! The rules on things that end before the shader does: varyings, lanes that are killed, helper
+//! lanes and memory use.
 
 use super::access::Access;
 use super::search::{self, Earlier, Paths, Step};
@@ -27,9 +28,9 @@ impl Marks {
         for (index, instruction) in program.flow.instructions() {
             if fetches_varying(instruction) {
                 marks.fetches.push(index);
-                marks
-                    .frees
-                    .extend(instruction.has(Flags::EI).then_some(index));
+                if instruction.has(Flags::EI) {
+                    marks.frees.push(index);
+                }
             } else if instruction.opcode == Opcode::Kill {
                 marks.kills.push(index);
             }
@@ -37,15 +38,15 @@ impl Marks {
                 .flags
                 .intersects(Flags::EQ | Flags::EOLM | Flags::EOGM)
             {
-                marks
-                    .helpers
-                    .extend(instruction.has(Flags::EQ).then_some(index));
-                marks
-                    .local_memory
-                    .extend(instruction.has(Flags::EOLM).then_some(index));
-                marks
-                    .memory
-                    .extend(instruction.has(Flags::EOGM).then_some(index));
+                if instruction.has(Flags::EQ) {
+                    marks.helpers.push(index);
+                }
+                if instruction.has(Flags::EOLM) {
+                    marks.local_memory.push(index);
+                }
+                if instruction.has(Flags::EOGM) {
+                    marks.memory.push(index);
+                }
             }
         }
         marks

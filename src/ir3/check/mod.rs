@@ -2,26 +2,29 @@
 //!
 //! # The model
 //!
-//! A wave issues in order and has no interlocks. A result of the vector ALU is ready after a fixed number of slots
-//! ([`distance`]). Every other unit finishes at an unknown time, and may read its sources late, until an instruction
-//! with `(ss)` or `(sy)` has waited for it ([`pending`], [`flags`]). The remaining rules are about what must
-//! follow an instruction at once ([`order`]), what may never follow it ([`lifetime`]), its own form ([`form`]), and
-//! what the state grants it ([`grants`]).
-//! `isa/ir3/rules.toml` states each rule with its evidence.
+//! A wave issues in order and has no interlocks. A result of the vector ALU is ready after a fixed
+//! number of slots ([`distance`]). Every other unit finishes at an unknown time, and may read its
+//! sources late, until an instruction with `(ss)` or `(sy)` has waited for it ([`pending`],
+//! [`flags`]). The remaining rules are about what must follow an instruction at once ([`order`]),
+//! what may never follow it ([`lifetime`]), its own form ([`form`]), and what the state grants it
+//! ([`grants`]). `isa/ir3/rules.toml` states each rule with its evidence.
 //!
-//! Slots and flags belong to the wave, and so do shared registers, consts and `up0`: for those, every path of the
-//! physical graph counts ([`super::semantics::flow`]). For per-lane storage, a collision is an error if one lane can run both
-//! instructions, and a `lane-overlap` warning if only the wave can.
+//! Slots and flags belong to the wave, and so do shared registers, consts and `up0`: for those,
+//! every path of the physical graph counts ([`super::semantics::flow`]). For per-lane storage, a
+//! collision is an error if one lane can run both instructions, and a `lane-overlap` warning if
+//! only the wave can.
 //!
-//! Each family of rules has a fast pass that finds suspects and a backward search that finds a path from a producer.
-//! Nothing is reported without such a path.
+//! Each family of rules has a fast pass that finds suspects and a backward search that finds a path
+//! from a producer. Nothing is reported without such a path.
 //!
 //! # What it does not promise
 //!
-//! - Every path is taken to be possible: values are not tracked, except immediates in `a0.x` and `a1.x`.
+//! - Every path is taken to be possible: values are not tracked, except immediates in `a0.x` and
+//!   `a1.x`.
 //! - A register access through an unknown `a0.x` is checked only for index 0.
 //! - The strict clock is followed for 32 slots of the generous one.
-//! - `end` reads only the outputs that the directives name. If they name none, a result in flight there is a warning.
+//! - `end` reads only the outputs that the directives name. If they name none, a result in flight
+//!   there is a warning.
 //! - A missing `(jp)` is seen only where the code proves that lanes diverge.
 
 mod access;
@@ -95,8 +98,8 @@ impl<'a> Program<'a> {
 }
 
 impl Shader {
-    /// Checks every path, and returns the findings in the order of the code. Each asks for one fix: a later
-    /// instruction that the same fix mends is not reported again.
+    /// Checks every path, and returns the findings in the order of the code. Each asks for one fix:
+    /// a later instruction that the same fix mends is not reported again.
     pub fn check(&self) -> Result<Vec<Finding>, Unsupported> {
         check(self, Repairs::Assumed, Screen::Suspects)
     }

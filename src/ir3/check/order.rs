@@ -1,4 +1,5 @@
-//! The rules on what must follow an instruction at once: nops after predication, and flags after a barrier.
+//! The rules on what must follow an instruction at once: nops after predication, and flags after a
+//! barrier.
 
 use super::search::{self, Step};
 use super::{Program, fixed_by, flag_names, more_nops};
@@ -45,7 +46,8 @@ pub fn debts<'a>(program: &'a Program) -> impl Iterator<Item = (usize, Debt)> + 
         })
 }
 
-/// Whether the stage starts where the previous one left off, and so owes [`Debt::Waits`] at its entry.
+/// Whether the stage starts where the previous one left off, and so owes [`Debt::Waits`] at its
+/// entry.
 pub fn is_chained(program: &Program) -> bool {
     matches!(
         program.shader.stage,
@@ -53,7 +55,8 @@ pub fn is_chained(program: &Program) -> bool {
     ) && program.profile.generation >= 6
 }
 
-/// Whether an instruction may stand among the nops that are owed. A `jump` does no harm, and fills a slot.
+/// Whether an instruction may stand among the nops that are owed. A `jump` does no harm, and fills
+/// a slot.
 pub fn is_filler(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Nop | Opcode::Jump)
 }

@@ -5,7 +5,8 @@ use super::{Program, form, storage};
 use crate::ir3::{Flags, Instruction, Shader};
 
 impl Shader {
-    /// Whether its preamble has the `mova1.u` that Mesa writes only in an early one, and could be early.
+    /// Whether its preamble has the `mova1.u` that Mesa writes only in an early one, and could be
+    /// early.
     pub fn shows_early_preamble(&self) -> bool {
         let preamble = crate::ir3::semantics::flow::preamble(&self.instructions);
         let is_marked =

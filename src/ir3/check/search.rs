@@ -21,7 +21,8 @@ pub enum Paths {
 pub enum Earlier {
     /// It ran on the lanes in question.
     Ran(usize),
-    /// It issued on the other side of the predicated region: its flags and slots count, but it touched other lanes.
+    /// It issued on the other side of the predicated region: its flags and slots count, but it
+    /// touched other lanes.
     Masked(usize),
     /// The path goes back to the start of the program.
     Entry,
@@ -65,8 +66,9 @@ impl<T: Eq + Hash> Seen<T> {
     }
 }
 
-/// The targets from which searches have found nothing, by the question that they asked. Without this, each of many
-/// instructions with the same question would walk the whole of a tangled graph again.
+/// The targets from which searches have found nothing, by the question that they asked. Without
+/// this, each of many instructions with the same question would walk the whole of a tangled graph
+/// again.
 pub struct DeadEnds<Q, S>(FxHashMap<Q, FxHashSet<(usize, S)>>);
 
 impl<Q, S> Default for DeadEnds<Q, S> {
@@ -79,7 +81,8 @@ impl<Q: Eq + Hash, S: Copy + Eq + Hash> DeadEnds<Q, S> {
     /// In a graph with fewer edges, remembering costs more than it saves.
     const FEWEST_EDGES: usize = 16;
 
-    /// As [`backwards`]. Searches with equal questions must have `visit` find nothing on the same paths.
+    /// As [`backwards`]. Searches with equal questions must have `visit` find nothing on the same
+    /// paths.
     pub fn backwards<T>(
         &mut self,
         flow: &Flow,
@@ -95,7 +98,8 @@ impl<Q: Eq + Hash, S: Copy + Eq + Hash> DeadEnds<Q, S> {
     }
 }
 
-/// Searches back from `start`. Each path carries a state, and an instruction is visited once with each.
+/// Searches back from `start`. Each path carries a state, and an instruction is visited once with
+/// each.
 pub fn backwards<S: Copy + Eq + Hash, T>(
     flow: &Flow,
     start: usize,
@@ -186,7 +190,8 @@ fn search_back<S: Copy + Eq + Hash, T>(
     None
 }
 
-/// Follows each of the wave's paths from `starts` on. An instruction is visited once with each state.
+/// Follows each of the wave's paths from `starts` on. An instruction is visited once with each
+/// state.
 pub fn forwards<S: Copy + Eq + Hash, T>(
     flow: &Flow,
     starts: impl IntoIterator<Item = usize>,

@@ -56,7 +56,8 @@ impl Span {
         file: File::Lane,
         half: false,
     };
-    /// What a const read through an unknown `a0.x` may touch. It includes the place of [`Span::UNKNOWN_CONST`].
+    /// What a const read through an unknown `a0.x` may touch. It includes the place of
+    /// [`Span::UNKNOWN_CONST`].
     pub const ANY_CONST: Self = Self {
         start: CONSTS,
         end: Cell::MAX,

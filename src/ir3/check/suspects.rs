@@ -1,8 +1,9 @@
-//! The fast half of the flag rules: a forward dataflow analysis that finds every instruction that *may* meet
-//! unfinished work.
+//! The fast half of the flag rules: a forward dataflow analysis that finds every instruction that
+//! *may* meet unfinished work.
 //!
-//! The state is a set of [`Pending`] kinds for each cell, joined by union over the physical graph. It forgets who
-//! left the work, on which lanes, and which const it was for; [`super::flags`] settles that for the few suspects.
+//! The state is a set of [`Pending`] kinds for each cell, joined by union over the physical graph.
+//! It forgets who left the work, on which lanes, and which const it was for; [`super::flags`]
+//! settles that for the few suspects.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -39,7 +40,10 @@ impl State {
 }
 
 with_simd! {
-    fn join(cells: &mut [Pending; CONSTS as usize + 1], others: &[Pending; CONSTS as usize + 1]) -> bool {
+    fn join(
+        cells: &mut [Pending; CONSTS as usize + 1],
+        others: &[Pending; CONSTS as usize + 1],
+    ) -> bool {
         let mut new = Pending::empty();
         for (mine, &theirs) in cells.iter_mut().zip(others) {
             new |= theirs - *mine;
@@ -51,7 +55,9 @@ with_simd! {
 
 with_simd! {
     fn end(state: &mut State, ended: Pending) {
-        state.cells.iter_mut().for_each(|cell| *cell -= ended);
+        for cell in &mut state.cells {
+            *cell -= ended;
+        }
         state.any -= ended;
     }
 }
@@ -72,7 +78,8 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
     let mut entries = vec![None; program.code.len()];
     entries[0] = Some(entry);
 
-    // Sweeps in address order, so that all of a loop's back edges have arrived before its head runs again.
+    // Sweeps in address order, so that all of a loop's back edges have arrived before its head runs
+    // again.
     let mut next = 0;
     while let Some(&start) = changed.range(next..).next().or(changed.first()) {
         changed.remove(&start);

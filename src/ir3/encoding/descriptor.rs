@@ -33,7 +33,9 @@ impl TextureIndices {
         let byte = bits as u8;
         let set = (bits >> 11 & 7) as u8;
         if bits & HAS_MODE == 0 {
-            (set == 0).then_some(())?;
+            if set != 0 {
+                return None;
+            }
             instruction.sampler = byte & 15;
             instruction.texture = (bits >> 4 & ones(7)) as u8;
         } else {
@@ -76,7 +78,8 @@ impl TextureIndices {
     }
 }
 
-/// Category 6 has 8 bits of index or register, 2 of indexing, this bit, then 3 of the descriptor set.
+/// Category 6 has 8 bits of index or register, 2 of indexing, this bit, then 3 of the descriptor
+/// set.
 const BINDLESS: u64 = 1 << 10;
 
 pub fn decode_buffer(bits: u64, instruction: &mut Instruction) -> Option<()> {

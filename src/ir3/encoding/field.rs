@@ -135,8 +135,8 @@ impl Codec {
         })
     }
 
-    /// Codecs decode in the order of their phases: plain values, operands, what qualifies an operand,
-    /// and last what depends on that.
+    /// Codecs decode in the order of their phases: plain values, operands, what qualifies an
+    /// operand, and last what depends on that.
     pub fn phase(self) -> u8 {
         use Codec::*;
         match self {

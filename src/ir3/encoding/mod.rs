@@ -1,7 +1,8 @@
 //! Between 64-bit words and [`Instruction`]s, both ways from the same tables in `isa/ir3`.
 //!
-//! Decoding is total: a word that no row explains becomes [`Opcode::Raw`]. It drops the bits that a row
-//! ignores. Encoding is checked: it succeeds only if decoding the word gives the instruction back.
+//! Decoding is total: a word that no row explains becomes [`Opcode::Raw`]. It drops the bits that a
+//! row ignores. Encoding is checked: it succeeds only if decoding the word gives the instruction
+//! back.
 
 mod bits;
 mod descriptor;

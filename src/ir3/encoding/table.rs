@@ -74,10 +74,9 @@ fn read_tables() -> Result<Vec<Row>, String> {
                     None => Ok(Vec::new()),
                 }?;
                 current = name;
-                match forms.insert(name, inherited) {
-                    Some(_) => Err(format!("two forms are named {name}")),
-                    None => Ok(()),
-                }?;
+                if forms.insert(name, inherited).is_some() {
+                    return Err(format!("two forms are named {name}"));
+                }
             }
             ["op", mnemonic, names, ref settings @ ..] => {
                 let row = build_row(opcodes[mnemonic], &lines_of(&forms, names)?, settings);

@@ -1,7 +1,7 @@
 //! Where each lane of a memory instruction goes, and the words that it finds there.
 //!
-//! An access outside a buffer that a descriptor names reads zero and stores nothing, as under robust
-//! buffer access. A bare 64-bit address outside every buffer is a fault.
+//! An access outside a buffer that a descriptor names reads zero and stores nothing, as under
+//! robust buffer access. A bare 64-bit address outside every buffer is a fault.
 
 use byteorder::{ByteOrder, LittleEndian};
 

@@ -27,7 +27,13 @@ impl Workspace {
 }
 
 with_simd! {
-    fn evaluate(alu: &AluOp, sources: &[Row; 3], result: &mut Lanes, lanes: &LaneMask, finite_halves: bool) {
+    fn evaluate(
+        alu: &AluOp,
+        sources: &[Row; 3],
+        result: &mut Lanes,
+        lanes: &LaneMask,
+        finite_halves: bool,
+    ) {
         let sources = [&sources[0].0, &sources[1].0, &sources[2].0];
         alu.evaluate(sources, result, *lanes, finite_halves);
     }
@@ -145,7 +151,8 @@ impl Machine<'_> {
                 let takes_second = lanes_holding(&workspace.sources[1].0, 0);
                 poison[1] | poison[0] & !takes_second | poison[2] & takes_second
             }
-            // A compiler may compute the second operand of `&&` or `||` where the first has settled the result.
+            // A compiler may compute the second operand of `&&` or `||` where the first has settled
+            // the result.
             Function::And => any_poison & !either_holds(0),
             Function::Or => any_poison & !(either_holds(1) & lanes_holding(&workspace.result.0, 1)),
             _ => any_poison,

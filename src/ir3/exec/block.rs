@@ -1,9 +1,10 @@
 //! The fast path: a straight run of full-width vector arithmetic, tracked as one instruction.
 //!
-//! A block is cut short of any read that would come too early within it. So when a wave arrives, one look at the
-//! registers that the block takes in and writes shows that it can break no rule and spread no poison. Its steps
-//! then run with no bookkeeping, and its writes are noted afterwards. If that look leaves any doubt, the same
-//! instructions issue one by one: findings only ever come from that plain twin.
+//! A block is cut short of any read that would come too early within it. So when a wave arrives,
+//! one look at the registers that the block takes in and writes shows that it can break no rule and
+//! spread no poison. Its steps then run with no bookkeeping, and its writes are noted afterwards.
+//! If that look leaves any doubt, the same instructions issue one by one: findings only ever come
+//! from that plain twin.
 
 use super::alu::Workspace;
 use super::flight::{LastWrite, const_storage};
@@ -326,14 +327,30 @@ with_simd! {
         masks: &[LaneMask; 2],
     ) {
         let [lanes, written] = *masks;
-        for Calculation { function, saturates, inputs, row } in operations {
-            let ([a, b, c], result) = (&mut *workspace.sources, &mut workspace.result.0);
+        for Calculation {
+            function,
+            saturates,
+            inputs,
+            row,
+        } in operations
+        {
+            let [a, b, c] = &mut *workspace.sources;
+            let result = &mut workspace.result.0;
             let sources = [
                 inputs[0].lanes(registers, constants, a),
                 inputs[1].lanes(registers, constants, b),
                 inputs[2].lanes(registers, constants, c),
             ];
-            arithmetic::evaluate(*function, Operands { sources, result, lanes, bits: 32, finite_halves: false });
+            arithmetic::evaluate(
+                *function,
+                Operands {
+                    sources,
+                    result,
+                    lanes,
+                    bits: 32,
+                    finite_halves: false,
+                },
+            );
             if *saturates {
                 update(result, float::saturate);
             }

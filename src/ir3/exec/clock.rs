@@ -3,7 +3,8 @@
 //! An instruction issues in its slots; a slot of a double wave takes two cycles. Work for any other
 //! unit joins that unit's queue, starts when the unit is free, reads its sources then, and finishes
 //! one latency later. A flag waits for the last work of its class. Waits are never credited as
-//! distance, so slots are counted apart from cycles. Only a wait for a load that began after a write is sure to outlast it.
+//! distance, so slots are counted apart from cycles. Only a wait for a load that began after a
+//! write is sure to outlast it.
 
 use super::cost::{Cost, Job, Unit};
 use super::launch::WaveSize;
@@ -29,7 +30,8 @@ const GAP_SLOTS: u64 = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Clock {
-    /// The slot of the current instruction. It runs on from wave to wave, which ages every old write at once.
+    /// The slot of the current instruction. It runs on from wave to wave, which ages every old
+    /// write at once.
     pub slot: u64,
     /// The cycle of the current instruction, from the start of the wave.
     pub cycle: u64,
@@ -82,7 +84,8 @@ impl Clock {
         start + cost.latency
     }
 
-    /// Waits at a flag. Returns the cycles that this takes, if any, and the producer that finishes last.
+    /// Waits at a flag. Returns the cycles that this takes, if any, and the producer that finishes
+    /// last.
     #[inline(always)]
     pub fn wait(&mut self, wait: Wait) -> Option<(u64, Option<usize>)> {
         if wait == Wait::Sy {

@@ -39,7 +39,8 @@ pub struct Omission {
 }
 
 impl Core {
-    /// Prepares a shader. An instruction that cannot be executed is a fault only when a wave reaches it.
+    /// Prepares a shader. An instruction that cannot be executed is a fault only when a wave
+    /// reaches it.
     pub fn new(shader: &Shader, options: &RunOptions) -> Self {
         let core = Self::plain(shader, options);
         // Stale reads need each register's previous value, which a block does not keep.
@@ -120,7 +121,8 @@ impl Core {
         };
     }
 
-    /// Starts a wave of `lanes`, of which `helpers` only feed derivatives. All its registers are poison.
+    /// Starts a wave of `lanes`, of which `helpers` only feed derivatives. All its registers are
+    /// poison.
     pub fn new_wave(&mut self, lanes: LaneMask, helpers: LaneMask) -> &mut Wave {
         self.restart_wave(0, lanes, helpers)
     }
@@ -138,7 +140,8 @@ impl Core {
         self.waves[0].flow.kept()
     }
 
-    /// Copies a register of the last wave, a half into the low 16 bits, and returns its poison lanes.
+    /// Copies a register of the last wave, a half into the low 16 bits, and returns its poison
+    /// lanes.
     pub fn output(&self, component: Component, values: &mut Lanes) -> LaneMask {
         let wave = &self.waves[0];
         let Some(cell) = component.cell() else {
@@ -148,7 +151,8 @@ impl Core {
         wave.registers.poison(cell)
     }
 
-    /// What `alias.rt` has bound to a component of a colour target: its bits, and whether they are a half.
+    /// What `alias.rt` has bound to a component of a colour target: its bits, and whether they are
+    /// a half.
     pub fn aliased_output(&self, target: usize, component: usize) -> Option<(u32, bool)> {
         self.aliased_word(target, component)
             .map(|(word, half)| (word.bits, half))

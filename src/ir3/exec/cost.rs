@@ -99,7 +99,8 @@ impl Costs {
         let slot = size.slot_cycles();
         let component = usize::from(job.components.clamp(1, 4) - 1);
         let in_slots = |slots: u32| (u64::from(slots) * slot, slot);
-        // Nobody has measured throughput. The best evidence is what 64 more lanes add to the latency.
+        // Nobody has measured throughput. The best evidence is what 64 more lanes add to the
+        // latency.
         let measured = |table: Table| {
             let [single, double] = table.map(|row| u64::from(row[component]));
             (

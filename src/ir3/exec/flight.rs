@@ -1,8 +1,8 @@
 //! The work that one wave has in flight.
 //!
 //! ALU results are ready after a fixed number of slots, so each half of a register remembers its
-//! last write. All other work stays on a list until a flag waits for it. One word for each half
-//! and each const says which kinds of work touch it, so an access that is in order never sees a list.
+//! last write. All other work stays on a list until a flag waits for it. One word for each half and
+//! each const says which kinds of work touch it, so an access that is in order never sees a list.
 
 use std::ops::Range;
 
@@ -103,7 +103,8 @@ pub(super) struct LastWrite {
 pub(super) struct Flight {
     work: Box<[Work; HALVES + CONST_SLOTS]>,
     last_writes: Box<[LastWrite; HALVES]>,
-    /// For each row, a slot from which the ALU may read it at full width. It may be later than need be.
+    /// For each row, a slot from which the ALU may read it at full width. It may be later than need
+    /// be.
     settled_from: Box<[u64; HALVES / 2]>,
     lists: [Vec<Pending>; 3],
     /// What the current instruction starts. It cannot conflict with the instruction's own accesses.

@@ -2,7 +2,8 @@
 //!
 //! A wave always runs the lanes at the lowest address. So a divergent branch parks the lanes bound
 //! for the later one, a jump over parked lanes goes on with those, and lanes rejoin when the wave
-//! reaches them. If `(eq)` ends the last active lane, the wave *coasts*: it goes on issuing with none.
+//! reaches them. If `(eq)` ends the last active lane, the wave *coasts*: it goes on issuing with
+//! none.
 
 use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask};
 
@@ -70,7 +71,8 @@ impl Flow {
         lanes
     }
 
-    /// Sends the lanes of `taken` to `target` and the others on, and returns where the wave goes on.
+    /// Sends the lanes of `taken` to `target` and the others on, and returns where the wave goes
+    /// on.
     #[inline(always)]
     pub fn branch(&mut self, taken: LaneMask, target: usize) -> usize {
         let next = self.pc + 1;

@@ -1,7 +1,7 @@
 //! The dynamic rules: which accesses conflict with which work in flight.
 //!
-//! A conflict on a per-lane register needs a lane that takes part on both sides. A killed lane takes
-//! part in none, since nothing that it computes is kept.
+//! A conflict on a per-lane register needs a lane that takes part on both sides. A killed lane
+//! takes part in none, since nothing that it computes is kept.
 
 use std::ops::Range;
 
@@ -150,11 +150,25 @@ impl Machine<'_> {
         let needed = self.distance_needed(cell, &write);
         let missing = write.slot + needed + 1 - slot;
         let register = cell.operand();
-        self.report(Breach { rule, lanes, producer: Some(write.producer as usize), register: Some(register) }, || {
-            let between = needed.saturating_sub(missing);
-            let fix = format!("{missing} more nop{}", if missing == 1 { "" } else { "s" });
-            (format!("{register} is read with {between} of the {needed} slots that its result takes"), Some(fix))
-        });
+        self.report(
+            Breach {
+                rule,
+                lanes,
+                producer: Some(write.producer as usize),
+                register: Some(register),
+            },
+            || {
+                let between = needed.saturating_sub(missing);
+                let fix = format!("{missing} more nop{}", if missing == 1 { "" } else { "s" });
+                (
+                    format!(
+                        "{register} is read with {between} of the {needed} slots that its result \
+                         takes"
+                    ),
+                    Some(fix),
+                )
+            },
+        );
         if cell.is_uniform() && lanes != 0 {
             ALL_LANES
         } else {
@@ -393,10 +407,17 @@ impl Machine<'_> {
             let lanes = self.exposed(self.executing(), false) & whole_quads(end.lanes);
             let register = cell.operand();
             self.report(
-                Breach { rule: RuleId::EqEarly, lanes, producer: Some(end.instruction), register: Some(register) },
+                Breach {
+                    rule: RuleId::EqEarly,
+                    lanes,
+                    producer: Some(end.instruction),
+                    register: Some(register),
+                },
                 || {
-                    let message =
-                        format!("{register} feeds a derivative, but was written after (eq) ended the helper lanes");
+                    let message = format!(
+                        "{register} feeds a derivative, but was written after (eq) ended the \
+                         helper lanes"
+                    );
                     (message, Some("move (eq) behind that write".into()))
                 },
             );
@@ -430,11 +451,21 @@ impl Machine<'_> {
             .branch_stack
             .filter(|&entries| needed > entries as usize)
         {
-            self.report(Breach { rule: RuleId::BranchStack, lanes, producer: None, register: None }, || {
-                let message =
-                    format!("lanes are parked at {needed} places, but the state's branch stack holds {entries}");
-                (message, Some(format!("the state needs {needed}")))
-            });
+            self.report(
+                Breach {
+                    rule: RuleId::BranchStack,
+                    lanes,
+                    producer: None,
+                    register: None,
+                },
+                || {
+                    let message = format!(
+                        "lanes are parked at {needed} places, but the state's branch stack holds \
+                         {entries}"
+                    );
+                    (message, Some(format!("the state needs {needed}")))
+                },
+            );
         }
     }
 

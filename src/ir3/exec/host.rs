@@ -79,7 +79,8 @@ pub struct TextureRequest<'a> {
 /// A question about a texture that has one answer for all lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextureQuery {
-    /// `getsize` of a level: width, height, depth, and the number of layers (of cubes, for a cube array).
+    /// `getsize` of a level: width, height, depth, and the number of layers (of cubes, for a cube
+    /// array).
     Size(u32),
     /// `getbuf`: the number of elements of a buffer texture, in x.
     Elements,
@@ -118,11 +119,13 @@ pub trait Host {
     /// The core checks the bounds.
     fn storage_buffer(&mut self, descriptor: Descriptor) -> Result<Buffer, Fault>;
 
-    /// `resinfo`: the width, height and depth or layers of an image; for an SSBO, its elements in x.
+    /// `resinfo`: the width, height and depth or layers of an image; for an SSBO, its elements in
+    /// x.
     fn image_size(&mut self, descriptor: Descriptor) -> Result<[u32; 3], Fault>;
 
     /// Typed `ldib`: the texel at integer coordinates, unpacked; zero outside the image.
-    /// Coordinates come as the shader gave them (a 1D array has its layer second), padded with zeros.
+    /// Coordinates come as the shader gave them (a 1D array has its layer second), padded with
+    /// zeros.
     fn image_load(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<[u32; 4], Fault>;
 
     /// Typed `stib`: packs and stores a texel; nothing outside the image.

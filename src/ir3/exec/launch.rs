@@ -6,7 +6,8 @@ use crate::ir3::semantics::cell::Cell;
 use crate::ir3::semantics::lanes::Word;
 use crate::ir3::semantics::source::CONST_SLOTS;
 
-/// One component of a per-lane or shared register, numbered as in state registers: 4 x register + component.
+/// One component of a per-lane or shared register, numbered as in state registers: 4 x register +
+/// component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Component {
     /// `r1.y` and `hr1.y` are both 5.

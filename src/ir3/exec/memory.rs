@@ -71,7 +71,8 @@ impl Machine<'_> {
         self.warn_of_poison_choice(addresses.poison, "the address");
         for (component, source) in (0..).zip(data) {
             let values = self.fetch(source)?;
-            // Local and private memory keep their poison, so it is reported if it ever gets further.
+            // Local and private memory keep their poison, so it is reported if it ever gets
+            // further.
             if matches!(addresses.space, Space::Global | Space::Buffer) {
                 self.warn_of_poison_store(values.poison, source.name);
             }

@@ -1,8 +1,9 @@
 //! The interpreter for a6xx and a7xx.
 //!
-//! A [`Core`] runs one shader, a whole wave at a time. It asks [`semantics`](super::semantics) once what each
-//! instruction means, matches that once per issue, and computes it by a plain loop over all lanes. It can report each
-//! read and write to an [observer](crate::machine::observer). Beside the values, a wave carries
+//! A [`Core`] runs one shader, a whole wave at a time. It asks [`semantics`](super::semantics) once
+//! what each instruction means, matches that once per issue, and computes it by a plain loop over
+//! all lanes. It can report each read and write to an [observer](crate::machine::observer). Beside
+//! the values, a wave carries
 //!
 //! - the work in flight (`flight`), so that an access that comes too early is a finding. These are
 //!   the static checker's rules, stated a second time for one concrete run: they share no logic;
@@ -12,7 +13,8 @@
 //! All three cost the same for 128 lanes as for one. Results take effect at issue: time decides
 //! what is reported, and changes a value only under [`RunOptions::stale_reads`](crate::RunOptions).
 //!
-//! Straight runs of arithmetic have a fast path (`block`), which changes nothing that can be observed.
+//! Straight runs of arithmetic have a fast path (`block`), which changes nothing that can be
+//! observed.
 //!
 //! It does not model caches, so it sees no missing `fence`, and its cycles are not calibrated on
 //! hardware. `docs/adreno.md` lists every assumption.

@@ -228,7 +228,8 @@ impl Machine<'_> {
         }
     }
 
-    /// Writes a result. `component` gives the value for each destination, from its position and its component.
+    /// Writes a result. `component` gives the value for each destination, from its position and its
+    /// component.
     pub fn commit(&mut self, results: &Results, mut component: impl FnMut(usize, u8) -> Vector) {
         for (position, destination) in results.destinations.iter().enumerate() {
             let mut result = component(position, destination.component);

@@ -1,7 +1,7 @@
 //! Works out a shader's [`Timing`] from the paths that its waves took.
 //!
-//! Time depends on nothing but the order of the instructions. So a running wave only notes that order, and traces
-//! and latency hiding are worked out from it afterwards.
+//! Time depends on nothing but the order of the instructions. So a running wave only notes that
+//! order, and traces and latency hiding are worked out from it afterwards.
 
 use std::ops::Range;
 
@@ -158,11 +158,13 @@ fn trace(program: &Program, size: WaveSize, path: &Path) -> Vec<Span> {
     let mut clock = Clock::new(size);
     let mut spans = Vec::new();
     let mut note = |instruction, activity, cycles: Range<u64>| {
-        spans.extend((!cycles.is_empty()).then_some(Span {
-            instruction,
-            activity,
-            cycles,
-        }));
+        if !cycles.is_empty() {
+            spans.push(Span {
+                instruction,
+                activity,
+                cycles,
+            });
+        }
     };
     let submit =
         |clock: &mut Clock, job, producer| clock.submit(job, program.costs.of(job, size), producer);

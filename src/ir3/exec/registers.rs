@@ -1,7 +1,8 @@
 //! The registers of one wave.
 //!
 //! Every register is a row of lanes, at the number that instructions encode. One that the wave has
-//! only once (shared, `a1.x`) holds its value in all lanes, so that no reader need tell the two apart.
+//! only once (shared, `a1.x`) holds its value in all lanes, so that no reader need tell the two
+//! apart.
 
 use crate::ir3::semantics::cell::{Cell, HALVES, ROWS};
 use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, Row, blend_field, merge, update};
@@ -85,7 +86,8 @@ impl Registers {
         }
     }
 
-    /// Gives all lanes of a row these values, and leaves any bits in `values`. Poison stays as it is.
+    /// Gives all lanes of a row these values, and leaves any bits in `values`. Poison stays as it
+    /// is.
     #[inline(always)]
     pub fn exchange_values(&mut self, row: u8, values: &mut Box<Row>) {
         std::mem::swap(self.row_mut(Cell::full(row), None), values);

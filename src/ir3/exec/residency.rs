@@ -1,9 +1,9 @@
 //! Latency hiding: several resident waves on one core.
 //!
-//! The waves share one issue port and the queues of all units. A wave keeps the port, through its nops too, until it
-//! stalls; then the wave that has been ready for longest takes over. When it ends, a new wave starts in its place.
-//! So the result lies near the largest of three bounds: the issue cycles, the busiest unit's cycles, and one wave's
-//! latency divided by the number of waves.
+//! The waves share one issue port and the queues of all units. A wave keeps the port, through its
+//! nops too, until it stalls; then the wave that has been ready for longest takes over. When it
+//! ends, a new wave starts in its place. So the result lies near the largest of three bounds: the
+//! issue cycles, the busiest unit's cycles, and one wave's latency divided by the number of waves.
 
 use super::clock::Clock;
 use super::cost::{Cost, Job, Unit};
@@ -18,7 +18,8 @@ pub(super) enum Step {
     Wait(Wait),
 }
 
-/// At first all waves are in step and stall together, so this many generations of them are not counted.
+/// At first all waves are in step and stall together, so this many generations of them are not
+/// counted.
 const WARM_UP: usize = 2;
 /// The generations that are.
 const MEASURED: usize = 4;
@@ -39,7 +40,8 @@ struct SharedCore {
     residents: Vec<Resident>,
 }
 
-/// The cycles from the end of one wave to the end of the next, with `waves` resident that all take these steps.
+/// The cycles from the end of one wave to the end of the next, with `waves` resident that all take
+/// these steps.
 pub(super) fn cycles_per_wave(steps: &[Step], waves: usize) -> f64 {
     let mut issue = 0;
     let mut busy = [0; Unit::COUNT];
@@ -99,7 +101,8 @@ impl SharedCore {
         self.free_at = wave.clock.free_at;
         if !is_stalled {
             self.now = wave.clock.cycle;
-            // Its successor goes first. Behind the others, the waves would bunch up and stall together.
+            // Its successor goes first. Behind the others, the waves would bunch up and stall
+            // together.
             *wave = Resident::default();
         }
         !is_stalled

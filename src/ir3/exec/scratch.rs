@@ -1,4 +1,5 @@
-//! Poison in memory. Local and private memory start as poison; global memory only keeps what is stored.
+//! Poison in memory. Local and private memory start as poison; global memory only keeps what is
+//! stored.
 
 use std::collections::BTreeMap;
 
@@ -90,7 +91,8 @@ impl Scratch {
     }
 }
 
-/// The bytes of global memory that were stored as poison, as a bit mask for each line. There are nearly always none.
+/// The bytes of global memory that were stored as poison, as a bit mask for each line. There are
+/// nearly always none.
 #[derive(Default)]
 pub(super) struct PoisonedBytes(BTreeMap<u64, u128>);
 

@@ -26,7 +26,8 @@ impl Shader {
         self.run_counted(Core::new(self, options), None).0
     }
 
-    /// The same on a given core, and perhaps observed. It also returns how often each instruction was issued.
+    /// The same on a given core, and perhaps observed. It also returns how often each instruction
+    /// was issued.
     pub fn run_counted(
         &self,
         mut core: Core,
@@ -120,7 +121,8 @@ impl Shader {
         outcome
     }
 
-    /// The invocations of `@localsize` are the lanes. Helper lanes fill a fragment shader's last quad.
+    /// The invocations of `@localsize` are the lanes. Helper lanes fill a fragment shader's last
+    /// quad.
     fn run_one_wave(
         &self,
         core: &mut Core,
@@ -173,10 +175,12 @@ impl Shader {
                 .filter_map(|k| core.aliased_word(target, k))
                 .map(value)
                 .collect();
-            outputs.extend((!values.is_empty()).then(|| Output {
-                name: format!("rt{target}"),
-                values,
-            }));
+            if !values.is_empty() {
+                outputs.push(Output {
+                    name: format!("rt{target}"),
+                    values,
+                });
+            }
         }
         Ok(())
     }
@@ -215,7 +219,8 @@ fn launch(directives: &Directives, bench: &Bench, wave_size: WaveSize) -> Launch
     }
 }
 
-/// The registers of the invocation's and the workgroup's id. Mesa's own listings give them as `@in`.
+/// The registers of the invocation's and the workgroup's id. Mesa's own listings give them as
+/// `@in`.
 fn compute_inputs(directives: &Directives) -> (Option<u8>, Option<u8>) {
     let input = |shared: bool| {
         let registers = directives.inputs.iter().map(|variable| variable.register);

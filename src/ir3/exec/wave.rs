@@ -76,8 +76,8 @@ impl Wave {
         self.helpers_end = None;
     }
 
-    /// Sets an input, with one value for each lane from lane 0 on. A shared register takes the first.
-    /// A register that does not exist, such as `r63.x`, takes nothing.
+    /// Sets an input, with one value for each lane from lane 0 on. A shared register takes the
+    /// first. A register that does not exist, such as `r63.x`, takes nothing.
     pub fn set(&mut self, component: Component, values: &[u32]) {
         let (Some(cell), Some(&first)) = (component.cell(), values.first()) else {
             return;

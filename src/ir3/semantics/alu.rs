@@ -17,7 +17,8 @@ pub struct AluOp {
     pub bits: u32,
     pub saturation: Saturation,
     pub resize: Resize,
-    /// Whether it drops the high half of its source. Mesa reads a half register that way, through the full one.
+    /// Whether it drops the high half of its source. Mesa reads a half register that way, through
+    /// the full one.
     pub truncates: bool,
     /// How many slots after its issue source 3 is read.
     late_source: u8,
@@ -264,8 +265,8 @@ fn written_out(
     })
 }
 
-/// Mesa folds the clamp of a float into whatever made its bits, and piglit's `and-clamp` passes so on a board.
-/// Only sums and dot products give `(sat)` another meaning.
+/// Mesa folds the clamp of a float into whatever made its bits, and piglit's `and-clamp` passes so
+/// on a board. Only sums and dot products give `(sat)` another meaning.
 fn saturation(instruction: &Instruction, function: Function, yields: Yield) -> Saturation {
     match (function, yields) {
         _ if !instruction.has(Flags::SAT) => Saturation::None,

@@ -314,7 +314,8 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
     }
 }
 
-/// The better of two floats, of which a NaN is always the worse. It has no branch, so that it vectorises.
+/// The better of two floats, of which a NaN is always the worse. It has no branch, so that it
+/// vectorises.
 #[inline(always)]
 fn pick(a: f32, b: f32, b_is_better: bool) -> f32 {
     let takes_b = a.is_nan() | !b.is_nan() & b_is_better;
@@ -346,7 +347,8 @@ fn leading_zeros(bits: u32, unused_bits: u32) -> u32 {
     }
 }
 
-/// How a 32-bit result reaches the width of its destination. A half destination keeps the low 16 bits.
+/// How a 32-bit result reaches the width of its destination. A half destination keeps the low 16
+/// bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resize {
     Keep,

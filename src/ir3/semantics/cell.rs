@@ -1,7 +1,8 @@
 //! The storage behind a register operand.
 //!
-//! Every register lies in a *row*, at the number that instructions encode. A row has 32 bits for each lane, and two
-//! half registers share the row of one full register: `hr0.x` and `hr0.y` are the two parts of `r0.x`.
+//! Every register lies in a *row*, at the number that instructions encode. A row has 32 bits for
+//! each lane, and two half registers share the row of one full register: `hr0.x` and `hr0.y` are
+//! the two parts of `r0.x`.
 
 use std::ops::Range;
 

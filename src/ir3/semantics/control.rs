@@ -65,7 +65,8 @@ pub enum Control {
         on: bool,
     },
     EndPredication,
-    /// The lanes in which it holds lose their results, and go on as helpers: `demote` has the same encoding.
+    /// The lanes in which it holds lose their results, and go on as helpers: `demote` has the same
+    /// encoding.
     Kill(Predicate),
     /// The wave waits for the others of its workgroup.
     Barrier,

@@ -34,7 +34,8 @@ pub enum Exchange {
         axis: usize,
         /// The bits that are cleared in a lane's number to give its `origin`.
         shared: usize,
-        /// The lanes that get a result. A fine derivative takes two instructions, each for half of the quad.
+        /// The lanes that get a result. A fine derivative takes two instructions, each for half of
+        /// the quad.
         lanes: LaneMask,
     },
     /// The value of the lane whose number differs in these bits.
@@ -43,7 +44,8 @@ pub enum Exchange {
     QuadBroadcast(Source),
     /// The value of a lane at a distance that is the same for all.
     Shuffle(Shuffle, Source),
-    /// In the upper half of each cluster, the value of the last live lane of its lower half. The other lanes get nothing.
+    /// In the upper half of each cluster, the value of the last live lane of its lower half. The
+    /// other lanes get nothing.
     BroadcastActive { half_cluster: usize },
     /// Its own number.
     LaneNumber,

@@ -64,7 +64,8 @@ pub fn widen(bits: u32) -> u32 {
     bits << 16 & SIGN | widened
 }
 
-/// An f32 as an f16, of which a denormal becomes zero. With `finite`, what overflows stops at the largest finite value.
+/// An f32 as an f16, of which a denormal becomes zero. With `finite`, what overflows stops at the
+/// largest finite value.
 #[inline(always)]
 pub fn narrow(bits: u32, rounding: Rounding, finite: bool) -> u32 {
     const STEP: u32 = 1 << EXTRA_BITS;
@@ -75,7 +76,8 @@ pub fn narrow(bits: u32, rounding: Rounding, finite: bool) -> u32 {
     let to_nearest = matches!(rounding, Rounding::Even);
     let away = matches!(rounding, Rounding::Down) & is_negative
         | matches!(rounding, Rounding::Up) & !is_negative;
-    // Denormals lie twice as many of the f32's steps apart as the binade below the least normal would.
+    // Denormals lie twice as many of the f32's steps apart as the binade below the least normal
+    // would.
     let (increment, least_to_stay_normal) = match (to_nearest, away) {
         (true, _) => (
             STEP / 2 - 1 + (magnitude >> EXTRA_BITS & 1),
@@ -119,7 +121,8 @@ pub fn whole(value: f32, rounding: Rounding) -> f32 {
     }
 }
 
-/// What to add to the bits of `nearest`, which grow with its magnitude, to round `exact` another way.
+/// What to add to the bits of `nearest`, which grow with its magnitude, to round `exact` another
+/// way.
 #[inline(always)]
 fn rounding_step(exact: f64, nearest: f64, rounding: Rounding) -> i32 {
     let away_from_zero = match rounding {

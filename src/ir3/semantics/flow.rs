@@ -1,15 +1,16 @@
 //! The control-flow graph of machine code.
 //!
-//! A *logical* edge is a step that one lane can take. A wave can take each of those, and also *physical-only*
-//! edges: a forward branch that passes over a point where lanes are parked parks its own lanes and goes on at
-//! that point, so the end of a then-side flows into the else-side. Lanes can be parked at a `(jp)` from the
-//! first branch to it onwards, or from the head of a loop that holds that branch.
+//! A *logical* edge is a step that one lane can take. A wave can take each of those, and also
+//! *physical-only* edges: a forward branch that passes over a point where lanes are parked parks
+//! its own lanes and goes on at that point, so the end of a then-side flows into the else-side.
+//! Lanes can be parked at a `(jp)` from the first branch to it onwards, or from the head of a loop
+//! that holds that branch.
 //!
-//! A predicated region has no edges of its own, because all of it issues. Its two sides have different lanes,
-//! which [`Flow::sides`] records.
+//! A predicated region has no edges of its own, because all of it issues. Its two sides have
+//! different lanes, which [`Flow::sides`] records.
 //!
-//! The `br` that follows a `kill` on the same predicate carries only dead lanes, so it has no edge. No lane
-//! gets past two branches in a row on opposite conditions.
+//! The `br` that follows a `kill` on the same predicate carries only dead lanes, so it has no edge.
+//! No lane gets past two branches in a row on opposite conditions.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -21,8 +22,8 @@ use crate::ir3::{Flags, Instruction, Modifiers, Opcode, Operand};
 /// The most edges that a shader may have. The checker keeps a state for each target.
 const MAX_EDGES: usize = 1 << 16;
 
-/// The branch targets that all searches of one shader may visit, and how many more for each of its instructions.
-/// No shader of shader-db needs as many.
+/// The branch targets that all searches of one shader may visit, and how many more for each of its
+/// instructions. No shader of shader-db needs as many.
 const EFFORT: usize = 1 << 21;
 const EFFORT_PER_INSTRUCTION: usize = 64;
 
@@ -149,7 +150,8 @@ impl<'a> Flow<'a> {
         }))
     }
 
-    /// Charges a search for visiting a branch target. Once this is false the search must stop, and its result means nothing.
+    /// Charges a search for visiting a branch target. Once this is false the search must stop, and
+    /// its result means nothing.
     #[inline]
     pub fn spend_effort(&self) -> bool {
         self.effort_left.update(|left| left.saturating_sub(1));
@@ -247,7 +249,8 @@ impl<'a> Flow<'a> {
         reached
     }
 
-    /// For each instruction, one of `marks` that the wave can run before it. Later marks are preferred.
+    /// For each instruction, one of `marks` that the wave can run before it. Later marks are
+    /// preferred.
     pub fn after(&self, marks: &[usize]) -> Vec<Option<usize>> {
         let mut after = vec![None; self.code.len()];
         let mut open: Vec<_> = marks.iter().map(|&mark| (mark, mark)).collect();
@@ -421,7 +424,8 @@ struct Parking {
     since: usize,
 }
 
-/// Sorted by `since`. A divergent branch parks the lanes that are bound for the later of its two ways.
+/// Sorted by `since`. A divergent branch parks the lanes that are bound for the later of its two
+/// ways.
 fn parkings(code: &[Instruction], forward: &[Edge], backward: &[Edge]) -> Vec<Parking> {
     let leaving_loops = backward
         .iter()

@@ -1,6 +1,7 @@
 //! Values and masks that have one element for each lane.
 //!
-//! Loops run over all 128 lanes even in a single wave: a fixed length makes for the shortest SIMD code.
+//! Loops run over all 128 lanes even in a single wave: a fixed length makes for the shortest SIMD
+//! code.
 
 use crate::machine::poison;
 use crate::machine::simd::{WORD_LANES, select, with_simd};
@@ -154,7 +155,9 @@ pub fn blend(old: &mut Lanes, new: &Lanes, mask: LaneMask) {
 with_simd! {
     /// Copies the bits `field` of `new << shift`, in the lanes of `mask`.
     pub fn blend_field(old: &mut Lanes, new: &Lanes, mask: LaneMask, field: u32, shift: u32) {
-        merge(old, new, mask, |old, new| old & !field | new.wrapping_shl(shift) & field);
+        merge(old, new, mask, |old, new| {
+            old & !field | new.wrapping_shl(shift) & field
+        });
     }
 }
 

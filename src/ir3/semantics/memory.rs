@@ -1,4 +1,5 @@
-//! Loads, stores and atomics: global, local and private memory, UBOs, SSBOs, images and the const file.
+//! Loads, stores and atomics: global, local and private memory, UBOs, SSBOs, images and the const
+//! file.
 
 use std::ops::Range;
 

@@ -2,26 +2,29 @@
 //!
 //! # The model
 //!
-//! An [`Instruction`] has the flat shape of its encoding, in which one field means different things to different
-//! opcodes. [`Meaning::of`] resolves that once. It gives an [`Operation`] whose repeats and vectors are written out,
-//! component by component:
+//! An [`Instruction`] has the flat shape of its encoding, in which one field means different things
+//! to different opcodes. [`Meaning::of`] resolves that once. It gives an [`Operation`] whose
+//! repeats and vectors are written out, component by component:
 //!
 //! - A [`Source`] says where some bits lie, and how they become a 32-bit value.
 //! - A [`Target`] says where a result goes.
-//! - A register is a [`Cell`](cell::Cell), so that overlap between half and full registers is plain to see.
+//! - A register is a [`Cell`](cell::Cell), so that overlap between half and full registers is plain
+//!   to see.
 //!
-//! For example, `(rpt1)add.f r0.x, (r)r1.x, (neg)c0.x` is one [`Operation::Compute`] with the function `AddF` and two
-//! steps. The second reads the cell of `r1.y` and const 0 with its sign flipped, and writes the cell of `r0.y`.
+//! For example, `(rpt1)add.f r0.x, (r)r1.x, (neg)c0.x` is one [`Operation::Compute`] with the
+//! function `AddF` and two steps. The second reads the cell of `r1.y` and const 0 with its sign
+//! flipped, and writes the cell of `r0.y`.
 //!
-//! What an operation computes is in [`arithmetic`] and [`float`], and where lanes go next is in [`flow`]. The emulator
-//! runs from these alone, and never asks an opcode what to compute.
+//! What an operation computes is in [`arithmetic`] and [`float`], and where lanes go next is in
+//! [`flow`]. The emulator runs from these alone, and never asks an opcode what to compute.
 //!
 //! # What it leaves out
 //!
-//! A meaning says nothing of time. It is what happens if every result arrives before it is read, which the flags and
-//! nops must ensure. It assumes merged registers, as a6xx and a7xx have.
+//! A meaning says nothing of time. It is what happens if every result arrives before it is read,
+//! which the flags and nops must ensure. It assumes merged registers, as a6xx and a7xx have.
 //!
-//! An opcode or a combination of fields whose effect nobody has recorded has no meaning. It is [`Unsupported`], by name.
+//! An opcode or a combination of fields whose effect nobody has recorded has no meaning. It is
+//! [`Unsupported`], by name.
 
 #![allow(missing_docs)]
 
@@ -187,7 +190,8 @@ pub fn is_known(opcode: Opcode) -> bool {
         .any(|profile| Operation::of(&instruction, profile).is_some())
 }
 
-/// Whether an opcode ends a straight run of code: it branches, predicates, kills or ends the preamble.
+/// Whether an opcode ends a straight run of code: it branches, predicates, kills or ends the
+/// preamble.
 pub fn steers(opcode: Opcode) -> bool {
     use Opcode::*;
     opcode.has_target() || matches!(opcode, Predt | Predf | Prede | Shpe | Kill)

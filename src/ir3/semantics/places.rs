@@ -8,7 +8,8 @@ use super::source::{Place, Results, Source, Target};
 use super::texture::{Alias, TextureAccess, TextureBinding};
 
 impl Operation {
-    /// The registers, consts and immediates that it reads, before any alias is applied. A relative place also reads `a0.x`.
+    /// The registers, consts and immediates that it reads, before any alias is applied. A relative
+    /// place also reads `a0.x`.
     pub fn reads(&self) -> Vec<Place> {
         let mut reads = Reads(Vec::new());
         reads.operation(self);

@@ -1,4 +1,5 @@
-//! The places of an operation: where the bits of a source lie, how they become a 32-bit value, and where a result goes.
+//! The places of an operation: where the bits of a source lie, how they become a 32-bit value, and
+//! where a result goes.
 
 use smallvec::SmallVec;
 
@@ -220,7 +221,8 @@ pub struct Destination {
 #[derive(Clone, Debug)]
 pub struct Results {
     pub destinations: SmallVec<[Destination; 4]>,
-    /// Whether they are floats that are rounded to the nearest f16. Any other half keeps the low 16 bits.
+    /// Whether they are floats that are rounded to the nearest f16. Any other half keeps the low 16
+    /// bits.
     pub narrows: bool,
 }
 

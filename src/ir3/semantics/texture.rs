@@ -1,7 +1,8 @@
 //! Texture instructions, and the aliases that stand in for their sources.
 //!
-//! The first source of such an instruction holds the coordinates, then any reference, layer and projector, then the
-//! sample or, from the fifth component on, the gradients. The second holds offsets, level and lowest level.
+//! The first source of such an instruction holds the coordinates, then any reference, layer and
+//! projector, then the sample or, from the fifth component on, the gradients. The second holds
+//! offsets, level and lowest level.
 
 use super::cell::Cell;
 use super::lanes::{ALL_LANES, LaneMask, QUAD_LEADERS};
@@ -249,7 +250,8 @@ impl Arguments {
         Ok(layout)
     }
 
-    /// Takes the next `count` components if they are present, and returns the position of the first.
+    /// Takes the next `count` components if they are present, and returns the position of the
+    /// first.
     fn take_if(
         &mut self,
         is_present: bool,

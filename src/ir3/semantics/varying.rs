@@ -18,7 +18,8 @@ pub struct VaryingFetch {
 #[derive(Clone, Debug)]
 pub struct VaryingStep {
     pub location: u32,
-    /// The barycentric coordinates to interpolate at. Without them, it is the bits at the provoking vertex.
+    /// The barycentric coordinates to interpolate at. Without them, it is the bits at the provoking
+    /// vertex.
     pub weights: Option<[Source; 2]>,
     /// Whether the value is a float that is rounded towards zero to an f16.
     pub narrows: bool,

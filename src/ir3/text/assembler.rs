@@ -66,8 +66,8 @@ impl Assembler {
         result.map_err(|message| InputError::at_line(number, message))
     }
 
-    /// Reads a line that Mesa's disassembler printed. That has a word which it cannot decode with its low half first,
-    /// and that half without leading zeros.
+    /// Reads a line that Mesa's disassembler printed. That has a word which it cannot decode with
+    /// its low half first, and that half without leading zeros.
     pub fn logged_line(&mut self, number: usize, line: &str) -> Result<(), InputError> {
         match line
             .strip_prefix("raw 0x")
@@ -88,7 +88,8 @@ impl Assembler {
         &self.trailer.counters
     }
 
-    /// The word counts, since each tool spells the text its own way. Text that says otherwise was edited.
+    /// The word counts, since each tool spells the text its own way. Text that says otherwise was
+    /// edited.
     fn worded(&mut self, worded: Worded) -> Result<(), String> {
         let profile = self.shader.profile;
         let expected = self.shader.instructions.len();
@@ -105,7 +106,8 @@ impl Assembler {
         let rest = prefixes.read(worded.text);
         let timing = |of: Instruction| {
             let flags = of.flags & (Flags::SS | Flags::SY | Flags::JP | Flags::EI | Flags::UL);
-            // Tools disagree on the order of the other categories' sources, and on how to print an immediate.
+            // Tools disagree on the order of the other categories' sources, and on how to print an
+            // immediate.
             let is_register =
                 |kind: &Kind| of.opcode.is_alu() && matches!(kind, Kind::Gpr(_) | Kind::Shared(_));
             (

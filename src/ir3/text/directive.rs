@@ -110,7 +110,11 @@ fn read(directives: &mut Directives, name: &str, arguments: &str) -> Option<()> 
         "in" => directives.inputs.push(all(arguments, variable)?),
         "out" => directives.outputs.push(all(arguments, variable)?),
         "tex" => directives.prefetches.push(all(arguments, prefetch)?),
-        _ => arguments.is_empty().then_some(())?,
+        _ => {
+            if !arguments.is_empty() {
+                return None;
+            }
+        }
     }
     Some(())
 }
@@ -232,16 +236,12 @@ pub fn print(shader: &Shader) -> Vec<String> {
             .stage
             .map(|stage| format!("{STAGE}{}", name_in(&STAGES, stage))),
     );
-    lines.extend(
-        directives
-            .output_masks_are_guesses
-            .then(|| GUESSED_MASKS.to_owned()),
-    );
-    lines.extend(
-        directives
-            .outputs_may_be_undefined
-            .then(|| UNDEFINED_OUTPUTS.to_owned()),
-    );
+    if directives.output_masks_are_guesses {
+        lines.push(GUESSED_MASKS.to_owned());
+    }
+    if directives.outputs_may_be_undefined {
+        lines.push(UNDEFINED_OUTPUTS.to_owned());
+    }
     lines.extend(grants::print(&directives.grants));
     lines.extend(
         directives
@@ -284,7 +284,9 @@ pub fn print(shader: &Shader) -> Vec<String> {
             .iter()
             .filter_map(|&(name, size)| Some(format!("@{name} {}", size?))),
     );
-    lines.extend(shader.early_preamble.then(|| "@earlypreamble".to_owned()));
+    if shader.early_preamble {
+        lines.push("@earlypreamble".to_owned());
+    }
     for (kind, variables) in [("in", &directives.inputs), ("out", &directives.outputs)] {
         let line =
             |Variable {
@@ -294,10 +296,21 @@ pub fn print(shader: &Shader) -> Vec<String> {
              }: &Variable| format!("@{kind}({register})\t{name} (wrmask={mask:#x})");
         lines.extend(variables.iter().map(line));
     }
-    lines.extend(directives.prefetches.iter().map(|&Prefetch { register, mask, location, bindless, sampler, texture }| {
+    for prefetch in &directives.prefetches {
+        let Prefetch {
+            register,
+            mask,
+            location,
+            bindless,
+            sampler,
+            texture,
+        } = *prefetch;
         let bindless = u8::from(bindless);
-        format!("@tex({register})\tsrc={location}, bindless={bindless}, samp={sampler}, tex={texture}, wrmask={mask:#x}, opc=sam")
-    }));
+        lines.push(format!(
+            "@tex({register})\tsrc={location}, bindless={bindless}, samp={sampler}, \
+             tex={texture}, wrmask={mask:#x}, opc=sam"
+        ));
+    }
     let constants = directives.constants.iter();
     lines.extend(constants.map(|consts| {
         format!(

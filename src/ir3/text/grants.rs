@@ -1,4 +1,5 @@
-//! The `; state:` comments, which carry a draw's [`Grants`] through a listing. Mesa's assembler has no directives for them.
+//! The `; state:` comments, which carry a draw's [`Grants`] through a listing. Mesa's assembler has
+//! no directives for them.
 
 use super::token;
 use crate::ir3::Grants;
@@ -61,6 +62,8 @@ pub fn print(grants: &Grants) -> impl Iterator<Item = String> {
             .iter()
             .map(|register| format!("drops {register}")),
     );
-    lines.extend(grants.lacks_depth.then(|| LACKS_DEPTH.to_owned()));
+    if grants.lacks_depth {
+        lines.push(LACKS_DEPTH.to_owned());
+    }
     lines.into_iter().map(|line| format!("{PREFIX}{line}"))
 }

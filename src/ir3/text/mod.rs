@@ -1,5 +1,5 @@
-//! Mesa's assembly syntax. The printer writes what Mesa 26.1 prints; the assembler reads that, what 22.3
-//! and 25.0 print, and computerator's sources. Both follow the `text` templates in `isa/ir3`.
+//! Mesa's assembly syntax. The printer writes what Mesa 26.1 prints; the assembler reads that, what
+//! 22.3 and 25.0 print, and computerator's sources. Both follow the `text` templates in `isa/ir3`.
 
 mod assembler;
 mod directive;
@@ -22,8 +22,8 @@ pub use worded::Worded;
 use super::{Instruction, Profile, Shader};
 use crate::{InputError, Listing};
 
-/// The offset at which the code starts in a line that may have any prefix, if it is the line of an `end`.
-/// An index and a raw word are no prefix: the assembler reads them.
+/// The offset at which the code starts in a line that may have any prefix, if it is the line of an
+/// `end`. An index and a raw word are no prefix: the assembler reads them.
 pub fn start_of_end(line: &str) -> Option<usize> {
     let code = line
         .split(';')

@@ -1,4 +1,5 @@
-//! Parses one instruction, in the spelling of Mesa 22.3, 25.0 or 26.1, by the templates that print it.
+//! Parses one instruction, in the spelling of Mesa 22.3, 25.0 or 26.1, by the templates that print
+//! it.
 
 use std::sync::LazyLock;
 
@@ -131,7 +132,8 @@ fn first_word(text: &str) -> &str {
         .unwrap_or(text.len())]
 }
 
-/// The rows whose mnemonic has the first word of `input`. Longer ones come first, as a shorter may be the start of one.
+/// The rows whose mnemonic has the first word of `input`. Longer ones come first, as a shorter may
+/// be the start of one.
 fn rows_for(input: &str) -> &'static [&'static Row] {
     static BY_WORD: LazyLock<FxHashMap<&str, Vec<&Row>>> = LazyLock::new(|| {
         let mut by_word: FxHashMap<_, Vec<&Row>> = FxHashMap::default();

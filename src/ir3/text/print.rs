@@ -1,7 +1,8 @@
 //! Prints instructions as Mesa 26.1 does.
 //!
-//! Where Mesa's text would lose bits that matter (a NaN's payload, `(r)` on a move's immediate, an offset
-//! of 0 that is in use), they are printed, so that the text always assembles to the same instruction.
+//! Where Mesa's text would lose bits that matter (a NaN's payload, `(r)` on a move's immediate, an
+//! offset of 0 that is in use), they are printed, so that the text always assembles to the same
+//! instruction.
 
 use std::fmt::{self, Formatter, Write};
 

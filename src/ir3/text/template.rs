@@ -3,8 +3,8 @@
 use crate::ir3::encoding::place::{Number, Slot};
 use crate::ir3::{Condition, Flags, Indexing, Rounding, Type};
 
-/// Literal text, or a `{placeholder}`. Unless it says otherwise, a placeholder is its variant's name in
-/// snake case.
+/// Literal text, or a `{placeholder}`. Unless it says otherwise, a placeholder is its variant's
+/// name in snake case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Piece {
     Literal(&'static str),

@@ -211,8 +211,8 @@ pub fn immediate(input: &str, floats: Floats) -> Parsed<'_, Operand> {
     Ok((rest, Operand::new(kind).with_half(half.is_some())))
 }
 
-/// The index register of `ldg.a` and `stg.a` on a6xx, the shift that precedes the offset, and the offset.
-/// `scale` is the shift that the type implies.
+/// The index register of `ldg.a` and `stg.a` on a6xx, the shift that precedes the offset, and the
+/// offset. `scale` is the shift that the type implies.
 pub fn scaled_index(input: &str, scale: u8) -> Parsed<'_, (Operand, u8, i32)> {
     /// Mesa 25.0 prints every access as if its type were 32 bits wide.
     const OLD_SCALE: u8 = 2;

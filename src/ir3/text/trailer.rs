@@ -81,7 +81,8 @@ fn output(text: &str) -> Option<Variable> {
     })
 }
 
-/// The log names only each output's first register. It is taken to run on for four components, or up to the next.
+/// The log names only each output's first register. It is taken to run on for four components, or
+/// up to the next.
 fn guess_masks(mut outputs: Vec<Variable>) -> Vec<Variable> {
     let firsts: Vec<_> = outputs.iter().map(|output| output.register).collect();
     for output in outputs.iter_mut().filter(|output| {

@@ -1,7 +1,8 @@
 //! Lines that show an instruction's index and raw word before its text.
 
-/// `:2:0007:0012[4070080dx_000d0010x] (nop1) mul.f ...` from `cffdump` and `crashdec`, or `7[4070080d_000d0010] ...`
-/// from computerator and old releases of Mesa. tinygrad has a blank after the index. Anything may precede it.
+/// `:2:0007:0012[4070080dx_000d0010x] (nop1) mul.f ...` from `cffdump` and `crashdec`, or
+/// `7[4070080d_000d0010] ...` from computerator and old releases of Mesa. tinygrad has a blank
+/// after the index. Anything may precede it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Worded<'a> {
     /// The instruction's place in its shader.
@@ -47,7 +48,8 @@ impl<'a> Worded<'a> {
         })
     }
 
-    /// A label has a line of its own, with the word of the instruction that follows. So has the gap before a function.
+    /// A label has a line of its own, with the word of the instruction that follows. So has the gap
+    /// before a function.
     pub fn is_label(&self) -> bool {
         self.text.is_empty() || self.text.ends_with(':')
     }

@@ -33,7 +33,8 @@ pub enum Dimensions {
 pub struct Level {
     /// Its first layer, of at least one texel.
     pub surface: Surface,
-    /// Array layers, slices of a volume, or faces (six for each cube: +x, -x, +y, -y, +z, -z). At least 1.
+    /// Array layers, slices of a volume, or faces (six for each cube: +x, -x, +y, -y, +z, -z). At
+    /// least 1.
     pub layers: u32,
     /// Bytes from one layer to the next.
     pub layer_pitch: u64,
@@ -88,7 +89,8 @@ pub struct Texture {
 }
 
 impl Texture {
-    /// The texel at column, row and layer of a level, unfiltered. Outside the texture it is all zero.
+    /// The texel at column, row and layer of a level, unfiltered. Outside the texture it is all
+    /// zero.
     pub fn fetch(&self, memory: &Memory, position: [i32; 3], level: u32) -> Result<Texel, Fault> {
         self.fetch_from(memory, self.levels.get(level as usize).copied(), position)
     }

@@ -1,6 +1,7 @@
 //! The fast path for the commonest format: the texture lookups of `N` lanes at once.
 //!
-//! Its plain twin is [`Texture::sample`], which takes one lane at a time. The results are the same, bit for bit.
+//! Its plain twin is [`Texture::sample`], which takes one lane at a time. The results are the same,
+//! bit for bit.
 
 use super::{Dimensions, Filter, Reduction, Sampler, Texture, Wrap, weighted_average};
 use crate::machine::Memory;
@@ -100,8 +101,8 @@ impl Texels<'_> {
     }
 }
 
-/// Looks up the first layer of a texture whose level of detail does not matter, at `st` and with no offset.
-/// Returns `None`, having done nothing, if this path does not apply.
+/// Looks up the first layer of a texture whose level of detail does not matter, at `st` and with no
+/// offset. Returns `None`, having done nothing, if this path does not apply.
 pub fn sample<const N: usize>(
     memory: &Memory,
     texture: &Texture,
@@ -150,17 +151,38 @@ pub fn sample<const N: usize>(
 }
 
 with_simd! {
-    fn filter<const N: usize>(texels: &Texels, filter: Filter, st: [&[u32]; 2], result: &mut [[u32; N]; 4]) -> Option<()> {
-        let mut across = Taps { texels: [[0; N]; 2], weights: [0.0; N] };
-        let mut down = Taps { texels: [[0; N]; 2], weights: [0.0; N] };
-        (texels.axes[0].find(st[0], filter, &mut across) && texels.axes[1].find(st[1], filter, &mut down)).then_some(())?;
+    fn filter<const N: usize>(
+        texels: &Texels,
+        filter: Filter,
+        st: [&[u32]; 2],
+        result: &mut [[u32; N]; 4],
+    ) -> Option<()> {
+        let mut across = Taps {
+            texels: [[0; N]; 2],
+            weights: [0.0; N],
+        };
+        let mut down = Taps {
+            texels: [[0; N]; 2],
+            weights: [0.0; N],
+        };
+        let is_found = texels.axes[0].find(st[0], filter, &mut across)
+            && texels.axes[1].find(st[1], filter, &mut down);
+        if !is_found {
+            return None;
+        }
         let mut corners = [[0; N]; 4];
-        for (corner, words) in corners.iter_mut().enumerate().take(if filter == Filter::Linear { 4 } else { 1 }) {
+        for (corner, words) in corners
+            .iter_mut()
+            .enumerate()
+            .take(if filter == Filter::Linear { 4 } else { 1 })
+        {
             texels.gather(&across.texels[corner % 2], &down.texels[corner / 2], words);
         }
         for (values, select) in result.iter_mut().zip(texels.swizzle) {
             let shift = 8 * u32::from(texels.order[select as usize % 4] % 4);
-            let read = |corner: usize, lane: usize| (corners[corner][lane] >> shift & 0xff).cast_signed() as f32 / 255.0;
+            let read = |corner: usize, lane: usize| {
+                (corners[corner][lane] >> shift & 0xff).cast_signed() as f32 / 255.0
+            };
             match (select, filter) {
                 (Select::Zero | Select::One, _) => values.fill(select.pick([0; 4], Format::RGBA8)),
                 (_, Filter::Nearest) => {
@@ -170,8 +192,10 @@ with_simd! {
                 }
                 (_, Filter::Linear) => {
                     for (lane, value) in values.iter_mut().enumerate() {
-                        let upper = weighted_average(read(0, lane), read(1, lane), across.weights[lane]);
-                        let lower = weighted_average(read(2, lane), read(3, lane), across.weights[lane]);
+                        let upper =
+                            weighted_average(read(0, lane), read(1, lane), across.weights[lane]);
+                        let lower =
+                            weighted_average(read(2, lane), read(3, lane), across.weights[lane]);
                         *value = weighted_average(upper, lower, down.weights[lane]).to_bits();
                     }
                 }

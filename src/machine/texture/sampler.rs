@@ -20,7 +20,8 @@ pub enum Reduction {
     Max,
 }
 
-/// What lies beyond the edge of a texture. `Clamp` is `GL_CLAMP`, which filters half into the border.
+/// What lies beyond the edge of a texture. `Clamp` is `GL_CLAMP`, which filters half into the
+/// border.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Wrap {

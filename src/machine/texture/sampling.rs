@@ -24,7 +24,8 @@ pub struct Lookup {
 }
 
 impl Texture {
-    /// The level of detail of a quad, from the coordinates of its first pixel and those to the right and below.
+    /// The level of detail of a quad, from the coordinates of its first pixel and those to the
+    /// right and below.
     pub fn quad_lod(&self, sampler: &Sampler, [origin, right, below]: [[f32; 3]; 3]) -> f32 {
         self.lod(
             sampler,
@@ -33,7 +34,8 @@ impl Texture {
         )
     }
 
-    /// The level of detail at which coordinates change so much from one pixel to the next in x and y.
+    /// The level of detail at which coordinates change so much from one pixel to the next in x and
+    /// y.
     pub fn lod(&self, sampler: &Sampler, coordinates: [f32; 3], gradients: [[f32; 3]; 2]) -> f32 {
         let Some(base) = self.levels.first() else {
             return 0.0;
@@ -58,7 +60,8 @@ impl Texture {
         0.5 * libm::log2f(across.max(down))
     }
 
-    /// Whether the level of detail can change what a sampler returns. If not, it need not be computed.
+    /// Whether the level of detail can change what a sampler returns. If not, it need not be
+    /// computed.
     pub fn depends_on_lod(&self, sampler: &Sampler) -> bool {
         sampler.magnify != sampler.minify || sampler.mipmap.is_some() && self.levels.len() > 1
     }

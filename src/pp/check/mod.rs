@@ -1,11 +1,12 @@
 //! The static check: every rule of `isa/pp/rules.toml`, on every path, with no inputs.
 //!
-//! The PP has no delays to count, so most rules concern one instruction ([`units`]), or one instruction
-//! and its surroundings ([`structure`]). The rest follow values from lanes that nothing wrote to the
-//! places where they matter ([`unwritten`]). Code that no path reaches is not judged.
+//! The PP has no delays to count, so most rules concern one instruction ([`units`]), or one
+//! instruction and its surroundings ([`structure`]). The rest follow values from lanes that nothing
+//! wrote to the places where they matter ([`unwritten`]). Code that no path reaches is not judged.
 //!
-//! Every branch that compares is taken to go both ways, and a computed address to reach any temporary.
-//! That can only add warnings: an error in the flow of values needs a lane that *no* path writes.
+//! Every branch that compares is taken to go both ways, and a computed address to reach any
+//! temporary. That can only add warnings: an error in the flow of values needs a lane that *no*
+//! path writes.
 
 mod structure;
 mod transfer;

@@ -133,13 +133,30 @@ fn check_early_stop(program: &Program, stop: usize) -> Option<Finding> {
         .take_while(|&index| !program.flow.is_reachable(index));
     cut_off.find_map(|writer| {
         let writes = |output: &OutputBinding| {
-            let mut written = program.transfers[writer].iter().flat_map(|transfer| &transfer.writes);
-            written.any(|place| matches!(place, Place::Register(it) if it.register == output.register && it.lane < output.lanes))
+            let mut written = program.transfers[writer]
+                .iter()
+                .flat_map(|transfer| &transfer.writes);
+            written.any(|place| match place {
+                Place::Register(it) => it.register == output.register && it.lane < output.lanes,
+                _ => false,
+            })
         };
         let OutputBinding { name, register, .. } = program.interface.outputs().find(writes)?;
-        let message = format!("the thread stops before code that writes the {name} output {register}, and nothing else leads there");
-        let finding = error(RuleId::EarlyStop, stop, message, "stop after the last write of an output");
-        Some(Finding { producer: Some(writer), register: Some(register.to_string()), ..finding })
+        let message = format!(
+            "the thread stops before code that writes the {name} output {register}, and nothing \
+             else leads there"
+        );
+        let finding = error(
+            RuleId::EarlyStop,
+            stop,
+            message,
+            "stop after the last write of an output",
+        );
+        Some(Finding {
+            producer: Some(writer),
+            register: Some(register.to_string()),
+            ..finding
+        })
     })
 }
 

@@ -140,7 +140,9 @@ fn alu_reads(alu: &Alu, lane: u8) -> SmallVec<[Scalar; 4]> {
             .map(|source| source.scalar(lane))
             .collect(),
     };
-    reads.extend((alu.op == Op::Sel).then_some(Register::SMUL.lane(0)));
+    if alu.op == Op::Sel {
+        reads.push(Register::SMUL.lane(0));
+    }
     reads
 }
 

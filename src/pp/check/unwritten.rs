@@ -1,10 +1,10 @@
 //! Reads of lanes that nothing wrote.
 //!
 //! Spill code and vector moves copy such lanes all the time, so a read counts only if the value is
-//! *needed*: if it can flow on to an output, an address or a branch. Two analyses meet at each read.
-//! One runs forward and knows what *some* path, and what *every* path, has written. The other runs
-//! backward and knows what is needed. The first also decides the severity: `isa/pp/rules.toml` says
-//! which reads a correct compiler makes of a value that GLSL leaves undefined.
+//! *needed*: if it can flow on to an output, an address or a branch. Two analyses meet at each
+//! read. One runs forward and knows what *some* path, and what *every* path, has written. The other
+//! runs backward and knows what is needed. The first also decides the severity: `isa/pp/rules.toml`
+//! says which reads a correct compiler makes of a value that GLSL leaves undefined.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -19,7 +19,8 @@ use crate::{Finding, Severity, Unsupported};
 
 /// The most temporaries that a program may name, which bounds the size of the sets.
 const TEMPORARY_LIMIT: usize = 1024;
-/// Each unwritten temporary costs a pass over the program. This is the most instructions in all those passes.
+/// Each unwritten temporary costs a pass over the program. This is the most instructions in all
+/// those passes.
 const WORK_LIMIT: usize = 1 << 21;
 const GENERAL_END: usize = Register::GENERAL_COUNT as usize * 4;
 const COORDINATE_START: usize = (Register::SMUL.0 as usize + 1) * 4;
@@ -291,7 +292,8 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    /// One bit more than the named places have: it stands for the temporaries that only a computed address reaches.
+    /// One bit more than the named places have: it stands for the temporaries that only a computed
+    /// address reaches.
     fn bit_count(&self) -> usize {
         TEMPORARY_START + self.rows.len() * 4 + 1
     }
@@ -359,8 +361,8 @@ impl<'a> Analysis<'a> {
         states
     }
 
-    /// Steps back over an instruction, and shows `visit` each read whose value is needed. What is stored
-    /// to the temporary `dead_row` counts as not needed.
+    /// Steps back over an instruction, and shows `visit` each read whose value is needed. What is
+    /// stored to the temporary `dead_row` counts as not needed.
     fn step_back(
         &self,
         index: usize,
@@ -436,7 +438,8 @@ impl<'a> Analysis<'a> {
         after
     }
 
-    /// Lima stores a vec3 as four lanes, and another variable may live in w. So w counts only if it is needed.
+    /// Lima stores a vec3 as four lanes, and another variable may live in w. So w counts only if it
+    /// is needed.
     fn check_store_after_combiner(
         &self,
         index: usize,

@@ -1,8 +1,8 @@
 //! Between instructions and machine words.
 //!
-//! Decoding loses nothing and rejects only a program that is cut short. It steps from one instruction
-//! to the next by the slots that are present, and keeps whatever else the words say, right or wrong,
-//! in [`Overrides`](super::Overrides) for the checker to judge.
+//! Decoding loses nothing and rejects only a program that is cut short. It steps from one
+//! instruction to the next by the slots that are present, and keeps whatever else the words say,
+//! right or wrong, in [`Overrides`](super::Overrides) for the checker to judge.
 
 mod form;
 mod slots;
@@ -101,7 +101,8 @@ fn control_fields(word: u32) -> Fields {
     fields
 }
 
-/// From a control word: the instruction's length in words, and whether it says that another follows.
+/// From a control word: the instruction's length in words, and whether it says that another
+/// follows.
 pub fn measure(control_word: u32) -> (usize, bool) {
     let control = control_fields(control_word);
     (
@@ -184,7 +185,8 @@ pub fn decode(words: &[u32]) -> Result<Vec<Instruction>, InputError> {
     Ok(instructions)
 }
 
-/// Decodes exactly one instruction's words, with everything that depends on its neighbours overridden.
+/// Decodes exactly one instruction's words, with everything that depends on its neighbours
+/// overridden.
 fn decode_one(words: &[u32], here: usize) -> Instruction {
     let control = control_fields(words[0]);
     let mut instruction = Instruction {
@@ -231,7 +233,8 @@ fn decode_one(words: &[u32], here: usize) -> Instruction {
     instruction
 }
 
-/// Turns word targets into instructions where they are such, and drops the overrides that state the truth.
+/// Turns word targets into instructions where they are such, and drops the overrides that state the
+/// truth.
 pub fn resolve(instructions: &mut [Instruction]) {
     let placement = Placement::of(instructions);
     for (index, instruction) in instructions.iter_mut().enumerate() {

@@ -113,8 +113,8 @@ impl Batch<'_> {
         }
     }
 
-    /// The distinct values of an index register among the active threads, and the threads that have each.
-    /// With no register, all threads have the offset 0.
+    /// The distinct values of an index register among the active threads, and the threads that have
+    /// each. With no register, all threads have the offset 0.
     pub fn offsets(&mut self, register: Option<Scalar>) -> SmallVec<[(i32, Threads); 2]> {
         let Some(lane) = register else {
             return smallvec![(0, !0)];

@@ -1,12 +1,14 @@
 //! The interpreter.
 //!
-//! It runs a batch of [`THREADS`] threads, sixteen quads, at once: the [meaning](super::semantics) of each instruction is looked at once,
-//! and each lane of its work is a plain loop over the threads that the compiler turns into SIMD. Threads
-//! branch on their own; those at the lowest instruction run next, so they meet again where paths join.
+//! It runs a batch of [`THREADS`] threads, sixteen quads, at once: the [meaning](super::semantics)
+//! of each instruction is looked at once, and each lane of its work is a plain loop over the
+//! threads that the compiler turns into SIMD. Threads branch on their own; those at the lowest
+//! instruction run next, so they meet again where paths join.
 //!
 //! Results are rounded as `docs/mali.md` says. Whatever nothing wrote is poison, which is followed
-//! to the outputs, addresses and branches. A derivative or a level of detail takes a neighbour's value
-//! as it stands, even if that thread is elsewhere in the program: what the hardware does then is unknown.
+//! to the outputs, addresses and branches. A derivative or a level of detail takes a neighbour's
+//! value as it stands, even if that thread is elsewhere in the program: what the hardware does then
+//! is unknown.
 
 mod cell;
 mod fetch;

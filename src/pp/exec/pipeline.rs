@@ -47,7 +47,8 @@ pub(super) struct Batch<'a> {
     pub index: usize,
     /// The threads that run it.
     pub active: Threads,
-    /// The threads whose registers it may change: all of them, unless some are waiting or have finished.
+    /// The threads whose registers it may change: all of them, unless some are waiting or have
+    /// finished.
     pub writable: Threads,
     /// The cycles of the instructions that any thread of the batch has run.
     clock: u64,
@@ -119,7 +120,9 @@ with_simd! {
         for cell in &mut batch.core.registers {
             cell.reset();
         }
-        batch.core.stack.values_mut().for_each(Cell::reset);
+        for cell in batch.core.stack.values_mut() {
+            cell.reset();
+        }
         batch.run()
     }
 }
@@ -199,7 +202,8 @@ impl Batch<'_> {
         }
         self.calculate(&meaning.multipliers);
         self.calculate(&meaning.adders);
-        // A store that reads the combiner's result breaks a rule: it may or may not see that result.
+        // A store that reads the combiner's result breaks a rule: it may or may not see that
+        // result.
         let store_comes_first = self.core.options.stale_reads;
         if let Some(store) = meaning.store.filter(|_| store_comes_first) {
             self.store(store);
@@ -321,7 +325,8 @@ impl Batch<'_> {
             let is_chosen = |thread: usize| {
                 (registers[scalars[2].number()].values[thread] != 0.0) == (position == 0)
             };
-            // A compiler may compute one operand of `&&` or `||` where the other has settled the result.
+            // A compiler may compute one operand of `&&` or `||` where the other has settled the
+            // result.
             let other = &registers[scalars[usize::from(position == 0) % scalars.len()].number()];
             let unless_other_is = |settling: f32| {
                 let is_truth =

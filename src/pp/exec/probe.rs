@@ -19,7 +19,8 @@ const UNITS: [Slot; 9] = [
 ];
 /// What one more run costs besides its cycles.
 const CYCLES_PER_RUN: u64 = 20;
-/// A cycle of the PP does the work of about this many of an Adreno, in which the allowance is counted.
+/// A cycle of the PP does the work of about this many of an Adreno, in which the allowance is
+/// counted.
 const WORK_PER_CYCLE: u64 = 8;
 /// Without its counter a loop may never end. It is stopped after this many times the usual cycles.
 const PATIENCE: u64 = 4;

@@ -122,9 +122,9 @@ impl Record {
 
     /// The findings of the run, given those of the static check.
     ///
-    /// A run cannot tell a compiler's mistake from a value that GLSL leaves undefined, so poison that
-    /// mattered takes its severity from the static finding at the same read. Any other rule is broken
-    /// by merely running an instruction that breaks it.
+    /// A run cannot tell a compiler's mistake from a value that GLSL leaves undefined, so poison
+    /// that mattered takes its severity from the static finding at the same read. Any other rule is
+    /// broken by merely running an instruction that breaks it.
     pub fn findings(&self, of_check: &[Finding]) -> Vec<Finding> {
         let mut findings = self.findings.clone();
         for known in of_check {

@@ -107,7 +107,8 @@ struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Fills the four lanes of the texel for some threads, and returns the passes that the slowest needs.
+    /// Fills the four lanes of the texel for some threads, and returns the passes that the slowest
+    /// needs.
     fn serve(
         &self,
         memory: &crate::machine::Memory,

@@ -5,7 +5,8 @@ use super::{Argument, Function};
 use crate::machine::simd::with_simd;
 use crate::pp::{Modifier, Op};
 
-/// The threads in a batch. Four in a row are a quad: the first row's left and right, then the second's.
+/// The threads in a batch. Four in a row are a quad: the first row's left and right, then the
+/// second's.
 pub const THREADS: usize = 64;
 
 /// A number for each thread.
@@ -127,6 +128,8 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
 with_simd! {
     /// Rounds values that come from outside the ALUs.
     pub fn round_all(values: &mut Values) {
-        for value in values.iter_mut() { *value = round(*value); }
+        for value in values.iter_mut() {
+            *value = round(*value);
+        }
     }
 }

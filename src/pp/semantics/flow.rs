@@ -1,7 +1,7 @@
 //! The control-flow graph of a program.
 //!
-//! Each thread has a program counter of its own, so there is one kind of edge. Every branch that compares is taken to
-//! go both ways. An edge that would leave the program is left out.
+//! Each thread has a program counter of its own, so there is one kind of edge. Every branch that
+//! compares is taken to go both ways. An edge that would leave the program is left out.
 
 use crate::pp::{Instruction, Target};
 

@@ -2,24 +2,27 @@
 //!
 //! # The model
 //!
-//! An instruction is a trip down a pipeline, and [`Meaning::of`] writes that trip out. The fields of a [`Meaning`] take
-//! effect in the order in which they stand, and each sees what the earlier ones wrote:
+//! An instruction is a trip down a pipeline, and [`Meaning::of`] writes that trip out. The fields
+//! of a [`Meaning`] take effect in the order in which they stand, and each sees what the earlier
+//! ones wrote:
 //!
 //! 1. The constants, the varying unit, the sampler and the load fill registers.
 //! 2. Three [`Stage`]s compute. Within a stage every [`Calculation`] reads before any writes.
 //! 3. A store goes to the stack, and the thread takes its [`Exit`].
 //! 4. The pipeline registers expire.
 //!
-//! Swizzles and masks are gone by then: a calculation is one [`Function`] of single lanes. For example,
-//! `mul.v0 $1.xy $2.yx ^uniform` is two calculations in the stage of the multipliers. The first takes `$2.y` and
-//! `^uniform.x`, and gives `$1.x`.
+//! Swizzles and masks are gone by then: a calculation is one [`Function`] of single lanes. For
+//! example, `mul.v0 $1.xy $2.yx ^uniform` is two calculations in the stage of the multipliers. The
+//! first takes `$2.y` and `^uniform.x`, and gives `$1.x`.
 //!
-//! What a function computes is in [`arithmetic`] and [`fp16`], and where a thread goes next is in [`flow`].
+//! What a function computes is in [`arithmetic`] and [`fp16`], and where a thread goes next is in
+//! [`flow`].
 //!
 //! # What it leaves out
 //!
-//! A meaning says nothing of cycles. Where an instruction breaks a rule about which unit may see another's result, it
-//! is the likeliest outcome. A slot whose effect is not known has no meaning, and is [`Unsupported`], by name.
+//! A meaning says nothing of cycles. Where an instruction breaks a rule about which unit may see
+//! another's result, it is the likeliest outcome. A slot whose effect is not known has no meaning,
+//! and is [`Unsupported`], by name.
 
 #![allow(missing_docs)]
 

@@ -19,7 +19,8 @@ pub struct Calculation {
     /// The unit that does it.
     pub unit: Slot,
     pub function: Function,
-    /// Only the first `arity` count. The third of `sel` is its condition, and a sum has one for each lane that it folds.
+    /// Only the first `arity` count. The third of `sel` is its condition, and a sum has one for
+    /// each lane that it folds.
     pub operands: [Argument; 4],
     pub arity: u8,
     /// The lane of `^v0` or `^s0` that takes the result to the adders.
@@ -149,7 +150,8 @@ impl Stage {
     }
 }
 
-/// The lanes of `^v0` that the vector adder reads. The multiplier computes them whatever its own mask is.
+/// The lanes of `^v0` that the vector adder reads. The multiplier computes them whatever its own
+/// mask is.
 fn lanes_taken_from_vmul(instruction: &Instruction) -> Mask {
     let Some(vadd) = instruction
         .vadd

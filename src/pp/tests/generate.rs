@@ -22,7 +22,8 @@ pub fn words(rng: &mut ChaCha8Rng) -> Vec<u32> {
     words
 }
 
-/// A program whose operations can all be run and encoded. It may break any rule about values, and loop for ever.
+/// A program whose operations can all be run and encoded. It may break any rule about values, and
+/// loop for ever.
 pub fn program(rng: &mut ChaCha8Rng) -> Shader {
     let count = rng.random_range(1..10);
     let registers = rng.random_range(2..=Register::GENERAL_COUNT);

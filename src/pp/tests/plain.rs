@@ -1,7 +1,7 @@
 //! The interpreter's plain twin, and the property that the two agree bit for bit.
 //!
-//! The twin runs one thread at a time on single numbers. It has no batches, no masks, no tables of results and no
-//! rounding of its own: the `half` crate rounds for it.
+//! The twin runs one thread at a time on single numbers. It has no batches, no masks, no tables of
+//! results and no rounding of its own: the `half` crate rounds for it.
 
 use std::array;
 use std::collections::BTreeMap;
@@ -219,14 +219,16 @@ impl Thread<'_> {
             for lane in 0..address.width as u8 {
                 let component = self.component(address, lane)?;
                 let value = self.get(from.register.lane(from.lane + lane));
-                self.stack
-                    .extend((component < 0).then_some((component, value)));
+                if component < 0 {
+                    self.stack.insert(component, value);
+                }
             }
         }
         Some(())
     }
 
-    /// Whether the fragment is kept. `None` if its path depends on an unknown value, or is too long.
+    /// Whether the fragment is kept. `None` if its path depends on an unknown value, or is too
+    /// long.
     fn run(&mut self, instructions: &[Instruction]) -> Option<bool> {
         let mut index = 0;
         for _ in 0..STEP_LIMIT {

@@ -53,7 +53,8 @@ fn code_that_is_cut_short_is_an_error() {
     });
 }
 
-/// Checks and runs whatever could be read. Every finding must name an instruction and a documented rule.
+/// Checks and runs whatever could be read. Every finding must name an instruction and a documented
+/// rule.
 fn judge(shader: &Shader) {
     let run = shader.run(&RunOptions {
         cycle_limit: 100,

@@ -51,8 +51,12 @@ fn items(instruction: &Instruction, placement: &Placement) -> Vec<String> {
     if items.is_empty() {
         items.push("nop".to_owned());
     }
-    items.extend(instruction.sync.then(|| "sync".to_owned()));
-    items.extend(instruction.stop.then(|| "stop".to_owned()));
+    if instruction.sync {
+        items.push("sync".to_owned());
+    }
+    if instruction.stop {
+        items.push("stop".to_owned());
+    }
 
     let overrides = &instruction.overrides;
     let stated = [
@@ -161,7 +165,9 @@ fn alu(unit: Slot, alu: &Alu) -> String {
         alu.modifier.suffix(),
         unit.suffix()
     )];
-    words.extend((alu.dest.mask != Mask::NONE).then(|| dest(alu.dest)));
+    if alu.dest.mask != Mask::NONE {
+        words.push(dest(alu.dest));
+    }
     for (position, &argument) in alu.sources().iter().enumerate() {
         let shift = if position == 0 && alu.shift != 0 {
             format!("<<{}", alu.shift & 7)

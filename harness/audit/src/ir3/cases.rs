@@ -1,4 +1,5 @@
-//! The words and texts with which Mesa tests its own disassembler and assembler. Many come from the vendor's compiler.
+//! The words and texts with which Mesa tests its own disassembler and assembler. Many come from the
+//! vendor's compiler.
 
 use shadersim::ir3::{Instruction, Profile, Shader};
 

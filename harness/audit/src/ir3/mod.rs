@@ -41,7 +41,8 @@ pub enum Audit {
     Mutants(Log),
     /// What `check --waste` names must be safe to remove
     Waste(Log),
-    /// Hold the assembler and the disassembler to the cases in Mesa's src/freedreno/ir3/tests/disasm.c
+    /// Hold the assembler and the disassembler to the cases in Mesa's
+    /// src/freedreno/ir3/tests/disasm.c
     Cases { file: PathBuf },
 }
 

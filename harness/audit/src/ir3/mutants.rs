@@ -1,5 +1,5 @@
-//! Removes each flag and shortens each delay of real code, one at a time. The checker must report the mutant, or
-//! [`redundancy`](super::redundancy) must have a reason why it is harmless.
+//! Removes each flag and shortens each delay of real code, one at a time. The checker must report
+//! the mutant, or [`redundancy`](super::redundancy) must have a reason why it is harmless.
 
 use shadersim::ir3::{Flags, Instruction, Shader};
 
@@ -7,8 +7,8 @@ use super::place;
 use super::redundancy::Reasons;
 use crate::{Result, Tally};
 
-/// Every mutant of a shader up to this long is tried. The work grows with the square of the length, so of one that is
-/// N times as long, one mutant in every N squared is.
+/// Every mutant of a shader up to this long is tried. The work grows with the square of the length,
+/// so of one that is N times as long, one mutant in every N squared is.
 const WHOLLY_MUTATED: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

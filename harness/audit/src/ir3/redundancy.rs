@@ -1,8 +1,9 @@
 //! Why a flag or an idle slot can go, decided without the checker.
 //!
-//! This does what a person with a marker pen would: it follows every branch from the place in question, and gives a
-//! reason only if nothing unfinished shares a register with anything that follows. It uses none of the checker's graph,
-//! operand extents or units, and it errs towards having no reason.
+//! This does what a person with a marker pen would: it follows every branch from the place in
+//! question, and gives a reason only if nothing unfinished shares a register with anything that
+//! follows. It uses none of the checker's graph, operand extents or units, and it errs towards
+//! having no reason.
 
 use std::collections::HashSet;
 
@@ -43,7 +44,8 @@ fn walk<S: Copy + Eq + std::hash::Hash>(
     }
 }
 
-/// Every branch edge, and one to each `(jp)` that a branch passes over if an earlier branch leads there too.
+/// Every branch edge, and one to each `(jp)` that a branch passes over if an earlier branch leads
+/// there too.
 fn successors(shader: &Shader, index: usize) -> Vec<usize> {
     let code = &shader.instructions;
     let instruction = &shader.instructions[index];
@@ -140,10 +142,9 @@ impl<'a> Reasons<'a> {
             }
             (!waited.contains(flag)).then_some(waited)
         });
-        match obstacle {
-            Some(error) => Err(error),
-            None => Ok(()),
-        }?;
+        if let Some(error) = obstacle {
+            return Err(error);
+        }
         Ok(match self.shader.instructions[index].opcode {
             Opcode::Shpe => {
                 "Mesa always waits at shpe, and no const write of this class is unfinished"
@@ -162,7 +163,7 @@ impl<'a> Reasons<'a> {
             Some(since + slots(earlier)).filter(|&since| since <= LONGEST_DISTANCE)
         });
         let mut obstacle = None;
-        let mut reason = "no ALU result is read across it";
+        let mut reason = None;
         walk(&self.next, &self.next[index], 0, |later, until| {
             for &(earlier, since) in &recent {
                 let between = since + until;
@@ -177,21 +178,25 @@ impl<'a> Reasons<'a> {
                 };
                 let is_short = lacks.is_some_and(|lacks| lacks > between);
                 if is_short && self.is_long_row(earlier, later) {
-                    reason = "over 24 instructions that Mesa does not count lie in a row before the read";
+                    reason = Some(
+                        "over 24 instructions that Mesa does not count lie in a row before the \
+                         read",
+                    );
                 } else if is_short {
                     obstacle = Some((earlier, later));
                 } else if self.lines[earlier].nops_owed > 0 {
-                    reason =
-                        "Mesa puts one nop more after predication than the workaround asks for";
-                } else if lacks.is_some() && reason.starts_with("no ") {
-                    reason = "every ALU result that is read across it stays old enough";
+                    reason = Some(
+                        "Mesa puts one nop more after predication than the workaround asks for",
+                    );
+                } else if lacks.is_some() && reason.is_none() {
+                    reason = Some("every ALU result that is read across it stays old enough");
                 }
             }
             Some(until + slots(later)).filter(|&until| until <= LONGEST_DISTANCE)
         });
         match obstacle {
             Some(error) => Err(error),
-            None => Ok(reason),
+            None => Ok(reason.unwrap_or("no ALU result is read across it")),
         }
     }
 
@@ -199,7 +204,8 @@ impl<'a> Reasons<'a> {
         later > earlier + 30 && (earlier..later).all(|index| self.next[index] == [index + 1])
     }
 
-    /// The slots that must lie between the starts of two instructions, if the later reads an ALU result of the other.
+    /// The slots that must lie between the starts of two instructions, if the later reads an ALU
+    /// result of the other.
     fn lacking(&self, earlier: usize, later: usize) -> Option<i32> {
         let distances = self.shader.profile.distances;
         let reader = &self.lines[later];

@@ -1,6 +1,7 @@
-//! A listing's heading has a hash of the bytes that Mesa made. So a log shows both that our assembly of its text
-//! equals those bytes, and that our disassembly of those bytes equals its text. The hash also covers a
-//! shader's table of constants, which the log leaves out, so such a shader is `WRONG` here.
+//! A listing's heading has a hash of the bytes that Mesa made. So a log shows both that our
+//! assembly of its text equals those bytes, and that our disassembly of those bytes equals its
+//! text. The hash also covers a shader's table of constants, which the log leaves out, so such a
+//! shader is `WRONG` here.
 
 use shadersim::ir3::Shader;
 use shadersim_input::log::ir3::{Listing, LoggedShader};

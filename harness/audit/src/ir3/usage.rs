@@ -1,5 +1,5 @@
-//! The registers that each instruction names, for [`redundancy`](super::redundancy). Where the text leaves the extent
-//! of an operand open, this takes more rather than less.
+//! The registers that each instruction names, for [`redundancy`](super::redundancy). Where the text
+//! leaves the extent of an operand open, this takes more rather than less.
 
 use std::ops::Range;
 
@@ -185,9 +185,11 @@ impl<'a> Reader<'a> {
             5 => self.texture(instruction),
             6 => self.memory(instruction),
             _ if opcode == Opcode::AliasRt => _ = self.name(instruction.srcs[0], 1, false),
-            _ => self.aliases.extend(
-                (opcode == Opcode::AliasTex).then_some((instruction.dst, instruction.srcs[0])),
-            ),
+            _ => {
+                if opcode == Opcode::AliasTex {
+                    self.aliases.push((instruction.dst, instruction.srcs[0]));
+                }
+            }
         }
         let (for_result, for_sources) = self.waits(instruction);
         for named in self
@@ -384,8 +386,8 @@ impl<'a> Reader<'a> {
             _ => count.max(1),
         };
         self.name(instruction.dst, written, true);
-        self.line
-            .named
-            .extend((name == "ldlv").then(|| Named::of('v', 0..1, false)));
+        if name == "ldlv" {
+            self.line.named.push(Named::of('v', 0..1, false));
+        }
     }
 }

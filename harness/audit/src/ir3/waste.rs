@@ -1,4 +1,5 @@
-//! Removes all that `check --waste` names, and holds the result to the static check and to the interpreter.
+//! Removes all that `check --waste` names, and holds the result to the static check and to the
+//! interpreter.
 
 use std::collections::BTreeMap;
 

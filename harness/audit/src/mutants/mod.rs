@@ -1,8 +1,10 @@
-//! Measures what a pass is worth: changes one source register in Mesa's code, and counts how often `test` notices.
+//! Measures what a pass is worth: changes one source register in Mesa's code, and counts how often
+//! `test` notices.
 //!
-//! Each program that passes with Mesa 26.1 gives a few mutants, drawn from all its instructions whether they ran or
-//! not. Each mutant is judged as `test` would judge it, by a search that its own code steers. Some survivors compute
-//! just what the original does, but none is left out for that, so the share that is caught is a lower bound.
+//! Each program that passes with Mesa 26.1 gives a few mutants, drawn from all its instructions
+//! whether they ran or not. Each mutant is judged as `test` would judge it, by a search that its
+//! own code steers. Some survivors compute just what the original does, but none is left out for
+//! that, so the share that is caught is a lower bound.
 
 mod sites;
 
@@ -30,7 +32,8 @@ const CYCLE_LIMIT: u64 = 500_000;
 pub struct Audit {
     gpu: Gpu,
     folder: PathBuf,
-    /// Take only this half of the files. A file's path decides its half, and the search for inputs was tuned on half 1
+    /// Take only this half of the files. A file's path decides its half, and the search for inputs
+    /// was tuned on half 1
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=2))]
     half: Option<u32>,
     /// The mutants of each program

@@ -1,8 +1,8 @@
 //! The source registers of a program's instructions, and what each can be changed to.
 //!
-//! The new register is one of the same width that the shader writes somewhere, since one that holds poison would be too
-//! easy to catch. A binning variant is never run, and has no sites. Nor has a fragment shader whose source has no
-//! result, though lima makes it write a colour.
+//! The new register is one of the same width that the shader writes somewhere, since one that holds
+//! poison would be too easy to catch. A binning variant is never run, and has no sites. Nor has a
+//! fragment shader whose source has no result, though lima makes it write a colour.
 
 use std::collections::BTreeSet;
 

@@ -39,7 +39,8 @@ fn beside(seconds: f64, [softpipe, llvmpipe]: [f64; 2]) -> String {
     let faster = softpipe / seconds;
     let slower = seconds / llvmpipe;
     format!(
-        "{seconds:.2} s: {faster:.1}× as fast as softpipe ({softpipe:.2} s), {slower:.1}× llvmpipe's time ({llvmpipe:.2} s)"
+        "{seconds:.2} s: {faster:.1}× as fast as softpipe ({softpipe:.2} s), {slower:.1}× \
+         llvmpipe's time ({llvmpipe:.2} s)"
     )
 }
 

@@ -91,7 +91,8 @@ fn rate_on_builtin(gpu: &str) {
     };
     let mean_size = all.iter().map(|(_, size)| size).sum::<usize>() / all.len();
     let measured = format!(
-        "{:.0} programs a second of about 100 operations; {:.0} of all sizes, with {mean_size} on average",
+        "{:.0} programs a second of about 100 operations; {:.0} of all sizes, with {mean_size} on \
+         average",
         rate(&middle_sized),
         rate(&all)
     );

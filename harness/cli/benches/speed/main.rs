@@ -2,7 +2,8 @@
 //!
 //!     cargo bench --bench speed -- CORPUS [GROUP...]
 //!
-//! CORPUS is the absolute path of a folder of `.shader_test` files. It needs `shadersim mesa install 26.1`.
+//! CORPUS is the absolute path of a folder of `.shader_test` files. It needs
+//! `shadersim mesa install 26.1`.
 
 mod checking;
 mod emulation;

@@ -46,7 +46,8 @@ pub fn driver(target: Target) -> Driver {
     .unwrap()
 }
 
-/// Runs a command to its end. Its exit status must be one of `allowed`, so that no failure is taken for speed.
+/// Runs a command to its end. Its exit status must be one of `allowed`, so that no failure is taken
+/// for speed.
 pub fn cost(command: &mut Command, allowed: &[i32]) -> Cost {
     let output = tempfile::NamedTempFile::new().unwrap();
     let start = Instant::now();
@@ -89,7 +90,8 @@ pub fn cost(command: &mut Command, allowed: &[i32]) -> Cost {
     }
 }
 
-/// The middle one of three runs by their CPU time, for a command so short that other load could distort one.
+/// The middle one of three runs by their CPU time, for a command so short that other load could
+/// distort one.
 pub fn median_cost(command: &mut Command, allowed: &[i32]) -> Cost {
     let mut costs = [(); 3].map(|()| cost(command, allowed));
     costs.sort_by(|one, other| one.cpu().total_cmp(&other.cpu()));
@@ -119,7 +121,8 @@ fn cpu_times(process: &str) -> [f64; 2] {
     [seconds[0] + seconds[1], seconds[2] + seconds[3]]
 }
 
-/// Prints how much sooner two threads finish than one, and whether they print the same. Returns the cost on two.
+/// Prints how much sooner two threads finish than one, and whether they print the same. Returns the
+/// cost on two.
 pub fn compare_threads(what: &str, allowed: &[i32], command: impl Fn(usize) -> Command) -> Cost {
     let [one, two] = [1, 2].map(|jobs| cost(command(jobs).arg(format!("--jobs={jobs}")), allowed));
     let output = if one.output == two.output {

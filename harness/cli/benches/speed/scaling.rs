@@ -24,7 +24,8 @@ fn branchy(block: usize) -> String {
 }
 
 pub fn run(_: &Path, folder: &Path) {
-    // Each is so many files of so many blocks, and then the same with one of the two figures ten times as large.
+    // Each is so many files of so many blocks, and then the same with one of the two figures ten
+    // times as large.
     let shapes = [
         (
             "ten times the shaders",

@@ -26,7 +26,8 @@ pub struct Check {
     baseline: BaselineOptions,
     #[command(flatten)]
     output: OutputOptions,
-    /// Also name the flags and nops that no path needs, and the cycles that removing them all would save
+    /// Also name the flags and nops that no path needs, and the cycles that removing them all would
+    /// save
     #[arg(long)]
     waste: bool,
     /// State a rule and the evidence for it, or with `all` every rule

@@ -79,7 +79,8 @@ fn print_table(instruction_set: &str, gpu: Gpu, tally: &Tally) -> io::Result<()>
     let tests = tally.tests;
     writeln!(
         out,
-        "{decoded} opcodes are decoded and {executed} executed. {tests} passing tests on {gpu} exercise {exercised}.\n"
+        "{decoded} opcodes are decoded and {executed} executed. {tests} passing tests on {gpu} \
+         exercise {exercised}.\n"
     )?;
     writeln!(
         out,

@@ -28,14 +28,16 @@ pub struct Fuzz {
     /// Stop after this long
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     time: Option<Duration>,
-    /// Keep the findings here, and the state from which the same command resumes [default: findings alone, in shadersim-findings]
+    /// Keep the findings here, and the state from which the same command resumes [default: findings
+    /// alone, in shadersim-findings]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
     gpu: GpuOption,
     #[command(flatten)]
     compiler: CompilerOptions,
-    /// Aim every program at one thing: pressure, scheduling, control-flow or mixed [default: each draws its own]
+    /// Aim every program at one thing: pressure, scheduling, control-flow or mixed [default: each
+    /// draws its own]
     #[arg(long)]
     profile: Option<Profile>,
     /// Also mutate the shaders in this file or folder

@@ -46,12 +46,14 @@ pub enum Command {
     Test(test::Test),
     /// Test generated programs, and save and reduce one for each bug
     #[command(
-        after_help = "Example: shadersim fuzz --gpu a750 --compiler mesa:26.1 --time 600 --out findings"
+        after_help = "Example: shadersim fuzz --gpu a750 --compiler mesa:26.1 --time 600 --out \
+                      findings"
     )]
     Fuzz(fuzz::Fuzz),
     /// Shrink a failing shader for as long as it fails in the same way
     #[command(
-        after_help = "Example: shadersim reduce --gpu a630 --compiler mesa:26.1 big.shader_test -o small.shader_test"
+        after_help = "Example: shadersim reduce --gpu a630 --compiler mesa:26.1 big.shader_test \
+                      -o small.shader_test"
     )]
     Reduce(reduce::Reduce),
     /// Join the outputs or the campaigns of shards into those of one run
@@ -59,7 +61,8 @@ pub enum Command {
     Merge(merge::Merge),
     /// Print shader-db's line of counters for each shader
     #[command(
-        after_help = "Example: shadersim stats --gpu a630 --compiler mesa:26.1 shaders/ > before.txt"
+        after_help = "Example: shadersim stats --gpu a630 --compiler mesa:26.1 shaders/ > \
+                      before.txt"
     )]
     Stats(stats::Stats),
     /// Compare two outputs of `stats`, or of shader-db
@@ -78,7 +81,8 @@ pub enum Command {
     Disasm(disasm::Disasm),
     /// Run a GL program on real Mesa and the emulated GPU
     #[command(
-        after_help = "Example: shadersim exec --gpu a618 --compiler mesa:26.1 -- shader_runner a.shader_test -auto -fbo"
+        after_help = "Example: shadersim exec --gpu a618 --compiler mesa:26.1 -- shader_runner \
+                      a.shader_test -auto -fbo"
     )]
     Exec(exec::Exec),
     /// Print a table of every opcode, and how many tests that pass on a real board issue it

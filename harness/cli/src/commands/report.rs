@@ -107,12 +107,14 @@ impl Report {
             let count = one_sided.len();
             let names = some_of(&one_sided);
             tell(format_args!(
-                "note: {count} of the shaders ran to their end on one side only, so their cycles are left out: {names}"
+                "note: {count} of the shaders ran to their end on one side only, so their cycles \
+                 are left out: {names}"
             ));
         }
         if let (against @ 1.., all) = comparison.estimate_disagreements() {
             tell(format_args!(
-                "note: inst + sstall + systall and the simulated cycles disagree on {against} of {all} shaders"
+                "note: inst + sstall + systall and the simulated cycles disagree on {against} of \
+                 {all} shaders"
             ));
         }
         Ok(Exit::Passed)

@@ -95,7 +95,9 @@ impl Stats {
             };
             let name = names.next(&label);
             let stage = line.split(' ').next().unwrap_or_default();
-            unrun.extend(counted.lacks_run.then(|| format!("{name} {stage}")));
+            if counted.lacks_run {
+                unrun.push(format!("{name} {stage}"));
+            }
             lines += 1;
             if let Some((folder, listing)) = self.listings.as_ref().zip(counted.listing) {
                 let path = case_paths::path_for_listing(folder, &name, stage);
@@ -114,7 +116,8 @@ impl Stats {
             let count = unrun.len();
             let names = some_of(&unrun);
             tell(format_args!(
-                "note: {count} of the shaders did not run to their end, and show 0 cycles, which `report` leaves out: {names}"
+                "note: {count} of the shaders did not run to their end, and show 0 cycles, which \
+                 `report` leaves out: {names}"
             ));
         }
         Ok(exit)
@@ -159,7 +162,8 @@ impl Stats {
     }
 }
 
-/// A report keeps one line for each name and stage, so a file's second shader of a stage is `PATH#2`.
+/// A report keeps one line for each name and stage, so a file's second shader of a stage is
+/// `PATH#2`.
 #[derive(Default)]
 struct Names {
     path: String,

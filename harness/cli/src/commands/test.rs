@@ -28,8 +28,9 @@ pub struct Test {
     stage: Option<Stage>,
     #[command(flatten)]
     compiler: CompilerOptions,
-    /// What judges the results: reference, llvmpipe, another compiler (mesa:25.0), other settings (fullsync,fullnop,
-    /// spillall, postsched=off), or preamble [default: a test's probes, or else reference]
+    /// What judges the results: reference, llvmpipe, another compiler (mesa:25.0), other settings
+    /// (fullsync,fullnop, spillall, postsched=off), or preamble [default: a test's probes, or else
+    /// reference]
     #[arg(long, value_name = "ORACLE")]
     against: Option<Oracle>,
     /// Chooses the inputs of shaders that have none
@@ -63,7 +64,8 @@ impl Test {
         let batch = self.work.batch(&request, &bar);
         self.check_usage(&request, batch.files.own.len())?;
         let mut baseline = self.baseline.open()?;
-        // The driver's own shaders and the compiler's conventions would bury the verdicts in warnings.
+        // The driver's own shaders and the compiler's conventions would bury the verdicts in
+        // warnings.
         let output = OutputOptions {
             quiet: !self.output.verbose,
             ..self.output
@@ -112,7 +114,8 @@ impl Test {
         Ok(())
     }
 
-    /// Writes what `--record` and `--png` ask for. A case that ran or drew nothing has no such file.
+    /// Writes what `--record` and `--png` ask for. A case that ran or drew nothing has no such
+    /// file.
     fn save(&self, case: &str, observation: &Observation) -> Result<()> {
         let path = |place: &Option<PathBuf>, extension| {
             place

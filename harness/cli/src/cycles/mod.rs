@@ -82,11 +82,26 @@ impl Timed {
             throughput,
             ..
         } = &self.timing;
-        let instructions = self.instructions.iter().zip(issues).map(|((line, text), issue)| {
-            json!({"line": line, "text": text.trim(), "count": issue.count, "cycles": issue.cycles, "nop_cycles": issue.nop_cycles})
-        });
+        let instructions = self
+            .instructions
+            .iter()
+            .zip(issues)
+            .map(|((line, text), issue)| {
+                json!({
+                    "line": line,
+                    "text": text.trim(),
+                    "count": issue.count,
+                    "cycles": issue.cycles,
+                    "nop_cycles": issue.nop_cycles,
+                })
+            });
         let stalls = stalls.iter().map(|stall| {
-            json!({"waiter": stall.waiter, "producer": stall.producer, "cause": stall.cause.name(), "cycles": stall.cycles})
+            json!({
+                "waiter": stall.waiter,
+                "producer": stall.producer,
+                "cause": stall.cause.name(),
+                "cycles": stall.cycles,
+            })
         });
         json!({
             "stage": self.stage,

@@ -7,7 +7,8 @@ use shadersim::timing::{Activity, Span};
 
 use super::Timed;
 
-/// Writes each shader as a process. Each of its waves has a track for what it issues, and more for its work in flight.
+/// Writes each shader as a process. Each of its waves has a track for what it issues, and more for
+/// its work in flight.
 pub fn write(file: &mut dyn Write, shaders: &[Timed]) -> io::Result<()> {
     let mut separator = "{\"traceEvents\":[";
     let mut tracks = 0;
@@ -26,9 +27,13 @@ pub fn write(file: &mut dyn Write, shaders: &[Timed]) -> io::Result<()> {
             for (unit, _) in &own.0 {
                 tracks += 1;
                 let name = format!("{} {wave} {unit}", shader.runner());
-                emit(
-                    json!({"ph": "M", "name": "thread_name", "pid": process, "tid": tracks, "args": {"name": name}}),
-                )?;
+                emit(json!({
+                    "ph": "M",
+                    "name": "thread_name",
+                    "pid": process,
+                    "tid": tracks,
+                    "args": {"name": name},
+                }))?;
             }
         }
     }
@@ -74,6 +79,15 @@ impl Timed {
         };
         let start = span.cycles.start;
         let length = span.cycles.end - span.cycles.start;
-        json!({"ph": "X", "name": name, "cat": category, "pid": process, "tid": track, "ts": start, "dur": length, "args": details})
+        json!({
+            "ph": "X",
+            "name": name,
+            "cat": category,
+            "pid": process,
+            "tid": track,
+            "ts": start,
+            "dur": length,
+            "args": details,
+        })
     }
 }

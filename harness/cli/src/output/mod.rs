@@ -1,7 +1,7 @@
 //! Prints verdicts on standard output as they come, and progress and the summary on standard error.
 //!
-//! The reporter gets finished records in the order of the inputs. Text, JSON and JUnit are three spellings of the same
-//! record, and none of them can change a status.
+//! The reporter gets finished records in the order of the inputs. Text, JSON and JUnit are three
+//! spellings of the same record, and none of them can change a status.
 
 mod junit;
 
@@ -127,7 +127,8 @@ impl Reporter {
     }
 }
 
-/// For a command whose standard output is not verdicts: tells of all that is not a pass on standard error.
+/// For a command whose standard output is not verdicts: tells of all that is not a pass on standard
+/// error.
 pub struct Remarks {
     progress: ProgressBar,
     summary: Summary,
@@ -155,7 +156,8 @@ impl Remarks {
         self.summary.rest = rest;
     }
 
-    /// Tells what was assumed and passed over, and returns the exit status that the verdicts ask for.
+    /// Tells what was assumed and passed over, and returns the exit status that the verdicts ask
+    /// for.
     pub fn finish(self) -> Exit {
         self.progress.finish_and_clear();
         for line in self.summary.remarks() {

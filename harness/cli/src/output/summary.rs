@@ -104,7 +104,8 @@ impl fmt::Display for Summary {
         if let Some(share) = self.extent.share_executed().filter(|_| total > 0) {
             writeln!(
                 f,
-                "{conclusive} of {total} samples were conclusive, and {share}% of the instructions ran"
+                "{conclusive} of {total} samples were conclusive, and {share}% of the \
+                 instructions ran"
             )?;
         }
         for (kind, counts) in [("warnings", &self.warnings), ("errors", &self.errors)] {

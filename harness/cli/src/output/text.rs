@@ -1,4 +1,5 @@
-//! Verdicts for people. The text has colour codes, which `anstream` strips unless it goes to a terminal.
+//! Verdicts for people. The text has colour codes, which `anstream` strips unless it goes to a
+//! terminal.
 
 use std::fmt::Write;
 

@@ -1,6 +1,8 @@
-//! The vectors of `test-vectors/driven/`: shaders with a mistake that only some inputs and outputs can show.
+//! The vectors of `test-vectors/driven/`: shaders with a mistake that only some inputs and outputs
+//! can show.
 //!
-//! Each `# wrong: RIGHT => WRONG` line is one mistake. A compiler is given the wrong source, and judged by the right one.
+//! Each `# wrong: RIGHT => WRONG` line is one mistake. A compiler is given the wrong source, and
+//! judged by the right one.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

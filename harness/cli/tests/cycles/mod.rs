@@ -99,7 +99,8 @@ fn a_shader_that_does_not_finish_has_the_same_counters_as_zeros() {
     );
 }
 
-/// Four shaders fall by 1, 2, 3 and 4 from 10: a mean of 2.5, with a standard error of 0.6455 and t = 3.1824.
+/// Four shaders fall by 1, 2, 3 and 4 from 10: a mean of 2.5, with a standard error of 0.6455 and t
+/// = 3.1824.
 #[test]
 fn a_report_has_report_pys_lines_and_the_fossil_form() {
     let file = |values: [u32; 5], only: &str| {

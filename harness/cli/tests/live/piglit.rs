@@ -29,7 +29,8 @@ pub fn trials() -> Vec<Trial> {
 fn run_list(list: &str, gpu: &str, allowed: &[&str]) {
     let root = piglit_tests(&Cache::of_user().unwrap()).expect("piglit is installed");
     let text = std::fs::read_to_string(vectors("piglit").join(list).with_extension("txt")).unwrap();
-    // A line may end with the status of a known disagreement with the board, which the docs explain.
+    // A line may end with the status of a known disagreement with the board, which the docs
+    // explain.
     let tests = text.lines().filter(|line| !line.starts_with('#'));
     let tests: Vec<_> = tests
         .map(|line| {

@@ -1,5 +1,5 @@
-//! A plain evaluator of the typed IR, in single precision. It stands in for the Mali-400's vertex processor, for
-//! which there is no back end.
+//! A plain evaluator of the typed IR, in single precision. It stands in for the Mali-400's vertex
+//! processor, for which there is no back end.
 
 use shadersim::Fault;
 use shadersim_glsl::ir::{

@@ -21,7 +21,8 @@ use crate::{Error, link};
 const POINT_SIZES: [f32; 2] = [1.0, 100.0];
 const FP16: Format = Format::new([16; 4], Numeric::Float);
 
-/// The shader that the PP is to run, unless the rest of the program needs something that the GPU lacks.
+/// The shader that the PP is to run, unless the rest of the program needs something that the GPU
+/// lacks.
 pub fn fragment_shader(program: &Program) -> Result<&Shader, Error> {
     let mut samples = false;
     if let Some(shader) = &program.vertex {

@@ -1,8 +1,8 @@
 //! Runs a test's script on the built-in compiler's code, with no GL.
 //!
-//! [`State`] follows what the commands set. This module keeps what shaders can write (textures, buffers and the
-//! window) in GPU memory, and hands each draw and dispatch to the emulator as plain state, with no command stream.
-//! Row 0 of every picture is its bottom.
+//! [`State`] follows what the commands set. This module keeps what shaders can write (textures,
+//! buffers and the window) in GPU memory, and hands each draw and dispatch to the emulator as plain
+//! state, with no command stream. Row 0 of every picture is its bottom.
 
 mod adreno;
 mod evaluate;
@@ -61,7 +61,8 @@ impl<'a> Driver<'a> {
         })
     }
 
-    /// Runs a script from the initial state, and returns what it has left behind. Probes do nothing.
+    /// Runs a script from the initial state, and returns what it has left behind. Probes do
+    /// nothing.
     pub fn run(&mut self, script: &Script) -> Result<Resources<'_>, Fault> {
         let state = State::new(self.program, script.window).map_err(rejected)?;
         let mut resources = Resources::new(state, &mut self.memory)?;

@@ -14,7 +14,8 @@ use super::heap::Heap;
 use super::{rejected, sampler};
 use shadersim_glsl::script::Size;
 
-/// What a script has made. Pictures are read row by row from the bottom, with four words to a pixel.
+/// What a script has made. Pictures are read row by row from the bottom, with four words to a
+/// pixel.
 pub struct Resources<'a> {
     pub(super) state: State<'a>,
     pub(super) heap: Heap<'a>,
@@ -50,8 +51,7 @@ impl<'a> Resources<'a> {
                 binding,
                 size,
             } => {
-                _ = self
-                    .buffers
+                self.buffers
                     .insert((kind, binding), self.heap.zeros(size.into())?);
             }
             Command::BufferWord {

@@ -48,7 +48,8 @@ pub fn compare(function: CompareFunction) -> Compare {
     }
 }
 
-/// From GLSL 1.30 a comparison gives one float, which the compiler takes from red whatever the depth mode.
+/// From GLSL 1.30 a comparison gives one float, which the compiler takes from red whatever the
+/// depth mode.
 pub fn swizzle(texture: &Texture, compares_to_float: bool) -> [Select; 4] {
     use Select::{One, Red, Zero};
     match texture.sampler.depth_mode {

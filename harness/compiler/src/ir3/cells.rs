@@ -1,4 +1,5 @@
-//! Sets of *cells*: the half registers, of which a full register is two, and then `a0.x`, `p0` and the consts.
+//! Sets of *cells*: the half registers, of which a full register is two, and then `a0.x`, `p0` and
+//! the consts.
 
 use std::ops::{BitOrAssign, Range};
 

@@ -1,8 +1,11 @@
 //! The back end's form of a shader: machine instructions whose register operands are still open.
 //!
-//! - Every value is one scalar, full or half. Up to allocation it is in SSA form, with the middle's block parameters.
-//! - An operand of several components names one value for each, and those must get consecutive registers.
-//! - `p0` and `a0.x` are not values. Instructions name them directly, and they never live past their block.
+//! - Every value is one scalar, full or half. Up to allocation it is in SSA form, with the middle's
+//!   block parameters.
+//! - An operand of several components names one value for each, and those must get consecutive
+//!   registers.
+//! - `p0` and `a0.x` are not values. Instructions name them directly, and they never live past
+//!   their block.
 //! - The first instruction is an *entry* that defines the inputs. `end` uses the outputs.
 //!
 //! Allocation keeps the form, and only renames each value to its register.
@@ -49,7 +52,8 @@ pub const DESTINATION: u8 = u8::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Part {
     pub reg: Reg,
-    /// The number of the source, or [`DESTINATION`]. For the entry and `end`, that of the input or output.
+    /// The number of the source, or [`DESTINATION`]. For the entry and `end`, that of the input or
+    /// output.
     pub operand: u8,
     pub component: u8,
 }

@@ -1,7 +1,8 @@
 //! Where a shader finds what is the same in all invocations.
 //!
-//! The driver has a table of *slots*, one vec4 each. A slot that the shader reads is given a row of the const file,
-//! for as long as there are rows. The whole table is also bound as a uniform buffer, for the rest.
+//! The driver has a table of *slots*, one vec4 each. A slot that the shader reads is given a row of
+//! the const file, for as long as there are rows. The whole table is also bound as a uniform
+//! buffer, for the rest.
 
 use rustc_hash::FxHashMap;
 use shadersim_glsl::Program;
@@ -11,8 +12,8 @@ use shadersim_glsl::program::BlockKind;
 /// The vec4 that every stage of every GPU has.
 const ROWS: usize = 256;
 
-/// The order of the slots: the program's uniforms, the shader's constant arrays, the number of work groups, and
-/// the rows of each uniform block.
+/// The order of the slots: the program's uniforms, the shader's constant arrays, the number of work
+/// groups, and the rows of each uniform block.
 #[derive(Clone, Debug, Default)]
 pub struct Slots {
     tables: Vec<Bits>,

@@ -1,5 +1,5 @@
-//! Spells out what ir3 has no instruction for. This runs on the middle's form, so its results are folded, shared and
-//! hoisted like any other code.
+//! Spells out what ir3 has no instruction for. This runs on the middle's form, so its results are
+//! folded, shared and hoisted like any other code.
 
 use std::f32::consts::{PI, TAU};
 
@@ -203,7 +203,8 @@ fn clamped_output(b: &mut Builder, port: Port, value: Src) -> Src {
     b.build(Op::Output(port), Type::BOOL, &[value])
 }
 
-/// Gives a buffer access its whole address as a number of words, shifted to bytes by a last step that selection drops.
+/// Gives a buffer access its whole address as a number of words, shifted to bytes by a last step
+/// that selection drops.
 fn by_word(b: &mut Builder, op: Op, offset: u32, node: &Node) -> Src {
     let mut args = node.args.clone();
     let words = integer::exact_quotient(b, args[1], WORD_SHIFT)

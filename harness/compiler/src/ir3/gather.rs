@@ -1,7 +1,8 @@
 //! Forms the *vectors*: the values that some operand needs in consecutive registers.
 //!
-//! A value can have only one place in one vector. An operand extends the vector that one of its values is already in
-//! if there is room, so that a texel can go to an output where it lies. Any other value that is taken is copied.
+//! A value can have only one place in one vector. An operand extends the vector that one of its
+//! values is already in if there is room, so that a texel can go to an output where it lies. Any
+//! other value that is taken is copied.
 
 use smallvec::SmallVec;
 
@@ -73,7 +74,8 @@ impl Gatherer {
         }
     }
 
-    /// The vector of `anchor` and the component at which the operand would start, if all its parts fit there.
+    /// The vector of `anchor` and the component at which the operand would start, if all its parts
+    /// fit there.
     fn room_around(&self, anchor: &Part, parts: &[&mut Part]) -> Option<(usize, usize)> {
         let (vector, component) = self.places[anchor.reg.index()]?;
         let start = component.checked_sub(anchor.component.into())?;

@@ -6,7 +6,8 @@ use shadersim_glsl::ir::UnaryOp;
 
 use crate::middle::{Builder, Op, Src};
 
-/// 2^32 less eight steps of a float, so that an estimate of 2^32 / d stays below it whatever the roundings.
+/// 2^32 less eight steps of a float, so that an estimate of 2^32 / d stays below it whatever the
+/// roundings.
 const ALMOST_TWO_TO_32: f32 = 4_294_965_248.0;
 /// How far into an address [`exact_quotient`] looks.
 const MAX_ADDRESS_DEPTH: u32 = 8;
@@ -69,8 +70,8 @@ fn high_product(b: &mut Builder, x: Src, y: Src) -> Src {
     b.binary(Add, Uint, high, carry)
 }
 
-/// The unsigned quotient and remainder. One Newton step on a float estimate of 2^32 / divisor leaves the quotient at
-/// most two short (T. Rodeheffer, Software Integer Division).
+/// The unsigned quotient and remainder. One Newton step on a float estimate of 2^32 / divisor
+/// leaves the quotient at most two short (T. Rodeheffer, Software Integer Division).
 fn divide(b: &mut Builder, dividend: Src, divisor: Src) -> (Src, Src) {
     if let Some(power) = b
         .function

@@ -1,7 +1,8 @@
-//! Strings the preamble and the blocks together with branches, and sets the marks that depend on the final order.
+//! Strings the preamble and the blocks together with branches, and sets the marks that depend on
+//! the final order.
 //!
-//! A wave runs the lanes at the lowest address first. The blocks keep the middle's order, so lanes that part at a
-//! branch meet again where the source says.
+//! A wave runs the lanes at the lowest address first. The blocks keep the middle's order, so lanes
+//! that part at a branch meet again where the source says.
 
 use shadersim::ir3::{Flags, Instruction, Modifiers, Opcode, Operand, Profile};
 use shadersim_glsl::Stage;
@@ -191,8 +192,8 @@ impl Lines<'_> {
                 self.push(Instr::new(Instruction::new(Opcode::Nop).with(both)));
             }
             Opcode::Shpe => self.push(flagged(Opcode::Shpe, both)),
-            // It works only in four parts here. They serve different lanes, so the legalizer times the first, and adds
-            // the rest.
+            // It works only in four parts here. They serve different lanes, so the legalizer times
+            // the first, and adds the rest.
             Opcode::Samgq if self.stage == Stage::Vertex => {
                 self.push(flagged(Opcode::Samgp0, Flags::empty()));
             }

@@ -1,7 +1,9 @@
-//! The legalizer: gives each instruction the flags and nops that it needs on every path that a wave can take.
+//! The legalizer: gives each instruction the flags and nops that it needs on every path that a wave
+//! can take.
 //!
-//! A wave can take more paths than one lane can. When it branches forward past a point where other lanes are parked,
-//! it goes on at that point. So what is in flight at a branch reaches every join up to the branch's target.
+//! A wave can take more paths than one lane can. When it branches forward past a point where other
+//! lanes are parked, it goes on at that point. So what is in flight at a branch reaches every join
+//! up to the branch's target.
 
 use std::collections::BTreeMap;
 
@@ -39,7 +41,8 @@ struct Arrivals {
     is_join: bool,
 }
 
-/// What each line needs, unless a loop turns out to carry more back to its header than `loops` had for it.
+/// What each line needs, unless a loop turns out to carry more back to its header than `loops` had
+/// for it.
 fn sweep(
     lines: &[Line],
     arrivals: &[Arrivals],

@@ -1,8 +1,9 @@
 //! Where each value is live.
 //!
-//! Lanes have registers of their own, so only the paths that one lane can take count. Places are *gaps*, numbered
-//! through the whole code: one at the start of each block, and one after each instruction. A value occupies the gaps
-//! from its definition up to its last use, and so may share a register with a source of its definition.
+//! Lanes have registers of their own, so only the paths that one lane can take count. Places are
+//! *gaps*, numbered through the whole code: one at the start of each block, and one after each
+//! instruction. A value occupies the gaps from its definition up to its last use, and so may share
+//! a register with a source of its definition.
 
 use std::ops::Range;
 

@@ -152,7 +152,8 @@ fn compile_stage(
     Stage::new(profile, shader, parts, trace)
 }
 
-/// The vec4 registers that a shader may use. All the waves of a work group must be resident at once.
+/// The vec4 registers that a shader may use. All the waves of a work group must be resident at
+/// once.
 fn register_limit(profile: &Profile, shader: &Shader) -> u32 {
     let occupancy = profile.occupancy;
     let invocations = shader
@@ -241,7 +242,8 @@ impl Passes<'_, '_> {
         }
     }
 
-    /// With `preamble-reset`, the main shader takes neither its cursor nor its number of registers from the preamble.
+    /// With `preamble-reset`, the main shader takes neither its cursor nor its number of registers
+    /// from the preamble.
     fn rotate(&self, preamble: Option<&mut Allocation>, main: &mut Allocation) {
         if !self.is_on(Switch::RoundRobin) {
             return;

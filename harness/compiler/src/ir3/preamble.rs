@@ -1,7 +1,7 @@
 //! Moves what depends only on uniforms into a preamble, which one lane runs once for a whole draw.
 //!
-//! The preamble stores each such value that the main shader reads in a word of the const file. It has no branches:
-//! arithmetic is harmless where the source would have skipped it.
+//! The preamble stores each such value that the main shader reads in a word of the const file. It
+//! has no branches: arithmetic is harmless where the source would have skipped it.
 
 use shadersim_glsl::ir::{Scalar, UnaryOp};
 use smallvec::SmallVec;
@@ -11,7 +11,8 @@ use crate::middle::{self, Builder, Function, Node, Op, Src, Value};
 /// The words that `stc` reaches without `a1.x`.
 const MAX_WORDS: u32 = 256;
 
-/// Takes the preamble out of `main`. Returns it and the number of words that it writes, unless there is none.
+/// Takes the preamble out of `main`. Returns it and the number of words that it writes, unless
+/// there is none.
 pub fn hoist(main: &mut Function) -> Option<(Function, u32)> {
     let is_uniform = uniform_values(main);
     let hoisted = choose(main, &is_uniform);

@@ -8,7 +8,8 @@ use super::stage::Compiled;
 use crate::middle::Port;
 use crate::{Error, Trace, link};
 
-/// Compiles each shader of a program. The vertex shader gives only what the fragment shader is left reading.
+/// Compiles each shader of a program. The vertex shader gives only what the fragment shader is left
+/// reading.
 pub fn compile(
     profile: &'static Profile,
     program: &Program,

@@ -1,7 +1,9 @@
-//! What is in flight at one point of allocated code, and so which flags and nops the next instruction needs.
+//! What is in flight at one point of allocated code, and so which flags and nops the next
+//! instruction needs.
 //!
-//! This is the compiler's own statement of the machine's timing. It shares nothing with shadersim's hazard checks.
-//! Only ALU instructions and nops are counted as slots, which is right on either reading of the hardware.
+//! This is the compiler's own statement of the machine's timing. It shares nothing with shadersim's
+//! hazard checks. Only ALU instructions and nops are counted as slots, which is right on either
+//! reading of the hardware.
 
 use std::ops::Range;
 
@@ -16,7 +18,8 @@ use crate::plant::ir3 as bug;
 pub const REGISTER_CELLS: usize = 48 * 4 * 2;
 const ADDRESS_CELL: usize = REGISTER_CELLS;
 const FIRST_PREDICATE_CELL: usize = REGISTER_CELLS + 1;
-/// The whole const file. Only an indexed read can follow a write of it, and such a read may hit any const.
+/// The whole const file. Only an indexed read can follow a write of it, and such a read may hit any
+/// const.
 const CONSTS: Range<usize> = FIRST_PREDICATE_CELL + 4..FIRST_PREDICATE_CELL + 5;
 
 /// What [`Scoreboard::rehearse`] counts a nop, a flag and a cycle of waiting for.
@@ -237,7 +240,8 @@ impl Scoreboard {
         grew
     }
 
-    /// What a block's nops, flags and waits would cost from here, and what it would leave in flight.
+    /// What a block's nops, flags and waits would cost from here, and what it would leave in
+    /// flight.
     pub fn rehearse<'a>(
         &self,
         profile: &Profile,

@@ -1,8 +1,9 @@
 //! Spilling: brings the live values under a limit by keeping some of them in private memory.
 //!
-//! A sweep over the gaps evicts, wherever the limit is passed, the live value that frees the most gaps for each of its
-//! uses. Such a value is stored once, after its definition, and loaded before each use. A constant is made again
-//! instead. A parameter gets its arguments through a second slot, since its own may still be needed on that edge.
+//! A sweep over the gaps evicts, wherever the limit is passed, the live value that frees the most
+//! gaps for each of its uses. Such a value is stored once, after its definition, and loaded before
+//! each use. A constant is made again instead. A parameter gets its arguments through a second
+//! slot, since its own may still be needed on that edge.
 
 use std::collections::BinaryHeap;
 
@@ -40,7 +41,8 @@ fn arrival(slot: u32) -> u32 {
 }
 
 impl Spiller {
-    /// Spills until at most `limit` half registers are live, or nothing more can go. Returns whether it did anything.
+    /// Spills until at most `limit` half registers are live, or nothing more can go. Returns
+    /// whether it did anything.
     pub fn spill(&mut self, code: &mut Code, limit: usize) -> bool {
         let mut changed = false;
         loop {

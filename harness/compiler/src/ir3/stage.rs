@@ -1,4 +1,5 @@
-//! The result of compiling a program for an Adreno: the code of each stage, and what a driver must know to run it.
+//! The result of compiling a program for an Adreno: the code of each stage, and what a driver must
+//! know to run it.
 
 use std::fmt;
 

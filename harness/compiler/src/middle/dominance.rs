@@ -1,7 +1,7 @@
 //! The dominator tree, grown one block at a time.
 //!
-//! Only a loop's closing jump goes backward, and its header dominates it. So a block's forward predecessors, which
-//! all come before it, settle its place in the tree.
+//! Only a loop's closing jump goes backward, and its header dominates it. So a block's forward
+//! predecessors, which all come before it, settle its place in the tree.
 
 use super::BlockId;
 

@@ -1,6 +1,7 @@
 //! If-conversion: a short `if` runs both sides and selects between their results.
 //!
-//! Blocks are visited from the last to the first, so an inner `if` is one block by the time the outer one is judged.
+//! Blocks are visited from the last to the first, so an inner `if` is one block by the time the
+//! outer one is judged.
 
 use shadersim_glsl::ir::{BinaryOp, Scalar, Type, UnaryOp};
 

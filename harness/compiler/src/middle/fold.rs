@@ -1,7 +1,7 @@
 //! Constant folding and algebra.
 //!
-//! Float arithmetic is never reassociated. The rules may change the sign of a zero, or turn a NaN into a number,
-//! as GLSL allows.
+//! Float arithmetic is never reassociated. The rules may change the sign of a zero, or turn a NaN
+//! into a number, as GLSL allows.
 
 use shadersim_glsl::ir::{BinaryOp, Bits, Scalar, Type, UnaryOp};
 
@@ -12,7 +12,8 @@ const MINUS_ONE: u32 = (-1f32).to_bits();
 const MINUS_ZERO: u32 = (-0f32).to_bits();
 
 impl Builder {
-    /// Something simpler that `node` equals. Failing that, puts its operands in their canonical order.
+    /// Something simpler that `node` equals. Failing that, puts its operands in their canonical
+    /// order.
     pub(super) fn fold(&mut self, node: &mut Node) -> Option<Src> {
         match node.op {
             Op::Copy => return Some(node.args[0]),
@@ -270,7 +271,8 @@ fn is_commutative(op: BinaryOp) -> bool {
     )
 }
 
-/// The comparison that holds exactly when `op` does not. A NaN leaves the order of floats without one.
+/// The comparison that holds exactly when `op` does not. A NaN leaves the order of floats without
+/// one.
 fn opposite(op: BinaryOp, operands: Scalar) -> Option<BinaryOp> {
     match op {
         BinaryOp::Equal => Some(BinaryOp::NotEqual),

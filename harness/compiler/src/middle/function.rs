@@ -1,12 +1,15 @@
 //! The SSA form.
 //!
 //! - A value is a vector of one to four lanes, and every use names its lanes through a swizzle.
-//! - Constants, uniforms and inputs *float*: they are in no block, and a back end makes them where it needs them.
-//! - Blocks take parameters in place of phis. Only a jump passes arguments; the two targets of a branch have no
-//!   other predecessor, so no edge is critical.
-//! - Blocks stand in the order in which to lay them out. Every edge goes forward, except the one jump that closes
-//!   a loop. A machine that runs the lanes with the lowest address first thus reconverges where the source does.
-//! - Values are bits: an operation says how it reads them, and casts that keep the bits leave no trace.
+//! - Constants, uniforms and inputs *float*: they are in no block, and a back end makes them where
+//!   it needs them.
+//! - Blocks take parameters in place of phis. Only a jump passes arguments; the two targets of a
+//!   branch have no other predecessor, so no edge is critical.
+//! - Blocks stand in the order in which to lay them out. Every edge goes forward, except the one
+//!   jump that closes a loop. A machine that runs the lanes with the lowest address first thus
+//!   reconverges where the source does.
+//! - Values are bits: an operation says how it reads them, and casts that keep the bits leave no
+//!   trace.
 
 use shadersim_glsl::ir::{Bits, Scalar, Type, UnaryOp};
 use smallvec::SmallVec;

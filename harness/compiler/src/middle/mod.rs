@@ -7,8 +7,8 @@
 //! | `dce` | Dead values, parameters and lanes |
 //! | `flatten` | If-conversion |
 //!
-//! The front end has already inlined every call. Folding and value numbering happen in the [`Builder`], so every
-//! pass that makes code gets them.
+//! The front end has already inlined every call. Folding and value numbering happen in the
+//! [`Builder`], so every pass that makes code gets them.
 
 mod builder;
 mod dce;
@@ -42,18 +42,20 @@ const MAX_ROUNDS: usize = 8;
 /// What the middle needs to know of a machine.
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
-    /// Whether arithmetic and block parameters have one lane each. Loads and samples stay vectors either way.
+    /// Whether arithmetic and block parameters have one lane each. Loads and samples stay vectors
+    /// either way.
     pub scalar: bool,
     /// An `if` runs both sides and selects, if that takes at most this many operations.
     pub flatten_limit: u32,
     /// The most operations that a loop may unroll to.
     pub unroll_limit: usize,
-    /// A private array of at most this many elements stays in registers when its index is unknown, at the price
-    /// of a select for each element. A longer one goes to memory.
+    /// A private array of at most this many elements stays in registers when its index is unknown,
+    /// at the price of a select for each element. A longer one goes to memory.
     pub select_limit: u32,
 }
 
-/// Lowers and optimises one shader of `program`. `wanted` gives the lanes of each output that anything reads.
+/// Lowers and optimises one shader of `program`. `wanted` gives the lanes of each output that
+/// anything reads.
 pub fn compile(
     program: &Program,
     shader: &Shader,

@@ -90,8 +90,8 @@ impl SampleArgs {
 
 /// What a node does.
 ///
-/// An operand called `index` is a scalar `int` that is added to the block, sampler or image that the operation
-/// names. It is mostly a constant.
+/// An operand called `index` is a scalar `int` that is added to the block, sampler or image that
+/// the operation names. It is mostly a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Op {
@@ -108,11 +108,11 @@ pub enum Op {
     Copy,
     /// `[a scalar for each lane]`, none of which is itself composed.
     Compose,
-    /// `[a]`, read as this type. Never `Asin`, `Acos`, `IsNan`, `IsInf`, `Round` or `Bitcast`, nor a conversion to
-    /// `bool` or between `int` and `uint`.
+    /// `[a]`, read as this type. Never `Asin`, `Acos`, `IsNan`, `IsInf`, `Round` or `Bitcast`, nor
+    /// a conversion to `bool` or between `int` and `uint`.
     Unary(UnaryOp, Scalar),
-    /// `[a, b]`, read as this type. Never `Pow` or `Atan2`, nor `Subtract`, `Divide` or `Modulo` of floats.
-    /// A constant operand of a commutative operation comes second.
+    /// `[a, b]`, read as this type. Never `Pow` or `Atan2`, nor `Subtract`, `Divide` or `Modulo` of
+    /// floats. A constant operand of a commutative operation comes second.
     Binary(BinaryOp, Scalar),
     /// `[a]`
     Reciprocal,
@@ -182,7 +182,8 @@ pub enum Op {
     },
     Barrier,
     MemoryBarrier,
-    /// `[condition]`. What a discarded invocation goes on to compute has no effect, and may never end.
+    /// `[condition]`. What a discarded invocation goes on to compute has no effect, and may never
+    /// end.
     Discard,
     /// `[value]`. Outputs stand last in the block that returns, each once.
     Output(Port),

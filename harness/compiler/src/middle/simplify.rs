@@ -1,7 +1,7 @@
 //! Builds a function anew, so that the [`Builder`] folds and numbers it once more.
 //!
-//! On the way, a branch whose outcome is known becomes a jump, blocks that nothing reaches vanish, a parameter with
-//! one argument becomes that argument, and a block joins its only predecessor.
+//! On the way, a branch whose outcome is known becomes a jump, blocks that nothing reaches vanish,
+//! a parameter with one argument becomes that argument, and a block joins its only predecessor.
 
 use super::{BlockId, Builder, Exit, Function, Node, Src};
 
@@ -46,7 +46,8 @@ pub fn rewrite(old: &Function, rule: &mut Rule<'_>) -> Function {
 /// An edge from a block of the new function to one of the old that has not been copied yet.
 #[derive(Clone)]
 enum Arrival {
-    /// `may_merge` is false if the jump leaves a loop: the lanes must gather there before they go on.
+    /// `may_merge` is false if the jump leaves a loop: the lanes must gather there before they go
+    /// on.
     Jump {
         from: BlockId,
         args: Vec<Src>,

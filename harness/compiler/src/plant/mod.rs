@@ -1,7 +1,8 @@
 //! Bugs that can be planted in the compiler, to measure how well the fuzzer finds such bugs.
 //!
-//! A bug is one row in its back end's table and one [`Bug::is_planted`] in a pass. Each needs a particular situation
-//! to show. Without the feature `planted-bugs` that call is a constant `false`, and none of this is in the program.
+//! A bug is one row in its back end's table and one [`Bug::is_planted`] in a pass. Each needs a
+//! particular situation to show. Without the feature `planted-bugs` that call is a constant
+//! `false`, and none of this is in the program.
 
 /// Declares one constant for each row, and `ALL`.
 macro_rules! bugs {

@@ -1,9 +1,9 @@
 //! Gives each variable some lanes of one register, or chooses variables to spill.
 //!
-//! This is a linear scan over lanes. Each lane of a variable lives from its first write to its last read, and on to
-//! the end of a loop that it enters. Time counts half stages, so a result can take the lanes of an operand, and a
-//! value that one instruction makes and uses holds its lanes for only part of it. A product that only its adder reads
-//! needs no register at all.
+//! This is a linear scan over lanes. Each lane of a variable lives from its first write to its last
+//! read, and on to the end of a loop that it enters. Time counts half stages, so a result can take
+//! the lanes of an operand, and a value that one instruction makes and uses holds its lanes for
+//! only part of it. A product that only its adder reads needs no register at all.
 
 use shadersim::pp::{Register, Slot};
 use smallvec::SmallVec;
@@ -84,7 +84,8 @@ fn overlap(a: Span, b: Span) -> bool {
     a.first <= b.last && b.first <= a.last
 }
 
-/// Allocates `registers` registers. Only the first `spillable` variables may be spilled: the rest are spill code's.
+/// Allocates `registers` registers. Only the first `spillable` variables may be spilled: the rest
+/// are spill code's.
 pub fn allocate<'a>(
     schedule: &'a Schedule<'a>,
     registers: u8,
@@ -130,7 +131,9 @@ pub fn allocate<'a>(
             let Some(victim) = victim.or(spilled.first().map(|_| index)) else {
                 return Err(Shortage::Hopeless);
             };
-            spilled.extend((victim < spillable).then_some(Variable(victim as u32)));
+            if victim < spillable {
+                spilled.push(Variable(victim as u32));
+            }
             if victim == index {
                 break;
             }
@@ -222,7 +225,8 @@ impl File {
         }
     }
 
-    /// Takes lanes in the fullest register that has room, which leaves whole registers for whole vectors.
+    /// Takes lanes in the fullest register that has room, which leaves whole registers for whole
+    /// vectors.
     fn claim(&mut self, variable: usize, life: &Life, place: &mut Option<Place>) -> bool {
         let registers = self
             .lanes
@@ -247,7 +251,8 @@ impl File {
     }
 }
 
-/// A free lane of one register for each lane of a variable. High lanes go first, as pinned variables start at x.
+/// A free lane of one register for each lane of a variable. High lanes go first, as pinned
+/// variables start at x.
 fn fit(register: &[SmallVec<[Tenant; 2]>], life: &Life) -> Option<[u8; 4]> {
     let mut lanes = IN_ORDER;
     let mut taken = 0;

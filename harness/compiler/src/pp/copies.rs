@@ -1,6 +1,7 @@
 //! Removes moves, by letting a reader take the move's source or a writer its destination.
 //!
-//! Both act only on a variable that one block has to itself, and neither changes the order of operations.
+//! Both act only on a variable that one block has to itself, and neither changes the order of
+//! operations.
 
 use shadersim::pp::{Modifier, Op};
 use smallvec::SmallVec;
@@ -16,7 +17,8 @@ struct Position {
     index: usize,
 }
 
-/// Removes the operations whose variable nothing reads: comparisons that their user has made anew, for instance.
+/// Removes the operations whose variable nothing reads: comparisons that their user has made anew,
+/// for instance.
 pub fn remove_unread(code: &mut Code) {
     let mut readers = vec![0u32; code.homes.len()];
     for (slice, _) in code.operations().flat_map(Operation::reads) {
@@ -44,7 +46,8 @@ pub fn forward_texels(code: &mut Code) {
     remove_moves(code, |editor, position| editor.forward_texel(position));
 }
 
-/// Lets operations write straight to where their result is moved. Moves to outputs go only if `outputs_too`.
+/// Lets operations write straight to where their result is moved. Moves to outputs go only if
+/// `outputs_too`.
 pub fn coalesce(code: &mut Code, outputs_too: bool) {
     let stops = code
         .operations()
@@ -95,7 +98,8 @@ fn mention(mentions: &mut Mentions, position: Position) {
 
 struct Editor<'a> {
     code: &'a mut Code,
-    /// By variable: the operations that read or write it, in order. Those of finished blocks are out of date.
+    /// By variable: the operations that read or write it, in order. Those of finished blocks are
+    /// out of date.
     mentions: Vec<Mentions>,
 }
 

@@ -122,7 +122,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// An operand whose lanes feed these lanes of a result. Any other lane reads the operand's first.
+    /// An operand whose lanes feed these lanes of a result. Any other lane reads the operand's
+    /// first.
     fn source(&self, operand: Operand, fed: &[u8]) -> Source {
         let (register, lanes) = match operand.origin {
             Origin::Variable(variable) => (
@@ -188,7 +189,8 @@ impl Emitter<'_> {
         for (source, &operand) in args.iter_mut().zip(&operation.args) {
             *source = self.source(operand, &fed);
         }
-        // Only an adder's first argument can be a product, and only the combiner's first is its scalar.
+        // Only an adder's first argument can be a product, and only the combiner's first is its
+        // scalar.
         let second_is_product = matches!(args[1].register, Register::VMUL | Register::SMUL);
         if second_is_product
             || (unit, op) == (Slot::Combiner, Op::Mul) && combiner_factor(operation) == Some(1)

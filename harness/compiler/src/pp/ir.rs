@@ -1,10 +1,11 @@
 //! The back end's IR: the machine's operations, on any number of variables.
 //!
-//! - A variable has up to four lanes, each of which may be written on its own and more than once. Every lane is
-//!   written on all paths before it is read.
-//! - A destination and its operands are lists of lanes that match by position. The PP has a full swizzle and a
-//!   write mask, so the allocator may give a variable any lanes of one register.
-//! - Constants, uniforms, array elements and texels are operands: they reach an ALU through a pipeline register.
+//! - A variable has up to four lanes, each of which may be written on its own and more than once.
+//!   Every lane is written on all paths before it is read.
+//! - A destination and its operands are lists of lanes that match by position. The PP has a full
+//!   swizzle and a write mask, so the allocator may give a variable any lanes of one register.
+//! - Constants, uniforms, array elements and texels are operands: they reach an ALU through a
+//!   pipeline register.
 //! - Only a block's last operation can branch. A block that does not leave goes on to the next.
 
 use std::ops::{Deref, Range};
@@ -71,7 +72,8 @@ impl FromIterator<u8> for Lanes {
 pub struct Variable(pub u32);
 
 impl Variable {
-    /// Stands for all arrays, so that their loads and stores keep their order as any reads and writes do.
+    /// Stands for all arrays, so that their loads and stores keep their order as any reads and
+    /// writes do.
     pub const ARRAYS: Self = Self(0);
 
     pub fn index(self) -> usize {
@@ -218,7 +220,8 @@ impl From<Slice> for Operand {
 pub enum Kind {
     /// Any but `sel`. A sum has one result, and an operand of three or four lanes.
     Alu(Op),
-    /// `[accept, reject, ...]`: the scalar multiplier applies this to the other operands, and an adder selects.
+    /// `[accept, reject, ...]`: the scalar multiplier applies this to the other operands, and an
+    /// adder selects.
     Select(Op),
     /// Each lane gets the same lane of the source.
     Varying(VaryingSource),
@@ -381,7 +384,8 @@ impl Operation {
             .chain(self.dest)
     }
 
-    /// The variables that it moves with no swizzle. Their lanes must be the same lanes of their register.
+    /// The variables that it moves with no swizzle. Their lanes must be the same lanes of their
+    /// register.
     pub fn pinned(&self) -> impl Iterator<Item = Variable> {
         let (dest, args): (_, &[Operand]) = match self.kind {
             Kind::Varying(_) => (self.dest, &[]),

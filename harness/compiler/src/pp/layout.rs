@@ -1,4 +1,5 @@
-//! Removes the jumps that the order of the blocks makes needless. Blocks keep their numbers, and some become empty.
+//! Removes the jumps that the order of the blocks makes needless. Blocks keep their numbers, and
+//! some become empty.
 
 use shadersim::pp::Condition;
 
@@ -8,7 +9,8 @@ use crate::plant::pp as bug;
 pub fn tidy_branches(code: &mut Code) {
     skip_bare_jumps(code);
     clear_unreached(code);
-    // From the last block to the first, with the first later block that has code, and the one after that.
+    // From the last block to the first, with the first later block that has code, and the one after
+    // that.
     let mut following = [usize::MAX; 2];
     for id in (0..code.blocks.len()).rev() {
         let [next, after_next] = following;
@@ -42,8 +44,8 @@ fn inverse(condition: Condition) -> Condition {
     }
 }
 
-/// Where a block leads that only jumps forward. A jump that closes a loop is where a quad's threads meet again,
-/// so it must stay.
+/// Where a block leads that only jumps forward. A jump that closes a loop is where a quad's threads
+/// meet again, so it must stay.
 fn bare_jump(code: &Code, id: usize) -> Option<usize> {
     match code.blocks[id][..] {
         [

@@ -1,4 +1,5 @@
-//! What one instruction can fetch for its ALUs, and the moves that an operation needs in order to fit.
+//! What one instruction can fetch for its ALUs, and the moves that an operation needs in order to
+//! fit.
 
 use shadersim::pp::Modifier;
 
@@ -111,7 +112,8 @@ impl Code {
 
     /// Appends an operation to a block, after moves of whatever it cannot read in place.
     pub fn append(&mut self, block: &mut Vec<Operation>, mut operation: Operation) {
-        // Operands that share a fetch must go on sharing it, so an address or a coordinate is filled only once.
+        // Operands that share a fetch must go on sharing it, so an address or a coordinate is
+        // filled only once.
         let mut filled: Vec<(Slice, Slice)> = Vec::new();
         operation.map_reads(|slice, reader| match (reader, self.home(slice)) {
             (Reader::Fetch(_), Home::Stack(_)) => {
@@ -176,8 +178,8 @@ impl Code {
     }
 }
 
-/// Whether the combiner can multiply these: it takes a scalar, and a vector with no signs, and has no modifier.
-/// If so, which operand is the scalar.
+/// Whether the combiner can multiply these: it takes a scalar, and a vector with no signs, and has
+/// no modifier. If so, which operand is the scalar.
 pub fn combiner_factor(operation: &Operation) -> Option<usize> {
     let fits = |&scalar: &usize| {
         operation.args[scalar].lanes.mask().is_power_of_two()

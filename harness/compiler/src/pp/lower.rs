@@ -1,6 +1,7 @@
 //! Spells out, still in SSA, the arithmetic that the PP lacks.
 //!
-//! The PP has only fp16. Integers and booleans keep their types here, and selection reads them as floats.
+//! The PP has only fp16. Integers and booleans keep their types here, and selection reads them as
+//! floats.
 
 use shadersim_glsl::ir::Scalar::{Bool, Float, Int};
 use shadersim_glsl::ir::{BinaryOp, UnaryOp};
@@ -39,7 +40,8 @@ fn sign(b: &mut Builder, a: Src) -> Src {
     b.subtract(positive, negative)
 }
 
-/// Exact for all integers that fp16 holds. `rcp` rounds toward zero, so the estimate is right or one too small.
+/// Exact for all integers that fp16 holds. `rcp` rounds toward zero, so the estimate is right or
+/// one too small.
 fn quotient(b: &mut Builder, x: Src, y: Src) -> Src {
     let [x, y] = [x, y].map(|integer| b.convert(Int, Float, integer));
     let [dividend, divisor] = [x, y].map(|float| b.unary(UnaryOp::Abs, Float, float));

@@ -1,4 +1,5 @@
-//! The back end for the Mali-400 PP: from the middle's SSA to instructions. There is none for the GP.
+//! The back end for the Mali-400 PP: from the middle's SSA to instructions. There is none for the
+//! GP.
 //!
 //! | Pass | Job |
 //! |---|---|
@@ -56,17 +57,20 @@ const TARGET: Target = Target {
     unroll_limit: 400,
     select_limit: 4,
 };
-/// How far the scheduler may move operations up. A narrower window is tried before anything is spilled.
+/// How far the scheduler may move operations up. A narrower window is tried before anything is
+/// spilled.
 const WINDOWS: [usize; 2] = [8, 2];
 /// The most temporaries that a shader may have.
 const STACK_LIMIT: u32 = 1024;
 
-/// A compiled fragment shader, and how to feed it. Texture descriptor `i` is the program's sampler `i`.
+/// A compiled fragment shader, and how to feed it. Texture descriptor `i` is the program's sampler
+/// `i`.
 #[derive(Clone, Debug)]
 pub struct Fragment {
     /// The machine code and its interface.
     pub shader: pp::Shader,
-    /// For each component of the varyings, four to a vec4: the lane of the shader's input that it holds.
+    /// For each component of the varyings, four to a vec4: the lane of the shader's input that it
+    /// holds.
     pub varyings: Vec<Option<(Port, u8)>>,
     tables: Tables,
 }

@@ -1,13 +1,16 @@
-//! Proves that allocated instructions compute what the code did before it was spilled, packed and allocated.
+//! Proves that allocated instructions compute what the code did before it was spilled, packed and
+//! allocated.
 //!
-//! The proof runs the instructions on symbols, stage by stage as the machine does. A symbol names a lane of a
-//! variable as it was when the block began, or a lane of one operation's result. Walking the original block in order
-//! gives the symbol that each operand must be, and the one that each variable ends up as. Spill code only copies
-//! symbols. At the end of a block, a location holds a variable's lane if it holds that lane's last symbol; where
-//! paths meet, only what all of them agree on is kept.
+//! The proof runs the instructions on symbols, stage by stage as the machine does. A symbol names a
+//! lane of a variable as it was when the block began, or a lane of one operation's result. Walking
+//! the original block in order gives the symbol that each operand must be, and the one that each
+//! variable ends up as. Spill code only copies symbols. At the end of a block, a location holds a
+//! variable's lane if it holds that lane's last symbol; where paths meet, only what all of them
+//! agree on is kept.
 //!
-//! It shares nothing with the allocator's lives or the scheduler's dependences. It does not know the rules about
-//! units that run side by side, which are the hazard checker's, nor does it look at the encoding.
+//! It shares nothing with the allocator's lives or the scheduler's dependences. It does not know
+//! the rules about units that run side by side, which are the hazard checker's, nor does it look at
+//! the encoding.
 
 use rustc_hash::FxHashMap;
 use shadersim::pp::{Register, Slot};
@@ -19,7 +22,8 @@ use super::schedule::Bundle;
 
 /// A lane of a variable, and the operation of this block that wrote it, if any did.
 type Symbol = (usize, Option<usize>);
-/// What each location holds: the lanes of all registers, then the arrays, then the lanes of the stack.
+/// What each location holds: the lanes of all registers, then the arrays, then the lanes of the
+/// stack.
 type State = Vec<Option<Symbol>>;
 
 const PIPELINE_START: usize = Register::VMUL.0 as usize * 4;
@@ -71,7 +75,8 @@ pub fn prove(original: &Code, allocation: &Allocation) -> Result<(), String> {
     let mut entries: Vec<Option<State>> = vec![None; original.blocks.len()];
     entries[0] = Some(start);
 
-    // What is known only shrinks, so a read that fails on the way would also fail at the fixed point.
+    // What is known only shrinks, so a read that fails on the way would also fail at the fixed
+    // point.
     let mut pending = std::collections::BTreeSet::from([0]);
     while let Some(id) = pending.pop_first() {
         let Some(state) = entries[id].clone() else {
@@ -118,7 +123,8 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// The location of each lane of a slice. A unit with no swizzle ignores the lanes that the allocator chose.
+    /// The location of each lane of a slice. A unit with no swizzle ignores the lanes that the
+    /// allocator chose.
     fn locations(
         &self,
         slice: Slice,
@@ -149,7 +155,8 @@ impl Run<'_> {
     }
 
     fn bundle(&mut self, bundle: &Bundle) -> Result<(), String> {
-        // The units come in the order of the pipeline, so each read finds all the writes that it can see.
+        // The units come in the order of the pipeline, so each read finds all the writes that it
+        // can see.
         let mut writes: SmallVec<[(Stage, usize, Option<Symbol>); 16]> = SmallVec::new();
         for &(unit, operation) in &bundle.operations {
             let mut symbols: SmallVec<[Option<Symbol>; 8]> = SmallVec::new();

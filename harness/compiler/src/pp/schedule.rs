@@ -1,8 +1,9 @@
 //! Packs operations into instructions.
 //!
-//! Operations are taken in order, and each goes to the earliest unit that is free and comes after all that it depends
-//! on. A later stage sees what an earlier one wrote, so a whole chain can share an instruction. An operation moves up
-//! by at most a *window* of instructions, which bounds what packing adds to the pressure on registers.
+//! Operations are taken in order, and each goes to the earliest unit that is free and comes after
+//! all that it depends on. A later stage sees what an earlier one wrote, so a whole chain can share
+//! an instruction. An operation moves up by at most a *window* of instructions, which bounds what
+//! packing adds to the pressure on registers.
 
 use std::ops::Range;
 
@@ -123,7 +124,8 @@ impl Bundle<'_> {
         }
     }
 
-    /// The combiner runs beside the branch unit, and a store may not see its result. So it meets neither.
+    /// The combiner runs beside the branch unit, and a store may not see its result. So it meets
+    /// neither.
     fn has_room(&self, operation: &Operation, unit: Slot) -> bool {
         let rivals: &[Slot] = match (unit, operation.kind) {
             (Slot::Branch, _) if bug::BRANCH_JOINS_COMBINER.is_planted() => &[],
@@ -136,7 +138,8 @@ impl Bundle<'_> {
         !self.is_busy(unit) && !rivals.iter().any(|&rival| self.is_busy(rival))
     }
 
-    /// The variables that go from a multiplier to the adder beside it, with the pipeline register for each.
+    /// The variables that go from a multiplier to the adder beside it, with the pipeline register
+    /// for each.
     pub fn products(&self) -> impl Iterator<Item = (Variable, Register)> {
         let pairs = [
             (Slot::Vmul, Slot::Vadd, Register::VMUL),
@@ -174,7 +177,8 @@ impl<'a> Packer<'a> {
         };
         let reads = operation.reads();
         let units = units(operation);
-        // Side by side, one unit may not even overwrite what the other reads, so every dependence is strict.
+        // Side by side, one unit may not even overwrite what the other reads, so every dependence
+        // is strict.
         let dest_is_free = operation.dest.map_or(0, |dest| {
             if bug::WRITE_OVERTAKES_READ.is_planted() {
                 latest(&self.written, dest)
@@ -209,7 +213,8 @@ impl<'a> Packer<'a> {
             (earliest..self.bundles.len())
                 .find_map(fit)
                 .unwrap_or_else(|| {
-                    // The validator has seen that the operation has a unit, and fits in an instruction of its own.
+                    // The validator has seen that the operation has a unit, and fits in an
+                    // instruction of its own.
                     (
                         self.bundles.len(),
                         units[0],

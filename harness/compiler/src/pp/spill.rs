@@ -1,7 +1,7 @@
 //! Moves variables to the stack.
 //!
-//! An ALU reads a spilled variable straight from `^uniform` if the load unit is free. A write goes to a short-lived
-//! variable, which is then stored.
+//! An ALU reads a spilled variable straight from `^uniform` if the load unit is free. A write goes
+//! to a short-lived variable, which is then stored.
 
 use super::ir::*;
 use crate::plant::pp as bug;

@@ -80,7 +80,8 @@ fn is_legal(code: &Code, operation: &Operation, reads: &[(Slice, Reader)]) -> bo
         && operation.dest.is_some_and(is_spilled) == (operation.kind == Kind::Spill)
 }
 
-/// Checks that every operation has a unit to itself. That the order keeps their meaning is for [`super::prove`].
+/// Checks that every operation has a unit to itself. That the order keeps their meaning is for
+/// [`super::prove`].
 pub fn validate_schedule(schedule: &Schedule) -> Result<(), String> {
     for (id, (block, range)) in schedule
         .code

@@ -1,4 +1,5 @@
-//! Editing only the preamble leaves the main shader's registers alone, with `preamble-reset` and not without it.
+//! Editing only the preamble leaves the main shader's registers alone, with `preamble-reset` and
+//! not without it.
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};

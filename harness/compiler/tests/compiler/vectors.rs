@@ -1,4 +1,5 @@
-//! Runs `shaders/` and `test-vectors/compiler/` under every setting, and holds all results to the reference.
+//! Runs `shaders/` and `test-vectors/compiler/` under every setting, and holds all results to the
+//! reference.
 
 use std::path::{Path, PathBuf};
 

@@ -1,8 +1,8 @@
 //! Tells one bug from another.
 //!
-//! A hazard or a crash names its own cause. A wrong value does not, so the program is compiled again with one
-//! setting changed at a time, and the cause says which change cures it. A cause depends on its program alone, never
-//! on what was found before, so shards agree on it.
+//! A hazard or a crash names its own cause. A wrong value does not, so the program is compiled
+//! again with one setting changed at a time, and the cause says which change cures it. A cause
+//! depends on its program alone, never on what was found before, so shards agree on it.
 
 use std::sync::Arc;
 
@@ -20,13 +20,15 @@ pub struct Cause {
     pub symptom: Symptom,
     /// The plainest under which it does.
     pub setup: Setup,
-    /// What became of the case under that setup, if it is not the stressed one or only one trial shows the cause.
+    /// What became of the case under that setup, if it is not the stressed one or only one trial
+    /// shows the cause.
     pub judgement: Option<Arc<Judgement>>,
     /// What shows it.
     pub oracle: Oracle,
 }
 
-/// The causes of all that is wrong with a case under `stressed`, which is `plain` with further settings.
+/// The causes of all that is wrong with a case under `stressed`, which is `plain` with further
+/// settings.
 pub(super) fn diagnose(
     case: &Case,
     judgement: &Judgement,

@@ -1,7 +1,9 @@
-//! What a campaign has made the compiler produce: opcodes, rules that mattered, and producer-consumer pairs.
+//! What a campaign has made the compiler produce: opcodes, rules that mattered, and
+//! producer-consumer pairs.
 //!
-//! A right compiler breaks no rule, so findings cannot say which rules were exercised. Instead every wait is taken
-//! out of the code, and the checker then names each rule, producer and consumer that the waits were there for.
+//! A right compiler breaks no rule, so findings cannot say which rules were exercised. Instead
+//! every wait is taken out of the code, and the checker then names each rule, producer and consumer
+//! that the waits were there for.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -94,7 +96,8 @@ impl Coverage {
         );
     }
 
-    /// The PP has no waits but `sync`. A pair is a unit and the last one before it to write a register that it reads.
+    /// The PP has no waits but `sync`. A pair is a unit and the last one before it to write a
+    /// register that it reads.
     fn add_pp(&mut self, bound: &pp::Shader) {
         let mut shader = pp::Shader::new(bound.instructions.clone(), pp::Interface::default());
         let mut writers = BTreeMap::new();

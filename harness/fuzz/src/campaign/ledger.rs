@@ -1,7 +1,7 @@
 //! Takes the results of a campaign in order: groups them by cause, and keeps the folder up to date.
 //!
-//! A finding is written before the state that counts it, and each file appears whole. So after a kill at any
-//! moment, resuming only repeats a few programs.
+//! A finding is written before the state that counts it, and each file appears whole. So after a
+//! kill at any moment, resuming only repeats a few programs.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -87,7 +87,8 @@ pub struct Entry {
     pub record: Record,
     /// The findings that were saved for it, since it is the first with their causes.
     pub saved: Vec<PathBuf>,
-    /// Whether people want to hear of it: it has a new cause, or is the first that could not be judged at all.
+    /// Whether people want to hear of it: it has a new cause, or is the first that could not be
+    /// judged at all.
     pub is_news: bool,
 }
 

@@ -10,7 +10,8 @@ use shadersim_judge::{Exit, Failure, Result};
 
 use super::State;
 
-/// Merges each campaign in some folders into `out`, tells how it stands, and returns the exit status for them all.
+/// Merges each campaign in some folders into `out`, tells how it stands, and returns the exit
+/// status for them all.
 pub fn merge(folders: &[PathBuf], out: &Path) -> Result<Exit> {
     let mut campaigns: BTreeMap<String, Vec<(&Path, State)>> = BTreeMap::new();
     for folder in folders {

@@ -1,8 +1,9 @@
 //! A fuzzing campaign: numbered programs, their verdicts, and one saved finding for each cause.
 //!
-//! A *step* goes from a program's number to all that is wrong with its machine code. It has no side effect but on its
-//! [`Strand`], so it does not matter which thread or machine takes it. A [`Run`] takes steps on several threads, and enters
-//! their results into the campaign's [`State`] in order. [`merge`] joins the states of shards.
+//! A *step* goes from a program's number to all that is wrong with its machine code. It has no side
+//! effect but on its [`Strand`], so it does not matter which thread or machine takes it. A [`Run`]
+//! takes steps on several threads, and enters their results into the campaign's [`State`] in order.
+//! [`merge`] joins the states of shards.
 
 mod cause;
 mod coverage;
@@ -110,7 +111,8 @@ impl Campaign {
         ))
     }
 
-    /// Makes, runs and judges program `index`. `strand` is strand `index % STRANDS`, after its earlier programs.
+    /// Makes, runs and judges program `index`. `strand` is strand `index % STRANDS`, after its
+    /// earlier programs.
     pub fn step(
         &self,
         index: u64,

@@ -1,6 +1,7 @@
 //! Runs a campaign on several threads.
 //!
-//! Workers take programs in turn, the calling thread enters their results in order, and one more thread reduces findings.
+//! Workers take programs in turn, the calling thread enters their results in order, and one more
+//! thread reduces findings.
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -79,7 +80,8 @@ impl Run<'_> {
         }
         thread::scope(|scope| {
             let reducer = thread::Builder::new().stack_size(parallel::STACK_SIZE);
-            // Without that thread the findings stay as they are, and `reduce` can shrink them later.
+            // Without that thread the findings stay as they are, and `reduce` can shrink them
+            // later.
             drop(reducer.spawn_scoped(scope, || self.reduce_all(findings)));
             let outcome = self.judge_all(&mut ledger, to_reduce, listen);
             ledger.state.unfinished &= outcome.is_err();

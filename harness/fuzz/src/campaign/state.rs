@@ -1,4 +1,5 @@
-//! How far a campaign has come. It is saved beside the findings, so that it can resume and shards can be merged.
+//! How far a campaign has come. It is saved beside the findings, so that it can resume and shards
+//! can be merged.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -34,7 +35,8 @@ pub struct State {
     pub shard: Option<(usize, usize)>,
     /// The campaign goes on from the program with this number.
     pub next: u64,
-    /// After a merge of uneven shards: the strands that have come further, each with the number that it goes on from.
+    /// After a merge of uneven shards: the strands that have come further, each with the number
+    /// that it goes on from.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub ahead: BTreeMap<u64, u64>,
     /// Whether a run has yet to reach its `--count` or `--time`, or was killed before it did.
@@ -137,7 +139,8 @@ impl State {
         (0..STRANDS).all(|strand| self.next_of(strand) >= other.next_of(strand))
     }
 
-    /// The state of a whole campaign, from that of each of its shards. It goes on with what the slower ones have left.
+    /// The state of a whole campaign, from that of each of its shards. It goes on with what the
+    /// slower ones have left.
     pub fn of_shards(campaign: String, shards: &[&Self]) -> Self {
         let mut merged = Self::new(campaign, None);
         for shard in shards {
@@ -188,7 +191,8 @@ impl State {
         self.statuses.values().sum()
     }
 
-    /// A campaign in which nothing passed has shown nothing, and one that was cut short not all that it should.
+    /// A campaign in which nothing passed has shown nothing, and one that was cut short not all
+    /// that it should.
     pub fn exit(&self) -> Exit {
         let unfinished = self.unfinished.then_some(Exit::Unjudged);
         self.statuses

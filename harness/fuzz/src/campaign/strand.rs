@@ -1,8 +1,9 @@
 //! Steering that many machines can share out.
 //!
-//! A program depends on the coverage of earlier ones. If it depended on all of them, a shard could not know its
-//! programs. So the campaign is a fixed number of strands that take turns, each of which learns only from its own
-//! programs. Shards and threads share out whole strands, and so do not change any program.
+//! A program depends on the coverage of earlier ones. If it depended on all of them, a shard could
+//! not know its programs. So the campaign is a fixed number of strands that take turns, each of
+//! which learns only from its own programs. Shards and threads share out whole strands, and so do
+//! not change any program.
 
 use serde::{Deserialize, Serialize};
 use shadersim_input::stable_hash;
@@ -12,7 +13,8 @@ use crate::generate::Steering;
 
 /// The number of strands. Most small numbers of shards divide it.
 pub const STRANDS: u64 = 240;
-/// The words of a strand's set of what it has seen. Two items that share a bit only steer it a little worse.
+/// The words of a strand's set of what it has seen. Two items that share a bit only steer it a
+/// little worse.
 const SEEN_WORDS: usize = 32;
 
 /// What one strand has learnt.

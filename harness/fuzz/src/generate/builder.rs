@@ -1,4 +1,5 @@
-//! The state of a shader that is being written: its lines, its variables, and what may be said at this point.
+//! The state of a shader that is being written: its lines, its variables, and what may be said at
+//! this point.
 
 use shadersim_glsl::Stage;
 
@@ -127,7 +128,8 @@ impl Builder {
         self.dialect != Dialect::Legacy
     }
 
-    /// Whether an expression with no precision of its own, such as a literal, is computed in 32 bits.
+    /// Whether an expression with no precision of its own, such as a literal, is computed in 32
+    /// bits.
     pub fn is_plainly_high(&self) -> bool {
         self.dialect == Dialect::Desktop
             || (self.dialect == Dialect::Legacy && self.recipe.stage == Stage::Vertex)
@@ -232,7 +234,8 @@ impl Builder {
 
     fn fit_float(&mut self, term: Term, limit: Bound) -> Term {
         let surplus = limit.grain - term.bound.grain;
-        // Wrapping keeps the low digits. Flooring first keeps higher ones, so that products do not decay to zero.
+        // Wrapping keeps the low digits. Flooring first keeps higher ones, so that products do not
+        // decay to zero.
         let dropped = if surplus > 0 && self.dice.percent(50) {
             self.dice.between(1, surplus)
         } else {

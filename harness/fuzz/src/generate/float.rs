@@ -5,7 +5,8 @@ use super::interface::Dialect;
 use super::recipe::Features;
 use super::term::{Bound, Kind, Term};
 
-/// Functions from about 0..1 to about 0..1, in which `#` is the argument. None is steep enough to widen a range much.
+/// Functions from about 0..1 to about 0..1, in which `#` is the argument. None is steep enough to
+/// widen a range much.
 const APPROXIMATIONS: &[&str] = &[
     "(1.0 / (# + 1.0))",
     "inversesqrt(# + 1.0)",

@@ -11,7 +11,8 @@ use shadersim_glsl::script::Size;
 pub(super) const INPUT_LENGTH: u32 = 4;
 /// The words of `own` that each invocation has.
 pub(super) const OWN_WORDS: u32 = 2;
-/// The pixels of the window. Its diagonal meets no pixel's centre, so no fragment's triangle is in doubt.
+/// The pixels of the window. Its diagonal meets no pixel's centre, so no fragment's triangle is in
+/// doubt.
 pub(super) const WINDOW: Size = Size::new(8, 4);
 /// The arrays in which a compute shader leaves its rough, exact, unsigned and signed results.
 pub(super) const RESULTS: [&str; 4] = ["roughs", "floats", "uints", "ints"];
@@ -106,7 +107,8 @@ impl Interface {
         }
     }
 
-    /// An input like `wanted`: an old one or a new one. It may have other lanes and precision, unless that matters.
+    /// An input like `wanted`: an old one or a new one. It may have other lanes and precision,
+    /// unless that matters.
     pub fn input(&mut self, role: Role, wanted: Term, dice: &mut Dice) -> Term {
         let is_like = |input: &Term| match role {
             Role::Matrix => input.form == wanted.form,

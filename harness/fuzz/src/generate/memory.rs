@@ -1,5 +1,6 @@
-//! Statements that write memory. An invocation keeps to its own words, except in commutative atomic operations
-//! whose results are dropped, and between barriers. So no result depends on the order of invocations.
+//! Statements that write memory. An invocation keeps to its own words, except in commutative atomic
+//! operations whose results are dropped, and between barriers. So no result depends on the order of
+//! invocations.
 
 use shadersim_glsl::Stage;
 

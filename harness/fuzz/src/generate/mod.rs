@@ -1,14 +1,17 @@
 //! Generates GLSL programs that are well defined by construction, and inputs for them.
 //!
-//! Every variable is initialised, every index is wrapped, every loop is bounded, and no two invocations race.
+//! Every variable is initialised, every index is wrapped, every loop is bounded, and no two
+//! invocations race.
 //!
-//! Floats are kept *exact*. Each expression carries a static bound: the size of its value and the power of two that
-//! it is a multiple of. Where an operation could need more digits than its precision has, binary16's eleven included,
-//! its operands are first narrowed with `floor` and `fract`. So any legal compilation gives the same bits, floats may
-//! decide branches and indices, and one wrong register shows. Approximate functions and filtered texels are a kind
-//! apart, *rough*, which reaches only the outputs.
+//! Floats are kept *exact*. Each expression carries a static bound: the size of its value and the
+//! power of two that it is a multiple of. Where an operation could need more digits than its
+//! precision has, binary16's eleven included, its operands are first narrowed with `floor` and
+//! `fract`. So any legal compilation gives the same bits, floats may decide branches and indices,
+//! and one wrong register shows. Approximate functions and filtered texels are a kind apart,
+//! *rough*, which reaches only the outputs.
 //!
-//! Whatever is computed is folded into an output, so that a compiler cannot drop it and a fault cannot hide in it.
+//! Whatever is computed is folded into an output, so that a compiler cannot drop it and a fault
+//! cannot hide in it.
 
 mod builder;
 mod control;
@@ -33,7 +36,8 @@ pub(crate) use self::dice::Dice;
 pub use self::recipe::{Profile, Recipe, Steering, Target};
 use shadersim_backend::Trial;
 
-/// The sets of inputs for each program. Each has many invocations, so more sets mostly serve uniform branches.
+/// The sets of inputs for each program. Each has many invocations, so more sets mostly serve
+/// uniform branches.
 const TRIALS: usize = 2;
 
 /// A program and its inputs.

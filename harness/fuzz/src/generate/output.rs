@@ -1,4 +1,5 @@
-//! The start and the end of `main`: the first variables, and the outputs on which all live values bear.
+//! The start and the end of `main`: the first variables, and the outputs on which all live values
+//! bear.
 
 use shadersim_glsl::Stage;
 
@@ -34,7 +35,8 @@ impl Builder {
         if self.has(Features::SHARED) {
             self.line("tile[gl_LocalInvocationIndex] = gl_LocalInvocationIndex;");
         }
-        // There is always an exact variable that differs between invocations, and somewhere for rough values to go.
+        // There is always an exact variable that differs between invocations, and somewhere for
+        // rough values to go.
         let own = self.own_input(Kind::Exact);
         let lanes = self.choose_lanes();
         let own = self.resized(&own, lanes);
@@ -143,7 +145,8 @@ impl Builder {
         self.line(format!("{name} = {text};"));
     }
 
-    /// The sum of exact values, or a mean of rough ones. Long ones get lines of their own, for the reducer's sake.
+    /// The sum of exact values, or a mean of rough ones. Long ones get lines of their own, for the
+    /// reducer's sake.
     fn total(&mut self, mut values: Vec<Term>, lanes: u8) -> Option<Term> {
         self.dice.shuffle(&mut values);
         let mut parts: std::collections::VecDeque<_> = values

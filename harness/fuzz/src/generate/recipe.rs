@@ -1,4 +1,5 @@
-//! What kind of program to make: each draws its own mix of features, so that rare combinations are not drowned.
+//! What kind of program to make: each draws its own mix of features, so that rare combinations are
+//! not drowned.
 
 use std::fmt;
 use std::str::FromStr;
@@ -197,7 +198,8 @@ impl Recipe {
     }
 }
 
-/// Steers towards machine code that has not been seen, by staying near a recipe for as long as it brings some.
+/// Steers towards machine code that has not been seen, by staying near a recipe for as long as it
+/// brings some.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Steering {
     /// The stage and the features that last brought something new.

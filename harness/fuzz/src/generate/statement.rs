@@ -278,7 +278,8 @@ impl Builder {
         }
     }
 
-    /// Takes the variables from `first` on out of scope, and gives the values in them that would otherwise be dead.
+    /// Takes the variables from `first` on out of scope, and gives the values in them that would
+    /// otherwise be dead.
     pub fn retire(&mut self, first: usize) -> Vec<Term> {
         let mut values = Vec::new();
         for variable in self

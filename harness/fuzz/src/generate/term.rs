@@ -10,11 +10,13 @@ pub(super) enum Kind {
     Uint,
     /// A float that no order of evaluation rounds.
     Exact,
-    /// A float from about 0 to 1 that approximations have touched. It never decides a branch or an index.
+    /// A float from about 0 to 1 that approximations have touched. It never decides a branch or an
+    /// index.
     Rough,
 }
 
-/// A value is no larger than `size` and is a multiple of `2^grain`. So is each partial sum of it, in any order.
+/// A value is no larger than `size` and is a multiple of `2^grain`. So is each partial sum of it,
+/// in any order.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Bound {
     pub size: f64,

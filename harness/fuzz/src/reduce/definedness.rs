@@ -4,7 +4,8 @@ use shadersim_glsl::reference::{Model, Range, Reference};
 use shadersim_glsl::script::{Capability, Command};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
-/// How much longer than the original a candidate may run, as when an edit takes away a loop's early exit.
+/// How much longer than the original a candidate may run, as when an edit takes away a loop's early
+/// exit.
 const STEP_FACTOR: u64 = 4;
 const SPARE_STEPS: u64 = 10_000;
 
@@ -56,12 +57,9 @@ impl Definedness {
         let mut results: Vec<_> = (0..)
             .map_while(|attachment| reference.colours(attachment))
             .collect();
-        results.extend(
-            reference
-                .state()
-                .is_enabled(Capability::DepthTest)
-                .then(|| reference.depths()),
-        );
+        if reference.state().is_enabled(Capability::DepthTest) {
+            results.push(reference.depths());
+        }
         results.extend(script.commands().filter_map(|command| match *command {
             Command::Buffer { kind, binding, .. } => reference.buffer(kind, binding),
             Command::Image { unit, .. } => reference.image(unit),

@@ -121,10 +121,12 @@ impl Reduction<'_> {
         let symptoms = judgement.symptoms();
         let stated = self.stated_among(&symptoms);
         if stated.is_none() && self.other_symptom == OtherSymptom::Refuse {
-            let why = "it does not fail in the same way again, so the compiler's output may depend on chance";
+            let why = "it does not fail in the same way again, so the compiler's output may \
+                       depend on chance";
             return Err(Failure::Usage(format!("{name}: {why}")));
         }
-        // Otherwise a wrong value comes first: `check` shows a hazard as it is, but only reduction explains a mismatch.
+        // Otherwise a wrong value comes first: `check` shows a hazard as it is, but only reduction
+        // explains a mismatch.
         let wrong_value = symptoms
             .iter()
             .find(|symptom| matches!(symptom, Symptom::Mismatch(_)));
@@ -135,7 +137,8 @@ impl Reduction<'_> {
                 .status()
                 .name();
             return Err(Failure::Usage(format!(
-                "{name}: there is no failure to keep: with {} on {}, against {oracle}, it is `{status}`",
+                "{name}: there is no failure to keep: with {} on {}, against {oracle}, it is \
+                 `{status}`",
                 setup.compiler, setup.gpu
             )));
         };
@@ -152,7 +155,8 @@ impl Reduction<'_> {
         header::field(self.test, "cause").unwrap_or_default()
     }
 
-    /// The symptom for which the finding was saved. The format of a header has its name at the start of the cause.
+    /// The symptom for which the finding was saved. The format of a header has its name at the
+    /// start of the cause.
     fn stated_among<'s>(&self, symptoms: &'s BTreeSet<Symptom>) -> Option<&'s Symptom> {
         symptoms
             .iter()

@@ -1,8 +1,9 @@
 //! Shrinks a failing test, on its syntax tree, for as long as it fails in the same way.
 //!
-//! Each pass proposes edits, the boldest first. An edit is kept if the result compiles, is no less defined than the
-//! original, and still fails. Only the last question costs a run of the compiler under test. Every edit makes the
-//! test smaller, so the passes can be repeated until none has anything to offer.
+//! Each pass proposes edits, the boldest first. An edit is kept if the result compiles, is no less
+//! defined than the original, and still fails. Only the last question costs a run of the compiler
+//! under test. Every edit makes the test smaller, so the passes can be repeated until none has
+//! anything to offer.
 
 mod definedness;
 mod finding;
@@ -37,7 +38,8 @@ struct Reducer<'a> {
 
 /// The smallest test that was seen to fail within the time, or else the original.
 ///
-/// If it has a script, that must leave the results in place. Commands for whatever the program loses are dropped.
+/// If it has a script, that must leave the results in place. Commands for whatever the program
+/// loses are dropped.
 pub fn reduce(test: &ShaderTest, model: Model, limit: Duration, fails: Failure) -> ShaderTest {
     let definedness = Definedness::of(test, model);
     let deadline = Instant::now().checked_add(limit);

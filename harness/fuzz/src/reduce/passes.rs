@@ -1,4 +1,5 @@
-//! The edits that the reducer tries. They need not give a valid program, since the front end refuses those cheaply.
+//! The edits that the reducer tries. They need not give a valid program, since the front end
+//! refuses those cheaply.
 
 use std::collections::HashMap;
 use std::iter::once;
@@ -311,7 +312,8 @@ fn simpler(outline: &Outline, index: usize) -> Vec<Edit> {
         .collect()
 }
 
-/// Puts a variable's first value in the place of its one use, or of all its uses if that value is short.
+/// Puts a variable's first value in the place of its one use, or of all its uses if that value is
+/// short.
 fn inline_variables(outline: &Outline) -> Sites<'_> {
     let declarations = outline
         .nodes

@@ -4,7 +4,8 @@ use shadersim_glsl::Program;
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::script::{Command, Script, State};
 
-/// Without the uniforms, attributes and buffers that the program no longer has, which `shader_runner` would refuse.
+/// Without the uniforms, attributes and buffers that the program no longer has, which
+/// `shader_runner` would refuse.
 pub(super) fn pruned(mut script: Script, program: &Program) -> Script {
     if let Ok(mut state) = State::new(program, script.window) {
         let is_bound = |kind: BlockKind, binding| {
@@ -32,7 +33,8 @@ pub(super) fn pruned(mut script: Script, program: &Program) -> Script {
     script
 }
 
-/// Scripts that each lack one group of commands: a texture with its parameters, a buffer's words, or a draw.
+/// Scripts that each lack one group of commands: a texture with its parameters, a buffer's words,
+/// or a draw.
 pub(super) fn shorter(script: &Script) -> impl Iterator<Item = Script> {
     let commands: Vec<_> = script.commands().collect();
     let groups: Vec<_> = (0..commands.len())

@@ -1,4 +1,5 @@
-//! Drives the reducer with a real backend, so that the smaller program still shows the same symptom.
+//! Drives the reducer with a real backend, so that the smaller program still shows the same
+//! symptom.
 
 use std::time::Duration;
 
@@ -26,7 +27,8 @@ pub struct Failing {
 }
 
 impl Failing {
-    /// Reduces it for as long as `limit` allows. What is returned has been seen to fail in the same way.
+    /// Reduces it for as long as `limit` allows. What is returned has been seen to fail in the same
+    /// way.
     pub fn shrink(mut self, backends: &mut Backends, limit: Duration) -> Result<Self, SetupError> {
         if let Some(isolated) = self
             .case

@@ -1,8 +1,8 @@
 //! Emits the IR, evaluating constants and inferring precision on the way.
 //!
-//! Every value whose operands are known has known bits, which is what array sizes and the like need. It becomes an
-//! IR constant only if every compiler must get those same bits: `sin(1.0)` stays an operation, so that the reference
-//! gives it a range.
+//! Every value whose operands are known has known bits, which is what array sizes and the like
+//! need. It becomes an IR constant only if every compiler must get those same bits: `sin(1.0)`
+//! stays an operation, so that the reference gives it a range.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

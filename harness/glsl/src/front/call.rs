@@ -228,7 +228,8 @@ impl<'a> Lowerer<'a> {
         Ok(self.builder.int(length.cast_signed()).into())
     }
 
-    /// The function of this shader that takes the arguments with the fewest conversions, and how many those are.
+    /// The function of this shader that takes the arguments with the fewest conversions, and how
+    /// many those are.
     fn best_overload(
         &self,
         name: &str,
@@ -271,7 +272,8 @@ impl<'a> Lowerer<'a> {
         arguments: &[Argument<'a>],
     ) -> Result<Operand<'a>> {
         let name = declared.name;
-        // The linker takes a definition in another shader if the arguments convert to its parameters.
+        // The linker takes a definition in another shader if the arguments convert to its
+        // parameters.
         let is_linkable = |other: &&Rc<Function>| {
             other.body.is_some() && other.unit != declared.unit && other.result == declared.result
         };
@@ -334,7 +336,8 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// The place of a parameter. Samplers and the like are passed by reference, since nothing can write them.
+    /// The place of a parameter. Samplers and the like are passed by reference, since nothing can
+    /// write them.
     fn pass(&self, parameter: &Parameter<'a>, argument: &Argument<'a>) -> Result<Place<'a>> {
         let Some(value) = &argument.value else {
             return argument

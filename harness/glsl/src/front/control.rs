@@ -1,7 +1,8 @@
 //! Turns `break`, `continue` and `return` into the IR's jumps, which reach only the innermost loop.
 //!
-//! A function or a `switch` is a loop that runs once. A jump that crosses loops sets a flag, which is tested after
-//! each. Where every jump out of a once-only loop can be moved to the end of a branch, the loop is dissolved.
+//! A function or a `switch` is a loop that runs once. A jump that crosses loops sets a flag, which
+//! is tested after each. Where every jump out of a once-only loop can be moved to the end of a
+//! branch, the loop is dissolved.
 
 use super::lower::{Lowerer, MAX_BLOCK_DEPTH};
 use crate::error::{Error, Result};
@@ -65,7 +66,8 @@ impl<'a> Lowerer<'a> {
         builder.push(Statement::Break);
     }
 
-    /// Emits the statements that `make` builds around one IR loop, and passes on the jumps that leave it.
+    /// Emits the statements that `make` builds around one IR loop, and passes on the jumps that
+    /// leave it.
     fn enclose(
         &mut self,
         construct: Construct,
@@ -157,7 +159,8 @@ fn may_break(statement: &Statement) -> bool {
     }
 }
 
-/// Rewrites `if (c) { ...; break; } rest` as `if (c) { ...; break; } else { rest }`, at most `room` levels deep.
+/// Rewrites `if (c) { ...; break; } rest` as `if (c) { ...; break; } else { rest }`, at most `room`
+/// levels deep.
 fn sink_into_branches(block: &mut Block, room: usize) {
     let Some(at) = block.iter().position(may_break).filter(|_| room > 0) else {
         return;
@@ -191,7 +194,9 @@ fn breaks_only_at_end(block: &[Statement]) -> bool {
 
 fn remove_final_breaks(block: &mut Block) {
     match block.last_mut() {
-        Some(Statement::Break) => _ = block.pop(),
+        Some(Statement::Break) => {
+            block.pop();
+        }
         Some(Statement::If { accept, reject, .. }) => {
             for block in [accept, reject] {
                 remove_final_breaks(block);

@@ -12,7 +12,8 @@ use super::value::Operand;
 use crate::error::{Error, Result};
 use crate::ir::{Scalar, Storage};
 
-/// The initialiser of a global. It waits until every shader has been read, since it may call a function of any.
+/// The initialiser of a global. It waits until every shader has been read, since it may call a
+/// function of any.
 pub(super) struct Postponed<'a> {
     name: String,
     initialiser: &'a ast::Initializer,
@@ -135,7 +136,9 @@ impl<'a> Lowerer<'a> {
             Some(Symbol::Place(place)) if lacked_size && place.ty == ty && value.is_none() => {
                 return Ok(());
             }
-            Some(_) if lacked_size => _ = self.innermost_scope().remove(name),
+            Some(_) if lacked_size => {
+                self.innermost_scope().remove(name);
+            }
             _ => {}
         }
         let mut place = Place::allocate(

@@ -137,7 +137,8 @@ impl<'a> Lowerer<'a> {
         self.define(name, Symbol::Global(global, None))
     }
 
-    /// The place of a global, made when it is first needed so that the interface holds only what is used.
+    /// The place of a global, made when it is first needed so that the interface holds only what is
+    /// used.
     pub fn place_of(&mut self, global: &Rc<Global>) -> Result<Place<'a>> {
         let Global {
             name,

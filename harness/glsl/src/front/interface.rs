@@ -32,7 +32,8 @@ pub(super) struct Interface {
     pub initialisers: HashMap<String, Vec<Bits>>,
     /// The type of every output that the vertex stage declares.
     pub vertex_outputs: HashMap<String, Ty>,
-    /// The length needed by each array that is declared with none. A first pass finds these, and a second uses them.
+    /// The length needed by each array that is declared with none. A first pass finds these, and a
+    /// second uses them.
     pub implicit_sizes: HashMap<String, u32>,
     is_second_pass: bool,
     allocated: HashMap<String, Allocated>,
@@ -157,7 +158,8 @@ impl Interface {
         Ok(())
     }
 
-    /// Lists the parts of a uniform under their GL names. `index` counts through the arrays around `ty`.
+    /// Lists the parts of a uniform under their GL names. `index` counts through the arrays around
+    /// `ty`.
     fn name_parts(&mut self, name: String, ty: &Ty, mut firsts: &[u32], index: u32) {
         let basic = match ty {
             Ty::Array(element, length) => {

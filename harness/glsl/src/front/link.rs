@@ -16,7 +16,8 @@ use crate::shader_test::{Source, Stage, Version};
 /// The most invocations in a work group.
 const MAX_GROUP_SIZE: u64 = 1024;
 
-/// What the fixed-function stages do in the only state that a script can give them, texturing apart.
+/// What the fixed-function stages do in the only state that a script can give them, texturing
+/// apart.
 const FIXED_VERTEX: &str = "void main() {
     gl_Position = ftransform();
     gl_FrontColor = gl_Color;

@@ -61,11 +61,13 @@ fn loose_end(shader: &Shader, global: &Global, ports: &[&Port]) -> LooseEnd {
             |port: &&&Port| shader.variable(port.variable).name[name.len()..] == leaves[leaf].path;
         if let Some(port) = ports.iter().find(is_of_leaf) {
             let lanes = used_lanes(shader, port.variable, element);
-            vectors.extend((lanes != 0).then_some(LooseVector {
-                expression,
-                ty: port.shape.column,
-                lanes,
-            }));
+            if lanes != 0 {
+                vectors.push(LooseVector {
+                    expression,
+                    ty: port.shape.column,
+                    lanes,
+                });
+            }
         }
     }
     LooseEnd {
@@ -99,7 +101,8 @@ fn subscripts(ty: &Ty) -> String {
     }
 }
 
-/// `vec2 name[3]`. The definitions of the structs that it needs are added to `structs`, innermost first.
+/// `vec2 name[3]`. The definitions of the structs that it needs are added to `structs`, innermost
+/// first.
 fn declarator(ty: &Ty, name: &str, structs: &mut Vec<String>) -> String {
     let base = ty.innermost();
     if let Ty::Struct(definition) = base {

@@ -1,8 +1,9 @@
 //! The GLSL front end: from the shaders of a test to a linked [`Program`].
 //!
-//! The text is preprocessed, and `glsl-lang` parses it. One walk over the tree then checks types, evaluates constants, inlines
-//! calls and emits the IR. It aims to give every valid program its meaning, not to refuse every invalid one: it does
-//! not look into functions that `main` never reaches, and lets a shader use built-ins of later versions.
+//! The text is preprocessed, and `glsl-lang` parses it. One walk over the tree then checks types,
+//! evaluates constants, inlines calls and emits the IR. It aims to give every valid program its
+//! meaning, not to refuse every invalid one: it does not look into functions that `main` never
+//! reaches, and lets a shader use built-ins of later versions.
 
 mod builder;
 mod builtin;
@@ -85,20 +86,22 @@ const REFUSED_EXTENSIONS: &[&str] = &[
 ];
 
 impl Program {
-    /// Compiles and links the shaders of a test, with the macros of the extensions that the front end knows.
+    /// Compiles and links the shaders of a test, with the macros of the extensions that the front
+    /// end knows.
     pub fn compile(test: &ShaderTest) -> Result<Self> {
         Self::compile_with_extensions(test, known_extensions(test))
     }
 
-    /// Compiles as a driver with these extensions would. Shaders choose their code by the extensions' macros, so a
-    /// comparison with a driver must use that driver's list.
+    /// Compiles as a driver with these extensions would. Shaders choose their code by the
+    /// extensions' macros, so a comparison with a driver must use that driver's list.
     pub fn compile_with_extensions(test: &ShaderTest, extensions: &[&str]) -> Result<Self> {
         with_preprocessed(test, extensions, link::program)
             .map_err(|error| error.in_file(&test.name))
     }
 }
 
-/// Whether a shader with no `#version` line has precision qualifiers, which GLSL ES 1.00 has and GLSL 1.10 lacks.
+/// Whether a shader with no `#version` line has precision qualifiers, which GLSL ES 1.00 has and
+/// GLSL 1.10 lacks.
 pub(crate) fn has_precision(stage: Stage, text: &str) -> bool {
     let words = preprocess(
         &Source {

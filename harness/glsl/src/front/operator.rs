@@ -71,7 +71,8 @@ fn componentwise<'a>(op: BinaryOp, left: &Operand<'a>, right: &Operand<'a>) -> O
     )
 }
 
-/// Applies an operator to operands that have been converted to one scalar type, if it applies to them.
+/// Applies an operator to operands that have been converted to one scalar type, if it applies to
+/// them.
 fn apply<'a>(operator: &Operator, left: &Operand<'a>, right: &Operand<'a>) -> Option<Operand<'a>> {
     if matches!(operator, Operator::Equal | Operator::NonEqual) {
         let (compare, join) = if *operator == Operator::Equal {

@@ -24,7 +24,8 @@ pub(super) enum Home {
 
 #[derive(Clone)]
 pub(super) enum Root {
-    /// `homes[leaf]` is the place's first leaf; `index` counts through all the arrays entered so far.
+    /// `homes[leaf]` is the place's first leaf; `index` counts through all the arrays entered so
+    /// far.
     Leaves {
         homes: Rc<[Home]>,
         leaf: usize,
@@ -380,16 +381,17 @@ impl<'a> Place<'a> {
         Ok(())
     }
 
+    /// Where the place's first leaf lives, with the index into that.
+    fn home(&self) -> Option<(&Home, Index)> {
+        match &self.root {
+            Root::Leaves { homes, leaf, index } => Some((&homes[*leaf], *index)),
+            _ => None,
+        }
+    }
+
     fn variable(&self) -> Option<(VariableId, Index)> {
-        let Root::Leaves {
-            ref homes,
-            leaf,
-            index,
-        } = self.root
-        else {
-            return None;
-        };
-        if let Home::Variable(variable) = homes[leaf] {
+        let (home, index) = self.home()?;
+        if let Home::Variable(variable) = *home {
             Some((variable, index))
         } else {
             None
@@ -536,15 +538,8 @@ impl<'a> Place<'a> {
 
     /// The entry of a sampler or an image in the program's table.
     pub fn table_entry(&self) -> Option<Index> {
-        let Root::Leaves {
-            ref homes,
-            leaf,
-            index,
-        } = self.root
-        else {
-            return None;
-        };
-        if let Home::Table(first) = homes[leaf] {
+        let (home, index) = self.home()?;
+        if let Home::Table(first) = *home {
             Some(Index {
                 constant: first + index.constant,
                 ..index

@@ -8,7 +8,8 @@ use crate::shader_test::{Stage, Version};
 
 const PRELUDE: &str = include_str!("prelude.glsl");
 
-/// The words of each paragraph of the prelude that is for `stage` and has a name that the shader needs.
+/// The words of each paragraph of the prelude that is for `stage` and has a name that the shader
+/// needs.
 pub(super) fn declarations(stage: Stage, version: Version, shader: &[Word]) -> Vec<Word> {
     let mut needed = HashSet::new();
     for word in shader {

@@ -10,7 +10,8 @@ use crate::ir::Precision;
 use crate::program::Interpolation;
 use crate::shader_test::Stage;
 
-/// The layout qualifiers that would change where a value lies, and that the front end does not follow.
+/// The layout qualifiers that would change where a value lies, and that the front end does not
+/// follow.
 const LACKING_LAYOUTS: [&str; 2] = ["align", "component"];
 /// The largest number in a layout qualifier, which keeps sums of offsets far from overflow.
 const MAX_LAYOUT_VALUE: u32 = 1 << 20;

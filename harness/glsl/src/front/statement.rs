@@ -115,10 +115,9 @@ impl<'a> Lowerer<'a> {
             }
         };
         let body = |lowerer: &mut Self| {
-            match condition {
-                Some(condition) => lowerer.loop_condition(condition),
-                None => Ok(()),
-            }?;
+            if let Some(condition) = condition {
+                lowerer.loop_condition(condition)?;
+            }
             lowerer.scoped_statement(body)
         };
         self.repeat(body, |lowerer| lowerer.evaluate(step))

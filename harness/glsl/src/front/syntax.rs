@@ -1,7 +1,8 @@
 //! Parses one shader into `glsl-lang`'s tree.
 //!
-//! That crate's lexer knows only the keywords of the latest GLSL, while old shaders use `sample`, `buffer` or `input`
-//! as names. So it lexes each distinct word once, and this module decides which words are keywords.
+//! That crate's lexer knows only the keywords of the latest GLSL, while old shaders use `sample`,
+//! `buffer` or `input` as names. So it lexes each distinct word once, and this module decides which
+//! words are keywords.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -18,7 +19,8 @@ use crate::error::{Error, Result};
 use crate::program::Shape;
 use crate::shader_test::{Stage, Version};
 
-/// The types of `GL_OES_EGL_image_external` and `GL_EXT_YUV_target`, which `glsl-lang` does not know.
+/// The types of `GL_OES_EGL_image_external` and `GL_EXT_YUV_target`, which `glsl-lang` does not
+/// know.
 const EXTERNAL_TYPES: [&str; 3] = [
     "samplerExternalOES",
     "__samplerExternal2DY2YEXT",
@@ -31,7 +33,8 @@ pub(super) struct Unit {
     pub lines: Lines,
     pub version: Version,
     enabled: HashSet<String>,
-    /// If it is parsed for an outline, the type of each expression that is lowered, by its first and last offset.
+    /// If it is parsed for an outline, the type of each expression that is lowered, by its first
+    /// and last offset.
     pub types: Option<RefCell<HashMap<(u32, u32), Shape>>>,
 }
 
@@ -166,7 +169,8 @@ fn no_token(word: &Word) -> Error {
     }
 }
 
-/// The token of a word that the lexer lost: after a stray character, or as an `int` whose top bit is set.
+/// The token of a word that the lexer lost: after a stray character, or as an `int` whose top bit
+/// is set.
 fn lex_alone(word: &Word) -> Option<Token> {
     let integer = match word.text.get(..2) {
         Some("0x" | "0X") => u32::from_str_radix(&word.text[2..], 16),

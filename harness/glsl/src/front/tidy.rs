@@ -1,4 +1,5 @@
-//! Finishes a shader: removes what nothing uses, and gives a precision to operations that have none of their own.
+//! Finishes a shader: removes what nothing uses, and gives a precision to operations that have none
+//! of their own.
 
 use super::builder::{Emitted, Facts};
 use crate::ir::{
@@ -152,7 +153,8 @@ fn renumber(block: &mut Block, new_ids: &[Option<VariableId>]) {
     }
 }
 
-/// In GLSL ES, an operation whose operands have no precision takes that of the operation that consumes it.
+/// In GLSL ES, an operation whose operands have no precision takes that of the operation that
+/// consumes it.
 fn inherit_precision(body: &Block, facts: &[Facts]) -> Vec<Value> {
     let mut values: Vec<_> = facts.iter().map(|facts| facts.value).collect();
     let mut definitions = Vec::new();

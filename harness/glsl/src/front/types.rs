@@ -170,7 +170,8 @@ impl Ty {
         }
     }
 
-    /// The number of IR vectors in a value of this type. Opaque things, and arrays of no size, count as one.
+    /// The number of IR vectors in a value of this type. Opaque things, and arrays of no size,
+    /// count as one.
     pub fn vectors(&self) -> u64 {
         match self {
             Self::Basic(shape) => shape.columns.into(),

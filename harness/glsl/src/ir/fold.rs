@@ -1,4 +1,5 @@
-//! One legal result of each operation, in IEEE single precision: what constant expressions evaluate to.
+//! One legal result of each operation, in IEEE single precision: what constant expressions evaluate
+//! to.
 //!
 //! Where GLSL leaves the result undefined, it is some value, and never a panic.
 
@@ -7,7 +8,8 @@ use half::f16;
 use super::{BinaryOp, Bits, Expression, Scalar, Type, UnaryOp, ValueId};
 
 impl Expression {
-    /// The result, of type `ty`, if this is arithmetic and `operand` knows the type and bits of every operand.
+    /// The result, of type `ty`, if this is arithmetic and `operand` knows the type and bits of
+    /// every operand.
     pub fn fold(
         &self,
         ty: Type,

@@ -1,15 +1,19 @@
-//! The typed IR: what the front end makes, the reference interprets and the built-in compiler compiles.
+//! The typed IR: what the front end makes, the reference interprets and the built-in compiler
+//! compiles.
 //!
-//! A [`Shader`] is one function with structured control flow. Everything in it is a scalar or a vector of up to
-//! four 32-bit lanes: calls are inlined, and matrices, structs and most built-in functions are spelled out.
+//! A [`Shader`] is one function with structured control flow. Everything in it is a scalar or a
+//! vector of up to four 32-bit lanes: calls are inlined, and matrices, structs and most built-in
+//! functions are spelled out.
 //!
-//! - A *value* is defined once, by a [`Statement::Let`], and is visible in the rest of that block and in the
-//!   blocks nested there. There are no phis: whatever crosses a join or a back edge goes through a variable.
-//! - A *variable* is an array of `length` vectors of one type, most often of one. An aggregate becomes one
-//!   variable per leaf, so `struct { vec3 p; mat4 m; } s[2]` is `s.p`, two `vec3`, and `s.m`, eight `vec4`.
-//!   A variable is undefined until written. A local one is *not* reset when its declaration runs again.
-//! - Operands have the lane count of the result unless the operation says otherwise: a scalar is widened by an
-//!   explicit [`Expression::Swizzle`].
+//! - A *value* is defined once, by a [`Statement::Let`], and is visible in the rest of that block
+//!   and in the blocks nested there. There are no phis: whatever crosses a join or a back edge goes
+//!   through a variable.
+//! - A *variable* is an array of `length` vectors of one type, most often of one. An aggregate
+//!   becomes one variable per leaf, so `struct { vec3 p; mat4 m; } s[2]` is `s.p`, two `vec3`, and
+//!   `s.m`, eight `vec4`. A variable is undefined until written. A local one is *not* reset when
+//!   its declaration runs again.
+//! - Operands have the lane count of the result unless the operation says otherwise: a scalar is
+//!   widened by an explicit [`Expression::Swizzle`].
 //! - Constants are bit patterns. A boolean is 0 or 1.
 //!
 //! Unused values and variables are removed. Nothing else is optimised.
@@ -108,12 +112,14 @@ pub struct VariableId(pub u32);
 pub struct Value {
     /// Its type.
     pub ty: Type,
-    /// The precision of the operation that makes it. For a comparison, that at which the operands are compared.
+    /// The precision of the operation that makes it. For a comparison, that at which the operands
+    /// are compared.
     pub precision: Precision,
 }
 
-/// An input or output with a fixed meaning. The compatibility built-ins (`gl_Vertex`, `gl_Color`, `gl_TexCoord`,
-/// `gl_ModelViewMatrix`...) and `gl_FragColor` are not here: they are ordinary inputs, outputs and uniforms.
+/// An input or output with a fixed meaning. The compatibility built-ins (`gl_Vertex`, `gl_Color`,
+/// `gl_TexCoord`, `gl_ModelViewMatrix`...) and `gl_FragColor` are not here: they are ordinary
+/// inputs, outputs and uniforms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Builtin {
@@ -123,7 +129,8 @@ pub enum Builtin {
     PointSize,
     ClipVertex,
     ClipDistance,
-    /// The origin is the lower left and centres are at halves: other conventions are spelled out in the IR.
+    /// The origin is the lower left and centres are at halves: other conventions are spelled out in
+    /// the IR.
     FragCoord,
     FrontFacing,
     PointCoord,
@@ -163,7 +170,8 @@ pub enum Storage {
     },
     /// An attribute or a varying that is read. The program's interface says which.
     Input,
-    /// A varying or a colour that is written, and may be read back. One that the interface omits goes nowhere.
+    /// A varying or a colour that is written, and may be read back. One that the interface omits
+    /// goes nowhere.
     Output,
     /// See [`Builtin`]. An output may be read back.
     Builtin(Builtin),
@@ -186,7 +194,8 @@ pub struct Variable {
     pub storage: Storage,
 }
 
-/// `constant + dynamic`: an element of a variable, an entry of one of the program's tables, or a byte offset.
+/// `constant + dynamic`: an element of a variable, an entry of one of the program's tables, or a
+/// byte offset.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Index {
     /// The part that is known.
@@ -205,7 +214,8 @@ impl Index {
     }
 }
 
-/// A place in a buffer. Lanes are consecutive 32-bit words; booleans are loaded and stored as `uint`.
+/// A place in a buffer. Lanes are consecutive 32-bit words; booleans are loaded and stored as
+/// `uint`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     /// Into [`crate::Program::blocks`].
@@ -256,7 +266,8 @@ pub enum Expression {
         to: ValueId,
         weight: ValueId,
     },
-    /// The scalar `int` operand, which is undefined unless it is in `0..length`. To a compiler this is a copy.
+    /// The scalar `int` operand, which is undefined unless it is in `0..length`. To a compiler this
+    /// is a copy.
     InBounds {
         index: ValueId,
         length: u32,
@@ -327,8 +338,9 @@ pub enum Statement {
         accept: Block,
         reject: Block,
     },
-    /// Runs `body` then `continuing` until a `Break`, which may be in either. `Continue` goes from `body` to
-    /// `continuing`. A `switch` or an early `return` may become a loop whose body ends in `Break`.
+    /// Runs `body` then `continuing` until a `Break`, which may be in either. `Continue` goes from
+    /// `body` to `continuing`. A `switch` or an early `return` may become a loop whose body ends in
+    /// `Break`.
     Loop {
         body: Block,
         continuing: Block,

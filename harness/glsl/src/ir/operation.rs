@@ -1,5 +1,5 @@
-//! The primitive operations. Each means what GLSL's operator or function of that name means, on the scalar type
-//! of its operands, and is undefined where that is.
+//! The primitive operations. Each means what GLSL's operator or function of that name means, on the
+//! scalar type of its operands, and is undefined where that is.
 
 use super::{Index, ValueId};
 
@@ -29,7 +29,8 @@ pub enum UnaryOp {
     Acos,
     IsNan,
     IsInf,
-    /// To the result's scalar type, as a constructor does. Between equal types it changes only the precision.
+    /// To the result's scalar type, as a constructor does. Between equal types it changes only the
+    /// precision.
     Convert,
     /// The same bits as another scalar type.
     Bitcast,
@@ -115,13 +116,15 @@ pub enum Lod {
     Explicit(ValueId),
     /// From the given derivatives in x and in y.
     Gradient(ValueId, ValueId),
-    /// `texelFetch` at an `int` level: the coordinate is an integer vector, and nothing is filtered.
+    /// `texelFetch` at an `int` level: the coordinate is an integer vector, and nothing is
+    /// filtered.
     Fetch(ValueId),
     /// `textureGather` of this component, from the base level.
     Gather(u8),
 }
 
-/// A read of a texture. The result has four lanes, except that a depth comparison from GLSL 1.30 on has one.
+/// A read of a texture. The result has four lanes, except that a depth comparison from GLSL 1.30 on
+/// has one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sample {
     /// Into [`crate::Program::samplers`].

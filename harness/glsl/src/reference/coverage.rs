@@ -8,7 +8,8 @@ const WORTH_OF_CHOICE: f32 = 0.25;
 pub struct Coverage {
     /// Two for each condition of an `if`, a loop or a `?:`.
     sides: Vec<bool>,
-    /// Two for each lane of a comparison, a `min`, a product and the like. One that always goes one way can hide an operand.
+    /// Two for each lane of a comparison, a `min`, a product and the like. One that always goes one
+    /// way can hide an operand.
     choices: Vec<bool>,
 }
 

@@ -1,9 +1,10 @@
 //! Buffers, texels and shared variables, and the races on them.
 //!
-//! Invocations run in one order here, and in any on a GPU. So each word remembers who has touched it during the
-//! current draw or dispatch. A read that races with a write is undefined. If the read came first, that is known too
-//! late: the word is marked, and the caller starts again. Racing writes leave any of their values, but racing
-//! atomic operations of one commutative kind leave the one total.
+//! Invocations run in one order here, and in any on a GPU. So each word remembers who has touched
+//! it during the current draw or dispatch. A read that races with a write is undefined. If the read
+//! came first, that is known too late: the word is marked, and the caller starts again. Racing
+//! writes leave any of their values, but racing atomic operations of one commutative kind leave the
+//! one total.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -110,7 +111,8 @@ impl Memory {
         self.is_spoilt = false;
     }
 
-    /// Ends a draw or dispatch, unless it must run again from the start, which is what `false` asks for.
+    /// Ends a draw or dispatch, unless it must run again from the start, which is what `false` asks
+    /// for.
     pub fn commit(&mut self) -> bool {
         self.histories.clear();
         let is_done = !std::mem::take(&mut self.must_repeat);
@@ -156,7 +158,8 @@ impl Memory {
         self.areas[word.area][word.index]
     }
 
-    /// A read by a helper invocation, whose own writes are dropped: undefined if anyone writes the area.
+    /// A read by a helper invocation, whose own writes are dropped: undefined if anyone writes the
+    /// area.
     pub fn peek(&mut self, word: Word) -> Lane {
         if self.is_spoilt || self.written.contains(&word.area) {
             return Lane::Undefined;

@@ -1,10 +1,11 @@
 //! The reference interpreter: what a script's results may be on any correct compiler and GPU.
 //!
-//! It runs the typed IR inside a small GL of its own, and shares no code with the emulators. Integers and booleans
-//! are exact. A float is the range of all the values that the target's [`Model`] allows, which is a single value
-//! wherever no order of evaluation can round. What GLSL or GL leave undefined is [`Range::Any`], and so is all that
-//! follows from a jump that the ranges cannot decide. So a result outside its range is a fault, and a wide range
-//! only says less. `docs/reference.md` states the rules and their limits.
+//! It runs the typed IR inside a small GL of its own, and shares no code with the emulators.
+//! Integers and booleans are exact. A float is the range of all the values that the target's
+//! [`Model`] allows, which is a single value wherever no order of evaluation can round. What GLSL
+//! or GL leave undefined is [`Range::Any`], and so is all that follows from a jump that the ranges
+//! cannot decide. So a result outside its range is a fault, and a wide range only says less.
+//! `docs/reference.md` states the rules and their limits.
 
 mod coverage;
 mod memory;
@@ -52,7 +53,8 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// The state before the first command. Of the script it takes only the window and the vertex data.
+    /// The state before the first command. Of the script it takes only the window and the vertex
+    /// data.
     pub fn new(program: &'a Program, script: &'a Script, model: Model) -> Result<Self> {
         let state = State::new(program, script.window)?;
         let mut memory = Memory::default();
@@ -110,7 +112,8 @@ impl<'a> Reference<'a> {
         self.effort.steps.get()
     }
 
-    /// Whether every invocation so far has surely ended and stayed in bounds. If not, a GPU may fault or hang.
+    /// Whether every invocation so far has surely ended and stayed in bounds. If not, a GPU may
+    /// fault or hang.
     pub fn is_tame(&self) -> bool {
         self.straying().is_none()
     }
@@ -120,13 +123,14 @@ impl<'a> Reference<'a> {
         self.effort.straying.get()
     }
 
-    /// The colour channels to which some fragment may have brought an undefined value, even if it was drawn over.
-    /// Channel `c` of attachment `a` is bit `4 * a + c`.
+    /// The colour channels to which some fragment may have brought an undefined value, even if it
+    /// was drawn over. Channel `c` of attachment `a` is bit `4 * a + c`.
     pub fn undefined_channels(&self) -> u32 {
         self.effort.undefined_channels.get()
     }
 
-    /// The middle of each vertex's `gl_Position` in a draw's last instance, or NaN, from running the vertex shader alone.
+    /// The middle of each vertex's `gl_Position` in a draw's last instance, or NaN, from running
+    /// the vertex shader alone.
     pub fn positions(&mut self, draw: &Draw, data: &VertexData) -> Result<Vec<[f32; 4]>> {
         let [Some(plan), ..] = &self.plans else {
             return Err(Error::invalid("the test has no vertex shader"));
@@ -291,7 +295,8 @@ impl<'a> Reference<'a> {
         &self.state
     }
 
-    /// A colour attachment of the current framebuffer: four words to a pixel, row by row from the bottom.
+    /// A colour attachment of the current framebuffer: four words to a pixel, row by row from the
+    /// bottom.
     pub fn colours(&self, attachment: u32) -> Option<Vec<Range>> {
         let attachment = *self
             .resources
@@ -333,7 +338,8 @@ impl<'a> Reference<'a> {
         )
     }
 
-    /// For each pixel of the current framebuffer, whether a fragment has surely landed since it was bound or cleared.
+    /// For each pixel of the current framebuffer, whether a fragment has surely landed since it was
+    /// bound or cleared.
     pub fn drawn(&self) -> Vec<bool> {
         self.drawn.clone()
     }
@@ -366,7 +372,8 @@ fn target<'t>(
 }
 
 impl Context<'_> {
-    /// Runs a draw or dispatch until every read that races is known to. `pixels` are put back before each new try.
+    /// Runs a draw or dispatch until every read that races is known to. `pixels` are put back
+    /// before each new try.
     fn until_settled<T>(
         &mut self,
         writes_memory: bool,

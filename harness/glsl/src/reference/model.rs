@@ -41,7 +41,8 @@ impl Format {
         truncates: true,
         integers: Integers::Bits32,
     };
-    /// `mediump` where it is binary16. A result may be computed wider and then truncated, so a rounding costs an ulp.
+    /// `mediump` where it is binary16. A result may be computed wider and then truncated, so a
+    /// rounding costs an ulp.
     pub const MEDIUM: Self = Self {
         is_half: true,
         unit: power_of_two(-10),
@@ -50,7 +51,8 @@ impl Format {
         truncates: true,
         integers: Integers::Bits16,
     };
-    /// The GP has no sine, and its GLSL versions promise no accuracy. Mesa's parabolas are off by up to 0.00109.
+    /// The GP has no sine, and its GLSL versions promise no accuracy. Mesa's parabolas are off by
+    /// up to 0.00109.
     const MALI_GP: Self = Self {
         wave_error: 0.0011,
         integers: Integers::Floats,
@@ -99,7 +101,8 @@ pub struct Model {
 }
 
 impl Model {
-    /// One legal execution, in IEEE single precision with invocations in step. It bounds nothing: never judge by it.
+    /// One legal execution, in IEEE single precision with invocations in step. It bounds nothing:
+    /// never judge by it.
     pub const NOMINAL: Self = Self {
         is_nominal: true,
         ..Self::ADRENO
@@ -116,7 +119,8 @@ impl Model {
         fragment: [&Format::MEDIUM, &Format::SINGLE],
         filter_error: 0.0,
     };
-    /// Binary32 for vertices and binary16 for fragments, whatever the shader asks for, with no integer unit.
+    /// Binary32 for vertices and binary16 for fragments, whatever the shader asks for, with no
+    /// integer unit.
     pub const MALI400: Self = Self {
         vertex: [&Format::MALI_GP; 2],
         fragment: [&Format::MALI_PP; 2],

@@ -1,4 +1,5 @@
-//! The buffers, textures and framebuffers that a script has made, and those that a program has bound.
+//! The buffers, textures and framebuffers that a script has made, and those that a program has
+//! bound.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -1,8 +1,8 @@
 //! Texture lookups whose coordinates and level of detail are ranges.
 //!
-//! A linear filter is multilinear between texel centres, so over a box of coordinates its extremes lie on the grid
-//! made of the box's sides and the centres inside it. A lookup is the hull over that grid, and over every level,
-//! filter, layer and cube face that its ranges allow.
+//! A linear filter is multilinear between texel centres, so over a box of coordinates its extremes
+//! lie on the grid made of the box's sides and the centres inside it. A lookup is the hull over
+//! that grid, and over every level, filter, layer and cube face that its ranges allow.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -89,7 +89,8 @@ impl Sampler<'_> {
         self.levels.0 != self.levels.1 || sampler.minify.is_linear() != sampler.magnify.is_linear()
     }
 
-    /// The level of detail at which the coordinate changes by these amounts per pixel, in x and in y.
+    /// The level of detail at which the coordinate changes by these amounts per pixel, in x and in
+    /// y.
     pub fn lod(&self, gradients: [[Real; 3]; 2]) -> Real {
         if self.texture.spec.target == Target::Cube {
             return Real::between(-FAR_LOD, FAR_LOD);
@@ -246,7 +247,8 @@ impl Sampler<'_> {
         )
     }
 
-    /// The hull over the layers or faces that a lookup may read, each with the coordinate within it.
+    /// The hull over the layers or faces that a lookup may read, each with the coordinate within
+    /// it.
     fn over_layers(
         &self,
         lookup: &Lookup,

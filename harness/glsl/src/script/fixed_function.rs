@@ -1,7 +1,8 @@
-//! The fixed-function state that shaders can read, and the values of the `gl_` uniforms that follow from it.
+//! The fixed-function state that shaders can read, and the values of the `gl_` uniforms that follow
+//! from it.
 //!
-//! A piece of state has the name of the uniform that shows it, such as `gl_FrontMaterial.diffuse`. Other uniforms,
-//! such as `gl_NormalMatrix`, are computed from several pieces.
+//! A piece of state has the name of the uniform that shows it, such as `gl_FrontMaterial.diffuse`.
+//! Other uniforms, such as `gl_NormalMatrix`, are computed from several pieces.
 
 use std::collections::BTreeMap;
 
@@ -209,7 +210,8 @@ impl FixedFunction {
         Ok(())
     }
 
-    /// GL moves a plane or a light by the model-view matrix of the moment, which is followed only for the identity.
+    /// GL moves a plane or a light by the model-view matrix of the moment, which is followed only
+    /// for the identity.
     pub fn check_eye_space(&self) -> Result<()> {
         if self.given.contains_key(MODEL_VIEW) {
             Err(Error::unsupported(

@@ -25,8 +25,8 @@ pub(super) trait Keyword: Copy + PartialEq + 'static {
 }
 
 macro_rules! keywords {
-    ($(#[$doc:meta] $name:ident { $($variant:ident = $spelling:literal,)* })*) => {$(
-        #[$doc]
+    ($($(#[$doc:meta])+ $name:ident { $($variant:ident = $spelling:literal,)* })*) => {$(
+        $(#[$doc])+
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum $name {
             $(#[doc = concat!("`", $spelling, "`")] $variant,)*
@@ -55,7 +55,9 @@ keywords! {
         Quads = "GL_QUADS",
     }
 
-    /// What `enable` and `disable` switch. The last two are our own: one blends each pixel into itself times the second colour, and one lends the window's depth buffer to textures of its size.
+    /// What `enable` and `disable` switch. The last two are our own: one blends each pixel into
+    /// itself times the second colour, and one lends the window's depth buffer to textures of its
+    /// size.
     Capability {
         ClipPlane0 = "GL_CLIP_PLANE0",
         ClipPlane1 = "GL_CLIP_PLANE1",

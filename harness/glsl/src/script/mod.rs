@@ -1,8 +1,8 @@
 //! A test's `[vertex data]` and `[test]` sections as typed data.
 //!
-//! Each [`Command`] is one line, and prints as that line. piglit's `shader_runner` knows nearly all of them, so a
-//! [`Script`] runs on a real board too, unless [`Script::is_portable`] denies it. [`State`] follows the GL state that
-//! the commands set.
+//! Each [`Command`] is one line, and prints as that line. piglit's `shader_runner` knows nearly all
+//! of them, so a [`Script`] runs on a real board too, unless [`Script::is_portable`] denies it.
+//! [`State`] follows the GL state that the commands set.
 
 mod fixed_function;
 mod keyword;
@@ -51,7 +51,8 @@ pub type Rectangle<T> = [T; 4];
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Draw {
-    /// `draw rect`, in clip space. With `texture` it is `draw rect tex`, which feeds `gl_MultiTexCoord0` too.
+    /// `draw rect`, in clip space. With `texture` it is `draw rect tex`, which feeds
+    /// `gl_MultiTexCoord0` too.
     Rect {
         rect: Rectangle<f32>,
         texture: Option<Rectangle<f32>>,
@@ -110,7 +111,8 @@ impl Region {
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Probe {
-    /// Every pixel of attachment 0 is within the tolerance of `expected`; alpha counts only if `alpha` is set.
+    /// Every pixel of attachment 0 is within the tolerance of `expected`; alpha counts only if
+    /// `alpha` is set.
     Colour {
         region: Region,
         expected: Colour,
@@ -123,7 +125,8 @@ pub enum Probe {
     },
     /// The depth is within 0.01 of `expected`.
     Depth { x: u32, y: u32, expected: f32 },
-    /// `probe ssbo` or `probe atomic counter`. It holds if `comparison.holds(expected, observed)`, in that order.
+    /// `probe ssbo` or `probe atomic counter`. It holds if `comparison.holds(expected, observed)`,
+    /// in that order.
     ///
     /// `shader_runner` binds a probed storage buffer to binding 0, and leaves it there.
     Word {
@@ -140,8 +143,9 @@ pub enum Probe {
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Command {
-    /// Sets one scalar, vector or matrix, column by column: a uniform, a member of a uniform block, or, as an
-    /// `int`, the unit of a sampler or image. Booleans are set as `int`. An array is set element by element.
+    /// Sets one scalar, vector or matrix, column by column: a uniform, a member of a uniform block,
+    /// or, as an `int`, the unit of a sampler or image. Booleans are set as `int`. An array is set
+    /// element by element.
     Uniform {
         name: String,
         shape: Shape,
@@ -173,12 +177,14 @@ pub enum Command {
         target: Target,
         parameter: Parameter,
     },
-    /// `image texture`: binds level 0 of the texture on `unit` to the image unit of the same number.
+    /// `image texture`: binds level 0 of the texture on `unit` to the image unit of the same
+    /// number.
     Image {
         unit: u32,
         format: Format,
     },
-    /// `fb tex 2d`: draws to and reads the textures on these units. The viewport keeps the window's size.
+    /// `fb tex 2d`: draws to and reads the textures on these units. The viewport keeps the window's
+    /// size.
     FramebufferTextures(Vec<u32>),
     /// `fb tex slice`: the same for one level of one layer or cube face.
     FramebufferSlice {
@@ -219,7 +225,8 @@ pub enum Command {
         parameter: LightParameter,
         value: [f32; 4],
     },
-    /// `state`, which is our own: sets the fixed-function state behind a built-in uniform, such as `gl_Fog.color`.
+    /// `state`, which is our own: sets the fixed-function state behind a built-in uniform, such as
+    /// `gl_Fog.color`.
     State {
         name: String,
         values: Vec<f32>,
@@ -232,7 +239,8 @@ pub enum Command {
     Probe(Probe),
     /// `link error`: the test passes only if the program does not link.
     ExpectLinkError,
-    /// A line that changes no result, as written: a `#` comment, `hint`, `link success`, `memory barrier`.
+    /// A line that changes no result, as written: a `#` comment, `hint`, `link success`,
+    /// `memory barrier`.
     Remark(String),
 }
 
@@ -283,7 +291,8 @@ impl Script {
         self.steps.iter().map(|step| &step.command)
     }
 
-    /// Whether `shader_runner` can run it. It lacks `state`, noise, our capabilities, and arrays for `gl_Vertex` and its kin.
+    /// Whether `shader_runner` can run it. It lacks `state`, noise, our capabilities, and arrays
+    /// for `gl_Vertex` and its kin.
     pub fn is_portable(&self) -> bool {
         let is_own = |command: &Command| match command {
             Command::State { .. }
@@ -299,7 +308,8 @@ impl Script {
                 .any(|column| column.name.starts_with("gl_"))
     }
 
-    /// The requirements and shaders of `test`, with this script and its window in place of that test's own.
+    /// The requirements and shaders of `test`, with this script and its window in place of that
+    /// test's own.
     pub fn attached_to(&self, test: &ShaderTest) -> ShaderTest {
         let mut test = test.clone();
         test.sections

@@ -1,7 +1,7 @@
 //! Reads `[vertex data]` and `[test]`.
 //!
-//! A line is split into words, with parentheses and commas counting as spaces. As in `shader_runner`, whatever
-//! follows a complete command is ignored.
+//! A line is split into words, with parentheses and commas counting as spaces. As in
+//! `shader_runner`, whatever follows a complete command is ignored.
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, tag_no_case};

@@ -1,4 +1,5 @@
-//! Prints commands and vertex data as `shader_runner` reads them. Every finite float reads back to the same bits.
+//! Prints commands and vertex data as `shader_runner` reads them. Every finite float reads back to
+//! the same bits.
 
 use std::fmt::{self, Debug, Display, Formatter};
 

@@ -1,6 +1,7 @@
 //! The GL state that a script's commands set, for those who run a script with no GL.
 //!
-//! It holds everything that a shader cannot write. Texels, pixels and storage buffers are the runner's.
+//! It holds everything that a shader cannot write. Texels, pixels and storage buffers are the
+//! runner's.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -22,7 +23,8 @@ const MAX_BUFFER_SIZE: u32 = 1 << 24;
 pub enum Framebuffer {
     /// RGBA8, with a depth buffer.
     Window,
-    /// One attachment per entry, which indexes [`State::textures`]. There is no depth buffer of their own.
+    /// One attachment per entry, which indexes [`State::textures`]. There is no depth buffer of
+    /// their own.
     Textures {
         textures: Vec<usize>,
         level: u32,
@@ -37,8 +39,8 @@ pub struct State<'a> {
     pub program: &'a Program,
     /// The size of the window and of the viewport.
     pub window: Size,
-    /// The words of each uniform block, by entry of [`Program::blocks`]. Other kinds have none. `shader_runner`
-    /// leaves undefined the words that no command sets; here they are zero.
+    /// The words of each uniform block, by entry of [`Program::blocks`]. Other kinds have none.
+    /// `shader_runner` leaves undefined the words that no command sets; here they are zero.
     pub uniform_blocks: Vec<Vec<u32>>,
     /// Every texture made so far: each `Command::Texture` appends one.
     pub textures: Vec<Texture>,
@@ -164,7 +166,8 @@ impl<'a> State<'a> {
         })
     }
 
-    /// Checks a command and follows it. Give it every command, before acting on those that touch memory.
+    /// Checks a command and follows it. Give it every command, before acting on those that touch
+    /// memory.
     pub fn apply(&mut self, command: &Command) -> Result<()> {
         match *command {
             Command::Uniform {
@@ -210,8 +213,12 @@ impl<'a> State<'a> {
             Command::FramebufferWindow => self.framebuffer = Framebuffer::Window,
             Command::ClearColour(colour) => self.clear_colour = Some(colour),
             Command::ClearDepth(depth) => self.clear_depth = Some(depth),
-            Command::Enable(capability, true) => _ = self.enabled.insert(capability),
-            Command::Enable(capability, false) => _ = self.enabled.remove(&capability),
+            Command::Enable(capability, true) => {
+                self.enabled.insert(capability);
+            }
+            Command::Enable(capability, false) => {
+                self.enabled.remove(&capability);
+            }
             Command::DepthFunction(function) => self.depth_function = function,
             Command::FlatShading(flat) => self.flat_shading = flat,
             Command::ClipPlane { index, plane } => {
@@ -300,7 +307,8 @@ impl<'a> State<'a> {
         self.fixed.projection
     }
 
-    /// A clip plane, for `gl_ClipVertex` or else `gl_Position`. The fixed function clips before it projects.
+    /// A clip plane, for `gl_ClipVertex` or else `gl_Position`. The fixed function clips before it
+    /// projects.
     pub fn clip_plane(&self, index: usize) -> [f32; 4] {
         let is_fixed = self.program.fixed_function == Some(crate::Stage::Vertex);
         if is_fixed {
@@ -310,7 +318,8 @@ impl<'a> State<'a> {
         }
     }
 
-    /// The entry of [`Self::textures`] that an entry of [`Program::samplers`] reads, if one of its target is bound.
+    /// The entry of [`Self::textures`] that an entry of [`Program::samplers`] reads, if one of its
+    /// target is bound.
     pub fn sampler_texture(&self, sampler: usize) -> Option<usize> {
         let texture = *self.bound_textures.get(self.sampler_units.get(sampler)?)?;
         (self.textures[texture].spec.target == self.program.samplers[sampler].ty.target)

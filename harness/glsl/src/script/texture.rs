@@ -1,7 +1,8 @@
 //! The textures that a script can make, and their sampling parameters.
 //!
-//! `shader_runner` cannot upload arbitrary texels. For varied data there, filter a [`Pattern::Quads`] linearly, or clear
-//! the slices of a [`Pattern::Storage`] one by one. [`Pattern::Noise`] fills any texture, but only shadersim has it.
+//! `shader_runner` cannot upload arbitrary texels. For varied data there, filter a
+//! [`Pattern::Quads`] linearly, or clear the slices of a [`Pattern::Storage`] one by one.
+//! [`Pattern::Noise`] fills any texture, but only shadersim has it.
 
 use super::Colour;
 use super::keyword::{CompareFunction, DepthMode, Filter, Format, Wrap};
@@ -27,33 +28,39 @@ pub(super) const MAX_TEXELS: u64 = 1 << 22;
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Pattern {
-    /// `texture rgbw`: red, green, blue and white, by quadrant in 2D, by texel in 1D and 3D, by layer in an array.
+    /// `texture rgbw`: red, green, blue and white, by quadrant in 2D, by texel in 1D and 3D, by
+    /// layer in an array.
     Rgbw,
     /// `texture miptree`: those colours by level.
     Miptree,
-    /// `texture quads` or `checkerboard`: cells in the colours lower left, lower right, upper left, upper right.
+    /// `texture quads` or `checkerboard`: cells in the colours lower left, lower right, upper left,
+    /// upper right.
     Quads {
         cell: [u32; 2],
         colours: [Colour; 4],
     },
     /// `texture shadow2D` and its kin: depths from 0 at the left to 1 at the right.
     DepthRamp,
-    /// `texture integer`: each texel is (x, y, blue, alpha), or `x + y * blue + alpha` if it has one channel.
+    /// `texture integer`: each texel is (x, y, blue, alpha), or `x + y * blue + alpha` if it has
+    /// one channel.
     Integers { blue: i32, alpha: i32 },
     /// `texture storage`: undefined.
     Storage,
-    /// `texture noise`, which is our own: each level of each layer has up to 4x4 cells of colours that follow from the seed.
+    /// `texture noise`, which is our own: each level of each layer has up to 4x4 cells of colours
+    /// that follow from the seed.
     Noise { seed: u32 },
 }
 
-/// A texture as its command describes it. Use the constructors: not every combination has a command.
+/// A texture as its command describes it. Use the constructors: not every combination has a
+/// command.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TextureSpec {
     /// Its shape.
     pub target: Target,
     /// Its format.
     pub format: Format,
-    /// The width, the height, and the depth, layers or faces, of level 0. A 1D array has a height of 1.
+    /// The width, the height, and the depth, layers or faces, of level 0. A 1D array has a height
+    /// of 1.
     pub size: [u32; 3],
     /// The number of levels.
     pub levels: u32,
@@ -166,9 +173,11 @@ impl TextureSpec {
             + 1
     }
 
-    /// A texel as it is handed to GL, unless it is undefined: the bits of four floats, or of four integers.
+    /// A texel as it is handed to GL, unless it is undefined: the bits of four floats, or of four
+    /// integers.
     ///
-    /// Under GL ES (`es`) piglit itself truncates colours to bytes; otherwise GL rounds them to the format.
+    /// Under GL ES (`es`) piglit itself truncates colours to bytes; otherwise GL rounds them to the
+    /// format.
     pub fn texel(&self, level: u32, [x, y, z]: [u32; 3], es: bool) -> Option<Bits> {
         let [width, height, _] = self.size;
         let quadrant = |right: bool, upper: bool| usize::from(right) + 2 * usize::from(upper);
@@ -355,7 +364,8 @@ impl Texture {
         }
     }
 
-    /// The first and last level that sampling may read, unless the texture is incomplete and reads as (0, 0, 0, 1).
+    /// The first and last level that sampling may read, unless the texture is incomplete and reads
+    /// as (0, 0, 0, 1).
     pub fn level_range(&self) -> Option<(u32, u32)> {
         let spec = &self.spec;
         let sampler = &self.sampler;

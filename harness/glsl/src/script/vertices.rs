@@ -71,12 +71,14 @@ pub struct Vertices {
     pub count: u32,
     /// How many times they are drawn.
     pub instances: u32,
-    /// By vertex, then by entry of [`crate::Program::attributes`], then by element of that attribute's variable.
+    /// By vertex, then by entry of [`crate::Program::attributes`], then by element of that
+    /// attribute's variable.
     pub attributes: Vec<Vec<Vec<Bits>>>,
 }
 
 impl Vertices {
-    /// The corners of each triangle, keeping the winding, with the provoking vertex last. None for points or lines.
+    /// The corners of each triangle, keeping the winding, with the provoking vertex last. None for
+    /// points or lines.
     pub fn triangles(&self) -> Vec<[usize; 3]> {
         let count = self.count as usize;
         match self.primitive {

@@ -28,7 +28,8 @@ pub fn is_dumped(line: &str) -> bool {
     Worded::parse(line).is_some()
 }
 
-/// Yields each distinct shader once, with the line of its first instruction. A dump repeats them for every draw.
+/// Yields each distinct shader once, with the line of its first instruction. A dump repeats them
+/// for every draw.
 pub struct Dumped<R> {
     profile: &'static Profile,
     input: Lines<R>,
@@ -78,7 +79,8 @@ impl<R: BufRead> Dumped<R> {
             line.contains("- bank: ") || (self.is_in_cache && line.contains("size: "));
     }
 
-    /// Reads up to the first line of the following shader, and returns the lines of the one in hand.
+    /// Reads up to the first line of the following shader, and returns the lines of the one in
+    /// hand.
     fn next_lines(&mut self) -> Result<(NumberedLines, Option<Stage>), InputError> {
         while let Some(line) = self.next_line()? {
             match Worded::parse(&line) {

@@ -1,7 +1,8 @@
 //! Reads the shaders in a log of Mesa's (`IR3_SHADER_DEBUG=disasm`), from the GL driver or turnip.
 //!
-//! A log is mostly NIR. [`Listings`](super::Listings) cuts out each listing without looking at single lines, and [`Listing::read`]
-//! assembles it, so that several threads can do so at once. A log names no GPU, so the caller must.
+//! A log is mostly NIR. [`Listings`](super::Listings) cuts out each listing without looking at
+//! single lines, and [`Listing::read`] assembles it, so that several threads can do so at once. A
+//! log names no GPU, so the caller must.
 
 use shadersim::ir3::{Assembler, Flags, Opcode, Profile, Shader};
 use shadersim::{InputError, Stage};
@@ -14,7 +15,8 @@ const HEADING: &str = "Native code";
 /// What is searched for. It has no blank, since a browser may have replaced those.
 pub(super) const HEADING_WORD: &str = "Native";
 
-/// The lines of one listing as the log has them, from its `Native code for` heading to the `;` lines after the code.
+/// The lines of one listing as the log has them, from its `Native code for` heading to the `;`
+/// lines after the code.
 #[derive(Clone, Debug)]
 pub struct Listing {
     /// The 1-based line of the heading.
@@ -25,7 +27,8 @@ pub struct Listing {
 /// A shader and what the log says of it.
 #[derive(Clone, Debug)]
 pub struct LoggedShader {
-    /// Mesa's name for it, such as `GLSL3`. Names repeat: a program's stages and variants share one.
+    /// Mesa's name for it, such as `GLSL3`. Names repeat: a program's stages and variants share
+    /// one.
     pub name: String,
     /// The hash in its heading, which `IR3_SHADER_OVERRIDE_PATH` takes.
     pub hash: String,
@@ -53,8 +56,8 @@ impl LoggedShader {
             .filter(|&dwords| dwords % (1 << 16) != 2 * found % (1 << 16))?;
         let line = self.shader.source_line(0).unwrap_or_default();
         Some(format!(
-            "the listing at line {line} has {found} instructions, and says that it has {}: lines were lost, edited, or \
-             mixed in by another thread",
+            "the listing at line {line} has {found} instructions, and says that it has {}: lines \
+             were lost, edited, or mixed in by another thread",
             dwords / 2
         ))
     }

@@ -33,7 +33,8 @@ pub fn is_marker(line: &str) -> bool {
 pub struct LoggedShader {
     /// NIR's name for it, or its address in a dump.
     pub name: String,
-    /// The program, with lines of the log as its source lines. It has no instruction if the GLSL does nothing.
+    /// The program, with lines of the log as its source lines. It has no instruction if the GLSL
+    /// does nothing.
     pub shader: Shader,
     /// The words, as the log has them.
     pub words: Vec<u32>,
@@ -128,7 +129,8 @@ impl<R: BufRead> Reader<R> {
         Ok(None)
     }
 
-    /// Reads what follows [`CODE_HEADING`]: for each instruction, lines of words and one of disassembly.
+    /// Reads what follows [`CODE_HEADING`]: for each instruction, lines of words and one of
+    /// disassembly.
     fn read_listing(&mut self) -> Result<LoggedShader, InputError> {
         const WHAT: &str = "a PP listing";
         let name = self
@@ -181,7 +183,8 @@ impl<R: BufRead> Reader<R> {
         })
     }
 
-    /// Reads what follows [`DUMPED_SHADER`]: the words, the disassembly and later the draw's render state.
+    /// Reads what follows [`DUMPED_SHADER`]: the words, the disassembly and later the draw's render
+    /// state.
     fn read_dumped(&mut self, name: String) -> Result<LoggedShader, InputError> {
         let words = self.read_blob("a dumped shader")?;
         let mut lines = Vec::new();

@@ -1,7 +1,7 @@
 //! The shaders in Mesa's logs and dumps, for a GPU of either family.
 //!
-//! A log may have any size, so its shaders come one at a time. Finding a shader is quick and happens in order. Parsing it
-//! takes longer, and any thread can do that.
+//! A log may have any size, so its shaders come one at a time. Finding a shader is quick and
+//! happens in order. Parsing it takes longer, and any thread can do that.
 
 mod dump;
 pub mod ir3;

@@ -1,7 +1,8 @@
 //! Text as people paste it: with colour codes, a prefix on every line, or inside a code fence.
 //!
-//! Cleaning takes away what surrounds the code and keeps every line in its place, so that a finding has the line number of
-//! the user's own file. The library's assemblers see only the cleaned text, and guess at nothing.
+//! Cleaning takes away what surrounds the code and keeps every line in its place, so that a finding
+//! has the line number of the user's own file. The library's assemblers see only the cleaned text,
+//! and guess at nothing.
 
 mod several;
 
@@ -13,7 +14,8 @@ const ESCAPE: char = '\x1b';
 /// What Mesa's logger puts before each line on standard error.
 const MESA_TAG: &str = "MESA: info:";
 
-/// What stands before every line of a listing, such as a time stamp, logcat's columns or the `>` of a quotation.
+/// What stands before every line of a listing, such as a time stamp, logcat's columns or the `>` of
+/// a quotation.
 #[derive(Clone, Debug)]
 pub struct Prefix<'a>(&'a str);
 
@@ -28,7 +30,8 @@ impl<'a> Prefix<'a> {
         self.0.is_empty()
     }
 
-    /// The rest of a line that has the prefix. Numbers and blanks may differ from the instance's, also in length.
+    /// The rest of a line that has the prefix. Numbers and blanks may differ from the instance's,
+    /// also in length.
     pub fn strip<'l>(&self, line: &'l str) -> Option<&'l str> {
         if let Some(rest) = line
             .strip_prefix(self.0)
@@ -59,7 +62,8 @@ impl<'a> Prefix<'a> {
     }
 }
 
-/// The text without a terminal's control sequences, and with plain spaces for those that browsers put in.
+/// The text without a terminal's control sequences, and with plain spaces for those that browsers
+/// put in.
 pub fn plain(text: &str) -> Cow<'_, str> {
     if text.is_ascii() && memchr::memchr(ESCAPE as u8, text.as_bytes()).is_none() {
         return text.into();
@@ -88,10 +92,12 @@ pub fn plain(text: &str) -> Cow<'_, str> {
         .collect()
 }
 
-/// Recovers a listing. Every line keeps its number: those that are no part of the listing are left empty.
+/// Recovers a listing. Every line keeps its number: those that are no part of the listing are left
+/// empty.
 ///
-/// `code_start` gives the offset at which code starts in a line, for a line on which that is beyond doubt. A line that
-/// lacks the prefix is dropped, unless `is_code` says that it could belong to the listing.
+/// `code_start` gives the offset at which code starts in a line, for a line on which that is beyond
+/// doubt. A line that lacks the prefix is dropped, unless `is_code` says that it could belong to
+/// the listing.
 pub fn unwrap(
     text: &str,
     code_start: impl Fn(&str) -> Option<usize>,

@@ -1,8 +1,8 @@
-//! Finds the shaders in a text that holds several: the output of `compile`, a finding's listing, or listings that
-//! someone has pasted one after another.
+//! Finds the shaders in a text that holds several: the output of `compile`, a finding's listing, or
+//! listings that someone has pasted one after another.
 //!
-//! A shader begins at a heading such as `; FRAG shader for a630`. It also begins at the first code after an instruction
-//! that ends a program, unless a branch leads there.
+//! A shader begins at a heading such as `; FRAG shader for a630`. It also begins at the first code
+//! after an instruction that ends a program, unless a branch leads there.
 
 use std::collections::HashSet;
 
@@ -75,7 +75,7 @@ impl<'a> Progress<'a> {
                         .max((self.instructions + 1).saturating_add_signed(distance));
                 }
                 Some((label, _)) if label != "stop" && !self.defined.contains(label) => {
-                    _ = self.awaited.insert(label);
+                    self.awaited.insert(label);
                 }
                 _ => {}
             }
@@ -97,7 +97,8 @@ fn heading(line: &str) -> Option<&str> {
     let (name, _) = AFTER_NAME
         .iter()
         .find_map(|after| comment.split_once(after))?;
-    // Any other name could be that of a sentence about the shader. Such a one begins after its predecessor's end anyway.
+    // Any other name could be that of a sentence about the shader. Such a one begins after its
+    // predecessor's end anyway.
     Stage::from_shader_db_name(name).map(|_| name)
 }
 
@@ -146,7 +147,8 @@ pub fn split(text: &str) -> Vec<Piece> {
     pieces
 }
 
-/// Whether an instruction comes soon after a line of the text. If none does, a directive there is the last shader's.
+/// Whether an instruction comes soon after a line of the text. If none does, a directive there is
+/// the last shader's.
 fn has_code(text: &str, line: &str) -> bool {
     const LOOKAHEAD: usize = 2000;
     let rest = &text[line.as_ptr().addr() - text.as_ptr().addr()..];

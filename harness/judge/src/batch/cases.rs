@@ -24,7 +24,8 @@ pub struct TestOptions<'a> {
     pub seed: u64,
     /// Where each mismatch on such inputs is saved.
     pub findings_folder: &'a Path,
-    /// Is shown each observation, on the thread that made it, so that it can save the recording and the picture.
+    /// Is shown each observation, on the thread that made it, so that it can save the recording and
+    /// the picture.
     pub inspect: &'a (dyn Fn(&str, &Observation) -> Result<()> + Sync),
 }
 

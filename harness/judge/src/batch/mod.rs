@@ -1,7 +1,8 @@
 //! Judges many files, on several threads, with results in the order of the files.
 //!
-//! Each thread has backends of its own. What is wrong with one input becomes its verdict, and so does a panic of ours.
-//! Only what no other input would change, such as a Mesa that does not start, ends the batch.
+//! Each thread has backends of its own. What is wrong with one input becomes its verdict, and so
+//! does a panic of ours. Only what no other input would change, such as a Mesa that does not start,
+//! ends the batch.
 
 mod cases;
 mod shaders;

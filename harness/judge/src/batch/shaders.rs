@@ -32,8 +32,8 @@ enum Event<T> {
 }
 
 impl Batch<'_> {
-    /// Applies `work` to each program, and gives what it makes to `consume` in order. An input that gives no shader, or
-    /// not all that it should, becomes a verdict.
+    /// Applies `work` to each program, and gives what it makes to `consume` in order. An input that
+    /// gives no shader, or not all that it should, becomes a verdict.
     pub fn for_each_program<T: From<Verdict> + Send>(
         self,
         hints: &Hints,
@@ -127,7 +127,8 @@ fn work_on<T: From<Verdict>>(
     Ok(made.into_iter().map(Event::Made).collect())
 }
 
-/// The shaders that a compiler made of a source, and the verdict on the source if that is not all of them.
+/// The shaders that a compiler made of a source, and the verdict on the source if that is not all
+/// of them.
 fn compiled(plan: &Plan, path: &str, observation: Observation) -> (Vec<Listed>, Option<Verdict>) {
     let verdict = Verdict::new(plan.label(path));
     let trouble = if !observation.ending.is_finished() {

@@ -135,7 +135,8 @@ impl Breeder {
         }
     }
 
-    /// Other bits in the words that the program takes apart. All else stays as well behaved as it was.
+    /// Other bits in the words that the program takes apart. All else stays as well behaved as it
+    /// was.
     fn refill_flags(&mut self, genes: &mut [Gene]) {
         for (&index, &style) in &self.uses.styles {
             // A lone word tends to switch whole features, such as a test that discards everything.

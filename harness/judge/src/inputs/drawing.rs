@@ -18,7 +18,8 @@ use super::textures;
 
 /// What a pixel holds that no fragment reaches. Each channel is a whole number of 255ths.
 const BACKGROUND: Colour = [0.2, 0.4, 0.6, 0.8];
-/// Placing the geometry runs the vertex shader many times, so one that loops for long is given up on.
+/// Placing the geometry runs the vertex shader many times, so one that loops for long is given up
+/// on.
 const STEPS_PER_VERTEX: u64 = 50_000;
 
 impl Writer<'_> {
@@ -97,7 +98,8 @@ impl Writer<'_> {
             columns: Vec::new(),
             rows: vec![Vec::new(); vertices as usize],
         };
-        // The built-in ones come last, so that each other attribute has the same gene in every scene.
+        // The built-in ones come last, so that each other attribute has the same gene in every
+        // scene.
         let (built_in, own): (Vec<_>, Vec<_>) = self
             .program
             .attributes

@@ -28,7 +28,8 @@ fn built_in_uniforms(program: &Program) -> impl Iterator<Item = &Uniform> {
         .filter(|uniform| uniform.name.starts_with("gl_"))
 }
 
-/// Whether the program reads state that `shader_runner` cannot set, or cannot vary from vertex to vertex.
+/// Whether the program reads state that `shader_runner` cannot set, or cannot vary from vertex to
+/// vertex.
 pub(super) fn needs_own_commands(program: &Program) -> bool {
     let has_attributes = program
         .attributes

@@ -1,11 +1,12 @@
 //! Chooses inputs for a program that comes with none.
 //!
-//! Each uniform, attribute, texture and buffer has a *gene*, from which its values follow. A *scene* says how the
-//! program is drawn: which face, how many instances, to what target. Genes and a scene make a script, and the reference
-//! says what that script would show.
+//! Each uniform, attribute, texture and buffer has a *gene*, from which its values follow. A
+//! *scene* says how the program is drawn: which face, how many instances, to what target. Genes and
+//! a scene make a script, and the reference says what that script would show.
 //!
-//! Two searches draw such scripts. [`Search`] looks for wrong code, and is steered by what the machine code has done so
-//! far. [`for_timing`] picks a few ordinary inputs, and no compiler has a say in it.
+//! Two searches draw such scripts. [`Search`] looks for wrong code, and is steered by what the
+//! machine code has done so far. [`for_timing`] picks a few ordinary inputs, and no compiler has a
+//! say in it.
 
 mod breed;
 mod drawing;
@@ -30,7 +31,8 @@ const SIDE: u32 = 8;
 /// The reference's steps for one wave. A clock would make the inputs depend on the machine.
 const STEPS_PER_WAVE: u64 = 300_000;
 
-/// From 0 to 1, how much a trial would show: little if it is mostly inconclusive, or its results are clamped or alike.
+/// From 0 to 1, how much a trial would show: little if it is mostly inconclusive, or its results
+/// are clamped or alike.
 fn merit(expectation: &Expectation) -> f32 {
     let samples = expectation.count();
     if !expectation.is_tame() || samples.conclusive == 0 {

@@ -1,7 +1,8 @@
 //! Puts the geometry over the window.
 //!
-//! With arbitrary uniforms a vertex shader sends its triangle anywhere. So Newton's method solves for the values of
-//! one attribute that make it cover the window, with corners on whole pixels, which no rasteriser has to round.
+//! With arbitrary uniforms a vertex shader sends its triangle anywhere. So Newton's method solves
+//! for the values of one attribute that make it cover the window, with corners on whole pixels,
+//! which no rasteriser has to round.
 
 use shadersim_glsl::Program;
 use shadersim_glsl::ir::Scalar;
@@ -13,7 +14,8 @@ use super::values::STEPS;
 
 type Point = [f32; 3];
 
-/// One triangle that covers the window, in normalised device coordinates. No pixel's centre is on an edge.
+/// One triangle that covers the window, in normalised device coordinates. No pixel's centre is on
+/// an edge.
 const COVERING: [Point; 3] = [[-1.0, -1.0, -0.25], [3.0, -1.0, 0.5], [-1.0, 3.0, 0.25]];
 const WINDOW_CORNERS: [Point; 4] = [
     [-1.0, -1.0, 0.0],
@@ -22,7 +24,8 @@ const WINDOW_CORNERS: [Point; 4] = [
     [1.0, 1.0, 0.0],
 ];
 
-/// Where a point goes: a quarter of a pixel from the middle of its window, so that no whole size ends on a pixel's centre.
+/// Where a point goes: a quarter of a pixel from the middle of its window, so that no whole size
+/// ends on a pixel's centre.
 const POINT: Point = [1.0 / 32.0, 1.0 / 32.0, 0.25];
 
 const ITERATIONS: usize = 8;
@@ -82,7 +85,8 @@ impl Figure {
         }
     }
 
-    /// Changes one column of the data so that the figure is in its place, and gives that column's attribute.
+    /// Changes one column of the data so that the figure is in its place, and gives that column's
+    /// attribute.
     pub fn place(
         self,
         reference: &mut Reference,
@@ -178,7 +182,8 @@ pub(super) fn place_rectangle(reference: &mut Reference, data: &VertexData) -> O
     Some([low[0], low[1], high[0] - low[0], high[1] - low[1]])
 }
 
-/// Whether no vertex is behind the eye or clipped by depth, and they do not all lie on one side of the window.
+/// Whether no vertex is behind the eye or clipped by depth, and they do not all lie on one side of
+/// the window.
 pub(super) fn is_in_view(reference: &mut Reference, draw: &Draw, data: &VertexData) -> bool {
     let positions = reference.positions(draw, data).unwrap_or_default();
     let Some(points) = positions

@@ -1,7 +1,8 @@
 //! How a program is drawn, and what must be drawn before all of it has been seen.
 //!
-//! One triangle shows a program's colours, but not its point size, nor what it does for a back face. Each such input
-//! or output is a [`Feature`], and a pass needs a conclusive trial in a scene that has it.
+//! One triangle shows a program's colours, but not its point size, nor what it does for a back
+//! face. Each such input or output is a [`Feature`], and a pass needs a conclusive trial in a scene
+//! that has it.
 
 use std::fmt;
 
@@ -26,7 +27,8 @@ pub(super) enum Canvas {
     Textures { is_wide: bool },
 }
 
-/// The canvases that the trials take in turn. Floats show more than bytes, but only the window has a depth.
+/// The canvases that the trials take in turn. Floats show more than bytes, but only the window has
+/// a depth.
 pub(super) fn canvases(program: &Program, gpu: Gpu) -> Vec<Canvas> {
     let types = attachment_types(program);
     // `shader_runner` can probe floats only under desktop GL.
@@ -185,7 +187,8 @@ pub(super) struct Staging {
     /// The inputs and outputs that no scene can drive or read.
     pub beyond_reach: Vec<String>,
     canvases: Vec<Canvas>,
-    /// Whether the window cannot take the program's outputs, so that a depth is seen only beside textures.
+    /// Whether the window cannot take the program's outputs, so that a depth is seen only beside
+    /// textures.
     needs_textures: bool,
     has_vertex_id: bool,
 }
@@ -299,8 +302,9 @@ impl Staging {
         }
     }
 
-    /// A scene with no feature but those that chance gives it. `turn` counts the scenes that have been run.
-    /// With a `model` it has the same kind of textures and state, so that the same genes mean the same.
+    /// A scene with no feature but those that chance gives it. `turn` counts the scenes that have
+    /// been run. With a `model` it has the same kind of textures and state, so that the same genes
+    /// mean the same.
     pub fn scene(
         &self,
         turn: usize,

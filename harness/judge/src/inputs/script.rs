@@ -1,4 +1,5 @@
-//! From genes to a script: one command for each uniform, texture and buffer word, and then the draw or dispatch.
+//! From genes to a script: one command for each uniform, texture and buffer word, and then the draw
+//! or dispatch.
 
 use std::collections::BTreeSet;
 
@@ -30,7 +31,8 @@ pub(super) struct Written {
 
 /// Writes the script of one set of genes in one scene.
 ///
-/// The genes go to the uniforms, to the members of blocks, to the images and samplers, and then to the draw.
+/// The genes go to the uniforms, to the members of blocks, to the images and samplers, and then to
+/// the draw.
 pub(super) struct Writer<'a> {
     pub program: &'a Program,
     pub scene: Scene,
@@ -209,7 +211,8 @@ impl<'a> Writer<'a> {
         unit
     }
 
-    /// Images go first, since there are fewer image units, and GL ES cannot move an image to another.
+    /// Images go first, since there are fewer image units, and GL ES cannot move an image to
+    /// another.
     fn bind_textures(&mut self) {
         let es = self.program.version.es;
         for image in &self.program.images {

@@ -1,12 +1,14 @@
 //! The search for inputs that expose wrong code.
 //!
-//! The search proposes a script, and the reference says what it would show. One that is well behaved and conclusive
-//! becomes a trial and runs on the emulated GPU, which reports how far the machine code has been exercised: which
-//! instructions have run, and which could change a result. A trial that got further is bred from.
+//! The search proposes a script, and the reference says what it would show. One that is well
+//! behaved and conclusive becomes a trial and runs on the emulated GPU, which reports how far the
+//! machine code has been exercised: which instructions have run, and which could change a result. A
+//! trial that got further is bred from.
 //!
-//! It ends when every feature has been seen and every instruction is effective, when nothing new has come for long, or
-//! when its budget is spent. The budget counts the reference's steps and no time, so a search can be repeated.
-//! The first [`OPENING`] trials take no notice of the machine, and are the same for every compiler.
+//! It ends when every feature has been seen and every instruction is effective, when nothing new
+//! has come for long, or when its budget is spent. The budget counts the reference's steps and no
+//! time, so a search can be repeated. The first [`OPENING`] trials take no notice of the machine,
+//! and are the same for every compiler.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -75,7 +77,8 @@ pub(crate) struct Search<'a> {
     breeder: Breeder,
     placer: Placer,
     is_heavy: bool,
-    /// Whether the GPU has only 16-bit arithmetic and targets of 8 bits, in which a change is lost more easily.
+    /// Whether the GPU has only 16-bit arithmetic and targets of 8 bits, in which a change is lost
+    /// more easily.
     is_coarse: bool,
     budget: u64,
     step_limit: Option<u64>,
@@ -226,7 +229,8 @@ impl<'a> Search<'a> {
         if !self.trials.is_empty() {
             return;
         }
-        // A program that shows nothing is still drawn once, so that its shaders are compiled and checked.
+        // A program that shows nothing is still drawn once, so that its shaders are compiled and
+        // checked.
         if self.fallback.is_none()
             && self.errors.len() < MOST_ERRORS
             && let Err(error) = self.attempt(true)

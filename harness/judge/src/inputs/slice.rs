@@ -1,6 +1,7 @@
 //! The part of a vertex shader that computes its position.
 //!
-//! Placing a triangle runs the vertex shader dozens of times. Most of a large one lights and textures, and can be left out.
+//! Placing a triangle runs the vertex shader dozens of times. Most of a large one lights and
+//! textures, and can be left out.
 
 use std::collections::BTreeSet;
 
@@ -32,7 +33,8 @@ impl PositionSlice {
         };
         slice.variables.extend(shader.builtin(Builtin::Position));
         let whole = std::mem::take(&mut shader.body);
-        // A loop can carry a dependence backwards, so this is repeated until nothing more is needed.
+        // A loop can carry a dependence backwards, so this is repeated until nothing more is
+        // needed.
         loop {
             let known = slice.variables.len() + slice.values.len();
             shader.body = slice.needed(&whole, false);
@@ -100,7 +102,9 @@ impl PositionSlice {
             }
             _ => return None,
         };
-        kept.for_each_operand(|operand| _ = self.values.insert(operand));
+        kept.for_each_operand(|operand| {
+            self.values.insert(operand);
+        });
         self.variables
             .extend(kept.accessed().map(|(variable, _)| variable));
         self.reads_textures |= matches!(

@@ -1,7 +1,7 @@
 //! Seeded textures.
 //!
-//! A portable scene has only what `shader_runner` can make: a few flat colours. Any other has noise, in which every
-//! coordinate, layer and level shows.
+//! A portable scene has only what `shader_runner` can make: a few flat colours. Any other has
+//! noise, in which every coordinate, layer and level shows.
 
 use rand::Rng;
 use rand::seq::IndexedRandom;
@@ -185,7 +185,8 @@ fn parameters(
     if ty.scalar != Scalar::Float || spec.levels > 1 {
         return Vec::new();
     }
-    // Filtering shows every change of a coordinate, and the nearest texel is exact. The search keeps what serves.
+    // Filtering shows every change of a coordinate, and the nearest texel is exact. The search
+    // keeps what serves.
     let filter = if !ty.shadow && values.random.random() && !scene.is_sharp {
         Filter::Linear
     } else {
@@ -194,7 +195,8 @@ fn parameters(
     let mut parameters = vec![Parameter::Minify(filter), Parameter::Magnify(filter)];
     let mode = match ty.target {
         Target::Cube => Wrap::ClampToEdge,
-        // A rectangle can only be filled with one colour, so its border is what shows the coordinate.
+        // A rectangle can only be filled with one colour, so its border is what shows the
+        // coordinate.
         Target::Rectangle if !ty.shadow && !es => Wrap::ClampToBorder,
         Target::Rectangle => Wrap::ClampToEdge,
         _ => Wrap::Repeat,
@@ -204,11 +206,12 @@ fn parameters(
     parameters.retain(|parameter| {
         ty.target != Target::Cube || !matches!(parameter, Parameter::Wrap { axis: 2, .. })
     });
-    parameters.extend((mode == Wrap::ClampToBorder).then(|| Parameter::Border(values.colour())));
-    parameters.extend(
-        (ty.shadow && values.random.random())
-            .then_some(Parameter::Compare(CompareFunction::LessEqual)),
-    );
+    if mode == Wrap::ClampToBorder {
+        parameters.push(Parameter::Border(values.colour()));
+    }
+    if ty.shadow && values.random.random() {
+        parameters.push(Parameter::Compare(CompareFunction::LessEqual));
+    }
     parameters
 }
 
@@ -226,7 +229,8 @@ fn clear_slices(script: &mut Script, unit: u32, spec: &TextureSpec, values: &mut
     script.push(Command::FramebufferWindow);
 }
 
-/// The format of the texture that an image gets. One that is not 2D, or has another format, gets none.
+/// The format of the texture that an image gets. One that is not 2D, or has another format, gets
+/// none.
 fn image_format(image: &TextureUniform) -> Option<Format> {
     Some(match image.format.as_deref() {
         _ if image.ty.target != Target::D2 => return None,

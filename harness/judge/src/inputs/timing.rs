@@ -1,8 +1,9 @@
 //! A few ordinary inputs on which to count cycles.
 //!
-//! A small search draws sets of genes and changes the best ones. It keeps a few on which the results are narrow and
-//! varied, and which together take the most sides of branches. It forces no branch, since one that must be forced says
-//! little about a shader's usual cycles. The inputs depend only on the source, the GPU's family and the seed.
+//! A small search draws sets of genes and changes the best ones. It keeps a few on which the
+//! results are narrow and varied, and which together take the most sides of branches. It forces no
+//! branch, since one that must be forced says little about a shader's usual cycles. The inputs
+//! depend only on the source, the GPU's family and the seed.
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -17,7 +18,8 @@ use super::values::{Gene, Thresholds};
 use super::{STEPS_PER_WAVE, merit};
 use crate::expectation::{Expectation, Samples, model_of};
 
-/// How many sets are kept. As many again are if they add coverage. So many of the best are bred from, and must be good.
+/// How many sets are kept. As many again are if they add coverage. So many of the best are bred
+/// from, and must be good.
 const TRIALS: usize = 4;
 /// How many sets are drawn at most. One whose geometry is out of view costs little.
 const ATTEMPTS: usize = 200;
@@ -75,7 +77,8 @@ pub(crate) fn for_timing(
     let mut errors = Vec::new();
     for attempt in 1.. {
         let is_last = attempt == ATTEMPTS || search.steps >= STEPS_PER_SEARCH;
-        // A program that cannot be seen is still drawn once, so that its shaders are compiled and checked.
+        // A program that cannot be seen is still drawn once, so that its shaders are compiled and
+        // checked.
         errors.extend(
             search
                 .try_one(attempt, is_last && search.candidates.is_empty())

@@ -1,8 +1,9 @@
 //! What a program does with its inputs, as far as one pass over its text shows.
 //!
-//! Chance seldom opens a branch such as `if (mode == 7)`, and small numbers set none of the high bits of a word of
-//! flags. So each input is followed through copies, sums and products to where it is compared with a constant or taken
-//! apart. The pass ignores control flow, so what it finds is a hint and no more.
+//! Chance seldom opens a branch such as `if (mode == 7)`, and small numbers set none of the high
+//! bits of a word of flags. So each input is followed through copies, sums and products to where it
+//! is compared with a constant or taken apart. The pass ignores control flow, so what it finds is a
+//! hint and no more.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,7 +25,8 @@ pub(super) struct Setting {
     pub tweak: Tweak,
 }
 
-/// What may open a branch: a value for one word, and a neutral one for another with which that is combined.
+/// What may open a branch: a value for one word, and a neutral one for another with which that is
+/// combined.
 pub(super) type Key = (Setting, Option<Setting>);
 
 #[derive(Default)]

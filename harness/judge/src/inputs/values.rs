@@ -1,7 +1,7 @@
 //! The numbers that one input gets.
 //!
-//! Floats are multiples of 1/64. Their sums and first products are exact, even in 16 bits, which keeps the
-//! reference's ranges narrow.
+//! Floats are multiples of 1/64. Their sums and first products are exact, even in 16 bits, which
+//! keeps the reference's ranges narrow.
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -50,7 +50,8 @@ pub(super) struct Tweak {
     pub bits: u32,
 }
 
-/// The constants with which a program compares. Inputs near them take the other side of its branches.
+/// The constants with which a program compares. Inputs near them take the other side of its
+/// branches.
 #[derive(Default)]
 pub(super) struct Thresholds {
     floats: Vec<f32>,
@@ -249,7 +250,8 @@ impl<'a> Values<'a> {
         [(); 4].map(|()| f32::from(self.random.random_range(16..=255u8)) / 255.0)
     }
 
-    /// One entry of a matrix that keeps a triangle in view: near the identity, with little depth and less perspective.
+    /// One entry of a matrix that keeps a triangle in view: near the identity, with little depth
+    /// and less perspective.
     fn transform(&mut self, column: u32, row: u32) -> f32 {
         match (column, row) {
             (3, 3) => 1.0,

@@ -1,9 +1,10 @@
 //! What became of one shader or case.
 //!
-//! A [`Verdict`] holds every fault that was found, each as a value of its own type. Nothing sets a status: it is
-//! derived, by one order of precedence, when it is asked for.
+//! A [`Verdict`] holds every fault that was found, each as a value of its own type. Nothing sets a
+//! status: it is derived, by one order of precedence, when it is asked for.
 //!
-//! 1. A broken rule is a *hazard*. It comes first, since it is the likely cause of whatever else went wrong.
+//! 1. A broken rule is a *hazard*. It comes first, since it is the likely cause of whatever else
+//!    went wrong.
 //! 2. A wrong result is a *mismatch*.
 //! 3. An [`Ending`] other than `Finished` gives its own status.
 //! 4. A doubt makes the case *inconclusive*.

@@ -36,7 +36,8 @@ pub struct PlacedFinding {
     pub lane: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cycle: Option<u64>,
-    /// For an error: texts that say where it is, of which one stays the same when unrelated code changes.
+    /// For an error: texts that say where it is, of which one stays the same when unrelated code
+    /// changes.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub marks: Vec<String>,
     #[serde(skip)]
@@ -97,10 +98,11 @@ pub struct ShaderText {
     landmarks: OnceCell<Vec<Landmark>>,
 }
 
-/// Two ways to name an instruction with no line number. Moving other code changes neither, reordering keeps the first,
-/// and choosing other registers keeps the second.
+/// Two ways to name an instruction with no line number. Moving other code changes neither,
+/// reordering keeps the first, and choosing other registers keeps the second.
 struct Landmark {
-    /// Such as `sqrt r1.x, r0.x #1`: its text without flags, and which of those with that text it is.
+    /// Such as `sqrt r1.x, r0.x #1`: its text without flags, and which of those with that text it
+    /// is.
     by_text: String,
     /// Such as `sqrt #3`.
     by_opcode: String,
@@ -138,7 +140,8 @@ impl ShaderText {
         }
     }
 
-    /// As much of a shader's disassembly as it takes to show these findings, and to mark the errors among them.
+    /// As much of a shader's disassembly as it takes to show these findings, and to mark the errors
+    /// among them.
     pub fn listing_for(shader: &BoundShader, findings: &[Finding]) -> Listing {
         if findings.iter().any(Finding::is_error) {
             return shader.listing();

@@ -107,7 +107,8 @@ impl AddAssign for Extent {
     }
 }
 
-/// The line with which a shard's output ends, and by which `merge` knows that none of it is missing.
+/// The line with which a shard's output ends, and by which `merge` knows that none of it is
+/// missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShardEnd {
     /// From 1.

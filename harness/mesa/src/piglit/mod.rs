@@ -1,8 +1,9 @@
 //! Runs `[test]` sections with piglit's own `shader_runner`, many to a process.
 //!
-//! A test must have the verdict that it has alone, but `shader_runner` resets only some of GL's state between tests.
-//! So a test joins a process only if it sets anew all that the earlier ones have left. And unless it then plainly passes
-//! or is plainly not for this driver, it runs again at the head of a fresh process, and that result counts.
+//! A test must have the verdict that it has alone, but `shader_runner` resets only some of GL's
+//! state between tests. So a test joins a process only if it sets anew all that the earlier ones
+//! have left. And unless it then plainly passes or is plainly not for this driver, it runs again at
+//! the head of a fresh process, and that result counts.
 
 mod sharing;
 
@@ -88,7 +89,8 @@ struct Process {
     taken: usize,
     /// How many tests it has announced on standard error.
     announced: usize,
-    /// Standard error can be ahead of standard output, so each of its lines waits here with the number of its test.
+    /// Standard error can be ahead of standard output, so each of its lines waits here with the
+    /// number of its test.
     diagnostics: VecDeque<(usize, String)>,
     _copies: Vec<File>,
 }
@@ -116,7 +118,8 @@ impl Process {
             queue.push_back(test.clone());
             habits = next;
         }
-        // Given one test, `shader_runner` would not clear the window first. The second copy is never waited for.
+        // Given one test, `shader_runner` would not clear the window first. The second copy is
+        // never waited for.
         if queue.len() == 1 && !habits.is_solitary {
             command.arg(&first_path);
         }
@@ -194,7 +197,8 @@ fn conclude(
         Ok(said) => said,
         Err(stop) => return spoiled(observation, prose::of_stopped_runner(stop, printed)),
     };
-    // After a refusal `shader_runner` keeps the stages that did compile, and would link them into the next test.
+    // After a refusal `shader_runner` keeps the stages that did compile, and would link them into
+    // the next test.
     if let Some(refusal) = prose::refusal_under_runner(printed, said.mark == Mark::Fail) {
         return spoiled(observation, refusal);
     }
@@ -202,7 +206,8 @@ fn conclude(
         Mark::Pass => observation.report.findings().any(Finding::is_error),
         Mark::Skip => {
             observation.ending = prose::of_skipped_test(printed);
-            // A skip that ends the process comes from a GL function that is missing, which may be one for tidying up.
+            // A skip that ends the process comes from a GL function that is missing, which may be
+            // one for tidying up.
             !said.process_goes_on
         }
         Mark::Fail => {
@@ -229,8 +234,9 @@ fn as_runnable(test: &ShaderTest) -> ShaderTest {
     runnable
 }
 
-/// `shader_runner` reads neither standard input nor gzip nor UTF-16, so it may need a copy of what we read. That copy has
-/// no name in any folder, so nothing is left of it however this process ends.
+/// `shader_runner` reads neither standard input nor gzip nor UTF-16, so it may need a copy of what
+/// we read. That copy has no name in any folder, so nothing is left of it however this process
+/// ends.
 fn path_of(test: &ShaderTest, copies: &mut Vec<File>) -> Result<PathBuf> {
     let text = as_runnable(test).to_string();
     let original = Path::new(&test.name);

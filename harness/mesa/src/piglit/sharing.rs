@@ -29,7 +29,8 @@ const TIDY_COMMANDS: [&str; 21] = [
     "enable GL_VERTEX_PROGRAM_TWO_SIDE",
     "disable GL_VERTEX_PROGRAM_TWO_SIDE",
 ];
-/// Words in a requirement or in a section's name that switch `shader_runner` to a mode which it never leaves.
+/// Words in a requirement or in a section's name that switch `shader_runner` to a mode which it
+/// never leaves.
 const LASTING_MODES: [&str; 5] = ["spirv", "sso", "separable", "include", "shader_cache"];
 /// What a test needs of its process, and what it leaves there.
 #[derive(Clone, Debug)]
@@ -71,7 +72,8 @@ impl Habits {
             .filter(|(_, line)| !TIDY_COMMANDS.iter().any(|tidy| line.starts_with(tidy)))
         {
             let trace = line.split('(').next().unwrap_or(line).to_owned();
-            // The window is bound again for each test, and only the size of another framebuffer lingers.
+            // The window is bound again for each test, and only the size of another framebuffer
+            // lingers.
             if first_run.is_none_or(|first| index < first) || line.starts_with("fb ") {
                 renews.insert(trace.clone());
             }

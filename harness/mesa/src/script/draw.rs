@@ -7,7 +7,8 @@ use super::{Execution, Linked, Result, float_bytes, rejected, word_bytes};
 use crate::client::{Api, Argument, Client, arguments};
 use crate::gl;
 
-/// The attributes through which `draw rect` feeds a shader that does without `gl_Vertex`, and their locations.
+/// The attributes through which `draw rect` feeds a shader that does without `gl_Vertex`, and their
+/// locations.
 const POSITION: (&str, u32) = ("piglit_vertex", 0);
 const TEXTURE_COORDINATE: (&str, u32) = ("piglit_texcoord", 1);
 /// In bytes. Every cell of the vertex data takes four words, however many it uses.

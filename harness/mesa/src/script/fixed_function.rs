@@ -7,7 +7,8 @@ use crate::client::{Argument, arguments};
 use crate::gl;
 
 impl Linked<'_> {
-    /// Takes back the switches and the state that the last script set, which the next need not set again.
+    /// Takes back the switches and the state that the last script set, which the next need not set
+    /// again.
     pub(super) fn reset_fixed_function(&mut self) {
         while let Some(command) = self.to_undo.pop() {
             match command {

@@ -68,8 +68,9 @@ impl Linked<'_> {
         self.framebuffer = framebuffer;
     }
 
-    /// Binds the framebuffer anew. If a clear is the first use of one, Mesa 26.1 goes on flipping an upper-left
-    /// `gl_FragCoord` by the height of the one before. That is no fault of a compiler's.
+    /// Binds the framebuffer anew. If a clear is the first use of one, Mesa 26.1 goes on flipping
+    /// an upper-left `gl_FragCoord` by the height of the one before. That is no fault of a
+    /// compiler's.
     pub(super) fn announce_framebuffer(&mut self) {
         let framebuffer = self.framebuffer;
         self.bind(0);

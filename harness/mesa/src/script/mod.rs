@@ -1,7 +1,8 @@
-//! Runs a [`Script`] on the GL client as `shader_runner` would, and reads back raw results in place of probing.
+//! Runs a [`Script`] on the GL client as `shader_runner` would, and reads back raw results in place
+//! of probing.
 //!
-//! The scripts of one program share a context. Switches and what `state` sets are taken back after each, and a script
-//! must set all else on which it depends.
+//! The scripts of one program share a context. Switches and what `state` sets are taken back after
+//! each, and a script must set all else on which it depends.
 
 mod draw;
 mod fixed_function;
@@ -43,7 +44,8 @@ pub struct Linked<'a> {
     api: Api,
     /// GL's name for the program.
     name: u32,
-    /// Each uniform and attribute that a script has named. It has no location if the linker dropped it.
+    /// Each uniform and attribute that a script has named. It has no location if the linker dropped
+    /// it.
     locations: BTreeMap<String, Option<u32>>,
     /// By entry of [`Program::blocks`]: the buffer of each uniform block that is active.
     uniform_buffers: Vec<Option<u32>>,
@@ -265,7 +267,8 @@ impl Execution<'_, '_> {
         Ok(())
     }
 
-    /// Makes the buffer on a binding point the one that calls on its target mean. Returns that target, and its size.
+    /// Makes the buffer on a binding point the one that calls on its target mean. Returns that
+    /// target, and its size.
     fn bind_buffer(&mut self, kind: BlockKind, binding: u32) -> Result<(u32, u32)> {
         let absent = || rejected(format!("binding {binding}, which has no buffer"));
         let &(buffer, size) = self.buffers.get(&(kind, binding)).ok_or_else(absent)?;

@@ -1,6 +1,7 @@
 //! Reads what a script left behind, as 32-bit words.
 //!
-//! Pictures come row by row from the bottom. Colours are the bits of four floats, unless the format holds integers.
+//! Pictures come row by row from the bottom. Colours are the bits of four floats, unless the format
+//! holds integers.
 
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::script::{Format, Framebuffer};

@@ -52,9 +52,9 @@ impl Execution<'_, '_> {
             axis,
             mode: sampler.wrap[axis],
         }));
-        parameters.extend(
-            (sampler.wrap[0] == Wrap::ClampToBorder).then_some(Parameter::Border(sampler.border)),
-        );
+        if sampler.wrap[0] == Wrap::ClampToBorder {
+            parameters.push(Parameter::Border(sampler.border));
+        }
         parameters.extend(sampler.compare.map(Parameter::Compare));
         for parameter in parameters {
             self.set_texture_parameter(spec.target, parameter);

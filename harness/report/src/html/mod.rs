@@ -136,7 +136,8 @@ impl<'a> Page<'a> {
         let mut plots = String::new();
         writeln!(
             f,
-            "<h2>Summary</h2>\n<div class=wide><table id=summary><thead><tr><th>Counter<th>Before<th>After"
+            "<h2>Summary</h2>\n<div class=wide><table \
+             id=summary><thead><tr><th>Counter<th>Before<th>After"
         )?;
         writeln!(
             f,
@@ -216,7 +217,8 @@ impl<'a> Page<'a> {
                         let rank = (after - before) / before.max(f64::EPSILON);
                         write!(
                             f,
-                            "<td class={class} data-rank={rank:e}>{before} → {after} <small>{percent}</small>"
+                            "<td class={class} data-rank={rank:e}>{before} → {after} \
+                             <small>{percent}</small>"
                         )
                     }
                     Some(Step(same, _)) => write!(f, "<td class=same>{same}"),

@@ -6,7 +6,8 @@ use super::{class, text};
 use crate::comparison::{Change, Measure};
 use crate::number::Step;
 
-/// The bounds between bins, in percent, on either side of zero. Most changes are small, and the large ones matter.
+/// The bounds between bins, in percent, on either side of zero. Most changes are small, and the
+/// large ones matter.
 const BOUNDS: [u32; 6] = [1, 2, 5, 10, 20, 50];
 const BINS_ON_A_SIDE: usize = BOUNDS.len() + 1;
 const BIN_WIDTH: usize = 26;

@@ -167,7 +167,8 @@ fn texture(words: [u32; 7]) -> Result<Texture, Fault> {
         });
     }
     fields::check("A6XX_TEX_MEMOBJ", &words)?;
-    // For a base level Mesa 26.1 writes a negative least level. piglit's tests show that it clamps nothing on a board.
+    // For a base level Mesa 26.1 writes a negative least level. piglit's tests show that it clamps
+    // nothing on a board.
     let least_level = words[6].bits(0..=11);
     if least_level != 0 && !least_level.bit(11) {
         return Err(Fault::unsupported(

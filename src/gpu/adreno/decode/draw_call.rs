@@ -34,7 +34,8 @@ pub struct DrawCall {
     indices: Option<IndexBuffer>,
     base_vertex: u32,
     base_instance: u32,
-    /// An indirect draw tells the vertex shader its number and bases, in this vec4 of the constants.
+    /// An indirect draw tells the vertex shader its number and bases, in this vec4 of the
+    /// constants.
     pub parameters: Option<(usize, [u32; 3])>,
 }
 

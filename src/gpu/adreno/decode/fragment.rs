@@ -180,7 +180,8 @@ pub(super) fn outputs(registers: &Registers) -> FragmentOutputs {
     }
 }
 
-/// A buffer whose pitch, layer pitch and address follow its `info` register. Its size is the window's.
+/// A buffer whose pitch, layer pitch and address follow its `info` register. Its size is the
+/// window's.
 fn layers(registers: &Registers, info: reg::Register, format: Format) -> Level {
     let window = rectangle(registers, reg::GRAS_SC_WINDOW_SCISSOR);
     let [pitch, layer_pitch] = registers.array(info + 1);

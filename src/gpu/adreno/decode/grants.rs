@@ -1,4 +1,5 @@
-//! What the registers grant a shader: the figures that its compiler worked out, as the driver passed them on.
+//! What the registers grant a shader: the figures that its compiler worked out, as the driver
+//! passed them on.
 
 use super::{fragment, register_id, vertex};
 use crate::Stage;

@@ -14,7 +14,8 @@ use crate::{Fault, Stage};
 
 const VIEWS: u32 = 16;
 const STREAM_BUFFERS: u32 = 4;
-/// The words of the transform feedback map that serve stream 0, the only one without a geometry shader.
+/// The words of the transform feedback map that serve stream 0, the only one without a geometry
+/// shader.
 const FIRST_STREAM_MAP_SIZE: usize = 64;
 
 pub(super) fn stage(

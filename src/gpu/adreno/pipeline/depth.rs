@@ -10,7 +10,8 @@ use crate::machine::Memory;
 use crate::machine::surface::Surface;
 
 impl Fragments<'_> {
-    /// Drops the samples that fail, and updates the buffers. A shader may give depths and references.
+    /// Drops the samples that fail, and updates the buffers. A shader may give depths and
+    /// references.
     pub fn test_depth_and_stencil(
         &mut self,
         memory: &mut Memory,

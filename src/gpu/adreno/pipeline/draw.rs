@@ -100,9 +100,12 @@ fn set_up<'a>(
         .views
         .get(selected(raster.view_index) as usize)
         .or(raster.views.first());
-    let (Some(view), false) = (view, raster.cull_distances.iter().any(is_culled)) else {
+    let Some(view) = view else {
         return SmallVec::new();
     };
+    if raster.cull_distances.iter().any(is_culled) {
+        return SmallVec::new();
+    }
     let Some(whole) = primitive(raster, view, outputs, shape) else {
         return SmallVec::new();
     };
@@ -162,9 +165,9 @@ fn primitive(raster: &Raster, view: &View, outputs: &Outputs, shape: Shape) -> O
         vertex
             .clip_distances
             .extend(raster.near_plane.map(|plane| z - f64::from(plane) * w));
-        vertex
-            .clip_distances
-            .extend(raster.far_plane.then_some(w - z));
+        if raster.far_plane {
+            vertex.clip_distances.push(w - z);
+        }
         vertex.clip_distances.extend(
             raster
                 .clip_distances

@@ -1,4 +1,5 @@
-//! The fragment stage: packing quads into waves, and taking each wave through its tests and its shader.
+//! The fragment stage: packing quads into waves, and taking each wave through its tests and its
+//! shader.
 //!
 //! A wave holds quads of one primitive, in row order. A GPU packs several small primitives into
 //! a wave and walks in tiles, which changes only how full and how divergent its waves are.

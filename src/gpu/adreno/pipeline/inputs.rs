@@ -18,10 +18,16 @@ pub struct Places {
 
 with_simd! {
     /// `N` values for each lane, computed from its place.
-    pub fn values_at<const N: usize>(places: &Places, function: impl Fn([f64; 2]) -> [f32; N]) -> [Lanes; N] {
+    pub fn values_at<const N: usize>(
+        places: &Places,
+        function: impl Fn([f64; 2]) -> [f32; N],
+    ) -> [Lanes; N] {
         let mut components = [[0; MAX_LANES]; N];
         for lane in 0..MAX_LANES {
-            for (component, value) in components.iter_mut().zip(function([places.x[lane], places.y[lane]])) {
+            for (component, value) in components
+                .iter_mut()
+                .zip(function([places.x[lane], places.y[lane]]))
+            {
                 component[lane] = value.to_bits();
             }
         }
@@ -51,7 +57,8 @@ impl Fragments<'_> {
         places
     }
 
-    /// The centre of each pixel that is covered wholly or not at all, and the first covered sample of any other.
+    /// The centre of each pixel that is covered wholly or not at all, and the first covered sample
+    /// of any other.
     fn centroids(&self) -> Places {
         let mut places = self.places(CENTER);
         let positions = &self.face.multisample.positions;

@@ -1,4 +1,5 @@
-//! What happens to a wave's fragments after its shader: the remaining tests, blending and the write to memory.
+//! What happens to a wave's fragments after its shader: the remaining tests, blending and the write
+//! to memory.
 
 use std::array;
 use std::ops::Range;

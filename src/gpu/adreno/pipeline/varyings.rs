@@ -64,7 +64,11 @@ with_simd! {
         for ((bits, &i), &j) in result.iter_mut().zip(ij[0]).zip(ij[1]) {
             let value = interpolate(corners, [f32::from_bits(i), f32::from_bits(j)]);
             // The bits of the host's own NaN would depend on its SIMD level.
-            *bits = if value.is_nan() { f32::NAN.to_bits() } else { value.to_bits() };
+            *bits = if value.is_nan() {
+                f32::NAN.to_bits()
+            } else {
+                value.to_bits()
+            };
         }
     }
 }

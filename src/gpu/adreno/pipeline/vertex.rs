@@ -36,8 +36,8 @@ pub struct Run<'a> {
     pub instance: u32,
 }
 
-/// Runs the vertex shader once for each index; a repeated index is shaded again.
-/// Poison is reported in the locations for which `is_consumed` holds. A fragment shader follows the rest.
+/// Runs the vertex shader once for each index; a repeated index is shaded again. Poison is reported
+/// in the locations for which `is_consumed` holds. A fragment shader follows the rest.
 pub fn shade(
     core: &mut Core,
     stage: &mut VertexStage,
@@ -132,7 +132,8 @@ fn fetch(attribute: &Attribute, memory: &Memory, element: u32) -> Result<Texel, 
     })
 }
 
-/// Stores the vertices of a primitive, if every buffer has room for all of them. Tells whether it did.
+/// Stores the vertices of a primitive, if every buffer has room for all of them. Tells whether it
+/// did.
 pub fn stream_out(
     buffers: &mut [StreamBuffer],
     memory: &mut Memory,

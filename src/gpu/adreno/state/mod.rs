@@ -1,4 +1,5 @@
-//! Draws and dispatches as plain structs. Only [`Bindings`] may still point at descriptors in memory.
+//! Draws and dispatches as plain structs. Only [`Bindings`] may still point at descriptors in
+//! memory.
 //!
 //! A command stream is decoded into these; a compiler with no driver fills them itself. A register
 //! is numbered as in [`Component`], and a *location* is one scalar slot of a vertex's outputs.

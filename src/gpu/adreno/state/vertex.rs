@@ -216,7 +216,8 @@ pub struct Raster {
 }
 
 impl Raster {
-    /// Whether a location holds the position, or something else that decides where a primitive lands.
+    /// Whether a location holds the position, or something else that decides where a primitive
+    /// lands.
     pub fn reads(&self, location: u8) -> bool {
         location.wrapping_sub(self.position) < 4
             || [self.view_index, self.layer_index, self.point_size].contains(&Some(location))

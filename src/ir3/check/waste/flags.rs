@@ -1,4 +1,5 @@
-//! A flag is needed if work that only it waits for can meet a later access before another flag does.
+//! A flag is needed if work that only it waits for can meet a later access before another flag
+//! does.
 
 use crate::ir3::check::access::masked;
 use crate::ir3::check::order::{self, Debt};
@@ -8,7 +9,8 @@ use crate::ir3::check::storage::Span;
 use crate::ir3::check::{Program, Repairs, Screen, distance};
 use crate::ir3::{Flags, Opcode};
 
-/// A flag stays if judging it takes more steps than this, which keeps the time linear in the shader's length.
+/// A flag stays if judging it takes more steps than this, which keeps the time linear in the
+/// shader's length.
 const MOST_STEPS: usize = 1 << 14;
 
 /// The flags that each instruction keeps.
@@ -42,7 +44,8 @@ pub fn needed(program: &Program) -> Vec<Flags> {
     flags
 }
 
-/// Whether some distance is short as Mesa counts it. It may then hold only because a `(sy)` waits for a load within it.
+/// Whether some distance is short as Mesa counts it. It may then hold only because a `(sy)` waits
+/// for a load within it.
 fn has_doubtful_distance(program: &Program) -> bool {
     let mut findings = Vec::new();
     distance::check(program, Repairs::None, Screen::Suspects, &mut findings);
@@ -111,7 +114,8 @@ fn is_harmless(program: &Program, flags: &[Flags], index: usize, kinds: Pending)
     harm.is_none()
 }
 
-/// The work of these kinds that can arrive at an instruction. `None` if that takes too long to find.
+/// The work of these kinds that can arrive at an instruction. `None` if that takes too long to
+/// find.
 fn in_flight(
     program: &Program,
     flags: &[Flags],

@@ -1,12 +1,12 @@
 //! The flags and nops that no path needs.
 //!
-//! Two flags may each make the other needless, and so may two nops. So they are tried in address order, and each is
-//! judged with the earlier ones already gone: all that is named can be removed at once. That is one such set, and not
-//! always the largest.
+//! Two flags may each make the other needless, and so may two nops. So they are tried in address
+//! order, and each is judged with the earlier ones already gone: all that is named can be removed
+//! at once. That is one such set, and not always the largest.
 //!
-//! Here every doubt counts for keeping. All of the wave's paths count, slots are counted as Mesa counts them, an
-//! access of unknown extent touches everything, and whatever a policy rule asks for stays. So the removal adds no
-//! warning either.
+//! Here every doubt counts for keeping. All of the wave's paths count, slots are counted as Mesa
+//! counts them, an access of unknown extent touches everything, and whatever a policy rule asks for
+//! stays. So the removal adds no warning either.
 
 mod flags;
 mod nops;

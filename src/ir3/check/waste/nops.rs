@@ -62,7 +62,8 @@ pub fn spare(program: &Program, flags: &[Flags]) -> Vec<u8> {
     search.removed
 }
 
-/// Whether branches to this nop might land on a `(jp)` without it, which would let them park lanes there.
+/// Whether branches to this nop might land on a `(jp)` without it, which would let them park lanes
+/// there.
 fn guards_a_join(program: &Program, index: usize) -> bool {
     let is_plain = |next: usize| {
         program

@@ -1,4 +1,5 @@
-//! Joins what shards printed, in the order of one run: programs by number, and files as a search finds them.
+//! Joins what shards printed, in the order of one run: programs by number, and files as a search
+//! finds them.
 
 use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};

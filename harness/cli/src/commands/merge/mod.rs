@@ -13,7 +13,8 @@ use crate::arguments::Format;
 
 #[derive(Args)]
 pub struct Merge {
-    /// What each shard printed with --format json or `stats`, or else each shard's folder from `fuzz --out`
+    /// What each shard printed with --format json or `stats`, or else each shard's folder from
+    /// `fuzz --out`
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print verdicts

@@ -1,4 +1,5 @@
-//! Proves that the output of shards is complete: each ends as a shard's does, and together they are a whole run.
+//! Proves that the output of shards is complete: each ends as a shard's does, and together they are
+//! a whole run.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -29,7 +30,8 @@ impl Tally {
 /// Says what is missing, if anything is.
 pub(super) fn conclude<'a>(files: impl Iterator<Item = (&'a Path, Tally)>) -> Exit {
     let mut exit = Exit::Passed;
-    // By the number of shards: how often each part has come. Several whole runs may be merged at once.
+    // By the number of shards: how often each part has come. Several whole runs may be merged at
+    // once.
     let mut runs: BTreeMap<usize, BTreeMap<usize, usize>> = BTreeMap::new();
     for (path, tally) in files {
         if tally.lines_since_end > 0 || tally.ends.is_empty() {

@@ -1,7 +1,7 @@
 //! Bundles: the values that are placed as one.
 //!
-//! A bundle starts as a vector or a lone value. A parameter's bundle and an argument's are then joined wherever their
-//! values would not meet in one register, which saves the copy on that edge.
+//! A bundle starts as a vector or a lone value. A parameter's bundle and an argument's are then
+//! joined wherever their values would not meet in one register, which saves the copy on that edge.
 
 use std::ops::Range;
 
@@ -57,7 +57,8 @@ pub struct Bundle {
     /// For consecutive registers.
     pub lanes: SmallVec<[Lane; 1]>,
     pub half: bool,
-    /// The source of the SFU instruction that makes it. Sharing its register saves a wait before that is reused.
+    /// The source of the SFU instruction that makes it. Sharing its register saves a wait before
+    /// that is reused.
     pub hint: Option<Reg>,
 }
 
@@ -153,7 +154,8 @@ impl Joiner {
     }
 
     fn join(&mut self, parameter: Reg, arg: Reg) {
-        // The one that reaches further left takes the other in, and else the larger, which keeps `find` short.
+        // The one that reaches further left takes the other in, and else the larger, which keeps
+        // `find` short.
         let mut places = [self.find(parameter), self.find(arg)];
         places.sort_by_key(|&(bundle, lane)| (lane, self.bundles[bundle].lanes[lane].values.len()));
         let [(inner, inner_lane), (outer, outer_lane)] = places;

@@ -1,21 +1,24 @@
 //! Proves an allocation, by running the allocated code on symbols.
 //!
-//! Each half register holds a symbol: one half of one SSA value, or nothing. The proof is by induction over the blocks.
-//! A block is entered with each value that it inherits, and each parameter, in its register, and with nothing else
-//! known. Then
+//! Each half register holds a symbol: one half of one SSA value, or nothing. The proof is by
+//! induction over the blocks. A block is entered with each value that it inherits, and each
+//! parameter, in its register, and with nothing else known. Then
 //!
-//! - each instruction must find the values that it used before allocation, with the parts of an operand in a row;
+//! - each instruction must find the values that it used before allocation, with the parts of an
+//!   operand in a row;
 //! - the moves at the block's end only carry symbols about;
 //! - each successor must get what it is entered with, a parameter's register holding the argument.
 //!
-//! The allocator's own liveness is used as the invariant, and is not trusted: a value that it has missed is not known,
-//! and the first block inherits nothing. The proof does not cover spill slots, which are settled before allocation.
+//! The allocator's own liveness is used as the invariant, and is not trusted: a value that it has
+//! missed is not known, and the first block inherits nothing. The proof does not cover spill slots,
+//! which are settled before allocation.
 
 use super::COMPONENTS;
 use crate::ir3::code::{BlockId, Code, Instr, Reg};
 use crate::ir3::scoreboard::REGISTER_CELLS;
 
-/// Checks that `allocated` does what `ssa` does. `numbers` and `live_in` are the claims to prove it by.
+/// Checks that `allocated` does what `ssa` does. `numbers` and `live_in` are the claims to prove it
+/// by.
 pub fn check(
     ssa: &Code,
     allocated: &Code,

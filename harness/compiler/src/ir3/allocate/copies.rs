@@ -1,7 +1,7 @@
 //! Leaves SSA: renames each value to its register, and turns the arguments of each jump into moves.
 //!
-//! The arguments are passed all at once. A move goes as soon as nothing still reads its destination. What is then
-//! left are cycles, which `swz` breaks with no spare register.
+//! The arguments are passed all at once. A move goes as soon as nothing still reads its
+//! destination. What is then left are cycles, which `swz` breaks with no spare register.
 
 use std::ops::Range;
 
@@ -80,8 +80,9 @@ fn copy_at_once(mut copies: Vec<(Reg, Reg)>, body: &mut Vec<Instr>) {
     }
 }
 
-/// Whether a copy's source is to be overwritten anyway, and whatever lies in its destination can be read from there.
-/// Every cycle has such a copy: one of halves alone, or a full one that reads what a half one writes.
+/// Whether a copy's source is to be overwritten anyway, and whatever lies in its destination can be
+/// read from there. Every cycle has such a copy: one of halves alone, or a full one that reads what
+/// a half one writes.
 fn can_swap(to: Reg, from: Reg, copies: &[(Reg, Reg)]) -> bool {
     let mut displaced = copies
         .iter()

@@ -1,12 +1,15 @@
 //! Register allocation, for one file in which half registers overlay full ones.
 //!
-//! A bundle keeps one place for all its life, and takes the first that is free in every gap where it is live.
+//! A bundle keeps one place for all its life, and takes the first that is free in every gap where
+//! it is live.
 //!
-//! 1. The first pass places the vectors and then the scalars. A vector is live as a whole while any part of it is.
-//! 2. The second (`two-pass-ra`) leaves the vectors where they are, counts each component as live by itself, and
-//!    places the scalars again, now also in the components that are dead.
-//! 3. `round-robin` then moves each scalar in turn to the next free register after a cursor, within the registers
-//!    that are already in use. A freed register thus rests, and nothing has to wait for its last reader.
+//! 1. The first pass places the vectors and then the scalars. A vector is live as a whole while any
+//!    part of it is.
+//! 2. The second (`two-pass-ra`) leaves the vectors where they are, counts each component as live
+//!    by itself, and places the scalars again, now also in the components that are dead.
+//! 3. `round-robin` then moves each scalar in turn to the next free register after a cursor, within
+//!    the registers that are already in use. A freed register thus rests, and nothing has to wait
+//!    for its last reader.
 
 mod bundle;
 mod checker;
@@ -74,7 +77,8 @@ impl Allocation {
         }
     }
 
-    /// Spreads the scalars over `vec4s` registers, starting from the cell `cursor`. Returns where that ends up.
+    /// Spreads the scalars over `vec4s` registers, starting from the cell `cursor`. Returns where
+    /// that ends up.
     pub fn rotate(&mut self, vec4s: u32, mut cursor: usize) -> usize {
         let mut numbers = self.numbers();
         for index in 0..self.bundles.len() {

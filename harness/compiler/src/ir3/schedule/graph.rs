@@ -182,7 +182,8 @@ impl<'a> Graphs<'a> {
                         Gap::ShortWait | Gap::LongWait => scoreboard::latency(self.profile, instr),
                     }
             };
-            // The branch that ends the block is no node, and what later blocks use should be under way early.
+            // The branch that ends the block is no node, and what later blocks use should be under
+            // way early.
             let at_end = match instr.machine.dst.kind {
                 Kind::Predicate(_) => 1 + u32::from(self.profile.distances.other),
                 _ => scoreboard::latency(self.profile, instr),

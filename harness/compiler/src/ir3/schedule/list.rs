@@ -1,7 +1,8 @@
 //! A list scheduler for one block.
 //!
-//! It looks at a window of the oldest instructions that have not been placed, which keeps its time linear. Of those
-//! that are ready, it takes the one that would stall least, and among those the one on the longest path.
+//! It looks at a window of the oldest instructions that have not been placed, which keeps its time
+//! linear. Of those that are ready, it takes the one that would stall least, and among those the
+//! one on the longest path.
 
 use shadersim::ir3::{Flags, Opcode, Profile};
 
@@ -11,7 +12,8 @@ use crate::ir3::scoreboard::{self, Needs};
 
 const WINDOW: usize = 64;
 
-/// What a nop and a flag count for, in cycles of waiting. Other waves can run during a wait, and not during a nop.
+/// What a nop and a flag count for, in cycles of waiting. Other waves can run during a wait, and
+/// not during a nop.
 #[derive(Clone, Copy)]
 pub struct Costs {
     pub nop: u32,

@@ -1,8 +1,8 @@
 //! The two schedulers. Both run the same list scheduler on each block, under different policies.
 //!
-//! Before allocation, it hides latency for as long as that keeps the live values within a budget. After allocation
-//! it is bound by the registers instead, and knows more: the copies and spills, the waits that reusing a register
-//! brings, and what the block before has left in flight.
+//! Before allocation, it hides latency for as long as that keeps the live values within a budget.
+//! After allocation it is bound by the registers instead, and knows more: the copies and spills,
+//! the waits that reusing a register brings, and what the block before has left in flight.
 
 mod graph;
 mod list;
@@ -21,8 +21,8 @@ const BALANCED: Costs = Costs { nop: 4, flag: 1 };
 /// Puts a flag off for as long as anything else can go, so that one wait serves more results.
 const FEW_FLAGS: Costs = Costs { nop: 4, flag: 10 };
 
-/// Schedules SSA code within `budget` half registers, or within what its present order needs if that is more.
-/// Like [`after_allocation`], it returns the verdict of the validator.
+/// Schedules SSA code within `budget` half registers, or within what its present order needs if
+/// that is more. Like [`after_allocation`], it returns the verdict of the validator.
 pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> Result<(), String> {
     let liveness = Liveness::of(code);
     let mut pressure = Pressure {

@@ -13,7 +13,8 @@ use crate::plant::ir3 as bug;
 const SUM: Op = Op::Binary(BinaryOp::Add, Float);
 const PRODUCT: Op = Op::Binary(BinaryOp::Multiply, Float);
 
-/// For each value, whether only float sums use it, so that no product is left if each of them becomes a `mad`.
+/// For each value, whether only float sums use it, so that no product is left if each of them
+/// becomes a `mad`.
 pub fn only_added(function: &Function) -> Vec<bool> {
     let mut only_added = vec![true; function.nodes.len()];
     for arg in function.blocks.iter().flat_map(|block| block.exit.args()) {
@@ -139,7 +140,8 @@ impl Selector<'_> {
         convert(from, to, self.register(arg, form))
     }
 
-    /// Converts between the first two types, and then reads the bits as the third and converts to the fourth.
+    /// Converts between the first two types, and then reads the bits as the third and converts to
+    /// the fourth.
     fn through_half(&mut self, arg: Src, [from, narrow, read_as, to]: [Type; 4]) -> Instr {
         let full = self.register(arg, Form::Full);
         convert(
@@ -187,7 +189,8 @@ impl Selector<'_> {
         testing(self.float_alu(opcode, form, &sources), condition_of(op))
     }
 
-    /// `mad` rounds its product, so it gives the same bits as the two instructions. It has no `(abs)`.
+    /// `mad` rounds its product, so it gives the same bits as the two instructions. It has no
+    /// `(abs)`.
     fn mad(&mut self, form: Form, product: Src, term: Src) -> Option<Instr> {
         let (product, sign) = self.peel(product);
         let node = self.function.node(product.value);
@@ -316,7 +319,8 @@ impl Selector<'_> {
         testing(self.integer_alu(opcode, form, sources), condition_of(op))
     }
 
-    /// The product of the low halves, plus each high half that may be set times the other's low half.
+    /// The product of the low halves, plus each high half that may be set times the other's low
+    /// half.
     fn multiply(&mut self, a: Src, b: Src) -> Instr {
         let [x, y] = [a, b].map(|src| self.integer(src));
         let mut product = self.integer_alu(Opcode::MullU, Form::Full, [x, y]);

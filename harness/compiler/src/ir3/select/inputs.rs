@@ -1,7 +1,7 @@
 //! Attributes, varyings and system values.
 //!
-//! Whichever block first needs one, it is made in the first block and before any `kill`: all lanes must pass the last
-//! varying fetch, which frees the varyings.
+//! Whichever block first needs one, it is made in the first block and before any `kill`: all lanes
+//! must pass the last varying fetch, which frees the varyings.
 
 use rustc_hash::FxHashMap;
 use shadersim::ir3::{Condition, Opcode, Operand, Type};

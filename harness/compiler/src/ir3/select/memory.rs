@@ -165,7 +165,8 @@ impl Selector<'_> {
         self.push(instr);
     }
 
-    /// An address in bytes as a number of words or rows. Expansion has made it by a shift, unless it is constant.
+    /// An address in bytes as a number of words or rows. Expansion has made it by a shift, unless
+    /// it is constant.
     fn scaled_down(&mut self, bytes: Src, shift: u32) -> Vector {
         let source = match (
             self.function.splat_bits(bytes),

@@ -1,9 +1,10 @@
 //! Instruction selection: from the middle's scalar SSA to [`Code`].
 //!
-//! Each operation is selected where it stands, in the [`Form`] that suits it. Operands are made on demand
-//! (`operand`): a modifier, a const or an immediate is folded in where the instruction allows it, and a conversion is
-//! shared within its block. A user that can absorb its operand's operation (a `mad`, `(sat)`, a comparison into `p0`)
-//! selects that operation again, and what is then left unused is removed at the end.
+//! Each operation is selected where it stands, in the [`Form`] that suits it. Operands are made on
+//! demand (`operand`): a modifier, a const or an immediate is folded in where the instruction
+//! allows it, and a conversion is shared within its block. A user that can absorb its operand's
+//! operation (a `mad`, `(sat)`, a comparison into `p0`) selects that operation again, and what is
+//! then left unused is removed at the end.
 
 mod alu;
 mod inputs;
@@ -81,7 +82,8 @@ struct Selector<'a> {
     shader: &'a Shader,
     function: &'a Function,
     consts: &'a mut ConstFile,
-    /// By value: the lanes that are needed, whether only sums use it, its block, and where its lanes are.
+    /// By value: the lanes that are needed, whether only sums use it, its block, and where its
+    /// lanes are.
     live: Vec<u8>,
     only_added: Vec<bool>,
     homes: Vec<Option<BlockId>>,

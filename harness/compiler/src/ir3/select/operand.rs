@@ -137,7 +137,8 @@ impl Selector<'_> {
         self.define(convert(from, to, reg), form)
     }
 
-    /// Whether the current block makes a value. Only then is selecting it again sure to cost no registers elsewhere.
+    /// Whether the current block makes a value. Only then is selecting it again sure to cost no
+    /// registers elsewhere.
     pub(super) fn is_local(&self, src: Src) -> bool {
         self.homes[src.value.index()] == Some(self.block)
     }
@@ -208,7 +209,8 @@ impl Selector<'_> {
         self.in_register(source, form)
     }
 
-    /// A scalar for a vector or a parameter, where a shared copy of a constant would only have to be copied again.
+    /// A scalar for a vector or a parameter, where a shared copy of a constant would only have to
+    /// be copied again.
     pub(super) fn own_register(&mut self, src: Src, form: Form) -> Reg {
         let source = self.source(src, form);
         self.load(source, form)

@@ -1,8 +1,8 @@
 //! From the typed IR to SSA, by running the shader on symbols.
 //!
-//! Each lane of each variable holds a [`Src`]. Loads and stores only move those about; where paths meet, the lanes
-//! that differ become parameters. Since the builder folds as it goes, a branch on a constant lowers one side only,
-//! and that is all there is to unrolling a loop.
+//! Each lane of each variable holds a [`Src`]. Loads and stores only move those about; where paths
+//! meet, the lanes that differ become parameters. Since the builder folds as it goes, a branch on a
+//! constant lowers one side only, and that is all there is to unrolling a loop.
 
 mod arithmetic;
 mod control;
@@ -41,7 +41,8 @@ pub(super) fn lower(
         })
         .map(|(id, _)| id)
         .collect();
-    // Which indices stay unknown shows only after unrolling, so an array goes to memory on the second attempt.
+    // Which indices stay unknown shows only after unrolling, so an array goes to memory on the
+    // second attempt.
     loop {
         let mut builder = Builder::default();
         let variables = Variables::new(program, shader, &in_memory, &mut builder)?;
@@ -81,7 +82,8 @@ struct Lowering<'a> {
     values: Vec<Lanes>,
     /// The loops around the current statement, innermost last.
     loops: Vec<LoopExits>,
-    /// The bodies that would not unroll. Not trying again keeps nested loops from taking exponential time.
+    /// The bodies that would not unroll. Not trying again keeps nested loops from taking
+    /// exponential time.
     rolled_loops: FxHashSet<*const Vec<Statement>>,
     /// The long arrays that were indexed by something unknown.
     needs_memory: Vec<VariableId>,

@@ -25,7 +25,8 @@ enum Home {
     ReadOnly,
 }
 
-/// The contents of the tracked variables, with a log through which they can be taken back to an earlier point.
+/// The contents of the tracked variables, with a log through which they can be taken back to an
+/// earlier point.
 pub(super) struct Variables {
     homes: Vec<Home>,
     cells: Vec<Src>,
@@ -188,7 +189,8 @@ impl Lowering<'_> {
         )
     }
 
-    /// Notes an unknown index, and returns whether the variable is to stay in registers all the same.
+    /// Notes an unknown index, and returns whether the variable is to stay in registers all the
+    /// same.
     fn selects_element(&mut self, id: VariableId) -> bool {
         let variable = self.shader.variable(id);
         let stays =

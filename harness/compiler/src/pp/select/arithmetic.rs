@@ -173,7 +173,8 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// The machine has one condition for all lanes, so each distinct condition takes a select of its own.
+    /// The machine has one condition for all lanes, so each distinct condition takes a select of
+    /// its own.
     fn select(&mut self, value: Value) -> Result<(), Error> {
         let function = self.function;
         let dest = self.define(value);
@@ -204,7 +205,8 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// The comparison that makes a scalar condition, if nothing else needs its result: the user then makes it anew.
+    /// The comparison that makes a scalar condition, if nothing else needs its result: the user
+    /// then makes it anew.
     pub(super) fn comparison(
         &mut self,
         condition: Src,

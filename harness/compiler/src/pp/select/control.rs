@@ -77,7 +77,8 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// The parameters get their arguments all at once, so an argument that reads one of them is saved first.
+    /// The parameters get their arguments all at once, so an argument that reads one of them is
+    /// saved first.
     fn jump(&mut self, target: BlockId, args: &[Src]) -> Result<(), Error> {
         let mut moves: Vec<Operation> = Vec::new();
         for (&parameter, &arg) in self.function.blocks[target].parameters.iter().zip(args) {

@@ -9,8 +9,8 @@ use crate::Error;
 use crate::middle::{Access, Level, Op, Port, SampleArgs, Src, Value};
 use crate::pp::ir::*;
 
-/// A varying is loaded anew if this many operations have passed since it was last read. The load is nearly free,
-/// and a register is not.
+/// A varying is loaded anew if this many operations have passed since it was last read. The load is
+/// nearly free, and a register is not.
 const REUSE_DISTANCE: usize = 4;
 
 /// Some lanes of a floating value that are in a register.

@@ -1,8 +1,8 @@
 //! Instruction selection: from SSA to the machine's operations.
 //!
-//! Each value becomes an [`Operand`]. Signs, constants and uniforms cost no operation, and only live lanes are
-//! computed. Composed vectors, block parameters and outputs are all made by moves, most of which
-//! [`super::copies`] removes.
+//! Each value becomes an [`Operand`]. Signs, constants and uniforms cost no operation, and only
+//! live lanes are computed. Composed vectors, block parameters and outputs are all made by moves,
+//! most of which [`super::copies`] removes.
 
 mod arithmetic;
 mod control;

@@ -1,4 +1,5 @@
-//! Small shaders whose results are worked out beforehand, compiled in every way and run on the emulator.
+//! Small shaders whose results are worked out beforehand, compiled in every way and run on the
+//! emulator.
 
 #[cfg(feature = "planted-bugs")]
 mod planted;
@@ -10,7 +11,8 @@ use shadersim_glsl::{Program, ShaderTest, Stage};
 use super::*;
 use crate::Options;
 
-/// Compiles the body of `main`, which can read the varyings `a` and `b`, the uniforms `u` and the sampler `image`.
+/// Compiles the body of `main`, which can read the varyings `a` and `b`, the uniforms `u` and the
+/// sampler `image`.
 fn compiled(body: &str, options: &Options) -> Result<Fragment, Error> {
     let source = format!(
         "varying vec4 a, b; uniform vec4 u[3]; uniform sampler2D image; void main() {{ {body} }}"
@@ -27,8 +29,8 @@ fn compiled(body: &str, options: &Options) -> Result<Fragment, Error> {
     compile(&program, shader, &mut Trace::new(options))
 }
 
-/// The first fragment's colour and depth, where every varying is `varying` and `u[i]` is `i + (1, 2, 3, 4)`.
-/// A hazard or a fault is an error.
+/// The first fragment's colour and depth, where every varying is `varying` and `u[i]` is
+/// `i + (1, 2, 3, 4)`. A hazard or a fault is an error.
 fn run(fragment: &Fragment, varying: [f32; 4]) -> Result<Vec<f32>, String> {
     let mut shader = fragment.shader.clone();
     let slots =

@@ -59,7 +59,8 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Val<
         "ldexp" if count == 2 => {
             let [x] = arguments.leading(FLOATS, &[])?;
             let exponent = arguments.typed(1, x.ty().with_scalar(Scalar::Int))?.highp();
-            // In two steps, since one power of two cannot span every exponent that has a finite result.
+            // In two steps, since one power of two cannot span every exponent that has a finite
+            // result.
             let exponent = exponent.binary(BinaryOp::Max, exponent.like(-252));
             x.highp() * power_of_two(exponent >> 1.0) * power_of_two(exponent - (exponent >> 1.0))
         }

@@ -1,4 +1,5 @@
-//! The built-in functions, spelled out in the IR's primitive operations as the specification defines them.
+//! The built-in functions, spelled out in the IR's primitive operations as the specification
+//! defines them.
 //!
 //! Each family gives `None` if it has no function of that name for those arguments.
 
@@ -54,8 +55,8 @@ impl<'a> Arguments<'_, 'a> {
             .then(|| given.convert(ty.scalar))
     }
 
-    /// The first `N` arguments, converted to the first of `scalars` that suits them all. They have the same number
-    /// of lanes, except that those listed in `may_be_scalar` may have one.
+    /// The first `N` arguments, converted to the first of `scalars` that suits them all. They have
+    /// the same number of lanes, except that those listed in `may_be_scalar` may have one.
     fn leading<const N: usize>(
         &self,
         scalars: &[Scalar],

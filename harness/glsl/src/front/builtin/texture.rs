@@ -1,4 +1,5 @@
-//! The texture functions. A name is read as a row of parts: `texture` `2D` `Proj` `Lod` `Offset` `EXT`.
+//! The texture functions. A name is read as a row of parts: `texture` `2D` `Proj` `Lod` `Offset`
+//! `EXT`.
 
 use super::Arguments;
 use crate::front::types::Ty;

@@ -32,7 +32,8 @@ fn unexpected(token: &Token) -> Error {
     Error::invalid(format!("unexpected `{:.40}` in this condition", token.text))
 }
 
-/// `None` is the result of dividing by zero, which does no harm on the side of `&&` or `||` that does not count.
+/// `None` is the result of dividing by zero, which does no harm on the side of `&&` or `||` that
+/// does not count.
 fn binary(tokens: &mut &[Token], level: usize, depth: usize) -> Result<Option<i64>> {
     let Some(operators) = LEVELS.get(level) else {
         return unary(tokens, depth);

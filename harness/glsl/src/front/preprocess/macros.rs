@@ -1,4 +1,5 @@
-//! Macros and their expansion, by C's rules: arguments are expanded first, and no macro expands within itself.
+//! Macros and their expansion, by C's rules: arguments are expanded first, and no macro expands
+//! within itself.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;

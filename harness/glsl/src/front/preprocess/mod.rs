@@ -1,6 +1,7 @@
 //! The preprocessor, which gives the words of a shader with their places.
 //!
-//! It is our own because `glsl-lang`'s does not expand a macro's arguments first, and reads `25e-2+u` as one number.
+//! It is our own because `glsl-lang`'s does not expand a macro's arguments first, and reads
+//! `25e-2+u` as one number.
 
 mod condition;
 mod macros;

@@ -108,7 +108,8 @@ fn token_length(text: &str, first: char) -> usize {
     }
 }
 
-/// A number ends where GLSL says, which is sooner than C does: `25e-2+u` is a sum. Any letters after it are its suffix.
+/// A number ends where GLSL says, which is sooner than C does: `25e-2+u` is a sum. Any letters
+/// after it are its suffix.
 fn number_length(text: &str) -> usize {
     let digits_from =
         |start: usize| start + run_length(&text[start..], |digit| digit.is_ascii_digit());

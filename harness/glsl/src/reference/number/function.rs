@@ -1,7 +1,8 @@
-//! The functions that a GPU approximates or rounds to whole numbers, each with the error that it may have.
+//! The functions that a GPU approximates or rounds to whole numbers, each with the error that it
+//! may have.
 //!
-//! Errors are those of GLSL 4.60, section 4.7.1. Where it gives none, as for the trigonometric functions, they are
-//! Vulkan's. `None` is a result that may be undefined, infinite or NaN.
+//! Errors are those of GLSL 4.60, section 4.7.1. Where it gives none, as for the trigonometric
+//! functions, they are Vulkan's. `None` is a result that may be undefined, infinite or NaN.
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
@@ -80,7 +81,8 @@ impl Real {
         if whole.exact().is_some() || divisor.low <= 0.0 {
             return Some(rest);
         }
-        // Whichever way the quotient falls, the rest is within a divisor, but for the quotient's own error.
+        // Whichever way the quotient falls, the rest is within a divisor, but for the quotient's
+        // own error.
         let error = (format.approximation + 3.0 * format.unit) * self.size() + 2.0 * self.radius();
         Some(rest.clamped(-error, divisor.high + error))
     }

@@ -1,12 +1,13 @@
 //! What is known of one 32-bit lane, and the operations on that knowledge.
 //!
-//! A lane is known exactly, known to lie in a range of floats, or not known at all. Every operation keeps one promise: if
-//! each operand's true value is among those that its lane allows, then so is the result's, however a compiler has
-//! reordered or rounded the arithmetic. Where that cannot be shown, the result is unknown. A range that is too wide only
-//! weakens a comparison, while one that is too narrow raises a false alarm.
+//! A lane is known exactly, known to lie in a range of floats, or not known at all. Every operation
+//! keeps one promise: if each operand's true value is among those that its lane allows, then so is
+//! the result's, however a compiler has reordered or rounded the arithmetic. Where that cannot be
+//! shown, the result is unknown. A range that is too wide only weakens a comparison, while one that
+//! is too narrow raises a false alarm.
 //!
-//! `real` has the operations that a compiler may rearrange, `function` those that a GPU approximates, and `operation`
-//! maps the IR onto both.
+//! `real` has the operations that a compiler may rearrange, `function` those that a GPU
+//! approximates, and `operation` maps the IR onto both.
 
 mod function;
 mod operation;
@@ -21,7 +22,8 @@ use crate::ir::Scalar;
 /// What is known of one lane. It does not know its type, as a register does not.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Lane {
-    /// Any bits at all. An infinity or a NaN that arithmetic makes is this too, as GLSL need not keep them.
+    /// Any bits at all. An infinity or a NaN that arithmetic makes is this too, as GLSL need not
+    /// keep them.
     #[default]
     Undefined,
     /// A boolean that may be either.

@@ -1,14 +1,18 @@
 //! Floats as ranges, with the operations that a compiler may rearrange.
 //!
-//! Plain interval arithmetic bounds one order of evaluation. GLSL also lets a compiler reassociate a sum, distribute
-//! a product over it, and fuse the two. So a range remembers the sum that it came from: how many `terms`, the
-//! `magnitude` that their absolute values add up to, and the `grain` of which they are all multiples.
+//! Plain interval arithmetic bounds one order of evaluation. GLSL also lets a compiler reassociate
+//! a sum, distribute a product over it, and fuse the two. So a range remembers the sum that it came
+//! from: how many `terms`, the `magnitude` that their absolute values add up to, and the `grain` of
+//! which they are all multiples.
 //!
-//! - If `magnitude / 2^grain` fits in a significand, no partial sum rounds in any order, and the result is exact.
-//! - Otherwise any order errs by at most `(terms - 1) * unit * magnitude`, and the range grows by that.
+//! - If `magnitude / 2^grain` fits in a significand, no partial sum rounds in any order, and the
+//!   result is exact.
+//! - Otherwise any order errs by at most `(terms - 1) * unit * magnitude`, and the range grows by
+//!   that.
 //!
-//! A product of binary16 numbers also remembers how far its factors could stray if they were taken in another order.
-//! Every other operation ends the sum. Bounds are `f64`, whose own rounding is far below any `unit`.
+//! A product of binary16 numbers also remembers how far its factors could stray if they were taken
+//! in another order. Every other operation ends the sum. Bounds are `f64`, whose own rounding is
+//! far below any `unit`.
 
 use super::super::Range;
 use super::super::model::{Format, power_of_two};
@@ -25,7 +29,8 @@ pub struct Real {
     /// It means something only if the bounds are equal.
     grain: i8,
     terms: u8,
-    /// If it is a binary16 product, the exponent of the product of its factors beyond 1, in quarters. Otherwise 0.
+    /// If it is a binary16 product, the exponent of the product of its factors beyond 1, in
+    /// quarters. Otherwise 0.
     growth: u8,
     /// Whether rounding to binary16 is already allowed for.
     is_half: bool,
@@ -84,7 +89,8 @@ impl Real {
         }
     }
 
-    /// The same range, as a weighted sum of values no larger than `magnitude` that are multiples of `2^grain`.
+    /// The same range, as a weighted sum of values no larger than `magnitude` that are multiples of
+    /// `2^grain`.
     pub fn made_of(self, magnitude: f64, grain: i32) -> Self {
         Self {
             magnitude: self.magnitude.max(magnitude as f32),
@@ -93,8 +99,9 @@ impl Real {
         }
     }
 
-    /// The same range, as a varying whose interpolation may round this often. A compiler may move the sum that it joins
-    /// into the vertex shader, and the other terms then go through those roundings too.
+    /// The same range, as a varying whose interpolation may round this often. A compiler may move
+    /// the sum that it joins into the vertex shader, and the other terms then go through those
+    /// roundings too.
     pub fn interpolated(self, roundings: f64) -> Self {
         Self {
             terms: (roundings.ceil() as u8).max(1),
@@ -200,7 +207,8 @@ impl Real {
         (fits(self.high) && fits(-self.low) && fits(self.magnitude.into())).then_some(self)
     }
 
-    /// Grows by an error, but not across zero if the true bounds are on one side and `keeps_sign` holds.
+    /// Grows by an error, but not across zero if the true bounds are on one side and `keeps_sign`
+    /// holds.
     #[inline]
     pub fn widened(mut self, error: f64, keeps_sign: bool, format: &Format) -> Option<Self> {
         // Below the least normal number, an ulp stops shrinking.
@@ -227,7 +235,8 @@ impl Real {
         self.low - a.low == b.low && self.low - b.low == a.low
     }
 
-    /// The error that an exact sum has not paid for, and owes once it becomes part of an inexact one.
+    /// The error that an exact sum has not paid for, and owes once it becomes part of an inexact
+    /// one.
     #[inline]
     fn debt(self) -> f64 {
         if self.low == self.high {
@@ -415,8 +424,8 @@ impl Real {
         }
     }
 
-    /// Factors may be taken in any order. The large ones may then overflow, which gives `None`, or the small ones may
-    /// be flushed, which stretches the product to zero and gives `false`.
+    /// Factors may be taken in any order. The large ones may then overflow, which gives `None`, or
+    /// the small ones may be flushed, which stretches the product to zero and gives `false`.
     fn allow_for_order(&mut self, growth: f64, format: &Format) -> Option<bool> {
         self.growth = (growth <= format.largest())
             .then(|| (growth.to_bits() - 1f64.to_bits()).div_ceil(1 << 50) as u8)?;
@@ -447,7 +456,8 @@ impl Real {
             )
         };
         let ends = from.magnitude + to.magnitude;
-        // In binary32 any operand may be a varying, and the mix may move to before its interpolation.
+        // In binary32 any operand may be a varying, and the mix may move to before its
+        // interpolation.
         let roundings = if format.is_half {
             1
         } else {
@@ -484,7 +494,8 @@ impl Real {
             .and(mixed.widened(error, is_between && roundings == 1, format))
     }
 
-    /// The bounds of `self - other`, as far as a comparison goes. Terms may move from one side of it to the other.
+    /// The bounds of `self - other`, as far as a comparison goes. Terms may move from one side of
+    /// it to the other.
     pub fn difference(self, other: Self, format: &Format) -> Option<Self> {
         match self.terms.max(other.terms) {
             1 => Some(Self::between(self.low - other.high, self.high - other.low)),

@@ -1,4 +1,5 @@
-//! Runs a draw: from vertices to primitives, and from their quads through the fragment shader to pixels.
+//! Runs a draw: from vertices to primitives, and from their quads through the fragment shader to
+//! pixels.
 
 use rustc_hash::FxHashSet;
 
@@ -111,8 +112,8 @@ impl Draw<'_, '_> {
             || (varying.interpolation == Interpolation::ShadeModel && self.state.flat_shading)
     }
 
-    /// A side effect must happen once, so a pixel on a shared edge cannot be drawn both ways. If nothing is flat, the
-    /// two ways are the same.
+    /// A side effect must happen once, so a pixel on a shared edge cannot be drawn both ways. If
+    /// nothing is flat, the two ways are the same.
     fn find_inner_edges(&mut self, primitives: &[Assembled]) {
         if self.plan.writes_memory
             && !self

@@ -1,8 +1,9 @@
 //! Which pixels a point or a triangle may cover, and the ranges that interpolation gives there.
 //!
-//! A corner is only known to within some `slop`: its own range, and the snapping to subpixels. Moving the corners
-//! by that much is, to first order, moving the pixel by that much. So each edge has a band of doubt, and each
-//! weight an error in proportion to its gradient. GL leaves open the rule for a centre exactly on an edge.
+//! A corner is only known to within some `slop`: its own range, and the snapping to subpixels.
+//! Moving the corners by that much is, to first order, moving the pixel by that much. So each edge
+//! has a band of doubt, and each weight an error in proportion to its gradient. GL leaves open the
+//! rule for a centre exactly on an edge.
 
 use std::array::from_fn;
 use std::ops::Range;
@@ -13,7 +14,8 @@ use super::vertex::Corner;
 use crate::reference::model::{Format, power_of_two};
 use crate::reference::number::{Real, lowest_bit};
 
-/// A rasteriser snaps corners to at least 1/256 of a pixel here. Those on sixteenths stay where they are on any.
+/// A rasteriser snaps corners to at least 1/256 of a pixel here. Those on sixteenths stay where
+/// they are on any.
 const SNAPPING: f64 = power_of_two(-8);
 const STABLE_GRAIN: i32 = -4;
 /// Roundings in setting up and evaluating a plane, and in dividing by w.
@@ -37,7 +39,8 @@ impl Plane {
     }
 }
 
-/// The ends of an edge, with the inside on its left. The neighbour across it has them the other way round.
+/// The ends of an edge, with the inside on its left. The neighbour across it has them the other way
+/// round.
 pub type EdgeKey = [[u64; 2]; 2];
 
 #[derive(Clone, Copy)]
@@ -174,7 +177,8 @@ impl Raster {
         Degenerate::Unknown(self.size.map(|side| 0..side))
     }
 
-    /// Lines are not followed: implementations may differ by a pixel, in coverage and in interpolation.
+    /// Lines are not followed: implementations may differ by a pixel, in coverage and in
+    /// interpolation.
     pub fn line(self, ends: [Corner; 2]) -> Degenerate {
         let [(from, first), (to, second)] = ends.each_ref().map(|end| self.place(end));
         Degenerate::Unknown(self.pixels_near(&[from, to], 1.5 + first.max(second)))
@@ -186,7 +190,8 @@ impl Raster {
             return Err(Degenerate::Empty);
         }
         let is_whole = self.is_nominal || size.exact().is_some_and(|size| size.fract() == 0.0);
-        // A size may be rounded to whole pixels. The centre then moves to suit it, which changes no pixel's coverage.
+        // A size may be rounded to whole pixels. The centre then moves to suit it, which changes no
+        // pixel's coverage.
         let sizes = [size.low, size.high, size.low.round(), size.high.round()];
         let spread = sizes
             .iter()

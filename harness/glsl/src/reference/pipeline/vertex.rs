@@ -24,7 +24,8 @@ pub struct Shaded<'w> {
 pub struct Corner {
     pub index: usize,
     pub clip: [Real; 4],
-    /// It is visible where all of these are positive: those to the near and far planes, then the user's.
+    /// It is visible where all of these are positive: those to the near and far planes, then the
+    /// user's.
     pub distances: SmallVec<[Real; 4]>,
 }
 

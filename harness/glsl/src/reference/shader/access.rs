@@ -1,6 +1,7 @@
 //! Loads, stores and atomic operations on variables, buffers and images.
 //!
-//! A load from out of bounds is undefined. A store there may hit anything, so it loses the invocation.
+//! A load from out of bounds is undefined. A store there may hit anything, so it loses the
+//! invocation.
 
 use super::column::{Column, Mask, Vector};
 use super::{Fate, Straying, Wave};
@@ -86,7 +87,8 @@ impl<'a> Wave<'_, '_, 'a> {
                 return self.context.memory.spoil();
             };
             for lane in (0..4).filter(|lane| mask >> lane & 1 != 0) {
-                // Passing through a float register may flush a subnormal, or change a NaN or the sign of a zero.
+                // Passing through a float register may flush a subnormal, or change a NaN or the
+                // sign of a zero.
                 let is_float = scalar == Scalar::Float && !self.context.model.is_nominal;
                 let stored = if is_float {
                     value[lane].real().into()

@@ -1,7 +1,7 @@
 //! Branches, those that the ranges cannot decide included.
 //!
-//! If such a branch only assigns variables, an invocation takes both sides and keeps the hull of what they leave.
-//! If it may jump or touch memory, the invocation is lost.
+//! If such a branch only assigns variables, an invocation takes both sides and keeps the hull of
+//! what they leave. If it may jump or touch memory, the invocation is lost.
 
 use super::column::{Column, Mask, Vector};
 use super::plan::Choice;
@@ -70,7 +70,8 @@ impl Wave<'_, '_, '_> {
         Ok(())
     }
 
-    /// Takes out of `active` the invocations for which a condition holds, and those for which it may.
+    /// Takes out of `active` the invocations for which a condition holds, and those for which it
+    /// may.
     fn split(&mut self, condition: ValueId, active: &mut Mask) -> [Mask; 2] {
         let truths = self.value(condition)[0].clone();
         self.cover(condition, &truths, active);
@@ -100,10 +101,12 @@ impl Wave<'_, '_, '_> {
     fn assigned_slots(&self, sides: [&[Statement]; 2]) -> Option<Vec<(usize, Scalar)>> {
         let shader = self.plan.shader;
         let mut assigned = Vec::new();
-        sides
+        if !sides
             .iter()
             .all(|side| only_assigns(shader, side, false, &mut assigned))
-            .then_some(())?;
+        {
+            return None;
+        }
         assigned.sort();
         assigned.dedup();
         let slots = assigned.into_iter().flat_map(|id| {
@@ -121,7 +124,8 @@ impl Wave<'_, '_, '_> {
         undecided: &mut Mask,
         exits: &mut Exits,
     ) -> Result<()> {
-        // The others have yet to take their sides, so no value dies here. Nor is a quad sure to be whole.
+        // The others have yet to take their sides, so no value dies here. Nor is a quad sure to be
+        // whole.
         let was_guessing = std::mem::replace(&mut self.is_guessing, true);
         let mut other: Vec<_> = slots
             .iter()

@@ -9,7 +9,8 @@ use crate::reference::number::Lane;
 /// The lanes of a value. Those beyond its type's are undefined.
 pub type Vector = [Column; 4];
 
-/// One lane for each invocation. Copies share their storage, so moves and swizzles cost nothing per invocation.
+/// One lane for each invocation. Copies share their storage, so moves and swizzles cost nothing per
+/// invocation.
 #[derive(Clone, Debug)]
 pub enum Column {
     /// The same for all, and so computed once.

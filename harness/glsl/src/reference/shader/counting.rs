@@ -4,10 +4,12 @@ use crate::ir::{
     BinaryOp, Expression, Index, Scalar, Shader, Statement, UnaryOp, ValueId, VariableId, walk,
 };
 
-/// A float that counts in steps no smaller than this reaches any limit that does not exceed the next.
+/// A float that counts in steps no smaller than this reaches any limit that does not exceed the
+/// next.
 const LEAST_STEP: f32 = 1.0 / 1024.0;
 const LARGEST_FLOAT_LIMIT: f32 = 1024.0;
-/// A loop with more trips may meet the emulator's cycle limit, which would be blamed on the compiler.
+/// A loop with more trips may meet the emulator's cycle limit, which would be blamed on the
+/// compiler.
 const LARGEST_LIMIT: f32 = 4096.0;
 
 /// Whether a loop runs once, or counts a variable towards a constant.

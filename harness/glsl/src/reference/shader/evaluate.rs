@@ -203,7 +203,8 @@ impl Wave<'_, '_, '_> {
         })
     }
 
-    /// The change across a quad along an axis. It may be taken in either row or column, and needs all four.
+    /// The change across a quad along an axis. It may be taken in either row or column, and needs
+    /// all four.
     pub(super) fn derivative(
         &self,
         column: &Column,

@@ -1,7 +1,8 @@
-//! Runs one shader for many invocations in step, as a GPU does, so that derivatives and barriers need nothing more.
+//! Runs one shader for many invocations in step, as a GPU does, so that derivatives and barriers
+//! need nothing more.
 //!
-//! An invocation whose path cannot be followed is *lost*: it runs no further, and all that it might have written is
-//! undefined.
+//! An invocation whose path cannot be followed is *lost*: it runs no further, and all that it might
+//! have written is undefined.
 
 mod access;
 mod branch;
@@ -67,20 +68,24 @@ pub enum Straying {
     Index,
     /// An invocation was lost in a shader that computes indices or writes memory.
     #[error(
-        "a branch depends on rounding, and the reference cannot follow its indices and stores from there"
+        "a branch depends on rounding, and the reference cannot follow its indices and stores \
+         from there"
     )]
     LostAmongIndices,
     /// An invocation was lost in a shader with a loop that does not simply count.
     #[error(
-        "a branch depends on rounding, and the reference cannot tell whether its loops end from there"
+        "a branch depends on rounding, and the reference cannot tell whether its loops end from \
+         there"
     )]
     LostInLoop,
 }
 
-/// An invocation's work group and its place there. A helper invocation has none, and touches no memory.
+/// An invocation's work group and its place there. A helper invocation has none, and touches no
+/// memory.
 pub(super) type Identity = Option<(u32, u32)>;
 
-/// Invocations that run together. In a fragment shader each four are a quad, row by row from the bottom.
+/// Invocations that run together. In a fragment shader each four are a quad, row by row from the
+/// bottom.
 pub(super) struct Wave<'w, 'p, 'a> {
     context: &'w mut Context<'a>,
     plan: &'p Plan<'p>,
@@ -209,9 +214,12 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             ..
         } = *self.context.effort;
         steps.update(|steps| steps + 1);
-        (self.steps <= limit).then_some(()).ok_or_else(|| {
-            Error::unsupported(format!("a shader that runs for more than {limit} steps"))
-        })
+        if self.steps > limit {
+            return Err(Error::unsupported(format!(
+                "a shader that runs for more than {limit} steps"
+            )));
+        }
+        Ok(())
     }
 
     fn statement(
@@ -293,7 +301,8 @@ pub(super) struct Results<'w> {
 }
 
 impl Results<'_> {
-    /// One lane of an output. It is undefined if there is no such lane, or if the invocation was lost.
+    /// One lane of an output. It is undefined if there is no such lane, or if the invocation was
+    /// lost.
     pub fn output(
         &self,
         variable: Option<VariableId>,

@@ -35,7 +35,8 @@ struct Usage<'a> {
 pub(super) enum Choice {
     /// Whether a comparison holds, or whether a `min`, a `max` or an `abs` gives its first operand.
     Operand,
-    /// Whether a product or a power is of a size that shows in a colour. A highlight is faint on most inputs.
+    /// Whether a product or a power is of a size that shows in a colour. A highlight is faint on
+    /// most inputs.
     Strength,
 }
 

@@ -169,7 +169,8 @@ impl Wave<'_, '_, '_> {
             .map(|column| Column::map([column, &self.value(projector)[0]], active, divide))
     }
 
-    /// The derivatives of a coordinate, in x and in y. The sampler takes them, so they do not round as a shader's do.
+    /// The derivatives of a coordinate, in x and in y. The sampler takes them, so they do not round
+    /// as a shader's do.
     fn changes(&self, coordinate: &Vector, active: &Mask) -> [Vector; 2] {
         let mut arithmetic = self.arithmetic(Precision::High, Scalar::Float);
         arithmetic.format = &Format::SINGLE;
