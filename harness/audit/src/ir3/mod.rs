@@ -47,6 +47,7 @@ pub enum Audit {
 }
 
 #[derive(Args)]
+#[group(skip)]
 pub struct Log {
     gpu: Gpu,
     log: PathBuf,
