@@ -26,8 +26,6 @@ pub struct Audit {
 enum Precision {
     Nominal,
     Fp32,
-    Adreno,
-    Mali400,
 }
 
 impl Audit {
@@ -35,8 +33,6 @@ impl Audit {
         let model = match self.precision {
             Precision::Nominal => Model::NOMINAL,
             Precision::Fp32 => Model::FP32,
-            Precision::Adreno => Model::ADRENO,
-            Precision::Mali400 => Model::MALI400,
         };
         let mut names = BTreeSet::new();
         for list in &self.lists {

@@ -60,9 +60,9 @@ fn the_reference_meets_probes_and_a_wrong_one_fails_the_audit() {
     .unwrap();
 
     fs::write(&list, "right.shader_test\n").unwrap();
-    confirms(&["probes", "adreno", root, &list], "1  hold");
+    confirms(&["probes", "fp32", root, &list], "1  hold");
     fs::write(&list, "right.shader_test\nwrong.shader_test\n").unwrap();
-    assert_eq!(run(&["probes", "adreno", root, &list]).0, Some(1));
+    assert_eq!(run(&["probes", "fp32", root, &list]).0, Some(1));
 }
 
 #[test]
