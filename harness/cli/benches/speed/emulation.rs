@@ -45,10 +45,12 @@ fn beside(seconds: f64, [softpipe, llvmpipe]: [f64; 2]) -> String {
 }
 
 fn software_seconds(name: &'static str, path: &Path) -> f64 {
-    // softpipe has compute shaders, but claims an older GL.
+    // softpipe has compute shaders, but claims an older GL. Under GL 4, `shader_runner` also resets
+    // the state of tessellation.
     let variables = [
         ("LP_NUM_THREADS", "0"),
         ("MESA_GL_VERSION_OVERRIDE", "4.3COMPAT"),
+        ("MESA_EXTENSION_OVERRIDE", "+GL_ARB_tessellation_shader"),
         ("MESA_GLSL_VERSION_OVERRIDE", "430"),
     ];
     let mut driver = driver(Target::Software(name));
@@ -64,7 +66,12 @@ fn software_seconds(name: &'static str, path: &Path) -> f64 {
                 upcoming: &[],
             })
             .unwrap();
-        assert!(observation.ending.is_finished() && observation.complaint.is_none());
+        assert!(
+            observation.ending.is_finished(),
+            "{name}: {}",
+            observation.ending
+        );
+        assert_eq!(observation.complaint, None, "{name}");
     });
     children
 }
