@@ -137,15 +137,11 @@ impl<'a> Reference<'a> {
         };
         let vertices = self.state.vertices(draw, data)?;
         let last = vertices.instances.saturating_sub(1);
-        let model = &self.model;
-        let bindings = self.resources.bindings(&self.state, &self.model);
-        let memory = &mut self.memory;
-        let coverage = &mut self.coverage;
         let mut context = Context {
-            model,
-            bindings,
-            memory,
-            coverage,
+            model: &self.model,
+            bindings: self.resources.bindings(&self.state, &self.model),
+            memory: &mut self.memory,
+            coverage: &mut self.coverage,
             effort: &self.effort,
         };
         let shaded = context.until_settled(plan.writes_memory, None, Vec::new(), |context| {
@@ -240,15 +236,11 @@ impl<'a> Reference<'a> {
         };
         let vertices = self.state.vertices(draw, self.vertex_data)?;
         let mut target = target(&self.state, &self.resources, &self.model, &mut self.drawn);
-        let model = &self.model;
-        let bindings = self.resources.bindings(&self.state, &self.model);
-        let memory = &mut self.memory;
-        let coverage = &mut self.coverage;
         let mut context = Context {
-            model,
-            bindings,
-            memory,
-            coverage,
+            model: &self.model,
+            bindings: self.resources.bindings(&self.state, &self.model),
+            memory: &mut self.memory,
+            coverage: &mut self.coverage,
             effort: &self.effort,
         };
         // Starting again must undo the drawing too.
@@ -274,15 +266,11 @@ impl<'a> Reference<'a> {
         let [.., Some(plan)] = &self.plans else {
             return Err(Error::invalid("the test has no compute shader"));
         };
-        let model = &self.model;
-        let bindings = self.resources.bindings(&self.state, &self.model);
-        let memory = &mut self.memory;
-        let coverage = &mut self.coverage;
         let mut context = Context {
-            model,
-            bindings,
-            memory,
-            coverage,
+            model: &self.model,
+            bindings: self.resources.bindings(&self.state, &self.model),
+            memory: &mut self.memory,
+            coverage: &mut self.coverage,
             effort: &self.effort,
         };
         context.until_settled(true, plan.shared, Vec::new(), |context| {
