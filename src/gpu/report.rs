@@ -30,6 +30,11 @@ pub struct ShaderReport {
 }
 
 impl ShaderReport {
+    /// Where its cycles went, if they were asked for and it ever ran.
+    pub fn measured_timing(&self) -> Option<&Timing> {
+        self.timing.as_ref().filter(|timing| timing.runs > 0)
+    }
+
     /// The report on a PP shader, from the findings of its static check and the record of its runs.
     /// A static finding that a run confirmed says when it happened.
     pub fn of_pp(

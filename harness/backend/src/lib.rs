@@ -13,7 +13,8 @@
 //!
 //! A backend judges nothing, and the judge knows no backend's habits. So whatever a compiler says
 //! in prose has become a variant of [`Ending`] before it crosses here, and the text that a variant
-//! carries is only ever shown to people.
+//! carries is never searched. It is shown to people, and [`Crash::signature`] compares it whole to
+//! tell crashes apart.
 //!
 //! Whatever a compiler does to one program is an observation, a crash included. A [`SetupError`] is
 //! for trouble that no other program would change, such as a build of Mesa that cannot be loaded.

@@ -6,8 +6,7 @@
 use crate::ir::Scalar;
 use crate::program::BlockKind;
 use crate::reference::Range;
-use crate::script::Size;
-use crate::script::{Probe, Region};
+use crate::script::{Probe, Region, Size};
 use crate::shader_test::Comparison;
 
 /// A depth must be off by less than this.

@@ -17,7 +17,7 @@ use crate::inputs::{self, Found, Search};
 use crate::judgement::{Judgement, Symptom};
 use crate::mismatch::Mismatch;
 use crate::oracle::Oracle;
-use crate::probes::up_to_each_result;
+use crate::probes::own_scripts;
 use crate::reproducer::{spot_checks, with_script};
 use crate::setup::{Backends, Setup};
 use crate::{preamble, suspicion};
@@ -85,7 +85,7 @@ pub(crate) fn run_seeded(
         program = Program::compile(whole)?;
     }
     let test = whole.as_ref().unwrap_or(test);
-    let own = up_to_each_result(&Script::parse(test)?);
+    let own = own_scripts(test)?;
     let case = if own.is_empty() {
         let expectations = inputs::for_timing(&program, gpu, seed)?;
         Case::of_fixed(test.clone(), program, expectations)
@@ -140,7 +140,7 @@ impl Case {
         seed: u64,
         backend: &mut dyn Backend,
     ) -> Result<(Option<Self>, Observation), CaseError> {
-        let own = up_to_each_result(&Script::parse(&test)?);
+        let own = own_scripts(&test)?;
         if !own.is_empty() {
             let case = Self::with_scripts(test, program, own, model_of(gpu))?;
             let observation = case.run(backend)?;
@@ -171,7 +171,7 @@ impl Case {
         gpu: Gpu,
         seed: u64,
     ) -> Result<Self, shadersim_glsl::Error> {
-        let own = up_to_each_result(&Script::parse(&test)?);
+        let own = own_scripts(&test)?;
         if !own.is_empty() {
             return Self::with_scripts(test, program, own, model_of(gpu));
         }

@@ -12,8 +12,7 @@ use shadersim_backend::{Source, Trial};
 use shadersim_glsl::ir::{Builtin, Scalar, Statement, walk};
 use shadersim_glsl::program::{BlockKind, Target};
 use shadersim_glsl::reference::{Coverage, Model, Range, Reference, Straying};
-use shadersim_glsl::script::Size;
-use shadersim_glsl::script::{Capability, Command, Format, Framebuffer, State};
+use shadersim_glsl::script::{Capability, Command, Format, Framebuffer, Size, State};
 use shadersim_glsl::{Error, Program, Script};
 
 /// The widest range that is conclusive. For values beyond 1 it is a share of the value.

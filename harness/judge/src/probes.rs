@@ -13,7 +13,7 @@ use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::probe::{self, Results};
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::reference::Range;
-use shadersim_glsl::script::{Command, Probe, State};
+use shadersim_glsl::script::{Command, Probe, Size, State};
 use shadersim_glsl::shader_test::SectionKind;
 use shadersim_glsl::{Program, Script, ShaderTest};
 use shadersim_input::stable_hash;
@@ -22,7 +22,6 @@ use crate::case::{CaseError, compile_for};
 use crate::judgement::Judgement;
 use crate::mismatch::{Difference, FailedProbe, Mismatch};
 use crate::suspicion::confirm_suspicions;
-use shadersim_glsl::script::Size;
 
 /// A probe that is misspelled counts too, so that whoever runs the test refuses it.
 fn is_probe(command: &str) -> bool {
@@ -139,6 +138,11 @@ pub fn up_to_each_result(script: &Script) -> Vec<Script> {
             ..frame.clone()
         })
         .collect()
+}
+
+/// The inputs that a test brings itself. There are none unless it draws or dispatches.
+pub(crate) fn own_scripts(test: &ShaderTest) -> Result<Vec<Script>, shadersim_glsl::Error> {
+    Ok(up_to_each_result(&Script::parse(test)?))
 }
 
 /// What a probe reads.

@@ -79,7 +79,7 @@ fn as_drawn(listed: &Listed, variants: &[Listed], reports: &[ShaderReport]) -> O
         .iter()
         .filter(|variant| variant.shader.stage() == Some(stage));
     let drawn = variants.min_by_key(|variant| length(&variant.shader).abs_diff(run_length))?;
-    let timing = run.timing.clone().filter(|timing| timing.runs > 0)?;
+    let timing = run.measured_timing()?.clone();
     std::ptr::eq(drawn, listed).then(|| Simulation::Ran(Box::new((run.shader.clone(), timing))))
 }
 

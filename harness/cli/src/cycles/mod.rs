@@ -23,7 +23,7 @@ pub struct Timed {
 impl Timed {
     /// `None` for a shader that was bound but never ran.
     pub fn of_report(report: &ShaderReport) -> Option<Self> {
-        let timing = report.timing.clone().filter(|timing| timing.runs > 0)?;
+        let timing = report.measured_timing()?.clone();
         Some(Self::new(&report.shader, timing))
     }
 

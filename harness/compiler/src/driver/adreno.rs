@@ -16,13 +16,12 @@ use shadersim::machine::format::{Format, Numeric};
 use shadersim::{Fault, RunOptions};
 use shadersim_glsl::ir::{Builtin, Shader};
 use shadersim_glsl::program::BlockKind;
-use shadersim_glsl::script::{Capability, Vertices};
+use shadersim_glsl::script::{Capability, Size, Vertices};
 
 use super::{Resources, indices, is_flat, missing, sizes_points, topology};
 use crate::ir3::{Compiled, GROUP_ID, Input, Registers, Row, Stage, descriptor};
 use crate::link;
 use crate::middle::Port;
-use shadersim_glsl::script::Size;
 
 /// The locations of what fixed-function stages read. Those of the varyings come before.
 const POSITION: u8 = 128;

@@ -8,11 +8,10 @@ use shadersim::machine::surface::Surface;
 use shadersim::machine::texture::{Level, Sampler, Texture};
 use shadersim::machine::{Buffer, Compare, Memory};
 use shadersim_glsl::program::BlockKind;
-use shadersim_glsl::script::{Capability, Command, Framebuffer, State, TextureSpec};
+use shadersim_glsl::script::{Capability, Command, Framebuffer, Size, State, TextureSpec};
 
 use super::heap::Heap;
 use super::{rejected, sampler};
-use shadersim_glsl::script::Size;
 
 /// What a script has made. Pictures are read row by row from the bottom, with four words to a
 /// pixel.

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use shadersim_glsl::script::Size;
+
 use super::dice::Dice;
 use super::recipe::{Features, Recipe, Target};
 use super::term::Term;
-use shadersim_glsl::script::Size;
 
 /// The length of every array that is an input.
 pub(super) const INPUT_LENGTH: u32 = 4;

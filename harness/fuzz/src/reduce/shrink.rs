@@ -4,14 +4,13 @@
 use std::time::Duration;
 
 use shadersim_backend::SetupError;
-use shadersim_glsl::script::Command;
+use shadersim_glsl::script::{Command, Size};
 use shadersim_glsl::{Program, Script, ShaderTest};
 use shadersim_judge::{
     Backends, Case, Judgement, Oracle, Setup, Symptom, model_of, up_to_each_result,
 };
 
 use super::reduce;
-use shadersim_glsl::script::Size;
 
 /// Tried first, since every later step runs each pixel.
 const SMALL_WINDOW: Size = Size::new(8, 8);

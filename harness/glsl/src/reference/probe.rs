@@ -4,8 +4,7 @@ use super::{Range, Reference};
 use crate::ir::Scalar;
 use crate::probe::{Judgement, Results};
 use crate::program::BlockKind;
-use crate::script::Probe;
-use crate::script::Size;
+use crate::script::{Probe, Size};
 
 impl Reference<'_> {
     /// Whether a probe would pass now.

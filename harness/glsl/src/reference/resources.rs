@@ -11,8 +11,7 @@ use super::picture::Picture;
 use crate::error::Result;
 use crate::ir::Bits;
 use crate::program::{BlockKind, Program, Target};
-use crate::script::Size;
-use crate::script::{Format, Framebuffer, State, Texture, TextureSpec};
+use crate::script::{Format, Framebuffer, Size, State, Texture, TextureSpec};
 
 /// What is behind a block.
 #[derive(Clone, Copy)]

@@ -4,14 +4,14 @@ use std::iter;
 use std::path::Path;
 
 use shadersim_backend::{Ending, Observation};
-use shadersim_glsl::{Script, ShaderTest};
+use shadersim_glsl::ShaderTest;
 use shadersim_input::{Hints, Input, InputPath, Rejected};
 
 use super::{Batch, Rest};
 use crate::evidence::{Evidence, TEST_EXTENSION};
 use crate::{
-    Backends, Case, CaseError, CompilerName, Judgement, Plan, Request, Result, Verdict, case_paths,
-    guarded, judge, parallel, probes,
+    Backends, Case, CaseError, CompilerName, Judgement, Mismatch, Plan, Request, Result, Verdict,
+    case_paths, guarded, judge, parallel, probes,
 };
 
 /// Starting Mesa costs as much as ten tests, so one process takes up to this many.
@@ -163,9 +163,9 @@ impl TestOptions<'_> {
         };
         (self.inspect)(&test.name, &judgement.observation)?;
         let verdict = verdict.with_judgement(&judgement);
-        Ok(match &case {
-            Some(case) if judgement.mismatch.is_some() && is_seeded(test) => {
-                self.save(verdict, plan, case, &judgement)
+        Ok(match (&case, &judgement.mismatch) {
+            (Some(case), Some(mismatch)) if is_seeded(test) => {
+                self.save(verdict, plan, case, &judgement, mismatch)
             }
             _ => verdict,
         })
@@ -202,10 +202,8 @@ impl TestOptions<'_> {
         plan: &Plan,
         case: &Case,
         judgement: &Judgement,
+        mismatch: &Mismatch,
     ) -> Verdict {
-        let Some(mismatch) = &judgement.mismatch else {
-            return verdict;
-        };
         let name = &verdict.label.path;
         let evidence = Evidence {
             case,
@@ -242,5 +240,5 @@ impl TestOptions<'_> {
 
 /// Whether the test has no inputs of its own, so that it does not show the failure by itself.
 fn is_seeded(test: &ShaderTest) -> bool {
-    Script::parse(test).is_ok_and(|script| probes::up_to_each_result(&script).is_empty())
+    probes::own_scripts(test).is_ok_and(|scripts| scripts.is_empty())
 }

@@ -23,8 +23,9 @@ mod values;
 
 pub(crate) use self::search::{Found, Search};
 pub(crate) use self::timing::for_timing;
-use crate::expectation::Expectation;
 use shadersim_glsl::script::Size;
+
+use crate::expectation::Expectation;
 
 /// The usual width and height of the window. Powers of two keep interpolation exact.
 const SIDE: u32 = 8;

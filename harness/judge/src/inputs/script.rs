@@ -5,14 +5,13 @@ use std::collections::BTreeSet;
 
 use shadersim_glsl::ir::Type;
 use shadersim_glsl::program::{Block, BlockKind, Shape};
-use shadersim_glsl::script::Command;
+use shadersim_glsl::script::{Command, Size};
 use shadersim_glsl::{Error, Program, Script};
 
 use super::placement::Placer;
 use super::scene::Scene;
 use super::textures::{self, Sampling};
 use super::values::{Gene, Thresholds, Values};
-use shadersim_glsl::script::Size;
 
 /// The length of an array whose size the buffer decides.
 const UNSIZED_LENGTH: u32 = 256;

@@ -230,6 +230,18 @@ mod tests {
     }
 
     #[test]
+    fn a_later_refusal_does_not_hide_a_forbidden_access() {
+        let verdict = Verdict::default()
+            .with_ending(Fault::OutOfBounds {
+                address: 16,
+                size: 4,
+            })
+            .with_ending(Ending::lacks("a feature"));
+        assert_eq!(verdict.status(), Status::Hazard);
+        assert_eq!(verdict.findings[0].rule, "out-of-bounds");
+    }
+
+    #[test]
     fn a_doubt_counts_only_if_nothing_else_is_known() {
         let doubtful = || Verdict::default().with_doubt("nothing was compared");
         assert_eq!(doubtful().status(), Status::Inconclusive);

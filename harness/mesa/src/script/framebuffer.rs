@@ -1,13 +1,12 @@
 //! The window and other framebuffers.
 
 use shadersim_glsl::program::Target;
-use shadersim_glsl::script::Framebuffer;
+use shadersim_glsl::script::{Framebuffer, Size};
 
 use super::texture::target;
 use super::{Execution, Linked, Result, rejected, word_bytes};
 use crate::client::{Argument, arguments};
 use crate::gl;
-use shadersim_glsl::script::Size;
 
 /// GL's names for what stands for a window.
 #[derive(Clone, Copy)]

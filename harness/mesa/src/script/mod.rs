@@ -15,14 +15,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shadersim_backend::Ending;
 use shadersim_glsl::program::BlockKind;
-use shadersim_glsl::script::{Capability, Command, CompareFunction, State, VertexData};
+use shadersim_glsl::script::{Capability, Command, CompareFunction, Size, State, VertexData};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use self::framebuffer::Window;
 use crate::client::{Answer, Api, Argument, Client, Halt, arguments};
 use crate::compile::{api_of, link};
 use crate::gl;
-use shadersim_glsl::script::Size;
 
 impl From<shadersim_glsl::Error> for Halt {
     fn from(error: shadersim_glsl::Error) -> Self {

@@ -4,13 +4,12 @@
 //! holds integers.
 
 use shadersim_glsl::program::BlockKind;
-use shadersim_glsl::script::{Format, Framebuffer};
+use shadersim_glsl::script::{Format, Framebuffer, Size};
 
 use super::texture::transfer;
 use super::{Execution, Result, rejected};
 use crate::client::{Argument, arguments};
 use crate::gl;
-use shadersim_glsl::script::Size;
 
 /// The steps of the window's 24-bit depth.
 const DEPTH_STEPS: f64 = 0xff_ffff as f64;
