@@ -40,7 +40,7 @@ pub fn generate() -> Result<String, Box<dyn Error>> {
     }
     Ok(format!(
         "/// A rule of either family. Rules sort as their names do.\n\
-         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]\n\
+         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, Deserialize)]\n\
          pub enum RuleId {{\n{variants}}}\n\
          const RULE_IDS: &[(RuleId, &str, Severity)] = &[\n{rows}];\n"
     ))

@@ -1,5 +1,6 @@
 //! What a compiler made, for a GPU of either family.
 
+use crate::trace::Trace;
 use crate::{
     Family, Finding, Gpu, InputError, Listing, Run, RunOptions, Stage, Unsupported, ir3, pp,
 };
@@ -155,6 +156,21 @@ impl BoundShader {
         }
     }
 
+    /// Whether another shader has the same machine code, and states the same about it.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let has_same_state = match (self, other) {
+            (Self::Ir3(one), Self::Ir3(other)) => {
+                one.stage == other.stage
+                    && one.early_preamble == other.early_preamble
+                    && one.directives == other.directives
+                    && one.logged_counters == other.logged_counters
+            }
+            (Self::Pp(one), Self::Pp(other)) => one.interface == other.interface,
+            _ => false,
+        };
+        has_same_state && self.encode().is_ok_and(|code| Ok(code) == other.encode())
+    }
+
     /// Whether an instruction is a bare `nop`, as Mesa pads its code with.
     pub fn is_padding(&self, index: usize) -> bool {
         match self {
@@ -186,6 +202,35 @@ impl BoundShader {
     /// Runs it on the inputs that its directives give.
     pub fn run(&self, options: &RunOptions) -> Run {
         either!(self, shader => shader.run(options))
+    }
+
+    /// The same, while a trace hears of it.
+    pub fn run_traced(&self, options: &RunOptions, trace: &mut Trace) -> Run {
+        match self {
+            Self::Ir3(shader) => {
+                shader
+                    .run_counted(ir3::exec::Core::new(shader, options), Some(trace))
+                    .0
+            }
+            Self::Pp(shader) => pp::exec::run_quad(shader, options, Some(trace)).0,
+        }
+    }
+
+    /// Its static counters, under shader-db's names.
+    pub fn counters(&self) -> Vec<(&'static str, u64)> {
+        match self {
+            Self::Ir3(shader) => shader.counters().named(),
+            Self::Pp(shader) => {
+                let counters = shader.counters();
+                let named = [
+                    ("inst", counters.instructions),
+                    ("loops", counters.loops),
+                    ("spills", counters.spills),
+                    ("fills", counters.fills),
+                ];
+                named.map(|(name, value)| (name, value as u64)).into()
+            }
+        }
     }
 
     /// What follows the name on a line of shader-db's output.

@@ -8,7 +8,9 @@
 //! effective once they have run.
 //!
 //! Probing leaves no trace in memory, findings or counts. It only guides the search for inputs.
+//! A search that cares only for some of the code gives each shader an [`Aim`].
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::iter::Sum;
 
 /// The change from which a part is effective. It is twice the widest range that a comparison
@@ -19,27 +21,71 @@ const FAINTEST: i32 = 7;
 /// What it is worth to run a part for the first time, against doubling the change that it makes.
 const WORTH_OF_RUNNING: u64 = 8;
 
+/// What some runs must do to one shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Aim {
+    /// The instructions that must run.
+    pub to_run: BTreeSet<usize>,
+    /// The parts that must be effective, each with its instruction.
+    pub to_matter: BTreeMap<usize, usize>,
+}
+
 /// The largest change that each part of one shader has made.
 #[derive(Clone, Debug, Default)]
-pub struct Influence(Vec<f32>);
+pub struct Influence {
+    changes: Vec<f32>,
+    /// Without one, every part is of interest.
+    aim: Option<Aim>,
+}
 
 impl Influence {
+    /// Only these parts will be probed.
+    pub fn aimed_at(aim: Aim) -> Self {
+        Self {
+            changes: Vec::new(),
+            aim: Some(aim),
+        }
+    }
+
+    /// How much of its aim has been met, if it has one.
+    pub fn aimed_reach(&self, has_run: impl Fn(usize) -> bool) -> Option<Reach> {
+        let aim = self.aim.as_ref()?;
+        let running = aim
+            .to_run
+            .iter()
+            .map(|&instruction| Reach::of_part(has_run(instruction), None));
+        let mattering = aim
+            .to_matter
+            .iter()
+            .map(|(&part, &instruction)| Reach::of_part(has_run(instruction), Some(self.of(part))));
+        Some(running.chain(mattering).sum())
+    }
+
+    /// Whether a part has been seen to change a result.
+    pub fn is_effective(&self, part: usize) -> bool {
+        self.of(part) >= VISIBLE
+    }
+
     /// The largest change so far.
     pub fn of(&self, part: usize) -> f32 {
-        self.0.get(part).copied().unwrap_or(0.0)
+        self.changes.get(part).copied().unwrap_or(0.0)
     }
 
     /// Whether probing a part again could show anything new.
     pub fn is_open(&self, part: usize) -> bool {
-        self.of(part) < VISIBLE
+        let is_of_interest = self
+            .aim
+            .as_ref()
+            .is_none_or(|aim| aim.to_matter.contains_key(&part));
+        is_of_interest && !self.is_effective(part)
     }
 
     /// Takes note of one probe.
     pub fn note(&mut self, part: usize, change: f32) {
-        if self.0.len() <= part {
-            self.0.resize(part + 1, 0.0);
+        if self.changes.len() <= part {
+            self.changes.resize(part + 1, 0.0);
         }
-        self.0[part] = self.0[part].max(change);
+        self.changes[part] = self.changes[part].max(change);
     }
 }
 

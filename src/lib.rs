@@ -45,6 +45,7 @@
 //! ```
 
 mod bound;
+mod bound_data;
 mod chip;
 mod error;
 mod finding;
@@ -75,7 +76,11 @@ pub mod pp;
 #[doc(hidden)]
 pub mod rule;
 #[doc(hidden)]
+pub mod storage;
+#[doc(hidden)]
 pub mod timing;
+#[doc(hidden)]
+pub mod trace;
 
 #[doc(hidden)]
 pub use bound::BoundShader;

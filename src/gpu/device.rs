@@ -1,6 +1,6 @@
 //! A GPU of either family, behind one door.
 
-use super::{Job, Report, adreno, mali};
+use super::{Instruments, Job, Report, adreno, mali};
 use crate::chip::Family;
 use crate::influence::Reach;
 use crate::machine::{Image, Memory};
@@ -44,12 +44,11 @@ impl Device {
         }
     }
 
-    /// The work, in rough cycles, that coming jobs may still spend on [probing](crate::influence).
-    /// It starts at none.
-    pub fn probe_allowance(&mut self) -> &mut u64 {
+    /// What is asked of coming jobs besides running them.
+    pub fn instruments(&mut self) -> &mut Instruments {
         match self {
-            Self::Adreno(device) => &mut device.probe_allowance,
-            Self::Mali(device) => &mut device.probe_allowance,
+            Self::Adreno(device) => &mut device.instruments,
+            Self::Mali(device) => &mut device.instruments,
         }
     }
 

@@ -32,13 +32,17 @@ mod rgba8;
 
 mod device;
 mod fields;
+mod instruments;
 mod job;
+mod linkage;
 
 mod meter;
 pub mod recording;
 mod report;
 
 pub use device::{Device, Patch};
+pub use instruments::Instruments;
 pub use job::Job;
+pub use linkage::{Linkage, Port};
 
 pub use report::{Report, ShaderReport};

@@ -1,7 +1,9 @@
 //! What a device saw while it ran jobs.
 
-use crate::influence::Reach;
+use super::Linkage;
+use crate::influence::{Influence, Reach};
 use crate::timing::Timing;
+use crate::trace::Trace;
 use crate::{BoundShader, Finding, Stage, pp};
 
 /// One distinct shader that a job bound.
@@ -11,6 +13,8 @@ pub struct ShaderReport {
     pub stage: Stage,
     /// Its code and state.
     pub shader: BoundShader,
+    /// How it is joined to its draw.
+    pub linkage: Linkage,
     /// The findings of the static check, then those seen while it ran.
     pub findings: Vec<Finding>,
     /// How many of them are those of the static check.
@@ -19,6 +23,8 @@ pub struct ShaderReport {
     pub issued: Vec<u64>,
     /// How much of it has run, and has been seen to change a result.
     pub reach: Reach,
+    /// Which parts have been seen to change a result.
+    pub influence: Influence,
     /// The colour channels that have received poison. Channel `c` of target `t` is bit `4 * t + c`.
     pub poisoned_channels: u32,
     /// How many vertices, fragments or compute invocations it ran for.
@@ -30,6 +36,24 @@ pub struct ShaderReport {
 }
 
 impl ShaderReport {
+    /// The report on a shader that has been checked, and never bound.
+    pub fn of_unbound(shader: BoundShader, findings: Vec<Finding>) -> Self {
+        Self {
+            stage: shader.stage().unwrap_or(Stage::Vertex),
+            linkage: Linkage::stated_by(&shader),
+            static_findings: findings.len(),
+            findings,
+            issued: vec![0; shader.instruction_count()],
+            shader,
+            reach: Reach::default(),
+            influence: Influence::default(),
+            poisoned_channels: 0,
+            invocations: 0,
+            cycles: 0,
+            timing: None,
+        }
+    }
+
     /// Where its cycles went, if they were asked for and it ever ran.
     pub fn measured_timing(&self) -> Option<&Timing> {
         self.timing.as_ref().filter(|timing| timing.runs > 0)
@@ -54,16 +78,15 @@ impl ShaderReport {
         let mut issued: Vec<_> = record.tallies.iter().map(|tally| tally.issued).collect();
         issued.resize(shader.instructions.len(), 0);
         Self {
-            stage: Stage::Fragment,
             reach: record.reach(&shader),
-            shader: shader.into(),
-            findings,
+            influence: record.influence.clone(),
             static_findings,
             issued,
             poisoned_channels: record.poisoned_channels,
             invocations: record.fragments,
             cycles: record.cycles(),
             timing: record.timing(),
+            ..Self::of_unbound(shader.into(), findings)
         }
     }
 
@@ -84,6 +107,8 @@ impl ShaderReport {
 pub struct Report {
     /// The shaders, in the order in which they were first bound.
     pub shaders: Vec<ShaderReport>,
+    /// What their lanes read and wrote, if that was asked for.
+    pub trace: Option<Trace>,
 }
 
 impl Report {

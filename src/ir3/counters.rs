@@ -3,8 +3,12 @@
 //! Mesa walks the code once in address order: a loop counts once, and both sides of a branch count.
 //! Most counters cover the *body*, which leaves out the preamble and the padding after the last
 //! `end`.
+//!
+//! The code does not determine `constlen`, `waves` and `loops`: a driver adds consts of its own, the
+//! compiler chooses the wave size, and Mesa counts the loops of its IR. So these three are Mesa's
+//! own if its log gave them, and otherwise what the code and its state show.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::semantics::flow::{self, falls_through, kill_of_exit};
@@ -14,7 +18,7 @@ use crate::Stage;
 /// Mesa leaves at least this many nops after the code.
 const LEAST_PADDING: usize = 4;
 
-/// The counters of shader-db that machine code determines. The fields have its names.
+/// The counters of shader-db. The fields have its names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counters {
     /// The slots of the body.
@@ -36,6 +40,8 @@ pub struct Counters {
     /// The vec4 registers, with the halves that overlay them. A register array may reach further
     /// than the code shows.
     pub full: u64,
+    /// The vec4 consts.
+    pub constlen: u64,
     /// The slots of each category. They add up to `inst`.
     pub categories: [u64; 8],
     /// The components that `stp` stores.
@@ -50,6 +56,10 @@ pub struct Counters {
     pub systall: u64,
     /// The instructions with `(sy)`.
     pub sy: u64,
+    /// How many waves can be resident.
+    pub waves: u64,
+    /// The loops.
+    pub loops: u64,
     /// The slots from `shps` through `shpe`.
     pub preamble_inst: u64,
     /// Whether the preamble is an early one.
@@ -74,6 +84,7 @@ impl Counters {
             ("last-helper", self.last_helper),
             ("half", self.half),
             ("full", self.full),
+            ("constlen", self.constlen),
         ]);
         named.extend(
             [
@@ -91,6 +102,8 @@ impl Counters {
         named.extend([
             ("systall", self.systall),
             ("(sy)", self.sy),
+            ("waves", self.waves),
+            ("loops", self.loops),
             ("preamble-inst", self.preamble_inst),
         ]);
         named.push(("early-preamble", self.early_preamble.into()));
@@ -166,6 +179,13 @@ impl Shader {
             dwords,
             full,
             half,
+            constlen: self
+                .logged("constlen")
+                .unwrap_or_else(|| self.const_length()),
+            waves: self
+                .logged("waves")
+                .unwrap_or_else(|| self.resident_waves(full)),
+            loops: self.logged("loops").unwrap_or_else(|| loop_heads(code)),
             early_preamble: self.early_preamble,
             ..Counters::default()
         };
@@ -192,6 +212,47 @@ impl Shader {
         }
         counters
     }
+
+    fn logged(&self, counter: &str) -> Option<u64> {
+        let mut logged = self.logged_counters.iter();
+        logged
+            .find(|(name, _)| name == counter)
+            .map(|&(_, value)| value)
+    }
+
+    /// What its state grants, or else as far as its sources reach.
+    fn const_length(&self) -> u64 {
+        let sources = self.instructions.iter().flat_map(Instruction::sources);
+        let named = sources.filter_map(|source| match source.kind {
+            Kind::Const(slot) => Some(u32::from(slot) / 4 + 1),
+            _ => None,
+        });
+        let stated = self
+            .directives
+            .grants
+            .consts
+            .or(self.directives.const_length);
+        stated.or_else(|| named.max()).unwrap_or(0).into()
+    }
+
+    /// Fragment and compute waves are taken to be double wherever the registers allow that.
+    fn resident_waves(&self, footprint: u64) -> u64 {
+        let occupancy = &self.profile.occupancy;
+        let footprint = footprint as u32;
+        let is_double = matches!(self.stage, Some(Stage::Fragment | Stage::Compute))
+            && self.profile.features.double_waves
+            && 2 * footprint <= occupancy.register_file;
+        occupancy
+            .resident_waves(footprint << u32::from(is_double))
+            .into()
+    }
+}
+
+/// How many instructions some branch at or after them goes back to.
+fn loop_heads(code: &[Instruction]) -> u64 {
+    let heads =
+        (0..code.len()).filter_map(|index| code[index].target(index).filter(|&head| head <= index));
+    heads.collect::<BTreeSet<_>>().len() as u64
 }
 
 fn takes_derivative(instruction: &Instruction) -> bool {

@@ -1,9 +1,11 @@
 //! What a shader's machine code does not say: the `@` lines of a listing, or the driver's state.
 
+use serde::{Deserialize, Serialize};
+
 use super::Operand;
 
 /// A buffer that the shader is given: `@buf` or `@ubo`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Buffer {
     /// Its length in 32-bit words.
     pub words: u32,
@@ -14,7 +16,7 @@ pub struct Buffer {
 }
 
 /// `@const`: the values of four consts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Constants {
     /// The first component.
     pub first: u16,
@@ -23,7 +25,7 @@ pub struct Constants {
 }
 
 /// `@in` or `@out`: registers that hold a value at entry, or are read at `end`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variable {
     /// Its name in the listing.
     pub name: String,
@@ -34,7 +36,7 @@ pub struct Variable {
 }
 
 /// `@tex`: a texture fetch that is in flight when a fragment shader starts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Prefetch {
     /// The register of component x.
     pub register: Operand,
@@ -52,7 +54,7 @@ pub struct Prefetch {
 
 /// What a draw's or a dispatch's state grants a shader. The compiler works these out, and the
 /// driver passes them on. A rule about a limit that is not known is not checked.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Grants {
     /// The full vec4 registers of each lane.
     pub registers: Option<u32>,
@@ -76,7 +78,7 @@ pub struct Grants {
 }
 
 /// Everything that `@` lines can say.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Directives {
     /// `@localsize`.
     pub local_size: Option<[u32; 3]>,

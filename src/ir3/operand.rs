@@ -4,6 +4,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// The number of `r48.x`, the first shared register.
 const FIRST_SHARED: u8 = 48 * 4;
 /// The number of `a0.x`.
@@ -14,7 +16,7 @@ const FIRST_PREDICATE: u8 = 62 * 4;
 const FIRST_NULL: u8 = 63 * 4;
 
 /// What an operand names.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
     /// The instruction has no such operand.
     #[default]
@@ -49,7 +51,7 @@ pub enum Kind {
 
 bitflags::bitflags! {
     /// What may precede a source.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Modifiers: u8 {
         /// `(neg)`, applied after `ABS`. On the predicate of a branch it is `!`.
         const NEG = 1;
@@ -63,7 +65,7 @@ bitflags::bitflags! {
 }
 
 /// A source or a destination.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Operand {
     /// What it names.
     pub kind: Kind,

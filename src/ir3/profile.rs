@@ -119,6 +119,17 @@ pub struct Occupancy {
     pub local_memory: u32,
 }
 
+impl Occupancy {
+    /// How many waves the register file holds if each takes this many vec4 registers. A double wave
+    /// takes twice its footprint.
+    pub fn resident_waves(&self, registers: u32) -> u32 {
+        match self.register_file.checked_div(registers) {
+            Some(groups) => (groups * self.wave_granularity).clamp(1, self.max_waves),
+            None => self.max_waves,
+        }
+    }
+}
+
 static PROFILES: LazyLock<Vec<Profile>> = LazyLock::new(|| {
     #[derive(Deserialize)]
     struct File {

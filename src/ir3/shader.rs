@@ -21,6 +21,8 @@ pub struct Shader {
     pub directives: Directives,
     /// The 1-based line of each instruction; empty unless the shader was read from text.
     pub source_lines: Vec<usize>,
+    /// The counters that a log gave for it, under shader-db's names.
+    pub logged_counters: Vec<(String, u64)>,
 }
 
 impl Shader {
@@ -38,6 +40,7 @@ impl Shader {
             instructions,
             directives,
             source_lines: Vec::new(),
+            logged_counters: Vec::new(),
         }
     }
 

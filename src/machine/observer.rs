@@ -4,7 +4,14 @@
 //! it an [`Observer`], which hears of every instruction and of every value that is read or written.
 //! A core that is observed takes none of its fast paths, and computes the same.
 //!
+//! One instruction may hold several *operations*, each with at most one result: the repeats of an
+//! ir3 instruction, the components of a load, or the lanes of the PP's units. A core numbers them,
+//! and says to which ones an access belongs.
+//!
 //! `Place` is the core's own name for a register or a word of memory.
+
+use std::fmt;
+use std::ops::Range;
 
 /// Whether a value goes into an instruction or comes out of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +20,69 @@ pub enum Direction {
     Read,
     /// It comes out.
     Write,
+}
+
+/// What one lane works on. It is the same however a compiler packs lanes into waves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Invocation {
+    /// The part of a shader that runs once for a whole draw.
+    Preamble,
+    /// A lane of a shader that runs on its own.
+    Lane(usize),
+    Vertex {
+        instance: u32,
+        index: u32,
+    },
+    Fragment {
+        pixel: [u32; 2],
+        is_helper: bool,
+    },
+    Compute {
+        group: [u32; 3],
+        index: usize,
+    },
+}
+
+impl fmt::Display for Invocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Preamble => f.write_str("the preamble"),
+            Self::Lane(lane) => write!(f, "lane {lane}"),
+            Self::Vertex { instance: 0, index } => write!(f, "vertex {index}"),
+            Self::Vertex { instance, index } => write!(f, "vertex {index} of instance {instance}"),
+            Self::Fragment {
+                pixel: [x, y],
+                is_helper,
+            } => {
+                let role = if is_helper {
+                    "the helper at pixel"
+                } else {
+                    "pixel"
+                };
+                write!(f, "{role} ({x}, {y})")
+            }
+            Self::Compute {
+                group: [x, y, z],
+                index,
+            } => {
+                write!(f, "invocation {index} of group ({x}, {y}, {z})")
+            }
+        }
+    }
+}
+
+/// One instruction that issues.
+#[derive(Clone, Copy, Debug)]
+pub struct Issue {
+    /// Which of the waves of a workgroup runs it. Anywhere else there is only wave 0.
+    pub wave: usize,
+    /// Its index in the program.
+    pub instruction: usize,
+    /// The lanes that are live, one bit each.
+    pub lanes: u128,
+    /// Whether it runs as part of the preamble.
+    pub is_preamble: bool,
 }
 
 /// One read or write, by some lanes of a wave or threads of a batch.
@@ -29,84 +99,15 @@ pub struct Access<'a, Place> {
 
 /// Hears of what a core does, in order.
 pub trait Observer<Place> {
-    /// An instruction issues, with these lanes live. The accesses that follow are its own.
-    fn issue(&mut self, instruction: usize, lanes: u128);
+    /// A wave starts. `invocation` says what each of its lanes works on.
+    fn launch(&mut self, wave: usize, invocation: &dyn Fn(usize) -> Option<Invocation>);
+
+    /// An instruction issues. The accesses that follow belong to all its operations.
+    fn issue(&mut self, issue: Issue);
+
+    /// The accesses that follow belong to these operations of the current instruction.
+    fn attribute_to(&mut self, operations: Range<usize>);
 
     /// The current instruction reads or writes a place.
     fn access(&mut self, access: Access<'_, Place>);
-}
-
-/// One value in a [`LaneTrace`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Traced<Place> {
-    /// Whether it was read or written.
-    pub direction: Direction,
-    /// Where it lies.
-    pub place: Place,
-    /// Its bits, or `None` if they are poison.
-    pub value: Option<u32>,
-}
-
-/// One instruction in a [`LaneTrace`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TracedStep<Place> {
-    /// Its index in the program.
-    pub instruction: usize,
-    /// What it read and wrote, in order.
-    pub values: Vec<Traced<Place>>,
-}
-
-/// An observer that keeps what each instruction read and wrote in one lane.
-#[derive(Clone, Debug)]
-pub struct LaneTrace<Place> {
-    lane: usize,
-    /// Whether the lane takes part in the current instruction.
-    is_live: bool,
-    steps: Vec<TracedStep<Place>>,
-}
-
-impl<Place> LaneTrace<Place> {
-    /// An empty trace of a lane, counted from 0.
-    pub fn new(lane: usize) -> Self {
-        Self {
-            lane,
-            is_live: false,
-            steps: Vec::new(),
-        }
-    }
-
-    /// The instructions that the lane took part in, in the order in which they ran.
-    pub fn steps(&self) -> &[TracedStep<Place>] {
-        &self.steps
-    }
-
-    fn is_among(&self, lanes: u128) -> bool {
-        self.lane < u128::BITS as usize && lanes >> self.lane & 1 != 0
-    }
-}
-
-impl<Place> Observer<Place> for LaneTrace<Place> {
-    fn issue(&mut self, instruction: usize, lanes: u128) {
-        self.is_live = self.is_among(lanes);
-        if self.is_live {
-            self.steps.push(TracedStep {
-                instruction,
-                values: Vec::new(),
-            });
-        }
-    }
-
-    fn access(&mut self, access: Access<'_, Place>) {
-        if !self.is_live || !self.is_among(access.lanes) {
-            return;
-        }
-        if let Some(step) = self.steps.last_mut() {
-            let value = (access.value)(self.lane);
-            step.values.push(Traced {
-                direction: access.direction,
-                place: access.place,
-                value,
-            });
-        }
-    }
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::Register;
 
 /// What the render state and the frame say about a program. `None` is "not known": the rules that
 /// depend on it are not checked.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Interface {
     /// The register that holds the colour at `stop`. See [`Interface::outputs`].
     pub color: Option<Register>,

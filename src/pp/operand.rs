@@ -2,12 +2,16 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// The letters of the four lanes.
 pub(super) const LANE_NAMES: [char; 4] = ['x', 'y', 'z', 'w'];
 
 /// A vec4 of fp16 values: one of `$0` to `$5`, or a pipeline register that lives for one
 /// instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Register(pub u8);
 
 impl Register {
@@ -62,7 +66,9 @@ impl fmt::Display for Register {
 }
 
 /// One lane of a register.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Scalar {
     /// The register.
     pub register: Register,

@@ -2,19 +2,26 @@
 
 use pretty_assertions::assert_eq;
 use shadersim::RunOptions;
-use shadersim::ir3::exec::{Core, Location};
+use shadersim::ir3::exec::Core;
 use shadersim::ir3::semantics::cell::Cell;
 use shadersim::ir3::semantics::source::{Place, Target};
 use shadersim::ir3::semantics::{Meaning, Operation};
 use shadersim::ir3::{Opcode, Profile, Shader};
-use shadersim::machine::observer::{Direction, LaneTrace, Traced};
+use shadersim::machine::observer::{Direction, Invocation};
+use shadersim::storage::Storage;
+use shadersim::trace::{Selection, Step, Trace, Traced};
 
 use crate::{execute_vectors, for_each_seed, generate, impatient};
 
-fn trace(shader: &Shader) -> LaneTrace<Location> {
-    let mut trace = LaneTrace::new(0);
+/// The steps of the first lane, and of any preamble.
+fn trace(shader: &Shader) -> Vec<Step> {
+    let mut trace = Trace::of(Selection::Nth(0));
     shader.run_counted(Core::new(shader, &impatient()), Some(&mut trace));
     trace
+        .lanes
+        .into_iter()
+        .flat_map(|lane| lane.steps)
+        .collect()
 }
 
 #[test]
@@ -23,12 +30,13 @@ fn a_trace_holds_the_values_that_were_read_and_written() {
     let shader = Shader::assemble(Profile::find("a630").unwrap(), text).unwrap();
     let register = |direction, row, value| Traced {
         direction,
-        place: Location::Register(Cell::full(row)),
+        place: Storage::Cell(Cell::full(row)),
         value: Some(value),
+        operations: 0..1,
     };
 
     let trace = trace(&shader);
-    let addition = &trace.steps()[2];
+    let addition = &trace[2];
     assert_eq!(addition.instruction, 2);
     assert_eq!(
         addition.values,
@@ -40,19 +48,46 @@ fn a_trace_holds_the_values_that_were_read_and_written() {
 }
 
 #[test]
+fn a_lane_that_waits_hears_only_of_writes_to_what_it_shares() {
+    let text = "@localsize 2, 1, 1\n@invocationid(r0.x)\ncmps.u.eq p0.x, r0.x, 0\n(rpt5)nop\n\
+                br p0.x, #over\nmov.u32u32 r1.x, 3\nmov.u32u32 r48.x, 4\nover:\n(jp)(ss)end\n";
+    let shader = Shader::assemble(Profile::find("a630").unwrap(), text).unwrap();
+    let mut trace = Trace::of(Selection::Nth(0));
+    shader.run_counted(Core::new(&shader, &impatient()), Some(&mut trace));
+
+    let lane = &trace.lanes[0];
+    assert_eq!(
+        lane.invocation,
+        Invocation::Compute {
+            group: [0; 3],
+            index: 0
+        }
+    );
+    let steps = Vec::from_iter(
+        lane.steps
+            .iter()
+            .map(|step| (step.instruction, step.is_own)),
+    );
+    assert_eq!(
+        steps,
+        [(0, true), (1, true), (2, true), (4, false), (5, true)]
+    );
+}
+
+#[test]
 fn an_observed_run_computes_and_counts_the_same() {
     let mut options = RunOptions::default();
     options.timing = true;
     for_each_seed(200, |random| {
         let (shader, text) = generate::shader(random);
-        let mut trace = LaneTrace::new(0);
+        let mut trace = Trace::of(Selection::Nth(0));
         let observed = shader.run_counted(Core::new(&shader, &options), Some(&mut trace));
         assert_eq!(
             observed,
             shader.run_counted(Core::new(&shader, &options), None),
             "{text}"
         );
-        assert!(!trace.steps().is_empty());
+        assert!(!trace.lanes[0].steps.is_empty());
     });
 }
 
@@ -89,18 +124,22 @@ fn the_emulator_touches_only_the_registers_that_a_meaning_names() {
         {
             continue;
         }
-        for step in trace(&shader).steps() {
+        for step in trace(&shader) {
             let Ok(meaning) = Meaning::of(&shader.instructions[step.instruction], shader.profile)
             else {
                 continue;
             };
             for access in &step.values {
-                let Location::Register(cell) = access.place else {
+                let Storage::Cell(cell) = access.place else {
                     continue;
                 };
                 accesses += 1;
                 let is_predicate_at_join = meaning.rejoins && cell == Cell::P0;
-                if !is_predicate_at_join && !names(&meaning.operation, access.direction, cell) {
+                let is_output = shader.instructions[step.instruction].opcode == Opcode::End;
+                if !is_predicate_at_join
+                    && !is_output
+                    && !names(&meaning.operation, access.direction, cell)
+                {
                     strays.push(format!(
                         "{}:{}: {access:?}",
                         path.display(),

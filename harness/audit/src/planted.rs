@@ -77,6 +77,7 @@ fn hunt(bug: &Bug, gpu: &str, backends: &mut Backends) -> Result<(u64, Option<Fa
         seed: 0,
         profile: None,
         corpus: Vec::new(),
+        since: None,
     };
     let mut strands = vec![Strand::default(); STRANDS as usize];
     let deadline = cpu_time() + CPU_LIMIT;

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use shadersim::{Fault, InputError, Unsupported};
 use shadersim_glsl::ErrorKind;
 
 /// How the work on one case ended, whichever backend did it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ending {
     /// All of it was done. That says nothing about the results.
     #[default]
@@ -18,6 +19,7 @@ pub enum Ending {
     /// The compiler used up its time.
     Hung,
     /// The code never ends, or touches memory that it must not.
+    #[serde(skip)]
     Faulted(Fault),
     /// It needs something that shadersim does not model.
     Unsupported(String),
@@ -28,7 +30,7 @@ pub enum Ending {
 }
 
 /// Why a compiler made no code, in its own words.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Refusal {
     /// The GPU or its driver lacks something that the shader needs.
     Lacks(String),
@@ -37,7 +39,7 @@ pub enum Refusal {
 }
 
 /// The last words of a compiler.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Crash(pub String);
 
 impl Ending {

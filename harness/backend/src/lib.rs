@@ -27,7 +27,7 @@ use shadersim_glsl::ShaderTest;
 
 pub use self::ending::{Crash, Ending, Refusal};
 pub use self::observation::{Complaint, Emulation, Observation, Readings};
-pub use self::workload::{Abilities, Feedback, Guide, Inputs, Replay, Source, Trial, Workload};
+pub use self::workload::{Abilities, Guide, Inputs, Replay, Source, Trial, Workload};
 
 /// A compiler with its settings, and the GPU that it compiles for.
 pub trait Backend {

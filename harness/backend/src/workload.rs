@@ -1,5 +1,6 @@
 //! What a backend is asked to do.
 
+use shadersim::gpu::Instruments;
 use shadersim::influence::Reach;
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::{Program, Script, ShaderTest};
@@ -81,20 +82,11 @@ pub struct Abilities {
     pub has_fixed_function: bool,
 }
 
-/// What passes between the emulated GPU and a [`Guide`] before each trial.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Feedback {
-    /// How far the trials so far have exercised the code.
-    pub reach: Reach,
-    /// The cycles that the GPU may spend on probing. The guide sets it, and finds what is left of
-    /// it.
-    pub probe_allowance: u64,
-}
-
 /// Gives a backend one trial after another.
 pub trait Guide {
-    /// The next trial, if there is one.
-    fn next(&mut self, feedback: &mut Feedback) -> Option<&Trial>;
+    /// The next trial, if there is one. `reach` says how far the trials so far have exercised the
+    /// code, and `instruments` are those of the emulated GPU, for the guide to set.
+    fn next(&mut self, reach: Reach, instruments: &mut Instruments) -> Option<&Trial>;
 
     /// Starts again from the first.
     fn rewind(&mut self);
@@ -104,17 +96,31 @@ pub trait Guide {
 pub struct Replay<'a> {
     trials: &'a [Trial],
     given: usize,
+    /// What the first trial finds set.
+    instruments: Instruments,
 }
 
 impl<'a> Replay<'a> {
     /// Before the first trial.
     pub fn new(trials: &'a [Trial]) -> Self {
-        Self { trials, given: 0 }
+        Self::with_instruments(trials, Instruments::default())
+    }
+
+    /// The same for trials that are to be traced, say.
+    pub fn with_instruments(trials: &'a [Trial], instruments: Instruments) -> Self {
+        Self {
+            trials,
+            given: 0,
+            instruments,
+        }
     }
 }
 
 impl Guide for Replay<'_> {
-    fn next(&mut self, _: &mut Feedback) -> Option<&Trial> {
+    fn next(&mut self, _: Reach, instruments: &mut Instruments) -> Option<&Trial> {
+        if self.given == 0 {
+            instruments.clone_from(&self.instruments);
+        }
         self.given += 1;
         self.trials.get(self.given - 1)
     }

@@ -13,7 +13,7 @@ use shadersim_backend::Emulation;
 use shadersim_compiler::Switch;
 use shadersim_input::{Content, GpuRequest, Hints, Shard, expand};
 use shadersim_judge::batch::Batch;
-use shadersim_judge::{Baseline, CompilerName, Request, parallel};
+use shadersim_judge::{Baseline, Request, Spec, parallel};
 
 #[derive(Args, Clone, Debug, Default, PartialEq, Eq)]
 pub struct GpuOption {
@@ -74,9 +74,9 @@ pub fn parse_stage(name: &str) -> Result<Stage, String> {
 #[derive(Args, Clone, Debug)]
 pub struct CompilerOptions {
     /// What compiles GLSL: builtin, mesa:25.0, mesa:26.1, or mesa:DIR for your own build or install
-    /// prefix [default: builtin]
+    /// prefix. Settings may follow, as in mesa:26.1,spillall [default: builtin]
     #[arg(long)]
-    pub compiler: Option<CompilerName>,
+    pub compiler: Option<Spec>,
     /// Switch a pass of the built-in compiler: postsched, two-pass-ra, round-robin, preamble-reset,
     /// tex-pipeline, mov-elision
     #[arg(long = "pass", value_name = "NAME=on|off", value_parser = parse_switch)]
@@ -166,6 +166,10 @@ pub struct WorkOptions {
 }
 
 impl WorkOptions {
+    pub fn threads(&self) -> usize {
+        parallel::threads(self.jobs)
+    }
+
     /// Searches the folders. The bar counts the files that are done.
     pub fn batch<'a>(&self, request: &'a Request, bar: &ProgressBar) -> Batch<'a> {
         let files = expand(&self.paths, self.shard);
@@ -174,7 +178,7 @@ impl WorkOptions {
         Batch {
             files,
             request,
-            threads: parallel::threads(self.jobs),
+            threads: self.threads(),
             progress: Box::new(move || bar.inc(1)),
         }
     }

@@ -12,6 +12,7 @@ mod cycles;
 
 mod observed;
 mod output;
+mod values;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;

@@ -2,8 +2,8 @@
 
 use shadersim::{Fault, Gpu};
 use shadersim_backend::{
-    Backend, Emulation, Ending, Feedback, Guide, Inputs, Observation, Readings, Replay, SetupError,
-    Source, Trial, Workload,
+    Backend, Emulation, Ending, Guide, Inputs, Observation, Readings, Replay, SetupError, Source,
+    Trial, Workload,
 };
 use shadersim_glsl::{Program, ShaderTest};
 
@@ -98,14 +98,8 @@ fn run_trials(
     guide: &mut dyn Guide,
     readings: &mut Vec<Readings>,
 ) -> Result<(), Fault> {
-    let mut feedback = Feedback::default();
-    while let Some(trial) = guide.next(&mut feedback) {
-        *driver.probe_allowance() = feedback.probe_allowance;
+    while let Some(trial) = guide.next(driver.reach(), driver.instruments()) {
         readings.push(run_trial(driver, trial)?);
-        feedback = Feedback {
-            reach: driver.reach(),
-            probe_allowance: *driver.probe_allowance(),
-        };
     }
     Ok(())
 }

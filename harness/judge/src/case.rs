@@ -3,15 +3,17 @@
 use std::fmt;
 
 use shadersim::Gpu;
+use shadersim::gpu::Instruments;
+use shadersim::influence::Reach;
 use shadersim_backend::{
-    Abilities, Backend, Ending, Feedback, Guide, Inputs, Observation, SetupError, Trial, Workload,
+    Abilities, Backend, Ending, Guide, Inputs, Observation, Readings, SetupError, Trial, Workload,
 };
 use shadersim_glsl::program::Interpolation;
 use shadersim_glsl::reference::Model;
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
-use crate::compare::{Rival, compare};
+use crate::compare;
 use crate::expectation::{Expectation, Samples, model_of};
 use crate::inputs::{self, Found, Search};
 use crate::judgement::{Judgement, Symptom};
@@ -20,6 +22,7 @@ use crate::oracle::Oracle;
 use crate::probes::own_scripts;
 use crate::reproducer::{spot_checks, with_script};
 use crate::setup::{Backends, Setup};
+use crate::values::{Rival, Standard, compare};
 use crate::{preamble, suspicion};
 
 /// Why a case has no judgement.
@@ -85,14 +88,7 @@ pub(crate) fn run_seeded(
         program = Program::compile(whole)?;
     }
     let test = whole.as_ref().unwrap_or(test);
-    let own = own_scripts(test)?;
-    let case = if own.is_empty() {
-        let expectations = inputs::for_timing(&program, gpu, seed)?;
-        Case::of_fixed(test.clone(), program, expectations)
-    } else {
-        Case::with_scripts(test.clone(), program, own, model_of(gpu))?
-    };
-    Ok(case.run_own_shaders(backend)?)
+    Ok(Case::for_timing(test.clone(), program, gpu, seed)?.run_own_shaders(backend)?)
 }
 
 /// Judges a test by an oracle, on its own inputs if it has any and otherwise on seeded ones.
@@ -176,9 +172,28 @@ impl Case {
             return Self::with_scripts(test, program, own, model_of(gpu));
         }
         let mut search = Search::new(&program, gpu, seed, Abilities::default());
-        while search.next(&mut Feedback::default()).is_some() {}
+        while search
+            .next(Reach::default(), &mut Instruments::default())
+            .is_some()
+        {}
         let found = search.finish()?;
         Ok(Self::of(test, program, found))
+    }
+
+    /// With the inputs of its own `[test]` section, or else a few ordinary ones in which no
+    /// compiler has a say.
+    pub(crate) fn for_timing(
+        test: ShaderTest,
+        program: Program,
+        gpu: Gpu,
+        seed: u64,
+    ) -> Result<Self, shadersim_glsl::Error> {
+        let own = own_scripts(&test)?;
+        if !own.is_empty() {
+            return Self::with_scripts(test, program, own, model_of(gpu));
+        }
+        let expectations = inputs::for_timing(&program, gpu, seed)?;
+        Ok(Self::of_fixed(test, program, expectations))
     }
 
     /// With one trial for each script, which is read when it has ended.
@@ -207,7 +222,7 @@ impl Case {
         )
     }
 
-    fn of(test: ShaderTest, program: Program, found: Found) -> Self {
+    pub(crate) fn of(test: ShaderTest, program: Program, found: Found) -> Self {
         let Found {
             expectations,
             independent,
@@ -267,6 +282,29 @@ impl Case {
         self.compared(observation, None)
     }
 
+    /// The same for the words that were right in an earlier compiler's readings.
+    pub(crate) fn judge_new_words(
+        &self,
+        observation: Observation,
+        earlier: &[Readings],
+    ) -> Judgement {
+        let rival = Rival {
+            name: "BEFORE",
+            readings: earlier,
+            standard: Standard::Earlier,
+            expectations: &self.expectations,
+        };
+        self.compared(observation, Some(rival))
+    }
+
+    /// Whether the reference allows some readings.
+    pub(crate) fn allows(&self, readings: &[Readings]) -> bool {
+        !self.is_tame()
+            || compare(&self.expectations, 0, readings, None)
+                .mismatch
+                .is_none()
+    }
+
     /// Runs it on the compiler of a setup, and holds the results against an oracle.
     pub fn judge(
         &self,
@@ -285,15 +323,25 @@ impl Case {
         setup: &Setup,
         oracle: &Oracle,
     ) -> Result<Judgement, SetupError> {
-        let (rival, is_exact) = match oracle {
+        let (rival, standard) = match oracle {
             Oracle::Reference => return Ok(self.judge_observation(observation)),
             Oracle::Preamble(twin) => {
                 return preamble::judge(self, twin.as_deref(), backends.get(setup)?);
             }
-            Oracle::Llvmpipe => (None, false),
+            Oracle::Before(before) => {
+                return compare::judge_since(self, observation, backends, &before.beside(setup));
+            }
+            Oracle::Llvmpipe => (None, Standard::Near),
             Oracle::Compiler(compiler, settings) => {
                 let (rival, is_exact) = Oracle::rival(compiler, settings, setup);
-                (Some(rival), is_exact)
+                (
+                    Some(rival),
+                    if is_exact {
+                        Standard::Exact
+                    } else {
+                        Standard::Near
+                    },
+                )
             }
         };
         if !observation.ending.is_finished() {
@@ -326,7 +374,7 @@ impl Case {
         let rival = Rival {
             name: &oracle.to_string(),
             readings: &theirs.readings,
-            is_exact,
+            standard,
             expectations,
         };
         let judgement = self.compared(observation, Some(rival));
@@ -409,7 +457,9 @@ impl Case {
             &observation.readings,
             rival,
         );
-        let doubt = if self
+        let doubt = if comparison.is_murky {
+            Some(compare::MURKY.to_owned())
+        } else if self
             .expectations
             .iter()
             .any(|expectation| expectation.has_unread_image)
@@ -433,7 +483,8 @@ impl Case {
             changed,
             mismatch: comparison.mismatch,
             doubt,
-            lone_trial: None,
+            is_murky: comparison.is_murky,
+            ..Judgement::default()
         }
     }
 

@@ -9,7 +9,7 @@ use crate::failure::Result;
 use crate::files::{self, Kind};
 use crate::header::Header;
 use crate::listing::annotated_listing;
-use crate::{Case, Judgement, Oracle, Setup, case_paths};
+use crate::{Case, Judgement, Mismatch, Oracle, Setup, Verdict, case_paths};
 
 /// Where failing cases are saved unless `--out` says otherwise.
 pub const DEFAULT_FOLDER: &str = "shadersim-findings";
@@ -27,6 +27,36 @@ pub struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
+    /// Saves it below a folder under the name of its case, and says in the verdict where.
+    pub(crate) fn save_for(&self, mut verdict: Verdict, folder: &Path) -> Verdict {
+        let name = &verdict.label.path;
+        let stem = name.strip_suffix(".shader_test").unwrap_or(name);
+        let path = case_paths::path_below(
+            folder,
+            &format!("{stem}.{}", self.setup.gpu),
+            TEST_EXTENSION,
+        );
+
+        let mut lines = self
+            .judgement
+            .mismatch
+            .as_ref()
+            .map(Mismatch::inputs)
+            .unwrap_or_default();
+        // The verdict is worth having even if the folder is read-only.
+        match self.save(&path) {
+            Ok(()) => {
+                verdict = verdict.with_detail("saved", path.to_string_lossy());
+                lines.push(format!("saved with all its inputs as {}", path.display()));
+            }
+            Err(failure) => lines.push(failure.to_string()),
+        }
+        Verdict {
+            remark: Some(lines.join("\n")),
+            ..verdict
+        }
+    }
+
     /// Writes the test, and its annotated listing beside it.
     pub fn save(&self, path: &Path) -> Result<()> {
         let version = match self.setup.driver(Duration::MAX)? {

@@ -37,7 +37,7 @@ impl Kind {
             Self::Finding => "saved finding",
             Self::Listing => "listing of shadersim's",
             Self::MachineCode => "machine code",
-            Self::Page => "page of `report`",
+            Self::Page => "page of shadersim's",
             Self::Picture => "PNG picture",
             Self::Recording => "recording",
             Self::Trace => "trace",
@@ -58,7 +58,8 @@ impl Kind {
             Self::MachineCode => is_machine_code(head),
             Self::Page => {
                 text.starts_with("<!doctype html>\n<html lang=en>\n")
-                    && text.contains(" shaders changed. ")
+                    && (text.contains(" shaders changed. ")
+                        || text.contains("<meta name=generator content=shadersim>"))
             }
             Self::Picture => head.starts_with(b"\x89PNG"),
             Self::Recording => Recording::is_recording(head),

@@ -9,6 +9,7 @@ use shadersim_input::header::{self, TITLE};
 use crate::oracle::Oracle;
 use crate::settings::Settings;
 use crate::setup::Setup;
+use crate::spec::Spec;
 
 const FORMAT: u32 = 1;
 
@@ -58,23 +59,21 @@ impl Header {
         notes: &[(&str, String)],
         file_name: &str,
     ) -> String {
-        let own_build = setup
-            .compiler
-            .names_a_folder()
-            .then(|| format!("--compiler {} ", quoted(&setup.compiler.to_string())));
-        let own_rival = against
-            .names_a_folder()
-            .then(|| format!("--against {} ", quoted(&against.to_string())));
-        let options: String = [own_build, own_rival].into_iter().flatten().collect();
-        let replay = format!("shadersim test {options}{}", quoted(file_name));
+        let before = match against {
+            Oracle::Before(before) => {
+                Some(("before", Spec::from(&before.beside(setup)).to_string()))
+            }
+            _ => None,
+        };
+        let replay = ("replay", replay(setup, against, file_name));
         let fields = [
             ("gpu", setup.gpu.to_string()),
             ("compiler", setup.compiler.to_string()),
-            ("settings", setup.settings.to_string()),
+            ("settings", setup.settings.without_variables().to_string()),
             ("against", against.to_string()),
         ];
         let mut text = format!("{TITLE}{FORMAT}\n");
-        for (name, value) in fields.iter().chain(notes).chain([&("replay", replay)]) {
+        for (name, value) in fields.iter().chain(&before).chain(notes).chain([&replay]) {
             // Further lines are indented, so that none can pass for a field or a section.
             let value = value
                 .lines()
@@ -85,6 +84,46 @@ impl Header {
         }
         text
     }
+}
+
+/// The command that shows a finding again. It names whatever a header must not choose.
+fn replay(setup: &Setup, against: &Oracle, file_name: &str) -> String {
+    let own = Spec::from(setup);
+    let mut words = vec!["test".to_owned()];
+    if let Oracle::Before(before) = against {
+        words = vec![
+            "compare".to_owned(),
+            Spec::from(&before.beside(setup)).to_string(),
+            own.to_string(),
+        ];
+    } else {
+        if own.needs_command_line() {
+            let variables = own.settings.without(&own.settings.without_variables());
+            words.extend([
+                "--compiler".to_owned(),
+                Spec {
+                    settings: variables,
+                    ..own
+                }
+                .to_string(),
+            ]);
+        }
+        if against.needs_command_line() {
+            words.extend(["--against".to_owned(), against.to_string()]);
+        }
+    }
+    let word = |word: &String| {
+        if word.starts_with("--") {
+            word.clone()
+        } else {
+            quoted(word)
+        }
+    };
+    format!(
+        "shadersim {} {}",
+        Vec::from_iter(words.iter().map(word)).join(" "),
+        quoted(file_name)
+    )
 }
 
 /// One word for a POSIX shell.

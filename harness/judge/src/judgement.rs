@@ -11,6 +11,7 @@ use shadersim_backend::{Ending, Observation};
 use shadersim_glsl::reference::Straying;
 
 use crate::expectation::Samples;
+use crate::explanation::Explanation;
 use crate::mismatch::{Mismatch, MismatchKind};
 use crate::verdict::Extent;
 
@@ -19,7 +20,7 @@ use crate::verdict::Extent;
 pub struct Judgement {
     /// What the backend did.
     pub observation: Observation,
-    /// The place of the trial that was run, if the others were not.
+    /// The place of a trial that shows a hazard by itself.
     pub lone_trial: Option<usize>,
     /// The first wrong result.
     pub mismatch: Option<Mismatch>,
@@ -29,6 +30,12 @@ pub struct Judgement {
     pub samples: Option<Samples>,
     /// The samples in which another compiler gave other bits, if one was asked.
     pub changed: Option<usize>,
+    /// Whether faults that BEFORE has too were left out.
+    pub has_old_faults: bool,
+    /// Whether an old fault has changed, so that it may cover a new one.
+    pub is_murky: bool,
+    /// Where in the machine code it goes wrong, once that has been asked.
+    pub explanation: Option<Explanation>,
 }
 
 /// How a compiler's bug shows. It names no register, value or place, so reduction keeps it.

@@ -17,7 +17,8 @@
 //! - A [`Record`] is a verdict in words, as it is printed and as a [`Baseline`] stores it.
 //!
 //! Machine code that comes with no source has no trials. [`code`] judges it by the checker, or by a
-//! run on its own. [`batch`] does all this for many files on several threads.
+//! run on its own. [`compare`] judges a program under two compilers, and keeps only what is new.
+//! [`batch`] does all this for many files on several threads.
 //!
 //! # What a pass promises
 //!
@@ -37,9 +38,10 @@ pub mod batch;
 mod case;
 pub mod case_paths;
 pub mod code;
-mod compare;
+pub mod compare;
 pub mod evidence;
 mod expectation;
+mod explanation;
 mod failure;
 pub mod files;
 mod guard;
@@ -56,21 +58,25 @@ mod probes;
 mod reproducer;
 mod settings;
 mod setup;
+mod spec;
 mod suspicion;
 pub mod timing;
+mod values;
 mod verdict;
 
 pub use baseline::Baseline;
 pub use case::{Case, CaseError, compile_for, compile_whole, judge};
 pub use expectation::{Samples, model_of};
+pub use explanation::{Explanation, FailingTrial, Feed, Listing, Suspect, explain, suspect_among};
 pub use failure::{Failure, Result};
 pub use guard::{OwnBug, guarded};
 pub use judgement::{Judgement, Symptom};
 pub use mismatch::{Difference, Mismatch, MismatchKind};
-pub use oracle::Oracle;
+pub use oracle::{Before, Oracle};
 pub use plan::{Plan, Request};
 pub use probes::{judge_by_probes, up_to_each_result};
 pub use settings::{Setting, Settings};
 pub use setup::{Backends, CompilerName, Setup};
+pub use spec::Spec;
 pub use suspicion::is_poison;
 pub use verdict::{Excerpt, Exit, Extent, PlacedFinding, Record, ShardEnd, Status, Verdict};

@@ -24,6 +24,11 @@ pub fn annotated_listing(judgement: &Judgement, gpu: Gpu) -> String {
     {
         let _ = writeln!(text, "; {line}");
     }
+    if let Some(explanation) = &judgement.explanation {
+        for line in explanation.to_string().lines() {
+            let _ = writeln!(text, "; {line}");
+        }
+    }
     for shader in &judgement.observation.report.shaders {
         let _ = writeln!(
             text,

@@ -9,6 +9,7 @@ use shadersim_input::Content;
 
 use crate::settings::{Setting, Settings};
 use crate::setup::{CompilerName, Setup};
+use crate::spec::Spec;
 
 const MAX_TWIN_SIZE: u64 = 16 << 20;
 
@@ -22,12 +23,47 @@ pub enum Oracle {
     Llvmpipe,
     /// Another compiler, or the same one, with further settings.
     Compiler(Option<CompilerName>, Settings),
+    /// The reference, for the faults that another compiler does not have too.
+    Before(Before),
     /// The main shader's registers for a twin that differs only in arithmetic on uniforms. Without
     /// one, the shader itself is edited.
     Preamble(Option<Box<ShaderTest>>),
 }
 
+/// The compiler that a change starts from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Before {
+    pub spec: Spec,
+    /// The settings that belong to the change. Any others, such as those of a finding's header or of
+    /// a stressed compile, hold on both sides.
+    pub changed: Settings,
+}
+
+impl Before {
+    /// The setup that goes with one of AFTER.
+    pub fn beside(&self, after: &Setup) -> Setup {
+        let settings = after
+            .settings
+            .without(&self.changed)
+            .and(&self.spec.settings);
+        Spec {
+            compiler: self.spec.compiler.clone(),
+            settings,
+        }
+        .on(after.gpu)
+    }
+}
+
 impl Oracle {
+    /// The other compiler's setup, if the oracle has one on an emulated GPU.
+    pub fn other_setup(&self, setup: &Setup) -> Option<Setup> {
+        match self {
+            Self::Compiler(compiler, settings) => Some(Self::rival(compiler, settings, setup).0),
+            Self::Before(before) => Some(before.beside(setup)),
+            Self::Reference | Self::Llvmpipe | Self::Preamble(_) => None,
+        }
+    }
+
     /// The setup that is compared with `setup`, and whether every bit must agree.
     pub(crate) fn rival(
         compiler: &Option<CompilerName>,
@@ -44,9 +80,16 @@ impl Oracle {
         (plain.with(&setup.settings.and(settings)), is_exact)
     }
 
-    /// Whether it is a build of the user's own.
-    pub fn names_a_folder(&self) -> bool {
-        matches!(self, Self::Compiler(Some(rival), _) if rival.names_a_folder())
+    /// Whether it is a build of the user's own or sets a variable, so that no file may name it.
+    pub fn needs_command_line(&self) -> bool {
+        match self {
+            Self::Compiler(compiler, settings) => {
+                compiler.as_ref().is_some_and(CompilerName::names_a_folder)
+                    || settings.have_variables()
+            }
+            Self::Before(before) => before.spec.needs_command_line(),
+            Self::Reference | Self::Llvmpipe | Self::Preamble(_) => false,
+        }
     }
 
     /// Why it cannot judge this setup, if a comparison would be with nothing new.
@@ -101,15 +144,16 @@ impl FromStr for Oracle {
         if let Some(path) = text.strip_prefix("preamble:") {
             return Ok(Self::Preamble(Some(Box::new(read_twin(path)?))));
         }
-        let (first, rest) = text.split_once(',').unwrap_or((text, ""));
+        let first = text.split(',').next().unwrap_or(text);
         Ok(match text {
             "reference" => Self::Reference,
             "llvmpipe" => Self::Llvmpipe,
             "preamble" => Self::Preamble(None),
             _ if first == "builtin" || first.starts_with("mesa:") => {
-                Self::Compiler(Some(first.parse()?), rest.parse()?)
+                let Spec { compiler, settings } = text.parse()?;
+                Self::Compiler(Some(compiler), settings)
             }
-            _ => Self::Compiler(None, text.parse()?),
+            _ => Self::Compiler(None, Settings::of_command_line(text)?),
         })
     }
 }
@@ -117,7 +161,7 @@ impl FromStr for Oracle {
 impl fmt::Display for Oracle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Reference => f.write_str("reference"),
+            Self::Reference | Self::Before(_) => f.write_str("reference"),
             Self::Llvmpipe => f.write_str("llvmpipe"),
             Self::Preamble(None) => f.write_str("preamble"),
             Self::Preamble(Some(twin)) => write!(f, "preamble:{}", twin.name),

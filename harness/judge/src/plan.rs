@@ -8,12 +8,12 @@ use shadersim_compiler::{Options, Switch};
 use shadersim_input::{Choice, GpuRequest, Label, Rejected, Source};
 
 use crate::header::Header;
-use crate::{Backends, CompilerName, Oracle, Setting, Settings, Setup};
+use crate::{Backends, Before, CompilerName, Oracle, Setting, Settings, Setup, Spec};
 
 /// What the user asks for. Where it is silent, a finding's header or a default decides.
 #[derive(Clone, Debug)]
 pub struct Request {
-    pub compiler: Option<CompilerName>,
+    pub compiler: Option<Spec>,
     /// Passes of the built-in compiler, each with whether it is on.
     pub passes: Vec<(Switch, bool)>,
     pub register_limit: Option<u32>,
@@ -51,7 +51,10 @@ impl Request {
 
     /// The compiler that the request and Mesa's variables describe.
     pub fn setup(&self, gpu: Gpu) -> Setup {
-        let compiler = self.compiler.clone().unwrap_or(CompilerName::Builtin);
+        let compiler = self
+            .compiler
+            .as_ref()
+            .map_or(CompilerName::Builtin, |spec| spec.compiler.clone());
         self.adjust(Setup {
             gpu,
             compiler,
@@ -77,7 +80,11 @@ impl Request {
             {
                 "--register-limit".to_owned()
             }
-            None => return None,
+            None => self
+                .own_settings()
+                .iter()
+                .find(|setting| !setup.understands(setting))?
+                .to_string(),
         };
         Some(format!(
             "{option} means nothing to {} on {}",
@@ -115,6 +122,22 @@ impl Request {
         }
     }
 
+    /// The settings that were named with the compiler.
+    pub fn own_settings(&self) -> Settings {
+        self.compiler
+            .as_ref()
+            .map(|spec| spec.settings.clone())
+            .unwrap_or_default()
+    }
+
+    /// BEFORE, for a change that consists of the request's compiler and its own settings.
+    pub fn before(&self, spec: Spec) -> Before {
+        Before {
+            spec,
+            changed: self.settings_of_options().and(&self.own_settings()),
+        }
+    }
+
     fn plain_plan(&self, choice: Choice) -> Plan {
         Plan {
             setup: self.setup(choice.gpu),
@@ -130,7 +153,7 @@ impl Request {
             choice.gpu
         };
         let compiler = match &self.compiler {
-            Some(compiler) => compiler.clone(),
+            Some(spec) => spec.compiler.clone(),
             None => compiler_of(header)?,
         };
         let oracle = match &self.against {
@@ -150,25 +173,31 @@ impl Request {
         })
     }
 
+    /// What `--pass` and `--register-limit` come to.
+    fn settings_of_options(&self) -> Settings {
+        let mut options = Options::default();
+        for &(switch, is_on) in &self.passes {
+            options = options.with(switch, is_on);
+        }
+        options.register_limit = self.register_limit;
+        Settings::of_options(&options)
+    }
+
     /// Applies the request's own settings and Mesa's variables to a setup.
     fn adjust(&self, mut setup: Setup) -> Setup {
         let switched: Vec<_> = self.passes.iter().map(|&(switch, _)| switch).collect();
         let overruled = Settings::of_options(&Options::default().without(&switched));
         setup.settings = setup.settings.without(&overruled);
 
-        let mut options = Options::default();
-        for &(switch, is_on) in &self.passes {
-            options = options.with(switch, is_on);
-        }
-        options.register_limit = self.register_limit;
-
         // A finding's header must keep this limit.
         let cycle_limit = self.emulation.options.cycle_limit;
         let is_limited = cycle_limit != RunOptions::default().cycle_limit;
         let limit = Settings::from_iter(is_limited.then_some(Setting::CycleLimit(cycle_limit)));
         setup.with(
-            &Settings::of_options(&options)
+            &self
+                .settings_of_options()
                 .and(&Settings::of_environment())
+                .and(&self.own_settings())
                 .and(&limit),
         )
     }
@@ -187,7 +216,7 @@ fn compiler_of(header: &Header) -> Result<CompilerName, String> {
 
 fn oracle_of(header: &Header) -> Result<Oracle, String> {
     let oracle: Oracle = header.against.parse()?;
-    if oracle.names_a_folder() {
+    if oracle.needs_command_line() {
         return Err(format!(
             "its header compares with `{}`; give that as --against to allow it",
             header.against

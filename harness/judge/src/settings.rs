@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::mem::discriminant;
+use std::path::Path;
 use std::str::FromStr;
 use std::{env, fmt};
 
@@ -13,6 +14,7 @@ use shadersim_mesa::Driver;
 const FLAG_LISTS: [&str; 2] = [IR3_FLAGS, "LIMA_DEBUG"];
 const IR3_FLAGS: &str = "IR3_SHADER_DEBUG";
 const FORCE_SPILLING: &str = "LIMA_PPIR_FORCE_SPILLING";
+const OVERRIDE_PATH: &str = "IR3_SHADER_OVERRIDE_PATH";
 
 /// The flags of ir3 that may be written bare. Mesa ignores a flag that it does not know, so a
 /// typing error would compare a compiler with itself.
@@ -40,6 +42,8 @@ pub enum Setting {
     Flag(&'static str, String),
     /// `LIMA_PPIR_FORCE_SPILLING`
     ForceSpilling(u32),
+    /// Any other variable of Mesa's, which only a command line may set.
+    Variable(String, String),
     /// A pass of the built-in compiler, by name, is off.
     PassOff(&'static str),
     /// The built-in compiler spills down to this many vec4 registers.
@@ -59,8 +63,10 @@ impl Setting {
 
     /// Whether it is a setting of Mesa, of the built-in compiler, or (`None`) of either.
     pub fn is_for_mesa(&self) -> Option<bool> {
-        (!matches!(self, Self::CycleLimit(_)))
-            .then_some(matches!(self, Self::Flag(..) | Self::ForceSpilling(_)))
+        (!matches!(self, Self::CycleLimit(_))).then_some(matches!(
+            self,
+            Self::Flag(..) | Self::ForceSpilling(_) | Self::Variable(..)
+        ))
     }
 
     /// Whether it is a setting of a compiler for the Mali-400, of one for Adreno, or (`None`) of
@@ -72,6 +78,15 @@ impl Setting {
             Self::PassOff(name) => Some(Switch::PP.iter().any(|switch| switch.name() == *name)),
             _ => None,
         }
+    }
+
+    /// A variable that has no setting of its own, if the word sets one.
+    fn variable(word: &str) -> Option<Self> {
+        let (name, value) = word.split_once('=')?;
+        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            && name.contains(|c: char| c.is_ascii_uppercase() || c == '_');
+        let has_own_setting = FLAG_LISTS.contains(&name) || name == FORCE_SPILLING;
+        (is_name && !has_own_setting).then(|| Self::Variable(name.to_owned(), value.to_owned()))
     }
 
     /// Whether it makes the register allocator spill.
@@ -86,6 +101,7 @@ impl Setting {
             Self::Flag(_, flag) => {
                 BARE_IR3_FLAGS.contains(&flag.as_str()) && flag != CHANGES_ARITHMETIC
             }
+            Self::Variable(..) => false,
             _ => true,
         }
     }
@@ -96,6 +112,7 @@ impl fmt::Display for Setting {
         match self {
             Self::Flag(variable, flag) => write!(f, "{variable}={flag}"),
             Self::ForceSpilling(count) => write!(f, "{FORCE_SPILLING}={count}"),
+            Self::Variable(name, value) => write!(f, "{name}={value}"),
             Self::PassOff(name) => write!(f, "{name}=off"),
             Self::CycleLimit(cycles) => write!(f, "cycle-limit={cycles}"),
             Self::Registers(count) => write!(f, "registers={count}"),
@@ -154,6 +171,38 @@ impl Settings {
             .collect()
     }
 
+    /// Reads them as [`FromStr`] does, and also takes any variable, whose value ends at a comma.
+    pub fn of_command_line(text: &str) -> Result<Self, String> {
+        let mut settings = Self::default();
+        for part in text.split(',') {
+            match Setting::variable(part.trim_start()) {
+                // Mesa passes over such a folder in silence.
+                Some(Setting::Variable(name, folder))
+                    if name == OVERRIDE_PATH && !Path::new(&folder).is_dir() =>
+                {
+                    return Err(format!("{OVERRIDE_PATH} is `{folder}`, which is no folder"));
+                }
+                Some(variable) => drop(settings.0.insert(variable)),
+                None => settings.0.extend(part.parse::<Self>()?.0),
+            }
+        }
+        Ok(settings)
+    }
+
+    /// Those that a file's header may hold.
+    #[must_use]
+    pub fn without_variables(&self) -> Self {
+        let others = self
+            .iter()
+            .filter(|setting| !matches!(setting, Setting::Variable(..)));
+        others.cloned().collect()
+    }
+
+    /// Whether any of them is one that only a command line may set.
+    pub fn have_variables(&self) -> bool {
+        self.without_variables() != *self
+    }
+
     /// What these options change about the built-in compiler.
     pub fn of_options(options: &Options) -> Self {
         let off = Switch::all()
@@ -205,6 +254,11 @@ impl Settings {
     pub(crate) fn apply_to_driver(&self, driver: Driver) -> Driver {
         self.iter().fold(driver, |driver, setting| match setting {
             Setting::Flag(variable, flag) => driver.with_flags(variable, flag),
+            // shadersim has entries of its own in some of these lists.
+            Setting::Variable(name, flag) if name.ends_with("_DEBUG") => {
+                driver.with_flags(name, flag)
+            }
+            Setting::Variable(name, value) => driver.with_variable(name, value),
             Setting::ForceSpilling(count) => {
                 driver.with_variable(FORCE_SPILLING, &count.to_string())
             }

@@ -79,6 +79,14 @@ impl Setup {
                 .is_none_or(|is_for_mali| is_for_mali == self.is_mali())
     }
 
+    /// Fails if its Mesa cannot be found, loaded or started.
+    pub fn try_out(&self, time_limit: Duration) -> Result<(), SetupError> {
+        match self.driver(time_limit)? {
+            Some(driver) => Ok(driver.try_out()?),
+            None => Ok(()),
+        }
+    }
+
     /// The same with further settings, as far as they mean anything to it.
     #[must_use]
     pub fn with(&self, more: &Settings) -> Self {
@@ -139,6 +147,11 @@ impl Backends {
                 ))),
             }
         })
+    }
+
+    /// Ends a setup's processes, so that its next work depends on nothing that it did before.
+    pub fn restart(&mut self, setup: &Setup) {
+        self.open.retain(|(open, _)| open.as_ref() != Some(setup));
     }
 
     /// llvmpipe, of the newest series that is installed.

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::gl;
 use crate::linked::{ABILITIES, LinkedProgram, conclude};
 use crate::piglit::Runner;
-use crate::script::Linked;
+use crate::script::{Linked, Objects};
 use crate::supervisor::{Attempt, Supervisor};
 use crate::unclipped::run_with_lawful_clipping;
 
@@ -25,7 +25,22 @@ pub struct MesaBackend {
     emulation: Emulation,
     compiler: Compiler,
     runner: Runner,
-    clients: Supervisor<Client>,
+    clients: Supervisor<Process>,
+}
+
+/// A client, with the program that it ran last.
+struct Process {
+    client: Client,
+    kept: Option<(ShaderTest, Objects)>,
+}
+
+impl Process {
+    fn start(driver: &Driver, emulation: &Emulation) -> Result<Self> {
+        Ok(Self {
+            client: Client::start(driver, Some(emulation))?,
+            kept: None,
+        })
+    }
 }
 
 impl MesaBackend {
@@ -40,7 +55,7 @@ impl MesaBackend {
         }
     }
 
-    /// Compiles a program, and lends it to `work`, which can then run it any number of times. If
+    /// Compiles a program unless it is the last one again, and lends it to `work`, which can then run it any number of times. If
     /// the process crashes after it has served other programs, `work` is done once more on a fresh
     /// one.
     pub fn with_linked(
@@ -49,16 +64,24 @@ impl MesaBackend {
         program: &Program,
         mut work: impl FnMut(&mut LinkedProgram) -> Result<Observation>,
     ) -> Result<Observation> {
-        let attempt = |client: &mut Client| {
+        let attempt = |Process { client, kept }: &mut Process| {
             client.begin_case();
+            let linked = match kept.take().filter(|(earlier, _)| earlier == test) {
+                Some((_, objects)) => Ok(Linked::resume(client, program, objects)),
+                None => Linked::new(client, test, program),
+            };
             let observation;
             let is_reusable;
-            match Linked::new(client, test, program) {
+            match linked {
                 Ok(linked) => {
                     let mut linked = LinkedProgram::new(linked);
                     observation = work(&mut linked)?;
                     // After a halt, work may be pending that would count for the next case.
                     is_reusable = !linked.has_halted();
+                    // A test's own script may rely on uniforms that nothing has set yet.
+                    if observation.ending.is_finished() && !test.has_test() {
+                        *kept = Some((test.clone(), linked.into_objects()));
+                    }
                 }
                 Err(halt) => {
                     observation = conclude(client, ending_of(Err(halt))?, Vec::new());
@@ -73,10 +96,8 @@ impl MesaBackend {
                 result: observation,
             })
         };
-        self.clients.run(
-            || Client::start(&self.driver, Some(&self.emulation)),
-            attempt,
-        )
+        self.clients
+            .run(|| Process::start(&self.driver, &self.emulation), attempt)
     }
 
     fn run_trials(
@@ -141,7 +162,9 @@ impl Backend for MesaBackend {
     }
 
     fn extensions(&mut self, test: &ShaderTest) -> Option<Vec<String>> {
-        let attempt = |client: &mut Client| {
+        let attempt = |Process { client, kept }: &mut Process| {
+            // Another kind of context would take the place of its program's.
+            kept.take_if(|(earlier, _)| api_of(earlier) != api_of(test));
             client.begin_case();
             let names = client
                 .use_api(api_of(test))
@@ -152,7 +175,7 @@ impl Backend for MesaBackend {
                 result: names.ok(),
             })
         };
-        let start = || Client::start(&self.driver, Some(&self.emulation));
+        let start = || Process::start(&self.driver, &self.emulation);
         let names = self.clients.run(start, attempt).ok()??;
         Some(names.split_whitespace().map(str::to_owned).collect())
     }

@@ -34,7 +34,7 @@ impl Cache {
     }
 
     /// Where an entry is, or would be.
-    pub(crate) fn path(&self, entry: &str) -> PathBuf {
+    pub fn path(&self, entry: &str) -> PathBuf {
         self.root.join(entry)
     }
 

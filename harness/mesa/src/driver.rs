@@ -9,9 +9,11 @@ use std::time::Duration;
 use std::{env, io};
 
 use shadersim::{Family, Gpu};
+use shadersim_backend::Ending;
 
 use crate::arch::Arch;
 use crate::cache::Cache;
+use crate::client::{Api, Client, ending_of};
 use crate::error::{Context, Error, Result};
 use crate::helpers::{BRIDGE, Helpers};
 use crate::install::{NEWER_PIGLIT_NEEDS, piglit_roots};
@@ -131,12 +133,35 @@ impl Driver {
 
     /// Changes whenever Mesa is built anew from other source.
     pub fn build_id(&self) -> Result<String> {
-        let Some(library) = &self.runtime.own_library else {
+        if !self.runtime.is_own {
             return Ok(self.runtime.version.clone());
-        };
+        }
+        let library = self.library();
         let mut reader = flate2::CrcReader::new(File::open(library).at("open", library)?);
         io::copy(&mut reader, &mut io::sink()).at("read", library)?;
         Ok(format!("{:08x}", reader.crc().sum()))
+    }
+
+    /// The file that holds Mesa's compilers.
+    pub(crate) fn library(&self) -> &Path {
+        &self.runtime.library
+    }
+
+    /// The variables that are set for it, besides those that it inherits.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.variables.iter()
+    }
+
+    /// Fails if no GL context can be made on it.
+    pub fn try_out(&self) -> Result<()> {
+        let mut client = Client::start(self, None)?;
+        match ending_of(client.new_context(Api::Es))? {
+            Ending::Finished => Ok(()),
+            ending => Err(Error::Setup(format!(
+                "{} makes no context: {ending}",
+                self.description()
+            ))),
+        }
     }
 
     pub(crate) fn arch(&self) -> Arch {

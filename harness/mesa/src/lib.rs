@@ -27,6 +27,7 @@ mod compile;
 mod driver;
 mod error;
 pub mod exec;
+mod fingerprint;
 mod gl;
 mod helpers;
 mod install;

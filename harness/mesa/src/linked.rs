@@ -1,16 +1,17 @@
 //! Runs trials on a program that Mesa has compiled.
 
-use shadersim::gpu::{Report, ShaderReport};
+use shadersim::gpu::{Instruments, Report, ShaderReport};
+use shadersim::influence::Reach;
 use shadersim_backend::{
-    Abilities, Backend, Ending, Feedback, Guide, Inputs, Observation, Readings, Refusal, Replay,
-    SetupError, Source, Trial, Workload,
+    Abilities, Backend, Ending, Guide, Inputs, Observation, Readings, Refusal, Replay, SetupError,
+    Source, Trial, Workload,
 };
 use shadersim_glsl::script::Command;
 
 use crate::client::{Answer, Client, ending_of};
 use crate::error::Result;
 use crate::prose;
-use crate::script::Linked;
+use crate::script::{Linked, Objects};
 
 pub(crate) const ABILITIES: Abilities = Abilities {
     has_fixed_function: true,
@@ -39,6 +40,10 @@ impl<'a> LinkedProgram<'a> {
         };
         program.patch(Patch::default());
         program
+    }
+
+    pub(crate) fn into_objects(self) -> Objects {
+        self.linked.into_objects()
     }
 
     /// Whether a run has stopped the process, so that there can be no other.
@@ -105,11 +110,7 @@ impl<'a> LinkedProgram<'a> {
     }
 
     fn run_trials(&mut self, guide: &mut dyn Guide, readings: &mut Vec<Readings>) -> Answer<()> {
-        let mut feedback = Feedback::default();
-        while let Some(trial) = guide.next(&mut feedback) {
-            if let Some(device) = self.linked.client().device() {
-                *device.probe_allowance() = feedback.probe_allowance;
-            }
+        while let Some(trial) = self.next_trial(guide) {
             let mut finished = self.linked.run(&trial.script)?;
             let read = |source: &Source| match *source {
                 Source::Colour(attachment) => finished.colours(attachment),
@@ -118,14 +119,15 @@ impl<'a> LinkedProgram<'a> {
                 Source::Image(unit) => finished.texels(unit),
             };
             readings.push(trial.reads.iter().map(read).collect::<Answer<_>>()?);
-            if let Some(device) = self.linked.client().device() {
-                feedback = Feedback {
-                    reach: device.reach(),
-                    probe_allowance: std::mem::take(device.probe_allowance()),
-                };
-            }
         }
         self.linked.finish()
+    }
+
+    fn next_trial<'g>(&mut self, guide: &'g mut dyn Guide) -> Option<&'g Trial> {
+        match self.linked.client().device() {
+            Some(device) => guide.next(device.reach(), device.instruments()),
+            None => guide.next(Reach::default(), &mut Instruments::default()),
+        }
     }
 }
 

@@ -59,8 +59,10 @@ pub(crate) struct Runtime {
     pub(crate) arch: Arch,
     /// The exact version where it is known, and otherwise the folder.
     pub(crate) version: String,
-    /// The library that holds the compilers, in a build of the user's own.
-    pub(crate) own_library: Option<PathBuf>,
+    /// The library that holds the compilers.
+    pub(crate) library: PathBuf,
+    /// Whether it is a build of the user's own.
+    pub(crate) is_own: bool,
     pub(crate) emulator: Option<PathBuf>,
     loader: PathBuf,
     library_folders: Vec<PathBuf>,
@@ -101,14 +103,25 @@ impl Runtime {
             ("DRIRC_CONFIGDIR", root.join("usr/share/drirc.d")),
         ];
         let loader = arch.loader_in(&root);
-        let library_folders = vec![root.join(arch.library_folder())];
+        let folder = root.join(arch.library_folder());
+        let is_gallium = |entry: &DirEntry| {
+            entry
+                .file_name()
+                .as_encoded_bytes()
+                .starts_with(b"libgallium")
+        };
+        let mut entries = WalkDir::new(&folder).max_depth(1).into_iter().flatten();
+        let library = entries
+            .find(is_gallium)
+            .map_or_else(|| folder.join("libgallium.so"), DirEntry::into_path);
         Ok(Self {
             arch,
             version,
-            own_library: None,
+            library,
+            is_own: false,
             emulator: arch.emulator()?,
             loader,
-            library_folders,
+            library_folders: vec![folder],
             variables,
         })
     }
@@ -159,7 +172,8 @@ impl Runtime {
         let mut runtime = Self {
             arch,
             version: folder.display().to_string(),
-            own_library: Some(gallium.clone()),
+            library: gallium.clone(),
+            is_own: true,
             emulator: arch.emulator()?,
             loader: own_loader
                 .map_or(arch.system_loader(), PathBuf::as_path)

@@ -8,7 +8,8 @@
 //!
 //! [`Classic`] is the output of shader-db's `report.py`, line for line, so the rules of a
 //! comparison are that script's. [`Fossil`] and [`Page`] show the same comparison, and compute
-//! nothing of their own about a shader.
+//! nothing of their own about a shader. A [`Trend`] is the same judgement of one counter, for a caller
+//! that has its figures at hand.
 
 mod classic;
 mod comparison;
@@ -17,9 +18,11 @@ mod html;
 mod number;
 mod results;
 mod statistics;
+mod trend;
 
 pub use classic::Classic;
 pub use comparison::{Comparison, Options};
 pub use fossil::Fossil;
-pub use html::Page;
+pub use html::{Page, STYLE};
 pub use results::{Key, Results};
+pub use trend::{Direction, Trend};

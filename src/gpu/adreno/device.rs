@@ -8,7 +8,7 @@ use super::shaders::Shaders;
 use super::state::{Compute, Counts, Draw};
 use super::stream::{Packet, Walker, packet, reg};
 use crate::gpu::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
-use crate::gpu::{Job, Patch, Report, fields};
+use crate::gpu::{Instruments, Job, Linkage, Patch, Report, fields};
 use crate::influence::Reach;
 use crate::ir3::Profile;
 use crate::ir3::exec::Core;
@@ -25,8 +25,8 @@ pub struct Device {
     meter: Meter,
     shaders: Shaders,
     last_target: Option<Surface>,
-    /// See [`crate::gpu::Device::probe_allowance`].
-    pub probe_allowance: u64,
+    /// What is asked of coming jobs besides running them.
+    pub instruments: Instruments,
 }
 
 impl Device {
@@ -40,7 +40,7 @@ impl Device {
             meter: Meter::new(options.cycle_limit),
             shaders: Shaders::new(profile, options),
             last_target: None,
-            probe_allowance: 0,
+            instruments: Instruments::default(),
         }
     }
 
@@ -89,7 +89,7 @@ impl Device {
             let program = program?;
             self.meter
                 .spend(SET_UP_CYCLES + program.code.len() as u64)?;
-            self.shaders.bind(&program).map(drop)
+            self.shaders.bind(&program, &self.instruments).map(drop)
         });
         outcomes.fold(Ok(()), Result::and)
     }
@@ -170,7 +170,12 @@ impl Device {
     }
 
     fn run_dispatch(&mut self, memory: &mut Memory, compute: &mut Compute) -> Result<(), Fault> {
-        let shader = self.shaders.bind(&compute.program)?;
+        let shader = self.shaders.bind(&compute.program, &self.instruments)?;
+        self.shaders.link(shader, || Linkage::of_compute(compute));
+        if self.instruments.only_binds {
+            return Ok(());
+        }
+        self.announce_draw([shader; 2]);
         let mut run = |cores: &mut [Core], bus: &mut Bus<'_>| {
             cores[0].begin(compute.program.launch.clone());
             cores[0].dispatch(
@@ -178,13 +183,17 @@ impl Device {
                 &mut StageHost::new(bus, &mut compute.program.bindings),
             )
         };
-        if self.probe_allowance > 0 {
+        if self.instruments.probe_allowance > 0 {
             let probe = Probe {
                 bound: &[shader],
                 targets: &[],
                 run: &mut run,
             };
-            probe.measure(&mut self.shaders, memory, &mut self.probe_allowance);
+            probe.measure(
+                &mut self.shaders,
+                memory,
+                &mut self.instruments.probe_allowance,
+            );
         }
         let mut core = self.shaders.borrow_core(shader);
         let outcome = run(
@@ -192,6 +201,7 @@ impl Device {
             &mut Bus {
                 memory,
                 meter: &mut self.meter,
+                trace: self.instruments.trace.as_mut(),
             },
         );
         self.shaders.return_core(shader, core);
@@ -205,12 +215,19 @@ impl Device {
     }
 
     fn run_draw(&mut self, memory: &mut Memory, draw: &mut Draw) -> Result<Counts, Fault> {
-        let vertex = self.shaders.bind(&draw.vertex.program)?;
-        let fragment = draw
-            .fragment
-            .as_ref()
-            .map(|stage| self.shaders.bind(&stage.program))
-            .transpose()?;
+        let vertex = self.shaders.bind(&draw.vertex.program, &self.instruments)?;
+        self.shaders.link(vertex, || Linkage::of_vertex_stage(draw));
+        let mut fragment = None;
+        if let Some(stage) = &draw.fragment {
+            let shader = self.shaders.bind(&stage.program, &self.instruments)?;
+            self.shaders
+                .link(shader, || Linkage::of_fragment_stage(stage));
+            fragment = Some(shader);
+        }
+        if self.instruments.only_binds {
+            return Ok(Counts::default());
+        }
+        self.announce_draw([vertex, fragment.unwrap_or(vertex)]);
         if let Some(target) = draw
             .fragment
             .as_ref()
@@ -224,7 +241,7 @@ impl Device {
             }
         }
         if let Some(fragment) =
-            fragment.filter(|_| self.probe_allowance > 0 && draw.stream_out.is_empty())
+            fragment.filter(|_| self.instruments.probe_allowance > 0 && draw.stream_out.is_empty())
         {
             self.probe_draw(memory, draw, [vertex, fragment]);
         }
@@ -233,6 +250,7 @@ impl Device {
         let mut bus = Bus {
             memory,
             meter: &mut self.meter,
+            trace: self.instruments.trace.as_mut(),
         };
         let outcome = pipeline::draw(draw, &mut vertex_core, fragment_core.as_mut(), &mut bus);
         self.shaders.return_core(vertex, vertex_core);
@@ -240,6 +258,13 @@ impl Device {
             self.shaders.return_core(shader, core);
         }
         outcome
+    }
+
+    fn announce_draw(&mut self, bound: [usize; 2]) {
+        if let Some(trace) = &mut self.instruments.trace {
+            let [first_stage, fragment] = bound.map(|shader| self.shaders.place_in_report(shader));
+            trace.begin_draw(first_stage, fragment);
+        }
     }
 
     fn probe_draw(&mut self, memory: &mut Memory, draw: &mut Draw, bound: [usize; 2]) {
@@ -256,7 +281,11 @@ impl Device {
             targets: &targets,
             run,
         }
-        .measure(&mut self.shaders, memory, &mut self.probe_allowance);
+        .measure(
+            &mut self.shaders,
+            memory,
+            &mut self.instruments.probe_allowance,
+        );
     }
 
     /// How far the shaders of the coming report have been exercised.
@@ -266,7 +295,10 @@ impl Device {
 
     /// Every distinct shader that was bound since the last call, with its findings and counts.
     pub fn take_report(&mut self) -> Report {
-        self.shaders.take_report()
+        Report {
+            shaders: self.shaders.take_reports(),
+            trace: std::mem::take(&mut self.instruments).trace,
+        }
     }
 
     /// The first colour target of the last draw, if it is still in memory. A target of one pixel,

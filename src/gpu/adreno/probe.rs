@@ -122,6 +122,7 @@ impl<F: FnMut(&mut [Core], &mut Bus<'_>) -> Result<(), Fault>> Probe<'_, F> {
                     &mut Bus {
                         memory,
                         meter: &mut Meter::new(cycle_limit),
+                        trace: None,
                     },
                 )
             },

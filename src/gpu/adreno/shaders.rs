@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 
 use super::state::Program;
-use crate::gpu::{Patch, Report, ShaderReport};
+use crate::gpu::{Instruments, Linkage, Patch, ShaderReport};
 use crate::influence::{Influence, Reach};
-use crate::ir3::exec::{Component, Core};
-use crate::ir3::{
-    Directives, Instruction, Kind, Opcode, Operand, Prefetch, Profile, Shader, Variable,
-};
-use crate::{Fault, Finding, RunOptions, Stage};
+use crate::ir3::exec::{Component, Core, is_probed};
+use crate::ir3::{Directives, Opcode, Operand, Prefetch, Profile, Shader, Variable};
+use crate::{BoundShader, Fault, Finding, RunOptions, Stage};
 
 /// After a report, a cache that holds more shaders than this is emptied.
 const KEPT_SHADERS: usize = 64;
@@ -84,6 +82,8 @@ struct Entry {
     /// For probing, whose findings and counts must reach no report.
     spare_core: Option<Core>,
     influence: Influence,
+    /// That of its first draw since the last report.
+    linkage: Option<Linkage>,
 }
 
 pub struct Shaders {
@@ -117,7 +117,7 @@ impl Shaders {
 
     /// Puts a shader into the next report, checking it if it is new. Returns its place in the
     /// cache.
-    pub fn bind(&mut self, program: &Program) -> Result<usize, Fault> {
+    pub fn bind(&mut self, program: &Program, instruments: &Instruments) -> Result<usize, Fault> {
         let identity = Identity::of(program);
         let index = match self.known.get(&identity) {
             Some(&index) => index,
@@ -135,8 +135,26 @@ impl Shaders {
         };
         if !self.unreported.contains(&index) {
             self.unreported.push(index);
+            let entry = &mut self.entries[index];
+            entry.influence = instruments.influence_for(|aimed| {
+                aimed
+                    .as_ir3()
+                    .is_some_and(|aimed| aimed.instructions == entry.shader.instructions)
+            });
         }
         Ok(index)
+    }
+
+    /// Notes how a bound shader is joined to its draw, unless an earlier draw has.
+    pub fn link(&mut self, index: usize, linkage: impl FnOnce() -> Linkage) {
+        self.entries[index].linkage.get_or_insert_with(linkage);
+    }
+
+    pub fn place_in_report(&self, index: usize) -> usize {
+        self.unreported
+            .iter()
+            .take_while(|&&other| other != index)
+            .count()
     }
 
     fn check(&mut self, mut identity: Identity) -> Result<Entry, Fault> {
@@ -152,6 +170,7 @@ impl Shaders {
             core: None,
             spare_core: None,
             influence: Influence::default(),
+            linkage: None,
         })
     }
 
@@ -202,7 +221,7 @@ impl Shaders {
             .sum()
     }
 
-    pub fn take_report(&mut self) -> Report {
+    pub fn take_reports(&mut self) -> Vec<ShaderReport> {
         let shaders = self
             .unreported
             .drain(..)
@@ -213,29 +232,25 @@ impl Shaders {
             self.entries.clear();
             self.known.clear();
         }
-        Report { shaders }
+        shaders
     }
-}
-
-/// Whether an instruction computes or stores something, or kills.
-fn is_probed(instruction: &Instruction) -> bool {
-    let has_no_result = matches!(instruction.dst.kind, Kind::Null(_));
-    instruction.opcode == Opcode::Kill
-        || (1..=6).contains(&instruction.opcode.category()) && !has_no_result
 }
 
 impl Entry {
     /// A binning variant is checked but never run, so it has no part to reach.
     fn reach(&self) -> Reach {
         let issued = self.core.as_ref().map_or(&[][..], Core::issued);
+        let has_run = |index: usize| issued.get(index).is_some_and(|&count| count > 0);
+        if let Some(reach) = self.influence.aimed_reach(has_run) {
+            return reach;
+        }
         let parts = self.shader.instructions.iter().enumerate();
         let parts = parts.filter(|(_, instruction)| {
             instruction.opcode != Opcode::Nop && self.stage != Stage::Binning
         });
         let reach = |(index, instruction)| {
-            let has_run = issued.get(index).is_some_and(|&count| count > 0);
             Reach::of_part(
-                has_run,
+                has_run(index),
                 is_probed(instruction).then(|| self.influence.of(index)),
             )
         };
@@ -244,7 +259,8 @@ impl Entry {
 
     fn take_report(&mut self) -> ShaderReport {
         let reach = self.reach();
-        self.influence = Influence::default();
+        let shader = BoundShader::from(self.shader.clone());
+        let linkage = self.linkage.take();
         let mut record = self
             .core
             .as_mut()
@@ -253,7 +269,8 @@ impl Entry {
         record.issued.resize(self.shader.instructions.len(), 0);
         ShaderReport {
             stage: self.stage,
-            shader: self.shader.clone().into(),
+            linkage: linkage.unwrap_or_else(|| Linkage::stated_by(&shader)),
+            shader,
             findings: self
                 .static_findings
                 .iter()
@@ -263,6 +280,7 @@ impl Entry {
             static_findings: self.static_findings.len(),
             issued: record.issued,
             reach,
+            influence: std::mem::take(&mut self.influence),
             poisoned_channels: record.poisoned_channels,
             invocations: record.invocations,
             cycles: record.cycles,

@@ -10,18 +10,27 @@ use crate::Fault;
 use crate::gpu::meter::Meter;
 use crate::machine::Memory;
 
+/// What a geometry job leaves for the next fragment job.
+#[derive(Default)]
+pub struct Geometry {
+    pub draws: Vec<Draw>,
+    /// A digest of all the vertex code that it loaded.
+    pub vertex_code: u64,
+}
+
 pub fn run_geometry_job(
     memory: &mut Memory,
     frame: &[u32],
     cycle_limit: u64,
-) -> Result<Vec<Draw>, Fault> {
+    runs_shaders: bool,
+) -> Result<Geometry, Fault> {
     let &[vertex_start, vertex_end, plbu_start, plbu_end, ..] = frame else {
         return Err(Fault::unsupported(format!(
             "a GP frame of {} words",
             frame.len()
         )));
     };
-    let mut shading = Shading::default();
+    let mut shading = Shading::new(runs_shaders);
     let mut meter = Meter::new(cycle_limit);
     for (value, opcode) in commands(memory, vertex_start, vertex_end)? {
         shading.execute(memory, value, opcode, cycle_limit, &mut meter)?;
@@ -33,7 +42,10 @@ pub fn run_geometry_job(
         }
         plbu.execute(memory, value, opcode, &mut meter)?;
     }
-    Ok(plbu.draws)
+    Ok(Geometry {
+        draws: plbu.draws,
+        vertex_code: shading.code_digest,
+    })
 }
 
 pub fn commands(memory: &Memory, start: u32, end: u32) -> Result<Vec<(u32, u32)>, Fault> {

@@ -22,11 +22,11 @@ pub use render::{Corner, Pass};
 pub use state::FragmentState;
 pub use tile_buffer::{Clear, TileBuffer};
 
+use self::commands::Geometry;
 use self::frame::Frame;
-use self::plbu::Draw;
 use self::programs::Programs;
 use super::meter::Meter;
-use super::{Job, Patch, Report};
+use super::{Instruments, Job, Patch, Report};
 use crate::influence::Reach;
 use crate::machine::surface::Surface;
 use crate::machine::{Image, Memory};
@@ -39,9 +39,9 @@ pub struct Device {
     core: Core,
     programs: Programs,
     /// What the last geometry job left for the next fragment job.
-    draws: Vec<Draw>,
+    geometry: Geometry,
     last_target: Option<Surface>,
-    pub(super) probe_allowance: u64,
+    pub(super) instruments: Instruments,
 }
 
 impl Device {
@@ -52,9 +52,9 @@ impl Device {
             options,
             core,
             programs: Programs::default(),
-            draws: Vec::new(),
+            geometry: Geometry::default(),
             last_target: None,
-            probe_allowance: 0,
+            instruments: Instruments::default(),
         }
     }
 
@@ -66,8 +66,14 @@ impl Device {
     pub fn run(&mut self, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
         match job {
             Job::MaliGp(words) => {
-                self.draws.clear();
-                self.draws = commands::run_geometry_job(memory, words, self.options.cycle_limit)?;
+                self.geometry = Geometry::default();
+                let runs_shaders = !self.instruments.only_binds;
+                self.geometry = commands::run_geometry_job(
+                    memory,
+                    words,
+                    self.options.cycle_limit,
+                    runs_shaders,
+                )?;
                 Ok(())
             }
             Job::MaliPp(words) => self.run_fragment_job(memory, words),
@@ -78,23 +84,18 @@ impl Device {
     }
 
     fn run_fragment_job(&mut self, memory: &mut Memory, words: &[u32]) -> Result<(), Fault> {
-        let draws = std::mem::take(&mut self.draws);
+        let Geometry { draws, vertex_code } = std::mem::take(&mut self.geometry);
         let mut frame = Frame::decode(memory, words)?;
         let mut tiles = TileBuffer::new(frame.width, frame.height, frame.clear);
         let mut meter = Meter::new(self.options.cycle_limit);
         let mut first_fault = None;
         for draw in &draws {
-            let Self {
-                core,
-                programs,
-                probe_allowance,
-                ..
-            } = self;
             let processor = vertices::Processor {
-                core,
-                programs,
+                core: &mut self.core,
+                programs: &mut self.programs,
                 meter: &mut meter,
-                probe_allowance,
+                instruments: &mut self.instruments,
+                vertex_code,
             };
             let outcome = vertices::replay(draw, &frame, memory, &mut tiles, processor);
             if let Err(fault) = outcome {
@@ -113,7 +114,10 @@ impl Device {
 
     /// Every distinct fragment shader that was bound since the last call, and what it did.
     pub fn take_report(&mut self) -> Report {
-        self.programs.take_report()
+        Report {
+            shaders: self.programs.take_reports(),
+            trace: std::mem::take(&mut self.instruments).trace,
+        }
     }
 
     /// The colour buffer that was last written back, as it is now.

@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::gpu::{Patch, Report, ShaderReport};
+use super::state::VaryingLayout;
+use crate::gpu::{Instruments, Patch, ShaderReport};
 use crate::influence::Reach;
 use crate::machine::Memory;
+use crate::machine::format::Format;
 use crate::pp::exec::{Program, Record};
 use crate::pp::{self, Interface, Shader};
-use crate::{Fault, Finding};
+use crate::{BoundShader, Fault, Finding};
 
 pub struct Bound {
     code: Vec<u8>,
@@ -17,6 +19,26 @@ pub struct Bound {
     /// The interfaces that it has been checked with, and all that was found.
     checked: HashSet<Interface>,
     findings: Vec<Finding>,
+    /// The varyings of its first draw, and the digest of that draw's vertex code.
+    feed: Option<(Vec<(u32, Format)>, u64)>,
+}
+
+impl Bound {
+    /// Notes what feeds it, unless an earlier draw has.
+    pub fn link(&mut self, layout: &VaryingLayout, vertex_code: u64) {
+        self.feed
+            .get_or_insert_with(|| (layout.varyings.clone(), vertex_code));
+    }
+
+    fn into_report(self) -> ShaderReport {
+        let mut report =
+            ShaderReport::of_pp(self.prepared.into_shader(), &self.record, self.findings);
+        if let Some((varyings, vertex_code)) = self.feed {
+            report.linkage.add_rest(varyings);
+            report.linkage.vertex_code = vertex_code;
+        }
+        report
+    }
 }
 
 #[derive(Default)]
@@ -46,11 +68,19 @@ pub fn decode(code: &[u8]) -> Result<Shader, Fault> {
 }
 
 impl Programs {
-    pub fn bind(&mut self, original: &[u8], mut interface: Interface) -> Result<&mut Bound, Fault> {
+    pub fn bind(
+        &mut self,
+        original: &[u8],
+        mut interface: Interface,
+        instruments: &mut Instruments,
+    ) -> Result<&mut Bound, Fault> {
         let place = match self.places.get(original) {
             Some(&place) => place,
-            None => self.add(original)?,
+            None => self.add(original, instruments)?,
         };
+        if let Some(trace) = &mut instruments.trace {
+            trace.begin_draw(place, place);
+        }
         let program = &mut self.list[place];
         if program.code != original {
             // A patch stands for another compiler's output, whose driver would state its length.
@@ -66,19 +96,23 @@ impl Programs {
         Ok(program)
     }
 
-    fn add(&mut self, original: &[u8]) -> Result<usize, Fault> {
+    fn add(&mut self, original: &[u8], instruments: &Instruments) -> Result<usize, Fault> {
         let mut code = original.to_vec();
         if let Some(patch) = &mut self.patch {
             patch(&mut code);
         }
         let shader = decode(&code)?;
+        let influence = instruments.influence_for(|aimed| {
+            matches!(aimed, BoundShader::Pp(aimed) if aimed.instructions == shader.instructions)
+        });
         self.places.insert(original.to_vec(), self.list.len());
         self.list.push(Bound {
             code,
             prepared: Program::new(shader),
-            record: Record::default(),
+            record: Record::with_influence(influence),
             checked: HashSet::new(),
             findings: Vec::new(),
+            feed: None,
         });
         Ok(self.list.len() - 1)
     }
@@ -90,14 +124,8 @@ impl Programs {
             .sum()
     }
 
-    pub fn take_report(&mut self) -> Report {
+    pub fn take_reports(&mut self) -> Vec<ShaderReport> {
         self.places.clear();
-        let report = |bound: Bound| {
-            ShaderReport::of_pp(bound.prepared.into_shader(), &bound.record, bound.findings)
-        };
-
-        Report {
-            shaders: self.list.drain(..).map(report).collect(),
-        }
+        self.list.drain(..).map(Bound::into_report).collect()
     }
 }

@@ -6,16 +6,18 @@ use smallvec::SmallVec;
 use super::state::FragmentState;
 use super::tile_buffer::{DEPTH_MAX, TileBuffer};
 use crate::Fault;
+use crate::gpu::Instruments;
 use crate::gpu::blend::ColorWriter;
 use crate::gpu::depth::{DepthStencilTest, quantised};
 use crate::gpu::raster::{self, Primitive, Quad, Rect};
 use crate::machine::Compare;
+use crate::machine::observer::{Invocation, Observer};
 use crate::machine::simd::with_simd;
 use crate::machine::surface::Rows;
 use crate::pp::Register;
 use crate::pp::exec::{
-    Attribute, Core, Fragments, Program, Record, Resources, THREADS, Threads, Values, bits_of,
-    each_thread,
+    Attribute, Core, Fragments, Location, Program, Record, Resources, THREADS, Threads, Values,
+    bits_of, each_thread,
 };
 
 const QUADS: usize = THREADS / 4;
@@ -31,8 +33,8 @@ pub struct Pass<'a> {
     pub program: &'a Program,
     /// Collects what the shader does.
     pub record: &'a mut Record,
-    /// See [`crate::gpu::Device::probe_allowance`].
-    pub probe_allowance: &'a mut u64,
+    /// What is asked besides the drawing.
+    pub instruments: &'a mut Instruments,
     /// Its uniforms and textures.
     pub resources: Resources<'a>,
     /// The tests and the blending.
@@ -139,19 +141,33 @@ impl Pass<'_> {
         buffer: &mut TileBuffer,
     ) -> Result<(), Fault> {
         compute_weights(batch.primitive, &batch.quads, &mut batch.weights);
-        if *self.probe_allowance > 0 {
+        if self.instruments.probe_allowance > 0 {
             self.core.probe(
                 self.program,
                 self.resources,
                 batch,
                 self.record,
-                self.probe_allowance,
+                &mut self.instruments.probe_allowance,
             );
         }
-        let mut kept = self
-            .core
-            .run(self.program, self.resources, batch, self.record)?
-            & batch.covered();
+        let mut observer = self
+            .instruments
+            .trace
+            .as_mut()
+            .map(|trace| trace as &mut dyn Observer<Location>);
+        if let Some(observer) = &mut observer {
+            observer.launch(0, &|thread| {
+                let quad = batch.quads.get(thread / 4)?;
+                Some(Invocation::Fragment {
+                    pixel: quad.pixel(thread % 4),
+                    is_helper: !quad.covers(thread % 4),
+                })
+            });
+        }
+        let finished =
+            self.core
+                .run_observed(self.program, self.resources, batch, self.record, observer)?;
+        let mut kept = finished & batch.covered();
 
         let state = &self.state;
         let interface = &self.program.shader().interface;

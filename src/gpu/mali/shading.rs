@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::commands::{commands, draw_count};
 use super::gp::{self, Program, Vectors};
 use crate::Fault;
+use crate::gpu::linkage::digest;
 use crate::gpu::meter::{Meter, STEP_CYCLES};
 use crate::machine::Memory;
 use crate::machine::format::{Format, Numeric};
@@ -96,9 +97,19 @@ pub struct Shading {
     outputs: Vec<(u32, u32)>,
     /// For the address of a draw's positions, that of its point sizes.
     pub point_sizes: HashMap<u32, u32>,
+    /// Of every program that has been loaded.
+    pub code_digest: u64,
+    runs_shaders: bool,
 }
 
 impl Shading {
+    pub fn new(runs_shaders: bool) -> Self {
+        Self {
+            runs_shaders,
+            ..Self::default()
+        }
+    }
+
     pub fn execute(
         &mut self,
         memory: &mut Memory,
@@ -109,6 +120,7 @@ impl Shading {
     ) -> Result<(), Fault> {
         let size = (opcode >> 12 & 0xffff) as usize;
         match opcode >> 28 {
+            0 if !self.runs_shaders => {}
             0 => self.shade(memory, draw_count(value, opcode), cycle_limit, meter)?,
             2 => {
                 let count = (opcode >> 17 & 0x7ff).min(gp::VECTORS as u32);
@@ -128,7 +140,10 @@ impl Shading {
                     .map(|row: &[u32; 4]| row.map(f32::from_bits))
                     .collect();
             }
-            4 => self.program = Some(Program::read(memory, value, size)?),
+            4 => {
+                self.program = Some(Program::read(memory, value, size)?);
+                self.code_digest = digest((self.code_digest, memory.read(value.into(), size)?));
+            }
             // Counts that the other commands repeat, semaphores and flushes.
             1 | 5 | 6 => {}
             _ => {

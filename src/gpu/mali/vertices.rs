@@ -7,6 +7,7 @@ use super::render::{Corner, Pass};
 use super::state::{RenderState, VaryingLayout};
 use super::tile_buffer::{DEPTH_MAX, TileBuffer};
 use crate::Fault;
+use crate::gpu::Instruments;
 use crate::gpu::meter::{Meter, SET_UP_CYCLES, STEP_CYCLES};
 use crate::gpu::raster::{self, Primitive, Provoking, Rect, Shape, Topology, Vertex};
 use crate::machine::Memory;
@@ -18,7 +19,9 @@ pub struct Processor<'a> {
     pub core: &'a mut Core,
     pub programs: &'a mut Programs,
     pub meter: &'a mut Meter,
-    pub probe_allowance: &'a mut u64,
+    pub instruments: &'a mut Instruments,
+    /// A digest of the geometry job's vertex code.
+    pub vertex_code: u64,
 }
 
 pub fn replay(
@@ -32,7 +35,8 @@ pub fn replay(
         core,
         programs,
         meter,
-        probe_allowance,
+        instruments,
+        vertex_code,
     } = processor;
     meter.spend(SET_UP_CYCLES + STEP_CYCLES * draw.slots.len() as u64)?;
     let state = RenderState::read(memory, draw.setup.render_state)?;
@@ -61,32 +65,31 @@ pub fn replay(
     let code = programs::read_code(memory, state.shader_address())?;
     let driver_shader;
     let mut uncounted;
-    let (program, record) = if draw.mode == Mode::Rectangle {
+    let mut no_instruments = Instruments::default();
+    let (program, record, instruments) = if draw.mode == Mode::Rectangle {
         // The driver's own copying shader is no output of its compiler, and stays out of the
         // report.
         driver_shader = Program::new(programs::decode(code)?);
         uncounted = Record::default();
-        (&driver_shader, &mut uncounted)
+        (&driver_shader, &mut uncounted, &mut no_instruments)
     } else {
-        let program = programs.bind(
-            code,
-            Interface {
-                stack: Some(frame.stack),
-                ..state.interface()
-            },
-        )?;
-        (&program.prepared, &mut program.record)
+        let interface = Interface {
+            stack: Some(frame.stack),
+            ..state.interface()
+        };
+        let program = programs.bind(code, interface, instruments)?;
+        program.link(&vertices.layout, vertex_code);
+        if instruments.only_binds {
+            return Ok(());
+        }
+        (&program.prepared, &mut program.record, instruments)
     };
     let uniforms = state.uniforms(memory)?;
     let mut pass = Pass {
         core,
         program,
         record,
-        probe_allowance: if draw.mode == Mode::Rectangle {
-            &mut 0
-        } else {
-            probe_allowance
-        },
+        instruments,
         resources: Resources {
             memory,
             uniforms: &uniforms,

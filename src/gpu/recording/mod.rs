@@ -11,6 +11,7 @@ mod format;
 
 use std::io;
 
+use super::Instruments;
 use super::{Device, Job, Report};
 use crate::machine::{Buffer, Image, Memory};
 use crate::{BoundShader, Fault, Gpu, RunOptions};
@@ -105,7 +106,17 @@ impl Recording {
 
     /// Runs the jobs on a fresh GPU. Fails only if the address space cannot be mapped.
     pub fn replay(&self, options: &RunOptions) -> io::Result<Replay> {
+        self.replay_with(options, Instruments::default())
+    }
+
+    /// The same with instruments.
+    pub fn replay_with(
+        &self,
+        options: &RunOptions,
+        instruments: Instruments,
+    ) -> io::Result<Replay> {
         let mut device = Device::new(self.gpu, options.clone());
+        *device.instruments() = instruments;
         let mut memory = Memory::private()?;
         let mut recorded = Memory::private()?;
         let mut difference = None;

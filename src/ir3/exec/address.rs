@@ -26,6 +26,8 @@ pub(super) struct Addresses {
     first: [u64; MAX_LANES],
     /// In [`Space::Buffer`], where each lane's buffer ends.
     end: [u64; MAX_LANES],
+    /// And how long that buffer is.
+    size: [u32; MAX_LANES],
     pub poison: LaneMask,
     /// The lanes that have left local or private memory, or have stored outside their buffer.
     overruns: LaneMask,
@@ -38,6 +40,7 @@ impl Addresses {
             bytes,
             first: [0; MAX_LANES],
             end: [0; MAX_LANES],
+            size: [0; MAX_LANES],
             poison: 0,
             overruns: 0,
         }
@@ -46,6 +49,7 @@ impl Addresses {
     pub fn point_into(&mut self, lane: usize, buffer: Buffer, offset: u64) {
         self.first[lane] = buffer.address.saturating_add(offset);
         self.end[lane] = buffer.address.saturating_add(buffer.size);
+        self.size[lane] = buffer.size as u32;
     }
 
     /// Equal for two lanes that are sure to load the same.
@@ -221,12 +225,13 @@ impl Machine<'_> {
         if self.is_observed
             && let Some(address) = addresses.of(lane, component)
         {
-            self.observe_word(
-                direction,
-                Location::Memory(addresses.space, address),
-                1 << lane,
-                word,
-            );
+            let start = addresses.end[lane].saturating_sub(addresses.size[lane].into());
+            let place = Location::Memory {
+                space: addresses.space,
+                offset: address.saturating_sub(start),
+                bytes: addresses.bytes,
+            };
+            self.observe_word(direction, place, 1 << lane, word);
         }
     }
 

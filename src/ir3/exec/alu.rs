@@ -55,6 +55,7 @@ impl Machine<'_> {
             .map(|(delay, step)| self.result_of(alu, step, delay, workspace))
             .collect();
         for ((delay, step), result) in (0..).zip(&alu.steps).zip(results) {
+            self.observe_operation(delay.into());
             self.commit_to(step.target, delay, result);
         }
     }
@@ -104,6 +105,7 @@ impl Machine<'_> {
         delay: u8,
         workspace: &mut Workspace,
     ) -> LaneMask {
+        self.observe_operation(delay.into());
         let mut poison = [0; 3];
         for (index, source) in step.sources.iter().enumerate() {
             poison[index] = self.read(

@@ -21,6 +21,7 @@ impl Machine<'_> {
             return Ok(());
         }
         for (slot, &word) in (first..).zip(&words) {
+            self.observe_operation(slot - first);
             self.observe_word(Direction::Write, Location::Const(slot), ALL_LANES, word);
         }
         let storage = const_storage(first..first + words.len());
@@ -39,10 +40,14 @@ impl Machine<'_> {
 
     fn const_values(&mut self, values: &ConstValues) -> Result<Vec<Word>, Fault> {
         match values {
-            ConstValues::Registers(sources) => sources
-                .iter()
-                .map(|source| self.fetch_uniform(source))
-                .collect(),
+            ConstValues::Registers(sources) => {
+                let mut words = Vec::new();
+                for (number, source) in sources.iter().enumerate() {
+                    self.observe_operation(number);
+                    words.push(self.fetch_uniform(source)?);
+                }
+                Ok(words)
+            }
             ConstValues::Memory { address, words } => {
                 let mut addresses = self.addresses(address)?;
                 let count = if self.executing() == 0 { 0 } else { *words };
@@ -50,6 +55,7 @@ impl Machine<'_> {
                 let mut loaded = Vec::new();
                 for component in 0..count {
                     let word = self.load_word(&mut addresses, lane, component)?;
+                    self.observe_operation(component.into());
                     self.observe_memory(Direction::Read, &addresses, lane, component, word);
                     loaded.push(word);
                 }

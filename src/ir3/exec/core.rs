@@ -9,9 +9,9 @@ use super::profiler::Profiler;
 use super::program::Program;
 use super::record::{Breach, Record, Recorder};
 use super::wave::Wave;
-use crate::ir3::Shader;
 use crate::ir3::semantics::Operation;
 use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, Word};
+use crate::ir3::{Instruction, Kind, Opcode, Shader};
 use crate::rule::RuleId;
 use crate::{Fault, RunOptions};
 
@@ -36,6 +36,13 @@ pub struct Omission {
     operation: Operation,
     /// The block that would have run the instruction, with its place.
     block: Option<(usize, Option<Box<Block>>)>,
+}
+
+/// Whether omitting an instruction can tell anything: it computes or stores something, or kills.
+pub fn is_probed(instruction: &Instruction) -> bool {
+    let has_no_result = matches!(instruction.dst.kind, Kind::Null(_));
+    instruction.opcode == Opcode::Kill
+        || (1..=6).contains(&instruction.opcode.category()) && !has_no_result
 }
 
 impl Core {
@@ -132,6 +139,9 @@ impl Core {
         self.run_early_preamble(host)?;
         self.machine(0, host)?.0.prefetch()?;
         let outcome = self.run_alone(0, host);
+        if outcome.is_ok() && host.observer().is_some() {
+            self.machine(0, host)?.0.show_outputs();
+        }
         outcome.and(self.account_for(0, host))
     }
 
@@ -269,6 +279,7 @@ impl Core {
                 program,
                 op,
                 wave: &mut waves[index],
+                wave_number: index,
                 context,
                 recorder,
                 host,

@@ -129,15 +129,7 @@ impl Costs {
 
     /// How many waves fit, if each lane takes `footprint` vec4 registers.
     pub fn resident_waves(&self, footprint: u32, size: WaveSize) -> u32 {
-        let Occupancy {
-            register_file,
-            wave_granularity,
-            max_waves,
-            ..
-        } = self.occupancy;
-        let groups = register_file.checked_div(footprint * size.slot_cycles() as u32);
-        groups.map_or(max_waves, |groups| {
-            (groups * wave_granularity).clamp(1, max_waves)
-        })
+        self.occupancy
+            .resident_waves(footprint * size.slot_cycles() as u32)
     }
 }

@@ -6,6 +6,7 @@ use super::launch::{Component, Dispatch};
 use super::machine::Pause;
 use crate::Fault;
 use crate::ir3::semantics::lanes::{MAX_LANES, leading_lanes};
+use crate::machine::observer::Invocation;
 use crate::timing::{Cause, Stall};
 
 /// Sixteen double waves.
@@ -26,7 +27,7 @@ impl Core {
         for z in 0..layers {
             for y in 0..rows {
                 for x in 0..columns {
-                    self.start_group(dispatch, [x, y, z], &local_ids);
+                    self.start_group(dispatch, [x, y, z], &local_ids, host);
                     let outcome = self.run_group(waves, host);
                     (0..waves)
                         .map(|index| self.account_for(index, host))
@@ -37,12 +38,26 @@ impl Core {
         Ok(())
     }
 
-    fn start_group(&mut self, dispatch: &Dispatch, group: [u32; 3], local_ids: &[Vec<u32>; 3]) {
+    fn start_group(
+        &mut self,
+        dispatch: &Dispatch,
+        group: [u32; 3],
+        local_ids: &[Vec<u32>; 3],
+        host: &mut dyn Host,
+    ) {
         self.context.local.restart(dispatch.local_bytes, 1);
         let width = self.context.launch.wave_size.lanes();
         let invocations = local_ids[0].len();
         for (index, first) in (0..invocations).step_by(width).enumerate() {
             let lanes = width.min(invocations - first);
+            if let Some(observer) = host.observer() {
+                observer.launch(index, &|lane| {
+                    (lane < lanes).then_some(Invocation::Compute {
+                        group,
+                        index: first + lane,
+                    })
+                });
+            }
             let wave = self.restart_wave(index, leading_lanes(lanes), 0);
             for axis in 0..3 {
                 let component =

@@ -30,11 +30,13 @@ impl Component {
         Self { number, half: true }
     }
 
-    pub(super) fn operand(self) -> Operand {
+    /// As a listing names it.
+    pub fn operand(self) -> Operand {
         Operand::register(self.number).with_half(self.half)
     }
 
-    pub(super) fn cell(self) -> Option<Cell> {
+    /// Its storage, if there is such a register.
+    pub fn cell(self) -> Option<Cell> {
         Cell::of(self.operand())
     }
 }
@@ -47,6 +49,12 @@ impl Constants {
     /// Writes slots from `first` on; `c1.y` is slot 5. What does not fit is dropped.
     pub fn write(&mut self, first: usize, words: &[u32]) {
         self.store(first, words.iter().map(|&bits| Word::known(bits)));
+    }
+
+    /// Each slot that has been written, with its bits.
+    pub fn known(&self) -> impl Iterator<Item = (usize, u32)> {
+        let slots = self.0.iter().enumerate();
+        slots.filter_map(|(slot, word)| (!word.poison).then_some((slot, word.bits)))
     }
 
     pub(super) fn store(&mut self, first: usize, words: impl ExactSizeIterator<Item = Word>) {

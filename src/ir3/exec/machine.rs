@@ -15,6 +15,7 @@ use crate::ir3::semantics::Operation;
 use crate::ir3::semantics::cell::Cell;
 use crate::ir3::semantics::lanes::{LaneMask, Word, lanes_holding};
 use crate::ir3::semantics::texture::TARGET_COMPONENTS;
+use crate::machine::observer::Issue;
 use crate::timing::Stall;
 
 /// A wave in a loop makes way after this many cycles, in case it is waiting for another wave.
@@ -51,6 +52,8 @@ pub(super) struct Machine<'a> {
     /// The current instruction.
     pub op: &'a Op,
     pub wave: &'a mut Wave,
+    /// Its place among the waves of a workgroup.
+    pub wave_number: usize,
     pub context: &'a mut Context,
     pub recorder: &'a mut Recorder,
     pub host: &'a mut dyn Host,
@@ -184,7 +187,12 @@ impl Machine<'_> {
         if self.is_observed
             && let Some(observer) = self.host.observer()
         {
-            observer.issue(self.wave.flow.pc, self.wave.flow.executing);
+            observer.issue(Issue {
+                wave: self.wave_number,
+                instruction: self.wave.flow.pc,
+                lanes: self.wave.flow.executing,
+                is_preamble: self.wave.in_preamble,
+            });
         }
     }
 

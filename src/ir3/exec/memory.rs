@@ -35,7 +35,8 @@ impl Machine<'_> {
 
     fn load(&mut self, address: &Address, results: &Results) -> Result<(), Fault> {
         let mut addresses = self.addresses(address)?;
-        for destination in &results.destinations {
+        for (number, destination) in results.destinations.iter().enumerate() {
+            self.observe_operation(number);
             let component = destination.component.into();
             let mut result = Vector::splat(0);
             // Neighbours often agree on the address, and always do for a uniform.
@@ -70,6 +71,7 @@ impl Machine<'_> {
         let mut addresses = self.addresses(address)?;
         self.warn_of_poison_choice(addresses.poison, "the address");
         for (component, source) in (0..).zip(data) {
+            self.observe_operation(component.into());
             let values = self.fetch(source)?;
             // Local and private memory keep their poison, so it is reported if it ever gets
             // further.

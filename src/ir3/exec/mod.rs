@@ -55,7 +55,7 @@ mod texture;
 mod varying;
 mod wave;
 
-pub use self::core::Core;
+pub use self::core::{Core, is_probed};
 pub use host::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
 
 pub use launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};

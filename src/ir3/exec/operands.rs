@@ -1,5 +1,6 @@
 //! Reads sources and writes results. Every access passes the hazard checks on its way.
 
+use super::launch::Component;
 use super::machine::Machine;
 use crate::Fault;
 use crate::ir3::Rounding;
@@ -20,8 +21,15 @@ pub enum Location {
     Register(Cell),
     /// A slot of the const file.
     Const(usize),
-    /// The component that starts at this byte of a memory.
-    Memory(Space, u64),
+    /// One component in a memory.
+    Memory {
+        /// Which memory.
+        space: Space,
+        /// Its first byte, which in a buffer counts from the start of the binding.
+        offset: u64,
+        /// Its size.
+        bytes: u8,
+    },
 }
 
 impl Machine<'_> {
@@ -108,6 +116,36 @@ impl Machine<'_> {
                 lanes,
                 value: &value,
             });
+        }
+    }
+
+    /// Tells any observer that the coming accesses belong to one operation of the instruction.
+    #[inline(always)]
+    pub fn observe_operation(&mut self, number: usize) {
+        if self.is_observed
+            && let Some(observer) = self.host.observer()
+        {
+            observer.attribute_to(number..number + 1);
+        }
+    }
+
+    /// Tells the observer of the outputs of a wave that has ended, as operations of its last
+    /// instruction.
+    pub fn show_outputs(&mut self) {
+        let outputs = self.context.launch.outputs.iter().copied();
+        let cells = Vec::from_iter(outputs.filter_map(Component::cell));
+        let mut values = [0; MAX_LANES];
+        for (number, cell) in cells.into_iter().enumerate() {
+            self.wave.registers.load(cell, &mut values);
+            let poison = self.wave.registers.poison(cell);
+            self.observe_operation(number);
+            self.observe_register(
+                Direction::Read,
+                cell,
+                self.wave.flow.kept(),
+                &values,
+                poison,
+            );
         }
     }
 
@@ -237,6 +275,7 @@ impl Machine<'_> {
                 Resize::Narrow(Rounding::Even)
                     .apply(&mut result.values, self.context.launch.finite_halves);
             }
+            self.observe_operation(position);
             self.commit_to(destination.target, 0, result);
         }
     }

@@ -5,6 +5,7 @@ use super::bench::Bench;
 use super::core::Core;
 use super::dispatch::local_ids;
 use super::host::Descriptor;
+use super::host::Host;
 use super::launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};
 use super::operands::Location;
 use super::record::Record;
@@ -14,7 +15,7 @@ use crate::ir3::semantics::lanes::{
 use crate::ir3::semantics::source::masked_components;
 use crate::ir3::semantics::texture::TARGET_COMPONENTS;
 use crate::ir3::{self, Directives, Kind, Operand, Shader, Variable};
-use crate::machine::observer::Observer;
+use crate::machine::observer::{Invocation, Observer};
 use crate::{Fault, Output, Run, RunOptions, Stage, Value};
 
 /// The bytes of local and of private memory when a listing does not say.
@@ -132,6 +133,11 @@ impl Shader {
     ) -> Result<(), Fault> {
         let directives = &self.directives;
         let live = leading_lanes(ids[0].len());
+        if let Some(observer) = bench.observer() {
+            observer.launch(0, &|lane| {
+                (lane < ids[0].len()).then_some(Invocation::Lane(lane))
+            });
+        }
         let lanes = if self.stage == Some(Stage::Fragment) {
             whole_quads(live)
         } else {

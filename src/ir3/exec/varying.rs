@@ -11,7 +11,8 @@ use crate::ir3::semantics::varying::{VaryingFetch, VaryingStep};
 impl Machine<'_> {
     pub fn varying(&mut self, fetch: &VaryingFetch) -> Result<(), Fault> {
         self.check_varyings_exist();
-        for step in &fetch.steps {
+        for (number, step) in fetch.steps.iter().enumerate() {
+            self.observe_operation(number);
             let mut value = match &step.weights {
                 Some(weights) => self.interpolate(step, weights)?,
                 None => self.flat(step.location)?,

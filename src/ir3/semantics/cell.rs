@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir3::{Kind, Operand};
 
 /// The number of rows.
@@ -19,7 +21,7 @@ const ADDRESS_ROW: u8 = 244;
 const PREDICATE_ROW: u8 = 248;
 
 /// The part of a row that an operand names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Part {
     Low,
     High,
@@ -27,7 +29,7 @@ pub enum Part {
 }
 
 /// The storage behind one register operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Cell {
     pub row: u8,
     pub part: Part,

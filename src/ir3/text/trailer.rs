@@ -64,6 +64,7 @@ impl Trailer {
             shader.directives.outputs = guess_masks(self.outputs);
             shader.directives.output_masks_are_guesses = true;
         }
+        shader.logged_counters = self.counters;
     }
 }
 

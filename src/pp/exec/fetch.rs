@@ -7,7 +7,7 @@ use super::pipeline::{Batch, Location};
 use super::{Attribute, THREADS, Threads};
 use crate::machine::observer::Direction;
 use crate::pp::semantics::arithmetic::{self, Operand};
-use crate::pp::semantics::{Argument, Meaning, StackStore, VaryingFetch, fp16};
+use crate::pp::semantics::{Argument, Meaning, StackStore, VaryingFetch, fp16, numbering};
 use crate::pp::*;
 use crate::rule::RuleId;
 use crate::{Fault, Finding};
@@ -27,11 +27,18 @@ impl Batch<'_> {
             coordinate = varying.coordinate;
             for lane in coordinate.lanes().map(usize::from) {
                 exact[lane] = self.core.results[lane].values;
+                self.observe_operation(numbering::VARYING.start + lane);
+                self.observe(
+                    Direction::Write,
+                    Location::Coordinate(lane as u8),
+                    self.active,
+                );
             }
             for lane in varying.dest.scalars() {
                 let result = usize::from(lane.lane);
                 arithmetic::round_all(&mut self.core.results[result].values);
                 if lane.register.is_general() {
+                    self.observe_operation(numbering::VARYING.start + result);
                     self.write(lane, result, self.writable);
                 }
             }
@@ -48,6 +55,7 @@ impl Batch<'_> {
             source, divisor, ..
         } = varying;
         let lanes = varying.lanes();
+        self.observe_operations(numbering::VARYING);
         let offsets = match source {
             VaryingSource::Interpolated(address, _) => self.offsets(address.offset),
             _ => smallvec![],
@@ -71,6 +79,11 @@ impl Batch<'_> {
                 }
                 VaryingSource::Register(source, _) => {
                     let argument = Argument::of(source, lane);
+                    if divisor == Some(lane) {
+                        self.observe_operations(numbering::VARYING);
+                    } else {
+                        self.observe_operation(numbering::VARYING.start + result);
+                    }
                     self.observe(
                         Direction::Read,
                         Location::Register(argument.scalar),
@@ -139,9 +152,11 @@ impl Batch<'_> {
     #[inline(always)]
     pub fn load(&mut self, load: Load) {
         let address = load.address();
+        self.observe_operations(numbering::LOAD);
         for (offset, threads) in self.offsets(address.offset) {
             for lane in 0..4 {
                 let component = component(address, offset, lane);
+                self.observe_operation(numbering::LOAD.start + usize::from(lane));
                 let missing = self.read(Cause::Input);
                 let unwritten = self.read(Cause::Temporary);
                 let is_on_stack = self.is_on_stack(component);
@@ -178,10 +193,12 @@ impl Batch<'_> {
             address,
             first: from,
         } = store;
+        self.observe_operations(numbering::STORE);
         for (offset, threads) in self.offsets(address.offset) {
             for lane in 0..address.width as u8 {
                 let component = component(address, offset, lane);
                 let source = from.register.lane(from.lane + lane);
+                self.observe_operation(numbering::STORE.start + usize::from(lane));
                 if !self.is_on_stack(component) {
                     let index = self.index;
                     let when = self.occurrence(threads & self.active);

@@ -23,6 +23,7 @@ mod timing;
 
 pub use cell::each as each_thread;
 pub use pipeline::{Core, Location};
+pub use probe::part_of;
 pub use program::Program;
 pub use quad::run_quad;
 pub use record::{Record, Tally};

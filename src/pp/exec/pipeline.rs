@@ -1,14 +1,17 @@
 //! The core: which threads run next, and one instruction's trip down the pipeline.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::cell::{self, Cause, Cell, Origin, threads_where};
 use super::timing::Rates;
 use super::{Fragments, Program, Record, Resources, THREADS, Threads, Values};
-use crate::machine::observer::{Access, Direction, Observer};
+use crate::machine::observer::{Access, Direction, Issue, Observer};
 use crate::machine::simd::with_simd;
 use crate::pp::semantics::arithmetic::{self, Operand};
-use crate::pp::semantics::{Calculation, Jump, MOST_CALCULATIONS, Meaning, Onward, Stage};
+use crate::pp::semantics::{
+    Calculation, Jump, MOST_CALCULATIONS, Meaning, Onward, Stage, numbering,
+};
 use crate::pp::{Condition, Op, Register, Scalar, Shader};
 use crate::{Fault, Occurrence, RunOptions};
 
@@ -19,6 +22,8 @@ const REGISTER_LANES: usize = (Register::SMUL.0 as usize + 1) * 4;
 pub enum Location {
     /// One lane of a register.
     Register(Scalar),
+    /// One lane of the coordinate, on its way from the varying unit to the sampler.
+    Coordinate(u8),
     /// One lane of the stack, counted four to a temporary.
     Temporary(i32),
 }
@@ -200,15 +205,15 @@ impl Batch<'_> {
         if let Some(load) = meaning.load {
             self.load(load);
         }
-        self.calculate(&meaning.multipliers);
-        self.calculate(&meaning.adders);
+        self.calculate(&meaning.multipliers, numbering::MULTIPLIERS);
+        self.calculate(&meaning.adders, numbering::ADDERS);
         // A store that reads the combiner's result breaks a rule: it may or may not see that
         // result.
         let store_comes_first = self.core.options.stale_reads;
         if let Some(store) = meaning.store.filter(|_| store_comes_first) {
             self.store(store);
         }
-        self.calculate(&meaning.combiner);
+        self.calculate(&meaning.combiner, numbering::COMBINER);
         if let Some(store) = meaning.store.filter(|_| !store_comes_first) {
             self.store(store);
         }
@@ -226,7 +231,12 @@ impl Batch<'_> {
         tally.first.get_or_insert(now);
         tally.issued += u64::from(self.active.count_ones());
         if let Some(observer) = &mut self.observer {
-            observer.issue(self.index, self.active.into());
+            observer.issue(Issue {
+                wave: 0,
+                instruction: self.index,
+                lanes: self.active.into(),
+                is_preamble: false,
+            });
         }
     }
 
@@ -255,21 +265,25 @@ impl Batch<'_> {
     }
 
     #[inline(always)]
-    fn calculate(&mut self, stage: &Stage) {
+    fn calculate(&mut self, stage: &Stage, numbers: Range<usize>) {
         if stage.calculations.is_empty() {
             return;
         }
         compute(self, &stage.calculations);
         if self.observer.is_some() {
-            for argument in stage.calculations.iter().flat_map(Calculation::arguments) {
-                self.observe(
-                    Direction::Read,
-                    Location::Register(argument.scalar),
-                    self.active,
-                );
+            for (result, calculation) in stage.calculations.iter().enumerate() {
+                self.observe_operation(numbers.start + result);
+                for argument in calculation.arguments() {
+                    self.observe(
+                        Direction::Read,
+                        Location::Register(argument.scalar),
+                        self.active,
+                    );
+                }
             }
         }
         for (result, calculation) in stage.calculations.iter().enumerate() {
+            self.observe_operation(numbers.start + result);
             if let Some(lane) = calculation.forwarded_to {
                 self.write(lane, result, !0);
             }
@@ -286,6 +300,20 @@ impl Batch<'_> {
         self.observe(Direction::Write, Location::Register(lane), threads);
     }
 
+    /// Tells any observer that the coming accesses belong to these operations of the instruction.
+    #[inline(always)]
+    pub fn observe_operations(&mut self, numbers: Range<usize>) {
+        if let Some(observer) = &mut self.observer {
+            observer.attribute_to(numbers);
+        }
+    }
+
+    /// The same for one operation.
+    #[inline(always)]
+    pub fn observe_operation(&mut self, number: usize) {
+        self.observe_operations(number..number + 1);
+    }
+
     /// Tells any observer what a place holds now.
     #[inline(always)]
     pub fn observe(&mut self, direction: Direction, place: Location, threads: Threads) {
@@ -294,6 +322,7 @@ impl Batch<'_> {
         };
         let cell = match place {
             Location::Register(lane) => self.core.registers.get(lane.number()),
+            Location::Coordinate(lane) => self.core.results.get(usize::from(lane)),
             Location::Temporary(lane) => self.core.stack.get(&lane),
         };
         let value = |thread: usize| {
@@ -357,6 +386,7 @@ impl Batch<'_> {
         if condition == Condition::Always {
             return self.active;
         }
+        self.observe_operations(numbering::BRANCH);
         for lane in args {
             self.require(lane, self.active, Cause::Register(lane), "a branch");
         }
@@ -370,8 +400,11 @@ impl Batch<'_> {
     }
 
     fn hand_over(&mut self, threads: Threads) {
+        let mut number = numbering::OUTPUTS.start;
         for output in self.shader.interface.outputs() {
             for channel in 0..output.lanes {
+                self.observe_operation(number);
+                number += 1;
                 let lane = output.register.lane(channel);
                 self.require(lane, threads, Cause::Output(lane), "an output");
                 let poison =

@@ -41,6 +41,11 @@ fn parts(shader: &Shader) -> impl Iterator<Item = Part> {
     all.filter(|part| shader.instructions[part.instruction].has(part.unit))
 }
 
+/// The number of the part that a unit has in an instruction, if that unit is probed.
+pub fn part_of(instruction: usize, unit: Slot) -> Option<usize> {
+    Some(instruction * UNITS.len() + UNITS.iter().position(|&probed| probed == unit)?)
+}
+
 fn without(instruction: &Instruction, unit: Slot) -> Instruction {
     let mut instruction = instruction.clone();
     match unit {
@@ -56,14 +61,20 @@ fn without(instruction: &Instruction, unit: Slot) -> Instruction {
 impl Record {
     /// How far its runs have exercised the program.
     pub fn reach(&self, shader: &Shader) -> Reach {
-        let has_run = |part: &Part| {
+        let has_run = |instruction: usize| {
             self.tallies
-                .get(part.instruction)
+                .get(instruction)
                 .is_some_and(|tally| tally.issued > 0)
         };
-        parts(shader)
-            .map(|part| Reach::of_part(has_run(&part), Some(self.influence.of(part.number))))
-            .sum()
+        let reach = |part: Part| {
+            Reach::of_part(
+                has_run(part.instruction),
+                Some(self.influence.of(part.number)),
+            )
+        };
+        self.influence
+            .aimed_reach(has_run)
+            .unwrap_or_else(|| parts(shader).map(reach).sum())
     }
 }
 

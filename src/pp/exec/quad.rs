@@ -7,7 +7,7 @@ use super::{
     each_thread,
 };
 use crate::machine::format::{Format, Numeric, Select};
-use crate::machine::observer::Observer;
+use crate::machine::observer::{Invocation, Observer};
 use crate::machine::surface::{Layout, Surface};
 use crate::machine::texture::{Dimensions, Level, Sampler, Texture};
 use crate::machine::{Buffer, Memory};
@@ -47,8 +47,11 @@ fn execute(
     shader: &Shader,
     core: &mut Core,
     record: &mut Record,
-    observer: Option<&mut dyn Observer<Location>>,
+    mut observer: Option<&mut dyn Observer<Location>>,
 ) -> Result<Threads, Fault> {
+    if let Some(observer) = &mut observer {
+        observer.launch(0, &|lane| (lane < 4).then_some(Invocation::Lane(lane)));
+    }
     let mut memory = Memory::private()
         .map_err(|error| Fault::unsupported(format!("mapping GPU memory: {error}")))?;
     let size = shader

@@ -29,7 +29,8 @@ pub struct Record {
     pub tallies: Vec<Tally>,
     /// How many covered fragments were shaded. Helper threads count in the tallies only.
     pub fragments: u64,
-    pub(super) influence: Influence,
+    /// Which parts have been seen to change a result.
+    pub influence: Influence,
     /// The colour channels that have received poison, one bit each.
     pub poisoned_channels: u32,
     findings: BTreeMap<(usize, RuleId), Finding>,
@@ -45,6 +46,14 @@ pub struct Record {
 const LONGEST_TRACE: usize = 1 << 15;
 
 impl Record {
+    /// The record of no runs, which will probe only what `influence` is aimed at.
+    pub fn with_influence(influence: Influence) -> Self {
+        Self {
+            influence,
+            ..Self::default()
+        }
+    }
+
     pub(super) fn begin_batch(&mut self, fragments: &dyn Fragments, with_timing: bool) {
         let covered = fragments.covered();
         self.fragments += u64::from(covered.count_ones());

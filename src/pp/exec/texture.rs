@@ -8,6 +8,7 @@ use crate::Fault;
 use crate::machine::observer::Direction;
 use crate::machine::texture::{Dimensions, Filter, Lookup, rgba8};
 use crate::pp::semantics::arithmetic;
+use crate::pp::semantics::numbering;
 use crate::pp::*;
 
 impl Batch<'_> {
@@ -18,6 +19,10 @@ impl Batch<'_> {
         coordinate: Mask,
         exact: &[[f32; THREADS]; 3],
     ) -> Result<u32, Fault> {
+        self.observe_operations(numbering::SAMPLER);
+        for lane in coordinate.lanes() {
+            self.observe(Direction::Read, Location::Coordinate(lane), self.active);
+        }
         if let Some(lane) = sampler.lod.scalar() {
             self.observe(Direction::Read, Location::Register(lane), self.active);
         }
@@ -90,6 +95,7 @@ impl Batch<'_> {
                 let (texel, poison) = self.core.results.split_at_mut(SCRATCH);
                 arithmetic::round_all(&mut texel[result].values);
                 texel[result].inherit(&poison[0], self.active, missing);
+                self.observe_operation(numbering::SAMPLER.start + result);
                 self.write(Register::TEXTURE.lane(lane), result, threads);
             }
         }

@@ -29,6 +29,7 @@
 pub mod arithmetic;
 pub mod flow;
 pub mod fp16;
+pub mod numbering;
 
 mod stage;
 

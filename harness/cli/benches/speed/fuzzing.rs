@@ -63,6 +63,7 @@ fn rate_on_builtin(gpu: &str) {
         seed: 1,
         profile: None,
         corpus: Vec::new(),
+        since: None,
     };
     let mut backends = Backends::new(Duration::MAX, Emulation::default());
     let mut strands = vec![Strand::default(); STRANDS as usize];

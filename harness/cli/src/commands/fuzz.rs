@@ -2,15 +2,17 @@
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use shadersim_fuzz::campaign::{Campaign, Run, STRANDS};
+use shadersim_fuzz::campaign::{Campaign, Run, STRANDS, Since};
 use shadersim_fuzz::generate::Profile;
 use shadersim_fuzz::mutate;
 use shadersim_input::Shard;
+use shadersim_judge::compare::Memory;
 use shadersim_judge::evidence::DEFAULT_FOLDER;
-use shadersim_judge::{Exit, Failure, Request, Result, parallel};
+use shadersim_judge::{Exit, Failure, Oracle, Request, Result, Spec, parallel};
 
 use crate::arguments::{
     CompilerOptions, ExecutionOptions, Format, GpuOption, OutputOptions, parse_seconds,
@@ -36,6 +38,9 @@ pub struct Fuzz {
     gpu: GpuOption,
     #[command(flatten)]
     compiler: CompilerOptions,
+    /// Count only the faults that this compiler does not have too, as `compare` does
+    #[arg(long, value_name = "SPEC")]
+    against: Option<Oracle>,
     /// Aim every program at one thing: pressure, scheduling, control-flow or mixed [default: each
     /// draws its own]
     #[arg(long)]
@@ -61,7 +66,10 @@ pub struct Fuzz {
 impl Fuzz {
     pub fn run(self) -> Result<Exit> {
         let deadline = self.time.and_then(|time| Instant::now().checked_add(time));
-        let request = self.compiler.request(self.execution.run_options());
+        let mut request = self.compiler.request(self.execution.run_options());
+        request.against = self
+            .before(&request)?
+            .map(|spec| Oracle::Before(request.before(spec)));
         let run = Run {
             campaign: &self.campaign(&request)?,
             request: &request,
@@ -103,12 +111,31 @@ impl Fuzz {
         Ok(state.exit())
     }
 
+    /// The compiler that `--against` names. Bare settings are added to those of the one under test.
+    fn before(&self, request: &Request) -> Result<Option<Spec>> {
+        Ok(match &self.against {
+            None | Some(Oracle::Reference) => None,
+            Some(Oracle::Compiler(Some(compiler), settings)) => Some(Spec {
+                compiler: compiler.clone(),
+                settings: settings.clone(),
+            }),
+            Some(Oracle::Compiler(None, settings)) => {
+                let own = request.setup(self.gpu.request().or_assumed()?.gpu);
+                Some(Spec {
+                    compiler: own.compiler,
+                    settings: own.settings.and(settings),
+                })
+            }
+            Some(other) => {
+                return Err(Failure::Usage(format!(
+                    "--against takes a compiler or settings here, and not {other}"
+                )));
+            }
+        })
+    }
+
     fn campaign(&self, request: &Request) -> Result<Campaign> {
-        if self.shard.is_some_and(|shard| shard.count as u64 > STRANDS) {
-            return Err(Failure::Usage(format!(
-                "a campaign has at most {STRANDS} shards; give others another --seed"
-            )));
-        }
+        check_shard(self.shard)?;
         let choice = self.gpu.request().or_assumed()?;
         if let Some(assumption) = &choice.assumed {
             tell(format_args!("assumed: {assumption}"));
@@ -117,11 +144,43 @@ impl Fuzz {
         if let Some(objection) = request.objection(&setup) {
             return Err(Failure::Usage(objection));
         }
+        let mut since = None;
+        if let Some(Oracle::Before(before)) = &request.against {
+            let earlier = before.beside(&setup);
+            if let Some(setting) = before
+                .spec
+                .settings
+                .iter()
+                .find(|setting| !earlier.understands(setting))
+            {
+                return Err(Failure::Usage(format!(
+                    "--against: {setting} means nothing to {} on {}",
+                    earlier.compiler, earlier.gpu
+                )));
+            }
+            earlier.try_out(request.time_limit)?;
+            since = Some(Since {
+                before: before.clone(),
+                after: Spec::from(&setup),
+                memory: Arc::new(Memory::new(request)?),
+            });
+        }
         Ok(Campaign {
+            since,
             setup,
             seed: self.seed,
             profile: self.profile,
             corpus: mutate::read_corpus(&self.corpus)?,
         })
     }
+}
+
+/// Fails if a campaign cannot be divided so finely.
+pub(super) fn check_shard(shard: Option<Shard>) -> Result<()> {
+    if shard.is_some_and(|shard| shard.count as u64 > STRANDS) {
+        return Err(Failure::Usage(format!(
+            "a campaign has at most {STRANDS} shards; give others another --seed"
+        )));
+    }
+    Ok(())
 }

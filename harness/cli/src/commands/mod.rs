@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod compare;
 mod compile;
 mod coverage;
 mod disasm;
@@ -33,6 +34,11 @@ Exit status: 0 passed; 1 a hazard, mismatch, crash or timeout; 2 wrong usage or 
 3 nothing wrong was found, but something could not be judged."
 )]
 pub enum Command {
+    /// Tell whether the step from one compiler to another breaks anything, and what it costs
+    #[command(
+        after_help = "Example: shadersim compare --gpu a660,a750 mesa:build-of-main mesa:build shaders/ --fuzz 120"
+    )]
+    Compare(compare::Compare),
     /// Check every path of every shader for hazards, without running it
     #[command(after_help = "Example: shadersim check --gpu a660 --compiler mesa:26.1 shaders/")]
     Check(check::Check),
@@ -99,6 +105,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let exit = match self {
+            Self::Compare(command) => return command.run(),
             Self::Check(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Test(command) => command.run(),

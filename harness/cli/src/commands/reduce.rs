@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use shadersim_fuzz::reduce::{OtherSymptom, Reduction, read_source};
 use shadersim_judge::files::{self, Kind};
-use shadersim_judge::{Exit, Oracle, Result};
+use shadersim_judge::{Exit, Oracle, Result, Spec};
 
 use crate::arguments::{CompilerOptions, ExecutionOptions, GpuOption, parse_seconds};
 use crate::output::tell;
@@ -28,6 +28,9 @@ pub struct Reduce {
     /// What judges the results, as for `test` [default: reference]
     #[arg(long, value_name = "ORACLE")]
     against: Option<Oracle>,
+    /// Keep a fault that this compiler does not have, as for the findings of `compare`
+    #[arg(long, value_name = "SPEC", conflicts_with = "against")]
+    before: Option<Spec>,
     /// Chooses the inputs of a shader that has none
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -40,7 +43,8 @@ impl Reduce {
         let output = self.output.as_deref().unwrap_or(Path::new("-"));
         files::check_place(output, Kind::Finding)?;
         let mut request = self.compiler.request(self.execution.run_options());
-        request.against.clone_from(&self.against);
+        let before = self.before.map(|spec| Oracle::Before(request.before(spec)));
+        request.against = before.or(self.against);
         let source = read_source(&self.file, &self.gpu.request())?;
         let plan = request.plan(&source)?;
         if let Some(assumption) = &plan.assumed {

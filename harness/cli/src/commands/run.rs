@@ -7,13 +7,16 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::json;
-use shadersim::{Output, RunOptions, Value};
+use shadersim::gpu::Instruments;
+use shadersim::trace::{Selection, Trace};
+use shadersim::{BoundShader, Output, RunOptions, Value};
 use shadersim_input::{Input, InputPath, Kind, Label, single_shader};
 use shadersim_judge::{Exit, Failure, Result, Verdict, code, files};
 
 use crate::arguments::{ExecutionOptions, Format, ListingOptions, OutputOptions};
 use crate::cycles::{Timed, trace};
 use crate::output::Reporter;
+use crate::values::Values;
 
 const VALUES_IN_A_ROW: usize = 8;
 
@@ -33,6 +36,9 @@ pub struct Run {
     /// Also print what the first wave does in each of its first cycles
     #[arg(long, value_name = "CYCLES", num_args = 0..=1, require_equals = true, default_missing_value = "400")]
     timeline: Option<u64>,
+    /// Also print what each instruction read and wrote, in one lane
+    #[arg(long, value_name = "LANE", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
+    values: Option<usize>,
     /// Save the first waves as a trace that Perfetto opens
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -43,6 +49,8 @@ struct Results {
     /// What was computed, or where a recording comes from.
     text: String,
     shaders: Vec<Timed>,
+    /// What `--values` prints.
+    values: String,
 }
 
 impl Run {
@@ -54,6 +62,7 @@ impl Run {
             verdict,
             mut text,
             shaders,
+            values,
         } = if input.kind == Kind::Recording {
             self.replay(&input, &options)
         } else {
@@ -72,6 +81,7 @@ impl Run {
                         .map(|cycles| format!("\n{}", shader.timeline(cycles))),
                 );
             }
+            text += &values;
             io::stdout().write_all(text.trim_start_matches('\n').as_bytes())?;
         }
         let verdict =
@@ -88,7 +98,11 @@ impl Run {
             ));
         }
         let listed = single_shader(input, &self.listing.hints())?;
-        let run = listed.shader.run(options);
+        let mut trace = self.lane_trace();
+        let run = match &mut trace {
+            Some(trace) => listed.shader.run_traced(options, trace),
+            None => listed.shader.run(options),
+        };
         let mut outputs = serde_json::Map::new();
         for output in &run.outputs {
             outputs.insert(
@@ -96,12 +110,14 @@ impl Run {
                 output.values.iter().map(to_json).collect(),
             );
         }
-        let verdict = code::of_run(&listed, &run).with_detail("outputs", outputs);
+        let mut verdict = code::of_run(&listed, &run).with_detail("outputs", outputs);
+        let values = self.show_values(trace.as_ref(), vec![&listed.shader], &mut verdict)?;
         let shaders = Vec::from_iter(run.timing.map(|timing| Timed::new(&listed.shader, timing)));
         Ok(Results {
             verdict,
             text: run.outputs.iter().map(to_text).collect(),
             shaders,
+            values,
         })
     }
 
@@ -122,7 +138,13 @@ impl Run {
                 .into());
         }
         let replay = recording
-            .replay(options)
+            .replay_with(
+                options,
+                Instruments {
+                    trace: self.lane_trace(),
+                    ..Instruments::default()
+                },
+            )
             .map_err(|error| input.unreadable(error))?;
         if let Some(path) = &self.png {
             crate::observed::write_png(path, replay.target.as_ref())?;
@@ -142,16 +164,53 @@ impl Run {
                 "{stage} shader: {invocations} invocations, {cycles} cycles"
             );
         }
-        let verdict = code::of_replay(
+        let mut verdict = code::of_replay(
             Label::new(&input.path.name(), Some(recording.gpu())),
             &replay,
         );
+        let bound = replay
+            .report
+            .shaders
+            .iter()
+            .map(|report| &report.shader)
+            .collect();
+        let values = self.show_values(replay.report.trace.as_ref(), bound, &mut verdict)?;
         let shaders = replay.report.shaders.iter().filter_map(Timed::of_report);
         Ok(Results {
             verdict,
             text,
             shaders: shaders.collect(),
+            values,
         })
+    }
+
+    fn lane_trace(&self) -> Option<Trace> {
+        self.values.map(|lane| Trace::of(Selection::Nth(lane)))
+    }
+
+    /// Returns the text of a lane's values, or adds them to the verdict.
+    fn show_values(
+        &self,
+        trace: Option<&Trace>,
+        shaders: Vec<&BoundShader>,
+        verdict: &mut Verdict,
+    ) -> Result<String> {
+        let Some(values) = trace.map(|trace| Values { trace, shaders }) else {
+            return Ok(String::new());
+        };
+        if values.is_empty() && verdict.ending.is_finished() {
+            let lane = self.values.unwrap_or_default();
+            return Err(Failure::Usage(format!(
+                "--values: no lane {lane} has run; lanes count from 0"
+            )));
+        }
+        if self.output.format == Format::Text {
+            return Ok(values.to_text());
+        }
+        verdict
+            .details
+            .insert("values".to_owned(), values.to_json());
+        Ok(String::new())
     }
 }
 

@@ -6,6 +6,7 @@
 mod junit;
 
 mod log;
+pub mod patch;
 mod progress;
 mod summary;
 pub mod text;

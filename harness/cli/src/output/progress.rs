@@ -20,9 +20,13 @@ pub struct CampaignProgress {
 
 impl CampaignProgress {
     pub fn new(state: &State) -> Self {
+        Self::on(ProgressBar::no_length(), state)
+    }
+
+    /// The same on a bar that has shown something else.
+    pub fn on(bar: ProgressBar, state: &State) -> Self {
         let style = ProgressStyle::with_template("{elapsed_precise} {prefix}  {wide_msg}");
-        let bar = ProgressBar::no_length()
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
         Self {
             bar,
             started: Instant::now(),

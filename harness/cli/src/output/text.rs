@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use shadersim::Family;
-use shadersim_judge::{Excerpt, PlacedFinding, Record, Samples, Status};
+use shadersim_judge::{Excerpt, Feed, Listing, PlacedFinding, Record, Samples, Status, Suspect};
 
 use crate::arguments::OutputOptions;
 
@@ -29,15 +29,40 @@ pub fn render(record: &Record, options: OutputOptions) -> String {
         if let Some(message) = &record.message {
             let _ = write!(line, ": {}", message.trim_end().replace('\n', "\n    "));
         }
-        // A file's name or a shader's words must not steer the terminal.
-        text.extend(line.chars().map(|c| {
-            if c.is_control() && !"\n\t".contains(c) {
-                '\u{fffd}'
-            } else {
-                c
-            }
-        }));
+        text += &harmless(&line);
         text.push('\n');
+    }
+    for line in explanation(record).lines() {
+        let _ = writeln!(text, "    {}", harmless(line));
+    }
+    text
+}
+
+/// A file's name or a shader's words must not steer the terminal.
+pub fn harmless(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && !"\n\t".contains(c), "\u{fffd}")
+}
+
+/// Where in the machine code it goes wrong.
+fn explanation(record: &Record) -> String {
+    let mut text = String::new();
+    if let Some(bug) = record.detail::<String>("known_bug") {
+        let _ = writeln!(
+            text,
+            "this looks like a new instance of {bug}, a known bug of Mesa's"
+        );
+    }
+    if let Some(feed) = record.detail::<Feed>("fed_by") {
+        text += &feed.to_string();
+    }
+    if let Some(suspect) = record.detail::<Suspect>("culprit") {
+        text += &suspect.to_string();
+        for listing in record
+            .detail::<Vec<Listing>>("listings")
+            .unwrap_or_default()
+        {
+            text += &listing.excerpt(&suspect);
+        }
     }
     text
 }

@@ -2,7 +2,7 @@
 
 use shadersim::gpu::mali::{Clear, FragmentState, Pass, TileBuffer};
 use shadersim::gpu::raster::{Primitive, Provoking, Rect, Shape, Vertex, Viewport};
-use shadersim::gpu::{Report, ShaderReport};
+use shadersim::gpu::{Instruments, Report, ShaderReport};
 use shadersim::influence::Reach;
 use shadersim::machine::Compare;
 use shadersim::machine::format::{Format, Numeric};
@@ -49,7 +49,7 @@ pub struct Gpu<'a> {
     core: Core,
     /// Made by the first draw.
     record: Option<Record>,
-    pub probe_allowance: u64,
+    pub instruments: Instruments,
 }
 
 /// What the vertex shader gave.
@@ -66,7 +66,7 @@ impl<'a> Gpu<'a> {
             program: exec::Program::new(compiled.shader.clone()),
             core: Core::new(options.clone()),
             record: None,
-            probe_allowance: 0,
+            instruments: Instruments::default(),
         }
     }
 
@@ -85,6 +85,7 @@ impl<'a> Gpu<'a> {
         let findings = shader.check()?;
         Ok(Report {
             shaders: vec![ShaderReport::of_pp(shader, &record, findings)],
+            trace: self.instruments.trace,
         })
     }
 
@@ -117,11 +118,20 @@ impl<'a> Gpu<'a> {
             .into_iter()
             .map(Some)
             .collect();
+        let record = self.record.get_or_insert_with(|| {
+            Record::with_influence(self.instruments.influence_for(|_| true))
+        });
+        if self.instruments.only_binds {
+            return Ok(());
+        }
+        if let Some(trace) = &mut self.instruments.trace {
+            trace.begin_draw(0, 0);
+        }
         let mut pass = Pass {
             core: &mut self.core,
             program: &self.program,
-            record: self.record.get_or_insert_default(),
-            probe_allowance: &mut self.probe_allowance,
+            record,
+            instruments: &mut self.instruments,
             resources: exec::Resources {
                 memory: resources.heap.memory,
                 uniforms: &uniforms,

@@ -11,8 +11,8 @@ mod mali;
 mod resources;
 mod sampler;
 
-use shadersim::gpu::Report;
 use shadersim::gpu::raster::Topology;
+use shadersim::gpu::{Instruments, Report};
 use shadersim::influence::Reach;
 use shadersim::machine::{Image, Memory};
 use shadersim::{Fault, RunOptions};
@@ -94,11 +94,11 @@ impl<'a> Driver<'a> {
         Ok(resources)
     }
 
-    /// See [`shadersim::gpu::Device::probe_allowance`].
-    pub fn probe_allowance(&mut self) -> &mut u64 {
+    /// What is asked of coming scripts besides running them.
+    pub fn instruments(&mut self) -> &mut Instruments {
         match &mut self.gpu {
-            Gpu::Adreno(gpu) => &mut gpu.device.probe_allowance,
-            Gpu::Mali(gpu) => &mut gpu.probe_allowance,
+            Gpu::Adreno(gpu) => &mut gpu.device.instruments,
+            Gpu::Mali(gpu) => &mut gpu.instruments,
         }
     }
 

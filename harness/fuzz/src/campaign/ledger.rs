@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use shadersim_judge::evidence::{Evidence, TEST_EXTENSION};
 use shadersim_judge::{Case, Judgement, Record, Result, Status, Verdict};
 
+use super::since::Contested;
 use super::state::{Group, State};
-use super::{Cause, Coverage, STRANDS, Step, Strand};
+use super::{Cause, Coverage, Odds, STRANDS, Step, Strand};
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// How much of a cause goes into a file's name.
@@ -22,6 +23,7 @@ pub(super) struct Judged {
     pub strand: Strand,
     record: Record,
     coverage: Coverage,
+    lesson: Odds,
     failure: Option<Box<Failed>>,
 }
 
@@ -41,7 +43,40 @@ impl Judged {
             strand,
             record,
             coverage: Coverage::default(),
+            lesson: Odds::default(),
             failure: None,
+        }
+    }
+
+    /// `verdict` is the one that the contrast gives.
+    pub fn of_contest(index: u64, strand: Strand, verdict: Verdict, contested: Contested) -> Self {
+        let Contested {
+            origin,
+            setup,
+            contrast,
+            cause,
+            lesson,
+        } = contested;
+        let mut verdict = verdict.with_detail("settings", setup.settings.to_string());
+        let coverage = Coverage::of(&contrast.judgement.observation.report);
+        let mut failure = None;
+        if let Some(cause) = cause {
+            verdict = verdict.with_detail("causes", [cause.name.as_str()]);
+            let origin = format!("{}, {origin}", verdict.label.path);
+            failure = contrast.case.map(|case| {
+                Box::new(Failed {
+                    origin,
+                    case,
+                    judgement: contrast.judgement,
+                    causes: vec![cause],
+                })
+            });
+        }
+        Self {
+            coverage,
+            lesson,
+            failure,
+            ..Self::of_verdict(index, strand, verdict)
         }
     }
 
@@ -114,8 +149,9 @@ impl<'a> Ledger<'a> {
         let Judged {
             index,
             strand,
-            record,
+            mut record,
             coverage,
+            lesson,
             failure,
         } = judged;
         let saved = match failure {
@@ -123,6 +159,15 @@ impl<'a> Ledger<'a> {
             None => Vec::new(),
         };
         *self.state.statuses.entry(record.status).or_default() += 1;
+        if let Some(change) = record.detail("change") {
+            *self.state.changes.entry(change).or_default() += 1;
+        }
+        if let Some(path) = saved.first() {
+            record
+                .details
+                .insert("saved".to_owned(), path.to_string_lossy().into());
+        }
+        self.state.odds.add(&lesson);
         self.state.coverage.merge(coverage);
         self.state.strands.insert(index % STRANDS, strand);
         self.state.next = index + 1;

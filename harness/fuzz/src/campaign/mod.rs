@@ -4,12 +4,17 @@
 //! effect but on its [`Strand`], so it does not matter which thread or machine takes it. A [`Run`]
 //! takes steps on several threads, and enters their results into the campaign's [`State`] in order.
 //! [`merge`] joins the states of shards.
+//!
+//! A campaign that has a [`Since`] judges each program under two compilers, and keeps only what is
+//! new. It is steered by the [`Odds`] and not by its strands.
 
 mod cause;
 mod coverage;
 mod ledger;
 mod merge;
+mod odds;
 mod run;
+mod since;
 mod state;
 mod strand;
 
@@ -21,23 +26,23 @@ use shadersim_backend::SetupError;
 use shadersim_compiler::Switch;
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_input::stable_hash;
+use shadersim_judge::{
+    Backends, Case, CompilerName, Judgement, Oracle, Setting, Settings, Setup, Spec, compile_whole,
+    model_of,
+};
 
 pub use self::cause::Cause;
 use self::cause::diagnose;
 pub use self::coverage::Coverage;
 pub use self::ledger::Entry;
 pub use self::merge::merge;
+pub use self::odds::Odds;
 pub use self::run::Run;
+pub use self::since::Since;
 pub use self::state::State;
 pub use self::strand::{STRANDS, Strand};
 use crate::generate::{self, Profile, Recipe, Target};
 use crate::mutate;
-use shadersim_judge::Judgement;
-use shadersim_judge::Oracle;
-use shadersim_judge::model_of;
-use shadersim_judge::{Backends, CompilerName, Setup};
-use shadersim_judge::{Case, compile_whole};
-use shadersim_judge::{Setting, Settings};
 
 /// One program in so many is a mutated shader of the corpus, if there is one.
 const MUTANT_SHARE: u32 = 4;
@@ -54,6 +59,8 @@ pub struct Campaign {
     pub profile: Option<Profile>,
     /// Shaders to mutate.
     pub corpus: Vec<ShaderTest>,
+    /// Present if only what another compiler lacks is to count.
+    pub since: Option<Since>,
 }
 
 /// What became of one program.
@@ -78,15 +85,23 @@ struct Made {
     case: Result<Case, shadersim_glsl::Error>,
 }
 
+/// Changes whenever a setup's Mesa is built anew from other source.
+fn build_of(setup: &Setup) -> Result<String, SetupError> {
+    let driver = setup.driver(Duration::MAX)?;
+    Ok(driver
+        .map(|driver| driver.build_id())
+        .transpose()?
+        .unwrap_or_default())
+}
+
 impl Campaign {
     /// The same for two campaigns only if they run the same programs in the same way.
     pub fn fingerprint(&self) -> Result<u64, SetupError> {
-        let build = self
-            .setup
-            .driver(Duration::MAX)?
-            .map(|driver| driver.build_id())
-            .transpose()?
-            .unwrap_or_default();
+        let mut build = build_of(&self.setup)?;
+        if let Some(since) = &self.since {
+            let before = since.before.beside(&self.setup);
+            build += &format!(" since {}{}", Spec::from(&before), build_of(&before)?);
+        }
         let Self {
             setup:
                 Setup {
@@ -97,6 +112,7 @@ impl Campaign {
             seed,
             profile,
             corpus,
+            ..
         } = self;
         let profile = profile
             .as_ref()
@@ -119,8 +135,7 @@ impl Campaign {
         strand: &mut Strand,
         backends: &mut Backends,
     ) -> Result<Step, SetupError> {
-        let mut random = ChaCha8Rng::seed_from_u64(self.seed);
-        random.set_stream(index);
+        let mut random = self.random_for(index);
         let setup = self.setup.with(&self.stress(&mut random));
         let edits_preamble = random.random_ratio(1, PREAMBLE_SHARE)
             && setup == self.setup
@@ -165,6 +180,32 @@ impl Campaign {
             causes,
             coverage,
         })
+    }
+
+    fn random_for(&self, index: u64) -> ChaCha8Rng {
+        let mut random = ChaCha8Rng::seed_from_u64(self.seed);
+        random.set_stream(index);
+        random
+    }
+
+    fn target(&self) -> Target {
+        if self.setup.is_mali() {
+            Target::Mali400
+        } else {
+            Target::Adreno
+        }
+    }
+
+    /// Now and then, a mutant of a shader of the corpus, with its origin in words.
+    fn mutant(&self, seed: u64, random: &mut ChaCha8Rng) -> Option<(ShaderTest, String)> {
+        if self.corpus.is_empty() || !random.random_ratio(1, MUTANT_SHARE) {
+            return None;
+        }
+        let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
+        Some((
+            mutate::equivalent(original, seed)?,
+            format!("a mutant of {}", original.name),
+        ))
     }
 
     /// Whether the compiler means to keep the main shader's registers apart from the preamble's.
@@ -216,24 +257,16 @@ impl Campaign {
     ) -> Result<Made, SetupError> {
         let seed = random.random();
         let gpu = self.setup.gpu;
-        if !self.corpus.is_empty() && random.random_ratio(1, MUTANT_SHARE) {
-            let original = &self.corpus[random.random_range(0..self.corpus.len() as u64) as usize];
-            if let Some(test) = mutate::equivalent(original, seed) {
-                let compiled = compile_whole(&test, backends.get(&self.setup)?);
-                let case = compiled.and_then(|(test, program)| Case::new(test, program, gpu, seed));
-                return Ok(Made {
-                    origin: format!("a mutant of {}", original.name),
-                    recipe: None,
-                    case,
-                });
-            }
+        if let Some((test, origin)) = self.mutant(seed, random) {
+            let compiled = compile_whole(&test, backends.get(&self.setup)?);
+            let case = compiled.and_then(|(test, program)| Case::new(test, program, gpu, seed));
+            return Ok(Made {
+                origin,
+                recipe: None,
+                case,
+            });
         }
-        let target = if self.setup.is_mali() {
-            Target::Mali400
-        } else {
-            Target::Adreno
-        };
-        let recipe = strand.steering.recipe(seed, target, self.profile);
+        let recipe = strand.steering.recipe(seed, self.target(), self.profile);
         let generate::Generated { test, trials } = generate::program(seed, &recipe);
         let scripts = trials.into_iter().map(|trial| trial.script);
         let case = Program::compile(&test)

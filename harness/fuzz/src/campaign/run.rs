@@ -9,14 +9,19 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use shadersim_input::{GpuRequest, Label, Shard};
+use shadersim_judge::compare::Contrast;
 use shadersim_judge::{Backends, Failure, Request, Result, Verdict, guarded, parallel};
 
 use super::ledger::{Entry, Judged, Ledger};
-use super::{Campaign, STRANDS, State, Strand};
+use super::{Campaign, Odds, STRANDS, State, Strand};
 use crate::reduce::{OtherSymptom, Reduction, is_reduced, read_source};
 
 /// What a finding gets for its reduction once the time is up.
 const LAST_REDUCTION: Duration = Duration::from_secs(5);
+
+/// A program is steered by the odds as they stood so many programs earlier, whatever the number of
+/// threads is.
+const ODDS_LAG: u64 = 32;
 
 /// One run of a campaign, which may resume an earlier one.
 pub struct Run<'a> {
@@ -38,6 +43,13 @@ pub struct Run<'a> {
     pub reduce_time: Duration,
     /// The number of workers.
     pub threads: usize,
+}
+
+/// A program's number, with what steers it.
+struct Ticket {
+    index: u64,
+    strand: Strand,
+    odds: Odds,
 }
 
 /// What became of a program's number.
@@ -112,21 +124,33 @@ impl Run<'_> {
             self.deadline
                 .is_none_or(|deadline| Instant::now() < deadline)
         };
-        let programs = indices.zip(strands).take_while(|_| has_time());
+        // So do the odds, of which each program that is entered sends out the latest.
+        let (learnt, lessons) = mpsc::channel::<Odds>();
+        let lag = if self.campaign.since.is_some() {
+            ODDS_LAG
+        } else {
+            STRANDS
+        };
+        for _ in 0..lag {
+            drop(learnt.send(ledger.state.odds.clone()));
+        }
+        let turns = indices.zip(strands).zip(lessons);
+        let programs = turns
+            .map(|((index, strand), odds)| Ticket {
+                index,
+                strand,
+                odds,
+            })
+            .take_while(|_| has_time());
 
         let at_start = ledger.state.clone();
-        let work =
-            |backends: &mut Backends, (index, strand), emit: &mut dyn FnMut(Result<Turn>)| {
-                if at_start.has_run(index) {
-                    emit(Ok(Turn::Passed(Box::new(strand))));
-                } else {
-                    emit(
-                        self.judge(index, strand, backends)
-                            .map(Box::new)
-                            .map(Turn::Taken),
-                    );
-                }
-            };
+        let work = |backends: &mut Backends, ticket: Ticket, emit: &mut dyn FnMut(Result<Turn>)| {
+            if at_start.has_run(ticket.index) {
+                emit(Ok(Turn::Passed(Box::new(ticket.strand))));
+            } else {
+                emit(self.judge(ticket, backends).map(Box::new).map(Turn::Taken));
+            }
+        };
         let consume = move |turn: Result<Turn>| {
             match turn? {
                 Turn::Passed(strand) => drop(returned.send(*strand)),
@@ -139,6 +163,7 @@ impl Run<'_> {
                     }
                 }
             }
+            drop(learnt.send(ledger.state.odds.clone()));
             Ok(())
         };
         parallel::for_each_in_order(
@@ -150,9 +175,36 @@ impl Run<'_> {
         )
     }
 
-    fn judge(&self, index: u64, mut strand: Strand, backends: &mut Backends) -> Result<Judged> {
+    fn judge(&self, ticket: Ticket, backends: &mut Backends) -> Result<Judged> {
+        let Ticket {
+            index,
+            mut strand,
+            odds,
+        } = ticket;
         let name = format!("seed {} program {index}", self.campaign.seed);
-        let verdict = Verdict::new(Label::new(&name, Some(self.campaign.setup.gpu)));
+        let label = Label::new(&name, Some(self.campaign.setup.gpu));
+        if let Some(since) = &self.campaign.since {
+            let sides = [&since.before.spec, &since.after];
+            return Ok(
+                match guarded(|| self.campaign.contest(index, since, &odds, backends)) {
+                    Ok(contested) => {
+                        let contested = contested?;
+                        Judged::of_contest(
+                            index,
+                            strand,
+                            contested.contrast.verdict(label, sides),
+                            contested,
+                        )
+                    }
+                    Err(bug) => Judged::of_verdict(
+                        index,
+                        strand,
+                        Contrast::ending_with(bug.into()).verdict(label, sides),
+                    ),
+                },
+            );
+        }
+        let verdict = Verdict::new(label);
         Ok(
             match guarded(|| self.campaign.step(index, &mut strand, backends)) {
                 Ok(step) => Judged::of_step(index, strand, verdict, step?),

@@ -7,9 +7,10 @@ use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 use shadersim_input::{Content, Shard};
+use shadersim_judge::compare::Change;
 use shadersim_judge::{Exit, Failure, Result, Status, files};
 
-use super::{Coverage, STRANDS, Strand};
+use super::{Coverage, Odds, STRANDS, Strand};
 
 const FORMAT: u32 = 1;
 const PREFIX: &str = "campaign-";
@@ -44,6 +45,12 @@ pub struct State {
     pub unfinished: bool,
     /// How many programs have had each.
     pub statuses: BTreeMap<Status, u64>,
+    /// The same for each change, if there are two compilers.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub changes: BTreeMap<Change, u64>,
+    /// Which programs the patch between them changes.
+    #[serde(default, skip_serializing_if = "Odds::is_empty")]
+    pub odds: Odds,
     /// By cause.
     pub groups: BTreeMap<String, Group>,
     /// Of all their machine code.
@@ -65,6 +72,8 @@ impl State {
             ahead: BTreeMap::new(),
             unfinished: false,
             statuses: BTreeMap::new(),
+            changes: BTreeMap::new(),
+            odds: Odds::default(),
             groups: BTreeMap::new(),
             coverage: Coverage::default(),
             strands: BTreeMap::new(),
@@ -167,6 +176,10 @@ impl State {
         for (status, count) in other.statuses {
             *self.statuses.entry(status).or_default() += count;
         }
+        for (change, count) in other.changes {
+            *self.changes.entry(change).or_default() += count;
+        }
+        self.odds.add(&other.odds);
         for (cause, theirs) in other.groups {
             let ours = self.groups.entry(cause).or_insert(Group {
                 programs: 0,
@@ -218,6 +231,20 @@ impl State {
             .map(|(status, count)| format!("{count} {}", status.name()))
             .collect();
         lines.push(format!("coverage: {}", self.coverage));
+        let changes = Vec::from_iter(
+            self.changes
+                .iter()
+                .map(|(change, count)| format!("{count} {}", change.name())),
+        );
+        lines.extend(
+            (!changes.is_empty())
+                .then(|| format!("against the other compiler: {}", changes.join(", "))),
+        );
+        if self.changes.contains_key(&Change::Identical) && !self.odds.has_seen_a_change() {
+            lines.push(
+                "no program's code or state changed, so the patch was not exercised".to_owned(),
+            );
+        }
         lines.push(format!(
             "{} programs, {} findings: {}",
             self.programs(),

@@ -51,11 +51,16 @@ pub struct Generated {
 
 /// The program that a seed gives under a recipe.
 pub fn program(seed: u64, recipe: &Recipe) -> Generated {
+    program_with_trials(seed, recipe, TRIALS)
+}
+
+/// The same with more sets of inputs, or fewer.
+pub fn program_with_trials(seed: u64, recipe: &Recipe, trials: usize) -> Generated {
     let mut builder = Builder::new(seed, recipe);
     builder.main();
     let test = ShaderTest::parse(&format!("generated-{seed:016x}"), &builder.finish());
     let mut dice = Dice::new(seed, "inputs");
-    let trials = (0..TRIALS)
+    let trials = (0..trials)
         .map(|_| script::trial(&builder, &mut dice))
         .collect();
     Generated {

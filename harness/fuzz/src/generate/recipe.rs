@@ -169,6 +169,17 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// For each feature, profile and stage, whether it is this recipe's.
+    pub fn traits(&self) -> impl Iterator<Item = bool> + use<> {
+        let bits = self.features.bits();
+        let features = (0..u32::BITS).map(move |bit| bits >> bit & 1 != 0);
+        let stages =
+            [Stage::Vertex, Stage::Fragment, Stage::Compute].map(|stage| stage == self.stage);
+        features
+            .chain(Profile::ALL.map(|profile| profile == self.profile))
+            .chain(stages)
+    }
+
     /// A mix of features, and a profile unless one is given.
     pub fn draw(seed: u64, target: Target, profile: Option<Profile>) -> Self {
         let mut dice = Dice::new(seed, "recipe");

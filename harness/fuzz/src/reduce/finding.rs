@@ -7,7 +7,9 @@ use std::time::Duration;
 use shadersim_glsl::ShaderTest;
 use shadersim_input::{GpuRequest, Hints, Input, InputPath, Rejected, Source, header};
 use shadersim_judge::evidence::Evidence;
-use shadersim_judge::{Backends, CaseError, Failure, Plan, Result, Symptom, Verdict, judge};
+use shadersim_judge::{
+    Backends, CaseError, Failure, Plan, Result, Symptom, Verdict, explain, judge,
+};
 
 use super::{Failing, main_lines};
 
@@ -67,11 +69,12 @@ impl Reduction<'_> {
 
         let Failing {
             case,
-            judgement,
+            mut judgement,
             setup,
             oracle,
             ..
         } = failing.shrink(backends, self.time_limit)?;
+        explain(&case, &mut judgement, backends, &setup, &oracle)?;
         let sizes = format!(
             "from {} to {} lines of main",
             main_lines(test),

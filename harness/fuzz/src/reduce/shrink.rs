@@ -33,7 +33,7 @@ impl Failing {
             .case
             .isolate(&self.symptom, backends.get(&self.setup)?)?
         {
-            self.judgement = isolated;
+            self.judgement.lone_trial = isolated.lone_trial;
         }
         let mut start = self.case.reproducer(&self.judgement);
         if let Ok(script) = Script::parse(&start) {
@@ -93,7 +93,9 @@ impl Failing {
             return Ok(false);
         };
         let judgement = case.judge(backends, &self.setup, &self.oracle)?;
-        let is_same = judgement.symptoms().contains(&self.symptom);
+        // A finding that passes on BEFORE must go on doing so.
+        let has_drifted = judgement.has_old_faults && !self.judgement.has_old_faults;
+        let is_same = judgement.symptoms().contains(&self.symptom) && !has_drifted;
         if is_same {
             self.case = case;
             self.judgement = judgement;

@@ -5,13 +5,14 @@ use std::path::Path;
 
 use shadersim_backend::{Ending, Observation};
 use shadersim_glsl::ShaderTest;
-use shadersim_input::{Hints, Input, InputPath, Rejected};
+use shadersim_input::{Hints, InputPath, Rejected};
 
-use super::{Batch, Rest};
-use crate::evidence::{Evidence, TEST_EXTENSION};
+use super::{Batch, Rest, read_source};
+use crate::evidence::Evidence;
+use crate::explanation::explain_probe;
 use crate::{
     Backends, Case, CaseError, CompilerName, Judgement, Mismatch, Plan, Request, Result, Verdict,
-    case_paths, guarded, judge, parallel, probes,
+    explain, guarded, judge, parallel, probes,
 };
 
 /// Starting Mesa costs as much as ten tests, so one process takes up to this many.
@@ -104,19 +105,9 @@ fn read(
     hints: &Hints,
     request: &Request,
 ) -> std::result::Result<Option<Task>, Box<Rejected>> {
-    let input = Input::read(path)?;
-    if !input.is_source() {
-        let is_called_a_test = input
-            .path
-            .path
-            .extension()
-            .is_some_and(|extension| extension == TEST_EXTENSION);
-        if input.path.is_named || is_called_a_test {
-            return Err(input.unreadable("expected a .shader_test or GLSL; try `check` or `run`"));
-        }
+    let Some(source) = read_source(path, hints)? else {
         return Ok(None);
-    }
-    let source = input.source(hints)?;
+    };
     let plan = Box::new(request.plan(&source)?);
     let is_mesa = plan.setup.compiler != CompilerName::Builtin;
     Ok(Some(
@@ -179,26 +170,28 @@ impl TestOptions<'_> {
         backends: &mut Backends,
     ) -> std::result::Result<(Option<Case>, Judgement), CaseError> {
         let Plan { setup, oracle, .. } = plan;
-        let judgement = if let Some(upcoming) = upcoming {
+        let mut judgement = if let Some(upcoming) = upcoming {
             probes::judge_by_runner(test, upcoming, setup.gpu, backends.get(setup)?)?
         } else if oracle.is_none() && probes::has_expectations(test) {
             probes::judge_by_probes(test, setup.gpu, backends.get(setup)?)?
         } else {
-            return judge(
-                test,
-                backends,
-                setup,
-                &oracle.clone().unwrap_or_default(),
-                self.seed,
-            );
+            let oracle = oracle.clone().unwrap_or_default();
+            let (case, mut judgement) = judge(test, backends, setup, &oracle, self.seed)?;
+            if let Some(case) = &case {
+                explain(case, &mut judgement, backends, setup, &oracle)?;
+            }
+            return Ok((case, judgement));
         };
+        if judgement.mismatch.is_some() {
+            judgement.explanation = explain_probe(test, setup, backends)?;
+        }
         Ok((None, judgement))
     }
 
     /// Saves a mismatch with its inputs, and says in the verdict where.
     fn save(
         &self,
-        mut verdict: Verdict,
+        verdict: Verdict,
         plan: &Plan,
         case: &Case,
         judgement: &Judgement,
@@ -215,26 +208,7 @@ impl TestOptions<'_> {
                 ("origin", format!("{name}, seed {}", self.seed)),
             ],
         };
-        let stem = name.strip_suffix(".shader_test").unwrap_or(name);
-        let path = case_paths::path_below(
-            self.findings_folder,
-            &format!("{stem}.{}", plan.setup.gpu),
-            TEST_EXTENSION,
-        );
-
-        let mut lines = mismatch.inputs();
-        // The verdict is worth having even if the folder is read-only.
-        match evidence.save(&path) {
-            Ok(()) => {
-                verdict = verdict.with_detail("saved", path.to_string_lossy());
-                lines.push(format!("saved with all its inputs as {}", path.display()));
-            }
-            Err(failure) => lines.push(failure.to_string()),
-        }
-        Verdict {
-            remark: Some(lines.join("\n")),
-            ..verdict
-        }
+        evidence.save_for(verdict, self.findings_folder)
     }
 }
 

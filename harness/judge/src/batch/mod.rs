@@ -5,13 +5,16 @@
 //! ends the batch.
 
 mod cases;
+mod contests;
 mod shaders;
 
-use shadersim_input::Files;
+use shadersim_input::{Files, Hints, Input, InputPath, Rejected, Source};
 
 pub use self::cases::TestOptions;
+pub use self::contests::CompareOptions;
 pub use self::shaders::Program;
 use crate::Request;
+use crate::evidence::TEST_EXTENSION;
 
 /// Some files, and how to work on them.
 pub struct Batch<'a> {
@@ -29,4 +32,17 @@ pub struct Rest {
     pub passed_over: Vec<String>,
     /// Whether all fall to other shards, which then answer for them.
     pub is_empty_by_chance: bool,
+}
+
+/// `None` for a file that was found in a folder and is not GLSL.
+fn read_source(path: InputPath, hints: &Hints) -> Result<Option<Source>, Box<Rejected>> {
+    let input = Input::read(path)?;
+    if input.is_source() {
+        return input.source(hints).map(Some);
+    }
+    let extension = input.path.path.extension();
+    if input.path.is_named || extension.is_some_and(|extension| extension == TEST_EXTENSION) {
+        return Err(input.unreadable("expected a .shader_test or GLSL; try `check` or `run`"));
+    }
+    Ok(None)
 }

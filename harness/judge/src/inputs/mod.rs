@@ -6,8 +6,9 @@
 //!
 //! Two searches draw such scripts. [`Search`] looks for wrong code, and is steered by what the
 //! machine code has done so far. [`for_timing`] picks a few ordinary inputs, and no compiler has a
-//! say in it.
+//! say in it. [`Aimed`] holds the first to the code that a patch has changed.
 
+mod aimed;
 mod breed;
 mod drawing;
 mod fixed_function;
@@ -21,9 +22,17 @@ mod timing;
 mod uses;
 mod values;
 
+pub(crate) use self::aimed::{Aimed, OwnScripts};
 pub(crate) use self::search::{Found, Search};
 pub(crate) use self::timing::for_timing;
+use shadersim::Gpu;
 use shadersim_glsl::script::Size;
+use shadersim_glsl::{Error, Program, Script};
+
+use self::placement::Placer;
+use self::scene::{Scene, canvases};
+use self::script::Writer;
+use self::values::{Gene, Thresholds};
 
 use crate::expectation::Expectation;
 
@@ -31,6 +40,20 @@ use crate::expectation::Expectation;
 const SIDE: u32 = 8;
 /// The reference's steps for one wave. A clock would make the inputs depend on the machine.
 const STEPS_PER_WAVE: u64 = 300_000;
+
+/// One ordinary draw or dispatch that sets every input and binds every output. Nothing says that it
+/// would show anything.
+pub(crate) fn plain_script(program: &Program, gpu: Gpu) -> Result<Script, Error> {
+    let genes = Vec::from_iter(
+        (0..)
+            .take(Writer::genes_needed(program))
+            .map(|seed| Gene::new(seed, true)),
+    );
+    let scene = Scene::plain(canvases(program, gpu)[0]);
+    let written = Writer::new(program, &Thresholds::of(program), &genes, scene)
+        .write(&mut Placer::new(program))?;
+    Ok(written.script)
+}
 
 /// From 0 to 1, how much a trial would show: little if it is mostly inconclusive, or its results
 /// are clamped or alike.

@@ -12,9 +12,10 @@
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use shadersim::gpu::Instruments;
 use shadersim::influence::Reach;
 use shadersim::{Family, Gpu};
-use shadersim_backend::{Abilities, Feedback, Guide, Trial};
+use shadersim_backend::{Abilities, Guide, Trial};
 use shadersim_glsl::reference::{Coverage, Model};
 use shadersim_glsl::{Error, Program};
 
@@ -50,11 +51,12 @@ const LONG_PATIENCE: usize = 48;
 const BASE_BUDGET: u64 = 200_000;
 const BUDGET_PER_STATEMENT: u64 = 100;
 /// The emulator's cycles for finding out which instructions are effective.
-const PROBE_ALLOWANCE: u64 = 6_000_000;
+pub(super) const PROBE_ALLOWANCE: u64 = 6_000_000;
 /// A program that takes more steps than this gets a smaller window.
 const HEAVY_STEPS: u64 = 5_000;
 
 /// What a search has come to.
+#[derive(Default)]
 pub(crate) struct Found {
     pub expectations: Vec<Expectation>,
     /// How many of them, from the first, no compiler had a say in.
@@ -80,6 +82,8 @@ pub(crate) struct Search<'a> {
     /// Whether the GPU has only 16-bit arithmetic and targets of 8 bits, in which a change is lost
     /// more easily.
     is_coarse: bool,
+    /// Whether the search ends as soon as the machine has reached all that it should.
+    settles_for_reach: bool,
     budget: u64,
     step_limit: Option<u64>,
 
@@ -131,6 +135,7 @@ impl<'a> Search<'a> {
             ),
             placer: Placer::new(program),
             is_heavy: false,
+            settles_for_reach: false,
             step_limit: Some(STEPS_PER_WAVE),
             trials: Vec::new(),
             blank_trials: 0,
@@ -146,6 +151,15 @@ impl<'a> Search<'a> {
             steps: 0,
             allowance: PROBE_ALLOWANCE,
             errors: Vec::new(),
+        }
+    }
+
+    /// A search for code in which no value has changed, and which therefore only has to run. It
+    /// takes no interest in the source's other paths.
+    pub fn settling_for_reach(self) -> Self {
+        Self {
+            settles_for_reach: true,
+            ..self
         }
     }
 
@@ -201,13 +215,17 @@ impl<'a> Search<'a> {
         if self.trials.len() < OPENING {
             return self.stale >= LONG_PATIENCE;
         }
-        let has_closed_branches = !self.coverage.has_all_sides();
         if self
             .pending
             .iter()
             .any(|pending| pending.tries < TRIES_PER_FEATURE)
-            || has_closed_branches && self.breeder.has_untried_keys()
         {
+            return false;
+        }
+        if self.settles_for_reach && reach.is_complete() {
+            return true;
+        }
+        if !self.coverage.has_all_sides() && self.breeder.has_untried_keys() {
             return false;
         }
         let patience = if self.is_coarse || reach.ran < reach.parts {
@@ -372,17 +390,17 @@ impl<'a> Search<'a> {
 }
 
 impl Guide for Search<'_> {
-    fn next(&mut self, feedback: &mut Feedback) -> Option<&Trial> {
+    fn next(&mut self, reach: Reach, instruments: &mut Instruments) -> Option<&Trial> {
         if self.given == self.trials.len() {
-            self.allowance += std::mem::take(&mut feedback.probe_allowance);
-            self.learn(feedback.reach);
+            self.allowance += std::mem::take(&mut instruments.probe_allowance);
+            self.learn(reach);
             self.add_trial();
         }
         let expectation = self.trials.get(self.given)?;
         self.given += 1;
         // A change in a sample that is not compared would be no progress.
         if expectation.count().are_nearly_all_conclusive() {
-            feedback.probe_allowance += std::mem::take(&mut self.allowance);
+            instruments.probe_allowance += std::mem::take(&mut self.allowance);
         }
         Some(&expectation.trial)
     }

@@ -127,6 +127,9 @@ impl Verdict {
                 )
                 .with_detail("input_sets", observation.readings.len());
         }
+        if let Some(explanation) = &judgement.explanation {
+            explanation.add_to(&mut verdict.details);
+        }
         if let Some(changed) = judgement.changed {
             verdict = verdict.with_detail("changed", changed);
             if changed > 0 && verdict.mismatch.is_none() {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::AddAssign;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use shadersim::{Gpu, Stage};
@@ -48,6 +49,11 @@ impl Record {
     /// The path, and the shader's name where there is one.
     pub fn title(&self) -> String {
         title(&self.path, self.shader.as_deref())
+    }
+
+    /// One of the fields that only some commands have.
+    pub fn detail<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        T::deserialize(self.details.get(name)?).ok()
     }
 
     /// How much was compared, if values were.

@@ -36,15 +36,15 @@ impl Linked<'_> {
     fn enable_array(&mut self, location: u32) {
         self.client
             .call("glEnableVertexAttribArray", arguments![location]);
-        self.enabled_arrays.push(location);
+        self.gl.enabled_arrays.push(location);
     }
 
     fn disable_arrays(&mut self) {
-        for location in self.enabled_arrays.drain(..) {
+        for location in self.gl.enabled_arrays.drain(..) {
             self.client
                 .call("glDisableVertexAttribArray", arguments![location]);
         }
-        for (array, unit) in self.enabled_client_arrays.drain(..) {
+        for (array, unit) in self.gl.enabled_client_arrays.drain(..) {
             self.client
                 .call("glClientActiveTexture", arguments![gl::TEXTURE0 + unit]);
             self.client.call("glDisableClientState", arguments![array]);
@@ -76,7 +76,7 @@ impl Linked<'_> {
         self.client.call("glEnableClientState", arguments![array]);
         self.client
             .call("glClientActiveTexture", arguments![gl::TEXTURE0]);
-        self.enabled_client_arrays.push((array, unit));
+        self.gl.enabled_client_arrays.push((array, unit));
         Ok(())
     }
 
@@ -142,7 +142,7 @@ impl Linked<'_> {
         };
         let cells = [corners(rect), corners(texture.unwrap_or_default())];
         self.bind_vertex_buffer(&float_bytes(cells.as_flattened().as_flattened()))?;
-        let is_generic = self.api == Api::Es
+        let is_generic = self.gl.api == Api::Es
             || self
                 .program
                 .attributes

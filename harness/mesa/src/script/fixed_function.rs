@@ -10,7 +10,7 @@ impl Linked<'_> {
     /// Takes back the switches and the state that the last script set, which the next need not set
     /// again.
     pub(super) fn reset_fixed_function(&mut self) {
-        while let Some(command) = self.to_undo.pop() {
+        while let Some(command) = self.gl.to_undo.pop() {
             match command {
                 Command::Enable(which, _) => self.switch(which, false),
                 Command::State { name, .. } => {
@@ -126,14 +126,14 @@ impl Execution<'_, '_> {
         match *command {
             Command::Enable(which, on) => {
                 self.linked.switch(which, on);
-                self.linked.to_undo.push(command.clone());
+                self.linked.gl.to_undo.push(command.clone());
             }
             Command::State {
                 ref name,
                 ref values,
             } => {
                 self.linked.set_state(name, values);
-                self.linked.to_undo.push(command.clone());
+                self.linked.gl.to_undo.push(command.clone());
             }
             Command::DepthFunction(function) => {
                 self.call("glDepthFunc", arguments![comparison(function)]);

@@ -20,7 +20,7 @@ impl Linked<'_> {
     pub(super) fn bind_window(&mut self, size: Size) -> Result<Window> {
         self.client
             .call("glViewport", arguments![0, 0, size.width, size.height]);
-        if let Some(&window) = self.windows.get(&size) {
+        if let Some(&window) = self.gl.windows.get(&size) {
             self.bind(window.framebuffer);
             return Ok(window);
         }
@@ -29,6 +29,7 @@ impl Linked<'_> {
         let depth = self.attach_new_buffer(gl::DEPTH_ATTACHMENT, gl::DEPTH_COMPONENT24, size)?;
         self.check_framebuffer()?;
         Ok(*self
+            .gl
             .windows
             .entry(size)
             .or_insert(Window { framebuffer, depth }))
@@ -64,14 +65,14 @@ impl Linked<'_> {
             "glBindFramebuffer",
             arguments![gl::FRAMEBUFFER, framebuffer],
         );
-        self.framebuffer = framebuffer;
+        self.gl.framebuffer = framebuffer;
     }
 
     /// Binds the framebuffer anew. If a clear is the first use of one, Mesa 26.1 goes on flipping
     /// an upper-left `gl_FragCoord` by the height of the one before. That is no fault of a
     /// compiler's.
     pub(super) fn announce_framebuffer(&mut self) {
-        let framebuffer = self.framebuffer;
+        let framebuffer = self.gl.framebuffer;
         self.bind(0);
         self.bind(framebuffer);
     }

@@ -40,6 +40,12 @@ fn rejected(what: String) -> Halt {
 pub struct Linked<'a> {
     client: &'a mut Client,
     program: &'a Program,
+    gl: Objects,
+}
+
+/// What a context holds for its program. While the context lives, the program can run again without
+/// being compiled again.
+pub struct Objects {
     api: Api,
     /// GL's name for the program.
     name: u32,
@@ -82,9 +88,7 @@ impl<'a> Linked<'a> {
         client.new_context(api)?;
         let name = link(client, test, draw::bind_piglit_attributes)?;
         client.call("glUseProgram", arguments![name]);
-        let mut linked = Self {
-            client,
-            program,
+        let gl = Objects {
             api,
             name,
             locations: BTreeMap::new(),
@@ -95,8 +99,23 @@ impl<'a> Linked<'a> {
             enabled_client_arrays: Vec::new(),
             to_undo: Vec::new(),
         };
+        let mut linked = Self::resume(client, program, gl);
         linked.make_uniform_buffers()?;
         Ok(linked)
+    }
+
+    /// The program that the client's context still holds.
+    pub fn resume(client: &'a mut Client, program: &'a Program, gl: Objects) -> Self {
+        Self {
+            client,
+            program,
+            gl,
+        }
+    }
+
+    /// Gives the client back, with the program still in use.
+    pub fn into_objects(self) -> Objects {
+        self.gl
     }
 
     /// Runs all the commands of a script but its probes.
@@ -136,7 +155,8 @@ impl<'a> Linked<'a> {
 
     /// The uniforms and attributes that scripts have named and the linker dropped.
     pub fn inactive(&self) -> BTreeSet<String> {
-        self.locations
+        self.gl
+            .locations
             .iter()
             .filter(|(_, location)| location.is_none())
             .map(|(name, _)| name.clone())
@@ -163,14 +183,15 @@ impl<'a> Linked<'a> {
 
     /// `function` is `glGetUniformLocation` or `glGetAttribLocation`.
     fn location(&mut self, function: &str, name: &str) -> Result<Option<u32>> {
-        if let Some(&location) = self.locations.get(name) {
+        if let Some(&location) = self.gl.locations.get(name) {
             return Ok(location);
         }
         let location = self
             .client
-            .ask(function, arguments![self.name, name])?
+            .ask(function, arguments![self.gl.name, name])?
             .result();
         Ok(*self
+            .gl
             .locations
             .entry(name.to_owned())
             .or_insert((location.cast_signed() >= 0).then_some(location)))

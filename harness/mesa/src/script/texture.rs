@@ -71,7 +71,7 @@ impl Execution<'_, '_> {
     }
 
     fn upload(&mut self, spec: &TextureSpec, level: u32) {
-        let is_es = self.linked.api == Api::Es;
+        let is_es = self.linked.gl.api == Api::Es;
         let [width, height, depth] = spec.level_size(level);
         let places = (0..depth)
             .flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));

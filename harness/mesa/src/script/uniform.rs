@@ -16,7 +16,7 @@ impl Linked<'_> {
                     .client
                     .ask(
                         "glGetUniformBlockIndex",
-                        arguments![self.name, block.name.as_str()],
+                        arguments![self.gl.name, block.name.as_str()],
                     )?
                     .result(),
                 _ => gl::INVALID_INDEX,
@@ -25,14 +25,16 @@ impl Linked<'_> {
                 .then(|| self.generate("glGenBuffers"))
                 .transpose()?;
             if let Some(buffer) = buffer {
-                self.client
-                    .call("glUniformBlockBinding", arguments![self.name, index, index]);
+                self.client.call(
+                    "glUniformBlockBinding",
+                    arguments![self.gl.name, index, index],
+                );
                 self.client.call(
                     "glBindBufferBase",
                     arguments![gl::UNIFORM_BUFFER, index, buffer],
                 );
             }
-            self.uniform_buffers.push(buffer);
+            self.gl.uniform_buffers.push(buffer);
         }
         Ok(())
     }
@@ -47,7 +49,7 @@ impl Linked<'_> {
             .program
             .blocks
             .iter()
-            .zip(&self.uniform_buffers)
+            .zip(&self.gl.uniform_buffers)
             .filter(|(_, buffer)| buffer.is_some());
         active
             .flat_map(|(block, _)| &block.members)
@@ -94,12 +96,8 @@ impl Linked<'_> {
 
 impl Execution<'_, '_> {
     pub(super) fn upload_uniform_blocks(&mut self) {
-        let Linked {
-            client,
-            uniform_buffers,
-            ..
-        } = self.linked;
-        for (buffer, words) in uniform_buffers.iter().zip(&self.state.uniform_blocks) {
+        let Linked { client, gl, .. } = self.linked;
+        for (buffer, words) in gl.uniform_buffers.iter().zip(&self.state.uniform_blocks) {
             let Some(buffer) = *buffer else { continue };
             // GL rounds the size of a block up to a whole vector.
             let mut bytes = word_bytes(words);

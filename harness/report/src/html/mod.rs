@@ -15,6 +15,9 @@ use crate::statistics::{Confidence, Verdict};
 const MOST_ROWS: usize = 2000;
 const MOST_LISTINGS: usize = 200;
 
+/// The style sheet of every page.
+pub const STYLE: &str = include_str!("page.css");
+
 /// A comparison as HTML.
 pub struct Page<'a> {
     /// What it shows.
@@ -51,8 +54,7 @@ impl fmt::Display for Page<'_> {
         )?;
         writeln!(
             f,
-            "<title>{before} → {after}</title>\n<style>\n{}</style>",
-            include_str!("page.css")
+            "<title>{before} → {after}</title>\n<style>\n{STYLE}</style>"
         )?;
         writeln!(f, "<h1>{before} → {after}</h1>")?;
 

@@ -15,7 +15,8 @@ use crate::gpu::adreno::state::{Counts, FragmentStage, MAX_SAMPLES, Multisample,
 use crate::gpu::meter::STEP_CYCLES;
 use crate::gpu::raster::{Primitive, Quad, Rect, Shape};
 use crate::ir3::exec::Core;
-use crate::ir3::semantics::lanes::{LaneMask, lanes_of, whole_quads};
+use crate::ir3::semantics::lanes::{LaneMask, has_lane, lanes_of, whole_quads};
+use crate::machine::observer::Invocation;
 
 /// A primitive on its way to the fragment shader.
 pub struct Face<'a> {
@@ -191,6 +192,12 @@ impl Fragments<'_> {
             live
         };
         self.load_inputs(core.new_wave(active, active & !live), &stage.inputs);
+        bus.announce_wave(|lane| {
+            has_lane(active, lane).then(|| Invocation::Fragment {
+                pixel: self.quads[lane / 4].pixel(lane % 4),
+                is_helper: !has_lane(live, lane),
+            })
+        });
         let varyings = Varyings {
             fragments: &self,
             modes: &stage.varyings,

@@ -6,12 +6,14 @@ use super::varyings::Varyings;
 use crate::Fault;
 use crate::gpu::adreno::state::Bindings;
 use crate::gpu::meter::{Meter, STEP_CYCLES};
-use crate::ir3::exec::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
+use crate::ir3::exec::{Descriptor, Host, Location, TextureOp, TextureQuery, TextureRequest};
 use crate::ir3::semantics::lanes::{LaneMask, Lanes};
 use crate::machine::format::Format;
+use crate::machine::observer::{Invocation, Observer};
 use crate::machine::surface::Layout;
 use crate::machine::texture::Dimensions;
 use crate::machine::{Buffer, Memory};
+use crate::trace::Trace;
 
 /// Where the kernel maps the always-on counter, which `clockARB` reads.
 const COUNTER_ADDRESS: u64 = 0x1_ffff_ffff_f000;
@@ -20,12 +22,23 @@ const COUNTER_ADDRESS: u64 = 0x1_ffff_ffff_f000;
 pub struct Bus<'a> {
     pub memory: &'a mut Memory,
     pub meter: &'a mut Meter,
+    pub trace: Option<&'a mut Trace>,
+}
+
+impl Bus<'_> {
+    /// Tells any trace what the lanes of the coming wave work on.
+    pub fn announce_wave(&mut self, invocation: impl Fn(usize) -> Option<Invocation>) {
+        if let Some(trace) = &mut self.trace {
+            Observer::<Location>::launch(*trace, 0, &invocation);
+        }
+    }
 }
 
 /// The host of one shader.
 pub struct StageHost<'a> {
     memory: &'a mut Memory,
     meter: &'a mut Meter,
+    trace: Option<&'a mut Trace>,
     bindings: &'a mut Bindings,
     varyings: Option<&'a Varyings<'a>>,
 }
@@ -36,6 +49,7 @@ impl<'a> StageHost<'a> {
         Self {
             memory: bus.memory,
             meter: bus.meter,
+            trace: bus.trace.as_deref_mut(),
             bindings,
             varyings: None,
         }
@@ -80,6 +94,10 @@ impl<'a> StageHost<'a> {
 impl Host for StageHost<'_> {
     fn memory(&mut self) -> &mut Memory {
         self.memory
+    }
+
+    fn observer(&mut self) -> Option<&mut dyn Observer<Location>> {
+        self.trace.as_deref_mut().map(|trace| trace as _)
     }
 
     fn note_wave(&mut self, cycles: u64) -> Result<(), Fault> {

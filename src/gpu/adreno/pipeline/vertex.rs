@@ -6,6 +6,7 @@ use crate::gpu::adreno::state::{Attribute, LOCATIONS, StreamBuffer, VertexStage,
 use crate::ir3::exec::{Component, Core, WaveSize};
 use crate::ir3::semantics::lanes::{LaneMask, MAX_LANES};
 use crate::machine::format::Texel;
+use crate::machine::observer::Invocation;
 use crate::machine::{Memory, poison};
 
 /// The outputs of a run of vertices are all held at once.
@@ -57,6 +58,12 @@ pub fn shade(
     for (wave_number, indices) in run.indices.chunks(WaveSize::Single.lanes()).enumerate() {
         let active = LaneMask::MAX >> (MAX_LANES - indices.len());
         load_inputs(core, stage, bus.memory, &Run { indices, ..*run }, active)?;
+        bus.announce_wave(|lane| {
+            Some(Invocation::Vertex {
+                instance: run.instance,
+                index: *indices.get(lane)?,
+            })
+        });
         core.run_wave(&mut StageHost::new(bus, &mut stage.program.bindings))?;
         for link in &stage.links {
             let poison = core.output(Component::full(link.register), &mut values) & active;

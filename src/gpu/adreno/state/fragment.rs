@@ -1,9 +1,11 @@
 //! The state of a draw from the fragment shader on.
 
 use super::Program;
+use crate::gpu::Port;
 use crate::gpu::blend::Combine;
 use crate::gpu::depth::{AlphaTest, DepthStencilTest};
 use crate::ir3::exec::Component;
+use crate::ir3::semantics::source::masked_components;
 use crate::machine::texture::Level;
 
 /// Where the value of a varying comes from.
@@ -105,6 +107,16 @@ impl FragmentOutputs {
         colors
             .chain(others.into_iter().flatten().map(Component::full))
             .collect()
+    }
+
+    /// What the first of those [registers](Self::registers) are for.
+    pub fn ports(&self) -> impl Iterator<Item = Port> {
+        let mut ports = Vec::new();
+        for (target, color) in (0..).zip(&self.colors) {
+            let channels = masked_components(color.map_or(0, |color| color.mask));
+            ports.extend(channels.map(|channel| Port::Colour { target, channel }));
+        }
+        ports.into_iter().chain(self.depth.map(|_| Port::Depth))
     }
 }
 

@@ -13,6 +13,7 @@ use shadersim_judge::{Exit, Failure, PlacedFinding, Record, Result, ShardEnd, St
 use super::tally::{self, Tally};
 use crate::arguments::{Format, OutputOptions};
 use crate::output::Reporter;
+use crate::output::patch::{PatchFormat, PatchOptions, PatchReporter};
 
 /// As much of a verdict's JSON as its text and its JUnit need.
 #[derive(Deserialize)]
@@ -21,6 +22,7 @@ struct Printed {
     shader: Option<String>,
     gpu: Option<String>,
     status: Status,
+    also: Option<Status>,
     message: Option<String>,
     #[serde(default)]
     findings: Vec<PrintedFinding>,
@@ -41,12 +43,17 @@ struct PrintedFinding {
 }
 
 impl Printed {
+    fn is_of_comparison(&self) -> bool {
+        self.details.contains_key("change")
+    }
+
     fn into_record(self) -> Record {
         let Self {
             path,
             shader,
             gpu,
             status,
+            also,
             message,
             known,
             assumed,
@@ -63,7 +70,7 @@ impl Printed {
             stage: None,
             gpu: gpu.and_then(|name| name.parse().ok()),
             status,
-            also: None,
+            also,
             message,
             findings: self.findings.into_iter().map(placed).collect(),
             wrong: Vec::new(),
@@ -74,9 +81,19 @@ impl Printed {
     }
 }
 
+/// Lines sort by these fields. `compare` takes one GPU after another, and its files before its
+/// generated programs.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    is_generated: bool,
+    gpu_of_comparison: Option<String>,
+    index: Option<u64>,
+    path: PathBuf,
+}
+
 /// One line of a shard, and where it belongs.
 struct Line {
-    place: (Option<u64>, PathBuf),
+    place: Place,
     text: String,
     /// Absent for a line of `stats`.
     printed: Option<Printed>,
@@ -132,25 +149,68 @@ impl Line {
         if text.starts_with("{\"") {
             let printed: Printed = serde_json::from_str(&text).ok()?;
             return Some(Self {
-                place: (printed.index, printed.path.clone().into()),
+                place: Place {
+                    is_generated: printed.index.is_some(),
+                    gpu_of_comparison: printed.gpu.clone().filter(|_| printed.is_of_comparison()),
+                    index: printed.index,
+                    path: printed.path.clone().into(),
+                },
                 text,
                 printed: Some(printed),
             });
         }
         let (name, _) = text.rsplit_once(" shader: ")?.0.rsplit_once(" - ")?;
         Some(Self {
-            place: (None, name.into()),
+            place: Place {
+                path: name.into(),
+                ..Place::default()
+            },
             text,
             printed: None,
         })
     }
 }
 
-pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
-    let mut shards = paths
+/// The next line of all the shards.
+fn next_line(shards: &mut [Shard<'_>]) -> Result<Option<Line>> {
+    let places = shards
         .iter()
-        .map(|path| Shard::open(path))
-        .collect::<Result<Vec<_>>>()?;
+        .enumerate()
+        .filter_map(|(index, shard)| Some((&shard.head.as_ref()?.place, index)));
+    match places.min() {
+        Some((_, index)) => shards[index].advance(),
+        None => Ok(None),
+    }
+}
+
+fn join_comparison(shards: &mut [Shard<'_>], options: &PatchOptions) -> Result<Exit> {
+    let mut reporter = PatchReporter::new(options, ProgressBar::hidden(), None)?;
+    while let Some(line) = next_line(shards)? {
+        let Some(printed) = line.printed.filter(Printed::is_of_comparison) else {
+            return Err(Failure::Usage(
+                "the output of `compare` cannot be merged with that of another command".to_owned(),
+            ));
+        };
+        if options.format == PatchFormat::Json {
+            reporter.count(&printed.into_record())?;
+            writeln!(io::stdout(), "{}", line.text)?;
+        } else {
+            reporter.report(printed.into_record())?;
+        }
+    }
+    reporter.finish()
+}
+
+fn join_others(shards: &mut [Shard<'_>], options: &PatchOptions) -> Result<Exit> {
+    let Some(format) = options
+        .format
+        .of_records()
+        .filter(|_| options.html.is_none())
+    else {
+        return Err(Failure::Usage(
+            "only the output of `compare` can become Markdown or a page".to_owned(),
+        ));
+    };
     let options = OutputOptions {
         format,
         quiet: true,
@@ -159,17 +219,7 @@ pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
     let mut reporter = Reporter::new(options, ProgressBar::hidden());
     let mut has_stats = false;
     let mut has_verdicts = false;
-    loop {
-        let places = shards
-            .iter()
-            .enumerate()
-            .filter_map(|(index, shard)| Some((&shard.head.as_ref()?.place, index)));
-        let Some((_, index)) = places.min() else {
-            break;
-        };
-        let Some(line) = shards[index].advance()? else {
-            break;
-        };
+    while let Some(line) = next_line(shards)? {
         has_stats |= line.printed.is_none();
         has_verdicts |= line.printed.is_some();
         if has_stats && (has_verdicts || format == Format::Junit) {
@@ -188,10 +238,25 @@ pub(super) fn merge(paths: &[PathBuf], format: Format) -> Result<Exit> {
             }
         }
     }
-    let exit = if has_stats {
+    Ok(if has_stats {
         Exit::Passed
     } else {
         reporter.finish()?
+    })
+}
+
+pub(super) fn merge(paths: &[PathBuf], options: &PatchOptions) -> Result<Exit> {
+    let mut shards = paths
+        .iter()
+        .map(|path| Shard::open(path))
+        .collect::<Result<Vec<_>>>()?;
+    let mut firsts = shards
+        .iter()
+        .filter_map(|shard| shard.head.as_ref()?.printed.as_ref());
+    let exit = if firsts.any(Printed::is_of_comparison) {
+        join_comparison(&mut shards, options)?
+    } else {
+        join_others(&mut shards, options)?
     };
     Ok(exit.max(tally::conclude(
         shards.into_iter().map(|shard| (shard.path, shard.tally)),

@@ -9,7 +9,7 @@ use clap::Args;
 use shadersim_fuzz::campaign;
 use shadersim_judge::{Exit, Failure, Result};
 
-use crate::arguments::Format;
+use crate::output::patch::{PatchFormat, PatchOptions};
 
 #[derive(Args)]
 pub struct Merge {
@@ -19,7 +19,10 @@ pub struct Merge {
     paths: Vec<PathBuf>,
     /// How to print verdicts
     #[arg(long, value_enum, default_value = "json")]
-    format: Format,
+    format: PatchFormat,
+    /// Also write the shards of `compare` as one page
+    #[arg(long, value_name = "FILE", conflicts_with = "out")]
+    html: Option<PathBuf>,
     /// The folder for the merged campaign and its findings
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -31,7 +34,14 @@ impl Merge {
             self.paths.iter().filter(|path| path.is_dir()).count(),
             &self.out,
         ) {
-            (0, None) => lines::merge(&self.paths, self.format),
+            (0, None) => lines::merge(
+                &self.paths,
+                &PatchOptions {
+                    format: self.format,
+                    html: self.html,
+                    verbose: false,
+                },
+            ),
             (folders, Some(out)) if folders == self.paths.len() => {
                 campaign::merge(&self.paths, out)
             }

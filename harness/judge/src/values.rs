@@ -14,13 +14,23 @@ use crate::reproducer::probes_of;
 /// How many wrong cells a saved test probes.
 const PROBED_CELLS: usize = 4;
 
+/// What makes a word wrong when another compiler has given one too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standard {
+    /// Any defined bit differs.
+    Exact,
+    /// They differ by more than the reference's range is wide.
+    Near,
+    /// It lies outside the reference's range, and the other's does not.
+    Earlier,
+}
+
 /// The words that another compiler gave for the same trials.
 #[derive(Clone, Copy)]
 pub(crate) struct Rival<'a> {
     pub name: &'a str,
     pub readings: &'a [Readings],
-    /// Whether every defined bit must agree.
-    pub is_exact: bool,
+    pub standard: Standard,
     /// What the reference allows it, which for another GPU's precision is not what it allows the
     /// backend.
     pub expectations: &'a [Expectation],
@@ -33,6 +43,9 @@ pub(crate) struct Comparison {
     pub changed: usize,
     /// The first, if there are several. One that `shader_runner` can show comes before all others.
     pub mismatch: Option<Mismatch>,
+    /// Under [`Standard::Earlier`]: whether both sides are wrong in some channel, each in its own
+    /// way. An old fault that reads stray registers does that, and so would a new one behind it.
+    pub is_murky: bool,
 }
 
 /// Compares the trials that ran to their end. The first `independent` are the same whatever the
@@ -45,6 +58,11 @@ pub(crate) fn compare(
 ) -> Comparison {
     let mut comparison = Comparison::default();
     let mut marks = Marks::default();
+    let earlier = rival.filter(|rival| rival.standard == Standard::Earlier);
+    let murky = earlier
+        .map(|earlier| murky_channels(expectations, readings, earlier.readings))
+        .unwrap_or_default();
+    comparison.is_murky = !murky.is_empty();
     for (trial, (expectation, readings)) in expectations.iter().zip(readings).enumerate() {
         for (read, (plane, actual)) in expectation.planes.iter().zip(readings).enumerate() {
             let rival = rival.map(|rival| (rival, rival.readings[trial][read].as_slice()));
@@ -55,6 +73,7 @@ pub(crate) fn compare(
                 rival_plane,
                 actual,
                 rival,
+                murky: &murky,
             };
             for &cell in &plane.samples {
                 let is_same =
@@ -76,6 +95,32 @@ pub(crate) fn compare(
         mismatch.marks = marks.into_texts();
     }
     comparison
+}
+
+/// The channels that are wrong on both sides, and in which a wrong word of the earlier side has
+/// changed.
+fn murky_channels(
+    expectations: &[Expectation],
+    readings: &[Readings],
+    earlier: &[Readings],
+) -> BTreeSet<String> {
+    let mut still_wrong = BTreeSet::new();
+    let mut unsettled = BTreeSet::new();
+    for (expectation, (now, then)) in expectations.iter().zip(readings.iter().zip(earlier)) {
+        for (plane, (now, then)) in expectation.planes.iter().zip(now.iter().zip(then)) {
+            for (word, (range, (&now, &then))) in
+                plane.ranges.iter().zip(now.iter().zip(then)).enumerate()
+            {
+                if !range.contains(now) {
+                    still_wrong.insert(Place::of(plane, word).channel());
+                }
+                if !range.contains(then) && now != then {
+                    unsettled.insert(Place::of(plane, word).channel());
+                }
+            }
+        }
+    }
+    &still_wrong & &unsettled
 }
 
 /// For each channel that is wrong somewhere: its wrong words in the trials that no compiler had a
@@ -125,6 +170,8 @@ struct Words<'a> {
     rival_plane: &'a Plane,
     actual: &'a [u32],
     rival: Option<(Rival<'a>, &'a [u32])>,
+    /// The channels of which nothing can be said.
+    murky: &'a BTreeSet<String>,
 }
 
 impl Words<'_> {
@@ -144,6 +191,10 @@ impl Words<'_> {
         let Some(&theirs) = theirs.get(word) else {
             return true;
         };
+        if rival.standard == Standard::Earlier {
+            let is_murky = || self.murky.contains(&Place::of(self.plane, word).channel());
+            return !range.contains(actual) && range.contains(theirs) && !is_murky();
+        }
         // The rival says what the value is, and the reference only how far two right answers can
         // lie apart.
         let their_range = self.rival_plane.ranges[word];
@@ -153,7 +204,7 @@ impl Words<'_> {
         let may_differ = match (range, their_range) {
             (Range::Any, _) | (_, Range::Any) => true,
             (Range::Bits(_), Range::Bits(_)) => false,
-            _ => !rival.is_exact && (is_near || both_are_right),
+            _ => rival.standard == Standard::Near && (is_near || both_are_right),
         };
         actual != theirs && !may_differ
     }

@@ -1,0 +1,194 @@
+//! Recognises the bugs of released Mesa by the code that they leave.
+//!
+//! A harmless patch can move one of these into a shader that did not have it. That is still a new
+//! fault, but its cause is likely not in the patch. The names are those of the reproducers in
+//! `docs/findings.md`.
+
+use std::collections::BTreeSet;
+
+use shadersim::ir3::{self, AtomicSpace, Flags, Kind, Opcode};
+use shadersim::pp::semantics::Meaning;
+use shadersim::pp::{self, Load, Op, Register, Store};
+use shadersim::rule::RuleId;
+use shadersim::{BoundShader, Finding};
+
+use crate::{Explanation, Judgement, Suspect, is_poison};
+
+/// The known bug that every fault of a judgement looks like.
+pub(super) fn bug_behind(judgement: &Judgement) -> Option<&'static str> {
+    let report = &judgement.observation.report;
+    let mut bugs = BTreeSet::new();
+    let mut has_wrong_value = judgement.mismatch.is_some();
+    for shader in &report.shaders {
+        for finding in shader.findings.iter().filter(|finding| finding.is_error()) {
+            match of_hazard(&shader.shader, finding) {
+                Some(bug) => drop(bugs.insert(bug)),
+                None if is_poison(finding) => has_wrong_value = true,
+                None => return None,
+            }
+        }
+    }
+    // Otherwise the hazard is the likely cause of the value.
+    if has_wrong_value
+        && bugs.is_empty()
+        && let Some(Explanation::Culprit {
+            suspect, shader, ..
+        }) = &judgement.explanation
+    {
+        bugs.extend(of_wrong_value(shader, suspect));
+    }
+    bugs.pop_first()
+        .filter(|_| judgement.observation.ending.is_finished())
+}
+
+fn of_hazard(shader: &BoundShader, finding: &Finding) -> Option<&'static str> {
+    match shader {
+        BoundShader::Ir3(shader) => of_ir3_hazard(shader, finding),
+        BoundShader::Pp(shader) => of_pp_hazard(&shader.instructions, finding),
+    }
+}
+
+fn of_wrong_value(shader: &BoundShader, suspect: &Suspect) -> Option<&'static str> {
+    match shader {
+        BoundShader::Ir3(shader) => of_ir3_value(&shader.instructions, suspect),
+        BoundShader::Pp(shader) => of_pp_value(shader, suspect),
+    }
+}
+
+fn is_wide_fill(instruction: &ir3::Instruction) -> bool {
+    instruction.opcode == Opcode::Ldp && instruction.count > 1
+}
+
+fn of_ir3_hazard(shader: &ir3::Shader, finding: &Finding) -> Option<&'static str> {
+    let code = &shader.instructions;
+    let first = finding.producer?;
+    let producer = &code[first];
+    let consumer = &code[finding.instruction];
+    // Round a loop, anything may lie between the two.
+    let between = code.get(first + 1..finding.instruction).unwrap_or(code);
+    let crosses_branch = between
+        .iter()
+        .any(|instruction| instruction.opcode.has_target());
+    let is_bare_after_barrier =
+        |pair: &[ir3::Instruction]| pair[0].opcode == Opcode::Bar && !pair[1].has(Flags::SY);
+    let has_bare_barrier = code
+        .get(first..=finding.instruction)
+        .unwrap_or(code)
+        .windows(2)
+        .any(is_bare_after_barrier);
+    let is_flagged_half_write =
+        |instruction: &ir3::Instruction| instruction.dst.half && instruction.opcode.category() >= 4;
+
+    Some(match finding.id {
+        RuleId::PredEnd if crosses_branch => "nops-lost-after-prede",
+        RuleId::SaluWar if crosses_branch && consumer.is_mova() => "index-overwritten-after-branch",
+        RuleId::WarSs if matches!(producer.opcode.atomic(), Some((AtomicSpace::Local, _))) => {
+            "shared-atomic-source-overwritten"
+        }
+        RuleId::RawSy | RuleId::WarEither | RuleId::WawAsync if has_bare_barrier => {
+            "sync-lost-at-barrier"
+        }
+        RuleId::WawAsync | RuleId::WarSs
+            if is_wide_fill(consumer) && producer.opcode == Opcode::Ldp =>
+        {
+            "fill-covers-live-register"
+        }
+        RuleId::AluAlu | RuleId::AluOther
+            if shader.profile.generation < 6 && between.iter().any(is_flagged_half_write) =>
+        {
+            "half-write-cancels-distance"
+        }
+        _ => return None,
+    })
+}
+
+fn of_ir3_value(code: &[ir3::Instruction], suspect: &Suspect) -> Option<&'static str> {
+    let overwriter = suspect.overwriter.map(|index| &code[index]);
+    let is_derivative = matches!(
+        code[suspect.index].opcode,
+        Opcode::Dsx | Opcode::Dsy | Opcode::Dsxpp1 | Opcode::Dsypp1
+    );
+    let mut earlier = code[..suspect.index]
+        .iter()
+        .map(|instruction| instruction.opcode);
+    let is_filled_after_kill =
+        earlier.any(|opcode| opcode == Opcode::Kill) && earlier.any(|opcode| opcode == Opcode::Ldp);
+    match overwriter {
+        Some(writer) if matches!(writer.dst.kind, Kind::ScalarPredicate(_)) => {
+            Some("uniform-predicate-clobbers-parked-lanes")
+        }
+        Some(writer) if is_wide_fill(writer) => Some("fill-covers-live-register"),
+        None if is_derivative && is_filled_after_kill => Some("derivative-after-discard"),
+        _ => None,
+    }
+}
+
+fn of_pp_hazard(code: &[pp::Instruction], finding: &Finding) -> Option<&'static str> {
+    let reader = &code[finding.instruction];
+    let fills_and_spills = matches!(
+        (reader.load, reader.store),
+        (Some(Load::Temporary(_)), Some(Store::Temporary(..)))
+    );
+    let writes_it = |instruction: &pp::Instruction| {
+        let mut lanes = instruction.alus().flat_map(|(_, alu)| alu.dest.scalars());
+        lanes.any(|lane| Some(lane.to_string()) == finding.register)
+    };
+    let mut rest_of_block =
+        code[finding.instruction..].split_inclusive(|instruction| instruction.branch.is_some());
+    match finding.id {
+        RuleId::UnwrittenTemporary if fills_and_spills => Some("fill-before-spill"),
+        RuleId::UnwrittenRegister if rest_of_block.next()?.iter().any(writes_it) => {
+            Some("partial-write-comes-too-late")
+        }
+        _ => None,
+    }
+}
+
+fn of_pp_value(shader: &pp::Shader, suspect: &Suspect) -> Option<&'static str> {
+    let code = &shader.instructions;
+    let culprit = &code[suspect.index];
+    if culprit
+        .sampler
+        .is_some_and(|sampler| sampler.lod.scalar() == Some(Register(0).lane(0)))
+    {
+        return Some("lod-from-wrong-register");
+    }
+    let nearby = suspect
+        .involved
+        .iter()
+        .copied()
+        .chain(suspect.index.saturating_sub(1)..=suspect.index);
+    nearby
+        .map(|index| &code[index])
+        .find_map(|instruction| of_lost_result(instruction, shader))
+}
+
+/// Several of lima's bugs leave a result in a pipeline register that nothing in its instruction
+/// reads.
+fn of_lost_result(instruction: &pp::Instruction, shader: &pp::Shader) -> Option<&'static str> {
+    let meaning = Meaning::of(instruction).ok()?;
+    if meaning
+        .varying
+        .is_some_and(|fetch| fetch.lanes() == pp::Mask::NONE)
+    {
+        return Some("coordinate-apart-from-sampler");
+    }
+    let readers = [instruction.vadd, instruction.sadd].into_iter().flatten();
+    let is_read = |register| {
+        readers.clone().any(|alu| {
+            alu.args[0].register == register || alu.op == Op::Sel && register == Register::SMUL
+        })
+    };
+    let multipliers = [
+        (instruction.vmul, Register::VMUL),
+        (instruction.smul, Register::SMUL),
+    ];
+    let lost = multipliers.into_iter().find_map(|(alu, register)| {
+        alu.filter(|alu| alu.dest.mask == pp::Mask::NONE && !is_read(register))
+    })?;
+    Some(match lost.op {
+        Op::Mov if lost.args[0].register == Register::UNIFORM => "uniform-taken-from-its-neighbour",
+        _ if instruction.stop && shader.interface.depth.is_some() => "depth-from-multiply-add",
+        _ => "product-left-behind",
+    })
+}

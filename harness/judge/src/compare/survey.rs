@@ -1,0 +1,91 @@
+//! Finds out what a compiler makes of a program, without running it.
+
+use shadersim::gpu::{Instruments, ShaderReport};
+use shadersim_backend::{
+    Backend, Ending, Inputs, Observation, Replay, SetupError, Trial, Workload,
+};
+use shadersim_glsl::script::Command;
+use shadersim_glsl::{Program, Script, ShaderTest};
+
+use crate::Judgement;
+
+/// How to get at a program's machine code.
+#[derive(Debug)]
+pub(super) enum Survey<'a> {
+    /// Submit a draw or a dispatch, of which the emulator only binds the shaders. That shows the
+    /// state around them too.
+    Drawn {
+        test: &'a ShaderTest,
+        program: &'a Program,
+        trial: Trial,
+    },
+    /// Read the listings that the compiler prints, which works for every GPU and stage.
+    Listed(&'a ShaderTest),
+}
+
+impl<'a> Survey<'a> {
+    pub fn drawn(test: &'a ShaderTest, program: &'a Program, mut script: Script) -> Self {
+        // The driver may clear with a shader of its own.
+        script.steps.retain(|step| step.command != Command::Clear);
+        Self::Drawn {
+            test,
+            program,
+            trial: Trial {
+                script,
+                reads: Vec::new(),
+            },
+        }
+    }
+
+    /// All that decides the outcome, besides the compiler.
+    pub fn description(&self) -> (String, Option<&Trial>) {
+        match self {
+            Self::Drawn { test, trial, .. } => (test.to_string(), Some(trial)),
+            Self::Listed(test) => (test.to_string(), None),
+        }
+    }
+
+    /// The shaders are in the report, with the findings of the static check.
+    pub fn take(&self, backend: &mut dyn Backend) -> Result<Judgement, SetupError> {
+        let observation = match self {
+            Self::Drawn {
+                test,
+                program,
+                trial,
+            } => {
+                let instruments = Instruments {
+                    only_binds: true,
+                    ..Instruments::default()
+                };
+                let mut guide = Replay::with_instruments(std::slice::from_ref(trial), instruments);
+                backend.observe(Workload::Trials {
+                    test,
+                    program,
+                    inputs: Inputs::Guided(&mut guide),
+                })?
+            }
+            Self::Listed(test) => checked(backend.observe(Workload::Compile(test))?),
+        };
+        Ok(Judgement {
+            observation,
+            ..Judgement::default()
+        })
+    }
+}
+
+fn checked(mut observation: Observation) -> Observation {
+    for shader in std::mem::take(&mut observation.compiled) {
+        let findings = shader.check().unwrap_or_else(|what| {
+            observation.ending = what.into();
+            Vec::new()
+        });
+        observation
+            .report
+            .shaders
+            .push(ShaderReport::of_unbound(shader, findings));
+    }
+    if observation.ending.is_finished() && observation.report.shaders.is_empty() {
+        observation.ending = Ending::lacks("it has no shader for this core");
+    }
+    observation
+}

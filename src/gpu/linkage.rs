@@ -1,0 +1,233 @@
+//! The state that joins a shader to its draw: which registers hold its inputs and outputs, and what
+//! its consts hold.
+//!
+//! With the same code and the same linkage, two compilers have made the same shader. Nothing in it
+//! depends on an address.
+
+use std::fmt::{self, Debug};
+use std::hash::{BuildHasher, Hash};
+
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
+
+use super::adreno::state::{Compute, Draw, FragmentStage, Program};
+use crate::ir3::exec::{Component, WaveSize};
+use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::source::masked_components;
+use crate::ir3::{Directives, Operand};
+use crate::storage::Storage;
+use crate::{BoundShader, pp};
+
+/// What a result of a shader is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub enum Port {
+    Colour {
+        target: u8,
+        channel: u8,
+    },
+    Depth,
+    /// A vertex's value in this location.
+    Varying(u8),
+    /// Any other, by its place among the outputs.
+    Other(usize),
+}
+
+impl fmt::Display for Port {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Colour { target, channel } => {
+                let channel = ["red", "green", "blue", "alpha"][usize::from(channel % 4)];
+                write!(f, "the {channel} of colour {target}")
+            }
+            Self::Depth => f.write_str("the depth"),
+            Self::Varying(location) => write!(f, "output location {location}"),
+            Self::Other(number) => write!(f, "output {number}"),
+        }
+    }
+}
+
+/// The state around one shader, as its first draw or dispatch had it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Linkage {
+    /// Each place that holds a value at entry, with a number that stands for that value whichever
+    /// register the compiler chose for it.
+    pub inputs: Vec<(Storage, u64)>,
+    /// In the order in which an observer hears of them.
+    pub outputs: Vec<(Storage, Port)>,
+    /// Whether its waves have twice the lanes.
+    pub has_double_waves: bool,
+    /// A digest of all else that the compiler decides.
+    pub rest: u64,
+    /// A digest of the vertex code that feeds a PP shader, which is no shader of a report.
+    pub vertex_code: u64,
+}
+
+pub(super) fn digest(value: impl Hash) -> u64 {
+    FxBuildHasher.hash_one(value)
+}
+
+/// For state that holds floats, and so has no `Hash`.
+pub(super) fn digest_of_text(value: impl Debug) -> u64 {
+    digest(format!("{value:?}"))
+}
+
+impl Linkage {
+    /// As much as a shader's own directives say.
+    pub fn stated_by(shader: &BoundShader) -> Self {
+        match shader {
+            BoundShader::Ir3(shader) => Self::of_directives(&shader.directives),
+            BoundShader::Pp(shader) => Self::of_interface(&shader.interface),
+        }
+    }
+
+    fn of_directives(directives: &Directives) -> Self {
+        let mut linkage = Self::default();
+        for input in &directives.inputs {
+            linkage.add_vector(input.register, input.mask, &input.name);
+        }
+        for fetch in &directives.prefetches {
+            let name = (fetch.location, fetch.texture, fetch.sampler);
+            linkage.add_vector(fetch.register, fetch.mask, name);
+        }
+        for constants in &directives.constants {
+            for (slot, bits) in (usize::from(constants.first)..).zip(constants.values) {
+                linkage.add_const(slot, bits);
+            }
+        }
+        for output in &directives.outputs {
+            let registers = masked_components(output.mask).map(|k| output.register.advanced(k));
+            for cell in registers.filter_map(Cell::of) {
+                let port = Port::Other(linkage.outputs.len());
+                linkage.outputs.push((Storage::Cell(cell), port));
+            }
+        }
+        linkage
+    }
+
+    fn of_interface(interface: &pp::Interface) -> Self {
+        let mut linkage = Self::default();
+        for (target, output) in (0..).zip(interface.outputs()) {
+            for channel in 0..output.lanes {
+                let port = if output.lanes == 1 {
+                    Port::Depth
+                } else {
+                    Port::Colour { target, channel }
+                };
+                linkage
+                    .outputs
+                    .push((Storage::Lane(output.register.lane(channel)), port));
+            }
+        }
+        linkage
+    }
+
+    pub(super) fn of_vertex_stage(draw: &Draw) -> Self {
+        let stage = &draw.vertex;
+        let ports = stage.links.iter().map(|link| Port::Varying(link.location));
+        let mut linkage = Self::of_program(&stage.program, ports);
+        for (number, attribute) in stage.attributes.iter().enumerate() {
+            let name = digest_of_text((number, attribute.format, attribute.as_float));
+            linkage.add_vector(Operand::register(attribute.register), attribute.mask, name);
+        }
+        linkage.add_system_values(&[stage.vertex_id, stage.instance_id], 0b1);
+
+        let raster = &draw.raster;
+        let captures = Vec::from_iter(draw.stream_out.iter().map(|buffer| &buffer.captures));
+        linkage.add_rest((
+            raster.position,
+            raster.point_size,
+            raster.view_index,
+            raster.layer_index,
+        ));
+        linkage.add_rest((&raster.clip_distances, &raster.cull_distances, captures));
+        linkage
+    }
+
+    pub(super) fn of_fragment_stage(stage: &FragmentStage) -> Self {
+        let mut linkage = Self::of_program(&stage.program, stage.outputs.ports());
+        let inputs = &stage.inputs;
+        for &register in &inputs.weights {
+            linkage.add_vector(Operand::register(register), 0b11, "weights");
+        }
+        for &register in &inputs.linear_weights {
+            linkage.add_vector(Operand::register(register), 0b11, "linear weights");
+        }
+        let coordinates = [inputs.coord_xy, inputs.coord_zw];
+        let pairs = [inputs.centroid_weights, inputs.sample_weights, coordinates];
+        linkage.add_system_values(pairs.as_flattened(), 0b11);
+        linkage.add_system_values(&[inputs.inverse_w, inputs.sample_mask], 0b1);
+        for (name, register) in [("face", inputs.face), ("sample", inputs.sample_id)] {
+            if let Some(register) = register {
+                linkage.add_vector(Operand::register(register).with_half(true), 0b1, name);
+            }
+        }
+
+        let tests_early = stage.depth_stencil.map(|tests| tests.early);
+        let masks = Vec::from_iter(stage.targets.iter().map(|target| target.write_mask));
+        linkage.add_rest((
+            stage.helpers,
+            &stage.varyings,
+            &stage.outputs,
+            tests_early,
+            masks,
+        ));
+        linkage
+    }
+
+    pub(super) fn of_compute(compute: &Compute) -> Self {
+        let mut linkage = Self::of_program(&compute.program, std::iter::empty());
+        linkage.add_system_values(&[compute.grid.local_id, compute.grid.group_id], 0b111);
+        linkage.add_rest((compute.grid.local_size, compute.grid.local_bytes));
+        linkage
+    }
+
+    fn of_program(program: &Program, mut ports: impl Iterator<Item = Port>) -> Self {
+        let launch = &program.launch;
+        let mut linkage = Self {
+            has_double_waves: launch.wave_size == WaveSize::Double,
+            ..Self::default()
+        };
+        for (slot, bits) in launch.constants.known() {
+            linkage.add_const(slot, bits);
+        }
+        for fetch in &launch.prefetches {
+            let name = digest_of_text((fetch.location, fetch.texture, fetch.sampler));
+            linkage.add_vector(fetch.destination.operand(), fetch.mask, name);
+        }
+        for cell in launch.outputs.iter().copied().filter_map(Component::cell) {
+            let port = ports.next().unwrap_or(Port::Other(linkage.outputs.len()));
+            linkage.outputs.push((Storage::Cell(cell), port));
+        }
+        linkage.add_rest((launch.private_bytes, launch.finite_halves));
+        linkage
+    }
+
+    fn add_vector(&mut self, first: Operand, mask: u8, name: impl Hash) {
+        for component in masked_components(mask) {
+            if let Some(cell) = Cell::of(first.advanced(component)) {
+                self.inputs
+                    .push((Storage::Cell(cell), digest((&name, component))));
+            }
+        }
+    }
+
+    /// Each is known by its place in the list, and by its size.
+    fn add_system_values(&mut self, registers: &[Option<u8>], mask: u8) {
+        for (number, &register) in registers.iter().enumerate() {
+            if let Some(register) = register {
+                self.add_vector(Operand::register(register), mask, (number, mask));
+            }
+        }
+    }
+
+    /// Two uniforms may hold the same bits by chance, so the slot is part of the name.
+    fn add_const(&mut self, slot: usize, bits: u32) {
+        self.inputs
+            .push((Storage::Const(slot), digest((slot, bits))));
+    }
+
+    pub(super) fn add_rest(&mut self, state: impl Debug) {
+        self.rest = digest_of_text((self.rest, state));
+    }
+}
