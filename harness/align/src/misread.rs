@@ -54,8 +54,10 @@ impl Pair<'_> {
             self.before.source_of(right),
         );
         let links = Vec::from_iter(self.after.links(actual));
+        // A register may have held the value by chance, long before the fill that was to bring it.
         let at_place = links
             .iter()
+            .rev()
             .find_map(|&link| Some((link, self.fate_at(link, wanted?)?)));
         let (link, fate) = at_place.unwrap_or_else(|| {
             let link = self.first_useless_copy(&links);

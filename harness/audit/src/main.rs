@@ -49,6 +49,8 @@ enum Audit {
     Llvmpipe(llvmpipe::Audit),
     /// Change one source register in Mesa's code, and count how often `test` notices
     Mutants(mutants::Audit),
+    /// Make one instruction of Mesa's code wrong, and count how often `compare` names that one
+    Culprits(mutants::culprits::Audit),
     /// Repeat four changes to Mesa with the built-in compiler
     Experiments(experiments::Audit),
     /// Judge the built-in compiler with all its passes on, with each one off, and with all off
@@ -68,6 +70,7 @@ fn main() -> ExitCode {
         Audit::Probes(audit) => audit.run(&mut tally),
         Audit::Llvmpipe(audit) => audit.run(&mut tally),
         Audit::Mutants(audit) => audit.run(&mut tally),
+        Audit::Culprits(audit) => audit.run(&mut tally),
         Audit::Experiments(audit) => audit.run(&mut tally),
         Audit::Switches(audit) => audit.run(&mut tally),
         #[cfg(feature = "planted-bugs")]

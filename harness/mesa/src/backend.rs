@@ -10,7 +10,7 @@ use crate::compile::{Compiler, api_of};
 use crate::driver::{Driver, Target};
 use crate::error::Result;
 use crate::gl;
-use crate::linked::{ABILITIES, LinkedProgram, conclude};
+use crate::linked::{LinkedProgram, conclude};
 use crate::piglit::Runner;
 use crate::script::{Linked, Objects};
 use crate::supervisor::{Attempt, Supervisor};
@@ -158,7 +158,9 @@ impl Backend for MesaBackend {
     }
 
     fn abilities(&self) -> Abilities {
-        ABILITIES
+        Abilities {
+            has_fixed_function: true,
+        }
     }
 
     fn extensions(&mut self, test: &ShaderTest) -> Option<Vec<String>> {

@@ -3,8 +3,7 @@
 use shadersim::gpu::{Instruments, Report, ShaderReport};
 use shadersim::influence::Reach;
 use shadersim_backend::{
-    Abilities, Backend, Ending, Guide, Inputs, Observation, Readings, Refusal, Replay, SetupError,
-    Source, Trial, Workload,
+    Ending, Guide, Inputs, Observation, Readings, Refusal, Replay, Source, Trial,
 };
 use shadersim_glsl::script::Command;
 
@@ -12,10 +11,6 @@ use crate::client::{Answer, Client, ending_of};
 use crate::error::Result;
 use crate::prose;
 use crate::script::{Linked, Objects};
-
-pub(crate) const ABILITIES: Abilities = Abilities {
-    has_fixed_function: true,
-};
 
 /// Other machine code in place of a shader's. The default replaces nothing.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +21,7 @@ pub struct Patch {
     pub to: Vec<u8>,
 }
 
-/// One program that Mesa has compiled. As a backend it runs that program, whatever it is given.
+/// One program that Mesa has compiled.
 pub struct LinkedProgram<'a> {
     linked: Linked<'a>,
     has_halted: bool,
@@ -47,7 +42,7 @@ impl<'a> LinkedProgram<'a> {
     }
 
     /// Whether a run has stopped the process, so that there can be no other.
-    pub fn has_halted(&self) -> bool {
+    pub(crate) fn has_halted(&self) -> bool {
         self.has_halted
     }
 
@@ -63,7 +58,8 @@ impl<'a> LinkedProgram<'a> {
         }
     }
 
-    pub(crate) fn run(&mut self, inputs: &mut Inputs<'_>) -> Result<Observation> {
+    /// Runs some trials.
+    pub fn run(&mut self, inputs: &mut Inputs<'_>) -> Result<Observation> {
         match inputs {
             Inputs::Fixed(trials) => self.run_guided(&mut Replay::new(trials)),
             Inputs::OwnShadersOnly(trials) => self.run_own_shaders(trials),
@@ -128,24 +124,6 @@ impl<'a> LinkedProgram<'a> {
             Some(device) => guide.next(device.reach(), device.instruments()),
             None => guide.next(Reach::default(), &mut Instruments::default()),
         }
-    }
-}
-
-impl Backend for LinkedProgram<'_> {
-    fn observe(
-        &mut self,
-        workload: Workload<'_, '_>,
-    ) -> std::result::Result<Observation, SetupError> {
-        match workload {
-            Workload::Trials { mut inputs, .. } => Ok(self.run(&mut inputs)?),
-            _ => Err(SetupError(
-                "a linked program can only run trials".to_owned(),
-            )),
-        }
-    }
-
-    fn abilities(&self) -> Abilities {
-        ABILITIES
     }
 }
 

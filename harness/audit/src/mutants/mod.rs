@@ -6,6 +6,8 @@
 //! own code steers. Some survivors compute just what the original does, but none is left out for
 //! that, so the share that is caught is a lower bound.
 
+pub mod culprits;
+mod patched;
 mod sites;
 
 use std::path::{Path, PathBuf};
@@ -16,13 +18,14 @@ use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use shadersim::Gpu;
-use shadersim_backend::{Backend, Emulation, Observation, Workload};
+use shadersim_backend::{Backend, Emulation, Workload};
 use shadersim_glsl::ShaderTest;
 use shadersim_input::stable_hash;
 use shadersim_judge::{Case, compile_whole};
-use shadersim_mesa::{LinkedProgram, MesaBackend};
+use shadersim_mesa::{Driver, MesaBackend};
 
-use self::sites::Mutant;
+use self::patched::Patched;
+use self::sites::Edit;
 use crate::{Result, Tally, corpus};
 
 /// A mutant may loop for ever, and no shader of the corpus comes near this.
@@ -41,18 +44,28 @@ pub struct Audit {
     count: usize,
 }
 
+fn impatient(driver: Driver) -> MesaBackend {
+    let mut emulation = Emulation::default();
+    emulation.options.cycle_limit = CYCLE_LIMIT;
+    MesaBackend::new(driver, emulation)
+}
+
+fn passing(test: &ShaderTest, gpu: Gpu, mesa: &mut MesaBackend) -> Option<Case> {
+    let (test, program) = compile_whole(test, mesa).ok()?;
+    let (case, observation) = Case::explore(test, program, gpu, 0, mesa).ok()?;
+    case.filter(|case| case.judge_observation(observation).is_pass())
+}
+
 impl Audit {
     pub fn run(self, tally: &mut Tally) -> Result {
-        let mut emulation = Emulation::default();
-        emulation.options.cycle_limit = CYCLE_LIMIT;
-        let mut mesa = MesaBackend::new(corpus::driver("26.1", self.gpu)?, emulation);
+        let mut mesa = impatient(corpus::driver("26.1", self.gpu)?);
         for test in corpus::tests(slice::from_ref(&self.folder))? {
             let name = Path::new(&test.name).strip_prefix(&self.folder)?;
             let hash = stable_hash(name.as_os_str().as_encoded_bytes());
             if self
                 .half
                 .is_none_or(|half| half == 1 + hash.count_ones() % 2)
-                && let Some(case) = self.passing(&test, &mut mesa)
+                && let Some(case) = passing(&test, self.gpu, &mut mesa)
             {
                 self.mutate(&case, hash, &mut mesa, tally)?;
             }
@@ -60,62 +73,44 @@ impl Audit {
         tally.require("mutants caught")
     }
 
-    fn passing(&self, test: &ShaderTest, mesa: &mut MesaBackend) -> Option<Case> {
-        let (test, program) = compile_whole(test, mesa).ok()?;
-        let (case, observation) = Case::explore(test, program, self.gpu, 0, mesa).ok()?;
-        case.filter(|case| case.judge_observation(observation).is_pass())
-    }
-
     fn mutate(&self, case: &Case, seed: u64, mesa: &mut MesaBackend, tally: &mut Tally) -> Result {
         let report = case.run_own_shaders(mesa)?.report;
         let sites = sites::of(&case.program, &report);
         let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let mut mutants: Vec<_> = (0..self.count)
-            .filter_map(|_| sites.choose(&mut random)?.mutate(&mut random))
+        let mutants: Vec<_> = (0..self.count)
+            .filter_map(|_| sites.choose(&mut random)?.mutate(Edit::Source, &mut random))
             .collect();
         tally.add("programs", (!mutants.is_empty()).into());
 
-        // A mutant that stops the process costs one more compile.
-        while !mutants.is_empty() {
-            let judge_all = |linked: &mut LinkedProgram| {
-                while !linked.has_halted()
-                    && let Some(mutant) = mutants.pop()
-                {
-                    let class = if self.is_caught(&mutant, case, linked) {
-                        "mutants caught"
-                    } else {
-                        "mutants that survive"
-                    };
-                    tally.note(class, || {
-                        format!("{}: {}", case.test.name, mutant.description)
-                    });
-                }
-                Ok(Observation::default())
+        for mutant in mutants {
+            let mut patched = Patched {
+                mesa,
+                patch: &mutant.patch,
             };
-            if !mesa
-                .with_linked(&case.test, &case.program, judge_all)?
-                .ending
-                .is_finished()
-            {
-                return Err(format!("{} no longer compiles", case.test.name).into());
-            }
+            let class = if self.is_caught(case, &mut patched) {
+                "mutants caught"
+            } else {
+                "mutants that survive"
+            };
+            tally.note(class, || {
+                format!("{}: {}", case.test.name, mutant.description)
+            });
         }
         Ok(())
     }
 
-    fn is_caught(&self, mutant: &Mutant, original: &Case, linked: &mut LinkedProgram) -> bool {
-        linked.patch(mutant.patch.clone());
+    fn is_caught(&self, original: &Case, patched: &mut Patched) -> bool {
         // Every search begins with these trials, and most mutants need no others.
         let opening = Workload::fixed(
             &original.test,
             &original.program,
             original.independent_trials(),
         );
-        let Ok(observation) = linked.observe(opening) else {
+        let Ok(observation) = patched.observe(opening) else {
             return false;
         };
         let judgement = original.judge_observation(observation);
-        if judgement.mismatch.is_some() || linked.has_halted() {
+        if judgement.mismatch.is_some() || !judgement.observation.ending.is_finished() {
             return !judgement.symptoms().is_empty();
         }
         match Case::explore(
@@ -123,7 +118,7 @@ impl Audit {
             original.program.clone(),
             self.gpu,
             0,
-            linked,
+            patched,
         ) {
             Ok((Some(case), observation)) => {
                 !case.judge_observation(observation).symptoms().is_empty()

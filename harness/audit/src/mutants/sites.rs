@@ -1,4 +1,4 @@
-//! The source registers of a program's instructions, and what each can be changed to.
+//! The source registers of a program's instructions, and what can be changed at each.
 //!
 //! The new register is one of the same width that the shader writes somewhere, since one that holds
 //! poison would be too easy to catch. A binning variant is never run, and has no sites. Nor has a
@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use rand::seq::IteratorRandom;
 use rand_chacha::ChaCha8Rng;
 use shadersim::gpu::{Report, ShaderReport};
-use shadersim::ir3::{self, Kind, Opcode};
-use shadersim::pp::{self, Register, Slot};
+use shadersim::ir3::{self, Kind, Modifiers, Opcode};
+use shadersim::pp::{self, Op, Register, Slot};
 use shadersim::{BoundShader, Stage};
 use shadersim_glsl::Program;
 use shadersim_glsl::ir::{Builtin, Statement, walk};
@@ -25,7 +25,57 @@ pub struct Site<'a> {
     source: usize,
 }
 
+/// What is made wrong.
+#[derive(Clone, Copy, Debug)]
+pub enum Edit {
+    Source,
+    Destination,
+    /// Whether the source is negated.
+    Sign,
+    /// An operation that takes the same operands.
+    Operation,
+}
+
+impl Edit {
+    pub const ALL: [Self; 4] = [Self::Source, Self::Destination, Self::Sign, Self::Operation];
+}
+
+/// Each may take the place of another in its group.
+const IR3_OPERATIONS: [&[Opcode]; 4] = [
+    &[Opcode::AddF, Opcode::MulF, Opcode::MinF, Opcode::MaxF],
+    &[Opcode::AddU, Opcode::SubU, Opcode::MinU, Opcode::MaxU],
+    &[
+        Opcode::AndB,
+        Opcode::OrB,
+        Opcode::XorB,
+        Opcode::ShlB,
+        Opcode::ShrB,
+    ],
+    &[
+        Opcode::Rcp,
+        Opcode::Rsq,
+        Opcode::Sqrt,
+        Opcode::Log2,
+        Opcode::Exp2,
+    ],
+];
+const PP_OPERATIONS: [&[Op]; 2] = [
+    &[Op::Add, Op::Mul, Op::Min, Op::Max, Op::Gt, Op::Ge],
+    &[Op::Rcp, Op::Rsqrt, Op::Sqrt, Op::Log2, Op::Exp2],
+];
+
+fn another_of<T: Copy + PartialEq>(groups: &[&[T]], old: T, random: &mut ChaCha8Rng) -> Option<T> {
+    let group = groups.iter().find(|group| group.contains(&old))?;
+    group
+        .iter()
+        .copied()
+        .filter(|&new| new != old)
+        .choose(random)
+}
+
 pub struct Mutant {
+    pub stage: Stage,
+    pub instruction: usize,
     pub patch: Patch,
     pub description: String,
 }
@@ -92,12 +142,12 @@ fn pp_sites<'a>(report: &'a ShaderReport, shader: &pp::Shader) -> Vec<Site<'a>> 
 }
 
 impl Site<'_> {
-    /// Nothing if the shader has no other register.
-    pub fn mutate(&self, random: &mut ChaCha8Rng) -> Option<Mutant> {
+    /// Nothing if no such edit can be encoded here.
+    pub fn mutate(&self, edit: Edit, random: &mut ChaCha8Rng) -> Option<Mutant> {
         let original = &self.report.shader;
         let mutated: BoundShader = match original {
-            BoundShader::Ir3(shader) => self.mutate_ir3(shader.clone(), random)?.into(),
-            BoundShader::Pp(shader) => self.mutate_pp(shader.clone(), random)?.into(),
+            BoundShader::Ir3(shader) => self.mutate_ir3(shader.clone(), edit, random)?.into(),
+            BoundShader::Pp(shader) => self.mutate_pp(shader.clone(), edit, random)?.into(),
         };
         let text = |shader: &BoundShader| {
             Some(
@@ -116,6 +166,8 @@ impl Site<'_> {
             ", which never ran"
         };
         Some(Mutant {
+            stage: self.report.stage,
+            instruction: self.instruction,
             description: format!(
                 "{stage} {}{ran}: `{}` to `{}`",
                 self.instruction,
@@ -129,36 +181,71 @@ impl Site<'_> {
         })
     }
 
-    fn mutate_ir3(&self, mut shader: ir3::Shader, random: &mut ChaCha8Rng) -> Option<ir3::Shader> {
-        let old = shader.instructions[self.instruction].srcs[self.source];
-        let written = shader
-            .instructions
-            .iter()
-            .flat_map(|instruction| instruction.destinations());
-        let others = written.filter(|new| {
-            new.half == old.half && new.kind != old.kind && matches!(new.kind, Kind::Gpr(_))
-        });
-        let number = others
-            .filter_map(|new| new.number())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .choose(random)?;
-        shader.instructions[self.instruction].srcs[self.source].kind = Kind::Gpr(number);
+    fn mutate_ir3(
+        &self,
+        mut shader: ir3::Shader,
+        edit: Edit,
+        random: &mut ChaCha8Rng,
+    ) -> Option<ir3::Shader> {
+        let mut edited = shader.instructions[self.instruction];
+        let source = &mut edited.srcs[self.source];
+        match edit {
+            Edit::Source => source.kind = another_register(&shader, *source, random)?,
+            Edit::Destination => edited.dst.kind = another_register(&shader, edited.dst, random)?,
+            Edit::Sign => source.modifiers ^= Modifiers::NEG,
+            Edit::Operation => edited.opcode = another_of(&IR3_OPERATIONS, edited.opcode, random)?,
+        }
+        shader.instructions[self.instruction] = edited;
         Some(shader)
     }
 
-    fn mutate_pp(&self, mut shader: pp::Shader, random: &mut ChaCha8Rng) -> Option<pp::Shader> {
+    fn mutate_pp(
+        &self,
+        mut shader: pp::Shader,
+        edit: Edit,
+        random: &mut ChaCha8Rng,
+    ) -> Option<pp::Shader> {
         let written = written_registers(&shader);
-        let source = &mut shader.instructions[self.instruction]
+        let mut another = |old: Register| {
+            written
+                .iter()
+                .copied()
+                .filter(|&new| new.is_general() && new != old)
+                .choose(random)
+        };
+        let alu = shader.instructions[self.instruction]
             .alu_mut(self.unit)
-            .as_mut()?
-            .args[self.source];
-        source.register = written
-            .into_iter()
-            .filter(|&new| new.is_general() && new != source.register)
-            .choose(random)?;
-        Some(shader)
+            .as_mut()?;
+        let source = &mut alu.args[self.source];
+        match edit {
+            Edit::Source => source.register = another(source.register)?,
+            Edit::Destination if alu.dest.mask == pp::Mask::NONE => return None,
+            Edit::Destination => alu.dest.register = another(alu.dest.register)?,
+            Edit::Sign => source.neg ^= true,
+            Edit::Operation => alu.op = another_of(&PP_OPERATIONS, alu.op, random)?,
+        }
+        (matches!(edit, Edit::Source) || shader.validate_encoding().is_ok()).then_some(shader)
     }
+}
+
+fn another_register(
+    shader: &ir3::Shader,
+    old: ir3::Operand,
+    random: &mut ChaCha8Rng,
+) -> Option<Kind> {
+    let written = shader
+        .instructions
+        .iter()
+        .flat_map(|instruction| instruction.destinations());
+    let others = written.filter(|new| {
+        new.half == old.half && new.kind != old.kind && matches!(new.kind, Kind::Gpr(_))
+    });
+    let numbers: BTreeSet<_> = others.filter_map(|new| new.number()).collect();
+    numbers
+        .into_iter()
+        .choose(random)
+        .filter(|_| matches!(old.kind, Kind::Gpr(_)))
+        .map(Kind::Gpr)
 }
 
 fn written_registers(shader: &pp::Shader) -> BTreeSet<Register> {

@@ -32,7 +32,7 @@ pub struct Contest<'a> {
     pub memory: &'a Memory,
     /// Chooses the inputs of a program that has none.
     pub seed: u64,
-    /// Whether to count cycles, for which the backends must ask for timing.
+    /// Whether to take counters, for which the backends must ask for timing.
     pub measures: bool,
     /// Whether to align the listings of every changed shader, and not only of a broken one.
     pub keeps_listings: bool,
@@ -250,7 +250,11 @@ impl Round<'_> {
             }
             _ => Default::default(),
         };
-        let costs = cost::of_pairs(&pairs, &cycles);
+        let costs = if self.contest.measures {
+            cost::of_pairs(&pairs, &cycles)
+        } else {
+            Vec::new()
+        };
         let listed = pairs.iter().filter(|_| self.contest.keeps_listings);
         let listings = listed.filter_map(Listing::of_pair).collect();
         let beyond_runs = beyond_runs(&pairs);

@@ -112,6 +112,16 @@ impl Execution<'_, '_> {
                 (internal_format(format), layout, ty, word_bytes(&words))
             }
         };
+        // The driver uploads with shaders of its own, and texels that nothing samples need none.
+        let device = self.linked.client.device();
+        let is_sampled = !device.is_some_and(|device| device.instruments().only_binds);
+        let data = |bytes| {
+            if is_sampled {
+                Argument::In(bytes)
+            } else {
+                Argument::Word(0)
+            }
+        };
         let sides = sides(spec, level);
         if spec.target == Target::Cube {
             for (face, bytes) in
@@ -128,7 +138,7 @@ impl Execution<'_, '_> {
                         0,
                         layout,
                         ty,
-                        Argument::In(bytes)
+                        data(bytes)
                     ],
                 );
             }
@@ -158,7 +168,7 @@ impl Execution<'_, '_> {
         let arguments: Vec<_> = words
             .into_iter()
             .map(Argument::from)
-            .chain([Argument::In(&bytes)])
+            .chain([data(&bytes)])
             .collect();
         self.call(&format!("{function}{}D", sides.len()), &arguments);
     }

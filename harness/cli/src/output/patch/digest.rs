@@ -174,7 +174,10 @@ impl Digest {
         tally.differing += usize::from(record.detail("differs") == Some(true));
         tally.shaders.changed += shaders.changed;
         tally.shaders.total += shaders.total;
-        of_gpu.speed.add(record);
+        // Generated programs are like no real ones, so their counters would mislead.
+        if !is_generated {
+            of_gpu.speed.add(record);
+        }
         for name in record.detail::<Vec<String>>("causes").unwrap_or_default() {
             let first = || Cause {
                 programs: 0,
