@@ -40,6 +40,8 @@ pub struct Alignment {
     /// For each operation of AFTER. Several may have one partner, as when a constant is made twice.
     pub(crate) partners: Vec<Option<usize>>,
     pub(crate) kinds: Vec<Kind>,
+    /// For each operation of AFTER, whether BEFORE has one that is spelled alike.
+    is_spelled: Vec<bool>,
 }
 
 impl Side {
@@ -91,6 +93,16 @@ impl Side {
     fn spelling_of(&self, op: usize) -> u64 {
         let own = &self.graph.ops[op];
         digest((own.key, &own.reads, &own.writes, self.graph.region_of(op)))
+    }
+
+    /// For each region, a digest of its operations' spellings in their order.
+    fn spelled_regions(&self) -> FxHashMap<usize, u64> {
+        let mut regions = FxHashMap::default();
+        for op in 0..self.graph.ops.len() {
+            let region: &mut u64 = regions.entry(self.graph.region_of(op)).or_default();
+            *region = digest((*region, self.spelling_of(op)));
+        }
+        regions
     }
 
     /// For each operation, a digest of the functions that read its result.
@@ -224,12 +236,14 @@ impl Alignment {
                 .push(partner.map_or(class, |partner| before.classes[partner]));
             partners.push(partner);
         }
-        let kinds = kinds(&before, &after);
+        let is_spelled = is_spelled_in(&after, &before);
+        let kinds = kinds(&before, &after, &is_spelled);
         Self {
             before,
             after,
             partners,
             kinds,
+            is_spelled,
         }
     }
 
@@ -271,11 +285,10 @@ impl Alignment {
 
     /// Whether an instruction of AFTER names other registers than any of BEFORE's, or is new.
     pub fn is_edited(&self, instruction: usize) -> bool {
-        let is_spelled = is_spelled_in(&self.after, &self.before);
         self.after
             .graph
             .ops_of(instruction)
-            .any(|op| !is_spelled[op])
+            .any(|op| !self.is_spelled[op])
     }
 
     pub(crate) fn kind_of(&self, instruction: usize) -> Kind {
@@ -325,22 +338,26 @@ fn is_spelled_in(own: &Side, other: &Side) -> Vec<bool> {
     (0..own.graph.ops.len()).map(take).collect()
 }
 
-fn kinds(before: &Side, after: &Side) -> Vec<Kind> {
+fn kinds(before: &Side, after: &Side, is_spelled: &[bool]) -> Vec<Kind> {
     let whole_value = |side: &Side, op| side.value_of(op, &side.operand_names(op));
     let old_values: FxHashSet<_> = (0..before.graph.ops.len())
         .map(|op| whole_value(before, op))
         .collect();
-    let is_spelled = is_spelled_in(after, before);
+
     let is_live = after.graph.live_ops();
+    let regions = [before, after].map(Side::spelled_regions);
     let kind = |op: usize| {
         let own = &after.graph.ops[op];
         let is_unknown = own.is_fragile
             || after.graph.operands[op]
                 .iter()
                 .any(|operand| operand.origins().is_none());
+        // Where the graph does not know what an operation depends on, any neighbour may have changed it.
+        let region = after.graph.region_of(op);
+        let is_disturbed = is_unknown && regions[0].get(&region) != regions[1].get(&region);
         // What a wrong copy does shows in the operation that reads it.
-        let is_changed =
-            own.role != Role::Copy && (is_unknown || !old_values.contains(&whole_value(after, op)));
+        let is_changed = own.role != Role::Copy
+            && (is_disturbed || !old_values.contains(&whole_value(after, op)));
         if !is_live[op] {
             Kind::Dead
         } else if is_changed {

@@ -79,11 +79,15 @@ impl Pair<'_> {
             .chain(writers.into_iter().flatten());
         let involved = Vec::from_iter(events.map(|event| self.after.instruction_of(event)));
         // A reader that is just as it was can only be the victim of a neighbour that is not.
-        let edited = involved
+        let holders = (0..link.reader)
+            .filter(|&event| wanted.is_some_and(|wanted| self.writes(event, wanted)));
+        let mut suspects = involved
             .iter()
-            .find(|&&instruction| self.alignment.is_edited(instruction));
+            .copied()
+            .chain(holders.map(|event| self.after.instruction_of(event)));
+        let edited = suspects.find(|&instruction| self.alignment.is_edited(instruction));
         Blame {
-            instruction: *edited.unwrap_or(&involved[0]),
+            instruction: edited.unwrap_or(involved[0]),
             story: self.story(link, right.read.value, &fate, actual.reader),
             involved,
             overwriter: match fate {

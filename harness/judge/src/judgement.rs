@@ -30,8 +30,8 @@ pub struct Judgement {
     pub samples: Option<Samples>,
     /// The samples in which another compiler gave other bits, if one was asked.
     pub changed: Option<usize>,
-    /// Whether faults that BEFORE has too were left out.
-    pub has_old_faults: bool,
+    /// Under [`Oracle::Before`](crate::Oracle::Before): whether it is no pass on that side either.
+    pub fails_before: bool,
     /// Whether an old fault has changed, so that it may cover a new one.
     pub is_murky: bool,
     /// Where in the machine code it goes wrong, once that has been asked.

@@ -55,6 +55,38 @@ impl Builder {
         self.line("}");
     }
 
+    /// Computes more conditions than there are predicate registers, and only then branches on them,
+    /// on each side of another branch. A loop in each arm keeps it from becoming a selection.
+    pub fn crossroads(&mut self) {
+        let mut conditions = Vec::new();
+        for _ in 0..self.dice.between(5, 7) {
+            let condition = self.test();
+            conditions.push(self.bind(condition).text);
+            if let Some(variable) = self.variables.last_mut() {
+                variable.is_read = true;
+            }
+        }
+        let budget = std::mem::take(&mut self.budget);
+        let outer = self.test();
+        self.line(format!("if ({}) {{", outer.bare()));
+        for close in ["} else {", "}"] {
+            self.dice.shuffle(&mut conditions);
+            self.block(self.divergent(), 0, |own| {
+                for condition in &conditions {
+                    own.line(format!("if ({condition}) {{"));
+                    if own.dice.percent(40) {
+                        own.block(own.divergent(), 0, Self::assignment);
+                        own.line("} else {");
+                    }
+                    own.block(own.divergent(), 0, Self::repetition);
+                    own.line("}");
+                }
+            });
+            self.line(close);
+        }
+        self.budget = budget.saturating_sub(2 * conditions.len() as u32);
+    }
+
     pub fn switch(&mut self) {
         let selector = self.count(4);
         self.line(format!("switch ({}) {{", selector.bare()));

@@ -211,9 +211,16 @@ impl Builder {
                 self.index(4)
             );
         }
+        // Immediates reach the texture unit by other ways than registers do.
+        let has_literals = picture == Picture::Levels && self.has_bits() && self.dice.percent(40);
+        if has_literals {
+            let x = self.resized(&coordinate, 1);
+            coordinate.text = format!("vec2({}, {}.25)", x.bare(), self.dice.below(4));
+        }
         let at = coordinate.bare();
         let old = if self.has_bits() { "" } else { "2D" };
         let text = match self.dice.below(10) {
+            _ if has_literals => format!("textureLod({sampler}, {at}, {}.0)", self.dice.below(4)),
             _ if picture == Picture::Levels => {
                 format!("texture{old}Lod({sampler}, {at}, float({}))", self.index(4))
             }

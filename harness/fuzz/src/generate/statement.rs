@@ -55,6 +55,12 @@ impl Builder {
                     control * self.weight(Features::LOOPS, 3_u32.saturating_sub(self.place.loops)),
                     |own, ()| own.repetition(),
                 ),
+                (
+                    u32::from(self.place.nesting == 0 && self.has_bits())
+                        * nests
+                        * self.weight(Features::BRANCHES | Features::LOOPS, 1),
+                    |own, ()| own.crossroads(),
+                ),
                 (control * self.weight(Features::SWITCH, 1), |own, ()| {
                     own.switch();
                 }),

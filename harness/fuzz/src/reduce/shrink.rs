@@ -94,7 +94,7 @@ impl Failing {
         };
         let judgement = case.judge(backends, &self.setup, &self.oracle)?;
         // A finding that passes on BEFORE must go on doing so.
-        let has_drifted = judgement.has_old_faults && !self.judgement.has_old_faults;
+        let has_drifted = judgement.fails_before && !self.judgement.fails_before;
         let is_same = judgement.symptoms().contains(&self.symptom) && !has_drifted;
         if is_same {
             self.case = case;

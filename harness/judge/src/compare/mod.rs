@@ -161,7 +161,16 @@ pub(crate) fn judge_since(
     if alone.symptoms().is_empty() {
         return Ok(alone);
     }
-    let earlier = Sighting::of(case.judge_on(backends.get(before)?)?);
-    let mut pairs = Pairs::default();
-    Ok(novelty::of_run(case, alone.observation, &earlier, &mut pairs).judgement)
+    let earlier = case.judge_on(backends.get(before)?)?;
+    let fails_before = !earlier.is_pass();
+    let contrast = novelty::of_run(
+        case,
+        alone.observation,
+        &Sighting::of(earlier),
+        &mut Pairs::default(),
+    );
+    Ok(Judgement {
+        fails_before,
+        ..contrast.judgement
+    })
 }

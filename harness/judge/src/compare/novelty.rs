@@ -35,7 +35,7 @@ pub(super) fn of_run(
     if before.is_wrong && is_right {
         contrast.fixed.push("a wrong result".to_owned());
     }
-    contrast.judgement.has_old_faults |= before.is_wrong;
+
     contrast
 }
 
@@ -81,8 +81,7 @@ pub(super) fn of_code(mut judgement: Judgement, before: &Sighting, pairs: &mut P
         shader.static_findings = shader.findings.len();
         shader.findings.extend(findings.filter_map(&mut is_kept));
     }
-    judgement.has_old_faults =
-        old_report.findings().any(Finding::is_error) || !before.ending.is_finished();
+
     if judgement.is_murky {
         judgement.doubt = Some(MURKY.to_owned());
     }
