@@ -7,14 +7,14 @@
 use std::fmt::{self, Debug};
 use std::hash::{BuildHasher, Hash};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::adreno::state::{Compute, Draw, FragmentStage, Program};
 use crate::ir3::exec::{Component, WaveSize};
 use crate::ir3::semantics::cell::Cell;
 use crate::ir3::semantics::source::masked_components;
-use crate::ir3::{Directives, Operand};
+use crate::ir3::{Directives, Instruction, Kind, Modifiers, Operand};
 use crate::storage::Storage;
 use crate::{BoundShader, pp};
 
@@ -201,6 +201,32 @@ impl Linkage {
         }
         linkage.add_rest((launch.private_bytes, launch.finite_halves));
         linkage
+    }
+
+    /// Forgets the values of the consts that the code does not name. A driver pads what it loads with
+    /// whatever its memory holds. Of an array that is indexed, the first element stays.
+    pub(super) fn without_idle_consts(mut self, code: &[Instruction]) -> Self {
+        let mut named = FxHashSet::default();
+        for instruction in code {
+            for source in instruction.srcs {
+                let first = match source.kind {
+                    Kind::Const(slot) => usize::from(slot),
+                    Kind::RelativeConst(offset @ 0..) => offset.unsigned_abs().into(),
+                    _ => continue,
+                };
+                let repeats = if source.has(Modifiers::REPEAT) {
+                    instruction.repeat
+                } else {
+                    0
+                };
+                named.extend(first..=first + usize::from(repeats));
+            }
+        }
+        let loaded = digest(Vec::from_iter(self.inputs.iter().map(|(place, _)| place)));
+        self.add_rest(loaded);
+        self.inputs
+            .retain(|(place, _)| !matches!(place, Storage::Const(slot) if !named.contains(slot)));
+        self
     }
 
     fn add_vector(&mut self, first: Operand, mask: u8, name: impl Hash) {

@@ -247,6 +247,11 @@ impl Case {
         &self.trials
     }
 
+    /// What the reference allows each of them.
+    pub(crate) fn expectations(&self) -> &[Expectation] {
+        &self.expectations
+    }
+
     /// Those of its trials that every compiler gets.
     pub fn independent_trials(&self) -> &[Trial] {
         &self.trials[..self.independent]

@@ -61,6 +61,7 @@ impl std::iter::Sum for Samples {
 }
 
 /// What one read may give.
+#[derive(Clone)]
 pub(crate) struct Plane {
     pub source: Source,
     pub ranges: Vec<Range>,
@@ -133,6 +134,7 @@ fn is_narrow(range: Range) -> bool {
 }
 
 /// A trial, and what it may give.
+#[derive(Clone)]
 pub(crate) struct Expectation {
     pub trial: Trial,
     /// One for each of the trial's reads.

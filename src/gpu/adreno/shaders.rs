@@ -147,7 +147,10 @@ impl Shaders {
 
     /// Notes how a bound shader is joined to its draw, unless an earlier draw has.
     pub fn link(&mut self, index: usize, linkage: impl FnOnce() -> Linkage) {
-        self.entries[index].linkage.get_or_insert_with(linkage);
+        let entry = &mut self.entries[index];
+        entry
+            .linkage
+            .get_or_insert_with(|| linkage().without_idle_consts(&entry.shader.instructions));
     }
 
     pub fn place_in_report(&self, index: usize) -> usize {

@@ -13,14 +13,12 @@ use super::pairs::{Pair, Pairs};
 use super::sighting::Sighting;
 use super::survey::Survey;
 use super::{Change, Contrast, Memory, Shaders, Unreached, novelty};
-use crate::inputs::{self, Aimed, OwnScripts};
+use crate::inputs::{self, Aimed, Opening};
 use crate::{
     Backends, Case, CaseError, CompilerName, Judgement, Listing, Setup, compile_whole, explanation,
     model_of, probes,
 };
 
-/// How many of a generated program's scripts run even if the first ones reach all that changed.
-const LEAST_GENERATED: usize = 2;
 /// How many unreached instructions a message names.
 const NAMED_INSTRUCTIONS: usize = 3;
 
@@ -39,10 +37,12 @@ pub struct Contest<'a> {
 }
 
 /// A program that can be run.
-struct Runnable {
+struct Runnable<'a> {
     test: ShaderTest,
     program: Program,
-    own: OwnScripts,
+    generated: Option<&'a [Script]>,
+    /// Whether its `[test]` section draws or dispatches.
+    has_own_inputs: bool,
     /// One script that binds its shaders.
     plain: Script,
 }
@@ -127,11 +127,11 @@ struct Round<'a> {
 
 impl Round<'_> {
     /// The error says why the program cannot be run.
-    fn prepare(
+    fn prepare<'g>(
         &mut self,
         test: &ShaderTest,
-        generated: Option<&[Script]>,
-    ) -> Result<Result<Runnable, Ending>, SetupError> {
+        generated: Option<&'g [Script]>,
+    ) -> Result<Result<Runnable<'g>, Ending>, SetupError> {
         let gpu = self.contest.after.gpu;
         if !gpu.is_emulated() {
             return Ok(Err(Ending::Unsupported(format!(
@@ -140,29 +140,16 @@ impl Round<'_> {
         }
         let backend = self.backends.get(self.contest.after)?;
         let prepared = compile_whole(test, backend).and_then(|(test, program)| {
-            let own = match generated {
-                Some(scripts) => OwnScripts {
-                    scripts: scripts.to_vec(),
-                    least: LEAST_GENERATED,
-                    are_all: true,
-                },
-                None => {
-                    let scripts = probes::own_scripts(&test)?;
-                    OwnScripts {
-                        least: scripts.len(),
-                        scripts,
-                        are_all: false,
-                    }
-                }
-            };
-            let plain = match own.scripts.last() {
+            let own = probes::own_scripts(&test)?;
+            let plain = match generated.unwrap_or(&own).last() {
                 Some(script) => script.clone(),
                 None => inputs::plain_script(&program, gpu)?,
             };
             Ok(Runnable {
                 test,
                 program,
-                own,
+                generated,
+                has_own_inputs: !own.is_empty(),
                 plain,
             })
         });
@@ -210,7 +197,7 @@ impl Round<'_> {
     fn follow_up(
         &mut self,
         test: &ShaderTest,
-        runnable: Result<Runnable, Ending>,
+        runnable: Result<Runnable<'_>, Ending>,
         surveyed: Surveyed,
     ) -> Result<Contrast, SetupError> {
         let Surveyed { before, after } = surveyed;
@@ -244,9 +231,13 @@ impl Round<'_> {
             });
         }
 
-        let cycles = match &runnable {
-            Ok(runnable) if self.contest.measures && before.ending.is_finished() => {
-                self.measure(runnable)?
+        let ordinary = runnable
+            .as_ref()
+            .ok()
+            .and_then(|runnable| self.ordinary_case(runnable));
+        let cycles = match &ordinary {
+            Some(case) if self.contest.measures && before.ending.is_finished() => {
+                self.measure(case)?
             }
             _ => Default::default(),
         };
@@ -261,7 +252,7 @@ impl Round<'_> {
         drop(pairs);
 
         let mut contrast = match runnable {
-            Ok(runnable) => self.run(runnable)?,
+            Ok(runnable) => self.run(&runnable, ordinary.as_ref())?,
             Err(lack) => Err(lack),
         }
         .or_else(|lack| self.check(test, lack, &before, after))?;
@@ -279,44 +270,64 @@ impl Round<'_> {
     }
 
     /// A case by which a program that AFTER does not compile can be saved.
-    fn unsearched(
-        &self,
-        Runnable {
+    fn unsearched(&self, runnable: Runnable<'_>) -> Option<Case> {
+        let Runnable {
             test,
             program,
             plain,
             ..
-        }: Runnable,
-    ) -> Option<Case> {
+        } = runnable;
         Case::with_scripts(test, program, [plain], model_of(self.contest.after.gpu)).ok()
     }
 
-    /// The cycles of both sides, on the inputs that `stats` takes.
-    fn measure(&mut self, runnable: &Runnable) -> Result<[Cycles; 2], SetupError> {
+    /// The program on the inputs that `stats` takes, unless it is a generated one.
+    fn ordinary_case(&self, runnable: &Runnable<'_>) -> Option<Case> {
         let Contest { after, seed, .. } = *self.contest;
-        let Ok(case) = Case::for_timing(
-            runnable.test.clone(),
-            runnable.program.clone(),
-            after.gpu,
-            seed,
-        ) else {
-            return Ok(Default::default());
+        let Runnable {
+            test,
+            program,
+            generated: None,
+            ..
+        } = runnable
+        else {
+            return None;
         };
+        Case::for_timing(test.clone(), program.clone(), after.gpu, seed).ok()
+    }
+
+    /// The cycles of both sides.
+    fn measure(&mut self, case: &Case) -> Result<[Cycles; 2], SetupError> {
+        let after = self.contest.after;
         let work = ("cycles", case.test.to_string(), case.trials());
-        let earlier = self.of_before(work, |backend| Cycles::measure(&case, backend))?;
-        Ok([earlier, Cycles::measure(&case, self.backends.get(after)?)?])
+        let earlier = self.of_before(work, |backend| Cycles::measure(case, backend))?;
+        Ok([earlier, Cycles::measure(case, self.backends.get(after)?)?])
     }
 
     /// Runs both sides on inputs that aim at the change. The error says why that cannot be done.
-    fn run(&mut self, runnable: Runnable) -> Result<Result<Contrast, Ending>, SetupError> {
+    fn run(
+        &mut self,
+        runnable: &Runnable<'_>,
+        ordinary: Option<&Case>,
+    ) -> Result<Result<Contrast, Ending>, SetupError> {
+        let expectations = ordinary.map_or(&[][..], Case::expectations);
+        let opening = match runnable.generated {
+            Some(scripts) => Opening::Generated(scripts),
+            None if !runnable.has_own_inputs => Opening::Ordinary(expectations),
+            None if ordinary.is_some() => Opening::Own(expectations),
+            None => {
+                return Ok(Err(Ending::Unsupported(
+                    "the reference cannot follow its script".to_owned(),
+                )));
+            }
+        };
         let aligned = self.pairs.count();
-        let mut outcome = self.run_once(&runnable)?;
+        let mut outcome = self.run_once(runnable, opening)?;
         // The runs may have bound variants that the survey did not show, and so nothing aimed at.
         let may_improve = |contrast: &Contrast| {
             contrast.change() != Change::Broken && !contrast.unreached.is_empty()
         };
         if self.pairs.count() > aligned && outcome.as_ref().is_ok_and(may_improve) {
-            outcome = self.run_once(&runnable)?;
+            outcome = self.run_once(runnable, opening)?;
         }
         let Ok(mut contrast) = outcome else {
             return Ok(outcome);
@@ -339,15 +350,15 @@ impl Round<'_> {
 
     fn run_once(
         &mut self,
-        Runnable {
-            test, program, own, ..
-        }: &Runnable,
+        runnable: &Runnable<'_>,
+        opening: Opening<'_>,
     ) -> Result<Result<Contrast, Ending>, SetupError> {
+        let Runnable { test, program, .. } = runnable;
         let Contest { after, seed, .. } = *self.contest;
         let backend = self.backends.get(after)?;
         let mut guide = Aimed::new(
             program,
-            own,
+            opening,
             self.pairs.aims(),
             after.gpu,
             seed,

@@ -22,7 +22,7 @@ mod timing;
 mod uses;
 mod values;
 
-pub(crate) use self::aimed::{Aimed, OwnScripts};
+pub(crate) use self::aimed::{Aimed, Opening};
 pub(crate) use self::search::{Found, Search};
 pub(crate) use self::timing::for_timing;
 use shadersim::Gpu;
