@@ -141,7 +141,7 @@ impl Runtime {
             ))
         };
 
-        let gallium = find("libgallium").ok_or_else(|| {
+        let first_gallium = find("libgallium").ok_or_else(|| {
             lacks(
                 "libgallium",
                 &format!("-Dgallium-drivers={}", driver.name()),
@@ -150,6 +150,7 @@ impl Runtime {
         let egl = find("libEGL_mesa.so.0")
             .or_else(|| find("libEGL.so.1"))
             .ok_or_else(|| lacks("libEGL", "-Degl=enabled"))?;
+        let gallium = gallium_of(egl, &files).unwrap_or(first_gallium);
         let shim = driver
             .shim()
             .map(|shim| find(&shim).ok_or_else(|| lacks(&shim, "-Dtools=drm-shim")))
@@ -246,6 +247,16 @@ impl Runtime {
     }
 }
 
+/// The `libgallium` that a `libEGL` loads. Its name has Mesa's version in it, so older ones stay
+/// behind in a build tree or a prefix.
+fn gallium_of<'a>(egl: &Path, files: &'a [PathBuf]) -> Option<&'a PathBuf> {
+    let bytes = std::fs::read(egl).ok()?;
+    files.iter().find(|path| {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        name.starts_with(b"libgallium") && memchr::memmem::find(&bytes, name).is_some()
+    })
+}
+
 /// The files below a folder, less meson's archives and its `TARGET.p` folders, which share the
 /// libraries' names.
 fn final_products(folder: &Path) -> Vec<PathBuf> {
@@ -288,5 +299,15 @@ mod tests {
             fs::write(path, "").unwrap();
         }
         assert_eq!(final_products(tree.path()), [tree.path().join(library)]);
+    }
+
+    #[test]
+    fn a_library_that_an_older_version_left_behind_is_passed_over() {
+        let prefix = tempfile::tempdir().unwrap();
+        let files = ["libgallium-26.1.6.so", "libgallium-26.2.0-devel.so"]
+            .map(|name| prefix.path().join(name));
+        let egl = prefix.path().join("libEGL.so.1");
+        fs::write(&egl, "libc.so.6\0libgallium-26.2.0-devel.so\0").unwrap();
+        assert_eq!(gallium_of(&egl, &files), Some(&files[1]));
     }
 }

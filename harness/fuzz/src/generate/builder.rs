@@ -19,6 +19,7 @@ pub(super) struct Want {
     pub depth: u32,
 }
 
+#[derive(Clone)]
 pub(super) struct Variable {
     /// Its name. If it can be assigned, its bound holds for every value that it is given.
     pub term: Term,

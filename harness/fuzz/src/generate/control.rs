@@ -87,6 +87,44 @@ impl Builder {
         self.budget = budget.saturating_sub(2 * conditions.len() as u32);
     }
 
+    /// Leaves uniform values to the second arm of a divergent branch, while the first computes
+    /// others. All lanes share the registers of such values, those that wait too.
+    pub fn relay(&mut self) {
+        let waiting = self.uniform_values();
+        let budget = std::mem::take(&mut self.budget);
+        let own = self.own_input(Kind::Exact);
+        let own = self.resized(&own, 1);
+        self.line(format!("if (fract({own} * 2.0) < 0.5) {{"));
+        self.block(self.divergent(), 0, |own| {
+            own.uniform_values();
+            own.repetition();
+        });
+        self.line("} else {");
+        self.block(self.divergent(), 0, |own| {
+            own.repetition();
+            let first = own.variables.len();
+            own.variables.extend(waiting);
+            own.close_scope(first);
+        });
+        self.line("}");
+        self.budget = budget.saturating_sub(6);
+    }
+
+    /// Computes a few values that are the same in all invocations, and uses each once.
+    fn uniform_values(&mut self) -> Vec<Variable> {
+        let first = self.variables.len();
+        for _ in 0..self.dice.between(2, 4) {
+            let form = self.choose_kind().scalar();
+            self.uniformly(true, |own| {
+                let value = own.expression(Want { form, depth: 2 });
+                own.bind(value);
+            });
+        }
+        let values = self.variables[first..].to_vec();
+        self.close_scope(first);
+        values
+    }
+
     pub fn switch(&mut self) {
         let selector = self.count(4);
         self.line(format!("switch ({}) {{", selector.bare()));

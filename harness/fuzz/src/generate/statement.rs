@@ -61,6 +61,13 @@ impl Builder {
                         * self.weight(Features::BRANCHES | Features::LOOPS, 1),
                     |own, ()| own.crossroads(),
                 ),
+                (
+                    u32::from(!self.place.is_divergent && self.has_bits())
+                        * is_in_main
+                        * nests
+                        * self.weight(Features::BRANCHES | Features::UNIFORM_MATH, 2),
+                    |own, ()| own.relay(),
+                ),
                 (control * self.weight(Features::SWITCH, 1), |own, ()| {
                     own.switch();
                 }),

@@ -2,25 +2,18 @@
 
 use std::fmt::Debug;
 
-use shadersim::Stage;
-use shadersim::gpu::Report;
-use shadersim_backend::{Backend, Ending, Inputs, Observation, Refusal, SetupError, Workload};
+use shadersim_backend::{Backend, Ending, Observation, Refusal, SetupError};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use super::cost::{self, Cycles};
 use super::memory::Memorable;
-use super::pairs::{Pair, Pairs};
+use super::pairs::Pairs;
 use super::sighting::Sighting;
 use super::survey::Survey;
-use super::{Change, Contrast, Memory, Shaders, Unreached, novelty};
-use crate::inputs::{self, Aimed, Opening};
+use super::{Change, Contrast, Memory, Shaders, novelty, reach};
 use crate::{
-    Backends, Case, CaseError, CompilerName, Judgement, Listing, Setup, compile_whole, explanation,
-    model_of, probes,
+    Backends, Case, CompilerName, Listing, Setup, compile_whole, inputs, model_of, probes,
 };
-
-/// How many unreached instructions a message names.
-const NAMED_INSTRUCTIONS: usize = 3;
 
 /// Two compilers, and how to compare them.
 #[derive(Clone, Copy)]
@@ -37,12 +30,12 @@ pub struct Contest<'a> {
 }
 
 /// A program that can be run.
-struct Runnable<'a> {
-    test: ShaderTest,
-    program: Program,
-    generated: Option<&'a [Script]>,
+pub(super) struct Runnable<'a> {
+    pub test: ShaderTest,
+    pub program: Program,
+    pub generated: Option<&'a [Script]>,
     /// Whether its `[test]` section draws or dispatches.
-    has_own_inputs: bool,
+    pub has_own_inputs: bool,
     /// One script that binds its shaders.
     plain: Script,
 }
@@ -118,11 +111,11 @@ impl Contest<'_> {
 }
 
 /// One pass over a program.
-struct Round<'a> {
-    contest: &'a Contest<'a>,
+pub(super) struct Round<'a> {
+    pub contest: &'a Contest<'a>,
     memory: Option<&'a Memory>,
-    backends: &'a mut Backends,
-    pairs: Pairs,
+    pub backends: &'a mut Backends,
+    pub pairs: Pairs,
 }
 
 impl Round<'_> {
@@ -158,7 +151,7 @@ impl Round<'_> {
     }
 
     /// Asks BEFORE for something, unless the memory has it.
-    fn of_before<T: Memorable>(
+    pub(super) fn of_before<T: Memorable>(
         &mut self,
         work: impl Debug,
         make: impl FnOnce(&mut dyn Backend) -> Result<T, SetupError>,
@@ -248,7 +241,7 @@ impl Round<'_> {
         };
         let listed = pairs.iter().filter(|_| self.contest.keeps_listings);
         let listings = listed.filter_map(Listing::of_pair).collect();
-        let beyond_runs = beyond_runs(&pairs);
+        let beyond_runs = reach::beyond_runs(&pairs);
         drop(pairs);
 
         let mut contrast = match runnable {
@@ -256,10 +249,12 @@ impl Round<'_> {
             Err(lack) => Err(lack),
         }
         .or_else(|lack| self.check(test, lack, &before, after))?;
-        if contrast.judgement.doubt.is_none() {
+        if contrast.change() == Change::Broken {
+            contrast.unreached.clear();
+        } else if contrast.judgement.doubt.is_none() {
             contrast.judgement.doubt = beyond_runs
                 .map(str::to_owned)
-                .or_else(|| describe(&contrast.unreached));
+                .or_else(|| reach::describe(&contrast.unreached));
         }
         Ok(Contrast {
             shaders,
@@ -302,201 +297,4 @@ impl Round<'_> {
         let earlier = self.of_before(work, |backend| Cycles::measure(case, backend))?;
         Ok([earlier, Cycles::measure(case, self.backends.get(after)?)?])
     }
-
-    /// Runs both sides on inputs that aim at the change. The error says why that cannot be done.
-    fn run(
-        &mut self,
-        runnable: &Runnable<'_>,
-        ordinary: Option<&Case>,
-    ) -> Result<Result<Contrast, Ending>, SetupError> {
-        let expectations = ordinary.map_or(&[][..], Case::expectations);
-        let opening = match runnable.generated {
-            Some(scripts) => Opening::Generated(scripts),
-            None if !runnable.has_own_inputs => Opening::Ordinary(expectations),
-            None if ordinary.is_some() => Opening::Own(expectations),
-            None => {
-                return Ok(Err(Ending::Unsupported(
-                    "the reference cannot follow its script".to_owned(),
-                )));
-            }
-        };
-        let aligned = self.pairs.count();
-        let mut outcome = self.run_once(runnable, opening)?;
-        // The runs may have bound variants that the survey did not show, and so nothing aimed at.
-        let may_improve = |contrast: &Contrast| {
-            contrast.change() != Change::Broken && !contrast.unreached.is_empty()
-        };
-        if self.pairs.count() > aligned && outcome.as_ref().is_ok_and(may_improve) {
-            outcome = self.run_once(runnable, opening)?;
-        }
-        let Ok(mut contrast) = outcome else {
-            return Ok(outcome);
-        };
-        if contrast.change() != Change::Broken && probes::has_expectations(&runnable.test) {
-            self.add_probes(&runnable.test, &mut contrast)?;
-        }
-        if let Some(case) = &contrast.case {
-            let Contest { before, after, .. } = *self.contest;
-            explanation::explain_with(
-                case,
-                &mut contrast.judgement,
-                self.backends,
-                after,
-                Some(before),
-            )?;
-        }
-        Ok(Ok(contrast))
-    }
-
-    fn run_once(
-        &mut self,
-        runnable: &Runnable<'_>,
-        opening: Opening<'_>,
-    ) -> Result<Result<Contrast, Ending>, SetupError> {
-        let Runnable { test, program, .. } = runnable;
-        let Contest { after, seed, .. } = *self.contest;
-        let backend = self.backends.get(after)?;
-        let mut guide = Aimed::new(
-            program,
-            opening,
-            self.pairs.aims(),
-            after.gpu,
-            seed,
-            backend.abilities(),
-        );
-        let observation = backend.observe(Workload::Trials {
-            test,
-            program,
-            inputs: Inputs::Guided(&mut guide),
-        })?;
-        let case = match guide.finish() {
-            Ok(found) => Case::of(test.clone(), program.clone(), found),
-            Err(error) => return Ok(Err(Ending::Unsupported(Ending::from(&error).to_string()))),
-        };
-        let work = ("trials", test.to_string(), case.trials());
-        let earlier = self.of_before(work, |backend| Ok(Sighting::of(case.judge_on(backend)?)))?;
-
-        let contrast = novelty::of_run(&case, observation, &earlier, &mut self.pairs);
-        let unreached = self.unreached(&earlier.report(), &contrast.judgement.observation.report);
-        Ok(Ok(Contrast {
-            case: Some(case),
-            unreached,
-            ..contrast
-        }))
-    }
-
-    fn unreached(&mut self, before: &Report, after: &Report) -> Vec<Unreached> {
-        self.pairs
-            .of(before, after)
-            .iter()
-            .flat_map(Pair::unreached)
-            .collect()
-    }
-
-    /// A test's own probes may be stricter than the reference.
-    fn add_probes(&mut self, test: &ShaderTest, contrast: &mut Contrast) -> Result<(), SetupError> {
-        let mut failure_on = |setup: &Setup| match probes::judge_by_probes(
-            test,
-            setup.gpu,
-            self.backends.get(setup)?,
-        ) {
-            Ok(judgement) => Ok(judgement.mismatch),
-            Err(CaseError::Glsl(_)) => Ok(None),
-            Err(CaseError::Setup(error)) => Err(error),
-        };
-        if let Some(mismatch) = failure_on(self.contest.after)?
-            && failure_on(self.contest.before)?.is_none()
-        {
-            contrast.judgement.mismatch = Some(mismatch);
-        }
-        Ok(())
-    }
-
-    /// For a program that the reference cannot run: judges its code by the checker, and by
-    /// `shader_runner` if it has probes.
-    fn check(
-        &mut self,
-        test: &ShaderTest,
-        lack: Ending,
-        before: &Sighting,
-        after: Observation,
-    ) -> Result<Contrast, SetupError> {
-        let unrun = Judgement {
-            observation: after,
-            ..Judgement::default()
-        };
-        let mut contrast = novelty::of_code(unrun, before, &mut self.pairs);
-        let judgement = &mut contrast.judgement;
-        explanation::explain_statically(&before.report(), judgement);
-        let is_open = judgement.symptoms().is_empty();
-        if is_open && judgement.observation.ending.is_finished() {
-            judgement.observation.ending = lack;
-        }
-
-        let sides = [self.contest.before, self.contest.after];
-        let has_runner =
-            |setup: &&Setup| setup.gpu.is_emulated() && setup.compiler != CompilerName::Builtin;
-        if !is_open || !probes::is_for_shader_runner(test) || !sides.iter().all(has_runner) {
-            return Ok(contrast);
-        }
-        let mut run = |setup: &Setup| {
-            probes::judge_by_runner(test, &[], setup.gpu, self.backends.get(setup)?)
-        };
-        let earlier = Sighting::of(run(sides[0])?);
-        let mut own = run(sides[1])?;
-        own.mismatch.take_if(|_| earlier.is_wrong);
-        let mut probed = novelty::of_code(own, &earlier, &mut self.pairs);
-        explanation::explain_statically(&earlier.report(), &mut probed.judgement);
-        // Probes alone do not show that the changed instructions matter.
-        Ok(if probed.change() == Change::Broken {
-            probed
-        } else {
-            contrast
-        })
-    }
-}
-
-/// Why no run can reach what has changed, if none can.
-fn beyond_runs(pairs: &[Pair<'_>]) -> Option<&'static str> {
-    let has_other_vertex_code = |pair: &Pair<'_>| {
-        pair.before
-            .is_some_and(|before| before.linkage.vertex_code != pair.after.linkage.vertex_code)
-    };
-    let mut changed = pairs.iter().filter(|pair| pair.differs()).peekable();
-    if pairs.iter().any(has_other_vertex_code) {
-        Some(
-            "the results agree, but the GP's code changed, and shadersim does not follow which of its instructions matter",
-        )
-    } else if changed.peek().is_some() && changed.all(|pair| pair.after.stage == Stage::Binning) {
-        Some("only the binning shader changed, which is checked but never run")
-    } else {
-        None
-    }
-}
-
-fn describe(unreached: &[Unreached]) -> Option<String> {
-    let name = |one: &Unreached| {
-        let lack = if one.ran {
-            "changes no compared value"
-        } else {
-            "never runs"
-        };
-        format!(
-            "\n{} {}: `{}` {lack}",
-            one.stage.shader_db_name(),
-            one.index,
-            one.text
-        )
-    };
-    let names: String = unreached
-        .iter()
-        .take(NAMED_INSTRUCTIONS)
-        .map(name)
-        .collect();
-    (!unreached.is_empty()).then(|| {
-        format!(
-            "no inputs were found that test {} of the changed instructions{names}",
-            unreached.len()
-        )
-    })
 }

@@ -22,6 +22,8 @@ mod known;
 mod memory;
 mod novelty;
 mod pairs;
+mod reach;
+mod runs;
 mod sighting;
 mod survey;
 

@@ -1,5 +1,6 @@
 //! A comparison as text, with the verdict last.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use shadersim_judge::compare::Change;
@@ -18,7 +19,12 @@ const FULL_FINDINGS: usize = 4;
 /// A case in full, with its colour codes.
 pub fn details(record: &Record) -> String {
     let mut brief = record.clone();
-    brief.findings.retain(|finding| finding.is_error());
+    // A run may report what the static check has reported already.
+    let mut seen = HashSet::new();
+    brief.findings.retain(|finding| {
+        let reader = finding.consumer.as_ref().map(|site| site.index);
+        finding.is_error() && seen.insert((finding.rule.to_string(), finding.stage, reader))
+    });
     brief.findings.truncate(SHOWN_ERRORS);
     brief.shader = record.gpu.map(|gpu| gpu.to_string());
     text::render(&brief, OutputOptions::default())

@@ -21,6 +21,12 @@ const WORST: usize = 3;
 /// How many listings are kept for them, while it is not known which counter will decide.
 const KEPT_LISTINGS: usize = 64;
 
+/// A counter's name in the table.
+fn name_of(counter: &'static str) -> &'static str {
+    let entry = COUNTERS.iter().find(|entry| entry.0 == counter);
+    entry.map_or(counter, |entry| entry.1)
+}
+
 struct Measured {
     /// Its case and its stage.
     name: String,
@@ -168,8 +174,11 @@ impl Speed {
             let percent = Trend::of(counter, &[values]).percent();
             Regression {
                 text: format!(
-                    "{}: {} -> {} {counter} ({percent})",
-                    shader.name, values[0], values[1]
+                    "{}: {} -> {} {} ({percent})",
+                    shader.name,
+                    values[0],
+                    values[1],
+                    name_of(counter)
                 ),
                 listing: shader.listing.as_ref(),
             }
@@ -182,17 +191,12 @@ impl Speed {
         let Some((counter, trend)) = self.deciding() else {
             return "It is neither faster nor slower in any shader.".to_owned();
         };
-        let counter = if counter == "inst" {
-            "instructions"
-        } else {
-            counter
-        };
-        let interval =
-            |[low, high]: [f64; 2]| format!("{:+.2}% to {:+.2}%", 100.0 * low, 100.0 * high);
-        let mean = |bounds| {
+        let counter = name_of(counter);
+        let mean = |[low, high]: [f64; 2]| {
             format!(
-                "where {counter} change, they do so by {} on average",
-                interval(bounds)
+                "where {counter} change, the mean change lies between {:+.2}% and {:+.2}%",
+                100.0 * low,
+                100.0 * high
             )
         };
         let hurt = trend.hurt.len();
