@@ -70,14 +70,27 @@ impl Oracle {
         settings: &Settings,
         setup: &Setup,
     ) -> (Setup, bool) {
+        let own = &setup.settings;
+        let rival_settings = match compiler {
+            None => own.and(settings),
+            // The settings under test are the only difference that can be meant.
+            Some(named) if *named == setup.compiler && settings.iter().next().is_none() => own
+                .iter()
+                .filter(|setting| matches!(setting, Setting::CycleLimit(_)))
+                .cloned()
+                .collect(),
+            Some(_) => own.without_variables().and(settings),
+        };
         let compiler = compiler.clone().unwrap_or_else(|| setup.compiler.clone());
-        let is_exact = compiler == setup.compiler && settings.iter().all(Setting::keeps_arithmetic);
+        let differences = own.without(&rival_settings).and(settings);
+        let is_exact =
+            compiler == setup.compiler && differences.iter().all(Setting::keeps_arithmetic);
         let plain = Setup {
             gpu: setup.gpu,
             compiler,
             settings: Settings::default(),
         };
-        (plain.with(&setup.settings.and(settings)), is_exact)
+        (plain.with(&rival_settings), is_exact)
     }
 
     /// Whether it is a build of the user's own or sets a variable, so that no file may name it.
@@ -205,6 +218,15 @@ mod tests {
                 is_exact,
                 "{text}"
             );
+        }
+    }
+
+    #[test]
+    fn naming_the_compiler_under_test_compares_it_with_itself_less_its_settings() {
+        for (text, is_exact) in [("spillall", true), ("MY_SWITCH=1", false)] {
+            let setup = mesa("a630").with(&Settings::of_command_line(text).unwrap());
+            let rival = Oracle::rival(&Some(setup.compiler.clone()), &Settings::default(), &setup);
+            assert_eq!(rival, (mesa("a630"), is_exact), "{text}");
         }
     }
 

@@ -28,7 +28,6 @@ struct Printed {
     findings: Vec<PrintedFinding>,
     #[serde(default)]
     known: bool,
-    index: Option<u64>,
     #[serde(default)]
     assumed: Vec<String>,
     #[serde(flatten)]
@@ -45,6 +44,11 @@ struct PrintedFinding {
 impl Printed {
     fn is_of_comparison(&self) -> bool {
         self.details.contains_key("change")
+    }
+
+    /// The number of a generated program.
+    fn index(&self) -> Option<u64> {
+        self.details.get("index")?.as_u64()
     }
 
     fn into_record(self) -> Record {
@@ -150,9 +154,9 @@ impl Line {
             let printed: Printed = serde_json::from_str(&text).ok()?;
             return Some(Self {
                 place: Place {
-                    is_generated: printed.index.is_some(),
+                    is_generated: printed.index().is_some(),
                     gpu_of_comparison: printed.gpu.clone().filter(|_| printed.is_of_comparison()),
-                    index: printed.index,
+                    index: printed.index(),
                     path: printed.path.clone().into(),
                 },
                 text,
@@ -198,7 +202,11 @@ fn join_comparison(shards: &mut [Shard<'_>], options: &PatchOptions) -> Result<E
             reporter.report(printed.into_record())?;
         }
     }
-    reporter.finish()
+    let of_shards = conclude(shards);
+    if of_shards != Exit::Passed {
+        reporter.mark_as_partial();
+    }
+    Ok(reporter.finish()?.max(of_shards))
 }
 
 fn join_others(shards: &mut [Shard<'_>], options: &PatchOptions) -> Result<Exit> {
@@ -238,11 +246,21 @@ fn join_others(shards: &mut [Shard<'_>], options: &PatchOptions) -> Result<Exit>
             }
         }
     }
-    Ok(if has_stats {
+    let exit = if has_stats {
         Exit::Passed
     } else {
         reporter.finish()?
-    })
+    };
+    Ok(exit.max(conclude(shards)))
+}
+
+/// Says which shards are missing or cut short, once all their lines have been read.
+fn conclude(shards: &mut [Shard<'_>]) -> Exit {
+    tally::conclude(
+        shards
+            .iter_mut()
+            .map(|shard| (shard.path, std::mem::take(&mut shard.tally))),
+    )
 }
 
 pub(super) fn merge(paths: &[PathBuf], options: &PatchOptions) -> Result<Exit> {
@@ -253,12 +271,9 @@ pub(super) fn merge(paths: &[PathBuf], options: &PatchOptions) -> Result<Exit> {
     let mut firsts = shards
         .iter()
         .filter_map(|shard| shard.head.as_ref()?.printed.as_ref());
-    let exit = if firsts.any(Printed::is_of_comparison) {
-        join_comparison(&mut shards, options)?
+    if firsts.any(Printed::is_of_comparison) {
+        join_comparison(&mut shards, options)
     } else {
-        join_others(&mut shards, options)?
-    };
-    Ok(exit.max(tally::conclude(
-        shards.into_iter().map(|shard| (shard.path, shard.tally)),
-    )))
+        join_others(&mut shards, options)
+    }
 }

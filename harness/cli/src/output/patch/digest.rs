@@ -108,6 +108,8 @@ pub struct Digest {
     pub unjudged: Vec<Record>,
     /// What was assumed and passed over.
     pub remarks: Vec<String>,
+    /// Whether some shard's records are missing.
+    pub is_partial: bool,
     /// How many broken files have each kind of fault.
     kinds: BTreeMap<String, usize>,
     shown_in_full: usize,
@@ -349,6 +351,8 @@ impl Digest {
                 "BROKEN: {} with a new fault{of_known}",
                 counted(broken, "case")
             )
+        } else if self.is_partial {
+            "UNJUDGED: no new fault was found, but a shard is missing or was cut short".to_owned()
         } else if !self.has_judged() {
             "UNJUDGED: nothing could be compared".to_owned()
         } else if unjudged > 0 {

@@ -134,6 +134,11 @@ impl<'a> PatchReporter<'a> {
         self.records.summary.rest = rest;
     }
 
+    /// Takes note that some shard's records are missing.
+    pub fn mark_as_partial(&mut self) {
+        self.digest.is_partial = true;
+    }
+
     pub fn has_seen(&self, change: Change) -> bool {
         self.digest.count(change) > 0
     }
