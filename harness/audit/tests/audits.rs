@@ -137,3 +137,14 @@ fn mutants_of_mesas_code_are_caught() {
         "mutants caught",
     );
 }
+
+#[test]
+#[ignore = "needs Mesa"]
+fn a_wrong_instruction_is_named() {
+    for gpu in ["a630", "mali400"] {
+        confirms(
+            &["culprits", gpu, "shaders"],
+            "the culprit is the wrong instruction",
+        );
+    }
+}

@@ -6,6 +6,7 @@ use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
 use crate::common::Folder;
+use crate::common::browser::title_after;
 
 const SLOW: &[u8] = b"rcp r0.x, r1.x\n(ss)add.f r0.y, r0.x, r0.x\n(rpt1)nop\nend\n";
 const FAST: &[u8] = b"rcp r0.x, r1.x\n(rpt1)nop\n(ss)add.f r0.y, r0.x, r0.x\nend\n";
@@ -209,44 +210,8 @@ fn a_browser_sorts_the_table_and_opens_a_listing() {
         });
         shaders.querySelector('a').click();
         </script>";
-    fs::write(
-        folder.path("a.html"),
-        fs::read_to_string(folder.path("a.html")).unwrap() + script,
-    )
-    .unwrap();
-    let mut browser = std::process::Command::new("timeout");
-    browser.args([
-        "120",
-        "chromium",
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-sync",
-    ]);
-    browser.args([
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--virtual-time-budget=2000",
-    ]);
-    // Chromium refuses to start as root with its sandbox on.
-    let is_root =
-        std::os::unix::fs::MetadataExt::uid(&fs::metadata(folder.path("a.html")).unwrap()) == 0;
-    browser.args(is_root.then_some("--no-sandbox")).arg(format!(
-        "--user-data-dir={}",
-        folder.path("profile").display()
-    ));
-    let run = crate::common::finish(
-        browser
-            .arg("--dump-dom")
-            .arg(folder.path("a.html"))
-            .stdin(std::process::Stdio::null()),
-    );
-    assert!(
-        run.stdout
-            .contains("<title>c.asm VERT,b.asm VERT,b.asm VERT,0</title>"),
-        "{}{}",
-        run.stdout,
-        run.stderr
+    assert_eq!(
+        title_after(&folder.path("a.html"), script),
+        "c.asm VERT,b.asm VERT,b.asm VERT,0"
     );
 }

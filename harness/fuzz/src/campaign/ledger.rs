@@ -161,11 +161,11 @@ impl<'a> Ledger<'a> {
         *self.state.statuses.entry(record.status).or_default() += 1;
         if let Some(change) = record.detail("change") {
             *self.state.changes.entry(change).or_default() += 1;
-        }
-        if let Some(path) = saved.first() {
-            record
-                .details
-                .insert("saved".to_owned(), path.to_string_lossy().into());
+            if let Some(path) = saved.first() {
+                record
+                    .details
+                    .insert("saved".to_owned(), path.to_string_lossy().into());
+            }
         }
         self.state.odds.add(&lesson);
         self.state.coverage.merge(coverage);

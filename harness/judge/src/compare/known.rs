@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use shadersim::gpu::ShaderReport;
 use shadersim::ir3::{self, AtomicSpace, Flags, Kind, Opcode};
 use shadersim::pp::semantics::Meaning;
 use shadersim::pp::{self, Load, Op, Register, Store};
@@ -21,7 +22,7 @@ pub(super) fn bug_behind(judgement: &Judgement) -> Option<&'static str> {
     let mut has_wrong_value = judgement.mismatch.is_some();
     for shader in &report.shaders {
         for finding in shader.findings.iter().filter(|finding| finding.is_error()) {
-            match of_hazard(&shader.shader, finding) {
+            match of_hazard(shader, finding) {
                 Some(bug) => drop(bugs.insert(bug)),
                 None if is_poison(finding) => has_wrong_value = true,
                 None => return None,
@@ -41,8 +42,13 @@ pub(super) fn bug_behind(judgement: &Judgement) -> Option<&'static str> {
         .filter(|_| judgement.observation.ending.is_finished())
 }
 
-fn of_hazard(shader: &BoundShader, finding: &Finding) -> Option<&'static str> {
-    match shader {
+fn of_hazard(report: &ShaderReport, finding: &Finding) -> Option<&'static str> {
+    match &report.shader {
+        BoundShader::Ir3(shader)
+            if is_of_covering_fill(&shader.instructions, finding, &report.findings) =>
+        {
+            Some("fill-covers-live-register")
+        }
         BoundShader::Ir3(shader) => of_ir3_hazard(shader, finding),
         BoundShader::Pp(shader) => of_pp_hazard(&shader.instructions, finding),
     }
@@ -57,6 +63,23 @@ fn of_wrong_value(shader: &BoundShader, suspect: &Suspect) -> Option<&'static st
 
 fn is_wide_fill(instruction: &ir3::Instruction) -> bool {
     instruction.opcode == Opcode::Ldp && instruction.count > 1
+}
+
+/// A vector is filled over the register of another fill. Its other spills and fills then collide
+/// with that register too.
+fn is_of_covering_fill(code: &[ir3::Instruction], finding: &Finding, all: &[Finding]) -> bool {
+    let ends_of = |finding: &Finding| {
+        let is_collision = matches!(finding.id, RuleId::WawAsync | RuleId::WarSs);
+        let producer = finding.producer.filter(|_| is_collision)?;
+        Some([&code[producer], &code[finding.instruction]])
+    };
+    let moves_vector =
+        |end: &&ir3::Instruction| matches!(end.opcode, Opcode::Ldp | Opcode::Stp) && end.count > 1;
+    let covers = |[first, second]: [&ir3::Instruction; 2]| {
+        first.opcode == Opcode::Ldp && is_wide_fill(second)
+    };
+    ends_of(finding).is_some_and(|ends| ends.iter().any(moves_vector))
+        && all.iter().filter_map(ends_of).any(covers)
 }
 
 fn of_ir3_hazard(shader: &ir3::Shader, finding: &Finding) -> Option<&'static str> {
@@ -88,11 +111,7 @@ fn of_ir3_hazard(shader: &ir3::Shader, finding: &Finding) -> Option<&'static str
         RuleId::RawSy | RuleId::WarEither | RuleId::WawAsync if has_bare_barrier => {
             "sync-lost-at-barrier"
         }
-        RuleId::WawAsync | RuleId::WarSs
-            if is_wide_fill(consumer) && producer.opcode == Opcode::Ldp =>
-        {
-            "fill-covers-live-register"
-        }
+
         RuleId::AluAlu | RuleId::AluOther
             if shader.profile.generation < 6 && between.iter().any(is_flagged_half_write) =>
         {

@@ -192,3 +192,84 @@ fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
     Some(known)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Settings;
+
+    impl Memorable for String {
+        fn would_recur(&self) -> bool {
+            self != "a crash"
+        }
+    }
+
+    fn setup() -> Setup {
+        Setup {
+            gpu: "a630".parse().unwrap(),
+            compiler: "mesa:26.1".parse().unwrap(),
+            settings: Settings::default(),
+        }
+    }
+
+    /// For a build with this content.
+    fn memory(folder: &Path, build: &str, limit: u64) -> Memory {
+        let builds = [(
+            "a630 mesa:26.1".to_owned(),
+            Some(blake3::hash(build.as_bytes())),
+        )];
+        Memory {
+            folder: Some(folder.to_owned()),
+            limit,
+            context: blake3::hash(b""),
+            builds: Mutex::new(builds.into()),
+            written: AtomicU64::new(0),
+            complaint: Once::new(),
+        }
+    }
+
+    fn recall(memory: &Memory, work: usize, made: &str) -> String {
+        memory
+            .recall(&setup(), work, || Ok(made.to_owned()))
+            .unwrap()
+    }
+
+    #[test]
+    fn a_result_is_kept_for_the_same_build_and_work_only() {
+        let folder = tempfile::tempdir().unwrap();
+        let open = |build| memory(folder.path(), build, 1 << 20);
+        recall(&open("main"), 0, "old");
+        recall(&open("main"), 1, "a crash");
+        assert_eq!(recall(&open("main"), 0, "new"), "old");
+        assert_eq!(recall(&open("main"), 1, "new"), "new");
+        assert_eq!(recall(&open("rebuilt"), 0, "new"), "new");
+    }
+
+    #[test]
+    fn a_damaged_entry_is_made_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let memory = memory(folder.path(), "main", 1 << 20);
+        recall(&memory, 0, "old");
+        let path = fs::read_dir(&folder)
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path();
+        let mut bytes = fs::read(&path).unwrap();
+        *bytes.last_mut().unwrap() ^= 1;
+        fs::write(path, bytes).unwrap();
+        assert_eq!(recall(&memory, 0, "new"), "new");
+    }
+
+    #[test]
+    fn the_folder_stays_within_its_limit() {
+        let folder = tempfile::tempdir().unwrap();
+        let memory = memory(folder.path(), "main", 10 * BLOCK);
+        for work in 0..50 {
+            recall(&memory, work, "old");
+        }
+        drop(memory);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 10);
+    }
+}
