@@ -11,6 +11,7 @@
 
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
 use shadersim::gpu::{Port, Report};
 use shadersim::machine::observer::Invocation;
 use shadersim::storage::Storage;
@@ -38,7 +39,16 @@ pub struct Culprit {
     /// The instructions that those sentences name.
     pub involved: Vec<usize>,
     /// The one of them that overwrote the wanted value, if one did.
-    pub overwriter: Option<usize>,
+    pub overwriter: Option<Overwriter>,
+}
+
+/// An instruction that wrote over a value which was still wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Overwriter {
+    /// Its index in AFTER.
+    pub index: usize,
+    /// Whether it ran for other lanes, while the failing one waited.
+    pub in_other_lanes: bool,
 }
 
 /// What the search in one lane comes to.
@@ -47,7 +57,7 @@ pub(crate) struct Blame {
     pub instruction: usize,
     pub story: Vec<String>,
     pub involved: Vec<usize>,
-    pub overwriter: Option<usize>,
+    pub overwriter: Option<Overwriter>,
     /// Whether the instruction only passes on what came from outside the lane.
     pub is_from_outside: bool,
     /// The varying through which it came.

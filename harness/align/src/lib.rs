@@ -35,7 +35,7 @@ mod rows;
 mod tests;
 
 pub use self::alignment::Alignment;
-pub use self::culprit::{Culprit, culprit};
+pub use self::culprit::{Culprit, Overwriter, culprit};
 pub use self::feed::{Fed, Feeder, Focus, feed};
 pub use self::graph::Graph;
 pub use self::rows::{Likeness, Line, Row};

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 use shadersim::storage::Storage;
 
-use crate::culprit::{Blame, Pair};
+use crate::culprit::{Blame, Overwriter, Pair};
 use crate::history::{History, Link, Read};
 
 /// A value, whichever side computes it and wherever it lies.
@@ -91,7 +91,10 @@ impl Pair<'_> {
             story: self.story(link, right.read.value, &fate, actual.reader),
             involved,
             overwriter: match fate {
-                Fate::Overwritten { by, .. } => Some(self.after.instruction_of(by)),
+                Fate::Overwritten { by, .. } => Some(Overwriter {
+                    index: self.after.instruction_of(by),
+                    in_other_lanes: !self.after.events[by].is_own,
+                }),
                 _ => None,
             },
             ..Blame::default()

@@ -141,6 +141,13 @@ fn an_overwritten_value_names_the_instruction_that_overwrote_it() {
             "1 wrote that value to r1.x, and 2 overwrote it"
         ]
     );
+    assert_eq!(
+        found.overwriter,
+        Some(crate::Overwriter {
+            index: 2,
+            in_other_lanes: false
+        })
+    );
 }
 
 #[test]

@@ -22,6 +22,7 @@ use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use shadersim::Family;
 use shadersim_backend::SetupError;
 use shadersim_compiler::Switch;
 use shadersim_glsl::{Program, ShaderTest};
@@ -189,10 +190,10 @@ impl Campaign {
     }
 
     fn target(&self) -> Target {
-        if self.setup.is_mali() {
-            Target::Mali400
-        } else {
-            Target::Adreno
+        match self.setup.gpu.family() {
+            Family::Adreno(profile) if profile.generation >= 5 => Target::Adreno,
+            // The older Adrenos lack GL ES 3.1, but take the Mali's programs.
+            _ => Target::Mali400,
         }
     }
 

@@ -122,7 +122,10 @@ fn of_ir3_hazard(shader: &ir3::Shader, finding: &Finding) -> Option<&'static str
 }
 
 fn of_ir3_value(code: &[ir3::Instruction], suspect: &Suspect) -> Option<&'static str> {
-    let overwriter = suspect.overwriter.map(|index| &code[index]);
+    let overwriter = suspect.overwriter.map(|writer| &code[writer.index]);
+    let has_waited = suspect
+        .overwriter
+        .is_some_and(|writer| writer.in_other_lanes);
     let is_derivative = matches!(
         code[suspect.index].opcode,
         Opcode::Dsx | Opcode::Dsy | Opcode::Dsxpp1 | Opcode::Dsypp1
@@ -133,7 +136,7 @@ fn of_ir3_value(code: &[ir3::Instruction], suspect: &Suspect) -> Option<&'static
     let is_filled_after_kill =
         earlier.any(|opcode| opcode == Opcode::Kill) && earlier.any(|opcode| opcode == Opcode::Ldp);
     match overwriter {
-        Some(writer) if matches!(writer.dst.kind, Kind::ScalarPredicate(_)) => {
+        Some(writer) if has_waited && matches!(writer.dst.kind, Kind::ScalarPredicate(_)) => {
             Some("uniform-predicate-clobbers-parked-lanes")
         }
         Some(writer) if is_wide_fill(writer) => Some("fill-covers-live-register"),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use shadersim::gpu::Report;
 use shadersim::{BoundShader, Stage};
-use shadersim_align::{self as align, Feeder, Focus, Row};
+use shadersim_align::{self as align, Feeder, Focus, Overwriter, Row};
 use shadersim_backend::SetupError;
 use shadersim_glsl::ShaderTest;
 
@@ -38,7 +38,7 @@ pub struct Suspect {
     pub involved: Vec<usize>,
     /// The one of them that overwrote the wanted value.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub overwriter: Option<usize>,
+    pub overwriter: Option<Overwriter>,
 }
 
 /// A shader of BEFORE beside one of AFTER.

@@ -13,6 +13,7 @@ const MOST_KEPT: usize = 40;
 /// How many cases with one kind of fault the text shows in full, and how many in all.
 const FULL_OF_A_KIND: usize = 1;
 const FULL_IN_ALL: usize = 5;
+const FULL_OF_KNOWN_BUGS: usize = 1;
 /// How many broken cases, and how many unjudged ones, the text names.
 const NAMED_BROKEN: usize = 20;
 const NAMED_UNJUDGED: usize = 3;
@@ -112,7 +113,8 @@ pub struct Digest {
     pub is_partial: bool,
     /// How many broken files have each kind of fault.
     kinds: BTreeMap<String, usize>,
-    shown_in_full: usize,
+    /// Of new bugs, and of known ones.
+    shown_in_full: [usize; 2],
     /// By known bug, by fixed fault and by rule, the cases that have it.
     known: BTreeMap<String, Vec<String>>,
     fixed: BTreeMap<String, Vec<String>>,
@@ -240,8 +242,14 @@ impl Digest {
         }
         // A known bug must not take the place of a new one.
         let is_known = record.details.contains_key("known_bug");
-        if is_first && !is_known && self.shown_in_full < FULL_IN_ALL {
-            self.shown_in_full += 1;
+        let shown = &mut self.shown_in_full[usize::from(is_known)];
+        let most = if is_known {
+            FULL_OF_KNOWN_BUGS
+        } else {
+            FULL_IN_ALL
+        };
+        if is_first && *shown < most {
+            *shown += 1;
             Shown::InFull
         } else if is_first || earlier < NAMED_BROKEN {
             Shown::InOneLine

@@ -60,7 +60,7 @@ pub fn of_findings(digest: &Digest) -> String {
     let mut text = String::new();
     for (place, (heading, record)) in digest.generated_findings().into_iter().enumerate() {
         let _ = writeln!(text, "{}", harmless(&heading));
-        if place < FULL_FINDINGS && !record.details.contains_key("known_bug") {
+        if place < FULL_FINDINGS {
             let _ = writeln!(text, "{}", details(record));
         }
     }
