@@ -13,7 +13,7 @@ use crate::common::browser::title_after;
 use crate::common::{Finished, finish, shadersim, vectors};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 8] = [
+    let tests: [(&str, fn()); 9] = [
         (
             "compare names a wrong instruction",
             a_wrong_instruction_is_named,
@@ -31,6 +31,10 @@ pub fn trials() -> Vec<Trial> {
         (
             "compare is green on an unchanged Mesa",
             an_unchanged_mesa_is_green,
+        ),
+        (
+            "compare takes a new refusal for a crash",
+            a_new_refusal_is_broken_and_can_be_reduced,
         ),
         (
             "compare saves what its fuzzer finds",
@@ -276,6 +280,22 @@ fn a_generated_finding_replays() {
     for verdict in replayed {
         assert_eq!(verdict["change"], "broken", "{verdict}");
     }
+}
+
+fn a_new_refusal_is_broken_and_can_be_reduced() {
+    let folder = tempfile::tempdir().unwrap();
+    let test = vectors("live/harness/no-such-extension.shader_test");
+    fs::copy(test, folder.path().join("a.shader_test")).unwrap();
+    let run = compare(
+        folder.path(),
+        "--gpu a630 builtin mesa:26.1 a.shader_test --format json",
+    );
+    assert_eq!(run.statuses(), ["crash"]);
+
+    let mut reduce =
+        shadersim("reduce --compiler mesa:26.1 --before builtin a.shader_test -o b.shader_test");
+    let run = finish(reduce.current_dir(&folder));
+    assert_eq!(run.code, Some(0), "{}", run.stderr);
 }
 
 fn a_browser_finds_the_culprit() {

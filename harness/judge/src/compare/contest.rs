@@ -10,7 +10,7 @@ use super::memory::Memorable;
 use super::pairs::Pairs;
 use super::sighting::Sighting;
 use super::survey::Survey;
-use super::{Change, Contrast, Memory, Shaders, novelty, reach};
+use super::{Change, Contrast, Memory, Shaders, known, novelty, reach};
 use crate::{
     Backends, Case, CompilerName, Listing, Setup, compile_whole, inputs, model_of, probes,
 };
@@ -56,7 +56,7 @@ impl Contest<'_> {
     ) -> Result<Contrast, SetupError> {
         let contrast = self.judge_once(test, generated, backends, Some(self.memory))?;
         let is_lima = self.after.is_mali() && self.after.compiler != CompilerName::Builtin;
-        if !is_lima || contrast.change() != Change::Broken {
+        if !is_lima || contrast.change() != Change::Broken && !contrast.may_be_chance {
             return Ok(contrast);
         }
         // Some of lima's code depends on what its process has compiled before.
@@ -242,6 +242,11 @@ impl Round<'_> {
         let listed = pairs.iter().filter(|_| self.contest.keeps_listings);
         let listings = listed.filter_map(Listing::of_pair).collect();
         let beyond_runs = reach::beyond_runs(&pairs);
+        let may_be_chance = pairs.iter().any(|pair| {
+            pair.before.is_some_and(|before| {
+                known::differ_only_in_levels(&before.shader, &pair.after.shader)
+            })
+        });
         drop(pairs);
 
         let mut contrast = match runnable {
@@ -260,6 +265,7 @@ impl Round<'_> {
             shaders,
             costs,
             listings,
+            may_be_chance,
             ..contrast
         })
     }

@@ -42,7 +42,8 @@ pub(super) fn bug_behind(judgement: &Judgement) -> Option<&'static str> {
         .filter(|_| judgement.observation.ending.is_finished())
 }
 
-fn of_hazard(report: &ShaderReport, finding: &Finding) -> Option<&'static str> {
+/// The known bug that one error looks like.
+pub(super) fn of_hazard(report: &ShaderReport, finding: &Finding) -> Option<&'static str> {
     match &report.shader {
         BoundShader::Ir3(shader)
             if is_of_covering_fill(&shader.instructions, finding, &report.findings) =>
@@ -65,7 +66,7 @@ fn is_wide_fill(instruction: &ir3::Instruction) -> bool {
     instruction.opcode == Opcode::Ldp && instruction.count > 1
 }
 
-/// A vector is filled over the register of another fill. Its other spills and fills then collide
+/// A vector is filled over the result of another load. Its other spills and fills then collide
 /// with that register too.
 fn is_of_covering_fill(code: &[ir3::Instruction], finding: &Finding, all: &[Finding]) -> bool {
     let ends_of = |finding: &Finding| {
@@ -75,11 +76,9 @@ fn is_of_covering_fill(code: &[ir3::Instruction], finding: &Finding, all: &[Find
     };
     let moves_vector =
         |end: &&ir3::Instruction| matches!(end.opcode, Opcode::Ldp | Opcode::Stp) && end.count > 1;
-    let covers = |[first, second]: [&ir3::Instruction; 2]| {
-        first.opcode == Opcode::Ldp && is_wide_fill(second)
-    };
-    ends_of(finding).is_some_and(|ends| ends.iter().any(moves_vector))
-        && all.iter().filter_map(ends_of).any(covers)
+    let covers =
+        |other: &Finding| other.id == RuleId::WawAsync && is_wide_fill(&code[other.instruction]);
+    ends_of(finding).is_some_and(|ends| ends.iter().any(moves_vector)) && all.iter().any(covers)
 }
 
 fn of_ir3_hazard(shader: &ir3::Shader, finding: &Finding) -> Option<&'static str> {
@@ -157,13 +156,41 @@ fn of_pp_hazard(code: &[pp::Instruction], finding: &Finding) -> Option<&'static 
     };
     let mut rest_of_block =
         code[finding.instruction..].split_inclusive(|instruction| instruction.branch.is_some());
+    let has_stray_level = reader
+        .sampler
+        .and_then(|sampler| sampler.lod.scalar())
+        .is_some_and(|level| !level.register.is_general());
     match finding.id {
+        RuleId::ReservedRegister | RuleId::PipelineSource if has_stray_level => {
+            Some("lod-from-wrong-register")
+        }
         RuleId::UnwrittenTemporary if fills_and_spills => Some("fill-before-spill"),
         RuleId::UnwrittenRegister if rest_of_block.next()?.iter().any(writes_it) => {
             Some("partial-write-comes-too-late")
         }
         _ => None,
     }
+}
+
+/// Whether two shaders differ in nothing but the registers from which their samplers take levels.
+/// With `lod-from-wrong-register`, lima reads those from memory that it has freed.
+pub(super) fn differ_only_in_levels(one: &BoundShader, other: &BoundShader) -> bool {
+    let (BoundShader::Pp(one), BoundShader::Pp(other)) = (one, other) else {
+        return false;
+    };
+    let without_level = |instruction: &pp::Instruction| {
+        let mut plain = instruction.clone();
+        if let Some(sampler) = &mut plain.sampler {
+            sampler.lod = pp::Lod::Implicit;
+        }
+        plain
+    };
+    one.instructions != other.instructions
+        && one
+            .instructions
+            .iter()
+            .map(without_level)
+            .eq(other.instructions.iter().map(without_level))
 }
 
 fn of_pp_value(shader: &pp::Shader, suspect: &Suspect) -> Option<&'static str> {

@@ -87,6 +87,8 @@ pub struct Contrast {
     pub costs: Vec<Cost>,
     /// Of the changed shaders, if they were asked for.
     pub listings: Vec<Listing>,
+    /// Whether it differs in a way in which one compiler can differ from itself.
+    may_be_chance: bool,
 }
 
 impl Contrast {
@@ -160,7 +162,7 @@ pub(crate) fn judge_since(
     before: &Setup,
 ) -> Result<Judgement, SetupError> {
     let alone = case.judge_observation(after);
-    if alone.symptoms().is_empty() {
+    if alone.symptoms().is_empty() && !matches!(alone.observation.ending, Ending::Refused(_)) {
         return Ok(alone);
     }
     let earlier = case.judge_on(backends.get(before)?)?;

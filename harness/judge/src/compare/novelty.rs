@@ -15,7 +15,7 @@ use shadersim_backend::{Ending, Observation, Refusal};
 
 use super::pairs::{Pair, Pairs};
 use super::sighting::Sighting;
-use super::{Contrast, MURKY};
+use super::{Contrast, MURKY, known};
 use crate::{Case, Judgement, is_poison};
 
 /// For a case that has run on both sides.
@@ -166,13 +166,22 @@ impl Sorted {
     fn of(pair: &Pair<'_>) -> Self {
         let mut unmatched = distinct_errors(pair.before.map_or(&[], |before| &before.findings));
         let mut new = distinct_errors(&pair.after.findings);
+        // One known bug can break either of several rules.
+        let is_same_kind = |old: &Finding, own: &Finding| {
+            let bug = known::of_hazard(pair.after, own);
+            old.id == own.id
+                || bug.is_some()
+                    && bug == pair.before.and_then(|before| known::of_hazard(before, old))
+        };
         let agreement = |old: &Finding, own: &Finding| {
             let producers = old.producer.zip(own.producer);
             let ends = producers
                 .into_iter()
                 .chain([(old.instruction, own.instruction)]);
-            ends.filter(|&(before, after)| old.id == own.id && pair.corresponds(before, after))
-                .count()
+            ends.filter(|&(before, after)| {
+                pair.corresponds(before, after) && is_same_kind(old, own)
+            })
+            .count()
         };
         // Those that agree at both ends find each other first.
         for least in [2, 1] {
