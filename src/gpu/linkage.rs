@@ -203,8 +203,8 @@ impl Linkage {
         linkage
     }
 
-    /// Forgets the values of the consts that the code does not name. A driver pads what it loads with
-    /// whatever its memory holds. Of an array that is indexed, the first element stays.
+    /// Forgets the values of the consts that the code does not name. A driver pads what it loads
+    /// with whatever its memory holds. Of an array that is indexed, the first element stays.
     pub(super) fn without_idle_consts(mut self, code: &[Instruction]) -> Self {
         let mut named = FxHashSet::default();
         for instruction in code {

@@ -4,9 +4,9 @@
 //! Most counters cover the *body*, which leaves out the preamble and the padding after the last
 //! `end`.
 //!
-//! The code does not determine `constlen`, `waves` and `loops`: a driver adds consts of its own, the
-//! compiler chooses the wave size, and Mesa counts the loops of its IR. So these three are Mesa's
-//! own if its log gave them, and otherwise what the code and its state show.
+//! The code does not determine `constlen`, `waves` and `loops`: a driver adds consts of its own,
+//! the compiler chooses the wave size, and Mesa counts the loops of its IR. So these three are
+//! Mesa's own if its log gave them, and otherwise what the code and its state show.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;

@@ -352,7 +352,8 @@ fn kinds(before: &Side, after: &Side, is_spelled: &[bool]) -> Vec<Kind> {
             || after.graph.operands[op]
                 .iter()
                 .any(|operand| operand.origins().is_none());
-        // Where the graph does not know what an operation depends on, any neighbour may have changed it.
+        // Where the graph does not know what an operation depends on, any neighbour may have
+        // changed it.
         let region = after.graph.region_of(op);
         let is_disturbed = is_unknown && regions[0].get(&region) != regions[1].get(&region);
         // What a wrong copy does shows in the operation that reads it.

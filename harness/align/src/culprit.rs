@@ -4,7 +4,8 @@
 //! From there the search goes back along the operands that differ, for as long as the operation
 //! that made one is itself wrong. It ends in one of three ways:
 //!
-//! - The operand was computed rightly, but is not the one that was wanted: a [misread](crate::misread).
+//! - The operand was computed rightly, but is not the one that was wanted: a
+//!   [misread](crate::misread).
 //! - The operands are right, and the function is another.
 //! - Operands and function are right, so the fault came from outside the lane. Then the other lanes
 //!   are searched, the vertices first.

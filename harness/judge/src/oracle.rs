@@ -34,8 +34,8 @@ pub enum Oracle {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Before {
     pub spec: Spec,
-    /// The settings that belong to the change. Any others, such as those of a finding's header or of
-    /// a stressed compile, hold on both sides.
+    /// The settings that belong to the change. Any others, such as those of a finding's header or
+    /// of a stressed compile, hold on both sides.
     pub changed: Settings,
 }
 

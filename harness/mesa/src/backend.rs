@@ -55,9 +55,9 @@ impl MesaBackend {
         }
     }
 
-    /// Compiles a program unless it is the last one again, and lends it to `work`, which can then run it any number of times. If
-    /// the process crashes after it has served other programs, `work` is done once more on a fresh
-    /// one.
+    /// Compiles a program unless it is the last one again, and lends it to `work`, which can then
+    /// run it any number of times. If the process crashes after it has served other programs,
+    /// `work` is done once more on a fresh one.
     pub fn with_linked(
         &mut self,
         test: &ShaderTest,

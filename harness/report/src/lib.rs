@@ -8,8 +8,8 @@
 //!
 //! [`Classic`] is the output of shader-db's `report.py`, line for line, so the rules of a
 //! comparison are that script's. [`Fossil`] and [`Page`] show the same comparison, and compute
-//! nothing of their own about a shader. A [`Trend`] is the same judgement of one counter, for a caller
-//! that has its figures at hand.
+//! nothing of their own about a shader. A [`Trend`] is the same judgement of one counter, for a
+//! caller that has its figures at hand.
 
 mod classic;
 mod comparison;

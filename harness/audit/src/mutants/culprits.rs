@@ -2,8 +2,8 @@
 //! instruction is named.
 //!
 //! With the same code on both sides but for that instruction, the listings alone give it away. So
-//! the traces are also asked by themselves, and `--after` makes the wrong code from another compile,
-//! in which everything else has moved too.
+//! the traces are also asked by themselves, and `--after` makes the wrong code from another
+//! compile, in which everything else has moved too.
 
 use std::path::PathBuf;
 use std::slice;

@@ -99,7 +99,8 @@ impl Contest<'_> {
         };
 
         let mut contrast = round.follow_up(test, runnable, surveyed)?;
-        // A generated program may ask for more than an old GPU has, and a test may be meant to fail.
+        // A generated program may ask for more than an old GPU has, and a test may be meant to
+        // fail.
         let ending = &mut contrast.judgement.observation.ending;
         if matches!(ending, Ending::Refused(Refusal::Invalid(_)))
             && (generated.is_some() || probes::has_expectations(test))

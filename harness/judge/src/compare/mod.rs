@@ -7,7 +7,8 @@
 //! 2. Otherwise each shader of AFTER is paired with one of BEFORE, and aligned by value. That gives
 //!    the *aim*: the instructions that must run, and those that must change a result.
 //! 3. AFTER runs on inputs that are searched for until the aim is met. BEFORE runs on the same.
-//! 4. Each fault of AFTER that BEFORE has too is taken out of the [`Judgement`]. What is left is new.
+//! 4. Each fault of AFTER that BEFORE has too is taken out of the [`Judgement`]. What is left is
+//!    new.
 //!
 //! All that is asked of BEFORE passes through a [`Memory`], so a second run need not compile it.
 //!
