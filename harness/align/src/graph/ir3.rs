@@ -196,7 +196,7 @@ impl Op {
     }
 
     /// Makes it a copy, if it passes on one whole place.
-    fn as_copy(self) -> Self {
+    fn into_copy(self) -> Self {
         match (&self.reads[..], &self.writes[..]) {
             ([from], [to]) if from.end - from.start == to.end - to.start => Self {
                 role: Role::Copy,
@@ -236,10 +236,10 @@ impl Lowering<'_> {
             Operation::Memory(access) => self.add_access(access, operation),
             Operation::Texture(_) => self.add_results(operation, |op| op),
             Operation::CrossLane(_) | Operation::MoveFromLane { .. } => {
-                self.add_results(operation, Op::ordered)
+                self.add_results(operation, Op::ordered);
             }
             &Operation::Alias(Alias::Argument { name, operand }) => {
-                self.aliases.push((name, operand))
+                self.aliases.push((name, operand));
             }
             Operation::Alias(Alias::Output { .. }) => {
                 let op = self.component(0).reading(operation.reads());
@@ -278,7 +278,7 @@ impl Lowering<'_> {
             op.is_parallel = is_parallel && number > 0;
             match step.sources[0].place {
                 Place::Immediate(bits) if is_move => op.literal = Some(bits),
-                Place::Register(_) | Place::Const(_) if is_move => op = op.as_copy(),
+                Place::Register(_) | Place::Const(_) if is_move => op = op.into_copy(),
                 _ => {}
             }
             self.ops.push(op);
@@ -362,15 +362,15 @@ impl Lowering<'_> {
                             is_fragile: true,
                             ..op
                         }
-                    })
+                    });
                 }
                 None if matches!(address.base, Base::Uniform { .. }) => {
-                    self.add_results(operation, |op| op)
+                    self.add_results(operation, |op| op);
                 }
                 None => self.add_results(operation, Op::ordered),
             },
             MemoryAccess::LoadTexel { .. } | MemoryAccess::ImageSize { .. } => {
-                self.add_results(operation, Op::ordered)
+                self.add_results(operation, Op::ordered);
             }
             MemoryAccess::Atomic(_) => self.add_results(operation, Op::effect),
             MemoryAccess::Store { address, data } => self.add_stores(address, data, operation),
@@ -404,7 +404,7 @@ impl Lowering<'_> {
         for (number, target) in operation.targets().into_iter().enumerate() {
             let mut op = self.op(number, 0).writing(target);
             op.reads.push(slot(number).atoms());
-            self.ops.push(op.as_copy());
+            self.ops.push(op.into_copy());
         }
     }
 
@@ -416,7 +416,7 @@ impl Lowering<'_> {
             if let Some(slot) = &slot {
                 let mut op = self.op(number, 0).reading([source.place]);
                 op.writes.push(slot(number).atoms());
-                self.ops.push(op.as_copy());
+                self.ops.push(op.into_copy());
                 continue;
             }
             let mut op = self
@@ -463,7 +463,7 @@ impl Lowering<'_> {
         let copies = matches!(fill.values, ConstValues::Registers(_));
         for (slot, mut op) in (first..).zip(ops) {
             op.writes.push(Storage::Const(slot).atoms());
-            self.ops.push(if copies { op.as_copy() } else { op });
+            self.ops.push(if copies { op.into_copy() } else { op });
         }
     }
 }

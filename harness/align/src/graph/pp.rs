@@ -91,7 +91,7 @@ impl Lowering<'_> {
             let position = op.reads.len();
             match constants.find(|(register, _)| *register == lane.register) {
                 Some((_, values)) => {
-                    op.key = digest((op.key, position, values[usize::from(lane.lane)].to_bits()))
+                    op.key = digest((op.key, position, values[usize::from(lane.lane)].to_bits()));
                 }
                 None if lane.register.is_general()
                     || self.meaning.expiring.contains(&lane.register) =>

@@ -47,7 +47,7 @@ impl Batch<'_> {
                    emit: &mut dyn FnMut((String, Result<Option<Verdict>>))| {
             let name = path.name();
             let verdict = guarded(|| options.judge_file(path, request, backends))
-                .unwrap_or_else(|bug| Ok(Some(options.unread(Rejected::new(&name, bug)))));
+                .unwrap_or_else(|bug| Ok(Some(options.unread(*Rejected::new(&name, bug)))));
             progress();
             emit((name, verdict));
         };
@@ -89,7 +89,7 @@ impl CompareOptions<'_> {
         match planned {
             Ok(Some((plan, test))) => self.judge(&test, &plan, request, backends).map(Some),
             Ok(None) => Ok(None),
-            Err(rejected) => Ok(Some(self.unread(rejected))),
+            Err(rejected) => Ok(Some(self.unread(*rejected))),
         }
     }
 
@@ -108,8 +108,8 @@ impl CompareOptions<'_> {
         Ok(source)
     }
 
-    fn unread(&self, rejected: Box<Rejected>) -> Verdict {
-        let Rejected { label, ending } = *rejected;
+    fn unread(&self, rejected: Rejected) -> Verdict {
+        let Rejected { label, ending } = rejected;
         let gpu = label.gpu.or(self.hints.gpu.named().ok().flatten());
         Contrast::ending_with(ending).verdict(Label { gpu, ..label }, self.sides)
     }

@@ -130,7 +130,7 @@ impl Memory {
                 log::warn!(
                     "note: results are not cached in {}: {error}",
                     folder.display()
-                )
+                );
             });
         }
         Ok(made)

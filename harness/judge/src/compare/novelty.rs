@@ -94,7 +94,7 @@ pub(super) fn of_code(mut judgement: Judgement, before: &Sighting, pairs: &mut P
     match (&before.ending, ending) {
         (Ending::Finished | Ending::Refused(_), Ending::Finished) => {}
         (old @ (Ending::Crashed(_) | Ending::Hung | Ending::Faulted(_)), Ending::Finished) => {
-            fixed.push(name_of(old))
+            fixed.push(name_of(old));
         }
         (old @ (Ending::Unsupported(_) | Ending::Unreadable(_) | Ending::OwnBug), _) => {
             return Contrast {

@@ -166,7 +166,7 @@ impl<'a> PatchReporter<'a> {
             )?,
             PatchFormat::Markdown => write!(io::stdout(), "{}", markdown::Markdown(digest))?,
             PatchFormat::Json | PatchFormat::Junit => {
-                tell(format_args!("{}", plain::closing(digest).trim_end()))
+                tell(format_args!("{}", plain::closing(digest).trim_end()));
             }
         }
         if let Some(path) = &self.options.html {
