@@ -63,7 +63,7 @@ pub struct Compare {
     #[command(flatten)]
     output: PatchOptions,
     /// Exit as `git bisect run` expects: 1 if anything is broken, 125 if AFTER cannot be loaded or
-    /// nothing is judged, and otherwise 0
+    /// no case compiles, and otherwise 0
     #[arg(long)]
     bisect: bool,
 }
