@@ -89,41 +89,22 @@ impl Header {
 /// The command that shows a finding again. It names whatever a header must not choose.
 fn replay(setup: &Setup, against: &Oracle, file_name: &str) -> String {
     let own = Spec::from(setup);
-    let mut words = vec!["test".to_owned()];
+    let file = quoted(file_name);
     if let Oracle::Before(before) = against {
-        words = vec![
-            "compare".to_owned(),
-            Spec::from(&before.beside(setup)).to_string(),
-            own.to_string(),
-        ];
-    } else {
-        if own.needs_command_line() {
-            let variables = own.settings.without(&own.settings.without_variables());
-            words.extend([
-                "--compiler".to_owned(),
-                Spec {
-                    settings: variables,
-                    ..own
-                }
-                .to_string(),
-            ]);
-        }
-        if against.needs_command_line() {
-            words.extend(["--against".to_owned(), against.to_string()]);
-        }
+        let [before, after] =
+            [Spec::from(&before.beside(setup)), own].map(|side| quoted(&side.to_string()));
+        return format!("shadersim compare {before} {after} {file}");
     }
-    let word = |word: &String| {
-        if word.starts_with("--") {
-            word.clone()
-        } else {
-            quoted(word)
-        }
-    };
-    format!(
-        "shadersim {} {}",
-        Vec::from_iter(words.iter().map(word)).join(" "),
-        quoted(file_name)
-    )
+    let mut options = String::new();
+    if own.needs_command_line() {
+        let settings = own.settings.without(&own.settings.without_variables());
+        let compiler = Spec { settings, ..own };
+        options += &format!("--compiler {} ", quoted(&compiler.to_string()));
+    }
+    if against.needs_command_line() {
+        options += &format!("--against {} ", quoted(&against.to_string()));
+    }
+    format!("shadersim test {options}{file}")
 }
 
 /// One word for a POSIX shell.

@@ -85,12 +85,11 @@ impl Oracle {
         let differences = own.without(&rival_settings).and(settings);
         let is_exact =
             compiler == setup.compiler && differences.iter().all(Setting::keeps_arithmetic);
-        let plain = Setup {
-            gpu: setup.gpu,
+        let rival = Spec {
             compiler,
-            settings: Settings::default(),
+            settings: rival_settings,
         };
-        (plain.with(&rival_settings), is_exact)
+        (rival.on(setup.gpu), is_exact)
     }
 
     /// Whether it is a build of the user's own or sets a variable, so that no file may name it.

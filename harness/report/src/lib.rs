@@ -23,6 +23,6 @@ mod trend;
 pub use classic::Classic;
 pub use comparison::{Comparison, Options};
 pub use fossil::Fossil;
-pub use html::{Page, STYLE};
+pub use html::{Page, text, write_head};
 pub use results::{Key, Results};
 pub use trend::{Direction, Trend};

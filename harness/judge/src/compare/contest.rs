@@ -175,16 +175,18 @@ impl Round<'_> {
         let own = survey.take(self.backends.get(after)?)?;
         let work = ("survey", survey.description());
         let earlier = if memory.are_alike(before, after)? {
-            let same = || Sighting::of_observation(&own.observation);
+            let same = || Sighting::of_observation(&own);
             // The build may be BEFORE to another one later.
             memory.recall(before, work, || Ok(same()))?;
             same()
         } else {
-            self.of_before(work, |backend| Ok(Sighting::of(survey.take(backend)?)))?
+            self.of_before(work, |backend| {
+                Ok(Sighting::of_observation(&survey.take(backend)?))
+            })?
         };
         Ok(Surveyed {
             before: earlier,
-            after: own.observation,
+            after: own,
         })
     }
 

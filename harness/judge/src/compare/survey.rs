@@ -7,8 +7,6 @@ use shadersim_backend::{
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
-use crate::Judgement;
-
 /// How to get at a program's machine code.
 #[derive(Debug)]
 pub(super) enum Survey<'a> {
@@ -46,8 +44,8 @@ impl<'a> Survey<'a> {
     }
 
     /// The shaders are in the report, with the findings of the static check.
-    pub fn take(&self, backend: &mut dyn Backend) -> Result<Judgement, SetupError> {
-        let observation = match self {
+    pub fn take(&self, backend: &mut dyn Backend) -> Result<Observation, SetupError> {
+        match self {
             Self::Drawn {
                 test,
                 program,
@@ -62,14 +60,10 @@ impl<'a> Survey<'a> {
                     test,
                     program,
                     inputs: Inputs::Guided(&mut guide),
-                })?
+                })
             }
-            Self::Listed(test) => checked(backend.observe(Workload::Compile(test))?),
-        };
-        Ok(Judgement {
-            observation,
-            ..Judgement::default()
-        })
+            Self::Listed(test) => backend.observe(Workload::Compile(test)).map(checked),
+        }
     }
 }
 

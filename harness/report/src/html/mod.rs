@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 2000;
 const MOST_LISTINGS: usize = 200;
 
 /// The style sheet of every page.
-pub const STYLE: &str = include_str!("page.css");
+const STYLE: &str = include_str!("page.css");
 
 /// A comparison as HTML.
 pub struct Page<'a> {
@@ -28,8 +28,25 @@ pub struct Page<'a> {
     pub listings: &'a dyn Fn(&Key) -> Option<[String; 2]>,
 }
 
-fn text(raw: &str) -> Cow<'_, str> {
+/// A name or a listing, as text that cannot become markup.
+pub fn text(raw: &str) -> Cow<'_, str> {
     html_escape::encode_quoted_attribute(raw)
+}
+
+/// Begins a page about two sides, up to its heading.
+pub fn write_head(f: &mut fmt::Formatter<'_>, names: [&str; 2]) -> fmt::Result {
+    let [before, after] = names.map(text);
+    writeln!(f, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>")?;
+    writeln!(f, "<meta name=generator content=shadersim>")?;
+    writeln!(
+        f,
+        "<meta name=viewport content='width=device-width, initial-scale=1'>"
+    )?;
+    writeln!(
+        f,
+        "<title>{before} → {after}</title>\n<style>\n{STYLE}</style>"
+    )?;
+    writeln!(f, "<h1>{before} → {after}</h1>")
 }
 
 /// The style of a figure that went this way.
@@ -46,17 +63,7 @@ fn class(counter: &str, Step(before, after): &Step) -> &'static str {
 
 impl fmt::Display for Page<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [before, after] = self.names.map(text);
-        writeln!(f, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>")?;
-        writeln!(
-            f,
-            "<meta name=viewport content='width=device-width, initial-scale=1'>"
-        )?;
-        writeln!(
-            f,
-            "<title>{before} → {after}</title>\n<style>\n{STYLE}</style>"
-        )?;
-        writeln!(f, "<h1>{before} → {after}</h1>")?;
+        write_head(f, self.names)?;
 
         let mut affected = self.comparison.affected();
         let [lost, gained] = self.comparison.lost_and_gained();

@@ -1,12 +1,11 @@
 //! A comparison as one page that needs no other file, and has no script. Every name and listing
 //! passes through [`text`].
 
-use std::borrow::Cow;
 use std::fmt;
 
 use shadersim_align::{Likeness, Line};
 use shadersim_judge::{Listing, Record, Suspect};
-use shadersim_report::STYLE;
+use shadersim_report::{text, write_head};
 
 use super::digest::{Digest, name_of};
 use super::plain::bare_details;
@@ -14,31 +13,11 @@ use super::speed::{Row, Speed};
 
 pub struct Page<'a>(pub &'a Digest);
 
-fn text(raw: &str) -> Cow<'_, str> {
-    html_escape::encode_quoted_attribute(raw)
-}
-
 impl fmt::Display for Page<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let digest = self.0;
-        let [before, after] = digest.sides.each_ref().map(|side| text(side));
-        writeln!(
-            f,
-            "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=generator content=shadersim>"
-        )?;
-        writeln!(
-            f,
-            "<meta name=viewport content='width=device-width, initial-scale=1'>"
-        )?;
-        writeln!(
-            f,
-            "<title>{before} → {after}</title>\n<style>\n{STYLE}</style>"
-        )?;
-        writeln!(
-            f,
-            "<h1>{before} → {after}</h1>\n<p class=verdict>{}.",
-            text(&digest.verdict())
-        )?;
+        write_head(f, digest.sides.each_ref().map(String::as_str))?;
+        writeln!(f, "<p class=verdict>{}.", text(&digest.verdict()))?;
         writeln!(f, "<ul>")?;
         for (gpu, of_gpu) in &digest.gpus {
             for sentence in of_gpu.sentences() {
