@@ -48,19 +48,43 @@ impl fmt::Display for Port {
 }
 
 /// The state around one shader, as its first draw or dispatch had it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Linkage {
+    /// Whether it is a draw's or a dispatch's. If not, it is what the shader's directives say.
+    pub is_bound: bool,
     /// Each place that holds a value at entry, with a number that stands for that value whichever
     /// register the compiler chose for it.
     pub inputs: Vec<(Storage, u64)>,
+    /// The same for the consts that are loaded, but that the code does not name. A driver pads
+    /// what it loads with whatever its memory holds.
+    pub idle_consts: Vec<(usize, u64)>,
     /// In the order in which an observer hears of them.
     pub outputs: Vec<(Storage, Port)>,
+    /// The colour components that `alias.rt` supplies.
+    pub aliased: Vec<Port>,
+    /// The private memory of each lane.
+    pub private_bytes: Option<u32>,
     /// Whether its waves have twice the lanes.
     pub has_double_waves: bool,
-    /// A digest of all else that the compiler decides.
+    /// A digest of all else that the compiler decides. It names no register.
     pub rest: u64,
     /// A digest of the vertex code that feeds a PP shader, which is no shader of a report.
     pub vertex_code: u64,
+}
+
+/// What the idle consts hold makes no difference.
+impl PartialEq for Linkage {
+    fn eq(&self, other: &Self) -> bool {
+        let slots = |linkage: &Self| Vec::from_iter(linkage.idle_consts.iter().map(|it| it.0));
+        self.inputs == other.inputs
+            && slots(self) == slots(other)
+            && self.outputs == other.outputs
+            && self.aliased == other.aliased
+            && self.private_bytes == other.private_bytes
+            && self.has_double_waves == other.has_double_waves
+            && self.rest == other.rest
+            && self.vertex_code == other.vertex_code
+    }
 }
 
 pub(super) fn digest(value: impl Hash) -> u64 {
@@ -81,13 +105,23 @@ impl Linkage {
         }
     }
 
-    fn of_directives(directives: &Directives) -> Self {
+    /// The same for an Adreno.
+    pub fn of_directives(directives: &Directives) -> Self {
         let mut linkage = Self::default();
         for input in &directives.inputs {
             linkage.add_vector(input.register, input.mask, &input.name);
         }
+        let ids = [
+            ("@invocationid", directives.invocation_id),
+            ("@wgid", directives.workgroup_id),
+        ];
+        for (name, first) in ids {
+            if let Some(first) = first {
+                linkage.add_vector(first, 0b111, name);
+            }
+        }
         for fetch in &directives.prefetches {
-            let name = (fetch.location, fetch.texture, fetch.sampler);
+            let name = (fetch.location, fetch.texture, fetch.sampler, fetch.bindless);
             linkage.add_vector(fetch.register, fetch.mask, name);
         }
         for constants in &directives.constants {
@@ -163,15 +197,23 @@ impl Linkage {
             }
         }
 
+        // A prefetch lands after the inputs, and may overwrite one.
+        for fetch in &stage.program.launch.prefetches {
+            let name = digest_of_text((fetch.location, fetch.texture, fetch.sampler));
+            linkage.add_vector(fetch.destination.operand(), fetch.mask, name);
+        }
+
+        let outputs = &stage.outputs;
+        for (target, color) in (0..).zip(&outputs.colors) {
+            let channels = masked_components(color.map_or(0, |color| color.aliased));
+            let ports = channels.map(|channel| Port::Colour { target, channel });
+            linkage.aliased.extend(ports);
+        }
+        let others = [outputs.sample_mask, outputs.stencil_reference].map(|it| it.is_some());
         let tests_early = stage.depth_stencil.map(|tests| tests.early);
         let masks = Vec::from_iter(stage.targets.iter().map(|target| target.write_mask));
-        linkage.add_rest((
-            stage.helpers,
-            &stage.varyings,
-            &stage.outputs,
-            tests_early,
-            masks,
-        ));
+        linkage.add_rest((stage.helpers, &stage.varyings, tests_early, masks));
+        linkage.add_rest((outputs.dual_source, others));
         linkage
     }
 
@@ -185,26 +227,25 @@ impl Linkage {
     fn of_program(program: &Program, mut ports: impl Iterator<Item = Port>) -> Self {
         let launch = &program.launch;
         let mut linkage = Self {
+            is_bound: true,
+            private_bytes: Some(launch.private_bytes),
             has_double_waves: launch.wave_size == WaveSize::Double,
             ..Self::default()
         };
         for (slot, bits) in launch.constants.known() {
             linkage.add_const(slot, bits);
         }
-        for fetch in &launch.prefetches {
-            let name = digest_of_text((fetch.location, fetch.texture, fetch.sampler));
-            linkage.add_vector(fetch.destination.operand(), fetch.mask, name);
-        }
+
         for cell in launch.outputs.iter().copied().filter_map(Component::cell) {
             let port = ports.next().unwrap_or(Port::Other(linkage.outputs.len()));
             linkage.outputs.push((Storage::Cell(cell), port));
         }
-        linkage.add_rest((launch.private_bytes, launch.finite_halves));
+        linkage.add_rest(launch.finite_halves);
         linkage
     }
 
-    /// Forgets the values of the consts that the code does not name. A driver pads what it loads
-    /// with whatever its memory holds. Of an array that is indexed, the first element stays.
+    /// Sets aside the consts that the code does not name. Of an array that is indexed, it names the
+    /// first element.
     pub(super) fn without_idle_consts(mut self, code: &[Instruction]) -> Self {
         let mut named = FxHashSet::default();
         for instruction in code {
@@ -222,10 +263,13 @@ impl Linkage {
                 named.extend(first..=first + usize::from(repeats));
             }
         }
-        let loaded = digest(Vec::from_iter(self.inputs.iter().map(|(place, _)| place)));
-        self.add_rest(loaded);
-        self.inputs
-            .retain(|(place, _)| !matches!(place, Storage::Const(slot) if !named.contains(slot)));
+        self.inputs.retain(|&(place, name)| match place {
+            Storage::Const(slot) if !named.contains(&slot) => {
+                self.idle_consts.push((slot, name));
+                false
+            }
+            _ => true,
+        });
         self
     }
 

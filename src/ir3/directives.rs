@@ -35,6 +35,25 @@ pub struct Variable {
     pub mask: u8,
 }
 
+/// Outputs that have one component. Any other may have four.
+const SCALAR_OUTPUTS: [&str; 8] = [
+    "DEPTH",
+    "STENCIL",
+    "SAMPLE_MASK",
+    "PSIZ",
+    "LAYER",
+    "VIEWPORT",
+    "PRIMITIVE_ID",
+    "RATE",
+];
+
+impl Variable {
+    /// Whether it has Mesa's name for an output of one component.
+    pub fn is_scalar_output(&self) -> bool {
+        SCALAR_OUTPUTS.iter().any(|name| self.name.ends_with(name))
+    }
+}
+
 /// `@tex`: a texture fetch that is in flight when a fragment shader starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Prefetch {

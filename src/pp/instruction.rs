@@ -98,6 +98,16 @@ pub enum VaryingSource {
     FrontFacing,
 }
 
+impl VaryingSource {
+    /// Whether it is prepared as the direction for a cube map.
+    pub fn is_for_cube(self) -> bool {
+        matches!(
+            self,
+            Self::Interpolated(_, Projection::Cube) | Self::Register(_, Projection::Cube)
+        )
+    }
+}
+
 /// The varying unit's work. Its result is also the sampler's coordinate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Varying {

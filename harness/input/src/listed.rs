@@ -1,5 +1,6 @@
 //! One shader in machine code, with where it came from.
 
+use shadersim::gpu::Linkage;
 use shadersim::{BoundShader, Stage};
 
 use crate::log::Logged;
@@ -31,6 +32,8 @@ pub enum Origin {
 pub struct Listed {
     /// Its code and state.
     pub shader: BoundShader,
+    /// How its draw has bound it, if it is from a recording.
+    pub linkage: Option<Linkage>,
     /// What it is called.
     pub label: Label,
     /// Where its text is.
@@ -52,6 +55,7 @@ impl Listed {
         };
         Self {
             shader,
+            linkage: None,
             label,
             origin: Origin::Elsewhere,
             unstated: Vec::new(),

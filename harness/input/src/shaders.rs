@@ -169,9 +169,12 @@ fn in_recording<'a>(input: &Input) -> Items<'a> {
     {
         Ok((shaders, fault)) => {
             let cut_short = fault.map(|fault| Err(Rejected::new(&path, fault)));
-            let shaders = shaders
-                .into_iter()
-                .map(move |(name, shader)| Ok(Listed::new(&path, Some(name), shader)));
+            let shaders = shaders.into_iter().map(move |(name, report)| {
+                Ok(Listed {
+                    linkage: Some(report.linkage),
+                    ..Listed::new(&path, Some(name), report.shader)
+                })
+            });
             Box::new(shaders.chain(cut_short).map(ready))
         }
         Err(rejected) => rejection(rejected),

@@ -102,9 +102,22 @@ pub fn judge(
 ) -> Result<(Option<Case>, Judgement), CaseError> {
     let backend = backends.get(setup)?;
     let (test, program) = compile_whole(test, backend)?;
-    let (case, observation) = Case::explore(test, program, setup.gpu, seed, backend)?;
-    let judgement = match &case {
-        Some(case) => case.judge_against(observation, backends, setup, oracle)?,
+    let (mut case, observation) = Case::explore(test, program, setup.gpu, seed, backend)?;
+    let judgement = match &mut case {
+        Some(case) => {
+            let mut judgement = case.judge_against(observation, backends, setup, oracle)?;
+            if let Some(rival) = oracle.provable_rival(setup) {
+                compare::pursue(
+                    case,
+                    &mut judgement,
+                    backends,
+                    [&rival, setup],
+                    oracle,
+                    seed,
+                )?;
+            }
+            judgement
+        }
         None => Judgement {
             observation,
             ..Judgement::default()
@@ -382,7 +395,14 @@ impl Case {
             standard,
             expectations,
         };
-        let judgement = self.compared(observation, Some(rival));
+        let mut judgement = self.compared(observation, Some(rival));
+        if oracle.provable_rival(setup).is_some() && judgement.mismatch.is_none() {
+            judgement.prove_against(&theirs.report);
+            // What the runs could not compare, the proof has.
+            if judgement.proof.is_complete() {
+                judgement.doubt = None;
+            }
+        }
         Ok(if *oracle == Oracle::Llvmpipe {
             self.without_llvmpipes_fault(judgement)
         } else {

@@ -5,12 +5,13 @@ use std::process::ExitStatus;
 use serde_json::json;
 use shadersim::gpu::recording::Replay;
 use shadersim::rule::RuleId;
-use shadersim::{Finding, Run, RunOptions, ir3};
+use shadersim::{Finding, Listing, Run, RunOptions, ir3};
 use shadersim_backend::{Ending, Observation};
 use shadersim_input::{Label, Listed, Origin};
 
+use crate::Suspect;
 use crate::mismatch::{Difference, Mismatch};
-use crate::verdict::{ShaderText, Verdict};
+use crate::verdict::{PlacedFinding, ShaderText, Verdict};
 
 /// A shader that runs longer than this on its own has only an estimate of what its waste costs.
 const WASTE_CYCLE_LIMIT: u64 = 200_000;
@@ -36,19 +37,41 @@ pub fn check(listed: &Listed, further: &[Finding]) -> Verdict {
             .with_doubt("it has no end, so it may be cut off");
     }
     findings.extend_from_slice(further);
-    if findings.is_empty() {
-        return verdict;
-    }
-    let listing = || ShaderText::listing_for(&listed.shader, &findings);
-    let text = match &listed.origin {
+    verdict.findings.extend(placed(listed, &findings));
+    verdict
+}
+
+fn text_of(listed: &Listed, listing: impl FnOnce() -> Listing) -> ShaderText {
+    match &listed.origin {
         Origin::Assembly(piece) => ShaderText::of_source(&listed.shader, piece),
         Origin::Log => ShaderText::of_log(&listed.shader, &listing()),
         Origin::Elsewhere => ShaderText::of_listing(&listing()),
+    }
+}
+
+/// Findings of a shader, placed in the text that the user has of it.
+pub(crate) fn placed(listed: &Listed, findings: &[Finding]) -> Vec<PlacedFinding> {
+    if findings.is_empty() {
+        return Vec::new();
+    }
+    let text = text_of(listed, || ShaderText::listing_for(&listed.shader, findings));
+    findings
+        .iter()
+        .map(|finding| text.place(finding, None))
+        .collect()
+}
+
+/// Gives a suspect the line and the words that it has in that text.
+pub(crate) fn relocate(listed: &Listed, suspect: &mut Suspect) {
+    let listing = || {
+        listed
+            .shader
+            .partial_listing(|index| index == suspect.index)
     };
-    verdict
-        .findings
-        .extend(findings.iter().map(|finding| text.place(finding, None)));
-    verdict
+    if let Some(site) = text_of(listed, listing).site(suspect.index) {
+        suspect.line = site.line;
+        suspect.text = site.text;
+    }
 }
 
 /// As [`check`], and also names the flags and nops that no path needs. The PP has neither.

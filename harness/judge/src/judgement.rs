@@ -13,6 +13,7 @@ use shadersim_glsl::reference::Straying;
 use crate::expectation::Samples;
 use crate::explanation::Explanation;
 use crate::mismatch::{Mismatch, MismatchKind};
+use crate::proof::Proof;
 use crate::verdict::Extent;
 
 /// What a backend did, and what the oracle says of it.
@@ -36,6 +37,8 @@ pub struct Judgement {
     pub is_murky: bool,
     /// Where in the machine code it goes wrong, once that has been asked.
     pub explanation: Option<Explanation>,
+    /// What the prover says, if there is another compiler to prove it against.
+    pub proof: Proof,
 }
 
 /// How a compiler's bug shows. It names no register, value or place, so reduction keeps it.

@@ -64,6 +64,15 @@ impl Oracle {
         }
     }
 
+    /// The other compiler's setup, if the two differ only in allocation and order.
+    pub(crate) fn provable_rival(&self, setup: &Setup) -> Option<Setup> {
+        let Self::Compiler(compiler, settings) = self else {
+            return None;
+        };
+        let (rival, _) = Self::rival(compiler, settings, setup);
+        rival.only_rearranges(setup).then_some(rival)
+    }
+
     /// The setup that is compared with `setup`, and whether every bit must agree.
     pub(crate) fn rival(
         compiler: &Option<CompilerName>,

@@ -35,6 +35,17 @@ const BARE_IR3_FLAGS: [&str; 12] = [
 /// The one of them that may change a result.
 const CHANGES_ARITHMETIC: &str = "nofp16";
 
+/// Those that leave every value as it is.
+const REARRANGING_IR3_FLAGS: [&str; 7] = [
+    "expandrpt",
+    "fullnop",
+    "fullsync",
+    "noaliasrt",
+    "noaliastex",
+    "noearlypreamble",
+    "spillall",
+];
+
 /// One change to a compiler.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Setting {
@@ -102,6 +113,17 @@ impl Setting {
                 BARE_IR3_FLAGS.contains(&flag.as_str()) && flag != CHANGES_ARITHMETIC
             }
             Self::Variable(..) => false,
+            _ => true,
+        }
+    }
+
+    /// Whether it changes only where values are kept and when they are computed.
+    pub fn only_rearranges(&self) -> bool {
+        match self {
+            Self::Flag(_, flag) => REARRANGING_IR3_FLAGS.contains(&flag.as_str()),
+            Self::Variable(..) => false,
+            // A coordinate that passes through a register is rounded.
+            Self::PassOff(name) => *name != Switch::TexPipeline.name(),
             _ => true,
         }
     }

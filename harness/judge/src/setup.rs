@@ -79,6 +79,18 @@ impl Setup {
                 .is_none_or(|is_for_mali| is_for_mali == self.is_mali())
     }
 
+    /// Whether another setup is the same compiler, and differs at most in where it keeps values and
+    /// in when it computes them.
+    pub fn only_rearranges(&self, other: &Self) -> bool {
+        let own = self.settings.without(&other.settings);
+        let theirs = other.settings.without(&self.settings);
+        self.compiler == other.compiler
+            && own
+                .iter()
+                .chain(theirs.iter())
+                .all(Setting::only_rearranges)
+    }
+
     /// Fails if its Mesa cannot be found, loaded or started.
     pub fn try_out(&self, time_limit: Duration) -> Result<(), SetupError> {
         match self.driver(time_limit)? {

@@ -34,6 +34,7 @@ impl Bound {
         let mut report =
             ShaderReport::of_pp(self.prepared.into_shader(), &self.record, self.findings);
         if let Some((varyings, vertex_code)) = self.feed {
+            report.linkage.is_bound = true;
             report.linkage.add_rest(varyings);
             report.linkage.vertex_code = vertex_code;
         }

@@ -14,7 +14,7 @@ use std::io;
 use super::Instruments;
 use super::{Device, Job, Report};
 use crate::machine::{Buffer, Image, Memory};
-use crate::{BoundShader, Fault, Gpu, RunOptions};
+use crate::{Fault, Gpu, RunOptions};
 
 /// Memory is compared in pieces of this many bytes.
 const PIECE_SIZE: usize = 64;
@@ -69,7 +69,7 @@ pub struct Replay {
     pub difference: Option<Difference>,
 }
 
-type NamedShader = (String, BoundShader);
+type NamedShader = (String, super::ShaderReport);
 
 impl Recording {
     /// The GPU that the jobs are for.
@@ -96,10 +96,7 @@ impl Recording {
         let Replay { report, fault, .. } = self.replay(&RunOptions::default())?;
         let mut shaders = Vec::new();
         for (index, bound) in report.shaders.into_iter().enumerate() {
-            shaders.push((
-                format!("{} {index}", bound.stage.shader_db_name()),
-                bound.shader,
-            ));
+            shaders.push((format!("{} {index}", bound.stage.shader_db_name()), bound));
         }
         Ok((shaders, fault))
     }

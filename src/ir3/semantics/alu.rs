@@ -58,7 +58,7 @@ impl AluOp {
 }
 
 /// How a result is clamped to [0, 1].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Saturation {
     None,
     Float,

@@ -5,7 +5,7 @@ use super::lanes::{LaneMask, Lanes, lanes_of, update};
 use crate::ir3::{Condition, Rounding};
 
 /// The values that an integer type can hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IntegerRange {
     pub signed: bool,
     pub bits: u8,
@@ -51,7 +51,7 @@ impl IntegerRange {
 }
 
 /// A function of up to three sources, named as its mnemonic where it has only one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     Copy,
     LowByte,
@@ -125,7 +125,7 @@ pub enum Function {
 }
 
 /// `dp2acc` and `dp4acc`: source 3 plus the products of the bytes of sources 1 and 2.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DotProduct {
     pub first_byte: u8,
     pub bytes: u8,
@@ -349,7 +349,7 @@ fn leading_zeros(bits: u32, unused_bits: u32) -> u32 {
 
 /// How a 32-bit result reaches the width of its destination. A half destination keeps the low 16
 /// bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Resize {
     Keep,
     /// To an f16.

@@ -16,7 +16,8 @@
 //! flipped, and writes the cell of `r0.y`.
 //!
 //! What an operation computes is in [`arithmetic`] and [`float`], and where lanes go next is in
-//! [`flow`]. The emulator runs from these alone, and never asks an opcode what to compute.
+//! [`flow`]. The emulator and the prover work from these alone, and never ask an opcode what to
+//! compute.
 //!
 //! # What it leaves out
 //!

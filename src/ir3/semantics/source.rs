@@ -23,7 +23,7 @@ pub enum Place {
 }
 
 /// What an instruction takes a source for. This decides how a half widens and what `(neg)` means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reading {
     Unsigned,
     Signed,
@@ -53,7 +53,7 @@ impl Reading {
 }
 
 /// A change of bits: `(abs)` and `(neg)` on anything but an integer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct BitChange {
     cleared: u32,
     flipped: u32,
@@ -79,6 +79,55 @@ impl BitChange {
     #[inline(always)]
     pub fn apply(self, bits: u32) -> u32 {
         bits & !self.cleared ^ self.flipped
+    }
+}
+
+/// How the bits of a source become a 32-bit value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Interpretation {
+    pub widening: Widening,
+    pub change: BitChange,
+    integer_abs: bool,
+    integer_neg: bool,
+}
+
+/// How a half becomes 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Widening {
+    /// With zeros, or it is no half.
+    None,
+    Float,
+    Sign,
+    SignOfByte,
+}
+
+impl Interpretation {
+    /// Whether the value is the bits.
+    pub fn is_identity(self) -> bool {
+        self.widening == Widening::None && !self.has_modifier()
+    }
+
+    /// Whether `(abs)` or `(neg)` has an effect.
+    pub fn has_modifier(self) -> bool {
+        self.change != BitChange::default() || self.integer_abs || self.integer_neg
+    }
+
+    pub fn apply(self, values: &mut [u32]) {
+        match self.widening {
+            Widening::Float => update(values, float::widen),
+            Widening::Sign => update(values, |bits| bits as i16 as u32),
+            Widening::SignOfByte => update(values, |bits| bits as i8 as u32),
+            Widening::None => {}
+        }
+        if self.change != BitChange::default() {
+            update(values, |bits| self.change.apply(bits));
+        }
+        if self.integer_abs {
+            update(values, |bits| bits.cast_signed().unsigned_abs());
+        }
+        if self.integer_neg {
+            update(values, u32::wrapping_neg);
+        }
     }
 }
 
@@ -153,36 +202,43 @@ impl Source {
         Self::new(operand, self.reading)
     }
 
+    /// Whether it takes an f16 from a 32-bit const. Any other half takes the low bits.
+    pub fn narrows_consts(&self) -> bool {
+        self.half && matches!(self.reading, Reading::Float | Reading::FloatBits)
+    }
+
     /// The bits that it takes from a 32-bit const.
     pub fn demote(&self, slot: u32) -> u32 {
-        match (self.half, self.reading) {
-            (false, _) => slot,
-            (true, Reading::Float | Reading::FloatBits) => {
-                float::narrow(slot, Rounding::Zero, false)
+        if self.narrows_consts() {
+            float::narrow(slot, Rounding::Zero, false)
+        } else if self.half {
+            slot & 0xffff
+        } else {
+            slot
+        }
+    }
+
+    pub fn interpretation(&self) -> Interpretation {
+        let widening = match self.reading {
+            _ if !self.half => Widening::None,
+            Reading::Float => Widening::Float,
+            Reading::Signed | Reading::SignedLogic => Widening::Sign,
+            Reading::Byte => Widening::SignOfByte,
+            Reading::Unsigned | Reading::FloatBits | Reading::Logic | Reading::Selected => {
+                Widening::None
             }
-            (true, _) => slot & 0xffff,
+        };
+        Interpretation {
+            widening,
+            change: self.change,
+            integer_abs: self.integer_abs,
+            integer_neg: self.integer_neg,
         }
     }
 
     /// Turns its bits into 32-bit values.
     pub fn interpret(&self, values: &mut [u32]) {
-        if self.half {
-            match self.reading {
-                Reading::Float => update(values, float::widen),
-                Reading::Signed | Reading::SignedLogic => update(values, |bits| bits as i16 as u32),
-                Reading::Byte => update(values, |bits| bits as i8 as u32),
-                Reading::Unsigned | Reading::FloatBits | Reading::Logic | Reading::Selected => {}
-            }
-        }
-        if self.change != BitChange::default() {
-            update(values, |bits| self.change.apply(bits));
-        }
-        if self.integer_abs {
-            update(values, |bits| bits.cast_signed().unsigned_abs());
-        }
-        if self.integer_neg {
-            update(values, u32::wrapping_neg);
-        }
+        self.interpretation().apply(values);
     }
 }
 

@@ -4,18 +4,6 @@ use super::token;
 use crate::Stage;
 use crate::ir3::{Kind, Shader, Variable};
 
-/// Outputs that have one component. Any other may have four.
-const SCALAR_OUTPUTS: [&str; 8] = [
-    "DEPTH",
-    "STENCIL",
-    "SAMPLE_MASK",
-    "PSIZ",
-    "LAYER",
-    "VIEWPORT",
-    "PRIMITIVE_ID",
-    "RATE",
-];
-
 /// What those lines say.
 #[derive(Default)]
 pub struct Trailer {
@@ -86,11 +74,10 @@ fn output(text: &str) -> Option<Variable> {
 /// up to the next.
 fn guess_masks(mut outputs: Vec<Variable>) -> Vec<Variable> {
     let firsts: Vec<_> = outputs.iter().map(|output| output.register).collect();
-    for output in outputs.iter_mut().filter(|output| {
-        !SCALAR_OUTPUTS
-            .iter()
-            .any(|name| output.name.ends_with(name))
-    }) {
+    for output in outputs
+        .iter_mut()
+        .filter(|output| !output.is_scalar_output())
+    {
         let further = (1..4)
             .take_while(|&step| !firsts.contains(&output.register.advanced(step)))
             .count();

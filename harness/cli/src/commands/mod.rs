@@ -11,6 +11,7 @@ mod exec;
 mod fuzz;
 mod merge;
 mod mesa;
+mod prove;
 mod reduce;
 mod report;
 mod run;
@@ -39,6 +40,9 @@ pub enum Command {
         after_help = "Example: shadersim compare --gpu a660,a750 mesa:build-of-main mesa:build shaders/ --fuzz 120"
     )]
     Compare(compare::Compare),
+    /// Prove that two listings, logs or recordings compute the same on all inputs
+    #[command(after_help = "Example: shadersim prove --gpu a530 before.log after.log")]
+    Prove(prove::Prove),
     /// Check every path of every shader for hazards, without running it
     #[command(after_help = "Example: shadersim check --gpu a660 --compiler mesa:26.1 shaders/")]
     Check(check::Check),
@@ -106,6 +110,7 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         let exit = match self {
             Self::Compare(command) => return command.run(),
+            Self::Prove(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Test(command) => command.run(),

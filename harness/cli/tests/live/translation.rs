@@ -41,7 +41,8 @@ fn compare(gpu: &str, mesa: &str, test: &str) {
         .0;
     assert!(!bound.is_empty());
 
-    for (name, shader) in bound {
+    for (name, report) in bound {
+        let shader = report.shader;
         // A listing may have more padding than the GPU is told of.
         let code = shader.encode().unwrap();
         let assembles_to_it = |listing: &&shadersim_input::log::ir3::Listing| {

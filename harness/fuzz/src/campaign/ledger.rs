@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use shadersim_judge::evidence::{Evidence, TEST_EXTENSION};
-use shadersim_judge::{Case, Judgement, Record, Result, Status, Verdict};
+use shadersim_judge::{
+    Case, Judgement, Oracle, Record, Result, Settings, Setup, Status, Unproven, Verdict,
+};
 
 use super::since::Contested;
 use super::state::{Group, State};
@@ -17,6 +19,10 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// How much of a cause goes into a file's name.
 const NAME_LENGTH: usize = 48;
 
+/// The folder for programs that are not proved, and among how many of the first it takes them.
+const SUSPECTS: &str = "unproved";
+const MOST_SUSPECTS: u64 = 200;
+
 /// What a worker hands on. Only a failing program is kept whole.
 pub(super) struct Judged {
     index: u64,
@@ -25,6 +31,15 @@ pub(super) struct Judged {
     coverage: Coverage,
     lesson: Odds,
     failure: Option<Box<Failed>>,
+    /// A program that is not proved, at a place that no inputs reach.
+    suspect: Option<Box<Suspected>>,
+}
+
+struct Suspected {
+    origin: String,
+    case: Case,
+    judgement: Judgement,
+    setup: Setup,
 }
 
 struct Failed {
@@ -45,6 +60,7 @@ impl Judged {
             coverage: Coverage::default(),
             lesson: Odds::default(),
             failure: None,
+            suspect: None,
         }
     }
 
@@ -90,10 +106,23 @@ impl Judged {
             coverage,
         } = step;
         let mut verdict = verdict.with_detail("settings", setup.settings.to_string());
+        let mut suspect = None;
         let mut failure = None;
         match result {
             Err(error) => verdict = verdict.with_ending(&error),
-            Ok((_, judgement)) if causes.is_empty() => verdict = verdict.with_judgement(&judgement),
+            Ok((case, judgement)) if causes.is_empty() => {
+                verdict = verdict.with_judgement(&judgement);
+                let is_suspicious = judgement.proof.unproved.iter().any(Unproven::is_suspicious);
+                if is_suspicious && judgement.doubt.is_some() {
+                    let origin = format!("{}, {origin}", verdict.label.path);
+                    suspect = Some(Box::new(Suspected {
+                        origin,
+                        case,
+                        judgement,
+                        setup,
+                    }));
+                }
+            }
             Ok((case, judgement)) => {
                 let names: Vec<_> = causes.iter().map(|cause| cause.name.as_str()).collect();
                 verdict = verdict
@@ -111,6 +140,7 @@ impl Judged {
         Self {
             coverage,
             failure,
+            suspect,
             ..Self::of_verdict(index, strand, verdict)
         }
     }
@@ -153,7 +183,11 @@ impl<'a> Ledger<'a> {
             coverage,
             lesson,
             failure,
+            suspect,
         } = judged;
+        if let Some(suspect) = suspect {
+            self.keep_suspect(index, &suspect)?;
+        }
         let saved = match failure {
             Some(failed) => self.group(index, &failed)?,
             None => Vec::new(),
@@ -166,6 +200,12 @@ impl<'a> Ledger<'a> {
                     .details
                     .insert("saved".to_owned(), path.to_string_lossy().into());
             }
+        } else if let Some(unproved) = record.detail::<Vec<Unproven>>("unproved") {
+            for first in unproved.iter().take(1) {
+                *self.state.unproved.entry(first.obstacle).or_default() += 1;
+            }
+        } else {
+            self.state.proved += u64::from(record.detail("proved") == Some(true));
         }
         self.state.odds.add(&lesson);
         self.state.coverage.merge(coverage);
@@ -191,6 +231,22 @@ impl<'a> Ledger<'a> {
         } else {
             Ok(())
         }
+    }
+
+    /// Saves a program for which `test` says where its two compiles part. It is no finding.
+    fn keep_suspect(&mut self, index: u64, suspect: &Suspected) -> Result<()> {
+        if self.state.unproved.values().sum::<u64>() >= MOST_SUSPECTS {
+            return Ok(());
+        }
+        let evidence = Evidence {
+            case: &suspect.case,
+            judgement: &suspect.judgement,
+            setup: &suspect.setup,
+            oracle: &Oracle::Compiler(Some(suspect.setup.compiler.clone()), Settings::default()),
+            notes: vec![("origin", suspect.origin.clone())],
+        };
+        let file = format!("{}-{index}.{TEST_EXTENSION}", self.state.campaign);
+        evidence.save(&self.folder.join(SUSPECTS).join(file))
     }
 
     /// Counts a failing program for each of its causes, and saves it for those that are new.

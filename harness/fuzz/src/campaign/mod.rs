@@ -5,6 +5,9 @@
 //! takes steps on several threads, and enters their results into the campaign's [`State`] in order.
 //! [`merge`] joins the states of shards.
 //!
+//! A program that is compiled under stress is also proved against its plain compile. If the two
+//! part, inputs are searched for that reach the place.
+//!
 //! A campaign that has a [`Since`] judges each program under two compilers, and keeps only what is
 //! new. It is steered by the [`Odds`] and not by its strands.
 
@@ -28,8 +31,8 @@ use shadersim_compiler::Switch;
 use shadersim_glsl::{Program, ShaderTest};
 use shadersim_input::stable_hash;
 use shadersim_judge::{
-    Backends, Case, CompilerName, Judgement, Oracle, Setting, Settings, Setup, Spec, compile_whole,
-    model_of,
+    Backends, Case, CompilerName, Judgement, Oracle, Setting, Settings, Setup, Spec, compare,
+    compile_whole, model_of,
 };
 
 pub use self::cause::Cause;
@@ -146,7 +149,7 @@ impl Campaign {
             recipe,
             case,
         } = self.make(&mut random, strand, backends)?;
-        let case = match case {
+        let mut case = match case {
             Ok(case) => case,
             Err(error) => {
                 return Ok(Step {
@@ -165,6 +168,21 @@ impl Campaign {
         let newly_seen = strand.see(&coverage);
         if let Some(recipe) = &recipe {
             strand.steering.reward(recipe, newly_seen);
+        }
+        if setup != self.setup
+            && setup.only_rearranges(&self.setup)
+            && judgement.symptoms().is_empty()
+        {
+            compare::prove_against(&case, &mut judgement, backends, &self.setup)?;
+            let sides = [&self.setup, &setup];
+            compare::pursue(
+                &mut case,
+                &mut judgement,
+                backends,
+                sides,
+                &oracle,
+                self.seed,
+            )?;
         }
         if edits_preamble && judgement.is_pass() {
             let edited = case.judge(backends, &setup, &Oracle::Preamble(None))?;

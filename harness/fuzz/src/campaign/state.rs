@@ -8,7 +8,7 @@ use std::{fmt, io};
 use serde::{Deserialize, Serialize};
 use shadersim_input::{Content, Shard};
 use shadersim_judge::compare::Change;
-use shadersim_judge::{Exit, Failure, Result, Status, files};
+use shadersim_judge::{Exit, Failure, Obstacle, Result, Status, files};
 
 use super::{Coverage, Odds, STRANDS, Strand};
 
@@ -48,6 +48,12 @@ pub struct State {
     /// The same for each change, if there are two compilers.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub changes: BTreeMap<Change, u64>,
+    /// How many stressed compiles are proved against their plain ones.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub proved: u64,
+    /// How many are not, by the first reason.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub unproved: BTreeMap<Obstacle, u64>,
     /// Which programs the patch between them changes.
     #[serde(default, skip_serializing_if = "Odds::is_empty")]
     pub odds: Odds,
@@ -57,6 +63,10 @@ pub struct State {
     pub coverage: Coverage,
     /// By their numbers.
     pub strands: BTreeMap<u64, Strand>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl State {
@@ -73,6 +83,8 @@ impl State {
             unfinished: false,
             statuses: BTreeMap::new(),
             changes: BTreeMap::new(),
+            proved: 0,
+            unproved: BTreeMap::new(),
             odds: Odds::default(),
             groups: BTreeMap::new(),
             coverage: Coverage::default(),
@@ -179,6 +191,10 @@ impl State {
         for (change, count) in other.changes {
             *self.changes.entry(change).or_default() += count;
         }
+        self.proved += other.proved;
+        for (obstacle, count) in other.unproved {
+            *self.unproved.entry(obstacle).or_default() += count;
+        }
         self.odds.add(&other.odds);
         for (cause, theirs) in other.groups {
             let ours = self.groups.entry(cause).or_insert(Group {
@@ -231,6 +247,19 @@ impl State {
             .map(|(status, count)| format!("{count} {}", status.name()))
             .collect();
         lines.push(format!("coverage: {}", self.coverage));
+        let unproved: u64 = self.unproved.values().sum();
+        if self.proved + unproved > 0 {
+            let reasons = self
+                .unproved
+                .iter()
+                .map(|(obstacle, count)| format!("; {count} not, for {obstacle}"));
+            lines.push(format!(
+                "proofs: {} of {} stressed compiles compute what the plain ones do{}",
+                self.proved,
+                self.proved + unproved,
+                String::from_iter(reasons)
+            ));
+        }
         let changes = Vec::from_iter(
             self.changes
                 .iter()

@@ -8,6 +8,7 @@ use shadersim::ir3::{Assembler, Flags, Opcode, Profile, Shader};
 use shadersim::{InputError, Stage};
 
 use super::scan;
+use super::stores::Stores;
 use crate::pasted::{self, Prefix};
 use crate::text_of;
 
@@ -22,6 +23,7 @@ pub struct Listing {
     /// The 1-based line of the heading.
     pub first_line: usize,
     pub(super) text: Vec<u8>,
+    pub(super) stores: Stores,
 }
 
 /// A shader and what the log says of it.
@@ -154,6 +156,10 @@ impl Listing {
             return Err(cut_off());
         }
         shader.stage = Some(heading.stage);
+        if shader.directives.output_masks_are_guesses {
+            self.stores
+                .apply(heading.stage, heading.name, &mut shader.directives);
+        }
         if heading.is_before_26 {
             let aliases = shader
                 .instructions

@@ -8,6 +8,7 @@ pub mod ir3;
 pub mod lima;
 mod lines;
 mod scan;
+mod stores;
 
 use std::io::BufRead;
 

@@ -6,6 +6,7 @@ use memchr::{memchr, memchr_iter, memmem, memrchr};
 use shadersim::InputError;
 
 use super::ir3::{HEADING_WORD, Listing, is_heading};
+use super::stores::Stores;
 
 /// Only the last line of counters that every release prints has this.
 pub const LAST_COUNTERS: &str = "(sy),";
@@ -24,6 +25,8 @@ pub struct Listings<R> {
     line: usize,
     heading: memmem::Finder<'static>,
     last_counters: memmem::Finder<'static>,
+    /// Of the lines since the last listing.
+    stores: Stores,
 }
 
 impl<R: Read> Listings<R> {
@@ -38,6 +41,7 @@ impl<R: Read> Listings<R> {
             line: 1,
             heading,
             last_counters,
+            stores: Stores::default(),
         }
     }
 
@@ -126,7 +130,9 @@ impl<R: Read> Listings<R> {
                     message,
                 ));
             }
-            self.pass_over(between.len());
+            let length = between.len();
+            self.stores.read(&self.buffer[self.start..][..length]);
+            self.pass_over(length);
             if heading.is_some() {
                 break;
             } else if !self.read_more()? {
@@ -138,7 +144,10 @@ impl<R: Read> Listings<R> {
                 let listing = Listing {
                     first_line: self.line,
                     text: self.rest()[..length].to_vec(),
+                    stores: std::mem::take(&mut self.stores),
                 };
+                // The lines that close a listing may reach into the next shader's NIR.
+                self.stores.read(&listing.text);
                 self.pass_over(length);
                 return Ok(Some(listing));
             }
@@ -161,7 +170,7 @@ fn first_line(lines: &[u8], finder: &memmem::Finder, fits: impl Fn(&str) -> bool
 }
 
 /// The start of the line after the one that holds `at`.
-fn end_of_line(lines: &[u8], at: usize) -> usize {
+pub(super) fn end_of_line(lines: &[u8], at: usize) -> usize {
     memchr(b'\n', &lines[at..]).map_or(lines.len(), |end| at + end + 1)
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use shadersim::Gpu;
 use shadersim_backend::{Backend, Ending, Observation, Refusal, SetupError};
 use shadersim_glsl::{Program, Script, ShaderTest};
 
@@ -12,7 +13,8 @@ use super::sighting::Sighting;
 use super::survey::Survey;
 use super::{Change, Contrast, Memory, Shaders, known, novelty, reach};
 use crate::{
-    Backends, Case, CompilerName, Listing, Setup, compile_whole, inputs, model_of, probes,
+    Backends, Case, CompilerName, Judgement, Listing, Proof, Setup, compile_whole, inputs,
+    model_of, probes,
 };
 
 /// Two compilers, and how to compare them.
@@ -38,6 +40,42 @@ pub(super) struct Runnable<'a> {
     pub has_own_inputs: bool,
     /// One script that binds its shaders.
     plain: Script,
+}
+
+impl<'a> Runnable<'a> {
+    /// The error says why the program cannot be run.
+    pub fn new(
+        test: &ShaderTest,
+        generated: Option<&'a [Script]>,
+        gpu: Gpu,
+        backend: &mut dyn Backend,
+    ) -> Result<Self, Ending> {
+        if !gpu.is_emulated() {
+            return Err(Ending::Unsupported(format!(
+                "its code changed, and {gpu} is checked but not run"
+            )));
+        }
+        let prepared = compile_whole(test, backend).and_then(|(test, program)| {
+            let own = probes::own_scripts(&test)?;
+            let plain = match generated.unwrap_or(&own).last() {
+                Some(script) => script.clone(),
+                None => inputs::plain_script(&program, gpu)?,
+            };
+            Ok(Self {
+                test,
+                program,
+                generated,
+                has_own_inputs: !own.is_empty(),
+                plain,
+            })
+        });
+        // If Mesa compiles it, it is our front end that lacks something.
+        prepared.map_err(|error| Ending::Unsupported(Ending::from(&error).to_string()))
+    }
+
+    pub fn survey(&self) -> Survey<'_> {
+        Survey::drawn(&self.test, &self.program, self.plain.clone())
+    }
 }
 
 /// What each side has compiled.
@@ -78,16 +116,11 @@ impl Contest<'_> {
             backends,
             pairs: Pairs::default(),
         };
-        let mut runnable = round.prepare(test, generated)?;
+        let backend = round.backends.get(self.after)?;
+        let mut runnable = Runnable::new(test, generated, self.after.gpu, backend);
         let mut surveyed = None;
-        if let Ok(Runnable {
-            test,
-            program,
-            plain,
-            ..
-        }) = &runnable
-        {
-            let drawn = round.survey(&Survey::drawn(test, program, plain.clone()))?;
+        if let Ok(prepared) = &runnable {
+            let drawn = round.survey(&prepared.survey())?;
             match &drawn.after.ending {
                 lack @ Ending::Unsupported(_) => runnable = Err(lack.clone()),
                 _ => surveyed = Some(drawn),
@@ -120,37 +153,6 @@ pub(super) struct Round<'a> {
 }
 
 impl Round<'_> {
-    /// The error says why the program cannot be run.
-    fn prepare<'g>(
-        &mut self,
-        test: &ShaderTest,
-        generated: Option<&'g [Script]>,
-    ) -> Result<Result<Runnable<'g>, Ending>, SetupError> {
-        let gpu = self.contest.after.gpu;
-        if !gpu.is_emulated() {
-            return Ok(Err(Ending::Unsupported(format!(
-                "its code changed, and {gpu} is checked but not run"
-            ))));
-        }
-        let backend = self.backends.get(self.contest.after)?;
-        let prepared = compile_whole(test, backend).and_then(|(test, program)| {
-            let own = probes::own_scripts(&test)?;
-            let plain = match generated.unwrap_or(&own).last() {
-                Some(script) => script.clone(),
-                None => inputs::plain_script(&program, gpu)?,
-            };
-            Ok(Runnable {
-                test,
-                program,
-                generated,
-                has_own_inputs: !own.is_empty(),
-                plain,
-            })
-        });
-        // If Mesa compiles it, it is our front end that lacks something.
-        Ok(prepared.map_err(|error| Ending::Unsupported(Ending::from(&error).to_string())))
-    }
-
     /// Asks BEFORE for something, unless the memory has it.
     pub(super) fn of_before<T: Memorable>(
         &mut self,
@@ -250,19 +252,25 @@ impl Round<'_> {
                 known::differ_only_in_levels(&before.shader, &pair.after.shader)
             })
         });
+        let mut proof = Proof::of(&pairs);
         drop(pairs);
 
-        let mut contrast = match runnable {
-            Ok(runnable) => self.run(&runnable, ordinary.as_ref())?,
-            Err(lack) => Err(lack),
+        // A shader that AFTER has lost is in no pair.
+        let is_whole = before.ending.is_finished() && old_report.shaders.len() == shaders.total;
+        if !is_whole && proof.is_complete() {
+            proof = Proof::default();
         }
-        .or_else(|lack| self.check(test, lack, &before, after))?;
+        let mut contrast =
+            self.settle(test, runnable, ordinary, Surveyed { before, after }, &proof)?;
         if contrast.change() == Change::Broken {
             contrast.unreached.clear();
-        } else if contrast.judgement.doubt.is_none() {
+        } else if contrast.judgement.doubt.is_none() && !proof.is_complete() {
             contrast.judgement.doubt = beyond_runs
                 .map(str::to_owned)
                 .or_else(|| reach::describe(&contrast.unreached));
+        }
+        if !proof.is_complete() || contrast.judgement.mismatch.is_none() {
+            contrast.judgement.proof = proof;
         }
         Ok(Contrast {
             shaders,
@@ -271,6 +279,37 @@ impl Round<'_> {
             may_be_chance,
             ..contrast
         })
+    }
+
+    /// Judges a changed program by its proof if that suffices, and otherwise by runs.
+    fn settle(
+        &mut self,
+        test: &ShaderTest,
+        runnable: Result<Runnable<'_>, Ending>,
+        ordinary: Option<Case>,
+        surveyed: Surveyed,
+        proof: &Proof,
+    ) -> Result<Contrast, SetupError> {
+        let Surveyed { before, after } = surveyed;
+        let mut proved = None;
+        if proof.is_complete() {
+            let mut unrun = Judgement::default();
+            unrun.observation.report = after.report.clone();
+            let checked = novelty::of_code(unrun, &before, &mut self.pairs);
+            // A new hazard is run all the same, so that it can be explained and saved.
+            proved = Some(checked).filter(|checked| checked.change() != Change::Broken);
+        }
+        if let Some(proved) = proved.take_if(|_| !proof.needs_run || runnable.is_err()) {
+            return Ok(proved);
+        }
+        let ran = match runnable {
+            Ok(runnable) => self.run(&runnable, ordinary.as_ref())?,
+            Err(lack) => Err(lack),
+        }
+        .or_else(|lack| self.check(test, lack, &before, after))?;
+        Ok(proved
+            .filter(|_| ran.change() != Change::Broken)
+            .unwrap_or(ran))
     }
 
     /// A case by which a program that AFTER does not compile can be saved.

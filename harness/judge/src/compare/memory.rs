@@ -51,6 +51,18 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// One that keeps nothing.
+    pub fn none() -> Self {
+        Self {
+            folder: None,
+            limit: 0,
+            context: blake3::hash(&[]),
+            builds: Mutex::default(),
+            written: AtomicU64::new(0),
+            complaint: Once::new(),
+        }
+    }
+
     /// The memory for work under a request.
     pub fn new(request: &Request) -> Result<Self, SetupError> {
         let limit = match env::var(LIMIT_VARIABLE) {

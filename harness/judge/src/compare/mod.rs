@@ -4,28 +4,34 @@
 //!
 //! 1. A *survey* compiles the program on each side and binds it to a draw that does not run. With
 //!    the same code and state on both, the case is [`Change::Identical`].
-//! 2. Otherwise each shader of AFTER is paired with one of BEFORE, and aligned by value. That gives
-//!    the *aim*: the instructions that must run, and those that must change a result.
-//! 3. AFTER runs on inputs that are searched for until the aim is met. BEFORE runs on the same.
-//! 4. Each fault of AFTER that BEFORE has too is taken out of the [`Judgement`]. What is left is
+//! 2. Otherwise each shader of AFTER is paired with one of BEFORE, and the prover is asked. If it
+//!    proves every pair and the checker finds nothing new, the case is [`Change::Proved`].
+//! 3. The pairs that are left are aligned by value. That, and the instruction at which the proof
+//!    has failed, give the *aim*: the instructions that must run, and those that must change a
+//!    result.
+//! 4. AFTER runs on inputs that are searched for until the aim is met. BEFORE runs on the same.
+//! 5. Each fault of AFTER that BEFORE has too is taken out of the [`Judgement`]. What is left is
 //!    new.
 //!
 //! All that is asked of BEFORE passes through a [`Memory`], so a second run need not compile it.
 //!
 //! # What a pass promises
 //!
-//! AFTER has no fault that BEFORE lacks, and the runs have reached what changed. It says nothing of
-//! the faults that both have, nor of variants that the driver compiles only for other state.
+//! AFTER has no fault that BEFORE lacks, and what changed is proved or the runs have reached it. It
+//! says nothing of the faults that both have, nor of variants that the driver compiles only for
+//! other state.
 
 mod contest;
 mod cost;
 mod known;
+mod listed;
 mod memory;
 mod novelty;
 mod pairs;
 mod reach;
 mod runs;
 mod sighting;
+mod stressed;
 mod survey;
 
 use serde::{Deserialize, Serialize};
@@ -35,10 +41,13 @@ use shadersim_input::Label;
 
 pub use self::contest::Contest;
 pub use self::cost::Cost;
+pub use self::listed::prove_listed;
 pub use self::memory::Memory;
-pub use self::pairs::Unreached;
 pub(crate) use self::pairs::{Pair, Pairs};
+pub use self::pairs::{Unreached, binaries};
 use self::sighting::Sighting;
+pub use self::stressed::{prove_against, pursue};
+pub use self::survey::compiled_by;
 use crate::{Backends, Case, Judgement, Listing, Setup, Spec, Status, Verdict};
 
 pub(crate) const MURKY: &str = "BEFORE is wrong here too, and AFTER is wrong in another way, so a new fault cannot be told from the old one";
@@ -49,7 +58,9 @@ pub(crate) const MURKY: &str = "BEFORE is wrong here too, and AFTER is wrong in 
 pub enum Change {
     /// The same code and state. Nothing was run.
     Identical,
-    /// Other code. The runs reach what changed, and find nothing new.
+    /// Other code, which is proved to compute the same and has no new hazard.
+    Proved,
+    /// Other code, which is not proved. The runs reach what changed, and find nothing new.
     Tested,
     /// BEFORE has a fault that AFTER lacks, and nothing is new.
     Fixed,
@@ -61,7 +72,14 @@ pub enum Change {
 
 impl Change {
     pub fn name(self) -> &'static str {
-        ["identical", "tested", "fixed", "broken", "unjudged"][self as usize]
+        [
+            "identical",
+            "proved",
+            "tested",
+            "fixed",
+            "broken",
+            "unjudged",
+        ][self as usize]
     }
 }
 
@@ -113,6 +131,8 @@ impl Contrast {
             Change::Fixed
         } else if !judgement.observation.ending.is_finished() || judgement.doubt.is_some() {
             Change::Unjudged
+        } else if judgement.proof.is_complete() {
+            Change::Proved
         } else if self.differs {
             Change::Tested
         } else {

@@ -140,9 +140,9 @@ fn name_of(ending: &Ending) -> String {
 }
 
 /// The errors of one pair of shaders.
-struct Sorted {
+pub(super) struct Sorted {
     /// For each of AFTER's findings.
-    is_old: Vec<bool>,
+    pub is_old: Vec<bool>,
     /// The errors that only BEFORE has, in words.
     fixed: Vec<String>,
 }
@@ -163,7 +163,7 @@ fn distinct_errors(findings: &[Finding]) -> Vec<&Finding> {
 }
 
 impl Sorted {
-    fn of(pair: &Pair<'_>) -> Self {
+    pub fn of(pair: &Pair<'_>) -> Self {
         let mut unmatched = distinct_errors(pair.before.map_or(&[], |before| &before.findings));
         let mut new = distinct_errors(&pair.after.findings);
         // One known bug can break either of several rules.

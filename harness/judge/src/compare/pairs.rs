@@ -1,13 +1,19 @@
-//! Pairs the shaders of AFTER with those of BEFORE, and says what the runs have yet to reach.
+//! Pairs the shaders of AFTER with those of BEFORE, proves what it can, and says what the runs have
+//! yet to reach.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use shadersim::gpu::{Linkage, Report, ShaderReport};
 use shadersim::influence::Aim;
+use shadersim::ir3::Kind;
+use shadersim::ir3::exec::is_probed;
+
 use shadersim::{BoundShader, Stage};
 use shadersim_align::{Alignment, Graph};
+use shadersim_equiv::{Binary, Obstacle, Proved, Unproved, prove};
 
 /// A changed instruction that no run has tested.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,8 +29,61 @@ pub struct Unreached {
 /// Two shaders that differ.
 pub(crate) struct Aligned {
     code: [BoundShader; 2],
-    pub alignment: Alignment,
-    pub aim: Aim,
+    linkages: [Linkage; 2],
+    proof: OnceCell<Result<Proved, Unproved>>,
+    alignment: OnceCell<Alignment>,
+    aim: OnceCell<Aim>,
+}
+
+impl Aligned {
+    pub fn proof(&self) -> &Result<Proved, Unproved> {
+        let binary = |side: usize| Binary {
+            shader: &self.code[side],
+            linkage: Some(&self.linkages[side]),
+        };
+        self.proof.get_or_init(|| prove(binary(0), binary(1)))
+    }
+
+    pub fn alignment(&self) -> &Alignment {
+        let graph = |side: usize| Graph::of(&self.code[side], &self.linkages[side]);
+        self.alignment
+            .get_or_init(|| Alignment::of(graph(0), graph(1)))
+    }
+
+    /// What has changed, and where the proof has failed. A pair that is proved needs no run.
+    pub fn aim(&self) -> &Aim {
+        self.aim.get_or_init(|| {
+            let unproved = match self.proof() {
+                Ok(proved) if proved.indexes_registers => return self.aim_at_indexing(),
+                Ok(_) => return Aim::default(),
+                Err(unproved) => unproved,
+            };
+            let mut aim = self.alignment().aim();
+            if let Some(index) = unproved.culprit() {
+                aim.to_run.insert(index);
+                let code = self.code[1].as_ir3();
+                if unproved.obstacle == Obstacle::OtherValue
+                    && code.is_some_and(|code| is_probed(&code.instructions[index]))
+                {
+                    aim.to_matter.insert(index, index);
+                }
+            }
+            aim
+        })
+    }
+
+    /// Only a run can see all the hazards of the instructions that index registers.
+    fn aim_at_indexing(&self) -> Aim {
+        let code = self.code[1].as_ir3().map_or(&[][..], |it| &it.instructions);
+        let indexes = |&index: &usize| {
+            let mut operands = code[index].sources().chain([code[index].dst]);
+            operands.any(|operand| matches!(operand.kind, Kind::RelativeGpr(_)))
+        };
+        Aim {
+            to_run: (0..code.len()).filter(indexes).collect(),
+            ..Aim::default()
+        }
+    }
 }
 
 /// A shader of AFTER with its partner.
@@ -41,15 +100,28 @@ impl Pair<'_> {
         self.before.is_none() || self.aligned.is_some()
     }
 
+    /// `None` if the two are the same.
+    pub fn proof(&self) -> Option<Result<Proved, Unproved>> {
+        let lack = |reason| Some(Err(Unproved::new(Obstacle::OtherState, reason)));
+        match self.before {
+            None => lack("BEFORE has no shader of this stage"),
+            Some(before) if before.linkage.vertex_code != self.after.linkage.vertex_code => {
+                lack("the GP's code has changed, which the prover does not follow")
+            }
+            Some(_) => Some(self.aligned.as_ref()?.proof().clone()),
+        }
+    }
+
     /// Whether an instruction of AFTER is one of BEFORE.
     pub fn corresponds(&self, before: usize, after: usize) -> bool {
         self.aligned.as_ref().map_or(before == after, |aligned| {
-            aligned.alignment.corresponds(before, after)
+            aligned.alignment().corresponds(before, after)
         })
     }
 
     pub fn unreached(&self) -> Vec<Unreached> {
-        let Some(Aligned { aim, .. }) = self.aligned.as_deref() else {
+        let unproved = self.aligned.as_deref().filter(|it| it.proof().is_err());
+        let Some(aim) = unproved.map(Aligned::aim) else {
             return Vec::new();
         };
         let after = self.after;
@@ -92,16 +164,26 @@ impl Pairs {
     pub fn of<'a>(&mut self, before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
         let mut pairs = Vec::new();
         for (index, own) in after.shaders.iter().enumerate() {
-            let partner = partner_of(index, before, after);
-            let differing = partner.filter(|partner| !is_same(partner, own));
-            let aligned = differing.map(|partner| self.align([(before, partner), (after, own)]));
-            pairs.push(Pair {
-                before: partner,
-                after: own,
-                aligned,
+            pairs.push(match partner_of(index, before, after) {
+                Some(partner) => self.pair([(before, partner), (after, own)]),
+                None => Pair {
+                    before: None,
+                    after: own,
+                    aligned: None,
+                },
             });
         }
         pairs
+    }
+
+    /// The pair of two shaders, each with the report that it is in.
+    pub fn pair<'a>(&mut self, sides: [(&Report, &'a ShaderReport); 2]) -> Pair<'a> {
+        let [before, after] = sides.map(|(_, shader)| shader);
+        Pair {
+            before: Some(before),
+            after,
+            aligned: (!is_same(before, after)).then(|| self.align(sides)),
+        }
     }
 
     /// How many pairs of binaries have been aligned.
@@ -116,32 +198,36 @@ impl Pairs {
             .iter()
             .filter(|known| known.code[1].stage() != Some(Stage::Binning));
         running
-            .map(|known| (known.code[1].clone(), known.aim.clone()))
+            .map(|known| (known.code[1].clone(), known.aim().clone()))
             .collect()
     }
 
     fn align(&mut self, sides: [(&Report, &ShaderReport); 2]) -> Rc<Aligned> {
         let code = sides.map(|(_, report)| &report.shader);
-        let is_it = |known: &&Rc<Aligned>| {
-            (0..2).all(|side| {
-                known.code[side].has_code_of(code[side])
-                    && known.code[side].stage() == code[side].stage()
-            })
-        };
+        let is_it =
+            |known: &&Rc<Aligned>| (0..2).all(|side| known.code[side].is_same_as(code[side]));
         if let Some(known) = self.known.iter().find(is_it) {
             return known.clone();
         }
-        let [before, after] =
-            sides.map(|(all, report)| Graph::of(&report.shader, &linkage_of(report, all)));
-        let alignment = Alignment::of(before, after);
         let aligned = Rc::new(Aligned {
             code: code.map(Clone::clone),
-            aim: alignment.aim(),
-            alignment,
+            linkages: sides.map(|(all, report)| linkage_of(report, all)),
+            proof: OnceCell::new(),
+            alignment: OnceCell::new(),
+            aim: OnceCell::new(),
         });
         self.known.push(aligned.clone());
         aligned
     }
+}
+
+/// The code and the state of both sides, for each shader of AFTER that differs from its partner.
+pub fn binaries(before: &Report, after: &Report) -> Vec<[(BoundShader, Linkage); 2]> {
+    let mut pairs = Pairs::default();
+    pairs.of(before, after);
+    let sides =
+        |it: &Rc<Aligned>| [0, 1].map(|side| (it.code[side].clone(), it.linkages[side].clone()));
+    pairs.known.iter().map(sides).collect()
 }
 
 /// Whether two shaders have the same code and the same state.
@@ -182,8 +268,11 @@ fn linkage_of(report: &ShaderReport, all: &Report) -> Linkage {
         .take_while(|other| !std::ptr::eq(*other, report));
     let vertex = earlier.filter(|other| other.stage == Stage::Vertex).last();
     let mut linkage = report.linkage.clone();
-    if let Some(vertex) = vertex.filter(|_| report.stage == Stage::Binning) {
+    let is_binning = report.stage == Stage::Binning;
+    if let Some(vertex) = vertex.filter(|vertex| is_binning && vertex.linkage.is_bound) {
+        linkage.is_bound = true;
         linkage.inputs.extend(&vertex.linkage.inputs);
+        linkage.idle_consts.clone_from(&vertex.linkage.idle_consts);
     }
     linkage
 }

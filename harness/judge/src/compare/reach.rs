@@ -14,13 +14,14 @@ pub(super) fn beyond_runs(pairs: &[Pair<'_>]) -> Option<&'static str> {
         pair.before
             .is_some_and(|before| before.linkage.vertex_code != pair.after.linkage.vertex_code)
     };
-    let mut changed = pairs.iter().filter(|pair| pair.differs()).peekable();
+    let is_open = |pair: &&Pair<'_>| pair.proof().is_some_and(|proof| proof.is_err());
+    let mut changed = pairs.iter().filter(is_open).peekable();
     if pairs.iter().any(has_other_vertex_code) {
         Some(
             "the results agree, but the GP's code changed, and shadersim does not follow which of its instructions matter",
         )
     } else if changed.peek().is_some() && changed.all(|pair| pair.after.stage == Stage::Binning) {
-        Some("only the binning shader changed, which is checked but never run")
+        Some("only the binning shader is not proved, which is checked but never run")
     } else {
         None
     }

@@ -1,11 +1,14 @@
 //! Finds out what a compiler makes of a program, without running it.
 
+use shadersim::Gpu;
 use shadersim::gpu::{Instruments, ShaderReport};
 use shadersim_backend::{
     Backend, Ending, Inputs, Observation, Replay, SetupError, Trial, Workload,
 };
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
+
+use super::contest::Runnable;
 
 /// How to get at a program's machine code.
 #[derive(Debug)]
@@ -65,6 +68,21 @@ impl<'a> Survey<'a> {
             Self::Listed(test) => backend.observe(Workload::Compile(test)).map(checked),
         }
     }
+}
+
+/// What a compiler makes of a program, with the state of a draw where there can be one.
+pub fn compiled_by(
+    test: &ShaderTest,
+    gpu: Gpu,
+    backend: &mut dyn Backend,
+) -> Result<Observation, SetupError> {
+    if let Ok(runnable) = Runnable::new(test, None, gpu, backend) {
+        let drawn = runnable.survey().take(backend)?;
+        if !matches!(drawn.ending, Ending::Unsupported(_)) {
+            return Ok(drawn);
+        }
+    }
+    Survey::Listed(test).take(backend)
 }
 
 fn checked(mut observation: Observation) -> Observation {

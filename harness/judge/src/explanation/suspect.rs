@@ -4,6 +4,8 @@ use shadersim::gpu::Report;
 use shadersim::{BoundShader, Stage};
 use shadersim_align::{self as align, Alignment, Culprit, Focus, Graph};
 
+use shadersim_equiv::Unproved;
+
 use super::{Explanation, Listing, Suspect};
 use crate::compare::{Pair, Pairs};
 use crate::{Judgement, is_poison};
@@ -89,7 +91,7 @@ fn by_hazard(pairs: &[Pair<'_>], judged: &Report) -> Option<Culprit> {
         pairs[shader]
             .aligned
             .as_ref()
-            .is_some_and(|aligned| aligned.alignment.is_edited(index))
+            .is_some_and(|aligned| aligned.alignment().is_edited(index))
     };
     let edited_producer = finding
         .producer
@@ -155,7 +157,10 @@ fn differing_instructions(before: &BoundShader, after: &BoundShader) -> Option<V
 
 fn first_change(pairs: &[Pair<'_>]) -> Option<Culprit> {
     pairs.iter().enumerate().find_map(|(shader, pair)| {
-        let instruction = *pair.aligned.as_ref()?.aim.to_matter.values().next()?;
+        let aligned = pair.aligned.as_ref()?;
+        let parting = aligned.proof().as_ref().err().and_then(Unproved::culprit);
+        let new_value = || aligned.alignment().aim().to_matter.into_values().next();
+        let instruction = parting.or_else(new_value)?;
         let story = format!("no trace shows where the two part; {instruction} is the first instruction that computes something new");
         Some(plain(shader, instruction, story))
     })
@@ -172,7 +177,7 @@ impl Listing {
         let after = pair.after;
         let before = pair.before.unwrap_or(after);
         let mut rows = match &pair.aligned {
-            Some(aligned) => aligned.alignment.rows(&before.shader, &after.shader),
+            Some(aligned) => aligned.alignment().rows(&before.shader, &after.shader),
             None => Alignment::of(Graph::of_report(before), Graph::of_report(after))
                 .rows(&before.shader, &after.shader),
         };

@@ -130,6 +130,7 @@ impl Verdict {
         if let Some(explanation) = &judgement.explanation {
             explanation.add_to(&mut verdict.details);
         }
+        judgement.proof.add_to(&mut verdict.details);
         if let Some(changed) = judgement.changed {
             verdict = verdict.with_detail("changed", changed);
             if changed > 0 && verdict.mismatch.is_none() {

@@ -258,7 +258,7 @@ impl ShaderText {
         (0..).map_while(landmark).collect()
     }
 
-    fn site(&self, index: usize) -> Option<Site> {
+    pub fn site(&self, index: usize) -> Option<Site> {
         let line = *self.instruction_lines.get(index)?;
         let code = self
             .lines

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use shadersim::Gpu;
 use shadersim_judge::compare::{Change, Shaders};
-use shadersim_judge::{Record, Status};
+use shadersim_judge::{Obstacle, Record, Status, Unproven};
 
 use super::speed::Speed;
 
@@ -17,6 +17,9 @@ const FULL_OF_KNOWN_BUGS: usize = 1;
 /// How many broken cases, and how many unjudged ones, the text names.
 const NAMED_BROKEN: usize = 20;
 const NAMED_UNJUDGED: usize = 3;
+
+/// How many reasons for failed proofs it gives.
+const NAMED_OBSTACLES: usize = 3;
 
 /// How much the text says of one case as it comes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +37,8 @@ pub struct Tally {
     skipped: usize,
     differing: usize,
     shaders: Shaders,
+    /// Why the cases that are tested or unjudged are not proved, by the first reason of each.
+    obstacles: BTreeMap<Obstacle, usize>,
 }
 
 impl Tally {
@@ -45,7 +50,7 @@ impl Tally {
         self.changes.values().sum()
     }
 
-    /// Such as `3 of 9 programs changed (4 of 27 shaders): 2 tested, 1 broken`.
+    /// Such as `3 of 9 programs changed (4 of 27 shaders): 6 identical, 2 proved, 1 broken`.
     fn sentence(&self, noun: &str) -> String {
         let Shaders { changed, total } = self.shaders;
         let mut text = format!(
@@ -53,12 +58,11 @@ impl Tally {
             self.differing,
             self.cases()
         );
-        let others = self
-            .changes
-            .iter()
-            .filter(|&(&change, _)| change != Change::Identical);
-        let counts =
-            Vec::from_iter(others.map(|(change, count)| format!("{count} {}", change.name())));
+        let counts = Vec::from_iter(
+            self.changes
+                .iter()
+                .map(|(change, count)| format!("{count} {}", change.name())),
+        );
         if !counts.is_empty() {
             text += &format!(": {}", counts.join(", "));
         }
@@ -66,6 +70,22 @@ impl Tally {
             text += &format!("; neither side compiles {} more", self.skipped);
         }
         text
+    }
+
+    /// Such as `not proved: 3 for another value, 1 for other loops`.
+    fn reasons(&self) -> Option<String> {
+        let mut counts = Vec::from_iter(&self.obstacles);
+        counts.sort_by_key(|&(_, &count)| std::cmp::Reverse(count));
+        let named = counts.iter().take(NAMED_OBSTACLES);
+        let mut words =
+            Vec::from_iter(named.map(|(obstacle, count)| format!("{count} for {obstacle}")));
+        let others: usize = counts
+            .iter()
+            .skip(NAMED_OBSTACLES)
+            .map(|(_, count)| **count)
+            .sum();
+        words.extend((others > 0).then(|| format!("{others} for other reasons")));
+        (!words.is_empty()).then(|| format!("not proved: {}", words.join(", ")))
     }
 }
 
@@ -95,7 +115,8 @@ impl OfGpu {
         let used = tallies
             .into_iter()
             .filter(|(tally, _)| tally.cases() + tally.skipped > 0);
-        used.map(|(tally, noun)| tally.sentence(noun))
+        used.flat_map(|(tally, noun)| [Some(tally.sentence(noun)), tally.reasons()])
+            .flatten()
     }
 }
 
@@ -176,6 +197,12 @@ impl Digest {
         let shaders: Shaders = record.detail("shaders").unwrap_or_default();
         *tally.changes.entry(change).or_default() += 1;
         tally.differing += usize::from(record.detail("differs") == Some(true));
+        let unproved = record
+            .detail::<Vec<Unproven>>("unproved")
+            .unwrap_or_default();
+        if let Some(first) = unproved.first().filter(|_| change != Change::Broken) {
+            *tally.obstacles.entry(first.obstacle).or_default() += 1;
+        }
         tally.shaders.changed += shaders.changed;
         tally.shaders.total += shaders.total;
         // Generated programs are like no real ones, so their counters would mislead.
