@@ -139,7 +139,8 @@ impl Linkage {
         linkage
     }
 
-    fn of_interface(interface: &pp::Interface) -> Self {
+    /// The same for the PP.
+pub fn of_interface(interface: &pp::Interface) -> Self {
         let mut linkage = Self::default();
         for (target, output) in (0..).zip(interface.outputs()) {
             for channel in 0..output.lanes {
@@ -241,6 +242,15 @@ impl Linkage {
             linkage.outputs.push((Storage::Cell(cell), port));
         }
         linkage.add_rest(launch.finite_halves);
+        linkage
+    }
+
+    /// The same without some outputs that nobody may rely on.
+    #[must_use]
+    pub fn without_outputs(&self, ports: &[Port]) -> Self {
+        let mut linkage = self.clone();
+        linkage.outputs.retain(|(_, port)| !ports.contains(port));
+        linkage.aliased.retain(|port| !ports.contains(port));
         linkage
     }
 

@@ -14,7 +14,8 @@
 //! - What an instruction does comes from the library's `semantics` (`ir3`, `pp`).
 //!
 //! The pair is proved if the lanes end with the same terms for their outputs, their memories and
-//! their being alive. If not, the two terms lead to the instruction at which they part (`parting`).
+//! their being alive. Stale values that never matter may differ (`refinement`). Any other two terms
+//! lead to the instruction at which the sides part (`parting`).
 //!
 //! # What a proof does not promise
 //!
@@ -35,6 +36,7 @@ mod outcome;
 mod parting;
 mod pp;
 mod proof;
+mod refinement;
 mod state;
 mod term;
 mod walk;
@@ -101,7 +103,8 @@ pub fn prove(a: Binary<'_>, b: Binary<'_>) -> Result<Proved, Unproved> {
             prove_cores(cores, shaders)
         }
         [BoundShader::Pp(one), BoundShader::Pp(two)] => {
-            prove_cores(|| [one, two].map(pp::Machine::new), shaders)
+            let cores = || [0, 1].map(|side| pp::Machine::new([one, two][side], linkages[side]));
+prove_cores(cores, shaders)
         }
         _ => other(format!(
             "A is for {}, and B for {}",

@@ -122,7 +122,7 @@ impl Search<'_> {
         let mut first: Option<Lead> = None;
         while let Some(mut lead) = open.pop() {
             let [expected, found] = lead.pair;
-            if expected == found || !seen.insert(lead.pair) {
+            if expected == found || expected == Term::UNDEFINED || !seen.insert(lead.pair) {
                 continue;
             }
             if lead.operand.is_none() && reads.contains(&(lead.user, found)) {
@@ -153,34 +153,43 @@ impl Search<'_> {
             return vec![earlier];
         }
         let [expected, found] = pair;
+        let opened = pair.map(|term| match (terms.op(term), terms.arguments(term)) {
+            (Op::Sealed, &[inner]) => inner,
+            _ => term,
+        });
         let mut pairs = Vec::new();
-        match pair.map(|term| terms.as_choice(term)) {
-            [Some(a), Some(b)] if is_new && !terms.facts(b[0]).is_known_to_a => {
-                pairs.push([a[0], b[0]]);
+        if opened != pair {
+            pairs.push(opened);
+        } else if let Some(atom) = terms.top_atom(&pair) {
+            let [a, b] = pair.map(|term| terms.branches(term, atom));
+            let by_paths = [[a[0], b[0]], [a[1], b[1]]];
+            match self.other_atoms(pair) {
+                Some(atoms) => pairs.push(atoms),
+                None if is_new || a[0] != a[1] && b[0] != b[1] => pairs.extend(by_paths),
+                None => {}
             }
-            [Some(a), Some(b)] if a[0] == b[0] => pairs.extend([[a[1], b[1]], [a[2], b[2]]]),
-            [Some(a), None] if is_new => pairs.extend([[a[1], found], [a[2], found]]),
-            [None, Some(b)] if is_new => pairs.extend([[expected, b[1]], [expected, b[2]]]),
-            [None, None] if is_new && terms.op(expected) == terms.op(found) => {
-                let [mut a, mut b] = pair.map(|term| terms.arguments(term).to_vec());
-                if a.len() == b.len() {
-                    // The first two arguments may have been sorted.
-                    if a.len() >= 2 && (a[0] == b[1]) != (a[1] == b[0]) {
-                        b.swap(0, 1);
-                    }
-                    pairs.extend(a.drain(..).zip(b).map(<[Term; 2]>::from));
+        } else if is_new && terms.op(expected) == terms.op(found) {
+            let [a, mut b] = pair.map(|term| terms.arguments(term).to_vec());
+            if a.len() == b.len() {
+                if terms.op(found).commutes() && terms.are_crossed(&a, &b) {
+                    b.swap(0, 1);
                 }
+                pairs.extend(a.into_iter().zip(b).map(<[Term; 2]>::from));
             }
-            _ => {}
         }
         let is_mask = matches!(terms.op(found), Op::Lanes | Op::Within(_));
-        pairs.retain(|&[a, b]| a != b && (!is_mask || self.has_new_atom(b)));
+        pairs.retain(|&pair| pair[0] != pair[1] && (!is_mask || self.other_atoms(pair).is_some()));
         pairs
     }
 
-    fn has_new_atom(&self, guard: Term) -> bool {
-        let choice = self.terms.as_choice(guard);
-        choice.is_some_and(|[atom, ..]| !self.terms.facts(atom).is_known_to_a)
+    /// The first condition that only A's choices test, and the first new one of B's.
+    fn other_atoms(&self, pair: [Term; 2]) -> Option<[Term; 2]> {
+        let [a, b] = pair.map(|term| self.terms.atoms(term));
+        let is_new = |atom: &&Term| !self.terms.facts(**atom).is_known_to_a;
+        let found = *b.iter().find(is_new)?;
+        let others = a.difference(&b).copied();
+        let expected = others.min_by_key(|&atom| self.terms.op(atom) != self.terms.op(found))?;
+        Some([expected, found])
     }
 
     /// For the variables of a loop, their values at entry or else those that set them apart.

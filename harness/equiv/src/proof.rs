@@ -7,6 +7,7 @@ use crate::induction::{Class, Hypothesis, Round};
 use crate::journal::Journal;
 use crate::loops::{self, Loop};
 use crate::outcome::{Gap, Obstacle, require_equal};
+use crate::refinement::Refinement;
 use crate::state::{Place, State};
 use crate::term::{Term, Terms};
 use crate::walk::{END, Group, Iteration, Wait, Walk};
@@ -96,6 +97,7 @@ pub struct Proof<C> {
     pub classes: Vec<Class>,
     /// One for each pair of loops. An inner loop's outlasts the rounds of the outer one.
     hypotheses: Vec<Hypothesis>,
+refinement: Refinement,
 }
 
 impl<C: Core> Proof<C> {
@@ -112,7 +114,7 @@ impl<C: Core> Proof<C> {
             terms,
             sides: cores.map(side),
             classes: Vec::new(),
-            hypotheses: Vec::new(),
+            hypotheses: Vec::new(), refinement: Refinement::default(),
         }
     }
 
@@ -209,7 +211,8 @@ impl<C: Core> Proof<C> {
                 side.waits.truncate(*waits);
             }
         }
-        self.hypotheses[serial] = hypothesis;
+        self.refinement.next_values.extend(hypothesis.next_values.drain(..));
+self.hypotheses[serial] = hypothesis;
         self.compare_returns()?;
         self.on_both(|side, terms, number| {
             let only_ends = |index| side.core.only_ends(index);
@@ -286,8 +289,8 @@ impl<C: Core> Proof<C> {
         let global = last(Place::GLOBAL_MEMORY)?;
         let local = last(Place::LOCAL_MEMORY)?;
         require_equal(alive, "the lanes that are discarded", end)?;
-        require_equal(global, "the accesses to memory", end)?;
-        require_equal(local, "the accesses to local memory", end)?;
+        self.require_refined(global, guard, "the accesses to memory")?;
+        self.require_refined(local, guard, "the accesses to local memory")?;
 
         let terms = &mut self.terms;
         let initial = State::at_entry(terms);
@@ -296,7 +299,7 @@ impl<C: Core> Proof<C> {
         let alive = terms.holds(alive[0]);
         let kept = terms.and(guard, alive);
         for own in &outputs[0] {
-            has_results |= compare_output(terms, own, &outputs[1], kept, end)?;
+            has_results |= self.compare_output(own, &outputs[1], kept)?;
         }
         let is_new = |own: &&Output| outputs[0].iter().all(|other| other.name != own.name);
         if let Some(new) = outputs[1].iter().find(is_new) {
@@ -309,6 +312,31 @@ impl<C: Core> Proof<C> {
         }
         Ok(())
     }
+
+    /// Returns whether A gives anything but what nothing wrote.
+    fn compare_output(&mut self, own: &Output, others: &[Output], kept: Term) -> Result<bool, Gap> {
+        let name = &own.name;
+        let value = self.terms.seen_by(own.value, kept);
+        if value == Term::UNDEFINED || kept == Term::FALSE {
+            return Ok(false);
+        }
+        let Some(other) = others.iter().find(|other| other.name == *name) else {
+            return Err(Gap::state(format!("only A has {name}")));
+        };
+        if own.is_half != other.is_half {
+            return Err(Gap::state(format!("{name} has another width")));
+        }
+        let found = self.terms.seen_by(other.value, kept);
+        self.require_refined([value, found], kept, name)?;
+        Ok(true)
+    }
+
+    fn require_refined(&mut self, pair: [Term; 2], guard: Term, what: &str) -> Result<(), Gap> {
+        if self.refinement.holds(&mut self.terms, pair, guard) {
+            return Ok(());
+        }
+        require_equal(pair, what, self.sides[1].walk.at)
+    }
 }
 
 fn innermost<C>(sides: &[Side<C>; 2]) -> [&Iteration; 2] {
@@ -318,31 +346,4 @@ fn innermost<C>(sides: &[Side<C>; 2]) -> [&Iteration; 2] {
     })
 }
 
-/// B may give anything where A gives what nothing wrote. Returns whether A gives anything else.
-fn compare_output(
-    terms: &mut Terms,
-    own: &Output,
-    others: &[Output],
-    kept: Term,
-    end: usize,
-) -> Result<bool, Gap> {
-    let name = &own.name;
-    let value = terms.seen_by(own.value, kept);
-    let is_written = terms.map_leaves(value, &mut |_, leaf| match leaf {
-        Term::UNDEFINED => Term::FALSE,
-        _ => Term::TRUE,
-    });
-    let matters = terms.and(kept, is_written);
-    if matters == Term::FALSE {
-        return Ok(false);
-    }
-    let Some(other) = others.iter().find(|other| other.name == *name) else {
-        return Err(Gap::state(format!("only A has {name}")));
-    };
-    if own.is_half != other.is_half {
-        return Err(Gap::state(format!("{name} has another width")));
-    }
-    let values = [own, other].map(|output| terms.seen_by(output.value, matters));
-    require_equal(values, name, end)?;
-    Ok(true)
-}
+

@@ -397,7 +397,7 @@ impl Case {
         };
         let mut judgement = self.compared(observation, Some(rival));
         if oracle.provable_rival(setup).is_some() && judgement.mismatch.is_none() {
-            judgement.prove_against(&theirs.report);
+            judgement.prove_against(&self.program, &theirs.report);
             // What the runs could not compare, the proof has.
             if judgement.proof.is_complete() {
                 judgement.doubt = None;

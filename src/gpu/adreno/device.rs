@@ -152,6 +152,10 @@ impl Device {
             let mut draw = decode::draw(&self.walker.registers, &self.loaded, memory, &call)?;
             self.meter
                 .spend(SET_UP_CYCLES + draw.vertices.indices.len() as u64)?;
+            if let Some(binning) = decode::binning_draw(&self.walker, &self.loaded, memory, &draw) {
+                let shader = self.shaders.bind(&binning.vertex.program, &self.instruments)?;
+                self.shaders.link(shader, || Linkage::of_vertex_stage(&binning));
+            }
             let counts = self.run_draw(memory, &mut draw)?;
             self.processor.count(counts);
             for buffer in &draw.stream_out {

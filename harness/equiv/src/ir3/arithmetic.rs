@@ -98,11 +98,7 @@ fn apply(terms: &mut Terms, function: Function, bits: u8, sources: &[Term]) -> T
             terms.high(value)
         }
         (Xor, &[a, b]) => xor(terms, a, b),
-        (
-            AddF | MulF | MadF16 | MadF32 | MinF | MaxF | Add | MinS | MaxS | MinU | MaxU | MulU24
-            | MulS24 | MadU24 | MadS24 | MullU | And | Or,
-            [_, _, ..],
-        ) => terms.make_commuted(op, sources),
+        
         _ => terms.make(op, sources),
     }
 }
@@ -167,7 +163,7 @@ fn compare(terms: &mut Terms, function: Function, a: Term, b: Term) -> Term {
     let (atom, is_inverted) = match condition {
         Eq | Ne if !is_float && [a, b].contains(&Term::FALSE) => (a.max(b), condition == Eq),
         Eq | Ne => (
-            terms.make_commuted(relation(kind(Eq)), &[a, b]),
+            terms.make(relation(kind(Eq)), &[a, b]),
             condition == Ne,
         ),
         Lt => (terms.make(relation(kind(Lt)), &[a, b]), false),
@@ -193,5 +189,5 @@ fn xor(terms: &mut Terms, a: Term, b: Term) -> Term {
             return if x == one { y } else { x };
         }
     }
-    terms.make_commuted(op, &[a, b])
+    terms.make(op, &[a, b])
 }

@@ -1,6 +1,6 @@
 //! Branches, predication, `kill`, the preamble and the end.
 
-use shadersim::ir3::Opcode;
+use shadersim::ir3::{Instruction, Opcode};
 use shadersim::ir3::semantics::control::{Control, Predicate, Takers};
 use shadersim::ir3::semantics::flow::kill_of_exit;
 
@@ -121,7 +121,7 @@ impl Issue<'_, '_> {
                 let ever_fails = self.in_any_lane(fails);
                 self.terms.not(ever_fails)
             }
-            Takers::AllButFirst if self.elects_preamble_lane() => return Ok(()),
+            Takers::AllButFirst if self.is_sure_in_preamble() => return self.elect_preamble_lane(),
             Takers::AllButFirst => {
                 let is_first = self.ask_subgroup(Op::IsFirst);
                 self.terms.not(is_first)
@@ -166,56 +166,61 @@ impl Issue<'_, '_> {
         Ok(())
     }
 
+    /// A condition that nothing but the hardware decides.
+    fn chance(&mut self, name: u64, uniform: bool) -> Term {
+        let half = false;
+        let atom = self.terms.make(Op::Input { name, half, uniform }, &[]);
+        self.terms.holds(atom)
+    }
+
     fn begin_preamble(&mut self) -> Result<(), Gap> {
+        let is_early = self.machine.shader.early_preamble;
+        // The wave of an early preamble would run what comes before it too.
+        let is_harmless = |it: &Instruction| it.opcode == Opcode::Nop || !is_early && it.opcode.category() != 0;
         let earlier = &self.machine.shader.instructions[..self.index];
-        let is_first = earlier.iter().all(|it| it.opcode == Opcode::Nop);
-        let main = self.target()?;
-        let group = self.walk.running.as_ref();
-        let Some(group) = group.filter(|_| is_first && self.walk.iterations.is_empty()) else {
+        if !earlier.iter().all(is_harmless) || !self.walk.iterations.is_empty() {
             return Err(self.out_of_place("after the start"));
-        };
-        self.machine.preamble = Some((group.state.clone(), main));
-        if self.machine.shader.early_preamble {
+        }
+        if is_early {
             // It has a wave of its own, with no inputs.
-            let empty = State::at_entry(self.terms);
-            self.walk.running = Some(Group::of_all_lanes(empty));
+            let own = Group::of_all_lanes(State::at_entry(self.terms));
+            let main = self.walk.running.replace(own);
+            self.machine.main_shader = main.zip(Some(self.target()?));
+        } else {
+            let is_later_wave = self.chance(0, true);
+            self.send(is_later_wave)?;
+        }
+        self.machine.preamble = Some(self.walk.guard());
+        Ok(())
+    }
+
+    /// `getone` at the top of a preamble, which leaves one lane to run it.
+    fn elect_preamble_lane(&mut self) -> Result<(), Gap> {
+        if !self.machine.shader.early_preamble {
+            let is_other_lane = self.chance(1, false);
+            self.send(is_other_lane)?;
+            self.machine.preamble = Some(self.walk.guard());
         }
         Ok(())
     }
 
-    /// Whether this `getone` sends the other lanes of the first wave on to the main shader.
-    fn elects_preamble_lane(&self) -> bool {
-        let preamble = self.machine.preamble.as_ref();
-        preamble.is_some_and(|&(_, main)| self.instruction.target(self.index) == Some(main))
-            && self.lanes == Term::TRUE
-            && self.walk.iterations.is_empty()
+    /// Whether this instruction is in a preamble, and every run of that gets here once.
+    pub fn is_sure_in_preamble(&self) -> bool {
+        self.machine.preamble == Some(self.lanes) && self.walk.iterations.is_empty()
     }
 
-    /// Goes on as any lane of any wave, whether it has run the preamble or not.
     fn end_preamble(&mut self) -> Result<(), Gap> {
-        let code = &self.machine.shader.instructions;
-        let is_orderly = |&(_, main): &(_, usize)| {
-            let between = code.get(self.index + 1..main);
-            between.is_some_and(|code| code.iter().all(|it| it.opcode == Opcode::Nop))
-                && self.walk.parked.is_empty()
-                && self.walk.iterations.is_empty()
-                && self.lanes == Term::TRUE
-        };
-        let preamble = self.machine.preamble.take().filter(is_orderly);
-        let (Some((mut state, _)), Some(group)) = (preamble, &mut self.walk.running) else {
+        if !self.is_sure_in_preamble() {
             return Err(Gap::flow("the preamble does not end in one place"));
-        };
-        if !self.machine.shader.early_preamble {
-            for slot in state.differing_slots(self.terms, &group.state) {
-                if state.read(self.terms, slot) != Term::UNDEFINED
-                    && !Place::MEMORIES.contains(&slot.place)
-                {
-                    let unknown = self.terms.unknown();
-                    state.write(self.terms, slot, unknown);
-                }
-            }
         }
-        group.state = state;
+        self.machine.preamble = None;
+        if let Some((main, start)) = self.machine.main_shader.take() {
+            if start <= self.index || !self.walk.parked.is_empty() {
+                return Err(Gap::flow("the preamble does not end in one place"));
+            }
+            self.walk.running = None;
+            self.walk.park(self.terms, start, main);
+        }
         Ok(())
     }
 }

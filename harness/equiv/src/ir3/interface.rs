@@ -3,6 +3,7 @@
 use std::hash::{BuildHasher, Hash};
 
 use rustc_hash::FxBuildHasher;
+use shadersim::Stage;
 use shadersim::gpu::{Linkage, Port};
 use shadersim::ir3::semantics::cell::{Cell, ROWS};
 use shadersim::ir3::semantics::source::masked_components;
@@ -28,24 +29,21 @@ fn input(terms: &mut Terms, name: impl Hash, half: bool, uniform: bool) -> Term 
 }
 
 impl Machine<'_> {
-    /// Whether whatever is not named as an input is known to be none.
-    fn knows_its_inputs(&self) -> bool {
-        let directives = &self.shader.directives;
-        self.linkage.is_some()
-            || !self.shader.logged_counters.is_empty()
-            || !directives.inputs.is_empty()
-            || directives.invocation_id.is_some()
+    /// Whether a driver or a compiler has named its inputs and outputs, so that there are no others.
+    pub(super) fn knows_its_interface(&self) -> bool {
+        self.linkage.is_some() || !self.shader.logged_counters.is_empty()
     }
 
     pub(super) fn assumptions(&self) -> impl Iterator<Item = &'static str> {
-        let inputs = "no input is declared, so a register holds the same at entry on both sides";
-        let outputs = "no output is declared, so only stores and discards are compared";
-        let is_compute = self.shader.stage == Some(shadersim::Stage::Compute)
-            || self.shader.directives.local_size.is_some();
-        let lacks_outputs = self.shader.directives.outputs.is_empty()
-            && !is_compute
-            && !crate::core::Core::knows_its_outputs(self);
-        let all = [(!self.knows_its_inputs(), inputs), (lacks_outputs, outputs)];
+        let directives = &self.shader.directives;
+        let is_open = !self.knows_its_interface();
+        let is_compute = self.shader.stage == Some(Stage::Compute) || directives.local_size.is_some();
+        let lacks_inputs = directives.inputs.is_empty() && directives.invocation_id.is_none();
+        let lacks_outputs = directives.outputs.is_empty() && !is_compute;
+        let all = [
+            (is_open && lacks_inputs, "each register holds the same at entry on both sides, since no input is declared"),
+            (is_open && lacks_outputs, "only stores and discards matter, since no output is declared"),
+        ];
         all.into_iter()
             .filter_map(|(applies, words)| applies.then_some(words))
     }
@@ -56,7 +54,7 @@ impl Machine<'_> {
             let value = input(terms, name, cell.is_half(), cell.is_uniform());
             state.write(terms, self.slot(cell), value);
         };
-        if !self.knows_its_inputs() {
+        if !self.knows_its_interface() {
             let numbers = (0..ROWS).map(|row| Operand::register(row as u8));
             let halves = numbers.clone().map(|it| it.with_half(true));
             // A full register comes later, and so covers the halves that lie in it.

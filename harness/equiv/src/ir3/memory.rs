@@ -277,11 +277,11 @@ impl Issue<'_, '_> {
     }
 
     fn fill_consts(&mut self, fill: &ConstFill) -> Result<(), Gap> {
-        if self.machine.preamble.is_none() || !self.walk.iterations.is_empty() {
-            return Err(Gap::unknown(
-                "a write of consts outside a preamble, or in a loop",
-            ));
-        }
+        let preamble = self.machine.preamble.filter(|_| self.walk.iterations.is_empty());
+        let condition = preamble.map(|preamble| self.terms.within(self.lanes, preamble));
+        let Some(condition) = condition.filter(|&it| self.terms.is_uniform(it)) else {
+            return Err(Gap::unknown("a write of consts outside a preamble, in a loop, or for some lanes"));
+        };
         let mut first = fill.first;
         if let Some(index) = &fill.index {
             let index = self.fetch(index)?;
@@ -308,12 +308,7 @@ impl Issue<'_, '_> {
             self.journal
                 .write(self.index, Some(Storage::Const(slot)), value);
             let old = self.machine.read_const(self.terms, slot);
-            if !self.terms.is_uniform(self.lanes) {
-                return Err(Gap::unknown(
-                    "a write of consts under a condition that is not uniform",
-                ));
-            }
-            let value = self.terms.choose(self.lanes, value, old, Term::TRUE);
+            let value = self.terms.choose(condition, value, old, Term::TRUE);
             self.machine.consts.insert(slot, value);
         }
         Ok(())

@@ -9,7 +9,8 @@
 //! - Arithmetic is known by its function. Any other instruction is known by its *shape*: all its
 //!   fields but those that name registers or serve its timing.
 //! - A predicated instruction writes a choice between its result and the old value.
-//! - The preamble runs first, as one lane. Only its consts and `alias.rt` outlast it.
+//! - A preamble is a branch that one lane of the first wave takes, or else a wave of its own. Its
+//!   consts and its `alias.rt` hold for all waves.
 
 mod arithmetic;
 mod bounds;
@@ -38,7 +39,7 @@ use crate::journal::Journal;
 use crate::outcome::{Gap, Obstacle};
 use crate::state::{Place, State};
 use crate::term::{Term, Terms};
-use crate::walk::{Wait, Walk};
+use crate::walk::{Group, Wait, Walk};
 
 /// The entries of the `alias.tex` table.
 const MOST_ALIASES: usize = 16;
@@ -56,8 +57,10 @@ pub struct Machine<'a> {
     /// What `alias.rt` has bound to each colour component, and whether that is a half.
     bound_outputs: FxHashMap<usize, (Term, bool)>,
     predication: Option<Predication>,
-    /// While the preamble runs, the state before it and the address of the main shader.
-    preamble: Option<(State, usize)>,
+    /// While the preamble runs, the guard of the lane that runs it.
+    preamble: Option<Term>,
+    /// While an early preamble runs, the lanes of the main shader and where they will start.
+    main_shader: Option<(Group, usize)>,
     indexes_registers: bool,
     lacks_bounds: bool,
 }
@@ -74,7 +77,7 @@ impl<'a> Machine<'a> {
             aliases: Vec::new(),
             bound_outputs: FxHashMap::default(),
             predication: None,
-            preamble: None,
+            preamble: None, main_shader: None,
             indexes_registers: false,
             lacks_bounds: false,
         })
@@ -147,7 +150,7 @@ impl Issue<'_, '_> {
             }
             Alias::Argument { name, operand } => self.machine.aliases.push((name, operand)),
             Alias::Output { component, source } => {
-                if self.machine.preamble.is_none() || self.lanes != Term::TRUE {
+                if !self.is_sure_in_preamble() {
                     return Err(Gap::unknown("`alias.rt` that not every preamble runs"));
                 }
                 let value = self.read(&source)?;
@@ -213,11 +216,14 @@ impl Core for Machine<'_> {
     }
 
     fn outputs(&mut self, context: Context<'_>) -> Result<Vec<Output>, Gap> {
+        if self.preamble.is_some() {
+            return Err(Gap::flow("the preamble has no end"));
+        }
         self.issue(context, false).outputs()
     }
 
     fn knows_its_outputs(&self) -> bool {
-        self.linkage.is_some() || !self.shader.logged_counters.is_empty()
+        self.knows_its_interface()
     }
 
     fn lacks_bounds(&self) -> bool {

@@ -66,7 +66,7 @@ pub fn compare(terms: &mut Terms, condition: Condition, a: Term, b: Term) -> Ter
             u32::from(if way == Condition::Eq { a == b } else { a < b })
         });
         let atom = known.unwrap_or_else(|| match way {
-            Condition::Eq => terms.make_commuted(Op::PpEqual, &pair),
+            Condition::Eq => terms.make(Op::PpEqual, &pair),
             _ => terms.make(Op::PpLess, &pair),
         });
         let this_way = terms.holds(atom);
@@ -106,9 +106,7 @@ pub fn apply(terms: &mut Terms, function: Function, arguments: &[Term], guard: T
         }
         _ => match terms.tabulate(arguments, &mut |numbers| evaluate(plain, numbers)) {
             Some(known) => known,
-            None if matches!(op, Add | Mul | And | Or | Xor) => {
-                terms.make_commuted(Op::Pp { op, shift }, arguments)
-            }
+            
             None => terms.make(Op::Pp { op, shift }, arguments),
         },
     };

@@ -11,7 +11,7 @@
 mod arithmetic;
 mod fetch;
 
-use shadersim::gpu::Port;
+use shadersim::gpu::{Linkage, Port};
 use shadersim::pp::semantics::{Argument, Exit, Meaning, Onward, Stage};
 use shadersim::pp::{self, Condition, Scalar, Shader, Target};
 use shadersim::storage::Storage;
@@ -26,13 +26,18 @@ use crate::walk::{Wait, Walk};
 
 pub struct Machine<'a> {
     shader: &'a Shader,
-    lacks_bounds: bool,
+outputs: Vec<(Storage, Port)>,
+is_bound: bool,
+lacks_bounds: bool,
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(shader: &'a Shader) -> Self {
+    pub fn new(shader: &'a Shader, linkage: Option<&Linkage>) -> Self {
+        let stated = Linkage::of_interface(&shader.interface);
         Self {
             shader,
+            outputs: linkage.unwrap_or(&stated).outputs.clone(),
+            is_bound: linkage.is_some(),
             lacks_bounds: false,
         }
     }
@@ -231,27 +236,18 @@ impl Core for Machine<'_> {
     }
 
     fn outputs(&mut self, context: Context<'_>) -> Result<Vec<Output>, Gap> {
-        let bindings = self.shader.interface.outputs();
+        let ports = self.outputs.clone();
         let mut issue = self.issue(context);
-        let mut outputs = Vec::new();
-        for (target, binding) in (0..).zip(bindings) {
-            for channel in 0..binding.lanes {
-                let port = match binding.lanes {
-                    1 => Port::Depth,
-                    _ => Port::Colour { target, channel },
-                };
-                outputs.push(Output {
-                    name: port.to_string(),
-                    is_half: true,
-                    value: issue.copy(Storage::Lane(binding.register.lane(channel))),
-                });
-            }
-        }
-        Ok(outputs)
+        let output = |(storage, port): (Storage, Port)| Output {
+            name: port.to_string(),
+            is_half: true,
+            value: issue.copy(storage),
+        };
+        Ok(ports.into_iter().map(output).collect())
     }
 
     fn knows_its_outputs(&self) -> bool {
-        self.shader.interface.first_length.is_some()
+        self.is_bound || self.shader.interface.first_length.is_some()
     }
 
     fn lacks_bounds(&self) -> bool {
@@ -261,7 +257,7 @@ impl Core for Machine<'_> {
     fn remarks(sides: [&Self; 2]) -> Proved {
         let is_undeclared =
             |side: &&Self| side.shader.interface.color.is_none() && !side.knows_its_outputs();
-        let assumption = "no colour is declared, so it is in $0";
+        let assumption = "the colour is in $0, since none is declared";
         Proved {
             assumptions: Vec::from_iter(sides.iter().any(is_undeclared).then_some(assumption)),
             indexes_registers: false,

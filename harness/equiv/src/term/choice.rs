@@ -7,6 +7,8 @@
 //! A *condition* is a diagram whose leaves are [`Term::TRUE`] and [`Term::FALSE`]. A *guard* is the
 //! condition under which a lane gets to some place.
 
+use std::collections::BTreeSet;
+
 use super::{Arguments, Op, Term, Terms};
 
 /// A value with more paths is sealed before it is used, which keeps the work linear.
@@ -26,13 +28,27 @@ impl Terms {
         (self.facts(term).depth > 0).then(|| self.parts(term, Op::Choice))?
     }
 
-    fn top_atom(&self, terms: &[Term]) -> Option<Term> {
+    pub fn top_atom(&self, terms: &[Term]) -> Option<Term> {
         let choices = terms.iter().filter_map(|&term| self.as_choice(term));
         choices.map(|[atom, ..]| atom).max()
     }
 
+    /// All the atoms that a term tests.
+    pub fn atoms(&self, term: Term) -> BTreeSet<Term> {
+        let mut atoms = BTreeSet::new();
+        let mut seen = BTreeSet::new();
+        let mut open = vec![term];
+        while let Some(next) = open.pop() {
+            if let Some([atom, a, b]) = self.as_choice(next).filter(|_| seen.insert(next)) {
+                atoms.insert(atom);
+                open.extend([a, b]);
+            }
+        }
+        atoms
+    }
+
     /// `atom` is no older than the term's first.
-    fn branches(&self, term: Term, atom: Term) -> [Term; 2] {
+    pub fn branches(&self, term: Term, atom: Term) -> [Term; 2] {
         match self.as_choice(term) {
             Some([own, a, b]) if own == atom => [a, b],
             _ => [term; 2],

@@ -4,6 +4,9 @@ use shadersim::ir3::semantics::arithmetic::{Function, Resize};
 
 use super::{Op, Term, Terms};
 
+/// Beyond this, the choices of two halves are not merged into one.
+const MOST_PACKED_PATHS: usize = 1024;
+
 impl Terms {
     pub fn low(&mut self, value: Term) -> Term {
         if self.facts(value).is_half {
@@ -30,6 +33,12 @@ impl Terms {
 
     /// The value that has these halves.
     pub fn pack(&mut self, low: Term, high: Term) -> Term {
+        let paths = [low, high].map(|half| usize::from(self.facts(half).paths));
+        if let Some(atom) = self.top_atom(&[low, high]).filter(|_| paths[0] * paths[1] <= MOST_PACKED_PATHS) {
+            let [low, high] = [low, high].map(|half| self.branches(half, atom));
+            let [a, b] = [0, 1].map(|way| self.pack(low[way], high[way]));
+            return self.fork(atom, a, b);
+        }
         if let Some(whole) = self.reunited(low, high) {
             return whole;
         }

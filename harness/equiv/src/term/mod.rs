@@ -101,16 +101,16 @@ impl Terms {
         self.work_left == 0
     }
 
-    /// The term of an operation, with no identity applied.
+    /// The term of an operation. Arguments that commute are sorted, and no other identity is applied.
     pub fn make(&mut self, op: Op, arguments: &[Term]) -> Term {
         self.spend(1 + arguments.len() / 8);
         if self.is_spent() {
             return Term::UNDEFINED;
         }
-        let node = Node {
-            op,
-            arguments: Arguments::from_slice(arguments),
-        };
+        let mut node = Node { op, arguments: Arguments::from_slice(arguments), };
+        if op.commutes() && arguments[0] > arguments[1] {
+            node.arguments.swap(0, 1);
+        }
         let (index, is_new) = self.nodes.insert_full(node);
         if is_new {
             let facts = self.facts_of(op, arguments);
@@ -123,11 +123,10 @@ impl Terms {
         Term(index as u32)
     }
 
-    /// The same for an operation whose first two arguments may change places.
-    pub fn make_commuted(&mut self, op: Op, arguments: &[Term]) -> Term {
-        let mut arguments = Arguments::from_slice(arguments);
-        arguments[..2].sort_unstable();
-        self.make(op, &arguments)
+    /// Whether the first two of some arguments are more like the others' if they change places.
+    pub fn are_crossed(&self, a: &[Term], b: &[Term]) -> bool {
+        let likeness = |one, other| usize::from(one == other) + usize::from(self.op(one) == self.op(other));
+        likeness(a[0], b[1]) + likeness(a[1], b[0]) > likeness(a[0], b[0]) + likeness(a[1], b[1])
     }
 
     pub fn bits(&mut self, bits: u32) -> Term {

@@ -1,5 +1,6 @@
 //! The operations from which terms are made.
 
+use shadersim::ir3::Condition;
 use shadersim::ir3::semantics::alu::Saturation;
 use shadersim::ir3::semantics::arithmetic::{Function, Resize};
 use shadersim::ir3::semantics::source::Interpretation;
@@ -161,6 +162,35 @@ impl Op {
             | Self::Fetch { .. }
             | Self::Texel { .. } => Some(false),
             _ => None,
+        }
+    }
+
+    /// Whether its first two arguments may change places.
+    pub fn commutes(self) -> bool {
+        use Function::*;
+        match self {
+            Self::Alu { function, .. } => matches!(
+                function,
+                AddF | MulF | MadF16 | MadF32 | MinF | MaxF | Add | MinS | MaxS | MinU | MaxU | MulU24
+                    | MulS24 | MadU24 | MadS24 | MullU | And | Or | Xor
+                    | CompareF(Condition::Eq) | CompareU(Condition::Eq)
+            ),
+            Self::Pp { op, .. } => matches!(op, pp::Op::Add | pp::Op::Mul | pp::Op::And | pp::Op::Or | pp::Op::Xor),
+            Self::PpEqual => true,
+            _ => false,
+        }
+    }
+
+    /// Whether a lane's result is sure to depend on that lane's arguments alone.
+    pub fn stays_in_its_lane(self) -> bool {
+        match self {
+            Self::Pp { op, .. } => !op.is_derivative(),
+            _ => matches!(
+                self,
+                Self::Low | Self::High | Self::Pack | Self::Element | Self::Replaced | Self::Alu { .. }
+                    | Self::Read(_) | Self::Saturate(_) | Self::Resize(_) | Self::Modified(_) | Self::Abs
+                    | Self::Neg | Self::Round | Self::Project
+            ),
         }
     }
 

@@ -1,6 +1,6 @@
 //! Judges two shaders that came as machine code, by the checker and the prover alone.
 
-use shadersim::gpu::{Report, ShaderReport};
+use shadersim::gpu::ShaderReport;
 use shadersim::rule::RuleId;
 use shadersim::{Finding, Unsupported};
 use shadersim_backend::Ending;
@@ -33,9 +33,9 @@ pub fn prove_listed(a: &Listed, b: &Listed) -> Verdict {
             return verdict.with_doubt(&format!("not proved: B cannot be checked: {what}"));
         }
     };
-    let pair = Pairs::default().pair(reports.each_ref().map(|it| (it, &it.shaders[0])));
+    let pair = Pairs::default().pair(&reports[0], &reports[1]);
     let sorted = Sorted::of(&pair);
-    let old = &reports[0].shaders[0].findings;
+    let old = &reports[0].findings;
     let is_new = |(finding, is_old): &(&Finding, bool)| {
         if finding.is_error() {
             !is_old
@@ -46,7 +46,7 @@ pub fn prove_listed(a: &Listed, b: &Listed) -> Verdict {
     let findings = pair.after.findings.iter().zip(sorted.is_old).filter(is_new);
     verdict.findings = code::placed(b, &Vec::from_iter(findings.map(|it| it.0.clone())));
 
-    let is_cut_off = |it: &Report| it.findings().any(|finding| finding.id == RuleId::NoEnd);
+    let is_cut_off = |it: &ShaderReport| it.findings.iter().any(|finding| finding.id == RuleId::NoEnd);
     if reports.iter().any(is_cut_off) {
         return verdict.with_doubt("not proved: one of the two has no end, so it may be cut off");
     }
@@ -77,13 +77,10 @@ pub fn prove_listed(a: &Listed, b: &Listed) -> Verdict {
     verdict.with_detail("differs", pair.differs())
 }
 
-fn checked(listed: &Listed) -> Result<Report, Unsupported> {
+fn checked(listed: &Listed) -> Result<ShaderReport, Unsupported> {
     let mut report = ShaderReport::of_unbound(listed.shader.clone(), listed.shader.check()?);
     if let Some(linkage) = &listed.linkage {
         report.linkage.clone_from(linkage);
     }
-    Ok(Report {
-        shaders: vec![report],
-        trace: None,
-    })
+    Ok(report)
 }

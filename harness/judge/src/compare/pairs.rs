@@ -6,13 +6,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use shadersim::gpu::{Linkage, Report, ShaderReport};
+use shadersim::gpu::{Linkage, Port, Report, ShaderReport};
 use shadersim::influence::Aim;
 use shadersim::ir3::Kind;
 use shadersim::ir3::exec::is_probed;
 
 use shadersim::{BoundShader, Stage};
 use shadersim_align::{Alignment, Graph};
+use shadersim_glsl::Program;
+use shadersim_glsl::ir::{Statement, walk};
+use shadersim_glsl::program::Output;
 use shadersim_equiv::{Binary, Obstacle, Proved, Unproved, prove};
 
 /// A changed instruction that no run has tested.
@@ -30,6 +33,7 @@ pub struct Unreached {
 pub(crate) struct Aligned {
     code: [BoundShader; 2],
     linkages: [Linkage; 2],
+undefined: Vec<Port>,
     proof: OnceCell<Result<Proved, Unproved>>,
     alignment: OnceCell<Alignment>,
     aim: OnceCell<Aim>,
@@ -37,11 +41,14 @@ pub(crate) struct Aligned {
 
 impl Aligned {
     pub fn proof(&self) -> &Result<Proved, Unproved> {
-        let binary = |side: usize| Binary {
-            shader: &self.code[side],
-            linkage: Some(&self.linkages[side]),
-        };
-        self.proof.get_or_init(|| prove(binary(0), binary(1)))
+        self.proof.get_or_init(|| {
+            let linkages = self.linkages.each_ref().map(|linkage| linkage.without_outputs(&self.undefined));
+            let binary = |side: usize| Binary {
+                shader: &self.code[side],
+                linkage: Some(&linkages[side]),
+            };
+            prove(binary(0), binary(1))
+        })
     }
 
     pub fn alignment(&self) -> &Alignment {
@@ -157,15 +164,25 @@ impl Pair<'_> {
 #[derive(Default)]
 pub(crate) struct Pairs {
     known: Vec<Rc<Aligned>>,
+    /// The outputs that the source leaves undefined. A draw's state names them all the same.
+    undefined: Vec<Port>,
 }
 
 impl Pairs {
+    /// For the shaders of a program.
+    pub fn of_program(program: &Program) -> Self {
+        Self {
+            known: Vec::new(),
+            undefined: unwritten_colours(program),
+        }
+    }
+
     /// One pair for each shader of AFTER, in order.
     pub fn of<'a>(&mut self, before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
         let mut pairs = Vec::new();
         for (index, own) in after.shaders.iter().enumerate() {
             pairs.push(match partner_of(index, before, after) {
-                Some(partner) => self.pair([(before, partner), (after, own)]),
+                Some(partner) => self.pair(partner, own),
                 None => Pair {
                     before: None,
                     after: own,
@@ -176,13 +193,11 @@ impl Pairs {
         pairs
     }
 
-    /// The pair of two shaders, each with the report that it is in.
-    pub fn pair<'a>(&mut self, sides: [(&Report, &'a ShaderReport); 2]) -> Pair<'a> {
-        let [before, after] = sides.map(|(_, shader)| shader);
+    pub fn pair<'a>(&mut self, before: &'a ShaderReport, after: &'a ShaderReport) -> Pair<'a> {
         Pair {
             before: Some(before),
             after,
-            aligned: (!is_same(before, after)).then(|| self.align(sides)),
+            aligned: (!is_same(before, after)).then(|| self.align([before, after])),
         }
     }
 
@@ -202,8 +217,8 @@ impl Pairs {
             .collect()
     }
 
-    fn align(&mut self, sides: [(&Report, &ShaderReport); 2]) -> Rc<Aligned> {
-        let code = sides.map(|(_, report)| &report.shader);
+    fn align(&mut self, sides: [&ShaderReport; 2]) -> Rc<Aligned> {
+        let code = sides.map(|report| &report.shader);
         let is_it =
             |known: &&Rc<Aligned>| (0..2).all(|side| known.code[side].is_same_as(code[side]));
         if let Some(known) = self.known.iter().find(is_it) {
@@ -211,7 +226,8 @@ impl Pairs {
         }
         let aligned = Rc::new(Aligned {
             code: code.map(Clone::clone),
-            linkages: sides.map(|(all, report)| linkage_of(report, all)),
+            linkages: sides.map(|report| report.linkage.clone()),
+undefined: self.undefined.clone(),
             proof: OnceCell::new(),
             alignment: OnceCell::new(),
             aim: OnceCell::new(),
@@ -222,12 +238,11 @@ impl Pairs {
 }
 
 /// The code and the state of both sides, for each shader of AFTER that differs from its partner.
-pub fn binaries(before: &Report, after: &Report) -> Vec<[(BoundShader, Linkage); 2]> {
-    let mut pairs = Pairs::default();
+pub fn binaries(program: Option<&Program>, before: &Report, after: &Report) -> Vec<[(BoundShader, Linkage); 2]> {
+    let mut pairs = program.map(Pairs::of_program).unwrap_or_default();
     pairs.of(before, after);
-    let sides =
-        |it: &Rc<Aligned>| [0, 1].map(|side| (it.code[side].clone(), it.linkages[side].clone()));
-    pairs.known.iter().map(sides).collect()
+    let side = |it: &Aligned, side: usize| (it.code[side].clone(), it.linkages[side].without_outputs(&it.undefined));
+    pairs.known.iter().map(|it| [side(it, 0), side(it, 1)]).collect()
 }
 
 /// Whether two shaders have the same code and the same state.
@@ -260,19 +275,32 @@ fn partner_of<'a>(index: usize, before: &'a Report, after: &Report) -> Option<&'
         .map(|(_, partner)| partner)
 }
 
-/// A binning shader has no draw of its own, and takes the inputs of the vertex shader before it.
-fn linkage_of(report: &ShaderReport, all: &Report) -> Linkage {
-    let earlier = all
-        .shaders
-        .iter()
-        .take_while(|other| !std::ptr::eq(*other, report));
-    let vertex = earlier.filter(|other| other.stage == Stage::Vertex).last();
-    let mut linkage = report.linkage.clone();
-    let is_binning = report.stage == Stage::Binning;
-    if let Some(vertex) = vertex.filter(|vertex| is_binning && vertex.linkage.is_bound) {
-        linkage.is_bound = true;
-        linkage.inputs.extend(&vertex.linkage.inputs);
-        linkage.idle_consts.clone_from(&vertex.linkage.idle_consts);
+/// The colour channels that a program's fragment shader never writes, and so leaves undefined.
+fn unwritten_colours(program: &Program) -> Vec<Port> {
+    let Some(shader) = &program.fragment else {
+        return Vec::new();
+    };
+    let mut ports = Vec::new();
+    for output in &program.outputs {
+        for offset in 0..shader.variable(output.variable).length {
+            let mut written = 0;
+            walk(&shader.body, &mut |statement| {
+                if let Statement::Store { variable, element, mask, .. } = statement
+                    && *variable == output.variable
+                    && (element.dynamic.is_some() || element.constant == offset)
+                {
+                    written |= mask;
+                }
+            });
+            let target = (output.location + offset) as u8;
+            let shares_target = |other: &Output| {
+                other.variable != output.variable && other.location == output.location
+            };
+            if !program.outputs.iter().any(shares_target) {
+                let channels = (0..4).filter(|channel| written >> channel & 1 == 0);
+                ports.extend(channels.map(|channel| Port::Colour { target, channel }));
+            }
+        }
     }
-    linkage
+    ports
 }

@@ -3,15 +3,17 @@
 use shadersim::gpu::{Instruments, Report};
 use shadersim_backend::{Inputs, Replay, SetupError, Workload};
 
+use shadersim_glsl::Program;
+
 use super::{Change, Contest, Memory, Pairs};
 use crate::{Backends, Case, Judgement, Oracle, Proof, Setup};
 
 impl Judgement {
     /// Adds the proof of its shaders against those that the same trials have bound on a rival.
-    pub(crate) fn prove_against(&mut self, rival: &Report) {
+    pub(crate) fn prove_against(&mut self, program: &Program, rival: &Report) {
         let own = &self.observation.report;
         if self.observation.ending.is_finished() && own.shaders.len() == rival.shaders.len() {
-            self.proof = Proof::of(&Pairs::default().of(rival, own));
+            self.proof = Proof::of(&Pairs::of_program(program).of(rival, own));
         }
     }
 }
@@ -34,7 +36,7 @@ pub fn prove_against(
         inputs: Inputs::Guided(&mut guide),
     })?;
     if bound.ending.is_finished() {
-        judgement.prove_against(&bound.report);
+        judgement.prove_against(&case.program, &bound.report);
     }
     Ok(())
 }

@@ -16,8 +16,8 @@ pub use descriptor::Tables;
 pub use draw_call::{DrawCall, draw_calls, stream_offset_unit};
 pub use program::{Loaded, bound_programs, compute};
 
-use super::state::Draw;
-use super::stream::{Bits, Registers, reg};
+use super::state::{Draw, Vertices};
+use super::stream::{Bits, Registers, reg, Walker};
 use crate::gpu::fields::{self, Use};
 use crate::gpu::raster::Rect;
 use crate::machine::Memory;
@@ -49,6 +49,22 @@ pub fn draw(
         } else {
             Some(fragment::stage(registers, fragment_program()?)?)
         },
+    })
+}
+
+/// The same draw as the binning pass would see it, if that has a shader of its own. It never runs.
+pub fn binning_draw(walker: &Walker, loaded: &Loaded, memory: &Memory, draw: &Draw) -> Option<Draw> {
+    let registers = &walker.binning_registers;
+    if !program::has_binning_shader(walker) {
+        return None;
+    }
+    let program = program::runnable(registers, loaded, memory, Stage::Binning).ok()?;
+    Some(Draw {
+        vertex: vertex::stage(registers, program, &draw.vertices).ok()?,
+        vertices: Vertices::counted(draw.vertices.topology, 0),
+        stream_out: Vec::new(),
+        raster: vertex::raster(registers, false),
+        fragment: None,
     })
 }
 

@@ -97,9 +97,7 @@ pub fn bound_programs(
     let mut programs: Vec<_> = stages
         .map(|stage| program(&walker.registers, source, stage))
         .collect();
-    let [binning, rendering] = [&walker.binning_registers, &walker.registers]
-        .map(|registers| registers.address(reg::stage(Stage::Vertex).base));
-    if binning != rendering && binning != 0 {
+    if has_binning_shader(walker) {
         programs.push(program(&walker.binning_registers, source, Stage::Binning));
     }
     programs.retain(|program| {
@@ -108,6 +106,12 @@ pub fn bound_programs(
             .is_ok_and(|program| program.code.is_empty())
     });
     programs
+}
+
+pub(super) fn has_binning_shader(walker: &Walker) -> bool {
+    let [binning, rendering] = [&walker.binning_registers, &walker.registers]
+        .map(|registers| registers.address(reg::stage(Stage::Vertex).base));
+    binning != rendering && binning != 0
 }
 
 fn program(registers: &Registers, source: &dyn Source, stage: Stage) -> Result<Program, Fault> {
