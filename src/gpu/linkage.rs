@@ -48,16 +48,18 @@ impl fmt::Display for Port {
 }
 
 /// The state around one shader, as its first draw or dispatch had it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Linkage {
     /// Whether it is a draw's or a dispatch's. If not, it is what the shader's directives say.
     pub is_bound: bool,
     /// Each place that holds a value at entry, with a number that stands for that value whichever
     /// register the compiler chose for it.
     pub inputs: Vec<(Storage, u64)>,
-    /// The same for the consts that are loaded, but that the code does not name. A driver pads
-    /// what it loads with whatever its memory holds.
-    pub idle_consts: Vec<(usize, u64)>,
+    /// The consts that hold the same in every draw, with their bits, by slot.
+    pub fixed_consts: Vec<(usize, u32)>,
+    /// The consts that are loaded, but that the code does not name. What they hold does not
+    /// count, since a driver pads what it loads with whatever its memory holds.
+    pub idle_consts: Vec<usize>,
     /// In the order in which an observer hears of them.
     pub outputs: Vec<(Storage, Port)>,
     /// The colour components that `alias.rt` supplies.
@@ -70,21 +72,6 @@ pub struct Linkage {
     pub rest: u64,
     /// A digest of the vertex code that feeds a PP shader, which is no shader of a report.
     pub vertex_code: u64,
-}
-
-/// What the idle consts hold makes no difference.
-impl PartialEq for Linkage {
-    fn eq(&self, other: &Self) -> bool {
-        let slots = |linkage: &Self| Vec::from_iter(linkage.idle_consts.iter().map(|it| it.0));
-        self.inputs == other.inputs
-            && slots(self) == slots(other)
-            && self.outputs == other.outputs
-            && self.aliased == other.aliased
-            && self.private_bytes == other.private_bytes
-            && self.has_double_waves == other.has_double_waves
-            && self.rest == other.rest
-            && self.vertex_code == other.vertex_code
-    }
 }
 
 pub(super) fn digest(value: impl Hash) -> u64 {
@@ -235,6 +222,7 @@ pub fn of_interface(interface: &pp::Interface) -> Self {
         };
         for (slot, bits) in launch.constants.known() {
             linkage.add_const(slot, bits);
+if launch.constants.is_fixed(slot) { linkage.fixed_consts.push((slot, bits)); }
         }
 
         for cell in launch.outputs.iter().copied().filter_map(Component::cell) {
@@ -273,13 +261,18 @@ pub fn of_interface(interface: &pp::Interface) -> Self {
                 named.extend(first..=first + usize::from(repeats));
             }
         }
-        self.inputs.retain(|&(place, name)| match place {
+        self.inputs.retain(|&(place, _)| match place {
             Storage::Const(slot) if !named.contains(&slot) => {
-                self.idle_consts.push((slot, name));
+                self.idle_consts.push(slot);
                 false
             }
             _ => true,
         });
+        // Fixed consts are padded too, and only an index can reach those that are not named.
+        let is_indexed = |it: &Instruction| it.sources().any(|it| matches!(it.kind, Kind::RelativeConst(_)));
+        if !code.iter().any(is_indexed) {
+            self.fixed_consts.retain(|(slot, _)| named.contains(slot));
+        }
         self
     }
 

@@ -107,7 +107,7 @@ impl Device {
         let registers = &mut self.walker.registers;
         match packet.opcode {
             packet::LOAD_STATE6 | packet::LOAD_STATE6_GEOM | packet::LOAD_STATE6_FRAG => {
-                self.loaded.load(packet, memory)
+                self.loaded.load(packet, memory, self.walker.in_shader_group())
             }
             _ if !renders
                 && (packet.is_draw() || packet.is_dispatch() || packet.opcode == packet::BLIT) =>

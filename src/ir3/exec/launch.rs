@@ -43,31 +43,52 @@ impl Component {
 
 /// The const file of one stage. A slot that nothing wrote is poison.
 #[derive(Clone, Debug, Default)]
-pub struct Constants(Vec<Word>);
+pub struct Constants {
+    words: Vec<Word>,
+    /// Which slots belong to the program, and not to a draw.
+    fixed: Vec<bool>,
+}
 
 impl Constants {
     /// Writes slots from `first` on; `c1.y` is slot 5. What does not fit is dropped.
     pub fn write(&mut self, first: usize, words: &[u32]) {
         self.store(first, words.iter().map(|&bits| Word::known(bits)));
+        for is_fixed in self.fixed.iter_mut().skip(first).take(words.len()) {
+            *is_fixed = false;
+        }
+    }
+
+    /// The same for values that are the same in every draw, such as the compiler's immediates.
+    pub fn write_fixed(&mut self, first: usize, words: &[u32]) {
+        self.write(first, words);
+        self.fixed.resize(self.words.len(), false);
+        for is_fixed in self.fixed.iter_mut().skip(first).take(words.len()) {
+            *is_fixed = true;
+        }
+    }
+
+    /// Whether a slot was last written so.
+    pub fn is_fixed(&self, slot: usize) -> bool {
+        self.fixed.get(slot) == Some(&true)
     }
 
     /// Each slot that has been written, with its bits.
     pub fn known(&self) -> impl Iterator<Item = (usize, u32)> {
-        let slots = self.0.iter().enumerate();
+        let slots = self.words.iter().enumerate();
         slots.filter_map(|(slot, word)| (!word.poison).then_some((slot, word.bits)))
     }
 
     pub(super) fn store(&mut self, first: usize, words: impl ExactSizeIterator<Item = Word>) {
         let end = first.saturating_add(words.len()).min(CONST_SLOTS);
-        self.0.resize(self.0.len().max(end), Word::POISON);
-        for (slot, word) in self.0.iter_mut().skip(first).zip(words) {
+        self.words.resize(self.words.len().max(end), Word::POISON);
+        for (slot, word) in self.words.iter_mut().skip(first).zip(words) {
             *slot = word;
         }
     }
 
     #[inline(always)]
     pub(super) fn get(&self, slot: usize) -> Word {
-        self.0.get(slot).copied().unwrap_or(Word::POISON)
+        self.words.get(slot).copied().unwrap_or(Word::POISON)
     }
 }
 

@@ -42,6 +42,11 @@ impl Slots {
         }
     }
 
+    /// Whether a slot is an element of a constant array.
+    pub fn is_table(&self, slot: u32) -> bool {
+        (self.group_count - self.tables.len() as u32..self.group_count).contains(&slot)
+    }
+
     /// What they hold. `blocks` has the words of each uniform block.
     pub fn contents(
         &self,

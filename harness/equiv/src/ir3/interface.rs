@@ -77,22 +77,29 @@ impl Machine<'_> {
                 self.consts.insert(slot, terms.bits(bits));
             }
         }
-        // A draw does not say which consts are uniforms, so none counts as a number.
-        for &(storage, name) in self.linkage.iter().flat_map(|linkage| &linkage.inputs) {
+        let Some(linkage) = self.linkage else {
+            return;
+        };
+        // A uniform is known by its slot, and by what it has held in one draw.
+        for &(storage, name) in &linkage.inputs {
             if let Storage::Const(slot) = storage {
                 self.consts.insert(slot, input(terms, name, false, true));
             }
         }
+        for &(slot, bits) in &linkage.fixed_consts {
+            self.consts.insert(slot, terms.bits(bits));
+        }
     }
 
     pub(super) fn read_const(&self, terms: &mut Terms, slot: usize) -> Term {
-        if let Some(&known) = self.consts.get(&slot) {
-            return known;
-        }
-        let idle = self.linkage.map_or(&[][..], |linkage| &linkage.idle_consts);
-        match idle.binary_search_by_key(&slot, |&(slot, _)| slot) {
-            Ok(position) => input(terms, idle[position].1, false, true),
-            Err(_) => input(terms, ("const", slot), false, true),
+        let is_loaded = |linkage: &Linkage| linkage.idle_consts.binary_search(&slot).is_ok();
+        match self.consts.get(&slot) {
+            Some(&known) => known,
+            None if self.linkage.is_none_or(is_loaded) => input(terms, ("const", slot), false, true),
+            None => {
+                let unknown = terms.unknown();
+                terms.make(Op::Shared, &[unknown])
+            }
         }
     }
 
@@ -102,7 +109,7 @@ impl Machine<'_> {
             return known;
         }
         let idle = self.linkage.iter().flat_map(|linkage| &linkage.idle_consts);
-        let mut slots = Vec::from_iter(self.consts.keys().chain(idle.map(|it| &it.0)).copied());
+        let mut slots = Vec::from_iter(self.consts.keys().chain(idle).copied());
         slots.sort_unstable();
         slots.dedup();
         let granted = self.shader.directives.grants.consts;

@@ -9,7 +9,7 @@
 
 use super::packet::{self, Packet};
 use super::{Bits, Registers, join, reg};
-use crate::Fault;
+use crate::{Fault, Stage};
 use crate::machine::{Buffer, Memory};
 
 /// Real hardware nests three indirect buffers, and a draw-state group within them.
@@ -35,11 +35,13 @@ impl Source for Memory {
 struct Passes {
     rendering: bool,
     binning: bool,
+    /// Whether the stream is a draw-state group.
+    is_group: bool,
 }
 
 const BOTH_PASSES: Passes = Passes {
     rendering: true,
-    binning: true,
+    binning: true, is_group: false,
 };
 
 enum Pending {
@@ -69,6 +71,8 @@ pub struct Walker {
     changed_groups: [Option<Group>; GROUP_COUNT],
     groups_run_at_once: bool,
     in_gmem_pass: bool,
+/// Whether the draw-state group that is being read has bound a shader.
+group_binds_shader: bool,
     words_left: u64,
 }
 
@@ -80,7 +84,7 @@ impl Walker {
             pending: Vec::new(),
             changed_groups: [None; GROUP_COUNT],
             groups_run_at_once: false,
-            in_gmem_pass: false,
+            in_gmem_pass: false, group_binds_shader: false,
             words_left: 0,
         }
     }
@@ -93,6 +97,7 @@ impl Walker {
             depth: 0,
         }];
         self.words_left = WORD_LIMIT;
+self.group_binds_shader = false;
     }
 
     /// Lowers the number of words after which the walk through this stream is taken to be endless.
@@ -105,13 +110,19 @@ impl Walker {
         self.in_gmem_pass
     }
 
+    /// Whether the last packet is in the same draw-state group as a shader. Such a group is made
+    /// once for a program, so what it loads is the same in every draw.
+    pub fn in_shader_group(&self) -> bool {
+        self.group_binds_shader
+    }
+
     /// The next packet for the caller; `None` at the end. An error abandons only the innermost
     /// buffer, so the walk can go on.
     pub fn next(&mut self, source: &dyn Source) -> Result<Option<Packet>, Fault> {
         while let Some(pending) = self.pending.pop() {
             let packet = match pending {
                 Pending::Draw(draw) => Some(draw),
-                Pending::Stream { rest, .. } if rest.size < 4 => None,
+                Pending::Stream { rest, .. } if rest.size < 4 => { self.group_binds_shader = false; None }
                 Pending::Stream {
                     rest,
                     passes,
@@ -235,6 +246,8 @@ impl Walker {
     }
 
     fn write(&mut self, passes: Passes, offset: u32, value: u32) {
+        let stages = [Stage::Vertex, Stage::Fragment, Stage::Compute];
+        self.group_binds_shader |= passes.is_group && stages.iter().any(|&stage| reg::at(offset) == reg::stage(stage).base);
         if passes.rendering {
             self.registers.set(reg::at(offset), value);
         }
@@ -286,7 +299,7 @@ impl Walker {
         let [binning, gmem, sysmem] = [20, 21, 22].map(|bit| control.bit(bit));
         let passes = Passes {
             rendering: if self.in_gmem_pass { gmem } else { sysmem },
-            binning,
+            binning, is_group: true,
         };
         if passes.rendering || passes.binning {
             let rest = Buffer {
