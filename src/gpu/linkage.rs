@@ -127,7 +127,7 @@ impl Linkage {
     }
 
     /// The same for the PP.
-pub fn of_interface(interface: &pp::Interface) -> Self {
+    pub fn of_interface(interface: &pp::Interface) -> Self {
         let mut linkage = Self::default();
         for (target, output) in (0..).zip(interface.outputs()) {
             for channel in 0..output.lanes {
@@ -222,7 +222,9 @@ pub fn of_interface(interface: &pp::Interface) -> Self {
         };
         for (slot, bits) in launch.constants.known() {
             linkage.add_const(slot, bits);
-if launch.constants.is_fixed(slot) { linkage.fixed_consts.push((slot, bits)); }
+            if launch.constants.is_fixed(slot) {
+                linkage.fixed_consts.push((slot, bits));
+            }
         }
 
         for cell in launch.outputs.iter().copied().filter_map(Component::cell) {
@@ -269,7 +271,10 @@ if launch.constants.is_fixed(slot) { linkage.fixed_consts.push((slot, bits)); }
             _ => true,
         });
         // Fixed consts are padded too, and only an index can reach those that are not named.
-        let is_indexed = |it: &Instruction| it.sources().any(|it| matches!(it.kind, Kind::RelativeConst(_)));
+        let is_indexed = |it: &Instruction| {
+            it.sources()
+                .any(|it| matches!(it.kind, Kind::RelativeConst(_)))
+        };
         if !code.iter().any(is_indexed) {
             self.fixed_consts.retain(|(slot, _)| named.contains(slot));
         }

@@ -15,6 +15,7 @@ mod mutants;
 #[cfg(feature = "planted-bugs")]
 mod planted;
 mod probes;
+mod proofs;
 mod switches;
 mod tally;
 
@@ -51,6 +52,9 @@ enum Audit {
     Mutants(mutants::Audit),
     /// Make one instruction of Mesa's code wrong, and count how often `compare` names that one
     Culprits(mutants::culprits::Audit),
+    /// Measure the prover
+    #[command(subcommand)]
+    Proofs(proofs::Audit),
     /// Repeat four changes to Mesa with the built-in compiler
     Experiments(experiments::Audit),
     /// Judge the built-in compiler with all its passes on, with each one off, and with all off
@@ -71,6 +75,7 @@ fn main() -> ExitCode {
         Audit::Llvmpipe(audit) => audit.run(&mut tally),
         Audit::Mutants(audit) => audit.run(&mut tally),
         Audit::Culprits(audit) => audit.run(&mut tally),
+        Audit::Proofs(audit) => audit.run(&mut tally),
         Audit::Experiments(audit) => audit.run(&mut tally),
         Audit::Switches(audit) => audit.run(&mut tally),
         #[cfg(feature = "planted-bugs")]

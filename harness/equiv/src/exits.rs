@@ -55,7 +55,7 @@ impl Walk {
             let inside = group.state.clone();
             for slot in inside.differing_slots(terms, &entry.state) {
                 let value = inside.read(terms, slot);
-                let value = terms.within(value, group.guard);
+                let value = terms.kept_by(value, group.guard);
                 let value = settle(terms, value);
                 group.state.write(terms, slot, value);
             }
@@ -65,6 +65,7 @@ impl Walk {
             let guard = terms.within(group.guard, entry.guard);
             let guard = terms.within(guard, leaves);
             let guard = settle(terms, guard);
+            let guard = terms.holds(guard);
             group.guard = terms.and(entry.guard, guard);
         }
         for (at, group) in exits {

@@ -57,8 +57,8 @@ pub struct Hypothesis {
     variables: Vec<Variable>,
     /// The places, with their side, that vary half by half.
     split: FxHashSet<(usize, Place)>,
-/// Each variable's term, and its value after the last round.
-pub next_values: Vec<(Term, Term)>,
+    /// Each variable's term, and its value after the last round.
+    pub next_values: Vec<(Term, Term)>,
 }
 
 impl Hypothesis {
@@ -126,9 +126,10 @@ impl Hypothesis {
 
         let mut holds = true;
         self.variables.clear();
-self.next_values.clear();
-for set in sets { let first = set[0];
-self.next_values.push((first.head, first.next));
+        self.next_values.clear();
+        for set in sets {
+            let first = set[0];
+            self.next_values.push((first.head, first.next));
             let old = first.variable.class;
             let was_uniform = old.is_none_or(|class| classes[class as usize].is_uniform);
             let is_shared = set.iter().any(|it| it.variable.slot.place.is_of_wave());

@@ -104,7 +104,7 @@ pub fn prove(a: Binary<'_>, b: Binary<'_>) -> Result<Proved, Unproved> {
         }
         [BoundShader::Pp(one), BoundShader::Pp(two)] => {
             let cores = || [0, 1].map(|side| pp::Machine::new([one, two][side], linkages[side]));
-prove_cores(cores, shaders)
+            prove_cores(cores, shaders)
         }
         _ => other(format!(
             "A is for {}, and B for {}",

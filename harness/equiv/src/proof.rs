@@ -97,7 +97,7 @@ pub struct Proof<C> {
     pub classes: Vec<Class>,
     /// One for each pair of loops. An inner loop's outlasts the rounds of the outer one.
     hypotheses: Vec<Hypothesis>,
-refinement: Refinement,
+    refinement: Refinement,
 }
 
 impl<C: Core> Proof<C> {
@@ -114,7 +114,8 @@ impl<C: Core> Proof<C> {
             terms,
             sides: cores.map(side),
             classes: Vec::new(),
-            hypotheses: Vec::new(), refinement: Refinement::default(),
+            hypotheses: Vec::new(),
+            refinement: Refinement::default(),
         }
     }
 
@@ -185,6 +186,7 @@ impl<C: Core> Proof<C> {
                 if side.walk.parked.range(..=end).next().is_some() {
                     return Err(Gap::flow("a branch leads into the middle of a loop").at(head));
                 }
+                side.walk.seal(terms);
                 Ok(side.walk.running.clone())
             })?;
             let guards = self.sides.each_ref().map(|side| side.walk.guard());
@@ -211,8 +213,10 @@ impl<C: Core> Proof<C> {
                 side.waits.truncate(*waits);
             }
         }
-        self.refinement.next_values.extend(hypothesis.next_values.drain(..));
-self.hypotheses[serial] = hypothesis;
+        self.refinement
+            .next_values
+            .extend(hypothesis.next_values.drain(..));
+        self.hypotheses[serial] = hypothesis;
         self.compare_returns()?;
         self.on_both(|side, terms, number| {
             let only_ends = |index| side.core.only_ends(index);
@@ -345,5 +349,3 @@ fn innermost<C>(sides: &[Side<C>; 2]) -> [&Iteration; 2] {
         iteration.expect("an iteration has begun")
     })
 }
-
-

@@ -29,7 +29,7 @@ impl Refinement {
     pub fn holds(&mut self, terms: &mut Terms, pair: [Term; 2], guard: Term) -> bool {
         let mut open = vec![[pair[0], pair[1], guard]];
         while let Some([a, b, guard]) = open.pop() {
-            let [a, b] = [a, b].map(|term| opened(terms, term, guard));
+            let [a, b] = [a, b].map(|term| terms.seen_by(term, guard));
             if a == b || a == Term::UNDEFINED || guard == Term::FALSE {
                 continue;
             }
@@ -60,10 +60,16 @@ impl Refinement {
         }
         let [a, mut b] = pair.map(|term| terms.arguments(term).to_vec());
         match pair.map(|term| terms.op(term)) {
-            [Op::Carried { serial, half, .. }, Op::Carried { serial: other, half: other_half, .. }]
-                if (serial, half) == (other, other_half) =>
-            {
-                let [Some(&next_a), Some(&next_b)] = pair.map(|it| self.next_values.get(&it)) else {
+            [
+                Op::Carried { serial, half, .. },
+                Op::Carried {
+                    serial: other,
+                    half: other_half,
+                    ..
+                },
+            ] if (serial, half) == (other, other_half) => {
+                let [Some(&next_a), Some(&next_b)] = pair.map(|it| self.next_values.get(&it))
+                else {
                     return false;
                 };
                 // The guard is about the last iteration alone.
@@ -76,21 +82,15 @@ impl Refinement {
                     b.swap(0, 1);
                 }
                 // The guard says nothing of other lanes.
-                let guard = if op.stays_in_its_lane() { guard } else { Term::TRUE };
+                let guard = if op.stays_in_its_lane() {
+                    guard
+                } else {
+                    Term::TRUE
+                };
                 open.extend(a.into_iter().zip(b).map(|(a, b)| [a, b, guard]));
                 true
             }
             _ => false,
-        }
-    }
-}
-
-fn opened(terms: &mut Terms, mut term: Term, guard: Term) -> Term {
-    loop {
-        term = terms.within(term, guard);
-        match terms.parts(term, Op::Sealed) {
-            Some([inner]) => term = inner,
-            None => return term,
         }
     }
 }

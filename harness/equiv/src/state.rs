@@ -70,6 +70,8 @@ const UNWRITTEN: Content = Content::Whole(Term::UNDEFINED);
 #[derive(Clone, Default)]
 pub struct State {
     pages: Vec<Option<Rc<[Content; PAGE]>>>,
+    /// The places that may hold a choice which is not sealed.
+    open: Vec<Place>,
 }
 
 impl State {
@@ -88,7 +90,7 @@ impl State {
 
     /// The work of a copy.
     pub fn weight(&self) -> usize {
-        1 + self.pages.len() / 8
+        1 + (self.pages.len() + self.open.len()) / 8
     }
 
     fn page(&self, number: usize) -> Option<&Rc<[Content; PAGE]>> {
@@ -140,7 +142,25 @@ impl State {
                 .map_or(Content::Halves([low, high]), Content::Whole),
             None => Content::Whole(value),
         };
+        let is_open = match content {
+            Content::Whole(value) => terms.is_open(value),
+            Content::Halves(halves) => halves.iter().any(|&half| terms.is_open(half)),
+        };
+        if is_open {
+            self.open.push(place);
+        }
         self.set(place, content);
+    }
+
+    /// Seals every choice.
+    pub fn seal(&mut self, terms: &mut Terms) {
+        for place in std::mem::take(&mut self.open) {
+            let content = match self.get(place) {
+                Content::Whole(value) => Content::Whole(terms.sealed(value)),
+                Content::Halves(halves) => Content::Halves(halves.map(|half| terms.sealed(half))),
+            };
+            self.set(place, content);
+        }
     }
 
     /// The places that hold something else in another state.

@@ -25,8 +25,6 @@ pub const END: usize = usize::MAX;
 pub struct Group {
     pub guard: Term,
     pub state: State,
-    /// Whether other lanes may run while it is parked.
-    waits: bool,
 }
 
 impl Group {
@@ -34,22 +32,20 @@ impl Group {
         Self {
             guard: Term::TRUE,
             state,
-            waits: false,
         }
     }
 
     /// Takes in other lanes.
     fn absorb(&mut self, terms: &mut Terms, other: &Self) {
         let guard = terms.or(self.guard, other.guard);
-        let before = self.state.clone();
-        for slot in before.differing_slots(terms, &other.state) {
-            let own = before.read(terms, slot);
+        let ways = terms.ways(self.guard, guard);
+        for slot in self.state.differing_slots(terms, &other.state) {
+            let own = self.state.read(terms, slot);
             let theirs = other.state.read(terms, slot);
-            let value = terms.choose(self.guard, own, theirs, guard);
+            let value = terms.choose(ways, own, theirs);
             self.state.write(terms, slot, value);
         }
         self.guard = guard;
-        self.waits |= other.waits;
     }
 
     fn join(terms: &mut Terms, place: &mut Option<Self>, arriving: Self) {
@@ -67,8 +63,31 @@ pub struct Wait {
     pub from: usize,
     pub at: usize,
     pub guard: Term,
-    /// At how many places lanes may be waiting then.
-    pub depth: usize,
+    /// The first address at which they may be waiting. Lanes that leave a loop wait from its head on.
+    since: usize,
+}
+
+impl Wait {
+    /// At how many places lanes may wait at one time.
+    pub fn most_at_once(waits: &[Self]) -> usize {
+        let mut spans = BTreeMap::new();
+        for wait in waits {
+            let since = spans.entry(wait.at).or_insert(wait.since);
+            *since = wait.since.min(*since);
+        }
+        let mut changes = Vec::from_iter(
+            spans
+                .into_iter()
+                .flat_map(|(at, since)| [(since, 1), (at, -1)]),
+        );
+        changes.sort_unstable();
+        let mut count = 0isize;
+        let counts = changes.into_iter().map(|(_, change)| {
+            count += change;
+            count.unsigned_abs()
+        });
+        counts.max().unwrap_or(0)
+    }
 }
 
 /// One iteration of a loop that is being walked.
@@ -128,6 +147,13 @@ impl Walk {
     pub fn read(&self, terms: &mut Terms, slot: Slot) -> Term {
         let running = self.running.as_ref();
         running.map_or(Term::UNDEFINED, |group| group.state.read(terms, slot))
+    }
+
+    /// Seals the choices of the running lanes, which are about to part or to enter a loop.
+    pub fn seal(&mut self, terms: &mut Terms) {
+        if let Some(group) = &mut self.running {
+            group.state.seal(terms);
+        }
     }
 
     /// Writes for the running lanes.
@@ -211,6 +237,9 @@ impl Walk {
         };
         let others = terms.if_else(condition, Term::FALSE, taken.guard);
         taken.guard = terms.and(condition, taken.guard);
+        if others != Term::FALSE && taken.guard != Term::FALSE {
+            taken.state.seal(terms);
+        }
         if others != Term::FALSE {
             terms.spend(taken.state.weight());
             self.running = Some(Group {
@@ -225,10 +254,13 @@ impl Walk {
         let diverges = terms.can_coexist(guard, others);
         if target <= from {
             self.go_round(terms, taken, target, diverges)?;
-            return Ok(diverges.then(|| self.wait(from + 1, others)));
+            let wait = Wait {
+                since: target,
+                ..self.wait(from + 1, others)
+            };
+            return Ok(diverges.then_some(wait));
         }
-        taken.waits = diverges || self.leaves_lanes_before(terms, guard, target);
-        let waits = taken.waits;
+        let waits = diverges || self.leaves_lanes_before(terms, guard, target);
         self.park(terms, target, taken);
         Ok(waits.then(|| self.wait(target, guard)))
     }
@@ -245,12 +277,12 @@ impl Walk {
     }
 
     fn wait(&self, at: usize, guard: Term) -> Wait {
-        let waiting = self.parked_before(END).filter(|group| group.waits);
+        let left = self.iterations.iter().find(|it| at > it.code.end);
         Wait {
             from: self.at,
             at,
             guard,
-            depth: waiting.count() + self.iterations.len(),
+            since: left.map_or(self.at, |iteration| iteration.code.head),
         }
     }
 

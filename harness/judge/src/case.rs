@@ -438,6 +438,18 @@ impl Case {
         }
     }
 
+    /// Whether two runs of its trials differ in any bit that the reference defines.
+    pub fn differs_in_defined_words(&self, one: &[Readings], other: &[Readings]) -> bool {
+        let rival = Rival {
+            name: "",
+            readings: other,
+            standard: Standard::Exact,
+            expectations: &self.expectations,
+        };
+        let comparison = compare(&self.expectations, self.independent, one, Some(rival));
+        comparison.mismatch.is_some()
+    }
+
     /// The judgement of the first trial that shows a hazard by itself. A run or a variant may need
     /// particular inputs.
     pub fn isolate(

@@ -87,9 +87,14 @@ impl Proof {
             };
             proof.changed += 1;
             match outcome {
-                Ok(proved) if proved.assumptions.is_empty() => proof.needs_run |= proved.indexes_registers,
+                Ok(proved) if proved.assumptions.is_empty() => {
+                    proof.needs_run |= proved.indexes_registers;
+                }
                 Ok(proved) => {
-                    let reason = format!("a proof would have to assume that {}", proved.assumptions[0]);
+                    let reason = format!(
+                        "a proof would have to assume that {}",
+                        proved.assumptions[0]
+                    );
                     let unproved = Unproved::new(Obstacle::OtherState, reason);
                     proof.unproved.push(Unproven::new(unproved, pair.after));
                 }

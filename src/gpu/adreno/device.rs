@@ -106,9 +106,9 @@ impl Device {
         fields::check(packet.mnemonic().unwrap_or_default(), &packet.words)?;
         let registers = &mut self.walker.registers;
         match packet.opcode {
-            packet::LOAD_STATE6 | packet::LOAD_STATE6_GEOM | packet::LOAD_STATE6_FRAG => {
-                self.loaded.load(packet, memory, self.walker.in_shader_group())
-            }
+            packet::LOAD_STATE6 | packet::LOAD_STATE6_GEOM | packet::LOAD_STATE6_FRAG => self
+                .loaded
+                .load(packet, memory, self.walker.in_shader_group()),
             _ if !renders
                 && (packet.is_draw() || packet.is_dispatch() || packet.opcode == packet::BLIT) =>
             {
@@ -153,8 +153,11 @@ impl Device {
             self.meter
                 .spend(SET_UP_CYCLES + draw.vertices.indices.len() as u64)?;
             if let Some(binning) = decode::binning_draw(&self.walker, &self.loaded, memory, &draw) {
-                let shader = self.shaders.bind(&binning.vertex.program, &self.instruments)?;
-                self.shaders.link(shader, || Linkage::of_vertex_stage(&binning));
+                let shader = self
+                    .shaders
+                    .bind(&binning.vertex.program, &self.instruments)?;
+                self.shaders
+                    .link(shader, || Linkage::of_vertex_stage(&binning));
             }
             let counts = self.run_draw(memory, &mut draw)?;
             self.processor.count(counts);

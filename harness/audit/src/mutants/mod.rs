@@ -24,7 +24,7 @@ use shadersim_input::stable_hash;
 use shadersim_judge::{Case, compile_whole};
 use shadersim_mesa::{Driver, MesaBackend};
 
-use self::patched::Patched;
+pub use self::patched::Patched;
 use self::sites::Edit;
 use crate::{Result, Tally, corpus};
 
@@ -44,13 +44,13 @@ pub struct Audit {
     count: usize,
 }
 
-fn impatient(driver: Driver) -> MesaBackend {
+pub fn impatient(driver: Driver) -> MesaBackend {
     let mut emulation = Emulation::default();
     emulation.options.cycle_limit = CYCLE_LIMIT;
     MesaBackend::new(driver, emulation)
 }
 
-fn passing(test: &ShaderTest, gpu: Gpu, mesa: &mut MesaBackend) -> Option<Case> {
+pub fn passing(test: &ShaderTest, gpu: Gpu, mesa: &mut MesaBackend) -> Option<Case> {
     let (test, program) = compile_whole(test, mesa).ok()?;
     let (case, observation) = Case::explore(test, program, gpu, 0, mesa).ok()?;
     case.filter(|case| case.judge_observation(observation).is_pass())

@@ -154,8 +154,10 @@ fn bind(
     for (place, row) in stage.consts.iter().enumerate() {
         match *row {
             Row::Computed => {}
-            Row::Slot(slot) if stage.slots.is_table(slot) => constants.write_fixed(4 * place, &slots[slot as usize]),
-Row::Slot(slot) => constants.write(4 * place, &slots[slot as usize]),
+            Row::Slot(slot) if stage.slots.is_table(slot) => {
+                constants.write_fixed(4 * place, &slots[slot as usize]);
+            }
+            Row::Slot(slot) => constants.write(4 * place, &slots[slot as usize]),
             Row::Immediates(values) => constants.write_fixed(4 * place, &values),
         }
     }

@@ -64,14 +64,15 @@ impl Issue<'_, '_> {
         let mut value = match (alu.function, &sources[..]) {
             (Function::Select, &[a, condition, b]) => {
                 let condition = terms.holds(condition);
-                terms.choose(condition, a, b, self.lanes)
+                terms.select(condition, a, b, self.lanes)
             }
             (function, sources) => apply(terms, function, alu.bits as u8, sources),
         };
         if alu.saturation != Saturation::None {
             value = terms.make(Op::Saturate(alu.saturation), &[value]);
         }
-        Ok(resized(terms, alu.resize, value))
+        let value = resized(terms, alu.resize, value);
+        Ok(terms.sealed(value))
     }
 }
 
@@ -98,7 +99,6 @@ fn apply(terms: &mut Terms, function: Function, bits: u8, sources: &[Term]) -> T
             terms.high(value)
         }
         (Xor, &[a, b]) => xor(terms, a, b),
-        
         _ => terms.make(op, sources),
     }
 }
@@ -162,10 +162,7 @@ fn compare(terms: &mut Terms, function: Function, a: Term, b: Term) -> Term {
     let is_float = matches!(function, CompareF(_));
     let (atom, is_inverted) = match condition {
         Eq | Ne if !is_float && [a, b].contains(&Term::FALSE) => (a.max(b), condition == Eq),
-        Eq | Ne => (
-            terms.make(relation(kind(Eq)), &[a, b]),
-            condition == Ne,
-        ),
+        Eq | Ne => (terms.make(relation(kind(Eq)), &[a, b]), condition == Ne),
         Lt => (terms.make(relation(kind(Lt)), &[a, b]), false),
         Gt => (terms.make(relation(kind(Lt)), &[b, a]), false),
         // With a NaN, `>=` is not the opposite of `<`.

@@ -63,13 +63,13 @@ impl Bounds {
 }
 
 /// Those of a value that is read as 32 bits with a sign.
-pub fn of_word(terms: &Terms, value: Term, _guard: Term) -> RangeInclusive<i64> {
+pub fn of_word(terms: &Terms, value: Term) -> RangeInclusive<i64> {
     let bounds = Analysis::new(terms).word(value);
     bounds.least..=bounds.greatest
 }
 
 /// Those of a half that is read with its sign.
-pub fn of_half(terms: &Terms, value: Term, _guard: Term) -> RangeInclusive<i64> {
+pub fn of_half(terms: &Terms, value: Term) -> RangeInclusive<i64> {
     let bounds = Analysis::new(terms).signed_half(value);
     bounds.least..=bounds.greatest
 }
@@ -118,7 +118,9 @@ impl<'a> Analysis<'a> {
                 Bounds::new(bits.cast_signed().into(), bits.cast_signed().into())
             }
             (Op::Choice, &[_, a, b]) => self.word(a).union(self.word(b)),
-            (Op::Low | Op::Shared | Op::Left(_), &[a]) | (Op::First, &[_, a]) => self.word(a),
+            (Op::Low | Op::Sealed | Op::Shared | Op::Left(_), &[a]) | (Op::First, &[_, a]) => {
+                self.word(a)
+            }
             (Op::Resize(Resize::SignExtend), &[a]) => self.signed_half(a),
             (Op::Read(how), &[a]) if how.widening == Widening::Sign && !how.has_modifier() => {
                 self.signed_half(a)

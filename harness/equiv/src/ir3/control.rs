@@ -1,8 +1,8 @@
 //! Branches, predication, `kill`, the preamble and the end.
 
-use shadersim::ir3::{Instruction, Opcode};
 use shadersim::ir3::semantics::control::{Control, Predicate, Takers};
 use shadersim::ir3::semantics::flow::kill_of_exit;
+use shadersim::ir3::{Instruction, Opcode};
 
 use super::Issue;
 use crate::outcome::Gap;
@@ -71,6 +71,9 @@ impl Issue<'_, '_> {
     }
 
     fn predicate(&mut self, on: bool) {
+        if self.machine.predication.is_none() {
+            self.walk.seal(self.terms);
+        }
         // It also latches the lanes that an earlier one has turned off.
         self.lanes = self.walk.guard();
         let condition = self.condition(Predicate {
@@ -95,7 +98,7 @@ impl Issue<'_, '_> {
         let killed = self.condition(predicate);
         let slot = Place::ALIVE.whole();
         let alive = self.walk.read(self.terms, slot);
-        let alive = self.terms.choose(killed, Term::FALSE, alive, self.lanes);
+        let alive = self.terms.select(killed, Term::FALSE, alive, self.lanes);
         self.write_slot(slot, None, alive);
         Ok(())
     }
@@ -169,14 +172,22 @@ impl Issue<'_, '_> {
     /// A condition that nothing but the hardware decides.
     fn chance(&mut self, name: u64, uniform: bool) -> Term {
         let half = false;
-        let atom = self.terms.make(Op::Input { name, half, uniform }, &[]);
+        let atom = self.terms.make(
+            Op::Input {
+                name,
+                half,
+                uniform,
+            },
+            &[],
+        );
         self.terms.holds(atom)
     }
 
     fn begin_preamble(&mut self) -> Result<(), Gap> {
         let is_early = self.machine.shader.early_preamble;
         // The wave of an early preamble would run what comes before it too.
-        let is_harmless = |it: &Instruction| it.opcode == Opcode::Nop || !is_early && it.opcode.category() != 0;
+        let is_harmless =
+            |it: &Instruction| it.opcode == Opcode::Nop || !is_early && it.opcode.category() != 0;
         let earlier = &self.machine.shader.instructions[..self.index];
         if !earlier.iter().all(is_harmless) || !self.walk.iterations.is_empty() {
             return Err(self.out_of_place("after the start"));

@@ -37,12 +37,19 @@ impl Machine<'_> {
     pub(super) fn assumptions(&self) -> impl Iterator<Item = &'static str> {
         let directives = &self.shader.directives;
         let is_open = !self.knows_its_interface();
-        let is_compute = self.shader.stage == Some(Stage::Compute) || directives.local_size.is_some();
+        let is_compute =
+            self.shader.stage == Some(Stage::Compute) || directives.local_size.is_some();
         let lacks_inputs = directives.inputs.is_empty() && directives.invocation_id.is_none();
         let lacks_outputs = directives.outputs.is_empty() && !is_compute;
         let all = [
-            (is_open && lacks_inputs, "each register holds the same at entry on both sides, since no input is declared"),
-            (is_open && lacks_outputs, "only stores and discards matter, since no output is declared"),
+            (
+                is_open && lacks_inputs,
+                "each register holds the same at entry on both sides, since no input is declared",
+            ),
+            (
+                is_open && lacks_outputs,
+                "only stores and discards matter, since no output is declared",
+            ),
         ];
         all.into_iter()
             .filter_map(|(applies, words)| applies.then_some(words))
@@ -92,10 +99,16 @@ impl Machine<'_> {
     }
 
     pub(super) fn read_const(&self, terms: &mut Terms, slot: usize) -> Term {
-        let is_loaded = |linkage: &Linkage| linkage.idle_consts.binary_search(&slot).is_ok();
+        // What only the binning pass loads is not seen.
+        let is_loaded = |linkage: &Linkage| {
+            self.shader.stage != Some(Stage::Binning)
+                || linkage.idle_consts.binary_search(&slot).is_ok()
+        };
         match self.consts.get(&slot) {
             Some(&known) => known,
-            None if self.linkage.is_none_or(is_loaded) => input(terms, ("const", slot), false, true),
+            None if self.linkage.is_none_or(is_loaded) => {
+                input(terms, ("const", slot), false, true)
+            }
             None => {
                 let unknown = terms.unknown();
                 terms.make(Op::Shared, &[unknown])

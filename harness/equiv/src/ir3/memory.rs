@@ -277,10 +277,15 @@ impl Issue<'_, '_> {
     }
 
     fn fill_consts(&mut self, fill: &ConstFill) -> Result<(), Gap> {
-        let preamble = self.machine.preamble.filter(|_| self.walk.iterations.is_empty());
+        let preamble = self
+            .machine
+            .preamble
+            .filter(|_| self.walk.iterations.is_empty());
         let condition = preamble.map(|preamble| self.terms.within(self.lanes, preamble));
         let Some(condition) = condition.filter(|&it| self.terms.is_uniform(it)) else {
-            return Err(Gap::unknown("a write of consts outside a preamble, in a loop, or for some lanes"));
+            return Err(Gap::unknown(
+                "a write of consts outside a preamble, in a loop, or for some lanes",
+            ));
         };
         let mut first = fill.first;
         if let Some(index) = &fill.index {
@@ -308,8 +313,8 @@ impl Issue<'_, '_> {
             self.journal
                 .write(self.index, Some(Storage::Const(slot)), value);
             let old = self.machine.read_const(self.terms, slot);
-            let value = self.terms.choose(condition, value, old, Term::TRUE);
-            self.machine.consts.insert(slot, value);
+            let value = self.terms.select(condition, value, old, Term::TRUE);
+            self.machine.consts.insert(slot, self.terms.sealed(value));
         }
         Ok(())
     }

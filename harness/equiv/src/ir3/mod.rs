@@ -77,7 +77,8 @@ impl<'a> Machine<'a> {
             aliases: Vec::new(),
             bound_outputs: FxHashMap::default(),
             predication: None,
-            preamble: None, main_shader: None,
+            preamble: None,
+            main_shader: None,
             indexes_registers: false,
             lacks_bounds: false,
         })
@@ -256,7 +257,7 @@ impl Core for Machine<'_> {
             );
             return Err(Gap::new(Obstacle::UnmarkedJoin, reason).on(1).at(wait.at));
         }
-        let depths = waits.map(|waits| waits.iter().map(|wait| wait.depth).max().unwrap_or(0));
+        let depths = waits.map(Wait::most_at_once);
         match sides.map(|side| side.shader.directives.branch_stack) {
             [_, Some(b)] if b as usize >= depths[1] => Ok(()),
             [Some(a), Some(b)] if b >= a && depths[1] <= depths[0] => Ok(()),

@@ -17,6 +17,8 @@ const FIRST_HALF_ROW: u32 = 256;
 /// Those of private memory, word by word.
 pub const FIRST_PRIVATE_WORD: u32 = 384;
 const PER_LANE_COMPONENTS: u32 = 192;
+/// An index that can reach more consts stands for the whole file.
+const MOST_INDEXED_CONSTS: i64 = 256;
 
 impl Machine<'_> {
     fn has_half_file(&self) -> bool {
@@ -52,7 +54,7 @@ impl Issue<'_, '_> {
     pub fn copy_from(&mut self, slot: Slot, storage: Storage) -> Term {
         let mut value = self.walk.read(self.terms, slot);
         if slot.place.is_of_wave() && !self.terms.is_uniform(value) {
-            value = self.terms.seen_by(value, self.walk.guard());
+            value = self.terms.kept_by(value, self.walk.guard());
             if !self.terms.is_uniform(value) && value != Term::UNDEFINED {
                 value = self.terms.make(Op::Shared, &[value]);
             }
@@ -143,19 +145,32 @@ impl Issue<'_, '_> {
     /// `a0.x`, and the numbers that it can hold.
     fn address(&mut self) -> (Term, RangeInclusive<i64>) {
         let index = self.value_of(Cell::A0);
-        (index, bounds::of_half(self.terms, index, self.lanes))
+        (index, bounds::of_half(self.terms, index))
     }
 
     fn indexed_const(&mut self, source: &Source, offset: i16) -> Term {
         let (index, bounds) = self.address();
-        let slot = usize::try_from(bounds.start() + i64::from(offset)).unwrap_or(CONST_SLOTS);
+        let offset = i64::from(offset);
+        let slots = bounds.start() + offset..=bounds.end() + offset;
         let granted = self.machine.shader.directives.grants.consts;
         let limit = granted.map_or(CONST_SLOTS, |rows| CONST_SLOTS.min(4 * rows as usize));
-        if bounds.start() == bounds.end() && slot < limit {
-            return self.constant(source, slot);
+        let is_inside = array::common(&slots, &(0..=limit as i64 - 1)) == slots;
+        let value = if !is_inside || slots.end() - slots.start() >= MOST_INDEXED_CONSTS {
+            let file = self.machine.const_file(self.terms);
+            self.terms.element(index, -offset, &[file])
+        } else if slots.start() == slots.end() {
+            return self.constant(source, *slots.start() as usize);
+        } else {
+            let read = |slot| self.machine.read_const(self.terms, slot as usize);
+            let elements = Vec::from_iter(slots.map(read));
+            self.terms.element(index, *bounds.start(), &elements)
+        };
+        if source.half && self.machine.shader.profile.generation < 6 {
+            let file = self.machine.const_file(self.terms);
+            let offset = self.terms.bits(offset as u32);
+            let either = self.terms.make(Op::Tuple, &[offset, value, file]);
+            return self.demoted(source, either);
         }
-        let file = self.machine.const_file(self.terms);
-        let value = self.terms.element(index, -i64::from(offset), &[file]);
         self.demoted(source, value)
     }
 
@@ -244,7 +259,8 @@ impl Issue<'_, '_> {
         let guard = self.walk.guard();
         if self.lanes != guard {
             let old = self.walk.read(self.terms, slot);
-            value = self.terms.choose(self.lanes, value, old, guard);
+            let ways = self.terms.ways(self.lanes, guard);
+            value = self.terms.choose(ways, value, old);
         }
         self.walk.write(self.terms, slot, value);
     }
@@ -256,7 +272,7 @@ impl Issue<'_, '_> {
         }
         let value = self.terms.seen_by(value, self.lanes);
         if self.terms.is_uniform(value) || value == Term::UNDEFINED {
-            return value;
+            return self.terms.sealed(value);
         }
         let mask = self.subgroup();
         self.terms.make(Op::First, &[mask, value])

@@ -51,7 +51,7 @@ impl Issue<'_, '_> {
             return Err(Gap::unknown("single bytes in private memory"));
         };
         let start = self.read(start)?;
-        let bounds = bounds::of_word(self.terms, start, self.lanes);
+        let bounds = bounds::of_word(self.terms, start);
         let size = i64::from(address.bytes);
         let granted = self.private_bytes();
         let memory = 0..=i64::from(granted.unwrap_or(MOST_BYTES).min(MOST_BYTES)) - size;

@@ -142,6 +142,7 @@ impl Issue<'_, '_> {
         match access {
             TextureAccess::WarmUp => Ok(()),
             TextureAccess::Sample(sample) => {
+                self.restrict_to(sample.lanes);
                 self.fetch_all(&sample.arguments, &mut arguments)?;
                 self.fetch_binding(&sample.binding, &mut arguments)?;
                 let uniform = self.are_uniform(&arguments);
@@ -152,7 +153,6 @@ impl Issue<'_, '_> {
                 if sample.filtering.differentiates() && has_quads {
                     arguments.push(self.walk.mask(self.terms, self.lanes));
                 }
-                self.restrict_to(sample.lanes);
                 self.commit(&sample.results, uniform, &arguments)
             }
             TextureAccess::Query {

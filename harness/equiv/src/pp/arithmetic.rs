@@ -2,8 +2,8 @@
 //!
 //! - `mov` is its argument, and `sel` is a choice.
 //! - `abs` and `neg` act on the sign bit alone, so they compose.
-//! - The operands of `add` and `mul` are sorted. `min` and `max` do not commute: they tell the two
-//!   zeros apart by position.
+//! - The operands of `add` and `mul` are sorted. `min` and `max` tell the two zeros apart by
+//!   position, so they commute only with a number that is no zero.
 //! - A comparison, in an ALU or in a branch, is made of the atoms "less" and "equal". With a NaN
 //!   none of them holds.
 //! - A function of numbers is computed, unless it is a transcendental one.
@@ -25,7 +25,7 @@ pub fn signed(terms: &mut Terms, value: Term, argument: Argument) -> Term {
     if !argument.abs && !argument.neg {
         return value;
     }
-    terms.map_leaves(value, &mut |terms, mut leaf| {
+    let mut change = |terms: &mut Terms, mut leaf| {
         if argument.abs {
             leaf = absolute(terms, leaf);
         }
@@ -33,7 +33,12 @@ pub fn signed(terms: &mut Terms, value: Term, argument: Argument) -> Term {
             leaf = negated(terms, leaf);
         }
         leaf
-    })
+    };
+    if terms.facts(value).is_table {
+        terms.map_leaves(value, &mut change)
+    } else {
+        change(terms, value)
+    }
 }
 
 fn absolute(terms: &mut Terms, value: Term) -> Term {
@@ -99,19 +104,21 @@ pub fn apply(terms: &mut Terms, function: Function, arguments: &[Term], guard: T
         (Not, &[a]) => truth(Condition::Eq, a, zero),
         (Sel, &[a, b, condition]) => {
             let is_zero = compare(terms, Condition::Eq, condition, zero);
-            terms.choose(is_zero, b, a, guard)
+            terms.select(is_zero, b, a, guard)
+        }
+        (Min | Max, &[a, b]) if is_plain_number(terms, a) && terms.number(b).is_none() => {
+            return apply(terms, function, &[b, a], guard);
         }
         (Dfdx | Dfdy | Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos, _) => {
             terms.make(Op::Pp { op, shift }, arguments)
         }
         _ => match terms.tabulate(arguments, &mut |numbers| evaluate(plain, numbers)) {
             Some(known) => known,
-            
             None => terms.make(Op::Pp { op, shift }, arguments),
         },
     };
     if modifier == Modifier::None {
-        return value;
+        return terms.sealed(value);
     }
     let value = terms.seen_by(value, guard);
     let modified = Function {
@@ -120,6 +127,12 @@ pub fn apply(terms: &mut Terms, function: Function, arguments: &[Term], guard: T
     };
     let known = terms.tabulate(&[value], &mut |numbers| evaluate(modified, numbers));
     known.unwrap_or_else(|| terms.make(Op::Modified(modifier), &[value]))
+}
+
+/// Whether it is a number, but neither a zero nor a NaN.
+fn is_plain_number(terms: &Terms, value: Term) -> bool {
+    let number = terms.number(value).map(f32::from_bits);
+    number.is_some_and(|number| number != 0.0 && !number.is_nan())
 }
 
 fn evaluate(function: Function, numbers: &[u32]) -> u32 {

@@ -11,6 +11,9 @@ use crate::term::{Arguments, Op, Table, Term};
 /// The most temporaries that an index is followed through.
 const MOST_INDEXED_TEMPORARIES: u32 = 256;
 
+/// An index, and each value of it that reaches the stack, with the component that it reaches.
+type Reach = (Term, Vec<(i64, Storage)>);
+
 impl Issue<'_, '_> {
     /// Returns the coordinate for the sampler: the number and the value of each lane.
     pub fn fetch_varying(&mut self, fetch: VaryingFetch) -> Vec<Term> {
@@ -111,12 +114,8 @@ impl Issue<'_, '_> {
         (depth..0).contains(&component.div_euclid(4).into())
     }
 
-    /// The index, and each value of it that reaches the stack, with the component that it reaches.
-    fn reach(
-        &mut self,
-        address: Address,
-        lane: u8,
-    ) -> Result<Option<(Term, Vec<(i64, Storage)>)>, Gap> {
+    /// `None` if the address has no index.
+    fn reach(&mut self, address: Address, lane: u8) -> Result<Option<Reach>, Gap> {
         let Some(register) = address.offset else {
             return Ok(None);
         };

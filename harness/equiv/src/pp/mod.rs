@@ -26,9 +26,9 @@ use crate::walk::{Wait, Walk};
 
 pub struct Machine<'a> {
     shader: &'a Shader,
-outputs: Vec<(Storage, Port)>,
-is_bound: bool,
-lacks_bounds: bool,
+    outputs: Vec<(Storage, Port)>,
+    is_bound: bool,
+    lacks_bounds: bool,
 }
 
 impl<'a> Machine<'a> {

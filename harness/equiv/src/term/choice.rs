@@ -1,18 +1,25 @@
 //! Values that depend on conditions, as decision diagrams.
 //!
-//! An *atom* is any term but a choice, and holds where it is not zero. Each [`Op::Choice`] tests one
-//! atom, and newer atoms stand above older ones. So the same function of the atoms is always the
-//! same term, whether a branch, predication or `sel` made it, and whichever side came first.
+//! An *atom* is any term but a choice, and holds where it is not zero. Each [`Op::Choice`] tests
+//! one atom, and older atoms stand above newer ones. So the same function of the atoms is always
+//! the same term, whether a branch, predication or `sel` made it, and whichever side came first.
 //!
 //! A *condition* is a diagram whose leaves are [`Term::TRUE`] and [`Term::FALSE`]. A *guard* is the
 //! condition under which a lane gets to some place.
+//!
+//! One diagram for all the branches of a program would grow exponentially. So a choice is *sealed*
+//! before it takes part in another branch or `sel`, and is a leaf from then on. It is not sealed
+//! between two joins, since one side may have a single join where the other has several. Small
+//! tables of numbers stay open, so that flags can be followed.
 
 use std::collections::BTreeSet;
 
 use super::{Arguments, Op, Term, Terms};
 
-/// A value with more paths is sealed before it is used, which keeps the work linear.
-const MOST_PATHS: u16 = 32;
+/// The most paths of a table that stays open.
+const MOST_TABLE_PATHS: u16 = 16;
+/// The most paths of a choice that is taken apart path by path.
+const MOST_PATHS: u16 = 64;
 
 /// What has been worked out before.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,6 +27,13 @@ pub(super) enum Question {
     IfElse([Term; 3]),
     Where([Term; 2]),
     InSomeLane(Term),
+}
+
+/// A condition, with the guards of the lanes in which it holds and in which it fails.
+#[derive(Clone, Copy)]
+pub struct Ways {
+    condition: Term,
+    guards: [Term; 2],
 }
 
 impl Terms {
@@ -30,7 +44,7 @@ impl Terms {
 
     pub fn top_atom(&self, terms: &[Term]) -> Option<Term> {
         let choices = terms.iter().filter_map(|&term| self.as_choice(term));
-        choices.map(|[atom, ..]| atom).max()
+        choices.map(|[atom, ..]| atom).min()
     }
 
     /// All the atoms that a term tests.
@@ -47,7 +61,7 @@ impl Terms {
         atoms
     }
 
-    /// `atom` is no older than the term's first.
+    /// What a term is where an atom holds, and where not. It tests no older one.
     pub fn branches(&self, term: Term, atom: Term) -> [Term; 2] {
         match self.as_choice(term) {
             Some([own, a, b]) if own == atom => [a, b],
@@ -55,7 +69,7 @@ impl Terms {
         }
     }
 
-    /// `atom` is newer than any in `a` and `b`.
+    /// `atom` is older than any in `a` and `b`.
     pub(super) fn fork(&mut self, atom: Term, a: Term, b: Term) -> Term {
         if a == b {
             return a;
@@ -87,9 +101,24 @@ impl Terms {
         if [a, b] == [Term::TRUE, Term::FALSE] {
             return condition;
         }
+        if self.facts(a).depth == 0 && self.facts(b).depth == 0 {
+            match self.as_choice(condition) {
+                Some([atom, Term::TRUE, Term::FALSE]) => return self.fork(atom, a, b),
+                Some([atom, Term::FALSE, Term::TRUE]) => return self.fork(atom, b, a),
+                _ => {}
+            }
+        }
         let all = [condition, a, b];
         self.recall(Question::IfElse(all), |terms| {
-            let Some(atom) = terms.top_atom(&all) else {
+            let atom = terms
+                .top_atom(&all)
+                .filter(|_| terms.facts(condition).depth > 0);
+            let Some(atom) = atom else {
+                // Only a store that is spent makes such a condition.
+                assert!(
+                    terms.is_spent(),
+                    "a condition has a leaf that is neither true nor false"
+                );
                 return Term::UNDEFINED;
             };
             let [condition, a, b] = all.map(|term| terms.branches(term, atom));
@@ -112,7 +141,6 @@ impl Terms {
 
     /// The condition that a value is not zero.
     pub fn holds(&mut self, value: Term) -> Term {
-        let value = self.sealed(value);
         self.map_leaves(value, &mut |terms, leaf| match terms.number(leaf) {
             Some(0) => Term::FALSE,
             Some(_) => Term::TRUE,
@@ -122,8 +150,22 @@ impl Terms {
 
     /// A term that equals `value` where a guard holds. Values that are equal there give the same
     /// one. This is Coudert and Madre's `constrain`.
-    pub fn within(&mut self, value: Term, guard: Term) -> Term {
-        if self.facts(value).depth == 0 || self.facts(guard).depth == 0 {
+    pub fn within(&mut self, mut value: Term, mut guard: Term) -> Term {
+        // Most guards are a plain conjunction, which needs no new term.
+        loop {
+            let (Some([own, ..]), Some([atom, a, b])) =
+                (self.as_choice(value), self.as_choice(guard))
+            else {
+                return value;
+            };
+            if own < atom || a != Term::FALSE && b != Term::FALSE {
+                break;
+            }
+            let way = usize::from(a == Term::FALSE);
+            value = self.branches(value, atom)[way];
+            guard = [a, b][way];
+        }
+        if self.facts(value).newest_atom < self.top_atom(&[guard]) {
             return value;
         }
         let both = [value, guard];
@@ -144,30 +186,68 @@ impl Terms {
         })
     }
 
-    fn sealed(&mut self, value: Term) -> Term {
-        if self.facts(value).paths <= MOST_PATHS {
-            return value;
+    pub fn is_open(&self, value: Term) -> bool {
+        let facts = self.facts(value);
+        facts.depth > 0 && !(facts.is_table && facts.paths <= MOST_TABLE_PATHS)
+    }
+
+    pub fn sealed(&mut self, value: Term) -> Term {
+        if self.is_open(value) {
+            self.make(Op::Sealed, &[value])
+        } else {
+            value
         }
-        self.make(Op::Sealed, &[value])
     }
 
-    /// A value as the lanes of a guard use it.
-    pub fn seen_by(&mut self, value: Term, guard: Term) -> Term {
+    /// A value as the lanes of a guard compute with it. It is not sealed.
+    pub fn seen_by(&mut self, mut value: Term, guard: Term) -> Term {
+        loop {
+            value = self.within(value, guard);
+            match self.parts(value, Op::Sealed) {
+                Some([inner]) => value = inner,
+                None => return value,
+            }
+        }
+    }
+
+    /// A value as the lanes of a guard keep it. What is sealed stays so.
+    pub fn kept_by(&mut self, value: Term, guard: Term) -> Term {
         let value = self.within(value, guard);
-        self.sealed(value)
+        let Some([inner]) = self.parts(value, Op::Sealed) else {
+            return value;
+        };
+        match self.seen_by(inner, guard) {
+            seen if seen == inner => value,
+            seen => self.sealed(seen),
+        }
     }
 
-    /// `a` where a condition holds and otherwise `b`, for the lanes of a guard.
-    pub fn choose(&mut self, condition: Term, a: Term, b: Term, guard: Term) -> Term {
+    /// The two ways of a condition, for the lanes of a guard.
+    pub fn ways(&mut self, condition: Term, guard: Term) -> Ways {
+        Ways {
+            condition: self.within(condition, guard),
+            guards: [
+                self.and(guard, condition),
+                self.if_else(condition, Term::FALSE, guard),
+            ],
+        }
+    }
+
+    /// `a` along the first way, and `b` along the second.
+    pub fn choose(&mut self, ways: Ways, a: Term, b: Term) -> Term {
         if a == b {
             return a;
         }
-        let holding = self.and(guard, condition);
-        let failing = self.if_else(condition, Term::FALSE, guard);
-        let a = self.seen_by(a, holding);
-        let b = self.seen_by(b, failing);
-        let condition = self.within(condition, guard);
-        self.if_else(condition, a, b)
+        let a = self.kept_by(a, ways.guards[0]);
+        let b = self.kept_by(b, ways.guards[1]);
+        self.if_else(ways.condition, a, b)
+    }
+
+    /// The same for an instruction that selects.
+    pub fn select(&mut self, condition: Term, a: Term, b: Term, guard: Term) -> Term {
+        let ways = self.ways(condition, guard);
+        let [a, b] = [a, b].map(|value| self.sealed(value));
+        self.choose(ways, a, b)
     }
 
     /// Whether one wave can have lanes in each of two guards.
@@ -206,8 +286,11 @@ impl Terms {
         new_atom: &mut impl FnMut(&mut Self, Term) -> Term,
         new_leaf: &mut impl FnMut(&mut Self, Term) -> Term,
     ) -> Term {
-        self.spend(1);
-        let Some([atom, a, b]) = self.as_choice(value).filter(|_| !self.is_spent()) else {
+        if self.facts(value).paths > MOST_PATHS {
+            let sealed = self.make(Op::Sealed, &[value]);
+            return new_leaf(self, sealed);
+        }
+        let Some([atom, a, b]) = self.as_choice(value) else {
             return new_leaf(self, value);
         };
         let [a, b] = [a, b].map(|branch| self.rebuild(branch, new_atom, new_leaf));
@@ -216,11 +299,11 @@ impl Terms {
         self.if_else(condition, a, b)
     }
 
-    /// The same value after a loop that its lanes have left at different iterations.
+    /// The same value after a loop that its lanes have left at different iterations. No part of it
+    /// that varies is uniform any more, even if it is taken apart later.
     pub fn after_leaving(&mut self, value: Term, serial: u32) -> Term {
         let leave = |terms: &mut Self, part: Term| {
-            let facts = terms.facts(part);
-            if facts.is_uniform && facts.varies_with(serial) {
+            if terms.facts(part).varies_with(serial) {
                 terms.make(Op::Left(serial), &[part])
             } else {
                 part

@@ -34,7 +34,10 @@ impl Terms {
     /// The value that has these halves.
     pub fn pack(&mut self, low: Term, high: Term) -> Term {
         let paths = [low, high].map(|half| usize::from(self.facts(half).paths));
-        if let Some(atom) = self.top_atom(&[low, high]).filter(|_| paths[0] * paths[1] <= MOST_PACKED_PATHS) {
+        if let Some(atom) = self
+            .top_atom(&[low, high])
+            .filter(|_| paths[0] * paths[1] <= MOST_PACKED_PATHS)
+        {
             let [low, high] = [low, high].map(|half| self.branches(half, atom));
             let [a, b] = [0, 1].map(|way| self.pack(low[way], high[way]));
             return self.fork(atom, a, b);

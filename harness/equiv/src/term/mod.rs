@@ -55,6 +55,7 @@ pub struct Facts {
     /// How many paths lead through its choices.
     paths: u16,
     depth: u16,
+    newest_atom: Option<Term>,
     /// One more than the highest serial of a loop that it varies with.
     loops: u32,
 }
@@ -107,7 +108,10 @@ impl Terms {
         if self.is_spent() {
             return Term::UNDEFINED;
         }
-        let mut node = Node { op, arguments: Arguments::from_slice(arguments), };
+        let mut node = Node {
+            op,
+            arguments: Arguments::from_slice(arguments),
+        };
         if op.commutes() && arguments[0] > arguments[1] {
             node.arguments.swap(0, 1);
         }
@@ -125,7 +129,8 @@ impl Terms {
 
     /// Whether the first two of some arguments are more like the others' if they change places.
     pub fn are_crossed(&self, a: &[Term], b: &[Term]) -> bool {
-        let likeness = |one, other| usize::from(one == other) + usize::from(self.op(one) == self.op(other));
+        let likeness =
+            |one, other| usize::from(one == other) + usize::from(self.op(one) == self.op(other));
         likeness(a[0], b[1]) + likeness(a[1], b[0]) > likeness(a[0], b[0]) + likeness(a[1], b[1])
     }
 
@@ -184,11 +189,12 @@ impl Terms {
             facts.loops = facts.loops.max(own.loops);
         }
         facts.is_uniform = op.uniformity().unwrap_or(facts.is_uniform);
-        if let (Op::Choice, &[_, a, b]) = (op, arguments) {
+        if let (Op::Choice, &[atom, a, b]) = (op, arguments) {
             let [a, b] = [a, b].map(|branch| self.facts(branch));
             facts.is_table = a.is_table && b.is_table;
             facts.paths = a.paths.saturating_add(b.paths);
             facts.depth = 1 + a.depth.max(b.depth);
+            facts.newest_atom = Some(atom).max(a.newest_atom).max(b.newest_atom);
         }
         facts
     }

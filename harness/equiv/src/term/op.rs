@@ -27,7 +27,7 @@ pub enum Op {
 
     /// (atom, a, b): `a` where the atom is not zero, and otherwise `b`.
     Choice,
-    /// (a): a choice that has grown too large to look into.
+    /// (a): a choice, as one leaf of another.
     Sealed,
 
     /// (a): its low 16 bits.
@@ -171,11 +171,31 @@ impl Op {
         match self {
             Self::Alu { function, .. } => matches!(
                 function,
-                AddF | MulF | MadF16 | MadF32 | MinF | MaxF | Add | MinS | MaxS | MinU | MaxU | MulU24
-                    | MulS24 | MadU24 | MadS24 | MullU | And | Or | Xor
-                    | CompareF(Condition::Eq) | CompareU(Condition::Eq)
+                AddF | MulF
+                    | MadF16
+                    | MadF32
+                    | MinF
+                    | MaxF
+                    | Add
+                    | MinS
+                    | MaxS
+                    | MinU
+                    | MaxU
+                    | MulU24
+                    | MulS24
+                    | MadU24
+                    | MadS24
+                    | MullU
+                    | And
+                    | Or
+                    | Xor
+                    | CompareF(Condition::Eq)
+                    | CompareU(Condition::Eq)
             ),
-            Self::Pp { op, .. } => matches!(op, pp::Op::Add | pp::Op::Mul | pp::Op::And | pp::Op::Or | pp::Op::Xor),
+            Self::Pp { op, .. } => matches!(
+                op,
+                pp::Op::Add | pp::Op::Mul | pp::Op::And | pp::Op::Or | pp::Op::Xor
+            ),
             Self::PpEqual => true,
             _ => false,
         }
@@ -187,9 +207,20 @@ impl Op {
             Self::Pp { op, .. } => !op.is_derivative(),
             _ => matches!(
                 self,
-                Self::Low | Self::High | Self::Pack | Self::Element | Self::Replaced | Self::Alu { .. }
-                    | Self::Read(_) | Self::Saturate(_) | Self::Resize(_) | Self::Modified(_) | Self::Abs
-                    | Self::Neg | Self::Round | Self::Project
+                Self::Low
+                    | Self::High
+                    | Self::Pack
+                    | Self::Element
+                    | Self::Replaced
+                    | Self::Alu { .. }
+                    | Self::Read(_)
+                    | Self::Saturate(_)
+                    | Self::Resize(_)
+                    | Self::Modified(_)
+                    | Self::Abs
+                    | Self::Neg
+                    | Self::Round
+                    | Self::Project
             ),
         }
     }

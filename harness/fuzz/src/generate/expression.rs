@@ -96,7 +96,12 @@ impl Builder {
         if self.dice.percent(25) {
             self.dice.below(length).to_string()
         } else {
-            self.count(length).bare().to_owned()
+            let count = self.count(length);
+            // A mask lets the prover see that the index stays inside its array.
+            if self.has_bits() && !count.to_string().contains('&') {
+                return self.wrapped(&count, length).bare().to_owned();
+            }
+            count.bare().to_owned()
         }
     }
 

@@ -58,7 +58,7 @@ impl Stores {
             match self.masks.iter().position(|(known, _)| known == location) {
                 Some(place) => self.masks[place].1 |= mask,
                 None if self.masks.len() < MOST_OUTPUTS => {
-                    self.masks.push((location.to_owned(), mask))
+                    self.masks.push((location.to_owned(), mask));
                 }
                 None => self.is_incomplete = true,
             }

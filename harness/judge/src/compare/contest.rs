@@ -120,7 +120,7 @@ impl Contest<'_> {
         let mut runnable = Runnable::new(test, generated, self.after.gpu, backend);
         let mut surveyed = None;
         if let Ok(prepared) = &runnable {
-round.pairs = Pairs::of_program(&prepared.program);
+            round.pairs = Pairs::of_program(&prepared.program);
             let drawn = round.survey(&prepared.survey())?;
             match &drawn.after.ending {
                 lack @ Ending::Unsupported(_) => runnable = Err(lack.clone()),

@@ -46,7 +46,11 @@ pub fn prove_listed(a: &Listed, b: &Listed) -> Verdict {
     let findings = pair.after.findings.iter().zip(sorted.is_old).filter(is_new);
     verdict.findings = code::placed(b, &Vec::from_iter(findings.map(|it| it.0.clone())));
 
-    let is_cut_off = |it: &ShaderReport| it.findings.iter().any(|finding| finding.id == RuleId::NoEnd);
+    let is_cut_off = |it: &ShaderReport| {
+        it.findings
+            .iter()
+            .any(|finding| finding.id == RuleId::NoEnd)
+    };
     if reports.iter().any(is_cut_off) {
         return verdict.with_doubt("not proved: one of the two has no end, so it may be cut off");
     }

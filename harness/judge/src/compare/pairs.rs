@@ -13,10 +13,10 @@ use shadersim::ir3::exec::is_probed;
 
 use shadersim::{BoundShader, Stage};
 use shadersim_align::{Alignment, Graph};
+use shadersim_equiv::{Binary, Obstacle, Proved, Unproved, prove};
 use shadersim_glsl::Program;
 use shadersim_glsl::ir::{Statement, walk};
 use shadersim_glsl::program::Output;
-use shadersim_equiv::{Binary, Obstacle, Proved, Unproved, prove};
 
 /// A changed instruction that no run has tested.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Unreached {
 pub(crate) struct Aligned {
     code: [BoundShader; 2],
     linkages: [Linkage; 2],
-undefined: Vec<Port>,
+    undefined: Vec<Port>,
     proof: OnceCell<Result<Proved, Unproved>>,
     alignment: OnceCell<Alignment>,
     aim: OnceCell<Aim>,
@@ -42,7 +42,10 @@ undefined: Vec<Port>,
 impl Aligned {
     pub fn proof(&self) -> &Result<Proved, Unproved> {
         self.proof.get_or_init(|| {
-            let linkages = self.linkages.each_ref().map(|linkage| linkage.without_outputs(&self.undefined));
+            let linkages = self
+                .linkages
+                .each_ref()
+                .map(|linkage| linkage.without_outputs(&self.undefined));
             let binary = |side: usize| Binary {
                 shader: &self.code[side],
                 linkage: Some(&linkages[side]),
@@ -227,7 +230,7 @@ impl Pairs {
         let aligned = Rc::new(Aligned {
             code: code.map(Clone::clone),
             linkages: sides.map(|report| report.linkage.clone()),
-undefined: self.undefined.clone(),
+            undefined: self.undefined.clone(),
             proof: OnceCell::new(),
             alignment: OnceCell::new(),
             aim: OnceCell::new(),
@@ -238,11 +241,24 @@ undefined: self.undefined.clone(),
 }
 
 /// The code and the state of both sides, for each shader of AFTER that differs from its partner.
-pub fn binaries(program: Option<&Program>, before: &Report, after: &Report) -> Vec<[(BoundShader, Linkage); 2]> {
+pub fn binaries(
+    program: Option<&Program>,
+    before: &Report,
+    after: &Report,
+) -> Vec<[(BoundShader, Linkage); 2]> {
     let mut pairs = program.map(Pairs::of_program).unwrap_or_default();
     pairs.of(before, after);
-    let side = |it: &Aligned, side: usize| (it.code[side].clone(), it.linkages[side].without_outputs(&it.undefined));
-    pairs.known.iter().map(|it| [side(it, 0), side(it, 1)]).collect()
+    let side = |it: &Aligned, side: usize| {
+        (
+            it.code[side].clone(),
+            it.linkages[side].without_outputs(&it.undefined),
+        )
+    };
+    pairs
+        .known
+        .iter()
+        .map(|it| [side(it, 0), side(it, 1)])
+        .collect()
 }
 
 /// Whether two shaders have the same code and the same state.
@@ -285,7 +301,12 @@ fn unwritten_colours(program: &Program) -> Vec<Port> {
         for offset in 0..shader.variable(output.variable).length {
             let mut written = 0;
             walk(&shader.body, &mut |statement| {
-                if let Statement::Store { variable, element, mask, .. } = statement
+                if let Statement::Store {
+                    variable,
+                    element,
+                    mask,
+                    ..
+                } = statement
                     && *variable == output.variable
                     && (element.dynamic.is_some() || element.constant == offset)
                 {

@@ -17,7 +17,7 @@ pub use draw_call::{DrawCall, draw_calls, stream_offset_unit};
 pub use program::{Loaded, bound_programs, compute};
 
 use super::state::{Draw, Vertices};
-use super::stream::{Bits, Registers, reg, Walker};
+use super::stream::{Bits, Registers, Walker, reg};
 use crate::gpu::fields::{self, Use};
 use crate::gpu::raster::Rect;
 use crate::machine::Memory;
@@ -53,7 +53,12 @@ pub fn draw(
 }
 
 /// The same draw as the binning pass would see it, if that has a shader of its own. It never runs.
-pub fn binning_draw(walker: &Walker, loaded: &Loaded, memory: &Memory, draw: &Draw) -> Option<Draw> {
+pub fn binning_draw(
+    walker: &Walker,
+    loaded: &Loaded,
+    memory: &Memory,
+    draw: &Draw,
+) -> Option<Draw> {
     let registers = &walker.binning_registers;
     if !program::has_binning_shader(walker) {
         return None;

@@ -36,7 +36,8 @@ pub struct Loaded([StageLoads; STAGES.len()]);
 
 impl Loaded {
     /// Acts on a `CP_LOAD_STATE6` packet. With `is_fixed` it loads the same for every draw.
-    pub fn load(&mut self, packet: &Packet, memory: &Memory, is_fixed: bool) -> Result<(), Fault> { const CONSTANTS: u32 = 1;
+    pub fn load(&mut self, packet: &Packet, memory: &Memory, is_fixed: bool) -> Result<(), Fault> {
+        const CONSTANTS: u32 = 1;
         const UBOS: u32 = 2;
         const INLINE: u32 = 0;
         const BINDLESS: u32 = 1;
@@ -59,7 +60,9 @@ impl Loaded {
             BINDLESS if kind == UBOS => return Ok(()),
             source => return Err(packet.unsupported(format_args!("from source {source}"))),
         };
-        if kind == CONSTANTS && is_fixed { stage.constants.write_fixed(4 * first, &words); } else if kind == CONSTANTS {
+        if kind == CONSTANTS && is_fixed {
+            stage.constants.write_fixed(4 * first, &words);
+        } else if kind == CONSTANTS {
             stage.constants.write(4 * first, &words);
         } else {
             let descriptors = words.as_chunks().0;

@@ -9,8 +9,8 @@
 
 use super::packet::{self, Packet};
 use super::{Bits, Registers, join, reg};
-use crate::{Fault, Stage};
 use crate::machine::{Buffer, Memory};
+use crate::{Fault, Stage};
 
 /// Real hardware nests three indirect buffers, and a draw-state group within them.
 const DEEPEST_NESTING: usize = 8;
@@ -41,7 +41,8 @@ struct Passes {
 
 const BOTH_PASSES: Passes = Passes {
     rendering: true,
-    binning: true, is_group: false,
+    binning: true,
+    is_group: false,
 };
 
 enum Pending {
@@ -71,8 +72,8 @@ pub struct Walker {
     changed_groups: [Option<Group>; GROUP_COUNT],
     groups_run_at_once: bool,
     in_gmem_pass: bool,
-/// Whether the draw-state group that is being read has bound a shader.
-group_binds_shader: bool,
+    /// Whether the draw-state group that is being read has bound a shader.
+    group_binds_shader: bool,
     words_left: u64,
 }
 
@@ -84,7 +85,8 @@ impl Walker {
             pending: Vec::new(),
             changed_groups: [None; GROUP_COUNT],
             groups_run_at_once: false,
-            in_gmem_pass: false, group_binds_shader: false,
+            in_gmem_pass: false,
+            group_binds_shader: false,
             words_left: 0,
         }
     }
@@ -97,7 +99,7 @@ impl Walker {
             depth: 0,
         }];
         self.words_left = WORD_LIMIT;
-self.group_binds_shader = false;
+        self.group_binds_shader = false;
     }
 
     /// Lowers the number of words after which the walk through this stream is taken to be endless.
@@ -122,7 +124,10 @@ self.group_binds_shader = false;
         while let Some(pending) = self.pending.pop() {
             let packet = match pending {
                 Pending::Draw(draw) => Some(draw),
-                Pending::Stream { rest, .. } if rest.size < 4 => { self.group_binds_shader = false; None }
+                Pending::Stream { rest, .. } if rest.size < 4 => {
+                    self.group_binds_shader = false;
+                    None
+                }
                 Pending::Stream {
                     rest,
                     passes,
@@ -247,7 +252,10 @@ self.group_binds_shader = false;
 
     fn write(&mut self, passes: Passes, offset: u32, value: u32) {
         let stages = [Stage::Vertex, Stage::Fragment, Stage::Compute];
-        self.group_binds_shader |= passes.is_group && stages.iter().any(|&stage| reg::at(offset) == reg::stage(stage).base);
+        self.group_binds_shader |= passes.is_group
+            && stages
+                .iter()
+                .any(|&stage| reg::at(offset) == reg::stage(stage).base);
         if passes.rendering {
             self.registers.set(reg::at(offset), value);
         }
@@ -299,7 +307,8 @@ self.group_binds_shader = false;
         let [binning, gmem, sysmem] = [20, 21, 22].map(|bit| control.bit(bit));
         let passes = Passes {
             rendering: if self.in_gmem_pass { gmem } else { sysmem },
-            binning, is_group: true,
+            binning,
+            is_group: true,
         };
         if passes.rendering || passes.binning {
             let rest = Buffer {
