@@ -2,6 +2,7 @@
 
 use crate::Proved;
 use crate::journal::Journal;
+use crate::neighbours::Neighbours;
 use crate::outcome::Gap;
 use crate::state::State;
 use crate::term::{Term, Terms};
@@ -13,6 +14,7 @@ pub struct Context<'a> {
     pub walk: &'a mut Walk,
     pub journal: &'a mut Journal,
     pub waits: &'a mut Vec<Wait>,
+    pub neighbours: &'a mut Neighbours,
 }
 
 /// A value that a lane hands over when it ends.

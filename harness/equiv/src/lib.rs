@@ -11,6 +11,7 @@
 //!   decision diagram over the branch conditions (`walk`).
 //! - Loops are paired in order, and proved by induction (`induction`, `exits`).
 //! - A memory is a value too: the history of the stores, atomics and fences that a lane has made.
+//! - A derivative also reads the lanes that do not run it (`neighbours`).
 //! - What an instruction does comes from the library's `semantics` (`ir3`, `pp`).
 //!
 //! The pair is proved if the lanes end with the same terms for their outputs, their memories and
@@ -20,8 +21,8 @@
 //! # What a proof does not promise
 //!
 //! It assumes that neither side has a hazard, which is for the checker to say. It also assumes what
-//! GLSL requires of a program: no races between invocations, no store to what is read as a texture
-//! or as uniforms, and no derivative from a lane that has branched elsewhere.
+//! GLSL requires of a program: no races between invocations, and no store to what is read as a
+//! texture or as uniforms. `docs/proofs.md` has the whole list.
 //!
 //! "Not proved" is no finding. Only a run that differs shows that the two are not the same.
 
@@ -32,6 +33,7 @@ mod induction;
 mod ir3;
 mod journal;
 mod loops;
+mod neighbours;
 mod outcome;
 mod parting;
 mod pp;

@@ -6,6 +6,7 @@ use crate::core::{Context, Core, Output};
 use crate::induction::{Class, Hypothesis, Round};
 use crate::journal::Journal;
 use crate::loops::{self, Loop};
+use crate::neighbours::Neighbours;
 use crate::outcome::{Gap, Obstacle, require_equal};
 use crate::refinement::Refinement;
 use crate::state::{Place, State};
@@ -20,7 +21,15 @@ pub struct Side<C> {
     pub journal: Journal,
     walk: Walk,
     waits: Vec<Wait>,
+    neighbours: Neighbours,
     loops: Vec<Loop>,
+}
+
+/// How far a side has got.
+struct Bookmark {
+    walk: Walk,
+    waits: usize,
+    quad_reads: usize,
 }
 
 impl<C: Core> Side<C> {
@@ -34,6 +43,7 @@ impl<C: Core> Side<C> {
             walk: &mut self.walk,
             journal: &mut self.journal,
             waits: &mut self.waits,
+            neighbours: &mut self.neighbours,
         };
         work(&mut self.core, context)
     }
@@ -65,6 +75,20 @@ impl<C: Core> Side<C> {
             self.walk.at += 1;
         }
         self.core.admit_lanes().map_err(|gap| gap.at(limit))
+    }
+
+    fn bookmark(&self) -> Bookmark {
+        Bookmark {
+            walk: self.walk.clone(),
+            waits: self.waits.len(),
+            quad_reads: self.neighbours.count(),
+        }
+    }
+
+    fn rewind(&mut self, bookmark: &Bookmark) {
+        self.walk = bookmark.walk.clone();
+        self.waits.truncate(bookmark.waits);
+        self.neighbours.truncate(bookmark.quad_reads);
     }
 
     /// Begins an iteration of a loop, in a given state.
@@ -108,6 +132,7 @@ impl<C: Core> Proof<C> {
             journal: Journal::new(keeps_journals),
             walk: Walk::new(State::default()),
             waits: Vec::new(),
+            neighbours: Neighbours::default(),
             loops: Vec::new(),
         };
         Self {
@@ -160,6 +185,7 @@ impl<C: Core> Proof<C> {
         })?;
         self.compare_results(&outputs)?;
         let [a, b] = &self.sides;
+        Neighbours::compare(&mut self.terms, [&a.neighbours, &b.neighbours])?;
         C::compare_state([&a.core, &b.core], [&a.waits, &b.waits])
     }
 
@@ -201,16 +227,12 @@ impl<C: Core> Proof<C> {
     }
 
     fn prove_loop(&mut self, serial: usize, entries: &[Group; 2]) -> Result<(), Gap> {
-        let before = self
-            .sides
-            .each_ref()
-            .map(|side| (side.walk.clone(), side.waits.len()));
+        let before = self.sides.each_ref().map(Side::bookmark);
         let mut hypothesis = std::mem::take(&mut self.hypotheses[serial]);
         while !self.try_iteration(serial, entries, &mut hypothesis)? {
-            for (side, (walk, waits)) in self.sides.iter_mut().zip(&before) {
-                self.terms.spend(1 + walk.parked.len());
-                side.walk = walk.clone();
-                side.waits.truncate(*waits);
+            for (side, bookmark) in self.sides.iter_mut().zip(&before) {
+                self.terms.spend(1 + bookmark.walk.parked.len());
+                side.rewind(bookmark);
             }
         }
         self.refinement
@@ -219,6 +241,8 @@ impl<C: Core> Proof<C> {
         self.hypotheses[serial] = hypothesis;
         self.compare_returns()?;
         self.on_both(|side, terms, number| {
+            side.neighbours
+                .add_leavers(terms, &side.walk, before[number].quad_reads);
             let only_ends = |index| side.core.only_ends(index);
             side.walk.leave_loop(terms, &entries[number], only_ends);
             Ok(())

@@ -271,6 +271,12 @@ impl Walk {
         all.flat_map(move |parked| parked.range(..limit).map(|(_, group)| group))
     }
 
+    /// The groups that wait or have ended.
+    pub fn all_parked(&self) -> impl Iterator<Item = &Group> {
+        let outside = self.iterations.iter().map(|iteration| &iteration.outside);
+        outside.chain([&self.parked]).flat_map(BTreeMap::values)
+    }
+
     fn leaves_lanes_before(&self, terms: &mut Terms, guard: Term, limit: usize) -> bool {
         self.parked_before(limit)
             .any(|group| terms.can_coexist(guard, group.guard))

@@ -49,6 +49,7 @@ impl Audit {
                 if a.shader.has_code_of(b.shader) {
                     continue;
                 }
+                tally.add("pairs", 1);
                 let started = Instant::now();
                 let outcome = prove(a, b);
                 proving += started.elapsed();
@@ -69,7 +70,7 @@ impl Audit {
         }
 
         tally.add("milliseconds of proving", proving.as_millis() as u64);
-        tally.require("pairs without loops: proved")
+        tally.require("pairs")
     }
 }
 

@@ -36,6 +36,7 @@ use self::control::Predication;
 use crate::Proved;
 use crate::core::{Context, Core, Output};
 use crate::journal::Journal;
+use crate::neighbours::Neighbours;
 use crate::outcome::{Gap, Obstacle};
 use crate::state::{Place, State};
 use crate::term::{Term, Terms};
@@ -96,6 +97,7 @@ impl<'a> Machine<'a> {
             terms: context.terms,
             walk: context.walk,
             journal: context.journal,
+            neighbours: context.neighbours,
             waits: context.waits,
             index,
             is_scalar,
@@ -110,6 +112,7 @@ struct Issue<'i, 'a> {
     terms: &'i mut Terms,
     walk: &'i mut Walk,
     journal: &'i mut Journal,
+    neighbours: &'i mut Neighbours,
     waits: &'i mut Vec<Wait>,
     instruction: &'a Instruction,
     index: usize,

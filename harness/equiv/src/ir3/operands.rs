@@ -104,15 +104,20 @@ impl Issue<'_, '_> {
         Ok(self.terms.seen_by(value, self.lanes))
     }
 
-    /// The same for an instruction whose sources may be aliases.
-    pub fn fetch(&mut self, source: &Source) -> Result<Term, Gap> {
+    /// What a source stands for in an instruction whose sources may be aliases.
+    pub fn unaliased(&self, source: &Source) -> Result<Source, Gap> {
         let mut aliases = self.machine.aliases.iter();
         match aliases.rfind(|(name, _)| source.place == Named::Register(*name)) {
             Some(&(_, operand)) if self.instruction.opcode.category() == 5 => {
-                self.read(&source.redirected_to(operand).map_err(Gap::unknown)?)
+                source.redirected_to(operand).map_err(Gap::unknown)
             }
-            _ => self.read(source),
+            _ => Ok(*source),
         }
+    }
+
+    /// The value of a source that may be an alias, to be computed with.
+    pub fn fetch(&mut self, source: &Source) -> Result<Term, Gap> {
+        self.read(&self.unaliased(source)?)
     }
 
     fn constant(&mut self, source: &Source, slot: usize) -> Term {

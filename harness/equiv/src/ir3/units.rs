@@ -4,13 +4,14 @@ use shadersim::Stage;
 use shadersim::ir3::semantics::arithmetic::Resize;
 use shadersim::ir3::semantics::cross_lane::{CrossLane, Exchange};
 use shadersim::ir3::semantics::lanes::LaneMask;
-use shadersim::ir3::semantics::source::{Results, Source, Target};
+use shadersim::ir3::semantics::source::{Place, Results, Source, Target};
 use shadersim::ir3::semantics::texture::{TextureAccess, TextureBinding};
 use shadersim::ir3::semantics::varying::VaryingFetch;
 use shadersim::ir3::{Flags, Instruction, Operand, Rounding};
 
 use super::Issue;
 use super::arithmetic::resized;
+use crate::neighbours::Sources;
 use crate::outcome::Gap;
 use crate::term::{Op, Term};
 
@@ -137,6 +138,25 @@ impl Issue<'_, '_> {
         self.lanes = terms.and(self.lanes, chosen);
     }
 
+    /// Notes that a result takes some sources from the whole quad. Returns its name.
+    fn read_across_quad<'s>(
+        &mut self,
+        result: Term,
+        sources: impl IntoIterator<Item = &'s Source>,
+    ) -> Result<Term, Gap> {
+        let mut registers = Sources::new();
+        for source in sources {
+            if let Place::Register(cell) = self.unaliased(source)?.place
+                && !cell.is_uniform()
+            {
+                registers.push((self.machine.slot(cell), self.value_of(cell)));
+            }
+        }
+        Ok(self
+            .neighbours
+            .note(self.terms, self.walk, self.lanes, result, registers))
+    }
+
     pub fn access_texture(&mut self, access: &TextureAccess) -> Result<(), Gap> {
         let mut arguments = Vec::new();
         match access {
@@ -152,6 +172,12 @@ impl Issue<'_, '_> {
                 );
                 if sample.filtering.differentiates() && has_quads {
                     arguments.push(self.walk.mask(self.terms, self.lanes));
+                    let layout = sample.layout;
+                    let coordinates = (0..layout.axes).chain(layout.projector);
+                    let coordinates = coordinates.map(|position| &sample.arguments[position]);
+                    let first = self.unit(0, uniform, &arguments);
+                    let own = self.read_across_quad(first, coordinates)?;
+                    arguments.extend((own != first).then_some(own));
                 }
                 self.commit(&sample.results, uniform, &arguments)
             }
@@ -201,12 +227,22 @@ impl Issue<'_, '_> {
         }
         let mut sources = Vec::new();
         self.fetch_all(&cross_lane.sources, &mut sources)?;
+        let mut values = Vec::new();
+        for position in 0..results.destinations.len() {
+            let arguments = Vec::from_iter(common.iter().chain(sources.get(position)).copied());
+            let mut value = self.unit(0, false, &arguments);
+            if let Exchange::Derivative { .. }
+            | Exchange::QuadSwap(_)
+            | Exchange::QuadBroadcast(_) = cross_lane.exchange
+            {
+                value = self.read_across_quad(value, cross_lane.sources.get(position))?;
+            }
+            values.push(value);
+        }
         if let Exchange::Derivative { lanes, .. } = cross_lane.exchange {
             self.restrict_to(lanes);
         }
-        for (position, destination) in results.destinations.iter().enumerate() {
-            let arguments = Vec::from_iter(common.iter().chain(sources.get(position)).copied());
-            let value = self.unit(0, false, &arguments);
+        for (destination, value) in results.destinations.iter().zip(values) {
             self.write_result(results, destination.target, value)?;
         }
         Ok(())

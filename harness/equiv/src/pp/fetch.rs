@@ -5,6 +5,7 @@ use shadersim::pp::{Address, Load, Lod, Register, Sampler, VaryingSource};
 use shadersim::storage::Storage;
 
 use super::Issue;
+use crate::neighbours::Sources;
 use crate::outcome::Gap;
 use crate::term::{Arguments, Op, Table, Term};
 
@@ -14,9 +15,17 @@ const MOST_INDEXED_TEMPORARIES: u32 = 256;
 /// An index, and each value of it that reaches the stack, with the component that it reaches.
 type Reach = (Term, Vec<(i64, Storage)>);
 
+/// What the varying unit hands to the sampler.
+#[derive(Default)]
+pub struct Coordinate {
+    /// The number and the value of each lane.
+    values: Vec<Term>,
+    /// The lanes of registers that it is made from, and what they held.
+    sources: Sources,
+}
+
 impl Issue<'_, '_> {
-    /// Returns the coordinate for the sampler: the number and the value of each lane.
-    pub fn fetch_varying(&mut self, fetch: VaryingFetch) -> Vec<Term> {
+    pub fn fetch_varying(&mut self, fetch: VaryingFetch) -> Coordinate {
         let divisor = fetch
             .divisor
             .map(|lane| self.varying_lane(fetch.source, lane));
@@ -27,6 +36,12 @@ impl Issue<'_, '_> {
                 Some(divisor) => self.terms.make(Op::Project, &[value, divisor]),
                 None => value,
             };
+        }
+        let mut sources = Sources::new();
+        if let VaryingSource::Register(source, _) = fetch.source {
+            for lane in fetch.coordinate.lanes().chain(fetch.divisor) {
+                sources.push(self.source(Argument::of(source, lane).scalar));
+            }
         }
         let is_rounded = divisor.is_none() && matches!(fetch.source, VaryingSource::Register(..));
         for lane in fetch.dest.scalars().filter(|it| it.register.is_general()) {
@@ -44,7 +59,10 @@ impl Issue<'_, '_> {
                 .write(self.index, Some(Storage::Coordinate(lane)), value);
             coordinate.extend([self.terms.bits(lane.into()), value]);
         }
-        coordinate
+        Coordinate {
+            values: coordinate,
+            sources,
+        }
     }
 
     fn varying_lane(&mut self, source: VaryingSource, lane: u8) -> Term {
@@ -75,24 +93,27 @@ impl Issue<'_, '_> {
         self.terms.make(op, &index)
     }
 
-    pub fn sample(&mut self, sampler: Sampler, coordinate: Vec<Term>) {
+    pub fn sample(&mut self, sampler: Sampler, coordinate: Coordinate) {
         let is_explicit = matches!(sampler.lod, Lod::Explicit(_));
-        let mut arguments = vec![self.terms.make(Op::Tuple, &coordinate)];
+        let mut arguments = vec![self.terms.make(Op::Tuple, &coordinate.values)];
         for register in [sampler.lod.scalar(), sampler.offset] {
             let value = Arguments::from_iter(register.map(|register| self.read(register)));
             arguments.push(self.terms.make(Op::Tuple, &value));
         }
+        let texel = |lane| Op::Texel {
+            sampler: sampler.index,
+            cube: sampler.cube,
+            is_explicit,
+            lane,
+        };
         if !is_explicit {
             arguments.push(self.walk.mask(self.terms, self.guard));
+            let first = self.terms.make(texel(0), &arguments);
+            let own = self.read_across_quad(first, coordinate.sources);
+            arguments.extend((own != first).then_some(own));
         }
         for lane in 0..4 {
-            let op = Op::Texel {
-                sampler: sampler.index,
-                cube: sampler.cube,
-                is_explicit,
-                lane,
-            };
-            let value = self.terms.make(op, &arguments);
+            let value = self.terms.make(texel(lane), &arguments);
             self.write(Storage::Lane(Register::TEXTURE.lane(lane)), value);
         }
     }

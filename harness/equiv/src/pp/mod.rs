@@ -19,6 +19,7 @@ use shadersim::storage::Storage;
 use crate::Proved;
 use crate::core::{Context, Core, Output};
 use crate::journal::Journal;
+use crate::neighbours::{Neighbours, Sources};
 use crate::outcome::Gap;
 use crate::state::{Place, Slot, State};
 use crate::term::{Arguments, Term, Terms};
@@ -50,6 +51,7 @@ impl<'a> Machine<'a> {
             terms: context.terms,
             walk: context.walk,
             journal: context.journal,
+            neighbours: context.neighbours,
         }
     }
 }
@@ -60,6 +62,7 @@ struct Issue<'i, 'a> {
     terms: &'i mut Terms,
     walk: &'i mut Walk,
     journal: &'i mut Journal,
+    neighbours: &'i mut Neighbours,
     index: usize,
     guard: Term,
 }
@@ -100,6 +103,17 @@ impl Issue<'_, '_> {
     fn write(&mut self, storage: Storage, value: Term) {
         self.journal.write(self.index, Some(storage), value);
         self.walk.write(self.terms, slot_of(storage), value);
+    }
+
+    /// A lane that is read across the quad, with what it holds.
+    fn source(&mut self, lane: Scalar) -> (Slot, Term) {
+        (slot_of(Storage::Lane(lane)), self.read(lane))
+    }
+
+    /// Notes that a result takes some sources from the whole quad. Returns its name.
+    fn read_across_quad(&mut self, result: Term, sources: Sources) -> Term {
+        self.neighbours
+            .note(self.terms, self.walk, self.guard, result, sources)
     }
 
     fn execute(&mut self, meaning: &Meaning) -> Result<(), Gap> {
@@ -149,9 +163,16 @@ impl Issue<'_, '_> {
             if function.op.is_derivative() {
                 arguments.push(self.walk.mask(self.terms, self.guard));
             }
-            results.push(arithmetic::apply(
-                self.terms, function, &arguments, self.guard,
-            ));
+            let mut result = arithmetic::apply(self.terms, function, &arguments, self.guard);
+            if function.op.is_derivative() {
+                let sources = calculation
+                    .arguments()
+                    .iter()
+                    .map(|it| self.source(it.scalar))
+                    .collect();
+                result = self.read_across_quad(result, sources);
+            }
+            results.push(result);
         }
         for (calculation, result) in stage.calculations.iter().zip(results) {
             for lane in [calculation.forwarded_to, calculation.dest]
