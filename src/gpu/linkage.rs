@@ -47,7 +47,7 @@ impl fmt::Display for Port {
     }
 }
 
-/// The state around one shader, as its first draw or dispatch had it.
+/// The state around one shader, as the first of the draws had it that took the most outputs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Linkage {
     /// Whether it is a draw's or a dispatch's. If not, it is what the shader's directives say.

@@ -77,6 +77,29 @@ fn a_case_in_the_form_of_mesas_is_translated_both_ways() {
 }
 
 #[test]
+fn no_mutant_of_random_assembly_is_proved_while_a_run_tells_it_apart() {
+    for gpu in ["a630", "a750", "mali400"] {
+        confirms(
+            &["proofs", "random", gpu, "40"],
+            "mutants that are proved, and give the same bits",
+        );
+    }
+}
+
+#[test]
+fn the_prover_is_measured() {
+    let sides = ["a630", "builtin", "builtin,registers=2"];
+    confirms(
+        &[&["proofs", "share"], &sides[..], &["shaders"]].concat(),
+        "without loops: proved",
+    );
+    confirms(
+        &[&["proofs", "scaling"], &sides[..], &["--repeats", "3"]].concat(),
+        "3  shapes that are proved",
+    );
+}
+
+#[test]
 fn an_audit_of_nothing_fails() {
     assert_eq!(run(&["ir3", "findings", "a630", "README.md"]).0, Some(2));
 }
@@ -145,6 +168,17 @@ fn a_wrong_instruction_is_named() {
         confirms(
             &["culprits", gpu, "shaders"],
             "the culprit is the wrong instruction",
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Mesa 26.1"]
+fn no_mutant_of_mesas_code_is_proved_while_a_run_tells_it_apart() {
+    for gpu in ["a750", "mali400"] {
+        confirms(
+            &["proofs", "mutants", gpu, "shaders", "--generated", "10"],
+            "mutants that are proved, and give the same bits",
         );
     }
 }

@@ -10,18 +10,23 @@ use crate::common::{Finished, Folder};
 const BLUR: &[u8] = include_bytes!("../../../shaders/blur.shader_test");
 const GRADIENT: &[u8] = include_bytes!("../../../shaders/gradient.shader_test");
 const SKINNING: &[u8] = include_bytes!("../../../shaders/skinning.shader_test");
+const TEXTURE: &[u8] = include_bytes!("../../../shaders/texture.shader_test");
+/// A step that rounds the coordinates of textures, and so cannot be proved.
+const ROUNDING: &str = "--gpu mali400 builtin builtin,tex-pipeline=off";
 /// A step that changes the code of the larger shaders.
 const SPILLING: &str = "builtin builtin,registers=2";
 
 /// No inputs enter its branch.
 const DEAD_BRANCH: &str = "[require]\nGLSL >= 1.10\n[fragment shader]
 uniform vec4 a, b, c, d;
+uniform sampler2D t;
 void main() {
     vec4 sum = a;
     if (fract(a.x) > 2.0) {
         vec4 p = sin(a * gl_FragCoord), q = sin(b * gl_FragCoord);
         vec4 r = sin(c * gl_FragCoord), s = sin(d * gl_FragCoord);
         for (float i = 0.0; i < b.x; i++) sum = sum * p + q * sum.yzwx + r * sum.zwxy + s;
+        sum += texture2D(t, gl_TexCoord[0].xy);
     }
     gl_FragColor = sum;
 }
@@ -52,20 +57,20 @@ fn one_compiler_on_both_sides_passes_in_a_few_lines_and_says_that_nothing_was_ex
     assert_eq!(run.code, Some(0), "{}", run.stdout);
     assert_eq!(
         run.stdout,
-        "a630: 0 of 3 programs changed (0 of 6 shaders)\n\
-         mali400: 0 of 3 programs changed (0 of 3 shaders)\n\
+        "a630: 0 of 3 programs changed (0 of 6 shaders): 3 identical\n\
+         mali400: 0 of 3 programs changed (0 of 3 shaders): 3 identical\n\
          PASS, but the patch was not exercised, since no shader's code or state changed\n"
     );
 }
 
 #[test]
-fn only_what_changed_is_run_and_measured() {
+fn only_what_changed_is_proved_and_measured() {
     let folder = corpus();
     let run = folder.run(&format!("compare --gpu a630 {SPILLING} . --format json"));
     assert_eq!(run.code, Some(0), "{}", run.stdout);
     assert_eq!(
         fields(&run, "change"),
-        json!(["tested", "identical", "tested"])
+        json!(["proved", "identical", "proved"])
     );
     let verdicts = run.verdicts();
     assert!(verdicts[1]["cycles"].is_null() && verdicts[1]["counters"].is_null());
@@ -82,13 +87,44 @@ fn only_what_changed_is_run_and_measured() {
         text.contains("hurt most: ./skinning.shader_test") && text.contains("resident waves"),
         "{text}"
     );
+    assert!(text.contains(": 1 identical, 2 proved\n"), "{text}");
     assert_eq!(last_line(&text), "PASS: no new fault in 2 changed cases");
 }
 
 #[test]
-fn a_change_that_no_inputs_reach_is_unjudged_and_named() {
+fn what_is_not_proved_is_tested_and_the_summary_says_why() {
+    let folder = Folder::with(&[("a.shader_test", TEXTURE)]);
+    let run = folder.run(&format!("compare {ROUNDING} . --format json"));
+    let verdict = &run.objects()[0];
+    assert_eq!(
+        json!([
+            run.code,
+            verdict["change"],
+            verdict["unproved"][0]["obstacle"]
+        ]),
+        json!([0, "tested", "other-value"])
+    );
+    assert!(
+        run.stderr.contains("not proved: 1 for another value"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn code_that_no_inputs_reach_is_proved_all_the_same() {
     let folder = Folder::with(&[("a.shader_test", DEAD_BRANCH.as_bytes())]);
     let run = folder.run(&format!("compare --gpu a630 {SPILLING} . --format json"));
+    assert_eq!(
+        (run.code, fields(&run, "change")),
+        (Some(0), json!(["proved"]))
+    );
+}
+
+#[test]
+fn a_change_that_is_neither_proved_nor_reached_is_unjudged_and_named() {
+    let folder = Folder::with(&[("a.shader_test", DEAD_BRANCH.as_bytes())]);
+    let run = folder.run(&format!("compare {ROUNDING} . --format json"));
     let verdict = &run.objects()[0];
     assert_eq!(
         json!([run.code, verdict["change"], verdict["status"]]),
@@ -100,22 +136,24 @@ fn a_change_that_no_inputs_reach_is_unjudged_and_named() {
         "{verdict}"
     );
     assert_eq!(
-        folder
-            .run(&format!("compare --gpu a630 {SPILLING} . --bisect"))
-            .code,
+        folder.run(&format!("compare {ROUNDING} . --bisect")).code,
         Some(0)
     );
 }
 
 #[test]
 fn a_shader_that_only_after_fails_to_finish_is_broken_and_the_other_way_round_fixed() {
-    let folder = Folder::with(&[("a.shader_test", SKINNING)]);
+    let folder = Folder::with(&[("a.shader_test", TEXTURE)]);
     for (sides, code, change) in [
-        ("builtin builtin,registers=2,cycle-limit=5", 1, "broken"),
-        ("builtin,registers=2,cycle-limit=5 builtin", 0, "fixed"),
+        (
+            "builtin builtin,tex-pipeline=off,cycle-limit=1",
+            1,
+            "broken",
+        ),
+        ("builtin,tex-pipeline=off,cycle-limit=1 builtin", 0, "fixed"),
     ] {
         let run = folder.run(&format!(
-            "compare --gpu a630 {sides} a.shader_test --format json"
+            "compare --gpu mali400 {sides} a.shader_test --format json"
         ));
         assert_eq!(
             (run.code, fields(&run, "change")),

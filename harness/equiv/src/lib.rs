@@ -135,7 +135,13 @@ fn prove_cores<C: Core>(
     let search = Search {
         terms: &proof.terms,
         classes: &proof.classes,
-        sides: [0, 1].map(|side| Witness::new(&proof.terms, shaders[side], proof.sides[side].journal.entries())),
+        sides: [0, 1].map(|side| {
+            Witness::new(
+                &proof.terms,
+                shaders[side],
+                proof.sides[side].journal.entries(),
+            )
+        }),
     };
     let (mut obstacle, parting) = search.parting(pair, user);
     let mut reason = gap.reason;

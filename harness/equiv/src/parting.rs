@@ -23,15 +23,22 @@ pub struct Witness<'a> {
 
 impl<'a> Witness<'a> {
     pub fn new(terms: &Terms, shader: &'a BoundShader, entries: &'a [Entry]) -> Self {
-let mut origins = FxHashMap::default();
-for &entry in entries {
-origins.entry(entry.value).or_insert(entry);
-// A comparison writes a choice between numbers, and so is the origin of its atom.
-if let Some([atom, ..]) = terms.as_choice(entry.value).filter(|_| terms.facts(entry.value).is_table) {
-origins.entry(atom).or_insert(entry);
-}
-}
-Self { shader, entries, origins }
+        let mut origins = FxHashMap::default();
+        for &entry in entries {
+            origins.entry(entry.value).or_insert(entry);
+            // A comparison writes a choice between numbers, and so is the origin of its atom.
+            if let Some([atom, ..]) = terms
+                .as_choice(entry.value)
+                .filter(|_| terms.facts(entry.value).is_table)
+            {
+                origins.entry(atom).or_insert(entry);
+            }
+        }
+        Self {
+            shader,
+            entries,
+            origins,
+        }
     }
 
     fn maker(&self, value: Term) -> Option<usize> {
@@ -274,8 +281,9 @@ impl Search<'_> {
         let overwrites = writes.next().is_some_and(has_expected);
         let is_copy =
             self.sides[1].maker(found) != Some(writer.index) || self.terms.number(found).is_some();
-        let is_misplaced = found == Term::UNDEFINED || self.sides[0].entries.iter().any(has_expected);
-let miscopies = is_copy && is_misplaced;
+        let is_misplaced =
+            found == Term::UNDEFINED || self.sides[0].entries.iter().any(has_expected);
+        let miscopies = is_copy && is_misplaced;
         let culprit = if overwrites || miscopies {
             writer.index
         } else {

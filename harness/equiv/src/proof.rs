@@ -316,7 +316,7 @@ impl<C: Core> Proof<C> {
         let alive = last(Place::ALIVE)?;
         let global = last(Place::GLOBAL_MEMORY)?;
         let local = last(Place::LOCAL_MEMORY)?;
-        require_equal(alive, "the lanes that are discarded", end)?;
+        self.require_refined(alive, guard, "the lanes that are discarded")?;
         self.require_refined(global, guard, "the accesses to memory")?;
         self.require_refined(local, guard, "the accesses to local memory")?;
 

@@ -30,7 +30,11 @@ fn thousands_of_branches_in_a_row_are_within_the_limit() {
     let mut listing = format!("{INTERFACE}mov.u32u32 r1.x, r0.x\n");
     for label in 0..3000 {
         let code = "cmps.f.lt p0.x, r1.x, r0.y";
-        writeln!(listing, "{code}\nbr p0.x, #l{label}\nrcp r1.x, r1.x\nl{label}:\n(jp)nop").unwrap();
+        writeln!(
+            listing,
+            "{code}\nbr p0.x, #l{label}\nrcp r1.x, r1.x\nl{label}:\n(jp)nop"
+        )
+        .unwrap();
     }
     assert_eq!(against_itself(&(listing + "end\n")), Ok(()));
 }
@@ -41,7 +45,9 @@ fn branches_and_loops_that_are_nested_too_deep_are_refused() {
         let level = |text: &str, depth: usize| text.replace('N', &depth.to_string());
         let openings = String::from_iter((0..2000).map(|depth| level(opening, depth)));
         let closings = String::from_iter((0..2000).rev().map(|depth| level(closing, depth)));
-        against_itself(&format!("{INTERFACE}{openings}{closings}end\n")).unwrap_err().obstacle
+        against_itself(&format!("{INTERFACE}{openings}{closings}end\n"))
+            .unwrap_err()
+            .obstacle
     };
     let branch = "rcp r0.x, r0.x\ncmps.f.lt p0.x, r0.x, r0.y\nbr p0.x, #lN\n";
     let label = "lN:\n(jp)add.f r1.x, r0.x, r0.y\n";

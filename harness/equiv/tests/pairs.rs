@@ -51,14 +51,23 @@ fn edited(original: &str, edits: &str) -> Result<String, Failed> {
 }
 
 fn judge(gpu: Gpu, a: &str, b: &str, verdict: &str) -> Result<(), Failed> {
-    let shaders = [BoundShader::assemble(gpu, a)?, BoundShader::assemble(gpu, b)?];
+    let shaders = [
+        BoundShader::assemble(gpu, a)?,
+        BoundShader::assemble(gpu, b)?,
+    ];
     let Err(unproved) = prove((&shaders[0]).into(), (&shaders[1]).into()) else {
         assert_eq!("proved", verdict);
         return Ok(());
     };
-    assert_eq!(serde_json::to_value(unproved.obstacle)?, verdict, "{unproved}");
+    assert_eq!(
+        serde_json::to_value(unproved.obstacle)?,
+        verdict,
+        "{unproved}"
+    );
     if let Some(marked) = b.lines().position(|line| line.ends_with("; culprit")) {
-        let line = unproved.culprit().and_then(|index| shaders[1].source_line(index));
+        let line = unproved
+            .culprit()
+            .and_then(|index| shaders[1].source_line(index));
         assert_eq!(line, Some(marked + 1), "{unproved}\n{b}");
     }
     Ok(())

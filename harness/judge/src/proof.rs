@@ -13,7 +13,8 @@ use crate::compare::Pair;
 /// A pair of shaders that is not proved.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unproven {
-    pub stage: Stage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<Stage>,
     pub obstacle: Obstacle,
     pub reason: String,
     /// What the first side has where the two part, and what the second has.
@@ -34,7 +35,7 @@ impl Unproven {
         }
         let suspect = |index| suspect(&report.shader, report.stage, index, story);
         Self {
-            stage: report.stage,
+            stage: Some(report.stage),
             culprit: unproved.culprit().and_then(suspect),
             obstacle: unproved.obstacle,
             reason: unproved.reason,
@@ -102,6 +103,18 @@ impl Proof {
             }
         }
         proof
+    }
+
+    /// Adds a reason that lies in no one shader.
+    pub(crate) fn give_up(&mut self, reason: String) {
+        self.unproved.push(Unproven {
+            stage: None,
+            obstacle: Obstacle::OtherState,
+            reason,
+            expected: None,
+            found: None,
+            culprit: None,
+        });
     }
 
     /// Whether something has changed, and all of that is proved.

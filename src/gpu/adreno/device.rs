@@ -156,8 +156,9 @@ impl Device {
                 let shader = self
                     .shaders
                     .bind(&binning.vertex.program, &self.instruments)?;
-                self.shaders
-                    .link(shader, || Linkage::of_vertex_stage(&binning));
+                self.shaders.link(shader, &binning.vertex.program, || {
+                    Linkage::of_vertex_stage(&binning)
+                });
             }
             let counts = self.run_draw(memory, &mut draw)?;
             self.processor.count(counts);
@@ -178,7 +179,8 @@ impl Device {
 
     fn run_dispatch(&mut self, memory: &mut Memory, compute: &mut Compute) -> Result<(), Fault> {
         let shader = self.shaders.bind(&compute.program, &self.instruments)?;
-        self.shaders.link(shader, || Linkage::of_compute(compute));
+        self.shaders
+            .link(shader, &compute.program, || Linkage::of_compute(compute));
         if self.instruments.only_binds {
             return Ok(());
         }
@@ -223,12 +225,14 @@ impl Device {
 
     fn run_draw(&mut self, memory: &mut Memory, draw: &mut Draw) -> Result<Counts, Fault> {
         let vertex = self.shaders.bind(&draw.vertex.program, &self.instruments)?;
-        self.shaders.link(vertex, || Linkage::of_vertex_stage(draw));
+        self.shaders.link(vertex, &draw.vertex.program, || {
+            Linkage::of_vertex_stage(draw)
+        });
         let mut fragment = None;
         if let Some(stage) = &draw.fragment {
             let shader = self.shaders.bind(&stage.program, &self.instruments)?;
             self.shaders
-                .link(shader, || Linkage::of_fragment_stage(stage));
+                .link(shader, &stage.program, || Linkage::of_fragment_stage(stage));
             fragment = Some(shader);
         }
         if self.instruments.only_binds {

@@ -82,8 +82,9 @@ struct Entry {
     /// For probing, whose findings and counts must reach no report.
     spare_core: Option<Core>,
     influence: Influence,
-    /// That of its first draw since the last report.
+    /// That of the first draw since the last report that has taken the most outputs from it.
     linkage: Option<Linkage>,
+    linked_outputs: usize,
 }
 
 pub struct Shaders {
@@ -145,12 +146,15 @@ impl Shaders {
         Ok(index)
     }
 
-    /// Notes how a bound shader is joined to its draw, unless an earlier draw has.
-    pub fn link(&mut self, index: usize, linkage: impl FnOnce() -> Linkage) {
+    /// Notes how a bound shader is joined to its draw, unless an earlier draw has taken as many
+    /// outputs.
+    pub fn link(&mut self, index: usize, program: &Program, linkage: impl FnOnce() -> Linkage) {
         let entry = &mut self.entries[index];
-        entry
-            .linkage
-            .get_or_insert_with(|| linkage().without_idle_consts(&entry.shader.instructions));
+        let outputs = program.launch.outputs.len();
+        if entry.linkage.is_none() || outputs > entry.linked_outputs {
+            entry.linkage = Some(linkage().without_idle_consts(&entry.shader.instructions));
+            entry.linked_outputs = outputs;
+        }
     }
 
     pub fn place_in_report(&self, index: usize) -> usize {
@@ -167,13 +171,13 @@ impl Shaders {
         let shader = identity.decode(self.profile)?;
         Ok(Entry {
             stage: identity.stage,
-
             static_findings: shader.check()?,
             shader,
             core: None,
             spare_core: None,
             influence: Influence::default(),
             linkage: None,
+            linked_outputs: 0,
         })
     }
 

@@ -1,7 +1,7 @@
 //! Times the proofs of ever longer shaders, as a compiler makes them with and without spilling.
 
 use std::fmt::Write;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Args;
 use shadersim::Gpu;
@@ -10,6 +10,7 @@ use shadersim_equiv::{Binary, prove};
 use shadersim_glsl::ShaderTest;
 use shadersim_judge::compare::{binaries, compiled_by};
 use shadersim_judge::{Backends, Spec};
+use shadersim_seeds::cpu_time;
 
 use crate::{Result, Tally, corpus};
 
@@ -97,9 +98,9 @@ impl Audit {
         });
         let mut best = Duration::MAX;
         for _ in 0..REPEATS {
-            let started = Instant::now();
+            let started = cpu_time();
             prove(a, b).map_err(|unproved| format!("not proved: {unproved}"))?;
-            best = best.min(started.elapsed());
+            best = best.min(cpu_time() - started);
         }
         Ok((length(pair), best))
     }

@@ -1,6 +1,6 @@
 //! Counts the pairs of shaders from two compilers that are proved.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Args;
 use shadersim::{BoundShader, Gpu, pp};
@@ -8,6 +8,7 @@ use shadersim_backend::Emulation;
 use shadersim_equiv::{Binary, prove};
 use shadersim_judge::compare::{binaries, compiled_by};
 use shadersim_judge::{Backends, Spec, compile_whole};
+use shadersim_seeds::cpu_time;
 
 use super::Sources;
 use crate::{Result, Tally, corpus};
@@ -50,9 +51,9 @@ impl Audit {
                     continue;
                 }
                 tally.add("pairs", 1);
-                let started = Instant::now();
+                let started = cpu_time();
                 let outcome = prove(a, b);
-                proving += started.elapsed();
+                proving += cpu_time() - started;
                 let kind = if has_loop(a.shader) {
                     "with"
                 } else {

@@ -193,7 +193,7 @@ fn the_cache_follows_the_content() {
     for (edit, change) in [
         (WRONG_MIN, "fixed"),
         (WRONG_MIN, "fixed"),
-        (harmless, "tested"),
+        (harmless, "proved"),
     ] {
         let before = bench.patched("before", &[edit]);
         assert_eq!(

@@ -4,6 +4,8 @@
 //! - Integer functions of numbers are computed.
 //! - The operands of a commutative function are sorted.
 //! - A comparison is a choice between 1 and 0. Of all relations only three are atoms.
+//! - A field of a few bits is compared with a number bit by bit. So a `switch` that has a case for
+//!   each of its values leaves no path for another.
 //! - `xor` undoes itself, and `shr.b` by 16 gives the high half. Allocators swap and copy so.
 
 use shadersim::ir3::Condition;
@@ -12,7 +14,7 @@ use shadersim::ir3::semantics::arithmetic::{self, Function, Operands, Resize};
 use shadersim::ir3::semantics::lanes::MAX_LANES;
 use shadersim::ir3::semantics::source::{Source, Target};
 
-use super::Issue;
+use super::{Issue, bounds};
 use crate::outcome::Gap;
 use crate::term::{Arguments, Op, Term, Terms};
 
@@ -63,7 +65,7 @@ impl Issue<'_, '_> {
         let terms = &mut *self.terms;
         let mut value = match (alu.function, &sources[..]) {
             (Function::Select, &[a, condition, b]) => {
-                let condition = terms.holds(condition);
+                let condition = is_set(terms, condition);
                 terms.select(condition, a, b, self.lanes)
             }
             (function, sources) => apply(terms, function, alu.bits as u8, sources),
@@ -91,6 +93,14 @@ fn apply(terms: &mut Terms, function: Function, bits: u8, sources: &[Term]) -> T
     {
         return known;
     }
+    if let (CompareS(_) | CompareU(_), &[a, b]) = (function, sources)
+        && terms.number(a).or(terms.number(b)).is_some()
+    {
+        let fields = [a, b].map(|value| bit_by_bit(terms, value));
+        if let Some(known) = terms.tabulate(&fields, &mut |it| evaluate(function, bits, it)) {
+            return known;
+        }
+    }
     let op = Op::Alu { function, bits };
     match (function, sources) {
         (Copy, &[value]) => value,
@@ -101,6 +111,34 @@ fn apply(terms: &mut Terms, function: Function, bits: u8, sources: &[Term]) -> T
         (Xor, &[a, b]) => xor(terms, a, b),
         _ => terms.make(op, sources),
     }
+}
+
+/// The condition that a value is not zero.
+pub fn is_set(terms: &mut Terms, value: Term) -> Term {
+    let value = bit_by_bit(terms, value);
+    terms.holds(value)
+}
+
+/// A field of two to four bits as a choice between all its numbers. Any other value stays.
+fn bit_by_bit(terms: &mut Terms, value: Term) -> Term {
+    if terms.facts(value).is_table {
+        return value;
+    }
+    let bounds = bounds::of_word(terms, value);
+    let Some(width) = (2..=4).find(|width| bounds == (0..=(1 << width) - 1)) else {
+        return value;
+    };
+    let mut choices = Vec::from_iter((0..1 << width).map(|number| terms.bits(number)));
+    for bit in 0..width {
+        let mask = terms.bits(1 << bit);
+        let masked = terms.make(relation(Function::And), &[value, mask]);
+        let is_set = terms.holds(masked);
+        let pairs = choices.chunks(2);
+        choices = pairs
+            .map(|pair| terms.if_else(is_set, pair[1], pair[0]))
+            .collect();
+    }
+    choices[0]
 }
 
 /// Whether its results are exact by any account of the hardware.

@@ -151,6 +151,8 @@ fn of_function(function: Function, bits: u8, sources: [Bounds; 3]) -> Option<Bou
         let limits = [a, b].into_iter().filter_map(natural);
         Some(Bounds::new(0, limits.map(|it| it.greatest).min()?))
     };
+    let either =
+        |a: Bounds, b: Bounds| Some(Bounds::new(0, natural(a)?.plus(natural(b)?).greatest));
     let shifted_left = |value: Bounds, count: i64| value.times(Bounds::new(1 << count, 1 << count));
     let shifted_right = |value: Bounds, count: i64| match natural(value) {
         Some(_) => Some(Bounds::new(value.least >> count, value.greatest >> count)),
@@ -170,7 +172,10 @@ fn of_function(function: Function, bits: u8, sources: [Bounds; 3]) -> Option<Bou
         )),
         And | MinU => below(a, b),
         MaxU => Some(natural(a)?.union(natural(b)?)),
-        Or => Some(Bounds::new(0, natural(a)?.plus(natural(b)?).greatest)),
+        Or => either(a, b),
+        Andg => either(below(a, b)?, c),
+        Shlg => either(shifted_left(b, count(a)?), c),
+        Shrg => either(shifted_right(b, count(a)?)?, c),
         Shl => Some(shifted_left(a, count(b)?)),
         Shr => shifted_right(a, count(b)?),
         Ashr => Some(Bounds::new(a.least >> count(b)?, a.greatest >> count(b)?)),

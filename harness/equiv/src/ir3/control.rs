@@ -5,6 +5,7 @@ use shadersim::ir3::semantics::flow::kill_of_exit;
 use shadersim::ir3::{Instruction, Opcode};
 
 use super::Issue;
+use super::arithmetic::is_set;
 use crate::outcome::Gap;
 use crate::state::{Place, State};
 use crate::term::{Op, Term};
@@ -62,7 +63,7 @@ impl Issue<'_, '_> {
 
     fn condition(&mut self, predicate: Predicate) -> Term {
         let value = self.value_of(predicate.cell);
-        let holds = self.terms.holds(value);
+        let holds = is_set(self.terms, value);
         if predicate.inverted {
             self.terms.not(holds)
         } else {

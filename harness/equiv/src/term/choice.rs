@@ -280,6 +280,16 @@ impl Terms {
         self.rebuild(value, &mut |_, atom| atom, change)
     }
 
+    /// The same choices, made by other atoms. `None` if there are too many.
+    pub fn with_atoms(
+        &mut self,
+        value: Term,
+        mut change: impl FnMut(Term) -> Term,
+    ) -> Option<Term> {
+        (self.facts(value).paths <= MOST_PATHS)
+            .then(|| self.rebuild(value, &mut |_, atom| change(atom), &mut |_, leaf| leaf))
+    }
+
     fn rebuild(
         &mut self,
         value: Term,

@@ -3,8 +3,8 @@
 use std::fmt::Debug;
 
 use shadersim::Gpu;
-use shadersim_backend::{Backend, Ending, Observation, Refusal, SetupError};
-use shadersim_glsl::{Program, Script, ShaderTest};
+use shadersim_backend::{Abilities, Backend, Ending, Observation, Refusal, SetupError};
+use shadersim_glsl::{Error, Program, Script, ShaderTest};
 
 use super::cost::{self, Cycles};
 use super::memory::Memorable;
@@ -74,7 +74,19 @@ impl<'a> Runnable<'a> {
     }
 
     pub fn survey(&self) -> Survey<'_> {
-        Survey::drawn(&self.test, &self.program, self.plain.clone())
+        Survey::drawn(&self.test, &self.program, vec![self.plain.clone()])
+    }
+
+    /// The draws that may bind other variants than that survey, or take other outputs.
+    fn further_scripts(&self, gpu: Gpu, abilities: Abilities) -> Result<Vec<Script>, Error> {
+        if self.generated.is_some() {
+            return Ok(Vec::new());
+        }
+        let mut scripts = inputs::special_scripts(&self.program, gpu, abilities)?;
+        if self.has_own_inputs {
+            scripts.push(inputs::plain_script(&self.program, gpu)?);
+        }
+        Ok(scripts)
     }
 }
 
@@ -261,6 +273,11 @@ impl Round<'_> {
         if !is_whole && proof.is_complete() {
             proof = Proof::default();
         }
+        if let Ok(runnable) = runnable.as_ref()
+            && proof.is_complete()
+        {
+            self.prove_further_draws(runnable, &mut proof)?;
+        }
         let mut contrast =
             self.settle(test, runnable, ordinary, Surveyed { before, after }, &proof)?;
         if contrast.change() == Change::Broken {
@@ -282,6 +299,49 @@ impl Round<'_> {
         })
     }
 
+    /// Adds the proofs of the shaders that other kinds of draws bind, since a program that is proved
+    /// is not run on those.
+    fn prove_further_draws(
+        &mut self,
+        runnable: &Runnable<'_>,
+        proof: &mut Proof,
+    ) -> Result<(), SetupError> {
+        let setup = self.contest.after;
+        let abilities = self.backends.get(setup)?.abilities();
+        let scripts = match runnable.further_scripts(setup.gpu, abilities) {
+            Ok(scripts) if scripts.is_empty() => return Ok(()),
+            Ok(scripts) => scripts,
+            Err(error) => {
+                proof.give_up(format!("not every kind of draw can be made: {error}"));
+                return Ok(());
+            }
+        };
+        let survey = Survey::drawn(&runnable.test, &runnable.program, scripts);
+        let Surveyed { before, after } = self.survey(&survey)?;
+        let old_report = before.report();
+        let is_whole = before.ending.is_finished()
+            && after.ending.is_finished()
+            && old_report.shaders.len() == after.report.shaders.len();
+        if !is_whole {
+            proof.give_up("the shaders of a special kind of draw cannot be paired".to_owned());
+            return Ok(());
+        }
+        let further = Proof::of(&self.pairs.of(&old_report, &after.report));
+        proof.needs_run |= further.needs_run;
+        proof.unproved.extend(further.unproved);
+        if self.unrun(&before, &after).change() == Change::Broken {
+            proof.give_up("a shader of a special kind of draw has a new hazard".to_owned());
+        }
+        Ok(())
+    }
+
+    /// What is new in the findings of the static check.
+    fn unrun(&mut self, before: &Sighting, after: &Observation) -> Contrast {
+        let mut judgement = Judgement::default();
+        judgement.observation.report = after.report.clone();
+        novelty::of_code(judgement, before, &mut self.pairs)
+    }
+
     /// Judges a changed program by its proof if that suffices, and otherwise by runs.
     fn settle(
         &mut self,
@@ -294,9 +354,7 @@ impl Round<'_> {
         let Surveyed { before, after } = surveyed;
         let mut proved = None;
         if proof.is_complete() {
-            let mut unrun = Judgement::default();
-            unrun.observation.report = after.report.clone();
-            let checked = novelty::of_code(unrun, &before, &mut self.pairs);
+            let checked = self.unrun(&before, &after);
             // A new hazard is run all the same, so that it can be explained and saved.
             proved = Some(checked).filter(|checked| checked.change() != Change::Broken);
         }

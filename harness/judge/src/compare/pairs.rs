@@ -10,7 +10,6 @@ use shadersim::gpu::{Linkage, Port, Report, ShaderReport};
 use shadersim::influence::Aim;
 use shadersim::ir3::Kind;
 use shadersim::ir3::exec::is_probed;
-
 use shadersim::{BoundShader, Stage};
 use shadersim_align::{Alignment, Graph};
 use shadersim_equiv::{Binary, Obstacle, Proved, Unproved, prove};
@@ -223,9 +222,13 @@ impl Pairs {
     fn align(&mut self, sides: [&ShaderReport; 2]) -> Rc<Aligned> {
         let code = sides.map(|report| &report.shader);
         let is_it =
-            |known: &&Rc<Aligned>| (0..2).all(|side| known.code[side].is_same_as(code[side]));
-        if let Some(known) = self.known.iter().find(is_it) {
-            return known.clone();
+            |known: &Rc<Aligned>| (0..2).all(|side| known.code[side].is_same_as(code[side]));
+        if let Some(place) = self.known.iter().position(is_it) {
+            // What is known of the code holds only for the outputs that were taken from it then.
+            if self.known[place].linkages[1].outputs.len() >= sides[1].linkage.outputs.len() {
+                return self.known[place].clone();
+            }
+            self.known.remove(place);
         }
         let aligned = Rc::new(Aligned {
             code: code.map(Clone::clone),

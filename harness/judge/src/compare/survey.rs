@@ -13,36 +13,39 @@ use super::contest::Runnable;
 /// How to get at a program's machine code.
 #[derive(Debug)]
 pub(super) enum Survey<'a> {
-    /// Submit a draw or a dispatch, of which the emulator only binds the shaders. That shows the
+    /// Submit draws or dispatches, of which the emulator only binds the shaders. That shows the
     /// state around them too.
     Drawn {
         test: &'a ShaderTest,
         program: &'a Program,
-        trial: Trial,
+        trials: Vec<Trial>,
     },
     /// Read the listings that the compiler prints, which works for every GPU and stage.
     Listed(&'a ShaderTest),
 }
 
 impl<'a> Survey<'a> {
-    pub fn drawn(test: &'a ShaderTest, program: &'a Program, mut script: Script) -> Self {
-        // The driver may clear with a shader of its own.
-        script.steps.retain(|step| step.command != Command::Clear);
+    pub fn drawn(test: &'a ShaderTest, program: &'a Program, scripts: Vec<Script>) -> Self {
+        let trial = |mut script: Script| {
+            // The driver may clear with a shader of its own.
+            script.steps.retain(|step| step.command != Command::Clear);
+            Trial {
+                script,
+                reads: Vec::new(),
+            }
+        };
         Self::Drawn {
             test,
             program,
-            trial: Trial {
-                script,
-                reads: Vec::new(),
-            },
+            trials: scripts.into_iter().map(trial).collect(),
         }
     }
 
     /// All that decides the outcome, besides the compiler.
-    pub fn description(&self) -> (String, Option<&Trial>) {
+    pub fn description(&self) -> (String, &[Trial]) {
         match self {
-            Self::Drawn { test, trial, .. } => (test.to_string(), Some(trial)),
-            Self::Listed(test) => (test.to_string(), None),
+            Self::Drawn { test, trials, .. } => (test.to_string(), trials),
+            Self::Listed(test) => (test.to_string(), &[]),
         }
     }
 
@@ -52,13 +55,13 @@ impl<'a> Survey<'a> {
             Self::Drawn {
                 test,
                 program,
-                trial,
+                trials,
             } => {
                 let instruments = Instruments {
                     only_binds: true,
                     ..Instruments::default()
                 };
-                let mut guide = Replay::with_instruments(std::slice::from_ref(trial), instruments);
+                let mut guide = Replay::with_instruments(trials, instruments);
                 backend.observe(Workload::Trials {
                     test,
                     program,

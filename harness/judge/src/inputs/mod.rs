@@ -26,12 +26,14 @@ pub(crate) use self::aimed::{Aimed, Opening};
 pub(crate) use self::search::{Found, Search};
 pub(crate) use self::timing::for_timing;
 use shadersim::Gpu;
+use shadersim_backend::Abilities;
 use shadersim_glsl::script::Size;
 use shadersim_glsl::{Error, Program, Script};
 
 use self::placement::Placer;
-use self::scene::{Scene, canvases};
+use self::scene::{Scene, Staging, canvases};
 use self::script::Writer;
+use self::uses::Uses;
 use self::values::{Gene, Thresholds};
 
 use crate::expectation::Expectation;
@@ -44,12 +46,28 @@ const STEPS_PER_WAVE: u64 = 300_000;
 /// One ordinary draw or dispatch that sets every input and binds every output. Nothing says that it
 /// would show anything.
 pub(crate) fn plain_script(program: &Program, gpu: Gpu) -> Result<Script, Error> {
+    ordinary_script(program, Scene::plain(canvases(program, gpu)[0]))
+}
+
+/// The same for each kind of draw that takes further outputs, or makes a driver compile again.
+pub(crate) fn special_scripts(
+    program: &Program,
+    gpu: Gpu,
+    abilities: Abilities,
+) -> Result<Vec<Script>, Error> {
+    let staging = Staging::of(program, &Uses::of(program), gpu, abilities);
+    let scenes = staging.special_scenes();
+    scenes
+        .map(|scene| ordinary_script(program, scene))
+        .collect()
+}
+
+fn ordinary_script(program: &Program, scene: Scene) -> Result<Script, Error> {
     let genes = Vec::from_iter(
         (0..)
             .take(Writer::genes_needed(program))
             .map(|seed| Gene::new(seed, true)),
     );
-    let scene = Scene::plain(canvases(program, gpu)[0]);
     let written = Writer::new(program, &Thresholds::of(program), &genes, scene)
         .write(&mut Placer::new(program))?;
     Ok(written.script)

@@ -6,8 +6,8 @@
 
 use std::fmt;
 
-use rand::Rng;
 use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shadersim::{Family, Gpu};
 use shadersim_backend::Abilities;
@@ -346,6 +346,19 @@ impl Staging {
             };
         }
         scene
+    }
+
+    /// A plain scene for each feature that changes the state around the shaders.
+    pub fn special_scenes(&self) -> impl Iterator<Item = Scene> {
+        let changes_state = |feature: &&Feature| match feature {
+            Feature::ClipPlane { plane, .. } => *plane == 0,
+            _ => feature.is_special() || **feature == Feature::BackColour,
+        };
+        self.features.iter().filter(changes_state).map(|&feature| {
+            let mut scene = Scene::plain(self.canvases[0]);
+            scene.add(feature, &mut ChaCha8Rng::seed_from_u64(0));
+            self.complete(scene)
+        })
     }
 
     /// Settles what follows from the rest of a scene.
