@@ -32,7 +32,7 @@ fn outcome(run: &Finished, fields: &[&str]) -> Value {
 
 #[test]
 fn other_registers_are_proved_on_chips_that_run_and_on_those_that_do_not() {
-    for gpu in ["a306", "a530", "a630", "a750"] {
+    for gpu in ["a320", "a530", "a630", "a750"] {
         let run = prove(
             A,
             &A.replace("r0.z", "r2.w"),

@@ -219,6 +219,33 @@ fn ir3_comparisons_are_mirrored_and_only_those_of_integers_inverted() {
 }
 
 #[test]
+fn ir3_small_fields_are_compared_bit_by_bit() {
+    let mut texts = Vec::new();
+    for field in [
+        "and.b C, A, 7",
+        "shr.b C, A, 30",
+        "and.b C, A, 1; and.b B, B, 3; shlg C, 1, B, C",
+    ] {
+        for relation in RELATIONS {
+            for number in [0, 3, -1] {
+                texts.extend(
+                    ["s", "u"]
+                        .map(|kind| format!("{field}; cmps.{kind}.{relation} D, C, {number}")),
+                );
+            }
+        }
+    }
+    let identities = [
+        [
+            "and.b C, A, 3; cmps.u.gt D, C, 2",
+            "and.b C, A, 3; cmps.s.eq D, 3, C",
+        ],
+        ["and.b C, A, 3; cmps.u.gt D, C, 3", "mov.u32u32 D, 0"],
+    ];
+    try_family(on_ir3, &identities, &texts);
+}
+
+#[test]
 fn ir3_moves_halves_and_swaps_keep_every_bit() {
     let identities = [
         ["mov.u32u32 D, A", "mov.f32f32 D, A"],
@@ -283,6 +310,9 @@ fn ir3_indices_stay_within_their_bounds() {
         "and.b C, A, 3; shl.b C, C, 1",
         "and.b C, A, 3; sub.u C, 1, C",
         "and.b C, A, 1; or.b C, C, 4",
+        "and.b C, A, 1; and.b B, B, 3; shlg C, 1, B, C",
+        "and.b C, A, 4; shrg C, 30, B, C",
+        "and.b C, A, 4; mov.u32u32 A, 3; andg C, A, B, C",
         "and.b C, A, 3; mul.s24 C, C, -1",
         "cmps.f.lt C, A, B; and.b A, B, 3; mov.u32u32 B, 3; mad.u24 C, C, B, A",
         "and.b C, A, 1; sel.b32 B, C, B, C; max.u C, B, 2",

@@ -147,9 +147,10 @@ impl Writer<'_> {
     }
 
     fn ir3_condition(&mut self) {
-        let pattern = match self.random.random_range(0..5) {
+        let pattern = match self.random.random_range(0..6) {
             0 if self.has_scalar_predicates => "cmps.%t.%c up0.x, %s, %n",
             0 | 1 => "cmps.%t.%c p0.x, %s, %n",
+            2 => "and.b r2.z, %r, 3; cmps.%t.%c p0.x, r2.z, %n",
             _ => "cmps.%t.%c p0.x, %r, %r",
         };
         self.ir3(pattern);

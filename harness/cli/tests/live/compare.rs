@@ -13,7 +13,11 @@ use crate::common::browser::title_after;
 use crate::common::{Finished, finish, shadersim, vectors};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 9] = [
+    let tests: [(&str, fn()); 10] = [
+        (
+            "compare proves what only a special draw shows",
+            a_wrong_second_colour_is_not_proved,
+        ),
         (
             "compare names a wrong instruction",
             a_wrong_instruction_is_named,
@@ -59,7 +63,7 @@ void main() {
 }
 [test]\nuniform float a 0.5\nuniform float b 0.25\ndraw rect -1 -1 2 2\n";
 
-/// A folder with [`TEST`] in it, and Mesa's code for that.
+/// A folder with a test in it, and Mesa's code for that.
 struct Bench {
     folder: TempDir,
     /// The name under which Mesa looks for other code.
@@ -68,9 +72,9 @@ struct Bench {
 }
 
 impl Bench {
-    fn new() -> Self {
+    fn new(test: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join("a.shader_test"), TEST).unwrap();
+        fs::write(folder.path().join("a.shader_test"), test).unwrap();
         let mut runner = shadersim(
             "exec --gpu a630 --compiler mesa:26.1 -- shader_runner a.shader_test -auto -fbo",
         );
@@ -144,7 +148,7 @@ fn of_regression(name: &str, arguments: &str) -> Finished {
 }
 
 fn a_wrong_instruction_is_named() {
-    let bench = Bench::new();
+    let bench = Bench::new(TEST);
     let after = bench.patched("after", &[WRONG_MIN]);
     let verdict = bench.compare(&format!("mesa:26.1 {after}"));
     let instructions = bench
@@ -170,8 +174,23 @@ fn a_wrong_instruction_is_named() {
     }
 }
 
+fn a_wrong_second_colour_is_not_proved() {
+    let bench = Bench::new("[require]\nGLSL >= 3.30\n[vertex shader passthrough]\n[fragment shader]
+#version 330
+uniform float a;
+layout(location = 0, index = 0) out vec4 first;
+layout(location = 0, index = 1) out vec4 second;
+void main() { first = vec4(max(gl_FragCoord.y * 0.1, a)); second = vec4(min(gl_FragCoord.x * 0.1, a)); }
+[test]\nuniform float a 0.5\ndraw rect -1 -1 2 2\n");
+    for (edit, change) in [(["min.f", "(sy)min.f"], "proved"), (WRONG_MIN, "broken")] {
+        let after = bench.patched("after", &[edit]);
+        let verdict = bench.compare(&format!("mesa:26.1 {after}"));
+        assert_eq!(verdict["change"], change, "{verdict}");
+    }
+}
+
 fn an_old_fault_hides_no_new_one() {
-    let bench = Bench::new();
+    let bench = Bench::new(TEST);
     let before = bench.patched("before", &[WRONG_MIN]);
     for (new, status) in [(WRONG_MAX, "mismatch"), (LOST_FLAG, "hazard")] {
         let after = bench.patched("after", &[WRONG_MIN, new]);
@@ -188,7 +207,7 @@ fn an_old_fault_hides_no_new_one() {
 }
 
 fn the_cache_follows_the_content() {
-    let bench = Bench::new();
+    let bench = Bench::new(TEST);
     let harmless = ["max.f", "(sy)max.f"];
     for (edit, change) in [
         (WRONG_MIN, "fixed"),
@@ -299,7 +318,7 @@ fn a_new_refusal_is_broken_and_can_be_reduced() {
 }
 
 fn a_browser_finds_the_culprit() {
-    let bench = Bench::new();
+    let bench = Bench::new(TEST);
     let after = bench.patched("<img>", &[WRONG_MIN]);
     bench.compare(&format!("mesa:26.1 {after} --html a.html"));
     let script = "<script>

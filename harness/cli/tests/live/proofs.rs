@@ -42,7 +42,7 @@ fn right_code_is_proved() {
         let changes = Vec::from_iter(run.verdicts().iter().map(|it| it["change"].clone()));
         assert!(
             changes.contains(&json!("proved"))
-                && changes.iter().all(|it| it == "proved" || it == "identical"),
+                && run.verdicts().iter().all(|it| it["proved"] != false),
             "{gpu} {settings}: {}",
             run.stdout
         );
@@ -86,12 +86,16 @@ fn bugs_in_spilling_are_not_proved() {
 
 fn two_logs_are_proved() {
     let folder = tempfile::tempdir().unwrap();
-    for (name, code) in [
-        ("../shaders/mandelbrot", 0),
-        ("live/regressions/derivative-after-discard", 3),
+    for (runner, name, code) in [
+        ("shader_runner", "live/harness/gradient", 0),
+        (
+            "shader_runner_gles3",
+            "live/regressions/derivative-after-discard",
+            3,
+        ),
     ] {
-        for (log, flags) in [("a.log", "disasm"), ("b.log", "disasm,spillall")] {
-            let mut exec = shadersim("exec --gpu a630 --compiler mesa:26.1 -- shader_runner");
+        for (log, flags) in [("a.log", "disasm"), ("b.log", "disasm,spillall,fullsync")] {
+            let mut exec = shadersim(&format!("exec --gpu a630 --compiler mesa:26.1 -- {runner}"));
             exec.arg(vectors(&format!("{name}.shader_test")))
                 .args(["-auto", "-fbo"]);
             fs::write(
@@ -111,16 +115,15 @@ fn two_logs_are_proved() {
     }
 }
 
-/// lima's `fill-before-spill`, in a branch that is never taken.
+/// lima's `fill-before-spill`, in a loop that is never entered.
 fn a_bug_that_no_inputs_reach_is_no_pass() {
     let folder = tempfile::tempdir().unwrap();
     let shader = "uniform float scale;
-        uniform sampler2D t;
         void main() {
             gl_FragColor = vec4(scale);
-            if (fract(scale) > 2.0) {
-                float steps = ceil(floor(gl_FragCoord.x) * scale);
-                gl_FragColor = texture2D(t, vec2(steps));
+            for (float i = 2.0; i < fract(scale); i++) {
+                float steps = ceil(floor(gl_FragCoord.x + i) * scale);
+                gl_FragColor = vec4(steps / 8.0, steps / 8.0, 0.0, 1.0);
             }
         }";
     fs::write(folder.path().join("a.frag"), shader).unwrap();

@@ -33,13 +33,22 @@ impl Terms {
 
     /// The value that has these halves.
     pub fn pack(&mut self, low: Term, high: Term) -> Term {
+        // Where one path has left halves in a register, a join has chosen each half by itself.
+        if let [Some([low]), Some([high])] = [low, high].map(|half| self.parts(half, Op::Sealed)) {
+            let whole = self.pack_leaves(low, high);
+            return self.sealed(whole);
+        }
+        self.pack_leaves(low, high)
+    }
+
+    fn pack_leaves(&mut self, low: Term, high: Term) -> Term {
         let paths = [low, high].map(|half| usize::from(self.facts(half).paths));
         if let Some(atom) = self
             .top_atom(&[low, high])
             .filter(|_| paths[0] * paths[1] <= MOST_PACKED_PATHS)
         {
             let [low, high] = [low, high].map(|half| self.branches(half, atom));
-            let [a, b] = [0, 1].map(|way| self.pack(low[way], high[way]));
+            let [a, b] = [0, 1].map(|way| self.pack_leaves(low[way], high[way]));
             return self.fork(atom, a, b);
         }
         if let Some(whole) = self.reunited(low, high) {

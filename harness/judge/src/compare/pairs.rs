@@ -208,15 +208,39 @@ impl Pairs {
         self.known.len()
     }
 
-    /// The aim of each of AFTER's binaries that has been aligned and can run.
+    /// The aim of each of AFTER's binaries that has been aligned and can run. Where one code has
+    /// several states, the first aim counts, so those that are proved come last.
     pub fn aims(&self) -> Arc<[(BoundShader, Aim)]> {
-        let running = self
-            .known
-            .iter()
-            .filter(|known| known.code[1].stage() != Some(Stage::Binning));
-        running
-            .map(|known| (known.code[1].clone(), known.aim().clone()))
-            .collect()
+        let mut running = Vec::from_iter(self.running());
+        running.sort_by_key(|known| known.proof().is_ok());
+        let aim = |known: &Aligned| (known.code[1].clone(), known.aim().clone());
+        running.into_iter().map(aim).collect()
+    }
+
+    /// Where the proof has failed for each binary that a run has not bound with all its outputs.
+    pub fn unbound_in(&self, run: &Report) -> Vec<Unreached> {
+        let unbound = |known: &Aligned| {
+            let code = &known.code[1];
+            let binds = |own: &ShaderReport| {
+                own.shader.has_code_of(code)
+                    && own.linkage.outputs.len() >= known.linkages[1].outputs.len()
+            };
+            let index = known.proof().as_ref().err()?.culprit().unwrap_or_default();
+            let listing = code.partial_listing(|wanted| wanted == index);
+            let unreached = Unreached {
+                stage: code.stage()?,
+                index,
+                text: listing.instructions().nth(index)?.trim().to_owned(),
+                ran: false,
+            };
+            Some(unreached).filter(|_| !run.shaders.iter().any(binds))
+        };
+        self.running().filter_map(unbound).collect()
+    }
+
+    fn running(&self) -> impl Iterator<Item = &Aligned> {
+        let known = self.known.iter().map(Rc::as_ref);
+        known.filter(|known| known.code[1].stage() != Some(Stage::Binning))
     }
 
     fn align(&mut self, sides: [&ShaderReport; 2]) -> Rc<Aligned> {

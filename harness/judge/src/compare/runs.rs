@@ -95,11 +95,9 @@ impl Round<'_> {
     }
 
     fn unreached(&mut self, before: &Report, after: &Report) -> Vec<Unreached> {
-        self.pairs
-            .of(before, after)
-            .iter()
-            .flat_map(Pair::unreached)
-            .collect()
+        let pairs = self.pairs.of(before, after);
+        let bound = pairs.iter().flat_map(Pair::unreached);
+        bound.chain(self.pairs.unbound_in(after)).collect()
     }
 
     /// A test's own probes may be stricter than the reference.
