@@ -126,7 +126,7 @@ pub struct Proof<C> {
 
 impl<C: Core> Proof<C> {
     pub fn new(cores: [C; 2], keeps_journals: bool) -> Self {
-        let terms = Terms::new(WORK_LIMIT, 64 + cores[0].length());
+        let terms = Terms::new(WORK_LIMIT, 64 + cores[0].length() + cores[1].length() / 2);
         let side = |core| Side {
             core,
             journal: Journal::new(keeps_journals),

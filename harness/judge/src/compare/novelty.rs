@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use std::mem::discriminant;
 
 use shadersim::Finding;
+use shadersim::rule::RuleId;
 use shadersim_backend::{Ending, Observation, Refusal};
 
 use super::pairs::{Pair, Pairs};
@@ -147,18 +148,19 @@ pub(super) struct Sorted {
     fixed: Vec<String>,
 }
 
-/// A run may report what the static check has reported already.
-fn is_same_breach(one: &Finding, other: &Finding) -> bool {
-    (one.id, one.instruction, one.producer) == (other.id, other.instruction, other.producer)
+/// How many of BEFORE's errors, on each side of its own place, one of AFTER is compared with.
+const NEARBY_ERRORS: usize = 256;
+
+/// What makes two findings one. A run may report what the static check has reported already.
+fn breach(finding: &Finding) -> (usize, RuleId, Option<usize>) {
+    (finding.instruction, finding.id, finding.producer)
 }
 
+/// In the order of their instructions.
 fn distinct_errors(findings: &[Finding]) -> Vec<&Finding> {
-    let mut distinct: Vec<&Finding> = Vec::new();
-    for finding in findings.iter().filter(|finding| finding.is_error()) {
-        if !distinct.iter().any(|known| is_same_breach(known, finding)) {
-            distinct.push(finding);
-        }
-    }
+    let mut distinct = Vec::from_iter(findings.iter().filter(|finding| finding.is_error()));
+    distinct.sort_by_key(|finding| breach(finding));
+    distinct.dedup_by_key(|finding| breach(finding));
     distinct
 }
 
@@ -186,13 +188,17 @@ impl Sorted {
         // Those that agree at both ends find each other first.
         for least in [2, 1] {
             new.retain(|own| {
-                let place = unmatched
-                    .iter()
-                    .position(|old| agreement(old, own) >= least);
+                let middle = unmatched.partition_point(|old| old.instruction < own.instruction);
+                let first = middle.saturating_sub(NEARBY_ERRORS);
+                let mut nearby = first..unmatched.len().min(first + 2 * NEARBY_ERRORS);
+                let place = nearby.find(|&place| agreement(unmatched[place], own) >= least);
                 place.map(|place| unmatched.remove(place)).is_none()
             });
         }
-        let is_old = |finding| !new.iter().any(|own| is_same_breach(own, finding));
+        let is_old = |finding| {
+            new.binary_search_by_key(&breach(finding), |own| breach(own))
+                .is_err()
+        };
         let stage = pair.after.stage;
         // A rule that is still broken has only moved, or is seen at another of its readers.
         let is_gone = |old: &&&Finding| {
