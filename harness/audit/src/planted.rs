@@ -2,7 +2,8 @@
 //! each is found.
 //!
 //! Each campaign has one thread. A failure counts only if it goes away with the bug. The program
-//! that shows a bug is also given to the prover and the checker, which must catch it with no inputs.
+//! that shows a bug is also given to the prover and the checker, which must catch it with no
+//! inputs.
 
 use std::time::Duration;
 

@@ -95,8 +95,8 @@ impl Neighbours {
         result
     }
 
-    /// Adds the lanes that have left the innermost loop in earlier iterations. Its walk is complete,
-    /// and its operations are those from the `first` on.
+    /// Adds the lanes that have left the innermost loop in earlier iterations. Its walk is
+    /// complete, and its operations are those from the `first` on.
     pub fn add_leavers(&mut self, terms: &mut Terms, walk: &Walk, first: usize) {
         let Some(iteration) = walk.iterations.last() else {
             return;

@@ -63,7 +63,7 @@ pub struct Wait {
     pub from: usize,
     pub at: usize,
     pub guard: Term,
-    /// The first address at which they may be waiting. Lanes that leave a loop wait from its head on.
+    /// The first address at which they may be waiting: a loop's head, if they leave one.
     since: usize,
 }
 

@@ -67,8 +67,8 @@ fn is_proved(a: &Expression, b: &Expression) -> bool {
     prove((&a.shader).into(), (&b.shader).into()).is_ok()
 }
 
-/// Instructions, which `;` separates, from the three inputs `A`, `B` and `C` to the result `D`. With
-/// an `h` before it, a name is the low half.
+/// Instructions, which `;` separates, from the three inputs `A`, `B` and `C` to the result `D`.
+/// With an `h` before it, a name is the low half.
 fn on_ir3(text: &str) -> Expression {
     let inputs = (0..256).flat_map(|lane| [lane % 16, lane / 16, (lane + lane / 16) % 16, 0]);
     let inputs = Vec::from_iter(inputs.map(|index| format!("{:#x}", WORDS[index]))).join(", ");

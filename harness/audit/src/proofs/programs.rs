@@ -208,7 +208,8 @@ impl Writer<'_> {
                     self.exits.push(second);
                     self.ir3_block(depth + 1);
                     self.exits.pop();
-                    self.ir3(&format!("sub.s {counter}, {counter}, 1; cmps.s.ge p0.x, {counter}, 0; br p0.x, #l{first}"));
+                    self.ir3(&format!("sub.s {counter}, {counter}, 1"));
+                    self.ir3(&format!("cmps.s.ge p0.x, {counter}, 0; br p0.x, #l{first}"));
                     self.ir3_label(second);
                 }
                 _ => self.ir3_plain(),

@@ -83,7 +83,10 @@ fn has_loop(shader: &BoundShader) -> bool {
         }
         BoundShader::Pp(shader) => {
             let mut code = shader.instructions.iter().enumerate();
-            code.any(|(index, it)| matches!(it.jump_target(), Some(pp::Target::Instruction(target)) if target <= index))
+            code.any(|(index, it)| match it.jump_target() {
+                Some(pp::Target::Instruction(target)) => target <= index,
+                _ => false,
+            })
         }
     }
 }

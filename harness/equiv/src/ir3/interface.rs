@@ -29,7 +29,7 @@ fn input(terms: &mut Terms, name: impl Hash, half: bool, uniform: bool) -> Term 
 }
 
 impl Machine<'_> {
-    /// Whether a driver or a compiler has named its inputs and outputs, so that there are no others.
+    /// Whether a driver or a compiler has named all its inputs and outputs.
     pub(super) fn knows_its_interface(&self) -> bool {
         self.linkage.is_some() || !self.shader.logged_counters.is_empty()
     }

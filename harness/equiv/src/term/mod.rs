@@ -102,7 +102,7 @@ impl Terms {
         self.work_left == 0
     }
 
-    /// The term of an operation. Arguments that commute are sorted, and no other identity is applied.
+    /// The term of an operation. The only identity that is applied is commutation.
     pub fn make(&mut self, op: Op, arguments: &[Term]) -> Term {
         self.spend(1 + arguments.len() / 8);
         if self.is_spent() {

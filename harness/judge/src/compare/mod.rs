@@ -30,6 +30,7 @@ mod novelty;
 mod pairs;
 mod reach;
 mod runs;
+mod settlement;
 mod sighting;
 mod stressed;
 mod survey;
