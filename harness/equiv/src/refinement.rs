@@ -10,6 +10,8 @@
 //! variables of a loop are paired by induction: a pair that is being examined is taken to hold. An
 //! atom that only B tests must do for one that only A tests.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::term::{Op, Term, Terms};
@@ -30,17 +32,23 @@ pub struct Refinement {
 impl Refinement {
     /// After a failure nothing more may be asked.
     pub fn holds(&mut self, terms: &mut Terms, pair: [Term; 2], guard: Term) -> bool {
-        let mut open = vec![[pair[0], pair[1], guard]];
-        while let Some([a, b, guard]) = open.pop() {
-            let [a, b] = [a, b].map(|term| terms.seen_by(term, guard));
+        // The newest pair comes first, so that each is examined once for all the paths to it.
+        let mut open = BTreeMap::from([(pair, guard)]);
+        while let Some((pair, guard)) = open.pop_last() {
+            let [a, b] = pair.map(|term| terms.seen_by(term, guard));
             if guard == Term::FALSE
                 || self.holds_unguarded(terms, [a, b])
                 || !self.seen.insert([a, b, guard])
             {
                 continue;
             }
-            if self.is_spent() || !self.take_apart(terms, [a, b], guard, &mut open) {
+            let mut needs = Vec::new();
+            if self.is_spent() || !self.take_apart(terms, [a, b], guard, &mut needs) {
                 return false;
+            }
+            for [a, b, guard] in needs {
+                let all = open.entry([a, b]).or_insert(Term::FALSE);
+                *all = terms.or(*all, guard);
             }
         }
         true
