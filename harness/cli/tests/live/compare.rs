@@ -261,6 +261,22 @@ fn a_known_bug_fails_with_its_name() {
             json!([1, name])
         );
     }
+
+    // The reader of this fill loads a uniform, so the fill has an instruction of its own.
+    let folder = tempfile::tempdir().unwrap();
+    let test = "[require]\nGLSL >= 1.10\n[vertex shader]
+varying vec2 place;
+void main() { gl_Position = gl_Vertex; place = gl_Vertex.xy; }
+[fragment shader]
+uniform vec4 bounds;
+varying vec2 place;
+void main() { gl_FragColor = max(bounds.xy, min(bounds.zw, place)).xyxy; }\n";
+    fs::write(folder.path().join("a.shader_test"), test).unwrap();
+    let run = compare(
+        folder.path(),
+        "--gpu mali400 mesa:26.1 mesa:26.1,LIMA_PPIR_FORCE_SPILLING=3 a.shader_test --format json",
+    );
+    assert_eq!(run.objects()[0]["known_bug"], "fill-before-spill");
 }
 
 /// The job of `docs/ci.md`, on the shaders that show Mesa's own bugs.

@@ -146,10 +146,12 @@ fn of_ir3_value(code: &[ir3::Instruction], suspect: &Suspect) -> Option<&'static
 
 fn of_pp_hazard(code: &[pp::Instruction], finding: &Finding) -> Option<&'static str> {
     let reader = &code[finding.instruction];
-    let fills_and_spills = matches!(
-        (reader.load, reader.store),
-        (Some(Load::Temporary(_)), Some(Store::Temporary(..)))
-    );
+    // A reader that loads a uniform has its fill in an instruction of its own, just before it.
+    let fills_and_spills = matches!(reader.load, Some(Load::Temporary(_)))
+        && code[finding.instruction..]
+            .iter()
+            .take(2)
+            .any(|instruction| matches!(instruction.store, Some(Store::Temporary(..))));
     let writes_it = |instruction: &pp::Instruction| {
         let mut lanes = instruction.alus().flat_map(|(_, alu)| alu.dest.scalars());
         lanes.any(|lane| Some(lane.to_string()) == finding.register)
