@@ -8,11 +8,9 @@
 use std::time::Duration;
 
 use clap::Args;
-use shadersim::gpu::Linkage;
-use shadersim::{BoundShader, Finding};
+use shadersim::Finding;
 use shadersim_backend::Emulation;
 use shadersim_compiler::plant::{self, Bug, Family};
-use shadersim_equiv::{Binary, prove};
 use shadersim_fuzz::campaign::{Campaign, Cause, STRANDS, Strand};
 use shadersim_fuzz::reduce::{Failing, main_lines};
 use shadersim_judge::compare::{binaries, compiled_by};
@@ -97,16 +95,10 @@ fn without_inputs(
     };
     let before = compiled_by(&case.test, setup.gpu, backends.get(&sound)?)?;
     let after = compiled_by(&case.test, setup.gpu, backends.get(setup)?)?;
-    let is_unproved = |pair: &[(BoundShader, Linkage); 2]| {
-        let [a, b] = pair.each_ref().map(|(shader, linkage)| Binary {
-            shader,
-            linkage: Some(linkage),
-        });
-        prove(a, b).is_err()
-    };
     let pairs = binaries(Some(&case.program), &before.report, &after.report);
+    let by_prover = pairs.iter().any(|pair| pair.prove().is_err());
     let by_checker = after.report.findings().any(Finding::is_error);
-    Ok(match (pairs.iter().any(is_unproved), by_checker) {
+    Ok(match (by_prover, by_checker) {
         _ if !after.ending.is_finished() => Some("a crash"),
         (true, true) => Some("prover and checker"),
         (true, false) => Some("prover"),

@@ -4,11 +4,10 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use clap::Args;
-use shadersim::Gpu;
+use shadersim::{BoundShader, Gpu};
 use shadersim_backend::Emulation;
-use shadersim_equiv::{Binary, prove};
 use shadersim_glsl::ShaderTest;
-use shadersim_judge::compare::{binaries, compiled_by};
+use shadersim_judge::compare::{Binaries, binaries, compiled_by};
 use shadersim_judge::{Backends, Spec};
 use shadersim_seeds::cpu_time;
 
@@ -85,21 +84,19 @@ impl Audit {
         let before = compile(&self.before)?;
         let after = compile(&self.after)?;
         let pairs = binaries(None, &before.report, &after.report);
-        let length = |pair: &[(shadersim::BoundShader, _); 2]| {
-            pair.iter()
-                .map(|it| it.0.instruction_count())
+        let length = |pair: &Binaries| {
+            pair.code()
+                .iter()
+                .map(BoundShader::instruction_count)
                 .sum::<usize>()
         };
         let pair = pairs.iter().max_by_key(|pair| length(pair));
         let pair = pair.ok_or_else(|| format!("no shader differs: {}", after.ending))?;
-        let [a, b] = pair.each_ref().map(|(shader, linkage)| Binary {
-            shader,
-            linkage: Some(linkage),
-        });
         let mut best = Duration::MAX;
         for _ in 0..REPEATS {
             let started = cpu_time();
-            prove(a, b).map_err(|unproved| format!("not proved: {unproved}"))?;
+            pair.prove()
+                .map_err(|unproved| format!("not proved: {unproved}"))?;
             best = best.min(cpu_time() - started);
         }
         Ok((length(pair), best))

@@ -5,7 +5,6 @@ use std::time::Duration;
 use clap::Args;
 use shadersim::{BoundShader, Gpu, pp};
 use shadersim_backend::Emulation;
-use shadersim_equiv::{Binary, prove};
 use shadersim_judge::compare::{binaries, compiled_by};
 use shadersim_judge::{Backends, Spec, compile_whole};
 use shadersim_seeds::cpu_time;
@@ -43,23 +42,16 @@ impl Audit {
                 &before.report,
                 &after.report,
             ) {
-                let [a, b] = pair.each_ref().map(|(shader, linkage)| Binary {
-                    shader,
-                    linkage: Some(linkage),
-                });
-                if a.shader.has_code_of(b.shader) {
+                let [a, b] = pair.code();
+                if a.has_code_of(b) {
                     continue;
                 }
                 tally.add("pairs", 1);
                 let started = cpu_time();
-                let outcome = prove(a, b);
+                let outcome = pair.prove();
                 proving += cpu_time() - started;
-                let kind = if has_loop(a.shader) {
-                    "with"
-                } else {
-                    "without"
-                };
-                let stage = a.shader.stage().map_or("", |it| it.shader_db_name());
+                let kind = if has_loop(a) { "with" } else { "without" };
+                let stage = a.stage().map_or("", |it| it.shader_db_name());
                 match outcome {
                     Ok(_) => tally.add(&format!("pairs {kind} loops: proved"), 1),
                     Err(unproved) => tally.note(

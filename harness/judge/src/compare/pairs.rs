@@ -40,17 +40,19 @@ pub(crate) struct Aligned {
 
 impl Aligned {
     pub fn proof(&self) -> &Result<Proved, Unproved> {
-        self.proof.get_or_init(|| {
-            let linkages = self
-                .linkages
-                .each_ref()
-                .map(|linkage| linkage.without_outputs(&self.undefined));
-            let binary = |side: usize| Binary {
-                shader: &self.code[side],
-                linkage: Some(&linkages[side]),
-            };
-            prove(binary(0), binary(1))
-        })
+        self.proof.get_or_init(|| self.prove())
+    }
+
+    fn prove(&self) -> Result<Proved, Unproved> {
+        let linkages = self
+            .linkages
+            .each_ref()
+            .map(|linkage| linkage.without_outputs(&self.undefined));
+        let binary = |side: usize| Binary {
+            shader: &self.code[side],
+            linkage: Some(&linkages[side]),
+        };
+        prove(binary(0), binary(1))
     }
 
     pub fn alignment(&self) -> &Alignment {
@@ -267,25 +269,25 @@ impl Pairs {
     }
 }
 
-/// The code and the state of both sides, for each shader of AFTER that differs from its partner.
-pub fn binaries(
-    program: Option<&Program>,
-    before: &Report,
-    after: &Report,
-) -> Vec<[(BoundShader, Linkage); 2]> {
+/// A shader of BEFORE and its partner in AFTER, for the audits of the prover.
+pub struct Binaries(Rc<Aligned>);
+
+impl Binaries {
+    pub fn code(&self) -> &[BoundShader; 2] {
+        &self.0.code
+    }
+
+    /// Proves them as `compare` does, but anew at each call, so that it can be timed.
+    pub fn prove(&self) -> Result<Proved, Unproved> {
+        self.0.prove()
+    }
+}
+
+/// Each shader of AFTER that differs from its partner.
+pub fn binaries(program: Option<&Program>, before: &Report, after: &Report) -> Vec<Binaries> {
     let mut pairs = program.map(Pairs::of_program).unwrap_or_default();
     pairs.of(before, after);
-    let side = |it: &Aligned, side: usize| {
-        (
-            it.code[side].clone(),
-            it.linkages[side].without_outputs(&it.undefined),
-        )
-    };
-    pairs
-        .known
-        .iter()
-        .map(|it| [side(it, 0), side(it, 1)])
-        .collect()
+    pairs.known.into_iter().map(Binaries).collect()
 }
 
 /// Whether two shaders have the same code and the same state.
