@@ -80,8 +80,10 @@ pub struct Trace {
     selection: Selection,
     entries: usize,
     draw: usize,
-    /// The current draw's shader before the rasteriser, and the one after it.
+    /// The current draw's first shader, and its fragment shader.
     bound: [usize; 2],
+    /// Its control, evaluation and geometry shaders.
+    between: [usize; 3],
     /// The one of them that runs.
     shader: usize,
     /// How many invocations each shader has started.
@@ -113,6 +115,11 @@ impl Trace {
         self.bound = [first_stage, fragment];
         self.shader = first_stage;
         self.waves.clear();
+    }
+
+    /// Names the current draw's control, evaluation and geometry shaders.
+    pub fn set_stages_between(&mut self, shaders: [usize; 3]) {
+        self.between = shaders;
     }
 
     /// The run of the preamble that filled the consts of a lane.
@@ -167,8 +174,13 @@ impl<Place: Into<Storage>> Observer<Place> for Trace {
             let Some(invocation) = invocation(lane) else {
                 continue;
             };
-            self.shader =
-                self.bound[usize::from(matches!(invocation, Invocation::Fragment { .. }))];
+            self.shader = match invocation {
+                Invocation::Control { .. } => self.between[0],
+                Invocation::Evaluation { .. } => self.between[1],
+                Invocation::Geometry { .. } => self.between[2],
+                Invocation::Fragment { .. } => self.bound[1],
+                _ => self.bound[0],
+            };
             if self.selects(invocation) && !self.is_cut() {
                 listeners.push(Listener {
                     lane,

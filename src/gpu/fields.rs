@@ -16,6 +16,10 @@ use crate::Fault;
 #[serde(rename_all = "lowercase")]
 pub enum Use {
     Draw,
+    /// A draw that has this stage.
+    Tessellation,
+    /// The same.
+    Geometry,
     Dispatch,
     Blit,
 }

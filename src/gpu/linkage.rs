@@ -10,13 +10,15 @@ use std::hash::{BuildHasher, Hash};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::adreno::state::{Compute, Draw, FragmentStage, Program};
+use super::adreno::state::{
+    Chain, Compute, Draw, FragmentStage, Geometry, Link, Program, Tessellation,
+};
 use crate::ir3::exec::{Component, WaveSize};
 use crate::ir3::semantics::cell::Cell;
 use crate::ir3::semantics::source::masked_components;
 use crate::ir3::{Directives, Instruction, Kind, Modifiers, Operand};
 use crate::storage::Storage;
-use crate::{BoundShader, pp};
+use crate::{BoundShader, Stage, pp};
 
 /// What a result of a shader is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -144,16 +146,55 @@ impl Linkage {
         linkage
     }
 
-    pub(super) fn of_vertex_stage(draw: &Draw) -> Self {
+    /// That of one of a draw's shaders.
+    pub(super) fn of_stage(draw: &Draw, stage: Stage) -> Self {
+        match (stage, &draw.tessellation, &draw.geometry, &draw.fragment) {
+            (Stage::TessControl, Some(stages), ..) => Self::of_control_stage(stages),
+            (Stage::TessEval, Some(stages), ..) => Self::of_evaluation_stage(draw, stages),
+            (Stage::Geometry, _, Some(stage), _) => Self::of_geometry_stage(draw, stage),
+            (Stage::Fragment, .., Some(stage)) => Self::of_fragment_stage(stage),
+            _ => Self::of_vertex_stage(draw),
+        }
+    }
+
+    fn of_control_stage(stages: &Tessellation) -> Self {
+        let mut linkage = Self::of_program(&stages.control, std::iter::empty());
+        linkage.add_chain(Some(stages.chain));
+        linkage.add_rest(stages.output_vertices);
+        linkage
+    }
+
+    fn of_evaluation_stage(draw: &Draw, stages: &Tessellation) -> Self {
+        let mut linkage = Self::before_rasteriser(draw, &stages.evaluation, &stages.links);
+        linkage.add_system_values(&stages.inputs, 0b1);
+        linkage.add_chain(draw.geometry.as_ref().map(|stage| stage.chain));
+        linkage.add_rest(stages.tessellator);
+        linkage
+    }
+
+    fn of_geometry_stage(draw: &Draw, stage: &Geometry) -> Self {
+        let mut linkage = Self::before_rasteriser(draw, &stage.program, &stage.links);
+        linkage.add_chain(Some(stage.chain));
+        linkage.add_rest((stage.vertices, stage.invocations, stage.topology));
+        linkage
+    }
+
+    fn of_vertex_stage(draw: &Draw) -> Self {
         let stage = &draw.vertex;
-        let ports = stage.links.iter().map(|link| Port::Varying(link.location));
-        let mut linkage = Self::of_program(&stage.program, ports);
+        let mut linkage = Self::before_rasteriser(draw, &stage.program, &stage.links);
+        linkage.add_chain(draw.vertex_chain());
         for (number, attribute) in stage.attributes.iter().enumerate() {
             let name = digest_of_text((number, attribute.format, attribute.as_float));
             linkage.add_vector(Operand::register(attribute.register), attribute.mask, name);
         }
         linkage.add_system_values(&[stage.vertex_id, stage.instance_id], 0b1);
+        linkage
+    }
 
+    /// A shader whose `links`, if it has any, feed the rasteriser.
+    fn before_rasteriser(draw: &Draw, program: &Program, links: &[Link]) -> Self {
+        let ports = links.iter().map(|link| Port::Varying(link.location));
+        let mut linkage = Self::of_program(program, ports);
         let raster = &draw.raster;
         let captures = Vec::from_iter(draw.stream_out.iter().map(|buffer| &buffer.captures));
         linkage.add_rest((
@@ -166,7 +207,7 @@ impl Linkage {
         linkage
     }
 
-    pub(super) fn of_fragment_stage(stage: &FragmentStage) -> Self {
+    fn of_fragment_stage(stage: &FragmentStage) -> Self {
         let mut linkage = Self::of_program(&stage.program, stage.outputs.ports());
         let inputs = &stage.inputs;
         for &register in &inputs.weights {
@@ -286,6 +327,19 @@ impl Linkage {
             if let Some(cell) = Cell::of(first.advanced(component)) {
                 self.inputs
                     .push((Storage::Cell(cell), digest((&name, component))));
+            }
+        }
+    }
+
+    fn add_chain(&mut self, chain: Option<Chain>) {
+        for (number, register) in chain
+            .unwrap_or_default()
+            .registers()
+            .into_iter()
+            .enumerate()
+        {
+            if let Some(register) = register {
+                self.add_vector(Operand::register(register), 0b1, ("chain", number));
             }
         }
     }

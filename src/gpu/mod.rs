@@ -29,6 +29,7 @@ pub mod depth;
 pub mod mali;
 pub mod raster;
 mod rgba8;
+pub mod tessellator;
 
 mod device;
 mod fields;

@@ -34,6 +34,21 @@ pub enum Invocation {
         instance: u32,
         index: u32,
     },
+    Control {
+        patch: u32,
+        index: u32,
+    },
+    /// A point of a patch, in 65536ths.
+    Evaluation {
+        patch: u32,
+        point: [u32; 2],
+    },
+    /// A geometry shader runs once for each vertex that it may emit.
+    Geometry {
+        primitive: u32,
+        invocation: u32,
+        vertex: u32,
+    },
     Fragment {
         pixel: [u32; 2],
         is_helper: bool,
@@ -51,6 +66,19 @@ impl fmt::Display for Invocation {
             Self::Lane(lane) => write!(f, "lane {lane}"),
             Self::Vertex { instance: 0, index } => write!(f, "vertex {index}"),
             Self::Vertex { instance, index } => write!(f, "vertex {index} of instance {instance}"),
+            Self::Control { patch, index } => write!(f, "invocation {index} of patch {patch}"),
+            Self::Evaluation { patch, point } => {
+                let [u, v] = point.map(|fixed| f64::from(fixed) / 65536.0);
+                write!(f, "point ({u:.4}, {v:.4}) of patch {patch}")
+            }
+            Self::Geometry {
+                primitive,
+                invocation,
+                vertex,
+            } => write!(
+                f,
+                "output vertex {vertex} of invocation {invocation} of primitive {primitive}"
+            ),
             Self::Fragment {
                 pixel: [x, y],
                 is_helper,

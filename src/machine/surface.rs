@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::compression::{BLOCK_SIDE, Compression};
+use super::compression::Compression;
 use super::format::{Format, Texel, unorm8};
 use super::{Image, Memory};
 use crate::Fault;
@@ -20,6 +20,8 @@ pub enum Layout {
     /// Row after row of compressed blocks, which can only be read. An element's address is its
     /// block's.
     Blocks(Compression),
+    /// The same, with the blocks in Mali's tiles of 16x16 texels.
+    TiledBlocks(Compression),
 }
 
 /// The elements along one side of a Mali tile.
@@ -56,8 +58,17 @@ impl Surface {
             Layout::Linear => (y, u64::from(x)),
             Layout::Multisampled(samples) => (y, u64::from(x) * u64::from(samples)),
             Layout::Blocks(compression) => {
-                let column = u64::from(x / BLOCK_SIDE) * compression.block_size() as u64;
-                return u64::from(y / BLOCK_SIDE) * u64::from(self.pitch) + column;
+                let [width, height] = compression.footprint();
+                let column = u64::from(x / width) * compression.block_size() as u64;
+                return u64::from(y / height) * u64::from(self.pitch) + column;
+            }
+            Layout::TiledBlocks(compression) => {
+                let [width, height] = compression.footprint();
+                let in_tile = u64::from(TILE_SIDE / width * (TILE_SIDE / height));
+                let within = place_in_tile(x % TILE_SIDE / width, y % TILE_SIDE / height);
+                let block = u64::from(x / TILE_SIDE) * in_tile + u64::from(within);
+                let row = u64::from((y - y % TILE_SIDE) / height);
+                return row * u64::from(self.pitch) + block * compression.block_size() as u64;
             }
             Layout::Tiled16 => {
                 let within = place_in_tile(x, y);
@@ -75,7 +86,7 @@ impl Surface {
     pub fn read(&self, memory: &Memory, x: u32, y: u32) -> Result<Texel, Fault> {
         let address = self.address_of(x, y);
         Ok(match self.layout {
-            Layout::Blocks(compression) => compression.decode(
+            Layout::Blocks(compression) | Layout::TiledBlocks(compression) => compression.decode(
                 memory.read(address, compression.block_size())?,
                 [x, y],
                 self.format.numeric(),
@@ -107,13 +118,11 @@ impl Surface {
 
     /// The bytes from its first row to the end of its last, for a layout other than tiles.
     pub fn size(&self) -> u64 {
-        let is_blocks = matches!(self.layout, Layout::Blocks(_));
-        u64::from(self.pitch)
-            * u64::from(if is_blocks {
-                self.height.div_ceil(BLOCK_SIDE)
-            } else {
-                self.height
-            })
+        let rows = match self.layout {
+            Layout::Blocks(compression) => self.height.div_ceil(compression.footprint()[1]),
+            _ => self.height,
+        };
+        u64::from(self.pitch) * u64::from(rows)
     }
 
     /// Borrows whole rows, which checks their bounds once for many pixels.

@@ -14,7 +14,7 @@ use crate::ir3::Profile;
 use crate::ir3::exec::Core;
 use crate::machine::surface::Surface;
 use crate::machine::{Image, Memory};
-use crate::{Fault, RunOptions};
+use crate::{Fault, RunOptions, Stage};
 
 /// An Adreno 6xx or 7xx. Its state persists from one job to the next.
 pub struct Device {
@@ -145,7 +145,8 @@ impl Device {
                 "rendering through GMEM tiles (set FD_MESA_DEBUG=sysmem)",
             ));
         }
-        for call in decode::draw_calls(packet, &self.walker.registers, memory)? {
+        let subdraw_size = self.processor.subdraw_size;
+        for call in decode::draw_calls(packet, &self.walker.registers, subdraw_size, memory)? {
             if let Some((first, words)) = call.parameters {
                 self.loaded.write_vertex_constants(first, &words);
             }
@@ -157,7 +158,7 @@ impl Device {
                     .shaders
                     .bind(&binning.vertex.program, &self.instruments)?;
                 self.shaders.link(shader, &binning.vertex.program, || {
-                    Linkage::of_vertex_stage(&binning)
+                    Linkage::of_stage(&binning, Stage::Vertex)
                 });
             }
             let counts = self.run_draw(memory, &mut draw)?;
@@ -184,7 +185,7 @@ impl Device {
         if self.instruments.only_binds {
             return Ok(());
         }
-        self.announce_draw([shader; 2]);
+        self.announce_draw(&[shader]);
         let mut run = |cores: &mut [Core], bus: &mut Bus<'_>| {
             cores[0].begin(compute.program.launch.clone());
             cores[0].dispatch(
@@ -224,21 +225,17 @@ impl Device {
     }
 
     fn run_draw(&mut self, memory: &mut Memory, draw: &mut Draw) -> Result<Counts, Fault> {
-        let vertex = self.shaders.bind(&draw.vertex.program, &self.instruments)?;
-        self.shaders.link(vertex, &draw.vertex.program, || {
-            Linkage::of_vertex_stage(draw)
-        });
-        let mut fragment = None;
-        if let Some(stage) = &draw.fragment {
-            let shader = self.shaders.bind(&stage.program, &self.instruments)?;
+        let mut bound = Vec::new();
+        for program in draw.programs() {
+            let shader = self.shaders.bind(program, &self.instruments)?;
             self.shaders
-                .link(shader, &stage.program, || Linkage::of_fragment_stage(stage));
-            fragment = Some(shader);
+                .link(shader, program, || Linkage::of_stage(draw, program.stage));
+            bound.push(shader);
         }
         if self.instruments.only_binds {
             return Ok(Counts::default());
         }
-        self.announce_draw([vertex, fragment.unwrap_or(vertex)]);
+        self.announce_draw(&bound);
         if let Some(target) = draw
             .fragment
             .as_ref()
@@ -251,44 +248,46 @@ impl Device {
                 self.last_target = Some(target.layers.surface);
             }
         }
-        if let Some(fragment) =
-            fragment.filter(|_| self.instruments.probe_allowance > 0 && draw.stream_out.is_empty())
-        {
-            self.probe_draw(memory, draw, [vertex, fragment]);
+        if self.instruments.probe_allowance > 0 && draw.stream_out.is_empty() {
+            self.probe_draw(memory, draw, &bound);
         }
-        let mut vertex_core = self.shaders.borrow_core(vertex);
-        let mut fragment_core = fragment.map(|shader| self.shaders.borrow_core(shader));
+        let mut cores =
+            Vec::from_iter(bound.iter().map(|&shader| self.shaders.borrow_core(shader)));
         let mut bus = Bus {
             memory,
             meter: &mut self.meter,
             trace: self.instruments.trace.as_mut(),
         };
-        let outcome = pipeline::draw(draw, &mut vertex_core, fragment_core.as_mut(), &mut bus);
-        self.shaders.return_core(vertex, vertex_core);
-        if let (Some(shader), Some(core)) = (fragment, fragment_core) {
+        let outcome = pipeline::draw(draw, &mut cores, &mut bus);
+        for (shader, core) in bound.into_iter().zip(cores) {
             self.shaders.return_core(shader, core);
         }
         outcome
     }
 
-    fn announce_draw(&mut self, bound: [usize; 2]) {
-        if let Some(trace) = &mut self.instruments.trace {
-            let [first_stage, fragment] = bound.map(|shader| self.shaders.place_in_report(shader));
-            trace.begin_draw(first_stage, fragment);
-        }
+    fn announce_draw(&mut self, bound: &[usize]) {
+        let Some(trace) = &mut self.instruments.trace else {
+            return;
+        };
+        let place = |stage| {
+            let shader = bound
+                .iter()
+                .find(|&&shader| self.shaders.stage_of(shader) == stage);
+            self.shaders.place_in_report(*shader.unwrap_or(&bound[0]))
+        };
+        trace.begin_draw(place(Stage::Vertex), place(Stage::Fragment));
+        trace.set_stages_between([Stage::TessControl, Stage::TessEval, Stage::Geometry].map(place));
     }
 
-    fn probe_draw(&mut self, memory: &mut Memory, draw: &mut Draw, bound: [usize; 2]) {
+    fn probe_draw(&mut self, memory: &mut Memory, draw: &mut Draw, bound: &[usize]) {
         let Some(stage) = &draw.fragment else { return };
         let colors = stage.targets.iter().map(|target| target.layers);
         let depth = stage.depth_stencil.and_then(|tests| tests.depth);
         let targets: Vec<_> = colors.chain(depth).map(|layers| layers.surface).collect();
-        let run = |cores: &mut [Core], bus: &mut Bus<'_>| {
-            let (vertex, fragment) = cores.split_at_mut(1);
-            pipeline::draw(draw, &mut vertex[0], fragment.first_mut(), bus).map(drop)
-        };
+        let run =
+            |cores: &mut [Core], bus: &mut Bus<'_>| pipeline::draw(draw, cores, bus).map(drop);
         Probe {
-            bound: &bound,
+            bound,
             targets: &targets,
             run,
         }

@@ -2,7 +2,7 @@
 //! data.
 
 use super::decode::stream_offset_unit;
-use super::state::Counts;
+use super::state::{Counts, STREAMS};
 use super::stream::packet::*;
 use super::stream::{Bits, Registers, join, reg};
 use crate::Fault;
@@ -16,10 +16,12 @@ const RESOLVE: u32 = 0x1e;
 /// `RBBM_PIPESTAT_IAVERTICES`, the first of the pipeline statistics. Each has two registers.
 const FIRST_STATISTIC: u32 = 0x540;
 
-/// The counters that queries read.
+/// The counters that queries read, and what else packets have set.
 #[derive(Default)]
 pub struct Processor {
     totals: Counts,
+    /// The most vertices of patches that may be in flight; 0 sets no limit.
+    pub subdraw_size: u32,
 }
 
 impl Processor {
@@ -27,28 +29,21 @@ impl Processor {
         self.totals += counts;
     }
 
-    /// The pipeline statistic in a register. Those of the stages that never run stay zero.
+    /// The pipeline statistic in a register.
     fn statistic(&self, register: u32) -> Option<u64> {
-        let Counts {
-            vertices,
-            primitives_generated: primitives,
-            primitives_drawn,
-            fragments,
-            invocations,
-            ..
-        } = self.totals;
+        let totals = &self.totals;
         let all = [
-            vertices,
-            primitives,
-            vertices,
-            0,
-            0,
-            0,
-            0,
-            primitives,
-            primitives_drawn,
-            fragments,
-            invocations,
+            totals.vertices,
+            totals.primitives_assembled,
+            totals.vertices,
+            totals.patches,
+            totals.evaluations,
+            totals.geometry_invocations,
+            totals.primitives_emitted,
+            totals.primitives_to_clip,
+            totals.primitives_drawn,
+            totals.fragments,
+            totals.invocations,
         ];
         (FIRST_STATISTIC..)
             .step_by(2)
@@ -76,10 +71,13 @@ impl Processor {
             | THREAD_CONTROL
             | SET_AMBLE
             | SET_PSEUDO_REG
-            | SET_SUBDRAW_SIZE
             | SET_VISIBILITY_OVERRIDE
             | SKIP_IB2_ENABLE_GLOBAL
             | SKIP_IB2_ENABLE_LOCAL => Ok(()),
+            SET_SUBDRAW_SIZE => {
+                [self.subdraw_size] = packet.head()?;
+                Ok(())
+            }
             EVENT_WRITE => self.event(packet, registers, memory, meter),
             MEM_WRITE => {
                 let [low, high] = packet.head()?;
@@ -157,10 +155,16 @@ impl Processor {
             },
             WRITE_PRIMITIVE_COUNTS => {
                 let address = registers.address(reg::VPC_SO_QUERY_BASE);
-                // Each of four streams has a pair of counters. Only the first stream is ever used.
-                memory.write(address, 4 * 16)?.fill(0);
-                write_u64(memory, address, self.totals.primitives_written)?;
-                write_u64(memory, address + 8, self.totals.primitives_generated)
+                for stream in 0..STREAMS {
+                    let pair = address.wrapping_add(16 * stream as u64);
+                    write_u64(memory, pair, self.totals.primitives_written[stream])?;
+                    write_u64(
+                        memory,
+                        pair.wrapping_add(8),
+                        self.totals.primitives_generated[stream],
+                    )?;
+                }
+                Ok(())
             }
             event if FLUSH_STREAM_OUT.contains(&event) => {
                 let buffer = reg::stream_out(event - FLUSH_STREAM_OUT.start());

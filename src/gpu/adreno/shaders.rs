@@ -157,6 +157,10 @@ impl Shaders {
         }
     }
 
+    pub fn stage_of(&self, index: usize) -> Stage {
+        self.entries[index].stage
+    }
+
     pub fn place_in_report(&self, index: usize) -> usize {
         self.unreported
             .iter()

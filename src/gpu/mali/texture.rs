@@ -4,6 +4,7 @@ use super::bits::Words;
 use crate::Fault;
 use crate::gpu::fields;
 use crate::machine::Memory;
+use crate::machine::compression::Compression;
 use crate::machine::format::{Format, Numeric, Select};
 use crate::machine::surface::{Layout, Surface, TILE_SIDE};
 use crate::machine::texture::{Dimensions, Filter, Level, Sampler, Texture, Wrap};
@@ -12,6 +13,7 @@ use crate::pp::exec::Binding;
 type Descriptor = Words<16>;
 
 const LEVEL_LIMIT: usize = 11;
+const ETC1: u32 = 0x20;
 const DEPTH_24: u32 = 0x2c;
 /// Depth and stencil, for reloads.
 const DEPTH_24_STENCIL_8: u32 = 0x32;
@@ -90,6 +92,7 @@ fn format(words: &Descriptor) -> Result<(Format, [Select; 4]), Fault> {
         0x15 => color([8, 8, 8, 0], Unorm),
         0x16 => color([8; 4], Unorm),
         0x17 => (color([8; 4], Unorm).0, [Red, Green, Blue, One]),
+        ETC1 => (Format::RGBA8, Select::IDENTITY),
         0x22 => luminance(16, Float),
         0x23 => alpha(16, Float),
         0x24 => intensity(16, Float),
@@ -106,7 +109,10 @@ fn format(words: &Descriptor) -> Result<(Format, [Select; 4]), Fault> {
 }
 
 fn levels(words: &Descriptor, dimensions: Dimensions, format: Format) -> Result<Vec<Level>, Fault> {
+    let is_compressed = words.field(0, 0, 6) == ETC1;
     let layout = match words.field(6, 13, 2) {
+        0 if is_compressed => Layout::Blocks(Compression::Etc1),
+        3 if is_compressed => Layout::TiledBlocks(Compression::Etc1),
         0 => Layout::Linear,
         3 => Layout::Tiled16,
         code => {
@@ -122,7 +128,13 @@ fn levels(words: &Descriptor, dimensions: Dimensions, format: Format) -> Result<
         .map(|(level, address)| {
             let [width, height, depth] =
                 [22, 35, 48].map(|bit| (words.field(2, bit, 13) >> level).max(1));
-            let padded_pitch = width.next_multiple_of(TILE_SIDE) * format.size() as u32;
+            let [columns, rows] = [width, height].map(|side| side.next_multiple_of(TILE_SIDE));
+            // A block of ETC1 has 4 by 4 texels in 8 bytes.
+            let [padded_pitch, rows] = if is_compressed {
+                [columns / 4 * 8, rows / 4]
+            } else {
+                [columns * format.size() as u32, rows]
+            };
             let pitch = if level == 0 && words.flag(2, 8) {
                 words.field(0, 16, 15)
             } else {
@@ -133,8 +145,7 @@ fn levels(words: &Descriptor, dimensions: Dimensions, format: Format) -> Result<
                 Dimensions::D3 => depth,
                 _ => 1,
             };
-            let layer_pitch =
-                u64::from(padded_pitch) * u64::from(height.next_multiple_of(TILE_SIDE));
+            let layer_pitch = u64::from(padded_pitch) * u64::from(rows);
             Level {
                 surface: Surface {
                     address,

@@ -1,5 +1,7 @@
 //! Primitive assembly: which vertices of a draw form each point, line or triangle.
 
+use smallvec::{SmallVec, smallvec};
+
 /// How a run of vertices forms primitives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -53,6 +55,16 @@ impl Shape {
         }
     }
 
+    /// The same primitive, in a run that has `count` more vertices before it.
+    #[must_use]
+    pub fn moved_by(self, count: usize) -> Self {
+        match self {
+            Self::Point(only) => Self::Point(only + count),
+            Self::Line(ends) => Self::Line(ends.map(|end| end + count)),
+            Self::Triangle(corners) => Self::Triangle(corners.map(|corner| corner + count)),
+        }
+    }
+
     /// The vertex that gives flat varyings their value.
     pub fn provoking_vertex(self, provoking: Provoking) -> usize {
         self.corners()[if provoking == Provoking::First { 0 } else { 2 }]
@@ -63,6 +75,36 @@ impl Topology {
     /// The primitives of a run of `count` vertices. Adjacent vertices and leftovers are dropped.
     pub fn assemble(self, count: usize, provoking: Provoking) -> impl Iterator<Item = Shape> {
         (0..self.primitive_count(count)).map(move |n| self.primitive(n, count, provoking))
+    }
+
+    /// The same primitives as a geometry shader gets them, with any adjacent vertices.
+    pub fn assemble_whole(
+        self,
+        count: usize,
+        provoking: Provoking,
+    ) -> impl Iterator<Item = SmallVec<[usize; 6]>> {
+        let primitives = self.primitive_count(count);
+        (0..primitives).map(move |n| match self {
+            Self::LinesAdjacency => (4 * n..4 * n + 4).collect(),
+            Self::LineStripAdjacency => (n..n + 4).collect(),
+            Self::TrianglesAdjacency => (6 * n..6 * n + 6).collect(),
+            Self::TriangleStripAdjacency => {
+                let first = 2 * n;
+                let before = first.checked_sub(2).unwrap_or(1);
+                let beside = first + 3;
+                let after = first + if n + 1 == primitives { 5 } else { 6 };
+                match (n % 2, provoking) {
+                    (0, _) => smallvec![first, before, first + 2, after, first + 4, beside],
+                    (_, Provoking::First) => {
+                        smallvec![first, beside, first + 4, after, first + 2, before]
+                    }
+                    (_, Provoking::Last) => {
+                        smallvec![first + 2, before, first, beside, first + 4, after]
+                    }
+                }
+            }
+            _ => self.primitive(n, count, provoking).vertices().into(),
+        })
     }
 
     fn primitive_count(self, count: usize) -> usize {

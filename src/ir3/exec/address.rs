@@ -3,6 +3,8 @@
 //! An access outside a buffer that a descriptor names reads zero and stores nothing, as under
 //! robust buffer access. A bare 64-bit address outside every buffer is a fault.
 
+use std::ops::Range;
+
 use byteorder::{ByteOrder, LittleEndian};
 
 use super::host::Descriptor;
@@ -50,6 +52,14 @@ impl Addresses {
         self.first[lane] = buffer.address.saturating_add(offset);
         self.end[lane] = buffer.address.saturating_add(buffer.size);
         self.size[lane] = buffer.size as u32;
+    }
+
+    /// The lanes whose first byte lies in a range.
+    pub fn lanes_within(&self, range: &Range<u64>) -> LaneMask {
+        let is_within = |first| LaneMask::from(range.contains(first));
+        self.first
+            .iter()
+            .rfold(0, |lanes, first| lanes << 1 | is_within(first))
     }
 
     /// Equal for two lanes that are sure to load the same.

@@ -50,7 +50,8 @@ impl Machine<'_> {
                     return Ok(Steering::Pause(Pause::Ended));
                 }
             }
-            Control::End => {
+            Control::End | Control::Chain => {
+                self.wave.has_chained = control == Control::Chain;
                 self.check_outputs();
                 self.wave.flow.retire(self.wave.flow.active);
             }

@@ -75,8 +75,9 @@ impl Machine<'_> {
             let values = self.fetch(source)?;
             // Local and private memory keep their poison, so it is reported if it ever gets
             // further.
-            if matches!(addresses.space, Space::Global | Space::Buffer) {
-                self.warn_of_poison_store(values.poison, source.name);
+            if values.poison != 0 && matches!(addresses.space, Space::Global | Space::Buffer) {
+                let handed_on = addresses.lanes_within(&self.context.poisoned.handed_on);
+                self.warn_of_poison_store(values.poison & !handed_on, source.name);
             }
             for lane in lanes_of(self.storing_lanes(addresses.space)) {
                 self.store_word(&mut addresses, lane, component, values.get(lane))?;

@@ -26,6 +26,7 @@ mod alu;
 mod atomic;
 mod bench;
 mod block;
+mod chain;
 mod clock;
 mod const_file;
 mod control;
@@ -56,6 +57,7 @@ mod varying;
 mod wave;
 
 pub use self::core::{Core, is_probed};
+pub use chain::Handover;
 pub use host::{Descriptor, Host, TextureOp, TextureQuery, TextureRequest};
 
 pub use launch::{Component, Constants, Dispatch, Launch, Prefetch, WaveSize};

@@ -2,6 +2,7 @@
 //! stored.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::ir3::semantics::lanes::Word;
 use crate::machine::poison;
@@ -91,34 +92,48 @@ impl Scratch {
     }
 }
 
-/// The bytes of global memory that were stored as poison, as a bit mask for each line. There are
-/// nearly always none.
+/// The bytes of global memory that are poison. There are nearly always none.
 #[derive(Default)]
-pub(super) struct PoisonedBytes(BTreeMap<u64, u128>);
+pub(super) struct PoisonedBytes {
+    /// Memory through which one stage hands values to the next. It starts as poison.
+    pub handed_on: Range<u64>,
+    /// The bytes that are no longer as they started, as a bit mask for each line.
+    changed: BTreeMap<u64, u128>,
+}
 
-/// The line and the bit of each byte of an access.
-fn line_bits(address: u64, size: u64) -> impl Iterator<Item = (u64, u128)> {
+/// The line of a byte, and its bit there.
+fn line_and_bit(byte: u64) -> (u64, u128) {
     const LINE: u64 = u128::BITS as u64;
-    (address..address.saturating_add(size)).map(|byte| (byte / LINE, 1 << (byte % LINE)))
+    (byte / LINE, 1 << (byte % LINE))
 }
 
 impl PoisonedBytes {
     #[inline]
+    fn are_none(&self) -> bool {
+        self.changed.is_empty() && self.handed_on.is_empty()
+    }
+
+    #[inline]
     pub fn overlaps(&self, address: u64, size: u64) -> bool {
-        !self.0.is_empty()
-            && line_bits(address, size)
-                .any(|(line, bit)| self.0.get(&line).is_some_and(|bits| bits & bit != 0))
+        let is_poison = |byte| {
+            let (line, bit) = line_and_bit(byte);
+            let has_changed = self.changed.get(&line).is_some_and(|bits| bits & bit != 0);
+            has_changed != self.handed_on.contains(&byte)
+        };
+        !self.are_none() && (address..address.saturating_add(size)).any(is_poison)
     }
 
     #[inline]
     pub fn mark(&mut self, address: u64, size: u64, poison: bool) {
-        if poison {
-            for (line, bit) in line_bits(address, size) {
-                *self.0.entry(line).or_default() |= bit;
-            }
-        } else if !self.0.is_empty() {
-            for (line, bit) in line_bits(address, size) {
-                self.0.entry(line).and_modify(|bits| *bits &= !bit);
+        if !poison && self.are_none() {
+            return;
+        }
+        for byte in address..address.saturating_add(size) {
+            let (line, bit) = line_and_bit(byte);
+            if poison == self.handed_on.contains(&byte) {
+                self.changed.entry(line).and_modify(|bits| *bits &= !bit);
+            } else {
+                *self.changed.entry(line).or_default() |= bit;
             }
         }
     }

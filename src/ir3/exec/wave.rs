@@ -10,6 +10,7 @@ use super::scratch::Scratch;
 use crate::ir3::Operand;
 use crate::ir3::semantics::cell::Cell;
 use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, MAX_LANES, Vector, leading_lanes};
+use crate::machine::poison;
 
 /// When `(eq)` ended which helper lanes.
 #[derive(Clone, Copy)]
@@ -35,6 +36,8 @@ pub struct Wave {
     /// The `alias.tex` table: a name, and what the next category 5 instruction reads for it.
     pub(super) aliases: Vec<(Cell, Operand)>,
     pub(super) in_preamble: bool,
+    /// Whether it has ended with `chsh`.
+    pub(super) has_chained: bool,
     /// The instruction that carried `(ei)`.
     pub(super) varyings_freed_by: Option<usize>,
     pub(super) helpers_end: Option<HelpersEnd>,
@@ -53,6 +56,7 @@ impl Wave {
             path: None,
             aliases: Vec::new(),
             in_preamble: false,
+            has_chained: false,
             varyings_freed_by: None,
             helpers_end: None,
         }
@@ -72,6 +76,7 @@ impl Wave {
         self.clock.restart(launch.wave_size);
         self.aliases.clear();
         self.in_preamble = false;
+        self.has_chained = false;
         self.varyings_freed_by = None;
         self.helpers_end = None;
     }
@@ -93,6 +98,18 @@ impl Wave {
             !leading_lanes(count)
         };
         self.registers.store(cell, &row, ALL_LANES, poison);
+    }
+
+    /// The same for a per-lane input that is poison in some lanes.
+    pub fn set_words(&mut self, component: Component, words: &[Option<u32>]) {
+        let values = Vec::from_iter(words.iter().map(|word| word.unwrap_or(poison::BITS)));
+        self.set(component, &values);
+        let poison = words
+            .iter()
+            .rfold(0, |lanes, word| lanes << 1 | LaneMask::from(word.is_none()));
+        if let Some(cell) = component.cell() {
+            self.registers.set_poison(cell, poison, poison);
+        }
     }
 
     /// A register as the fixed-function hardware reads it, before the first instruction.

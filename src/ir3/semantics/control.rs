@@ -73,6 +73,8 @@ pub enum Control {
     EndPreamble,
     /// The live lanes hand over their outputs, and end.
     End,
+    /// `chsh`: the same, and the wave goes on to the next stage's shader.
+    Chain,
 }
 
 impl Control {
@@ -99,6 +101,7 @@ impl Control {
             Opcode::Bar => Self::Barrier,
             Opcode::Shpe => Self::EndPreamble,
             Opcode::End => Self::End,
+            Opcode::Chsh => Self::Chain,
             _ => return Ok(None),
         }))
     }

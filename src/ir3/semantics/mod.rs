@@ -130,6 +130,8 @@ impl Operation {
         let discards = matches!(instruction.dst.kind, Kind::Null(_));
         Some(match instruction.opcode {
             Nop | SleepS | SleepL | Lock | Unlock => Ok(Self::Nothing),
+            // It wakes the lanes of the next stage, which starts with its own in any case.
+            Chmask => Ok(Self::Nothing),
             // These only warm a cache.
             Ldc | ResinfoB if discards => Ok(Self::Nothing),
             opcode @ (Fence | Icinv | Ccinv | Tcinv | DcclnShr | DcclnAll | DcinvShr | DcinvAll

@@ -298,7 +298,7 @@ impl Lowering<'_> {
                 });
             }
             Control::EndPredication | Control::EndPreamble => {}
-            Control::End => {
+            Control::End | Control::Chain => {
                 for (number, &(place, port)) in self.linkage.outputs.iter().enumerate() {
                     let mut op = self.op(number, digest(port));
                     op.reads.push(place.atoms());

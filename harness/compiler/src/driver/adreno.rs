@@ -86,6 +86,8 @@ impl<'a> Gpu<'a> {
                 ..state::Vertices::counted(topology(vertices.primitive), 0)
             },
             vertex: vertex_stage(vertex, fragment.stage, resources, vertices)?,
+            tessellation: None,
+            geometry: None,
             stream_out: Vec::new(),
             raster: raster(vertex, resources),
             fragment: Some(fragment_stage(fragment, resources)?),

@@ -37,6 +37,11 @@ impl Issue<'_, '_> {
             Control::Branch { takers, .. } => self.branch(takers)?,
             Control::Barrier => self.fence()?,
             Control::EndPreamble => self.end_preamble()?,
+            Control::Chain => {
+                // The next stage reads what this one has stored.
+                self.fence()?;
+                self.walk.finish(self.terms);
+            }
             Control::End => {
                 self.refuse_in_preamble()?;
                 self.walk.finish(self.terms);

@@ -6,6 +6,7 @@ use crate::Fault;
 use crate::gpu::adreno::state::Vertices;
 use crate::gpu::adreno::stream::{Bits, Packet, Registers, join, packet, reg};
 use crate::gpu::raster::Topology;
+use crate::gpu::tessellator::Domain;
 use crate::machine::Memory;
 
 /// All vertices of an instance are held in memory at once.
@@ -15,12 +16,22 @@ const INDEXED_SOURCE: u32 = 0;
 const COUNTED_SOURCE: u32 = 2;
 /// The primitive type in which two vertices are opposite corners.
 const RECTANGLES: u32 = 8;
+/// The primitive type of patches is this plus their vertices.
+const PATCHES: u32 = 0x1f;
 
 #[derive(Clone, Copy, Debug)]
 struct IndexBuffer {
     address: u64,
     /// Indices past this many read as zero.
     limit: u32,
+}
+
+/// What a draw's packets say of its patches.
+pub(super) struct Patches {
+    pub vertices: usize,
+    pub domain: Domain,
+    /// How many may be in flight.
+    pub at_once: usize,
 }
 
 /// The parameters of one draw.
@@ -34,15 +45,17 @@ pub struct DrawCall {
     indices: Option<IndexBuffer>,
     base_vertex: u32,
     base_instance: u32,
+    subdraw_size: u32,
     /// An indirect draw tells the vertex shader its number and bases, in this vec4 of the
     /// constants.
     pub parameters: Option<(usize, [u32; 3])>,
 }
 
-/// The draws that a packet makes.
+/// The draws that a packet makes. `subdraw_size` is that of the last `CP_SET_SUBDRAW_SIZE`.
 pub fn draw_calls(
     packet: &Packet,
     registers: &Registers,
+    subdraw_size: u32,
     memory: &Memory,
 ) -> Result<Vec<DrawCall>, Fault> {
     let [initiator, instances, count] = packet.head()?;
@@ -54,6 +67,7 @@ pub fn draw_calls(
         indices: None,
         base_vertex: registers.get(reg::VFD_INDEX_OFFSET),
         base_instance: registers.get(reg::VFD_INSTANCE_START_OFFSET),
+        subdraw_size,
         parameters: None,
     };
     match packet.opcode {
@@ -229,6 +243,39 @@ impl DrawCall {
         self.initiator.bits(0..=5) == RECTANGLES
     }
 
+    pub(super) fn has_geometry_shader(&self) -> bool {
+        self.initiator.bit(16)
+    }
+
+    /// `None` for a draw without tessellation.
+    pub(super) fn patches(&self) -> Result<Option<Patches>, Fault> {
+        let vertices = self.initiator.bits(0..=5).saturating_sub(PATCHES) as usize;
+        if self.initiator.bit(17) != (vertices > 0) {
+            return Err(Fault::unsupported(
+                "patches without tessellation, or the reverse",
+            ));
+        }
+        if vertices == 0 {
+            return Ok(None);
+        }
+        let domain = match self.initiator.bits(12..=13) {
+            0 => Domain::Quads,
+            1 => Domain::Triangles,
+            2 => Domain::Isolines,
+            other => return Err(Fault::unsupported(format!("tessellation domain {other}"))),
+        };
+        let at_once = match self.subdraw_size as usize {
+            // The GL driver gives this size if a patch takes no room.
+            0 => usize::MAX,
+            size => (size / vertices).max(1),
+        };
+        Ok(Some(Patches {
+            vertices,
+            domain,
+            at_once,
+        }))
+    }
+
     fn topology(&self) -> Result<Topology, Fault> {
         Ok(match self.initiator.bits(0..=5) {
             1 | 9 => Topology::Points,
@@ -242,6 +289,7 @@ impl DrawCall {
             11 => Topology::LineStripAdjacency,
             12 => Topology::TrianglesAdjacency,
             13 => Topology::TriangleStripAdjacency,
+            patches if patches > PATCHES => Topology::Points,
             other => return Err(Fault::unsupported(format!("primitive type {other}"))),
         })
     }

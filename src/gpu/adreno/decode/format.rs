@@ -53,6 +53,12 @@ const RUNS: &[(u32, [u8; 4], &[Numeric])] = &[
 /// For each value of a swap field, the components in memory order: RGBA, BGRA, ARGB and ABGR.
 const SWAPS: [[u8; 4]; 4] = [[0, 1, 2, 3], [2, 1, 0, 3], [3, 0, 1, 2], [3, 2, 1, 0]];
 
+#[rustfmt::skip]
+const ASTC_FOOTPRINTS: [[u8; 2]; 14] = [
+    [4, 4], [5, 4], [5, 5], [6, 5], [6, 6], [8, 5], [8, 6], [8, 8],
+    [10, 5], [10, 6], [10, 8], [10, 10], [12, 10], [12, 12],
+];
+
 /// The format with a number and a swap.
 pub fn format(number: u32, swap: u32, srgb: bool) -> Result<Format, Fault> {
     let found = RUNS.iter().find_map(|&(first, widths, kinds)| {
@@ -79,9 +85,19 @@ pub fn format(number: u32, swap: u32, srgb: bool) -> Result<Format, Fault> {
     .holding(order))
 }
 
-/// The compression that a format number stands for, if it is one that is modelled.
+/// The compression that a format number stands for, if any.
 pub fn compression(number: u32) -> Option<Compression> {
     Some(match number {
+        0xab..=0xac => Compression::EacRedGreen {
+            signed: number == 0xac,
+        },
+        0xad..=0xae => Compression::EacRed {
+            signed: number == 0xae,
+        },
+        0xaf => Compression::Etc1,
+        0xb0 => Compression::Etc2,
+        0xb1 => Compression::Etc2Alpha,
+        0xb2 => Compression::Etc2PunchThrough,
         0xb3 => Compression::Bc1,
         0xb4 => Compression::Bc2,
         0xb5 => Compression::Bc3,
@@ -95,6 +111,10 @@ pub fn compression(number: u32) -> Option<Compression> {
             signed: number == 0xbf,
         },
         0xc0 => Compression::Bc7,
+        0xc1..=0xce => {
+            let [width, height] = ASTC_FOOTPRINTS[number as usize - 0xc1];
+            Compression::Astc { width, height }
+        }
         _ => return None,
     })
 }

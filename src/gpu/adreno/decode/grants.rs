@@ -31,8 +31,8 @@ pub(super) fn grants(registers: &Registers, stage: Stage) -> Grants {
     };
     match stage {
         Stage::Fragment => add_fragment_grants(registers, &mut grants),
-        Stage::Vertex if vertex::feeds_rasteriser(registers, stage) => {
-            let stride = registers.get(reg::VPC_VS_CNTL).bits(0..=7);
+        _ if stage == vertex::last_stage(registers) => {
+            let stride = registers.get(reg::outputs(stage).layout).bits(0..=7);
             let beyond = vertex::links(registers, stage)
                 .into_iter()
                 .filter(|link| u32::from(link.location) >= stride);

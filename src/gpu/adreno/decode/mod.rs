@@ -3,6 +3,7 @@
 //! Bit positions stand where they are used, beside the name of the field that they fill.
 
 mod blit;
+mod chain;
 mod descriptor;
 mod draw_call;
 mod format;
@@ -34,20 +35,18 @@ pub fn draw(
     refuse_unmodelled_state(registers)?;
     let vertices = call.vertices(registers, memory)?;
     let discards = registers.get(reg::VPC_RAST_STREAM_CNTL).bit(2);
-    let fragment_program = || program::runnable(registers, loaded, memory, Stage::Fragment);
+    let program = |stage| program::runnable(registers, loaded, memory, stage);
     Ok(Draw {
-        vertex: vertex::stage(
-            registers,
-            program::runnable(registers, loaded, memory, Stage::Vertex)?,
-            &vertices,
-        )?,
+        vertex: vertex::stage(registers, program(Stage::Vertex)?, &vertices)?,
         vertices,
+        tessellation: chain::tessellation(registers, call, program)?,
+        geometry: chain::geometry(registers, call, program)?,
         stream_out: vertex::stream_out(registers),
         raster: vertex::raster(registers, call.draws_rectangles()),
         fragment: if discards {
             None
         } else {
-            Some(fragment::stage(registers, fragment_program()?)?)
+            Some(fragment::stage(registers, program(Stage::Fragment)?)?)
         },
     })
 }
@@ -67,6 +66,8 @@ pub fn binning_draw(
     Some(Draw {
         vertex: vertex::stage(registers, program, &draw.vertices).ok()?,
         vertices: Vertices::counted(draw.vertices.topology, 0),
+        tessellation: None,
+        geometry: None,
         stream_out: Vec::new(),
         raster: vertex::raster(registers, false),
         fragment: None,
@@ -74,24 +75,16 @@ pub fn binning_draw(
 }
 
 fn refuse_unmodelled_state(registers: &Registers) -> Result<(), Fault> {
-    let features = [
-        (
-            program::is_enabled(registers, Stage::TessEval),
-            "running tessellation shaders",
-        ),
-        (
-            program::is_enabled(registers, Stage::Geometry),
-            "running a geometry shader",
-        ),
-        (
-            registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) > 2,
-            "rendering with 8 samples",
-        ),
-    ];
-    match features.into_iter().find(|(used, _)| *used) {
-        Some((_, name)) => Err(Fault::unsupported(name)),
-        None => refuse_fields(registers, Use::Draw),
+    if registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) > 2 {
+        return Err(Fault::unsupported("rendering with 8 samples"));
     }
+    if program::is_enabled(registers, Stage::TessEval) {
+        refuse_fields(registers, Use::Tessellation)?;
+    }
+    if program::is_enabled(registers, Stage::Geometry) {
+        refuse_fields(registers, Use::Geometry)?;
+    }
+    refuse_fields(registers, Use::Draw)
 }
 
 /// Fails if a register that some work reads has a field set that the emulator does not honour.

@@ -1,7 +1,7 @@
 //! Shaders, and the constants and UBOs that packets load for them.
 
 use super::grants::grants;
-use super::{Tables, fragment, refuse_fields, register_id, vertex};
+use super::{Tables, chain, fragment, refuse_fields, register_id, vertex};
 use crate::gpu::adreno::state::{Bindings, Compute, Program};
 use crate::gpu::adreno::stream::{Bits, Packet, Registers, Source, Walker, join, reg};
 use crate::gpu::fields::Use;
@@ -195,15 +195,14 @@ fn outputs(registers: &Registers, stage: Stage) -> Vec<Component> {
     if stage == Stage::Fragment {
         return fragment::outputs(registers).registers();
     }
-    let links = if vertex::feeds_rasteriser(registers, stage) {
-        vertex::links(registers, stage)
-    } else {
-        Vec::new()
-    };
-    links
-        .iter()
-        .map(|link| Component::full(link.register))
-        .collect()
+    if let Some(chain) = chain::after(registers, stage) {
+        return chain.components().collect();
+    }
+    let linked = vertex::links(registers, stage)
+        .into_iter()
+        .map(|link| link.register);
+    let flags = (stage == Stage::Geometry).then(|| chain::flags_register(registers));
+    linked.chain(flags).map(Component::full).collect()
 }
 
 fn prefetches(registers: &Registers) -> Result<Vec<Prefetch>, Fault> {

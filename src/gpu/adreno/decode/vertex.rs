@@ -4,7 +4,7 @@ use super::format::format;
 use super::program::is_enabled;
 use super::{location, rectangle, register_id};
 use crate::gpu::adreno::state::{
-    Attribute, Capture, Link, Multisample, PolygonMode, PolygonOffset, Program, Raster,
+    Attribute, Capture, Link, Multisample, PolygonMode, PolygonOffset, Program, Raster, STREAMS,
     StreamBuffer, VertexStage, Vertices, View,
 };
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
@@ -14,9 +14,8 @@ use crate::{Fault, Stage};
 
 const VIEWS: u32 = 16;
 const STREAM_BUFFERS: u32 = 4;
-/// The words of the transform feedback map that serve stream 0, the only one without a geometry
-/// shader.
-const FIRST_STREAM_MAP_SIZE: usize = 64;
+/// The words of the transform feedback map that serve each stream.
+const STREAM_MAP_SIZE: usize = 64;
 
 pub(super) fn stage(
     registers: &Registers,
@@ -75,20 +74,25 @@ fn attribute(registers: &Registers, index: u32) -> Result<Option<Attribute>, Fau
     }))
 }
 
-/// Whether a stage is the last before the rasteriser.
-pub(super) fn feeds_rasteriser(registers: &Registers, stage: Stage) -> bool {
-    match stage {
-        Stage::Geometry => true,
-        Stage::TessEval => !is_enabled(registers, Stage::Geometry),
-        _ => !is_enabled(registers, Stage::Geometry) && !is_enabled(registers, Stage::TessEval),
-    }
+/// The last stage before the rasteriser.
+pub(super) fn last_stage(registers: &Registers) -> Stage {
+    let mut optional = [Stage::Geometry, Stage::TessEval].into_iter();
+    optional
+        .find(|&stage| is_enabled(registers, stage))
+        .unwrap_or(Stage::Vertex)
 }
 
-/// The outputs of the stage before the rasteriser.
+/// The outputs of a stage, if it is the last before the rasteriser.
 pub(super) fn links(registers: &Registers, stage: Stage) -> Vec<Link> {
-    let Some(control) = reg::output_control(stage) else {
-        return Vec::new();
+    let stage = if stage == Stage::Binning {
+        Stage::Vertex
+    } else {
+        stage
     };
+    if stage != last_stage(registers) {
+        return Vec::new();
+    }
+    let control = reg::outputs(stage).control;
     let outputs = control + 1;
     let destinations = control + 17;
     let mut links = Vec::new();
@@ -109,9 +113,18 @@ pub(super) fn links(registers: &Registers, stage: Stage) -> Vec<Link> {
 }
 
 pub(super) fn stream_out(registers: &Registers) -> Vec<StreamBuffer> {
-    let is_on =
-        registers.get(reg::VPC_SO_CNTL).bit(15) && !registers.get(reg::VPC_SO_OVERRIDE).bit(0);
-    let map = &registers.stream_out_map()[..if is_on { FIRST_STREAM_MAP_SIZE } else { 0 }];
+    let is_on = |&stream: &usize| {
+        registers.get(reg::VPC_SO_CNTL).bit(15 + stream as u32)
+            && !registers.get(reg::VPC_SO_OVERRIDE).bit(0)
+    };
+    (0..STREAMS)
+        .filter(is_on)
+        .flat_map(|stream| buffers_of(registers, stream))
+        .collect()
+}
+
+fn buffers_of(registers: &Registers, stream: usize) -> Vec<StreamBuffer> {
+    let map = &registers.stream_out_map()[stream * STREAM_MAP_SIZE..][..STREAM_MAP_SIZE];
     let entries = map
         .iter()
         .flat_map(|&pair| [pair.bits(0..=11), pair.bits(12..=23)]);
@@ -123,6 +136,7 @@ pub(super) fn stream_out(registers: &Registers) -> Vec<StreamBuffer> {
             .filter(|(entry, _)| entry.bit(11) && entry.bits(0..=1) == index);
         StreamBuffer {
             index,
+            stream,
             buffer: Buffer {
                 address: registers.address(own.base),
                 size: registers.get(own.size).into(),
@@ -143,12 +157,14 @@ pub(super) fn stream_out(registers: &Registers) -> Vec<StreamBuffer> {
 }
 
 pub(super) fn raster(registers: &Registers, lines_are_diagonals: bool) -> Raster {
-    let [clipper, setup, outputs, selectors, distances] = [
+    let last = reg::outputs(last_stage(registers));
+    let [clipper, setup, outputs, selectors, distances, places] = [
         reg::GRAS_CL_CNTL,
         reg::GRAS_SU_CNTL,
-        reg::VPC_VS_CNTL,
-        reg::VPC_VS_SIV_CNTL,
-        reg::GRAS_CL_VS_CLIP_CULL_DISTANCE,
+        last.layout,
+        last.selectors,
+        last.distances,
+        last.distance_locations,
     ]
     .map(|register| registers.get(register));
     let polygon_mode = match registers.get(reg::VPC_RAST_CNTL).bits(0..=1) {
@@ -168,6 +184,7 @@ pub(super) fn raster(registers: &Registers, lines_are_diagonals: bool) -> Raster
     let view_index = location(selectors.bits(8..=15));
     let clips = !clipper.bit(0);
     Raster {
+        stream: registers.get(reg::VPC_RAST_STREAM_CNTL).bits(0..=1) as usize,
         position: outputs.bits(8..=15) as u8,
         views: (0..if view_index.is_some() { VIEWS } else { 1 })
             .map(|index| view(registers, index))
@@ -177,8 +194,8 @@ pub(super) fn raster(registers: &Registers, lines_are_diagonals: bool) -> Raster
         last_layer: registers.get(reg::GRAS_CL_ARRAY_SIZE).bits(0..=10),
         near_plane: (clips && !clipper.bit(1)).then_some(if clipper.bit(6) { 0.0 } else { -1.0 }),
         far_plane: clips && !clipper.bit(2),
-        clip_distances: distance_locations(registers, distances.bits(0..=7)),
-        cull_distances: distance_locations(registers, distances.bits(8..=15)),
+        clip_distances: distance_locations(places, distances.bits(0..=7)),
+        cull_distances: distance_locations(places, distances.bits(8..=15)),
         provoking: if registers.get(reg::PC_CNTL).bit(1) {
             Provoking::Last
         } else {
@@ -254,8 +271,8 @@ fn view(registers: &Registers, index: u32) -> View {
 }
 
 /// Distances 0 to 3 follow one location, and 4 to 7 another.
-fn distance_locations(registers: &Registers, mask: u32) -> Vec<u8> {
-    let [_, first, second, _] = registers.get(reg::VPC_VS_CLIP_CULL_CNTL).to_le_bytes();
+fn distance_locations(places: u32, mask: u32) -> Vec<u8> {
+    let [_, first, second, _] = places.to_le_bytes();
     let chosen = (0..8).filter(|&index| mask.bit(index.into()));
     chosen
         .filter_map(|index: u8| {

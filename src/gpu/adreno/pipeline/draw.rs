@@ -1,210 +1,167 @@
-//! A draw from end to end: assembling, culling and setting up its primitives.
-
-use smallvec::SmallVec;
+//! A draw from end to end: which stages its vertices pass through, and in what groups.
 
 use super::Bus;
-use super::fragment::{self, Face};
-use super::vertex::{self, Outputs, Run};
+use super::chain::{self, Consumer, Group};
+use super::geometry::GeometryShader;
+use super::outputs::Sink;
+use super::tessellation::TessellationShaders;
+use super::vertex::VertexShader;
 use crate::Fault;
-use crate::gpu::adreno::state::{Counts, Draw, PolygonMode, PolygonOffset, Raster, View};
+use crate::gpu::adreno::state::{Counts, Draw};
 use crate::gpu::meter::STEP_CYCLES;
-use crate::gpu::raster::{Primitive, Shape, Vertex};
-use crate::ir3::exec::Core;
+use crate::ir3::exec::{Core, Handover};
 
-/// Runs a draw on the cores of its shaders.
-pub fn draw(
-    draw: &mut Draw,
-    vertex_core: &mut Core,
-    mut fragment_core: Option<&mut Core>,
-    bus: &mut Bus<'_>,
-) -> Result<Counts, Fault> {
-    let Draw {
-        vertices,
-        vertex,
-        stream_out,
-        raster,
-        fragment,
-    } = draw;
-    if vertices.indices.is_empty() {
+struct Pipeline<'a> {
+    vertex: VertexShader<'a>,
+    sink: Sink<'a>,
+    /// The number of the instance's next primitive or patch.
+    next_id: u32,
+}
+
+/// Runs a draw, on a core for each of [`Draw::programs`].
+pub fn draw(draw: &mut Draw, cores: &mut [Core], bus: &mut Bus<'_>) -> Result<Counts, Fault> {
+    if draw.vertices.indices.is_empty() {
         return Ok(Counts::default());
     }
-    vertex_core.begin(vertex.program.launch.clone());
-    if let (Some(core), Some(stage)) = (&mut fragment_core, &fragment) {
-        core.begin(stage.program.launch.clone());
+    for (core, program) in cores.iter_mut().zip(draw.programs()) {
+        core.begin(program.launch.clone());
     }
-    let mut counts = Counts::default();
+    let mut cores = cores.iter_mut();
+    let mut core = || cores.next().expect("each shader has a core");
+    let vertices = &draw.vertices;
+    let vertex = VertexShader {
+        core: core(),
+        stage: &mut draw.vertex,
+        vertices,
+        instance: 0,
+    };
+    let mut tessellation = draw
+        .tessellation
+        .as_mut()
+        .map(|stages| TessellationShaders {
+            control: core(),
+            evaluation: core(),
+            stages,
+        });
+    let mut geometry = draw.geometry.as_mut().map(|stage| GeometryShader {
+        core: core(),
+        stage,
+    });
+    let sink = Sink {
+        stream_out: &mut draw.stream_out,
+        raster: &draw.raster,
+        fragment: draw.fragment.as_mut().map(|stage| (core(), stage)),
+        counts: Counts::default(),
+    };
+
+    let mut pipeline = Pipeline {
+        vertex,
+        sink,
+        next_id: 0,
+    };
     for instance in 0..vertices.instances {
-        let mut primitive_id = 0;
+        pipeline.vertex.instance = instance;
+        pipeline.next_id = 0;
         for indices in vertices
             .indices
             .split(|&index| Some(index) == vertices.restart_index)
         {
             bus.meter.spend(STEP_CYCLES)?;
-            let run = Run {
-                vertices,
-                indices,
-                instance,
-            };
-            let is_captured = |at| {
-                stream_out
-                    .iter()
-                    .flat_map(|to| &to.captures)
-                    .any(|capture| capture.location == at)
-            };
-            let is_consumed =
-                |location| is_captured(location) || fragment.is_some() && raster.reads(location);
-            let outputs = vertex::shade(vertex_core, vertex, bus, &run, is_consumed)?;
-            counts.vertices += indices.len() as u64;
-            for shape in vertices.topology.assemble(indices.len(), raster.provoking) {
-                bus.meter.spend(STEP_CYCLES)?;
-                counts.primitives_generated += 1;
-                counts.primitives_written += u64::from(vertex::stream_out(
-                    stream_out,
-                    bus.memory,
-                    &outputs,
-                    shape.vertices(),
-                )?);
-                if let (Some(core), Some(stage)) = (&mut fragment_core, fragment.as_mut()) {
-                    for face in set_up(raster, &outputs, shape, primitive_id) {
-                        counts.primitives_drawn += 1;
-                        counts += fragment::shade(core, stage, bus, &face)?;
-                    }
+            pipeline.sink.counts.vertices += indices.len() as u64;
+            match (&mut tessellation, &mut geometry) {
+                (Some(tessellation), geometry) => {
+                    pipeline.draw_patches(bus, indices, tessellation, geometry.as_mut())?
                 }
-                primitive_id += 1;
+                (None, Some(geometry)) => pipeline.draw_through(bus, indices, geometry)?,
+                (None, None) => pipeline.draw_directly(bus, indices)?,
             }
         }
     }
-    Ok(counts)
+    Ok(pipeline.sink.counts)
 }
 
-/// What is to be drawn of a primitive: nothing, itself, or a triangle's edges or corners.
-fn set_up<'a>(
-    raster: &'a Raster,
-    outputs: &'a Outputs,
-    shape: Shape,
-    id: u32,
-) -> SmallVec<[Face<'a>; 1]> {
-    let is_culled = |&location: &u8| {
-        shape
-            .vertices()
-            .iter()
-            .all(|&vertex| outputs.float(vertex, location) < 0.0)
-    };
-    let provoking = shape.provoking_vertex(raster.provoking);
-    let selected = |location: Option<u8>| {
-        location
-            .and_then(|at| outputs.get(provoking, at.into()))
-            .unwrap_or(0)
-    };
-    let view = raster
-        .views
-        .get(selected(raster.view_index) as usize)
-        .or(raster.views.first());
-    let Some(view) = view else {
-        return SmallVec::new();
-    };
-    if raster.cull_distances.iter().any(is_culled) {
-        return SmallVec::new();
+impl Pipeline<'_> {
+    fn draw_directly(&mut self, bus: &mut Bus<'_>, indices: &[u32]) -> Result<(), Fault> {
+        let outputs = self.vertex.shade(bus, indices, &self.sink)?;
+        let topology = self.vertex.vertices.topology;
+        for shape in topology.assemble(indices.len(), self.sink.raster.provoking) {
+            let id = self.number_primitive();
+            self.sink.take(bus, &outputs, shape, 0, id)?;
+        }
+        Ok(())
     }
-    let Some(whole) = primitive(raster, view, outputs, shape) else {
-        return SmallVec::new();
-    };
 
-    let facing = whole
-        .has_positive_area()
-        .map(|positive| positive == raster.positive_is_front);
-    if facing.is_some_and(|front| {
-        if front {
-            raster.cull_front
-        } else {
-            raster.cull_back
+    fn draw_through(
+        &mut self,
+        bus: &mut Bus<'_>,
+        indices: &[u32],
+        geometry: &mut GeometryShader<'_>,
+    ) -> Result<(), Fault> {
+        let topology = self.vertex.vertices.topology;
+        let mut primitives = topology
+            .assemble_whole(indices.len(), self.sink.raster.provoking)
+            .peekable();
+        while let Some(vertices) = primitives.peek().map(|first| first.len()) {
+            let places = primitives.by_ref().take(chain::LANES / vertices).flatten();
+            let indices = Vec::from_iter(places.map(|place| indices[place]));
+            let group = self.group(Consumer::Geometry, &indices, vertices);
+            let mut handover = Handover::new(0..0);
+            let carried =
+                self.vertex
+                    .feed(bus, &indices, group, geometry.stage.chain, &mut handover)?;
+            geometry.run(bus, &carried, &mut handover, &mut self.sink)?;
         }
-    }) {
-        return SmallVec::new();
+        Ok(())
     }
-    let offset = raster
-        .polygon_offset
-        .filter(|_| facing.is_some())
-        .map_or(0.0, |offset| depth_offset(offset, &whole));
-    let layer = Some(selected(raster.layer_index))
-        .filter(|&layer| layer <= raster.last_layer)
-        .unwrap_or(0);
-    let face = |shape, mut primitive: Primitive| {
-        primitive.offset_depth(offset);
-        Face {
-            primitive,
-            shape,
-            outputs,
-            provoking,
-            id,
-            front: facing.unwrap_or(true),
-            view,
-            layer,
-            multisample: &raster.multisample,
-        }
-    };
-    let parts = match (shape, raster.polygon_mode) {
-        (Shape::Triangle([a, b, c]), PolygonMode::Edges) => {
-            [[a, b], [b, c], [c, a]].map(Shape::Line)
-        }
-        (Shape::Triangle(corners), PolygonMode::Corners) => corners.map(Shape::Point),
-        _ => return SmallVec::from_buf([face(shape, whole)]),
-    };
-    parts
-        .into_iter()
-        .filter_map(|part| Some(face(part, primitive(raster, view, outputs, part)?)))
-        .collect()
-}
 
-fn primitive(raster: &Raster, view: &View, outputs: &Outputs, shape: Shape) -> Option<Primitive> {
-    let vertex = |index| {
-        let position =
-            [0, 1, 2, 3].map(|k| outputs.float(index, raster.position.saturating_add(k)));
-        let [_, _, z, w] = position.map(f64::from);
-        let mut vertex = Vertex::from_clip(position, &view.viewport);
-        vertex
-            .clip_distances
-            .extend(raster.near_plane.map(|plane| z - f64::from(plane) * w));
-        if raster.far_plane {
-            vertex.clip_distances.push(w - z);
+    fn draw_patches(
+        &mut self,
+        bus: &mut Bus<'_>,
+        indices: &[u32],
+        tessellation: &mut TessellationShaders<'_>,
+        mut geometry: Option<&mut GeometryShader<'_>>,
+    ) -> Result<(), Fault> {
+        let vertices = tessellation.stages.input_vertices;
+        let at_once = tessellation
+            .stages
+            .most_patches
+            .min(chain::LANES / vertices);
+        let whole = &indices[..indices.len() / vertices * vertices];
+        for indices in whole.chunks(at_once * vertices) {
+            let group = self.group(Consumer::Control, indices, vertices);
+            let mut handover = Handover::new(tessellation.buffers());
+            let carried = self.vertex.feed(
+                bus,
+                indices,
+                group,
+                tessellation.stages.chain,
+                &mut handover,
+            )?;
+            tessellation.run(
+                bus,
+                &carried,
+                &mut handover,
+                geometry.as_deref_mut(),
+                &mut self.sink,
+            )?;
         }
-        vertex.clip_distances.extend(
-            raster
-                .clip_distances
-                .iter()
-                .map(|&at| f64::from(outputs.float(index, at))),
-        );
-        vertex
-    };
-    match shape {
-        Shape::Triangle(corners) => Primitive::triangle(corners.map(vertex).each_ref()),
-        Shape::Line(ends) if raster.lines_are_diagonals => {
-            let [start, end] = ends.map(vertex);
-            Primitive::rectangle([&start, &end, &end.level_with(&start)])
-        }
-        Shape::Line(ends) => Primitive::line(ends.map(vertex).each_ref(), raster.line_width),
-        Shape::Point(index) => {
-            let [least, greatest] = raster.point_size_range;
-            let size = raster.point_size.map_or(least, |at| {
-                outputs.float(index, at).max(least).min(greatest)
-            });
-            Primitive::point(&vertex(index), size)
+        Ok(())
+    }
+
+    fn group(&mut self, consumer: Consumer, indices: &[u32], vertices: usize) -> Group {
+        let ids = indices
+            .chunks(vertices)
+            .map(|_| Some(self.number_primitive()));
+        Group {
+            consumer,
+            ids: ids.collect(),
+            vertices,
         }
     }
-}
 
-fn depth_offset(
-    PolygonOffset {
-        scale,
-        constant,
-        limit,
-    }: PolygonOffset,
-    triangle: &Primitive,
-) -> f64 {
-    let offset = triangle.depth_slope() * f64::from(scale) + f64::from(constant);
-    match f64::from(limit) {
-        limit if limit > 0.0 => offset.min(limit),
-        limit if limit < 0.0 => offset.max(limit),
-        _ => offset,
+    fn number_primitive(&mut self) -> u32 {
+        self.sink.counts.primitives_assembled += 1;
+        self.next_id += 1;
+        self.next_id - 1
     }
 }

@@ -7,8 +7,8 @@
 use std::array;
 use std::collections::BTreeMap;
 
+use super::outputs::Outputs;
 use super::varyings::Varyings;
-use super::vertex::Outputs;
 use super::{Bus, StageHost};
 use crate::Fault;
 use crate::gpu::adreno::state::{Counts, FragmentStage, MAX_SAMPLES, Multisample, View};

@@ -44,7 +44,7 @@ pub struct StageHost<'a> {
 }
 
 impl<'a> StageHost<'a> {
-    /// The host of a vertex or compute shader.
+    /// The host of any shader but a fragment shader.
     pub fn new(bus: &'a mut Bus<'_>, bindings: &'a mut Bindings) -> Self {
         Self {
             memory: bus.memory,

@@ -80,7 +80,7 @@ pub struct VertexStage {
     pub instance_id: Option<u8>,
     /// What `instance_id` counts from.
     pub first_instance_id: u32,
-    /// Its outputs. A location with no link is poison.
+    /// Its outputs, if it is the last stage. A location with no link is poison.
     pub links: Vec<Link>,
 }
 
@@ -98,6 +98,8 @@ pub struct Capture {
 pub struct StreamBuffer {
     /// Which of the four it is.
     pub index: u32,
+    /// The stream whose primitives it stores.
+    pub stream: usize,
     /// All of its bytes.
     pub buffer: Buffer,
     /// Where the next record goes. A draw advances it.
@@ -173,6 +175,8 @@ impl Default for Multisample {
 /// How vertices become pixels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Raster {
+    /// The stream whose primitives are drawn.
+    pub stream: usize,
     /// The first of the four locations of the position.
     pub position: u8,
     /// At least one view. Unless `view_index` is set, only the first is used.
@@ -236,6 +240,7 @@ impl Raster {
             y: 0..height,
         };
         Self {
+            stream: 0,
             position,
             views: vec![View {
                 viewport: Viewport {

@@ -26,7 +26,6 @@ impl Add<u32> for Register {
 }
 
 pub const GRAS_CL_CNTL: Register = at(0x8000);
-pub const GRAS_CL_VS_CLIP_CULL_DISTANCE: Register = at(0x8001);
 pub const GRAS_CL_ARRAY_SIZE: Register = at(0x8004);
 pub const GRAS_CL_INTERP_CNTL: Register = at(0x8005);
 pub const GRAS_CL_VIEWPORT: Register = at(0x8010);
@@ -71,8 +70,6 @@ pub const RB_A2D_DEST_BUFFER_BASE: Register = at(0x8c18);
 pub const RB_A2D_DEST_BUFFER_PITCH: Register = at(0x8c1a);
 pub const RB_A2D_CLEAR_COLOR: Register = at(0x8c2c);
 
-pub const VPC_VS_CLIP_CULL_CNTL: Register = at(0x9101);
-pub const VPC_VS_SIV_CNTL: Register = at(0x9104);
 pub const VPC_RAST_CNTL: Register = at(0x9108);
 pub const VPC_VARYING_INTERP_MODE: Register = at(0x9200);
 pub const VPC_VARYING_REPLACE_MODE: Register = at(0x9208);
@@ -80,16 +77,22 @@ pub const VPC_VARYING_LM_TRANSFER_CNTL_DISABLE: Register = at(0x9212);
 pub const VPC_SO_MAPPING_WPTR: Register = at(0x9216);
 pub const VPC_SO_MAPPING_PORT: Register = at(0x9217);
 pub const VPC_SO_QUERY_BASE: Register = at(0x9218);
-pub const VPC_VS_CNTL: Register = at(0x9301);
 pub const VPC_PS_CNTL: Register = at(0x9304);
 pub const VPC_SO_CNTL: Register = at(0x9305);
 pub const VPC_SO_OVERRIDE: Register = at(0x9306);
 pub const VPC_RAST_STREAM_CNTL: Register = moved(0x9980, 0x9107);
+pub const PC_HS_PARAM_0: Register = at(0x9800);
+pub const PC_DS_PARAM: Register = at(0x9802);
 pub const PC_RESTART_INDEX: Register = at(0x9803);
 pub const PC_CNTL: Register = at(0x9b00);
+pub const PC_GS_PARAM_0: Register = at(0x9b05);
+pub const PC_TESS_BASE: Register = moved(0x9e08, 0x9810);
 
 pub const VFD_CNTL_0: Register = at(0xa000);
 pub const VFD_CNTL_1: Register = at(0xa001);
+pub const VFD_CNTL_2: Register = at(0xa002);
+pub const VFD_CNTL_3: Register = at(0xa003);
+pub const VFD_CNTL_5: Register = at(0xa005);
 pub const VFD_MODE_CNTL: Register = at(0xa009);
 pub const VFD_INDEX_OFFSET: Register = at(0xa00e);
 pub const VFD_INSTANCE_START_OFFSET: Register = at(0xa00f);
@@ -203,13 +206,31 @@ pub fn const_config(stage: Stage) -> Register {
     }
 }
 
-/// `SP_xS_OUTPUT_CNTL` of a stage that can feed the rasteriser. Its 16 `SP_xS_OUTPUT` and 8
-/// `SP_xS_VPC_DEST` registers follow it.
-pub fn output_control(stage: Stage) -> Option<Register> {
-    match stage {
-        Stage::Vertex | Stage::Binning => Some(at(0xa802)),
-        Stage::TessEval => Some(at(0xa842)),
-        Stage::Geometry => Some(at(0xa873)),
-        Stage::TessControl | Stage::Fragment | Stage::Compute => None,
+/// The registers that describe the outputs of the last stage before the rasteriser.
+pub struct OutputRegisters {
+    /// `SP_xS_OUTPUT_CNTL`. Its 16 `SP_xS_OUTPUT` and 8 `SP_xS_VPC_DEST` registers follow it.
+    pub control: Register,
+    /// `VPC_xS_CNTL`.
+    pub layout: Register,
+    /// `VPC_xS_SIV_CNTL`.
+    pub selectors: Register,
+    /// `VPC_xS_CLIP_CULL_CNTL`.
+    pub distance_locations: Register,
+    /// `GRAS_CL_xS_CLIP_CULL_DISTANCE`.
+    pub distances: Register,
+}
+
+pub fn outputs(last: Stage) -> OutputRegisters {
+    let (control, place) = match last {
+        Stage::Geometry => (0xa873, 1),
+        Stage::TessEval => (0xa842, 2),
+        _ => (0xa802, 0),
+    };
+    OutputRegisters {
+        control: at(control),
+        layout: at(0x9301 + place),
+        selectors: at(0x9104 + place),
+        distance_locations: at(0x9101 + place),
+        distances: at(0x8001 + place),
     }
 }
