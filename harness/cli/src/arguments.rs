@@ -73,8 +73,8 @@ pub fn parse_stage(name: &str) -> Result<Stage, String> {
 
 #[derive(Args, Clone, Debug)]
 pub struct CompilerOptions {
-    /// What compiles GLSL: builtin, mesa:25.0, mesa:26.1, or mesa:DIR for your own build or install
-    /// prefix. Settings may follow, as in mesa:26.1,spillall [default: builtin]
+    /// What compiles GLSL: builtin, an installed series such as mesa:26.1, or mesa:DIR for your own
+    /// build or install prefix. Settings may follow, as in mesa:26.1,spillall [default: builtin]
     #[arg(long)]
     pub compiler: Option<Spec>,
     /// Switch a pass of the built-in compiler: postsched, two-pass-ra, round-robin, preamble-reset,

@@ -1,13 +1,12 @@
 //! Judges machine code that has no oracle: by the static check, or by what happens when it runs.
 
-use std::process::ExitStatus;
-
 use serde_json::json;
 use shadersim::gpu::recording::Replay;
 use shadersim::rule::RuleId;
 use shadersim::{Finding, Listing, Run, RunOptions, ir3};
-use shadersim_backend::{Ending, Observation};
+use shadersim_backend::Ending;
 use shadersim_input::{Label, Listed, Origin};
+use shadersim_mesa::exec::{Claim, Test};
 
 use crate::Suspect;
 use crate::mismatch::{Difference, Mismatch};
@@ -136,17 +135,21 @@ pub fn of_replay(label: Label, replay: &Replay) -> Verdict {
     }
 }
 
-/// The verdict on a GL program that has run on the emulated GPU. Whether its results are right is
-/// for itself to say.
-pub fn of_program(label: Label, status: Option<ExitStatus>, observation: &Observation) -> Verdict {
-    let verdict = Verdict::new(label)
+/// The verdict on a test of a GL program. Whether its results are right is for itself to say.
+pub fn of_test(label: Label, test: &Test) -> Verdict {
+    let observation = &test.observation;
+    let mut verdict = Verdict::new(label)
         .with_report(&observation.report)
-        .with_ending(observation.ending.clone());
-    if status.is_some_and(|status| status.success()) && observation.report.invocations() == 0 {
-        return verdict.with_doubt(
-            "it ran no shader on the emulated GPU, so nothing was checked; a program that it \
-             starts gets none",
-        );
+        .with_ending(observation.ending.clone())
+        .with_detail("jobs", observation.jobs);
+    match &test.claim {
+        // After a job that did not finish, the test has seen nothing that it could judge.
+        _ if !observation.ending.is_finished() => {}
+        Some(Claim::Failed(words)) => {
+            verdict.mismatch = Some(Mismatch::bare(Difference::Runner(words.clone()), None));
+        }
+        Some(Claim::Skipped(words)) => verdict = verdict.with_ending(Ending::lacks(words)),
+        Some(Claim::Passed) | None => {}
     }
     verdict
 }

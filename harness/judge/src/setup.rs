@@ -8,7 +8,7 @@ use std::time::Duration;
 use shadersim::{Family, Gpu};
 use shadersim_backend::{Backend, Emulation, SetupError};
 use shadersim_compiler::BuiltinBackend;
-use shadersim_mesa::{Cache, Driver, Mesa, MesaBackend, Series, Target};
+use shadersim_mesa::{Cache, Driver, DriverKind, Installed, Mesa, MesaBackend, Series, Target};
 
 use crate::settings::{Setting, Settings};
 
@@ -40,7 +40,7 @@ impl FromStr for CompilerName {
                 .map(Self::Mesa)
                 .map_err(|error| error.to_string()),
             None if text == "builtin" => Ok(Self::Builtin),
-            None => Err("expected builtin, mesa:25.0, mesa:26.1 or mesa:DIR".to_owned()),
+            None => Err("expected builtin, a series such as mesa:26.1, or mesa:DIR".to_owned()),
         }
     }
 }
@@ -170,21 +170,16 @@ impl Backends {
     pub fn llvmpipe(&mut self) -> Result<&mut dyn Backend, SetupError> {
         self.open(None, |time_limit, emulation| {
             let cache = Cache::of_user()?;
-            let find = |series| {
-                Driver::new(
-                    &cache,
-                    &Mesa::Series(series),
-                    Target::Software("llvmpipe"),
-                    time_limit,
+            let builds = Installed::all(&cache)?;
+            let has_llvmpipe = |&series: &Series| {
+                matches!(
+                    Installed::for_driver(&cache, series, DriverKind::Software),
+                    Ok(Some(_))
                 )
             };
-            let [older @ .., newest] = Series::ALL;
-            let driver = find(newest).or_else(|error| {
-                older
-                    .into_iter()
-                    .find_map(|old| find(old).ok())
-                    .ok_or(error)
-            })?;
+            let newest = builds.iter().map(|build| build.series).rfind(has_llvmpipe);
+            let mesa = Mesa::Series(newest.unwrap_or(Series::USUAL));
+            let driver = Driver::new(&cache, &mesa, Target::Software("llvmpipe"), time_limit)?;
             // Its threads would only compete with ours over these few pixels.
             Ok(Box::new(MesaBackend::new(
                 driver.with_variable("LP_NUM_THREADS", "0"),

@@ -2,8 +2,9 @@
  * driver's ioctls to shadersim and gives the shim shadersim's memory file.
  * It only copies bytes. src/kernel.rs gives them their meaning.
  *
- * SHADERSIM_BRIDGE holds "SOCKET MEMORY KERNEL": two inherited descriptors,
- * and "msm" or "lima". */
+ * SHADERSIM_BRIDGE holds "KERNEL SOCKET MEMORY": "msm" or "lima", and two
+ * inherited descriptors. Without those two, the process asks SHADERSIM_SERVER
+ * for a GPU of its own when it first needs one. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -21,7 +22,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "stream.h"
+#include "bridge.h"
+#include "server.h"
 
 enum {
     DRM_TYPE = 'd',
@@ -48,29 +50,90 @@ struct syncobj_handle {
 };
 enum { MSM_BUFFER_SIZE = 16, MSM_COMMAND_SIZE = 32, MSM_FENCE_FD_OUT = 0x20000000 };
 
-/* Followed by the ioctl's argument and the two arrays that it points at. */
-struct header {
-    uint32_t number, device, wants_reply, sizes[3];
-};
-
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int (*shim_ioctl)(int, unsigned long, ...);
 static int socket_fd = -1, memory_fd = -1;
 static bool is_lima;
+static char server[sizeof(struct sockaddr_un)];
+static char **command;
+
+/* The child of a fork must not speak on its parent's socket. */
+static void detach(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    close(socket_fd);
+    socket_fd = -1;
+}
 
 static void attach(void)
 {
-    const char *setting = getenv("SHADERSIM_BRIDGE");
     char kernel[8];
-    if (!setting || sscanf(setting, "%d %d %7s", &socket_fd, &memory_fd, kernel) != 3) {
+    if (sscanf(getenv("SHADERSIM_BRIDGE") ?: "", "%7s %d %d", kernel, &socket_fd, &memory_fd) < 1) {
         fputs("shadersim's bridge was loaded without SHADERSIM_BRIDGE\n", stderr);
         _exit(STREAM_LOST);
     }
     is_lima = strcmp(kernel, "lima") == 0;
-    fcntl(socket_fd, F_SETFD, FD_CLOEXEC);
-    fcntl(memory_fd, F_SETFD, FD_CLOEXEC);
     shim_ioctl = (int (*)(int, unsigned long, ...))dlsym(RTLD_NEXT, "ioctl");
+    if (socket_fd < 0) {
+        snprintf(server, sizeof server, "%s", getenv("SHADERSIM_SERVER") ?: "");
+        pthread_atfork(NULL, NULL, detach);
+        return;
+    }
+    /* The shim has its own fcntl, which may be what has brought us here. */
+    syscall(SYS_fcntl, socket_fd, F_SETFD, FD_CLOEXEC);
+    syscall(SYS_fcntl, memory_fd, F_SETFD, FD_CLOEXEC);
+    catch_division_by_zero();
+}
+
+__attribute__((constructor)) static void begin(int argc, char *argv[])
+{
+    (void)argc;
+    command = argv;
+    pthread_once(&once, attach);
+}
+
+/* Puts the memory file that shadersim sends in place of the one that the shim has. */
+static void receive_memory(void)
+{
+    union {
+        struct cmsghdr header;
+        char space[CMSG_SPACE(sizeof(int))];
+    } control;
+    struct msghdr message = {
+        .msg_iov = &(struct iovec){&(char){0}, 1},
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = sizeof control,
+    };
+    if (TEMP_FAILURE_RETRY(recvmsg(socket_fd, &message, MSG_CMSG_CLOEXEC)) != 1 || !CMSG_FIRSTHDR(&message))
+        _exit(STREAM_LOST);
+    int received;
+    memcpy(&received, CMSG_DATA(&control.header), sizeof received);
+    if (memory_fd < 0) {
+        memory_fd = received;
+        return;
+    }
+    dup3(received, memory_fd, O_CLOEXEC);
+    close(received);
+}
+
+int acquire_socket(void)
+{
+    pthread_mutex_lock(&lock);
+    if (socket_fd < 0) {
+        socket_fd = call_server(server, WANTS_GPU);
+        send_strings(socket_fd, command);
+        receive_memory();
+        watch_process(socket_fd);
+        catch_division_by_zero();
+    }
+    return socket_fd;
+}
+
+void release_socket(void)
+{
+    pthread_mutex_unlock(&lock);
 }
 
 int memfd_create(const char *name, unsigned int flags)
@@ -82,6 +145,8 @@ int memfd_create(const char *name, unsigned int flags)
     if (given || strcmp(name, "shim mem") != 0)
         return (int)syscall(SYS_memfd_create, name, flags);
     given = true;
+    if (memory_fd < 0)
+        memory_fd = (int)syscall(SYS_memfd_create, name, flags);
     return memory_fd;
 }
 
@@ -142,14 +207,14 @@ int ioctl(int fd, unsigned long request, ...)
 
     /* Handles are reused, so shadersim must see the calls of all threads in
      * the order in which the shim did. */
-    pthread_mutex_lock(&lock);
+    acquire_socket();
     int result = shim_ioctl(fd, request, argument);
     int error = errno;
     bool is_wanted = number == GEM_CLOSE || (number >= GET_PARAM && number <= LIMA_SUBMIT) ||
                      (!is_lima && number == MSM_SUBMIT);
     if (result == 0 && is_wanted)
         forward(fd, request, argument);
-    pthread_mutex_unlock(&lock);
+    release_socket();
     errno = error;
     return result;
 }

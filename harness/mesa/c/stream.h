@@ -9,7 +9,7 @@
 
 enum { STREAM_LOST = 125 };
 
-static void stream_read(int fd, void *data, size_t size)
+static inline void stream_read(int fd, void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {
         ssize_t count = read(fd, (char *)data + done, size - done);
@@ -20,7 +20,7 @@ static void stream_read(int fd, void *data, size_t size)
     }
 }
 
-static void stream_write(int fd, struct iovec *parts, int part_count)
+static inline void stream_write(int fd, struct iovec *parts, int part_count)
 {
     while (part_count > 0) {
         ssize_t count = writev(fd, parts, part_count);

@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use rustix::fs::{MemfdFlags, memfd_create};
-use shadersim::gpu::recording::Recorder;
+use shadersim::gpu::recording::{Recorder, Recording};
 use shadersim::gpu::{Device, Job};
 use shadersim::machine::{Image, Memory};
 use shadersim::{Fault, Gpu};
@@ -27,16 +27,16 @@ pub(crate) struct Bridge {
 }
 
 impl Bridge {
-    /// Also returns the socket and the memory file that the child must inherit.
+    /// Also returns the memory file, which the process must be given.
     pub(crate) fn new(
+        socket: BufReader<UnixStream>,
         gpu: Gpu,
         origin: String,
         emulation: Option<&Emulation>,
-    ) -> io::Result<(Self, [OwnedFd; 2])> {
-        let (ours, theirs) = UnixStream::pair()?;
+    ) -> io::Result<(Self, OwnedFd)> {
         let file = File::from(memfd_create("shadersim", MemfdFlags::CLOEXEC)?);
         let bridge = Self {
-            socket: Some(BufReader::new(ours)),
+            socket: Some(socket),
             kernel: Kernel::new(gpu),
             memory: Memory::shared(&file)?,
             device: emulation.map(|emulation| Device::new(gpu, emulation.options.clone())),
@@ -47,11 +47,7 @@ impl Bridge {
             keep_target: emulation.is_some_and(|emulation| emulation.keep_target),
             observed: Observation::default(),
         };
-        Ok((bridge, [theirs.into(), file.into()]))
-    }
-
-    pub(crate) fn kernel_name(&self) -> &'static str {
-        self.kernel.name()
+        Ok((bridge, file.into()))
     }
 
     pub(crate) fn device(&mut self) -> Option<&mut Device> {
@@ -72,25 +68,43 @@ impl Bridge {
 
     /// Serves one ioctl. After a fault the child gets no reply, so it goes no further.
     pub(crate) fn serve(&mut self) -> Result<(), Fault> {
-        // Unless all goes well the socket is dropped, which ends a child that is still there.
-        let Some(mut socket) = self.socket.take() else {
+        let Some(mut ioctl) = self.receive()? else {
             return Ok(());
         };
-        let malformed = |error: io::Error| Fault::unsupported(error.to_string());
-        let mut ioctl = match Ioctl::read(&mut socket) {
-            Ok(ioctl) => ioctl,
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                return Err(malformed(error));
-            }
-            // The child has ended, and its status will say how.
-            Err(_) => return Ok(()),
-        };
-        let job = self.kernel.serve(&mut ioctl).map_err(malformed)?;
-        job.map(|job| self.run(&job)).transpose()?;
-        if !ioctl.wants_reply || socket.get_mut().write_all(&ioctl.argument).is_ok() {
-            self.socket = Some(socket);
-        }
+        self.execute(&mut ioctl)
+            .inspect_err(|_| self.socket = None)?;
+        self.reply(&ioctl);
         Ok(())
+    }
+
+    /// Waits for the next ioctl. There is none if the process has ended.
+    pub(crate) fn receive(&mut self) -> Result<Option<Ioctl>, Fault> {
+        let Some(socket) = &mut self.socket else {
+            return Ok(None);
+        };
+        // Dropping the socket ends a process that is still there.
+        match Ioctl::read(socket).inspect_err(|_| self.socket = None) {
+            Ok(ioctl) => Ok(Some(ioctl)),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(malformed(error)),
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// Does what an ioctl asks, and corrects its answer.
+    pub(crate) fn execute(&mut self, ioctl: &mut Ioctl) -> Result<(), Fault> {
+        match self.kernel.serve(ioctl).map_err(malformed)? {
+            Some(job) => self.run(&job),
+            None => Ok(()),
+        }
+    }
+
+    /// Sends its argument back, if the process waits for that.
+    pub(crate) fn reply(&mut self, ioctl: &Ioctl) {
+        if let Some(socket) = self.socket.as_mut().filter(|_| ioctl.wants_reply)
+            && socket.get_mut().write_all(&ioctl.argument).is_err()
+        {
+            self.socket = None;
+        }
     }
 
     fn run(&mut self, job: &Job) -> Result<(), Fault> {
@@ -117,13 +131,29 @@ impl Bridge {
     /// What the emulator has seen since the last call. A recording ends with the first.
     pub(crate) fn take_observed(&mut self) -> Observation {
         Observation {
+            recording: self.take_recording(),
+            ..self.take_unrecorded()
+        }
+    }
+
+    /// The same, while any recording goes on.
+    pub(crate) fn take_unrecorded(&mut self) -> Observation {
+        Observation {
             report: self
                 .device
                 .as_mut()
                 .map(Device::take_report)
                 .unwrap_or_default(),
-            recording: self.recorder.take().and_then(Recorder::finish),
             ..std::mem::take(&mut self.observed)
         }
     }
+
+    /// Ends the recording.
+    pub(crate) fn take_recording(&mut self) -> Option<Recording> {
+        self.recorder.take()?.finish()
+    }
+}
+
+fn malformed(error: io::Error) -> Fault {
+    Fault::unsupported(error.to_string())
 }

@@ -18,7 +18,7 @@ use crate::error::{Context, Error, Result};
 use crate::helpers::{BRIDGE, Helpers};
 use crate::install::{NEWER_PIGLIT_NEEDS, piglit_roots};
 use crate::kernel;
-use crate::runtime::{Mesa, Runtime};
+use crate::runtime::{Mesa, Runtime, folders_in};
 use crate::series::DriverKind;
 
 /// Rendering goes straight to linear surfaces in memory. The shaders stay as they are by default.
@@ -57,6 +57,9 @@ pub struct Driver {
     /// The roots of piglit's packages in the cache, which may not exist. The newer comes first.
     piglit_roots: [PathBuf; 2],
     variables: BTreeMap<String, String>,
+    /// For each variable that is a list, our own entries, which the user's do not replace.
+    flags: BTreeMap<String, Vec<String>>,
+    plain_names: PathBuf,
     pub(crate) time_limit: Duration,
 }
 
@@ -68,6 +71,8 @@ impl Driver {
         let helpers = Helpers::build(cache, runtime.arch)?;
         let piglit_roots = piglit_roots(cache, runtime.arch);
         let driver = Self {
+            plain_names: runtime.plain_names(cache)?,
+            flags: BTreeMap::new(),
             target,
             runtime,
             helpers,
@@ -98,27 +103,39 @@ impl Driver {
     /// Sets one of Mesa's variables, in place of the user's value.
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
         self.variables.insert(name.to_owned(), value.to_owned());
+        self.flags.remove(name);
         self
     }
 
     /// Adds to a variable that Mesa reads as a list, such as `IR3_SHADER_DEBUG`. The user's entries
     /// stay.
-    pub fn with_flags(self, name: &str, flags: &str) -> Self {
-        let separator = if name == "MESA_EXTENSION_OVERRIDE" {
-            ' '
-        } else {
-            ','
-        };
-        match self
+    pub fn with_flags(mut self, name: &str, flags: &str) -> Self {
+        if !self.variables.contains_key(name) || self.flags.contains_key(name) {
+            self.flags
+                .entry(name.to_owned())
+                .or_default()
+                .push(flags.to_owned());
+        }
+        let old = self
             .variables
             .get(name)
             .cloned()
-            .or_else(|| env::var(name).ok())
-            .filter(|old| !old.is_empty())
-        {
-            Some(old) => self.with_variable(name, &format!("{old}{separator}{flags}")),
-            None => self.with_variable(name, flags),
-        }
+            .or_else(|| env::var(name).ok());
+        self.variables
+            .insert(name.to_owned(), with_entry(name, old, flags));
+        self
+    }
+
+    /// A list that a script has set, with our entries added. `None` if the variable is no list.
+    pub(crate) fn completed_list(&self, name: &str, value: &str) -> Option<String> {
+        let missing = self
+            .flags
+            .get(name)?
+            .iter()
+            .filter(|flags| !value.contains(*flags));
+        Some(missing.fold(value.to_owned(), |list, flags| {
+            with_entry(name, Some(list), flags)
+        }))
     }
 
     /// What it renders on.
@@ -206,16 +223,15 @@ impl Driver {
 
     /// A command that runs a program on this driver. Only [`crate::session::Session`] can start it.
     pub(crate) fn command(&self, program: &Path) -> Result<Command> {
-        let mut folders = vec![self.helpers.folder.clone()];
-        if let Some(root) = self
-            .piglit_roots
-            .iter()
-            .find(|root| program.starts_with(root))
-        {
-            let libraries = root.join(self.arch().library_folder());
-            folders.extend([libraries.join("piglit/lib"), libraries]);
-        }
-        let mut command = self.runtime.loader(&folders)?;
+        let inherited = folders_in(env::var_os("LD_LIBRARY_PATH"));
+        let mut command = self.bridged_loader(program, &inherited)?;
+        command.arg(program);
+        Ok(command)
+    }
+
+    /// The loader with all the options and variables for a program, whose path must follow.
+    pub(crate) fn bridged_loader(&self, program: &Path, folders: &[PathBuf]) -> Result<Command> {
+        let mut command = self.loader(program, folders)?;
         if let Some(shim) = self.target.driver().shim() {
             // The bridge must come first, or it sees nothing. Bare names, as this list cannot hold
             // spaces.
@@ -224,7 +240,35 @@ impl Driver {
                 .env_remove("LIBGL_ALWAYS_SOFTWARE")
                 .env_remove("GALLIUM_DRIVER");
         }
-        command.arg(program).envs(&self.variables);
+        command.envs(&self.variables);
         Ok(command)
+    }
+
+    /// The loader that finds a program's libraries. The user's `folders` come after Mesa's.
+    pub(crate) fn loader(&self, program: &Path, folders: &[PathBuf]) -> Result<Command> {
+        let mut all = vec![self.helpers.folder.clone(), self.plain_names.clone()];
+        if let Some(root) = self
+            .piglit_roots
+            .iter()
+            .find(|root| program.starts_with(root))
+        {
+            let libraries = root.join(self.arch().library_folder());
+            all.extend([libraries.join("piglit/lib"), libraries]);
+        }
+        all.extend_from_slice(folders);
+        self.runtime.loader(&all)
+    }
+}
+
+/// A list of Mesa's, with more at its end.
+fn with_entry(name: &str, list: Option<String>, entry: &str) -> String {
+    let separator = if name == "MESA_EXTENSION_OVERRIDE" {
+        ' '
+    } else {
+        ','
+    };
+    match list.filter(|list| !list.is_empty()) {
+        Some(list) => format!("{list}{separator}{entry}"),
+        None => entry.to_owned(),
     }
 }

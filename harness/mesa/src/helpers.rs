@@ -1,5 +1,6 @@
-//! The two C programs that run inside Mesa's process. Their sources are part of this program, and
-//! are built for Mesa's architecture on first use, so that `cargo build` needs no cross compiler.
+//! The C programs that run inside Mesa's process, or beside it. Their sources are part of this
+//! program, and are built for an architecture on first use, so that `cargo build` needs no cross
+//! compiler.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -11,17 +12,36 @@ use crate::cache::Cache;
 use crate::error::{Context, Result};
 use crate::tool;
 
-const SOURCES: [(&str, &str); 3] = [
+const SOURCES: [(&str, &str); 9] = [
     ("bridge.c", include_str!("../c/bridge.c")),
+    ("bridge.h", include_str!("../c/bridge.h")),
     ("client.c", include_str!("../c/client.c")),
+    ("divide.c", include_str!("../c/divide.c")),
+    ("keeper.c", include_str!("../c/keeper.c")),
+    ("launch.c", include_str!("../c/launch.c")),
+    ("server.h", include_str!("../c/server.h")),
     ("stream.h", include_str!("../c/stream.h")),
+    ("tests.c", include_str!("../c/tests.c")),
 ];
 
 /// The bridge's file name.
 pub(crate) const BRIDGE: &str = "libshadersim_bridge.so";
+/// That of the library which follows a program's children.
+pub(crate) const LAUNCH: &str = "libshadersim_launch.so";
 const CLIENT: &str = "shadersim-client";
+const KEEPER: &str = "shadersim-keeper";
 
-/// The built bridge and client.
+/// What the compiler is told for each product.
+const TARGETS: [&[&str]; 4] = [
+    &[
+        "-shared", "-fPIC", "bridge.c", "divide.c", "tests.c", "-o", BRIDGE,
+    ],
+    &["-shared", "-fPIC", "launch.c", "-o", LAUNCH],
+    &["client.c", "-o", CLIENT],
+    &["keeper.c", "-o", KEEPER],
+];
+
+/// The built programs and libraries.
 #[derive(Clone, Debug)]
 pub(crate) struct Helpers {
     pub(crate) folder: PathBuf,
@@ -39,10 +59,7 @@ impl Helpers {
                 for (name, text) in SOURCES {
                     fs::write(folder.join(name), text).at("write in", folder)?;
                 }
-                for target in [
-                    &["-shared", "-fPIC", "bridge.c", "-o", BRIDGE][..],
-                    &["client.c", "-o", CLIENT],
-                ] {
+                for target in TARGETS {
                     tool::run(
                         Command::new(&compiler)
                             .args(target)
@@ -54,6 +71,10 @@ impl Helpers {
             },
         )?;
         Ok(Self { folder })
+    }
+
+    pub(crate) fn keeper(&self) -> PathBuf {
+        self.folder.join(KEEPER)
     }
 
     pub(crate) fn client(&self) -> PathBuf {

@@ -1,5 +1,6 @@
 //! Unpacks Debian's Mesa and piglit into the cache.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -13,6 +14,18 @@ use crate::error::{Context, Error, Result};
 use crate::helpers::Helpers;
 use crate::series::{DriverKind, Series};
 use crate::tool;
+
+/// Where a series is looked for, from the most settled suite on. Each suite has those that it builds
+/// on after it. These names move on with Debian's releases.
+const SUITES: [&[&str]; 7] = [
+    &["stable"],
+    &["stable-backports", "stable"],
+    &["testing"],
+    &["unstable"],
+    &["oldstable"],
+    &["oldstable-backports", "oldstable"],
+    &["experimental", "unstable"],
+];
 
 /// These come from Mesa's source and must be of one version.
 const MESA_PACKAGES: [&str; 4] = [
@@ -114,19 +127,34 @@ impl Installed {
         }
     }
 
-    /// Every build in the cache.
+    /// Every build in the cache, from the oldest series on.
     pub fn all(cache: &Cache) -> Result<Vec<Self>> {
-        let builds = Series::ALL
+        let entries = fs::read_dir(cache.path("")).into_iter().flatten().flatten();
+        let series =
+            entries.filter_map(|entry| Series::of_cache_entry(entry.file_name().to_str()?));
+        let builds = BTreeSet::from_iter(series)
             .into_iter()
             .flat_map(|series| Arch::ALL.map(|arch| Self::find(cache, series, arch)));
         builds.filter_map(Result::transpose).collect()
     }
 
-    /// The drivers for which this is the build that gets used.
-    pub fn drivers(&self) -> impl Iterator<Item = DriverKind> {
-        DriverKind::ALL
-            .into_iter()
-            .filter(|&driver| self.series.arch_for(driver) == self.arch)
+    /// The build of a series that serves a driver: the machine's own kind, unless Debian leaves the
+    /// driver out of that.
+    pub fn for_driver(cache: &Cache, series: Series, driver: DriverKind) -> Result<Option<Self>> {
+        for arch in [Arch::HOST, Arch::Arm64] {
+            if let Some(build) = Self::find(cache, series, arch)?.filter(|build| build.has(driver))
+            {
+                return Ok(Some(build));
+            }
+        }
+        Ok(None)
+    }
+
+    fn has(&self, driver: DriverKind) -> bool {
+        let folder = self.root.join(self.arch.library_folder());
+        driver
+            .shim()
+            .map_or(self.arch == Arch::HOST, |shim| folder.join(shim).exists())
     }
 }
 
@@ -160,15 +188,27 @@ pub fn install(
     mirror: &dyn Fn() -> Result<Mirror>,
     progress: &dyn Fn(&str),
 ) -> Result<Installed> {
-    let arch = series.arch_for(driver);
-    // The quick checks come before the downloads.
-    arch.emulator()?;
-    Helpers::build(cache, arch)?;
-
-    cache.get_or_make(&series.cache_entry(arch), |root| {
-        progress(&format!("fetching Mesa {series} for {}", arch.name()));
-        unpack_mesa(root, series, arch, &mirror()?)
+    let fetch = |arch: Arch| {
+        // The quick checks come before the downloads.
+        arch.emulator()?;
+        Helpers::build(cache, arch)?;
+        cache.get_or_make(&series.cache_entry(arch), |root| {
+            progress(&format!("fetching Mesa {series} for {}", arch.name()));
+            unpack_mesa(root, series, arch, &mirror()?)
+        })?;
+        Installed::for_driver(cache, series, driver)
+    };
+    let build = match fetch(Arch::HOST)? {
+        Some(build) => Some(build),
+        None => fetch(Arch::Arm64)?,
+    };
+    let build = build.ok_or_else(|| {
+        Error::Setup(format!(
+            "Debian's Mesa {series} has no drm-shim for {}",
+            driver.name()
+        ))
     })?;
+    let arch = build.arch;
     for (piglit, with_tests) in [
         (OLDER_PIGLIT, piglit_tests(cache).is_none()),
         (NEWER_PIGLIT, false),
@@ -182,31 +222,59 @@ pub fn install(
             unpack_piglit(root, &piglit, arch, &mirror()?, with_tests)
         })?;
     }
-    Installed::find(cache, series, arch)?
-        .ok_or_else(|| Error::Setup("the cache was emptied meanwhile".to_owned()))
+    Ok(build)
+}
+
+/// The lists of the first suite that has a series, with the suite's name and the exact version.
+fn find_suite(
+    root: &Path,
+    series: Series,
+    arch: Arch,
+    mirror: &Mirror,
+) -> Result<(Apt, &'static str, String)> {
+    let mut offered = BTreeSet::new();
+    let mut failures = Vec::new();
+    for suites in SUITES {
+        let apt = match Apt::update(root.join("apt"), mirror, suites, arch) {
+            Ok(apt) => apt,
+            Err(error @ Error::Setup(_)) => {
+                failures.push((suites[0], error));
+                continue;
+            }
+            Err(error) => return Err(error),
+        };
+        let versions = apt.versions("mesa-libgallium")?;
+        if let Some(version) = versions.iter().find(|version| series.includes(version)) {
+            return Ok((apt, suites[0], version.clone()));
+        }
+        offered.extend(versions);
+    }
+    let mut message = match Vec::from_iter(offered).join(", ") {
+        none if none.is_empty() => format!("this mirror has no Mesa {series}"),
+        offered => format!(
+            "this mirror has Mesa {offered}, but not {series}; give --mirror a snapshot of Debian's archive that has it"
+        ),
+    };
+    if let Some((_, error)) = failures.first() {
+        let suites = Vec::from_iter(failures.iter().map(|(suite, _)| *suite)).join(", ");
+        message += &format!("\nThe lists of {suites} could not be read: {error}");
+    }
+    Err(Error::Setup(message))
 }
 
 fn unpack_mesa(root: &Path, series: Series, arch: Arch, mirror: &Mirror) -> Result<()> {
-    let apt = Apt::update(root.join("apt"), mirror, series.suites, arch)?;
-    let offered = apt.versions(MESA_PACKAGES[0])?;
-    let Some(version) = offered.iter().find(|version| series.includes(version)) else {
-        return Err(Error::Setup(format!(
-            "this mirror has Mesa {}, but no longer {series}; give --mirror a snapshot of \
-             Debian's archive that has it",
-            offered.join(" and ")
-        )));
-    };
+    let (apt, suite, version) = find_suite(root, series, arch, mirror)?;
     let mut packages = MESA_PACKAGES
         .map(|package| format!("{package}={version}"))
         .to_vec();
     packages.extend(CLIENT_PACKAGES.map(str::to_owned));
-    for package in apt.download_with_dependencies(series.suites[0], &packages)? {
+    for package in apt.download_with_dependencies(suite, &packages)? {
         unpack(&package, root, &[])?;
     }
     apt.remove()?;
     let manifest = serde_json::to_vec(&Manifest {
         format: MANIFEST_FORMAT,
-        version: version.clone(),
+        version,
     });
     fs::write(root.join(MANIFEST), manifest.doing("write the manifest")?).at("write in", root)
 }

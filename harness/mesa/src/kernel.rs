@@ -54,16 +54,25 @@ pub(crate) fn shim_model(profile: &Profile) -> u32 {
     }
 }
 
+/// The name by which the bridge knows the layout of a submit.
+pub(crate) fn name(gpu: Gpu) -> &'static str {
+    if gpu.family() == Family::Mali {
+        "lima"
+    } else {
+        "msm"
+    }
+}
+
 /// One forwarded ioctl, after the shim has answered it.
 pub(crate) struct Ioctl {
-    number: u32,
+    pub(crate) number: u32,
     /// The descriptor that it was made on. Each has its own buffer handles.
-    device: u32,
+    pub(crate) device: u32,
     /// Whether the driver waits for `argument` to be sent back.
     pub(crate) wants_reply: bool,
     pub(crate) argument: Vec<u8>,
     /// The arrays that the argument points at.
-    arrays: [Vec<u8>; 2],
+    pub(crate) arrays: [Vec<u8>; 2],
 }
 
 impl Ioctl {
@@ -139,15 +148,6 @@ impl Kernel {
             buffers: HashMap::new(),
             read_only: HashSet::new(),
             last_fence: 0,
-        }
-    }
-
-    /// The name by which the bridge knows the layout of a submit.
-    pub(crate) fn name(&self) -> &'static str {
-        if self.family == Family::Mali {
-            "lima"
-        } else {
-            "msm"
         }
     }
 

@@ -7,6 +7,7 @@ use shadersim_backend::{Complaint, Ending, Refusal};
 use shadersim_input::pasted;
 
 use crate::client::Printed;
+use crate::exec::Claim;
 use crate::session::Stop;
 
 /// Words by which GLSL's compiler and linker say that the program is right but asks for too much.
@@ -192,6 +193,20 @@ fn first_lines(printed: &Printed, otherwise: &str) -> String {
         otherwise.to_owned()
     } else {
         lines.join("\n")
+    }
+}
+
+/// What a result of dEQP's or piglit's means. Only dEQP gives a reason.
+pub(crate) fn claim(result: &str, reason: &str) -> Claim {
+    let words = match reason {
+        "" => format!("the test's own result is {result}"),
+        _ => format!("the test's own result is {result} ({reason})"),
+    };
+    match result {
+        "Pass" | "Waiver" | "pass" | "warn" => Claim::Passed,
+        _ if result.ends_with("Warning") => Claim::Passed,
+        "NotSupported" | "skip" => Claim::Skipped(words),
+        _ => Claim::Failed(words),
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
@@ -17,6 +19,14 @@ use crate::tool;
 
 /// Deep enough for `src/gallium/drivers/lima/drm-shim` in a build tree.
 const SEARCH_DEPTH: usize = 7;
+/// The libraries through which programs reach GL.
+pub(crate) const GL_LIBRARIES: [&str; 5] = [
+    "libEGL.so.1",
+    "libGL.so.1",
+    "libOpenGL.so.0",
+    "libGLESv1_CM.so.1",
+    "libGLESv2.so.2",
+];
 
 /// Which Mesa to use: the part of `--compiler` after `mesa:`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,15 +41,19 @@ impl FromStr for Mesa {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match Series::named(text) {
-            Some(series) => Ok(Self::Series(series)),
-            None if Path::new(text).is_dir() => Ok(Self::Folder(text.into())),
-            None => {
-                let known = Series::ALL.map(|series| series.to_string()).join(", ");
-                Err(Error::Setup(format!(
-                    "`{text}` is neither a folder nor a series of Mesa ({known})"
-                )))
+        let is_installed = |series| {
+            let builds = Cache::of_user().and_then(|cache| Installed::all(&cache));
+            builds.is_ok_and(|builds| builds.iter().any(|build| build.series == series))
+        };
+        match (Series::named(text), Path::new(text).is_dir()) {
+            (Some(series), is_folder) if !is_folder || is_installed(series) => {
+                Ok(Self::Series(series))
             }
+            (_, true) => Ok(Self::Folder(text.into())),
+            (_, false) => Err(Error::Setup(format!(
+                "`{text}` is neither a folder nor a series of Mesa, such as {}",
+                Series::USUAL
+            ))),
         }
     }
 }
@@ -73,8 +87,7 @@ pub(crate) struct Runtime {
 impl Runtime {
     pub(crate) fn find(cache: &Cache, mesa: &Mesa, driver: DriverKind) -> Result<Self> {
         match mesa {
-            Mesa::Series(series) => match Installed::find(cache, *series, series.arch_for(driver))?
-            {
+            Mesa::Series(series) => match Installed::for_driver(cache, *series, driver)? {
                 Some(installed) => Self::installed(installed),
                 None => Err(Error::Setup(format!(
                     "Mesa {series} with {} is not installed; run: shadersim mesa install {series}",
@@ -206,7 +219,8 @@ impl Runtime {
     }
 
     fn can_load(&self, library: &Path) -> Result<()> {
-        tool::run(self.loader(&[])?.arg("--list").arg(library)).map(drop)
+        let inherited = folders_in(std::env::var_os("LD_LIBRARY_PATH"));
+        tool::run(self.loader(&inherited)?.arg("--list").arg(library)).map(drop)
     }
 
     /// Whether the C library that goes with the loader has a version of its symbols, such as
@@ -219,23 +233,36 @@ impl Runtime {
         library.is_ok_and(|bytes| memchr::memmem::find(&bytes, version.as_bytes()).is_some())
     }
 
-    /// The dynamic loader, ready to be given a program that will use this Mesa.
+    /// A folder in which GL's libraries have their names without a version. Programs open them so,
+    /// but only Debian's packages for developers have those names.
+    pub(crate) fn plain_names(&self, cache: &Cache) -> Result<PathBuf> {
+        let system = Path::new("/").join(self.arch.library_folder());
+        let find = |name| {
+            let folders = self.library_folders.iter().chain([&system]);
+            folders
+                .map(|folder| folder.join(name))
+                .find(|path| path.is_file())
+        };
+        let libraries = Vec::from_iter(GL_LIBRARIES.into_iter().filter_map(find));
+        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&libraries);
+        cache.get_or_make(&format!("names-{digest:016x}"), |folder| {
+            for library in &libraries {
+                let link = folder.join(library.file_stem().unwrap_or_default());
+                symlink(library, link).at("write in", folder)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The dynamic loader, ready to be given a program that will use this Mesa. It searches Mesa's
+    /// folders first.
     pub(crate) fn loader(&self, more_library_folders: &[PathBuf]) -> Result<Command> {
         let mut command = Command::new(self.emulator.as_ref().unwrap_or(&self.loader));
         if self.emulator.is_some() {
             // qemu's default processor has pointer authentication, which doubles the start-up time.
             command.args(["-cpu", "cortex-a53"]).arg(&self.loader);
         }
-        // The user's own setting keeps its effect, after Mesa's folders.
-        let inherited = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-        let inherited =
-            std::env::split_paths(&inherited).filter(|folder| !folder.as_os_str().is_empty());
-        let folders = self
-            .library_folders
-            .iter()
-            .chain(more_library_folders)
-            .cloned()
-            .chain(inherited);
+        let folders = self.library_folders.iter().chain(more_library_folders);
         let path = std::env::join_paths(folders).map_err(|_| {
             Error::Setup("Mesa cannot be loaded from a folder with a colon in its path".to_owned())
         })?;
@@ -245,6 +272,14 @@ impl Runtime {
             .envs(self.variables.iter().cloned());
         Ok(command)
     }
+}
+
+/// The folders that a variable such as `LD_LIBRARY_PATH` names.
+pub(crate) fn folders_in(value: Option<impl AsRef<OsStr>>) -> Vec<PathBuf> {
+    let folders = value.iter().flat_map(std::env::split_paths);
+    folders
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .collect()
 }
 
 /// The `libgallium` that a `libEGL` loads. Its name has Mesa's version in it, so older ones stay

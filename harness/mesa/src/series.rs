@@ -1,4 +1,4 @@
-//! The releases of Mesa that Debian packages, and which drivers each build has.
+//! Mesa's drivers, and the series of its releases.
 
 use std::fmt;
 
@@ -34,68 +34,67 @@ impl DriverKind {
     }
 }
 
-/// A release series, such as 26.1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A release series, such as 26.1. A later one compares as greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Series {
-    name: &'static str,
-    /// The suite that has it, then any that this one builds on.
-    pub(crate) suites: &'static [&'static str],
-    freedreno_on_amd64: bool,
+    year: u16,
+    number: u16,
 }
 
 impl Series {
-    /// Every series that `mesa install` knows.
-    pub const ALL: [Self; 2] = [
-        Self {
-            name: "25.0",
-            suites: &["trixie"],
-            freedreno_on_amd64: false,
-        },
-        Self {
-            name: "26.1",
-            suites: &["trixie-backports", "trixie"],
-            freedreno_on_amd64: true,
-        },
-    ];
+    /// The series that the manual's examples use, and that a message suggests.
+    pub const USUAL: Self = Self {
+        year: 26,
+        number: 1,
+    };
 
-    /// Looks a series up by its number.
+    /// Reads a name such as `26.1`.
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|series| series.name == name)
-    }
-
-    /// The build that runs a driver best on this machine.
-    pub fn arch_for(self, driver: DriverKind) -> Arch {
-        match driver {
-            DriverKind::Lima => Arch::Arm64,
-            DriverKind::Freedreno if !self.freedreno_on_amd64 => Arch::Arm64,
-            DriverKind::Freedreno | DriverKind::Software => Arch::HOST,
-        }
+        let (year, number) = name.split_once('.')?;
+        let series = Self {
+            year: year.parse().ok()?,
+            number: number.parse().ok()?,
+        };
+        (series.to_string() == name).then_some(series)
     }
 
     /// Whether a Debian version, such as `26.1.6-1~bpo13+1`, belongs to this series.
     pub(crate) fn includes(self, version: &str) -> bool {
-        version
-            .strip_prefix(self.name)
-            .is_some_and(|rest| rest.starts_with('.'))
+        version.starts_with(&format!("{self}."))
     }
 
     pub(crate) fn cache_entry(self, arch: Arch) -> String {
-        format!("mesa-{}-{}", self.name, arch.name())
+        format!("mesa-{self}-{}", arch.name())
+    }
+
+    /// The series of such an entry.
+    pub(crate) fn of_cache_entry(entry: &str) -> Option<Self> {
+        Self::named(entry.strip_prefix("mesa-")?.split_once('-')?.0)
     }
 }
 
 impl fmt::Display for Series {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name)
+        write!(f, "{}.{}", self.year, self.number)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Series;
+
     #[test]
     fn another_series_is_never_taken() {
-        let series = super::Series::named("26.1").unwrap();
+        let series = Series::named("26.1").unwrap();
         assert!(series.includes("26.1.6-1~bpo13+1"));
         assert!(!series.includes("26.2.0-1") && !series.includes("26.10.1-1"));
+    }
+
+    #[test]
+    fn any_two_numbers_name_a_series() {
+        assert!(Series::named("31.10") > Series::named("31.9"));
+        for name in ["26", "26.1.6", "26.01", "+26.1", "../26.1", ""] {
+            assert_eq!(Series::named(name), None, "{name}");
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! One child process on one driver, and the loop that serves it: its jobs, its output and its end.
 
-use std::io;
+use std::io::{self, BufReader};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ use shadersim_backend::{Emulation, Observation};
 use crate::bridge::Bridge;
 use crate::driver::{Driver, Target};
 use crate::error::{Context, Result};
+use crate::kernel;
 use crate::lines::Lines;
 use crate::watchdog::Watchdog;
 
@@ -52,7 +54,7 @@ pub(crate) struct Session {
     bridge: Option<Bridge>,
     output: Lines,
     diagnostics: Lines,
-    watchdog: Option<Watchdog>,
+    watchdog: Watchdog,
     /// Time spent waiting since the watchdog last looked.
     waited: Duration,
 }
@@ -73,55 +75,35 @@ impl Session {
             .stderr(diagnostics_end);
         // Ctrl-C must not reach the child, or it would count as a crash of the driver.
         command.process_group(0);
-        let mut session = Self::start(driver, command, emulation, inherited.into_iter().collect())?;
-        session.output = output;
-        session.diagnostics = diagnostics;
-        session.watchdog = Some(Watchdog::new(session.child.id(), driver.time_limit));
-        Ok(session)
-    }
-
-    /// Starts a child that shares our terminal and may run for as long as it likes.
-    pub(crate) fn interactive(
-        driver: &Driver,
-        command: Command,
-        emulation: &Emulation,
-    ) -> Result<Self> {
-        Self::start(driver, command, Some(emulation), Vec::new())
-    }
-
-    fn start(
-        driver: &Driver,
-        mut command: Command,
-        emulation: Option<&Emulation>,
-        mut inherited: Vec<OwnedFd>,
-    ) -> Result<Self> {
+        let mut inherited = Vec::from_iter(inherited);
         let mut bridge = None;
         if let Target::Emulated(gpu) = driver.target() {
-            let (ours, theirs) = Bridge::new(gpu, driver.description(), emulation)
-                .doing("set up the GPU's memory")?;
-            let [socket, memory] = theirs.each_ref().map(AsRawFd::as_raw_fd);
+            let (socket, their_socket) = UnixStream::pair().doing("make a socket")?;
+            let (ours, memory) =
+                Bridge::new(BufReader::new(socket), gpu, driver.description(), emulation)
+                    .doing("set up the GPU's memory")?;
+            let descriptors = format!("{} {}", their_socket.as_raw_fd(), memory.as_raw_fd());
             command.env(
                 "SHADERSIM_BRIDGE",
-                format!("{socket} {memory} {}", ours.kernel_name()),
+                format!("{} {descriptors}", kernel::name(gpu)),
             );
-            inherited.extend(theirs);
+            inherited.extend([their_socket.into(), memory]);
             bridge = Some(ours);
         }
+        let child = spawn(command, inherited).doing("start Mesa")?;
         Ok(Self {
-            child: spawn(command, inherited).doing("start Mesa")?,
+            watchdog: Watchdog::new(child.id(), driver.time_limit),
+            child,
             bridge,
-            output: Lines::default(),
-            diagnostics: Lines::default(),
-            watchdog: None,
+            output,
+            diagnostics,
             waited: Duration::ZERO,
         })
     }
 
     /// Gives the child a fresh allowance of time.
     pub(crate) fn begin_case(&mut self) {
-        if let Some(watchdog) = &mut self.watchdog {
-            watchdog.restart();
-        }
+        self.watchdog.restart();
     }
 
     /// What the emulator has seen since the last call.
@@ -150,11 +132,7 @@ impl Session {
             }
             if self.waited >= WATCH_INTERVAL {
                 let waited = std::mem::take(&mut self.waited);
-                if self
-                    .watchdog
-                    .as_mut()
-                    .is_some_and(|watchdog| watchdog.has_expired(waited))
-                {
+                if self.watchdog.has_expired(waited) {
                     return Ok(Event::Stopped(Stop::TimedOut));
                 }
             }
@@ -226,7 +204,7 @@ impl Drop for Session {
 
 /// Starts a child that inherits these descriptors and cannot outlive the calling thread.
 #[allow(unsafe_code)]
-fn spawn(mut command: Command, inherited: Vec<OwnedFd>) -> io::Result<Child> {
+pub(crate) fn spawn(mut command: Command, inherited: Vec<OwnedFd>) -> io::Result<Child> {
     // Clearing the flag before the fork would leak the descriptors into the children of other
     // threads.
     let prepare = move || {

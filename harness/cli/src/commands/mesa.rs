@@ -14,7 +14,7 @@ pub enum Mesa {
     /// Unpack a series of Mesa, and piglit, from Debian's packages. No root is needed
     #[command(mut_arg("name", |gpu| gpu.help("Install only what this GPU needs")))]
     Install {
-        /// 25.0 or 26.1
+        /// Any series that one of Debian's suites has, such as 26.1
         #[arg(value_name = "VERSION", value_parser = parse_series)]
         series: Series,
         /// The address of a Debian archive [default: the one that this machine's apt uses]
@@ -28,12 +28,7 @@ pub enum Mesa {
 }
 
 fn parse_series(name: &str) -> std::result::Result<Series, String> {
-    Series::named(name).ok_or_else(|| {
-        format!(
-            "expected {}",
-            Series::ALL.map(|series| series.to_string()).join(" or ")
-        )
-    })
+    Series::named(name).ok_or_else(|| format!("expected a series such as {}", Series::USUAL))
 }
 
 impl Mesa {
@@ -73,11 +68,15 @@ fn list(cache: &Cache) -> Result<Exit> {
         ));
     }
     for build in builds {
-        let serves = build.drivers().map(|driver| match driver {
-            DriverKind::Freedreno => "a3xx to a7xx",
-            DriverKind::Lima => "mali400",
-            DriverKind::Software => "llvmpipe",
-        });
+        let is_served = |&driver: &DriverKind| matches!(Installed::for_driver(cache, build.series, driver), Ok(Some(used)) if used.arch == build.arch);
+        let serves = DriverKind::ALL
+            .into_iter()
+            .filter(is_served)
+            .map(|driver| match driver {
+                DriverKind::Freedreno => "a3xx to a7xx",
+                DriverKind::Lima => "mali400",
+                DriverKind::Software => "llvmpipe",
+            });
         let serves = serves.collect::<Vec<_>>().join(", ");
         let Installed {
             series,

@@ -82,6 +82,11 @@ impl Reporter {
         }
     }
 
+    /// How many verdicts have had each status.
+    pub fn statuses(&self) -> String {
+        self.summary.statuses()
+    }
+
     pub fn report(&mut self, record: &Record) -> io::Result<()> {
         self.count(record);
         self.reported += 1;

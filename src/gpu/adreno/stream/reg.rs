@@ -231,6 +231,7 @@ pub fn outputs(last: Stage) -> OutputRegisters {
         layout: at(0x9301 + place),
         selectors: at(0x9104 + place),
         distance_locations: at(0x9101 + place),
-        distances: at(0x8001 + place),
+        // Here alone the evaluation shader comes before the geometry shader.
+        distances: at(0x8001 + [0, 2, 1][place as usize]),
     }
 }

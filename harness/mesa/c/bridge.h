@@ -1,0 +1,26 @@
+/* What the files of the bridge share. */
+#ifndef SHADERSIM_BRIDGE_H
+#define SHADERSIM_BRIDGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define INTERNAL __attribute__((visibility("hidden")))
+
+/* Starts each message. The ioctl's argument and the two arrays that it points at follow. */
+struct header {
+    uint32_t number, device, wants_reply, sizes[3];
+};
+
+/* bridge.c: the socket to shadersim, which is ours until it is released. */
+INTERNAL int acquire_socket(void);
+INTERNAL void release_socket(void);
+
+/* tests.c: tells shadersim on this socket how the process ends. */
+INTERNAL void watch_process(int socket);
+
+/* divide.c */
+INTERNAL void catch_division_by_zero(void);
+
+#endif
