@@ -51,7 +51,7 @@ pub struct Tessellator {
 /// One tessellated patch.
 #[derive(Debug, Default)]
 pub struct Mesh {
-    /// The u and v of each vertex. None is there twice.
+    /// The u and v of each vertex.
     pub points: Vec<[u32; 2]>,
     /// Its primitives, as places in `points`.
     pub shapes: Vec<Shape>,
@@ -171,10 +171,14 @@ impl Mesh {
                 let corner = self.add_point([u, v]);
                 if row > 0 && column > 0 {
                     let opposite = at(column - 1, row - 1);
-                    self.shapes
-                        .push(Shape::Triangle([opposite, opposite + 1, corner]));
-                    self.shapes
-                        .push(Shape::Triangle([opposite, corner, corner - 1]));
+                    let [below, left] = [opposite + 1, corner - 1];
+                    // Each cell's diagonal points at the centre, which makes the patch symmetric.
+                    let halves = if (2 * column <= columns.len()) == (2 * row <= rows.len()) {
+                        [[opposite, below, corner], [opposite, corner, left]]
+                    } else {
+                        [[opposite, below, left], [below, corner, left]]
+                    };
+                    self.shapes.extend(halves.map(Shape::Triangle));
                 }
             }
         }

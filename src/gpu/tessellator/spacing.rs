@@ -41,7 +41,11 @@ impl Spacing {
 
     /// The same for an inner level, which must leave something inside: 1 counts as a little more.
     pub(super) fn divide_inner(self, level: f32) -> Vec<u32> {
-        self.divide(level.max(1f32.next_up()))
+        match self {
+            // The short segments are too short to show.
+            Self::FractionalOdd if self.is_whole(level) => vec![0, 0, ONE, ONE],
+            _ => self.divide(level.max(1f32.next_up())),
+        }
     }
 
     /// Whether a level leaves an edge whole.

@@ -20,6 +20,7 @@ impl Machine<'_> {
         if self.executing() == 0 {
             return Ok(());
         }
+        self.let_poison_out(all_if(words.iter().any(|word| word.poison)));
         for (slot, &word) in (first..).zip(&words) {
             self.observe_operation(slot - first);
             self.observe_word(Direction::Write, Location::Const(slot), ALL_LANES, word);

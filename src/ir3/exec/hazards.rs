@@ -294,6 +294,7 @@ impl Machine<'_> {
             let Some(cell) = self.context.launch.outputs[index].cell() else {
                 continue;
             };
+            self.let_poison_out(self.wave.registers.poison(cell) & self.wave.flow.kept());
             let [first, last] = cell.ends().map(|half| self.wave.flight.work_at(half));
             let conflicts = (first | last) & !Work::READS;
             if !conflicts.is_empty() {
@@ -490,6 +491,7 @@ impl Machine<'_> {
     /// Where poison lanes choose a path, an address or a descriptor.
     #[inline(always)]
     pub fn warn_of_poison_choice(&mut self, poison: LaneMask, what: &'static str) {
+        self.let_poison_out(poison & self.executing());
         let lanes = poison & self.executing() & self.wave.flow.kept();
         if lanes != 0 {
             self.report(
@@ -506,6 +508,7 @@ impl Machine<'_> {
 
     /// Where poison lanes are stored to a buffer or an image.
     pub fn warn_of_poison_store(&mut self, poison: LaneMask, register: Operand) {
+        self.let_poison_out(poison & self.executing());
         let lanes = poison & self.executing() & self.wave.flow.kept();
         self.report(
             Breach {
@@ -540,11 +543,5 @@ impl Machine<'_> {
                 )
             },
         );
-    }
-
-    #[inline(never)]
-    fn report(&mut self, breach: Breach, describe: impl FnOnce() -> (String, Option<String>)) {
-        self.recorder
-            .report(breach, self.wave.flow.pc, self.wave.clock.cycle, describe);
     }
 }

@@ -73,6 +73,9 @@ impl Machine<'_> {
         for (component, source) in (0..).zip(data) {
             self.observe_operation(component.into());
             let values = self.fetch(source)?;
+            if addresses.space != Space::Private {
+                self.let_poison_out(values.poison & self.executing());
+            }
             // Local and private memory keep their poison, so it is reported if it ever gets
             // further.
             if values.poison != 0 && matches!(addresses.space, Space::Global | Space::Buffer) {

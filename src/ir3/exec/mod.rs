@@ -51,6 +51,7 @@ mod registers;
 mod residency;
 mod scratch;
 
+mod speculation;
 mod standalone;
 mod texture;
 mod varying;

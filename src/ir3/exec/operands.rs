@@ -231,7 +231,7 @@ impl Machine<'_> {
             let elements = &mut element.values;
             element.poison = match (source.place, self.cell_at(index, source.half)) {
                 (Place::RelativeRegister(_), Some(cell)) => {
-                    self.read_register(cell, lanes, delay, elements)
+                    self.speculate(|machine| machine.read_register(cell, lanes, delay, elements))
                 }
                 (Place::RelativeConst(_), _)
                     if (0..self.program.consts as i32).contains(&index) =>

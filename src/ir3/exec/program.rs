@@ -4,6 +4,7 @@ use super::block::Block;
 use super::cost::{Costs, Job, Unit};
 use super::flight::Work;
 use super::record::Wait;
+use crate::Stage;
 use crate::Unsupported;
 use crate::ir3::semantics::cell::Cell;
 use crate::ir3::semantics::source::CONST_SLOTS;
@@ -68,6 +69,8 @@ pub(super) struct Program {
     pub costs: Costs,
     /// Whether a separate unit runs the preamble before any wave.
     pub early_preamble: bool,
+    /// Whether every register is known that counts after the end.
+    pub knows_outputs: bool,
     /// The entries of the branch stack, if they are known.
     pub branch_stack: Option<u32>,
     /// The full registers, counted by component, that a relative operand can reach.
@@ -108,6 +111,8 @@ impl Program {
             ops: ops.collect(),
             costs,
             early_preamble: early_end.is_some(),
+            knows_outputs: !shader.directives.outputs.is_empty()
+                || matches!(shader.stage, Some(Stage::Compute | Stage::TessControl)),
             branch_stack: shader.directives.branch_stack,
             registers: components(grants.registers),
             consts: components(grants.consts),

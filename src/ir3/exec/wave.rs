@@ -7,6 +7,7 @@ use super::launch::{Component, Launch};
 use super::profiler::Path;
 use super::registers::Registers;
 use super::scratch::Scratch;
+use super::speculation::Speculation;
 use crate::ir3::Operand;
 use crate::ir3::semantics::cell::Cell;
 use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, MAX_LANES, Vector, leading_lanes};
@@ -30,6 +31,7 @@ pub struct Wave {
     pub(super) private: Scratch,
     pub(super) flow: Flow,
     pub(super) flight: Flight,
+    pub(super) speculation: Speculation,
     pub(super) clock: Clock,
     /// Kept only for the profiler.
     pub(super) path: Option<Box<Path>>,
@@ -52,6 +54,7 @@ impl Wave {
             private: Scratch::default(),
             flow: Flow::default(),
             flight: Flight::new(),
+            speculation: Speculation::default(),
             clock: Clock::default(),
             path: None,
             aliases: Vec::new(),
@@ -73,6 +76,7 @@ impl Wave {
         self.flow
             .restart(lanes & leading_lanes(self.width), helpers);
         self.flight.reset();
+        self.speculation = Speculation::default();
         self.clock.restart(launch.wave_size);
         self.aliases.clear();
         self.in_preamble = false;

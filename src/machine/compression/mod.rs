@@ -144,7 +144,7 @@ impl Compression {
             Self::Bc7 => bytes(bcdec_rs::bc7),
             Self::Etc1 => words(texture2ddecoder::decode_etc1_block),
             Self::Etc2 => words(texture2ddecoder::decode_etc2_rgb_block),
-            Self::Etc2PunchThrough => words(texture2ddecoder::decode_etc2_rgba1_block),
+            Self::Etc2PunchThrough => words(decode_punch_through),
             Self::Etc2Alpha => words(texture2ddecoder::decode_etc2_rgba8_block),
             Self::EacRed { signed } => floats(eac::decode::<1>, 1, signed),
             Self::EacRedGreen { signed } => floats(eac::decode::<2>, 2, signed),
@@ -157,6 +157,14 @@ impl Compression {
                 texels.iter().map(|texel| completed(texel)).collect()
             }
         }
+    }
+}
+
+/// A transparent texel must be black, since a filter mixes its colour in.
+fn decode_punch_through(block: &[u8], texels: &mut [u32]) {
+    texture2ddecoder::decode_etc2_rgba1_block(block, texels);
+    for texel in texels.iter_mut().filter(|texel| **texel >> 24 == 0) {
+        *texel = 0;
     }
 }
 
@@ -195,6 +203,16 @@ mod tests {
         assert_eq!(
             [texel([0, 0]), texel([1, 0])],
             [[1.0, 0.0, 0.0, 1.0], [-1.0, 0.0, 0.0, 1.0]]
+        );
+    }
+
+    #[test]
+    fn a_punched_texel_is_black() {
+        // Grey, not opaque, and every texel has selector 2.
+        let block = [0x80, 0x80, 0x80, 0, 0xff, 0xff, 0, 0];
+        assert_eq!(
+            Compression::Etc2PunchThrough.decode(&block, [1, 1], Numeric::Unorm),
+            [0; 4]
         );
     }
 

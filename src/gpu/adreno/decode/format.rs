@@ -61,6 +61,10 @@ const ASTC_FOOTPRINTS: [[u8; 2]; 14] = [
 
 /// The format with a number and a swap.
 pub fn format(number: u32, swap: u32, srgb: bool) -> Result<Format, Fault> {
+    // This format has its alpha first, and a swap reorders only the colours.
+    if let (0x0c, 0..=1) = (number, swap) {
+        return format(0x0a, swap + 2, srgb);
+    }
     let found = RUNS.iter().find_map(|&(first, widths, kinds)| {
         Some((widths, *kinds.get(number.checked_sub(first)? as usize)?))
     });
