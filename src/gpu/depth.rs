@@ -3,6 +3,10 @@
 use crate::machine::Compare;
 use crate::machine::format::{saturate, unorm8};
 
+/// The unit of a polygon offset, in a buffer of 24 bits or more. A depth is an `f32` until it is
+/// stored, so only two steps of such a buffer are sure to show.
+pub const OFFSET_UNIT: f32 = 1.0 / (1 << 23) as f32;
+
 /// What a test's outcome does to the stencil value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]

@@ -6,6 +6,7 @@
 //! An audit counts its results by class in a [`Tally`], or prints a table. It fails if any result
 //! is wrong, and also if it found nothing to measure.
 
+mod boards;
 mod corpus;
 mod experiments;
 mod ir3;
@@ -44,6 +45,8 @@ enum Audit {
     Ir3(ir3::Audit),
     /// Hold the PP's decoder, encoder, printer, parser, checker and counters against lima 26.1
     Lima(lima::Audit),
+    /// Count the tests that pass on a real board, but fail or break a rule here
+    Boards(boards::Audit),
     /// Hold the reference against the probes of tests that are known to pass
     Probes(probes::Audit),
     /// Hold the reference against llvmpipe, whose results must lie inside its ranges
@@ -71,6 +74,7 @@ fn main() -> ExitCode {
     let outcome = match audit {
         Audit::Ir3(audit) => audit.run(&mut tally),
         Audit::Lima(audit) => audit.run(&mut tally),
+        Audit::Boards(audit) => audit.run(&mut tally),
         Audit::Probes(audit) => audit.run(&mut tally),
         Audit::Llvmpipe(audit) => audit.run(&mut tally),
         Audit::Mutants(audit) => audit.run(&mut tally),

@@ -66,6 +66,23 @@ fn the_reference_meets_probes_and_a_wrong_one_fails_the_audit() {
 }
 
 #[test]
+fn only_what_passes_on_a_board_counts_against_a_rule() {
+    let (_results_folder, results) = scratch_file("results.json");
+    let (_list_folder, list) = scratch_file("list.txt");
+    let hazard = r#""status":"hazard","findings":[{"rule":"raw-sy","severity":"error","cycle":9}]"#;
+    let mut lines = ["a.fails", "a.flaky.1", "a.passes", "a.passes"]
+        .map(|name| format!(r#"{{"path":"{name}",{hazard}}}"#))
+        .to_vec();
+    lines.push(r#"{"path":"b","status":"pass","findings":[]}"#.to_owned());
+    fs::write(&results, lines.join("\n")).unwrap();
+    fs::write(&list, "# a.passes\na.fails,Fail\n\na.flaky.*\n").unwrap();
+    confirms(
+        &["boards", &results, "--except", &list],
+        " 1  error raw-sy, while running",
+    );
+}
+
+#[test]
 fn a_case_in_the_form_of_mesas_is_translated_both_ways() {
     let (_folder, cases) = scratch_file("cases.c");
     fs::write(

@@ -161,7 +161,10 @@ static void forward(int device, unsigned long request, void *argument)
     struct header header = {_IOC_NR(request), (uint32_t)device, _IOC_NR(request) == GET_PARAM, {_IOC_SIZE(request)}};
     uint64_t arrays[2] = {0, 0};
 
-    if (is_lima && header.number == LIMA_SUBMIT) {
+    if (header.number == GEM_CLOSE) {
+        /* shadersim empties the buffer, which must be done before its address is used again. */
+        header.wants_reply = server[0] != 0;
+    } else if (is_lima && header.number == LIMA_SUBMIT) {
         const struct lima_submit *submit = argument;
         header.wants_reply = true;
         header.sizes[1] = submit->frame_size;

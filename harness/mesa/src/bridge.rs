@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
-use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::fs::{FallocateFlags, MemfdFlags, fallocate, memfd_create};
 use shadersim::gpu::recording::{Recorder, Recording};
 use shadersim::gpu::{Device, Job};
 use shadersim::machine::{Image, Memory};
@@ -18,6 +18,7 @@ pub(crate) struct Bridge {
     /// Absent once the child has closed its end, or sent nonsense.
     socket: Option<BufReader<UnixStream>>,
     kernel: Kernel,
+    file: File,
     memory: Memory,
     /// Absent when the driver is only asked to compile.
     device: Option<Device>,
@@ -39,6 +40,7 @@ impl Bridge {
             socket: Some(socket),
             kernel: Kernel::new(gpu),
             memory: Memory::shared(&file)?,
+            file: file.try_clone()?,
             device: emulation.map(|emulation| Device::new(gpu, emulation.options.clone())),
             recorder: emulation
                 .filter(|emulation| emulation.record)
@@ -92,6 +94,11 @@ impl Bridge {
 
     /// Does what an ioctl asks, and corrects its answer.
     pub(crate) fn execute(&mut self, ioctl: &mut Ioctl) -> Result<(), Fault> {
+        if let Some(freed) = self.kernel.freed_by(ioctl) {
+            // If this fails, the pages only stay in use.
+            let empty = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+            let _ = fallocate(&self.file, empty, freed.address, freed.size);
+        }
         match self.kernel.serve(ioctl).map_err(malformed)? {
             Some(job) => self.run(&job),
             None => Ok(()),

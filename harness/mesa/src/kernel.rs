@@ -168,6 +168,18 @@ impl Kernel {
             .filter_map(|key| Some(self.buffers.get(key)?.address))
     }
 
+    /// The buffer that an ioctl is about to free, if its process waits until that is done.
+    pub(crate) fn freed_by(&self, ioctl: &Ioctl) -> Option<Buffer> {
+        let handle = ioctl
+            .word(0)
+            .ok()
+            .filter(|_| ioctl.number == GEM_CLOSE && ioctl.wants_reply)?;
+        self.buffers
+            .get(&(ioctl.device, handle))
+            .copied()
+            .filter(|buffer| buffer.address != 0)
+    }
+
     /// Takes note of an ioctl and corrects its answer. Returns the job if it is a submit.
     pub(crate) fn serve(&mut self, ioctl: &mut Ioctl) -> io::Result<Option<Job>> {
         match (self.family, ioctl.number) {

@@ -8,7 +8,7 @@ use super::tile_buffer::{DEPTH_MAX, TileBuffer};
 use crate::Fault;
 use crate::gpu::Instruments;
 use crate::gpu::blend::ColorWriter;
-use crate::gpu::depth::{DepthStencilTest, quantised};
+use crate::gpu::depth::{DepthStencilTest, OFFSET_UNIT, quantised};
 use crate::gpu::raster::{self, Primitive, Quad, Rect};
 use crate::machine::Compare;
 use crate::machine::observer::{Invocation, Observer};
@@ -77,7 +77,7 @@ impl Pass<'_> {
         let unoffset = primitive.clone();
         let [slope_factor, steps] = state.depth_offset.map(f64::from);
         primitive
-            .offset_depth(slope_factor * primitive.depth_slope() + steps / f64::from(DEPTH_MAX));
+            .offset_depth(slope_factor * primitive.depth_slope() + steps * f64::from(OFFSET_UNIT));
 
         let stencil = state.stencil[usize::from(!faces_front)];
         let tests = DepthStencilTest {

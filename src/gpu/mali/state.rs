@@ -28,7 +28,7 @@ pub struct FragmentState {
     pub write_depth: bool,
     /// For front faces, then back faces.
     pub stencil: [Option<StencilTest>; 2],
-    /// The factor of the depth's slope, and a constant in steps of the depth buffer.
+    /// The factor of the depth's slope, and a constant in units of polygon offset.
     pub depth_offset: [f32; 2],
     /// Whether a triangle of negative area faces front.
     pub front_is_counter_clockwise: bool,

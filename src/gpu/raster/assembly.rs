@@ -77,6 +77,15 @@ impl Topology {
         (0..self.primitive_count(count)).map(move |n| self.primitive(n, count, provoking))
     }
 
+    /// Whether no two primitives share a vertex.
+    pub fn is_list(self) -> bool {
+        use Topology::*;
+        matches!(
+            self,
+            Points | Lines | Triangles | LinesAdjacency | TrianglesAdjacency
+        )
+    }
+
     /// The same primitives as a geometry shader gets them, with any adjacent vertices.
     pub fn assemble_whole(
         self,

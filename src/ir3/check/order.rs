@@ -78,6 +78,16 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
     }
 }
 
+/// A way through the nops that are owed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Path {
+    found: i32,
+    /// The target of the last instruction, if that is a jump.
+    bound_for: Option<usize>,
+    /// Whether it has gone on with parked lanes after a jump.
+    is_diverted: bool,
+}
+
 fn nops_after(
     program: &Program,
     start: usize,
@@ -88,13 +98,25 @@ fn nops_after(
     search::forwards::<_, ()>(
         &program.flow,
         program.flow.successors(start),
-        0,
-        |index, found| {
+        Path {
+            found: 0,
+            bound_for: None,
+            is_diverted: false,
+        },
+        |index, path| {
             let instruction = &program.code[index];
+            let found = path.found;
+            let is_diverted =
+                path.is_diverted || path.bound_for.is_some_and(|target| target != index);
             if is_filler(instruction.opcode) {
                 let found = found + i32::from(instruction.slots());
+                let bound_for = instruction.target(index);
                 return if found < needed {
-                    Step::Continue(found)
+                    Step::Continue(Path {
+                        found,
+                        bound_for,
+                        is_diverted,
+                    })
                 } else {
                     Step::Stop
                 };
@@ -104,6 +126,11 @@ fn nops_after(
                 program.name(index),
                 program.name(start)
             );
+            let rule = if rule == RuleId::PredEnd && is_diverted {
+                RuleId::PredEndParked
+            } else {
+                rule
+            };
             findings.push(fixed_by(
                 Finding::new(rule, index, message),
                 Some(start),

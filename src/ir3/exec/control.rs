@@ -33,10 +33,14 @@ impl Machine<'_> {
                 return Ok(Steering::Jump(next));
             }
             Control::Predicate { on } => {
+                self.check_nops_after_predicate();
                 let holds = self.condition(Predicate::P0);
                 self.wave.flow.predicate(Some(on), holds);
             }
-            Control::EndPredication => self.wave.flow.predicate(None, 0),
+            Control::EndPredication => {
+                self.check_nops_after_predication();
+                self.wave.flow.predicate(None, 0);
+            }
             Control::Kill(predicate) => {
                 let killed = self.condition(predicate) & self.executing();
                 self.wave.flow.killed |= killed;

@@ -71,6 +71,16 @@ impl Flow {
         lanes
     }
 
+    /// Moves on to an instruction, and picks up the lanes that are parked on the way.
+    pub fn skip_to(&mut self, index: usize) {
+        while let Some(&(address, _)) = self.parked.last().filter(|(address, _)| *address <= index)
+        {
+            self.pc = address;
+            self.rejoin();
+        }
+        self.pc = index;
+    }
+
     /// Sends the lanes of `taken` to `target` and the others on, and returns where the wave goes
     /// on.
     #[inline(always)]

@@ -44,6 +44,7 @@ mod launch;
 mod machine;
 mod memory;
 mod operands;
+mod padding;
 mod profiler;
 mod program;
 mod record;

@@ -13,6 +13,7 @@ pub fn trials() -> Vec<Trial> {
     let runs = [
         ("adreno-compute", &["a618", "a660", "a750"][..], PASSES),
         ("adreno-graphics", &["a618", "a660", "a750"], PASSES),
+        ("adreno-stages", &["a618", "a750"], PASSES),
         ("mali400", &["mali400"], PASSES),
         ("mali400-fails", &["mali400"], FAILS),
     ];

@@ -102,7 +102,6 @@ fn of_ir3_hazard(shader: &ir3::Shader, finding: &Finding) -> Option<&'static str
         |instruction: &ir3::Instruction| instruction.dst.half && instruction.opcode.category() >= 4;
 
     Some(match finding.id {
-        RuleId::PredEnd if crosses_branch => "nops-lost-after-prede",
         RuleId::SaluWar if crosses_branch && consumer.is_mova() => "index-overwritten-after-branch",
         RuleId::WarSs if matches!(producer.opcode.atomic(), Some((AtomicSpace::Local, _))) => {
             "shared-atomic-source-overwritten"

@@ -8,6 +8,7 @@ use crate::gpu::adreno::state::{
     StreamBuffer, VertexStage, Vertices, View,
 };
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
+use crate::gpu::depth::OFFSET_UNIT;
 use crate::gpu::raster::{Provoking, Viewport};
 use crate::machine::Buffer;
 use crate::{Fault, Stage};
@@ -265,8 +266,12 @@ fn view(registers: &Registers, index: u32) -> View {
             offset: [x_offset, y_offset, z_offset],
         },
         scissor,
-        depth_clamp: clamps_depth
-            .then(|| registers.floats(reg::GRAS_CL_VIEWPORT_ZCLAMP + 2 * index)),
+        depth_clamp: if clamps_depth {
+            Some(registers.floats(reg::GRAS_CL_VIEWPORT_ZCLAMP + 2 * index))
+        } else {
+            // An a6xx keeps even a float depth within this range.
+            (!registers.is_a7xx()).then_some([0.0, 1.0])
+        },
     }
 }
 
@@ -284,15 +289,15 @@ fn distance_locations(places: u32, mask: u32) -> Vec<u8> {
 fn polygon_offset(registers: &Registers) -> PolygonOffset {
     const DEPTH_16: u32 = 1;
     let [scale, units, limit] = registers.floats(reg::GRAS_SU_POLY_OFFSET);
-    // A float buffer gets the step of its largest depths, which is that of 24 bits.
-    let bits = if registers.get(reg::RB_DEPTH_BUFFER_INFO).bits(0..=2) == DEPTH_16 {
-        16
+    let is_short = registers.get(reg::RB_DEPTH_BUFFER_INFO).bits(0..=2) == DEPTH_16;
+    let unit = if is_short {
+        1.0 / f32::from(u16::MAX)
     } else {
-        24
+        OFFSET_UNIT
     };
     PolygonOffset {
         scale,
-        constant: units / ((1 << bits) - 1) as f32,
+        constant: units * unit,
         limit,
     }
 }

@@ -11,6 +11,9 @@ use crate::gpu::adreno::state::{Counts, Draw};
 use crate::gpu::meter::STEP_CYCLES;
 use crate::ir3::exec::{Core, Handover};
 
+/// A long list is shaded in parts of this many vertices: whole waves, and whole primitives.
+const LISTED_AT_ONCE: usize = 3 * chain::LANES * 1024;
+
 struct Pipeline<'a> {
     vertex: VertexShader<'a>,
     sink: Sink<'a>,
@@ -82,11 +85,18 @@ pub fn draw(draw: &mut Draw, cores: &mut [Core], bus: &mut Bus<'_>) -> Result<Co
 
 impl Pipeline<'_> {
     fn draw_directly(&mut self, bus: &mut Bus<'_>, indices: &[u32]) -> Result<(), Fault> {
-        let outputs = self.vertex.shade(bus, indices, &self.sink)?;
         let topology = self.vertex.vertices.topology;
-        for shape in topology.assemble(indices.len(), self.sink.raster.provoking) {
-            let id = self.number_primitive();
-            self.sink.take(bus, &outputs, shape, 0, id)?;
+        let at_once = if topology.is_list() {
+            LISTED_AT_ONCE
+        } else {
+            usize::MAX
+        };
+        for indices in indices.chunks(at_once) {
+            let outputs = self.vertex.shade(bus, indices, &self.sink)?;
+            for shape in topology.assemble(indices.len(), self.sink.raster.provoking) {
+                let id = self.number_primitive();
+                self.sink.take(bus, &outputs, shape, 0, id)?;
+            }
         }
         Ok(())
     }

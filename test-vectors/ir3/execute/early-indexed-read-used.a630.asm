@@ -1,0 +1,11 @@
+; An index that has left its array lands on a register that is being written. Only a use makes that a hazard.
+@out(r3.x) chosen
+mov.u32u32 r1.x, 5
+mov.u32u32 r1.y, 1
+mova a0.x, -16
+(rpt5)nop
+mov.u32u32 r0.x, 9
+(ul)mov.u32u32 r2.x, r<a0.x + 16> ; run-error: alu-alu
+(rpt2)nop
+sel.b32 r3.x, r2.x, r1.y, r1.x
+end
