@@ -135,7 +135,10 @@ fn the_emulator_touches_only_the_registers_that_a_meaning_names() {
                 };
                 accesses += 1;
                 let is_predicate_at_join = meaning.rejoins && cell == Cell::P0;
-                let is_output = shader.instructions[step.instruction].opcode == Opcode::End;
+                let is_output = matches!(
+                    shader.instructions[step.instruction].opcode,
+                    Opcode::End | Opcode::Chsh
+                );
                 if !is_predicate_at_join
                     && !is_output
                     && !names(&meaning.operation, access.direction, cell)

@@ -349,7 +349,12 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
     };
     // The access of outputs that are not known has no width of its own.
     let written = producer
-        .and_then(|index| program.accesses.writes(index).next())
+        .and_then(|index| {
+            program
+                .accesses
+                .writes(index)
+                .find(|write| write.span.cells().contains(&cell))
+        })
         .filter(|_| rule == RuleId::EndPending);
     let register = written.unwrap_or(access).span.name_at(cell);
     let name = register.as_deref().unwrap_or("a const");

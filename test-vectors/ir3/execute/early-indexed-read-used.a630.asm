@@ -2,7 +2,9 @@
 @out(r3.x) chosen
 mov.u32u32 r1.x, 5
 mov.u32u32 r1.y, 1
-mova a0.x, -16
+mov.s16s16 hr8.x, -16
+(rpt2)nop
+mova a0.x, hr8.x
 (rpt5)nop
 mov.u32u32 r0.x, 9
 (ul)mov.u32u32 r2.x, r<a0.x + 16> ; run-error: alu-alu

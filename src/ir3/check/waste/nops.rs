@@ -62,8 +62,8 @@ pub fn spare(program: &Program, flags: &[Flags]) -> Vec<u8> {
     search.removed
 }
 
-/// Whether branches to this nop might land on a `(jp)` without it, which would let them park lanes
-/// there.
+/// Whether either side of a branch might land on a `(jp)` without this nop, which would let it park
+/// lanes there.
 fn guards_a_join(program: &Program, index: usize) -> bool {
     let is_plain = |next: usize| {
         program
@@ -71,7 +71,8 @@ fn guards_a_join(program: &Program, index: usize) -> bool {
             .get(next)
             .is_some_and(|at| at.opcode != Opcode::Nop && !at.has(Flags::JP))
     };
-    program.flow.is_target(index) && !is_plain(index + 1)
+    let follows_branch = index > 0 && program.code[index - 1].opcode.has_target();
+    (program.flow.is_target(index) || follows_branch) && !is_plain(index + 1)
 }
 
 struct Search<'a> {
