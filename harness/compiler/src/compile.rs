@@ -56,6 +56,7 @@ pub fn compile_traced(
     program: &Program,
     trace: &mut Trace<'_>,
 ) -> Result<Compiled, Error> {
+    refuse_optional_stages(program)?;
     // Someone who tries out a pass should get a verdict on this program, and go on to the next.
     let outcome = catch_unwind(AssertUnwindSafe(|| match gpu.family() {
         Family::Adreno(profile) => Ok(Compiled::Adreno(Box::new(ir3::compile(
@@ -74,4 +75,17 @@ pub fn compile_traced(
             message: "the next pass panicked".into(),
         })
     })
+}
+
+/// Refuses the tessellation and geometry stages, and what a fragment shader reads of them.
+fn refuse_optional_stages(program: &Program) -> Result<(), Error> {
+    if let Some(shader) = program.shaders().find(|it| it.stage.is_optional()) {
+        return Err(Error::unsupported(format!("{} shaders", shader.stage)));
+    }
+    let names = ["gl_PrimitiveID", "gl_Layer", "gl_ViewportIndex"];
+    let mut variables = program.fragment.iter().flat_map(|it| &it.variables);
+    match variables.find(|it| names.contains(&it.name.as_str())) {
+        Some(variable) => Err(Error::unsupported(format!("`{}`", variable.name))),
+        None => Ok(()),
+    }
 }

@@ -86,7 +86,7 @@ fn either_way(outline: &Outline, dice: &mut Dice) -> String {
         }
         Stage::Fragment => "fract ( gl_FragCoord . x * 0.25 ) < 0.5".to_owned(),
         Stage::Compute => "gl_LocalInvocationIndex % 3u == 0u".to_owned(),
-        Stage::Vertex => format!("{OPAQUE} > 0.0"),
+        _ => format!("{OPAQUE} > 0.0"),
     }
 }
 

@@ -22,6 +22,7 @@
 mod error;
 mod front;
 pub mod ir;
+mod optional;
 pub mod outline;
 mod partner;
 pub mod probe;

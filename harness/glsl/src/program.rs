@@ -6,6 +6,7 @@
 use std::fmt;
 
 use crate::ir::{Bits, Scalar, Shader, Type, VariableId};
+pub use crate::optional::{Control, Domain, Evaluation, Geometry, Link, Spacing, Topology};
 use crate::shader_test::{Stage, Version};
 
 /// A scalar, a vector or a matrix: what one GL call sets.
@@ -104,7 +105,8 @@ pub enum Interpolation {
 pub struct Varying {
     /// In the fragment shader. It gives the name, type and length.
     pub input: VariableId,
-    /// In the vertex shader; it may be longer or shorter. What it does not write is undefined.
+    /// In [`Program::last_before_fragments`]; it may be longer or shorter. What it does not write
+    /// is undefined.
     pub output: Option<VariableId>,
     /// `gl_BackColor` or `gl_BackSecondaryColor`, for back faces under
     /// `GL_VERTEX_PROGRAM_TWO_SIDE`.
@@ -275,7 +277,7 @@ pub struct TextureUniform {
     pub format: Option<String>,
 }
 
-/// A linked program. It has a compute shader, or at least one of the other two.
+/// A linked program. It has a compute shader, or else a vertex or a fragment shader at least.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Program {
     /// The highest version among its shaders.
@@ -285,6 +287,12 @@ pub struct Program {
     pub fixed_function: Option<Stage>,
     /// The vertex shader.
     pub vertex: Option<Shader>,
+    /// The tessellation control shader, which needs an evaluation shader.
+    pub control: Option<Control>,
+    /// The tessellation evaluation shader.
+    pub evaluation: Option<Evaluation>,
+    /// The geometry shader.
+    pub geometry: Option<Geometry>,
     /// The fragment shader.
     pub fragment: Option<Shader>,
     /// The compute shader.
@@ -316,8 +324,35 @@ pub struct Program {
 impl Program {
     /// Its shaders, in the order of the pipeline.
     pub fn shaders(&self) -> impl Iterator<Item = &Shader> {
-        [&self.vertex, &self.fragment, &self.compute]
+        Stage::ALL
             .into_iter()
-            .flatten()
+            .filter_map(|stage| self.shader(stage))
+    }
+
+    /// The shader of a stage.
+    pub fn shader(&self, stage: Stage) -> Option<&Shader> {
+        match stage {
+            Stage::Vertex => self.vertex.as_ref(),
+            Stage::Control => self.control.as_ref().map(|it| &it.shader),
+            Stage::Evaluation => self.evaluation.as_ref().map(|it| &it.shader),
+            Stage::Geometry => self.geometry.as_ref().map(|it| &it.shader),
+            Stage::Fragment => self.fragment.as_ref(),
+            Stage::Compute => self.compute.as_ref(),
+        }
+    }
+
+    /// The shader whose vertices are rasterised.
+    pub fn last_before_fragments(&self) -> Option<&Shader> {
+        [Stage::Geometry, Stage::Evaluation, Stage::Vertex]
+            .into_iter()
+            .find_map(|stage| self.shader(stage))
+    }
+
+    /// What is rasterised, if a shader decides that and the draw does not.
+    pub fn makes(&self) -> Option<Topology> {
+        match &self.geometry {
+            Some(geometry) => Some(geometry.makes),
+            None => self.evaluation.as_ref().map(Evaluation::makes),
+        }
     }
 }

@@ -25,9 +25,30 @@ pub enum Stage {
     Fragment,
     /// Runs once per invocation of a dispatch.
     Compute,
+    /// Runs once per vertex of the patch that it makes.
+    Control,
+    /// Runs once per vertex that the tessellator makes.
+    Evaluation,
+    /// Runs once or more per primitive.
+    Geometry,
 }
 
 impl Stage {
+    /// All of them, in the order of the pipeline.
+    pub const ALL: [Self; 6] = [
+        Self::Vertex,
+        Self::Control,
+        Self::Evaluation,
+        Self::Geometry,
+        Self::Fragment,
+        Self::Compute,
+    ];
+
+    /// Whether it may stand between the vertex and the fragment shader.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::Control | Self::Evaluation | Self::Geometry)
+    }
+
     /// The stage of a bare shader, from its file's extension, such as `vert`, `fs` or `COMP`.
     pub fn from_extension(extension: &str) -> Option<Self> {
         match extension.to_ascii_lowercase().as_str() {
@@ -45,6 +66,9 @@ impl fmt::Display for Stage {
             Self::Vertex => "vertex",
             Self::Fragment => "fragment",
             Self::Compute => "compute",
+            Self::Control => "tessellation control",
+            Self::Evaluation => "tessellation evaluation",
+            Self::Geometry => "geometry",
         })
     }
 }
@@ -90,7 +114,7 @@ impl Version {
 pub enum SectionKind {
     /// `[require]`
     Require,
-    /// `[vertex shader]`, `[fragment shader]` or `[compute shader]`
+    /// `[vertex shader]`, `[tessellation control shader]` and so on
     Shader(Stage),
     /// `[vertex shader passthrough]`
     VertexPassthrough,
@@ -115,6 +139,9 @@ impl SectionKind {
             "vertex shader" => Self::Shader(Stage::Vertex),
             "fragment shader" => Self::Shader(Stage::Fragment),
             "compute shader" => Self::Shader(Stage::Compute),
+            "tessellation control shader" => Self::Shader(Stage::Control),
+            "tessellation evaluation shader" => Self::Shader(Stage::Evaluation),
+            "geometry shader" => Self::Shader(Stage::Geometry),
             "vertex shader passthrough" => Self::VertexPassthrough,
             "vertex data" => Self::VertexData,
             "test" => Self::Test,
@@ -404,7 +431,7 @@ impl ShaderTest {
         required.unwrap_or(Size::new(DEFAULT_WINDOW_SIDE, DEFAULT_WINDOW_SIDE))
     }
 
-    /// The vertex, fragment and compute shaders, the passthrough one spelled out.
+    /// Its GLSL shaders, the passthrough one spelled out.
     pub fn shaders(&self) -> impl Iterator<Item = Source<'_>> {
         let version = self.glsl_version();
         self.sections.iter().filter_map(move |section| {
@@ -466,14 +493,14 @@ mod tests {
     use super::*;
 
     const SAMPLE: &str = "# note\n[require]\nGLSL ES >= 3.00\nGL COMPAT >= 3.2\n# why\n!GL_EXT_a\nGL_MAX_B >= 4\n\
-        SIZE 8 4\nSSO ENABLED\n[vertex shader passthrough]\n[geometry shader]\nx\n[test]\nfrobnicate\n[not a header\n";
+        SIZE 8 4\nSSO ENABLED\n[vertex shader passthrough]\n[fragment program]\nx\n[test]\nfrobnicate\n[not a header\n";
 
     #[test]
     fn keeps_unknown_sections_and_commands_and_prints_them_back() {
         let test = ShaderTest::parse("a", &SAMPLE.replace('\n', "\r\n")).unwrap();
         assert_eq!(
             test.sections[2].kind,
-            SectionKind::Other("geometry shader".into())
+            SectionKind::Other("fragment program".into())
         );
         assert_eq!((test.sections[3].first_line, test.has_test()), (14, true));
         assert_eq!(test.to_string(), SAMPLE);

@@ -104,24 +104,17 @@ fn require_success(client: &mut Client, kind: &str, object: u32, status: u32) ->
 }
 
 fn glsl_sources(test: &ShaderTest) -> impl Iterator<Item = (u32, Cow<'_, str>)> {
-    let common = test.shaders().map(|source| match source.stage {
-        Stage::Vertex => (gl::VERTEX_SHADER, source.text),
-        Stage::Fragment => (gl::FRAGMENT_SHADER, source.text),
-        Stage::Compute => (gl::COMPUTE_SHADER, source.text),
-    });
-    const RARE: [(&str, u32); 3] = [
-        ("geometry shader", gl::GEOMETRY_SHADER),
-        ("tessellation control shader", gl::TESS_CONTROL_SHADER),
-        ("tessellation evaluation shader", gl::TESS_EVALUATION_SHADER),
-    ];
-    common.chain(
-        named_sections(test, &RARE).map(|(kind, text)| match test.glsl_version() {
-            Some(version) if !text.contains("#version") => {
-                (kind, format!("{}\n{text}", version.directive()).into())
-            }
-            _ => (kind, text.into()),
-        }),
-    )
+    test.shaders().map(|source| {
+        let kind = match source.stage {
+            Stage::Vertex => gl::VERTEX_SHADER,
+            Stage::Control => gl::TESS_CONTROL_SHADER,
+            Stage::Evaluation => gl::TESS_EVALUATION_SHADER,
+            Stage::Geometry => gl::GEOMETRY_SHADER,
+            Stage::Fragment => gl::FRAGMENT_SHADER,
+            Stage::Compute => gl::COMPUTE_SHADER,
+        };
+        (kind, source.text)
+    })
 }
 
 fn named_sections<'a>(

@@ -48,24 +48,30 @@ fn clips(trial: &Trial) -> bool {
         .any(|command| matches!(command, Command::Enable(it, true) if Capability::CLIP_PLANES.contains(it)))
 }
 
-/// The test with a vertex shader that ends by making every clip distance positive, if it writes
+/// The test with a last stage that makes every clip distance of each vertex positive, if it writes
 /// any.
 fn unclipped(test: &ShaderTest, program: &Program) -> Option<ShaderTest> {
-    let vertex = program.vertex.as_ref()?;
-    let planes = vertex
-        .variable(vertex.builtin(Builtin::ClipDistance)?)
-        .length;
+    let last = program.last_before_fragments()?;
+    let planes = last.variable(last.builtin(Builtin::ClipDistance)?).length;
+    let stores: String = (0..planes)
+        .map(|plane| format!("gl_ClipDistance[{plane}] = 1.0, "))
+        .collect();
     let mut test = test.clone();
-    let mut vertex_shaders = test
+    let mut sections = test
         .sections
         .iter_mut()
-        .filter(|it| it.kind == SectionKind::Shader(Stage::Vertex));
-    let section = vertex_shaders.find(|section| section.text.contains(MAIN))?;
-    let stores: String = (0..planes)
-        .map(|plane| format!(" gl_ClipDistance[{plane}] = 1.0;"))
-        .collect();
-    section.text = section.text.replace(MAIN, "void shadersim_main");
-    section.text += &format!("{MAIN}() {{ shadersim_main();{stores} }}\n");
+        .filter(|it| it.kind == SectionKind::Shader(last.stage));
+    if last.stage == Stage::Geometry {
+        for section in sections {
+            for emit in ["EmitVertex", "EmitStreamVertex"] {
+                section.text = section.text.replace(emit, &format!("{stores}{emit}"));
+            }
+        }
+    } else {
+        let section = sections.find(|section| section.text.contains(MAIN))?;
+        section.text = section.text.replace(MAIN, "void shadersim_main");
+        section.text += &format!("{MAIN}() {{ shadersim_main(); {stores}true; }}\n");
+    }
     Some(test)
 }
 

@@ -167,24 +167,24 @@ fn check_fixed_function(state: &State<'_>) -> Result<(), Fault> {
 }
 
 fn topology(primitive: Primitive) -> Topology {
-    match primitive {
-        Primitive::Points => Topology::Points,
-        Primitive::Lines => Topology::Lines,
+    match primitive.topology().map(|it| it.corners().len()) {
+        Some(1) => Topology::Points,
+        Some(2) => Topology::Lines,
         _ => Topology::Triangles,
     }
 }
 
 /// The vertices of each point, line or triangle of a draw, one primitive after another.
 fn indices(vertices: &shadersim_glsl::script::Vertices) -> Vec<u32> {
-    match topology(vertices.primitive) {
-        Topology::Triangles => vertices
-            .triangles()
-            .into_iter()
-            .flatten()
-            .map(|vertex| vertex as u32)
-            .collect(),
-        _ => (0..vertices.count).collect(),
+    let corners = vertices
+        .primitive
+        .topology()
+        .map_or(&[][..], |it| it.corners());
+    let mut indices = Vec::new();
+    for group in vertices.groups() {
+        indices.extend(corners.iter().map(|&corner| group[corner] as u32));
     }
+    indices
 }
 
 fn is_flat(state: &State<'_>, varying: &Varying) -> bool {

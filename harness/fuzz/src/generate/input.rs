@@ -106,9 +106,9 @@ impl Builder {
     /// A `uint` that numbers the invocations from 0.
     pub fn identity(&self) -> &'static str {
         match self.recipe.stage {
-            Stage::Vertex => "uint(gl_VertexID)",
             Stage::Fragment => "uint(gl_FragCoord.y * 8.0 + gl_FragCoord.x - 4.5)",
             Stage::Compute => "gl_GlobalInvocationID.x",
+            _ => "uint(gl_VertexID)",
         }
     }
 

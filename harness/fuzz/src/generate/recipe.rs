@@ -136,9 +136,9 @@ impl Features {
     fn available(target: Target, stage: Stage) -> Self {
         let of_fragments = Self::DISCARD | Self::DERIVATIVES | Self::DEPTH | Self::TARGETS;
         let lacking = match stage {
-            Stage::Vertex => of_fragments | Self::SHARED | Self::WRITES | Self::LOADS,
             Stage::Fragment => Self::SHARED,
             Stage::Compute => of_fragments,
+            _ => of_fragments | Self::SHARED | Self::WRITES | Self::LOADS,
         };
         let of_adreno = Self::TARGETS
             | Self::MEDIUMP

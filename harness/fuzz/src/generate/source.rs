@@ -95,7 +95,7 @@ impl Builder {
                     &format!("    {colour} = colour;\n"),
                 );
             }
-            Stage::Fragment => {
+            _ => {
                 let pair = |ty: &str, name: &str| {
                     format!("{attribute} {ty} corner_{name};\n{written} {ty} {name};\n")
                 };

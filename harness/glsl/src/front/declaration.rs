@@ -48,14 +48,15 @@ impl<'a> Lowerer<'a> {
                 ty => self.defaults.set_opaque(&ty, precision(qualifier)),
             },
             DeclarationData::TypeOnly(qualifier) => {
-                let Qualifiers { class, layouts, .. } = self.qualifiers(Some(qualifier))?;
+                let qualifiers = self.qualifiers(Some(qualifier))?;
+                let class = qualifiers.class;
                 match class {
                     Class::Uniform | Class::Buffer => {
                         self.top_levels[self.unit].block_defaults
                             [usize::from(class == Class::Buffer)]
-                        .extend(&layouts);
+                        .extend(&qualifiers.layouts);
                     }
-                    _ => self.stage_layouts.extend(&layouts),
+                    _ => self.add_stage_layouts(&qualifiers),
                 }
             }
             DeclarationData::Invariant(_) => {}
@@ -116,6 +117,11 @@ impl<'a> Lowerer<'a> {
             .transpose()?;
         if let Some(value) = &value {
             ty = value.ty.clone();
+        }
+        if self.scopes.is_empty() && self.is_per_vertex(&ty, qualifiers) {
+            self.innermost_scope().remove(name);
+            let ty = self.sized_by_stage(ty, qualifiers.class)?;
+            return self.declare_global(name, ty, qualifiers, value);
         }
         // An array with no size may be declared again with one.
         let earlier = self.innermost_scope().get(name).cloned();

@@ -8,7 +8,7 @@ use super::layout::Layout;
 use super::lower::{Lowerer, Symbol};
 use super::place::{Place, Root};
 use super::qualifier::{Class, Qualifiers};
-use super::types::Ty;
+use super::types::{Struct, Ty};
 use super::value::Operand;
 use crate::error::{Error, Result};
 use crate::ir::{Address, Builtin, Index, Storage, VariableId};
@@ -22,8 +22,20 @@ pub(super) struct Global {
     pub ty: Ty,
     pub qualifiers: Qualifiers,
     pub is_block: bool,
+    /// Whether its outermost subscript chooses a vertex.
+    pub is_per_vertex: bool,
     /// Grows with each declaration.
     pub order: usize,
+}
+
+impl Global {
+    /// The type of what it holds for one vertex.
+    pub fn linked_type(&self) -> &Ty {
+        match &self.ty {
+            Ty::Array(element, _) if self.is_per_vertex => element,
+            whole => whole,
+        }
+    }
 }
 
 /// A leaf of an input or output that is in use.
@@ -34,6 +46,13 @@ pub(super) struct Port {
     pub interpolation: Option<Interpolation>,
 }
 
+impl Port {
+    /// From `layout(location)`.
+    pub fn location(&self) -> Option<u32> {
+        self.global.qualifiers.layouts.get("location")
+    }
+}
+
 fn builtin_named(name: &str, stage: Stage) -> Option<Builtin> {
     Some(match name.strip_prefix("gl_")? {
         "VertexID" => Builtin::VertexId,
@@ -41,7 +60,16 @@ fn builtin_named(name: &str, stage: Stage) -> Option<Builtin> {
         "Position" => Builtin::Position,
         "PointSize" => Builtin::PointSize,
         "ClipVertex" => Builtin::ClipVertex,
-        "ClipDistance" if stage == Stage::Vertex => Builtin::ClipDistance,
+        "ClipDistance" if stage != Stage::Fragment => Builtin::ClipDistance,
+        "PrimitiveID" if stage == Stage::Geometry => Builtin::EmittedPrimitiveId,
+        "PrimitiveID" | "PrimitiveIDIn" => Builtin::PrimitiveId,
+        "InvocationID" => Builtin::InvocationId,
+        "PatchVerticesIn" => Builtin::PatchVertices,
+        "TessCoord" => Builtin::TessCoord,
+        "TessLevelOuter" if stage == Stage::Evaluation => Builtin::OuterLevels,
+        "TessLevelInner" if stage == Stage::Evaluation => Builtin::InnerLevels,
+        "Layer" if stage == Stage::Geometry => Builtin::Layer,
+        "ViewportIndex" if stage == Stage::Geometry => Builtin::ViewportIndex,
         "FragCoord" => Builtin::FragCoord,
         "FrontFacing" => Builtin::FrontFacing,
         "PointCoord" => Builtin::PointCoord,
@@ -63,23 +91,26 @@ impl<'a> Lowerer<'a> {
         qualifiers: &Qualifiers,
         is_block: bool,
     ) -> Rc<Global> {
-        if self.stage == Stage::Vertex && qualifiers.class == Class::Out {
-            self.interface
-                .vertex_outputs
-                .insert(name.to_owned(), ty.clone());
-        }
         let order = self
             .top_levels
             .iter()
             .map(|top_level| top_level.symbols.len())
             .sum();
-        Rc::new(Global {
+        let global = Rc::new(Global {
             name: name.to_owned(),
+            is_per_vertex: self.is_per_vertex(&ty, qualifiers),
             ty,
             qualifiers: qualifiers.clone(),
             is_block,
             order,
-        })
+        });
+        if qualifiers.class == Class::Out {
+            let key = (self.stage, name.to_owned());
+            self.interface
+                .outputs
+                .insert(key, global.linked_type().clone());
+        }
+        global
     }
 
     pub fn declare_global(
@@ -146,7 +177,11 @@ impl<'a> Lowerer<'a> {
             qualifiers,
             ..
         } = &**global;
-        if let Some(place) = self.placed.get(name) {
+        let key = (
+            name.clone(),
+            global.is_block && qualifiers.class == Class::In,
+        );
+        if let Some(place) = self.placed.get(&key) {
             if place.ty != *ty && place.implicitly_sized.is_none() && !matches!(ty, Ty::Array(_, 0))
             {
                 return Err(Error::invalid(format!(
@@ -160,6 +195,7 @@ impl<'a> Lowerer<'a> {
             (_, Some(builtin)) => Some(Storage::Builtin(builtin)),
             (Class::Plain, _) => Some(Storage::Private),
             (Class::In, _) => Some(Storage::Input),
+            (Class::Out, _) if self.stage == Stage::Control => Some(Storage::Shared),
             (Class::Out, _) => Some(Storage::Output),
             (Class::Shared, _) => Some(Storage::Shared),
             (Class::Uniform, _) => None,
@@ -181,7 +217,8 @@ impl<'a> Lowerer<'a> {
                 self.interface.uniform(global, self.builder)?,
             ),
         };
-        if matches!(storage, Some(Storage::Input | Storage::Output)) {
+        let is_builtin = matches!(storage, Some(Storage::Builtin(_)));
+        if matches!(qualifiers.class, Class::In | Class::Out) && !is_builtin {
             for (variable, leaf) in place.variables().into_iter().zip(ty.leaves()) {
                 let interpolation = leaf
                     .field
@@ -198,28 +235,31 @@ impl<'a> Lowerer<'a> {
         }
         place.is_writable = !matches!(qualifiers.class, Class::In | Class::Uniform);
         place.implicitly_sized = matches!(ty, Ty::Array(_, 0)).then(|| name.as_str().into());
-        self.placed.insert(name.clone(), place.clone());
+        self.placed.insert(key, place.clone());
         Ok(place)
     }
 
     pub fn declare_block(&mut self, block: &'a ast::Block) -> Result<()> {
         let name = block.name.as_str();
         let qualifiers = self.qualifiers(Some(&block.qualifier))?;
-        let members = self.struct_type(name, &block.fields)?;
-        if name == "gl_PerVertex" {
-            // The prelude has declared its members, and this may give their sizes.
-            for field in members.fields() {
-                _ = self
-                    .interface
-                    .apply_implicit_size(&field.name, field.ty.clone());
-            }
-            return Ok(());
-        }
+        let mut members = self.struct_type(name, &block.fields)?;
         let instance = block.identifier.as_ref();
-        let ty = self.arrayed(
+        if name == "gl_PerVertex" {
+            match instance {
+                Some(instance) => _ = self.innermost_scope().remove(instance.ident.as_str()),
+                None => return self.resize_built_in_outputs(&members, &qualifiers),
+            }
+        }
+        if matches!(qualifiers.class, Class::In | Class::Out) {
+            members = self.with_implicit_sizes(name, &members);
+        }
+        let mut ty = self.arrayed(
             members.clone(),
             instance.and_then(|instance| instance.array_spec.as_ref()),
         )?;
+        if self.is_per_vertex(&ty, &qualifiers) {
+            ty = self.sized_by_stage(ty, qualifiers.class)?;
+        }
         let whole = match qualifiers.class {
             Class::Uniform | Class::Buffer => {
                 Symbol::Place(self.buffer_block(name, ty, &qualifiers, instance.is_some())?)
@@ -245,6 +285,34 @@ impl<'a> Lowerer<'a> {
             self.define(&field.name, member)?;
         }
         Ok(())
+    }
+
+    /// The prelude has declared the members of `gl_PerVertex`, and a shader may give their sizes.
+    fn resize_built_in_outputs(&mut self, members: &Ty, qualifiers: &Qualifiers) -> Result<()> {
+        for field in members.fields() {
+            if matches!(field.ty, Ty::Array(_, 1..)) && self.look_up(&field.name).is_some() {
+                let qualifiers = Qualifiers {
+                    precision: field.precision,
+                    ..qualifiers.clone()
+                };
+                self.declare_variable(&field.name, field.ty.clone(), &qualifiers, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The members of an input or output block, with any size that is known for those with none.
+    fn with_implicit_sizes(&mut self, block: &str, members: &Ty) -> Ty {
+        let mut fields = members.fields().to_vec();
+        for field in &mut fields {
+            field.ty = self
+                .interface
+                .apply_implicit_size(&field.sized_as(block), field.ty.clone());
+        }
+        Ty::Struct(Rc::new(Struct {
+            name: block.to_owned(),
+            fields,
+        }))
     }
 
     fn buffer_block(

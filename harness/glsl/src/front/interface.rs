@@ -11,6 +11,7 @@ use super::types::Ty;
 use crate::error::{Error, Result};
 use crate::ir::{Bits, Precision, Storage, Type, Variable};
 use crate::program::{Block, BlockKind, Member, TextureUniform, Uniform};
+use crate::shader_test::Stage;
 
 /// The most elements in an array of blocks.
 const MAX_BLOCKS: u32 = 64;
@@ -30,8 +31,8 @@ pub(super) struct Interface {
     pub images: Vec<TextureUniform>,
     /// The initial vectors of uniforms, by name.
     pub initialisers: HashMap<String, Vec<Bits>>,
-    /// The type of every output that the vertex stage declares.
-    pub vertex_outputs: HashMap<String, Ty>,
+    /// The type, for one vertex, of every output that each stage declares.
+    pub outputs: HashMap<(Stage, String), Ty>,
     /// The length needed by each array that is declared with none. A first pass finds these, and a
     /// second uses them.
     pub implicit_sizes: HashMap<String, u32>,

@@ -1,20 +1,22 @@
 //! Lowers each stage of a test and joins them into a program.
 
-use super::builder::Builder;
+use std::collections::HashMap;
+
 use super::global::Port;
 use super::interface::Interface;
-use super::lower::Lowerer;
+use super::lowered::Lowered;
+use super::optional;
 use super::preprocess::{Preprocessed, preprocess};
+use super::qualifier::Class;
 use super::syntax::{Unit, parse};
-use super::tidy::tidy;
 use super::types::Ty;
 use crate::error::{Error, Result};
-use crate::ir::{Builtin, Scalar, Shader, Storage, VariableId};
+use crate::ir::{Scalar, VariableId};
 use crate::program::{Attribute, Interpolation, LooseEnd, Output, Program, Varying};
 use crate::shader_test::{Source, Stage, Version};
 
-/// The most invocations in a work group.
-const MAX_GROUP_SIZE: u64 = 1024;
+/// The shaders of each stage, by its number.
+pub(super) type Units = [Vec<Unit>; Stage::ALL.len()];
 
 /// What the fixed-function stages do in the only state that a script can give them, texturing
 /// apart.
@@ -27,47 +29,26 @@ const FIXED_VERTEX: &str = "void main() {
 }";
 const FIXED_FRAGMENT: &str = "void main() { gl_FragColor = gl_Color; }";
 
-/// A stage, lowered.
-struct Lowered {
-    has_advanced_blending: bool,
-    shader: Shader,
-    ports: Vec<Port>,
-}
-
-impl Lowered {
-    fn ports(&self, storage: Storage) -> impl Iterator<Item = &Port> {
-        self.ports
-            .iter()
-            .filter(move |port| self.shader.variable(port.variable).storage == storage)
-    }
-
-    fn name(&self, port: &Port) -> &str {
-        &self.shader.variable(port.variable).name
-    }
-}
-
 pub(super) fn program(shaders: Vec<(Stage, Preprocessed)>) -> Result<Program> {
-    let mut units: [Vec<Unit>; 3] = Default::default();
+    let mut units: Units = Default::default();
     for (stage, text) in shaders {
         units[stage as usize].push(parse(stage, text)?);
     }
     link(&mut units)
 }
 
-/// `units` are by stage.
-pub(super) fn link(units: &mut [Vec<Unit>; 3]) -> Result<Program> {
+pub(super) fn link(units: &mut Units) -> Result<Program> {
     let version = units
         .iter()
         .flatten()
         .map(|unit| unit.version)
         .max_by_key(|version| version.number);
     let version = version.ok_or_else(|| Error::invalid("the test has no shader"))?;
-    let missing = match units.each_ref().map(|units| !units.is_empty()) {
-        [false, true, false] => Some((Stage::Vertex, FIXED_VERTEX)),
-        [true, false, false] => Some((Stage::Fragment, FIXED_FRAGMENT)),
-        [true, _, true] | [_, true, true] => {
-            return Err(Error::invalid("a compute shader links with no other stage"));
-        }
+    let has = |stage: Stage| !units[stage as usize].is_empty();
+    check_stages(has)?;
+    let missing = match (has(Stage::Vertex), has(Stage::Fragment)) {
+        (false, true) => Some((Stage::Vertex, FIXED_VERTEX)),
+        (true, false) => Some((Stage::Fragment, FIXED_FRAGMENT)),
         _ => None,
     };
     let fixed_function = missing.filter(|_| !version.es);
@@ -99,121 +80,103 @@ pub(super) fn link(units: &mut [Vec<Unit>; 3]) -> Result<Program> {
     )
 }
 
-fn lower_all(
-    units: &[Vec<Unit>; 3],
-    version: Version,
-    interface: &mut Interface,
-) -> Result<[Option<Lowered>; 3]> {
-    let mut lower_stage = |stage: Stage| {
-        let units = &units[stage as usize];
-        (!units.is_empty())
-            .then(|| lower(stage, units, version, interface))
-            .transpose()
-    };
-    Ok([
-        lower_stage(Stage::Vertex)?,
-        lower_stage(Stage::Fragment)?,
-        lower_stage(Stage::Compute)?,
-    ])
+/// Refuses the optional stages where nothing could be drawn with them.
+fn check_stages(has: impl Fn(Stage) -> bool) -> Result<()> {
+    if has(Stage::Compute) && Stage::ALL.into_iter().filter(|&stage| has(stage)).count() > 1 {
+        return Err(Error::invalid("a compute shader links with no other stage"));
+    }
+    let needs = [
+        (Stage::Control, Stage::Evaluation),
+        (Stage::Evaluation, Stage::Vertex),
+        (Stage::Geometry, Stage::Vertex),
+    ];
+    for (stage, needed) in needs {
+        if has(stage) && !has(needed) {
+            return Err(Error::unsupported(format!(
+                "a {stage} shader with no {needed} shader"
+            )));
+        }
+    }
+    Ok(())
 }
 
-fn lower(
-    stage: Stage,
-    units: &[Unit],
-    version: Version,
-    interface: &mut Interface,
-) -> Result<Lowered> {
-    let builder = Builder::new(version.es);
-    let mut lowerer = Lowerer::new(stage, units, &builder, interface);
-    lowerer.lower_stage()?;
-    let local_size = lowerer.local_size();
-    let early_fragment_tests = lowerer.stage_layouts.has("early_fragment_tests");
-    if !(1..=MAX_GROUP_SIZE).contains(&local_size.iter().map(|&side| u64::from(side)).product()) {
-        return Err(Error::unsupported(format!(
-            "a work group that is empty or larger than {MAX_GROUP_SIZE}"
-        )));
+/// The stages in the order of the pipeline. An error does not stop the later ones, since they may
+/// size an array for the second pass.
+fn lower_all(units: &Units, version: Version, interface: &mut Interface) -> Result<Vec<Lowered>> {
+    let mut stages = Vec::new();
+    for stage in Stage::ALL {
+        let units = &units[stage as usize];
+        if !units.is_empty() {
+            stages.push(Lowered::new(stage, units, version, interface));
+        }
     }
-    let has_advanced_blending = lowerer.stage_layouts.has_any_starting("blend_support_");
-    let tidied = tidy(builder.finish());
-    let renumber = |port: Port| {
-        Some(Port {
-            variable: tidied.renumbered[port.variable.0 as usize]?,
-            ..port
-        })
-    };
-    let mut ports: Vec<_> = lowerer.ports.into_iter().filter_map(renumber).collect();
-    ports.sort_by_key(|port| port.global.order);
-    let values = tidied.values;
-    let variables = tidied.variables;
-    let body = tidied.body;
-    Ok(Lowered {
-        shader: Shader {
-            stage,
-            values,
-            variables,
-            body,
-            local_size,
-            early_fragment_tests,
-        },
-        ports,
-        has_advanced_blending,
-    })
+    stages.into_iter().collect()
 }
 
 fn join(
-    stages: [Option<Lowered>; 3],
+    mut stages: Vec<Lowered>,
     interface: Interface,
     version: Version,
     fixed_function: Option<Stage>,
 ) -> Result<Program> {
-    let [vertex, fragment, compute] = stages;
-    let attributes = vertex.iter().flat_map(|vertex| {
-        vertex
-            .ports(Storage::Input)
-            .map(|port| attribute(vertex, port))
-    });
-    let mut varyings = Vec::new();
-    if let Some(fragment) = &fragment {
-        for port in fragment.ports(Storage::Input) {
-            if vertex.is_some() && fixed_function.is_none() {
-                check_declared(port, &interface)?;
-            }
-            varyings.push(varying(vertex.as_ref(), fragment, port));
-        }
-    }
-    let loose_ends = match (&vertex, &fragment, fixed_function) {
-        (Some(alone), None, _) | (Some(alone), _, Some(Stage::Fragment)) => {
-            loose_ends(alone, Storage::Output)
-        }
-        (None, Some(alone), _) | (_, Some(alone), Some(Stage::Vertex)) => {
-            loose_ends(alone, Storage::Input)
-        }
-        _ => Vec::new(),
-    };
-    Ok(Program {
-        loose_ends,
+    let mut program = Program {
         version,
         fixed_function,
-        attributes: attributes.collect(),
-        varyings,
-        outputs: fragment.as_ref().map(outputs).unwrap_or_default(),
-        has_advanced_blending: fragment
-            .as_ref()
-            .is_some_and(|stage| stage.has_advanced_blending),
-        second_colour: fragment.as_ref().and_then(second_colour),
-        vertex: vertex.map(|stage| stage.shader),
-        fragment: fragment.map(|stage| stage.shader),
-        compute: compute.map(|stage| stage.shader),
+        vertex: None,
+        control: None,
+        evaluation: None,
+        geometry: None,
+        fragment: None,
+        compute: None,
+        attributes: Vec::new(),
+        varyings: Vec::new(),
+        loose_ends: loose_ends(&stages, fixed_function),
+        outputs: Vec::new(),
+        second_colour: None,
+        has_advanced_blending: false,
         uniform_slots: interface.initial_slots(),
         uniforms: interface.uniforms,
         blocks: interface.blocks,
         samplers: interface.samplers,
         images: interface.images,
-    })
+    };
+    while let Some(stage) = stages.pop() {
+        let before = stages.last();
+        if let Some(before) = before.filter(|_| fixed_function != Some(Stage::Vertex)) {
+            for port in stage.ports(Class::In) {
+                check_declared(port, before.shader.stage, &interface.outputs)?;
+            }
+        }
+        add_stage(&mut program, stage, before)?;
+    }
+    Ok(program)
 }
 
-fn location(port: &Port) -> Option<u32> {
-    port.global.qualifiers.layouts.get("location")
+fn add_stage(program: &mut Program, stage: Lowered, before: Option<&Lowered>) -> Result<()> {
+    match stage.shader.stage {
+        Stage::Vertex => {
+            program.attributes = stage
+                .ports(Class::In)
+                .map(|port| attribute(&stage, port))
+                .collect();
+            program.vertex = Some(stage.shader);
+        }
+        Stage::Control => program.control = Some(optional::control(stage, before)?),
+        Stage::Evaluation => program.evaluation = Some(optional::evaluation(stage, before)?),
+        Stage::Geometry => program.geometry = Some(optional::geometry(stage, before)?),
+        Stage::Fragment => {
+            program.varyings = stage
+                .ports(Class::In)
+                .map(|port| varying(before, &stage, port))
+                .collect();
+            program.outputs = outputs(&stage);
+            program.second_colour = second_colour(&stage);
+            program.has_advanced_blending = stage.output_layouts.has_any_starting("blend_support_");
+            program.fragment = Some(stage.shader);
+        }
+        Stage::Compute => program.compute = Some(stage.shader),
+    }
+    Ok(())
 }
 
 fn attribute(vertex: &Lowered, port: &Port) -> Attribute {
@@ -222,57 +185,52 @@ fn attribute(vertex: &Lowered, port: &Port) -> Attribute {
         name: vertex.name(port).to_owned(),
         shape: port.shape,
         array_length: matches!(port.global.ty, Ty::Array(..)).then_some(length),
-        location: location(port),
+        location: port.location(),
         variable: port.variable,
     }
 }
 
-fn loose_ends(alone: &Lowered, storage: Storage) -> Vec<LooseEnd> {
-    super::loose_ends::loose_ends(&alone.shader, &alone.ports(storage).collect::<Vec<_>>())
+/// The varyings that no shader of the user's writes, or that none reads.
+fn loose_ends(stages: &[Lowered], fixed_function: Option<Stage>) -> Vec<LooseEnd> {
+    let own = Vec::from_iter(
+        stages
+            .iter()
+            .filter(|it| Some(it.shader.stage) != fixed_function),
+    );
+    let (alone, class) = match own[..] {
+        [only] if only.shader.stage == Stage::Fragment => (only, Class::In),
+        [.., last] if last.shader.stage != Stage::Fragment => (last, Class::Out),
+        _ => return Vec::new(),
+    };
+    super::loose_ends::loose_ends(&alone.shader, &Vec::from_iter(alone.ports(class)))
 }
 
-/// Checks that the vertex stage declares what the fragment stage reads.
-fn check_declared(port: &Port, interface: &Interface) -> Result<()> {
+/// Checks that the stage before declares what a stage reads.
+fn check_declared(
+    port: &Port,
+    before: Stage,
+    outputs: &HashMap<(Stage, String), Ty>,
+) -> Result<()> {
     let name = &port.global.name;
-    let ty = &port.global.ty;
-    match interface.vertex_outputs.get(name) {
-        _ if name.starts_with("gl_") || location(port).is_some() => Ok(()),
+    let ty = port.global.linked_type();
+    match outputs.get(&(before, name.clone())) {
+        _ if name.starts_with("gl_") || port.location().is_some() => Ok(()),
         Some(declared) if declared == ty => Ok(()),
         Some(declared) => Err(Error::invalid(format!(
             "the varying `{name}` is written as {declared} and read as {ty}"
         ))),
         None => Err(Error::invalid(format!(
-            "the vertex shader does not declare the varying `{name}`"
+            "the {before} shader does not declare the varying `{name}`"
         ))),
     }
 }
 
-fn varying(vertex: Option<&Lowered>, fragment: &Lowered, input: &Port) -> Varying {
+fn varying(before: Option<&Lowered>, fragment: &Lowered, input: &Port) -> Varying {
     let name = fragment.name(input);
     let colour = name
         .strip_prefix("gl_")
         .filter(|rest| matches!(*rest, "Color" | "SecondaryColor"));
-    let path = |stage: &Lowered, port: &Port| stage.name(port)[port.global.name.len()..].to_owned();
-    let find = |name: &str| {
-        let vertex = vertex?;
-        let feeds = |output: &&Port| match (location(output), location(input)) {
-            (Some(written), Some(read)) => {
-                written == read && path(vertex, output) == path(fragment, input)
-            }
-            _ => vertex.name(output) == name,
-        };
-        let output = vertex
-            .ports(Storage::Output)
-            .find(feeds)
-            .filter(|output| output.shape == input.shape);
-        let clip_distance = || {
-            vertex
-                .shader
-                .builtin(Builtin::ClipDistance)
-                .filter(|_| name == "gl_ClipDistance")
-        };
-        output.map(|output| output.variable).or_else(clip_distance)
-    };
+    let find = |name: &str| before?.feeding(name, fragment, input);
     let interpolation = match input.interpolation {
         _ if input.shape.column.scalar != Scalar::Float => Interpolation::Flat,
         None if colour.is_some() => Interpolation::ShadeModel,
@@ -294,23 +252,23 @@ fn is_second_colour(port: &Port) -> bool {
 
 fn second_colour(fragment: &Lowered) -> Option<VariableId> {
     fragment
-        .ports(Storage::Output)
+        .ports(Class::Out)
         .find(|port| is_second_colour(port))
         .map(|port| port.variable)
 }
 
 fn outputs(fragment: &Lowered) -> Vec<Output> {
     let ports: Vec<_> = fragment
-        .ports(Storage::Output)
+        .ports(Class::Out)
         .filter(|port| !is_second_colour(port))
         .collect();
     let length = |port: &Port| fragment.shader.variable(port.variable).length;
     let mut taken: Vec<_> = ports
         .iter()
-        .filter_map(|port| location(port).map(|at| at..at + length(port)))
+        .filter_map(|port| port.location().map(|at| at..at + length(port)))
         .collect();
     let place = |port: &Port| {
-        let location = location(port).unwrap_or_else(|| {
+        let location = port.location().unwrap_or_else(|| {
             let is_free = |at: &u32| {
                 taken
                     .iter()

@@ -114,7 +114,7 @@ pub(super) struct Lowerer<'a> {
     pub stage: Stage,
     pub builder: &'a Builder,
     pub interface: &'a mut Interface,
-    units: &'a [Unit],
+    pub units: &'a [Unit],
     /// The shader whose text is being read.
     pub unit: usize,
     pub top_levels: Vec<TopLevel<'a>>,
@@ -123,12 +123,15 @@ pub(super) struct Lowerer<'a> {
     pub defaults: Defaults,
     pub frames: Vec<Frame<'a>>,
     pub enclosing: Vec<Enclosing>,
-    /// The globals that have a place, by name, since the shaders of a stage share them.
-    pub placed: HashMap<String, Place<'a>>,
+    /// The globals that have a place, since the shaders of a stage share them. They go by their
+    /// name and by whether they are input blocks, which may be named as output blocks are.
+    pub placed: HashMap<(String, bool), Place<'a>>,
     pub ports: Vec<Port>,
     pub postponed: Vec<Postponed<'a>>,
     /// From `layout(...) in;` and from the declaration of `gl_FragCoord`.
     pub stage_layouts: Layouts,
+    /// From `layout(...) out;`.
+    pub output_layouts: Layouts,
     recursion: usize,
 }
 
@@ -154,12 +157,16 @@ impl<'a> Lowerer<'a> {
             ports: Vec::new(),
             postponed: Vec::new(),
             stage_layouts: Layouts::default(),
+            output_layouts: Layouts::default(),
             recursion: 0,
         }
     }
 
     /// Emits the initialisers of the globals, then `main`.
     pub fn lower_stage(&mut self) -> Result<()> {
+        if self.stage.is_optional() {
+            self.read_stage_layouts();
+        }
         for (index, unit) in self.units.iter().enumerate() {
             self.unit = index;
             self.defaults = Defaults::of_stage(self.stage);

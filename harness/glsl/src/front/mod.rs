@@ -18,8 +18,11 @@ mod layout;
 mod link;
 mod loose_ends;
 mod lower;
+mod lowered;
 mod operator;
+mod optional;
 mod outline;
+mod per_vertex;
 mod place;
 mod prelude;
 mod preprocess;
@@ -34,6 +37,7 @@ mod value;
 use std::{panic, thread};
 
 pub(crate) use self::outline::outlines;
+pub(crate) use self::per_vertex::MAX_PATCH_VERTICES;
 pub(crate) use self::preprocess::declared_version;
 use self::preprocess::{Preprocessed, preprocess};
 use crate::error::{Error, ErrorKind, Location, Result};
@@ -61,6 +65,7 @@ const DESKTOP_EXTENSIONS: &[&str] = &[
     "GL_ARB_shader_texture_lod",
     "GL_ARB_shading_language_420pack",
     "GL_ARB_shading_language_packing",
+    "GL_ARB_tessellation_shader",
     "GL_ARB_texture_gather",
     "GL_ARB_texture_rectangle",
     "GL_ARB_uniform_buffer_object",
@@ -71,11 +76,19 @@ const DESKTOP_EXTENSIONS: &[&str] = &[
 const ES_EXTENSIONS: &[&str] = &[
     "GL_EXT_draw_buffers",
     "GL_EXT_frag_depth",
+    "GL_EXT_geometry_point_size",
+    "GL_EXT_geometry_shader",
     "GL_EXT_shader_implicit_conversions",
     "GL_EXT_shader_texture_lod",
     "GL_EXT_shadow_samplers",
+    "GL_EXT_tessellation_point_size",
+    "GL_EXT_tessellation_shader",
+    "GL_OES_geometry_point_size",
+    "GL_OES_geometry_shader",
     "GL_OES_shader_image_atomic",
     "GL_OES_standard_derivatives",
+    "GL_OES_tessellation_point_size",
+    "GL_OES_tessellation_shader",
     "GL_OES_texture_3D",
 ];
 

@@ -7,7 +7,7 @@ use glsl_lang::ast;
 use glsl_lang::visitor::{Host, Visit, Visitor};
 use lang_util::node::NodeContent;
 
-use super::syntax::{Unit, parse};
+use super::syntax::parse;
 use super::{known_extensions, link, with_preprocessed};
 use crate::error::Result;
 use crate::outline::{Node, NodeKind, Outline};
@@ -22,7 +22,7 @@ pub(crate) fn outlines(test: &ShaderTest) -> Result<Vec<Outline>> {
                 SectionKind::Shader(_) | SectionKind::VertexPassthrough
             )
         };
-        let mut units: [Vec<Unit>; 3] = Default::default();
+        let mut units: link::Units = Default::default();
         let mut outlines = Vec::new();
         for ((stage, mut text), section) in shaders
             .into_iter()

@@ -257,7 +257,10 @@ impl<'a> Place<'a> {
             }
             Root::Blocks { .. } => {}
         }
+        let lacks_size = matches!(fields[number].ty, Ty::Array(_, 0));
         Self {
+            implicitly_sized: lacks_size
+                .then(|| fields[number].sized_as(&self.ty.to_string()).into()),
             ty: fields[number].ty.clone(),
             qualifier: fields[number].precision,
             root,

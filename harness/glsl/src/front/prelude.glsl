@@ -7,6 +7,13 @@ const int gl_MaxLights = 8, gl_MaxClipPlanes = 8, gl_MaxClipDistances = 8, gl_Ma
     gl_MaxTextureCoords = 8, gl_MaxDrawBuffers = 8, gl_MaxTextureImageUnits = 16,
     gl_MinProgramTexelOffset = -8, gl_MaxProgramTexelOffset = 7;
 
+const int gl_MaxPatchVertices = 32, gl_MaxTessGenLevel = 64, gl_MaxGeometryOutputVertices = 256,
+    gl_MaxVertexOutputComponents = 128, gl_MaxTessControlInputComponents = 128, gl_MaxTessControlOutputComponents = 128,
+    gl_MaxTessControlTotalOutputComponents = 4096, gl_MaxTessPatchComponents = 128,
+    gl_MaxTessEvaluationInputComponents = 128, gl_MaxTessEvaluationOutputComponents = 128,
+    gl_MaxGeometryInputComponents = 64, gl_MaxGeometryOutputComponents = 128,
+    gl_MaxGeometryTotalOutputComponents = 2048, gl_MaxFragmentInputComponents = 128;
+
 uniform highp float gl_FramebufferHeight;
 
 struct gl_DepthRangeParameters { highp float near, far, diff; };
@@ -55,12 +62,7 @@ uniform gl_FogParameters gl_Fog;
 // Stages: vertex
 in highp int gl_VertexID, gl_InstanceID, gl_InstanceIDARB;
 
-out highp vec4 gl_Position;
-
 out mediump float gl_PointSize;
-
-out vec4 gl_ClipVertex;
-out float gl_ClipDistance[];
 
 in vec4 gl_Vertex, gl_Color, gl_SecondaryColor;
 
@@ -70,16 +72,60 @@ in float gl_FogCoord;
 in vec4 gl_MultiTexCoord0, gl_MultiTexCoord1, gl_MultiTexCoord2, gl_MultiTexCoord3, gl_MultiTexCoord4,
     gl_MultiTexCoord5, gl_MultiTexCoord6, gl_MultiTexCoord7;
 
+// Stages: vertex, tessellation evaluation, geometry
+out highp vec4 gl_Position;
+
+out vec4 gl_ClipVertex;
+out float gl_ClipDistance[];
+
 out vec4 gl_FrontColor, gl_BackColor, gl_FrontSecondaryColor, gl_BackSecondaryColor;
 
 out vec4 gl_TexCoord[];
 out float gl_FogFragCoord;
+
+// Stages: tessellation control, tessellation evaluation, geometry
+in gl_PerVertex {
+    highp vec4 gl_Position;
+    highp float gl_PointSize;
+    float gl_ClipDistance[];
+    vec4 gl_ClipVertex, gl_FrontColor, gl_BackColor, gl_FrontSecondaryColor, gl_BackSecondaryColor, gl_TexCoord[];
+    float gl_FogFragCoord;
+} gl_in[];
+
+// Stages: tessellation control
+in highp int gl_PatchVerticesIn, gl_PrimitiveID, gl_InvocationID;
+
+patch out highp float gl_TessLevelOuter[4], gl_TessLevelInner[2];
+
+out gl_PerVertex {
+    highp vec4 gl_Position;
+    highp float gl_PointSize;
+    float gl_ClipDistance[];
+    vec4 gl_ClipVertex, gl_FrontColor, gl_BackColor, gl_FrontSecondaryColor, gl_BackSecondaryColor, gl_TexCoord[];
+    float gl_FogFragCoord;
+} gl_out[];
+
+// Stages: tessellation evaluation
+in highp int gl_PatchVerticesIn, gl_PrimitiveID;
+in highp vec3 gl_TessCoord;
+
+patch in highp float gl_TessLevelOuter[4], gl_TessLevelInner[2];
+
+out highp float gl_PointSize;
+
+// Stages: geometry
+in highp int gl_PrimitiveIDIn, gl_InvocationID;
+
+out highp int gl_PrimitiveID, gl_Layer, gl_ViewportIndex;
+out highp float gl_PointSize;
 
 // Stages: fragment
 in highp_from_300 vec4 gl_FragCoord;
 
 in bool gl_FrontFacing;
 in mediump vec2 gl_PointCoord;
+
+in highp int gl_PrimitiveID, gl_Layer, gl_ViewportIndex;
 
 in vec4 gl_Color, gl_SecondaryColor;
 

@@ -29,7 +29,9 @@ pub(super) fn declarations(stage: Stage, version: Version, shader: &[Word]) -> V
         .split("\n// Stages: ")
         .filter_map(|section| section.split_once('\n'));
     sections
-        .filter(|(stages, _)| *stages == "all" || *stages == stage.to_string())
+        .filter(|(stages, _)| {
+            *stages == "all" || stages.split(", ").any(|it| it == stage.to_string())
+        })
         .flat_map(|(_, text)| text.split("\n\n"))
         .filter(|paragraph| needed.iter().any(|name| paragraph.contains(name)))
         .flat_map(tokenize)

@@ -79,6 +79,7 @@ impl Layouts {
 pub(super) struct Qualifiers {
     pub class: Class,
     pub is_const: bool,
+    pub is_patch: bool,
     pub precision: Option<Precision>,
     pub interpolation: Option<Interpolation>,
     pub layouts: Layouts,
@@ -99,7 +100,8 @@ impl<'a> Lowerer<'a> {
             match &spec.content {
                 Spec::Storage(keyword) => match keyword.content {
                     Keyword::Const => all.is_const = true,
-                    Keyword::Varying if self.stage == Stage::Vertex => all.class = Class::Out,
+                    Keyword::Patch => all.is_patch = true,
+                    Keyword::Varying if self.stage != Stage::Fragment => all.class = Class::Out,
                     Keyword::In | Keyword::Attribute | Keyword::Varying => all.class = Class::In,
                     Keyword::Out => all.class = Class::Out,
                     Keyword::InOut => all.class = Class::InOut,

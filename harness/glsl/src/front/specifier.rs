@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 const MAX_TYPE_DEPTH: usize = 12;
 
 /// Refuses a type that is too large to spell out.
-fn within_limits(ty: Ty) -> Result<Ty> {
+pub(super) fn within_limits(ty: Ty) -> Result<Ty> {
     if ty.depth() > MAX_TYPE_DEPTH || ty.vectors() > MAX_VECTORS {
         return Err(Error::unsupported(format!(
             "a type of over {MAX_VECTORS} vectors or {MAX_TYPE_DEPTH} levels"

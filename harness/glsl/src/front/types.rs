@@ -41,6 +41,17 @@ pub(super) struct Field {
     pub offset: Option<u32>,
 }
 
+impl Field {
+    /// The name under which the stages agree on its size, if its block gives it none.
+    pub fn sized_as(&self, block: &str) -> String {
+        if self.name.starts_with("gl_") {
+            self.name.clone()
+        } else {
+            format!("{block}.{}", self.name)
+        }
+    }
+}
+
 /// Qualifiers are no part of a type's identity.
 impl PartialEq for Field {
     fn eq(&self, other: &Self) -> bool {

@@ -140,6 +140,18 @@ pub enum Builtin {
     LocalInvocationId,
     GlobalInvocationId,
     LocalInvocationIndex,
+    /// `gl_PrimitiveIDIn` in a geometry shader, and `gl_PrimitiveID` in any other.
+    PrimitiveId,
+    /// What a geometry shader writes to `gl_PrimitiveID`.
+    EmittedPrimitiveId,
+    InvocationId,
+    PatchVertices,
+    TessCoord,
+    /// As an evaluation shader reads them. See [`crate::program::Control`] for those written.
+    OuterLevels,
+    InnerLevels,
+    Layer,
+    ViewportIndex,
 }
 
 impl Builtin {
@@ -152,6 +164,9 @@ impl Builtin {
                 | Self::ClipVertex
                 | Self::ClipDistance
                 | Self::FragDepth
+                | Self::EmittedPrimitiveId
+                | Self::Layer
+                | Self::ViewportIndex
         )
     }
 }
@@ -175,8 +190,18 @@ pub enum Storage {
     Output,
     /// See [`Builtin`]. An output may be read back.
     Builtin(Builtin),
-    /// Shared by a work group.
+    /// Shared by a work group. The outputs of a control shader are, by the invocations of a patch.
     Shared,
+}
+
+impl Storage {
+    /// Whether it is an output of one invocation's own.
+    pub fn is_output(&self) -> bool {
+        match self {
+            Self::Builtin(builtin) => builtin.is_output(),
+            other => *other == Self::Output,
+        }
+    }
 }
 
 /// An array of vectors.
@@ -350,10 +375,18 @@ pub enum Statement {
     Continue,
     /// Ends the invocation and drops the fragment.
     Discard,
-    /// `barrier()`: waits for the work group, and orders its memory accesses.
+    /// `barrier()`: waits for the work group or the patch, and orders its memory accesses.
     Barrier,
     /// Any of the `memoryBarrier` functions.
     MemoryBarrier,
+    /// Makes a vertex of the outputs, which are undefined from then on.
+    EmitVertex {
+        stream: u32,
+    },
+    /// Ends the strip of the vertices that have been emitted.
+    EndPrimitive {
+        stream: u32,
+    },
 }
 
 /// One stage of a program.

@@ -96,6 +96,11 @@ impl Memory {
         &self.areas[area]
     }
 
+    /// An area, unless a write that could not be followed may have changed it.
+    pub fn unspoilt(&self, area: Area) -> Option<&[Lane]> {
+        (!self.is_spoilt).then(|| self.area(area))
+    }
+
     pub fn area_mut(&mut self, area: Area) -> &mut [Lane] {
         &mut self.areas[area]
     }

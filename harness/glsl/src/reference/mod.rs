@@ -24,13 +24,14 @@ use self::memory::Memory;
 pub use self::model::Model;
 use self::number::Lane;
 use self::picture::Picture;
-use self::pipeline::{Shaded, Target};
+use self::pipeline::{Plans, Stages, Target};
 pub use self::range::Range;
 use self::resources::Resources;
 pub use self::shader::Straying;
-use self::shader::{Context, Effort, Plan};
+use self::shader::{Context, Effort};
+use crate::Stage;
 use crate::error::{Error, Result};
-use crate::ir::{Scalar, Shader};
+use crate::ir::Scalar;
 use crate::program::{BlockKind, Program};
 use crate::script::Size;
 use crate::script::{Capability, Command, Draw, Probe, Script, State, VertexData};
@@ -43,8 +44,7 @@ pub struct Reference<'a> {
     model: Model,
     state: State<'a>,
     vertex_data: &'a VertexData,
-    /// By stage.
-    plans: [Option<Plan<'a>>; 3],
+    plans: Plans<'a>,
     memory: Memory,
     resources: Resources,
     coverage: Coverage,
@@ -60,17 +60,7 @@ impl<'a> Reference<'a> {
         let mut memory = Memory::default();
         let mut coverage = Coverage::default();
         let resources = Resources::new(script.window, &model, &mut memory)?;
-        let mut plan = |shader: &'a Option<Shader>| {
-            shader
-                .as_ref()
-                .map(|shader| Plan::new(shader, &mut memory, &mut coverage))
-                .transpose()
-        };
-        let plans = [
-            plan(&program.vertex)?,
-            plan(&program.fragment)?,
-            plan(&program.compute)?,
-        ];
+        let plans = Plans::new(program, &mut memory, &mut coverage)?;
         Ok(Self {
             model,
             state,
@@ -129,14 +119,11 @@ impl<'a> Reference<'a> {
         self.effort.undefined_channels.get()
     }
 
-    /// The middle of each vertex's `gl_Position` in a draw's last instance, or NaN, from running
-    /// the vertex shader alone.
+    /// The middle of `gl_Position`, or NaN, at each corner of each primitive of a draw's last
+    /// instance. Nothing is rasterised, and a patch is divided as little as it can be.
     pub fn positions(&mut self, draw: &Draw, data: &VertexData) -> Result<Vec<[f32; 4]>> {
-        let [Some(plan), ..] = &self.plans else {
-            return Err(Error::invalid("the test has no vertex shader"));
-        };
         let vertices = self.state.vertices(draw, data)?;
-        let last = vertices.instances.saturating_sub(1);
+
         let mut context = Context {
             model: &self.model,
             bindings: self.resources.bindings(&self.state, &self.model),
@@ -144,9 +131,7 @@ impl<'a> Reference<'a> {
             coverage: &mut self.coverage,
             effort: &self.effort,
         };
-        let shaded = context.until_settled(plan.writes_memory, None, Vec::new(), |context| {
-            Shaded::new(context, plan, &vertices, last)
-        })?;
+        let plans = &self.plans;
         let middle = |range| {
             if let Range::Float { low, high } = range {
                 low.midpoint(high)
@@ -154,9 +139,24 @@ impl<'a> Reference<'a> {
                 f32::NAN
             }
         };
-        Ok((0..vertices.count as usize)
-            .map(|vertex| shaded.position(vertex).map(middle))
-            .collect())
+        context.until_settled(
+            plans.write_memory(),
+            plans.patch_outputs(),
+            Vec::new(),
+            |context| {
+                let mut stages = Stages::sketch(&self.state, plans, &vertices);
+                let mut positions = Vec::new();
+                while let Some(batch) = stages.next(context)? {
+                    positions.extend(
+                        batch
+                            .positions()
+                            .into_iter()
+                            .map(|position| position.map(middle)),
+                    );
+                }
+                Ok(positions)
+            },
+        )
     }
 
     /// Follows one command. A probe judges nothing here: see [`Self::judge`].
@@ -229,7 +229,8 @@ impl<'a> Reference<'a> {
     }
 
     fn draw(&mut self, draw: &Draw) -> Result<()> {
-        let [Some(vertex), Some(fragment), _] = &self.plans else {
+        let plans = &self.plans;
+        let (Some(_), Some(fragment)) = (plans.of(Stage::Vertex), plans.of(Stage::Fragment)) else {
             return Err(Error::invalid(
                 "a draw needs a vertex shader and a fragment shader",
             ));
@@ -250,20 +251,19 @@ impl<'a> Reference<'a> {
             .map(|attachment| attachment.picture.area)
             .chain(target.depths)
             .collect();
-        let writes_memory = vertex.writes_memory || fragment.writes_memory;
-        context.until_settled(writes_memory, None, pixels, |context| {
-            pipeline::draw(
-                context,
-                &self.state,
-                [vertex, fragment],
-                &vertices,
-                &mut target,
-            )
-        })
+        context.until_settled(
+            plans.write_memory(),
+            plans.patch_outputs(),
+            pixels,
+            |context| {
+                let stages = Stages::new(&self.state, plans, &vertices);
+                pipeline::draw(context, &self.state, stages, fragment, &mut target)
+            },
+        )
     }
 
     fn dispatch(&mut self, groups: [u32; 3]) -> Result<()> {
-        let [.., Some(plan)] = &self.plans else {
+        let Some(plan) = self.plans.of(Stage::Compute) else {
             return Err(Error::invalid("the test has no compute shader"));
         };
         let mut context = Context {
@@ -369,16 +369,12 @@ impl Context<'_> {
         pixels: Vec<memory::Area>,
         mut run: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let follows_races = writes_memory && !self.model.is_nominal;
-        self.memory.begin(
-            self.bindings
-                .writable()
-                .chain(shared)
-                .filter(|_| follows_races),
-        );
+        let writable = self.bindings.writable().filter(|_| writes_memory);
+        self.memory
+            .begin(writable.chain(shared).filter(|_| !self.model.is_nominal));
         let saved = pixels
             .into_iter()
-            .filter(|_| writes_memory)
+            .filter(|_| writes_memory || shared.is_some())
             .map(|area| (area, self.memory.area(area).to_vec()));
         let saved: Vec<_> = saved.collect();
         loop {

@@ -49,10 +49,17 @@ keywords! {
     Primitive {
         Points = "GL_POINTS",
         Lines = "GL_LINES",
+        LineStrip = "GL_LINE_STRIP",
+        LineLoop = "GL_LINE_LOOP",
         Triangles = "GL_TRIANGLES",
         TriangleStrip = "GL_TRIANGLE_STRIP",
         TriangleFan = "GL_TRIANGLE_FAN",
         Quads = "GL_QUADS",
+        LinesAdjacency = "GL_LINES_ADJACENCY",
+        LineStripAdjacency = "GL_LINE_STRIP_ADJACENCY",
+        TrianglesAdjacency = "GL_TRIANGLES_ADJACENCY",
+        TriangleStripAdjacency = "GL_TRIANGLE_STRIP_ADJACENCY",
+        Patches = "GL_PATCHES",
     }
 
     /// What `enable` and `disable` switch. The last two are our own: one blends each pixel into

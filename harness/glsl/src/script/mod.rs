@@ -4,6 +4,7 @@
 //! of them, so a [`Script`] runs on a real board too, unless [`Script::is_portable`] denies it.
 //! [`State`] follows the GL state that the commands set.
 
+mod assembly;
 mod fixed_function;
 mod keyword;
 mod matrix;
@@ -13,12 +14,14 @@ mod state;
 mod texture;
 mod vertices;
 
+pub use self::assembly::Group;
 pub use self::fixed_function::{StateName, default_state, state_behind};
 pub use self::keyword::{
     Capability, CompareFunction, DepthMode, Filter, Format, LightParameter, Primitive, Wrap,
 };
 pub use self::state::{Framebuffer, State};
 pub use self::texture::{Parameter, Pattern, Sampler, Texture, TextureSpec};
+pub(crate) use self::vertices::MAX_VERTICES;
 pub use self::vertices::{Column, VertexData, Vertices};
 use crate::error::{Location, Result};
 use crate::ir::Scalar;
@@ -57,8 +60,14 @@ pub enum Draw {
         rect: Rectangle<f32>,
         texture: Option<Rectangle<f32>>,
     },
-    /// `draw rect ortho`, in pixels of the window.
-    OrthoRect(Rectangle<f32>),
+    /// `draw rect ortho`, in pixels of the window, `draw rect patch`, as one patch of four
+    /// vertices, or both. Only the first has an `instanced` form.
+    OtherRect {
+        rect: Rectangle<f32>,
+        is_ortho: bool,
+        is_patch: bool,
+        instances: u32,
+    },
     /// `draw arrays`, or `draw arrays instanced`: rows of the vertex data.
     Arrays {
         primitive: Primitive,
@@ -66,6 +75,36 @@ pub enum Draw {
         count: u32,
         instances: u32,
     },
+}
+
+/// What `patch parameter` sets.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PatchParameter {
+    /// The size of the patches that are drawn.
+    Vertices(u32),
+    /// The outer tessellation levels of a program with no control shader.
+    OuterLevels([f32; 4]),
+    /// Its inner ones.
+    InnerLevels([f32; 2]),
+}
+
+/// The values of all the [`PatchParameter`]s.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Patches {
+    pub vertices: u32,
+    pub outer_levels: [f32; 4],
+    pub inner_levels: [f32; 2],
+}
+
+impl Default for Patches {
+    fn default() -> Self {
+        Self {
+            vertices: 3,
+            outer_levels: [1.0; 4],
+            inner_levels: [1.0; 2],
+        }
+    }
 }
 
 /// The pixels that a probe reads, with the origin at the lower left.
@@ -231,6 +270,7 @@ pub enum Command {
         name: String,
         values: Vec<f32>,
     },
+    Patch(PatchParameter),
     Draw(Draw),
     /// `compute`: the number of work groups.
     Compute([u32; 3]),

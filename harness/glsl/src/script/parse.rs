@@ -12,8 +12,8 @@ use nom::{IResult, Parser};
 
 use super::keyword::Keyword;
 use super::{
-    Capability, Column, Command, CompareFunction, Draw, Format, Parameter, Probe, Region, Script,
-    Step, TextureSpec, VertexData,
+    Capability, Column, Command, CompareFunction, Draw, Format, Parameter, PatchParameter, Probe,
+    Region, Script, Step, TextureSpec, VertexData,
 };
 use crate::error::{Error, Location, Result};
 use crate::ir::{Bits, Scalar, Type};
@@ -316,6 +316,7 @@ impl<'a> Words<'a> {
                 },
                 _ => return self.unknown(),
             },
+            "patch" if self.take("parameter") => Command::Patch(self.patch_parameter()?),
             "draw" => Command::Draw(self.draw()?),
             "compute" if !self.take("group") => Command::Compute(self.uints()?),
             "tolerance" => Command::Tolerance(self.up_to_four(0.01)),
@@ -513,16 +514,44 @@ impl<'a> Words<'a> {
         })
     }
 
-    fn draw(&mut self) -> Result<Draw> {
-        if self.unread.contains(&"patch") {
+    fn patch_parameter(&mut self) -> Result<PatchParameter> {
+        if self.take("vertices") {
+            Ok(PatchParameter::Vertices(self.uint()?))
+        } else if self.take("default level outer") {
+            Ok(PatchParameter::OuterLevels(self.floats()?))
+        } else if self.take("default level inner") {
+            Ok(PatchParameter::InnerLevels(self.floats()?))
+        } else {
             self.unknown()
+        }
+    }
+
+    fn draw(&mut self) -> Result<Draw> {
+        let is_instanced = self.take("instanced rect ortho");
+        if is_instanced || self.take("rect ortho") {
+            if self.take("tex") {
+                return self.unknown();
+            }
+            let is_patch = self.take("patch");
+            let instances = if is_instanced { self.uint()? } else { 1 };
+            Ok(Draw::OtherRect {
+                rect: self.floats()?,
+                is_ortho: true,
+                is_patch,
+                instances,
+            })
+        } else if self.take("rect patch") {
+            Ok(Draw::OtherRect {
+                rect: self.floats()?,
+                is_ortho: false,
+                is_patch: true,
+                instances: 1,
+            })
         } else if self.take("rect tex") {
             Ok(Draw::Rect {
                 rect: self.floats()?,
                 texture: Some(self.floats()?),
             })
-        } else if self.take("rect ortho") {
-            Ok(Draw::OrthoRect(self.floats()?))
         } else if self.take("rect") {
             Ok(Draw::Rect {
                 rect: self.floats()?,

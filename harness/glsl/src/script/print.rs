@@ -4,7 +4,10 @@
 use std::fmt::{self, Debug, Display, Formatter};
 
 use super::keyword::Keyword;
-use super::{Command, Draw, Format, Parameter, Pattern, Probe, Region, TextureSpec, VertexData};
+use super::{
+    Command, Draw, Format, Parameter, PatchParameter, Pattern, Probe, Region, TextureSpec,
+    VertexData,
+};
 use crate::ir::Scalar;
 use crate::program::{BlockKind, Shape, Target};
 
@@ -176,6 +179,7 @@ impl Display for Command {
                 ref name,
                 ref values,
             } => write!(f, "state {name} {}", spaced(values)),
+            Self::Patch(parameter) => write!(f, "patch parameter {parameter}"),
             Self::Draw(ref draw) => write!(f, "draw {draw}"),
             Self::Compute(groups) => write!(f, "compute {}", spaced(&groups)),
             Self::Tolerance(tolerance) => write!(f, "tolerance {}", spaced(&tolerance)),
@@ -256,6 +260,16 @@ impl Display for Parameter {
     }
 }
 
+impl Display for PatchParameter {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Vertices(count) => write!(f, "vertices {count}"),
+            Self::OuterLevels(levels) => write!(f, "default level outer {}", spaced(levels)),
+            Self::InnerLevels(levels) => write!(f, "default level inner {}", spaced(levels)),
+        }
+    }
+}
+
 impl Display for Draw {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match *self {
@@ -267,7 +281,21 @@ impl Display for Draw {
                 rect,
                 texture: Some(texture),
             } => write!(f, "rect tex {} {}", spaced(&rect), spaced(&texture)),
-            Self::OrthoRect(rect) => write!(f, "rect ortho {}", spaced(&rect)),
+            Self::OtherRect {
+                rect,
+                is_ortho,
+                is_patch,
+                instances,
+            } => {
+                let ortho = if is_ortho { " ortho" } else { "" };
+                let patch = if is_patch { " patch" } else { "" };
+                let rect = spaced(&rect);
+                if instances == 1 {
+                    write!(f, "rect{ortho}{patch} {rect}")
+                } else {
+                    write!(f, "instanced rect{ortho}{patch} {instances} {rect}")
+                }
+            }
             Self::Arrays {
                 primitive,
                 first,

@@ -8,8 +8,9 @@ use std::ops::Range;
 
 use super::fixed_function::{FixedFunction, UNITS};
 use super::texture::MAX_TEXELS;
-use super::{Capability, Colour, Command, CompareFunction, Texture};
+use super::{Capability, Colour, Command, CompareFunction, PatchParameter, Patches, Texture};
 use crate::error::{Error, Result};
+use crate::front::MAX_PATCH_VERTICES;
 use crate::ir::{Bits, Scalar, Type};
 use crate::program::{BlockKind, Program, Shape, Uniform};
 use crate::script::Size;
@@ -54,6 +55,8 @@ pub struct State<'a> {
     pub depth_function: CompareFunction,
     /// `shade model flat`
     pub flat_shading: bool,
+    /// What `patch parameter` has set.
+    pub patches: Patches,
     /// Of colour probes.
     pub tolerance: [f32; 4],
     pub(super) fixed: FixedFunction,
@@ -149,6 +152,7 @@ impl<'a> State<'a> {
             clear_depth: None,
             depth_function: CompareFunction::Less,
             flat_shading: false,
+            patches: Patches::default(),
             tolerance: [0.01; 4],
             fixed: FixedFunction::default(),
             enabled: BTreeSet::new(),
@@ -246,6 +250,20 @@ impl<'a> State<'a> {
             } => {
                 self.fixed.check_eye_space()?;
                 self.fixed.lights[unit_index(index)?][parameter as usize] = value;
+            }
+            Command::Patch(PatchParameter::Vertices(count)) => {
+                if !(1..=MAX_PATCH_VERTICES).contains(&count) {
+                    return Err(Error::invalid(format!(
+                        "a patch has from 1 to {MAX_PATCH_VERTICES} vertices"
+                    )));
+                }
+                self.patches.vertices = count;
+            }
+            Command::Patch(PatchParameter::OuterLevels(levels)) => {
+                self.patches.outer_levels = levels
+            }
+            Command::Patch(PatchParameter::InnerLevels(levels)) => {
+                self.patches.inner_levels = levels
             }
             Command::Tolerance(tolerance) => self.tolerance = tolerance,
             _ => {}

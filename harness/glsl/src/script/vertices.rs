@@ -3,10 +3,10 @@
 use super::{Draw, Primitive, Rectangle, State};
 use crate::error::{Error, Result};
 use crate::ir::{Bits, Scalar, Type};
-use crate::program::Attribute;
+use crate::program::{Attribute, Program};
 
 /// The most vertices in one draw, counting every instance.
-const MAX_VERTICES: u64 = 1 << 20;
+pub(crate) const MAX_VERTICES: u64 = 1 << 20;
 
 /// One column of `[vertex data]`. Only shadersim takes one for `gl_Vertex` or its kin.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,28 +71,42 @@ pub struct Vertices {
     pub count: u32,
     /// How many times they are drawn.
     pub instances: u32,
+    /// How many make a patch, if they form patches.
+    pub patch_size: u32,
     /// By vertex, then by entry of [`crate::Program::attributes`], then by element of that
     /// attribute's variable.
     pub attributes: Vec<Vec<Vec<Bits>>>,
 }
 
 impl Vertices {
-    /// The corners of each triangle, keeping the winding, with the provoking vertex last. None for
-    /// points or lines.
-    pub fn triangles(&self) -> Vec<[usize; 3]> {
-        let count = self.count as usize;
-        match self.primitive {
-            Primitive::Points | Primitive::Lines => Vec::new(),
-            Primitive::Triangles => (0..count / 3)
-                .map(|i| [3 * i, 3 * i + 1, 3 * i + 2])
-                .collect(),
-            Primitive::TriangleStrip => (2..count)
-                .map(|i| [i - 2 + i % 2, i - 1 - i % 2, i])
-                .collect(),
-            Primitive::TriangleFan => (2..count).map(|i| [0, i - 1, i]).collect(),
-            Primitive::Quads => (0..count / 4)
-                .flat_map(|quad| [[0, 1, 3], [1, 2, 3]].map(|of| of.map(|i| 4 * quad + i)))
-                .collect(),
+    /// Refuses a draw that is too large, or that GL would refuse.
+    fn check(&self, program: &Program) -> Result<()> {
+        let end = u64::from(self.first) + u64::from(self.count);
+        if end.max(1) * u64::from(self.instances.max(1)) > MAX_VERTICES {
+            return Err(Error::unsupported(format!(
+                "a draw of more than {MAX_VERTICES} vertices"
+            )));
+        }
+        let primitive = self.primitive;
+        let given = match (&program.evaluation, primitive.topology()) {
+            (Some(evaluation), None) => Some(evaluation.makes()),
+            (None, Some(topology)) => Some(topology).filter(|_| primitive != Primitive::Quads),
+            (Some(_), Some(_)) => {
+                return Err(Error::invalid(format!(
+                    "a program that tessellates needs patches, not {primitive}"
+                )));
+            }
+            (None, None) => {
+                return Err(Error::invalid(
+                    "patches need a tessellation evaluation shader",
+                ));
+            }
+        };
+        match &program.geometry {
+            Some(geometry) if given != Some(geometry.takes) => Err(Error::invalid(format!(
+                "the geometry shader does not take what this draw of {primitive} gives it"
+            ))),
+            _ => Ok(()),
         }
     }
 }
@@ -128,31 +142,68 @@ fn padded(given: Bits, lanes: u8, scalar: Scalar) -> Bits {
 impl State<'_> {
     /// The vertices of a draw. An attribute that nothing feeds has its current value.
     pub fn vertices(&self, draw: &Draw, data: &VertexData) -> Result<Vertices> {
-        let (rect, texture) = match *draw {
+        let mut vertices = Vertices {
+            primitive: Primitive::TriangleStrip,
+            first: 0,
+            count: 4,
+            instances: 1,
+            patch_size: 4,
+            attributes: Vec::new(),
+        };
+        match *draw {
             Draw::Arrays {
                 primitive,
                 first,
                 count,
                 instances,
             } => {
-                return self.array_vertices(
-                    Vertices {
-                        primitive,
-                        first,
-                        count,
-                        instances,
-                        attributes: vec![],
-                    },
-                    data,
-                );
+                vertices = Vertices {
+                    primitive,
+                    first,
+                    count,
+                    instances,
+                    patch_size: self.patches.vertices,
+                    ..vertices
+                };
+                vertices.check(self.program)?;
+                vertices.attributes = self.array_attributes(first..first + count, data)?;
             }
-            Draw::Rect { rect, texture } => (rect, texture),
-            Draw::OrthoRect(pixels) => (self.in_clip_space(pixels), None),
-        };
+            Draw::Rect { rect, texture } => {
+                vertices.check(self.program)?;
+                vertices.attributes = self.rectangle_attributes(rect, texture, data);
+            }
+            Draw::OtherRect {
+                rect,
+                is_ortho,
+                is_patch,
+                instances,
+            } => {
+                vertices.instances = instances;
+                if is_patch {
+                    vertices.primitive = Primitive::Patches;
+                }
+                vertices.check(self.program)?;
+                let rect = if is_ortho {
+                    self.in_clip_space(rect)
+                } else {
+                    rect
+                };
+                vertices.attributes = self.rectangle_attributes(rect, None, data);
+            }
+        }
+        Ok(vertices)
+    }
+
+    fn rectangle_attributes(
+        &self,
+        rect: Rectangle<f32>,
+        texture: Option<Rectangle<f32>>,
+        data: &VertexData,
+    ) -> Vec<Vec<Vec<Bits>>> {
         let position = self.position_attribute();
         // A rectangle that goes through `gl_Vertex` leaves the arrays of the vertex data enabled.
         let keeps_arrays = position != Some("piglit_vertex") && !self.program.version.es;
-        let attributes = self.gather(0..4, |attribute, element, vertex| {
+        self.gather(0..4, |attribute, element, vertex| {
             data.cell(attribute, element, vertex)
                 .filter(|_| keeps_arrays)
                 .or(match attribute.name.as_str() {
@@ -162,13 +213,6 @@ impl State<'_> {
                     }
                     _ => None,
                 })
-        });
-        Ok(Vertices {
-            primitive: Primitive::TriangleStrip,
-            first: 0,
-            count: 4,
-            instances: 1,
-            attributes,
         })
     }
 
@@ -206,28 +250,20 @@ impl State<'_> {
             .map(|attribute| attribute.name.as_str())
     }
 
-    fn array_vertices(&self, mut vertices: Vertices, data: &VertexData) -> Result<Vertices> {
-        let Vertices {
-            first,
-            count,
-            instances,
-            ..
-        } = vertices;
-        let end = u64::from(first) + u64::from(count);
-        if end.max(1) * u64::from(instances.max(1)) > MAX_VERTICES {
-            return Err(Error::unsupported(format!(
-                "a draw of more than {MAX_VERTICES} vertices"
-            )));
-        }
-        if !data.columns.is_empty() && end > data.rows.len() as u64 {
+    fn array_attributes(
+        &self,
+        rows: std::ops::Range<u32>,
+        data: &VertexData,
+    ) -> Result<Vec<Vec<Vec<Bits>>>> {
+        let end = rows.end as usize;
+        if !data.columns.is_empty() && end > data.rows.len() {
             return Err(Error::invalid(format!(
                 "this draw needs {end} rows of vertex data"
             )));
         }
-        vertices.attributes = self.gather(first..first + count, |attribute, element, row| {
+        Ok(self.gather(rows, |attribute, element, row| {
             data.cell(attribute, element, row)
-        });
-        Ok(vertices)
+        }))
     }
 
     fn gather(

@@ -11,6 +11,7 @@ use shadersim_glsl::script::{
 use shadersim_glsl::{Error, Program};
 
 use super::fixed_function::{self, has_attribute};
+use super::pieces::Pieces;
 use super::placement::{self, Figure, Placer};
 use super::scene::Canvas;
 use super::script::{Writer, Written};
@@ -27,13 +28,20 @@ impl Writer<'_> {
         let scene = self.scene;
         let mut values = self.next_values();
         fixed_function::set_state(&mut self.script, self.program, scene, &mut values);
-        // In `shader_runner` only `draw rect` can feed `gl_Vertex`.
-        let is_rectangle = scene.is_portable && has_attribute(self.program, "gl_Vertex");
-        let mut data = self.vertex_data(if is_rectangle {
-            4
-        } else {
-            scene.first_vertex + 3
+        let pieces = Pieces::suit(self.program)
+            .then(|| Pieces::new(self.program, scene, &mut values.random));
+        // In `shader_runner` only `draw rect` can feed `gl_Vertex`, and that draws no pieces.
+        let has_vertex = has_attribute(self.program, "gl_Vertex");
+        self.scene.is_portable &= !has_vertex || pieces.is_none();
+        let is_rectangle = self.scene.is_portable && has_vertex;
+        let mut data = self.vertex_data(match &pieces {
+            Some(pieces) => pieces.rows(),
+            None if is_rectangle => 4,
+            None => scene.first_vertex + 3,
         });
+        for setting in pieces.iter().flat_map(|pieces| &pieces.settings) {
+            self.script.push(setting.clone());
+        }
         let mut values = self.next_values();
 
         let mut reference = Reference::new(&placer.slice.program, &self.script, Model::NOMINAL)?;
@@ -46,7 +54,10 @@ impl Writer<'_> {
         }
         let mut placed_by = None;
         reference.set_step_limit(STEPS_PER_VERTEX);
-        let (draw, is_in_view) = if is_rectangle {
+        let (draw, is_in_view) = if let Some(pieces) = pieces {
+            placed_by = pieces.place(&mut reference, &mut data, placer);
+            (pieces.draw(), pieces.are_in_view(&mut reference, &data))
+        } else if is_rectangle {
             let [x, y, width, height] =
                 placement::place_rectangle(&mut reference, &data).unwrap_or([-1.0, -1.0, 2.0, 2.0]);
             let rect = if scene.is_back_face == Some(true) {

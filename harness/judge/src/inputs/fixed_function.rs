@@ -83,8 +83,7 @@ pub(super) fn set_state(script: &mut Script, program: &Program, scene: Scene, va
         }
     }
     let has_distances = program
-        .vertex
-        .as_ref()
+        .last_before_fragments()
         .is_some_and(|shader| shader.builtin(Builtin::ClipDistance).is_some());
     let reads_planes = built_in_uniforms(program).any(|uniform| uniform.name == "gl_ClipPlane");
     for index in 0..UNITS {

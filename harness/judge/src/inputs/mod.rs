@@ -12,6 +12,7 @@ mod aimed;
 mod breed;
 mod drawing;
 mod fixed_function;
+mod pieces;
 mod placement;
 mod scene;
 mod script;

@@ -5,18 +5,18 @@
 //! which no rasteriser has to round.
 
 use shadersim_glsl::Program;
-use shadersim_glsl::ir::Scalar;
+use shadersim_glsl::ir::{Bits, Scalar};
 use shadersim_glsl::reference::Reference;
-use shadersim_glsl::script::{Draw, Primitive, VertexData};
+use shadersim_glsl::script::{Column, Draw, Primitive, VertexData};
 
 use super::slice::PositionSlice;
 use super::values::STEPS;
 
-type Point = [f32; 3];
+pub(super) type Point = [f32; 3];
 
 /// One triangle that covers the window, in normalised device coordinates. No pixel's centre is on
 /// an edge.
-const COVERING: [Point; 3] = [[-1.0, -1.0, -0.25], [3.0, -1.0, 0.5], [-1.0, 3.0, 0.25]];
+pub(super) const COVERING: [Point; 3] = [[-1.0, -1.0, -0.25], [3.0, -1.0, 0.5], [-1.0, 3.0, 0.25]];
 const WINDOW_CORNERS: [Point; 4] = [
     [-1.0, -1.0, 0.0],
     [1.0, -1.0, 0.0],
@@ -26,7 +26,7 @@ const WINDOW_CORNERS: [Point; 4] = [
 
 /// Where a point goes: a quarter of a pixel from the middle of its window, so that no whole size
 /// ends on a pixel's centre.
-const POINT: Point = [1.0 / 32.0, 1.0 / 32.0, 0.25];
+pub(super) const POINT: Point = [1.0 / 32.0, 1.0 / 32.0, 0.25];
 
 const ITERATIONS: usize = 8;
 const TOLERANCE: f32 = 2e-5;
@@ -43,6 +43,20 @@ pub(super) struct Placer {
 }
 
 impl Placer {
+    /// The columns that may place the geometry.
+    pub fn columns(&self, data: &VertexData) -> Vec<usize> {
+        let may_serve = |column: &Column| {
+            let is_read = self.attribute.as_ref().map_or_else(
+                || self.slice.reads(&column.name),
+                |name| *name == column.name,
+            );
+            column.ty.scalar == Scalar::Float && column.ty.lanes >= 2 && is_read
+        };
+        (0..data.columns.len())
+            .filter(|&index| may_serve(&data.columns[index]))
+            .collect()
+    }
+
     pub fn new(program: &Program) -> Self {
         Self {
             slice: PositionSlice::of(program),
@@ -93,14 +107,7 @@ impl Figure {
         data: &mut VertexData,
         placer: &Placer,
     ) -> Option<String> {
-        for (index, column) in data.columns.iter().enumerate() {
-            let may_serve = placer.attribute.as_ref().map_or_else(
-                || placer.slice.reads(&column.name),
-                |name| *name == column.name,
-            );
-            if column.ty.scalar != Scalar::Float || column.ty.lanes < 2 || !may_serve {
-                continue;
-            }
+        for index in placer.columns(data) {
             let mut solved = data.clone();
             let mut vertices = (self.first..).zip(self.targets());
             if vertices.all(|(first, target)| {
@@ -112,9 +119,8 @@ impl Figure {
                     target,
                 )
             }) {
-                let name = column.name.clone();
                 *data = solved;
-                return Some(name);
+                return Some(data.columns[index].name.clone());
             }
         }
         None
@@ -135,25 +141,37 @@ fn place_vertex(
         ..figure
     }
     .draw();
-    let cell = |[x, y, z]: Point| [x, y, z, 1.0].map(f32::to_bits);
     let depth = f32::from_bits(data.rows[vertex as usize][column][2]);
-    let start = [target[0], target[1], (depth * STEPS / 4.0).round() / STEPS];
-    let lanes = usize::from(data.columns[column].ty.lanes);
+    let lanes = data.columns[column].ty.lanes;
     // The data keep the point that was tried last.
-    let mut position = |point: Point| {
+    let position = |point: Point| {
         data.rows[vertex as usize][column] = cell(point);
         project(*reference.positions(&draw, data).ok()?.first()?)
     };
-    let Some(flat) = solve(&mut position, start, target, 2) else {
-        return false;
-    };
+    aim(position, target, depth, lanes).is_some()
+}
+
+pub(super) fn cell([x, y, z]: Point) -> Bits {
+    [x, y, z, 1.0].map(f32::to_bits)
+}
+
+/// The value of an attribute that `position` takes to `target`, which is also the last that it is
+/// given. The attribute has so many lanes, and its third was `depth`.
+pub(super) fn aim(
+    mut position: impl FnMut(Point) -> Option<Point>,
+    target: Point,
+    depth: f32,
+    lanes: u8,
+) -> Option<Point> {
+    let start = [target[0], target[1], (depth * STEPS / 4.0).round() / STEPS];
+    let flat = solve(&mut position, start, target, 2)?;
     // The depth is solved for only if it would be clipped otherwise.
-    let is_clipped = position(flat).is_none_or(|at| at[2].abs() > 1.0);
-    !is_clipped
-        || lanes > 2
-            && solve(&mut position, flat, target, 3)
-                .and_then(position)
-                .is_some()
+    if position(flat).is_some_and(|at| at[2].abs() <= 1.0) {
+        return Some(flat);
+    } else if lanes < 3 {
+        return None;
+    }
+    solve(&mut position, flat, target, 3).filter(|&point| position(point).is_some())
 }
 
 /// A rectangle of `gl_Vertex` values that covers the window, if there is one.
@@ -199,7 +217,7 @@ pub(super) fn is_in_view(reference: &mut Reference, draw: &Draw, data: &VertexDa
     reaches_in(0) && reaches_in(1) && points.iter().all(|at| at[2].abs() <= 1.0)
 }
 
-fn project([x, y, z, w]: [f32; 4]) -> Option<Point> {
+pub(super) fn project([x, y, z, w]: [f32; 4]) -> Option<Point> {
     Some([x / w, y / w, z / w]).filter(|point| w > 0.0 && point.iter().all(|axis| axis.is_finite()))
 }
 

@@ -12,9 +12,11 @@ use rand_chacha::ChaCha8Rng;
 use shadersim::{Family, Gpu};
 use shadersim_backend::Abilities;
 use shadersim_glsl::Program;
-use shadersim_glsl::ir::{Builtin, Scalar, Shader};
+use shadersim_glsl::ir::{Builtin, Scalar, Shader, Statement, walk};
+use shadersim_glsl::program::Topology;
 
 use super::drawing::attachment_types;
+use super::pieces::Pieces;
 use super::uses::Uses;
 use super::{SIDE, fixed_function, textures};
 
@@ -56,9 +58,11 @@ pub(super) struct Scene {
     pub is_sharp: bool,
     /// Absent if the genes decide.
     pub is_back_face: Option<bool>,
-    /// Whether it draws a point in place of a triangle.
+    /// Whether it draws points that have a size.
     pub is_point: bool,
     pub instances: u32,
+    /// The primitives or patches of each instance.
+    pub primitives: u32,
     pub first_vertex: u32,
     /// The planes that clip, as a mask.
     pub clip_planes: u8,
@@ -82,6 +86,7 @@ impl Scene {
             is_back_face: None,
             is_point: false,
             instances: 1,
+            primitives: 1,
             first_vertex: 0,
             clip_planes: 0,
             is_two_sided: false,
@@ -96,6 +101,7 @@ impl Scene {
             Feature::Levels => self.has_mipmaps = true,
             Feature::Face { is_back } => self.is_back_face = Some(is_back),
             Feature::Instances => self.instances = random.random_range(2..=4),
+            Feature::Primitives => self.primitives = random.random_range(2..=4),
             Feature::FixedFunction => self.is_portable = false,
             Feature::Groups { axis } => self.groups[axis - 1] = random.random_range(2..=3),
             Feature::ClipPlane { planes, .. } => self.clip_planes = planes,
@@ -113,6 +119,7 @@ impl Scene {
                 self.is_portable = false;
                 self.canvas = Canvas::Window;
                 self.instances = 1;
+                self.primitives = 1;
             }
         }
     }
@@ -122,6 +129,7 @@ impl Scene {
             Feature::Levels => self.has_mipmaps,
             Feature::Face { is_back } => !self.is_point && self.is_back_face == Some(is_back),
             Feature::Instances => self.instances > 1,
+            Feature::Primitives => self.primitives > 1,
             Feature::FixedFunction => !self.is_portable,
             Feature::Groups { axis } => self.groups[axis - 1] > 1,
             Feature::ClipPlane { plane, .. } => self.clip_planes >> plane & 1 != 0,
@@ -140,6 +148,8 @@ pub(super) enum Feature {
         is_back: bool,
     },
     Instances,
+    /// Several of them. Each stage must find the inputs of each in their own place.
+    Primitives,
     /// The attributes and uniforms that only commands of our own can set.
     FixedFunction,
     Groups {
@@ -171,6 +181,7 @@ impl fmt::Display for Feature {
             Self::Levels => f.write_str("the levels of its textures"),
             Self::Face { is_back } => write!(f, "gl_FrontFacing = {}", !is_back),
             Self::Instances => f.write_str("gl_InstanceID"),
+            Self::Primitives => f.write_str("several primitives"),
             Self::FixedFunction => f.write_str("its gl_ attributes and uniforms"),
             Self::Groups { axis } => write!(f, "work groups in {}", ["x", "y", "z"][*axis]),
             Self::ClipPlane { plane, .. } => write!(f, "clip distance {plane}"),
@@ -179,6 +190,21 @@ impl fmt::Display for Feature {
             Self::SecondColour => f.write_str("the second blend colour"),
         }
     }
+}
+
+/// What a geometry shader writes that changes nothing in a script's one layer and one viewport.
+fn unseen_outputs(shader: &Shader) -> Vec<String> {
+    let builtins = [Builtin::Layer, Builtin::ViewportIndex];
+    let written = builtins.into_iter().filter_map(|it| shader.builtin(it));
+    let mut unseen = Vec::from_iter(written.map(|it| shader.variable(it).name.clone()));
+    let mut has_streams = false;
+    walk(&shader.body, &mut |statement| {
+        has_streams |= matches!(statement, Statement::EmitVertex { stream: 1.. });
+    });
+    if has_streams {
+        unseen.push("the vertex streams other than 0".to_owned());
+    }
+    unseen
 }
 
 /// The scenes that one program needs.
@@ -232,6 +258,7 @@ impl Staging {
             fixed_function::needs_own_commands(program),
             true,
         );
+        staging.need(Feature::Primitives, Pieces::suit(program), true);
         for is_back in [false, true] {
             staging.need(
                 Feature::Face { is_back },
@@ -261,17 +288,17 @@ impl Staging {
                 .beyond_reach
                 .push("the advanced blend equations".to_owned());
         }
+        let last = program.last_before_fragments();
+        let may_be_points = program.makes().is_none_or(|it| it == Topology::Points);
         if has(&program.fragment, Builtin::PointCoord) {
-            staging.need(Feature::Point, true, program.version.es);
+            staging.need(Feature::Point, may_be_points, program.version.es);
         } else {
-            staging.need(
-                Feature::Point,
-                has(&program.vertex, Builtin::PointSize),
-                true,
-            );
+            let has_size = last.is_some_and(|it| it.builtin(Builtin::PointSize).is_some());
+            staging.need(Feature::Point, may_be_points && has_size, true);
         }
-        if let Some(vertex) = &program.vertex {
-            staging.need_clip_planes(vertex, abilities);
+        if let Some(last) = last {
+            staging.need_clip_planes(last, abilities);
+            staging.beyond_reach.extend(unseen_outputs(last));
         }
         staging
     }

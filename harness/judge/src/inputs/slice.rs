@@ -10,7 +10,7 @@ use shadersim_glsl::ir::{
     Block, Builtin, Expression, Statement, Storage, ValueId, VariableId, walk,
 };
 
-/// The same interface with only that part of the vertex shader, and no other shader.
+/// The same interface with only that part of the vertex shader, and no fragment shader.
 pub(super) struct PositionSlice {
     pub program: Program,
     /// The variables on which the position depends.
@@ -28,6 +28,10 @@ impl PositionSlice {
             reads_textures: false,
         };
         slice.program.fragment = None;
+        if slice.is_whole() {
+            slice.reads_textures = true;
+            return slice;
+        }
         let Some(mut shader) = slice.program.vertex.take() else {
             return slice;
         };
@@ -52,12 +56,17 @@ impl PositionSlice {
         slice
     }
 
-    /// Whether the position depends on an attribute.
+    /// Whether later stages move the vertices, so that nothing before the fragments is left out.
+    fn is_whole(&self) -> bool {
+        self.program.makes().is_some()
+    }
+
+    /// Whether the position may depend on an attribute.
     pub fn reads(&self, name: &str) -> bool {
-        self.program
-            .attributes
-            .iter()
-            .any(|attribute| attribute.name == name && self.variables.contains(&attribute.variable))
+        self.is_whole()
+            || self.program.attributes.iter().any(|attribute| {
+                attribute.name == name && self.variables.contains(&attribute.variable)
+            })
     }
 
     /// The statements of a block that are needed, given all that is known to be so far.

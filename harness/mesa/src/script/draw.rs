@@ -1,7 +1,7 @@
 //! Vertex arrays and draws.
 
 use shadersim_glsl::ir::Scalar;
-use shadersim_glsl::script::{Column, Draw, Primitive, Rectangle, VertexData};
+use shadersim_glsl::script::{Column, Draw, PatchParameter, Primitive, Rectangle, VertexData};
 
 use super::{Execution, Linked, Result, float_bytes, rejected, word_bytes};
 use crate::client::{Api, Argument, Client, arguments};
@@ -126,10 +126,41 @@ impl Linked<'_> {
         Ok(())
     }
 
+    pub(super) fn set_patch_parameter(&mut self, parameter: PatchParameter) {
+        let (name, levels) = match &parameter {
+            PatchParameter::Vertices(count) => {
+                return self
+                    .client
+                    .call("glPatchParameteri", arguments![gl::PATCH_VERTICES, *count]);
+            }
+            PatchParameter::OuterLevels(levels) => (gl::PATCH_DEFAULT_OUTER_LEVEL, &levels[..]),
+            PatchParameter::InnerLevels(levels) => (gl::PATCH_DEFAULT_INNER_LEVEL, &levels[..]),
+        };
+        self.client.call(
+            "glPatchParameterfv",
+            arguments![name, Argument::In(&float_bytes(levels))],
+        );
+    }
+
+    fn draw_arrays(&mut self, primitive: Primitive, first: u32, count: u32, instances: u32) {
+        let mode = mode(primitive);
+        if instances == 1 {
+            self.client
+                .call("glDrawArrays", arguments![mode, first, count]);
+        } else {
+            self.client.call(
+                "glDrawArraysInstanced",
+                arguments![mode, first, count, instances],
+            );
+        }
+    }
+
     fn draw_rectangle(
         &mut self,
         rect: Rectangle<f32>,
         texture: Option<Rectangle<f32>>,
+        primitive: Primitive,
+        instances: u32,
     ) -> Result<()> {
         let corners = |[x, y, width, height]: Rectangle<f32>| {
             [
@@ -174,8 +205,7 @@ impl Linked<'_> {
                 self.client.call("glEnableClientState", arguments![array]);
             }
         }
-        self.client
-            .call("glDrawArrays", arguments![gl::TRIANGLE_STRIP, 0, 4]);
+        self.draw_arrays(primitive, 0, 4, instances);
         for &(_, _, array, _) in arrays.iter().filter(|_| !is_generic) {
             self.client.call("glDisableClientState", arguments![array]);
         }
@@ -194,29 +224,38 @@ impl Execution<'_, '_> {
             self.linked.feed_attributes(self.vertex_data)?;
         }
         match *draw {
-            Draw::Rect { rect, texture } => self.linked.draw_rectangle(rect, texture)?,
-            Draw::OrthoRect(pixels) => self
-                .linked
-                .draw_rectangle(self.state.in_clip_space(pixels), None)?,
-            Draw::Arrays {
-                primitive,
-                first,
-                count,
-                instances: 1,
+            Draw::Rect { rect, texture } => {
+                self.linked
+                    .draw_rectangle(rect, texture, Primitive::TriangleStrip, 1)?
+            }
+            Draw::OtherRect {
+                rect,
+                is_ortho,
+                is_patch,
+                instances,
             } => {
-                self.call("glDrawArrays", arguments![mode(primitive), first, count]);
+                let rect = if is_ortho {
+                    self.state.in_clip_space(rect)
+                } else {
+                    rect
+                };
+                if is_patch {
+                    self.linked.set_patch_parameter(PatchParameter::Vertices(4));
+                    self.linked
+                        .draw_rectangle(rect, None, Primitive::Patches, instances)?;
+                    self.linked
+                        .set_patch_parameter(PatchParameter::Vertices(self.state.patches.vertices));
+                } else {
+                    self.linked
+                        .draw_rectangle(rect, None, Primitive::TriangleStrip, instances)?;
+                }
             }
             Draw::Arrays {
                 primitive,
                 first,
                 count,
                 instances,
-            } => {
-                self.call(
-                    "glDrawArraysInstanced",
-                    arguments![mode(primitive), first, count, instances],
-                );
-            }
+            } => self.linked.draw_arrays(primitive, first, count, instances),
         }
         if self
             .state
@@ -238,5 +277,12 @@ fn mode(primitive: Primitive) -> u32 {
         Primitive::TriangleStrip => gl::TRIANGLE_STRIP,
         Primitive::TriangleFan => gl::TRIANGLE_FAN,
         Primitive::Quads => gl::QUADS,
+        Primitive::LineStrip => gl::LINE_STRIP,
+        Primitive::LineLoop => gl::LINE_LOOP,
+        Primitive::LinesAdjacency => gl::LINES_ADJACENCY,
+        Primitive::LineStripAdjacency => gl::LINE_STRIP_ADJACENCY,
+        Primitive::TrianglesAdjacency => gl::TRIANGLES_ADJACENCY,
+        Primitive::TriangleStripAdjacency => gl::TRIANGLE_STRIP_ADJACENCY,
+        Primitive::Patches => gl::PATCHES,
     }
 }

@@ -1,6 +1,8 @@
 //! Fixed-function state: switches, matrices, lights, and all else behind the `gl_` uniforms.
 
-use shadersim_glsl::script::{Capability, Command, LightParameter, StateName, default_state};
+use shadersim_glsl::script::{
+    Capability, Command, LightParameter, PatchParameter, Patches, StateName, default_state,
+};
 
 use super::{Execution, Linked, comparison, float_bytes};
 use crate::client::{Argument, arguments};
@@ -13,6 +15,18 @@ impl Linked<'_> {
         while let Some(command) = self.gl.to_undo.pop() {
             match command {
                 Command::Enable(which, _) => self.switch(which, false),
+                Command::Patch(parameter) => {
+                    let defaults = Patches::default();
+                    self.set_patch_parameter(match parameter {
+                        PatchParameter::Vertices(_) => PatchParameter::Vertices(defaults.vertices),
+                        PatchParameter::OuterLevels(_) => {
+                            PatchParameter::OuterLevels(defaults.outer_levels)
+                        }
+                        PatchParameter::InnerLevels(_) => {
+                            PatchParameter::InnerLevels(defaults.inner_levels)
+                        }
+                    });
+                }
                 Command::State { name, .. } => {
                     self.set_state(&name, &default_state(&name).unwrap_or_default());
                 }
@@ -133,6 +147,10 @@ impl Execution<'_, '_> {
                 ref values,
             } => {
                 self.linked.set_state(name, values);
+                self.linked.gl.to_undo.push(command.clone());
+            }
+            Command::Patch(parameter) => {
+                self.linked.set_patch_parameter(parameter);
                 self.linked.gl.to_undo.push(command.clone());
             }
             Command::DepthFunction(function) => {

@@ -1,8 +1,8 @@
 //! Runs a [`Script`] on the GL client as `shader_runner` would, and reads back raw results in place
 //! of probing.
 //!
-//! The scripts of one program share a context. Switches and what `state` sets are taken back after
-//! each, and a script must set all else on which it depends.
+//! The scripts of one program share a context. Switches and what `state` and `patch parameter` set
+//! are taken back after each, and a script must set all else on which it depends.
 
 mod draw;
 mod fixed_function;

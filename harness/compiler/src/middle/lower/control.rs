@@ -91,6 +91,9 @@ impl Lowering<'_> {
             }
             Statement::Barrier => self.builder.effect(Op::Barrier, &[]),
             Statement::MemoryBarrier => self.builder.effect(Op::MemoryBarrier, &[]),
+            Statement::EmitVertex { .. } | Statement::EndPrimitive { .. } => {
+                unreachable!("geometry shaders are refused before they are lowered")
+            }
         }
         true
     }

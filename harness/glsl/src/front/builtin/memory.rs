@@ -1,4 +1,4 @@
-//! The functions with effects: images, atomics and barriers.
+//! The functions with effects: images, atomics, barriers and the emitting of vertices.
 
 use super::texture::{coordinate_lanes, size_lanes};
 use super::{Arguments, bits};
@@ -15,8 +15,17 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Oper
             .then(|| arguments.lowerer.builder.push(statement))
             .map(|()| Operand::void())
     };
+    let stage = arguments.lowerer.stage;
     match name {
-        "barrier" if arguments.lowerer.stage == Stage::Compute => emit(Statement::Barrier),
+        "barrier" if matches!(stage, Stage::Compute | Stage::Control) => emit(Statement::Barrier),
+        "EmitVertex" if stage == Stage::Geometry => emit(Statement::EmitVertex { stream: 0 }),
+        "EndPrimitive" if stage == Stage::Geometry => emit(Statement::EndPrimitive { stream: 0 }),
+        "EmitStreamVertex" if stage == Stage::Geometry => {
+            on_stream(arguments, |stream| Statement::EmitVertex { stream })
+        }
+        "EndStreamPrimitive" if stage == Stage::Geometry => {
+            on_stream(arguments, |stream| Statement::EndPrimitive { stream })
+        }
         "memoryBarrier"
         | "memoryBarrierAtomicCounter"
         | "memoryBarrierBuffer"
@@ -41,6 +50,18 @@ pub(super) fn call<'a>(name: &str, arguments: &Arguments<'_, 'a>) -> Option<Oper
             atomic(operation, place.atomic_target()?, ty, arguments, 1).map(Operand::from)
         }
     }
+}
+
+/// A statement about the stream that the only argument, a constant, names.
+fn on_stream<'a>(
+    arguments: &Arguments<'_, 'a>,
+    statement: fn(u32) -> Statement,
+) -> Option<Operand<'a>> {
+    let stream = arguments
+        .typed(0, Type::INT)
+        .filter(|_| arguments.all.len() == 1)?;
+    stream.builder.push(statement(stream.known()?[0]));
+    Some(Operand::void())
 }
 
 /// An atomic operation whose data start at argument `first`.

@@ -3,17 +3,21 @@
 
 use rustc_hash::FxHashSet;
 
+use super::batch::{Batch, Form, Region};
 use super::inputs::Inputs;
 use super::output::{Pixel, Target, Writer};
-use super::primitive::{Cover, Degenerate, EdgeKey, Primitive, Raster};
+use super::overlay::{Overlay, vouching};
+use super::primitive::{Assembled, Cover, Degenerate, EdgeKey, Primitive, Raster};
+use super::stages::Stages;
 use super::vertex::Shaded;
+use crate::Stage;
 use crate::error::Result;
-use crate::ir::{Builtin, Precision};
+use crate::ir::{Builtin, Precision, Storage};
 use crate::program::{Interpolation, Varying};
 use crate::reference::model::Format;
 use crate::reference::number::Lane;
 use crate::reference::shader::{Column, Context, Fate, Plan, Results, Wave};
-use crate::script::{Capability, Primitive as Mode, State, Vertices};
+use crate::script::{Capability, State};
 
 /// The most fragments in a wave.
 const WAVE_WIDTH: usize = 256;
@@ -40,13 +44,25 @@ struct Draw<'d, 'a> {
     /// The edges on which it does not matter who takes a tie. Kept only if fragments write memory.
     inner_edges: FxHashSet<EdgeKey>,
     fragments_so_far: u32,
+    /// Takes the fragments while a patch is drawn.
+    overlay: Option<Overlay>,
+}
+
+/// A point or a triangle that is being drawn.
+#[derive(Clone, Copy)]
+struct Subject<'s> {
+    primitive: &'s Primitive,
+    shaded: &'s Shaded<'s>,
+    id: u32,
+    /// Whether it covers its pixels for all the candidates of its region.
+    vouches: bool,
 }
 
 pub fn draw<'a>(
     context: &mut Context<'a>,
     state: &State,
-    [vertex, fragment]: [&Plan; 2],
-    vertices: &Vertices,
+    mut stages: Stages,
+    fragment: &Plan,
     target: &mut Target<'a>,
 ) -> Result<()> {
     let raster = Raster {
@@ -61,52 +77,87 @@ pub fn draw<'a>(
         writer,
         inner_edges: FxHashSet::default(),
         fragments_so_far: 0,
+        overlay: None,
     };
-    for instance in 0..vertices.instances {
-        let shaded = Shaded::new(draw.context, vertex, vertices, instance)?;
-        let primitives = assemble(&shaded, vertices, state, raster);
-        draw.find_inner_edges(&primitives);
-        for primitive in primitives {
-            match primitive {
-                Ok(primitive) => draw.rasterise(&primitive, &shaded)?,
-                Err(Degenerate::Unknown(bounds)) => draw.blot(bounds),
-                Err(Degenerate::Empty) => {}
-            }
-        }
+    while let Some(batch) = stages.next(draw.context)? {
+        draw.batch(&batch, raster)?;
     }
     Ok(())
 }
 
-type Assembled = std::result::Result<Primitive, Degenerate>;
-
-fn assemble(shaded: &Shaded, vertices: &Vertices, state: &State, raster: Raster) -> Vec<Assembled> {
+fn assemble(form: &Form, shaded: &Shaded, state: &State, raster: Raster) -> Assembled {
     let corner = |index: usize| shaded.corner(index, state).ok_or(raster.everywhere());
-    let has_size = state.program.version.es || state.is_enabled(Capability::ProgramPointSize);
-    let point = |index: usize| {
-        let size = if has_size {
-            shaded.builtin(Builtin::PointSize, 0, index)[0]
-        } else {
-            Lane::float(1.0)
-        };
-        let size = size
-            .real()
-            .filter(|size| size.low > 0.0 && size.high <= MAX_POINT_SIZE);
-        raster.point(
-            corner(index)?,
-            size.ok_or(raster.everywhere())?
-                .clamped(1.0, MAX_POINT_SIZE),
-        )
+    match *form {
+        Form::Point(index) => {
+            let size = point_size(shaded, index, state)
+                .real()
+                .filter(|size| size.low > 0.0 && size.high <= MAX_POINT_SIZE);
+            raster.point(
+                corner(index)?,
+                size.ok_or(raster.everywhere())?
+                    .clamped(1.0, MAX_POINT_SIZE),
+            )
+        }
+        Form::Triangle([a, b, c]) => raster.triangle([corner(a)?, corner(b)?, corner(c)?]),
+        Form::Within(ref vertices) => {
+            let corners = vertices.iter().map(|&index| corner(index));
+            Err(raster.within(&corners.collect::<std::result::Result<Vec<_>, _>>()?))
+        }
+        Form::Anywhere => Err(raster.everywhere()),
+    }
+}
+
+fn point_size(shaded: &Shaded, vertex: usize, state: &State) -> Lane {
+    let shader = shaded.plan.shader;
+    let has_size = if state.program.version.es {
+        shader.stage == Stage::Vertex || shader.builtin(Builtin::PointSize).is_some()
+    } else {
+        state.is_enabled(Capability::ProgramPointSize)
     };
-    let line = |first: usize| Err(raster.line([corner(2 * first)?, corner(2 * first + 1)?]));
-    let triangle = |[a, b, c]: [usize; 3]| raster.triangle([corner(a)?, corner(b)?, corner(c)?]);
-    match vertices.primitive {
-        Mode::Points => (0..vertices.count as usize).map(point).collect(),
-        Mode::Lines => (0..vertices.count as usize / 2).map(line).collect(),
-        _ => vertices.triangles().into_iter().map(triangle).collect(),
+    if has_size {
+        shaded.builtin(Builtin::PointSize, 0, vertex)[0]
+    } else {
+        Lane::float(1.0)
     }
 }
 
 impl Draw<'_, '_> {
+    fn batch(&mut self, batch: &Batch, raster: Raster) -> Result<()> {
+        let shaded = &*batch.shaded;
+        let assembled = Vec::from_iter(
+            batch
+                .shapes
+                .iter()
+                .map(|shape| assemble(&shape.form, shaded, self.state, raster)),
+        );
+        if batch.regions.is_empty() {
+            self.find_inner_edges(&assembled);
+        } else {
+            self.inner_edges.clear();
+            self.overlay = Some(Overlay::default());
+        }
+        if self.plan.writes_memory && batch.regions.iter().any(Region::has_choice) {
+            self.context.memory.spoil();
+        }
+        let vouching = vouching(&batch.regions, &assembled);
+        for (index, primitive) in assembled.into_iter().enumerate() {
+            match primitive {
+                Ok(ref primitive) => self.rasterise(Subject {
+                    primitive,
+                    shaded,
+                    id: batch.shapes[index].id,
+                    vouches: vouching[index],
+                })?,
+                Err(Degenerate::Unknown(bounds)) => self.blot(bounds),
+                Err(Degenerate::Empty) => {}
+            }
+        }
+        if let Some(overlay) = self.overlay.take() {
+            overlay.write(&mut self.writer, self.context.memory);
+        }
+        Ok(())
+    }
+
     fn is_flat(&self, varying: &Varying) -> bool {
         varying.interpolation == Interpolation::Flat
             || (varying.interpolation == Interpolation::ShadeModel && self.state.flat_shading)
@@ -115,7 +166,9 @@ impl Draw<'_, '_> {
     /// A side effect must happen once, so a pixel on a shared edge cannot be drawn both ways. If
     /// nothing is flat, the two ways are the same.
     fn find_inner_edges(&mut self, primitives: &[Assembled]) {
+        let reads_id = self.plan.shader.builtin(Builtin::PrimitiveId).is_some();
         if self.plan.writes_memory
+            && !reads_id
             && !self
                 .state
                 .program
@@ -140,42 +193,88 @@ impl Draw<'_, '_> {
         [0, 1].map(|axis| bounds[axis].start..bounds[axis].end.min(self.writer.target.size[axis]))
     }
 
+    fn unknown_pixel(&self) -> Pixel {
+        let attachments = self.writer.target.attachments.iter();
+        Pixel {
+            colours: attachments.map(|_| Default::default()).collect(),
+            depth: Lane::Undefined,
+            is_drawn: false,
+        }
+    }
+
     /// Allows for unknown fragments.
     fn blot(&mut self, bounds: [std::ops::Range<u32>; 2]) {
         self.context.effort.undefined_channels.set(u32::MAX);
-        let colours = self
-            .writer
-            .target
-            .attachments
-            .iter()
-            .map(|_| Default::default())
-            .collect();
-        let unknown = Pixel {
-            colours,
-            depth: Lane::Undefined,
-            is_drawn: false,
-        };
+        let unknown = self.unknown_pixel();
         let [columns, rows] = self.inside(bounds);
         for place in rows.flat_map(|y| columns.clone().map(move |x| [x, y])) {
-            self.writer
-                .write(place, Cover::Maybe, Some(&unknown), self.context.memory);
+            self.write(
+                Fragment {
+                    place,
+                    cover: Cover::Maybe,
+                },
+                Some(&unknown),
+                false,
+            );
         }
         if self.plan.writes_memory {
             self.context.memory.spoil();
         }
     }
 
-    fn rasterise(&mut self, primitive: &Primitive, shaded: &Shaded) -> Result<()> {
+    /// `pixel` is absent if the fragment was discarded.
+    fn write(&mut self, fragment: Fragment, pixel: Option<&Pixel>, vouches: bool) {
+        let Fragment { place, cover } = fragment;
+        let Some(mut overlay) = self.overlay.take() else {
+            return self.writer.write(place, cover, pixel, self.context.memory);
+        };
+        match pixel {
+            None => overlay.doubt(place),
+            Some(pixel) if pixel.colours.is_empty() => {
+                overlay.doubt(place);
+                overlay.add(place, &self.unknown_pixel(), self.writer.target);
+            }
+            Some(pixel) => overlay.add(place, pixel, self.writer.target),
+        }
+        if vouches {
+            overlay.vouch(place, cover);
+        }
+        self.overlay = Some(overlay);
+    }
+
+    /// Notes that a candidate of a patch may cover a pixel and yet leave it alone.
+    fn doubt(&mut self, place: [u32; 2]) {
+        if let Some(overlay) = &mut self.overlay {
+            overlay.doubt(place);
+        }
+    }
+
+    fn cover(&mut self, primitive: &Primitive, place: [u32; 2]) -> Cover {
+        let centre = Fragment::centre(place);
+        let settles = |edge| self.context.model.is_nominal || self.inner_edges.contains(&edge);
+        let cover = primitive.cover(centre, settles);
+        if cover == Cover::No {
+            return cover;
+        }
+        match primitive.kept(centre) {
+            Cover::Yes => cover,
+            kept => {
+                self.doubt(place);
+                kept
+            }
+        }
+    }
+
+    fn rasterise(&mut self, subject: Subject) -> Result<()> {
+        let primitive = subject.primitive;
         let [columns, rows] = self.inside(primitive.bounds.clone());
         let mut fragments = Vec::new();
         for y in (rows.start & !1..rows.end).step_by(2) {
             for x in (columns.start & !1..columns.end).step_by(2) {
                 let quad = [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]].map(|place| {
-                    let settles =
-                        |edge| self.context.model.is_nominal || self.inner_edges.contains(&edge);
                     let is_inside = columns.contains(&place[0]) && rows.contains(&place[1]);
                     let cover = if is_inside {
-                        primitive.cover(Fragment::centre(place), settles)
+                        self.cover(primitive, place)
                     } else {
                         Cover::No
                     };
@@ -185,23 +284,21 @@ impl Draw<'_, '_> {
                     fragments.extend(quad);
                 }
                 if fragments.len() == WAVE_WIDTH {
-                    self.shade(primitive, shaded, &std::mem::take(&mut fragments))?;
+                    self.shade(subject, &std::mem::take(&mut fragments))?;
                 }
             }
         }
         if fragments.is_empty() {
             Ok(())
         } else {
-            self.shade(primitive, shaded, &fragments)
+            self.shade(subject, &fragments)
         }
     }
 
-    fn shade(
-        &mut self,
-        primitive: &Primitive,
-        shaded: &Shaded,
-        fragments: &[Fragment],
-    ) -> Result<()> {
+    fn shade(&mut self, subject: Subject, fragments: &[Fragment]) -> Result<()> {
+        let Subject {
+            primitive, shaded, ..
+        } = subject;
         let is_doubtful = |fragment: &Fragment| !matches!(fragment.cover, Cover::Yes | Cover::No);
         // An early depth test may or may not stop a side effect.
         let may_be_culled =
@@ -221,6 +318,7 @@ impl Draw<'_, '_> {
             .map(|varying| self.is_flat(varying))
             .collect();
         let model = self.context.model;
+        let stage = shaded.plan.shader.stage;
         let mut wave = Wave::new(self.context, self.plan, identities.collect());
         for (varying, is_flat) in varyings.iter().zip(flat) {
             let is_back = !primitive.is_front
@@ -232,13 +330,16 @@ impl Draw<'_, '_> {
                 varying.output
             };
             let declared = self.plan.shader.variable(varying.input);
+            let is_layer = source.is_some_and(|it| {
+                shaded.plan.shader.variable(it).storage == Storage::Builtin(Builtin::Layer)
+            });
             wave.feed(varying.input, |element, lane| {
                 let corners = primitive.corners.each_ref().map(|corner| {
                     let value = shaded.output(source, element, lane, corner.index);
                     // The vertex shader may write no more precisely than the fragment shader reads.
                     let is_narrow = declared.precision == Precision::Medium && !model.is_nominal;
                     let format = if is_narrow {
-                        model.format(crate::Stage::Vertex, declared.precision)
+                        model.format(Stage::Vertex, declared.precision)
                     } else {
                         &Format::SINGLE
                     };
@@ -249,7 +350,18 @@ impl Draw<'_, '_> {
                         value
                     }
                 });
-                if is_flat {
+                let any_corner = || {
+                    corners[0]
+                        .or(corners[1], declared.ty.scalar)
+                        .or(corners[2], declared.ty.scalar)
+                };
+                if is_layer {
+                    // No framebuffer here has layers, and a driver may then put 0 for any other.
+                    Column::Same(any_corner().or(Lane::Bits(0), declared.ty.scalar))
+                } else if is_flat && stage == Stage::Evaluation && !model.is_nominal {
+                    // GL does not say which vertex of a tessellated triangle provokes.
+                    Column::Same(any_corner())
+                } else if is_flat {
                     Column::Same(corners[2])
                 } else {
                     inputs.varying(corners, varying.interpolation)
@@ -261,6 +373,13 @@ impl Draw<'_, '_> {
         });
         wave.feed_builtin(Builtin::FrontFacing, |_, _| {
             Lane::Bits(primitive.is_front.into())
+        });
+        wave.feed_builtin(Builtin::PrimitiveId, |_, _| {
+            if stage == Stage::Geometry {
+                shaded.builtin(Builtin::EmittedPrimitiveId, 0, primitive.corners[2].index)[0]
+            } else {
+                Lane::Bits(subject.id)
+            }
         });
         // Desktop GL defines it only for point sprites, which no command turns on.
         if self.state.program.version.es {
@@ -285,6 +404,7 @@ impl Draw<'_, '_> {
                 _ => Some(self.pixel(&results, &inputs, index)),
             };
             let cover = if results.fates[index] == Fate::Lost {
+                self.doubt(fragment.place);
                 Cover::Maybe
             } else {
                 fragment.cover
@@ -292,8 +412,11 @@ impl Draw<'_, '_> {
             if let Some(pixel) = &pixel {
                 self.note_undefined_channels(pixel);
             }
-            self.writer
-                .write(fragment.place, cover, pixel.as_ref(), self.context.memory);
+            self.write(
+                Fragment { cover, ..*fragment },
+                pixel.as_ref(),
+                subject.vouches,
+            );
         }
         Ok(())
     }

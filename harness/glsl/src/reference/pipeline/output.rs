@@ -116,7 +116,7 @@ impl Target<'_> {
         self.drawn[index] = pixel.is_drawn;
     }
 
-    fn either(&self, a: &Pixel, b: &Pixel) -> Pixel {
+    pub fn either(&self, a: &Pixel, b: &Pixel) -> Pixel {
         let colour = |(index, attachment): (usize, &Attachment)| {
             let scalar = attachment.picture.format.scalar();
             std::array::from_fn(|channel| {

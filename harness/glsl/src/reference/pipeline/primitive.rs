@@ -86,6 +86,8 @@ pub enum Degenerate {
     Unknown([Range<u32>; 2]),
 }
 
+pub type Assembled = Result<Primitive, Degenerate>;
+
 /// The weights of the corners at one pixel.
 #[derive(Clone, Copy, Default)]
 pub struct Weights {
@@ -177,11 +179,12 @@ impl Raster {
         Degenerate::Unknown(self.size.map(|side| 0..side))
     }
 
-    /// Lines are not followed: implementations may differ by a pixel, in coverage and in
-    /// interpolation.
-    pub fn line(self, ends: [Corner; 2]) -> Degenerate {
-        let [(from, first), (to, second)] = ends.each_ref().map(|end| self.place(end));
-        Degenerate::Unknown(self.pixels_near(&[from, to], 1.5 + first.max(second)))
+    /// Anything in the box around some corners. Lines are followed no further: implementations may
+    /// differ by a pixel, in coverage and in interpolation.
+    pub fn within(self, corners: &[Corner]) -> Degenerate {
+        let (places, slops): (Vec<_>, Vec<_>) = corners.iter().map(|it| self.place(it)).unzip();
+        let slop = slops.into_iter().fold(0.0, f64::max);
+        Degenerate::Unknown(self.pixels_near(&places, 1.5 + slop))
     }
 
     pub fn point(self, corner: Corner, size: Real) -> Result<Primitive, Degenerate> {
@@ -312,13 +315,10 @@ impl Primitive {
         self.edges.iter().map(|edge| edge.key)
     }
 
-    /// `settles` says of an edge whether any legal rule for ties on it will do.
+    /// Its cover before it is clipped. `settles` says of an edge whether any legal rule for ties on it
+    /// will do.
     pub fn cover(&self, centre: [f64; 2], settles: impl Fn(EdgeKey) -> bool) -> Cover {
-        let mut cover = if self.is_certain {
-            Cover::Yes
-        } else {
-            Cover::Maybe
-        };
+        let mut cover = Cover::Yes;
         for edge in &self.edges {
             let inside = edge.plane.at(centre);
             let band = self.margin * edge.plane.slope();
@@ -333,6 +333,16 @@ impl Primitive {
                 };
             }
         }
+        cover
+    }
+
+    /// Whether clipping leaves a pixel of it.
+    pub fn kept(&self, centre: [f64; 2]) -> Cover {
+        let mut cover = if self.is_certain {
+            Cover::Yes
+        } else {
+            Cover::Maybe
+        };
         for &plane in &self.cuts {
             let distances = self
                 .corners

@@ -1,22 +1,26 @@
-//! Runs the vertex shader, and finds where its vertices lie.
+//! The vertices that a stage has made, and where they lie.
 
 use smallvec::SmallVec;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{Builtin, Scalar, VariableId};
 use crate::reference::Range;
 use crate::reference::model::Format;
 use crate::reference::number::{Lane, Real};
-use crate::reference::shader::{Column, Context, Plan, Results, Wave};
-use crate::script::{Capability, State, Vertices};
+use crate::reference::shader::Plan;
+use crate::script::{Capability, State};
 
-/// The most vertices in a wave.
-const WAVE_WIDTH: usize = 256;
+/// The most outputs of all the vertices that are kept together.
+const MAX_WORDS: usize = 1 << 25;
+/// `GL_MAX_VIEWPORTS`. A script leaves them all the same.
+const VIEWPORTS: u32 = 16;
 
-/// The outputs of one instance's vertices.
+/// The outputs of some vertices of one stage.
 pub struct Shaded<'w> {
-    plan: &'w Plan<'w>,
-    waves: Vec<Results<'w>>,
+    pub plan: &'w Plan<'w>,
+    /// By vertex, then by [`Plan::slot`].
+    lanes: Vec<Lane>,
+    count: usize,
 }
 
 /// A vertex whose position is known to be finite and in front of the eye.
@@ -30,39 +34,31 @@ pub struct Corner {
 }
 
 impl<'w> Shaded<'w> {
-    pub fn new(
-        context: &mut Context,
-        plan: &'w Plan<'w>,
-        vertices: &Vertices,
-        instance: u32,
-    ) -> Result<Self> {
-        let program = context.bindings.program;
-        let mut waves = Vec::new();
-        for (number, attributes) in vertices.attributes.chunks(WAVE_WIDTH).enumerate() {
-            let first = (number * WAVE_WIDTH) as u32;
-            // Counting down keeps the groups of vertices apart from those of fragments.
-            let identity = |index: u32| Some((!(instance * vertices.count + first + index), 0));
-            let mut wave = Wave::new(
-                context,
-                plan,
-                (0..attributes.len() as u32).map(identity).collect(),
-            );
-            for (entry, attribute) in program.attributes.iter().enumerate() {
-                wave.feed(attribute.variable, |element, lane| {
-                    Column::from_fn(attributes.len(), |at| {
-                        Lane::Bits(attributes[at][entry][element as usize][lane])
-                    })
-                });
-            }
-            wave.feed_builtin(Builtin::VertexId, |index, _| {
-                Lane::Bits(vertices.first + first + index as u32)
-            });
-            wave.feed_builtin(Builtin::InstanceId, |_, _| Lane::Bits(instance));
-            waves.push(wave.run()?);
+    pub fn new(plan: &'w Plan<'w>) -> Self {
+        Self {
+            plan,
+            lanes: Vec::new(),
+            count: 0,
         }
-        Ok(Self { plan, waves })
     }
 
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Adds a vertex with these outputs.
+    pub fn push(&mut self, outputs: impl IntoIterator<Item = Lane>) -> Result<()> {
+        if self.lanes.len() + self.plan.output_slots > MAX_WORDS {
+            return Err(Error::unsupported(format!(
+                "vertices with more than {MAX_WORDS} words of outputs"
+            )));
+        }
+        self.lanes.extend(outputs);
+        self.count += 1;
+        Ok(())
+    }
+
+    /// One lane of an output. It is undefined if there is no such lane.
     pub fn output(
         &self,
         variable: Option<VariableId>,
@@ -70,15 +66,18 @@ impl<'w> Shaded<'w> {
         lane: usize,
         vertex: usize,
     ) -> Lane {
-        self.waves[vertex / WAVE_WIDTH].output(variable, element, lane, vertex % WAVE_WIDTH)
+        let has_it = |&variable: &VariableId| {
+            let declared = self.plan.shader.variable(variable);
+            element < declared.length && lane < declared.ty.lanes.into()
+        };
+        variable.filter(has_it).map_or(Lane::Undefined, |variable| {
+            self.lanes[vertex * self.plan.output_slots + self.plan.slot(variable, element) + lane]
+        })
     }
 
     pub fn builtin(&self, builtin: Builtin, element: u32, vertex: usize) -> [Lane; 4] {
-        self.waves[vertex / WAVE_WIDTH].vector(
-            self.plan.shader.builtin(builtin),
-            element,
-            vertex % WAVE_WIDTH,
-        )
+        let variable = self.plan.shader.builtin(builtin);
+        std::array::from_fn(|lane| self.output(variable, element, lane, vertex))
     }
 
     pub fn position(&self, vertex: usize) -> [Range; 4] {
@@ -87,6 +86,10 @@ impl<'w> Shaded<'w> {
     }
 
     pub fn corner(&self, index: usize, state: &State) -> Option<Corner> {
+        if self.plan.shader.builtin(Builtin::ViewportIndex).is_some() {
+            let [viewport, ..] = self.builtin(Builtin::ViewportIndex, 0, index);
+            viewport.bits().filter(|&viewport| viewport < VIEWPORTS)?;
+        }
         let clip = self
             .reals(Builtin::Position, index)
             .filter(|[.., w]| w.low > 0.0)?;

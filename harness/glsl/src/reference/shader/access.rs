@@ -437,10 +437,13 @@ impl<'a> Wave<'_, '_, 'a> {
                         ..word
                     }),
             };
-            // A vertex may be shaded more than once.
-            let Some(word) = self.in_bounds(word).filter(|_| {
-                self.plan.shader.stage != Stage::Vertex || self.context.model.is_nominal
-            }) else {
+            // A vertex may be shaded more than once, and a tiler does that to primitives too.
+            let stage = self.plan.shader.stage;
+            let may_repeat = matches!(stage, Stage::Vertex | Stage::Evaluation | Stage::Geometry);
+            let Some(word) = self
+                .in_bounds(word)
+                .filter(|_| !may_repeat || self.context.model.is_nominal)
+            else {
                 self.context.memory.spoil();
                 return None;
             };

@@ -8,6 +8,7 @@ mod access;
 mod branch;
 mod column;
 mod counting;
+mod emission;
 mod evaluate;
 mod plan;
 mod texture;
@@ -16,12 +17,14 @@ use std::cell::Cell;
 
 pub(super) use self::column::Column;
 use self::column::{Mask, Vector};
+pub(super) use self::emission::Emitted;
 pub(super) use self::plan::Plan;
 use super::coverage::Coverage;
 use super::memory::Memory;
 use super::model::Model;
 use super::number::Lane;
 use super::resources::Bindings;
+use crate::Stage;
 use crate::error::{Error, Result};
 use crate::ir::{Builtin, Statement, ValueId, VariableId};
 
@@ -40,6 +43,18 @@ pub(super) struct Context<'a> {
     pub memory: &'a mut Memory,
     pub coverage: &'a mut Coverage,
     pub effort: &'a Effort,
+}
+
+impl Context<'_> {
+    /// Allows for invocations of a shader of which nothing is known, not even how many there are.
+    pub fn skip(&mut self, plan: &Plan) {
+        if let Some(straying) = plan.risk {
+            self.effort.note(straying);
+        }
+        if plan.writes_memory {
+            self.memory.spoil();
+        }
+    }
 }
 
 /// How hard the shaders have been to follow.
@@ -97,6 +112,8 @@ pub(super) struct Wave<'w, 'p, 'a> {
     values: Vec<Vector>,
     /// By [`Plan::slot`].
     variables: Vec<Column>,
+    /// By invocation, in a geometry shader.
+    emitted: Vec<Emitted>,
     epoch: u32,
     /// Whether the active invocations only may be here, since a branch was undecided.
     is_guessing: bool,
@@ -119,6 +136,12 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
         let values = Vec::with_capacity(plan.places);
         let variables = vec![Column::default(); plan.slots];
         let fates = vec![Fate::Running; width];
+        let emitters = if plan.shader.stage == Stage::Geometry {
+            width
+        } else {
+            0
+        };
+        let emitted = vec![Emitted::default(); emitters];
         Self {
             context,
             plan,
@@ -127,6 +150,7 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             running: width,
             values,
             variables,
+            emitted,
             epoch: 0,
             is_guessing: false,
             steps: 0,
@@ -168,6 +192,7 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             plan: self.plan,
             variables: self.variables,
             fates: self.fates,
+            emitted: self.emitted,
         })
     }
 
@@ -276,6 +301,8 @@ impl<'w, 'p, 'a> Wave<'w, 'p, 'a> {
             Statement::Barrier if active.count() < self.width() => self.context.memory.spoil(),
             Statement::Barrier => self.epoch += 1,
             Statement::MemoryBarrier => {}
+            Statement::EmitVertex { stream } => self.emit_vertex(stream, active),
+            Statement::EndPrimitive { stream } => self.end_primitive(stream, active),
         }
         Ok(())
     }
@@ -298,6 +325,7 @@ pub(super) struct Results<'w> {
     plan: &'w Plan<'w>,
     variables: Vec<Column>,
     pub fates: Vec<Fate>,
+    pub emitted: Vec<Emitted>,
 }
 
 impl Results<'_> {
@@ -320,6 +348,19 @@ impl Results<'_> {
             .filter(has_it)
             .map(|variable| &self.variables[self.plan.slot(variable, element) + lane]);
         column.map_or(Lane::Undefined, |column| column.get(invocation))
+    }
+
+    /// All the outputs of an invocation, by [`Plan::slot`].
+    pub fn outputs(&self, invocation: usize) -> impl Iterator<Item = Lane> {
+        let is_lost = self.fates[invocation] == Fate::Lost;
+        let columns = self.variables[..self.plan.output_slots].iter();
+        columns.map(move |column| {
+            if is_lost {
+                Lane::Undefined
+            } else {
+                column.get(invocation)
+            }
+        })
     }
 
     /// All the lanes of an output's element.

@@ -7,7 +7,8 @@ use super::counting::surely_ends;
 use crate::Stage;
 use crate::error::Result;
 use crate::ir::{
-    BinaryOp, Expression, Index, Scalar, Shader, Statement, Storage, UnaryOp, ValueId, VariableId,
+    BinaryOp, Expression, Index, Scalar, Shader, Statement, Storage, UnaryOp, ValueId, Variable,
+    VariableId,
 };
 use crate::reference::coverage::Coverage;
 use crate::reference::memory::{Area, Memory};
@@ -55,6 +56,8 @@ pub struct Plan<'a> {
     pub(super) risk: Option<Straying>,
     /// The number of columns that the variables need.
     pub(super) slots: usize,
+    /// How many of those, from the first, hold outputs.
+    pub output_slots: usize,
     first_slots: Vec<usize>,
     /// The number of places that the values need.
     pub(super) places: usize,
@@ -74,15 +77,19 @@ struct Survey<'s, 'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(shader: &'a Shader, memory: &mut Memory, coverage: &mut Coverage) -> Result<Self> {
-        let mut slots = 0;
+        let size = |variable: &Variable| variable.length as usize * usize::from(variable.ty.lanes);
+        let outputs = shader.variables.iter().filter(|it| it.storage.is_output());
+        let output_slots = outputs.map(size).sum();
+        let mut slots = output_slots;
+        let mut next_output = 0;
         let mut shared_words = 0;
         let mut first_slots = Vec::new();
         for variable in &shader.variables {
-            let size = variable.length as usize * usize::from(variable.ty.lanes);
             let (next, size) = match variable.storage {
-                Storage::Shared => (&mut shared_words, size),
+                Storage::Shared => (&mut shared_words, size(variable)),
                 Storage::Constant(_) | Storage::Uniform { .. } => (&mut slots, 0),
-                _ => (&mut slots, size),
+                _ if variable.storage.is_output() => (&mut next_output, size(variable)),
+                _ => (&mut slots, size(variable)),
             };
             first_slots.push(std::mem::replace(next, *next + size));
         }
@@ -106,6 +113,7 @@ impl<'a> Plan<'a> {
             writes_memory,
             risk,
             slots,
+            output_slots,
             first_slots,
             places: 0,
             shared,
@@ -123,7 +131,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Where the first lane of an element is kept.
-    pub(super) fn slot(&self, variable: VariableId, element: u32) -> usize {
+    pub fn slot(&self, variable: VariableId, element: u32) -> usize {
         self.first_slots[variable.0 as usize]
             + element as usize * usize::from(self.shader.variable(variable).ty.lanes)
     }
