@@ -68,6 +68,7 @@ pub fn draw<'a>(
     let raster = Raster {
         size: [state.window.width, state.window.height],
         is_nominal: context.model.is_nominal,
+        keeps_clipped: false,
     };
     let writer = Writer::new(target);
     let mut draw = Draw {
@@ -124,6 +125,10 @@ fn point_size(shaded: &Shaded, vertex: usize, state: &State) -> Lane {
 impl Draw<'_, '_> {
     fn batch(&mut self, batch: &Batch, raster: Raster) -> Result<()> {
         let shaded = &*batch.shaded;
+        let raster = Raster {
+            keeps_clipped: batch.regions.iter().any(Region::has_choice),
+            ..raster
+        };
         let assembled = Vec::from_iter(
             batch
                 .shapes

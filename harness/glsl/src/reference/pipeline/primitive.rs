@@ -102,6 +102,8 @@ pub struct Weights {
 pub struct Raster {
     pub size: [u32; 2],
     pub is_nominal: bool,
+    /// Whether a triangle that is wholly clipped away still matters, for where it would have been.
+    pub keeps_clipped: bool,
 }
 
 pub struct Primitive {
@@ -211,6 +213,8 @@ impl Raster {
             .map(|side: [f64; 2]| [0, 1].map(|axis| centre[axis] + side[axis] * radius));
         let is_inside =
             corner.distances.iter().all(|distance| distance.low >= 0.0) && !is_outside(&corner);
+        // A rasteriser may divide even a point's varyings by w, and multiply them again.
+        let weight_grain = (corner.clip[3].exact() == Some(1.0)).then_some(0);
         Ok(Primitive {
             bounds: self.pixels_near(&square, margin),
             corners: [corner.clone(), corner.clone(), corner],
@@ -229,7 +233,7 @@ impl Raster {
             ],
             slop,
             margin,
-            weight_grain: Some(0),
+            weight_grain,
             cuts: SmallVec::new(),
             is_certain: is_inside || self.is_nominal,
             is_nominal: self.is_nominal,
@@ -239,9 +243,10 @@ impl Raster {
     pub fn triangle(self, corners: [Corner; 3]) -> Result<Primitive, Degenerate> {
         let distances = |plane: usize| corners.iter().map(move |corner| corner.distances[plane]);
         let planes = 0..corners[0].distances.len();
-        if planes
-            .clone()
-            .any(|plane| distances(plane).all(|distance| distance.high < 0.0))
+        if !self.keeps_clipped
+            && planes
+                .clone()
+                .any(|plane| distances(plane).all(|distance| distance.high < 0.0))
         {
             return Err(Degenerate::Empty);
         }
@@ -392,7 +397,6 @@ impl Primitive {
     /// Whether a value that is the same at all corners comes through interpolation unchanged.
     pub fn keeps_constants(&self) -> bool {
         self.is_nominal
-            || self.sprite.is_some()
             || self
                 .corners
                 .iter()
