@@ -38,6 +38,11 @@ impl Issue<'_, '_> {
             Control::Barrier => self.fence()?,
             Control::EndPreamble => self.end_preamble()?,
             Control::Chain => {
+                if self.machine.linkage.is_some_and(|it| it.outputs.is_empty()) {
+                    return Err(Gap::state(
+                        "nothing says which registers `chsh` hands to the next stage",
+                    ));
+                }
                 // The next stage reads what this one has stored.
                 self.fence()?;
                 self.walk.finish(self.terms);

@@ -101,7 +101,9 @@ impl<'a> Lowerer<'a> {
                 Spec::Storage(keyword) => match keyword.content {
                     Keyword::Const => all.is_const = true,
                     Keyword::Patch => all.is_patch = true,
-                    Keyword::Varying if self.stage != Stage::Fragment => all.class = Class::Out,
+                    Keyword::Varying if self.stage == Stage::Vertex => all.class = Class::Out,
+                    // GLSL does not allow it there, and Mesa makes a plain global of it.
+                    Keyword::Varying if self.stage.is_optional() => {}
                     Keyword::In | Keyword::Attribute | Keyword::Varying => all.class = Class::In,
                     Keyword::Out => all.class = Class::Out,
                     Keyword::InOut => all.class = Class::InOut,

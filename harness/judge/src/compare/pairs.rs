@@ -2,6 +2,7 @@
 //! yet to reach.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use shadersim::gpu::{Linkage, Port, Report, ShaderReport};
 use shadersim::influence::Aim;
 use shadersim::ir3::Kind;
 use shadersim::ir3::exec::is_probed;
+use shadersim::storage::Storage;
 use shadersim::{BoundShader, Stage};
 use shadersim_align::{Alignment, Graph};
 use shadersim_equiv::{Binary, Obstacle, Proved, Unproved, prove};
@@ -170,19 +172,28 @@ pub(crate) struct Pairs {
     known: Vec<Rc<Aligned>>,
     /// The outputs that the source leaves undefined. A draw's state names them all the same.
     undefined: Vec<Port>,
+    /// The names of the values that a control or geometry shader finds in its registers.
+    handed_on: BTreeSet<u64>,
 }
 
 impl Pairs {
     /// For the shaders of a program.
     pub fn of_program(program: &Program) -> Self {
         Self {
-            known: Vec::new(),
             undefined: unwritten_colours(program),
+            ..Self::default()
         }
     }
 
     /// One pair for each shader of AFTER, in order.
     pub fn of<'a>(&mut self, before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
+        for report in before.shaders.iter().chain(&after.shaders) {
+            if is_chained_to(report.stage) {
+                let inputs = report.linkage.inputs.iter();
+                let in_registers = inputs.filter(|(place, _)| matches!(place, Storage::Cell(_)));
+                self.handed_on.extend(in_registers.map(|&(_, name)| name));
+            }
+        }
         let mut pairs = Vec::new();
         for (index, own) in after.shaders.iter().enumerate() {
             pairs.push(match partner_of(index, before, after) {
@@ -245,6 +256,19 @@ impl Pairs {
         known.filter(|known| known.code[1].stage() != Some(Stage::Binning))
     }
 
+    /// A shader that ends with `chsh` must leave some inputs in their registers for the next one. So
+    /// they are its outputs too.
+    fn linkage_of(&self, report: &ShaderReport) -> Linkage {
+        let mut linkage = report.linkage.clone();
+        for (number, name) in self.handed_on.iter().enumerate() {
+            let input = linkage.inputs.iter().find(|(_, own)| own == name);
+            if let Some(&(place, _)) = input.filter(|_| !is_chained_to(report.stage)) {
+                linkage.outputs.push((place, Port::Other(number)));
+            }
+        }
+        linkage
+    }
+
     fn align(&mut self, sides: [&ShaderReport; 2]) -> Rc<Aligned> {
         let code = sides.map(|report| &report.shader);
         let is_it =
@@ -258,7 +282,7 @@ impl Pairs {
         }
         let aligned = Rc::new(Aligned {
             code: code.map(Clone::clone),
-            linkages: sides.map(|report| report.linkage.clone()),
+            linkages: sides.map(|report| self.linkage_of(report)),
             undefined: self.undefined.clone(),
             proof: OnceCell::new(),
             alignment: OnceCell::new(),
@@ -288,6 +312,11 @@ pub fn binaries(program: Option<&Program>, before: &Report, after: &Report) -> V
     let mut pairs = program.map(Pairs::of_program).unwrap_or_default();
     pairs.of(before, after);
     pairs.known.into_iter().map(Binaries).collect()
+}
+
+/// Whether the stage before it ends with `chsh`.
+fn is_chained_to(stage: Stage) -> bool {
+    matches!(stage, Stage::TessControl | Stage::Geometry)
 }
 
 /// Whether two shaders have the same code and the same state.

@@ -218,7 +218,7 @@ impl Pieces {
             .is_some_and(|wanted| wanted != is_back)
     }
 
-    /// The value of a column that takes the middle of what is made to a target.
+    /// The value of a column that takes the middle of the first thing that is made to a target.
     fn anchor(
         &self,
         reference: &mut Reference,
@@ -240,7 +240,10 @@ impl Pieces {
                 column,
                 [[x, y, z], [x + spread, y, z], [x, y + spread, z]],
             );
-            middle(&reference.positions(&self.draw(), &data).ok()?)
+            // A geometry shader may make several things that lie far apart.
+            let mut positions = reference.positions(&self.draw(), &data).ok()?;
+            positions.truncate(3);
+            middle(&positions)
         };
         aim(
             position,
