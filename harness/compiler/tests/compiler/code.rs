@@ -4,6 +4,7 @@ use shadersim::ir3::{Kind, Opcode};
 use shadersim_compiler::{
     Compiled, Error, Options, Switch, Trace, compile, compile_traced, passes,
 };
+use shadersim_glsl::{Program, ShaderTest};
 
 use super::{gpu, ir3, program};
 
@@ -165,4 +166,31 @@ fn what_cannot_be_compiled_is_named() {
         refusal("a630", shared),
         Error::Lacks("36000 bytes of shared memory".into())
     );
+}
+
+#[test]
+fn the_optional_stages_are_refused_by_name() {
+    let stages = [
+        (
+            "geometry",
+            "layout(points) in; layout(points, max_vertices = 1) out;",
+        ),
+        ("tessellation evaluation", "layout(quads) in;"),
+    ];
+    for (stage, layout) in stages {
+        let text = format!(
+            "[require]\nGLSL >= 4.00\n[vertex shader passthrough]\n\
+             [{stage} shader]\n{layout} void main() {{}}\n"
+        );
+        let program = Program::compile(&ShaderTest::parse("a", &text).unwrap()).unwrap();
+        for name in ["a630", "mali400"] {
+            let error = compile(gpu(name), &program, &Options::default())
+                .err()
+                .unwrap();
+            assert_eq!(
+                error.to_string(),
+                format!("the built-in compiler does not support {stage} shaders")
+            );
+        }
+    }
 }

@@ -383,3 +383,55 @@ fn unwritten_colours(program: &Program) -> Vec<Port> {
     }
     ports
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A vertex shader that chains to a geometry shader, which finds its header in r0.x.
+    fn chained(code: &str) -> Report {
+        let report = |stage, listing: &str| {
+            let shader = BoundShader::assemble("a630".parse().unwrap(), listing).unwrap();
+            ShaderReport {
+                stage,
+                ..ShaderReport::of_unbound(shader, Vec::new())
+            }
+        };
+        let header = "@in(r0.x) header (wrmask=0x1)\n";
+        let mut both = Report::default();
+        both.shaders = vec![
+            report(Stage::Vertex, &format!("{header}{code}\nchmask\nchsh\n")),
+            report(Stage::Geometry, &format!("{header}end\n")),
+        ];
+        both
+    }
+
+    #[test]
+    fn a_shader_that_overwrites_what_it_must_hand_on_is_not_proved() {
+        let stored_from = |register: &str| {
+            chained(&format!(
+                "shl.b {register}, r0.x, 2\nstlw.u32 l[{register}], {register}, 1"
+            ))
+        };
+        let before = stored_from("r1.x");
+        let obstacle = |after: &Report| {
+            let pairs = Pairs::default().of(&before, after);
+            pairs[0]
+                .proof()
+                .unwrap()
+                .err()
+                .map(|unproved| unproved.obstacle)
+        };
+        assert_eq!(obstacle(&stored_from("r2.x")), None);
+        assert_eq!(obstacle(&stored_from("r0.x")), Some(Obstacle::OtherValue));
+        let other_store = chained("shl.b r1.x, r0.x, 3\nstlw.u32 l[r1.x], r1.x, 1");
+        assert_eq!(obstacle(&other_store), Some(Obstacle::OtherValue));
+
+        let after = stored_from("r2.x");
+        let alone = Pairs::default().pair(&before.shaders[0], &after.shaders[0]);
+        assert_eq!(
+            alone.proof().unwrap().unwrap_err().obstacle,
+            Obstacle::OtherState
+        );
+    }
+}

@@ -85,9 +85,12 @@ pub fn vouching(regions: &[Region], shapes: &[Assembled]) -> Vec<bool> {
     let mut vouching = vec![false; shapes.len()];
     for region in regions {
         let usual = &region.candidates[..region.usual];
-        if has_one_outline(region, shapes) || has_one_picture(region, shapes) {
-            for candidate in usual {
-                vouching[candidate.shapes.clone()].fill(true);
+        let is_sure = has_one_picture(region, shapes);
+        let layers = usual.iter().map(|it| it.shapes.len()).max().unwrap_or(0);
+        for layer in (0..layers).filter(|&layer| is_sure || has_one_outline(region, layer, shapes))
+        {
+            for shape in usual.iter().filter_map(|it| it.shapes.clone().nth(layer)) {
+                vouching[shape] = true;
             }
         }
     }
@@ -104,19 +107,19 @@ fn positions(primitive: &Primitive) -> [[[u64; 2]; 4]; 3] {
     })
 }
 
-/// Whether each candidate is one triangle, with each vertex where the others have it, and the usual
-/// ones all face alike. A geometry shader need not keep to that.
-fn has_one_outline(region: &Region, shapes: &[Assembled]) -> bool {
+/// Whether one shape of each candidate is a triangle with each vertex where the others have it, and
+/// the usual ones all face alike. A geometry shader may make several such layers, or none.
+fn has_one_outline(region: &Region, layer: usize, shapes: &[Assembled]) -> bool {
     let mut places = FxHashMap::default();
     let mut facing = None;
     for (index, candidate) in region.candidates.iter().enumerate() {
         let is_usual = index < region.usual;
-        let triangle = match &shapes[candidate.shapes.clone()] {
-            [Ok(triangle)] if triangle.sprite.is_none() && candidate.vertices.len() == 3 => {
+        let triangle = match shapes[candidate.shapes.clone()].get(layer) {
+            Some(Ok(triangle)) if triangle.sprite.is_none() && candidate.vertices.len() == 3 => {
                 triangle
             }
             // All the pixels that it may touch become unknown.
-            [Err(Degenerate::Unknown(_))] if !is_usual && region.keeps_vertices => continue,
+            Some(Err(Degenerate::Unknown(_))) if !is_usual && region.keeps_vertices => continue,
             _ => return false,
         };
         if is_usual && *facing.get_or_insert(triangle.is_front) != triangle.is_front {

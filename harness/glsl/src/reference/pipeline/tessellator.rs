@@ -184,10 +184,17 @@ impl Tessellator<'_> {
                 .map(|point| sure(smallvec![point]))
                 .collect();
         }
-        let lines = mesh.lines.iter().map(|ends| sure(Group::from_slice(ends)));
-        lines
-            .chain(mesh.bands.iter().map(|band| self.fill(band)))
-            .collect()
+        let mut fillings =
+            Vec::from_iter(mesh.lines.iter().map(|ends| sure(Group::from_slice(ends))));
+        for band in &mesh.bands {
+            let filling = self.fill(band);
+            if filling.usual == filling.groups.len() {
+                fillings.extend(filling.groups.into_iter().map(sure));
+            } else {
+                fillings.push(filling);
+            }
+        }
+        fillings
     }
 
     fn fill(self, Band([right, left]): &Band) -> Filling {
