@@ -392,10 +392,10 @@ mod tests {
     fn chained(code: &str) -> Report {
         let report = |stage, listing: &str| {
             let shader = BoundShader::assemble("a630".parse().unwrap(), listing).unwrap();
-            ShaderReport {
-                stage,
-                ..ShaderReport::of_unbound(shader, Vec::new())
-            }
+            let mut report = ShaderReport::of_unbound(shader, Vec::new());
+            report.stage = stage;
+            report.linkage.is_bound = true;
+            report
         };
         let header = "@in(r0.x) header (wrmask=0x1)\n";
         let mut both = Report::default();
