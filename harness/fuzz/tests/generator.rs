@@ -151,7 +151,7 @@ fn reduction_keeps_the_failure_and_defined_results_and_little_else() {
             "an undefined candidate was offered:\n{test}"
         );
         assert!(
-            reference.drawn().contains(&true),
+            reference.visits().iter().any(|visit| visit.is_sure),
             "a candidate that draws nothing was offered:\n{test}"
         );
         takes_a_root(test, program)

@@ -249,7 +249,7 @@ impl Expectation {
 /// The colour attachments, and the depth if it is tested.
 fn pictures(reference: &Reference, script: &Script) -> Vec<Plane> {
     let state = reference.state();
-    let drawn = reference.drawn();
+    let visits = reference.visits();
     let plane = |source, ranges, format, unit, channels| {
         let size = state.framebuffer_size();
         let samples = Vec::new();
@@ -267,9 +267,12 @@ fn pictures(reference: &Reference, script: &Script) -> Vec<Plane> {
                 .iter()
                 .any(|range| range.width() > 0.0)
         };
+        // A background may be open too, as 0.5 is in a byte.
+        let is_sample =
+            |cell: usize| visits[cell].is_sure || visits[cell].is_possible && is_open(cell);
         plane.samples = plane
             .cells()
-            .filter(|&cell| channels != 0 && (drawn[cell] || is_open(cell)))
+            .filter(|&cell| channels != 0 && is_sample(cell))
             .collect();
         plane
     };
@@ -441,4 +444,29 @@ fn images(
             },
         ))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use shadersim_glsl::ShaderTest;
+
+    use super::*;
+
+    #[test]
+    fn a_background_that_may_round_either_way_is_no_sample() {
+        let text = "[require]\nGLSL >= 1.10\nSIZE 8 8\n[vertex shader passthrough]\n\
+            [fragment shader]\nvoid main() { vec4 unset; gl_FragColor = unset; }\n\
+            [test]\nclear color 0.5 0.5 0.5 0.5\nclear\ndraw rect ortho 0 0 2 2\n";
+        let test = ShaderTest::parse("a", text).unwrap();
+        let program = Program::compile(&test).unwrap();
+        let script = Script::parse(&test).unwrap();
+        let expectation = Expectation::within(&program, script, Model::ADRENO, None).unwrap();
+        assert_eq!(
+            expectation.count(),
+            Samples {
+                total: 4,
+                conclusive: 0
+            }
+        );
+    }
 }

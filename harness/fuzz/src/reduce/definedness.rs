@@ -70,7 +70,7 @@ impl Definedness {
             .flatten()
             .filter(|&&range| range == Range::Any)
             .count();
-        let draws = reference.drawn().contains(&true);
+        let draws = reference.visits().iter().any(|visit| visit.is_sure);
         Some(Self {
             model,
             undefined_words,

@@ -24,6 +24,7 @@ use self::memory::Memory;
 pub use self::model::Model;
 use self::number::Lane;
 use self::picture::Picture;
+pub use self::pipeline::Visit;
 use self::pipeline::{Plans, Stages, Target};
 pub use self::range::Range;
 use self::resources::Resources;
@@ -48,7 +49,7 @@ pub struct Reference<'a> {
     memory: Memory,
     resources: Resources,
     coverage: Coverage,
-    drawn: Vec<bool>,
+    visits: Vec<Visit>,
     effort: Effort,
 }
 
@@ -69,7 +70,10 @@ impl<'a> Reference<'a> {
             memory,
             resources,
             coverage,
-            drawn: vec![false; script.window.width as usize * script.window.height as usize],
+            visits: vec![
+                Visit::default();
+                script.window.width as usize * script.window.height as usize
+            ],
             effort: Effort {
                 step_limit: STEP_LIMIT,
                 steps: 0.into(),
@@ -202,10 +206,11 @@ impl<'a> Reference<'a> {
             | Command::FramebufferSlice { .. }
             | Command::FramebufferWindow => {
                 let Size { width, height } = self.state.framebuffer_size();
-                self.drawn = vec![false; width as usize * height as usize];
+                self.visits = vec![Visit::default(); width as usize * height as usize];
             }
             Command::Clear => {
-                let mut target = target(&self.state, &self.resources, &self.model, &mut self.drawn);
+                let mut target =
+                    target(&self.state, &self.resources, &self.model, &mut self.visits);
                 target.clear(
                     self.state.clear_colour,
                     self.state.clear_depth,
@@ -236,7 +241,7 @@ impl<'a> Reference<'a> {
             ));
         };
         let vertices = self.state.vertices(draw, self.vertex_data)?;
-        let mut target = target(&self.state, &self.resources, &self.model, &mut self.drawn);
+        let mut target = target(&self.state, &self.resources, &self.model, &mut self.visits);
         let mut context = Context {
             model: &self.model,
             bindings: self.resources.bindings(&self.state, &self.model),
@@ -326,10 +331,9 @@ impl<'a> Reference<'a> {
         )
     }
 
-    /// For each pixel of the current framebuffer, whether a fragment has surely landed since it was
-    /// bound or cleared.
-    pub fn drawn(&self) -> Vec<bool> {
-        self.drawn.clone()
+    /// What has come to each pixel of the current framebuffer.
+    pub fn visits(&self) -> &[Visit] {
+        &self.visits
     }
 
     /// The sides of branches that have run.
@@ -342,7 +346,7 @@ fn target<'t>(
     state: &State,
     resources: &'t Resources,
     model: &Model,
-    drawn: &'t mut [bool],
+    visits: &'t mut [Visit],
 ) -> Target<'t> {
     let depths = state.has_depth_buffer().then_some(resources.depths);
     let size = state.framebuffer_size();
@@ -354,7 +358,7 @@ fn target<'t>(
             .filter(|_| state.is_enabled(Capability::DepthTest))
             .map(|_| state.depth_function),
         multiplies: state.is_enabled(Capability::SecondColour),
-        drawn,
+        visits,
         is_nominal: model.is_nominal,
     }
 }

@@ -260,10 +260,10 @@ impl<'a> State<'a> {
                 self.patches.vertices = count;
             }
             Command::Patch(PatchParameter::OuterLevels(levels)) => {
-                self.patches.outer_levels = levels
+                self.patches.outer_levels = levels;
             }
             Command::Patch(PatchParameter::InnerLevels(levels)) => {
-                self.patches.inner_levels = levels
+                self.patches.inner_levels = levels;
             }
             Command::Tolerance(tolerance) => self.tolerance = tolerance,
             _ => {}

@@ -256,8 +256,8 @@ impl Pairs {
         known.filter(|known| known.code[1].stage() != Some(Stage::Binning))
     }
 
-    /// A shader that ends with `chsh` must leave some inputs in their registers for the next one. So
-    /// they are its outputs too.
+    /// A shader that ends with `chsh` must leave some inputs in their registers for the next one.
+    /// So they are its outputs too.
     fn linkage_of(&self, report: &ShaderReport) -> Linkage {
         let mut linkage = report.linkage.clone();
         for (number, name) in self.handed_on.iter().enumerate() {

@@ -37,8 +37,8 @@ pub(super) struct Pieces {
     layout: Vec<Shares>,
     /// Where the anchors are to land. A piece of one vertex has one.
     targets: Vec<Point>,
-    /// If the other attributes of a patch are to lie in a plane too, its slope. Only then do all the
-    /// ways to cut it into triangles give the same picture.
+    /// If the other attributes of a patch are to lie in a plane too, its slope. Only then do all
+    /// the ways to cut it into triangles give the same picture.
     slope: Option<f32>,
     pub settings: Vec<Command>,
     scene: Scene,
@@ -164,7 +164,7 @@ impl Pieces {
         rows.unwrap_or_default().chunks_mut(self.layout.len())
     }
 
-    /// Changes the data so that the pieces are in their place, and gives the attribute that does it.
+    /// Changes the data so that the pieces are in place, and gives the attribute that does it.
     pub fn place(
         &self,
         reference: &mut Reference,

@@ -226,7 +226,7 @@ impl Execution<'_, '_> {
         match *draw {
             Draw::Rect { rect, texture } => {
                 self.linked
-                    .draw_rectangle(rect, texture, Primitive::TriangleStrip, 1)?
+                    .draw_rectangle(rect, texture, Primitive::TriangleStrip, 1)?;
             }
             Draw::OtherRect {
                 rect,

@@ -27,4 +27,5 @@ mod vertex;
 pub(super) use self::dispatch::dispatch;
 pub(super) use self::draw::draw;
 pub(super) use self::output::Target;
+pub use self::output::Visit;
 pub(super) use self::stages::{Plans, Stages};

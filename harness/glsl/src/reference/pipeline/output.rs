@@ -25,6 +25,15 @@ pub struct Pixel {
     pub is_drawn: bool,
 }
 
+/// What has come to a pixel since its framebuffer was bound or cleared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Visit {
+    /// Whether a fragment may have landed.
+    pub is_possible: bool,
+    /// Whether one surely has.
+    pub is_sure: bool,
+}
+
 /// A pixel near an edge, before and after the first of two neighbours was drawn.
 struct Contest {
     edge: EdgeKey,
@@ -41,7 +50,7 @@ pub struct Target<'a> {
     pub depth_test: Option<CompareFunction>,
     /// Whether a fragment multiplies the colour that is there, instead of replacing it.
     pub multiplies: bool,
-    pub drawn: &'a mut [bool],
+    pub visits: &'a mut [Visit],
     pub is_nominal: bool,
 }
 
@@ -68,7 +77,7 @@ impl Target<'_> {
 
     pub fn clear(&mut self, colour: Option<[f32; 4]>, depth: Option<f32>, memory: &mut Memory) {
         if let Some(colour) = colour {
-            self.drawn.fill(false);
+            self.visits.fill(Visit::default());
             for attachment in &self.attachments {
                 // Clearing integers with floats is undefined.
                 let is_float = attachment.picture.format.scalar() == Scalar::Float;
@@ -101,7 +110,7 @@ impl Target<'_> {
             depth: self
                 .depths
                 .map_or(Lane::Undefined, |area| memory.area(area)[index]),
-            is_drawn: self.drawn[index],
+            is_drawn: self.visits[index].is_sure,
         }
     }
 
@@ -113,7 +122,7 @@ impl Target<'_> {
         if let Some(area) = self.depths.filter(|_| self.depth_test.is_some()) {
             memory.area_mut(area)[index] = pixel.depth;
         }
-        self.drawn[index] = pixel.is_drawn;
+        self.visits[index].is_sure = pixel.is_drawn;
     }
 
     pub fn either(&self, a: &Pixel, b: &Pixel) -> Pixel {
@@ -183,6 +192,8 @@ impl<'t, 'a> Writer<'t, 'a> {
         memory: &mut Memory,
     ) {
         let target = &mut *self.target;
+        let index = target.index(place);
+        target.visits[index].is_possible |= fragment.is_some();
         let contest = if self.contests.is_empty() {
             None
         } else {
@@ -193,6 +204,7 @@ impl<'t, 'a> Writer<'t, 'a> {
         {
             return target.save(place, fragment, memory);
         }
+
         let before = target.load(place, memory);
         let after = target.tested(&before, fragment);
         let pixel = match (cover, contest) {

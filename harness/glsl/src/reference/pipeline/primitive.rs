@@ -320,8 +320,8 @@ impl Primitive {
         self.edges.iter().map(|edge| edge.key)
     }
 
-    /// Its cover before it is clipped. `settles` says of an edge whether any legal rule for ties on it
-    /// will do.
+    /// Its cover before it is clipped. `settles` says of an edge whether any legal rule for ties
+    /// on it will do.
     pub fn cover(&self, centre: [f64; 2], settles: impl Fn(EdgeKey) -> bool) -> Cover {
         let mut cover = Cover::Yes;
         for edge in &self.edges {
