@@ -474,6 +474,30 @@ impl<'a> Place<'a> {
         let lanes = self.chosen_lanes();
         let chosen = &lanes.chosen;
         if let Some(subscript) = lanes.subscript {
+            // Another invocation may own the other lanes, so they must not be written back.
+            if self
+                .variable()
+                .is_some_and(|(variable, _)| self.builder.is_shared(variable))
+            {
+                for (number, &lane) in (0u8..).zip(chosen) {
+                    let one = Lanes {
+                        of: lanes.of,
+                        chosen: vec![lane],
+                        subscript: None,
+                    };
+                    let place = Self {
+                        lanes: Some(one),
+                        ..self.clone()
+                    };
+                    let (store, ()) = self.builder.block(|| place.store_lanes(value));
+                    self.builder.branch(
+                        subscript.equals(subscript.like(number)),
+                        store,
+                        Vec::new(),
+                    );
+                }
+                return;
+            }
             let numbers = Val::compose((0..chosen.len() as u8).map(|lane| subscript.like(lane)));
             value = subscript
                 .equals(numbers)
