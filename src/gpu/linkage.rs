@@ -159,6 +159,7 @@ impl Linkage {
 
     fn of_control_stage(stages: &Tessellation) -> Self {
         let mut linkage = Self::of_program(&stages.control, std::iter::empty());
+        linkage.name_addresses(&stages.control, stages);
         linkage.add_chain(Some(stages.chain));
         linkage.add_rest(stages.output_vertices);
         linkage
@@ -166,6 +167,7 @@ impl Linkage {
 
     fn of_evaluation_stage(draw: &Draw, stages: &Tessellation) -> Self {
         let mut linkage = Self::before_rasteriser(draw, &stages.evaluation, &stages.links);
+        linkage.name_addresses(&stages.evaluation, stages);
         linkage.add_system_values(&stages.inputs, 0b1);
         linkage.add_chain(draw.geometry.as_ref().map(|stage| stage.chain));
         linkage.add_rest(stages.tessellator);
@@ -327,6 +329,22 @@ impl Linkage {
             if let Some(cell) = Cell::of(first.advanced(component)) {
                 self.inputs
                     .push((Storage::Cell(cell), digest((&name, component))));
+            }
+        }
+    }
+
+    /// Names the consts that point into the buffers of tessellation by their offsets there.
+    fn name_addresses(&mut self, program: &Program, stages: &Tessellation) {
+        let known = Vec::from_iter(program.launch.constants.known());
+        for (&(slot, low), &(_, high)) in known.iter().zip(known.iter().skip(1)) {
+            let address = u64::from(high) << 32 | u64::from(low);
+            if stages.buffers().contains(&address)
+                && let Some((_, name)) = self
+                    .inputs
+                    .iter_mut()
+                    .find(|(place, _)| *place == Storage::Const(slot))
+            {
+                *name = digest((slot, "tessellation", address - stages.factors));
             }
         }
     }

@@ -45,6 +45,19 @@ static void divide(int number, siginfo_t *cause, void *context)
     registers[REG_RIP] += length;
 }
 
+/* Mesa blocks signals in its threads, and a blocked trap would end the process. */
+int pthread_sigmask(int how, const sigset_t *wanted, sigset_t *before)
+{
+    static __typeof__(pthread_sigmask) *real;
+    if (!real)
+        real = dlsym(RTLD_NEXT, "pthread_sigmask");
+    if (!wanted || how == SIG_UNBLOCK)
+        return real(how, wanted, before);
+    sigset_t blocked = *wanted;
+    sigdelset(&blocked, SIGFPE);
+    return real(how, &blocked, before);
+}
+
 void catch_division_by_zero(void)
 {
     struct sigaction now;

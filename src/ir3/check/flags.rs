@@ -31,13 +31,14 @@ struct Collision {
 struct Quest {
     kind: Pending,
     paths: Paths,
-    /// Whether it looks only at, rather than past, the reads that the consumer is queued behind.
-    in_order: bool,
+    /// Whether it looks only at, rather than past, the reads that the hardware is known to finish in
+    /// time: those that the consumer is queued behind, and those of an index before a branch.
+    is_excused: bool,
 }
 
 impl Quest {
     fn only_warns(self) -> bool {
-        self.paths == Paths::Wave || self.kind == Pending::READ_TO_SHARED || self.in_order
+        self.paths == Paths::Wave || self.kind == Pending::READ_TO_SHARED || self.is_excused
     }
 }
 
@@ -48,8 +49,8 @@ struct Question {
     /// Those of the search itself, which for storage that the wave shares are not the quest's.
     paths: Paths,
     accesses: SmallVec<[Access; 4]>,
-    /// The consumer's opcode. One that may be part of a larger operation has its place too, and so
-    /// shares no answer.
+    /// The consumer's opcode. One that may be part of a larger operation, or that replaces an index,
+    /// has its place too, and so shares no answer.
     consumer: (Opcode, Option<usize>),
 }
 
@@ -82,11 +83,11 @@ pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut
             (Paths::Lane, true),
             (Paths::Wave, false),
         ];
-        let quests = searches.into_iter().flat_map(|(paths, in_order)| {
+        let quests = searches.into_iter().flat_map(|(paths, is_excused)| {
             kinds.iter().map(move |kind| Quest {
                 kind,
                 paths,
-                in_order,
+                is_excused,
             })
         });
         for quest in quests {
@@ -99,15 +100,11 @@ pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut
             let collision = match kind {
                 Pending::GIVEN_UP if quest.only_warns() => None,
                 Pending::GIVEN_UP => use_after_last(program, consumer, &mut memory.last_uses),
-                _ if quest.in_order
-                    && (kind.is_write() || program.code[consumer].opcode.category() != 6) =>
-                {
-                    None
-                }
+                _ if quest.is_excused && !may_be_excused(program, consumer, kind) => None,
                 _ => collision(program, consumer, quest, added, &mut memory.collisions),
             };
             let Some(collision) = collision else { continue };
-            let finding = describe(program, consumer, &collision, quest.in_order);
+            let finding = describe(program, consumer, &collision, quest.is_excused);
             if repairs == Repairs::Assumed && kind != Pending::GIVEN_UP {
                 after_all[consumer] |= kind.flag();
                 after_errors[consumer] |= if finding.is_error() {
@@ -119,6 +116,15 @@ pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut
             findings.push(finding);
         }
     }
+}
+
+fn may_be_excused(program: &Program, consumer: usize, kind: Pending) -> bool {
+    let may_queue = !kind.is_write() && program.code[consumer].opcode.category() == 6;
+    may_queue || replaces_scalar_index(program, consumer, kind)
+}
+
+fn replaces_scalar_index(program: &Program, consumer: usize, kind: Pending) -> bool {
+    kind == Pending::SCALAR_READ && program.code[consumer].is_mova()
 }
 
 /// With [`Paths::Lane`], finds what one lane can see: for storage that the wave shares, that is all
@@ -133,9 +139,16 @@ fn collision(
 ) -> Option<Collision> {
     let kind = quest.kind;
     let opcode = program.code[consumer].opcode;
+    let replaces_index = replaces_scalar_index(program, consumer, kind);
+    let is_past_branch = |producer: usize| {
+        let between = program.code.get(producer + 1..consumer);
+        replaces_index
+            && between.is_none_or(|between| between.iter().any(|it| it.opcode.has_target()))
+    };
     let is_sought = |producer: usize| {
-        let is_in_order = !kind.is_write() && opcode.queues_behind(program.code[producer].opcode);
-        is_in_order == quest.in_order && !are_one_operation(program, producer, consumer)
+        let is_queued = !kind.is_write() && opcode.queues_behind(program.code[producer].opcode);
+        (is_queued || is_past_branch(producer)) == quest.is_excused
+            && !are_one_operation(program, producer, consumer)
     };
     let ends_it =
         |index: usize| Pending::ended_by(program.code[index].flags | added[index]).contains(kind);
@@ -180,7 +193,7 @@ fn collision(
         if accesses.is_empty() {
             return None;
         }
-        let place = is_part_of_operation(opcode).then_some(consumer);
+        let place = (replaces_index || is_part_of_operation(opcode)).then_some(consumer);
         let question = || Question {
             quest,
             paths,
@@ -326,7 +339,12 @@ fn use_after_last(
         })
 }
 
-fn describe(program: &Program, consumer: usize, collision: &Collision, in_order: bool) -> Finding {
+fn describe(
+    program: &Program,
+    consumer: usize,
+    collision: &Collision,
+    is_excused: bool,
+) -> Finding {
     let &Collision {
         kind,
         producer,
@@ -338,7 +356,8 @@ fn describe(program: &Program, consumer: usize, collision: &Collision, in_order:
     let rule = match opcode {
         _ if access.span == Span::ANY_LANE => RuleId::EndPending,
         _ if lanes_differ => RuleId::LaneOverlap,
-        _ if in_order => RuleId::WarInOrder,
+        _ if is_excused && kind == Pending::SCALAR_READ => RuleId::IndexAfterBranch,
+        _ if is_excused => RuleId::WarInOrder,
         _ if producer.is_none() => RuleId::Prefetch,
         Opcode::Shpe => RuleId::PreambleEnd,
         Opcode::End | Opcode::Chmask if kind.is_write() => RuleId::EndOutputs,

@@ -232,7 +232,15 @@ impl Machine<'_> {
                 _ if Work::READS.contains(work) && producer.is_some_and(is_ahead) => {
                     RuleId::WarInOrder
                 }
-                _ => self.rule_for(work, access),
+                _ => match self.rule_for(work, access) {
+                    RuleId::SaluWar
+                        if self.op.instruction.is_mova()
+                            && producer.is_some_and(|index| self.has_branched_since(index)) =>
+                    {
+                        RuleId::IndexAfterBranch
+                    }
+                    rule => rule,
+                },
             };
             let source = self.name_of(producer);
             self.report(
@@ -261,6 +269,12 @@ impl Machine<'_> {
             );
         }
         too_early
+    }
+
+    /// Whether a branch lies on the way here from an instruction.
+    fn has_branched_since(&self, index: usize) -> bool {
+        let between = self.program.ops.get(index + 1..self.wave.flow.pc);
+        between.is_none_or(|between| between.iter().any(|op| op.instruction.opcode.has_target()))
     }
 
     fn rule_for(&self, work: Work, access: Access) -> RuleId {

@@ -3,7 +3,9 @@
 @out(r3.x) chosen
 mov.u32u32 r1.x, 5
 mov.u32u32 r1.y, 1
-mov.s16s16 hr8.x, -16
+mov.s16s16 hr8.y, 0
+(rpt2)nop
+sub.s hr8.x, hr8.y, 16
 (rpt2)nop
 mova a0.x, hr8.x
 (rpt5)nop

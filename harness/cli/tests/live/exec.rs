@@ -100,7 +100,7 @@ fn cases() -> TempDir {
     assert!(compiler.current_dir(&folder).status().unwrap().success());
 
     let start = "#version 310 es\nlayout(local_size_x = 1) in;\nlayout(std430, binding = 0) buffer A { uint a[]; };\n";
-    let regression = vectors("live/regressions/index-overwritten-after-branch.shader_test");
+    let regression = vectors("live/regressions/sync-lost-at-barrier.shader_test");
     let regression = fs::read_to_string(regression).unwrap();
     for (name, text) in [
         ("pass", format!("{start}void main() {{ a[1] = 1u; }}")),
@@ -137,7 +137,7 @@ fn a_fault_fails_only_its_case() {
         "{}",
         text.stderr
     );
-    assert!(text.stdout.contains("Fail (shadersim: hazard: salu-war"));
+    assert!(text.stdout.contains("Fail (shadersim: hazard: raw-sy"));
     assert_eq!(text.code, Some(1));
 
     let json = run("json");

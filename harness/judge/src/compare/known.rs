@@ -85,12 +85,9 @@ fn of_ir3_hazard(shader: &ir3::Shader, finding: &Finding) -> Option<&'static str
     let code = &shader.instructions;
     let first = finding.producer?;
     let producer = &code[first];
-    let consumer = &code[finding.instruction];
     // Round a loop, anything may lie between the two.
     let between = code.get(first + 1..finding.instruction).unwrap_or(code);
-    let crosses_branch = between
-        .iter()
-        .any(|instruction| instruction.opcode.has_target());
+
     let is_bare_after_barrier =
         |pair: &[ir3::Instruction]| pair[0].opcode == Opcode::Bar && !pair[1].has(Flags::SY);
     let has_bare_barrier = code
@@ -102,7 +99,6 @@ fn of_ir3_hazard(shader: &ir3::Shader, finding: &Finding) -> Option<&'static str
         |instruction: &ir3::Instruction| instruction.dst.half && instruction.opcode.category() >= 4;
 
     Some(match finding.id {
-        RuleId::SaluWar if crosses_branch && consumer.is_mova() => "index-overwritten-after-branch",
         RuleId::WarSs if matches!(producer.opcode.atomic(), Some((AtomicSpace::Local, _))) => {
             "shared-atomic-source-overwritten"
         }

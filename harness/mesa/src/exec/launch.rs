@@ -34,6 +34,9 @@ const NO_VENDORS: &str = "/dev/null";
 
 type Environment = BTreeMap<OsString, OsString>;
 
+/// A program, the time when it was written, and the folders of its libraries.
+type Examined = (PathBuf, Option<SystemTime>, Vec<PathBuf>);
+
 /// What a process is told. `c/launch.c` has the same numbers.
 #[derive(Clone, Copy)]
 enum Answer {
@@ -63,8 +66,7 @@ pub(super) struct Launcher<'a> {
     /// For the machine's own architecture.
     helpers: &'a Helpers,
     server: OsString,
-    /// By the program, the time when it was written, and the folders of its libraries.
-    needs: Mutex<HashMap<(PathBuf, Option<SystemTime>, Vec<PathBuf>), Need>>,
+    needs: Mutex<HashMap<Examined, Need>>,
 }
 
 impl<'a> Launcher<'a> {

@@ -73,7 +73,7 @@ pub fn draw(draw: &mut Draw, cores: &mut [Core], bus: &mut Bus<'_>) -> Result<Co
             pipeline.sink.counts.vertices += indices.len() as u64;
             match (&mut tessellation, &mut geometry) {
                 (Some(tessellation), geometry) => {
-                    pipeline.draw_patches(bus, indices, tessellation, geometry.as_mut())?
+                    pipeline.draw_patches(bus, indices, tessellation, geometry.as_mut())?;
                 }
                 (None, Some(geometry)) => pipeline.draw_through(bus, indices, geometry)?,
                 (None, None) => pipeline.draw_directly(bus, indices)?,
@@ -139,7 +139,7 @@ impl Pipeline<'_> {
         let whole = &indices[..indices.len() / vertices * vertices];
         for indices in whole.chunks(at_once * vertices) {
             let group = self.group(Consumer::Control, indices, vertices);
-            let mut handover = Handover::new(tessellation.buffers());
+            let mut handover = Handover::new(tessellation.stages.buffers());
             let carried = self.vertex.feed(
                 bus,
                 indices,

@@ -68,7 +68,7 @@ impl GeometryShader<'_> {
                 let goes_on = flags[number] & STARTS_STRIP == 0;
                 match strips.last_mut() {
                     Some(strip) if goes_on && strip.source == source && strip.stream == stream => {
-                        strip.vertices += 1
+                        strip.vertices += 1;
                     }
                     _ => strips.push(Strip {
                         source,

@@ -3,8 +3,6 @@
 //! The control shader stores its outputs in global memory, where the evaluation shader loads them.
 //! Only the levels pass through fixed-function hardware.
 
-use std::ops::Range;
-
 use super::chain::{self, Carried, Consumer, Group};
 use super::geometry::GeometryShader;
 use super::outputs::{Outputs, Sink};
@@ -17,9 +15,6 @@ use crate::ir3::exec::{Component, Core, Handover, Wave};
 use crate::ir3::semantics::lanes::leading_lanes;
 use crate::machine::Memory;
 use crate::machine::observer::Invocation;
-
-/// The bytes that Mesa's drivers give the levels and, after those, the other outputs.
-const BUFFER_BYTES: u64 = (8 + 128) << 10;
 
 /// A vertex that the tessellator has made.
 #[derive(Clone, Copy)]
@@ -38,11 +33,6 @@ pub struct TessellationShaders<'a> {
 }
 
 impl TessellationShaders<'_> {
-    /// The memory through which the two shaders talk.
-    pub fn buffers(&self) -> Range<u64> {
-        self.stages.factors..self.stages.factors.saturating_add(BUFFER_BYTES)
-    }
-
     /// Takes the patches whose vertices lie in local memory through all later stages.
     pub fn run(
         &mut self,

@@ -1,5 +1,7 @@
 //! The state of the stages between the vertex shader and the rasteriser.
 
+use std::ops::Range;
+
 use super::{Link, Program};
 use crate::gpu::raster::Topology;
 use crate::gpu::tessellator::Tessellator;
@@ -52,6 +54,14 @@ pub struct Tessellation {
     pub inputs: [Option<u8>; 4],
     /// Its outputs, unless a geometry shader follows.
     pub links: Vec<Link>,
+}
+
+impl Tessellation {
+    /// The memory through which the two shaders talk. Mesa's drivers give the levels 8 KiB, and the
+    /// other outputs 128 KiB after those.
+    pub fn buffers(&self) -> Range<u64> {
+        self.factors..self.factors.saturating_add((8 + 128) << 10)
+    }
 }
 
 /// A geometry shader. It runs once for each vertex that it may emit, and a lane whose vertex is not
