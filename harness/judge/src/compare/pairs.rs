@@ -398,11 +398,14 @@ mod tests {
             report
         };
         let header = "@in(r0.x) header (wrmask=0x1)\n";
-        let mut both = Report::default();
-        both.shaders = vec![
+        let shaders = vec![
             report(Stage::Vertex, &format!("{header}{code}\nchmask\nchsh\n")),
             report(Stage::Geometry, &format!("{header}end\n")),
         ];
+        let both = Report {
+            shaders,
+            ..Report::default()
+        };
         both
     }
 
