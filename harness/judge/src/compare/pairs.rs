@@ -402,11 +402,10 @@ mod tests {
             report(Stage::Vertex, &format!("{header}{code}\nchmask\nchsh\n")),
             report(Stage::Geometry, &format!("{header}end\n")),
         ];
-        let both = Report {
+        Report {
             shaders,
             ..Report::default()
-        };
-        both
+        }
     }
 
     #[test]
