@@ -12,4 +12,4 @@ mov.u32u32 r0.x, 9
 (ul)mov.u32u32 r2.x, r<a0.x + 16> ; run-error: alu-alu
 (rpt2)nop
 sel.b32 r3.x, r2.x, r1.y, r1.x
-end
+end ; run-warning: poison-output
