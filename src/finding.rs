@@ -72,3 +72,8 @@ impl Finding {
         self.severity == Severity::Error
     }
 }
+
+/// The fix for a distance that is so many slots short.
+pub(crate) fn more_nops(count: i64) -> String {
+    format!("{count} more nop{}", if count == 1 { "" } else { "s" })
+}

@@ -28,9 +28,8 @@ impl Spacing {
             _ => ((f64::from(ONE) - long) / 2.0).round() as u32,
         };
         // Rounding must not make a short segment vanish.
-        match points.last_mut() {
-            Some(last) if segments % 2 == 0 => *last = (*last).min(last_of_half - 1),
-            _ => {}
+        if let Some(last) = points.last_mut().filter(|_| segments % 2 == 0) {
+            *last = (*last).min(last_of_half - 1);
         }
         points.push(last_of_half.max(points.last().map_or(0, |last| last + 1)));
         for n in (0..segments - half).rev() {

@@ -14,8 +14,9 @@ use super::access::Access;
 use super::search::{self, DeadEnds, Earlier, Paths, Step};
 use super::storage::{CONSTS, Cell, File};
 use super::unit::Unit;
-use super::{Program, Repairs, Screen, more_nops};
+use super::{Program, Repairs, Screen};
 use crate::Finding;
+use crate::finding::more_nops;
 use crate::ir3::{Flags, Opcode};
 use crate::rule::RuleId;
 
@@ -407,7 +408,7 @@ fn describe(
     let fix = if producer == consumer {
         "split the repeat".to_owned()
     } else {
-        more_nops(needed - found)
+        more_nops((needed - found).into())
     };
     Finding {
         producer: Some(producer),

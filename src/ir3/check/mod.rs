@@ -169,7 +169,3 @@ fn flag_names(flags: Flags) -> String {
         .map(|(flag, name)| if flags.contains(flag) { name } else { "" })
         .concat()
 }
-
-fn more_nops(count: i32) -> String {
-    format!("{count} more nop{}", if count == 1 { "" } else { "s" })
-}

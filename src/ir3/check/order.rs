@@ -2,7 +2,8 @@
 //! barrier.
 
 use super::search::{self, Step};
-use super::{Program, fixed_by, flag_names, more_nops};
+use super::{Program, fixed_by, flag_names};
+use crate::finding::more_nops;
 use crate::ir3::{Flags, Opcode};
 use crate::rule::RuleId;
 use crate::{Finding, Stage};
@@ -134,7 +135,7 @@ fn nops_after(
             findings.push(fixed_by(
                 Finding::new(rule, index, message),
                 Some(start),
-                more_nops(needed - found),
+                more_nops((needed - found).into()),
             ));
             Step::Stop
         },

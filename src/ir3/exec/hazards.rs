@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::flight::{LastWrite, Pending, Work, const_storage};
 use super::machine::Machine;
 use super::record::Breach;
+use crate::finding::more_nops;
 use crate::ir3::semantics::cell::Cell;
 use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, whole_quads};
 use crate::ir3::semantics::source::{Place, Source};
@@ -159,7 +160,7 @@ impl Machine<'_> {
             },
             || {
                 let between = needed.saturating_sub(missing);
-                let fix = format!("{missing} more nop{}", if missing == 1 { "" } else { "s" });
+                let fix = more_nops(missing.cast_signed());
                 (
                     format!(
                         "{register} is read with {between} of the {needed} slots that its result \

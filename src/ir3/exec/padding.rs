@@ -2,6 +2,7 @@
 
 use super::machine::Machine;
 use super::record::Breach;
+use crate::finding::more_nops;
 use crate::ir3::Opcode;
 use crate::rule::RuleId;
 
@@ -49,11 +50,10 @@ impl Machine<'_> {
                     };
                     let [name, cause] =
                         [instruction, &self.op.instruction].map(|it| it.opcode.mnemonic());
-                    let missing = needed - found;
+
                     let cycle = self.wave.clock.cycle + u64::from(found) + 1;
                     return self.recorder.report(breach, index, cycle, || {
-                        let fix =
-                            format!("{missing} more nop{}", if missing == 1 { "" } else { "s" });
+                        let fix = more_nops((needed - found).into());
                         (
                             format!("{name} follows {cause} after {found} of {needed} nops"),
                             Some(fix),

@@ -2,7 +2,6 @@
 //! yet to reach.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,7 +10,6 @@ use shadersim::gpu::{Linkage, Port, Report, ShaderReport};
 use shadersim::influence::Aim;
 use shadersim::ir3::Kind;
 use shadersim::ir3::exec::is_probed;
-use shadersim::storage::Storage;
 use shadersim::{BoundShader, Stage};
 use shadersim_align::{Alignment, Graph};
 use shadersim_equiv::{Binary, Obstacle, Proved, Unproved, prove};
@@ -172,28 +170,19 @@ pub(crate) struct Pairs {
     known: Vec<Rc<Aligned>>,
     /// The outputs that the source leaves undefined. A draw's state names them all the same.
     undefined: Vec<Port>,
-    /// The names of the values that a control or geometry shader finds in its registers.
-    handed_on: BTreeSet<u64>,
 }
 
 impl Pairs {
     /// For the shaders of a program.
     pub fn of_program(program: &Program) -> Self {
         Self {
+            known: Vec::new(),
             undefined: unwritten_colours(program),
-            ..Self::default()
         }
     }
 
     /// One pair for each shader of AFTER, in order.
     pub fn of<'a>(&mut self, before: &'a Report, after: &'a Report) -> Vec<Pair<'a>> {
-        for report in before.shaders.iter().chain(&after.shaders) {
-            if is_chained_to(report.stage) {
-                let inputs = report.linkage.inputs.iter();
-                let in_registers = inputs.filter(|(place, _)| matches!(place, Storage::Cell(_)));
-                self.handed_on.extend(in_registers.map(|&(_, name)| name));
-            }
-        }
         let mut pairs = Vec::new();
         for (index, own) in after.shaders.iter().enumerate() {
             pairs.push(match partner_of(index, before, after) {
@@ -256,19 +245,6 @@ impl Pairs {
         known.filter(|known| known.code[1].stage() != Some(Stage::Binning))
     }
 
-    /// A shader that ends with `chsh` must leave some inputs in their registers for the next one.
-    /// So they are its outputs too.
-    fn linkage_of(&self, report: &ShaderReport) -> Linkage {
-        let mut linkage = report.linkage.clone();
-        for (number, name) in self.handed_on.iter().enumerate() {
-            let input = linkage.inputs.iter().find(|(_, own)| own == name);
-            if let Some(&(place, _)) = input.filter(|_| !is_chained_to(report.stage)) {
-                linkage.outputs.push((place, Port::Other(number)));
-            }
-        }
-        linkage
-    }
-
     fn align(&mut self, sides: [&ShaderReport; 2]) -> Rc<Aligned> {
         let code = sides.map(|report| &report.shader);
         let is_it =
@@ -282,7 +258,7 @@ impl Pairs {
         }
         let aligned = Rc::new(Aligned {
             code: code.map(Clone::clone),
-            linkages: sides.map(|report| self.linkage_of(report)),
+            linkages: sides.map(|report| report.linkage.clone()),
             undefined: self.undefined.clone(),
             proof: OnceCell::new(),
             alignment: OnceCell::new(),
@@ -312,11 +288,6 @@ pub fn binaries(program: Option<&Program>, before: &Report, after: &Report) -> V
     let mut pairs = program.map(Pairs::of_program).unwrap_or_default();
     pairs.of(before, after);
     pairs.known.into_iter().map(Binaries).collect()
-}
-
-/// Whether the stage before it ends with `chsh`.
-fn is_chained_to(stage: Stage) -> bool {
-    matches!(stage, Stage::TessControl | Stage::Geometry)
 }
 
 /// Whether two shaders have the same code and the same state.
@@ -410,11 +381,12 @@ mod tests {
 
     #[test]
     fn a_shader_that_overwrites_what_it_must_hand_on_is_not_proved() {
-        let stored_from = |register: &str| {
-            chained(&format!(
-                "shl.b {register}, r0.x, 2\nstlw.u32 l[{register}], {register}, 1"
-            ))
+        // A draw's state names the registers that are handed on as outputs.
+        let hands_on = "@out(r0.x) header (wrmask=0x1)\n";
+        let store = |register: &str| {
+            format!("shl.b {register}, r0.x, 2\nstlw.u32 l[{register}], {register}, 1")
         };
+        let stored_from = |register: &str| chained(&format!("{hands_on}{}", store(register)));
         let before = stored_from("r1.x");
         let obstacle = |after: &Report| {
             let pairs = Pairs::default().of(&before, after);
@@ -426,10 +398,12 @@ mod tests {
         };
         assert_eq!(obstacle(&stored_from("r2.x")), None);
         assert_eq!(obstacle(&stored_from("r0.x")), Some(Obstacle::OtherValue));
-        let other_store = chained("shl.b r1.x, r0.x, 3\nstlw.u32 l[r1.x], r1.x, 1");
+        let other_store = chained(&format!(
+            "{hands_on}shl.b r1.x, r0.x, 3\nstlw.u32 l[r1.x], r1.x, 1"
+        ));
         assert_eq!(obstacle(&other_store), Some(Obstacle::OtherValue));
 
-        let after = stored_from("r2.x");
+        let [before, after] = ["r1.x", "r2.x"].map(|register| chained(&store(register)));
         let alone = Pairs::default().pair(&before.shaders[0], &after.shaders[0]);
         assert_eq!(
             alone.proof().unwrap().unwrap_err().obstacle,
