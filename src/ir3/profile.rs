@@ -11,7 +11,7 @@ use toml::{Table, Value};
 pub struct Profile {
     /// The name that `--gpu` takes, such as `a630`.
     pub name: String,
-    /// 3 for a3xx, up to 7.
+    /// 3 for a3xx, up to 8.
     pub generation: u8,
     /// The model number, such as 630.
     pub gpu_id: u32,
@@ -40,6 +40,10 @@ pub struct Features {
     pub early_preamble: bool,
     /// Fragment and compute waves can have twice the lanes.
     pub double_waves: bool,
+    /// Fragment and compute waves run in pairs, whose two waves may branch apart.
+    pub paired_waves: bool,
+    /// Half floats keep their denormals.
+    pub half_denormals: bool,
     /// `dp4acc` takes the signedness of source 2 from its `.high` bit, and saturates unsigned sums.
     pub compliant_dp4acc: bool,
     /// `(neg)` on `sel.b16` and `sel.b32` negates a float.
@@ -50,6 +54,8 @@ pub struct Features {
     pub pred_end_quirk: bool,
     /// The rule `half-to-shared` holds.
     pub half_to_shared_quirk: bool,
+    /// The rule `shared-narrowing` holds.
+    pub shared_narrowing_quirk: bool,
     /// The rule `stsc-twice` holds.
     pub stsc_quirk: bool,
     /// The rule `cs-lock` holds.
@@ -265,6 +271,6 @@ mod tests {
             );
         }
         assert_eq!(Profile::by_chip_id(0x0603_0001).unwrap().name, "a630");
-        assert_eq!(Profile::by_chip_id(0x4405_0001), None);
+        assert_eq!(Profile::by_chip_id(0x4505_0001), None);
     }
 }

@@ -153,8 +153,8 @@ pub(super) fn row_for(opcode: Opcode, profile: &Profile) -> Option<&'static Row>
 }
 
 fn rows_by_top_bits(generation: u8) -> &'static [Vec<&'static Row>] {
-    static INDICES: [OnceLock<Vec<Vec<&Row>>>; 8] = [const { OnceLock::new() }; 8];
-    INDICES[usize::from(generation) % INDICES.len()].get_or_init(|| {
+    static INDICES: [OnceLock<Vec<Vec<&Row>>>; 9] = [const { OnceLock::new() }; 9];
+    INDICES[usize::from(generation)].get_or_init(|| {
         let rows = ROWS
             .iter()
             .filter(|row| row.generations.contains(&generation));

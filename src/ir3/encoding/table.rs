@@ -105,7 +105,7 @@ fn build_row(opcode: Opcode, lines: &[&'static str], settings: &[&str]) -> Resul
             .iter()
             .find_map(|setting| setting.strip_prefix(name)?.strip_prefix('='))
     };
-    let generations = setting("gen").unwrap_or("3-7");
+    let generations = setting("gen").unwrap_or("3-8");
     let (first, last) = generations
         .split_once('-')
         .unwrap_or((generations, generations));

@@ -28,6 +28,7 @@ pub fn audit(source: &str, tally: &mut Tally) -> Result {
             "5" => ["a540", "a630"],
             "6" => ["a660", "a750"],
             "7" => ["a750", "a660"],
+            "8" => ["a830", "a840"],
             _ => {
                 tally.add("cases of a later GPU", 1);
                 continue;
