@@ -17,7 +17,7 @@ use shadersim_judge::{Baseline, Request, Spec, parallel};
 
 #[derive(Args, Clone, Debug, Default, PartialEq, Eq)]
 pub struct GpuOption {
-    /// The GPU: an Adreno from a305 to a750, or mali400. Without it, the input's own GPU is taken,
+    /// The GPU: an Adreno from a305 to a840, or mali400. Without it, the input's own GPU is taken,
     /// or a630 assumed
     #[arg(long = "gpu", value_name = "GPU")]
     name: Option<GpuRequest>,
@@ -71,12 +71,36 @@ pub fn parse_stage(name: &str) -> Result<Stage, String> {
     })
 }
 
+#[derive(Args, Clone, Copy, Debug)]
+pub struct DriverOption {
+    /// Which of Mesa's drivers compiles GLSL for an Adreno [default: freedreno]
+    #[arg(long, value_enum)]
+    driver: Option<AdrenoDriver>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum AdrenoDriver {
+    /// The GL driver
+    Freedreno,
+    /// The Vulkan driver, with Zink on top of it
+    Turnip,
+}
+
+impl DriverOption {
+    /// `None` if the option is not given.
+    pub fn is_turnip(self) -> Option<bool> {
+        self.driver.map(|driver| driver == AdrenoDriver::Turnip)
+    }
+}
+
 #[derive(Args, Clone, Debug)]
 pub struct CompilerOptions {
     /// What compiles GLSL: builtin, an installed series such as mesa:26.1, or mesa:DIR for your own
     /// build or install prefix. Settings may follow, as in mesa:26.1,spillall [default: builtin]
     #[arg(long)]
     pub compiler: Option<Spec>,
+    #[command(flatten)]
+    driver: DriverOption,
     /// Switch a pass of the built-in compiler: postsched, two-pass-ra, round-robin, preamble-reset,
     /// tex-pipeline, mov-elision
     #[arg(long = "pass", value_name = "NAME=on|off", value_parser = parse_switch)]
@@ -96,6 +120,7 @@ impl CompilerOptions {
             compiler: self.compiler.clone(),
             passes: self.passes.clone(),
             register_limit: self.register_limit,
+            turnip: self.driver.is_turnip(),
             time_limit: self.timeout,
             emulation: Emulation {
                 options,

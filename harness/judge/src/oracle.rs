@@ -82,12 +82,17 @@ impl Oracle {
         let own = &setup.settings;
         let rival_settings = match compiler {
             None => own.and(settings),
-            // The settings under test are the only difference that can be meant.
-            Some(named) if *named == setup.compiler && settings.iter().next().is_none() => own
-                .iter()
-                .filter(|setting| matches!(setting, Setting::CycleLimit(_)))
-                .cloned()
-                .collect(),
+            // The settings under test are the only difference that can be meant, or else the driver.
+            Some(named) if *named == setup.compiler && settings.iter().next().is_none() => {
+                let is_limit = |setting: &&Setting| matches!(setting, Setting::CycleLimit(_));
+                let is_common =
+                    |setting: &&Setting| is_limit(setting) || **setting == Setting::Turnip;
+                if own.iter().all(|setting| is_common(&setting)) {
+                    own.iter().filter(is_limit).cloned().collect()
+                } else {
+                    own.iter().filter(is_common).cloned().collect()
+                }
+            }
             Some(_) => own.without_variables().and(settings),
         };
         let compiler = compiler.clone().unwrap_or_else(|| setup.compiler.clone());

@@ -17,6 +17,8 @@ pub struct Request {
     /// Passes of the built-in compiler, each with whether it is on.
     pub passes: Vec<(Switch, bool)>,
     pub register_limit: Option<u32>,
+    /// Whether Mesa's driver for an Adreno is turnip.
+    pub turnip: Option<bool>,
     /// The CPU time that Mesa may spend on one case.
     pub time_limit: Duration,
     pub emulation: Emulation,
@@ -79,6 +81,9 @@ impl Request {
                 .is_some_and(is_idle) =>
             {
                 "--register-limit".to_owned()
+            }
+            None if self.turnip == Some(true) && is_idle(Setting::Turnip) => {
+                "--driver turnip".to_owned()
             }
             None => self
                 .own_settings()
@@ -188,6 +193,13 @@ impl Request {
         let switched: Vec<_> = self.passes.iter().map(|&(switch, _)| switch).collect();
         let overruled = Settings::of_options(&Options::default().without(&switched));
         setup.settings = setup.settings.without(&overruled);
+
+        let turnip = Settings::from_iter([Setting::Turnip]);
+        match self.turnip {
+            Some(true) => setup = setup.with(&turnip),
+            Some(false) => setup.settings = setup.settings.without(&turnip),
+            None => {}
+        }
 
         // A finding's header must keep this limit.
         let cycle_limit = self.emulation.options.cycle_limit;

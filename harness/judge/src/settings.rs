@@ -14,6 +14,7 @@ use shadersim_mesa::Driver;
 const FLAG_LISTS: [&str; 2] = [IR3_FLAGS, "LIMA_DEBUG"];
 const IR3_FLAGS: &str = "IR3_SHADER_DEBUG";
 const FORCE_SPILLING: &str = "LIMA_PPIR_FORCE_SPILLING";
+const TURNIP: &str = "driver=turnip";
 const OVERRIDE_PATH: &str = "IR3_SHADER_OVERRIDE_PATH";
 
 /// The flags of ir3 that may be written bare. Mesa ignores a flag that it does not know, so a
@@ -55,6 +56,8 @@ pub enum Setting {
     ForceSpilling(u32),
     /// Any other variable of Mesa's, which only a command line may set.
     Variable(String, String),
+    /// Mesa's driver is turnip, with Zink on top of it for GLSL.
+    Turnip,
     /// A pass of the built-in compiler, by name, is off.
     PassOff(&'static str),
     /// The built-in compiler spills down to this many vec4 registers.
@@ -76,7 +79,7 @@ impl Setting {
     pub fn is_for_mesa(&self) -> Option<bool> {
         (!matches!(self, Self::CycleLimit(_))).then_some(matches!(
             self,
-            Self::Flag(..) | Self::ForceSpilling(_) | Self::Variable(..)
+            Self::Flag(..) | Self::ForceSpilling(_) | Self::Variable(..) | Self::Turnip
         ))
     }
 
@@ -86,6 +89,7 @@ impl Setting {
         match self {
             Self::Flag(variable, _) => Some(*variable != IR3_FLAGS),
             Self::ForceSpilling(_) => Some(true),
+            Self::Turnip => Some(false),
             Self::PassOff(name) => Some(Switch::PP.iter().any(|switch| switch.name() == *name)),
             _ => None,
         }
@@ -112,7 +116,7 @@ impl Setting {
             Self::Flag(_, flag) => {
                 BARE_IR3_FLAGS.contains(&flag.as_str()) && flag != CHANGES_ARITHMETIC
             }
-            Self::Variable(..) => false,
+            Self::Variable(..) | Self::Turnip => false,
             _ => true,
         }
     }
@@ -121,7 +125,7 @@ impl Setting {
     pub fn only_rearranges(&self) -> bool {
         match self {
             Self::Flag(_, flag) => REARRANGING_IR3_FLAGS.contains(&flag.as_str()),
-            Self::Variable(..) => false,
+            Self::Variable(..) | Self::Turnip => false,
             // A coordinate that passes through a register is rounded.
             Self::PassOff(name) => *name != Switch::TexPipeline.name(),
             _ => true,
@@ -135,6 +139,7 @@ impl fmt::Display for Setting {
             Self::Flag(variable, flag) => write!(f, "{variable}={flag}"),
             Self::ForceSpilling(count) => write!(f, "{FORCE_SPILLING}={count}"),
             Self::Variable(name, value) => write!(f, "{name}={value}"),
+            Self::Turnip => f.write_str(TURNIP),
             Self::PassOff(name) => write!(f, "{name}=off"),
             Self::CycleLimit(cycles) => write!(f, "cycle-limit={cycles}"),
             Self::Registers(count) => write!(f, "registers={count}"),
@@ -151,10 +156,13 @@ impl FromStr for Setting {
         if BARE_IR3_FLAGS.contains(&word) {
             return Ok(Self::ir3(word));
         }
+        if word == TURNIP {
+            return Ok(Self::Turnip);
+        }
         let unknown = || {
             format!(
                 "`{word}` is no setting; there are {}, {IR3_FLAGS}=FLAG, LIMA_DEBUG=FLAG, \
-                 {FORCE_SPILLING}=N, PASS=off and registers=N",
+                 {FORCE_SPILLING}=N, {TURNIP}, PASS=off and registers=N",
                 BARE_IR3_FLAGS.join(", ")
             )
         };
@@ -232,6 +240,11 @@ impl Settings {
             .map(|switch| Setting::PassOff(switch.name()));
         off.chain(options.register_limit.map(Setting::Registers))
             .collect()
+    }
+
+    /// Whether they choose turnip as the driver.
+    pub fn choose_turnip(&self) -> bool {
+        self.0.contains(&Setting::Turnip)
     }
 
     /// Each setting.

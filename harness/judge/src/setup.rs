@@ -119,12 +119,12 @@ impl Setup {
         let CompilerName::Mesa(mesa) = &self.compiler else {
             return Ok(None);
         };
-        let driver = Driver::new(
-            &Cache::of_user()?,
-            mesa,
-            Target::Emulated(self.gpu),
-            time_limit,
-        )?;
+        let target = if self.settings.choose_turnip() {
+            Target::Turnip(self.gpu)
+        } else {
+            Target::Emulated(self.gpu)
+        };
+        let driver = Driver::new(&Cache::of_user()?, mesa, target, time_limit)?;
         Ok(Some(self.settings.apply_to_driver(driver)))
     }
 }

@@ -1,6 +1,6 @@
 /* The bridge: preloaded in front of Mesa's no-op drm-shim, it shows the
  * driver's ioctls to shadersim and gives the shim shadersim's memory file.
- * It only copies bytes. src/kernel.rs gives them their meaning.
+ * It only copies bytes. src/kernel/ gives them their meaning.
  *
  * SHADERSIM_BRIDGE holds "KERNEL SOCKET MEMORY": "msm" or "lima", and two
  * inherited descriptors. Without those two, the process asks SHADERSIM_SERVER
@@ -20,6 +20,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "bridge.h"
@@ -31,7 +32,38 @@ enum {
     GET_PARAM = 0x40,
     LIMA_SUBMIT = 0x43,
     MSM_SUBMIT = 0x46,
+    SYNCOBJ_CREATE = 0xbf,
     SYNCOBJ_HANDLE_TO_FD = 0xc1,
+    SYNCOBJ_WAIT = 0xc3,
+    SYNCOBJ_RESET = 0xc4,
+    SYNCOBJ_SIGNAL = 0xc5,
+    SYNCOBJ_TIMELINE_WAIT = 0xca,
+    SYNCOBJ_QUERY = 0xcb,
+    SYNCOBJ_TRANSFER = 0xcc,
+    SYNCOBJ_TIMELINE_SIGNAL = 0xcd,
+    /* No ioctl: see report_lack. */
+    LACKS = 0x110,
+};
+/* In place of an error number, this leaves the answer to the shim. */
+enum { ASK_THE_SHIM = -1 };
+
+/* Where an ioctl's argument has the address and the length of one of its arrays. */
+static const struct array {
+    uint8_t number, address_at, count_at, element_size;
+} arrays[] = {
+    {MSM_SUBMIT, 16, 8, 16},            /* buffers */
+    {MSM_SUBMIT, 24, 12, 32},           /* commands */
+    {MSM_SUBMIT, 48, 60, 16},           /* sync objects to signal */
+    {LIMA_SUBMIT, 24, 12, 1},           /* frame */
+    {SYNCOBJ_WAIT, 0, 16, 4},           /* handles */
+    {SYNCOBJ_RESET, 0, 8, 4},           /* handles */
+    {SYNCOBJ_SIGNAL, 0, 8, 4},          /* handles */
+    {SYNCOBJ_TIMELINE_WAIT, 0, 24, 4},  /* handles */
+    {SYNCOBJ_TIMELINE_WAIT, 8, 24, 8},  /* points */
+    {SYNCOBJ_QUERY, 0, 16, 4},          /* handles */
+    {SYNCOBJ_QUERY, 8, 16, 8},          /* points, which the reply brings back */
+    {SYNCOBJ_TIMELINE_SIGNAL, 0, 16, 4}, /* handles */
+    {SYNCOBJ_TIMELINE_SIGNAL, 8, 16, 8}, /* points */
 };
 
 /* The leading members of the kernel's structures. */
@@ -40,15 +72,12 @@ struct msm_submit {
     uint64_t buffers, commands;
     int32_t fence_fd;
 };
-struct lima_submit {
-    uint32_t context, pipe, buffer_count, frame_size;
-    uint64_t buffers, frame;
-};
+
 struct syncobj_handle {
     uint32_t handle, flags;
     int32_t fd;
 };
-enum { MSM_BUFFER_SIZE = 16, MSM_COMMAND_SIZE = 32, MSM_FENCE_FD_OUT = 0x20000000 };
+enum { MSM_FENCE_FD_OUT = 0x20000000 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -156,39 +185,93 @@ static int signalled_fence(void)
     return eventfd(1, EFD_CLOEXEC);
 }
 
-static void forward(int device, unsigned long request, void *argument)
+static bool is_submit(unsigned number)
 {
-    struct header header = {_IOC_NR(request), (uint32_t)device, _IOC_NR(request) == GET_PARAM, {_IOC_SIZE(request)}};
-    uint64_t arrays[2] = {0, 0};
+    return number == (is_lima ? LIMA_SUBMIT : MSM_SUBMIT);
+}
 
-    if (header.number == GEM_CLOSE) {
-        /* shadersim empties the buffer, which must be done before its address is used again. */
-        header.wants_reply = server[0] != 0;
-    } else if (is_lima && header.number == LIMA_SUBMIT) {
-        const struct lima_submit *submit = argument;
-        header.wants_reply = true;
-        header.sizes[1] = submit->frame_size;
-        arrays[0] = submit->frame;
-    } else if (!is_lima && header.number == MSM_SUBMIT) {
-        struct msm_submit *submit = argument;
-        header.wants_reply = true;
-        header.sizes[1] = submit->buffer_count * MSM_BUFFER_SIZE;
-        header.sizes[2] = submit->command_count * MSM_COMMAND_SIZE;
-        arrays[0] = submit->buffers;
-        arrays[1] = submit->commands;
-        if (submit->flags & MSM_FENCE_FD_OUT)
-            submit->fence_fd = signalled_fence();
+/* Returns the reply's error number, or 0 if none is wanted. The socket must be ours. */
+static int forward(int device, unsigned long request, void *argument, bool wants_reply)
+{
+    struct header header = {_IOC_NR(request), (uint32_t)device, wants_reply, {_IOC_SIZE(request)}};
+    struct iovec parts[2 + ARRAYS] = {{&header, sizeof header}, {argument, header.sizes[0]}};
+    int count = 2;
+    bool has_arrays = is_submit(header.number) || header.number >= SYNCOBJ_CREATE;
+    for (size_t i = 0; has_arrays && i < sizeof arrays / sizeof *arrays; i++) {
+        const struct array *array = &arrays[i];
+        if (array->number != header.number || array->count_at >= header.sizes[0])
+            continue;
+        uint32_t length;
+        memcpy(&length, (char *)argument + array->count_at, sizeof length);
+        memcpy(&parts[count].iov_base, (char *)argument + array->address_at, sizeof(void *));
+        parts[count].iov_len = header.sizes[count - 1] = length * array->element_size;
+        count++;
     }
-
-    struct iovec parts[] = {
-        {&header, sizeof header},
-        {argument, header.sizes[0]},
-        {(void *)(uintptr_t)arrays[0], header.sizes[1]},
-        {(void *)(uintptr_t)arrays[1], header.sizes[2]},
-    };
-    stream_write(socket_fd, parts, 4);
-    if (header.wants_reply)
+    struct iovec points = parts[3];
+    stream_write(socket_fd, parts, count);
+    int32_t error = 0;
+    if (wants_reply) {
+        stream_read(socket_fd, &error, sizeof error);
         stream_read(socket_fd, argument, header.sizes[0]);
+        if (header.number == SYNCOBJ_QUERY)
+            stream_read(socket_fd, points.iov_base, points.iov_len);
+    }
+    return error;
+}
+
+void report_lack(const char *what)
+{
+    struct header header = {LACKS, 0, false, {0, (uint32_t)strlen(what)}};
+    struct iovec parts[] = {{&header, sizeof header}, {(void *)what, header.sizes[1]}};
+    stream_write(acquire_socket(), parts, 2);
+    release_socket();
+}
+
+/* Sleeps a little, unless the time of this wait for sync objects is up. */
+static bool waits_on(unsigned number, const char *argument)
+{
+    int64_t deadline;
+    memcpy(&deadline, argument + (number == SYNCOBJ_WAIT ? 8 : 16), sizeof deadline);
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    if ((int64_t)now.tv_sec * 1000000000 + now.tv_nsec >= deadline)
+        return false;
+    nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+    return true;
+}
+
+/* An ioctl that shadersim answers in the shim's place. */
+static int ask(int device, unsigned long request, void *argument)
+{
+    int error;
+    do {
+        acquire_socket();
+        error = forward(device, request, argument, true);
+        release_socket();
+    } while (error == ETIME && waits_on(_IOC_NR(request), argument));
+    return error;
+}
+
+/* An ioctl that the shim answers, and of which shadersim may have to hear. */
+static int ask_the_shim(int device, unsigned long request, void *argument)
+{
+    unsigned number = _IOC_NR(request);
+    /* Handles are reused, so shadersim must see the calls of all threads in
+     * the order in which the shim did. */
+    acquire_socket();
+    int result = shim_ioctl(device, request, argument);
+    int error = errno;
+    bool is_wanted = number == GEM_CLOSE || (number > GET_PARAM && number <= LIMA_SUBMIT) || is_submit(number);
+    /* shadersim empties a closed buffer, which must be done before its address is used again. */
+    bool wants_reply = is_submit(number) || (number == GEM_CLOSE && server[0] != 0);
+    if (result == 0 && is_wanted)
+        forward(device, request, argument, wants_reply);
+    release_socket();
+    struct msm_submit *submit = argument;
+    if (result == 0 && !is_lima && number == MSM_SUBMIT && submit->flags & MSM_FENCE_FD_OUT)
+        submit->fence_fd = signalled_fence();
+    errno = error;
+    return result;
 }
 
 int ioctl(int fd, unsigned long request, ...)
@@ -203,23 +286,18 @@ int ioctl(int fd, unsigned long request, ...)
         return shim_ioctl(fd, request, argument);
 
     unsigned number = _IOC_NR(request);
-    if (number == SYNCOBJ_HANDLE_TO_FD) {
+    bool is_sync = (number >= SYNCOBJ_CREATE && number <= SYNCOBJ_SIGNAL) ||
+                   (number >= SYNCOBJ_TIMELINE_WAIT && number <= SYNCOBJ_TIMELINE_SIGNAL);
+    int error = number == GET_PARAM || (is_sync && !is_lima) ? ask(fd, request, argument) : ASK_THE_SHIM;
+    if (number == SYNCOBJ_HANDLE_TO_FD && error <= 0) {
         ((struct syncobj_handle *)argument)->fd = signalled_fence();
         return 0;
     }
-
-    /* Handles are reused, so shadersim must see the calls of all threads in
-     * the order in which the shim did. */
-    acquire_socket();
-    int result = shim_ioctl(fd, request, argument);
-    int error = errno;
-    bool is_wanted = number == GEM_CLOSE || (number >= GET_PARAM && number <= LIMA_SUBMIT) ||
-                     (!is_lima && number == MSM_SUBMIT);
-    if (result == 0 && is_wanted)
-        forward(fd, request, argument);
-    release_socket();
-    errno = error;
-    return result;
+    if (error == ASK_THE_SHIM)
+        return ask_the_shim(fd, request, argument);
+    if (error != 0)
+        errno = error;
+    return error == 0 ? 0 : -1;
 }
 
 /* piglit looks GL's functions up in libGL and libGLES. If those are glvnd's

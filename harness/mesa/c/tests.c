@@ -35,6 +35,7 @@ static bool tell(enum note note, const char *first, const char *second, char obj
     struct iovec parts[] = {{&header, sizeof header}, {(void *)first, header.sizes[1]}, {(void *)second, header.sizes[2]}};
     int socket = acquire_socket();
     stream_write(socket, parts, 3);
+    stream_read(socket, &(int32_t){0}, sizeof(int32_t));
     stream_read(socket, objection, OBJECTION_SIZE);
     release_socket();
     return objection[0] != 0;

@@ -132,7 +132,7 @@ impl Backend for MesaBackend {
     ) -> std::result::Result<Observation, SetupError> {
         let observation = match workload {
             Workload::Compile(test) => match self.driver.target() {
-                Target::Emulated(gpu) => self.compiler.compile(gpu, test),
+                Target::Emulated(gpu) | Target::Turnip(gpu) => self.compiler.compile(gpu, test),
                 Target::Software(name) => {
                     Ok(Ending::Unsupported(format!("the machine code of {name}")).into())
                 }

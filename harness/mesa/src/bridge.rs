@@ -12,7 +12,7 @@ use shadersim::machine::{Image, Memory};
 use shadersim::{Fault, Gpu};
 use shadersim_backend::{Emulation, Observation};
 
-use crate::kernel::{Ioctl, Kernel};
+use crate::kernel::{Ioctl, Kernel, malformed};
 
 pub(crate) struct Bridge {
     /// Absent once the child has closed its end, or sent nonsense.
@@ -87,7 +87,7 @@ impl Bridge {
         // Dropping the socket ends a process that is still there.
         match Ioctl::read(socket).inspect_err(|_| self.socket = None) {
             Ok(ioctl) => Ok(Some(ioctl)),
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(malformed(error)),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(malformed()),
             Err(_) => Ok(None),
         }
     }
@@ -99,16 +99,18 @@ impl Bridge {
             let empty = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
             let _ = fallocate(&self.file, empty, freed.address, freed.size);
         }
-        match self.kernel.serve(ioctl).map_err(malformed)? {
-            Some(job) => self.run(&job),
-            None => Ok(()),
-        }
+        let Some(job) = self.kernel.serve(ioctl)? else {
+            return Ok(());
+        };
+        let outcome = self.run(&job);
+        self.kernel.finish_job();
+        outcome
     }
 
     /// Sends its argument back, if the process waits for that.
     pub(crate) fn reply(&mut self, ioctl: &Ioctl) {
         if let Some(socket) = self.socket.as_mut().filter(|_| ioctl.wants_reply)
-            && socket.get_mut().write_all(&ioctl.argument).is_err()
+            && socket.get_mut().write_all(&ioctl.reply()).is_err()
         {
             self.socket = None;
         }
@@ -159,8 +161,4 @@ impl Bridge {
     pub(crate) fn take_recording(&mut self) -> Option<Recording> {
         self.recorder.take()?.finish()
     }
-}
-
-fn malformed(error: io::Error) -> Fault {
-    Fault::unsupported(error.to_string())
 }

@@ -173,7 +173,7 @@ impl Client {
     pub fn start(driver: &Driver, emulation: Option<&Emulation>) -> Result<Self, Error> {
         let (socket, theirs) = UnixStream::pair().doing("make a socket")?;
         socket.set_nonblocking(true).doing("make a socket")?;
-        let mut command = driver.command(&driver.client_program())?;
+        let mut command = driver.command(&driver.client_program()?)?;
         // Games get away with this through Mesa's per-application settings, which shader-db turns
         // on too.
         command.env("allow_glsl_extension_directive_midshader", "true");

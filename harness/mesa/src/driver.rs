@@ -2,12 +2,13 @@
 //! program on it.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, io};
+use std::{env, fs};
 
+use shadersim::ir3::Profile;
 use shadersim::{Family, Gpu};
 use shadersim_backend::Ending;
 
@@ -18,21 +19,30 @@ use crate::error::{Context, Error, Result};
 use crate::helpers::{BRIDGE, Helpers};
 use crate::install::{NEWER_PIGLIT_NEEDS, piglit_roots};
 use crate::kernel;
-use crate::runtime::{Mesa, Runtime, folders_in};
+use crate::runtime::{Mesa, NO_DRIVERS, Runtime, folders_in};
 use crate::series::DriverKind;
 
 /// Rendering goes straight to linear surfaces in memory. The shaders stay as they are by default.
 /// `serialc` compiles on the calling thread, so that a message or a crash belongs to the case in
 /// hand.
 const FREEDRENO_FLAGS: &str = "sysmem,notile,nolrz,serialc";
+/// The same for turnip, which has no flag against tiling: see `c/vulkan.c`.
+const TURNIP_FLAGS: &str = "sysmem,noubwc,nolrz";
+/// Zink compiles on the calling thread too, and only the pipelines that draws use. Otherwise it
+/// would draw with whichever of two pipelines is ready, and no run would be like the last.
+const ZINK_FLAGS: &str = "nobgc,nopc,quiet";
+/// Tell Vulkan's loader which drivers there are. Older loaders know only the second.
+pub(crate) const VULKAN_DRIVERS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
 /// The shim never reuses an address, and a growable heap takes 32 MB of them for each context.
 const LIMA_FLAGS: &str = "nogrowheap";
 
 /// What a driver renders on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
-    /// A GPU that we emulate.
+    /// A GPU that we emulate, whose GL is its own driver's.
     Emulated(Gpu),
+    /// An Adreno that we emulate, whose GL is Zink on turnip.
+    Turnip(Gpu),
     /// Mesa's software driver of this name, such as `llvmpipe`.
     Software(&'static str),
 }
@@ -43,7 +53,16 @@ impl Target {
         match self {
             Self::Emulated(gpu) if gpu.family() == Family::Mali => DriverKind::Lima,
             Self::Emulated(_) => DriverKind::Freedreno,
+            Self::Turnip(_) => DriverKind::Turnip,
             Self::Software(_) => DriverKind::Software,
+        }
+    }
+
+    /// The GPU that we emulate for it.
+    pub fn gpu(self) -> Option<Gpu> {
+        match self {
+            Self::Emulated(gpu) | Self::Turnip(gpu) => Some(gpu),
+            Self::Software(_) => None,
         }
     }
 }
@@ -70,7 +89,11 @@ impl Driver {
         let runtime = Runtime::find(cache, mesa, target.driver())?;
         let helpers = Helpers::build(cache, runtime.arch)?;
         let piglit_roots = piglit_roots(cache, runtime.arch);
-        let driver = Self {
+        let vulkan_drivers = match runtime.turnip {
+            Some(_) => helpers.vulkan_manifest(),
+            None => NO_DRIVERS.into(),
+        };
+        let mut driver = Self {
             plain_names: runtime.plain_names(cache)?,
             flags: BTreeMap::new(),
             target,
@@ -84,12 +107,12 @@ impl Driver {
         .with_variable("EGL_PLATFORM", "surfaceless")
         .with_variable("PIGLIT_PLATFORM", "surfaceless_egl")
         .with_variable("PIGLIT_NO_WINDOW", "1");
+        for name in VULKAN_DRIVERS {
+            driver = driver.with_variable(name, &vulkan_drivers.to_string_lossy());
+        }
         Ok(match target {
-            Target::Emulated(gpu) => match gpu.family() {
-                Family::Adreno(profile) => driver
-                    .with_variable("MESA_LOADER_DRIVER_OVERRIDE", "msm")
-                    .with_variable("FD_GPU_ID", &kernel::shim_model(profile).to_string())
-                    .with_flags("FD_MESA_DEBUG", FREEDRENO_FLAGS),
+            Target::Emulated(gpu) | Target::Turnip(gpu) => match gpu.family() {
+                Family::Adreno(profile) => driver.for_adreno(profile),
                 Family::Mali => driver
                     .with_variable("MESA_LOADER_DRIVER_OVERRIDE", "lima")
                     .with_flags("LIMA_DEBUG", LIMA_FLAGS),
@@ -98,6 +121,20 @@ impl Driver {
                 .with_variable("LIBGL_ALWAYS_SOFTWARE", "1")
                 .with_variable("GALLIUM_DRIVER", name),
         })
+    }
+
+    fn for_adreno(self, profile: &Profile) -> Self {
+        let driver = self
+            .with_variable("FD_GPU_ID", &kernel::shim_model(profile).to_string())
+            .with_flags("TU_DEBUG", TURNIP_FLAGS);
+        match driver.target {
+            Target::Turnip(_) => driver
+                .with_variable("MESA_LOADER_DRIVER_OVERRIDE", "zink")
+                .with_flags("ZINK_DEBUG", ZINK_FLAGS),
+            _ => driver
+                .with_variable("MESA_LOADER_DRIVER_OVERRIDE", "msm")
+                .with_flags("FD_MESA_DEBUG", FREEDRENO_FLAGS),
+        }
     }
 
     /// Sets one of Mesa's variables, in place of the user's value.
@@ -153,15 +190,36 @@ impl Driver {
         if !self.runtime.is_own {
             return Ok(self.runtime.version.clone());
         }
-        let library = self.library();
-        let mut reader = flate2::CrcReader::new(File::open(library).at("open", library)?);
-        io::copy(&mut reader, &mut io::sink()).at("read", library)?;
-        Ok(format!("{:08x}", reader.crc().sum()))
+        let mut sum = flate2::Crc::new();
+        for library in self.libraries() {
+            sum.update(&fs::read(library).at("read", library)?);
+        }
+        Ok(format!("{:08x}", sum.sum()))
     }
 
-    /// The file that holds Mesa's compilers.
-    pub(crate) fn library(&self) -> &Path {
-        &self.runtime.library
+    /// The files that hold its compilers.
+    pub(crate) fn libraries(&self) -> impl Iterator<Item = &PathBuf> {
+        let is_turnip = self.target.driver() == DriverKind::Turnip;
+        let turnip = self.runtime.turnip.as_ref().filter(|_| is_turnip);
+        self.runtime.gallium.iter().chain(turnip)
+    }
+
+    /// Fails unless Vulkan programs can run on it.
+    pub(crate) fn require_vulkan(&self) -> Result<()> {
+        if self.runtime.turnip.is_some() {
+            return Ok(());
+        }
+        let remedy = if !self.target.driver().is_for_adreno() {
+            "only an Adreno has one"
+        } else if self.runtime.is_own {
+            "configure Mesa with -Dvulkan-drivers=freedreno"
+        } else {
+            "run `shadersim mesa install` for its series again"
+        };
+        Err(Error::Setup(format!(
+            "{} has no Vulkan driver; {remedy}",
+            self.description()
+        )))
     }
 
     /// The variables that are set for it, besides those that it inherits.
@@ -169,8 +227,12 @@ impl Driver {
         self.variables.iter()
     }
 
-    /// Fails if no GL context can be made on it.
+    /// Fails if it has GL, and no context can be made on it.
     pub fn try_out(&self) -> Result<()> {
+        // Such a build still serves for pipelines, and GLSL gets its own error.
+        if self.runtime.turnip.is_some() && self.require_gl().is_err() {
+            return Ok(());
+        }
         let mut client = Client::start(self, None)?;
         match ending_of(client.new_context(Api::Es))? {
             Ending::Finished => Ok(()),
@@ -185,13 +247,19 @@ impl Driver {
         self.runtime.arch
     }
 
-    pub(crate) fn client_program(&self) -> PathBuf {
-        self.helpers.client()
+    fn require_gl(&self) -> Result<()> {
+        self.runtime.require_gl(self.target.driver())
+    }
+
+    pub(crate) fn client_program(&self) -> Result<PathBuf> {
+        self.require_gl()?;
+        Ok(self.helpers.client())
     }
 
     /// One of piglit's programs: from the user's own build if piglit's variable names one for this
     /// architecture, else Debian's.
     pub(crate) fn piglit_program(&self, name: &str) -> Result<PathBuf> {
+        self.require_gl()?;
         let own = env::var_os("PIGLIT_BUILD_DIR").map(PathBuf::from);
         if let Some(folder) = own
             .as_ref()

@@ -10,7 +10,7 @@ use std::path::Path;
 use aho_corasick::AhoCorasick;
 use walkdir::WalkDir;
 
-use crate::driver::Driver;
+use crate::driver::{Driver, VULKAN_DRIVERS};
 use crate::error::{Context, Result};
 
 /// Mesa's own variables have longer names. `_` and `PWD` would be found in any library.
@@ -21,8 +21,10 @@ impl Driver {
     /// library, for the variables that Mesa may read, and for the files that they name. The folder
     /// of the build has no part in it.
     pub fn fingerprint(&self) -> Result<blake3::Hash> {
-        let path = self.library();
-        let library = fs::read(path).at("read", path)?;
+        let mut library = Vec::new();
+        for path in self.libraries() {
+            library.extend(fs::read(path).at("read", path)?);
+        }
         let mut digest = blake3::Hasher::new();
         digest.update(&library);
 
@@ -31,6 +33,8 @@ impl Driver {
             self.variables()
                 .map(|(name, value)| (name.into(), value.into())),
         );
+        // These name a file of ours in the cache.
+        variables.retain(|name, _| VULKAN_DRIVERS.iter().all(|own| name != own));
         for (name, value) in variables {
             digest.update(format!("{name:?}={value:?}").as_bytes());
             if name.as_encoded_bytes().ends_with(b"_PATH") && name != "LD_LIBRARY_PATH" {

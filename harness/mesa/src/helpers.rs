@@ -12,7 +12,7 @@ use crate::cache::Cache;
 use crate::error::{Context, Result};
 use crate::tool;
 
-const SOURCES: [(&str, &str); 9] = [
+const SOURCES: &[(&str, &str)] = &[
     ("bridge.c", include_str!("../c/bridge.c")),
     ("bridge.h", include_str!("../c/bridge.h")),
     ("client.c", include_str!("../c/client.c")),
@@ -22,6 +22,8 @@ const SOURCES: [(&str, &str); 9] = [
     ("server.h", include_str!("../c/server.h")),
     ("stream.h", include_str!("../c/stream.h")),
     ("tests.c", include_str!("../c/tests.c")),
+    ("vulkan.c", include_str!("../c/vulkan.c")),
+    (VULKAN_MANIFEST, include_str!("../c/vulkan.json")),
 ];
 
 /// The bridge's file name.
@@ -30,11 +32,12 @@ pub(crate) const BRIDGE: &str = "libshadersim_bridge.so";
 pub(crate) const LAUNCH: &str = "libshadersim_launch.so";
 const CLIENT: &str = "shadersim-client";
 const KEEPER: &str = "shadersim-keeper";
+const VULKAN_MANIFEST: &str = "vulkan.json";
 
 /// What the compiler is told for each product.
 const TARGETS: [&[&str]; 4] = [
     &[
-        "-shared", "-fPIC", "bridge.c", "divide.c", "tests.c", "-o", BRIDGE,
+        "-shared", "-fPIC", "bridge.c", "divide.c", "tests.c", "vulkan.c", "-o", BRIDGE,
     ],
     &["-shared", "-fPIC", "launch.c", "-o", LAUNCH],
     &["client.c", "-o", CLIENT],
@@ -71,6 +74,11 @@ impl Helpers {
             },
         )?;
         Ok(Self { folder })
+    }
+
+    /// The file that names the bridge to Vulkan's loader as a driver.
+    pub(crate) fn vulkan_manifest(&self) -> PathBuf {
+        self.folder.join(VULKAN_MANIFEST)
     }
 
     pub(crate) fn keeper(&self) -> PathBuf {

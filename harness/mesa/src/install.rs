@@ -44,6 +44,13 @@ const CLIENT_PACKAGES: [&str; 6] = [
     "libxcb-dri2-0",
 ];
 
+/// turnip and lavapipe, and the loader. They have a cache entry of their own, which holds only what
+/// that of the GL drivers lacks.
+const VULKAN_DRIVERS: &str = "mesa-vulkan-drivers";
+const VULKAN_LOADER: &str = "libvulkan1";
+/// The file of turnip.
+pub(crate) const TURNIP: &str = "libvulkan_freedreno.so";
+
 /// The piglit whose tests the docs' figures, and the lists of tests that pass on real boards, are
 /// for. Its runner also serves a user's own Mesa on a machine whose C library is too old for the
 /// newer one.
@@ -98,33 +105,25 @@ pub struct Installed {
     pub version: String,
     /// The root of its unpacked packages.
     pub root: PathBuf,
+    /// The root of the Vulkan packages, and their exact version, if they are installed.
+    pub vulkan: Option<(PathBuf, String)>,
 }
 
 impl Installed {
     /// The build of a series for one architecture, if the cache has it.
     pub fn find(cache: &Cache, series: Series, arch: Arch) -> Result<Option<Self>> {
         let root = cache.path(&series.cache_entry(arch));
-        if !root.is_dir() {
+        let Some(version) = version_in(&root, series)? else {
             return Ok(None);
-        }
-        let manifest = fs::read(root.join(MANIFEST))
-            .ok()
-            .and_then(|text| serde_json::from_slice(&text).ok());
-        match manifest {
-            Some(Manifest {
-                format: MANIFEST_FORMAT,
-                version,
-            }) => Ok(Some(Self {
-                series,
-                arch,
-                version,
-                root,
-            })),
-            _ => Err(Error::Setup(format!(
-                "{} is damaged; delete it and install Mesa {series} again",
-                root.display()
-            ))),
-        }
+        };
+        let vulkan = cache.path(&series.vulkan_cache_entry(arch));
+        Ok(Some(Self {
+            series,
+            arch,
+            version,
+            root,
+            vulkan: version_in(&vulkan, series)?.map(|version| (vulkan, version)),
+        }))
     }
 
     /// Every build in the cache, from the oldest series on.
@@ -152,10 +151,52 @@ impl Installed {
 
     fn has(&self, driver: DriverKind) -> bool {
         let folder = self.root.join(self.arch.library_folder());
-        driver
+        let has_shim = driver
             .shim()
-            .map_or(self.arch == Arch::HOST, |shim| folder.join(shim).exists())
+            .map_or(self.arch == Arch::HOST, |shim| folder.join(shim).exists());
+        has_shim && (driver != DriverKind::Turnip || self.turnip().is_some())
     }
+
+    /// The folders of its libraries.
+    pub(crate) fn library_folders(&self) -> Vec<PathBuf> {
+        let vulkan = self.vulkan.as_ref().map(|(root, _)| root);
+        let roots = [&self.root].into_iter().chain(vulkan);
+        Vec::from_iter(roots.map(|root| root.join(self.arch.library_folder())))
+    }
+
+    /// The file of turnip, if it is installed.
+    pub(crate) fn turnip(&self) -> Option<PathBuf> {
+        let (root, _) = self.vulkan.as_ref()?;
+        Some(root.join(self.arch.library_folder()).join(TURNIP)).filter(|file| file.exists())
+    }
+}
+
+/// The version that an entry's manifest gives, if the entry is there.
+fn version_in(root: &Path, series: Series) -> Result<Option<String>> {
+    if !root.is_dir() {
+        return Ok(None);
+    }
+    let manifest = fs::read(root.join(MANIFEST))
+        .ok()
+        .and_then(|text| serde_json::from_slice(&text).ok());
+    match manifest {
+        Some(Manifest {
+            format: MANIFEST_FORMAT,
+            version,
+        }) => Ok(Some(version)),
+        _ => Err(Error::Setup(format!(
+            "{} is damaged; delete it and install Mesa {series} again",
+            root.display()
+        ))),
+    }
+}
+
+fn write_manifest(root: &Path, version: String) -> Result<()> {
+    let manifest = serde_json::to_vec(&Manifest {
+        format: MANIFEST_FORMAT,
+        version,
+    });
+    fs::write(root.join(MANIFEST), manifest.doing("write the manifest")?).at("write in", root)
 }
 
 /// The roots of the piglit packages in the cache, whether or not they are there. The newer comes
@@ -188,6 +229,17 @@ pub fn install(
     mirror: &dyn Fn() -> Result<Mirror>,
     progress: &dyn Fn(&str),
 ) -> Result<Installed> {
+    if driver == DriverKind::Turnip {
+        let gl = install(cache, series, DriverKind::Freedreno, mirror, progress)?;
+        cache.get_or_make(&series.vulkan_cache_entry(gl.arch), |root| {
+            progress(&format!(
+                "fetching the Vulkan drivers of Mesa {series} for {}",
+                gl.arch.name()
+            ));
+            unpack_vulkan(root, &gl, &mirror()?)
+        })?;
+        return Ok(Installed::find(cache, series, gl.arch)?.unwrap_or(gl));
+    }
     let fetch = |arch: Arch| {
         // The quick checks come before the downloads.
         arch.emulator()?;
@@ -272,11 +324,24 @@ fn unpack_mesa(root: &Path, series: Series, arch: Arch, mirror: &Mirror) -> Resu
         unpack(&package, root, &[])?;
     }
     apt.remove()?;
-    let manifest = serde_json::to_vec(&Manifest {
-        format: MANIFEST_FORMAT,
-        version,
-    });
-    fs::write(root.join(MANIFEST), manifest.doing("write the manifest")?).at("write in", root)
+    write_manifest(root, version)
+}
+
+fn unpack_vulkan(root: &Path, gl: &Installed, mirror: &Mirror) -> Result<()> {
+    let (apt, suite, version) = find_suite(root, gl.series, gl.arch, mirror)?;
+    let packages = [format!("{VULKAN_DRIVERS}={version}"), VULKAN_LOADER.into()];
+    for package in apt.download_with_dependencies(suite, &packages)? {
+        let file = package.file_name().unwrap_or_default().to_string_lossy();
+        let name = file.split('_').next().unwrap_or_default();
+        // Every package has such a folder, or a link of that name.
+        let is_there = gl.root.join("usr/share/doc").join(name).symlink_metadata();
+        let is_library = name.starts_with("lib") && !name.starts_with("libpython");
+        if name == VULKAN_DRIVERS || is_library && is_there.is_err() {
+            unpack(&package, root, &[])?;
+        }
+    }
+    apt.remove()?;
+    write_manifest(root, version)
 }
 
 fn unpack_piglit(

@@ -13,7 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::arch::Arch;
 use crate::cache::Cache;
 use crate::error::{Context, Error, Result};
-use crate::install::Installed;
+use crate::install::{Installed, TURNIP};
 use crate::series::{DriverKind, Series};
 use crate::tool;
 
@@ -27,6 +27,13 @@ pub(crate) const GL_LIBRARIES: [&str; 5] = [
     "libGLESv1_CM.so.1",
     "libGLESv2.so.2",
 ];
+
+/// The one through which they reach Vulkan.
+pub(crate) const VULKAN_LIBRARY: &str = "libvulkan.so.1";
+/// Tells glvnd which drivers there are.
+pub(crate) const GL_VENDORS: &str = "__EGL_VENDOR_LIBRARY_FILENAMES";
+/// In place of a list of drivers' files, this names none.
+pub(crate) const NO_DRIVERS: &str = "/dev/null";
 
 /// Which Mesa to use: the part of `--compiler` after `mesa:`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,8 +80,10 @@ pub(crate) struct Runtime {
     pub(crate) arch: Arch,
     /// The exact version where it is known, and otherwise the folder.
     pub(crate) version: String,
-    /// The library that holds the compilers.
-    pub(crate) library: PathBuf,
+    /// The library of the GL drivers. A user's build may have turnip alone.
+    pub(crate) gallium: Option<PathBuf>,
+    /// The library of turnip, if the build has it and the GPU is an Adreno.
+    pub(crate) turnip: Option<PathBuf>,
     /// Whether it is a build of the user's own.
     pub(crate) is_own: bool,
     pub(crate) emulator: Option<PathBuf>,
@@ -88,7 +97,7 @@ impl Runtime {
     pub(crate) fn find(cache: &Cache, mesa: &Mesa, driver: DriverKind) -> Result<Self> {
         match mesa {
             Mesa::Series(series) => match Installed::for_driver(cache, *series, driver)? {
-                Some(installed) => Self::installed(installed),
+                Some(installed) => Self::installed(&installed, driver),
                 None => Err(Error::Setup(format!(
                     "Mesa {series} with {} is not installed; run: shadersim mesa install {series}",
                     driver.name()
@@ -100,22 +109,15 @@ impl Runtime {
         }
     }
 
-    fn installed(
-        Installed {
-            arch,
-            version,
-            root,
-            ..
-        }: Installed,
-    ) -> Result<Self> {
+    fn installed(build: &Installed, driver: DriverKind) -> Result<Self> {
+        let Installed { arch, root, .. } = build;
         let variables = vec![
             (
-                "__EGL_VENDOR_LIBRARY_FILENAMES",
+                GL_VENDORS,
                 root.join("usr/share/glvnd/egl_vendor.d/50_mesa.json"),
             ),
             ("DRIRC_CONFIGDIR", root.join("usr/share/drirc.d")),
         ];
-        let loader = arch.loader_in(&root);
         let folder = root.join(arch.library_folder());
         let is_gallium = |entry: &DirEntry| {
             entry
@@ -127,14 +129,19 @@ impl Runtime {
         let library = entries
             .find(is_gallium)
             .map_or_else(|| folder.join("libgallium.so"), DirEntry::into_path);
+        let version = match &build.vulkan {
+            Some((_, version)) if driver == DriverKind::Turnip => version,
+            _ => &build.version,
+        };
         Ok(Self {
-            arch,
-            version,
-            library,
+            arch: *arch,
+            version: version.clone(),
+            gallium: Some(library),
+            turnip: build.turnip().filter(|_| driver.is_for_adreno()),
             is_own: false,
             emulator: arch.emulator()?,
-            loader,
-            library_folders: vec![folder],
+            loader: arch.loader_in(root),
+            library_folders: build.library_folders(),
             variables,
         })
     }
@@ -147,75 +154,113 @@ impl Runtime {
                 .iter()
                 .find(|path| path.file_name().is_some_and(has_prefix))
         };
-        let lacks = |what: &str, option: &str| {
-            Error::Setup(format!(
-                "{} has no {what}; configure Mesa with {option}",
-                folder.display()
-            ))
-        };
+        let lacks = |what: &str, option: &str| lack(&folder.display(), what, option);
 
-        let first_gallium = find("libgallium").ok_or_else(|| {
-            lacks(
-                "libgallium",
-                &format!("-Dgallium-drivers={}", driver.name()),
-            )
-        })?;
-        let egl = find("libEGL_mesa.so.0")
-            .or_else(|| find("libEGL.so.1"))
-            .ok_or_else(|| lacks("libEGL", "-Degl=enabled"))?;
-        let gallium = gallium_of(egl, &files).unwrap_or(first_gallium);
+        let turnip = find(TURNIP).filter(|_| driver.is_for_adreno());
+        if driver == DriverKind::Turnip && turnip.is_none() {
+            return Err(lacks("turnip", "-Dvulkan-drivers=freedreno"));
+        }
+        let egl = find("libEGL_mesa.so.0").or_else(|| find("libEGL.so.1"));
+        let any_gallium = find("libgallium");
+        let gallium = egl.and_then(|egl| gallium_of(egl, &files).or(any_gallium));
+        let entry = match (egl.filter(|_| gallium.is_some()), turnip) {
+            (_, Some(turnip)) if driver == DriverKind::Turnip => turnip,
+            (Some(entry), _) | (None, Some(entry)) => entry,
+            (None, None) if any_gallium.is_some() => return Err(lacks("libEGL", "-Degl=enabled")),
+            (None, None) => {
+                let option = format!("-Dgallium-drivers={}", driver.name());
+                return Err(lacks("libgallium", &option));
+            }
+        };
         let shim = driver
             .shim()
-            .map(|shim| find(&shim).ok_or_else(|| lacks(&shim, "-Dtools=drm-shim")))
+            .map(|shim| find(shim).ok_or_else(|| lacks(shim, "-Dtools=drm-shim")))
             .transpose()?;
-        let arch = Arch::of_file(gallium)
-            .ok_or_else(|| lacks("amd64 or arm64 libgallium", "one of those targets"))?;
+        let arch = Arch::of_file(gallium.unwrap_or(entry))
+            .ok_or_else(|| lacks("amd64 or arm64 driver", "one of those targets"))?;
 
         let optional = ["libgbm.so", "libglapi.so", "libGL.so", "libGLESv2.so"].map(find);
-        let libraries = [Some(gallium), Some(egl), shim].into_iter().chain(optional);
+        let libraries = [gallium, egl, turnip, shim].into_iter().chain(optional);
         let mut library_folders: Vec<_> = libraries
             .filter_map(|path| Some(path?.parent()?.to_owned()))
             .collect();
         library_folders.dedup();
-        let variables =
-            find("50_mesa.json").map(|path| ("__EGL_VENDOR_LIBRARY_FILENAMES", path.clone()));
+        let vendors = match gallium {
+            Some(_) => find("50_mesa.json").cloned(),
+            None => Some(NO_DRIVERS.into()),
+        };
         let own_loader = arch
             .system_loader()
             .file_name()
             .and_then(|name| find(name.to_str()?));
-        let mut runtime = Self {
+        let runtime = Self {
             arch,
             version: folder.display().to_string(),
-            library: gallium.clone(),
+            gallium: gallium.cloned(),
+            turnip: turnip.cloned(),
             is_own: true,
             emulator: arch.emulator()?,
             loader: own_loader
                 .map_or(arch.system_loader(), PathBuf::as_path)
                 .to_owned(),
             library_folders,
-            variables: variables.into_iter().collect(),
+            variables: Vec::from_iter(vendors.map(|file| (GL_VENDORS, file))),
         };
-        let Err(complaint) = runtime.can_load(egl) else {
-            return Ok(runtime);
-        };
+        runtime.able_to_load(cache, entry, driver)
+    }
 
-        // It was built on another system. Debian's libraries in the cache may serve it.
+    /// The same, with Debian's libraries from the cache if those of the machine do not serve.
+    fn able_to_load(mut self, cache: &Cache, entry: &Path, driver: DriverKind) -> Result<Self> {
+        let loads = |runtime: &Self| {
+            runtime.can_load(entry)?;
+            if driver == DriverKind::Turnip && runtime.find_library(VULKAN_LIBRARY).is_none() {
+                return Err(Error::Setup(format!(
+                    "{VULKAN_LIBRARY} is missing; install the package libvulkan1"
+                )));
+            }
+            Ok(())
+        };
+        let Err(complaint) = loads(&self) else {
+            return Ok(self);
+        };
         let debian = Installed::all(cache)?
             .into_iter()
-            .rfind(|installed| installed.arch == arch);
-        if let Some(Installed { root, .. }) = debian {
-            runtime.loader = arch.loader_in(&root);
-            runtime
-                .library_folders
-                .push(root.join(arch.library_folder()));
-            if runtime.can_load(egl).is_ok() {
-                return Ok(runtime);
+            .rfind(|installed| installed.arch == self.arch);
+        if let Some(debian) = debian {
+            self.loader = self.arch.loader_in(&debian.root);
+            self.library_folders.extend(debian.library_folders());
+            if loads(&self).is_ok() {
+                return Ok(self);
             }
         }
         Err(Error::Setup(format!(
             "{} cannot be loaded on this machine: {complaint}",
-            egl.display()
+            entry.display()
         )))
+    }
+
+    /// Fails unless GL programs can run on a driver of this build.
+    pub(crate) fn require_gl(&self, driver: DriverKind) -> Result<()> {
+        let has_zink = |gallium: &Path| {
+            let bytes = std::fs::read(gallium).unwrap_or_default();
+            memchr::memmem::find(&bytes, b"ZINK_DEBUG").is_some()
+        };
+        let name = match (driver, &self.gallium) {
+            (DriverKind::Turnip, Some(gallium)) if self.is_own && !has_zink(gallium) => "zink",
+            (_, Some(_)) => return Ok(()),
+            (DriverKind::Turnip, None) => "zink",
+            (_, None) => driver.name(),
+        };
+        let options = format!("-Dgallium-drivers={name} -Degl=enabled");
+        Err(lack(&self.version, &format!("{name} for GL"), &options))
+    }
+
+    fn find_library(&self, name: &str) -> Option<PathBuf> {
+        let system = Path::new("/").join(self.arch.library_folder());
+        let folders = self.library_folders.iter().chain([&system]);
+        folders
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file())
     }
 
     fn can_load(&self, library: &Path) -> Result<()> {
@@ -233,17 +278,11 @@ impl Runtime {
         library.is_ok_and(|bytes| memchr::memmem::find(&bytes, version.as_bytes()).is_some())
     }
 
-    /// A folder in which GL's libraries have their names without a version. Programs open them so,
+    /// A folder in which the API's libraries have their names without a version. Programs open them so,
     /// but only Debian's packages for developers have those names.
     pub(crate) fn plain_names(&self, cache: &Cache) -> Result<PathBuf> {
-        let system = Path::new("/").join(self.arch.library_folder());
-        let find = |name| {
-            let folders = self.library_folders.iter().chain([&system]);
-            folders
-                .map(|folder| folder.join(name))
-                .find(|path| path.is_file())
-        };
-        let libraries = Vec::from_iter(GL_LIBRARIES.into_iter().filter_map(find));
+        let names = GL_LIBRARIES.into_iter().chain([VULKAN_LIBRARY]);
+        let libraries = Vec::from_iter(names.filter_map(|name| self.find_library(name)));
         let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&libraries);
         cache.get_or_make(&format!("names-{digest:016x}"), |folder| {
             for library in &libraries {
@@ -272,6 +311,12 @@ impl Runtime {
             .envs(self.variables.iter().cloned());
         Ok(command)
     }
+}
+
+fn lack(build: &dyn fmt::Display, what: &str, option: &str) -> Error {
+    Error::Setup(format!(
+        "{build} has no {what}; configure Mesa with {option}"
+    ))
 }
 
 /// The folders that a variable such as `LD_LIBRARY_PATH` names.

@@ -4,11 +4,13 @@ use std::fmt;
 
 use crate::arch::Arch;
 
-/// One of Mesa's GL drivers.
+/// One of Mesa's drivers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DriverKind {
-    /// For Adreno.
+    /// GL for Adreno.
     Freedreno,
+    /// Vulkan for Adreno, and GL through Zink on top of that.
+    Turnip,
     /// For Mali-400.
     Lima,
     /// llvmpipe and softpipe.
@@ -17,20 +19,30 @@ pub enum DriverKind {
 
 impl DriverKind {
     /// Every driver.
-    pub const ALL: [Self; 3] = [Self::Freedreno, Self::Lima, Self::Software];
+    pub const ALL: [Self; 4] = [Self::Freedreno, Self::Turnip, Self::Lima, Self::Software];
 
     /// Mesa's name for it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Freedreno => "freedreno",
+            Self::Turnip => "turnip",
             Self::Lima => "lima",
             Self::Software => "llvmpipe",
         }
     }
 
+    /// Whether it is one of the two for Adreno.
+    pub fn is_for_adreno(self) -> bool {
+        matches!(self, Self::Freedreno | Self::Turnip)
+    }
+
     /// The library that stands in for its kernel driver.
-    pub(crate) fn shim(self) -> Option<String> {
-        (self != Self::Software).then(|| format!("lib{}_noop_drm_shim.so", self.name()))
+    pub(crate) fn shim(self) -> Option<&'static str> {
+        match self {
+            Self::Freedreno | Self::Turnip => Some("libfreedreno_noop_drm_shim.so"),
+            Self::Lima => Some("liblima_noop_drm_shim.so"),
+            Self::Software => None,
+        }
     }
 }
 
@@ -67,7 +79,11 @@ impl Series {
         format!("mesa-{self}-{}", arch.name())
     }
 
-    /// The series of such an entry.
+    pub(crate) fn vulkan_cache_entry(self, arch: Arch) -> String {
+        format!("vulkan-{self}-{}", arch.name())
+    }
+
+    /// The series of an entry that [`Self::cache_entry`] names.
     pub(crate) fn of_cache_entry(entry: &str) -> Option<Self> {
         Self::named(entry.strip_prefix("mesa-")?.split_once('-')?.0)
     }

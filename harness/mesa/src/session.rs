@@ -15,7 +15,7 @@ use shadersim::gpu::Device;
 use shadersim_backend::{Emulation, Observation};
 
 use crate::bridge::Bridge;
-use crate::driver::{Driver, Target};
+use crate::driver::Driver;
 use crate::error::{Context, Result};
 use crate::kernel;
 use crate::lines::Lines;
@@ -77,7 +77,7 @@ impl Session {
         command.process_group(0);
         let mut inherited = Vec::from_iter(inherited);
         let mut bridge = None;
-        if let Target::Emulated(gpu) = driver.target() {
+        if let Some(gpu) = driver.target().gpu() {
             let (socket, their_socket) = UnixStream::pair().doing("make a socket")?;
             let (ours, memory) =
                 Bridge::new(BufReader::new(socket), gpu, driver.description(), emulation)

@@ -16,10 +16,10 @@ use shadersim_input::{GpuRequest, Hints, InputPath};
 use shadersim_judge::batch::CompareOptions;
 use shadersim_judge::compare::{Change, Memory};
 use shadersim_judge::evidence::DEFAULT_FOLDER;
-use shadersim_judge::{Exit, Failure, Oracle, Request, Result, Spec, Verdict};
+use shadersim_judge::{Exit, Failure, Oracle, Request, Result, Setting, Spec, Verdict};
 
 use super::fuzz::check_shard;
-use crate::arguments::{ExecutionOptions, WorkOptions, parse_seconds, parse_stage};
+use crate::arguments::{DriverOption, ExecutionOptions, WorkOptions, parse_seconds, parse_stage};
 use crate::output::patch::{PatchOptions, PatchReporter};
 use crate::output::{CampaignProgress, print_log_above, progress_bar, tell};
 
@@ -43,6 +43,8 @@ pub struct Compare {
     /// assumed
     #[arg(long = "gpu", value_name = "GPU", value_delimiter = ',')]
     gpus: Vec<GpuRequest>,
+    #[command(flatten)]
+    driver: DriverOption,
     /// Also compare generated programs for this long, which the GPUs share
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     fuzz: Option<Duration>,
@@ -132,7 +134,10 @@ impl Compare {
     /// Reads a SPEC, and starts its compiler once on each GPU.
     fn load(&self, side: &str, text: &str, gpus: &[GpuRequest]) -> Result<Spec> {
         let refusal = |why: &dyn Display| Failure::Usage(format!("{side}: {why}"));
-        let spec: Spec = text.parse().map_err(|why| refusal(&why))?;
+        let mut spec: Spec = text.parse().map_err(|why| refusal(&why))?;
+        if self.driver.is_turnip() == Some(true) {
+            spec.settings = spec.settings.and(&[Setting::Turnip].into_iter().collect());
+        }
         let named = Vec::from_iter(gpus.iter().filter_map(|request| request.named().ok()?));
         let try_out = |gpu: Gpu| {
             spec.on(gpu)
@@ -206,6 +211,7 @@ impl Compare {
             compiler: Some(named.map_or(after.clone(), |gpu| Spec::from(&after.on(gpu)))),
             passes: Vec::new(),
             register_limit: None,
+            turnip: None,
             time_limit: self.timeout,
             emulation: Emulation {
                 options: self.execution.run_options(),

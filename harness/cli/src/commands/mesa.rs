@@ -11,7 +11,7 @@ use crate::output::tell;
 
 #[derive(Subcommand)]
 pub enum Mesa {
-    /// Unpack a series of Mesa, and piglit, from Debian's packages. No root is needed
+    /// Unpack a series of Mesa, with turnip, and piglit, from Debian's packages. No root is needed
     #[command(mut_arg("name", |gpu| gpu.help("Install only what this GPU needs")))]
     Install {
         /// Any series that one of Debian's suites has, such as 26.1
@@ -42,14 +42,16 @@ impl Mesa {
         {
             let mirror = mirror.as_deref().map(Mirror::new).transpose()?;
             let mirror = || mirror.clone().map_or_else(Mirror::of_machine, Ok);
-            let wanted = gpu
+            let is_adreno = gpu
                 .request()
                 .named()?
-                .map(|gpu| Target::Emulated(gpu).driver());
-            for driver in DriverKind::ALL
-                .into_iter()
-                .filter(|&driver| wanted.is_none_or(|wanted| wanted == driver))
-            {
+                .map(|gpu| Target::Emulated(gpu).driver().is_for_adreno());
+            let is_wanted = |driver: &DriverKind| match is_adreno {
+                Some(true) => driver.is_for_adreno(),
+                Some(false) => *driver == DriverKind::Lima,
+                None => true,
+            };
+            for driver in DriverKind::ALL.into_iter().filter(is_wanted) {
                 shadersim_mesa::install(&cache, series, driver, &mirror, &|step| {
                     tell(format_args!("{step}"));
                 })?;
@@ -73,7 +75,8 @@ fn list(cache: &Cache) -> Result<Exit> {
             .into_iter()
             .filter(is_served)
             .map(|driver| match driver {
-                DriverKind::Freedreno => "a3xx to a7xx",
+                DriverKind::Freedreno => "a3xx to a8xx",
+                DriverKind::Turnip => "turnip",
                 DriverKind::Lima => "mali400",
                 DriverKind::Software => "llvmpipe",
             });
@@ -83,10 +86,11 @@ fn list(cache: &Cache) -> Result<Exit> {
             arch,
             version,
             root,
+            ..
         } = &build;
         writeln!(
             out,
-            "mesa:{series}  {version:<18} {}  {serves:<23} {}",
+            "mesa:{series}  {version:<18} {}  {serves:<31} {}",
             arch.name(),
             root.display()
         )?;

@@ -15,6 +15,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use super::launch::Launcher;
 use crate::error::{Context, Result};
 use crate::helpers::Helpers;
+use crate::install::TURNIP;
 use crate::session::spawn;
 
 /// Processes that the program has left behind get this long to start one that uses the GPU.
@@ -77,7 +78,8 @@ impl Family {
 /// Whether a process or any descendant has loaded Mesa.
 fn uses_gpu(process: u32) -> bool {
     let maps = fs::read(format!("/proc/{process}/maps")).unwrap_or_default();
-    if memchr::memmem::find(&maps, b"libgallium").is_some() {
+    let is_mapped = |library: &str| memchr::memmem::find(&maps, library.as_bytes()).is_some();
+    if is_mapped("libgallium") || is_mapped(TURNIP) {
         return true;
     }
     let mut threads = fs::read_dir(format!("/proc/{process}/task"))

@@ -1,8 +1,8 @@
 //! Decides how each program starts that a process names to `c/launch.c`.
 //!
 //! Mesa may need another C library than the machine's, or another processor. So a program that may
-//! use GL starts through Mesa's own loader. All others start as they are, and lose the machine's own
-//! GL drivers, so that nothing can render unchecked.
+//! use GL or Vulkan starts through Mesa's own loader. All others start as they are, and lose the
+//! machine's own drivers, so that nothing can render unchecked.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
@@ -22,15 +22,11 @@ use shadersim::Gpu;
 
 use super::read_strings;
 use crate::arch::Arch;
-use crate::driver::Driver;
+use crate::driver::{Driver, VULKAN_DRIVERS};
 use crate::error::{Error, Result};
 use crate::helpers::{Helpers, LAUNCH};
-use crate::runtime::{GL_LIBRARIES, folders_in};
+use crate::runtime::{GL_LIBRARIES, GL_VENDORS, NO_DRIVERS, VULKAN_LIBRARY, folders_in};
 use crate::{kernel, tool};
-
-/// Tells glvnd which drivers there are.
-const VENDORS: &str = "__EGL_VENDOR_LIBRARY_FILENAMES";
-const NO_VENDORS: &str = "/dev/null";
 
 type Environment = BTreeMap<OsString, OsString>;
 
@@ -45,13 +41,16 @@ enum Answer {
     Refused,
 }
 
-/// What a program has to do with GL.
+/// What a program has to do with the GPU.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Need {
     None,
     /// It can open libraries while it runs, as an interpreter does.
     Possible,
+    /// It links to GL, or is for another processor.
     Certain,
+    /// It links to Vulkan and not to GL.
+    Vulkan,
 }
 
 struct Start {
@@ -135,7 +134,9 @@ impl<'a> Launcher<'a> {
             self.helpers.folder.as_os_str(),
         );
         environment.insert("SHADERSIM_SERVER".into(), self.server.clone());
-        environment.insert(VENDORS.into(), NO_VENDORS.into());
+        for name in VULKAN_DRIVERS.into_iter().chain([GL_VENDORS]) {
+            environment.insert(name.into(), NO_DRIVERS.into());
+        }
     }
 
     /// Answers one process. It is no error if that has ended meanwhile.
@@ -164,19 +165,23 @@ impl<'a> Launcher<'a> {
         } else {
             Need::Certain
         };
+        if need == Need::Vulkan {
+            self.driver.require_vulkan()?;
+        }
         match need {
-            Need::Possible | Need::Certain if arch == self.driver.arch() => {
+            Need::None => Ok(Answer::Kept),
+            _ if arch == self.driver.arch() => {
                 self.wrap(program, &folders, start)?;
                 Ok(Answer::Wrapped)
             }
-            Need::Certain => Err(Error::Setup(format!(
+            Need::Possible => Ok(Answer::Kept),
+            Need::Certain | Need::Vulkan => Err(Error::Setup(format!(
                 "`{}` is built for {}, but {} is built for {}",
                 program.display(),
                 arch.name(),
                 self.driver.description(),
                 self.driver.arch().name()
             ))),
-            _ => Ok(Answer::Kept),
         }
     }
 
@@ -188,7 +193,7 @@ impl<'a> Launcher<'a> {
         }
         loader.arg(program).args(start.arguments.iter().skip(1));
 
-        start.environment.remove(OsStr::new(VENDORS));
+        start.environment.remove(OsStr::new(GL_VENDORS));
         for (name, value) in loader.get_envs() {
             let own = start.environment.remove(name);
             let list =
@@ -237,12 +242,13 @@ impl<'a> Launcher<'a> {
         };
         let mut loader = loader.unwrap_or_else(|| Command::new(Arch::HOST.system_loader()));
         let Ok(listing) = tool::run(loader.arg("--list").arg(program)) else {
-            // If a GL program cannot be loaded, the loader will say why.
-            let is_gl = mentions(program, &GL_LIBRARIES) && mentions(program, &["/ld-linux"]);
-            return if is_gl { Need::Certain } else { Need::None };
+            // If a program for the GPU cannot be loaded, the loader will say why.
+            let is_dynamic = mentions(program, &["/ld-linux"]);
+            return linked_need(|library| is_dynamic && mentions(program, &[library]));
         };
-        if GL_LIBRARIES.iter().any(|library| listing.contains(library)) {
-            return Need::Certain;
+        let need = linked_need(|library| listing.contains(library));
+        if need != Need::None {
+            return need;
         }
         // A line reads `NAME => PATH (ADDRESS)`. The C library has `dlopen` but does not use it so.
         let libraries = listing.lines().filter_map(|line| {
@@ -258,6 +264,16 @@ impl<'a> Launcher<'a> {
         } else {
             Need::None
         }
+    }
+}
+
+fn linked_need(links_to: impl Fn(&str) -> bool) -> Need {
+    if GL_LIBRARIES.into_iter().any(&links_to) {
+        Need::Certain
+    } else if links_to(VULKAN_LIBRARY) {
+        Need::Vulkan
+    } else {
+        Need::None
     }
 }
 

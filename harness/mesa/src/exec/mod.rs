@@ -33,7 +33,7 @@ use self::family::Family;
 use self::launch::Launcher;
 use crate::arch::Arch;
 use crate::cache::Cache;
-use crate::driver::{Driver, Target};
+use crate::driver::Driver;
 use crate::error::{Context, Error, Result};
 use crate::helpers::Helpers;
 
@@ -102,7 +102,7 @@ struct Server<'a> {
 impl Program<'_> {
     /// Runs it to its end, and until none of its processes uses the GPU.
     pub fn run(&self, audience: &dyn Audience) -> Result<ExitStatus> {
-        let Target::Emulated(gpu) = self.driver.target() else {
+        let Some(gpu) = self.driver.target().gpu() else {
             return Err(Error::Setup(
                 "a software driver has no GPU to emulate".to_owned(),
             ));

@@ -1,16 +1,23 @@
-//! The kernel driver's side of the ioctls that the bridge forwards: which buffers exist, and what a
-//! submit holds.
+//! The kernel driver's side of the ioctls that the bridge forwards: which buffers exist, what a
+//! submit holds, and which fences have been signalled.
 //!
 //! The offsets are those of `drm.h`, `msm_drm.h` and `lima_drm.h`.
 
-use std::collections::{HashMap, HashSet};
-use std::io::{self, Read};
+mod ioctl;
+mod sync;
 
-use byteorder::{ByteOrder, LittleEndian, ReadBytesExt};
+use std::collections::{HashMap, HashSet};
+
+use byteorder::{ByteOrder, LittleEndian};
+use rustix::io::Errno;
 use shadersim::gpu::Job;
 use shadersim::ir3::Profile;
 use shadersim::machine::Buffer;
-use shadersim::{Family, Gpu};
+use shadersim::{Family, Fault, Gpu};
+
+pub(crate) use self::ioctl::{Ioctl, malformed};
+use self::ioctl::{Outcome, word_at};
+use self::sync::SyncObjects;
 
 const GEM_CLOSE: u32 = 0x09;
 const GET_PARAM: u32 = 0x40;
@@ -20,6 +27,8 @@ const LIMA_SUBMIT: u32 = 0x43;
 const MSM_GEM_NEW: u32 = 0x42;
 const MSM_GEM_INFO: u32 = 0x43;
 const MSM_SUBMIT: u32 = 0x46;
+/// No ioctl: the bridge names something that the program needs and that is not emulated.
+const LACKS: u32 = 0x110;
 
 const LIMA_PARAM_GPU_ID: u32 = 0;
 const LIMA_PARAM_PP_COUNT: u32 = 1;
@@ -27,16 +36,19 @@ const LIMA_MALI400: u64 = 1;
 const LIMA_PIPE_GP: u32 = 0;
 const MSM_PARAM_GPU_ID: u32 = 1;
 const MSM_PARAM_CHIP_ID: u32 = 3;
+/// With an answer, turnip would choose addresses that are no offsets in the memory file.
+const MSM_PARAM_VA_START: u32 = 0x0e;
+/// Those about the layout of UBWC and about sparse resources, of which the shim complains.
+const MSM_PARAMS_UNKNOWN: [u32; 4] = [0x10, 0x12, 0x13, 0x15];
 const MSM_INFO_ADDRESS: u32 = 1;
 const MSM_BO_GPU_READONLY: u32 = 2;
 const MSM_FENCE_IS_GIVEN: u32 = 0x0200_0000;
 const MSM_BUFFER_SIZE: usize = 16;
 const MSM_COMMAND_SIZE: usize = 32;
+/// The types of command that are run: a stream, and one that restores a context.
+const MSM_COMMANDS_RUN: [u32; 2] = [1, 3];
 
 const PAGE_SIZE: u64 = 4096;
-/// Far above any real submit. It keeps a driver that has corrupted itself from exhausting our
-/// memory.
-const MAX_PART_SIZE: u32 = 16 << 20;
 
 /// The chip that the drm-shim is told to be. It knows only these, so for any other we correct its
 /// answers.
@@ -63,74 +75,6 @@ pub(crate) fn name(gpu: Gpu) -> &'static str {
     }
 }
 
-/// One forwarded ioctl, after the shim has answered it.
-pub(crate) struct Ioctl {
-    pub(crate) number: u32,
-    /// The descriptor that it was made on. Each has its own buffer handles.
-    pub(crate) device: u32,
-    /// Whether the driver waits for `argument` to be sent back.
-    pub(crate) wants_reply: bool,
-    pub(crate) argument: Vec<u8>,
-    /// The arrays that the argument points at.
-    pub(crate) arrays: [Vec<u8>; 2],
-}
-
-impl Ioctl {
-    pub(crate) fn read(bridge: &mut impl Read) -> io::Result<Self> {
-        let mut header = [0; 6];
-        bridge.read_u32_into::<LittleEndian>(&mut header)?;
-        let [number, device, wants_reply, sizes @ ..] = header;
-        let mut part = |size: u32| {
-            let mut bytes = vec![
-                0;
-                (size <= MAX_PART_SIZE)
-                    .then_some(size)
-                    .ok_or_else(malformed)? as usize
-            ];
-            bridge.read_exact(&mut bytes).map(|()| bytes)
-        };
-        let argument = part(sizes[0])?;
-        let arrays = [part(sizes[1])?, part(sizes[2])?];
-        Ok(Self {
-            number,
-            device,
-            wants_reply: wants_reply != 0,
-            argument,
-            arrays,
-        })
-    }
-
-    fn word(&self, offset: usize) -> io::Result<u32> {
-        word_at(&self.argument, offset)
-    }
-
-    fn double_word(&self, offset: usize) -> io::Result<u64> {
-        Ok(u64::from(self.word(offset)?) | u64::from(self.word(offset + 4)?) << 32)
-    }
-
-    fn answer(&mut self, offset: usize, bytes: &[u8]) -> io::Result<()> {
-        self.argument
-            .get_mut(offset..offset + bytes.len())
-            .ok_or_else(malformed)?
-            .copy_from_slice(bytes);
-        Ok(())
-    }
-}
-
-fn word_at(bytes: &[u8], offset: usize) -> io::Result<u32> {
-    bytes
-        .get(offset..offset + 4)
-        .map(LittleEndian::read_u32)
-        .ok_or_else(malformed)
-}
-
-fn malformed() -> io::Error {
-    io::Error::new(
-        io::ErrorKind::InvalidData,
-        "the driver made a malformed ioctl",
-    )
-}
-
 /// What the kernel would know of one process.
 pub(crate) struct Kernel {
     family: Family,
@@ -139,6 +83,7 @@ pub(crate) struct Kernel {
     /// Those of them that the GPU may not write.
     read_only: HashSet<(u32, u32)>,
     last_fence: u32,
+    sync_objects: SyncObjects,
 }
 
 impl Kernel {
@@ -148,6 +93,7 @@ impl Kernel {
             buffers: HashMap::new(),
             read_only: HashSet::new(),
             last_fence: 0,
+            sync_objects: SyncObjects::default(),
         }
     }
 
@@ -180,20 +126,23 @@ impl Kernel {
             .filter(|buffer| buffer.address != 0)
     }
 
-    /// Takes note of an ioctl and corrects its answer. Returns the job if it is a submit.
-    pub(crate) fn serve(&mut self, ioctl: &mut Ioctl) -> io::Result<Option<Job>> {
+    /// The oldest unfinished job has ended, in whatever way.
+    pub(crate) fn finish_job(&mut self) {
+        self.sync_objects.finish_job();
+    }
+
+    /// Takes note of an ioctl and gives or corrects its answer. Returns the job if it is a submit.
+    pub(crate) fn serve(&mut self, ioctl: &mut Ioctl) -> Result<Option<Job>, Fault> {
         match (self.family, ioctl.number) {
+            (_, LACKS) => {
+                return Err(Fault::unsupported(String::from_utf8_lossy(
+                    &ioctl.arrays[0],
+                )));
+            }
+            (_, number) if SyncObjects::serves(number) => self.sync_objects.serve(ioctl)?,
             (_, GEM_CLOSE) => drop(self.buffers.remove(&(ioctl.device, ioctl.word(0)?))),
 
-            (Family::Adreno(profile), GET_PARAM) if shim_model(profile) != profile.gpu_id => {
-                match ioctl.word(4)? {
-                    MSM_PARAM_GPU_ID => {
-                        ioctl.answer(8, &u64::from(profile.gpu_id).to_le_bytes())?;
-                    }
-                    MSM_PARAM_CHIP_ID => ioctl.answer(8, &profile.chip_id().to_le_bytes())?,
-                    _ => {}
-                }
-            }
+            (Family::Adreno(profile), GET_PARAM) => answer_parameter(profile, ioctl)?,
             (Family::Adreno(_), MSM_GEM_NEW) => {
                 let handle = ioctl.word(12)?;
                 self.create(ioctl.device, handle, ioctl.double_word(0)?);
@@ -210,7 +159,7 @@ impl Kernel {
             (Family::Mali, GET_PARAM) => match ioctl.word(0)? {
                 LIMA_PARAM_GPU_ID => ioctl.answer(8, &LIMA_MALI400.to_le_bytes())?,
                 LIMA_PARAM_PP_COUNT => ioctl.answer(8, &1u64.to_le_bytes())?,
-                _ => {}
+                _ => ioctl.outcome = Outcome::AskTheShim,
             },
             (Family::Mali, LIMA_GEM_CREATE) => {
                 self.create(ioctl.device, ioctl.word(8)?, ioctl.word(0)?.into());
@@ -253,13 +202,19 @@ impl Kernel {
         }
     }
 
-    fn submit_streams(&mut self, ioctl: &mut Ioctl) -> io::Result<Job> {
+    fn submit_streams(&mut self, ioctl: &mut Ioctl) -> Result<Job, Fault> {
         if ioctl.word(0)? & MSM_FENCE_IS_GIVEN == 0 {
             self.last_fence = self.last_fence.wrapping_add(1);
             ioctl.answer(4, &self.last_fence.to_le_bytes())?;
         }
-        let [listed_buffers, commands] = &ioctl.arrays;
+        let [listed_buffers, commands, signals] = &ioctl.arrays;
         let streams = commands.chunks_exact(MSM_COMMAND_SIZE).map(|command| {
+            let kind = word_at(command, 0)?;
+            if !MSM_COMMANDS_RUN.contains(&kind) {
+                return Err(Fault::unsupported(format!(
+                    "a submit's command of type {kind}"
+                )));
+            }
             let index = word_at(command, 4)?;
             let offset = word_at(command, 8)?;
             let size = word_at(command, 12)?;
@@ -274,8 +229,26 @@ impl Kernel {
                 size: size.into(),
             })
         });
-        streams.collect::<io::Result<_>>().map(Job::Adreno)
+        let streams = streams.collect::<Result<_, _>>();
+        self.sync_objects.submit(signals)?;
+        streams.map(Job::Adreno).inspect_err(|_| self.finish_job())
     }
+}
+
+fn answer_parameter(profile: &Profile, ioctl: &mut Ioctl) -> Result<(), Fault> {
+    let is_other_chip = shim_model(profile) != profile.gpu_id;
+    ioctl.outcome = match ioctl.word(4)? {
+        MSM_PARAM_GPU_ID if is_other_chip => {
+            return ioctl.answer(8, &u64::from(profile.gpu_id).to_le_bytes());
+        }
+        MSM_PARAM_CHIP_ID if is_other_chip => {
+            return ioctl.answer(8, &profile.chip_id().to_le_bytes());
+        }
+        MSM_PARAM_VA_START => Outcome::Fails(Errno::INVAL),
+        parameter if MSM_PARAMS_UNKNOWN.contains(&parameter) => Outcome::Fails(Errno::INVAL),
+        _ => Outcome::AskTheShim,
+    };
+    Ok(())
 }
 
 #[cfg(test)]
@@ -283,14 +256,7 @@ mod tests {
     use super::*;
 
     fn ioctl(number: u32, argument: &[u32], arrays: [&[u32]; 2]) -> Ioctl {
-        let bytes = |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        Ioctl {
-            number,
-            device: 5,
-            wants_reply: true,
-            argument: bytes(argument),
-            arrays: arrays.map(bytes),
-        }
+        Ioctl::of_words(number, argument, &arrays)
     }
 
     #[test]
