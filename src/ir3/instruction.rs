@@ -212,6 +212,7 @@ pub struct Instruction {
     pub shift: u8,
     /// Category 6: the number of components (`ldc.k`: of vec4). `getlast` and `brcst.active`: the
     /// cluster size. An alias: the table's size minus one, as in the text. `brac`: its index.
+    /// `mova.r`: its second number, after `offset`.
     pub count: u16,
     /// The N of `.Nd` in category 6.
     pub dimensions: u8,
@@ -392,6 +393,16 @@ impl Instruction {
             _ => return false,
         };
         self.opcode == Opcode::Mov && self.src_type == ty && self.ty == ty
+    }
+
+    /// Whether it is a `cov` that drops the high bits of a per-lane integer on its way to a shared
+    /// register.
+    pub fn narrows_into_shared(&self) -> bool {
+        self.opcode == Opcode::Mov
+            && matches!(self.dst.kind, Kind::Shared(_))
+            && !self.suits_scalar_alu()
+            && !(self.src_type.is_float() || self.ty.is_float() || self.has(Flags::SAT))
+            && self.ty.bytes() < self.src_type.bytes()
     }
 
     /// Whether it runs on the scalar ALU, on a GPU that has one.

@@ -1,4 +1,4 @@
-//! The shader core of Adreno a3xx to a7xx, whose instruction set Mesa calls ir3.
+//! The shader core of Adreno a3xx to a8xx, whose instruction set Mesa calls ir3.
 //!
 //! # The model
 //!

@@ -41,7 +41,7 @@ pub enum Kind {
     RelativeConst(i16),
     /// `c[a1.x+k]`, a destination of `stc`, `ldc.k` and `ldg.k`.
     ConstAtA1(u16),
-    /// The bits of an immediate. Those of category 2 are sign-extended to 32 bits.
+    /// The bits of an immediate. Those of categories 2 and 3 are sign-extended to 32 bits.
     Immediate(u32),
     /// An index into [`FLOAT_TABLE`].
     FloatTable(u8),
@@ -228,7 +228,7 @@ impl fmt::Display for Operand {
     }
 }
 
-/// A float that category 2 and 4 instructions can name without a const.
+/// A float that instructions of categories 2 to 4 can name without a const.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatConstant {
     /// Its spelling, without the outer brackets.

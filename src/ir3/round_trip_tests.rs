@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use super::encoding::table::ROWS;
 use super::{Flags, Instruction, Kind, Opcode, Profile, Shader};
 
-const GPUS: [&str; 5] = ["a307", "a420", "a530", "a630", "a750"];
+const GPUS: [&str; 6] = ["a307", "a420", "a530", "a630", "a750", "a830"];
 
 /// Decodes random words that fit each row in turn. Some have few bits set, since many fields refuse
 /// most values.
@@ -23,7 +23,8 @@ fn instructions(profile: &'static Profile, count: usize) -> impl Iterator<Item =
     })
 }
 
-/// Mesa's text shows a width only by an `h`, which `r63`, `a0` and `p0` do not take.
+/// Mesa's text shows a width only by an `h`, which `r63`, `a0`, `p0` and the immediate row of
+/// `ldc` do not take.
 fn hides_a_width(instruction: &Instruction) -> bool {
     let typed_by_destination = matches!(instruction.opcode, Opcode::Dsxpp1 | Opcode::Dsypp1);
     let in_destination = match instruction.dst.kind {
@@ -31,7 +32,10 @@ fn hides_a_width(instruction: &Instruction) -> bool {
         Kind::Address(_) | Kind::Predicate(_) => typed_by_destination,
         _ => false,
     };
+    let in_row = matches!(instruction.opcode, Opcode::Ldc | Opcode::LdcK)
+        && matches!(instruction.address().kind, Kind::Immediate(_));
     in_destination
+        || in_row
         || (instruction.opcode.category() >= 2
             && instruction
                 .sources()

@@ -59,6 +59,16 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
                     fix: "needs (jp)",
                 },
             );
+        } else if let Some(target) = unjoined_target_of_pair(program, index) {
+            report(
+                target,
+                Some(index),
+                Breach {
+                    rule: RuleId::JpPair,
+                    message: "one wave of a pair may be parked here, and nothing picks it up",
+                    fix: "needs (jp)",
+                },
+            );
         }
 
         if instruction.opcode == Opcode::AliasTex {
@@ -115,6 +125,20 @@ fn unjoined_target(program: &Program, index: usize) -> Option<usize> {
         || kill_of_exit(program.code, index).is_some();
     let target = diverges.then(|| instruction.target(index))??;
     (target > index && !program.code.get(target)?.has(Flags::JP)).then_some(target)
+}
+
+/// The later of a branch's two ways, if it is unmarked and the waves of a pair may part there.
+fn unjoined_target_of_pair(program: &Program, index: usize) -> Option<usize> {
+    use Opcode::*;
+    let instruction = &program.code[index];
+    let may_part = matches!(instruction.opcode, Br | Braa | Brao | Bany | Ball)
+        && program.shader.has_paired_waves()
+        && !program.flow.preamble.contains(&index);
+    let target = instruction
+        .target(index)
+        .filter(|&target| may_part && target != index + 1)?;
+    let later = target.max(index + 1);
+    (!program.code.get(later)?.has(Flags::JP)).then_some(later)
 }
 
 fn flow(program: &Program, index: usize) -> Option<Breach> {
@@ -176,6 +200,13 @@ fn alu(program: &Program, index: usize) -> Option<Breach> {
             rule: RuleId::Cat3Rel0,
             message: "the third source is a relative const with offset 0",
             fix: "move it into a register first",
+        });
+    }
+    if profile.features.shared_narrowing_quirk && instruction.narrows_into_shared() {
+        return Some(Breach {
+            rule: RuleId::SharedNarrowing,
+            message: "an integer saturates where it is narrowed from a per-lane to a shared register",
+            fix: "move it to a shared register first, and narrow that",
         });
     }
     let is_half_broadcast = matches!((dst.kind, source.kind), (Kind::Shared(_), Kind::Gpr(_)))

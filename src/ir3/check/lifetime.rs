@@ -1,7 +1,8 @@
 //! The rules on things that end before the shader does: varyings, lanes that are killed, helper
-//! lanes and memory use.
+//! lanes, memory use and an early preamble.
 
 use super::access::Access;
+use super::pending::Pending;
 use super::search::{self, Earlier, Paths, Step};
 use super::storage::File;
 use super::{Program, fixed_by};
@@ -77,6 +78,44 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
             findings,
         );
     }
+    findings.extend(unfinished_shared_load(program));
+}
+
+/// The `shpe` before which every load into a shared register must have been waited for.
+pub fn end_of_shared_loads(program: &Program) -> Option<usize> {
+    let last = program.flow.preamble.clone().next_back();
+    last.filter(|_| program.shader.early_preamble && program.profile.generation >= 8)
+}
+
+fn unfinished_shared_load(program: &Program) -> Option<Finding> {
+    let end = end_of_shared_loads(program).filter(|&end| program.flow.is_reachable(end))?;
+    let shared_result = |index: usize| {
+        let is_load = |write: &&Access| {
+            write.span.file == File::Shared
+                && Pending::left_by(program.accesses.unit(index), write) == Pending::WRITE_SY
+        };
+        program.accesses.writes(index).find(is_load)
+    };
+    let (load, span) = search::backwards(&program.flow, end, Paths::Wave, (), |earlier, ()| {
+        let (Earlier::Ran(index) | Earlier::Masked(index)) = earlier else {
+            return Step::Stop;
+        };
+        match shared_result(index) {
+            Some(write) => Step::Found((index, write.span)),
+            None if program.code[index].has(Flags::SY) => Step::Stop,
+            None => Step::Continue(()),
+        }
+    })?;
+    let name = span.name_at(span.start)?;
+    let message = format!(
+        "the early preamble ends before {} is known to have written {name}",
+        program.name(load)
+    );
+    let finding = Finding {
+        register: Some(name),
+        ..Finding::new(RuleId::EarlySy, end, message)
+    };
+    Some(fixed_by(finding, Some(load), "needs (sy)nop before it"))
 }
 
 fn fetches_varying(instruction: &Instruction) -> bool {

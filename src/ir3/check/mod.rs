@@ -26,9 +26,12 @@
 //! - `end` reads only the outputs that the directives name. If they name none, a result in flight
 //!   there is a warning.
 //! - A missing `(jp)` is seen only where the code proves that lanes diverge.
+//! - Where waves run in pairs, the wave takes both sides only of the branches that [`divergence`]
+//!   knows to split it.
 
 mod access;
 mod distance;
+mod divergence;
 mod extent;
 mod flags;
 mod form;
@@ -82,13 +85,20 @@ impl<'a> Program<'a> {
             return Err(Unsupported("a shader with no instructions".into()));
         }
         let flow = Flow::new(&shader.instructions)?;
-        Ok(Self {
+        let mut program = Self {
             shader,
             profile: shader.profile,
             code: &shader.instructions,
             accesses: Accesses::new(shader, &flow, reach),
             flow,
-        })
+        };
+        let marks_every_branch = shader.has_paired_waves()
+            || shader.profile.features.paired_waves && shader.stage.is_none();
+        if marks_every_branch && reach == Reach::Certain && program.flow.can_diverge() {
+            let divergent = divergence::divergent_branches(&program);
+            program.flow.diverge_only_at(&divergent)?;
+        }
+        Ok(program)
     }
 
     /// What a message calls an instruction.

@@ -2,6 +2,7 @@
 
 use super::access::{Reach, masked};
 use super::{Program, form, storage};
+use crate::Stage;
 use crate::ir3::{Flags, Instruction, Shader};
 
 impl Shader {
@@ -18,6 +19,12 @@ impl Shader {
                     .into_iter()
                     .any(|index| form::needs_a_wave(&program, index))
             })
+    }
+
+    /// Whether its waves are known to run in pairs.
+    pub fn has_paired_waves(&self) -> bool {
+        let is_compute = self.stage == Some(Stage::Compute) || self.directives.local_size.is_some();
+        self.profile.features.paired_waves && (is_compute || self.stage == Some(Stage::Fragment))
     }
 
     /// The vec4 registers that it is certain to use, in the full and in the split half file.

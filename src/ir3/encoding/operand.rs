@@ -22,6 +22,13 @@ const OTHER_KIND: u64 = 1 << 8;
 /// The kinds of a move's or an alias's source, which lie above its 32 bits.
 const WIDE_CONST: u64 = 1 << 32;
 const WIDE_IMMEDIATE: u64 = 2 << 32;
+/// The same kind above the 14 bits of `mova.r`'s source.
+const SHORT_IMMEDIATE: u64 = 2 << 14;
+/// Above the low byte of a source of category 3: that is a signed integer, or else an index into
+/// the float table.
+const SMALL_INTEGER: u64 = 6 << 8;
+const SMALL_FLOAT: u64 = 7 << 8;
+const SMALL_HALF_FLOAT: u64 = 1 << 7;
 /// The lane of `movs` is in `a0.x`.
 const LANE_IN_A0: u64 = 1 << 7;
 
@@ -36,11 +43,13 @@ pub enum OperandCodec {
     MoveDestination,
     /// Any source of category 2 or 4, with its sign modifiers.
     AluSource,
-    /// Source 1 or 3 of category 3.
+    /// Source 1 or 3 of category 3. From a8xx it can be a small immediate too.
     RegisterOrConst,
     /// The same, with a 12-bit integer in place of the const.
     RegisterOrInteger,
     MoveSource,
+    /// A half register, or an immediate of 14 bits.
+    ShortSource,
     AliasSource,
     RegisterOrImmediate,
     /// The same, with an immediate that counts from one.
@@ -53,6 +62,8 @@ pub enum OperandCodec {
     ConstDestination,
     /// `c[a1.x]`, which takes no bits.
     ConstAtA1,
+    /// `a0.x`, which takes none either.
+    A0,
     /// A component of `p0`, and whether it is inverted.
     Predicate,
     /// An immediate, or `a0.x`.
@@ -70,6 +81,8 @@ impl OperandCodec {
             "register_or_const" => Self::RegisterOrConst,
             "register_or_integer" => Self::RegisterOrInteger,
             "move_source" => Self::MoveSource,
+            "short_source" => Self::ShortSource,
+            "a0" => Self::A0,
             "alias_source" => Self::AliasSource,
             "register_or_immediate" => Self::RegisterOrImmediate,
             "length" => Self::Length,
@@ -110,6 +123,9 @@ impl OperandCodec {
             Self::RegisterOrInteger if bits & CONST != 0 => {
                 Operand::immediate((bits & ones(12)) as u32)
             }
+            Self::RegisterOrConst if generation >= 8 => {
+                decode_storage(bits).or_else(|| decode_small_immediate(bits))?
+            }
             Self::RegisterOrConst | Self::RegisterOrInteger => decode_storage(bits)?,
             Self::MoveSource if bits < WIDE_CONST => {
                 (bits < CONST).then(|| decode_storage(bits))??
@@ -117,6 +133,11 @@ impl OperandCodec {
             Self::MoveSource => {
                 decode_wide(bits, matches!(instruction.src_type, Type::F16 | Type::S16))?
             }
+            Self::ShortSource if bits & !ones(14) == SHORT_IMMEDIATE => {
+                Operand::immediate((bits & ones(14)) as u32).with_half(true)
+            }
+            Self::ShortSource => Operand::register(bits.try_into().ok()?).with_half(true),
+            Self::A0 => Operand::A0,
             Self::AliasSource if bits < WIDE_CONST => Operand::register(bits.try_into().ok()?),
             Self::AliasSource => decode_wide(bits, instruction.ty.is_half())?,
             Self::Immediate => Operand::immediate(bits as u32),
@@ -151,6 +172,13 @@ impl OperandCodec {
                     | signs << 14
             }
             (Self::AluSource, _) => encode_storage(operand)? | signs << 14,
+            (Self::RegisterOrConst, Kind::Immediate(value)) => {
+                SMALL_INTEGER | u64::from(value) & ones(8)
+            }
+            (Self::RegisterOrConst, Kind::FloatTable(index)) => {
+                SMALL_FLOAT | if operand.half { SMALL_HALF_FLOAT } else { 0 } | u64::from(index)
+            }
+            (Self::ShortSource, Kind::Immediate(value)) => SHORT_IMMEDIATE | u64::from(value),
             (Self::RegisterOrInteger, Kind::Immediate(value)) => CONST | u64::from(value),
             (Self::MoveSource | Self::AliasSource, Kind::Immediate(value)) => {
                 WIDE_IMMEDIATE | u64::from(value)
@@ -187,12 +215,22 @@ fn decode_alu_source(bits: u64) -> Option<Operand> {
     } else if bits & FLOAT == 0 {
         Operand::immediate(sign_extend(bits, 11) as u32)
     } else {
-        let index = u8::try_from(bits & ones(10))
-            .ok()
-            .filter(|&index| usize::from(index) < FLOAT_TABLE.len())?;
-        Operand::new(Kind::FloatTable(index)).with_half(bits & HALF_FLOAT != 0)
+        float_entry(bits & ones(10))?.with_half(bits & HALF_FLOAT != 0)
     };
     Some(operand.with(Modifiers::from_bits_truncate((bits >> 14) as u8)))
+}
+
+fn decode_small_immediate(bits: u64) -> Option<Operand> {
+    match bits & !ones(8) {
+        SMALL_INTEGER => Some(Operand::immediate(sign_extend(bits, 8) as u32)),
+        SMALL_FLOAT => Some(float_entry(bits & ones(7))?.with_half(bits & SMALL_HALF_FLOAT != 0)),
+        _ => None,
+    }
+}
+
+#[inline]
+fn float_entry(index: u64) -> Option<Operand> {
+    (index < FLOAT_TABLE.len() as u64).then_some(Operand::new(Kind::FloatTable(index as u8)))
 }
 
 /// Reads the 13 bits that name a register or a const, directly or through `a0.x`.

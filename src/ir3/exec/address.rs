@@ -128,6 +128,7 @@ impl Machine<'_> {
                 buffer,
                 index,
                 skipped,
+                unit,
             } => {
                 let descriptors = self.storage_descriptors(buffer)?;
                 let indices = self.fetch(index)?;
@@ -136,15 +137,11 @@ impl Machine<'_> {
                     let buffer = self.host.storage_buffer(descriptor)?;
                     for lane in lanes_of(lanes) {
                         let index = indices.values[lane].wrapping_add_signed(*skipped);
-                        addresses.point_into(
-                            lane,
-                            buffer,
-                            u64::from(index) * u64::from(address.bytes),
-                        );
+                        addresses.point_into(lane, buffer, u64::from(index) * u64::from(*unit));
                     }
                 }
             }
-            // A texel is a buffer of one word, and outside the image one of none.
+            // A texel is a buffer of up to two words, and outside the image one of none.
             Base::Texel(texel) => {
                 let coordinates = self.coordinates(texel)?;
                 addresses.poison = coordinates.poison();
@@ -153,7 +150,7 @@ impl Machine<'_> {
                         if let Some(address) =
                             self.host.image_address(descriptor, coordinates.of(lane))?
                         {
-                            addresses.point_into(lane, Buffer { address, size: 4 }, 0);
+                            addresses.point_into(lane, Buffer { address, size: 8 }, 0);
                         }
                     }
                 }

@@ -5,6 +5,7 @@ use crate::Fault;
 use crate::ir3::semantics::alu::{AluOp, Step};
 use crate::ir3::semantics::arithmetic::Function;
 use crate::ir3::semantics::cell::{Cell, Part};
+use crate::ir3::semantics::float::Halves;
 use crate::ir3::semantics::lanes::{
     LaneMask, Lanes, MAX_LANES, Row, Vector, all_if, has_lane, lanes_holding,
 };
@@ -32,10 +33,10 @@ with_simd! {
         sources: &[Row; 3],
         result: &mut Lanes,
         lanes: &LaneMask,
-        finite_halves: bool,
+        halves: Halves,
     ) {
         let sources = [&sources[0].0, &sources[1].0, &sources[2].0];
-        alu.evaluate(sources, result, *lanes, finite_halves);
+        alu.evaluate(sources, result, *lanes, halves);
     }
 }
 
@@ -136,8 +137,11 @@ impl Machine<'_> {
             &workspace.sources,
             &mut workspace.result.0,
             &lanes,
-            self.context.launch.finite_halves,
+            self.halves(),
         );
+        if let Function::LowHalfOr(_) = alu.function {
+            self.check_narrowing(&workspace.sources[0].0, poison[0]);
+        }
 
         let any_poison = poison[0] | poison[1] | poison[2];
         if any_poison & lanes == 0 {

@@ -348,7 +348,7 @@ with_simd! {
                     result,
                     lanes,
                     bits: 32,
-                    finite_halves: false,
+                    halves: float::Halves::default(),
                 },
             );
             if *saturates {

@@ -28,6 +28,9 @@ impl Machine<'_> {
             Control::Branch { takers, distance } => {
                 let target = self.target_at(distance)?;
                 let taken = self.lanes_taking(takers);
+                if self.program.has_paired_waves && takers != Takers::AllOfLaterWaves {
+                    self.check_pair(taken, target);
+                }
                 let next = self.wave.flow.branch(taken, target);
                 self.check_branch_stack();
                 return Ok(Steering::Jump(next));

@@ -46,6 +46,7 @@ impl Core {
         host: &mut dyn Host,
     ) {
         self.context.local.restart(dispatch.local_bytes, 1);
+        self.context.decisions.clear();
         let width = self.context.launch.wave_size.lanes();
         let invocations = local_ids[0].len();
         for (index, first) in (0..invocations).step_by(width).enumerate() {

@@ -10,9 +10,9 @@ use super::machine::Machine;
 use super::record::Breach;
 use crate::finding::more_nops;
 use crate::ir3::semantics::cell::Cell;
-use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, whole_quads};
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, first_lane, whole_quads};
 use crate::ir3::semantics::source::{Place, Source};
-use crate::ir3::{Opcode, Operand};
+use crate::ir3::{Kind, Opcode, Operand};
 use crate::rule::RuleId;
 
 /// What an instruction does to storage.
@@ -353,6 +353,60 @@ impl Machine<'_> {
                 },
             );
         }
+    }
+
+    /// At `shpe`, before its flags wait: on a8xx they do not hold back the end of an early preamble.
+    #[cold]
+    pub fn check_shared_loads_are_done(&mut self) {
+        if !self.program.early_preamble || self.program.profile.generation < 8 {
+            return;
+        }
+        let loads_shared = |pending: &&Pending| {
+            let is_shared = |index: usize| {
+                matches!(
+                    self.program.ops[index].instruction.dst.kind,
+                    Kind::Shared(_)
+                )
+            };
+            pending.work == Work::LONG_RESULT && pending.producer.is_some_and(is_shared)
+        };
+        let Some(&Pending { producer, .. }) = self.wave.flight.pending().find(loads_shared) else {
+            return;
+        };
+        let source = self.name_of(producer);
+        let breach = Breach {
+            rule: RuleId::EarlySy,
+            lanes: self.wave.flow.active,
+            producer,
+            register: None,
+        };
+        self.report(breach, || {
+            (
+                format!(
+                    "the early preamble ends while {source} may not have written its result yet"
+                ),
+                Some("needs (sy)nop before it".into()),
+            )
+        });
+    }
+
+    /// At a narrowing into a shared register, which takes the value of the first lane.
+    #[cold]
+    pub fn check_narrowing(&mut self, values: &Lanes, poison: LaneMask) {
+        let first = first_lane(self.executing());
+        let value = values[first];
+        let breach = Breach {
+            rule: RuleId::SharedNarrowing,
+            lanes: LaneMask::from(value >> 16 != 0) << first & self.executing() & !poison,
+            producer: None,
+            register: Some(self.op.instruction.dst),
+        };
+        self.report(breach, || {
+            (
+                format!("{value:#x} saturates on its way to a shared half"),
+                Some("move it to a shared register first, and narrow that".into()),
+            )
+        });
     }
 
     /// At a varying fetch: `(ei)` must not have freed the varyings.

@@ -5,16 +5,18 @@ use super::control::Steering;
 use super::cost::Job;
 use super::host::Host;
 use super::launch::{Constants, Launch};
+use super::pairs::Decision;
 use super::program::{Op, Program};
 use super::record::{Recorder, Wait};
 use super::scratch::{PoisonedBytes, Scratch};
 use super::wave::{HelpersEnd, Wave};
 use crate::Fault;
-use crate::ir3::Flags;
 use crate::ir3::semantics::Operation;
 use crate::ir3::semantics::cell::Cell;
+use crate::ir3::semantics::float::Halves;
 use crate::ir3::semantics::lanes::{LaneMask, Word, lanes_holding};
 use crate::ir3::semantics::texture::TARGET_COMPONENTS;
+use crate::ir3::{Flags, Opcode};
 use crate::machine::observer::Issue;
 use crate::timing::Stall;
 
@@ -34,6 +36,8 @@ pub(super) struct Context {
     pub aliased_outputs: [Option<(Word, bool)>; TARGET_COMPONENTS],
     /// The local memory of the current workgroup.
     pub local: Scratch,
+    /// The branches that the waves of this workgroup, or of this draw, have agreed on so far.
+    pub decisions: Vec<Decision>,
     pub poisoned: PoisonedBytes,
 }
 
@@ -65,6 +69,14 @@ impl Machine<'_> {
     #[inline(always)]
     pub fn executing(&self) -> LaneMask {
         self.wave.flow.executing
+    }
+
+    #[inline(always)]
+    pub fn halves(&self) -> Halves {
+        Halves {
+            stay_finite: self.context.launch.finite_halves,
+            ..Halves::of(self.program.profile)
+        }
     }
 
     /// Executes an instruction that only some of the executing lanes take part in.
@@ -170,6 +182,9 @@ impl Machine<'_> {
         let rejoined = self.wave.flow.rejoin();
         if rejoined != 0 && !self.op.meaning.rejoins {
             self.check_join_is_marked(rejoined);
+        }
+        if self.wave.in_preamble && instruction.opcode == Opcode::Shpe {
+            self.check_shared_loads_are_done();
         }
         if instruction.has(Flags::SY) {
             self.wait(Wait::Sy);

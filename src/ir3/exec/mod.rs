@@ -1,4 +1,4 @@
-//! The interpreter for a6xx and a7xx.
+//! The interpreter for a6xx to a8xx.
 //!
 //! A [`Core`] runs one shader, a whole wave at a time. It asks [`semantics`](super::semantics) once
 //! what each instruction means, matches that once per issue, and computes it by a plain loop over
@@ -45,6 +45,7 @@ mod machine;
 mod memory;
 mod operands;
 mod padding;
+mod pairs;
 mod profiler;
 mod program;
 mod record;

@@ -40,7 +40,7 @@ impl Machine<'_> {
             Place::Const(slot) => self.read_const(source, slot.into(), self.executing()),
             Place::Register(cell) => {
                 let poison = self.read_register(cell, self.executing(), delay, values);
-                source.interpret(values);
+                source.interpret(values, self.halves());
                 return poison;
             }
             Place::RelativeRegister(offset) | Place::RelativeConst(offset) => {
@@ -48,7 +48,7 @@ impl Machine<'_> {
             }
         };
         let mut value = [word.bits];
-        source.interpret(&mut value);
+        source.interpret(&mut value, self.halves());
         values.fill(value[0]);
         all_if(word.poison)
     }
@@ -197,7 +197,7 @@ impl Machine<'_> {
         let word = constants.get(slot);
         self.observe_word(Direction::Read, Location::Const(slot), lanes, word);
         Word {
-            bits: source.demote(word.bits),
+            bits: source.demote(word.bits, self.halves()),
             ..word
         }
     }
@@ -249,7 +249,7 @@ impl Machine<'_> {
             blend(values, elements, lanes);
             poison |= element.poison & lanes;
         }
-        source.interpret(values);
+        source.interpret(values, self.halves());
         poison
     }
 
@@ -272,8 +272,7 @@ impl Machine<'_> {
         for (position, destination) in results.destinations.iter().enumerate() {
             let mut result = component(position, destination.component);
             if results.narrows {
-                Resize::Narrow(Rounding::Even)
-                    .apply(&mut result.values, self.context.launch.finite_halves);
+                Resize::Narrow(Rounding::Even).apply(&mut result.values, self.halves());
             }
             self.observe_operation(position);
             self.commit_to(destination.target, 0, result);

@@ -69,6 +69,8 @@ pub(super) struct Program {
     pub costs: Costs,
     /// Whether a separate unit runs the preamble before any wave.
     pub early_preamble: bool,
+    /// Whether its waves run in pairs.
+    pub has_paired_waves: bool,
     /// Whether every register is known that counts after the end.
     pub knows_outputs: bool,
     /// The entries of the branch stack, if they are known.
@@ -111,6 +113,7 @@ impl Program {
             ops: ops.collect(),
             costs,
             early_preamble: early_end.is_some(),
+            has_paired_waves: shader.has_paired_waves(),
             knows_outputs: !shader.directives.outputs.is_empty()
                 || matches!(shader.stage, Some(Stage::Compute | Stage::TessControl)),
             branch_stack: shader.directives.branch_stack,
@@ -123,7 +126,7 @@ impl Program {
 fn meaning_of(instruction: &Instruction, profile: &Profile) -> Result<Meaning, Unsupported> {
     if profile.generation < 6 {
         return Err(Unsupported(format!(
-            "execution on {}: the interpreter models a6xx and a7xx",
+            "execution on {}: the interpreter models a6xx to a8xx",
             profile.name
         )));
     }

@@ -112,7 +112,7 @@ impl Recorder {
         let stated = Finding::new(rule, instruction, message);
         self.record.findings.push(Finding {
             // The checker cannot know that a branch diverges, but a run has seen it.
-            severity: if rule == RuleId::JpJoin {
+            severity: if matches!(rule, RuleId::JpJoin | RuleId::JpPair) {
                 Severity::Error
             } else {
                 stated.severity

@@ -279,7 +279,7 @@ impl Machine<'_> {
                 .ok_or_else(|| Fault::unsupported("a prefetch to no register"))?;
             let values = &mut texels[usize::from(k)];
             if destination.half && !integer {
-                Resize::Narrow(Rounding::Even).apply(values, self.context.launch.finite_halves);
+                Resize::Narrow(Rounding::Even).apply(values, self.halves());
             }
             self.wave.remember(cell, ALL_LANES);
             self.wave

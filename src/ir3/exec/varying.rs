@@ -18,8 +18,7 @@ impl Machine<'_> {
                 None => self.flat(step.location)?,
             };
             if step.narrows {
-                Resize::Narrow(Rounding::Zero)
-                    .apply(&mut value.values, self.context.launch.finite_halves);
+                Resize::Narrow(Rounding::Zero).apply(&mut value.values, self.halves());
             }
             self.commit_to(step.target, step.repetition, value);
         }

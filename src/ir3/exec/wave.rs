@@ -43,6 +43,8 @@ pub struct Wave {
     /// The instruction that carried `(ei)`.
     pub(super) varyings_freed_by: Option<usize>,
     pub(super) helpers_end: Option<HelpersEnd>,
+    /// At how many branches it has gone the way of the other waves, until it goes another.
+    pub(super) agreements: Option<usize>,
 }
 
 impl Wave {
@@ -62,6 +64,7 @@ impl Wave {
             has_chained: false,
             varyings_freed_by: None,
             helpers_end: None,
+            agreements: Some(0),
         }
     }
 
@@ -83,6 +86,7 @@ impl Wave {
         self.has_chained = false;
         self.varyings_freed_by = None;
         self.helpers_end = None;
+        self.agreements = Some(0);
     }
 
     /// Sets an input, with one value for each lane from lane 0 on. A shared register takes the

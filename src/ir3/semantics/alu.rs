@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::arithmetic::{self, DotProduct, Function, IntegerRange, Operands, Resize};
-use super::float;
+use super::float::{self, Halves};
 use super::lanes::{LaneMask, Lanes, update};
 use super::source::{Reading, Source, Target};
 use crate::Unsupported;
@@ -33,14 +33,14 @@ impl AluOp {
         sources: [&Lanes; 3],
         result: &mut Lanes,
         lanes: LaneMask,
-        finite_halves: bool,
+        halves: Halves,
     ) {
         let operands = Operands {
             sources,
             result,
             lanes,
             bits: self.bits,
-            finite_halves,
+            halves,
         };
         arithmetic::evaluate(self.function, operands);
         match self.saturation {
@@ -48,7 +48,7 @@ impl AluOp {
             Saturation::Float => update(result, float::saturate),
             Saturation::HalfBits => update(result, float::saturate_half),
         }
-        self.resize.apply(result, finite_halves);
+        self.resize.apply(result, halves);
     }
 
     /// How many slots after its issue it reads a source.
@@ -231,7 +231,7 @@ fn written_out(
     if let Some(what) = unknown_variant(instruction, profile, function, reading) {
         return Err(Unsupported(format!("{what} on `{}`", instruction.opcode)));
     }
-    let half = instruction.srcs[0].half;
+    let half = has_half_sources(instruction);
     let resize = match (yields, half, instruction.dst.half) {
         (Yield::Float, true, true) => Resize::Narrow(Rounding::Even),
         (Yield::Float, false, true) => Resize::Narrow(Rounding::Zero),
@@ -265,6 +265,11 @@ fn written_out(
     })
 }
 
+/// Source 1 of category 3 may be an entry of the float table, which has a width of its own.
+fn has_half_sources(instruction: &Instruction) -> bool {
+    instruction.srcs[usize::from(instruction.opcode.category() == 3)].half
+}
+
 /// Mesa folds the clamp of a float into whatever made its bits, and piglit's `and-clamp` passes so
 /// on a board. Only sums and dot products give `(sat)` another meaning.
 fn saturation(instruction: &Instruction, function: Function, yields: Yield) -> Saturation {
@@ -273,7 +278,9 @@ fn saturation(instruction: &Instruction, function: Function, yields: Yield) -> S
         (Function::AddSaturated(_) | Function::SubSaturated(_) | Function::Dot(_), _) => {
             Saturation::None
         }
-        (_, Yield::Signed | Yield::Unsigned) if instruction.srcs[0].half => Saturation::HalfBits,
+        (_, Yield::Signed | Yield::Unsigned) if has_half_sources(instruction) => {
+            Saturation::HalfBits
+        }
         _ => Saturation::Float,
     }
 }
@@ -317,7 +324,7 @@ pub(super) fn repeated(source: Operand, step: u8) -> Operand {
 }
 
 /// `mov`, `cov`, `movs`, `swz`, `gat` and `sct`.
-pub(super) fn moves(instruction: &Instruction) -> Result<AluOp, Unsupported> {
+pub(super) fn moves(instruction: &Instruction, profile: &Profile) -> Result<AluOp, Unsupported> {
     let from = instruction.src_type;
     let to = instruction.ty;
     let saturate = instruction.has(Flags::SAT);
@@ -335,9 +342,17 @@ pub(super) fn moves(instruction: &Instruction) -> Result<AluOp, Unsupported> {
                 target: Target::new(target)?,
             })
         });
+    let overflows = profile.features.shared_narrowing_quirk && instruction.narrows_into_shared();
+    if overflows && to.bytes() == 1 {
+        return Err(Unsupported(
+            "a `cov` from a per-lane register to a shared byte".to_owned(),
+        ));
+    }
     Ok(AluOp {
         function: if copies {
             Function::Copy
+        } else if overflows {
+            Function::LowHalfOr(if from.is_signed() { 0x7fff } else { 0xffff })
         } else {
             conversion(from, to, instruction.rounding, saturate)
         },
@@ -352,7 +367,7 @@ pub(super) fn moves(instruction: &Instruction) -> Result<AluOp, Unsupported> {
         } else {
             Resize::Keep
         },
-        truncates: !from.is_float() && !to.is_float() && !saturate && to.bytes() <= 2,
+        truncates: !from.is_float() && !to.is_float() && !saturate && !overflows && to.bytes() <= 2,
         late_source: 0,
         steps: steps.collect::<Result<_, Unsupported>>()?,
     })

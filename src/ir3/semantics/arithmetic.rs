@@ -1,6 +1,6 @@
 //! What categories 1 to 4 compute, on sources that are already 32 bits wide.
 
-use super::float::{self, operand, result};
+use super::float::{self, Halves, operand, result};
 use super::lanes::{LaneMask, Lanes, lanes_of, update};
 use crate::ir3::{Condition, Rounding};
 
@@ -65,6 +65,8 @@ pub enum Function {
         from: IntegerRange,
         to: IntegerRange,
     },
+    /// A narrowing that gives this value if any bit is set in the high half.
+    LowHalfOr(u16),
 
     AddF,
     MulF,
@@ -163,8 +165,7 @@ pub struct Operands<'a> {
     pub lanes: LaneMask,
     /// The width of the sources before they were widened: 16 or 32.
     pub bits: u32,
-    /// Whether an f16 that overflows stays finite.
-    pub finite_halves: bool,
+    pub halves: Halves,
 }
 
 impl Operands<'_> {
@@ -214,7 +215,7 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
     use Function::*;
     let unused_bits = u32::BITS - lanes.bits;
     let count_mask = lanes.bits - 1;
-    let finite = lanes.finite_halves;
+    let halves = lanes.halves;
     match function {
         Copy => lanes.map(|a, _, _| a),
         LowByte => lanes.map(|a, _, _| a & 0xff),
@@ -235,13 +236,14 @@ pub fn evaluate(function: Function, lanes: Operands<'_>) {
             )
         }),
         Clamp { from, to } => lanes.map_slowly(&|a, _, _| to.clamp(from.value(a))),
+        LowHalfOr(largest) => lanes.map(|a, _, _| if a >> 16 == 0 { a } else { largest.into() }),
 
         AddF => lanes.map_floats(|a, b, _| a + b),
         MulF => lanes.map_floats(|a, b, _| a * b),
         MadF32 => lanes.map_floats(|a, b, c| operand((a * b).to_bits()) + c),
         MadF16 => lanes.map(|a, b, c| {
-            let product = float::narrow(result(operand(a) * operand(b)), Rounding::Even, finite);
-            result(operand(float::widen(product)) + operand(c))
+            let product = float::narrow(result(operand(a) * operand(b)), Rounding::Even, halves);
+            result(operand(float::widen(product, halves)) + operand(c))
         }),
         MinF => lanes.map_floats(|a, b, _| pick(a, b, order(b) < order(a))),
         MaxF => lanes.map_floats(|a, b, _| pick(a, b, order(b) > order(a))),
@@ -362,14 +364,14 @@ pub enum Resize {
 
 impl Resize {
     #[inline(always)]
-    pub fn apply(self, values: &mut [u32], finite_halves: bool) {
+    pub fn apply(self, values: &mut [u32], halves: Halves) {
         match self {
             Resize::Keep => {}
             Resize::Narrow(rounding) => {
-                update(values, |bits| float::narrow(bits, rounding, finite_halves));
+                update(values, |bits| float::narrow(bits, rounding, halves));
             }
             Resize::ThroughHalf => update(values, |bits| {
-                float::widen(float::narrow(bits, Rounding::Even, finite_halves))
+                float::widen(float::narrow(bits, Rounding::Even, halves), halves)
             }),
             Resize::ZeroExtend => update(values, |bits| bits & 0xffff),
             Resize::SignExtend => update(values, |bits| bits as i16 as u32),

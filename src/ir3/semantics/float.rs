@@ -1,6 +1,6 @@
 //! The core's floating-point formats and conversions, on raw bits.
 
-use crate::ir3::Rounding;
+use crate::ir3::{Profile, Rounding};
 
 const SIGN: u32 = 0x8000_0000;
 const EXPONENT: u32 = 0x7f80_0000;
@@ -12,6 +12,27 @@ const EXTRA_BITS: u32 = 13;
 const BIAS_DIFFERENCE: u32 = (127 - 15) << 23;
 /// Every NaN that arithmetic makes. The host's own would depend on its SIMD level.
 const NAN: u32 = 0x7fc0_0000;
+/// The value of the least f16 above zero.
+const LEAST_HALF: f32 = 1.0 / (1 << 24) as f32;
+
+/// What becomes of an f16 at the two ends of its range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Halves {
+    /// What overflows stops at the largest finite value.
+    pub stay_finite: bool,
+    /// A denormal keeps its value, and does not count as zero.
+    pub keep_denormals: bool,
+}
+
+impl Halves {
+    /// Those of a GPU whose state lets them overflow.
+    pub fn of(profile: &Profile) -> Self {
+        Self {
+            stay_finite: false,
+            keep_denormals: profile.features.half_denormals,
+        }
+    }
+}
 
 /// An operand of float arithmetic: a denormal counts as zero.
 #[inline(always)]
@@ -52,11 +73,12 @@ pub fn saturate_half(bits: u32) -> u32 {
     }
 }
 
-/// An f16 as an f32. A denormal counts as zero.
+/// An f16 as an f32.
 #[inline(always)]
-pub fn widen(bits: u32) -> u32 {
+pub fn widen(bits: u32, halves: Halves) -> u32 {
     let magnitude = (bits & 0x7fff) << EXTRA_BITS;
     let widened = match bits & HALF_EXPONENT {
+        0 if halves.keep_denormals => (f32::from(bits as u16 & 0x3ff) * LEAST_HALF).to_bits(),
         0 => 0,
         HALF_EXPONENT => magnitude | EXPONENT,
         _ => magnitude.wrapping_add(BIAS_DIFFERENCE),
@@ -64,10 +86,9 @@ pub fn widen(bits: u32) -> u32 {
     bits << 16 & SIGN | widened
 }
 
-/// An f32 as an f16, of which a denormal becomes zero. With `finite`, what overflows stops at the
-/// largest finite value.
+/// An f32 as an f16.
 #[inline(always)]
-pub fn narrow(bits: u32, rounding: Rounding, finite: bool) -> u32 {
+pub fn narrow(bits: u32, rounding: Rounding, halves: Halves) -> u32 {
     const STEP: u32 = 1 << EXTRA_BITS;
     const LEAST_NORMAL: u32 = BIAS_DIFFERENCE + (LEAST_NORMAL_HALF << EXTRA_BITS);
     const QUIET: u32 = 0x0200;
@@ -86,7 +107,7 @@ pub fn narrow(bits: u32, rounding: Rounding, finite: bool) -> u32 {
         (_, true) => (STEP - 1, LEAST_NORMAL - 2 * STEP + 1),
         _ => (0, LEAST_NORMAL),
     };
-    let largest = if finite | !(to_nearest | away) {
+    let largest = if halves.stay_finite | !(to_nearest | away) {
         HALF_EXPONENT - 1
     } else {
         HALF_EXPONENT
@@ -95,6 +116,9 @@ pub fn narrow(bits: u32, rounding: Rounding, finite: bool) -> u32 {
     let half = match magnitude {
         EXPONENT => HALF_EXPONENT,
         _ if magnitude > EXPONENT => magnitude >> EXTRA_BITS & 0x7fff | QUIET,
+        _ if halves.keep_denormals && magnitude < LEAST_NORMAL => {
+            whole(operand(bits) / LEAST_HALF, rounding).abs() as u32
+        }
         _ if magnitude < least_to_stay_normal => 0,
         _ => rounded.min(largest),
     };
@@ -146,15 +170,28 @@ mod tests {
 
     use super::*;
 
+    const PLAIN: Halves = Halves {
+        stay_finite: false,
+        keep_denormals: false,
+    };
+    const FINITE: Halves = Halves {
+        stay_finite: true,
+        ..PLAIN
+    };
+    const DENORMAL: Halves = Halves {
+        keep_denormals: true,
+        ..PLAIN
+    };
+
     /// The plain twin of [`narrow`].
-    fn narrow_by_comparison(bits: u32, rounding: Rounding, finite: bool) -> u32 {
+    fn narrow_by_comparison(bits: u32, rounding: Rounding, halves: Halves) -> u32 {
         let exact = operand(bits);
         let nearest = f16::from_f32_const(exact);
         let step = rounding_step(exact.into(), nearest.to_f32_const().into(), rounding);
         let half = u32::from(nearest.to_bits().wrapping_add_signed(step as i16));
         match half & HALF_EXPONENT {
-            0 => half & 0x8000,
-            HALF_EXPONENT if finite && exact.is_finite() => {
+            0 if !halves.keep_denormals => half & 0x8000,
+            HALF_EXPONENT if halves.stay_finite && exact.is_finite() => {
                 half & 0x8000 | u32::from(f16::MAX.to_bits())
             }
             _ => half,
@@ -174,12 +211,12 @@ mod tests {
             });
         for bits in ties.chain((0..20_000).map(|_| random.random())) {
             for rounding in [Rounding::Zero, Rounding::Even, Rounding::Up, Rounding::Down] {
-                for finite in [false, true] {
-                    let plain = narrow_by_comparison(bits, rounding, finite);
+                for halves in [PLAIN, FINITE, DENORMAL] {
+                    let plain = narrow_by_comparison(bits, rounding, halves);
                     assert_eq!(
-                        narrow(bits, rounding, finite),
+                        narrow(bits, rounding, halves),
                         plain,
-                        "{bits:#x} {rounding:?} {finite}"
+                        "{bits:#x} {rounding:?} {halves:?}"
                     );
                 }
             }
@@ -187,15 +224,17 @@ mod tests {
     }
 
     #[test]
-    fn every_normal_half_widens_exactly_and_comes_back() {
+    fn every_half_widens_exactly_and_comes_back() {
         for half in (0..=u16::MAX)
             .map(f16::from_bits)
-            .filter(|half| half.is_normal() || half.is_infinite())
+            .filter(|half| !half.is_nan())
         {
-            let widened = widen(half.to_bits().into());
+            let is_denormal = half.classify() == std::num::FpCategory::Subnormal;
+            let halves = if is_denormal { DENORMAL } else { FINITE };
+            let widened = widen(half.to_bits().into(), halves);
             assert_eq!(widened, half.to_f32().to_bits());
             for rounding in [Rounding::Zero, Rounding::Even, Rounding::Up, Rounding::Down] {
-                assert_eq!(narrow(widened, rounding, true), half.to_bits().into());
+                assert_eq!(narrow(widened, rounding, halves), half.to_bits().into());
             }
         }
     }
@@ -203,10 +242,10 @@ mod tests {
     #[test]
     fn overflow_follows_the_rounding_and_the_mode() {
         let large = 1e6f32.to_bits();
-        assert_eq!(narrow(large, Rounding::Even, false), 0x7c00);
-        assert_eq!(narrow(large, Rounding::Even, true), 0x7bff);
-        assert_eq!(narrow(large, Rounding::Zero, false), 0x7bff);
-        assert_eq!(narrow(large | SIGN, Rounding::Up, false), 0xfbff);
-        assert_eq!(narrow(large | SIGN, Rounding::Down, false), 0xfc00);
+        assert_eq!(narrow(large, Rounding::Even, PLAIN), 0x7c00);
+        assert_eq!(narrow(large, Rounding::Even, FINITE), 0x7bff);
+        assert_eq!(narrow(large, Rounding::Zero, PLAIN), 0x7bff);
+        assert_eq!(narrow(large | SIGN, Rounding::Up, PLAIN), 0xfbff);
+        assert_eq!(narrow(large | SIGN, Rounding::Down, PLAIN), 0xfc00);
     }
 }

@@ -116,13 +116,7 @@ impl<'a> Flow<'a> {
         };
         flow.reachable = flow.reached_from_entry();
         flow.by_source.retain(|edge| flow.reachable[edge.from]);
-        flow.by_source
-            .extend(physical_edges(code, &flow.by_source)?);
-        flow.has_physical_edges = flow.by_source.iter().any(|edge| edge.physical_only);
-        flow.by_source.sort_unstable();
-        flow.by_target = flow.by_source.clone();
-        flow.by_target
-            .sort_unstable_by_key(|edge| (edge.to, edge.from));
+        flow.add_physical_edges(&|_| true)?;
         for edge in &flow.by_target {
             flow.is_target[edge.to] = true;
         }
@@ -148,6 +142,23 @@ impl<'a> Flow<'a> {
                 code[index].opcode
             ),
         }))
+    }
+
+    /// Leaves out the physical-only edges that only other branches than these would cause.
+    pub fn diverge_only_at(&mut self, branches: &BTreeSet<usize>) -> Result<(), Unsupported> {
+        self.by_source.retain(|edge| !edge.physical_only);
+        self.add_physical_edges(&|branch| branches.contains(&branch))
+    }
+
+    fn add_physical_edges(&mut self, diverges: &dyn Fn(usize) -> bool) -> Result<(), Unsupported> {
+        let edges = physical_edges(self.code, &self.by_source, diverges)?;
+        self.has_physical_edges = !edges.is_empty();
+        self.by_source.extend(edges);
+        self.by_source.sort_unstable();
+        self.by_target = self.by_source.clone();
+        self.by_target
+            .sort_unstable_by_key(|edge| (edge.to, edge.from));
+        Ok(())
     }
 
     /// Charges a search for visiting a branch target. Once this is false the search must stop, and
@@ -394,13 +405,19 @@ fn logical_edges(code: &[Instruction], control: &[usize]) -> Result<Vec<Edge>, U
     Ok(edges)
 }
 
-fn physical_edges(code: &[Instruction], logical: &[Edge]) -> Result<Vec<Edge>, Unsupported> {
+fn physical_edges(
+    code: &[Instruction],
+    logical: &[Edge],
+    diverges: &dyn Fn(usize) -> bool,
+) -> Result<Vec<Edge>, Unsupported> {
     let is_branch = |edge: &&Edge| !matches!(code[edge.from].opcode, Opcode::Call | Opcode::Ret);
     let (forward, backward): (Vec<Edge>, Vec<Edge>) = logical
         .iter()
         .filter(is_branch)
         .partition(|edge| edge.to > edge.from);
-    let mut parkings = parkings(code, &forward, &backward).into_iter().peekable();
+    let mut parkings = parkings(code, &forward, &backward, diverges)
+        .into_iter()
+        .peekable();
     let mut parked = BTreeSet::new();
     let mut edges = Vec::new();
     for Edge { from, to, .. } in forward {
@@ -413,6 +430,10 @@ fn physical_edges(code: &[Instruction], logical: &[Edge]) -> Result<Vec<Edge>, U
             physical_only: true,
         }));
         within_limit(&edges)?;
+        // Its own lanes then wait at its target.
+        if edges.last().is_some_and(|edge| edge.from == from) && code[to].has(Flags::JP) {
+            parked.insert(to);
+        }
     }
     Ok(edges)
 }
@@ -426,7 +447,12 @@ struct Parking {
 
 /// Sorted by `since`. A divergent branch parks the lanes that are bound for the later of its two
 /// ways.
-fn parkings(code: &[Instruction], forward: &[Edge], backward: &[Edge]) -> Vec<Parking> {
+fn parkings(
+    code: &[Instruction],
+    forward: &[Edge],
+    backward: &[Edge],
+    diverges: &dyn Fn(usize) -> bool,
+) -> Vec<Parking> {
     let leaving_loops = backward
         .iter()
         .filter(|edge| falls_through(&code[edge.from]));
@@ -439,8 +465,8 @@ fn parkings(code: &[Instruction], forward: &[Edge], backward: &[Edge]) -> Vec<Pa
         since: edge.from,
     }))
     .filter(|parking| {
-        code.get(parking.at)
-            .is_some_and(|there| there.has(Flags::JP))
+        let is_marked = |there: &Instruction| there.has(Flags::JP);
+        diverges(parking.since) && code.get(parking.at).is_some_and(is_marked)
     })
     .collect();
     parkings.sort_unstable();

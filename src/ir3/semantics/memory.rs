@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::source::{CONST_SLOTS, Reading, Results, Source, Target, masked_components};
+use super::source::{CONST_SLOTS, Reading, Results, Source, masked_components};
 use super::texture::TextureBinding;
 use crate::Unsupported;
 use crate::ir3::{
@@ -71,13 +71,14 @@ pub enum Base {
         row: Source,
         skipped: u32,
     },
-    /// Component `index + skipped` of an SSBO.
+    /// Byte `unit * (index + skipped)` of an SSBO.
     Storage {
         buffer: StorageBuffer,
         index: Source,
         skipped: i32,
+        unit: u8,
     },
-    /// A texel of one word.
+    /// A texel of one or two words.
     Texel(Texel),
 }
 
@@ -89,16 +90,16 @@ pub enum StorageBuffer {
     AsTexture(TextureBinding),
 }
 
-/// A change of one word that gives the old value.
+/// A change of one word, or of two with the low one first, that gives the old value.
 #[derive(Clone, Debug)]
 pub struct Atomic {
     pub operation: AtomicOp,
     pub is_signed: bool,
     pub address: Address,
-    pub data: Source,
-    /// What `cmpxchg` compares with.
-    pub expected: Option<Source>,
-    pub target: Target,
+    pub data: Vec<Source>,
+    /// What `cmpxchg` compares with. It is empty for the others.
+    pub expected: Vec<Source>,
+    pub results: Results,
 }
 
 /// What a preamble puts into consecutive consts. Each value is the first live lane's.
@@ -206,7 +207,7 @@ impl MemoryAccess {
         let buffer = StorageBuffer::AsTexture(TextureBinding::of(instruction, profile)?);
         Ok(Self::Load {
             address: Address {
-                base: Base::storage(instruction, buffer)?,
+                base: Base::storage(instruction, profile, buffer)?,
                 bytes: component_bytes(instruction),
             },
             results: Results::of_bits(instruction, masked_components(instruction.mask))?,
@@ -263,6 +264,7 @@ impl Address {
             }
             (LdibB | StibB, _) | (_, Some(AtomicSpace::Buffer)) => Base::storage(
                 instruction,
+                profile,
                 StorageBuffer::Direct(Resource::of(instruction)?),
             )?,
             _ => Base::global(instruction, profile)?,
@@ -294,16 +296,27 @@ impl Base {
         })
     }
 
-    fn storage(instruction: &Instruction, buffer: StorageBuffer) -> Result<Self, Unsupported> {
+    fn storage(
+        instruction: &Instruction,
+        profile: &Profile,
+        buffer: StorageBuffer,
+    ) -> Result<Self, Unsupported> {
         let skipped = if instruction.has(Flags::IMMEDIATE_OFFSET) {
             instruction.offset
         } else {
             0
         };
+        // A 64-bit atomic of a7xx counts in the 16-bit elements of its descriptor.
+        let counts_halves = instruction.ty == Type::U64 && profile.generation == 7;
         Ok(Self::Storage {
             buffer,
             index: Source::unsigned(instruction.address())?,
             skipped,
+            unit: if counts_halves {
+                2
+            } else {
+                component_bytes(instruction)
+            },
         })
     }
 
@@ -340,35 +353,42 @@ impl Atomic {
         let only_moves_bits = matches!(operation, AtomicOp::Xchg | AtomicOp::Cmpxchg);
         let is_word = matches!(instruction.ty, Type::U32 | Type::S32)
             || instruction.ty == Type::F32 && only_moves_bits;
-        if !is_word {
-            return Err(Unsupported(format!(
-                "`{}` on anything but a 32-bit integer",
-                instruction.opcode
-            )));
-        }
-        // The first component of atomic.b's data only receives the result.
-        let data = instruction
-            .data()
-            .advanced(u8::from(space == AtomicSpace::Buffer));
-        let compares = operation == AtomicOp::Cmpxchg;
+        let words = match instruction.ty {
+            _ if is_word => 1,
+            Type::U64 => 2,
+            _ => {
+                return Err(Unsupported(format!(
+                    "`{}` on anything but an integer of 32 or 64 bits",
+                    instruction.opcode
+                )));
+            }
+        };
+        // The first value of atomic.b's data only receives the result.
+        let skipped = if space == AtomicSpace::Buffer {
+            words
+        } else {
+            0
+        };
+        let compared = if operation == AtomicOp::Cmpxchg {
+            words
+        } else {
+            0
+        };
+        let data = instruction.data().advanced(skipped);
         Ok(Self {
             operation,
             is_signed: instruction.ty.is_signed(),
             address: Address::of(instruction, profile)?,
-            data: Source::unsigned(data)?,
-            expected: if compares {
-                Some(Source::unsigned(data.advanced(1))?)
-            } else {
-                None
-            },
-            target: Target::new(instruction.dst)?,
+            data: Source::vector(data, 0..words, Reading::Unsigned)?,
+            expected: Source::vector(data, words..words + compared, Reading::Unsigned)?,
+            results: Results::of_bits(instruction, 0..words)?,
         })
     }
 
-    /// The new value of the word.
-    pub fn apply(&self, old: u32, data: u32, expected: u32) -> u32 {
+    /// The new value. Only a single word can be signed.
+    pub fn apply(&self, old: u64, data: u64, expected: u64) -> u64 {
         let data_is_lower = if self.is_signed {
-            data.cast_signed() < old.cast_signed()
+            (data as i32) < (old as i32)
         } else {
             data < old
         };

@@ -22,7 +22,7 @@
 //! # What it leaves out
 //!
 //! A meaning says nothing of time. It is what happens if every result arrives before it is read,
-//! which the flags and nops must ensure. It assumes merged registers, as a6xx and a7xx have.
+//! which the flags and nops must ensure. It assumes merged registers, as a6xx to a8xx have.
 //!
 //! An opcode or a combination of fields whose effect nobody has recorded has no meaning. It is
 //! [`Unsupported`], by name.
@@ -140,9 +140,9 @@ impl Operation {
                     instruction.flags & (Flags::GLOBAL | Flags::LOCAL | Flags::READ | Flags::WRITE);
                 Ok(Self::Fence { opcode, scope })
             }
-            Mov => alu::moves(instruction).map(Self::Compute),
-            Swz | Gat | Sct => alu::moves(instruction).map(Self::ParallelMove),
-            Movs => Self::move_from_lane(instruction),
+            Mov => alu::moves(instruction, profile).map(Self::Compute),
+            Swz | Gat | Sct => alu::moves(instruction, profile).map(Self::ParallelMove),
+            Movs => Self::move_from_lane(instruction, profile),
             AliasTex | AliasRt => Alias::of(instruction).map(Self::Alias),
             BaryF | FlatB | Ldlv => VaryingFetch::of(instruction)
                 .map(Box::new)
@@ -177,9 +177,9 @@ impl Operation {
         Some(access.map(Box::new).map(Self::Memory))
     }
 
-    fn move_from_lane(instruction: &Instruction) -> Result<Self, Unsupported> {
+    fn move_from_lane(instruction: &Instruction, profile: &Profile) -> Result<Self, Unsupported> {
         Ok(Self::MoveFromLane {
-            moves: alu::moves(instruction)?,
+            moves: alu::moves(instruction, profile)?,
             lane: Source::new(instruction.srcs[1], Reading::Unsigned)?,
         })
     }

@@ -42,7 +42,7 @@ impl Operation {
                 MemoryAccess::Load { results, .. }
                 | MemoryAccess::LoadTexel { results, .. }
                 | MemoryAccess::ImageSize { results, .. } => all(results),
-                MemoryAccess::Atomic(atomic) => vec![atomic.target],
+                MemoryAccess::Atomic(atomic) => all(&atomic.results),
                 MemoryAccess::Store { .. }
                 | MemoryAccess::StoreTexel { .. }
                 | MemoryAccess::FillConsts(_) => Vec::new(),
@@ -145,7 +145,7 @@ impl Reads {
             }
             MemoryAccess::Atomic(atomic) => {
                 self.address(&atomic.address);
-                self.add([&atomic.data]);
+                self.add(&atomic.data);
                 self.add(&atomic.expected);
             }
             MemoryAccess::LoadTexel { texel, .. } => self.texel(texel),

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::cell::Cell;
-use super::float;
+use super::float::{self, Halves};
 use super::lanes::update;
 use crate::Unsupported;
 use crate::ir3::{FLOAT_TABLE, Instruction, Kind, Modifiers, Operand, Rounding, Type};
@@ -112,9 +112,9 @@ impl Interpretation {
         self.change != BitChange::default() || self.integer_abs || self.integer_neg
     }
 
-    pub fn apply(self, values: &mut [u32]) {
+    pub fn apply(self, values: &mut [u32], halves: Halves) {
         match self.widening {
-            Widening::Float => update(values, float::widen),
+            Widening::Float => update(values, |bits| float::widen(bits, halves)),
             Widening::Sign => update(values, |bits| bits as i16 as u32),
             Widening::SignOfByte => update(values, |bits| bits as i8 as u32),
             Widening::None => {}
@@ -208,9 +208,9 @@ impl Source {
     }
 
     /// The bits that it takes from a 32-bit const.
-    pub fn demote(&self, slot: u32) -> u32 {
+    pub fn demote(&self, slot: u32, halves: Halves) -> u32 {
         if self.narrows_consts() {
-            float::narrow(slot, Rounding::Zero, false)
+            float::narrow(slot, Rounding::Zero, halves)
         } else if self.half {
             slot & 0xffff
         } else {
@@ -237,8 +237,8 @@ impl Source {
     }
 
     /// Turns its bits into 32-bit values.
-    pub fn interpret(&self, values: &mut [u32]) {
-        self.interpretation().apply(values);
+    pub fn interpret(&self, values: &mut [u32], halves: Halves) {
+        self.interpretation().apply(values, halves);
     }
 }
 

@@ -184,7 +184,7 @@ impl Printed<'_> {
         self.modifiers(f, operand.modifiers)?;
         let half = match (category, operand.kind) {
             (_, Kind::Immediate(bits)) => return self.immediate(f, bits, operand.half),
-            (1, _) => {
+            (1, _) if instruction.opcode != Opcode::MovaR => {
                 if is_source {
                     instruction.src_type
                 } else {
@@ -262,6 +262,7 @@ impl Printed<'_> {
                 instruction.ty
             },
         ) {
+            _ if instruction.opcode == Opcode::MovaR => write!(f, "{bits}"),
             (1 | 7, Type::F16) => write!(f, "h({})", float::spell(bits, true)),
             (1 | 7, Type::F32) => write!(f, "({})", float::spell(bits, false)),
             (7, Type::U16) => write!(f, "h({bits:#x})"),
@@ -269,7 +270,7 @@ impl Printed<'_> {
             (1, Type::U32) if bits > LARGEST_DECIMAL => write!(f, "{bits:#x}"),
             (1, Type::S16) => write!(f, "{}", bits as i16),
             (2 | 4, _) if half => write!(f, "h({})", bits.cast_signed()),
-            (1, Type::S32) | (2 | 4, _) => write!(f, "{}", bits.cast_signed()),
+            (1, Type::S32) | (2..=4, _) => write!(f, "{}", bits.cast_signed()),
             _ => write!(f, "{bits}"),
         }
     }

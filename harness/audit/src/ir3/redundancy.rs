@@ -124,6 +124,12 @@ impl<'a> Reasons<'a> {
 
         let mut obstacle = None;
         walk(&self.next, &[index], Flags::empty(), |later, waited| {
+            if self.ends_before_its_flags(later) && !waited.contains(Flags::SY) {
+                let is_shared_load =
+                    |work: &Named| work.writes && work.is_shared() && work.ended_by == Flags::SY;
+                let load = unfinished.iter().find(|(_, work)| is_shared_load(work));
+                obstacle = obstacle.or(load.filter(|_| later != index).map(|&(at, _)| (at, later)));
+            }
             let waited = waited | flags(later);
             for &(producer, work) in unfinished.iter().filter(|(_, work)| is_open(work, waited)) {
                 let in_order = |named: &Named| {
@@ -152,6 +158,13 @@ impl<'a> Reasons<'a> {
             _ if unfinished.is_empty() => "nothing of its class is unfinished on any path",
             _ => "nothing unfinished is touched before the next wait",
         })
+    }
+
+    /// Whether it ends an early preamble on a8xx.
+    fn ends_before_its_flags(&self, index: usize) -> bool {
+        self.shader.instructions[index].opcode == Opcode::Shpe
+            && self.shader.early_preamble
+            && self.shader.profile.generation >= 8
     }
 
     pub fn for_delay(&self, index: usize) -> Result<&'static str, Obstacle> {

@@ -39,6 +39,10 @@ impl Named {
         self.slot + (half - self.first).checked_div(self.step).unwrap_or(0)
     }
 
+    pub fn is_shared(&self) -> bool {
+        self.file == 's'
+    }
+
     pub fn is_general(&self) -> bool {
         matches!(self.file, 'r' | 'h')
     }

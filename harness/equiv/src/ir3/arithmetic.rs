@@ -11,6 +11,7 @@
 use shadersim::ir3::Condition;
 use shadersim::ir3::semantics::alu::{AluOp, Saturation, Step};
 use shadersim::ir3::semantics::arithmetic::{self, Function, Operands, Resize};
+use shadersim::ir3::semantics::float::Halves;
 use shadersim::ir3::semantics::lanes::MAX_LANES;
 use shadersim::ir3::semantics::source::{Source, Target};
 
@@ -177,7 +178,7 @@ fn evaluate(function: Function, bits: u8, numbers: &[u32]) -> u32 {
         result: &mut result,
         lanes: 1,
         bits: bits.into(),
-        finite_halves: false,
+        halves: Halves::default(),
     };
     arithmetic::evaluate(function, operands);
     result[0]

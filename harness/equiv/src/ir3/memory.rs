@@ -100,14 +100,13 @@ impl Issue<'_, '_> {
                 self.store(reference, data)
             }
             MemoryAccess::Atomic(atomic) => {
-                let mut reference = self.refer(&atomic.address, 1)?;
-                let data = atomic.expected.iter().chain([&atomic.data]);
+                let mut reference = self.refer(&atomic.address, atomic.data.len())?;
+                let data = atomic.expected.iter().chain(&atomic.data);
                 let (memory, history) = self.prepare_change(&mut reference, data)?;
                 reference.values.push(history);
-                let old = self.unit(0, false, &reference.values);
                 let changed = self.unit(EFFECT, false, &reference.values);
                 self.write_slot(memory.whole(), None, changed);
-                self.write(atomic.target, old)
+                self.commit(&atomic.results, false, &reference.values)
             }
             MemoryAccess::ImageSize { image, results } => {
                 let index = [self.descriptor(image)?];
@@ -170,16 +169,17 @@ impl Issue<'_, '_> {
                 buffer: StorageBuffer::Direct(buffer),
                 index,
                 skipped,
+                unit,
             } => {
                 values.extend([self.descriptor(buffer)?, self.fetch(index)?]);
                 let (start, added) = without_addend(self.terms, values[1]);
                 let kind = buffer.set.map_or(0, |set| 1 + u32::from(set)) << 8;
-                let kind = self.terms.bits(kind | u32::from(address.bytes));
+                let kind = self.terms.bits(kind | u32::from(*unit));
                 let base = vec![kind, values[0], start];
                 (
                     Some(Place::GLOBAL_MEMORY),
                     base,
-                    (added + i64::from(*skipped)) * size,
+                    (added + i64::from(*skipped)) * i64::from(*unit),
                 )
             }
             Base::Scratch { start, offset, .. } => {

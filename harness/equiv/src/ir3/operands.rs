@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use shadersim::ir3::semantics::cell::{Cell, Part};
+use shadersim::ir3::semantics::float::Halves;
 use shadersim::ir3::semantics::source::{CONST_SLOTS, Place as Named, Source, Target};
 use shadersim::storage::Storage;
 
@@ -90,9 +91,10 @@ impl Issue<'_, '_> {
             return Ok(bits);
         }
         let bits = self.terms.seen_by(bits, self.lanes);
+        let halves = Halves::of(self.machine.shader.profile);
         let known = self.terms.tabulate(&[bits], &mut |numbers| {
             let mut value = [numbers[0]];
-            interpretation.apply(&mut value);
+            interpretation.apply(&mut value, halves);
             value[0]
         });
         Ok(known.unwrap_or_else(|| self.terms.make(Op::Read(interpretation), &[bits])))
@@ -136,9 +138,10 @@ impl Issue<'_, '_> {
     /// `value` stands for both.
     fn demoted(&mut self, source: &Source, value: Term) -> Term {
         if source.narrows_consts() {
+            let halves = Halves::of(self.machine.shader.profile);
             let known = self
                 .terms
-                .tabulate(&[value], &mut |it| source.demote(it[0]));
+                .tabulate(&[value], &mut |it| source.demote(it[0], halves));
             known.unwrap_or_else(|| self.terms.make(Op::Demote, &[value]))
         } else if source.half {
             self.terms.low(value)

@@ -5,8 +5,8 @@ use crate::ir3::check::access::masked;
 use crate::ir3::check::order::{self, Debt};
 use crate::ir3::check::pending::Pending;
 use crate::ir3::check::search::{self, Earlier, Paths, Step};
-use crate::ir3::check::storage::Span;
-use crate::ir3::check::{Program, Repairs, Screen, distance};
+use crate::ir3::check::storage::{File, Span};
+use crate::ir3::check::{Program, Repairs, Screen, distance, lifetime};
 use crate::ir3::{Flags, Opcode};
 
 /// A flag stays if judging it takes more steps than this, which keeps the time linear in the
@@ -93,8 +93,15 @@ fn is_harmless(program: &Program, flags: &[Flags], index: usize, kinds: Pending)
             .iter()
             .any(|&(there, kind)| kind.intersects(kinds) && there.overlap(span).is_some())
     };
+    let loads_shared = in_flight
+        .iter()
+        .any(|&(span, kind)| span.file == File::Shared && kind.contains(Pending::WRITE_SY));
+    let deadline = lifetime::end_of_shared_loads(program).filter(|_| loads_shared);
     let mut steps = 0;
     let harm = search::forwards(&program.flow, [index], kinds, |later, kinds| {
+        if deadline == Some(later) && kinds.contains(Pending::WRITE_SY) {
+            return Step::Found(());
+        }
         let kinds = kinds - Pending::ended_by(flags[later]);
         let unit = program.accesses.unit(later);
         if kinds.is_empty() {
