@@ -36,12 +36,22 @@ impl Device {
         }
     }
 
-    /// Runs a job to its end.
+    /// Runs a job to its end, or until it [waits](adreno::Device::run) for the host.
     pub fn run(&mut self, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
         match self {
             Self::Adreno(device) => device.run(memory, job),
             Self::Mali(device) => device.run(memory, job),
         }
+    }
+
+    /// Whether the last job waits for the host.
+    pub fn is_waiting(&self) -> bool {
+        matches!(self, Self::Adreno(device) if device.is_waiting())
+    }
+
+    /// Whether it does, and the host has done what it waits for.
+    pub fn can_go_on(&self, memory: &Memory) -> bool {
+        matches!(self, Self::Adreno(device) if device.can_go_on(memory))
     }
 
     /// What is asked of coming jobs besides running them.

@@ -22,6 +22,16 @@ pub enum Use {
     Geometry,
     Dispatch,
     Blit,
+    /// A clear by the resolve event.
+    Clear,
+}
+
+/// Where a register is: everywhere the same, or on a6xx, a7xx and a8xx.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(untagged)]
+enum Offsets {
+    Same(u32),
+    Moved([u32; 3]),
 }
 
 /// Some bits of each word, written as `0-3 7 2:8-15`: a range or a bit, after the number of a word
@@ -58,11 +68,10 @@ impl Masks {
 #[serde(deny_unknown_fields)]
 pub struct Structure {
     name: String,
-    /// For a register: when it is read, and its offsets on a6xx and on a7xx. An array has one pair
-    /// for each element.
+    /// For a register: when it is read, and where it is. An array has one place for each element.
     read_by: Option<Use>,
     #[serde(default)]
-    at: Vec<[u32; 2]>,
+    at: Vec<Offsets>,
     #[serde(default)]
     honoured: Masks,
     /// Each with the reason.
@@ -146,16 +155,16 @@ pub fn check(name: &str, words: &[u32]) -> Result<(), Fault> {
 }
 
 /// The Adreno registers that some work reads, each with its offsets.
-pub fn registers(work: Use) -> impl Iterator<Item = (&'static Structure, [u32; 2])> {
+pub fn registers(work: Use) -> impl Iterator<Item = (&'static Structure, [u32; 3])> {
     let read = TABLE
         .structure
         .iter()
         .filter(move |structure| structure.read_by == Some(work));
     read.flat_map(|structure| {
-        structure
-            .at
-            .iter()
-            .map(move |&offsets| (structure, offsets))
+        structure.at.iter().map(move |&offsets| match offsets {
+            Offsets::Same(offset) => (structure, [offset; 3]),
+            Offsets::Moved(offsets) => (structure, offsets),
+        })
     })
 }
 
@@ -192,16 +201,16 @@ mod tests {
         let refusal = |name, words: &[u32]| check(name, words).err().map(|fault| fault.to_string());
         assert_eq!(refusal("GRAS_CL_CNTL", &[1 << 7 | 1]), None);
         assert_eq!(
-            refusal("GRAS_CL_CNTL", &[1 << 8]).unwrap(),
-            "positions given in window coordinates"
+            refusal("GRAS_SU_CONSERVATIVE_RAS_CNTL", &[1]).unwrap(),
+            "conservative rasterisation"
         );
         assert_eq!(
             refusal("GRAS_CL_CNTL", &[1 << 20]).unwrap(),
             "bit 20 of GRAS_CL_CNTL, whose meaning is unknown"
         );
         assert_eq!(
-            refusal("A6XX_TEX_SAMP", &[0, 0, 1 << 4]).unwrap(),
-            "a sampler with a fast border colour"
+            refusal("A6XX_TEX_SAMP", &[0, 0, 1 << 6]).unwrap(),
+            "bit 6 of word 2 of A6XX_TEX_SAMP, whose meaning is unknown"
         );
     }
 }

@@ -10,3 +10,8 @@ pub enum Job {
     /// The frame words of a Mali-400 fragment job.
     MaliPp(Vec<u32>),
 }
+
+impl Job {
+    /// One with no work of its own, which only goes on with a job that waits for the host.
+    pub const RESUME: Self = Self::Adreno(Vec::new());
+}

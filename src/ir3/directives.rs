@@ -107,6 +107,8 @@ pub struct Directives {
     pub ubos: Vec<Buffer>,
     /// `@const`.
     pub constants: Vec<Constants>,
+    /// `@push`: the push constants, which `stsc` copies.
+    pub push_constants: Vec<u32>,
     /// `@invocationid`: the first of three registers.
     pub invocation_id: Option<Operand>,
     /// `@wgid`: the first of three shared registers or, before a5xx, consts.

@@ -1,10 +1,14 @@
 //! Our end of the bridge: the emulated GPU that serves one process's ioctls.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{FallocateFlags, MemfdFlags, fallocate, memfd_create};
 use shadersim::gpu::recording::{Recorder, Recording};
 use shadersim::gpu::{Device, Job};
@@ -14,6 +18,13 @@ use shadersim_backend::{Emulation, Observation};
 
 use crate::kernel::{Ioctl, Kernel, malformed};
 
+/// How long a job may wait for the host, as for a Vulkan event, and how often it looks meanwhile.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+const LOOK_INTERVAL: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 1_000_000,
+};
+
 pub(crate) struct Bridge {
     /// Absent once the child has closed its end, or sent nonsense.
     socket: Option<BufReader<UnixStream>>,
@@ -22,6 +33,10 @@ pub(crate) struct Bridge {
     memory: Memory,
     /// Absent when the driver is only asked to compile.
     device: Option<Device>,
+    /// Since when a job has waited for the host, if one does.
+    waiting_since: Option<Instant>,
+    /// The jobs that were submitted behind it.
+    queue: VecDeque<Job>,
     recorder: Option<Recorder>,
     keep_target: bool,
     observed: Observation,
@@ -42,6 +57,8 @@ impl Bridge {
             memory: Memory::shared(&file)?,
             file: file.try_clone()?,
             device: emulation.map(|emulation| Device::new(gpu, emulation.options.clone())),
+            waiting_since: None,
+            queue: VecDeque::new(),
             recorder: emulation
                 .filter(|emulation| emulation.record)
                 .map(|_| Recorder::new(gpu, origin))
@@ -79,8 +96,24 @@ impl Bridge {
         Ok(())
     }
 
-    /// Waits for the next ioctl. There is none if the process has ended.
+    /// Waits for the next ioctl. There is none if the process has ended. One that asks for nothing
+    /// stands in for it when a job that has waited must go on.
     pub(crate) fn receive(&mut self) -> Result<Option<Ioctl>, Fault> {
+        while self.waiting_since.is_some() && !self.has_buffered_ioctl() {
+            if self.must_go_on() {
+                return Ok(Some(Ioctl::default()));
+            }
+            let socket = self
+                .fd()
+                .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+            if poll(
+                socket.into_iter().collect::<Vec<_>>().as_mut(),
+                Some(&LOOK_INTERVAL),
+            ) == Ok(1)
+            {
+                break;
+            }
+        }
         let Some(socket) = &mut self.socket else {
             return Ok(None);
         };
@@ -99,12 +132,38 @@ impl Bridge {
             let empty = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
             let _ = fallocate(&self.file, empty, freed.address, freed.size);
         }
-        let Some(job) = self.kernel.serve(ioctl)? else {
-            return Ok(());
-        };
-        let outcome = self.run(&job);
-        self.kernel.finish_job();
+        self.queue.extend(self.kernel.serve(ioctl)?);
+        let mut outcome = Ok(());
+        while let Some(job) = self.next_job() {
+            outcome = outcome.and(self.run(&job));
+            let is_waiting = self.device.as_ref().is_some_and(Device::is_waiting);
+            self.waiting_since = is_waiting.then(Instant::now);
+            if !is_waiting {
+                self.kernel.finish_job();
+            }
+        }
         outcome
+    }
+
+    /// Whether a job has not finished, as it waits for the host.
+    pub(crate) fn is_waiting(&self) -> bool {
+        self.waiting_since.is_some()
+    }
+
+    fn next_job(&mut self) -> Option<Job> {
+        match self.waiting_since {
+            Some(_) => self.must_go_on().then_some(Job::RESUME),
+            None => self.queue.pop_front(),
+        }
+    }
+
+    /// Whether the job that waits has what it waits for, or has waited too long.
+    fn must_go_on(&self) -> bool {
+        let is_ready = |device: &Device| device.can_go_on(&self.memory);
+        self.device.as_ref().is_some_and(is_ready)
+            || self
+                .waiting_since
+                .is_some_and(|start| start.elapsed() > LONGEST_WAIT)
     }
 
     /// Sends its argument back, if the process waits for that.
@@ -120,7 +179,7 @@ impl Bridge {
         let Some(device) = &mut self.device else {
             return Ok(());
         };
-        self.observed.jobs += 1;
+        self.observed.jobs += usize::from(!device.is_waiting());
         self.memory.set_buffers(&self.kernel.buffers());
         self.memory.set_read_only(self.kernel.read_only());
         let outcome = match &mut self.recorder {

@@ -1,9 +1,11 @@
 //! The emulated GPU.
 
+use std::collections::VecDeque;
+
 use super::decode::{self, Loaded};
 use super::pipeline::{self, Bus, StageHost};
 use super::probe::Probe;
-use super::processor::Processor;
+use super::processor::{Processor, is_ready};
 use super::shaders::Shaders;
 use super::state::{Compute, Counts, Draw};
 use super::stream::{Packet, Walker, packet, reg};
@@ -13,13 +15,17 @@ use crate::influence::Reach;
 use crate::ir3::Profile;
 use crate::ir3::exec::Core;
 use crate::machine::surface::Surface;
-use crate::machine::{Image, Memory};
+use crate::machine::{Buffer, Image, Memory};
 use crate::{Fault, RunOptions, Stage};
 
-/// An Adreno 6xx or 7xx. Its state persists from one job to the next.
+/// An Adreno 6xx, 7xx or 8xx. Its state persists from one job to the next.
 pub struct Device {
     profile: &'static Profile,
     walker: Walker,
+    /// The streams of the job that the walker has not begun.
+    streams: VecDeque<Buffer>,
+    /// The packet at which the job waits.
+    waiting: Option<Packet>,
     loaded: Loaded,
     processor: Processor,
     meter: Meter,
@@ -35,6 +41,8 @@ impl Device {
         Self {
             profile,
             walker: Walker::new(profile.generation),
+            streams: VecDeque::new(),
+            waiting: None,
             loaded: Loaded::default(),
             processor: Processor::default(),
             meter: Meter::new(options.cycle_limit),
@@ -52,34 +60,76 @@ impl Device {
     ///
     /// After a fault nothing more is drawn, but the rest of the job's shaders are still checked
     /// and its fences still signal, so that the driver does not wait for ever.
+    ///
+    /// A job may stop to [wait](Self::is_waiting) for the host. The next call goes on with it, and
+    /// that may have a job with no streams. If the wait is not over by then, it has timed out.
     pub fn run(&mut self, memory: &mut Memory, job: &Job) -> Result<(), Fault> {
         let Job::Adreno(streams) = job else {
             return Err(Fault::unsupported("a Mali job on an Adreno"));
         };
-        if !matches!(self.profile.generation, 6 | 7) {
+        if self.profile.generation < 6 {
             return Err(Fault::unsupported(format!(
                 "running command streams on {}",
                 self.profile.name
             )));
         }
-        let mut outcome = Ok(());
+        let mut outcome = match self.waiting.take() {
+            Some(wait) => self.execute(memory, &wait, true),
+            None => {
+                self.start_job();
+                Ok(())
+            }
+        };
+        self.streams.extend(streams);
+        while let Some(packet) = self.next_packet(memory) {
+            let result = match packet {
+                Ok(packet) if outcome.is_ok() && !is_ready(&packet, memory) => {
+                    self.waiting = Some(packet);
+                    break;
+                }
+                packet => packet.and_then(|it| self.execute(memory, &it, outcome.is_ok())),
+            };
+            outcome = outcome.and(result);
+            if let Err(timeout) = self.meter.spend(STEP_CYCLES) {
+                return outcome.and(Err(timeout));
+            }
+        }
+        outcome
+    }
+
+    /// Whether the last job has stopped at a wait for a word of memory, as for a Vulkan event.
+    pub fn is_waiting(&self) -> bool {
+        self.waiting.is_some()
+    }
+
+    /// Whether it has, and that word has now been written.
+    pub fn can_go_on(&self, memory: &Memory) -> bool {
+        self.waiting
+            .as_ref()
+            .is_some_and(|wait| is_ready(wait, memory))
+    }
+
+    fn start_job(&mut self) {
         self.meter.start_job();
         // On a board another process's job may come between any two, so no job can count on an
         // earlier one's consts.
         self.loaded = Loaded::default();
-        for &stream in streams {
-            self.walker.start(stream);
-            self.walker.limit_words(self.meter.remaining());
-            while let Some(packet) = self.walker.next(memory).transpose() {
-                let result =
-                    packet.and_then(|packet| self.execute(memory, &packet, outcome.is_ok()));
-                outcome = outcome.and(result);
-                if let Err(timeout) = self.meter.spend(STEP_CYCLES) {
-                    return outcome.and(Err(timeout));
-                }
+        self.streams.clear();
+        self.walker.start(Buffer {
+            address: 0,
+            size: 0,
+        });
+        self.walker.is_muted = false;
+    }
+
+    fn next_packet(&mut self, memory: &Memory) -> Option<Result<Packet, Fault>> {
+        loop {
+            if let Some(packet) = self.walker.next(memory).transpose() {
+                return Some(packet);
             }
+            self.walker.start(self.streams.pop_front()?);
+            self.walker.limit_words(self.meter.remaining());
         }
-        outcome
     }
 
     /// Checks every shader that a draw or dispatch binds, whether or not it will run.
@@ -102,9 +152,12 @@ impl Device {
     ) -> Result<(), Fault> {
         if packet.is_draw() || packet.is_dispatch() {
             self.check_bound_shaders(memory, packet)?;
+            if self.processor.flow.skips_work() {
+                return Ok(());
+            }
         }
         fields::check(packet.mnemonic().unwrap_or_default(), &packet.words)?;
-        let registers = &mut self.walker.registers;
+        let registers = &self.walker.registers;
         match packet.opcode {
             packet::LOAD_STATE6 | packet::LOAD_STATE6_GEOM | packet::LOAD_STATE6_FRAG => self
                 .loaded
@@ -127,22 +180,25 @@ impl Device {
                     .chain(compute.grid.local_size);
                 let invocations =
                     sizes.fold(1, |count: u64, size| count.saturating_mul(size.into()));
-                self.processor.count(Counts {
+                let counts = Counts {
                     invocations,
                     ..Counts::default()
-                });
+                };
+                self.processor
+                    .counters
+                    .count(counts, &self.walker.registers);
                 Ok(())
             }
             _ => self
                 .processor
-                .execute(packet, registers, memory, &mut self.meter),
+                .execute(packet, &mut self.walker, memory, &mut self.meter),
         }
     }
 
     fn execute_draws(&mut self, memory: &mut Memory, packet: &Packet) -> Result<(), Fault> {
         if self.walker.in_gmem_pass() {
             return Err(Fault::unsupported(
-                "rendering through GMEM tiles (set FD_MESA_DEBUG=sysmem)",
+                "rendering through GMEM tiles (set sysmem in FD_MESA_DEBUG or TU_DEBUG)",
             ));
         }
         let subdraw_size = self.processor.subdraw_size;
@@ -162,7 +218,9 @@ impl Device {
                 });
             }
             let counts = self.run_draw(memory, &mut draw)?;
-            self.processor.count(counts);
+            self.processor
+                .counters
+                .count(counts, &self.walker.registers);
             for buffer in &draw.stream_out {
                 self.walker
                     .registers
@@ -236,9 +294,12 @@ impl Device {
             return Ok(Counts::default());
         }
         self.announce_draw(&bound);
+        // A driver copies so, to a target of no stated size.
+        let is_copy = draw.raster.in_window_coordinates;
         if let Some(target) = draw
             .fragment
             .as_ref()
+            .filter(|_| !is_copy)
             .and_then(|stage| stage.targets.first())
         {
             let area = |surface: &Surface| u64::from(surface.width) * u64::from(surface.height);
@@ -248,7 +309,7 @@ impl Device {
                 self.last_target = Some(target.layers.surface);
             }
         }
-        if self.instruments.probe_allowance > 0 && draw.stream_out.is_empty() {
+        if self.instruments.probe_allowance > 0 && draw.stream_out.is_empty() && !is_copy {
             self.probe_draw(memory, draw, &bound);
         }
         let mut cores =

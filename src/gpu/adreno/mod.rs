@@ -1,4 +1,4 @@
-//! An Adreno 6xx or 7xx around its shader core.
+//! An Adreno 6xx, 7xx or 8xx around its shader core.
 //!
 //! Work flows through three layers:
 //!
@@ -10,7 +10,8 @@
 //!
 //! Work completes in order, one packet at a time, so caches and the flushes and waits that manage
 //! them have no effect: a driver that forgets one is not caught. Rendering goes to system memory,
-//! on linear surfaces. Anything else is refused by name.
+//! and a tiled surface is kept row after row like any other, which cannot show while only the GPU
+//! touches it. Anything else is refused by name.
 
 pub mod capture;
 mod decode;

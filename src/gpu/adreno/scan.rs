@@ -35,7 +35,7 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    /// A scanner for a capture of `size` bytes from an a6xx or a7xx.
+    /// A scanner for a capture of `size` bytes from an a6xx or later.
     pub fn new(profile: &'static Profile, size: usize) -> Self {
         let work_left = ALLOWANCE[0] + ALLOWANCE[1] * size as u64;
         Self {

@@ -131,6 +131,9 @@ impl Recording {
                     difference = first_difference(job, &recorded, &memory)?;
                 }
             }
+            if device.is_waiting() {
+                device.run(&mut memory, &Job::RESUME)?;
+            }
             Ok(())
         };
         let fault = run_jobs().err();

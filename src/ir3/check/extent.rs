@@ -86,7 +86,7 @@ pub fn of_memory(instruction: &Instruction, profile: &Profile) -> Extents {
             _ => (4, [PAIR, 0, 0, 1]),
         },
         LdcK => (count.saturating_mul(4), [1, 0, 1, 0]),
-        Stsc => (count.saturating_mul(2), [0; 4]),
+        Stsc => (count, [0; 4]),
         LdibB | StibB => (
             if instruction.has(Flags::RESIDENCY) {
                 1

@@ -1,4 +1,4 @@
-//! Fills the const file, as a preamble does with `stc`, `ldc.k` and `ldg.k`.
+//! Fills the const file, as a preamble does with `stc`, `stsc`, `ldc.k` and `ldg.k`.
 
 use super::flight::{Pending, const_storage};
 use super::machine::Machine;
@@ -48,6 +48,11 @@ impl Machine<'_> {
                     words.push(self.fetch_uniform(source)?);
                 }
                 Ok(words)
+            }
+            ConstValues::Pushed(range) => {
+                let pushed = &self.context.launch.push_constants;
+                let word = |index| pushed.get(index).copied().map_or(Word::POISON, Word::known);
+                Ok(range.clone().map(word).collect())
             }
             ConstValues::Memory { address, words } => {
                 let mut addresses = self.addresses(address)?;

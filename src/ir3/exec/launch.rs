@@ -144,6 +144,8 @@ pub struct Launch {
     pub wave_size: WaveSize,
     /// The const file as the driver filled it. The preamble adds to it.
     pub constants: Constants,
+    /// The words that `stsc` copies from.
+    pub push_constants: Vec<u32>,
     /// The private memory of each lane, in bytes. The core keeps it outside GPU memory.
     pub private_bytes: u32,
     /// Whether an f16 result that overflows stops at the largest finite value (`F16_NO_INF`).

@@ -209,7 +209,7 @@ fn queued_work(instruction: &Instruction) -> Demand {
         Ldl | Ldlw | Ldlv => short(Unit::Local),
         Stl | Stlw => store(Unit::Local),
         Stg | StgA | Stp | StibB => store(Unit::Memory),
-        Stc => Demand::new(Work::CONST_STORE, Work::SHORT_READ, Some(Unit::Scalar)),
+        Stc | Stsc => Demand::new(Work::CONST_STORE, Work::SHORT_READ, Some(Unit::Scalar)),
         Ldc => long(Unit::Ubo),
         LdcK => Demand::new(Work::CONST_LOAD, Work::LONG_READ, Some(Unit::Ubo)),
         LdgK => Demand::new(Work::CONST_LOAD, Work::LONG_READ, Some(Unit::Memory)),

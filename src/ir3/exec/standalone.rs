@@ -213,6 +213,7 @@ fn launch(directives: &Directives, bench: &Bench, wave_size: WaveSize) -> Launch
         wave_size,
         constants,
         private_bytes: directives.private_memory.unwrap_or(DEFAULT_SCRATCH),
+        push_constants: directives.push_constants.clone(),
         finite_halves: false,
         outputs: directives
             .outputs

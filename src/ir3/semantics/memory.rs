@@ -115,7 +115,12 @@ pub struct ConstFill {
 #[derive(Clone, Debug)]
 pub enum ConstValues {
     Registers(Vec<Source>),
-    Memory { address: Address, words: u16 },
+    Memory {
+        address: Address,
+        words: u16,
+    },
+    /// These words of the push constants.
+    Pushed(Range<usize>),
 }
 
 /// What is done to memory.
@@ -187,7 +192,7 @@ impl MemoryAccess {
                 address: address()?,
                 data: data(Reading::Unsigned)?,
             },
-            Stc | LdcK | LdgK => Self::FillConsts(ConstFill::of(instruction, profile)?),
+            Stc | Stsc | LdcK | LdgK => Self::FillConsts(ConstFill::of(instruction, profile)?),
             opcode => match opcode.atomic() {
                 None | Some((AtomicSpace::Storage, _) | (_, AtomicOp::Inc | AtomicOp::Dec)) => {
                     return Ok(None);
@@ -427,10 +432,10 @@ impl ConstFill {
         Ok(Self {
             index: is_indexed.then_some(Source::unsigned(Operand::A1)?),
             first: first.into(),
-            values: if is_store {
-                ConstValues::stored(instruction)?
-            } else {
-                ConstValues::loaded(instruction, profile)?
+            values: match instruction.opcode {
+                Opcode::Stc => ConstValues::stored(instruction)?,
+                Opcode::Stsc => ConstValues::pushed(instruction)?,
+                _ => ConstValues::loaded(instruction, profile)?,
             },
         })
     }
@@ -447,6 +452,16 @@ impl ConstValues {
             Reading::Unsigned,
         )
         .map(Self::Registers)
+    }
+
+    fn pushed(instruction: &Instruction) -> Result<Self, Unsupported> {
+        match instruction.data().kind {
+            Kind::Immediate(first) if instruction.ty.bytes() == 4 => {
+                let first = first as usize;
+                Ok(Self::Pushed(first..first + usize::from(instruction.count)))
+            }
+            _ => Err(Unsupported("`stsc` of halves".to_owned())),
+        }
     }
 
     fn loaded(instruction: &Instruction, profile: &Profile) -> Result<Self, Unsupported> {

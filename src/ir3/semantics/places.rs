@@ -159,6 +159,7 @@ impl Reads {
                 match &fill.values {
                     ConstValues::Registers(sources) => self.add(sources),
                     ConstValues::Memory { address, .. } => self.address(address),
+                    ConstValues::Pushed(_) => {}
                 }
             }
         }

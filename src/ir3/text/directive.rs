@@ -14,7 +14,7 @@ use crate::error::excerpt;
 use crate::ir3::{Buffer, Constants, Directives, Kind, Operand, Prefetch, Shader, Variable};
 
 /// How each directive is written, for error messages.
-const USAGE: [(&str, &str); 15] = [
+const USAGE: [(&str, &str); 16] = [
     ("localsize", " X, Y, Z"),
     (
         "buf",
@@ -25,6 +25,7 @@ const USAGE: [(&str, &str); 15] = [
         " WORDS [(cN.x)] [VALUE, ...], with at most 4194304 words and no more values than words",
     ),
     ("const", "(cN.x) A, B, C, D"),
+    ("push", " VALUE, ..."),
     ("invocationid", "(rN.x)"),
     ("wgid", "(r48.x)"),
     ("numwg", "(cN.x)"),
@@ -106,6 +107,7 @@ fn read(directives: &mut Directives, name: &str, arguments: &str) -> Option<()> 
         "branchstack" => directives.branch_stack = Some(all(arguments, number)?),
         "pvtmem" => directives.private_memory = Some(all(arguments, number)?),
         "localmem" => directives.local_memory = Some(all(arguments, number)?),
+        "push" => directives.push_constants = all(arguments, values)?,
         "constlen" => directives.const_length = Some(all(arguments, number)?),
         "in" => directives.inputs.push(all(arguments, variable)?),
         "out" => directives.outputs.push(all(arguments, variable)?),
@@ -310,6 +312,9 @@ pub fn print(shader: &Shader) -> Vec<String> {
             "@tex({register})\tsrc={location}, bindless={bindless}, samp={sampler}, \
              tex={texture}, wrmask={mask:#x}, opc=sam"
         ));
+    }
+    if !directives.push_constants.is_empty() {
+        lines.push(format!("@push {}", list(&directives.push_constants)));
     }
     let constants = directives.constants.iter();
     lines.extend(constants.map(|consts| {

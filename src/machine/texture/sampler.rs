@@ -1,7 +1,7 @@
 //! Sampler state, and how a coordinate wraps.
 
 use crate::machine::Compare;
-use crate::machine::format::Texel;
+use crate::machine::format::{Format, Texel};
 
 /// How neighbouring texels, or levels, are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +122,8 @@ pub struct Sampler {
     pub compare: Option<Compare>,
     /// The texel beyond a border, before the swizzle.
     pub border: Texel,
+    /// Whether the border's components are only 0 or 1, which stand for those of any format.
+    pub border_fits_format: bool,
     /// Whether coordinates run from 0 to 1, rather than counting texels.
     pub normalized: bool,
     /// Whether filtering crosses from one face of a cube to the next.
@@ -142,6 +144,7 @@ impl Default for Sampler {
             max_lod: f32::INFINITY,
             compare: None,
             border: [0; 4],
+            border_fits_format: false,
             normalized: true,
             seamless_cube: false,
         }
@@ -149,6 +152,19 @@ impl Default for Sampler {
 }
 
 impl Sampler {
+    /// The border as a texture of this format has it.
+    pub fn border_for(&self, format: Format) -> Texel {
+        if self.border_fits_format {
+            let components = self.border.map(|bit| bit * format.one());
+            return format.unpack(format.pack(components));
+        }
+        if format.is_integer() {
+            return self.border;
+        }
+        self.border
+            .map(|bits| format.clamp(f32::from_bits(bits)).to_bits())
+    }
+
     /// A level of detail after this sampler's bias and limits.
     pub fn adjust_lod(&self, lod: f32) -> f32 {
         (lod + self.lod_bias).max(self.min_lod).min(self.max_lod)

@@ -455,6 +455,9 @@ impl Lowering<'_> {
                 let copy = |number: usize| self.op(number, 0).reading([of_values[number]]);
                 Vec::from_iter((0..sources.len()).map(copy))
             }
+            ConstValues::Pushed(words) => {
+                Vec::from_iter(words.clone().map(|word| self.component(word)))
+            }
             &ConstValues::Memory { words, .. } => {
                 let load = |number| self.component(number).reading(of_values.iter().copied());
                 Vec::from_iter((0..words.into()).map(load))

@@ -297,6 +297,14 @@ impl Issue<'_, '_> {
         let mut values = Vec::new();
         match &fill.values {
             ConstValues::Registers(sources) => self.fetch_all(sources, &mut values)?,
+            ConstValues::Pushed(words) => {
+                // No instruction can change them, so each is known by its number alone.
+                let pushed = self.unit(0, true, &[]);
+                for word in words.clone() {
+                    let word = self.terms.bits(word as u32);
+                    values.push(self.terms.make(Op::Tuple, &[pushed, word]));
+                }
+            }
             ConstValues::Memory { address, words } => {
                 let mut reference = self.refer(address, (*words).into())?;
                 let uniform = self.prepare_load(&mut reference);

@@ -153,6 +153,10 @@ impl Process<'_> {
     /// Reports what has happened since the last call, unless that is nothing. Returns why it must
     /// fail.
     fn end_test(&mut self, claim: Option<Claim>) -> Option<String> {
+        if self.bridge.is_waiting() {
+            let why = "a job still waits for the host when its test ends";
+            self.note(Fault::Timeout(why.to_owned()).into());
+        }
         let mut observation = self.bridge.take_unrecorded();
         observation.ending = take(&mut self.ending);
         let is_empty = observation.jobs == 0 && observation.ending.is_finished();

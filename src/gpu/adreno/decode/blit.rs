@@ -1,9 +1,9 @@
-//! The state of the 2D engine, which clears and copies.
+//! The state of the 2D engine, which clears and copies, and of the event that clears.
 
 use half::f16;
 
-use super::format::format;
-use super::{rectangle, refuse_fields, require_linear, sample_layout};
+use super::format::{format, unswapped};
+use super::{rectangle, refuse_fields, require_uncompressed, sample_layout};
 use crate::Fault;
 use crate::gpu::adreno::pipeline::{Blit, BlitSource, Stretch};
 use crate::gpu::adreno::stream::{Bits, Registers, reg};
@@ -33,7 +33,7 @@ pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
         format,
     };
     let source = if is_fill {
-        BlitSource::Color(fill_color(registers, control.bits(24..=26), format))
+        BlitSource::Bits(format.pack(fill_color(registers, control.bits(24..=26), format)))
     } else {
         BlitSource::Surface(stretch(registers, control.bits(0..=2))?)
     };
@@ -62,8 +62,57 @@ pub fn blit(registers: &Registers) -> Result<Blit, Fault> {
     })
 }
 
+/// The fill that the resolve event makes with these registers, if it only clears system memory.
+pub fn clear(registers: &Registers) -> Result<Blit, Fault> {
+    const CLEAR: u32 = 2;
+    let operation = registers.get(reg::RB_RESOLVE_OPERATION);
+    let is_in_gmem = registers.generation() == 6 || registers.get(reg::RB_CLEAR_TARGET).bit(0);
+    if is_in_gmem || operation.bits(0..=1) != CLEAR {
+        return Err(Fault::unsupported(
+            "a resolve of GMEM (set sysmem in FD_MESA_DEBUG or TU_DEBUG)",
+        ));
+    }
+    refuse_fields(registers, Use::Clear)?;
+    let info = registers.get(reg::RB_RESOLVE_SYSTEM_BUFFER_INFO);
+    require_uncompressed(info.bit(2), "cleared surface")?;
+    let stored = format(info.bits(7..=14), info.bits(5..=6), false)?;
+    // The colour comes packed, with red lowest.
+    let words = registers.array::<4>(reg::RB_RESOLVE_CLEAR_COLOR);
+    let packed = words
+        .into_iter()
+        .rfold(0, |high, word| high << 32 | u128::from(word));
+    let given = unswapped(info.bits(7..=14))?;
+    let bits = if given == stored {
+        packed
+    } else {
+        stored.pack(given.unpack(packed))
+    };
+
+    // The samples of a pixel lie side by side.
+    let mut area = rectangle(registers, reg::RB_RESOLVE_CNTL_1);
+    let sample_exponent = info.bits(3..=4);
+    area.x = area.x.start << sample_exponent..area.x.end << sample_exponent;
+    Ok(Blit {
+        destination: Surface {
+            address: registers.address(reg::RB_RESOLVE_SYSTEM_BUFFER_BASE),
+            width: area.x.end,
+            height: area.y.end,
+            pitch: registers
+                .get(reg::RB_RESOLVE_SYSTEM_BUFFER_PITCH)
+                .bits(0..=15)
+                * 64,
+            layout: Layout::Linear,
+            format: stored,
+        },
+        scissor: area.clone(),
+        area,
+        write_mask: operation.bits(4..=7) as u8,
+        source: BlitSource::Bits(bits),
+    })
+}
+
 fn surface_format(info: u32, srgb: bool) -> Result<Format, Fault> {
-    require_linear(info.bits(8..=9) | info.bits(12..=12), "surface in a blit")?;
+    require_uncompressed(info.bit(12), "surface in a blit")?;
     format(info.bits(0..=7), info.bits(10..=11), srgb)
 }
 
@@ -87,13 +136,22 @@ fn stretch(registers: &Registers, rotation: u32) -> Result<Stretch, Fault> {
         reg::TPL1_A2D_SRC_TEXTURE_PITCH,
     ]
     .map(|register| registers.get(register));
+    let format = surface_format(info, info.bit(13))?;
+    let (pitch, first_texel) = match registers.generation() {
+        6 => (pitch.bits(9..=23) * 64, 0),
+        _ => (
+            pitch.bits(3..=23),
+            registers.get(reg::TPL1_A2D_BLT_CNTL).bits(16..=21),
+        ),
+    };
+    let base = registers.address(reg::TPL1_A2D_SRC_TEXTURE_BASE);
     let surface = Surface {
-        address: registers.address(reg::TPL1_A2D_SRC_TEXTURE_BASE),
+        address: base.wrapping_add(u64::from(first_texel) * format.size() as u64),
         width: size.bits(0..=14),
         height: size.bits(15..=29),
-        pitch: pitch.bits(9..=23) * 64,
+        pitch,
         layout: sample_layout(info.bits(14..=15)),
-        format: surface_format(info, info.bit(13))?,
+        format,
     };
     let [left, right, top, bottom] = registers
         .array(reg::GRAS_A2D_SRC_XMIN)

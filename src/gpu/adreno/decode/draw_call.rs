@@ -88,11 +88,15 @@ pub fn draw_calls(
         }
         packet::DRAW_AUTO => {
             let [_, _, low, high, start, stride] = packet.head()?;
-            let bytes = memory
-                .read_u32(join(low, high))?
-                .saturating_mul(stream_offset_unit(registers));
+            let stored = memory.read_u32(join(low, high))?.saturating_sub(start);
+            // From a7xx on, the counter is in bytes and the stride in words.
+            let length = if registers.generation() >= 7 {
+                stored / 4
+            } else {
+                stored
+            };
             Ok(vec![DrawCall {
-                count: bytes.saturating_sub(start).checked_div(stride).unwrap_or(0),
+                count: length.checked_div(stride).unwrap_or(0),
                 ..call
             }])
         }
@@ -101,9 +105,9 @@ pub fn draw_calls(
     }
 }
 
-/// In memory, a6xx counts the offset of a transform feedback buffer in words, and a7xx in bytes.
+/// In memory, a6xx counts the offset of a transform feedback buffer in words, and later chips in bytes.
 pub fn stream_offset_unit(registers: &Registers) -> u32 {
-    if registers.is_a7xx() { 1 } else { 4 }
+    if registers.generation() >= 7 { 1 } else { 4 }
 }
 
 fn indirect_calls(

@@ -89,6 +89,11 @@ pub fn format(number: u32, swap: u32, srgb: bool) -> Result<Format, Fault> {
     .holding(order))
 }
 
+/// The format with the same channels, in the order red, green, blue and alpha.
+pub fn unswapped(number: u32) -> Result<Format, Fault> {
+    format(if number == 0x0c { 0x0a } else { number }, 0, false)
+}
+
 /// The compression that a format number stands for, if any.
 pub fn compression(number: u32) -> Option<Compression> {
     Some(match number {

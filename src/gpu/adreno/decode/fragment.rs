@@ -1,8 +1,7 @@
 //! A fragment shader's inputs and outputs, the tests that follow it, and its targets.
 
-use super::descriptor::pick;
 use super::format::{depth_format, format};
-use super::{location, rectangle, register_id, require_linear, sample_layout};
+use super::{location, pick, rectangle, register_id, require_uncompressed, sample_layout};
 use crate::gpu::adreno::state::{
     ColorOutput, ColorTarget, DepthStencil, FragmentInputs, FragmentOutputs, FragmentStage,
     Interpolation, Program, SpriteCoordinate, Varying,
@@ -139,7 +138,8 @@ fn varying(registers: &Registers, index: u32) -> Varying {
 
 pub(super) fn outputs(registers: &Registers) -> FragmentOutputs {
     let control = registers.get(reg::SP_PS_OUTPUT_CNTL);
-    let has_aliases = registers.is_a7xx() && registers.get(reg::SP_PS_OUTPUT_CONST_CNTL).bit(0);
+    let has_aliases =
+        registers.generation() >= 7 && registers.get(reg::SP_PS_OUTPUT_CONST_CNTL).bit(0);
     let aliases = if has_aliases {
         registers.get(reg::SP_PS_OUTPUT_CONST_MASK)
     } else {
@@ -209,7 +209,11 @@ fn color_target(registers: &Registers, index: u32) -> Result<Option<ColorTarget>
     if write_mask == 0 {
         return Ok(None);
     }
-    require_linear(info.bits(8..=9), "render target")?;
+    let is_compressed = match registers.generation() {
+        6 => registers.get(reg::RB_RENDER_CNTL).bit(16 + index),
+        _ => info.bit(11),
+    };
+    require_uncompressed(is_compressed, "render target")?;
     let format = format(
         info.bits(0..=7),
         info.bits(13..=14),
@@ -289,12 +293,11 @@ fn depth_stencil(registers: &Registers) -> Result<Option<DepthStencil>, Fault> {
     if !(tests_depth || tests_stencil || tests_bounds) {
         return Ok(None);
     }
-    let compressed = if registers.is_a7xx() {
-        registers.get(reg::RB_DEPTH_BUFFER_INFO).bits(7..=7)
-    } else {
-        registers.get(reg::RB_RENDER_CNTL).bits(14..=14)
+    let is_compressed = match registers.generation() {
+        6 => registers.get(reg::RB_RENDER_CNTL).bit(14),
+        _ => registers.get(reg::RB_DEPTH_BUFFER_INFO).bit(7),
     };
-    require_linear(compressed, "depth buffer")?;
+    require_uncompressed(is_compressed, "depth buffer")?;
     let test = |back: bool| DepthStencilTest {
         compare: if tests_depth {
             Compare::from_bits(depth_control >> 2)

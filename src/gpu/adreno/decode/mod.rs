@@ -10,9 +10,11 @@ mod format;
 mod fragment;
 mod grants;
 mod program;
+mod sampler;
+mod texture;
 mod vertex;
 
-pub use blit::blit;
+pub use blit::{blit, clear};
 pub use descriptor::Tables;
 pub use draw_call::{DrawCall, draw_calls, stream_offset_unit};
 pub use program::{Loaded, bound_programs, compute};
@@ -78,6 +80,12 @@ fn refuse_unmodelled_state(registers: &Registers) -> Result<(), Fault> {
     if registers.get(reg::GRAS_SC_RAS_MSAA_CNTL).bits(0..=1) > 2 {
         return Err(Fault::unsupported("rendering with 8 samples"));
     }
+    let clipper = registers.get(reg::GRAS_CL_CNTL);
+    if clipper.bit(8) != clipper.bit(9) {
+        return Err(Fault::unsupported(
+            "positions that skip only one of the viewport and the division",
+        ));
+    }
     if program::is_enabled(registers, Stage::TessEval) {
         refuse_fields(registers, Use::Tessellation)?;
     }
@@ -89,8 +97,8 @@ fn refuse_unmodelled_state(registers: &Registers) -> Result<(), Fault> {
 
 /// Fails if a register that some work reads has a field set that the emulator does not honour.
 fn refuse_fields(registers: &Registers, work: Use) -> Result<(), Fault> {
-    for (structure, [a6xx, a7xx]) in fields::registers(work) {
-        structure.check(&[registers.get(reg::moved(a6xx, a7xx))])?;
+    for (structure, offsets) in fields::registers(work) {
+        structure.check(&[registers.get(reg::moved(offsets))])?;
     }
     Ok(())
 }
@@ -124,11 +132,19 @@ fn sample_layout(exponent: u32) -> Layout {
     }
 }
 
-fn require_linear(tile_mode: u32, what: &str) -> Result<(), Fault> {
-    match tile_mode {
-        0 => Ok(()),
-        _ => Err(Fault::unsupported(format!(
-            "a tiled or compressed {what} (set FD_MESA_DEBUG=notile)"
-        ))),
+fn require_uncompressed(is_compressed: bool, what: &str) -> Result<(), Fault> {
+    if is_compressed {
+        return Err(Fault::unsupported(format!(
+            "a {what} with UBWC (set noubwc in FD_MESA_DEBUG or TU_DEBUG)"
+        )));
     }
+    Ok(())
+}
+
+/// The meaning of an enumerated field.
+fn pick<T: Copy>(meanings: &[T], field: u32, name: &str) -> Result<T, Fault> {
+    meanings
+        .get(field as usize)
+        .copied()
+        .ok_or_else(|| Fault::unsupported(format!("{name} {field}")))
 }

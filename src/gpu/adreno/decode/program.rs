@@ -23,6 +23,9 @@ const FIRST_SHADER_BLOCK: u32 = 8;
 const CODE_UNIT: usize = 128;
 const MOST_CODE_BYTES: usize = Shader::MAX_INSTRUCTIONS * size_of::<u64>();
 const PRIVATE_MEMORY_UNIT: u32 = 512;
+/// The block in which an a6xx is given push constants, and the slot at which they appear: c504.x.
+const SHARED_BLOCK: u32 = 14;
+const FIRST_SHARED_SLOT: usize = 2016;
 
 #[derive(Default)]
 struct StageLoads {
@@ -32,7 +35,11 @@ struct StageLoads {
 
 /// What `CP_LOAD_STATE6` has put into each stage.
 #[derive(Default)]
-pub struct Loaded([StageLoads; STAGES.len()]);
+pub struct Loaded {
+    stages: [StageLoads; STAGES.len()],
+    /// The shared consts of draws, and those of dispatches.
+    shared: [Constants; 2],
+}
 
 impl Loaded {
     /// Acts on a `CP_LOAD_STATE6` packet. With `is_fixed` it loads the same for every draw.
@@ -46,11 +53,31 @@ impl Loaded {
         let first = control.bits(0..=13) as usize;
         let kind = control.bits(14..=15);
         let units = control.bits(22..=31) as usize;
-        let block = control.bits(18..=21).checked_sub(FIRST_SHADER_BLOCK);
+        let is_inline = control.bits(16..=17) == INLINE;
+        let block = control.bits(18..=21);
+        match (block, kind) {
+            (SHARED_BLOCK, CONSTANTS | UBOS) if is_inline => {
+                let words = &packet.words[3..];
+                self.shared[usize::from(kind == UBOS)]
+                    .write(first, &words[..units.min(words.len())]);
+                return Ok(());
+            }
+            (SHARED_BLOCK, CONSTANTS | UBOS) => {
+                return Err(packet.unsupported("of shared consts from memory"));
+            }
+            (..FIRST_SHADER_BLOCK | SHARED_BLOCK.., _) if is_inline && units > 0 => {
+                return Err(
+                    packet.unsupported("that carries descriptors of textures, samplers or images")
+                );
+            }
+            _ => {}
+        }
+        let block = block.checked_sub(FIRST_SHADER_BLOCK);
         // Other loads only warm a cache with what a base register names anyway.
-        let (Some(stage), CONSTANTS | UBOS) =
-            (block.and_then(|index| self.0.get_mut(index as usize)), kind)
-        else {
+        let (Some(stage), CONSTANTS | UBOS) = (
+            block.and_then(|index| self.stages.get_mut(index as usize)),
+            kind,
+        ) else {
             return Ok(());
         };
         let count = units * if kind == CONSTANTS { 4 } else { 2 };
@@ -76,7 +103,7 @@ impl Loaded {
     }
 
     pub fn write_vertex_constants(&mut self, first_vec4: usize, words: &[u32]) {
-        self.0[0].constants.write(4 * first_vec4, words);
+        self.stages[0].constants.write(4 * first_vec4, words);
     }
 }
 
@@ -170,11 +197,23 @@ pub(super) fn runnable(
             "running a shader whose half registers have a file of their own",
         ));
     }
-    let loads = &loaded.0[STAGES
+    let loads = &loaded.stages[STAGES
         .iter()
         .position(|&other| other == stage)
         .unwrap_or_default()];
     program.launch.constants.clone_from(&loads.constants);
+    if registers.generation() >= 7 {
+        let count = if registers.generation() == 7 { 64 } else { 128 };
+        let word = |index| registers.get(reg::SP_SHARED_CONSTANT_GFX + index);
+        program.launch.push_constants = (0..count).map(word).collect();
+    } else if registers.get(reg::SP_MODE_CNTL).bit(3) {
+        for (slot, bits) in loaded.shared[usize::from(stage == Stage::Compute)].known() {
+            program
+                .launch
+                .constants
+                .write(FIRST_SHARED_SLOT + slot, &[bits]);
+        }
+    }
     program.bindings =
         Bindings::from_tables(Tables::new(registers, stage, loads.uniform_buffers.clone()));
     for prefetch in program
@@ -210,20 +249,26 @@ fn prefetches(registers: &Registers) -> Result<Vec<Prefetch>, Fault> {
     let prefetch = |index| {
         let [command, ids] = [reg::SP_PS_INITIAL_TEX_LOAD, reg::SP_PS_INITIAL_TEX_INDEX]
             .map(|first| registers.get(first + index));
-        // a7xx has the destination, mask and width three bits lower.
-        let (target, bindless, operation) = if registers.is_a7xx() {
+        // From a7xx on, the destination, mask and width are three bits lower.
+        let (target, bindless, operation) = if registers.generation() >= 7 {
             (command >> 13, command.bit(25), command.bits(26..=29))
         } else {
             (command >> 16, command.bit(28), command.bits(29..=31))
         };
-        let [sampler, texture] = if registers.is_a7xx() || bindless {
-            [ids.bits(0..=15), ids.bits(16..=31)]
+        let numbers = if registers.generation() >= 7 {
+            [command.bits(7..=9), command.bits(10..=12)]
         } else {
             [command.bits(7..=10), command.bits(11..=15)]
-        }
-        .map(|index| Descriptor {
-            set: bindless.then_some(0),
-            index,
+        };
+        let indices = [ids.bits(0..=15), ids.bits(16..=31)];
+        // For a bindless prefetch, the command's own numbers are those of the sets.
+        let [sampler, texture] = [0, 1].map(|which| Descriptor {
+            set: bindless.then_some(numbers[which] as u8),
+            index: if bindless || registers.generation() >= 7 {
+                indices[which]
+            } else {
+                numbers[which]
+            },
         });
         if operation != SAM {
             return Err(Fault::unsupported(format!(
@@ -286,5 +331,15 @@ pub fn compute(
         group_id: register_id(ids.bits(0..=7)),
         local_bytes: local_kib * 1024,
     };
+    // Turnip builds acceleration structures with such dispatches.
+    let is_whole = |axis: usize| {
+        let invocations = registers.get(reg::SP_CS_NDRANGE_0 + (1 + 2 * axis as u32));
+        invocations.is_multiple_of(grid.local_size[axis])
+    };
+    if !(0..3).all(is_whole) {
+        return Err(Fault::unsupported(
+            "a dispatch whose last workgroup is smaller",
+        ));
+    }
     Ok(Compute { program, grid })
 }

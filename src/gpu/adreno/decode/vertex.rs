@@ -208,6 +208,7 @@ pub(super) fn raster(registers: &Registers, lines_are_diagonals: bool) -> Raster
         polygon_mode,
         polygon_offset: setup.bit(11).then(|| polygon_offset(registers)),
         lines_are_diagonals,
+        in_window_coordinates: clipper.bit(8),
         // The field is half the width, in quarters of a pixel.
         line_width: (setup.bits(3..=10) as f32 / 2.0).max(1.0),
         point_size,
@@ -269,8 +270,9 @@ fn view(registers: &Registers, index: u32) -> View {
         depth_clamp: if clamps_depth {
             Some(registers.floats(reg::GRAS_CL_VIEWPORT_ZCLAMP + 2 * index))
         } else {
-            // An a6xx keeps even a float depth within this range.
-            (!registers.is_a7xx()).then_some([0.0, 1.0])
+            // An a6xx keeps even a float depth within this range, and an a8xx if it is asked to.
+            let is_kept = registers.generation() == 6 || registers.get(reg::RB_DEPTH_CNTL).bit(8);
+            is_kept.then_some([0.0, 1.0])
         },
     }
 }

@@ -25,7 +25,8 @@ pub struct Stretch {
 
 #[derive(Clone, Copy, Debug)]
 pub enum BlitSource {
-    Color(Texel),
+    /// The same for every pixel.
+    Bits(u128),
     Surface(Stretch),
 }
 
@@ -48,9 +49,9 @@ impl Blit {
             return Ok(());
         }
         let mut row = vec![0; changed.x.len() * format.size()];
-        if let BlitSource::Color(color) = self.source {
+        if let BlitSource::Bits(bits) = self.source {
             for pixel in row.chunks_exact_mut(format.size()) {
-                format.encode(color, pixel);
+                format.store(bits, pixel);
             }
         }
         let kept_bits = format.bits_of(!self.write_mask);

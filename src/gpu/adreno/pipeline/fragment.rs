@@ -24,6 +24,8 @@ pub struct Face<'a> {
     /// Its vertices, as indices into `outputs`.
     pub shape: Shape,
     pub outputs: &'a Outputs,
+    /// Whether its two vertices are opposite corners.
+    pub is_rectangle: bool,
     pub provoking: usize,
     pub id: u32,
     pub front: bool,

@@ -121,7 +121,13 @@ impl Fragments<'_> {
         target: &ColorTarget,
         memory: &mut Memory,
     ) -> Result<(), Fault> {
-        let surface = target.layers.layer(self.face.layer);
+        let mut surface = target.layers.layer(self.face.layer);
+        if self.face.is_rectangle {
+            // The window of a driver's copy is as large as can be, whatever the target's size.
+            let area = self.face.primitive.area(&self.face.view.scissor);
+            surface.width = area.x.end;
+            surface.height = area.y.end;
+        }
         let format = surface.format;
         let blends = matches!(target.combine, Combine::Blend(_));
         let wanted = target.write_mask & format.component_mask() | if blends { ALPHA } else { 0 };

@@ -66,15 +66,8 @@ pub fn sample(
     if is_plain && rgba8::sample(memory, texture, &sampler, request.st, result).is_some() {
         return Ok(());
     }
-    if let Some(format) = texture
-        .levels
-        .first()
-        .map(|level| level.surface.format)
-        .filter(|format| !format.is_integer())
-    {
-        sampler.border = sampler
-            .border
-            .map(|bits| format.clamp(f32::from_bits(bits)).to_bits());
+    if let Some(level) = texture.levels.first() {
+        sampler.border = sampler.border_for(level.surface.format);
     }
     let float = |values: &[u32], lane: usize| f32::from_bits(values[lane]);
     let optional = |values: Option<&[u32]>, lane| values.map_or(0.0, |values| float(values, lane));

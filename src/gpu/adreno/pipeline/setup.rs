@@ -65,6 +65,7 @@ pub fn set_up<'a>(
             primitive,
             shape,
             outputs,
+            is_rectangle: raster.lines_are_diagonals,
             provoking,
             id,
             front: facing.unwrap_or(true),
@@ -91,7 +92,11 @@ fn primitive(raster: &Raster, view: &View, outputs: &Outputs, shape: Shape) -> O
         let position =
             [0, 1, 2, 3].map(|k| outputs.float(index, raster.position.saturating_add(k)));
         let [_, _, z, w] = position.map(f64::from);
-        let mut vertex = Vertex::from_clip(position, &view.viewport);
+        let mut vertex = if raster.in_window_coordinates {
+            Vertex::from_window([position[0], position[1], position[2], 1.0])
+        } else {
+            Vertex::from_clip(position, &view.viewport)
+        };
         vertex
             .clip_distances
             .extend(raster.near_plane.map(|plane| z - f64::from(plane) * w));

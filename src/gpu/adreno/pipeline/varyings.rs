@@ -27,12 +27,19 @@ impl Varyings<'_> {
             return 0;
         }
         let at = |vertex| face.outputs.get(vertex, location as usize);
+        // A rectangle's third corner has the x of its end and the y of its start.
+        let corners = match (face.shape, mode.sprite) {
+            (Shape::Line([start, end]), Some(SpriteCoordinate::T)) if face.is_rectangle => {
+                [start, end, start]
+            }
+            (shape, _) => shape.corners(),
+        };
         let value = match (mode.interpolation, ij) {
             (Interpolation::Zero, _) => Some(0),
             (Interpolation::One, _) => Some(1f32.to_bits()),
             (Interpolation::PrimitiveId, _) => Some(face.id),
             (Interpolation::Flat, _) | (Interpolation::Smooth, None) => at(face.provoking),
-            (Interpolation::Smooth, Some(ij)) => match face.shape.corners().map(at) {
+            (Interpolation::Smooth, Some(ij)) => match corners.map(at) {
                 [Some(first), Some(second), Some(third)] => {
                     interpolate_lanes([first, second, third].map(f32::from_bits), ij, result);
                     return 0;

@@ -209,6 +209,8 @@ pub struct Raster {
     pub polygon_offset: Option<PolygonOffset>,
     /// Whether a line stands for the upright rectangle between its ends. Drivers clear with those.
     pub lines_are_diagonals: bool,
+    /// Whether positions skip the division and the viewport.
+    pub in_window_coordinates: bool,
     /// In pixels.
     pub line_width: f32,
     /// The location of the point size.
@@ -264,6 +266,7 @@ impl Raster {
             polygon_mode: PolygonMode::Fill,
             polygon_offset: None,
             lines_are_diagonals: false,
+            in_window_coordinates: false,
             line_width: 1.0,
             point_size: None,
             point_size_range: [1.0; 2],

@@ -34,7 +34,7 @@ pub fn join(low: u32, high: u32) -> u64 {
 /// The last value written to each register; zero before that.
 pub struct Registers {
     values: Vec<u32>,
-    is_a7xx: bool,
+    generation: u8,
     /// Filled through a port register, a word at a time.
     stream_out_map: [u32; STREAM_OUT_MAP_SIZE],
 }
@@ -43,25 +43,31 @@ impl Registers {
     pub fn new(generation: u8) -> Self {
         Self {
             values: vec![0; REGISTER_COUNT],
-            is_a7xx: generation >= 7,
+            generation: generation.clamp(6, 8),
             stream_out_map: [0; STREAM_OUT_MAP_SIZE],
         }
     }
 
-    pub fn is_a7xx(&self) -> bool {
-        self.is_a7xx
+    /// 6, 7 or 8.
+    pub fn generation(&self) -> u8 {
+        self.generation
+    }
+
+    /// A register's offset on this generation.
+    pub fn offset(&self, register: Register) -> u32 {
+        register.0[usize::from(self.generation - 6)]
     }
 
     fn index(&self, register: Register) -> usize {
-        register.0[usize::from(self.is_a7xx)] as usize % REGISTER_COUNT
+        self.offset(register) as usize % REGISTER_COUNT
     }
 
     pub fn set(&mut self, register: Register, value: u32) {
         let index = self.index(register);
         self.values[index] = value;
-        if register == reg::VPC_SO_MAPPING_WPTR && value.bit(16) {
+        if index == self.index(reg::VPC_SO_MAPPING_WPTR) && value.bit(16) {
             self.stream_out_map.fill(0);
-        } else if register == reg::VPC_SO_MAPPING_PORT {
+        } else if index == self.index(reg::VPC_SO_MAPPING_PORT) {
             let place = self.get(reg::VPC_SO_MAPPING_WPTR).bits(0..=7);
             self.stream_out_map[place as usize] = value;
             self.set(reg::VPC_SO_MAPPING_WPTR, place + 1);

@@ -4,6 +4,8 @@
 //! one to its caller, with the registers as that packet would find them. It writes no memory, so
 //! it serves both for running a job and for reading a capture.
 //!
+//! It takes every conditional part of a stream, unless its caller tells it to skip one.
+//!
 //! A driver gives the binning pass its own draw-state groups. The walker keeps a second register
 //! file for those, so the binning shader can be checked even though that pass never runs.
 
@@ -72,6 +74,8 @@ pub struct Walker {
     changed_groups: [Option<Group>; GROUP_COUNT],
     groups_run_at_once: bool,
     in_gmem_pass: bool,
+    /// Whether all but `CP_THREAD_CONTROL` is passed over, as it is meant for another thread.
+    pub is_muted: bool,
     /// Whether the draw-state group that is being read has bound a shader.
     group_binds_shader: bool,
     words_left: u64,
@@ -86,6 +90,7 @@ impl Walker {
             changed_groups: [None; GROUP_COUNT],
             groups_run_at_once: false,
             in_gmem_pass: false,
+            is_muted: false,
             group_binds_shader: false,
             words_left: 0,
         }
@@ -105,6 +110,15 @@ impl Walker {
     /// Lowers the number of words after which the walk through this stream is taken to be endless.
     pub fn limit_words(&mut self, most: u64) {
         self.words_left = self.words_left.min(most);
+    }
+
+    /// Passes over the words that follow the last packet.
+    pub fn skip(&mut self, words: u32) {
+        if let Some(Pending::Stream { rest, .. }) = self.pending.last_mut() {
+            let size = rest.size.min(4 * u64::from(words));
+            rest.address = rest.address.wrapping_add(size);
+            rest.size -= size;
+        }
     }
 
     /// Whether the driver is binning, or rendering a tile, rather than rendering to system memory.
@@ -186,6 +200,9 @@ impl Walker {
             passes,
             depth,
         });
+        if self.is_muted && (kind == 4 || header.bits(16..=22) != packet::THREAD_CONTROL.into()) {
+            return Ok(None);
+        }
         if kind == 4 {
             for (offset, value) in (header.bits(8..=25)..).zip(payload) {
                 self.write(passes, offset, value);
@@ -273,7 +290,10 @@ impl Walker {
     fn set_marker(&mut self, marker: u32) {
         const DIRECT_RENDER: u32 = 1;
         const TILE_PHASES: std::ops::RangeInclusive<u32> = 2..=7;
-        let mode = marker.bits(0..=3);
+        let mode = match self.registers.generation() {
+            8 => marker.bits(0..=6),
+            _ => marker.bits(0..=3),
+        };
         let is_about_power = marker.bit(8);
         if !is_about_power && (mode == DIRECT_RENDER || TILE_PHASES.contains(&mode)) {
             self.in_gmem_pass = mode != DIRECT_RENDER;
