@@ -2,6 +2,7 @@
 
 use super::Linkage;
 use crate::influence::{Influence, Reach};
+use crate::rule::RuleId;
 use crate::timing::Timing;
 use crate::trace::Trace;
 use crate::{BoundShader, Finding, Stage, pp};
@@ -112,6 +113,20 @@ pub struct Report {
 }
 
 impl Report {
+    /// Withdraws the findings that rest on each `kill` being no demote.
+    pub fn allow_demotes(&mut self) {
+        for report in &mut self.shaders {
+            let before = report.findings.len();
+            report
+                .findings
+                .retain(|finding| finding.id != RuleId::KillExit);
+            report.static_findings -= before - report.findings.len();
+            if let BoundShader::Ir3(shader) = &mut report.shader {
+                shader.directives.kill_may_be_demote = report.stage == Stage::Fragment;
+            }
+        }
+    }
+
     /// The findings of all its shaders.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.shaders.iter().flat_map(|shader| &shader.findings)

@@ -132,6 +132,8 @@ pub struct Directives {
     /// The outputs are those of a draw's state, which also names components that the source leaves
     /// undefined.
     pub outputs_may_be_undefined: bool,
+    /// A `kill` may stand for a demote, which has the same encoding. Its lane is meant to go on.
+    pub kill_may_be_demote: bool,
     /// `@tex`.
     pub prefetches: Vec<Prefetch>,
     /// The `; state:` comments.

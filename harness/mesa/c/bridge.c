@@ -29,6 +29,8 @@
 enum {
     DRM_TYPE = 'd',
     GEM_CLOSE = 0x09,
+    PRIME_HANDLE_TO_FD = 0x2d,
+    PRIME_FD_TO_HANDLE = 0x2e,
     GET_PARAM = 0x40,
     LIMA_SUBMIT = 0x43,
     MSM_SUBMIT = 0x46,
@@ -286,6 +288,11 @@ int ioctl(int fd, unsigned long request, ...)
         return shim_ioctl(fd, request, argument);
 
     unsigned number = _IOC_NR(request);
+    if (number == PRIME_HANDLE_TO_FD || number == PRIME_FD_TO_HANDLE) {
+        report_lack("memory that is shared as a file descriptor");
+        errno = EINVAL;
+        return -1;
+    }
     bool is_sync = (number >= SYNCOBJ_CREATE && number <= SYNCOBJ_SIGNAL) ||
                    (number >= SYNCOBJ_TIMELINE_WAIT && number <= SYNCOBJ_TIMELINE_SIGNAL);
     int error = number == GET_PARAM || (is_sync && !is_lima) ? ask(fd, request, argument) : ASK_THE_SHIM;

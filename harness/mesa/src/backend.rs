@@ -17,6 +17,7 @@ use crate::supervisor::{Attempt, Supervisor};
 use crate::unclipped::run_with_lawful_clipping;
 
 const CASES_PER_CLIENT: usize = 100;
+const DEMOTE_EXTENSION: &str = "GL_EXT_demote_to_helper_invocation";
 
 /// One of Mesa's drivers. Each kind of workload has a process of its own, which is started when it
 /// is first needed.
@@ -130,6 +131,10 @@ impl Backend for MesaBackend {
         &mut self,
         workload: Workload<'_, '_>,
     ) -> std::result::Result<Observation, SetupError> {
+        let (Workload::Compile(test)
+        | Workload::Trials { test, .. }
+        | Workload::AsWritten { test, .. }) = workload;
+        let may_demote = test.shaders().any(|it| it.text.contains(DEMOTE_EXTENSION));
         let observation = match workload {
             Workload::Compile(test) => match self.driver.target() {
                 Target::Emulated(gpu) | Target::Turnip(gpu) => self.compiler.compile(gpu, test),
@@ -154,7 +159,12 @@ impl Backend for MesaBackend {
             } => self.run_trials(test, program, inputs),
             Workload::AsWritten { test, upcoming } => self.runner.run(test, upcoming),
         };
-        Ok(observation?)
+        let mut observation = observation?;
+        // The GL driver's state does not show it.
+        if may_demote {
+            observation.report.allow_demotes();
+        }
+        Ok(observation)
     }
 
     fn abilities(&self) -> Abilities {

@@ -11,6 +11,7 @@ use byteorder::{ByteOrder, LittleEndian};
 use rustix::event::PollFlags;
 use shadersim::gpu::Device;
 use shadersim_backend::{Emulation, Ending, Observation};
+use shadersim_input::log;
 
 use crate::driver::Driver;
 use crate::error::{Context, Error};
@@ -302,6 +303,14 @@ impl Client {
     /// The lines that the driver has printed since the last call, or since the case began.
     pub fn take_printed(&mut self) -> Printed {
         std::mem::take(&mut self.printed)
+    }
+
+    /// Whether they hold a listing of ir3's.
+    pub(crate) fn has_printed_listing(&self) -> bool {
+        self.printed
+            .diagnostics
+            .iter()
+            .any(|line| log::ir3::is_heading(line))
     }
 
     /// What the emulator has seen since the last call.

@@ -12,6 +12,7 @@ use shadersim_input::log;
 use crate::client::{Answer, Api, Argument, Client, Printed, arguments, ending_of};
 use crate::driver::{Driver, Target};
 use crate::error::Result;
+use crate::series::DriverKind;
 use crate::supervisor::{Attempt, Supervisor};
 use crate::{gl, prose};
 
@@ -169,6 +170,13 @@ impl Compiler {
             matches!(driver.target(), Target::Emulated(gpu) if gpu.family() == Family::Mali);
         let driver = if is_lima {
             driver.clone().with_flags("LIMA_DEBUG", "pp,precompile")
+        } else if matches!(driver.target(), Target::Turnip(_)) {
+            // Zink then makes a whole pipeline when it links, which no cache must answer.
+            driver
+                .clone()
+                .with_flags("IR3_SHADER_DEBUG", "disasm")
+                .with_flags("ZINK_DEBUG", "shaderdb,noopt")
+                .with_variable("VK_ENABLE_PIPELINE_CACHE", "false")
         } else {
             driver.clone().with_flags("IR3_SHADER_DEBUG", "disasm")
         };
@@ -182,8 +190,9 @@ impl Compiler {
     /// Compiles the variants that Mesa makes at link time. What the driver prints holds a listing
     /// of each.
     pub fn log(&mut self, test: &ShaderTest) -> Result<(Ending, Printed)> {
+        let driver = self.driver.target().driver();
         let attempt = |client: &mut Client| {
-            let mut ending = ending_of(compile_on(client, test, self.is_lima))?;
+            let mut ending = ending_of(compile_on(client, test, driver))?;
             let printed = client.take_printed();
             let is_in_doubt = matches!(ending, Ending::Crashed(_));
             let leaves_process_fit = matches!(ending, Ending::Finished | Ending::Refused(_));
@@ -202,7 +211,7 @@ impl Compiler {
 
     /// The same, with the listings read.
     pub(crate) fn compile(&mut self, gpu: Gpu, test: &ShaderTest) -> Result<Observation> {
-        let whole = linkable(test);
+        let whole = linkable(test, self.driver.target());
         let (ending, printed) = self.log(whole.as_ref().unwrap_or(test))?;
         let lines = if self.is_lima {
             printed.output
@@ -222,10 +231,13 @@ impl Compiler {
                 }
             }
         }
-        if whole.is_some() {
-            let wants_fragment = test.shaders().any(|source| source.stage == Stage::Fragment);
-            observation.compiled.retain(|shader| {
-                (shader.stage() == Some(shadersim::Stage::Fragment)) == wants_fragment
+        // A partner and a fixed stage are no part of the test.
+        if whole.is_some() || self.driver.target().driver() == DriverKind::Turnip {
+            let has_fragment = test.shaders().any(|it| it.stage == Stage::Fragment);
+            let has_other = test.shaders().any(|it| it.stage != Stage::Fragment);
+            observation.compiled.retain(|shader| match shader.stage() {
+                Some(shadersim::Stage::Fragment) => has_fragment,
+                _ => has_other,
             });
         }
         if !ending.is_finished() {
@@ -235,10 +247,10 @@ impl Compiler {
     }
 }
 
-fn compile_on(client: &mut Client, test: &ShaderTest, is_lima: bool) -> Answer<()> {
+fn compile_on(client: &mut Client, test: &ShaderTest, driver: DriverKind) -> Answer<()> {
     client.begin_case();
-    // A lima context does not compile, and so does not print, a shader that it has seen before.
-    if is_lima {
+    // A context of lima or Zink does not compile, and so does not print, what it has seen before.
+    if driver != DriverKind::Freedreno {
         client.new_context(api_of(test))?;
     } else {
         client.use_api(api_of(test))?;
@@ -251,14 +263,46 @@ fn compile_on(client: &mut Client, test: &ShaderTest, is_lima: bool) -> Answer<(
         return load_assembly_programs(client, test);
     }
     let program = link(client, test, |_, _| {})?;
+    if driver == DriverKind::Turnip && !client.has_printed_listing() {
+        draw_once(client, program)?;
+    }
     client.call("glDeleteProgram", arguments![program]);
     Ok(())
 }
 
-/// The test with a partner for its only shader, if it is GLSL ES, in which no stage links alone.
-fn linkable(test: &ShaderTest) -> Option<ShaderTest> {
+/// Zink makes no pipeline at link time if a stage is fixed, or if a shader runs for each sample.
+fn draw_once(client: &mut Client, program: u32) -> Answer<()> {
+    let [framebuffer, buffer] = ["glGenFramebuffers", "glGenRenderbuffers"]
+        .map(|function| client.ask(function, arguments![1, Argument::Out(4)]));
+    let buffer = buffer?.first_output();
+    client.call(
+        "glBindFramebuffer",
+        arguments![gl::FRAMEBUFFER, framebuffer?.first_output()],
+    );
+    client.call("glBindRenderbuffer", arguments![gl::RENDERBUFFER, buffer]);
+    client.call(
+        "glRenderbufferStorage",
+        arguments![gl::RENDERBUFFER, gl::RGBA8, 1, 1],
+    );
+    client.call(
+        "glFramebufferRenderbuffer",
+        arguments![
+            gl::FRAMEBUFFER,
+            gl::COLOR_ATTACHMENT0,
+            gl::RENDERBUFFER,
+            buffer
+        ],
+    );
+    client.call("glUseProgram", arguments![program]);
+    client.call("glDrawArrays", arguments![gl::TRIANGLES, 0, 3]);
+    client.ask("glFinish", &[]).map(drop)
+}
+
+/// The test with a partner for its only shader, if no stage links alone. So it is in GLSL ES, and
+/// Zink makes no pipeline of one.
+fn linkable(test: &ShaderTest, target: Target) -> Option<ShaderTest> {
     let is_es = test.glsl_version().is_some_and(|version| version.es);
-    if !is_es || test.shaders().count() != 1 {
+    if !(is_es || matches!(target, Target::Turnip(_))) || test.shaders().count() != 1 {
         return None;
     }
     test.with_partner(&Program::compile(test).ok()?)

@@ -28,9 +28,9 @@ use crate::series::DriverKind;
 const FREEDRENO_FLAGS: &str = "sysmem,notile,nolrz,serialc";
 /// The same for turnip, which has no flag against tiling: see `c/vulkan.c`.
 const TURNIP_FLAGS: &str = "sysmem,noubwc,nolrz";
-/// Zink compiles on the calling thread too, and only the pipelines that draws use. Otherwise it
-/// would draw with whichever of two pipelines is ready, and no run would be like the last.
-const ZINK_FLAGS: &str = "nobgc,nopc,quiet";
+/// Zink compiles on the calling thread too. Otherwise it would draw with whichever of two pipelines
+/// is ready, and no run would be like the last.
+const ZINK_FLAGS: &str = "nobgc,quiet";
 /// Tell Vulkan's loader which drivers there are. Older loaders know only the second.
 pub(crate) const VULKAN_DRIVERS: [&str; 2] = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"];
 /// The shim never reuses an address, and a growable heap takes 32 MB of them for each context.
@@ -126,7 +126,9 @@ impl Driver {
     fn for_adreno(self, profile: &Profile) -> Self {
         let driver = self
             .with_variable("FD_GPU_ID", &kernel::shim_model(profile).to_string())
-            .with_flags("TU_DEBUG", TURNIP_FLAGS);
+            .with_flags("TU_DEBUG", TURNIP_FLAGS)
+            // The shim cannot share a buffer, so a swapchain must copy its pictures.
+            .with_flags("MESA_VK_WSI_DEBUG", "sw");
         match driver.target {
             Target::Turnip(_) => driver
                 .with_variable("MESA_LOADER_DRIVER_OVERRIDE", "zink")

@@ -45,6 +45,7 @@ impl Identity {
                 })
                 .collect(),
             outputs_may_be_undefined: !program.launch.outputs.is_empty(),
+            kill_may_be_demote: program.may_demote,
             prefetches: prefetches.collect(),
             branch_stack: program.branch_stack,
             grants: program.grants.clone(),

@@ -212,7 +212,8 @@ fn prefetched_varyings(program: &Program, marks: &Marks, findings: &mut Vec<Find
 }
 
 fn kill_exits(program: &Program, kills: &[usize], findings: &mut Vec<Finding>) {
-    if kills.is_empty() || !program.flow.can_go_back(0..) {
+    let may_demote = program.shader.directives.kill_may_be_demote;
+    if kills.is_empty() || may_demote || !program.flow.can_go_back(0..) {
         return;
     }
     let before_a_loop = program.flow.before_a_loop();

@@ -46,6 +46,7 @@ const USAGE: [(&str, &str); 16] = [
 const STAGE: &str = "; stage: ";
 const GUESSED_MASKS: &str = "; the masks of @out are guesses";
 const UNDEFINED_OUTPUTS: &str = "; an @out may be undefined";
+const DEMOTES: &str = "; a kill may be a demote";
 
 const STAGES: [(&str, Stage); 7] = [
     ("vertex", Stage::Vertex),
@@ -65,6 +66,7 @@ pub fn apply_comment(shader: &mut Shader, comment: &str) {
     shader.stage = stage.map(|&(_, stage)| stage).or(shader.stage);
     shader.directives.output_masks_are_guesses |= comment == GUESSED_MASKS;
     shader.directives.outputs_may_be_undefined |= comment == UNDEFINED_OUTPUTS;
+    shader.directives.kill_may_be_demote |= comment == DEMOTES;
     grants::apply(&mut shader.directives.grants, comment);
 }
 
@@ -240,6 +242,9 @@ pub fn print(shader: &Shader) -> Vec<String> {
     );
     if directives.output_masks_are_guesses {
         lines.push(GUESSED_MASKS.to_owned());
+    }
+    if directives.kill_may_be_demote {
+        lines.push(DEMOTES.to_owned());
     }
     if directives.outputs_may_be_undefined {
         lines.push(UNDEFINED_OUTPUTS.to_owned());

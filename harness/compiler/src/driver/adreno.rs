@@ -189,6 +189,7 @@ fn bind(
     };
     let code = stage.code.clone();
     Ok(state::Program {
+        may_demote: false,
         stage: kind,
         code,
         early_preamble: false,

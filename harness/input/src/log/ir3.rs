@@ -156,6 +156,7 @@ impl Listing {
             return Err(cut_off());
         }
         shader.stage = Some(heading.stage);
+        shader.directives.kill_may_be_demote = self.stores.demotes;
         if shader.directives.output_masks_are_guesses {
             self.stores
                 .apply(heading.stage, heading.name, &mut shader.directives);

@@ -1,7 +1,7 @@
-//! Which components of its outputs a shader writes.
+//! Which components of its outputs a shader writes, and whether it demotes.
 //!
 //! Mesa's listing names only the first register of each output. The NIR that precedes it has the
-//! rest, in its `store_output` lines.
+//! rest, in its `store_output` lines. It also tells a demote from a kill, which the listing does not.
 
 use memchr::{memmem, memrchr};
 use shadersim::Stage;
@@ -10,9 +10,10 @@ use shadersim::ir3::Directives;
 use super::scan::end_of_line;
 use crate::pasted;
 
-/// What is searched for. Neither has a blank, since a browser may have replaced those.
+/// What is searched for. None has a blank, since a browser may have replaced those.
 const HEADING: &str = "(final";
 const STORE: &str = "store_output";
+const DEMOTE: &str = "@demote";
 /// More than any shader has.
 const MOST_OUTPUTS: usize = 256;
 
@@ -26,6 +27,7 @@ pub struct Stores {
     masks: Vec<(String, u8)>,
     /// Some store could not be read, or has an index.
     is_incomplete: bool,
+    pub demotes: bool,
 }
 
 impl Stores {
@@ -45,6 +47,7 @@ impl Stores {
             };
             rest = at;
         }
+        self.demotes |= memmem::find(&lines[rest..], DEMOTE.as_bytes()).is_some();
         if self.headings != 1 {
             return;
         }

@@ -177,6 +177,7 @@ fn program(registers: &Registers, source: &dyn Source, stage: Stage) -> Result<P
             source.bytes(registers.address(own.base), size)?.to_vec()
         },
         early_preamble: control.bit(own.early_preamble_bit),
+        may_demote: stage == Stage::Fragment && registers.are_turnips,
         branch_stack: Some(control.bits(13..=19)),
         grants: grants(registers, stage),
         launch,

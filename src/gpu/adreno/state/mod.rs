@@ -42,6 +42,8 @@ pub struct Program {
     pub code: Vec<u8>,
     /// Whether its preamble runs before any wave.
     pub early_preamble: bool,
+    /// Whether a `kill` may stand for a demote.
+    pub may_demote: bool,
     /// The entries of its branch stack, if they are known.
     pub branch_stack: Option<u32>,
     /// What else it may use.

@@ -119,6 +119,13 @@ impl Packet {
         )
     }
 
+    /// Turnip records its commands before it knows which passes and threads will run them. The GL
+    /// driver has no such condition.
+    pub fn depends_on_pass_or_thread(&self) -> bool {
+        let mode = self.words.first().map(|control| control >> 28);
+        self.opcode == COND_REG_EXEC && matches!(mode, Some(3 | 5))
+    }
+
     pub fn is_dispatch(&self) -> bool {
         matches!(self.opcode, EXEC_CS | EXEC_CS_INDIRECT | RUN_OPENCL)
     }

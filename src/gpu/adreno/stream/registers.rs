@@ -35,6 +35,8 @@ pub fn join(low: u32, high: u32) -> u64 {
 pub struct Registers {
     values: Vec<u32>,
     generation: u8,
+    /// Whether the streams that write them have shown themselves to be turnip's.
+    pub are_turnips: bool,
     /// Filled through a port register, a word at a time.
     stream_out_map: [u32; STREAM_OUT_MAP_SIZE],
 }
@@ -44,6 +46,7 @@ impl Registers {
         Self {
             values: vec![0; REGISTER_COUNT],
             generation: generation.clamp(6, 8),
+            are_turnips: false,
             stream_out_map: [0; STREAM_OUT_MAP_SIZE],
         }
     }

@@ -226,6 +226,7 @@ impl Walker {
         passes: Passes,
         depth: usize,
     ) -> Result<Option<Packet>, Fault> {
+        self.registers.are_turnips |= packet.depends_on_pass_or_thread();
         match packet.opcode {
             packet::CONTEXT_REG_BUNCH => self.write_pairs(passes, &packet.words),
             packet::NON_CONTEXT_REG_BUNCH => {
