@@ -226,7 +226,7 @@ fn a_stale_read_shows_its_damage() {
 }
 
 #[test]
-fn coverage_counts_only_passing_tests_of_gpus_with_real_boards() {
+fn coverage_counts_only_passing_tests_of_the_same_instruction_set() {
     let line = |status, gpu| {
         json!({"status": status, "gpu": gpu, "opcodes": ["add.f"]}).to_string() + "\n"
     };
@@ -234,13 +234,15 @@ fn coverage_counts_only_passing_tests_of_gpus_with_real_boards() {
         line("pass", "a618"),
         line("mismatch", "a618"),
         line("pass", "a750"),
+        line("pass", "mali400"),
     ]
     .concat();
     let table = Folder::with(&[("results", results.as_bytes())])
         .run("coverage results")
         .stdout;
     assert!(
-        table.contains("| `add.f` | yes | yes | 1 |")
+        table.contains("| `add.f` | yes | yes | 2 |")
+            && table.contains("2 passing tests on a618, a750 exercise 1.")
             && table.contains("| `mul.f` | yes | yes | none |"),
         "{table}"
     );

@@ -21,7 +21,8 @@ pub enum Arch {
 
 impl Arch {
     pub(crate) const ALL: [Self; 2] = [Self::Amd64, Self::Arm64];
-    pub(crate) const HOST: Self = if cfg!(target_arch = "aarch64") {
+    /// That of this machine.
+    pub const HOST: Self = if cfg!(target_arch = "aarch64") {
         Self::Arm64
     } else {
         Self::Amd64

@@ -164,6 +164,21 @@ impl Installed {
         Vec::from_iter(roots.map(|root| root.join(self.arch.library_folder())))
     }
 
+    /// A command that runs a Vulkan program on lavapipe, Mesa's software driver, if that is
+    /// installed. The program and the build must be for this machine's processor.
+    pub fn on_lavapipe(&self, program: &Path) -> Option<Command> {
+        let (root, _) = self.vulkan.as_ref()?;
+        let manifest = root.join("usr/share/vulkan/icd.d/lvp_icd.json");
+        let mut command = Command::new(self.arch.loader_in(&self.root));
+        command
+            .arg("--library-path")
+            .arg(std::env::join_paths(self.library_folders()).ok()?)
+            .arg(program)
+            .envs(crate::driver::VULKAN_DRIVERS.map(|name| (name, &manifest)))
+            .env("MESA_SHADER_CACHE_DISABLE", "true");
+        Some(command)
+    }
+
     /// The file of turnip, if it is installed.
     pub(crate) fn turnip(&self) -> Option<PathBuf> {
         let (root, _) = self.vulkan.as_ref()?;

@@ -348,7 +348,10 @@ impl Collector<'_> {
     }
 
     fn memory(&mut self, instruction: &Instruction) {
-        let extents = extent::of_memory(instruction, self.profile);
+        let mut extents = extent::of_memory(instruction, self.profile);
+        if self.reach == Reach::Certain && extent::may_store_a_byte(instruction) {
+            extents.srcs[1] = 1;
+        }
         let result_in_data = matches!(instruction.opcode.atomic(), Some((AtomicSpace::Buffer, _)));
         for (index, (&source, components)) in instruction.srcs.iter().zip(extents.srcs).enumerate()
         {

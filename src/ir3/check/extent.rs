@@ -50,6 +50,15 @@ pub fn of_texture(instruction: &Instruction) -> Extents {
     }
 }
 
+/// Whether it has the form with which Mesa stores a byte to an SSBO. That names four components and
+/// has one, since the descriptor's format has no more. A store to a buffer image can look the same.
+pub fn may_store_a_byte(instruction: &Instruction) -> bool {
+    instruction.opcode == Opcode::StibB
+        && instruction.has(Flags::TYPED)
+        && instruction.ty == Type::U16
+        && instruction.dimensions == 1
+}
+
 pub fn of_memory(instruction: &Instruction, profile: &Profile) -> Extents {
     use Opcode::*;
     // Addresses have 32 bits before a5xx. The evidence is under `alu-other` in

@@ -107,6 +107,10 @@ impl Host for Bench<'_> {
         Ok([texel, 0, 0, 0])
     }
 
+    fn image_components(&mut self, _: Descriptor) -> Result<u8, Fault> {
+        Ok(1)
+    }
+
     fn image_store(
         &mut self,
         descriptor: Descriptor,

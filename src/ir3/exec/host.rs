@@ -128,6 +128,9 @@ pub trait Host {
     /// zeros.
     fn image_load(&mut self, descriptor: Descriptor, at: [u32; 3]) -> Result<[u32; 4], Fault>;
 
+    /// Typed `stib`: the components that the image's format holds, x in bit 0. It reads no others.
+    fn image_components(&mut self, descriptor: Descriptor) -> Result<u8, Fault>;
+
     /// Typed `stib`: packs and stores a texel; nothing outside the image.
     fn image_store(
         &mut self,

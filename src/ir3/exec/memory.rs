@@ -4,7 +4,7 @@ use super::machine::Machine;
 use crate::Fault;
 use crate::ir3::semantics::lanes::{LaneMask, MAX_LANES, Vector, blend, lanes_of};
 use crate::ir3::semantics::memory::{Address, MemoryAccess, Resource, Space, Texel};
-use crate::ir3::semantics::source::{Results, Source};
+use crate::ir3::semantics::source::{Results, Source, masked_components};
 use crate::machine::observer::Direction;
 
 /// The integer coordinates of an image access.
@@ -116,12 +116,19 @@ impl Machine<'_> {
     fn store_texel(&mut self, texel: &Texel, data: &[Source]) -> Result<(), Fault> {
         let coordinates = self.coordinates(texel)?;
         self.warn_of_poison_choice(coordinates.poison(), "the address");
-        let mut components = [0; 4].map(Vector::splat);
-        for (component, source) in components.iter_mut().zip(data) {
-            *component = self.fetch(source)?;
-            self.warn_of_poison_store(component.poison, source.name);
+        let descriptors = self.descriptors(&texel.image)?;
+        let mut held = 0;
+        for &(descriptor, _) in &descriptors {
+            held |= self.host.image_components(descriptor)?;
         }
-        for (descriptor, lanes) in self.descriptors(&texel.image)? {
+        let mut components = [0; 4].map(Vector::splat);
+        for index in masked_components(held).map(usize::from) {
+            if let Some(source) = data.get(index) {
+                components[index] = self.fetch(source)?;
+                self.warn_of_poison_store(components[index].poison, source.name);
+            }
+        }
+        for (descriptor, lanes) in descriptors {
             for lane in lanes_of(lanes & self.storing_lanes(Space::Buffer)) {
                 let stored = components
                     .each_ref()

@@ -6,16 +6,16 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde::Deserialize;
-use shadersim::Gpu;
+use shadersim::{Family, Gpu};
 use shadersim_input::{Input, InputPath};
 use shadersim_judge::{Exit, Result, Status};
 
-/// The GPUs whose relatives Mesa's CI runs piglit on, with the name of each one's instruction set.
-const ON_REAL_BOARDS: [(&str, &str); 2] = [("a618", "ir3"), ("mali400", "Mali-400 PP")];
+/// A GPU of each instruction set, with the set's name.
+const INSTRUCTION_SETS: [(&str, &str); 2] = [("a618", "ir3"), ("mali400", "Mali-400 PP")];
 
 #[derive(Args)]
 pub struct Coverage {
-    /// What `test --format json` printed for tests that pass on a real board
+    /// What `test` or `exec` printed with `--format json`, for tests that have their own oracle
     #[arg(required = true, value_name = "RESULTS")]
     results: Vec<PathBuf>,
 }
@@ -24,40 +24,36 @@ pub struct Coverage {
 #[derive(Deserialize)]
 struct Case {
     status: String,
-    gpu: Option<String>,
+    gpu: Option<Gpu>,
     #[serde(default)]
     opcodes: Vec<String>,
 }
 
-/// The passing tests of one GPU.
+/// The passing tests of one instruction set.
 #[derive(Default)]
 struct Tally {
-    tests: usize,
+    by_gpu: BTreeMap<&'static str, usize>,
     by_opcode: BTreeMap<String, usize>,
 }
 
 impl Coverage {
     pub fn run(self) -> Result<Exit> {
-        let mut tallies = BTreeMap::<_, Tally>::new();
+        let mut tallies = INSTRUCTION_SETS.map(|_| Tally::default());
         for path in &self.results {
             let input = Input::read(InputPath::named(path))?;
             for case in serde_json::Deserializer::from_slice(&input.content).into_iter::<Case>() {
                 let case = case.map_err(|error| input.unreadable(error))?;
                 if let Some(gpu) = case.gpu.filter(|_| case.status == Status::Pass.name()) {
-                    let tally = tallies.entry(gpu).or_default();
-                    tally.tests += 1;
+                    let tally = &mut tallies[usize::from(gpu.family() == Family::Mali)];
+                    *tally.by_gpu.entry(gpu.name()).or_default() += 1;
                     for opcode in case.opcodes {
                         *tally.by_opcode.entry(opcode).or_default() += 1;
                     }
                 }
             }
         }
-        for (gpu, instruction_set) in ON_REAL_BOARDS {
-            print_table(
-                instruction_set,
-                gpu.parse()?,
-                &tallies.remove(gpu).unwrap_or_default(),
-            )?;
+        for ((gpu, instruction_set), tally) in INSTRUCTION_SETS.into_iter().zip(tallies) {
+            print_table(instruction_set, gpu.parse()?, &tally)?;
         }
         Ok(Exit::Passed)
     }
@@ -76,10 +72,14 @@ fn print_table(instruction_set: &str, gpu: Gpu, tally: &Tally) -> io::Result<()>
         .count();
     writeln!(out, "\n## {instruction_set}\n")?;
     let decoded = opcodes.len();
-    let tests = tally.tests;
+    let tests: usize = tally.by_gpu.values().sum();
+    let gpus = match Vec::from_iter(tally.by_gpu.keys().copied()).join(", ") {
+        names if names.is_empty() => gpu.to_string(),
+        names => names,
+    };
     writeln!(
         out,
-        "{decoded} opcodes are decoded and {executed} executed. {tests} passing tests on {gpu} \
+        "{decoded} opcodes are decoded and {executed} executed. {tests} passing tests on {gpus} \
          exercise {exercised}.\n"
     )?;
     writeln!(

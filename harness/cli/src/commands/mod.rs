@@ -95,7 +95,7 @@ pub enum Command {
                       a.shader_test -auto -fbo"
     )]
     Exec(exec::Exec),
-    /// Print a table of every opcode, and how many tests that pass on a real board issue it
+    /// Print a table of every opcode, and how many passing tests issue it
     #[command(after_help = "Example: shadersim coverage a618.json mali400.json")]
     Coverage(coverage::Coverage),
     /// Manage Debian's builds of Mesa in your cache folder

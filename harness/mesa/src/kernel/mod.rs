@@ -53,8 +53,8 @@ const PAGE_SIZE: u64 = 4096;
 /// The chip that the drm-shim is told to be. It knows only these, so for any other we correct its
 /// answers.
 pub(crate) fn shim_model(profile: &Profile) -> u32 {
-    const KNOWN: [u32; 15] = [
-        305, 307, 320, 330, 420, 430, 510, 530, 540, 618, 630, 660, 730, 740, 750,
+    const KNOWN: [u32; 17] = [
+        305, 307, 320, 330, 420, 430, 510, 530, 540, 618, 630, 660, 730, 740, 750, 810, 830,
     ];
     let of_generation = KNOWN
         .into_iter()

@@ -139,6 +139,11 @@ impl Host for StageHost<'_> {
         Ok(format.decode(self.memory.read(address, format.size())?))
     }
 
+    fn image_components(&mut self, descriptor: Descriptor) -> Result<u8, Fault> {
+        let level = self.bindings.image(self.memory, descriptor)?.levels.first();
+        Ok(level.map_or(0, |level| level.surface.format.component_mask()))
+    }
+
     fn image_store(
         &mut self,
         descriptor: Descriptor,
