@@ -44,8 +44,9 @@ static bool tell(enum note note, const char *first, const char *second, char obj
 static void exits(int status, void *unused)
 {
     (void)unused;
-    char objection[OBJECTION_SIZE];
-    if (watched_process == getpid() && tell(EXITS, "", "", objection) && status == 0)
+    char objection[OBJECTION_SIZE], digits[4];
+    snprintf(digits, sizeof digits, "%d", status & 0xff);
+    if (watched_process == getpid() && tell(EXITS, digits, "", objection) && status == 0)
         exit(1);
 }
 

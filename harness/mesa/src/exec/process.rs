@@ -31,6 +31,8 @@ struct Process<'a> {
     command: String,
     /// The case of dEQP's that has begun.
     case: Option<String>,
+    /// Whether it prints its results, as dEQP and piglit do. Otherwise its exit status is one.
+    has_claimed: bool,
     /// The first fault of the current test.
     ending: Ending,
     /// Why the first of its tests had to fail.
@@ -73,6 +75,7 @@ pub(super) fn serve(
         bridge,
         command: words.join(" "),
         case: None,
+        has_claimed: false,
         ending: Ending::Finished,
         objection: None,
     };
@@ -108,10 +111,17 @@ impl Process<'_> {
                 self.case = Some(text(0));
                 None
             }
-            ENDS => self.end_test(Some(prose::claim(&text(0), &text(1)))),
+            ENDS => {
+                self.has_claimed = true;
+                self.end_test(Some(prose::claim(&text(0), &text(1))))
+            }
             EXITS => {
-                if self.case.is_none() {
+                let status = text(0);
+                if self.case.is_none() && (self.has_claimed || status == "0") {
                     self.end_test(None);
+                } else if self.case.is_none() {
+                    let words = format!("the process exited with {status}");
+                    self.end_test(Some(Claim::Failed(words)));
                 }
                 self.objection.clone()
             }
@@ -160,7 +170,7 @@ impl Process<'_> {
         let mut observation = self.bridge.take_unrecorded();
         observation.ending = take(&mut self.ending);
         let is_empty = observation.jobs == 0 && observation.ending.is_finished();
-        if is_empty && claim.is_none() {
+        if is_empty && (claim.is_none() || !self.has_claimed) {
             return None;
         }
         let name = self.case.take().unwrap_or_else(|| self.command.clone());
