@@ -2,7 +2,7 @@
 
 use super::machine::Machine;
 use crate::Fault;
-use crate::ir3::semantics::lanes::{LaneMask, MAX_LANES, Vector, blend, lanes_of};
+use crate::ir3::semantics::lanes::{LaneMask, MAX_LANES, Vector, blend, lanes_of, update};
 use crate::ir3::semantics::memory::{Address, MemoryAccess, Resource, Space, Texel};
 use crate::ir3::semantics::source::{Results, Source, masked_components};
 use crate::machine::observer::Direction;
@@ -95,6 +95,9 @@ impl Machine<'_> {
         for (axis, source) in axes.iter_mut().zip(&texel.coordinates) {
             *axis = self.fetch(source)?;
         }
+        update(&mut axes[0].values, |x| {
+            x.wrapping_add_signed(texel.skipped)
+        });
         Ok(Coordinates(axes))
     }
 

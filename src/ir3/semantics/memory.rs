@@ -38,6 +38,8 @@ pub struct Texel {
     pub image: Resource,
     /// Up to three integers.
     pub coordinates: Vec<Source>,
+    /// What is added to the first of them.
+    pub skipped: i32,
 }
 
 /// Where the first component of an access lies. The others follow it.
@@ -225,6 +227,14 @@ fn components(instruction: &Instruction) -> Range<u8> {
     0..u8::try_from(instruction.count).unwrap_or(u8::MAX)
 }
 
+fn immediate_offset(instruction: &Instruction) -> i32 {
+    if instruction.has(Flags::IMMEDIATE_OFFSET) {
+        instruction.offset
+    } else {
+        0
+    }
+}
+
 fn component_bytes(instruction: &Instruction) -> u8 {
     instruction.ty.bytes().min(4)
 }
@@ -246,6 +256,7 @@ impl Texel {
         Ok(Self {
             image: Resource::of(instruction)?,
             coordinates,
+            skipped: immediate_offset(instruction),
         })
     }
 }
@@ -306,17 +317,12 @@ impl Base {
         profile: &Profile,
         buffer: StorageBuffer,
     ) -> Result<Self, Unsupported> {
-        let skipped = if instruction.has(Flags::IMMEDIATE_OFFSET) {
-            instruction.offset
-        } else {
-            0
-        };
         // A 64-bit atomic of a7xx counts in the 16-bit elements of its descriptor.
         let counts_halves = instruction.ty == Type::U64 && profile.generation == 7;
         Ok(Self::Storage {
             buffer,
             index: Source::unsigned(instruction.address())?,
-            skipped,
+            skipped: immediate_offset(instruction),
             unit: if counts_halves {
                 2
             } else {

@@ -177,6 +177,9 @@ impl TextureAccess {
         if matches!(instruction.dst.kind, Kind::Null(_)) {
             return Ok(Self::WarmUp);
         }
+        if instruction.has(Flags::IMMEDIATE_OFFSET) && instruction.offset != 0 {
+            return Err(Unsupported("an offset on `isam` without `.v`".to_owned()));
+        }
         let mut arguments = Arguments {
             sources: Vec::new(),
             first: instruction.address(),

@@ -1,5 +1,6 @@
 #version 460
 // Dot products of packed bytes.
+// gpus: a650 a660 a750 a830
 #extension GL_GOOGLE_include_directive : require
 #include "common.glsl"
 

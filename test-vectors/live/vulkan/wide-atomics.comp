@@ -9,7 +9,7 @@
 
 layout(set = 0, binding = 0) coherent buffer WideResults { uint64_t wide_results[]; };
 layout(set = 0, binding = 0) coherent buffer SignedResults { int64_t signed_results[]; };
-layout(set = 2, binding = 4, r64ui) coherent uniform u64image2D image;
+layout(set = 2, binding = 5, r64ui) coherent uniform u64image2D image;
 layout(buffer_reference, buffer_reference_align = 8) coherent buffer Values { uint64_t at[]; };
 layout(buffer_reference, buffer_reference_align = 8) coherent buffer SignedValues { int64_t at[]; };
 

@@ -385,7 +385,6 @@ impl<'a> Reader<'a> {
         let written = match (name, instruction.srcs[3].kind) {
             ("ldg.k", Kind::Immediate(vectors)) => 4 * vectors as i32,
             ("ldc.k", _) => 4 * count,
-            ("stsc", _) => 2 * count,
             ("resinfo" | "resinfo.b", _) => 3,
             _ => count.max(1),
         };

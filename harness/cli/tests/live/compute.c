@@ -13,7 +13,8 @@
 #define TYPE(name) .sType = VK_STRUCTURE_TYPE_##name
 #define MUST(call) must((call) == VK_SUCCESS, #call)
 
-enum { INVOCATIONS = 128, INPUT_WORDS = 4096, RESULT_WORDS = 128 * INVOCATIONS, SLICE_BYTES = 1024, SIDE = 8, SETS = 3 };
+enum { INVOCATIONS = 128, INPUT_WORDS = 4096, RESULT_WORDS = 128 * INVOCATIONS, SLICE_BYTES = 1024, INLINE_BYTES = 256 };
+enum { SIDE = 8, SETS = 3 };
 
 struct buffer {
     VkBuffer handle;
@@ -36,7 +37,9 @@ static const struct binding {
     {2, 1, 2, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, VK_FORMAT_R8G8B8A8_UNORM},
     {2, 2, 2, VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, VK_FORMAT_R32_UINT},
     {2, 3, 2, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, VK_FORMAT_R32_UINT},
-    {2, 4, 1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_FORMAT_R64_UINT},
+    {2, 4, INLINE_BYTES, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, 0},
+    /* Not every GPU has it, so it takes the last random words. */
+    {2, 5, 1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_FORMAT_R64_UINT},
 };
 
 static VkPhysicalDevice gpu;
@@ -172,6 +175,16 @@ static void describe(VkDescriptorSet set, struct binding binding, uint32_t eleme
     vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 }
 
+static void fill_inline_block(VkDescriptorSet set, struct binding binding)
+{
+    uint32_t words[INLINE_BYTES / 4];
+    for (size_t i = 0; i < COUNT(words); i++)
+        words[i] = random_word();
+    VkWriteDescriptorSetInlineUniformBlock block = {TYPE(WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK), NULL, sizeof words, words};
+    VkWriteDescriptorSet write = {TYPE(WRITE_DESCRIPTOR_SET), &block, set, binding.number, 0, sizeof words, binding.type, NULL, NULL, NULL};
+    vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
+}
+
 /* Makes one set with all its resources, and returns it. */
 static VkDescriptorSet make_set(uint32_t number, VkBuffer inputs, VkBuffer results, VkDescriptorSetLayout *layout)
 {
@@ -186,16 +199,22 @@ static VkDescriptorSet make_set(uint32_t number, VkBuffer inputs, VkBuffer resul
     }
     VkDescriptorSetLayoutCreateInfo info = {TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), .bindingCount = count, .pBindings = bindings};
     MUST(vkCreateDescriptorSetLayout(device, &info, NULL, layout));
-    VkDescriptorPoolCreateInfo pool = {TYPE(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = 1, .poolSizeCount = count, .pPoolSizes = sizes};
+    VkDescriptorPoolInlineUniformBlockCreateInfo blocks = {TYPE(DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO), NULL, 1};
+    VkDescriptorPoolCreateInfo pool = {TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks, .maxSets = 1, .poolSizeCount = count, .pPoolSizes = sizes};
     VkDescriptorSetAllocateInfo allocation = {TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), .descriptorSetCount = 1, .pSetLayouts = layout};
     MUST(vkCreateDescriptorPool(device, &pool, NULL, &allocation.descriptorPool));
     VkDescriptorSet set;
     MUST(vkAllocateDescriptorSets(device, &allocation, &set));
 
-    for (const struct binding *it = BINDINGS; it < BINDINGS + COUNT(BINDINGS); it++)
-        if (it->set == number && (it->format != VK_FORMAT_R64_UINT || has_wide_images))
+    for (const struct binding *it = BINDINGS; it < BINDINGS + COUNT(BINDINGS); it++) {
+        if (it->set != number || (it->format == VK_FORMAT_R64_UINT && !has_wide_images))
+            continue;
+        if (it->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
+            fill_inline_block(set, *it);
+        else
             for (uint32_t element = 0; element < it->count; element++)
                 describe(set, *it, element, it == BINDINGS ? results : inputs);
+    }
     return set;
 }
 

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use libtest_mimic::Trial;
 use pretty_assertions::assert_eq;
 use shadersim_mesa::{Arch, Cache, Installed, Series};
+use tempfile::TempDir;
 
-use crate::common::{files_below, finish, shadersim, vectors};
+use crate::common::{Finished, files_below, finish, shadersim, vectors};
 
 const GPUS: &str = "a660 a750 a830";
 
@@ -29,7 +30,8 @@ pub fn trials() -> Vec<Trial> {
         crate::trial(name, move || compare(&shader))
     };
     let shaders = files_below(&vectors("live/vulkan"), "comp");
-    shaders.into_iter().map(trial).collect()
+    let control = crate::trial("lavapipe fails one wrong bit", one_wrong_bit_is_a_mismatch);
+    shaders.into_iter().map(trial).chain([control]).collect()
 }
 
 fn succeed(command: &mut Command) {
@@ -37,7 +39,8 @@ fn succeed(command: &mut Command) {
     assert_eq!(run.code, Some(0), "{}{}", run.stdout, run.stderr);
 }
 
-fn compare(shader: &Path) {
+/// A folder with the shader as SPIR-V, and its results on lavapipe.
+fn prepare(shader: &Path) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let mut compiler = Command::new("glslangValidator");
     compiler.args(["--target-env", "vulkan1.2", "-o", "shader.spv"]);
@@ -49,20 +52,41 @@ fn compare(shader: &Path) {
     let mut lavapipe = lavapipe.expect("run `shadersim mesa install 26.1`");
     lavapipe.args(["save", "shader.spv", "results"]);
     succeed(lavapipe.current_dir(&folder));
+    folder
+}
 
+fn check(folder: &TempDir, gpu: &str) -> Finished {
+    let mut command = shadersim(&format!(
+        "exec --gpu {gpu} --compiler mesa:26.1 --format json --"
+    ));
+    command
+        .arg(&*RUNNER)
+        .args(["check", "shader.spv", "results"]);
+    finish(command.current_dir(folder))
+}
+
+fn compare(shader: &Path) {
+    let folder = prepare(shader);
     let text = fs::read_to_string(shader).unwrap();
     let own_gpus = text.lines().find_map(|line| line.strip_prefix("// gpus:"));
     for gpu in own_gpus.unwrap_or(GPUS).split_whitespace() {
-        let mut command = shadersim(&format!(
-            "exec --gpu {gpu} --compiler mesa:26.1 --format json --"
-        ));
-        command
-            .arg(&*RUNNER)
-            .args(["check", "shader.spv", "results"]);
-        let run = finish(command.current_dir(&folder));
+        let run = check(&folder, gpu);
         assert_eq!(run.statuses(), ["pass"], "{}{}", run.stderr, run.stdout);
+        assert_eq!(run.code, Some(0));
         keep(&run.stdout);
     }
+}
+
+fn one_wrong_bit_is_a_mismatch() {
+    let folder = prepare(&vectors("live/vulkan/integers.comp"));
+    let path = folder.path().join("results");
+    let mut results = fs::read(&path).unwrap();
+    results[4] ^= 1;
+    fs::write(path, results).unwrap();
+    let run = check(&folder, "a660");
+    assert_eq!(run.statuses(), ["mismatch"], "{}", run.stderr);
+    assert_eq!(run.code, Some(1));
+    assert!(run.stderr.contains("result 0 of invocation 1"));
 }
 
 /// Adds verdicts to the file from which `docs/coverage.md` is made, if one is named.

@@ -299,10 +299,8 @@ impl Issue<'_, '_> {
             ConstValues::Registers(sources) => self.fetch_all(sources, &mut values)?,
             ConstValues::Pushed(words) => {
                 // No instruction can change them, so each is known by its number alone.
-                let pushed = self.unit(0, true, &[]);
                 for word in words.clone() {
-                    let word = self.terms.bits(word as u32);
-                    values.push(self.terms.make(Op::Tuple, &[pushed, word]));
+                    values.push(self.terms.make(Op::Pushed(word as u32), &[]));
                 }
             }
             ConstValues::Memory { address, words } => {

@@ -24,6 +24,8 @@ pub enum Op {
         half: bool,
         uniform: bool,
     },
+    /// One word of the push constants.
+    Pushed(u32),
 
     /// (atom, a, b): `a` where the atom is not zero, and otherwise `b`.
     Choice,
@@ -150,7 +152,9 @@ impl Op {
             Self::Input { uniform, .. }
             | Self::Carried { uniform, .. }
             | Self::Unit { uniform, .. } => Some(uniform),
-            Self::OfLastLanes(_) | Self::First | Self::Shared | Self::Any => Some(true),
+            Self::Pushed(_) | Self::OfLastLanes(_) | Self::First | Self::Shared | Self::Any => {
+                Some(true)
+            }
             Self::Undefined
             | Self::Unknown(_)
             | Self::Left(_)
