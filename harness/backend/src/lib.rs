@@ -6,10 +6,10 @@
 //! Workload --> Backend --> Observation
 //! ```
 //!
-//! A [`Workload`] is a test with what to do with it. A [`Backend`] is a compiler with its settings
-//! and something that runs its code: the built-in compiler or real Mesa on an emulated GPU, or
-//! llvmpipe. An [`Observation`] holds the shaders that were bound, the values that were read, and
-//! one [`Ending`].
+//! A [`Workload`] is a test with what to do with it, or a Vulkan [`Pipeline`]. A [`Backend`] is a
+//! compiler with its settings and something that runs its code: the built-in compiler or real Mesa
+//! on an emulated GPU, or llvmpipe. An [`Observation`] holds the shaders that were bound, the
+//! values that were read, and one [`Ending`].
 //!
 //! A backend judges nothing, and the judge knows no backend's habits. So whatever a compiler says
 //! in prose has become a variant of [`Ending`] before it crosses here, and the text that a variant
@@ -21,12 +21,14 @@
 
 mod ending;
 mod observation;
+mod pipeline;
 mod workload;
 
 use shadersim_glsl::ShaderTest;
 
 pub use self::ending::{Crash, Ending, Refusal};
 pub use self::observation::{Complaint, Emulation, Observation, Readings};
+pub use self::pipeline::{Application, Executable, Need, Object, ObjectKind, Pipeline, Structures};
 pub use self::workload::{Abilities, Guide, Inputs, Replay, Source, Trial, Workload};
 
 /// A compiler with its settings, and the GPU that it compiles for.

@@ -7,7 +7,7 @@ use shadersim::gpu::recording::Recording;
 use shadersim::machine::Image;
 use shadersim::{BoundShader, RunOptions};
 
-use crate::Ending;
+use crate::{Ending, Executable};
 
 /// How the emulated GPU runs, and what is kept of its work.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +30,8 @@ pub struct Observation {
     pub ending: Ending,
     /// The machine code of a workload that is only compiled.
     pub compiled: Vec<BoundShader>,
+    /// What the driver says of the first shader of each stage, if the workload is a pipeline.
+    pub executables: Vec<Executable>,
     /// The shaders that were bound, with their hazards and counts. Empty unless the GPU is
     /// emulated.
     pub report: Report,

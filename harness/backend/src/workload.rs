@@ -5,10 +5,14 @@ use shadersim::influence::Reach;
 use shadersim_glsl::program::BlockKind;
 use shadersim_glsl::{Program, Script, ShaderTest};
 
+use crate::Pipeline;
+
 /// A test, and what to do with it.
 pub enum Workload<'a, 'inputs> {
     /// Compile it, and run nothing.
     Compile(&'a ShaderTest),
+    /// Compile a Vulkan pipeline, which has no inputs to run on.
+    Pipeline(&'a Pipeline),
     /// Compile it once, and run it on several sets of inputs.
     Trials {
         /// Its source.

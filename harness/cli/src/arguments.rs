@@ -43,12 +43,30 @@ pub struct ListingOptions {
     pub early_preamble: bool,
 }
 
+#[derive(Args, Clone, Debug, Default)]
+pub struct PipelineOption {
+    /// Of Fossilize archives and SPIR-V, take only the pipelines with these hashes or entry points,
+    /// with commas between them
+    #[arg(long = "pipeline", value_name = "NAME", value_delimiter = ',')]
+    names: Vec<String>,
+}
+
+impl PipelineOption {
+    pub fn added_to(&self, hints: Hints) -> Hints {
+        Hints {
+            pipelines: self.names.clone(),
+            ..hints
+        }
+    }
+}
+
 impl ListingOptions {
     pub fn hints(&self) -> Hints {
         Hints {
             gpu: self.gpu.request(),
             stage: self.stage,
             early_preamble: self.early_preamble,
+            ..Hints::default()
         }
     }
 }
@@ -95,7 +113,7 @@ impl DriverOption {
 
 #[derive(Args, Clone, Debug)]
 pub struct CompilerOptions {
-    /// What compiles GLSL: builtin, an installed series such as mesa:26.1, or mesa:DIR for your own
+    /// What compiles GLSL or SPIR-V: builtin, an installed series such as mesa:26.1, or mesa:DIR for your own
     /// build or install prefix. Settings may follow, as in mesa:26.1,spillall [default: builtin]
     #[arg(long)]
     pub compiler: Option<Spec>,
@@ -185,7 +203,8 @@ pub struct WorkOptions {
     /// The number of threads [default: one for each processor]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<u16>>,
-    /// Take only the Kth of N parts of the files, counting from 1. A file's path decides its part
+    /// Take only the Kth of N parts of the files, counting from 1. A file's path decides its
+    /// part, and the pipelines of a .foz file are shared out by their hashes
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
 }

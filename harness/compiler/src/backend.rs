@@ -78,6 +78,7 @@ impl Backend for BuiltinBackend {
     fn observe(&mut self, workload: Workload<'_, '_>) -> Result<Observation, SetupError> {
         Ok(match workload {
             Workload::Compile(test) => self.compile(test).0,
+            Workload::Pipeline(_) => Ending::lacks("the built-in compiler takes no SPIR-V").into(),
             Workload::Trials {
                 program, inputs, ..
             } => match inputs {

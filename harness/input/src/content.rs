@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Write};
 use std::ops::Deref;
 use std::path::Path;
 
@@ -41,6 +41,8 @@ enum Bytes {
 pub struct Content {
     bytes: Bytes,
     rest: Option<Stream>,
+    /// The file that has these very bytes, if there is one.
+    stored: Option<File>,
     /// Why the bytes end early.
     pub damage: Option<String>,
 }
@@ -74,9 +76,11 @@ impl Content {
             None => Box::new(io::stdin()),
         };
         let (mut stream, is_as_stored) = unpacked(raw)?;
+        let is_plain = |file: &File| is_as_stored && file.metadata().is_ok_and(|it| it.is_file());
         let mut content = Self {
             bytes: Bytes::Owned(Vec::new()),
             rest: None,
+            stored: file.filter(is_plain),
             damage: None,
         };
         if !content.fill(&mut stream, HEAD_SIZE) {
@@ -88,7 +92,7 @@ impl Content {
                 ..content
             });
         }
-        if let Some(mapped) = file.filter(|_| is_as_stored).and_then(map) {
+        if let Some(mapped) = content.stored.as_ref().and_then(map) {
             content.bytes = Bytes::Mapped(mapped);
         } else if content.fill(&mut stream, MAX_SIZE_IN_MEMORY) {
             let limit = MAX_SIZE_IN_MEMORY >> 20;
@@ -105,12 +109,7 @@ impl Content {
             return false;
         };
         let read = stream.take((size - bytes.len()) as u64).read_to_end(bytes);
-        self.damage = read.err().map(|error| {
-            format!(
-                "byte {}: it cannot be read or unpacked: {error}",
-                bytes.len()
-            )
-        });
+        self.damage = read.err().map(|error| damage_at(bytes.len(), &error));
         bytes.len() == size
     }
 
@@ -130,6 +129,32 @@ impl Content {
             .strip_bom(true)
             .build(bytes);
         Box::new(BufReader::new(decoder))
+    }
+
+    /// All of its bytes as a file that can be read at any place, and why they end early. What is
+    /// piped or packed goes to a temporary one.
+    pub(super) fn into_file(self) -> io::Result<(File, Option<String>)> {
+        if let Some(file) = self.stored {
+            return Ok((file, self.damage));
+        }
+        let no_room = |error| io::Error::other(format!("no temporary copy can be made: {error}"));
+        let mut file = tempfile::tempfile().map_err(no_room)?;
+        let mut rest = self.rest.unwrap_or_else(|| Box::new(io::empty()));
+        let mut piece = Self { rest: None, ..self };
+        let mut size = 0;
+        while !piece.is_empty() {
+            file.write_all(&piece).map_err(no_room)?;
+            size += piece.len();
+            let mut bytes = Vec::new();
+            if piece.damage.is_none() {
+                let read = rest.by_ref().take(HEAD_SIZE as u64).read_to_end(&mut bytes);
+                piece.damage = read
+                    .err()
+                    .map(|error| damage_at(size + bytes.len(), &error));
+            }
+            piece.bytes = Bytes::Owned(bytes);
+        }
+        Ok((file, piece.damage))
     }
 
     /// Every instruction set has zero bytes or control codes in nearly every word. A terminal's log
@@ -157,6 +182,10 @@ impl Content {
     }
 }
 
+fn damage_at(byte: usize, error: &io::Error) -> String {
+    format!("byte {byte}: it cannot be read or unpacked: {error}")
+}
+
 /// Takes off gzip, and says whether there was none.
 fn unpacked(mut stream: Stream) -> io::Result<(Stream, bool)> {
     for layers in 0..=MAX_GZIP_LAYERS {
@@ -176,11 +205,10 @@ fn unpacked(mut stream: Stream) -> io::Result<(Stream, bool)> {
 }
 
 #[allow(unsafe_code)]
-fn map(file: File) -> Option<Mmap> {
-    file.metadata().ok().filter(|metadata| metadata.is_file())?;
+fn map(file: &File) -> Option<Mmap> {
     // SAFETY: unsound only if another process rewrites the file meanwhile. Like other tools that
     // search large files we accept that; a file that merely grows is safe.
-    unsafe { Mmap::map(&file) }.ok()
+    unsafe { Mmap::map(file) }.ok()
 }
 
 impl Deref for Content {

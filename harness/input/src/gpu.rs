@@ -75,17 +75,16 @@ impl GpuRequest {
     /// The same, or if it names no GPU, the one that a source's header or file name gives.
     pub(crate) fn or_stated_by(&self, input: &Input, test: &ShaderTest) -> Self {
         let in_header = header::field(test, "gpu").filter(|_| header::starts(&test.preface));
+        Self(self.0.as_deref().or(in_header).map(str::to_owned)).or_named_by(input)
+    }
+
+    /// The same, or if it names no GPU, the one that a file's name gives.
+    pub(crate) fn or_named_by(&self, input: &Input) -> Self {
         let in_name = input
             .name_words()
             .find_map(|word| word.parse().ok())
             .map(Gpu::name);
-        Self(
-            self.0
-                .as_deref()
-                .or(in_header)
-                .or(in_name)
-                .map(str::to_owned),
-        )
+        Self(self.0.as_deref().or(in_name).map(str::to_owned))
     }
 
     /// The GPU that is named.

@@ -6,7 +6,7 @@ use shadersim_glsl::{ShaderTest, Stage};
 use super::content::{Content, MAX_SIZE_TO_PARSE};
 use super::paths::InputPath;
 use crate::log::LogKind;
-use crate::{GpuRequest, Hints, Rejected};
+use crate::{GpuRequest, Hints, Rejected, vulkan};
 
 /// What GLSL is called when its name gives no stage that we have.
 const GLSL_EXTENSIONS: [&str; 9] = [
@@ -32,6 +32,10 @@ pub enum Kind {
     Recording,
     /// An `.rd` file.
     Capture,
+    /// A Fossilize archive.
+    Archive,
+    /// A module of SPIR-V.
+    Spirv,
     /// Any other text.
     Assembly,
     /// Any other bytes.
@@ -44,6 +48,9 @@ impl Kind {
     fn of(content: &Content) -> Self {
         if Recording::is_recording(content) {
             return Self::Recording;
+        }
+        if let Some(kind) = vulkan::kind_of(content) {
+            return kind;
         }
         if !content.is_text() {
             return if shadersim::gpu::adreno::capture::is_capture(content) {
@@ -127,8 +134,8 @@ pub struct Source {
 impl Input {
     /// Reads a file, and tells its kind.
     pub fn read(path: InputPath) -> Result<Self, Box<Rejected>> {
-        let is_log = |head: &Content| matches!(Kind::of(head), Kind::Log(_));
-        let content = Content::open(&path.path, is_log)
+        let can_stream = |head: &Content| matches!(Kind::of(head), Kind::Log(_) | Kind::Archive);
+        let content = Content::open(&path.path, can_stream)
             .map_err(|error| Rejected::unreadable(&path.name(), error))?;
         let extension = path
             .path
@@ -137,9 +144,11 @@ impl Input {
             .map(str::to_ascii_lowercase);
         let extension = extension.as_deref();
         let kind = match Kind::of(&content) {
-            kind @ (Kind::Log(_) | Kind::Capture | Kind::Recording) => kind,
+            kind @ (Kind::Log(_) | Kind::Capture | Kind::Recording | Kind::Archive) => kind,
             _ if content.len() > MAX_SIZE_TO_PARSE => Kind::Oversized,
             // What is wrong with these is best said by the reader that the user had in mind.
+            Kind::Assembly | Kind::MachineCode if extension == Some("foz") => Kind::Archive,
+            Kind::Assembly | Kind::MachineCode if extension == Some("spv") => Kind::Spirv,
             Kind::Assembly | Kind::Glsl if extension == Some("shader_test") => Kind::Test,
             Kind::Assembly
                 if extension.is_some_and(|it| {
@@ -159,7 +168,7 @@ impl Input {
                 );
                 Err(Rejected::unreadable(&path.name(), why))
             }
-            Some(why) if !matches!(kind, Kind::Log(_) | Kind::Capture) => {
+            Some(why) if !matches!(kind, Kind::Log(_) | Kind::Capture | Kind::Archive) => {
                 Err(Rejected::unreadable(&path.name(), why))
             }
             _ => Ok(Self {
@@ -173,6 +182,19 @@ impl Input {
     /// Rejects it.
     pub fn unreadable(&self, why: impl ToString) -> Box<Rejected> {
         Rejected::unreadable(&self.path.name(), why)
+    }
+
+    /// Rejects it for a command that takes something else.
+    pub fn unexpected(&self, expected: &str) -> Box<Rejected> {
+        let noun = match self.kind {
+            Kind::Archive => "a Fossilize archive",
+            Kind::Spirv => "SPIR-V",
+            _ => return self.unreadable(format!("expected {expected}")),
+        };
+        self.unreadable(format!(
+            "this is {noun}, which can be compiled but has no inputs to run on; only `check`, \
+             `stats`, `compare`, `compile` and `disasm` take it"
+        ))
     }
 
     /// Whether it is GLSL for us. In a folder, a program in C or a header of GLSL is not.
@@ -197,6 +219,9 @@ impl Input {
 
     /// `stage` serves a shader whose name does not give one.
     fn test(&self, stage: Option<shadersim::Stage>) -> Result<ShaderTest, Box<Rejected>> {
+        if self.holds_pipelines() {
+            return Err(self.unexpected("GLSL"));
+        }
         let name = self.path.name();
         let text = self.content.text();
         if self.kind == Kind::Test {

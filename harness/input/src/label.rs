@@ -10,6 +10,8 @@ pub struct Label {
     pub path: String,
     /// Which of the file's shaders, if it has several.
     pub shader: Option<String>,
+    /// Which of the file's Vulkan pipelines. The name of a shader begins with this.
+    pub pipeline: Option<String>,
     /// The stage of a single shader.
     pub stage: Option<Stage>,
     /// Absent if reading did not get so far.

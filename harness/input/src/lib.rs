@@ -10,6 +10,7 @@
 //! 3. [`Input`] tells its [`Kind`] from what it holds. A name decides only what the content leaves
 //!    open.
 //! 4. [`items`] finds what is in it: GLSL to compile, or [`Listed`] shaders in machine code.
+//!    The [`Pipelines`] of a Fossilize archive or of SPIR-V are for a Vulkan driver to compile.
 //!
 //! Text that is right as it stands is never reinterpreted. Whatever has to be guessed, such as the
 //! GPU, is noted in the case's [`Label`], so that its verdict can say so. What cannot be read is
@@ -29,6 +30,7 @@ pub mod log;
 pub mod pasted;
 mod paths;
 mod shaders;
+mod vulkan;
 
 pub use self::content::{Content, text_of};
 pub use self::gpu::{Choice, GpuRequest};
@@ -37,4 +39,5 @@ pub use self::label::{Label, Rejected};
 pub use self::listed::{Hints, Listed, Origin};
 pub use self::listings::single_shader;
 pub use self::paths::{Files, InputPath, Shard, expand, stable_hash};
-pub use self::shaders::{Item, Unread, items};
+pub use self::shaders::{Item, Unread, items, items_of};
+pub use self::vulkan::{Pipelines, UnreadPipeline};

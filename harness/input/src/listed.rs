@@ -2,6 +2,7 @@
 
 use shadersim::gpu::Linkage;
 use shadersim::{BoundShader, Stage};
+use shadersim_backend::Executable;
 
 use crate::log::Logged;
 use crate::pasted::Piece;
@@ -16,6 +17,8 @@ pub struct Hints {
     pub stage: Option<Stage>,
     /// Whether a preamble is an early one, if its listing does not say.
     pub early_preamble: bool,
+    /// The names of the only Vulkan pipelines that are wanted, if not all are.
+    pub pipelines: Vec<String>,
 }
 
 /// The text that a shader's line numbers refer to.
@@ -34,6 +37,8 @@ pub struct Listed {
     pub shader: BoundShader,
     /// How its draw has bound it, if it is from a recording.
     pub linkage: Option<Linkage>,
+    /// What a Vulkan driver says of it.
+    pub executable: Option<Executable>,
     /// What it is called.
     pub label: Label,
     /// Where its text is.
@@ -56,6 +61,7 @@ impl Listed {
         Self {
             shader,
             linkage: None,
+            executable: None,
             label,
             origin: Origin::Elsewhere,
             unstated: Vec::new(),

@@ -23,7 +23,7 @@ pub fn single_shader(input: &Input, hints: &Hints) -> Read {
         input.kind,
         Kind::Assembly | Kind::MachineCode | Kind::Log(LogKind::Ir3Dump)
     ) {
-        return Err(input.unreadable("expected the assembly or machine code of one shader"));
+        return Err(input.unexpected("the assembly or machine code of one shader"));
     }
     match <[Read; 1]>::try_from(shaders(input, hints)) {
         Ok([only]) => only,

@@ -38,6 +38,16 @@ pub struct InputPath {
     pub path: PathBuf,
     /// Whether the user named this very file. One that was only found in a folder may be anything.
     pub is_named: bool,
+    /// Present if all shards read the file, and share its pipelines out.
+    share: Option<Share>,
+}
+
+/// One shard's part in an archive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Share {
+    shard: Shard,
+    /// Whether this is the shard that the file's path gives.
+    is_own: bool,
 }
 
 impl InputPath {
@@ -46,7 +56,29 @@ impl InputPath {
         Self {
             path: path.to_owned(),
             is_named: true,
+            share: None,
         }
+    }
+
+    /// Whether this shard answers for the file as a whole.
+    pub fn is_own(&self) -> bool {
+        self.share.is_none_or(|share| share.is_own)
+    }
+
+    /// Whether other shards read it too.
+    pub fn is_shared(&self) -> bool {
+        self.share.is_some()
+    }
+
+    /// Whether this shard answers for the pipeline that has this hash.
+    pub(crate) fn has_pipeline(&self, hash: u64) -> bool {
+        let is_of = |shard: Shard| part_of_name(&hash.to_le_bytes(), shard.count) == shard.index;
+        self.share.is_none_or(|share| is_of(share.shard))
+    }
+
+    pub(crate) fn has_extension(&self, wanted: &str) -> bool {
+        let extension = self.path.extension();
+        extension.is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
     }
 
     /// What verdicts call it.
@@ -57,9 +89,9 @@ impl InputPath {
 
 /// The files that the paths stand for, as far as they are this shard's.
 pub struct Files {
-    /// Each folder's in the order of their names.
+    /// Each folder's in the order of their names. Every shard has every `.foz` file.
     pub own: Vec<InputPath>,
-    /// Whether there are none, though there are files enough for every shard.
+    /// Whether it answers for none, though there are files enough for every shard.
     pub are_none_by_chance: bool,
 }
 
@@ -68,18 +100,24 @@ pub fn expand(paths: &[PathBuf], shard: Option<Shard>) -> Files {
     let mut own = Vec::new();
     let mut total = 0;
     for given in paths {
-        for file in if given.is_dir() {
+        for mut file in if given.is_dir() {
             search(given)
         } else {
             vec![InputPath::named(given)]
         } {
             total += 1;
-            if shard.is_none_or(|shard| part_of(&file.path, given, shard.count) == shard.index) {
+            let is_own =
+                shard.is_none_or(|shard| part_of(&file.path, given, shard.count) == shard.index);
+            if file.has_extension("foz") {
+                file.share = shard.map(|shard| Share { shard, is_own });
+            }
+            if is_own || file.share.is_some() {
                 own.push(file);
             }
         }
     }
-    let are_none_by_chance = own.is_empty() && shard.is_some_and(|shard| total >= shard.count);
+    let are_none_by_chance =
+        !own.iter().any(InputPath::is_own) && shard.is_some_and(|shard| total >= shard.count);
     Files {
         own,
         are_none_by_chance,
@@ -95,10 +133,12 @@ fn part_of(file: &Path, given: &Path, shards: usize) -> usize {
         .filter(|below| !below.as_os_str().is_empty());
     let name = Path::new(file.file_name().unwrap_or_default());
     let stable = below.unwrap_or(if file.is_relative() { file } else { name });
+    part_of_name(stable.as_os_str().as_encoded_bytes(), shards)
+}
+
+fn part_of_name(name: &[u8], shards: usize) -> usize {
     // The hash is weak in its low bits.
-    (stable_hash(stable.as_os_str().as_encoded_bytes()).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32)
-        as usize
-        % shards
+    (stable_hash(name).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % shards
 }
 
 /// What cannot be searched counts as named, so that reading it fails and is reported.
@@ -115,6 +155,7 @@ fn search(folder: &Path) -> Vec<InputPath> {
             Ok(entry) => entry.file_type().is_file().then(|| InputPath {
                 path: entry.into_path(),
                 is_named: false,
+                share: None,
             }),
             Err(error) if error.loop_ancestor().is_some() => None,
             Err(error) => Some(InputPath::named(error.path().unwrap_or(folder))),

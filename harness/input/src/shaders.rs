@@ -47,11 +47,12 @@ fn rejection<'a>(rejected: Box<Rejected>) -> Items<'a> {
 
 /// What a file holds.
 pub fn items(path: InputPath, hints: &Hints) -> Items<'_> {
-    let name = path.name();
-    let input = match Input::read(path) {
-        Ok(input) => input,
-        Err(rejected) => return rejection(rejected),
-    };
+    Input::read(path).map_or_else(rejection, |input| items_of(input, hints))
+}
+
+/// The same for a file that has been read. One that holds pipelines is only turned down.
+pub fn items_of(input: Input, hints: &Hints) -> Items<'_> {
+    let name = input.path.name();
     let damage = input
         .content
         .damage
@@ -65,7 +66,12 @@ pub fn items(path: InputPath, hints: &Hints) -> Items<'_> {
                     .map_or_else(Item::Rejected, Item::Source),
             ]
         }),
-        Kind::Test | Kind::Glsl | Kind::Oversized => later(|| vec![Item::PassedOver(name)]),
+        Kind::Archive | Kind::Spirv if input.path.is_named => {
+            rejection(input.unexpected("machine code"))
+        }
+        Kind::Test | Kind::Glsl | Kind::Oversized | Kind::Archive | Kind::Spirv => {
+            later(|| vec![Item::PassedOver(name)])
+        }
         Kind::Assembly | Kind::MachineCode => later(move || {
             let shaders = listings::shaders(&input, hints);
             if listings::is_for_us(&input, &shaders) {

@@ -27,6 +27,8 @@ struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     shader: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pipeline: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     gpu: Option<String>,
     status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,6 +79,7 @@ impl Entry {
         Self {
             path: verdict.path.clone(),
             shader: verdict.shader.clone(),
+            pipeline: verdict.detail("pipeline"),
             gpu: verdict.gpu.map(|gpu| gpu.to_string()),
             status: verdict.status,
             also: verdict.also,
@@ -85,12 +88,13 @@ impl Entry {
         }
     }
 
-    fn key(&self) -> (PathBuf, Option<String>) {
+    fn key(&self) -> Key {
         (
             Path::new(&self.path)
                 .components()
                 .filter(|part| part.as_os_str() != ".")
                 .collect(),
+            self.pipeline.clone(),
             self.gpu.clone(),
         )
     }
@@ -113,8 +117,11 @@ impl Entry {
     }
 }
 
+/// A file, a pipeline in it, and a GPU.
+type Key = (PathBuf, Option<String>, Option<String>);
+
 pub struct Baseline {
-    known: HashMap<(PathBuf, Option<String>), Vec<Entry>>,
+    known: HashMap<Key, Vec<Entry>>,
     /// The file to save, and its lines so far.
     saving: Option<(PathBuf, String)>,
     has_judged: bool,

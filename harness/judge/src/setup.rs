@@ -113,6 +113,12 @@ impl Setup {
         }
     }
 
+    /// The same with turnip as its driver, if it can have that.
+    #[must_use]
+    pub fn with_turnip(&self) -> Self {
+        self.with(&Settings::from_iter([Setting::Turnip]))
+    }
+
     /// Mesa's driver, unless the compiler is the built-in one. It may spend `time_limit` on one
     /// case.
     pub fn driver(&self, time_limit: Duration) -> Result<Option<Driver>, SetupError> {

@@ -1,7 +1,7 @@
-/* The GL client: calls the EGL and GL functions that shadersim names, and
+/* The client: calls the EGL, GL or Vulkan functions that shadersim names, and
  * sends back what they return. src/client.rs is the other end.
  *
- * Its one argument is the number of an inherited socket. */
+ * Its arguments are the number of an inherited socket, and `gl` or `vulkan`. */
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -13,11 +13,14 @@
 enum { MAX_WORDS = 12, MAX_FLOATS = 4, MAX_NAME = 64 };
 
 enum reply { NO_REPLY, REPLY_WORD, REPLY_STRING };
-enum kind { WORD, INPUT, INDIRECT_INPUT, OUTPUT };
+/* Structures point into themselves: see link_structures. Those that are
+ * exchanged are an output too. */
+enum kind { WORD, INPUT, INDIRECT_INPUT, OUTPUT, STRUCTURES, EXCHANGED_STRUCTURES };
 
 /* Followed by `size` bytes: the inputs, one after another. */
 struct call {
     char name[MAX_NAME];
+    uint64_t instance; /* the VkInstance that has the function */
     uint64_t size;
     uint32_t reply, count;
     float floats[MAX_FLOATS];
@@ -36,10 +39,35 @@ typedef w (*function)(w, w, w, w, w, w, w, w, w, w, w, w, float, float, float, f
 static void *must(void *pointer, const char *what)
 {
     if (!pointer) {
-        fprintf(stderr, "shadersim's GL client cannot get %s\n", what);
+        fprintf(stderr, "shadersim's client cannot get %s\n", what);
         exit(STREAM_LOST);
     }
     return pointer;
+}
+
+/* The input is a count, so many places, and then the structures. The word at
+ * each place is another place, and becomes a pointer to that. */
+static struct iovec link_structures(char *input, uint64_t size)
+{
+    uint64_t *words = (uint64_t *)input, count = words[0];
+    char *structures = (char *)&words[1 + count];
+    for (uint64_t i = 1; i <= count; i++)
+        *(uint64_t *)(structures + words[i]) += (uintptr_t)structures;
+    return (struct iovec){structures, size - (uint64_t)(structures - input)};
+}
+
+/* A PFN_vkDebugReportCallbackEXT. Vulkan has no other way to say why it refuses
+ * a shader. */
+static uint32_t print_report(w flags, w type, w object, w location, w code, w layer, const char *message)
+{
+    (void)flags, (void)type, (void)object, (void)location, (void)code, (void)layer;
+    fprintf(stderr, "%s\n", message);
+    return 0;
+}
+
+static w address_of_print_report(void)
+{
+    return (uintptr_t)print_report;
 }
 
 static void serve(int socket, const struct call *call, function target)
@@ -50,14 +78,22 @@ static void serve(int socket, const struct call *call, function target)
     w words[MAX_WORDS] = {0}, result = 0;
     char *pointers[MAX_WORDS];
     struct iovec reply[MAX_WORDS + 2] = {{&result, sizeof result}};
-    int parts = 1;
+    void *outputs[MAX_WORDS];
+    int parts = 1, output_count = 0;
     for (uint32_t i = 0; i < call->count; i++) {
         uint64_t kind = call->arguments[i].kind, value = call->arguments[i].value;
         if (kind == WORD) {
             words[i] = value;
         } else if (kind == OUTPUT) {
-            reply[parts] = (struct iovec){must(calloc(value + 1, 1), "memory"), value};
-            words[i] = (uintptr_t)reply[parts++].iov_base;
+            void *output = outputs[output_count++] = must(calloc(value + 1, 1), "memory");
+            reply[parts++] = (struct iovec){output, value};
+            words[i] = (uintptr_t)output;
+        } else if (kind == STRUCTURES || kind == EXCHANGED_STRUCTURES) {
+            struct iovec structures = link_structures(next, value);
+            if (kind == EXCHANGED_STRUCTURES)
+                reply[parts++] = structures;
+            words[i] = (uintptr_t)structures.iov_base;
+            next += value;
         } else {
             pointers[i] = next;
             words[i] = kind == INPUT ? (uintptr_t)next : (uintptr_t)&pointers[i];
@@ -69,10 +105,6 @@ static void serve(int socket, const struct call *call, function target)
                     words[9], words[10], words[11], call->floats[0], call->floats[1], call->floats[2],
                     call->floats[3]);
 
-    void *outputs[MAX_WORDS];
-    int output_count = parts - 1;
-    for (int i = 0; i < output_count; i++)
-        outputs[i] = reply[i + 1].iov_base;
     if (call->reply == REPLY_STRING) {
         char *text = (char *)(uintptr_t)result;
         for (result = 0; text && text[result]; result++) {
@@ -91,17 +123,24 @@ static void serve(int socket, const struct call *call, function target)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2)
+    if (argc != 3)
         return STREAM_LOST;
-    int socket = atoi(argv[1]);
-    void *egl = dlopen("libEGL.so.1", RTLD_NOW);
-    must(egl, dlerror());
-    void *(*find)(const char *) = (void *(*)(const char *))must(dlsym(egl, "eglGetProcAddress"), "EGL");
+    int socket = atoi(argv[1]), is_vulkan = strcmp(argv[2], "vulkan") == 0;
+    void *library = dlopen(is_vulkan ? "libvulkan.so.1" : "libEGL.so.1", RTLD_NOW);
+    must(library, dlerror());
+    void *find = must(dlsym(library, is_vulkan ? "vkGetInstanceProcAddr" : "eglGetProcAddress"), argv[2]);
     for (;;) {
         struct call call;
         stream_read(socket, &call, sizeof call);
-        /* memcpy is the way to read a buffer that GL has mapped. */
-        void *target = strcmp(call.name, "memcpy") ? find(call.name) : (void *)memcpy;
+        void *target;
+        if (strcmp(call.name, "memcpy") == 0) /* the way to read a buffer that GL has mapped */
+            target = (void *)memcpy;
+        else if (strcmp(call.name, "address_of_print_report") == 0)
+            target = (void *)address_of_print_report;
+        else if (is_vulkan)
+            target = ((void *(*)(w, const char *))find)(call.instance, call.name);
+        else
+            target = ((void *(*)(const char *))find)(call.name);
         serve(socket, &call, (function)must(target, call.name));
     }
 }

@@ -15,6 +15,7 @@ use crate::piglit::Runner;
 use crate::script::{Linked, Objects};
 use crate::supervisor::{Attempt, Supervisor};
 use crate::unclipped::run_with_lawful_clipping;
+use crate::vulkan::PipelineCompiler;
 
 const CASES_PER_CLIENT: usize = 100;
 const DEMOTE_EXTENSION: &str = "GL_EXT_demote_to_helper_invocation";
@@ -25,6 +26,7 @@ pub struct MesaBackend {
     driver: Driver,
     emulation: Emulation,
     compiler: Compiler,
+    pipelines: PipelineCompiler,
     runner: Runner,
     clients: Supervisor<Process>,
 }
@@ -49,6 +51,7 @@ impl MesaBackend {
     pub fn new(driver: Driver, emulation: Emulation) -> Self {
         Self {
             compiler: Compiler::new(&driver),
+            pipelines: PipelineCompiler::new(&driver),
             runner: Runner::new(&driver, &emulation),
             clients: Supervisor::new(CASES_PER_CLIENT),
             driver,
@@ -142,6 +145,7 @@ impl Backend for MesaBackend {
                     Ok(Ending::Unsupported(format!("the machine code of {name}")).into())
                 }
             },
+            Workload::Pipeline(pipeline) => self.pipelines.compile(pipeline),
             Workload::Trials {
                 test,
                 program,

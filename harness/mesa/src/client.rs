@@ -1,4 +1,4 @@
-//! A long-lived GL process that calls whatever EGL or GL function we name. `c/client.c` is the
+//! A long-lived process that calls whatever EGL, GL or Vulkan function we name. `c/client.c` is the
 //! other end.
 //!
 //! Calls that return nothing are queued, so a long run of them costs one exchange.
@@ -6,11 +6,12 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
 use byteorder::{ByteOrder, LittleEndian};
 use rustix::event::PollFlags;
 use shadersim::gpu::Device;
-use shadersim_backend::{Emulation, Ending, Observation};
+use shadersim_backend::{Emulation, Ending, Observation, Structures};
 use shadersim_input::log;
 
 use crate::driver::Driver;
@@ -36,6 +37,22 @@ pub enum Argument<'a> {
     Indirect(&'a [u8]),
     /// A pointer to this many zeroed bytes, which come back in [`Reply::output`].
     Out(usize),
+    /// A pointer to the first of these, which are valid during the call alone.
+    Structures(&'a Structures),
+    /// The same for structures that the call fills in, and that come back in [`Reply::output`].
+    Exchanged(&'a Structures),
+}
+
+impl From<u64> for Argument<'_> {
+    fn from(word: u64) -> Self {
+        Self::Word(word)
+    }
+}
+
+impl<'a> From<&'a Structures> for Argument<'a> {
+    fn from(structures: &'a Structures) -> Self {
+        Self::Structures(structures)
+    }
 }
 
 impl From<u32> for Argument<'_> {
@@ -74,7 +91,7 @@ pub(crate) use arguments;
 pub struct Reply {
     /// The whole return register. Only as many bits count as the function's type has.
     pub word: u64,
-    /// The bytes of every [`Argument::Out`], one after another.
+    /// The bytes of every [`Argument::Out`] and [`Argument::Exchanged`], one after another.
     pub output: Vec<u8>,
 }
 
@@ -167,36 +184,57 @@ pub struct Client {
     printed: Printed,
     display: u64,
     context: Option<(Api, u64)>,
+    /// The `VkInstance` in which Vulkan's functions are looked up, once there is one.
+    pub(crate) instance: u64,
 }
 
 impl Client {
-    /// Starts a client. Without `emulation`, jobs are dropped.
+    /// Starts a client for GL. Without `emulation`, jobs are dropped.
     pub fn start(driver: &Driver, emulation: Option<&Emulation>) -> Result<Self, Error> {
+        let mut client = Self::spawn(driver, &driver.client_program()?, "gl", emulation)?;
+        match client.open_display() {
+            Ok(true) => Ok(client),
+            Err(Halt::Failed(error)) => Err(error),
+            Ok(false) | Err(Halt::Ended(_)) => Err(client.failure_to_start(driver)),
+        }
+    }
+
+    /// Starts a client for Vulkan, whose jobs are dropped.
+    pub(crate) fn start_for_vulkan(driver: &Driver) -> Result<Self, Error> {
+        Self::spawn(driver, &driver.vulkan_client_program()?, "vulkan", None)
+    }
+
+    fn spawn(
+        driver: &Driver,
+        program: &Path,
+        api: &str,
+        emulation: Option<&Emulation>,
+    ) -> Result<Self, Error> {
         let (socket, theirs) = UnixStream::pair().doing("make a socket")?;
         socket.set_nonblocking(true).doing("make a socket")?;
-        let mut command = driver.command(&driver.client_program()?)?;
+        let mut command = driver.command(program)?;
         // Games get away with this through Mesa's per-application settings, which shader-db turns
         // on too.
         command.env("allow_glsl_extension_directive_midshader", "true");
-        command.arg(theirs.as_raw_fd().to_string());
-        let session = Session::supervised(driver, command, emulation, Some(theirs.into()))?;
-        let mut client = Self {
-            session,
+        command.arg(theirs.as_raw_fd().to_string()).arg(api);
+        Ok(Self {
+            session: Session::supervised(driver, command, emulation, Some(theirs.into()))?,
             socket,
             queued: Vec::new(),
             printed: Printed::default(),
             display: 0,
             context: None,
-        };
-        match client.open_display() {
-            Ok(true) => Ok(client),
-            Err(Halt::Failed(error)) => Err(error),
-            Ok(false) | Err(Halt::Ended(_)) => Err(Error::Setup(format!(
-                "{} does not start:\n{}",
-                driver.description(),
-                client.printed.diagnostics.join("\n")
-            ))),
-        }
+            instance: 0,
+        })
+    }
+
+    /// The error for a driver that has given no display or device, with all that it has printed.
+    pub(crate) fn failure_to_start(&self, driver: &Driver) -> Error {
+        Error::Setup(format!(
+            "{} does not start:\n{}",
+            driver.description(),
+            self.printed.diagnostics.join("\n")
+        ))
     }
 
     fn open_display(&mut self) -> Answer<bool> {
@@ -313,6 +351,11 @@ impl Client {
             .any(|line| log::ir3::is_heading(line))
     }
 
+    /// The same, which stay.
+    pub(crate) fn printed(&self) -> &Printed {
+        &self.printed
+    }
+
     /// What the emulator has seen since the last call.
     pub fn take_observed(&mut self) -> Observation {
         self.session.take_observed()
@@ -352,6 +395,13 @@ impl Client {
                     output_size += size;
                     words.push([3, size as u64]);
                 }
+                Argument::Structures(structures) => {
+                    words.push([4, append_structures(&mut inputs, structures)]);
+                }
+                Argument::Exchanged(structures) => {
+                    output_size += structures.bytes.len();
+                    words.push([5, append_structures(&mut inputs, structures)]);
+                }
             }
         }
         assert!(
@@ -364,6 +414,7 @@ impl Client {
 
         self.queued
             .extend(function.bytes().chain(std::iter::repeat(0)).take(MAX_NAME));
+        self.queued.extend(self.instance.to_le_bytes());
         self.queued.extend((inputs.len() as u64).to_le_bytes());
         self.queued
             .extend([reply as u32, count].into_iter().flat_map(u32::to_le_bytes));
@@ -420,4 +471,15 @@ impl Client {
         }
         Ok(())
     }
+}
+
+/// Writes them as `link_structures` reads them, and returns how many bytes that takes.
+fn append_structures(inputs: &mut Vec<u8>, structures: &Structures) -> u64 {
+    let start = inputs.len();
+    let count = structures.pointers.len();
+    for &word in [count].iter().chain(&structures.pointers) {
+        inputs.extend((word as u64).to_le_bytes());
+    }
+    inputs.extend_from_slice(&structures.bytes);
+    (inputs.len() - start) as u64
 }

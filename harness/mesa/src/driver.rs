@@ -258,6 +258,11 @@ impl Driver {
         Ok(self.helpers.client())
     }
 
+    pub(crate) fn vulkan_client_program(&self) -> Result<PathBuf> {
+        self.require_vulkan()?;
+        Ok(self.helpers.client())
+    }
+
     /// One of piglit's programs: from the user's own build if piglit's variable names one for this
     /// architecture, else Debian's.
     pub(crate) fn piglit_program(&self, name: &str) -> Result<PathBuf> {

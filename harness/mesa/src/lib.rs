@@ -11,8 +11,8 @@
 //!   the time.
 //! - The *supervisor* decides when a process serves another case, and when a result needs a fresh
 //!   one.
-//! - [`MesaBackend`] gives each workload to the right program: our own GL client, or piglit's
-//!   `shader_runner`.
+//! - [`MesaBackend`] gives each workload to the right program: our own client for GL and Vulkan,
+//!   or piglit's `shader_runner`.
 //!
 //! What Mesa and `shader_runner` print is read in `prose` alone, and leaves this crate as an
 //! `Ending`.
@@ -44,6 +44,7 @@ mod session;
 mod supervisor;
 mod tool;
 mod unclipped;
+mod vulkan;
 mod watchdog;
 
 pub use apt::Mirror;

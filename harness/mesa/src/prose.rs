@@ -86,6 +86,40 @@ pub(crate) fn of_back_end(diagnostics: &[String]) -> Option<Ending> {
     })
 }
 
+/// Looks for turnip's reason not to compile a pipeline. It goes on after some of these, and may
+/// then crash or make code that means nothing.
+pub(crate) fn of_turnip(diagnostics: &[String]) -> Option<Ending> {
+    const LACKING: [&str; 4] = [
+        "Unsupported SPIR-V capability",
+        "Unimplemented SPIR-V capability",
+        "Unsupported extension: ",
+        "impossible to have enough concurrent waves",
+    ];
+    let says_lack = |line: &&String| LACKING.iter().any(|words| line.contains(words));
+    if let Some(line) = diagnostics.iter().find(says_lack) {
+        let words = line.trim().trim_start_matches("MESA: error: ");
+        return Some(Ending::lacks(format!("turnip says: {words}")));
+    }
+    let is_failure = |line: &String| line.contains("SPIR-V parsing FAILED");
+    let Some(failure) = diagnostics.iter().position(is_failure) else {
+        return of_back_end(diagnostics);
+    };
+    let details = diagnostics[failure + 1..]
+        .iter()
+        .take_while(|line| line.starts_with(' '));
+    let details = Vec::from_iter(details.map(|line| line.trim()));
+    Some(Ending::Refused(Refusal::Invalid(details.join("\n"))))
+}
+
+/// The ending of a Vulkan call that has returned an error for no reason that [`of_turnip`] knows.
+pub(crate) fn of_failed_call(function: &str, result: i32, diagnostics: &[String]) -> Ending {
+    let words = format!(
+        "{function} fails with {result}\n{}",
+        last_words(diagnostics)
+    );
+    Ending::crashed(words.trim_end())
+}
+
 /// The ending of a process that gave no result. `diagnostics` is its standard error.
 pub(crate) fn of_stop(stop: Stop, diagnostics: &[String]) -> Ending {
     match stop {

@@ -4,7 +4,8 @@
 //!
 //! Each file is a table, with a row for each shader and a column for each counter. A [`Comparison`]
 //! pairs the rows by name and stage, and says for each counter which shaders were helped and which
-//! were hurt. It knows nothing of GPUs, so it also reads the output of shader-db's own `run`.
+//! were hurt. It knows nothing of GPUs, so it also reads the output of shader-db's own `run`, and
+//! the CSV of `fossilize-replay`, which [`replay`] can write too.
 //!
 //! [`Classic`] is the output of shader-db's `report.py`, line for line, so the rules of a
 //! comparison are that script's. [`Fossil`] and [`Page`] show the same comparison, and compute
@@ -16,6 +17,7 @@ mod comparison;
 mod fossil;
 mod html;
 mod number;
+pub mod replay;
 mod results;
 mod statistics;
 mod trend;

@@ -3,9 +3,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 
 use indexmap::{IndexMap, IndexSet};
+
+use crate::replay;
 
 /// What identifies a shader in both files.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,11 +62,16 @@ pub struct Results {
 
 impl Results {
     /// Reads every line that gives a shader's counters, and passes over all others. Of two lines
-    /// for one shader the later counts.
+    /// for one shader the later counts. A file that begins as the CSV of `fossilize-replay` does is
+    /// read as that.
     pub fn read(mut file: impl BufRead, only_stage: Option<&str>) -> io::Result<Self> {
         let mut results = Self::default();
         let mut bytes = Vec::new();
+        let mut is_first = true;
         while file.read_until(b'\n', &mut bytes)? > 0 {
+            if std::mem::take(&mut is_first) && replay::is_header(&bytes) {
+                return replay::read(bytes.chain(file), only_stage);
+            }
             let text = str::from_utf8(&bytes)
                 .map_or_else(|_| String::from_utf8_lossy(&bytes), Cow::Borrowed);
             let text = text.trim_end_matches(['\n', '\r']);
@@ -116,36 +123,40 @@ impl Results {
         self.shaders.is_empty()
     }
 
-    fn add(&mut self, line: &Line) {
-        let (row, is_new) = self.shaders.insert_full(Key {
-            name: line.name.into(),
-            stage: line.stage.into(),
-        });
+    /// The row of a shader, with no counters yet.
+    pub(crate) fn start_row(&mut self, key: Key) -> usize {
+        let (row, is_new) = self.shaders.insert_full(key);
         if !is_new {
             for column in self.columns.values_mut() {
                 column.set(row, ABSENT);
             }
         }
+        row
+    }
+
+    pub(crate) fn set(&mut self, row: usize, counter: &str, value: u64) {
+        if let Some(column) = self.columns.get_mut(counter) {
+            column.set(row, value);
+        } else if self.columns.len() < MOST_COLUMNS {
+            let column = self.columns.entry(counter.to_owned()).or_default();
+            column.set(row, value);
+        }
+    }
+
+    fn add(&mut self, line: &Line) {
+        let row = self.start_row(Key {
+            name: line.name.into(),
+            stage: line.stage.into(),
+        });
         let rest = if line.name_first {
             line.counters
         } else {
             self.add_usual_counters(row, line.counters)
         };
         let mut set = |name: &str, value: &str| {
-            let Some(value) = value
-                .parse()
-                .ok()
-                .filter(|_| value.bytes().all(|byte| byte.is_ascii_digit()))
-            else {
-                return;
-            };
-            if let Some(column) = self.columns.get_mut(name) {
-                column.set(row, value);
-            } else if self.columns.len() < MOST_COLUMNS {
-                self.columns
-                    .entry(name.to_owned())
-                    .or_default()
-                    .set(row, value);
+            let is_plain = value.bytes().all(|byte| byte.is_ascii_digit());
+            if let Some(value) = value.parse().ok().filter(|_| is_plain) {
+                self.set(row, name, value);
             }
         };
         for (name, value) in (Line {

@@ -9,7 +9,7 @@ use shadersim_judge::batch::Program;
 use shadersim_judge::{Exit, Failure, Result, code};
 
 use crate::arguments::{
-    BaselineOptions, CompilerOptions, ListingOptions, OutputOptions, WorkOptions,
+    BaselineOptions, CompilerOptions, ListingOptions, OutputOptions, PipelineOption, WorkOptions,
 };
 use crate::output::{Reporter, progress_bar};
 
@@ -20,6 +20,8 @@ pub struct Check {
     work: WorkOptions,
     #[command(flatten)]
     listing: ListingOptions,
+    #[command(flatten)]
+    pipelines: PipelineOption,
     #[command(flatten)]
     compiler: CompilerOptions,
     #[command(flatten)]
@@ -53,7 +55,7 @@ impl Check {
             }
         };
         let rest = self.work.batch(&request, &bar).for_each_program(
-            &self.listing.hints(),
+            &self.pipelines.added_to(self.listing.hints()),
             |program: Program| Ok(program.shaders.iter().map(judge).collect()),
             |verdict| Ok(reporter.report(&baseline.review(verdict))?),
         )?;

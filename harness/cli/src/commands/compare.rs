@@ -11,15 +11,16 @@ use indicatif::ProgressBar;
 use shadersim::{Family, Gpu, Stage};
 use shadersim_backend::Emulation;
 use shadersim_fuzz::campaign::{Campaign, Run, Since};
-use shadersim_glsl::ShaderTest;
 use shadersim_input::{GpuRequest, Hints, InputPath};
-use shadersim_judge::batch::CompareOptions;
+use shadersim_judge::batch::{CompareOptions, Piped};
 use shadersim_judge::compare::{Change, Memory};
 use shadersim_judge::evidence::DEFAULT_FOLDER;
 use shadersim_judge::{Exit, Failure, Oracle, Request, Result, Setting, Spec, Verdict};
 
 use super::fuzz::check_shard;
-use crate::arguments::{DriverOption, ExecutionOptions, WorkOptions, parse_seconds, parse_stage};
+use crate::arguments::{
+    DriverOption, ExecutionOptions, PipelineOption, WorkOptions, parse_seconds, parse_stage,
+};
 use crate::output::patch::{PatchOptions, PatchReporter};
 use crate::output::{CampaignProgress, print_log_above, progress_bar, tell};
 
@@ -45,6 +46,8 @@ pub struct Compare {
     gpus: Vec<GpuRequest>,
     #[command(flatten)]
     driver: DriverOption,
+    #[command(flatten)]
+    pipelines: PipelineOption,
     /// Also compare generated programs for this long, which the GPUs share
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     fuzz: Option<Duration>,
@@ -76,7 +79,7 @@ struct Comparison<'a> {
     sides: [Spec; 2],
     gpus: Vec<GpuRequest>,
     memory: Arc<Memory>,
-    piped: OnceLock<ShaderTest>,
+    piped: OnceLock<Piped>,
 }
 
 impl Compare {
@@ -230,11 +233,11 @@ struct Outcome {
 
 impl Comparison<'_> {
     fn hints(&self, gpu: &GpuRequest) -> Hints {
-        Hints {
+        self.options.pipelines.added_to(Hints {
             gpu: gpu.clone(),
             stage: self.options.stage,
             ..Hints::default()
-        }
+        })
     }
 
     fn of_files<'a>(&'a self, hints: &'a Hints) -> CompareOptions<'a> {

@@ -30,6 +30,7 @@ impl Compile {
             file,
             listing,
             compiler,
+            ..
         } = self.code;
         let hints = listing.hints();
         let request = compiler.request(RunOptions::default());

@@ -10,7 +10,7 @@ use shadersim_input::{Listed, expand};
 use shadersim_judge::batch::{Batch, Program};
 use shadersim_judge::{Exit, Result, Verdict, code};
 
-use crate::arguments::{CompilerOptions, ListingOptions};
+use crate::arguments::{CompilerOptions, ListingOptions, PipelineOption};
 use crate::output::Remarks;
 
 #[derive(Args)]
@@ -19,6 +19,8 @@ pub struct Disasm {
     pub file: PathBuf,
     #[command(flatten)]
     pub listing: ListingOptions,
+    #[command(flatten)]
+    pub pipelines: PipelineOption,
     #[command(flatten)]
     pub compiler: CompilerOptions,
 }
@@ -49,11 +51,15 @@ impl Disasm {
         };
         let mut remarks = Remarks::new(ProgressBar::hidden());
         let print_all = |program: Program| Ok(program.shaders.iter().map(print).collect());
-        batch.for_each_program(&self.listing.hints(), print_all, |printed| {
-            io::stdout().write_all(printed.text.as_bytes())?;
-            remarks.note(printed.verdict);
-            Ok(())
-        })?;
+        batch.for_each_program(
+            &self.pipelines.added_to(self.listing.hints()),
+            print_all,
+            |printed| {
+                io::stdout().write_all(printed.text.as_bytes())?;
+                remarks.note(printed.verdict);
+                Ok(())
+            },
+        )?;
         Ok(remarks.finish())
     }
 }

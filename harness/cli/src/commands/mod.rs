@@ -75,7 +75,7 @@ pub enum Command {
                       before.txt"
     )]
     Stats(stats::Stats),
-    /// Compare two outputs of `stats`, or of shader-db
+    /// Compare two outputs of `stats`, of shader-db or of fossilize-replay
     #[command(
         after_help = "Example: shadersim report --summary-only --changes-only before.txt after.txt"
     )]

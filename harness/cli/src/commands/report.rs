@@ -14,7 +14,7 @@ use crate::output::{some_of, tell};
 
 #[derive(Args)]
 pub struct Report {
-    /// The output of `stats`, or of shader-db's `run`, before the change
+    /// The output of `stats`, of shader-db's `run` or of `fossilize-replay`, before the change
     before: PathBuf,
     /// The same after it
     after: PathBuf,
@@ -129,7 +129,8 @@ impl Report {
         if results.is_empty() {
             let stage = self.stage.as_deref().unwrap_or("STAGE");
             return Err(failure(&format_args!(
-                "expected lines such as `NAME - {stage} shader: 12 inst`, and found none"
+                "expected lines such as `NAME - {stage} shader: 12 inst`, or the CSV of \
+                 fossilize-replay, and found no shader"
             )));
         }
         Ok(results)

@@ -43,7 +43,7 @@ pub struct Reduction<'a> {
 pub fn read_source(path: &Path, gpu: &GpuRequest) -> Result<Source> {
     let input = Input::read(InputPath::named(path))?;
     if !input.is_source() {
-        return Err(input.unreadable("expected a .shader_test or GLSL").into());
+        return Err(input.unexpected("a .shader_test or GLSL").into());
     }
     Ok(input.source(&Hints {
         gpu: gpu.clone(),

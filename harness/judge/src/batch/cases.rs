@@ -53,17 +53,21 @@ impl Batch<'_> {
         } = self;
         let group_size = files.own.len().div_ceil(threads).clamp(1, LARGEST_GROUP);
         let mut passed_over = Vec::new();
-        let tasks = files.own.into_iter().filter_map(|path| {
-            let name = path.name();
-            let task = guarded(|| read(path, options.hints, request))
-                .unwrap_or_else(|bug| Err(Rejected::new(&name, bug)));
-            let task = task.unwrap_or_else(|rejected| Some(Task::Rejected(rejected)));
-            if task.is_none() {
-                passed_over.push(name);
-                progress();
-            }
-            task
-        });
+        let tasks = files
+            .own
+            .into_iter()
+            .filter(InputPath::is_own)
+            .filter_map(|path| {
+                let name = path.name();
+                let task = guarded(|| read(path, options.hints, request))
+                    .unwrap_or_else(|bug| Err(Rejected::new(&name, bug)));
+                let task = task.unwrap_or_else(|rejected| Some(Task::Rejected(rejected)));
+                if task.is_none() {
+                    passed_over.push(name);
+                    progress();
+                }
+                task
+            });
         let run = |backends: &mut Backends, task: Task, emit: &mut dyn FnMut(Result<Verdict>)| {
             let mut conclude = |verdict| {
                 progress();

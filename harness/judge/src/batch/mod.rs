@@ -6,12 +6,13 @@
 
 mod cases;
 mod contests;
+mod pipelines;
 mod shaders;
 
 use shadersim_input::{Files, Hints, Input, InputPath, Rejected, Source};
 
 pub use self::cases::TestOptions;
-pub use self::contests::CompareOptions;
+pub use self::contests::{CompareOptions, Piped};
 pub use self::shaders::Program;
 use crate::Request;
 use crate::evidence::TEST_EXTENSION;
@@ -34,15 +35,63 @@ pub struct Rest {
     pub is_empty_by_chance: bool,
 }
 
+/// What a thread has made of a task.
+enum Event<T> {
+    Made(T),
+    PassedOver(String),
+    /// A file has been read whose pipelines may all fall to other shards.
+    Shared,
+}
+
+/// Keeps track of the files that have no verdict.
+struct Account {
+    rest: Rest,
+    has_made_any: bool,
+}
+
+impl Account {
+    fn new(files: &Files) -> Self {
+        Self {
+            rest: Rest {
+                passed_over: Vec::new(),
+                is_empty_by_chance: files.are_none_by_chance,
+            },
+            has_made_any: false,
+        }
+    }
+
+    /// What has been made, if that is the event.
+    fn note<T>(&mut self, event: Event<T>) -> Option<T> {
+        match event {
+            Event::Made(made) => {
+                self.has_made_any = true;
+                return Some(made);
+            }
+            Event::PassedOver(path) => self.rest.passed_over.push(path),
+            Event::Shared => self.rest.is_empty_by_chance = true,
+        }
+        None
+    }
+
+    fn close(mut self) -> Rest {
+        self.rest.is_empty_by_chance &= !self.has_made_any;
+        self.rest
+    }
+}
+
 /// `None` for a file that was found in a folder and is not GLSL.
 fn read_source(path: InputPath, hints: &Hints) -> Result<Option<Source>, Box<Rejected>> {
-    let input = Input::read(path)?;
+    source_in(&Input::read(path)?, hints)
+}
+
+/// The same for a file that has been read.
+fn source_in(input: &Input, hints: &Hints) -> Result<Option<Source>, Box<Rejected>> {
     if input.is_source() {
         return input.source(hints).map(Some);
     }
     let extension = input.path.path.extension();
     if input.path.is_named || extension.is_some_and(|extension| extension == TEST_EXTENSION) {
-        return Err(input.unreadable("expected a .shader_test or GLSL; try `check` or `run`"));
+        return Err(input.unexpected("a .shader_test or GLSL; try `check` or `run`"));
     }
     Ok(None)
 }

@@ -1,16 +1,22 @@
-//! The loop over every shader of every input, which compiles GLSL on the way.
+//! The loop over every shader of every input, which compiles GLSL and pipelines on the way.
 
-use std::slice;
+use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::{iter, slice};
 
+use shadersim::Stage;
 use shadersim_backend::{Observation, Workload};
 use shadersim_glsl::ShaderTest;
-use shadersim_input::{Hints, Item, Label, Listed, Rejected, Source, Unread, items};
+use shadersim_input::{
+    Hints, Input, InputPath, Item, Label, Listed, Pipelines, Rejected, Source, Unread,
+    UnreadPipeline, items_of,
+};
 
-use super::{Batch, Rest};
-use crate::{Backends, Plan, Request, Result, Setup, Verdict, guarded, parallel};
+use super::pipelines::{Piece, Splitter};
+use super::{Account, Batch, Event, Rest};
+use crate::{Backends, Request, Result, Setup, Verdict, guarded, parallel};
 
-/// The shaders that one source compiles to, or one shader that came as machine code.
+/// The shaders that one source or pipeline compiles to, or one shader that came as machine code.
 pub struct Program<'a> {
     pub shaders: &'a [Listed],
     /// The source, and the compiler that they came from.
@@ -23,12 +29,26 @@ pub struct Program<'a> {
 enum Task<'a> {
     /// Something in the file of this name.
     Parse(Arc<str>, Unread<'a>),
+    Piece(Piece),
     EndOfFile,
 }
 
-enum Event<T> {
-    Made(T),
-    PassedOver(String),
+type Tasks<'a> = Box<dyn Iterator<Item = Task<'a>> + Send + 'a>;
+
+fn tasks_in<'a>(path: InputPath, hints: &'a Hints, splitter: &mut Splitter<'_>) -> Tasks<'a> {
+    match Input::read(path.clone()) {
+        Ok(input) if input.holds_pipelines() => {
+            let gpu = input.gpu_of_pipelines(hints);
+            let pieces = splitter.split(&path, &gpu, || Arc::new(Pipelines::open(input)));
+            Box::new(pieces.map(Task::Piece))
+        }
+        _ if !path.is_own() => Box::new(iter::empty()),
+        Ok(input) => {
+            let name: Arc<str> = path.name().into();
+            Box::new(items_of(input, hints).map(move |unread| Task::Parse(name.clone(), unread)))
+        }
+        Err(rejected) => Box::new(iter::once(Task::Piece(Piece::Rejected(rejected)))),
+    }
 }
 
 impl Batch<'_> {
@@ -46,49 +66,43 @@ impl Batch<'_> {
             threads,
             progress,
         } = self;
-        let tasks = files.own.into_iter().flat_map(|path| {
-            let name: Arc<str> = path.name().into();
-            items(path, hints)
-                .map(move |unread| Task::Parse(name.clone(), unread))
-                .chain([Task::EndOfFile])
-        });
-        let run = |backends: &mut Backends,
-                   task: Task<'_>,
-                   emit: &mut dyn FnMut(Result<Event<T>>)| {
-            let Task::Parse(name, parse) = task else {
-                return progress();
-            };
-            let own_bug = |bug| Item::Rejected(Rejected::new(&name, bug));
-            for item in guarded(parse).unwrap_or_else(|bug| vec![own_bug(bug)]) {
-                let events = guarded(|| work_on(item, request, backends, &work));
-                match events.unwrap_or_else(|bug| work_on(own_bug(bug), request, backends, &work)) {
+        let mut account = Account::new(&files);
+        let mut splitter = Splitter::new(request, hints, None);
+        let tasks = files.own.into_iter();
+        let tasks =
+            tasks.flat_map(|path| tasks_in(path, hints, &mut splitter).chain([Task::EndOfFile]));
+        let run =
+            |backends: &mut Backends, task: Task<'_>, emit: &mut dyn FnMut(Result<Event<T>>)| {
+                let mut emit_all = |events: Result<Vec<Event<T>>>| match events {
                     Ok(events) => {
                         for event in events {
                             emit(Ok(event));
                         }
                     }
                     Err(failure) => emit(Err(failure)),
+                };
+                match task {
+                    Task::EndOfFile => progress(),
+                    Task::Piece(piece) => emit_all(work_on_piece(piece, backends, &work)),
+                    Task::Parse(name, parse) => {
+                        let own_bug = |bug| Item::Rejected(Rejected::new(&name, bug));
+                        for item in guarded(parse).unwrap_or_else(|bug| vec![own_bug(bug)]) {
+                            let events = guarded(|| work_on(item, request, backends, &work));
+                            emit_all(events.unwrap_or_else(|bug| {
+                                work_on(own_bug(bug), request, backends, &work)
+                            }));
+                        }
+                    }
                 }
-            }
-        };
-        let mut rest = Rest {
-            passed_over: Vec::new(),
-            is_empty_by_chance: files.are_none_by_chance,
-        };
+            };
         parallel::for_each_in_order(
             threads,
             tasks,
             || request.backends(),
             run,
-            |event| {
-                match event? {
-                    Event::Made(made) => consume(made)?,
-                    Event::PassedOver(path) => rest.passed_over.push(path),
-                }
-                Result::Ok(())
-            },
+            |event| account.note(event?).map_or(Ok(()), &mut consume),
         )?;
-        Ok(rest)
+        Ok(account.close())
     }
 }
 
@@ -113,7 +127,7 @@ fn work_on<T: From<Verdict>>(
                 let observation = backends
                     .get(&plan.setup)?
                     .observe(Workload::Compile(&test))?;
-                let (shaders, trouble) = compiled(&plan, &test.name, observation);
+                let (shaders, trouble) = compiled(&plan.label(&test.name), observation);
                 let mut made = work(Program {
                     shaders: &shaders,
                     source: Some((&test, &plan.setup)),
@@ -127,10 +141,56 @@ fn work_on<T: From<Verdict>>(
     Ok(made.into_iter().map(Event::Made).collect())
 }
 
-/// The shaders that a compiler made of a source, and the verdict on the source if that is not all
-/// of them.
-fn compiled(plan: &Plan, path: &str, observation: Observation) -> (Vec<Listed>, Option<Verdict>) {
-    let verdict = Verdict::new(plan.label(path));
+fn work_on_piece<T: From<Verdict>>(
+    piece: Piece,
+    backends: &mut Backends,
+    work: impl Fn(Program<'_>) -> Result<Vec<T>>,
+) -> Result<Vec<Event<T>>> {
+    let made = match piece {
+        Piece::PassedOver(path) => return Ok(vec![Event::PassedOver(path)]),
+        Piece::Shared => return Ok(vec![Event::Shared]),
+        Piece::Failed(error) => return Err(error.into()),
+        Piece::Rejected(rejected) => vec![Verdict::from(rejected).into()],
+        Piece::Pipeline(unread, plan) => {
+            let own_bug = |bug| {
+                Ok(vec![
+                    Verdict::new(unread.label.clone()).with_ending(bug).into(),
+                ])
+            };
+            guarded(|| work_on_pipeline(&unread, &plan.setup, backends, work))
+                .unwrap_or_else(own_bug)?
+        }
+    };
+    Ok(made.into_iter().map(Event::Made).collect())
+}
+
+fn work_on_pipeline<T: From<Verdict>>(
+    unread: &UnreadPipeline,
+    setup: &Setup,
+    backends: &mut Backends,
+    work: impl Fn(Program<'_>) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    let observation = match unread.read() {
+        Ok(Some(pipeline)) => backends
+            .get(setup)?
+            .observe(Workload::Pipeline(&pipeline))?,
+        Ok(None) => return Ok(Vec::new()),
+        Err(ending) => ending.into(),
+    };
+    let (shaders, trouble) = compiled(&unread.label, observation);
+    let mut made = work(Program {
+        shaders: &shaders,
+        source: None,
+        backends,
+    })?;
+    made.extend(trouble.map(T::from));
+    Ok(made)
+}
+
+/// The shaders that a compiler made of a source or a pipeline, and the verdict on that if they are
+/// not all.
+fn compiled(whole: &Label, observation: Observation) -> (Vec<Listed>, Option<Verdict>) {
+    let verdict = Verdict::new(whole.clone());
     let trouble = if !observation.ending.is_finished() {
         Some(verdict.with_ending(observation.ending))
     } else if observation.compiled.is_empty() {
@@ -139,19 +199,31 @@ fn compiled(plan: &Plan, path: &str, observation: Observation) -> (Vec<Listed>, 
         None
     };
     let mut shaders = Vec::new();
+    let mut stages = BTreeSet::new();
     for shader in observation.compiled {
-        // Mesa's own names count the programs that a process has seen, so they vary with --jobs.
         let stage = shader.stage();
-        let name = stage.map(|stage| stage.shader_db_name().to_owned());
+        let is_first = stages.insert(stage);
         let label = Label {
-            shader: name,
+            shader: stage.map(|stage| name_of(whole, stage, is_first)),
             stage,
-            ..plan.label(path)
+            ..whole.clone()
         };
+        let mut executables = observation.executables.iter().filter(|_| is_first);
         shaders.push(Listed {
             label,
-            ..Listed::new(path, None, shader)
+            executable: executables.find(|it| Some(it.stage) == stage).cloned(),
+            ..Listed::new(&whole.path, None, shader)
         });
     }
     (shaders, trouble)
+}
+
+/// Mesa's own names count the programs that a process has seen, so they vary with --jobs.
+fn name_of(whole: &Label, stage: Stage, is_first: bool) -> String {
+    let stage = stage.shader_db_name();
+    match &whole.pipeline {
+        Some(pipeline) if is_first => format!("{pipeline} {stage}"),
+        Some(pipeline) => format!("{pipeline} {stage} with safe constlen"),
+        None => stage.to_owned(),
+    }
 }

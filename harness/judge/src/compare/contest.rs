@@ -109,12 +109,7 @@ impl Contest<'_> {
         backends: &mut Backends,
         memory: Option<&Memory>,
     ) -> Result<Contrast, SetupError> {
-        let mut round = Round {
-            contest: self,
-            memory,
-            backends,
-            pairs: Pairs::default(),
-        };
+        let mut round = Round::new(self, memory, backends);
         let backend = round.backends.get(self.after)?;
         let mut runnable = Runnable::new(test, generated, self.after.gpu, backend);
         let mut surveyed = None;
@@ -152,7 +147,20 @@ pub(super) struct Round<'a> {
     pub pairs: Pairs,
 }
 
-impl Round<'_> {
+impl<'a> Round<'a> {
+    pub(super) fn new(
+        contest: &'a Contest<'a>,
+        memory: Option<&'a Memory>,
+        backends: &'a mut Backends,
+    ) -> Self {
+        Self {
+            contest,
+            memory,
+            backends,
+            pairs: Pairs::default(),
+        }
+    }
+
     /// Asks BEFORE for something, unless the memory has it.
     pub(super) fn of_before<T: Memorable>(
         &mut self,

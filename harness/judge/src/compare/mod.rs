@@ -13,6 +13,8 @@
 //! 5. Each fault of AFTER that BEFORE has too is taken out of the [`Judgement`]. What is left is
 //!    new.
 //!
+//! A Vulkan pipeline has no inputs, so for it the work ends with the second step.
+//!
 //! All that is asked of BEFORE passes through a [`Memory`], so a second run need not compile it.
 //!
 //! # What a pass promises
@@ -28,6 +30,7 @@ mod listed;
 mod memory;
 mod novelty;
 mod pairs;
+mod pipeline;
 mod reach;
 mod runs;
 mod settlement;

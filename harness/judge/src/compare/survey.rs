@@ -3,7 +3,7 @@
 use shadersim::Gpu;
 use shadersim::gpu::{Instruments, ShaderReport};
 use shadersim_backend::{
-    Backend, Ending, Inputs, Observation, Replay, SetupError, Trial, Workload,
+    Backend, Ending, Inputs, Observation, Pipeline, Replay, SetupError, Trial, Workload,
 };
 use shadersim_glsl::script::Command;
 use shadersim_glsl::{Program, Script, ShaderTest};
@@ -22,6 +22,8 @@ pub(super) enum Survey<'a> {
     },
     /// Read the listings that the compiler prints, which works for every GPU and stage.
     Listed(&'a ShaderTest),
+    /// The same for a Vulkan pipeline.
+    Pipeline(&'a Pipeline),
 }
 
 impl<'a> Survey<'a> {
@@ -46,6 +48,10 @@ impl<'a> Survey<'a> {
         match self {
             Self::Drawn { test, trials, .. } => (test.to_string(), trials),
             Self::Listed(test) => (test.to_string(), &[]),
+            Self::Pipeline(pipeline) => {
+                let bytes = postcard::to_stdvec(pipeline).expect("a pipeline is plain data");
+                (blake3::hash(&bytes).to_string(), &[])
+            }
         }
     }
 
@@ -69,6 +75,7 @@ impl<'a> Survey<'a> {
                 })
             }
             Self::Listed(test) => backend.observe(Workload::Compile(test)).map(checked),
+            Self::Pipeline(pipeline) => backend.observe(Workload::Pipeline(pipeline)).map(checked),
         }
     }
 }

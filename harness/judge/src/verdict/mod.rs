@@ -181,7 +181,10 @@ impl Verdict {
     }
 
     /// Puts it into words.
-    pub fn into_record(self) -> Record {
+    pub fn into_record(mut self) -> Record {
+        if let Some(pipeline) = self.label.pipeline.take() {
+            self = self.with_detail("pipeline", pipeline);
+        }
         let status = self.status();
         let other = self.status_besides_hazards();
         let is_hidden = other != status && other.exit() == Some(Exit::Found);

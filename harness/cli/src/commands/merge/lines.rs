@@ -51,6 +51,10 @@ impl Printed {
         self.details.get("index")?.as_u64()
     }
 
+    fn pipeline(&self) -> Option<String> {
+        Some(self.details.get("pipeline")?.as_str()?.to_owned())
+    }
+
     fn into_record(self) -> Record {
         let Self {
             path,
@@ -93,6 +97,7 @@ struct Place {
     gpu_of_comparison: Option<String>,
     index: Option<u64>,
     path: PathBuf,
+    pipeline: Option<String>,
 }
 
 /// One line of a shard, and where it belongs.
@@ -133,6 +138,9 @@ impl<'a> Shard<'a> {
             let text = text.map_err(|error| Failure::unreadable(self.path, error))?;
             if let Some(end) = ShardEnd::parse(&text) {
                 self.tally.add_end(end);
+            } else if text.starts_with("Database,") {
+                let why = "this is a CSV, and those of shards are joined with `cat`";
+                return Err(Failure::unreadable(self.path, why));
             } else if !text.trim().is_empty() {
                 let why = || {
                     Failure::unreadable(
@@ -158,6 +166,7 @@ impl Line {
                     gpu_of_comparison: printed.gpu.clone().filter(|_| printed.is_of_comparison()),
                     index: printed.index(),
                     path: printed.path.clone().into(),
+                    pipeline: printed.pipeline(),
                 },
                 text,
                 printed: Some(printed),
