@@ -103,6 +103,7 @@ impl<C: Core> Side<C> {
             shared_writes: Vec::new(),
             is_ragged: false,
             uses_masks: false,
+            uses_memory: false,
         });
         if let Some(group) = &mut self.walk.running {
             group.state = state;

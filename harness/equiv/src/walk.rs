@@ -107,6 +107,8 @@ pub struct Iteration {
     pub is_ragged: bool,
     /// Whether anything has asked which lanes run together.
     pub uses_masks: bool,
+    /// Whether anything has accessed a memory that lanes share.
+    pub uses_memory: bool,
 }
 
 #[derive(Clone)]
@@ -147,6 +149,14 @@ impl Walk {
     pub fn read(&self, terms: &mut Terms, slot: Slot) -> Term {
         let running = self.running.as_ref();
         running.map_or(Term::UNDEFINED, |group| group.state.read(terms, slot))
+    }
+
+    /// The history of a memory, for an access to it.
+    pub fn history(&mut self, terms: &mut Terms, memory: Place) -> Term {
+        for iteration in &mut self.iterations {
+            iteration.uses_memory = true;
+        }
+        self.read(terms, memory.whole())
     }
 
     /// Seals the choices of the running lanes, which are about to part or to enter a loop.
@@ -306,8 +316,14 @@ impl Walk {
         let Some(iteration) = iteration.filter(|it| it.code.head == target) else {
             return Err(Gap::flow("an inner loop branches to an outer one's head"));
         };
-        // A loop may wait for another wave's store, so no load is the same in two iterations.
-        for memory in Place::MEMORIES.map(Place::whole) {
+        // A loop may wait for another wave's store, so no load is the same in two iterations. One
+        // that uses no memory, such as that of a subgroup's scan, orders no accesses.
+        let memories = if iteration.uses_memory {
+            &Place::MEMORIES[..]
+        } else {
+            &[]
+        };
+        for memory in memories.iter().map(|memory| memory.whole()) {
             let history = group.state.read(terms, memory);
             let history = terms.seen_by(history, group.guard);
             let later = terms.make(Op::Later, &[history]);

@@ -127,8 +127,8 @@ impl Issue<'_, '_> {
         Ok(())
     }
 
-    fn history(&mut self, place: Place) -> Term {
-        let history = self.walk.read(self.terms, place.whole());
+    fn history(&mut self, memory: Place) -> Term {
+        let history = self.walk.history(self.terms, memory);
         self.terms.seen_by(history, self.lanes)
     }
 
@@ -255,7 +255,8 @@ impl Issue<'_, '_> {
         let memory = reference.memory;
         let memory = memory.ok_or_else(|| Gap::unknown("a store to uniforms"))?;
         self.fetch_all(data, &mut reference.values)?;
-        reference.values.push(self.history(Place::ALIVE));
+        let alive = self.walk.read(self.terms, Place::ALIVE.whole());
+        reference.values.push(self.terms.seen_by(alive, self.lanes));
         Ok((memory, self.history(memory)))
     }
 
