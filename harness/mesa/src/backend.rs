@@ -134,10 +134,14 @@ impl Backend for MesaBackend {
         &mut self,
         workload: Workload<'_, '_>,
     ) -> std::result::Result<Observation, SetupError> {
-        let (Workload::Compile(test)
-        | Workload::Trials { test, .. }
-        | Workload::AsWritten { test, .. }) = workload;
-        let may_demote = test.shaders().any(|it| it.text.contains(DEMOTE_EXTENSION));
+        let may_demote = match workload {
+            Workload::Compile(test)
+            | Workload::Trials { test, .. }
+            | Workload::AsWritten { test, .. } => {
+                test.shaders().any(|it| it.text.contains(DEMOTE_EXTENSION))
+            }
+            Workload::Pipeline(_) => false,
+        };
         let observation = match workload {
             Workload::Compile(test) => match self.driver.target() {
                 Target::Emulated(gpu) | Target::Turnip(gpu) => self.compiler.compile(gpu, test),
