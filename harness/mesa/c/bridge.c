@@ -32,6 +32,7 @@ enum {
     PRIME_HANDLE_TO_FD = 0x2d,
     PRIME_FD_TO_HANDLE = 0x2e,
     GET_PARAM = 0x40,
+    MSM_SET_PARAM = 0x41,
     LIMA_SUBMIT = 0x43,
     MSM_SUBMIT = 0x46,
     SYNCOBJ_CREATE = 0xbf,
@@ -295,7 +296,8 @@ int ioctl(int fd, unsigned long request, ...)
     }
     bool is_sync = (number >= SYNCOBJ_CREATE && number <= SYNCOBJ_SIGNAL) ||
                    (number >= SYNCOBJ_TIMELINE_WAIT && number <= SYNCOBJ_TIMELINE_SIGNAL);
-    int error = number == GET_PARAM || (is_sync && !is_lima) ? ask(fd, request, argument) : ASK_THE_SHIM;
+    bool is_ours = number == GET_PARAM || (!is_lima && (is_sync || number == MSM_SET_PARAM));
+    int error = is_ours ? ask(fd, request, argument) : ASK_THE_SHIM;
     if (number == SYNCOBJ_HANDLE_TO_FD && error <= 0) {
         ((struct syncobj_handle *)argument)->fd = signalled_fence();
         return 0;

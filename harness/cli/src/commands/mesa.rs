@@ -75,7 +75,7 @@ fn list(cache: &Cache) -> Result<Exit> {
             .into_iter()
             .filter(is_served)
             .map(|driver| match driver {
-                DriverKind::Freedreno => "a3xx to a8xx",
+                DriverKind::Freedreno => "Adreno",
                 DriverKind::Turnip => "turnip",
                 DriverKind::Lima => "mali400",
                 DriverKind::Software => "llvmpipe",
@@ -90,7 +90,7 @@ fn list(cache: &Cache) -> Result<Exit> {
         } = &build;
         writeln!(
             out,
-            "mesa:{series}  {version:<18} {}  {serves:<31} {}",
+            "mesa:{series}  {version:<18} {}  {serves:<25} {}",
             arch.name(),
             root.display()
         )?;

@@ -24,6 +24,7 @@ const GET_PARAM: u32 = 0x40;
 const LIMA_GEM_CREATE: u32 = 0x41;
 const LIMA_GEM_INFO: u32 = 0x42;
 const LIMA_SUBMIT: u32 = 0x43;
+const MSM_SET_PARAM: u32 = 0x41;
 const MSM_GEM_NEW: u32 = 0x42;
 const MSM_GEM_INFO: u32 = 0x43;
 const MSM_SUBMIT: u32 = 0x46;
@@ -36,8 +37,9 @@ const LIMA_MALI400: u64 = 1;
 const LIMA_PIPE_GP: u32 = 0;
 const MSM_PARAM_GPU_ID: u32 = 1;
 const MSM_PARAM_CHIP_ID: u32 = 3;
-/// With an answer, turnip would choose addresses that are no offsets in the memory file.
+/// Given either of these, turnip would choose addresses that are no offsets in the memory file.
 const MSM_PARAM_VA_START: u32 = 0x0e;
+const MSM_PARAM_EN_VM_BIND: u32 = 0x16;
 /// Those about the layout of UBWC and about sparse resources, of which the shim complains.
 const MSM_PARAMS_UNKNOWN: [u32; 4] = [0x10, 0x12, 0x13, 0x15];
 const MSM_INFO_ADDRESS: u32 = 1;
@@ -142,7 +144,9 @@ impl Kernel {
             (_, number) if SyncObjects::serves(number) => self.sync_objects.serve(ioctl)?,
             (_, GEM_CLOSE) => drop(self.buffers.remove(&(ioctl.device, ioctl.word(0)?))),
 
-            (Family::Adreno(profile), GET_PARAM) => answer_parameter(profile, ioctl)?,
+            (Family::Adreno(profile), GET_PARAM | MSM_SET_PARAM) => {
+                answer_parameter(profile, ioctl)?
+            }
             (Family::Adreno(_), MSM_GEM_NEW) => {
                 let handle = ioctl.word(12)?;
                 self.create(ioctl.device, handle, ioctl.double_word(0)?);
@@ -244,7 +248,7 @@ fn answer_parameter(profile: &Profile, ioctl: &mut Ioctl) -> Result<(), Fault> {
         MSM_PARAM_CHIP_ID if is_other_chip => {
             return ioctl.answer(8, &profile.chip_id().to_le_bytes());
         }
-        MSM_PARAM_VA_START => Outcome::Fails(Errno::INVAL),
+        MSM_PARAM_VA_START | MSM_PARAM_EN_VM_BIND => Outcome::Fails(Errno::INVAL),
         parameter if MSM_PARAMS_UNKNOWN.contains(&parameter) => Outcome::Fails(Errno::INVAL),
         _ => Outcome::AskTheShim,
     };
