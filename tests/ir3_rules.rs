@@ -27,7 +27,8 @@ are under `src/freedreno/` in Mesa 26.1.6.
 | policy | Mesa is cautious, or gives no reason. It is never an error. |
 | model | A guard of shadersim's own. |
 
-The a650 class is a621, a623 and a650. The a660 class is a643, a644, a660, a663 and a690.
+The a650 class is a621, a623 and a650. The a660 class is a643, a644, a660, a663 and a690. a8xx is a810, a829, a830,
+a840 and x2-85.
 ";
 
 fn page() -> Result<String, std::fmt::Error> {

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::semantics::flow::{self, falls_through, kill_of_exit};
-use super::{AtomicOp, AtomicSpace, Flags, Instruction, Kind, Opcode, Profile, Shader};
+use super::{AtomicOp, AtomicSpace, Flags, Instruction, Kind, Opcode, Profile, Shader, Type};
 use crate::Stage;
 
 /// Mesa leaves at least this many nops after the code.
@@ -367,6 +367,7 @@ impl<'a> Stalls<'a> {
         let all = &self.profile.latencies;
         let ubo = [&all.ubo, &all.ubo_double];
         let memory = [&all.memory, &all.memory_double];
+        let words = if instruction.ty == Type::U64 { 2 } else { 1 };
         let (tables, components) = match (instruction.opcode, instruction.opcode.atomic()) {
             (Tcinv, _) => return None,
             (opcode, _) if opcode.category() == 5 => (
@@ -378,9 +379,9 @@ impl<'a> Stalls<'a> {
             }
             (Ldg | LdgA | Ldgb | Ldib | LdibB | Ldp, _) => (memory, instruction.count.into()),
             (RayIntersection, _) => (memory, 5),
-            (_, Some((AtomicSpace::Buffer, AtomicOp::Cmpxchg))) => (memory, 3),
-            (_, Some((AtomicSpace::Buffer, _))) => (memory, 2),
-            (_, Some(_)) => (memory, 1),
+            (_, Some((AtomicSpace::Buffer, AtomicOp::Cmpxchg))) => (memory, 3 * words),
+            (_, Some((AtomicSpace::Buffer, _))) => (memory, 2 * words),
+            (_, Some(_)) => (memory, words),
             _ => return None,
         };
         // Each component past the table's four takes one more cycle.

@@ -6,29 +6,69 @@
 //! finding rests on a path that the wave may not have.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use super::Program;
 use super::access::masked;
 use super::storage::{CONSTS, File, Span};
-use crate::ir3::Opcode;
+use crate::ir3::{Instruction, Opcode};
 
-/// The cells whose values can differ between lanes.
+/// Values are followed through this many bytes of spill slots.
+const SPILL_BYTES: usize = 4096;
+const PLACES: usize = CONSTS as usize + SPILL_BYTES / 2;
+
+/// The places whose values can differ between lanes: the cells of the registers, and then the halves
+/// of the spill slots.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Varied([u128; (CONSTS as usize).div_ceil(128)]);
+struct Varied([u128; PLACES.div_ceil(128)]);
+
+/// The places of a span that each lane has for itself.
+fn own_places(span: Span) -> Range<usize> {
+    match span.file {
+        File::Lane | File::Address | File::Predicate => span.start.into()..span.end.into(),
+        File::Shared | File::Varyings | File::Const => 0..0,
+    }
+}
+
+/// The places that `ldp` or `stp` names, if its address is the base of the spill slots.
+fn spill_slots(instruction: &Instruction) -> Range<usize> {
+    let first = usize::try_from(instruction.offset).unwrap_or(SPILL_BYTES);
+    let bytes = usize::from(instruction.count) * usize::from(instruction.ty.bytes());
+    let place = |byte: usize| usize::from(CONSTS) + byte.min(SPILL_BYTES) / 2;
+    place(first)..place(first + bytes)
+}
 
 impl Varied {
-    fn holds_any(&self, span: Span) -> bool {
-        let holds = |cell: u16| self.0[usize::from(cell / 128)] >> (cell % 128) & 1 != 0;
-        span.file != File::Const && span.cells().any(holds)
+    fn holds_any(&self, mut places: Range<usize>) -> bool {
+        places.any(|place| self.0[place / 128] >> (place % 128) & 1 != 0)
     }
 
-    fn set(&mut self, span: Span, varies: bool) {
-        if matches!(span.file, File::Lane | File::Address | File::Predicate) {
-            for cell in span.cells() {
-                let word = &mut self.0[usize::from(cell / 128)];
-                *word = *word & !(1 << (cell % 128)) | u128::from(varies) << (cell % 128);
-            }
+    fn set(&mut self, places: Range<usize>, varies: bool) {
+        for place in places {
+            let word = &mut self.0[place / 128];
+            *word = *word & !(1 << (place % 128)) | u128::from(varies) << (place % 128);
         }
+    }
+
+    /// Passes an instruction, and returns whether what it reads can differ between lanes.
+    fn pass(&mut self, program: &Program, index: usize) -> bool {
+        use Opcode::*;
+        let instruction = &program.code[index];
+        let opcode = instruction.opcode;
+        let is_varied = |span: Span| self.holds_any(own_places(span));
+        let varies = matches!(opcode, BaryF | FlatB | Ldlv | Getfiberid | Getone | Getlast)
+            || opcode.atomic().is_some()
+            || opcode == Ldp && self.holds_any(spill_slots(instruction))
+            || (program.accesses.reads(index)).any(|read| is_varied(read.span));
+        if opcode == Stp
+            && !Span::of(instruction.address(), 1, program.profile).is_some_and(is_varied)
+        {
+            self.set(spill_slots(instruction), varies);
+        }
+        for write in program.accesses.writes(index) {
+            self.set(own_places(write.span), varies);
+        }
+        varies
     }
 
     fn union(self, other: Self) -> Self {
@@ -46,7 +86,7 @@ impl Varied {
         let mut varied = Self::default();
         for (first, mask) in inputs.chain(fetched).chain(id) {
             for span in masked(first, mask, program.profile) {
-                varied.set(span, true);
+                varied.set(own_places(span), true);
             }
         }
         varied
@@ -62,14 +102,8 @@ pub fn divergent_branches(program: &Program) -> BTreeSet<usize> {
     while let Some(start) = open.pop_first().filter(|_| program.flow.spend_effort()) {
         let mut varied = at_targets[&start];
         for (index, instruction) in program.code.iter().enumerate().skip(start) {
-            let opcode = instruction.opcode;
-            let varies = matches!(opcode, BaryF | FlatB | Ldlv | Getfiberid | Getone | Getlast)
-                || opcode.atomic().is_some()
-                || (program.accesses.reads(index)).any(|read| varied.holds_any(read.span));
-            for write in program.accesses.writes(index) {
-                varied.set(write.span, varies);
-            }
-            if varies && matches!(opcode, Br | Braa | Brao | Getone | Getlast) {
+            let varies = varied.pass(program, index);
+            if varies && matches!(instruction.opcode, Br | Braa | Brao | Getone | Getlast) {
                 divergent.insert(index);
             }
 

@@ -334,7 +334,7 @@ impl Base {
     fn global(instruction: &Instruction, profile: &Profile) -> Result<Self, Unsupported> {
         let low = instruction.address();
         let is_indexed = matches!(instruction.opcode, Opcode::LdgA | Opcode::StgA);
-        // a6xx counts the index and its offset in components, a7xx in bytes.
+        // a6xx counts the index and its offset in components, later GPUs in bytes.
         let counts_components = is_indexed && profile.generation < 7;
         Ok(Self::Global {
             pointer: [Source::unsigned(low)?, Source::unsigned(low.advanced(1))?],

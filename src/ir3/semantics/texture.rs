@@ -112,7 +112,7 @@ pub struct TextureBinding {
 #[derive(Clone, Copy, Debug)]
 pub struct Extension {
     pub source: Source,
-    /// a7xx takes the sampler's index from it, and a6xx the texture's.
+    /// a6xx takes the texture's index from it, and later GPUs the sampler's.
     pub holds_sampler: bool,
 }
 

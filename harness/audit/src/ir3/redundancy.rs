@@ -217,6 +217,15 @@ impl<'a> Reasons<'a> {
         later > earlier + 30 && (earlier..later).all(|index| self.next[index] == [index + 1])
     }
 
+    /// Whether a result that needs a flag takes the place of all of a write, in a straight row
+    /// before the read.
+    fn is_replaced(&self, write: &Named, earlier: usize, later: usize) -> bool {
+        let replaces =
+            |other: &Named| other.writes && !other.ended_by.is_empty() && other.covers(write);
+        (earlier..later).all(|index| self.next[index] == [index + 1])
+            && (earlier + 1..later).any(|index| self.lines[index].named.iter().any(replaces))
+    }
+
     /// The slots that must lie between the starts of two instructions, if the later reads an ALU
     /// result of the other.
     fn lacking(&self, earlier: usize, later: usize) -> Option<i32> {
@@ -225,7 +234,8 @@ impl<'a> Reasons<'a> {
         let writes = self.lines[earlier]
             .named
             .iter()
-            .filter(|named| named.writes && named.ended_by.is_empty());
+            .filter(|named| named.writes && named.ended_by.is_empty())
+            .filter(|write| !self.is_replaced(write, earlier, later));
         let reads = || {
             reader
                 .named

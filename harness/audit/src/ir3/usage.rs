@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use shadersim::ir3::{Flags, Instruction, Kind, Modifiers, Opcode, Operand, Shader};
+use shadersim::ir3::{Flags, Instruction, Kind, Modifiers, Opcode, Operand, Shader, Type};
 
 const EITHER: Flags = Flags::SS.union(Flags::SY);
 const EVERY: Range<i32> = 0..1 << 16;
@@ -29,6 +29,10 @@ impl Named {
         self.file == other.file
             && !self.common(other).is_empty()
             && !(self.file == 'c' && self.writes && other.writes)
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self.file == other.file && self.common(other) == (other.first..other.end)
     }
 
     pub fn common(&self, other: &Self) -> Range<i32> {
@@ -374,19 +378,25 @@ impl<'a> Reader<'a> {
         } else {
             instruction.dimensions.max(1).into()
         };
-        let data = if name.starts_with("atomic") {
-            3
-        } else {
-            count.max(1)
+        let words = if instruction.ty == Type::U64 { 2 } else { 1 };
+        let data = match name {
+            _ if name.ends_with("cmpxchg") => 2 * words,
+            _ if name.starts_with("atomic") => words,
+            _ => count.max(1),
         };
-        for (source, components) in instruction.srcs.into_iter().zip([address, data, 1, 2]) {
+        let mut sources = instruction.srcs;
+        if name.starts_with("atomic.b") {
+            // The place of the result comes before the data.
+            sources[1] = sources[1].advanced(words as u8);
+        }
+        for (source, components) in sources.into_iter().zip([address, data, 1, 2]) {
             self.name(source, components, false);
         }
         let written = match (name, instruction.srcs[3].kind) {
             ("ldg.k", Kind::Immediate(vectors)) => 4 * vectors as i32,
             ("ldc.k", _) => 4 * count,
             ("resinfo" | "resinfo.b", _) => 3,
-            _ => count.max(1),
+            _ => count.max(words),
         };
         self.name(instruction.dst, written, true);
         if name == "ldlv" {
