@@ -189,7 +189,7 @@ impl Linkage {
             let name = digest_of_text((number, attribute.format, attribute.as_float));
             linkage.add_vector(Operand::register(attribute.register), attribute.mask, name);
         }
-        linkage.add_system_values(&[stage.vertex_id, stage.instance_id], 0b1);
+        linkage.add_system_values(&[stage.vertex_id, stage.instance_id, stage.view_id], 0b1);
         linkage
     }
 

@@ -217,7 +217,17 @@ impl Device {
                     Linkage::of_stage(&binning, Stage::Vertex)
                 });
             }
-            let counts = self.run_draw(memory, &mut draw)?;
+            let views = decode::views(&self.walker.registers);
+            let mut counts = Counts::default();
+            for &view in &views {
+                let mut own = draw.clone();
+                decode::choose_view(&self.walker.registers, &mut own, view)?;
+                counts += self.run_draw(memory, &mut own)?;
+                draw.stream_out = own.stream_out;
+            }
+            if views.is_empty() {
+                counts = self.run_draw(memory, &mut draw)?;
+            }
             self.processor
                 .counters
                 .count(counts, &self.walker.registers);

@@ -161,10 +161,66 @@ fn a_wait_that_is_never_met_is_a_timeout() {
     let mut bench = Bench::new();
     let wait_for = |value| packet(WAIT_REG_MEM, &[0x13, DATA, 0, value, u32::MAX, 0]);
     assert_eq!(bench.run(&mut device(), &[fence(7), wait_for(7)]), Ok(()));
-    assert!(matches!(
-        bench.run(&mut device(), &[wait_for(8)]),
-        Err(Fault::Timeout(_))
-    ));
+    let mut device = device();
+    assert_eq!(bench.run(&mut device, &[wait_for(8), fence(9)]), Ok(()));
+    assert!(device.is_waiting() && !device.can_go_on(&bench.memory));
+    let outcome = device.run(&mut bench.memory, &Job::RESUME);
+    assert!(matches!(outcome, Err(Fault::Timeout(_))) && !device.is_waiting());
+    assert_eq!(bench.memory.read_u32(DATA.into()), Ok(9));
+}
+
+#[test]
+fn a_failed_condition_and_the_binning_thread_are_passed_over() {
+    let mut bench = Bench::new();
+    let mut device = Device::new(Profile::find("a750").unwrap(), RunOptions::default());
+    let store = |place: u32| packet(MEM_WRITE, &[DATA + 4 * place, 0, 1]);
+    let only_if =
+        |control: u32, place| [packet(COND_REG_EXEC, &[control, 4]), store(place)].concat();
+    let job = [
+        only_if(3 << 28 | 1 << 26, 0),
+        only_if(3 << 28 | 1 << 27, 1),
+        packet(REG_TEST, &[1 << 31, 0b110, 0b100]),
+        only_if(1 << 28 | 1 << 18, 2),
+        only_if(1 << 28 | 2 << 18, 3),
+        packet(THREAD_CONTROL, &[2]),
+        store(4),
+        packet(THREAD_CONTROL, &[3]),
+        store(5),
+    ];
+    bench.run(&mut device, &job).unwrap();
+    assert_eq!(
+        bench.memory.read_words(DATA.into(), 6).unwrap(),
+        [0, 1, 0, 1, 0, 1]
+    );
+}
+
+#[test]
+fn a_draw_counted_by_feedback_has_a_vertex_for_each_record() {
+    // The counter and the stride of five records of 12 bytes, as the GL driver gives them.
+    for (gpu, discard, counter) in [("a618", 0x9980, 15), ("a750", 0x9107, 60)] {
+        let mut bench = Bench::new();
+        let mut device = Device::new(Profile::find(gpu).unwrap(), RunOptions::default());
+        let job = [
+            packet(MEM_WRITE, &[DATA, 0, counter]),
+            set(discard, &[1 << 2]),
+            bench.vertex_shader("end"),
+            packet(DRAW_AUTO, &[0xc1, 1, DATA, 0, 0, 3]),
+        ];
+        bench.run(&mut device, &job).unwrap();
+        assert_eq!(device.take_report().shaders[0].invocations, 5, "{gpu}");
+    }
+}
+
+#[test]
+fn descriptors_in_a_packet_are_refused() {
+    let load = packet(LOAD_STATE6_FRAG, &[1 << 22 | 4 << 18, 0, 0, 0, 0, 0, 0]);
+    let outcome = Bench::new().run(&mut device(), &[load]);
+    assert!(
+        outcome
+            .unwrap_err()
+            .to_string()
+            .contains("carries descriptors")
+    );
 }
 
 #[test]

@@ -4,23 +4,10 @@
  *
  * It saves what the shader wrote, or exits with 1 if that differs from what was saved.
  * test-vectors/live/vulkan/common.glsl declares the resources. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <vulkan/vulkan.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define TYPE(name) .sType = VK_STRUCTURE_TYPE_##name
-#define MUST(call) must((call) == VK_SUCCESS, #call)
+#include "device.h"
 
 enum { INVOCATIONS = 128, INPUT_WORDS = 4096, RESULT_WORDS = 128 * INVOCATIONS, SLICE_BYTES = 1024, INLINE_BYTES = 256 };
 enum { SIDE = 8, SETS = 3 };
-
-struct buffer {
-    VkBuffer handle;
-    VkDeviceAddress address;
-    uint32_t *words;
-};
 
 static const struct binding {
     uint32_t set, number, count;
@@ -42,85 +29,19 @@ static const struct binding {
     {2, 5, 1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, VK_FORMAT_R64_UINT},
 };
 
-static VkPhysicalDevice gpu;
-static VkDevice device;
-static VkCommandBuffer commands;
 static VkBool32 has_wide_images;
 
-static void must(int holds, const char *what)
+static void open_device_for_compute(void)
 {
-    if (!holds) {
-        fprintf(stderr, "compute: %s failed\n", what);
-        exit(2);
-    }
-}
-
-static uint32_t random_word(void)
-{
-    static uint64_t state = 1;
-    state = state * 6364136223846793005u + 1442695040888963407u;
-    return (uint32_t)(state >> 32);
-}
-
-/* With every feature that it has, but for robust access. */
-static void open_device(void)
-{
-    VkInstance instance;
-    VkApplicationInfo application = {TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
-    MUST(vkCreateInstance(&(VkInstanceCreateInfo){TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application}, NULL, &instance));
-    uint32_t count = 1;
-    must(vkEnumeratePhysicalDevices(instance, &count, &gpu) >= 0 && count == 1, "finding a GPU");
-
     /* Debian 12's headers are older than VK_KHR_shader_subgroup_rotate. */
     struct {
         VkBaseOutStructure base;
         VkBool32 plain, clustered;
     } rotation = {.base.sType = 1000416000};
     VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT wide = {TYPE(PHYSICAL_DEVICE_SHADER_IMAGE_ATOMIC_INT64_FEATURES_EXT), .pNext = &rotation};
-    VkPhysicalDeviceVulkan13Features third = {TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .pNext = &wide};
-    VkPhysicalDeviceVulkan12Features second = {TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .pNext = &third};
-    VkPhysicalDeviceVulkan11Features first = {TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES), .pNext = &second};
-    VkPhysicalDeviceFeatures2 features = {TYPE(PHYSICAL_DEVICE_FEATURES_2), .pNext = &first};
-    vkGetPhysicalDeviceFeatures2(gpu, &features);
-    features.features.robustBufferAccess = third.robustImageAccess = VK_FALSE;
-    has_wide_images = wide.shaderImageInt64Atomics;
-
     const char *extensions[] = {"VK_KHR_shader_subgroup_rotate", "VK_EXT_shader_image_atomic_int64"};
-    VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo info = {TYPE(DEVICE_CREATE_INFO), .pNext = &features, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue,
-                               .enabledExtensionCount = 1 + has_wide_images, .ppEnabledExtensionNames = extensions};
-    MUST(vkCreateDevice(gpu, &info, NULL, &device));
-
-    VkCommandBufferAllocateInfo allocation = {TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandBufferCount = 1};
-    MUST(vkCreateCommandPool(device, &(VkCommandPoolCreateInfo){TYPE(COMMAND_POOL_CREATE_INFO)}, NULL, &allocation.commandPool));
-    MUST(vkAllocateCommandBuffers(device, &allocation, &commands));
-    MUST(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
-}
-
-/* Both drivers list coherent memory that the host can map first. */
-static VkDeviceMemory allocate(VkMemoryRequirements needs, void **mapped)
-{
-    VkDeviceMemory memory;
-    VkMemoryAllocateFlagsInfo flags = {TYPE(MEMORY_ALLOCATE_FLAGS_INFO), .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
-    MUST(vkAllocateMemory(device, &(VkMemoryAllocateInfo){TYPE(MEMORY_ALLOCATE_INFO), &flags, needs.size, 0}, NULL, &memory));
-    MUST(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, mapped));
-    memset(*mapped, 0, needs.size);
-    return memory;
-}
-
-static struct buffer make_buffer(size_t words)
-{
-    struct buffer buffer;
-    VkBufferCreateInfo info = {TYPE(BUFFER_CREATE_INFO), .size = 4 * words,
-                               .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                                        VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
-                                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT};
-    MUST(vkCreateBuffer(device, &info, NULL, &buffer.handle));
-    VkMemoryRequirements needs;
-    vkGetBufferMemoryRequirements(device, buffer.handle, &needs);
-    MUST(vkBindBufferMemory(device, buffer.handle, allocate(needs, (void **)&buffer.words), 0));
-    buffer.address = vkGetBufferDeviceAddress(device, &(VkBufferDeviceAddressInfo){TYPE(BUFFER_DEVICE_ADDRESS_INFO), .buffer = buffer.handle});
-    return buffer;
+    open_device(&wide, COUNT(extensions), extensions);
+    has_wide_images = wide.shaderImageInt64Atomics;
 }
 
 /* Of random texels. */
@@ -142,10 +63,10 @@ static VkImageView make_image(VkFormat format, VkImageUsageFlags usage)
             words[(layout.offset + y * layout.rowPitch) / 4 + x] = random_word();
 
     VkImageSubresourceRange whole = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
-    VkImageMemoryBarrier barrier = {TYPE(IMAGE_MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT,
+    VkImageMemoryBarrier change = {TYPE(IMAGE_MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT,
                                     .oldLayout = info.initialLayout, .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = image,
                                     .subresourceRange = whole};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, 0, NULL, 0, NULL, 1, &change);
     VkImageView view;
     VkImageViewCreateInfo view_info = {TYPE(IMAGE_VIEW_CREATE_INFO), .image = image, .viewType = VK_IMAGE_VIEW_TYPE_2D,
                                        .format = format, .subresourceRange = whole};
@@ -218,15 +139,6 @@ static VkDescriptorSet make_set(uint32_t number, VkBuffer inputs, VkBuffer resul
     return set;
 }
 
-static size_t read_file(const char *path, void *content, size_t room)
-{
-    FILE *file = fopen(path, "rb");
-    must(file != NULL, path);
-    size_t size = fread(content, 1, room, file);
-    must(fgetc(file) == EOF && fclose(file) == 0, path);
-    return size;
-}
-
 static void dispatch(const char *path, struct buffer inputs, struct buffer results)
 {
     struct {
@@ -240,13 +152,9 @@ static void dispatch(const char *path, struct buffer inputs, struct buffer resul
     for (uint32_t i = 0; i < SETS; i++)
         sets[i] = make_set(i, inputs.handle, results.handle, &layouts[i]);
 
-    static uint32_t code[1 << 18];
-    VkShaderModuleCreateInfo module = {TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = read_file(path, code, sizeof code), .pCode = code};
     VkPushConstantRange range = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof pushed};
     VkPipelineLayoutCreateInfo layout = {TYPE(PIPELINE_LAYOUT_CREATE_INFO), NULL, 0, SETS, layouts, 1, &range};
-    VkComputePipelineCreateInfo info = {TYPE(COMPUTE_PIPELINE_CREATE_INFO),
-                                        .stage = {TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = range.stageFlags, .pName = "main"}};
-    MUST(vkCreateShaderModule(device, &module, NULL, &info.stage.module));
+    VkComputePipelineCreateInfo info = {TYPE(COMPUTE_PIPELINE_CREATE_INFO), .stage = load_stage(VK_SHADER_STAGE_COMPUTE_BIT, path)};
     MUST(vkCreatePipelineLayout(device, &layout, NULL, &info.layout));
     VkPipeline pipeline;
     MUST(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
@@ -255,13 +163,7 @@ static void dispatch(const char *path, struct buffer inputs, struct buffer resul
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, info.layout, 0, SETS, sets, 0, NULL);
     vkCmdPushConstants(commands, info.layout, range.stageFlags, 0, sizeof pushed, &pushed);
     vkCmdDispatch(commands, 1, 1, 1);
-    VkMemoryBarrier barrier = {TYPE(MEMORY_BARRIER), NULL, VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0, NULL, 0, NULL);
-    MUST(vkEndCommandBuffer(commands));
-    VkQueue queue;
-    vkGetDeviceQueue(device, 0, 0, &queue);
-    MUST(vkQueueSubmit(queue, 1, &(VkSubmitInfo){TYPE(SUBMIT_INFO), .commandBufferCount = 1, .pCommandBuffers = &commands}, VK_NULL_HANDLE));
-    MUST(vkQueueWaitIdle(queue));
+    finish();
 }
 
 /* Names the first invocation that differs in each row, and returns whether any does. */
@@ -280,9 +182,9 @@ static int differ(const uint32_t *found, const uint32_t *expected)
 int main(int argc, char *argv[])
 {
     must(argc == 4, "reading the arguments");
-    open_device();
-    struct buffer inputs = make_buffer(INPUT_WORDS);
-    struct buffer results = make_buffer(RESULT_WORDS);
+    open_device_for_compute();
+    struct buffer inputs = make_buffer(INPUT_WORDS, 0);
+    struct buffer results = make_buffer(RESULT_WORDS, 0);
     for (size_t i = 0; i < INPUT_WORDS; i++)
         inputs.words[i] = random_word();
     dispatch(argv[2], inputs, results);

@@ -1,4 +1,4 @@
-//! Vulkan compute shaders, which must give the same words on turnip and the emulator as on lavapipe.
+//! Vulkan programs, which must give the same results on turnip and the emulator as on lavapipe.
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -15,14 +15,17 @@ use crate::common::{Finished, files_below, finish, shadersim, vectors};
 
 const GPUS: &str = "a660 a750 a830";
 
-/// The program of `compute.c`.
-static RUNNER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compute");
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/live/compute.c");
+static RUNNER: LazyLock<PathBuf> = LazyLock::new(|| build("compute"));
+static GRAPHICS: LazyLock<PathBuf> = LazyLock::new(|| build("graphics"));
+
+/// The program of one of the C files beside this one.
+fn build(name: &str) -> PathBuf {
+    let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/live/{name}.c"));
     let mut compiler = Command::new("cc");
     succeed(compiler.arg(source).args(["-lvulkan", "-o"]).arg(&program));
     program
-});
+}
 
 pub fn trials() -> Vec<Trial> {
     let trial = |shader: PathBuf| {
@@ -31,25 +34,96 @@ pub fn trials() -> Vec<Trial> {
     };
     let shaders = files_below(&vectors("live/vulkan"), "comp");
     let control = crate::trial("lavapipe fails one wrong bit", one_wrong_bit_is_a_mismatch);
-    shaders.into_iter().map(trial).chain([control]).collect()
+    let graphics = ["a618", "a660", "a750", "a830"].map(|gpu| {
+        crate::trial(format!("lavapipe graphics on {gpu}"), move || {
+            compare_graphics(gpu)
+        })
+    });
+    let others = [
+        control,
+        crate::trial(
+            "vulkan replays a job that waited",
+            a_job_that_waited_replays,
+        ),
+        crate::trial("vulkan names what it lacks", a_shared_fence_is_unsupported),
+    ];
+    shaders
+        .into_iter()
+        .map(trial)
+        .chain(graphics)
+        .chain(others)
+        .collect()
 }
 
-fn succeed(command: &mut Command) {
+/// Returns its standard output.
+fn succeed(command: &mut Command) -> String {
     let run = finish(command.stdin(Stdio::null()));
     assert_eq!(run.code, Some(0), "{}{}", run.stdout, run.stderr);
+    run.stdout
+}
+
+fn compile(shader: &Path, folder: &TempDir, module: &str) {
+    let mut compiler = Command::new("glslangValidator");
+    compiler.args(["--target-env", "vulkan1.2", "-o", module]);
+    succeed(compiler.arg(shader).current_dir(folder));
+}
+
+fn on_lavapipe(program: &Path) -> Command {
+    let series = Series::named("26.1").unwrap();
+    let mesa = Installed::find(&Cache::of_user().unwrap(), series, Arch::HOST).unwrap();
+    let lavapipe = mesa.and_then(|mesa| mesa.on_lavapipe(program));
+    lavapipe.expect("run `shadersim mesa install 26.1`")
+}
+
+/// A folder in which the program of `graphics.c` can run.
+fn graphics_folder() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["quad.vert", "quad.frag"] {
+        let shader = vectors("live/vulkan/graphics").join(name);
+        compile(&shader, &folder, &format!("{name}.spv"));
+    }
+    folder
+}
+
+fn graphics(options: &str, folder: &TempDir) -> Command {
+    let mut command = shadersim(&format!("exec --compiler mesa:26.1 {options} --"));
+    command.arg(&*GRAPHICS).current_dir(folder);
+    command
+}
+
+fn compare_graphics(gpu: &str) {
+    let folder = graphics_folder();
+    let expected = succeed(on_lavapipe(&GRAPHICS).current_dir(&folder));
+    assert!(expected.ends_with("after it: 42 42\n"), "{expected}");
+    assert_eq!(
+        succeed(&mut graphics(&format!("--gpu {gpu}"), &folder)),
+        expected
+    );
+}
+
+fn a_job_that_waited_replays() {
+    let folder = graphics_folder();
+    succeed(&mut graphics("--gpu a750 --record all.rec", &folder));
+    let replay = finish(shadersim("run --format json all.rec").current_dir(&folder));
+    assert_eq!(replay.statuses(), ["pass"], "{}", replay.stdout);
+}
+
+fn a_shared_fence_is_unsupported() {
+    let folder = graphics_folder();
+    let run = finish(graphics("--gpu a660 --format json", &folder).arg("shared-fence"));
+    assert_eq!(run.statuses()[0], "unsupported");
+    assert!(
+        run.stdout.contains("shared as an opaque descriptor"),
+        "{}",
+        run.stdout
+    );
 }
 
 /// A folder with the shader as SPIR-V, and its results on lavapipe.
 fn prepare(shader: &Path) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    let mut compiler = Command::new("glslangValidator");
-    compiler.args(["--target-env", "vulkan1.2", "-o", "shader.spv"]);
-    succeed(compiler.arg(shader).current_dir(&folder));
-
-    let series = Series::named("26.1").unwrap();
-    let mesa = Installed::find(&Cache::of_user().unwrap(), series, Arch::HOST).unwrap();
-    let lavapipe = mesa.and_then(|mesa| mesa.on_lavapipe(&RUNNER));
-    let mut lavapipe = lavapipe.expect("run `shadersim mesa install 26.1`");
+    compile(shader, &folder, "shader.spv");
+    let mut lavapipe = on_lavapipe(&RUNNER);
     lavapipe.args(["save", "shader.spv", "results"]);
     succeed(lavapipe.current_dir(&folder));
     folder

@@ -11,9 +11,21 @@ const FAILS: &[&str] = &["mismatch", "hazard", "skip", "crash"];
 
 pub fn trials() -> Vec<Trial> {
     let runs = [
-        ("adreno-compute", &["a618", "a660", "a750"][..], PASSES),
-        ("adreno-graphics", &["a618", "a660", "a750"], PASSES),
-        ("adreno-stages", &["a618", "a750"], PASSES),
+        (
+            "adreno-compute",
+            &["a618", "a660", "a750", "a830", "a830 --driver turnip"][..],
+            PASSES,
+        ),
+        (
+            "adreno-graphics",
+            &["a618", "a660", "a750", "a830", "a660 --driver turnip"],
+            PASSES,
+        ),
+        (
+            "adreno-stages",
+            &["a618", "a750", "a830", "a750 --driver turnip"],
+            PASSES,
+        ),
         ("mali400", &["mali400"], PASSES),
         ("mali400-fails", &["mali400"], FAILS),
     ];

@@ -314,6 +314,8 @@ fn vertex_stage(
         attributes,
         vertex_id: register_of(stage, Input::VertexId),
         instance_id: register_of(stage, Input::InstanceId),
+        view_id: None,
+        view: 0,
         first_instance_id: 0,
     })
 }

@@ -126,9 +126,14 @@ fn varying(registers: &Registers, index: u32) -> Varying {
         Some(SpriteCoordinate::T),
         Some(SpriteCoordinate::OneMinusT),
     ];
-    let interpolation = match location(registers.get(reg::VPC_PS_CNTL).bits(8..=15)) {
-        Some(primitive_id) if u32::from(primitive_id) == index => Interpolation::PrimitiveId,
-        _ => interpolations[mode(reg::VPC_VARYING_INTERP_MODE)],
+    let linkage = registers.get(reg::VPC_PS_CNTL);
+    let is_here = |field| location(field).is_some_and(|at| u32::from(at) == index);
+    let interpolation = if is_here(linkage.bits(8..=15)) {
+        Interpolation::PrimitiveId
+    } else if is_here(linkage.bits(24..=31)) {
+        Interpolation::View(0)
+    } else {
+        interpolations[mode(reg::VPC_VARYING_INTERP_MODE)]
     };
     Varying {
         interpolation,

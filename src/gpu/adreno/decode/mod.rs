@@ -9,6 +9,7 @@ mod draw_call;
 mod format;
 mod fragment;
 mod grants;
+mod multiview;
 mod program;
 mod sampler;
 mod texture;
@@ -17,6 +18,7 @@ mod vertex;
 pub use blit::{blit, clear};
 pub use descriptor::Tables;
 pub use draw_call::{DrawCall, draw_calls, stream_offset_unit};
+pub use multiview::{choose_view, views};
 pub use program::{Loaded, bound_programs, compute};
 
 use super::state::{Draw, Vertices};

@@ -13,7 +13,7 @@ use crate::gpu::raster::{Provoking, Viewport};
 use crate::machine::Buffer;
 use crate::{Fault, Stage};
 
-const VIEWS: u32 = 16;
+pub(super) const VIEWS: u32 = 16;
 const STREAM_BUFFERS: u32 = 4;
 /// The words of the transform feedback map that serve each stream.
 const STREAM_MAP_SIZE: usize = 64;
@@ -44,6 +44,8 @@ pub(super) fn stage(
         } else {
             0
         },
+        view_id: super::multiview::view_register(registers),
+        view: 0,
         links: links(registers, Stage::Vertex),
     })
 }
@@ -192,6 +194,7 @@ pub(super) fn raster(registers: &Registers, lines_are_diagonals: bool) -> Raster
             .collect(),
         view_index,
         layer_index: location(selectors.bits(0..=7)),
+        first_layer: 0,
         last_layer: registers.get(reg::GRAS_CL_ARRAY_SIZE).bits(0..=10),
         near_plane: (clips && !clipper.bit(1)).then_some(if clipper.bit(6) { 0.0 } else { -1.0 }),
         far_plane: clips && !clipper.bit(2),
@@ -248,7 +251,7 @@ fn multisample(registers: &Registers) -> Multisample {
     }
 }
 
-fn view(registers: &Registers, index: u32) -> View {
+pub(super) fn view(registers: &Registers, index: u32) -> View {
     let [x_offset, x_scale, y_offset, y_scale, z_offset, z_scale] =
         registers.floats(reg::GRAS_CL_VIEWPORT + 6 * index);
     let scissor = rectangle(registers, reg::GRAS_SC_WINDOW_SCISSOR)

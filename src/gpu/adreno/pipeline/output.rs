@@ -11,7 +11,7 @@ use crate::Fault;
 use crate::gpu::adreno::state::{ColorTarget, FragmentOutputs, FragmentStage};
 use crate::gpu::blend::{ColorWriter, Combine};
 use crate::ir3::exec::{Component, Core};
-use crate::ir3::semantics::lanes::{Lanes, MAX_LANES};
+use crate::ir3::semantics::lanes::{Lanes, MAX_LANES, lanes_of};
 use crate::machine::Memory;
 use crate::machine::format::{Format, Numeric, saturate};
 use crate::machine::surface::Surface;
@@ -124,9 +124,12 @@ impl Fragments<'_> {
         let mut surface = target.layers.layer(self.face.layer);
         if self.face.is_rectangle {
             // The window of a driver's copy is as large as can be, whatever the target's size.
-            let area = self.face.primitive.area(&self.face.view.scissor);
-            surface.width = area.x.end;
-            surface.height = area.y.end;
+            let pixels = lanes_of(self.live()).map(|lane| self.quads[lane / 4].pixel(lane % 4));
+            let [right, bottom] = pixels.fold([0; 2], |[right, bottom], [x, y]| {
+                [right.max(x), bottom.max(y)]
+            });
+            surface.width = right + 1;
+            surface.height = bottom + 1;
         }
         let format = surface.format;
         let blends = matches!(target.combine, Combine::Blend(_));

@@ -58,7 +58,8 @@ pub fn set_up<'a>(
         .map_or(0.0, |offset| depth_offset(offset, &whole));
     let layer = Some(selected(raster.layer_index))
         .filter(|&layer| layer <= raster.last_layer)
-        .unwrap_or(0);
+        .unwrap_or(0)
+        + raster.first_layer;
     let face = |shape, mut primitive: Primitive| {
         primitive.offset_depth(offset);
         Face {

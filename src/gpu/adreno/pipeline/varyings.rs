@@ -38,6 +38,7 @@ impl Varyings<'_> {
             (Interpolation::Zero, _) => Some(0),
             (Interpolation::One, _) => Some(1f32.to_bits()),
             (Interpolation::PrimitiveId, _) => Some(face.id),
+            (Interpolation::View(view), _) => Some(view),
             (Interpolation::Flat, _) | (Interpolation::Smooth, None) => at(face.provoking),
             (Interpolation::Smooth, Some(ij)) => match corners.map(at) {
                 [Some(first), Some(second), Some(third)] => {

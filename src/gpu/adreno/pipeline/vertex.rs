@@ -102,6 +102,9 @@ impl VertexShader<'_> {
             let id = stage.first_instance_id.wrapping_add(*instance);
             wave.set(Component::full(register), &vec![id; ids.len()]);
         }
+        if let Some(register) = stage.view_id {
+            wave.set(Component::full(register), &vec![stage.view; ids.len()]);
+        }
         Ok(wave)
     }
 }

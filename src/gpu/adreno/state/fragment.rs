@@ -22,6 +22,8 @@ pub enum Interpolation {
     One,
     /// The number of the primitive within its instance.
     PrimitiveId,
+    /// The number of the view, in multiview.
+    View(u32),
 }
 
 /// A coordinate within a point. `T` grows with window y.

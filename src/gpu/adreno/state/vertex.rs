@@ -80,6 +80,10 @@ pub struct VertexStage {
     pub instance_id: Option<u8>,
     /// What `instance_id` counts from.
     pub first_instance_id: u32,
+    /// The register that receives `view`.
+    pub view_id: Option<u8>,
+    /// Which of the views of multiview is drawn.
+    pub view: u32,
     /// Its outputs, if it is the last stage. A location with no link is poison.
     pub links: Vec<Link>,
 }
@@ -185,6 +189,8 @@ pub struct Raster {
     pub view_index: Option<u8>,
     /// The location that selects a layer of the targets.
     pub layer_index: Option<u8>,
+    /// The layer that is drawn to if none is selected, or that the selected one is counted from.
+    pub first_layer: u32,
     /// The highest layer of the targets.
     pub last_layer: u32,
     /// The near plane is at z = this x w: -1 or 0. `None` turns it off.
@@ -254,6 +260,7 @@ impl Raster {
             }],
             view_index: None,
             layer_index: None,
+            first_layer: 0,
             last_layer: 0,
             near_plane: Some(-1.0),
             far_plane: true,

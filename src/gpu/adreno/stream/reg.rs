@@ -40,6 +40,8 @@ pub const GRAS_SU_CNTL: Register = moved([0x8090, 0x8090, 0x8209]);
 pub const GRAS_SU_POINT_MINMAX: Register = moved([0x8091, 0x8091, 0x820a]);
 pub const GRAS_SU_POINT_SIZE: Register = moved([0x8092, 0x8092, 0x820b]);
 pub const GRAS_SU_POLY_OFFSET: Register = moved([0x8095, 0x8095, 0x808a]);
+/// On a8xx only.
+pub const GRAS_SU_STEREO_CNTL: Register = at(0x820c);
 pub const GRAS_SC_RAS_MSAA_CNTL: Register = moved([0x80a2, 0x80a2, 0x8232]);
 pub const GRAS_SC_MSAA_SAMPLE_POS_CNTL: Register = moved([0x80a4, 0x80a4, 0x8237]);
 pub const GRAS_SC_SCREEN_SCISSOR: Register = moved([0x80b0, 0x80b0, 0x8240]);
@@ -100,6 +102,8 @@ pub const PC_DS_PARAM: Register = moved([0x9802, 0x9802, 0x9b12]);
 pub const PC_RESTART_INDEX: Register = moved([0x9803, 0x9803, 0x9b15]);
 pub const PC_CNTL: Register = moved([0x9b00, 0x9b00, 0x9b01]);
 pub const PC_GS_PARAM_0: Register = moved([0x9b05, 0x9b05, 0x9b13]);
+pub const PC_STEREO_RENDERING_CNTL: Register = moved([0x9b07, 0x9b07, 0x9b09]);
+pub const PC_STEREO_RENDERING_VIEWMASK: Register = moved([0x9b08, 0x9b08, 0x9b0d]);
 pub const PC_TESS_BASE: Register = moved([0x9e08, 0x9810, 0x9816]);
 
 pub const VFD_CNTL_0: Register = at(0xa000);
