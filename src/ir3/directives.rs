@@ -52,6 +52,14 @@ impl Variable {
     pub fn is_scalar_output(&self) -> bool {
         SCALAR_OUTPUTS.iter().any(|name| self.name.ends_with(name))
     }
+
+    /// The render target that it goes to, if it has Mesa's name for a colour output.
+    pub fn colour_target(&self) -> Option<u8> {
+        match self.name.strip_prefix("FRAG_RESULT_")? {
+            "COLOR" => Some(0),
+            rest => rest.strip_prefix("DATA")?.parse().ok(),
+        }
+    }
 }
 
 /// `@tex`: a texture fetch that is in flight when a fragment shader starts.

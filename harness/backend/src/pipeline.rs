@@ -43,6 +43,10 @@ pub enum Need {
     DescriptorSets(u32),
     /// This many bytes of push constants.
     PushConstants(u32),
+    /// This many locations of inputs or outputs.
+    Locations(u32),
+    /// This many colour attachments.
+    ColourAttachments(u32),
     /// Subgroups of this many lanes.
     SubgroupSize(u32),
     /// Geometry shaders.

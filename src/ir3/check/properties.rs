@@ -3,7 +3,7 @@
 use super::access::{Reach, masked};
 use super::{Program, form, storage};
 use crate::Stage;
-use crate::ir3::{Flags, Instruction, Shader};
+use crate::ir3::{Flags, Instruction, Kind, Shader, Variable};
 
 impl Shader {
     /// Whether its preamble has the `mova1.u` that Mesa writes only in an early one, and could be
@@ -33,11 +33,11 @@ impl Shader {
             return [0, 0];
         };
         let directives = &self.directives;
-        let output_mask = |mask| {
+        let output_mask = |output: &Variable| {
             if directives.output_masks_are_guesses {
                 1
             } else {
-                mask
+                output.mask & !self.aliased_channels(output)
             }
         };
         let declared = (directives
@@ -48,7 +48,7 @@ impl Shader {
             directives
                 .outputs
                 .iter()
-                .map(|output| (output.register, output_mask(output.mask))),
+                .map(|output| (output.register, output_mask(output))),
         )
         .chain(
             directives
@@ -70,5 +70,18 @@ impl Shader {
             .chain(declared)
             .map(storage::Span::footprint)
             .fold([0, 0], larger)
+    }
+
+    /// The channels of a colour output that `alias.rt` supplies, and that so take no register.
+    fn aliased_channels(&self, output: &Variable) -> u8 {
+        let mut channels = 0;
+        for instruction in &self.instructions {
+            if let Kind::RenderTarget(component) = instruction.dst.kind
+                && output.colour_target() == Some(component / 4)
+            {
+                channels |= 1 << (component % 4);
+            }
+        }
+        channels
     }
 }

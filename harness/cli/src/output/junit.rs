@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, BufWriter, Seek, Write};
 
+use shadersim_input::stable_hash;
 use shadersim_judge::{Exit, Record};
 use tempfile::SpooledTempFile;
 
@@ -14,8 +15,8 @@ const SIZE_IN_MEMORY: usize = 8 << 20;
 
 pub struct Suite {
     cases: BufWriter<SpooledTempFile>,
-    /// How many cases have had each class and title.
-    titles: HashMap<(&'static str, String), usize>,
+    /// How many cases have had each class and title, by a hash, since an archive may have millions.
+    titles: HashMap<u64, usize>,
     tests: usize,
     failures: usize,
     errors: usize,
@@ -71,7 +72,8 @@ impl Suite {
 
     /// CI systems show only one of the cases that share a name.
     fn own_name(&mut self, class: &'static str, title: String) -> String {
-        let count = self.titles.entry((class, title.clone())).or_default();
+        let hash = stable_hash(format!("{class} {title}").as_bytes());
+        let count = self.titles.entry(hash).or_default();
         *count += 1;
         match *count {
             1 => title,

@@ -213,11 +213,7 @@ fn colour_port(component: usize) -> Port {
 
 /// The name and the register of each component of a declared output.
 fn components_of(variable: &Variable, directives: &Directives) -> Vec<(String, Cell)> {
-    let target = match variable.name.strip_prefix("FRAG_RESULT_") {
-        Some("COLOR") => Some(0),
-        Some(rest) => rest.strip_prefix("DATA").and_then(|it| it.parse().ok()),
-        None => None,
-    };
+    let target = variable.colour_target();
     // A guess ends where another output begins, although the two may overlap.
     let mask = if directives.output_masks_are_guesses && !variable.is_scalar_output() {
         0b1111

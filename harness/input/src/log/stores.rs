@@ -75,7 +75,9 @@ impl Stores {
             return;
         }
         let mask_of = |name: &str| {
-            let known = self.masks.iter().find(|(location, _)| location == name);
+            // The listing and NIR spell this one differently.
+            let name = name.replace("GS_VERTEX_FLAGS", "VARYING_SLOT_GS_VERTEX_FLAGS_IR3");
+            let known = self.masks.iter().find(|(location, _)| *location == name);
             known.map(|&(_, mask)| mask)
         };
         let masks = directives

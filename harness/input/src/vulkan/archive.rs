@@ -6,33 +6,30 @@
 //! bytes.
 //!
 //! One pass checks every record and notes its place, which takes 16 bytes. Records are read again
-//! when a pipeline needs them. After damage, the pass goes on at the next whole record.
+//! when a pipeline needs them.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 
 use byteorder::{ByteOrder, LittleEndian};
-use flate2::Crc;
 use flate2::read::ZlibDecoder;
-use memchr::memmem;
 use shadersim_backend::Ending;
+
+use super::scan::Scan;
 
 /// The version follows.
 pub const MARK: &[u8; 15] = b"\x81FOSSILIZEDB\0\0\0";
-const MARK_SIZE: u64 = 16;
+pub const MARK_SIZE: u64 = 16;
 pub const VERSIONS: [u64; 2] = [5, 6];
 
-const HEADER_SIZE: usize = 56;
+pub const HEADER_SIZE: usize = 56;
 /// How every tag begins.
-const TAG_START: [u8; 22] = [b'0'; 22];
+pub const TAG_START: [u8; 22] = [b'0'; 22];
 const RAW: u32 = 1;
 const ZLIB: u32 = 2;
 /// The most that a record may unpack to.
 const MAX_RECORD_SIZE: u32 = 32 << 20;
-/// The search for whole records ends when false ones have cost this many bytes of reading.
-const MAX_READ_IN_VAIN: u64 = 16 << 30;
-const CHUNK_SIZE: usize = 64 << 10;
 
 /// The kinds of record, in the order of their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,21 +45,29 @@ pub enum Tag {
     RayTracingPipeline = 9,
 }
 
+impl Tag {
+    pub const PIPELINES: [Self; 3] = [
+        Self::GraphicsPipeline,
+        Self::ComputePipeline,
+        Self::RayTracingPipeline,
+    ];
+}
+
 const TAG_COUNT: usize = 11;
 /// These only say which application a record is from, and how Steam files the archive.
 const UNNEEDED_TAGS: [usize; 2] = [8, 10];
 
-struct Header {
-    tag: usize,
-    hash: u64,
-    stored_size: u32,
-    is_packed: bool,
-    checksum: u32,
+pub struct Header {
+    pub tag: usize,
+    pub hash: u64,
+    pub stored_size: u32,
+    pub is_packed: bool,
+    pub checksum: u32,
     size: u32,
 }
 
 impl Header {
-    fn parse(bytes: &[u8; HEADER_SIZE]) -> Option<Self> {
+    pub fn parse(bytes: &[u8; HEADER_SIZE]) -> Option<Self> {
         let (name, numbers) = bytes.split_at(40);
         let digits = name.strip_prefix(&TAG_START)?;
         let (tag, hash) = str::from_utf8(digits).ok()?.split_at_checked(2)?;
@@ -164,149 +169,5 @@ impl Archive {
             return Err(io::Error::other("it does not unpack to its stated size"));
         }
         Ok(Some(unpacked))
-    }
-}
-
-/// The pass over an archive.
-struct Scan {
-    reader: BufReader<File>,
-    /// Where the reader stands.
-    position: u64,
-    size: u64,
-    /// Where the next record should begin.
-    expected: u64,
-    /// Up to where the records are certain. One without a checksum may state a wrong size.
-    certain: u64,
-    read_in_vain: u64,
-    /// The first stretch that holds no whole record, and how many there are.
-    first_gap: Option<(u64, u64)>,
-    gaps: usize,
-}
-
-impl Scan {
-    fn new(mut file: File) -> io::Result<Self> {
-        file.rewind()?;
-        Ok(Self {
-            size: file.metadata()?.len(),
-            reader: BufReader::with_capacity(CHUNK_SIZE, file),
-            position: 0,
-            expected: 0,
-            certain: 0,
-            read_in_vain: 0,
-            first_gap: None,
-            gaps: 0,
-        })
-    }
-
-    /// The next whole record, with its place.
-    fn next_record(&mut self) -> io::Result<Option<(u64, Header)>> {
-        // Archives that were joined with `cat` have a mark each.
-        while self.read_at(self.expected, MARK_SIZE)?.starts_with(MARK) {
-            self.expected += MARK_SIZE;
-            self.certain = self.expected;
-        }
-        if self.expected >= self.size {
-            return Ok(None);
-        }
-        let mut found = self.record_at(self.expected)?;
-        if found.is_none() {
-            found = self.search(self.certain)?;
-            let end = found.as_ref().map_or(self.size, |&(place, _)| place);
-            let start = if end > self.expected {
-                self.expected
-            } else {
-                self.certain
-            };
-            self.first_gap.get_or_insert((start, end));
-            self.gaps += 1;
-        }
-        if let Some((place, header)) = &found {
-            self.certain = place + HEADER_SIZE as u64;
-            self.expected = self.certain + u64::from(header.stored_size);
-            if header.checksum != 0 {
-                self.certain = self.expected;
-            }
-        }
-        Ok(found)
-    }
-
-    /// The first whole record from a place on.
-    fn search(&mut self, mut start: u64) -> io::Result<Option<(u64, Header)>> {
-        let finder = memmem::Finder::new(&TAG_START);
-        loop {
-            let chunk = self.read_at(start, CHUNK_SIZE as u64)?;
-            let mut from = 0;
-            while let Some(offset) = finder.find(&chunk[from..]).map(|found| from + found) {
-                let Some(bytes) = chunk[offset..].first_chunk() else {
-                    break;
-                };
-                if self.read_in_vain > MAX_READ_IN_VAIN {
-                    return Ok(None);
-                }
-                if Header::parse(bytes).is_some()
-                    && let Some(found) = self.record_at(start + offset as u64)?
-                {
-                    return Ok(Some(found));
-                }
-                from = offset + 1;
-            }
-            if chunk.len() < CHUNK_SIZE {
-                return Ok(None);
-            }
-            start += (CHUNK_SIZE - HEADER_SIZE + 1) as u64;
-        }
-    }
-
-    fn record_at(&mut self, place: u64) -> io::Result<Option<(u64, Header)>> {
-        let bytes = self.read_at(place, HEADER_SIZE as u64)?;
-        let Some(header) = bytes.first_chunk().and_then(Header::parse) else {
-            return Ok(None);
-        };
-        let stored_size = u64::from(header.stored_size);
-        if self.position + stored_size > self.size {
-            return Ok(None);
-        }
-        if header.checksum != 0 && self.checksum(stored_size)? != header.checksum {
-            self.read_in_vain += stored_size;
-            return Ok(None);
-        }
-        Ok(Some((place, header)))
-    }
-
-    fn checksum(&mut self, size: u64) -> io::Result<u32> {
-        let mut sum = Crc::new();
-        let mut stored = self.reader.by_ref().take(size);
-        while let chunk @ [_, ..] = stored.fill_buf()? {
-            let length = chunk.len();
-            sum.update(chunk);
-            stored.consume(length);
-            self.position += length as u64;
-        }
-        Ok(sum.sum())
-    }
-
-    /// Fewer bytes at the end of the file.
-    fn read_at(&mut self, place: u64, size: u64) -> io::Result<Vec<u8>> {
-        self.reader
-            .seek_relative(place.cast_signed() - self.position.cast_signed())?;
-        let mut bytes = Vec::with_capacity(size as usize);
-        self.reader.by_ref().take(size).read_to_end(&mut bytes)?;
-        self.position = place + bytes.len() as u64;
-        Ok(bytes)
-    }
-
-    fn damage(&self) -> Option<String> {
-        let (start, end) = self.first_gap?;
-        let place = if end == self.size {
-            format!("it is cut short or damaged from byte {start} on")
-        } else {
-            format!("it is damaged between bytes {start} and {end}")
-        };
-        let more = match self.gaps - 1 {
-            0 => String::new(),
-            1 => ", and in 1 more place".to_owned(),
-            more => format!(", and in {more} more places"),
-        };
-        Some(format!("{place}{more}; only its whole records are read"))
     }
 }

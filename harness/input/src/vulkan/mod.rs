@@ -5,8 +5,8 @@
 //! Both kinds of file give [`Pipeline`]s: lists of create-infos that are laid out as C has them,
 //! and that any process can hand to a driver.
 //!
-//! - An archive has a record of JSON for each object. `archive` finds the records, and `recorded`
-//!   follows a pipeline's handles through them.
+//! - An archive has a record of JSON for each object. `scan` finds the records, `archive` reads
+//!   them, and `recorded` follows a pipeline's handles through them.
 //! - A bare module has no pipeline around it. `spirv` writes the JSON of a plain one for each entry
 //!   point.
 //! - `encode` lays JSON out, by the table in `structures.txt`. What the table lacks is unsupported,
@@ -20,6 +20,7 @@ mod assembly;
 mod encode;
 mod needs;
 mod recorded;
+mod scan;
 mod schema;
 mod spirv;
 
@@ -30,12 +31,6 @@ use shadersim_backend::{Application, Ending, Pipeline};
 
 use self::archive::{Archive, Tag};
 use crate::{Content, GpuRequest, Hints, Input, InputPath, Kind, Label, Rejected};
-
-const PIPELINE_TAGS: [Tag; 3] = [
-    Tag::GraphicsPipeline,
-    Tag::ComputePipeline,
-    Tag::RayTracingPipeline,
-];
 
 /// The kind of a file that begins so, if it is one of these two.
 pub(crate) fn kind_of(bytes: &[u8]) -> Option<Kind> {
@@ -233,16 +228,16 @@ impl Pipelines {
     /// Each with its name, in the order of the names.
     fn all(self: &Arc<Self>) -> impl Iterator<Item = (String, Key)> + Send + use<> {
         let file = self.clone();
-        let mut taken = [0; PIPELINE_TAGS.len()];
+        let mut taken = [0; Tag::PIPELINES.len()];
         iter::from_fn(move || match &file.source {
             Source::Archive(archive, _) => {
                 let next =
-                    |list: usize| Some((archive.hash(PIPELINE_TAGS[list], taken[list])?, list));
-                let (hash, list) = (0..PIPELINE_TAGS.len()).filter_map(next).min()?;
+                    |list: usize| Some((archive.hash(Tag::PIPELINES[list], taken[list])?, list));
+                let (hash, list) = (0..Tag::PIPELINES.len()).filter_map(next).min()?;
                 taken[list] += 1;
                 Some((
                     format!("{hash:016x}"),
-                    Key::Record(PIPELINE_TAGS[list], hash),
+                    Key::Record(Tag::PIPELINES[list], hash),
                 ))
             }
             Source::Module(_, names) => {

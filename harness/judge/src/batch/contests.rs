@@ -182,7 +182,12 @@ impl CompareOptions<'_> {
                 let contrast =
                     guarded(|| self.judge_pipeline(&unread, &plan.setup, request, backends))
                         .unwrap_or_else(|_| Ok(Some(Contrast::ending_with(Ending::OwnBug))))?;
-                contrast.map(|it| Event::Made(it.verdict(unread.label, self.sides)))
+                contrast.map(|contrast| {
+                    let mut label = unread.label;
+                    let unjudged = contrast.assumptions_about_pipeline();
+                    label.assumed.extend(unjudged.map(str::to_owned));
+                    Event::Made(contrast.verdict(label, self.sides))
+                })
             }
         })
     }

@@ -65,6 +65,26 @@ impl Contest<'_> {
     }
 }
 
+impl Contrast {
+    /// What only a draw or a dispatch could have shown.
+    pub fn assumptions_about_pipeline(&self) -> impl Iterator<Item = &'static str> {
+        let all = [
+            (
+                self.shaders.total > 0,
+                "turnip sets each pipeline's shaders up as they need; only the state that their \
+                 listings give is compared",
+            ),
+            (
+                self.judgement.proof.needs_run,
+                "proved code of a pipeline that indexes registers has no new hazard that only a \
+                 run could show",
+            ),
+        ];
+        all.into_iter()
+            .filter_map(|(applies, words)| applies.then_some(words))
+    }
+}
+
 fn unpaired(before: &Ending) -> String {
     match before {
         Ending::Finished => "the two sides have compiled other numbers of variants".to_owned(),

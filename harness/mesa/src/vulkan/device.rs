@@ -68,6 +68,8 @@ pub(super) struct Device {
 struct Limits {
     descriptor_sets: u32,
     push_constants: u32,
+    locations: u32,
+    colour_attachments: u32,
     /// The least and the greatest.
     subgroup_sizes: [u32; 2],
 }
@@ -199,6 +201,8 @@ impl Device {
         self.limits = Limits {
             push_constants: word(LIMITS + 32),
             descriptor_sets: word(LIMITS + 64),
+            locations: word(LIMITS + 144) / 4,
+            colour_attachments: word(LIMITS + 392),
             subgroup_sizes: [16, 20].map(|place| word(subgroups + place)),
         };
         Ok(())
@@ -263,6 +267,8 @@ impl Device {
         let Limits {
             descriptor_sets,
             push_constants,
+            locations,
+            colour_attachments,
             subgroup_sizes: [least, greatest],
         } = self.limits;
         let lack = match need {
@@ -272,6 +278,12 @@ impl Device {
             }
             Need::PushConstants(size) if size > push_constants => {
                 format!("room for {size} bytes of push constants; it has {push_constants}")
+            }
+            Need::Locations(count) if count > locations => {
+                format!("room for {count} locations of inputs or outputs; it has {locations}")
+            }
+            Need::ColourAttachments(count) if count > colour_attachments => {
+                format!("room for {count} colour attachments; it has {colour_attachments}")
             }
             Need::SubgroupSize(size) if !(least..=greatest).contains(&size) => {
                 format!("subgroups of {size}")

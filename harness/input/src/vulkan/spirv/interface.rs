@@ -1,6 +1,7 @@
 //! What a stage exchanges with its neighbour, as plain vectors at locations.
 
-use shadersim_backend::Ending;
+use shadersim::Stage;
+use shadersim_backend::{Ending, Need};
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 use super::layout::{MAX_DEPTH, malformed_type};
@@ -37,13 +38,40 @@ pub struct Slot {
 
 pub const FLOAT: Scalar = Scalar::Float { bits: 32 };
 
-/// The inputs or the outputs of a stage whose variables are arrays with an element for each vertex.
-/// Of the built-ins, only those that one stage writes for the next.
+/// How many locations the stage takes. A type that cannot be laid out is the driver's to refuse.
+pub fn needs(module: &Module<'_>, entry: &EntryPoint, stage: Stage) -> [Need; 2] {
+    let count = |class| {
+        let slots = slots(module, entry, stage, class).unwrap_or_default();
+        let ends = slots.iter().map(|slot| match slot.place {
+            Place::Location { location, .. } => location + 1,
+            Place::BuiltIn(_) => 0,
+        });
+        ends.max().unwrap_or(0)
+    };
+    let of_outputs = if stage == Stage::Fragment {
+        Need::ColourAttachments
+    } else {
+        Need::Locations
+    };
+    [
+        Need::Locations(count(StorageClass::Input)),
+        of_outputs(count(StorageClass::Output)),
+    ]
+}
+
+/// The inputs or the outputs of one vertex and its patch. Of the built-ins, only those that one
+/// stage writes for the next.
 pub fn slots(
     module: &Module<'_>,
     entry: &EntryPoint,
+    stage: Stage,
     class: StorageClass,
 ) -> Result<Vec<Slot>, Ending> {
+    let has_several_vertices = match stage {
+        Stage::TessControl => true,
+        Stage::TessEval | Stage::Geometry => class == StorageClass::Input,
+        _ => false,
+    };
     let mut walk = Walk {
         module,
         slots: Vec::new(),
@@ -59,7 +87,7 @@ pub fn slots(
         let target = (variable.id, None);
         walk.is_per_patch = walk.is_for_patch(target, variable.pointee);
         let of_one = match module.type_of(variable.pointee) {
-            (Op::TypeArray, &[element, _]) if !walk.is_per_patch => element,
+            (Op::TypeArray, &[element, _]) if has_several_vertices && !walk.is_per_patch => element,
             _ => variable.pointee,
         };
         walk.decorated(target, of_one, 0)
@@ -166,7 +194,7 @@ impl Walk<'_> {
             count,
             is_per_patch: self.is_per_patch,
         });
-        let locations = bits.checked_mul(count)?.div_ceil(128);
+        let locations = bits.checked_mul(count)?.div_ceil(128).max(1);
         self.location = self.location.checked_add(locations)?;
         Some(())
     }

@@ -40,7 +40,7 @@ struct Binding {
     count: u32,
 }
 
-pub fn for_opengl() -> Ending {
+fn for_opengl() -> Ending {
     Ending::Unsupported("SPIR-V for OpenGL; compile it for Vulkan".to_owned())
 }
 

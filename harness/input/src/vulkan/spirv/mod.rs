@@ -90,8 +90,8 @@ pub fn pipeline(words: &[u32], index: usize) -> Result<Pipeline, Ending> {
             return Err(Ending::Unsupported(what));
         }
     };
-    if module.has_mode(entry, ExecutionMode::OriginLowerLeft) || module.has_builtin_of_gl() {
-        return Err(layout::for_opengl());
+    for need in interface::needs(&module, entry, stage) {
+        assembly.need(need);
     }
 
     let layout = layout::add(&module, entry, &mut assembly)?;
@@ -118,8 +118,8 @@ fn partners(
     entry: &EntryPoint,
     stage: Stage,
 ) -> Result<Vec<(Stage, Vec<u32>)>, Ending> {
-    let inputs = || interface::slots(module, entry, StorageClass::Input);
-    let outputs = || interface::slots(module, entry, StorageClass::Output);
+    let inputs = || interface::slots(module, entry, stage, StorageClass::Input);
+    let outputs = || interface::slots(module, entry, stage, StorageClass::Output);
     // Either stage of tessellation may state these, but the two must not disagree.
     let has = |mode| module.has_mode(entry, mode);
     Ok(match stage {

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, MAGIC_NUMBER, Op};
+use spirv::{Capability, Decoration, ExecutionMode, MAGIC_NUMBER, Op};
 
 const HEADER_WORDS: usize = 5;
 /// SPIR-V's own limit on ids. Mesa allocates by the bound that a module states.
@@ -171,13 +171,6 @@ impl<'a> Module<'a> {
 
     pub fn has_mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> bool {
         self.mode(entry, mode).is_some()
-    }
-
-    /// Whether it numbers vertices or instances as only OpenGL does.
-    pub fn has_builtin_of_gl(&self) -> bool {
-        let of_gl = [BuiltIn::VertexId, BuiltIn::InstanceId].map(|builtin| Some(builtin as u32));
-        let builtin = |it: &Variable| self.decoration((it.id, None), Decoration::BuiltIn);
-        self.variables.iter().any(|it| of_gl.contains(&builtin(it)))
     }
 
     /// The variables that an entry point may use. All of them, unless it shares its module. A

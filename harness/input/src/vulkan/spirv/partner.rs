@@ -261,7 +261,9 @@ impl Writer {
                 component,
             } => {
                 decorate(Decoration::Location, &[location]);
-                decorate(Decoration::Component, &[component]);
+                if component > 0 {
+                    decorate(Decoration::Component, &[component]);
+                }
             }
             Place::BuiltIn(builtin) => decorate(Decoration::BuiltIn, &[builtin as u32]),
         }
