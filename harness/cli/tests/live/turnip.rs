@@ -100,7 +100,7 @@ fn compare_has_it_on_both_sides() {
 fn a_finding_records_the_driver() {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments: &str| finish(shadersim(arguments).current_dir(&folder));
-    let fails = vectors("live/harness/wrong-probe.shader_test");
+    let fails = vectors("live/regressions/clamp-folded-into-integer-add.shader_test");
     fs::copy(fails, folder.path().join("a.shader_test")).unwrap();
     let campaign = run(&format!(
         "fuzz {ON_TURNIP} --seed 1 --count 6 --format json --out found"
