@@ -11,7 +11,7 @@ use pretty_assertions::assert_eq;
 use shadersim_mesa::{Arch, Cache, Installed, Series};
 use tempfile::TempDir;
 
-use crate::common::{Finished, files_below, finish, shadersim, vectors};
+use crate::common::{files_below, finish, shadersim, vectors};
 
 const GPUS: &str = "a660 a750 a830";
 
@@ -41,6 +41,7 @@ pub fn trials() -> Vec<Trial> {
     });
     let others = [
         control,
+        crate::trial("lavapipe shows a bug", expanded_repeats_break_a_ballot),
         crate::trial(
             "vulkan replays a job that waited",
             a_job_that_waited_replays,
@@ -129,14 +130,15 @@ fn prepare(shader: &Path) -> TempDir {
     folder
 }
 
-fn check(folder: &TempDir, gpu: &str) -> Finished {
+fn check(folder: &TempDir, gpu: &str) -> Command {
     let mut command = shadersim(&format!(
         "exec --gpu {gpu} --compiler mesa:26.1 --format json --"
     ));
     command
         .arg(&*RUNNER)
         .args(["check", "shader.spv", "results"]);
-    finish(command.current_dir(folder))
+    command.current_dir(folder);
+    command
 }
 
 fn compare(shader: &Path) {
@@ -144,7 +146,7 @@ fn compare(shader: &Path) {
     let text = fs::read_to_string(shader).unwrap();
     let own_gpus = text.lines().find_map(|line| line.strip_prefix("// gpus:"));
     for gpu in own_gpus.unwrap_or(GPUS).split_whitespace() {
-        let run = check(&folder, gpu);
+        let run = finish(&mut check(&folder, gpu));
         assert_eq!(run.statuses(), ["pass"], "{}{}", run.stderr, run.stdout);
         assert_eq!(run.code, Some(0));
         keep(&run.stdout);
@@ -157,10 +159,17 @@ fn one_wrong_bit_is_a_mismatch() {
     let mut results = fs::read(&path).unwrap();
     results[4] ^= 1;
     fs::write(path, results).unwrap();
-    let run = check(&folder, "a660");
+    let run = finish(&mut check(&folder, "a660"));
     assert_eq!(run.statuses(), ["mismatch"], "{}", run.stderr);
     assert_eq!(run.code, Some(1));
     assert!(run.stderr.contains("result 0 of invocation 1"));
+}
+
+/// `docs/findings.md` describes it.
+fn expanded_repeats_break_a_ballot() {
+    let folder = prepare(&vectors("live/vulkan/votes.comp"));
+    let run = finish(check(&folder, "a750").env("IR3_SHADER_DEBUG", "expandrpt"));
+    assert_eq!(run.statuses(), ["mismatch"], "{}", run.stderr);
 }
 
 /// Adds verdicts to the file from which `docs/coverage.md` is made, if one is named.
