@@ -90,6 +90,8 @@ pub struct Grants {
     pub half_registers: Option<u32>,
     /// The vec4 consts.
     pub consts: Option<u32>,
+    /// Whether the push constants of an a6xx lie beyond those, from [`Grants::FIRST_SHARED_CONST`] on.
+    pub shared_consts: bool,
     /// The entries of the table of textures.
     pub textures: Option<u32>,
     /// The entries of the table of samplers.
@@ -102,6 +104,16 @@ pub struct Grants {
     pub dropped_outputs: Vec<Operand>,
     /// The GPU is to take a depth from the shader, and no register is named for it.
     pub lacks_depth: bool,
+}
+
+impl Grants {
+    /// The slot of `c504.x`.
+    pub const FIRST_SHARED_CONST: usize = 2016;
+
+    /// The vec4 consts that an index can reach.
+    pub fn indexed_consts(&self) -> Option<u32> {
+        self.consts.filter(|_| !self.shared_consts)
+    }
 }
 
 /// Everything that `@` lines can say.

@@ -33,8 +33,8 @@ pub(crate) struct Bridge {
     memory: Memory,
     /// Absent when the driver is only asked to compile.
     device: Option<Device>,
-    /// Since when a job has waited for the host, if one does.
-    waiting_since: Option<Instant>,
+    /// Until when a job may wait for the host, if one does.
+    deadline: Option<Instant>,
     /// The jobs that were submitted behind it.
     queue: VecDeque<Job>,
     recorder: Option<Recorder>,
@@ -57,7 +57,7 @@ impl Bridge {
             memory: Memory::shared(&file)?,
             file: file.try_clone()?,
             device: emulation.map(|emulation| Device::new(gpu, emulation.options.clone())),
-            waiting_since: None,
+            deadline: None,
             queue: VecDeque::new(),
             recorder: emulation
                 .filter(|emulation| emulation.record)
@@ -85,12 +85,17 @@ impl Bridge {
             .is_some_and(|socket| !socket.buffer().is_empty())
     }
 
-    /// Serves one ioctl. After a fault the child gets no reply, so it goes no further.
+    /// Serves one ioctl of a program that never makes a job wait. After a fault the child gets no
+    /// reply, so it goes no further.
     pub(crate) fn serve(&mut self) -> Result<(), Fault> {
         let Some(mut ioctl) = self.receive()? else {
             return Ok(());
         };
         self.execute(&mut ioctl)
+            .and_then(|()| {
+                self.end_wait()
+                    .map_or(Ok(()), |mut rest| self.execute(&mut rest))
+            })
             .inspect_err(|_| self.socket = None)?;
         self.reply(&ioctl);
         Ok(())
@@ -99,7 +104,7 @@ impl Bridge {
     /// Waits for the next ioctl. There is none if the process has ended. One that asks for nothing
     /// stands in for it when a job that has waited must go on.
     pub(crate) fn receive(&mut self) -> Result<Option<Ioctl>, Fault> {
-        while self.waiting_since.is_some() && !self.has_buffered_ioctl() {
+        while self.is_waiting() && !self.has_buffered_ioctl() {
             if self.must_go_on() {
                 return Ok(Some(Ioctl::default()));
             }
@@ -137,7 +142,7 @@ impl Bridge {
         while let Some(job) = self.next_job() {
             outcome = outcome.and(self.run(&job));
             let is_waiting = self.device.as_ref().is_some_and(Device::is_waiting);
-            self.waiting_since = is_waiting.then(Instant::now);
+            self.deadline = is_waiting.then(|| Instant::now() + LONGEST_WAIT);
             if !is_waiting {
                 self.kernel.finish_job();
             }
@@ -145,13 +150,18 @@ impl Bridge {
         outcome
     }
 
-    /// Whether a job has not finished, as it waits for the host.
-    pub(crate) fn is_waiting(&self) -> bool {
-        self.waiting_since.is_some()
+    fn is_waiting(&self) -> bool {
+        self.deadline.is_some()
+    }
+
+    /// If a job waits for the host, puts an end to that with the ioctl that is returned.
+    pub(crate) fn end_wait(&mut self) -> Option<Ioctl> {
+        *self.deadline.as_mut()? = Instant::now();
+        Some(Ioctl::default())
     }
 
     fn next_job(&mut self) -> Option<Job> {
-        match self.waiting_since {
+        match self.deadline {
             Some(_) => self.must_go_on().then_some(Job::RESUME),
             None => self.queue.pop_front(),
         }
@@ -162,8 +172,8 @@ impl Bridge {
         let is_ready = |device: &Device| device.can_go_on(&self.memory);
         self.device.as_ref().is_some_and(is_ready)
             || self
-                .waiting_since
-                .is_some_and(|start| start.elapsed() > LONGEST_WAIT)
+                .deadline
+                .is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// Sends its argument back, if the process waits for that.

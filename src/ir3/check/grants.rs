@@ -9,7 +9,7 @@ use super::search::{self, Earlier, Paths, Step};
 use super::storage::{CONSTS, File, Span};
 use super::{Program, fixed_by};
 use crate::Finding;
-use crate::ir3::{Flags, Instruction, Kind, Modifiers, Opcode, Operand};
+use crate::ir3::{Flags, Grants, Instruction, Kind, Modifiers, Opcode, Operand};
 use crate::rule::RuleId;
 
 /// How much of something an instruction needs.
@@ -124,7 +124,10 @@ fn registers(program: &Program, is_split: bool, of_halves: bool) -> Option<Need>
 fn consts(program: &Program) -> Option<Need> {
     greatest(program, |Access { span, .. }| {
         let has_name = span.file == File::Const && span.end <= Span::UNKNOWN_CONST.start;
-        has_name.then(|| (span.end - CONSTS).div_ceil(4).into())
+        let end = has_name.then(|| span.end - CONSTS)?;
+        let is_shared = program.shader.directives.grants.shared_consts
+            && usize::from(end) > Grants::FIRST_SHARED_CONST;
+        (!is_shared).then(|| end.div_ceil(4).into())
     })
 }
 

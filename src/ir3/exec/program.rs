@@ -118,7 +118,7 @@ impl Program {
                 || matches!(shader.stage, Some(Stage::Compute | Stage::TessControl)),
             branch_stack: shader.directives.branch_stack,
             registers: components(grants.registers),
-            consts: components(grants.consts),
+            consts: components(grants.indexed_consts()),
         }
     }
 }

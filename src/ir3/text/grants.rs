@@ -6,6 +6,7 @@ use crate::ir3::Grants;
 
 const PREFIX: &str = "; state: ";
 const LACKS_DEPTH: &str = "depth with no register";
+const SHARED_CONSTS: &str = "shared consts";
 
 /// Applies a comment, if it is one that [`print`] writes.
 pub fn apply(grants: &mut Grants, comment: &str) {
@@ -13,6 +14,7 @@ pub fn apply(grants: &mut Grants, comment: &str) {
         return;
     };
     grants.lacks_depth |= text == LACKS_DEPTH;
+    grants.shared_consts |= text == SHARED_CONSTS;
     let Some((name, value)) = text.split_once(' ') else {
         return;
     };
@@ -62,6 +64,9 @@ pub fn print(grants: &Grants) -> impl Iterator<Item = String> {
             .iter()
             .map(|register| format!("drops {register}")),
     );
+    if grants.shared_consts {
+        lines.push(SHARED_CONSTS.to_owned());
+    }
     if grants.lacks_depth {
         lines.push(LACKS_DEPTH.to_owned());
     }

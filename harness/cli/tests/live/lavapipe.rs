@@ -36,7 +36,7 @@ pub fn trials() -> Vec<Trial> {
     let control = crate::trial("lavapipe fails one wrong bit", one_wrong_bit_is_a_mismatch);
     let graphics = ["a618", "a660", "a750", "a830"].map(|gpu| {
         crate::trial(format!("lavapipe graphics on {gpu}"), move || {
-            compare_graphics(gpu)
+            compare_graphics(gpu);
         })
     });
     let others = [

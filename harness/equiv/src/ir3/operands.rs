@@ -160,7 +160,7 @@ impl Issue<'_, '_> {
         let (index, bounds) = self.address();
         let offset = i64::from(offset);
         let slots = bounds.start() + offset..=bounds.end() + offset;
-        let granted = self.machine.shader.directives.grants.consts;
+        let granted = self.machine.shader.directives.grants.indexed_consts();
         let limit = granted.map_or(CONST_SLOTS, |rows| CONST_SLOTS.min(4 * rows as usize));
         let is_inside = array::common(&slots, &(0..=limit as i64 - 1)) == slots;
         let value = if !is_inside || slots.end() - slots.start() >= MOST_INDEXED_CONSTS {

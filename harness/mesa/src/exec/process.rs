@@ -163,9 +163,12 @@ impl Process<'_> {
     /// Reports what has happened since the last call, unless that is nothing. Returns why it must
     /// fail.
     fn end_test(&mut self, claim: Option<Claim>) -> Option<String> {
-        if self.bridge.is_waiting() {
-            let why = "a job still waits for the host when its test ends";
-            self.note(Fault::Timeout(why.to_owned()).into());
+        while let Some(rest) = self
+            .bridge
+            .end_wait()
+            .filter(|_| self.ending != Ending::OwnBug)
+        {
+            self.execute(rest);
         }
         let mut observation = self.bridge.take_unrecorded();
         observation.ending = take(&mut self.ending);

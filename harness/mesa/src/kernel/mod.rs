@@ -145,7 +145,7 @@ impl Kernel {
             (_, GEM_CLOSE) => drop(self.buffers.remove(&(ioctl.device, ioctl.word(0)?))),
 
             (Family::Adreno(profile), GET_PARAM | MSM_SET_PARAM) => {
-                answer_parameter(profile, ioctl)?
+                answer_parameter(profile, ioctl)?;
             }
             (Family::Adreno(_), MSM_GEM_NEW) => {
                 let handle = ioctl.word(12)?;

@@ -179,7 +179,7 @@ impl SyncObjects {
                 ioctl.outcome = Outcome::Fails(Errno::INVAL);
             }
             Some(first) if !may_wait => {
-                ioctl.answer(flags_at + 4, &(first as u32).to_le_bytes())?
+                ioctl.answer(flags_at + 4, &(first as u32).to_le_bytes())?;
             }
             _ => ioctl.outcome = Outcome::Fails(Errno::TIME),
         }

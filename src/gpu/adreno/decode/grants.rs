@@ -18,13 +18,12 @@ pub(super) fn grants(registers: &Registers, stage: Stage) -> Grants {
         // The vertex shader's bit serves every stage before the rasteriser.
         _ => registers.get(reg::stage(Stage::Vertex).control).bit(20),
     };
-    // Shared consts lie beyond every stage's own.
-    let shares_consts = registers.get(reg::SP_MODE_CNTL).bit(3);
+
     let mut grants = Grants {
         registers: Some(control.bits(7..=12)),
         half_registers: (!is_merged).then_some(control.bits(1..=6)),
-        consts: (!shares_consts)
-            .then_some(CONST_UNIT * registers.get(reg::const_config(stage)).bits(0..=7)),
+        consts: Some(CONST_UNIT * registers.get(reg::const_config(stage)).bits(0..=7)),
+        shared_consts: registers.get(reg::SP_MODE_CNTL).bit(3),
         textures: Some(config.bits(9..=16)),
         samplers: Some(config.bits(17..=21)),
         ..Grants::default()

@@ -6,7 +6,7 @@ use crate::gpu::adreno::state::{Bindings, Compute, Program};
 use crate::gpu::adreno::stream::{Bits, Packet, Registers, Source, Walker, join, reg};
 use crate::gpu::fields::Use;
 use crate::ir3::exec::{Component, Constants, Descriptor, Dispatch, Launch, Prefetch, WaveSize};
-use crate::ir3::{Profile, Shader};
+use crate::ir3::{Grants, Profile, Shader};
 use crate::machine::Memory;
 use crate::{Fault, Stage};
 
@@ -23,9 +23,8 @@ const FIRST_SHADER_BLOCK: u32 = 8;
 const CODE_UNIT: usize = 128;
 const MOST_CODE_BYTES: usize = Shader::MAX_INSTRUCTIONS * size_of::<u64>();
 const PRIVATE_MEMORY_UNIT: u32 = 512;
-/// The block in which an a6xx is given push constants, and the slot at which they appear: c504.x.
+/// The block in which an a6xx is given push constants.
 const SHARED_BLOCK: u32 = 14;
-const FIRST_SHARED_SLOT: usize = 2016;
 
 #[derive(Default)]
 struct StageLoads {
@@ -207,12 +206,12 @@ pub(super) fn runnable(
         let count = if registers.generation() == 7 { 64 } else { 128 };
         let word = |index| registers.get(reg::SP_SHARED_CONSTANT_GFX + index);
         program.launch.push_constants = (0..count).map(word).collect();
-    } else if registers.get(reg::SP_MODE_CNTL).bit(3) {
+    } else if program.grants.shared_consts {
         for (slot, bits) in loaded.shared[usize::from(stage == Stage::Compute)].known() {
             program
                 .launch
                 .constants
-                .write(FIRST_SHARED_SLOT + slot, &[bits]);
+                .write(Grants::FIRST_SHARED_CONST + slot, &[bits]);
         }
     }
     program.bindings =

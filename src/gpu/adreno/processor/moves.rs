@@ -42,17 +42,21 @@ impl Scratch {
     /// `CP_REG_RMW`: masks a value, rotates it, and then adds to it or sets bits of it.
     fn modify(&mut self, packet: &Packet, registers: &mut Registers) -> Result<(), Fault> {
         let [control, mask, operand] = packet.head()?;
-        let source = |word, is_register| match is_register {
-            true => registers.get(reg::at(word)),
-            false => word,
+        let source = |word, is_register| {
+            if is_register {
+                registers.get(reg::at(word))
+            } else {
+                word
+            }
         };
         let mask = source(mask, control.bit(31));
         let operand = source(operand, control.bit(30));
         let modified = |old: u32| {
             let rotated = (old & mask).rotate_left(control.bits(24..=28));
-            match control.bit(29) {
-                true => rotated.wrapping_add(operand),
-                false => rotated | operand,
+            if control.bit(29) {
+                rotated.wrapping_add(operand)
+            } else {
+                rotated | operand
             }
         };
         let place = control.bits(0..=17);
