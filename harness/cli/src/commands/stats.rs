@@ -193,13 +193,15 @@ impl Stats {
         };
         let mut timed = None;
         let mut lacks_run = false;
+        let is_pipeline = listed.label.pipeline.is_some();
+        let others_run = !self.only_static && shader.gpu().is_emulated();
         match simulation {
-            Simulation::Untried => {}
+            Simulation::Untried if !is_pipeline || !others_run => {}
             // report.py needs the same counters on every line, so they are zeros.
-            Simulation::Failed => {
+            Simulation::Untried | Simulation::Failed => {
                 line += &format!(", {}", counters_text(shader.gpu(), &Timing::default()));
                 // Rendering is not tiled, so nobody expects a binning shader to run.
-                lacks_run = shader.stage() != Some(Stage::Binning);
+                lacks_run = !is_pipeline && shader.stage() != Some(Stage::Binning);
             }
             Simulation::Ran(run) => {
                 let (variant, timing) = *run;

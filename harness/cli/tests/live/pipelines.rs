@@ -3,6 +3,7 @@
 #[path = "../../../input/tests/common/fossils.rs"]
 mod fossils;
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use libtest_mimic::Trial;
@@ -15,11 +16,12 @@ use crate::common::{Finished, finish, shadersim, vectors};
 const MESA: &str = "--compiler mesa:26.1";
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 8] = [
+    let tests: [(&str, fn()); 9] = [
         ("every-kind-of-state", every_kind_of_state_is_compiled),
         ("state-reaches-the-code", state_reaches_the_code),
         ("lacks", what_the_gpu_lacks_is_skipped),
         ("bare-modules", a_bare_module_keeps_its_inputs_and_outputs),
+        ("lines", lines_have_the_counters_of_glsl),
         ("counters", our_counters_are_turnips),
         ("shards", shards_and_jobs_change_nothing),
         ("spilling", spilling_is_proved),
@@ -252,6 +254,20 @@ fn a_bare_module_keeps_its_inputs_and_outputs() {
         let checked = bench.run(&format!("check {MESA} --gpu a750 bare/{name}.spv"));
         assert_eq!(checked.code, Some(0), "{}", checked.stdout);
     }
+}
+
+fn lines_have_the_counters_of_glsl() {
+    let bench = Bench::new(&both_kinds());
+    let glsl = "void main() { gl_FragColor = gl_FragCoord; }";
+    fs::write(bench.0.path().join("b.frag"), glsl).unwrap();
+    let run = bench.run(&format!("stats {MESA} --gpu a660 a.foz b.frag"));
+    let counts = run.stdout.lines().map(|line| line.matches(',').count());
+    assert_eq!(BTreeSet::from_iter(counts).len(), 1, "{}", run.stdout);
+    assert!(
+        run.stdout
+            .starts_with("a.foz:0000000000000001 - VERT shader: ")
+    );
+    assert!(run.stdout.contains("\nb.frag - FRAG shader: "));
 }
 
 /// The CSV has what turnip reports, and the lines have what we count.

@@ -1,9 +1,9 @@
 //! The records of a Fossilize archive.
 //!
 //! An archive is a 16-byte mark, and then records in any order. A record is 40 hexadecimal digits
-//! (24 of a tag, which gives its kind, and 16 of a hash), four 32-bit numbers (its stored size, 1 if
-//! it is raw or 2 for zlib, a CRC-32 of the stored bytes or 0, its unpacked size), and the stored
-//! bytes.
+//! (24 of a tag, which gives its kind, and 16 of a hash), four 32-bit numbers (its stored size, 1
+//! if it is raw or 2 for zlib, a CRC-32 of the stored bytes or 0, its unpacked size), and the
+//! stored bytes.
 //!
 //! One pass checks every record and notes its place, which takes 16 bytes. Records are read again
 //! when a pipeline needs them.

@@ -122,7 +122,8 @@ impl Archive {
 
     pub fn add_application(&mut self, engine: &str, features: Value) {
         let info = json!({
-            "engineName": engine, "applicationVersion": 0, "engineVersion": 7, "apiVersion": 4206592,
+            "engineName": engine, "applicationVersion": 0, "engineVersion": 7,
+            "apiVersion": 4206592,
         });
         let json =
             json!({ "version": 6, "applicationInfo": info, "physicalDeviceFeatures": features });
