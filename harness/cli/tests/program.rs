@@ -66,7 +66,7 @@ fn the_exit_status_tells_what_was_found() {
         ("hazard.asm clean.asm", &["hazard", "pass"], 1),
         ("wrong.asm clean.asm", &["error", "pass"], 2),
         ("empty.asm missing.asm", &["error", "error"], 2),
-        ("--gpu a830 clean.asm", &["unsupported"], 3),
+        ("--gpu a220 clean.asm", &["unsupported"], 3),
     ];
     for (arguments, statuses, code) in cases {
         let run = folder.run(&format!("check --format json {arguments}"));

@@ -13,9 +13,7 @@ use crate::header;
 const DEFAULT_GPU: &str = "a630";
 
 /// Chips of these families that Mesa drives and shadersim does not model.
-const UNSUPPORTED_GPUS: [&str; 10] = [
-    "a200", "a201", "a220", "a225", "a810", "a825", "a829", "a830", "a840", "mali450",
-];
+const UNSUPPORTED_GPUS: [&str; 6] = ["a200", "a201", "a220", "a225", "a825", "mali450"];
 
 /// The GPU is looked for in this many leading bytes.
 const SEARCHED_SIZE: usize = 64 << 10;

@@ -77,6 +77,7 @@ impl Setup {
             && setting
                 .is_for_mali()
                 .is_none_or(|is_for_mali| is_for_mali == self.is_mali())
+            && (*setting != Setting::Turnip || self.gpu.is_emulated())
     }
 
     /// Whether another setup is the same compiler, and differs at most in where it keeps values and

@@ -161,7 +161,11 @@ fn a_folder_serves_or_says_what_it_lacks() {
 }
 
 fn other_compilers_refuse_it() {
-    for options in ["--gpu a660", "--gpu mali400 --compiler mesa:26.1"] {
+    for options in [
+        "--gpu a660",
+        "--gpu a530 --compiler mesa:26.1",
+        "--gpu mali400 --compiler mesa:26.1",
+    ] {
         let run = finish(shadersim(&format!("test --driver turnip {options}")).arg(gradient()));
         assert_eq!(run.code, Some(2));
         assert!((run.stdout + &run.stderr).contains("--driver turnip means nothing"));
