@@ -212,9 +212,10 @@ mod tests {
                 Some(Ok("a750")),
             ),
             ("Reading x.rd...\nchip_id: 0x43051401\n", Some(Ok("a750"))),
+            ("; FRAG shader for a840\n", Some(Ok("a840"))),
             (
-                "; FRAG shader for a840\n",
-                Some(Err("the GPU `a840`".to_owned())),
+                "; FRAG shader for a825\n",
+                Some(Err("the GPU `a825`".to_owned())),
             ),
             ("deviceName = Turnip Adreno (TM) 740\n", Some(Ok("a740"))),
             ("OpenGL renderer string: FD618\n", Some(Ok("a618"))),
