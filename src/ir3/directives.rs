@@ -90,7 +90,8 @@ pub struct Grants {
     pub half_registers: Option<u32>,
     /// The vec4 consts.
     pub consts: Option<u32>,
-    /// Whether the push constants of an a6xx lie beyond those, from [`Grants::FIRST_SHARED_CONST`] on.
+    /// Whether the push constants of an a6xx lie beyond those, from [`Grants::FIRST_SHARED_CONST`]
+    /// on.
     pub shared_consts: bool,
     /// The entries of the table of textures.
     pub textures: Option<u32>,

@@ -113,8 +113,9 @@ impl DriverOption {
 
 #[derive(Args, Clone, Debug)]
 pub struct CompilerOptions {
-    /// What compiles GLSL or SPIR-V: builtin, an installed series such as mesa:26.1, or mesa:DIR for your own
-    /// build or install prefix. Settings may follow, as in mesa:26.1,spillall [default: builtin]
+    /// What compiles GLSL or SPIR-V: builtin, an installed series such as mesa:26.1, or mesa:DIR
+    /// for your own build or install prefix. Settings may follow, as in mesa:26.1,spillall
+    /// [default: builtin]
     #[arg(long)]
     pub compiler: Option<Spec>,
     #[command(flatten)]

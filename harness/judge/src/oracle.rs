@@ -82,7 +82,8 @@ impl Oracle {
         let own = &setup.settings;
         let rival_settings = match compiler {
             None => own.and(settings),
-            // The settings under test are the only difference that can be meant, or else the driver.
+            // The settings under test are the only difference that can be meant, or else the
+            // driver.
             Some(named) if *named == setup.compiler && settings.iter().next().is_none() => {
                 let is_limit = |setting: &&Setting| matches!(setting, Setting::CycleLimit(_));
                 let is_common =

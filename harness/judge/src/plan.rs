@@ -194,10 +194,13 @@ impl Request {
         let overruled = Settings::of_options(&Options::default().without(&switched));
         setup.settings = setup.settings.without(&overruled);
 
-        let turnip = Settings::from_iter([Setting::Turnip]);
         match self.turnip {
-            Some(true) => setup = setup.with(&turnip),
-            Some(false) => setup.settings = setup.settings.without(&turnip),
+            Some(true) => setup = setup.with_turnip(),
+            Some(false) => {
+                setup.settings = setup
+                    .settings
+                    .without(&Settings::from_iter([Setting::Turnip]));
+            }
             None => {}
         }
 

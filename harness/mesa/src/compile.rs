@@ -219,18 +219,8 @@ impl Compiler {
             printed.diagnostics
         };
 
-        let mut observation = Observation::default();
-        for logged in log::read(gpu, Cursor::new(lines.join("\n") + "\n\n")) {
-            match logged {
-                // Mesa names the shaders that it makes for itself after their translation from
-                // TGSI.
-                Ok((name, _)) if name.contains("TTN") => {}
-                Ok((_, shader)) => observation.compiled.push(shader),
-                Err(error) => {
-                    observation.ending = Ending::Unsupported(format!("Mesa's listing, at {error}"));
-                }
-            }
-        }
+        // Mesa names the shaders that it makes for itself after their translation from TGSI.
+        let mut observation = read_listings(gpu, &lines, |name, _| !name.contains("TTN"));
         // A partner and a fixed stage are no part of the test.
         if whole.is_some() || self.driver.target().driver() == DriverKind::Turnip {
             let has_fragment = test.shaders().any(|it| it.stage == Stage::Fragment);
@@ -245,6 +235,27 @@ impl Compiler {
         }
         Ok(observation)
     }
+}
+
+/// The shaders that Mesa has listed in some lines, as far as they are wanted by name and stage.
+pub(crate) fn read_listings(
+    gpu: Gpu,
+    lines: &[String],
+    is_wanted: impl Fn(&str, Option<shadersim::Stage>) -> bool,
+) -> Observation {
+    let mut observation = Observation::default();
+    for logged in log::read(gpu, Cursor::new(lines.join("\n") + "\n\n")) {
+        match logged {
+            Ok((name, shader)) if is_wanted(&name, shader.stage()) => {
+                observation.compiled.push(shader);
+            }
+            Ok(_) => {}
+            Err(error) => {
+                observation.ending = Ending::Unsupported(format!("Mesa's listing, at {error}"));
+            }
+        }
+    }
+    observation
 }
 
 fn compile_on(client: &mut Client, test: &ShaderTest, driver: DriverKind) -> Answer<()> {

@@ -2,7 +2,6 @@
 //! program on it.
 
 use std::collections::BTreeMap;
-
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;

@@ -15,8 +15,8 @@ use crate::helpers::Helpers;
 use crate::series::{DriverKind, Series};
 use crate::tool;
 
-/// Where a series is looked for, from the most settled suite on. Each suite has those that it builds
-/// on after it. These names move on with Debian's releases.
+/// Where a series is looked for, from the most settled suite on. Each suite has those that it
+/// builds on after it. These names move on with Debian's releases.
 const SUITES: [&[&str]; 7] = [
     &["stable"],
     &["stable-backports", "stable"],

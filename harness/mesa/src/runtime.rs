@@ -80,7 +80,7 @@ pub(crate) struct Runtime {
     pub(crate) arch: Arch,
     /// The exact version where it is known, and otherwise the folder.
     pub(crate) version: String,
-    /// The library of the GL drivers. A user's build may have turnip alone.
+    /// The library of the GL driver. A user's build may have turnip without Zink.
     pub(crate) gallium: Option<PathBuf>,
     /// The library of turnip, if the build has it and the GPU is an Adreno.
     pub(crate) turnip: Option<PathBuf>,
@@ -162,7 +162,9 @@ impl Runtime {
         }
         let egl = find("libEGL_mesa.so.0").or_else(|| find("libEGL.so.1"));
         let any_gallium = find("libgallium");
-        let gallium = egl.and_then(|egl| gallium_of(egl, &files).or(any_gallium));
+        let gallium = egl
+            .and_then(|egl| gallium_of(egl, &files).or(any_gallium))
+            .filter(|gallium| driver != DriverKind::Turnip || has_zink(gallium));
         let entry = match (egl.filter(|_| gallium.is_some()), turnip) {
             (_, Some(turnip)) if driver == DriverKind::Turnip => turnip,
             (Some(entry), _) | (None, Some(entry)) => entry,
@@ -241,15 +243,10 @@ impl Runtime {
 
     /// Fails unless GL programs can run on a driver of this build.
     pub(crate) fn require_gl(&self, driver: DriverKind) -> Result<()> {
-        let has_zink = |gallium: &Path| {
-            let bytes = std::fs::read(gallium).unwrap_or_default();
-            memchr::memmem::find(&bytes, b"ZINK_DEBUG").is_some()
-        };
-        let name = match (driver, &self.gallium) {
-            (DriverKind::Turnip, Some(gallium)) if self.is_own && !has_zink(gallium) => "zink",
-            (_, Some(_)) => return Ok(()),
-            (DriverKind::Turnip, None) => "zink",
-            (_, None) => driver.name(),
+        let name = match driver {
+            _ if self.gallium.is_some() => return Ok(()),
+            DriverKind::Turnip => "zink",
+            _ => driver.name(),
         };
         let options = format!("-Dgallium-drivers={name} -Degl=enabled");
         Err(lack(&self.version, &format!("{name} for GL"), &options))
@@ -278,8 +275,8 @@ impl Runtime {
         library.is_ok_and(|bytes| memchr::memmem::find(&bytes, version.as_bytes()).is_some())
     }
 
-    /// A folder in which the API's libraries have their names without a version. Programs open them so,
-    /// but only Debian's packages for developers have those names.
+    /// A folder in which the API's libraries have their names without a version. Programs open them
+    /// so, but only Debian's packages for developers have those names.
     pub(crate) fn plain_names(&self, cache: &Cache) -> Result<PathBuf> {
         let names = GL_LIBRARIES.into_iter().chain([VULKAN_LIBRARY]);
         let libraries = Vec::from_iter(names.filter_map(|name| self.find_library(name)));
@@ -311,6 +308,11 @@ impl Runtime {
             .envs(self.variables.iter().cloned());
         Ok(command)
     }
+}
+
+fn has_zink(gallium: &Path) -> bool {
+    let bytes = std::fs::read(gallium).unwrap_or_default();
+    memchr::memmem::find(&bytes, b"ZINK_DEBUG").is_some()
 }
 
 fn lack(build: &dyn fmt::Display, what: &str, option: &str) -> Error {

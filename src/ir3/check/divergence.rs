@@ -17,8 +17,8 @@ use crate::ir3::{Instruction, Opcode};
 const SPILL_BYTES: usize = 4096;
 const PLACES: usize = CONSTS as usize + SPILL_BYTES / 2;
 
-/// The places whose values can differ between lanes: the cells of the registers, and then the halves
-/// of the spill slots.
+/// The places whose values can differ between lanes: the cells of the registers, and then the
+/// halves of the spill slots.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Varied([u128; PLACES.div_ceil(128)]);
 

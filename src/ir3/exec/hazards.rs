@@ -355,7 +355,8 @@ impl Machine<'_> {
         }
     }
 
-    /// At `shpe`, before its flags wait: on a8xx they do not hold back the end of an early preamble.
+    /// At `shpe`, before its flags wait: on a8xx they do not hold back the end of an early
+    /// preamble.
     #[cold]
     pub fn check_shared_loads_are_done(&mut self) {
         if !self.program.early_preamble || self.program.profile.generation < 8 {

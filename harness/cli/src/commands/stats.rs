@@ -60,7 +60,7 @@ struct Counted {
     verdict: Verdict,
     /// `STAGE shader: N inst, ...`.
     line: Option<String>,
-    /// The static ones, and what turnip says.
+    /// For the CSV: the static ones, and what turnip says.
     counters: Vec<(&'static str, u64)>,
     executable: Option<Executable>,
     listing: Option<String>,
@@ -220,7 +220,10 @@ impl Stats {
         Counted {
             verdict: code::unchecked(listed),
             line: Some(line),
-            counters: shader.counters(),
+            counters: match self.format {
+                Format::Csv => shader.counters(),
+                Format::Text => Vec::new(),
+            },
             executable: listed.executable.clone(),
             listing,
             lacks_run,

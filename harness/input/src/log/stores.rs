@@ -1,7 +1,8 @@
 //! Which components of its outputs a shader writes, and whether it demotes.
 //!
 //! Mesa's listing names only the first register of each output. The NIR that precedes it has the
-//! rest, in its `store_output` lines. It also tells a demote from a kill, which the listing does not.
+//! rest, in its `store_output` lines. It also tells a demote from a kill, which the listing does
+//! not.
 
 use memchr::{memmem, memrchr};
 use shadersim::Stage;

@@ -6,14 +6,12 @@
 mod device;
 mod executables;
 
-use std::io::Cursor;
-
 use shadersim::{Gpu, Stage};
 use shadersim_backend::{Ending, Executable, Object, ObjectKind, Observation, Pipeline};
-use shadersim_input::log;
 
 use self::device::Device;
 use crate::client::{Answer, Argument, Halt, arguments};
+use crate::compile::read_listings;
 use crate::driver::Driver;
 use crate::error::Result;
 use crate::prose;
@@ -144,23 +142,11 @@ fn observed(
     printed: &[String],
     executables: Vec<Executable>,
 ) -> Observation {
-    let mut observation = Observation {
-        executables,
-        ..Observation::default()
-    };
-    let is_wanted = |stage: Option<Stage>| match pipeline.only_stage {
+    let mut observation = read_listings(gpu, printed, |_, stage| match pipeline.only_stage {
         Some(Stage::Vertex) | None => true,
         only => stage == only,
-    };
-    for logged in log::read(gpu, Cursor::new(printed.join("\n") + "\n\n")) {
-        match logged {
-            Ok((_, shader)) if is_wanted(shader.stage()) => observation.compiled.push(shader),
-            Ok(_) => {}
-            Err(error) => {
-                observation.ending = Ending::Unsupported(format!("Mesa's listing, at {error}"));
-            }
-        }
-    }
+    });
+    observation.executables = executables;
     if observation.compiled.is_empty() && observation.ending.is_finished() {
         observation.ending = Ending::Unsupported("Mesa printed no machine code for it".to_owned());
     }

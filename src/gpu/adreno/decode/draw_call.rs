@@ -105,7 +105,8 @@ pub fn draw_calls(
     }
 }
 
-/// In memory, a6xx counts the offset of a transform feedback buffer in words, and later chips in bytes.
+/// In memory, a6xx counts the offset of a transform feedback buffer in words, and later chips in
+/// bytes.
 pub fn stream_offset_unit(registers: &Registers) -> u32 {
     if registers.generation() >= 7 { 1 } else { 4 }
 }

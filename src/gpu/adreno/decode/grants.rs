@@ -18,7 +18,6 @@ pub(super) fn grants(registers: &Registers, stage: Stage) -> Grants {
         // The vertex shader's bit serves every stage before the rasteriser.
         _ => registers.get(reg::stage(Stage::Vertex).control).bit(20),
     };
-
     let mut grants = Grants {
         registers: Some(control.bits(7..=12)),
         half_registers: (!is_merged).then_some(control.bits(1..=6)),
