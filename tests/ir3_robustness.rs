@@ -154,6 +154,46 @@ fn the_checker_agrees_with_its_plain_twin() {
     assert!(with_findings > 100, "{with_findings}");
 }
 
+/// Short blocks on a few registers, so that many a write is still recent behind a branch.
+fn branchy_program(rng: &mut ChaCha8Rng) -> Shader {
+    let length = rng.random_range(3..20);
+    let mut text = String::new();
+    for index in 0..length {
+        let [a, b, c, d] = [(); 4].map(|()| *["0.x", "0.y", "0.z", "16.x"].choose(rng).unwrap());
+        let offset = rng.random_range(index - 2..=length).max(0) - index;
+        text += ["", "", "", "", "(jp)", "(ss)"].choose(rng).unwrap();
+        text += &match rng.random_range(0..16) {
+            0..3 => format!("(nop{}) add.f r{a}, r{b}, c0.x\n", rng.random_range(1..4)),
+            3 => format!("mad.f32 r{a}, r{b}, r{c}, r{d}\n"),
+            4 => format!("mov.u32u32 r{a}, 1\n"),
+            5 => format!("add.f hr{a}, hr{b}, hc0.x\n"),
+            6 => format!("(rpt1)mul.f r{a}, (r)r{b}, r{c}\n"),
+            7 => format!("rcp r{a}, r{b}\n"),
+            8 => format!("cmps.f.lt p0.x, r{a}, c0.x\n"),
+            9..11 => format!("br p0.x, #{offset}\n"),
+            11 => format!("jump #{offset}\n"),
+            _ => format!("(rpt{})nop\n", rng.random_range(1..5)),
+        };
+    }
+    Shader::assemble(any_gpu(rng), &(text + "end\n")).unwrap()
+}
+
+#[test]
+fn the_checker_agrees_with_its_plain_twin_across_branches() {
+    let with_findings = rounds(6000, |rng| {
+        let shader = branchy_program(rng);
+        let findings = shader.check().unwrap();
+        assert_eq!(
+            findings,
+            shader.check_plainly().unwrap(),
+            "{}",
+            shader.listing()
+        );
+        findings.iter().any(|finding| finding.producer.is_some())
+    });
+    assert!(with_findings > 1000, "{with_findings}");
+}
+
 #[test]
 fn removing_waste_adds_no_error() {
     let pool = pool();

@@ -12,15 +12,37 @@ use super::{Flags, Instruction, Kind, Opcode, Profile, Shader};
 
 const GPUS: [&str; 6] = ["a307", "a420", "a530", "a630", "a750", "a830"];
 
-/// Decodes random words that fit each row in turn. Some have few bits set, since many fields refuse
-/// most values.
-fn instructions(profile: &'static Profile, count: usize) -> impl Iterator<Item = Instruction> {
+/// Random words that fit each row in turn. Some have few bits set, since many fields refuse most
+/// values.
+fn words(profile: &'static Profile, count: usize) -> impl Iterator<Item = u64> {
     let mut rng = ChaCha8Rng::seed_from_u64(profile.gpu_id.into());
     ROWS.iter().cycle().take(count).map(move |row| {
         let noise =
             (0..rng.random_range(1..5)).fold(u64::MAX, |noise, _| noise & rng.random::<u64>());
-        Instruction::decode(profile, row.pattern ^ noise & !row.mask)
+        row.pattern ^ noise & !row.mask
     })
+}
+
+pub(super) fn instructions(
+    profile: &'static Profile,
+    count: usize,
+) -> impl Iterator<Item = Instruction> {
+    words(profile, count).map(|word| Instruction::decode(profile, word))
+}
+
+#[test]
+fn the_common_forms_decode_as_their_rows_do() {
+    for profile in GPUS.map(|name| Profile::find(name).unwrap()) {
+        let words = Vec::from_iter(words(profile, 150_000).map(u64::to_le_bytes));
+        for (instruction, word) in Instruction::decode_all(profile, &words).iter().zip(words) {
+            let word = u64::from_le_bytes(word);
+            assert_eq!(
+                *instruction,
+                Instruction::decode(profile, word),
+                "{word:#018x}"
+            );
+        }
+    }
 }
 
 /// Mesa's text shows a width only by an `h`, which `r63`, `a0`, `p0` and the immediate row of

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::extent;
-use super::storage::{Cell, Span};
+use super::simple::Simple;
+use super::storage::{CONSTS, Cell, File, Span};
 use super::unit::Unit;
+use super::{Screen, extent};
 use crate::Stage;
 use crate::ir3::semantics::flow::Flow;
 use crate::ir3::{
@@ -68,12 +69,15 @@ impl Access {
 pub struct Accesses {
     all: Vec<Access>,
     /// Where each instruction's accesses start, and then where the last one's end.
-    starts: Vec<usize>,
+    starts: Vec<u32>,
     units: Vec<Unit>,
+    simple: Vec<Option<Simple>>,
+    /// The instructions that can be reached and are not simple.
+    notable: Vec<usize>,
 }
 
 impl Accesses {
-    pub fn new(shader: &Shader, flow: &Flow, reach: Reach) -> Self {
+    pub fn new(shader: &Shader, flow: &Flow, reach: Reach, screen: Screen) -> Self {
         let length = shader.instructions.len();
         let all = Vec::with_capacity(length * 4);
         let profile = shader.profile;
@@ -89,13 +93,24 @@ impl Accesses {
         };
         let mut starts = Vec::with_capacity(length + 1);
         let mut units = vec![Unit::Flow; length];
-        for (index, instruction) in flow.instructions() {
-            while starts.len() <= index {
-                starts.push(collector.all.len());
-            }
-            if flow.is_target(index) {
+        let mut simple = vec![None; length];
+        let mut notable = Vec::with_capacity(length);
+        for (index, instruction) in shader.instructions.iter().enumerate() {
+            starts.push(collector.all.len() as u32);
+            if !flow.is_reachable(index) {
+                continue;
+            } else if flow.is_target(index) {
                 collector.address = [None; 2];
             }
+            if let (Screen::Suspects, Some(brief)) = (screen, Simple::of(instruction, profile)) {
+                simple[index] = Some(brief);
+                if instruction.opcode != Opcode::Nop {
+                    units[index] = Unit::VectorAlu;
+                    collector.simple(instruction, brief);
+                }
+                continue;
+            }
+            notable.push(index);
             units[index] = Unit::of(
                 instruction,
                 shader.profile,
@@ -113,11 +128,13 @@ impl Accesses {
                 }
             }
         }
-        starts.resize(length + 1, collector.all.len());
+        starts.push(collector.all.len() as u32);
         Self {
             all: collector.all,
             starts,
             units,
+            simple,
+            notable,
         }
     }
 
@@ -129,7 +146,7 @@ impl Accesses {
     /// Reads come before writes.
     #[inline]
     pub fn of(&self, index: usize) -> &[Access] {
-        &self.all[self.starts[index]..self.starts[index + 1]]
+        &self.all[self.starts[index] as usize..self.starts[index + 1] as usize]
     }
 
     pub fn writes(&self, index: usize) -> impl Iterator<Item = &Access> {
@@ -143,6 +160,17 @@ impl Accesses {
     #[inline]
     pub fn unit(&self, index: usize) -> Unit {
         self.units[index]
+    }
+
+    /// `None` if the instruction is not simple, or cannot be reached.
+    #[inline]
+    pub fn simple(&self, index: usize) -> Option<&Simple> {
+        self.simple[index].as_ref()
+    }
+
+    /// The instructions that can be reached and are not simple, in order.
+    pub fn notable(&self) -> &[usize] {
+        &self.notable
     }
 }
 
@@ -212,6 +240,38 @@ impl Collector<'_> {
             _ if instruction.opcode == Opcode::AliasRt => self.read(instruction.srcs[0], 1),
             _ => {}
         }
+    }
+
+    /// What [`Collector::arithmetic`] gives, with no branch on the kinds of the sources.
+    #[inline(always)]
+    fn simple(&mut self, instruction: &Instruction, simple: Simple) {
+        for (index, source) in instruction.srcs[..3].iter().enumerate() {
+            let (is_const, component) = match source.kind {
+                Kind::Const(component) => (true, component),
+                _ => (false, 0),
+            };
+            let is_register = simple.reads[index] != CONSTS;
+            let start = simple.reads[index].saturating_add(component);
+            let span = Span {
+                start,
+                end: start.saturating_add(1 + Cell::from(is_register)),
+                file: if is_register { File::Lane } else { File::Const },
+                half: false,
+            };
+            let is_stored = (is_register | is_const) & (start < Span::UNKNOWN_CONST.start);
+            let count = self.all.len() + usize::from(is_stored);
+            self.all.push(Access {
+                slot: if index == 2 { simple.late } else { 0 },
+                stepped: source.has(Modifiers::REPEAT),
+                ..Access::read(span)
+            });
+            self.all.truncate(count);
+        }
+        self.all.push(Access {
+            writes: true,
+            stepped: true,
+            ..Access::read(Span::of_full_register((simple.write / 2) as u8))
+        });
     }
 
     fn flow(&mut self, instruction: &Instruction) {

@@ -5,16 +5,16 @@
 //! without its branches do. On the generous one, a distance also holds across a whole load: its
 //! issue, and the `(sy)` that waits for it.
 //!
-//! One pass in address order clears most reads. The rest, which are close to a write or to a branch
-//! target, are settled by a backward search for the last write of each cell.
+//! One pass in address order clears most reads ([`recent`]). The rest are settled by a backward
+//! search for the last write of each cell.
 
 use smallvec::SmallVec;
 
 use super::access::Access;
 use super::search::{self, DeadEnds, Earlier, Paths, Step};
-use super::storage::{CONSTS, Cell, File};
+use super::storage::{Cell, File};
 use super::unit::Unit;
-use super::{Program, Repairs, Screen};
+use super::{Program, Repairs, Screen, recent};
 use crate::Finding;
 use crate::finding::more_nops;
 use crate::ir3::{Flags, Opcode};
@@ -22,8 +22,6 @@ use crate::rule::RuleId;
 
 /// The search gives up on the strict clock this many generous slots back.
 pub const STRICT_HORIZON: i32 = 32;
-/// The slot of a write that is too old to matter.
-const LONG_AGO: i64 = i32::MIN as i64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Clock {
@@ -58,7 +56,7 @@ pub fn check(program: &Program, repairs: Repairs, screen: Screen, findings: &mut
     let mut dead_ends = DeadEnds::default();
     let is_near_a_write = |&index: &usize| has_recent_writer(program, index, &mut dead_ends);
     let consumers: Vec<_> = match screen {
-        Screen::Suspects => suspects(program)
+        Screen::Suspects => recent::suspects(program)
             .into_iter()
             .filter(is_near_a_write)
             .collect(),
@@ -113,7 +111,7 @@ pub fn slots(program: &Program, index: usize, clock: Clock) -> i32 {
 
 /// Whether an access is of storage that needs a distance. Outputs need none.
 #[inline(always)]
-fn is_timed(access: &Access) -> bool {
+pub fn is_timed(access: &Access) -> bool {
     matches!(
         access.span.file,
         File::Lane | File::Address | File::Predicate
@@ -141,53 +139,6 @@ pub fn requirement(
         _ if write_is_half != read.span.half => (RuleId::AluWidth, distances.other.into()),
         _ => (RuleId::AluAlu, distances.alu.into()),
     }
-}
-
-/// Every instruction that may read too early on the strict clock.
-fn suspects(program: &Program) -> Vec<usize> {
-    // The slot of each cell's last write, as a full and as a half register.
-    let mut written = [[LONG_AGO; 2]; CONSTS as usize];
-    let mut now = 0;
-    let mut last_target = LONG_AGO;
-    let mut suspects = Vec::new();
-    let longest = i64::from(program.profile.distances.other);
-    for (index, instruction) in program.flow.instructions() {
-        let unit = program.accesses.unit(index);
-        if program.flow.is_target(index) {
-            last_target = now;
-        }
-        let mut is_suspect = instruction.repeat > 0 && own_result(program, index).is_some();
-        for access in program
-            .accesses
-            .of(index)
-            .iter()
-            .filter(|access| is_timed(access))
-        {
-            let first = access.span.start;
-            let last = access.span.end - 1;
-            if !access.writes {
-                let needed =
-                    [false, true].map(|half| i64::from(requirement(program, unit, access, half).1));
-                let is_early = |cell: Cell| {
-                    let slot = now + i64::from(access.slot_at(cell));
-                    let [full, half] = written[usize::from(cell)];
-                    (slot - full <= needed[0]) | (slot - half <= needed[1])
-                };
-                is_suspect |= (now - last_target < longest) | is_early(first) | is_early(last);
-                is_suspect |= last - first > 1 && (first + 1..last).any(is_early);
-            } else if unit == Unit::VectorAlu {
-                for cell in access.span.cells() {
-                    written[usize::from(cell)][usize::from(access.span.half)] =
-                        now + i64::from(access.slot_at(cell));
-                }
-            }
-        }
-        if is_suspect {
-            suspects.push(index);
-        }
-        now += i64::from(slots(program, index, Clock::Strict));
-    }
-    suspects
 }
 
 /// All that a search for recent writers depends on: whether an ALU reads, and what.
@@ -245,6 +196,11 @@ fn has_recent_writer(
         },
     );
     found.is_some() || own_result(program, consumer).is_some()
+}
+
+/// Whether a repeat reads too early what an earlier repeat of the same instruction wrote.
+pub fn reads_own_result(program: &Program, index: usize) -> bool {
+    own_result(program, index).is_some()
 }
 
 /// A repeat that reads what an earlier repeat of the same instruction wrote.

@@ -28,24 +28,16 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         });
     };
     let mut first_alias = None;
-    let mut unmarked_relative = None;
-    for (index, instruction) in program.flow.instructions() {
+    let mut has_relative = false;
+    for (index, instruction) in program.notable() {
         let category = instruction.opcode.category();
         let breach = match category {
             0 => flow(program, index),
             1..=3 => alu(program, index),
             _ => memory(program, index),
         };
-        let in_early_preamble = program.shader.early_preamble
-            && program.profile.features.scalar_alu
-            && program.flow.preamble.contains(&index);
-        let early = in_early_preamble
-            .then(|| early_preamble(program, index))
-            .flatten();
+
         if let Some(breach) = breach {
-            report(index, None, breach);
-        }
-        if let Some(breach) = early {
             report(index, None, breach);
         }
 
@@ -89,22 +81,41 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
             );
         }
 
-        if (1..=4).contains(&category) && is_relative(instruction) {
-            unmarked_relative = (!instruction.has(Flags::UL)).then_some(index);
-        }
-        let ends_use = || instruction.dst.kind == Kind::Address(0) || ends_block(program, index);
-        if let Some(last) = unmarked_relative.take_if(|_| ends_use()) {
-            report(
-                last,
-                None,
-                Breach {
-                    rule: RuleId::UlMark,
-                    message: "the last access through a0.x is not marked",
-                    fix: "needs (ul)",
-                },
-            );
+        has_relative |= is_relative(instruction);
+    }
+
+    if program.shader.early_preamble && program.profile.features.scalar_alu {
+        let preamble = program.flow.preamble.clone();
+        for index in preamble.filter(|&index| program.flow.is_reachable(index)) {
+            if let Some(breach) = early_preamble(program, index) {
+                report(index, None, breach);
+            }
         }
     }
+    if has_relative {
+        for last in unmarked_last_relatives(program) {
+            let breach = Breach {
+                rule: RuleId::UlMark,
+                message: "the last access through a0.x is not marked",
+                fix: "needs (ul)",
+            };
+            report(last, None, breach);
+        }
+    }
+}
+
+/// The accesses through `a0.x` that are the last of their block or of its value, and lack `(ul)`.
+fn unmarked_last_relatives(program: &Program) -> Vec<usize> {
+    let mut all = Vec::new();
+    let mut unmarked = None;
+    for (index, instruction) in program.flow.instructions() {
+        if (1..=4).contains(&instruction.opcode.category()) && is_relative(instruction) {
+            unmarked = (!instruction.has(Flags::UL)).then_some(index);
+        }
+        let ends_use = || instruction.dst.kind == Kind::Address(0) || ends_block(program, index);
+        all.extend(unmarked.take_if(|_| ends_use()));
+    }
+    all
 }
 
 fn is_relative(instruction: &Instruction) -> bool {

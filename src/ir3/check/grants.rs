@@ -22,13 +22,13 @@ struct Need {
 
 pub fn check(program: &Program, findings: &mut Vec<Finding>) {
     let grants = &program.shader.directives.grants;
-    let mut hold = |rule, what: &str, granted: Option<u32>, need: &dyn Fn() -> Option<Need>| {
+    let mut hold = |rule, what: &str, granted: Option<u32>, need: &dyn Fn(u32) -> Option<Need>| {
         let Some(granted) = granted else { return };
         if let Some(Need {
             instruction,
             amount,
             name,
-        }) = need().filter(|need| need.amount > granted)
+        }) = need(granted).filter(|need| need.amount > granted)
         {
             let message = format!("{name} is used, but the state's count of {what} is {granted}");
             let finding = fixed_by(
@@ -47,21 +47,24 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
         RuleId::Footprint,
         "vec4 registers",
         grants.registers,
-        &|| registers(program, is_split, false),
+        &|granted| registers(program, granted, is_split, false),
     );
     hold(
         RuleId::MergedRegs,
         "half vec4 registers, which it does not merge with the full ones,",
         grants.half_registers,
-        &|| registers(program, true, true),
+        &|granted| registers(program, granted, true, true),
     );
-    hold(RuleId::ConstLength, "vec4 consts", grants.consts, &|| {
-        consts(program)
-    });
-    hold(RuleId::TextureCount, "textures", grants.textures, &|| {
+    hold(
+        RuleId::ConstLength,
+        "vec4 consts",
+        grants.consts,
+        &|granted| consts(program, granted),
+    );
+    hold(RuleId::TextureCount, "textures", grants.textures, &|_| {
         descriptors(program, 't')
     });
-    hold(RuleId::TextureCount, "samplers", grants.samplers, &|| {
+    hold(RuleId::TextureCount, "samplers", grants.samplers, &|_| {
         descriptors(program, 's')
     });
 
@@ -80,27 +83,36 @@ pub fn check(program: &Program, findings: &mut Vec<Finding>) {
     findings.extend(empty_branch_stack(program));
 }
 
-/// The access that needs the most, and the first of several.
-fn greatest(program: &Program, amount: impl Fn(&Access) -> Option<u32>) -> Option<Need> {
-    let accesses = program
-        .flow
-        .instructions()
-        .flat_map(|(index, _)| program.accesses.of(index).iter().map(move |it| (index, it)));
-    let needs = accesses.filter_map(|(index, access)| Some((amount(access)?, index, access.span)));
-    let (amount, instruction, span) =
-        needs.min_by_key(|&(amount, ..)| std::cmp::Reverse(amount))?;
+/// The first of the accesses that need the most, if that is more than is granted.
+fn greatest(
+    program: &Program,
+    granted: u32,
+    amount: impl Fn(&Access) -> Option<u32>,
+) -> Option<Need> {
+    let most = program.accesses.all().iter().filter_map(&amount).max()?;
+    if most <= granted {
+        return None;
+    }
+    let (instruction, span) = program.flow.instructions().find_map(|(index, _)| {
+        let mut accesses = program.accesses.of(index).iter();
+        Some((
+            index,
+            accesses.find(|access| amount(access) == Some(most))?.span,
+        ))
+    })?;
     Some(Need {
         instruction,
-        amount,
+        amount: most,
         name: span.name_at(span.end - 1)?,
     })
 }
 
 /// Of the full file, or of the half one. A channel of an output that nothing writes may lie beyond
 /// them.
-fn registers(program: &Program, is_split: bool, of_halves: bool) -> Option<Need> {
+fn registers(program: &Program, granted: u32, is_split: bool, of_halves: bool) -> Option<Need> {
     greatest(
         program,
+        granted,
         |Access {
              span, is_output, ..
          }| {
@@ -121,8 +133,8 @@ fn registers(program: &Program, is_split: bool, of_halves: bool) -> Option<Need>
     )
 }
 
-fn consts(program: &Program) -> Option<Need> {
-    greatest(program, |Access { span, .. }| {
+fn consts(program: &Program, granted: u32) -> Option<Need> {
+    greatest(program, granted, |Access { span, .. }| {
         let has_name = span.file == File::Const && span.end <= Span::UNKNOWN_CONST.start;
         let end = has_name.then(|| span.end - CONSTS)?;
         let is_shared = program.shader.directives.grants.shared_consts
@@ -170,8 +182,7 @@ fn descriptors(program: &Program, kind: char) -> Option<Need> {
         )
     });
     let named = program
-        .flow
-        .instructions()
+        .notable()
         .filter_map(|(at, instruction)| Some((at, index(instruction)?)));
     let (instruction, index) = prefetched
         .chain(named)
@@ -212,8 +223,7 @@ fn missing_varying(program: &Program, granted: u128) -> Option<Finding> {
         )
     });
     let fetched = program
-        .flow
-        .instructions()
+        .notable()
         .map(|(index, instruction)| (index, fetched_locations(instruction)));
     prefetched
         .chain(fetched)

@@ -26,7 +26,7 @@ struct Marks {
 impl Marks {
     fn of(program: &Program) -> Self {
         let mut marks = Self::default();
-        for (index, instruction) in program.flow.instructions() {
+        for (index, instruction) in program.notable() {
             if fetches_varying(instruction) {
                 marks.fetches.push(index);
                 if instruction.has(Flags::EI) {
@@ -252,8 +252,7 @@ fn end_of_memory(
         return;
     }
     let barred: Vec<_> = program
-        .flow
-        .instructions()
+        .notable()
         .filter(|(_, at)| is_barred(at))
         .map(|(index, _)| index)
         .collect();
@@ -267,8 +266,16 @@ fn end_of_memory(
     }
 }
 
-fn helper_lanes(program: &Program, ends: &[usize], findings: &mut Vec<Finding>) {
+fn is_cross_lane(instruction: &Instruction) -> bool {
     use Opcode::*;
+    matches!(instruction.opcode, Movmsk | Bany | Ball | BrcstActive)
+        || matches!(
+            instruction.opcode,
+            QuadShuffleBrcst | QuadShuffleHoriz | QuadShuffleVert | QuadShuffleDiag
+        )
+}
+
+fn helper_lanes(program: &Program, ends: &[usize], findings: &mut Vec<Finding>) {
     if ends.is_empty() {
         return;
     }
@@ -289,18 +296,19 @@ fn helper_lanes(program: &Program, ends: &[usize], findings: &mut Vec<Finding>) 
     {
         report(end, None, None, "(eq) stands in the preamble".into());
     }
+    let needs_helpers = |(index, instruction)| {
+        is_cross_lane(instruction) || program.accesses.reads(index).any(|it| it.differentiated)
+    };
+    let mut later = program.notable().filter(|&(index, _)| index > ends[0]);
+    if !later.any(needs_helpers) && !program.flow.can_go_back(ends[0]..) {
+        return;
+    }
     let after = program.flow.after(ends);
     for (index, instruction) in program
-        .flow
-        .instructions()
+        .notable()
         .filter(|&(index, _)| after[index].is_some())
     {
-        if matches!(instruction.opcode, Movmsk | Bany | Ball | BrcstActive)
-            || matches!(
-                instruction.opcode,
-                QuadShuffleBrcst | QuadShuffleHoriz | QuadShuffleVert | QuadShuffleDiag
-            )
-        {
+        if is_cross_lane(instruction) {
             let message = format!(
                 "{} runs after (eq) has ended the helper lanes",
                 instruction.name()

@@ -40,7 +40,9 @@ mod lifetime;
 mod order;
 mod pending;
 mod properties;
+mod recent;
 mod search;
+mod simple;
 mod storage;
 mod suspects;
 mod unit;
@@ -67,6 +69,7 @@ enum Repairs {
 enum Screen {
     /// Those that the fast passes cannot clear.
     Suspects,
+    /// All, and none is taken to be [`simple`].
     None,
 }
 
@@ -81,6 +84,10 @@ struct Program<'a> {
 
 impl<'a> Program<'a> {
     fn new(shader: &'a Shader, reach: Reach) -> Result<Self, Unsupported> {
+        Self::with_screen(shader, reach, Screen::Suspects)
+    }
+
+    fn with_screen(shader: &'a Shader, reach: Reach, screen: Screen) -> Result<Self, Unsupported> {
         if shader.instructions.is_empty() {
             return Err(Unsupported("a shader with no instructions".into()));
         }
@@ -89,7 +96,7 @@ impl<'a> Program<'a> {
             shader,
             profile: shader.profile,
             code: &shader.instructions,
-            accesses: Accesses::new(shader, &flow, reach),
+            accesses: Accesses::new(shader, &flow, reach, screen),
             flow,
         };
         let marks_every_branch = shader.has_paired_waves()
@@ -99,6 +106,12 @@ impl<'a> Program<'a> {
             program.flow.diverge_only_at(&divergent)?;
         }
         Ok(program)
+    }
+
+    /// The instructions that can be reached and are not [`simple`], with their indices.
+    fn notable(&self) -> impl Iterator<Item = (usize, &'a Instruction)> {
+        let notable = self.accesses.notable().iter();
+        notable.map(|&index| (index, &self.code[index]))
     }
 
     /// What a message calls an instruction.
@@ -131,7 +144,7 @@ impl Shader {
 }
 
 fn check(shader: &Shader, repairs: Repairs, screen: Screen) -> Result<Vec<Finding>, Unsupported> {
-    let program = Program::new(shader, Reach::Certain)?;
+    let program = Program::with_screen(shader, Reach::Certain, screen)?;
     if matches!(screen, Screen::None) {
         program.flow.lift_effort_limit();
     }

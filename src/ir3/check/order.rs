@@ -26,25 +26,22 @@ pub enum Debt {
 pub fn debts<'a>(program: &'a Program) -> impl Iterator<Item = (usize, Debt)> + 'a {
     let features = program.profile.features;
     let mut is_predicated = false;
-    program
-        .flow
-        .instructions()
-        .filter_map(move |(index, instruction)| {
-            let debt = match instruction.opcode {
-                Opcode::Predt | Opcode::Predf => (std::mem::replace(&mut is_predicated, true)
-                    && features.pred_second_quirk)
-                    .then_some(Debt::Nops(NOPS_AFTER_SECOND_SIDE, RuleId::PredSecond)),
-                Opcode::Prede => {
-                    is_predicated = false;
-                    features
-                        .pred_end_quirk
-                        .then_some(Debt::Nops(NOPS_AFTER_PREDE, RuleId::PredEnd))
-                }
-                Opcode::Bar | Opcode::Fence | Opcode::Ccinv => Some(Debt::Waits),
-                _ => None,
-            };
-            Some((index, debt?))
-        })
+    program.notable().filter_map(move |(index, instruction)| {
+        let debt = match instruction.opcode {
+            Opcode::Predt | Opcode::Predf => (std::mem::replace(&mut is_predicated, true)
+                && features.pred_second_quirk)
+                .then_some(Debt::Nops(NOPS_AFTER_SECOND_SIDE, RuleId::PredSecond)),
+            Opcode::Prede => {
+                is_predicated = false;
+                features
+                    .pred_end_quirk
+                    .then_some(Debt::Nops(NOPS_AFTER_PREDE, RuleId::PredEnd))
+            }
+            Opcode::Bar | Opcode::Fence | Opcode::Ccinv => Some(Debt::Waits),
+            _ => None,
+        };
+        Some((index, debt?))
+    })
 }
 
 /// Whether the stage starts where the previous one left off, and so owes [`Debt::Waits`] at its

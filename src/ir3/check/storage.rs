@@ -70,28 +70,24 @@ impl Span {
         ..Self::ANY_CONST
     };
 
-    /// `components` components from a direct operand on, cut at the end of its file.
+    /// The end of the full per-lane registers.
+    pub const FULL_END: Cell = SPLIT_HALF;
+
+    /// One full per-lane register. It lies past [`Span::FULL_END`] if there is no such register.
     #[inline(always)]
-    pub fn of(operand: Operand, components: u16, profile: &Profile) -> Option<Self> {
-        match operand {
-            Operand {
-                kind: Kind::Gpr(index),
-                half: false,
-                ..
-            } if components == 1 && Cell::from(index) < GPRS => {
-                let start = FULL + 2 * Cell::from(index);
-                Some(Self {
-                    start,
-                    end: start + 2,
-                    file: File::Lane,
-                    half: false,
-                })
-            }
-            _ => Self::of_any(operand, components, profile),
+    pub fn of_full_register(number: u8) -> Self {
+        let start = FULL + 2 * Cell::from(number);
+        Self {
+            start,
+            end: start + 2,
+            file: File::Lane,
+            half: false,
         }
     }
 
-    fn of_any(operand: Operand, components: u16, profile: &Profile) -> Option<Self> {
+    /// `components` components from a direct operand on, cut at the end of its file.
+    #[inline]
+    pub fn of(operand: Operand, components: u16, profile: &Profile) -> Option<Self> {
         let half = operand.half;
         let (file, cells, index) = match operand.kind {
             Kind::Gpr(index) if half && !profile.features.merged_registers => {
@@ -173,24 +169,5 @@ impl Span {
             File::Const | File::Varyings => return None,
         };
         Some(Operand::new(kind).with_half(self.half).to_string())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn one_full_register_has_the_span_that_the_general_case_gives() {
-        for (profile, number) in Profile::all()
-            .iter()
-            .flat_map(|profile| (0..=u8::MAX).map(move |n| (profile, n)))
-        {
-            let operand = Operand::new(Kind::Gpr(number));
-            assert_eq!(
-                Span::of(operand, 1, profile),
-                Span::of_any(operand, 1, profile)
-            );
-        }
     }
 }

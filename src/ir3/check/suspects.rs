@@ -10,15 +10,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Program;
 use super::access::masked;
 use super::pending::Pending;
+use super::simple::{CELLS, Simple};
 use super::storage::{CONSTS, Span};
 use super::unit::Unit;
 use crate::ir3::Opcode;
 use crate::machine::simd::with_simd;
 
-/// All consts share the last cell.
+/// All consts share their first cell.
 #[derive(Clone)]
 struct State {
-    cells: [Pending; CONSTS as usize + 1],
+    cells: [Pending; CELLS],
     /// Holds the kinds of every cell, and perhaps more.
     any: Pending,
 }
@@ -27,6 +28,17 @@ impl State {
     #[inline(always)]
     fn cells(&mut self, span: Span) -> &mut [Pending] {
         &mut self.cells[span.start.min(CONSTS).into()..span.end.min(CONSTS + 1).into()]
+    }
+
+    /// Whether nothing is unfinished on any cell of a simple instruction, which then changes none.
+    #[inline(always)]
+    fn is_clear_for(&self, simple: &Simple) -> bool {
+        let [first, second, third] = simple.reads;
+        let mut there = Pending::empty();
+        for cell in [first, second, third, simple.write].map(usize::from) {
+            there |= self.cells[cell] | self.cells[cell + 1];
+        }
+        there.is_empty()
     }
 
     /// Returns whether anything was new.
@@ -41,8 +53,8 @@ impl State {
 
 with_simd! {
     fn join(
-        cells: &mut [Pending; CONSTS as usize + 1],
-        others: &[Pending; CONSTS as usize + 1],
+        cells: &mut [Pending; CELLS],
+        others: &[Pending; CELLS],
     ) -> bool {
         let mut new = Pending::empty();
         for (mine, &theirs) in cells.iter_mut().zip(others) {
@@ -98,6 +110,10 @@ pub fn find(program: &Program) -> BTreeMap<usize, Pending> {
             if index != start && program.flow.is_target(index) {
                 flow_into(index, &state);
                 break;
+            }
+            let simple = program.accesses.simple(index);
+            if simple.is_some_and(|simple| state.is_clear_for(simple)) {
+                continue;
             }
             let met = step(program, index, &mut state);
             if !met.is_empty() {

@@ -6,7 +6,7 @@ use super::operand::OperandCodec;
 use super::place::{Number, Slot};
 use crate::ir3::{Condition, Flags, Instruction, Kind, Modifiers, Opcode, Operand, Rounding, Type};
 
-const TYPES: [Type; 8] = [
+pub const TYPES: [Type; 8] = [
     Type::F16,
     Type::F32,
     Type::U16,
@@ -27,7 +27,7 @@ const ATOMIC_TYPES: [Type; 8] = [
     Type::U8In32,
 ];
 const ALIAS_TYPES: [Type; 4] = [Type::F16, Type::U16, Type::F32, Type::U32];
-const CONDITIONS: [Condition; 6] = [
+pub const CONDITIONS: [Condition; 6] = [
     Condition::Lt,
     Condition::Le,
     Condition::Gt,
@@ -35,7 +35,7 @@ const CONDITIONS: [Condition; 6] = [
     Condition::Eq,
     Condition::Ne,
 ];
-const ROUNDINGS: [Rounding; 4] = [Rounding::Zero, Rounding::Even, Rounding::Up, Rounding::Down];
+pub const ROUNDINGS: [Rounding; 4] = [Rounding::Zero, Rounding::Even, Rounding::Up, Rounding::Down];
 /// In category 5, this type stands for `.rck`.
 const RESIDENCY_TYPE: u64 = 7;
 
@@ -279,7 +279,8 @@ fn decode_optional_offset(bits: u64, width: u32, instruction: &mut Instruction) 
     (in_use || bits == 0).then_some(())
 }
 
-fn decode_move_widths(instruction: &mut Instruction) {
+#[inline]
+pub fn decode_move_widths(instruction: &mut Instruction) {
     let values = if instruction.opcode == Opcode::Movs {
         1
     } else {
@@ -293,7 +294,7 @@ fn decode_move_widths(instruction: &mut Instruction) {
 
 /// Makes sources half, except entries of the float table, which have a bit of their own for that.
 #[inline]
-fn narrow(sources: &mut [Operand]) {
+pub fn narrow(sources: &mut [Operand]) {
     for source in sources
         .iter_mut()
         .filter(|source| !matches!(source.kind, Kind::FloatTable(_)))
@@ -304,7 +305,7 @@ fn narrow(sources: &mut [Operand]) {
 
 /// The width at which an instruction computes. Registers and consts know it best.
 #[inline]
-fn sources_are_half(sources: &[Operand]) -> bool {
+pub fn sources_are_half(sources: &[Operand]) -> bool {
     if let [
         Operand {
             kind: Kind::Gpr(_) | Kind::Const(_),

@@ -5,6 +5,7 @@
 //! back.
 
 mod bits;
+mod common_forms;
 mod descriptor;
 mod field;
 mod operand;
@@ -14,12 +15,13 @@ pub(super) mod table;
 use std::sync::OnceLock;
 
 use super::{Flags, Instruction, Kind, Opcode, Operand, Profile};
+use common_forms::SOURCES;
 use table::{ROWS, Row};
 
 /// The decoder looks up rows by the bits from here up, which hold the category and most opcodes.
 const INDEX_SHIFT: u32 = 53;
 /// The decoder remembers one word for each value of a hash of this many bits.
-const REMEMBERED_BITS: u32 = 11;
+const REMEMBERED_BITS: u32 = 8;
 
 /// Why an instruction has no encoding.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,21 +40,31 @@ impl Instruction {
         instruction
     }
 
-    /// Decodes each word. One that the code has had before is copied.
+    /// Decodes each word. One of a rare form that the code has had before is copied.
     pub(super) fn decode_all(profile: &Profile, words: &[[u8; 8]]) -> Vec<Self> {
         let rows = rows_by_top_bits(profile.generation);
+        let sources = &*SOURCES;
         let mut code = Vec::with_capacity(words.len());
         let mut last_with_hash = [u32::MAX; 1 << REMEMBERED_BITS];
         for (index, bytes) in words.iter().enumerate() {
             let word = u64::from_le_bytes(*bytes);
+            code.push(const { Self::new(Opcode::Raw) });
+            let instruction = &mut code[index];
+            if let Some(row) = rows_for(word, rows).next()
+                && let Some(form) = row.common_form
+            {
+                instruction.opcode = row.opcode;
+                if form.decode(word, sources, instruction).is_some() {
+                    continue;
+                }
+            }
             let hash = word.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - REMEMBERED_BITS);
             let earlier =
                 std::mem::replace(&mut last_with_hash[hash as usize], index as u32) as usize;
             if words.get(earlier) == Some(bytes) {
-                code.push(code[earlier]);
+                code[index] = code[earlier];
             } else {
-                code.push(Self::new(Opcode::Raw));
-                code[index].read(rows, word, profile.generation);
+                instruction.read(rows, word, profile.generation);
             }
         }
         code
@@ -60,10 +72,7 @@ impl Instruction {
 
     /// Decodes in place, since to move what has just been written byte by byte stalls the host.
     fn read(&mut self, rows: &[Vec<&Row>], word: u64, generation: u8) {
-        for row in rows[(word >> INDEX_SHIFT) as usize]
-            .iter()
-            .filter(|row| (word ^ row.pattern) & row.mask == 0)
-        {
+        for row in rows_for(word, rows) {
             *self = Self {
                 flags: flags_of(row, word),
                 ..Self::new(row.opcode)
@@ -167,6 +176,13 @@ fn rows_by_top_bits(generation: u8) -> &'static [Vec<&'static Row>] {
             .map(|top| fitting(top).collect())
             .collect()
     })
+}
+
+/// The rows that fit a word, in the order in which they are tried.
+#[inline(always)]
+fn rows_for<'a>(word: u64, rows: &'a [Vec<&Row>]) -> impl Iterator<Item = &'a Row> {
+    let candidates = rows[(word >> INDEX_SHIFT) as usize].iter().copied();
+    candidates.filter(move |row| (word ^ row.pattern) & row.mask == 0)
 }
 
 #[inline(always)]

@@ -130,9 +130,7 @@ impl OperandCodec {
             Self::MoveSource if bits < WIDE_CONST => {
                 (bits < CONST).then(|| decode_storage(bits))??
             }
-            Self::MoveSource => {
-                decode_wide(bits, matches!(instruction.src_type, Type::F16 | Type::S16))?
-            }
+            Self::MoveSource => decode_wide_move_source(bits, instruction.src_type)?,
             Self::ShortSource if bits & !ones(14) == SHORT_IMMEDIATE => {
                 Operand::immediate((bits & ones(14)) as u32).with_half(true)
             }
@@ -208,7 +206,7 @@ impl OperandCodec {
 }
 
 #[inline]
-fn decode_alu_source(bits: u64) -> Option<Operand> {
+pub fn decode_alu_source(bits: u64) -> Option<Operand> {
     let operand = if bits & (IMMEDIATE | CONST) != IMMEDIATE {
         // A const ignores the immediate bit.
         decode_storage(bits & ones(13))?
@@ -267,6 +265,11 @@ fn encode_storage(operand: Operand) -> Option<u64> {
                 }
         }
     })
+}
+
+#[inline]
+pub fn decode_wide_move_source(bits: u64, ty: Type) -> Option<Operand> {
+    decode_wide(bits, matches!(ty, Type::F16 | Type::S16))
 }
 
 /// Reads a const or an immediate. A `short` immediate ignores its upper half.

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use super::bits::Bits;
+use super::common_forms::CommonForm;
 use super::field::{Codec, Field};
 use crate::ir3::text::template::{self, Piece};
 use crate::ir3::{Flags, Opcode};
@@ -37,6 +38,7 @@ pub struct Row {
     /// In the order of decoding: a field may use what earlier ones have decoded.
     pub fields: Vec<Field>,
     pub syntax: Vec<Piece>,
+    pub common_form: Option<CommonForm>,
 }
 
 /// Every row, in the order in which the decoder tries them.
@@ -80,7 +82,10 @@ fn read_tables() -> Result<Vec<Row>, String> {
             }
             ["op", mnemonic, names, ref settings @ ..] => {
                 let row = build_row(opcodes[mnemonic], &lines_of(&forms, names)?, settings);
-                rows.push(row.map_err(|error| format!("{mnemonic}: {error}"))?);
+                rows.push(Row {
+                    common_form: CommonForm::from_name(names),
+                    ..row.map_err(|error| format!("{mnemonic}: {error}"))?
+                });
             }
             _ => forms.entry(current).or_default().push(line.trim()),
         }
@@ -121,6 +126,7 @@ fn build_row(opcode: Opcode, lines: &[&'static str], settings: &[&str]) -> Resul
         flags,
         fields,
         syntax,
+        common_form: None,
     };
 
     let mut named = 0;

@@ -47,8 +47,8 @@ pub struct Sides {
 /// The edges of a program. Those into or out of unreachable code are left out.
 pub struct Flow<'a> {
     code: &'a [Instruction],
-    by_source: Vec<Edge>,
-    by_target: Vec<Edge>,
+    by_source: Edges,
+    by_target: Edges,
     reachable: Vec<bool>,
     is_target: Vec<bool>,
     falls_through: Vec<bool>,
@@ -94,30 +94,26 @@ impl<'a> Flow<'a> {
         let control: Vec<_> = (0..code.len())
             .filter(|&index| bears(code[index].opcode))
             .collect();
-        let by_target = Vec::new();
-        let reachable = Vec::new();
-        let is_target = vec![false; code.len()];
-        let by_source = logical_edges(code, &control)?;
+        let mut logical = logical_edges(code, &control)?;
         let sides = predicated_sides(code, &control);
         let preamble = preamble_among(code, control.iter().copied());
-        let falls_through = open_ends(code, &control, &by_source);
-        let has_physical_edges = false;
+        let falls_through = open_ends(code, &control, &logical);
+        let reachable = reached_from_entry(&control, &logical, &falls_through);
+        logical.retain(|edge| reachable[edge.from]);
         let mut flow = Self {
             code,
-            by_source,
-            by_target,
+            by_source: Edges::default(),
+            by_target: Edges::default(),
             reachable,
-            is_target,
+            is_target: vec![false; code.len()],
             falls_through,
             sides,
-            has_physical_edges,
+            has_physical_edges: false,
             effort_left: Cell::new(EFFORT + EFFORT_PER_INSTRUCTION * code.len()),
             preamble,
         };
-        flow.reachable = flow.reached_from_entry();
-        flow.by_source.retain(|edge| flow.reachable[edge.from]);
-        flow.add_physical_edges(&|_| true)?;
-        for edge in &flow.by_target {
+        flow.set_edges(logical, &|_| true)?;
+        for edge in &flow.by_target.all {
             flow.is_target[edge.to] = true;
         }
 
@@ -146,18 +142,24 @@ impl<'a> Flow<'a> {
 
     /// Leaves out the physical-only edges that only other branches than these would cause.
     pub fn diverge_only_at(&mut self, branches: &BTreeSet<usize>) -> Result<(), Unsupported> {
-        self.by_source.retain(|edge| !edge.physical_only);
-        self.add_physical_edges(&|branch| branches.contains(&branch))
+        let mut logical = std::mem::take(&mut self.by_source.all);
+        logical.retain(|edge| !edge.physical_only);
+        self.set_edges(logical, &|branch| branches.contains(&branch))
     }
 
-    fn add_physical_edges(&mut self, diverges: &dyn Fn(usize) -> bool) -> Result<(), Unsupported> {
-        let edges = physical_edges(self.code, &self.by_source, diverges)?;
-        self.has_physical_edges = !edges.is_empty();
-        self.by_source.extend(edges);
-        self.by_source.sort_unstable();
-        self.by_target = self.by_source.clone();
-        self.by_target
-            .sort_unstable_by_key(|edge| (edge.to, edge.from));
+    /// Takes the logical edges, and adds the physical-only ones.
+    fn set_edges(
+        &mut self,
+        mut edges: Vec<Edge>,
+        diverges: &dyn Fn(usize) -> bool,
+    ) -> Result<(), Unsupported> {
+        let physical = physical_edges(self.code, &edges, diverges)?;
+        self.has_physical_edges = !physical.is_empty();
+        edges.extend(physical);
+        edges.sort();
+        self.by_source = Edges::new(edges.clone(), |edge| edge.from);
+        edges.sort_by_key(|edge| edge.to);
+        self.by_target = Edges::new(edges, |edge| edge.to);
         Ok(())
     }
 
@@ -186,7 +188,7 @@ impl<'a> Flow<'a> {
 
     /// The number of edges.
     pub fn edge_count(&self) -> usize {
-        self.by_source.len()
+        self.by_source.all.len()
     }
 
     /// Every instruction that can be reached, with its index.
@@ -214,12 +216,12 @@ impl<'a> Flow<'a> {
 
     /// The edges that leave an instruction.
     pub fn edges_from(&self, index: usize) -> &[Edge] {
-        let opcode = self.code[index].opcode;
-        if opcode.has_target() || opcode == Opcode::Ret {
-            run_of(&self.by_source, index, |edge| edge.from)
-        } else {
-            &[]
-        }
+        self.by_source.at(index)
+    }
+
+    /// All edges, by their sources.
+    pub fn edges(&self) -> &[Edge] {
+        &self.by_source.all
     }
 
     /// Where the wave can go from an instruction.
@@ -234,30 +236,13 @@ impl<'a> Flow<'a> {
         let previous = index
             .checked_sub(1)
             .filter(|&previous| self.reachable[previous] && self.falls_through[previous]);
-        let edges = if self.is_target[index] {
-            run_of(&self.by_target, index, |edge| edge.to)
-        } else {
-            &[]
-        };
+        let edges = self.by_target.at(index);
         previous.into_iter().chain(
             edges
                 .iter()
                 .filter(move |edge| physical || !edge.physical_only)
                 .map(|edge| edge.from),
         )
-    }
-
-    fn reached_from_entry(&self) -> Vec<bool> {
-        let mut reached = vec![false; self.code.len()];
-        let mut open = vec![0];
-        while let Some(mut index) = open.pop() {
-            while reached.get(index) == Some(&false) {
-                reached[index] = true;
-                open.extend(self.edges_from(index).iter().map(|edge| edge.to));
-                index += usize::from(self.falls_through[index]);
-            }
-        }
-        reached
     }
 
     /// For each instruction, one of `marks` that the wave can run before it. Later marks are
@@ -279,6 +264,7 @@ impl<'a> Flow<'a> {
     /// Whether any of these instructions can lead to one that is not later.
     pub fn can_go_back(&self, sources: RangeFrom<usize>) -> bool {
         self.by_source
+            .all
             .iter()
             .any(|edge| sources.contains(&edge.from) && edge.to <= edge.from)
     }
@@ -289,6 +275,7 @@ impl<'a> Flow<'a> {
             |edge: &&Edge| edge.to <= edge.from && self.code[edge.from].opcode.has_target();
         let mut open: Vec<_> = self
             .by_source
+            .all
             .iter()
             .filter(closes_loop)
             .map(|edge| edge.from)
@@ -318,10 +305,64 @@ impl<'a> Flow<'a> {
     }
 }
 
-/// The edges whose sorted `key` is `index`.
-fn run_of(edges: &[Edge], index: usize, key: impl Fn(&Edge) -> usize) -> &[Edge] {
-    let rest = &edges[edges.partition_point(|edge| key(edge) < index)..];
-    &rest[..rest.partition_point(|edge| key(edge) == index)]
+/// Edges that are sorted by one of their ends.
+#[derive(Default)]
+struct Edges {
+    all: Vec<Edge>,
+    /// For each instruction, the first edge that has it or a later one at that end. It stops after
+    /// the last instruction that has any.
+    firsts: Vec<u32>,
+}
+
+impl Edges {
+    fn new(all: Vec<Edge>, end: impl Fn(&Edge) -> usize) -> Self {
+        let mut firsts = Vec::with_capacity(all.last().map_or(0, |last| end(last) + 2));
+        for (position, edge) in all.iter().enumerate() {
+            firsts.resize(end(edge) + 1, position as u32);
+        }
+        if !all.is_empty() {
+            firsts.push(all.len() as u32);
+        }
+        Self { all, firsts }
+    }
+
+    #[inline]
+    fn at(&self, index: usize) -> &[Edge] {
+        match self.firsts.get(index..index + 2) {
+            Some(&[first, end]) => &self.all[first as usize..end as usize],
+            _ => &[],
+        }
+    }
+}
+
+/// Straight code up to one of the `control` instructions is marked at once.
+fn reached_from_entry(control: &[usize], edges: &[Edge], falls_through: &[bool]) -> Vec<bool> {
+    let mut reached = vec![false; falls_through.len()];
+    let mut open = vec![0];
+    while let Some(mut index) = open.pop() {
+        if reached.get(index) != Some(&false) {
+            continue;
+        }
+        let ahead = &control[control.partition_point(|&at| at < index)..];
+        let mut edges = edges[edges.partition_point(|edge| edge.from < index)..]
+            .iter()
+            .peekable();
+        for &last in ahead.iter().chain([&(reached.len() - 1)]) {
+            let unreached = reached[index..=last].iter().take_while(|&&it| !it).count();
+            reached[index..index + unreached].fill(true);
+            index += unreached;
+            if index <= last {
+                break;
+            }
+            while let Some(edge) = edges.next_if(|edge| edge.from == last) {
+                open.push(edge.to);
+            }
+            if !falls_through[last] {
+                break;
+            }
+        }
+    }
+    reached
 }
 
 /// For each instruction, whether a lane can go straight on from it.
@@ -411,6 +452,13 @@ fn physical_edges(
     diverges: &dyn Fn(usize) -> bool,
 ) -> Result<Vec<Edge>, Unsupported> {
     let is_branch = |edge: &&Edge| !matches!(code[edge.from].opcode, Opcode::Call | Opcode::Ret);
+    let is_marked = |index: usize| code.get(index).is_some_and(|it| it.has(Flags::JP));
+    if !logical
+        .iter()
+        .any(|edge| is_marked(edge.to) || is_marked(edge.from + 1))
+    {
+        return Ok(Vec::new());
+    }
     let (forward, backward): (Vec<Edge>, Vec<Edge>) = logical
         .iter()
         .filter(is_branch)
