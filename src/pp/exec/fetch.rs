@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::cell::{self, Cause, threads_where};
 use super::pipeline::{Batch, Location};
-use super::{Attribute, THREADS, Threads};
+use super::{Attribute, Resources, THREADS, Threads};
 use crate::machine::observer::Direction;
 use crate::pp::semantics::arithmetic::{self, Operand};
 use crate::pp::semantics::{Argument, Meaning, StackStore, VaryingFetch, fp16, numbering};
@@ -162,15 +162,10 @@ impl Batch<'_> {
                 let is_on_stack = self.is_on_stack(component);
                 let out = &mut self.core.results[SCRATCH];
                 match load {
-                    Load::Uniform(_) => {
-                        let row = usize::try_from(component.div_euclid(4)).ok();
-                        match row.and_then(|row| *self.resources.uniforms.get(row)?) {
-                            Some(row) => out
-                                .start()
-                                .fill(fp16::round(row[component.rem_euclid(4) as usize])),
-                            None => out.spoil(missing),
-                        }
-                    }
+                    Load::Uniform(_) => match uniform(self.resources, component) {
+                        Some(value) => out.start().fill(value),
+                        None => out.spoil(missing),
+                    },
                     Load::Temporary(_) if !is_on_stack => out.spoil(missing),
                     Load::Temporary(_) => match self.core.stack.get(&component) {
                         Some(stored) => {
@@ -240,6 +235,14 @@ impl Batch<'_> {
     }
 }
 
-fn component(address: Address, offset: i32, lane: u8) -> i32 {
+/// A component of the uniforms, counted four to a vec4, if the draw supplies it.
+#[inline(always)]
+pub(super) fn uniform(resources: Resources, component: i32) -> Option<f32> {
+    let component = usize::try_from(component).ok()?;
+    let row = (*resources.uniforms.get(component / 4)?)?;
+    Some(fp16::round(row[component % 4]))
+}
+
+pub(super) fn component(address: Address, offset: i32, lane: u8) -> i32 {
     address.component(lane) + offset * address.width as i32
 }

@@ -10,9 +10,9 @@
 //! value as it stands, even if that thread is elsewhere in the program: what the hardware does then
 //! is unknown.
 
+mod block;
 mod cell;
 mod fetch;
-
 mod pipeline;
 mod probe;
 mod program;

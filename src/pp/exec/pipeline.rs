@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::block::{self, Block, Row};
 use super::cell::{self, Cause, Cell, Origin, threads_where};
 use super::timing::Rates;
 use super::{Fragments, Program, Record, Resources, THREADS, Threads, Values};
@@ -16,7 +17,10 @@ use crate::pp::{Condition, Op, Register, Scalar, Shader};
 use crate::{Fault, Occurrence, RunOptions};
 
 /// Every register number, and then `^v0` and `^s0`.
-const REGISTER_LANES: usize = (Register::SMUL.0 as usize + 1) * 4;
+pub(super) const REGISTER_LANES: usize = (Register::SMUL.0 as usize + 1) * 4;
+/// Finding blocks pays only for a program that has run on more threads than this.
+const THREADS_BEFORE_BLOCKS: u64 = 8 * THREADS as u64;
+
 /// What an [observer](crate::machine::observer) hears of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -37,6 +41,8 @@ pub struct Core {
     pub(super) results: Box<[Cell; MOST_CALCULATIONS]>,
     /// The lanes of the stack that have been touched, counted four to a temporary.
     pub(super) stack: BTreeMap<i32, Cell>,
+    /// Where a block keeps its values.
+    pub(super) rows: Vec<Row>,
 }
 
 /// The run of one batch.
@@ -69,6 +75,7 @@ impl Core {
             registers,
             results: Box::default(),
             stack: BTreeMap::new(),
+            rows: Vec::new(),
         }
     }
 
@@ -113,6 +120,11 @@ impl Core {
         })
     }
 
+    #[cfg(test)]
+    pub fn has_computed_a_block(&self) -> bool {
+        !self.rows.is_empty()
+    }
+
     /// A register lane as the last batch left it, and the threads in which it is poison.
     pub fn lane(&self, lane: Scalar) -> (&Values, Threads) {
         let cell = &self.registers[lane.number()];
@@ -138,17 +150,27 @@ impl Batch<'_> {
         let mut waiting: BTreeMap<usize, Threads> = BTreeMap::new();
         let mut finished = 0;
         self.active = self.fragments.threads();
+        let takes_blocks = self.observer.is_none() && self.record.threads > THREADS_BEFORE_BLOCKS;
+        let blocks = if takes_blocks {
+            self.program.blocks()
+        } else {
+            &[]
+        };
         loop {
+            let are_together = waiting.is_empty() && finished == 0;
+            if let Some(Some(block)) = blocks.get(self.index)
+                && are_together
+                && block::compute(self, block).is_some()
+            {
+                self.count_block(block)?;
+                continue;
+            }
             let meaning = match self.program.meanings.get(self.index) {
                 Some(Ok(meaning)) => meaning,
                 Some(Err(what)) => return Err(what.clone().into()),
                 None => return Err(Fault::Timeout("a PP thread runs off its program".into())),
             };
-            self.writable = if waiting.is_empty() && finished == 0 {
-                !0
-            } else {
-                self.active
-            };
+            self.writable = if are_together { !0 } else { self.active };
             let jumping = self.step(meaning)?;
             let mut staying = self.active & !jumping;
             if meaning.exit.otherwise == Onward::Finish {
@@ -225,6 +247,19 @@ impl Batch<'_> {
         Ok(jumping)
     }
 
+    /// Counts the instructions of a block that has run, and goes on behind it.
+    #[inline(always)]
+    fn count_block(&mut self, block: &Block) -> Result<(), Fault> {
+        let meanings = &self.program.meanings[self.index..][..block.instructions];
+        for meaning in meanings.iter().flatten() {
+            self.count_issue();
+            self.count_cycles(meaning, 0)?;
+            self.index += 1;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
     fn count_issue(&mut self) {
         let now = self.occurrence(self.active);
         let tally = &mut self.record.tallies[self.index];

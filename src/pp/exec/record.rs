@@ -35,7 +35,7 @@ pub struct Record {
     pub poisoned_channels: u32,
     findings: BTreeMap<(usize, RuleId), Finding>,
     /// How many threads ran.
-    threads: u64,
+    pub(super) threads: u64,
     /// The thread of this batch that is being traced, if any.
     traced: Threads,
     /// The first covered thread of the first batch, if the options ask.
@@ -66,12 +66,15 @@ impl Record {
     }
 
     /// Adds an instruction to the trace, if the traced thread ran it.
+    #[inline(always)]
     pub(super) fn follow(&mut self, active: Threads, index: usize, stall: u32, unit: usize) {
-        let Some(trace) = self
-            .trace
-            .as_mut()
-            .filter(|it| active & self.traced != 0 && it.len() < LONGEST_TRACE)
-        else {
+        if active & self.traced != 0 {
+            self.extend_trace(index, stall, unit);
+        }
+    }
+
+    fn extend_trace(&mut self, index: usize, stall: u32, unit: usize) {
+        let Some(trace) = self.trace.as_mut().filter(|it| it.len() < LONGEST_TRACE) else {
             return;
         };
         let instruction = Some(index);

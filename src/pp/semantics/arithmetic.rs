@@ -59,6 +59,12 @@ fn truth(holds: bool) -> f32 {
     if holds { 1.0 } else { 0.0 }
 }
 
+/// What `mul` multiplies its product by.
+#[inline(always)]
+pub fn scale_of(alu: Function) -> f32 {
+    f32::from(1u8 << ((alu.shift + 4) & 7)) / 16.0
+}
+
 /// The operands are the arguments and then `sel`'s condition, or the lanes that a sum folds.
 /// Those that the operation does not take may be anything.
 #[inline(always)]
@@ -66,7 +72,7 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
     let [a, b, c, d] = operands;
     match alu.op {
         Op::Mul => {
-            let scale = f32::from(1u8 << ((alu.shift + 4) & 7)) / 16.0;
+            let scale = scale_of(alu);
             let signed_scale = f32::from_bits(scale.to_bits() ^ a.flipped ^ b.flipped);
             if a.has_abs()
                 || b.has_abs()
@@ -108,7 +114,14 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
         Op::Fract => fill(out, |t| round(a.at(t) - a.at(t).floor())),
         Op::Floor => fill(out, |t| a.at(t).floor()),
         Op::Ceil => fill(out, |t| a.at(t).ceil()),
-        Op::Sum3 => fill(out, |t| round(round(a.at(t) + b.at(t)) + c.at(t))),
+        Op::Sum3 => {
+            let mut first = [0.0; THREADS];
+            if !fp16::round_finite(&mut first, |t| a.at(t) + b.at(t))
+                || !fp16::round_finite(out, |t| first[t] + c.at(t))
+            {
+                fill(out, |t| round(round(a.at(t) + b.at(t)) + c.at(t)));
+            }
+        }
         Op::Sum4 => fill(out, |t| round((a.at(t) + b.at(t)) + (c.at(t) + d.at(t)))),
         // Bit 0 of a thread's number is its column in the quad, and bit 1 its row.
         Op::Dfdx => fill(out, |t| round(a.at(t | 1) + b.at(t & !1))),

@@ -43,7 +43,7 @@ pub fn round(value: f32) -> f32 {
 pub fn round_finite<const N: usize>(out: &mut [f32; N], value: impl Fn(usize) -> f32) -> bool {
     // Veltkamp's splitting, which lets the host's own rounding drop the extra bits.
     const SPLITTER: f32 = ((1 << EXTRA_BITS) + 1) as f32;
-    let mut most = 0;
+    let mut overflows = false;
     for (index, out) in out.iter_mut().enumerate() {
         let exact = value(index);
         let scaled = exact * SPLITTER;
@@ -55,9 +55,9 @@ pub fn round_finite<const N: usize>(out: &mut [f32; N], value: impl Fn(usize) ->
             0
         };
         *out = f32::from_bits(bits ^ flushed.cast_unsigned());
-        most = most.max(magnitude);
+        overflows |= magnitude >= OVERFLOW.to_bits().cast_signed();
     }
-    most < OVERFLOW.to_bits().cast_signed()
+    !overflows
 }
 
 /// The value of a constant or a uniform.

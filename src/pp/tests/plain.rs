@@ -6,14 +6,17 @@
 use std::array;
 use std::collections::BTreeMap;
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use half::f16;
+use rand::Rng;
 
 use super::{for_each_seed, generate};
 use crate::RunOptions;
 use crate::machine::Memory;
+use crate::machine::observer::{Access, Invocation, Issue, Observer};
 use crate::pp::exec::{
-    Attribute, Core, Fragments, Program, Record, Resources, THREADS, Threads, Values,
+    Attribute, Core, Fragments, Location, Program, Record, Resources, THREADS, Threads, Values,
 };
 use crate::pp::*;
 
@@ -362,4 +365,73 @@ fn batches_compute_what_single_threads_do() {
         }
     });
     assert!(compared > 20_000, "only {compared} values were compared");
+}
+
+/// It hears nothing, but keeps the core from taking blocks.
+struct Deaf;
+
+impl Observer<Location> for Deaf {
+    fn launch(&mut self, _: usize, _: &dyn Fn(usize) -> Option<Invocation>) {}
+    fn issue(&mut self, _: Issue) {}
+    fn attribute_to(&mut self, _: Range<usize>) {}
+    fn access(&mut self, _: Access<'_, Location>) {}
+}
+
+#[test]
+fn blocks_compute_and_count_what_single_instructions_do() {
+    let memory = Memory::private().unwrap();
+    let options = RunOptions {
+        cycle_limit: 500,
+        ..RunOptions::default()
+    };
+    let mut with_blocks = 0;
+    for_each_seed(300, |rng| {
+        let mut shader = generate::program(rng);
+        for instruction in &mut shader.instructions {
+            instruction.branch.take_if(|_| rng.random_ratio(3, 4));
+            instruction.store.take_if(|_| rng.random_ratio(3, 4));
+        }
+        let uniforms: Vec<_> = shader.inputs.uniforms.values().copied().map(Some).collect();
+        let resources = Resources {
+            memory: &memory,
+            uniforms: &uniforms,
+            textures: &[],
+        };
+        let program = Program::new(shader.clone());
+        let [mut fast, mut plain] =
+            [(); 2].map(|()| (Core::new(options.clone()), Record::default()));
+        for batch in 0..14 {
+            let count = if batch == 13 { 3 } else { THREADS / 4 };
+            // With one quad's inputs for all, a batch often stays together and stays finite.
+            let inputs = Inputs {
+                varyings: generate::inputs(rng).varyings,
+                ..shader.inputs.clone()
+            };
+            let quads = Quads(vec![inputs; count]);
+            let kept = fast.0.run(&program, resources, &quads, &mut fast.1);
+            let expected =
+                plain
+                    .0
+                    .run_observed(&program, resources, &quads, &mut plain.1, Some(&mut Deaf));
+            assert_eq!(kept, expected, "{}", shader.listing());
+            if kept.is_err() {
+                return;
+            }
+            for lane in (0..=Register::SMUL.0)
+                .flat_map(|number| [0, 1, 2, 3].map(|lane| Register(number).lane(lane)))
+            {
+                let [got, expected] = [&fast.0, &plain.0].map(|core| {
+                    let (values, poison) = core.lane(lane);
+                    (
+                        Vec::from_iter(values[..4 * count].iter().map(|it| it.to_bits())),
+                        poison & quads.threads(),
+                    )
+                });
+                assert_eq!(got, expected, "{lane} of\n{}", shader.listing());
+            }
+        }
+        assert_eq!(format!("{:?}", fast.1), format!("{:?}", plain.1));
+        with_blocks += usize::from(fast.0.has_computed_a_block());
+    });
+    assert!(with_blocks > 100, "{with_blocks}");
 }
