@@ -17,20 +17,47 @@ pub fn write<const N: usize>(
     rows: &mut Rows<'_>,
 ) {
     let pixels = pack(color);
-    for (quad, pixels) in quads.iter().zip(pixels.as_chunks::<4>().0) {
-        let pair =
-            |left: u32, right: u32| (u64::from(right) << u32::BITS | u64::from(left)).to_le_bytes();
-        if live & 0xf == 0xf {
-            *rows.pair_of_words(quad.x, quad.y) = pair(pixels[0], pixels[1]);
-            *rows.pair_of_words(quad.x, quad.y + 1) = pair(pixels[2], pixels[3]);
-        } else {
-            for corner in (0..4).filter(|corner| live as u8 >> corner & 1 == 1) {
-                let [x, y] = quad.pixel(corner);
-                rows.pixel(x, y)
-                    .copy_from_slice(&pixels[corner].to_le_bytes());
+    let mut rest = pixels.as_chunks::<4>().0;
+    let are_neighbours = |left: &Quad, right: &Quad| (left.x + 2, left.y) == (right.x, right.y);
+    for run in quads.chunk_by(are_neighbours) {
+        let pixels;
+        (pixels, rest) = rest.split_at(run.len());
+        let lanes = 4 * run.len() as u32;
+
+        let mut index = 0;
+        while index < run.len() {
+            let ahead = live >> (4 * index);
+            let whole = (ahead.trailing_ones() as usize / 4).min(run.len() - index);
+            if whole > 0 {
+                write_whole(run[index], &pixels[index..index + whole], rows);
+            } else {
+                write_part(run[index], pixels[index], ahead as u8, rows);
             }
+            index += whole.max(1);
         }
-        live >>= 4;
+        live = live.unbounded_shr(lanes);
+    }
+}
+
+/// Writes all pixels of quads that stand side by side.
+fn write_whole(first: Quad, quads: &[[u32; 4]], rows: &mut Rows<'_>) {
+    for (y, left) in [(first.y, 0), (first.y + 1, 2)] {
+        for (bytes, pixels) in rows
+            .pairs_of_words(first.x, y, quads.len())
+            .iter_mut()
+            .zip(quads)
+        {
+            let pair = u64::from(pixels[left + 1]) << u32::BITS | u64::from(pixels[left]);
+            *bytes = pair.to_le_bytes();
+        }
+    }
+}
+
+fn write_part(quad: Quad, pixels: [u32; 4], live: u8, rows: &mut Rows<'_>) {
+    for corner in (0..4).filter(|corner| live >> corner & 1 == 1) {
+        let [x, y] = quad.pixel(corner);
+        rows.pixel(x, y)
+            .copy_from_slice(&pixels[corner].to_le_bytes());
     }
 }
 
@@ -187,7 +214,8 @@ mod tests {
                 [0; 2].map(|_| noisy_surface(&mut random.clone(), [16, 10]));
             let mut color = [0; 4].map(|_| floats(&mut random));
             color[0][..64].fill_with(|| random.random());
-            let live = random.random::<LaneMask>() | random.random::<LaneMask>();
+            let live = (0..random.random_range(2..7))
+                .fold(0, |live, _| live | random.random::<LaneMask>());
             write(
                 &color,
                 &quads,

@@ -230,13 +230,14 @@ impl<'m> Rows<'m> {
             [..self.surface.format.size()]
     }
 
-    /// The bytes of two 32-bit pixels side by side in a linear surface, under the same terms.
+    /// The bytes of `count` pairs of 32-bit pixels in a row of a linear surface, under the same
+    /// terms.
     #[inline]
-    pub(crate) fn pair_of_words(&mut self, x: u32, y: u32) -> &mut [u8; 8] {
+    pub(crate) fn pairs_of_words(&mut self, x: u32, y: u32, count: usize) -> &mut [[u8; 8]] {
         let row = u64::from(y) * u64::from(self.surface.pitch) - self.start;
         &mut self.bytes[row as usize + 4 * x as usize..]
             .as_chunks_mut()
-            .0[0]
+            .0[..count]
     }
 }
 

@@ -1,8 +1,6 @@
 //! From one primitive to the tile buffer: batches of quads go through the PP and the fragment
 //! tests.
 
-use smallvec::SmallVec;
-
 use super::state::FragmentState;
 use super::tile_buffer::{DEPTH_MAX, TileBuffer};
 use crate::Fault;
@@ -53,7 +51,9 @@ struct Batch<'a> {
     corners: [&'a Corner; 3],
     faces_front: bool,
     flip_height: Option<f32>,
-    quads: SmallVec<[Quad; QUADS]>,
+    quads: Vec<Quad>,
+    /// The threads that those cover.
+    covered: Threads,
     /// Each thread's weights of the second and the third corner.
     weights: [Values; 2],
 }
@@ -93,7 +93,7 @@ impl Pass<'_> {
             (None, tests)
         };
 
-        let quads = SmallVec::new();
+        let quads = Vec::with_capacity(QUADS);
         let weights = [[0.0; THREADS]; 2];
         let mut batch = Batch {
             primitive: &primitive,
@@ -101,35 +101,39 @@ impl Pass<'_> {
             faces_front,
             flip_height: self.flip_height,
             quads,
+            covered: 0,
             weights,
         };
-        for mut quad in primitive.quads(&scissor) {
-            if let Some([near, far]) = self.depth_range {
-                keep(&mut quad, |quad, lane| {
-                    (near..=far).contains(&unoffset.depth(quad.center(lane)))
-                });
+        let depth_range = self.depth_range.map(|[near, far]| near..=far);
+        let clipping =
+            depth_range.filter(|range| !unoffset.has_depths_within(&scissor, range.clone()));
+        let mut remaining = primitive.quads(&scissor);
+        loop {
+            if clipping.is_none() && early_tests.is_none() {
+                remaining.fill(&mut batch.quads, QUADS);
             }
-            if let Some(tests) = &early_tests {
-                keep(&mut quad, |quad, lane| {
-                    test(
-                        tests,
-                        buffer,
-                        quad.pixel(lane),
-                        primitive.depth(quad.center(lane)),
-                    )
-                });
+            while batch.quads.len() < QUADS
+                && let Some(mut quad) = remaining.next()
+            {
+                if let Some(range) = &clipping {
+                    keep(&mut quad, |quad, lane| {
+                        range.contains(&unoffset.depth(quad.center(lane)))
+                    });
+                }
+                if let Some(tests) = &early_tests {
+                    keep(&mut quad, |quad, lane| {
+                        let depth = primitive.depth(quad.center(lane));
+                        test(tests, buffer, quad.pixel(lane), depth)
+                    });
+                }
+                if quad.coverage != 0 {
+                    batch.quads.push(quad);
+                }
             }
-            if quad.coverage != 0 {
-                batch.quads.push(quad);
+            if batch.quads.is_empty() {
+                return Ok(());
             }
-            if batch.quads.len() == QUADS {
-                self.shade(&mut batch, late_tests.as_ref(), buffer)?;
-            }
-        }
-        if batch.quads.is_empty() {
-            Ok(())
-        } else {
-            self.shade(&mut batch, late_tests.as_ref(), buffer)
+            self.shade(&mut batch, late_tests.as_ref(), buffer)?;
         }
     }
 
@@ -141,6 +145,9 @@ impl Pass<'_> {
         buffer: &mut TileBuffer,
     ) -> Result<(), Fault> {
         compute_weights(batch.primitive, &batch.quads, &mut batch.weights);
+        batch.covered = batch.quads.iter().rfold(0, |threads, quad| {
+            threads << 4 | Threads::from(quad.coverage)
+        });
         if self.instruments.probe_allowance > 0 {
             self.core.probe(
                 self.program,
@@ -248,6 +255,14 @@ with_simd! {
     }
 }
 
+with_simd! {
+    fn interpolate_varying(corners: [f32; 3], weights: &[Values; 2], out: &mut Values) {
+        for thread in 0..THREADS {
+            out[thread] = raster::interpolate(corners, [weights[0][thread], weights[1][thread]]);
+        }
+    }
+}
+
 impl Batch<'_> {
     fn fill(&self, out: &mut Values, value: impl Fn([f64; 2]) -> f32) {
         for (values, quad) in out.chunks_exact_mut(4).zip(&self.quads) {
@@ -262,9 +277,7 @@ impl Fragments for Batch<'_> {
     }
 
     fn covered(&self) -> Threads {
-        self.quads.iter().rev().fold(0, |threads, quad| {
-            threads << 4 | Threads::from(quad.coverage)
-        })
+        self.covered
     }
 
     fn interpolate(&self, attribute: Attribute, out: &mut Values) -> bool {
@@ -276,10 +289,7 @@ impl Fragments for Batch<'_> {
                 else {
                     return false;
                 };
-                let [i, j] = &self.weights;
-                *out = std::array::from_fn(|thread| {
-                    raster::interpolate([a, b, c], [i[thread], j[thread]])
-                });
+                interpolate_varying([a, b, c], &self.weights, out);
             }
             Attribute::FragCoord(0) => self.fill(out, |[x, _]| x as f32),
             Attribute::FragCoord(1) => self.fill(out, |[_, y]| {

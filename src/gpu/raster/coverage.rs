@@ -1,6 +1,6 @@
 //! Which pixels a primitive covers, a quad at a time.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::Primitive;
 
@@ -63,7 +63,7 @@ impl Quad {
 
 impl Primitive {
     /// Every quad with a covered pixel inside the scissor, row by row.
-    pub fn quads(&self, scissor: &Rect) -> impl Iterator<Item = Quad> + use<'_> {
+    pub fn quads(&self, scissor: &Rect) -> Quads<'_> {
         self.quads_sampled_at(scissor, [0.5; 2])
     }
 
@@ -74,33 +74,30 @@ impl Primitive {
 
     /// The same as [`Primitive::quads`], for a sample that lies at `offset` from its pixel's
     /// corner.
-    pub fn quads_sampled_at(
-        &self,
-        scissor: &Rect,
-        offset: [f64; 2],
-    ) -> impl Iterator<Item = Quad> + use<'_> {
+    pub fn quads_sampled_at(&self, scissor: &Rect, offset: [f64; 2]) -> Quads<'_> {
         let area = self.area(scissor);
-        let rows = if area.is_empty() {
-            0..0
-        } else {
-            area.y.start & !1..area.y.end
-        };
-        rows.step_by(2).flat_map(move |y| {
-            let [upper, lower] = [y, y + 1].map(|row| self.span(&area, row, offset));
-            let columns = match (upper.is_empty(), lower.is_empty()) {
-                (true, _) => lower.clone(),
-                (_, true) => upper.clone(),
-                _ => upper.start.min(lower.start)..upper.end.max(lower.end),
-            };
-            (columns.start / 2..columns.end.div_ceil(2)).filter_map(move |pair| {
-                let x = 2 * pair;
-                let covered = |span: &Range<u32>| {
-                    u8::from(span.contains(&x)) | u8::from(span.contains(&(x + 1))) << 1
-                };
-                let coverage = covered(&upper) | covered(&lower) << 2;
-                (coverage != 0).then_some(Quad { x, y, coverage })
-            })
-        })
+        Quads {
+            primitive: self,
+            next_row: if area.is_empty() {
+                area.y.end
+            } else {
+                area.y.start & !1
+            },
+            area,
+            offset,
+            row: QuadRow::default(),
+        }
+    }
+
+    /// Whether the depth at the centre of every pixel that it may touch lies in a range.
+    pub fn has_depths_within(&self, scissor: &Rect, range: RangeInclusive<f32>) -> bool {
+        let Rect { x, y } = self.area(scissor);
+        let ends =
+            |pixels: Range<u32>| [f64::from(pixels.start) + 0.5, f64::from(pixels.end) - 0.5];
+        let rows = ends(y);
+        // Rounding keeps the order of depths, so the extremes are at the corners.
+        let is_within = |x| rows.iter().all(|&y| range.contains(&self.depth([x, y])));
+        ends(x).into_iter().all(is_within)
     }
 
     fn span(&self, area: &Rect, row: u32, offset: [f64; 2]) -> Range<u32> {
@@ -112,5 +109,109 @@ impl Primitive {
         self.boundaries.iter().fold(pixels, |pixels, boundary| {
             boundary.narrow(pixels, row, offset)
         })
+    }
+}
+
+/// The quads of a primitive that have a covered pixel, row by row.
+pub struct Quads<'a> {
+    primitive: &'a Primitive,
+    area: Rect,
+    offset: [f64; 2],
+    row: QuadRow,
+    next_row: u32,
+}
+
+/// What is left of two rows of pixels.
+#[derive(Default)]
+struct QuadRow {
+    y: u32,
+    /// The covered pixels of each.
+    spans: [Range<u32>; 2],
+    /// The quads still to come, by half their column.
+    pairs: Range<u32>,
+    /// The quads that are covered whole.
+    whole: Range<u32>,
+}
+
+impl QuadRow {
+    fn new(y: u32, spans: [Range<u32>; 2]) -> Self {
+        let [upper, lower] = &spans;
+        let columns = match (upper.is_empty(), lower.is_empty()) {
+            (true, _) => lower.clone(),
+            (_, true) => upper.clone(),
+            _ => upper.start.min(lower.start)..upper.end.max(lower.end),
+        };
+        Self {
+            y,
+            pairs: columns.start / 2..columns.end.div_ceil(2),
+            whole: upper.start.max(lower.start).div_ceil(2)..upper.end.min(lower.end) / 2,
+            spans,
+        }
+    }
+
+    #[inline(always)]
+    fn quad(&self, pair: u32) -> Quad {
+        let x = 2 * pair;
+        let covered = |span: &Range<u32>| {
+            u8::from(span.contains(&x)) | u8::from(span.contains(&(x + 1))) << 1
+        };
+        let coverage = if self.whole.contains(&pair) {
+            0xf
+        } else {
+            covered(&self.spans[0]) | covered(&self.spans[1]) << 2
+        };
+        Quad {
+            x,
+            y: self.y,
+            coverage,
+        }
+    }
+}
+
+impl Quads<'_> {
+    /// Adds the next quads to a list, until that has `length` or there are no more.
+    pub fn fill(&mut self, quads: &mut Vec<Quad>, length: usize) {
+        while quads.len() < length {
+            let QuadRow {
+                y, pairs, whole, ..
+            } = &mut self.row;
+            if whole.contains(&pairs.start) {
+                let end = whole.end.min(pairs.start + (length - quads.len()) as u32);
+                let quad = |pair| Quad {
+                    x: 2 * pair,
+                    y: *y,
+                    coverage: 0xf,
+                };
+                quads.extend((pairs.start..end).map(quad));
+                pairs.start = end;
+            } else if let Some(quad) = self.next() {
+                quads.push(quad);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn start_row(&mut self) -> Option<()> {
+        let y = Some(self.next_row).filter(|&y| y < self.area.y.end)?;
+        let span = |row| self.primitive.span(&self.area, row, self.offset);
+        self.row = QuadRow::new(y, [span(y), span(y + 1)]);
+        self.next_row += 2;
+        Some(())
+    }
+}
+
+impl Iterator for Quads<'_> {
+    type Item = Quad;
+
+    #[inline]
+    fn next(&mut self) -> Option<Quad> {
+        loop {
+            match self.row.pairs.next().map(|pair| self.row.quad(pair)) {
+                Some(quad) if quad.coverage != 0 => return Some(quad),
+                Some(_) => {}
+                None => self.start_row()?,
+            }
+        }
     }
 }

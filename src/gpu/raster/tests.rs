@@ -145,3 +145,43 @@ fn a_strip_keeps_its_winding_and_its_provoking_vertex() {
         }
     }
 }
+
+#[test]
+fn whole_runs_of_quads_agree_with_single_pixels() {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let window = Rect { x: 1..40, y: 3..21 };
+    let mut within = 0;
+    for _ in 0..300 {
+        let corners = [(); 3].map(|()| {
+            let [x, y] = [(); 2].map(|()| random.random_range(-40..200) as f32 / 4.0);
+            Vertex::from_window([x, y, random.random_range(-0.1..1.1), 1.0])
+        });
+        let Some(primitive) = Primitive::triangle(corners.each_ref()) else {
+            continue;
+        };
+        let mut quads = Vec::new();
+        let mut remaining = primitive.quads(&window);
+        for length in (7..).step_by(7).take(40) {
+            remaining.fill(&mut quads, length);
+            assert!(quads.len() <= length);
+        }
+        assert_eq!(quads, Vec::from_iter(primitive.quads(&window)));
+        let is_within = primitive.has_depths_within(&window, 0.0..=1.0);
+        for (quad, lane) in quads
+            .iter()
+            .flat_map(|quad| (0..4).map(move |lane| (quad, lane)))
+        {
+            let [x, y] = quad.pixel(lane);
+            let pixel = window.intersect(&Rect {
+                x: x..x + 1,
+                y: y..y + 1,
+            });
+            assert_eq!(quad.covers(lane), primitive.quads(&pixel).next().is_some());
+            if is_within && quad.covers(lane) {
+                assert!((0.0..=1.0).contains(&primitive.depth(quad.center(lane))));
+                within += 1;
+            }
+        }
+    }
+    assert!(within > 1000, "{within}");
+}

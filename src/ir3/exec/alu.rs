@@ -51,7 +51,7 @@ impl Machine<'_> {
         for (delay, step) in (0..).zip(&alu.steps) {
             let poison = self.compute(alu, step, delay, workspace);
             let sound = self.sound_halves(alu, step, poison);
-            self.write(step.target, delay, &mut workspace.result.0, poison);
+            self.write_result(step.target, delay, workspace, poison);
             self.keep_sound(step.target, sound);
         }
     }

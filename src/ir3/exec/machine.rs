@@ -182,7 +182,7 @@ impl Machine<'_> {
             Operation::MoveFromLane { moves, lane } => {
                 self.move_from_lane(moves, lane, workspace)?;
             }
-            Operation::Varying(fetch) => self.varying(fetch)?,
+            Operation::Varying(fetch) => self.varying(fetch, workspace)?,
             Operation::Texture(access) => self.texture(access)?,
             Operation::CrossLane(cross_lane) => self.cross_lane(cross_lane)?,
             Operation::Memory(access) => self.memory(access)?,

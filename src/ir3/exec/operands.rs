@@ -1,5 +1,6 @@
 //! Reads sources and writes results. Every access passes the hazard checks on its way.
 
+use super::alu::Workspace;
 use super::launch::Component;
 use super::machine::Machine;
 use crate::Fault;
@@ -263,6 +264,31 @@ impl Machine<'_> {
                 self.write_relative(offset, half, delay, values, poison);
             }
             Target::Discarded => {}
+        }
+    }
+
+    /// The same for the result in the workspace, which may take the register's place with no copy.
+    pub fn write_result(
+        &mut self,
+        target: Target,
+        delay: u8,
+        workspace: &mut Workspace,
+        poison: LaneMask,
+    ) {
+        let lanes = self.executing();
+        let is_plain = lanes == self.wave.flow.launched
+            && !(self.is_observed || self.op.meaning.is_scalar || self.wave.previous.is_some());
+        match target {
+            Target::Register(cell) if is_plain && !cell.is_half() && !cell.is_uniform() => {
+                self.note_write(cell, lanes, delay);
+                self.wave
+                    .registers
+                    .exchange_values(cell.row, &mut workspace.result);
+                self.wave
+                    .registers
+                    .set_poison(cell, ALL_LANES, poison | !lanes);
+            }
+            _ => self.write(target, delay, &mut workspace.result.0, poison),
         }
     }
 

@@ -243,12 +243,16 @@ impl Machine<'_> {
         let width = self.wave.width;
         let lanes = self.executing();
         let first = self.context.launch.prefetch_ij;
-        let [i, j] =
-            [first, first.saturating_add(1)].map(|number| self.wave.input(Component::full(number)));
-        let vectors = vec![
-            self.interpolate_at(location, [&i, &j])?,
-            self.interpolate_at(location + 1, [&i, &j])?,
-        ];
+        let [(i, i_poison), (j, j_poison)] =
+            [first, first.saturating_add(1)].map(|number| self.wave.input(number));
+        let mut vectors = vec![Vector::splat(0); 2];
+        for (axis, location) in vectors.iter_mut().zip(location..) {
+            let weights = [&i[..width], &j[..width]];
+            let poison = self
+                .host
+                .interpolate(location, weights, &mut axis.values[..width])?;
+            axis.poison = poison | i_poison | j_poison;
+        }
         let arguments = Arguments {
             vectors,
             layout: Layout {

@@ -10,7 +10,7 @@ use super::scratch::Scratch;
 use super::speculation::Speculation;
 use crate::ir3::Operand;
 use crate::ir3::semantics::cell::Cell;
-use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, MAX_LANES, Vector, leading_lanes};
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, leading_lanes};
 use crate::machine::poison;
 
 /// When `(eq)` ended which helper lanes.
@@ -95,6 +95,9 @@ impl Wave {
         let (Some(cell), Some(&first)) = (component.cell(), values.first()) else {
             return;
         };
+        if let (Some(row), false) = (values.first_chunk(), cell.is_uniform()) {
+            return self.registers.store(cell, row, ALL_LANES, 0);
+        }
         let count = values.len().min(MAX_LANES);
         let mut row = [first; MAX_LANES];
         if !cell.is_uniform() {
@@ -120,17 +123,12 @@ impl Wave {
         }
     }
 
-    /// A register as the fixed-function hardware reads it, before the first instruction.
-    pub(super) fn input(&self, component: Component) -> Vector {
-        let mut input = Vector {
-            poison: ALL_LANES,
-            ..Vector::splat(0)
-        };
-        if let Some(cell) = component.cell() {
-            self.registers.load(cell, &mut input.values);
-            input.poison = self.registers.poison(cell);
+    /// A full register as the fixed-function hardware reads it, and its poison lanes.
+    pub(super) fn input(&self, number: u8) -> (&Lanes, LaneMask) {
+        match Component::full(number).cell() {
+            Some(cell) => (self.registers.row(cell), self.registers.poison(cell)),
+            None => (&[0; _], ALL_LANES),
         }
-        input
     }
 
     /// Keeps the value that a write is about to replace.

@@ -61,15 +61,23 @@ pub fn shade(
     let area = face.primitive.area(&face.view.scissor);
     bus.meter
         .spend(STEP_CYCLES * area.y.len().div_ceil(2) as u64)?;
+    let quads_in_wave = stage.program.launch.wave_size.lanes() / 4;
+    let mut quads = Vec::with_capacity(quads_in_wave);
+    let mut counts = Counts::default();
     if let [position] = face.multisample.positions[..] {
-        let quads = face
-            .primitive
-            .quads_sampled_at(&area, position)
-            .map(|quad| (quad, [quad.coverage, 0, 0, 0]));
-        return shade_quads(core, stage, bus, face, quads);
+        let mut remaining = face.primitive.quads_sampled_at(&area, position);
+        loop {
+            quads.clear();
+            remaining.fill(&mut quads, quads_in_wave);
+            if quads.is_empty() {
+                return Ok(counts);
+            }
+            let covered = [lanes_in(quads.iter().map(|quad| quad.coverage)), 0, 0, 0];
+            counts += shade_wave(core, stage, bus, face, &quads, covered)?;
+        }
     }
     let rows = (area.y.start & !1..area.y.end).step_by(2);
-    let quads = rows.flat_map(|y| {
+    let mut remaining = rows.flat_map(|y| {
         sampled_quads(
             face,
             &area.intersect(&Rect {
@@ -78,7 +86,23 @@ pub fn shade(
             }),
         )
     });
-    shade_quads(core, stage, bus, face, quads)
+    loop {
+        let samples;
+        (quads, samples) = remaining
+            .by_ref()
+            .take(quads_in_wave)
+            .unzip::<_, _, _, Vec<_>>();
+        if quads.is_empty() {
+            return Ok(counts);
+        }
+        let covered = array::from_fn(|sample| lanes_in(samples.iter().map(|it| it[sample])));
+        counts += shade_wave(core, stage, bus, face, &quads, covered)?;
+    }
+}
+
+/// The lanes of a wave, from the coverage of each of its quads.
+fn lanes_in(coverages: impl DoubleEndedIterator<Item = u8>) -> LaneMask {
+    coverages.rfold(0, |lanes, coverage| lanes << 4 | LaneMask::from(coverage))
 }
 
 /// The quads of one row in which any sample is covered.
@@ -95,58 +119,38 @@ fn sampled_quads(face: &Face<'_>, row: &Rect) -> impl Iterator<Item = SampledQua
     by_column.into_values()
 }
 
-fn shade_quads(
+/// Shades the quads of a wave once, or once for each sample.
+fn shade_wave(
     core: &mut Core,
     stage: &mut FragmentStage,
     bus: &mut Bus<'_>,
     face: &Face<'_>,
-    mut remaining: impl Iterator<Item = SampledQuad>,
+    quads: &[Quad],
+    covered: [LaneMask; MAX_SAMPLES],
 ) -> Result<Counts, Fault> {
-    let quads_in_wave = stage.program.launch.wave_size.lanes() / 4;
     let multisample = face.multisample;
-    let mut quads = Vec::with_capacity(quads_in_wave);
+    let waves = if multisample.shades_each {
+        multisample.positions.len()
+    } else {
+        1
+    };
     let mut counts = Counts::default();
-    let mut samples = Vec::with_capacity(quads_in_wave);
-    loop {
-        quads.clear();
-        samples.clear();
-        for (quad, corners) in remaining.by_ref().take(quads_in_wave) {
-            quads.push(quad);
-            samples.push(corners);
-        }
-        if quads.is_empty() {
-            return Ok(counts);
-        }
-        let mut covered = [0; MAX_SAMPLES];
-        for (sample, lanes) in covered
-            .iter_mut()
-            .enumerate()
-            .take(multisample.positions.len())
-        {
-            *lanes = samples.iter().rfold(0, |lanes, corners| {
-                lanes << 4 | LaneMask::from(corners[sample])
-            });
-        }
-        for index in 0..if multisample.shades_each {
-            multisample.positions.len()
-        } else {
-            1
-        } {
-            let sample = multisample.shades_each.then_some(index);
-            let is_drawn = |other: usize| {
-                multisample.mask >> other & 1 == 1 && sample.is_none_or(|own| own == other)
-            };
-            let passing = array::from_fn(|other| if is_drawn(other) { covered[other] } else { 0 });
-            counts += Fragments {
-                face,
-                quads: &quads,
-                covered,
-                passing,
-                sample,
-            }
-            .shade(core, stage, bus)?;
-        }
+    for index in 0..waves {
+        let sample = multisample.shades_each.then_some(index);
+        let is_drawn = |other: usize| {
+            multisample.mask >> other & 1 == 1 && sample.is_none_or(|own| own == other)
+        };
+        let passing = array::from_fn(|other| if is_drawn(other) { covered[other] } else { 0 });
+        let fragments = Fragments {
+            face,
+            quads,
+            covered,
+            passing,
+            sample,
+        };
+        counts += fragments.shade(core, stage, bus)?;
     }
+    Ok(counts)
 }
 
 impl Fragments<'_> {

@@ -32,7 +32,9 @@ impl Fragments<'_> {
         }
         let multisample = self.face.multisample;
         if multisample.alpha_to_coverage || stage.alpha_test.is_some() {
-            let [.., alphas] = self.color_output(core, &stage.outputs, 0, Format::RGBA8, ALPHA)?;
+            let mut color = [[0; MAX_LANES]; 4];
+            self.color_output(core, &stage.outputs, 0, Format::RGBA8, ALPHA, &mut color)?;
+            let [.., alphas] = &color;
             let in_steps = |lane: usize, steps: usize| {
                 (saturate(f32::from_bits(alphas[lane])) * steps as f32 + 0.5) as u8
             };
@@ -70,7 +72,7 @@ impl Fragments<'_> {
         Some(values)
     }
 
-    /// The `wanted` components of a colour, widened as `format` needs them. The others are zero.
+    /// Fills in the `wanted` components of a colour, widened as `format` needs them.
     fn color_output(
         &self,
         core: &mut Core,
@@ -78,10 +80,10 @@ impl Fragments<'_> {
         index: usize,
         format: Format,
         wanted: u8,
-    ) -> Result<[Lanes; 4], Fault> {
-        let mut color = [[0; MAX_LANES]; 4];
+        color: &mut [Lanes; 4],
+    ) -> Result<(), Fault> {
         let Some(Some(output)) = outputs.colors.get(index) else {
-            return Ok(color);
+            return Ok(());
         };
         for (values, k) in color
             .iter_mut()
@@ -111,7 +113,7 @@ impl Fragments<'_> {
                 *values = values.map(|bits| widen(bits as u16, format));
             }
         }
-        Ok(color)
+        Ok(())
     }
 
     fn write_color(
@@ -134,15 +136,16 @@ impl Fragments<'_> {
         let format = surface.format;
         let blends = matches!(target.combine, Combine::Blend(_));
         let wanted = target.write_mask & format.component_mask() | if blends { ALPHA } else { 0 };
-        let mut color = self.color_output(core, outputs, target.index, format, wanted)?;
+        let mut color = [[0; MAX_LANES]; 4];
+        self.color_output(core, outputs, target.index, format, wanted, &mut color)?;
         if self.face.multisample.alpha_to_one && !format.is_integer() {
             color[3].fill(format.one());
         }
-        let second = if outputs.dual_source && blends {
-            Some(self.color_output(core, outputs, 1, format, wanted)?)
-        } else {
-            None
-        };
+        let mut second = None;
+        if outputs.dual_source && blends {
+            let color = second.insert(Box::new([[0; MAX_LANES]; 4]));
+            self.color_output(core, outputs, 1, format, wanted, color)?;
+        }
         let writer = ColorWriter::new(format, target.combine, target.write_mask);
         for (sample, lanes) in (0..surface.samples()).zip(self.passing) {
             let mut rows = surface

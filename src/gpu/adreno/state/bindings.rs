@@ -1,7 +1,8 @@
 //! The buffers, textures, samplers and images that one shader can reach.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 
 use crate::Fault;
 use crate::gpu::adreno::decode::Tables;
@@ -14,15 +15,15 @@ use crate::machine::{Buffer, Memory};
 #[derive(Clone, Debug, Default)]
 pub struct Bindings {
     /// UBOs.
-    pub uniform_buffers: HashMap<Descriptor, Buffer>,
+    pub uniform_buffers: FxHashMap<Descriptor, Buffer>,
     /// SSBOs.
-    pub storage_buffers: HashMap<Descriptor, Buffer>,
+    pub storage_buffers: FxHashMap<Descriptor, Buffer>,
     /// Textures.
-    pub textures: HashMap<Descriptor, Texture>,
+    pub textures: FxHashMap<Descriptor, Texture>,
     /// Samplers. A comparison applies only to lookups that bring a reference.
-    pub samplers: HashMap<Descriptor, Sampler>,
+    pub samplers: FxHashMap<Descriptor, Sampler>,
     /// Images, of which only the first level counts.
-    pub images: HashMap<Descriptor, Texture>,
+    pub images: FxHashMap<Descriptor, Texture>,
     tables: Option<Tables>,
 }
 
@@ -31,7 +32,7 @@ type Decoder<T> = fn(&Tables, &Memory, Descriptor) -> Result<T, Fault>;
 /// Finds a resource, decoding it on first use.
 fn resolve<'a, T>(
     kind: &str,
-    known: &'a mut HashMap<Descriptor, T>,
+    known: &'a mut FxHashMap<Descriptor, T>,
     decode: Decoder<T>,
     tables: Option<&Tables>,
     memory: &Memory,

@@ -69,8 +69,7 @@ fn fill(
     result: &mut Lanes,
     function: impl Fn(f32, f32, f32) -> [u32; 2],
 ) -> bool {
-    let mut least = u32::MAX;
-    let mut most = 0;
+    let mut is_doubtful = false;
     for lane in 0..MAX_LANES {
         let [bits, judged] = function(
             f32::from_bits(a[lane]),
@@ -78,10 +77,10 @@ fn fill(
             f32::from_bits(c[lane]),
         );
         result[lane] = bits;
-        least = least.min(rank_above_zero(judged));
-        most = most.max(judged << 1);
+        is_doubtful |= rank_above_zero(judged) < rank_above_zero(LEAST.to_bits());
+        is_doubtful |= f32::from_bits(judged).is_nan();
     }
-    (least >= rank_above_zero(LEAST.to_bits())) & (most <= f32::INFINITY.to_bits() << 1)
+    !is_doubtful
 }
 
 /// Sorts floats by their size, but zero last.
@@ -93,11 +92,11 @@ fn rank_above_zero(bits: u32) -> u32 {
 /// Whether no lane holds a denormal.
 #[inline(always)]
 pub(super) fn are_factors(values: &Lanes) -> bool {
-    let mut least = u32::MAX;
+    let mut has_denormal = false;
     for &bits in values {
-        least = least.min(rank_above_zero(bits));
+        has_denormal |= rank_above_zero(bits) < rank_above_zero(f32::MIN_POSITIVE.to_bits());
     }
-    least >= rank_above_zero(f32::MIN_POSITIVE.to_bits())
+    !has_denormal
 }
 
 #[cfg(test)]
