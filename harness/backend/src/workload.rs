@@ -47,6 +47,7 @@ pub enum Inputs<'a> {
     /// They are known beforehand.
     Fixed(&'a [Trial]),
     /// The same, and the report is to hold the program's own shaders and none of the driver's.
+    /// There may be no readings.
     OwnShadersOnly(&'a [Trial]),
     /// Each depends on how far the earlier ones have exercised the code.
     Guided(&'a mut dyn Guide),

@@ -216,6 +216,7 @@ static int forward(int device, unsigned long request, void *argument, bool wants
     stream_write(socket_fd, parts, count);
     int32_t error = 0;
     if (wants_reply) {
+        stream_wait(socket_fd);
         stream_read(socket_fd, &error, sizeof error);
         stream_read(socket_fd, argument, header.sizes[0]);
         if (header.number == SYNCOBJ_QUERY)

@@ -47,6 +47,33 @@ static void *must(void *pointer, const char *what)
     return pointer;
 }
 
+static int socket_fd;
+static FILE *replies;
+
+/* Takes the next bytes of the calls. Replies wait until no call does. */
+static void receive(void *data, size_t size)
+{
+    static char buffer[1 << 16];
+    static size_t start, end;
+    while (size > 0) {
+        if (start == end) {
+            if (fflush(replies) != 0)
+                _exit(STREAM_LOST);
+            stream_wait(socket_fd);
+            ssize_t count = read(socket_fd, buffer, sizeof buffer);
+            if (count <= 0)
+                _exit(STREAM_LOST);
+            start = 0;
+            end = (size_t)count;
+        }
+        size_t part = size < end - start ? size : end - start;
+        memcpy(data, buffer + start, part);
+        data = (char *)data + part;
+        start += part;
+        size -= part;
+    }
+}
+
 /* The input is a count, so many places, and then the structures. The word at
  * each place is another place, and becomes a pointer to that. */
 static struct iovec link_structures(char *input, uint64_t size)
@@ -72,10 +99,10 @@ static w address_of_print_report(void)
     return (uintptr_t)print_report;
 }
 
-static void serve(int socket, const struct call *call, function target)
+static void serve(const struct call *call, function target)
 {
     char *inputs = must(malloc(call->size + 1), "memory"), *next = inputs;
-    stream_read(socket, inputs, call->size);
+    receive(inputs, call->size);
 
     w words[MAX_WORDS] = {0}, result = 0;
     char *pointers[MAX_WORDS];
@@ -116,7 +143,8 @@ static void serve(int socket, const struct call *call, function target)
     if (call->reply != NO_REPLY) {
         /* What the driver printed must arrive before the reply. */
         fflush(stdout);
-        stream_write(socket, reply, parts);
+        for (int i = 0; i < parts; i++)
+            fwrite(reply[i].iov_base, 1, reply[i].iov_len, replies);
     }
     for (int i = 0; i < output_count; i++)
         free(outputs[i]);
@@ -149,14 +177,18 @@ int main(int argc, char **argv)
 {
     if (argc != 3)
         return STREAM_LOST;
-    int socket = atoi(argv[1]), is_vulkan = strcmp(argv[2], "vulkan") == 0;
+    socket_fd = atoi(argv[1]);
+    replies = must(fdopen(socket_fd, "w"), "its socket");
+    static char reply_buffer[1 << 16];
+    setvbuf(replies, reply_buffer, _IOFBF, sizeof reply_buffer);
+    int is_vulkan = strcmp(argv[2], "vulkan") == 0;
     catch_crashes();
     void *library = dlopen(is_vulkan ? "libvulkan.so.1" : "libEGL.so.1", RTLD_NOW);
     must(library, dlerror());
     void *find = must(dlsym(library, is_vulkan ? "vkGetInstanceProcAddr" : "eglGetProcAddress"), argv[2]);
     for (;;) {
         struct call call;
-        stream_read(socket, &call, sizeof call);
+        receive(&call, sizeof call);
         void *target;
         if (strcmp(call.name, "memcpy") == 0) /* the way to read a buffer that GL has mapped */
             target = (void *)memcpy;
@@ -166,6 +198,6 @@ int main(int argc, char **argv)
             target = ((void *(*)(w, const char *))find)(call.instance, call.name);
         else
             target = ((void *(*)(const char *))find)(call.name);
-        serve(socket, &call, (function)must(target, call.name));
+        serve(&call, (function)must(target, call.name));
     }
 }

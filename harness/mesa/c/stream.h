@@ -4,10 +4,19 @@
 #define SHADERSIM_STREAM_H
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 enum { STREAM_LOST = 125 };
+
+/* A process that waits in `read` is also woken, in vain, when the other end
+ * takes what it has written. */
+static inline void stream_wait(int fd)
+{
+    while (poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1) < 0 && errno == EINTR) {
+    }
+}
 
 static inline void stream_read(int fd, void *data, size_t size)
 {

@@ -1,8 +1,9 @@
 //! A long-lived process that calls whatever EGL, GL or Vulkan function we name. `c/client.c` is the
 //! other end.
 //!
-//! Calls that return nothing are queued, so a long run of them costs one exchange.
+//! Calls are queued until a result is needed, so a long run of them costs one exchange.
 
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
@@ -23,6 +24,7 @@ use crate::session::{Event, Session};
 const MAX_NAME: usize = 64;
 const MAX_WORDS: usize = 12;
 const MAX_FLOATS: usize = 4;
+const WORD_BYTES: usize = 8;
 
 /// One argument of a call.
 #[derive(Clone, Copy, Debug)]
@@ -118,6 +120,10 @@ impl Reply {
     }
 }
 
+/// Stands for the [`Reply`] to a call that may not have been made yet.
+#[must_use]
+pub struct Ticket(u64);
+
 /// The lines that the driver printed.
 #[derive(Clone, Debug, Default)]
 pub struct Printed {
@@ -181,6 +187,12 @@ pub struct Client {
     session: Session,
     socket: UnixStream,
     queued: Vec<u8>,
+    /// The size of the outputs of each queued call that has a [`Ticket`].
+    awaited: Vec<usize>,
+    /// The replies that have come and not been taken, by their tickets.
+    replies: BTreeMap<u64, Reply>,
+    /// How many replies have come in all.
+    reply_count: u64,
     printed: Printed,
     display: u64,
     context: Option<(Api, u64)>,
@@ -229,6 +241,9 @@ impl Client {
             session: Session::supervised(driver, command, emulation, Some(theirs.into()))?,
             socket,
             queued: Vec::new(),
+            awaited: Vec::new(),
+            replies: BTreeMap::new(),
+            reply_count: 0,
             printed: Printed::default(),
             display: 0,
             context: None,
@@ -325,24 +340,55 @@ impl Client {
 
     /// Makes a call, after all that are queued, and waits for its result.
     pub fn ask(&mut self, function: &str, arguments: &[Argument]) -> Answer<Reply> {
+        let ticket = self.ask_later(function, arguments);
+        self.reply(ticket)
+    }
+
+    /// Queues a call whose result is not needed yet. Large inputs must not be queued behind large
+    /// outputs, or each end would wait for the other to read.
+    pub fn ask_later(&mut self, function: &str, arguments: &[Argument]) -> Ticket {
+        let ticket = Ticket(self.reply_count + self.awaited.len() as u64);
         let output_size = self.queue(function, arguments, ReplyKind::Word);
-        let word = LittleEndian::read_u64(&self.exchange(8)?);
-        Ok(Reply {
-            word,
-            output: self.exchange(output_size)?,
-        })
+        self.awaited.push(output_size);
+        ticket
+    }
+
+    /// The result of a call. If it has not come, all calls that are queued are made.
+    pub fn reply(&mut self, Ticket(number): Ticket) -> Answer<Reply> {
+        if number >= self.reply_count {
+            self.receive_replies()?;
+        }
+        let lost = || Error::Setup("Mesa's client has lost a reply".into()).into();
+        self.replies.remove(&number).ok_or_else(lost)
+    }
+
+    fn receive_replies(&mut self) -> Answer<()> {
+        let sizes = std::mem::take(&mut self.awaited);
+        let numbers = self.reply_count..;
+        self.reply_count += sizes.len() as u64;
+        let bytes = self.exchange(sizes.iter().map(|size| WORD_BYTES + size).sum())?;
+        let mut rest = &bytes[..];
+        for (number, size) in numbers.zip(sizes) {
+            let word = LittleEndian::read_u64(rest);
+            let output = rest[WORD_BYTES..][..size].to_vec();
+            rest = &rest[WORD_BYTES + size..];
+            self.replies.insert(number, Reply { word, output });
+        }
+        Ok(())
     }
 
     /// Calls a function that returns a C string.
     pub fn ask_string(&mut self, function: &str, arguments: &[Argument]) -> Answer<String> {
+        self.receive_replies()?;
         self.queue(function, arguments, ReplyKind::String);
-        let length = LittleEndian::read_u64(&self.exchange(8)?);
+        let length = LittleEndian::read_u64(&self.exchange(WORD_BYTES)?);
         Ok(String::from_utf8_lossy(&self.exchange(length as usize)?).into_owned())
     }
 
     /// Gives the driver a fresh allowance of time, and forgets what it has printed.
     pub fn begin_case(&mut self) {
         self.session.begin_case();
+        self.replies.clear();
         self.printed = Printed::default();
     }
 
@@ -438,8 +484,13 @@ impl Client {
     fn exchange(&mut self, size: usize) -> Answer<Vec<u8>> {
         let queued = std::mem::take(&mut self.queued);
         let mut reply = vec![0; size];
-        self.transfer(queued.len(), PollFlags::OUT, |socket, done| {
-            socket.write(&queued[done..])
+        // There is nearly always room. If this fails, the next attempt tells why.
+        let rest = match &queued[..] {
+            [] => &[],
+            all => &all[self.socket.write(all).unwrap_or(0)..],
+        };
+        self.transfer(rest.len(), PollFlags::OUT, |socket, done| {
+            socket.write(&rest[done..])
         })?;
         self.transfer(size, PollFlags::IN, |socket, done| {
             socket.read(&mut reply[done..])

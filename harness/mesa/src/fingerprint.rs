@@ -21,17 +21,17 @@ impl Driver {
     /// library, for the variables that Mesa may read, and for the files that they name. The folder
     /// of the build has no part in it.
     pub fn fingerprint(&self) -> Result<blake3::Hash> {
-        let mut library = Vec::new();
-        for path in self.libraries() {
-            library.extend(fs::read(path).at("read", path)?);
-        }
         let mut digest = blake3::Hasher::new();
-        digest.update(&library);
+        let mut variables = BTreeMap::new();
+        for path in self.libraries() {
+            let library = fs::read(path).at("read", path)?;
+            digest.update(&library);
+            variables.extend(inherited_variables(&library));
+        }
         if self.skips_gl() {
             digest.update(b"api=vulkan");
         }
 
-        let mut variables = inherited_variables(&library);
         variables.extend(
             self.variables()
                 .map(|(name, value)| (name.into(), value.into())),

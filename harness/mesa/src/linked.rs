@@ -85,10 +85,14 @@ impl<'a> LinkedProgram<'a> {
         })
     }
 
-    /// The driver fills, clears and reads with shaders of its own. They are those that run without
-    /// the draws too.
+    /// Reads nothing. The driver fills and clears with shaders of its own. They are those that run
+    /// without the draws too.
     fn run_own_shaders(&mut self, trials: &[Trial]) -> Result<Observation> {
-        let mut idle = trials.to_vec();
+        let mut trials = trials.to_vec();
+        for trial in &mut trials {
+            trial.reads.clear();
+        }
+        let mut idle = trials.clone();
         for trial in &mut idle {
             trial
                 .script
@@ -100,7 +104,7 @@ impl<'a> LinkedProgram<'a> {
         if self.has_halted {
             return Ok(without_draws);
         }
-        let mut observation = self.run_guided(&mut Replay::new(trials))?;
+        let mut observation = self.run_guided(&mut Replay::new(&trials))?;
         remove_drivers_shaders(&mut observation.report, &without_draws.report);
         Ok(observation)
     }
@@ -115,6 +119,10 @@ impl<'a> LinkedProgram<'a> {
                 Source::Image(unit) => finished.texels(unit),
             };
             readings.push(trial.reads.iter().map(read).collect::<Answer<_>>()?);
+            if trial.reads.is_empty() {
+                // The next trial's clear would let the driver drop this one's draws.
+                self.linked.client().call("glFlush", &[]);
+            }
         }
         self.linked.finish()
     }

@@ -19,7 +19,7 @@ use shadersim_glsl::script::{Capability, Command, CompareFunction, Size, State, 
 use shadersim_glsl::{Program, Script, ShaderTest};
 
 use self::framebuffer::Window;
-use crate::client::{Answer, Api, Argument, Client, Halt, arguments};
+use crate::client::{Answer, Api, Argument, Client, Halt, Ticket, arguments};
 use crate::compile::{api_of, link};
 use crate::gl;
 
@@ -31,6 +31,9 @@ impl From<shadersim_glsl::Error> for Halt {
 
 type Result<T> = Answer<T>;
 
+/// How many names for objects of one kind are asked for at once.
+const NAMES_AT_ONCE: u32 = 32;
+
 /// A command is wrong, or this driver cannot carry it out.
 fn rejected(what: String) -> Halt {
     Ending::Unsupported(what).into()
@@ -41,6 +44,8 @@ pub struct Linked<'a> {
     client: &'a mut Client,
     program: &'a Program,
     gl: Objects,
+    /// Calls of `glGetError` that have been queued, each with what came before it.
+    checks: Vec<(Ticket, String)>,
 }
 
 /// What a context holds for its program. While the context lives, the program can run again without
@@ -64,6 +69,8 @@ pub struct Objects {
     enabled_client_arrays: Vec<(u32, u32)>,
     /// The commands of the last script whose effect must not reach the next.
     to_undo: Vec<Command>,
+    /// The names that no object has yet, by the function that gave them, and the next one last.
+    spare_names: BTreeMap<&'static str, Vec<u32>>,
 }
 
 /// A script that is running, or has run and can be read.
@@ -98,6 +105,7 @@ impl<'a> Linked<'a> {
             enabled_arrays: Vec::new(),
             enabled_client_arrays: Vec::new(),
             to_undo: Vec::new(),
+            spare_names: BTreeMap::new(),
         };
         let mut linked = Self::resume(client, program, gl);
         linked.make_uniform_buffers()?;
@@ -110,6 +118,7 @@ impl<'a> Linked<'a> {
             client,
             program,
             gl,
+            checks: Vec::new(),
         }
     }
 
@@ -124,6 +133,7 @@ impl<'a> Linked<'a> {
         self.reset_fixed_function();
         let window = self.bind_window(script.window)?;
         self.feed_attributes(&script.vertex_data)?;
+        self.locate_uniforms(script)?;
         let (textures, drew_rectangle, buffers) = Default::default();
         let vertex_data = &script.vertex_data;
         let mut execution = Execution {
@@ -163,22 +173,39 @@ impl<'a> Linked<'a> {
             .collect()
     }
 
-    /// Makes one object with a function such as `glGenBuffers`.
-    fn generate(&mut self, function: &str) -> Result<u32> {
-        Ok(self
-            .client
-            .ask(function, arguments![1, Argument::Out(4)])?
-            .first_output())
+    /// Takes the name for one object from a function such as `glGenBuffers`.
+    fn generate(&mut self, function: &'static str) -> Result<u32> {
+        let spare = self.gl.spare_names.entry(function).or_default();
+        if spare.is_empty() {
+            let room = Argument::Out(4 * NAMES_AT_ONCE as usize);
+            let names = self.client.ask(function, arguments![NAMES_AT_ONCE, room])?;
+            spare.extend(read::words(&names.output).into_iter().rev());
+        }
+        Ok(spare.pop().unwrap_or(0))
     }
 
     /// Fails if GL has refused a call since the last check.
     fn check(&mut self, what: impl std::fmt::Display) -> Result<()> {
-        match self.client.ask("glGetError", &[])?.result() {
-            gl::NO_ERROR => Ok(()),
-            error => Err(rejected(format!(
-                "{what}, which gives GL error {error:#06x} on this driver"
-            ))),
+        self.check_later(what);
+        self.await_checks()
+    }
+
+    /// The same, but it is [`Self::await_checks`] that fails.
+    fn check_later(&mut self, what: impl std::fmt::Display) {
+        let ticket = self.client.ask_later("glGetError", &[]);
+        self.checks.push((ticket, what.to_string()));
+    }
+
+    fn await_checks(&mut self) -> Result<()> {
+        for (ticket, what) in std::mem::take(&mut self.checks) {
+            let error = self.client.reply(ticket)?.result();
+            if error != gl::NO_ERROR {
+                return Err(rejected(format!(
+                    "{what}, which gives GL error {error:#06x} on this driver"
+                )));
+            }
         }
+        Ok(())
     }
 
     /// `function` is `glGetUniformLocation` or `glGetAttribLocation`.
@@ -190,11 +217,13 @@ impl<'a> Linked<'a> {
             .client
             .ask(function, arguments![self.gl.name, name])?
             .result();
-        Ok(*self
-            .gl
-            .locations
-            .entry(name.to_owned())
-            .or_insert((location.cast_signed() >= 0).then_some(location)))
+        Ok(self.note_location(name, location))
+    }
+
+    fn note_location(&mut self, name: &str, answer: u32) -> Option<u32> {
+        let location = (answer.cast_signed() >= 0).then_some(answer);
+        self.gl.locations.insert(name.to_owned(), location);
+        location
     }
 }
 
@@ -204,6 +233,13 @@ impl Execution<'_, '_> {
     }
 
     fn execute(&mut self, command: &Command) -> Result<()> {
+        // A texture that the driver has refused must not be used.
+        if !matches!(
+            command,
+            Command::Texture { .. } | Command::TextureParameter { .. } | Command::Uniform { .. }
+        ) {
+            self.linked.await_checks()?;
+        }
         self.state.apply(command)?;
         match *command {
             Command::Uniform {
@@ -231,7 +267,7 @@ impl Execution<'_, '_> {
             }
             Command::Texture { unit, .. } => {
                 self.make_texture(unit)?;
-                self.linked.check(format_args!("`{command}`"))?;
+                self.linked.check_later(format_args!("`{command}`"));
             }
             Command::TextureParameter { target, parameter } => {
                 self.set_texture_parameter(target, parameter);

@@ -105,16 +105,16 @@ impl Execution<'_, '_> {
         pixel_bytes: usize,
     ) -> Result<Vec<u8>> {
         let room = Argument::Out(size.width as usize * size.height as usize * pixel_bytes);
-        let reply = self.linked.client.ask(
+        let pixels = self.linked.client.ask_later(
             "glReadPixels",
             arguments![0, 0, size.width, size.height, layout, ty, room],
-        )?;
+        );
         self.linked.check("reading the framebuffer")?;
-        Ok(reply.output)
+        Ok(self.linked.client.reply(pixels)?.output)
     }
 }
 
-fn words(bytes: &[u8]) -> Vec<u32> {
+pub(super) fn words(bytes: &[u8]) -> Vec<u32> {
     bytes
         .as_chunks()
         .0
