@@ -157,10 +157,22 @@ impl Expectation {
         model: Model,
         step_limit: Option<u64>,
     ) -> Result<Self, Error> {
+        Self::on_reference(program, script, model, |reference| {
+            if let Some(limit) = step_limit {
+                reference.set_step_limit(limit);
+            }
+        })
+    }
+
+    /// The same, on a reference that `prepare` has set up.
+    pub fn on_reference(
+        program: &Program,
+        script: Script,
+        model: Model,
+        prepare: impl FnOnce(&mut Reference),
+    ) -> Result<Self, Error> {
         let mut reference = Reference::new(program, &script, model)?;
-        if let Some(limit) = step_limit {
-            reference.set_step_limit(limit);
-        }
+        prepare(&mut reference);
         // The texels of each texture as it was made, if a shader can change them.
         let mut fresh = Vec::new();
         for command in script.commands() {

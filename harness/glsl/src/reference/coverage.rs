@@ -45,8 +45,16 @@ impl Coverage {
         }
     }
 
+    /// Whether some choices from `first` on are followed, and have yet to go both ways.
+    pub(super) fn awaits_choices(&self, first: usize, count: u8) -> bool {
+        let seen = self
+            .choices
+            .get(2 * first..2 * (first + usize::from(count)));
+        seen.is_some_and(|seen| seen.contains(&false))
+    }
+
     /// Leaves only the branches.
-    pub fn forget_choices(&mut self) {
+    pub(super) fn forget_choices(&mut self) {
         self.choices.clear();
     }
 

@@ -101,6 +101,11 @@ impl<'a> Reference<'a> {
         self.effort.step_limit = limit;
     }
 
+    /// Leaves only the branches in its [`Coverage`], which saves time.
+    pub fn ignore_choices(&mut self) {
+        self.coverage.forget_choices();
+    }
+
     /// The statements of the IR that have run, counting each once for a whole wave.
     pub fn steps(&self) -> u64 {
         self.effort.steps.get()

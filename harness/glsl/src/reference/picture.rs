@@ -9,6 +9,8 @@ use crate::script::{Format, TextureSpec};
 
 /// How far beyond the nearest byte a colour may round, in steps of the format.
 const BYTE_ROUNDING_ERROR: f64 = 0.1;
+/// How far a byte that is read may be off, as a share of it.
+pub const BYTE_SCALING_ERROR: f64 = 4.0 * Arithmetic::SINGLE.unit;
 /// A depth texture has at least 16 bits.
 const DEPTH_TEXEL_ERROR: f64 = power_of_two(-15);
 
@@ -132,7 +134,7 @@ impl Picture {
         if self.format != Format::Rgba8 || self.is_nominal || is_whole {
             return channel;
         }
-        let error = 4.0 * Arithmetic::SINGLE.unit;
+        let error = BYTE_SCALING_ERROR;
         channel
             .real()
             .map(|real| {

@@ -80,13 +80,16 @@ fn split_subscript(name: &str) -> (&str, u32) {
         .unwrap_or((name, 0))
 }
 
-/// Which element of the uniform or member called `declared` the command's `name` means.
-fn element_named(name: &str, declared: &str, array_length: Option<u32>) -> Option<u32> {
+/// Gives, for the name and the length of a uniform or member, which of its elements a command's
+/// `name` means.
+fn element_named(name: &str) -> impl Fn(&str, Option<u32>) -> Option<u32> {
     let (array, element) = split_subscript(name);
-    if name == declared {
-        Some(0)
-    } else {
-        (array == declared && element < array_length?).then_some(element)
+    move |declared, array_length| {
+        if name == declared {
+            Some(0)
+        } else {
+            (element < array_length? && array == declared).then_some(element)
+        }
     }
 }
 
@@ -400,8 +403,9 @@ impl<'a> State<'a> {
 
     fn set_uniform(&mut self, name: &str, shape: Shape, data: &[u32]) -> Result<()> {
         let program = self.program;
+        let element_of = element_named(name);
         for uniform in &program.uniforms {
-            let Some(element) = element_named(name, &uniform.name, uniform.array_length) else {
+            let Some(element) = element_of(&uniform.name, uniform.array_length) else {
                 continue;
             };
             let first = (uniform.slot + element * u32::from(uniform.shape.columns)) as usize;
@@ -426,6 +430,7 @@ impl<'a> State<'a> {
     }
 
     fn set_block_member(&mut self, name: &str, shape: Shape, data: &[u32]) -> Result<()> {
+        let element_of = element_named(name);
         let blocks = self.program.blocks.iter().zip(&mut self.uniform_blocks);
         for (block, words) in blocks.filter(|(block, _)| block.kind == BlockKind::Uniform) {
             if block.name.ends_with(']') && split_subscript(&block.name).1 != self.block_array_index
@@ -433,7 +438,7 @@ impl<'a> State<'a> {
                 continue;
             }
             for member in &block.members {
-                let Some(element) = element_named(name, &member.name, member.array_length) else {
+                let Some(element) = element_of(&member.name, member.array_length) else {
                     continue;
                 };
                 let lanes = u32::from(shape.column.lanes);

@@ -318,7 +318,7 @@ pub struct Texture {
 
 impl Texture {
     /// With the parameters that its command leaves.
-    pub(super) fn new(spec: TextureSpec, es: bool) -> Self {
+    pub(crate) fn new(spec: TextureSpec, es: bool) -> Self {
         let clamp = Wrap::ClampToEdge;
         let repeat = Wrap::Repeat;
         let (minify, magnify, wrap) = match (&spec.pattern, spec.target) {

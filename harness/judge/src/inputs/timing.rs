@@ -139,13 +139,11 @@ impl Search<'_> {
         if !written.is_in_view && !even_if_hidden {
             return Ok(());
         }
-        let mut expectation = Expectation::within(
-            self.program,
-            written.script,
-            self.model,
-            Some(STEPS_PER_WAVE),
-        )?;
-        expectation.coverage.forget_choices();
+        let expectation =
+            Expectation::on_reference(self.program, written.script, self.model, |it| {
+                it.set_step_limit(STEPS_PER_WAVE);
+                it.ignore_choices();
+            })?;
         self.steps += expectation.steps;
         let merit = merit(&expectation);
         let is_new = merit > 0.0 && self.coverage.merge(&expectation.coverage) > 0.0;

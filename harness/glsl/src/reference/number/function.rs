@@ -15,6 +15,7 @@ const ANGLE_ERROR: f64 = power_of_two(-11);
 const LOGARITHM_ERROR: f64 = power_of_two(-21);
 
 /// A result whose true bounds have one sign, and are each off by up to a share of themselves.
+#[inline(always)]
 fn approximate(low: f64, high: f64, share: f64, format: &Format) -> Option<Real> {
     Real::between(low - low.abs() * share, high + high.abs() * share).widened(0.0, true, format)
 }
@@ -58,6 +59,7 @@ impl Real {
         }
     }
 
+    #[inline(always)]
     pub fn reciprocal(self, format: &Format) -> Option<Self> {
         match self.exact() {
             _ if self.contains(0.0) => None,
@@ -73,6 +75,7 @@ impl Real {
         }
     }
 
+    #[inline(always)]
     pub fn divide(self, divisor: Self, format: &Format) -> Option<Self> {
         self.multiply(divisor.reciprocal(format)?, format)
     }
@@ -89,6 +92,7 @@ impl Real {
         Some(rest.clamped(-error, divisor.high + error))
     }
 
+    #[inline(always)]
     pub fn sqrt(self, format: &Format) -> Option<Self> {
         match self.low {
             ..0.0 => None,
@@ -103,16 +107,18 @@ impl Real {
         }
     }
 
+    #[inline(always)]
     pub fn inverse_sqrt(self, format: &Format) -> Option<Self> {
+        if self.low <= 0.0 {
+            return None;
+        }
         let bound = |value: f64| value.sqrt().recip();
-        (self.low > 0.0).then(|| {
-            approximate(
-                bound(self.high),
-                bound(self.low),
-                format.approximation,
-                format,
-            )
-        })?
+        approximate(
+            bound(self.high),
+            bound(self.low),
+            format.approximation,
+            format,
+        )
     }
 
     pub fn exp2(self, format: &Format) -> Option<Self> {

@@ -13,8 +13,8 @@ mod function;
 mod operation;
 mod real;
 
-pub(super) use self::operation::Arithmetic;
-pub(super) use self::real::{Real, lowest_bit};
+pub(super) use self::operation::{Arithmetic, is_negative, is_zero};
+pub(super) use self::real::{Real, greater, lesser, lowest_bit};
 use super::Range;
 use super::model::{Format, Integers, power_of_two};
 use crate::ir::Scalar;

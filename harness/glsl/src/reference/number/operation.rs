@@ -23,9 +23,10 @@ impl Arithmetic {
             (_, Lane::Undefined) => Lane::Undefined,
             (_, Lane::Bits(bits)) if self.is_nominal => Lane::Bits(op.fold(self.scalar, to, bits)),
             _ if op == UnaryOp::Bitcast => a.bits().map_or(Lane::Undefined, Lane::Bits),
-            (Scalar::Float, _) => a
-                .real()
-                .map_or(Lane::Undefined, |a| self.of_float(op, to, a)),
+            (Scalar::Float, _) => match a.real() {
+                Some(a) => self.of_float(op, to, a),
+                None => Lane::Undefined,
+            },
             (_, Lane::Bits(bits)) => self.of_integer(op, to, bits),
             (Scalar::Bool, _) if to == Scalar::Bool => Lane::Undecided,
             (Scalar::Bool, _) if to == Scalar::Float => Lane::Real(Real::between(0.0, 1.0)),
@@ -118,10 +119,10 @@ impl Arithmetic {
             (Scalar::Float, Lane::Bits(a), Lane::Bits(b)) if self.is_nominal => {
                 Lane::Bits(op.fold(self.scalar, a, b))
             }
-            (Scalar::Float, ..) => a
-                .real()
-                .zip(b.real())
-                .map_or(Lane::Undefined, |(a, b)| self.of_floats(op, a, b)),
+            (Scalar::Float, ..) => match (a.real(), b.real()) {
+                (Some(a), Some(b)) => self.of_floats(op, a, b),
+                _ => Lane::Undefined,
+            },
             (_, Lane::Bits(a), Lane::Bits(b)) => self.of_integers(op, a, b),
             (Scalar::Bool, Lane::Bits(0), _) | (Scalar::Bool, _, Lane::Bits(0))
                 if op == BinaryOp::And =>
@@ -238,7 +239,8 @@ impl Arithmetic {
     }
 }
 
-fn is_zero(value: Real) -> Option<bool> {
+#[inline(always)]
+pub fn is_zero(value: Real) -> Option<bool> {
     if value.contains(0.0) {
         value.exact().map(|_| true)
     } else {
@@ -246,6 +248,7 @@ fn is_zero(value: Real) -> Option<bool> {
     }
 }
 
-fn is_negative(value: Real) -> Option<bool> {
+#[inline(always)]
+pub fn is_negative(value: Real) -> Option<bool> {
     (value.high < 0.0 || value.low >= 0.0).then_some(value.high < 0.0)
 }

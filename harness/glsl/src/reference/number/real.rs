@@ -37,7 +37,7 @@ pub struct Real {
 }
 
 /// The exponent of the lowest bit that is set.
-#[inline]
+#[inline(always)]
 pub fn lowest_bit(value: f64) -> i32 {
     let bits = value.to_bits();
     let exponent = (bits >> 52 & 0x7ff) as i32 - 1075;
@@ -48,12 +48,50 @@ pub fn lowest_bit(value: f64) -> i32 {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn saturated(grain: i32) -> i8 {
     grain.clamp(i8::MIN.into(), COARSEST.into()) as i8
 }
 
+/// Unlike `f64::min`, this says which of two zeros it gives, so that all processors agree.
+#[inline(always)]
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+#[inline(always)]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
 impl Real {
+    /// How many bits [`Real::rest`] takes.
+    pub const REST_BITS: u32 = 57;
+
+    /// All but its bounds, in one word.
+    #[inline(always)]
+    pub fn rest(self) -> u64 {
+        u64::from(self.magnitude.to_bits())
+            | u64::from(self.grain.cast_unsigned()) << 32
+            | u64::from(self.terms) << 40
+            | u64::from(self.growth) << 48
+            | u64::from(self.is_half) << 56
+    }
+
+    /// Higher bits of `rest` do not count.
+    #[inline(always)]
+    pub fn from_words(low: f64, high: f64, rest: u64) -> Self {
+        Self {
+            low,
+            high,
+            magnitude: f32::from_bits(rest as u32),
+            grain: (rest >> 32) as i8,
+            terms: (rest >> 40) as u8,
+            growth: (rest >> 48) as u8,
+            is_half: rest >> 56 & 1 != 0,
+        }
+    }
+
     #[inline(always)]
     pub fn point(value: f64) -> Self {
         Self::between(value, value)
@@ -61,7 +99,7 @@ impl Real {
 
     #[inline(always)]
     pub fn between(low: f64, high: f64) -> Self {
-        let magnitude = high.max(-low) as f32;
+        let magnitude = greater(high, -low) as f32;
         let grain = saturated(lowest_bit(low));
         Self {
             low,
@@ -74,7 +112,7 @@ impl Real {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn around(middle: f64, radius: f64) -> Self {
         Self::between(middle - radius, middle + radius)
     }
@@ -83,7 +121,7 @@ impl Real {
     pub fn from_f32(value: f32) -> Option<Self> {
         let wide = f64::from(value);
         if value.is_subnormal() {
-            Some(Self::between(wide.min(0.0), wide.max(0.0)))
+            Some(Self::between(lesser(wide, 0.0), greater(wide, 0.0)))
         } else {
             value.is_finite().then(|| Self::point(wide))
         }
@@ -91,6 +129,7 @@ impl Real {
 
     /// The same range, as a weighted sum of values no larger than `magnitude` that are multiples of
     /// `2^grain`.
+    #[inline(always)]
     pub fn made_of(self, magnitude: f64, grain: i32) -> Self {
         Self {
             magnitude: self.magnitude.max(magnitude as f32),
@@ -118,38 +157,42 @@ impl Real {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn exact(self) -> Option<f64> {
         (self.low == self.high).then_some(self.low)
     }
 
+    #[inline(always)]
     pub fn middle(self) -> f64 {
         self.low.midpoint(self.high)
     }
 
+    #[inline(always)]
     pub fn radius(self) -> f64 {
         (self.high - self.low) / 2.0
     }
 
     /// The greatest absolute value.
-    #[inline]
+    #[inline(always)]
     pub fn size(self) -> f64 {
-        self.high.max(-self.low)
+        greater(self.high, -self.low)
     }
 
+    #[inline(always)]
     pub fn contains(self, value: f64) -> bool {
         (self.low..=self.high).contains(&value)
     }
 
     #[inline(always)]
     pub fn hull(self, other: Self) -> Self {
-        let hull = Self::between(self.low.min(other.low), self.high.max(other.high));
+        let hull = Self::between(lesser(self.low, other.low), greater(self.high, other.high));
         Self {
             is_half: self.is_half && other.is_half,
             ..hull
         }
     }
 
+    #[inline(always)]
     pub fn clamped(self, low: f64, high: f64) -> Self {
         self.with_bounds(self.low.clamp(low, high), self.high.clamp(low, high))
     }
@@ -178,18 +221,19 @@ impl Real {
         if self.is_half {
             return Some(self);
         }
-        let rounded = |value: f64, outward: fn(f64) -> f64| {
+        let rounded = |value: f64, is_upward: bool| {
             let exponent =
                 ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(format.least_exponent());
             let ulp = exponent + 1 - format.digits();
             match value * power_of_two(-ulp) {
                 _ if lowest_bit(value) >= ulp => value,
-                steps if format.truncates => outward(steps) * power_of_two(ulp),
+                steps if format.truncates && is_upward => steps.ceil() * power_of_two(ulp),
+                steps if format.truncates => steps.floor() * power_of_two(ulp),
                 steps => steps.round_ties_even() * power_of_two(ulp),
             }
         };
-        let low = self.low.min(rounded(self.low, f64::floor));
-        let high = self.high.max(rounded(self.high, f64::ceil));
+        let low = lesser(self.low, rounded(self.low, false));
+        let high = greater(self.high, rounded(self.high, true));
         Self::between(low, high).stored(format)
     }
 
@@ -218,13 +262,21 @@ impl Real {
         let high = self.high + error;
         let stays_positive = keeps_sign && self.low >= 0.0;
         let stays_negative = keeps_sign && self.high <= 0.0 && self.low < 0.0;
-        self.low = if stays_positive { low.max(0.0) } else { low };
-        self.high = if stays_negative { high.min(0.0) } else { high };
+        self.low = if stays_positive {
+            greater(low, 0.0)
+        } else {
+            low
+        };
+        self.high = if stays_negative {
+            lesser(high, 0.0)
+        } else {
+            high
+        };
         self.stored(format)
     }
 
     /// Whether no order of evaluation rounds, given that its operands are exact.
-    #[inline]
+    #[inline(always)]
     fn fits(self, format: &Format) -> bool {
         let grain = i32::from(self.grain);
         grain >= format.least_exponent()
@@ -232,13 +284,14 @@ impl Real {
     }
 
     /// Whether `f64` held the sum of two exact terms without rounding.
+    #[inline(always)]
     fn is_whole(self, a: Self, b: Self) -> bool {
         self.low - a.low == b.low && self.low - b.low == a.low
     }
 
     /// The error that an exact sum has not paid for, and owes once it becomes part of an inexact
     /// one.
-    #[inline]
+    #[inline(always)]
     fn debt(self) -> f64 {
         if self.low == self.high {
             f64::from(self.terms - 1) * f64::from(self.magnitude)
@@ -269,7 +322,7 @@ impl Real {
     pub fn min(self, other: Self) -> Self {
         let least = self
             .hull(other)
-            .with_bounds(self.low.min(other.low), self.high.min(other.high));
+            .with_bounds(lesser(self.low, other.low), lesser(self.high, other.high));
         if self.high <= other.low {
             self
         } else if other.high <= self.low {
@@ -336,14 +389,14 @@ impl Real {
             self.high * other.low,
             self.high * other.high,
         ];
-        let (low, high) = corners
-            .into_iter()
-            .fold((f64::MAX, f64::MIN), |(low, high), corner| {
-                (
-                    if corner < low { corner } else { low },
-                    if corner > high { corner } else { high },
-                )
-            });
+        let low = lesser(
+            corners[3],
+            lesser(corners[2], lesser(corners[1], corners[0])),
+        );
+        let high = greater(
+            corners[3],
+            greater(corners[2], greater(corners[1], corners[0])),
+        );
         // A factor that is distributed over terms that cancel leaves a rest of either sign.
         self.product(
             other,
@@ -354,6 +407,7 @@ impl Real {
     }
 
     /// The product with itself, which is not negative even if the range holds both signs.
+    #[inline(always)]
     pub fn square(self, format: &Format) -> Option<Self> {
         let Self { low, high, .. } = self.abs();
         self.product(self, [low * low, high * high], true, format)
@@ -381,8 +435,10 @@ impl Real {
             .stored(format);
         }
         // Either factor may be distributed over the other's terms.
-        let magnitude = (f64::from(self.magnitude) * other.size())
-            .max(f64::from(other.magnitude) * self.size());
+        let magnitude = greater(
+            f64::from(self.magnitude) * other.size(),
+            f64::from(other.magnitude) * self.size(),
+        );
         let grain = saturated(i32::from(self.grain) + i32::from(other.grain));
         let terms = self.terms.max(other.terms);
         // An `f32` would take a tiny magnitude for zero.
@@ -406,7 +462,7 @@ impl Real {
         if survives && (is_exact || self.is_unit() || other.is_unit()) {
             return product.stored(format);
         }
-        let debt = (self.debt() * other.size()).max(other.debt() * self.size());
+        let debt = greater(self.debt() * other.size(), other.debt() * self.size());
         let flushed = if terms > 1 {
             format.least_normal()
         } else {
@@ -419,35 +475,38 @@ impl Real {
         )
     }
 
+    #[inline(always)]
     fn growth(self) -> f64 {
         let quarters = |growth: u8| f64::from_bits(1f64.to_bits() + (u64::from(growth) << 50));
         if self.growth > 0 {
             quarters(self.growth)
         } else {
-            self.size().max(1.0)
+            greater(self.size(), 1.0)
         }
     }
 
     /// Factors may be taken in any order. The large ones may then overflow, which gives `None`, or
     /// the small ones may be flushed, which stretches the product to zero and gives `false`.
+    #[inline(always)]
     fn allow_for_order(&mut self, growth: f64, format: &Format) -> Option<bool> {
         self.growth = (growth <= format.largest())
             .then(|| (growth.to_bits() - 1f64.to_bits()).div_ceil(1 << 50) as u8)?;
-        let least = self.low.max(-self.high);
+        let least = greater(self.low, -self.high);
         let may_flush = least > 0.0 && least < growth * format.least_normal();
         if may_flush {
-            self.low = self.low.min(0.0);
-            self.high = self.high.max(0.0);
+            self.low = lesser(self.low, 0.0);
+            self.high = greater(self.high, 0.0);
         }
         Some(!may_flush)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_unit(self) -> bool {
         self.magnitude == 1.0 && self.grain == 0 && self.low == self.high && self.low != 0.0
     }
 
     /// `from * (1 - weight) + to * weight`, or `from + weight * (to - from)`.
+    #[inline(always)]
     pub fn mix(from: Self, to: Self, weight: Self, format: &Format) -> Option<Self> {
         if weight.magnitude == 0.0 && weight.terms == 1 {
             return Some(from);
@@ -483,10 +542,8 @@ impl Real {
                 ..weight.made_of(0.0, 0)
             },
         ];
-        let are_exact = [from, to, weight]
-            .iter()
-            .all(|operand| operand.exact().is_some());
-        if are_exact && mixed.fits(format) && steps.iter().all(|step| step.fits(format)) {
+        let are_exact = from.low == from.high && to.low == to.high && weight.low == weight.high;
+        if are_exact && mixed.fits(format) && steps[0].fits(format) && steps[1].fits(format) {
             return mixed.stored(format);
         }
         let is_between =
@@ -500,6 +557,7 @@ impl Real {
 
     /// The bounds of `self - other`, as far as a comparison goes. Terms may move from one side of
     /// it to the other.
+    #[inline(always)]
     pub fn difference(self, other: Self, format: &Format) -> Option<Self> {
         match self.terms.max(other.terms) {
             1 => Some(Self::between(self.low - other.high, self.high - other.low)),

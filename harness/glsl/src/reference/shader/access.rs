@@ -4,6 +4,7 @@
 //! invocation.
 
 use super::column::{Column, Mask, Vector};
+use super::pack::PACKED;
 use super::{Fate, Straying, Wave};
 use crate::Stage;
 use crate::ir::{
@@ -221,11 +222,17 @@ impl<'a> Wave<'_, '_, 'a> {
                     self.held(&value[lane], declared.precision, declared.ty.scalar, active);
             }
         }
-        let whole = self.is_same_for_all(element) && active.count() == self.running;
-        if whole && let Some(element) = self.element(variable, element, 0) {
+        if self.is_same_for_all(element)
+            && let Some(element) = self.element(variable, element, 0)
+        {
             let slot = self.plan.slot(variable, element);
+            let is_whole = active.count() == self.running;
             for lane in lanes() {
-                self.variables[slot + lane] = value[lane].clone();
+                if is_whole {
+                    self.variables[slot + lane] = std::mem::take(&mut value[lane]);
+                } else {
+                    self.variables[slot + lane].assign(&value[lane], active);
+                }
             }
             return;
         }
@@ -237,8 +244,11 @@ impl<'a> Wave<'_, '_, 'a> {
             {
                 Some(slot) => {
                     for lane in lanes() {
-                        self.variables[slot + lane].each_mut(width)[invocation] =
-                            value[lane].get(invocation);
+                        self.variables[slot + lane].set(
+                            width,
+                            invocation,
+                            value[lane].get(invocation),
+                        );
                     }
                 }
                 None => self.end(invocation, Fate::Lost, active),
@@ -466,15 +476,16 @@ fn gather(
     active: &Mask,
     mut value: impl FnMut(usize) -> Option<[Lane; 4]>,
 ) -> Vector {
-    let of = |index| {
-        active
-            .contains(index)
-            .then(|| value(index))
-            .flatten()
-            .unwrap_or_default()
-    };
-    let values: Vec<_> = (0..width).map(of).collect();
-    std::array::from_fn(|lane| Column::from_fn(width, |index| values[index][lane]))
+    let mut vector = [(); 4].map(|()| Column::undefined(width));
+    let mut columns = vector.each_mut().map(|column| column.packs_mut(width));
+    for index in active.iter() {
+        if let Some(lanes) = value(index) {
+            for (packs, lane) in columns.iter_mut().zip(lanes) {
+                packs[index / PACKED].set(index % PACKED, lane.into());
+            }
+        }
+    }
+    vector
 }
 
 /// Words from memory, which may have been written as another type.

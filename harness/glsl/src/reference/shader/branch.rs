@@ -143,9 +143,9 @@ impl Wave<'_, '_, '_> {
 
         let width = self.width();
         for (&(slot, scalar), other) in slots.iter().zip(&other) {
-            let lanes = self.variables[slot].each_mut(width);
+            let column = &mut self.variables[slot];
             for index in undecided.iter() {
-                lanes[index] = lanes[index].or(other.get(index), scalar);
+                column.set(width, index, column.get(index).or(other.get(index), scalar));
             }
         }
         Ok(())
@@ -164,6 +164,9 @@ impl Wave<'_, '_, '_> {
             return;
         };
         let ty = self.plan.shader.value(id).ty;
+        if !self.context.coverage.awaits_choices(number, ty.lanes) {
+            return;
+        }
         let first = &self.values[self.plan.place(first)];
         for lane in 0..ty.lanes.into() {
             let outcome = |index: usize| match (result[lane].get(index), first[lane].get(index)) {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use smallvec::{SmallVec, smallvec};
 
+use super::pack::{PACKED, Pack};
 use crate::reference::number::Lane;
 
 /// The lanes of a value. Those beyond its type's are undefined.
@@ -15,7 +16,7 @@ pub type Vector = [Column; 4];
 pub enum Column {
     /// The same for all, and so computed once.
     Same(Lane),
-    Each(Rc<[Lane]>),
+    Each(Rc<[Pack]>),
 }
 
 impl Default for Column {
@@ -25,26 +26,56 @@ impl Default for Column {
 }
 
 impl Column {
-    pub fn from_fn(width: usize, lane: impl FnMut(usize) -> Lane) -> Self {
-        Self::Each((0..width).map(lane).collect())
+    /// One that has a lane for each invocation, all of them undefined.
+    #[inline]
+    pub fn undefined(width: usize) -> Self {
+        Self::Each(std::iter::repeat_n(Pack::UNDEFINED, width.div_ceil(PACKED)).collect())
+    }
+
+    #[inline]
+    pub fn from_fn(width: usize, mut lane: impl FnMut(usize) -> Lane) -> Self {
+        let mut column = Self::undefined(width);
+        let packs = column.packs_mut(width);
+        for index in 0..width {
+            packs[index / PACKED].set(index % PACKED, lane(index).into());
+        }
+        column
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> Lane {
         match self {
             Self::Same(lane) => *lane,
-            Self::Each(lanes) => lanes[index],
+            Self::Each(packs) => packs[index / PACKED].get(index % PACKED).lane(),
         }
     }
 
-    /// The lanes, to be changed one by one.
-    pub fn each_mut(&mut self, width: usize) -> &mut [Lane] {
+    #[inline]
+    pub fn set(&mut self, width: usize, index: usize, lane: Lane) {
+        self.packs_mut(width)[index / PACKED].set(index % PACKED, lane.into());
+    }
+
+    /// Takes the lanes of another column for some invocations.
+    pub fn assign(&mut self, other: &Self, invocations: &Mask) {
+        for (number, pack) in self.packs_mut(invocations.width).iter_mut().enumerate() {
+            let chosen = invocations.of_pack(number);
+            match other {
+                _ if chosen == 0 => {}
+                Self::Same(lane) => pack.blend(&Pack::splat((*lane).into()), chosen),
+                Self::Each(packs) => pack.blend(&packs[number], chosen),
+            }
+        }
+    }
+
+    #[inline]
+    pub fn packs_mut(&mut self, width: usize) -> &mut [Pack] {
         if let Self::Same(lane) = *self {
-            *self = Self::from_fn(width, |_| lane);
+            let packs = std::iter::repeat_n(Pack::splat(lane.into()), width.div_ceil(PACKED));
+            *self = Self::Each(packs.collect());
         }
         match self {
-            Self::Each(lanes) => Rc::make_mut(lanes),
-            Self::Same(lane) => std::slice::from_mut(lane),
+            Self::Each(packs) => Rc::make_mut(packs),
+            Self::Same(_) => &mut [],
         }
     }
 
@@ -61,20 +92,25 @@ impl Column {
         let mut result = if is_same {
             Self::default()
         } else {
-            Self::Each(std::iter::repeat_n(Lane::Undefined, active.width).collect())
+            Self::undefined(active.width)
         };
-        let slots = match &mut result {
-            Self::Same(lane) => std::slice::from_mut(lane),
-            Self::Each(lanes) => Rc::make_mut(lanes),
+        let packs = if is_same {
+            &mut []
+        } else {
+            result.packs_mut(active.width)
         };
         // One call for both kinds, since each is a copy of the operation.
-        for (index, slot) in slots.iter_mut().enumerate() {
+        for index in 0..active.width {
             if is_same || active.contains(index) {
                 let mut lanes = [Lane::Undefined; N];
                 for (lane, operand) in lanes.iter_mut().zip(operands) {
                     *lane = operand.get(index);
                 }
-                *slot = operation(lanes);
+                let lane = operation(lanes);
+                if is_same {
+                    return Self::Same(lane);
+                }
+                packs[index / PACKED].set(index % PACKED, lane.into());
             }
         }
         result
@@ -102,6 +138,19 @@ impl Mask {
             words: (0..width).step_by(64).map(word).collect(),
             width,
         }
+    }
+
+    /// The number of the wave's invocations.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// A bit for each invocation of one pack.
+    #[inline]
+    pub fn of_pack(&self, number: usize) -> u8 {
+        let first = number * PACKED;
+        (self.words[first / 64] >> (first % 64)) as u8
     }
 
     pub fn is_empty(&self) -> bool {

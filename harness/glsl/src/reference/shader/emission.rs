@@ -21,7 +21,6 @@ impl Wave<'_, '_, '_> {
     pub(super) fn emit_vertex(&mut self, stream: u32, active: &Mask) {
         let geometry = self.context.bindings.program.geometry.as_ref();
         let max_vertices = geometry.map_or(0, |it| it.max_vertices);
-        let width = self.width();
         let outputs = &mut self.variables[..self.plan.output_slots];
         for invocation in active.iter() {
             let emitted = &mut self.emitted[invocation];
@@ -46,10 +45,7 @@ impl Wave<'_, '_, '_> {
             return outputs.fill(Column::default());
         }
         for column in outputs {
-            let lanes = column.each_mut(width);
-            for invocation in active.iter() {
-                lanes[invocation] = Lane::Undefined;
-            }
+            column.assign(&Column::default(), active);
         }
     }
 

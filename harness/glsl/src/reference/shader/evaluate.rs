@@ -4,19 +4,19 @@ use std::borrow::Cow;
 
 use super::Wave;
 use super::column::{Column, Mask, Vector};
+use super::floats::Floats;
 use super::subgroup::Exchange;
 use crate::ir::{BinaryOp, Expression, Precision, Scalar, UnaryOp, ValueId};
 use crate::reference::model::{Format, Integers};
 use crate::reference::number::{Arithmetic, Lane};
 
+#[inline(always)]
 fn vector(lanes: u8, mut column: impl FnMut(usize) -> Column) -> Vector {
-    std::array::from_fn(|lane| {
-        if lane < lanes.into() {
-            column(lane)
-        } else {
-            Column::default()
-        }
-    })
+    let mut vector = Vector::default();
+    for (lane, place) in vector.iter_mut().enumerate().take(lanes.into()) {
+        *place = column(lane);
+    }
+    vector
 }
 
 impl Wave<'_, '_, '_> {
@@ -34,6 +34,16 @@ impl Wave<'_, '_, '_> {
         }
     }
 
+    /// Whether every value of a type can be held at a precision.
+    fn is_lossless(&self, precision: Precision, scalar: Scalar) -> bool {
+        let format = self.arithmetic(precision, scalar).format;
+        match scalar {
+            Scalar::Bool => true,
+            Scalar::Float => !format.is_half,
+            Scalar::Int | Scalar::Uint => format.integers == Integers::Bits32,
+        }
+    }
+
     /// A column as it is once it has been held at some precision.
     pub(super) fn held(
         &self,
@@ -42,14 +52,12 @@ impl Wave<'_, '_, '_> {
         scalar: Scalar,
         active: &Mask,
     ) -> Column {
-        let format = self.arithmetic(precision, scalar).format;
-        let is_lossless = match scalar {
-            Scalar::Bool => true,
-            Scalar::Float => !format.is_half,
-            Scalar::Int | Scalar::Uint => format.integers == Integers::Bits32,
-        };
-        if is_lossless {
+        let arithmetic = self.arithmetic(precision, scalar);
+        let format = arithmetic.format;
+        if self.is_lossless(precision, scalar) {
             column.clone()
+        } else if let Some(halved) = (Floats { arithmetic, active }).halved(column) {
+            halved
         } else {
             Column::map(
                 [column],
@@ -83,17 +91,22 @@ impl Wave<'_, '_, '_> {
         let precision = result.precision;
         let operand = |wave: &Self, id| wave.operand(id, precision, active).into_owned();
         let arithmetic = self.arithmetic(precision, result.ty.scalar);
-        let fetched = match *expression {
+        let mut fetched = match *expression {
             Expression::Swizzle(source, order) => {
                 let source = self.operand(source, precision, active);
                 return vector(lanes, |lane| source[usize::from(order[lane])].clone());
             }
             Expression::Compose(ref parts) => {
-                let lanes_of = |id| self.plan.shader.value(id).ty.lanes.into();
-                let mut all = parts
-                    .iter()
-                    .flat_map(|&part| operand(self, part).into_iter().take(lanes_of(part)));
-                return vector(lanes, |_| all.next().unwrap_or_default());
+                let mut whole = Vector::default();
+                let mut places = whole.iter_mut().take(lanes.into());
+                for &part in parts {
+                    let count = self.plan.shader.value(part).ty.lanes.into();
+                    let part = self.operand(part, precision, active);
+                    for (column, place) in part[..count].iter().zip(&mut places) {
+                        place.clone_from(column);
+                    }
+                }
+                return whole;
             }
             Expression::Unary(op, a) => {
                 let result = self.unary(id, op, a, active);
@@ -110,8 +123,10 @@ impl Wave<'_, '_, '_> {
                 accept,
                 reject,
             } => {
-                let [truths, a, b] = [condition, accept, reject].map(|id| operand(self, id));
+                let truths = operand(self, condition);
                 self.cover(condition, &truths[0], active);
+                let a = self.operand(accept, precision, active);
+                let b = self.operand(reject, precision, active);
                 return vector(lanes, |lane| match truths[lane] {
                     Column::Same(Lane::Bits(truth)) => {
                         (if truth != 0 { &a } else { &b })[lane].clone()
@@ -122,10 +137,12 @@ impl Wave<'_, '_, '_> {
                 });
             }
             Expression::Mix { from, to, weight } => {
-                let [a, b, t] = [from, to, weight].map(|id| operand(self, id));
+                let [a, b, t] = [from, to, weight].map(|id| self.operand(id, precision, active));
                 let mix = |[from, to, weight]: [Lane; 3]| arithmetic.mix(from, to, weight);
                 return vector(lanes, |lane| {
-                    Column::map([&a[lane], &b[lane], &t[lane]], active, mix)
+                    let operands = [&a[lane], &b[lane], &t[lane]];
+                    let fast = Floats { arithmetic, active }.mix(operands);
+                    fast.unwrap_or_else(|| Column::map(operands, active, mix))
                 });
             }
             Expression::InBounds { index, length } => {
@@ -175,9 +192,13 @@ impl Wave<'_, '_, '_> {
                 compare,
             } => self.atomic(id, op, target, operand, compare, active),
         };
-        vector(lanes, |lane| {
-            self.held(&fetched[lane], precision, result.ty.scalar, active)
-        })
+        fetched[lanes.into()..].fill(Column::default());
+        if !self.is_lossless(precision, result.ty.scalar) {
+            for column in &mut fetched[..lanes.into()] {
+                *column = self.held(column, precision, result.ty.scalar, active);
+            }
+        }
+        fetched
     }
 
     fn unary(&self, id: ValueId, op: UnaryOp, a: ValueId, active: &Mask) -> Vector {
@@ -188,24 +209,16 @@ impl Wave<'_, '_, '_> {
         vector(result.ty.lanes, |lane| match op {
             UnaryOp::DerivativeX => self.derivative(&a[lane], 0, arithmetic, active),
             UnaryOp::DerivativeY => self.derivative(&a[lane], 1, arithmetic, active),
-            UnaryOp::Floor => Column::map(
-                [&a[lane]],
-                active,
-                #[inline(always)]
-                |[a]| arithmetic.unary(UnaryOp::Floor, to, a),
-            ),
-            UnaryOp::Fract => Column::map(
-                [&a[lane]],
-                active,
-                #[inline(always)]
-                |[a]| arithmetic.unary(UnaryOp::Fract, to, a),
-            ),
-            _ => Column::map(
-                [&a[lane]],
-                active,
-                #[inline(always)]
-                |[a]| arithmetic.unary(op, to, a),
-            ),
+            _ => Floats { arithmetic, active }
+                .unary(op, &a[lane])
+                .unwrap_or_else(|| {
+                    Column::map(
+                        [&a[lane]],
+                        active,
+                        #[inline(always)]
+                        |[a]| arithmetic.unary(op, to, a),
+                    )
+                }),
         })
     }
 
@@ -216,27 +229,19 @@ impl Wave<'_, '_, '_> {
         let a = self.operand(operands[0], result.precision, active);
         let b = self.operand(operands[1], result.precision, active);
         let is_square = self.plan.are_same(operands[0], operands[1]);
-        // Naming the commonest operations lets each get a loop of its own.
+        let floats = Floats { arithmetic, active };
         let apply = |op: BinaryOp, a: &Column, b: &Column| match op {
-            BinaryOp::Multiply if is_square => Column::map([a], active, |[a]| arithmetic.square(a)),
-            BinaryOp::Multiply => Column::map(
-                [a, b],
-                active,
-                #[inline(always)]
-                |[a, b]| arithmetic.binary_in_loop(BinaryOp::Multiply, a, b),
-            ),
-            BinaryOp::Add => Column::map(
-                [a, b],
-                active,
-                #[inline(always)]
-                |[a, b]| arithmetic.binary_in_loop(BinaryOp::Add, a, b),
-            ),
-            _ => Column::map(
-                [a, b],
-                active,
-                #[inline(always)]
-                |[a, b]| arithmetic.binary_in_loop(op, a, b),
-            ),
+            BinaryOp::Multiply if is_square => floats
+                .square(a)
+                .unwrap_or_else(|| Column::map([a], active, |[a]| arithmetic.square(a))),
+            _ => floats.binary(op, a, b).unwrap_or_else(|| {
+                Column::map(
+                    [a, b],
+                    active,
+                    #[inline(always)]
+                    |[a, b]| arithmetic.binary_in_loop(op, a, b),
+                )
+            }),
         };
         vector(result.ty.lanes, |lane| match op {
             BinaryOp::Dot => {

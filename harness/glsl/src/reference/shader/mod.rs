@@ -10,6 +10,8 @@ mod column;
 mod counting;
 mod emission;
 mod evaluate;
+mod floats;
+mod pack;
 mod plan;
 mod subgroup;
 mod texture;

@@ -2,6 +2,7 @@
 
 use super::Wave;
 use super::column::{Column, Mask, Vector};
+use super::floats::Floats;
 use crate::ir::{BinaryOp, Index, Lod, Precision, Sample, Scalar, Type, ValueId};
 use crate::program::Target;
 use crate::reference::model::Format;
@@ -24,6 +25,7 @@ pub(super) fn size_lanes(target: Target, [width, height, depth]: [u32; 3]) -> [L
     .map(Lane::Bits)
 }
 
+#[inline(always)]
 fn reals<const N: usize>(vector: &Vector, lanes: u8, invocation: usize) -> Option<[Real; N]> {
     let mut all = [Real::point(0.0); N];
     for (real, column) in all.iter_mut().zip(vector).take(lanes.into()) {
@@ -105,8 +107,14 @@ impl Wave<'_, '_, '_> {
         let coordinate = projected(sample.coordinate);
         let compare = sample.compare.map(projected);
         let changes = std::cell::OnceCell::new();
+        let same_for_all = sample
+            .sampler
+            .dynamic
+            .is_none()
+            .then(|| self.sampler(sample.sampler, 0));
         let texel = |invocation: usize| -> Option<Texel> {
-            let Some(sampler) = self.sampler(sample.sampler, invocation)? else {
+            let sampler = same_for_all.unwrap_or_else(|| self.sampler(sample.sampler, invocation));
+            let Some(sampler) = sampler? else {
                 let is_plain = ty.scalar == Scalar::Float
                     && !declared.ty.shadow
                     && !matches!(sample.lod, Lod::Fetch(_));
@@ -164,9 +172,11 @@ impl Wave<'_, '_, '_> {
             .min(self.plan.shader.value(projector).precision);
         let arithmetic = self.arithmetic(precision, Scalar::Float);
         let divide = |[a, b]: [Lane; 2]| arithmetic.binary(BinaryOp::Divide, a, b);
-        self.value(id)
-            .each_ref()
-            .map(|column| Column::map([column, &self.value(projector)[0]], active, divide))
+        let divisor = &self.value(projector)[0];
+        self.value(id).each_ref().map(|column| {
+            let fast = Floats { arithmetic, active }.binary(BinaryOp::Divide, column, divisor);
+            fast.unwrap_or_else(|| Column::map([column, divisor], active, divide))
+        })
     }
 
     /// The derivatives of a coordinate, in x and in y. The sampler takes them, so they do not round

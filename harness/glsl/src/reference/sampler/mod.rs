@@ -4,6 +4,8 @@
 //! lie on the grid made of the box's sides and the centres inside it. A lookup is the hull over
 //! that grid, and over every level, filter, layer and cube face that its ranges allow.
 
+mod bytes;
+
 use smallvec::{SmallVec, smallvec};
 
 use super::memory::Memory;
@@ -40,6 +42,7 @@ type Stop = (i32, f64);
 type Stops = SmallVec<[Stop; 4]>;
 
 /// A complete texture, ready to be read.
+#[derive(Clone, Copy)]
 pub(super) struct Sampler<'a> {
     pub texture: &'a Texture,
     pub picture: &'a Picture,
@@ -113,6 +116,7 @@ impl Sampler<'_> {
     }
 
     /// Texels to a unit of the coordinate.
+    #[inline(always)]
     fn scale(&self, level: u32, axis: usize) -> f64 {
         let spec = &self.texture.spec;
         if spec.target == Target::Rectangle {
@@ -123,6 +127,7 @@ impl Sampler<'_> {
     }
 
     /// Allows for fixed point with some fractional bits.
+    #[inline(always)]
     fn quantised(&self, value: Real, bits: i32) -> Real {
         match value.exact() {
             _ if self.model.is_nominal => Real::point(value.middle()),
@@ -135,12 +140,19 @@ impl Sampler<'_> {
     }
 
     pub fn sample(&self, lookup: &Lookup) -> Option<Texel> {
+        if self.model.is_nominal || self.picture.format == Format::Depth {
+            self.over_levels(lookup).map(|texel| self.finished(texel))
+        } else {
+            self.over_levels(lookup)
+        }
+    }
+
+    #[inline(always)]
+    fn over_levels(&self, lookup: &Lookup) -> Option<Texel> {
         let sampler = &self.texture.sampler;
         let (base, last) = self.levels;
         if !self.needs_lod() {
-            return self
-                .at_level(lookup, base, sampler.magnify.is_linear())
-                .map(|texel| self.finished(texel));
+            return self.at_level(lookup, base, sampler.magnify.is_linear());
         }
         let bias = f64::from(sampler.lod_bias);
         let lod = self.quantised(
@@ -159,7 +171,9 @@ impl Sampler<'_> {
                 |level: i32| self.at_level(lookup, base + level as u32, sampler.minify.is_linear());
             let lod = lod.clamped(0.0, (last - base).into());
             if sampler.minify.blends_levels() {
-                for (level, weight) in linear_stops(lod)? {
+                let mut stops = Stops::new();
+                linear_stops(lod, &mut stops)?;
+                for (level, weight) in stops {
                     results.push(self.blend(minified(level)?, || minified(level + 1), weight)?);
                 }
             } else {
@@ -173,10 +187,7 @@ impl Sampler<'_> {
                 }
             }
         }
-        results
-            .into_iter()
-            .reduce(|a, b| self.either(a, b))
-            .map(|texel| self.finished(texel))
+        results.into_iter().reduce(|a, b| self.either(a, b))
     }
 
     /// `texelFetch`
@@ -195,7 +206,9 @@ impl Sampler<'_> {
         self.over_layers(lookup, true, |coordinate, layer| {
             let stops = |axis: usize| {
                 let at = self.in_texels(coordinate[axis], level, axis, lookup.offset[axis]);
-                nearest_stops(Real::between(at.low - 0.5, at.high - 0.5))
+                let mut stops = Stops::new();
+                nearest_stops(Real::between(at.low - 0.5, at.high - 0.5), &mut stops)
+                    .map(|()| stops)
             };
             self.over_grid(
                 &[stops(0)?, stops(1)?, smallvec![(layer, 0.0)]],
@@ -221,24 +234,27 @@ impl Sampler<'_> {
 
     fn at_level(&self, lookup: &Lookup, level: u32, is_linear: bool) -> Option<Texel> {
         self.over_layers(lookup, is_linear, |coordinate, layer| {
-            let mut grid: [Stops; 3] = [
-                smallvec![(0, 0.0)],
-                smallvec![(0, 0.0)],
-                smallvec![(layer, 0.0)],
-            ];
-            for (axis, stops) in grid.iter_mut().enumerate().take(self.axes()) {
+            let mut grid = [Stops::new(), Stops::new(), Stops::new()];
+            for (axis, stops) in grid.iter_mut().enumerate() {
+                if axis >= self.axes() {
+                    stops.push((if axis == 2 { layer } else { 0 }, 0.0));
+                    continue;
+                }
                 let at = self.in_texels(coordinate[axis], level, axis, lookup.offset[axis]);
-                let from_centres = Real::between(at.low - 0.5, at.high - 0.5);
-                *stops = if is_linear {
-                    linear_stops(from_centres)?
+                if is_linear {
+                    linear_stops(Real::between(at.low - 0.5, at.high - 0.5), stops)?;
                 } else {
-                    nearest_stops(at)?
-                };
+                    nearest_stops(at, stops)?;
+                }
             }
-            self.over_grid(&grid, |stops| self.filtered(lookup, level, stops, 3))
+            match self.over_bytes(lookup, level, &grid) {
+                Some(colour) => Some(colour.texel()),
+                None => self.over_grid(&grid, |stops| self.filtered(lookup, level, stops, 3)),
+            }
         })
     }
 
+    #[inline(always)]
     fn in_texels(&self, coordinate: Real, level: u32, axis: usize, offset: i32) -> Real {
         let place = |at: f64| at * self.scale(level, axis) + f64::from(offset);
         self.quantised(
@@ -253,7 +269,7 @@ impl Sampler<'_> {
         &self,
         lookup: &Lookup,
         is_linear: bool,
-        read: impl Fn([Real; 4], i32) -> Option<Texel>,
+        read: impl Fn(&[Real; 4], i32) -> Option<Texel>,
     ) -> Option<Texel> {
         let spec = &self.texture.spec;
         if spec.target == Target::Cube {
@@ -267,14 +283,14 @@ impl Sampler<'_> {
                 if is_at_seam && is_linear && self.is_seamless {
                     None
                 } else {
-                    read(coordinate, face)
+                    read(&coordinate, face)
                 }
             };
             let first = within(faces.next()?)?;
             return faces.try_fold(first, |hull, face| Some(self.either(hull, within(face)?)));
         }
         if !spec.target.is_array() {
-            return read(lookup.coordinate, 0);
+            return read(&lookup.coordinate, 0);
         }
         let layer = lookup.coordinate[self.axes()]
             .clamped(0.0, (spec.size[2] - 1).into())
@@ -285,7 +301,7 @@ impl Sampler<'_> {
             layer.low
         } as i32;
         let others = first + 1..=layer.high as i32;
-        let read = |layer| read(lookup.coordinate, layer);
+        let read = |layer| read(&lookup.coordinate, layer);
         others.into_iter().try_fold(read(first)?, |hull, layer| {
             Some(self.either(hull, read(layer)?))
         })
@@ -378,19 +394,24 @@ impl Sampler<'_> {
         }))
     }
 
+    #[inline]
+    fn wrapped(&self, at: i32, axis: usize, size: i32) -> i32 {
+        match self.texture.sampler.wrap[axis] {
+            _ if (0..size).contains(&at) => at,
+            Wrap::Repeat if self.texture.spec.target != Target::Cube || !self.is_seamless => {
+                at.rem_euclid(size)
+            }
+            Wrap::ClampToBorder => at,
+            _ => at.clamp(0, size - 1),
+        }
+    }
+
     /// One texel, wrapped, and compared if the lookup compares.
     fn tap(&self, lookup: &Lookup, level: u32, mut position: [i32; 3]) -> Texel {
         let sampler = &self.texture.sampler;
         let size = self.texture.spec.level_size(level);
         for (axis, at) in position.iter_mut().enumerate().take(self.axes()) {
-            let size = size[axis].cast_signed();
-            *at = match sampler.wrap[axis] {
-                Wrap::Repeat if self.texture.spec.target != Target::Cube || !self.is_seamless => {
-                    at.rem_euclid(size)
-                }
-                Wrap::ClampToBorder => *at,
-                _ => (*at).clamp(0, size - 1),
-            };
+            *at = self.wrapped(*at, axis, size[axis].cast_signed());
         }
         let border = || {
             self.picture
@@ -434,24 +455,33 @@ impl Sampler<'_> {
     }
 }
 
-/// The texels that a range touches.
-fn nearest_stops(at: Real) -> Option<Stops> {
+/// Adds the texels that a range touches.
+#[inline(always)]
+fn nearest_stops(at: Real, stops: &mut Stops) -> Option<()> {
     let is_near = at.size() < f64::from(1 << 23) && at.high - at.low < MAX_STOPS as f64;
-    is_near.then(|| {
-        (at.low.floor() as i32..=at.high.floor() as i32)
-            .map(|texel| (texel, 0.0))
-            .collect()
-    })
+    for texel in is_near.then(|| whole_part(at.low)..whole_part(at.high) + 1)? {
+        stops.push((texel, 0.0));
+    }
+    Some(())
 }
 
-/// The ends of a range, and the whole numbers between them.
-fn linear_stops(at: Real) -> Option<Stops> {
-    let mut stops = nearest_stops(at)?;
-    stops[0].1 = at.low - at.low.floor();
+/// Gives an empty list the ends of a range, and the whole numbers between them.
+#[inline(always)]
+fn linear_stops(at: Real, stops: &mut Stops) -> Option<()> {
+    nearest_stops(at, stops)?;
+    stops[0].1 = at.low - f64::from(stops[0].0);
     if at.high > at.low {
-        stops.push((at.high.floor() as i32, at.high - at.high.floor()));
+        let last = whole_part(at.high);
+        stops.push((last, at.high - f64::from(last)));
     }
-    Some(stops)
+    Some(())
+}
+
+/// The floor of a small number. `f64::floor` is a call on processors without SSE4.
+#[inline(always)]
+fn whole_part(value: f64) -> i32 {
+    let truncated = value as i32;
+    truncated - i32::from(f64::from(truncated) > value)
 }
 
 /// The coordinate within a face of a cube, if a direction may point at that face.
