@@ -8,13 +8,15 @@ use shadersim_backend::{
 use shadersim_glsl::{Program, ShaderTest};
 
 use crate::driver::Driver;
-use crate::{Error, Options, Trace, compile, compile_traced};
+use crate::{Compiled, Error, Options, Trace, compile, compile_traced};
 
 /// The built-in compiler, on an emulated GPU.
 pub struct BuiltinBackend {
     gpu: Gpu,
     options: Options,
     emulation: Emulation,
+    /// The last program that has run, since a case often runs several times in a row.
+    kept: Option<(Program, Compiled)>,
 }
 
 impl BuiltinBackend {
@@ -24,6 +26,7 @@ impl BuiltinBackend {
             gpu,
             options,
             emulation,
+            kept: None,
         }
     }
 
@@ -49,7 +52,7 @@ impl BuiltinBackend {
         (observation, trace.dump)
     }
 
-    fn run(&self, program: &Program, guide: &mut dyn Guide) -> Observation {
+    fn run(&mut self, program: &Program, guide: &mut dyn Guide) -> Observation {
         let mut observation = Observation::default();
         if let Err(ending) = self.try_run(program, guide, &mut observation) {
             observation.ending = ending;
@@ -58,13 +61,17 @@ impl BuiltinBackend {
     }
 
     fn try_run(
-        &self,
+        &mut self,
         program: &Program,
         guide: &mut dyn Guide,
         observation: &mut Observation,
     ) -> Result<(), Ending> {
-        let compiled = compile(self.gpu, program, &self.options)?;
-        let mut driver = Driver::new(program, &compiled, &self.emulation.options)?;
+        let kept = match self.kept.take() {
+            Some(kept) if kept.0 == *program => kept,
+            _ => (program.clone(), compile(self.gpu, program, &self.options)?),
+        };
+        let (_, compiled) = self.kept.insert(kept);
+        let mut driver = Driver::new(program, compiled, &self.emulation.options)?;
         let ran = run_trials(&mut driver, guide, &mut observation.readings);
         if self.emulation.keep_target {
             observation.target = driver.last_target();

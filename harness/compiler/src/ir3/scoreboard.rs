@@ -94,6 +94,12 @@ struct Recent {
     age: u8,
 }
 
+impl Recent {
+    fn overlaps(&self, cells: &Range<usize>) -> bool {
+        (cells.start < self.cells.end) & (self.cells.start < cells.end)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scoreboard {
     recent: SmallVec<[Recent; 8]>,
@@ -107,27 +113,24 @@ pub struct Scoreboard {
 
 impl Scoreboard {
     pub fn needs(&self, profile: &Profile, instr: &Instr) -> Needs {
-        let mut flags = instr.machine.flags & (Flags::SS | Flags::SY);
-        for cells in instr.parts().map(|part| part.reg.cells()) {
-            flags.set(
-                Flags::SS,
-                flags.contains(Flags::SS) || self.short_writes.overlaps(cells.clone()),
-            );
-            flags.set(
-                Flags::SY,
-                flags.contains(Flags::SY) || self.long_writes.overlaps(cells),
-            );
+        let mut short = instr.machine.has(Flags::SS);
+        let mut long = instr.machine.has(Flags::SY);
+        let mut is_read_long = false;
+        for part in &instr.uses {
+            short |= self.short_writes.overlaps(part.reg.cells());
+            long |= self.long_writes.overlaps(part.reg.cells());
         }
-        for cells in instr.defs.iter().map(|part| part.reg.cells()) {
-            let is_read_long =
-                self.long_reads.overlaps(cells.clone()) && !flags.contains(Flags::SY);
-            if is_read_long || self.short_reads.overlaps(cells) {
-                flags |= Flags::SS;
-            }
+        for part in &instr.defs {
+            short |= self.short_writes.overlaps(part.reg.cells());
+            short |= self.short_reads.overlaps(part.reg.cells());
+            long |= self.long_writes.overlaps(part.reg.cells());
+            is_read_long |= self.long_reads.overlaps(part.reg.cells());
         }
-        if instr.is_relative() && self.short_writes.overlaps(CONSTS) {
-            flags |= Flags::SS;
-        }
+        short |= is_read_long & !long;
+        short |= instr.is_relative() && self.short_writes.overlaps(CONSTS);
+        let mut flags = Flags::empty();
+        flags.set(Flags::SS, short);
+        flags.set(Flags::SY, long);
         Needs {
             flags,
             nops: self.nops(profile, instr),
@@ -138,25 +141,23 @@ impl Scoreboard {
         if instr.machine.opcode == Opcode::End {
             return 0;
         }
-        let special = special_cell(instr.machine.srcs[0]);
-        let shortfall = |write: &Recent| {
-            let overlaps = |cells: Range<usize>| {
-                cells.start < write.cells.end && write.cells.start < cells.end
-            };
-            let reads = instr.uses.iter().filter(|part| overlaps(part.reg.cells()));
-            let distances =
-                reads.map(|part| distance(profile, instr, part, write.cells.len() == 1));
-            let special = special
-                .clone()
-                .is_some_and(overlaps)
-                .then_some(profile.distances.other);
-            distances
-                .chain(special)
-                .max()
-                .unwrap_or(0)
-                .saturating_sub(write.age)
-        };
-        self.recent.iter().map(shortfall).max().unwrap_or(0)
+        let mut nops = 0;
+        for part in &instr.uses {
+            for write in self
+                .recent
+                .iter()
+                .filter(|write| write.overlaps(&part.reg.cells()))
+            {
+                let distance = distance(profile, instr, part, write.cells.len() == 1);
+                nops = nops.max(distance.saturating_sub(write.age));
+            }
+        }
+        if let Some(special) = special_cell(instr.machine.srcs[0]) {
+            for write in self.recent.iter().filter(|write| write.overlaps(&special)) {
+                nops = nops.max(profile.distances.other.saturating_sub(write.age));
+            }
+        }
+        nops
     }
 
     /// Follows an instruction that has been given what it needs.

@@ -46,6 +46,14 @@ impl Default for Builder {
 
 /// Operations.
 impl Builder {
+    /// One that is expected to make about so many nodes.
+    pub(super) fn with_room_for(nodes: usize) -> Self {
+        let mut builder = Self::default();
+        builder.function.nodes.reserve(nodes);
+        builder.numbering.reserve(nodes);
+        builder
+    }
+
     /// The result of `op`, which is a new node only if nothing simpler or earlier will do.
     pub fn build(&mut self, op: Op, ty: Type, args: &[Src]) -> Src {
         let mut node = Node {
@@ -60,13 +68,11 @@ impl Builder {
         let block = if op.floats() { 0 } else { self.current };
         if op.is_pure() {
             let fresh = (Value(self.function.nodes.len() as u32), block);
-            match self.numbering.get_mut(&node) {
-                Some(&mut (value, block)) if self.dominance.covers(block) => {
-                    return Src::new(value, 0..ty.lanes);
-                }
-                Some(stale) => *stale = fresh,
-                None => drop(self.numbering.insert(node.clone(), fresh)),
+            let known = self.numbering.entry(node.clone()).or_insert(fresh);
+            if *known != fresh && self.dominance.covers(known.1) {
+                return Src::new(known.0, 0..ty.lanes);
             }
+            *known = fresh;
         }
         let result = self.function.push(node);
         if !op.floats() {

@@ -19,7 +19,7 @@ pub fn rewrite(old: &Function, rule: &mut Rule<'_>) -> Function {
     let mut rebuilder = Rebuilder {
         old,
         rule,
-        new: Builder::default(),
+        new: Builder::with_room_for(old.nodes.len()),
         values: vec![None; old.nodes.len()],
         arrivals: vec![Vec::new(); old.blocks.len()],
         headers: vec![None; old.blocks.len()],

@@ -28,11 +28,6 @@ pub trait Policy {
     }
 
     fn note_placed(&mut self, _: &Instr) {}
-
-    /// What an instruction would need if it were the block's first.
-    fn inherited(&self, _: &Instr) -> Needs {
-        Needs::default()
-    }
 }
 
 /// The work that one flag waits for. A *round* lasts from one such flag to the next.
@@ -65,8 +60,9 @@ impl Clock {
     /// The nops before an instruction, and whether it has `(ss)` and `(sy)`.
     fn needs(&self, demands: &Demands) -> (u32, bool, bool) {
         let long = demands.long == self.long.round;
-        let short = demands.short == self.short.round
-            || !long && demands.either == (self.short.round, self.long.round);
+        let is_either =
+            (demands.either.0 == self.short.round) & (demands.either.1 == self.long.round);
+        let short = (demands.short == self.short.round) | !long & is_either;
         (demands.first_slot.saturating_sub(self.slot), short, long)
     }
 
@@ -77,9 +73,9 @@ impl Clock {
             .saturating_sub(self.cycle)
     }
 
-    fn cost(&self, demands: &Demands, instr: &Instr, costs: Costs) -> u32 {
-        let (nops, short, long) = self.needs(demands);
-        let nops = nops.max((short && !scoreboard::has_ss_bit(instr)).into());
+    fn cost(&self, candidate: &Candidate, costs: Costs) -> u32 {
+        let (nops, short, long) = self.needs(&candidate.demands);
+        let nops = nops.max((short & !candidate.has_ss_bit).into());
         costs.nop * nops
             + costs.flag * (u32::from(short) + u32::from(long))
             + self.wait(short, long)
@@ -113,10 +109,27 @@ impl Clock {
     }
 }
 
+/// Takes no part.
+pub struct Indifferent;
+
+impl Policy for Indifferent {}
+
+/// What the choice of the next instruction looks at, for one that is ready.
+struct Candidate {
+    place: usize,
+    demands: Demands,
+    height: u32,
+    has_ss_bit: bool,
+    is_entry: bool,
+    is_last: bool,
+}
+
 /// The places in `body` in their new order. The entry stays first, and what stops the shader last.
+/// `inherited`, unless it is empty, is what each instruction would need if it were the first.
 pub fn order(
     body: &[Instr],
     nodes: &[Node],
+    inherited: &[Needs],
     profile: &Profile,
     costs: Costs,
     policy: &mut impl Policy,
@@ -131,49 +144,60 @@ pub fn order(
         short: idle,
         long: idle,
     };
-    let inherited =
-        body.iter()
-            .map(|instr| policy.inherited(instr))
-            .map(|Needs { nops, flags }| Demands {
-                first_slot: nops.into(),
-                short: flags.contains(Flags::SS).into(),
-                long: flags.contains(Flags::SY).into(),
-                either: (0, 0),
-            });
-    let mut demands: Vec<Demands> = inherited.collect();
+    let mut demands = vec![Demands::default(); body.len()];
+    for (demands, needs) in demands.iter_mut().zip(inherited) {
+        demands.first_slot = needs.nops.into();
+        demands.short = needs.flags.contains(Flags::SS).into();
+        demands.long = needs.flags.contains(Flags::SY).into();
+    }
+    let candidate = |place: usize, demands: Demands| Candidate {
+        place,
+        demands,
+        height: nodes[place].height,
+        has_ss_bit: scoreboard::has_ss_bit(&body[place]),
+        is_entry: body[place].is_entry(),
+        is_last: matches!(body[place].machine.opcode, Opcode::End | Opcode::Shpe),
+    };
     let mut unplaced: Vec<u32> = nodes.iter().map(|node| node.predecessors).collect();
+    let mut is_placed = vec![false; body.len()];
     let mut order = Vec::with_capacity(body.len());
-    let mut window = Vec::new();
-    let mut unseen = 0..body.len();
+    // Those in the window whose predecessors have all been placed. The oldest is always one.
+    let mut ready = Vec::with_capacity(WINDOW);
+    let mut oldest = 0;
+    let mut seen = 0;
     while order.len() < body.len() {
-        window.extend(unseen.by_ref().take(WINDOW - window.len()));
-        let may_go = |position: usize, place: usize| {
-            let is_last = || matches!(body[place].machine.opcode, Opcode::End | Opcode::Shpe);
-            position == 0 || unplaced[place] == 0 && !is_last() && policy.admits(&body[place])
-        };
-        let candidates = window
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|&(position, place)| may_go(position, place));
-        let rank = |place: usize| {
-            let instr = &body[place];
-            (
-                !instr.is_entry(),
-                clock.cost(&demands[place], instr, costs),
-                u32::MAX - nodes[place].height,
-            )
-        };
-        let position = candidates
-            .min_by_key(|&(_, place)| rank(place))
-            .map_or(0, |(position, _)| position);
-        let place = window.remove(position);
+        while seen < body.len().min(order.len() + WINDOW) {
+            if unplaced[seen] == 0 {
+                ready.push(candidate(seen, demands[seen]));
+            }
+            seen += 1;
+        }
+        while is_placed[oldest] {
+            oldest += 1;
+        }
+        let mut best = (u128::MAX, 0);
+        for (position, it) in ready.iter().enumerate() {
+            let rank = u128::from(!it.is_entry) << 96
+                | u128::from(clock.cost(it, costs)) << 64
+                | u128::from(u32::MAX - it.height) << 32
+                | it.place as u128;
+            if rank < best.0
+                && (it.place == oldest || !it.is_last && policy.admits(&body[it.place]))
+            {
+                best = (rank, position);
+            }
+        }
+        let place = ready.swap_remove(best.1).place;
         clock.issue(&demands[place], &body[place], profile);
         policy.note_placed(&body[place]);
         for &(successor, gap) in &nodes[place].successors {
             unplaced[successor] -= 1;
             clock.demand(&mut demands[successor], gap);
+            if unplaced[successor] == 0 && successor < seen {
+                ready.push(candidate(successor, demands[successor]));
+            }
         }
+        is_placed[place] = true;
         order.push(place);
     }
     order

@@ -11,10 +11,10 @@ use shadersim::ir3::Profile;
 
 use self::graph::Graphs;
 pub use self::graph::Resource;
-use self::list::{Costs, Policy};
+use self::list::{Costs, Indifferent, Policy};
 use super::code::{BlockId, Code, Instr};
 use super::liveness::Liveness;
-use super::scoreboard::{Needs, Scoreboard};
+use super::scoreboard::Scoreboard;
 use super::validate::Reordering;
 
 const BALANCED: Costs = Costs { nop: 4, flag: 1 };
@@ -39,6 +39,7 @@ pub fn before_allocation(code: &mut Code, profile: &Profile, budget: usize) -> R
         let order = list::order(
             body,
             &graphs.build(code, body),
+            &[],
             profile,
             BALANCED,
             &mut pressure,
@@ -65,8 +66,17 @@ pub fn after_allocation(code: &mut Code, profile: &Profile) -> Result<(), String
         let nodes = graphs.build(code, &block.body);
         let (mut least, mut exit) = entry.rehearse(profile, body.iter(), &block.exit);
         let mut best = None;
+        let inherited = Vec::from_iter(body.iter().map(|instr| entry.needs(profile, instr)));
+        let mut tried = Vec::from_iter(0..body.len());
         for costs in [BALANCED, FEW_FLAGS] {
-            let order = list::order(body, &nodes, profile, costs, &mut Inherit(&entry, profile));
+            if least == 0 {
+                break;
+            }
+            let order = list::order(body, &nodes, &inherited, profile, costs, &mut Indifferent);
+            if order == tried {
+                continue;
+            }
+            tried.clone_from(&order);
             let (cost, left) = entry.rehearse(
                 profile,
                 order.iter().map(|&place| &body[place]),
@@ -143,14 +153,5 @@ impl Policy for Pressure {
             .iter()
             .filter(|part| self.uses_left[part.reg.index()] > 0);
         self.live += used.map(|part| part.reg.width()).sum::<usize>();
-    }
-}
-
-/// Starts from what earlier blocks have left in flight.
-struct Inherit<'a>(&'a Scoreboard, &'a Profile);
-
-impl Policy for Inherit<'_> {
-    fn inherited(&self, instr: &Instr) -> Needs {
-        self.0.needs(self.1, instr)
     }
 }
