@@ -168,7 +168,10 @@ impl BoundShader {
             (Self::Pp(one), Self::Pp(other)) => one.interface == other.interface,
             _ => false,
         };
-        has_same_state && self.encode().is_ok_and(|code| Ok(code) == other.encode())
+        let has_same_words = || self.encode().is_ok_and(|code| Ok(code) == other.encode());
+        has_same_state
+            && self.instruction_count() == other.instruction_count()
+            && (self.has_code_of(other) || has_same_words())
     }
 
     /// Whether an instruction is a bare `nop`, as Mesa pads its code with.

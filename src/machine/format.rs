@@ -4,6 +4,7 @@
 //! all hold one kind of number. Planar formats are not modelled.
 
 use std::array;
+use std::sync::LazyLock;
 
 use half::f16;
 
@@ -44,6 +45,14 @@ const ALPHA: usize = 3;
 const IN_ORDER: [u8; 4] = [0, 1, 2, 3];
 /// The exponent of `SharedExponent` at which a mantissa counts in units.
 const SHARED_EXPONENT_BIAS: i32 = 24;
+
+/// What each byte stands for, without and with the sRGB curve.
+static BYTE_VALUES: LazyLock<[[u32; 256]; 2]> = LazyLock::new(|| {
+    [Numeric::Unorm, Numeric::Srgb].map(|numeric| {
+        let format = Format::new([8, 0, 0, 0], numeric);
+        array::from_fn(|byte| format.unpack(byte as u128)[0])
+    })
+});
 
 impl Format {
     /// Four bytes, red first.
@@ -116,19 +125,51 @@ impl Format {
     /// Reads an element of [`Format::size`] bytes. Absent components read 0, and alpha 1.
     #[inline]
     pub fn decode(self, bytes: &[u8]) -> Texel {
-        if self == Self::RGBA8 {
-            return array::from_fn(|i| (f32::from(bytes[i]) / 255.0).to_bits());
+        let mut texel = [0, 0, 0, self.one()];
+        match (self.widths, self.numeric) {
+            ([8, 8, 8, 8], Numeric::Unorm | Numeric::Srgb) => {
+                let tables = &*BYTE_VALUES;
+                for (&byte, component) in bytes.iter().zip(self.components) {
+                    let component = usize::from(component % 4);
+                    let is_curved = self.numeric == Numeric::Srgb && component != ALPHA;
+                    texel[component] = tables[usize::from(is_curved)][usize::from(byte)];
+                }
+            }
+            ([32, 32 | 0, 32 | 0, 32 | 0], Numeric::Uint | Numeric::Sint | Numeric::Float)
+                if self.has_no_gap() =>
+            {
+                for (&word, component) in bytes.as_chunks().0.iter().zip(self.components) {
+                    texel[usize::from(component % 4)] = u32::from_le_bytes(word);
+                }
+            }
+            _ => return self.unpack(self.load(bytes)),
         }
-        self.unpack(self.load(bytes))
+        texel
+    }
+
+    /// Whether no channel follows one that is absent.
+    fn has_no_gap(self) -> bool {
+        self.widths.is_sorted_by_key(|&width| width == 0)
     }
 
     /// Writes an element of [`Format::size`] bytes, rounding and limiting each component to fit.
     #[inline]
     pub fn encode(self, texel: Texel, bytes: &mut [u8]) {
-        if self == Self::RGBA8 {
-            bytes.copy_from_slice(&texel.map(|bits| unorm8(f32::from_bits(bits))));
-        } else {
-            self.store(self.pack(texel), bytes);
+        let stored = self
+            .components
+            .map(|component| texel[usize::from(component % 4)]);
+        match (self.widths, self.numeric) {
+            ([8, 8, 8, 8], Numeric::Unorm) if self.components == IN_ORDER => {
+                bytes.copy_from_slice(&stored.map(|bits| unorm8(f32::from_bits(bits))));
+            }
+            ([32, 32 | 0, 32 | 0, 32 | 0], Numeric::Uint | Numeric::Sint | Numeric::Float)
+                if self.has_no_gap() =>
+            {
+                for (word, bits) in bytes.as_chunks_mut().0.iter_mut().zip(stored) {
+                    *word = bits.to_le_bytes();
+                }
+            }
+            _ => self.store(self.pack(texel), bytes),
         }
     }
 
@@ -144,14 +185,26 @@ impl Format {
 
     /// The bits of an element.
     pub fn load(self, bytes: &[u8]) -> u128 {
-        let mut padded = [0; 16];
-        padded[..self.size()].copy_from_slice(bytes);
-        u128::from_le_bytes(padded)
+        // A copy of unknown length would be a call.
+        match *bytes {
+            [a] => a.into(),
+            [a, b] => u16::from_le_bytes([a, b]).into(),
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            _ => bytes
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+        }
     }
 
     /// Writes the bits of an element.
     pub fn store(self, bits: u128, bytes: &mut [u8]) {
-        bytes.copy_from_slice(&bits.to_le_bytes()[..self.size()]);
+        let all = bits.to_le_bytes();
+        match self.size() {
+            1 => bytes.copy_from_slice(&all[..1]),
+            2 => bytes.copy_from_slice(&all[..2]),
+            4 => bytes.copy_from_slice(&all[..4]),
+            size => bytes.copy_from_slice(&all[..size]),
+        }
     }
 
     /// The bits of an element that hold the components in `components`, red lowest.
@@ -192,6 +245,7 @@ impl Format {
         })
     }
 
+    #[inline(always)]
     fn channels(self) -> impl Iterator<Item = Channel> {
         let mut next_shift = 0;
         self.widths
@@ -235,6 +289,7 @@ impl Channel {
         (self.largest() >> 1) as i32
     }
 
+    #[inline]
     fn decode(self, raw: u32) -> u32 {
         let signed = (raw << (32 - self.width)) as i32 >> (32 - self.width);
         let unorm = || f64::from(raw) / f64::from(self.largest());
@@ -252,6 +307,7 @@ impl Channel {
         (value as f32).to_bits()
     }
 
+    #[inline]
     fn encode(self, component: u32) -> u32 {
         let value = f32::from_bits(component);
         let unorm = |value: f64| (value * f64::from(self.largest()) + 0.5) as u32;
@@ -440,6 +496,44 @@ mod tests {
             let mut written = [0; 4];
             Format::RGBA8.encode(texel, &mut written);
             assert_eq!(Format::RGBA8.load(&written), Format::RGBA8.pack(texel));
+        }
+    }
+
+    #[test]
+    fn the_other_shortcuts_agree_with_the_general_path() {
+        let layouts = [
+            [8; 4],
+            [8, 0, 0, 0],
+            [8, 8, 0, 0],
+            [32; 4],
+            [32, 32, 32, 0],
+            [32, 0, 0, 32],
+            [16; 4],
+        ];
+        for (widths, order) in layouts
+            .into_iter()
+            .flat_map(|it| [(it, IN_ORDER), (it, [2, 1, 0, 3])])
+        {
+            let numerics = [Unorm, Srgb, Uint, Sint, Float];
+            for numeric in numerics
+                .into_iter()
+                .filter(|&it| it != Float || widths[0] > 8)
+            {
+                let format = Format::new(widths, numeric).holding(order);
+                for byte in 0..=255u8 {
+                    let all = array::from_fn(|index| byte.wrapping_mul(2 * index as u8 + 1));
+                    let bits = u128::from_le_bytes(all) & format.bits_of(0xf);
+                    let texel = format.unpack(bits);
+                    assert_eq!(format.decode(&all[..format.size()]), texel, "{format:?}");
+                    let mut written = [0; 16];
+                    format.encode(texel, &mut written[..format.size()]);
+                    assert_eq!(
+                        u128::from_le_bytes(written),
+                        format.pack(texel),
+                        "{format:?}"
+                    );
+                }
+            }
         }
     }
 

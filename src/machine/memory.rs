@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use byteorder::{ByteOrder, LittleEndian};
 use memmap2::{MmapMut, MmapOptions, RemapOptions};
@@ -29,6 +30,8 @@ pub struct Memory {
     bytes: MmapMut,
     /// Sorted by address.
     buffers: Vec<Buffer>,
+    /// The one in which the last search has ended. The next mostly does too.
+    last_found: AtomicUsize,
     /// The addresses of those that a job must not write, sorted.
     read_only: Vec<u64>,
     /// Present while writes are only being tried out.
@@ -61,6 +64,7 @@ impl Memory {
         Self {
             bytes,
             buffers: Vec::new(),
+            last_found: AtomicUsize::new(0),
             read_only: Vec::new(),
             journal: None,
             file: None,
@@ -152,15 +156,22 @@ impl Memory {
     }
 
     /// The buffer that holds an address.
+    #[inline]
     pub fn buffer_at(&self, address: u64) -> Option<Buffer> {
-        let after = self
-            .buffers
-            .partition_point(|buffer| buffer.address <= address);
-        let buffer = *self.buffers[..after].last()?;
+        let starts_below = |buffer: &Buffer| buffer.address <= address;
+        let mut last = self.last_found.load(Ordering::Relaxed);
+        if !self.buffers.get(last).is_some_and(starts_below)
+            || self.buffers.get(last + 1).is_some_and(starts_below)
+        {
+            last = self.buffers.partition_point(starts_below).checked_sub(1)?;
+            self.last_found.store(last, Ordering::Relaxed);
+        }
+        let buffer = self.buffers[last];
         (address - buffer.address < buffer.size).then_some(buffer)
     }
 
     /// Borrows bytes that lie within one buffer.
+    #[inline]
     pub fn read(&self, address: u64, size: usize) -> Result<&[u8], Fault> {
         let range = self.locate(address, size)?;
         if let Some(trail) = &self.trail
@@ -229,6 +240,7 @@ impl Memory {
         Ok(())
     }
 
+    #[inline]
     fn locate(&self, address: u64, size: usize) -> Result<Range<usize>, Fault> {
         if size == 0 {
             return Ok(0..0);

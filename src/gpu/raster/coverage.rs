@@ -169,6 +169,28 @@ impl QuadRow {
 }
 
 impl Quads<'_> {
+    /// The next quad with a covered pixel, which stays the next.
+    pub fn peek(&mut self) -> Option<Quad> {
+        let quad = self.next()?;
+        self.row.pairs.start -= 1;
+        Some(quad)
+    }
+
+    /// How many quads from the next one on lie side by side and are covered whole.
+    pub fn whole_ahead(&self) -> usize {
+        let QuadRow { pairs, whole, .. } = &self.row;
+        if whole.contains(&pairs.start) {
+            (whole.end - pairs.start) as usize
+        } else {
+            0
+        }
+    }
+
+    /// Passes over some of those, or over the one quad of [`Self::peek`].
+    pub fn pass_over(&mut self, count: usize) {
+        self.row.pairs.start += count as u32;
+    }
+
     /// Adds the next quads to a list, until that has `length` or there are no more.
     pub fn fill(&mut self, quads: &mut Vec<Quad>, length: usize) {
         while quads.len() < length {

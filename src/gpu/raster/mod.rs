@@ -18,7 +18,7 @@ mod setup;
 mod tests;
 
 pub use assembly::{Provoking, Shape, Topology};
-pub use coverage::{Quad, Rect};
+pub use coverage::{Quad, Quads, Rect};
 pub use setup::{Primitive, Vertex, Viewport};
 
 /// The value of a varying at the weights `[i, j]`, from its values at a primitive's three vertices.

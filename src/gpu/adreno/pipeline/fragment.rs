@@ -5,7 +5,6 @@
 //! a wave and walks in tiles, which changes only how full and how divergent its waves are.
 
 use std::array;
-use std::collections::BTreeMap;
 
 use super::outputs::Outputs;
 use super::varyings::Varyings;
@@ -13,9 +12,9 @@ use super::{Bus, StageHost};
 use crate::Fault;
 use crate::gpu::adreno::state::{Counts, FragmentStage, MAX_SAMPLES, Multisample, View};
 use crate::gpu::meter::STEP_CYCLES;
-use crate::gpu::raster::{Primitive, Quad, Rect, Shape};
+use crate::gpu::raster::{Primitive, Quad, Quads, Shape};
 use crate::ir3::exec::Core;
-use crate::ir3::semantics::lanes::{LaneMask, has_lane, lanes_of, whole_quads};
+use crate::ir3::semantics::lanes::{LaneMask, has_lane, lanes_of, leading_lanes, whole_quads};
 use crate::machine::observer::Invocation;
 
 /// A primitive on its way to the fragment shader.
@@ -48,9 +47,6 @@ pub struct Fragments<'a> {
     pub sample: Option<usize>,
 }
 
-/// A quad, with the lanes in which each sample is covered.
-type SampledQuad = (Quad, [u8; MAX_SAMPLES]);
-
 /// Draws a primitive.
 pub fn shade(
     core: &mut Core,
@@ -64,59 +60,56 @@ pub fn shade(
     let quads_in_wave = stage.program.launch.wave_size.lanes() / 4;
     let mut quads = Vec::with_capacity(quads_in_wave);
     let mut counts = Counts::default();
-    if let [position] = face.multisample.positions[..] {
-        let mut remaining = face.primitive.quads_sampled_at(&area, position);
-        loop {
-            quads.clear();
-            remaining.fill(&mut quads, quads_in_wave);
-            if quads.is_empty() {
-                return Ok(counts);
-            }
-            let covered = [lanes_in(quads.iter().map(|quad| quad.coverage)), 0, 0, 0];
-            counts += shade_wave(core, stage, bus, face, &quads, covered)?;
-        }
-    }
-    let rows = (area.y.start & !1..area.y.end).step_by(2);
-    let mut remaining = rows.flat_map(|y| {
-        sampled_quads(
-            face,
-            &area.intersect(&Rect {
-                y: y..y + 2,
-                ..area.clone()
-            }),
-        )
-    });
+    let positions = face.multisample.positions.iter();
+    let mut remaining =
+        Vec::from_iter(positions.map(|&at| face.primitive.quads_sampled_at(&area, at)));
     loop {
-        let samples;
-        (quads, samples) = remaining
-            .by_ref()
-            .take(quads_in_wave)
-            .unzip::<_, _, _, Vec<_>>();
+        quads.clear();
+        let covered = next_wave(&mut remaining, &mut quads, quads_in_wave);
         if quads.is_empty() {
             return Ok(counts);
         }
-        let covered = array::from_fn(|sample| lanes_in(samples.iter().map(|it| it[sample])));
         counts += shade_wave(core, stage, bus, face, &quads, covered)?;
     }
 }
 
-/// The lanes of a wave, from the coverage of each of its quads.
-fn lanes_in(coverages: impl DoubleEndedIterator<Item = u8>) -> LaneMask {
-    coverages.rfold(0, |lanes, coverage| lanes << 4 | LaneMask::from(coverage))
-}
-
-/// The quads of one row in which any sample is covered.
-fn sampled_quads(face: &Face<'_>, row: &Rect) -> impl Iterator<Item = SampledQuad> + use<> {
-    let mut by_column = BTreeMap::<u32, SampledQuad>::new();
-    for (sample, &position) in face.multisample.positions.iter().enumerate() {
-        for quad in face.primitive.quads_sampled_at(row, position) {
-            by_column
-                .entry(quad.x)
-                .or_insert((quad, [0; MAX_SAMPLES]))
-                .1[sample] = quad.coverage;
+/// Adds the next quads in which any sample is covered, up to `length`. Returns the lanes in which
+/// each sample is.
+fn next_wave(
+    samples: &mut [Quads],
+    quads: &mut Vec<Quad>,
+    length: usize,
+) -> [LaneMask; MAX_SAMPLES] {
+    let mut covered = [0; MAX_SAMPLES];
+    while quads.len() < length {
+        let mut next = [None; MAX_SAMPLES];
+        for (next, sample) in next.iter_mut().zip(&mut *samples) {
+            *next = sample.peek();
         }
+        let Some(&first) = next.iter().flatten().min_by_key(|quad| (quad.y, quad.x)) else {
+            break;
+        };
+        let is_here = |quad: &Quad| (quad.x, quad.y) == (first.x, first.y);
+        let mut whole = length - quads.len();
+        for (next, sample) in next.iter().zip(&*samples) {
+            whole = whole.min(next.filter(is_here).map_or(0, |_| sample.whole_ahead()));
+        }
+        let shift = 4 * quads.len();
+        for (index, sample) in samples.iter_mut().enumerate() {
+            if whole > 0 {
+                covered[index] |= leading_lanes(4 * whole) << shift;
+                sample.pass_over(whole);
+            } else if let Some(quad) = next[index].filter(is_here) {
+                covered[index] |= LaneMask::from(quad.coverage) << shift;
+                sample.pass_over(1);
+            }
+        }
+        quads.extend((0..whole.max(1) as u32).map(|pair| Quad {
+            x: first.x + 2 * pair,
+            ..first
+        }));
     }
-    by_column.into_values()
+    covered
 }
 
 /// Shades the quads of a wave once, or once for each sample.
@@ -218,5 +211,57 @@ impl Fragments<'_> {
             fragments: live.count_ones().into(),
             ..Counts::default()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use rand::Rng;
+    use shadersim_seeds::for_each_seed;
+
+    use super::*;
+    use crate::gpu::raster::{Rect, Vertex};
+
+    #[test]
+    fn waves_have_the_quads_that_each_sample_has_alone() {
+        let window = Rect { x: 1..60, y: 3..21 };
+        let positions = [
+            [0.375, 0.125],
+            [0.875, 0.375],
+            [0.125, 0.625],
+            [0.625, 0.875],
+        ];
+        for_each_seed(200, |rng| {
+            let corners = [(); 3].map(|()| {
+                let [x, y] = [(); 2].map(|()| rng.random_range(-40..280) as f32 / 4.0);
+                Vertex::from_window([x, y, 0.5, 1.0])
+            });
+            let Some(primitive) = Primitive::triangle(corners.each_ref()) else {
+                return;
+            };
+            let positions = &positions[..1 << rng.random_range(0..3)];
+            let of_sample = |&at| primitive.quads_sampled_at(&window, at);
+            let mut plain = BTreeMap::<_, [u8; MAX_SAMPLES]>::new();
+            for (sample, quads) in positions.iter().map(of_sample).enumerate() {
+                for quad in quads {
+                    plain.entry((quad.y, quad.x)).or_default()[sample] = quad.coverage;
+                }
+            }
+            let mut samples = Vec::from_iter(positions.iter().map(of_sample));
+            let mut fast = Vec::new();
+            for _ in 0..=plain.len() / 32 {
+                let mut quads = Vec::new();
+                let covered = next_wave(&mut samples, &mut quads, 32);
+                for (index, quad) in quads.iter().enumerate() {
+                    fast.push((
+                        (quad.y, quad.x),
+                        covered.map(|lanes| (lanes >> (4 * index)) as u8 & 0xf),
+                    ));
+                }
+            }
+            assert_eq!(fast, Vec::from_iter(plain));
+        });
     }
 }

@@ -6,7 +6,7 @@ use super::fragment::Fragments;
 use crate::gpu::adreno::state::FragmentInputs;
 use crate::ir3::exec::{Component, Wave};
 use crate::ir3::semantics::lanes::{Lanes, MAX_LANES, has_lane};
-use crate::machine::simd::with_simd;
+use crate::machine::simd::{small_integer, with_simd};
 
 pub const CENTER: [f64; 2] = [0.5; 2];
 
@@ -124,10 +124,12 @@ impl Fragments<'_> {
             &shaded,
         );
         if let Some(register) = inputs.coord_xy {
-            let Places { x, y } = shaded();
+            let in_sixteenths = |pixels: f64| {
+                f32::from_bits(small_integer((pixels * 16.0).floor() as f32).cast_unsigned())
+            };
             load(
                 Component::full(register),
-                &[x, y].map(|axis| axis.map(|pixels| (pixels * 16.0) as u32)),
+                &values_at(&shaded(), |[x, y]| [in_sixteenths(x), in_sixteenths(y)]),
             );
         }
         if let Some(register) = inputs.coord_zw {

@@ -4,16 +4,16 @@
 use std::array;
 use std::ops::Range;
 
-use half::f16;
-
 use super::fragment::Fragments;
 use crate::Fault;
 use crate::gpu::adreno::state::{ColorTarget, FragmentOutputs, FragmentStage};
 use crate::gpu::blend::{ColorWriter, Combine};
 use crate::ir3::exec::{Component, Core};
-use crate::ir3::semantics::lanes::{Lanes, MAX_LANES, lanes_of};
+use crate::ir3::semantics::float::{self, Halves};
+use crate::ir3::semantics::lanes::{Lanes, MAX_LANES, lanes_of, update};
 use crate::machine::Memory;
 use crate::machine::format::{Format, Numeric, saturate};
+use crate::machine::simd::with_simd;
 use crate::machine::surface::Surface;
 
 const ALPHA: u8 = 0b1000;
@@ -110,7 +110,7 @@ impl Fragments<'_> {
                 register.half
             };
             if half {
-                *values = values.map(|bits| widen(bits as u16, format));
+                widen(values, format.numeric());
             }
         }
         Ok(())
@@ -168,10 +168,26 @@ impl Fragments<'_> {
     }
 }
 
-fn widen(half: u16, format: Format) -> u32 {
-    match format.numeric() {
-        Numeric::Uint => half.into(),
-        Numeric::Sint => half as i16 as u32,
-        _ => f16::from_bits(half).to_f32().to_bits(),
+with_simd! {
+    fn widen(halves: &mut Lanes, numeric: Numeric) {
+        const QUIET: u32 = 1 << 22;
+        let as_ieee = Halves { keep_denormals: true, ..Halves::default() };
+        match numeric {
+            Numeric::Uint => update(halves, |bits| bits & 0xffff),
+            Numeric::Sint => update(halves, |bits| bits as i16 as u32),
+            _ => update(halves, |bits| {
+                let wide = float::widen(bits, as_ieee);
+                if f32::from_bits(wide).is_nan() { wide | QUIET } else { wide }
+            }),
+        }
+    }
+}
+
+#[test]
+fn widening_agrees_with_its_plain_twin() {
+    for bits in 0..=u16::MAX {
+        let mut lanes = [bits.into(); MAX_LANES];
+        widen(&mut lanes, Numeric::Float);
+        assert_eq!(lanes[0], half::f16::from_bits(bits).to_f32().to_bits());
     }
 }

@@ -269,11 +269,9 @@ impl Walker {
     }
 
     fn write(&mut self, passes: Passes, offset: u32, value: u32) {
-        let stages = [Stage::Vertex, Stage::Fragment, Stage::Compute];
+        let is_base = |stage| reg::at(offset) == reg::stage(stage).base;
         self.group_binds_shader |= passes.is_group
-            && stages
-                .iter()
-                .any(|&stage| reg::at(offset) == reg::stage(stage).base);
+            && (is_base(Stage::Vertex) || is_base(Stage::Fragment) || is_base(Stage::Compute));
         if passes.rendering {
             self.registers.set(reg::at(offset), value);
         }
