@@ -55,7 +55,8 @@ fn inherited_variables(library: &[u8]) -> BTreeMap<OsString, OsString> {
     let strings = all
         .iter()
         .map(|(name, _)| [name.clone().into_vec(), vec![0]].concat());
-    match AhoCorasick::new(strings) {
+    // Its guess at a rare byte is wrong for a library, and costs several times the search.
+    match AhoCorasick::builder().prefilter(false).build(strings) {
         Ok(names) => {
             let found = names.find_overlapping_iter(library);
             found

@@ -44,8 +44,9 @@ pub struct Memory {
     limit: u64,
     /// A digest of this program and of the emulator's options.
     context: blake3::Hash,
-    /// By GPU and SPEC. The built-in compiler has none, being faster than the cache.
-    builds: Mutex<HashMap<String, Option<blake3::Hash>>>,
+    /// By GPU and SPEC. The built-in compiler has none, being faster than the cache. Absent in
+    /// a memory that is too short-lived to repay reading a whole build.
+    builds: Option<Mutex<HashMap<String, Option<blake3::Hash>>>>,
     written: AtomicU64,
     complaint: Once,
 }
@@ -57,7 +58,7 @@ impl Memory {
             folder: None,
             limit: 0,
             context: blake3::hash(&[]),
-            builds: Mutex::default(),
+            builds: None,
             written: AtomicU64::new(0),
             complaint: Once::new(),
         }
@@ -85,7 +86,7 @@ impl Memory {
                 .map(|cache| cache.path(FOLDER)),
             limit: limit.saturating_mul(1 << 20),
             context: context.finalize(),
-            builds: Mutex::default(),
+            builds: Some(Mutex::default()),
             written: AtomicU64::new(0),
             complaint: Once::new(),
         })
@@ -93,7 +94,10 @@ impl Memory {
 
     fn build_of(&self, setup: &Setup) -> Result<Option<blake3::Hash>, SetupError> {
         let name = format!("{} {}", setup.gpu, Spec::from(setup));
-        let mut builds = self.builds.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(builds) = &self.builds else {
+            return Ok(None);
+        };
+        let mut builds = builds.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&build) = builds.get(&name) {
             return Ok(build);
         }
@@ -234,7 +238,7 @@ mod tests {
             folder: Some(folder.to_owned()),
             limit,
             context: blake3::hash(b""),
-            builds: Mutex::new(builds.into()),
+            builds: Some(Mutex::new(builds.into())),
             written: AtomicU64::new(0),
             complaint: Once::new(),
         }
