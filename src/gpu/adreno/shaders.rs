@@ -1,6 +1,6 @@
 //! The shaders that a device has met, each decoded and checked once.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::state::Program;
 use crate::gpu::{Instruments, Linkage, Patch, ShaderReport};
@@ -92,7 +92,7 @@ pub struct Shaders {
     profile: &'static Profile,
     options: RunOptions,
     patch: Option<Patch>,
-    known: HashMap<Identity, usize>,
+    known: FxHashMap<Identity, usize>,
     entries: Vec<Entry>,
     /// The entries that were bound since the last report, in order.
     unreported: Vec<usize>,
@@ -105,7 +105,7 @@ impl Shaders {
             profile,
             options,
             patch: None,
-            known: HashMap::new(),
+            known: FxHashMap::default(),
             entries: Vec::new(),
             unreported: Vec::new(),
             unreported_bytes: 0,

@@ -20,6 +20,8 @@ pub(super) struct Registers {
     /// Rows as they were before the fast path wrote all their lanes.
     sheltered: Vec<(u8, Box<Row>)>,
     is_sheltered: Box<[bool; ROWS]>,
+    /// The rows that are known to hold no denormal in any lane that counts.
+    is_flushed: Box<[bool; ROWS]>,
 }
 
 impl Registers {
@@ -31,6 +33,7 @@ impl Registers {
             spare: Vec::new(),
             sheltered: Vec::new(),
             is_sheltered: boxed_array(false),
+            is_flushed: boxed_array(false),
         }
     }
 
@@ -38,6 +41,7 @@ impl Registers {
     pub fn reset(&mut self) {
         for row in self.written.drain(..).map(usize::from) {
             self.spare.extend(self.rows[row].take());
+            self.is_flushed[row] = false;
             self.poison[2 * row..][..2].fill(ALL_LANES);
         }
     }
@@ -98,6 +102,17 @@ impl Registers {
         std::mem::swap(self.row_mut(Cell::full(row), None), values);
     }
 
+    /// Notes that no lane of a row that counts is a denormal, until the row is written again.
+    #[inline(always)]
+    pub fn note_flushed(&mut self, row: u8, is_flushed: bool) {
+        self.is_flushed[usize::from(row)] = is_flushed;
+    }
+
+    #[inline(always)]
+    pub fn is_flushed(&self, row: u8) -> bool {
+        self.is_flushed[usize::from(row)]
+    }
+
     /// Keeps a row's values for [`Self::restore_all_but`], unless it has done so. The row must be
     /// given new ones at once.
     #[inline(always)]
@@ -122,6 +137,7 @@ impl Registers {
     /// A row that is written for the first time starts as `initial`, or as any bits.
     #[inline(always)]
     fn row_mut(&mut self, cell: Cell, initial: Option<&Row>) -> &mut Box<Row> {
+        self.is_flushed[usize::from(cell.row)] = false;
         self.rows[usize::from(cell.row)].get_or_insert_with(|| {
             self.written.push(cell.row);
             let mut row = self.spare.pop().unwrap_or_else(|| Box::new(Row::POISON));

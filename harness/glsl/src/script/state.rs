@@ -420,8 +420,8 @@ impl<'a> State<'a> {
         }
         let samplers = program.samplers.iter().zip(&mut self.sampler_units);
         let mut opaque = samplers.chain(program.images.iter().zip(&mut self.image_units));
-        if let Some((_, unit)) =
-            opaque.find(|(uniform, _)| split_subscript(&uniform.name) == split_subscript(name))
+        let named = split_subscript(name);
+        if let Some((_, unit)) = opaque.find(|(uniform, _)| split_subscript(&uniform.name) == named)
         {
             *unit = converted(name, shape, data, Type::INT.into())?[0];
             return Ok(());

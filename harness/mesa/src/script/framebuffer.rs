@@ -4,7 +4,7 @@ use shadersim_glsl::program::Target;
 use shadersim_glsl::script::{Framebuffer, Size};
 
 use super::texture::target;
-use super::{Execution, Linked, Result, rejected, word_bytes};
+use super::{Check, Execution, Linked, Result, word_bytes};
 use crate::client::{Argument, arguments};
 use crate::gl;
 
@@ -27,7 +27,7 @@ impl Linked<'_> {
         let framebuffer = self.bind_new_framebuffer()?;
         self.attach_new_buffer(gl::COLOR_ATTACHMENT0, gl::RGBA8, size)?;
         let depth = self.attach_new_buffer(gl::DEPTH_ATTACHMENT, gl::DEPTH_COMPONENT24, size)?;
-        self.check_framebuffer()?;
+        self.check_framebuffer();
         Ok(*self
             .gl
             .windows
@@ -77,17 +77,11 @@ impl Linked<'_> {
         self.bind(framebuffer);
     }
 
-    fn check_framebuffer(&mut self) -> Result<()> {
-        match self
+    fn check_framebuffer(&mut self) {
+        let ticket = self
             .client
-            .ask("glCheckFramebufferStatus", arguments![gl::FRAMEBUFFER])?
-            .result()
-        {
-            gl::FRAMEBUFFER_COMPLETE => Ok(()),
-            status => Err(rejected(format!(
-                "a framebuffer whose status is {status:#06x} on this driver"
-            ))),
-        }
+            .ask_later("glCheckFramebufferStatus", arguments![gl::FRAMEBUFFER]);
+        self.checks.push((ticket, Check::FramebufferStatus));
     }
 }
 
@@ -118,7 +112,8 @@ impl Execution<'_, '_> {
                 arguments![count, Argument::In(&word_bytes(&attachments))],
             );
         }
-        self.linked.check_framebuffer()
+        self.linked.check_framebuffer();
+        Ok(())
     }
 
     pub(super) fn attach(&mut self, attachment: u32, texture: usize, level: u32, layer: u32) {

@@ -44,8 +44,30 @@ pub struct Linked<'a> {
     client: &'a mut Client,
     program: &'a Program,
     gl: Objects,
-    /// Calls of `glGetError` that have been queued, each with what came before it.
-    checks: Vec<(Ticket, String)>,
+    /// Those that have been queued, in order.
+    checks: Vec<(Ticket, Check)>,
+}
+
+/// A call that tells whether the driver has refused something.
+enum Check {
+    /// `glGetError`, with what came before it.
+    Error(String),
+    FramebufferStatus,
+}
+
+impl Check {
+    fn judge(self, answer: u32) -> Result<()> {
+        Err(rejected(match (self, answer) {
+            (Self::Error(_), gl::NO_ERROR)
+            | (Self::FramebufferStatus, gl::FRAMEBUFFER_COMPLETE) => return Ok(()),
+            (Self::Error(what), _) => {
+                format!("{what}, which gives GL error {answer:#06x} on this driver")
+            }
+            (Self::FramebufferStatus, _) => {
+                format!("a framebuffer whose status is {answer:#06x} on this driver")
+            }
+        }))
+    }
 }
 
 /// What a context holds for its program. While the context lives, the program can run again without
@@ -127,7 +149,8 @@ impl<'a> Linked<'a> {
         self.gl
     }
 
-    /// Runs all the commands of a script but its probes.
+    /// Runs all the commands of a script but its probes. If the driver refuses one, it may be a
+    /// reading, the next run or [`Self::finish`] that fails.
     pub fn run<'b>(&'b mut self, script: &'b Script) -> Result<Execution<'b, 'a>> {
         let state = State::new(self.program, script.window)?;
         self.reset_fixed_function();
@@ -148,14 +171,15 @@ impl<'a> Linked<'a> {
         for command in script.commands() {
             execution.execute(command)?;
         }
-        execution.linked.check("a command of the script")?;
+        execution.linked.check_later("a command of the script");
         Ok(execution)
     }
 
     /// Waits for the jobs that no reading has needed, so that they do not count for a later run.
     pub fn finish(&mut self) -> Result<()> {
-        self.client.ask("glFinish", &[])?;
-        Ok(())
+        let finished = self.client.ask_later("glFinish", &[]);
+        self.await_checks()?;
+        self.client.reply(finished).map(drop)
     }
 
     /// The process that it lives in.
@@ -193,17 +217,12 @@ impl<'a> Linked<'a> {
     /// The same, but it is [`Self::await_checks`] that fails.
     fn check_later(&mut self, what: impl std::fmt::Display) {
         let ticket = self.client.ask_later("glGetError", &[]);
-        self.checks.push((ticket, what.to_string()));
+        self.checks.push((ticket, Check::Error(what.to_string())));
     }
 
     fn await_checks(&mut self) -> Result<()> {
-        for (ticket, what) in std::mem::take(&mut self.checks) {
-            let error = self.client.reply(ticket)?.result();
-            if error != gl::NO_ERROR {
-                return Err(rejected(format!(
-                    "{what}, which gives GL error {error:#06x} on this driver"
-                )));
-            }
+        for (ticket, check) in std::mem::take(&mut self.checks) {
+            check.judge(self.client.reply(ticket)?.result())?;
         }
         Ok(())
     }
@@ -233,10 +252,10 @@ impl Execution<'_, '_> {
     }
 
     fn execute(&mut self, command: &Command) -> Result<()> {
-        // A texture that the driver has refused must not be used.
-        if !matches!(
+        // What the driver has refused must not be used.
+        if matches!(
             command,
-            Command::Texture { .. } | Command::TextureParameter { .. } | Command::Uniform { .. }
+            Command::Clear | Command::Draw(_) | Command::Compute(_)
         ) {
             self.linked.await_checks()?;
         }

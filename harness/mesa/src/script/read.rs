@@ -57,6 +57,7 @@ impl Execution<'_, '_> {
 
     /// The whole buffer on a binding point.
     pub fn buffer(&mut self, kind: BlockKind, binding: u32) -> Result<Vec<u32>> {
+        self.linked.await_checks()?;
         let (target, size) = self.bind_buffer(kind, binding)?;
         // GL ES has no `glGetBufferSubData`, so the client copies from a mapping.
         let client = &mut self.linked.client;

@@ -185,7 +185,6 @@ pub struct StageRegisters {
     pub textures: Register,
 }
 
-#[inline]
 pub fn stage(stage: Stage) -> StageRegisters {
     let (early_preamble_bit, offsets) = match stage {
         Stage::Vertex | Stage::Binning => {

@@ -9,6 +9,8 @@
 //! A driver gives the binning pass its own draw-state groups. The walker keeps a second register
 //! file for those, so the binning shader can be checked even though that pass never runs.
 
+use std::sync::LazyLock;
+
 use super::packet::{self, Packet};
 use super::{Bits, Registers, join, reg};
 use crate::machine::{Buffer, Memory};
@@ -269,9 +271,10 @@ impl Walker {
     }
 
     fn write(&mut self, passes: Passes, offset: u32, value: u32) {
-        let is_base = |stage| reg::at(offset) == reg::stage(stage).base;
-        self.group_binds_shader |= passes.is_group
-            && (is_base(Stage::Vertex) || is_base(Stage::Fragment) || is_base(Stage::Compute));
+        static BASES: LazyLock<[reg::Register; 3]> = LazyLock::new(|| {
+            [Stage::Vertex, Stage::Fragment, Stage::Compute].map(|stage| reg::stage(stage).base)
+        });
+        self.group_binds_shader |= passes.is_group && BASES.contains(&reg::at(offset));
         if passes.rendering {
             self.registers.set(reg::at(offset), value);
         }

@@ -54,6 +54,8 @@ enum Input {
 struct Calculation {
     function: Function,
     saturates: bool,
+    /// Whether its result is never a denormal.
+    flushes: bool,
     /// Those that the function does not take are any row.
     inputs: [Input; 3],
     shortcut: Option<(Shortcut, [Input; 3])>,
@@ -222,6 +224,7 @@ impl Builder<'_> {
         block.operations.push(Calculation {
             function: alu.function,
             saturates: alu.saturation == Saturation::Float,
+            flushes: alu.function.flushes_result(),
             inputs,
             shortcut,
             row,
@@ -245,7 +248,7 @@ impl Builder<'_> {
                 continue;
             };
             match self.block.operations.iter().rfind(|it| it.row == row) {
-                Some(writer) if !writer.function.flushes_result() => return None,
+                Some(writer) if !writer.flushes => return None,
                 None if !self.block.factors.contains(&row) => self.block.factors.push(row),
                 _ => {}
             }

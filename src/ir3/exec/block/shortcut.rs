@@ -69,7 +69,8 @@ fn fill(
     result: &mut Lanes,
     function: impl Fn(f32, f32, f32) -> [u32; 2],
 ) -> bool {
-    let mut is_doubtful = false;
+    let mut has_tiny = false;
+    let mut has_nan = false;
     for lane in 0..MAX_LANES {
         let [bits, judged] = function(
             f32::from_bits(a[lane]),
@@ -77,10 +78,10 @@ fn fill(
             f32::from_bits(c[lane]),
         );
         result[lane] = bits;
-        is_doubtful |= rank_above_zero(judged) < rank_above_zero(LEAST.to_bits());
-        is_doubtful |= f32::from_bits(judged).is_nan();
+        has_tiny |= rank_above_zero(judged) < rank_above_zero(LEAST.to_bits());
+        has_nan |= judged << 1 > f32::INFINITY.to_bits() << 1;
     }
-    !is_doubtful
+    !has_tiny && !has_nan
 }
 
 /// Sorts floats by their size, but zero last.

@@ -34,6 +34,9 @@ impl Column {
 
     #[inline]
     pub fn from_fn(width: usize, mut lane: impl FnMut(usize) -> Lane) -> Self {
+        if width == 1 {
+            return Self::Same(lane(0));
+        }
         let mut column = Self::undefined(width);
         let packs = column.packs_mut(width);
         for index in 0..width {
