@@ -6,11 +6,13 @@
 
 use std::num::NonZero;
 use std::sync::Mutex;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
+use std::time::Duration;
 
 /// How many items each thread may be ahead of the oldest unfinished one.
 const LOOK_AHEAD: usize = 256;
+const PAUSE: Duration = Duration::from_micros(500);
 /// The preprocessor, the reference and the built-in compiler recurse as deeply as the limits on
 /// nesting allow.
 pub const STACK_SIZE: usize = 32 << 20;
@@ -59,11 +61,25 @@ pub fn for_each_in_order<Item, State, Output: Send, Error>(
                     .spawn_scoped(scope, worker),
             );
         }
-        for output in in_order.into_iter().flatten() {
-            consume(output)?;
+        for results in in_order {
+            while let Some(output) = receive_at_leisure(&results) {
+                consume(output)?;
+            }
         }
         Ok(())
     })
+}
+
+/// To wake a thread that waits costs a worker as much as a small item does. So results are left to
+/// pile up for a moment first.
+fn receive_at_leisure<T>(results: &Receiver<T>) -> Option<T> {
+    match results.try_recv() {
+        Err(TryRecvError::Empty) => {
+            thread::sleep(PAUSE);
+            results.recv().ok()
+        }
+        outcome => outcome.ok(),
+    }
 }
 
 #[cfg(test)]
