@@ -9,7 +9,7 @@ use crate::machine::format::saturate;
 use crate::machine::simd::{small_integer, with_simd};
 use crate::machine::surface::Rows;
 
-/// Replaces the pixels of the `live` lanes in a linear target.
+/// Replaces the pixels of the `live` lanes in a linear target. The quads are in row order.
 pub fn write<const N: usize>(
     color: &[[u32; N]; 4],
     quads: &[Quad],
@@ -18,24 +18,38 @@ pub fn write<const N: usize>(
 ) {
     let pixels = pack(color);
     let mut rest = pixels.as_chunks::<4>().0;
-    let are_neighbours = |left: &Quad, right: &Quad| (left.x + 2, left.y) == (right.x, right.y);
-    for run in quads.chunk_by(are_neighbours) {
+    let mut ahead = quads;
+    while !ahead.is_empty() {
+        let run;
+        (run, ahead) = ahead.split_at(side_by_side(ahead));
         let pixels;
         (pixels, rest) = rest.split_at(run.len());
         let lanes = 4 * run.len() as u32;
 
         let mut index = 0;
         while index < run.len() {
-            let ahead = live >> (4 * index);
-            let whole = (ahead.trailing_ones() as usize / 4).min(run.len() - index);
+            let next = live >> (4 * index);
+            let whole = (next.trailing_ones() as usize / 4).min(run.len() - index);
             if whole > 0 {
                 write_whole(run[index], &pixels[index..index + whole], rows);
             } else {
-                write_part(run[index], pixels[index], ahead as u8, rows);
+                write_part(run[index], pixels[index], next as u8, rows);
             }
             index += whole.max(1);
         }
         live = live.unbounded_shr(lanes);
+    }
+}
+
+/// How many of some quads, which are in row order, stand side by side from the first on.
+fn side_by_side(quads: &[Quad]) -> usize {
+    let follows_on = |index: usize| {
+        (quads[index].x, quads[index].y) == (quads[0].x + 2 * index as u32, quads[0].y)
+    };
+    if follows_on(quads.len() - 1) {
+        quads.len()
+    } else {
+        (0..).take_while(|&index| follows_on(index)).count()
     }
 }
 

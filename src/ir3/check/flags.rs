@@ -208,6 +208,12 @@ fn collision(
             (),
             |earlier, ()| {
                 let found = match earlier {
+                    // It has no flag, and leaves no work.
+                    Earlier::Ran(index)
+                        if program.accesses.simple(index).is_some() && added[index].is_empty() =>
+                    {
+                        return Step::Continue(());
+                    }
                     Earlier::Entry => prefetched(program, kind).find_map(|span| meet(None, span)),
                     Earlier::Ran(index) if program.accesses.unit(index) != Unit::VectorAlu => {
                         let collision =

@@ -172,7 +172,8 @@ impl Core {
     /// Runs the wave of [`Core::new_wave`] to its end.
     pub fn run_wave(&mut self, host: &mut dyn Host) -> Result<(), Fault> {
         self.run_early_preamble(host)?;
-        self.machine(0, host)?.0.prefetch()?;
+        let (mut machine, workspace) = self.machine(0, host)?;
+        machine.prefetch(workspace)?;
         let outcome = self.run_alone(0, host);
         if outcome.is_ok() && host.observer().is_some() {
             self.machine(0, host)?.0.show_outputs();

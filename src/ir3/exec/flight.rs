@@ -136,16 +136,14 @@ impl Flight {
         self.work[storage]
     }
 
-    /// The work that touches any part of a row.
+    /// Whether any of the first rows is touched by a kind of work that is listed for it.
     #[inline(always)]
-    pub fn work_in_row(&self, row: u8) -> Work {
-        self.work[2 * usize::from(row)] | self.work[2 * usize::from(row) + 1]
-    }
-
-    /// Whether no result that needs a flag is on its way to a row.
-    #[inline(always)]
-    pub fn is_written(&self, row: u8) -> bool {
-        Work::READS.contains(self.work_in_row(row))
+    pub fn has_work_in_rows(&self, kinds: &[Work]) -> bool {
+        let mut met = Work::empty();
+        for (&[low, high], &kinds) in self.work.as_chunks().0.iter().zip(kinds) {
+            met |= (low | high) & kinds;
+        }
+        !met.is_empty()
     }
 
     /// Whether the vector ALU surely keeps its distance if it reads a whole row in `slot`.
@@ -191,25 +189,40 @@ impl Flight {
         }
     }
 
-    fn add(&mut self, new: Pending) {
-        let list = &mut self.lists[new.work.list()];
-        let kinds = &mut self.work[new.storage.clone()];
+    /// It is taken apart, since to copy it whole so soon after it was written stalls the host.
+    #[inline(always)]
+    fn add(
+        &mut self,
+        Pending {
+            work,
+            storage,
+            lanes,
+            producer,
+        }: Pending,
+    ) {
+        let list = &mut self.lists[work.list()];
+        let kinds = &mut self.work[storage.clone()];
         // Without this, a loop that never waits would grow the list on every trip.
-        if kinds.first().is_some_and(|kinds| kinds.contains(new.work)) {
+        if kinds.first().is_some_and(|kinds| kinds.contains(work)) {
             let subsumed = |old: &&mut Pending| {
-                (old.work, &old.storage) == (new.work, &new.storage)
-                    && (old.producer == new.producer || old.lanes & !new.lanes == 0)
+                (old.work, &old.storage) == (work, &storage)
+                    && (old.producer == producer || old.lanes & !lanes == 0)
             };
             if let Some(old) = list.iter_mut().find(subsumed) {
-                old.lanes |= new.lanes;
-                old.producer = new.producer;
+                old.lanes |= lanes;
+                old.producer = producer;
                 return;
             }
         }
         for kinds in kinds.iter_mut() {
-            kinds.insert(new.work);
+            kinds.insert(work);
         }
-        list.push(new);
+        list.push(Pending {
+            work,
+            storage,
+            lanes,
+            producer,
+        });
     }
 
     /// Completes everything that a flag waits for.

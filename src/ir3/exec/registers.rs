@@ -40,7 +40,9 @@ impl Registers {
     /// Makes every register poison again.
     pub fn reset(&mut self) {
         for row in self.written.drain(..).map(usize::from) {
-            self.spare.extend(self.rows[row].take());
+            if let Some(values) = self.rows[row].take() {
+                self.spare.push(values);
+            }
             self.is_flushed[row] = false;
             self.poison[2 * row..][..2].fill(ALL_LANES);
         }

@@ -1,5 +1,6 @@
 //! Gathers the sources of a texture instruction, or of a prefetch, into a request for the host.
 
+use super::alu::Workspace;
 use super::cost::{Job, Unit};
 use super::flight::{Pending, Work};
 use super::host::{Descriptor, TextureOp, TextureQuery, TextureRequest};
@@ -10,7 +11,7 @@ use crate::Fault;
 use crate::ir3::Rounding;
 use crate::ir3::semantics::arithmetic::Resize;
 use crate::ir3::semantics::float;
-use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, Vector, blend};
+use crate::ir3::semantics::lanes::{ALL_LANES, LaneMask, Lanes, MAX_LANES, Row, Vector, blend};
 use crate::ir3::semantics::source::{Results, Source, masked_components};
 use crate::ir3::semantics::texture::{
     Extension, Filtering, Layout, Question, Sample, TextureAccess, TextureBinding,
@@ -223,15 +224,19 @@ impl Machine<'_> {
     }
 
     /// Starts the fetches that are in flight when a fragment shader begins.
-    pub fn prefetch(&mut self) -> Result<(), Fault> {
+    pub fn prefetch(&mut self, workspace: &mut Workspace) -> Result<(), Fault> {
         for index in 0..self.context.launch.prefetches.len() {
-            self.start_prefetch(self.context.launch.prefetches[index])?;
+            self.start_prefetch(self.context.launch.prefetches[index], workspace)?;
         }
         self.wave.flight.issue();
         Ok(())
     }
 
-    fn start_prefetch(&mut self, prefetch: Prefetch) -> Result<(), Fault> {
+    fn start_prefetch(
+        &mut self,
+        prefetch: Prefetch,
+        workspace: &mut Workspace,
+    ) -> Result<(), Fault> {
         let Prefetch {
             location,
             texture,
@@ -245,34 +250,27 @@ impl Machine<'_> {
         let first = self.context.launch.prefetch_ij;
         let [(i, i_poison), (j, j_poison)] =
             [first, first.saturating_add(1)].map(|number| self.wave.input(number));
-        let mut vectors = vec![Vector::splat(0); 2];
-        for (axis, location) in vectors.iter_mut().zip(location..) {
-            let weights = [&i[..width], &j[..width]];
-            let poison = self
-                .host
-                .interpolate(location, weights, &mut axis.values[..width])?;
-            axis.poison = poison | i_poison | j_poison;
-        }
-        let arguments = Arguments {
-            vectors,
-            layout: Layout {
-                axes: 2,
-                ..Layout::default()
-            },
+        let [Row(s), Row(t), _] = &mut *workspace.sources;
+        let weights = [&i[..width], &j[..width]];
+        let mut poison = i_poison | j_poison | !lanes;
+        poison |= self.host.interpolate(location, weights, &mut s[..width])?;
+        poison |= self
+            .host
+            .interpolate(location + 1, weights, &mut t[..width])?;
+        let request = TextureRequest {
+            op: TextureOp::Sample { bias: None },
+            texture,
+            sampler,
+            lanes,
+            st: [&s[..width], &t[..width]],
+            r: None,
+            layer: None,
+            reference: None,
+            offsets: None,
+            min_level: None,
         };
         let mut texels = [ZEROS; 4];
-        self.host.texture(
-            &arguments.request(
-                Filtering::Implicit,
-                &Binding {
-                    texture,
-                    sampler,
-                    lanes,
-                },
-                width,
-            ),
-            &mut texels,
-        )?;
+        self.host.texture(&request, &mut texels)?;
         for k in masked_components(mask) {
             let component = Component {
                 number: destination.number.saturating_add(k),
@@ -286,9 +284,7 @@ impl Machine<'_> {
                 Resize::Narrow(Rounding::Even).apply(values, self.halves());
             }
             self.wave.remember(cell, ALL_LANES);
-            self.wave
-                .registers
-                .store(cell, values, ALL_LANES, arguments.poison() | !lanes);
+            self.wave.registers.store(cell, values, ALL_LANES, poison);
             self.wave.flight.start(Pending {
                 work: Work::PREFETCH,
                 storage: cell.halves(),

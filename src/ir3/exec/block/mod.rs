@@ -20,6 +20,7 @@ mod shortcut;
 
 pub(super) use self::run::Streak;
 use self::shortcut::Shortcut;
+use super::flight::Work;
 use super::program::{Op, Program};
 use crate::ir3::semantics::Operation;
 use crate::ir3::semantics::alu::{AluOp, Saturation, Step};
@@ -87,6 +88,8 @@ pub(super) struct Block {
     writes: Vec<Access>,
     /// How many of them are too early to meet a read that comes after the block.
     early_writes: usize,
+    /// The work that must not be under way on each row, for as many rows as it names.
+    barred: Vec<Work>,
 }
 
 impl Program {
@@ -173,6 +176,14 @@ impl Builder<'_> {
         block.early_writes = block
             .writes
             .partition_point(|write| write.slot + longest < block.slots);
+        let reads = block.reads.iter().map(|read| (read.row, !Work::READS));
+        for (row, work) in reads.chain(block.writes.iter().map(|write| (write.row, Work::all()))) {
+            let row = usize::from(row);
+            block
+                .barred
+                .resize(block.barred.len().max(row + 1), Work::empty());
+            block.barred[row] |= work;
+        }
         block
     }
 

@@ -65,10 +65,8 @@ impl Machine<'_> {
     fn is_clear_for(&self, block: &Block) -> bool {
         let lanes = self.executing();
         let flight = &self.wave.flight;
-        let is_ready = |read: &Access| {
-            flight.is_written(read.row)
-                && self.wave.registers.poison(Cell::full(read.row)) & lanes == 0
-        };
+        let is_sound =
+            |read: &Access| self.wave.registers.poison(Cell::full(read.row)) & lanes == 0;
         let is_set = |(_, uniform): &(u8, Uniform)| {
             let Place::Const(slot) = uniform.place else {
                 return true;
@@ -79,12 +77,12 @@ impl Machine<'_> {
                 .is_empty()
                 && !self.context.launch.constants.get(slot).poison
         };
-        let is_free = |write: &Access| flight.work_in_row(write.row).is_empty();
+
         lanes != 0
             && !self.is_observed
-            && block.reads.iter().all(is_ready)
+            && !flight.has_work_in_rows(&block.barred)
+            && block.reads.iter().all(is_sound)
             && block.uniforms.iter().all(is_set)
-            && block.writes.iter().all(is_free)
     }
 
     /// Runs a block whose first instruction has been entered, and goes on behind it.
@@ -97,10 +95,13 @@ impl Machine<'_> {
         let some_wait = lanes != wave.flow.launched;
         let streak = &mut workspace.streak;
         if std::mem::replace(&mut streak.last_runs[first], streak.number) != streak.number {
-            let written = if some_wait { lanes } else { ALL_LANES };
             for write in &block.writes {
-                wave.registers
-                    .set_poison(Cell::full(write.row), written, !lanes);
+                let cell = Cell::full(write.row);
+                if some_wait {
+                    wave.registers.set_poison(cell, lanes, 0);
+                } else {
+                    wave.registers.set_poison(cell, ALL_LANES, !lanes);
+                }
             }
         }
         if !block.operations.is_empty() {
