@@ -14,8 +14,8 @@ use std::time::Duration;
 const LOOK_AHEAD: usize = 256;
 const PAUSE: Duration = Duration::from_micros(500);
 /// The preprocessor, the reference and the built-in compiler recurse as deeply as the limits on
-/// nesting allow.
-pub const STACK_SIZE: usize = 32 << 20;
+/// nesting allow. With this much, the front end needs no thread of its own for an ordinary shader.
+pub const STACK_SIZE: usize = 48 << 20;
 
 /// The number of threads that `--jobs` asks for.
 pub fn threads(jobs: Option<NonZero<u16>>) -> usize {

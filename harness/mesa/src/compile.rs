@@ -53,9 +53,13 @@ pub(crate) fn link(
             return Err(Ending::lacks(format!("the driver lacks {name}")).into());
         }
     }
-    let program = client.ask("glCreateProgram", &[])?.result();
-    for (kind, text) in glsl_sources(test) {
-        let shader = client.ask("glCreateShader", arguments![kind])?.result();
+    let program = client.ask_later("glCreateProgram", &[]);
+    let create =
+        |(kind, text): (u32, _)| (client.ask_later("glCreateShader", arguments![kind]), text);
+    let shaders = Vec::from_iter(glsl_sources(test).map(create));
+    let program = client.reply(program)?.result();
+    for (shader, text) in shaders {
+        let shader = client.reply(shader)?.result();
         if shader == 0 {
             return Err(Ending::lacks("the driver lacks one of these shader stages").into());
         }

@@ -168,17 +168,7 @@ fn with_preprocessed<T: Send>(
     let is_known =
         |name: &str| known_extensions(test).contains(&name) || REFUSED_EXTENSIONS.contains(&name);
     let unknown = enabled.filter(|name| !is_known(name)).min().cloned();
-    let result = thread::scope(|scope| {
-        let builder = thread::Builder::new()
-            .name("glsl".into())
-            .stack_size(LEAST_STACK + tokens * STACK_PER_TOKEN);
-        let thread = builder.spawn_scoped(scope, || work(shaders));
-        let thread = thread
-            .map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
-        thread
-            .join()
-            .unwrap_or_else(|cause| panic::resume_unwind(cause))
-    });
+    let result = on_stack(LEAST_STACK + tokens * STACK_PER_TOKEN, || work(shaders));
     // What looks like a mistake may be the language of that extension.
     match (result, unknown) {
         (Err(mut error), Some(extension)) if error.kind == ErrorKind::Invalid => {
@@ -191,4 +181,20 @@ fn with_preprocessed<T: Send>(
         }
         (result, _) => result,
     }
+}
+
+/// Starts a thread for `work`, unless this one has so many bytes of stack left.
+fn on_stack<T: Send>(size: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    if stacker::remaining_stack().is_some_and(|left| left >= size) {
+        return work();
+    }
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("glsl".into()).stack_size(size);
+        let thread = builder
+            .spawn_scoped(scope, work)
+            .map_err(|error| Error::unsupported(format!("compiling with no thread ({error})")))?;
+        thread
+            .join()
+            .unwrap_or_else(|cause| panic::resume_unwind(cause))
+    })
 }

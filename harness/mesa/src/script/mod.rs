@@ -7,6 +7,7 @@
 mod draw;
 mod fixed_function;
 mod framebuffer;
+mod names;
 mod read;
 mod texture;
 mod uniform;
@@ -30,9 +31,6 @@ impl From<shadersim_glsl::Error> for Halt {
 }
 
 type Result<T> = Answer<T>;
-
-/// How many names for objects of one kind are asked for at once.
-const NAMES_AT_ONCE: u32 = 32;
 
 /// A command is wrong, or this driver cannot carry it out.
 fn rejected(what: String) -> Halt {
@@ -130,6 +128,7 @@ impl<'a> Linked<'a> {
             spare_names: BTreeMap::new(),
         };
         let mut linked = Self::resume(client, program, gl);
+        linked.stock_names()?;
         linked.make_uniform_buffers()?;
         Ok(linked)
     }
@@ -153,10 +152,11 @@ impl<'a> Linked<'a> {
     /// reading, the next run or [`Self::finish`] that fails.
     pub fn run<'b>(&'b mut self, script: &'b Script) -> Result<Execution<'b, 'a>> {
         let state = State::new(self.program, script.window)?;
+        self.locate_all(script)?;
         self.reset_fixed_function();
         let window = self.bind_window(script.window)?;
         self.feed_attributes(&script.vertex_data)?;
-        self.locate_uniforms(script)?;
+
         let (textures, drew_rectangle, buffers) = Default::default();
         let vertex_data = &script.vertex_data;
         let mut execution = Execution {
@@ -197,17 +197,6 @@ impl<'a> Linked<'a> {
             .collect()
     }
 
-    /// Takes the name for one object from a function such as `glGenBuffers`.
-    fn generate(&mut self, function: &'static str) -> Result<u32> {
-        let spare = self.gl.spare_names.entry(function).or_default();
-        if spare.is_empty() {
-            let room = Argument::Out(4 * NAMES_AT_ONCE as usize);
-            let names = self.client.ask(function, arguments![NAMES_AT_ONCE, room])?;
-            spare.extend(read::words(&names.output).into_iter().rev());
-        }
-        Ok(spare.pop().unwrap_or(0))
-    }
-
     /// Fails if GL has refused a call since the last check.
     fn check(&mut self, what: impl std::fmt::Display) -> Result<()> {
         self.check_later(what);
@@ -225,24 +214,6 @@ impl<'a> Linked<'a> {
             check.judge(self.client.reply(ticket)?.result())?;
         }
         Ok(())
-    }
-
-    /// `function` is `glGetUniformLocation` or `glGetAttribLocation`.
-    fn location(&mut self, function: &str, name: &str) -> Result<Option<u32>> {
-        if let Some(&location) = self.gl.locations.get(name) {
-            return Ok(location);
-        }
-        let location = self
-            .client
-            .ask(function, arguments![self.gl.name, name])?
-            .result();
-        Ok(self.note_location(name, location))
-    }
-
-    fn note_location(&mut self, name: &str, answer: u32) -> Option<u32> {
-        let location = (answer.cast_signed() >= 0).then_some(answer);
-        self.gl.locations.insert(name.to_owned(), location);
-        location
     }
 }
 

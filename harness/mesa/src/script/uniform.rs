@@ -1,16 +1,11 @@
 //! Uniforms and uniform blocks.
 
-use shadersim_glsl::Script;
 use shadersim_glsl::ir::Scalar;
 use shadersim_glsl::program::{BlockKind, Shape};
-use shadersim_glsl::script::Command;
 
 use super::{Execution, Linked, Result, word_bytes};
 use crate::client::{Argument, arguments};
 use crate::gl;
-
-/// The replies to so many calls fit in the socket while more calls are being written.
-const LOCATIONS_AT_ONCE: usize = 512;
 
 impl Linked<'_> {
     /// Gives each active uniform block a buffer and a binding point of its own.
@@ -45,7 +40,7 @@ impl Linked<'_> {
     }
 
     /// Whether this names a member of an active uniform block, or an element of one.
-    fn is_in_active_block(&self, name: &str) -> bool {
+    pub(super) fn is_in_active_block(&self, name: &str) -> bool {
         let array = name
             .strip_suffix(']')
             .and_then(|name| name.rsplit_once('['))
@@ -59,31 +54,6 @@ impl Linked<'_> {
         active
             .flat_map(|(block, _)| &block.members)
             .any(|member| member.name == name || member.name == array)
-    }
-
-    /// Asks for the locations of all of a script's new uniforms at once.
-    pub(super) fn locate_uniforms(&mut self, script: &Script) -> Result<()> {
-        let mut tickets = Vec::new();
-        for command in script.commands() {
-            if let Command::Uniform { name, .. } = command
-                && !self.gl.locations.contains_key(name)
-                && !self.is_in_active_block(name)
-            {
-                let arguments = arguments![self.gl.name, name.as_str()];
-                tickets.push((
-                    name,
-                    self.client.ask_later("glGetUniformLocation", arguments),
-                ));
-            }
-            if tickets.len() == LOCATIONS_AT_ONCE {
-                break;
-            }
-        }
-        for (name, ticket) in tickets {
-            let location = self.client.reply(ticket)?.result();
-            self.note_location(name, location);
-        }
-        Ok(())
     }
 
     /// Members of blocks are left to [`Execution::upload_uniform_blocks`].
