@@ -1,8 +1,8 @@
 //! The instructions that most code consists of, in a form that the fast passes take without a loop.
 //!
-//! A *simple* instruction is a `nop`, or one issue of the vector ALU from full registers, consts and
-//! immediates to a full per-lane register. It has no flag but `(sat)`, and fetches no varying. So it
-//! leaves no work behind, and no rule is about its form.
+//! A *simple* instruction is a `nop`, or one issue of the vector ALU from full registers, consts
+//! and immediates to a full per-lane register. It has no flag but `(sat)`, and fetches no varying.
+//! So it leaves no work behind, and no rule is about its form.
 
 use std::hint::select_unpredictable;
 

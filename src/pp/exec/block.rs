@@ -8,7 +8,7 @@
 use super::cell::Cell;
 use super::fetch::{component, uniform};
 use super::pipeline::{Batch, REGISTER_LANES};
-use super::{Attribute, THREADS, Values};
+use super::{Attribute, THREADS, Values, timing};
 use crate::Unsupported;
 use crate::machine::simd::with_simd;
 use crate::pp::semantics::arithmetic::{self, Operand};
@@ -32,8 +32,8 @@ enum Source {
     Uniform(i32),
     Varying(usize),
     Calculation(Function, [(usize, Argument); 4]),
-    /// The commonest calculations have less to look at. This one has the factor of its signs and its
-    /// shift.
+    /// The commonest calculations have less to look at. This one has the factor of its signs and
+    /// its shift.
     Product([usize; 2], f32),
     /// With the sign bit to flip in each operand.
     Sum([usize; 2], [u32; 2]),
@@ -61,6 +61,8 @@ impl Source {
 #[derive(Clone, Debug)]
 pub(super) struct Block {
     pub instructions: usize,
+    /// Those of them that use a unit which can stall, counted from the first.
+    pub slow_instructions: Vec<usize>,
     /// Each with the row that it fills.
     steps: Vec<(Source, usize)>,
     rows: usize,
@@ -92,7 +94,7 @@ pub(super) fn find(meanings: &[Result<Meaning, Unsupported>]) -> Vec<Option<Bloc
             .map(|meaning| builder.add(meaning))
             .count();
         if length > 1 {
-            blocks[first] = Some(builder.finish(length));
+            blocks[first] = Some(builder.finish(&meanings[first..first + length]));
         }
         first += length.max(1);
     }
@@ -220,7 +222,7 @@ impl Builder {
     }
 
     /// Goes backwards, drops the steps whose values nothing takes, and gives the others rows.
-    fn finish(self, instructions: usize) -> Block {
+    fn finish(self, meanings: &[Result<Meaning, Unsupported>]) -> Block {
         let mut rows = Rows {
             of_step: vec![None; self.steps.len()],
             ..Rows::default()
@@ -246,8 +248,10 @@ impl Builder {
             steps.push((source, row));
         }
         steps.reverse();
+        let can_stall = |&index: &usize| meanings[index].as_ref().is_ok_and(timing::can_stall);
         Block {
-            instructions,
+            instructions: meanings.len(),
+            slow_instructions: (0..meanings.len()).filter(can_stall).collect(),
             steps,
             rows: rows.count,
             results,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::block::{self, Block, Row};
 use super::cell::{self, Cause, Cell, Origin, threads_where};
-use super::timing::Rates;
+use super::timing::{self, Rates};
 use super::{Fragments, Program, Record, Resources, THREADS, Threads, Values};
 use crate::machine::observer::{Access, Direction, Issue, Observer};
 use crate::machine::simd::with_simd;
@@ -160,9 +160,10 @@ impl Batch<'_> {
             let are_together = waiting.is_empty() && finished == 0;
             if let Some(Some(block)) = blocks.get(self.index)
                 && are_together
+                && self.may_take(block)
                 && block::compute(self, block).is_some()
             {
-                self.count_block(block)?;
+                self.count_block(block);
                 continue;
             }
             let meaning = match self.program.meanings.get(self.index) {
@@ -249,14 +250,33 @@ impl Batch<'_> {
 
     /// Counts the instructions of a block that has run, and goes on behind it.
     #[inline(always)]
-    fn count_block(&mut self, block: &Block) -> Result<(), Fault> {
-        let meanings = &self.program.meanings[self.index..][..block.instructions];
-        for meaning in meanings.iter().flatten() {
-            self.count_issue();
-            self.count_cycles(meaning, 0)?;
-            self.index += 1;
+    fn count_block(&mut self, block: &Block) {
+        let threads = u64::from(self.active.count_ones());
+        let tallies = &mut self.record.tallies[self.index..][..block.instructions];
+        for tally in &mut *tallies {
+            tally.issued += threads;
         }
-        Ok(())
+        for &index in &block.slow_instructions {
+            if let Ok(meaning) = &self.program.meanings[self.index + index] {
+                let (stall, unit) = self.core.rates.stall(meaning, 0);
+                tallies[index].stalls[unit] += u64::from(stall) * threads;
+                self.clock += u64::from(stall);
+            }
+        }
+        self.clock += block.instructions as u64;
+        self.index += block.instructions;
+    }
+
+    /// Whether counting is all that a block needs besides its values: it has run before, no trace
+    /// follows it, and it cannot meet the cycle limit.
+    #[inline(always)]
+    fn may_take(&self, block: &Block) -> bool {
+        let longest = block.instructions as u64 * self.core.rates.longest_without_texture();
+        self.record.tallies[self.index + block.instructions - 1]
+            .first
+            .is_some()
+            && !self.record.is_tracing()
+            && self.clock + longest <= self.core.options.cycle_limit
     }
 
     #[inline(always)]
@@ -277,11 +297,7 @@ impl Batch<'_> {
 
     #[inline(always)]
     fn count_cycles(&mut self, meaning: &Meaning, texture_passes: u32) -> Result<(), Fault> {
-        let can_stall = meaning.varying.is_some()
-            || meaning.sampler.is_some()
-            || meaning.load.is_some()
-            || meaning.store.is_some();
-        let (stall, unit) = if can_stall {
+        let (stall, unit) = if timing::can_stall(meaning) {
             self.core.rates.stall(meaning, texture_passes)
         } else {
             (0, 0)

@@ -65,6 +65,11 @@ impl Record {
         }
     }
 
+    /// Whether a thread of this batch is being traced.
+    pub(super) fn is_tracing(&self) -> bool {
+        self.traced != 0
+    }
+
     /// Adds an instruction to the trace, if the traced thread ran it.
     #[inline(always)]
     pub(super) fn follow(&mut self, active: Threads, index: usize, stall: u32, unit: usize) {

@@ -24,6 +24,15 @@ pub(super) struct Rates {
     cycles_per_texture_pass: u16,
 }
 
+/// Whether an instruction uses one of [`UNITS`].
+#[inline]
+pub(super) fn can_stall(meaning: &Meaning) -> bool {
+    meaning.varying.is_some()
+        || meaning.sampler.is_some()
+        || meaning.load.is_some()
+        || meaning.store.is_some()
+}
+
 impl Rates {
     pub fn new(model: &PpFigures) -> Self {
         static OWN: LazyLock<Rates> = LazyLock::new(|| {
@@ -47,6 +56,11 @@ impl Rates {
                 .cycles_per_texture_pass
                 .unwrap_or(OWN.cycles_per_texture_pass),
         }
+    }
+
+    /// A bound on the cycles of an instruction that samples nothing, even at one bit a cycle.
+    pub fn longest_without_texture(&self) -> u64 {
+        8 * u64::from(self.varying_component_bits).max(FP16_BITS.into())
     }
 
     /// One thread's cycles beyond the first, and which of [`UNITS`] needs them.

@@ -114,10 +114,12 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
         Op::Fract => fill(out, |t| round(a.at(t) - a.at(t).floor())),
         Op::Floor => fill(out, |t| a.at(t).floor()),
         Op::Ceil => fill(out, |t| a.at(t).ceil()),
+        // All lanes of a sum come from one source, and so have its modifiers.
         Op::Sum3 => {
             let mut first = [0.0; THREADS];
-            if !fp16::round_finite(&mut first, |t| a.at(t) + b.at(t))
-                || !fp16::round_finite(out, |t| first[t] + c.at(t))
+            if a.has_abs()
+                || !fp16::round_finite(&mut first, |t| a.signed(t) + b.signed(t))
+                || !fp16::round_finite(out, |t| first[t] + c.signed(t))
             {
                 fill(out, |t| round(round(a.at(t) + b.at(t)) + c.at(t)));
             }
@@ -127,7 +129,10 @@ pub fn evaluate(alu: Function, operands: [Operand; 4], out: &mut Values) {
         Op::Dfdx => fill(out, |t| round(a.at(t | 1) + b.at(t & !1))),
         Op::Dfdy => fill(out, |t| round(a.at(t & !2) + b.at(t | 2))),
         Op::Sel => fill(out, |t| if c.at(t) != 0.0 { a.at(t) } else { b.at(t) }),
-        Op::Rcp | Op::Sqrt | Op::Rsqrt | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos => {
+        // For these two, single precision is enough to round as their tables do.
+        Op::Sqrt => fill(out, |t| round(a.at(t).sqrt())),
+        Op::Rsqrt => fill(out, |t| round(1.0 / a.at(t).sqrt())),
+        Op::Rcp | Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos => {
             let results = fp16::table(alu.op);
             // Apart from the lookups, this loop becomes SIMD.
             let mut arguments = [0; THREADS];
@@ -165,6 +170,28 @@ with_simd! {
     pub fn round_all(values: &mut Values) {
         for value in values.iter_mut() {
             *value = round(*value);
+        }
+    }
+}
+
+#[test]
+fn the_roots_agree_with_their_tables() {
+    for op in [Op::Sqrt, Op::Rsqrt] {
+        for (bits, expected) in (0..=u16::MAX).zip(fp16::table(op)) {
+            let values = [fp16::from_bits(bits); THREADS];
+            let operand = Operand {
+                values: &values,
+                kept: u32::MAX,
+                flipped: 0,
+            };
+            let function = Function {
+                op,
+                shift: 0,
+                modifier: Modifier::None,
+            };
+            let mut out = [0.0; THREADS];
+            evaluate(function, [operand; 4], &mut out);
+            assert_eq!(out[0].to_bits(), expected.to_bits(), "{op:?} of {bits:#x}");
         }
     }
 }

@@ -381,7 +381,7 @@ impl Observer<Location> for Deaf {
 fn blocks_compute_and_count_what_single_instructions_do() {
     let memory = Memory::private().unwrap();
     let options = RunOptions {
-        cycle_limit: 500,
+        cycle_limit: 4000,
         ..RunOptions::default()
     };
     let mut with_blocks = 0;

@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::common::{cost, repeat_file, shadersim};
 use crate::{checking, comparing, emulation, row};
 
-const LOG_BYTES: u64 = 256 << 20;
+const LOG_BYTES: u64 = 1 << 30;
 
 pub fn run(corpus: &Path, folder: &Path) {
     let long_log = folder.join("long.log");

@@ -221,7 +221,8 @@ with_simd! {
         }
         let mut takes_shortcuts = true;
         for &row in &block.factors {
-            takes_shortcuts &= registers.is_flushed(row) || shortcut::are_factors(registers.row(Cell::full(row)));
+            takes_shortcuts &=
+                registers.is_flushed(row) || shortcut::are_factors(registers.row(Cell::full(row)));
         }
         for calculation in &block.operations {
             let Calculation { function, inputs, row, .. } = calculation;
@@ -250,7 +251,7 @@ with_simd! {
                 registers.shelter(*row);
             }
             registers.exchange_values(*row, &mut workspace.result);
-registers.note_flushed(*row, calculation.flushes);
+            registers.note_flushed(*row, calculation.flushes);
         }
     }
 }

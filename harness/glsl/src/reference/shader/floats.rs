@@ -12,7 +12,10 @@ use crate::reference::number::{Arithmetic, Real, is_negative, is_zero};
 
 /// Gives a function a loop for each width of format, in which the width is a constant.
 macro_rules! map {
-    ($operands:expr, $active:expr, $format:expr, |$lanes:pat_param, $own:pat_param| $result:expr) => {{
+    (
+        $operands:expr, $active:expr, $format:expr,
+        |$lanes:pat_param, $own:pat_param| $result:expr
+    ) => {{
         let format: Format = *$format;
         let (operands, active) = ($operands, $active);
         Some(if format.is_half {
