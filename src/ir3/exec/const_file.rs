@@ -30,6 +30,7 @@ impl Machine<'_> {
             .launch
             .constants
             .store(first, words.into_iter());
+        self.context.loaded_blocks.clear();
         self.wave.flight.start(Pending {
             work: self.op.result,
             storage,

@@ -109,6 +109,7 @@ pub(super) struct Flight {
     lists: [Vec<Pending>; 3],
     /// What the current instruction starts. It cannot conflict with the instruction's own accesses.
     starting: Vec<Pending>,
+    has_touched_consts: bool,
 }
 
 impl Flight {
@@ -121,6 +122,7 @@ impl Flight {
             settled_from: boxed_array(0),
             lists: Default::default(),
             starting: Vec::new(),
+            has_touched_consts: false,
         }
     }
 
@@ -129,6 +131,13 @@ impl Flight {
         self.starting.clear();
         self.complete(Wait::Ss);
         self.complete(Wait::Sy);
+        self.has_touched_consts = false;
+    }
+
+    /// Whether any work of this wave has been on a const.
+    #[inline(always)]
+    pub fn has_touched_consts(&self) -> bool {
+        self.has_touched_consts
     }
 
     #[inline(always)]
@@ -184,22 +193,24 @@ impl Flight {
     /// Puts the current instruction's work in flight.
     #[inline(always)]
     pub fn issue(&mut self) {
-        while let Some(pending) = self.starting.pop() {
-            self.add(pending);
+        for index in (0..self.starting.len()).rev() {
+            self.add(index);
         }
+        self.starting.clear();
     }
 
-    /// It is taken apart, since to copy it whole so soon after it was written stalls the host.
+    /// Puts one piece of it in flight. The piece is read field by field, since to copy it whole so
+    /// soon after it was written stalls the host.
     #[inline(always)]
-    fn add(
-        &mut self,
-        Pending {
+    fn add(&mut self, index: usize) {
+        let Pending {
             work,
-            storage,
+            ref storage,
             lanes,
             producer,
-        }: Pending,
-    ) {
+        } = self.starting[index];
+        let storage = storage.clone();
+        self.has_touched_consts |= storage.end > HALVES;
         let list = &mut self.lists[work.list()];
         let kinds = &mut self.work[storage.clone()];
         // Without this, a loop that never waits would grow the list on every trip.

@@ -41,6 +41,9 @@ pub(super) struct Context {
     /// The branches that the waves of this workgroup, or of this draw, have agreed on so far.
     pub decisions: Vec<Decision>,
     pub poisoned: PoisonedBytes,
+    /// For each instruction that starts a block, whether the block's uniforms are sound and wait in
+    /// their rows. It is emptied when a const or one of those rows changes.
+    pub loaded_blocks: Vec<bool>,
 }
 
 /// Why a wave stopped.

@@ -242,8 +242,12 @@ impl Source {
     }
 
     /// Turns its bits into 32-bit values.
+    #[inline]
     pub fn interpret(&self, values: &mut [u32], halves: Halves) {
-        self.interpretation().apply(values, halves);
+        let interpretation = self.interpretation();
+        if !interpretation.is_identity() {
+            interpretation.apply(values, halves);
+        }
     }
 }
 

@@ -157,50 +157,75 @@ with_simd! {
         st: [&[u32]; 2],
         result: &mut [[u32; N]; 4],
     ) -> Option<()> {
-        let mut across = Taps {
-            texels: [[0; N]; 2],
-            weights: [0.0; N],
-        };
-        let mut down = Taps {
-            texels: [[0; N]; 2],
-            weights: [0.0; N],
-        };
-        let is_found = texels.axes[0].find(st[0], filter, &mut across)
-            && texels.axes[1].find(st[1], filter, &mut down);
-        if !is_found {
-            return None;
+        // Each call is compiled for its filter, without what only the other needs.
+        match filter {
+            Filter::Nearest => look_up(texels, Filter::Nearest, st, result),
+            Filter::Linear => look_up(texels, Filter::Linear, st, result),
         }
-        let mut corners = [[0; N]; 4];
-        for (corner, words) in corners
-            .iter_mut()
-            .enumerate()
-            .take(if filter == Filter::Linear { 4 } else { 1 })
-        {
-            texels.gather(&across.texels[corner % 2], &down.texels[corner / 2], words);
-        }
-        for (values, select) in result.iter_mut().zip(texels.swizzle) {
-            let shift = 8 * u32::from(texels.order[select as usize % 4] % 4);
-            let read = |corner: usize, lane: usize| {
-                (corners[corner][lane] >> shift & 0xff).cast_signed() as f32 / 255.0
-            };
-            match (select, filter) {
-                (Select::Zero | Select::One, _) => values.fill(select.pick([0; 4], Format::RGBA8)),
-                (_, Filter::Nearest) => {
-                    for (lane, value) in values.iter_mut().enumerate() {
-                        *value = read(0, lane).to_bits();
-                    }
+    }
+}
+
+#[inline(always)]
+fn look_up<const N: usize>(
+    texels: &Texels,
+    filter: Filter,
+    st: [&[u32]; 2],
+    result: &mut [[u32; N]; 4],
+) -> Option<()> {
+    let mut across = Taps {
+        texels: [[0; N]; 2],
+        weights: [0.0; N],
+    };
+    let mut down = Taps {
+        texels: [[0; N]; 2],
+        weights: [0.0; N],
+    };
+    let is_found = texels.axes[0].find(st[0], filter, &mut across)
+        && texels.axes[1].find(st[1], filter, &mut down);
+    if !is_found {
+        return None;
+    }
+    let mut corners = [[0; N]; 4];
+    for (corner, words) in corners
+        .iter_mut()
+        .enumerate()
+        .take(if filter == Filter::Linear { 4 } else { 1 })
+    {
+        texels.gather(&across.texels[corner % 2], &down.texels[corner / 2], words);
+    }
+    for (values, select) in result.iter_mut().zip(texels.swizzle) {
+        let shift = 8 * u32::from(texels.order[select as usize % 4] % 4);
+        let read = |corner: usize, lane: usize| fraction_of(corners[corner][lane] >> shift & 0xff);
+        match (select, filter) {
+            (Select::Zero | Select::One, _) => values.fill(select.pick([0; 4], Format::RGBA8)),
+            (_, Filter::Nearest) => {
+                for (lane, value) in values.iter_mut().enumerate() {
+                    *value = read(0, lane).to_bits();
                 }
-                (_, Filter::Linear) => {
-                    for (lane, value) in values.iter_mut().enumerate() {
-                        let upper =
-                            weighted_average(read(0, lane), read(1, lane), across.weights[lane]);
-                        let lower =
-                            weighted_average(read(2, lane), read(3, lane), across.weights[lane]);
-                        *value = weighted_average(upper, lower, down.weights[lane]).to_bits();
-                    }
+            }
+            (_, Filter::Linear) => {
+                for (lane, value) in values.iter_mut().enumerate() {
+                    let upper =
+                        weighted_average(read(0, lane), read(1, lane), across.weights[lane]);
+                    let lower =
+                        weighted_average(read(2, lane), read(3, lane), across.weights[lane]);
+                    *value = weighted_average(upper, lower, down.weights[lane]).to_bits();
                 }
             }
         }
-        Some(())
+    }
+    Some(())
+}
+
+/// A byte over 255, with no division. One factor alone would round some bytes wrongly.
+#[inline(always)]
+fn fraction_of(byte: u32) -> f32 {
+    byte.cast_signed() as f32 * 3.0 * (1.0 / 765.0)
+}
+
+#[test]
+fn fractions_are_those_of_a_division() {
+    for byte in 0..=255 {
+        assert_eq!(fraction_of(byte), byte as f32 / 255.0);
     }
 }

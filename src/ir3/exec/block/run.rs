@@ -82,12 +82,38 @@ impl Machine<'_> {
             && !self.is_observed
             && !flight.has_work_in_rows(&block.barred)
             && block.reads.iter().all(is_sound)
-            && block.uniforms.iter().all(is_set)
+            && (self.has_loaded_uniforms() && !flight.has_touched_consts()
+                || block.uniforms.iter().all(is_set))
+    }
+
+    #[inline(always)]
+    fn has_loaded_uniforms(&self) -> bool {
+        self.context.loaded_blocks.get(self.wave.flow.pc) == Some(&true)
+    }
+
+    /// Fills the rows of the current block's uniforms.
+    fn load_uniforms(&mut self, block: &Block, rows: &mut Vec<Row>) {
+        let loaded = &mut self.context.loaded_blocks;
+        for (number, uniform) in &block.uniforms {
+            let number = usize::from(*number);
+            rows.resize(rows.len().max(number + 1), Row::ZERO);
+            let bits = uniform.bits(&self.context.launch.constants);
+            if rows[number].0[0] != bits {
+                rows[number].0 = [bits; MAX_LANES];
+                loaded.clear();
+            }
+        }
+        let first = self.wave.flow.pc;
+        loaded.resize(loaded.len().max(first + 1), false);
+        loaded[first] = true;
     }
 
     /// Runs a block whose first instruction has been entered, and goes on behind it.
     #[inline(always)]
     pub fn run_block(&mut self, block: &Block, workspace: &mut Workspace) {
+        if !self.has_loaded_uniforms() {
+            self.load_uniforms(block, &mut workspace.streak.uniforms);
+        }
         let wave = &mut *self.wave;
         let lanes = wave.flow.executing;
         let first = wave.flow.pc;
@@ -105,13 +131,7 @@ impl Machine<'_> {
             }
         }
         if !block.operations.is_empty() {
-            compute(
-                block,
-                &mut wave.registers,
-                &self.context.launch.constants,
-                workspace,
-                some_wait,
-            );
+            compute(block, &mut wave.registers, workspace, some_wait);
         }
         // After `(eq)`, a derivative asks for a write however old it is.
         let unnoted = if wave.helpers_end.is_some() {
@@ -204,21 +224,10 @@ with_simd! {
     fn compute(
         block: &Block,
         registers: &mut Registers,
-        constants: &Constants,
         workspace: &mut Workspace,
         some_wait: bool,
     ) {
-        let Streak { lanes, uniforms, .. } = &mut workspace.streak;
-        for (number, uniform) in &block.uniforms {
-            let number = usize::from(*number);
-            if uniforms.len() <= number {
-                uniforms.resize(number + 1, Row::ZERO);
-            }
-            let bits = uniform.bits(constants);
-            if uniforms[number].0[0] != bits {
-                uniforms[number].0 = [bits; MAX_LANES];
-            }
-        }
+        let Streak { lanes, uniforms, .. } = &workspace.streak;
         let mut takes_shortcuts = true;
         for &row in &block.factors {
             takes_shortcuts &=
