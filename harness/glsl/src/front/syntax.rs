@@ -5,13 +5,14 @@
 //! words are keywords.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use glsl_lang::ast;
 use glsl_lang::lexer::{HasLexerError, LangLexer, ParseContext, ParseOptions, Token};
 use glsl_lang::parse::{DefaultLexer, HasParser, LangParser};
 use lang_util::position::LexerPosition;
 use lang_util::{FileId, SmolStr};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::prelude;
 use super::preprocess::{Lines, Preprocessed, Word};
@@ -145,12 +146,15 @@ pub(super) fn parse(
 }
 
 /// The token of each word that is exactly one token.
-fn lex_distinct<'a>(words: impl Iterator<Item = &'a Word>) -> HashMap<SmolStr, Token> {
+fn lex_distinct<'a>(words: impl Iterator<Item = &'a Word>) -> FxHashMap<SmolStr, Token> {
     // A `#` would start a directive.
-    let distinct: BTreeSet<&str> = words
+    let distinct: FxHashSet<&str> = words
         .map(|word| word.text.as_str())
         .filter(|text| !text.starts_with('#'))
         .collect();
+    // A stray character hides the words after it, so their order must not be left to chance.
+    let mut distinct = Vec::from_iter(distinct);
+    distinct.sort_unstable();
     let text: String = distinct.into_iter().flat_map(|word| [word, " "]).collect();
     let tokens = DefaultLexer::new(&text, &ParseOptions::default()).run(ParseContext::new());
     let spelled = |(start, token, end): (LexerPosition, Token, LexerPosition)| {
