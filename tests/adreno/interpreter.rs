@@ -41,15 +41,17 @@ fn blocks_see_every_change_of_their_uniforms() {
     let store = "(rpt5)nop\nstc.u32 c[4], r2.x, 1\n";
     let more_immediates_than_rows = (1..120).map(|number| add(&number.to_string())).collect();
     let stored_on_each_trip = format!("{}{store}(ss)nop", add("c1.x"));
-    // The first waves have run the block before the last one gets there with its store unfinished.
-    let stored_by_the_last_wave = format!(
-        "cmps.u.lt p0.y, r0.x, 192\n(rpt5)nop\nbr p0.y, #skip\n{store}skip:\n(jp)bar.g\n{}(ss)nop",
+    // On the last trip, the first wave runs the block before the second gets there with its store
+    // unfinished.
+    let stored_by_one_wave = format!(
+        "add.u r3.x, r0.x, r2.x\n(rpt2)nop\ncmps.u.ne p0.y, r3.x, 257\n(rpt5)nop\n\
+         br p0.y, #skip\n{store}skip:\n(jp)bar.g\n{}(ss)nop",
         add("c1.x")
     );
     let cases = [
         (more_immediates_than_rows, false),
         (stored_on_each_trip, false),
-        (stored_by_the_last_wave, true),
+        (stored_by_one_wave, true),
     ];
     for (body, is_hazard) in cases {
         let shader = looping(&body);
