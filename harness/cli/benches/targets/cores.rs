@@ -32,7 +32,8 @@ pub fn run(corpus: &Path, folder: &Path) {
         with_jobs(command, jobs)
     });
     compare("`fuzz`", "1.85×", |jobs| {
-        let out = folder.join(format!("campaign-{jobs}"));
+        // A campaign would go on from the state that an earlier run has left.
+        let out = tempfile::tempdir_in(folder).unwrap().keep();
         with_jobs(
             on("fuzz --gpu a630 --seed 1 --count 1000 --out", &out),
             jobs,
@@ -49,14 +50,18 @@ pub fn run(corpus: &Path, folder: &Path) {
     });
 }
 
+/// The middle one of three pairs of runs counts, since other load takes more from two cores.
 fn compare(work: &str, target: &str, command: impl Fn(&str) -> Command) {
-    let [one, two] = ["1", "2"].map(|jobs| cost(&mut command(jobs), &[0, 1, 3]));
-    let output = if one.output == two.output {
+    let pairs = [(); 3].map(|()| ["1", "2"].map(|jobs| cost(&mut command(jobs), &[0, 1, 3])));
+    let runs = pairs.as_flattened();
+    let output = if runs.iter().all(|run| run.output == runs[0].output) {
         "the same output"
     } else {
         "DIFFERENT output"
     };
-    let measured = format!("{:.2}×, {output}", one.wall / two.wall);
+    let mut ratios = pairs.map(|[one, two]| one.wall / two.wall);
+    ratios.sort_by(f64::total_cmp);
+    let measured = format!("{:.2}×, {output}", ratios[1]);
     row(
         &format!("Two cores against one, for {work}"),
         &measured,
