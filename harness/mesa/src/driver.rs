@@ -130,6 +130,9 @@ impl Driver {
     fn for_adreno(self, profile: &Profile) -> Self {
         let driver = self
             .with_variable("FD_GPU_ID", &kernel::shim_model(profile).to_string())
+            // freedreno numbers its samplers and views from both of Gallium's threads with no
+            // lock. Now and then two get one number, or the table of numbers is freed twice.
+            .with_variable("GALLIUM_THREAD", "0")
             .with_flags("TU_DEBUG", TURNIP_FLAGS)
             // The shim cannot share a buffer, so a swapchain must copy its pictures.
             .with_flags("MESA_VK_WSI_DEBUG", "sw");

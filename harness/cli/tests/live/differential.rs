@@ -2,14 +2,22 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use libtest_mimic::Trial;
 use pretty_assertions::assert_eq;
+use shadersim_backend::{Emulation, Observation};
+use shadersim_glsl::{Program, ShaderTest};
+use shadersim_mesa::{Cache, Driver, MesaBackend, Target};
 
 use crate::common::{files_below, finish, shadersim, vectors};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 7] = [
+    let tests: [(&str, fn()); 8] = [
+        (
+            "Mesa's driver has no thread of its own",
+            mesas_driver_has_no_thread_of_its_own,
+        ),
         (
             "the reference sets GL up as Mesa does",
             the_reference_sets_gl_up_as_mesa_does,
@@ -140,4 +148,39 @@ fn a_reduced_finding_runs_under_shader_runner() {
             piglit.stdout
         );
     }
+}
+
+/// A race in freedreno shows only in some runs, so this looks for the thread that it takes.
+fn mesas_driver_has_no_thread_of_its_own() {
+    let source = "void main() { gl_FragColor = vec4(1.0); }";
+    let test = ShaderTest::read("white.frag", source).unwrap();
+    let program = Program::compile(&test).unwrap();
+    let gpu = "a630".parse().unwrap();
+    for target in [Target::Emulated(gpu), Target::Turnip(gpu)] {
+        let kind = target.driver().name();
+        let cache = Cache::of_user().unwrap();
+        let series = "26.1".parse().unwrap();
+        let driver = Driver::new(&cache, &series, target, Duration::from_secs(60)).unwrap();
+        let mut names = Vec::new();
+        MesaBackend::new(driver, Emulation::default())
+            .with_linked(&test, &program, |_| {
+                names = threads_of_children();
+                Ok(Observation::default())
+            })
+            .unwrap();
+        assert!(!names.is_empty(), "{kind} has no process");
+        assert!(
+            !names.iter().any(|name| name.contains("gdrv")),
+            "{kind}: {names:?}"
+        );
+    }
+}
+
+fn threads_of_children() -> Vec<String> {
+    let children = fs::read_to_string("/proc/thread-self/children").unwrap();
+    children
+        .split_whitespace()
+        .flat_map(|child| fs::read_dir(format!("/proc/{child}/task")).unwrap())
+        .filter_map(|task| fs::read_to_string(task.ok()?.path().join("comm")).ok())
+        .collect()
 }
