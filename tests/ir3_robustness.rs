@@ -137,20 +137,22 @@ fn damaged_machine_code() {
     assert!(judged > 300, "{judged}");
 }
 
+/// Holds the checker to its plain twin, and tells whether a finding took a search.
+fn check_both_ways(shader: &Shader) -> bool {
+    let findings = shader.check().unwrap();
+    assert_eq!(
+        findings,
+        shader.check_plainly().unwrap(),
+        "{}",
+        shader.listing()
+    );
+    findings.iter().any(|finding| finding.producer.is_some())
+}
+
 #[test]
 fn the_checker_agrees_with_its_plain_twin() {
     let pool = pool();
-    let with_findings = rounds(2000, |rng| {
-        let shader = program(rng, &pool);
-        let findings = shader.check().unwrap();
-        assert_eq!(
-            findings,
-            shader.check_plainly().unwrap(),
-            "{}",
-            shader.listing()
-        );
-        findings.iter().any(|finding| finding.producer.is_some())
-    });
+    let with_findings = rounds(2000, |rng| check_both_ways(&program(rng, &pool)));
     assert!(with_findings > 100, "{with_findings}");
 }
 
@@ -180,17 +182,7 @@ fn branchy_program(rng: &mut ChaCha8Rng) -> Shader {
 
 #[test]
 fn the_checker_agrees_with_its_plain_twin_across_branches() {
-    let with_findings = rounds(6000, |rng| {
-        let shader = branchy_program(rng);
-        let findings = shader.check().unwrap();
-        assert_eq!(
-            findings,
-            shader.check_plainly().unwrap(),
-            "{}",
-            shader.listing()
-        );
-        findings.iter().any(|finding| finding.producer.is_some())
-    });
+    let with_findings = rounds(6000, |rng| check_both_ways(&branchy_program(rng)));
     assert!(with_findings > 1000, "{with_findings}");
 }
 

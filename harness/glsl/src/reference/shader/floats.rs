@@ -13,37 +13,31 @@ use crate::reference::number::{Arithmetic, Real, is_negative, is_zero};
 /// Gives a function a loop for each width of format, in which the width is a constant.
 macro_rules! map {
     (
-        $operands:expr, $active:expr, $format:expr,
+        @width $is_half:literal, $operands:expr, $active:expr, $format:expr,
         |$lanes:pat_param, $own:pat_param| $result:expr
     ) => {{
         let format: Format = *$format;
-        let (operands, active) = ($operands, $active);
-        Some(if format.is_half {
-            map(
-                operands,
-                active,
-                #[inline(always)]
-                move |$lanes| {
-                    let $own = &Format {
-                        is_half: true,
-                        ..format
-                    };
-                    Packed::from($result)
-                },
-            )
+        map(
+            $operands,
+            $active,
+            #[inline(always)]
+            move |$lanes| {
+                let $own = &Format {
+                    is_half: $is_half,
+                    ..format
+                };
+                Packed::from($result)
+            },
+        )
+    }};
+    (
+        $operands:expr, $active:expr, $format:expr,
+        |$lanes:pat_param, $own:pat_param| $result:expr
+    ) => {{
+        Some(if $format.is_half {
+            map!(@width true, $operands, $active, $format, |$lanes, $own| $result)
         } else {
-            map(
-                operands,
-                active,
-                #[inline(always)]
-                move |$lanes| {
-                    let $own = &Format {
-                        is_half: false,
-                        ..format
-                    };
-                    Packed::from($result)
-                },
-            )
+            map!(@width false, $operands, $active, $format, |$lanes, $own| $result)
         })
     }};
 }
