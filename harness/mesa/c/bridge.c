@@ -258,6 +258,21 @@ static int ask(int device, unsigned long request, void *argument)
     return error;
 }
 
+/* Each new context asks for the same parameters. One that shadersim has left to the shim stays
+ * the shim's. */
+static int ask_for_parameter(int device, unsigned long request, void *argument)
+{
+    static _Atomic uint64_t left_to_shim;
+    uint32_t parameter = ((uint32_t *)argument)[is_lima ? 0 : 1];
+    uint64_t bit = parameter < 64 ? UINT64_C(1) << parameter : 0;
+    if (left_to_shim & bit)
+        return ASK_THE_SHIM;
+    int error = ask(device, request, argument);
+    if (error == ASK_THE_SHIM)
+        left_to_shim |= bit;
+    return error;
+}
+
 /* An ioctl that the shim answers, and of which shadersim may have to hear. */
 static int ask_the_shim(int device, unsigned long request, void *argument)
 {
@@ -299,8 +314,12 @@ int ioctl(int fd, unsigned long request, ...)
     }
     bool is_sync = (number >= SYNCOBJ_CREATE && number <= SYNCOBJ_SIGNAL) ||
                    (number >= SYNCOBJ_TIMELINE_WAIT && number <= SYNCOBJ_TIMELINE_SIGNAL);
-    bool is_ours = number == GET_PARAM || (!is_lima && (is_sync || number == MSM_SET_PARAM));
-    int error = is_ours ? ask(fd, request, argument) : ASK_THE_SHIM;
+        int error = ASK_THE_SHIM;
+    if (number == GET_PARAM)
+        error = ask_for_parameter(fd, request, argument);
+    else if (!is_lima && (is_sync || number == MSM_SET_PARAM))
+        error = ask(fd, request, argument);
+
     if (number == SYNCOBJ_HANDLE_TO_FD && error <= 0) {
         ((struct syncobj_handle *)argument)->fd = signalled_fence();
         return 0;

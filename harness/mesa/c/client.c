@@ -99,6 +99,16 @@ static w address_of_print_report(void)
     return (uintptr_t)print_report;
 }
 
+static w last_result;
+
+/* The way to read a buffer that the call before has mapped, unless that failed. */
+static w copy_from_last_result(void *output, w size)
+{
+    if (last_result)
+        memcpy(output, (void *)(uintptr_t)last_result, size);
+    return last_result;
+}
+
 static void serve(const struct call *call, function target)
 {
     char *inputs = must(malloc(call->size + 1), "memory"), *next = inputs;
@@ -132,7 +142,8 @@ static void serve(const struct call *call, function target)
 
     result = target(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], words[8],
                     words[9], words[10], words[11], call->floats[0], call->floats[1], call->floats[2],
-                    call->floats[3]);
+                    call->floats[3]);    last_result = result;
+
 
     if (call->reply == REPLY_STRING) {
         char *text = (char *)(uintptr_t)result;
@@ -190,8 +201,10 @@ int main(int argc, char **argv)
         struct call call;
         receive(&call, sizeof call);
         void *target;
-        if (strcmp(call.name, "memcpy") == 0) /* the way to read a buffer that GL has mapped */
+        if (strcmp(call.name, "memcpy") == 0) /* the way to reach memory that Vulkan has mapped */
             target = (void *)memcpy;
+        else if (strcmp(call.name, "copy_from_last_result") == 0)
+            target = (void *)copy_from_last_result;
         else if (strcmp(call.name, "address_of_print_report") == 0)
             target = (void *)address_of_print_report;
         else if (is_vulkan)

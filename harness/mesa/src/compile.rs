@@ -9,7 +9,7 @@ use shadersim_glsl::shader_test::{Requirement, SectionKind};
 use shadersim_glsl::{Program, ShaderTest, Stage};
 use shadersim_input::log;
 
-use crate::client::{Answer, Api, Argument, Client, Printed, arguments, ending_of};
+use crate::client::{Answer, Api, Argument, Client, Printed, Ticket, arguments, ending_of};
 use crate::driver::{Driver, Target};
 use crate::error::Result;
 use crate::series::DriverKind;
@@ -58,6 +58,7 @@ pub(crate) fn link(
         |(kind, text): (u32, _)| (client.ask_later("glCreateShader", arguments![kind]), text);
     let shaders = Vec::from_iter(glsl_sources(test).map(create));
     let program = client.reply(program)?.result();
+    let mut statuses = Vec::new();
     for (shader, text) in shaders {
         let shader = client.reply(shader)?.result();
         if shader == 0 {
@@ -68,7 +69,7 @@ pub(crate) fn link(
             arguments![shader, 1, Argument::Indirect(text.as_bytes()), 0],
         );
         client.call("glCompileShader", arguments![shader]);
-        require_success(client, "Shader", shader, gl::COMPILE_STATUS)?;
+        statuses.push(Status::ask(client, "Shader", shader, gl::COMPILE_STATUS));
         client.call("glAttachShader", arguments![program, shader]);
         client.call("glDeleteShader", arguments![shader]);
     }
@@ -83,29 +84,45 @@ pub(crate) fn link(
     }
     before_link(client, program);
     client.call("glLinkProgram", arguments![program]);
-    require_success(client, "Program", program, gl::LINK_STATUS)?;
+    statuses.push(Status::ask(client, "Program", program, gl::LINK_STATUS));
+    for status in statuses {
+        status.require_success(client)?;
+    }
     Ok(program)
 }
 
-fn require_success(client: &mut Client, kind: &str, object: u32, status: u32) -> Answer<()> {
-    if client
-        .ask(
+/// Whether a shader has compiled or a program has linked, once the driver has got to it.
+struct Status {
+    /// `Shader` or `Program`, as in the names of GL's functions.
+    kind: &'static str,
+    object: u32,
+    ticket: Ticket,
+}
+
+impl Status {
+    fn ask(client: &mut Client, kind: &'static str, object: u32, status: u32) -> Self {
+        let ticket = client.ask_later(
             &format!("glGet{kind}iv"),
             arguments![object, status, Argument::Out(4)],
-        )?
-        .first_output()
-        != 0
-    {
-        return Ok(());
+        );
+        Self {
+            kind,
+            object,
+            ticket,
+        }
     }
-    let room = Argument::Out(INFO_LOG_SIZE as usize);
-    let log = client
-        .ask(
-            &format!("glGet{kind}InfoLog"),
-            arguments![object, INFO_LOG_SIZE, 0, room],
-        )?
-        .text();
-    Err(prose::of_info_log(&log).into())
+
+    fn require_success(self, client: &mut Client) -> Answer<()> {
+        if client.reply(self.ticket)?.first_output() != 0 {
+            return Ok(());
+        }
+        let room = Argument::Out(INFO_LOG_SIZE as usize);
+        let log = client.ask(
+            &format!("glGet{}InfoLog", self.kind),
+            arguments![self.object, INFO_LOG_SIZE, 0, room],
+        )?;
+        Err(prose::of_info_log(&log.text()).into())
+    }
 }
 
 fn glsl_sources(test: &ShaderTest) -> impl Iterator<Item = (u32, Cow<'_, str>)> {

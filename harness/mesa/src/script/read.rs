@@ -57,24 +57,22 @@ impl Execution<'_, '_> {
 
     /// The whole buffer on a binding point.
     pub fn buffer(&mut self, kind: BlockKind, binding: u32) -> Result<Vec<u32>> {
-        self.linked.await_checks()?;
         let (target, size) = self.bind_buffer(kind, binding)?;
         // GL ES has no `glGetBufferSubData`, so the client copies from a mapping.
-        let client = &mut self.linked.client;
-        let mapping = client
-            .ask(
-                "glMapBufferRange",
-                arguments![target, 0, size, gl::MAP_READ_BIT],
-            )?
-            .word;
-        if mapping == 0 {
+        self.call(
+            "glMapBufferRange",
+            arguments![target, 0, size, gl::MAP_READ_BIT],
+        );
+        let copy = self.linked.client.ask_later(
+            "copy_from_last_result",
+            arguments![Argument::Out(size as usize), size],
+        );
+        self.linked.await_checks()?;
+        let copy = self.linked.client.reply(copy)?;
+        if copy.word == 0 {
             return Err(rejected("a buffer that this driver cannot map".to_owned()));
         }
-        let copy = client.ask(
-            "memcpy",
-            arguments![Argument::Out(size as usize), Argument::Word(mapping), size],
-        )?;
-        client.call("glUnmapBuffer", arguments![target]);
+        self.call("glUnmapBuffer", arguments![target]);
         Ok(words(&copy.output))
     }
 
