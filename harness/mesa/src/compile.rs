@@ -62,6 +62,8 @@ pub(crate) fn link(
     for (shader, text) in shaders {
         let shader = client.reply(shader)?.result();
         if shader == 0 {
+            // What is wrong with an earlier shader goes first.
+            require_success(client, statuses)?;
             return Err(Ending::lacks("the driver lacks one of these shader stages").into());
         }
         client.call(
@@ -85,9 +87,7 @@ pub(crate) fn link(
     before_link(client, program);
     client.call("glLinkProgram", arguments![program]);
     statuses.push(Status::ask(client, "Program", program, gl::LINK_STATUS));
-    for status in statuses {
-        status.require_success(client)?;
-    }
+    require_success(client, statuses)?;
     Ok(program)
 }
 
@@ -111,18 +111,21 @@ impl Status {
             ticket,
         }
     }
+}
 
-    fn require_success(self, client: &mut Client) -> Answer<()> {
-        if client.reply(self.ticket)?.first_output() != 0 {
-            return Ok(());
+/// Fails with the log of the first that has not succeeded.
+fn require_success(client: &mut Client, statuses: Vec<Status>) -> Answer<()> {
+    for status in statuses {
+        if client.reply(status.ticket)?.first_output() == 0 {
+            let room = Argument::Out(INFO_LOG_SIZE as usize);
+            let log = client.ask(
+                &format!("glGet{}InfoLog", status.kind),
+                arguments![status.object, INFO_LOG_SIZE, 0, room],
+            )?;
+            return Err(prose::of_info_log(&log.text()).into());
         }
-        let room = Argument::Out(INFO_LOG_SIZE as usize);
-        let log = client.ask(
-            &format!("glGet{}InfoLog", self.kind),
-            arguments![self.object, INFO_LOG_SIZE, 0, room],
-        )?;
-        Err(prose::of_info_log(&log.text()).into())
     }
+    Ok(())
 }
 
 fn glsl_sources(test: &ShaderTest) -> impl Iterator<Item = (u32, Cow<'_, str>)> {

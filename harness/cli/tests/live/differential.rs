@@ -13,7 +13,11 @@ use shadersim_mesa::{Cache, Driver, MesaBackend, Target};
 use crate::common::{files_below, finish, shadersim, vectors};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 8] = [
+    let tests: [(&str, fn()); 9] = [
+        (
+            "a lacking stage hides no error in an earlier one",
+            a_lacking_stage_hides_no_error_in_an_earlier_one,
+        ),
         (
             "Mesa's driver has no thread of its own",
             mesas_driver_has_no_thread_of_its_own,
@@ -92,6 +96,21 @@ fn mesa_links_a_bare_shader_with_its_partner() {
         statuses("--gpu a630 --compiler mesa:26.1 ../bare"),
         ["pass"; 5]
     );
+}
+
+fn a_lacking_stage_hides_no_error_in_an_earlier_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("stages.shader_test");
+    for (position, status) in [("vec4(0.0)", "skip"), ("undeclared", "error")] {
+        let test = format!(
+            "[require]\nGLSL >= 1.10\n\
+             [vertex shader]\nvoid main() {{ gl_Position = {position}; }}\n\
+             [compute shader]\nvoid main() {{}}\n"
+        );
+        fs::write(&path, test).unwrap();
+        let mut command = shadersim("check --format json --gpu mali400 --compiler mesa:26.1");
+        assert_eq!(finish(command.arg(&path)).statuses(), [status]);
+    }
 }
 
 fn the_faults_of_llvmpipe_are_avoided() {
