@@ -314,12 +314,11 @@ int ioctl(int fd, unsigned long request, ...)
     }
     bool is_sync = (number >= SYNCOBJ_CREATE && number <= SYNCOBJ_SIGNAL) ||
                    (number >= SYNCOBJ_TIMELINE_WAIT && number <= SYNCOBJ_TIMELINE_SIGNAL);
-        int error = ASK_THE_SHIM;
+    int error = ASK_THE_SHIM;
     if (number == GET_PARAM)
         error = ask_for_parameter(fd, request, argument);
     else if (!is_lima && (is_sync || number == MSM_SET_PARAM))
         error = ask(fd, request, argument);
-
     if (number == SYNCOBJ_HANDLE_TO_FD && error <= 0) {
         ((struct syncobj_handle *)argument)->fd = signalled_fence();
         return 0;

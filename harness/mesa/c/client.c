@@ -142,8 +142,8 @@ static void serve(const struct call *call, function target)
 
     result = target(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7], words[8],
                     words[9], words[10], words[11], call->floats[0], call->floats[1], call->floats[2],
-                    call->floats[3]);    last_result = result;
-
+                    call->floats[3]);
+    last_result = result;
 
     if (call->reply == REPLY_STRING) {
         char *text = (char *)(uintptr_t)result;
