@@ -41,6 +41,15 @@ pub struct Quad {
 }
 
 impl Quad {
+    /// So many quads side by side that are covered alike, from this one on.
+    #[inline]
+    pub fn repeated_rightwards(self, count: usize) -> impl Iterator<Item = Self> {
+        (0..count as u32).map(move |pair| Self {
+            x: self.x + 2 * pair,
+            ..self
+        })
+    }
+
     /// The column and row of a lane.
     #[inline]
     pub fn pixel(self, lane: usize) -> [u32; 2] {
@@ -193,24 +202,12 @@ impl Quads<'_> {
 
     /// Adds the next quads to a list, until that has `length` or there are no more.
     pub fn fill(&mut self, quads: &mut Vec<Quad>, length: usize) {
-        while quads.len() < length {
-            let QuadRow {
-                y, pairs, whole, ..
-            } = &mut self.row;
-            if whole.contains(&pairs.start) {
-                let end = whole.end.min(pairs.start + (length - quads.len()) as u32);
-                let quad = |pair| Quad {
-                    x: 2 * pair,
-                    y: *y,
-                    coverage: 0xf,
-                };
-                quads.extend((pairs.start..end).map(quad));
-                pairs.start = end;
-            } else if let Some(quad) = self.next() {
-                quads.push(quad);
-            } else {
-                return;
-            }
+        while quads.len() < length
+            && let Some(first) = self.peek()
+        {
+            let count = self.whole_ahead().clamp(1, length - quads.len());
+            quads.extend(first.repeated_rightwards(count));
+            self.pass_over(count);
         }
     }
 

@@ -104,10 +104,7 @@ fn next_wave(
                 sample.pass_over(1);
             }
         }
-        quads.extend((0..whole.max(1) as u32).map(|pair| Quad {
-            x: first.x + 2 * pair,
-            ..first
-        }));
+        quads.extend(first.repeated_rightwards(whole.max(1)));
     }
     covered
 }

@@ -140,11 +140,7 @@ impl Sampler<'_> {
     }
 
     pub fn sample(&self, lookup: &Lookup) -> Option<Texel> {
-        if self.model.is_nominal || self.picture.format == Format::Depth {
-            self.over_levels(lookup).map(|texel| self.finished(texel))
-        } else {
-            self.over_levels(lookup)
-        }
+        self.over_levels(lookup).map(|texel| self.finished(texel))
     }
 
     #[inline(always)]
@@ -445,11 +441,14 @@ impl Sampler<'_> {
         }
     }
 
+    #[inline]
     fn finished(&self, texel: Texel) -> Texel {
-        let is_nominal_float =
-            self.model.is_nominal && self.picture.format.scalar() == Scalar::Float;
-        self.spread(texel).map(|channel| match channel {
-            Lane::Real(real) if is_nominal_float => Lane::float(real.middle() as f32),
+        let texel = self.spread(texel);
+        if !self.model.is_nominal || self.picture.format.scalar() != Scalar::Float {
+            return texel;
+        }
+        texel.map(|channel| match channel {
+            Lane::Real(real) => Lane::float(real.middle() as f32),
             _ => channel,
         })
     }

@@ -10,36 +10,35 @@ use crate::ir::{BinaryOp, Scalar, UnaryOp};
 use crate::reference::model::Format;
 use crate::reference::number::{Arithmetic, Real, is_negative, is_zero};
 
-/// Gives a function a loop for each width of format, in which the width is a constant.
+/// Inlines a function into a loop. One that takes a format gets a loop for each width of format, in
+/// which the width is a constant.
 macro_rules! map {
-    (
-        @width $is_half:literal, $operands:expr, $active:expr, $format:expr,
-        |$lanes:pat_param, $own:pat_param| $result:expr
-    ) => {{
-        let format: Format = *$format;
-        map(
+    ($operands:expr, $active:expr, |$lanes:pat_param| $result:expr) => {
+        Some(map(
             $operands,
             $active,
             #[inline(always)]
-            move |$lanes| {
-                let $own = &Format {
-                    is_half: $is_half,
-                    ..format
-                };
-                Packed::from($result)
-            },
-        )
-    }};
-    (
-        $operands:expr, $active:expr, $format:expr,
-        |$lanes:pat_param, $own:pat_param| $result:expr
-    ) => {{
-        Some(if $format.is_half {
-            map!(@width true, $operands, $active, $format, |$lanes, $own| $result)
+            move |$lanes| Packed::from($result),
+        ))
+    };
+    ($operands:expr, $active:expr, $format:ident, |$lanes:pat_param| $result:expr) => {
+        if $format.is_half {
+            map!($operands, $active, |$lanes| {
+                let $format = &of_width($format, true);
+                $result
+            })
         } else {
-            map!(@width false, $operands, $active, $format, |$lanes, $own| $result)
-        })
-    }};
+            map!($operands, $active, |$lanes| {
+                let $format = &of_width($format, false);
+                $result
+            })
+        }
+    };
+}
+
+#[inline(always)]
+fn of_width(format: Format, is_half: bool) -> Format {
+    Format { is_half, ..format }
 }
 
 /// The arithmetic of the active invocations. Each function gives `None` where it has no fast path.
@@ -51,64 +50,38 @@ pub struct Floats<'a> {
 
 impl Floats<'_> {
     /// The format, if the fast path is right for these operands and worth it.
-    fn format_for(self, operands: &[&Column]) -> Option<&'static Format> {
+    fn format_for(self, operands: &[&Column]) -> Option<Format> {
         let Arithmetic {
             format,
             scalar,
             is_nominal,
         } = self.arithmetic;
         let varies = operands.iter().any(|it| matches!(it, Column::Each(_)));
-        (varies && scalar == Scalar::Float && !is_nominal).then_some(format)
+        (varies && scalar == Scalar::Float && !is_nominal).then_some(*format)
     }
 
     pub fn halved(self, a: &Column) -> Option<Column> {
-        let format = *self.format_for(&[a]).filter(|format| format.is_half)?;
-        Some(map(
-            [a],
-            self.active,
-            #[inline(always)]
-            move |[a]| {
-                a.halved(&Format {
-                    is_half: true,
-                    ..format
-                })
-                .into()
-            },
-        ))
+        let format = self.format_for(&[a]).filter(|format| format.is_half)?;
+        map!([a], self.active, |[a]| a.halved(&of_width(format, true)))
     }
 
     pub fn unary(self, op: UnaryOp, a: &Column) -> Option<Column> {
         let format = self.format_for(&[a])?;
         let active = self.active;
         match op {
-            UnaryOp::Negate => Some(map(
-                [a],
-                active,
-                #[inline(always)]
-                |[a]| Some(a.negated()).into(),
-            )),
-            UnaryOp::Abs => Some(map(
-                [a],
-                active,
-                #[inline(always)]
-                |[a]| Some(a.abs()).into(),
-            )),
-            UnaryOp::Floor => Some(map(
-                [a],
-                active,
-                #[inline(always)]
-                |[a]| Some(a.stepped(f64::floor)).into(),
-            )),
-            UnaryOp::Fract => map!([a], active, format, |[a], format| a.fract(format)),
-            UnaryOp::Sqrt => map!([a], active, format, |[a], format| a.sqrt(format)),
-            UnaryOp::InverseSqrt => map!([a], active, format, |[a], format| a.inverse_sqrt(format)),
+            UnaryOp::Negate => map!([a], active, |[a]| Some(a.negated())),
+            UnaryOp::Abs => map!([a], active, |[a]| Some(a.abs())),
+            UnaryOp::Floor => map!([a], active, |[a]| Some(a.stepped(f64::floor))),
+            UnaryOp::Fract => map!([a], active, format, |[a]| a.fract(format)),
+            UnaryOp::Sqrt => map!([a], active, format, |[a]| a.sqrt(format)),
+            UnaryOp::InverseSqrt => map!([a], active, format, |[a]| a.inverse_sqrt(format)),
             _ => None,
         }
     }
 
     pub fn square(self, a: &Column) -> Option<Column> {
-        map!([a], self.active, self.format_for(&[a])?, |[a], format| a
-            .square(format))
+        let format = self.format_for(&[a])?;
+        map!([a], self.active, format, |[a]| a.square(format))
     }
 
     pub fn binary(self, op: BinaryOp, a: &Column, b: &Column) -> Option<Column> {
@@ -116,29 +89,15 @@ impl Floats<'_> {
         let format = self.format_for(&both)?;
         let active = self.active;
         match op {
-            BinaryOp::Add => map!(both, active, format, |[a, b], format| a.add(b, format)),
-            BinaryOp::Subtract => {
-                map!(both, active, format, |[a, b], format| a.subtract(b, format))
-            }
-            BinaryOp::Multiply => {
-                map!(both, active, format, |[a, b], format| a.multiply(b, format))
-            }
-            BinaryOp::Divide => map!(both, active, format, |[a, b], format| a.divide(b, format)),
-            BinaryOp::Min => Some(map(
-                both,
-                active,
-                #[inline(always)]
-                |[a, b]| Some(a.min(b)).into(),
-            )),
-            BinaryOp::Max => Some(map(
-                both,
-                active,
-                #[inline(always)]
-                |[a, b]| Some(a.max(b)).into(),
-            )),
+            BinaryOp::Add => map!(both, active, format, |[a, b]| a.add(b, format)),
+            BinaryOp::Subtract => map!(both, active, format, |[a, b]| a.subtract(b, format)),
+            BinaryOp::Multiply => map!(both, active, format, |[a, b]| a.multiply(b, format)),
+            BinaryOp::Divide => map!(both, active, format, |[a, b]| a.divide(b, format)),
+            BinaryOp::Min => map!(both, active, |[a, b]| Some(a.min(b))),
+            BinaryOp::Max => map!(both, active, |[a, b]| Some(a.max(b))),
             BinaryOp::Less | BinaryOp::GreaterEqual => {
                 let wanted = op == BinaryOp::Less;
-                map!(both, active, format, |[a, b], format| {
+                map!(both, active, format, |[a, b]| {
                     a.difference(b, format)
                         .and_then(is_negative)
                         .map(|less| less == wanted)
@@ -146,7 +105,7 @@ impl Floats<'_> {
             }
             BinaryOp::Equal | BinaryOp::NotEqual => {
                 let wanted = op == BinaryOp::Equal;
-                map!(both, active, format, |[a, b], format| {
+                map!(both, active, format, |[a, b]| {
                     a.difference(b, format)
                         .and_then(is_zero)
                         .map(|equal| equal == wanted)
@@ -158,12 +117,9 @@ impl Floats<'_> {
 
     pub fn mix(self, operands: [&Column; 3]) -> Option<Column> {
         let format = self.format_for(&operands)?;
-        map!(
-            operands,
-            self.active,
-            format,
-            |[from, to, weight], format| Real::mix(from, to, weight, format)
-        )
+        map!(operands, self.active, format, |[from, to, weight]| {
+            Real::mix(from, to, weight, format)
+        })
     }
 }
 
